@@ -1,0 +1,62 @@
+// The import table of docs/architecture.md. Each layer lists the other layers that it may import.
+const engine = [
+  'model',
+  'language',
+  'project',
+  'resolve',
+  'validate',
+  'plan',
+  'azure',
+  'apply',
+  'compliance',
+  'export',
+];
+const layers = {
+  model: [],
+  language: ['model'],
+  project: ['model', 'language'],
+  resolve: ['model', 'language'],
+  validate: ['model', 'language'],
+  plan: ['model', 'language', 'validate'],
+  azure: ['model'],
+  apply: ['model', 'plan', 'azure'],
+  compliance: ['model', 'language', 'resolve', 'azure'],
+  export: ['model'],
+  actions: [...engine, 'report', 'emulator'],
+  cli: ['actions', 'report'],
+};
+
+const rule = (name, from, to) => ({ name, severity: 'error', from, to });
+const inside = (names) => `^src/(${names.join('|')})/`;
+
+module.exports = {
+  forbidden: [
+    ...Object.entries(layers).map(([layer, allowed]) =>
+      rule(`${layer}-imports`, { path: inside([layer]) }, { path: '^src/', pathNot: inside([layer, ...allowed]) }),
+    ),
+    rule('report-imports', { path: '^src/report/' }, { path: '^src/', pathNot: inside(['report', ...engine]) }),
+    rule(
+      'report-takes-only-types',
+      { path: '^src/report/' },
+      { path: '^src/', pathNot: inside(['report', 'model']), dependencyTypesNot: ['type-only'] },
+    ),
+    rule(
+      'emulator-shares-no-rules',
+      { path: '^src/emulator/' },
+      { path: '^src/', pathNot: [inside(['emulator', 'language']), '^src/model/(ids|clock|json)\\.ts$'] },
+    ),
+    rule(
+      'pure-layers-touch-nothing',
+      { path: inside(['model', 'language', 'resolve', 'validate', 'plan']) },
+      { dependencyTypes: ['core'], pathNot: '^(node:)?crypto$' },
+    ),
+    rule('no-cycles', {}, { circular: true, viaOnly: { dependencyTypesNot: ['type-only'] } }),
+    rule('no-missing-imports', {}, { couldNotResolve: true }),
+    rule('no-dev-dependencies', {}, { dependencyTypes: ['npm-dev'], dependencyTypesNot: ['type-only', 'npm-peer'] }),
+  ],
+  options: {
+    doNotFollow: { path: 'node_modules' },
+    tsPreCompilationDeps: true,
+    enhancedResolveOptions: { exportsFields: ['exports'], conditionNames: ['import', 'node', 'default', 'types'] },
+  },
+};

@@ -1,0 +1,59 @@
+import { idKey, parseObjectId, TENANT_SCOPE } from './ids.js';
+import type { Policy, PolicyObject } from './objects.js';
+import { listedVersions, matchesPin, newestFirst, parsePin, versionOf } from './versions.js';
+
+export interface BuiltInSummary {
+  readonly kind: Policy['kind'];
+  readonly name: string;
+  readonly displayName: string;
+  readonly description: string;
+  readonly category: string;
+  readonly version: string;
+  readonly deprecated: boolean;
+}
+
+/** The built-ins that have been read. Bodies may be parsed on first use, and are the same objects ever after. */
+export interface BuiltIns {
+  readonly summaries: readonly BuiltInSummary[];
+  /** The bodies held for a name in any case, newest first. None for an unknown name. */
+  bodies(kind: Policy['kind'], name: string): readonly Policy[];
+}
+
+export const NO_BUILT_INS: BuiltIns = { summaries: [], bodies: () => [] };
+
+export interface PolicyMatch {
+  readonly policy: Policy;
+  /**
+   * - `exact`: this is the body that the pin selects.
+   * - `approximate`: Azure lists a version that fits the pin, but this is the body of another. Faults only warn.
+   * - `unavailable`: no version fits the pin, and this is the newest body.
+   */
+  readonly fit: 'exact' | 'approximate' | 'unavailable';
+}
+
+/** Finds definitions and sets by ID, at the version that a pin selects. */
+export type Catalog = (id: string, pin?: string) => PolicyMatch | undefined;
+
+/** `custom` is given an `idKey`. */
+export function createCatalog(custom: (key: string) => PolicyObject | undefined, builtIns: BuiltIns): Catalog {
+  return (id, pin) => {
+    const stored = custom(idKey(id));
+    if (stored?.kind === 'definition' || stored?.kind === 'set') return matchOf([stored], pin);
+    const parsed = parseObjectId(id);
+    if (parsed?.scope !== TENANT_SCOPE || (parsed.kind !== 'definition' && parsed.kind !== 'set')) return undefined;
+    return matchOf(builtIns.bodies(parsed.kind, parsed.name), pin);
+  };
+}
+
+function matchOf(bodies: readonly Policy[], pinText: string | undefined): PolicyMatch | undefined {
+  const [newest] = bodies;
+  if (newest === undefined) return undefined;
+  if (!pinText) return { policy: newest, fit: 'exact' };
+  const pin = parsePin(pinText);
+  if (pin && matchesPin(versionOf(newest), pin)) return { policy: newest, fit: 'exact' };
+  const listed = bodies.flatMap(listedVersions).sort(newestFirst);
+  const wanted = pin && listed.find((version) => matchesPin(version, pin));
+  if (!pin || wanted === undefined) return { policy: newest, fit: 'unavailable' };
+  const held = bodies.find((body) => matchesPin(versionOf(body), pin));
+  return held ? { policy: held, fit: 'exact' } : { policy: newest, fit: 'approximate' };
+}

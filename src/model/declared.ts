@@ -1,0 +1,153 @@
+// A project as its files declare it for one environment, whatever their format. Variables, patches and per-environment
+// settings are already applied; names of policies, scopes, members and roles are not yet resolved.
+import type { Origin, Position } from './diagnostics.js';
+import type { StandingAnswer } from './hazards.js';
+import type { Json, JsonObject } from './json.js';
+import type {
+  AssignmentProperties,
+  DefinitionProperties,
+  ExemptionProperties,
+  Policy,
+  SetProperties,
+} from './objects.js';
+import type { Ownership } from './stamp.js';
+
+export type Cloud = 'AzureCloud' | 'AzureUSGovernment' | 'AzureChinaCloud';
+
+/** A scope as written, before the environment's `groupNames` is applied. */
+export interface ScopeName {
+  /** A full ID, a management group's name, or a subscription's GUID or display name. In exclusions, `*` may occur. */
+  readonly text: string;
+  /** Set by a source whose names can only be management groups. */
+  readonly group?: true;
+  readonly position: Position;
+}
+
+export interface PolicyName {
+  readonly kind: Policy['kind'];
+  /** The name of one of ours, of one at an ancestor or of a built-in; a built-in's display name; or a full ID. */
+  readonly text: string;
+}
+
+export interface Environment {
+  readonly name: string;
+  readonly origin: Origin;
+  /** The full ID of a management group or subscription. */
+  readonly root: string;
+  readonly cloud: Cloud;
+  readonly location?: string;
+  readonly tenantId?: string;
+  /** A pattern that holds `{name}`. */
+  readonly groupNames?: string;
+  /** The absolute path of the embedded emulator's tenant file. */
+  readonly emulator?: string;
+  /** The absolute path of a folder of built-ins. */
+  readonly builtIns?: string;
+  /** The URL of the blob whose lease is the lock. */
+  readonly lock?: string;
+  readonly notScopes: readonly ScopeName[];
+  readonly excludeScopes: readonly ScopeName[];
+  readonly metadata: JsonObject;
+}
+
+interface Declaration {
+  readonly name: string;
+  readonly origin: Origin;
+  /** Where it is stored. Absent means the root. */
+  readonly scope?: ScopeName;
+}
+
+export interface DeclaredDefinition extends Declaration {
+  readonly properties: DefinitionProperties;
+}
+
+export interface DeclaredMember {
+  /** As for `PolicyName.text`, or a pattern with `*`. */
+  readonly policy: string;
+  readonly referenceId?: string;
+  readonly definitionVersion?: string;
+  /** Bare values. */
+  readonly parameters: Readonly<Record<string, Json>>;
+  readonly groupNames?: readonly string[];
+}
+
+export interface DeclaredSet extends Declaration {
+  readonly properties: Omit<SetProperties, 'policyDefinitions'>;
+  readonly members: readonly DeclaredMember[];
+  /** Set parameters to wire to every member that declares them. */
+  readonly shared: readonly string[];
+  /** In the short form, a member's required parameter that has no value becomes a set parameter. */
+  readonly liftsRequiredParameters: boolean;
+}
+
+export interface DeclaredRole {
+  /** A GUID, an ID or a name. */
+  readonly role: string;
+  readonly scope?: ScopeName;
+  readonly position: Position;
+}
+
+export interface DeclaredEffect {
+  /** A reference ID or a policy's name. */
+  readonly member: string;
+  readonly effect: string;
+  readonly position: Position;
+}
+
+export interface RemediationSettings {
+  readonly locations?: readonly string[];
+  readonly scopes?: readonly string[];
+  readonly members?: readonly string[];
+  readonly maxResources?: number;
+}
+
+/** One assignment at one scope: an entry with several scopes is declared once for each. */
+export interface DeclaredAssignment extends Declaration {
+  readonly policy: PolicyName;
+  /** Members in `overrides` and `nonComplianceMessages` may go by their policy's name. */
+  readonly properties: Omit<AssignmentProperties, 'policyDefinitionId' | 'notScopes'>;
+  readonly notScopes: readonly ScopeName[];
+  /** `system`, `none` or a user-assigned identity's ID. Absent means a system identity if one is needed. */
+  readonly identity?: string;
+  readonly location?: string;
+  readonly roles: readonly DeclaredRole[];
+  readonly effects: readonly DeclaredEffect[];
+  /** Names or full IDs of the assignments that this one succeeds. */
+  readonly previously: readonly string[];
+  readonly remediation?: RemediationSettings | false;
+}
+
+export interface DeclaredExemption extends Declaration {
+  /** An assignment's name or full ID, or a policy wherever it is assigned above the scope. */
+  readonly target: { readonly assignment: string } | { readonly policy: string };
+  /** Reference IDs or policy names. None means the whole assignment. */
+  readonly members: readonly string[];
+  readonly properties: Omit<ExemptionProperties, 'policyAssignmentId' | 'policyDefinitionReferenceIds'>;
+}
+
+export interface DeclaredTestCase {
+  readonly name: string;
+  readonly origin: Origin;
+  readonly policy: string;
+  /** Bare values. */
+  readonly parameters: Readonly<Record<string, Json>>;
+  readonly resource: JsonObject;
+  readonly related: readonly JsonObject[];
+  readonly context: JsonObject;
+  /** An effect in any case, or `compliant`. */
+  readonly expect: string;
+}
+
+export interface DeclaredProject {
+  /** The absolute path of the project's folder. */
+  readonly directory: string;
+  readonly environment: Environment;
+  readonly ownership: Ownership;
+  readonly leastPrivilege: boolean;
+  readonly allow: readonly StandingAnswer[];
+  readonly definitions: readonly DeclaredDefinition[];
+  readonly sets: readonly DeclaredSet[];
+  readonly assignments: readonly DeclaredAssignment[];
+  readonly exemptions: readonly DeclaredExemption[];
+  readonly tests: readonly DeclaredTestCase[];
+}

@@ -1,0 +1,48 @@
+import type { RemediationSettings } from './declared.js';
+import type { Origin } from './diagnostics.js';
+import type { StandingAnswer } from './hazards.js';
+import type { PolicyObject } from './objects.js';
+import type { Ownership } from './stamp.js';
+
+export interface DesiredObject {
+  /** The body to send, with every name resolved and no stamp yet. */
+  readonly object: PolicyObject;
+  readonly origin: Origin;
+  /** On an assignment: the IDs of the live assignments whose exemptions move to it. */
+  readonly previously?: readonly string[];
+  readonly remediation?: RemediationSettings | false;
+}
+
+/** A role that an assignment's identity must hold. There is one for each assignment, scope and role. */
+export interface GrantNeed {
+  readonly assignmentId: string;
+  readonly scope: string;
+  /** The role's GUID, in lower case. */
+  readonly role: string;
+  /** Of a user-assigned identity, in lower case. A system identity's principal comes from its assignment. */
+  readonly principalId?: string;
+  /** The names of the policies that ask for it. None when only the assignment's `roles` key does. */
+  readonly neededBy: readonly string[];
+}
+
+/** Live things that stay as they are although the files do not produce them. */
+export interface Kept {
+  readonly ids: readonly string[];
+  /** Subtrees that are excluded, disabled, or no longer under the root. */
+  readonly scopes: readonly string[];
+  /** Assignments whose roles could not all be worked out: none of their grants is revoked. */
+  readonly grantsOf: readonly string[];
+}
+
+/** What the tenant should hold. Nothing in it says which format the files had. */
+export interface Desired {
+  readonly ownership: Ownership;
+  readonly objects: readonly DesiredObject[];
+  readonly grants: readonly GrantNeed[];
+  /** Roles that live assignments which are not ours need for their user-assigned identities. */
+  readonly othersGrants: readonly GrantNeed[];
+  readonly kept: Kept;
+  /** The IDs of exemptions that the files declare but that have expired. */
+  readonly expired: readonly string[];
+  readonly allow: readonly StandingAnswer[];
+}

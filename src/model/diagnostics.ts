@@ -1,0 +1,53 @@
+/** A place in a file. The path is relative to the project's folder, with forward slashes; counting starts at 1. */
+export interface Position {
+  readonly file: string;
+  readonly line: number;
+  readonly column: number;
+}
+
+/** Where an object was declared. */
+export interface Origin extends Position {
+  /**
+   * The places of its fields, by dotted path in Azure's names without `properties`, whichever form the file has:
+   * `displayName`, `parameters.effect`, `policyDefinitions.3.parameters.effect`, `policyRule.if.allOf.0`.
+   */
+  readonly fields?: Readonly<Record<string, Position>>;
+}
+
+/** An `error` stops the command, a `warning` does so only under `--strict`, and a `note` never does. */
+export type Severity = 'error' | 'warning' | 'note';
+
+export interface Diagnostic extends Partial<Position> {
+  readonly severity: Severity;
+  /** Stable, in kebab case, for programs to match on. */
+  readonly code: string;
+  /** The cause. */
+  readonly message: string;
+  readonly remedy?: string;
+}
+
+/** The place of a field, else of the nearest field around it, else of the object. */
+export function positionOf(origin: Origin, field = ''): Position {
+  for (let path = field; path !== ''; path = path.slice(0, Math.max(0, path.lastIndexOf('.')))) {
+    const position = origin.fields && Object.hasOwn(origin.fields, path) ? origin.fields[path] : undefined;
+    if (position) return position;
+  }
+  return { file: origin.file, line: origin.line, column: origin.column };
+}
+
+export function hasErrors(diagnostics: readonly Diagnostic[]): boolean {
+  return diagnostics.some((diagnostic) => diagnostic.severity === 'error');
+}
+
+/** A fault that ends a command and that the user can act on. It is shown without a stack trace. */
+export class EdictError extends Error {
+  readonly code: string;
+  readonly remedy: string | undefined;
+
+  constructor(code: string, message: string, details: { readonly remedy?: string; readonly cause?: unknown } = {}) {
+    super(message, { cause: details.cause });
+    this.name = 'EdictError';
+    this.code = code;
+    this.remedy = details.remedy;
+  }
+}

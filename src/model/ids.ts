@@ -1,0 +1,101 @@
+export type PolicyKind = 'definition' | 'set' | 'assignment' | 'exemption';
+export type ObjectKind = PolicyKind | 'grant';
+export type ScopeLevel = 'tenant' | 'managementGroup' | 'subscription' | 'resourceGroup' | 'resource';
+
+export const POLICY_KINDS: readonly PolicyKind[] = ['definition', 'set', 'assignment', 'exemption'];
+
+/** The last part of each kind's resource type, under Microsoft.Authorization. */
+export const COLLECTIONS: Readonly<Record<ObjectKind, string>> = {
+  definition: 'policyDefinitions',
+  set: 'policySetDefinitions',
+  assignment: 'policyAssignments',
+  exemption: 'policyExemptions',
+  grant: 'roleAssignments',
+};
+
+/** Built-ins are stored here. */
+export const TENANT_SCOPE = '';
+
+const GROUP_PREFIX = '/providers/Microsoft.Management/managementGroups/';
+const KINDS = new Map(Object.entries(COLLECTIONS).map(([kind, name]) => [name.toLowerCase(), kind as ObjectKind]));
+
+export interface ObjectId {
+  readonly kind: ObjectKind;
+  readonly scope: string;
+  readonly name: string;
+}
+
+/** The form in which IDs are compared and used as map keys: Azure re-cases them freely. */
+export function idKey(id: string): string {
+  const lower = id.toLowerCase();
+  return lower.startsWith('//') || lower.endsWith('/') ? lower.replace(/^\/+/, '/').replace(/\/+$/, '') : lower;
+}
+
+export function sameId(a: string, b: string): boolean {
+  return a === b || idKey(a) === idKey(b);
+}
+
+export function isGuid(text: string): boolean {
+  return /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(text);
+}
+
+export function managementGroupScope(name: string): string {
+  return GROUP_PREFIX + name;
+}
+
+export function subscriptionScope(guid: string): string {
+  return `/subscriptions/${guid}`;
+}
+
+export function objectId(kind: ObjectKind, scope: string, name: string): string {
+  return `${scope}/providers/Microsoft.Authorization/${COLLECTIONS[kind]}/${name}`;
+}
+
+export function parseObjectId(id: string): ObjectId | undefined {
+  const [, scope, collection, name] = /^(.*)\/providers\/Microsoft\.Authorization\/([^/]+)\/([^/]+)$/is.exec(id) ?? [];
+  const kind = KINDS.get(collection?.toLowerCase() ?? '');
+  return kind === undefined || scope === undefined || name === undefined ? undefined : { kind, scope, name };
+}
+
+/** The last segment of any ID. */
+export function nameOf(id: string): string {
+  return id.slice(id.lastIndexOf('/') + 1);
+}
+
+/** Where an object is stored, given its ID. */
+export function scopeOf(id: string): string {
+  return parseObjectId(id)?.scope ?? TENANT_SCOPE;
+}
+
+export function isBuiltIn(id: string): boolean {
+  return parseObjectId(id)?.scope === TENANT_SCOPE;
+}
+
+/** Undefined for text that is no well-formed scope. */
+export function scopeLevel(scope: string): ScopeLevel | undefined {
+  if (scope === TENANT_SCOPE) return 'tenant';
+  if (/^\/providers\/Microsoft\.Management\/managementGroups\/[^/]+$/i.test(scope)) return 'managementGroup';
+  if (/^\/subscriptions\/[^/]+$/i.test(scope)) return 'subscription';
+  if (/^\/subscriptions\/[^/]+\/resourceGroups\/[^/]+$/i.test(scope)) return 'resourceGroup';
+  const resource = /^\/subscriptions\/[^/]+(\/resourceGroups\/[^/]+)?\/providers\/[^/]+(\/[^/]+\/[^/]+)+$/i;
+  return resource.test(scope) ? 'resource' : undefined;
+}
+
+/** The scope of the subscription that an ID lies in, if any. */
+export function subscriptionOf(id: string): string | undefined {
+  return /^\/subscriptions\/[^/]+/i.exec(id)?.[0];
+}
+
+/** The scope of the resource group that an ID lies in, if any. */
+export function resourceGroupOf(id: string): string | undefined {
+  return /^\/subscriptions\/[^/]+\/resourceGroups\/[^/]+/i.exec(id)?.[0];
+}
+
+/** Role IDs come with several prefixes and casings; only the final GUID tells them apart. */
+export function roleGuid(roleDefinitionId: string): string {
+  return nameOf(idKey(roleDefinitionId.trim()));
+}
+
+export function roleDefinitionId(guid: string): string {
+  return `/providers/Microsoft.Authorization/roleDefinitions/${guid}`;
+}

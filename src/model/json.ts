@@ -1,0 +1,52 @@
+export type Json = null | boolean | number | string | readonly Json[] | JsonObject;
+
+export interface JsonObject {
+  readonly [key: string]: Json | undefined;
+}
+
+export function isJsonObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+export function isJsonArray(value: unknown): value is readonly Json[] {
+  return Array.isArray(value);
+}
+
+export function sameText(a: string | undefined, b: string | undefined): boolean {
+  return a === b || a?.toLowerCase() === b?.toLowerCase();
+}
+
+/** The spelling that `record` uses for `key`. Azure ignores the case of nearly every key. */
+export function keyIgnoringCase(record: object | undefined, key: string): string | undefined {
+  if (record === undefined) return undefined;
+  if (Object.hasOwn(record, key)) return key;
+  const lower = key.toLowerCase();
+  return Object.keys(record).find((candidate) => candidate.toLowerCase() === lower);
+}
+
+export function getIgnoringCase<T>(record: Readonly<Record<string, T>> | undefined, key: string): T | undefined {
+  const found = keyIgnoringCase(record, key);
+  return found === undefined ? undefined : record?.[found];
+}
+
+/** Follows keys in any case, and gives undefined as soon as one is missing. */
+export function getPath(value: Json | undefined, ...keys: readonly string[]): Json | undefined {
+  let current = value;
+  for (const key of keys) current = isJsonObject(current) ? getIgnoringCase(current, key) : undefined;
+  return current;
+}
+
+/** JSON text with sorted keys: equal values give equal text. */
+export function stableJson(value: Json | undefined): string {
+  if (isJsonArray(value)) return `[${value.map(stableJson).join(',')}]`;
+  if (!isJsonObject(value)) return JSON.stringify(value ?? null);
+  const keys = Object.keys(value).filter((key) => value[key] !== undefined);
+  return `{${keys
+    .sort()
+    .map((key) => `${JSON.stringify(key)}:${stableJson(value[key])}`)
+    .join(',')}}`;
+}
+
+export function sameJson(a: Json | undefined, b: Json | undefined): boolean {
+  return a === b || stableJson(a) === stableJson(b);
+}

@@ -1,0 +1,84 @@
+// What is known of the tenant. The pure stages cannot read, so they return the reads that they still lack, and are run
+// again once those are answered. The cost of a run thus follows the scopes in use.
+import type { BuiltIns } from './catalog.js';
+import { idKey, type PolicyKind } from './ids.js';
+import type { JsonObject } from './json.js';
+import type { Grant, PolicyObject } from './objects.js';
+import type { ScopeTree } from './scope-tree.js';
+
+export type Read =
+  /** The custom objects of a kind stored at exactly this scope. */
+  | { readonly what: 'list'; readonly kind: PolicyKind; readonly id: string }
+  /** One policy object or grant by GET, which overrules whatever a list said. */
+  | { readonly what: 'object'; readonly id: string }
+  /** Everything with our stamp, wherever it is, and anyone's exemptions on our assignments. `id` is the root. */
+  | { readonly what: 'ours'; readonly id: string }
+  /** Every exemption at or below this scope, listed in each group and subscription. */
+  | { readonly what: 'exemptionsBeneath'; readonly id: string }
+  /** Anyone's sets and assignments that refer to this definition or set. */
+  | { readonly what: 'referrers'; readonly id: string }
+  /** Anyone's assignments that use this user-assigned identity. */
+  | { readonly what: 'identityUsers'; readonly id: string }
+  /** The grants at this scope. */
+  | { readonly what: 'grantsAt'; readonly id: string }
+  /** The grants to this principal, wherever they are. */
+  | { readonly what: 'grantsTo'; readonly id: string }
+  /** The newest body of this built-in, and the body that the pin selects if Azure serves it. */
+  | { readonly what: 'builtIn'; readonly id: string; readonly pin?: string }
+  /** The summaries and newest bodies of all built-ins. `id` is empty. */
+  | { readonly what: 'builtIns'; readonly id: string }
+  /** A resource group, resource or user-assigned identity by GET, into `resources`. */
+  | { readonly what: 'resource'; readonly id: string }
+  /** The resource groups at or below this scope, into `resources`. They may be stale. */
+  | { readonly what: 'resourceGroups'; readonly id: string }
+  /** The role with this name, into `roles`. */
+  | { readonly what: 'roleNamed'; readonly id: string };
+
+/** `absent` is Resource Manager's own word that the thing or its scope is gone. `failed` says nothing either way. */
+export type ReadOutcome =
+  | { readonly status: 'found' | 'absent' }
+  | { readonly status: 'failed'; readonly code: string; readonly message: string };
+
+export interface Live {
+  /** Nothing was or will be read but built-ins, and the tree may hold only the root: as for `validate`. */
+  readonly offline: boolean;
+  readonly tenantId?: string;
+  /** The root, what is below it, and as many of its ancestors as can be read. */
+  readonly tree: ScopeTree;
+  /** Custom objects that Resource Manager has shown, by `idKey`, as are the next two. */
+  readonly objects: ReadonlyMap<string, PolicyObject>;
+  readonly grants: ReadonlyMap<string, Grant>;
+  readonly resources: ReadonlyMap<string, JsonObject & { readonly id: string }>;
+  /** Role GUIDs by lower-case name. */
+  readonly roles: ReadonlyMap<string, string>;
+  readonly builtIns: BuiltIns;
+  /** By `readKey`. */
+  readonly outcomes: ReadonlyMap<string, ReadOutcome>;
+}
+
+export function readKey(read: Read): string {
+  const detail = read.what === 'list' ? read.kind : read.what === 'builtIn' ? (read.pin ?? '') : '';
+  return `${read.what} ${detail} ${idKey(read.id)}`;
+}
+
+/** Collects the reads that a pure stage asks for and `live` cannot answer yet. */
+export class Wants {
+  readonly #live: Live;
+  readonly #missing = new Map<string, Read>();
+
+  constructor(live: Live) {
+    this.#live = live;
+  }
+
+  /** The outcome of a read, or undefined if it is still to be made (or, offline, never will be). */
+  ask(read: Read): ReadOutcome | undefined {
+    const key = readKey(read);
+    const outcome = this.#live.outcomes.get(key);
+    if (outcome === undefined && !this.#live.offline) this.#missing.set(key, read);
+    return outcome;
+  }
+
+  get reads(): readonly Read[] {
+    return [...this.#missing.values()];
+  }
+}

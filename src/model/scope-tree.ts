@@ -1,0 +1,62 @@
+import { addTo, remember } from './collections.js';
+import { idKey, subscriptionOf } from './ids.js';
+
+/** A management group or a subscription. What lies inside a subscription follows from its ID. */
+export interface ScopeNode {
+  readonly id: string;
+  /** Absent at the highest group that is known. */
+  readonly parent?: string;
+  readonly displayName?: string;
+  /** A subscription that is cancelled or disabled, and so takes no writes. */
+  readonly disabled?: boolean;
+}
+
+export class ScopeTree {
+  readonly nodes: readonly ScopeNode[];
+  readonly #byKey: ReadonlyMap<string, ScopeNode>;
+  readonly #children = new Map<string, ScopeNode[]>();
+  readonly #lineages = new Map<string, readonly string[]>();
+
+  constructor(nodes: readonly ScopeNode[]) {
+    this.nodes = nodes;
+    this.#byKey = new Map(nodes.map((node) => [idKey(node.id), node]));
+    for (const node of nodes) if (node.parent !== undefined) addTo(this.#children, idKey(node.parent), node);
+  }
+
+  node(scope: string): ScopeNode | undefined {
+    return this.#byKey.get(idKey(scope));
+  }
+
+  /** Whether the scope's place is known: it is a node, or lies inside a subscription that is. */
+  knows(scope: string): boolean {
+    return this.node(subscriptionOf(scope) ?? scope) !== undefined;
+  }
+
+  children(scope: string): readonly ScopeNode[] {
+    return this.#children.get(idKey(scope)) ?? [];
+  }
+
+  /** The groups and subscriptions strictly below a scope, parents first. */
+  descendants(scope: string): readonly ScopeNode[] {
+    return this.children(scope).flatMap((child) => [child, ...this.descendants(child.id)]);
+  }
+
+  /** The keys of a scope and of everything above it, nearest first, ending with the tenant's. */
+  lineage(scope: string): readonly string[] {
+    return remember(this.#lineages, scope, () => {
+      const key = idKey(scope);
+      return key === '' ? [key] : [key, ...this.lineage(this.#parentKey(key))];
+    });
+  }
+
+  /** Whether `scope` is `ancestor` or lies below it. */
+  contains(ancestor: string, scope: string): boolean {
+    return this.lineage(scope).includes(idKey(ancestor));
+  }
+
+  #parentKey(key: string): string {
+    const subscription = subscriptionOf(key);
+    if (subscription === undefined || subscription === key) return this.#byKey.get(key)?.parent ?? '';
+    return key.replace(/\/[^/]*\/[^/]*$|\/[^/]*$/, '').replace(/\/providers\/[^/]+$/, '');
+  }
+}
