@@ -1,0 +1,182 @@
+// What an assignment comes to: each definition that it applies, with the values and the effect that reach it.
+
+import type { Catalog, PolicyMatch } from '../model/catalog.js';
+import { remember, uniqueBy } from '../model/collections.js';
+import { getIgnoringCase, getPath, type Json, keyIgnoringCase } from '../model/json.js';
+import type { Assignment, Definition, Member, ParameterValues, Policy, PolicySet } from '../model/objects.js';
+import { attempt, evaluateValue, type Outcome, type ParameterScope } from './evaluate.js';
+import { isExpression, parseExpression } from './expression.js';
+import { parametersUsedBy } from './parameter-uses.js';
+import { overrideFor } from './selectors.js';
+
+export interface Application {
+  /** Absent for a definition that is assigned directly. */
+  readonly referenceId?: string;
+  readonly definition: Definition;
+  /** The worse of the set's fit and the member's. */
+  readonly fit: PolicyMatch['fit'];
+  /** By the definition's spelling of each parameter. Those that are unknown or have no value are left out. */
+  readonly values: Readonly<Record<string, Json>>;
+  /** Why a parameter's value cannot be worked out. */
+  readonly unknown: Readonly<Record<string, string>>;
+  /** For each parameter that a member passes, the set's parameters that feed it, in the set's spelling. */
+  readonly sources: Readonly<Record<string, readonly string[]>>;
+  /** In lower case, after the overrides that are not limited by location. Undefined where it cannot be worked out. */
+  readonly effect: string | undefined;
+}
+
+type Binding = Pick<Application, 'values' | 'unknown' | 'sources' | 'effect'>;
+
+/** How a member passes values to a definition, which is the same under every assignment. */
+interface Wiring {
+  readonly definition: Definition;
+  readonly sources: Application['sources'];
+  /** The whole binding, where it depends on no parameter of the set. */
+  readonly fixed?: Binding;
+}
+
+const FITS: readonly PolicyMatch['fit'][] = ['exact', 'approximate', 'unavailable'];
+const NO_PARAMETERS: ParameterScope = { parameter: () => undefined };
+const wirings = new WeakMap<PolicySet, Map<Member, Wiring>>();
+
+/** One application for each member, in order. `missing` holds the IDs that the catalog lacks. */
+export function applicationsOf(
+  assignment: Assignment,
+  catalog: Catalog,
+): { applications: Application[]; missing: string[] } {
+  const { policyDefinitionId, definitionVersion, parameters, overrides } = assignment.properties;
+  const match = catalog(policyDefinitionId, definitionVersion);
+  if (match === undefined) return { applications: [], missing: [policyDefinitionId] };
+  const effectOf = (binding: Binding, referenceId?: string) =>
+    overrideFor(overrides, ['policyeffect'], { referenceId })?.toLowerCase() ?? binding.effect;
+  const { policy } = match;
+  if (policy.kind === 'definition') {
+    const binding = bind(policy, parameters, {}, (value) => ({ known: true, value }));
+    return {
+      applications: [{ definition: policy, fit: match.fit, ...binding, effect: effectOf(binding) }],
+      missing: [],
+    };
+  }
+  const scope = scopeOf(policy, parameters);
+  const applications: Application[] = [];
+  const missing = new Set<string>();
+  for (const member of policy.properties.policyDefinitions) {
+    const found = catalog(member.policyDefinitionId, member.definitionVersion);
+    if (found?.policy.kind !== 'definition') {
+      missing.add(member.policyDefinitionId);
+      continue;
+    }
+    const { definition, sources, fixed } = wiringOf(policy, member, found.policy);
+    const binding = fixed ?? bind(definition, member.parameters, sources, (value) => evaluateValue(value, scope));
+    const referenceId = member.policyDefinitionReferenceId;
+    const fit = FITS.indexOf(found.fit) > FITS.indexOf(match.fit) ? found.fit : match.fit;
+    const { values, unknown } = binding;
+    applications.push({
+      referenceId,
+      definition,
+      fit,
+      values,
+      unknown,
+      sources,
+      effect: effectOf(binding, referenceId),
+    });
+  }
+  return { applications, missing: [...missing] };
+}
+
+/** The parameter that is the definition's whole effect, in its declared spelling. */
+export function effectParameterOf(definition: Definition): string | undefined {
+  const effect = writtenEffect(definition);
+  if (typeof effect !== 'string' || !isExpression(effect)) return undefined;
+  const parsed = attempt(() => parseExpression(effect));
+  if (!parsed.known || parsed.value.type !== 'call' || parsed.value.name !== 'parameters') return undefined;
+  const [name] = parsed.value.args;
+  return name?.type === 'literal'
+    ? keyIgnoringCase(definition.properties.parameters ?? {}, String(name.value))
+    : undefined;
+}
+
+/**
+ * The effects that an override may choose, in lower case: the allowed values of the effect parameter, or where there
+ * are none, every effect that the rule's `details` can serve.
+ */
+export function possibleEffects(definition: Definition): string[] {
+  const name = effectParameterOf(definition);
+  const allowed = name === undefined ? undefined : definition.properties.parameters?.[name]?.allowedValues;
+  if (allowed?.length) return [...new Set(allowed.map((effect) => String(effect).toLowerCase()))];
+  const { effect } = bind(definition, undefined, {}, (value) => ({ known: true, value }));
+  return [...new Set([...(effect === undefined ? [] : [effect]), ...effectsServedBy(definition, effect), 'disabled'])];
+}
+
+function effectsServedBy(definition: Definition, effect: string | undefined): readonly string[] {
+  const details = getPath(definition.properties.policyRule, 'then', 'details');
+  const has = (key: string) => getPath(details, key) !== undefined;
+  if (has('deployment')) return ['deployifnotexists', 'auditifnotexists'];
+  if (has('type')) return ['auditifnotexists'];
+  if (has('actionNames')) return ['denyaction'];
+  if (has('defaultState') || effect === 'manual') return ['manual'];
+  if (has('operations')) return ['modify', 'audit', 'deny'];
+  return Array.isArray(details) ? ['append', 'audit', 'deny'] : ['audit', 'deny'];
+}
+
+function writtenEffect(definition: Definition): Json | undefined {
+  return getPath(definition.properties.policyRule, 'then', 'effect');
+}
+
+function scopeOf(policy: Policy, given: ParameterValues | undefined): ParameterScope {
+  const values = new Map<string, Json | undefined>();
+  for (const [name, declaration] of Object.entries(policy.properties.parameters ?? {})) {
+    values.set(name.toLowerCase(), declaration.defaultValue);
+  }
+  for (const [name, entry] of Object.entries(given ?? {})) {
+    if (entry?.value !== undefined) values.set(name.toLowerCase(), entry.value);
+  }
+  return { parameter: (name) => values.get(name.toLowerCase()) };
+}
+
+function wiringOf(set: PolicySet, member: Member, definition: Definition): Wiring {
+  const ofSet = remember(wirings, set, () => new Map<Member, Wiring>());
+  const known = ofSet.get(member);
+  if (known?.definition === definition) return known;
+  const spelling = ({ properties }: Policy, name: string) => keyIgnoringCase(properties.parameters ?? {}, name) ?? name;
+  let isFixed = true;
+  const sources = Object.fromEntries(
+    Object.entries(member.parameters ?? {}).map(([name, entry]) => {
+      const uses = parametersUsedBy(entry?.value ?? null);
+      isFixed &&= uses.names.length === 0 && !uses.computed;
+      const feeders = uniqueBy(uses.names, (use) => use.name.toLowerCase()).map((use) => spelling(set, use.name));
+      return [spelling(definition, name), feeders];
+    }),
+  );
+  const evaluate = (value: Json) => evaluateValue(value, NO_PARAMETERS);
+  const wiring = {
+    definition,
+    sources,
+    fixed: isFixed ? bind(definition, member.parameters, sources, evaluate) : undefined,
+  };
+  ofSet.set(member, wiring);
+  return wiring;
+}
+
+function bind(
+  definition: Definition,
+  given: ParameterValues | undefined,
+  sources: Application['sources'],
+  evaluate: (value: Json) => Outcome,
+): Binding {
+  const known: [string, Json][] = [];
+  const unknown: [string, string][] = [];
+  for (const [name, { defaultValue }] of Object.entries(definition.properties.parameters ?? {})) {
+    const written = getIgnoringCase(given ?? undefined, name)?.value;
+    const outcome = written === undefined ? undefined : evaluate(written);
+    if (outcome?.known) known.push([name, outcome.value]);
+    else if (outcome) unknown.push([name, outcome.reason]);
+    else if (defaultValue !== undefined) known.push([name, defaultValue]);
+  }
+  const values = Object.fromEntries(known);
+  const outcome = evaluateValue(writtenEffect(definition) ?? null, {
+    parameter: (name) => getIgnoringCase(values, name),
+  });
+  const effect = outcome.known && typeof outcome.value === 'string' ? outcome.value.toLowerCase() : undefined;
+  return { values, unknown: Object.fromEntries(unknown), sources, effect };
+}

@@ -1,0 +1,56 @@
+import type { Json } from '../model/json.js';
+import { ExpressionError } from './expression.js';
+import { CONTEXT_FUNCTIONS, isExcludedFunction } from './functions.js';
+import { type Host, interpretValue, nameArgument } from './interpreter.js';
+import { UnknownValue } from './unknown-value.js';
+
+export interface ParameterScope {
+  /** Is given the name as the expression spells it, so it should ignore case. Undefined where there is no value. */
+  parameter(name: string): Json | undefined;
+}
+
+export interface Unresolved {
+  readonly known: false;
+  readonly reason: string;
+  /** Azure would fail too. Otherwise the value depends on a resource, or on a parameter that has no value. */
+  readonly failed?: true;
+}
+
+export type Outcome<T = Json> = { readonly known: true; readonly value: T } | Unresolved;
+
+/** Evaluates the expressions in a value as far as that can be done without a resource. It never throws. */
+export function evaluateValue(value: Json, scope: ParameterScope): Outcome {
+  return attempt(() => interpretValue(value, parameterHost(scope)));
+}
+
+/** Turns the two ways in which evaluation stops into an outcome. */
+export function attempt<T>(work: () => T): Outcome<T> {
+  try {
+    return { known: true, value: work() };
+  } catch (error) {
+    return unresolvedBy(error);
+  }
+}
+
+export function unresolvedBy(error: unknown): Unresolved {
+  if (error instanceof UnknownValue) return { known: false, reason: error.message };
+  if (error instanceof ExpressionError) return { known: false, reason: error.message, failed: true };
+  throw error;
+}
+
+/** Answers `parameters()`, and refuses every other call that needs a context. */
+export function parameterHost(scope: ParameterScope): Host {
+  return (call, host) => {
+    const { name } = call;
+    if (name === 'parameters') {
+      const parameter = nameArgument(call, host);
+      const value = scope.parameter(parameter);
+      if (value === undefined) throw new UnknownValue(`Parameter "${parameter}" has no value.`);
+      return value;
+    }
+    if (CONTEXT_FUNCTIONS.has(name)) throw new UnknownValue(`${name}() is known only when a resource is evaluated.`);
+    throw new ExpressionError(
+      isExcludedFunction(name) ? `${name}() cannot be used in a policy.` : `There is no function ${name}().`,
+    );
+  };
+}

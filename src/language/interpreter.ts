@@ -1,0 +1,92 @@
+import { isJsonArray, isJsonObject, type Json } from '../model/json.js';
+import {
+  type Call,
+  type Expression,
+  ExpressionError,
+  isExpression,
+  literalText,
+  parseExpression,
+} from './expression.js';
+import { type Arguments, checkLength, kindOf, MANY, type PureFunction, toText } from './functions/arguments.js';
+import { memberOf } from './functions/collections.js';
+import { PURE_FUNCTIONS } from './functions.js';
+
+/**
+ * Evaluates the calls that depend on where an expression stands, such as `parameters` and `field`. It is handed the
+ * arguments unevaluated, and the innermost host with which to evaluate them.
+ */
+export type Host = (call: Call, host: Host) => Json;
+
+/** Deeper than any JSON that Azure accepts. */
+export const MOST_JSON_DEPTH = 256;
+
+/** Throws `ExpressionError` where Azure would fail, and `UnknownValue` where the result cannot be known. */
+export function interpret(expression: Expression, host: Host): Json {
+  if (expression.type === 'literal') return expression.value;
+  if (expression.type === 'member')
+    return memberOf(interpret(expression.target, host), interpret(expression.key, host));
+  const { name, args } = expression;
+  const pure = PURE_FUNCTIONS.get(name);
+  if (pure) return applyFunction(name, pure, argumentsOf(expression, host));
+  if (name === 'if') {
+    checkCount(name, args.length, 3, 3);
+    const [condition, whenTrue, whenFalse] = args as [Expression, Expression, Expression];
+    return interpret(isTrue(name, interpret(condition, host)) ? whenTrue : whenFalse, host);
+  }
+  if (name !== 'and' && name !== 'or') return host(expression, host);
+  checkCount(name, args.length, 2, MANY);
+  return args[name === 'and' ? 'every' : 'some']((argument) => isTrue(name, interpret(argument, host)));
+}
+
+/** Evaluates every expression in a value, those in the keys of objects included. */
+export function interpretValue(value: Json, host: Host, depth = 0): Json {
+  if (typeof value === 'string')
+    return isExpression(value) ? interpret(parseExpression(value), host) : literalText(value);
+  if (depth > MOST_JSON_DEPTH) throw new ExpressionError(`The value is nested more than ${MOST_JSON_DEPTH} deep.`);
+  if (isJsonArray(value)) return value.map((item) => interpretValue(item, host, depth + 1));
+  if (!isJsonObject(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => [
+      toText(interpretValue(key, host)),
+      item === undefined ? undefined : interpretValue(item, host, depth + 1),
+    ]),
+  );
+}
+
+export function argumentsOf(call: Call, host: Host): Arguments {
+  return call.args.map((argument) => interpret(argument, host));
+}
+
+/** The one argument of a call such as `parameters('name')`. */
+export function nameArgument(call: Call, host: Host): string {
+  checkCount(call.name, call.args.length, 1, 1);
+  const name = interpret(call.args[0] as Expression, host);
+  if (typeof name !== 'string') throw new ExpressionError(`${call.name}() takes a string, not ${kindOf(name)}.`);
+  return name;
+}
+
+/** Runs a function, and names it in any failure. */
+export function applyFunction(name: string, [least, most, run]: PureFunction, args: Arguments): Json {
+  checkCount(name, args.length, least, most);
+  try {
+    const result = run(args);
+    if (typeof result === 'string') checkLength(result.length);
+    if (typeof result === 'number' && !Number.isFinite(result)) throw new ExpressionError('the result is too large');
+    return result;
+  } catch (error) {
+    // The runtime reports oversized, overdeep and ill-encoded values with errors of its own.
+    if (!(error instanceof ExpressionError || error instanceof RangeError || error instanceof URIError)) throw error;
+    throw new ExpressionError(`${name}() failed: ${error.message.replace(/\.$/, '')}.`);
+  }
+}
+
+function isTrue(name: string, value: Json): boolean {
+  if (typeof value !== 'boolean') throw new ExpressionError(`${name}() takes a boolean, not ${kindOf(value)}.`);
+  return value;
+}
+
+function checkCount(name: string, count: number, least: number, most: number): void {
+  if (count >= least && count <= most) return;
+  const wanted = least === most ? least : most === MANY ? `at least ${least}` : `${least} to ${most}`;
+  throw new ExpressionError(`${name}() takes ${wanted} argument${most === 1 ? '' : 's'}, not ${count}.`);
+}

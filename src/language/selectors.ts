@@ -1,0 +1,34 @@
+import { sameText } from '../model/json.js';
+import type { Override, Selector } from '../model/objects.js';
+
+/** `East US 2` and `eastus2` are one place. */
+export function normalLocation(location: string): string {
+  return location.replaceAll(' ', '').toLowerCase();
+}
+
+export function selectorAccepts(selector: Selector, value: string): boolean {
+  const normal = sameText(selector.kind, 'resourceLocation') ? normalLocation : (text: string) => text.toLowerCase();
+  const wanted = normal(value);
+  const isListed = (listed: string) => normal(listed) === wanted;
+  return (selector.in?.some(isListed) ?? true) && !selector.notIn?.some(isListed);
+}
+
+/**
+ * The value of the last override of these kinds (in lower case) that selects a member. Without a location, overrides
+ * that are limited by one do not count.
+ */
+export function overrideFor(
+  overrides: readonly Override[] | undefined,
+  kinds: readonly string[],
+  target: { readonly referenceId?: string; readonly location?: string },
+): string | undefined {
+  const selects = (selector: Selector) => {
+    if (sameText(selector.kind, 'policyDefinitionReferenceId'))
+      return selectorAccepts(selector, target.referenceId ?? '');
+    const { location } = target;
+    return sameText(selector.kind, 'resourceLocation') && location !== undefined && selectorAccepts(selector, location);
+  };
+  return overrides?.findLast(
+    ({ kind, selectors }) => kinds.includes(kind.toLowerCase()) && (selectors ?? []).every(selects),
+  )?.value;
+}
