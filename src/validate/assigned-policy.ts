@@ -1,0 +1,78 @@
+// The rules for an assignment that depend on the definition or set that it assigns.
+import type { Application } from '../language/applications.js';
+import type { Catalog, PolicyMatch } from '../model/catalog.js';
+import { isBuiltIn } from '../model/ids.js';
+import { keyIgnoringCase } from '../model/json.js';
+import { type Assignment, hasIdentity, type Policy, rolesListedBy } from '../model/objects.js';
+import { argumentFaults, fedValuesOf } from './arguments.js';
+import { hasProviderMode } from './definition.js';
+import { error, type Fault, show, showPolicy } from './fault.js';
+import { memberNameFaults } from './member-names.js';
+import { memberSelectorsOf, overrideChoiceFaults } from './overrides.js';
+import { foldWarnings, judgedBy, unavailablePin } from './pins.js';
+import { misfitOf } from './values.js';
+import type { ApplicationsOf } from './world.js';
+
+export function assignedPolicyFaults(
+  assignment: Assignment,
+  catalog: Catalog,
+  applicationsOf: ApplicationsOf,
+): Fault[] {
+  const { policyDefinitionId, definitionVersion, parameters } = assignment.properties;
+  const match = catalog(policyDefinitionId, definitionVersion);
+  if (match === undefined) return [];
+  const applications = applicationsOf(assignment);
+  const direct = argumentFaults(parameters, match.policy, 'parameters', (value) => value);
+  const refused = new Set(direct.map(({ field }) => field));
+  return foldWarnings([
+    ...unavailablePin(definitionVersion, match, 'definitionVersion'),
+    ...judgedBy(match.fit, direct),
+    ...valuesThroughSet(assignment, match.policy, applications).filter(({ field }) => !refused.has(field)),
+    ...missingIdentity(assignment, applications),
+    ...namedMembers(assignment, match),
+    ...unsupportedMessages(assignment, match.policy),
+    ...overrideChoiceFaults(assignment, applications, catalog),
+  ]);
+}
+
+/** A constant is the set's own affair, and so is the default of a built-in set: some of those suit no member. */
+function valuesThroughSet({ properties }: Assignment, set: Policy, applications: readonly Application[]): Fault[] {
+  return applications.flatMap((application) =>
+    fedValuesOf(application).flatMap(({ name, value, declaration, feeders }) => {
+      const misfit = misfitOf(value, declaration);
+      if (misfit === undefined) return [];
+      const given = feeders.map((feeder) => keyIgnoringCase(properties.parameters, feeder)).find(Boolean);
+      if (given === undefined && isBuiltIn(set.id)) return [];
+      const route = given === undefined ? `the default of ${show(feeders[0])}` : show(given);
+      const cause = `gives, through ${route}, the parameter ${show(name)} of ${showPolicy(application.definition)} ${misfit.cause}`;
+      return judgedBy(application.fit, [error(misfit.code, `parameters.${given ?? feeders[0]}`, cause, misfit.remedy)]);
+    }),
+  );
+}
+
+/** The definition's content decides, whatever effect is chosen. */
+function missingIdentity(assignment: Assignment, applications: readonly Application[]): Fault[] {
+  if (hasIdentity(assignment)) return [];
+  const acting = applications.find(({ definition }) => rolesListedBy(definition).length > 0);
+  if (acting === undefined) return [];
+  const cause = `has no identity, but ${showPolicy(acting.definition)} lists roles, so Azure requires one`;
+  return [error('identity-required', 'identity', cause, 'Remove the identity key, or set it to "system".')];
+}
+
+function namedMembers({ properties }: Assignment, match: PolicyMatch): Fault[] {
+  return [
+    ...(properties.nonComplianceMessages ?? []).flatMap(({ policyDefinitionReferenceId: id }, index) =>
+      memberNameFaults(id ? [id] : [], match, `nonComplianceMessages.${index}`),
+    ),
+    ...(properties.overrides ?? []).flatMap((override, index) => {
+      const named = memberSelectorsOf(override).flatMap((selector) => selector.in ?? selector.notIn ?? []);
+      return memberNameFaults(named, match, `overrides.${index}.selectors`);
+    }),
+  ];
+}
+
+function unsupportedMessages({ properties }: Assignment, policy: Policy): Fault[] {
+  if (!properties.nonComplianceMessages?.length || policy.kind !== 'definition' || !hasProviderMode(policy)) return [];
+  const cause = `has a non-compliance message, which the mode ${policy.properties.mode} does not support`;
+  return [error('message-not-supported', 'nonComplianceMessages', cause, 'Remove the message.')];
+}

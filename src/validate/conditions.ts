@@ -1,0 +1,137 @@
+// The grammar and the limits of a rule's conditions.
+import { isExpression } from '../language/expression.js';
+import { groupBy } from '../model/collections.js';
+import { isJsonArray, isJsonObject } from '../model/json.js';
+import type { Definition } from '../model/objects.js';
+import { error, type Fault, overLimit, show, showAll } from './fault.js';
+import { fieldFaults, OPERATORS, operandFaults } from './operands.js';
+import { childOf, itemsOf, keysOf, type Part } from './part.js';
+
+const LOGIC = ['not', 'allof', 'anyof'];
+/** `source` is documented as unsupported, yet Azure still accepts it. */
+const SUBJECTS = ['field', 'value', 'count', 'source'];
+const KEYWORDS = new Set([...LOGIC, ...SUBJECTS, ...OPERATORS.map((operator) => operator.toLowerCase())]);
+const MOST_NESTING = 512;
+
+interface Condition extends Part {
+  readonly depth: number;
+  /** The counts in whose `where` it stands, outermost first. */
+  readonly counts: readonly Part[];
+}
+
+/** `main` is the rule's `if`, and `existence` its `existenceCondition`. */
+export function conditionFaults(main: Part, existence: Part, definition: Definition): Fault[] {
+  const inIf = isJsonObject(main.value) ? [...conditionsIn({ ...main, depth: 1, counts: [] })] : [];
+  const inThen = existence.value === undefined ? [] : [...conditionsIn({ ...existence, depth: 1, counts: [] })];
+  const all = [...inIf, ...inThen];
+  const limit = { code: 'too-many-conditions', remedy: 'Fold comparisons into "in", or split the definition.' };
+  const deepest = all.reduce((most, { depth }) => Math.max(most, depth), 0);
+  const leaves = (conditions: readonly Condition[]) => conditions.filter((one) => !isLogical(one)).length;
+  return [
+    ...all.flatMap((condition) => grammarFaults(condition, definition)),
+    ...overLimit(leaves(inIf), main.field, { ...limit, most: 4096, of: 'conditions in "if"' }),
+    ...overLimit(leaves(inThen), existence.field, { ...limit, most: 128, of: 'conditions in "then"' }),
+    ...overLimit(deepest, 'policyRule', { ...limit, most: MOST_NESTING, of: 'or more levels of nested conditions' }),
+    ...countTotals(all.map((condition) => childOf(condition, 'count'))),
+  ];
+}
+
+function* conditionsIn(condition: Condition): Generator<Condition> {
+  yield condition;
+  if (condition.depth > MOST_NESTING) return;
+  const { counts } = condition;
+  const depth = condition.depth + 1;
+  const count = childOf(condition, 'count');
+  const [negated, where] = [childOf(condition, 'not'), childOf(count, 'where')];
+  const listed = [...itemsOf(childOf(condition, 'allOf')), ...itemsOf(childOf(condition, 'anyOf'))];
+  for (const part of listed) yield* conditionsIn({ ...part, depth, counts });
+  if (negated.value !== undefined) yield* conditionsIn({ ...negated, depth, counts });
+  if (where.value !== undefined) yield* conditionsIn({ ...where, depth, counts: [...counts, count] });
+}
+
+function isLogical(condition: Part): boolean {
+  return keysOf(condition).some((key) => LOGIC.includes(key.toLowerCase()));
+}
+
+function malformed({ field }: Part, cause: string, remedy: string): Fault[] {
+  return [error('invalid-condition', field, `has a condition ${cause}`, remedy)];
+}
+
+function grammarFaults(condition: Condition, definition: Definition): Fault[] {
+  const shape = 'Write "not", "allOf" or "anyOf" alone, or one of "field", "value" and "count" with one operator.';
+  if (!isJsonObject(condition.value)) return malformed(condition, 'that is not an object', shape);
+  const keys = keysOf(condition);
+  const unknown = keys.find((key) => !KEYWORDS.has(key.toLowerCase()));
+  if (unknown !== undefined) {
+    const remedy = `${shape} The operators are ${OPERATORS.join(', ')}.`;
+    return malformed(childOf(condition, unknown), `with the unknown key ${show(unknown)}`, remedy);
+  }
+  const [first = ''] = keys;
+  if (keys.length === 1 && isLogical(condition)) return logicFaults(first, childOf(condition, first));
+  const subject = keys.find((key) => SUBJECTS.includes(key.toLowerCase()));
+  const operator = keys.find((key) => !SUBJECTS.includes(key.toLowerCase()));
+  if (keys.length !== 2 || isLogical(condition) || subject === undefined || operator === undefined) {
+    return malformed(condition, keys.length === 0 ? 'that is empty' : `with the keys ${showAll(keys)}`, shape);
+  }
+  const tested = childOf(condition, subject);
+  return [
+    ...(subject.toLowerCase() === 'field' ? fieldFaults(tested) : []),
+    ...(subject.toLowerCase() === 'count' ? countFaults(tested, condition.counts) : []),
+    ...operandFaults(operator, childOf(condition, operator), definition),
+  ];
+}
+
+function logicFaults(key: string, part: Part): Fault[] {
+  if (key.toLowerCase() === 'not') {
+    return part.value === undefined ? malformed(part, 'with an empty "not"', 'Give it one condition.') : [];
+  }
+  if (isJsonArray(part.value)) return [];
+  return malformed(part, `whose ${show(key)} is not a list`, 'Give it a list of conditions.');
+}
+
+function countFaults(count: Part, outer: readonly Part[]): Fault[] {
+  const refuse = (cause: string, remedy: string) => [
+    error('invalid-count', count.field, `has a count ${cause}`, remedy),
+  ];
+  const [field, value, name] = ['field', 'value', 'name'].map((key) => childOf(count, key).value);
+  const known = field === undefined ? ['value', 'name', 'where'] : ['field', 'where'];
+  if ((field ?? value) === undefined || keysOf(count).some((key) => !known.includes(key.toLowerCase()))) {
+    return refuse('of the wrong shape', 'Give it "field", or "value" and perhaps "name"; then perhaps "where".');
+  }
+  if (field !== undefined) {
+    if (typeof field === 'string' && (isExpression(field) || field.endsWith('[*]'))) return [];
+    return refuse(`of ${show(field)}, which is not an array alias`, 'Count an alias that ends in [*].');
+  }
+  if (!isJsonArray(value) && !(typeof value === 'string' && isExpression(value))) {
+    return refuse(`of ${show(value)}, which is not an array`, 'Count a list, or an expression that gives one.');
+  }
+  if (name === undefined && outer.length > 0) return refuse('that is nested and has no name', 'Give it a "name".');
+  if (name !== undefined && !(typeof name === 'string' && /^[a-z0-9]+$/i.test(name))) {
+    return refuse(`named ${show(name)}`, 'Use only English letters and digits in the name.');
+  }
+  return tooManyIterations(count, outer);
+}
+
+/** Only lists that are written out can be measured. */
+function tooManyIterations(count: Part, outer: readonly Part[]): Fault[] {
+  const sizes = [...outer, count].map((one) => itemsOf(childOf(one, 'value')).length || 1);
+  const iterations = sizes.reduce((product, size) => product * size);
+  return overLimit(iterations, count.field, {
+    code: 'too-many-counts',
+    most: 100,
+    of: 'iterations in a value count, those of the counts around it included',
+    remedy: 'Shorten the lists, or compare with "in".',
+  });
+}
+
+function countTotals(counts: readonly Part[]): Fault[] {
+  const limit = { code: 'too-many-counts', remedy: 'Merge some of them, or split the definition.' };
+  const aliases = counts.map((count) => childOf(count, 'field').value).filter((alias) => typeof alias === 'string');
+  const valueCounts = counts.filter((count) => childOf(count, 'value').value !== undefined);
+  return [
+    ...overLimit(valueCounts.length, 'policyRule', { ...limit, most: 10, of: 'value counts' }),
+    ...[...groupBy(aliases, (alias) => alias.toLowerCase()).values()].flatMap((same) =>
+      overLimit(same.length, 'policyRule', { ...limit, most: 5, of: `field counts of ${show(same[0])}` }),
+    ),
+  ];
+}

@@ -1,0 +1,110 @@
+// The rules for the parameters and the version that a definition or a set declares.
+import type { ParameterUses } from '../language/parameter-uses.js';
+import { isJsonArray, sameText } from '../model/json.js';
+import type { ParameterDeclaration, Policy } from '../model/objects.js';
+import { error, type Fault, overLimit, repeatsIn, show, showAll } from './fault.js';
+import { misfitOf, PARAMETER_TYPES } from './values.js';
+
+const MOST_PARAMETERS = { definition: 20, set: 400 };
+const DECLARATION_KEYS = ['type', 'defaultValue', 'allowedValues', 'schema', 'metadata'];
+
+/** The path of each use is a field of the policy. */
+export function declarationFaults(policy: Policy, uses: ParameterUses): Fault[] {
+  const declarations = Object.entries(policy.properties.parameters ?? {});
+  const names = declarations.map(([name]) => name);
+  const rules = [unknownType, unknownKeys, allowedValuesShape, unfitDefault, misplacedSchema];
+  return [
+    ...overLimit(names.length, 'parameters', {
+      code: 'too-many-parameters',
+      most: MOST_PARAMETERS[policy.kind],
+      of: 'parameters',
+      remedy: 'Gather related ones in a parameter of type Object, or split it in two.',
+    }),
+    ...duplicateNames(names),
+    ...declarations.flatMap(([name, declaration]) => rules.flatMap((rule) => rule(name, declaration))),
+    ...undeclared(names, uses),
+    ...unused(names, uses),
+    ...malformedVersion(policy),
+  ];
+}
+
+function duplicateNames(names: readonly string[]): Fault[] {
+  return repeatsIn(names).map(([, name]) =>
+    error(
+      'duplicate-parameter',
+      `parameters.${name}`,
+      `declares the parameter ${show(name)} twice, since Azure ignores the case of its name`,
+      'Remove or rename one of them.',
+    ),
+  );
+}
+
+function unknownType(name: string, { type }: ParameterDeclaration): Fault[] {
+  if (PARAMETER_TYPES.some((known) => sameText(known, String(type)))) return [];
+  const cause = `gives the parameter ${show(name)} the type ${show(type)}, which Azure does not have`;
+  return [error('unknown-parameter-type', `parameters.${name}.type`, cause, `Use ${showAll(PARAMETER_TYPES)}.`)];
+}
+
+function unknownKeys(name: string, declaration: ParameterDeclaration): Fault[] {
+  return Object.keys(declaration)
+    .filter((key) => !DECLARATION_KEYS.some((known) => sameText(known, key)))
+    .map((key) =>
+      error(
+        'invalid-declaration',
+        `parameters.${name}.${key}`,
+        `has the unknown key ${show(key)} in the parameter ${show(name)}`,
+        `A parameter takes ${showAll(DECLARATION_KEYS)}. Anything else belongs under its metadata.`,
+      ),
+    );
+}
+
+function allowedValuesShape(name: string, { allowedValues }: ParameterDeclaration): Fault[] {
+  if (isJsonArray(allowedValues ?? [])) return [];
+  const cause = `gives the parameter ${show(name)} allowedValues that are not a list`;
+  return [error('invalid-declaration', `parameters.${name}.allowedValues`, cause, 'Write them as a list.')];
+}
+
+function unfitDefault(name: string, declaration: ParameterDeclaration): Fault[] {
+  const { defaultValue } = declaration;
+  const misfit = defaultValue === undefined || defaultValue === null ? undefined : misfitOf(defaultValue, declaration);
+  if (misfit === undefined) return [];
+  const cause = `gives the parameter ${show(name)}, as its default, ${misfit.cause}`;
+  return [error('invalid-default', `parameters.${name}.defaultValue`, cause, misfit.remedy)];
+}
+
+function misplacedSchema(name: string, { type, schema }: ParameterDeclaration): Fault[] {
+  if (!schema || sameText(String(type), 'Object')) return [];
+  const cause = `gives a schema to the parameter ${show(name)}, which is not of type Object`;
+  return [error('invalid-declaration', `parameters.${name}.schema`, cause, 'Remove the schema.')];
+}
+
+function undeclared(names: readonly string[], uses: ParameterUses): Fault[] {
+  const declared = new Set(names.map((name) => name.toLowerCase()));
+  const remedy = `Declare it under parameters${names.length > 0 ? `, or use one of ${showAll(names)}` : ''}.`;
+  return uses.names
+    .filter(({ name }) => !declared.has(name.toLowerCase()))
+    .map(({ name, path }) =>
+      error('undeclared-parameter', path, `uses the parameter ${show(name)}, which it does not declare`, remedy),
+    );
+}
+
+function unused(names: readonly string[], uses: ParameterUses): Fault[] {
+  if (uses.computed) return [];
+  const used = new Set(uses.names.map(({ name }) => name.toLowerCase()));
+  return names
+    .filter((name) => !used.has(name.toLowerCase()))
+    .map((name) =>
+      error(
+        'unused-parameter',
+        `parameters.${name}`,
+        `declares the parameter ${show(name)} and never uses it, which Azure refuses`,
+        'Use it or remove it. A use inside a deployment template does not count, nor does text that starts with "[[".',
+      ),
+    );
+}
+
+function malformedVersion({ properties: { version } }: Policy): Fault[] {
+  if (!version || /^\d+\.\d+\.\d+(-preview)?$/i.test(version)) return [];
+  const remedy = 'Write three numbers, such as "1.0.0" or "1.0.0-preview". Free text belongs in metadata.version.';
+  return [error('invalid-version', 'version', `has the malformed version ${show(version)}`, remedy)];
+}

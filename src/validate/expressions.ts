@@ -1,0 +1,71 @@
+// The syntax, the functions and the limits of template expressions.
+import { attempt } from '../language/evaluate.js';
+import { type Call, type Expression, isExpression, parseExpression, visitExpression } from '../language/expression.js';
+import { isExcludedFunction, POLICY_FUNCTIONS } from '../language/functions.js';
+import type { ExpressionSite } from '../language/parameter-uses.js';
+import { error, type Fault, overLimit, show } from './fault.js';
+
+const LIMIT = { code: 'expression-too-large', remedy: 'Simplify it, or split the definition.' };
+
+/** The sites' paths start from the field `base`. */
+export function expressionFaults(sites: readonly ExpressionSite[], base: string): Fault[] {
+  let callCount = 0;
+  const faults = sites.flatMap(({ text, path }) => {
+    const field = path === '' ? base : `${base}.${path}`;
+    const parsed = attempt(() => parseExpression(text));
+    if (!parsed.known) return [syntaxFault(text, parsed.reason, field)];
+    const calls = callsIn(parsed.value);
+    callCount += calls.length;
+    return [...unavailableFunctions(calls, field), ...sizeFaults(parsed.value, calls, field)];
+  });
+  return [...faults, ...overLimit(callCount, base, { ...LIMIT, most: 2048, of: 'function calls' })];
+}
+
+/** The name in an expression that is nothing but `[parameters('name')]`. */
+export function soleParameterOf(text: string): string | undefined {
+  const parsed = isExpression(text) ? attempt(() => parseExpression(text)) : undefined;
+  if (!parsed?.known || parsed.value.type !== 'call' || parsed.value.name !== 'parameters') return undefined;
+  const [name] = parsed.value.args;
+  return name?.type === 'literal' ? String(name.value) : undefined;
+}
+
+function syntaxFault(text: string, reason: string, field: string): Fault {
+  const cause = `has the malformed expression ${show(text)}. ${reason.replace(/\.$/, '')}`;
+  return error('invalid-expression', field, cause, 'Correct it. If it is meant as plain text, start it with "[[".');
+}
+
+function callsIn(expression: Expression): Call[] {
+  const calls: Call[] = [];
+  visitExpression(expression, (node) => {
+    if (node.type === 'call') calls.push(node);
+  });
+  return calls;
+}
+
+function unavailableFunctions(calls: readonly Call[], field: string): Fault[] {
+  const names = [...new Set(calls.map(({ name }) => name))].filter((name) => !POLICY_FUNCTIONS.has(name));
+  return names.map((name) =>
+    isExcludedFunction(name)
+      ? error(
+          'function-not-allowed',
+          field,
+          `calls ${name}(), which Azure Policy does not allow`,
+          'Call it inside a deployment template, or pass its result in as a parameter.',
+        )
+      : error('unknown-function', field, `calls the unknown function ${name}()`, 'Check its spelling.'),
+  );
+}
+
+function sizeFaults(expression: Expression, calls: readonly Call[], field: string): Fault[] {
+  const widest = calls.reduce((most, { args }) => Math.max(most, args.length), 0);
+  return [
+    ...overLimit(widest, field, { ...LIMIT, most: 128, of: 'arguments in one function call' }),
+    ...overLimit(depthOf(expression), field, { ...LIMIT, most: 64, of: 'levels of nested function calls' }),
+  ];
+}
+
+function depthOf(expression: Expression): number {
+  if (expression.type === 'literal') return 0;
+  if (expression.type === 'member') return Math.max(depthOf(expression.target), depthOf(expression.key));
+  return 1 + expression.args.reduce((most, argument) => Math.max(most, depthOf(argument)), 0);
+}

@@ -1,0 +1,74 @@
+// The rules for where an object stands in the hierarchy, and where what it refers to does.
+import { idKey, nameOf, scopeLevel, scopeOf, subscriptionOf } from '../model/ids.js';
+import { sameText } from '../model/json.js';
+import type { Live } from '../model/live.js';
+import type { Assignment, Exemption, PolicyObject } from '../model/objects.js';
+import { error, type Fault, show } from './fault.js';
+import { placedReferences } from './references.js';
+
+export function placementFaults(object: PolicyObject, live: Live): Fault[] {
+  switch (object.kind) {
+    case 'definition':
+      return storageLevel(object);
+    case 'set':
+      return [...storageLevel(object), ...policiesOutOfScope(object, live)];
+    case 'assignment':
+      return [...policiesOutOfScope(object, live), ...notScopesOutside(object, live)];
+    case 'exemption':
+      return exemptionOutside(object, live);
+  }
+}
+
+/** Whether `scope` is known to be neither `ancestor` nor below it. */
+function isOutside(ancestor: string, scope: string, { tree, offline, tenantId }: Live): boolean {
+  if (tree.contains(ancestor, scope)) return false;
+  // What lies in a subscription shows in its ID.
+  if (subscriptionOf(ancestor) !== undefined) return true;
+  if (!tree.knows(scope)) return false;
+  // A group that the tree lacks may be an ancestor that could not be read, unless the tree reaches the tenant's root.
+  return tree.knows(ancestor) || (!offline && sameText(nameOf(tree.lineage(scope).at(-2) ?? ''), tenantId));
+}
+
+function storageLevel({ id }: PolicyObject): Fault[] {
+  const level = scopeLevel(scopeOf(id));
+  if (level !== 'resourceGroup' && level !== 'resource') return [];
+  const cause = `would be stored at ${show(scopeOf(id))}, which Azure does not allow`;
+  return [error('invalid-scope', 'scope', cause, 'Store it at a management group or a subscription.')];
+}
+
+function policiesOutOfScope(object: PolicyObject, live: Live): Fault[] {
+  const scope = scopeOf(object.id);
+  return placedReferences(object)
+    .filter(({ id }) => isOutside(scopeOf(id), scope, live))
+    .map(({ id, field }) =>
+      error(
+        'policy-out-of-scope',
+        field,
+        `at ${show(scope)} uses ${show(nameOf(id))}, which is stored at ${show(scopeOf(id))}, neither there nor above`,
+        'Store the policy at a scope above both (see storeAt), or use it only beneath where it is stored.',
+      ),
+    );
+}
+
+function notScopesOutside({ id, properties }: Assignment, live: Live): Fault[] {
+  const scope = scopeOf(id);
+  return (properties.notScopes ?? [])
+    .filter((excluded) => idKey(excluded) === idKey(scope) || isOutside(scope, excluded, live))
+    .map((excluded) =>
+      error(
+        'not-scope-outside',
+        'notScopes',
+        `excludes ${show(excluded)}, which is not beneath its scope ${show(scope)}`,
+        'Remove that entry from notScopes.',
+      ),
+    );
+}
+
+function exemptionOutside({ id, properties }: Exemption, live: Live): Fault[] {
+  const assignedAt = scopeOf(properties.policyAssignmentId);
+  if (sameText(properties.assignmentScopeValidation, 'DoNotValidate')) return [];
+  if (!isOutside(assignedAt, scopeOf(id), live)) return [];
+  const cause = `at ${show(scopeOf(id))} lies outside its assignment's scope ${show(assignedAt)}`;
+  const remedy = 'Exempt a scope that the assignment covers, or set assignmentScopeValidation to DoNotValidate.';
+  return [error('exemption-out-of-scope', 'scope', cause, remedy)];
+}

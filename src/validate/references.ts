@@ -1,0 +1,64 @@
+import { applicationsOf } from '../language/applications.js';
+import { idKey } from '../model/ids.js';
+import type { Live } from '../model/live.js';
+import { type PolicyObject, referencesOf } from '../model/objects.js';
+import { assignedPolicyFaults } from './assigned-policy.js';
+import { exemptedMemberFaults } from './exemption.js';
+import { about, error, type Fault, show } from './fault.js';
+import { setMemberFaults } from './set-members.js';
+import type { ApplicationsOf, World } from './world.js';
+
+/** Why Azure would refuse to write an object, given what it refers to as that is in `world`. Errors only. */
+export function referenceFaults(object: PolicyObject, world: World): Fault[] {
+  const missing = danglingReferences(object, world).map(({ id, field }) =>
+    error('missing-reference', field, `refers to ${show(id)}, which does not exist`, 'Create that first.'),
+  );
+  const faults = faultsAgainstReferences(
+    object,
+    world,
+    (assignment) => applicationsOf(assignment, world.catalog).applications,
+  );
+  return [...missing, ...faults].filter(({ severity }) => severity === 'error').map((fault) => about(object, fault));
+}
+
+/** Passes over a reference that leads nowhere. */
+export function faultsAgainstReferences(object: PolicyObject, world: World, applications: ApplicationsOf): Fault[] {
+  switch (object.kind) {
+    case 'definition':
+      return [];
+    case 'set':
+      return setMemberFaults(object, world.catalog);
+    case 'assignment':
+      return assignedPolicyFaults(object, world.catalog, applications);
+    case 'exemption':
+      return exemptedMemberFaults(object, world);
+  }
+}
+
+/** References to what exists now and will not after apply. One that never existed is reported as its name is resolved. */
+export function removedReferenceFaults(object: PolicyObject, world: World, live: Live): Fault[] {
+  return danglingReferences(object, world)
+    .filter(({ id }) => live.objects.has(idKey(id)))
+    .map(({ id, field }) =>
+      error(
+        'missing-reference',
+        field,
+        `refers to ${show(id)}, which the files no longer hold, so that apply would delete it`,
+        'Restore its file, or remove this reference too.',
+      ),
+    );
+}
+
+/** The IDs that an object refers to, each with the field that holds it. */
+export function placedReferences(object: PolicyObject): { readonly id: string; readonly field: string }[] {
+  const sole = object.kind === 'exemption' ? 'policyAssignmentId' : 'policyDefinitionId';
+  return referencesOf(object).map((id, index) => ({
+    id,
+    field: object.kind === 'set' ? `policyDefinitions.${index}.policyDefinitionId` : sole,
+  }));
+}
+
+function danglingReferences(object: PolicyObject, world: World): ReturnType<typeof placedReferences> {
+  const exists = (id: string) => (object.kind === 'exemption' ? world.object(idKey(id)) : world.catalog(id));
+  return placedReferences(object).filter(({ id }) => !exists(id));
+}

@@ -1,0 +1,79 @@
+import { normalLocation } from '../language/selectors.js';
+import { sameId } from '../model/ids.js';
+import { getIgnoringCase, sameJson, sameText, stableJson } from '../model/json.js';
+import {
+  type Assignment,
+  hasIdentity,
+  type ParameterDeclaration,
+  type Policy,
+  type PolicyObject,
+} from '../model/objects.js';
+import { show } from './fault.js';
+import { allowedValuesOf, hasDefault } from './values.js';
+
+/** Why Azure would refuse `desired` as an update of `live`, in phrases that a plan prints. None if it would accept. */
+export function replacementReasons(live: PolicyObject, desired: PolicyObject): string[] {
+  if (live.kind === 'assignment' && desired.kind === 'assignment') return assignmentReasons(live, desired);
+  if (live.kind === 'exemption' && desired.kind === 'exemption') {
+    const isSame = sameId(live.properties.policyAssignmentId, desired.properties.policyAssignmentId);
+    return isSame ? [] : ['its assignment changes'];
+  }
+  return isPolicy(live) && isPolicy(desired) ? parameterReasons(live, desired) : [];
+}
+
+function isPolicy(object: PolicyObject): object is Policy {
+  return object.kind === 'definition' || object.kind === 'set';
+}
+
+function assignmentReasons(live: Assignment, desired: Assignment): string[] {
+  const region = ({ location }: Assignment) => normalLocation(location ?? '');
+  const type = ({ properties }: Assignment) => properties.assignmentType || 'NotSpecified';
+  const reasons: string[] = [];
+  if (!sameId(live.properties.policyDefinitionId, desired.properties.policyDefinitionId)) {
+    reasons.push('its policy changes');
+  }
+  if (hasIdentity(desired) && live.location && region(live) !== region(desired)) {
+    reasons.push(`its location changes from ${show(live.location)} to ${show(desired.location)}`);
+  }
+  if (!sameText(type(live), type(desired))) {
+    reasons.push(`its assignmentType changes from ${show(type(live))} to ${show(type(desired))}`);
+  }
+  return reasons;
+}
+
+function parameterReasons(live: Policy, desired: Policy): string[] {
+  const [before, after] = [live.properties.parameters ?? {}, desired.properties.parameters ?? {}];
+  const added = new Map(Object.entries(after).filter(([name]) => !getIgnoringCase(before, name)));
+  const reasons = Object.entries(before).flatMap(([name, old]) => {
+    const kept = getIgnoringCase(after, name);
+    if (kept) return declarationChanges(old, kept).map((change) => `parameter ${show(name)} ${change}`);
+    const [successor] = [...added].find(([, candidate]) => looksAlike(old, candidate)) ?? [];
+    if (successor === undefined) return [`parameter ${show(name)} is dropped`];
+    added.delete(successor);
+    return [`parameter ${show(name)} is renamed to ${show(successor)}`];
+  });
+  const required = [...added].filter(([, declaration]) => !hasDefault(declaration));
+  return [...reasons, ...required.map(([name]) => `parameter ${show(name)} is added without a default`)];
+}
+
+/** Only the wording depends on this: Azure refuses a rename as it does a removal. */
+function looksAlike(a: ParameterDeclaration, b: ParameterDeclaration): boolean {
+  return (
+    sameText(a.type, b.type) && sameJson(a.defaultValue, b.defaultValue) && sameJson(a.allowedValues, b.allowedValues)
+  );
+}
+
+function declarationChanges(old: ParameterDeclaration, next: ParameterDeclaration): string[] {
+  if (!sameText(old.type, next.type)) return [`changes type from ${old.type} to ${next.type}`];
+  return [
+    ...(hasDefault(old) && !hasDefault(next) ? ['loses its default'] : []),
+    ...(isNarrowed(old, next) ? ['allows fewer values'] : []),
+  ];
+}
+
+function isNarrowed(old: ParameterDeclaration, next: ParameterDeclaration): boolean {
+  const [before, after] = [allowedValuesOf(old), allowedValuesOf(next)];
+  if (after === undefined) return false;
+  const stillAllowed = new Set(after.map(stableJson));
+  return before === undefined || before.some((value) => !stillAllowed.has(stableJson(value)));
+}

@@ -1,0 +1,55 @@
+import { uniqueBy } from '../model/collections.js';
+import type { Desired, DesiredObject } from '../model/desired.js';
+import { type Diagnostic, positionOf } from '../model/diagnostics.js';
+import type { Live } from '../model/live.js';
+import type { PolicyObject } from '../model/objects.js';
+import { adviceOn } from './advice.js';
+import { assignmentFaults } from './assignment.js';
+import { countFaults } from './counts.js';
+import { definitionFaults } from './definition.js';
+import { envelopeFaults } from './envelope.js';
+import { exemptionFaults } from './exemption.js';
+import { about, type Fault } from './fault.js';
+import { placementFaults } from './placement.js';
+import { faultsAgainstReferences, removedReferenceFaults } from './references.js';
+import { setFaults } from './set.js';
+import { futureWorld } from './world.js';
+
+/** Whatever Azure is known to refuse in the desired objects, and what it would accept to no good end. */
+export function validate(desired: Desired, live: Live): Diagnostic[] {
+  const world = futureWorld(desired, live);
+  const overflows = countFaults(desired, live, world);
+  const diagnostics = desired.objects.flatMap((entry) => {
+    const { object } = entry;
+    const faults = [
+      ...envelopeFaults(object, desired.ownership),
+      ...bodyFaults(object),
+      ...placementFaults(object, live),
+      ...removedReferenceFaults(object, world, live),
+      ...faultsAgainstReferences(object, world, world.applicationsOf),
+      ...(overflows.get(entry) ?? []),
+      ...adviceOn(object, world),
+    ];
+    return faults.map((fault) => diagnosticOf(entry, fault));
+  });
+  // An entry with several scopes yields one object for each, all with the same faults.
+  return uniqueBy(diagnostics, (diagnostic) => JSON.stringify(diagnostic));
+}
+
+function bodyFaults(object: PolicyObject): Fault[] {
+  switch (object.kind) {
+    case 'definition':
+      return definitionFaults(object);
+    case 'set':
+      return setFaults(object);
+    case 'assignment':
+      return assignmentFaults(object);
+    case 'exemption':
+      return exemptionFaults(object);
+  }
+}
+
+function diagnosticOf({ object, origin }: DesiredObject, fault: Fault): Diagnostic {
+  const { field, ...finding } = about(object, fault);
+  return { ...finding, ...positionOf(origin, field) };
+}
