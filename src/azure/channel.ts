@@ -1,0 +1,175 @@
+// The way of every request to Resource Manager: paced, signed, and sent again after a passing fault.
+import type { Clock } from '../model/clock.js';
+import type { Json } from '../model/json.js';
+import { isLoopback } from './clouds.js';
+import { AzureError, refusalOf, unusableAnswer } from './errors.js';
+import { createHttp, type Http, type HttpOptions, type HttpRequest, type HttpResponse } from './http.js';
+import { type Charge, chargeOf } from './pacing/bucket.js';
+import { type Claim, Scheduler } from './pacing/scheduler.js';
+import { Retries } from './retries.js';
+import type { SignIn } from './sign-in.js';
+
+export type AzureEvent =
+  /** `status` is 0 if no answer came. */
+  | {
+      readonly type: 'request';
+      readonly method: string;
+      readonly path: string;
+      readonly status: number;
+      readonly milliseconds: number;
+      readonly requestId?: string;
+    }
+  | { readonly type: 'wait'; readonly reason: string; readonly milliseconds: number };
+
+export interface ChannelOptions extends HttpOptions {
+  readonly clock: Clock;
+  readonly random: () => number;
+  readonly onEvent?: (event: AzureEvent) => void;
+}
+
+export interface CallOptions {
+  /** Abandons a request that is queued or backing off. One in flight is left to finish. */
+  readonly signal?: AbortSignal;
+  /** Higher goes first. The default is 0. */
+  readonly priority?: number;
+}
+
+export interface Call extends CallOptions {
+  readonly method: HttpRequest['method'];
+  readonly url: URL;
+  readonly headers?: HttpRequest['headers'];
+  readonly body?: Json;
+  /** Runs just before each attempt leaves. */
+  readonly onSend?: () => void;
+}
+
+export interface AzureResponse {
+  readonly status: number;
+  readonly headers: HttpResponse['headers'];
+  readonly body: Json | undefined;
+}
+
+type Attempt =
+  | { readonly answer: AzureResponse }
+  | { readonly error: AzureError; readonly response?: HttpResponse; readonly wait?: number };
+
+const PLACEHOLDER_TOKEN = 'edict-placeholder';
+const MOST_REDIRECTS = 5;
+
+export class Channel {
+  readonly #origin: string;
+  readonly #token: () => Promise<string> | string;
+  readonly #options: ChannelOptions;
+  readonly #http: Http;
+  readonly #scheduler: Scheduler;
+  #calls = 0;
+
+  constructor(origin: string, signIn: SignIn, options: ChannelOptions) {
+    const url = new URL(origin);
+    this.#origin = origin;
+    this.#token = isLoopback(url) ? () => PLACEHOLDER_TOKEN : () => signIn.token(origin);
+    this.#options = options;
+    this.#http = createHttp(url, options);
+    this.#scheduler = new Scheduler(options.clock, (bucket, milliseconds) =>
+      options.onEvent?.({ type: 'wait', reason: `rate limit on ${bucket}`, milliseconds }),
+    );
+  }
+
+  /** Resolves with a 2xx answer. Any other ends as an `AzureError`. */
+  async send(call: Call, redirects = 0): Promise<AzureResponse> {
+    if (call.url.origin !== this.#origin || call.url.username !== '') {
+      const message = `A link points to ${call.url.origin}, away from ${this.#origin}, and was not followed.`;
+      throw new AzureError({ status: 0, code: 'ForeignLink', message });
+    }
+    const { clock, random, onEvent } = this.#options;
+    const charge = chargeOf(call.method, call.url.pathname);
+    const claim = { charge, priority: call.priority ?? 0, order: this.#calls++, signal: call.signal };
+    const retries = new Retries(random);
+    for (;;) {
+      const attempt = await this.#attempt(call, claim, retries);
+      if ('answer' in attempt) return attempt.answer;
+      const { error, response, wait } = attempt;
+      const target = redirects < MOST_REDIRECTS ? redirectTarget(call, response) : undefined;
+      if (target) return this.send({ ...call, url: target }, redirects + 1);
+      if (wait === undefined) throw error;
+      if (error.status === 429) continue;
+      onEvent?.({ type: 'wait', reason: `retry after ${error.code}`, milliseconds: wait });
+      await clock.sleep(wait, call.signal);
+    }
+  }
+
+  async #attempt(call: Call, claim: Claim, retries: Retries): Promise<Attempt> {
+    const finish = await this.#scheduler.admit(claim);
+    let response: HttpResponse | undefined;
+    try {
+      response = await this.#exchange(call);
+      return { answer: answerOf(response) };
+    } catch (error) {
+      if (!(error instanceof AzureError)) throw error;
+      const wait = retries.after(error, response, this.#options.clock.now());
+      // Before the place is given back, or the next in the queue would run into the same limit.
+      if (error.status === 429 && wait !== undefined) this.#pause(claim.charge, error, wait);
+      return { error, response, wait };
+    } finally {
+      finish(response);
+    }
+  }
+
+  async #exchange({ method, url, headers, body, signal, onSend }: Call): Promise<HttpResponse> {
+    const { clock, onEvent } = this.#options;
+    const authorization = `Bearer ${await this.#token()}`;
+    signal?.throwIfAborted();
+    onSend?.();
+    const started = clock.now();
+    let response: HttpResponse | undefined;
+    try {
+      response = await this.#http({
+        method,
+        url,
+        headers: { ...(body === undefined ? {} : { 'content-type': 'application/json' }), ...headers, authorization },
+        body: JSON.stringify(body),
+      });
+      return response;
+    } finally {
+      onEvent?.({
+        type: 'request',
+        method,
+        path: url.pathname + url.search,
+        status: response?.status ?? 0,
+        milliseconds: clock.now() - started,
+        requestId: response?.headers['x-ms-request-id'],
+      });
+    }
+  }
+
+  /** A resource provider's own limit counts every operation together (Azure/alzlib#168). */
+  #pause(charge: Charge, error: AzureError, milliseconds: number): void {
+    this.#scheduler.pause(charge, milliseconds);
+    if (error.code !== 'ResourceRequestsThrottled') return;
+    for (const operation of ['reads', 'writes', 'deletes'] as const) {
+      this.#scheduler.pause({ ...charge, operation }, milliseconds);
+    }
+  }
+}
+
+function answerOf({ status, headers, text }: HttpResponse): AzureResponse {
+  const body = parsed(text);
+  if (status < 200 || status >= 300) throw refusalOf(status, body, headers['x-ms-request-id']);
+  if (body === undefined && text.trim() !== '') throw unusableAnswer('The endpoint gave an answer that is not JSON.');
+  return { status, headers, body };
+}
+
+function parsed(text: string): Json | undefined {
+  try {
+    return JSON.parse(text.trimStart());
+  } catch {
+    return undefined;
+  }
+}
+
+function redirectTarget({ method, url }: Call, response: HttpResponse | undefined): URL | undefined {
+  const location = response?.headers.location;
+  const followed = method === 'GET' ? [301, 302, 303, 307, 308] : [307, 308];
+  if (!location || !followed.includes(response.status) || !URL.canParse(location, url.href)) return undefined;
+  return new URL(location, url);
+}

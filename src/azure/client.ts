@@ -1,0 +1,149 @@
+import type { Clock } from '../model/clock.js';
+import type { Cloud } from '../model/declared.js';
+import { EdictError } from '../model/diagnostics.js';
+import { parseObjectId } from '../model/ids.js';
+import { getPath, isJsonArray, isJsonObject, type JsonObject } from '../model/json.js';
+import { bodyOf, objectFrom, type StoredObject } from './bodies.js';
+import { cacheFolder } from './cache-folder.js';
+import { type AzureResponse, type Call, type CallOptions, Channel, type ChannelOptions } from './channel.js';
+import { CLOUDS, type CloudProfile, originOf } from './clouds.js';
+import { AzureError, isGone, isScopeGone, textAt, unusableAnswer } from './errors.js';
+import { Journal } from './journal.js';
+import { SignIn, type SignInOptions } from './sign-in.js';
+
+export interface ConnectOptions extends ChannelOptions, SignInOptions {
+  readonly cloud: Cloud;
+  readonly endpoint?: string;
+  /** Without it, nothing is kept on disk. */
+  readonly cacheDirectory?: string;
+  /** Ignore the cached built-ins, and store them anew. */
+  readonly refresh?: boolean;
+}
+
+interface Route {
+  /** Not encoded: an ID as Azure spells it, and whatever follows. */
+  readonly path: string;
+  readonly apiVersion: string;
+  readonly query?: Readonly<Record<string, string>>;
+}
+
+/** A GET unless it says otherwise. `link` is a URL that Azure gave, such as a `Location` header. */
+export type AzureRequest = Partial<Omit<Call, 'url'>> & (Route | { readonly link: string });
+
+/** No request is made, and nobody is signed in, until the first call. */
+export async function connect(options: ConnectOptions): Promise<Azure> {
+  return new Azure(options);
+}
+
+export class Azure {
+  readonly cloud: CloudProfile;
+  readonly origin: string;
+  /** The only tenant that may be opened, if there is such a setting. */
+  readonly tenantId: string | undefined;
+  readonly clock: Clock;
+  readonly signIn: SignIn;
+  readonly journal: Journal;
+  readonly cache: { readonly folder: string | undefined; readonly refresh: boolean };
+  readonly #channel: Channel;
+
+  constructor(options: ConnectOptions) {
+    const { cloud, cacheDirectory, refresh = false } = options;
+    this.cloud = CLOUDS[cloud];
+    this.origin = originOf(cloud, options.endpoint);
+    this.tenantId = options.tenantId;
+    this.clock = options.clock;
+    this.signIn = new SignIn(this.cloud, options);
+    this.cache = { folder: cacheDirectory ? cacheFolder(cacheDirectory, cloud, this.origin) : undefined, refresh };
+    this.journal = new Journal(this.cache.folder, options.clock);
+    this.#channel = new Channel(this.origin, this.signIn, options);
+  }
+
+  /** Resolves with a 2xx answer. Any other ends as an `AzureError`, after retries if the fault may pass. */
+  async send(request: AzureRequest): Promise<AzureResponse> {
+    return this.#channel.send({ ...request, method: request.method ?? 'GET', url: this.#urlOf(request) });
+  }
+
+  /** The items of a list, a page at a time. */
+  async *pages(request: AzureRequest): AsyncGenerator<readonly JsonObject[]> {
+    const followed = new Set<string>();
+    let { body } = await this.send(request);
+    for (;;) {
+      const items = getPath(body, 'value');
+      if (!isJsonArray(items)) throw unusableAnswer('Azure gave a page of a list without its items.');
+      yield items.filter(isJsonObject);
+      const link = textAt(body, 'nextLink') ?? textAt(body, '@odata.nextLink');
+      if (link === undefined) return;
+      if (followed.has(link)) throw unusableAnswer('The pages of a list lead in a circle.');
+      followed.add(link);
+      ({ body } = await this.send({ ...request, link }).catch((error) => {
+        throw isGone(error) ? unusableAnswer(`A later page of a list is missing: ${error.message}`) : error;
+      }));
+    }
+  }
+
+  /** Every item of a list, or an error: never a part. */
+  async list(request: AzureRequest): Promise<JsonObject[]> {
+    const pages = [];
+    for await (const page of this.pages(request)) pages.push(page);
+    return pages.flat();
+  }
+
+  /** Undefined only if Resource Manager says that the object or its scope is gone. */
+  async get(id: string, options: CallOptions = {}): Promise<StoredObject | undefined> {
+    try {
+      return objectFrom((await this.send({ ...options, ...this.routeOf(id) })).body);
+    } catch (error) {
+      if (isGone(error)) return undefined;
+      throw error;
+    }
+  }
+
+  /** Resolves with the object as Azure stored it. */
+  async put<T extends StoredObject>(object: T, options: CallOptions = {}): Promise<T> {
+    const onSend = () => this.journal.notePut(object);
+    const answer = await this.send({
+      ...options,
+      ...this.routeOf(object.id),
+      method: 'PUT',
+      body: bodyOf(object),
+      onSend,
+    });
+    const stored = objectFrom(answer.body) as T;
+    this.journal.notePut(stored, true);
+    return stored;
+  }
+
+  /** An object that is already gone, alone or with its scope, counts as deleted. */
+  async delete(id: string, options: CallOptions = {}): Promise<void> {
+    try {
+      await this.send({ ...options, ...this.routeOf(id), method: 'DELETE', onSend: () => this.journal.noteDelete(id) });
+    } catch (error) {
+      if (!(isScopeGone(error) || (error instanceof AzureError && error.status === 404))) throw error;
+    }
+    this.journal.noteDelete(id, true);
+  }
+
+  /** The path and API version of a policy object or grant. */
+  routeOf(id: string): Route {
+    const kind = parseObjectId(id)?.kind;
+    if (kind === undefined)
+      throw new EdictError('bad-id', `${id} is not the ID of a policy object or role assignment.`);
+    return { path: id, apiVersion: this.cloud.apiVersions[kind] };
+  }
+
+  #urlOf(request: AzureRequest): URL {
+    if ('link' in request) {
+      if (!URL.canParse(request.link, this.origin)) throw unusableAnswer('Azure gave a link that is no URL.');
+      return new URL(request.link, this.origin);
+    }
+    const segments = request.path.split('/').filter((segment) => segment !== '');
+    // A URL parser would resolve these, encoded or not, and so address something else.
+    if (segments.some((segment) => segment === '.' || segment === '..')) {
+      throw new EdictError('bad-id', `${request.path} has a segment made only of dots.`);
+    }
+    const query = Object.entries({ 'api-version': request.apiVersion, ...request.query })
+      .map(([name, value]) => `${name}=${encodeURIComponent(value)}`)
+      .join('&');
+    return new URL(`${this.origin}/${segments.map(encodeURIComponent).join('/')}?${query}`);
+  }
+}

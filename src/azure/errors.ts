@@ -1,0 +1,66 @@
+import { EdictError } from '../model/diagnostics.js';
+import { getPath, isJsonArray, type Json } from '../model/json.js';
+
+interface AzureFault {
+  readonly status: number;
+  readonly code: string;
+  readonly message: string;
+  readonly requestId?: string;
+  readonly detailCodes?: readonly string[];
+  readonly remedy?: string;
+}
+
+/** A request that Azure refused, with Azure's own code and message, or one that got no usable answer (status 0). */
+export class AzureError extends EdictError {
+  readonly status: number;
+  readonly requestId: string | undefined;
+  readonly detailCodes: readonly string[];
+
+  constructor(fault: AzureFault) {
+    super(fault.code, fault.message, { remedy: fault.remedy });
+    this.name = 'AzureError';
+    this.status = fault.status;
+    this.requestId = fault.requestId;
+    this.detailCodes = fault.detailCodes ?? [];
+  }
+}
+
+const REMEDIES: ReadonlyMap<number, string> = new Map([
+  [401, 'Sign in again, and check that the account belongs to this tenant and cloud.'],
+  [403, 'Give the signed-in principal the missing permission at that scope; docs/sign-in.md lists them.'],
+  [429, 'Azure kept throttling this principal. Run again later, or when its other jobs are done.'],
+]);
+
+export function textAt(value: Json | undefined, ...keys: readonly string[]): string | undefined {
+  const found = getPath(value, ...keys);
+  return typeof found === 'string' && found !== '' ? found : undefined;
+}
+
+export function refusalOf(status: number, body: Json | undefined, requestId: string | undefined): AzureError {
+  const error = getPath(body, 'error') ?? body;
+  const listed = getPath(error, 'details');
+  const details = isJsonArray(listed) ? listed : [];
+  const messages = new Set([error, ...details].flatMap((part) => textAt(part, 'message') ?? []));
+  return new AzureError({
+    status,
+    code: textAt(error, 'code') ?? `Http${status}`,
+    message: [...messages].join(' ') || `The endpoint answered with status ${status}.`,
+    requestId,
+    detailCodes: details.flatMap((detail) => textAt(detail, 'code') ?? []),
+    remedy: REMEDIES.get(status),
+  });
+}
+
+export function unusableAnswer(message: string): AzureError {
+  return new AzureError({ status: 0, code: 'UnusableAnswer', message });
+}
+
+/** Whether Resource Manager said that the scope around the thing asked for is gone. */
+export function isScopeGone(error: unknown): boolean {
+  return error instanceof AzureError && /^(ResourceGroup|Subscription)NotFound$/i.test(error.code);
+}
+
+/** Whether Resource Manager said that the thing or its scope is gone. A bare 404, as from a proxy, says nothing. */
+export function isGone(error: unknown): boolean {
+  return isScopeGone(error) || (error instanceof AzureError && error.status === 404 && /NotFound$/i.test(error.code));
+}

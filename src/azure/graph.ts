@@ -1,0 +1,51 @@
+// Resource Graph. It lags and keeps ghosts, so its rows are leads to confirm, not facts.
+import { getPath, isJsonArray, isJsonObject, type JsonObject } from '../model/json.js';
+import type { CallOptions } from './channel.js';
+import type { Azure } from './client.js';
+import { AzureError, textAt, unusableAnswer } from './errors.js';
+
+export interface GraphOptions extends CallOptions {
+  /** Names of the groups to search. The default is the whole tenant. */
+  readonly managementGroups?: readonly string[];
+}
+
+const LARGEST_PAGE = 1000;
+
+/** A Kusto string literal. */
+export function literal(text: string): string {
+  const escapes: Readonly<Record<string, string>> = { '\n': 'n', '\r': 'r', '\t': 't' };
+  return `'${text.replace(/['\\\n\r\t]/g, (character) => `\\${escapes[character] ?? character}`)}'`;
+}
+
+/** Every row of a query, or an error. To be paged, the query must project `id` and be ordered. */
+export async function queryGraph(azure: Azure, query: string, options: GraphOptions = {}): Promise<JsonObject[]> {
+  const { managementGroups, ...call } = options;
+  const route = { path: '/providers/Microsoft.ResourceGraph/resources', apiVersion: azure.cloud.apiVersions.graph };
+  const rows: JsonObject[] = [];
+  let $top = LARGEST_PAGE;
+  let $skipToken: string | undefined;
+  for (;;) {
+    const body = { query, managementGroups, options: { resultFormat: 'objectArray', $top, $skipToken } };
+    const page = await azure.send({ ...call, ...route, method: 'POST', body }).catch((error) => {
+      if (!isTooLarge(error) || $top === 1) throw error;
+    });
+    if (page === undefined) {
+      $top = Math.ceil($top / 2);
+      continue;
+    }
+    const data = getPath(page.body, 'data');
+    if (!isJsonArray(data)) throw unusableAnswer('Resource Graph gave a page without rows.');
+    rows.push(...data.filter(isJsonObject));
+    const next = textAt(page.body, '$skipToken');
+    const truncated = String(getPath(page.body, 'resultTruncated')).toLowerCase() === 'true';
+    if (next === undefined ? truncated : next === $skipToken)
+      throw unusableAnswer('Resource Graph cut its answer short.');
+    if (next === undefined) return rows;
+    $skipToken = next;
+  }
+}
+
+/** A response may hold 16 MiB. */
+function isTooLarge(error: unknown): boolean {
+  return error instanceof AzureError && [error.code, ...error.detailCodes].includes('ResponsePayloadTooLarge');
+}

@@ -1,0 +1,99 @@
+// One HTTP exchange. Retries and redirects are the caller's, because they must follow its clock and its token's rules.
+import {
+  createDefaultHttpClient,
+  createHttpHeaders,
+  createPipelineFromOptions,
+  createPipelineRequest,
+  type HttpClient,
+  type HttpMethods,
+} from '@azure/core-rest-pipeline';
+import { isLoopback } from './clouds.js';
+import { AzureError } from './errors.js';
+
+export type Transport = (request: Request) => Promise<Response>;
+
+export interface HttpRequest {
+  readonly method: HttpMethods;
+  readonly url: URL;
+  readonly headers: Readonly<Record<string, string>>;
+  readonly body?: string;
+}
+
+export interface HttpResponse {
+  readonly status: number;
+  /** By lower-case name. */
+  readonly headers: Readonly<Record<string, string | undefined>>;
+  readonly text: string;
+}
+
+/** Rejects with an `AzureError` of status 0 when no whole answer arrives. */
+export type Http = (request: HttpRequest) => Promise<HttpResponse>;
+
+export interface HttpOptions {
+  readonly transport?: Transport;
+  /** Milliseconds that one exchange may take. It measures a real socket, so it runs on real time. */
+  readonly timeout?: number;
+}
+
+export function createHttp(destination: URL, { transport, timeout = 100_000 }: HttpOptions): Http {
+  const pipeline = createPipelineFromOptions({ userAgentOptions: { userAgentPrefix: 'azedict' } });
+  const unwanted = ['defaultRetryPolicy', 'redirectPolicy', 'logPolicy', 'tracingPolicy'];
+  if (isLoopback(destination)) unwanted.push('proxyPolicy', 'decompressResponsePolicy');
+  for (const name of unwanted) pipeline.removePolicy({ name });
+  const client = transport ? clientOver(transport) : createDefaultHttpClient();
+
+  return async ({ method, url, headers, body }) => {
+    const abandon = new AbortController();
+    const request = createPipelineRequest({
+      method,
+      url: url.href,
+      headers: createHttpHeaders(headers),
+      body,
+      abortSignal: abandon.signal,
+      allowInsecureConnection: isLoopback(url),
+    });
+    let timer: NodeJS.Timeout | undefined;
+    const timedOut = new Promise<never>((_, reject) => {
+      timer = setTimeout(() => {
+        reject(new Error(`the request timed out after ${timeout / 1000} s`));
+        abandon.abort();
+      }, timeout);
+    });
+    try {
+      const response = await Promise.race([pipeline.sendRequest(client, request), timedOut]);
+      return { status: response.status, headers: response.headers.toJSON(), text: response.bodyAsText ?? '' };
+    } catch (error) {
+      throw networkFault(url, error);
+    } finally {
+      clearTimeout(timer);
+    }
+  };
+}
+
+function clientOver(transport: Transport): HttpClient {
+  return {
+    async sendRequest(request) {
+      const { url, method, headers, body } = request;
+      const text = typeof body === 'string' ? body : undefined;
+      const response = await transport(new Request(url, { method, headers: headers.toJSON(), body: text }));
+      const received = createHttpHeaders(Object.fromEntries(response.headers));
+      return { request, status: response.status, headers: received, bodyAsText: await response.text() };
+    },
+  };
+}
+
+/** The original error is not kept as a cause: it holds the request, and so the token. */
+function networkFault(url: URL, error: unknown): AzureError {
+  const { code = '', message = '' } = (error ?? {}) as NodeJS.ErrnoException;
+  const reason = message.trim() || code;
+  if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY|ERR_SSL|EPROTO/.test(code)) {
+    const remedy = 'If the server or a proxy uses a private certificate, name its file in NODE_EXTRA_CA_CERTS.';
+    return new AzureError({ status: 0, code: 'TlsFailed', message: `Cannot trust ${url.origin}: ${reason}`, remedy });
+  }
+  const remedy = isLoopback(url)
+    ? 'Check that the emulator is running on that port.'
+    : 'Check the network, and HTTPS_PROXY if you need a proxy.';
+  return /^(ECONNREFUSED|ENOTFOUND|EHOSTUNREACH|ENETUNREACH)$/.test(code)
+    ? new AzureError({ status: 0, code: 'Unreachable', message: `Cannot reach ${url.origin}: ${reason}`, remedy })
+    : new AzureError({ status: 0, code: 'NoAnswer', message: `No answer from ${url.origin}: ${reason}`, remedy });
+}

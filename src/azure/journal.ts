@@ -1,0 +1,108 @@
+// A note of this machine's recent writes, so that the next run knows which objects to ask about while lists and
+// Resource Graph still lag. It is a hint and never state: losing it costs nothing else, and Azure has the last word.
+// It is read and written synchronously, so that an entry is on disk before its request leaves.
+import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Clock } from '../model/clock.js';
+import { idKey, parseObjectId } from '../model/ids.js';
+import { principalOf } from '../model/objects.js';
+import { stampOf } from '../model/stamp.js';
+import type { StoredObject } from './bodies.js';
+
+export interface JournalEntry {
+  readonly id: string;
+  readonly at: number;
+  readonly deleted?: true;
+  /** Azure has answered that the write was made. */
+  readonly done?: true;
+  readonly hash?: string;
+  /** Tells an assignment from an earlier one with the same ID and body. */
+  readonly principal?: string;
+}
+
+const MEMORY = 30 * 60_000;
+// One file for each half hour, so that old entries go without rewriting a file that another process appends to.
+const FILE_NAME = /^writes-v1-(\d+)\.jsonl$/;
+
+export function stampHashOf(object: StoredObject): string | undefined {
+  return object.kind === 'grant' ? undefined : stampOf(object)?.hash;
+}
+
+/** Whether `object`, or its absence, is what the write would have left. */
+export function bearsOut(entry: JournalEntry, object: StoredObject | undefined): boolean {
+  if (entry.deleted || object === undefined) return Boolean(entry.deleted) && object === undefined;
+  const samePrincipal = object.kind !== 'assignment' || !entry.principal || entry.principal === principalOf(object);
+  return samePrincipal && entry.hash === stampHashOf(object);
+}
+
+export class Journal {
+  readonly #folder: string | undefined;
+  readonly #clock: Clock;
+  /** Rises with every write of this process. */
+  revision = 0;
+
+  constructor(folder: string | undefined, clock: Clock) {
+    this.#folder = folder;
+    this.#clock = clock;
+  }
+
+  notePut(object: StoredObject, done?: true): void {
+    const principal = done && object.kind === 'assignment' ? principalOf(object) : undefined;
+    this.#append({ id: object.id, at: this.#clock.now(), done, hash: stampHashOf(object), principal });
+  }
+
+  noteDelete(id: string, done?: true): void {
+    this.#append({ id, at: this.#clock.now(), done, deleted: true });
+  }
+
+  /** The last recent entry of each object, by `idKey`. */
+  recent(): ReadonlyMap<string, JournalEntry> {
+    const since = this.#clock.now() - MEMORY;
+    const entries = this.#lines(since)
+      .flatMap((line) => entryIn(line) ?? [])
+      .filter((entry) => entry.at >= since);
+    return new Map(entries.map((entry) => [idKey(entry.id), entry]));
+  }
+
+  #lines(since: number): string[] {
+    const folder = this.#folder;
+    if (folder === undefined) return [];
+    try {
+      return readdirSync(folder)
+        .sort()
+        .flatMap((name) => {
+          const period = FILE_NAME.exec(name)?.[1];
+          if (period === undefined) return [];
+          if ((Number(period) + 1) * MEMORY > since) return readFileSync(join(folder, name), 'utf8').split('\n');
+          rmSync(join(folder, name), { force: true });
+          return [];
+        });
+    } catch {
+      return [];
+    }
+  }
+
+  #append(entry: JournalEntry): void {
+    this.revision++;
+    if (this.#folder === undefined) return;
+    try {
+      if (this.revision === 1) mkdirSync(this.#folder, { recursive: true });
+      // The line break comes first, to end any line that a killed process left unfinished.
+      appendFileSync(
+        join(this.#folder, `writes-v1-${Math.floor(entry.at / MEMORY)}.jsonl`),
+        `\n${JSON.stringify(entry)}`,
+      );
+    } catch {
+      // A write must not fail for want of a hint.
+    }
+  }
+}
+
+function entryIn(line: string): JournalEntry | undefined {
+  try {
+    const entry = JSON.parse(line);
+    return typeof entry.at === 'number' && typeof entry.id === 'string' && parseObjectId(entry.id) ? entry : undefined;
+  } catch {
+    return undefined;
+  }
+}

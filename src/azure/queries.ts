@@ -1,0 +1,92 @@
+// Every query that the reader sends to Resource Graph. Each projects little, and is ordered so that pages repeat.
+import { COLLECTIONS, type ObjectKind } from '../model/ids.js';
+import { grantStampPrefix, type Ownership, STAMP_KEY } from '../model/stamp.js';
+import { literal } from './graph.js';
+
+const STAMP = `properties.metadata.${STAMP_KEY}`;
+const VALUES_PER_LIST = 400;
+const VALUES_PER_SEARCH = 100;
+
+function isKind(...kinds: readonly ObjectKind[]): string {
+  return `type in~ (${kinds.map((kind) => literal(`microsoft.authorization/${COLLECTIONS[kind].toLowerCase()}`)).join(', ')})`;
+}
+
+function isAmong(path: string, values: readonly string[]): string {
+  return `tostring(${path}) in~ (${values.map(literal).join(', ')})`;
+}
+
+function mentionsAny(path: string, values: readonly string[]): string {
+  return `(${values.map((value) => `tostring(${path}) contains ${literal(value)}`).join(' or ')})`;
+}
+
+function select(table: string, conditions: readonly string[], ...columns: readonly string[]): string {
+  const filters = conditions.map((condition) => `where ${condition}`);
+  return [table, ...filters, `project ${['id', ...columns].join(', ')}`, 'order by id asc'].join(' | ');
+}
+
+function inChunks(values: readonly string[], size: number, query: (chunk: readonly string[]) => string): string[] {
+  const count = Math.ceil(values.length / size);
+  return Array.from({ length: count }, (_, index) => query(values.slice(index * size, (index + 1) * size)));
+}
+
+/** Which rows of `policyresources` are ours. */
+function isOurs({ owner, environment, root }: Ownership): string {
+  const names = `tostring(${STAMP}.owner) == ${literal(owner)} and tostring(${STAMP}.environment) == ${literal(environment)}`;
+  return `${names} and tostring(${STAMP}.root) =~ ${literal(root)}`;
+}
+
+export function ourObjects(ownership: Ownership): string {
+  const kinds = isKind('definition', 'set', 'assignment', 'exemption');
+  return select('policyresources', [kinds, isOurs(ownership)], `stampHash = tostring(${STAMP}.hash)`);
+}
+
+export function ourGrants(ownership: Ownership): string {
+  const stamped = `tostring(properties.description) startswith ${literal(grantStampPrefix(ownership))}`;
+  return select('authorizationresources', [isKind('grant'), stamped]);
+}
+
+/** For many assignments it is cheaper to fetch all of others' exemptions, so the rows must be sifted by `assignmentId`. */
+export function othersExemptions(ownership: Ownership, assignmentIds: readonly string[]): string {
+  const path = 'properties.policyAssignmentId';
+  const narrowed = assignmentIds.length <= VALUES_PER_LIST ? [isAmong(path, assignmentIds)] : [];
+  const conditions = [isKind('exemption'), `not(${isOurs(ownership)})`, ...narrowed];
+  return select('policyresources', conditions, `assignmentId = tostring(${path})`);
+}
+
+/** The members are searched as text, because `mv-expand` silently stops at 128 of them. */
+export function referrers(policyIds: readonly string[]): string[] {
+  return inChunks(policyIds, VALUES_PER_SEARCH, (ids) => {
+    const assigns = `${isKind('assignment')} and ${isAmong('properties.policyDefinitionId', ids)}`;
+    const custom = `${isKind('set')} and tostring(properties.policyType) !~ 'BuiltIn'`;
+    return select('policyresources', [
+      `(${assigns}) or (${custom} and ${mentionsAny('properties.policyDefinitions', ids)})`,
+    ]);
+  });
+}
+
+export function identityUsers(identityIds: readonly string[]): string[] {
+  return inChunks(identityIds, VALUES_PER_SEARCH, (ids) =>
+    select('policyresources', [isKind('assignment'), mentionsAny('identity.userAssignedIdentities', ids)]),
+  );
+}
+
+export function grantsTo(principalIds: readonly string[]): string[] {
+  return inChunks(principalIds, VALUES_PER_LIST, (ids) =>
+    select('authorizationresources', [isKind('grant'), isAmong('properties.principalId', ids)]),
+  );
+}
+
+export function resourceGroups(): string {
+  const isGroup = "type =~ 'microsoft.resources/subscriptions/resourcegroups'";
+  return select('resourcecontainers', [isGroup], 'name', 'location', 'tags');
+}
+
+/** Of all built-ins if no names are given. */
+export function builtInVersions(names?: readonly string[]): string[] {
+  const conditions = [isKind('definition', 'set'), "id startswith '/providers/Microsoft.Authorization/'"];
+  const columns = ['version = tostring(properties.version)', 'label = tostring(properties.metadata.version)'];
+  if (names === undefined) return [select('policyresources', conditions, ...columns)];
+  return inChunks(names, VALUES_PER_LIST, (chunk) =>
+    select('policyresources', [...conditions, isAmong('name', chunk)], ...columns),
+  );
+}

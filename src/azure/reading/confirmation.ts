@@ -1,0 +1,130 @@
+// Lists, Resource Graph and the journal can each be stale. Where they disagree, a GET decides.
+import { groupBy } from '../../model/collections.js';
+import { idKey, parseObjectId, sameId, scopeOf, subscriptionOf } from '../../model/ids.js';
+import type { ReadOutcome } from '../../model/live.js';
+import { objectFrom, type StoredObject } from '../bodies.js';
+import { isGone, isScopeGone } from '../errors.js';
+import { bearsOut, type JournalEntry } from '../journal.js';
+import { listAt, listBeneath } from './lists.js';
+import { ABSENT, FOUND, failureOf, whole } from './outcomes.js';
+import type { Survey } from './survey.js';
+
+/** Some witness's word that an object exists. */
+export interface Lead {
+  readonly id: string;
+  /** Whether a listed body is the one that the witness saw. */
+  readonly matches: (object: StoredObject) => boolean;
+}
+
+const MOST_ASKS = 3;
+const PAUSE_BETWEEN_ASKS = 100;
+
+export class Confirmation {
+  readonly #survey: Survey;
+  #journal: ReadonlyMap<string, JournalEntry> | undefined;
+
+  constructor(survey: Survey) {
+    this.#survey = survey;
+  }
+
+  get #recentWrites(): ReadonlyMap<string, JournalEntry> {
+    this.#journal ??= this.#survey.azure.journal.recent();
+    return this.#journal;
+  }
+
+  /** Reads one object by GET. `rumoured`: Resource Graph has it. */
+  async get(id: string, rumoured = false): Promise<ReadOutcome> {
+    const { azure, findings, signal } = this.#survey;
+    const written = this.#recentWrites.get(idKey(id));
+    const shown = findings.get(id) !== undefined || findings.disputed.has(idKey(id));
+    const witnessed = rumoured || shown || written !== undefined;
+    // While Azure replicates, a GET flaps between the old state and the new.
+    const isExpected = (object: StoredObject | undefined) =>
+      written?.done ? bearsOut(written, object) : object !== undefined || !witnessed;
+    let object: StoredObject | undefined;
+    for (let asks = 1; ; asks++) {
+      let answer: StoredObject | undefined;
+      try {
+        answer = objectFrom((await azure.send({ ...azure.routeOf(id), signal })).body);
+      } catch (error) {
+        if (!isGone(error)) return failureOf(error);
+        if (isScopeGone(error)) asks = MOST_ASKS;
+      }
+      object = isExpected(answer) ? answer : (answer ?? object);
+      if (isExpected(answer) || asks >= MOST_ASKS) break;
+      await azure.clock.sleep(PAUSE_BETWEEN_ASKS, signal);
+    }
+    findings.settle(id, object, object || witnessed ? 'firm' : 'unchallenged');
+    return object ? FOUND : ABSENT;
+  }
+
+  /** Brings in what the leads point to. One that a list bears out costs nothing. */
+  async follow(allLeads: readonly Lead[]): Promise<ReadOutcome> {
+    const { findings, isExcluded } = this.#survey;
+    const leads = allLeads.filter(({ id }) => parseObjectId(id)?.scope && !isExcluded(scopeOf(id)));
+    const isOpen = ({ id, matches }: Lead) => {
+      const held = findings.get(id);
+      return !findings.isSettled(id) && !(held && matches(held));
+    };
+    await this.#listWhereCheaper(leads.filter(isOpen).map(({ id }) => id));
+    return whole(await Promise.all(leads.filter(isOpen).map(({ id }) => this.#confirm(id))));
+  }
+
+  /** Asks about each recent write of ours that the lists contradict or, if `everywhere`, do not cover. */
+  async reconcile(everywhere: boolean): Promise<void> {
+    const { findings, tree, isExcluded } = this.#survey;
+    const isOpen = (entry: JournalEntry) => {
+      const { kind, scope } = parseObjectId(entry.id) ?? { kind: 'grant' as const, scope: '' };
+      // The journal is shared by all tenants of a cloud. Only grants are written outside the tree.
+      if (findings.isSettled(entry.id) || isExcluded(scope) || (kind !== 'grant' && !tree.knows(scope))) return false;
+      const held = findings.get(entry.id);
+      if (held !== undefined || findings.isListed(kind, scope)) return !bearsOut(entry, held);
+      return everywhere && !(entry.deleted && entry.done);
+    };
+    const entries = [...this.#recentWrites.values()];
+    await this.#listWhereCheaper(entries.filter(isOpen).map(({ id }) => id));
+    const ids = [...entries.filter(isOpen).map(({ id }) => id), ...findings.disputed.values()];
+    await Promise.all(ids.map((id) => this.#getOnce(id, false)));
+  }
+
+  /** Call when this process has written since the journal was read. */
+  forgetJournal(): void {
+    this.#journal = undefined;
+  }
+
+  #getOnce(id: string, rumoured: boolean): Promise<ReadOutcome> {
+    return this.#survey.answers.once(`get ${id}`, () => this.get(id, rumoured));
+  }
+
+  /** What cannot be read in a subscription that is disabled, or is not under the root, holds nothing back. */
+  async #confirm(id: string): Promise<ReadOutcome> {
+    const { tree, diagnostics } = this.#survey;
+    const outcome = await this.#getOnce(id, true);
+    if (outcome.status !== 'failed') return outcome;
+    const subscription = subscriptionOf(id);
+    const node = subscription === undefined ? undefined : tree.node(subscription);
+    const isOutOfReach = subscription !== undefined && (node === undefined || node.disabled);
+    if (!isOutOfReach) return { ...outcome, message: `${id}: ${outcome.message}` };
+    const message = `Resource Graph lists ${id}, but it could not be read and is left alone (${outcome.code}).`;
+    if (!diagnostics.some((known) => known.message === message)) {
+      diagnostics.push({ severity: 'warning', code: 'unreadable-object', message });
+    }
+    return FOUND;
+  }
+
+  async #listWhereCheaper(ids: readonly string[]): Promise<void> {
+    const survey = this.#survey;
+    const unlisted = ids
+      .flatMap((id) => parseObjectId(id) ?? [])
+      .filter(({ kind, scope }) => !survey.findings.isListed(kind, scope));
+    const groups = groupBy(unlisted, ({ kind, scope }) => `${kind} ${idKey(subscriptionOf(scope) ?? scope)}`);
+    const listings = [...groups.values()].map(([first, ...others]) => {
+      // A list of grants is worth it even for one, as the grants at that scope are usually asked for next.
+      if (first === undefined || (others.length === 0 && first.kind !== 'grant')) return undefined;
+      const { kind, scope } = first;
+      if (others.every((other) => sameId(other.scope, scope))) return listAt(survey, kind, scope);
+      return listBeneath(survey, kind, subscriptionOf(scope) ?? scope);
+    });
+    await Promise.all(listings);
+  }
+}

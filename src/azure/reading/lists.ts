@@ -1,0 +1,105 @@
+// Lists of policy objects and grants from Resource Manager.
+import { groupBy } from '../../model/collections.js';
+import { COLLECTIONS, idKey, type ObjectKind, sameId, scopeLevel, scopeOf, subscriptionOf } from '../../model/ids.js';
+import type { ReadOutcome } from '../../model/live.js';
+import { objectFrom, type StoredObject } from '../bodies.js';
+import { textAt } from '../errors.js';
+import { absenceOrFailure, FOUND, whole } from './outcomes.js';
+import { resourceGroupsIn } from './resources.js';
+import { type Survey, WORTH_SHARING } from './survey.js';
+
+async function fetchList(survey: Survey, kind: ObjectKind, scope: string, deep: boolean): Promise<StoredObject[]> {
+  const { azure, signal, tree } = survey;
+  const pages = azure.pages({
+    path: `${scope}/providers/Microsoft.Authorization/${COLLECTIONS[kind]}`,
+    apiVersion: azure.cloud.apiVersions[kind],
+    query: deep ? {} : { $filter: kind === 'grant' ? 'atScope()' : 'atExactScope()' },
+    signal,
+  });
+  const isWanted = (at: string) => (deep ? tree.contains(scope, at) && !survey.isExcluded(at) : sameId(scope, at));
+  const objects: StoredObject[] = [];
+  for await (const page of pages) {
+    for (const item of page) if (isWanted(scopeOf(textAt(item, 'id') ?? ''))) objects.push(objectFrom(item));
+  }
+  return objects;
+}
+
+/** Lists what is at exactly this scope. */
+export function listAt(survey: Survey, kind: ObjectKind, scope: string): Promise<ReadOutcome> {
+  return survey.answers.once(`at ${kind} ${scope}`, async () => {
+    const canHold = (kind !== 'definition' && kind !== 'set') || !scopeLevel(scope)?.startsWith('resource');
+    try {
+      survey.findings.takeList(kind, scope, canHold ? await fetchList(survey, kind, scope, false) : []);
+      return FOUND;
+    } catch (error) {
+      const outcome = absenceOrFailure(error);
+      if (outcome.status === 'absent') survey.findings.takeList(kind, scope, []);
+      return outcome;
+    }
+  });
+}
+
+interface DeepList {
+  readonly outcome: ReadOutcome;
+  /** The keys of the scopes that hold something. */
+  readonly occupied: ReadonlySet<string>;
+}
+
+/** Lists what is at and below a scope in a subscription. */
+export function listBeneath(survey: Survey, kind: ObjectKind, scope: string): Promise<DeepList> {
+  return survey.answers.once(`beneath ${kind} ${scope}`, async () => {
+    try {
+      const objects = await fetchList(survey, kind, scope, true);
+      survey.findings.takeDeepList(kind, scope, objects);
+      return { outcome: FOUND, occupied: new Set(objects.map((object) => idKey(scopeOf(object.id)))) };
+    } catch (error) {
+      return { outcome: absenceOrFailure(error), occupied: new Set<string>() };
+    }
+  });
+}
+
+/** Lists many scopes, with one request for a subscription that holds several. Gives outcomes by `idKey`. */
+export async function listAll(survey: Survey, kind: ObjectKind, scopes: readonly string[]) {
+  const outcomes = new Map<string, ReadOutcome>();
+  const neighbours = groupBy(scopes, (scope) => idKey(subscriptionOf(scope) ?? scope));
+  const listNeighbours = async (group: readonly string[]) => {
+    const served = await servedTogether(survey, kind, group);
+    const listOne = async (scope: string) => {
+      outcomes.set(idKey(scope), served.has(scope) ? FOUND : await listAt(survey, kind, scope));
+    };
+    await Promise.all(group.map(listOne));
+  };
+  await Promise.all([...neighbours.values()].map(listNeighbours));
+  return outcomes;
+}
+
+/** The scopes that their subscription's list answers for. It cannot tell an empty scope from one that is gone. */
+async function servedTogether(survey: Survey, kind: ObjectKind, scopes: readonly string[]): Promise<Set<string>> {
+  const subscription = subscriptionOf(scopes[0] ?? '');
+  if (subscription === undefined || kind === 'definition' || kind === 'set') return new Set();
+  if (scopes.length < WORTH_SHARING && !survey.answers.has(`beneath ${kind} ${subscription}`)) return new Set();
+  const { outcome, occupied } = await listBeneath(survey, kind, subscription);
+  if (outcome.status !== 'found') return new Set();
+  const served = new Set(scopes.filter((scope) => occupied.has(idKey(scope)) || sameId(scope, subscription)));
+  if (kind === 'grant') return served;
+  const emptyGroups = scopes.filter((scope) => !served.has(scope) && scopeLevel(scope) === 'resourceGroup');
+  for (const scope of (await resourceGroupsIn(survey, emptyGroups)).keys()) served.add(scope);
+  return served;
+}
+
+export async function listExemptionsBeneath(survey: Survey, top: string): Promise<ReadOutcome> {
+  const { tree } = survey;
+  const listOne = async (scope: string) =>
+    subscriptionOf(scope)
+      ? (await listBeneath(survey, 'exemption', scope)).outcome
+      : listAt(survey, 'exemption', scope);
+  const listBelow = async ({ id, disabled }: { id: string; disabled?: boolean }) => {
+    const outcome = await listOne(id);
+    // A disabled subscription takes no writes, so it holds nothing back.
+    if (outcome.status !== 'failed' || disabled) return FOUND;
+    return { ...outcome, message: `${id}: ${outcome.message}` };
+  };
+  const below = tree.descendants(top).filter((node) => !survey.isExcluded(node.id));
+  const [own, parts] = await Promise.all([listOne(top), Promise.all(below.map(listBelow))]);
+  return own.status === 'found' ? whole(parts) : own;
+}

@@ -1,0 +1,171 @@
+import { groupBy, uniqueBy } from '../../model/collections.js';
+import type { Diagnostic } from '../../model/diagnostics.js';
+import { idKey, type ObjectKind, scopeOf } from '../../model/ids.js';
+import { type Live, type Read, type ReadOutcome, readKey } from '../../model/live.js';
+import type { Ownership } from '../../model/stamp.js';
+import { BuiltInReader } from '../built-ins/reader.js';
+import type { Azure } from '../client.js';
+import { Confirmation } from './confirmation.js';
+import { Findings } from './findings.js';
+import { listAll, listExemptionsBeneath } from './lists.js';
+import { Resources } from './resources.js';
+import { findOurs, findRelated } from './searches.js';
+import { Answers, type Survey } from './survey.js';
+import { type Hierarchy, readHierarchy } from './tree.js';
+
+export interface TenantOptions {
+  readonly ownership: Ownership;
+  /** Asked about a scope and each one above it, by `idKey`. Nothing at or below one that it accepts is read. */
+  readonly excluded?: (scope: string) => boolean;
+  readonly signal?: AbortSignal;
+}
+
+/** Reads the scope tree and the tenant's ID. Everything else is read when asked for. */
+export async function openTenant(azure: Azure, options: TenantOptions): Promise<TenantReader> {
+  return new TenantReader(azure, await readHierarchy(azure, options.ownership.root, options.signal), options);
+}
+
+type Outcomes = (read: Read) => ReadOutcome | undefined;
+
+const EXCLUDED: ReadOutcome = {
+  status: 'failed',
+  code: 'Excluded',
+  message: 'The scope is excluded, so it is not read.',
+};
+
+export class TenantReader {
+  readonly #survey: Survey;
+  readonly #tenantId: string | undefined;
+  readonly #confirmation: Confirmation;
+  readonly #resources: Resources;
+  readonly #builtIns: BuiltInReader;
+  readonly #outcomes = new Map<string, ReadOutcome>();
+  #revision: number;
+  #live: Live;
+
+  constructor(
+    azure: Azure,
+    { tree, tenantId, diagnostics }: Hierarchy,
+    { ownership, excluded, signal }: TenantOptions,
+  ) {
+    const isExcluded = (scope: string) =>
+      excluded !== undefined && tree.lineage(scope).some((key) => key !== '' && excluded(key));
+    const [findings, answers] = [new Findings(), new Answers()];
+    this.#survey = { azure, signal, ownership, tree, findings, answers, diagnostics: [...diagnostics], isExcluded };
+    this.#tenantId = tenantId;
+    this.#confirmation = new Confirmation(this.#survey);
+    this.#resources = new Resources(this.#survey);
+    this.#builtIns = new BuiltInReader(azure, signal, (diagnostic) => this.#survey.diagnostics.push(diagnostic));
+    this.#revision = azure.journal.revision;
+    this.#live = this.#snapshot();
+  }
+
+  /** What is known so far. Later reads leave it unchanged. */
+  get live(): Live {
+    return this.#live;
+  }
+
+  get diagnostics(): readonly Diagnostic[] {
+    return this.#survey.diagnostics;
+  }
+
+  /** Answers the reads, each with an outcome. One that was answered before is made afresh. */
+  async read(reads: readonly Read[]): Promise<Live> {
+    const { azure, answers, signal } = this.#survey;
+    signal?.throwIfAborted();
+    if (azure.journal.revision !== this.#revision || reads.some((read) => this.#outcomes.has(readKey(read)))) {
+      this.#revision = azure.journal.revision;
+      answers.forget();
+      this.#confirmation.forgetJournal();
+    }
+    const sorts = groupBy(uniqueBy(reads, readKey), (read) => (this.#isExcluded(read) ? 'excluded' : sortOf(read)));
+    for (const read of sorts.get('excluded') ?? []) this.#outcomes.set(readKey(read), EXCLUDED);
+    sorts.delete('excluded');
+    const batches = groupBy(sorts.values(), ([first]) =>
+      ['list', 'grantsAt', 'exemptionsBeneath'].includes(first?.what ?? ''),
+    );
+    const answerAll = (all: Read[][] = [], listsIn: Promise<unknown> = Promise.resolve()) =>
+      Promise.all(all.map((batch) => this.#record(batch, listsIn)));
+    const listsIn = answerAll(batches.get(true));
+    await Promise.all([listsIn, answerAll(batches.get(false), listsIn)]);
+    await this.#confirmation.reconcile(false);
+    this.#live = this.#snapshot();
+    return this.#live;
+  }
+
+  #isExcluded({ what, id }: Read): boolean {
+    const isPlace = ['list', 'exemptionsBeneath', 'grantsAt', 'resource', 'resourceGroups'].includes(what);
+    return (isPlace || what === 'object') && this.#survey.isExcluded(isPlace ? id : scopeOf(id));
+  }
+
+  async #record(batch: readonly Read[], listsIn: Promise<unknown>): Promise<void> {
+    const outcomes = await this.#answer(batch, listsIn);
+    for (const read of batch) this.#outcomes.set(readKey(read), outcomes(read) as ReadOutcome);
+  }
+
+  /** Answers reads of one sort together. */
+  async #answer(batch: readonly Read[], listsIn: Promise<unknown>): Promise<Outcomes> {
+    const survey = this.#survey;
+    const search = { survey, confirmation: this.#confirmation, listsIn };
+    const first = batch[0] as Read;
+    const ids = batch.map((read) => read.id);
+    const byId = (outcomes: ReadonlyMap<string, ReadOutcome>) => (read: Read) => outcomes.get(idKey(read.id));
+    const forAll = (outcome: ReadOutcome) => () => outcome;
+    const each = async (answer: (id: string) => Promise<ReadOutcome>) =>
+      byId(new Map(await Promise.all(ids.map(async (id) => [idKey(id), await answer(id)] as const))));
+    switch (first.what) {
+      case 'list':
+      case 'grantsAt':
+        return byId(await listAll(survey, kindListedBy(first), ids));
+      case 'exemptionsBeneath':
+        return each((id) => listExemptionsBeneath(survey, id));
+      case 'object':
+        await listsIn;
+        return each((id) => this.#confirmation.get(id));
+      case 'ours':
+        return forAll(await findOurs(search));
+      case 'referrers':
+      case 'identityUsers':
+      case 'grantsTo':
+        return forAll(await findRelated(search, first.what, ids));
+      case 'resource':
+        return byId(await this.#resources.read(ids));
+      case 'resourceGroups':
+        return each((id) => this.#resources.readGroupsBeneath(id));
+      case 'roleNamed':
+        return each((name) => this.#resources.readRole(name));
+      case 'builtIn':
+      case 'builtIns':
+        return this.#builtIns.read(batch);
+    }
+  }
+
+  #snapshot(): Live {
+    const { tree, findings } = this.#survey;
+    return {
+      offline: false,
+      tenantId: this.#tenantId,
+      tree,
+      objects: inKeyOrder(findings.objects),
+      grants: inKeyOrder(findings.grants),
+      resources: inKeyOrder(this.#resources.held),
+      roles: new Map(this.#resources.roles),
+      builtIns: this.#builtIns.snapshot(),
+      outcomes: new Map(this.#outcomes),
+    };
+  }
+}
+
+/** Answers arrive in any order, and a plan must not depend on it. */
+function inKeyOrder<T>(map: ReadonlyMap<string, T>): Map<string, T> {
+  return new Map([...map.keys()].sort().map((key) => [key, map.get(key) as T]));
+}
+
+function kindListedBy(read: Read): ObjectKind {
+  return read.what === 'list' ? read.kind : 'grant';
+}
+
+function sortOf(read: Read): string {
+  if (read.what === 'list') return `list ${read.kind}`;
+  return read.what === 'builtIns' ? 'builtIn' : read.what;
+}

@@ -1,0 +1,149 @@
+// Resource groups, resources and roles.
+import { groupBy } from '../../model/collections.js';
+import { idKey, nameOf, roleGuid, scopeLevel, subscriptionOf } from '../../model/ids.js';
+import { getPath, isJsonArray, isJsonObject, type Json, type JsonObject, sameText } from '../../model/json.js';
+import type { ReadOutcome } from '../../model/live.js';
+import { textAt, unusableAnswer } from '../errors.js';
+import { queryGraph } from '../graph.js';
+import * as queries from '../queries.js';
+import { ABSENT, absenceOrFailure, FOUND, failureOf, unlessRefused, whole } from './outcomes.js';
+import { type Survey, WORTH_SHARING } from './survey.js';
+
+export type Resource = JsonObject & { readonly id: string };
+
+/** Up to this many subscriptions are asked themselves, which unlike Resource Graph shows a group made just now. */
+const FEW_SUBSCRIPTIONS = 10;
+
+function isResource(body: Json | undefined): body is Resource {
+  return isJsonObject(body) && typeof body.id === 'string';
+}
+
+function listResourceGroups({ azure, answers, signal }: Survey, subscription: string) {
+  return answers.once(`groups ${subscription}`, async () => {
+    const apiVersion = azure.cloud.apiVersions.resourceGroup;
+    const groups = await azure.list({ path: `${subscription}/resourcegroups`, apiVersion, signal });
+    return new Map(groups.filter(isResource).map((group) => [idKey(group.id), group]));
+  });
+}
+
+/** Those of some resource groups of one subscription that its list shows, if there are enough to be worth the list. */
+export async function resourceGroupsIn(survey: Survey, scopes: readonly string[]): Promise<Map<string, Resource>> {
+  const subscription = subscriptionOf(scopes[0] ?? '');
+  const worthIt = subscription && (scopes.length >= WORTH_SHARING || survey.answers.has(`groups ${subscription}`));
+  const listed = worthIt ? await unlessRefused(listResourceGroups(survey, subscription)) : undefined;
+  const shown = new Map<string, Resource>();
+  for (const scope of scopes) {
+    const group = listed?.get(idKey(scope));
+    if (group) shown.set(scope, group);
+  }
+  return shown;
+}
+
+export class Resources {
+  readonly held = new Map<string, Resource>();
+  /** Role GUIDs by lower-case name. */
+  readonly roles = new Map<string, string>();
+  readonly #survey: Survey;
+  readonly #askedById = new Set<string>();
+
+  constructor(survey: Survey) {
+    this.#survey = survey;
+  }
+
+  /** Gives outcomes by `idKey`. */
+  async read(ids: readonly string[]): Promise<Map<string, ReadOutcome>> {
+    const outcomes = new Map<string, ReadOutcome>();
+    const readNeighbours = async (group: readonly string[]) => {
+      const resourceGroups = group.filter((id) => scopeLevel(id) === 'resourceGroup');
+      const listed = await resourceGroupsIn(this.#survey, resourceGroups);
+      await Promise.all(group.map(async (id) => outcomes.set(idKey(id), await this.#readOne(id, listed.get(id)))));
+    };
+    await Promise.all([...groupBy(ids, (id) => idKey(subscriptionOf(id) ?? id)).values()].map(readNeighbours));
+    return outcomes;
+  }
+
+  async readGroupsBeneath(top: string): Promise<ReadOutcome> {
+    const { azure, signal, tree, isExcluded } = this.#survey;
+    const take = (groups: Iterable<JsonObject>) => {
+      for (const group of [...groups].filter(isResource)) {
+        const key = idKey(group.id);
+        if (tree.contains(top, key) && !isExcluded(key) && !this.#askedById.has(key)) this.held.set(key, group);
+      }
+      return FOUND;
+    };
+    const list = (id: string) =>
+      listResourceGroups(this.#survey, id).then((groups) => take(groups.values()), absenceOrFailure);
+    const own = subscriptionOf(top);
+    if (own !== undefined) return list(own);
+    const below = tree
+      .descendants(top)
+      .filter(({ id, disabled }) => subscriptionOf(id) && !disabled && !isExcluded(id));
+    if (below.length <= FEW_SUBSCRIPTIONS) return whole(await Promise.all(below.map(({ id }) => list(id))));
+    return queryGraph(azure, queries.resourceGroups(), { managementGroups: [nameOf(top)], signal }).then(
+      take,
+      failureOf,
+    );
+  }
+
+  async readRole(name: string): Promise<ReadOutcome> {
+    const { azure, answers, ownership, signal } = this.#survey;
+    const path = `${ownership.root}/providers/Microsoft.Authorization/roleDefinitions`;
+    const find = async ($filter: string) => {
+      const request = { path, apiVersion: azure.cloud.apiVersions.role, query: { $filter }, signal };
+      const roles = await answers.once(`roles ${$filter}`, () => azure.list(request));
+      return textAt(
+        roles.find((role) => sameText(textAt(role, 'properties', 'roleName'), name)),
+        'id',
+      );
+    };
+    try {
+      // A custom role that can be assigned only further down is in the second list alone.
+      const id = (await find(`roleName eq '${name.replaceAll("'", "''")}'`)) ?? (await find('atScopeAndBelow()'));
+      if (id !== undefined) this.roles.set(name.toLowerCase(), roleGuid(id));
+      return id === undefined ? ABSENT : FOUND;
+    } catch (error) {
+      return failureOf(error);
+    }
+  }
+
+  async #readOne(id: string, listed: Resource | undefined): Promise<ReadOutcome> {
+    const { azure, signal } = this.#survey;
+    const key = idKey(id);
+    try {
+      const body = listed ?? (await azure.send({ path: id, apiVersion: await this.#apiVersionOf(id), signal })).body;
+      if (!isResource(body)) throw unusableAnswer(`Azure gave ${id} without its ID.`);
+      this.#askedById.add(key);
+      this.held.set(key, body);
+      return FOUND;
+    } catch (error) {
+      const outcome = absenceOrFailure(error);
+      if (outcome.status === 'absent') {
+        this.#askedById.add(key);
+        this.held.delete(key);
+      }
+      return outcome;
+    }
+  }
+
+  /** Each type of resource has API versions of its own, which only its provider can tell. */
+  async #apiVersionOf(id: string): Promise<string> {
+    const { azure, answers, signal } = this.#survey;
+    const versions = azure.cloud.apiVersions;
+    const level = scopeLevel(id);
+    if (level === 'managementGroup' || level === 'subscription' || level === 'resourceGroup') return versions[level];
+    const [namespace = '', ...rest] = (id.split(/\/providers\//i).at(-1) ?? '').split('/');
+    const type = rest.filter((_, index) => index % 2 === 0).join('/');
+    if (sameText(`${namespace}/${type}`, 'Microsoft.ManagedIdentity/userAssignedIdentities')) return versions.identity;
+    const request = {
+      path: `${subscriptionOf(id) ?? ''}/providers/${namespace}`,
+      apiVersion: versions.resourceGroup,
+      signal,
+    };
+    const provider = await answers.once(`provider ${namespace}`, () => unlessRefused(azure.send(request)));
+    const types = getPath(provider?.body, 'resourceTypes');
+    const entry = (isJsonArray(types) ? types : []).find((item) => sameText(textAt(item, 'resourceType'), type));
+    const listed = getPath(entry, 'apiVersions');
+    const newestFirst = (isJsonArray(listed) ? listed : []).map(String).sort().reverse();
+    return newestFirst.find((version) => /^[\d-]+$/.test(version)) ?? newestFirst[0] ?? versions.resourceGroup;
+  }
+}

@@ -1,0 +1,82 @@
+// The questions that only Resource Graph can answer for a whole tenant.
+import { idKey } from '../../model/ids.js';
+import type { JsonObject } from '../../model/json.js';
+import type { ReadOutcome } from '../../model/live.js';
+import { referencesOf, userIdentityOf } from '../../model/objects.js';
+import { claimOf, grantMadeFor } from '../../model/stamp.js';
+import type { StoredObject } from '../bodies.js';
+import { textAt } from '../errors.js';
+import { queryGraph } from '../graph.js';
+import { stampHashOf } from '../journal.js';
+import * as queries from '../queries.js';
+import type { Confirmation, Lead } from './confirmation.js';
+import { failureOf, whole } from './outcomes.js';
+import type { Survey } from './survey.js';
+
+export interface Search {
+  readonly survey: Survey;
+  readonly confirmation: Confirmation;
+  /** Settles when the lists of the same batch are in, which bear out most rows for free. */
+  readonly listsIn: Promise<unknown>;
+}
+
+function leadFrom(row: JsonObject, matches: Lead['matches']): Lead {
+  return { id: textAt(row, 'id') ?? '', matches };
+}
+
+/** For each sort of read: its queries, and what an object that they find would point at. */
+const RELATIONS = {
+  referrers: [queries.referrers, (object) => (object.kind === 'grant' ? [] : referencesOf(object))],
+  identityUsers: [queries.identityUsers, (object) => [(object.kind === 'assignment' && userIdentityOf(object)) || '']],
+  grantsTo: [queries.grantsTo, (object) => (object.kind === 'grant' ? [object.principalId] : [])],
+} satisfies Record<string, [(ids: readonly string[]) => string[], (object: StoredObject) => readonly string[]]>;
+
+/** Runs queries and confirms the leads that `leadIn` finds in their rows. */
+async function pursue(search: Search, texts: readonly string[], leadIn: (row: JsonObject) => Lead | undefined) {
+  const { azure, signal } = search.survey;
+  try {
+    const answers = Promise.all(texts.map((text) => queryGraph(azure, text, { signal })));
+    const [rows] = await Promise.all([answers, search.listsIn]);
+    return await search.confirmation.follow(rows.flat().flatMap((row) => leadIn(row) ?? []));
+  } catch (error) {
+    return failureOf(error);
+  }
+}
+
+export function findRelated(
+  search: Search,
+  what: keyof typeof RELATIONS,
+  ids: readonly string[],
+): Promise<ReadOutcome> {
+  const [queriesFor, targetsOf] = RELATIONS[what];
+  const keys = new Set(ids.map(idKey));
+  const matches = (held: StoredObject) => targetsOf(held).some((target) => keys.has(idKey(target)));
+  return pursue(search, queriesFor(ids), (row) => leadFrom(row, matches));
+}
+
+export async function findOurs(search: Search): Promise<ReadOutcome> {
+  const { ownership } = search.survey;
+  const isOurGrant = (held: StoredObject) => held.kind === 'grant' && grantMadeFor(held, ownership) !== undefined;
+  const [objects, grants] = await Promise.all([
+    pursue(search, [queries.ourObjects(ownership)], (row) =>
+      leadFrom(row, (held) => stampHashOf(held) === textAt(row, 'stampHash')),
+    ),
+    pursue(search, [queries.ourGrants(ownership)], (row) => leadFrom(row, isOurGrant)),
+    search.listsIn,
+  ]);
+  await search.confirmation.reconcile(true);
+  return objects.status === 'failed' ? objects : whole([grants, await findOthersExemptions(search)]);
+}
+
+function findOthersExemptions(search: Search): Promise<ReadOutcome> {
+  const { findings, ownership } = search.survey;
+  const assignments = [...findings.objects.values()].filter((object) => object.kind === 'assignment');
+  const keys = new Set(
+    assignments.filter((object) => claimOf(object, ownership) === 'ours').map(({ id }) => idKey(id)),
+  );
+  const matches = (held: StoredObject) =>
+    held.kind === 'exemption' && keys.has(idKey(held.properties.policyAssignmentId));
+  return pursue(search, keys.size === 0 ? [] : [queries.othersExemptions(ownership, [...keys])], (row) =>
+    keys.has(idKey(textAt(row, 'assignmentId') ?? '')) ? leadFrom(row, matches) : undefined,
+  );
+}

@@ -1,0 +1,115 @@
+import { uniqueBy } from '../../model/collections.js';
+import { type Diagnostic, EdictError } from '../../model/diagnostics.js';
+import { idKey, managementGroupScope, nameOf, sameId, scopeLevel, subscriptionScope } from '../../model/ids.js';
+import { getPath, isJsonArray, type Json, sameText } from '../../model/json.js';
+import { type ScopeNode, ScopeTree } from '../../model/scope-tree.js';
+import type { Azure, AzureRequest } from '../client.js';
+import { AzureError, isGone, textAt } from '../errors.js';
+
+export interface Hierarchy {
+  readonly tree: ScopeTree;
+  readonly tenantId: string | undefined;
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+interface Context {
+  readonly azure: Azure;
+  readonly signal: AbortSignal | undefined;
+  readonly diagnostics: Diagnostic[];
+}
+
+const LARGE_PAGES = { $top: '1000' };
+
+export async function readHierarchy(azure: Azure, root: string, signal: AbortSignal | undefined): Promise<Hierarchy> {
+  const context: Context = { azure, signal, diagnostics: [] };
+  const isGroup = scopeLevel(root) === 'managementGroup';
+  const apiVersion = azure.cloud.apiVersions[isGroup ? 'managementGroup' : 'subscription'];
+  const { body } = await azure.send({ path: root, apiVersion, signal }).catch((error) => {
+    throw rootFault(root, error);
+  });
+  const tenantId = (textAt(body, 'properties', 'tenantId') ?? textAt(body, 'tenantId'))?.toLowerCase();
+  if (azure.tenantId !== undefined && !sameText(azure.tenantId, tenantId)) {
+    const message = `The environment is for tenant ${azure.tenantId}, but ${root} is in tenant ${tenantId ?? 'unknown'}.`;
+    throw new EdictError('wrong-tenant', message, { remedy: 'Sign in to the right tenant, or correct `tenantId`.' });
+  }
+  const nodes = await (isGroup ? aroundGroup(context, root, body) : aroundSubscription(context, root, body));
+  return { tree: new ScopeTree(uniqueBy(nodes, (node) => idKey(node.id))), tenantId, diagnostics: context.diagnostics };
+}
+
+function rootFault(root: string, error: unknown): unknown {
+  // Azure also answers 403 for a management group that does not exist.
+  if (!(error instanceof AzureError && (isGone(error) || error.status === 403))) return error;
+  const message = `The root ${root} does not exist, or may not be read (${error.code}: ${error.message})`;
+  const remedy = 'Check `root` in edict.yaml, and that you are signed in to its tenant with the right to read it.';
+  return new EdictError('root-not-found', message, { remedy, cause: error });
+}
+
+function groupNode(id: string, body: Json | undefined): ScopeNode {
+  const parent = textAt(body, 'properties', 'details', 'parent', 'id') ?? textAt(body, 'properties', 'parent', 'id');
+  return { id, parent, displayName: textAt(body, 'properties', 'displayName') };
+}
+
+/** A subscription in any of these states refuses writes. */
+function isDisabled(subscription: Json | undefined): boolean {
+  return /^(Disabled|Deleted|Warned|Expired)$/i.test(textAt(subscription, 'state') ?? '');
+}
+
+async function aroundGroup(context: Context, root: string, body: Json | undefined): Promise<ScopeNode[]> {
+  const { azure, signal } = context;
+  const versions = azure.cloud.apiVersions;
+  const node = groupNode(root, body);
+  const [above, below, subscriptions] = await Promise.all([
+    ancestors(context, node.parent),
+    azure.list({ path: `${root}/descendants`, apiVersion: versions.managementGroup, query: LARGE_PAGES, signal }),
+    ifAllowed(context, 'the states of subscriptions', { path: '/subscriptions', apiVersion: versions.subscription }),
+  ]);
+  const disabled = new Set(subscriptions.filter(isDisabled).map((item) => idKey(textAt(item, 'id') ?? '')));
+  const descendants = below.map((item) => {
+    const given = textAt(item, 'id') ?? '';
+    const id = /\/subscriptions\/[^/]+$/i.test(given) ? subscriptionScope(nameOf(given)) : given;
+    return { ...groupNode(id, item), ...(disabled.has(idKey(id)) && { disabled: true }) };
+  });
+  return [...above, node, ...descendants];
+}
+
+/** Highest first. A group that may not be read is still known by its child's word, and ends the line. */
+async function ancestors(context: Context, id: string | undefined, depth = 0): Promise<ScopeNode[]> {
+  const { azure, signal } = context;
+  // Groups nest six deep below the tenant's own.
+  if (id === undefined || depth > 7) return [];
+  try {
+    const { body } = await azure.send({ path: id, apiVersion: azure.cloud.apiVersions.managementGroup, signal });
+    const node = groupNode(id, body);
+    return [...(await ancestors(context, node.parent, depth + 1)), node];
+  } catch (error) {
+    if (isGone(error) || (error instanceof AzureError && error.status === 403)) return [{ id }];
+    throw error;
+  }
+}
+
+async function aroundSubscription(context: Context, root: string, body: Json | undefined): Promise<ScopeNode[]> {
+  const entities = await ifAllowed(context, `the management groups above ${root}`, {
+    method: 'POST',
+    path: '/providers/Microsoft.Management/getEntities',
+    apiVersion: context.azure.cloud.apiVersions.managementGroup,
+    query: LARGE_PAGES,
+  });
+  const entity = entities.find((item) => sameId(textAt(item, 'id') ?? '', root));
+  const chain = getPath(entity, 'properties', 'parentNameChain');
+  const groups = (isJsonArray(chain) ? chain : []).map((name) => managementGroupScope(String(name)));
+  const self = { id: root, parent: groups.at(-1), displayName: textAt(body, 'displayName') };
+  const above = groups.map((id, index) => ({ id, parent: groups[index - 1] }));
+  return [...above, { ...self, ...(isDisabled(body) && { disabled: true }) }];
+}
+
+/** A list that a run can do without. */
+async function ifAllowed(context: Context, subject: string, request: AzureRequest) {
+  try {
+    return await context.azure.list({ ...request, signal: context.signal });
+  } catch (error) {
+    if (!(error instanceof AzureError)) throw error;
+    const message = `Could not read ${subject} (${error.code}: ${error.message})`;
+    if (error.status !== 403) context.diagnostics.push({ severity: 'warning', code: 'hierarchy-incomplete', message });
+    return [];
+  }
+}
