@@ -1,6 +1,7 @@
 // The values that a set gives a member, or an assignment its policy, against the parameters that are declared.
 import type { Application } from '../language/applications.js';
 import { getIgnoringCase, type Json } from '../model/json.js';
+import { didYouMean } from '../model/nearest.js';
 import type { ParameterDeclaration, ParameterValues, Policy } from '../model/objects.js';
 import { error, type Fault, repeatsIn, show, showAll, showPolicy } from './fault.js';
 import { hasDefault, misfitOf } from './values.js';
@@ -51,7 +52,7 @@ function unfitValue(
 function unknownParameter(name: string, policy: Policy, field: string): Fault {
   const declared = Object.keys(policy.properties.parameters ?? {});
   const cause = `gives a value for ${show(name)}, which is not a parameter of ${showPolicy(policy)}`;
-  const remedy = declared.length > 0 ? `Remove it, or use one of ${showAll(declared)}.` : 'Remove it.';
+  const remedy = didYouMean(name, declared, `Remove it. The policy declares ${showAll(declared) || 'none'}.`);
   return error('unknown-parameter', `${field}.${name}`, cause, remedy);
 }
 

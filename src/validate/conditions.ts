@@ -2,6 +2,7 @@
 import { isExpression } from '../language/expression.js';
 import { groupBy } from '../model/collections.js';
 import { isJsonArray, isJsonObject } from '../model/json.js';
+import { didYouMean } from '../model/nearest.js';
 import type { Definition } from '../model/objects.js';
 import { error, type Fault, overLimit, show, showAll } from './fault.js';
 import { fieldFaults, OPERATORS, operandFaults } from './operands.js';
@@ -10,7 +11,8 @@ import { childOf, itemsOf, keysOf, type Part } from './part.js';
 const LOGIC = ['not', 'allof', 'anyof'];
 /** `source` is documented as unsupported, yet Azure still accepts it. */
 const SUBJECTS = ['field', 'value', 'count', 'source'];
-const KEYWORDS = new Set([...LOGIC, ...SUBJECTS, ...OPERATORS.map((operator) => operator.toLowerCase())]);
+const KEYWORDS = ['not', 'allOf', 'anyOf', ...SUBJECTS, ...OPERATORS];
+const LOWER_CASE_KEYWORDS = new Set(KEYWORDS.map((keyword) => keyword.toLowerCase()));
 const MOST_NESTING = 512;
 
 interface Condition extends Part {
@@ -61,9 +63,9 @@ function grammarFaults(condition: Condition, definition: Definition): Fault[] {
   const shape = 'Write "not", "allOf" or "anyOf" alone, or one of "field", "value" and "count" with one operator.';
   if (!isJsonObject(condition.value)) return malformed(condition, 'that is not an object', shape);
   const keys = keysOf(condition);
-  const unknown = keys.find((key) => !KEYWORDS.has(key.toLowerCase()));
+  const unknown = keys.find((key) => !LOWER_CASE_KEYWORDS.has(key.toLowerCase()));
   if (unknown !== undefined) {
-    const remedy = `${shape} The operators are ${OPERATORS.join(', ')}.`;
+    const remedy = didYouMean(unknown, KEYWORDS, `${shape} The operators are ${OPERATORS.join(', ')}.`);
     return malformed(childOf(condition, unknown), `with the unknown key ${show(unknown)}`, remedy);
   }
   const [first = ''] = keys;

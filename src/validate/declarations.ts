@@ -1,6 +1,7 @@
 // The rules for the parameters and the version that a definition or a set declares.
 import type { ParameterUses } from '../language/parameter-uses.js';
 import { isJsonArray, sameText } from '../model/json.js';
+import { didYouMean } from '../model/nearest.js';
 import type { ParameterDeclaration, Policy } from '../model/objects.js';
 import { error, type Fault, overLimit, repeatsIn, show, showAll } from './fault.js';
 import { misfitOf, PARAMETER_TYPES } from './values.js';
@@ -80,11 +81,15 @@ function misplacedSchema(name: string, { type, schema }: ParameterDeclaration): 
 
 function undeclared(names: readonly string[], uses: ParameterUses): Fault[] {
   const declared = new Set(names.map((name) => name.toLowerCase()));
-  const remedy = `Declare it under parameters${names.length > 0 ? `, or use one of ${showAll(names)}` : ''}.`;
   return uses.names
     .filter(({ name }) => !declared.has(name.toLowerCase()))
     .map(({ name, path }) =>
-      error('undeclared-parameter', path, `uses the parameter ${show(name)}, which it does not declare`, remedy),
+      error(
+        'undeclared-parameter',
+        path,
+        `uses the parameter ${show(name)}, which it does not declare`,
+        didYouMean(name, names, 'Declare it under parameters.'),
+      ),
     );
 }
 

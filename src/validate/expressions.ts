@@ -3,6 +3,7 @@ import { attempt } from '../language/evaluate.js';
 import { type Call, type Expression, isExpression, parseExpression, visitExpression } from '../language/expression.js';
 import { isExcludedFunction, POLICY_FUNCTIONS } from '../language/functions.js';
 import type { ExpressionSite } from '../language/parameter-uses.js';
+import { didYouMean } from '../model/nearest.js';
 import { error, type Fault, overLimit, show } from './fault.js';
 
 const LIMIT = { code: 'expression-too-large', remedy: 'Simplify it, or split the definition.' };
@@ -52,7 +53,12 @@ function unavailableFunctions(calls: readonly Call[], field: string): Fault[] {
           `calls ${name}(), which Azure Policy does not allow`,
           'Call it inside a deployment template, or pass its result in as a parameter.',
         )
-      : error('unknown-function', field, `calls the unknown function ${name}()`, 'Check its spelling.'),
+      : error(
+          'unknown-function',
+          field,
+          `calls the unknown function ${name}()`,
+          didYouMean(name, POLICY_FUNCTIONS, 'Check its spelling.'),
+        ),
   );
 }
 

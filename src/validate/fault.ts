@@ -28,7 +28,6 @@ function faultOf(severity: Severity) {
 
 export const error = faultOf('error');
 export const warning = faultOf('warning');
-export const note = faultOf('note');
 
 /** Makes a sentence of the fault's message, with the object as its subject. */
 export function about({ kind, id }: PolicyObject, fault: Fault): Fault {

@@ -1,6 +1,5 @@
 import { applicationsOf } from '../language/applications.js';
 import { idKey } from '../model/ids.js';
-import type { Live } from '../model/live.js';
 import { type PolicyObject, referencesOf } from '../model/objects.js';
 import { assignedPolicyFaults } from './assigned-policy.js';
 import { exemptedMemberFaults } from './exemption.js';
@@ -21,7 +20,7 @@ export function referenceFaults(object: PolicyObject, world: World): Fault[] {
   return [...missing, ...faults].filter(({ severity }) => severity === 'error').map((fault) => about(object, fault));
 }
 
-/** Passes over a reference that leads nowhere. */
+/** Passes over a reference that leads nowhere, which is reported when names are resolved. */
 export function faultsAgainstReferences(object: PolicyObject, world: World, applications: ApplicationsOf): Fault[] {
   switch (object.kind) {
     case 'definition':
@@ -33,20 +32,6 @@ export function faultsAgainstReferences(object: PolicyObject, world: World, appl
     case 'exemption':
       return exemptedMemberFaults(object, world);
   }
-}
-
-/** References to what exists now and will not after apply. One that never existed is reported as its name is resolved. */
-export function removedReferenceFaults(object: PolicyObject, world: World, live: Live): Fault[] {
-  return danglingReferences(object, world)
-    .filter(({ id }) => live.objects.has(idKey(id)))
-    .map(({ id, field }) =>
-      error(
-        'missing-reference',
-        field,
-        `refers to ${show(id)}, which the files no longer hold, so that apply would delete it`,
-        'Restore its file, or remove this reference too.',
-      ),
-    );
 }
 
 /** The IDs that an object refers to, each with the field that holds it. */

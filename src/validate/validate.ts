@@ -11,7 +11,7 @@ import { envelopeFaults } from './envelope.js';
 import { exemptionFaults } from './exemption.js';
 import { about, type Fault } from './fault.js';
 import { placementFaults } from './placement.js';
-import { faultsAgainstReferences, removedReferenceFaults } from './references.js';
+import { faultsAgainstReferences } from './references.js';
 import { setFaults } from './set.js';
 import { futureWorld } from './world.js';
 
@@ -25,7 +25,6 @@ export function validate(desired: Desired, live: Live): Diagnostic[] {
       ...envelopeFaults(object, desired.ownership),
       ...bodyFaults(object),
       ...placementFaults(object, live),
-      ...removedReferenceFaults(object, world, live),
       ...faultsAgainstReferences(object, world, world.applicationsOf),
       ...(overflows.get(entry) ?? []),
       ...adviceOn(object, world),
