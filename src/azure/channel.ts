@@ -7,7 +7,7 @@ import { createHttp, type Http, type HttpOptions, type HttpRequest, type HttpRes
 import { type Charge, chargeOf } from './pacing/bucket.js';
 import { type Claim, Scheduler } from './pacing/scheduler.js';
 import { Retries } from './retries.js';
-import type { SignIn } from './sign-in.js';
+import { PLACEHOLDER_TOKEN, type SignIn } from './sign-in.js';
 
 export type AzureEvent =
   /** `status` is 0 if no answer came. */
@@ -53,7 +53,6 @@ type Attempt =
   | { readonly answer: AzureResponse }
   | { readonly error: AzureError; readonly response?: HttpResponse; readonly wait?: number };
 
-const PLACEHOLDER_TOKEN = 'edict-placeholder';
 const MOST_REDIRECTS = 5;
 
 export class Channel {

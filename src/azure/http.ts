@@ -31,7 +31,7 @@ export type Http = (request: HttpRequest) => Promise<HttpResponse>;
 
 export interface HttpOptions {
   readonly transport?: Transport;
-  /** Milliseconds that one exchange may take. It measures a real socket, so it runs on real time. */
+  /** Milliseconds that one exchange may take. */
   readonly timeout?: number;
 }
 
@@ -52,22 +52,22 @@ export function createHttp(destination: URL, { transport, timeout = 100_000 }: H
       abortSignal: abandon.signal,
       allowInsecureConnection: isLoopback(url),
     });
-    let timer: NodeJS.Timeout | undefined;
-    const timedOut = new Promise<never>((_, reject) => {
-      timer = setTimeout(() => {
-        reject(new Error(`the request timed out after ${timeout / 1000} s`));
-        abandon.abort();
-      }, timeout);
-    });
     try {
-      const response = await Promise.race([pipeline.sendRequest(client, request), timedOut]);
+      const response = await within(timeout, pipeline.sendRequest(client, request));
       return { status: response.status, headers: response.headers.toJSON(), text: response.bodyAsText ?? '' };
     } catch (error) {
+      abandon.abort();
       throw networkFault(url, error);
-    } finally {
-      clearTimeout(timer);
     }
   };
+}
+
+/** Gives up on work that waits for the outside world, which no injected clock can hurry. */
+export function within<T>(milliseconds: number, work: Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(() => reject(new Error(`timed out after ${milliseconds / 1000} s`)), milliseconds);
+    work.finally(() => clearTimeout(timer)).then(resolve, reject);
+  });
 }
 
 function clientOver(transport: Transport): HttpClient {

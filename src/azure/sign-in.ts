@@ -12,6 +12,9 @@ export interface SignInOptions {
   readonly clock: Clock;
 }
 
+/** What a loopback address gets in place of a real token. */
+export const PLACEHOLDER_TOKEN = 'edict-placeholder';
+
 const RENEW_BEFORE_EXPIRY = 120_000;
 
 /** Tokens by audience. Nothing is loaded or asked until the first one is needed. */
