@@ -1,0 +1,173 @@
+import { type Catalog, createCatalog } from '../model/catalog.js';
+import { addTo, compareText } from '../model/collections.js';
+import type { DeclaredProject } from '../model/declared.js';
+import type { DesiredObject, Kept } from '../model/desired.js';
+import type { Diagnostic, Origin, Position, Severity } from '../model/diagnostics.js';
+import { idKey, nameOf, type PolicyKind } from '../model/ids.js';
+import type { JsonObject } from '../model/json.js';
+import { type Live, type Read, type ReadOutcome, Wants } from '../model/live.js';
+import type { Described, PolicyObject } from '../model/objects.js';
+import { claimOf, stampOf } from '../model/stamp.js';
+
+export type ObjectOf<Kind extends PolicyKind> = Extract<PolicyObject, { kind: Kind }>;
+export type FailedRead = Extract<ReadOutcome, { status: 'failed' }>;
+
+/**
+ * What one round of resolving has found so far. Throughout this layer, a function that gives undefined in place of
+ * its result has already said why, or waits for a read, or depends on something that did: its caller adds nothing.
+ */
+export class Context {
+  readonly project: DeclaredProject;
+  readonly live: Live;
+  readonly now: number;
+  readonly wants: Wants;
+  /** By `idKey`. */
+  readonly desired = new Map<string, DesiredObject>();
+  /** Policies as they will be once the project is applied. */
+  readonly catalog: Catalog;
+  /** Our live objects, twins included. */
+  readonly ours: readonly PolicyObject[];
+  /** Offline: the keys of the sets that may take further parameters from members that are not known. */
+  readonly partlyKnown = new Set<string>();
+  readonly #claims = new Map<string, Origin>();
+  readonly #twins = new Map<string, PolicyObject[]>();
+  readonly #diagnostics = new Map<string, Diagnostic>();
+  readonly #kept = {
+    ids: new Map<string, string>(),
+    scopes: new Map<string, string>(),
+    grantsOf: new Map<string, string>(),
+  };
+
+  constructor(project: DeclaredProject, live: Live, now: number) {
+    this.project = project;
+    this.live = live;
+    this.now = now;
+    this.wants = new Wants(live);
+    this.catalog = createCatalog((key) => this.desired.get(key)?.object ?? live.objects.get(key), live.builtIns);
+    this.ours = [...live.objects.values()].filter((object) => this.isOurs(object));
+    for (const object of this.ours) {
+      const original = stampOf(object)?.twinOf;
+      if (original !== undefined) addTo(this.#twins, idKey(original), object);
+    }
+  }
+
+  get diagnostics(): Diagnostic[] {
+    return [...this.#diagnostics.values()];
+  }
+
+  get kept(): Kept {
+    const { ids, scopes, grantsOf } = this.#kept;
+    const sorted = (kept: Map<string, string>): string[] => [...kept.values()].sort(compareText);
+    return { ids: sorted(ids), scopes: sorted(scopes), grantsOf: sorted(grantsOf) };
+  }
+
+  /** An entry with many scopes is resolved once for each, and says each thing once. */
+  report(severity: Severity, code: string, at: Position | undefined, message: string, remedy?: string): undefined {
+    const place = at && { file: at.file, line: at.line, column: at.column };
+    const diagnostic = { severity, code, ...place, message, ...(remedy !== undefined && { remedy }) };
+    this.#diagnostics.set(JSON.stringify(diagnostic), diagnostic);
+    return undefined;
+  }
+
+  error(code: string, at: Position | undefined, message: string, remedy?: string): undefined {
+    return this.report('error', code, at, message, remedy);
+  }
+
+  warn(code: string, at: Position | undefined, message: string, remedy?: string): undefined {
+    return this.report('warning', code, at, message, remedy);
+  }
+
+  /** The outcome of a read that the project depends on. A failure is an error. */
+  require(read: Read, what: string, at: Position | undefined): 'found' | 'absent' | undefined {
+    const outcome = this.wants.ask(read);
+    return outcome?.status === 'failed' ? this.readFailed(outcome, what, at) : outcome?.status;
+  }
+
+  readFailed(outcome: FailedRead, what: string, at: Position | undefined): undefined {
+    const remedy = isDenied(outcome) ? 'Give this principal the right to read it.' : 'Run the command again.';
+    return this.error('read-failed', at, `Could not read ${what}: ${outcome.code}: ${outcome.message}`, remedy);
+  }
+
+  keep(what: keyof Kept, id: string): undefined {
+    this.#kept[what].set(idKey(id), id);
+    return undefined;
+  }
+
+  /** Leaves the live object with this ID, if there is one, as it is. */
+  keepLive(id: string): undefined {
+    const object = this.live.objects.get(idKey(id));
+    if (object?.kind === 'assignment') this.keep('grantsOf', id);
+    return object && this.keep('ids', id);
+  }
+
+  isKept(id: string): boolean {
+    return this.#kept.ids.has(idKey(id));
+  }
+
+  /** Reserves an ID for one declaration. False if another has it. */
+  claim(kind: PolicyKind, id: string, origin: Origin): boolean {
+    const first = this.#claims.get(idKey(id));
+    if (first === undefined) this.#claims.set(idKey(id), origin);
+    else {
+      const places = `${first.file}:${first.line} and ${origin.file}:${origin.line}`;
+      const message = `The ${kind} "${nameOf(id)}" is declared twice with the ID ${id}: in ${places}.`;
+      this.error('duplicate-id', origin, message, 'Rename or remove one of them.');
+    }
+    return first === undefined;
+  }
+
+  isDeclared(id: string): boolean {
+    return this.#claims.has(idKey(id));
+  }
+
+  add(desired: DesiredObject): void {
+    this.desired.set(idKey(desired.object.id), desired);
+  }
+
+  /** An object's properties with the environment's metadata beneath its own. */
+  withMetadata<Properties extends Described>(properties: Properties): Properties {
+    const shared = Object.entries(this.project.environment.metadata).filter(([, value]) => value !== null);
+    if (shared.length === 0) return properties;
+    const metadata: JsonObject = { ...Object.fromEntries(shared), ...properties.metadata };
+    return { ...properties, metadata };
+  }
+
+  isOurs(object: PolicyObject): boolean {
+    return claimOf(object, this.project.ownership) === 'ours';
+  }
+
+  /** Whether a live object that the files do not declare may be referred to: it is someone else's, and no twin. */
+  isOthers(object: PolicyObject): boolean {
+    return !isTwin(object) && !this.isOurs(object) && !this.isDeclared(object.id);
+  }
+
+  /** The live object with this ID or, in the middle of its replacement, its newest twin. */
+  deployed<Kind extends PolicyKind>(kind: Kind, id: string): ObjectOf<Kind> | undefined {
+    const key = idKey(id);
+    const object = this.live.objects.get(key) ?? this.#twins.get(key)?.toSorted(newestWrittenFirst)[0];
+    return object?.kind === kind ? (object as ObjectOf<Kind>) : undefined;
+  }
+
+  /** The ID that a live reference stands for: a twin's original, or else itself. */
+  originalOf(id: string): string {
+    const object = this.live.objects.get(idKey(id));
+    return (object && stampOf(object)?.twinOf) ?? id;
+  }
+}
+
+export function isTwin(object: PolicyObject): boolean {
+  return stampOf(object)?.twinOf !== undefined;
+}
+
+/** Whether a read failed for want of a right, which trying again will not mend. */
+export function isDenied(outcome: FailedRead): boolean {
+  return /Authorization|Forbidden|AccessDenied/i.test(outcome.code);
+}
+
+function newestWrittenFirst(a: PolicyObject, b: PolicyObject): number {
+  return compareText(b.systemData?.createdAt ?? '', a.systemData?.createdAt ?? '') || compareText(a.id, b.id);
+}
+
+export function isDefined<Value>(value: Value | undefined): value is Value {
+  return value !== undefined;
+}

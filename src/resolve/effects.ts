@@ -1,0 +1,164 @@
+// `effects` gives members their effect: through a parameter where that touches no other member, else by override.
+import { type Application, applicationsOf, effectParameterOf, possibleEffects } from '../language/applications.js';
+import { compareText, groupBy } from '../model/collections.js';
+import type { DeclaredEffect } from '../model/declared.js';
+import { nameOf } from '../model/ids.js';
+import { getIgnoringCase, isJsonArray, type Json, sameText } from '../model/json.js';
+import { MOST_SELECTOR_VALUES } from '../model/limits.js';
+import type { Assignment, Override, ParameterDeclaration, Policy } from '../model/objects.js';
+import { type Context, isDefined } from './context.js';
+import { BY_MEMBER } from './member-settings.js';
+import type { Members } from './members.js';
+import { isPassThrough } from './set-parameters.js';
+
+/** By reference ID. A directly assigned definition has the empty one. */
+type Choices = ReadonlyMap<string, DeclaredEffect>;
+
+/** How Azure's documentation spells each effect, for where no parameter says. */
+const SPELLINGS = [
+  'Audit',
+  'AuditIfNotExists',
+  'Append',
+  'Deny',
+  'DenyAction',
+  'DeployIfNotExists',
+  'Disabled',
+  'Manual',
+  'Modify',
+];
+
+export function withEffects(
+  context: Context,
+  members: Members,
+  assignment: Assignment,
+  effects: readonly DeclaredEffect[],
+): Assignment | undefined {
+  if (effects.length === 0) return assignment;
+  const { policyDefinitionId, definitionVersion, parameters = {}, overrides = [] } = assignment.properties;
+  const policy = context.catalog(policyDefinitionId, definitionVersion)?.policy;
+  if (policy === undefined) return assignment;
+  const choices = choicesOf(context, members, assignment, effects);
+  const { applications } = applicationsOf(assignment, context.catalog);
+  if (!choices || !areAllowed(context, applications, choices)) return undefined;
+  const chosen = parameterValues(policy, applications, choices);
+  const untouched = Object.entries(parameters).filter(([name]) => !chosen.some(([other]) => sameText(name, other)));
+  const values = [...untouched, ...chosen.map(([name, value]) => [name, { value }] as const)];
+  const properties = { ...assignment.properties, ...(values.length > 0 && { parameters: Object.fromEntries(values) }) };
+  const added = packOverrides(applicationsOf({ ...assignment, properties }, context.catalog).applications, choices);
+  if (added.length === 0) return { ...assignment, properties };
+  // The last override wins: `effects` prevails over the general ones, and a ring of regions over `effects`.
+  const place = overrides.findLastIndex((override) => !isRegional(override)) + 1;
+  return { ...assignment, properties: { ...properties, overrides: overrides.toSpliced(place, 0, ...added) } };
+}
+
+export function isRegional({ selectors = [] }: Override): boolean {
+  return selectors.some(({ kind }) => sameText(kind, 'resourceLocation'));
+}
+
+function choicesOf(
+  context: Context,
+  members: Members,
+  assignment: Assignment,
+  effects: readonly DeclaredEffect[],
+): Choices | undefined {
+  const { policyDefinitionId, definitionVersion } = assignment.properties;
+  const isDirect = context.catalog(policyDefinitionId, definitionVersion)?.policy.kind === 'definition';
+  const targets = effects.map((choice) => {
+    const ids = members.partsOf(assignment, [choice.member], choice.position);
+    if (!isDirect || !ids?.length) return ids && (isDirect ? [''] : ids).map((id) => ({ id, choice }));
+    const message = `"${choice.member}" is not a member: this assignment is of the one definition "${nameOf(policyDefinitionId)}".`;
+    return context.error('unknown-member', choice.position, message, 'Give the effect under that name.');
+  });
+  if (!targets.every(isDefined)) return undefined;
+  const choices = [...groupBy(targets.flat(), ({ id }) => id)].map(([id, rivals]) => {
+    // A reference ID singles out one member of a policy that is listed twice.
+    const exact = rivals.filter(({ choice }) => sameText(choice.member, id));
+    const [first, ...others] = (exact.length > 0 ? exact : rivals).map(({ choice }) => choice);
+    const clash = others.find(({ effect }) => !sameText(effect, first?.effect));
+    if (!clash) return first && ([id, first] as const);
+    const message = `"${clash.member}" is given the effect ${clash.effect} here, and ${first?.effect} as "${first?.member}".`;
+    return context.error('conflicting-effects', clash.position, message, 'Keep one of them.');
+  });
+  return choices.every(isDefined) ? new Map(choices) : undefined;
+}
+
+function areAllowed(context: Context, applications: readonly Application[], choices: Choices): boolean {
+  const verdicts = applications.map(({ referenceId = '', definition, fit }) => {
+    const choice = choices.get(referenceId);
+    if (choice === undefined || fit !== 'exact') return true;
+    const possible = possibleEffects(definition);
+    if (possible.includes(choice.effect.toLowerCase())) return true;
+    const message = `"${choice.member}" does not allow the effect "${choice.effect}".`;
+    const remedy = `Use one of ${possible.map((effect) => spellingOf(effect, SPELLINGS) ?? effect).join(', ')}.`;
+    return context.error('effect-not-allowed', choice.position, message, remedy);
+  });
+  return verdicts.every(Boolean);
+}
+
+/** The parameters that feed nothing but the effects of members that all want the same one. */
+function parameterValues(policy: Policy, applications: readonly Application[], choices: Choices): [string, string][] {
+  const members = policy.kind === 'set' ? policy.properties.policyDefinitions : [];
+  const passed = new Map(members.map((member) => [member.policyDefinitionReferenceId, member.parameters]));
+  const feeds = applications.flatMap(({ referenceId, definition, sources }) => {
+    const effectName = effectParameterOf(definition);
+    const outlet = {
+      wanted: choices.get(referenceId ?? '')?.effect,
+      declaration: getIgnoringCase(definition.properties.parameters, effectName ?? ''),
+    };
+    if (referenceId === undefined) return effectName === undefined ? [] : [{ ...outlet, source: effectName }];
+    return Object.entries(sources).flatMap(([name, feeders]) =>
+      feeders.map((source) => {
+        const isPlain =
+          name === effectName && isPassThrough(getIgnoringCase(passed.get(referenceId), name)?.value, source);
+        return { ...outlet, source, wanted: isPlain ? outlet.wanted : undefined };
+      }),
+    );
+  });
+  return [...groupBy(feeds, ({ source }) => source)].flatMap(([source, fed]): [string, string][] => {
+    const effect = fed[0]?.wanted;
+    const own = getIgnoringCase(policy.properties.parameters, source);
+    if (effect === undefined || !own || !fed.every(({ wanted }) => sameText(wanted, effect))) return [];
+    const value = commonSpelling(effect, [own, ...fed.map(({ declaration }) => declaration)]);
+    return value === undefined ? [] : [[source, value]];
+  });
+}
+
+/** Allowed values are matched with their case, at every level. */
+function commonSpelling(
+  effect: string,
+  declarations: readonly (ParameterDeclaration | undefined)[],
+): string | undefined {
+  const lists = declarations
+    .map((declaration) => declaration?.allowedValues)
+    .filter((list) => isJsonArray(list) && list.length > 0);
+  const [first] = lists;
+  if (first === undefined) return spellingOf(effect, SPELLINGS) ?? effect;
+  return spellingOf(
+    effect,
+    first.filter((value) => lists.every((list) => list?.includes(value))),
+  );
+}
+
+function spellingOf(effect: string, allowed: readonly Json[]): string | undefined {
+  return allowed.find((value): value is string => typeof value === 'string' && sameText(value, effect));
+}
+
+/** Overrides for the members whose effect is not yet the one chosen, in as few as Azure's limit on a selector allows. */
+function packOverrides(applications: readonly Application[], choices: Choices): Override[] {
+  const unmet = applications.flatMap(({ referenceId = '', definition, effect }) => {
+    const wanted = choices.get(referenceId)?.effect;
+    if (wanted === undefined || sameText(wanted, effect)) return [];
+    const declaration = getIgnoringCase(definition.properties.parameters, effectParameterOf(definition) ?? '');
+    return [{ referenceId, value: commonSpelling(wanted, [declaration]) ?? wanted }];
+  });
+  const byValue = [...groupBy(unmet, ({ value }) => value)].sort(([a], [b]) => compareText(a, b));
+  return byValue.flatMap(([value, group]): Override[] => {
+    const ids = group.map(({ referenceId }) => referenceId).sort(compareText);
+    if (ids[0] === '') return [{ kind: 'policyEffect', value }];
+    return Array.from({ length: Math.ceil(ids.length / MOST_SELECTOR_VALUES) }, (_, run) => ({
+      kind: 'policyEffect',
+      value,
+      selectors: [{ kind: BY_MEMBER, in: ids.slice(run * MOST_SELECTOR_VALUES, (run + 1) * MOST_SELECTOR_VALUES) }],
+    }));
+  });
+}

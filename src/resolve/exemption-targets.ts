@@ -1,0 +1,217 @@
+import { compareText, groupBy } from '../model/collections.js';
+import type { DeclaredAssignment, DeclaredExemption } from '../model/declared.js';
+import { type Position, positionOf } from '../model/diagnostics.js';
+import { idKey, nameOf, objectId, parseObjectId, scopeOf, subscriptionOf } from '../model/ids.js';
+import { sameText } from '../model/json.js';
+import { didYouMean } from '../model/nearest.js';
+import type { Assignment } from '../model/objects.js';
+import { isDefined, isTwin } from './context.js';
+import type { Lookups } from './lookups.js';
+import { byNameAndScope } from './policy-names.js';
+import { isGroup, tidyId } from './scope-names.js';
+import type { Placed } from './scopes.js';
+
+type Entry = Placed<DeclaredExemption>;
+type Copy = Placed<DeclaredAssignment>;
+
+export interface Target {
+  readonly assignmentId: string;
+  /** None means the whole assignment. */
+  readonly referenceIds: readonly string[];
+}
+
+/** Finds the assignments that an exemption is from. */
+export class ExemptionTargets {
+  readonly #lookups: Lookups;
+  readonly #ownByName: ReadonlyMap<string, ReadonlyMap<string, Copy>>;
+  readonly #ownByScope: ReadonlyMap<string, readonly Copy[]>;
+  readonly #othersByScope: ReadonlyMap<string, readonly Assignment[]>;
+
+  constructor(lookups: Lookups, own: readonly Copy[]) {
+    const { context } = lookups;
+    this.#lookups = lookups;
+    this.#ownByName = byNameAndScope(own);
+    this.#ownByScope = groupBy(own, ({ scope }) => idKey(scope));
+    const assignments = [...context.live.objects.values()].filter((object) => object.kind === 'assignment');
+    this.#othersByScope = groupBy(
+      assignments.filter((each) => context.isOthers(each)),
+      ({ id }) => idKey(scopeOf(id)),
+    );
+  }
+
+  /** In the order of their IDs. `isComplete` is false if a scope above could not be read. */
+  of(entry: Entry): { targets: Target[]; isComplete: boolean } | undefined {
+    const { target, members, origin } = entry.declared;
+    const at = positionOf(origin, 'policyAssignmentId');
+    if ('policy' in target) return this.#ofPolicy(entry, target.policy, at);
+    const isId = target.assignment.includes('/');
+    const assignment = isId ? this.#byId(entry, target.assignment, at) : this.#byName(entry, target.assignment, at);
+    if (assignment === undefined || (members.length > 0 && !this.#readPolicy(assignment, at))) return undefined;
+    const referenceIds = this.#lookups.members.partsOf(
+      assignment,
+      members,
+      positionOf(origin, 'policyDefinitionReferenceIds'),
+    );
+    return referenceIds && { targets: [{ assignmentId: assignment.id, referenceIds }], isComplete: true };
+  }
+
+  #desired(id: string): Assignment | undefined {
+    const object = this.#lookups.context.desired.get(idKey(id))?.object;
+    return object?.kind === 'assignment' ? object : undefined;
+  }
+
+  #byName(entry: Entry, name: string, at: Position): Assignment | undefined {
+    const { context, scopes } = this.#lookups;
+    const copies = this.#ownByName.get(name.toLowerCase());
+    const own = scopes.nearestAbove(entry.scope, copies);
+    if (own) return this.#desired(own.id);
+    const above = scopes.upwardsFrom(entry.scope);
+    if (!context.live.offline && !scopes.listAll('assignment', above, at)) return undefined;
+    const candidates = above.map((scope) => objectId('assignment', scope, name));
+    const found = candidates.map((id) => this.#others(id)).find(isDefined);
+    if (found) return found;
+    if (copies)
+      return this.#elsewhere(
+        entry,
+        [...copies.values()].map(({ id }) => id),
+        at,
+      );
+    const names = [
+      ...context.project.assignments.map((each) => each.name),
+      ...this.#othersAbove(entry.scope).map(({ id }) => nameOf(id)),
+    ];
+    const remedy = (): string => didYouMean(name, new Set(names), 'Give the name or the full ID of an assignment.');
+    if (context.live.offline) {
+      const message = `The assignment "${name}" is not in the project. It is unchecked: it may be someone else's.`;
+      return context.warn('unchecked-assignment', at, message, remedy());
+    }
+    // A list may be stale.
+    if (!candidates.map((id) => context.wants.ask({ what: 'object', id })).every(isDefined)) return undefined;
+    return context.error(
+      'unknown-assignment',
+      at,
+      `No assignment at or above ${entry.scope} is named "${name}", or will be after this run.`,
+      remedy(),
+    );
+  }
+
+  #byId(entry: Entry, text: string, at: Position): Assignment | undefined {
+    const { context, scopes } = this.#lookups;
+    const id = scopes.names.mapObjectId(tidyId(text));
+    const remedy = 'Give the name or the full ID of an assignment.';
+    if (parseObjectId(id)?.kind !== 'assignment')
+      return context.error('unknown-assignment', at, `${text} is not an assignment's ID.`, remedy);
+    if (this.#hasMovedOut(entry, [id])) return this.#elsewhere(entry, [id], at);
+    if (context.isDeclared(id)) return this.#desired(id);
+    if (context.live.offline) return { kind: 'assignment', id, properties: { policyDefinitionId: '' } };
+    const listed = this.#others(id);
+    if (listed || !context.require({ what: 'object', id }, id, at)) return listed;
+    const live = context.live.objects.get(idKey(id));
+    const state = live && !isTwin(live) ? 'is no longer in the project, so it would be deleted' : 'does not exist';
+    return context.error('unknown-assignment', at, `The assignment ${id} ${state}.`, remedy);
+  }
+
+  /** For an exemption that lies under none of the assignments that it could mean. */
+  #elsewhere(entry: Entry, ids: readonly string[], at: Position): Assignment | undefined {
+    const { context, scopes } = this.#lookups;
+    const [first = '', second] = ids;
+    if (ids.includes('')) return undefined;
+    if (skipsValidation(entry) && second === undefined) return this.#desired(first);
+    const message = `${scopes.describe(subscriptionOf(entry.scope) ?? entry.scope)} is not under the assignment "${nameOf(first)}"`;
+    if (this.#hasMovedOut(entry, ids)) {
+      const consequence = `so the exemption "${entry.declared.name}" is skipped, and its live copy stays.`;
+      return context.warn(
+        'scope-skipped',
+        at,
+        `${message}, ${consequence}`,
+        'If it has moved for good, remove the exemption.',
+      );
+    }
+    const where = ids.slice(0, 3).map(scopeOf).join(', ');
+    return context.error(
+      'exemption-out-of-scope',
+      at,
+      `${message}, which is at ${where}.`,
+      'Exempt a scope that the assignment covers.',
+    );
+  }
+
+  /** A subscription can be moved out from under a group at any time. */
+  #hasMovedOut(entry: Entry, assignmentIds: readonly string[]): boolean {
+    const { context, scopes } = this.#lookups;
+    const assignedAt = assignmentIds.map(scopeOf);
+    if (
+      isGroup(entry.scope) ||
+      skipsValidation(entry) ||
+      assignedAt.some((scope) => scopes.mayContain(scope, entry.scope))
+    )
+      return false;
+    return assignedAt.some((scope) => isGroup(scope) && context.live.tree.knows(scope));
+  }
+
+  #ofPolicy(entry: Entry, policy: string, at: Position): { targets: Target[]; isComplete: boolean } | undefined {
+    const { context, scopes } = this.#lookups;
+    const { offline } = context.live;
+    const above = scopes.upwardsFrom(entry.scope);
+    const listed = offline ? { denied: [] } : scopes.listAll('assignment', above, at);
+    const ownScopes = offline
+      ? [...this.#ownByScope.keys()].filter((key) => scopes.mayContain(key, entry.scope))
+      : above.map(idKey);
+    const own = ownScopes.flatMap((key) => this.#ownByScope.get(key) ?? []).map(({ id }) => this.#desired(id));
+    const found = [...own, ...this.#othersAbove(entry.scope)].map(
+      (each) => each && this.#partOf(each, entry, policy, at),
+    );
+    if (!listed || !found.every(isDefined)) return undefined;
+    const targets = found.flat().sort((a, b) => compareText(idKey(a.assignmentId), idKey(b.assignmentId)));
+    if (targets.length > 0) return { targets, isComplete: listed.denied.length === 0 };
+    const message = `No assignment at or above ${entry.scope} applies the policy "${policy}"${offline ? ' in the project' : ''}.`;
+    const isKnown =
+      this.#lookups.policies.isOwn(policy) || context.live.builtIns.bodies('definition', policy).length > 0;
+    const names = [...context.project.definitions, ...context.project.sets].map(({ name }) => name);
+    const remedy = isKnown
+      ? 'Assign it there, or remove the exemption.'
+      : didYouMean(policy, names, 'Correct the name, or remove the exemption.');
+    const isFault = !offline && (isGroup(entry.scope) || !isKnown);
+    return context.report(isFault ? 'error' : 'warning', 'policy-not-assigned', at, message, remedy);
+  }
+
+  /** The part of an assignment that applies a policy: none, or one target. */
+  #partOf(assignment: Assignment, { declared }: Entry, policy: string, at: Position): Target[] | undefined {
+    const { members } = this.#lookups;
+    if (!this.#readPolicy(assignment, at)) return undefined;
+    const ofPolicy = members.ofPolicy(assignment, policy, at);
+    const isWhole = ofPolicy?.length === 0 && members.isAssignedPolicy(assignment, policy, at);
+    if (ofPolicy === undefined || isWhole === undefined) return undefined;
+    if (isWhole) {
+      const referenceIds = members.partsOf(assignment, declared.members, at);
+      return referenceIds && [{ assignmentId: assignment.id, referenceIds }];
+    }
+    const isNamed = (id: string): boolean =>
+      declared.members.some((name) => sameText(name, id) || sameText(name, policy));
+    const referenceIds = declared.members.length === 0 ? ofPolicy : ofPolicy.filter(isNamed);
+    return referenceIds.length === 0 ? [] : [{ assignmentId: assignment.id, referenceIds }];
+  }
+
+  /** Reads the set of someone else's assignment, which names its members. */
+  #readPolicy({ id, properties }: Assignment, at: Position): boolean {
+    const { context, bodies } = this.#lookups;
+    if (context.isDeclared(id) || parseObjectId(properties.policyDefinitionId)?.kind !== 'set') return true;
+    const state = bodies.readOne(properties.policyDefinitionId, properties.definitionVersion);
+    if (typeof state === 'object') context.readFailed(state.failure, state.id, at);
+    return state === 'read';
+  }
+
+  #others(id: string): Assignment | undefined {
+    const { context } = this.#lookups;
+    const object = context.live.objects.get(idKey(id));
+    return object?.kind === 'assignment' && context.isOthers(object) ? object : undefined;
+  }
+
+  #othersAbove(scope: string): Assignment[] {
+    return this.#lookups.context.live.tree.lineage(scope).flatMap((key) => this.#othersByScope.get(key) ?? []);
+  }
+}
+
+function skipsValidation({ declared }: Entry): boolean {
+  return sameText(declared.properties.assignmentScopeValidation, 'DoNotValidate');
+}

@@ -1,0 +1,91 @@
+import type { DeclaredProject } from '../model/declared.js';
+import type { Desired } from '../model/desired.js';
+import type { Diagnostic } from '../model/diagnostics.js';
+import { POLICY_KINDS } from '../model/ids.js';
+import type { Live, Read } from '../model/live.js';
+import { resolveAssignments } from './assignments.js';
+import { Context } from './context.js';
+import { resolveExemptions } from './exemptions.js';
+import type { Lookups } from './lookups.js';
+import { Members } from './members.js';
+import { othersGrants } from './others-grants.js';
+import { PolicyBodies } from './policy-bodies.js';
+import { PolicyNames } from './policy-names.js';
+import { Scopes } from './scopes.js';
+import { resolveSet } from './sets.js';
+import { keepUnreachable } from './unreachable.js';
+
+export interface Resolution {
+  readonly desired: Desired;
+  readonly diagnostics: Diagnostic[];
+  /** Answer these and resolve again. Only a result that asks for none counts. */
+  readonly reads: readonly Read[];
+}
+
+/** Turns a project's names, patterns and shorthands into the bodies and grants that the tenant should hold. */
+export function resolve(project: DeclaredProject, live: Live, now: number): Resolution {
+  const context = new Context(project, live, now);
+  const scopes = new Scopes(context);
+  const hasOverview = readOverview(context);
+  const definitions = scopes.place('definition', project.definitions);
+  const sets = scopes.place('set', project.sets);
+  const assignments = scopes.place('assignment', project.assignments);
+  const exemptions = scopes.place('exemption', project.exemptions);
+  const policies = new PolicyNames(context, scopes, { definition: definitions, set: sets });
+  const lookups: Lookups = {
+    context,
+    scopes,
+    policies,
+    bodies: new PolicyBodies(context),
+    members: new Members(context, policies),
+  };
+
+  // Each stage asks for what it lacks and passes over whatever waits on that, so one round gathers many reads.
+  for (const { declared, id } of definitions.filter(({ writable }) => writable)) {
+    context.add({
+      object: { kind: 'definition', id, properties: context.withMetadata(declared.properties) },
+      origin: declared.origin,
+    });
+  }
+  for (const set of sets) resolveSet(context, policies, set);
+  const grants = resolveAssignments(lookups, assignments);
+  const expired = hasOverview ? resolveExemptions(lookups, exemptions, assignments) : [];
+  const others = othersGrants(context, lookups.bodies);
+  readDeployedPolicies(lookups);
+  keepUnreachable(context, scopes);
+  policies.reportUnchecked();
+
+  const { ownership, allow } = project;
+  const objects = [...context.desired.values()];
+  const desired = { ownership, objects, grants, othersGrants: others, kept: context.kept, expired, allow };
+  return { desired, diagnostics: context.diagnostics, reads: context.wants.reads };
+}
+
+/** Asks for what every run needs. False until that is answered. */
+function readOverview(context: Context): boolean {
+  const { root, origin } = context.project.environment;
+  for (const kind of POLICY_KINDS) context.require({ what: 'list', kind, id: root }, `the ${kind}s at ${root}`, origin);
+  const outcome = context.wants.ask({ what: 'ours', id: root });
+  if (outcome?.status === 'failed') {
+    const message = `Could not search for our objects at scopes that the files do not name: ${outcome.code}: ${outcome.message}`;
+    context.warn(
+      'search-failed',
+      origin,
+      message,
+      'Any that are no longer wanted stay until a run whose search succeeds.',
+    );
+  }
+  return outcome !== undefined || context.live.offline;
+}
+
+/** The plan compares what is enforced now with what will be, so it needs the policies that are live too. */
+function readDeployedPolicies({ context, bodies }: Lookups): void {
+  for (const object of context.ours) {
+    if (object.kind !== 'set' && object.kind !== 'assignment') continue;
+    const state =
+      object.kind === 'set'
+        ? bodies.membersOf(object)
+        : bodies.read(object.properties.policyDefinitionId, object.properties.definitionVersion);
+    if (typeof state === 'object' && !context.isKept(object.id)) context.readFailed(state.failure, state.id, undefined);
+  }
+}

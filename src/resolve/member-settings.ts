@@ -1,0 +1,67 @@
+// The parts of an assignment that name members: overrides, non-compliance messages and remediation.
+import type { RemediationSettings } from '../model/declared.js';
+import { type Origin, positionOf } from '../model/diagnostics.js';
+import { sameText } from '../model/json.js';
+import type { Assignment, NonComplianceMessage, Override, Selector } from '../model/objects.js';
+import { isDefined } from './context.js';
+import type { Members } from './members.js';
+import type { ScopeNames } from './scope-names.js';
+
+export const BY_MEMBER = 'policyDefinitionReferenceId';
+
+/** The assignment with reference IDs wherever it names a member. */
+export function withReferenceIds(members: Members, assignment: Assignment, origin: Origin): Assignment | undefined {
+  const { overrides, nonComplianceMessages } = assignment.properties;
+  const idsOf = (names: readonly string[], field: string): string[] | undefined =>
+    members.referenceIds(assignment, names, positionOf(origin, field));
+  const resolved = (overrides ?? []).map((override, index) =>
+    resolveOverride(override, (names) => idsOf(names, `overrides.${index}.selectors`)),
+  );
+  const messages = (nonComplianceMessages ?? []).map((message, index): NonComplianceMessage[] | undefined => {
+    const name = message.policyDefinitionReferenceId;
+    if (!name) return [message];
+    return idsOf([name], `nonComplianceMessages.${index}`)?.map((id) => ({
+      ...message,
+      policyDefinitionReferenceId: id,
+    }));
+  });
+  if (!resolved.every(isDefined) || !messages.every(isDefined)) return undefined;
+  const properties = {
+    ...assignment.properties,
+    ...(overrides && { overrides: resolved.flat() }),
+    ...(nonComplianceMessages && { nonComplianceMessages: messages.flat() }),
+  };
+  return { ...assignment, properties };
+}
+
+/** An override with an empty `in` selects nothing, as in a ring that has no region yet, and is left out. */
+function resolveOverride(
+  override: Override,
+  idsOf: (names: readonly string[]) => string[] | undefined,
+): Override[] | undefined {
+  const selectors = (override.selectors ?? []).map((selector): Selector | undefined => {
+    if (!sameText(selector.kind, BY_MEMBER)) return selector;
+    const [included, excluded] = [selector.in, selector.notIn].map((names) => idsOf(names ?? []));
+    return (
+      included &&
+      excluded && { ...selector, ...(selector.in && { in: included }), ...(selector.notIn && { notIn: excluded }) }
+    );
+  });
+  if (!selectors.every(isDefined)) return undefined;
+  if (selectors.some((selector) => selector.in?.length === 0 && !selector.notIn?.length)) return [];
+  return [override.selectors ? { ...override, selectors } : override];
+}
+
+export function resolveRemediation(
+  { members, names }: { readonly members: Members; readonly names: ScopeNames },
+  assignment: Assignment,
+  settings: RemediationSettings,
+  origin: Origin,
+): RemediationSettings | undefined {
+  const parts = members.partsOf(assignment, settings.members ?? [], positionOf(origin, 'remediation.members'));
+  const position = positionOf(origin, 'remediation.scopes');
+  const scopes = (settings.scopes ?? []).map((text) => names.find({ text, position }));
+  if (!parts || !scopes.every(isDefined)) return undefined;
+  const { members: _named, ...rest } = settings;
+  return { ...rest, ...(parts.length > 0 && { members: parts }), ...(settings.scopes && { scopes }) };
+}

@@ -1,0 +1,142 @@
+import { addTo, compareText, groupBy, remember, uniqueBy } from '../model/collections.js';
+import type { DeclaredAssignment, ScopeName } from '../model/declared.js';
+import { idKey, nameOf, sameId, scopeLevel, subscriptionOf } from '../model/ids.js';
+import { MOST_NOT_SCOPES } from '../model/limits.js';
+import { type Context, isDefined } from './context.js';
+import { isGroup, tidyId } from './scope-names.js';
+import type { Placed, Scopes } from './scopes.js';
+import { hasWildcard } from './wildcard.js';
+
+type Copy = Placed<DeclaredAssignment>;
+
+/** The scopes that fit a pattern, by the key of each scope above them. */
+interface Expansion {
+  readonly fits: (scope: string) => boolean;
+  readonly beneath: ReadonlyMap<string, readonly string[]>;
+}
+
+/** Works out each assignment's exclusions. */
+export class NotScopes {
+  readonly #context: Context;
+  readonly #scopes: Scopes;
+  /** The copies of each entry, by the key of their scope. */
+  readonly #copies = new Map<string, ReadonlyMap<string, Copy>>();
+  readonly #expansions = new Map<string, Expansion>();
+  readonly #sharedLiterals: readonly string[];
+  readonly #sharedPatterns: readonly ScopeName[];
+
+  constructor(context: Context, scopes: Scopes, assignments: readonly Copy[]) {
+    this.#context = context;
+    this.#scopes = scopes;
+    for (const [entry, copies] of groupBy(assignments, entryOf)) {
+      this.#copies.set(entry, new Map(copies.map((copy) => [idKey(copy.scope), copy])));
+    }
+    const { notScopes } = context.project.environment;
+    this.#sharedPatterns = notScopes.filter(isPattern);
+    this.#sharedLiterals = notScopes.filter((name) => !isPattern(name)).flatMap((name) => this.#sharedLiteral(name));
+  }
+
+  of(copy: Copy): string[] | undefined {
+    const { notScopes } = copy.declared;
+    const own = notScopes.filter((name) => !isPattern(name)).map((name) => this.#literal(copy, name));
+    const shared = this.#sharedLiterals.filter((scope) => this.#isBeneath(copy.scope, scope));
+    const deployed = this.#context.deployed('assignment', copy.id)?.properties.notScopes ?? [];
+    const patterns = [...notScopes.filter(isPattern), ...this.#sharedPatterns];
+    const matched = patterns.map((pattern) => this.#matches(copy.scope, pattern, deployed));
+    if (!own.every(isDefined) || !matched.every(isDefined)) return undefined;
+    const literal = uniqueBy([...own.flat(), ...shared], idKey);
+    const all = uniqueBy([...literal, ...matched.flat().sort(compareText)], idKey);
+    if (all.length <= MOST_NOT_SCOPES || literal.length > MOST_NOT_SCOPES) return all;
+    return [
+      ...literal,
+      ...this.#withinLimit(copy, all.slice(literal.length), deployed, MOST_NOT_SCOPES - literal.length),
+    ];
+  }
+
+  #sharedLiteral(name: ScopeName): string[] {
+    const scope = this.#scopes.names.find(name);
+    if (scope === undefined) return [];
+    if (this.#scopes.isUnderRoot(scope)) return [scope];
+    if (isGroup(scope)) return this.#scopes.names.unknown(name, scope) ?? [];
+    return this.#warnOutside(name, scope, this.#scopes.root);
+  }
+
+  #literal(copy: Copy, name: ScopeName): string[] | undefined {
+    const { tree, offline } = this.#context.live;
+    const scope = this.#scopes.names.find(name);
+    if (scope === undefined || tree.contains(copy.scope, scope)) return scope === undefined ? scope : [scope];
+    const copies = this.#copies.get(entryOf(copy)) ?? new Map<string, Copy>();
+    if (tree.lineage(scope).some((above) => copies.has(above)) || (offline && copies.size > 1)) return [];
+    if (offline) return [scope];
+    if (isGroup(scope)) return tree.knows(scope) ? [scope] : this.#scopes.names.unknown(name, scope);
+    // A subscription can move out from under a group at any time, but an entry that is new was never right.
+    const wasDeployed = (each: Copy): boolean => isGroup(each.scope) && !!this.#context.deployed('assignment', each.id);
+    const hasLeft = isGroup(copy.scope) && !this.#scopes.isUnderRoot(scope);
+    return hasLeft || [...copies.values()].some(wasDeployed) ? this.#warnOutside(name, scope, copy.scope) : [scope];
+  }
+
+  #warnOutside(name: ScopeName, scope: string, above: string): string[] {
+    const subscription = this.#scopes.describe(subscriptionOf(scope) ?? scope);
+    const message = `${subscription} is gone, or is not under ${nameOf(above)}, so the exclusion "${name.text}" is skipped.`;
+    this.#context.warn('scope-skipped', name.position, message, 'If that is for good, remove it from notScopes.');
+    return [];
+  }
+
+  #isBeneath(above: string, scope: string): boolean {
+    return !sameId(above, scope) && this.#context.live.tree.contains(above, scope);
+  }
+
+  #matches(above: string, pattern: ScopeName, deployed: readonly string[]): string[] | undefined {
+    const level = pattern.text.includes('/') ? scopeLevel(tidyId(pattern.text)) : 'managementGroup';
+    if (level === undefined || level === 'resource') {
+      const remedy =
+        'Use * in management groups, subscriptions or resource groups: /subscriptions/*/resourceGroups/tmp-*.';
+      return this.#context.error('invalid-scope', pattern.position, `"${pattern.text}" cannot be expanded.`, remedy);
+    }
+    if (this.#context.live.offline) return [];
+    const groups = { what: 'resourceGroups', id: this.#scopes.root } as const;
+    if (level === 'resourceGroup' && !this.#context.require(groups, 'the resource groups', pattern.position))
+      return undefined;
+    const { fits, beneath } = remember(this.#expansions, pattern.text, () => this.#expand(pattern));
+    const staying = deployed.filter((scope) => fits(scope) && this.#isBeneath(above, scope) && !this.#isGone(scope));
+    return [...staying, ...(beneath.get(idKey(above)) ?? [])];
+  }
+
+  #expand(pattern: ScopeName): Expansion {
+    const { tree, resources } = this.#context.live;
+    const fits = this.#scopes.names.matcher(pattern);
+    const beneath = new Map<string, string[]>();
+    for (const { id } of [...tree.nodes, ...resources.values()]) {
+      if (fits(id)) for (const above of tree.lineage(id).slice(1)) addTo(beneath, above, id);
+    }
+    return { fits, beneath };
+  }
+
+  /** Resource Graph lags, so only Resource Manager's word takes an exclusion away. */
+  #isGone(scope: string): boolean {
+    const { live, wants } = this.#context;
+    if (live.tree.node(scope) || live.resources.has(idKey(scope))) return false;
+    if (!this.#scopes.isInReach(scope)) return false;
+    return wants.ask({ what: 'resource', id: scope })?.status === 'absent';
+  }
+
+  #withinLimit({ declared, scope }: Copy, matched: string[], deployed: readonly string[], room: number): string[] {
+    const held = new Set(deployed.map(idKey));
+    const ranked = matched.toSorted((a, b) => Number(held.has(idKey(b))) - Number(held.has(idKey(a))));
+    const rest = ranked.slice(room);
+    const message =
+      `Assignment "${declared.name}" at ${nameOf(scope)} would pass Azure's limit of ${MOST_NOT_SCOPES} exclusions, ` +
+      `so ${rest.length} that match a wildcard are not excluded: ${rest.join(', ')}.`;
+    const remedy = 'Exclude whole subscriptions or groups, assign at lower scopes, or use exemptions.';
+    this.#context.warn('too-many-not-scopes', declared.origin, message, remedy);
+    return ranked.slice(0, room).sort(compareText);
+  }
+}
+
+function entryOf({ declared }: Copy): string {
+  return `${declared.origin.file} ${declared.name}`;
+}
+
+function isPattern(name: ScopeName): boolean {
+  return hasWildcard(name.text);
+}

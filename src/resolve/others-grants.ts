@@ -1,0 +1,55 @@
+// A grant of ours to a user-assigned identity stays for as long as anyone's assignment needs it.
+import { groupBy } from '../model/collections.js';
+import type { GrantNeed } from '../model/desired.js';
+import { idKey } from '../model/ids.js';
+import { type Assignment, type PolicyObject, principalOf, userIdentityOf } from '../model/objects.js';
+import { grantMadeFor } from '../model/stamp.js';
+import type { Context } from './context.js';
+import { mergeNeeds } from './grants.js';
+import type { PolicyBodies } from './policy-bodies.js';
+import { RoleNeeds } from './role-needs.js';
+
+export function othersGrants(context: Context, bodies: PolicyBodies): GrantNeed[] {
+  const { live, project } = context;
+  const ourGrants = [...live.grants.values()].flatMap((grant) => {
+    const assignmentId = grantMadeFor(grant, project.ownership);
+    return assignmentId === undefined ? [] : [{ assignmentId, principalId: grant.principalId.toLowerCase() }];
+  });
+  const byPrincipal = groupBy(ourGrants, ({ principalId }) => principalId);
+  const keepGrantsTo = (principalId: string, cause: string): void => {
+    for (const { assignmentId } of byPrincipal.get(principalId) ?? []) context.keep('grantsOf', assignmentId);
+    const message = `${cause}, so no role of the shared identity ${principalId} is revoked.`;
+    context.warn('shared-identity-unknown', undefined, message, 'Run the command again once that can be read.');
+  };
+  for (const [principalId, id] of identitiesToAskAbout(context, byPrincipal.keys())) {
+    const outcome = context.wants.ask({ what: 'identityUsers', id });
+    if (outcome?.status === 'failed') keepGrantsTo(principalId, `Could not find out who uses ${id} (${outcome.code})`);
+  }
+  const roleNeeds = new RoleNeeds(context.catalog, false);
+  return [...live.objects.values()].filter(usesUserIdentity).flatMap((assignment) => {
+    const principalId = principalOf(assignment) ?? '';
+    if (!byPrincipal.has(principalId) || !context.isOthers(assignment)) return [];
+    const state = bodies.read(assignment.properties.policyDefinitionId, assignment.properties.definitionVersion);
+    if (state === 'pending') return [];
+    const { roles, missing, uncomputable } = roleNeeds.of(assignment);
+    if (missing.length + uncomputable.length > 0)
+      keepGrantsTo(principalId, `The needs of ${assignment.id} are unknown`);
+    return mergeNeeds(assignment.id, roles, principalId);
+  });
+}
+
+/** For each principal that holds a grant of ours and is no system identity of ours: its identity's ID, if known. */
+function identitiesToAskAbout(context: Context, principals: Iterable<string>): [string, string][] {
+  const assignments = context.ours.filter((object) => object.kind === 'assignment');
+  const holders = new Map(assignments.map((each) => [principalOf(each), each]));
+  return [...principals].flatMap((principalId): [string, string][] => {
+    const holder = holders.get(principalId);
+    // Once our last assignment with an identity has gone, only the grant's principal is left to go by.
+    const id = holder ? userIdentityOf(holder) : principalId;
+    return id === undefined ? [] : [[principalId, idKey(id)]];
+  });
+}
+
+function usesUserIdentity(object: PolicyObject): object is Assignment {
+  return object.kind === 'assignment' && userIdentityOf(object) !== undefined;
+}

@@ -1,0 +1,47 @@
+import { remember } from '../model/collections.js';
+import { idKey, isBuiltIn } from '../model/ids.js';
+import type { Read } from '../model/live.js';
+import type { Policy } from '../model/objects.js';
+import type { Context, FailedRead } from './context.js';
+
+/** How the reading of a policy and its members stands. An absent body shows as a gap in the catalog. */
+export type Bodies = 'read' | 'pending' | { readonly id: string; readonly failure: FailedRead };
+
+/** Reads a policy with all its members, once for however many assignments use it. */
+export class PolicyBodies {
+  readonly #context: Context;
+  readonly #states = new Map<string, Bodies>();
+
+  constructor(context: Context) {
+    this.#context = context;
+  }
+
+  /** For a policy that was found by name, whose own body is therefore at hand. */
+  readMembers(id: string, pin: string | undefined): Bodies {
+    return remember(this.#states, `${idKey(id)} ${pin ?? ''}`, () => {
+      const policy = this.#context.catalog(id, pin)?.policy;
+      return policy && !this.#context.desired.has(idKey(id)) ? this.membersOf(policy) : 'read';
+    });
+  }
+
+  /** For a policy that a live object refers to. */
+  read(id: string, pin: string | undefined): Bodies {
+    const state = this.readOne(id, pin);
+    return state === 'read' ? this.readMembers(id, pin) : state;
+  }
+
+  membersOf(policy: Policy): Bodies {
+    const members = policy.kind === 'set' ? policy.properties.policyDefinitions : [];
+    const states = members.map((member) => this.readOne(member.policyDefinitionId, member.definitionVersion));
+    return states.find((state) => state === 'pending') ?? states.find((state) => state !== 'read') ?? 'read';
+  }
+
+  readOne(id: string, pin: string | undefined): Bodies {
+    const { live, wants } = this.#context;
+    if (live.offline || live.objects.has(idKey(id))) return 'read';
+    const read: Read = isBuiltIn(id) ? { what: 'builtIn', id, pin: pin || undefined } : { what: 'object', id };
+    const outcome = wants.ask(read);
+    if (outcome === undefined) return 'pending';
+    return outcome.status === 'failed' ? { id, failure: outcome } : 'read';
+  }
+}

@@ -1,0 +1,249 @@
+import type { BuiltInSummary } from '../model/catalog.js';
+import { groupBy, remember } from '../model/collections.js';
+import type { PolicyName } from '../model/declared.js';
+import type { Position } from '../model/diagnostics.js';
+import { idKey, isGuid, nameOf, objectId, parseObjectId, scopeOf, TENANT_SCOPE } from '../model/ids.js';
+import { didYouMean } from '../model/nearest.js';
+import type { Policy } from '../model/objects.js';
+import { type Context, isDenied, isTwin } from './context.js';
+import { tidyId } from './scope-names.js';
+import type { Placed, Scopes } from './scopes.js';
+import { fitsPattern } from './wildcard.js';
+
+type Kind = Policy['kind'];
+type OwnPolicy = Placed<{ readonly name: string }>;
+
+/** Where a policy is named, and the scope of the set or assignment that names it. */
+export interface Use {
+  readonly scope: string;
+  readonly at: Position;
+  readonly pin?: string;
+}
+
+/** A place to look gives an ID, `NOT_HERE` to go on to the next, or undefined to stop. */
+const NOT_HERE = Symbol('not here');
+type Finding = string | typeof NOT_HERE | undefined;
+
+const ALL_BUILT_INS = { what: 'builtIns', id: '' } as const;
+const MOST_NAMES_SHOWN = 10;
+
+/** Finds policies by name: in the project, then at the root and its ancestors, then among the built-ins. */
+export class PolicyNames {
+  readonly #context: Context;
+  readonly #scopes: Scopes;
+  /** By kind, then lower-case name, then the key of the scope. */
+  readonly #own: Readonly<Record<Kind, ReadonlyMap<string, ReadonlyMap<string, OwnPolicy>>>>;
+  readonly #unchecked = new Map<string, Position>();
+  readonly #remedies = new Map<string, string>();
+  #summariesByName: ReadonlyMap<string, readonly BuiltInSummary[]> | undefined;
+
+  constructor(context: Context, scopes: Scopes, own: Readonly<Record<Kind, readonly OwnPolicy[]>>) {
+    this.#context = context;
+    this.#scopes = scopes;
+    this.#own = { definition: byNameAndScope(own.definition), set: byNameAndScope(own.set) };
+  }
+
+  /** The policy's ID. Offline it may be one that the catalog lacks. */
+  find(name: PolicyName, use: Use): string | undefined {
+    if (parseObjectId(tidyId(name.text))) return this.#byId(name, use);
+    const places = this.#context.live.offline
+      ? [this.#inProject, this.#amongKnownBuiltIns]
+      : [this.#inProject, this.#aboveOrBuiltIn, this.#byDisplayName, this.#byGet];
+    for (const place of places) {
+      const finding = place.call(this, name, use);
+      if (finding !== NOT_HERE) return finding;
+    }
+    return this.#missing(name, use);
+  }
+
+  /** The IDs of the definitions that fit a pattern, from the first of the three places that has any. */
+  matching(pattern: string, use: Use): string[] | undefined {
+    const { live } = this.#context;
+    const own = [...this.#own.definition].filter(([name]) => fitsPattern(pattern, name));
+    const visible = own.flatMap(([, byScope]) => this.#scopes.nearestAbove(use.scope, byScope) ?? []);
+    if (visible.length > 0) return visible.every(({ id }) => this.#ready(id)) ? visible.map(({ id }) => id) : undefined;
+    const above = this.#scopes.upwardsFrom(this.#scopes.root);
+    const reads = [this.#scopes.listAll('definition', above, use.at), this.#readBuiltIns(use.at)];
+    if (!live.offline && !reads.every(Boolean)) return undefined;
+    const inherited = this.#inherited('definition').filter((name) => fitsPattern(pattern, name));
+    if (inherited.length > 0)
+      return inherited.flatMap((text) => this.#storedAt(above, { kind: 'definition', text }) ?? []);
+    return live.builtIns.summaries
+      .filter(
+        ({ kind, deprecated, displayName }) =>
+          kind === 'definition' && !deprecated && fitsPattern(pattern, displayName),
+      )
+      .map(({ name }) => objectId('definition', TENANT_SCOPE, name));
+  }
+
+  /** The lower-case names of the built-ins that have this display name. */
+  builtInsTitled(text: string, at: Position): string[] | undefined {
+    if (isGuid(text) || this.isOwn(text)) return [];
+    if (!this.#readBuiltIns(at) && !this.#context.live.offline) return undefined;
+    return this.#summariesNamed(text).map(({ name }) => name.toLowerCase());
+  }
+
+  isOwn(name: string): boolean {
+    return this.#own.definition.has(name.toLowerCase()) || this.#own.set.has(name.toLowerCase());
+  }
+
+  reportUnchecked(): void {
+    const [first] = this.#unchecked.values();
+    const names = [...this.#unchecked.keys()];
+    const more = names.length > MOST_NAMES_SHOWN ? ` and ${names.length - MOST_NAMES_SHOWN} more` : '';
+    const message = `Policies that are not known offline are unchecked: ${names.slice(0, MOST_NAMES_SHOWN).join(', ')}${more}.`;
+    const remedy = 'Run `edict plan`, or pass --built-ins DIR for built-ins.';
+    if (first) this.#context.report('note', 'unchecked-policy', first, message, remedy);
+  }
+
+  #ready(id: string): string | undefined {
+    return this.#context.desired.get(idKey(id))?.object.id;
+  }
+
+  #inProject({ kind, text }: PolicyName, use: Use): Finding {
+    const byScope = this.#own[kind].get(text.toLowerCase());
+    const own = this.#scopes.nearestAbove(use.scope, byScope);
+    return own ? this.#ready(own.id) : NOT_HERE;
+  }
+
+  #amongKnownBuiltIns(name: PolicyName, use: Use): Finding {
+    const id = objectId(name.kind, TENANT_SCOPE, name.text);
+    return this.#context.catalog(id)?.policy.id ?? this.#byDisplayName(name, use);
+  }
+
+  #aboveOrBuiltIn(name: PolicyName, use: Use): Finding {
+    const above = this.#scopes.upwardsFrom(this.#scopes.root);
+    const listed = this.#scopes.listAll(name.kind, above, use.at);
+    const id = objectId(name.kind, TENANT_SCOPE, name.text);
+    const read = { what: 'builtIn', id, pin: use.pin } as const;
+    // Asked for together with the lists, to spare a round.
+    if (isGuid(name.text)) this.#context.wants.ask(read);
+    else if (name.text.includes(' ')) this.#context.wants.ask(ALL_BUILT_INS);
+    if (!listed) return undefined;
+    const stored = this.#storedAt(above, name);
+    if (stored !== undefined || !isGuid(name.text)) return stored ?? NOT_HERE;
+    const status = this.#context.require(read, `the built-in ${name.text}`, use.at);
+    return status && (this.#context.catalog(id)?.policy.id ?? NOT_HERE);
+  }
+
+  #byDisplayName({ kind, text }: PolicyName, use: Use): Finding {
+    if (isGuid(text)) return NOT_HERE;
+    if (!this.#readBuiltIns(use.at) && !this.#context.live.offline) return undefined;
+    // One built-in's name is no GUID.
+    const named = this.#context.catalog(objectId(kind, TENANT_SCOPE, text))?.policy.id;
+    if (named !== undefined) return named;
+    const titled = this.#summariesNamed(text).filter((summary) => summary.kind === kind);
+    const [only, another] = titled;
+    if (another === undefined) return only ? objectId(kind, TENANT_SCOPE, only.name) : NOT_HERE;
+    const message = `${titled.length} built-ins have the display name "${text}": ${titled.map(({ name }) => name).join(', ')}.`;
+    return this.#context.error('ambiguous-policy', use.at, message, 'Name the one you mean by its GUID.');
+  }
+
+  /** Lists may be stale, and the scopes below the root were not listed at all. */
+  #byGet(name: PolicyName, use: Use): Finding {
+    if (/[<>*%&:\\?+/#]/.test(name.text)) return NOT_HERE;
+    const above = this.#scopes.upwardsFrom(use.scope).filter((scope) => this.#context.live.tree.node(scope));
+    const answered = above.map((scope) => {
+      const id = objectId(name.kind, scope, name.text);
+      const outcome = this.#context.wants.ask({ what: 'object', id });
+      if (outcome?.status !== 'failed') return outcome !== undefined;
+      return (isDenied(outcome) && !this.#scopes.isUnderRoot(scope)) || this.#context.readFailed(outcome, id, use.at);
+    });
+    return answered.every(Boolean) ? (this.#storedAt(above, name) ?? NOT_HERE) : undefined;
+  }
+
+  #byId({ kind, text }: PolicyName, use: Use): string | undefined {
+    const context = this.#context;
+    const id = this.#scopes.names.mapObjectId(tidyId(text));
+    const actual = parseObjectId(id)?.kind;
+    if (actual !== 'definition' && actual !== 'set') {
+      return context.error('unknown-policy', use.at, `${text} is not the ID of a ${kind}.`, `Name a policy ${kind}.`);
+    }
+    if (context.isDeclared(id)) return this.#ready(id);
+    const known = context.catalog(id)?.policy;
+    if (context.live.offline) return known?.id ?? this.#leaveUnchecked(id, use);
+    const isBuiltIn = scopeOf(id) === TENANT_SCOPE;
+    const read = isBuiltIn ? ({ what: 'builtIn', id, pin: use.pin } as const) : ({ what: 'object', id } as const);
+    // A principal with no right above the root is still shown what the root inherits.
+    if (!isBuiltIn && known && context.wants.ask(read)?.status === 'failed' && context.isOthers(known)) return known.id;
+    if (!context.require(read, id, use.at)) return undefined;
+    if (known && (isBuiltIn || context.isOthers(known))) return known.id;
+    const state = known && !isTwin(known) ? 'is no longer in the project, so it would be deleted' : 'does not exist';
+    return context.error('unknown-policy', use.at, `The ${actual} ${id} ${state}.`, this.#remedy(actual, nameOf(id)));
+  }
+
+  #missing({ kind, text }: PolicyName, use: Use): string | undefined {
+    const context = this.#context;
+    const [elsewhere] = this.#own[kind].get(text.toLowerCase())?.values() ?? [];
+    if (elsewhere?.scope === '') return undefined;
+    if (elsewhere) {
+      const message = `The ${kind} "${text}" is stored at ${elsewhere.scope}, which is not at or above ${use.scope}.`;
+      return context.error('policy-out-of-scope', use.at, message, 'Store it higher up, with storeAt.');
+    }
+    const id = objectId(kind, TENANT_SCOPE, text.replaceAll('/', '-'));
+    if (context.live.offline && isGuid(text)) return this.#leaveUnchecked(id, use);
+    const remedy = this.#remedy(kind, text);
+    if (context.live.offline) {
+      const message = `The ${kind} "${text}" is not in the project. It is unchecked: it may be a built-in, or stored above the root.`;
+      return context.warn('unchecked-policy', use.at, message, remedy) ?? id;
+    }
+    const message = `No ${kind} is named "${text}" in the project, at a scope above that can be read, or among the built-ins.`;
+    return context.error('unknown-policy', use.at, message, remedy);
+  }
+
+  #remedy(kind: Kind, text: string): string {
+    return remember(this.#remedies, `${kind} ${text}`, () => {
+      const { project, live } = this.#context;
+      const other = kind === 'set' ? 'definition' : 'set';
+      if (this.#own[other].has(text.toLowerCase()) || live.builtIns.bodies(other, text).length > 0) {
+        return kind === 'set'
+          ? 'It is a definition: name it with `policy:`.'
+          : 'It is a set: assign it with `set:`. A set cannot hold one.';
+      }
+      const own = (kind === 'set' ? project.sets : project.definitions).map(({ name }) => name);
+      const builtIns = live.builtIns.summaries.filter((summary) => summary.kind === kind);
+      const names = [
+        ...own,
+        ...this.#inherited(kind),
+        ...builtIns.map((each) => (isGuid(text) ? each.name : each.displayName)),
+      ];
+      return didYouMean(text, names, `Add it under ${kind}s/, or correct the name. \`edict search\` finds built-ins.`);
+    });
+  }
+
+  #leaveUnchecked(id: string, use: Use): string {
+    remember(this.#unchecked, nameOf(id), () => use.at);
+    return id;
+  }
+
+  #storedAt(scopes: readonly string[], { kind, text }: PolicyName): string | undefined {
+    const stored = scopes.map((scope) => this.#context.live.objects.get(idKey(objectId(kind, scope, text))));
+    return stored.find((object) => object !== undefined && this.#context.isOthers(object))?.id;
+  }
+
+  /** The names of other people's policies at the root and above it. */
+  #inherited(kind: Kind): string[] {
+    const { objects, tree } = this.#context.live;
+    const others = [...objects.values()].filter((object) => object.kind === kind && this.#context.isOthers(object));
+    return [
+      ...new Set(others.filter(({ id }) => tree.contains(scopeOf(id), this.#scopes.root)).map(({ id }) => nameOf(id))),
+    ];
+  }
+
+  #readBuiltIns(at: Position): boolean {
+    return this.#context.require(ALL_BUILT_INS, 'the built-ins', at) !== undefined;
+  }
+
+  #summariesNamed(displayName: string): readonly BuiltInSummary[] {
+    this.#summariesByName ??= groupBy(this.#context.live.builtIns.summaries, (each) => each.displayName.toLowerCase());
+    return this.#summariesByName.get(displayName.toLowerCase()) ?? [];
+  }
+}
+
+/** By lower-case name, then by the key of the scope. */
+export function byNameAndScope<Entry extends OwnPolicy>(entries: readonly Entry[]): Map<string, Map<string, Entry>> {
+  const byName = groupBy(entries, ({ declared }) => declared.name.toLowerCase());
+  return new Map(
+    [...byName].map(([name, named]) => [name, new Map(named.map((entry) => [idKey(entry.scope), entry]))]),
+  );
+}

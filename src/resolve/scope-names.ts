@@ -1,0 +1,117 @@
+import { groupBy, remember } from '../model/collections.js';
+import type { ScopeName } from '../model/declared.js';
+import {
+  isGuid,
+  managementGroupScope,
+  nameOf,
+  objectId,
+  parseObjectId,
+  sameId,
+  scopeLevel,
+  subscriptionScope,
+} from '../model/ids.js';
+import { didYouMean } from '../model/nearest.js';
+import type { ScopeNode } from '../model/scope-tree.js';
+import type { Context } from './context.js';
+import { fitsPattern, idFitsPattern } from './wildcard.js';
+
+const SCOPE_FORMS =
+  "Give a management group's name, a subscription's ID or name, or a full ID such as /subscriptions/GUID/resourceGroups/NAME.";
+
+export function isGroup(scope: string): boolean {
+  return scopeLevel(scope) === 'managementGroup';
+}
+
+/** A full ID without the stray slashes that Azure tolerates. */
+export function tidyId(text: string): string {
+  return text
+    .trim()
+    .replace(/^\/+/, '/')
+    .replace(/(?<=[^/])\/+$/, '');
+}
+
+/** Turns scopes as they are written into IDs. */
+export class ScopeNames {
+  readonly #context: Context;
+  readonly #root: string;
+  readonly #subscriptionsByName: ReadonlyMap<string, readonly ScopeNode[]>;
+  readonly #remedies = new Map<string, string>();
+
+  constructor(context: Context) {
+    this.#context = context;
+    this.#root = context.project.environment.root;
+    const subscriptions = context.live.tree.nodes.filter((node) => !isGroup(node.id));
+    this.#subscriptionsByName = groupBy(subscriptions, (node) => node.displayName?.toLowerCase() ?? '');
+  }
+
+  /** A full ID or a subscription's GUID is taken at its word; any other name must match exactly one scope. */
+  find(name: ScopeName): string | undefined {
+    if (!name.text.includes('/')) return this.#findBare(name);
+    const id = tidyId(name.text);
+    if (scopeLevel(id) !== undefined) return this.#mapScope(id);
+    return this.#context.error('invalid-scope', name.position, `"${name.text}" is not a scope.`, SCOPE_FORMS);
+  }
+
+  /** The full ID of a policy object, with `groupNames` applied to the group that stores it. */
+  mapObjectId(id: string): string {
+    const parsed = parseObjectId(id);
+    return parsed ? objectId(parsed.kind, this.#mapScope(parsed.scope), parsed.name) : id;
+  }
+
+  /** The test for a name that holds `*`. */
+  matcher({ text, group }: ScopeName): (scope: string) => boolean {
+    const pattern = tidyId(text);
+    if (isGroup(pattern))
+      return (scope) => [pattern, this.#groupNamed(nameOf(pattern))].some((id) => idFitsPattern(id, scope));
+    if (text.includes('/')) return (scope) => idFitsPattern(pattern, scope);
+    return (scope) => {
+      if (isGroup(scope)) return idFitsPattern(this.#groupNamed(text), scope);
+      const displayName = group ? undefined : this.#context.live.tree.node(scope)?.displayName;
+      return displayName !== undefined && fitsPattern(text, displayName);
+    };
+  }
+
+  unknown({ text, position }: ScopeName, groupId: string): undefined {
+    const mapped = text.toLowerCase().endsWith(nameOf(groupId).toLowerCase())
+      ? ''
+      : ` ("${nameOf(groupId)}" after groupNames)`;
+    const remedy = remember(this.#remedies, text, () => {
+      const names = this.#context.live.tree.nodes.map((node) =>
+        isGroup(node.id) ? nameOf(node.id) : (node.displayName ?? ''),
+      );
+      return didYouMean(mapped ? nameOf(groupId) : nameOf(tidyId(text)), names, SCOPE_FORMS);
+    });
+    const message = `No management group or subscription under ${nameOf(this.#root)} is named "${text}"${mapped}.`;
+    return this.#context.error('unknown-scope', position, message, remedy);
+  }
+
+  #findBare(name: ScopeName): string | undefined {
+    const { tree, offline } = this.#context.live;
+    const groupId = this.#groupNamed(name.text);
+    const groups = [groupId, managementGroupScope(name.text)].filter(
+      (id, index) => index === 0 || sameId(id, this.#root),
+    );
+    // The tenant's own root group is named by a GUID.
+    const group = groups.map((id) => tree.node(id)).find((node) => node !== undefined);
+    if (isGuid(name.text) && !name.group && !group) return subscriptionScope(name.text);
+    if (offline) return group?.id ?? groupId;
+    const subscriptions = name.group ? [] : (this.#subscriptionsByName.get(name.text.toLowerCase()) ?? []);
+    const matches = [...(group ? [group] : []), ...subscriptions].map((node) => node.id);
+    const inside = matches.filter((id) => tree.contains(this.#root, id));
+    if (inside.length <= 1) return inside[0] ?? matches[0] ?? this.unknown(name, groupId);
+    const message = `"${name.text}" names ${inside.length} scopes: ${inside.join(', ')}.`;
+    return this.#context.error('ambiguous-scope', name.position, message, 'Give the full ID of the one you mean.');
+  }
+
+  #groupNamed(name: string): string {
+    const pattern = this.#context.project.environment.groupNames ?? '{name}';
+    return managementGroupScope(pattern.replaceAll('{name}', () => name));
+  }
+
+  #mapScope(scope: string): string {
+    if (!isGroup(scope)) return scope;
+    const { tree } = this.#context.live;
+    const isOwn = tree.contains(this.#root, scope) || tree.contains(scope, this.#root);
+    return isOwn ? scope : this.#groupNamed(nameOf(scope));
+  }
+}

@@ -1,0 +1,192 @@
+import { remember } from '../model/collections.js';
+import type { ScopeName } from '../model/declared.js';
+import type { Origin, Position } from '../model/diagnostics.js';
+import { idKey, nameOf, objectId, type PolicyKind, sameId, scopeLevel, scopeOf, subscriptionOf } from '../model/ids.js';
+import type { ReadOutcome } from '../model/live.js';
+import type { ScopeTree } from '../model/scope-tree.js';
+import { type Context, isDenied } from './context.js';
+import { isGroup, ScopeNames } from './scope-names.js';
+import { hasWildcard } from './wildcard.js';
+
+/** A declaration and its ID. One that is not `writable` is left out, and its live object stays. */
+export interface Placed<Declaration> {
+  readonly declared: Declaration;
+  readonly id: string;
+  readonly scope: string;
+  readonly writable: boolean;
+}
+
+type Declaration = { readonly name: string; readonly origin: Origin; readonly scope?: ScopeName };
+
+const SKIPPED = 'It is skipped, and what is deployed there stays.';
+const GONE_CODES = /^(Subscription|ResourceGroup|ParentResource|Resource)NotFound$|DisabledSubscription$/i;
+
+/** Decides where objects may be written. */
+export class Scopes {
+  readonly names: ScopeNames;
+  readonly root: string;
+  readonly #context: Context;
+  readonly #tree: ScopeTree;
+  readonly #excluded = new Set<string>();
+  readonly #excludedPatterns: ((scope: string) => boolean)[] = [];
+  readonly #occupied: ReadonlySet<string>;
+  readonly #writable = new Map<string, boolean>();
+  readonly #skipped = new Set<string>();
+
+  constructor(context: Context) {
+    this.#context = context;
+    this.#tree = context.live.tree;
+    this.root = context.project.environment.root;
+    this.names = new ScopeNames(context);
+    this.#occupied = new Set([...context.live.objects.keys()].map(scopeOf));
+    for (const name of context.project.environment.excludeScopes) this.#exclude(name);
+  }
+
+  /** Gives each declaration its ID, and asks for the list that shows its live copy. */
+  place<Declared extends Declaration>(kind: PolicyKind, declarations: readonly Declared[]): Placed<Declared>[] {
+    return declarations.flatMap((declared) => {
+      const found = declared.scope ? this.names.find(declared.scope) : this.root;
+      if (found === undefined) return [{ declared, id: '', scope: '', writable: false }];
+      const scope = this.#tree.node(found)?.id ?? found;
+      const id = objectId(kind, scope, declared.name);
+      if (!this.#context.claim(kind, id, declared.origin)) return [];
+      const name = declared.scope ?? { text: scope, position: declared.origin };
+      const writable = remember(this.#writable, `${kind} ${scope}`, () => this.#isWritable(kind, scope, name));
+      if (!writable) this.#context.keepLive(id);
+      return [{ declared, id, scope, writable }];
+    });
+  }
+
+  /** The excluded scope that holds this one, if any. */
+  exclusionOf(scope: string): string | undefined {
+    if (this.#excluded.size + this.#excludedPatterns.length === 0) return undefined;
+    const isExcluded = (key: string): boolean =>
+      this.#excluded.has(key) || this.#excludedPatterns.some((fits) => fits(key));
+    return this.#tree.lineage(scope).findLast(isExcluded);
+  }
+
+  isDisabled(scope: string): boolean {
+    return this.#tree.node(subscriptionOf(scope) ?? scope)?.disabled === true;
+  }
+
+  /** Whether a run may act on a scope, as far as the tree shows. */
+  isInReach(scope: string): boolean {
+    return this.isUnderRoot(scope) && !this.isDisabled(scope) && this.exclusionOf(scope) === undefined;
+  }
+
+  isUnderRoot(scope: string): boolean {
+    return this.mayContain(this.root, scope);
+  }
+
+  /** Whether `scope` is at or below `ancestor` or, offline, could be. */
+  mayContain(ancestor: string, scope: string): boolean {
+    if (this.#tree.contains(ancestor, scope)) return true;
+    return this.#context.live.offline && isGroup(ancestor) && !sameId(scope, this.root);
+  }
+
+  /** The candidate nearest at or above a scope, given candidates by the key of their own. */
+  nearestAbove<Candidate>(
+    scope: string,
+    candidates: ReadonlyMap<string, Candidate> | undefined,
+  ): Candidate | undefined {
+    if (candidates === undefined) return undefined;
+    const key = this.#tree.lineage(scope).find((above) => candidates.has(above));
+    if (key !== undefined || !this.#context.live.offline) return candidates.get(key ?? '');
+    for (const [above, candidate] of candidates) if (this.mayContain(above, scope)) return candidate;
+    return undefined;
+  }
+
+  /** The scopes from this one up to the highest known group, nearest first. */
+  upwardsFrom(scope: string): string[] {
+    return this.#tree
+      .lineage(scope)
+      .filter((key) => key !== '')
+      .map((key) => this.#tree.node(key)?.id ?? key);
+  }
+
+  /** Lists a kind at each of these scopes. Having no right above the root is no fault: those scopes are `denied`. */
+  listAll(kind: PolicyKind, scopes: readonly string[], at: Position): { denied: string[] } | undefined {
+    const denied: string[] = [];
+    const answered = scopes.map((id) => {
+      const outcome = this.#context.wants.ask({ what: 'list', kind, id });
+      if (outcome?.status !== 'failed') return outcome !== undefined;
+      if (this.isUnderRoot(id) || !isDenied(outcome))
+        return this.#context.readFailed(outcome, `the ${kind}s at ${id}`, at);
+      return denied.push(id) > 0;
+    });
+    return answered.every(Boolean) ? { denied } : undefined;
+  }
+
+  /** Warns once of a scope that takes no writes, and keeps what is in it. */
+  skip(scope: string, why: string, at: Position | undefined): false {
+    this.#context.keep('scopes', scope);
+    if (this.#skipped.has(idKey(scope))) return false;
+    this.#skipped.add(idKey(scope));
+    const remedy = 'If that is for good, remove it from the files.';
+    this.#context.warn('scope-skipped', at, `${this.describe(scope)} ${why}. ${SKIPPED}`, remedy);
+    return false;
+  }
+
+  describe(scope: string): string {
+    const displayName = this.#tree.node(scope)?.displayName;
+    if (isGroup(scope)) return `Management group ${nameOf(scope)}`;
+    if (scopeLevel(scope) !== 'subscription') return scope;
+    return `Subscription ${nameOf(scope)}${displayName ? ` (${displayName})` : ''}`;
+  }
+
+  #exclude(name: ScopeName): void {
+    if (hasWildcard(name.text)) {
+      const fits = this.names.matcher(name);
+      this.#excludedPatterns.push(fits);
+      for (const node of this.#tree.nodes) if (fits(node.id)) this.#context.keep('scopes', node.id);
+      return;
+    }
+    const scope = this.names.find(name);
+    if (scope === undefined) return;
+    if (isGroup(scope) && !this.#context.live.offline && !this.#tree.knows(scope)) this.names.unknown(name, scope);
+    this.#excluded.add(idKey(scope));
+    this.#context.keep('scopes', scope);
+  }
+
+  #isWritable(kind: PolicyKind, scope: string, name: ScopeName): boolean {
+    const exclusion = this.exclusionOf(scope);
+    if (exclusion !== undefined) {
+      const message = `${this.describe(exclusion)} is in excludeScopes, so nothing is written there.`;
+      this.#context.report('note', 'scope-excluded', name.position, message);
+      return this.#context.keep('scopes', exclusion) ?? false;
+    }
+    if (!this.isUnderRoot(scope)) return this.#refuseOutside(scope, name);
+    if (this.isDisabled(scope)) return this.skip(subscriptionOf(scope) ?? scope, 'is disabled', name.position);
+    return this.#context.live.offline || this.#exists(kind, scope, name.position);
+  }
+
+  #refuseOutside(scope: string, name: ScopeName): false {
+    const subscription = subscriptionOf(scope);
+    if (subscription !== undefined && isGroup(this.root)) {
+      return this.skip(subscription, `is gone, or is not under ${nameOf(this.root)}`, name.position);
+    }
+    if (subscription === undefined && !this.#context.live.offline && !this.#tree.knows(scope)) {
+      return this.names.unknown(name, scope) ?? false;
+    }
+    const message = `${this.describe(scope)} is outside the root, ${this.root}. Only role grants are written there.`;
+    return this.#context.error('outside-root', name.position, message, 'Name a scope at or below the root.') ?? false;
+  }
+
+  #exists(kind: PolicyKind, scope: string, at: Position): boolean {
+    const listed: readonly PolicyKind[] = kind === 'exemption' ? [kind, 'assignment'] : [kind];
+    const lists = listed.map((each) => this.#context.wants.ask({ what: 'list', kind: each, id: scope }));
+    if (!lists.every((outcome) => this.#accept(outcome, `the policy objects at ${scope}`, scope, at))) return false;
+    // An object that is listed there proves the scope, which spares a request for each on every later plan.
+    if (this.#tree.node(scope) || this.#occupied.has(idKey(scope))) return true;
+    return this.#accept(this.#context.wants.ask({ what: 'resource', id: scope }), scope, scope, at);
+  }
+
+  #accept(outcome: ReadOutcome | undefined, what: string, scope: string, at: Position): boolean {
+    if (outcome === undefined || outcome.status === 'found') return outcome !== undefined;
+    if (outcome.status === 'failed' && !GONE_CODES.test(outcome.code)) {
+      return this.#context.readFailed(outcome, what, at) ?? false;
+    }
+    if (!isGroup(scope)) return this.skip(scope, 'is gone or disabled', at);
+    return this.names.unknown({ text: scope, position: at }, scope) ?? false;
+  }
+}

@@ -1,0 +1,136 @@
+// Set parameters that a short-form set gets from its members: the shared ones, and required ones that have no value.
+import { addTo, compareText } from '../model/collections.js';
+import type { DeclaredSet } from '../model/declared.js';
+import { positionOf } from '../model/diagnostics.js';
+import { nameOf } from '../model/ids.js';
+import { type Json, keyIgnoringCase, sameJson, sameText } from '../model/json.js';
+import { didYouMean } from '../model/nearest.js';
+import type { ParameterDeclaration, ParameterDeclarations, ParameterValues, Policy } from '../model/objects.js';
+import { type Context, isDefined } from './context.js';
+
+interface MemberValues {
+  /** Unknown offline. */
+  readonly policy: Policy | undefined;
+  readonly values: Readonly<Record<string, Json>>;
+}
+
+/** A member's parameter that the set must feed. */
+interface Outlet {
+  readonly member: MemberValues;
+  readonly policyName: string;
+  readonly name: string;
+  readonly declaration: ParameterDeclaration;
+}
+
+interface Wiring {
+  readonly declarations: ParameterDeclarations;
+  /** In the order of the members. */
+  readonly values: readonly ParameterValues[];
+}
+
+export function isPassThrough(value: Json | undefined, name: string): boolean {
+  return typeof value === 'string' && sameText(value.replace(/\s+(?=[()[\]])|(?<=[([])\s+/g, ''), passThrough(name));
+}
+
+function passThrough(name: string): string {
+  return `[parameters('${name.replaceAll("'", "''")}')]`;
+}
+
+export function wireParameters(
+  context: Context,
+  set: DeclaredSet,
+  members: readonly MemberValues[],
+): Wiring | undefined {
+  const authored = set.properties.parameters ?? {};
+  const outlets = outletsOf(set, members);
+  const wired = new Map<MemberValues, [string, Json][]>();
+  const added = [...outlets.values()].map((fed) => {
+    const spelt = set.shared.find((name) => sameText(name, fed[0]?.name)) ?? fed[0]?.name ?? '';
+    const own = keyIgnoringCase(authored, spelt);
+    for (const { member, name } of fed) addTo(wired, member, [name, passThrough(own ?? spelt)]);
+    const merged = mergeDeclarations(context, set, spelt, fed);
+    return merged && (own === undefined ? [[spelt, merged] as const] : []);
+  });
+  const unwired = set.shared.filter((name) => !outlets.has(name.toLowerCase()));
+  const unknown = members.find(({ policy }) => policy === undefined);
+  for (const name of unwired) {
+    if (unknown === undefined) reportUnshared(context, set, name, members);
+    else if (keyIgnoringCase(authored, name) !== undefined) addTo(wired, unknown, [name, passThrough(name)]);
+  }
+  if (!added.every(isDefined) || (unwired.length > 0 && unknown === undefined)) return undefined;
+  const values = members.map((member) => [...Object.entries(member.values), ...(wired.get(member) ?? [])]);
+  return {
+    declarations: { ...authored, ...Object.fromEntries(added.flat()) },
+    values: values.map((entries) => Object.fromEntries(entries.map(([name, value]) => [name, { value }]))),
+  };
+}
+
+/** By lower-case name, and in an order that does not depend on the members'. */
+function outletsOf(set: DeclaredSet, members: readonly MemberValues[]): Map<string, Outlet[]> {
+  const shared = new Set(set.shared.map((name) => name.toLowerCase()));
+  const outlets = new Map<string, Outlet[]>();
+  for (const member of members.toSorted((a, b) => compareText(a.policy?.id ?? '', b.policy?.id ?? ''))) {
+    const policyName = nameOf(member.policy?.id ?? '');
+    for (const [name, declaration] of Object.entries(member.policy?.properties.parameters ?? {})) {
+      const isLifted = set.liftsRequiredParameters && declaration.defaultValue === undefined;
+      if (keyIgnoringCase(member.values, name) !== undefined || !(isLifted || shared.has(name.toLowerCase()))) continue;
+      addTo(outlets, name.toLowerCase(), { member, policyName, name, declaration });
+    }
+  }
+  return outlets;
+}
+
+/** The declaration that suits every member: the values that all allow, and a default only where all have the same. */
+function mergeDeclarations(
+  context: Context,
+  set: DeclaredSet,
+  name: string,
+  fed: readonly Outlet[],
+): ParameterDeclaration | undefined {
+  const declarations = fed.map(({ declaration }) => declaration);
+  const [first] = declarations;
+  if (first === undefined) return undefined;
+  if (!declarations.every(({ type }) => sameText(type, first.type))) {
+    return reportClash(context, set, `"${name}" with different types`, fed, ({ type }) => type.toLowerCase());
+  }
+  const lists = declarations.flatMap(({ allowedValues }) => (allowedValues?.length ? [allowedValues] : []));
+  const allowedValues = lists[0]?.filter((value) =>
+    lists.every((list) => list.some((other) => sameJson(value, other))),
+  );
+  if (allowedValues?.length === 0) {
+    const allowed = (each: ParameterDeclaration): string => JSON.stringify(each.allowedValues ?? 'any');
+    return reportClash(context, set, `"${name}" with no allowed value in common`, fed, allowed);
+  }
+  const hasDefault = declarations.every(
+    ({ defaultValue }) => defaultValue !== undefined && sameJson(defaultValue, first.defaultValue),
+  );
+  const { defaultValue, allowedValues: _narrowed, ...rest } = first;
+  return { ...rest, ...(hasDefault && { defaultValue }), ...(allowedValues && { allowedValues }) };
+}
+
+function reportClash(
+  context: Context,
+  set: DeclaredSet,
+  clash: string,
+  fed: readonly Outlet[],
+  describe: (declaration: ParameterDeclaration) => string,
+): undefined {
+  const sides = new Map<string, string[]>();
+  for (const { declaration, policyName } of fed) addTo(sides, describe(declaration), policyName);
+  const listed = [...sides].map(([side, names]) => `${side} in ${[...new Set(names)].join(', ')}`).join('; ');
+  const remedy = 'Give the members that differ a value of their own, or another set parameter.';
+  const message = `The members of set "${set.name}" declare ${clash}: ${listed}.`;
+  return context.error('incompatible-parameter', positionOf(set.origin, 'shared'), message, remedy);
+}
+
+function reportUnshared(context: Context, set: DeclaredSet, name: string, members: readonly MemberValues[]): void {
+  const names = members.flatMap(({ policy }) => Object.keys(policy?.properties.parameters ?? {}));
+  const others = new Set(names.filter((other) => !sameText(other, name)));
+  const message = `Set "${set.name}" shares "${name}", but no member has such a parameter without a value of its own.`;
+  context.error(
+    'unknown-shared-parameter',
+    positionOf(set.origin, 'shared'),
+    message,
+    didYouMean(name, others, 'Remove it from shared.'),
+  );
+}

@@ -1,0 +1,128 @@
+import { compareText } from '../model/collections.js';
+import type { DeclaredMember, DeclaredSet } from '../model/declared.js';
+import { type Origin, type Position, positionOf } from '../model/diagnostics.js';
+import { idKey, parseObjectId } from '../model/ids.js';
+import { keyIgnoringCase } from '../model/json.js';
+import type { Member } from '../model/objects.js';
+import { type Context, isDefined } from './context.js';
+import { choosePin } from './pins.js';
+import type { PolicyNames } from './policy-names.js';
+import { identifyMembers, type WantedMember } from './reference-ids.js';
+import type { Placed } from './scopes.js';
+import { wireParameters } from './set-parameters.js';
+import { hasWildcard } from './wildcard.js';
+
+/** Adds the set to what is desired, or keeps its live copy. */
+export function resolveSet(context: Context, policies: PolicyNames, placed: Placed<DeclaredSet>): undefined {
+  const { declared, id } = placed;
+  const wanted = wantedMembers(context, policies, placed);
+  const identified = wanted && placed.writable ? identifyMembers(context, id, wanted) : undefined;
+  const pins = identified?.map(({ policyId, declared: { definitionVersion }, deployed, index }) => {
+    const at = positionOf(declared.origin, `policyDefinitions.${index}.definitionVersion`);
+    return choosePin(context, { policyId, authored: definitionVersion, deployed, at });
+  });
+  if (!identified || !pins?.every(isDefined)) return context.keepLive(id);
+  const bodies = identified.map(({ policyId, declared: { parameters } }, index) => ({
+    policy: context.catalog(policyId, pins[index]?.definitionVersion)?.policy,
+    values: parameters,
+  }));
+  const wiring = wireParameters(context, declared, bodies);
+  if (!wiring) return context.keepLive(id);
+  const takesParameters = declared.liftsRequiredParameters || declared.shared.length > 0;
+  if (takesParameters && bodies.some(({ policy }) => !policy)) context.partlyKnown.add(idKey(id));
+  const policyDefinitions = identified.map(({ policyId, referenceId, declared: { groupNames } }, index): Member => {
+    const parameters = wiring.values[index] ?? {};
+    return {
+      policyDefinitionId: policyId,
+      policyDefinitionReferenceId: referenceId,
+      ...pins[index],
+      ...(Object.keys(parameters).length > 0 && { parameters }),
+      ...(groupNames && { groupNames }),
+    };
+  });
+  const parameters = Object.keys(wiring.declarations).length > 0 && { parameters: wiring.declarations };
+  const properties = context.withMetadata({ ...declared.properties, ...parameters, policyDefinitions });
+  context.add({ object: { kind: 'set', id, properties }, origin: originByMember(declared, identified) });
+  return undefined;
+}
+
+function wantedMembers(
+  context: Context,
+  policies: PolicyNames,
+  placed: Placed<DeclaredSet>,
+): WantedMember[] | undefined {
+  const { declared: set, scope } = placed;
+  if (scope === '') return undefined;
+  const entries = set.members.map((declared, index) => {
+    const at = positionOf(set.origin, `policyDefinitions.${index}.policyDefinitionId`);
+    const use = { scope, at, pin: declared.definitionVersion || undefined };
+    if (hasWildcard(declared.policy)) {
+      const ids = policies.matching(declared.policy, use);
+      return ids && expandPattern(context, declared, ids, at)?.map((member) => ({ ...member, index, at }));
+    }
+    if (parseObjectId(declared.policy)?.kind === 'set') {
+      return context.error(
+        'nested-set',
+        at,
+        `A set cannot hold the set ${declared.policy}.`,
+        'List its definitions instead.',
+      );
+    }
+    const policyId = policies.find({ kind: 'definition', text: declared.policy }, use);
+    return policyId === undefined ? undefined : [{ declared, policyId, index, at }];
+  });
+  if (!entries.every(isDefined)) return undefined;
+  // A policy that is listed by name, or by an earlier pattern, is not added again by a pattern.
+  const isMatched = ({ declared }: WantedMember): boolean => hasWildcard(declared.policy);
+  const listed = new Set(entries.flat().flatMap((member) => (isMatched(member) ? [] : idKey(member.policyId))));
+  return entries
+    .flat()
+    .filter(
+      (member) => !isMatched(member) || (!listed.has(idKey(member.policyId)) && listed.add(idKey(member.policyId))),
+    );
+}
+
+function expandPattern(
+  context: Context,
+  pattern: DeclaredMember,
+  ids: readonly string[],
+  at: Position,
+): Pick<WantedMember, 'declared' | 'policyId'>[] | undefined {
+  if (ids.length === 0) {
+    const remedy = "A pattern is matched against definitions' names, or else built-ins' display names.";
+    if (!context.live.offline)
+      return context.error('unknown-policy', at, `No definition matches "${pattern.policy}".`, remedy);
+    return context.warn(
+      'unchecked-policy',
+      at,
+      `Nothing known offline matches "${pattern.policy}", so the set is unchecked.`,
+      remedy,
+    );
+  }
+  if (pattern.referenceId && ids.length > 1) {
+    const message = `"${pattern.policy}" matches ${ids.length} definitions, which cannot share one referenceId.`;
+    return context.error('ambiguous-member', at, message, 'Remove the referenceId, or list that member by name.');
+  }
+  const declares = (id: string, name: string): boolean =>
+    keyIgnoringCase(context.catalog(id)?.policy.properties.parameters, name) !== undefined;
+  // A value goes to the members that declare it. One that none declares goes to all, and so is refused.
+  const values = Object.entries(pattern.parameters);
+  const strays = new Set(values.filter(([name]) => !ids.some((id) => declares(id, name))));
+  return ids.toSorted(compareText).map((policyId) => {
+    const parameters = Object.fromEntries(values.filter((entry) => strays.has(entry) || declares(policyId, entry[0])));
+    return { declared: { ...pattern, parameters }, policyId };
+  });
+}
+
+/** Patterns shift the members, and a later diagnostic finds its line by a member's place in the body. */
+function originByMember({ origin, members: entries }: DeclaredSet, members: readonly WantedMember[]): Origin {
+  if (!entries.some(({ policy }) => hasWildcard(policy))) return origin;
+  const fields = Object.entries(origin.fields ?? {}).flatMap(([path, position]) => {
+    const [, entry, rest] = /^policyDefinitions\.(\d+)(.*)$/s.exec(path) ?? [];
+    if (entry === undefined) return [[path, position] as const];
+    return members.flatMap(({ index }, place) =>
+      index === Number(entry) ? [[`policyDefinitions.${place}${rest}`, position] as const] : [],
+    );
+  });
+  return { ...origin, fields: Object.fromEntries(fields) };
+}
