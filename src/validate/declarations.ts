@@ -1,19 +1,18 @@
 // The rules for the parameters and the version that a definition or a set declares.
 import type { ParameterUses } from '../language/parameter-uses.js';
-import { isJsonArray, sameText } from '../model/json.js';
+import { sameText } from '../model/json.js';
 import { didYouMean } from '../model/nearest.js';
 import type { ParameterDeclaration, Policy } from '../model/objects.js';
 import { error, type Fault, overLimit, repeatsIn, show, showAll } from './fault.js';
 import { misfitOf, PARAMETER_TYPES } from './values.js';
 
 const MOST_PARAMETERS = { definition: 20, set: 400 };
-const DECLARATION_KEYS = ['type', 'defaultValue', 'allowedValues', 'schema', 'metadata'];
 
 /** The path of each use is a field of the policy. */
 export function declarationFaults(policy: Policy, uses: ParameterUses): Fault[] {
   const declarations = Object.entries(policy.properties.parameters ?? {});
   const names = declarations.map(([name]) => name);
-  const rules = [unknownType, unknownKeys, allowedValuesShape, unfitDefault, misplacedSchema];
+  const rules = [unknownType, unfitDefault, misplacedSchema];
   return [
     ...overLimit(names.length, 'parameters', {
       code: 'too-many-parameters',
@@ -41,28 +40,9 @@ function duplicateNames(names: readonly string[]): Fault[] {
 }
 
 function unknownType(name: string, { type }: ParameterDeclaration): Fault[] {
-  if (PARAMETER_TYPES.some((known) => sameText(known, String(type)))) return [];
+  if (PARAMETER_TYPES.some((known) => sameText(known, type))) return [];
   const cause = `gives the parameter ${show(name)} the type ${show(type)}, which Azure does not have`;
   return [error('unknown-parameter-type', `parameters.${name}.type`, cause, `Use ${showAll(PARAMETER_TYPES)}.`)];
-}
-
-function unknownKeys(name: string, declaration: ParameterDeclaration): Fault[] {
-  return Object.keys(declaration)
-    .filter((key) => !DECLARATION_KEYS.some((known) => sameText(known, key)))
-    .map((key) =>
-      error(
-        'invalid-declaration',
-        `parameters.${name}.${key}`,
-        `has the unknown key ${show(key)} in the parameter ${show(name)}`,
-        `A parameter takes ${showAll(DECLARATION_KEYS)}. Anything else belongs under its metadata.`,
-      ),
-    );
-}
-
-function allowedValuesShape(name: string, { allowedValues }: ParameterDeclaration): Fault[] {
-  if (isJsonArray(allowedValues ?? [])) return [];
-  const cause = `gives the parameter ${show(name)} allowedValues that are not a list`;
-  return [error('invalid-declaration', `parameters.${name}.allowedValues`, cause, 'Write them as a list.')];
 }
 
 function unfitDefault(name: string, declaration: ParameterDeclaration): Fault[] {
@@ -74,9 +54,9 @@ function unfitDefault(name: string, declaration: ParameterDeclaration): Fault[] 
 }
 
 function misplacedSchema(name: string, { type, schema }: ParameterDeclaration): Fault[] {
-  if (!schema || sameText(String(type), 'Object')) return [];
+  if (!schema || sameText(type, 'Object')) return [];
   const cause = `gives a schema to the parameter ${show(name)}, which is not of type Object`;
-  return [error('invalid-declaration', `parameters.${name}.schema`, cause, 'Remove the schema.')];
+  return [error('misplaced-schema', `parameters.${name}.schema`, cause, 'Remove the schema.')];
 }
 
 function undeclared(names: readonly string[], uses: ParameterUses): Fault[] {

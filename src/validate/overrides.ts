@@ -11,9 +11,8 @@ import { selectorFaults } from './selectors.js';
 
 const BY_MEMBER = 'policyDefinitionReferenceId';
 
+/** The only other kind overrides the version. */
 const isOfEffect = ({ kind }: Override) => sameText(kind, 'policyEffect');
-/** The SDK and the documentation name this kind differently. */
-const isOfVersion = ({ kind }: Override) => /^(definition|policy)Version$/i.test(kind);
 
 /** The rules that an assignment's overrides must meet by themselves. */
 export function overrideFaults({ properties }: Assignment): Fault[] {
@@ -35,15 +34,11 @@ export function overrideFaults({ properties }: Assignment): Fault[] {
 function shapeFaults(override: Override, pin: string | undefined, field: string): Fault[] {
   const selecting = (kinds: readonly string[]) => selectorFaults(override.selectors ?? [], kinds, `${field}.selectors`);
   if (isOfEffect(override)) return selecting([BY_MEMBER, 'resourceLocation']);
-  if (isOfVersion(override)) {
-    return [
-      ...selecting(['resourceLocation']),
-      ...malformedPin(override.value, `${field}.value`),
-      ...olderVersion(override.value, pin, `${field}.value`),
-    ];
-  }
-  const cause = `has an override of the unknown kind ${show(override.kind)}`;
-  return [error('invalid-override', `${field}.kind`, cause, 'Use "policyEffect" or "definitionVersion".')];
+  return [
+    ...selecting(['resourceLocation']),
+    ...malformedPin(override.value, `${field}.value`),
+    ...olderVersion(override.value, pin, `${field}.value`),
+  ];
 }
 
 function olderVersion(value: string, pin: string | undefined, field: string): Fault[] {
@@ -70,7 +65,7 @@ export function overrideChoiceFaults(
     if (isOfEffect(override)) {
       return selectedBy(override, applications).flatMap((selected) => effectNotAllowed(override, selected, field));
     }
-    const match = isOfVersion(override) ? catalog(properties.policyDefinitionId, override.value) : undefined;
+    const match = catalog(properties.policyDefinitionId, override.value);
     return match ? unavailablePin(override.value, match, field) : [];
   });
 }

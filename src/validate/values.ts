@@ -38,7 +38,7 @@ export function misfitOf(value: Json, declaration: ParameterDeclaration): Misfit
 
 /** Azure coerces nothing. An unknown type is the declaration's fault, not the value's. */
 function wrongType(value: Json, { type }: ParameterDeclaration): Misfit | undefined {
-  if (TYPE_TESTS.get(String(type).toLowerCase())?.(value) ?? true) return undefined;
+  if (TYPE_TESTS.get(type.toLowerCase())?.(value) ?? true) return undefined;
   const isScalar = typeof value === 'number' || typeof value === 'boolean';
   return {
     code: 'wrong-value-type',
