@@ -4,7 +4,7 @@ import { positionOf } from '../model/diagnostics.js';
 import { idKey, sameId } from '../model/ids.js';
 import { keyIgnoringCase } from '../model/json.js';
 import type { Assignment, Identity } from '../model/objects.js';
-import { withEffects } from './effects.js';
+import { Effects } from './effects.js';
 import { grantsFor, resolveExtras } from './grants.js';
 import type { Lookups } from './lookups.js';
 import { resolveRemediation, withReferenceIds } from './member-settings.js';
@@ -20,16 +20,18 @@ type Copy = Placed<DeclaredAssignment>;
 export function resolveAssignments(lookups: Lookups, copies: readonly Copy[]): GrantNeed[] {
   const { context, scopes, members } = lookups;
   const exclusions = new NotScopes(context, scopes, copies);
+  const effects = new Effects(context, members);
   const roleNeeds = new RoleNeeds(context.catalog, context.project.leastPrivilege);
   const predecessors = predecessorsOf(context, scopes, copies);
   const resolveCopy = (copy: Copy): GrantNeed[] | undefined => {
     const { declared, id } = copy;
     const { origin, remediation: settings } = declared;
-    const notScopes = exclusions.of(copy);
+    const previously = predecessors.get(id);
+    const notScopes = exclusions.of(copy, previously ?? []);
     const extras = resolveExtras(context, scopes, declared);
     const draft = draftOf(lookups, copy, notScopes ?? []);
     const named = draft && withReferenceIds(members, draft, origin);
-    const shaped = draft && withEffects(context, members, named ?? draft, declared.effects);
+    const shaped = draft && effects.applyTo(named ?? draft, declared.effects);
     const remediation =
       draft && settings && resolveRemediation({ members, names: scopes.names }, draft, settings, origin);
     if (!notScopes || !extras || !named || !shaped || (settings && !remediation) || !copy.writable) return undefined;
@@ -37,7 +39,6 @@ export function resolveAssignments(lookups: Lookups, copies: readonly Copy[]): G
     const identity = identityOf(declared, needs.listsRoles);
     const location = identity.type === 'None' ? undefined : (declared.location ?? context.project.environment.location);
     const assignment: Assignment = { ...shaped, identity, ...(location && { location }) };
-    const previously = predecessors.get(id);
     context.add({
       object: assignment,
       origin,

@@ -1,11 +1,11 @@
 // `effects` gives members their effect: through a parameter where that touches no other member, else by override.
 import { type Application, applicationsOf, effectParameterOf, possibleEffects } from '../language/applications.js';
-import { compareText, groupBy } from '../model/collections.js';
+import { compareText, groupBy, remember } from '../model/collections.js';
 import type { DeclaredEffect } from '../model/declared.js';
 import { nameOf } from '../model/ids.js';
 import { getIgnoringCase, isJsonArray, type Json, sameText } from '../model/json.js';
 import { MOST_SELECTOR_VALUES } from '../model/limits.js';
-import type { Assignment, Override, ParameterDeclaration, Policy } from '../model/objects.js';
+import type { Assignment, AssignmentProperties, Override, ParameterDeclaration, Policy } from '../model/objects.js';
 import { type Context, isDefined } from './context.js';
 import { BY_MEMBER } from './member-settings.js';
 import type { Members } from './members.js';
@@ -27,28 +27,51 @@ const SPELLINGS = [
   'Modify',
 ];
 
-export function withEffects(
-  context: Context,
-  members: Members,
-  assignment: Assignment,
-  effects: readonly DeclaredEffect[],
-): Assignment | undefined {
-  if (effects.length === 0) return assignment;
-  const { policyDefinitionId, definitionVersion, parameters = {}, overrides = [] } = assignment.properties;
-  const policy = context.catalog(policyDefinitionId, definitionVersion)?.policy;
-  if (policy === undefined) return assignment;
-  const choices = choicesOf(context, members, assignment, effects);
-  const { applications } = applicationsOf(assignment, context.catalog);
-  if (!choices || !areAllowed(context, applications, choices)) return undefined;
-  const chosen = parameterValues(policy, applications, choices);
-  const untouched = Object.entries(parameters).filter(([name]) => !chosen.some(([other]) => sameText(name, other)));
-  const values = [...untouched, ...chosen.map(([name, value]) => [name, { value }] as const)];
-  const properties = { ...assignment.properties, ...(values.length > 0 && { parameters: Object.fromEntries(values) }) };
-  const added = packOverrides(applicationsOf({ ...assignment, properties }, context.catalog).applications, choices);
-  if (added.length === 0) return { ...assignment, properties };
-  // The last override wins: `effects` prevails over the general ones, and a ring of regions over `effects`.
-  const place = overrides.findLastIndex((override) => !isRegional(override)) + 1;
-  return { ...assignment, properties: { ...properties, overrides: overrides.toSpliced(place, 0, ...added) } };
+/** What `effects` decides of an assignment. */
+type Shape = Pick<AssignmentProperties, 'parameters' | 'overrides'>;
+
+export class Effects {
+  readonly #context: Context;
+  readonly #members: Members;
+  /** An entry with many scopes has one shape for all. */
+  readonly #shapes = new Map<string, { readonly shape: Shape | undefined }>();
+
+  constructor(context: Context, members: Members) {
+    this.#context = context;
+    this.#members = members;
+  }
+
+  applyTo(assignment: Assignment, effects: readonly DeclaredEffect[]): Assignment | undefined {
+    if (effects.length === 0) return assignment;
+    const key = inputsKey(assignment) + JSON.stringify(effects.map(({ member, effect }) => [member, effect]));
+    const { shape } = remember(this.#shapes, key, () => ({ shape: this.#shapeOf(assignment, effects) }));
+    return shape && { ...assignment, properties: { ...assignment.properties, ...shape } };
+  }
+
+  #shapeOf(assignment: Assignment, effects: readonly DeclaredEffect[]): Shape | undefined {
+    const { catalog } = this.#context;
+    const { policyDefinitionId, definitionVersion, parameters = {}, overrides = [] } = assignment.properties;
+    const policy = catalog(policyDefinitionId, definitionVersion)?.policy;
+    if (policy === undefined) return {};
+    const choices = choicesOf(this.#context, this.#members, assignment, effects);
+    const { applications } = applicationsOf(assignment, catalog);
+    if (!choices || !areAllowed(this.#context, applications, choices)) return undefined;
+    const chosen = parameterValues(policy, applications, choices);
+    const untouched = Object.entries(parameters).filter(([name]) => !chosen.some(([other]) => sameText(name, other)));
+    const values = [...untouched, ...chosen.map(([name, value]) => [name, { value }] as const)];
+    const shape = chosen.length > 0 ? { parameters: Object.fromEntries(values) } : {};
+    const shaped = { ...assignment, properties: { ...assignment.properties, ...shape } };
+    const added = packOverrides(applicationsOf(shaped, catalog).applications, choices);
+    // The last override wins: `effects` prevails over the general ones, and a ring of regions over `effects`.
+    const place = overrides.findLastIndex((override) => !isRegional(override)) + 1;
+    return added.length === 0 ? shape : { ...shape, overrides: overrides.toSpliced(place, 0, ...added) };
+  }
+}
+
+/** Equal for assignments that apply the same policies with the same values and effects. */
+export function inputsKey({ properties }: Assignment): string {
+  const { policyDefinitionId, definitionVersion, parameters, overrides } = properties;
+  return JSON.stringify([policyDefinitionId, definitionVersion, parameters, overrides]);
 }
 
 export function isRegional({ selectors = [] }: Override): boolean {

@@ -1,4 +1,4 @@
-import { compareText, groupBy } from '../model/collections.js';
+import { compareText, groupBy, remember } from '../model/collections.js';
 import type { DeclaredAssignment, DeclaredExemption } from '../model/declared.js';
 import { type Position, positionOf } from '../model/diagnostics.js';
 import { idKey, nameOf, objectId, parseObjectId, scopeOf, subscriptionOf } from '../model/ids.js';
@@ -20,18 +20,23 @@ export interface Target {
   readonly referenceIds: readonly string[];
 }
 
+const NAME_AN_ASSIGNMENT = 'Give the name or the full ID of an assignment.';
+
 /** Finds the assignments that an exemption is from. */
 export class ExemptionTargets {
   readonly #lookups: Lookups;
   readonly #ownByName: ReadonlyMap<string, ReadonlyMap<string, Copy>>;
   readonly #ownByScope: ReadonlyMap<string, readonly Copy[]>;
   readonly #othersByScope: ReadonlyMap<string, readonly Assignment[]>;
+  readonly #ownGroups: readonly string[];
+  readonly #remedies = new Map<string, string>();
 
   constructor(lookups: Lookups, own: readonly Copy[]) {
     const { context } = lookups;
     this.#lookups = lookups;
     this.#ownByName = byNameAndScope(own);
     this.#ownByScope = groupBy(own, ({ scope }) => idKey(scope));
+    this.#ownGroups = [...this.#ownByScope.keys()].filter(isGroup);
     const assignments = [...context.live.objects.values()].filter((object) => object.kind === 'assignment');
     this.#othersByScope = groupBy(
       assignments.filter((each) => context.isOthers(each)),
@@ -70,37 +75,31 @@ export class ExemptionTargets {
     const candidates = above.map((scope) => objectId('assignment', scope, name));
     const found = candidates.map((id) => this.#others(id)).find(isDefined);
     if (found) return found;
-    if (copies)
-      return this.#elsewhere(
-        entry,
-        [...copies.values()].map(({ id }) => id),
-        at,
-      );
-    const names = [
-      ...context.project.assignments.map((each) => each.name),
-      ...this.#othersAbove(entry.scope).map(({ id }) => nameOf(id)),
-    ];
-    const remedy = (): string => didYouMean(name, new Set(names), 'Give the name or the full ID of an assignment.');
+    const ownIds = [...(copies?.values() ?? [])].map(({ id }) => id);
+    if (ownIds.length > 0) return this.#elsewhere(entry, ownIds, at);
     if (context.live.offline) {
       const message = `The assignment "${name}" is not in the project. It is unchecked: it may be someone else's.`;
-      return context.warn('unchecked-assignment', at, message, remedy());
+      return context.warn('unchecked-assignment', at, message, this.#remedy(name));
     }
     // A list may be stale.
     if (!candidates.map((id) => context.wants.ask({ what: 'object', id })).every(isDefined)) return undefined;
-    return context.error(
-      'unknown-assignment',
-      at,
-      `No assignment at or above ${entry.scope} is named "${name}", or will be after this run.`,
-      remedy(),
-    );
+    const message = `No assignment named "${name}" will be at or above ${entry.scope} after this run.`;
+    return context.error('unknown-assignment', at, message, this.#remedy(name));
+  }
+
+  #remedy(name: string): string {
+    return remember(this.#remedies, name, () => {
+      const own = this.#lookups.context.project.assignments.map((each) => each.name);
+      const others = [...this.#othersByScope.values()].flat().map(({ id }) => nameOf(id));
+      return didYouMean(name, new Set([...own, ...others]), NAME_AN_ASSIGNMENT);
+    });
   }
 
   #byId(entry: Entry, text: string, at: Position): Assignment | undefined {
     const { context, scopes } = this.#lookups;
     const id = scopes.names.mapObjectId(tidyId(text));
-    const remedy = 'Give the name or the full ID of an assignment.';
     if (parseObjectId(id)?.kind !== 'assignment')
-      return context.error('unknown-assignment', at, `${text} is not an assignment's ID.`, remedy);
+      return context.error('unknown-assignment', at, `${text} is not an assignment's ID.`, NAME_AN_ASSIGNMENT);
     if (this.#hasMovedOut(entry, [id])) return this.#elsewhere(entry, [id], at);
     if (context.isDeclared(id)) return this.#desired(id);
     if (context.live.offline) return { kind: 'assignment', id, properties: { policyDefinitionId: '' } };
@@ -108,7 +107,7 @@ export class ExemptionTargets {
     if (listed || !context.require({ what: 'object', id }, id, at)) return listed;
     const live = context.live.objects.get(idKey(id));
     const state = live && !isTwin(live) ? 'is no longer in the project, so it would be deleted' : 'does not exist';
-    return context.error('unknown-assignment', at, `The assignment ${id} ${state}.`, remedy);
+    return context.error('unknown-assignment', at, `The assignment ${id} ${state}.`, this.#remedy(nameOf(id)));
   }
 
   /** For an exemption that lies under none of the assignments that it could mean. */
@@ -154,9 +153,8 @@ export class ExemptionTargets {
     const { offline } = context.live;
     const above = scopes.upwardsFrom(entry.scope);
     const listed = offline ? { denied: [] } : scopes.listAll('assignment', above, at);
-    const ownScopes = offline
-      ? [...this.#ownByScope.keys()].filter((key) => scopes.mayContain(key, entry.scope))
-      : above.map(idKey);
+    const possiblyAbove = offline ? this.#ownGroups.filter((group) => scopes.mayContain(group, entry.scope)) : [];
+    const ownScopes = [...new Set([...above.map(idKey), ...possiblyAbove])];
     const own = ownScopes.flatMap((key) => this.#ownByScope.get(key) ?? []).map(({ id }) => this.#desired(id));
     const found = [...own, ...this.#othersAbove(entry.scope)].map(
       (each) => each && this.#partOf(each, entry, policy, at),

@@ -28,6 +28,10 @@ export function resolveExtras(context: Context, scopes: Scopes, declared: Declar
     return context.error('roles-without-identity', at, message, 'Remove the roles, or the identity key.');
   }
   const isUserAssigned = subscriptionOf(identity) !== undefined && !context.live.offline;
+  if (isUserAssigned && scopes.exclusionOf(identity) !== undefined) {
+    const message = `The identity ${identity} lies in excludeScopes, so its principal cannot be read.`;
+    return context.error('unknown-identity', at, message, 'Use another identity, or exclude less.');
+  }
   const principal = isUserAssigned ? principalOfIdentity(context, identity, at) : {};
   return principal && roles.every(isDefined) ? { roles: roles.flat(), ...principal } : undefined;
 }

@@ -51,8 +51,8 @@ export function resolve(project: DeclaredProject, live: Live, now: number): Reso
   const grants = resolveAssignments(lookups, assignments);
   const expired = hasOverview ? resolveExemptions(lookups, exemptions, assignments) : [];
   const others = othersGrants(context, lookups.bodies);
-  readDeployedPolicies(lookups);
   keepUnreachable(context, scopes);
+  readDeployedPolicies(lookups);
   policies.reportUnchecked();
 
   const { ownership, allow } = project;

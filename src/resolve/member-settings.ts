@@ -28,17 +28,16 @@ export function withReferenceIds(members: Members, assignment: Assignment, origi
   if (!resolved.every(isDefined) || !messages.every(isDefined)) return undefined;
   const properties = {
     ...assignment.properties,
-    ...(overrides && { overrides: resolved.flat() }),
+    ...(overrides && { overrides: resolved }),
     ...(nonComplianceMessages && { nonComplianceMessages: messages.flat() }),
   };
   return { ...assignment, properties };
 }
 
-/** An override with an empty `in` selects nothing, as in a ring that has no region yet, and is left out. */
 function resolveOverride(
   override: Override,
   idsOf: (names: readonly string[]) => string[] | undefined,
-): Override[] | undefined {
+): Override | undefined {
   const selectors = (override.selectors ?? []).map((selector): Selector | undefined => {
     if (!sameText(selector.kind, BY_MEMBER)) return selector;
     const [included, excluded] = [selector.in, selector.notIn].map((names) => idsOf(names ?? []));
@@ -48,8 +47,7 @@ function resolveOverride(
     );
   });
   if (!selectors.every(isDefined)) return undefined;
-  if (selectors.some((selector) => selector.in?.length === 0 && !selector.notIn?.length)) return [];
-  return [override.selectors ? { ...override, selectors } : override];
+  return override.selectors ? { ...override, selectors } : override;
 }
 
 export function resolveRemediation(

@@ -68,7 +68,8 @@ export class Members {
     const names = members.flatMap((each) => [each.policyDefinitionReferenceId, nameOf(each.policyDefinitionId)]);
     const remedy = didYouMean(name, names, "Give a member's reference ID, or its policy's name.");
     // Offline, it may be the display name of a built-in that is not known, or a reference ID that only Azure holds.
-    const isUnsure = live.offline && (/^\d+$/.test(name) || members.some((each) => !catalog(each.policyDefinitionId)));
+    const mayBeTitle = name.includes(' ') && members.some((each) => !catalog(each.policyDefinitionId));
+    const isUnsure = live.offline && (mayBeTitle || /^\d+$/.test(name));
     return this.#context.report(isUnsure ? 'warning' : 'error', 'unknown-member', at, message, remedy);
   }
 

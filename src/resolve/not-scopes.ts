@@ -9,10 +9,12 @@ import { hasWildcard } from './wildcard.js';
 
 type Copy = Placed<DeclaredAssignment>;
 
-/** The scopes that fit a pattern, by the key of each scope above them. */
+/** Scopes, by the key of each scope above them. */
+type ByAncestor = ReadonlyMap<string, readonly string[]>;
+
 interface Expansion {
   readonly fits: (scope: string) => boolean;
-  readonly beneath: ReadonlyMap<string, readonly string[]>;
+  readonly beneath: ByAncestor;
 }
 
 /** Works out each assignment's exclusions. */
@@ -22,7 +24,7 @@ export class NotScopes {
   /** The copies of each entry, by the key of their scope. */
   readonly #copies = new Map<string, ReadonlyMap<string, Copy>>();
   readonly #expansions = new Map<string, Expansion>();
-  readonly #sharedLiterals: readonly string[];
+  readonly #sharedLiterals: ByAncestor;
   readonly #sharedPatterns: readonly ScopeName[];
 
   constructor(context: Context, scopes: Scopes, assignments: readonly Copy[]) {
@@ -33,14 +35,17 @@ export class NotScopes {
     }
     const { notScopes } = context.project.environment;
     this.#sharedPatterns = notScopes.filter(isPattern);
-    this.#sharedLiterals = notScopes.filter((name) => !isPattern(name)).flatMap((name) => this.#sharedLiteral(name));
+    const literals = notScopes.filter((name) => !isPattern(name)).flatMap((name) => this.#sharedLiteral(name));
+    this.#sharedLiterals = this.#byAncestor(literals);
   }
 
-  of(copy: Copy): string[] | undefined {
+  of(copy: Copy, predecessors: readonly string[]): string[] | undefined {
     const { notScopes } = copy.declared;
     const own = notScopes.filter((name) => !isPattern(name)).map((name) => this.#literal(copy, name));
-    const shared = this.#sharedLiterals.filter((scope) => this.#isBeneath(copy.scope, scope));
-    const deployed = this.#context.deployed('assignment', copy.id)?.properties.notScopes ?? [];
+    const shared = this.#sharedLiterals.get(idKey(copy.scope)) ?? [];
+    const deployed = [copy.id, ...predecessors].flatMap(
+      (id) => this.#context.deployed('assignment', id)?.properties.notScopes ?? [],
+    );
     const patterns = [...notScopes.filter(isPattern), ...this.#sharedPatterns];
     const matched = patterns.map((pattern) => this.#matches(copy.scope, pattern, deployed));
     if (!own.every(isDefined) || !matched.every(isDefined)) return undefined;
@@ -64,7 +69,8 @@ export class NotScopes {
   #literal(copy: Copy, name: ScopeName): string[] | undefined {
     const { tree, offline } = this.#context.live;
     const scope = this.#scopes.names.find(name);
-    if (scope === undefined || tree.contains(copy.scope, scope)) return scope === undefined ? scope : [scope];
+    if (scope === undefined) return undefined;
+    if (tree.contains(copy.scope, scope)) return [scope];
     const copies = this.#copies.get(entryOf(copy)) ?? new Map<string, Copy>();
     if (tree.lineage(scope).some((above) => copies.has(above)) || (offline && copies.size > 1)) return [];
     if (offline) return [scope];
@@ -105,11 +111,14 @@ export class NotScopes {
   #expand(pattern: ScopeName): Expansion {
     const { tree, resources } = this.#context.live;
     const fits = this.#scopes.names.matcher(pattern);
+    return { fits, beneath: this.#byAncestor([...tree.nodes, ...resources.values()].map(({ id }) => id).filter(fits)) };
+  }
+
+  #byAncestor(scopes: readonly string[]): ByAncestor {
     const beneath = new Map<string, string[]>();
-    for (const { id } of [...tree.nodes, ...resources.values()]) {
-      if (fits(id)) for (const above of tree.lineage(id).slice(1)) addTo(beneath, above, id);
-    }
-    return { fits, beneath };
+    for (const scope of scopes)
+      for (const above of this.#context.live.tree.lineage(scope).slice(1)) addTo(beneath, above, scope);
+    return beneath;
   }
 
   /** Resource Graph lags, so only Resource Manager's word takes an exclusion away. */

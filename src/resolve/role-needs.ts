@@ -3,10 +3,10 @@ import { type Application, applicationsOf } from '../language/applications.js';
 import { selectorAccepts } from '../language/selectors.js';
 import type { Catalog } from '../model/catalog.js';
 import { remember } from '../model/collections.js';
-import { idKey, nameOf, scopeLevel } from '../model/ids.js';
-import { getIgnoringCase, getPath, isJsonArray, sameText, stableJson } from '../model/json.js';
+import { nameOf, scopeLevel } from '../model/ids.js';
+import { getIgnoringCase, getPath, isJsonArray, sameText } from '../model/json.js';
 import { type Assignment, type Override, type Policy, rolesListedBy } from '../model/objects.js';
-import { isRegional } from './effects.js';
+import { inputsKey, isRegional } from './effects.js';
 import { BY_MEMBER } from './member-settings.js';
 import { tidyId } from './scope-names.js';
 
@@ -43,9 +43,8 @@ export class RoleNeeds {
   }
 
   of(assignment: Assignment): Needs {
-    const { policyDefinitionId, definitionVersion, parameters, overrides } = assignment.properties;
-    const key = stableJson([idKey(policyDefinitionId), definitionVersion ?? '', parameters ?? {}, overrides ?? []]);
-    return remember(this.#known, key, () => {
+    const { policyDefinitionId, definitionVersion, overrides } = assignment.properties;
+    return remember(this.#known, inputsKey(assignment), () => {
       const { applications, missing } = applicationsOf(assignment, this.#catalog);
       const assigned = this.#catalog(policyDefinitionId, definitionVersion)?.policy;
       const needs: Needs = { listsRoles: false, roles: [], uncomputable: [], unflagged: [], missing };

@@ -18,20 +18,20 @@ export interface Placed<Declaration> {
 
 type Declaration = { readonly name: string; readonly origin: Origin; readonly scope?: ScopeName };
 
-const SKIPPED = 'It is skipped, and what is deployed there stays.';
 const GONE_CODES = /^(Subscription|ResourceGroup|ParentResource|Resource)NotFound$|DisabledSubscription$/i;
 
 /** Decides where objects may be written. */
 export class Scopes {
   readonly names: ScopeNames;
   readonly root: string;
+  /** The scopes that the files name and that take no writes, by `idKey`. */
+  readonly skipped = new Map<string, { readonly scope: string; readonly at: Position }>();
   readonly #context: Context;
   readonly #tree: ScopeTree;
   readonly #excluded = new Set<string>();
   readonly #excludedPatterns: ((scope: string) => boolean)[] = [];
   readonly #occupied: ReadonlySet<string>;
   readonly #writable = new Map<string, boolean>();
-  readonly #skipped = new Set<string>();
 
   constructor(context: Context) {
     this.#context = context;
@@ -110,21 +110,11 @@ export class Scopes {
     const answered = scopes.map((id) => {
       const outcome = this.#context.wants.ask({ what: 'list', kind, id });
       if (outcome?.status !== 'failed') return outcome !== undefined;
-      if (this.isUnderRoot(id) || !isDenied(outcome))
-        return this.#context.readFailed(outcome, `the ${kind}s at ${id}`, at);
+      const isFault = this.isUnderRoot(id) || !isDenied(outcome);
+      if (isFault) return this.#context.readFailed(outcome, `the ${kind}s at ${id}`, at);
       return denied.push(id) > 0;
     });
     return answered.every(Boolean) ? { denied } : undefined;
-  }
-
-  /** Warns once of a scope that takes no writes, and keeps what is in it. */
-  skip(scope: string, why: string, at: Position | undefined): false {
-    this.#context.keep('scopes', scope);
-    if (this.#skipped.has(idKey(scope))) return false;
-    this.#skipped.add(idKey(scope));
-    const remedy = 'If that is for good, remove it from the files.';
-    this.#context.warn('scope-skipped', at, `${this.describe(scope)} ${why}. ${SKIPPED}`, remedy);
-    return false;
   }
 
   describe(scope: string): string {
@@ -132,6 +122,12 @@ export class Scopes {
     if (isGroup(scope)) return `Management group ${nameOf(scope)}`;
     if (scopeLevel(scope) !== 'subscription') return scope;
     return `Subscription ${nameOf(scope)}${displayName ? ` (${displayName})` : ''}`;
+  }
+
+  #skip(scope: string, at: Position): false {
+    this.#context.keep('scopes', scope);
+    remember(this.skipped, idKey(scope), () => ({ scope, at }));
+    return false;
   }
 
   #exclude(name: ScopeName): void {
@@ -156,15 +152,13 @@ export class Scopes {
       return this.#context.keep('scopes', exclusion) ?? false;
     }
     if (!this.isUnderRoot(scope)) return this.#refuseOutside(scope, name);
-    if (this.isDisabled(scope)) return this.skip(subscriptionOf(scope) ?? scope, 'is disabled', name.position);
+    if (this.isDisabled(scope)) return this.#skip(subscriptionOf(scope) ?? scope, name.position);
     return this.#context.live.offline || this.#exists(kind, scope, name.position);
   }
 
   #refuseOutside(scope: string, name: ScopeName): false {
     const subscription = subscriptionOf(scope);
-    if (subscription !== undefined && isGroup(this.root)) {
-      return this.skip(subscription, `is gone, or is not under ${nameOf(this.root)}`, name.position);
-    }
+    if (subscription !== undefined && isGroup(this.root)) return this.#skip(subscription, name.position);
     if (subscription === undefined && !this.#context.live.offline && !this.#tree.knows(scope)) {
       return this.names.unknown(name, scope) ?? false;
     }
@@ -186,7 +180,7 @@ export class Scopes {
     if (outcome.status === 'failed' && !GONE_CODES.test(outcome.code)) {
       return this.#context.readFailed(outcome, what, at) ?? false;
     }
-    if (!isGroup(scope)) return this.skip(scope, 'is gone or disabled', at);
+    if (!isGroup(scope)) return this.#skip(scope, at);
     return this.names.unknown({ text: scope, position: at }, scope) ?? false;
   }
 }

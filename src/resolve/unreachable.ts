@@ -1,4 +1,4 @@
-// Our live objects where a run cannot or may not act. They stay, with their roles.
+// Scopes where a run cannot or may not act. Our objects there stay, with their roles.
 import { addTo } from '../model/collections.js';
 import { idKey, nameOf, scopeOf, subscriptionOf } from '../model/ids.js';
 import { roleName } from '../model/roles.js';
@@ -7,34 +7,45 @@ import type { Context } from './context.js';
 import { isGroup } from './scope-names.js';
 import type { Scopes } from './scopes.js';
 
+/** Gives one warning for each scope that the files name or that holds something of ours, unless it is excluded. */
 export function keepUnreachable(context: Context, scopes: Scopes): void {
-  const { live, project } = context;
-  const stranded = new Map<string, string[]>();
+  const held = keepOursOutOfReach(context, scopes);
+  for (const node of context.live.tree.nodes) if (node.disabled) context.keep('scopes', node.id);
+  for (const key of new Set([...scopes.skipped.keys(), ...held.keys()])) {
+    const { scope = key, at = context.project.environment.origin } = scopes.skipped.get(key) ?? {};
+    const ours = held.get(key)?.toSorted().join('; ');
+    const message = `${scopes.describe(scope)} ${stateOf(scopes, scope)}, so it is skipped.`;
+    const staying = ours ? ` These of ours stay as they are: ${ours}.` : '';
+    const remedy = `If that is for good, remove it from the files${ours ? ', and delete these by hand' : ''}.`;
+    context.warn('scope-skipped', at, message + staying, remedy);
+  }
+}
+
+function stateOf(scopes: Scopes, scope: string): string {
+  if (scopes.isDisabled(scope)) return 'is disabled';
+  return scopes.isUnderRoot(scope) ? 'is gone' : `is gone, or is not under ${nameOf(scopes.root)}`;
+}
+
+/** Describes what is kept, by the key of its subscription or group. */
+function keepOursOutOfReach(context: Context, scopes: Scopes): Map<string, string[]> {
+  const held = new Map<string, string[]>();
   const keep = (id: string, description: string): boolean => {
     const scope = scopeOf(id);
     if (scopes.isInReach(scope)) return false;
     const exclusion = scopes.exclusionOf(scope);
     const subtree = exclusion ?? subscriptionOf(scope) ?? scope;
-    if (exclusion === undefined) addTo(stranded, idKey(subtree), description);
+    if (exclusion === undefined) addTo(held, idKey(subtree), description);
     // The subtree of a group above the root would take in the whole project.
     if (exclusion !== undefined || !isGroup(subtree)) context.keep('scopes', subtree);
     context.keepLive(id);
     return true;
   };
   for (const object of context.ours) keep(object.id, `${object.kind} ${nameOf(object.id)}`);
-  for (const grant of live.grants.values()) {
-    const assignmentId = grantMadeFor(grant, project.ownership);
+  for (const grant of context.live.grants.values()) {
+    const assignmentId = grantMadeFor(grant, context.project.ownership);
     if (assignmentId === undefined) continue;
     const description = `role ${roleName(grant.role)} at ${grant.scope} for ${nameOf(assignmentId)}`;
     if (keep(assignmentId, description)) context.keep('grantsOf', assignmentId);
   }
-  for (const node of live.tree.nodes) if (node.disabled) context.keep('scopes', node.id);
-  for (const [scope, held] of stranded) reportStranded(context, scopes, scope, held);
-}
-
-function reportStranded(context: Context, scopes: Scopes, scope: string, held: readonly string[]): void {
-  const state = scopes.isDisabled(scope) ? 'is disabled' : `is no longer under ${nameOf(scopes.root)}`;
-  const message = `${scopes.describe(scope)} ${state}. These of ours stay as they are: ${held.toSorted().join('; ')}.`;
-  const remedy = 'Bring it back to have them managed again, or delete them by hand.';
-  context.warn('objects-out-of-reach', context.project.environment.origin, message, remedy);
+  return held;
 }
