@@ -1,0 +1,14 @@
+import type { Environment } from '../model/declared.js';
+import type { Files } from './documents/files.js';
+import type { Findings } from './findings.js';
+import type { Variables } from './variables.js';
+
+/** What every reader needs, once the environment is chosen. */
+export interface Context {
+  readonly files: Files;
+  readonly findings: Findings;
+  readonly variables: Variables;
+  readonly environment: Environment;
+  /** Of every environment in the settings. */
+  readonly environmentNames: readonly string[];
+}

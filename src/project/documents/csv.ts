@@ -1,0 +1,78 @@
+import { CsvError, type Info, parse } from 'csv-parse/sync';
+import type { Findings } from '../findings.js';
+import { Located, startOf } from './located.js';
+import type { SourceText } from './source-text.js';
+
+const DELIMITERS = [',', ';', '\t', '|'];
+/** A title is a cell or two. A fuller row above the header is data, as after sorting a sheet with its header. */
+const MOST_TITLE_CELLS = 2;
+
+export interface Table {
+  /** The header's cells as written. */
+  readonly header: Located<readonly string[]>;
+  /** Each has a cell for every column. */
+  readonly rows: readonly Located<readonly string[]>[];
+}
+
+/** The form in which column titles are compared: `Expires on` and `expires_on` are `expiresOn`. */
+export function columnKey(title: string): string {
+  return title.toLowerCase().replace(/[\s_-]+/g, '');
+}
+
+/** Reads a table as spreadsheets save it. The header is the first row that has every one of the `required` columns. */
+export function parseTable(source: SourceText, required: readonly string[], findings: Findings): Table | undefined {
+  const isHeader = (cells: readonly string[]) => required.every((name) => cells.map(columnKey).includes(name));
+  const lines = source.text.split('\n');
+  for (const delimiter of DELIMITERS) {
+    if (!lines.some((line) => isHeader(line.replaceAll('"', '').split(delimiter)))) continue;
+    const rows = parseRows(source, delimiter, findings);
+    if (rows === undefined) return undefined;
+    const header = rows.find((row) => isHeader(row.value));
+    if (header) return tableOf(rows, header, findings);
+  }
+  const remedy = 'Add a header row, separated by commas, semicolons or tabs.';
+  findings.error(startOf(source.file), 'csv-header', `No row names the columns ${required.join(' and ')}.`, remedy);
+  return undefined;
+}
+
+function parseRows({ file, text }: SourceText, delimiter: string, findings: Findings): Table['rows'] | undefined {
+  try {
+    const options = { delimiter, info: true, relax_column_count: true, relax_quotes: true, ltrim: delimiter !== '\t' };
+    const records = parse(text, { ...options, skip_empty_lines: true }) as unknown as {
+      record: string[];
+      info: Info;
+    }[];
+    const rows = records.map(({ record, info }) => {
+      const locate = () => ({ file, line: info.lines - record.join('').split('\n').length + 1, column: 1 });
+      const cells = record.map((cell) => cell.trim());
+      return new Located(cells, locate);
+    });
+    return rows.filter((row) => row.value.some(Boolean));
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error;
+    const place = new Located(undefined, () => ({ file, line: Number(error.lines ?? 1), column: 1 }));
+    findings.error(place, 'syntax', `This is not valid CSV: ${error.message}.`, 'Check the quotes.');
+    return undefined;
+  }
+}
+
+function tableOf(all: Table['rows'], header: Table['header'], findings: Findings): Table {
+  const start = all.indexOf(header);
+  const titles = header.value;
+  for (const row of all.slice(0, start)) {
+    if (row.value.filter(Boolean).length < Math.min(MOST_TITLE_CELLS + 1, titles.filter(Boolean).length)) continue;
+    findings.error(row, 'csv-header', 'This row is above the header.', 'Move it below the header, or remove it.');
+  }
+  const keys = titles.map(columnKey);
+  for (const title of titles.filter((text, index) => text !== '' && keys.indexOf(columnKey(text)) < index)) {
+    findings.error(header, 'duplicate-key', `The column "${title}" is given twice.`, 'Keep one of them.');
+  }
+  const rows = all.slice(start + 1).filter((row) => {
+    const stray = row.value.find((cell, index) => cell !== '' && !titles[index]);
+    if (stray === undefined) return !titles.every((title, index) => title === (row.value[index] ?? ''));
+    const remedy = 'Put quotes around a cell that holds the separator, or give the column a title.';
+    findings.error(row, 'csv-row', `The cell "${stray}" is under no column.`, remedy);
+    return false;
+  });
+  return { header, rows: rows.map((row) => row.holding(titles.map((_, index) => row.value[index] ?? ''))) };
+}

@@ -1,0 +1,142 @@
+import { isUtf8 } from 'node:buffer';
+import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { extname, relative, resolve, sep } from 'node:path';
+import { compareText } from '../../model/collections.js';
+import type { Findings } from '../findings.js';
+import { parseJson } from './json.js';
+import { MOST_FILE_BYTES } from './limits.js';
+import { Located, startOf } from './located.js';
+import { Abandoned, type Parsed, SourceText } from './source-text.js';
+import { parseYaml } from './yaml.js';
+
+export const DOCUMENT_EXTENSIONS: readonly string[] = ['.json', '.jsonc', '.yaml', '.yml'];
+
+export function extensionOf(file: string): string {
+  return extname(file).toLowerCase();
+}
+
+/** Reads files by their path from the project's folder. Whatever cannot be read is an error, never an absence. */
+export class Files {
+  readonly directory: string;
+  readonly #findings: Findings;
+
+  constructor(directory: string, findings: Findings) {
+    this.directory = directory;
+    this.#findings = findings;
+  }
+
+  /** Either kind of slash will do, so that a project written on Windows runs in a Linux pipeline. */
+  absolute(path: string): string {
+    return resolve(this.directory, path.replaceAll('\\', '/'));
+  }
+
+  /** The path as diagnostics show it. */
+  nameOf(path: string): string {
+    return relative(this.directory, this.absolute(path)).replaceAll(sep, '/') || '.';
+  }
+
+  /** Every file at any depth, sorted, but for hidden ones. `wantedAt` is blamed if the folder cannot be read. */
+  list(folder: string, wantedAt: Located = startOf(folder)): string[] {
+    return this.#walk(this.nameOf(folder), wantedAt, []);
+  }
+
+  text(file: string, wantedAt: Located = startOf(file)): SourceText | undefined {
+    const bytes = this.#attempt(file, wantedAt, (path) => {
+      const stats = statSync(path);
+      if (!stats.isFile()) throw new Error('it is not a file');
+      if (stats.size <= MOST_FILE_BYTES) return readFileSync(path);
+      const message = `The file is larger than ${MOST_FILE_BYTES / 1024 / 1024} MB.`;
+      return this.#findings.error(startOf(file), 'too-large', message, 'Split it into several files.');
+    });
+    if (bytes === undefined) return undefined;
+    const encoding = encodingOf(bytes);
+    // Without `stream`, some Node releases decode Windows-1252 as Latin-1 (nodejs/node#56542).
+    const text = new TextDecoder(encoding).decode(bytes, { stream: encoding === 'windows-1252' });
+    const source = new SourceText(file, text);
+    if (text.includes('\0')) {
+      return this.#findings.error(
+        startOf(file),
+        'encoding',
+        'The file is not text in UTF-8 or UTF-16.',
+        'Save it as UTF-8.',
+      );
+    }
+    if (encoding === 'windows-1252' && extensionOf(file) !== '.csv') {
+      const message = 'The file is not UTF-8, so it was read as Windows-1252.';
+      this.#findings.warn(startOf(file), 'encoding', message, 'Save it as UTF-8.');
+    }
+    return source;
+  }
+
+  /** A JSON or YAML file. Undefined, with a finding, if it cannot be read or holds nothing. */
+  document(file: string, wantedAt?: Located): Located | undefined {
+    const source = this.text(file, wantedAt);
+    return source && this.parse(source);
+  }
+
+  parse(source: SourceText): Located | undefined {
+    const { value, faults, spot } = parseByExtension(source);
+    for (const { offset, code, message, remedy } of faults) {
+      this.#findings.error(new Located(undefined, () => source.positionAt(offset)), code, message, remedy);
+    }
+    if (faults.length > 0) return undefined;
+    if (value !== undefined && value !== null) return new Located(value, (path) => source.positionOf(spot(), path));
+    // Commenting everything out is deliberate, whereas a blank file may be a save that failed.
+    const report = /^\s*(#|\/[/*])/m.test(source.text) ? 'warn' : 'error';
+    const remedy = 'Restore its content, delete it, or write [] to declare nothing.';
+    return this.#findings[report](startOf(source.file), 'empty-file', 'The file declares nothing.', remedy);
+  }
+
+  #walk(folder: string, wantedAt: Located, around: readonly string[]): string[] {
+    const found = this.#attempt(folder, wantedAt, (path) => ({
+      real: realpathSync(path),
+      entries: readdirSync(path, { withFileTypes: true }),
+    }));
+    if (found === undefined || around.includes(found.real)) return [];
+    const visible = found.entries.filter(({ name }) => !name.startsWith('.'));
+    return visible
+      .sort((a, b) => compareText(a.name, b.name))
+      .flatMap((entry) => {
+        const file = folder === '.' ? entry.name : `${folder}/${entry.name}`;
+        const target = entry.isSymbolicLink() ? this.#attempt(file, startOf(file), (path) => statSync(path)) : entry;
+        if (target === undefined) return [];
+        return target.isDirectory() ? this.#walk(file, startOf(file), [...around, found.real]) : [file];
+      });
+  }
+
+  #attempt<T>(file: string, wantedAt: Located, read: (path: string) => T): T | undefined {
+    try {
+      return read(resolve(this.directory, file));
+    } catch (error) {
+      const { code, message } = error as NodeJS.ErrnoException;
+      const cause = CAUSES.get(code) ?? message;
+      return this.#findings.error(
+        wantedAt,
+        'unreadable',
+        `Cannot read ${file}: ${cause}.`,
+        'Check the path and its permissions.',
+      );
+    }
+  }
+}
+
+const CAUSES = new Map<string | undefined, string>([
+  ['ENOENT', 'it does not exist'],
+  ['EACCES', 'permission is denied'],
+  ['ENOTDIR', 'it is not a folder'],
+]);
+
+function encodingOf(bytes: Buffer): string {
+  if ((bytes[0] === 0xff && bytes[1] === 0xfe) || (bytes[0] !== 0 && bytes[1] === 0)) return 'utf-16le';
+  if ((bytes[0] === 0xfe && bytes[1] === 0xff) || (bytes[0] === 0 && bytes[1] !== 0)) return 'utf-16be';
+  return isUtf8(bytes) ? 'utf-8' : 'windows-1252';
+}
+
+function parseByExtension({ file, text }: SourceText): Parsed {
+  try {
+    return extensionOf(file).startsWith('.json') ? parseJson(text) : parseYaml(text);
+  } catch (error) {
+    if (!(error instanceof Abandoned)) throw error;
+    return { value: undefined, faults: [error.fault], spot: () => ({ offset: 0 }) };
+  }
+}

@@ -1,0 +1,122 @@
+import type { Origin, Position } from '../../model/diagnostics.js';
+import { getIgnoringCase, isJsonArray, isJsonObject, type Json, keyIgnoringCase, sameText } from '../../model/json.js';
+
+export type Path = readonly (string | number)[];
+export type Field = readonly [key: string, value: Located];
+
+/** A value that knows where each of its parts was written. Places are worked out only when asked for. */
+export class Located<T = unknown> {
+  readonly value: T;
+  /** The place of a part, else of the nearest part around it. */
+  readonly locate: (path: Path) => Position;
+
+  constructor(value: T, locate: (path: Path) => Position) {
+    this.value = value;
+    this.locate = locate;
+  }
+
+  get position(): Position {
+    return lazyPosition(() => this.locate([]));
+  }
+
+  /** A member by its key in any case, or an item by its index. Its value is undefined if there is none. */
+  at(step: string | number): Located {
+    const { value } = this;
+    if (typeof step === 'number') return this.#part(step, isJsonArray(value) ? value[step] : undefined);
+    return this.#part(step, isJsonObject(value) ? getIgnoringCase(value, step) : undefined);
+  }
+
+  has(key: string): boolean {
+    return isJsonObject(this.value) && keyIgnoringCase(this.value, key) !== undefined;
+  }
+
+  /** The items of a list. Any other value is a list of one, and a missing value a list of none. */
+  items(): Located[] {
+    if (isJsonArray(this.value)) return this.value.map((item, index) => this.#part(index, item));
+    return this.value === undefined || this.value === null ? [] : [this];
+  }
+
+  fields(): Field[] {
+    if (!isJsonObject(this.value)) return [];
+    return Object.entries(this.value).map(([key, value]) => [key, this.#part(key, value)]);
+  }
+
+  /** Another value in the same place. */
+  holding<U>(value: U): Located<U> {
+    return new Located(value, this.locate);
+  }
+
+  without(...keys: readonly string[]): Located {
+    if (!keys.some((key) => this.has(key))) return this;
+    const kept = Object.entries(this.value as object).filter(([key]) => !keys.some((other) => sameText(key, other)));
+    return this.holding(Object.fromEntries(kept));
+  }
+
+  /** An object in this place whose members keep their own places. Members without a value are left out. */
+  withFields(fields: readonly Field[]): Located {
+    const present = fields.filter(([, part]) => part.value !== undefined);
+    return new Located(Object.fromEntries(present.map(([key, part]) => [key, part.value])), ([step, ...rest]) => {
+      const found = present.findLast(([key]) => typeof step === 'string' && sameText(key, step));
+      return found ? found[1].locate(rest) : this.locate([]);
+    });
+  }
+
+  /** A list in this place whose items keep their own places. */
+  withItems(items: readonly Located[]): Located {
+    const values = items.map((item) => item.value);
+    return new Located(values, ([step, ...rest]) => items[Number(step)]?.locate(rest) ?? this.locate([]));
+  }
+
+  /** `azureName` gives Azure's name for the key at the end of a path, where the short form has its own. */
+  origin(azureName: (path: Path) => string | undefined = () => undefined): Origin {
+    let fields: Record<string, Position> | undefined;
+    const get = () => {
+      fields ??= Object.fromEntries(this.#places(this.value as Json, [], '', azureName));
+      return fields;
+    };
+    return Object.defineProperty(this.position, 'fields', { get, enumerable: true });
+  }
+
+  *#places(
+    value: Json | undefined,
+    path: Path,
+    prefix: string,
+    azureName: (path: Path) => string | undefined,
+  ): Generator<[string, Position]> {
+    if (typeof value !== 'object' || value === null) return;
+    for (const [key, part] of Object.entries(value)) {
+      const inner = [...path, isJsonArray(value) ? Number(key) : key];
+      const name = prefix + (azureName(inner) ?? key);
+      yield [name, this.locate(inner)];
+      yield* this.#places(part, inner, `${name}.`, azureName);
+    }
+  }
+
+  #part(step: string | number, value: unknown): Located {
+    return new Located(value, (path) => this.locate([step, ...path]));
+  }
+}
+
+function lazyPosition(find: () => Position): Position {
+  let found: Position | undefined;
+  const position = () => {
+    found ??= find();
+    return found;
+  };
+  return {
+    get file() {
+      return position().file;
+    },
+    get line() {
+      return position().line;
+    },
+    get column() {
+      return position().column;
+    },
+  };
+}
+
+/** Stands for a whole file or folder. */
+export function startOf(file: string): Located<undefined> {
+  return new Located(undefined, () => ({ file, line: 1, column: 1 }));
+}

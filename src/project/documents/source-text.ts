@@ -1,0 +1,77 @@
+import type { Position } from '../../model/diagnostics.js';
+import { MOST_DEPTH } from './limits.js';
+import type { Path } from './located.js';
+
+/** Where a value starts (for a member, where its key does), and its parts by index or lower-case key. */
+export interface Spot {
+  readonly offset: number;
+  readonly parts?: Map<string | number, Spot>;
+}
+
+/** Something that stops a file from being read. */
+export interface SyntaxFault {
+  readonly offset: number;
+  readonly code: string;
+  readonly message: string;
+  readonly remedy: string;
+}
+
+/** The value is of no use if there are faults. It is undefined for a file that holds only comments. */
+export interface Parsed {
+  readonly value: unknown;
+  readonly faults: readonly SyntaxFault[];
+  spot(): Spot;
+}
+
+/** Ends parsing at once, where going on would be slow or pointless. */
+export class Abandoned extends Error {
+  readonly fault: SyntaxFault;
+
+  constructor(fault: SyntaxFault) {
+    super(fault.message);
+    this.fault = fault;
+  }
+}
+
+export function tooDeep(offset: number): Abandoned {
+  const message = `The file is nested more than ${MOST_DEPTH} levels deep.`;
+  return new Abandoned({ offset, code: 'too-deep', message, remedy: 'Flatten it.' });
+}
+
+export function duplicateKey(offset: number, key: string): SyntaxFault {
+  return { offset, code: 'duplicate-key', message: `The key "${key}" is given twice.`, remedy: 'Keep one of them.' };
+}
+
+/** A file's text, with line feeds for line ends. */
+export class SourceText {
+  readonly file: string;
+  readonly text: string;
+  #lineStarts: number[] | undefined;
+
+  constructor(file: string, text: string) {
+    this.file = file;
+    this.text = text.includes('\r') ? text.replace(/\r+\n|\r/g, '\n') : text;
+  }
+
+  positionAt(offset: number): Position {
+    this.#lineStarts ??= [0, ...Array.from(this.text.matchAll(/\n/g), (match) => match.index + 1)];
+    const starts = this.#lineStarts;
+    let [low, high] = [0, starts.length - 1];
+    while (low < high) {
+      const middle = Math.ceil((low + high) / 2);
+      if ((starts[middle] ?? 0) <= offset) low = middle;
+      else high = middle - 1;
+    }
+    return { file: this.file, line: low + 1, column: offset - (starts[low] ?? 0) + 1 };
+  }
+
+  positionOf(root: Spot, path: Path): Position {
+    let spot = root;
+    for (const step of path) {
+      const part = spot.parts?.get(typeof step === 'string' ? step.toLowerCase() : step);
+      if (part === undefined) break;
+      spot = part;
+    }
+    return this.positionAt(spot.offset);
+  }
+}

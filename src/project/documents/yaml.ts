@@ -1,0 +1,164 @@
+import type { YAMLMap, YAMLSeq } from 'yaml';
+import { type Alias, isAlias, isMap, isScalar, isSeq, parseAllDocuments, type Scalar, type YAMLError } from 'yaml';
+import { isJsonObject } from '../../model/json.js';
+import { MOST_ALIASED_VALUES, MOST_DEPTH } from './limits.js';
+import { Abandoned, duplicateKey, type Parsed, type Spot, type SyntaxFault, tooDeep } from './source-text.js';
+
+/** Keys that hold only text, so that `1.10` or twenty digits can be taken as written. */
+const TEXT_KEYS = /^(name|displayName|description|version|members|(policyDefinition)?ReferenceIds?)$/i;
+const EXPRESSION_START = /^\[\[?\s*[a-z]\w*\(/i;
+const QUOTE_EXPRESSION = {
+  code: 'unquoted-expression',
+  message: 'YAML reads an unquoted expression as a list.',
+  remedy: `Put it in double quotes, as in "[parameters('effect')]".`,
+};
+
+interface Converted extends Spot {
+  readonly value: unknown;
+  /** The number of values and of levels, with aliases written out. */
+  readonly size: number;
+  readonly height: number;
+}
+
+/** YAML 1.2. Several documents in one file are read as one list. */
+export function parseYaml(text: string): Parsed {
+  refuseDeepBrackets(text);
+  const documents = parseAllDocuments(text, { schema: 'core', uniqueKeys: false, prettyErrors: false });
+  const [error] = documents.flatMap(({ errors, warnings }) => [...errors, ...warnings.filter(isUnknownTag)]);
+  if (error) throw error.code === 'RESOURCE_EXHAUSTION' ? tooDeep(error.pos[0]) : new Abandoned(explain(error, text));
+  const converter = new Converter(text);
+  const roots = documents
+    .map(({ contents }) => converter.convert(contents, '', 1))
+    .filter(({ value }) => value !== null);
+  const entries = () => roots.flatMap((root) => (Array.isArray(root.value) ? itemsOf(root) : [root]));
+  const root = roots.length > 1 ? listOf(entries(), 0) : roots[0];
+  return { value: root?.value, faults: converter.faults, spot: () => root ?? { offset: 0 } };
+}
+
+/** The parser is slow to give up on these. */
+function refuseDeepBrackets(text: string): void {
+  const offset = text.search(new RegExp(`[[{]{${MOST_DEPTH + 1}}|(?:- ){${MOST_DEPTH + 1}}\\w`));
+  if (offset >= 0) throw tooDeep(offset);
+}
+
+function isUnknownTag(warning: YAMLError): boolean {
+  return warning.code === 'TAG_RESOLVE_FAILED';
+}
+
+function explain(error: YAMLError, text: string): SyntaxFault {
+  const [offset] = error.pos;
+  const line = text.slice(text.lastIndexOf('\n', offset - 1) + 1).split('\n', 1)[0] ?? '';
+  if (/(?:: |- )\[\[?[a-z]\w*\(/i.test(line)) return { offset, ...QUOTE_EXPRESSION };
+  let remedy = 'Check the indentation, and put quotes around text that holds ": " or starts with a symbol.';
+  if (/[[{].*[^"]\$\{/.test(line)) remedy = 'Inside [ ] or { }, put quotes around text that holds ${...}.';
+  if (/^<{7} /m.test(text)) remedy = 'Resolve the merge conflict.';
+  return { offset, code: 'syntax', message: `This is not valid YAML: ${error.message}.`, remedy };
+}
+
+function itemsOf(list: Converted): Converted[] {
+  return [...(list.parts?.values() ?? [])] as Converted[];
+}
+
+function containerOf(value: unknown, offset: number, parts: Map<string | number, Converted>): Converted {
+  let [size, height] = [1, 1];
+  for (const part of parts.values()) {
+    size += part.size;
+    height = Math.max(height, part.height + 1);
+  }
+  return { value, offset, parts, size, height };
+}
+
+function listOf(items: readonly Converted[], offset: number): Converted {
+  const values = items.map((item) => item.value);
+  return containerOf(values, offset, new Map(items.entries()));
+}
+
+class Converter {
+  readonly faults: SyntaxFault[] = [];
+  readonly #text: string;
+  readonly #anchors = new Map<string, Converted>();
+  #aliased = 0;
+
+  constructor(text: string) {
+    this.#text = text;
+  }
+
+  /** `key` is that of the nearest mapping entry around the node. */
+  convert(node: unknown, key: string, depth: number): Converted {
+    if (isAlias(node)) return this.#alias(node, depth);
+    if (!isScalar(node) && !isSeq(node) && !isMap(node)) return { value: null, offset: 0, size: 1, height: 0 };
+    const offset = node.range?.[0] ?? 0;
+    let converted: Converted;
+    if (isScalar(node)) converted = { value: this.#scalar(node, key, offset), offset, size: 1, height: 0 };
+    else if (depth > MOST_DEPTH) throw tooDeep(offset);
+    else converted = isSeq(node) ? this.#list(node, key, depth, offset) : this.#map(node, depth, offset);
+    if (node.anchor) this.#anchors.set(node.anchor, converted);
+    return converted;
+  }
+
+  #alias(node: Alias, depth: number): Converted {
+    const offset = node.range?.[0] ?? 0;
+    const target = this.#anchors.get(node.source);
+    if (target === undefined) {
+      const message = `YAML reads *${node.source} as an alias, and no anchor of that name ends before it.`;
+      throw new Abandoned({ offset, code: 'syntax', message, remedy: 'Put quotes around text that starts with *.' });
+    }
+    this.#aliased += target.size;
+    if (this.#aliased > MOST_ALIASED_VALUES) {
+      const message = `The file's aliases stand for more than ${MOST_ALIASED_VALUES} values.`;
+      throw new Abandoned({ offset, code: 'too-many-aliases', message, remedy: 'Use fewer, or split the file.' });
+    }
+    if (depth + target.height - 1 > MOST_DEPTH) throw tooDeep(offset);
+    return { ...target, offset };
+  }
+
+  #scalar({ value, source = '' }: Scalar, key: string, offset: number): unknown {
+    // Tags such as !!timestamp yield objects that JSON lacks.
+    if (typeof value === 'object' && value !== null) return source;
+    if (typeof value !== 'number' || (String(value) === source && Math.abs(value) <= Number.MAX_SAFE_INTEGER)) {
+      return value;
+    }
+    if (!TEXT_KEYS.test(key)) {
+      const message = `YAML reads ${source} as the number ${value}.`;
+      const remedy = `Write "${source}" in quotes if it is text, or else the number in its shortest form.`;
+      this.faults.push({ offset, code: 'inexact-number', message, remedy });
+    }
+    return source;
+  }
+
+  #list(node: YAMLSeq, key: string, depth: number, offset: number): Converted {
+    const isExpression = node.flow && EXPRESSION_START.test(this.#text.slice(offset, offset + 80));
+    if (isExpression) this.faults.push({ offset, ...QUOTE_EXPRESSION });
+    const items = isExpression ? [] : node.items.map((item) => this.convert(item, key, depth + 1));
+    return listOf(items, offset);
+  }
+
+  #map(node: YAMLMap, depth: number, offset: number): Converted {
+    const own = new Map<string, Converted>();
+    const merged: Converted[] = [];
+    for (const pair of node.items) {
+      if (!isScalar(pair.key)) {
+        const remedy = 'Put quotes around text that starts with [, { or *.';
+        throw new Abandoned({ offset, code: 'syntax', message: 'A key here is not plain text.', remedy });
+      }
+      const key = pair.key.source ?? String(pair.key.value);
+      const part = { ...this.convert(pair.value, key, depth + 1), offset: pair.key.range?.[0] ?? offset };
+      if (key === '<<' && pair.key.type === 'PLAIN')
+        merged.push(...(Array.isArray(part.value) ? itemsOf(part) : [part]));
+      else if (own.has(key)) this.faults.push(duplicateKey(part.offset, key));
+      else own.set(key, part);
+    }
+    for (const source of merged) this.#mergeInto(own, source);
+    const value = Object.fromEntries(Array.from(own, ([key, part]) => [key, part.value]));
+    return containerOf(value, offset, new Map(Array.from(own, ([key, part]) => [key.toLowerCase(), part])));
+  }
+
+  #mergeInto(own: Map<string, Converted>, { value, parts, offset }: Converted): void {
+    if (!isJsonObject(value)) {
+      throw new Abandoned({ offset, code: 'syntax', message: '<< takes a mapping.', remedy: 'Write <<: *anchor.' });
+    }
+    for (const [key, member] of Object.entries(value)) {
+      if (!own.has(key)) own.set(key, { ...(parts?.get(key.toLowerCase()) as Converted), value: member });
+    }
+  }
+}

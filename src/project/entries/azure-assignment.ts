@@ -1,0 +1,31 @@
+import type { Field, Located } from '../documents/located.js';
+import type { Findings } from '../findings.js';
+import { azureAssignment } from '../shapes/azure-form.js';
+import { conformAzure, exportedScope, unwrapValues } from './azure-entry.js';
+
+/** Rewrites an assignment in Azure's form as the short form, keeping the place of every field. */
+export function assignmentFromAzure(entry: Located, findings: Findings): Located | undefined {
+  const assignment = conformAzure(entry, azureAssignment, findings);
+  const identity = assignment && identityOf(assignment.at('identity'), findings);
+  if (assignment === undefined || identity === undefined) return undefined;
+  const { policyDefinitionId, location } = assignment.value;
+  const fields: Field[] = [
+    ...assignment.without('id', 'scope', 'policyDefinitionId', 'parameters', 'identity', 'location').fields(),
+    [/\/policySetDefinitions\//i.test(policyDefinitionId) ? 'set' : 'policy', assignment.at('policyDefinitionId')],
+    ['scopes', exportedScope(assignment)],
+    ['parameters', unwrapValues(assignment.at('parameters'))],
+    ['identity', identity],
+    ['location', assignment.at('location').holding(location || undefined)],
+  ];
+  return assignment.withFields(fields);
+}
+
+function identityOf(identity: Located, findings: Findings): Located | undefined {
+  const type = identity.at('type').value;
+  if (type === undefined) return identity;
+  if (type !== 'UserAssigned') return identity.holding(type === 'None' ? 'none' : 'system');
+  const ids = identity.at('userAssignedIdentities').fields();
+  if (ids.length === 1) return identity.holding(ids[0]?.[0]);
+  const message = `An assignment takes one user-assigned identity, not ${ids.length}.`;
+  return findings.error(identity, 'invalid-value', message, 'List exactly one under "userAssignedIdentities".');
+}

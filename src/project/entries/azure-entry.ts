@@ -1,0 +1,63 @@
+// What the readers of Azure's own JSON share.
+import type { z } from 'zod';
+import { nameOf, parseObjectId } from '../../model/ids.js';
+import { isJsonObject, type JsonObject } from '../../model/json.js';
+import { STAMP_KEY } from '../../model/stamp.js';
+import type { Field, Located } from '../documents/located.js';
+import type { Findings } from '../findings.js';
+import { conform } from '../shapes/conform.js';
+
+const WRITTEN_BY_OTHERS = ['createdBy', 'createdOn', 'updatedBy', 'updatedOn', STAMP_KEY].map((key) =>
+  key.toLowerCase(),
+);
+
+/** The command-line tools print objects without the `properties` level, but with their ID. */
+export function isAzureForm(entry: Located): boolean {
+  const id = entry.at('id').value;
+  return entry.has('properties') || (typeof id === 'string' && parseObjectId(id) !== undefined);
+}
+
+/** Checks an object in Azure's form, with `properties` lifted to the top. Without a name it takes its ID's. */
+export function conformAzure<Shape extends z.ZodType>(
+  entry: Located,
+  shape: Shape,
+  findings: Findings,
+): Located<z.infer<Shape>> | undefined {
+  if (!isJsonObject(entry.value)) return conform(entry, shape, 'azure', findings);
+  const [id, inner] = [entry.at('id'), entry.at('properties')];
+  const outer = entry.without('properties').fields();
+  for (const [key, field] of outer) {
+    const other = inner.at(key).value;
+    if (field.value === null || other === undefined || other === null || other === field.value) continue;
+    findings.warn(field, 'unknown-key', `"${key}" is also under "properties", so this one is left out.`, 'Remove it.');
+  }
+  const fields = [...outer.filter(([key]) => !inner.has(key)), ...inner.fields()];
+  if (!entry.has('name') && !inner.has('name') && typeof id.value === 'string' && parseObjectId(id.value)) {
+    fields.push(['name', id.holding(nameOf(id.value))]);
+  }
+  return conform(entry.withFields(fields), shape, 'azure', findings);
+}
+
+/** Where an exported object says that it is stored. */
+export function exportedScope(entry: Located<{ readonly scope?: string; readonly id?: string }>): Located {
+  const { scope, id = '' } = entry.value;
+  return scope ? entry.at('scope') : entry.at('id').holding(parseObjectId(id)?.scope || undefined);
+}
+
+/** Turns `{"value": …}` into bare values, which keep the place of their names. */
+export function unwrapValues(parameters: Located): Located {
+  if (parameters.value === undefined) return parameters;
+  return parameters.withFields(
+    parameters.fields().map(([name, wrapped]): Field => [name, wrapped.holding(wrapped.at('value').value)]),
+  );
+}
+
+/** Drops what Azure or an earlier deployment wrote into the metadata of an export, and an empty version or pin. */
+export function authored<T extends { readonly metadata?: JsonObject }>(properties: T): T {
+  const kept = Object.entries<unknown>(properties).filter(([key, value]) => value !== '' || !/version$/i.test(key));
+  if (properties.metadata === undefined) return Object.fromEntries(kept) as T;
+  const metadata = Object.entries(properties.metadata).filter(
+    ([key]) => !WRITTEN_BY_OTHERS.includes(key.toLowerCase()),
+  );
+  return Object.fromEntries([...kept, ['metadata', Object.fromEntries(metadata)]]) as T;
+}

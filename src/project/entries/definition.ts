@@ -1,0 +1,22 @@
+import type { DeclaredDefinition } from '../../model/declared.js';
+import type { Located } from '../documents/located.js';
+import type { Findings } from '../findings.js';
+import { azureDefinition } from '../shapes/azure-form.js';
+import { authored, conformAzure } from './azure-entry.js';
+import { withoutTemplateEscaping } from './escaping.js';
+
+export function readDefinition(
+  entry: Located,
+  fallbackName: string | undefined,
+  findings: Findings,
+): DeclaredDefinition | undefined {
+  const definition = conformAzure(withoutTemplateEscaping(entry), azureDefinition, findings);
+  if (definition === undefined) return undefined;
+  const { name = fallbackName, id: _id, ...properties } = definition.value;
+  if (name === undefined) return reportNameless(entry, findings);
+  return { name, origin: definition.origin(), properties: authored(properties) };
+}
+
+export function reportNameless(entry: Located, findings: Findings): undefined {
+  return findings.error(entry, 'missing-key', '"name" is missing.', 'Add "name": text.');
+}

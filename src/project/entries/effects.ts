@@ -1,0 +1,45 @@
+import { existsSync } from 'node:fs';
+import { posix } from 'node:path';
+import type { DeclaredEffect } from '../../model/declared.js';
+import type { Context } from '../context.js';
+import { columnKey, parseTable } from '../documents/csv.js';
+import type { Field, Located } from '../documents/located.js';
+import { conform } from '../shapes/conform.js';
+import { word } from '../shapes/parts.js';
+import { isRoundedByExcel } from './exemption-table.js';
+
+/** `effects` is a map, a CSV file's path, or a list of those in which later ones win. */
+export function readEffects(effects: Located, context: Context): DeclaredEffect[] {
+  const byMember = new Map<string, DeclaredEffect>();
+  for (const layer of effects.items()) {
+    const fields = typeof layer.value === 'string' ? readTable(layer.holding(layer.value), context) : layer.fields();
+    for (const [member, entry] of fields) {
+      // Deleting first keeps the order of precedence, for a member that goes by two names.
+      byMember.delete(member.toLowerCase());
+      const effect = entry.value === null ? undefined : conform(entry, word, 'short', context.findings);
+      if (effect) byMember.set(member.toLowerCase(), { member, effect: effect.value, position: entry.position });
+    }
+  }
+  return [...byMember.values()];
+}
+
+/** Other columns are for people. A row with a blank effect changes nothing. */
+function readTable(path: Located<string>, { files, findings }: Context): Field[] {
+  const beside = files.nameOf(posix.join(posix.dirname(path.position.file), path.value));
+  const source = files.text(existsSync(files.absolute(beside)) ? beside : files.nameOf(path.value), path);
+  const table = source && parseTable(source, ['member', 'effect'], findings);
+  if (table === undefined) return [];
+  const columns = table.header.value.map(columnKey);
+  const seen = new Set<string>();
+  return table.rows.flatMap((row): Field[] => {
+    const [member, effect] = ['member', 'effect'].map((column) => row.value[columns.indexOf(column)]);
+    if (!effect) return [];
+    if (!member) return findings.error(row, 'missing-key', 'This row names no member.', 'Fill in "member".') ?? [];
+    if (isRoundedByExcel(row.holding(member), findings)) return [];
+    if (seen.has(member.toLowerCase())) {
+      findings.error(row, 'duplicate-key', `The member "${member}" is given twice.`, 'Keep one of its rows.');
+    }
+    seen.add(member.toLowerCase());
+    return [[member, row.holding(effect)]];
+  });
+}

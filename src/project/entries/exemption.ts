@@ -1,0 +1,100 @@
+import type { DeclaredExemption } from '../../model/declared.js';
+import type { Context } from '../context.js';
+import type { Field, Located } from '../documents/located.js';
+import type { Findings } from '../findings.js';
+import { azureExemption } from '../shapes/azure-form.js';
+import { conform } from '../shapes/conform.js';
+import { shortExemption } from '../shapes/short-form.js';
+import { authored, conformAzure, exportedScope, isAzureForm } from './azure-entry.js';
+import { readExpiry } from './expiry.js';
+import { environmentOverlay, forEnvironment, overlay } from './overlay.js';
+import { scopeName } from './scope-names.js';
+
+const AZURE_NAMES = new Map<unknown, string>([
+  ['assignment', 'policyAssignmentId'],
+  ['members', 'policyDefinitionReferenceIds'],
+  ['category', 'exemptionCategory'],
+]);
+
+/** Reads an entry of the project's own, in either form. */
+export function readExemption(
+  entry: Located,
+  fallbackName: string | undefined,
+  context: Context,
+): DeclaredExemption | undefined {
+  const short = isAzureForm(entry) ? azureSettings(entry, context) : shortSettings(entry, context);
+  if (short === undefined) return undefined;
+  const named = short.has('name') ? short : overlay(short, entry.holding({ name: fallbackName }));
+  return declareExemption(named, context.findings);
+}
+
+function shortSettings(entry: Located, context: Context): Located | undefined {
+  const settings = forEnvironment(entry, shortExemption, context);
+  if (settings === undefined) conform(entry.without('environments'), shortExemption, 'unused', context.findings);
+  return settings && context.variables.fill(settings);
+}
+
+function azureSettings(entry: Located, context: Context): Located | undefined {
+  const chosen = environmentOverlay(entry, shortExemption, context);
+  const top = chosen && context.variables.fill(chosen);
+  const filled = top && context.variables.fill(entry.without('environments'));
+  const base = filled && exemptionFromAzure(filled, context.findings);
+  return base && top && overlay(base, top);
+}
+
+/** Rewrites an exemption in Azure's form as the short form, keeping the place of every field. */
+function exemptionFromAzure(entry: Located, findings: Findings): Located | undefined {
+  // Dropping this misspelling, which Microsoft's samples have, would exempt the scope from the whole set.
+  const singular = [entry, entry.at('properties')].find((level) => level.has('policyDefinitionReferenceId'));
+  if (singular) {
+    const message = 'Azure has no "policyDefinitionReferenceId" in an exemption.';
+    return findings.error(
+      singular.at('policyDefinitionReferenceId'),
+      'unknown-key',
+      message,
+      'Write "policyDefinitionReferenceIds".',
+    );
+  }
+  const exemption = conformAzure(entry, azureExemption, findings);
+  return exemption?.withFields([
+    ...exemption.without('id', 'scope', ...AZURE_NAMES.values()).fields(),
+    ...[...AZURE_NAMES].map(([short, azure]): Field => [String(short), exemption.at(azure)]),
+    ['scope', exportedScope(exemption)],
+  ]);
+}
+
+/** `entry` is in the short form, with its variables filled. */
+function declareExemption(entry: Located, findings: Findings): DeclaredExemption | undefined {
+  const exemption = conform(entry, shortExemption, 'short', findings);
+  if (exemption === undefined) return undefined;
+  const {
+    name,
+    scope: _scope,
+    assignment,
+    policy,
+    members = [],
+    category = 'Waiver',
+    expiresOn,
+    ...rest
+  } = exemption.value;
+  const expiry = expiresOn ? readExpiry(exemption.at('expiresOn').holding(expiresOn), findings) : undefined;
+  const target = assignment === undefined ? policy && { policy } : policy === undefined && { assignment };
+  if (!target) {
+    const message = 'An exemption takes exactly one of "assignment" and "policy".';
+    return findings.error(
+      exemption,
+      assignment ? 'invalid-value' : 'missing-key',
+      message,
+      'Say what the scope is exempt from.',
+    );
+  }
+  if (expiresOn && expiry === undefined) return undefined;
+  return {
+    name,
+    origin: exemption.origin((path) => AZURE_NAMES.get(path.length === 1 && path[0])),
+    scope: scopeName(exemption.at('scope')),
+    target,
+    members,
+    properties: { ...authored(rest), exemptionCategory: category, ...(expiry && { expiresOn: expiry }) },
+  };
+}

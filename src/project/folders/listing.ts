@@ -1,0 +1,77 @@
+// Finds the files of the project's folders. A missing file means a deletion, so nothing is passed over in silence
+// unless it is plainly not ours.
+import { readdirSync } from 'node:fs';
+import { posix } from 'node:path';
+import { sameText } from '../../model/json.js';
+import type { Context } from '../context.js';
+import { DOCUMENT_EXTENSIONS, extensionOf } from '../documents/files.js';
+import { startOf } from '../documents/located.js';
+import { editDistance } from '../nearest.js';
+
+export type Folder = 'definitions' | 'sets' | 'assignments' | 'exemptions' | 'tests';
+
+const OTHER_NAMES: Readonly<Record<Folder, readonly string[]>> = {
+  definitions: ['policyDefinitions'],
+  sets: ['policySetDefinitions', 'initiatives', 'policySets'],
+  assignments: ['policyAssignments'],
+  exemptions: ['policyExemptions', 'exceptions'],
+  tests: [],
+};
+const NOT_OURS =
+  /\.(md|png|jpe?g|gif|svg|pdf|ps1|sh|rego)$|^(readme|licen[cs]e|notice|codeowners)\b|^(thumbs\.db|desktop\.ini)$|^~\$/i;
+const LOOKS_LIKE_OURS = /\.(json|jsonc|ya?ml|csv)\s*(\.txt|\.)?$|\.(tsv|jsonnet)$/i;
+
+/** The files to read in one of the project's folders, whose name may be in any case. */
+export function listFolder(folder: Folder, context: Context): string[] {
+  const { files, findings } = context;
+  let names: string[];
+  try {
+    names = readdirSync(files.directory);
+  } catch (error) {
+    const message = `Cannot list the project's folder: ${(error as Error).message}.`;
+    return findings.error(startOf('.'), 'unreadable', message, 'Check its permissions.') ?? [];
+  }
+  const present = names.filter((name) => sameText(name, folder));
+  // Tests deploy nothing, and a repository may well have a `test` folder of its own.
+  if (present.length === 0 && folder !== 'tests') reportMisnamed(folder, names, context);
+  const all = present.flatMap((name) => files.list(name));
+  return all.filter((file) => isReadable(file, folder, all, context));
+}
+
+function reportMisnamed(folder: Folder, names: readonly string[], { findings }: Context): void {
+  for (const name of names) {
+    const isFile = [...DOCUMENT_EXTENSIONS, '.csv'].includes(extensionOf(name));
+    const stem = (isFile ? posix.parse(name).name : name).replace(/[_-]/g, '');
+    const isNear = editDistance(stem, folder) <= (folder.length > 4 ? 2 : Number(/^set/i.test(stem)));
+    if (name.startsWith('.') || !(isNear || OTHER_NAMES[folder].some((other) => sameText(other, stem)))) continue;
+    const remedy = `${isFile ? 'Move it into' : 'Rename it to'} ${folder}/. If it is something else, add ${folder}/ with a README.md in it.`;
+    findings.error(
+      startOf(name),
+      'misnamed-folder',
+      `There is no ${folder}/ folder, and "${name}" is not read.`,
+      remedy,
+    );
+  }
+}
+
+function isReadable(file: string, folder: Folder, all: readonly string[], { files, findings }: Context): boolean {
+  const extension = extensionOf(file);
+  if (DOCUMENT_EXTENSIONS.includes(extension) || (extension === '.csv' && folder === 'exemptions')) return true;
+  const { base, dir, name } = posix.parse(file);
+  if (NOT_OURS.test(base)) return false;
+  // A table of effects is read by the assignment that names it.
+  if (extension === '.csv' && folder === 'assignments' && /effect/i.test(files.text(file)?.text ?? '')) return false;
+  const isWorkbook = /^\.(xlsx?|ods)$/.test(extension);
+  if (isWorkbook && all.includes(`${dir}/${name}.csv`)) return false;
+  const isNear =
+    DOCUMENT_EXTENSIONS.some((known) => editDistance(extension, known) <= 1) || editDistance(extension, '.csv') <= 1;
+  const report = isNear || isWorkbook || LOOKS_LIKE_OURS.test(base) ? 'error' : 'warn';
+  const endings = `.json, .jsonc, .yaml or .yml${folder === 'exemptions' ? ', or save it as .csv' : ''}`;
+  findings[report](
+    startOf(file),
+    'unread-file',
+    'Edict does not read this kind of file here.',
+    `End its name in ${endings}, or move it out of ${folder}/.`,
+  );
+  return false;
+}

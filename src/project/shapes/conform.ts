@@ -1,0 +1,195 @@
+import type { z } from 'zod';
+import { remember } from '../../model/collections.js';
+import { isJsonObject, sameText } from '../../model/json.js';
+import type { Located } from '../documents/located.js';
+import type { Findings } from '../findings.js';
+import { suggest } from '../nearest.js';
+
+/**
+ * - `short`: an unknown key is an error.
+ * - `azure`: an unknown key is dropped, since Azure would refuse it, with a warning unless exports are known to hold it.
+ * - `unused`: as `short`, for settings of another environment: they may be partial, and their variables have no value.
+ */
+export type Form = 'short' | 'azure' | 'unused';
+
+const EXPORTED_KEYS = new Set(
+  `id type apiVersion dependsOn comments systemData etag sku scope resourceGroup policyType versions instanceId
+  latestDefinitionVersion effectiveDefinitionVersion principalId tenantId clientId`
+    .toLowerCase()
+    .split(/\s+/),
+);
+const TRUTHS = new Map(Object.entries({ true: true, yes: true, on: true, false: false, no: false, off: false }));
+const NOUNS = new Map(
+  Object.entries({
+    string: 'text',
+    number: 'a number',
+    boolean: 'true or false',
+    array: 'a list',
+    object: 'an object',
+    record: 'an object',
+  }),
+);
+
+/**
+ * Checks a value against a shape and gives it the shape's spelling of keys and fixed values. Nulls are dropped, a
+ * number will do for text, and one value for a list. Undefined if anything is wrong.
+ */
+export function conform<Shape extends z.ZodType>(
+  entry: Located,
+  shape: Shape,
+  form: Form,
+  findings: Findings,
+): Located<z.infer<Shape>> | undefined {
+  const before = findings.errorCount;
+  const value = new Conformer(form, findings).conform(entry, shape, 'This entry');
+  return findings.errorCount === before ? entry.holding(value as z.infer<Shape>) : undefined;
+}
+
+const spellings = new WeakMap<object, Map<string, string>>();
+
+class Conformer {
+  readonly #form: Form;
+  readonly #findings: Findings;
+
+  constructor(form: Form, findings: Findings) {
+    this.#form = form;
+    this.#findings = findings;
+  }
+
+  conform(entry: Located, shape: z.ZodType, label: string): unknown {
+    const { value } = entry;
+    if (this.#form === 'unused' && typeof value === 'string' && value.includes('${')) return value;
+    switch (shape.def.type) {
+      case 'unknown':
+        return value;
+      case 'optional':
+        return this.conform(entry, (shape as z.ZodOptional<z.ZodType>).unwrap(), label);
+      case 'union':
+        return this.#union(entry, shape as z.ZodUnion<z.ZodType[]>, label);
+      case 'array':
+        return this.#list(entry, shape as z.ZodArray<z.ZodType>, label);
+      case 'object':
+        return isJsonObject(value) ? this.#object(entry, shape as z.ZodObject) : this.#mismatch(entry, shape, label);
+      case 'record':
+        return isJsonObject(value) ? this.#record(entry, shape as z.ZodRecord) : this.#mismatch(entry, shape, label);
+      default:
+        return this.#scalar(entry, shape, label);
+    }
+  }
+
+  #union(entry: Located, shape: z.ZodUnion<z.ZodType[]>, label: string): unknown {
+    const noun = nounOf(entry.value);
+    const fitting = shape.options.find((option) => NOUNS.get(option.def.type) === noun);
+    const option = fitting ?? shape.options.find((other) => other.safeParse(coerce(entry.value, other)).success);
+    return option ? this.conform(entry, option, label) : this.#mismatch(entry, shape, label);
+  }
+
+  #list(entry: Located, { element }: z.ZodArray<z.ZodType>, label: string): unknown {
+    // A list variable among other names is spliced in.
+    const items = entry
+      .items()
+      .flatMap((item) => (element.def.type === 'string' && Array.isArray(item.value) ? item.items() : [item]));
+    return items.map((item) =>
+      this.conform(item, element, Array.isArray(entry.value) ? `Each item of ${label}` : label),
+    );
+  }
+
+  #object(entry: Located, { shape }: z.ZodObject): unknown {
+    const known = remember(spellings, shape, () => new Map(Object.keys(shape).map((key) => [key.toLowerCase(), key])));
+    const result: Record<string, unknown> = {};
+    for (const [written, field] of this.#distinctFields(entry)) {
+      const key = known.get(written.toLowerCase());
+      if (key === undefined) this.#unknownKey(written, field, known.values());
+      else if (field.value !== null && field.value !== undefined)
+        result[key] = this.conform(field, shape[key], `"${key}"`);
+    }
+    for (const key of this.#form === 'unused' ? [] : known.values()) {
+      if (shape[key].def.type === 'optional' || Object.hasOwn(result, key)) continue;
+      this.#findings.error(entry, 'missing-key', `"${key}" is missing.`, `Add "${key}": ${expected(shape[key])}.`);
+    }
+    return result;
+  }
+
+  #record(entry: Located, shape: z.ZodRecord): unknown {
+    const values = shape.valueType as z.ZodType;
+    if (values.def.type === 'unknown' && this.#form === 'azure') return entry.value;
+    const fields = this.#distinctFields(entry).filter(
+      ([, field]) => field.value !== null || values.def.type === 'unknown',
+    );
+    return Object.fromEntries(fields.map(([key, field]) => [key, this.conform(field, values, `"${key}"`)]));
+  }
+
+  #distinctFields(entry: Located): ReturnType<Located['fields']> {
+    const seen = new Map<string, string>();
+    return entry.fields().filter(([key, field]) => {
+      const first = remember(seen, key.toLowerCase(), () => key);
+      if (first === key) return true;
+      return this.#findings.error(
+        field,
+        'duplicate-key',
+        `"${first}" and "${key}" are the same key.`,
+        'Keep one of them.',
+      );
+    });
+  }
+
+  #unknownKey(key: string, field: Located, known: Iterable<string>): void {
+    if (key === '$schema') return;
+    if (this.#form !== 'azure') {
+      this.#findings.error(field, 'unknown-key', `"${key}" is not a known key here.`, suggest(key, known));
+    } else if (field.value !== null && !EXPORTED_KEYS.has(key.toLowerCase())) {
+      this.#findings.warn(field, 'unknown-key', `Azure has no "${key}" here, so it is left out.`, suggest(key, known));
+    }
+  }
+
+  #scalar(entry: Located, shape: z.ZodType, label: string): unknown {
+    const value = coerce(entry.value, shape);
+    const [issue] = shape.safeParse(value).error?.issues ?? [];
+    if (issue === undefined) return value;
+    if (issue.code === 'invalid_type' || issue.code === 'invalid_value') return this.#mismatch(entry, shape, label);
+    return this.#findings.error(entry, 'invalid-value', `${label} cannot be ${shown(value)}.`, issue.message);
+  }
+
+  #mismatch(entry: Located, shape: z.ZodType, label: string): undefined {
+    const { value } = entry;
+    let remedy = `Write ${expected(shape)}.`;
+    if (shape.def.type === 'enum' && typeof value === 'string') remedy = suggest(value, choicesOf(shape));
+    if (shape.def.type === 'string' && value !== null) remedy = 'If it is meant as text, put it in quotes.';
+    const message = `${label} must be ${expected(shape)}, not ${shown(value)}.`;
+    return this.#findings.error(entry, 'invalid-value', message, remedy);
+  }
+}
+
+function coerce(value: unknown, shape: z.ZodType): unknown {
+  const { type } = shape.def;
+  if (type === 'string') return typeof value === 'number' ? String(value) : value;
+  if (typeof value !== 'string') return value;
+  if (type === 'enum') return choicesOf(shape).find((choice) => sameText(choice, value.trim())) ?? value;
+  if (type === 'number') return /^\d+$/.test(value) ? Number(value) : value;
+  return truthOf(value) ?? value;
+}
+
+/** Reads `no` and its like as people mean them, where only true or false would do. */
+export function truthOf(value: unknown): boolean | undefined {
+  if (typeof value === 'string') return TRUTHS.get(value.toLowerCase());
+  return typeof value === 'boolean' ? value : undefined;
+}
+
+function choicesOf(shape: z.ZodType): string[] {
+  return (shape as z.ZodEnum).options.map(String);
+}
+
+function expected(shape: z.ZodType): string {
+  if (shape.def.type === 'union') return (shape as z.ZodUnion<z.ZodType[]>).options.map(expected).join(' or ');
+  if (shape.def.type === 'enum') return choicesOf(shape).join(' or ');
+  if (shape.def.type === 'literal') return String((shape as z.ZodLiteral).value);
+  return NOUNS.get(shape.def.type) ?? 'a value';
+}
+
+function nounOf(value: unknown): string {
+  return value === null ? 'empty' : (NOUNS.get(Array.isArray(value) ? 'array' : typeof value) ?? 'empty');
+}
+
+function shown(value: unknown): string {
+  return typeof value === 'object' || value === undefined ? nounOf(value) : JSON.stringify(value).slice(0, 120);
+}

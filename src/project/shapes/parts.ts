@@ -1,0 +1,91 @@
+// The pieces that Azure's form and the short form share.
+import { z } from 'zod';
+import type { Json, JsonObject } from '../../model/json.js';
+
+export const anything = z.unknown() as z.ZodType<Json>;
+export const anyObject = z.record(z.string(), anything) as z.ZodType<JsonObject>;
+export const bareValues = z.record(z.string(), anything);
+export const text = z.string();
+export const word = z.string().regex(/\S/, 'Give it a value.');
+export const words = z.array(word);
+
+export const described = {
+  displayName: text.optional(),
+  description: text.optional(),
+  metadata: anyObject.optional(),
+};
+
+export const parameterDeclarations = z.record(
+  z.string(),
+  z.strictObject({
+    type: word.describe('String, Array, Object, Boolean, Integer, Float or DateTime.'),
+    defaultValue: anything.optional(),
+    allowedValues: z.array(anything).optional(),
+    schema: anyObject.optional(),
+    metadata: anyObject.optional(),
+  }),
+);
+
+export const versioned = { ...described, version: text.optional(), parameters: parameterDeclarations.optional() };
+
+export const memberGroups = z.array(
+  z.strictObject({
+    name: word,
+    displayName: text.optional(),
+    category: text.optional(),
+    description: text.optional(),
+    additionalMetadataId: text.optional(),
+  }),
+);
+
+export const definitionVersion = text.describe('The version to follow, such as 1.*.* or 1.2.*.').optional();
+
+const selectors = z.array(
+  z.strictObject({
+    kind: z.enum([
+      'resourceLocation',
+      'resourceType',
+      'resourceWithoutLocation',
+      'policyDefinitionReferenceId',
+      'resourceRolloutPercentage',
+      'userPrincipalId',
+      'groupPrincipalId',
+    ]),
+    in: words.optional(),
+    notIn: words.optional(),
+    progress: z.number().optional(),
+  }),
+);
+
+const resourceSelectors = z.array(z.strictObject({ name: word, selectors })).optional();
+
+export const assignmentProperties = {
+  ...described,
+  definitionVersion,
+  enforcementMode: z.enum(['Default', 'DoNotEnforce', 'Enroll']).optional(),
+  notScopes: words.describe('Scopes to leave out. * matches any part of a name.').optional(),
+  overrides: z
+    .array(
+      z.strictObject({
+        kind: z.enum(['policyEffect', 'definitionVersion', 'policyVersion']),
+        value: word,
+        selectors: selectors.optional(),
+      }),
+    )
+    .optional(),
+  resourceSelectors,
+  nonComplianceMessages: z
+    .array(z.strictObject({ message: text, policyDefinitionReferenceId: text.optional() }))
+    .optional(),
+  assignmentType: z.enum(['NotSpecified', 'System', 'SystemHidden', 'Custom']).optional(),
+  selfServeExemptionSettings: anyObject.optional(),
+};
+
+export const exemptionCategory = z.enum(['Waiver', 'Mitigated']);
+
+export const exemptionProperties = {
+  ...described,
+  expiresOn: text.describe('A date, which means 23:59:59 UTC, or a date and time.').optional(),
+  resourceSelectors,
+  assignmentScopeValidation: z.enum(['Default', 'DoNotValidate']).optional(),
+};

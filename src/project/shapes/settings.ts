@@ -1,0 +1,66 @@
+import { z } from 'zod';
+import { HAZARD_KINDS } from '../../model/hazards.js';
+import { anyObject, anything, bareValues, word, words } from './parts.js';
+
+export const FORMAT_VERSION = 1;
+
+const variables = bareValues.describe('Values for ${name} in assignments, exemptions and sources.').optional();
+
+export const environmentSettings = z.strictObject({
+  root: word.describe("A management group's name, or the full ID of a management group or subscription."),
+  location: word.describe('The region of managed identities.').optional(),
+  tenantId: word.describe('Refuse to run against any other tenant.').optional(),
+  cloud: z.enum(['AzureCloud', 'AzureUSGovernment', 'AzureChinaCloud']).optional(),
+  groupNames: z
+    .string()
+    .regex(/\{name\}/, 'Include {name}, as in "dev-{name}".')
+    .describe('A pattern for management group names in files and sources.')
+    .optional(),
+  emulator: word.describe('A tenant file: deploy to the embedded emulator instead of Azure.').optional(),
+  builtIns: word.describe('A folder of built-in policies.').optional(),
+  lock: z
+    .string()
+    .regex(
+      /^https?:\/\/[^/]+\/[^/]+\/./,
+      'Give the URL of a blob, as in https://ACCOUNT.blob.core.windows.net/CONTAINER/BLOB.',
+    )
+    .describe('The URL of a blob whose lease keeps two runs apart.')
+    .optional(),
+  variables,
+  notScopes: words.describe('Added to every assignment above them.').optional(),
+  excludeScopes: words.describe('Subtrees that are neither read nor written.').optional(),
+  metadata: anyObject.describe('Merged into every object.').optional(),
+  adoptFrom: words.describe('Stamps (owner/environment) and EPAC owner IDs that count as unstamped.').optional(),
+});
+
+/** Environments and sources are checked apart, since only the chosen environment has values for its variables. */
+export const projectSettings = z.strictObject({
+  version: z
+    .number()
+    .int()
+    .min(1, `Write ${FORMAT_VERSION}.`)
+    .describe('The version of the project format.')
+    .optional(),
+  owner: z
+    .string()
+    .regex(/^[^/\s]([^/\n]*[^/\s])?$/, 'Use a name without a slash, such as contoso-platform.')
+    .describe('Marks the objects of this project. Changing it disowns them.'),
+  environments: bareValues,
+  variables,
+  sources: z.array(anything).optional(),
+  storeAt: z.record(z.string(), word).describe('Scopes for definitions and sets, by file pattern.').optional(),
+  leastPrivilege: z.boolean().describe('Grant only the roles of policies that deploy or modify.').optional(),
+  allow: z
+    .array(
+      z.strictObject({
+        hazard: z.enum(HAZARD_KINDS),
+        definition: word.optional(),
+        set: word.optional(),
+        assignment: word.optional(),
+        exemption: word.optional(),
+        role: word.optional(),
+      }),
+    )
+    .describe('Standing answers, each to one hazard for one object.')
+    .optional(),
+});

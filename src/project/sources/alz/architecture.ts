@@ -1,0 +1,100 @@
+// Works out what a library's architecture places at each management group.
+import { z } from 'zod';
+import type { Located } from '../../documents/located.js';
+import type { Findings } from '../../findings.js';
+import { suggest } from '../../nearest.js';
+import { conform } from '../../shapes/conform.js';
+import { anything, word, words } from '../../shapes/parts.js';
+import type { Library } from './library.js';
+
+const POLICY_KINDS = ['policy_definition', 'policy_set_definition', 'policy_assignment'] as const;
+
+export type PlacedKind = (typeof POLICY_KINDS)[number];
+type Contents = Readonly<Record<PlacedKind, ReadonlySet<Located>>>;
+
+export interface Group extends Contents {
+  readonly id: Located<string>;
+}
+
+const ignored = anything.optional();
+const groupsShape = z.array(
+  z.object({ id: word, archetypes: words, display_name: ignored, parent_id: ignored, exists: ignored }),
+);
+
+export function groupsOf(library: Library, wanted: Located, findings: Findings): Group[] | undefined {
+  const architectures = library.architecture_definition;
+  const [only, second] = architectures.keys();
+  const name = wanted.value ?? (second === undefined ? only : undefined);
+  const architecture = architectures.get(String(name));
+  if (architecture === undefined) {
+    const message = name ? `The library has no architecture "${name}".` : 'The source must name its "architecture".';
+    return findings.error(wanted, 'unknown-architecture', message, suggest(String(name ?? ''), architectures.keys()));
+  }
+  const listed = architecture.at('management_groups');
+  if (listed.items().length === 0) {
+    return findings.error(
+      listed,
+      'invalid-library',
+      'The architecture has no groups.',
+      'List them under "management_groups".',
+    );
+  }
+  const groups = conform(listed, groupsShape, 'azure', findings);
+  return groups?.items().map((group) => {
+    const archetypes = group
+      .at('archetypes')
+      .items()
+      .map((archetype) => contentsOf(archetype, library, [], findings));
+    const id = group.at('id');
+    return {
+      id: id.holding(String(id.value)),
+      ...byKind((kind) => archetypes.flatMap((contents) => [...contents[kind]])),
+    };
+  });
+}
+
+function byKind(documents: (kind: PlacedKind) => readonly Located[]): Contents {
+  return Object.fromEntries(POLICY_KINDS.map((kind) => [kind, new Set(documents(kind))])) as unknown as Contents;
+}
+
+/** `derived` holds the overrides that led here. */
+function contentsOf(name: Located, library: Library, derived: readonly Located[], findings: Findings): Contents {
+  const key = String(name.value);
+  const [archetype, override] = [library.archetype_definition.get(key), library.archetype_override.get(key)];
+  const listed = (document: Located, kind: PlacedKind, suffix = '') =>
+    document
+      .at(`${kind}s${suffix}`)
+      .items()
+      .flatMap((item) => lookUp(item, kind, library, findings) ?? []);
+  if (override && (archetype || derived.includes(override))) {
+    const message = `The override "${key}" ${archetype ? 'has the name of an archetype' : 'is based on itself'}.`;
+    findings.error(override.at('name'), 'invalid-library', message, 'Give it a name of its own and another base.');
+  } else if (archetype) {
+    checkKeys(archetype, [''], findings);
+    return byKind((kind) => listed(archetype, kind));
+  } else if (override) {
+    checkKeys(override, ['_to_add', '_to_remove'], findings);
+    const base = contentsOf(override.at('base_archetype'), library, [...derived, override], findings);
+    return byKind((kind) => {
+      const removed = listed(override, kind, '_to_remove');
+      return [...base[kind], ...listed(override, kind, '_to_add')].filter((document) => !removed.includes(document));
+    });
+  } else if (key !== 'empty') {
+    const known = [...library.archetype_definition.keys(), ...library.archetype_override.keys()];
+    findings.error(name, 'invalid-library', `The library has no archetype "${name.value ?? ''}".`, suggest(key, known));
+  }
+  return byKind(() => []);
+}
+
+/** A misspelt list would otherwise read as an empty one. */
+function checkKeys(document: Located, suffixes: readonly string[], findings: Findings): void {
+  const lists = [...POLICY_KINDS, 'role_definition'].flatMap((kind) => suffixes.map((suffix) => `${kind}s${suffix}`));
+  const keys = [...lists, 'name', 'description', 'base_archetype'];
+  conform(document, z.object(Object.fromEntries(keys.map((key) => [key, ignored]))), 'short', findings);
+}
+
+function lookUp(name: Located, kind: PlacedKind, library: Library, findings: Findings): Located | undefined {
+  const key = String(name.value);
+  const message = `The library has no ${kind.replaceAll('_', ' ')} "${key}".`;
+  return library[kind].get(key) ?? findings.error(name, 'invalid-library', message, suggest(key, library[kind].keys()));
+}

@@ -1,0 +1,122 @@
+import { z } from 'zod';
+import { remember, uniqueBy } from '../../../model/collections.js';
+import type { DeclaredSet, ScopeName } from '../../../model/declared.js';
+import { nameOf, parseObjectId } from '../../../model/ids.js';
+import type { Context } from '../../context.js';
+import type { Field, Located } from '../../documents/located.js';
+import { assignmentFromAzure } from '../../entries/azure-assignment.js';
+import { readDefinition } from '../../entries/definition.js';
+import { overlay } from '../../entries/overlay.js';
+import { groupName } from '../../entries/scope-names.js';
+import { readSet } from '../../entries/set.js';
+import type { Findings } from '../../findings.js';
+import { suggest } from '../../nearest.js';
+import { bareValues, word, words } from '../../shapes/parts.js';
+import { replaceText, warnOfPlaceholders, withEnforcementWording } from '../placeholders.js';
+import type { SourceContent, SourceKind } from '../source-kind.js';
+import { type Group, groupsOf, type PlacedKind } from './architecture.js';
+import { type Library, readLibrary } from './library.js';
+import { defaultParameters, withoutIncomplete, withParameters } from './values.js';
+
+const shape = z.strictObject({
+  alz: z.union([word, words]).describe("A library's folder, or a list of folders with dependencies first."),
+  architecture: word.describe('Optional if the library has only one.').optional(),
+  groups: z.record(z.string(), word).describe("Your name for each of the library's management groups.").optional(),
+  values: bareValues.describe("The library's default values, by name.").optional(),
+  overwrite: z.boolean().describe('Let a later folder redefine a name.').optional(),
+});
+
+/** An Azure Landing Zones library. Its management groups and custom roles are not created. */
+export const alzSource: SourceKind<typeof shape> = { key: 'alz', shape, read };
+
+const FAKE_GROUP = /\/managementGroups\/(placeholder|contoso)$|\$\{/i;
+
+function read(settings: Located<z.infer<typeof shape>>, context: Context): SourceContent | undefined {
+  const { findings } = context;
+  const before = findings.errorCount;
+  const library = readLibrary(settings.at('alz').items(), settings.value.overwrite ?? false, context);
+  const groups = library && groupsOf(library, settings.at('architecture'), findings);
+  if (library === undefined || groups === undefined || findings.errorCount > before) return undefined;
+  const mapping = settings.at('groups');
+  checkMapping(mapping, groups, findings);
+  const defaults = defaultParameters(library.defaults, settings.at('values'), findings);
+  const placed = <T>(kind: PlacedKind, readOne: (document: Located) => T | undefined) =>
+    place(groups, mapping, kind, readOne);
+  return {
+    definitions: placed('policy_definition', (document) => readDefinition(document, undefined, findings)).map(
+      // The library's own tools take a missing mode for All, where Azure takes it for Indexed.
+      ({ item, scope }) => ({ ...item, scope, properties: { mode: 'All', ...item.properties } }),
+    ),
+    sets: placed('policy_set_definition', (document) => readSet(document, undefined, findings)).map(
+      ({ item, scope }) => ({ ...withPlainMembers(item, library), scope }),
+    ),
+    assignments: placed('policy_assignment', (document) => readAssignment(document, library, defaults, context)).map(
+      ({ item, scope, alias }) => ({ settings: item, scope, scopeAlias: alias }),
+    ),
+    afterPatches(drafts) {
+      const complete = withoutIncomplete(drafts, settings.at('values'), findings);
+      for (const draft of complete) warnOfPlaceholders(draft, findings);
+      return complete.map(withEnforcementWording);
+    },
+  };
+}
+
+function checkMapping(mapping: Located, groups: readonly Group[], findings: Findings): void {
+  const ids = groups.map(({ id }) => id.value);
+  for (const [id, entry] of mapping.fields()) {
+    if (ids.some((known) => known.toLowerCase() === id.toLowerCase())) continue;
+    findings.error(entry, 'unknown-group', `The architecture has no group "${id}".`, suggest(id, ids));
+  }
+}
+
+/** Each document is read once however often it is placed. Groups mapped to one name share what they have in common. */
+function place<T>(
+  groups: readonly Group[],
+  mapping: Located,
+  kind: PlacedKind,
+  readOne: (document: Located) => T | undefined,
+): { item: T; scope: ScopeName; alias: string }[] {
+  const items = new Map<Located, T | undefined>();
+  const all = groups.flatMap((group) => {
+    const scope = groupName(mapping.has(group.id.value) ? mapping.at(group.id.value) : group.id);
+    return [...group[kind]].map((document) => ({ document, scope, alias: group.id.value }));
+  });
+  const distinct = uniqueBy(all, ({ document, scope }) => `${scope.text.toLowerCase()} ${document.at('name').value}`);
+  return distinct.flatMap(({ document, scope, alias }) => {
+    const item = remember(items, document, () => readOne(document));
+    return item === undefined ? [] : [{ item, scope, alias }];
+  });
+}
+
+/** The library refers to its own policies under a made-up management group: only the last segment counts. */
+function plainName(id: string, own: ReadonlyMap<string, unknown>): string {
+  return own.has(nameOf(id)) || FAKE_GROUP.test(parseObjectId(id)?.scope ?? '') ? nameOf(id) : id;
+}
+
+function withPlainMembers(set: DeclaredSet, library: Library): DeclaredSet {
+  const members = set.members.map((member) => ({
+    ...member,
+    policy: plainName(member.policy, library.policy_definition),
+  }));
+  return { ...set, members };
+}
+
+function readAssignment(
+  document: Located,
+  library: Library,
+  defaults: ReadonlyMap<string, readonly Field[]>,
+  { environment: { location }, findings }: Context,
+): Located | undefined {
+  const written = assignmentFromAzure(
+    location ? replaceText(document, '${default_location}', location) : document,
+    findings,
+  );
+  if (written === undefined) return undefined;
+  const key = written.has('set') ? 'set' : 'policy';
+  const id = written.at(key);
+  const name = plainName(String(id.value), key === 'set' ? library.policy_set_definition : library.policy_definition);
+  const fields: Field[] = [[key, id.holding(name)]];
+  if (!written.has('identity')) fields.push(['identity', written.holding('none')]);
+  const settings = overlay(written.without('scopes', 'location'), written.withFields(fields));
+  return withParameters(settings, defaults.get(String(written.at('name').value)) ?? []);
+}

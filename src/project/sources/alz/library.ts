@@ -1,0 +1,90 @@
+// The files of Azure Landing Zones libraries, which are told apart by name: `*.alz_policy_assignment.json` and so on.
+import { posix } from 'node:path';
+import { newestFirst } from '../../../model/versions.js';
+import type { Context } from '../../context.js';
+import { DOCUMENT_EXTENSIONS, extensionOf } from '../../documents/files.js';
+import type { Located } from '../../documents/located.js';
+import { reportNameless } from '../../entries/definition.js';
+
+const NAMED_KINDS = [
+  'policy_definition',
+  'policy_set_definition',
+  'policy_assignment',
+  'archetype_definition',
+  'archetype_override',
+  'architecture_definition',
+] as const;
+
+type NamedKind = (typeof NAMED_KINDS)[number];
+
+/** Documents by the `name` inside them, and the entries of every `defaults` list. */
+export type Library = Readonly<Record<NamedKind, Map<string, Located>>> & { readonly defaults: Located[] };
+
+/** `folders` lists dependencies first. Undefined if any file cannot be read. */
+export function readLibrary(folders: readonly Located[], overwrite: boolean, context: Context): Library | undefined {
+  const { files, findings } = context;
+  const before = findings.errorCount;
+  const named = Object.fromEntries(NAMED_KINDS.map((kind) => [kind, new Map()]));
+  const library = { ...named, defaults: [] } as unknown as Library;
+  for (const [index, folder] of folders.entries()) {
+    const own = new Set<Located>();
+    const listed = files.list(String(folder.value), folder).filter((file) => /(^|\.)alz_/i.test(posix.basename(file)));
+    if (listed.length === 0 && findings.errorCount === before) {
+      const remedy = 'Name a folder such as platform/alz of the Azure Landing Zones library.';
+      findings.error(folder, 'invalid-library', `${folder.value} holds no library files.`, remedy);
+    }
+    for (const file of listed) {
+      const kind = /(?:^|\.)alz_(\w+)\.\w+$/.exec(posix.basename(file).toLowerCase())?.[1];
+      const namedKind = NAMED_KINDS.find((known) => known === kind);
+      const isRead = namedKind || kind === 'policy_default_values' || kind === 'library_metadata';
+      const document = isRead && DOCUMENT_EXTENSIONS.includes(extensionOf(file)) ? files.document(file) : undefined;
+      if (document === undefined) continue;
+      own.add(document);
+      if (namedKind) add(library[namedKind], document, (other) => (own.has(other) ? 'version' : overwrite), context);
+      else if (kind === 'policy_default_values') library.defaults.push(...document.at('defaults').items());
+      else if (index === 0) reportDependencies(document, folder, context);
+    }
+  }
+  return findings.errorCount === before ? library : undefined;
+}
+
+/** One library may hold several versions of a name, of which the newest is deployed. */
+function add(
+  documents: Map<string, Located>,
+  document: Located,
+  mayReplace: (other: Located) => boolean | 'version',
+  { findings }: Context,
+): void {
+  const name = document.at('name').value;
+  if (typeof name !== 'string') {
+    reportNameless(document, findings);
+    return;
+  }
+  const other = documents.get(name);
+  const rule = other === undefined || mayReplace(other);
+  const order = other && rule === 'version' ? newestFirst(versionOf(document), versionOf(other)) : 0;
+  if (rule === true || order < 0) documents.set(name, document);
+  else if (order === 0) {
+    const remedy = rule
+      ? 'Remove one of them.'
+      : 'Rename it, or set "overwrite: true" on the source to let later folders win.';
+    findings.error(
+      document.at('name'),
+      'invalid-library',
+      `"${name}" is also defined in ${other?.position.file}.`,
+      remedy,
+    );
+  }
+}
+
+function versionOf(document: Located): string {
+  return String(document.at('properties').at('version').value ?? '0.0.0');
+}
+
+function reportDependencies(metadata: Located, folder: Located, { findings }: Context): void {
+  for (const dependency of metadata.at('dependencies').items()) {
+    const name = ['path', 'ref', 'custom_url'].flatMap((key) => dependency.at(key).value || []).join(' ');
+    const remedy = `Fetch it, and list its folder first: alz: [FOLDER, ${folder.value}].`;
+    findings.error(folder, 'missing-dependency', `This library depends on ${name}.`, remedy);
+  }
+}

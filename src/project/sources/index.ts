@@ -1,0 +1,44 @@
+import { z } from 'zod';
+import type { Context } from '../context.js';
+import type { Located } from '../documents/located.js';
+import { declareAssignment } from '../entries/assignment.js';
+import { forEnvironment } from '../entries/overlay.js';
+import type { Declarations } from '../folders/index.js';
+import { conform } from '../shapes/conform.js';
+import { patch, perEnvironment } from '../shapes/short-form.js';
+import { alzSource } from './alz/index.js';
+import { applyPatches } from './patches.js';
+import type { SourceKind } from './source-kind.js';
+
+export const SOURCE_KINDS: readonly SourceKind[] = [alzSource];
+
+/** A source's entry in full, but for `environments`. */
+export function sourceShape(kind: SourceKind): z.ZodObject {
+  return kind.shape.extend({ patches: z.array(perEnvironment(patch)).optional() });
+}
+
+/** Reads one entry of `sources`. Undefined if it is left out of this environment or cannot be read. */
+export function readSource(written: Located, context: Context): Declarations | undefined {
+  const { findings, variables } = context;
+  const kind = SOURCE_KINDS.find(({ key }) => written.has(key));
+  if (kind === undefined) {
+    const remedy = `Give it one of these keys: ${SOURCE_KINDS.map(({ key }) => key).join(', ')}.`;
+    return findings.error(written, 'unknown-source', 'This source does not say what kind it is.', remedy);
+  }
+  const shape = sourceShape(kind);
+  conform(written.without('environments'), shape, 'unused', findings);
+  const entry = forEnvironment(written, shape, context);
+  const filled = entry && variables.fill(entry.without('patches'));
+  const settings = filled && conform(filled, kind.shape, 'short', findings);
+  const content = settings && kind.read(settings, context);
+  if (entry === undefined || content === undefined) return undefined;
+  const patched = applyPatches(content.assignments, entry.at('patches'), context);
+  const drafts = content.afterPatches?.(patched) ?? patched;
+  return {
+    definitions: content.definitions,
+    sets: content.sets,
+    assignments: drafts.flatMap((draft) => declareAssignment(draft, context) ?? []),
+    exemptions: content.exemptions ?? [],
+    tests: [],
+  };
+}

@@ -1,0 +1,79 @@
+import { uniqueBy } from '../../model/collections.js';
+import { managementGroupScope, sameId } from '../../model/ids.js';
+import type { Context } from '../context.js';
+import type { Located } from '../documents/located.js';
+import { overlay, overlayForEnvironment } from '../entries/overlay.js';
+import { type Draft, layDown } from '../entries/placement.js';
+import { suggest } from '../nearest.js';
+import { conform } from '../shapes/conform.js';
+import { patch as patchShape } from '../shapes/short-form.js';
+
+const AIM_KEYS = ['assignment', 'at', 'remove'] as const;
+const aimShape = patchShape.pick({ assignment: true, at: true, remove: true });
+
+/** Applies patches in order, each to what the earlier ones left. */
+export function applyPatches(drafts: readonly Draft[], patches: Located, context: Context): readonly Draft[] {
+  return patches.items().reduce((current, patch) => applyPatch(current, patch, context), drafts);
+}
+
+function applyPatch(drafts: readonly Draft[], patch: Located, context: Context): readonly Draft[] {
+  const layers = overlayForEnvironment(patch, patchShape, context);
+  if (layers === undefined) return drafts;
+  const aims = layers.map((layer) => layer.withFields(AIM_KEYS.map((key) => [key, layer.at(key)])));
+  if (aims.some((layer) => layer.at('at').value === null)) {
+    context.findings.error(
+      patch.at('at'),
+      'invalid-value',
+      '"at" is blank.',
+      'List scopes, or remove it to patch everywhere.',
+    );
+  }
+  const filled = context.variables.fill(aims.reduce(overlay));
+  const aim = filled && conform(filled, aimShape, 'short', context.findings);
+  if (aim === undefined) return drafts;
+  const matched = matchesOf(aim, drafts, context);
+  const others = drafts.filter((draft) => !matched.includes(draft));
+  if (aim.value.remove) return others;
+  // Copies that all move to the same new scopes would collide there.
+  const changed = layers.some((layer) => layer.has('scopes')) ? uniqueBy(matched, nameOf) : matched;
+  const changes = layers.map((layer) => layer.without(...AIM_KEYS));
+  return drafts.flatMap((draft) => {
+    if (!changed.includes(draft)) return others.includes(draft) ? [draft] : [];
+    return changes.reduce((current, change) => current.flatMap((one) => layDown(one, change, context)), [draft]);
+  });
+}
+
+function matchesOf(aim: Located<{ assignment: string }>, drafts: readonly Draft[], context: Context): Draft[] {
+  const { findings } = context;
+  const { assignment } = aim.value;
+  const literal = (part: string) => part.replace(/[^\w\s]/g, '\\$&');
+  const pattern = new RegExp(`^${assignment.split(/\*+/).map(literal).join('.*')}$`, 'i');
+  const named = drafts.filter((draft) => pattern.test(nameOf(draft)));
+  if (named.length === 0) {
+    const remedy = suggest(assignment, new Set(drafts.map(nameOf)));
+    findings.error(
+      aim.at('assignment'),
+      'unmatched-patch',
+      `The source has no assignment "${assignment}" to patch.`,
+      remedy,
+    );
+  }
+  if (!aim.has('at') || named.length === 0) return named;
+  const places = aim.at('at').items();
+  const isAt = ({ scope, scopeAlias }: Draft, place: Located) =>
+    [scope?.text ?? context.environment.root, scopeAlias].some((name) => name && sameScope(name, String(place.value)));
+  for (const place of places.filter((one) => !named.some((draft) => isAt(draft, one)))) {
+    const remedy = `It is assigned at: ${[...new Set(named.map(({ scope }) => scope?.text ?? 'the root'))].join(', ')}.`;
+    findings.error(place, 'unmatched-patch', `The source does not assign "${assignment}" at "${place.value}".`, remedy);
+  }
+  return named.filter((draft) => places.some((place) => isAt(draft, place)));
+}
+
+function sameScope(a: string, b: string): boolean {
+  const idOf = (text: string) => (text.startsWith('/') ? text : managementGroupScope(text));
+  return sameId(idOf(a), idOf(b));
+}
+
+function nameOf(draft: Draft): string {
+  return String(draft.settings.at('name').value);
+}

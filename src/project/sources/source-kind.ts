@@ -1,0 +1,23 @@
+import type { z } from 'zod';
+import type { DeclaredDefinition, DeclaredExemption, DeclaredSet } from '../../model/declared.js';
+import type { Context } from '../context.js';
+import type { Located } from '../documents/located.js';
+import type { Draft } from '../entries/placement.js';
+
+export interface SourceContent {
+  readonly definitions: readonly DeclaredDefinition[];
+  readonly sets: readonly DeclaredSet[];
+  readonly assignments: readonly Draft[];
+  readonly exemptions?: readonly DeclaredExemption[];
+  /** Runs on what the user's patches leave: the place to check for placeholders. */
+  afterPatches?(assignments: readonly Draft[]): readonly Draft[];
+}
+
+/** A format that `sources` can name. `patches`, `environments` and variables are handled for it. */
+export interface SourceKind<Shape extends z.ZodObject = z.ZodObject> {
+  /** The key that marks an entry as one of this kind. */
+  readonly key: string;
+  readonly shape: Shape;
+  /** Undefined, with an error, if the source cannot be read. */
+  read(settings: Located<z.infer<Shape>>, context: Context): SourceContent | undefined;
+}
