@@ -23,7 +23,7 @@ export class StorageBlob {
 
   constructor(text: string, azure: Azure, transport?: Transport) {
     const url = URL.canParse(text) ? new URL(text) : undefined;
-    if (!url || url.username !== '' || !(url.protocol === 'https:' || isLoopback(url)) || !containerOf(url)) {
+    if (url?.username !== '' || !(url.protocol === 'https:' || isLoopback(url)) || !containerOf(url)) {
       throw badUrl('It must have the form https://ACCOUNT.blob.core.windows.net/CONTAINER/BLOB.');
     }
     this.name = url.origin + url.pathname;
