@@ -48,7 +48,7 @@ export function applicationsOf(
   const match = catalog(policyDefinitionId, definitionVersion);
   if (match === undefined) return { applications: [], missing: [policyDefinitionId] };
   const effectOf = (binding: Binding, referenceId?: string) =>
-    overrideFor(overrides, ['policyeffect'], { referenceId })?.toLowerCase() ?? binding.effect;
+    overrideFor(overrides, ['policyeffect'], referenceId)?.toLowerCase() ?? binding.effect;
   const { policy } = match;
   if (policy.kind === 'definition') {
     const binding = bind(policy, parameters, {}, (value) => ({ known: true, value }));

@@ -5,17 +5,22 @@ import {
   ExpressionError,
   isExpression,
   literalText,
+  type MemberAccess,
   parseExpression,
 } from './expression.js';
 import { type Arguments, checkLength, kindOf, MANY, type PureFunction, toText } from './functions/arguments.js';
-import { memberOf } from './functions/collections.js';
+import { findMember, memberOf } from './functions/collections.js';
 import { PURE_FUNCTIONS } from './functions.js';
 
 /**
  * Evaluates the calls that depend on where an expression stands, such as `parameters` and `field`. It is handed the
  * arguments unevaluated, and the innermost host with which to evaluate them.
  */
-export type Host = (call: Call, host: Host) => Json;
+export interface Host {
+  (call: Call, host: Host): Json;
+  /** What a property that does not exist stands for. Undefined makes it the usual failure. */
+  absent?(access: MemberAccess): Json | undefined;
+}
 
 /** Deeper than any JSON that Azure accepts. */
 export const MOST_JSON_DEPTH = 256;
@@ -23,8 +28,7 @@ export const MOST_JSON_DEPTH = 256;
 /** Throws `ExpressionError` where Azure would fail, and `UnknownValue` where the result cannot be known. */
 export function interpret(expression: Expression, host: Host): Json {
   if (expression.type === 'literal') return expression.value;
-  if (expression.type === 'member')
-    return memberOf(interpret(expression.target, host), interpret(expression.key, host));
+  if (expression.type === 'member') return accessMember(expression, host);
   const { name, args } = expression;
   const pure = PURE_FUNCTIONS.get(name);
   if (pure) return applyFunction(name, pure, argumentsOf(expression, host));
@@ -36,6 +40,12 @@ export function interpret(expression: Expression, host: Host): Json {
   if (name !== 'and' && name !== 'or') return host(expression, host);
   checkCount(name, args.length, 2, MANY);
   return args[name === 'and' ? 'every' : 'some']((argument) => isTrue(name, interpret(argument, host)));
+}
+
+function accessMember(access: MemberAccess, host: Host): Json {
+  const [target, key] = [interpret(access.target, host), interpret(access.key, host)];
+  const found = findMember(target, key);
+  return found === undefined ? (host.absent?.(access) ?? memberOf(target, key)) : found;
 }
 
 /** Evaluates every expression in a value, those in the keys of objects included. */

@@ -13,22 +13,15 @@ export function selectorAccepts(selector: Selector, value: string): boolean {
   return (selector.in?.some(isListed) ?? true) && !selector.notIn?.some(isListed);
 }
 
-/**
- * The value of the last override of these kinds (in lower case) that selects a member. Without a location, overrides
- * that are limited by one do not count.
- */
+/** The value of the last override of these kinds (in lower case) that selects a member in every location. */
 export function overrideFor(
   overrides: readonly Override[] | undefined,
   kinds: readonly string[],
-  target: { readonly referenceId?: string; readonly location?: string },
+  referenceId = '',
 ): string | undefined {
-  const selects = (selector: Selector) => {
-    if (sameText(selector.kind, 'policyDefinitionReferenceId'))
-      return selectorAccepts(selector, target.referenceId ?? '');
-    const { location } = target;
-    return sameText(selector.kind, 'resourceLocation') && location !== undefined && selectorAccepts(selector, location);
-  };
-  return overrides?.findLast(
-    ({ kind, selectors }) => kinds.includes(kind.toLowerCase()) && (selectors ?? []).every(selects),
-  )?.value;
+  const selects = (selector: Selector) =>
+    sameText(selector.kind, 'policyDefinitionReferenceId') && selectorAccepts(selector, referenceId);
+  const applies = ({ kind, selectors }: Override) =>
+    kinds.includes(kind.toLowerCase()) && (selectors ?? []).every(selects);
+  return overrides?.findLast(applies)?.value;
 }

@@ -48,14 +48,14 @@ export const COLLECTION_FUNCTIONS: FunctionTable = {
   shallowMerge: [1, 1, ([objects]) => merge(asArray(objects).map(asObject), 'shallow')],
   skip: [2, 2, ([value, count]) => asSequence(value).slice(Math.max(0, asInteger(count)))],
   take: [2, 2, ([value, count]) => asSequence(value).slice(0, Math.max(0, asInteger(count)))],
-  tryGet: [2, MANY, ([target, key, ...rest]) => chain(find(target, key), rest)],
+  tryGet: [2, MANY, ([target, key, ...rest]) => chain(findMember(target, key), rest)],
   tryIndexFromEnd: [2, MANY, tryIndexFromEnd],
   union: [1, MANY, union],
 };
 
 /** `target[key]`, which fails where there is no such member. */
 export function memberOf(target: Json | undefined, key: Json): Json {
-  const found = find(target, key);
+  const found = findMember(target, key);
   if (found !== undefined) return found;
   if (isJsonArray(target) && typeof key === 'number') {
     throw new ExpressionError(`Index ${key} is outside an array of length ${target.length}.`);
@@ -63,7 +63,7 @@ export function memberOf(target: Json | undefined, key: Json): Json {
   throw new ExpressionError(`There is no property ${JSON.stringify(key)} in ${kindOf(target)}.`);
 }
 
-function find(target: Json | undefined, key: Json | undefined): Json | undefined {
+export function findMember(target: Json | undefined, key: Json | undefined): Json | undefined {
   if (isJsonArray(target)) return typeof key === 'number' ? target[key] : undefined;
   return isJsonObject(target) && typeof key === 'string' ? getIgnoringCase(target, key) : undefined;
 }
@@ -133,7 +133,8 @@ function range(start: number, count: number): number[] {
 function intersection([first, ...rest]: Arguments): Json {
   if (isJsonObject(first)) {
     const others = rest.map(asObject);
-    const shared = ([key, value]: [string, Json | undefined]) => others.every((x) => sameValue(find(x, key), value));
+    const shared = ([key, value]: [string, Json | undefined]) =>
+      others.every((x) => sameValue(findMember(x, key), value));
     return Object.fromEntries(Object.entries(first).filter(shared));
   }
   const others = rest.map((array) => new Set(asArray(array).map(stableJson)));

@@ -1,0 +1,124 @@
+// What `modify` and `append` do to a resource.
+// https://learn.microsoft.com/azure/governance/policy/how-to/author-policies-for-arrays#modifying-arrays
+
+import { getPath, isJsonArray, isJsonObject, type Json, type JsonObject, keyIgnoringCase } from '../../model/json.js';
+import { ExpressionError } from '../expression.js';
+import { asArray, asBoolean, asObject, asText } from '../functions/arguments.js';
+import { interpretValue, MOST_JSON_DEPTH } from '../interpreter.js';
+import { detailText } from './existence.js';
+import { fieldNamed } from './fields.js';
+import { looselyEqual } from './operators.js';
+import { EACH, innerHolder, type Path } from './paths.js';
+import type { Run } from './run.js';
+
+export interface Operation {
+  readonly operation: 'addorreplace' | 'add' | 'remove' | 'append';
+  readonly field: string;
+  readonly value?: Json;
+}
+
+export interface Alteration {
+  /** The changed body. The one given is left as it was. */
+  readonly resource: JsonObject;
+  /** Those whose condition holds, evaluated. */
+  readonly operations: readonly Operation[];
+  /** Why the change cannot be made, in which case `resource` is unchanged, and whether that denies a write. */
+  readonly conflict?: { readonly reason: string; readonly denies: boolean };
+  readonly assumptions: readonly string[];
+}
+
+/** The keys that sit beside `properties` in a resource. */
+const ENVELOPE = /^(identity|kind|managedBy|plan|properties|sku|tags|zones)$/i;
+
+export function alter(effect: 'modify' | 'append', details: Json | undefined, run: Run): Alteration {
+  const operations = operationsOf(effect, details, run);
+  const original = run.resource.body;
+  const refuse = (reason: string, denies: boolean): Alteration => {
+    return { resource: original, operations, conflict: { reason, denies }, assumptions: run.assumptions ?? [] };
+  };
+  let resource = original;
+  for (const operation of operations) {
+    const field = fieldNamed(operation.field, run.setting.aliases);
+    const { path, modifiable, assumption } = field.placeIn(run.resource);
+    run.assume(assumption);
+    if (path === undefined) continue;
+    if (path.steps.length > MOST_JSON_DEPTH) throw new ExpressionError('The path of a field is too long.');
+    if (effect === 'modify' && modifiable === false) {
+      const conflictEffect = detailText(details, 'conflictEffect', run) ?? 'deny';
+      return refuse(`${field.text} cannot be modified.`, conflictEffect.toLowerCase() === 'deny');
+    }
+    const differs = (value: Json | undefined) => isPresent(value) && !looselyEqual(value, operation.value);
+    if (effect === 'append' && path.steps.at(-1) !== EACH && field.read(run.resource).some(differs)) {
+      return refuse(`${field.text} already has another value.`, true);
+    }
+    resource = asObject(write(resource, path, 0, operation));
+  }
+  return { resource, operations, assumptions: run.assumptions ?? [] };
+}
+
+function operationsOf(effect: 'modify' | 'append', details: Json | undefined, run: Run): Operation[] {
+  const written = (effect === 'append' ? details : getPath(details, 'operations')) ?? null;
+  // A whole list may be one expression, and then its entries are already values.
+  const isComputed = typeof written === 'string';
+  return asArray(isComputed ? interpretValue(written, run.host) : written).flatMap((entry) => {
+    const part = (key: string) => {
+      const value = getPath(entry, key);
+      return value === undefined || isComputed ? value : interpretValue(value, run.host);
+    };
+    if (!asBoolean(part('condition') ?? true)) return [];
+    const operation = effect === 'append' ? effect : asText(part('operation')).toLowerCase();
+    if (operation !== 'addorreplace' && operation !== 'add' && operation !== 'remove' && operation !== 'append') {
+      throw new ExpressionError(`There is no operation "${operation}".`);
+    }
+    return [{ operation, field: asText(part('field')), value: part('value') }];
+  });
+}
+
+function isPresent(value: Json | undefined): boolean {
+  return value !== undefined && value !== null;
+}
+
+/** `current` with the operation applied at the path's steps from `index` on. Undefined stands for no value. */
+function write(current: Json | undefined, path: Path, index: number, change: Operation): Json | undefined {
+  const step = path.steps[index];
+  if (step === undefined) {
+    if (change.operation === 'remove') return undefined;
+    return change.operation === 'addorreplace' || !isPresent(current) ? change.value : current;
+  }
+  if (step === EACH && index === path.steps.length - 1) return writeItems(current, change);
+  if (typeof step === 'string' && !isJsonArray(current)) return writeProperty(current, step, path, index, change);
+  if (!isJsonArray(current)) return current;
+  const next = typeof step === 'string' ? index : index + 1;
+  const isChosen = (at: number) => typeof step !== 'number' || step === at;
+  return current.map((item, at) => (isChosen(at) ? (write(item, path, next, change) ?? null) : item));
+}
+
+function writeItems(current: Json | undefined, { operation, value = null }: Operation): Json | undefined {
+  if (operation === 'remove') return current && [];
+  const kept = operation !== 'addorreplace' && isJsonArray(current) ? current : [];
+  const added = isJsonArray(value) ? value : [value];
+  return [...kept, ...added.filter((item) => !kept.some((existing) => looselyEqual(existing, item)))];
+}
+
+function writeProperty(current: Json | undefined, key: string, path: Path, index: number, change: Operation) {
+  const writeKey = (holder: Json | undefined) => update(holder, key, (value) => write(value, path, index + 1, change));
+  const isInner = path.inferred && isJsonObject(current) && belongsInProperties(current, key, index === 0);
+  return isInner ? update(current, 'properties', writeKey) : writeKey(current);
+}
+
+function belongsInProperties(object: JsonObject, key: string, isRoot: boolean): boolean {
+  if (innerHolder(object, key)) return true;
+  if (keyIgnoringCase(object, key) !== undefined) return false;
+  return isRoot ? !ENVELOPE.test(key) : isJsonObject(object.properties);
+}
+
+/** `holder` with one property changed, added or, for undefined, removed. It is made if it is needed and missing. */
+function update(holder: Json | undefined, key: string, change: (value: Json | undefined) => Json | undefined) {
+  const object = isJsonObject(holder) ? holder : {};
+  const name = keyIgnoringCase(object, key);
+  const before = name === undefined ? undefined : object[name];
+  const after = change(before);
+  if (after === before) return holder;
+  if (after !== undefined) return { ...object, [name ?? key]: after };
+  return Object.fromEntries(Object.entries(object).filter(([other]) => other !== name));
+}

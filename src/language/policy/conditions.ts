@@ -1,0 +1,181 @@
+// Turns a condition into a function, doing once all the work that does not depend on the resource.
+
+import { isJsonArray, type Json } from '../../model/json.js';
+import { attempt, type Unresolved, unresolvedBy } from '../evaluate.js';
+import { ExpressionError } from '../expression.js';
+import { asText, kindOf, toText } from '../functions/arguments.js';
+import { interpretValue } from '../interpreter.js';
+import { normalLocation } from '../selectors.js';
+import { UnknownValue } from '../unknown-value.js';
+import { fieldNamed } from './fields.js';
+import { OPERATORS, type Test } from './operators.js';
+import type { Selection } from './paths.js';
+import type { Frame, Run, Setting } from './run.js';
+import { type Comparison, type Condition, type Count, fieldTestedBy, type Source } from './syntax.js';
+
+export type Truth = boolean | Unresolved;
+export type Check = (run: Run) => Truth;
+
+/** Bounds the work of nested counts. Azure's own limit for value counts is far lower. */
+const MOST_PASSES = 1_000_000;
+
+export function compileCondition(condition: Condition, setting: Setting): Check {
+  if (condition.kind === 'comparison') return compileComparison(condition, setting);
+  if (condition.kind === 'not') {
+    const check = compileCondition(condition.part, setting);
+    return (run) => {
+      const truth = check(run);
+      return typeof truth === 'boolean' ? !truth : truth;
+    };
+  }
+  // Most parts of a large rule are never reached, so each is compiled on first use.
+  const checks: Check[] = [];
+  const checkPart = (part: Condition, run: Run, index: number) => {
+    checks[index] ??= compileCondition(part, setting);
+    return checks[index](run);
+  };
+  const decisive = condition.kind === 'anyOf';
+  return (run) => firstDecisive(condition.parts, checkPart, decisive, run);
+}
+
+/**
+ * `anyOf` when `decisive` is true, else `allOf`. It stops at the first item that decides it, and keeps only that item's
+ * findings. An unknown item matters only if no later one decides.
+ */
+export function firstDecisive<T>(
+  items: readonly T[],
+  check: (item: T, run: Run, index: number) => Truth,
+  decisive: boolean,
+  run: Run,
+): Truth {
+  const start = run.findings?.length ?? 0;
+  let unknown: Unresolved | undefined;
+  for (let index = 0; index < items.length; index++) {
+    const before = run.findings?.length ?? 0;
+    const truth = check(items[index] as T, run, index);
+    if (truth === decisive) {
+      run.findings?.splice(start, before - start);
+      return truth;
+    }
+    if (typeof truth === 'boolean') continue;
+    if (truth.failed) return unknown ?? truth;
+    unknown ??= truth;
+  }
+  return unknown ?? !decisive;
+}
+
+/** `prepare` applied to a value: now if the value needs no resource, and otherwise on every run. */
+function compileValue<T>(written: Json, setting: Setting, prepare: (value: Json) => T): (run: Run) => T {
+  const fixed = attempt(() => prepare(interpretValue(written, setting.host)));
+  return fixed.known ? () => fixed.value : (run) => prepare(interpretValue(written, run.host));
+}
+
+function compileComparison(comparison: Comparison, setting: Setting): Check {
+  const { path, source, operator } = comparison;
+  const operatorKey = operator.toLowerCase();
+  const prepare = OPERATORS.get(operatorKey) as (operand: Json) => Test;
+  const isLocation = fieldTestedBy(comparison) === 'location' && !operatorKey.includes('match');
+  const operandOf = compileValue(comparison.operand, setting, (expected) => ({
+    expected,
+    test: prepare(isLocation ? withNormalLocations(expected) : expected),
+  }));
+  const { read, label } = compileSource(source, setting);
+  return (run) => {
+    try {
+      const values = read(run);
+      const { expected, test } = operandOf(run);
+      const holds = values.every(test);
+      if (run.findings) {
+        const subject = label(run);
+        const isList = values.length !== 1 || (source.kind === 'field' && subject.includes('[*]'));
+        const actual = isList ? values.map((value) => value ?? null) : values[0];
+        const related = run.subject === run.resource ? {} : { related: run.subject.id || run.subject.name };
+        run.findings.push({ path, subject, operator, expected, actual, holds, ...related });
+      }
+      return holds;
+    } catch (error) {
+      const unresolved = unresolvedBy(error);
+      return { ...unresolved, reason: `${path}: ${unresolved.reason}` };
+    }
+  };
+}
+
+function withNormalLocations(operand: Json): Json {
+  const normal = (item: Json) => (typeof item === 'string' ? normalLocation(item) : item);
+  return isJsonArray(operand) ? operand.map(normal) : normal(operand);
+}
+
+function compileField(written: Json, setting: Setting) {
+  return compileValue(written, setting, (text) => fieldNamed(asText(text), setting.aliases));
+}
+
+function compileSource(source: Source, setting: Setting): { read(run: Run): Selection; label(run: Run): string } {
+  const label = () => toText(source.written);
+  switch (source.kind) {
+    case 'field': {
+      const fieldOf = compileField(source.written, setting);
+      return { read: (run) => run.read(fieldOf(run), run.subject), label: (run) => fieldOf(run).text };
+    }
+    case 'value':
+      return { read: compileValue(source.written, setting, (value) => [value]), label };
+    case 'count': {
+      const count = compileCount(source, setting);
+      return { read: (run) => [count(run)], label: () => `count of ${label()}` };
+    }
+    case 'source':
+      return { read: unknownSource, label };
+  }
+}
+
+function unknownSource(): never {
+  throw new UnknownValue('"source" conditions test the request, and Azure no longer supports them.');
+}
+
+function compileCount(count: Count, setting: Setting): (run: Run) => number {
+  const where = count.where && compileCondition(count.where, setting);
+  if (count.over === 'value') {
+    const itemsOf = compileValue(count.written, setting, (items) => {
+      if (!isJsonArray(items)) throw new ExpressionError(`A value count takes an array, not ${kindOf(items)}.`);
+      return items;
+    });
+    return (run) => countPasses(itemsOf(run), where, run, { key: count.name, wildcards: 0 });
+  }
+  const arrayOf = compileValue(count.written, setting, (written) => {
+    const text = asText(written);
+    const end = text.lastIndexOf('[*]');
+    if (end === -1) throw new ExpressionError(`A field count takes an alias with [*], not ${text}.`);
+    return fieldNamed(text.slice(0, end + '[*]'.length), setting.aliases);
+  });
+  return (run) => {
+    const field = arrayOf(run);
+    const { subject } = run;
+    return countPasses(run.read(field, subject), where, run, { key: field.key, subject, wildcards: field.wildcards });
+  };
+}
+
+function countPasses(
+  items: Selection,
+  where: Check | undefined,
+  run: Run,
+  over: Omit<Frame, 'item' | 'outer'>,
+): number {
+  if (where === undefined) return items.length;
+  run.passes += items.length;
+  if (run.passes > MOST_PASSES) throw new UnknownValue(`The counts take more than ${MOST_PASSES} passes.`);
+  const { frame: outer, findings } = run;
+  // The count is the finding; those of its passes would bury it.
+  run.findings = undefined;
+  let passed = 0;
+  try {
+    for (const item of items) {
+      run.frame = { key: over.key, subject: over.subject, wildcards: over.wildcards, item, outer };
+      const truth = where(run);
+      if (typeof truth !== 'boolean') throw new (truth.failed ? ExpressionError : UnknownValue)(truth.reason);
+      passed += Number(truth);
+    }
+    return passed;
+  } finally {
+    run.frame = outer;
+    run.findings = findings;
+  }
+}

@@ -1,0 +1,94 @@
+// The existence check of auditIfNotExists and deployIfNotExists.
+
+import { resourceGroupOf, sameId, scopeLevel, subscriptionOf } from '../../model/ids.js';
+import { getPath, type Json, type JsonObject, sameText } from '../../model/json.js';
+import { attempt } from '../evaluate.js';
+import { ExpressionError } from '../expression.js';
+import { asText } from '../functions/arguments.js';
+import { interpretValue } from '../interpreter.js';
+import { UnknownValue } from '../unknown-value.js';
+import { type Check, firstDecisive, type Truth } from './conditions.js';
+import type { Run } from './run.js';
+import { SUBSCRIPTION_KEY, Subject } from './subject.js';
+
+/** Types that hang on the resource that they describe, wherever a rule says to look. */
+const EXTENSION_TYPES = new Set([
+  'microsoft.guestconfiguration/guestconfigurationassignments',
+  'microsoft.insights/datacollectionruleassociations',
+  'microsoft.insights/diagnosticsettings',
+  'microsoft.maintenance/configurationassignments',
+  'microsoft.security/assessments',
+]);
+
+/** Whether some related resource satisfies the check, and a sentence that says so. */
+export function checkExistence(details: Json, check: Check | undefined, run: Run): { truth: Truth; reason?: string } {
+  const found = attempt(() => relatedResources(details, run));
+  if (!found.known) return { truth: found };
+  const { type, related } = found.value;
+  if (related.length === 0) return { truth: false, reason: `There is no related ${type}.` };
+  const checkOne = (subject: Subject) => {
+    run.subject = subject;
+    return check?.(run) ?? true;
+  };
+  const truth = firstDecisive(related, checkOne, true, run);
+  run.subject = run.resource;
+  return { truth, reason: `${truth ? 'A' : 'No'} related ${type} satisfies the existence check.` };
+}
+
+/** An entry of `details` that holds text. Empty text counts as absent. */
+export function detailText(details: Json | undefined, key: string, run: Run): string | undefined {
+  return asText(interpretValue(getPath(details, key) ?? '', run.host) ?? '') || undefined;
+}
+
+/** The ID of the resource group that `details` names, else of the resource's own. */
+export function targetGroup(details: Json | undefined, run: Run): string | undefined {
+  const name = detailText(details, 'resourceGroupName', run);
+  const subscription = subscriptionOf(run.resource.id);
+  return name && subscription ? `${subscription}/resourceGroups/${name}` : resourceGroupOf(run.resource.id);
+}
+
+function relatedResources(details: Json, run: Run): { type: string; related: Subject[] } {
+  const { resource } = run;
+  const type = detailText(details, 'type', run);
+  if (type === undefined) throw new ExpressionError('then.details needs the type of the related resources.');
+  const typeKey = type.toLowerCase();
+  const name = detailText(details, 'name', run);
+  const isNamed = (subject: Subject) => name === undefined || hasName(subject, name);
+  const isOwnType = typeKey === resource.typeKey;
+  if (isOwnType && name !== undefined && isNamed(resource)) return { type, related: [resource] };
+  const bodies = run.context.inventory?.find(typeKey, searchScope(typeKey, details, run));
+  if (bodies === undefined) throw new UnknownValue(`The resources of type ${type} were not read.`);
+  const others = bodies.map((body) => subjectOf(body, type)).filter((other) => belongsTo(other, resource));
+  // During a write, the resource as it is sent stands in for its stored form.
+  const related = isOwnType ? [resource, ...others.filter(({ id }) => id === '' || !sameId(id, resource.id))] : others;
+  return { type, related: related.filter(isNamed) };
+}
+
+function subjectOf(body: JsonObject, type: string): Subject {
+  const subject = new Subject(body);
+  return subject.type === undefined ? new Subject({ ...body, type }) : subject;
+}
+
+function searchScope(type: string, details: Json, run: Run): string {
+  const { id, typeKey } = run.resource;
+  const isChild = typeKey !== SUBSCRIPTION_KEY && type.startsWith(`${typeKey}/`);
+  if (isChild || EXTENSION_TYPES.has(type)) return id;
+  const isWide = sameText(detailText(details, 'existenceScope', run), 'subscription');
+  return (isWide ? undefined : targetGroup(details, run)) ?? subscriptionOf(id) ?? id;
+}
+
+/** What extends one resource says nothing about another. */
+function belongsTo(other: Subject, resource: Subject): boolean {
+  const container = other.address?.container;
+  if (container === undefined || resource.id === '' || sameId(container, resource.id)) return true;
+  if (other.typeKey.startsWith(`${resource.typeKey}/`)) return true;
+  return scopeLevel(container) !== 'resource' && !EXTENSION_TYPES.has(other.typeKey);
+}
+
+/** A name may leave out those of the parents, and `?` stands for any one segment. */
+function hasName(subject: Subject, name: string): boolean {
+  const actual = subject.fullName?.split('/').reverse() ?? [];
+  const fits = (wanted: string, index: number) =>
+    wanted === '?' || index >= actual.length || sameText(wanted, actual[index]);
+  return name.split('/').reverse().every(fits);
+}

@@ -1,0 +1,218 @@
+import { remember } from '../../model/collections.js';
+import { getIgnoringCase, getPath, type Json, type JsonObject } from '../../model/json.js';
+import type { DefinitionProperties } from '../../model/objects.js';
+import { attempt, type Outcome, parameterHost, type Unresolved } from '../evaluate.js';
+import { ExpressionError, parseExpression } from '../expression.js';
+import { asText } from '../functions/arguments.js';
+import { interpretValue } from '../interpreter.js';
+import { expressionsIn, expressionsInRule } from '../parameter-uses.js';
+import { UnknownValue } from '../unknown-value.js';
+import type { AliasTable } from './aliases.js';
+import { applicabilityCondition, modeExclusion, relaxed, typesNamedBy } from './applicability.js';
+import { type Alteration, alter } from './changes.js';
+import { type Check, compileCondition } from './conditions.js';
+import { type Deployment, deploymentOf } from './deployment.js';
+import { checkExistence, detailText } from './existence.js';
+import { Run, type Setting } from './run.js';
+import { SUBSCRIPTION_KEY, Subject, textAt } from './subject.js';
+import { type Condition, comparisonsIn, fieldTestedBy, parseCondition } from './syntax.js';
+import { type EvaluationContext, NONE, type Verdict } from './verdict.js';
+
+/** An `Application` fits this. */
+export interface RuleOptions {
+  /** Bare values, by name in any case. The definition's defaults fill the rest. */
+  readonly values?: Readonly<Record<string, Json | undefined>>;
+  /** Parameters whose values cannot be worked out, and why. */
+  readonly unknown?: Readonly<Record<string, string>>;
+  /** Takes the place of the rule's own, as an override does. */
+  readonly effect?: string;
+  readonly aliases?: AliasTable;
+}
+
+/** An ARM body, or one that has been prepared for evaluation by many rules. */
+type Resource = JsonObject | Subject;
+
+interface Parsed {
+  readonly condition: Condition;
+  readonly existence?: Condition;
+  /** The parts of the condition that test the type, and those that decide applicability. */
+  readonly byType: Condition;
+  readonly applicability: Condition;
+  readonly testsLocation: boolean;
+}
+
+const EXISTENCE_EFFECTS = ['auditifnotexists', 'deployifnotexists'];
+const EFFECTS = new Set([
+  ...EXISTENCE_EFFECTS,
+  'append',
+  'audit',
+  'deny',
+  'denyaction',
+  'disabled',
+  'manual',
+  'modify',
+]);
+const parsedRules = new WeakMap<JsonObject, Outcome<Parsed>>();
+
+/** A definition with its parameters bound, ready to be evaluated on any number of resources. Nothing here throws. */
+export class Rule {
+  /** In lower case. Undefined where it cannot be worked out. */
+  readonly effect: string | undefined;
+  /** Why no resource that the rule concerns can be judged: it is malformed (`failed`), or Azure alone can tell. */
+  readonly obstacle: Unresolved | undefined;
+  readonly #mode: string;
+  readonly #details: Json | undefined;
+  readonly #setting: Setting;
+  readonly #parsed: Parsed | undefined;
+  readonly #checks: Partial<Record<Exclude<keyof Parsed, 'testsLocation'>, Check>> = {};
+
+  constructor(definition: DefinitionProperties, options: RuleOptions = {}) {
+    const { policyRule } = definition;
+    const parsed = remember(parsedRules, policyRule, () => attempt(() => parseRule(policyRule)));
+    this.#parsed = parsed.known ? parsed.value : undefined;
+    this.#mode = (definition.mode || 'indexed').toLowerCase();
+    this.#details = getPath(policyRule, 'then', 'details');
+    this.#setting = settingOf(definition, options);
+    const written = options.effect ?? getPath(policyRule, 'then', 'effect') ?? null;
+    const effect = attempt(() => asText(interpretValue(written, this.#setting.host)).toLowerCase());
+    this.effect = effect.known ? effect.value : undefined;
+    if (!parsed.known) this.obstacle = parsed;
+    else this.obstacle = effect.known ? offlineObstacle(definition.mode, effect.value) : effect;
+  }
+
+  /** The only types that the rule can match, in lower case. Undefined if it is not limited to a list. */
+  get types(): readonly string[] | undefined {
+    return this.#parsed && typesNamedBy(this.#parsed.condition, this.#setting);
+  }
+
+  /** The type that the existence check looks for, in lower case, if it has one that does not vary. */
+  get relatedType(): string | undefined {
+    if (!EXISTENCE_EFFECTS.includes(this.effect ?? '')) return undefined;
+    const type = attempt(() => asText(interpretValue(getPath(this.#details, 'type') ?? null, this.#setting.host)));
+    return type.known ? type.value.toLowerCase() : undefined;
+  }
+
+  /** False if no resource of this type can be applicable. */
+  concernsType(type: string): boolean {
+    return this.#check('byType')?.(this.#run({ type }, {})) !== false;
+  }
+
+  /** Why Azure would never show this resource to the rule, because of its mode or the like. */
+  exclusion(resource: Resource): string | undefined {
+    const subject = subjectOf(resource, {});
+    if (subject.typeKey === SUBSCRIPTION_KEY && this.#parsed?.testsLocation) {
+      return 'A rule that tests the location does not apply to subscriptions.';
+    }
+    return modeExclusion(this.#mode, subject, this.#setting.aliases);
+  }
+
+  /** Judges by the rule alone: ask `exclusion` first to do as Azure does. */
+  evaluate(resource: Resource, context: EvaluationContext = {}): Verdict {
+    const run = this.#run(resource, context);
+    if (this.effect === 'disabled') return this.#verdict(run, 'notApplicable', false, 'The effect is disabled.');
+    if (this.obstacle) {
+      const isElsewhere = this.#check('byType')?.(run) === false;
+      return isElsewhere ? this.#verdict(run, 'notApplicable', false) : this.#unresolved(run, this.obstacle);
+    }
+    const matches = this.#check('condition')?.(run);
+    if (matches === true) return this.#judgeMatch(run);
+    const checksExistence = EXISTENCE_EFFECTS.includes(this.effect ?? '');
+    const applies = this.#check(checksExistence ? 'byType' : 'applicability');
+    if ((checksExistence && !matches) || applies?.(this.#run(run.resource, { ...context, explain: false })) === false) {
+      return this.#verdict(run, 'notApplicable', false);
+    }
+    return matches ? this.#unresolved(run, matches) : this.#verdict(run, 'compliant', false);
+  }
+
+  /** The resource after the rule's `modify` operations or `append` entries, for a verdict that is `triggered`. */
+  alter(resource: Resource, context: EvaluationContext = {}): Outcome<Alteration> {
+    const effect = this.effect === 'append' ? 'append' : 'modify';
+    return attempt(() => alter(effect, this.#details, this.#run(resource, context)));
+  }
+
+  /** What deployIfNotExists would deploy for this resource. */
+  deployment(resource: Resource, context: EvaluationContext = {}): Outcome<Deployment> {
+    return attempt(() => deploymentOf(this.#details, this.#run(resource, context)));
+  }
+
+  #judgeMatch(run: Run): Verdict {
+    if (this.effect === 'denyaction') return this.#verdict(run, 'compliant', true, 'The resource is protected.');
+    if (this.effect === 'manual') {
+      const written = attempt(() => detailText(this.#details, 'defaultState', run)?.toLowerCase());
+      if (!written.known) return this.#unresolved(run, written);
+      const state =
+        written.value === 'compliant' ? 'compliant' : written.value === 'noncompliant' ? 'nonCompliant' : 'unknown';
+      return this.#verdict(run, state, true, 'The state is the default one until someone attests to it.');
+    }
+    if (!EXISTENCE_EFFECTS.includes(this.effect ?? '')) return this.#verdict(run, 'nonCompliant', true);
+    const { truth, reason } = checkExistence(this.#details ?? null, this.#check('existence'), run);
+    if (typeof truth !== 'boolean') return this.#unresolved(run, truth);
+    return this.#verdict(run, truth ? 'compliant' : 'nonCompliant', !truth, reason);
+  }
+
+  #check(part: Exclude<keyof Parsed, 'testsLocation'>): Check | undefined {
+    const condition = this.#parsed?.[part];
+    this.#checks[part] ??= condition && compileCondition(condition, this.#setting);
+    return this.#checks[part];
+  }
+
+  #run(resource: Resource, context: EvaluationContext): Run {
+    return new Run(this.#setting, subjectOf(resource, context), context);
+  }
+
+  #unresolved(run: Run, { failed, reason }: Unresolved): Verdict {
+    return this.#verdict(run, failed ? 'error' : 'unknown', false, reason);
+  }
+
+  #verdict(run: Run, state: Verdict['state'], triggered: boolean, reason?: string): Verdict {
+    const { findings = NONE, assumptions = NONE } = run;
+    return { state, effect: this.effect, triggered, reason, findings, assumptions };
+  }
+}
+
+export function subjectOf(resource: Resource, { requestContext }: EvaluationContext): Subject {
+  return resource instanceof Subject ? resource : new Subject(resource, textAt(requestContext, 'apiVersion'));
+}
+
+function parseRule(policyRule: JsonObject): Parsed {
+  const condition = parseCondition(getPath(policyRule, 'if'), 'if');
+  if (getPath(policyRule, 'then', 'effect') === undefined) throw new ExpressionError('then.effect is missing.');
+  for (const { text, path } of expressionsInRule(policyRule)) {
+    const parsed = attempt(() => parseExpression(text));
+    if (!parsed.known) throw new ExpressionError(`${path}: ${parsed.reason}`);
+  }
+  const existence = getPath(policyRule, 'then', 'details', 'existenceCondition') ?? undefined;
+  return {
+    condition,
+    existence: existence === undefined ? undefined : parseCondition(existence, 'then.details.existenceCondition'),
+    byType: relaxed(
+      condition,
+      (comparison) => fieldTestedBy(comparison) === 'type' && !readsResource(comparison.operand),
+    ),
+    applicability: applicabilityCondition(condition),
+    testsLocation: comparisonsIn(condition).some((comparison) => fieldTestedBy(comparison) === 'location'),
+  };
+}
+
+function readsResource(operand: Json): boolean {
+  return expressionsIn(operand).some(({ text }) => /\bfield\s*\(/i.test(text));
+}
+
+function settingOf({ parameters }: DefinitionProperties, { values, unknown, aliases }: RuleOptions): Setting {
+  const parameter = (name: string) => {
+    const reason = getIgnoringCase(unknown, name);
+    if (reason !== undefined) throw new UnknownValue(`Parameter "${name}" is unknown. ${reason}`);
+    const value = getIgnoringCase(values, name);
+    return value === undefined ? getIgnoringCase(parameters ?? undefined, name)?.defaultValue : value;
+  };
+  return { host: parameterHost({ parameter }), aliases };
+}
+
+function offlineObstacle(mode: string | undefined, effect: string): Unresolved | undefined {
+  if (mode && !/^(all|indexed)$/i.test(mode)) {
+    return { known: false, reason: `Rules of the mode ${mode} are evaluated by the resource provider.` };
+  }
+  return EFFECTS.has(effect)
+    ? undefined
+    : { known: false, reason: `The effect ${effect} cannot be evaluated offline.` };
+}

@@ -1,0 +1,49 @@
+import { getIgnoringCase, type JsonObject } from '../../model/json.js';
+import { addressOf, RESOURCE_GROUP_TYPE, type ResourceAddress, SUBSCRIPTION_TYPE } from '../resource-ids.js';
+import { normalLocation } from '../selectors.js';
+
+export const SUBSCRIPTION_KEY = SUBSCRIPTION_TYPE.toLowerCase();
+export const RESOURCE_GROUP_KEY = RESOURCE_GROUP_TYPE.toLowerCase();
+
+/** A resource under evaluation, with what every rule asks of it worked out once. */
+export class Subject {
+  readonly body: JsonObject;
+  /** Empty where the body has none, as in a rule test. */
+  readonly id: string;
+  readonly type: string | undefined;
+  /** The type in lower case. */
+  readonly typeKey: string;
+  readonly location: string | undefined;
+  readonly apiVersion: string | undefined;
+  #address: ResourceAddress | undefined;
+
+  constructor(body: JsonObject, apiVersion?: string) {
+    this.body = body;
+    this.id = textAt(body, 'id') ?? '';
+    const type = textAt(body, 'type') ?? this.address?.type;
+    this.type = type?.toLowerCase() === 'microsoft.resources/resourcegroups' ? RESOURCE_GROUP_TYPE : type;
+    this.typeKey = this.type?.toLowerCase() ?? '';
+    const location = textAt(body, 'location');
+    this.location = location === undefined ? undefined : normalLocation(location);
+    this.apiVersion = apiVersion ?? textAt(body, 'apiVersion');
+  }
+
+  get address(): ResourceAddress | undefined {
+    this.#address ??= addressOf(this.id);
+    return this.#address;
+  }
+
+  get name(): string | undefined {
+    return (textAt(this.body, 'name')?.split('/') ?? this.address?.names)?.at(-1);
+  }
+
+  /** The name after those of its parents, as in `server/database`. */
+  get fullName(): string | undefined {
+    return textAt(this.body, 'fullName') ?? this.address?.names.join('/') ?? textAt(this.body, 'name');
+  }
+}
+
+export function textAt(object: JsonObject | undefined, key: string): string | undefined {
+  const value = getIgnoringCase(object, key);
+  return typeof value === 'string' ? value : undefined;
+}
