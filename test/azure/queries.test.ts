@@ -16,14 +16,13 @@ const SAMPLES = {
   builtInVersions: [...queries.builtInVersions(), ...queries.builtInVersions(['a', AWKWARD])],
 };
 
-let parse;
 beforeAll(() => {
   const require = createRequire(import.meta.url);
   require('@kusto/language-service-next/bridge');
   require('@kusto/language-service-next/Kusto.Language.Bridge');
-  parse = (text) => globalThis.Kusto.Language.KustoCode.Parse(text);
 });
 
+const parse = (text) => globalThis.Kusto.Language.KustoCode.Parse(text);
 const itemsOf = (list) => Array.from({ length: list.Count }, (_, index) => list.getItem(index));
 const faultsIn = (text) => itemsOf(parse(text).GetDiagnostics()).map((fault) => fault.Message);
 

@@ -1,7 +1,8 @@
 // Built-ins held as text and parsed on first use: the public cloud has some 30 MB of them, and a plan needs few.
+
+import { summaryOf } from '../../model/built-in-summary.js';
 import type { BuiltInSummary, BuiltIns } from '../../model/catalog.js';
-import { nameOf } from '../../model/ids.js';
-import { isDeprecated, type Policy } from '../../model/objects.js';
+import type { Policy } from '../../model/objects.js';
 import { newestFirst, versionOf } from '../../model/versions.js';
 import { textAt } from '../errors.js';
 
@@ -25,18 +26,7 @@ export class Volume {
   }
 
   static of(policy: Policy, readAt: number): Volume {
-    const { displayName = '', description = '', metadata } = policy.properties;
-    const heading = {
-      kind: policy.kind,
-      name: nameOf(policy.id),
-      displayName,
-      description,
-      category: textAt(metadata, 'category') ?? '',
-      version: versionOf(policy),
-      deprecated: isDeprecated(policy),
-      label: textAt(metadata, 'version') ?? '',
-      readAt,
-    };
+    const heading = { ...summaryOf(policy), label: textAt(policy.properties.metadata, 'version') ?? '', readAt };
     return new Volume(heading, Buffer.from(JSON.stringify([policy])));
   }
 

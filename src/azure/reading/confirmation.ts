@@ -19,6 +19,17 @@ export interface Lead {
 const MOST_ASKS = 3;
 const PAUSE_BETWEEN_ASKS = 100;
 
+function isOlder(a: StoredObject, b: StoredObject): boolean {
+  const timeOf = (object: StoredObject) =>
+    Date.parse((object.kind !== 'grant' && object.systemData?.lastModifiedAt) || '');
+  return timeOf(a) < timeOf(b);
+}
+
+/** A deletion that Azure never acknowledged is no reason to believe that the object is gone. */
+function isInDoubt(entry: JournalEntry): boolean {
+  return Boolean(entry.deleted && !entry.done);
+}
+
 export class Confirmation {
   readonly #survey: Survey;
   #journal: ReadonlyMap<string, JournalEntry> | undefined;
@@ -34,28 +45,43 @@ export class Confirmation {
 
   /** Reads one object by GET. `rumoured`: Resource Graph has it. */
   async get(id: string, rumoured = false): Promise<ReadOutcome> {
-    const { azure, findings, signal } = this.#survey;
+    const { findings } = this.#survey;
     const written = this.#recentWrites.get(idKey(id));
-    const shown = findings.get(id) !== undefined || findings.disputed.has(idKey(id));
-    const witnessed = rumoured || shown || written !== undefined;
-    // While Azure replicates, a GET flaps between the old state and the new.
-    const isExpected = (object: StoredObject | undefined) =>
-      written?.done ? bearsOut(written, object) : object !== undefined || !witnessed;
-    let object: StoredObject | undefined;
-    for (let asks = 1; ; asks++) {
+    const held = findings.get(id);
+    const witnessed = rumoured || held !== undefined || written !== undefined || findings.disputed.has(idKey(id));
+    const isExpected = (object: StoredObject | undefined) => {
+      if (object && held && isOlder(object, held)) return false;
+      if (written && !isInDoubt(written)) return bearsOut(written, object);
+      return object !== undefined || !witnessed;
+    };
+    try {
+      const object = await this.#askUntil(id, isExpected);
+      if (!object && !witnessed && findings.get(id)) return await this.get(id);
+      findings.settle(id, object, object || witnessed ? 'firm' : 'unchallenged');
+      return object ? FOUND : ABSENT;
+    } catch (error) {
+      return failureOf(error);
+    }
+  }
+
+  /** While Azure replicates, a GET flaps between the old state and the new. So a surprise is asked about again. */
+  async #askUntil(id: string, isExpected: (object: StoredObject | undefined) => boolean) {
+    const { azure, signal } = this.#survey;
+    let newest: StoredObject | undefined;
+    for (let asks = 1; asks <= MOST_ASKS; asks++) {
+      if (asks > 1) await azure.clock.sleep(PAUSE_BETWEEN_ASKS, signal);
       let answer: StoredObject | undefined;
       try {
         answer = objectFrom((await azure.send({ ...azure.routeOf(id), signal })).body);
       } catch (error) {
-        if (!isGone(error)) return failureOf(error);
-        if (isScopeGone(error)) asks = MOST_ASKS;
+        if (isScopeGone(error)) return undefined;
+        if (!isGone(error)) throw error;
       }
-      object = isExpected(answer) ? answer : (answer ?? object);
-      if (isExpected(answer) || asks >= MOST_ASKS) break;
-      await azure.clock.sleep(PAUSE_BETWEEN_ASKS, signal);
+      if (answer && newest && isOlder(answer, newest)) continue;
+      if (isExpected(answer)) return answer;
+      newest = answer ?? newest;
     }
-    findings.settle(id, object, object || witnessed ? 'firm' : 'unchallenged');
-    return object ? FOUND : ABSENT;
+    return newest;
   }
 
   /** Brings in what the leads point to. One that a list bears out costs nothing. */
@@ -78,7 +104,7 @@ export class Confirmation {
       // The journal is shared by all tenants of a cloud. Only grants are written outside the tree.
       if (findings.isSettled(entry.id) || isExcluded(scope) || (kind !== 'grant' && !tree.knows(scope))) return false;
       const held = findings.get(entry.id);
-      if (held !== undefined || findings.isListed(kind, scope)) return !bearsOut(entry, held);
+      if (held !== undefined || findings.isListed(kind, scope)) return isInDoubt(entry) || !bearsOut(entry, held);
       return everywhere && !(entry.deleted && entry.done);
     };
     const entries = [...this.#recentWrites.values()];

@@ -8,6 +8,7 @@ import type { Azure } from '../client.js';
 import { Confirmation } from './confirmation.js';
 import { Findings } from './findings.js';
 import { listAll, listExemptionsBeneath } from './lists.js';
+import { FOUND } from './outcomes.js';
 import { Resources } from './resources.js';
 import { findOurs, findRelated } from './searches.js';
 import { Answers, type Survey } from './survey.js';
@@ -40,6 +41,7 @@ export class TenantReader {
   readonly #resources: Resources;
   readonly #builtIns: BuiltInReader;
   readonly #outcomes = new Map<string, ReadOutcome>();
+  readonly #askedById = new Set<string>();
   #revision: number;
   #live: Live;
 
@@ -71,7 +73,7 @@ export class TenantReader {
 
   /** Answers the reads, each with an outcome. One that was answered before is made afresh. */
   async read(reads: readonly Read[]): Promise<Live> {
-    const { azure, answers, signal } = this.#survey;
+    const { azure, answers, findings, signal } = this.#survey;
     signal?.throwIfAborted();
     if (azure.journal.revision !== this.#revision || reads.some((read) => this.#outcomes.has(readKey(read)))) {
       this.#revision = azure.journal.revision;
@@ -89,6 +91,11 @@ export class TenantReader {
     const listsIn = answerAll(batches.get(true));
     await Promise.all([listsIn, answerAll(batches.get(false), listsIn)]);
     await this.#confirmation.reconcile(false);
+    for (const id of this.#askedById) {
+      // A single 404 may have been overturned since.
+      const key = readKey({ what: 'object', id });
+      if (findings.get(id) && this.#outcomes.get(key)?.status === 'absent') this.#outcomes.set(key, FOUND);
+    }
     this.#live = this.#snapshot();
     return this.#live;
   }
@@ -120,6 +127,7 @@ export class TenantReader {
       case 'exemptionsBeneath':
         return each((id) => listExemptionsBeneath(survey, id));
       case 'object':
+        for (const id of ids) this.#askedById.add(id);
         await listsIn;
         return each((id) => this.#confirmation.get(id));
       case 'ours':

@@ -1,0 +1,18 @@
+import type { BuiltInSummary } from './catalog.js';
+import { nameOf } from './ids.js';
+import { getPath } from './json.js';
+import { isDeprecated, type Policy } from './objects.js';
+import { versionOf } from './versions.js';
+
+export function summaryOf(policy: Policy): BuiltInSummary {
+  const { displayName = '', description = '', metadata } = policy.properties;
+  return {
+    kind: policy.kind,
+    name: nameOf(policy.id),
+    displayName,
+    description,
+    category: String(getPath(metadata, 'category') ?? ''),
+    version: versionOf(policy),
+    deprecated: isDeprecated(policy),
+  };
+}

@@ -1,0 +1,150 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { cachedBuiltIns, defaultCacheDirectory } from '../../src/azure/index.js';
+import { createCatalog } from '../../src/model/catalog.js';
+import { scratchFolder } from '../support/scratch.js';
+import { A } from './scripted.js';
+import { builtIn, outcomeOf, tenantWith } from './tenant.js';
+
+const MANY = Array.from({ length: 40 }, (_, index) => builtIn(`b${index}`, '1.0.0'));
+const ALL = { what: 'builtIns', id: '' };
+const want = (name, pin) => ({ what: 'builtIn', id: `${A}/policyDefinitions/${name}`, pin });
+const WANT_MANY = MANY.map((_, index) => want(`b${index}`));
+const versionsOf = (builtIns, name) => builtIns.bodies('definition', name).map(({ properties }) => properties.version);
+
+/** One run against an endpoint that publishes these built-ins. `asked` is what it fetched from Resource Manager. */
+async function run(published, reads, { prepare, ...options } = {}) {
+  const tenant = await tenantWith(published);
+  prepare?.(tenant);
+  const reader = await tenant.open(options);
+  const live = await reader.read(reads);
+  const asked = tenant.requests.filter(({ method }) => method === 'GET').map(({ id }) => id.slice(A.length + 1));
+  return { live, reader, tenant, asked };
+}
+
+describe('with a cold cache', () => {
+  it('a handful are fetched once each, and reach the cache', async () => {
+    const cacheDirectory = scratchFolder();
+    const { asked, live } = await run(MANY, [want('b1'), want('B1', '1.*.*'), want('none')], { cacheDirectory });
+    expect(asked).toEqual(['policyDefinitions/b1', 'policyDefinitions/none']);
+    expect([want('b1'), want('none')].map((read) => outcomeOf(live, read).status)).toEqual(['found', 'absent']);
+    const place = { cloud: 'AzureCloud', endpoint: 'http://127.0.0.1/', cacheDirectory };
+    expect((await cachedBuiltIns(place)).summaries).toEqual([
+      {
+        kind: 'definition',
+        name: 'b1',
+        displayName: 'b1',
+        description: '',
+        category: 'Test',
+        version: '1.0.0',
+        deprecated: false,
+      },
+    ]);
+    expect(await cachedBuiltIns({ ...place, endpoint: 'http://127.0.0.1:2' })).toBeUndefined();
+    expect(await cachedBuiltIns({ ...place, cloud: 'AzureChinaCloud' })).toBeUndefined();
+  });
+
+  it('many come in bulk, and a body stays the same object', async () => {
+    const { reader, live, tenant } = await run(MANY, [want('b1')]);
+    const later = await reader.read([...WANT_MANY.slice(2), want('none')]);
+    expect(tenant.requests).toHaveLength(2);
+    expect(later.builtIns.bodies('definition', 'B1')[0]).toBe(live.builtIns.bodies('definition', 'b1')[0]);
+    expect([versionsOf(later.builtIns, 'b39'), outcomeOf(later, want('none')).status]).toEqual([['1.0.0'], 'absent']);
+  });
+
+  it.each([
+    ['the newest fits', '7.*.*', [], 'exact', '7.0.0'],
+    ['R12: an older one fits', '6.*.*', ['6.2.0'], 'exact', '6.2.0'],
+    ['Azure lists one but does not serve it', '5.*.*', ['5.0.0'], 'approximate', '7.0.0'],
+    ['none fits', '4.*.*', [], 'unavailable', '7.0.0'],
+  ])('a pin where %s', async (_, pin, fetched, fit, version) => {
+    const published = [builtIn('b', '6.1.0'), builtIn('b', '6.2.0'), builtIn('b', '7.0.0', { versions: ['5.0.0'] })];
+    const prepare = (tenant) => tenant.refuse(/5\.0\.0$/, 404, 'PolicyDefinitionNotFound');
+    const { live, asked } = await run(published, [want('b', pin)], { prepare });
+    expect(asked.slice(1)).toEqual(fetched.map((each) => `policyDefinitions/b/versions/${each}`));
+    const policy = { id: want('b').id, properties: { version } };
+    expect(createCatalog(() => undefined, live.builtIns)(want('b').id, pin)).toMatchObject({ fit, policy });
+  });
+});
+
+describe('with a warm cache', () => {
+  async function warmed(reads = [ALL]) {
+    const cacheDirectory = scratchFolder();
+    await run(MANY, reads, { cacheDirectory });
+    return cacheDirectory;
+  }
+
+  it.each([
+    ['some', WANT_MANY],
+    ['all', [ALL]],
+  ])('%s cost one query', async (_, reads) => {
+    const { live, tenant, reader } = await run(MANY, reads, { cacheDirectory: await warmed() });
+    expect(tenant.requests.map(({ method }) => method)).toEqual(['POST']);
+    expect([versionsOf(live.builtIns, 'b7'), reader.diagnostics]).toEqual([['1.0.0'], []]);
+  });
+
+  it.each([
+    ['some', [...WANT_MANY, want('new')]],
+    ['all', [ALL]],
+  ])('what has changed is noticed when reading %s', async (_, reads) => {
+    const deprecated = builtIn('b2', '1.0.0', { metadata: { version: '1.0.0-deprecated' } });
+    const published = [builtIn('b1', '1.1.0'), deprecated, builtIn('new', '1.0.0'), ...MANY.slice(3)];
+    const { live, asked } = await run(published, reads, { cacheDirectory: await warmed() });
+    expect(asked.sort()).toEqual(['b0', 'b1', 'b2', 'new'].map((name) => `policyDefinitions/${name}`));
+    expect(['b0', 'b1', 'new'].map((name) => versionsOf(live.builtIns, name))).toEqual([[], ['1.1.0'], ['1.0.0']]);
+    expect(live.builtIns.summaries.find(({ name }) => name === 'b2').deprecated).toBe(true);
+  });
+
+  it('a version that it lacks is asked of Azure', async () => {
+    const { live } = await run([...MANY, builtIn('b1', '0.9.0')], [want('b1', '0.*.*')], {
+      cacheDirectory: await warmed(),
+    });
+    expect(versionsOf(live.builtIns, 'b1')).toEqual(['1.0.0', '0.9.0']);
+  });
+
+  it('a few do not pass for all', async () => {
+    const { live } = await run(MANY, [ALL], { cacheDirectory: await warmed([want('b1')]) });
+    expect(versionsOf(live.builtIns, 'b39')).toEqual(['1.0.0']);
+  });
+
+  it('its age is told when it cannot be checked', async () => {
+    const prepare = (tenant) => {
+      tenant.clock.advance(3 * 86_400_000);
+      tenant.refuse(/ResourceGraph/);
+    };
+    const { reader, live } = await run(MANY, WANT_MANY, { cacheDirectory: await warmed(), prepare });
+    expect(versionsOf(live.builtIns, 'b1')).toEqual(['1.0.0']);
+    expect(reader.diagnostics).toMatchObject([
+      { code: 'built-ins-unchecked', message: expect.stringContaining('3 days old') },
+    ]);
+  });
+
+  it('refresh replaces it', async () => {
+    const cacheDirectory = await warmed();
+    const edited = [builtIn('b1', '1.0.0', { description: 'Edited in place.' })];
+    await run(edited, [want('b1')], { cacheDirectory, refresh: true });
+    const { live, asked } = await run(edited, [want('b1')], { cacheDirectory });
+    expect([asked, live.builtIns.summaries[0].description]).toEqual([[], 'Edited in place.']);
+  });
+
+  it.each([
+    ['emptied', () => ''],
+    ['cut short', (text) => text.slice(0, -50)],
+    ['altered', (text) => text.replace('audit', 'xudit')],
+  ])('it heals when %s', async (_, damage) => {
+    const cacheDirectory = await warmed();
+    const file = join(cacheDirectory, readdirSync(cacheDirectory)[0], 'built-ins-v1');
+    writeFileSync(file, damage(readFileSync(file, 'utf8')));
+    expect((await run(MANY, WANT_MANY, { cacheDirectory })).asked).toEqual(['policyDefinitions']);
+    expect((await run(MANY, WANT_MANY, { cacheDirectory })).asked).toEqual([]);
+  });
+});
+
+it('the cache is where EDICT_CACHE_DIR says, and otherwise in a folder of its own', () => {
+  onTestFinished(() => vi.unstubAllEnvs());
+  vi.stubEnv('EDICT_CACHE_DIR', 'there');
+  expect(defaultCacheDirectory()).toBe('there');
+  vi.stubEnv('EDICT_CACHE_DIR', '');
+  expect(defaultCacheDirectory()).toMatch(/[\\/]edict\b/);
+});
