@@ -2,14 +2,28 @@
 import type { Application } from '../language/applications.js';
 import { strongTypeMismatch } from '../language/strong-types.js';
 import type { Catalog } from '../model/catalog.js';
-import { uniqueBy } from '../model/collections.js';
+import { groupBy } from '../model/collections.js';
 import { nameOf } from '../model/ids.js';
-import { getIgnoringCase, keyIgnoringCase } from '../model/json.js';
-import { type Assignment, isDeprecated, type Policy, type PolicyObject } from '../model/objects.js';
+import { getIgnoringCase, type Json, keyIgnoringCase } from '../model/json.js';
+import {
+  type Assignment,
+  isDeprecated,
+  type ParameterDeclaration,
+  type ParameterValues,
+  type Policy,
+  type PolicyObject,
+} from '../model/objects.js';
 import { fedValuesOf } from './arguments.js';
 import { type Fault, show, showAll, showPolicy, warning } from './fault.js';
 import { placedReferences } from './references.js';
 import type { FutureWorld } from './world.js';
+
+interface TypedValue {
+  readonly value: Json;
+  readonly declaration: ParameterDeclaration | undefined;
+  /** The assigned policy's parameters that it comes from. */
+  readonly feeders: readonly string[];
+}
 
 export function adviceOn(object: PolicyObject, { catalog, applicationsOf }: FutureWorld): Fault[] {
   if (object.kind === 'set') return deprecatedPolicies(object, catalog);
@@ -37,24 +51,42 @@ function deprecatedPolicies(object: PolicyObject, catalog: Catalog): Fault[] {
   return [warning('deprecated-policy', first.field, cause, remedy)];
 }
 
-/** Judges the values that the assignment gives, by the set's declarations and then by those of the members they feed. */
 function strongTypeFaults({ properties }: Assignment, policy: Policy, applications: readonly Application[]): Fault[] {
   const given = properties.parameters ?? {};
-  const direct = Object.entries(given).map(([name, { value }]) => {
-    const declaration = getIgnoringCase(policy.properties.parameters, name);
-    return { name, mismatch: declaration && strongTypeMismatch(value, declaration) };
+  const mismatches = applications
+    .filter(({ effect }) => effect !== 'disabled')
+    .flatMap((application) => typedValuesOf(application, policy, given))
+    .flatMap(({ value, declaration, feeders }) => {
+      const mismatch = declaration && strongTypeMismatch(value, declaration);
+      const name = mismatch && feeders.map((feeder) => keyIgnoringCase(given, feeder)).find(Boolean);
+      return mismatch && name ? [{ ...mismatch, name }] : [];
+    });
+  // One warning for each kind of value: a placeholder often fills dozens of parameters.
+  return [...groupBy(mismatches, ({ expected }) => expected).values()].map((alike) => {
+    const { name, value, expected } = alike[0] as (typeof alike)[number];
+    const others = [...new Set(alike.map((other) => other.name))].slice(1);
+    const likewise = others.length > 0 ? `; likewise ${showAll(others)}` : '';
+    const cause = `gives ${show(name)} a value that yields ${show(value)} where its strongType asks for ${expected}${likewise}`;
+    const remedy = `Give ${expected}. Azure does not check this, and the policy would not work as meant.`;
+    return warning('strong-type-mismatch', `parameters.${name}`, cause, remedy);
   });
-  const fed = applications.flatMap(fedValuesOf).map(({ value, declaration, feeders }) => {
-    const mismatch = strongTypeMismatch(value, declaration);
-    return { name: mismatch && feeders.map((feeder) => keyIgnoringCase(given, feeder)).find(Boolean), mismatch };
+}
+
+/** The values that reach a definition, each with its declaration there, and with the set's if it passes unchanged. */
+function typedValuesOf(application: Application, policy: Policy, given: ParameterValues): TypedValue[] {
+  const declared = (name: string) => getIgnoringCase(policy.properties.parameters, name);
+  if (policy.kind === 'definition') {
+    return Object.entries(given).map(([name, { value }]) => ({ value, declaration: declared(name), feeders: [name] }));
+  }
+  return fedValuesOf(application).flatMap((fed): TypedValue[] => {
+    const source = fed.feeders.find((feeder) => getIgnoringCase(given, feeder)?.value === fed.value);
+    return source === undefined
+      ? [fed]
+      : [
+          { ...fed, feeders: [source] },
+          { ...fed, feeders: [source], declaration: declared(source) },
+        ];
   });
-  const faults = [...direct, ...fed].flatMap(({ name, mismatch }) => {
-    if (!name || !mismatch) return [];
-    const cause = `gives ${show(name)} a value that yields ${show(mismatch.value)} where ${mismatch.expected} belongs`;
-    const remedy = `Give ${mismatch.expected}. Azure does not check this, and the policy would not work as meant.`;
-    return [warning('strong-type-mismatch', `parameters.${name}`, cause, remedy)];
-  });
-  return uniqueBy(faults, ({ field = '' }) => field);
 }
 
 /** Switching off some members of a set is everyday practice, so only a directly assigned definition is judged. */

@@ -18,11 +18,10 @@ export function argumentFaults(
   const faults = Object.entries(given ?? {}).flatMap(([name, { value }]) => {
     const declaration = declared.get(name.toLowerCase());
     if (declaration === undefined) return [unknownParameter(name, policy, field)];
-    const resolved = resolve(value);
+    const resolved = resolve(value ?? null);
     return resolved === undefined ? [] : unfitValue(name, resolved, declaration, policy, `${field}.${name}`);
   });
-  const names = Object.keys(given ?? {});
-  return [...faults, ...givenTwice(names, field), ...missingParameters(names, policy, field)];
+  return [...faults, ...givenTwice(Object.keys(given ?? {}), field), ...missingParameters(given ?? {}, policy, field)];
 }
 
 /** The values that reach a member from its set's parameters, which are the `feeders`. */
@@ -67,8 +66,10 @@ function givenTwice(names: readonly string[], field: string): Fault[] {
   );
 }
 
-function missingParameters(names: readonly string[], policy: Policy, field: string): Fault[] {
-  const given = new Set(names.map((name) => name.toLowerCase()));
+function missingParameters(values: ParameterValues, policy: Policy, field: string): Fault[] {
+  const given = new Set(
+    Object.entries(values).flatMap(([name, { value }]) => ((value ?? null) === null ? [] : name.toLowerCase())),
+  );
   const missing = Object.entries(policy.properties.parameters ?? {})
     .filter(([name, declaration]) => !hasDefault(declaration) && !given.has(name.toLowerCase()))
     .map(([name]) => name);

@@ -1,16 +1,16 @@
 // The rules for an assignment that depend on the definition or set that it assigns.
 import type { Application } from '../language/applications.js';
-import type { Catalog, PolicyMatch } from '../model/catalog.js';
+import type { Catalog } from '../model/catalog.js';
 import { isBuiltIn } from '../model/ids.js';
-import { keyIgnoringCase } from '../model/json.js';
+import { getIgnoringCase, type Json, keyIgnoringCase, sameJson } from '../model/json.js';
 import { type Assignment, hasIdentity, type Policy, rolesListedBy } from '../model/objects.js';
 import { argumentFaults, fedValuesOf } from './arguments.js';
 import { hasProviderMode } from './definition.js';
-import { error, type Fault, show, showPolicy } from './fault.js';
+import { error, type Fault, show, showPolicy, warning } from './fault.js';
 import { memberNameFaults } from './member-names.js';
 import { memberSelectorsOf, overrideChoiceFaults } from './overrides.js';
 import { foldWarnings, judgedBy, unavailablePin } from './pins.js';
-import { misfitOf } from './values.js';
+import { allowedValuesOf, type Misfit, misfitOf } from './values.js';
 import type { ApplicationsOf } from './world.js';
 
 export function assignedPolicyFaults(
@@ -29,13 +29,13 @@ export function assignedPolicyFaults(
     ...judgedBy(match.fit, direct),
     ...valuesThroughSet(assignment, match.policy, applications).filter(({ field }) => !refused.has(field)),
     ...missingIdentity(assignment, applications),
-    ...namedMembers(assignment, match),
+    ...namedMembers(assignment, catalog),
     ...unsupportedMessages(assignment, match.policy),
     ...overrideChoiceFaults(assignment, applications, catalog),
   ]);
 }
 
-/** A constant is the set's own affair, and so is the default of a built-in set: some of those suit no member. */
+/** A constant is the set's own affair, and is judged with the set. */
 function valuesThroughSet({ properties }: Assignment, set: Policy, applications: readonly Application[]): Fault[] {
   return applications.flatMap((application) =>
     fedValuesOf(application).flatMap(({ name, value, declaration, feeders }) => {
@@ -45,9 +45,19 @@ function valuesThroughSet({ properties }: Assignment, set: Policy, applications:
       if (given === undefined && isBuiltIn(set.id)) return [];
       const route = given === undefined ? `the default of ${show(feeders[0])}` : show(given);
       const cause = `gives, through ${route}, the parameter ${show(name)} of ${showPolicy(application.definition)} ${misfit.cause}`;
-      return judgedBy(application.fit, [error(misfit.code, `parameters.${given ?? feeders[0]}`, cause, misfit.remedy)]);
+      const report = given !== undefined && isBuiltInsOwnChoice(set, given, value, misfit) ? warning : error;
+      return judgedBy(application.fit, [
+        report(misfit.code, `parameters.${given ?? feeders[0]}`, cause, misfit.remedy),
+      ]);
     }),
   );
+}
+
+/** Some built-in sets offer a value, a default or a type that a member does not take, and are assigned all the same. */
+function isBuiltInsOwnChoice(set: Policy, parameter: string, value: Json, { code }: Misfit): boolean {
+  const declaration = getIgnoringCase(set.properties.parameters, parameter);
+  if (!isBuiltIn(set.id) || declaration === undefined) return false;
+  return code === 'wrong-value-type' || !!allowedValuesOf(declaration) || sameJson(value, declaration.defaultValue);
 }
 
 /** The definition's content decides, whatever effect is chosen. */
@@ -59,14 +69,15 @@ function missingIdentity(assignment: Assignment, applications: readonly Applicat
   return [error('identity-required', 'identity', cause, 'Remove the identity key, or set it to "system".')];
 }
 
-function namedMembers({ properties }: Assignment, match: PolicyMatch): Fault[] {
+function namedMembers(assignment: Assignment, catalog: Catalog): Fault[] {
+  const { properties } = assignment;
   return [
     ...(properties.nonComplianceMessages ?? []).flatMap(({ policyDefinitionReferenceId: id }, index) =>
-      memberNameFaults(id ? [id] : [], match, `nonComplianceMessages.${index}`),
+      memberNameFaults(id ? [id] : [], assignment, catalog, `nonComplianceMessages.${index}`),
     ),
     ...(properties.overrides ?? []).flatMap((override, index) => {
       const named = memberSelectorsOf(override).flatMap((selector) => selector.in ?? selector.notIn ?? []);
-      return memberNameFaults(named, match, `overrides.${index}.selectors`);
+      return memberNameFaults(named, assignment, catalog, `overrides.${index}.selectors`);
     }),
   ];
 }

@@ -5,7 +5,7 @@ import { type Assignment, hasIdentity } from '../model/objects.js';
 import { error, type Fault, overLimit, repeatsIn, show } from './fault.js';
 import { overrideFaults } from './overrides.js';
 import { malformedPin } from './pins.js';
-import { RESOURCE_SELECTOR_KINDS, resourceSelectorFaults } from './selectors.js';
+import { resourceSelectorFaults } from './selectors.js';
 
 export function assignmentFaults(assignment: Assignment): Fault[] {
   const { definitionVersion, resourceSelectors } = assignment.properties;
@@ -16,7 +16,7 @@ export function assignmentFaults(assignment: Assignment): Fault[] {
     ...emptyMessages(assignment),
     ...duplicateMessages(assignment),
     ...overrideFaults(assignment),
-    ...resourceSelectorFaults(resourceSelectors ?? [], RESOURCE_SELECTOR_KINDS),
+    ...resourceSelectorFaults(resourceSelectors),
   ];
 }
 

@@ -1,9 +1,8 @@
 // The grammar and the limits of a rule's conditions.
-import { isExpression } from '../language/expression.js';
-import { groupBy } from '../model/collections.js';
 import { isJsonArray, isJsonObject } from '../model/json.js';
 import { didYouMean } from '../model/nearest.js';
 import type { Definition } from '../model/objects.js';
+import { countFaults, countTotals } from './count-conditions.js';
 import { error, type Fault, overLimit, show, showAll } from './fault.js';
 import { fieldFaults, OPERATORS, operandFaults } from './operands.js';
 import { childOf, itemsOf, keysOf, type Part } from './part.js';
@@ -23,8 +22,8 @@ interface Condition extends Part {
 
 /** `main` is the rule's `if`, and `existence` its `existenceCondition`. */
 export function conditionFaults(main: Part, existence: Part, definition: Definition): Fault[] {
-  const inIf = isJsonObject(main.value) ? [...conditionsIn({ ...main, depth: 1, counts: [] })] : [];
-  const inThen = existence.value === undefined ? [] : [...conditionsIn({ ...existence, depth: 1, counts: [] })];
+  const inIf = isJsonObject(main.value) ? [...conditionsIn({ ...main, depth: 0, counts: [] })] : [];
+  const inThen = existence.value ? [...conditionsIn({ ...existence, depth: 0, counts: [] })] : [];
   const all = [...inIf, ...inThen];
   const limit = { code: 'too-many-conditions', remedy: 'Fold comparisons into "in", or split the definition.' };
   const deepest = all.reduce((most, { depth }) => Math.max(most, depth), 0);
@@ -84,56 +83,6 @@ function grammarFaults(condition: Condition, definition: Definition): Fault[] {
 }
 
 function logicFaults(key: string, part: Part): Fault[] {
-  if (key.toLowerCase() === 'not') {
-    return part.value === undefined ? malformed(part, 'with an empty "not"', 'Give it one condition.') : [];
-  }
-  if (isJsonArray(part.value)) return [];
+  if (key.toLowerCase() === 'not' || isJsonArray(part.value)) return [];
   return malformed(part, `whose ${show(key)} is not a list`, 'Give it a list of conditions.');
-}
-
-function countFaults(count: Part, outer: readonly Part[]): Fault[] {
-  const refuse = (cause: string, remedy: string) => [
-    error('invalid-count', count.field, `has a count ${cause}`, remedy),
-  ];
-  const [field, value, name] = ['field', 'value', 'name'].map((key) => childOf(count, key).value);
-  const known = field === undefined ? ['value', 'name', 'where'] : ['field', 'where'];
-  if ((field ?? value) === undefined || keysOf(count).some((key) => !known.includes(key.toLowerCase()))) {
-    return refuse('of the wrong shape', 'Give it "field", or "value" and perhaps "name"; then perhaps "where".');
-  }
-  if (field !== undefined) {
-    if (typeof field === 'string' && (isExpression(field) || field.endsWith('[*]'))) return [];
-    return refuse(`of ${show(field)}, which is not an array alias`, 'Count an alias that ends in [*].');
-  }
-  if (!isJsonArray(value) && !(typeof value === 'string' && isExpression(value))) {
-    return refuse(`of ${show(value)}, which is not an array`, 'Count a list, or an expression that gives one.');
-  }
-  if (name === undefined && outer.length > 0) return refuse('that is nested and has no name', 'Give it a "name".');
-  if (name !== undefined && !(typeof name === 'string' && /^[a-z0-9]+$/i.test(name))) {
-    return refuse(`named ${show(name)}`, 'Use only English letters and digits in the name.');
-  }
-  return tooManyIterations(count, outer);
-}
-
-/** Only lists that are written out can be measured. */
-function tooManyIterations(count: Part, outer: readonly Part[]): Fault[] {
-  const sizes = [...outer, count].map((one) => itemsOf(childOf(one, 'value')).length || 1);
-  const iterations = sizes.reduce((product, size) => product * size);
-  return overLimit(iterations, count.field, {
-    code: 'too-many-counts',
-    most: 100,
-    of: 'iterations in a value count, those of the counts around it included',
-    remedy: 'Shorten the lists, or compare with "in".',
-  });
-}
-
-function countTotals(counts: readonly Part[]): Fault[] {
-  const limit = { code: 'too-many-counts', remedy: 'Merge some of them, or split the definition.' };
-  const aliases = counts.map((count) => childOf(count, 'field').value).filter((alias) => typeof alias === 'string');
-  const valueCounts = counts.filter((count) => childOf(count, 'value').value !== undefined);
-  return [
-    ...overLimit(valueCounts.length, 'policyRule', { ...limit, most: 10, of: 'value counts' }),
-    ...[...groupBy(aliases, (alias) => alias.toLowerCase()).values()].flatMap((same) =>
-      overLimit(same.length, 'policyRule', { ...limit, most: 5, of: `field counts of ${show(same[0])}` }),
-    ),
-  ];
 }

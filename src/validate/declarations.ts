@@ -47,7 +47,7 @@ function unknownType(name: string, { type }: ParameterDeclaration): Fault[] {
 
 function unfitDefault(name: string, declaration: ParameterDeclaration): Fault[] {
   const { defaultValue } = declaration;
-  const misfit = defaultValue === undefined || defaultValue === null ? undefined : misfitOf(defaultValue, declaration);
+  const misfit = misfitOf(defaultValue ?? null, declaration);
   if (misfit === undefined) return [];
   const cause = `gives the parameter ${show(name)}, as its default, ${misfit.cause}`;
   return [error('invalid-default', `parameters.${name}.defaultValue`, cause, misfit.remedy)];
@@ -89,7 +89,7 @@ function unused(names: readonly string[], uses: ParameterUses): Fault[] {
 }
 
 function malformedVersion({ properties: { version } }: Policy): Fault[] {
-  if (!version || /^\d+\.\d+\.\d+(-preview)?$/i.test(version)) return [];
+  if (!version || /^\d+\.\d+\.\d+(-[a-z]+)?$/i.test(version)) return [];
   const remedy = 'Write three numbers, such as "1.0.0" or "1.0.0-preview". Free text belongs in metadata.version.';
   return [error('invalid-version', 'version', `has the malformed version ${show(version)}`, remedy)];
 }

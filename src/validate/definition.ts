@@ -1,8 +1,13 @@
 import { parametersUsedByRule } from '../language/parameter-uses.js';
+import { sameText } from '../model/json.js';
 import type { Definition } from '../model/objects.js';
 import { declarationFaults } from './declarations.js';
 import { error, type Fault, show } from './fault.js';
 import { ruleFaults } from './rule.js';
+
+/** Those that are documented, and those that built-ins use. */
+const PROVIDERS = `CognitiveServices ContainerService DataFactory KeyVault Kubernetes LoadTestService
+  MachineLearningServices MachineLearningServices.v2 ManagedHSM Network`.split(/\s+/);
 
 export function definitionFaults(definition: Definition): Fault[] {
   const { names, computed } = parametersUsedByRule(definition.properties.policyRule);
@@ -12,7 +17,7 @@ export function definitionFaults(definition: Definition): Fault[] {
 
 /** Whether a resource provider evaluates the rule, rather than Resource Manager. */
 export function hasProviderMode({ properties }: Definition): boolean {
-  return /^Microsoft(\.\w+)+\.Data$/i.test(properties.mode ?? '');
+  return PROVIDERS.some((provider) => sameText(properties.mode, `Microsoft.${provider}.Data`));
 }
 
 function unknownMode(definition: Definition): Fault[] {

@@ -2,8 +2,8 @@
 import { effectParameterOf } from '../language/applications.js';
 import { isExpression } from '../language/expression.js';
 import { getIgnoringCase, isJsonArray, sameText } from '../model/json.js';
-import { type Definition, rolesListedBy } from '../model/objects.js';
-import { error, type Fault, show, showAll, warning } from './fault.js';
+import { type Definition, type ParameterDeclaration, rolesListedBy } from '../model/objects.js';
+import { asWarning, error, type Fault, show, showAll, warning } from './fault.js';
 import { childOf, itemsOf, type Part } from './part.js';
 import { allowedValuesOf } from './values.js';
 
@@ -23,21 +23,31 @@ export function effectFaults(then: Part, definition: Definition): Fault[] {
     return [error('invalid-rule', effect.field, 'has a rule with no effect', 'Give "then" an "effect", as text.')];
   }
   const effects = declaredEffects(effect.value, definition);
+  const unserved = effects.flatMap((name) => unservedEffect(name, then));
   return [
-    ...effects.flatMap((name) => unknownEffect(name, effect)),
-    ...effects.flatMap((name) => missingDetails(name, details)),
+    // Azure is known to check only an effect that is written out.
+    ...(isExpression(effect.value) ? unserved.map(asWarning) : unserved),
     ...itemsOf(childOf(details, 'operations')).flatMap(operationFaults),
     ...missingRoles(effects, details, definition),
   ];
 }
 
+export function effectDeclarationOf(definition: Definition): ParameterDeclaration | undefined {
+  const name = effectParameterOf(definition);
+  return name === undefined ? undefined : definition.properties.parameters?.[name];
+}
+
 /** The effects that the definition itself spells out. */
 function declaredEffects(effect: string, definition: Definition): string[] {
   if (!isExpression(effect)) return [effect];
-  const name = effectParameterOf(definition);
-  const declaration = name === undefined ? undefined : definition.properties.parameters?.[name];
+  const declaration = effectDeclarationOf(definition);
   const values = declaration && (allowedValuesOf(declaration) ?? [declaration.defaultValue]);
   return (values ?? []).filter((value) => typeof value === 'string');
+}
+
+/** Why a rule with this `then` cannot have an effect. */
+export function unservedEffect(name: string, then: Part): Fault[] {
+  return [...unknownEffect(name, childOf(then, 'effect')), ...missingDetails(name, childOf(then, 'details'))];
 }
 
 function unknownEffect(name: string, { field }: Part): Fault[] {
@@ -64,9 +74,10 @@ function operationFaults(operation: Part): Fault[] {
   const isKnown = typeof kind === 'string' && (isExpression(kind) || OPERATIONS.some((one) => sameText(one, kind)));
   if (isKnown && typeof field === 'string') return [];
   const remedy = `Give it a "field", and an "operation" that is one of ${showAll(OPERATIONS)}.`;
-  return [error('invalid-details', operation.field, 'has a malformed modify operation', remedy)];
+  return [warning('invalid-details', operation.field, 'has a malformed modify operation', remedy)];
 }
 
+/** Azure saves such a definition: Azure/terraform-azurerm-caf-enterprise-scale#946. */
 function missingRoles(effects: readonly string[], details: Part, definition: Definition): Fault[] {
   const acting = effects.find((effect) => /^(deployIfNotExists|modify)$/i.test(effect));
   const listed = childOf(details, 'roleDefinitionIds').value;

@@ -2,7 +2,7 @@
 import { nameOf, scopeLevel, scopeOf } from '../model/ids.js';
 import type { PolicyObject } from '../model/objects.js';
 import { type Owner, STAMP_KEY } from '../model/stamp.js';
-import { error, type Fault, overLimit, show, showAll, warning } from './fault.js';
+import { asWarning, error, type Fault, overLimit, show, showAll, warning } from './fault.js';
 
 const MOST_NAME_CHARACTERS = 64;
 const MOST_GROUP_ASSIGNMENT_NAME_CHARACTERS = 24;
@@ -65,12 +65,11 @@ function metadataLengths({ properties }: PolicyObject): Fault[] {
       remedy: 'Shorten it, or split it over several properties.',
     });
     // How Azure measures a nested value is unknown, and guest configuration policies hold longer ones.
-    return isText ? faults : faults.map((fault): Fault => ({ ...fault, severity: 'warning' }));
+    return isText ? faults : faults.map(asWarning);
   });
 }
 
 function bodySize(object: PolicyObject, { owner, environment, root }: Owner): Fault[] {
-  if (object.kind === 'exemption') return [];
   const bytes = new TextEncoder().encode(JSON.stringify([object, owner, environment, root])).length;
   return overLimit(bytes + FIXED_STAMP_BYTES, '', {
     code: 'body-too-large',

@@ -29,6 +29,10 @@ function faultOf(severity: Severity) {
 export const error = faultOf('error');
 export const warning = faultOf('warning');
 
+export function asWarning(fault: Fault): Fault {
+  return { ...fault, severity: 'warning' };
+}
+
 /** Makes a sentence of the fault's message, with the object as its subject. */
 export function about({ kind, id }: PolicyObject, fault: Fault): Fault {
   return { ...fault, message: `The ${kind} ${show(nameOf(id))} ${fault.message}.` };

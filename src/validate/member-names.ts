@@ -1,22 +1,44 @@
-import type { PolicyMatch } from '../model/catalog.js';
+// The reference IDs that a message, an override or an exemption names, against the members of the assigned set.
+import type { Catalog } from '../model/catalog.js';
 import { remember } from '../model/collections.js';
-import type { PolicySet } from '../model/objects.js';
+import { idKey, nameOf, parseObjectId } from '../model/ids.js';
+import type { Assignment, Exemption, PolicySet } from '../model/objects.js';
 import { error, type Fault, show, showAll, showPolicy } from './fault.js';
 import { judgedBy } from './pins.js';
+import type { World } from './world.js';
 
 const referenceIds = new WeakMap<PolicySet, ReadonlySet<string>>();
 
-/** Judges the reference IDs that a message, an override or an exemption names. */
-export function memberNameFaults(named: readonly string[], { policy, fit }: PolicyMatch, field: string): Fault[] {
+export function exemptedMemberFaults({ properties }: Exemption, world: World): Fault[] {
+  const named = properties.policyDefinitionReferenceIds ?? [];
+  const assignment = world.object(idKey(properties.policyAssignmentId));
+  if (assignment?.kind !== 'assignment') return [];
+  return memberNameFaults(named, assignment, world.catalog, 'policyDefinitionReferenceIds');
+}
+
+export function memberNameFaults(
+  named: readonly string[],
+  { properties }: Assignment,
+  catalog: Catalog,
+  field: string,
+): Fault[] {
   if (named.length === 0) return [];
-  if (policy.kind === 'definition') {
-    const cause = `names the member ${show(named[0])}, but ${showPolicy(policy)} is assigned directly, not in a set`;
+  const { policyDefinitionId: id, definitionVersion } = properties;
+  const match = catalog(id, definitionVersion);
+  if ((match?.policy ?? parseObjectId(id))?.kind === 'definition') {
+    const cause = `names the member ${show(named[0])}, but ${show(nameOf(id))} is a definition, not a set`;
     return [error('unknown-reference-id', field, cause, 'Name no member.')];
   }
-  const all = () => policy.properties.policyDefinitions.map((member) => member.policyDefinitionReferenceId);
-  const known = remember(referenceIds, policy, () => new Set(all().map((id) => id.toLowerCase())));
+  if (match?.policy.kind !== 'set') return [];
+  const faults = unknownMembers(named, match.policy, field);
+  return match.fit === 'approximate' ? judgedBy(match.fit, faults) : faults;
+}
+
+function unknownMembers(named: readonly string[], set: PolicySet, field: string): Fault[] {
+  const all = () => set.properties.policyDefinitions.map((member) => member.policyDefinitionReferenceId);
+  const known = remember(referenceIds, set, () => new Set(all().map((id) => id.toLowerCase())));
   const unknown = named.filter((id) => !known.has(id.toLowerCase()));
   if (unknown.length === 0) return [];
-  const cause = `names ${showAll(unknown)}, which is not a reference ID of ${showPolicy(policy)}`;
-  return judgedBy(fit, [error('unknown-reference-id', field, cause, `Use one of ${showAll(all())}.`)]);
+  const cause = `names ${showAll(unknown)}, which is not a reference ID of ${showPolicy(set)}`;
+  return [error('unknown-reference-id', field, cause, `Use one of ${showAll(all())}.`)];
 }

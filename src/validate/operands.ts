@@ -3,7 +3,7 @@ import { isExpression } from '../language/expression.js';
 import { getIgnoringCase, isJsonArray, sameText } from '../model/json.js';
 import type { Definition } from '../model/objects.js';
 import { soleParameterOf } from './expressions.js';
-import { error, type Fault, show } from './fault.js';
+import { asWarning, error, type Fault, show, warning } from './fault.js';
 import type { Part } from './part.js';
 
 export const OPERATORS: readonly string[] = `equals notEquals in notIn like notLike match notMatch matchInsensitively
@@ -16,7 +16,8 @@ const FIXED_FIELD = /^(name|fullName|kind|type|id|location|identity\..+|tags([.[
 export function fieldFaults({ value, field }: Part): Fault[] {
   if (typeof value === 'string' && (isExpression(value) || FIXED_FIELD.test(value) || value.includes('/'))) return [];
   const remedy = 'Use name, fullName, kind, type, id, location, identity.type, tags, tags[NAME] or a whole alias.';
-  return [error('unknown-field', field, `tests ${show(value)}, which is neither a field nor an alias`, remedy)];
+  const report = typeof value === 'string' ? warning : error;
+  return [report('unknown-field', field, `tests ${show(value)}, which is neither a field nor an alias`, remedy)];
 }
 
 export function operandFaults(operator: string, operand: Part, definition: Definition): Fault[] {
@@ -38,7 +39,8 @@ export function operandFaults(operator: string, operand: Part, definition: Defin
     return refuse(show(value), 'Write true or false.');
   }
   if (/^(not)?like$/i.test(operator) && typeof value === 'string' && value.split('*').length > 2) {
-    return refuse(`the pattern ${show(value)}, which has more than one *`, 'Use "contains", or several conditions.');
+    const cause = `the pattern ${show(value)}, which has more than one *`;
+    return refuse(cause, 'Use "contains", or several conditions.').map(asWarning);
   }
   return [];
 }

@@ -1,11 +1,12 @@
 import { type Application, possibleEffects } from '../language/applications.js';
 import { selectorAccepts } from '../language/selectors.js';
 import type { Catalog } from '../model/catalog.js';
-import { sameText } from '../model/json.js';
+import { getPath, sameText } from '../model/json.js';
 import { MOST_OVERRIDES } from '../model/limits.js';
-import type { Assignment, Override, Selector } from '../model/objects.js';
-import { parsePin } from '../model/versions.js';
-import { error, type Fault, overLimit, show, showAll, showPolicy } from './fault.js';
+import type { Assignment, Override, Policy, Selector } from '../model/objects.js';
+import { listedVersions, matchesPin, newestFirst, parsePin } from '../model/versions.js';
+import { effectDeclarationOf, unservedEffect } from './effects.js';
+import { error, type Fault, overLimit, show, showAll, showPolicy, warning } from './fault.js';
 import { judgedBy, malformedPin, unavailablePin } from './pins.js';
 import { selectorFaults } from './selectors.js';
 
@@ -25,29 +26,14 @@ export function overrideFaults({ properties }: Assignment): Fault[] {
       of: 'overrides',
       remedy,
     }),
-    ...overrides.flatMap((override, index) =>
-      shapeFaults(override, properties.definitionVersion, `overrides.${index}`),
-    ),
+    ...overrides.flatMap((override, index) => shapeFaults(override, `overrides.${index}`)),
   ];
 }
 
-function shapeFaults(override: Override, pin: string | undefined, field: string): Fault[] {
+function shapeFaults(override: Override, field: string): Fault[] {
   const selecting = (kinds: readonly string[]) => selectorFaults(override.selectors ?? [], kinds, `${field}.selectors`);
   if (isOfEffect(override)) return selecting([BY_MEMBER, 'resourceLocation']);
-  return [
-    ...selecting(['resourceLocation']),
-    ...malformedPin(override.value, `${field}.value`),
-    ...olderVersion(override.value, pin, `${field}.value`),
-  ];
-}
-
-function olderVersion(value: string, pin: string | undefined, field: string): Fault[] {
-  const [chosen, floor] = [parsePin(value), parsePin(pin ?? '')];
-  if (!chosen || !floor) return [];
-  const isOlder = (chosen.major - floor.major || (chosen.minor ?? Infinity) - (floor.minor ?? 0)) < 0;
-  if (!isOlder) return [];
-  const cause = `overrides its definitionVersion ${show(pin)} with the older ${show(value)}`;
-  return [error('invalid-override', field, cause, 'Pin the older version, and override it with the newer.')];
+  return [...selecting(['resourceLocation']), ...malformedPin(override.value, `${field}.value`)];
 }
 
 export function memberSelectorsOf(override: Override): Selector[] {
@@ -66,8 +52,22 @@ export function overrideChoiceFaults(
       return selectedBy(override, applications).flatMap((selected) => effectNotAllowed(override, selected, field));
     }
     const match = catalog(properties.policyDefinitionId, override.value);
-    return match ? unavailablePin(override.value, match, field) : [];
+    if (match === undefined) return [];
+    return [
+      ...unavailablePin(override.value, match, field),
+      ...olderVersion(override.value, properties.definitionVersion, match.policy, field),
+    ];
   });
+}
+
+function olderVersion(value: string, assignedPin: string | undefined, policy: Policy, field: string): Fault[] {
+  const [chosen, assigned] = [value, assignedPin].map((text) => {
+    const pin = parsePin(text ?? '');
+    return listedVersions(policy).find((version) => (pin ? matchesPin(version, pin) : !text));
+  });
+  if (!chosen || !assigned || newestFirst(chosen, assigned) <= 0) return [];
+  const cause = `overrides the version that it assigns, ${assigned}, with the older ${chosen}`;
+  return [error('older-version-override', field, cause, 'Pin the older version, and override it with the newer.')];
 }
 
 function selectedBy(override: Override, applications: readonly Application[]): readonly Application[] {
@@ -80,5 +80,9 @@ function effectNotAllowed({ value }: Override, { definition, fit }: Application,
   if (possible.some((effect) => sameText(effect, value))) return [];
   const cause = `overrides the effect of ${showPolicy(definition)} with ${show(value)}, which that does not allow`;
   const remedy = `Use one of ${showAll(possible)}, or leave that policy out of the override.`;
-  return judgedBy(fit, [error('effect-not-allowed', field, cause, remedy)]);
+  const isListed = Boolean(effectDeclarationOf(definition)?.allowedValues?.length);
+  const then = { value: getPath(definition.properties.policyRule, 'then'), field: '' };
+  // Without a list, only an effect that the rule's details cannot serve is sure to be refused.
+  const report = isListed || unservedEffect(value, then).length > 0 ? error : warning;
+  return judgedBy(fit, [report('effect-not-allowed', field, cause, remedy)]);
 }

@@ -6,11 +6,10 @@ export interface Part {
   readonly field: string;
 }
 
-/** A null member counts as absent, as it does in Azure. */
 export function childOf({ value, field }: Part, key: string): Part {
   if (!isJsonObject(value)) return { value: undefined, field: `${field}.${key}` };
   const spelling = keyIgnoringCase(value, key) ?? key;
-  return { value: value[spelling] ?? undefined, field: `${field}.${spelling}` };
+  return { value: value[spelling], field: `${field}.${spelling}` };
 }
 
 export function keysOf({ value }: Part): string[] {

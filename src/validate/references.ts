@@ -2,8 +2,8 @@ import { applicationsOf } from '../language/applications.js';
 import { idKey } from '../model/ids.js';
 import { type PolicyObject, referencesOf } from '../model/objects.js';
 import { assignedPolicyFaults } from './assigned-policy.js';
-import { exemptedMemberFaults } from './exemption.js';
 import { about, error, type Fault, show } from './fault.js';
+import { exemptedMemberFaults } from './member-names.js';
 import { setMemberFaults } from './set-members.js';
 import type { ApplicationsOf, World } from './world.js';
 

@@ -35,7 +35,9 @@ function assignmentReasons(live: Assignment, desired: Assignment): string[] {
   if (hasIdentity(desired) && live.location && region(live) !== region(desired)) {
     reasons.push(`its location changes from ${show(live.location)} to ${show(desired.location)}`);
   }
-  if (!sameText(type(live), type(desired))) {
+  // Leaving the type out is no change, unless the other side has one of Azure's own.
+  const isStated = [live, desired].every(({ properties }) => properties.assignmentType);
+  if (!sameText(type(live), type(desired)) && (isStated || [live, desired].some((one) => /^system/i.test(type(one))))) {
     reasons.push(`its assignmentType changes from ${show(type(live))} to ${show(type(desired))}`);
   }
   return reasons;

@@ -4,7 +4,7 @@ import type { Definition } from '../model/objects.js';
 import { conditionFaults } from './conditions.js';
 import { effectFaults } from './effects.js';
 import { expressionFaults } from './expressions.js';
-import { error, type Fault, show } from './fault.js';
+import { asWarning, error, type Fault, show } from './fault.js';
 import { childOf, keysOf, type Part } from './part.js';
 
 export function ruleFaults(definition: Definition): Fault[] {
@@ -14,7 +14,7 @@ export function ruleFaults(definition: Definition): Fault[] {
   return [
     ...missingHalves(rule),
     ...strayKeys(rule, ['if', 'then']),
-    ...strayKeys(then, ['effect', 'details']),
+    ...strayKeys(then, ['effect', 'details']).map(asWarning),
     ...conditionFaults(condition, childOf(details, 'existenceCondition'), definition),
     ...(isJsonObject(then.value) ? effectFaults(then, definition) : []),
     ...expressionFaults(expressionsInRule(definition.properties.policyRule), rule.field),

@@ -2,19 +2,29 @@
 import { sameText } from '../model/json.js';
 import { MOST_SELECTOR_VALUES } from '../model/limits.js';
 import type { ResourceSelector, Selector } from '../model/objects.js';
-import { error, type Fault, overLimit, repeatsIn, show, showAll } from './fault.js';
+import { asWarning, error, type Fault, overLimit, repeatsIn, show, showAll } from './fault.js';
 
-export const RESOURCE_SELECTOR_KINDS = ['resourceLocation', 'resourceType', 'resourceWithoutLocation'];
+const ROLLOUT = 'resourceRolloutPercentage';
+const RESOURCE_KINDS = [
+  'resourceLocation',
+  'resourceType',
+  'resourceWithoutLocation',
+  'userPrincipalId',
+  'groupPrincipalId',
+  ROLLOUT,
+];
 
-export function resourceSelectorFaults(entries: readonly ResourceSelector[], kinds: readonly string[]): Fault[] {
+export function resourceSelectorFaults(entries: readonly ResourceSelector[] = []): Fault[] {
   const limit = { code: 'too-many-selectors', most: 10, of: 'resource selectors', remedy: 'Merge some of them.' };
   return [
     ...overLimit(entries.length, 'resourceSelectors', limit),
     ...repeatsIn(entries.map(({ name }) => name)).flatMap(([index, name]) =>
-      misuse(`resourceSelectors.${index}`, `has two resource selectors named ${show(name)}`, 'Rename one of them.'),
+      misuse(`resourceSelectors.${index}`, `has two resource selectors named ${show(name)}`, 'Rename one of them.').map(
+        asWarning,
+      ),
     ),
     ...entries.flatMap(({ selectors }, index) =>
-      selectorFaults(selectors ?? [], kinds, `resourceSelectors.${index}.selectors`),
+      selectorFaults(selectors, RESOURCE_KINDS, `resourceSelectors.${index}.selectors`),
     ),
   ];
 }
@@ -44,6 +54,7 @@ function unknownKind({ kind }: Selector, kinds: readonly string[], field: string
 
 function valueFaults(selector: Selector, field: string): Fault[] {
   const values = selector.in ?? selector.notIn;
+  if (!values && sameText(selector.kind, ROLLOUT)) return [];
   if (!values || (selector.in && selector.notIn)) {
     const cause = `has a selector with ${values ? 'both "in" and' : 'neither "in" nor'} "notIn"`;
     return misuse(field, cause, 'Give it exactly one of them.');

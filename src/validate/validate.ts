@@ -8,10 +8,10 @@ import { assignmentFaults } from './assignment.js';
 import { countFaults } from './counts.js';
 import { definitionFaults } from './definition.js';
 import { envelopeFaults } from './envelope.js';
-import { exemptionFaults } from './exemption.js';
 import { about, type Fault } from './fault.js';
 import { placementFaults } from './placement.js';
 import { faultsAgainstReferences } from './references.js';
+import { resourceSelectorFaults } from './selectors.js';
 import { setFaults } from './set.js';
 import { futureWorld } from './world.js';
 
@@ -44,7 +44,7 @@ function bodyFaults(object: PolicyObject): Fault[] {
     case 'assignment':
       return assignmentFaults(object);
     case 'exemption':
-      return exemptionFaults(object);
+      return resourceSelectorFaults(object.properties.resourceSelectors);
   }
 }
 

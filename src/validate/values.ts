@@ -10,7 +10,7 @@ const TYPES: Readonly<Record<string, (value: Json) => boolean>> = {
   Boolean: (value) => typeof value === 'boolean',
   Integer: Number.isInteger,
   Float: (value) => typeof value === 'number',
-  DateTime: (value) => typeof value === 'string' && /^\d{4}-\d\d-\d\d/.test(value) && !Number.isNaN(Date.parse(value)),
+  DateTime: (value) => typeof value === 'string' && !Number.isNaN(Date.parse(value)),
 };
 const TYPE_TESTS = new Map(Object.entries(TYPES).map(([name, test]) => [name.toLowerCase(), test]));
 
@@ -24,16 +24,17 @@ export interface Misfit {
 }
 
 export function hasDefault({ defaultValue }: ParameterDeclaration): boolean {
-  return defaultValue !== undefined;
+  return defaultValue !== undefined && defaultValue !== null;
 }
 
 /** Undefined when any value will do. Built-ins write an empty list to mean that. */
 export function allowedValuesOf({ allowedValues }: ParameterDeclaration): readonly Json[] | undefined {
-  return isJsonArray(allowedValues) && allowedValues.length > 0 ? allowedValues : undefined;
+  return allowedValues?.length ? allowedValues : undefined;
 }
 
+/** Null is no value at all. */
 export function misfitOf(value: Json, declaration: ParameterDeclaration): Misfit | undefined {
-  return wrongType(value, declaration) ?? notAllowed(value, declaration);
+  return value === null ? undefined : (wrongType(value, declaration) ?? notAllowed(value, declaration));
 }
 
 /** Azure coerces nothing. An unknown type is the declaration's fault, not the value's. */
