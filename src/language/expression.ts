@@ -60,6 +60,12 @@ export function visitExpression(expression: Expression, visit: (node: Expression
   }
 }
 
+/** The function that a chain such as `f().a[0].b` starts from. */
+export function callAtRootOf(expression: Expression): string {
+  if (expression.type === 'member') return callAtRootOf(expression.target);
+  return expression.type === 'call' ? expression.name : '';
+}
+
 class Parser {
   readonly #text: string;
   #at = 1;

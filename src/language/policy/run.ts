@@ -2,7 +2,7 @@
 
 import { nameOf, resourceGroupOf, subscriptionOf } from '../../model/ids.js';
 import type { Json, JsonObject } from '../../model/json.js';
-import { type Call, type Expression, ExpressionError } from '../expression.js';
+import { type Call, callAtRootOf, type Expression, ExpressionError } from '../expression.js';
 import { policyTime } from '../functions/time.js';
 import { type Host, nameArgument } from '../interpreter.js';
 import { UnknownValue } from '../unknown-value.js';
@@ -150,9 +150,7 @@ export class Run {
 
   /** The built-ins that inherit tags rely on a missing `resourceGroup().tags[name]` being empty, not a failure. */
   #absent(access: Expression): Json | undefined {
-    let root = access;
-    while (root.type === 'member') root = root.target;
-    const name = root.type === 'call' ? root.name : '';
+    const name = callAtRootOf(access);
     if (name === 'requestcontext') return unknown('The rule reads a part of requestContext() that was not given.');
     if (name !== 'resourcegroup' && name !== 'subscription') return undefined;
     const what = name === 'subscription' ? name : 'resource group';

@@ -1,0 +1,175 @@
+// A template at a scope with its parameters: the top one, or a nested one.
+
+import { remember } from '../../model/collections.js';
+import { getPath, isJsonArray, isJsonObject, type Json, type JsonObject, sameText } from '../../model/json.js';
+import { type Call, callAtRootOf, type Expression, ExpressionError } from '../expression.js';
+import { type Arguments, asBoolean, type PureFunction } from '../functions/arguments.js';
+import { applyFunction, argumentsOf, type Host, nameArgument } from '../interpreter.js';
+import { UnknownValue } from '../unknown-value.js';
+import { dateFunctions } from './dates.js';
+import { type Declaration, type Entry, entriesIn } from './declaration.js';
+import { entriesOf, expand, expandLoop, extendHost, inside, type Place } from './expand.js';
+import { faultAt, lazy, PlacedError } from './faults.js';
+import { callWithLambda } from './lambdas.js';
+import { parameterFaults, parametersOf, type Supplied, suppliedBy } from './parameters.js';
+import { readResource } from './references.js';
+import { scopeFunctions } from './scope-functions.js';
+import type { TemplateFault, TemplateOptions } from './types.js';
+
+export interface DeploymentInput {
+  readonly template: JsonObject;
+  readonly path: string;
+  readonly scope: string;
+  readonly supplied: Supplied;
+  name(): string;
+  location(): string | undefined;
+  /** For a nested template with the scope `outer`, whose expressions belong to the template around it. */
+  readonly outerHost?: Host;
+  readonly options: TemplateOptions;
+  spend(): void;
+}
+
+/** Of what these return, only a part is known without Azure. */
+const PARTLY_KNOWN = /^(deployment|environment|managementgroup|reference|resourcegroup|subscription|tenant)$/;
+
+export class Deployment {
+  readonly options: TemplateOptions;
+  readonly entries: () => readonly Entry[];
+  readonly outputs: () => ReadonlyMap<string, () => Json>;
+  readonly #input: DeploymentInput;
+  readonly #place: Place;
+  readonly #functions: ReadonlyMap<string, PureFunction>;
+  readonly #parameters: ReadonlyMap<string, () => Json>;
+  readonly #variables: () => ReadonlyMap<string, () => Json>;
+  readonly #nested = new Map<Declaration, Deployment>();
+
+  constructor(input: DeploymentInput) {
+    const { template, path, scope, options, spend } = input;
+    const ownHost: Host = (call, host) => this.#call(call, host);
+    ownHost.absent = absent;
+    const place = { path, host: input.outerHost ?? ownHost, spend };
+    const functions = Object.entries({ ...scopeFunctions(scope, options), ...dateFunctions(options.now) });
+    this.options = options;
+    this.#input = input;
+    this.#place = place;
+    this.#functions = new Map(functions.map(([name, body]) => [name.toLowerCase(), body]));
+    this.#parameters = parametersOf(template, input.supplied, place);
+    this.#variables = lazy(inside(place, 'variables').path, () => variablesOf(template, place));
+    this.entries = lazy(path, () => entriesIn(template, place, scope));
+    this.outputs = lazy(path, () => outputsOf(template, place));
+  }
+
+  get parameterFaults(): readonly TemplateFault[] {
+    const { template, supplied, outerHost } = this.#input;
+    return outerHost ? [] : parameterFaults(template, supplied, this.#place);
+  }
+
+  /** The deployment that a resource of the type `Microsoft.Resources/deployments` starts. */
+  nested(declaration: Declaration): Deployment {
+    return remember(this.#nested, declaration, () => {
+      const properties = getPath(declaration.json, 'properties');
+      const place = inside(declaration.place, 'properties');
+      const template = getPath(properties, 'template');
+      if (!isJsonObject(template)) {
+        const reason = 'Only a template that is written inline can be evaluated, not a linked or computed one.';
+        throw new PlacedError({ path: place.path, reason, failed: false });
+      }
+      const written = getPath(properties, 'expressionEvaluationOptions', 'scope');
+      const isSymbolic = isJsonObject(getPath(this.#input.template, 'resources'));
+      const isInner = typeof written === 'string' ? sameText(written, 'inner') : isSymbolic;
+      return new Deployment({
+        ...this.#input,
+        template,
+        path: inside(place, 'template').path,
+        scope: declaration.container(),
+        supplied: suppliedBy(getPath(properties, 'parameters'), inside(place, 'parameters')),
+        name: declaration.name,
+        location: () => declaration.optionalText('location'),
+        outerHost: isInner ? undefined : place.host,
+      });
+    });
+  }
+
+  outputsOf(declaration: Declaration): ReadonlyMap<string, () => Json> {
+    return this.nested(declaration).outputs();
+  }
+
+  #call(call: Call, host: Host): Json {
+    const { name } = call;
+    const args = () => argumentsOf(call, host);
+    if (name === 'parameters') return named(this.#parameters, 'parameter', nameArgument(call, host));
+    if (name === 'variables') return named(this.#variables(), 'variable', nameArgument(call, host));
+    if (name === 'deployment') return this.#describe();
+    if (name.includes('.')) return this.#callUserFunction(name, args());
+    const builtIn = this.#functions.get(name);
+    if (builtIn) return applyFunction(name, builtIn, args());
+    const withLambda = callWithLambda(call, host, this.#input.spend);
+    const result = withLambda === undefined ? readResource(name, args, this) : withLambda;
+    if (result !== undefined) return result;
+    if (name === 'copyindex') throw new ExpressionError('copyIndex() names no loop around it.');
+    throw new ExpressionError(`There is no function ${name}() here.`);
+  }
+
+  #describe(): JsonObject {
+    const { template, name, location } = this.#input;
+    return { name: name(), location: location(), properties: { template, mode: 'Incremental' } };
+  }
+
+  #callUserFunction(name: string, args: Arguments): Json {
+    const dot = name.lastIndexOf('.');
+    const namespaces = getPath(this.#input.template, 'functions');
+    const member = name.slice(dot + 1);
+    const index = (isJsonArray(namespaces) ? namespaces : []).findIndex(
+      (each) => sameText(String(getPath(each, 'namespace')), name.slice(0, dot)) && getPath(each, 'members', member),
+    );
+    if (!isJsonArray(namespaces) || index === -1) throw new ExpressionError(`There is no function ${name}().`);
+    const definition = getPath(namespaces[index], 'members', member);
+    const declared = getPath(definition, 'parameters');
+    const names = (isJsonArray(declared) ? declared : []).map((each) => String(getPath(each, 'name')).toLowerCase());
+    if (args.length > names.length) throw new ExpressionError(`${name}() takes ${names.length} arguments.`);
+    const values = new Map(names.map((each, position) => [each, () => args[position] ?? null]));
+    const host = extendHost(this.#place.host, (call, inner) =>
+      call.name === 'parameters' ? named(values, 'parameter', nameArgument(call, inner)) : undefined,
+    );
+    const place = inside({ ...this.#place, host }, `functions.${index}.members.${member}.output.value`);
+    return expand(getPath(definition, 'output', 'value'), place);
+  }
+}
+
+function named(values: ReadonlyMap<string, () => Json>, kind: string, name: string): Json {
+  const value = values.get(name.toLowerCase());
+  if (value === undefined) throw new ExpressionError(`There is no ${kind} "${name}".`);
+  return value();
+}
+
+function absent(access: Expression): undefined {
+  const source = callAtRootOf(access);
+  if (PARTLY_KNOWN.test(source))
+    throw new UnknownValue(`That part of ${source}() is known only during a real deployment.`);
+}
+
+function variablesOf(template: JsonObject, place: Place): Map<string, () => Json> {
+  const variables = getPath(template, 'variables');
+  const here = inside(place, 'variables');
+  const entries = isJsonObject(variables) ? entriesOf(variables, here) : [];
+  return new Map(entries.map(([name, value]) => [name.toLowerCase(), lazy(inside(here, name).path, value)]));
+}
+
+function outputsOf(template: JsonObject, place: Place): Map<string, () => Json> {
+  const outputs = getPath(template, 'outputs');
+  return new Map(
+    Object.entries(isJsonObject(outputs) ? outputs : {}).map(([name, output]) => {
+      const here = inside(place, `outputs.${name}`);
+      const evaluate = () => {
+        if (!asBoolean(expand(getPath(output, 'condition') ?? true, inside(here, 'condition')))) {
+          throw faultAt(here.path, 'The output is read, but its condition is false.');
+        }
+        const loop = getPath(output, 'copy');
+        return loop
+          ? expandLoop(loop, undefined, inside(here, 'copy'))
+          : expand(getPath(output, 'value'), inside(here, 'value'));
+      };
+      return [name, lazy(here.path, evaluate)];
+    }),
+  );
+}

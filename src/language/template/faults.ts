@@ -1,0 +1,53 @@
+import { unresolvedBy } from '../evaluate.js';
+import { ExpressionError } from '../expression.js';
+import type { TemplateFault } from './types.js';
+
+/** Carries a fault out from the innermost place that it concerns. */
+export class PlacedError extends Error {
+  readonly fault: TemplateFault;
+
+  constructor(fault: TemplateFault) {
+    super(fault.reason);
+    this.fault = fault;
+  }
+}
+
+export function faultAt(path: string, reason: string): PlacedError {
+  return new PlacedError({ path, reason, failed: true });
+}
+
+/** Gives a place to whatever stops `work`, unless it has one already. */
+export function at<T>(path: string, work: () => T, expression?: string): T {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof PlacedError) throw error;
+    // Variables, functions and modules may refer to one another to any depth, which can exhaust the stack.
+    const { reason, failed } = unresolvedBy(error instanceof RangeError ? new ExpressionError(TOO_DEEP) : error);
+    throw new PlacedError({ path, expression, reason, failed: failed === true });
+  }
+}
+
+const TOO_DEEP = 'The template refers to its own parts too deeply.';
+
+/** Runs `work` on first use and keeps its result. */
+export function lazy<T>(path: string, work: () => T): () => T {
+  let result: { value: T } | undefined;
+  let isRunning = false;
+  return () => {
+    if (result) return result.value;
+    if (isRunning) throw faultAt(path, 'The value depends on itself.');
+    isRunning = true;
+    try {
+      result = { value: at(path, work) };
+      return result.value;
+    } finally {
+      isRunning = false;
+    }
+  };
+}
+
+/** A fault as one line of text. */
+export function describeFault({ path, expression, reason }: TemplateFault): string {
+  return `${path}: ${expression === undefined ? '' : `cannot evaluate ${expression}: `}${reason}`;
+}

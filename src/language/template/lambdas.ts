@@ -1,0 +1,68 @@
+import { groupBy } from '../../model/collections.js';
+import { type Json, sameText } from '../../model/json.js';
+import { type Call, type Expression, ExpressionError } from '../expression.js';
+import { asArray, asBoolean, asObject, asText } from '../functions/arguments.js';
+import { type Host, interpret, nameArgument } from '../interpreter.js';
+import { extendHost } from './expand.js';
+
+type Lambda = (...values: Json[]) => Json;
+type HigherOrder = (target: Json, lambda: (position: number) => Lambda, call: Call, host: Host) => Json;
+
+const FUNCTIONS = new Map<string, HigherOrder>([
+  ['filter', (items, lambda) => asArray(items).filter((item, index) => asBoolean(lambda(1)(item, index)))],
+  ['map', (items, lambda) => asArray(items).map((item, index) => lambda(1)(item, index))],
+  ['sort', (items, lambda) => asArray(items).toSorted((a, b) => order(lambda(1), a, b))],
+  ['groupby', (items, lambda) => Object.fromEntries(groupBy(asArray(items), (item) => asText(lambda(1)(item))))],
+  ['mapvalues', mapValues],
+  ['reduce', reduce],
+  ['toobject', toObject],
+]);
+
+/** Undefined if the call is not to a function that takes a lambda. */
+export function callWithLambda(call: Call, host: Host, spend: () => void): Json | undefined {
+  const run = FUNCTIONS.get(call.name);
+  if (run === undefined) return undefined;
+  const [target] = call.args;
+  if (target === undefined || call.args.length < 2)
+    throw new ExpressionError(`${call.name}() takes a value and a lambda.`);
+  return run(interpret(target, host), (position) => lambdaOf(call.args[position], host, spend), call, host);
+}
+
+function lambdaOf(expression: Expression | undefined, outer: Host, spend: () => void): Lambda {
+  const parts = expression?.type === 'call' && expression.name === 'lambda' ? expression.args : [];
+  const body = parts.at(-1);
+  if (body === undefined) throw new ExpressionError('Expected a lambda.');
+  const names = parts.slice(0, -1).map((name) => asText(interpret(name, outer)));
+  return (...values) => {
+    spend();
+    const variable = (call: Call, host: Host) => {
+      if (call.name !== 'lambdavariables') return undefined;
+      const wanted = nameArgument(call, host);
+      return values[names.findIndex((name) => sameText(name, wanted))];
+    };
+    return interpret(body, extendHost(outer, variable));
+  };
+}
+
+function order(isBefore: Lambda, a: Json, b: Json): number {
+  return Number(asBoolean(isBefore(b, a))) - Number(asBoolean(isBefore(a, b)));
+}
+
+function mapValues(...[object, lambda]: Parameters<HigherOrder>): Json {
+  return Object.fromEntries(Object.entries(asObject(object)).map(([key, value]) => [key, lambda(1)(value ?? null)]));
+}
+
+function reduce(...[items, lambda, call, host]: Parameters<HigherOrder>): Json {
+  const initial = interpret(call.args[1] as Expression, host);
+  return asArray(items).reduce<Json>((total, item, index) => lambda(2)(total, item, index), initial);
+}
+
+function toObject(...[items, lambda, call]: Parameters<HigherOrder>): Json {
+  const entries = asArray(items).map((item) => [
+    asText(lambda(1)(item)),
+    call.args.length > 2 ? lambda(2)(item) : item,
+  ]);
+  const object = Object.fromEntries(entries);
+  if (Object.keys(object).length < entries.length) throw new ExpressionError('toObject() was given a key twice.');
+  return object;
+}

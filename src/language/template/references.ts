@@ -1,0 +1,112 @@
+// `reference()` and its relatives, which read other resources.
+
+import { nameOf, sameId } from '../../model/ids.js';
+import { getPath, isJsonObject, type Json, type JsonObject, sameText } from '../../model/json.js';
+import { ExpressionError } from '../expression.js';
+import { type Arguments, asText } from '../functions/arguments.js';
+import { addressOf } from '../resource-ids.js';
+import { UnknownValue } from '../unknown-value.js';
+import { DEPLOYMENT_TYPE, type Declaration, type Entry } from './declaration.js';
+import { PlacedError } from './faults.js';
+import { onlyInAzure } from './scope-functions.js';
+import type { TemplateOptions } from './types.js';
+
+export interface Neighbours {
+  readonly options: TemplateOptions;
+  entries(): readonly Entry[];
+  outputsOf(deployment: Declaration): ReadonlyMap<string, () => Json>;
+}
+
+/** Undefined if `name` is none of these functions. */
+export function readResource(name: string, args: () => Arguments, neighbours: Neighbours): Json | undefined {
+  if (!/^(references?|resourceinfo|list.*)$/.test(name)) return undefined;
+  const [first, ...rest] = args();
+  const target = asText(first);
+  const isFull = rest.some((argument) => typeof argument === 'string' && sameText(argument, 'full'));
+  const view = (body: JsonObject) => (isFull ? body : (body.properties ?? {}));
+  if (name === 'references') {
+    const entry = neighbours.entries().find(({ symbol }) => sameText(symbol, target));
+    if (entry === undefined) throw new ExpressionError(`The template has no resource loop "${target}".`);
+    return entry
+      .instances()
+      .filter((each) => each.isDeployed())
+      .map((each) => view(stateOf(each, neighbours)));
+  }
+  const declared = findDeclaration(target, neighbours.entries());
+  if (declared === undefined && !target.includes('/providers/') && !target.startsWith('/')) {
+    if (!target.includes('/')) throw new ExpressionError(`The template has no resource "${target}".`);
+    throw new UnknownValue(`"${target}" is neither in the template nor a full ID.`);
+  }
+  if (name === 'reference') return view(declared ? stateOf(declared, neighbours) : existing(target, neighbours));
+  if (declared && name === 'resourceinfo') {
+    return { id: declared.id(), name: declared.name(), type: declared.type(), apiVersion: declared.text('apiVersion') };
+  }
+  if (declared && name === 'listoutputswithsecurevalues')
+    return onDemand(neighbours.outputsOf(declared), (value) => value);
+  return neighbours.options.list?.(name, declared?.id() ?? target) ?? onlyInAzure(name);
+}
+
+function existing(id: string, { options }: Neighbours): JsonObject {
+  if (options.lookup === undefined)
+    throw new UnknownValue(`The state of ${id} is known only during a real deployment.`);
+  const body = options.lookup(id);
+  if (body === undefined) throw new ExpressionError(`The resource ${id} was not found.`);
+  return body;
+}
+
+/** What the resource would be once deployed, as far as the template and its present state tell. */
+function stateOf(declared: Declaration, neighbours: Neighbours): JsonObject {
+  if (!declared.isDeployed()) return existing(declared.id(), neighbours);
+  if (sameText(declared.type(), DEPLOYMENT_TYPE)) {
+    const outputs = onDemand(neighbours.outputsOf(declared), (value) => ({ value }));
+    return { properties: { outputs, provisioningState: 'Succeeded' } };
+  }
+  const [before = {}, body] = [neighbours.options.lookup?.(declared.id()), declared.body()];
+  const merged = (key: string) => {
+    const [old, sent] = [getPath(before, key), getPath(body, key)];
+    return isJsonObject(old) && isJsonObject(sent) ? { [key]: { ...old, ...sent } } : {};
+  };
+  return { ...before, ...body, ...merged('properties'), ...merged('identity') };
+}
+
+/** One output that needs a real deployment must not spoil the others, so each is evaluated when it is read. */
+function onDemand(values: ReadonlyMap<string, () => Json>, wrap: (value: Json) => Json): JsonObject {
+  const getters = [...values].map(([name, value]) => [name, { enumerable: true, get: () => wrap(value()) }]);
+  return Object.defineProperties({}, Object.fromEntries(getters));
+}
+
+/** By symbolic name, ID or name. Of several with one ID, the one that is deployed counts. */
+function findDeclaration(target: string, entries: readonly Entry[]): Declaration | undefined {
+  const [, symbol, index = '0'] = /^([^/]*?)(?:\[(\d+)\])?$/.exec(target) ?? [];
+  const symbolic = symbol === undefined ? undefined : entries.find((entry) => entry.symbol === symbol);
+  if (symbolic) return symbolic.instances()[Number(index)];
+  const type = /(^|\/)providers\//i.test(target) ? addressOf(target)?.type : undefined;
+  const candidates = allIn(entries).filter(
+    (each) => type === undefined || passes(() => sameText(each.actualType, type)),
+  );
+  const fits = (each: Declaration) =>
+    type
+      ? sameId(each.id(), target)
+      : sameText(each.name(), target) || each.id().toLowerCase().endsWith(`/providers/${target.toLowerCase()}`);
+  let found = candidates.filter((each) => passes(() => fits(each)));
+  // Templates for a management group often name a nested deployment with resourceId(), which leaves out the group.
+  if (found.length === 0 && sameText(type, DEPLOYMENT_TYPE)) {
+    found = candidates.filter((each) => passes(() => sameText(each.name(), nameOf(target))));
+  }
+  return found.find((each) => each.isDeployed()) ?? found[0];
+}
+
+function allIn(entries: readonly Entry[]): Declaration[] {
+  const instances = entries.flatMap((entry) => (passes(() => entry.instances().length > 0) ? entry.instances() : []));
+  return instances.flatMap((each) => [each, ...allIn(each.children())]);
+}
+
+/** A neighbour that cannot be evaluated is not the one sought. If it is wanted, its fault is reported in its turn. */
+function passes(test: () => boolean): boolean {
+  try {
+    return test();
+  } catch (error) {
+    if (error instanceof PlacedError) return false;
+    throw error;
+  }
+}

@@ -1,0 +1,60 @@
+import type { Json, JsonObject } from '../../model/json.js';
+import type { Outcome } from '../evaluate.js';
+
+export interface TemplateOptions {
+  readonly template: JsonObject;
+  /** Bare values, by name in any case. */
+  readonly parameters?: JsonObject;
+  /** The ID of a resource group, subscription or management group; empty for the tenant. */
+  readonly scope: string;
+  /** Resources of other types are only listed, and their bodies are not evaluated. Is given a type in lower case. */
+  wants?(type: string): boolean;
+
+  // An expression that needs one of the following is a fault where it is not given.
+
+  /** The deployment's own, for `deployment()`. */
+  readonly location?: string;
+  readonly tenantId?: string;
+  /** For `utcNow()`, in milliseconds since 1970. */
+  readonly now?: number;
+  newGuid?(): string;
+  /** The body of an existing resource, resource group, subscription or management group. */
+  lookup?(id: string): JsonObject | undefined;
+  /** The answer of a `list*` function, whose name is given in lower case. */
+  list?(name: string, id: string): Json | undefined;
+
+  /** For `deployment()`. By default `main`. */
+  readonly name?: string;
+  /** For `environment()`. By default `AzureCloud`. */
+  readonly cloud?: string;
+}
+
+export interface TemplateResource {
+  readonly id: string;
+  readonly type: string;
+  readonly apiVersion: string;
+  /** Dotted, from the template: `resources.2.properties.template.resources.0`. */
+  readonly path: string;
+  /** As a PUT would send it, with `id`, `name` and `type` added. */
+  readonly body: JsonObject;
+}
+
+export interface TemplateFault {
+  /** Dotted, from the template. */
+  readonly path: string;
+  /** The expression that could not be evaluated, if that is the cause. */
+  readonly expression?: string;
+  readonly reason: string;
+  /** Azure would fail too. Otherwise the value exists only during a real deployment. */
+  readonly failed: boolean;
+}
+
+export interface TemplateResult {
+  /** In the order written, with loops and nested deployments expanded. Incomplete if there are faults. */
+  readonly resources: readonly TemplateResource[];
+  /** The declarations that `wants` turned down, once each however often they loop. */
+  readonly skipped: readonly { readonly type: string; readonly path: string }[];
+  readonly faults: readonly TemplateFault[];
+  /** Outputs are evaluated only on request, since many need a real deployment. */
+  output(name: string): Outcome;
+}
