@@ -1,0 +1,12 @@
+import { v5 } from 'uuid';
+import { idKey, objectId } from './ids.js';
+
+/** What makes a grant unique in Azure, whatever its name. */
+export function grantKey(scope: string, principalId: string, role: string): string {
+  return `${idKey(scope)}|${principalId.toLowerCase()}|${role}`;
+}
+
+/** The principal is part of the name, so a recreated assignment never collides with its predecessor's grants. */
+export function grantId(scope: string, principalId: string, role: string): string {
+  return objectId('grant', scope, v5(grantKey(scope, principalId, role), v5.URL));
+}

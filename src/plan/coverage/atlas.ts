@@ -1,0 +1,80 @@
+import { addTo, remember } from '../../model/collections.js';
+import { idKey, scopeOf } from '../../model/ids.js';
+import { type PolicyObject, referencesOf } from '../../model/objects.js';
+import type { ScopeTree } from '../../model/scope-tree.js';
+
+/** Where things are, over every body that any object has at any moment of the run. All strings are keys. */
+export class Atlas {
+  readonly tree: ScopeTree;
+  readonly #referrers = new Map<string, Set<string>>();
+  readonly #assignmentsAt = new Map<string, string[]>();
+  readonly #scopes = new Map<string, string>();
+  readonly #exemptions = new Map<string, Map<string, Set<string>>>();
+  readonly #spellings = new Map<string, string>();
+  readonly #pointsBeneath = new Map<string, string[]>();
+  readonly #dependents = new Map<string, readonly string[]>();
+
+  constructor(tree: ScopeTree, bodies: Iterable<PolicyObject>) {
+    this.tree = tree;
+    for (const body of bodies) this.#add(body);
+  }
+
+  referrersOf(key: string): Iterable<string> {
+    return this.#referrers.get(key) ?? [];
+  }
+
+  /** The assignments that an assignment, set or definition can bear on. */
+  assignmentsUsing(key: string): readonly string[] {
+    return remember(this.#dependents, key, () =>
+      this.#scopes.has(key)
+        ? [key]
+        : [...new Set([...this.referrersOf(key)].flatMap((each) => this.assignmentsUsing(each)))],
+    );
+  }
+
+  scopeOfAssignment(key: string): string | undefined {
+    return this.#scopes.get(key);
+  }
+
+  assignmentsReaching(point: string): string[] {
+    return this.tree.lineage(point).flatMap((scope) => this.#assignmentsAt.get(scope) ?? []);
+  }
+
+  exemptionsReaching(assignment: string, point: string): string[] {
+    const byScope = this.#exemptions.get(assignment);
+    return byScope ? this.tree.lineage(point).flatMap((scope) => [...(byScope.get(scope) ?? [])]) : [];
+  }
+
+  /** The scopes that some object names. Every other scope fares exactly as the nearest of these above it. */
+  pointsAtOrBelow(scope: string): readonly string[] {
+    return this.#pointsBeneath.get(scope) ?? [];
+  }
+
+  spellingOf(point: string): string {
+    return this.#spellings.get(point) ?? point;
+  }
+
+  #add(body: PolicyObject): void {
+    const key = idKey(body.id);
+    if (body.kind === 'exemption') {
+      const byScope = remember(this.#exemptions, idKey(body.properties.policyAssignmentId), () => new Map());
+      remember(byScope, this.#point(scopeOf(body.id)), () => new Set()).add(key);
+      return;
+    }
+    for (const id of referencesOf(body)) remember(this.#referrers, idKey(id), () => new Set<string>()).add(key);
+    if (body.kind !== 'assignment') return;
+    for (const excluded of body.properties.notScopes ?? []) this.#point(excluded);
+    if (this.#scopes.has(key)) return;
+    const scope = this.#point(scopeOf(body.id));
+    this.#scopes.set(key, scope);
+    addTo(this.#assignmentsAt, scope, key);
+  }
+
+  #point(scope: string): string {
+    const point = idKey(scope);
+    if (this.#spellings.has(point)) return point;
+    this.#spellings.set(point, scope);
+    for (const ancestor of this.tree.lineage(point)) addTo(this.#pointsBeneath, ancestor, point);
+    return point;
+  }
+}

@@ -1,0 +1,56 @@
+import { groupBy } from '../../model/collections.js';
+import { nameOf, scopeOf } from '../../model/ids.js';
+import { readKey } from '../../model/live.js';
+import type { Gap } from '../proof.js';
+import { needingAllExemptions } from '../reads.js';
+import type { Finding, Prospect } from './finding.js';
+
+const MOST_NAMED = 10;
+
+/** One finding for each object and topmost scope: a gap at a group is also one at everything below it. */
+export function provenGaps(gaps: readonly Gap[], { situation }: Prospect): Finding[] {
+  const { tree } = situation.live;
+  const opened = new Set(gaps.map(({ rule, scope }) => `${rule} ${tree.lineage(scope)[0]}`));
+  const topmost = gaps.filter(
+    ({ rule, scope }) =>
+      !tree
+        .lineage(scope)
+        .slice(1)
+        .some((above) => opened.has(`${rule} ${above}`)),
+  );
+  const groups = groupBy(topmost, ({ objectId, scope, state, stray }) => `${objectId} ${scope} ${state} ${stray}`);
+  return [...groups.values()].flatMap((group) =>
+    group.slice(0, 1).map(({ objectId, scope, state, stray }): Finding => {
+      const rules = group.map(({ rule }) => rule);
+      const named =
+        rules.slice(0, MOST_NAMED).join(', ') +
+        (rules.length > MOST_NAMED ? ` and ${rules.length - MOST_NAMED} more` : '');
+      const strayFate =
+        state === 'exempt'
+          ? 'be enforced despite its exemption'
+          : 'have an effect that it has neither before nor after';
+      return {
+        kind: 'gap',
+        objectId,
+        message: `While ${nameOf(objectId)} changes, ${named} would for a moment ${stray ? strayFate : 'not apply'} at ${scope}.`,
+        remedy: "Free some room under Azure's limits at that scope, or make the change in smaller parts.",
+        details: { scope, rules },
+      };
+    }),
+  );
+}
+
+export function unlistedExemptions({ situation, successors, written }: Prospect): Finding[] {
+  return needingAllExemptions(situation, successors).flatMap(({ id, key }): Finding[] => {
+    const outcome = situation.live.outcomes.get(readKey({ what: 'exemptionsBeneath', id: scopeOf(id) }));
+    if (outcome?.status !== 'failed' || !written.has(key)) return [];
+    return [
+      {
+        kind: 'gap',
+        objectId: id,
+        message: `Not every exemption beneath ${scopeOf(id)} could be listed, so some on ${nameOf(id)} may lapse: ${outcome.message}`,
+        remedy: 'Run with the right to read policy exemptions there.',
+      },
+    ];
+  });
+}

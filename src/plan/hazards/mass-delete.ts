@@ -1,0 +1,37 @@
+import { idKey } from '../../model/ids.js';
+import { isExpired } from '../../model/objects.js';
+import { isLeftoverTwin, type Transition } from '../transitions.js';
+import type { Finding, Prospect } from './finding.js';
+
+const MOST_REMOVED = 5;
+const LARGEST_SHARE = 0.3;
+
+/** Each kind is also counted alone, so that thousands of exemptions cannot hide the loss of every assignment. */
+const GROUPS = [['assignment'], ['exemption'], ['assignment', 'exemption']] as const;
+
+export function massDeletion({ situation, written }: Prospect): Finding[] {
+  const transitions = [...situation.transitions.values()];
+  const excused = new Set([
+    ...situation.desired.expired.map(idKey),
+    ...transitions.flatMap((each) => each.previously ?? []),
+  ]);
+  const counts = (each: Transition): boolean => {
+    const { live, key, foreign, twin, adopts } = each;
+    if (!live || foreign || twin || adopts || isLeftoverTwin(each)) return false;
+    return live.kind !== 'exemption' || !(isExpired(live, situation.now) || excused.has(key));
+  };
+  for (const kinds of GROUPS) {
+    const owned = transitions.filter((each) => kinds.some((kind) => kind === each.kind) && counts(each));
+    const removed = owned.filter(({ action, key }) => action === 'delete' && written.has(key) && !excused.has(key));
+    if (removed.length <= MOST_REMOVED || removed.length <= owned.length * LARGEST_SHARE) continue;
+    const what = kinds.map((kind) => `${kind}s`).join(' and ');
+    return [
+      {
+        kind: 'mass-delete',
+        message: `The plan removes ${removed.length} of the ${owned.length} ${what} that this environment owns.`,
+        remedy: 'Check that no folder or source is missing, and that this is the right environment.',
+      },
+    ];
+  }
+  return [];
+}

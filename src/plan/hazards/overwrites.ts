@@ -1,0 +1,40 @@
+import { nameOf, scopeOf } from '../../model/ids.js';
+import { claimantOf } from '../../model/stamp.js';
+import { diffObjects } from '../diff.js';
+import { wasEdited } from '../transitions.js';
+import type { Finding, Prospect } from './finding.js';
+
+export function adoptions({ situation, written }: Prospect): Finding[] {
+  return [...situation.transitions.values()].flatMap(({ key, id, kind, live, adopts }): Finding[] => {
+    if (!adopts || !live || !written.has(key)) return [];
+    const mark = claimantOf(live) ? `is marked as ${claimantOf(live)}'s` : 'has no stamp';
+    return [
+      {
+        kind: 'adopt',
+        objectId: id,
+        message: `The ${kind} ${nameOf(id)} at ${scopeOf(id)} already exists and ${mark}. It would be taken over.`,
+        remedy: 'To leave it alone, give ours another name.',
+      },
+    ];
+  });
+}
+
+export function drifts({ situation, written }: Prospect): Finding[] {
+  return [...situation.transitions.values()].flatMap((transition): Finding[] => {
+    const { key, id, kind, live, desired, adopts, foreign, twin } = transition;
+    if (!live || !desired || adopts || foreign || twin || !written.has(key) || !wasEdited(live)) return [];
+    const edits = diffObjects(desired, live);
+    if (edits.length === 0) return [];
+    const by = live.systemData?.lastModifiedBy ?? live.properties.metadata?.updatedBy ?? 'someone';
+    const at = live.systemData?.lastModifiedAt ?? live.properties.metadata?.updatedOn ?? 'an unknown time';
+    return [
+      {
+        kind: 'drift',
+        objectId: id,
+        message: `The ${kind} ${nameOf(id)} at ${scopeOf(id)} was edited outside Edict by ${by} at ${at}. The edit would be undone.`,
+        remedy: `To keep the edit and apply the rest, pass --skip ${nameOf(id)} until the files match it.`,
+        details: { by, at, edits: edits.map(({ path, before, after }) => ({ path, files: before, live: after })) },
+      },
+    ];
+  });
+}

@@ -1,0 +1,139 @@
+import type { Desired } from '../model/desired.js';
+import { type Diagnostic, hasErrors, positionOf } from '../model/diagnostics.js';
+import { idKey } from '../model/ids.js';
+import { type Live, type Read, Wants } from '../model/live.js';
+import type { PolicyObject } from '../model/objects.js';
+import { describeChanges } from './changes.js';
+import { describeConsequences } from './consequences.js';
+import { addGrants } from './grants/grant-drafts.js';
+import { findHazards } from './hazards/index.js';
+import { describeNeighbours } from './neighbours.js';
+import { fitIntoLimits, numberSteps } from './ordering/number-steps.js';
+import { type Ordered, orderSteps } from './ordering/order-steps.js';
+import type { Obstacle } from './ordering/schedule.js';
+import type { Plan } from './plan.js';
+import { prove } from './proof.js';
+import { askAboutExemptions, askAboutGrants, askAboutObjects } from './reads.js';
+import { checkReferrers, spreadReplacements } from './replacements.js';
+import { type Draft, isObjectDraft } from './scripts/draft.js';
+import { isNamed, type Selection, select } from './selection.js';
+import { Situation } from './situation.js';
+import { PLAIN_STRATEGY } from './strategy.js';
+import { findSuccessors, type Successors } from './successors.js';
+import { compare } from './transitions.js';
+
+export interface PlanInput extends Selection {
+  readonly desired: Desired;
+  readonly live: Live;
+  readonly now: number;
+}
+
+/** With `reads`, the planner must be run again once they are answered. With errors there is no plan. */
+export interface Planned {
+  readonly plan?: Plan;
+  readonly diagnostics: readonly Diagnostic[];
+  readonly reads: readonly Read[];
+}
+
+export function makePlan(input: PlanInput): Planned {
+  const { desired, live } = input;
+  const wants = new Wants(live);
+  const compared = compare(desired, live);
+  const first = new Situation(input, spreadReplacements(compared.transitions, PLAIN_STRATEGY));
+  const successors = findSuccessors(first);
+  askAboutObjects(first, successors, wants);
+  askAboutExemptions(first, successors, wants);
+  askAboutGrants(first, wants);
+  if (wants.reads.length > 0) return { diagnostics: [], reads: wants.reads };
+
+  const checked = checkReferrers(first.transitions, desired, live);
+  const diagnostics = [...compared.diagnostics, ...checked.diagnostics, ...unknownSkips(input)];
+  if (hasErrors(diagnostics)) return { diagnostics, reads: [] };
+  const plain = first.with(new Map([...compared.transitions].filter(([key]) => checked.transitions.has(key))));
+  const ordered = orderSteps(plain, successors);
+  if ('impasse' in ordered) return { diagnostics: [...diagnostics, impasse(ordered.impasse)], reads: [] };
+  askAboutExemptions(ordered.situation, successors, wants);
+  askAboutGrants(ordered.situation, wants);
+  if (wants.reads.length > 0) return { diagnostics: [], reads: wants.reads };
+
+  const finished = finish(ordered, successors, input);
+  return {
+    plan: finished.plan,
+    diagnostics: [...diagnostics, ...describeNeighbours(first), ...finished.diagnostics],
+    reads: [],
+  };
+}
+
+function finish(ordered: Ordered, successors: Successors, selection: Selection): Omit<Planned, 'reads'> {
+  const { situation, guard } = ordered;
+  const { placed, unplaced } = fitIntoLimits(addGrants(ordered), situation);
+  if (unplaced.length > 0) return { diagnostics: [noRoom(unplaced)] };
+  const { steps, deferred } = select(numberSteps(placed, situation), selection);
+  const proof = prove(steps, situation, guard, deferred.length === 0);
+  if (proof.faults.length > 0) return { diagnostics: proof.faults.map(failedProof) };
+
+  const written = new Map<string, PolicyObject | undefined>();
+  for (const step of steps)
+    if (step.kind !== 'grant') written.set(idKey(step.objectId), step.action === 'write' ? step.body : undefined);
+  const changes = describeChanges(situation, placed);
+  const [served, postponed] = [new Set(steps.map((step) => step.serves)), new Set(deferred.map((step) => step.serves))];
+  const plan: Plan = {
+    changes: changes.filter(({ id }) => served.has(id)),
+    consequences: describeConsequences(situation, (key) =>
+      written.has(key) ? written.get(key) : situation.before(key),
+    ),
+    hazards: findHazards({ situation, successors, steps, written: new Set(written.keys()) }, proof.gaps),
+    steps,
+    deferred: changes.filter(({ id }) => postponed.has(id)),
+  };
+  return { plan, diagnostics: [] };
+}
+
+function unknownSkips({ skip = [], desired, live }: PlanInput): Diagnostic[] {
+  const ids = skip.length > 0 ? [...desired.objects.map(({ object }) => object.id), ...live.objects.keys()] : [];
+  return skip
+    .filter((name) => !ids.some((id) => isNamed(id, name)))
+    .map((name) => ({
+      severity: 'error',
+      code: 'unknown-skip',
+      message: `There is no "${name}" to skip, in the files or in the tenant.`,
+      remedy: 'Give the name or full ID of a definition, set, assignment or exemption.',
+    }));
+}
+
+function impasse(obstacles: readonly Obstacle[]): Diagnostic {
+  const obstacle = obstacles.find(({ kind }) => kind === 'full') ?? obstacles[0];
+  const { id, kind, origin } = obstacle?.draft.transition ?? {};
+  const cause = obstacle?.kind === 'refused' ? obstacle.reason : `its scope holds as many ${kind}s as Azure allows`;
+  return {
+    severity: 'error',
+    code: 'no-order',
+    message: obstacle
+      ? `No order of steps can change ${id}: ${cause}`
+      : 'The steps of this change wait for each other.',
+    remedy: 'Make the change in two parts: first remove what is no longer wanted, then add the rest.',
+    ...(origin && positionOf(origin)),
+  };
+}
+
+function noRoom(unplaced: readonly Draft[]): Diagnostic {
+  const waiting = new Set(unplaced);
+  const first =
+    unplaced.find((draft) => ![...draft.needs.keys()].some((earlier) => waiting.has(earlier))) ?? unplaced[0];
+  const what = first && (isObjectDraft(first) ? first.transition.id : `a role assignment at ${first.grant.scope}`);
+  return {
+    severity: 'error',
+    code: 'no-room',
+    message: `Azure's limits leave no room for ${what} while the old one is still in place.`,
+    remedy: 'Remove what is no longer needed at that scope, or make the change in smaller parts.',
+  };
+}
+
+function failedProof(fault: string): Diagnostic {
+  return {
+    severity: 'error',
+    code: 'proof-failed',
+    message: `The plan failed its own proof, so nothing was changed: ${fault}`,
+    remedy: 'This is a fault in Edict. Please report it; making the change in smaller parts may get round it.',
+  };
+}

@@ -1,0 +1,68 @@
+// Notes on what belongs to others and bears on what this run changes.
+import { groupBy } from '../model/collections.js';
+import type { Diagnostic } from '../model/diagnostics.js';
+import { idKey, nameOf } from '../model/ids.js';
+import { readKey } from '../model/live.js';
+import { referencesOf } from '../model/objects.js';
+import { roleName } from '../model/roles.js';
+import { claimOf, grantMadeFor } from '../model/stamp.js';
+import { lastingPrincipal } from './grants/identities.js';
+import { othersExemptions } from './others-exemptions.js';
+import type { Situation } from './situation.js';
+import { changesSubstance, ofKind } from './transitions.js';
+
+const MOST_NAMED = 10;
+
+export function describeNeighbours(situation: Situation): Diagnostic[] {
+  return [...exemptionsOnOurs(situation), ...grantsToOurs(situation), ...usersOfOurs(situation)];
+}
+
+function note(code: string, lead: string, items: readonly string[]): Diagnostic[] {
+  const more = items.length > MOST_NAMED ? ` and ${items.length - MOST_NAMED} more` : '';
+  const message = `${lead}: ${items.toSorted().slice(0, MOST_NAMED).join(', ')}${more}.`;
+  return items.length === 0 ? [] : [{ severity: 'note', code, message }];
+}
+
+function exemptionsOnOurs(situation: Situation): Diagnostic[] {
+  const others = othersExemptions(situation);
+  return ofKind(situation.transitions, 'assignment').flatMap(({ key, id }) => {
+    const ids = (others.get(key) ?? []).map((exemption) => exemption.id);
+    return note('others-exemptions', `The assignment ${nameOf(id)} has exemptions that are not ours`, ids);
+  });
+}
+
+function grantsToOurs({ live, desired, transitions }: Situation): Diagnostic[] {
+  const others = [...live.grants.values()].filter((grant) => grantMadeFor(grant, desired.ownership) === undefined);
+  const byPrincipal = groupBy(others, (grant) => grant.principalId);
+  return ofKind(transitions, 'assignment').flatMap((transition) => {
+    const grants = byPrincipal.get(lastingPrincipal(transition) ?? '') ?? [];
+    const lead = `The identity of ${nameOf(transition.id)} keeps roles that others granted`;
+    return note(
+      'others-grants',
+      lead,
+      grants.map(({ role, scope }) => `${roleName(role)} at ${scope}`),
+    );
+  });
+}
+
+function usersOfOurs({ live, desired, transitions }: Situation): Diagnostic[] {
+  const others = [...live.objects].filter(
+    ([key, object]) => !transitions.has(key) && claimOf(object, desired.ownership) !== 'ours',
+  );
+  const uses = others.flatMap(([, object]) => referencesOf(object).map((id) => ({ key: idKey(id), user: object.id })));
+  const users = groupBy(uses, (use) => use.key);
+  return [...ofKind(transitions, 'definition'), ...ofKind(transitions, 'set')].flatMap((transition): Diagnostic[] => {
+    const { key, id, kind } = transition;
+    if (!transition.live || !changesSubstance(transition)) return [];
+    const outcome = live.outcomes.get(readKey({ what: 'referrers', id }));
+    if (outcome?.status === 'failed') {
+      const message = `Could not look for other people's uses of the ${kind} ${nameOf(id)}: ${outcome.message}`;
+      return [{ severity: 'warning', code: 'referrers-unknown', message }];
+    }
+    return note(
+      'others-references',
+      `The change to the ${kind} ${nameOf(id)} also reaches`,
+      users.get(key)?.map(({ user }) => user) ?? [],
+    );
+  });
+}

@@ -1,0 +1,121 @@
+// An exemption's step keeps its order only with the steps that it does not commute with. Thousands of exemptions thus
+// run side by side, and hold up nothing that they do not bear on.
+import { addTo, groupBy } from '../../model/collections.js';
+import { substanceOf } from '../../model/comparable.js';
+import { idKey, scopeOf } from '../../model/ids.js';
+import { sameJson, stableJson } from '../../model/json.js';
+import { type Exemption, isEnforcing, isExpired } from '../../model/objects.js';
+import type { Guard } from '../coverage/guard.js';
+import { membersOf, type World } from '../coverage/world.js';
+import { type ObjectDraft, runAfter } from '../scripts/draft.js';
+import type { Situation } from '../situation.js';
+
+/** What one step does to one assignment. */
+interface Touch {
+  readonly draft: ObjectDraft;
+  readonly position: number;
+  /** The reference keys concerned. Undefined means all. */
+  readonly members: ReadonlySet<string> | undefined;
+  readonly what: 'adds-exemption' | 'ends-exemption' | 'edits-exemption' | 'moves-exclusions' | 'changes-rules';
+  readonly whileEnforcing: boolean;
+}
+
+export function addExemptionEdges(
+  drafts: readonly ObjectDraft[],
+  handingOver: ReadonlySet<ObjectDraft>,
+  { situation, guard }: { readonly situation: Situation; readonly guard: Guard },
+): void {
+  for (const touches of touchesByAssignment(drafts, situation, guard).values()) {
+    const exemptions = touches.filter(({ draft }) => draft.transition.kind === 'exemption');
+    for (const other of touches) {
+      if (other.draft.transition.kind !== 'exemption') for (const exemption of exemptions) keepOrder(other, exemption);
+    }
+    // Of two new exemptions that overlap, the first is the one that lets go, so with a handover even they keep order.
+    const likeStepsCommute = !exemptions.some(({ draft }) => handingOver.has(draft));
+    const byScope = groupBy(exemptions, ({ draft }) => idKey(scopeOf(draft.transition.key)));
+    for (const touch of exemptions) {
+      for (const other of situation.live.tree
+        .lineage(scopeOf(touch.draft.transition.key))
+        .flatMap((key) => byScope.get(key) ?? [])) {
+        if (!likeStepsCommute || touch.what !== other.what || touch.what === 'edits-exemption') keepOrder(touch, other);
+      }
+    }
+  }
+}
+
+function keepOrder(a: Touch, b: Touch): void {
+  const [first, second] = a.position < b.position ? [a, b] : [b, a];
+  if (first.members && second.members && ![...first.members].some((member) => second.members?.has(member))) return;
+  const spares = first.what === 'adds-exemption' || first.what === 'moves-exclusions';
+  const stopsSparing = second.what === 'ends-exemption' || second.what === 'moves-exclusions';
+  const settles = (spares && stopsSparing && second.whileEnforcing) || undefined;
+  runAfter(second.draft, first.draft, { reason: 'both decide what the assignment enforces at that scope', settles });
+}
+
+function touchesByAssignment(drafts: readonly ObjectDraft[], situation: Situation, guard: Guard): Map<string, Touch[]> {
+  const exemptionsOf = (draft: ObjectDraft): Exemption[] =>
+    [draft.transition.live, draft.write?.body].filter((body) => body?.kind === 'exemption');
+  const watched = new Set(drafts.flatMap(exemptionsOf).map((each) => idKey(each.properties.policyAssignmentId)));
+  const world = guard.start();
+  const touches = new Map<string, Touch[]>();
+  for (const [position, draft] of drafts.entries()) {
+    const { key, kind } = draft.transition;
+    const previous = world.view(key);
+    const assignments = guard.atlas.assignmentsUsing(key).filter((each) => watched.has(each));
+    const before = assignments.map((each) => reachOf(each, world));
+    world.set(key, draft.write?.body);
+    for (const [index, assignment] of assignments.entries()) {
+      const change = changeOfReach(before[index], reachOf(assignment, world));
+      if (change) addTo(touches, assignment, { draft, position, ...change });
+    }
+    if (kind !== 'exemption') continue;
+    const [old, next] = [previous, draft.write?.body].map((body) =>
+      body?.kind === 'exemption' && !isExpired(body, situation.now) ? body : undefined,
+    );
+    const assignment = idKey((old ?? next)?.properties.policyAssignmentId ?? '');
+    const change = changeOfExemption(old, next);
+    if (change) addTo(touches, assignment, { draft, position, ...change, whileEnforcing: enforces(assignment, world) });
+  }
+  return touches;
+}
+
+function changeOfExemption(old?: Exemption, next?: Exemption): Pick<Touch, 'members' | 'what'> | undefined {
+  const lists = [old, next].flatMap((exemption) => (exemption ? [membersOf(exemption)] : []));
+  if (lists.length === 0 || (lists.length === 2 && sameJson(lists[0], lists[1]))) return undefined;
+  const members = lists.some((list) => list.length === 0) ? undefined : new Set(lists.flat());
+  return { members, what: old && next ? 'edits-exemption' : old ? 'ends-exemption' : 'adds-exemption' };
+}
+
+interface Reach {
+  readonly enforcing: boolean;
+  readonly notScopes: string;
+  readonly rules: ReadonlyMap<string, string>;
+}
+
+function enforces(key: string, world: World): boolean {
+  const assignment = world.view(key);
+  return assignment?.kind === 'assignment' && isEnforcing(assignment);
+}
+
+function reachOf(key: string, world: World): Reach | undefined {
+  const assignment = world.view(key);
+  if (!assignment) return undefined;
+  const rules = world.profileOf(key)?.rules ?? [];
+  return {
+    enforcing: enforces(key, world),
+    notScopes: stableJson(substanceOf(assignment).notScopes),
+    rules: new Map(rules.map((rule) => [rule.referenceKey, `${rule.identities} ${rule.settings}`])),
+  };
+}
+
+function changeOfReach(before?: Reach, after?: Reach): Omit<Touch, 'draft' | 'position'> | undefined {
+  if (!before && !after) return undefined;
+  const whileEnforcing = before?.enforcing === true && after?.enforcing === true;
+  if (!before || !after || before.enforcing !== after.enforcing) {
+    return { members: undefined, what: 'changes-rules', whileEnforcing };
+  }
+  if (before.notScopes !== after.notScopes) return { members: undefined, what: 'moves-exclusions', whileEnforcing };
+  const keys = [...before.rules.keys(), ...after.rules.keys()];
+  const members = new Set(keys.filter((key) => before.rules.get(key) !== after.rules.get(key)));
+  return members.size === 0 ? undefined : { members, what: 'changes-rules', whileEnforcing };
+}

@@ -1,0 +1,44 @@
+import { remember } from '../../model/collections.js';
+import { idKey, type ObjectKind, scopeOf, subscriptionOf } from '../../model/ids.js';
+import { MOST_GRANTS_PER_GROUP, MOST_GRANTS_PER_SUBSCRIPTION, MOST_PER_SCOPE } from '../../model/limits.js';
+import type { Live } from '../../model/live.js';
+
+interface Quota<T> {
+  free: number;
+  /** Deletions whose place nothing has taken yet. */
+  readonly freedBy: T[];
+}
+
+/** Counts objects against Azure's limits, and remembers which deletion makes room for which creation. */
+export class Room<T> {
+  readonly #quotas = new Map<string, Quota<T>>();
+
+  constructor(live: Live) {
+    for (const object of live.objects.values()) this.#quota(object.kind, scopeOf(object.id)).free--;
+    for (const grant of live.grants.values()) this.#quota('grant', grant.scope).free--;
+  }
+
+  has(kind: ObjectKind, scope: string): boolean {
+    const { free, freedBy } = this.#quota(kind, scope);
+    return free > 0 || freedBy.length > 0;
+  }
+
+  /** Gives the deletion that must come first, if there was no room without one. */
+  take(kind: ObjectKind, scope: string): T | undefined {
+    const quota = this.#quota(kind, scope);
+    if (quota.free <= 0) return quota.freedBy.shift();
+    quota.free--;
+    return undefined;
+  }
+
+  release(kind: ObjectKind, scope: string, by: T): void {
+    this.#quota(kind, scope).freedBy.push(by);
+  }
+
+  #quota(kind: ObjectKind, scope: string): Quota<T> {
+    const subscription = kind === 'grant' ? subscriptionOf(scope) : undefined;
+    const mostGrants = subscription ? MOST_GRANTS_PER_SUBSCRIPTION : MOST_GRANTS_PER_GROUP;
+    const free = kind === 'grant' ? mostGrants : MOST_PER_SCOPE[kind];
+    return remember(this.#quotas, `${kind} ${idKey(subscription ?? scope)}`, () => ({ free, freedBy: [] }));
+  }
+}

@@ -1,0 +1,156 @@
+// A plan is immutable, sorted, serialisable data. `changes` says what will differ; `steps` says how to get there.
+import type { HazardKind } from '../model/hazards.js';
+import type { PolicyKind } from '../model/ids.js';
+import type { Json } from '../model/json.js';
+import type { PolicyObject } from '../model/objects.js';
+
+export interface Plan {
+  readonly changes: readonly Change[];
+  readonly consequences: readonly Consequence[];
+  readonly hazards: readonly Hazard[];
+  /** In an order that the edges allow. A step's `id` is its index. */
+  readonly steps: readonly Step[];
+  /** Changes that `only` or `skip` leave, in whole or in part, for a later run. */
+  readonly deferred: readonly Change[];
+}
+
+export type Change = ObjectChange | GrantChange;
+
+export interface ObjectChange {
+  readonly action: 'create' | 'update' | 'replace' | 'delete';
+  readonly kind: PolicyKind;
+  readonly id: string;
+  readonly name: string;
+  readonly scope: string;
+  readonly displayName?: string;
+  /** Every field that differs. None for a deletion. */
+  readonly diffs: readonly FieldDiff[];
+  /** What forces a replacement, or why the change is needed when the diffs do not say. */
+  readonly reasons: readonly string[];
+  /** What a replacement loses. */
+  readonly costs: readonly string[];
+  /** The object exists without our stamp. */
+  readonly adopts?: true;
+}
+
+export interface FieldDiff {
+  /** Keys from the top. Set members are under `members`, by reference ID. */
+  readonly path: readonly (string | number)[];
+  readonly before?: Json;
+  readonly after?: Json;
+}
+
+export interface GrantChange {
+  readonly action: 'create' | 'delete';
+  readonly kind: 'grant';
+  /** Unique within the plan. It is no Azure ID: the principal may not exist yet. */
+  readonly id: string;
+  readonly assignmentId: string;
+  readonly scope: string;
+  readonly role: string;
+  readonly roleName: string;
+  /** The policies that ask for the role. */
+  readonly neededBy: readonly string[];
+}
+
+/** What an assignment will do differently, whether it changes itself or only its set or definitions do. */
+export interface Consequence {
+  readonly assignmentId: string;
+  readonly scope: string;
+  /** How many subscriptions it reaches. */
+  readonly subscriptions: number;
+  /** Each side is absent where the assignment is. */
+  readonly enforcing: { readonly before?: boolean; readonly after?: boolean };
+  readonly effects: readonly EffectChange[];
+  /** Parameter values that members end up with, where they differ. */
+  readonly values: readonly { readonly policy: string; readonly diffs: readonly FieldDiff[] }[];
+}
+
+export interface EffectChange {
+  /** In lower case. Absent for policies that are added. */
+  readonly before?: string;
+  /** Absent for policies that are removed. */
+  readonly after?: string;
+  readonly policies: readonly string[];
+}
+
+export interface Hazard {
+  readonly kind: HazardKind;
+  readonly message: string;
+  /** The object at stake. Absent when the hazard concerns the plan as a whole. */
+  readonly objectId?: string;
+  /** For `privileged-role`. */
+  readonly role?: string;
+  /** What to do other than allowing it. */
+  readonly remedy?: string;
+  /** The edits behind `drift`, or the whole body of what `strand` would end. */
+  readonly details?: Json;
+  /** A standing answer in the project accepts it. */
+  readonly accepted: boolean;
+}
+
+export interface Edge {
+  readonly step: number;
+  readonly reason: string;
+  /** The earlier step puts protection in place and this one takes the old away, so `settle` goes between them. */
+  readonly settles?: true;
+}
+
+export type Step = WriteStep | DeleteStep | GrantStep;
+
+interface StepBase {
+  readonly id: number;
+  /** The `id` of the change that the step is part of, or of the unchanged object that it looks after. */
+  readonly serves: string;
+  readonly after: readonly Edge[];
+}
+
+export type WritePurpose =
+  | 'create'
+  | 'update'
+  /** Creates an assignment switched off, so that its exemptions can be written. */
+  | 'stage'
+  | 'switch-on'
+  /** Silences an assignment while its twin stands in. */
+  | 'switch-off'
+  /** Gives a set its new members while it keeps old ones or points at twins. */
+  | 'interim'
+  /** Writes a successor again before its predecessor goes, as a read never justifies removing protection. */
+  | 'affirm'
+  /** Writes an exemption again because its assignment was recreated. */
+  | 'reattach'
+  /** Brings the stamp up to date after the files caught up with an outside edit. */
+  | 'restamp';
+
+export interface WriteStep extends StepBase {
+  readonly action: 'write';
+  readonly kind: PolicyKind;
+  readonly objectId: string;
+  readonly purpose: WritePurpose;
+  readonly body: PolicyObject;
+  /** It is someone else's exemption, so it is read afresh and only its assignment and members are set. */
+  readonly foreign?: true;
+  /** What was read of the object that this overwrites. An answer that differs shows that the read was wrong. */
+  readonly expects?: { readonly createdOn?: string; readonly principalId?: string };
+  /** Before a replaced assignment is switched on, exemptions other than these are looked for and written again. */
+  readonly knownExemptions?: readonly string[];
+}
+
+export interface DeleteStep extends StepBase {
+  readonly action: 'delete';
+  readonly kind: PolicyKind;
+  readonly objectId: string;
+}
+
+export interface GrantStep extends StepBase {
+  readonly action: 'grant' | 'revoke';
+  readonly kind: 'grant';
+  readonly assignmentId: string;
+  readonly scope: string;
+  readonly role: string;
+  /** A principal's ID, or the step whose answer will hold it. */
+  readonly principal: string | { readonly step: number };
+  /** Of a live grant that is revoked. Otherwise the ID follows from scope, principal and role. */
+  readonly objectId?: string;
+  readonly description?: string;
+}

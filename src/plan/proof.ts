@@ -1,0 +1,121 @@
+// Replays a plan on a model of the tenant: once in order, and each step again after its ancestors alone, which is the
+// earliest that the executor could run it. It reads only the finished steps, so it also checks how they were put together.
+import { groupBy, uniqueBy } from '../model/collections.js';
+import { idKey } from '../model/ids.js';
+import type { PolicyObject } from '../model/objects.js';
+import type { Guard } from './coverage/guard.js';
+import type { World } from './coverage/world.js';
+import { refusalOf } from './ordering/refusals.js';
+import type { Step } from './plan.js';
+import type { Situation } from './situation.js';
+import { compare } from './transitions.js';
+
+export interface Gap {
+  readonly rule: string;
+  readonly scope: string;
+  readonly state: 'enforced' | 'exempt';
+  /** Whether the rule is enforced with an effect that it should not have, rather than not at all. */
+  readonly stray: boolean;
+  /** The `serves` of the step that opens it. */
+  readonly objectId: string;
+}
+
+export interface Proof {
+  readonly gaps: readonly Gap[];
+  /** Anything here is a fault in the planner. */
+  readonly faults: readonly string[];
+}
+
+/** `isWhole` says that no step was deferred, so that nothing may be left to do afterwards. */
+export function prove(steps: readonly Step[], situation: Situation, guard: Guard, isWhole: boolean): Proof {
+  const replay = new Replay(situation, guard);
+  const world = guard.start();
+  for (const step of steps) replay.check(step, world);
+  if (isWhole) replay.faults.push(...leftUndone(situation, world));
+  // Steps that share their latest predecessor share most ancestors, so those are applied once for them all.
+  for (const [hub, group] of groupBy(steps, (step) => step.after.at(-1)?.step)) {
+    const checked = group.filter((step) => step.kind !== 'grant');
+    if (checked.length === 0) continue;
+    const shared = ancestry(hub === undefined ? [] : [hub], steps, new Set());
+    const early = guard.start();
+    applyAll(shared, steps, early);
+    for (const step of checked) {
+      const undo = applyAll(
+        ancestry(
+          step.after.map((edge) => edge.step),
+          steps,
+          shared,
+        ),
+        steps,
+        early,
+      );
+      undo.push([idKey(step.objectId), early.view(idKey(step.objectId))]);
+      replay.check(step, early);
+      for (const [key, body] of undo.reverse()) early.set(key, body);
+    }
+  }
+  const gaps = uniqueBy(replay.gaps, ({ rule, scope }) => `${rule} ${scope}`);
+  return { gaps, faults: [...new Set(replay.faults)] };
+}
+
+class Replay {
+  readonly gaps: Gap[] = [];
+  readonly faults: string[] = [];
+  readonly #situation: Situation;
+  readonly #guard: Guard;
+
+  constructor(situation: Situation, guard: Guard) {
+    this.#situation = situation;
+    this.#guard = guard;
+  }
+
+  check(step: Step, world: World): void {
+    if (step.kind === 'grant') return;
+    const guard = this.#guard;
+    const [key, body] = [idKey(step.objectId), step.action === 'write' ? step.body : undefined];
+    const refusal = refusalOf({ key, body }, world.view, { situation: this.#situation, atlas: guard.atlas });
+    if (refusal !== undefined) this.faults.push(`Azure would refuse to ${step.action} ${step.objectId}: ${refusal}`);
+    for (const breach of guard.write(world, key, body).breaches) {
+      const place = {
+        scope: guard.atlas.spellingOf(breach.point),
+        stray: breach.fault === 'stray',
+        objectId: step.serves,
+      };
+      for (const broken of guard.brokenRules(breach)) this.gaps.push({ ...broken, ...place });
+    }
+  }
+}
+
+/** The given steps and all that they wait for, apart from those already `known`. */
+function ancestry(from: readonly number[], steps: readonly Step[], known: ReadonlySet<number>): Set<number> {
+  const found = new Set(from.filter((id) => !known.has(id)));
+  for (const id of found) for (const edge of steps[id]?.after ?? []) if (!known.has(edge.step)) found.add(edge.step);
+  return found;
+}
+
+/** Gives what each write overwrote. */
+function applyAll(
+  ids: ReadonlySet<number>,
+  steps: readonly Step[],
+  world: World,
+): [string, PolicyObject | undefined][] {
+  const overwritten: [string, PolicyObject | undefined][] = [];
+  for (const id of Int32Array.from(ids).sort()) {
+    const step = steps[id];
+    if (!step || step.kind === 'grant') continue;
+    const key = idKey(step.objectId);
+    overwritten.push([key, world.view(key)]);
+    world.set(key, step.action === 'write' ? step.body : undefined);
+  }
+  return overwritten;
+}
+
+function leftUndone({ desired, live, transitions }: Situation, world: World): string[] {
+  const keys = new Set([...live.objects.keys(), ...transitions.keys()]);
+  const objects = new Map(
+    [...keys].flatMap((key) => [world.view(key) ?? []].flat().map((object) => [key, object] as const)),
+  );
+  const again = [...compare(desired, { ...live, objects }).transitions.values()];
+  const pending = again.filter(({ key, action }) => action !== 'none' && transitions.has(key));
+  return pending.map(({ id, action }) => `the next plan would still ${action} ${id}`);
+}

@@ -1,0 +1,112 @@
+// What the planner must know beyond the lists. Lists may be stale, so whatever it would act on is confirmed by a GET.
+import { grantId, grantKey } from '../model/grant-id.js';
+import { idKey, scopeLevel, scopeOf } from '../model/ids.js';
+import type { Wants } from '../model/live.js';
+import { type Assignment, principalOf, referencesOf, rolesListedBy } from '../model/objects.js';
+import { grantMadeFor, stampOf } from '../model/stamp.js';
+import { endingPrincipal, lastingPrincipal } from './grants/identities.js';
+import { unneededGrants } from './grants/unneeded.js';
+import { isHalfMade } from './scripts/scripts.js';
+import type { Situation } from './situation.js';
+import type { Successors } from './successors.js';
+import { changesSubstance, isLeftoverTwin, ofKind, type Transition } from './transitions.js';
+
+/** Past this many, lists are taken at their word: creating or deleting twice is harmless, and the GETs would not be. */
+const MOST_CONFIRMED = 1000;
+
+export function askAboutObjects(situation: Situation, successors: Successors, wants: Wants): void {
+  const { transitions } = situation;
+  const changing = [...transitions.values()].filter(({ action }) => action !== 'none');
+  const isCreated = (id: string): boolean => transitions.get(idKey(id))?.action === 'create';
+  // What refers to an object that turns out to be missing is missing too, unless it is an orphaned exemption.
+  const doubtful = changing.filter(
+    ({ action, desired }) => action !== 'create' || !desired || !referencesOf(desired).some(isCreated),
+  );
+  const originals = changing.flatMap((each) =>
+    each.live && isLeftoverTwin(each) ? (stampOf(each.live)?.twinOf ?? []) : [],
+  );
+  confirm([...originals, ...[...successors.values()].flat().map((key) => transitions.get(key)?.id ?? key)], wants);
+  confirm(
+    doubtful.filter(({ kind }) => kind !== 'exemption').map(({ id }) => id),
+    wants,
+  );
+  confirm(
+    doubtful.filter(({ kind }) => kind === 'exemption').map(({ id }) => id),
+    wants,
+  );
+  for (const each of changing) {
+    const isPolicy = each.kind === 'definition' || each.kind === 'set';
+    if (isPolicy && each.live && changesSubstance(each)) wants.ask({ what: 'referrers', id: each.id });
+  }
+}
+
+function confirm(ids: readonly string[], wants: Wants): void {
+  if (ids.length <= MOST_CONFIRMED) for (const id of ids) wants.ask({ what: 'object', id });
+}
+
+/** The assignments that are replaced, covered, renamed or moved, so that nobody's exemption on them may be missed. */
+export function needingAllExemptions({ transitions }: Situation, successors: Successors): Transition<Assignment>[] {
+  const assignments = ofKind(transitions, 'assignment');
+  const twinned = new Set(
+    assignments.map(({ live, twin }) => idKey(twin?.twinOf ?? (live && stampOf(live)?.twinOf) ?? '')),
+  );
+  return assignments.filter((each) => {
+    if (each.twin || isLeftoverTwin(each)) return false;
+    const isBridged = twinned.has(each.key) && (each.action !== 'none' || each.desired === undefined);
+    return isBridged || each.action === 'replace' || isHalfMade(each) || successors.has(each.key);
+  });
+}
+
+export function askAboutExemptions(situation: Situation, successors: Successors, wants: Wants): void {
+  const covered = ofKind(situation.transitions, 'assignment').flatMap(({ twin }) => twin?.twinOf ?? []);
+  for (const id of [...covered, ...needingAllExemptions(situation, successors).map((each) => each.id)]) {
+    wants.ask({ what: 'exemptionsBeneath', id: scopeOf(id) });
+  }
+}
+
+export function askAboutGrants(situation: Situation, wants: Wants): void {
+  const { desired, live, transitions } = situation;
+  const held = new Set(
+    [...live.grants.values()].map(({ scope, principalId, role }) => grantKey(scope, principalId, role)),
+  );
+  const missing: string[] = [];
+  for (const { assignmentId, scope, role, principalId } of desired.grants) {
+    const transition = transitions.get(idKey(assignmentId));
+    const principal = principalId ?? (transition && lastingPrincipal(transition));
+    if (principal === undefined || situation.isKeptScope(scope)) continue;
+    const isListed = wants.ask({ what: 'grantsAt', id: scope }) !== undefined;
+    if (isListed && !held.has(grantKey(scope, principal, role))) missing.push(grantId(scope, principal, role));
+  }
+  const ending = new Set<string>();
+  for (const transition of ofKind(transitions, 'assignment')) {
+    const principal = transition.live && principalOf(transition.live);
+    if (!transition.live || !principal || !situation.isTouched(transition.key)) continue;
+    const isListed = wants.ask({ what: 'grantsAt', id: scopeOf(transition.id) }) !== undefined;
+    if (endingPrincipal(transition)) ending.add(principal);
+    const unseen = likelyGrants(transition.live, situation).filter(
+      ({ scope, role }) => !held.has(grantKey(scope, principal, role)),
+    );
+    if (isListed) missing.push(...unseen.map(({ scope, role }) => grantId(scope, principal, role)));
+  }
+  for (const id of ending) wants.ask({ what: 'grantsTo', id });
+  for (const grant of live.grants.values()) {
+    const madeFor = grantMadeFor(grant, desired.ownership);
+    if (madeFor !== undefined && !live.objects.has(idKey(madeFor))) wants.ask({ what: 'object', id: madeFor });
+  }
+  confirm(missing, wants);
+  confirm(
+    unneededGrants(situation).map(({ id }) => id),
+    wants,
+  );
+}
+
+/** Where a live assignment may hold roles that are too fresh for Resource Graph: at its scope, and at IDs that it passes. */
+function likelyGrants(assignment: Assignment, { profiles, before }: Situation): { scope: string; role: string }[] {
+  return profiles.of(assignment, before).rules.flatMap(({ application: { definition, values } }) => {
+    const targets = Object.values(values).filter(
+      (value) => typeof value === 'string' && value !== '' && scopeLevel(value),
+    );
+    const scopes = [scopeOf(assignment.id), ...targets.map(String)];
+    return rolesListedBy(definition).flatMap((role) => scopes.map((scope) => ({ scope, role })));
+  });
+}

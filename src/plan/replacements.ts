@@ -1,0 +1,83 @@
+import { addTo } from '../model/collections.js';
+import type { Desired } from '../model/desired.js';
+import { type Diagnostic, positionOf } from '../model/diagnostics.js';
+import { idKey, nameOf } from '../model/ids.js';
+import type { Live } from '../model/live.js';
+import { type PolicyObject, referencesOf } from '../model/objects.js';
+import { claimantOf, claimOf } from '../model/stamp.js';
+import type { Strategy } from './strategy.js';
+import { ofKind, type Transition, type Transitions } from './transitions.js';
+
+/** Azure will not delete what is referred to, so a replacement spreads to referrers that cannot point elsewhere. */
+export function spreadReplacements(transitions: Transitions, strategy: Strategy): Transitions {
+  const spread = new Map(transitions);
+  const replace = (transition: Transition, reason: string): void => {
+    const { live, desired, key, reasons } = transition;
+    if (live && desired) spread.set(key, { ...transition, action: 'replace', reasons: [...reasons, reason] });
+  };
+  const replacedUnder = ({ live, desired }: Transition): string[] => {
+    const before = new Set(live && referencesOf(live).map(idKey));
+    const after = desired ? referencesOf(desired) : [];
+    return after.filter((id) => before.has(idKey(id)) && spread.get(idKey(id))?.action === 'replace');
+  };
+  for (const set of ofKind(transitions, 'set')) {
+    const member = replacedUnder(set).find((id) => strategy.twinless.has(idKey(id)));
+    if (member) replace(set, `its member ${nameOf(member)} is replaced, and the scope has no room for a twin`);
+  }
+  for (const assignment of ofKind(transitions, 'assignment')) {
+    const [policy] = replacedUnder(assignment);
+    if (policy) replace(assignment, `its ${spread.get(idKey(policy))?.kind} ${nameOf(policy)} is replaced`);
+    else if (strategy.recreated.has(assignment.key))
+      replace(assignment, 'Azure would refuse to switch it off as it is');
+  }
+  return spread;
+}
+
+/** Looks for objects that stay as they are and refer to a definition or set that must be deleted or replaced. */
+export function checkReferrers(
+  transitions: Transitions,
+  desired: Desired,
+  live: Live,
+): { transitions: Transitions; diagnostics: Diagnostic[] } {
+  const remaining = new Map(transitions);
+  const diagnostics: Diagnostic[] = [];
+  const referrers = new Map<string, PolicyObject[]>();
+  const stays = (object: PolicyObject): void => {
+    for (const key of new Set(referencesOf(object).map(idKey))) addTo(referrers, key, object);
+  };
+  for (const [key, object] of live.objects) if (!transitions.has(key)) stays(object);
+  for (const transition of [...ofKind(transitions, 'set'), ...ofKind(transitions, 'definition')]) {
+    const blockers = referrers.get(transition.key) ?? [];
+    if (!transition.live || blockers.length === 0 || !['delete', 'replace'].includes(transition.action)) continue;
+    const allOurs = blockers.every((blocker) => claimOf(blocker, desired.ownership) === 'ours');
+    if (allOurs && transition.action === 'delete') {
+      remaining.delete(transition.key);
+      stays(transition.live);
+      diagnostics.push(keptForReferrers(transition, blockers));
+    } else diagnostics.push(blockedByReferrers(transition, blockers));
+  }
+  return { transitions: remaining, diagnostics };
+}
+
+function keptForReferrers({ kind, id }: Transition, blockers: readonly PolicyObject[]): Diagnostic {
+  const names = blockers.map((blocker) => blocker.id).join(', ');
+  return {
+    severity: 'warning',
+    code: 'kept-for-referrer',
+    message: `The ${kind} ${nameOf(id)} is not deleted: it is still used by ${names}, which this run leaves alone.`,
+    remedy: 'It goes in the first run after that object is gone or can be changed again.',
+  };
+}
+
+function blockedByReferrers(transition: Transition, blockers: readonly PolicyObject[]): Diagnostic {
+  const { kind, id, action, reasons, origin } = transition;
+  const names = blockers.map((blocker) => `${blocker.id} (${claimantOf(blocker) ?? 'no owner'})`).join(', ');
+  const change = action === 'delete' ? 'deleted' : `replaced (${reasons.join('; ')})`;
+  return {
+    severity: 'error',
+    code: 'blocked-by-referrer',
+    message: `The ${kind} ${nameOf(id)} must be ${change}, but it is used by ${names}, which Edict may not change.`,
+    remedy: `Have that reference removed first, or keep the ${kind} as it is and give the new version another name.`,
+    ...(origin && positionOf(origin)),
+  };
+}

@@ -1,0 +1,28 @@
+import { AUDIT_KEYS, bodyHash } from '../model/comparable.js';
+import { hashOf } from '../model/hash.js';
+import { idKey, objectId, scopeOf } from '../model/ids.js';
+import type { JsonObject } from '../model/json.js';
+import type { PolicyObject } from '../model/objects.js';
+import { type Owner, STAMP_KEY, type Stamp } from '../model/stamp.js';
+
+export type Marks = Pick<Stamp, 'twinOf' | 'staged' | 'moving'>;
+
+export function withProperties<T extends PolicyObject>(object: T, properties: Partial<T['properties']>): T {
+  return { ...object, properties: { ...object.properties, ...properties } };
+}
+
+export function withoutKeys(record: JsonObject | undefined, keys: readonly string[]): JsonObject {
+  return Object.fromEntries(Object.entries(record ?? {}).filter(([key]) => !keys.includes(key)));
+}
+
+export function stamped<T extends PolicyObject>(object: T, { owner, environment, root }: Owner, marks: Marks = {}): T {
+  const stamp: Stamp = { v: 1, owner, environment, root, hash: bodyHash(object), ...marks };
+  const metadata = withoutKeys(object.properties.metadata, object.kind === 'exemption' ? [] : AUDIT_KEYS);
+  return { ...object, properties: { ...object.properties, metadata: { ...metadata, [STAMP_KEY]: stamp } } };
+}
+
+/** The same body under a temporary name. Equal inputs give equal names, so a later run picks up a leftover twin. */
+export function asTwin<T extends PolicyObject>(object: T, { owner, environment, root }: Owner): T {
+  const digits = hashOf([owner, environment, idKey(root), idKey(object.id), bodyHash(object)], 18);
+  return { ...object, id: objectId(object.kind, scopeOf(object.id), `edict-${digits}`), systemData: undefined };
+}
