@@ -1,0 +1,145 @@
+import type { Json, JsonObject } from '../model/json.js';
+
+/** Resource types in lower case, the form in which they are compared. */
+export const TYPES = {
+  definition: 'microsoft.authorization/policydefinitions',
+  set: 'microsoft.authorization/policysetdefinitions',
+  assignment: 'microsoft.authorization/policyassignments',
+  exemption: 'microsoft.authorization/policyexemptions',
+  grant: 'microsoft.authorization/roleassignments',
+  role: 'microsoft.authorization/roledefinitions',
+  lock: 'microsoft.authorization/locks',
+  group: 'microsoft.management/managementgroups',
+  subscription: 'microsoft.resources/subscriptions',
+  resourceGroup: 'microsoft.resources/subscriptions/resourcegroups',
+  userIdentity: 'microsoft.managedidentity/userassignedidentities',
+  remediation: 'microsoft.policyinsights/remediations',
+} as const;
+
+export type Identity = {
+  readonly type?: string;
+  readonly principalId?: string;
+  readonly tenantId?: string;
+  readonly userAssignedIdentities?: Readonly<Record<string, { principalId?: string; clientId?: string }>>;
+};
+
+/** What a client sends. */
+export type Draft<Properties = JsonObject> = {
+  readonly properties: Properties;
+  readonly location?: string;
+  readonly identity?: Identity;
+  readonly tags?: JsonObject;
+  readonly systemData?: Readonly<Record<string, string>>;
+};
+
+/** What Resource Manager stores and returns. */
+export type Body<Properties = JsonObject> = Draft<Properties> & {
+  readonly id: string;
+  readonly name: string;
+  readonly type: string;
+};
+
+export type Declaration = {
+  readonly type?: string;
+  readonly defaultValue?: Json;
+  readonly allowedValues?: readonly Json[];
+  readonly schema?: JsonObject;
+};
+export type Declarations = Readonly<Record<string, Declaration>>;
+export type Values = Readonly<Record<string, { readonly value?: Json }>>;
+
+export type Described = {
+  readonly displayName?: string;
+  readonly description?: string;
+  readonly metadata?: JsonObject;
+};
+
+export type Member = {
+  readonly policyDefinitionId?: string;
+  readonly policyDefinitionReferenceId?: string;
+  readonly definitionVersion?: string;
+  readonly parameters?: Values;
+  readonly groupNames?: readonly string[];
+};
+
+/** A definition has a rule, and a set has members. */
+export type PolicyProperties = Described & {
+  readonly policyType?: string;
+  readonly mode?: string;
+  readonly version?: string;
+  readonly versions?: readonly string[];
+  readonly parameters?: Declarations;
+  readonly policyRule?: JsonObject;
+  readonly policyDefinitions?: readonly Member[];
+  readonly policyDefinitionGroups?: readonly { readonly name?: string }[];
+};
+
+export type Selector = { readonly kind?: string; readonly in?: readonly string[]; readonly notIn?: readonly string[] };
+export type ResourceSelector = { readonly name?: string; readonly selectors?: readonly Selector[] };
+export type Override = { readonly kind?: string; readonly value?: string; readonly selectors?: readonly Selector[] };
+
+export type AssignmentProperties = Described & {
+  readonly policyDefinitionId?: string;
+  readonly definitionVersion?: string;
+  readonly parameters?: Values;
+  readonly scope?: string;
+  readonly notScopes?: readonly string[];
+  readonly enforcementMode?: string;
+  readonly assignmentType?: string;
+  readonly instanceId?: string;
+  readonly nonComplianceMessages?: readonly { readonly message?: string; policyDefinitionReferenceId?: string }[];
+  readonly resourceSelectors?: readonly ResourceSelector[];
+  readonly overrides?: readonly Override[];
+};
+
+export type ExemptionProperties = Described & {
+  readonly policyAssignmentId?: string;
+  readonly policyDefinitionReferenceIds?: readonly string[];
+  readonly exemptionCategory?: string;
+  readonly expiresOn?: string;
+  readonly assignmentScopeValidation?: string;
+  readonly resourceSelectors?: readonly ResourceSelector[];
+};
+
+export type GrantProperties = {
+  readonly roleDefinitionId?: string;
+  readonly principalId?: string;
+  readonly principalType?: string;
+  readonly scope?: string;
+  readonly description?: string | null;
+  readonly condition?: string | null;
+  readonly createdOn?: string;
+};
+
+export type Permission = {
+  readonly actions?: readonly string[];
+  readonly notActions?: readonly string[];
+  readonly dataActions?: readonly string[];
+  readonly notDataActions?: readonly string[];
+};
+
+export type RoleProperties = {
+  readonly roleName?: string;
+  readonly type?: string;
+  readonly permissions?: readonly Permission[];
+  readonly assignableScopes?: readonly string[];
+};
+
+/** A management group or subscription as stored; the routes give each its public shape. */
+export type NodeProperties = { readonly displayName: string; readonly parent?: string; readonly state?: string };
+
+export type Policy = Body<PolicyProperties>;
+export type Assignment = Body<AssignmentProperties>;
+export type Exemption = Body<ExemptionProperties>;
+export type Grant = Body<GrantProperties>;
+export type Role = Body<RoleProperties>;
+export type TreeNode = Body<NodeProperties>;
+
+export function typeOf(body: { readonly type: string }): string {
+  return body.type.toLowerCase();
+}
+
+/** The principal that an assignment acts as. */
+export function principalOf({ identity }: Draft<unknown>): string | undefined {
+  return identity?.principalId ?? Object.values(identity?.userAssignedIdentities ?? {})[0]?.principalId;
+}

@@ -1,0 +1,123 @@
+import { managementGroupScope, nameOf, subscriptionScope } from '../model/ids.js';
+import type { JsonObject } from '../model/json.js';
+import { type Assignment, type Body, type Exemption, type Grant, type Policy, type TreeNode, TYPES } from './bodies.js';
+import { Gateway } from './gateway.js';
+import { changedNode, groupNode, removalOf } from './hierarchy.js';
+import type { EmulatorOptions } from './options.js';
+import { nodeAt } from './routes/tree.js';
+import { readBuiltIns } from './state/built-in-folder.js';
+import { addBuiltIn, restoreSaved, seed } from './state/seed.js';
+import { STAND_INS } from './state/stand-ins.js';
+import { shelf } from './state/store.js';
+import { World } from './state/world.js';
+import { checkTenant, DEFAULT_TENANT_ID } from './tenant-file.js';
+
+/** The true state, without built-ins. The bodies are the emulator's own: read them, and change nothing. */
+export interface Snapshot {
+  readonly definitions: readonly Policy[];
+  readonly sets: readonly Policy[];
+  readonly assignments: readonly Assignment[];
+  /** An exemption is detached when its assignment is gone, or was created after the exemption's last write. */
+  readonly exemptions: readonly (Exemption & { readonly attached: boolean })[];
+  readonly grants: readonly Grant[];
+}
+
+/** A local Azure. Everything but `fetch` and `close` is for tests, and goes round Azure's rules. */
+export class Emulator {
+  readonly #world: World;
+  readonly #gateway: Gateway;
+  #closed = false;
+
+  constructor(world: World) {
+    this.#world = world;
+    this.#gateway = new Gateway(world);
+  }
+
+  get tenantId(): string {
+    return this.#world.tenantId;
+  }
+
+  /** Bound, so it can be handed on as a transport. */
+  readonly fetch = (request: Request): Promise<Response> =>
+    this.#closed ? Promise.reject(new TypeError('The emulator is closed.')) : this.#gateway.fetch(request);
+
+  /** Every answered write is saved already, so this only stops further requests. */
+  async close(): Promise<void> {
+    this.#closed = true;
+  }
+
+  snapshot(): Snapshot {
+    const { current } = this.#world;
+    const all = <T extends Body>(type: string): T[] => current.list<T>(shelf.ofType(type));
+    return {
+      definitions: all(TYPES.definition),
+      sets: all(TYPES.set),
+      assignments: all(TYPES.assignment),
+      exemptions: all<Exemption>(TYPES.exemption).map((body) => ({ ...body, attached: current.isAttached(body) })),
+      grants: all(TYPES.grant),
+    };
+  }
+
+  /** The true body of any object, resource or built-in. */
+  get(id: string): Body | undefined {
+    return this.#world.current.get(id);
+  }
+
+  /** The lower-case IDs of a scope and of everything above it, nearest first. */
+  chain(scope: string): string[] {
+    return this.#world.current.chain(scope);
+  }
+
+  /** Ends Resource Graph's staleness and drops its ghosts. */
+  catchUpGraph(): void {
+    this.#world.store.catchUpGraph();
+  }
+
+  /** The version is `properties.version`. Earlier versions stay readable. */
+  publishBuiltIn(body: JsonObject & { readonly id: string }): void {
+    addBuiltIn(this.#world, body);
+  }
+
+  /** For `lag`, an assignment here of a definition from above is refused as out of scope. */
+  addManagementGroup(name: string, parent: string, lag?: number): void {
+    const body = groupNode(name, this.#group(parent).name);
+    this.#world.commit([{ id: body.id, body, lag }]);
+  }
+
+  setSubscriptionState(subscription: string, state: string): void {
+    this.#world.commit([changedNode(this.#subscription(subscription), { state })]);
+  }
+
+  moveSubscription(subscription: string, parent: string): void {
+    this.#world.commit([changedNode(this.#subscription(subscription), { parent: this.#group(parent).id })]);
+  }
+
+  /** Its policy objects stay in Resource Graph as ghosts. */
+  removeSubscription(subscription: string): void {
+    this.#world.commit(removalOf(this.#world.current, this.#subscription(subscription), 'always'));
+  }
+
+  /** Its policy objects stay in Resource Graph as ghosts. */
+  deleteResourceGroup(id: string): void {
+    this.#world.commit(removalOf(this.#world.current, nodeAt(this.#world, id), 'always'));
+  }
+
+  #group(nameOrId: string): TreeNode {
+    return nodeAt(this.#world, managementGroupScope(nameOf(nameOrId)));
+  }
+
+  #subscription(guidOrId: string): TreeNode {
+    return nodeAt(this.#world, subscriptionScope(nameOf(guidOrId)));
+  }
+}
+
+export async function createEmulator(options: EmulatorOptions): Promise<Emulator> {
+  checkTenant(options.tenant);
+  const world = new World(options, options.tenant.tenantId ?? DEFAULT_TENANT_ID);
+  for (const policy of options.builtIns === undefined ? STAND_INS : readBuiltIns(options.builtIns)) {
+    world.builtIns.add(policy);
+  }
+  seed(world);
+  if (options.dataDirectory !== undefined) restoreSaved(world, options.dataDirectory);
+  return new Emulator(world);
+}

@@ -1,0 +1,127 @@
+import { randomUUID } from 'node:crypto';
+import { idKey } from '../model/ids.js';
+import type { Json } from '../model/json.js';
+import { addressOf } from './address.js';
+import { Refusal, refuse } from './errors.js';
+import type { Interception, SeenRequest } from './options.js';
+import type { Answer } from './routes/call.js';
+import { route } from './routes/router.js';
+import { answerSignIn } from './routes/sign-in.js';
+import type { World } from './state/world.js';
+import { Throttle } from './throttle.js';
+
+/** What `fetch` throws when the other side closes the socket. */
+function connectionLost(): TypeError {
+  return new TypeError('fetch failed', { cause: Object.assign(new Error('socket hang up'), { code: 'ECONNRESET' }) });
+}
+
+function orUndefined<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+/** An encoded slash stays encoded, so it cannot start a segment. */
+function pathOf({ pathname }: URL): string {
+  const decode = (segment: string): string => orUndefined(() => decodeURIComponent(segment)) ?? segment;
+  const segments = pathname.split('/').filter((segment) => segment !== '');
+  return `/${segments.map((segment) => decode(segment).replaceAll('/', '%2F')).join('/')}`;
+}
+
+function responseOf({ status, body, headers }: Answer, request: Request): Response {
+  const clientId = request.headers.get('x-ms-client-request-id');
+  const allHeaders = {
+    ...headers,
+    'x-ms-request-id': randomUUID(),
+    'x-ms-correlation-request-id': randomUUID(),
+    ...(clientId && { 'x-ms-client-request-id': clientId }),
+    ...(body !== undefined && { 'content-type': 'application/json; charset=utf-8' }),
+  };
+  return new Response(body === undefined ? null : JSON.stringify(body), { status, headers: allHeaders });
+}
+
+/** What stands between the network and the routes: latency, tokens, throttling and the faults that tests ask for. */
+export class Gateway {
+  readonly #world: World;
+  readonly #throttle: Throttle | undefined;
+  readonly #flapped = new Set<string>();
+
+  constructor(world: World) {
+    const { throttle } = world.options;
+    this.#world = world;
+    this.#throttle = throttle ? new Throttle(throttle === true ? {} : throttle) : undefined;
+  }
+
+  async fetch(request: Request): Promise<Response> {
+    const { clock, latency = 0, intercept } = this.#world.options;
+    const text = request.body ? await request.text() : '';
+    request.signal.throwIfAborted();
+    if (latency > 0) await clock.sleep(latency / 2, request.signal);
+    const url = new URL(request.url);
+    const body = text === '' ? undefined : orUndefined((): Json => JSON.parse(text.replace(/^\uFEFF/, '')));
+    const seen = { method: request.method, id: pathOf(url), url, body };
+    const interception = intercept?.(seen);
+    if (interception === 'drop') throw connectionLost();
+    const answer = this.#answer(request, seen, text, interception);
+    if (latency > 0) await clock.sleep(latency / 2, request.signal);
+    if (interception === 'lose-response') throw connectionLost();
+    return responseOf(answer, request);
+  }
+
+  #answer(request: Request, seen: SeenRequest, text: string, interception: Interception | undefined): Answer {
+    const world = this.#world;
+    let headers: Answer['headers'];
+    let answer: Answer;
+    try {
+      if (typeof interception === 'object') {
+        const { status, code, message = `The request was refused with ${code}.`, headers } = interception;
+        throw new Refusal(status, code, message, { headers });
+      }
+      const open = answerSignIn(world, seen.method, seen.id, seen.url);
+      if (!open) headers = this.#admit(request, seen);
+      answer = open ?? this.#route(seen, text);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      const { status, code, message, extras } = error;
+      world.options.onAnswer?.({ ...seen, status, code, message, transient: extras.transient });
+      return {
+        status,
+        body: { error: { code, message, ...extras.members } },
+        headers: { ...headers, ...extras.headers },
+      };
+    }
+    world.options.onAnswer?.({ ...seen, status: answer.status });
+    return { ...answer, headers: { ...headers, ...answer.headers } };
+  }
+
+  #admit(request: Request, { method, id, url }: SeenRequest): Answer['headers'] {
+    if (!/^Bearer +\S/i.test(request.headers.get('authorization') ?? '')) {
+      const headers = { 'www-authenticate': `Bearer authorization_uri="${url.origin}/${this.#world.tenantId}"` };
+      const message = "Authentication failed. The 'Authorization' header is missing.";
+      throw new Refusal(401, 'AuthenticationFailed', message, { headers });
+    }
+    return this.#throttle?.charge(method, addressOf(id), this.#world.now());
+  }
+
+  #route({ method, id, url, body }: SeenRequest, text: string): Answer {
+    if (text !== '' && body === undefined) refuse('InvalidRequestContent', 'The request content is not valid JSON.');
+    const stale = method === 'GET' && this.#world.options.flappingGets === true && this.#flap(idKey(id));
+    return route(method, {
+      world: this.#world,
+      address: addressOf(id),
+      url,
+      body,
+      bytes: Buffer.byteLength(text),
+      stale,
+    });
+  }
+
+  /** True for every second GET of an ID. */
+  #flap(key: string): boolean {
+    if (this.#flapped.delete(key)) return true;
+    this.#flapped.add(key);
+    return false;
+  }
+}

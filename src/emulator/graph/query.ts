@@ -1,0 +1,120 @@
+import { isJsonArray, isJsonObject, type Json } from '../../model/json.js';
+import { parseScalar, type Row, type Scalar, textOf } from './scalar.js';
+import { badQuery, Tokens } from './tokens.js';
+
+/** Resource Graph's default for `mv-expand`, and its most (docs: query-language). */
+const EXPANSION = { usual: 128, most: 2000 };
+
+interface Stage {
+  readonly columns: readonly string[];
+  readonly run: (rows: readonly Row[]) => readonly Row[];
+}
+
+export interface Query extends Stage {
+  /** In lower case. */
+  readonly table: string;
+  /** Whether it has `take` or `limit`, which rule paging out. */
+  readonly limited: boolean;
+}
+
+type Operator = (tokens: Tokens, columns: readonly string[]) => Stage;
+
+function parseColumn(tokens: Tokens, columns: readonly string[], position = 0): Scalar & { readonly name: string } {
+  const given = tokens.peek(1) === '=' ? tokens.name() : undefined;
+  if (given !== undefined) tokens.expect('=');
+  const scalar = parseScalar(tokens, columns);
+  return { ...scalar, name: given ?? scalar.name ?? `Column${position + 1}` };
+}
+
+function computing(keepsOthers: boolean): Operator {
+  return (tokens, columns) => {
+    let position = 0;
+    const added = tokens.list(() => parseColumn(tokens, columns, position++));
+    const names = added.map(({ name }) => name);
+    if (new Set(names).size < names.length) badQuery(`A column is named twice in '${names.join(', ')}'.`);
+    const computed = (row: Row): Row => Object.fromEntries(added.map((column) => [column.name, column.of(row)]));
+    return {
+      columns: keepsOthers ? [...new Set([...columns, ...names])] : names,
+      run: (rows) => rows.map((row) => (keepsOthers ? { ...row, ...computed(row) } : computed(row))),
+    };
+  };
+}
+
+function compare(a: Json, b: Json): number {
+  const [left, right] = typeof a === 'number' && typeof b === 'number' ? [a, b] : [textOf(a), textOf(b)];
+  return left < right ? -1 : Number(left > right);
+}
+
+/** Without `asc`, Kusto sorts downwards. */
+const order: Operator = (tokens, columns) => {
+  tokens.expect('by');
+  const keys = tokens.list(() => {
+    const key = parseScalar(tokens, columns);
+    return { key, sign: !tokens.accept('desc') && tokens.accept('asc') ? 1 : -1 };
+  });
+  const byKeys = (a: Row, b: Row): number =>
+    keys.reduce((found, { key, sign }) => found || sign * compare(key.of(a), key.of(b)), 0);
+  return { columns, run: (rows) => rows.toSorted(byKeys) };
+};
+
+function parseCount(tokens: Tokens): number {
+  const token = tokens.next();
+  return /^\d+$/.test(token) ? Number(token) : badQuery(`Expected a number but found '${token}'.`);
+}
+
+function itemsOf(value: Json): readonly Json[] {
+  if (isJsonObject(value)) return Object.entries(value).map((entry) => Object.fromEntries([entry]));
+  return isJsonArray(value) ? value : [value];
+}
+
+const expand: Operator = (tokens, columns) => {
+  const column = parseColumn(tokens, columns);
+  const limit = tokens.accept('limit') ? parseCount(tokens) : EXPANSION.usual;
+  if (limit > EXPANSION.most) badQuery(`The limit of mv-expand is at most ${EXPANSION.most}.`);
+  const expanded = (row: Row): Row[] =>
+    itemsOf(column.of(row))
+      .slice(0, limit)
+      .map((item) => ({ ...row, [column.name]: item }));
+  return { columns: [...new Set([...columns, column.name])], run: (rows) => rows.flatMap(expanded) };
+};
+
+const take: Operator = (tokens, columns) => {
+  const count = parseCount(tokens);
+  return { columns, run: (rows) => rows.slice(0, count) };
+};
+
+const where: Operator = (tokens, columns) => {
+  const condition = parseScalar(tokens, columns);
+  return { columns, run: (rows) => rows.filter((row) => condition.of(row) === true) };
+};
+
+const OPERATORS = new Map<string, Operator>([
+  ['where', where],
+  ['project', computing(false)],
+  ['extend', computing(true)],
+  ['order', order],
+  ['sort', order],
+  ['mv-expand', expand],
+  ['take', take],
+  ['limit', take],
+  ['count', () => ({ columns: ['Count'], run: (rows) => [{ Count: rows.length }] })],
+]);
+
+/** Compiles a query over a table that has these columns. */
+export function parseQuery(text: string, tableColumns: readonly string[]): Query {
+  const tokens = new Tokens(text);
+  const table = tokens.name().toLowerCase();
+  const stages: Stage[] = [];
+  let columns = tableColumns;
+  let limited = false;
+  while (tokens.peek() !== undefined) {
+    tokens.expect('|');
+    const name = tokens.next();
+    const operator = OPERATORS.get(name) ?? badQuery(`The emulator does not know the operator '${name}'.`);
+    const stage = operator(tokens, columns);
+    stages.push(stage);
+    columns = stage.columns;
+    limited ||= operator === take;
+  }
+  return { table, columns, limited, run: (rows) => stages.reduce((result, stage) => stage.run(result), rows) };
+}

@@ -1,0 +1,113 @@
+import { idKey, managementGroupScope, subscriptionOf, subscriptionScope } from '../../model/ids.js';
+import { getPath, isJsonArray, type Json, sameText } from '../../model/json.js';
+import { type Answer, type Call, ok, type Routes } from '../routes/call.js';
+import type { World } from '../state/world.js';
+import { parseQuery, type Query } from './query.js';
+import type { Row } from './scalar.js';
+import { COLUMNS, type Placed, rowsOf } from './tables.js';
+import { badQuery } from './tokens.js';
+
+// Paging and limits are from Resource Graph's docs (work-with-data, query-language).
+const MOST_ROWS = 1000;
+const MOST_SCOPES = 1000;
+const MOST_BYTES = 16_777_216;
+const REMEMBERED_RESULTS = 8;
+
+function scopesOf({ world, body }: Call): string[] {
+  const [subscriptions = [], groups = []] = ['subscriptions', 'managementGroups'].map((key) => {
+    const names = getPath(body, key) ?? [];
+    return isJsonArray(names) ? names.map(String) : badQuery(`'${key}' must be a list.`, 'InvalidRequest');
+  });
+  if (subscriptions.length > 0 && groups.length > 0)
+    badQuery('Name subscriptions or groups, not both.', 'InvalidRequest');
+  const scopes = [...subscriptions.map(subscriptionScope), ...groups.map(managementGroupScope)];
+  if (scopes.length > MOST_SCOPES) badQuery(`A query takes at most ${MOST_SCOPES} scopes.`, 'TooManyScopes');
+  if (scopes.length > 0 && !scopes.some((scope) => world.current.get(scope))) {
+    badQuery(
+      'There must be at least one scope that is eligible to contain resources.',
+      'NoValidSubscriptionsInQueryRequest',
+    );
+  }
+  return scopes.map(idKey);
+}
+
+function reachTest(world: World, scopes: readonly string[], filter: string): (placed: Placed) => boolean {
+  const reach = /^AtScope(AndBelow|AndAbove|AboveAndBelow|Exact)$/i.exec(filter)?.[1]?.toLowerCase();
+  if (reach === undefined) badQuery(`The scope filter '${filter}' is not known.`, 'InvalidRequest');
+  if (scopes.length === 0) return () => true;
+  const named = new Set(scopes);
+  const above = new Set(reach.includes('above') ? ['', ...scopes.flatMap((scope) => world.current.chain(scope))] : []);
+  const verdicts = new Map<string, boolean>();
+  const isBelow = (node: string): boolean => {
+    const verdict = verdicts.get(node) ?? world.graph.chain(node).some((key) => named.has(key));
+    verdicts.set(node, verdict);
+    return verdict;
+  };
+  return ({ scope }) => {
+    const key = idKey(scope);
+    return named.has(key) || above.has(key) || (reach.includes('below') && isBelow(subscriptionOf(key) ?? key));
+  };
+}
+
+const results = new WeakMap<World, Map<string, readonly Row[]>>();
+
+/** Each page runs the query afresh, but while nothing changes the result is the same and is kept. */
+function resultOf(call: Call, query: Query): readonly Row[] {
+  const { world, body } = call;
+  const scopes = scopesOf(call);
+  const takesFilter = query.table === 'policyresources' || query.table === 'authorizationresources';
+  const filter = String((takesFilter && getPath(body, 'options', 'authorizationScopeFilter')) || 'AtScopeAndBelow');
+  const key = JSON.stringify([getPath(body, 'query'), scopes, filter, world.edition]);
+  const known = results.get(world) ?? new Map<string, readonly Row[]>();
+  const reached = (): Placed[] => rowsOf(world, query.table).filter(reachTest(world, scopes, filter));
+  const rows = known.get(key) ?? query.run(reached().map(({ row }) => row));
+  if (known.size >= REMEMBERED_RESULTS) known.clear();
+  results.set(world, known.set(key, rows));
+  return rows;
+}
+
+/** A token carries the page size, since later pages may send nothing else. */
+function windowOf({ world, body }: Call): { skip: number; top: number } {
+  const option = (name: string): Json | undefined => getPath(body, 'options', name) ?? undefined;
+  const token = option('$skipToken');
+  const carried = token ? Buffer.from(String(token), 'base64url').toString().split('+').map(Number) : [0, MOST_ROWS];
+  const [skip, top] = [Number(option('$skip') ?? carried[0]), Number(option('$top') ?? carried[1])];
+  if (!Number.isInteger(skip) || skip < 0 || !Number.isInteger(top) || top < 1 || top > MOST_ROWS) {
+    badQuery(`'$top' must be from 1 to ${MOST_ROWS}, and '$skip' and '$skipToken' valid.`, 'InvalidRequest');
+  }
+  return { skip, top: Math.min(top, world.options.pageSize ?? top) };
+}
+
+function asTable(columns: readonly string[], rows: readonly Row[]): Json {
+  const typeOf = (name: string): string => (typeof rows[0]?.[name] === 'string' ? 'string' : 'object');
+  return {
+    columns: columns.map((name) => ({ name, type: typeOf(name) })),
+    rows: rows.map((row) => columns.map((name) => row[name] ?? null)),
+  };
+}
+
+function runQuery(call: Call): Answer {
+  const text = getPath(call.body, 'query');
+  const query = parseQuery(typeof text === 'string' ? text : badQuery('The request has no query.'), COLUMNS);
+  const rows = resultOf(call, query);
+  const { skip, top } = windowOf(call);
+  const served = rows.slice(skip, skip + top);
+  const limit = call.world.options.graphPayloadLimit ?? MOST_BYTES;
+  const bytes = Buffer.byteLength(JSON.stringify(served));
+  if (bytes > limit) {
+    badQuery(`Response payload size is ${bytes}, and has exceeded the limit of ${limit}.`, 'ResponsePayloadTooLarge');
+  }
+  const hasMore = skip + top < rows.length;
+  const canPage = query.columns.includes('id') && !query.limited;
+  const wantsTable = sameText(String(getPath(call.body, 'options', 'resultFormat')), 'table');
+  return ok({
+    totalRecords: rows.length,
+    count: served.length,
+    resultTruncated: String(hasMore && !canPage),
+    $skipToken: hasMore && canPage ? Buffer.from(`${skip + top}+${top}`).toString('base64url') : undefined,
+    data: wantsTable ? asTable(query.columns, served) : served,
+    facets: [],
+  });
+}
+
+export const GRAPH_ROUTES: Routes = { 'POST microsoft.resourcegraph/resources': runQuery };

@@ -1,0 +1,47 @@
+import { managementGroupScope, subscriptionOf, subscriptionScope } from '../model/ids.js';
+import { liesWithin } from './address.js';
+import { type Body, type TreeNode, TYPES, typeOf } from './bodies.js';
+import { shelf } from './state/store.js';
+import type { View } from './state/view.js';
+import type { Change } from './state/world.js';
+
+/** `parent` is a group's name, and is absent only for the root. */
+export function groupNode(name: string, parent: string | undefined, displayName = name): TreeNode {
+  const properties = { displayName, parent: parent && managementGroupScope(parent) };
+  return { id: managementGroupScope(name), name, type: 'Microsoft.Management/managementGroups', properties };
+}
+
+export function subscriptionNode(guid: string, parent: string, displayName = guid, state = 'Enabled'): TreeNode {
+  const properties = { displayName, parent: managementGroupScope(parent), state };
+  return { id: subscriptionScope(guid), name: guid, type: 'Microsoft.Resources/subscriptions', properties };
+}
+
+export function changedNode(node: TreeNode, changes: Partial<TreeNode['properties']>): Change {
+  return { id: node.id, body: { ...node, properties: { ...node.properties, ...changes } } };
+}
+
+/** The groups above a node, nearest first. */
+export function ancestorsOf(view: View, node: TreeNode): TreeNode[] {
+  return view.chain(node.properties.parent ?? '').flatMap((key) => view.get<TreeNode>(key) ?? []);
+}
+
+export function nameAndDisplayName({ name, properties }: TreeNode): { name: string; displayName: string } {
+  return { name, displayName: properties.displayName };
+}
+
+/**
+ * Deletes a scope or resource with all that is inside it (docs: exemption-structure). Resource Graph may go on listing
+ * the policy objects (Azure/enterprise-azure-policy-as-code#424).
+ */
+export function removalOf(view: View, { id }: Body, ghost: Change['ghost']): Change[] {
+  const subscription = subscriptionOf(id);
+  const nearby = subscription ? view.list(shelf.allIn(subscription)) : view.all();
+  const mayHaunt = (body: Body): boolean => /^microsoft\.authorization\/|\/subscriptions$/.test(typeOf(body));
+  return nearby
+    .filter((body) => liesWithin(body.id, id))
+    .map((body) => ({ id: body.id, ghost: mayHaunt(body) ? ghost : undefined }));
+}
+
+export function isGroup(body: Body): boolean {
+  return typeOf(body) === TYPES.group;
+}

@@ -1,0 +1,69 @@
+import type { Clock } from '../model/clock.js';
+import type { Json } from '../model/json.js';
+import type { Body } from './bodies.js';
+import type { Tenant } from './tenant-file.js';
+import type { ThrottleSettings } from './throttle.js';
+
+export interface WriteEvent {
+  readonly method: 'PUT' | 'DELETE';
+  readonly id: string;
+  readonly before: Body | undefined;
+  readonly after: Body | undefined;
+}
+
+export interface SeenRequest {
+  readonly method: string;
+  /** The decoded path. */
+  readonly id: string;
+  readonly url: URL;
+  readonly body: Json | undefined;
+}
+
+export interface AnswerEvent extends SeenRequest {
+  readonly status: number;
+  readonly code?: string;
+  readonly message?: string;
+  /** Set when this was the only reason for the refusal. */
+  readonly transient?: 'lag' | 'throttling';
+}
+
+/** `drop` breaks the connection before the request has any effect, and `lose-response` after it. */
+export type Interception =
+  | 'drop'
+  | 'lose-response'
+  | {
+      readonly status: number;
+      readonly code: string;
+      readonly message?: string;
+      readonly headers?: Readonly<Record<string, string>>;
+    };
+
+/** Milliseconds, fixed or drawn for each write. */
+export type Lag = number | ((write: WriteEvent) => number);
+
+export interface EmulatorOptions {
+  readonly tenant: Tenant;
+  readonly clock: Clock;
+  /** A folder of built-in definitions and sets. Without one, a few stand-ins are served. */
+  readonly builtIns?: string;
+  readonly lag?: Lag;
+  /** Milliseconds that each request takes. */
+  readonly latency?: number;
+  readonly throttle?: boolean | ThrottleSettings;
+  /** Where writes are saved. Without it they last as long as the emulator. */
+  readonly dataDirectory?: string;
+
+  /** Resource Graph's own lag; the default is that of the write. */
+  readonly graphLag?: Lag;
+  /** The most rows on a page of any list or query. */
+  readonly pageSize?: number;
+  /** The most bytes in an answer of Resource Graph. */
+  readonly graphPayloadLimit?: number;
+  /** Every other GET of an object is answered from the lagged state. */
+  readonly flappingGets?: boolean;
+  readonly intercept?: (request: SeenRequest) => Interception | undefined;
+  /** Called synchronously, once the state has changed. */
+  readonly onWrite?: (event: WriteEvent) => void;
+  /** Called synchronously for each request that gets an answer, even one that is then lost. */
+  readonly onAnswer?: (event: AnswerEvent) => void;
+}

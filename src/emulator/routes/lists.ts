@@ -1,0 +1,112 @@
+import { subscriptionOf } from '../../model/ids.js';
+import { liesWithin } from '../address.js';
+import { type Body, type Exemption, type Grant, type Policy, type Role, TYPES, typeOf } from '../bodies.js';
+import { refuse } from '../errors.js';
+import { KINDS, type Kind } from '../kinds.js';
+import { referenceTo } from '../state/references.js';
+import { shelf } from '../state/store.js';
+import { type Answer, type Call, ok, type Routes } from './call.js';
+import { filterOf, passes } from './filter.js';
+import { checkPlace, shown } from './objects.js';
+import { page } from './paging.js';
+
+// What each list reaches is from the REST spec. Lists show the lagged state.
+
+type Terms = ReadonlyMap<string, string>;
+
+/** No list reaches down from a management group. */
+function reached<T extends Body>({ world, address: { type, scope } }: Call, terms: Terms, reachesDown: boolean): T[] {
+  const at = (key: string): T[] => world.lagged.list<T>(shelf.at(type, key));
+  if (terms.has('atexactscope()')) return at(scope);
+  const above = world.current.chain(scope).flatMap(at);
+  const subscription = subscriptionOf(scope);
+  if (!reachesDown || !subscription || terms.has('atscope()')) return above;
+  const inSubscription = world.lagged.list<T>(shelf.inSubscription(type, subscription));
+  return [...new Set([...above, ...inSubscription.filter(({ id }) => liesWithin(id, scope))])];
+}
+
+function answer(call: Call, bodies: readonly Body[]): Answer {
+  return page(call, bodies, (body) => shown(call, body));
+}
+
+/** Assumed: built-ins are listed at every scope. */
+function listPolicies(call: Call, kind: Kind): Answer {
+  checkPlace(call, kind, true);
+  const terms = filterOf(call, ['atExactScope()', 'policyType', 'category']);
+  const { type, scope } = call.address;
+  const builtIns = scope !== '' && terms.has('atexactscope()') ? [] : call.world.builtIns.list(type);
+  const matches = ({ properties }: Policy): boolean =>
+    passes(terms, 'policyType', properties.policyType) && passes(terms, 'category', properties.metadata?.category);
+  return answer(call, [...builtIns, ...reached<Policy>(call, terms, false)].filter(matches));
+}
+
+/** Assumed: at a management group a filter is required. */
+function scopedTerms(call: Call, kind: Kind, more: readonly string[]): Terms {
+  checkPlace(call, kind, true);
+  const terms = filterOf(call, ['atScope()', 'atExactScope()', ...more]);
+  if (terms.size === 0 && !subscriptionOf(call.address.scope)) {
+    refuse('FilterNotFound', "A filter such as 'atScope()' is required at management group scope.");
+  }
+  return terms;
+}
+
+function listAssignments(call: Call): Answer {
+  const terms = scopedTerms(call, KINDS.assignment, ['policyDefinitionId']);
+  const matches = ({ properties }: Body) => passes(terms, 'policyDefinitionId', properties.policyDefinitionId);
+  return answer(call, reached(call, terms, true).filter(matches));
+}
+
+function listExemptions(call: Call): Answer {
+  const terms = scopedTerms(call, KINDS.exemption, ['excludeExpired()', 'policyAssignmentId']);
+  const matches = ({ properties }: Exemption): boolean =>
+    passes(terms, 'policyAssignmentId', properties.policyAssignmentId) &&
+    !(terms.has('excludeexpired()') && Date.parse(properties.expiresOn ?? '') <= call.world.now());
+  return answer(call, reached<Exemption>(call, terms, true).filter(matches));
+}
+
+function listGrants(call: Call): Answer {
+  checkPlace(call, KINDS.grant, true);
+  const terms = filterOf(call, ['atScope()', 'principalId']);
+  const principal = terms.get('principalid');
+  if (principal === undefined) return answer(call, reached(call, terms, true));
+  const { current, lagged } = call.world;
+  const { scope } = call.address;
+  const isInLine = ({ properties: { scope: held = '' } }: Grant): boolean =>
+    current.covers(held, scope) || (!terms.has('atscope()') && current.covers(scope, held));
+  return answer(call, lagged.referrers<Grant>(referenceTo.grantsOf(principal)).filter(isInLine));
+}
+
+function listRoles(call: Call): Answer {
+  checkPlace(call, KINDS.role, true);
+  const terms = filterOf(call, ['atScopeAndBelow()', 'roleName', 'type']);
+  const { current, lagged } = call.world;
+  const { scope } = call.address;
+  const reaches = (assignable: string): boolean =>
+    assignable === '/' ||
+    current.covers(assignable, scope) ||
+    (terms.has('atscopeandbelow()') && current.covers(scope, assignable));
+  const matches = ({ properties: { roleName, type, assignableScopes = ['/'] } }: Role): boolean =>
+    passes(terms, 'roleName', roleName) && passes(terms, 'type', type) && assignableScopes.some(reaches);
+  return answer(call, lagged.list<Role>(shelf.ofType(TYPES.role)).filter(matches));
+}
+
+function listPermissions(call: Call): Answer {
+  checkPlace(call, KINDS.grant, true);
+  return ok({ value: [{ actions: ['*'], notActions: [], dataActions: [], notDataActions: [] }] });
+}
+
+/** A resource of its own, as opposed to a scope or to something attached to one. */
+export function isPlainResource(body: Body): boolean {
+  const isAttached = /^microsoft\.(authorization|policyinsights|management)\//.test(typeOf(body));
+  return !isAttached && body.id.toLowerCase().split('/providers/').length === 2;
+}
+
+export const LIST_ROUTES: Routes = {
+  [`GET ${TYPES.definition}`]: (call) => listPolicies(call, KINDS.definition),
+  [`GET ${TYPES.set}`]: (call) => listPolicies(call, KINDS.set),
+  [`GET ${TYPES.assignment}`]: listAssignments,
+  [`GET ${TYPES.exemption}`]: listExemptions,
+  [`GET ${TYPES.grant}`]: listGrants,
+  [`GET ${TYPES.role}`]: listRoles,
+  'GET microsoft.authorization/permissions': listPermissions,
+};

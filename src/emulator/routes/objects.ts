@@ -1,0 +1,117 @@
+import { roleDefinitionId, roleGuid, scopeLevel, subscriptionOf } from '../../model/ids.js';
+import { getPath, isJsonObject } from '../../model/json.js';
+import type { Address } from '../address.js';
+import { type Body, type Draft, type Member, type Policy, TYPES, typeOf } from '../bodies.js';
+import { Refusal, refuse } from '../errors.js';
+import { KINDS, type Kind } from '../kinds.js';
+import { readShape } from '../normalise/shape.js';
+import { roleIdAt } from '../normalise/stored.js';
+import { checkRequestSize, checkRoom } from '../rules/limits.js';
+import { checkChangeable, checkScopeExists } from '../rules/scopes.js';
+import { shelf } from '../state/store.js';
+import { type Answer, type Call, ok, queryOption, type Routes } from './call.js';
+
+/** Any scope inside a known subscription can take a role assignment, so that a tenant file need not list targets. */
+export function checkPlace({ world, address }: Call, kind: Kind, reading: boolean): void {
+  const level = scopeLevel(address.scope);
+  const isTenantRead = reading && level === 'tenant' && kind !== KINDS.assignment && kind !== KINDS.exemption;
+  if (!isTenantRead && (level === undefined || !kind.levels.includes(level))) {
+    refuse('InvalidScope', `A ${kind.noun} cannot be ${reading ? 'read' : 'changed'} at scope '${address.scope}'.`);
+  }
+  const isAboutRoles = kind === KINDS.grant || kind === KINDS.role;
+  checkScopeExists(world.current, (isAboutRoles && subscriptionOf(address.scope)) || address.scope);
+}
+
+function storedId({ id, type }: Address): string {
+  return type === TYPES.role ? roleDefinitionId(roleGuid(id)) : id;
+}
+
+function withVersions(call: Call, reference: Member): Member {
+  const expand = queryOption(call, '$expand') ?? '';
+  const version = (pin?: string) => call.world.current.pinned(reference.policyDefinitionId ?? '', pin)?.version;
+  return {
+    ...reference,
+    ...(/latest/i.test(expand) && { latestDefinitionVersion: version() }),
+    ...(/effective/i.test(expand) && { effectiveDefinitionVersion: version(reference.definitionVersion) }),
+  };
+}
+
+/** A stored body as this request gets to see it. */
+export function shown(call: Call, body: Body): Body {
+  const type = typeOf(body);
+  if (type === TYPES.role) return { ...body, id: roleIdAt(call.address.scope, body.id) };
+  if (queryOption(call, '$expand') === undefined) return body;
+  if (type === TYPES.assignment) return { ...body, properties: withVersions(call, body.properties) };
+  const policyDefinitions = (body as Policy).properties.policyDefinitions?.map((member) => withVersions(call, member));
+  return { ...body, properties: { ...body.properties, policyDefinitions } };
+}
+
+export function found(call: Call, kind: Kind, id = storedId(call.address)): Body {
+  const { world, address, stale } = call;
+  checkPlace(call, kind, true);
+  const body = (stale ? world.lagged : world.current).get(id);
+  if (body) return body;
+  const extras = world.current.get(id) ? { transient: 'lag' as const } : {};
+  throw new Refusal(404, kind.notFoundCode, `The ${kind.noun} '${address.name}' could not be found.`, extras);
+}
+
+function put(call: Call, kind: Kind): Answer {
+  const { world, address } = call;
+  checkPlace(call, kind, false);
+  checkChangeable(world.current, address.id, 'write');
+  checkRequestSize(call.bytes);
+  const draft = readShape<Draft>(call.body, kind.shape);
+  const old = world.current.get(storedId(address));
+  if (old === undefined) checkRoom(world.store, address);
+  const writing = { world, address, draft, old, time: world.stamp() };
+  kind.check(writing);
+  const body = kind.store(writing);
+  world.commit([{ id: body.id, body }]);
+  return { status: old ? kind.updateStatus : 201, body: shown(call, body) };
+}
+
+function patch(call: Call, kind: Kind, patchable: readonly string[]): Answer {
+  const old = found({ ...call, stale: false }, kind);
+  if (!isJsonObject(call.body)) refuse('InvalidRequestContent', 'The request content must be an object.');
+  const changes = readShape<Draft>({ ...call.body, properties: getPath(call.body, 'properties') ?? {} }, kind.shape);
+  const fixed = Object.keys(changes.properties).find((key) => !patchable.includes(key));
+  if (fixed) refuse('InvalidRequestContent', `The property '${fixed}' of a ${kind.noun} cannot be patched.`);
+  const body = { ...old, ...changes, properties: { ...old.properties, ...changes.properties } };
+  return { ...put({ ...call, body }, kind), status: 200 };
+}
+
+/** An assignment's exemptions and role assignments stay behind (Azure/enterprise-azure-policy-as-code#364). */
+function remove(call: Call, kind: Kind): Answer {
+  const { world, address } = call;
+  checkPlace(call, kind, false);
+  checkChangeable(world.current, address.id, 'delete');
+  const old = world.current.get(storedId(address));
+  if (old === undefined) return { status: 204 };
+  kind.checkDelete?.(world, old);
+  const versions = world.current.list(shelf.at(`${address.type}/versions`, old.id));
+  world.commit([old, ...versions].map(({ id }) => ({ id })));
+  // Definitions, sets and exemptions answer without a body (the REST spec).
+  return [KINDS.assignment, KINDS.grant, KINDS.role].includes(kind) ? ok(shown(call, old)) : { status: 200 };
+}
+
+function routesOf(name: keyof typeof KINDS): Routes {
+  const [type, kind] = [TYPES[name], KINDS[name]];
+  return {
+    [`GET ${type}/*`]: (call) => ok(shown(call, found(call, kind))),
+    [`PUT ${type}/*`]: (call) => put(call, kind),
+    [`DELETE ${type}/*`]: (call) => remove(call, kind),
+  };
+}
+
+export const OBJECT_ROUTES: Routes = {
+  ...routesOf('definition'),
+  ...routesOf('set'),
+  ...routesOf('assignment'),
+  ...routesOf('exemption'),
+  ...routesOf('grant'),
+  ...routesOf('role'),
+  [`PATCH ${TYPES.assignment}/*`]: (call) =>
+    patch(call, KINDS.assignment, ['resourceSelectors', 'overrides', 'selfServeExemptionSettings']),
+  [`PATCH ${TYPES.exemption}/*`]: (call) =>
+    patch(call, KINDS.exemption, ['resourceSelectors', 'assignmentScopeValidation']),
+};

@@ -1,0 +1,35 @@
+import { Refusal, refuse } from '../errors.js';
+import { GRAPH_ROUTES } from '../graph/route.js';
+import { type Answer, type Call, queryOption, type Route } from './call.js';
+import { LIST_ROUTES } from './lists.js';
+import { OBJECT_ROUTES } from './objects.js';
+import { VERSION_ROUTES } from './policy-versions.js';
+import { PROVIDER_ROUTES } from './providers.js';
+import { ANY_TYPE_ROUTES, RESOURCE_ROUTES } from './resources.js';
+import { TREE_ROUTES } from './tree.js';
+
+const ROUTES = new Map<string, Route>(
+  [
+    OBJECT_ROUTES,
+    LIST_ROUTES,
+    VERSION_ROUTES,
+    TREE_ROUTES,
+    RESOURCE_ROUTES,
+    PROVIDER_ROUTES,
+    GRAPH_ROUTES,
+    ANY_TYPE_ROUTES,
+  ].flatMap((routes) => Object.entries(routes)),
+);
+
+export function route(method: string, call: Call): Answer {
+  const version = queryOption(call, 'api-version');
+  if (!version) refuse('MissingApiVersionParameter', 'The api-version query parameter is required for all requests.');
+  if (!/^\d{4}-\d\d-\d\d(-[a-z]+)?$/i.test(version)) {
+    refuse('InvalidApiVersionParameter', `The api-version '${version}' is invalid.`);
+  }
+  const { id, type, name } = call.address;
+  const item = name === undefined ? '' : '/*';
+  const handle = ROUTES.get(`${method} ${type}${item}`) ?? ROUTES.get(method + item);
+  if (handle === undefined) throw new Refusal(405, 'MethodNotAllowed', `The emulator has no ${method} for '${id}'.`);
+  return handle(call);
+}

@@ -1,0 +1,38 @@
+import { nameOf, resourceGroupOf, scopeLevel, subscriptionOf } from '../../model/ids.js';
+import { sameText } from '../../model/json.js';
+import { type TreeNode, TYPES } from '../bodies.js';
+import { Refusal } from '../errors.js';
+import type { View } from '../state/view.js';
+
+/** The answer for a scope or resource that is not there, naming the outermost part that is missing. */
+export function notFound(view: View, id: string): Refusal {
+  const [subscription, group] = [subscriptionOf(id), resourceGroupOf(id)];
+  const missing = (code: string, noun: string, name: string): Refusal =>
+    new Refusal(404, code, `${noun} '${name}' could not be found.`);
+  if (scopeLevel(id) === 'managementGroup') return missing('ManagementGroupNotFound', 'Management group', nameOf(id));
+  if (subscription && !view.get(subscription))
+    return missing('SubscriptionNotFound', 'Subscription', nameOf(subscription));
+  // Azure/enterprise-azure-policy-as-code#424
+  if (group && !view.get(group)) return missing('ResourceGroupNotFound', 'Resource group', nameOf(group));
+  return missing('ResourceNotFound', 'The resource', id);
+}
+
+export function checkScopeExists(view: View, scope: string): void {
+  if (scope !== '' && view.get(scope) === undefined) throw notFound(view, scope);
+}
+
+/** Refuses a change in a disabled subscription or under a lock (docs: subscription-states, lock-resources). */
+export function checkChangeable(view: View, id: string, operation: 'write' | 'delete'): void {
+  const subscription = view.get<TreeNode>(subscriptionOf(id) ?? '');
+  if (subscription === undefined) return;
+  if (/^(Disabled|Deleted)$/.test(subscription.properties.state ?? '')) {
+    const message = `The subscription '${subscription.name}' is disabled and therefore marked as read only.`;
+    throw new Refusal(409, 'ReadOnlyDisabledSubscription', message);
+  }
+  const lock = view
+    .atAndAbove(TYPES.lock, id)
+    .find(({ properties }) => operation === 'delete' || sameText(String(properties.level), 'ReadOnly'));
+  if (lock && !id.toLowerCase().includes(TYPES.lock)) {
+    throw new Refusal(409, 'ScopeLocked', `The scope '${id}' cannot perform ${operation} operation: see '${lock.id}'.`);
+  }
+}

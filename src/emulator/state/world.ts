@@ -1,0 +1,106 @@
+import { v5 } from 'uuid';
+import type { Body } from '../bodies.js';
+import { Refusal } from '../errors.js';
+import type { EmulatorOptions, Lag, WriteEvent } from '../options.js';
+import { BuiltIns } from './built-ins.js';
+import type { Journal } from './journal.js';
+import { Store } from './store.js';
+import { View } from './view.js';
+
+export interface Change {
+  readonly id: string;
+  /** Absent for a deletion. */
+  readonly body?: Body;
+  /** In place of the configured lag. */
+  readonly lag?: number;
+  /** A deletion that Resource Graph misses: always, or only if it lags at all. */
+  readonly ghost?: 'always' | 'with-lag';
+}
+
+/** A GUID that depends on nothing but its arguments, so that runs can be repeated. */
+export function derivedGuid(...parts: readonly string[]): string {
+  return v5(Buffer.from(parts.join('|').toLowerCase()), v5.URL);
+}
+
+/** The one caller, as whom every token counts. */
+export const CALLER_ID = derivedGuid('caller');
+
+/** Azure writes seven fraction digits. */
+export function timeText(milliseconds: number): string {
+  return new Date(milliseconds).toISOString().replace('Z', '0000Z');
+}
+
+function lagOf(lag: Lag | undefined, event: WriteEvent): number | undefined {
+  return typeof lag === 'function' ? lag(event) : lag;
+}
+
+/** The emulator's whole state, and the only way to change it. */
+export class World {
+  readonly options: EmulatorOptions;
+  readonly tenantId: string;
+  readonly store: Store;
+  readonly builtIns = new BuiltIns();
+  readonly current: View;
+  readonly lagged: View;
+  readonly graph: View;
+  journal: Journal | undefined;
+  #lastStamp = Number.NEGATIVE_INFINITY;
+
+  constructor(options: EmulatorOptions, tenantId: string) {
+    this.options = options;
+    this.tenantId = tenantId;
+    this.store = new Store(() => this.now());
+    this.current = new View(this.store, this.builtIns, 'current');
+    this.lagged = new View(this.store, this.builtIns, 'lagged');
+    this.graph = new View(this.store, this.builtIns, 'graph');
+  }
+
+  /** Stays the same for as long as every view shows the same. */
+  get edition(): string {
+    return `${this.store.edition}/${this.builtIns.edition}`;
+  }
+
+  now(): number {
+    return this.options.clock.now();
+  }
+
+  /** The time of a write: later than every earlier one, even while the clock stands still. */
+  stamp(): string {
+    this.#lastStamp = Math.max(Math.floor(this.now()), this.#lastStamp + 1);
+    return timeText(this.#lastStamp);
+  }
+
+  /** Puts back what an earlier process saved. */
+  restore(id: string, body: Body | undefined): void {
+    this.store.write(id, body);
+    const written = Date.parse(body?.systemData?.lastModifiedAt ?? '');
+    if (written > this.#lastStamp) this.#lastStamp = written;
+  }
+
+  /** Runs a check on the true state and then on the lagged one, where a refusal is marked as passing. */
+  judge(check: (view: View) => void): void {
+    check(this.current);
+    try {
+      if (this.store.isLagging) check(this.lagged);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      throw new Refusal(error.status, error.code, error.message, { ...error.extras, transient: 'lag' });
+    }
+  }
+
+  /** Saves the changes as one, and then makes them. */
+  commit(changes: readonly Change[]): void {
+    this.journal?.append(changes.map(({ id, body }) => [id, body ?? null]));
+    const events = changes.map((change) => this.#make(change));
+    for (const event of events) this.options.onWrite?.(event);
+  }
+
+  #make({ id, body, lag: fixedLag, ghost }: Change): WriteEvent {
+    const event: WriteEvent = { method: body ? 'PUT' : 'DELETE', id, before: this.current.get(id), after: body };
+    const lag = fixedLag ?? lagOf(this.options.lag, event) ?? 0;
+    const graphLag = lagOf(this.options.graphLag, event) ?? lag;
+    const haunts = ghost === 'always' || (ghost === 'with-lag' && graphLag > 0);
+    this.store.write(id, body, lag, haunts ? Number.POSITIVE_INFINITY : graphLag);
+    return event;
+  }
+}

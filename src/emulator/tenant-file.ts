@@ -1,0 +1,117 @@
+import { readFile } from 'node:fs/promises';
+import { z } from 'zod';
+import { idKey, nameOf, scopeLevel, subscriptionOf } from '../model/ids.js';
+import type { Json, JsonObject } from '../model/json.js';
+import { addressOf } from './address.js';
+import { EmulatorError, messageOf } from './errors.js';
+import { lineFinder, parseJsonText } from './json-text.js';
+
+export const DEFAULT_TENANT_ID = '00000000-0000-4000-8000-000000000000';
+
+/** A tenant file. A parent is a management group's name or ID; without one, the parent is the tenant's root group. */
+export interface Tenant {
+  readonly version?: 1;
+  readonly tenantId?: string;
+  readonly managementGroups?: readonly TenantNode[];
+  readonly subscriptions?: readonly (TenantNode & { readonly state?: string })[];
+  readonly resources?: readonly (JsonObject & { readonly id: string })[];
+  /** As the providers route returns them, with aliases. */
+  readonly providers?: readonly (JsonObject & { readonly namespace: string })[];
+}
+
+interface TenantNode {
+  readonly id: string;
+  readonly displayName?: string;
+  readonly parent?: string | null;
+}
+
+interface Problem {
+  readonly path: readonly (string | number)[];
+  readonly message: string;
+}
+
+const NODE = { id: z.string().min(1), displayName: z.string().optional(), parent: z.string().min(1).nullish() };
+const STATE = z.enum(['Enabled', 'Warned', 'PastDue', 'Disabled', 'Deleted']);
+const TENANT = z.strictObject({
+  $schema: z.string().optional(),
+  version: z.literal(1, 'This version of Edict reads tenant files of version 1').optional(),
+  tenantId: z.string().min(1).optional(),
+  managementGroups: z.array(z.strictObject(NODE)).optional(),
+  subscriptions: z.array(z.strictObject({ ...NODE, state: STATE.optional() })).optional(),
+  resources: z.array(z.looseObject({ id: z.string() })).optional(),
+  providers: z.array(z.looseObject({ namespace: z.string() })).optional(),
+});
+
+const nameKey = (id: string): string => nameOf(idKey(id));
+
+function* treeProblems(tenant: Tenant, parents: ReadonlyMap<string, string | undefined>): Generator<Problem> {
+  for (const list of ['managementGroups', 'subscriptions'] as const) {
+    const seen = new Set<string>();
+    for (const [index, { id, parent }] of (tenant[list] ?? []).entries()) {
+      const at = (key: string, message: string): Problem => ({ path: [list, index, key], message });
+      if (seen.size === seen.add(nameKey(id)).size) yield at('id', `"${id}" is listed twice`);
+      if (parent && !parents.has(nameKey(parent))) yield at('parent', `"${parent}" is not among managementGroups`);
+      if (list === 'subscriptions') continue;
+      const above = new Set<string>();
+      for (let key = parents.get(nameKey(id)); key && !above.has(key); key = parents.get(key)) above.add(key);
+      if (above.has(nameKey(id))) yield at('parent', `"${id}" lies beneath itself`);
+    }
+  }
+}
+
+function* resourceProblems(tenant: Tenant, groups: ReadonlyMap<string, unknown>): Generator<Problem> {
+  const subscriptions = new Set(tenant.subscriptions?.map(({ id }) => nameKey(id)));
+  for (const [index, { id }] of (tenant.resources ?? []).entries()) {
+    const at = (message: string): Problem => ({ path: ['resources', index, 'id'], message });
+    const subscription = subscriptionOf(id);
+    const group = /^\/providers\/Microsoft\.Management\/managementGroups\/([^/]+)/i.exec(id)?.[1];
+    const isTreeNode = ['subscription', 'managementGroup'].includes(scopeLevel(id) ?? '');
+    if (!/^\/(subscriptions|providers)\//i.test(id) || addressOf(id).name === undefined || isTreeNode) {
+      yield at(`"${id}" is not the ID of a resource or resource group`);
+    } else if (subscription && !subscriptions.has(nameKey(subscription))) {
+      yield at(`"${nameOf(subscription)}" is not among subscriptions`);
+    } else if (group && !groups.has(nameKey(group))) yield at(`"${group}" is not among managementGroups`);
+  }
+}
+
+function problemsOf(content: unknown): Problem[] {
+  const { error } = TENANT.safeParse(content);
+  if (error) return error.issues.map(({ path, message }) => ({ path: path as Problem['path'], message }));
+  const tenant = content as Tenant;
+  const parents = new Map<string, string | undefined>([[nameKey(tenant.tenantId ?? DEFAULT_TENANT_ID), undefined]]);
+  for (const { id, parent } of tenant.managementGroups ?? [])
+    parents.set(nameKey(id), parent ? nameKey(parent) : undefined);
+  return [...treeProblems(tenant, parents), ...resourceProblems(tenant, parents)];
+}
+
+/** One error for all that is wrong with a tenant, a line for each fault. */
+export function invalidTenant(faults: readonly string[]): EmulatorError {
+  const remedy = 'Correct the tenant file; docs/emulator.md describes its format.';
+  return new EmulatorError('invalid-tenant-file', faults.join('\n'), remedy);
+}
+
+function describe({ path, message }: Problem): string {
+  return `${path.length > 0 ? `${path.join('.')}: ` : ''}${message}.`;
+}
+
+export function checkTenant(tenant: Tenant): void {
+  const problems = problemsOf(tenant);
+  if (problems.length > 0) throw invalidTenant(problems.map(describe));
+}
+
+export async function readTenantFile(path: string): Promise<Tenant> {
+  const text = await readFile(path, 'utf8').catch((error: unknown) => {
+    const message = `Cannot read the tenant file ${path}: ${messageOf(error)}`;
+    throw new EmulatorError('tenant-file-unreadable', message, 'Check the path of the tenant file.', error);
+  });
+  let content: Json;
+  try {
+    content = parseJsonText(text, path);
+  } catch (error) {
+    throw invalidTenant([messageOf(error)]);
+  }
+  const problems = problemsOf(content);
+  if (problems.length === 0) return content as Tenant;
+  const lineOf = lineFinder(text);
+  throw invalidTenant(problems.map((problem) => `${path}:${lineOf(problem.path)}: ${describe(problem)}`));
+}

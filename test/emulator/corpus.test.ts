@@ -1,0 +1,64 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { parse } from 'jsonc-parser';
+import { expect, it } from 'vitest';
+import { BUILT_INS, corpusPath, describeWithCorpus } from '../support/corpus.js';
+import { assignmentId, definitionId, ROOT, rig, setId } from './rig.js';
+
+function filesIn(folder, pattern) {
+  const paths = readdirSync(folder, { recursive: true }).filter((name) => pattern.test(name));
+  return paths.sort().map((path) => {
+    const text = readFileSync(join(folder, path), 'utf8').replace(/^\uFEFF/, '');
+    return { path, content: parse(text) };
+  });
+}
+
+/** Writes a library's objects at the root, and gives every refusal. */
+async function deployLibrary(azure, library) {
+  const refusals = [];
+  for (const [kind, idOf] of [
+    ['definition', definitionId],
+    ['set_definition', setId],
+    ['assignment', assignmentId],
+  ]) {
+    const files = filesIn(corpusPath('alz-library', 'platform', library), new RegExp(`alz_policy_${kind}\\.json$`));
+    expect(files.length > 0 || library === 'slz').toBe(true);
+    for (const { content } of files) {
+      const text = JSON.stringify(content)
+        .replaceAll('${default_location}', 'westeurope')
+        .replace(/managementGroups\/(placeholder|contoso)\//gi, 'managementGroups/contoso/');
+      const { body, code } = await azure.send('PUT', idOf(ROOT, content.name), JSON.parse(text));
+      if (code) refusals.push(`${content.name}: ${code}: ${body.error.message}`);
+    }
+  }
+  return refusals;
+}
+
+describeWithCorpus('the emulator on real files', () => {
+  it.each([[['alz', 'slz']], [['amba']]])('accepts every object of the libraries %j', async (libraries) => {
+    const azure = await rig({ builtIns: BUILT_INS });
+    for (const library of libraries) expect(await deployLibrary(azure, library)).toEqual([]);
+  });
+
+  it('refuses only the community definitions that have a fault', async () => {
+    const azure = await rig();
+    const files = [
+      ...filesIn(corpusPath('community-policy', 'policyDefinitions'), /azurepolicy\.json$/),
+      ...filesIn(corpusPath('gettek', 'policies'), /\.json$/),
+    ].filter(({ content }) => (content.properties ?? content).policyRule);
+    const refused = {};
+    for (const { path, content } of files) {
+      const { code, body } = await azure.send('PUT', definitionId(ROOT, 'one'), { properties: content.properties ?? content });
+      if (code) refused[basename(path) === 'azurepolicy.json' ? basename(dirname(path)) : basename(path)] = code + body.error.message;
+      await azure.remove(definitionId(ROOT, 'one'));
+    }
+    expect(files.length).toBeGreaterThan(500);
+    expect(refused).toEqual({});
+  });
+
+  it("serves the public cloud's body of a name that the Government folder has too", async () => {
+    const azure = await rig({ builtIns: BUILT_INS });
+    const versions = await azure.list(`${definitionId('', '3cf2ab00-13f1-4d0c-8971-2ac904541a7e')}/versions`);
+    expect(versions.map(({ name }) => name)).toEqual(['4.1.0']);
+  });
+});
