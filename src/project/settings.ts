@@ -9,9 +9,9 @@ import { DOCUMENT_EXTENSIONS, type Files } from './documents/files.js';
 import { type Located, startOf } from './documents/located.js';
 import { scopeNames } from './entries/scope-names.js';
 import type { Findings } from './findings.js';
-import { suggest } from './nearest.js';
 import { conform } from './shapes/conform.js';
 import { environmentSettings, FORMAT_VERSION, projectSettings } from './shapes/settings.js';
+import { suggest } from './suggest.js';
 import { readVariableFile, Variables } from './variables.js';
 
 export interface Choices {

@@ -1,12 +1,12 @@
 import { resolve } from 'node:path';
 import { isJsonArray, isJsonObject, type Json } from '../model/json.js';
+import { didYouMean } from '../model/nearest.js';
 import type { Files } from './documents/files.js';
 import type { Located } from './documents/located.js';
 import type { Findings } from './findings.js';
-import { suggest } from './nearest.js';
 
 const REFERENCE = /\$\$\{|\$\{([^{}]*)(\}?)/g;
-const MOST_TEXT = 1024 * 1024;
+const LONGEST_VALUE = 1024 * 1024;
 
 /** Fills `${name}`. Values from the settings may use other variables; values from outside are taken as they are. */
 export class Variables {
@@ -40,7 +40,7 @@ export class Variables {
   }
 
   #fillText(text: string, at: Located): string {
-    const filled = text.replace(REFERENCE, (match, name: string | undefined, closed: string) => {
+    return text.replace(REFERENCE, (match, name: string | undefined, closed: string) => {
       if (name === undefined) return '${';
       if (!closed) return this.#fail(at, '"${" is never closed.', 'Close it with }, or write $${ for a literal ${.');
       const value = this.#valueOf(name.trim(), at);
@@ -51,15 +51,14 @@ export class Variables {
         `Use "${match}" alone.`,
       );
     });
-    return filled.length <= MOST_TEXT ? filled : this.#fail(at, 'This text grows past 1 MB.', 'Shorten its variables.');
   }
 
   #valueOf(name: string, at: Located): Json | undefined {
     const declared = this.#declared.get(name);
     if (this.#values.has(name)) return this.#values.get(name);
     if (declared === undefined) {
-      const known = [...new Set([...this.#declared.keys(), ...this.#values.keys()])];
-      const remedy = `${known.length > 0 ? `${suggest(name, known)} ` : ''}Define it under "variables", pass --var ${name}=VALUE, or write $\${ for a literal \${.`;
+      const otherwise = `Define it under "variables", pass --var ${name}=VALUE, or write $\${ for a literal \${.`;
+      const remedy = didYouMean(name, [...this.#declared.keys(), ...this.#values.keys()], otherwise);
       return this.#findings.error(
         at,
         'undefined-variable',
@@ -78,7 +77,16 @@ export class Variables {
     this.#filling.add(name);
     const value = this.fill(declared)?.value as Json | undefined;
     this.#filling.delete(name);
-    if (value !== undefined) this.#values.set(name, value);
+    if (value === undefined) return undefined;
+    if (JSON.stringify(value).length > LONGEST_VALUE) {
+      return this.#findings.error(
+        declared,
+        'invalid-variable',
+        `The variable "${name}" grows past 1 MB.`,
+        'Shorten it.',
+      );
+    }
+    this.#values.set(name, value);
     return value;
   }
 

@@ -52,6 +52,10 @@ export class Located<T = unknown> {
     return this.holding(Object.fromEntries(kept));
   }
 
+  only(...keys: readonly string[]): Located {
+    return this.withFields(keys.map((key) => [key, this.at(key)]));
+  }
+
   /** An object in this place whose members keep their own places. Members without a value are left out. */
   withFields(fields: readonly Field[]): Located {
     const present = fields.filter(([, part]) => part.value !== undefined);

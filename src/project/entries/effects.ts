@@ -16,7 +16,7 @@ export function readEffects(effects: Located, context: Context): DeclaredEffect[
     for (const [member, entry] of fields) {
       // Deleting first keeps the order of precedence, for a member that goes by two names.
       byMember.delete(member.toLowerCase());
-      const effect = entry.value === null ? undefined : conform(entry, word, 'short', context.findings);
+      const effect = entry.value === null ? undefined : conform(entry, word, 'short', context.findings, 'An effect');
       if (effect) byMember.set(member.toLowerCase(), { member, effect: effect.value, position: entry.position });
     }
   }

@@ -4,8 +4,8 @@ import { parseJson } from '../documents/json.js';
 import type { Located } from '../documents/located.js';
 import { Abandoned, type SourceText } from '../documents/source-text.js';
 import type { Findings } from '../findings.js';
-import { suggest } from '../nearest.js';
 import { shortExemption } from '../shapes/short-form.js';
+import { suggest } from '../suggest.js';
 
 const KEYS = [...Object.keys(shortExemption.shape), 'environments'];
 const JSON_KEYS = ['metadata', 'resourceSelectors', 'environments'];

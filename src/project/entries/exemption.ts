@@ -5,9 +5,10 @@ import type { Findings } from '../findings.js';
 import { azureExemption } from '../shapes/azure-form.js';
 import { conform } from '../shapes/conform.js';
 import { shortExemption } from '../shapes/short-form.js';
-import { authored, conformAzure, exportedScope, isAzureForm } from './azure-entry.js';
+import { authored, conformAzure, exportedScope } from './azure-entry.js';
 import { readExpiry } from './expiry.js';
-import { environmentOverlay, forEnvironment, overlay } from './overlay.js';
+import { type EntryKind, layersOf } from './layers.js';
+import { overlay } from './overlay.js';
 import { scopeName } from './scope-names.js';
 
 const AZURE_NAMES = new Map<unknown, string>([
@@ -16,30 +17,17 @@ const AZURE_NAMES = new Map<unknown, string>([
   ['category', 'exemptionCategory'],
 ]);
 
+const EXEMPTION: EntryKind = { shortShape: shortExemption, ourKeys: [], fromAzure: exemptionFromAzure };
+
 /** Reads an entry of the project's own, in either form. */
 export function readExemption(
   entry: Located,
   fallbackName: string | undefined,
   context: Context,
 ): DeclaredExemption | undefined {
-  const short = isAzureForm(entry) ? azureSettings(entry, context) : shortSettings(entry, context);
-  if (short === undefined) return undefined;
-  const named = short.has('name') ? short : overlay(short, entry.holding({ name: fallbackName }));
-  return declareExemption(named, context.findings);
-}
-
-function shortSettings(entry: Located, context: Context): Located | undefined {
-  const settings = forEnvironment(entry, shortExemption, context);
-  if (settings === undefined) conform(entry.without('environments'), shortExemption, 'unused', context.findings);
-  return settings && context.variables.fill(settings);
-}
-
-function azureSettings(entry: Located, context: Context): Located | undefined {
-  const chosen = environmentOverlay(entry, shortExemption, context);
-  const top = chosen && context.variables.fill(chosen);
-  const filled = top && context.variables.fill(entry.without('environments'));
-  const base = filled && exemptionFromAzure(filled, context.findings);
-  return base && top && overlay(base, top);
+  const layers = layersOf(entry, fallbackName, EXEMPTION, context);
+  const top = layers && context.variables.fill(layers.top);
+  return layers && top && declareExemption(overlay(layers.base, top), context.findings);
 }
 
 /** Rewrites an exemption in Azure's form as the short form, keeping the place of every field. */

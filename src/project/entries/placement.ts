@@ -7,8 +7,8 @@ import { conform } from '../shapes/conform.js';
 import { word } from '../shapes/parts.js';
 import { scopeSettings, shortAssignment } from '../shapes/short-form.js';
 import { assignmentFromAzure } from './azure-assignment.js';
-import { isAzureForm } from './azure-entry.js';
-import { environmentOverlay, forEnvironment, overlay, overlayForEnvironment } from './overlay.js';
+import { type EntryKind, layersOf } from './layers.js';
+import { forEnvironment, overlay } from './overlay.js';
 import { scopeName } from './scope-names.js';
 
 /** An assignment at one scope, in the short form with its variables filled, and still open to patches. */
@@ -20,43 +20,21 @@ export interface Draft {
   readonly scopeAlias?: string;
 }
 
-/** Short-form keys that Azure lacks, and that may therefore stand beside `properties`. */
-const OUR_KEYS = ['scopes', 'roles', 'effects', 'previously', 'remediation'];
+export const ASSIGNMENT: EntryKind = {
+  shortShape: shortAssignment,
+  ourKeys: ['scopes', 'roles', 'effects', 'previously', 'remediation'],
+  fromAzure: assignmentFromAzure,
+};
+
+const scopeOnly = scopeSettings.pick({ scope: true });
 
 /** Reads an entry of the project's own, in either form. */
 export function draftAssignments(entry: Located, fallbackName: string | undefined, context: Context): Draft[] {
-  if (!isJsonObject(entry.value)) {
-    conform(entry, shortAssignment, 'short', context.findings);
-    return [];
-  }
-  const layers = isAzureForm(entry) ? azureLayers(entry, context) : shortLayers(entry, context);
+  const layers = layersOf(entry, fallbackName, ASSIGNMENT, context);
   if (layers === undefined) return [];
-  const named = layers.base.has('name') ? layers.base : overlay(layers.base, entry.holding({ name: fallbackName }));
-  return layDown({ settings: named }, layers.top, context);
-}
-
-interface Layers {
-  /** Its variables are filled. */
-  readonly base: Located;
-  readonly top: Located;
-}
-
-function shortLayers(entry: Located, context: Context): Layers | undefined {
-  const top = forEnvironment(entry, shortAssignment, context);
-  if (top === undefined) conform(entry.without('environments'), shortAssignment, 'unused', context.findings);
-  return top && { base: entry.holding({}), top };
-}
-
-function azureLayers(entry: Located, context: Context): Layers | undefined {
-  const chosen = environmentOverlay(entry, shortAssignment, context);
-  const filled = chosen && context.variables.fill(entry.without('environments', ...OUR_KEYS));
-  const base = filled && assignmentFromAzure(filled, context.findings);
-  if (chosen === undefined || base === undefined) return undefined;
-  const scopes = base.at('scopes');
-  const ours = entry.withFields([['scopes', scopes], ...OUR_KEYS.map((key) => [key, entry.at(key)] as const)]);
-  const cleared = chosen.fields().filter(([key]) => !OUR_KEYS.includes(key.toLowerCase()));
-  const top = overlay(ours, chosen.without(...cleared.map(([key]) => key)));
-  return { base: base.without('scopes'), top: top.withFields([...top.fields(), ...cleared]) };
+  const { base, top } = layers;
+  const scope = base.has('scopes') ? scopeName(base.at('scopes')) : undefined;
+  return layDown({ settings: base.without('scopes'), scope }, top, context);
 }
 
 /** Lays settings whose variables are not yet filled over a draft. If they have `scopes`, the draft moves there. */
@@ -72,20 +50,19 @@ export function layDown(draft: Draft, top: Located, context: Context): Draft[] {
   const placements = scopes.items().flatMap((item) => placementsOf(item, context));
   if (settings === undefined) return [];
   if (placements.length === 0) conform(settings, shortAssignment, 'short', context.findings);
-  return placements.map(({ scope, layers }) => ({ scope, settings: layers.reduce(overlay, settings) }));
+  return placements.map(({ scope, own }) => ({ scope, settings: overlay(settings, own) }));
 }
 
-function placementsOf(item: Located, context: Context): { scope: ScopeName; layers: Located[] }[] {
-  const written = isJsonObject(item.value) ? overlayForEnvironment(item, scopeSettings, context) : [item];
-  const layers = written?.map((layer) => context.variables.fill(layer));
-  if (layers === undefined || !layers.every((layer) => layer !== undefined)) return [];
-  const [first = item, ...others] = layers;
+function placementsOf(item: Located, context: Context): { scope: ScopeName; own: Located }[] {
+  const { findings, variables } = context;
+  const written = forEnvironment(item, scopeSettings, context);
+  const filled = written && variables.fill(written);
+  if (filled === undefined) return [];
   // A variable may stand for several scopes.
-  return (Array.isArray(first.value) ? first.items() : [first]).flatMap((one) => {
-    const all = [one, ...others];
-    const where = isJsonObject(one.value) ? all.findLast((layer) => layer.has('scope'))?.at('scope') : one;
-    if (where === undefined) context.findings.error(one, 'missing-key', '"scope" is missing.', 'Add "scope": text.');
-    const scope = where && conform(where, word, 'short', context.findings);
-    return scope ? [{ scope: scopeName(scope), layers: all.map((layer) => layer.without('scope')) }] : [];
+  return (Array.isArray(filled.value) ? filled.items() : [filled]).flatMap((one) => {
+    const scope = isJsonObject(one.value)
+      ? conform(one.only('scope'), scopeOnly, 'short', findings)?.at('scope')
+      : conform(one, word, 'short', findings, 'A scope');
+    return scope ? [{ scope: scopeName(scope), own: one.without('scope') }] : [];
   });
 }

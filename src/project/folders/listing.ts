@@ -3,16 +3,16 @@
 import { readdirSync } from 'node:fs';
 import { posix } from 'node:path';
 import { sameText } from '../../model/json.js';
+import { nearest } from '../../model/nearest.js';
 import type { Context } from '../context.js';
 import { DOCUMENT_EXTENSIONS, extensionOf } from '../documents/files.js';
 import { startOf } from '../documents/located.js';
-import { editDistance } from '../nearest.js';
 
 export type Folder = 'definitions' | 'sets' | 'assignments' | 'exemptions' | 'tests';
 
 const OTHER_NAMES: Readonly<Record<Folder, readonly string[]>> = {
   definitions: ['policyDefinitions'],
-  sets: ['policySetDefinitions', 'initiatives', 'policySets'],
+  sets: ['set', 'policySetDefinitions', 'initiatives', 'policySets'],
   assignments: ['policyAssignments'],
   exemptions: ['policyExemptions', 'exceptions'],
   tests: [],
@@ -42,7 +42,8 @@ function reportMisnamed(folder: Folder, names: readonly string[], { findings }: 
   for (const name of names) {
     const isFile = [...DOCUMENT_EXTENSIONS, '.csv'].includes(extensionOf(name));
     const stem = (isFile ? posix.parse(name).name : name).replace(/[_-]/g, '');
-    const isNear = editDistance(stem, folder) <= (folder.length > 4 ? 2 : Number(/^set/i.test(stem)));
+    // Too many words are close to one as short as "sets".
+    const isNear = folder !== 'sets' && nearest(stem, [folder]) !== undefined;
     if (name.startsWith('.') || !(isNear || OTHER_NAMES[folder].some((other) => sameText(other, stem)))) continue;
     const remedy = `${isFile ? 'Move it into' : 'Rename it to'} ${folder}/. If it is something else, add ${folder}/ with a README.md in it.`;
     findings.error(
@@ -63,8 +64,7 @@ function isReadable(file: string, folder: Folder, all: readonly string[], { file
   if (extension === '.csv' && folder === 'assignments' && /effect/i.test(files.text(file)?.text ?? '')) return false;
   const isWorkbook = /^\.(xlsx?|ods)$/.test(extension);
   if (isWorkbook && all.includes(`${dir}/${name}.csv`)) return false;
-  const isNear =
-    DOCUMENT_EXTENSIONS.some((known) => editDistance(extension, known) <= 1) || editDistance(extension, '.csv') <= 1;
+  const isNear = extension.length > 3 && nearest(extension, [...DOCUMENT_EXTENSIONS, '.csv']) !== undefined;
   const report = isNear || isWorkbook || LOOKS_LIKE_OURS.test(base) ? 'error' : 'warn';
   const endings = `.json, .jsonc, .yaml or .yml${folder === 'exemptions' ? ', or save it as .csv' : ''}`;
   findings[report](

@@ -41,7 +41,7 @@ export function readPolicyFiles(all: readonly string[], layout: Layout, context:
   const fragmentName = new RegExp(`\\.(${fragments})$`, 'i');
   const families = groupBy(all, (file) => withoutExtension(file).replace(fragmentName, ''));
   const published = [...families.keys()].filter((stem) => PUBLISHED_NAME.test(posix.basename(stem)));
-  const packages = new Set(published.map(posix.dirname).filter((folder) => folder.includes('/')));
+  const packages = new Set(published.map((stem) => posix.dirname(stem)).filter((folder) => folder.includes('/')));
   return [...families].flatMap(([stem, family]) => {
     const whole = family.filter((file) => withoutExtension(file) === stem);
     const isExtra = !PUBLISHED_NAME.test(posix.basename(stem)) && liesIn(stem, packages);

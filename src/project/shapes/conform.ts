@@ -3,7 +3,7 @@ import { remember } from '../../model/collections.js';
 import { isJsonObject, sameText } from '../../model/json.js';
 import type { Located } from '../documents/located.js';
 import type { Findings } from '../findings.js';
-import { suggest } from '../nearest.js';
+import { suggest } from '../suggest.js';
 
 /**
  * - `short`: an unknown key is an error.
@@ -39,9 +39,10 @@ export function conform<Shape extends z.ZodType>(
   shape: Shape,
   form: Form,
   findings: Findings,
+  label = 'This entry',
 ): Located<z.infer<Shape>> | undefined {
   const before = findings.errorCount;
-  const value = new Conformer(form, findings).conform(entry, shape, 'This entry');
+  const value = new Conformer(form, findings).conform(entry, shape, label);
   return findings.errorCount === before ? entry.holding(value as z.infer<Shape>) : undefined;
 }
 

@@ -2,13 +2,12 @@ import { uniqueBy } from '../../model/collections.js';
 import { managementGroupScope, sameId } from '../../model/ids.js';
 import type { Context } from '../context.js';
 import type { Located } from '../documents/located.js';
-import { overlay, overlayForEnvironment } from '../entries/overlay.js';
+import { forEnvironment } from '../entries/overlay.js';
 import { type Draft, layDown } from '../entries/placement.js';
-import { suggest } from '../nearest.js';
 import { conform } from '../shapes/conform.js';
 import { patch as patchShape } from '../shapes/short-form.js';
+import { suggest } from '../suggest.js';
 
-const AIM_KEYS = ['assignment', 'at', 'remove'] as const;
 const aimShape = patchShape.pick({ assignment: true, at: true, remove: true });
 
 /** Applies patches in order, each to what the earlier ones left. */
@@ -16,30 +15,30 @@ export function applyPatches(drafts: readonly Draft[], patches: Located, context
   return patches.items().reduce((current, patch) => applyPatch(current, patch, context), drafts);
 }
 
-function applyPatch(drafts: readonly Draft[], patch: Located, context: Context): readonly Draft[] {
-  const layers = overlayForEnvironment(patch, patchShape, context);
-  if (layers === undefined) return drafts;
-  const aims = layers.map((layer) => layer.withFields(AIM_KEYS.map((key) => [key, layer.at(key)])));
-  if (aims.some((layer) => layer.at('at').value === null)) {
-    context.findings.error(
-      patch.at('at'),
+function applyPatch(drafts: readonly Draft[], written: Located, context: Context): readonly Draft[] {
+  const { findings, variables } = context;
+  const patch = forEnvironment(written, patchShape, context);
+  if (patch === undefined) return drafts;
+  // An environment's own `policy` or `set` displaces `assignment`, which here only says what is patched.
+  const target = (patch.has('assignment') ? patch : written).at('assignment');
+  const filled = variables.fill(patch.withFields([['assignment', target], ...patch.only('at', 'remove').fields()]));
+  if (filled?.at('at').value === null) {
+    findings.error(
+      filled.at('at'),
       'invalid-value',
       '"at" is blank.',
       'List scopes, or remove it to patch everywhere.',
     );
   }
-  const filled = context.variables.fill(aims.reduce(overlay));
-  const aim = filled && conform(filled, aimShape, 'short', context.findings);
+  const aim = filled && conform(filled, aimShape, 'short', findings);
   if (aim === undefined) return drafts;
   const matched = matchesOf(aim, drafts, context);
-  const others = drafts.filter((draft) => !matched.includes(draft));
-  if (aim.value.remove) return others;
   // Copies that all move to the same new scopes would collide there.
-  const changed = layers.some((layer) => layer.has('scopes')) ? uniqueBy(matched, nameOf) : matched;
-  const changes = layers.map((layer) => layer.without(...AIM_KEYS));
+  const changed = aim.value.remove ? [] : patch.has('scopes') ? uniqueBy(matched, nameOf) : matched;
+  const change = patch.without(...Object.keys(aimShape.shape));
   return drafts.flatMap((draft) => {
-    if (!changed.includes(draft)) return others.includes(draft) ? [draft] : [];
-    return changes.reduce((current, change) => current.flatMap((one) => layDown(one, change, context)), [draft]);
+    if (changed.includes(draft)) return layDown(draft, change, context);
+    return matched.includes(draft) ? [] : [draft];
   });
 }
 

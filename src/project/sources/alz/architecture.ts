@@ -2,9 +2,9 @@
 import { z } from 'zod';
 import type { Located } from '../../documents/located.js';
 import type { Findings } from '../../findings.js';
-import { suggest } from '../../nearest.js';
 import { conform } from '../../shapes/conform.js';
 import { anything, word, words } from '../../shapes/parts.js';
+import { suggest } from '../../suggest.js';
 import type { Library } from './library.js';
 
 const POLICY_KINDS = ['policy_definition', 'policy_set_definition', 'policy_assignment'] as const;

@@ -4,7 +4,7 @@ import type { Field, Located } from '../../documents/located.js';
 import { overlay } from '../../entries/overlay.js';
 import type { Draft } from '../../entries/placement.js';
 import type { Findings } from '../../findings.js';
-import { suggest } from '../../nearest.js';
+import { suggest } from '../../suggest.js';
 
 /** Stands in for a value that was not given, until it is known whether a patch makes it needless. */
 class Missing {

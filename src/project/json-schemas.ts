@@ -1,0 +1,78 @@
+// JSON Schemas for editors, made from the shapes that check the files.
+import { z } from 'zod';
+import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../model/json.js';
+import { ASSIGNMENT } from './entries/placement.js';
+import { azureAssignment, azureDefinition, azureExemption, azureSet, ENVELOPE_KEYS } from './shapes/azure-form.js';
+import { word } from './shapes/parts.js';
+import { environmentSettings, projectSettings } from './shapes/settings.js';
+import { perEnvironment, ruleTests, shortAssignment, shortExemption, shortSet } from './shapes/short-form.js';
+import { SOURCE_KINDS, sourceShape } from './sources/index.js';
+
+const schemaKey = { $schema: z.string().optional() };
+const VARIABLE = { type: 'string', pattern: '\\$\\{' };
+
+/** By the name of the file that each is shipped as, without `.schema.json`. */
+export function jsonSchemas(): Record<string, JsonObject> {
+  const assignment = perEnvironment(shortAssignment);
+  const exemption = perEnvironment(shortExemption);
+  const beside = (shape: z.ZodObject, keys: readonly string[]) => pick(shape, ['environments', ...keys]);
+  const settings = projectSettings.extend({
+    ...schemaKey,
+    environments: z.record(z.string(), environmentSettings),
+    sources: z.array(z.union(SOURCE_KINDS.map((kind) => perEnvironment(sourceShape(kind))))).optional(),
+  });
+  return {
+    edict: { title: 'Edict settings', ...schemaOf(settings) },
+    definition: fileOf('Policy definitions', enveloped(azureDefinition), azureDefinition),
+    set: fileOf('Policy sets', shortSet, enveloped(azureSet), azureSet),
+    assignment: fileOf(
+      'Policy assignments',
+      assignment,
+      enveloped(azureAssignment).extend(beside(assignment, ASSIGNMENT.ourKeys)),
+    ),
+    exemption: fileOf(
+      'Policy exemptions',
+      exemption.extend({ name: word.optional() }),
+      enveloped(azureExemption).extend(beside(exemption, [])),
+    ),
+    test: fileOf('Rule tests', ruleTests),
+  };
+}
+
+function pick({ shape }: z.ZodObject, keys: readonly string[]): z.ZodRawShape {
+  return Object.fromEntries(Object.entries(shape).filter(([key]) => keys.includes(key)));
+}
+
+function enveloped(flat: z.ZodObject): z.ZodObject {
+  const inner = Object.keys(flat.shape).filter((key) => !ENVELOPE_KEYS.includes(key));
+  return z.looseObject({ ...pick(flat, ENVELOPE_KEYS), properties: z.looseObject(pick(flat, inner)) });
+}
+
+function fileOf(title: string, ...forms: readonly z.ZodObject[]): JsonObject {
+  const { $schema, ...entry } = schemaOf(z.union(forms.map((form) => form.extend(schemaKey))));
+  const one = { $ref: '#/definitions/entry' };
+  return { $schema, title, anyOf: [one, { type: 'array', items: one }], definitions: { entry } };
+}
+
+function schemaOf(shape: z.ZodType): JsonObject {
+  return loosened(z.toJSONSchema(shape, { target: 'draft-7' }) as JsonObject) as JsonObject;
+}
+
+/** Lets an editor accept what the reader does: null for an optional key, a variable, and one value for a list. */
+function loosened(node: Json | undefined): Json | undefined {
+  if (isJsonArray(node)) return node.map((item) => loosened(item) ?? null);
+  if (!isJsonObject(node)) return node;
+  const copy = Object.fromEntries(Object.entries(node).map(([key, part]) => [key, loosened(part)]));
+  if (copy.type !== 'object' || !isJsonObject(copy.properties)) return copy;
+  const required = isJsonArray(copy.required) ? copy.required : [];
+  const properties = Object.entries(copy.properties).map(([key, property]) => {
+    const { description, ...strict } = property as JsonObject;
+    const others = [
+      ...(strict.type === 'string' && !strict.enum ? [] : [VARIABLE]),
+      ...(isJsonObject(strict.items) && strict.items.type === 'string' ? [strict.items] : []),
+      ...(required.includes(key) ? [] : [{ type: 'null' }]),
+    ];
+    return [key, others.length > 0 ? { description, anyOf: [strict, ...others] } : property];
+  });
+  return { ...copy, properties: Object.fromEntries(properties) };
+}
