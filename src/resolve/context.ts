@@ -1,5 +1,5 @@
 import { type Catalog, createCatalog } from '../model/catalog.js';
-import { addTo, compareText } from '../model/collections.js';
+import { addTo, compareText, remember } from '../model/collections.js';
 import type { DeclaredProject } from '../model/declared.js';
 import type { DesiredObject, Kept } from '../model/desired.js';
 import type { Diagnostic, Origin, Position, Severity } from '../model/diagnostics.js';
@@ -89,7 +89,7 @@ export class Context {
   }
 
   keep(what: keyof Kept, id: string): undefined {
-    this.#kept[what].set(idKey(id), id);
+    remember(this.#kept[what], idKey(id), () => id);
     return undefined;
   }
 
