@@ -38,12 +38,16 @@ export function bearsOut(entry: JournalEntry, object: StoredObject | undefined):
 export class Journal {
   readonly #folder: string | undefined;
   readonly #clock: Clock;
-  /** Rises with every write of this process. */
-  revision = 0;
+  readonly #own: JournalEntry[] = [];
 
   constructor(folder: string | undefined, clock: Clock) {
     this.#folder = folder;
     this.#clock = clock;
+  }
+
+  /** The entries of this client, oldest first. They are kept even without a folder. */
+  get own(): readonly JournalEntry[] {
+    return this.#own;
   }
 
   notePut(object: StoredObject, done?: true): void {
@@ -58,9 +62,8 @@ export class Journal {
   /** The last recent entry of each object, by `idKey`. */
   recent(): ReadonlyMap<string, JournalEntry> {
     const since = this.#clock.now() - MEMORY;
-    const entries = this.#lines(since)
-      .flatMap((line) => entryIn(line) ?? [])
-      .filter((entry) => entry.at >= since);
+    const stored = this.#lines(since).flatMap((line) => entryIn(line) ?? []);
+    const entries = [...stored, ...this.#own].filter(({ at }) => at >= since).sort((a, b) => a.at - b.at);
     return new Map(entries.map((entry) => [idKey(entry.id), entry]));
   }
 
@@ -83,10 +86,10 @@ export class Journal {
   }
 
   #append(entry: JournalEntry): void {
-    this.revision++;
+    this.#own.push(entry);
     if (this.#folder === undefined) return;
     try {
-      if (this.revision === 1) mkdirSync(this.#folder, { recursive: true });
+      if (this.#own.length === 1) mkdirSync(this.#folder, { recursive: true });
       // The line break comes first, to end any line that a killed process left unfinished.
       appendFileSync(
         join(this.#folder, `writes-v1-${Math.floor(entry.at / MEMORY)}.jsonl`),

@@ -224,6 +224,14 @@ describe('every sort of read', () => {
     );
   });
 
+  it('checks hundreds of resource groups with one list, and a GET for each that it lacks', async () => {
+    const groups = range(200, (n) => ({ id: resourceGroup(`g${n}`), location: 'westeurope' }));
+    const tenant = await tenantWith(groups);
+    const reads = range(201, (n) => ({ what: 'resource', id: resourceGroup(`g${n}`) }));
+    const live = await (await tenant.open()).read(reads);
+    expect([statuses(live, reads), tenant.requests.length]).toEqual([[...Array(200).fill('found'), 'absent'], 2]);
+  });
+
   it('finds a role by its name in any case', async () => {
     const live = await (await (await tenantWith()).open()).read([{ what: 'roleNamed', id: 'READER' }]);
     expect([...live.roles]).toEqual([['reader', READER_ROLE]]);

@@ -1,6 +1,7 @@
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { openTenant } from '../../src/azure/index.js';
 import { idKey } from '../../src/model/ids.js';
 import { principalOf } from '../../src/model/objects.js';
 import { stampOf } from '../../src/model/stamp.js';
@@ -15,6 +16,7 @@ import {
   list,
   OURS,
   outcomeOf,
+  ownership,
   ROOT,
   resourceGroup,
   tenantWith,
@@ -153,6 +155,14 @@ describe('the journal', () => {
       expect([held(live), hashIn(live, GUARD)]).toEqual([keysOf([GUARD, added]), 'edited']);
     },
   );
+
+  it("shows a client its own writes without a cache, and outdates that reader's earlier GETs", async () => {
+    const azure = await (await tenantWith([GUARD, doomed], { lag: 60_000 })).client();
+    const reader = await openTenant(azure, { ownership });
+    await reader.read([...FIRST_READS, { what: 'object', id: doomed.id }]);
+    await Promise.all([azure.put(added), azure.delete(doomed.id)]);
+    expect(held(await reader.read(FIRST_READS))).toEqual(keysOf([GUARD, added]));
+  });
 
   it('corrects a stale list that is read later', async () => {
     const { tenant, cacheDirectory } = await afterWrites();

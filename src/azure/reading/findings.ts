@@ -34,6 +34,11 @@ export class Findings {
     this.#hold(key, object);
   }
 
+  /** A write has outdated what a GET said. */
+  unsettle(id: string): void {
+    this.#verdicts.delete(idKey(id));
+  }
+
   /** Takes a list of all that is at exactly this scope, in place of any earlier one. */
   takeList(kind: ObjectKind, scope: string, objects: readonly StoredObject[]): void {
     const scopes = this.#scopesNear(kind, scope);

@@ -42,7 +42,7 @@ export class TenantReader {
   readonly #builtIns: BuiltInReader;
   readonly #outcomes = new Map<string, ReadOutcome>();
   readonly #askedById = new Set<string>();
-  #revision: number;
+  #writesSeen = 0;
   #live: Live;
 
   constructor(
@@ -58,7 +58,6 @@ export class TenantReader {
     this.#confirmation = new Confirmation(this.#survey);
     this.#resources = new Resources(this.#survey);
     this.#builtIns = new BuiltInReader(azure, signal, (diagnostic) => this.#survey.diagnostics.push(diagnostic));
-    this.#revision = azure.journal.revision;
     this.#live = this.#snapshot();
   }
 
@@ -73,13 +72,9 @@ export class TenantReader {
 
   /** Answers the reads, each with an outcome. One that was answered before is made afresh. */
   async read(reads: readonly Read[]): Promise<Live> {
-    const { azure, answers, findings, signal } = this.#survey;
+    const { findings, signal } = this.#survey;
     signal?.throwIfAborted();
-    if (azure.journal.revision !== this.#revision || reads.some((read) => this.#outcomes.has(readKey(read)))) {
-      this.#revision = azure.journal.revision;
-      answers.forget();
-      this.#confirmation.forgetJournal();
-    }
+    this.#forgetOutdated(reads);
     const sorts = groupBy(uniqueBy(reads, readKey), (read) => (this.#isExcluded(read) ? 'excluded' : sortOf(read)));
     for (const read of sorts.get('excluded') ?? []) this.#outcomes.set(readKey(read), EXCLUDED);
     sorts.delete('excluded');
@@ -98,6 +93,16 @@ export class TenantReader {
     }
     this.#live = this.#snapshot();
     return this.#live;
+  }
+
+  #forgetOutdated(reads: readonly Read[]): void {
+    const { azure, answers, findings } = this.#survey;
+    const writes = azure.journal.own.slice(this.#writesSeen);
+    if (writes.length === 0 && !reads.some((read) => this.#outcomes.has(readKey(read)))) return;
+    this.#writesSeen += writes.length;
+    for (const { id } of writes) findings.unsettle(id);
+    answers.forget();
+    this.#confirmation.forgetJournal();
   }
 
   #isExcluded({ what, id }: Read): boolean {

@@ -13,6 +13,8 @@ export type Resource = JsonObject & { readonly id: string };
 
 /** Up to this many subscriptions are asked themselves, which unlike Resource Graph shows a group made just now. */
 const FEW_SUBSCRIPTIONS = 10;
+/** Up to this many resources are each given a GET. Beyond it, a list may vouch for a resource group. */
+const FEW_RESOURCES = 100;
 
 function isResource(body: Json | undefined): body is Resource {
   return isJsonObject(body) && typeof body.id === 'string';
@@ -54,7 +56,7 @@ export class Resources {
   async read(ids: readonly string[]): Promise<Map<string, ReadOutcome>> {
     const outcomes = new Map<string, ReadOutcome>();
     const readNeighbours = async (group: readonly string[]) => {
-      const resourceGroups = group.filter((id) => scopeLevel(id) === 'resourceGroup');
+      const resourceGroups = ids.length > FEW_RESOURCES ? group.filter((id) => scopeLevel(id) === 'resourceGroup') : [];
       const listed = await resourceGroupsIn(this.#survey, resourceGroups);
       await Promise.all(group.map(async (id) => outcomes.set(idKey(id), await this.#readOne(id, listed.get(id)))));
     };
