@@ -1,0 +1,72 @@
+import { posix } from 'node:path';
+import type { Diagnostic, Severity } from '../model/diagnostics.js';
+import { annotationOf, type Pipeline } from './annotations.js';
+import type { Block } from './document/blocks.js';
+import { type Palette, paletteOf, plain, type Style, type Tone } from './terminal.js';
+
+export interface DiagnosticStyle extends Style {
+  readonly sourceLine?: (file: string, line: number) => string | undefined;
+  /** Also marks each diagnostic up for this pipeline. */
+  readonly annotations?: Pipeline;
+  /** The project's folder, relative to the working directory. */
+  readonly directory?: string;
+}
+
+const TONES: Readonly<Record<Severity, Tone>> = { error: 'bad', warning: 'warning', note: 'changed' };
+/** Errors come last, where a terminal leaves the eye. */
+const ORDER: readonly Severity[] = ['note', 'warning', 'error'];
+const EXCERPT_WIDTH = 110;
+
+export function renderDiagnostics(diagnostics: readonly Diagnostic[], style: DiagnosticStyle): string {
+  const paint = paletteOf(style);
+  return ORDER.flatMap((severity) => diagnostics.filter((diagnostic) => diagnostic.severity === severity))
+    .map((diagnostic) => {
+      const { severity, code, message, remedy, file, line, column } = diagnostic;
+      const located = { ...diagnostic, file: file && pathFrom(style.directory, file) };
+      const source = file && line ? style.sourceLine?.(file, line) : undefined;
+      const lines = [
+        `${paint.strong(paint[TONES[severity]](`${severity}:`))} ${plain(message)} ${paint.quiet(`[${plain(code)}]`)}`,
+        ...(file ? [`  ${paint.quiet('at')} ${plain(placeOf(located))}`] : []),
+        ...(source?.trim() ? excerpt(source, diagnostic.line ?? 0, column, paint, TONES[severity]) : []),
+        ...(remedy ? [`  ${paint.good('fix:')} ${plain(remedy)}`] : []),
+        ...(style.annotations ? annotationOf(located, style.annotations) : []),
+      ];
+      return `${lines.join('\n')}\n\n`;
+    })
+    .join('');
+}
+
+/** For the formats that are read away from the log, where standard error is not at hand. */
+export function diagnosticBlocks(diagnostics: readonly Diagnostic[]): Block[] {
+  return ORDER.toReversed().flatMap((severity): Block[] => {
+    const items = diagnostics
+      .filter((diagnostic) => diagnostic.severity === severity)
+      .map((diagnostic) => ({
+        text: diagnostic.message,
+        notes: [diagnostic.file && `At ${placeOf(diagnostic)}`, diagnostic.remedy].flatMap((note) => note || []),
+      }));
+    const title = { error: 'Errors', warning: 'Warnings', note: 'Notes' }[severity];
+    return items.length === 0 ? [] : [{ type: 'list', title, items, folded: severity !== 'error' }];
+  });
+}
+
+function placeOf({ file, line, column }: Diagnostic): string {
+  return [file, line, line && column].filter(Boolean).join(':');
+}
+
+function pathFrom(directory: string | undefined, file: string): string {
+  const isAbsolute = /^([a-z]:)?[\\/]/i.test(file);
+  return directory && !isAbsolute ? posix.join(directory.replaceAll('\\', '/'), file) : file;
+}
+
+/** The line with a caret under the column. Of a long line, such as minified JSON, only the part around the column. */
+function excerpt(source: string, line: number, column: number | undefined, paint: Palette, tone: Tone): string[] {
+  const text = source.replaceAll('\t', ' ').trimEnd();
+  const at = Math.min((column ?? 1) - 1, text.length);
+  const start = text.length <= EXCERPT_WIDTH ? 0 : Math.max(0, at - EXCERPT_WIDTH / 2);
+  const end = start + EXCERPT_WIDTH;
+  const upTo = (index: number): string => plain((start > 0 ? '…' : '') + text.slice(start, index));
+  const shown = `  ${paint.quiet(`${line} |`)} ${upTo(end)}${end < text.length ? '…' : ''}`;
+  const caret = `  ${paint.quiet(`${' '.repeat(String(line).length)} |`)} ${' '.repeat(upTo(at).length)}${paint[tone]('^')}`;
+  return column === undefined ? [shown] : [shown, caret];
+}

@@ -1,0 +1,53 @@
+import { type Content, html, type Markup } from '../html/markup.js';
+import { type Block, type Item, isShown, type Line, MARK_TONES, type Mark } from './blocks.js';
+
+export function blocksAsHtml(blocks: readonly Block[]): Markup {
+  return html`${blocks.filter(isShown).map(blockOf)}`;
+}
+
+function blockOf(block: Block): Markup {
+  const title = 'title' in block && block.title !== undefined && html`<h2>${block.title}</h2>`;
+  switch (block.type) {
+    case 'heading':
+      return html`<h2>${block.text}</h2>`;
+    case 'paragraph':
+      return html`<p class="${block.tone}">${block.text}</p>`;
+    case 'list': {
+      const list = html`<ul class="card items">${block.items.map((item) => html`<li>${itemAsHtml(item)}</li>`)}</ul>`;
+      if (!block.folded) return html`${title}${list}`;
+      return html`<details class="fold"><summary>${title} <span class="quiet">${block.items.length}</span></summary>${list}</details>`;
+    }
+    case 'table':
+      return html`${title}<div class="card">${tableAsHtml(block.columns, block.rows)}</div>`;
+    case 'listing':
+      return listingAsHtml(block.lines);
+  }
+}
+
+export function itemAsHtml(item: Item): Markup {
+  return html`<div class="headline">${headlineAsHtml(item)}</div>${particularsAsHtml(item)}`;
+}
+
+export function headlineAsHtml({ mark, text, aside }: Item): Markup {
+  return html`${mark && markAsHtml(mark)}<span>${text} ${aside && html`<span class="quiet">${aside}</span>`}</span>`;
+}
+
+export function particularsAsHtml({ notes = [], lines = [] }: Item): Markup {
+  return html`${notes.map((note) => html`<p class="note">${note}</p>`)}${lines.length > 0 && listingAsHtml(lines)}`;
+}
+
+export function tableAsHtml(columns: readonly string[], rows: readonly (readonly Content[])[]): Markup {
+  const head = html`<thead><tr>${columns.map((column) => html`<th scope="col">${column}</th>`)}</tr></thead>`;
+  const body = rows.map((row) => html`<tr>${row.map((cell) => html`<td>${cell}</td>`)}</tr>`);
+  return html`<table>${head}<tbody>${body}</tbody></table>`;
+}
+
+function markAsHtml(mark: Mark): Markup {
+  return html`<span class="mark ${MARK_TONES[mark]}">${mark}</span>`;
+}
+
+function listingAsHtml(lines: readonly Line[]): Markup {
+  const line = ({ mark, text }: Line): Markup =>
+    mark ? html`<div class="${MARK_TONES[mark]}">${mark} ${text}</div>` : html`<div>${text}</div>`;
+  return html`<div class="listing">${lines.map(line)}</div>`;
+}

@@ -1,0 +1,76 @@
+// The phrases that every renderer shares.
+import type { ObjectKind } from '../model/ids.js';
+
+export const KIND_NOUNS: Readonly<Record<ObjectKind, string>> = {
+  definition: 'definition',
+  set: 'set',
+  assignment: 'assignment',
+  exemption: 'exemption',
+  grant: 'role grant',
+};
+
+/** The most forceful first. */
+const EFFECTS = [
+  'Deny',
+  'DenyAction',
+  'DeployIfNotExists',
+  'Modify',
+  'Append',
+  'Mutate',
+  'AddToNetworkGroup',
+  'Audit',
+  'AuditIfNotExists',
+  'AuditAction',
+  'Manual',
+  'Disabled',
+];
+const EFFECT_RANKS = new Map(EFFECTS.map((effect, rank) => [effect.toLowerCase(), rank]));
+
+/** An effect as Azure's documentation spells it. */
+export function effectName(effect: string | undefined): string {
+  return EFFECTS[effectRank(effect)] ?? (effect || 'Unknown');
+}
+
+/** Sorts the most forceful effects first. */
+export function effectRank(effect: string | undefined): number {
+  return EFFECT_RANKS.get(effect?.toLowerCase() ?? '') ?? EFFECTS.length;
+}
+
+export function figure(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
+/** "1 policy", "1,200 policies". */
+export function counted(count: number, noun: string): string {
+  return `${figure(count)} ${count === 1 ? noun : `${noun.replace(/(?<![aeiou])y$/, 'ie')}s`}`;
+}
+
+/** "a, b and c", or past `most`, "a, b and 7 more". */
+export function listed(items: readonly string[], most = Number.POSITIVE_INFINITY): string {
+  const shown = items.length > most + 1 ? [...items.slice(0, most), `${figure(items.length - most)} more`] : items;
+  return shown.length > 1 ? `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}` : (shown[0] ?? '');
+}
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+export function shortened(text: string, most: number): string {
+  return text.length > most ? `${text.slice(0, most - 1).replace(/[\ud800-\udbff]$/, '')}…` : text;
+}
+
+/** "340 ms", "4.2 s", "3 min 5 s". */
+export function duration(milliseconds: number): string {
+  if (milliseconds < 999.5) return `${Math.round(milliseconds)} ms`;
+  if (milliseconds < 59_950) return `${(milliseconds / 1000).toFixed(1)} s`;
+  const seconds = Math.round(milliseconds / 1000);
+  return `${Math.floor(seconds / 60)} min${seconds % 60 === 0 ? '' : ` ${seconds % 60} s`}`;
+}
+
+/** A moment in UTC. The last second of a day, which is what a bare date means in a file, shows as that date. */
+export function moment(iso: string): string {
+  const time = Date.parse(iso);
+  if (Number.isNaN(time)) return iso;
+  const [date = '', clock = ''] = new Date(time).toISOString().split('T');
+  return clock.startsWith('23:59:59') ? date : `${date} ${clock.slice(0, 5)} UTC`;
+}
