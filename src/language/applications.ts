@@ -4,9 +4,8 @@ import type { Catalog, PolicyMatch } from '../model/catalog.js';
 import { remember, uniqueBy } from '../model/collections.js';
 import { getIgnoringCase, getPath, type Json, keyIgnoringCase } from '../model/json.js';
 import type { Assignment, Definition, Member, ParameterValues, Policy, PolicySet } from '../model/objects.js';
-import { attempt, evaluateValue, type Outcome, type ParameterScope } from './evaluate.js';
-import { isExpression, parseExpression } from './expression.js';
-import { parametersUsedBy } from './parameter-uses.js';
+import { evaluateValue, type Outcome, type ParameterScope } from './evaluate.js';
+import { parametersUsedBy, soleParameterOf } from './parameter-uses.js';
 import { overrideFor } from './selectors.js';
 
 export interface Application {
@@ -86,14 +85,8 @@ export function applicationsOf(
 
 /** The parameter that is the definition's whole effect, in its declared spelling. */
 export function effectParameterOf(definition: Definition): string | undefined {
-  const effect = writtenEffect(definition);
-  if (typeof effect !== 'string' || !isExpression(effect)) return undefined;
-  const parsed = attempt(() => parseExpression(effect));
-  if (!parsed.known || parsed.value.type !== 'call' || parsed.value.name !== 'parameters') return undefined;
-  const [name] = parsed.value.args;
-  return name?.type === 'literal'
-    ? keyIgnoringCase(definition.properties.parameters ?? {}, String(name.value))
-    : undefined;
+  const name = soleParameterOf(writtenEffect(definition));
+  return name === undefined ? undefined : keyIgnoringCase(definition.properties.parameters ?? {}, name);
 }
 
 /**

@@ -2,6 +2,7 @@ import type { Json } from '../model/json.js';
 import { ExpressionError } from './expression.js';
 import { CONTEXT_FUNCTIONS, isExcludedFunction } from './functions.js';
 import { type Host, interpretValue, nameArgument } from './interpreter.js';
+import { checkPolicySize } from './policy-size.js';
 import { UnknownValue } from './unknown-value.js';
 
 export interface ParameterScope {
@@ -40,7 +41,7 @@ export function unresolvedBy(error: unknown): Unresolved {
 
 /** Answers `parameters()`, and refuses every other call that needs a context. */
 export function parameterHost(scope: ParameterScope): Host {
-  return (call, host) => {
+  const answer: Host = (call, host) => {
     const { name } = call;
     if (name === 'parameters') {
       const parameter = nameArgument(call, host);
@@ -53,4 +54,6 @@ export function parameterHost(scope: ParameterScope): Host {
       isExcludedFunction(name) ? `${name}() cannot be used in a policy.` : `There is no function ${name}().`,
     );
   };
+  answer.checkSize = checkPolicySize;
+  return answer;
 }

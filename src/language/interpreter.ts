@@ -20,6 +20,8 @@ export interface Host {
   (call: Call, host: Host): Json;
   /** What a property that does not exist stands for. Undefined makes it the usual failure. */
   absent?(access: MemberAccess): Json | undefined;
+  /** Is shown each argument and result of a pure function, and throws if it is too large. */
+  checkSize?(value: Json): void;
 }
 
 /** Deeper than any JSON that Azure accepts. */
@@ -31,7 +33,7 @@ export function interpret(expression: Expression, host: Host): Json {
   if (expression.type === 'member') return accessMember(expression, host);
   const { name, args } = expression;
   const pure = PURE_FUNCTIONS.get(name);
-  if (pure) return applyFunction(name, pure, argumentsOf(expression, host));
+  if (pure) return applyFunction(name, pure, argumentsOf(expression, host), host.checkSize);
   if (name === 'if') {
     checkCount(name, args.length, 3, 3);
     const [condition, whenTrue, whenFalse] = args as [Expression, Expression, Expression];
@@ -76,10 +78,17 @@ export function nameArgument(call: Call, host: Host): string {
 }
 
 /** Runs a function, and names it in any failure. */
-export function applyFunction(name: string, [least, most, run]: PureFunction, args: Arguments): Json {
+export function applyFunction(
+  name: string,
+  [least, most, run]: PureFunction,
+  args: Arguments,
+  checkSize?: Host['checkSize'],
+): Json {
   checkCount(name, args.length, least, most);
   try {
+    for (const argument of args) checkSize?.(argument);
     const result = run(args);
+    checkSize?.(result);
     if (typeof result === 'string') checkLength(result.length);
     if (typeof result === 'number' && !Number.isFinite(result)) throw new ExpressionError('the result is too large');
     return result;

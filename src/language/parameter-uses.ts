@@ -25,6 +25,14 @@ export function parametersUsedByRule(policyRule: Json): ParameterUses {
   return usesAt(expressionsInRule(policyRule));
 }
 
+/** The name in an expression that is nothing but `[parameters('name')]`. */
+export function soleParameterOf(value: Json | undefined): string | undefined {
+  const parsed = typeof value === 'string' && isExpression(value) ? attempt(() => parseExpression(value)) : undefined;
+  if (!parsed?.known || parsed.value.type !== 'call' || parsed.value.name !== 'parameters') return undefined;
+  const [name] = parsed.value.args;
+  return name?.type === 'literal' ? String(name.value) : undefined;
+}
+
 /** The expressions that Policy itself evaluates in a rule. */
 export function expressionsInRule(policyRule: Json): ExpressionSite[] {
   return expressionsIn(policyRule, TEMPLATE_PATH);

@@ -1,6 +1,6 @@
 // The syntax, the functions and the limits of template expressions.
 import { attempt } from '../language/evaluate.js';
-import { type Call, type Expression, isExpression, parseExpression, visitExpression } from '../language/expression.js';
+import { type Call, type Expression, parseExpression, visitExpression } from '../language/expression.js';
 import { isExcludedFunction, POLICY_FUNCTIONS } from '../language/functions.js';
 import type { ExpressionSite } from '../language/parameter-uses.js';
 import { didYouMean } from '../model/nearest.js';
@@ -20,14 +20,6 @@ export function expressionFaults(sites: readonly ExpressionSite[], base: string)
     return [...unavailableFunctions(calls, field), ...sizeFaults(parsed.value, calls, field)];
   });
   return [...faults, ...overLimit(callCount, base, { ...LIMIT, most: 2048, of: 'function calls' })];
-}
-
-/** The name in an expression that is nothing but `[parameters('name')]`. */
-export function soleParameterOf(text: string): string | undefined {
-  const parsed = isExpression(text) ? attempt(() => parseExpression(text)) : undefined;
-  if (!parsed?.known || parsed.value.type !== 'call' || parsed.value.name !== 'parameters') return undefined;
-  const [name] = parsed.value.args;
-  return name?.type === 'literal' ? String(name.value) : undefined;
 }
 
 function syntaxFault(text: string, reason: string, field: string): Fault {

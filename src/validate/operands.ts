@@ -1,8 +1,8 @@
 // What may stand on either side of a condition's operator.
 import { isExpression } from '../language/expression.js';
+import { soleParameterOf } from '../language/parameter-uses.js';
 import { getIgnoringCase, isJsonArray, sameText } from '../model/json.js';
 import type { Definition } from '../model/objects.js';
-import { soleParameterOf } from './expressions.js';
 import { asWarning, error, type Fault, show, warning } from './fault.js';
 import type { Part } from './part.js';
 

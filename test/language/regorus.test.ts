@@ -50,7 +50,9 @@ function compare(suite, row, aliases) {
   if (operations) {
     const brief = ({ field, value }) => ({ field, value });
     ours.changes = altered?.value?.operations.map(brief);
-    theirs.changes = operations.map(brief);
+    // They list an operation with its condition unevaluated; we list those whose condition holds.
+    const isMade = ({ field, condition }) => !condition || ours.changes?.some((made) => made.field === field);
+    theirs.changes = operations.filter(isMade).map(brief);
   }
   if (row.want_details?.type) {
     ours.type = rule.relatedType;

@@ -25,7 +25,7 @@ export const NUMBER_FUNCTIONS: FunctionTable = {
   mod: [2, 2, ([a, b]) => (asInteger(a) % divisor(b)) + 0],
   min: [1, MANY, (args) => numbersIn(args).reduce((a, b) => Math.min(a, b))],
   max: [1, MANY, (args) => numbersIn(args).reduce((a, b) => Math.max(a, b))],
-  int: [1, 1, ([value]) => Math.trunc(toNumber(value, /^\s*[+-]?\d+\s*$/, 'an integer')) + 0],
+  int: [1, 1, ([value]) => Math.trunc(toNumber(value, /^\s*[+-]?\d+(\.\d+)?\s*$/, 'an integer')) + 0],
   float: [1, 1, ([value]) => toNumber(value, /^\s*[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?\s*$/i, 'a number')],
   bool: [1, 1, ([value]) => toBoolean(value)],
   true: [0, 0, () => true],
@@ -67,8 +67,8 @@ function toNumber(value: Json | undefined, form: RegExp, wanted: string): number
 function toBoolean(value: Json | undefined): boolean {
   if (typeof value === 'number') return value !== 0;
   if (typeof value !== 'string') return asBoolean(value);
-  if (!/^\s*(true|false)\s*$/i.test(value)) throw new ExpressionError(`${JSON.stringify(value)} is not a boolean`);
-  return /true/i.test(value);
+  if (!/^\s*(true|false|1|0)\s*$/i.test(value)) throw new ExpressionError(`${JSON.stringify(value)} is not a boolean`);
+  return /true|1/i.test(value);
 }
 
 function compare(a: Json | undefined, b: Json | undefined): number {

@@ -55,8 +55,11 @@ function relatedResources(details: Json, run: Run): { type: string; related: Sub
   const name = detailText(details, 'name', run);
   const isNamed = (subject: Subject) => name === undefined || hasName(subject, name);
   const isOwnType = typeKey === resource.typeKey;
-  if (isOwnType && name !== undefined && isNamed(resource)) return { type, related: [resource] };
-  const bodies = run.context.inventory?.find(typeKey, searchScope(typeKey, details, run));
+  const { inventory } = run.context;
+  const namesItself = isOwnType && name !== undefined && isNamed(resource);
+  const bodies = namesItself
+    ? (inventory?.find(typeKey, resource.id) ?? [])
+    : inventory?.find(typeKey, searchScope(typeKey, details, run));
   if (bodies === undefined) throw new UnknownValue(`The resources of type ${type} were not read.`);
   const others = bodies.map((body) => subjectOf(body, type)).filter((other) => belongsTo(other, resource));
   // During a write, the resource as it is sent stands in for its stored form.

@@ -153,5 +153,5 @@ let collator: Intl.Collator | undefined;
 
 function collate(a: string, b: string): number {
   collator ??= new Intl.Collator('en', { sensitivity: 'accent' });
-  return collator.compare(a, b);
+  return collator.compare(a.toUpperCase(), b.toUpperCase());
 }

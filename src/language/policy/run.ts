@@ -59,6 +59,7 @@ export class Run {
     if (this.#host === undefined) {
       this.#host = (call, host) => this.#call(call, host);
       this.#host.absent = (access) => this.#absent(access);
+      this.#host.checkSize = this.setting.host.checkSize;
     }
     return this.#host;
   }

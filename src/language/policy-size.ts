@@ -1,0 +1,25 @@
+// The limits on what a function in a policy rule may take and return. Passing one is a failure, which denies a write.
+
+import type { Json } from '../model/json.js';
+import { ExpressionError } from './expression.js';
+
+const MOST_CHARACTERS = 131_072;
+const MOST_DEPTH = 128;
+const MOST_NODES = 32_768;
+
+export function checkPolicySize(value: Json): void {
+  if (typeof value === 'string' && value.length > MOST_CHARACTERS) {
+    throw new ExpressionError(`a string is longer than ${MOST_CHARACTERS} characters`);
+  }
+  if (typeof value === 'object') nodesAfter(0, value, 1);
+}
+
+/** `counted`, plus the nodes of a value. */
+function nodesAfter(counted: number, value: Json | undefined, depth: number): number {
+  let total = counted + 1;
+  if (total > MOST_NODES) throw new ExpressionError(`a value has more than ${MOST_NODES} nodes`);
+  if (typeof value !== 'object' || value === null) return total;
+  if (depth > MOST_DEPTH) throw new ExpressionError(`a value is nested more than ${MOST_DEPTH} deep`);
+  for (const part of Object.values(value)) total = nodesAfter(total, part, depth + 1);
+  return total;
+}
