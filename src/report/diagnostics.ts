@@ -3,6 +3,7 @@ import type { Diagnostic, Severity } from '../model/diagnostics.js';
 import { annotationOf, type Pipeline } from './annotations.js';
 import type { Block } from './document/blocks.js';
 import { type Palette, paletteOf, plain, type Style, type Tone } from './terminal.js';
+import { counted } from './wording.js';
 
 export interface DiagnosticStyle extends Style {
   readonly sourceLine?: (file: string, line: number) => string | undefined;
@@ -45,7 +46,7 @@ export function diagnosticBlocks(diagnostics: readonly Diagnostic[]): Block[] {
         text: diagnostic.message,
         notes: [diagnostic.file && `At ${placeOf(diagnostic)}`, diagnostic.remedy].flatMap((note) => note || []),
       }));
-    const title = { error: 'Errors', warning: 'Warnings', note: 'Notes' }[severity];
+    const title = counted(items.length, severity);
     return items.length === 0 ? [] : [{ type: 'list', title, items, folded: severity !== 'error' }];
   });
 }

@@ -15,7 +15,7 @@ function blockOf(block: Block): Markup {
     case 'list': {
       const list = html`<ul class="card items">${block.items.map((item) => html`<li>${itemAsHtml(item)}</li>`)}</ul>`;
       if (!block.folded) return html`${title}${list}`;
-      return html`<details class="fold"><summary>${title} <span class="quiet">${block.items.length}</span></summary>${list}</details>`;
+      return html`<details class="fold"><summary>${title}</summary>${list}</details>`;
     }
     case 'table':
       return html`${title}<div class="card">${tableAsHtml(block.columns, block.rows)}</div>`;

@@ -1,6 +1,5 @@
 import { escapeHtml } from '../html/markup.js';
 import { plain } from '../terminal.js';
-import { figure } from '../wording.js';
 import { type Block, type Document, type Item, isShown, type Line, type List, type Mark } from './blocks.js';
 
 /** GitHub makes links, mentions and emoji of these even when they are escaped, but not inside a code span. */
@@ -41,8 +40,7 @@ function titled(title: string | undefined, body: string): string {
 function listOf({ title, items, folded }: List): string {
   const body = items.map(itemOf).join('\n');
   if (!folded || !title) return titled(title, body);
-  const count = /\d/.test(title) ? '' : ` (${figure(items.length)})`;
-  return `<details><summary>${escapeHtml(title)}${count}</summary>\n\n${body}\n\n</details>`;
+  return `<details><summary>${escapeHtml(title)}</summary>\n\n${body}\n\n</details>`;
 }
 
 function itemOf({ mark, text, aside, notes = [], lines = [] }: Item): string {

@@ -1,0 +1,48 @@
+import type { Block, Item, Line } from '../document/blocks.js';
+import { counted, figure, shortened } from '../wording.js';
+
+/** How much of a plan to show. Whatever is left out is counted where it would have stood. */
+export interface Detail {
+  /** Names in one sentence. */
+  readonly names: number;
+  /** Whether new objects show all their fields, or only those that say what they do, or none. */
+  readonly creations: 'all' | 'brief' | 'none';
+  /** Lines of one change. */
+  readonly lines: number;
+  /** Entries in each list other than the hazards. */
+  readonly items: number;
+  readonly hazards: number;
+  /** Characters of one line or sentence. */
+  readonly width: number;
+}
+
+const ALL = Number.POSITIVE_INFINITY;
+
+export const EVERYTHING: Detail = { names: ALL, creations: 'all', lines: ALL, items: ALL, hazards: ALL, width: ALL };
+
+export function fitBlock(block: Block, detail: Detail): Block {
+  if (block.type === 'list') return { ...block, items: fitItems(block.items, detail) };
+  if (block.type !== 'table' || block.rows.length <= detail.items) return block;
+  return { ...block, rows: [...block.rows.slice(0, detail.items), [notShown(block.rows.length - detail.items)]] };
+}
+
+function notShown(count: number): string {
+  return `… and ${figure(count)} more, not shown`;
+}
+
+function fitItems(items: readonly Item[], { items: most, lines, width }: Detail): Item[] {
+  const fitted = items.slice(0, most).map((item) => ({
+    ...item,
+    text: shortened(item.text, width),
+    aside: item.aside && shortened(item.aside, width),
+    notes: item.notes?.map((note) => shortened(note, width)),
+    lines: fitLines(item.lines ?? [], lines, width),
+  }));
+  return items.length > most ? [...fitted, { text: notShown(items.length - most) }] : fitted;
+}
+
+function fitLines(lines: readonly Line[], most: number, width: number): Line[] {
+  if (most === 0) return [];
+  const fitted = lines.slice(0, most).map((line) => ({ ...line, text: shortened(line.text, width) }));
+  return lines.length > most ? [...fitted, { text: `… ${counted(lines.length - most, 'more line')}` }] : fitted;
+}

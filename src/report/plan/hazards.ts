@@ -1,0 +1,102 @@
+import { groupBy } from '../../model/collections.js';
+import { managementGroupScope, parseObjectId } from '../../model/ids.js';
+import { getPath, isJsonArray, isJsonObject, type Json } from '../../model/json.js';
+import { roleName } from '../../model/roles.js';
+import type { FieldDiff, Hazard } from '../../plan/plan.js';
+import type { Block, Item, Line } from '../document/blocks.js';
+import { plainJson } from '../terminal.js';
+import { counted, listed, shortened } from '../wording.js';
+import type { Detail } from './detail.js';
+import { diffLines } from './diff-lines.js';
+
+const GROUP_PREFIX = new RegExp(`(?<= )${managementGroupScope('')}(?=[^/\\s]+(\\s|$))`, 'gi');
+
+export function openHazards(hazards: readonly Hazard[]): Hazard[] {
+  return hazards.filter(({ accepted }) => !accepted);
+}
+
+/** `--allow gap,drift`: what lets an apply past these hazards. */
+export function allowFlag(hazards: readonly Hazard[]): string {
+  return `--allow ${[...new Set(hazards.map(({ kind }) => kind))].join(',')}`;
+}
+
+export function hazardBlocks(hazards: readonly Hazard[], detail: Detail): Block[] {
+  const open = openHazards(hazards);
+  const ordered = [...open, ...hazards.filter(({ accepted }) => accepted)];
+  const [shown, cut] = [ordered.slice(0, detail.hazards), ordered.slice(detail.hazards)];
+  const answers = [...new Set(openHazards(shown).flatMap(standingAnswer))];
+  const blocks: (Block | false)[] = [
+    { type: 'list', title: 'Hazards', items: shown.map((hazard) => hazardItem(hazard, detail)) },
+    cut.length > 0 && {
+      type: 'paragraph',
+      tone: 'warning',
+      text: `Not shown, for lack of room: ${kindsCounted(cut)}.`,
+    },
+    answers.length > 0 && { type: 'paragraph', text: 'To accept these for good, add to edict.yaml:' },
+    answers.length > 0 && { type: 'listing', lines: ['allow:', ...answers].map((text) => ({ text })) },
+  ];
+  return blocks.flatMap((block) => block || []);
+}
+
+/** The one sentence about hazards that is never left out. */
+export function hazardWarning(hazards: readonly Hazard[]): Block[] {
+  const open = openHazards(hazards);
+  if (open.length === 0) return [];
+  return [
+    {
+      type: 'paragraph',
+      tone: 'warning',
+      text: `This plan has ${kindsCounted(open)}. Applying it needs ${allowFlag(open)}`,
+    },
+  ];
+}
+
+function kindsCounted(hazards: readonly Hazard[]): string {
+  return listed(
+    [...groupBy(hazards, ({ kind }) => kind)].map(([kind, group]) => counted(group.length, `${kind} hazard`)),
+  );
+}
+
+function hazardItem(hazard: Hazard, { width }: Detail): Item {
+  const { kind, message, remedy, accepted } = hazard;
+  return {
+    mark: accepted ? '✓' : '!',
+    text: shortened(`${kind}: ${message.replace(GROUP_PREFIX, '')}`, width),
+    aside: accepted ? 'accepted in edict.yaml' : allowFlag([hazard]),
+    notes: remedy && !accepted ? [remedy] : [],
+    lines: detailLines(hazard).map((line) => ({ ...line, text: shortened(line.text, width) })),
+  };
+}
+
+function detailLines({ kind, details }: Hazard): Line[] {
+  if (details === undefined) return [];
+  const edits = getPath(details, 'edits');
+  if (kind === 'drift' && isJsonArray(edits)) {
+    return [{ text: 'The edit, from what the files say to what Azure holds:' }, ...edits.flatMap(editLines)];
+  }
+  const rules = getPath(details, 'rules');
+  if (kind === 'gap' && isJsonArray(rules))
+    return rules.length > 1 ? rules.map((rule) => ({ text: String(rule) })) : [];
+  return JSON.stringify(details, undefined, 2)
+    .split('\n')
+    .map((text) => ({ text }));
+}
+
+function editLines(edit: Json): Line[] {
+  return isJsonObject(edit)
+    ? diffLines({ path: edit.path as FieldDiff['path'], before: edit.files, after: edit.live })
+    : [];
+}
+
+/** A hazard of the plan as a whole has no standing answer. */
+function standingAnswer({ kind, objectId, role }: Hazard): string[] {
+  const object = parseObjectId(objectId ?? '');
+  if (object === undefined || object.kind === 'grant') return [];
+  const limit = role === undefined ? '' : `, role: ${yamlText(roleName(role))}`;
+  return [`  - { hazard: ${kind}, ${object.kind}: ${yamlText(object.name)}${limit} }`];
+}
+
+function yamlText(text: string): string {
+  const isBare = /^[a-z][\w-]*( [\w-]+)*$/i.test(text) && !/^(true|false|null|yes|no|on|off|y|n)$/i.test(text);
+  return isBare ? text : plainJson(text);
+}

@@ -1,0 +1,21 @@
+import type { Format } from '../document/blocks.js';
+import { renderJson } from '../json.js';
+import type { Style } from '../terminal.js';
+import { planAsHtml } from './html.js';
+import { planFields } from './json.js';
+import { planAsMarkdown } from './markdown.js';
+import type { ShownPlan } from './result.js';
+import { planAsText } from './text.js';
+
+export function renderPlan(result: ShownPlan, format: Format, style: Style): string {
+  switch (format) {
+    case 'text':
+      return planAsText(result, style);
+    case 'json':
+      return renderJson('plan', planFields(result));
+    case 'markdown':
+      return planAsMarkdown(result);
+    case 'html':
+      return planAsHtml(result);
+  }
+}

@@ -1,0 +1,19 @@
+import type { Diagnostic } from '../../model/diagnostics.js';
+import type { ScopeNode } from '../../model/scope-tree.js';
+import type { Plan } from '../../plan/plan.js';
+
+export interface ShownEnvironment {
+  readonly name: string;
+  readonly owner: string;
+  readonly root: string;
+  readonly tenantId?: string;
+}
+
+/** What the renderers need of the result of `plan`. */
+export interface ShownPlan {
+  readonly ok: boolean;
+  readonly diagnostics: readonly Diagnostic[];
+  readonly plan?: Plan;
+  readonly environment?: ShownEnvironment;
+  readonly scopes?: readonly ScopeNode[];
+}

@@ -1,0 +1,66 @@
+// The parts of a plan, worded once for every format.
+import type { Plan } from '../../plan/plan.js';
+import type { Block, Mark } from '../document/blocks.js';
+import { Places } from '../places.js';
+import { figure } from '../wording.js';
+import { ACTION_MARKS, changeEntries, changeTitle, type Entry, roleEntries } from './changes.js';
+import { consequenceEntries } from './consequences.js';
+import { coverageEntries } from './coverage.js';
+import { type Detail, EVERYTHING, fitBlock } from './detail.js';
+import type { ShownPlan } from './result.js';
+
+export interface Section {
+  readonly title: string;
+  readonly entries: readonly Entry[];
+}
+
+export const NO_PLAN: Block = { type: 'paragraph', tone: 'bad', text: 'No plan could be made.' };
+
+/** Past this many new objects, the fields of each would bury what matters. */
+const MOST_CREATIONS_SHOWN = 40;
+/** Edits first: among many additions they are the easiest to miss. */
+const MARK_ORDER: readonly (Mark | undefined)[] = ['~', '-', '+'];
+
+export function readableDetail({ changes }: Plan): Detail {
+  const created = changes.filter(({ action, kind }) => action === 'create' && kind !== 'grant');
+  return { ...EVERYTHING, names: 3, creations: created.length > MOST_CREATIONS_SHOWN ? 'none' : 'brief' };
+}
+
+export function sectionsOf(plan: Plan, places: Places, detail: Detail): Section[] {
+  const consequences = [
+    ...consequenceEntries(plan.consequences, places, detail),
+    ...coverageEntries(plan, places, detail),
+  ];
+  const deferred = plan.deferred.map((change) => ({
+    change,
+    scopes: [change.scope],
+    mark: ACTION_MARKS[change.action],
+    text: changeTitle(change, places),
+  }));
+  return [
+    {
+      title: 'Consequences',
+      entries: consequences.sort((a, b) => MARK_ORDER.indexOf(a.mark) - MARK_ORDER.indexOf(b.mark)),
+    },
+    { title: 'Roles', entries: roleEntries(plan.changes, places, detail) },
+    { title: 'Changes', entries: changeEntries(plan, places, detail) },
+    { title: 'Deferred to a later run', entries: deferred },
+  ];
+}
+
+export function sectionBlock({ title, entries }: Section, detail: Detail, folded = false): Block {
+  return fitBlock(
+    { type: 'list', title: folded ? `${title} (${figure(entries.length)})` : title, items: entries, folded },
+    detail,
+  );
+}
+
+/** What else was asked for with the plan. */
+export function forecastBlocks(_result: ShownPlan, _places: Places): Block[] {
+  return [];
+}
+
+export function planTitle({ environment, scopes }: ShownPlan, what = 'Plan'): string {
+  if (environment === undefined) return what;
+  return `${what} for ${environment.owner}/${environment.name} at ${new Places(scopes).name(environment.root)}`;
+}

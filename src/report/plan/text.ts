@@ -1,0 +1,28 @@
+import { blocksAsText } from '../document/text.js';
+import { Places } from '../places.js';
+import type { Style } from '../terminal.js';
+import { EVERYTHING } from './detail.js';
+import { hazardBlocks, hazardWarning } from './hazards.js';
+import type { ShownPlan } from './result.js';
+import { forecastBlocks, planTitle, readableDetail, sectionBlock, sectionsOf } from './sections.js';
+import { planSummary } from './tally.js';
+
+/** Hazards and the tally come last, where a terminal leaves the eye. Diagnostics go to standard error instead. */
+export function planAsText(result: ShownPlan, style: Style): string {
+  const { plan } = result;
+  if (plan === undefined) return '';
+  const places = new Places(result.scopes);
+  const detail = style.verbose ? EVERYTHING : readableDetail(plan);
+  const isEmpty = plan.changes.length + plan.deferred.length === 0;
+  return blocksAsText(
+    [
+      ...(isEmpty ? [] : [{ type: 'heading', text: planTitle(result) } as const]),
+      ...sectionsOf(plan, places, detail).map((section) => sectionBlock(section, detail)),
+      ...forecastBlocks(result, places),
+      ...hazardBlocks(plan.hazards, detail),
+      { type: 'paragraph', tone: 'strong', text: planSummary(plan) },
+      ...hazardWarning(plan.hazards),
+    ],
+    style,
+  );
+}
