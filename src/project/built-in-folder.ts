@@ -63,14 +63,14 @@ function readPolicy(path: string): Policy | undefined {
 
 function summaryOf(policy: Policy): BuiltInSummary {
   const { displayName = '', description = '', metadata } = policy.properties;
-  const category = String(getPath(metadata, 'category') ?? '');
+  const category = getPath(metadata, 'category');
   const version = versionOf(policy);
   return {
     kind: policy.kind,
     name: nameOf(policy.id),
     displayName,
     description,
-    category,
+    category: typeof category === 'string' ? category : '',
     version,
     deprecated: isDeprecated(policy),
   };

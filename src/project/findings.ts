@@ -24,6 +24,10 @@ export class Findings {
     return this.#add('warning', at, code, message, remedy);
   }
 
+  note(at: Located, code: string, message: string, remedy: string): undefined {
+    return this.#add('note', at, code, message, remedy);
+  }
+
   #add(severity: Severity, at: Located, code: string, message: string, remedy: string): undefined {
     const diagnostic = { severity, code, message, remedy, ...at.locate([]) };
     this.#diagnostics.set(JSON.stringify(diagnostic), diagnostic);

@@ -1,5 +1,6 @@
 // JSON Schemas for editors, made from the shapes that check the files.
 import { z } from 'zod';
+import { remember } from '../model/collections.js';
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../model/json.js';
 import { ASSIGNMENT } from './entries/placement.js';
 import { azureAssignment, azureDefinition, azureExemption, azureSet, ENVELOPE_KEYS } from './shapes/azure-form.js';
@@ -9,6 +10,7 @@ import { perEnvironment, ruleTests, shortAssignment, shortExemption, shortSet } 
 import { SOURCE_KINDS, sourceShape } from './sources/index.js';
 
 const schemaKey = { $schema: z.string().optional() };
+const SHORTEST_SHARED = 120;
 const VARIABLE = { type: 'string', pattern: '\\$\\{' };
 
 /** By the name of the file that each is shipped as, without `.schema.json`. */
@@ -22,7 +24,7 @@ export function jsonSchemas(): Record<string, JsonObject> {
     sources: z.array(z.union(SOURCE_KINDS.map((kind) => perEnvironment(sourceShape(kind))))).optional(),
   });
   return {
-    edict: { title: 'Edict settings', ...schemaOf(settings) },
+    edict: withoutRepeats({ title: 'Edict settings', ...schemaOf(settings) }),
     definition: fileOf('Policy definitions', enveloped(azureDefinition), azureDefinition),
     set: fileOf('Policy sets', shortSet, enveloped(azureSet), azureSet),
     assignment: fileOf(
@@ -51,7 +53,7 @@ function enveloped(flat: z.ZodObject): z.ZodObject {
 function fileOf(title: string, ...forms: readonly z.ZodObject[]): JsonObject {
   const { $schema, ...entry } = schemaOf(z.union(forms.map((form) => form.extend(schemaKey))));
   const one = { $ref: '#/definitions/entry' };
-  return { $schema, title, anyOf: [one, { type: 'array', items: one }], definitions: { entry } };
+  return withoutRepeats({ $schema, title, anyOf: [one, { type: 'array', items: one }], definitions: { entry } });
 }
 
 function schemaOf(shape: z.ZodType): JsonObject {
@@ -62,7 +64,7 @@ function schemaOf(shape: z.ZodType): JsonObject {
 function loosened(node: Json | undefined): Json | undefined {
   if (isJsonArray(node)) return node.map((item) => loosened(item) ?? null);
   if (!isJsonObject(node)) return node;
-  const copy = Object.fromEntries(Object.entries(node).map(([key, part]) => [key, loosened(part)]));
+  const copy = mapValues(node, (_, part) => loosened(part));
   if (copy.type !== 'object' || !isJsonObject(copy.properties)) return copy;
   const required = isJsonArray(copy.required) ? copy.required : [];
   const properties = Object.entries(copy.properties).map(([key, property]) => {
@@ -75,4 +77,34 @@ function loosened(node: Json | undefined): Json | undefined {
     return [key, others.length > 0 ? { description, anyOf: [strict, ...others] } : property];
   });
   return { ...copy, properties: Object.fromEntries(properties) };
+}
+
+/** Keys recur under environments, scopes and patches. Each long one that does is defined once, under its own name. */
+function withoutRepeats(schema: JsonObject): JsonObject {
+  const whole = JSON.stringify(schema);
+  const shared: Record<string, Json | undefined> = {};
+  const references = new Map<string, JsonObject>();
+  const share = (key: string, property: Json | undefined) => {
+    const text = JSON.stringify(property);
+    if (text.length < SHORTEST_SHARED || whole.indexOf(text) === whole.lastIndexOf(text)) return visit(property);
+    return remember(references, text, () => {
+      const body = visit(property);
+      let name = key;
+      for (let count = 2; Object.hasOwn(shared, name); count++) name = `${key}${count}`;
+      shared[name] = body;
+      return { $ref: `#/definitions/${name}` };
+    });
+  };
+  const visit = (node: Json | undefined): Json | undefined => {
+    if (isJsonArray(node)) return node.map((item) => visit(item) ?? null);
+    if (!isJsonObject(node)) return node;
+    const isProperties = (key: string) => key === 'properties' && node.type === 'object';
+    return mapValues(node, (key, part) => (isProperties(key) ? mapValues(part as JsonObject, share) : visit(part)));
+  };
+  const top = visit(schema) as JsonObject;
+  return { ...top, definitions: { ...(top.definitions as JsonObject), ...shared } };
+}
+
+function mapValues(object: JsonObject, map: (key: string, value: Json | undefined) => Json | undefined): JsonObject {
+  return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, map(key, value)]));
 }

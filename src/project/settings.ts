@@ -75,8 +75,8 @@ function findDocument(files: Files, findings: Findings): Located | undefined {
 
 function isKnownVersion(document: Located, findings: Findings): boolean {
   const version = document.at('version');
-  if (!(Number(version.value) > FORMAT_VERSION)) return true;
-  const message = `The project is in format ${version.value}, and this release of Edict reads format ${FORMAT_VERSION}.`;
+  if (!(Number(version.text) > FORMAT_VERSION)) return true;
+  const message = `The project is in format ${version.text}, and this release of Edict reads format ${FORMAT_VERSION}.`;
   findings.error(version, 'newer-format', message, 'Upgrade Edict.');
   return false;
 }

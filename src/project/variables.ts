@@ -28,6 +28,11 @@ export class Variables {
     return this.#findings.errorCount === before ? filled : undefined;
   }
 
+  /** The value of a variable, or undefined if there is none of that name. */
+  valueIfDefined(name: string, at: Located): Json | undefined {
+    return this.#values.has(name) || this.#declared.has(name) ? this.#valueOf(name, at) : undefined;
+  }
+
   #fill(entry: Located): unknown {
     const { value } = entry;
     if (isJsonArray(value)) return entry.items().map((item) => this.#fill(item));

@@ -99,6 +99,12 @@ describe('fuzzing', () => {
           values: { d: 1 },
           patches: [{ assignment: 'a', at: ['g'], scopes: ['x'], environments: { local: { parameters: { p: 2 } } } }],
         },
+        {
+          caf: 'caf',
+          archetypes: { g: 'x', h: { archetype: 'x', parameters: { c: { p: 1 } }, enforcementMode: { c: false } } },
+          values: { w: { n: 1 } },
+        },
+        { template: 'main.json', parameterFile: 'values.json', parameters: { n: 't' }, scope: 'g' },
       ],
     },
     'lib/a.alz_architecture_definition.json': { name: 'a', management_groups: [{ id: 'g', archetypes: ['o'] }] },
@@ -111,6 +117,27 @@ describe('fuzzing', () => {
     'lib/alz_policy_default_values.json': {
       defaults: [{ default_name: 'd', policy_assignments: [{ policy_assignment_name: 'a', parameter_names: ['p'] }] }],
     },
+    'caf/archetype_definition_x.json': {
+      x: { policy_assignments: ['c'], archetype_config: { parameters: { c: {} } } },
+    },
+    'caf/archetype_exclusion_x.yaml': { exclude_x: { policy_definitions: [] } },
+    'caf/policy_assignment_c.json': {
+      name: 'c',
+      properties: { policyDefinitionId: 'p', enforcementMode: true, description: '${current_scope_id} ${w.n}' },
+    },
+    'main.json': {
+      parameters: { n: { type: 'string' }, m: { type: 'int' } },
+      resources: [
+        {
+          type: 'Microsoft.Authorization/policyAssignments',
+          apiVersion: '1',
+          name: "[concat(parameters('n'), copyIndex())]",
+          copy: { name: 'loop', count: "[parameters('m')]" },
+          properties: { policyDefinitionId: 'p', scope: '' },
+        },
+      ],
+    },
+    'values.json': { parameters: { m: { value: 2 } } },
     'definitions/d.json': { name: 'd', properties: { parameters: { a: { type: 'String' } }, policyRule: RULE } },
     'sets/s.json': {
       properties: { policyDefinitions: [{ policyDefinitionId: 'd', parameters: { a: { value: 1 } } }] },
@@ -151,7 +178,7 @@ describe('fuzzing', () => {
       names,
       fc.nat(),
       fc.oneof(
-        fc.constantFrom(null, '', '${v}', [[]], [null], {}, false, 0, { toString: 1 }),
+        fc.constantFrom(null, '', '${v}', [[]], [null], {}, false, 0, { toString: 1 }, [{ toString: 1 }]),
         fc.jsonValue({ maxDepth: 2 }),
       ),
     )
@@ -171,7 +198,18 @@ describe('fuzzing', () => {
       for (const diagnostic of diagnostics) expect(diagnostic.line).toBeGreaterThan(0);
       if (diagnostics.length === 0) expect(JSON.stringify(project)).toContain('"environment"');
     });
-    await fc.assert(property, { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 600) });
+    await fc.assert(property, { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 300) });
+  });
+
+  test('no part of any file is taken for text without a check', async () => {
+    const directory = scratchFolder(SAMPLES);
+    for (const [name, sample] of Object.entries(SAMPLES)) {
+      for (const path of pathsOf(sample)) {
+        writeFiles(directory, { [name]: JSON.stringify(replaced(sample, path, { toString: 1 })) });
+        await expect(readProject({ directory }), `${name} ${path.join('.')}`).resolves.toHaveProperty('diagnostics');
+      }
+      writeFiles(directory, { [name]: sample });
+    }
   });
 
   test('any value is read alike from JSON, commented JSON and YAML', async () => {

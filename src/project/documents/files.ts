@@ -50,8 +50,7 @@ export class Files {
     });
     if (bytes === undefined) return undefined;
     const encoding = encodingOf(bytes);
-    // Without `stream`, some Node releases decode Windows-1252 as Latin-1 (nodejs/node#56542).
-    const text = new TextDecoder(encoding).decode(bytes, { stream: encoding === 'windows-1252' });
+    const text = decodeText(bytes, encoding);
     const source = new SourceText(file, text);
     if (text.includes('\0')) {
       return this.#findings.error(
@@ -74,8 +73,8 @@ export class Files {
     return source && this.parse(source);
   }
 
-  parse(source: SourceText): Located | undefined {
-    const { value, faults, spot } = parseByExtension(source);
+  parse(source: SourceText, syntax = syntaxOf(source.file)): Located | undefined {
+    const { value, faults, spot } = parseAs(syntax, source.text);
     for (const { offset, code, message, remedy } of faults) {
       this.#findings.error(new Located(undefined, () => source.positionAt(offset)), code, message, remedy);
     }
@@ -126,15 +125,24 @@ const CAUSES = new Map<string | undefined, string>([
   ['ENOTDIR', 'it is not a folder'],
 ]);
 
+export function decodeText(bytes: Buffer, encoding = encodingOf(bytes)): string {
+  // Without `stream`, some Node releases decode Windows-1252 as Latin-1 (nodejs/node#56542).
+  return new TextDecoder(encoding).decode(bytes, { stream: encoding === 'windows-1252' });
+}
+
 function encodingOf(bytes: Buffer): string {
   if ((bytes[0] === 0xff && bytes[1] === 0xfe) || (bytes[0] !== 0 && bytes[1] === 0)) return 'utf-16le';
   if ((bytes[0] === 0xfe && bytes[1] === 0xff) || (bytes[0] === 0 && bytes[1] !== 0)) return 'utf-16be';
   return isUtf8(bytes) ? 'utf-8' : 'windows-1252';
 }
 
-function parseByExtension({ file, text }: SourceText): Parsed {
+function syntaxOf(file: string): 'json' | 'yaml' {
+  return extensionOf(file).startsWith('.json') ? 'json' : 'yaml';
+}
+
+function parseAs(syntax: 'json' | 'yaml', text: string): Parsed {
   try {
-    return extensionOf(file).startsWith('.json') ? parseJson(text) : parseYaml(text);
+    return syntax === 'json' ? parseJson(text) : parseYaml(text);
   } catch (error) {
     if (!(error instanceof Abandoned)) throw error;
     return { value: undefined, faults: [error.fault], spot: () => ({ offset: 0 }) };

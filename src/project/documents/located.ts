@@ -19,6 +19,13 @@ export class Located<T = unknown> {
     return lazyPosition(() => this.locate([]));
   }
 
+  /** The value as text, whatever it is. `String` would throw for an object that has the key `toString`. */
+  get text(): string {
+    const { value } = this;
+    if (value === undefined || value === null) return '';
+    return typeof value === 'object' ? JSON.stringify(value) : String(value);
+  }
+
   /** A member by its key in any case, or an item by its index. Its value is undefined if there is none. */
   at(step: string | number): Located {
     const { value } = this;
@@ -44,6 +51,13 @@ export class Located<T = unknown> {
   /** Another value in the same place. */
   holding<U>(value: U): Located<U> {
     return new Located(value, this.locate);
+  }
+
+  /** Replaces a mark, which must need no escaping in JSON, in every text of the value. */
+  replacing(mark: string, replacement: string): Located {
+    const json = JSON.stringify(this.value);
+    if (!json?.includes(mark)) return this;
+    return this.holding(JSON.parse(json.replaceAll(mark, () => JSON.stringify(replacement).slice(1, -1))));
   }
 
   without(...keys: readonly string[]): Located {

@@ -90,5 +90,5 @@ function identityOf(settings: Settings, findings: Findings): string | undefined 
 function roleOf(entry: Located): DeclaredRole {
   if (typeof entry.value === 'string') return { role: entry.value, position: entry.position };
   const scope = entry.has('scope') ? scopeName(entry.at('scope')) : undefined;
-  return { role: String(entry.at('role').value), scope, position: entry.position };
+  return { role: entry.at('role').text, scope, position: entry.position };
 }

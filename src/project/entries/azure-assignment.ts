@@ -20,6 +20,13 @@ export function assignmentFromAzure(entry: Located, findings: Findings): Located
   return assignment.withFields(fields);
 }
 
+/** For the files of other tools, which give an assignment no identity unless it asks for one. Its scope is left out. */
+export function assignmentFromSource(entry: Located, findings: Findings): Located | undefined {
+  const settings = assignmentFromAzure(entry, findings)?.without('scopes');
+  if (settings === undefined || settings.has('identity')) return settings;
+  return settings.withFields([...settings.fields(), ['identity', settings.holding('none')]]);
+}
+
 function identityOf(identity: Located, findings: Findings): Located | undefined {
   const type = identity.at('type').value;
   if (type === undefined) return identity;

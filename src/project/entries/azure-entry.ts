@@ -1,15 +1,12 @@
 // What the readers of Azure's own JSON share.
 import type { z } from 'zod';
+import { AUDIT_KEYS } from '../../model/comparable.js';
 import { nameOf, parseObjectId } from '../../model/ids.js';
-import { isJsonObject, type JsonObject } from '../../model/json.js';
+import { isJsonObject, type JsonObject, sameText } from '../../model/json.js';
 import { STAMP_KEY } from '../../model/stamp.js';
 import type { Field, Located } from '../documents/located.js';
 import type { Findings } from '../findings.js';
 import { conform } from '../shapes/conform.js';
-
-const WRITTEN_BY_OTHERS = ['createdBy', 'createdOn', 'updatedBy', 'updatedOn', STAMP_KEY].map((key) =>
-  key.toLowerCase(),
-);
 
 /** The command-line tools print objects without the `properties` level, but with their ID. */
 export function isAzureForm(entry: Located): boolean {
@@ -52,12 +49,12 @@ export function unwrapValues(parameters: Located): Located {
   );
 }
 
-/** Drops what Azure or an earlier deployment wrote into the metadata of an export, and an empty version or pin. */
-export function authored<T extends { readonly metadata?: JsonObject }>(properties: T): T {
+/** Drops an empty version or pin, an export's stamp, and the keys that Azure adds to this kind's metadata. */
+export function authored<T extends { readonly metadata?: JsonObject }>(properties: T, addedKeys = AUDIT_KEYS): T {
   const kept = Object.entries<unknown>(properties).filter(([key, value]) => value !== '' || !/version$/i.test(key));
   if (properties.metadata === undefined) return Object.fromEntries(kept) as T;
   const metadata = Object.entries(properties.metadata).filter(
-    ([key]) => !WRITTEN_BY_OTHERS.includes(key.toLowerCase()),
+    ([key]) => !sameText(key, STAMP_KEY) && !addedKeys.includes(key),
   );
   return Object.fromEntries([...kept, ['metadata', Object.fromEntries(metadata)]]) as T;
 }

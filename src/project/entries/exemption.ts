@@ -31,7 +31,7 @@ export function readExemption(
 }
 
 /** Rewrites an exemption in Azure's form as the short form, keeping the place of every field. */
-function exemptionFromAzure(entry: Located, findings: Findings): Located | undefined {
+export function exemptionFromAzure(entry: Located, findings: Findings): Located | undefined {
   // Dropping this misspelling, which Microsoft's samples have, would exempt the scope from the whole set.
   const singular = [entry, entry.at('properties')].find((level) => level.has('policyDefinitionReferenceId'));
   if (singular) {
@@ -52,7 +52,7 @@ function exemptionFromAzure(entry: Located, findings: Findings): Located | undef
 }
 
 /** `entry` is in the short form, with its variables filled. */
-function declareExemption(entry: Located, findings: Findings): DeclaredExemption | undefined {
+export function declareExemption(entry: Located, findings: Findings): DeclaredExemption | undefined {
   const exemption = conform(entry, shortExemption, 'short', findings);
   if (exemption === undefined) return undefined;
   const {
@@ -83,6 +83,6 @@ function declareExemption(entry: Located, findings: Findings): DeclaredExemption
     scope: scopeName(exemption.at('scope')),
     target,
     members,
-    properties: { ...authored(rest), exemptionCategory: category, ...(expiry && { expiresOn: expiry }) },
+    properties: { ...authored(rest, []), exemptionCategory: category, ...(expiry && { expiresOn: expiry }) },
   };
 }

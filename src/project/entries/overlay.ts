@@ -6,7 +6,7 @@ import type { Field, Located } from '../documents/located.js';
 import { conform, truthOf } from '../shapes/conform.js';
 import { suggest } from '../suggest.js';
 
-const MERGED_BY_KEY = ['parameters', 'metadata', 'effects', 'values', 'groups'];
+const MERGED_BY_KEY = ['parameters', 'metadata', 'effects', 'values', 'groups', 'archetypes'];
 /** An entry has one of these, so giving one replaces the other. */
 const TARGET_KEYS = ['policy', 'set', 'assignment'];
 /** A null that clears these has no meaning further down. */
@@ -15,6 +15,11 @@ const PLACEMENT_KEYS = ['scopes', 'at'];
 /** Maps of values merge by key, null clears, and anything else replaces. */
 export function overlay(base: Located, top: Located): Located {
   return combine(base, top, () => false);
+}
+
+export function withParameters(settings: Located, parameters: readonly Field[]): Located {
+  if (parameters.length === 0) return settings;
+  return overlay(settings, settings.withFields([['parameters', settings.at('parameters').withFields(parameters)]]));
 }
 
 function combine(base: Located, top: Located, keepsNull: (key: string) => boolean): Located {
@@ -72,10 +77,23 @@ export function forEnvironment(entry: Located, shape: z.ZodType, context: Contex
     if (settings.value !== null && truthOf(settings.value) === undefined) conform(settings, shape, 'unused', findings);
   }
   const chosen = environments.at(context.environment.name);
-  if (isJsonObject(chosen.value)) return combine(base, chosen, (key) => !PLACEMENT_KEYS.includes(key.toLowerCase()));
+  if (isJsonObject(chosen.value)) {
+    const merged = MERGED_BY_KEY.filter((key) => base.has(key) && chosen.has(key));
+    const keepsNull = (key: string) => !PLACEMENT_KEYS.includes(key.toLowerCase());
+    return combine(withMapsSpeltOut(base, merged, context), withMapsSpeltOut(chosen, merged, context), keepsNull);
+  }
   if (isIncluded(chosen, context)) return base;
   conform(base, shape, 'unused', findings);
   return undefined;
+}
+
+/** A variable that stands for a whole map can be merged only once it is filled. It is escaped against a second filling. */
+function withMapsSpeltOut(entry: Located, keys: readonly string[], { variables }: Context): Located {
+  const spellOut = ([key, field]: Field): Field => {
+    const isVariable = typeof field.value === 'string' && keys.includes(key.toLowerCase());
+    return [key, (isVariable && variables.fill(field)?.replacing('${', '$${')) || field];
+  };
+  return entry.withFields(entry.fields().map(spellOut));
 }
 
 function isIncluded(choice: Located, { variables, findings }: Context): boolean {

@@ -1,8 +1,9 @@
-import type { ScopeName } from '../../model/declared.js';
+import type { Environment, ScopeName } from '../../model/declared.js';
+import { managementGroupScope, sameId } from '../../model/ids.js';
 import type { Located } from '../documents/located.js';
 
 export function scopeName(entry: Located): ScopeName {
-  return { text: String(entry.value).trim(), position: entry.position };
+  return { text: entry.text.trim(), position: entry.position };
 }
 
 export function scopeNames(list: Located): ScopeName[] {
@@ -13,4 +14,11 @@ export function scopeNames(list: Located): ScopeName[] {
 export function groupName(entry: Located): ScopeName {
   const name = scopeName(entry);
   return name.text.startsWith('/') ? name : { ...name, group: true };
+}
+
+/** For sources that compute with a group's ID, and so need it before the tenant is read. */
+export function groupIdOf(name: string, { root, groupNames = '{name}' }: Environment): string {
+  if (name.startsWith('/')) return name;
+  if (sameId(managementGroupScope(name), root)) return root;
+  return managementGroupScope(groupNames.replaceAll('{name}', () => name));
 }

@@ -69,7 +69,7 @@ function isAtHome(entry: Located, folder: Folder, findings: Findings): boolean {
       entry,
       'wrong-folder',
       'This is a deployment template.',
-      'Copy its policy resources into files of their own.',
+      `Move it out of ${folder}/, and list it in edict.yaml: sources: [{ template: FILE }].`,
     );
     return false;
   }

@@ -7,10 +7,12 @@ import type { Declarations } from '../folders/index.js';
 import { conform } from '../shapes/conform.js';
 import { patch, perEnvironment } from '../shapes/short-form.js';
 import { alzSource } from './alz/index.js';
+import { cafSource } from './caf/index.js';
 import { applyPatches } from './patches.js';
 import type { SourceKind } from './source-kind.js';
+import { templateSource } from './template/index.js';
 
-export const SOURCE_KINDS: readonly SourceKind[] = [alzSource];
+export const SOURCE_KINDS: readonly SourceKind[] = [alzSource, cafSource, templateSource];
 
 /** A source's entry in full, but for `environments`. */
 export function sourceShape(kind: SourceKind): z.ZodObject {

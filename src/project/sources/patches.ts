@@ -1,5 +1,5 @@
 import { uniqueBy } from '../../model/collections.js';
-import { managementGroupScope, sameId } from '../../model/ids.js';
+import { managementGroupScope, sameId, subscriptionScope } from '../../model/ids.js';
 import type { Context } from '../context.js';
 import type { Located } from '../documents/located.js';
 import { forEnvironment } from '../entries/overlay.js';
@@ -60,19 +60,20 @@ function matchesOf(aim: Located<{ assignment: string }>, drafts: readonly Draft[
   if (!aim.has('at') || named.length === 0) return named;
   const places = aim.at('at').items();
   const isAt = ({ scope, scopeAlias }: Draft, place: Located) =>
-    [scope?.text ?? context.environment.root, scopeAlias].some((name) => name && sameScope(name, String(place.value)));
+    [scope?.text ?? context.environment.root, scopeAlias].some((name) => name && sameScope(name, place.text));
   for (const place of places.filter((one) => !named.some((draft) => isAt(draft, one)))) {
     const remedy = `It is assigned at: ${[...new Set(named.map(({ scope }) => scope?.text ?? 'the root'))].join(', ')}.`;
-    findings.error(place, 'unmatched-patch', `The source does not assign "${assignment}" at "${place.value}".`, remedy);
+    findings.error(place, 'unmatched-patch', `The source does not assign "${assignment}" at "${place.text}".`, remedy);
   }
   return named.filter((draft) => places.some((place) => isAt(draft, place)));
 }
 
 function sameScope(a: string, b: string): boolean {
-  const idOf = (text: string) => (text.startsWith('/') ? text : managementGroupScope(text));
-  return sameId(idOf(a), idOf(b));
+  const idsOf = (text: string) =>
+    text.startsWith('/') ? [text] : [managementGroupScope(text), subscriptionScope(text)];
+  return idsOf(a).some((id) => idsOf(b).some((other) => sameId(id, other)));
 }
 
 function nameOf(draft: Draft): string {
-  return String(draft.settings.at('name').value);
+  return draft.settings.at('name').text;
 }

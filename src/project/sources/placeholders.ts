@@ -1,4 +1,6 @@
 // What libraries leave in their assignments for their own tools to fill in.
+import { addTo } from '../../model/collections.js';
+import { sameText } from '../../model/json.js';
 import type { Located } from '../documents/located.js';
 import { overlay } from '../entries/overlay.js';
 import type { Draft } from '../entries/placement.js';
@@ -7,23 +9,48 @@ import type { Findings } from '../findings.js';
 const PLACEHOLDER = /\$\{\w+\}|\b0{8}(-0{4}){3}-0{12}\b|\/placeholder\b|replace_me/i;
 const MOST_NAMED = 3;
 
+/** The last step for a library's assignments, after the user's patches. */
+export function settlePlaceholders(
+  drafts: readonly Draft[],
+  missingFrom: (settings: Located) => readonly string[],
+  values: Located,
+  findings: Findings,
+): Draft[] {
+  const complete = withoutIncomplete(drafts, missingFrom, values, findings);
+  for (const draft of complete) warnOfPlaceholders(draft, findings);
+  return complete.map(withEnforcementWording);
+}
+
 /** Turns `{enforcementMode}` in non-compliance messages into "must" or "should". */
-export function withEnforcementWording(draft: Draft): Draft {
+function withEnforcementWording(draft: Draft): Draft {
   const { settings } = draft;
-  const verb =
-    String(settings.at('enforcementMode').value ?? 'Default').toLowerCase() === 'default' ? 'must' : 'should';
-  const messages = replaceText(settings.at('nonComplianceMessages'), '{enforcementMode}', verb);
+  const verb = sameText(settings.at('enforcementMode').text || 'Default', 'Default') ? 'must' : 'should';
+  const messages = settings.at('nonComplianceMessages').replacing('{enforcementMode}', verb);
   return { ...draft, settings: overlay(settings, settings.withFields([['nonComplianceMessages', messages]])) };
 }
 
-/** Replaces a mark, which must need no escaping in JSON, in every text of a value. */
-export function replaceText(entry: Located, mark: string, replacement: string): Located {
-  const json = JSON.stringify(entry.value);
-  if (!json?.includes(mark)) return entry;
-  return entry.holding(JSON.parse(json.replaceAll(mark, () => JSON.stringify(replacement).slice(1, -1))));
+/** Names, once each, the values that the source lacks, and leaves out the assignments that need one. */
+function withoutIncomplete(
+  drafts: readonly Draft[],
+  missingFrom: (settings: Located) => readonly string[],
+  values: Located,
+  findings: Findings,
+): Draft[] {
+  const needs = new Map<string, string[]>();
+  const complete = drafts.filter(({ settings }) => {
+    const missing = missingFrom(settings);
+    for (const name of missing) addTo(needs, name, settings.at('name').text);
+    return missing.length === 0;
+  });
+  for (const [name, assignments] of needs) {
+    const message = `The library needs a value for "${name}", for ${[...new Set(assignments)].join(', ')}.`;
+    const remedy = `Add "${name}" under the source's "values", or remove those assignments with patches.`;
+    findings.error(values, 'missing-value', message, remedy);
+  }
+  return complete;
 }
 
-export function warnOfPlaceholders({ settings }: Draft, findings: Findings): void {
+function warnOfPlaceholders({ settings }: Draft, findings: Findings): void {
   const fields = [...settings.at('parameters').fields(), ['notScopes', settings.at('notScopes')] as const];
   const left = fields.filter(([, field]) => PLACEHOLDER.test(JSON.stringify(field.value) ?? ''));
   const [first] = left;
@@ -33,6 +60,6 @@ export function warnOfPlaceholders({ settings }: Draft, findings: Findings): voi
     .map(([name]) => name)
     .join(', ');
   const more = left.length > MOST_NAMED ? ` and ${left.length - MOST_NAMED} more` : '';
-  const message = `The assignment ${settings.at('name').value} has a placeholder in ${names}${more}.`;
+  const message = `The assignment ${settings.at('name').text} has a placeholder in ${names}${more}.`;
   findings.warn(first[1], 'placeholder', message, 'If its policies use the value, set it with a patch.');
 }

@@ -24,11 +24,11 @@ const groupsShape = z.array(
 export function groupsOf(library: Library, wanted: Located, findings: Findings): Group[] | undefined {
   const architectures = library.architecture_definition;
   const [only, second] = architectures.keys();
-  const name = wanted.value ?? (second === undefined ? only : undefined);
-  const architecture = architectures.get(String(name));
+  const name = wanted.text || (second === undefined && only) || '';
+  const architecture = architectures.get(name);
   if (architecture === undefined) {
     const message = name ? `The library has no architecture "${name}".` : 'The source must name its "architecture".';
-    return findings.error(wanted, 'unknown-architecture', message, suggest(String(name ?? ''), architectures.keys()));
+    return findings.error(wanted, 'unknown-architecture', message, suggest(name, architectures.keys()));
   }
   const listed = architecture.at('management_groups');
   if (listed.items().length === 0) {
@@ -47,7 +47,7 @@ export function groupsOf(library: Library, wanted: Located, findings: Findings):
       .map((archetype) => contentsOf(archetype, library, [], findings));
     const id = group.at('id');
     return {
-      id: id.holding(String(id.value)),
+      id: id.holding(id.text),
       ...byKind((kind) => archetypes.flatMap((contents) => [...contents[kind]])),
     };
   });
@@ -59,7 +59,7 @@ function byKind(documents: (kind: PlacedKind) => readonly Located[]): Contents {
 
 /** `derived` holds the overrides that led here. */
 function contentsOf(name: Located, library: Library, derived: readonly Located[], findings: Findings): Contents {
-  const key = String(name.value);
+  const key = name.text;
   const [archetype, override] = [library.archetype_definition.get(key), library.archetype_override.get(key)];
   const listed = (document: Located, kind: PlacedKind, suffix = '') =>
     document
@@ -81,7 +81,7 @@ function contentsOf(name: Located, library: Library, derived: readonly Located[]
     });
   } else if (key !== 'empty') {
     const known = [...library.archetype_definition.keys(), ...library.archetype_override.keys()];
-    findings.error(name, 'invalid-library', `The library has no archetype "${name.value ?? ''}".`, suggest(key, known));
+    findings.error(name, 'invalid-library', `The library has no archetype "${key}".`, suggest(key, known));
   }
   return byKind(() => []);
 }
@@ -94,7 +94,7 @@ function checkKeys(document: Located, suffixes: readonly string[], findings: Fin
 }
 
 function lookUp(name: Located, kind: PlacedKind, library: Library, findings: Findings): Located | undefined {
-  const key = String(name.value);
+  const key = name.text;
   const message = `The library has no ${kind.replaceAll('_', ' ')} "${key}".`;
   return library[kind].get(key) ?? findings.error(name, 'invalid-library', message, suggest(key, library[kind].keys()));
 }

@@ -1,22 +1,22 @@
 import { z } from 'zod';
 import { remember, uniqueBy } from '../../../model/collections.js';
-import type { DeclaredSet, ScopeName } from '../../../model/declared.js';
-import { nameOf, parseObjectId } from '../../../model/ids.js';
+import type { ScopeName } from '../../../model/declared.js';
 import type { Context } from '../../context.js';
 import type { Field, Located } from '../../documents/located.js';
-import { assignmentFromAzure } from '../../entries/azure-assignment.js';
+import { assignmentFromSource } from '../../entries/azure-assignment.js';
 import { readDefinition } from '../../entries/definition.js';
-import { overlay } from '../../entries/overlay.js';
+import { withParameters } from '../../entries/overlay.js';
 import { groupName } from '../../entries/scope-names.js';
 import { readSet } from '../../entries/set.js';
 import type { Findings } from '../../findings.js';
 import { bareValues, word, words } from '../../shapes/parts.js';
 import { suggest } from '../../suggest.js';
-import { replaceText, warnOfPlaceholders, withEnforcementWording } from '../placeholders.js';
+import { settlePlaceholders } from '../placeholders.js';
+import { type IsOwn, withPlainMembers, withPlainPolicy } from '../plain-names.js';
 import type { SourceContent, SourceKind } from '../source-kind.js';
 import { type Group, groupsOf, type PlacedKind } from './architecture.js';
 import { type Library, readLibrary } from './library.js';
-import { defaultParameters, withoutIncomplete, withParameters } from './values.js';
+import { defaultParameters, missingValues } from './values.js';
 
 const shape = z.strictObject({
   alz: z.union([word, words]).describe("A library's folder, or a list of folders with dependencies first."),
@@ -48,16 +48,12 @@ function read(settings: Located<z.infer<typeof shape>>, context: Context): Sourc
       ({ item, scope }) => ({ ...item, scope, properties: { mode: 'All', ...item.properties } }),
     ),
     sets: placed('policy_set_definition', (document) => readSet(document, undefined, findings)).map(
-      ({ item, scope }) => ({ ...withPlainMembers(item, library), scope }),
+      ({ item, scope }) => ({ ...withPlainMembers(item, isOwnOf(library)), scope }),
     ),
     assignments: placed('policy_assignment', (document) => readAssignment(document, library, defaults, context)).map(
       ({ item, scope, alias }) => ({ settings: item, scope, scopeAlias: alias }),
     ),
-    afterPatches(drafts) {
-      const complete = withoutIncomplete(drafts, settings.at('values'), findings);
-      for (const draft of complete) warnOfPlaceholders(draft, findings);
-      return complete.map(withEnforcementWording);
-    },
+    afterPatches: (drafts) => settlePlaceholders(drafts, missingValues, settings.at('values'), findings),
   };
 }
 
@@ -81,7 +77,7 @@ function place<T>(
     const scope = groupName(mapping.has(group.id.value) ? mapping.at(group.id.value) : group.id);
     return [...group[kind]].map((document) => ({ document, scope, alias: group.id.value }));
   });
-  const distinct = uniqueBy(all, ({ document, scope }) => `${scope.text.toLowerCase()} ${document.at('name').value}`);
+  const distinct = uniqueBy(all, ({ document, scope }) => `${scope.text.toLowerCase()} ${document.at('name').text}`);
   return distinct.flatMap(({ document, scope, alias }) => {
     const item = remember(items, document, () => readOne(document));
     return item === undefined ? [] : [{ item, scope, alias }];
@@ -89,16 +85,9 @@ function place<T>(
 }
 
 /** The library refers to its own policies under a made-up management group: only the last segment counts. */
-function plainName(id: string, own: ReadonlyMap<string, unknown>): string {
-  return own.has(nameOf(id)) || FAKE_GROUP.test(parseObjectId(id)?.scope ?? '') ? nameOf(id) : id;
-}
-
-function withPlainMembers(set: DeclaredSet, library: Library): DeclaredSet {
-  const members = set.members.map((member) => ({
-    ...member,
-    policy: plainName(member.policy, library.policy_definition),
-  }));
-  return { ...set, members };
+function isOwnOf(library: Library): IsOwn {
+  return ({ kind, scope, name }) =>
+    library[kind === 'set' ? 'policy_set_definition' : 'policy_definition'].has(name) || FAKE_GROUP.test(scope);
 }
 
 function readAssignment(
@@ -107,16 +96,11 @@ function readAssignment(
   defaults: ReadonlyMap<string, readonly Field[]>,
   { environment: { location }, findings }: Context,
 ): Located | undefined {
-  const written = assignmentFromAzure(
-    location ? replaceText(document, '${default_location}', location) : document,
+  const written = assignmentFromSource(
+    location ? document.replacing('${default_location}', location) : document,
     findings,
   );
   if (written === undefined) return undefined;
-  const key = written.has('set') ? 'set' : 'policy';
-  const id = written.at(key);
-  const name = plainName(String(id.value), key === 'set' ? library.policy_set_definition : library.policy_definition);
-  const fields: Field[] = [[key, id.holding(name)]];
-  if (!written.has('identity')) fields.push(['identity', written.holding('none')]);
-  const settings = overlay(written.without('scopes', 'location'), written.withFields(fields));
-  return withParameters(settings, defaults.get(String(written.at('name').value)) ?? []);
+  const settings = withPlainPolicy(written.without('location'), isOwnOf(library));
+  return withParameters(settings, defaults.get(written.at('name').text) ?? []);
 }

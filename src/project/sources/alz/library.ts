@@ -5,6 +5,7 @@ import type { Context } from '../../context.js';
 import { DOCUMENT_EXTENSIONS, extensionOf } from '../../documents/files.js';
 import type { Located } from '../../documents/located.js';
 import { reportNameless } from '../../entries/definition.js';
+import { defaultsIn } from './values.js';
 
 const NAMED_KINDS = [
   'policy_definition',
@@ -28,10 +29,10 @@ export function readLibrary(folders: readonly Located[], overwrite: boolean, con
   const library = { ...named, defaults: [] } as unknown as Library;
   for (const [index, folder] of folders.entries()) {
     const own = new Set<Located>();
-    const listed = files.list(String(folder.value), folder).filter((file) => /(^|\.)alz_/i.test(posix.basename(file)));
+    const listed = files.list(folder.text, folder).filter((file) => /(^|\.)alz_/i.test(posix.basename(file)));
     if (listed.length === 0 && findings.errorCount === before) {
       const remedy = 'Name a folder such as platform/alz of the Azure Landing Zones library.';
-      findings.error(folder, 'invalid-library', `${folder.value} holds no library files.`, remedy);
+      findings.error(folder, 'invalid-library', `${folder.text} holds no library files.`, remedy);
     }
     for (const file of listed) {
       const kind = /(?:^|\.)alz_(\w+)\.\w+$/.exec(posix.basename(file).toLowerCase())?.[1];
@@ -41,7 +42,7 @@ export function readLibrary(folders: readonly Located[], overwrite: boolean, con
       if (document === undefined) continue;
       own.add(document);
       if (namedKind) add(library[namedKind], document, (other) => (own.has(other) ? 'version' : overwrite), context);
-      else if (kind === 'policy_default_values') library.defaults.push(...document.at('defaults').items());
+      else if (kind === 'policy_default_values') library.defaults.push(...defaultsIn(document, findings));
       else if (index === 0) reportDependencies(document, folder, context);
     }
   }
@@ -78,13 +79,13 @@ function add(
 }
 
 function versionOf(document: Located): string {
-  return String(document.at('properties').at('version').value ?? '0.0.0');
+  return document.at('properties').at('version').text || '0.0.0';
 }
 
 function reportDependencies(metadata: Located, folder: Located, { findings }: Context): void {
   for (const dependency of metadata.at('dependencies').items()) {
-    const name = ['path', 'ref', 'custom_url'].flatMap((key) => dependency.at(key).value || []).join(' ');
-    const remedy = `Fetch it, and list its folder first: alz: [FOLDER, ${folder.value}].`;
+    const name = ['path', 'ref', 'custom_url'].flatMap((key) => dependency.at(key).text || []).join(' ');
+    const remedy = `Fetch it, and list its folder first: alz: [FOLDER, ${folder.text}].`;
     findings.error(folder, 'missing-dependency', `This library depends on ${name}.`, remedy);
   }
 }

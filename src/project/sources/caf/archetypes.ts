@@ -1,0 +1,92 @@
+// What an archetype places at a management group, once its extension and exclusion are applied.
+import { z } from 'zod';
+import { uniqueBy } from '../../../model/collections.js';
+import type { Located } from '../../documents/located.js';
+import type { Findings } from '../../findings.js';
+import { conform } from '../../shapes/conform.js';
+import { anything, bareValues, words } from '../../shapes/parts.js';
+import { suggest } from '../../suggest.js';
+import type { Library, PolicyKind } from './library.js';
+
+export const parametersByAssignment = z.record(z.string(), bareValues);
+export const enforcementByAssignment = z.record(
+  z.string(),
+  z.union([z.boolean(), z.enum(['Default', 'DoNotEnforce'])]),
+);
+
+const archetypeShape = z.object({
+  policy_assignments: words.optional(),
+  policy_definitions: words.optional(),
+  policy_set_definitions: words.optional(),
+  role_definitions: words.optional(),
+  archetype_config: z
+    .object({
+      parameters: parametersByAssignment.optional(),
+      enforcement_mode: enforcementByAssignment.optional(),
+      access_control: anything.optional(),
+    })
+    .optional(),
+});
+
+const CHANGES = [
+  ['archetype_extension', 'extend_'],
+  ['archetype_exclusion', 'exclude_'],
+] as const;
+
+export interface Archetype {
+  /** The library's files of one kind, filled in for the group. */
+  documents(kind: PolicyKind): Located[];
+  /** The `archetype_config` of the definition, then of the extension. */
+  readonly configs: readonly Located[];
+}
+
+/** `group` is the ID of the management group that has the archetype. */
+export function archetypeAt(group: string, name: Located, library: Library, findings: Findings): Archetype | undefined {
+  if (!library.has('archetype_definition', name.text)) {
+    const own = library.names('archetype_definition');
+    const remedy =
+      name.text.startsWith('es_') && !library.has('archetype_definition', 'es_root')
+        ? "List the module's own modules/archetypes/lib folder before yours."
+        : suggest(name.text, own);
+    return findings.error(name, 'unknown-archetype', `The library has no archetype "${name.text}".`, remedy);
+  }
+  const [base, extension, exclusion] = [['archetype_definition', ''] as const, ...CHANGES].map(([kind, prefix]) => {
+    const document = library.get(kind, prefix + name.text, group);
+    return document && conform(document, archetypeShape, 'short', findings);
+  });
+  const added = [base ?? [], extension ?? []].flat();
+  const documents = (kind: PolicyKind) => {
+    const excluded = exclusion?.at(`${kind}s`).items() ?? [];
+    const listed = uniqueBy(
+      added.flatMap((part) => part.at(`${kind}s`).items()),
+      ({ text }) => text,
+    );
+    const noun = kind.replaceAll('_', ' ');
+    for (const entry of excluded.filter(({ text }) => !listed.some((other) => other.text === text))) {
+      const remedy = suggest(
+        entry.text,
+        listed.map(({ text }) => text),
+      );
+      findings.warn(entry, 'unmatched-exclusion', `${name.text} has no ${noun} "${entry.text}" to exclude.`, remedy);
+    }
+    return listed.flatMap((entry) => {
+      if (excluded.some(({ text }) => text === entry.text)) return [];
+      if (library.has(kind, entry.text)) return library.get(kind, entry.text, group) ?? [];
+      const message = `The library has no ${noun} "${entry.text}".`;
+      return findings.error(entry, 'invalid-library', message, suggest(entry.text, library.names(kind))) ?? [];
+    });
+  };
+  return { documents, configs: added.map((part) => part.at('archetype_config')) };
+}
+
+/** The module passes over an extension or exclusion that is misnamed, and so deploys what its author did not mean. */
+export function warnOfIdleChanges(library: Library, findings: Findings): void {
+  for (const [kind, prefix] of CHANGES) {
+    const known = library.names('archetype_definition').map((name) => prefix + name);
+    for (const name of library.names(kind).filter((each) => !known.includes(each))) {
+      const document = library.get(kind, name);
+      const message = `"${name}" changes nothing: it is not ${prefix} followed by the name of an archetype.`;
+      if (document) findings.warn(document, 'unknown-archetype', message, suggest(name, known));
+    }
+  }
+}

@@ -1,0 +1,125 @@
+import { z } from 'zod';
+import { nameOf, TENANT_SCOPE } from '../../../model/ids.js';
+import { getPath, type JsonObject } from '../../../model/json.js';
+import type { Context } from '../../context.js';
+import type { Located } from '../../documents/located.js';
+import { readDefinition } from '../../entries/definition.js';
+import { groupIdOf, groupName } from '../../entries/scope-names.js';
+import { readSet } from '../../entries/set.js';
+import type { Findings } from '../../findings.js';
+import { bareValues, word, words } from '../../shapes/parts.js';
+import { settlePlaceholders } from '../placeholders.js';
+import { type IsOwn, withPlainMembers, withPlainPolicy } from '../plain-names.js';
+import type { SourceContent, SourceKind } from '../source-kind.js';
+import { archetypeAt, enforcementByAssignment, parametersByAssignment, warnOfIdleChanges } from './archetypes.js';
+import { checkNames, readAssignment } from './assignments.js';
+import { Library, type PolicyKind } from './library.js';
+import { missingValues, type Values } from './rendering.js';
+
+const byAssignment = {
+  parameters: parametersByAssignment.describe("Parameter values, by assignment's name.").optional(),
+  enforcementMode: enforcementByAssignment.describe("true or false, by assignment's name.").optional(),
+};
+
+const shape = z.strictObject({
+  caf: z.union([word, words]).describe("A library's folder, or a list with the module's own before yours."),
+  archetypes: z
+    .record(z.string(), z.union([word, z.strictObject({ archetype: word, ...byAssignment })]))
+    .describe('The archetype of each management group.'),
+  ...byAssignment,
+  values: bareValues
+    .describe("Values for the library's ${placeholders}: the module's template_file_variables.")
+    .optional(),
+});
+
+type Settings = Located<z.infer<typeof shape>>;
+
+/** A library of the CAF enterprise-scale Terraform module. Its groups, custom roles and access control are not created. */
+export const cafSource: SourceKind<typeof shape> = { key: 'caf', shape, read };
+
+function read(settings: Settings, context: Context): SourceContent | undefined {
+  const { findings, environment } = context;
+  const before = findings.errorCount;
+  const library = new Library(settings.at('caf').items(), valuesOf(settings, context), context);
+  if (findings.errorCount > before) return undefined;
+  warnOfIdleChanges(library, findings);
+  const groups = settings
+    .at('archetypes')
+    .fields()
+    .flatMap(([name, entry]) => {
+      const archetype = archetypeAt(groupIdOf(name, environment), archetypeNameIn(entry), library, findings);
+      return archetype ? [{ entry, archetype, scope: groupName(entry.holding(name)) }] : [];
+    });
+  const placed = (kind: PolicyKind) =>
+    groups.flatMap((group) => group.archetype.documents(kind).map((document) => ({ ...group, document })));
+  const [definitions, sets] = [placed('policy_definition'), placed('policy_set_definition')];
+  const assignments = placed('policy_assignment');
+  if (findings.errorCount > before) return undefined;
+
+  const namesOf = (items: readonly { document: Located }[]) => items.map(({ document }) => document.at('name').text);
+  checkNames(settings, namesOf(assignments), findings);
+  for (const { entry } of groups)
+    checkNames(entry, namesOf(assignments.filter((one) => one.entry === entry)), findings);
+  for (const { document } of [...definitions, ...sets]) reportMissingValues(document, findings);
+  const own = { definition: new Set(namesOf(definitions)), set: new Set(namesOf(sets)) };
+  const isOwn: IsOwn = ({ kind, scope, name }) =>
+    scope !== TENANT_SCOPE && own[kind === 'set' ? kind : 'definition'].has(name);
+  return {
+    definitions: definitions.flatMap(({ document, scope }) => {
+      const definition = readDefinition(document, undefined, findings);
+      return definition ? [{ ...definition, scope }] : [];
+    }),
+    sets: sets.flatMap(({ document, scope }) => {
+      const set = readSet(document, undefined, findings);
+      return set ? [{ ...withPlainMembers(set, isOwn), scope }] : [];
+    }),
+    assignments: assignments.flatMap(({ document, scope, archetype, entry }) => {
+      const written = readAssignment(
+        document,
+        { archetype: archetype.configs, source: settings, group: entry },
+        findings,
+      );
+      return written ? [{ settings: withPlainPolicy(written, isOwn), scope }] : [];
+    }),
+    afterPatches: (drafts) =>
+      settlePlaceholders(drafts, ({ value }) => missingValues(value), settings.at('values'), findings),
+  };
+}
+
+function archetypeNameIn(entry: Located): Located {
+  return entry.has('archetype') ? entry.at('archetype') : entry;
+}
+
+/** The source's `values` come first, then what the module itself provides, then the project's variables. */
+function valuesOf(settings: Settings, { environment, variables }: Context): (group?: string) => Values {
+  const given = settings.at('values');
+  const [topGroup] =
+    settings
+      .at('archetypes')
+      .fields()
+      .find(([, entry]) => archetypeNameIn(entry).text === 'es_root') ?? [];
+  const root = groupIdOf(given.at('root_scope_id').text || topGroup || environment.root, environment);
+  return (group = root) => {
+    const provided: JsonObject = {
+      root_scope_id: nameOf(root),
+      root_scope_resource_id: root,
+      current_scope_id: nameOf(group),
+      current_scope_resource_id: group,
+      default_location: environment.location,
+      location: environment.location,
+    };
+    return (dotted, at) => {
+      const [name = '', ...keys] = dotted.split('.');
+      const value =
+        getPath(settings.value.values, name) ?? getPath(provided, name) ?? variables.valueIfDefined(name, at);
+      return getPath(value, ...keys);
+    };
+  };
+}
+
+function reportMissingValues(document: Located, findings: Findings): void {
+  for (const name of missingValues(document.value)) {
+    const remedy = `Add "${name}" under the source's "values", or write $\${ for a literal \${.`;
+    findings.error(document, 'missing-value', `The library needs a value for "${name}".`, remedy);
+  }
+}

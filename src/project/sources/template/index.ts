@@ -1,0 +1,119 @@
+import { z } from 'zod';
+import { evaluateTemplate, type TemplateFault } from '../../../language/template/index.js';
+import { groupBy } from '../../../model/collections.js';
+import { COLLECTIONS, isGuid, POLICY_KINDS, scopeLevel, subscriptionScope, TENANT_SCOPE } from '../../../model/ids.js';
+import type { JsonObject } from '../../../model/json.js';
+import type { Context } from '../../context.js';
+import type { Located } from '../../documents/located.js';
+import { withParameters } from '../../entries/overlay.js';
+import { groupIdOf } from '../../entries/scope-names.js';
+import type { Findings } from '../../findings.js';
+import { bareValues, word } from '../../shapes/parts.js';
+import type { SourceContent, SourceKind } from '../source-kind.js';
+import { readParameterFile, readTemplate } from './files.js';
+import { contentOf, partAt } from './resources.js';
+
+const shape = z.strictObject({
+  template: word.describe('A Bicep file or an ARM template.'),
+  parameters: bareValues.describe("Values for the template's parameters.").optional(),
+  parameterFile: word.describe('A .bicepparam file or an ARM parameters file. "parameters" wins over it.').optional(),
+  scope: word
+    .describe("Where it is deployed: a group's name, a subscription's GUID or a full ID. The default is the root.")
+    .optional(),
+});
+
+type Settings = Located<z.infer<typeof shape>>;
+
+/** The policy resources of a Bicep file or an ARM template. */
+export const templateSource: SourceKind<typeof shape> = { key: 'template', shape, read };
+
+const POLICY_TYPES = new Set(POLICY_KINDS.map((kind) => `Microsoft.Authorization/${COLLECTIONS[kind]}`.toLowerCase()));
+
+function read(settings: Settings, context: Context): SourceContent | undefined {
+  const { findings, environment } = context;
+  const template = readTemplate(settings.at('template'), context);
+  const fromFile = settings.has('parameterFile') ? readParameterFile(settings.at('parameterFile'), context) : [];
+  const scope = template && deploymentScope(settings, template, context);
+  if (template === undefined || fromFile === undefined || scope === undefined) return undefined;
+  const parameters = [fromFile, settings.at('parameters').fields()]
+    .reduce(withParameters, settings.only())
+    .at('parameters');
+  const { resources, skipped, faults } = evaluateTemplate({
+    template: template.value as JsonObject,
+    parameters: parameters.value as JsonObject | undefined,
+    scope,
+    wants: (type) => POLICY_TYPES.has(type),
+    location: environment.location,
+    tenantId: environment.tenantId,
+    cloud: environment.cloud,
+  });
+  for (const fault of faults) reportFault(fault, template, parameters, findings);
+  if (faults.length > 0) return undefined;
+  reportSkipped(skipped, settings.at('template'), findings);
+  if (resources.length === 0) {
+    const remedy = 'Check its conditions and parameters, or remove the source.';
+    findings.warn(settings.at('template'), 'empty-template', 'The template deploys no policy resource.', remedy);
+  }
+  return contentOf(resources, template, { id: scope, alias: settings.value.scope }, findings);
+}
+
+function deploymentScope(
+  settings: Settings,
+  template: Located,
+  { environment, findings }: Context,
+): string | undefined {
+  const written = settings.at('scope').text.trim();
+  if (written === '/') return TENANT_SCOPE;
+  if (written !== '') {
+    const id = isGuid(written) ? subscriptionScope(written) : groupIdOf(written.replace(/\/$/, ''), environment);
+    if (scopeLevel(id) !== undefined && scopeLevel(id) !== 'resource') return id;
+    const remedy =
+      "Give a management group's name, a subscription's GUID, or the full ID of either or of a resource group.";
+    return findings.error(
+      settings.at('scope'),
+      'invalid-value',
+      `A template cannot be deployed at "${written}".`,
+      remedy,
+    );
+  }
+  const [, prefix] = /\/(\w*)deploymentTemplate\.json/i.exec(template.at('$schema').text) ?? [];
+  const level = prefix === '' ? 'resourceGroup' : prefix;
+  if (level === 'tenant') return TENANT_SCOPE;
+  if (level === undefined || level === scopeLevel(environment.root)) return environment.root;
+  // The root would widen the template's assignments to everything.
+  const message = `The template's target scope is "${level}", and the root is not one.`;
+  return findings.error(settings, 'missing-key', message, 'Add "scope": the ID of where it is deployed.');
+}
+
+function reportFault(
+  { path, expression, reason, failed }: TemplateFault,
+  template: Located,
+  parameters: Located,
+  findings: Findings,
+): void {
+  const [, parameter] = /^parameters\.([^.]+)$/.exec(path) ?? [];
+  if (parameter !== undefined) {
+    const at = parameters.has(parameter) ? parameters.at(parameter) : partAt(template, path);
+    findings.error(at, 'invalid-template', reason, 'Correct the source\'s "parameters".');
+    return;
+  }
+  const message = `${expression === undefined ? 'In' : `Cannot evaluate ${expression} in`} ${path || 'the template'}: ${reason}`;
+  const remedy = failed
+    ? 'Correct the template.'
+    : 'Make the value a parameter, and give it under the source\'s "parameters".';
+  findings.error(partAt(template, path), 'invalid-template', message, remedy);
+}
+
+function reportSkipped(skipped: readonly { readonly type: string }[], at: Located, findings: Findings): void {
+  const types = [...groupBy(skipped, ({ type }) => type.toLowerCase()).values()];
+  if (types.length === 0) return;
+  const listed = types.map((same) => `${same[0]?.type} (${same.length})`).join(', ');
+  const remedy =
+    'Deploy them as before. Edict grants the roles that policies list; add others with "roles" in a patch.';
+  findings.note(
+    at,
+    'skipped-resources',
+    `These resources of ${at.text} are not policy, and are skipped: ${listed}.`,
+    remedy,
+  );
+}

@@ -1,0 +1,74 @@
+// Turns the resources that a template deploys into what a source declares.
+import type { TemplateResource } from '../../../language/template/index.js';
+import { uniqueBy } from '../../../model/collections.js';
+import { idKey, type PolicyKind, parseObjectId, sameId, scopeOf } from '../../../model/ids.js';
+import { stableJson } from '../../../model/json.js';
+import type { Located } from '../../documents/located.js';
+import { assignmentFromSource } from '../../entries/azure-assignment.js';
+import { readDefinition } from '../../entries/definition.js';
+import { declareExemption, exemptionFromAzure } from '../../entries/exemption.js';
+import { scopeName } from '../../entries/scope-names.js';
+import { readSet } from '../../entries/set.js';
+import type { Findings } from '../../findings.js';
+import type { SourceContent } from '../source-kind.js';
+
+/** `home` is where the template is deployed, and what the settings call that scope. */
+export function contentOf(
+  resources: readonly TemplateResource[],
+  template: Located,
+  home: { readonly id: string; readonly alias?: string },
+  findings: Findings,
+): SourceContent {
+  // A module that is used twice may deploy the same definition each time.
+  const distinct = uniqueBy(resources, ({ id, body }) => `${idKey(id)} ${stableJson(body)}`);
+  const read = <T>(kind: PolicyKind, readOne: (entry: Located) => T | undefined) =>
+    distinct.flatMap(({ id, path, body }) => {
+      if (parseObjectId(id)?.kind !== kind) return [];
+      const entry = partAt(template, path).holding(body);
+      const item = isWellPlaced(entry, scopeOf(id), findings) ? readOne(entry) : undefined;
+      return item === undefined ? [] : [{ item, scope: scopeName(entry.holding(scopeOf(id))) }];
+    });
+  const stored = <T>(kind: PolicyKind, readOne: (entry: Located) => T | undefined) =>
+    read(kind, readOne).map(({ item, scope }) => ({ ...item, scope }));
+  return {
+    definitions: stored('definition', (entry) => readDefinition(entry, undefined, findings)),
+    sets: stored('set', (entry) => readSet(entry, undefined, findings)),
+    assignments: read('assignment', (entry) => assignmentFromSource(entry, findings)).map(({ item, scope }) => ({
+      settings: item,
+      scope,
+      scopeAlias: sameId(scope.text, home.id) ? home.alias : undefined,
+    })),
+    exemptions: stored('exemption', (entry) => {
+      const short = exemptionFromAzure(entry, findings);
+      return short && declareExemption(short, findings);
+    }),
+  };
+}
+
+/** The part of a template at one of the evaluator's dotted paths. */
+export function partAt(template: Located, path: string): Located {
+  return path.split('.').reduce((part, step) => part.at(Array.isArray(part.value) ? Number(step) : step), template);
+}
+
+function isWellPlaced(entry: Located, scope: string, findings: Findings): boolean {
+  const name = entry.at('name').text;
+  const claimed = entry.at('properties').at('scope');
+  const remedy = 'Set "scope" on the source, or on the module that holds it.';
+  if (scope === '') {
+    findings.error(
+      entry,
+      'invalid-template',
+      `"${name}" would be deployed at the tenant, which holds no policy.`,
+      remedy,
+    );
+    return false;
+  }
+  if (claimed.text === '' || sameId(claimed.text, scope)) return true;
+  findings.error(
+    claimed,
+    'invalid-template',
+    `"${name}" is deployed at ${scope}, but its "scope" is ${claimed.text}.`,
+    remedy,
+  );
+  return false;
+}
