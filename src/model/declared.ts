@@ -1,5 +1,6 @@
 // A project as its files declare it for one environment, whatever their format. Variables, patches and per-environment
 // settings are already applied; names of policies, scopes, members and roles are not yet resolved.
+import type { EpacLeaf, EpacRules } from './declared-epac.js';
 import type { Origin, Position } from './diagnostics.js';
 import type { StandingAnswer } from './hazards.js';
 import type { Json, JsonObject } from './json.js';
@@ -78,12 +79,15 @@ export interface DeclaredSet extends Declaration {
   readonly shared: readonly string[];
   /** In the short form, a member's required parameter that has no value becomes a set parameter. */
   readonly liftsRequiredParameters: boolean;
+  /** Sets from which to copy the groups that the members name. */
+  readonly groupSources?: readonly string[];
 }
 
 export interface DeclaredRole {
   /** A GUID, an ID or a name. */
   readonly role: string;
   readonly scope?: ScopeName;
+  readonly crossTenant?: true;
   readonly position: Position;
 }
 
@@ -115,6 +119,8 @@ export interface DeclaredAssignment extends Declaration {
   /** Names or full IDs of the assignments that this one succeeds. */
   readonly previously: readonly string[];
   readonly remediation?: RemediationSettings | false;
+  /** In an EPAC repository: where its parameters come from, and its place among that leaf's policies. */
+  readonly epac?: { readonly leaf: EpacLeaf; readonly entry: number };
 }
 
 export interface DeclaredExemption extends Declaration {
@@ -150,4 +156,15 @@ export interface DeclaredProject {
   readonly assignments: readonly DeclaredAssignment[];
   readonly exemptions: readonly DeclaredExemption[];
   readonly tests: readonly DeclaredTestCase[];
+  readonly epac?: EpacRules;
+}
+
+/** The project as `destroy` sees it: nothing is wanted, and nothing but what is ours may go. */
+export function withNothingDeclared(project: DeclaredProject): DeclaredProject {
+  return {
+    ...project,
+    ...{ definitions: [], sets: [], assignments: [], exemptions: [] },
+    ownership: { ...project.ownership, seeksUnmarked: undefined },
+    epac: project.epac && { ...project.epac, unselected: [], exemptions: [] },
+  };
 }

@@ -23,6 +23,8 @@ export interface GrantNeed {
   readonly principalId?: string;
   /** The names of the policies that ask for it. None when only the assignment's `roles` key does. */
   readonly neededBy: readonly string[];
+  /** The scope lies in a tenant that is managed through Lighthouse. */
+  readonly crossTenant?: true;
 }
 
 /** Live things that stay as they are although the files do not produce them. */

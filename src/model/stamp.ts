@@ -1,5 +1,5 @@
-import { sameId } from './ids.js';
-import { getIgnoringCase, isJsonObject } from './json.js';
+import { idKey, sameId } from './ids.js';
+import { getIgnoringCase, isJsonObject, sameText } from './json.js';
 import type { Grant, PolicyObject } from './objects.js';
 
 /** Who an object belongs to. All three must match, so a copied project cannot harm the original. */
@@ -13,8 +13,8 @@ export type Owner = {
 /** `metadata.edict`, format 1. */
 export type Stamp = Owner & {
   readonly v: 1;
-  /** Of the comparable form of the body last written. */
-  readonly hash: string;
+  /** Of the comparable form of the body last written. Absent where the lasting mark is EPAC's. */
+  readonly hash?: string;
   /** On a temporary object: the ID of the one that it stands in for. */
   readonly twinOf?: string;
   /** On an assignment that was created switched off: its exemptions are still to be written. */
@@ -27,11 +27,28 @@ export type Stamp = Owner & {
 export interface Ownership extends Owner {
   /** Stamps (`owner/environment`) and EPAC owner IDs that count as unstamped. */
   readonly adoptFrom: readonly string[];
+  /** Objects bear EPAC's marks, with `owner` as their `pacOwnerId`. Only unfinished work is stamped as well. */
+  readonly epac?: { readonly deployedBy: string };
+  /** The project may delete objects that nobody has marked, so the search for ours finds those too. */
+  readonly seeksUnmarked?: true;
+  /** Claims that hold whatever an object's marks say, by `idKey`. Only objects that the files lack have one. */
+  readonly rulings?: Readonly<Record<string, Claim>>;
 }
 
 export type Claim = 'ours' | 'unstamped' | 'foreign';
 
+/** Why a role is granted: a policy lists it, the files ask for it, or they ask for it in another tenant. */
+export type GrantCause = 'policy' | 'extra' | 'cross-tenant';
+
 export const STAMP_KEY = 'edict';
+export const EPAC_OWNER_KEY = 'pacOwnerId';
+
+const EPAC_GRANT_START = "Policy Assignment '";
+const EPAC_GRANT_CAUSES: Readonly<Record<GrantCause, string>> = {
+  policy: 'Role Assignment required by Policy,',
+  extra: 'additional Role Assignment',
+  'cross-tenant': 'additional cross tenant Role Assignment',
+};
 
 export function stampOf(object: PolicyObject): Stamp | undefined {
   const stamp = object.properties.metadata?.[STAMP_KEY];
@@ -43,28 +60,49 @@ export function stampOf(object: PolicyObject): Stamp | undefined {
 export function claimantOf(object: PolicyObject): string | undefined {
   const stamp = stampOf(object);
   if (stamp) return `${stamp.owner}/${stamp.environment}`;
-  const epacOwner = getIgnoringCase(object.properties.metadata, 'pacOwnerId');
+  const epacOwner = getIgnoringCase(object.properties.metadata, EPAC_OWNER_KEY);
   return typeof epacOwner === 'string' && epacOwner !== '' ? epacOwner : undefined;
 }
 
-export function claimOf(object: PolicyObject, ownership: Ownership): Claim {
+/** Whether an object's own marks say that it is ours. */
+export function bearsOurMark(object: PolicyObject, { owner, environment, root, epac }: Ownership): boolean {
   const stamp = stampOf(object);
-  const { owner, environment, root } = ownership;
-  if (stamp?.owner === owner && stamp.environment === environment && sameId(stamp.root, root)) return 'ours';
+  if (stamp === undefined) return epac !== undefined && sameText(claimantOf(object), owner);
+  return stamp.owner === owner && stamp.environment === environment && sameId(stamp.root, root);
+}
+
+export function claimOf(object: PolicyObject, ownership: Ownership): Claim {
+  const ruling = ownership.rulings?.[idKey(object.id)];
+  if (ruling !== undefined) return ruling;
+  if (bearsOurMark(object, ownership)) return 'ours';
   const claimant = claimantOf(object);
   return claimant === undefined || ownership.adoptFrom.includes(claimant) ? 'unstamped' : 'foreign';
 }
 
 /** How the description of each of an owner's role assignments begins. The policy assignment's ID follows. */
-export function grantStampPrefix({ owner, environment, root }: Owner): string {
-  return `edict:v1 ${owner}/${environment} ${root} `;
+export function grantStampPrefix({ owner, environment, root, epac }: Ownership): string {
+  return epac ? EPAC_GRANT_START : `edict:v1 ${owner}/${environment} ${root} `;
+}
+
+/** How it ends. Empty unless the marks are EPAC's. */
+export function grantStampSuffix({ epac }: Ownership): string {
+  return epac ? ` deployed by: '${epac.deployedBy}'` : '';
+}
+
+export function grantDescription(ownership: Ownership, assignmentId: string, cause: GrantCause): string {
+  const middle = ownership.epac ? `': ${EPAC_GRANT_CAUSES[cause]}` : '';
+  return grantStampPrefix(ownership) + assignmentId + middle + grantStampSuffix(ownership);
 }
 
 /** The policy assignment that a grant of ours was made for; undefined for anyone else's grant. */
-export function grantMadeFor(grant: Grant, owner: Owner): string | undefined {
-  const prefix = grantStampPrefix(owner);
-  const description = grant.description ?? '';
-  const names = prefix.slice(0, -owner.root.length - 1);
+export function grantMadeFor({ description = '' }: Grant, ownership: Ownership): string | undefined {
+  const prefix = grantStampPrefix(ownership);
+  if (ownership.epac) {
+    const ours = description.startsWith(prefix) && description.endsWith(grantStampSuffix(ownership));
+    const end = description.indexOf("': ");
+    return ours && end > 0 ? description.slice(prefix.length, end) : undefined;
+  }
+  const names = prefix.slice(0, -ownership.root.length - 1);
   const ours = description.startsWith(names) && description.toLowerCase().startsWith(prefix.toLowerCase());
   return ours ? description.slice(prefix.length) : undefined;
 }

@@ -3,7 +3,7 @@ import { hashOf } from '../model/hash.js';
 import { idKey, objectId, scopeOf } from '../model/ids.js';
 import type { JsonObject } from '../model/json.js';
 import type { PolicyObject } from '../model/objects.js';
-import { type Owner, STAMP_KEY, type Stamp } from '../model/stamp.js';
+import { EPAC_OWNER_KEY, type Owner, type Ownership, STAMP_KEY, type Stamp } from '../model/stamp.js';
 
 export type Marks = Pick<Stamp, 'twinOf' | 'staged' | 'moving'>;
 
@@ -15,10 +15,18 @@ export function withoutKeys(record: JsonObject | undefined, keys: readonly strin
   return Object.fromEntries(Object.entries(record ?? {}).filter(([key]) => !keys.includes(key)));
 }
 
-export function stamped<T extends PolicyObject>(object: T, { owner, environment, root }: Owner, marks: Marks = {}): T {
-  const stamp: Stamp = { v: 1, owner, environment, root, hash: bodyHash(object), ...marks };
+export function stamped<T extends PolicyObject>(object: T, ownership: Ownership, marks: Marks = {}): T {
   const metadata = withoutKeys(object.properties.metadata, object.kind === 'exemption' ? [] : AUDIT_KEYS);
-  return { ...object, properties: { ...object.properties, metadata: { ...metadata, [STAMP_KEY]: stamp } } };
+  const properties = { ...object.properties, metadata: { ...metadata, ...stampFor(object, ownership, marks) } };
+  return { ...object, properties };
+}
+
+function stampFor(object: PolicyObject, { owner, environment, root, epac }: Ownership, marks: Marks): JsonObject {
+  const stamp: Stamp = { v: 1, owner, environment, root, ...marks };
+  if (!epac) return { [STAMP_KEY]: { ...stamp, hash: bodyHash(object) } };
+  // To EPAC any other key is a change, so it must be gone by the end of the run.
+  const isUnfinished = Object.values(marks).some(Boolean);
+  return { [EPAC_OWNER_KEY]: owner, ...(isUnfinished && { [STAMP_KEY]: stamp }) };
 }
 
 /** The same body under a temporary name. Equal inputs give equal names, so a later run picks up a leftover twin. */

@@ -6,7 +6,7 @@ import { idKey, scopeOf } from '../model/ids.js';
 import { sameJson } from '../model/json.js';
 import type { Live } from '../model/live.js';
 import type { PolicyObject } from '../model/objects.js';
-import { claimantOf, claimOf, stampOf } from '../model/stamp.js';
+import { bearsOurMark, claimantOf, claimOf, stampOf } from '../model/stamp.js';
 import { replacementReasons } from '../validate/index.js';
 import { type Marks, withProperties } from './stamping.js';
 
@@ -50,9 +50,10 @@ export function isLeftoverTwin({ live, desired }: Transition): boolean {
   return desired === undefined && live !== undefined && stampOf(live)?.twinOf !== undefined;
 }
 
-/** Whether someone has edited an object since Edict last wrote it. */
+/** Whether someone has edited an object since Edict last wrote it. Without a hash there is no telling. */
 export function wasEdited(live: PolicyObject): boolean {
-  return stampOf(live)?.hash !== bodyHash(live);
+  const hash = stampOf(live)?.hash;
+  return hash !== undefined && hash !== bodyHash(live);
 }
 
 /** Tells whether a scope lies in a subtree that must stay as it is. */
@@ -77,7 +78,9 @@ export function compare(desired: Desired, live: Live): { transitions: Transition
   for (const [key, object] of live.objects) {
     if (transitions.has(key) || claimOf(object, desired.ownership) !== 'ours') continue;
     if (keptIds.has(key) || isKeptScope(scopeOf(object.id))) continue;
-    transitions.set(key, { key, id: object.id, kind: object.kind, live: object, action: 'delete', reasons: [] });
+    const adopts = !bearsOurMark(object, desired.ownership) || undefined;
+    const reasons = adopts ? ['nobody has marked it, and the files claim everything under the root'] : [];
+    transitions.set(key, { key, id: object.id, kind: object.kind, live: object, action: 'delete', reasons, adopts });
   }
   return { transitions, diagnostics };
 }

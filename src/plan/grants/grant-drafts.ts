@@ -3,7 +3,7 @@ import type { GrantNeed } from '../../model/desired.js';
 import { grantKey } from '../../model/grant-id.js';
 import { idKey } from '../../model/ids.js';
 import { type Assignment, type Grant, principalOf, referencesOf } from '../../model/objects.js';
-import { grantMadeFor, grantStampPrefix } from '../../model/stamp.js';
+import { grantDescription, grantMadeFor } from '../../model/stamp.js';
 import type { Ordered } from '../ordering/order-steps.js';
 import { type Draft, deletion, type GrantDraft, lastWrite, type ObjectDraft, runAfter } from '../scripts/draft.js';
 import { ofKind, type Transition } from '../transitions.js';
@@ -42,7 +42,7 @@ class GrantPlanner {
     this.#usersByPrincipal = groupBy(ofKind(transitions, 'assignment'), (each) => each.live && principalOf(each.live));
   }
 
-  meet({ scope, role, neededBy, principalId, assignmentId }: GrantNeed, transition: Transition): void {
+  meet({ scope, role, neededBy, principalId, assignmentId, crossTenant }: GrantNeed, transition: Transition): void {
     const script = this.#ordered.scripts.get(transition.key);
     const principal =
       principalId ?? lastingPrincipal(transition) ?? script?.find((draft) => hasSystemIdentity(draft.write?.body));
@@ -51,10 +51,12 @@ class GrantPlanner {
     if (this.#held.has(key)) return;
     const draft = remember(this.#byGrant, key, () => {
       const madeFor = principalId ? assignmentId : transition.id;
-      const description = grantStampPrefix(this.#ordered.situation.desired.ownership) + madeFor;
+      const cause = neededBy.length > 0 ? 'policy' : crossTenant ? 'cross-tenant' : 'extra';
+      const description = grantDescription(this.#ordered.situation.desired.ownership, madeFor, cause);
       const serves = transition.twin && !principalId ? assignmentId : `grant ${role} at ${scope} for ${assignmentId}`;
+      const delegation = crossTenant && { delegatedIdentity: madeFor };
       return this.#add(
-        { action: 'grant', serves, assignmentId: madeFor, scope, role, description },
+        { action: 'grant', serves, assignmentId: madeFor, scope, role, description, ...delegation },
         principal,
         neededBy,
       );

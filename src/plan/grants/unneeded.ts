@@ -18,12 +18,13 @@ export function unneededGrants(situation: Situation): Grant[] {
     }),
   );
   const ending = new Set(ofKind(transitions, 'assignment').map(endingPrincipal));
-  const untouchable = untouchablePrincipals(situation);
+  const uncertain = new Set(desired.kept.grantsOf.map(idKey));
+  const untouchable = untouchablePrincipals(situation, uncertain);
   return [...live.grants.values()].filter((grant) => {
     const madeFor = grantMadeFor(grant, desired.ownership);
     if (madeFor === undefined || needed.has(grantKey(grant.scope, grant.principalId, grant.role))) return false;
     if (ending.has(grant.principalId) || untouchable.has(grant.principalId)) return false;
-    if (isKeptScope(grant.scope) || isKeptScope(scopeOf(madeFor))) return false;
+    if (uncertain.has(idKey(madeFor)) || isKeptScope(grant.scope) || isKeptScope(scopeOf(madeFor))) return false;
     return (
       live.objects.has(idKey(madeFor)) ||
       live.outcomes.get(readKey({ what: 'object', id: madeFor }))?.status === 'absent'
@@ -32,9 +33,11 @@ export function unneededGrants(situation: Situation): Grant[] {
 }
 
 /** The identities of assignments whose needs are not fully known. */
-function untouchablePrincipals({ desired, live, transitions }: Situation): Set<string | undefined> {
+function untouchablePrincipals(
+  { desired, live, transitions }: Situation,
+  uncertain: ReadonlySet<string>,
+): Set<string | undefined> {
   const principals = new Set<string | undefined>();
-  const uncertain = new Set(desired.kept.grantsOf.map(idKey));
   const accountedFor = new Set(desired.othersGrants.map((need) => idKey(need.assignmentId)));
   for (const need of desired.grants) if (uncertain.has(idKey(need.assignmentId))) principals.add(need.principalId);
   for (const [key, object] of live.objects) {
