@@ -1,5 +1,6 @@
 // The way of every request to Resource Manager: paced, signed, and sent again after a passing fault.
 import type { Clock } from '../model/clock.js';
+import type { RequestEvent } from '../model/events.js';
 import type { Json } from '../model/json.js';
 import { isLoopback } from './clouds.js';
 import { AzureError, refusalOf, unusableAnswer } from './errors.js';
@@ -9,22 +10,10 @@ import { type Claim, Scheduler } from './pacing/scheduler.js';
 import { Retries } from './retries.js';
 import { PLACEHOLDER_TOKEN, type SignIn } from './sign-in.js';
 
-export type AzureEvent =
-  /** `status` is 0 if no answer came. */
-  | {
-      readonly type: 'request';
-      readonly method: string;
-      readonly path: string;
-      readonly status: number;
-      readonly milliseconds: number;
-      readonly requestId?: string;
-    }
-  | { readonly type: 'wait'; readonly reason: string; readonly milliseconds: number };
-
 export interface ChannelOptions extends HttpOptions {
   readonly clock: Clock;
   readonly random: () => number;
-  readonly onEvent?: (event: AzureEvent) => void;
+  readonly onEvent?: (event: RequestEvent) => void;
 }
 
 export interface CallOptions {

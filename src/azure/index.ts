@@ -1,7 +1,7 @@
 export { type BlobAnswer, StorageBlob } from './blob.js';
 export { cachedBuiltIns } from './built-ins/cache.js';
 export { defaultCacheDirectory } from './cache-folder.js';
-export type { AzureEvent, AzureResponse, CallOptions } from './channel.js';
+export type { AzureResponse, CallOptions } from './channel.js';
 export { type Azure, type AzureRequest, type ConnectOptions, connect } from './client.js';
 export { AzureError, isGone } from './errors.js';
 export { literal, queryGraph } from './graph.js';

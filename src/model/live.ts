@@ -15,6 +15,8 @@ export type Read =
   | { readonly what: 'ours'; readonly id: string }
   /** Every exemption at or below this scope, listed in each group and subscription. */
   | { readonly what: 'exemptionsBeneath'; readonly id: string }
+  /** The same for assignments. */
+  | { readonly what: 'assignmentsBeneath'; readonly id: string }
   /** Anyone's sets and assignments that refer to this definition or set. */
   | { readonly what: 'referrers'; readonly id: string }
   /** Anyone's assignments that use this user-assigned identity. */

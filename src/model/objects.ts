@@ -114,6 +114,8 @@ export type Grant = {
   readonly role: string;
   readonly principalId: string;
   readonly description?: string;
+  /** In a tenant reached through Azure Lighthouse: the assignment whose identity it is. */
+  readonly delegatedIdentity?: string;
 };
 
 /** The IDs that an object's body refers to. */

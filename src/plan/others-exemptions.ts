@@ -4,7 +4,7 @@ import { addTo, groupBy } from '../model/collections.js';
 import { idKey, sameId, scopeOf } from '../model/ids.js';
 import { isJsonObject, sameJson } from '../model/json.js';
 import { type Assignment, type Exemption, isExpired } from '../model/objects.js';
-import { claimOf, STAMP_KEY, stampOf } from '../model/stamp.js';
+import { claimOf, EPAC_OWNER_KEY, STAMP_KEY, stampOf } from '../model/stamp.js';
 import { type AppliedRule, sameRule } from './coverage/profiles.js';
 import { membersOf } from './coverage/world.js';
 import type { Situation } from './situation.js';
@@ -13,7 +13,7 @@ import { isLeftoverTwin, ofKind, type Transition, type Transitions } from './tra
 
 /** A twin of someone else's exemption keeps their marks of ownership under this metadata key. */
 const ORIGINAL_OWNER = 'edictOriginalOwner';
-const OWNER_KEYS = [STAMP_KEY, 'pacOwnerId'];
+const OWNER_KEYS = [STAMP_KEY, EPAC_OWNER_KEY];
 
 /** The unexpired exemptions that are not ours and can be written, by the key of their assignment. */
 export function othersExemptions({ live, desired, now, isKeptScope }: Situation): Map<string, Exemption[]> {

@@ -153,4 +153,6 @@ export interface GrantStep extends StepBase {
   /** Of a live grant that is revoked. Otherwise the ID follows from scope, principal and role. */
   readonly objectId?: string;
   readonly description?: string;
+  /** For a grant in a tenant reached through Azure Lighthouse: the assignment whose identity it is. */
+  readonly delegatedIdentity?: string;
 }

@@ -12,7 +12,7 @@ import type { Successors } from './successors.js';
 import { changesSubstance, isLeftoverTwin, ofKind, type Transition } from './transitions.js';
 
 /** Past this many, lists are taken at their word: creating or deleting twice is harmless, and the GETs would not be. */
-const MOST_CONFIRMED = 1000;
+export const MOST_CONFIRMED = 1000;
 
 export function askAboutObjects(situation: Situation, successors: Successors, wants: Wants): void {
   const { transitions } = situation;

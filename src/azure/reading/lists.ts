@@ -87,12 +87,10 @@ async function servedTogether(survey: Survey, kind: ObjectKind, scopes: readonly
   return served;
 }
 
-export async function listExemptionsBeneath(survey: Survey, top: string): Promise<ReadOutcome> {
+export async function listAllBeneath(survey: Survey, kind: ObjectKind, top: string): Promise<ReadOutcome> {
   const { tree } = survey;
   const listOne = async (scope: string) =>
-    subscriptionOf(scope)
-      ? (await listBeneath(survey, 'exemption', scope)).outcome
-      : listAt(survey, 'exemption', scope);
+    subscriptionOf(scope) ? (await listBeneath(survey, kind, scope)).outcome : listAt(survey, kind, scope);
   const listBelow = async ({ id, disabled }: { id: string; disabled?: boolean }) => {
     const outcome = await listOne(id);
     // A disabled subscription takes no writes, so it holds nothing back.

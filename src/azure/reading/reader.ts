@@ -7,7 +7,7 @@ import { BuiltInReader } from '../built-ins/reader.js';
 import type { Azure } from '../client.js';
 import { Confirmation } from './confirmation.js';
 import { Findings } from './findings.js';
-import { listAll, listExemptionsBeneath } from './lists.js';
+import { listAll, listAllBeneath } from './lists.js';
 import { FOUND } from './outcomes.js';
 import { Resources } from './resources.js';
 import { findOurs, findRelated } from './searches.js';
@@ -79,7 +79,7 @@ export class TenantReader {
     for (const read of sorts.get('excluded') ?? []) this.#outcomes.set(readKey(read), EXCLUDED);
     sorts.delete('excluded');
     const batches = groupBy(sorts.values(), ([first]) =>
-      ['list', 'grantsAt', 'exemptionsBeneath'].includes(first?.what ?? ''),
+      ['list', 'grantsAt', 'exemptionsBeneath', 'assignmentsBeneath'].includes(first?.what ?? ''),
     );
     const answerAll = (all: Read[][] = [], listsIn: Promise<unknown> = Promise.resolve()) =>
       Promise.all(all.map((batch) => this.#record(batch, listsIn)));
@@ -106,7 +106,14 @@ export class TenantReader {
   }
 
   #isExcluded({ what, id }: Read): boolean {
-    const isPlace = ['list', 'exemptionsBeneath', 'grantsAt', 'resource', 'resourceGroups'].includes(what);
+    const isPlace = [
+      'list',
+      'exemptionsBeneath',
+      'assignmentsBeneath',
+      'grantsAt',
+      'resource',
+      'resourceGroups',
+    ].includes(what);
     return (isPlace || what === 'object') && this.#survey.isExcluded(isPlace ? id : scopeOf(id));
   }
 
@@ -130,7 +137,9 @@ export class TenantReader {
       case 'grantsAt':
         return byId(await listAll(survey, kindListedBy(first), ids));
       case 'exemptionsBeneath':
-        return each((id) => listExemptionsBeneath(survey, id));
+        return each((id) => listAllBeneath(survey, 'exemption', id));
+      case 'assignmentsBeneath':
+        return each((id) => listAllBeneath(survey, 'assignment', id));
       case 'object':
         for (const id of ids) this.#askedById.add(id);
         await listsIn;

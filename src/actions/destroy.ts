@@ -1,0 +1,18 @@
+import { withConnection } from './connection.js';
+import { type ApplyResult, Deployment, type WriteOptions } from './deploy/carry-out.js';
+import { planDestruction } from './deploy/planning.js';
+import { loadProject } from './project.js';
+import { targetOf } from './session.js';
+
+export type DestroyOptions = Omit<WriteOptions, 'settle'>;
+
+/** Removes everything that is ours. */
+export function destroy(options: DestroyOptions = {}): Promise<ApplyResult> {
+  const deployment = new Deployment(options);
+  return deployment.result(async (diagnostics) => {
+    const project = await loadProject(options, diagnostics);
+    return withConnection(targetOf(project), { ...options, writes: true }, (connection) =>
+      deployment.carryOut((suspects) => planDestruction(connection, project, suspects)),
+    );
+  });
+}

@@ -1,0 +1,48 @@
+import { systemClock } from './system-clock.js';
+
+export interface EmulatorOptions {
+  /** The path of a tenant file. */
+  readonly tenant: string;
+  /** The default, 0, picks a free one. */
+  readonly port?: number;
+  /** The `built-in-policies` folder of Azure/azure-policy. */
+  readonly builtIns?: string;
+  /** In milliseconds, as is `latency`. */
+  readonly lag?: number;
+  readonly latency?: number;
+  readonly throttle?: boolean;
+  readonly tls?: boolean;
+  /** A folder in which writes are kept from one start to the next. */
+  readonly data?: string;
+}
+
+export interface RunningEmulator {
+  readonly url: string;
+  /** With `tls`, the self-signed certificate that clients must trust, as PEM. */
+  readonly certificate?: string;
+  close(): Promise<void>;
+}
+
+/** Serves a local Azure on 127.0.0.1. It rejects, with an error that has a `code` and a `remedy`, if it cannot start. */
+export async function startEmulator(options: EmulatorOptions): Promise<RunningEmulator> {
+  const { createEmulator, readTenantFile, serveEmulator } = await import('../emulator/index.js');
+  const { port = 0, tls, builtIns, lag, latency, throttle, data: dataDirectory } = options;
+  const tenant = await readTenantFile(options.tenant);
+  const emulator = await createEmulator({
+    tenant,
+    clock: systemClock,
+    builtIns,
+    lag,
+    latency,
+    throttle,
+    dataDirectory,
+  });
+  const served = await serveEmulator(emulator, { port, tls });
+  return {
+    ...served,
+    async close() {
+      await served.close();
+      await emulator.close();
+    },
+  };
+}

@@ -1,0 +1,30 @@
+import type { Selection } from '../plan/selection.js';
+import { withConnection } from './connection.js';
+import { describePlanning, type PlanResult } from './deploy/plan-result.js';
+import { planProject } from './deploy/planning.js';
+import { savePlan } from './deploy/saved-plan.js';
+import type { CommonOptions } from './options.js';
+import { guarded, isFailure } from './outcome.js';
+import { loadProject } from './project.js';
+import { targetOf } from './session.js';
+
+export type { PlanResult };
+
+export interface PlanOptions extends CommonOptions, Selection {
+  /** Saves the plan to this file, for `apply`'s `planFile`. */
+  readonly out?: string;
+}
+
+/** Works out what would change. It never writes to Azure. */
+export function plan(options: PlanOptions = {}): Promise<PlanResult> {
+  return guarded(options, async (diagnostics) => {
+    const project = await loadProject(options, diagnostics);
+    const { only, skip, out } = options;
+    return withConnection(targetOf(project), options, async (connection) => {
+      const planning = await planProject(connection, project, { only, skip });
+      for (const diagnostic of planning.diagnostics) diagnostics.push(diagnostic);
+      if (out !== undefined && !isFailure(diagnostics, options)) savePlan(out, planning, options);
+      return describePlanning(planning);
+    });
+  });
+}

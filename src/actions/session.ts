@@ -1,0 +1,78 @@
+import { resolve } from 'node:path';
+import { openTenant, type TenantReader } from '../azure/index.js';
+import type { Clock } from '../model/clock.js';
+import type { Cloud, DeclaredProject } from '../model/declared.js';
+import type { Diagnostic } from '../model/diagnostics.js';
+import type { Ownership } from '../model/stamp.js';
+import { Context } from '../resolve/context.js';
+import { Scopes } from '../resolve/scopes.js';
+import { type Connection, type Target, withConnection } from './connection.js';
+import type { CommonOptions } from './options.js';
+import { loadProject } from './project.js';
+
+export interface TenantSession extends Connection {
+  readonly tenant: TenantReader;
+  readonly clock: Clock;
+}
+
+export interface Session extends TenantSession {
+  readonly project: DeclaredProject;
+  /** Whether a scope lies in the environment's `excludeScopes`. */
+  readonly isExcluded: (scope: string) => boolean;
+}
+
+/** With `writes`, the environment's lock is held. */
+type SessionOptions = CommonOptions & { readonly writes?: boolean };
+
+/** Reads the project, and opens its environment's tenant. Faults in the files end the command before any request. */
+export async function withSession<T>(
+  options: SessionOptions,
+  diagnostics: Diagnostic[],
+  work: (session: Session) => Promise<T>,
+): Promise<T> {
+  const project = await loadProject(options, diagnostics);
+  return withConnection(targetOf(project), options, async (connection) =>
+    reporting(await openSession(connection, project), diagnostics, work),
+  );
+}
+
+/** Opens a tenant with no project. `root` is a full ID. */
+export function withTenant<T>(
+  options: SessionOptions,
+  { root, cloud = 'AzureCloud', ownership }: { root: string; cloud?: Cloud; ownership?: Ownership },
+  diagnostics: Diagnostic[],
+  work: (session: TenantSession) => Promise<T>,
+): Promise<T> {
+  const target = { name: '', cloud, directory: resolve(options.directory ?? '.') };
+  const nobody = { owner: '', environment: '', root, adoptFrom: [] };
+  return withConnection(target, options, async ({ azure, signal }) => {
+    const tenant = await openTenant(azure, { ownership: ownership ?? nobody, signal });
+    return reporting({ azure, signal, tenant, clock: azure.clock }, diagnostics, work);
+  });
+}
+
+export function targetOf({ environment, directory }: DeclaredProject): Target {
+  return { ...environment, directory };
+}
+
+/** A session that has read nothing but the hierarchy. */
+export async function openSession({ azure, signal }: Connection, project: DeclaredProject): Promise<Session> {
+  // The names of excluded scopes can be looked up only once the hierarchy is read.
+  const isExcluded = (scope: string): boolean => scopes.exclusionOf(scope) !== undefined;
+  const excluded = project.environment.excludeScopes.length > 0 ? isExcluded : undefined;
+  const tenant = await openTenant(azure, { ownership: project.ownership, excluded, signal });
+  const scopes: Scopes = new Scopes(new Context(project, tenant.live, azure.clock.now()));
+  return { azure, signal, tenant, project, isExcluded, clock: azure.clock };
+}
+
+async function reporting<S extends TenantSession, T>(
+  session: S,
+  diagnostics: Diagnostic[],
+  work: (session: S) => Promise<T>,
+): Promise<T> {
+  try {
+    return await work(session);
+  } finally {
+    diagnostics.push(...session.tenant.diagnostics);
+  }
+}

@@ -1,0 +1,27 @@
+import type { CommonOptions } from './options.js';
+import { guarded, type Result } from './outcome.js';
+import { checkOffline, loadProject } from './project.js';
+import type { OfflineOptions } from './resolution.js';
+
+export interface ValidateOptions extends CommonOptions, OfflineOptions {}
+
+export interface ValidateResult extends Result {
+  /** How many objects the files declare. Absent if they cannot be read. */
+  readonly counts?: Readonly<Record<'definitions' | 'sets' | 'assignments' | 'exemptions', number>>;
+}
+
+/** Checks the files without signing in. */
+export function validate(options: ValidateOptions = {}): Promise<ValidateResult> {
+  return guarded(options, async (diagnostics) => {
+    const project = await loadProject(options, diagnostics);
+    for (const diagnostic of await checkOffline(project, options)) diagnostics.push(diagnostic);
+    const { definitions, sets, assignments, exemptions } = project;
+    const counts = {
+      definitions: definitions.length,
+      sets: sets.length,
+      assignments: assignments.length,
+      exemptions: exemptions.length,
+    };
+    return { counts };
+  });
+}

@@ -1,0 +1,116 @@
+// One attempt at one step.
+import { type Azure, AzureError, type CallOptions } from '../azure/index.js';
+import type { Clock } from '../model/clock.js';
+import { grantId } from '../model/grant-id.js';
+import { idKey, sameId } from '../model/ids.js';
+import { sameJson } from '../model/json.js';
+import { type Exemption, isExpired, type PolicyObject, principalOf } from '../model/objects.js';
+import type { GrantStep, Step, WriteStep } from '../plan/plan.js';
+import type { Beliefs } from './beliefs.js';
+import { type Fault, WrongRead } from './outcomes.js';
+
+export interface Surroundings {
+  readonly azure: Azure;
+  readonly clock: Clock;
+  readonly beliefs: Beliefs;
+  /** Lists afresh the exemptions on an assignment, whoever owns them. */
+  readonly exemptionsOn: (assignmentId: string) => Promise<readonly Exemption[]>;
+}
+
+const SCOPE_GONE = /^((ResourceGroup|Subscription|Resource|ParentResource)NotFound|(ReadOnly)?DisabledSubscription)$/i;
+
+export class Operations {
+  readonly #around: Surroundings;
+  /** By the step that wrote the assignment. */
+  readonly #principals = new Map<number, string | undefined>();
+  readonly #checked = new Set<number>();
+
+  constructor(surroundings: Surroundings) {
+    this.#around = surroundings;
+  }
+
+  /** Resolves with a reason if there turned out to be nothing to do. */
+  async attempt(step: Step, options: CallOptions): Promise<Fault | undefined> {
+    try {
+      if (step.kind === 'grant') return await this.#changeRole(step, options);
+      if (step.action === 'write') return await this.#write(step, options);
+      await this.#around.azure.delete(step.objectId, options);
+      this.#around.beliefs.record(step.objectId, undefined);
+      return undefined;
+    } catch (error) {
+      if (!(error instanceof AzureError && SCOPE_GONE.test(error.code))) throw error;
+      return { code: error.code, message: error.message, requestId: error.requestId };
+    }
+  }
+
+  async #write(step: WriteStep, options: CallOptions): Promise<Fault | undefined> {
+    const { azure, beliefs, clock } = this.#around;
+    const body = step.foreign && step.purpose !== 'create' ? await this.#freshExemption(step) : step.body;
+    if (body === undefined) return { code: 'ExemptionGone', message: 'Its owner has deleted it since it was read.' };
+    if (body.kind === 'exemption' && isExpired(body, clock.now())) {
+      return { code: 'ExemptionExpired', message: 'It has expired since it was read.' };
+    }
+    await this.#checkExemptions(step);
+    const stored = await azure.put(body, options);
+    beliefs.record(step.objectId, stored);
+    if (stored.kind === 'assignment') this.#principals.set(step.id, principalOf(stored));
+    if (!isAsExpected(stored, step)) throw new WrongRead(step.objectId);
+    return undefined;
+  }
+
+  /** Someone else's exemption keeps whatever its owner has made of it since the plan. */
+  async #freshExemption({ objectId, body }: WriteStep): Promise<Exemption | undefined> {
+    const { beliefs } = this.#around;
+    const [read, planned] = [beliefs.get(objectId), body] as [Exemption | undefined, Exemption];
+    const fresh = (await beliefs.fetch(objectId)) as Exemption | undefined;
+    if (fresh === undefined) return undefined;
+    const { policyAssignmentId, policyDefinitionReferenceIds } = planned.properties;
+    const isRetargeted = !sameId(fresh.properties.policyAssignmentId, policyAssignmentId);
+    const hasMembers = (other?: Exemption): boolean =>
+      sameJson(
+        fresh.properties.policyDefinitionReferenceIds ?? [],
+        other?.properties.policyDefinitionReferenceIds ?? [],
+      );
+    if (isRetargeted || !(hasMembers(read) || hasMembers(planned))) throw new WrongRead(objectId);
+    return { ...fresh, properties: { ...fresh.properties, policyDefinitionReferenceIds } };
+  }
+
+  /** An exemption made since the plan may not be attached to the recreated assignment, which must not enforce yet. */
+  async #checkExemptions({ id, objectId, knownExemptions }: WriteStep): Promise<void> {
+    if (knownExemptions === undefined || this.#checked.has(id)) return;
+    const { beliefs, clock, exemptionsOn } = this.#around;
+    const known = new Set(knownExemptions);
+    for (const exemption of await exemptionsOn(objectId)) {
+      if (known.has(idKey(exemption.id)) || isExpired(exemption, clock.now())) continue;
+      await beliefs.confirm(exemption.id);
+    }
+    this.#checked.add(id);
+  }
+
+  async #changeRole(step: GrantStep, options: CallOptions): Promise<Fault | undefined> {
+    const { azure } = this.#around;
+    const { scope, role, principal, description, delegatedIdentity } = step;
+    const principalId = typeof principal === 'string' ? principal : this.#principals.get(principal.step);
+    if (principalId === undefined) {
+      if (typeof principal !== 'string' && this.#principals.has(principal.step)) throw new WrongRead(step.assignmentId);
+      return { code: 'NoIdentity', message: 'Its assignment was not written.' };
+    }
+    const id = step.objectId ?? grantId(scope, principalId, role);
+    try {
+      if (step.action === 'revoke') await azure.delete(id, options);
+      else await azure.put({ kind: 'grant', id, scope, role, principalId, description, delegatedIdentity }, options);
+    } catch (error) {
+      // A grant of the same principal, role and scope meets the need, whoever made it.
+      if (!(error instanceof AzureError && error.code === 'RoleAssignmentExists')) throw error;
+    }
+    return undefined;
+  }
+}
+
+function isAsExpected(stored: PolicyObject, { expects }: WriteStep): boolean {
+  const { createdOn, principalId } = expects ?? {};
+  const created = Date.parse(String(stored.properties.metadata?.createdOn));
+  // Lists and answers spell one instant with different numbers of digits.
+  if (Math.abs(created - Date.parse(createdOn ?? '')) > 0) return false;
+  return principalId === undefined || (stored.kind === 'assignment' && principalOf(stored) === principalId);
+}

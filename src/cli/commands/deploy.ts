@@ -1,0 +1,124 @@
+import { resolve } from 'node:path';
+import { type Command, Option } from 'commander';
+import type { ApplyOptions, ApplyResult } from '../../actions/apply.js';
+import { HAZARD_KINDS, type HazardKind, type ObjectKind } from '../../actions/choices.js';
+import { type CommonFlags, defineCommand, duration, listOf, oneOf } from '../flags.js';
+
+interface SelectionFlags extends CommonFlags {
+  readonly only?: readonly ObjectKind[];
+  readonly skip?: readonly string[];
+}
+
+interface WriteFlags extends SelectionFlags {
+  readonly yes?: boolean;
+  readonly allow?: readonly HazardKind[];
+  readonly settle?: number;
+}
+
+const KINDS: Readonly<Record<string, ObjectKind>> = {
+  definitions: 'definition',
+  sets: 'set',
+  assignments: 'assignment',
+  exemptions: 'exemption',
+  roles: 'grant',
+};
+
+export function register(program: Command): void {
+  defineCommand(program, 'validate', {
+    summary: 'Check the files without signing in',
+    examples: ['validate --built-ins ../azure-policy/built-in-policies'],
+  })
+    .option('--built-ins <dir>', 'the built-in-policies folder of Azure/azure-policy (default: the cache)')
+    .action(validateCommand);
+  selecting(defineCommand(program, 'plan', { summary: 'Show what would change', examples: PLAN_EXAMPLES }))
+    .option('--out <file>', 'save the plan, for `edict apply FILE`')
+    .option('--detailed-exitcode', 'exit with 2 if changes are pending')
+    .action(planCommand);
+  writing(selecting(defineCommand(program, 'apply', { summary: 'Make the changes', examples: APPLY_EXAMPLES })))
+    .argument('[file]', 'a saved plan')
+    .option('--settle <time>', 'keep old protection this long after its replacement is written', duration)
+    .action(async (file: string | undefined, flags: WriteFlags) => {
+      const { apply } = await import('../../actions/apply.js');
+      const planFile = file && resolve(file);
+      await writeCommand({ ...flags, yes: flags.yes || file !== undefined }, (options) =>
+        apply({ ...options, planFile }),
+      );
+    });
+  writing(
+    defineCommand(program, 'destroy', { summary: 'Remove everything that is ours', examples: ['destroy --env dev'] }),
+  ).action(async (flags: WriteFlags) => writeCommand(flags, (await import('../../actions/destroy.js')).destroy));
+}
+
+const PLAN_EXAMPLES = ['plan --env prod --out prod.plan', 'plan --format markdown --detailed-exitcode'];
+const APPLY_EXAMPLES = ['apply --env prod --allow privileged-role --settle 30m', 'apply prod.plan'];
+
+function selecting(command: Command): Command {
+  return command
+    .option('--only <kinds>', `write only these: ${Object.keys(KINDS).join(', ')}`, listOf(oneOf(KINDS)))
+    .option('--skip <names>', 'leave these objects alone', listOf(String));
+}
+
+function writing(command: Command): Command {
+  const hazard = oneOf(Object.fromEntries(HAZARD_KINDS.map((kind) => [kind, kind])));
+  return command
+    .option('-y, --yes', 'do not ask first')
+    .addOption(new Option('--allow <hazards>', `accept these: ${HAZARD_KINDS.join(', ')}`).argParser(listOf(hazard)));
+}
+
+async function validateCommand(flags: CommonFlags & { readonly builtIns?: string }): Promise<void> {
+  const [{ run }, { validate }, { renderValidation }] = await Promise.all([
+    import('../run.js'),
+    import('../../actions/validate.js'),
+    import('../../report/validation.js'),
+  ]);
+  await run(flags, async (invocation) => {
+    const result = await validate({ ...invocation.options, builtIns: flags.builtIns });
+    await invocation.diagnose(result.diagnostics);
+    invocation.print(renderValidation(result, flags.format, invocation.style));
+    return result.ok;
+  });
+}
+
+async function planCommand(
+  flags: SelectionFlags & { readonly out?: string; readonly detailedExitcode?: boolean },
+): Promise<void> {
+  const [{ EXIT, run }, { plan }, { renderPlan }] = await Promise.all([
+    import('../run.js'),
+    import('../../actions/plan.js'),
+    import('../../report/plan/index.js'),
+  ]);
+  await run(flags, async (invocation) => {
+    const { only, skip, out } = flags;
+    const result = await plan({ ...invocation.options, only, skip, out });
+    await invocation.diagnose(result.diagnostics);
+    invocation.print(renderPlan(result, flags.format, invocation.style));
+    const isPending = result.ok && flags.detailedExitcode && (result.plan?.changes.length ?? 0) > 0;
+    return isPending ? EXIT.changesPending : result.ok;
+  });
+}
+
+async function writeCommand(flags: WriteFlags, act: (options: ApplyOptions) => Promise<ApplyResult>): Promise<void> {
+  const [{ run }, { renderPlan }, { renderApply }] = await Promise.all([
+    import('../run.js'),
+    import('../../report/plan/index.js'),
+    import('../../report/apply.js'),
+  ]);
+  await run(flags, async (invocation) => {
+    const { only, skip, allow, settle, format, yes } = flags;
+    const { style } = invocation;
+    let shown: unknown;
+    const confirm: ApplyOptions['confirm'] = async (planned) => {
+      shown = planned.plan;
+      await invocation.diagnose(planned.diagnostics);
+      if (format === 'text') invocation.print(`${renderPlan(planned, format, style)}\n`);
+      // Standard output is kept for the one document that the other formats promise.
+      else if (!yes) process.stderr.write(`${renderPlan(planned, 'text', { ...style, color: false })}\n`);
+      return yes === true || invocation.ask('Make these changes?');
+    };
+    const result = await act({ ...invocation.options, only, skip, allow, settle, confirm });
+    if (format === 'text' && result.plan && result.plan !== shown) invocation.print(renderPlan(result, format, style));
+    await invocation.diagnose(result.diagnostics);
+    invocation.print(renderApply(result, format, style));
+    return result.ok;
+  });
+}

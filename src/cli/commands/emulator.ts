@@ -1,0 +1,43 @@
+import { writeFileSync } from 'node:fs';
+import type { Command } from 'commander';
+import type { EmulatorOptions } from '../../actions/emulator.js';
+import { duration, wholeNumber, withExamples } from '../flags.js';
+
+export function register(program: Command): void {
+  withExamples(program.command('emulator'), ['emulator --tenant tenant.json --port 8080 --lag 2s --throttle'])
+    .description('Serve a local Azure on 127.0.0.1')
+    .requiredOption('--tenant <file>', 'the groups, subscriptions and resources to start with')
+    .option('--port <number>', 'the port; 0 picks a free one', wholeNumber(65_535), 0)
+    .option('--built-ins <dir>', 'the built-in-policies folder of Azure/azure-policy (default: a few stand-ins)')
+    .option('--lag <time>', 'how long a write takes to be known everywhere', duration)
+    .option('--latency <time>', 'how long each request takes', duration)
+    .option('--throttle', "apply the public cloud's rate limits")
+    .option('--tls', 'serve HTTPS with a self-signed certificate')
+    .option('--certificate <file>', 'with --tls, where to write that certificate')
+    .option('--data <dir>', 'keep writes here from one start to the next')
+    .action(serve);
+}
+
+async function serve(flags: EmulatorOptions & { readonly certificate?: string }): Promise<void> {
+  const [{ run }, { startEmulator }, { guarded }] = await Promise.all([
+    import('../run.js'),
+    import('../../actions/emulator.js'),
+    import('../../actions/outcome.js'),
+  ]);
+  await run({ format: 'text' }, async (invocation) => {
+    const { ok, diagnostics } = await guarded({}, async () => {
+      const emulator = await startEmulator(flags);
+      try {
+        if (flags.certificate && emulator.certificate) writeFileSync(flags.certificate, emulator.certificate);
+        invocation.print(`listening on ${emulator.url}\n`);
+        const { signal } = invocation.options;
+        if (!signal?.aborted) await new Promise((stop) => signal?.addEventListener('abort', stop));
+      } finally {
+        await emulator.close();
+      }
+      return {};
+    });
+    await invocation.diagnose(diagnostics);
+    return ok;
+  });
+}

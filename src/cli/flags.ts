@@ -1,0 +1,120 @@
+// The flags that commands share, and the parsing of their values.
+import { resolve } from 'node:path';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { parseDuration } from '../actions/choices.js';
+import type { CommonOptions } from '../actions/options.js';
+
+export const FORMATS = ['text', 'json', 'markdown', 'html'] as const;
+export type Format = (typeof FORMATS)[number];
+
+export interface CommonFlags<F extends string = Format> {
+  readonly directory?: string;
+  readonly env?: string;
+  readonly endpoint?: string;
+  readonly var?: readonly (readonly [name: string, value: string])[];
+  readonly varFile?: readonly string[];
+  readonly format: F;
+  readonly strict?: boolean;
+  readonly verbose?: boolean;
+  readonly auth?: 'managed-identity';
+  readonly refresh?: boolean;
+}
+
+/** Adds a command that takes the common flags. Each of `examples` is a command line without its leading `edict`. */
+export function defineCommand(
+  program: Command,
+  usage: string,
+  {
+    summary,
+    examples,
+    formats = FORMATS,
+  }: { summary: string; examples: readonly string[]; formats?: readonly string[] },
+): Command {
+  const command = withExamples(program.command(usage).description(summary), examples);
+  for (const option of commonOptions(formats)) command.addOption(option.helpGroup('Common options:'));
+  return command;
+}
+
+export function withExamples(command: Command, examples: readonly string[]): Command {
+  const lines = examples.map((example) => `  edict ${example}`).join('\n');
+  return command.addHelpText('after', `\n${examples.length > 1 ? 'Examples' : 'Example'}:\n${lines}`);
+}
+
+function commonOptions(formats: readonly string[]): Option[] {
+  return [
+    new Option('-C, --directory <dir>', 'the project folder'),
+    new Option('--env <name>', 'the environment (default: the only one, or local)'),
+    new Option('--endpoint <url>', 'a loopback emulator to use in place of Azure'),
+    new Option('--var <name=value>', 'set a variable; may be repeated').argParser(repeated(nameAndValue)),
+    new Option('--var-file <file>', 'read variables from a file; may be repeated').argParser(repeated(resolve)),
+    new Option('--format <format>', 'the form of the result').choices(formats).default(formats[0]),
+    new Option('--json', 'the same as --format json').implies({ format: 'json' }),
+    new Option('--strict', 'fail on warnings'),
+    new Option('--verbose', 'leave nothing out, and log each request'),
+    new Option('--auth <method>', 'sign in only this way').choices(['managed-identity']),
+    new Option('--refresh', 'read the built-ins anew'),
+  ];
+}
+
+export function optionsOf(flags: CommonFlags<string>): CommonOptions {
+  const { directory, endpoint, strict, auth, refresh } = flags;
+  const variables = Object.fromEntries((flags.var ?? []).map(([name, text]) => [name, variableValue(text)]));
+  return {
+    directory,
+    endpoint,
+    strict,
+    auth,
+    refresh,
+    variables,
+    environment: flags.env,
+    variableFiles: flags.varFile,
+  };
+}
+
+/** A list or an object is written as JSON. Anything else is text. */
+function variableValue(text: string): NonNullable<CommonOptions['variables']>[string] {
+  try {
+    return /^\s*[[{]/.test(text) ? JSON.parse(text) : text;
+  } catch {
+    return text;
+  }
+}
+
+function nameAndValue(text: string): [string, string] {
+  const at = text.indexOf('=');
+  if (at < 1) throw new InvalidArgumentError('Write it as NAME=VALUE.');
+  return [text.slice(0, at), text.slice(at + 1)];
+}
+
+export function repeated<T>(parse: (text: string) => T): (text: string, earlier?: readonly T[]) => T[] {
+  return (text, earlier = []) => [...earlier, parse(text)];
+}
+
+/** A flag that takes values between commas, and may be repeated. */
+export function listOf<T>(parse: (text: string) => T): (text: string, earlier?: readonly T[]) => T[] {
+  return (text, earlier = []) => {
+    const items = text.split(',').map((item) => item.trim());
+    return [...earlier, ...items.filter((item) => item !== '').map((item) => parse(item))];
+  };
+}
+
+export function oneOf<T>(choices: Readonly<Record<string, T>>): (text: string) => T {
+  return (text) => {
+    const name = text.toLowerCase();
+    if (Object.hasOwn(choices, name)) return choices[name] as T;
+    throw new InvalidArgumentError(`Choose from ${Object.keys(choices).join(', ')}.`);
+  };
+}
+
+export function duration(text: string): number {
+  const milliseconds = parseDuration(text);
+  if (milliseconds === undefined) throw new InvalidArgumentError('Write a time such as 50ms, 20s or 5m.');
+  return milliseconds;
+}
+
+export function wholeNumber(most = Number.MAX_SAFE_INTEGER): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Write a whole number${most < Number.MAX_SAFE_INTEGER ? ` up to ${most}` : ''}.`);
+  };
+}

@@ -1,0 +1,117 @@
+// What every command does around its own work: progress, Ctrl-C, diagnostics and the exit code.
+import { relative, resolve, sep } from 'node:path';
+import { createInterface } from 'node:readline/promises';
+import type { Diagnostic } from '../actions/choices.js';
+import type { CommonOptions } from '../actions/options.js';
+import { renderDiagnostics } from '../report/diagnostics.js';
+import { createProgress } from '../report/progress.js';
+import type { Style } from '../report/terminal.js';
+import { type CommonFlags, optionsOf } from './flags.js';
+
+export const EXIT = { done: 0, failed: 1, changesPending: 2, interrupted: 130 } as const;
+
+/** Runs a command's work, which gives the exit code, or whether it succeeded. */
+export async function run(
+  flags: CommonFlags<string>,
+  work: (invocation: Invocation) => Promise<number | boolean>,
+): Promise<void> {
+  const interruption = new AbortController();
+  const invocation = new Invocation(flags, interruption);
+  const interrupt = (): void => {
+    if (interruption.signal.aborted) process.exit(EXIT.interrupted);
+    process.stderr.write('\nStopping once the writes in flight have finished. Press Ctrl-C again to stop at once.\n');
+    interruption.abort();
+  };
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, interrupt);
+  try {
+    const code = await work(invocation).then((end) => (typeof end === 'number' ? end : end ? EXIT.done : EXIT.failed));
+    process.exitCode = code !== EXIT.done && interruption.signal.aborted ? EXIT.interrupted : code;
+  } finally {
+    invocation.endProgress();
+    for (const signal of ['SIGINT', 'SIGTERM']) process.off(signal, interrupt);
+  }
+}
+
+export class Invocation {
+  /** For the library function. */
+  readonly options: CommonOptions;
+  /** Of standard output. */
+  readonly style: Style;
+  readonly #interruption: AbortController;
+  readonly #shown = new Set<string>();
+  #progress: ReturnType<typeof createProgress> | undefined;
+
+  constructor(flags: CommonFlags<string>, interruption: AbortController) {
+    const { stderr } = process;
+    const verbose = flags.verbose ?? false;
+    const start = () =>
+      createProgress({
+        write: (text) => stderr.write(text),
+        interactive: stderr.isTTY === true && process.env.TERM !== 'dumb',
+        color: hasColor(stderr),
+        verbose,
+        columns: stderr.columns || 80,
+      });
+    this.#interruption = interruption;
+    this.style = { color: hasColor(process.stdout), verbose };
+    this.options = {
+      ...optionsOf(flags),
+      signal: interruption.signal,
+      onEvent: (event) => {
+        this.#progress ??= start();
+        this.#progress.onEvent(event);
+      },
+    };
+  }
+
+  endProgress(): void {
+    this.#progress?.finish();
+    this.#progress = undefined;
+  }
+
+  /** To standard output. */
+  print(text: string): void {
+    this.endProgress();
+    process.stdout.write(text);
+  }
+
+  /** To standard error, leaving out any that have been shown. */
+  async diagnose(diagnostics: readonly Diagnostic[]): Promise<void> {
+    const fresh = diagnostics.filter((diagnostic) => !this.#shown.has(JSON.stringify(diagnostic)));
+    if (fresh.length === 0) return;
+    for (const diagnostic of fresh) this.#shown.add(JSON.stringify(diagnostic));
+    const { sourceLines } = await import('../actions/source-lines.js');
+    const { env, stderr } = process;
+    const { directory = '.' } = this.options;
+    this.endProgress();
+    stderr.write(
+      renderDiagnostics(fresh, {
+        color: hasColor(stderr),
+        sourceLine: sourceLines(directory),
+        annotations: env.GITHUB_ACTIONS === 'true' ? 'github' : env.TF_BUILD ? 'azure-pipelines' : undefined,
+        directory: relative('.', resolve(directory)).replaceAll(sep, '/'),
+      }),
+    );
+  }
+
+  /** Only `yes` or `y` agrees. Input that ends, as in a pipeline, does not. */
+  async ask(question: string): Promise<boolean> {
+    this.endProgress();
+    const { signal } = this.#interruption;
+    const terminal = createInterface({ input: process.stdin, output: process.stderr });
+    terminal.on('SIGINT', () => this.#interruption.abort());
+    const ended = new Promise<undefined>((end) => terminal.once('close', () => end(undefined)));
+    const asked = terminal.question(`${question} Type yes to go on: `, { signal }).catch(() => undefined);
+    const answer = await Promise.race([asked, ended]);
+    terminal.close();
+    if (answer === undefined && !signal.aborted)
+      process.stderr.write('\nNobody answered. Pass --yes to go on unasked.\n');
+    return /^y(es)?$/i.test(answer?.trim() ?? '');
+  }
+}
+
+function hasColor(stream: NodeJS.WriteStream): boolean {
+  const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
+  if (NO_COLOR) return false;
+  return FORCE_COLOR === undefined ? stream.isTTY === true && TERM !== 'dumb' : !['0', 'false'].includes(FORCE_COLOR);
+}
