@@ -116,17 +116,17 @@ class Display {
   /** None may wrap, or erasing would miss its second half. */
   #liveLines(): string[] {
     const width = Math.max(10, (this.#options.columns || 80) - 1);
-    const fit = (text: string): string => shortened(plain(text), width);
-    if (this.#finished >= this.#total) return this.#activity ? [this.#paint.quiet(fit(this.#activity))] : [];
+    const clipped = (text: string): string => shortened(plain(text), width);
+    if (this.#finished >= this.#total) return this.#activity ? [this.#paint.quiet(clipped(this.#activity))] : [];
     const filled = Math.floor((BAR_WIDTH * this.#finished) / this.#total);
     const running = [...this.#running].map(([name, state]) => `  ${state ? `${state}: ` : ''}${name}`);
     const more = running.length - MOST_RUNNING_SHOWN;
     return [
       this.#paint.changed(
-        fit(`${'█'.repeat(filled).padEnd(BAR_WIDTH, '░')} ${this.#finished} of ${this.#total} steps`),
+        clipped(`${'█'.repeat(filled).padEnd(BAR_WIDTH, '░')} ${this.#finished} of ${this.#total} steps`),
       ),
       ...[...running.slice(0, MOST_RUNNING_SHOWN), ...(more > 0 ? [`  and ${more} more`] : [])].map((line) =>
-        this.#paint.quiet(fit(line)),
+        this.#paint.quiet(clipped(line)),
       ),
     ];
   }

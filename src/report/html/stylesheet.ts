@@ -48,4 +48,75 @@ table { width: 100%; border-collapse: collapse; }
 th, td { padding: 6px 14px; text-align: left; vertical-align: baseline; overflow-wrap: break-word; }
 th { color: var(--quiet); font-size: 12px; font-weight: 500; white-space: nowrap; }
 td { border-top: 1px solid var(--rule); }
+
+.explorer { display: grid; grid-template-columns: 300px minmax(0, 1fr); align-items: start; }
+nav { position: sticky; top: 0; max-height: 100vh; padding: 12px 0 24px 16px; overflow: auto; }
+nav ul { margin: 0; padding: 0; list-style: none; }
+nav ul ul { margin-left: 11px; padding-left: 3px; border-left: 1px solid var(--rule); }
+nav li:focus-visible { outline: none; }
+nav li:focus-visible > .node { outline: 2px solid var(--changed); outline-offset: -2px; }
+nav [aria-expanded=false] > ul { display: none; }
+.legend { display: flex; justify-content: space-between; margin: 12px 8px 6px; font-size: 12px; }
+.node { display: flex; gap: 6px; align-items: center; padding: 3px 8px 3px 2px; border-radius: 6px; cursor: pointer; }
+.node:hover, .items summary:hover { background: var(--hover); }
+[aria-selected] > .node { background: color-mix(in srgb, var(--changed) 14%, transparent); font-weight: 600; }
+.node .name { flex: 1; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
+.node .quiet { font-size: 12px; font-variant-numeric: tabular-nums; }
+.twisty { display: grid; flex: none; place-items: center; width: 18px; height: 20px; }
+[aria-expanded] > .node .twisty::before, .items summary::before {
+  content: ""; width: 6px; height: 6px; border: solid var(--quiet); border-width: 0 1.5px 1.5px 0; rotate: -45deg;
+}
+[aria-expanded=true] > .node .twisty::before, .items [open] > summary::before { rotate: 45deg; }
+.icon { flex: none; width: 10px; height: 10px; border: 2px solid var(--quiet); border-radius: 50%; }
+.icon.managementGroup { border: 0; border-radius: 2px; background: var(--changed); }
+.icon.subscription { border: 0; background: var(--good); }
+.icon.resourceGroup { border-radius: 2px; }
+.toolbar {
+  position: sticky; top: 0; z-index: 1; display: flex; flex-wrap: wrap; gap: 8px; align-items: center;
+  margin-bottom: -12px; padding: 10px 0; background: var(--page);
+}
+.where { flex: 1 1 240px; font-size: 12px; }
+.where h2 { margin: 0; font-size: 17px; }
+input, select { padding: 6px 10px; border: 1px solid var(--rule); border-radius: 6px; background: var(--card); color: inherit; font: inherit; }
+.items > li:has(> details) { padding: 0; }
+.items summary { position: relative; padding: 8px 14px 8px 32px; list-style: none; }
+.items summary::-webkit-details-marker { display: none; }
+.items summary::before { position: absolute; top: 15px; left: 13px; }
+.items > li.leaf { padding-left: 32px; }
+.inside { padding: 0 14px 12px 32px; }
+.inside > p { margin: 2px 0; }
+.spread { display: flex; gap: 4px 16px; justify-content: space-between; align-items: center; }
+.tags { display: flex; flex-wrap: wrap; flex: none; gap: 4px; justify-content: flex-end; max-width: 50%; }
+.small { font-size: 12.5px; }
+.inside th:first-child, .inside td:first-child { padding-left: 0; }
+.inside td:nth-child(2) { overflow-wrap: anywhere; }
+.facts { display: grid; grid-template-columns: max-content minmax(0, 1fr); gap: 3px 16px; margin: 6px 0 10px; }
+.facts dt { color: var(--quiet); }
+.facts dd { margin: 0; }
+tr.waived .tag, li.waived .effects .tag { color: var(--quiet); text-decoration: line-through; }
+tr.waived td:first-child::after { content: " not in force here"; color: var(--warning); font-size: 12px; }
+.effects { display: contents; }
+.graph { display: flex; max-height: 80vh; padding: 8px; overflow: auto; align-items: flex-start; }
+.graph svg { flex: none; }
+.graph path { fill: none; stroke: var(--quiet); stroke-opacity: .4; }
+.graph path.settles { stroke-dasharray: 4 3; }
+.graph path.lit { stroke: var(--changed); stroke-opacity: 1; stroke-width: 2; }
+.graph circle { fill: currentColor; stroke: currentColor; stroke-width: 2; }
+.graph circle.twin { fill: var(--card); }
+.graph ol { flex: 1; margin: 0; padding: 0; list-style: none; }
+.graph li { height: 24px; padding: 0 8px; line-height: 24px; white-space: nowrap; }
+.graph li.lit { background: var(--hover); }
+#step-reasons { min-height: 3em; }
+@media (max-width: 860px) {
+  .explorer { grid-template-columns: minmax(0, 1fr); }
+  nav { position: static; max-height: 40vh; padding-right: 16px; }
+  main, header { padding-inline: 16px; }
+  .toolbar { position: static; }
+  .spread { flex-wrap: wrap; }
+  .tags { justify-content: flex-start; max-width: 100%; }
+}
+@media print {
+  nav, .toolbar input, .toolbar select { display: none; }
+  .explorer { display: block; }
+}
 `;

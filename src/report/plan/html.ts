@@ -1,18 +1,97 @@
+import { addTo, uniqueBy } from '../../model/collections.js';
+import { idKey, subscriptionOf } from '../../model/ids.js';
+import { diagnosticBlocks } from '../diagnostics.js';
 import type { Block } from '../document/blocks.js';
+import { blocksAsHtml, headlineAsHtml, itemAsHtml, particularsAsHtml } from '../document/html.js';
 import { renderDocument } from '../document/index.js';
+import { type Branch, type Facet, type Placement, renderExplorer, sectionOf } from '../html/explorer.js';
+import { html, type Markup } from '../html/markup.js';
 import { Places } from '../places.js';
+import { capitalised, KIND_NOUNS } from '../wording.js';
+import type { Entry } from './changes.js';
 import { EVERYTHING } from './detail.js';
-import { hazardBlocks } from './hazards.js';
+import { stepGraph } from './graph.js';
+import { hazardBlocks, hazardWarning } from './hazards.js';
 import type { ShownPlan } from './result.js';
-import { planTitle, sectionBlock, sectionsOf } from './sections.js';
+import { forecastBlocks, NO_PLAN, planTitle, sectionsOf } from './sections.js';
+import { ACTIONS, planSummary } from './tally.js';
 
+/** A list of hundreds of names is no sentence, and each of them is in a change further down. */
+const DETAIL = { ...EVERYTHING, names: 12 };
+const LONGEST_OPEN_DIFF = 30;
+const MOST_HAZARDS_OPEN = 3;
+
+/** `lead` and `title` let an apply tell its outcome above the plan that it ran. */
 export function planAsHtml(result: ShownPlan, title = planTitle(result), lead: readonly Block[] = []): string {
   const { plan } = result;
-  const blocks = plan
-    ? [
-        ...sectionsOf(plan, new Places(result.scopes), EVERYTHING).map((each) => sectionBlock(each, EVERYTHING)),
-        ...hazardBlocks(plan.hazards, EVERYTHING),
-      ]
-    : [];
-  return renderDocument({ title, blocks: [...lead, ...blocks] }, 'html', { color: false });
+  const diagnostics = diagnosticBlocks(result.diagnostics);
+  if (plan === undefined)
+    return renderDocument({ title, blocks: [...lead, NO_PLAN, ...diagnostics] }, 'html', { color: false });
+  const places = new Places(result.scopes);
+  const sections = sectionsOf(plan, places, DETAIL);
+  const entries = sections.flatMap((section) => section.entries);
+  const ids = new Map(entries.map((entry, index) => [entry, `e${index}`]));
+  const hazards = blocksAsHtml(hazardBlocks(plan.hazards, DETAIL));
+  const folded = html`<details class="fold"><summary><h2 class="warning">Read the ${plan.hazards.length} hazards</h2></summary>${hazards}</details>`;
+  return renderExplorer({
+    title,
+    summary: blocksAsHtml([{ type: 'paragraph', text: planSummary(plan) }, ...hazardWarning(plan.hazards)]),
+    places,
+    branches: branchesOf(ids, places),
+    counting: 'changes',
+    looksBeneath: true,
+    facets: facetsOf(entries),
+    lead: [blocksAsHtml(lead), plan.hazards.length > MOST_HAZARDS_OPEN ? folded : hazards],
+    content: [
+      sections.map((section) =>
+        sectionOf(
+          section.title,
+          section.entries.map((entry) => entryOf(entry, ids.get(entry))),
+        ),
+      ),
+      blocksAsHtml(forecastBlocks(result, places)),
+      plan.changes.length > 0 && stepGraph(plan.steps, places),
+      blocksAsHtml(diagnostics),
+    ],
+  });
+}
+
+function entryOf(entry: Entry, id: string | undefined): Markup {
+  const { change, lines = [] } = entry;
+  const attributes = html`id="${id}" data-entry data-action="${change?.action}" data-kind="${change?.kind}"`;
+  if (lines.length === 0) return html`<li ${attributes} class="leaf">${itemAsHtml(entry)}</li>`;
+  const isOpen = change?.action !== 'create' && lines.length <= LONGEST_OPEN_DIFF;
+  return html`<li ${attributes}><details${isOpen && html` open`}>
+    <summary><div class="headline">${headlineAsHtml(entry)}</div>${particularsAsHtml({ ...entry, lines: [] })}</summary>
+    <div class="inside">${particularsAsHtml({ ...entry, notes: [] })}</div>
+    </details></li>`;
+}
+
+/** What lies inside a subscription is shown at the subscription. */
+function branchesOf(ids: ReadonlyMap<Entry, string>, { tree }: Places): Branch[] {
+  const placements = new Map<string, Placement[]>();
+  const counts = new Map<string, number>();
+  for (const [{ scopes, change }, entry] of ids) {
+    const keys = uniqueBy(
+      scopes.map((scope) => idKey(subscriptionOf(scope) ?? scope)),
+      String,
+    );
+    for (const key of keys) addTo(placements, key, { entry });
+    for (const key of change ? keys.slice(0, 1) : []) counts.set(key, (counts.get(key) ?? 0) + 1);
+  }
+  return tree.nodes.map(({ id, parent }) => ({
+    id,
+    parent,
+    count: counts.get(idKey(id)) ?? 0,
+    placements: placements.get(idKey(id)) ?? [],
+  }));
+}
+
+function facetsOf(entries: readonly Entry[]): Facet[] {
+  const actions = ACTIONS.filter((action) => entries.some(({ change }) => change?.action === action));
+  const kinds = Object.entries(KIND_NOUNS).filter(([kind]) => entries.some(({ change }) => change?.kind === kind));
+  return [
+    { name: 'action', label: 'Action', options: actions.map((action) => [action, capitalised(action)]) },
+    { name: 'kind', label: 'Kind', options: kinds.map(([kind, noun]) => [kind, capitalised(noun)]) },
+  ];
 }
