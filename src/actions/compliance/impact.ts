@@ -1,0 +1,28 @@
+import { type Impact, impactOf } from '../../compliance/impact.js';
+import { shiftOf } from '../../compliance/shift.js';
+import type { Desired } from '../../model/desired.js';
+import type { Diagnostic } from '../../model/diagnostics.js';
+import type { Live } from '../../model/live.js';
+import type { Plan } from '../../plan/plan.js';
+import type { CommonOptions } from '../options.js';
+import type { Session } from '../session.js';
+import { siteOf } from './site.js';
+
+export type { Impact } from '../../compliance/impact.js';
+
+export interface Planned {
+  readonly desired: Desired;
+  readonly live: Live;
+  readonly plan: Pick<Plan, 'changes'>;
+}
+
+/** What a plan would mean for the resources that exist. It only reads, and rejects if Resource Graph refuses. */
+export async function assessImpact(
+  session: Session,
+  { desired, live, plan }: Planned,
+  options: Pick<CommonOptions, 'onEvent'> = {},
+): Promise<{ impact: Impact; diagnostics: Diagnostic[] }> {
+  const diagnostics: Diagnostic[] = [];
+  const site = siteOf(session, options, diagnostics);
+  return { impact: await impactOf(site, shiftOf(desired, live, plan.changes)), diagnostics };
+}

@@ -1,0 +1,117 @@
+// The roles that an identity holds, against those that its assignment needs.
+import { objectFrom } from '../azure/bodies.js';
+import { textAt } from '../azure/errors.js';
+import { AzureError, isGone } from '../azure/index.js';
+import { unlessRefused } from '../azure/reading/outcomes.js';
+import { remember } from '../model/collections.js';
+import type { GrantNeed } from '../model/desired.js';
+import { grantId } from '../model/grant-id.js';
+import { COLLECTIONS, idKey, roleDefinitionId } from '../model/ids.js';
+import { getPath, isJsonArray, type Json } from '../model/json.js';
+import type { Grant } from '../model/objects.js';
+import { knownRoleNamed, roleName } from '../model/roles.js';
+import { fitsPattern } from '../resolve/wildcard.js';
+import type { Site } from './site.js';
+
+export type HeldGrant = Grant & {
+  /** Milliseconds since the epoch, or NaN where Azure does not say. */
+  readonly grantedAt: number;
+};
+
+/** `gone`: the scope does not exist. `unread`: there is no telling. */
+export type Holding =
+  | { readonly status: 'held'; readonly grant: HeldGrant }
+  | { readonly status: 'missing' | 'gone' }
+  | { readonly status: 'unread'; readonly reason: string };
+
+const OWNER = knownRoleNamed('Owner');
+
+/** It remembers its answers: make another to read afresh. */
+export class Grants {
+  readonly #site: Site;
+  readonly #lists = new Map<string, Promise<HeldGrant[]>>();
+  readonly #singles = new Map<string, Promise<HeldGrant | undefined>>();
+  readonly #roles = new Map<string, Promise<Json | undefined>>();
+
+  constructor(site: Site) {
+    this.#site = site;
+  }
+
+  /** Anyone's grants that are in effect at a scope, inherited ones included. */
+  at(scope: string): Promise<HeldGrant[]> {
+    const { azure, signal } = this.#site;
+    return remember(this.#lists, idKey(scope), async () => {
+      const path = `${scope}/providers/Microsoft.Authorization/${COLLECTIONS.grant}`;
+      const query = { $filter: 'atScope()' };
+      return (await azure.list({ path, apiVersion: azure.cloud.apiVersions.grant, query, signal })).map(heldGrantFrom);
+    });
+  }
+
+  /** Undefined if it is gone. */
+  get(id: string): Promise<HeldGrant | undefined> {
+    const { azure, signal } = this.#site;
+    return remember(this.#singles, idKey(id), async () => {
+      try {
+        return heldGrantFrom((await azure.send({ ...azure.routeOf(id), signal })).body);
+      } catch (error) {
+        if (isGone(error)) return undefined;
+        throw error;
+      }
+    });
+  }
+
+  /**
+   * Whether a principal holds a role at a scope, or any role if none is named. Owner stands in for every other.
+   * A list may be stale either way, so a GET confirms what it shows, and looks for a grant that Edict has just made.
+   */
+  async holding(principalId: string, { scope, role }: { scope: string; role?: string }): Promise<Holding> {
+    const serves = (grant: Grant): boolean =>
+      grant.principalId === principalId && (role === undefined || grant.role === role || grant.role === OWNER);
+    try {
+      for (const listed of (await this.at(scope)).filter(serves)) {
+        // An inherited grant may be listed and yet lie where the caller cannot read.
+        const grant = await unlessRefused(this.get(listed.id).then((found) => ({ found })));
+        if (grant === undefined || grant.found) return { status: 'held', grant: listed };
+      }
+      const grant = role === undefined ? undefined : await this.get(grantId(scope, principalId, role));
+      return grant ? { status: 'held', grant } : { status: 'missing' };
+    } catch (error) {
+      if (!(error instanceof AzureError)) throw error;
+      return isGone(error) ? { status: 'gone' } : { status: 'unread', reason: `${error.code}: ${error.message}` };
+    }
+  }
+
+  async nameOfRole(role: string, scope: string): Promise<string> {
+    if (roleName(role) !== role) return roleName(role);
+    return textAt(await this.#role(role, scope), 'roleName') ?? role;
+  }
+
+  /** A role that cannot be read may allow anything. */
+  async mayAllow({ role, scope }: Grant, action: string): Promise<boolean> {
+    const permissions = getPath(await this.#role(role, scope), 'permissions');
+    const lists = (permission: Json, key: string): boolean => {
+      const patterns = getPath(permission, key);
+      return isJsonArray(patterns) && patterns.some((pattern) => fitsPattern(String(pattern), action));
+    };
+    return (
+      !isJsonArray(permissions) || permissions.some((each) => lists(each, 'actions') && !lists(each, 'notActions'))
+    );
+  }
+
+  #role(role: string, scope: string): Promise<Json | undefined> {
+    const { azure, signal } = this.#site;
+    return remember(this.#roles, role, async () => {
+      const request = { path: scope + roleDefinitionId(role), apiVersion: azure.cloud.apiVersions.role, signal };
+      return getPath((await unlessRefused(azure.send(request)))?.body, 'properties');
+    });
+  }
+}
+
+/** A role that an assignment's identity lacks. */
+export interface MissingRole extends Pick<GrantNeed, 'scope' | 'role' | 'neededBy'> {
+  readonly roleName: string;
+}
+
+function heldGrantFrom(body: Json | undefined): HeldGrant {
+  return { ...(objectFrom(body) as Grant), grantedAt: Date.parse(textAt(body, 'properties', 'createdOn') ?? '') };
+}

@@ -1,0 +1,151 @@
+// What a plan would mean for the resources that exist.
+import { describeFinding, type Evaluator, type Inventory, type MemberVerdict } from '../language/policy/index.js';
+import { compareText, remember } from '../model/collections.js';
+import { idKey, sameId, scopeOf } from '../model/ids.js';
+import { Estate, type Resource } from './estate.js';
+import { canRemediate, type MemberName, memberKey, nameOfMember } from './members.js';
+import { readProviders } from './providers.js';
+import type { Shift } from './shift.js';
+import { type Site, subscriptionsIn } from './site.js';
+
+/** Each counts only what the plan brings about. `unknown` is for resources that only Azure can judge. */
+export type ImpactKind = 'denied' | 'nonCompliant' | 'remediated' | 'unknown';
+
+export interface Affected {
+  readonly count: number;
+  readonly examples: readonly { readonly resourceId: string; readonly reason: string }[];
+}
+
+export type MemberImpact = MemberName & Readonly<Partial<Record<ImpactKind, Affected>>>;
+
+export interface Impact {
+  /** How many resources the changed assignments apply to. */
+  readonly evaluated: number;
+  /** Distinct resources. */
+  readonly totals: Readonly<Record<ImpactKind, number>>;
+  /** The members that affect any. */
+  readonly members: readonly MemberImpact[];
+  /** The guesses that the verdicts rest on, such as an alias whose path was inferred. */
+  readonly assumptions: readonly string[];
+}
+
+interface Hit {
+  readonly kind: ImpactKind;
+  readonly verdict: MemberVerdict;
+}
+
+interface Judges {
+  readonly shift: Shift;
+  readonly before: Evaluator;
+  readonly after: Evaluator;
+  /** With the assignments that stay as they are, since one's `modify` may satisfy another's `deny`. */
+  readonly everyBefore: Evaluator;
+  readonly everyAfter: Evaluator;
+  readonly now: number;
+}
+
+const EXAMPLES = 5;
+
+export async function impactOf(site: Site, shift: Shift): Promise<Impact> {
+  const changed = shift.after.assignments(shift.touched);
+  if (changed.length === 0) return new Tally().impact;
+  site.progress('Evaluating the changes over the resources that exist');
+  const providers = await readProviders(site);
+  const { aliases } = providers;
+  const judges: Judges = {
+    shift,
+    before: shift.before.evaluator(shift.before.assignments(shift.touched), aliases),
+    after: shift.after.evaluator(changed, aliases),
+    everyBefore: shift.before.evaluator(shift.before.assignments(), aliases),
+    everyAfter: shift.after.evaluator(shift.after.assignments(), aliases),
+    now: site.azure.clock.now(),
+  };
+  const subscriptions = [...new Set(changed.map(({ id }) => idKey(scopeOf(id))))].flatMap((scope) =>
+    subscriptionsIn(site, scope),
+  );
+  const estate = await Estate.read(site, providers, judges.after, subscriptions);
+  const tally = new Tally();
+  await estate.visit(
+    estate.resources,
+    (resource, inventory) => hitsOn(resource, inventory, judges),
+    (resource, hits, inventory) => {
+      if (hits) tally.add(resource, hits, (verdict) => reasonFor(verdict, resource, inventory, judges.now));
+    },
+  );
+  return tally.impact;
+}
+
+/** Undefined for a resource that none of the changed assignments applies to. */
+function hitsOn(resource: Resource, inventory: Inventory, judges: Judges): Hit[] | undefined {
+  const { shift, now } = judges;
+  const context = { now, inventory };
+  const verdicts = judges.after.evaluate(resource, context);
+  if (verdicts.length === 0) return undefined;
+  const adverse = verdicts.filter(({ state }) => state !== 'compliant' && state !== 'exempt');
+  if (adverse.length === 0) return [];
+  const earlier = judges.before.evaluate(resource, context);
+  const hasSameContent = (old: MemberVerdict, { member }: MemberVerdict): boolean =>
+    shift.before.contentOf(old.member) === shift.after.contentOf(member);
+  // A rule that moves to another assignment, or to one of another name, is nothing new to the resource.
+  const precedes = (verdict: MemberVerdict) => (old: MemberVerdict) =>
+    (keyOf(old) === keyOf(verdict) && sameId(old.member.definition.id, verdict.member.definition.id)) ||
+    hasSameContent(old, verdict);
+  const hits = adverse.flatMap((verdict): Hit[] => {
+    const alike = earlier.filter(({ state }) => state === verdict.state).filter(precedes(verdict));
+    const isUnchanged = alike.some((old) => old.effect === verdict.effect && hasSameContent(old, verdict));
+    if (verdict.state === 'unknown')
+      return isUnchanged || verdict.effect === 'manual' ? [] : [{ kind: 'unknown', verdict }];
+    const isFixed = verdict.triggered && canRemediate(verdict.member) && !isUnchanged;
+    return [
+      ...(alike.length === 0 ? [{ kind: 'nonCompliant', verdict } as const] : []),
+      ...(isFixed ? [{ kind: 'remediated', verdict } as const] : []),
+    ];
+  });
+  const mayDeny = ({ member, state, effect }: MemberVerdict): boolean =>
+    member.enforced && (state === 'error' || ['deny', 'modify', 'append'].includes(effect ?? ''));
+  const denials = adverse.some(mayDeny) ? judges.everyAfter.admit(resource, context).denials : [];
+  const oldDenials = denials.length > 0 ? judges.everyBefore.admit(resource, context).denials : [];
+  const newDenials = denials.filter((verdict) => !oldDenials.some(precedes(verdict)));
+  return [...hits, ...newDenials.map((verdict): Hit => ({ kind: 'denied', verdict }))];
+}
+
+function keyOf({ member }: MemberVerdict): string {
+  return memberKey(member.assignment.id, member.referenceId);
+}
+
+function reasonFor({ member, reason }: MemberVerdict, resource: Resource, inventory: Inventory, now: number): string {
+  if (reason !== undefined) return reason;
+  const { findings } = member.rule.evaluate(resource, { now, inventory, policy: member.policy, explain: true });
+  const telling = findings.filter(({ subject }) => subject.toLowerCase() !== 'type');
+  return (telling.length > 0 ? telling : findings).map(describeFinding).join('; ');
+}
+
+type Counter = { count: number; examples: Affected['examples'][number][] };
+
+class Tally {
+  #evaluated = 0;
+  readonly #totals = { denied: 0, nonCompliant: 0, remediated: 0, unknown: 0 };
+  readonly #members = new Map<string, MemberName & Partial<Record<ImpactKind, Counter>>>();
+  readonly #assumptions = new Set<string>();
+
+  add(resource: Resource, hits: readonly Hit[], explain: (verdict: MemberVerdict) => string): void {
+    this.#evaluated++;
+    for (const kind of new Set(hits.map((hit) => hit.kind))) this.#totals[kind]++;
+    for (const { kind, verdict } of hits) {
+      const key = `${keyOf(verdict)} ${verdict.effect}`;
+      const entry = remember(this.#members, key, () => nameOfMember(verdict.member)) as Partial<
+        Record<ImpactKind, Counter>
+      >;
+      entry[kind] ??= { count: 0, examples: [] };
+      if (entry[kind].count++ < EXAMPLES)
+        entry[kind].examples.push({ resourceId: resource.id, reason: explain(verdict) });
+      for (const assumption of verdict.assumptions) this.#assumptions.add(assumption);
+    }
+  }
+
+  get impact(): Impact {
+    const members = [...this.#members].sort(([a], [b]) => compareText(a, b)).map(([, member]) => member);
+    const assumptions = [...this.#assumptions].sort(compareText);
+    return { evaluated: this.#evaluated, totals: this.#totals, members, assumptions };
+  }
+}

@@ -1,0 +1,111 @@
+// The resource providers: where each alias points, and the API versions of each type.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { replaceCacheFile } from '../azure/cache-folder.js';
+import { textAt } from '../azure/errors.js';
+import { type Azure, AzureError } from '../azure/index.js';
+import { AliasTable } from '../language/policy/index.js';
+import { EdictError } from '../model/diagnostics.js';
+import { getPath, isJsonArray, isJsonObject, type Json, type JsonObject } from '../model/json.js';
+import type { Site } from './site.js';
+
+const FILE_NAME = 'providers-v1.json';
+const LONGEST_KEPT = 7 * 24 * 3_600_000;
+
+export class Providers {
+  /** Undefined if the list holds none. */
+  readonly aliases: AliasTable | undefined;
+  readonly #versions = new Map<string, readonly string[]>();
+
+  constructor(listed: readonly Json[]) {
+    const table = new AliasTable(listed);
+    this.aliases = table.size > 0 ? table : undefined;
+    for (const provider of listed) {
+      for (const type of listAt(provider, 'resourceTypes')) {
+        const name = `${textAt(provider, 'namespace')}/${textAt(type, 'resourceType')}`;
+        this.#versions.set(name.toLowerCase(), listAt(type, 'apiVersions').map(String));
+      }
+    }
+  }
+
+  /** The newest, previews included, as a compliance scan would use. The type is in lower case. */
+  apiVersionOf(type: string): string | undefined {
+    return this.#versions.get(type)?.toSorted().at(-1);
+  }
+}
+
+/** What an earlier run saved, however long ago. It makes no request. */
+export function cachedProviders(azure: Azure): Providers | undefined {
+  const saved = load(azure);
+  return saved && new Providers(saved.providers);
+}
+
+/** From the cache while that is under a week old. If Azure refuses, what the cache holds will do, or else nothing. */
+export async function readProviders({ azure, signal, report }: Pick<Site, 'azure' | 'signal' | 'report'>) {
+  const saved = load(azure);
+  const now = azure.clock.now();
+  if (saved && !azure.cache.refresh && now - saved.readAt < LONGEST_KEPT) return new Providers(saved.providers);
+  const query = { $expand: 'resourceTypes/aliases' };
+  try {
+    const listed = await azure.list({
+      path: '/providers',
+      apiVersion: azure.cloud.apiVersions.resourceGroup,
+      query,
+      signal,
+    });
+    const providers = listed.map(essentialsOf);
+    const { folder } = azure.cache;
+    if (folder) replaceCacheFile(join(folder, FILE_NAME), JSON.stringify({ readAt: now, providers }));
+    return new Providers(providers);
+  } catch (error) {
+    if (!(error instanceof AzureError)) throw error;
+    report({
+      severity: 'warning',
+      code: 'aliases-unread',
+      message: `Could not read the aliases, so ${saved ? 'the cached ones are used' : 'their paths are inferred'}: ${error.code}: ${error.message}`,
+    });
+    return new Providers(saved?.providers ?? []);
+  }
+}
+
+/** A saved answer of the providers route, or the output of `az provider list --expand resourceTypes/aliases`. */
+export function readAliasFile(path: string): AliasTable {
+  const remedy = 'Save one with `az provider list --expand resourceTypes/aliases > aliases.json`.';
+  let table: AliasTable;
+  try {
+    const bytes = readFileSync(path);
+    // Windows PowerShell redirects output as UTF-16.
+    table = new AliasTable(JSON.parse(new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : 'utf-8').decode(bytes)));
+  } catch (error) {
+    const message = `Could not read the aliases in ${path}: ${(error as Error).message}`;
+    throw new EdictError('bad-alias-file', message, { remedy, cause: error });
+  }
+  if (table.size > 0) return table;
+  throw new EdictError('bad-alias-file', `${path} holds no resource provider with aliases.`, { remedy });
+}
+
+function listAt(value: Json | undefined, key: string): readonly Json[] {
+  const list = getPath(value, key);
+  return isJsonArray(list) ? list : [];
+}
+
+function essentialsOf(provider: JsonObject): JsonObject {
+  const resourceTypes = listAt(provider, 'resourceTypes')
+    .filter(isJsonObject)
+    .map(({ resourceType, apiVersions, capabilities, aliases }) => ({
+      resourceType,
+      apiVersions,
+      capabilities,
+      aliases,
+    }));
+  return { namespace: provider.namespace, resourceTypes };
+}
+
+function load({ cache: { folder } }: Azure): { readAt: number; providers: readonly Json[] } | undefined {
+  try {
+    const saved = folder && JSON.parse(readFileSync(join(folder, FILE_NAME), 'utf8'));
+    return typeof saved?.readAt === 'number' && isJsonArray(saved.providers) ? saved : undefined;
+  } catch {
+    return undefined;
+  }
+}

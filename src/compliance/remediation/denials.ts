@@ -1,0 +1,49 @@
+// Azure refuses a deployment in the same words whether a role is missing or only not in force yet. The grants tell which.
+import { unlessRefused } from '../../azure/reading/outcomes.js';
+import { principalOf } from '../../model/objects.js';
+import type { Grants, HeldGrant, MissingRole } from '../grants.js';
+import type { Site } from '../site.js';
+import type { Job } from './job.js';
+import type { Fault } from './report.js';
+
+/** What the identity was refused, as far as the error says. */
+export interface Denial {
+  readonly action?: string;
+  readonly scope?: string;
+}
+
+const DENIED = /AuthorizationFailed|Forbidden|PrincipalNotFound|does not have (authorization|permission)/i;
+
+/** An error about a linked scope first names what is allowed, so the last action and scope are the ones that count. */
+export function denialIn({ code, message }: Fault): Denial | undefined {
+  if (!DENIED.test(`${code} ${message}`)) return undefined;
+  const last = (pattern: RegExp): string | undefined => [...message.matchAll(pattern)].at(-1)?.[1];
+  return { action: last(/action(?:\(s\))? '([^',]+)/gi), scope: last(/scope(?:\(s\))? '(\/[^',]+)/gi) };
+}
+
+export async function rolesOf(job: Job, grants: Grants): Promise<{ held: HeldGrant[]; missing: MissingRole[] }> {
+  const principalId = principalOf(job.assignment);
+  const [held, missing]: [HeldGrant[], MissingRole[]] = [[], []];
+  for (const { scope, role, neededBy } of job.needs) {
+    const holding = principalId === undefined ? undefined : await grants.holding(principalId, { scope, role });
+    if (holding?.status === 'held') held.push(holding.grant);
+    else if (holding?.status !== 'unread')
+      missing.push({ scope, role, roleName: await grants.nameOfRole(role, scope), neededBy });
+  }
+  return { held, missing };
+}
+
+/** When the newest grant that would allow what was denied was made. Undefined if there is none. */
+export async function grantedAt(site: Site, job: Job, grants: Grants, { action, scope }: Denial) {
+  const { held, missing } = await rolesOf(job, grants);
+  const reaches = (grant: { scope: string }): boolean =>
+    scope === undefined || site.tenant.live.tree.contains(grant.scope, scope);
+  if (missing.some(reaches)) return undefined;
+  const listed = (scope && (await unlessRefused(grants.at(scope)))) || [];
+  const own = listed.filter(({ principalId }) => principalId === principalOf(job.assignment));
+  const newestFirst = [...held.filter(reaches), ...own].sort((a, b) => b.grantedAt - a.grantedAt);
+  for (const grant of newestFirst) {
+    if (action === undefined || (await grants.mayAllow(grant, action))) return grant.grantedAt;
+  }
+  return undefined;
+}

@@ -1,0 +1,142 @@
+// What a run knows of one target.
+import { normalLocation } from '../../language/selectors.js';
+import type { Catalog } from '../../model/catalog.js';
+import { compareText } from '../../model/collections.js';
+import type { GrantNeed } from '../../model/desired.js';
+import { idKey, isBuiltIn, nameOf, resourceGroupOf } from '../../model/ids.js';
+import { sameText } from '../../model/json.js';
+import type { Assignment, PolicyObject } from '../../model/objects.js';
+import type { MissingRole } from '../grants.js';
+import { memberKey } from '../members.js';
+import { type Site, subscriptionsIn } from '../site.js';
+import type { Fault, RemediationOutcome, TaskSummary } from './report.js';
+import type { RemediationTarget } from './targets.js';
+
+const INEFFECTIVE: Fault = {
+  code: 'StillNonCompliant',
+  message:
+    'The deployment succeeded, yet the resource is not compliant: what the policy writes does not satisfy its own rule.',
+};
+
+/** Resources are held by `idKey`. */
+export class Job {
+  readonly target: RemediationTarget;
+  readonly assignment: Assignment;
+  readonly key: string;
+  readonly needs: readonly GrantNeed[];
+  /** The custom objects that decide what it does. */
+  readonly sources: readonly PolicyObject[];
+  /** When the latest of those was written. */
+  readonly changedAt: number;
+  /** The subscriptions and resource groups that a scan must cover. */
+  readonly places: readonly string[];
+
+  /** What the latest data shows to be non-compliant. */
+  nonCompliant = new Set<string>();
+  /** Those among them that only Edict's own evaluation shows. */
+  estimated = new Set<string>();
+  /** The subscriptions for which Azure has judged the assignment since it last changed. */
+  judged = new Set<string>();
+  /** Non-compliant resources in excluded scopes, which no task may reach. */
+  readonly spared = new Set<string>();
+  /** The ID of each resource that was ever found non-compliant. */
+  readonly found = new Map<string, string>();
+  /** Those that a task was asked to fix, and those for which a deployment then succeeded. */
+  readonly tried = new Set<string>();
+  readonly deployed = new Set<string>();
+  /** Those deployed since the last scan, which are taken to be fixed until one says otherwise. */
+  readonly unverified = new Set<string>();
+  readonly faults = new Map<string, Fault>();
+  readonly tasks = new Map<string, TaskSummary>();
+  missingRoles: readonly MissingRole[] = [];
+  /** How many more resources it may change. */
+  allowance: number;
+  readonly #site: Site;
+
+  constructor(site: Site, target: RemediationTarget, setting: JobSetting) {
+    const { assignment, catalog, needs, changedAt = 0 } = setting;
+    this.#site = site;
+    this.target = target;
+    this.assignment = assignment;
+    this.key = memberKey(target.assignmentId, target.referenceId);
+    this.needs = needs.filter(({ neededBy }) => neededBy.length === 0 || neededBy.includes(target.policy));
+    this.sources = sourcesOf(assignment, target, catalog);
+    this.changedAt = Math.max(changedAt, ...this.sources.map(writtenAt));
+    this.allowance = target.maxResources ?? Number.POSITIVE_INFINITY;
+    const places = target.scopes.flatMap((scope) => resourceGroupOf(idKey(scope)) ?? subscriptionsIn(site, scope));
+    this.places = places.filter((place) => !this.#isLeftOut(place));
+  }
+
+  get name(): string {
+    const { assignmentId, referenceId } = this.target;
+    return referenceId === undefined ? nameOf(assignmentId) : `${nameOf(assignmentId)}/${referenceId}`;
+  }
+
+  /** Whether a resource is within the target's bounds. */
+  concerns(resourceId: string, location: string): boolean {
+    const { scopes, locations } = this.target;
+    const { tree } = this.#site.tenant.live;
+    const isLocated = locations === undefined || locations.includes(normalLocation(location));
+    return isLocated && scopes.some((scope) => tree.contains(scope, resourceId)) && !this.#isLeftOut(resourceId);
+  }
+
+  note(resourceId: string): void {
+    this.nonCompliant.add(idKey(resourceId));
+    if (!this.found.has(idKey(resourceId))) this.found.set(idKey(resourceId), resourceId);
+  }
+
+  record(resourceId: string, fault: Fault | undefined): void {
+    const key = idKey(resourceId);
+    this.note(resourceId);
+    this.tried.add(key);
+    if (fault) this.faults.set(key, fault);
+    else {
+      this.faults.delete(key);
+      this.deployed.add(key);
+      this.unverified.add(key);
+    }
+  }
+
+  get left(): string[] {
+    return [...this.nonCompliant].filter((key) => !this.unverified.has(key)).sort(compareText);
+  }
+
+  get outcome(): RemediationOutcome {
+    const { left, missingRoles } = this;
+    const failures = left.flatMap((key) => {
+      const fault = this.faults.get(key) ?? (this.deployed.has(key) ? INEFFECTIVE : undefined);
+      return fault ? [{ resourceId: this.found.get(key) ?? key, ...fault }] : [];
+    });
+    const counts = { found: this.found.size, fixed: this.found.size - left.length, left: left.length };
+    const estimated = this.estimated.size > 0 || undefined;
+    return { ...this.target, ...counts, estimated, tasks: [...this.tasks.values()], failures, missingRoles };
+  }
+
+  #isLeftOut(scope: string): boolean {
+    const { tenant, isExcluded } = this.#site;
+    const { notScopes = [] } = this.assignment.properties;
+    return isExcluded(scope) || notScopes.some((notScope) => tenant.live.tree.contains(notScope, scope));
+  }
+}
+
+export interface JobSetting {
+  readonly assignment: Assignment;
+  readonly catalog: Catalog;
+  /** Those of the whole assignment. */
+  readonly needs: readonly GrantNeed[];
+  /** A change that the objects' own dates may not show, such as an exemption's removal. */
+  readonly changedAt?: number;
+}
+
+/** Milliseconds since the epoch; 0 if Azure does not say. */
+export function writtenAt({ systemData, properties: { metadata } }: PolicyObject): number {
+  return Date.parse(String(metadata?.updatedOn ?? metadata?.createdOn ?? systemData?.lastModifiedAt)) || 0;
+}
+
+function sourcesOf(assignment: Assignment, { referenceId }: RemediationTarget, catalog: Catalog): PolicyObject[] {
+  const policy = catalog(assignment.properties.policyDefinitionId, assignment.properties.definitionVersion)?.policy;
+  const members = policy?.kind === 'set' ? policy.properties.policyDefinitions : [];
+  const member = members.find((each) => sameText(each.policyDefinitionReferenceId, referenceId));
+  const definition = member && catalog(member.policyDefinitionId, member.definitionVersion)?.policy;
+  return [assignment, policy ?? [], definition ?? []].flat().filter(({ id }) => !isBuiltIn(id));
+}

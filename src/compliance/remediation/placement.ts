@@ -1,0 +1,46 @@
+// Where a member's tasks go: at its own scope if one task there will do, and otherwise further down.
+import { groupBy } from '../../model/collections.js';
+import { idKey, scopeOf } from '../../model/ids.js';
+import type { Site } from '../site.js';
+import type { Job } from './job.js';
+import { MOST_RESOURCES } from './tasks.js';
+
+export interface Part {
+  readonly scope: string;
+  /** By `idKey`. */
+  readonly resources: readonly string[];
+  /** The resource is the scope itself, and the task must name it to spare what lies beneath. */
+  readonly named?: boolean;
+}
+
+/** With a `ceiling`, no task lies above that scope. */
+export function partsOf(site: Site, job: Job, resources: readonly string[], ceiling?: string): Part[] {
+  const { tree } = site.tenant.live;
+  // A task reaches everything beneath its scope, so none may lie above a resource that is to be left alone.
+  const barred = new Set(
+    [...job.spared, ...tree.nodes.map(({ id }) => id).filter(site.isExcluded)].flatMap((id) => tree.lineage(id)),
+  );
+  const place = (scope: string, inside: readonly string[]): Part[] => {
+    if (inside.length <= MOST_RESOURCES && !barred.has(idKey(scope))) return [{ scope, resources: inside }];
+    const childHolding = (resource: string): string => {
+      const lineage = tree.lineage(resource);
+      return lineage[lineage.indexOf(idKey(scope)) - 1] ?? resource;
+    };
+    return [...groupBy(inside, childHolding)].flatMap(([child, beneath]) =>
+      child === idKey(scope)
+        ? [{ scope, resources: beneath, named: true }]
+        : place(tree.node(child)?.id ?? child, beneath),
+    );
+  };
+  return job.target.scopes.flatMap((scope) => {
+    const inside = resources.filter((resource) => tree.contains(scope, resource));
+    return inside.length > 0 ? place(ceiling && tree.contains(scope, ceiling) ? ceiling : scope, inside) : [];
+  });
+}
+
+/** The groups and subscriptions at which someone's task could be fixing these resources. */
+export function scopesAbove({ tenant: { live } }: Site, job: Job, resources: readonly string[]): string[] {
+  const above = new Set(resources.flatMap((resource) => live.tree.lineage(resource)));
+  const own = scopeOf(job.assignment.id);
+  return [own, ...[...above].filter((scope) => live.tree.node(scope) && live.tree.contains(own, scope))];
+}

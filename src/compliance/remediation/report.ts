@@ -1,0 +1,50 @@
+import type { MissingRole } from '../grants.js';
+import type { RemediationTarget } from './targets.js';
+
+export interface Fault {
+  readonly code: string;
+  readonly message: string;
+}
+
+export interface ResourceFailure extends Fault {
+  readonly resourceId: string;
+}
+
+export interface TaskSummary {
+  readonly id: string;
+  readonly scope: string;
+  /** As Azure last gave it. */
+  readonly state: string;
+  /** It was already running. */
+  readonly attached?: true;
+}
+
+export interface Counts {
+  /** The resources that were not compliant. */
+  readonly found: number;
+  readonly fixed: number;
+  /** Those that still are not, whether they failed or were not tried. */
+  readonly left: number;
+}
+
+export interface RemediationOutcome extends RemediationTarget, Counts {
+  /** Azure had no current data on some of them, so they were found by Edict's own evaluation. */
+  readonly estimated?: true;
+  readonly tasks: readonly TaskSummary[];
+  readonly failures: readonly ResourceFailure[];
+  readonly missingRoles: readonly MissingRole[];
+}
+
+export interface RemediationReport extends Counts {
+  /**
+   * - `complete`: nothing is left to fix.
+   * - `incomplete`: something is, or there is no telling.
+   * - `started`: the tasks run on in Azure, unwatched.
+   * - `planned`: a dry run.
+   */
+  readonly status: 'complete' | 'incomplete' | 'started' | 'planned' | 'declined' | 'interrupted';
+  /** How many members could deploy or modify. */
+  readonly checked: number;
+  /** One for each of those that had something to fix. */
+  readonly outcomes: readonly RemediationOutcome[];
+}

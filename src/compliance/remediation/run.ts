@@ -1,0 +1,115 @@
+// One run of remediation: find what there is to fix, fix it, and look again.
+import type { Catalog } from '../../model/catalog.js';
+import type { GrantNeed } from '../../model/desired.js';
+import { EdictError } from '../../model/diagnostics.js';
+import { idKey } from '../../model/ids.js';
+import { Grants } from '../grants.js';
+import { Needs } from '../needs.js';
+import type { Site } from '../site.js';
+import { rolesOf } from './denials.js';
+import { Fixing } from './fixing.js';
+import { Job } from './job.js';
+import { allEnded, Pacing } from './pacing.js';
+import type { RemediationReport } from './report.js';
+import { Survey } from './survey.js';
+import type { RemediationTarget } from './targets.js';
+
+export interface RunOptions {
+  /** Only say what would be fixed. Nothing is written, and no scan is started. */
+  readonly dryRun?: boolean;
+  /** With `false`, the tasks are started and left to run. */
+  readonly wait?: boolean;
+  /** With `false`, Azure's data is trusted wherever it has some, and a deployment that succeeds counts as a fix. */
+  readonly scan?: boolean;
+  /** Milliseconds after which to stop waiting. The default is six hours. */
+  readonly timeout?: number;
+  /** Asked before the first task starts, if there is anything to fix. */
+  readonly confirm?: (planned: RemediationReport) => boolean | Promise<boolean>;
+}
+
+export interface RunSetting {
+  /** It holds the targets' policies. Their assignments are in the tenant's `live`. */
+  readonly catalog: Catalog;
+  /** The roles that the project asks for. */
+  readonly declared: readonly GrantNeed[];
+  /** When the run's own changes were made, if it made any. */
+  readonly changedAt?: number;
+}
+
+const DEFAULT_TIMEOUT = 6 * 3_600_000;
+/** One fix may bring about a resource that needs another, but not without end. */
+const MOST_ROUNDS = 5;
+
+export async function runRemediation(
+  site: Site,
+  targets: readonly RemediationTarget[],
+  { catalog, declared, changedAt }: RunSetting,
+  options: RunOptions,
+): Promise<RemediationReport> {
+  const needs = new Needs(catalog, declared);
+  const jobs = targets.flatMap((target) => {
+    const assignment = site.tenant.live.objects.get(idKey(target.assignmentId));
+    if (assignment?.kind !== 'assignment') return [];
+    return [new Job(site, target, { assignment, catalog, needs: needs.of(assignment).grants, changedAt })];
+  });
+  let hasFailed = false;
+  const report: Site['report'] = (diagnostic) => {
+    hasFailed ||= diagnostic.severity === 'error';
+    site.report(diagnostic);
+  };
+  try {
+    const status = await work({ ...site, report }, jobs, options);
+    return reportOf(jobs, hasFailed ? 'incomplete' : status);
+  } catch (error) {
+    // What was done up to here is still worth telling.
+    if (site.signal.aborted) return reportOf(jobs, 'interrupted');
+    if (!(error instanceof EdictError)) throw error;
+    const message = error.name === 'AzureError' ? `${error.code}: ${error.message}` : error.message;
+    report({ severity: 'error', code: error.code, message, remedy: error.remedy });
+    return reportOf(jobs, 'incomplete');
+  }
+}
+
+async function work(site: Site, jobs: readonly Job[], options: RunOptions): Promise<RemediationReport['status']> {
+  const { dryRun = false, wait = true, scan = true, timeout = DEFAULT_TIMEOUT, confirm } = options;
+  const pacing = new Pacing(site, timeout);
+  const survey = new Survey(site, pacing, jobs);
+  await (dryRun || !wait ? survey.estimate() : survey.take(!scan));
+  const busy = jobs.filter(({ left }) => left.length > 0);
+  await checkRoles(site, jobs);
+  if (dryRun) return 'planned';
+  if (busy.length === 0) return 'complete';
+  if (confirm && !(await confirm(reportOf(jobs, 'planned')))) return 'declined';
+  const fixing = new Fixing(site, pacing);
+  if (!wait) {
+    await fixing.launch(busy);
+    return jobs.some(({ faults }) => faults.size > 0) ? 'incomplete' : 'started';
+  }
+  for (let round = 0; round < MOST_ROUNDS; round++) {
+    // A task that ran before a change had reached it deployed what was wanted before, so it gets a second turn.
+    const isDue = (job: Job, key: string): boolean =>
+      !job.tried.has(key) || (round === 1 && job.deployed.has(key) && pacing.isRecent(job.changedAt));
+    const due = jobs
+      .map((job) => ({ job, resources: job.left.filter((key) => isDue(job, key)) }))
+      .filter(({ job, resources }) => job.allowance > 0 && resources.length > 0);
+    if (due.length === 0) break;
+    await allEnded(due.map(({ job, resources }) => fixing.fix(job, resources)));
+    if (scan) await survey.verify();
+  }
+  await checkRoles(site, jobs);
+  return jobs.some(({ left }) => left.length > 0) ? 'incomplete' : 'complete';
+}
+
+async function checkRoles(site: Site, jobs: readonly Job[]): Promise<void> {
+  const grants = new Grants(site);
+  const check = async (job: Job): Promise<void> => {
+    job.missingRoles = job.left.length > 0 ? (await rolesOf(job, grants)).missing : [];
+  };
+  await allEnded(jobs.map(check));
+}
+
+function reportOf(jobs: readonly Job[], status: RemediationReport['status']): RemediationReport {
+  const outcomes = jobs.filter(({ found }) => found.size > 0).map(({ outcome }) => outcome);
+  const total = (key: 'found' | 'fixed' | 'left'): number => outcomes.reduce((sum, outcome) => sum + outcome[key], 0);
+  return { status, checked: jobs.length, found: total('found'), fixed: total('fixed'), left: total('left'), outcomes };
+}

@@ -1,0 +1,165 @@
+// Finding out what there is to fix.
+import { isScopeGone } from '../../azure/errors.js';
+import { AzureError } from '../../azure/index.js';
+import { unlessRefused } from '../../azure/reading/outcomes.js';
+import { groupBy, uniqueBy } from '../../model/collections.js';
+import { idKey } from '../../model/ids.js';
+import { isRemediating, memberKey } from '../members.js';
+import { type Site, subscriptionKeyOf } from '../site.js';
+import { POLICY_INSIGHTS, type State, statesAt } from '../states.js';
+import type { Job } from './job.js';
+import { allEnded, type Pacing } from './pacing.js';
+import { type Suspect, Witness } from './witness.js';
+
+export class Survey {
+  readonly #site: Site;
+  readonly #pacing: Pacing;
+  readonly #jobs: readonly Job[];
+  readonly #witness: Witness;
+  /** Those that Azure would not scan, and is not asked to again. */
+  readonly #refused = new Set<string>();
+
+  constructor(site: Site, pacing: Pacing, jobs: readonly Job[]) {
+    this.#site = site;
+    this.#pacing = pacing;
+    this.#jobs = jobs;
+    this.#witness = new Witness(site, pacing);
+  }
+
+  /** Scans every place or, with `trustsData`, those that have no data since the last change. */
+  async take(trustsData: boolean): Promise<void> {
+    const jobs = this.#jobs;
+    if (jobs.some((job) => this.#pacing.isRecent(job.changedAt)))
+      this.#site.progress('Waiting for the changes to spread');
+    await this.#witness.catchUp(jobs);
+    if (trustsData) await this.#read(jobs);
+    await this.#scanUntilCredible(jobs.flatMap(unjudgedPlaces));
+  }
+
+  /** Scans nothing: Azure's data as it stands, and Edict's own evaluation of what that does not cover. */
+  async estimate(): Promise<void> {
+    const judged = await this.#read(this.#jobs, { currentOnly: true });
+    const subscriptions = this.#jobs.flatMap(({ places }) => places).map(subscriptionKeyOf);
+    for (const { job, resourceId } of await this.#witness.suspects(this.#jobs, subscriptions)) {
+      if (judged.has(`${job.key} ${idKey(resourceId)}`)) continue;
+      job.note(resourceId);
+      job.estimated.add(idKey(resourceId));
+    }
+  }
+
+  /** A deployment may succeed and fix nothing, so what was changed is scanned again. */
+  async verify(): Promise<void> {
+    const placesOf = (job: Job, resources: Iterable<string>): string[] => {
+      const subscriptions = new Set([...resources].map(subscriptionKeyOf));
+      return job.places.filter((place) => subscriptions.has(subscriptionKeyOf(place)) && !this.#refused.has(place));
+    };
+    const untouched = (job: Job): string[] => [...job.tried].filter((key) => !job.deployed.has(key));
+    const awaited = new Map(this.#jobs.map((job) => [job, [...job.unverified]]));
+    let places = [...awaited].flatMap(([job, keys]) => placesOf(job, [...keys, ...untouched(job)]));
+    for (const wait = this.#pacing.begin('redo'); places.length > 0; await wait.pause()) {
+      const isLast = wait.elapsed() >= this.#pacing.grace;
+      await this.#scanUntilCredible(places);
+      places = [...awaited].flatMap(([job, keys]) =>
+        placesOf(
+          job,
+          keys.filter((key) => job.nonCompliant.has(key)),
+        ),
+      );
+      if (isLast || places.length === 0) break;
+    }
+    for (const job of this.#jobs) {
+      for (const key of job.unverified) if (placesOf(job, [key]).length > 0) job.unverified.delete(key);
+    }
+  }
+
+  async #scanUntilCredible(wanted: readonly string[]): Promise<void> {
+    let places = [...new Set(wanted)];
+    for (const wait = this.#pacing.begin('redo'); places.length > 0; await wait.pause()) {
+      this.#site.progress(`Scanning ${places.length === 1 ? places[0] : `${places.length} scopes`} for compliance`);
+      await allEnded(places.map((place) => this.#scan(place)));
+      const scanned = new Set(places);
+      const jobs = this.#jobs.filter((job) => job.places.some((place) => scanned.has(place)));
+      await this.#read(jobs);
+      const doubted = await this.#doubted(jobs, places);
+      places = places.filter((place) => doubted.has(subscriptionKeyOf(place)) && !this.#refused.has(place));
+      if (places.length === 0) return;
+      this.#site.progress("Azure's results do not show the latest changes yet");
+    }
+  }
+
+  /** The subscriptions in which a member that changed lately shows nothing to fix, although it has something. */
+  async #doubted(jobs: readonly Job[], places: readonly string[]): Promise<Set<string>> {
+    const recent = jobs.filter((job) => this.#pacing.isRecent(job.changedAt));
+    const busy = new Map(recent.map((job) => [job, new Set([...job.nonCompliant].map(subscriptionKeyOf))]));
+    const isQuiet = (job: Job, id: string): boolean => !busy.get(job)?.has(subscriptionKeyOf(id));
+    const quiet = new Set(recent.flatMap((job) => job.places.filter((place) => isQuiet(job, place))));
+    const subscriptions = places.filter((place) => quiet.has(place)).map(subscriptionKeyOf);
+    if (subscriptions.length === 0) return new Set();
+    const isOfInterest = ({ job, resourceId, isCertain }: Suspect): boolean =>
+      isQuiet(job, resourceId) && (isCertain || job.judged.size === 0);
+    const suspects = await unlessRefused(this.#witness.confirmed(recent, subscriptions, isOfInterest));
+    const unseen = recent.filter(({ judged }) => judged.size === 0).flatMap((job) => job.places);
+    return new Set((suspects?.map(({ resourceId }) => resourceId) ?? unseen).map(subscriptionKeyOf));
+  }
+
+  async #scan(place: string): Promise<void> {
+    const { azure, signal, report } = this.#site;
+    const path = `${place}/${POLICY_INSIGHTS.provider}/policyStates/latest/triggerEvaluation`;
+    try {
+      let answer = await azure.send({ method: 'POST', path, apiVersion: POLICY_INSIGHTS.apiVersion, signal });
+      const wait = this.#pacing.begin('poll');
+      for (let link = answer.headers.location; answer.status === 202 && link; link = answer.headers.location ?? link) {
+        await wait.pause(Number(answer.headers['retry-after']) * 1000 || 0);
+        answer = await azure.send({ link, signal });
+      }
+      this.#pacing.noteScan(wait.elapsed());
+    } catch (error) {
+      if (!(error instanceof AzureError)) throw error;
+      this.#refused.add(place);
+      if (isScopeGone(error)) return;
+      report({
+        severity: 'error',
+        code: 'scan-failed',
+        message: `Could not scan ${place}, so more may be left to fix there: ${error.code}: ${error.message}`,
+        remedy: error.remedy,
+      });
+    }
+  }
+
+  /** Replaces what the jobs know of Azure's data. Gives the key of each member and resource that it has judged. */
+  async #read(jobs: readonly Job[], { currentOnly = false } = {}): Promise<Set<string>> {
+    const judged = new Set<string>();
+    const readAssignment = async (siblings: readonly Job[]): Promise<void> => {
+      const { assignment } = siblings[0] as Job;
+      const states: State[] = [];
+      for (const scope of uniqueBy(
+        siblings.flatMap(({ target }) => target.scopes),
+        idKey,
+      )) {
+        for await (const state of statesAt(this.#site, scope, assignment.id)) states.push(state);
+      }
+      const byMember = groupBy(states, (state) => memberKey(state.assignmentId, state.referenceId));
+      const lastJudged = new Map<string, number>();
+      for (const { resourceId, judgedAt } of states) {
+        const subscription = subscriptionKeyOf(resourceId);
+        lastJudged.set(subscription, Math.max(judgedAt, lastJudged.get(subscription) ?? 0));
+      }
+      for (const job of siblings) {
+        job.judged = new Set([...lastJudged].filter(([, time]) => time >= job.changedAt).map(([key]) => key));
+        job.nonCompliant = new Set();
+        for (const { resourceId, location, state, effect, judgedAt } of byMember.get(job.key) ?? []) {
+          if (state === 'noncompliant' && this.#site.isExcluded(resourceId)) job.spared.add(idKey(resourceId));
+          if (!job.concerns(resourceId, location) || (currentOnly && judgedAt < job.changedAt)) continue;
+          if (currentOnly) judged.add(`${job.key} ${idKey(resourceId)}`);
+          if (state === 'noncompliant' && isRemediating(effect)) job.note(resourceId);
+        }
+      }
+    };
+    await allEnded([...groupBy(jobs, ({ assignment }) => assignment).values()].map(readAssignment));
+    return judged;
+  }
+}
+
+function unjudgedPlaces({ places, judged }: Job): string[] {
+  return places.filter((place) => !judged.has(subscriptionKeyOf(place)));
+}

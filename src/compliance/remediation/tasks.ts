@@ -1,0 +1,187 @@
+// Azure's remediation tasks: starting one, finding one that runs, and following it to its end.
+import { textAt } from '../../azure/errors.js';
+import { AzureError, type AzureRequest, isGone } from '../../azure/index.js';
+import { unlessRefused } from '../../azure/reading/outcomes.js';
+import { remember } from '../../model/collections.js';
+import { hashOf } from '../../model/hash.js';
+import { idKey } from '../../model/ids.js';
+import { getPath, isJsonArray, type Json, type JsonObject } from '../../model/json.js';
+import { memberKey } from '../members.js';
+import type { Site } from '../site.js';
+import { POLICY_INSIGHTS } from '../states.js';
+import type { Job } from './job.js';
+import type { Pacing } from './pacing.js';
+import type { Fault } from './report.js';
+
+/** Azure's limits: the resources of one task, those that it can name, and the tasks that a tenant runs at once. */
+export const MOST_RESOURCES = 50_000;
+export const MOST_NAMED = 100;
+export const MOST_RUNNING = 100;
+const MOST_PARALLEL_DEPLOYMENTS = 30;
+
+export interface Order {
+  readonly scope: string;
+  /** Left out, Azure would stop at 500. */
+  readonly count: number;
+  readonly resourceIds?: readonly string[];
+  /** Azure scans first. It can only at a subscription or below. */
+  readonly scans?: boolean;
+}
+
+export interface Task {
+  readonly id: string;
+  readonly scope: string;
+  readonly properties: JsonObject;
+  readonly attached?: true;
+}
+
+const ACTIVE = /^(Accepted|Evaluating|Running|Cancelling)$/i;
+const TOO_MANY = /TooMany|LimitExceeded|Quota|concurrent|maximum (allowed )?number|at (once|the same time)/i;
+const UNSEEN = /NotFound|not (be )?found|does not exist|reference ?id/i;
+const PROGRESS_EVERY = 10_000;
+
+export class Tasks {
+  readonly #site: Site;
+  readonly #pacing: Pacing;
+  readonly #lists = new Map<string, Promise<JsonObject[] | undefined>>();
+
+  constructor(site: Site, pacing: Pacing) {
+    this.#site = site;
+    this.#pacing = pacing;
+  }
+
+  /** Anyone's tasks for this member that were running at these scopes when the run first looked. */
+  async running(job: Job, scopes: readonly string[]): Promise<Task[]> {
+    const { azure } = this.#site;
+    const list = (scope: string) =>
+      remember(this.#lists, idKey(scope), () => unlessRefused(azure.list(this.#route(collectionAt(scope)))));
+    const tasks = (await Promise.all(scopes.map(list))).flatMap((bodies) => (bodies ?? []).map(taskFrom));
+    const isOfMember = ({ properties }: Task): boolean =>
+      memberKey(textAt(properties, 'policyAssignmentId') ?? '', textAt(properties, 'policyDefinitionReferenceId')) ===
+      job.key;
+    const unseen = tasks.filter((task) => isActive(task) && isOfMember(task) && !job.tasks.has(idKey(task.id)));
+    return [...new Map(unseen.map((task) => [idKey(task.id), { ...task, attached: true as const }])).values()];
+  }
+
+  /** A member has one name at each scope, so a task that another run has started is met and not doubled. */
+  async start(job: Job, order: Order): Promise<Task> {
+    const { azure, progress } = this.#site;
+    const name = `edict-${job.name.replace(/[^\w-]+/g, '-').slice(0, 60)}-${hashOf(job.key, 8)}`.toLowerCase();
+    const route = this.#route(`${collectionAt(order.scope)}/${name}`);
+    for (let wait = this.#pacing.begin('redo'), isFirst = true; ; isFirst = false) {
+      try {
+        return this.note(job, taskFrom((await azure.send({ ...route, method: 'PUT', body: bodyOf(job, order) })).body));
+      } catch (error) {
+        if (!(error instanceof AzureError)) throw error;
+        if (error.code === 'InvalidUpdateRemediationRequest') {
+          return this.note(job, { ...taskFrom((await azure.send(route)).body), attached: true });
+        }
+        const text = `${error.code} ${error.message}`;
+        const isFull = error.status === 429 || TOO_MANY.test(text);
+        if (!isFull && !(UNSEEN.test(text) && error.status !== 403 && this.#pacing.isRecent(job.changedAt)))
+          throw error;
+        if (isFirst)
+          progress(`${job.name}: waiting for ${isFull ? 'other tasks to end' : 'Azure to see the assignment'}`);
+      }
+      await wait.pause();
+    }
+  }
+
+  /** Waits for the end, and records how each resource fared. Gives their keys, and the task's own fault if it has one. */
+  async follow(job: Job, started: Task): Promise<{ resources: string[]; fault?: Fault }> {
+    const { azure, progress } = this.#site;
+    let task = this.note(job, started);
+    let shown = { text: '', at: Number.NEGATIVE_INFINITY };
+    for (const wait = this.#pacing.begin('poll'); isActive(task); ) {
+      await wait.pause();
+      const answer = await azure.send(this.#route(task.id)).catch((error: unknown) => {
+        if (!isGone(error) || wait.elapsed() > this.#pacing.grace) throw error;
+      });
+      const next = answer && taskFrom(answer.body);
+      // A stale answer may show the previous task of this name.
+      if (next && !(timeOf(next, 'lastUpdatedOn') < timeOf(started, 'createdOn')))
+        task = this.note(job, { ...task, ...next });
+      const text = progressOf(task);
+      if (text === shown.text || (isActive(task) && wait.elapsed() - shown.at < PROGRESS_EVERY)) continue;
+      shown = { text, at: wait.elapsed() };
+      progress(`${job.name}: ${text}`);
+    }
+    const rows = await azure.list({ ...this.#route(`${task.id}/listDeployments`), method: 'POST' });
+    const resources = rows.flatMap((row) => {
+      const resourceId = textAt(row, 'remediatedResourceId') ?? '';
+      if (!job.concerns(resourceId, textAt(row, 'resourceLocation') ?? '')) return [];
+      job.record(resourceId, faultOf(row));
+      return [idKey(resourceId)];
+    });
+    const state = stateOf(task);
+    const message = textAt(task.properties, 'statusMessage') ?? `The task ended as ${state}.`;
+    const isBroken = /^Cancel/i.test(state) || (/^Failed/i.test(state) && rows.length === 0);
+    return { resources, ...(isBroken && { fault: { code: `Task${state}`, message } }) };
+  }
+
+  /** Keeps the task's latest state for the report. */
+  note(job: Job, task: Task): Task {
+    const { id, scope, attached } = task;
+    job.tasks.set(idKey(id), { id, scope, state: stateOf(task), attached });
+    return task;
+  }
+
+  #route(path: string): AzureRequest {
+    return { path, apiVersion: POLICY_INSIGHTS.apiVersion, signal: this.#site.signal };
+  }
+}
+
+function collectionAt(scope: string): string {
+  return `${scope}/${POLICY_INSIGHTS.provider}/remediations`;
+}
+
+function bodyOf({ target }: Job, { count, resourceIds, scans }: Order): Json {
+  const filters = resourceIds ? { resourceIds } : target.locations && { locations: target.locations };
+  return {
+    properties: {
+      policyAssignmentId: target.assignmentId,
+      policyDefinitionReferenceId: target.referenceId,
+      resourceDiscoveryMode: scans ? 'ReEvaluateCompliance' : 'ExistingNonCompliant',
+      resourceCount: Math.min(count, MOST_RESOURCES),
+      parallelDeployments: MOST_PARALLEL_DEPLOYMENTS,
+      filters,
+    },
+  };
+}
+
+function taskFrom(body: Json | undefined): Task {
+  const id = textAt(body, 'id') ?? '';
+  const scope = id.replace(/\/providers\/Microsoft\.PolicyInsights\/remediations\/[^/]*$/i, '');
+  return { id, scope, properties: (getPath(body, 'properties') ?? {}) as JsonObject };
+}
+
+function stateOf({ properties }: Task): string {
+  return textAt(properties, 'provisioningState') ?? 'Accepted';
+}
+
+function isActive(task: Task): boolean {
+  return ACTIVE.test(stateOf(task));
+}
+
+function timeOf({ properties }: Task, key: string): number {
+  return Date.parse(textAt(properties, key) ?? '');
+}
+
+function progressOf(task: Task): string {
+  const count = (key: string): number => Number(getPath(task.properties, 'deploymentStatus', `${key}Deployments`) ?? 0);
+  if (count('total') === 0) return stateOf(task).toLowerCase();
+  return `${count('successful')} of ${count('total')} deployed${count('failed') > 0 ? `, ${count('failed')} failed` : ''}`;
+}
+
+/** The innermost errors say what went wrong; those around them only that something did. */
+function faultOf(row: JsonObject): Fault | undefined {
+  const status = textAt(row, 'status') ?? 'Unknown';
+  if (/^Succeeded$/i.test(status)) return undefined;
+  const causesOf = (error: Json | undefined): (Json | undefined)[] => {
+    const details = getPath(error, 'details');
+    return isJsonArray(details) && details.length > 0 ? details.flatMap(causesOf) : [error];
+  };
+  const causes = causesOf(getPath(row, 'error'));
+  const message = [...new Set(causes.flatMap((cause) => textAt(cause, 'message') ?? []))].join(' ');
+  return { code: textAt(causes[0], 'code') ?? status, message: message || `The deployment ended as ${status}.` };
+}
