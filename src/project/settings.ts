@@ -88,7 +88,7 @@ function checkEnvironment(name: string, entry: Located, findings: Findings): voi
   findings.error(entry, 'invalid-value', `An environment cannot be named "${name}".`, remedy);
 }
 
-function chooseEnvironment(environments: Located, wanted: string | undefined, findings: Findings): string | undefined {
+export function chooseEnvironment(environments: Located, wanted: string | undefined, findings: Findings): string | undefined {
   const all = isJsonObject(environments.value) ? environments.value : {};
   const names = Object.keys(all);
   if (names.length === 0) {
@@ -159,7 +159,7 @@ function environmentOf(
   };
 }
 
-function rootScope(written: string): string | undefined {
+export function rootScope(written: string): string | undefined {
   const text = written.trim().replace(/\/$/, '');
   if (/^[\w().-]+$/.test(text)) return managementGroupScope(text);
   const level = scopeLevel(text);
