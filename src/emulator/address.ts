@@ -38,6 +38,12 @@ export function addressOf(path: string): Address {
   return { id, spelledType, type: spelledType.toLowerCase(), name, parent, scope };
 }
 
+/** The IDs that hold this one by its path, nearest first. */
+export function pathAbove(id: string): string[] {
+  const { parent } = addressOf(id);
+  return parent === '' ? [] : [parent, ...pathAbove(parent)];
+}
+
 /** Whether `id` is `container` or lies inside it by its path. */
 export function liesWithin(id: string, container: string): boolean {
   return `${idKey(id)}/`.startsWith(`${idKey(container)}/`);

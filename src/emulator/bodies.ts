@@ -14,6 +14,8 @@ export const TYPES = {
   resourceGroup: 'microsoft.resources/subscriptions/resourcegroups',
   userIdentity: 'microsoft.managedidentity/userassignedidentities',
   remediation: 'microsoft.policyinsights/remediations',
+  remediationRow: 'microsoft.policyinsights/remediations/deployments',
+  policyState: 'microsoft.policyinsights/policystates',
 } as const;
 
 export type Identity = {
@@ -125,6 +127,20 @@ export type RoleProperties = {
   readonly assignableScopes?: readonly string[];
 };
 
+export type RemediationProperties = {
+  readonly policyAssignmentId?: string;
+  readonly policyDefinitionReferenceId?: string;
+  readonly resourceDiscoveryMode?: string;
+  readonly filters?: { readonly locations?: readonly string[]; readonly resourceIds?: readonly string[] };
+  readonly resourceCount?: number;
+  readonly parallelDeployments?: number;
+  readonly failureThreshold?: { readonly percentage?: number };
+  readonly provisioningState?: string;
+  readonly statusMessage?: string;
+  readonly correlationId?: string;
+  readonly deploymentStatus?: Readonly<Record<`${'total' | 'successful' | 'failed'}Deployments`, number>>;
+};
+
 /** A management group or subscription as stored; the routes give each its public shape. */
 export type NodeProperties = { readonly displayName: string; readonly parent?: string; readonly state?: string };
 
@@ -133,6 +149,9 @@ export type Assignment = Body<AssignmentProperties>;
 export type Exemption = Body<ExemptionProperties>;
 export type Grant = Body<GrantProperties>;
 export type Role = Body<RoleProperties>;
+export type Remediation = Body<RemediationProperties>;
+/** Its `properties` are one row of a task's `listDeployments`. */
+export type RemediationRow = Body<JsonObject & { readonly remediatedResourceId: string; readonly status: string }>;
 export type TreeNode = Body<NodeProperties>;
 
 export function typeOf(body: { readonly type: string }): string {

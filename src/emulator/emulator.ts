@@ -4,12 +4,14 @@ import { type Assignment, type Body, type Exemption, type Grant, type Policy, ty
 import { Gateway } from './gateway.js';
 import { changedNode, groupNode, removalOf } from './hierarchy.js';
 import type { EmulatorOptions } from './options.js';
+import { activeRemediations, startRemediation } from './policy/remediation.js';
 import { nodeAt } from './routes/tree.js';
+import { type Services, servicesOf } from './services.js';
 import { readBuiltIns } from './state/built-in-folder.js';
 import { addBuiltIn, restoreSaved, seed } from './state/seed.js';
 import { STAND_INS } from './state/stand-ins.js';
 import { shelf } from './state/store.js';
-import { World } from './state/world.js';
+import { type Change, World } from './state/world.js';
 import { checkTenant, DEFAULT_TENANT_ID } from './tenant-file.js';
 
 /** The true state, without built-ins. The bodies are the emulator's own: read them, and change nothing. */
@@ -24,13 +26,15 @@ export interface Snapshot {
 
 /** A local Azure. Everything but `fetch` and `close` is for tests, and goes round Azure's rules. */
 export class Emulator {
+  readonly #services: Services;
   readonly #world: World;
   readonly #gateway: Gateway;
   #closed = false;
 
-  constructor(world: World) {
-    this.#world = world;
-    this.#gateway = new Gateway(world);
+  constructor(services: Services) {
+    this.#services = services;
+    this.#world = services.world;
+    this.#gateway = new Gateway(services);
   }
 
   get tenantId(): string {
@@ -47,20 +51,25 @@ export class Emulator {
   }
 
   snapshot(): Snapshot {
-    const { current } = this.#world;
+    const { current, agenda } = this.#world;
     const all = <T extends Body>(type: string): T[] => current.list<T>(shelf.ofType(type));
-    return {
+    return agenda.attend(() => ({
       definitions: all(TYPES.definition),
       sets: all(TYPES.set),
       assignments: all(TYPES.assignment),
       exemptions: all<Exemption>(TYPES.exemption).map((body) => ({ ...body, attached: current.isAttached(body) })),
       grants: all(TYPES.grant),
-    };
+    }));
   }
 
   /** The true body of any object, resource or built-in. */
   get(id: string): Body | undefined {
-    return this.#world.current.get(id);
+    return this.#world.agenda.attend(() => this.#world.current.get(id));
+  }
+
+  /** The true bodies of a type, such as `Microsoft.PolicyInsights/remediations`. */
+  list(type: string): Body[] {
+    return this.#world.agenda.attend(() => this.#world.current.list(shelf.ofType(type.toLowerCase())));
   }
 
   /** The lower-case IDs of a scope and of everything above it, nearest first. */
@@ -70,36 +79,49 @@ export class Emulator {
 
   /** Ends Resource Graph's staleness and drops its ghosts. */
   catchUpGraph(): void {
-    this.#world.store.catchUpGraph();
+    this.#world.agenda.attend(() => this.#world.store.catchUpGraph());
+  }
+
+  /** Evaluates everything at once, as Azure's daily cycle does. */
+  catchUpCompliance(): void {
+    this.#world.agenda.attend(() => this.#services.compliance.completeCycle());
   }
 
   /** The version is `properties.version`. Earlier versions stay readable. */
   publishBuiltIn(body: JsonObject & { readonly id: string }): void {
-    addBuiltIn(this.#world, body);
+    this.#world.agenda.attend(() => {
+      addBuiltIn(this.#world, body);
+      this.#services.evaluation.reset();
+      this.#services.compliance.awaitCycle();
+    });
   }
 
   /** For `lag`, an assignment here of a definition from above is refused as out of scope. */
   addManagementGroup(name: string, parent: string, lag?: number): void {
     const body = groupNode(name, this.#group(parent).name);
-    this.#world.commit([{ id: body.id, body, lag }]);
+    this.#commit(() => [{ id: body.id, body, lag }]);
   }
 
   setSubscriptionState(subscription: string, state: string): void {
-    this.#world.commit([changedNode(this.#subscription(subscription), { state })]);
+    this.#commit(() => [changedNode(this.#subscription(subscription), { state })]);
   }
 
   moveSubscription(subscription: string, parent: string): void {
-    this.#world.commit([changedNode(this.#subscription(subscription), { parent: this.#group(parent).id })]);
+    this.#commit(() => [changedNode(this.#subscription(subscription), { parent: this.#group(parent).id })]);
   }
 
   /** Its policy objects stay in Resource Graph as ghosts. */
   removeSubscription(subscription: string): void {
-    this.#world.commit(removalOf(this.#world.current, this.#subscription(subscription), 'always'));
+    this.#commit(() => removalOf(this.#world.current, this.#subscription(subscription), 'always'));
   }
 
   /** Its policy objects stay in Resource Graph as ghosts. */
   deleteResourceGroup(id: string): void {
-    this.#world.commit(removalOf(this.#world.current, nodeAt(this.#world, id), 'always'));
+    this.#commit(() => removalOf(this.#world.current, nodeAt(this.#world, id), 'always'));
+  }
+
+  #commit(changes: () => readonly Change[]): void {
+    this.#world.agenda.attend(() => this.#world.commit(changes()));
   }
 
   #group(nameOrId: string): TreeNode {
@@ -119,5 +141,7 @@ export async function createEmulator(options: EmulatorOptions): Promise<Emulator
   }
   seed(world);
   if (options.dataDirectory !== undefined) restoreSaved(world, options.dataDirectory);
-  return new Emulator(world);
+  const services = servicesOf(world);
+  for (const task of activeRemediations(world)) startRemediation(services, task);
+  return new Emulator(services);
 }

@@ -7,6 +7,7 @@ import type { Interception, SeenRequest } from './options.js';
 import type { Answer } from './routes/call.js';
 import { route } from './routes/router.js';
 import { answerSignIn } from './routes/sign-in.js';
+import type { Services } from './services.js';
 import type { World } from './state/world.js';
 import { Throttle } from './throttle.js';
 
@@ -44,13 +45,15 @@ function responseOf({ status, body, headers }: Answer, request: Request): Respon
 
 /** What stands between the network and the routes: latency, tokens, throttling and the faults that tests ask for. */
 export class Gateway {
+  readonly #services: Services;
   readonly #world: World;
   readonly #throttle: Throttle | undefined;
   readonly #flapped = new Set<string>();
 
-  constructor(world: World) {
-    const { throttle } = world.options;
-    this.#world = world;
+  constructor(services: Services) {
+    const { throttle } = services.world.options;
+    this.#services = services;
+    this.#world = services.world;
     this.#throttle = throttle ? new Throttle(throttle === true ? {} : throttle) : undefined;
   }
 
@@ -81,7 +84,7 @@ export class Gateway {
       }
       const open = answerSignIn(world, seen.method, seen.id, seen.url);
       if (!open) headers = this.#admit(request, seen);
-      answer = open ?? this.#route(seen, text);
+      answer = open ?? world.agenda.attend(() => this.#route(seen, text));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       const { status, code, message, extras } = error;
@@ -109,7 +112,7 @@ export class Gateway {
     if (text !== '' && body === undefined) refuse('InvalidRequestContent', 'The request content is not valid JSON.');
     const stale = method === 'GET' && this.#world.options.flappingGets === true && this.#flap(idKey(id));
     return route(method, {
-      world: this.#world,
+      ...this.#services,
       address: addressOf(id),
       url,
       body,

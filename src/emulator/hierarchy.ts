@@ -1,4 +1,5 @@
 import { managementGroupScope, subscriptionOf, subscriptionScope } from '../model/ids.js';
+import type { JsonObject } from '../model/json.js';
 import { liesWithin } from './address.js';
 import { type Body, type TreeNode, TYPES, typeOf } from './bodies.js';
 import { shelf } from './state/store.js';
@@ -14,6 +15,11 @@ export function groupNode(name: string, parent: string | undefined, displayName 
 export function subscriptionNode(guid: string, parent: string, displayName = guid, state = 'Enabled'): TreeNode {
   const properties = { displayName, parent: managementGroupScope(parent), state };
   return { id: subscriptionScope(guid), name: guid, type: 'Microsoft.Resources/subscriptions', properties };
+}
+
+export function subscriptionBody(tenantId: string, { id, name, tags, properties }: TreeNode): JsonObject {
+  const { displayName, state } = properties;
+  return { id, subscriptionId: name, tenantId, displayName, state, tags, authorizationSource: 'RoleBased' };
 }
 
 export function changedNode(node: TreeNode, changes: Partial<TreeNode['properties']>): Change {
@@ -40,6 +46,14 @@ export function removalOf(view: View, { id }: Body, ghost: Change['ghost']): Cha
   return nearby
     .filter((body) => liesWithin(body.id, id))
     .map((body) => ({ id: body.id, ghost: mayHaunt(body) ? ghost : undefined }));
+}
+
+/** What lists of resources and Resource Graph hold: no scopes, no extensions, and no children without a location. */
+export function isTracked(body: Body): boolean {
+  const type = typeOf(body);
+  if (/^microsoft\.(authorization|policyinsights|management)\/|\/diagnosticsettings$/.test(type)) return false;
+  const isOwn = body.id.toLowerCase().split('/providers/').length === 2;
+  return isOwn && (body.location !== undefined || type.split('/').length === 2);
 }
 
 export function isGroup(body: Body): boolean {

@@ -55,6 +55,16 @@ export interface EmulatorOptions {
 
   /** Resource Graph's own lag; the default is that of the write. */
   readonly graphLag?: Lag;
+  /** Milliseconds until a change of policy is evaluated unasked. By default none without lag, and a day with it. */
+  readonly complianceDelay?: number;
+  /** Milliseconds that an on-demand scan takes. By default the lag. */
+  readonly scanDuration?: number;
+  /** Milliseconds until a new role assignment is in force. By default twice the lag. */
+  readonly roleDelay?: number;
+  /** Milliseconds that each batch of a remediation's deployments takes. By default a hundredth of the lag. */
+  readonly deploymentDuration?: number;
+  /** The most remediations that can be active at once. */
+  readonly maxRemediations?: number;
   /** The most rows on a page of any list or query. */
   readonly pageSize?: number;
   /** The most bytes in an answer of Resource Graph. */

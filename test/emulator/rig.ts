@@ -61,9 +61,9 @@ export const grant = (principalId, roleDefinitionId = CONTRIBUTOR, more = {}) =>
 export const WITH_IDENTITY = { identity: { type: 'SystemAssigned' }, location: 'westeurope' };
 
 /** An emulator on a virtual clock, and a small client for it. */
-export async function rig({ resources, ...options } = {}) {
+export async function rig({ resources, providers, ...options } = {}) {
   const clock = options.clock ?? new VirtualClock();
-  const emulator = await createEmulator({ tenant: tenantWith(resources), ...options, clock });
+  const emulator = await createEmulator({ tenant: { ...tenantWith(resources), providers }, ...options, clock });
   async function send(method, path, body) {
     const url = new URL(path, 'http://127.0.0.1');
     url.searchParams.set('api-version', '2025-03-01');

@@ -1,6 +1,8 @@
+import { groupBy } from '../../model/collections.js';
 import { isJsonArray, isJsonObject, type Json } from '../../model/json.js';
-import { parseScalar, type Row, type Scalar, textOf } from './scalar.js';
-import { badQuery, Tokens } from './tokens.js';
+import type { Tokens } from '../tokens.js';
+import { admitsType, parseScalar, type Row, type Scalar, textOf } from './scalar.js';
+import { badQuery, tokensOf } from './tokens.js';
 
 /** Resource Graph's default for `mv-expand`, and its most (docs: query-language). */
 const EXPANSION = { usual: 128, most: 2000 };
@@ -8,9 +10,11 @@ const EXPANSION = { usual: 128, most: 2000 };
 interface Stage {
   readonly columns: readonly string[];
   readonly run: (rows: readonly Row[]) => readonly Row[];
+  /** Only a filter has this. It is false if no row of the type can pass. */
+  readonly admits?: (type: string) => boolean;
 }
 
-export interface Query extends Stage {
+export interface Query extends Required<Stage> {
   /** In lower case. */
   readonly table: string;
   /** Whether it has `take` or `limit`, which rule paging out. */
@@ -19,9 +23,16 @@ export interface Query extends Stage {
 
 type Operator = (tokens: Tokens, columns: readonly string[]) => Stage;
 
+/** The name before an equals sign, if there is one. */
+function parseLabel(tokens: Tokens): string | undefined {
+  if (tokens.peek(1) !== '=') return undefined;
+  const label = tokens.name();
+  tokens.expect('=');
+  return label;
+}
+
 function parseColumn(tokens: Tokens, columns: readonly string[], position = 0): Scalar & { readonly name: string } {
-  const given = tokens.peek(1) === '=' ? tokens.name() : undefined;
-  if (given !== undefined) tokens.expect('=');
+  const given = parseLabel(tokens);
   const scalar = parseScalar(tokens, columns);
   return { ...scalar, name: given ?? scalar.name ?? `Column${position + 1}` };
 }
@@ -85,13 +96,66 @@ const take: Operator = (tokens, columns) => {
 
 const where: Operator = (tokens, columns) => {
   const condition = parseScalar(tokens, columns);
-  return { columns, run: (rows) => rows.filter((row) => condition.of(row) === true) };
+  const admits = (type: string): boolean => admitsType(condition, type);
+  return { columns, admits, run: (rows) => rows.filter((row) => condition.of(row) === true) };
+};
+
+const projectAway: Operator = (tokens, columns) => {
+  const dropped = tokens.list(() => tokens.name());
+  const kept = columns.filter((name) => !dropped.includes(name));
+  return { columns: kept, run: (rows) => rows.map((row) => Object.fromEntries(kept.map((name) => [name, row[name]]))) };
+};
+
+const AGGREGATES = new Map<string, (values: readonly Json[]) => Json>([
+  ['count', (values) => values.length],
+  ['countif', (values) => values.filter((value) => value === true).length],
+  ['dcount', (values) => new Set(values.map(textOf)).size],
+  ['sum', (values) => values.reduce((total: number, value) => total + Number(value), 0)],
+  ['min', (values) => values.toSorted(compare)[0] ?? null],
+  ['max', (values) => values.toSorted(compare).at(-1) ?? null],
+]);
+
+function parseAggregate(tokens: Tokens, columns: readonly string[]) {
+  const given = parseLabel(tokens);
+  const name = tokens.name();
+  const aggregate = AGGREGATES.get(name) ?? badQuery(`The emulator does not know the aggregation '${name}'.`);
+  tokens.expect('(');
+  const argument = name === 'count' ? undefined : parseScalar(tokens, columns);
+  tokens.expect(')');
+  const of = (rows: readonly Row[]): Json => aggregate(rows.map((row) => argument?.of(row) ?? null));
+  return { name: given ?? `${name}_${argument?.name ?? ''}`, of };
+}
+
+function grouping(keys: Stage, aggregates: readonly ReturnType<typeof parseAggregate>[]): Stage {
+  const run = (rows: readonly Row[]): Row[] => {
+    const keyed = keys.run(rows);
+    if (keyed.some((row) => Object.values(row).some((value) => typeof value === 'object'))) {
+      badQuery("A group key is of type 'dynamic'. Use an explicit cast, such as tostring().");
+    }
+    const groups = [...groupBy(rows.keys(), (index) => JSON.stringify(keyed[index])).values()];
+    return (keys.columns.length === 0 ? [[...rows.keys()]] : groups).map((indexes) => {
+      const members = indexes.map((index) => rows[index] ?? {});
+      return {
+        ...keyed[indexes[0] ?? 0],
+        ...Object.fromEntries(aggregates.map(({ name, of }) => [name, of(members)])),
+      };
+    });
+  };
+  return { columns: [...keys.columns, ...aggregates.map(({ name }) => name)], run };
+}
+
+const summarize: Operator = (tokens, columns) => {
+  const aggregates = tokens.peek() === 'by' ? [] : tokens.list(() => parseAggregate(tokens, columns));
+  return grouping(tokens.accept('by') ? computing(false)(tokens, columns) : { columns: [], run: () => [] }, aggregates);
 };
 
 const OPERATORS = new Map<string, Operator>([
   ['where', where],
   ['project', computing(false)],
   ['extend', computing(true)],
+  ['project-away', projectAway],
+  ['summarize', summarize],
+  ['distinct', (tokens, columns) => grouping(computing(false)(tokens, columns), [])],
   ['order', order],
   ['sort', order],
   ['mv-expand', expand],
@@ -102,7 +166,7 @@ const OPERATORS = new Map<string, Operator>([
 
 /** Compiles a query over a table that has these columns. */
 export function parseQuery(text: string, tableColumns: readonly string[]): Query {
-  const tokens = new Tokens(text);
+  const tokens = tokensOf(text);
   const table = tokens.name().toLowerCase();
   const stages: Stage[] = [];
   let columns = tableColumns;
@@ -116,5 +180,8 @@ export function parseQuery(text: string, tableColumns: readonly string[]): Query
     columns = stage.columns;
     limited ||= operator === take;
   }
-  return { table, columns, limited, run: (rows) => stages.reduce((result, stage) => stage.run(result), rows) };
+  const firstOther = stages.findIndex((stage) => stage.admits === undefined);
+  const filters = firstOther < 0 ? stages : stages.slice(0, firstOther);
+  const admits = (type: string): boolean => filters.every((stage) => stage.admits?.(type));
+  return { table, columns, limited, admits, run: (rows) => stages.reduce((result, stage) => stage.run(result), rows) };
 }

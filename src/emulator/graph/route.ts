@@ -57,9 +57,9 @@ function resultOf(call: Call, query: Query): readonly Row[] {
   const scopes = scopesOf(call);
   const takesFilter = query.table === 'policyresources' || query.table === 'authorizationresources';
   const filter = String((takesFilter && getPath(body, 'options', 'authorizationScopeFilter')) || 'AtScopeAndBelow');
-  const key = JSON.stringify([getPath(body, 'query'), scopes, filter, world.edition]);
+  const key = JSON.stringify([getPath(body, 'query'), scopes, filter, world.edition, call.compliance.graphEdition]);
   const known = results.get(world) ?? new Map<string, readonly Row[]>();
-  const reached = (): Placed[] => rowsOf(world, query.table).filter(reachTest(world, scopes, filter));
+  const reached = (): Placed[] => rowsOf(call, query).filter(reachTest(world, scopes, filter));
   const rows = known.get(key) ?? query.run(reached().map(({ row }) => row));
   if (known.size >= REMEMBERED_RESULTS) known.clear();
   results.set(world, known.set(key, rows));

@@ -1,5 +1,6 @@
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../model/json.js';
-import { badQuery, stringIn, type Tokens } from './tokens.js';
+import type { Tokens } from '../tokens.js';
+import { badQuery, stringIn } from './tokens.js';
 
 export type Row = JsonObject;
 
@@ -7,6 +8,10 @@ export interface Scalar {
   /** The column name that it gets when none is given. */
   readonly name?: string;
   readonly constant?: true;
+  /** Set when it reads no column but `type`. */
+  readonly byType?: boolean;
+  /** For a condition: false if no row of this type can meet it. */
+  readonly admits?: (type: string) => boolean;
   readonly of: (row: Row) => Json;
 }
 
@@ -53,6 +58,8 @@ const FUNCTIONS = new Map<string, (value: Json) => Json>([
   ['not', (value) => value !== true],
   ['tostring', textOf],
   ['tolower', lower],
+  ['toupper', (value) => textOf(value).toUpperCase()],
+  ['array_length', (value) => (isJsonArray(value) ? value.length : null)],
   ['strlen', (value) => textOf(value).length],
   ['isempty', (value) => textOf(value) === ''],
   ['isnotempty', (value) => textOf(value) !== ''],
@@ -67,7 +74,7 @@ function memberOf(value: Json, key: Json): Json {
 }
 
 function constant(value: Json): Scalar {
-  return { constant: true, of: () => value };
+  return { constant: true, byType: true, of: () => value };
 }
 
 function parseAtom(tokens: Tokens, columns: readonly string[]): Scalar {
@@ -79,12 +86,12 @@ function parseAtom(tokens: Tokens, columns: readonly string[]): Scalar {
     const apply = token === '(' ? undefined : (FUNCTIONS.get(token) ?? badQuery(`Unknown function '${token}'.`));
     const inner = parseScalar(tokens, columns);
     tokens.expect(')');
-    return apply ? { name: inner.name, of: (row) => apply(inner.of(row)) } : inner;
+    return apply ? { name: inner.name, byType: inner.byType, of: (row) => apply(inner.of(row)) } : inner;
   }
   const name = token === '[' ? stringIn(tokens.next()) : token;
   if (token === '[') tokens.expect(']');
   if (name === undefined || !columns.includes(name)) badQuery(`Failed to resolve scalar expression named '${name}'.`);
-  return { name, of: (row) => memberOf(row, name) };
+  return { name, byType: name === 'type', of: (row) => memberOf(row, name) };
 }
 
 function parsePath(tokens: Tokens, columns: readonly string[]): Scalar {
@@ -107,7 +114,7 @@ function parseMembership(tokens: Tokens, columns: readonly string[], left: Scala
   tokens.expect(')');
   if (!items.every((item) => item.constant)) badQuery(`The list of '${operator}' must hold literals.`);
   const listed = new Set(items.map((item) => fold(item.of({}))));
-  return { of: (row) => listed.has(fold(left.of(row))) !== operator.startsWith('!') };
+  return { byType: left.byType, of: (row) => listed.has(fold(left.of(row))) !== operator.startsWith('!') };
 }
 
 function parseComparison(tokens: Tokens, columns: readonly string[]): Scalar {
@@ -117,15 +124,21 @@ function parseComparison(tokens: Tokens, columns: readonly string[]): Scalar {
   if (test === undefined) return left;
   tokens.next();
   const right = parsePath(tokens, columns);
-  return { of: (row) => test(left.of(row), right.of(row)) };
+  return { byType: left.byType && right.byType, of: (row) => test(left.of(row), right.of(row)) };
+}
+
+export function admitsType(condition: Scalar, type: string): boolean {
+  return condition.byType ? condition.of({ type }) === true : (condition.admits?.(type) ?? true);
 }
 
 function parseJoined(tokens: Tokens, word: 'and' | 'or', parsePart: () => Scalar): Scalar {
-  const first = parsePart();
-  const parts = [first];
-  while (tokens.accept(word)) parts.push(parsePart());
+  const parts = tokens.list(parsePart, word);
   const method = word === 'and' ? 'every' : 'some';
-  return parts.length === 1 ? first : { of: (row) => parts[method]((part) => part.of(row) === true) };
+  if (parts.length === 1 && parts[0]) return parts[0];
+  return {
+    admits: (type) => parts[method]((part) => admitsType(part, type)),
+    of: (row) => parts[method]((part) => part.of(row) === true),
+  };
 }
 
 /** Reads one expression over rows that have these columns. */

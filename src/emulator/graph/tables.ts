@@ -1,11 +1,15 @@
-import { nameOf, resourceGroupOf, roleGuid, subscriptionOf } from '../../model/ids.js';
+import { createHash } from 'node:crypto';
+import { remember } from '../../model/collections.js';
+import { managementGroupScope, nameOf, resourceGroupOf, roleGuid, subscriptionOf } from '../../model/ids.js';
 import type { JsonObject } from '../../model/json.js';
 import { addressOf } from '../address.js';
-import { type Body, type Grant, type TreeNode, TYPES } from '../bodies.js';
-import { ancestorsOf, isGroup, nameAndDisplayName } from '../hierarchy.js';
-import { isPlainResource } from '../routes/lists.js';
+import { type Body, type Grant, type TreeNode, TYPES, typeOf } from '../bodies.js';
+import { ancestorsOf, isGroup, isTracked, nameAndDisplayName } from '../hierarchy.js';
+import { type PolicyState, stateKey } from '../policy/states.js';
+import type { Services } from '../services.js';
 import { shelf } from '../state/store.js';
 import type { World } from '../state/world.js';
+import type { Query } from './query.js';
 import type { Row } from './scalar.js';
 import { badQuery } from './tokens.js';
 
@@ -47,9 +51,7 @@ function place(world: World, body: Body, properties: JsonObject = body.propertie
 }
 
 function placeOnce(world: World, body: Body): Placed {
-  const placed = placedBodies.get(body) ?? place(world, body);
-  placedBodies.set(body, placed);
-  return placed;
+  return remember(placedBodies, body, () => place(world, body));
 }
 
 function placeNode(world: World, node: TreeNode): Placed {
@@ -64,20 +66,34 @@ function placeNode(world: World, node: TreeNode): Placed {
 /** Here a role's ID never carries a subscription. */
 function placeGrant(world: World, grant: Grant): Placed {
   const role = `/providers/Microsoft.Authorization/RoleDefinitions/${roleGuid(grant.properties.roleDefinitionId ?? '')}`;
-  return place(world, grant, { ...grant.properties, roleDefinitionId: role });
+  return remember(placedBodies, grant, () => place(world, grant, { ...grant.properties, roleDefinitionId: role }));
 }
 
-/** Every row of a table, as far as Resource Graph has caught up. */
-export function rowsOf(world: World, table: string): Placed[] {
+const placedStates = new WeakMap<PolicyState, Placed>();
+
+function placeState(world: World, state: PolicyState): Placed {
+  return remember(placedStates, state, () => {
+    const name = createHash('sha256').update(stateKey(state)).digest('hex').slice(0, 32);
+    const id = `${state.resourceId}/providers/microsoft.policyinsights/policystates/${name}`;
+    return place(world, { id, name, type: TYPES.policyState, location: state.resourceLocation, properties: state });
+  });
+}
+
+/** The rows of a table that a query may select, as far as Resource Graph has caught up. */
+export function rowsOf({ world, compliance }: Services, { table, admits }: Query): Placed[] {
   const listed = <T extends Body>(...types: string[]): T[] =>
-    types.flatMap((type) => [
-      ...(world.builtIns.list(type) as Body[] as T[]),
-      ...world.graph.list<T>(shelf.ofType(type)),
-    ]);
+    types
+      .filter(admits)
+      .flatMap((type) => [...(world.builtIns.list(type) as Body[] as T[]), ...world.graph.list<T>(shelf.ofType(type))]);
   const plain = (bodies: readonly Body[]): Placed[] => bodies.map((body) => placeOnce(world, body));
   switch (table) {
-    case 'policyresources':
-      return plain(listed(TYPES.definition, TYPES.set, TYPES.assignment, TYPES.exemption));
+    case 'policyresources': {
+      const objects = plain(listed(TYPES.definition, TYPES.set, TYPES.assignment, TYPES.exemption));
+      const states = admits(TYPES.policyState)
+        ? compliance.statesAt(managementGroupScope(world.tenantId), 'graph')
+        : [];
+      return [...objects, ...states.map((state) => placeState(world, state))];
+    }
     case 'authorizationresources':
       return [...listed<Grant>(TYPES.grant).map((grant) => placeGrant(world, grant)), ...plain(listed(TYPES.role))];
     case 'resourcecontainers': {
@@ -85,7 +101,7 @@ export function rowsOf(world: World, table: string): Placed[] {
       return [...nodes, ...plain(listed(TYPES.resourceGroup))];
     }
     case 'resources':
-      return plain(world.graph.all().filter(isPlainResource));
+      return plain(world.graph.all().filter((body) => isTracked(body) && admits(typeOf(body))));
     default:
       return badQuery(`Table '${table}' is invalid, unsupported or disallowed.`, 'DisallowedLogicalTableName');
   }

@@ -1,4 +1,5 @@
 import { Refusal } from '../errors.js';
+import { Tokens } from '../tokens.js';
 
 /** Resource Graph puts the telling code in `details` (microsoft/ARI#199). */
 export function badQuery(message: string, code = 'InvalidQuery'): never {
@@ -7,7 +8,7 @@ export function badQuery(message: string, code = 'InvalidQuery'): never {
 }
 
 const TOKEN =
-  /\s*(?:\/\/.*|('(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|-?\d+(?:\.\d+)?|mv-expand|!?in~|!?[A-Za-z_]\w*|[=!<>]=|[=!]~|[|(),.[\]=<>])|$)/y;
+  /\s*(?:\/\/.*|('(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|-?\d+(?:\.\d+)?|mv-expand|project-away|!?in~|!?[A-Za-z_]\w*|[=!<>]=|[=!]~|[|(),.[\]=<>])|$)/y;
 const ESCAPES: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t' };
 
 /** The text of a string literal, or undefined for any other token. */
@@ -20,48 +21,6 @@ export function stringIn(token: string): string | undefined {
   });
 }
 
-/** A query's tokens, read from left to right. */
-export class Tokens {
-  readonly #tokens: string[] = [];
-  #position = 0;
-
-  constructor(query: string) {
-    const pattern = new RegExp(TOKEN);
-    while (pattern.lastIndex < query.length) {
-      const offset = pattern.lastIndex;
-      const match = pattern.exec(query) ?? badQuery(`Query is invalid at position ${offset}.`);
-      if (match[1] !== undefined) this.#tokens.push(match[1]);
-    }
-  }
-
-  peek(ahead = 0): string | undefined {
-    return this.#tokens[this.#position + ahead];
-  }
-
-  next(): string {
-    return this.#tokens[this.#position++] ?? badQuery('The query ends too early.');
-  }
-
-  /** Takes the next token if it is this one. */
-  accept(token: string): boolean {
-    if (this.peek() !== token) return false;
-    this.#position++;
-    return true;
-  }
-
-  expect(token: string): void {
-    if (!this.accept(token)) badQuery(`Expected '${token}' but found '${this.peek() ?? 'the end'}'.`);
-  }
-
-  name(): string {
-    const token = this.next();
-    return /^[A-Za-z_]\w*$/.test(token) ? token : badQuery(`Expected a name but found '${token}'.`);
-  }
-
-  /** One or more items with commas between them. */
-  list<T>(item: () => T): T[] {
-    const items = [item()];
-    while (this.accept(',')) items.push(item());
-    return items;
-  }
+export function tokensOf(query: string): Tokens {
+  return new Tokens(query, TOKEN, badQuery);
 }

@@ -141,6 +141,12 @@ export const ROLE = resource('RoleDefinition', {
   ),
 });
 
+export const RESOURCE: Shape = {
+  typeName: 'ResourceDefinition',
+  open: true,
+  members: { properties: 'object', location: 'string', tags: 'object', identity: 'object' },
+};
+
 export const REMEDIATION = resource('Remediation', {
   ...strings('policyAssignmentId', 'policyDefinitionReferenceId'),
   ...ignored('provisioningState', 'createdOn', 'lastUpdatedOn', 'deploymentStatus', 'statusMessage', 'correlationId'),

@@ -2,7 +2,18 @@ import { createHash } from 'node:crypto';
 import { idKey, roleDefinitionId, roleGuid, subscriptionOf } from '../../model/ids.js';
 import { type JsonObject, stableJson } from '../../model/json.js';
 import { type Address, locationKey } from '../address.js';
-import type { Assignment, Body, Draft, Exemption, Grant, Identity, Member, Policy, Role } from '../bodies.js';
+import type {
+  Assignment,
+  Body,
+  Draft,
+  Exemption,
+  Grant,
+  Identity,
+  Member,
+  Policy,
+  Remediation,
+  Role,
+} from '../bodies.js';
 import { TYPES } from '../bodies.js';
 import { shelf } from '../state/store.js';
 import { CALLER_ID, derivedGuid, type World } from '../state/world.js';
@@ -15,6 +26,11 @@ export interface Writing<T extends Body = Body> {
   readonly draft: Draft<T['properties']>;
   readonly old: T | undefined;
   readonly time: string;
+}
+
+/** A role belongs to the tenant, whichever scope it is written at. */
+export function storedId({ id, type }: Address): string {
+  return type === TYPES.role ? roleDefinitionId(roleGuid(id)) : id;
 }
 
 /** An ID as the service spells it, if it knows the object. */
@@ -34,7 +50,7 @@ function heading({ world, address, old }: Writing, collection: string): Pick<Bod
   return { id: old?.id ?? `${scope}/providers/${type}/${name}`, type, name };
 }
 
-export function systemDataOf({ old, draft, time }: Writing): Readonly<Record<string, string>> {
+function systemDataOf({ old, draft, time }: Writing): Readonly<Record<string, string>> {
   const created = { createdBy: CALLER_ID, createdByType: 'Application', createdAt: time };
   const modified = { lastModifiedBy: CALLER_ID, lastModifiedByType: 'Application', lastModifiedAt: time };
   return { ...created, ...old?.systemData, ...modified, ...draft.systemData };
@@ -167,14 +183,31 @@ export function storedGrant(writing: Writing<Grant>): Grant {
   return { properties, ...heading(writing, 'roleAssignments') };
 }
 
-/** A role belongs to the tenant, whichever scope it is written at. */
 export function storedRole(writing: Writing<Role>): Role {
   const name = roleGuid(writing.address.id);
   const properties = { type: 'CustomRole', ...auditedProperties(writing) };
   return { properties, id: roleDefinitionId(name), name, type: 'Microsoft.Authorization/roleDefinitions' };
 }
 
-/** Any other resource is kept as sent. */
+/** IDs and the name come back in lower case (Azure/azure-policy#1234). */
+export function storedRemediation(writing: Writing<Remediation>): Remediation {
+  const { address, draft, time } = writing;
+  const properties = {
+    resourceDiscoveryMode: 'ExistingNonCompliant',
+    ...draft.properties,
+    policyAssignmentId: idKey(draft.properties.policyAssignmentId ?? ''),
+    policyDefinitionReferenceId: draft.properties.policyDefinitionReferenceId?.toLowerCase() || undefined,
+    provisioningState: 'Accepted',
+    createdOn: time,
+    lastUpdatedOn: time,
+    correlationId: derivedGuid('remediation', address.id, time),
+    deploymentStatus: { totalDeployments: 0, successfulDeployments: 0, failedDeployments: 0 },
+  };
+  const [id, name] = [idKey(address.id), address.name?.toLowerCase() ?? ''];
+  return { properties, id, name, type: 'Microsoft.PolicyInsights/remediations', systemData: systemDataOf(writing) };
+}
+
+/** Any other resource is kept as sent, apart from the principal of its identity. */
 export function storedResource({ world, address, draft, old, time }: Writing): Body {
   const isGroup = address.type === TYPES.resourceGroup;
   const principal = address.type === TYPES.userIdentity && {
@@ -182,12 +215,21 @@ export function storedResource({ world, address, draft, old, time }: Writing): B
     principalId: old?.properties.principalId ?? derivedGuid('principal', address.id, time),
     clientId: old?.properties.clientId ?? derivedGuid('client', address.id, time),
   };
+  const { location, identity, ...sent } = draft;
+  const principalId = () => old?.identity?.principalId ?? derivedGuid('system', address.id, time);
+  const system = /SystemAssigned/i.test(String(identity?.type)) && {
+    principalId: principalId(),
+    tenantId: world.tenantId,
+  };
+  // Templates give a diagnostic setting a location, which it does not have.
+  const hasLocation = location && address.type !== 'microsoft.insights/diagnosticsettings';
   return {
-    ...draft,
+    ...sent,
+    ...(identity && { identity: { ...system, ...identity } }),
     id: old?.id ?? address.id.replace(/^(\/subscriptions\/[^/]+)\/resourceGroups\//i, '$1/resourceGroups/'),
     name: old?.name ?? address.name ?? '',
     type: isGroup ? 'Microsoft.Resources/resourceGroups' : (old?.type ?? address.spelledType),
-    ...(draft.location && { location: locationKey(draft.location) }),
+    ...(hasLocation && { location: locationKey(location) }),
     properties: { ...(isGroup && { provisioningState: 'Succeeded' }), ...principal, ...draft.properties },
   };
 }

@@ -1,10 +1,9 @@
 import type { Json } from '../../model/json.js';
 import type { Address } from '../address.js';
-import type { World } from '../state/world.js';
+import type { Services } from '../services.js';
 
 /** One request, as a route sees it. */
-export interface Call {
-  readonly world: World;
+export interface Call extends Services {
   readonly address: Address;
   readonly url: URL;
   readonly body: Json | undefined;

@@ -4,7 +4,7 @@ import { type Call, queryOption } from './call.js';
 /** The terms of a list's `$filter`, by lower-case name: `atscope()` has an empty value, `category eq 'x'` has x. */
 export function filterOf(call: Call, supported: readonly string[]): ReadonlyMap<string, string> {
   const text = queryOption(call, '$filter')?.trim() ?? '';
-  const term = /(\w+\(\)|\w+(?= ))(?: +eq +'((?:[^']|'')*)')?(?: +and +|$)/iy;
+  const term = /(\w+\(\)|[\w/]+(?= ))(?: +eq +'((?:[^']|'')*)')?(?: +and +|$)/iy;
   const terms = new Map<string, string>();
   while (term.lastIndex < text.length) {
     const [, name = '', value] = term.exec(text) ?? [];

@@ -1,13 +1,13 @@
 import { subscriptionOf } from '../../model/ids.js';
-import { liesWithin } from '../address.js';
-import { type Body, type Exemption, type Grant, type Policy, type Role, TYPES, typeOf } from '../bodies.js';
+import { type Body, type Exemption, type Grant, type Policy, type Role, TYPES } from '../bodies.js';
 import { refuse } from '../errors.js';
 import { KINDS, type Kind } from '../kinds.js';
 import { referenceTo } from '../state/references.js';
 import { shelf } from '../state/store.js';
+import { checkPlace } from '../writes.js';
 import { type Answer, type Call, ok, type Routes } from './call.js';
 import { filterOf, passes } from './filter.js';
-import { checkPlace, shown } from './objects.js';
+import { shown } from './objects.js';
 import { page } from './paging.js';
 
 // What each list reaches is from the REST spec. Lists show the lagged state.
@@ -19,10 +19,8 @@ function reached<T extends Body>({ world, address: { type, scope } }: Call, term
   const at = (key: string): T[] => world.lagged.list<T>(shelf.at(type, key));
   if (terms.has('atexactscope()')) return at(scope);
   const above = world.current.chain(scope).flatMap(at);
-  const subscription = subscriptionOf(scope);
-  if (!reachesDown || !subscription || terms.has('atscope()')) return above;
-  const inSubscription = world.lagged.list<T>(shelf.inSubscription(type, subscription));
-  return [...new Set([...above, ...inSubscription.filter(({ id }) => liesWithin(id, scope))])];
+  if (!reachesDown || !subscriptionOf(scope) || terms.has('atscope()')) return above;
+  return [...new Set([...above, ...world.lagged.list<T>(shelf.under(type, scope))])];
 }
 
 function answer(call: Call, bodies: readonly Body[]): Answer {
@@ -93,12 +91,6 @@ function listRoles(call: Call): Answer {
 function listPermissions(call: Call): Answer {
   checkPlace(call, KINDS.grant, true);
   return ok({ value: [{ actions: ['*'], notActions: [], dataActions: [], notDataActions: [] }] });
-}
-
-/** A resource of its own, as opposed to a scope or to something attached to one. */
-export function isPlainResource(body: Body): boolean {
-  const isAttached = /^microsoft\.(authorization|policyinsights|management)\//.test(typeOf(body));
-  return !isAttached && body.id.toLowerCase().split('/providers/').length === 2;
 }
 
 export const LIST_ROUTES: Routes = {

@@ -1,30 +1,14 @@
-import { roleDefinitionId, roleGuid, scopeLevel, subscriptionOf } from '../../model/ids.js';
 import { getPath, isJsonObject } from '../../model/json.js';
-import type { Address } from '../address.js';
 import { type Body, type Draft, type Member, type Policy, TYPES, typeOf } from '../bodies.js';
 import { Refusal, refuse } from '../errors.js';
 import { KINDS, type Kind } from '../kinds.js';
 import { readShape } from '../normalise/shape.js';
-import { roleIdAt } from '../normalise/stored.js';
-import { checkRequestSize, checkRoom } from '../rules/limits.js';
-import { checkChangeable, checkScopeExists } from '../rules/scopes.js';
+import { roleIdAt, storedId } from '../normalise/stored.js';
+import { checkRequestSize } from '../rules/limits.js';
+import { checkChangeable } from '../rules/scopes.js';
 import { shelf } from '../state/store.js';
+import { checkPlace, writeObject } from '../writes.js';
 import { type Answer, type Call, ok, queryOption, type Routes } from './call.js';
-
-/** Any scope inside a known subscription can take a role assignment, so that a tenant file need not list targets. */
-export function checkPlace({ world, address }: Call, kind: Kind, reading: boolean): void {
-  const level = scopeLevel(address.scope);
-  const isTenantRead = reading && level === 'tenant' && kind !== KINDS.assignment && kind !== KINDS.exemption;
-  if (!isTenantRead && (level === undefined || !kind.levels.includes(level))) {
-    refuse('InvalidScope', `A ${kind.noun} cannot be ${reading ? 'read' : 'changed'} at scope '${address.scope}'.`);
-  }
-  const isAboutRoles = kind === KINDS.grant || kind === KINDS.role;
-  checkScopeExists(world.current, (isAboutRoles && subscriptionOf(address.scope)) || address.scope);
-}
-
-function storedId({ id, type }: Address): string {
-  return type === TYPES.role ? roleDefinitionId(roleGuid(id)) : id;
-}
 
 function withVersions(call: Call, reference: Member): Member {
   const expand = queryOption(call, '$expand') ?? '';
@@ -56,18 +40,9 @@ export function found(call: Call, kind: Kind, id = storedId(call.address)): Body
 }
 
 function put(call: Call, kind: Kind): Answer {
-  const { world, address } = call;
-  checkPlace(call, kind, false);
-  checkChangeable(world.current, address.id, 'write');
   checkRequestSize(call.bytes);
-  const draft = readShape<Draft>(call.body, kind.shape);
-  const old = world.current.get(storedId(address));
-  if (old === undefined) checkRoom(world.store, address);
-  const writing = { world, address, draft, old, time: world.stamp() };
-  kind.check(writing);
-  const body = kind.store(writing);
-  world.commit([{ id: body.id, body }]);
-  return { status: old ? kind.updateStatus : 201, body: shown(call, body) };
+  const { body, isNew } = writeObject(call.world, call.address, kind, call.body);
+  return { status: isNew ? 201 : kind.updateStatus, body: shown(call, body) };
 }
 
 function patch(call: Call, kind: Kind, patchable: readonly string[]): Answer {

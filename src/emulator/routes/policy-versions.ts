@@ -8,8 +8,9 @@ import { readShape } from '../normalise/shape.js';
 import { checkChangeable } from '../rules/scopes.js';
 import { shelf } from '../state/store.js';
 import { byNewest, versionList, versionOf } from '../versions.js';
+import { checkPlace } from '../writes.js';
 import { type Answer, type Call, ok, type Routes } from './call.js';
-import { checkPlace, found } from './objects.js';
+import { found } from './objects.js';
 import { page } from './paging.js';
 
 // How custom versions behave is from Az PowerShell's recorded tests.

@@ -3,8 +3,10 @@ import { GRAPH_ROUTES } from '../graph/route.js';
 import { type Answer, type Call, queryOption, type Route } from './call.js';
 import { LIST_ROUTES } from './lists.js';
 import { OBJECT_ROUTES } from './objects.js';
+import { POLICY_STATE_ROUTES } from './policy-states.js';
 import { VERSION_ROUTES } from './policy-versions.js';
 import { PROVIDER_ROUTES } from './providers.js';
+import { REMEDIATION_ROUTES } from './remediations.js';
 import { ANY_TYPE_ROUTES, RESOURCE_ROUTES } from './resources.js';
 import { TREE_ROUTES } from './tree.js';
 
@@ -13,6 +15,8 @@ const ROUTES = new Map<string, Route>(
     OBJECT_ROUTES,
     LIST_ROUTES,
     VERSION_ROUTES,
+    REMEDIATION_ROUTES,
+    POLICY_STATE_ROUTES,
     TREE_ROUTES,
     RESOURCE_ROUTES,
     PROVIDER_ROUTES,
@@ -29,7 +33,10 @@ export function route(method: string, call: Call): Answer {
   }
   const { id, type, name } = call.address;
   const item = name === undefined ? '' : '/*';
-  const handle = ROUTES.get(`${method} ${type}${item}`) ?? ROUTES.get(method + item);
+  // A policy object must never be written as a plain resource, round its rules.
+  const isPlain = !/^microsoft\.(authorization\/(policy|role)|policyinsights\/|management\/)/.test(type);
+  const handle =
+    ROUTES.get(`${method} ${type}${item}`) ?? (isPlain || method === 'GET' ? ROUTES.get(method + item) : undefined);
   if (handle === undefined) throw new Refusal(405, 'MethodNotAllowed', `The emulator has no ${method} for '${id}'.`);
   return handle(call);
 }

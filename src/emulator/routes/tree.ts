@@ -2,7 +2,15 @@ import { managementGroupScope, nameOf, subscriptionScope } from '../../model/ids
 import { getPath, type JsonObject } from '../../model/json.js';
 import { type TreeNode, TYPES } from '../bodies.js';
 import { refuse } from '../errors.js';
-import { ancestorsOf, changedNode, groupNode, isGroup, nameAndDisplayName, removalOf } from '../hierarchy.js';
+import {
+  ancestorsOf,
+  changedNode,
+  groupNode,
+  isGroup,
+  nameAndDisplayName,
+  removalOf,
+  subscriptionBody,
+} from '../hierarchy.js';
 import { notFound } from '../rules/scopes.js';
 import { shelf } from '../state/store.js';
 import type { World } from '../state/world.js';
@@ -101,10 +109,6 @@ function moveSubscription({ world, address }: Call): Answer {
   return ok(listed(world, nodeAt(world, subscription.id)));
 }
 
-function subscriptionBody({ tenantId }: World, { id, name, properties: { displayName, state } }: TreeNode): JsonObject {
-  return { id, subscriptionId: name, tenantId, displayName, state, authorizationSource: 'RoleBased' };
-}
-
 function nodes({ world }: Call, ...types: string[]): TreeNode[] {
   return types.flatMap((type) => world.current.list<TreeNode>(shelf.ofType(type)));
 }
@@ -124,8 +128,9 @@ export const TREE_ROUTES: Routes = {
   'POST microsoft.management/getentities': (call) =>
     page(call, nodes(call, TYPES.group, TYPES.subscription), (node) => entity(call.world, node)),
   [`GET ${TYPES.subscription}`]: (call) =>
-    page(call, nodes(call, TYPES.subscription), (node) => subscriptionBody(call.world, node)),
-  [`GET ${TYPES.subscription}/*`]: ({ world, address }) => ok(subscriptionBody(world, nodeAt(world, address.id))),
+    page(call, nodes(call, TYPES.subscription), (node) => subscriptionBody(call.world.tenantId, node)),
+  [`GET ${TYPES.subscription}/*`]: ({ world, address }) =>
+    ok(subscriptionBody(world.tenantId, nodeAt(world, address.id))),
   'GET microsoft.resources/tenants': ({ world: { tenantId } }) =>
     ok({ value: [{ id: `/tenants/${tenantId}`, tenantId }] }),
 };

@@ -25,7 +25,7 @@ export function checkRoom(store: Store, { type, parent, spelledType }: Address):
   if (type === TYPES.set) checkLimit('sets in the tenant', store.count(shelf.ofType(type)) + 1, 2500);
   if (type !== TYPES.grant) return;
   const subscription = subscriptionOf(parent);
-  const held = store.count(subscription ? shelf.inSubscription(type, subscription) : shelf.at(type, parent));
+  const held = store.count(subscription ? shelf.under(type, subscription) : shelf.at(type, parent));
   if (held >= (subscription ? 4000 : 500)) {
     refuse('RoleAssignmentLimitExceeded', 'No more role assignments can be created.');
   }

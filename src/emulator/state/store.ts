@@ -1,5 +1,5 @@
 import { idKey, subscriptionOf } from '../../model/ids.js';
-import { addressOf } from '../address.js';
+import { addressOf, pathAbove } from '../address.js';
 import type { Body } from '../bodies.js';
 import { referencesOf } from './references.js';
 
@@ -23,7 +23,8 @@ interface Entry {
 export const shelf = {
   ofType: (type: string): string => type,
   at: (type: string, parent: string): string => `${type}@${idKey(parent)}`,
-  inSubscription: (type: string, subscription: string): string => `${type}#${idKey(subscription)}`,
+  /** At any depth inside a subscription, resource group or resource. */
+  under: (type: string, container: string): string => `${type}#${idKey(container)}`,
   allIn: (subscription: string): string => `#${idKey(subscription)}`,
 };
 
@@ -31,7 +32,8 @@ function shelvesOf(id: string): string[] {
   const { type, parent } = addressOf(id);
   const subscription = subscriptionOf(id);
   const shelves = [shelf.ofType(type), shelf.at(type, parent)];
-  return subscription ? [...shelves, shelf.inSubscription(type, subscription), shelf.allIn(subscription)] : shelves;
+  if (subscription === undefined) return shelves;
+  return [...shelves, shelf.allIn(subscription), ...pathAbove(id).map((container) => shelf.under(type, container))];
 }
 
 function file(index: Map<string, Set<Entry>>, name: string, entry: Entry): void {

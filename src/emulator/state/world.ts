@@ -1,7 +1,9 @@
 import { v5 } from 'uuid';
+import { addressOf } from '../address.js';
 import type { Body } from '../bodies.js';
 import { Refusal } from '../errors.js';
 import type { EmulatorOptions, Lag, WriteEvent } from '../options.js';
+import { Agenda } from './agenda.js';
 import { BuiltIns } from './built-ins.js';
 import type { Journal } from './journal.js';
 import { Store } from './store.js';
@@ -15,6 +17,14 @@ export interface Change {
   readonly lag?: number;
   /** A deletion that Resource Graph misses: always, or only if it lags at all. */
   readonly ghost?: 'always' | 'with-lag';
+}
+
+/** A change as those who watch the state are told of it. */
+export interface Made extends WriteEvent {
+  /** In lower case. */
+  readonly type: string;
+  readonly lag: number;
+  readonly graphLag: number;
 }
 
 /** A GUID that depends on nothing but its arguments, so that runs can be repeated. */
@@ -38,17 +48,20 @@ function lagOf(lag: Lag | undefined, event: WriteEvent): number | undefined {
 export class World {
   readonly options: EmulatorOptions;
   readonly tenantId: string;
+  readonly agenda: Agenda;
   readonly store: Store;
   readonly builtIns = new BuiltIns();
   readonly current: View;
   readonly lagged: View;
   readonly graph: View;
   journal: Journal | undefined;
+  readonly #watchers: ((change: Made) => void)[] = [];
   #lastStamp = Number.NEGATIVE_INFINITY;
 
   constructor(options: EmulatorOptions, tenantId: string) {
     this.options = options;
     this.tenantId = tenantId;
+    this.agenda = new Agenda(options.clock);
     this.store = new Store(() => this.now());
     this.current = new View(this.store, this.builtIns, 'current');
     this.lagged = new View(this.store, this.builtIns, 'lagged');
@@ -61,7 +74,20 @@ export class World {
   }
 
   now(): number {
-    return this.options.clock.now();
+    return this.agenda.now();
+  }
+
+  /** The lag that a write to this ID would have. */
+  lagAt(id: string): number {
+    return lagOf(this.options.lag, this.#rewriting(id)) ?? 0;
+  }
+
+  graphLagAt(id: string): number {
+    return lagOf(this.options.graphLag, this.#rewriting(id)) ?? this.lagAt(id);
+  }
+
+  watch(watcher: (change: Made) => void): void {
+    this.#watchers.push(watcher);
   }
 
   /** The time of a write: later than every earlier one, even while the clock stands still. */
@@ -95,12 +121,26 @@ export class World {
     for (const event of events) this.options.onWrite?.(event);
   }
 
+  /** Saves and makes changes that are the service's own bookkeeping: without lag, and telling nobody. */
+  record(bodies: readonly Body[], removed: readonly Body[] = []): void {
+    const saved = [...bodies.map((body) => [body.id, body] as const), ...removed.map(({ id }) => [id, null] as const)];
+    if (saved.length > 0) this.journal?.append(saved);
+    for (const [id, body] of saved) this.store.write(id, body ?? undefined);
+  }
+
+  #rewriting(id: string): WriteEvent {
+    const body = this.current.get(id);
+    return { method: 'PUT', id, before: body, after: body };
+  }
+
   #make({ id, body, lag: fixedLag, ghost }: Change): WriteEvent {
     const event: WriteEvent = { method: body ? 'PUT' : 'DELETE', id, before: this.current.get(id), after: body };
     const lag = fixedLag ?? lagOf(this.options.lag, event) ?? 0;
     const graphLag = lagOf(this.options.graphLag, event) ?? lag;
     const haunts = ghost === 'always' || (ghost === 'with-lag' && graphLag > 0);
     this.store.write(id, body, lag, haunts ? Number.POSITIVE_INFINITY : graphLag);
+    const made = { ...event, type: addressOf(id).type, lag, graphLag };
+    for (const watcher of this.#watchers) watcher(made);
     return event;
   }
 }

@@ -1,0 +1,91 @@
+import { AliasTable, Evaluator, type Inventory, type MemberVerdict } from '../../language/policy/index.js';
+import { remember } from '../../model/collections.js';
+import type { JsonObject } from '../../model/json.js';
+import { type Body, type Exemption, type Policy, type TreeNode, TYPES, typeOf } from '../bodies.js';
+import { subscriptionBody } from '../hierarchy.js';
+import { shelf } from '../state/store.js';
+import type { World } from '../state/world.js';
+
+type Inputs = ConstructorParameters<typeof Evaluator>[0];
+type Match = NonNullable<ReturnType<Inputs['catalog']>>;
+
+/** Whether a change to an object of this type can alter which rules reach a resource. */
+export function isPolicyType(type: string): boolean {
+  return type.startsWith('microsoft.authorization/policy');
+}
+
+/** Whether Policy judges objects of this type. Role assignments and definitions are left out, unlike in Azure. */
+export function isJudgedType(type: string): boolean {
+  return type === TYPES.lock || !/^microsoft\.(authorization|policyinsights|management)\//.test(type);
+}
+
+/** The rule language, applied to the emulator's objects. A policy object counts once its lag has passed. */
+export class Evaluation {
+  readonly #world: World;
+  readonly #inventory: Inventory;
+  readonly #policies = new WeakMap<Policy, Match['policy']>();
+  #aliases: AliasTable | undefined;
+  #evaluator: Evaluator | undefined;
+
+  constructor(world: World) {
+    this.#world = world;
+    this.#inventory = {
+      get: (id) => this.resource(id),
+      find: (type, scope) => world.current.list(shelf.under(type, scope)),
+    };
+    world.watch(({ type, lag }) => {
+      if (isPolicyType(type)) world.agenda.after(lag, () => this.reset());
+    });
+  }
+
+  /** For when policies have changed. */
+  reset(): void {
+    this.#evaluator = undefined;
+  }
+
+  get evaluator(): Evaluator {
+    this.#evaluator ??= this.#compile();
+    return this.#evaluator;
+  }
+
+  get context(): { readonly now: number; readonly inventory: Inventory } {
+    return { now: this.#world.now(), inventory: this.#inventory };
+  }
+
+  /** A resource, resource group or subscription as rules and templates read it. */
+  resource(id: string): JsonObject | undefined {
+    const body = this.#world.current.get(id);
+    if (body === undefined || typeOf(body) !== TYPES.subscription) return body;
+    return { ...subscriptionBody(this.#world.tenantId, body as TreeNode), name: body.name, type: body.type };
+  }
+
+  /** One verdict for each rule that applies to what is stored under this ID. */
+  verdictsOn(id: string): MemberVerdict[] {
+    const resource = this.resource(id);
+    return resource ? this.evaluator.evaluate(resource, this.context) : [];
+  }
+
+  #compile(): Evaluator {
+    const { lagged, current, options } = this.#world;
+    const providers = options.tenant.providers;
+    this.#aliases ??= providers && new AliasTable(providers);
+    const exemptions = lagged.list<Exemption>(shelf.ofType(TYPES.exemption)).filter((one) => lagged.isAttached(one));
+    const marked = <T>(kind: string, bodies: readonly Body[]): T => bodies.map((body) => ({ ...body, kind })) as T;
+    return new Evaluator({
+      assignments: marked('assignment', lagged.list(shelf.ofType(TYPES.assignment))),
+      exemptions: marked<Inputs['exemptions']>('exemption', exemptions),
+      catalog: (id, pin) => this.#find(id, pin),
+      lineage: (id) => current.chain(id),
+      aliases: this.#aliases,
+    });
+  }
+
+  #find(id: string, pin: string | undefined): Match | undefined {
+    const pinned = this.#world.lagged.pinned(id, pin);
+    const { policyRule, policyDefinitions } = pinned?.policy.properties ?? {};
+    if (pinned === undefined || !(policyRule ?? policyDefinitions)) return undefined;
+    const kind = policyRule ? 'definition' : 'set';
+    const policy = remember(this.#policies, pinned.policy, () => ({ ...pinned.policy, id, kind }) as Match['policy']);
+    return { policy, fit: pinned.exact ? 'exact' : 'approximate' };
+  }
+}

@@ -1,0 +1,106 @@
+import type { Outcome } from '../../language/evaluate.js';
+import type { AssignedRule } from '../../language/policy/index.js';
+import { describeFault, evaluateTemplate } from '../../language/template/index.js';
+import { roleGuid } from '../../model/ids.js';
+import { type JsonObject, sameJson } from '../../model/json.js';
+import { addressOf } from '../address.js';
+import { rolesOf } from '../bindings.js';
+import { type Assignment, type Policy, principalOf, type TreeNode, TYPES } from '../bodies.js';
+import { Refusal, refuse } from '../errors.js';
+import { checkScopeExists } from '../rules/scopes.js';
+import type { Services } from '../services.js';
+import { derivedGuid } from '../state/world.js';
+import { writeAny } from '../writes.js';
+import type { Actor } from './access.js';
+import { authorize, authorizeWrite } from './authorization.js';
+
+// What `modify` and `deployIfNotExists` do to an existing resource, as the assignment's identity.
+
+/** Our own code, for what Azure could do and the emulator cannot. */
+const UNSUPPORTED = 'EmulatorCannotEvaluate';
+
+function knownValue<T>(outcome: Outcome<T>): T {
+  return outcome.known ? outcome.value : refuse(outcome.failed ? 'InvalidPolicyRule' : UNSUPPORTED, outcome.reason);
+}
+
+function actorOf({ world }: Services, { assignment, definition }: AssignedRule): Actor {
+  const stored = world.current.get<Assignment>(assignment.id);
+  const principalId = stored && principalOf(stored);
+  if (principalId) return { principalId, listedRoles: rolesOf(definition as unknown as Policy).map(roleGuid) };
+  const message = `The policy assignment '${assignment.id}' has no resource identity to make the change with.`;
+  throw new Refusal(403, 'PolicyAuthorizationFailed', message);
+}
+
+function modify(services: Services, member: AssignedRule, id: string, resource: JsonObject): void {
+  const { world, evaluation, access } = services;
+  const actor = actorOf(services, member);
+  const altered = knownValue(member.rule.alter(resource, { ...evaluation.context, policy: member.policy }));
+  if (altered.conflict) refuse('PolicyModifyConflict', altered.conflict.reason);
+  const address = addressOf(id);
+  const onlyTags = sameJson({ ...resource, tags: null }, { ...altered.resource, tags: null });
+  const tagging = 'Microsoft.Resources/tags/write';
+  if (!onlyTags) authorizeWrite(services, actor, id, altered.resource);
+  else if (!access.allows(actor, `${address.spelledType}/write`, id)) authorize(services, actor, tagging, id);
+  const node = address.type === TYPES.subscription ? world.current.get<TreeNode>(id) : undefined;
+  if (node) world.commit([{ id, body: { ...node, tags: altered.resource.tags as JsonObject } }]);
+  else writeAny(services, address, altered.resource, undefined);
+}
+
+function deploy(services: Services, member: AssignedRule, resource: JsonObject, name: string): void {
+  const { world, evaluation } = services;
+  const actor = actorOf(services, member);
+  const deployment = knownValue(member.rule.deployment(resource, { ...evaluation.context, policy: member.policy }));
+  authorize(services, actor, 'Microsoft.Resources/deployments/write', deployment.scope);
+  checkScopeExists(world.current, deployment.scope);
+  const { resources, faults } = evaluateTemplate({
+    ...deployment,
+    name,
+    tenantId: world.tenantId,
+    now: world.now(),
+    newGuid: () => derivedGuid('template', world.stamp()),
+    lookup: (id) => evaluation.resource(id),
+  });
+  const fault = faults.find(({ failed }) => failed) ?? faults[0];
+  if (fault) refuse(fault.failed ? 'InvalidTemplate' : UNSUPPORTED, describeFault(fault));
+  for (const { id, body } of resources) authorizeWrite(services, actor, id, body);
+  // `dependsOn` is not read: it is enough that a parent comes before its children.
+  const depth = ({ id }: { readonly id: string }): number => id.split('/').length;
+  for (const { id, body, apiVersion } of resources.toSorted((a, b) => depth(a) - depth(b))) {
+    writeAny(services, addressOf(id), body, apiVersion);
+  }
+}
+
+/** Gives what stopped the fix, if anything did. `choose` finds the rule among those that apply to the resource. */
+export function fixResource(
+  services: Services,
+  resourceId: string,
+  deploymentName: string,
+  choose: (member: AssignedRule) => boolean,
+): Refusal | undefined {
+  const { world, evaluation, compliance } = services;
+  try {
+    checkScopeExists(world.current, resourceId);
+    const resource = evaluation.resource(resourceId) ?? {};
+    for (const { member, effect, triggered } of evaluation.verdictsOn(resourceId)) {
+      if (!triggered || !choose(member)) continue;
+      if (effect === 'modify') modify(services, member, String(resource.id), resource);
+      if (effect === 'deployifnotexists') deploy(services, member, resource, deploymentName);
+    }
+    world.agenda.after(world.lagAt(resourceId), () => compliance.evaluated(resourceId));
+    return undefined;
+  } catch (error) {
+    if (error instanceof Refusal) return error;
+    throw error;
+  }
+}
+
+/** After a write, each enforced `deployIfNotExists` acts by itself. Nobody is told of a failure. */
+export function deployAfterWrite(services: Services, resourceId: string): void {
+  const { world, evaluation } = services;
+  const deploys = ({ rule, enforced }: AssignedRule): boolean => enforced && rule.effect === 'deployifnotexists';
+  const due = evaluation.verdictsOn(resourceId).filter(({ member, triggered }) => triggered && deploys(member));
+  for (const { member } of due) {
+    const isSame = (other: AssignedRule): boolean => sameJson(other.policy, member.policy);
+    world.agenda.queue(world.lagAt(resourceId), () => fixResource(services, resourceId, 'PolicyDeployment', isSame));
+  }
+}

@@ -1,0 +1,62 @@
+import type { Clock } from '../../model/clock.js';
+
+/**
+ * What Azure does in the background. There are no timers: jobs that have fallen due run, in order and each at its own
+ * time, before anyone looks.
+ */
+export class Agenda {
+  readonly #clock: Clock;
+  readonly #jobs: { readonly due: number; readonly run: () => void }[] = [];
+  #jobTime: number | undefined;
+  #busy = false;
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
+
+  now(): number {
+    return this.#jobTime ?? this.#clock.now();
+  }
+
+  /** Even without a delay, the job waits for the work in hand. */
+  queue(delay: number, run: () => void): void {
+    const due = this.now() + delay;
+    let [low, high] = [0, this.#jobs.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if ((this.#jobs[middle]?.due ?? 0) <= due) low = middle + 1;
+      else high = middle;
+    }
+    this.#jobs.splice(low, 0, { due, run });
+  }
+
+  /** Without a delay, the job runs at once. */
+  after(delay: number, run: () => void): void {
+    if (delay > 0) this.queue(delay, run);
+    else run();
+  }
+
+  /** Does some work on a world that is up to date, and then whatever that has made due. */
+  attend<T>(work: () => T): T {
+    if (this.#busy) return work();
+    this.#busy = true;
+    try {
+      this.#runDue();
+      const result = work();
+      this.#runDue();
+      return result;
+    } finally {
+      this.#busy = false;
+      this.#jobTime = undefined;
+    }
+  }
+
+  #runDue(): void {
+    for (let job = this.#jobs[0]; job && job.due <= this.#clock.now(); job = this.#jobs[0]) {
+      this.#jobs.shift();
+      this.#jobTime = job.due;
+      job.run();
+    }
+    this.#jobTime = undefined;
+  }
+}
