@@ -1,0 +1,99 @@
+// The tenant holds what the files say, and nothing else of ours.
+import { membersOf, policyFinder } from './coverage.js';
+import {
+  breach,
+  byId,
+  canonical,
+  hasExpired,
+  isOurs,
+  kindOf,
+  lower,
+  policyObjectsOf,
+  targetOf,
+  twinOf,
+} from './objects.js';
+
+/** Members go by their definitions, since a set whose file gives no reference IDs keeps whichever it has. */
+function memberNamer(assignment, findPolicy) {
+  const members = assignment ? membersOf(assignment, findPolicy) : [];
+  return (name) =>
+    name && (lower(members.find((one) => one.referenceId === lower(name))?.definition.id) ?? `dangling ${name}`);
+}
+
+function assignmentFields(assignment, findPolicy, isIgnored) {
+  const { identity, location, properties } = assignment;
+  const member = memberNamer(assignment, findPolicy);
+  const selector = (one) => (one.kind === 'policyDefinitionReferenceId' ? { ...one, in: one.in.map(member) } : one);
+  const hasIdentity = identity && identity.type !== 'None';
+  return {
+    policy: lower(properties.policyDefinitionId),
+    enforcementMode: properties.enforcementMode,
+    notScopes: (properties.notScopes ?? [])
+      .map(lower)
+      .filter((scope) => !isIgnored(scope))
+      .sort(),
+    overrides: properties.overrides?.map((override) => ({ ...override, selectors: override.selectors?.map(selector) })),
+    resourceSelectors: properties.resourceSelectors,
+    messages: properties.nonComplianceMessages?.map((one) => [one.message, member(one.policyDefinitionReferenceId)]),
+    identity: hasIdentity
+      ? [identity.type, ...Object.keys(identity.userAssignedIdentities ?? {}).map(lower), location]
+      : [],
+  };
+}
+
+function fieldsOf(body, state, withReferenceIds, { emulator, isIgnored }) {
+  const { displayName, description, parameters, mode, policyRule, policyDefinitions } = body.properties;
+  const findPolicy = policyFinder(state, emulator);
+  const common = { displayName, description, parameters, mode, policyRule };
+  if (kindOf(body.id) === 'assignments') return { ...common, ...assignmentFields(body, findPolicy, isIgnored) };
+  if (kindOf(body.id) === 'exemptions') {
+    const { policyDefinitionReferenceIds, exemptionCategory, expiresOn } = body.properties;
+    const member = memberNamer(byId(state.assignments).get(targetOf(body)), findPolicy);
+    const members = policyDefinitionReferenceIds?.map(member).sort();
+    return { ...common, assignment: targetOf(body), members, exemptionCategory, expiresOn, attached: body.attached };
+  }
+  const members = policyDefinitions?.map(
+    (member) =>
+      `${withReferenceIds ? member.policyDefinitionReferenceId : ''}=${lower(member.policyDefinitionId)} ${canonical(member.parameters)}`,
+  );
+  return { ...common, members: members?.sort() };
+}
+
+/** What an assignment that is out of reach still refers to, and so cannot be deleted. */
+function heldPolicies(final, { emulator, isIgnored }) {
+  const findPolicy = policyFinder(final, emulator);
+  const ids = final.assignments
+    .filter(({ id }) => isIgnored(id))
+    .flatMap((one) => [
+      one.properties.policyDefinitionId,
+      ...membersOf(one, findPolicy).map(({ definition }) => definition.id),
+    ]);
+  return new Set(ids.map(lower));
+}
+
+export function* matchBreaches({ final, wanted }, context) {
+  const { owner, now, isIgnored } = context;
+  const ours = policyObjectsOf(final).filter((body) => isOurs(body, owner) && !isIgnored(body.id));
+  for (const twin of ours.filter(twinOf))
+    yield breach('leftover: twin', `${twin.id} still stands in for ${twinOf(twin)}.`);
+  if (!wanted) return;
+  const live = byId(ours.filter((body) => !twinOf(body)));
+  const declared = byId(policyObjectsOf(wanted).filter(({ id }) => !isIgnored(id)));
+  const held = heldPolicies(final, context);
+  for (const [id, body] of live) {
+    const isWanted = declared.has(id) && (!hasExpired(declared.get(id), now) || hasExpired(body, now));
+    if (!isWanted && !held.has(id)) yield breach(`leftover: ${kindOf(id)}`, `${body.id} is not in the files.`);
+  }
+  for (const [id, body] of [...declared].filter(([, one]) => !hasExpired(one, now))) {
+    if (!live.has(id)) {
+      yield breach(`match: missing from ${kindOf(id)}`, `${body.id} is in the files, but not ours in the tenant.`);
+      continue;
+    }
+    const expected = fieldsOf(body, wanted, body.choosesReferenceIds, context);
+    const actual = fieldsOf(live.get(id), final, body.choosesReferenceIds, context);
+    for (const field of Object.keys(expected).filter((key) => canonical(expected[key]) !== canonical(actual[key]))) {
+      const difference = `${canonical(actual[field])}, but the files say ${canonical(expected[field])}`;
+      yield breach(`match: ${field} of ${kindOf(id)}`, `The ${field} of ${body.id} is ${difference}.`);
+    }
+  }
+}

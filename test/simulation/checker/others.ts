@@ -1,0 +1,81 @@
+// What other people had before a transition, they have after it, unless `strand` said otherwise.
+import { having, Survey } from './coverage.js';
+import {
+  breach,
+  byId,
+  essenceOf,
+  hasExpired,
+  isNamed,
+  isOurs,
+  lower,
+  nameOf,
+  principalOf,
+  systemPrincipalOf,
+  targetOf,
+} from './objects.js';
+import { isUndisturbed, withOthers } from './prediction.js';
+import { holds } from './roles.js';
+
+/** A cell that the exemption covered, and that an assignment of ours now enforces which did not before. */
+function lostCell(exemption, first, last, owner) {
+  return [...first].find(([key, cell]) => {
+    const covering = having('exempt', cell).filter(({ by }) => by.includes(exemption));
+    const after = last.get(key) ?? [];
+    const essence = covering.length > 0 && essenceOf(exemption);
+    if (!essence || after.some(({ by }) => by.some((one) => essenceOf(one) === essence))) return false;
+    // Another assignment of the same rule that was there all along has nothing to do with this exemption.
+    const bystanders = cell.filter(
+      (application) => !covering.includes(application) && application.standing !== 'excluded',
+    );
+    return having('enforced', after).some(
+      ({ id, assignment }) => isOurs(assignment, owner) && !bystanders.some((application) => application.id === id),
+    );
+  })?.[0];
+}
+
+/** `detours` are the projects of unfinished runs that differ from the last. What they ended stays ended. */
+export function* exemptionBreaches({ baseline, final, detours, hazards }, context) {
+  const { owner, emulator, now } = context;
+  const adopted = byId(final.exemptions.filter((exemption) => isOurs(exemption, owner)));
+  const theirs = baseline.exemptions.filter((one) => !isOurs(one, owner) && !adopted.has(lower(one.id)));
+  if (theirs.length === 0) return;
+  const survey = new Survey([baseline, final], context);
+  const [first, last] = [survey.cells(baseline), survey.cells(final)];
+  for (const exemption of theirs) {
+    const { id } = exemption;
+    if (isNamed(hazards, 'strand', nameOf(id))) continue;
+    const heirs = final.exemptions.filter((other) => essenceOf(other) === essenceOf(exemption));
+    if (heirs.length === 0) yield breach("others: someone's exemption deleted", `${id} is gone.`);
+    const isKeptBy = (state) => isUndisturbed(exemption, baseline, withOthers(state, baseline, owner), emulator);
+    if (heirs.length === 0 || hasExpired(exemption, now) || context.isIgnored(id) || !detours.every(isKeptBy)) continue;
+    const lost = lostCell(exemption, first, last, owner);
+    if (lost)
+      yield breach("others: someone's exemption ended", `${id} no longer covers ${lost}, and no hazard said so.`);
+    else if (isKeptBy(final) && !heirs.some((heir) => heir.attached && targetOf(heir) === targetOf(exemption))) {
+      yield breach("others: someone's exemption detached", `${id} was not written again after its assignment.`);
+    }
+  }
+}
+
+export function* grantBreaches({ baseline, final, detours, hazards }, { owner, emulator, isIgnored }) {
+  const remaining = byId(final.grants);
+  for (const grant of baseline.grants.filter((one) => !isOurs(one, owner) && !remaining.has(lower(one.id)))) {
+    const { principalId, roleDefinitionId, scope } = grant.properties;
+    if (final.assignments.some((assignment) => principalOf(assignment) === principalId)) {
+      // An unfinished run may have been about to end the identity.
+      if (detours.length === 0)
+        yield breach("others: someone's grant revoked", `${grant.id} went, but its identity stays.`);
+      continue;
+    }
+    const holder = lower(baseline.assignments.find((one) => systemPrincipalOf(one) === principalId)?.id);
+    const heir = byId(final.assignments).get(holder);
+    if (!heir || !systemPrincipalOf(heir) || detours.length > 0 || isIgnored(grant.id)) continue;
+    const isKept = holds(final, principalOf(heir), { role: nameOf(roleDefinitionId), scope: lower(scope) }, emulator);
+    if (!isKept && !isNamed(hazards, 'strand', nameOf(holder))) {
+      yield breach(
+        "others: someone's grant ended",
+        `${holder} lost ${grant.id} in a replacement, and no hazard said so.`,
+      );
+    }
+  }
+}

@@ -1,0 +1,32 @@
+// The Ours only guarantee, judged for each write.
+import { breach, essenceOf, isNamed, isOurs, kindOf, lower, scopeOf, stampOf, targetOf } from './objects.js';
+
+function isAdopted({ id, before }, hazards) {
+  return !stampOf(before) && !before.properties.metadata?.pacOwnerId && isNamed(hazards, 'adopt', id);
+}
+
+/** Someone's exemption on an assignment of ours may be written again or moved, if nothing else about it changes. */
+function isCareOfExemption({ id, before, after }, memory) {
+  if (kindOf(id) !== 'exemptions') return false;
+  const bodies = [before, after].filter(Boolean);
+  return bodies.every((body) => memory.assignments.has(targetOf(body)) && memory.essences.has(essenceOf(body)));
+}
+
+/** Someone's grant to a system identity of ours may go. That the identity goes too is checked at the end. */
+function isEndOfIdentity({ id, before, after }, memory) {
+  return kindOf(id) === 'roles' && !after && memory.principals.has(before.properties.principalId);
+}
+
+export function* oursOnlyBreaches(write, { owner, emulator, hazards, memory }) {
+  const { number, method, id, before, after } = write;
+  const subject = `Write ${number}, ${method} ${id},`;
+  if (kindOf(id) !== 'roles' && !emulator.chain(scopeOf(id)).includes(lower(owner.root))) {
+    yield breach('ours only: write outside the root', `${subject} lies outside the root.`);
+  }
+  if (isCareOfExemption(write, memory) || isEndOfIdentity(write, memory)) return;
+  if (before && !isOurs(before, owner) && !isAdopted(write, hazards)) {
+    yield breach('ours only: wrote what is not ours', `${subject} changes an object without our stamp.`);
+  } else if (after && !isOurs(after, owner)) {
+    yield breach('ours only: wrote without the stamp', `${subject} leaves an object without our stamp.`);
+  }
+}

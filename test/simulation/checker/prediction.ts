@@ -1,0 +1,46 @@
+// A run that is killed or partial never reaches its "after", so that is worked out from the files.
+import { membersOf, policyFinder } from './coverage.js';
+import { byId, canonical, hasExpired, isOurs, lower, POLICY_KINDS, scopeOf, targetOf } from './objects.js';
+
+/** The policy that an exemption's assignment has in a state, and the definitions behind the members that it names. */
+function bearingOf(exemption, state, emulator) {
+  const assignment = byId(state.assignments).get(targetOf(exemption));
+  if (!assignment) return undefined;
+  const members = membersOf(assignment, policyFinder(state, emulator));
+  const named = (exemption.properties.policyDefinitionReferenceIds ?? []).map((name) =>
+    lower(members.find(({ referenceId }) => referenceId === lower(name))?.definition.id ?? 'no member'),
+  );
+  return named.includes('no member') ? undefined : canonical([lower(assignment.properties.policyDefinitionId), named]);
+}
+
+/** Whether the files leave someone's exemption with the same assignment, policy and members. */
+export function isUndisturbed(exemption, baseline, wanted, emulator) {
+  const bearing = exemption.attached && bearingOf(exemption, baseline, emulator);
+  return Boolean(bearing) && bearing === bearingOf(exemption, wanted, emulator);
+}
+
+/** Our objects as the files have them, beside everyone else's. */
+export function withOthers(wanted, state, owner) {
+  const entries = POLICY_KINDS.map((kind) => {
+    const ids = byId(wanted[kind]);
+    return [kind, [...wanted[kind], ...state[kind].filter((body) => !isOurs(body, owner) && !ids.has(lower(body.id)))]];
+  });
+  return Object.fromEntries(entries);
+}
+
+/**
+ * The files do not say what becomes of someone's exemption whose assignment is renamed or changes its members. Its
+ * scope is `unsure`, and is judged only in runs that finish.
+ */
+export function predict(wanted, baseline, before, { owner, emulator, now }) {
+  const after = withOthers(wanted, baseline, owner);
+  const present = byId(before.exemptions);
+  const theirs = after.exemptions.filter((one) => !wanted.exemptions.includes(one) && !hasExpired(one, now));
+  const disturbed = theirs.filter((exemption) => {
+    const current = present.get(lower(exemption.id));
+    return (
+      !current || targetOf(current) !== targetOf(exemption) || !isUndisturbed(exemption, baseline, after, emulator)
+    );
+  });
+  return { after, unsure: disturbed.map(({ id }) => scopeOf(id)) };
+}

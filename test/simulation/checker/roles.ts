@@ -1,0 +1,59 @@
+// Every identity holds what it needs, and no grant of ours outlives its need or its identity.
+import { membersOf, policyFinder } from './coverage.js';
+import { breach, byId, isOurs, lower, nameOf, principalOf, scopeOf } from './objects.js';
+
+/** Each policy's roles, at the assignment's scope and at every scope that its `assignPermissions` parameters name. */
+export function needsOf(assignment, findPolicy) {
+  return membersOf(assignment, findPolicy).flatMap(({ definition: { properties }, values }) => {
+    const targets = Object.entries(properties.parameters ?? {})
+      .filter(([, { metadata }]) => String(metadata?.assignPermissions) === 'true')
+      .flatMap(([name]) => values[name] || []);
+    const roles = properties.policyRule.then.details?.roleDefinitionIds ?? [];
+    return [scopeOf(assignment.id), ...targets.map(lower)].flatMap((scope) =>
+      roles.map((role) => ({ scope, role: lower(nameOf(role)) })),
+    );
+  });
+}
+
+const givesRole = ({ properties }, principal, role) =>
+  properties.principalId === principal && lower(nameOf(properties.roleDefinitionId)) === role;
+
+export function holds(state, principal, { role, scope }, emulator) {
+  const chain = emulator.chain(scope);
+  return state.grants.some((grant) => givesRole(grant, principal, role) && chain.includes(scopeOf(grant.id)));
+}
+
+/** Without `wanted`, the extra roles that files ask for are unknown, so no grant to a living identity is surplus. */
+export function* roleBreaches({ baseline, final, wanted, memory }, { owner, emulator, isIgnored }) {
+  const findPolicy = policyFinder(final, emulator);
+  const declared = byId(wanted?.assignments ?? []);
+  const needs = final.assignments.flatMap((assignment) => {
+    const scope = scopeOf(assignment.id);
+    const extras = (declared.get(lower(assignment.id))?.extraRoles ?? []).map((role) => ({
+      scope,
+      role: nameOf(role),
+    }));
+    const principal = principalOf(assignment);
+    return [...needsOf(assignment, findPolicy), ...extras].map((need) => ({ ...need, assignment, principal }));
+  });
+  for (const need of needs.filter(({ assignment }) => !isIgnored(assignment.id))) {
+    if (holds(final, need.principal, need, emulator)) continue;
+    const lack = `${need.assignment.id} lacks ${need.role} at ${need.scope}.`;
+    const wasGranted = (grant) => givesRole(grant, need.principal, need.role) && scopeOf(grant.id) === need.scope;
+    if (isOurs(need.assignment, owner)) yield breach('roles: missing', lack);
+    else if (baseline.grants.some(wasGranted)) yield breach("roles: taken from someone's assignment", lack);
+  }
+  for (const grant of final.grants.filter(({ id }) => !isIgnored(id))) {
+    const { principalId } = grant.properties;
+    const holders = final.assignments.filter((assignment) => principalOf(assignment) === principalId);
+    const what = `${nameOf(grant.properties.roleDefinitionId)} at ${scopeOf(grant.id)} for ${principalId}`;
+    const isNeeded = needs.some(
+      (need) => givesRole(grant, need.principal, need.role) && need.scope === scopeOf(grant.id),
+    );
+    if (holders.length === 0 && (isOurs(grant, owner) || memory.principals.has(principalId))) {
+      yield breach('leftover: orphaned role', `${what} outlives its assignment.`);
+    } else if (wanted && isOurs(grant, owner) && !isNeeded && !holders.some(({ id }) => isIgnored(id))) {
+      yield breach('leftover: unneeded role', `${what} is needed by nothing.`);
+    }
+  }
+}

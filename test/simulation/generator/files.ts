@@ -1,0 +1,57 @@
+import { assignmentSettings, declarations, definitionBody, exemptionBody, memberValues } from './bodies.js';
+import { identityOf, parametersOf, policyNamed } from './project.js';
+import { OWNER, ROLES, ROOT, scopeId, USER_IDENTITIES } from './tenant.js';
+
+function shortSet(project, set) {
+  const { name, description, terse } = set;
+  const members = set.members.map((member) => ({
+    policy: member.policy,
+    referenceId: terse ? undefined : member.referenceId,
+    parameters: memberValues(member),
+  }));
+  return { name, displayName: name, description, parameters: declarations(parametersOf(project, set)), members };
+}
+
+function shortAssignment(project, assignment, scope) {
+  const { name, target, values, identity, location, roles, previously } = assignment;
+  return {
+    name,
+    [policyNamed(project, target).members ? 'set' : 'policy']: target,
+    scopes: [scopeId(scope)],
+    ...assignmentSettings(project, assignment, scope),
+    parameters: values,
+    identity: USER_IDENTITIES[identity] ?? identity,
+    location: identityOf(project, assignment) && location,
+    roles: roles.map((role) => ({ role: ROLES[role] })),
+    previously: previously && [previously],
+  };
+}
+
+function shortExemption(project, exemption) {
+  const { name, scope, assignment, category, expiresOn, description } = exemption;
+  const members = exemptionBody(project, exemption).properties.policyDefinitionReferenceIds;
+  return { name, displayName: name, description, scope: scopeId(scope), assignment, members, category, expiresOn };
+}
+
+/** A project's files by path. Every project has the same paths, so one overwrites another. */
+export function filesOf(project) {
+  const files = {
+    'edict.yaml': [
+      `owner: ${OWNER.owner}`,
+      `environments: { ${OWNER.environment}: { root: ${ROOT}, location: westeurope } }`,
+      'storeAt: { "*/corp.json": corp }',
+    ].join('\n'),
+    'assignments/all.json': project.assignments.flatMap((assignment) =>
+      assignment.scopes.map((scope) => shortAssignment(project, assignment, scope)),
+    ),
+    'exemptions/all.json': project.exemptions.map((exemption) => shortExemption(project, exemption)),
+  };
+  for (const home of [ROOT, 'corp']) {
+    const stored = (policies) => policies.filter((policy) => policy.home === home);
+    files[`definitions/${home}.json`] = stored(project.definitions)
+      .map(definitionBody)
+      .map(({ name, properties }) => ({ name, properties }));
+    files[`sets/${home}.json`] = stored(project.sets).map((set) => shortSet(project, set));
+  }
+  return files;
+}

@@ -1,0 +1,222 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { apply, plan } from '../../../src/index.js';
+import { writeFiles } from '../../support/scratch.js';
+import { breach, lower, twinOf } from '../checker/objects.js';
+import { wantedState } from '../generator/bodies.js';
+import { filesOf } from '../generator/files.js';
+import { scopeId } from '../generator/tenant.js';
+import { Random } from '../random.js';
+import { Tally } from '../tally.js';
+import { actFromOutside } from './outsiders.js';
+import { falseHazards, isBlocked, writeBreaches } from './promises.js';
+import { ENDPOINT, Stage } from './stage.js';
+
+const KIND_OPTIONS = {
+  definitions: 'definition',
+  sets: 'set',
+  assignments: 'assignment',
+  exemptions: 'exemption',
+  roles: 'grant',
+};
+const errorsOf = ({ diagnostics }) => diagnostics.filter(({ severity }) => severity === 'error');
+
+/** Ends a case. With no breaches, it ended as the contract allows. */
+class Ending extends Error {
+  constructor(breaches) {
+    super('The case has ended.');
+    this.breaches = breaches;
+  }
+}
+
+function stopAt(breaches) {
+  if (breaches.length > 0) throw new Ending(breaches);
+}
+
+class CaseRun {
+  #seed;
+  #weather;
+  #stage;
+  #tally;
+  #folder;
+  #machine = 0;
+  #files = {};
+
+  constructor({ seed, weather }, stage, tally, folder) {
+    [this.#seed, this.#weather, this.#stage, this.#tally, this.#folder] = [seed, weather, stage, tally, folder];
+  }
+
+  async transition({ number, events, changes, ending, runs }) {
+    const stage = this.#stage;
+    const states = new Map(runs.map(({ project }) => [project, wantedState(project)]));
+    stage.note(number === 0 ? 'First deployment' : `Transition ${number}`);
+    stage.rest();
+    await this.#letOutsidersAct(number, events, [...states.values()]);
+    for (const { kind, detail } of changes) stage.note(`  files: ${kind}: ${detail}`);
+    stage.checker.begin(stage.emulator, stage.clock, stage.vanished.map(scopeId));
+    const context = { baseline: stage.emulator.snapshot(), hazards: new Set(), facts: new Set() };
+    for (const [index, run] of runs.entries()) {
+      const isLast = index === runs.length - 1;
+      const project = isLast && ending !== 'same' ? `, with the ${ending} project` : '';
+      const selection = ['only', 'skip', 'settle'].flatMap((key) => (run[key] ? `, ${key} ${run[key]}` : []));
+      stage.note(`  run ${index + 1}${project}${selection.join('')}`);
+      await this.#run(
+        { ...run, isLast, labels: [this.#seed, number, index], wanted: states.get(run.project) },
+        context,
+      );
+    }
+    await this.#planAgain(number);
+    this.#tally.add('Totals', number === 0 ? 'first deployments' : 'transitions');
+    if (number === 0) return;
+    if (context.facts.has('were killed')) this.#tally.add('Project after a kill', ending);
+    for (const fact of context.facts) this.#tally.add('Transitions that', fact);
+    for (const kind of context.hazards) this.#tally.add('Transitions that', `needed --allow ${kind}`);
+    for (const { kind } of changes) this.#tally.add('Changes', kind);
+  }
+
+  async #letOutsidersAct(number, events, wanted) {
+    this.#stage.unstamped.clear();
+    for (const kind of events) {
+      const random = new Random(this.#seed, number, kind);
+      const name = `theirs-${number}-${random.between(1000, 9999)}`;
+      const sentence = await actFromOutside(kind, this.#stage, random, { name, wanted });
+      if (!sentence) continue;
+      this.#stage.note(`  outside: ${kind}: ${sentence}`);
+      this.#tally.add('Outside events', kind);
+    }
+  }
+
+  async #run(run, { baseline, hazards: raised, facts }) {
+    const stage = this.#stage;
+    const { project, wanted, settle, isLast } = run;
+    this.#checkOut(project);
+    const hazards = [];
+    const breaches = [];
+    let result;
+    // Each hazard is allowed only once a plan has raised it.
+    for (let attempt = 0; ; attempt++) {
+      const allow = [...new Set(hazards.map(({ kind }) => kind))];
+      result = await this.#apply(run, allow, attempt);
+      breaches.push(...writeBreaches(run, wanted, hazards, stage));
+      if (stage.writes.some(({ after }) => after && twinOf(after))) facts.add('crossed a bridge');
+      const found = result.plan?.hazards ?? [];
+      hazards.push(...found);
+      const open = found.filter(({ kind }) => !allow.includes(kind));
+      if (open.length === 0 || result.killed) break;
+      for (const { kind, message } of open) stage.note(`    hazard ${kind}: ${message}`);
+      // Only a read that turns out stale can excuse a hazard that comes after a write.
+      if (stage.writes.length > 0) facts.add('met a hazard only after a stale read');
+      if (stage.writes.length > 0 && (run.labels.at(-1) === 0 || !this.#weather.includes('lag'))) {
+        breaches.push(breach('hazard: raised after a write', open[0].message));
+      }
+    }
+    for (const { kind } of hazards) raised.add(kind);
+    breaches.push(...falseHazards(hazards, stage, baseline));
+    const isFinished = isLast && result.status === 'applied';
+    breaches.push(...stage.checker[isFinished ? 'finish' : 'endRun']({ wanted, hazards, settle }));
+    if (result.killed) this.#mourn(run, facts);
+    else if (run.only || run.skip) facts.add(`were split by --${run.only ? 'only' : 'skip'}`);
+    stopAt(result.killed || result.status === 'applied' ? breaches : this.#judgeFailure(result, breaches));
+    stage.emulator.catchUpGraph();
+  }
+
+  #apply({ kill, only, skip, settle, labels }, allow, attempt) {
+    return this.#command([...labels, attempt], (options, killAt) => {
+      const confirm = ({ plan: { steps } }) => {
+        if (kill) killAt(Math.floor(kill.at * steps.length), kill.afterEffect);
+        return true;
+      };
+      return apply({ ...options, allow, settle, skip, only: only?.map((kind) => KIND_OPTIONS[kind]), confirm });
+    });
+  }
+
+  async #command(labels, command) {
+    const stage = this.#stage;
+    const cacheDirectory = this.#weather.includes('cache') && join(this.#folder, `machine-${this.#machine}`);
+    const common = { directory: join(this.#folder, 'project'), endpoint: ENDPOINT, clock: stage.clock, cacheDirectory };
+    const onEvent = ({ type, message }) => type === 'progress' && /again/.test(message) && stage.note(`    ${message}`);
+    try {
+      return await stage.run(labels, (options, killAt) => command({ ...common, ...options, onEvent }, killAt));
+    } catch (error) {
+      throw new Ending([breach(`crash: ${error.message?.slice(0, 60)}`, error.stack)]);
+    } finally {
+      this.#tally.add('Totals', 'writes checked', stage.writes.length);
+    }
+  }
+
+  /** The next run is on another machine, perhaps at once. */
+  #mourn({ kill, labels }, facts) {
+    const pause = new Random(...labels, 'pause').pick([0, 0, 1000, 20_000, 600_000]);
+    this.#stage.note(
+      `    killed ${kill.afterEffect ? 'after that write' : 'before the next write'}; ${pause / 1000} s pass`,
+    );
+    this.#stage.clock.advance(pause);
+    this.#machine++;
+    this.#tally.add('Totals', 'kills');
+    facts.add('were killed');
+  }
+
+  #judgeFailure(result, breaches) {
+    const { emulator, vanished, writes } = this.#stage;
+    const errors = errorsOf(result);
+    const isOutOfReach = (id) => vanished.some((scope) => lower(id).startsWith(lower(`${scopeId(scope)}/`)));
+    if (writes.length === 0 && isBlocked(errors, emulator.snapshot(), isOutOfReach)) {
+      this.#stage.note(`    blocked: ${errors[0].message}`);
+      this.#tally.add('Totals', 'cases ended by an assignment that blocks a change');
+      throw new Ending(breaches);
+    }
+    const faults = errors.map(({ code, message }) => breach(`run ${result.status}: ${code}`, message));
+    return [
+      ...breaches,
+      ...faults,
+      ...(faults.length > 0 ? [] : [breach(`run ${result.status}`, 'It gave no error.')]),
+    ];
+  }
+
+  /** A machine with a cache plans at once, while lists are stale. One without has nothing to go by until they are not. */
+  async #planAgain(number) {
+    if (!this.#weather.includes('cache')) this.#stage.rest();
+    const result = await this.#command([this.#seed, number, 'plan'], plan);
+    stopAt(errorsOf(result).map(({ code, message }) => breach(`second plan: ${code}`, message)));
+    const { changes, steps } = result.plan;
+    stopAt([
+      ...this.#stage.writes.map(({ id }) => breach('second plan: wrote', id)),
+      ...changes.map(({ action, kind, id, diffs }) =>
+        breach(`second plan: ${action} ${kind}`, `${id} ${JSON.stringify(diffs ?? [])}`),
+      ),
+      ...steps.map(({ action, kind, serves }) => breach(`second plan: step to ${action} ${kind}`, serves)),
+    ]);
+  }
+
+  #checkOut(project) {
+    const texts = Object.entries(filesOf(project)).map(([path, content]) => [
+      path,
+      typeof content === 'string' ? content : JSON.stringify(content),
+    ]);
+    writeFiles(
+      join(this.#folder, 'project'),
+      Object.fromEntries(texts.filter(([path, text]) => this.#files[path] !== text)),
+    );
+    this.#files = Object.fromEntries(texts);
+  }
+}
+
+/** Runs a case up to its first breach. Gives the breaches, the transition that they came in, and a trace. */
+export async function runCase(simulated, tally = new Tally()) {
+  const folder = mkdtempSync(join(tmpdir(), 'edict-simulation-'));
+  const stage = await Stage.create(simulated.weather, tally);
+  const run = new CaseRun(simulated, stage, tally, folder);
+  let reached;
+  tally.add('Totals', 'cases');
+  for (const kind of simulated.weather) tally.add('Cases with', kind);
+  try {
+    for (reached of simulated.transitions) await run.transition(reached);
+    return { breaches: [], trace: stage.trace, reached };
+  } catch (error) {
+    if (!(error instanceof Ending)) throw error;
+    return { breaches: error.breaches, trace: stage.trace, reached };
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
