@@ -1,0 +1,28 @@
+import type { Diagnostic } from '../../model/diagnostics.js';
+import { managementGroupScope, scopeLevel } from '../../model/ids.js';
+import { halt } from '../outcome.js';
+
+const PLAIN_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_.-]*$/u;
+
+/** Refuses names that would not do in a stamp. */
+export function checkNames(names: Readonly<Record<string, string | undefined>>, diagnostics: Diagnostic[]): void {
+  for (const [what, name] of Object.entries(names)) {
+    if (name === undefined || PLAIN_NAME.test(name)) continue;
+    const remedy = 'Use letters, digits, hyphens and dots.';
+    diagnostics.push({
+      severity: 'error',
+      code: 'invalid-option',
+      message: `The ${what} cannot be "${name}".`,
+      remedy,
+    });
+  }
+}
+
+export function checkedRoot(written: string, diagnostics: Diagnostic[]): string {
+  const text = written.trim().replace(/\/$/, '');
+  const root = text.includes('/') ? text : managementGroupScope(text);
+  if (['managementGroup', 'subscription'].includes(scopeLevel(root) ?? '')) return root;
+  const remedy = "Give a management group's name, or the full ID of a management group or subscription.";
+  diagnostics.push({ severity: 'error', code: 'invalid-option', message: `"${written}" cannot be a root.`, remedy });
+  halt();
+}

@@ -1,0 +1,101 @@
+// Writes a native project, then plans it, so that the user hears at once of anything that it would change.
+import { resolve } from 'node:path';
+import type { Estate } from '../../export/estate.js';
+import { type FileSet, pathBetween, writeNewFiles } from '../../export/files.js';
+import { projectFiles } from '../../export/project.js';
+import { toolingFiles, withSchemaLines } from '../../export/tooling.js';
+import { type Diagnostic, hasErrors } from '../../model/diagnostics.js';
+import { idKey } from '../../model/ids.js';
+import type { Change } from '../../plan/plan.js';
+import { readProject } from '../../project/index.js';
+import { withConnection } from '../connection.js';
+import { planProject } from '../deploy/planning.js';
+import type { CommonOptions } from '../options.js';
+import { guarded } from '../outcome.js';
+import { targetOf } from '../session.js';
+
+export type Counts = Readonly<Record<'definitions' | 'sets' | 'assignments' | 'exemptions', number>>;
+
+export interface NewProject {
+  /** From the project's folder. */
+  readonly files: readonly string[];
+  /** The objects that each environment holds. */
+  readonly environments: Readonly<Record<string, Counts>>;
+}
+
+interface Blueprint {
+  readonly directory: string;
+  readonly owner: string;
+  readonly estates: readonly Estate[];
+  /** Written with the project, or not at all. */
+  readonly companions?: FileSet;
+  /** The metadata keys that are the marks of the former owner. */
+  readonly marks: readonly string[];
+}
+
+export async function writeProject(
+  blueprint: Blueprint,
+  options: CommonOptions,
+  diagnostics: Diagnostic[],
+): Promise<NewProject> {
+  const { directory, owner, estates, companions = [] } = blueprint;
+  const files = new Map([...withSchemaLines(projectFiles(owner, estates)), ...(await toolingFiles()), ...companions]);
+  await writeNewFiles(directory, files);
+  for (const { name } of estates) {
+    options.onEvent?.({ type: 'progress', message: `Planning the new project's environment ${name}` });
+    const trial = await guarded({ signal: options.signal }, (found) => tryPlan(blueprint, name, options, found));
+    for (const diagnostic of trial.diagnostics) {
+      const file = diagnostic.file && pathBetween(options.directory ?? '.', resolve(directory, diagnostic.file));
+      diagnostics.push({ ...diagnostic, ...(file && { file }) });
+    }
+  }
+  const environments = Object.fromEntries(estates.map((estate) => [estate.name, countsOf(estate)]));
+  return { files: [...files.keys()], environments };
+}
+
+function countsOf({ objects }: Estate): Counts {
+  const count = (kind: string): number => objects.filter((object) => object.kind === kind).length;
+  return {
+    definitions: count('definition'),
+    sets: count('set'),
+    assignments: count('assignment'),
+    exemptions: count('exemption'),
+  };
+}
+
+async function tryPlan(
+  { directory, marks }: Blueprint,
+  environment: string,
+  options: CommonOptions,
+  found: Diagnostic[],
+): Promise<undefined> {
+  const { project, diagnostics } = await readProject({ directory, environment });
+  if (project === undefined || hasErrors(diagnostics)) return void found.push(...diagnostics);
+  const planning = await withConnection(targetOf(project), options, (connection) =>
+    planProject(connection, project, {}),
+  );
+  found.push(...planning.diagnostics.filter(({ severity }) => severity === 'error'));
+  const origins = new Map(planning.desired.objects.map(({ object, origin }) => [idKey(object.id), origin.file]));
+  for (const change of planning.plan?.changes ?? []) {
+    const warning = beyondStamps(change, marks);
+    const file = origins.get(idKey(change.kind === 'grant' ? change.assignmentId : change.id));
+    if (warning) found.push({ severity: 'warning', ...warning, ...(file && { file }) });
+  }
+}
+
+function beyondStamps(change: Change, marks: readonly string[]): Omit<Diagnostic, 'severity'> | undefined {
+  if (change.kind === 'grant' && change.action === 'create') {
+    const message = `The identity of ${change.assignmentId} lacks ${change.roleName} at ${change.scope}, so the first apply would grant it.`;
+    return {
+      code: 'role-lacking',
+      message,
+      remedy: 'To put that off, apply with --only definitions,sets,assignments,exemptions.',
+    };
+  }
+  const paths = change.kind === 'grant' ? [] : change.diffs.map(({ path }) => path);
+  const edited = paths.filter(([top, key]) => top !== 'metadata' || !marks.includes(String(key)));
+  if (change.action === 'update' && edited.length === 0) return undefined;
+  const fields = change.action === 'update' ? `${edited.map((path) => path.join('.')).join(', ')} of ` : '';
+  const message = `The first apply would ${change.action} ${fields}${change.id}.`;
+  return { code: 'more-than-stamps', message, remedy: 'Read the plan before you apply it.' };
+}

@@ -1,0 +1,48 @@
+// Tells the roles that a native project works out for itself from those that its files must list.
+import type { AssignmentExtras, RoleAtScope } from '../../export/estate.js';
+import { createCatalog } from '../../model/catalog.js';
+import { compareText, uniqueBy } from '../../model/collections.js';
+import { idKey, scopeOf } from '../../model/ids.js';
+import type { Live } from '../../model/live.js';
+import type { Assignment, PolicyObject } from '../../model/objects.js';
+import { RoleNeeds } from '../../resolve/role-needs.js';
+
+export class ImpliedRoles {
+  readonly #needs: RoleNeeds;
+  readonly #assignments: readonly Assignment[];
+
+  constructor(objects: readonly PolicyObject[], live: Live) {
+    const own = new Map(objects.map((object) => [idKey(object.id), object]));
+    this.#needs = new RoleNeeds(
+      createCatalog((key) => own.get(key) ?? live.objects.get(key), live.builtIns),
+      false,
+    );
+    this.#assignments = objects.filter((object) => object.kind === 'assignment');
+  }
+
+  of(assignment: Assignment): RoleAtScope[] {
+    return this.#needs.of(assignment).roles.map(({ role, scope = scopeOf(assignment.id) }) => ({ role, scope }));
+  }
+
+  /** The scopes at which any assignment needs a role. */
+  get scopes(): string[] {
+    return uniqueBy(
+      this.#assignments.flatMap((assignment) => this.of(assignment).map(({ scope }) => scope)),
+      idKey,
+    );
+  }
+
+  /** What each assignment's file must say for its identity to have the roles that `wantedBy` gives. */
+  extras(wantedBy: (assignment: Assignment) => readonly RoleAtScope[]): Map<string, AssignmentExtras> {
+    const keyOf = ({ role, scope }: RoleAtScope): string => `${role} ${idKey(scope)}`;
+    return new Map(
+      this.#assignments.map((assignment) => {
+        const implied = new Set(this.of(assignment).map(keyOf));
+        const roles = uniqueBy(wantedBy(assignment), keyOf)
+          .filter((role) => !implied.has(keyOf(role)))
+          .sort((a, b) => compareText(keyOf(a), keyOf(b)));
+        return [idKey(assignment.id), { needsIdentity: this.#needs.of(assignment).listsRoles, roles }];
+      }),
+    );
+  }
+}

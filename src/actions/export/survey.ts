@@ -1,0 +1,76 @@
+// Reads everything at and below a root, whoever owns it, and what that depends on.
+import type { TenantReader } from '../../azure/index.js';
+import type { Diagnostic } from '../../model/diagnostics.js';
+import { idKey, isBuiltIn, nameOf, POLICY_KINDS } from '../../model/ids.js';
+import { type Live, type Read, readKey } from '../../model/live.js';
+import { type PolicyObject, userIdentityOf } from '../../model/objects.js';
+import { type FailedRead, isDenied } from '../../resolve/context.js';
+import { haltOnFailure } from '../outcome.js';
+
+/** A list that fails ends the command, since a project with holes in it would look whole. */
+export async function readPolicyObjects(tenant: TenantReader, root: string, diagnostics: Diagnostic[]): Promise<Live> {
+  const { tree } = tenant.live;
+  const homes = [root, ...tree.descendants(root).flatMap(({ id, disabled }) => (disabled ? [] : id))];
+  const lists: Read[] = [
+    ...homes.flatMap((id) => (['definition', 'set'] as const).map((kind) => ({ what: 'list', kind, id }) as const)),
+    { what: 'assignmentsBeneath', id: root },
+    { what: 'exemptionsBeneath', id: root },
+  ];
+  await readOrHalt(tenant, lists, diagnostics);
+  // No right above the root is needed, but what can be seen there decides which names are free to use.
+  const above = tree.nodes.filter(({ id }) => !tree.contains(root, id));
+  let reads: Read[] = above.flatMap(({ id }) => POLICY_KINDS.map((kind) => ({ what: 'list', kind, id }) as const));
+  do {
+    const live = await readOrHalt(tenant, reads, diagnostics, isDenied);
+    reads = [...live.objects.values()]
+      .flatMap((object) => dependenciesOf(object, live))
+      .filter((read) => !live.outcomes.has(readKey(read)));
+  } while (reads.length > 0);
+  return tenant.live;
+}
+
+export async function readOrHalt(
+  tenant: TenantReader,
+  reads: readonly Read[],
+  diagnostics: Diagnostic[],
+  isBearable: (failure: FailedRead) => boolean = () => false,
+): Promise<Live> {
+  const live = await tenant.read(reads);
+  for (const read of reads) {
+    const outcome = live.outcomes.get(readKey(read));
+    if (outcome?.status !== 'failed' || isBearable(outcome)) continue;
+    diagnostics.push({
+      severity: 'error',
+      code: 'read-failed',
+      message: `Could not read all of ${read.id}: ${outcome.code}: ${outcome.message}`,
+      remedy: isDenied(outcome) ? 'Give this principal the Reader role at the root.' : 'Run the command again.',
+    });
+  }
+  haltOnFailure(diagnostics);
+  return live;
+}
+
+function dependenciesOf(object: PolicyObject, live: Live): Read[] {
+  const read = (id: string, pin?: string): Read[] => {
+    if (isBuiltIn(id)) return [{ what: 'builtIn', id, pin }];
+    return live.objects.has(idKey(id)) ? [] : [{ what: 'object', id }];
+  };
+  switch (object.kind) {
+    case 'definition':
+      return [];
+    case 'set':
+      return object.properties.policyDefinitions.flatMap((one) => read(one.policyDefinitionId, one.definitionVersion));
+    case 'assignment': {
+      const { policyDefinitionId, definitionVersion } = object.properties;
+      const sets = isBuiltIn(policyDefinitionId) ? live.builtIns.bodies('set', nameOf(policyDefinitionId)) : [];
+      const identity = userIdentityOf(object);
+      return [
+        ...read(policyDefinitionId, definitionVersion),
+        ...sets.flatMap((set) => dependenciesOf(set, live)),
+        ...(identity ? [{ what: 'resource', id: identity } as const] : []),
+      ];
+    }
+    case 'exemption':
+      return read(object.properties.policyAssignmentId);
+  }
+}

@@ -1,0 +1,95 @@
+import { commonestLocation, ownerFor, unusedOwner } from '../export/defaults.js';
+import { exists, pathBetween, requireEmptyFolder, toJson } from '../export/files.js';
+import type { LeftOut } from '../export/selection.js';
+import { snapshotOf } from '../export/snapshot.js';
+import { compareText } from '../model/collections.js';
+import type { Cloud } from '../model/declared.js';
+import { type Diagnostic, EdictError } from '../model/diagnostics.js';
+import { scopeOf } from '../model/ids.js';
+import type { PolicyObject } from '../model/objects.js';
+import { claimantOf, EPAC_OWNER_KEY } from '../model/stamp.js';
+import { chooseObjects } from './export/choice.js';
+import { USUAL_ENVIRONMENT } from './export/environments.js';
+import { heldExtras, readGrants } from './export/holdings.js';
+import { checkedRoot, checkNames } from './export/import-settings.js';
+import { type NewProject, writeProject } from './export/new-project.js';
+import { ImpliedRoles } from './export/roles.js';
+import { readPolicyObjects } from './export/survey.js';
+import { TerraformState } from './export/terraform.js';
+import type { CommonOptions } from './options.js';
+import { guarded, haltOnFailure, type Result } from './outcome.js';
+import { withTenant } from './session.js';
+
+export interface ImportOptions extends Omit<CommonOptions, 'variables' | 'variableFiles'> {
+  /** The new project's folder, which must hold no files. */
+  readonly directory: string;
+  /** A management group's name, or the full ID of a management group or subscription. */
+  readonly root: string;
+  /** The default is made from the root's name. */
+  readonly owner?: string;
+  readonly cloud?: Cloud;
+  /** Also saves the tenant to this new file, for the emulator. */
+  readonly snapshot?: string;
+  /** A file with the output of `terraform show -json`. Only the policy objects of that state are imported. */
+  readonly terraform?: string;
+}
+
+export interface ImportResult extends Result, Partial<NewProject> {
+  readonly leftOut?: readonly LeftOut[];
+}
+
+/** Writes a project from what a tenant holds. It never writes to Azure. */
+export function importTenant(options: ImportOptions): Promise<ImportResult> {
+  return guarded(options, async (diagnostics) => {
+    const { directory, snapshot, cloud = 'AzureCloud', environment = USUAL_ENVIRONMENT } = options;
+    checkNames({ environment, owner: options.owner }, diagnostics);
+    const root = checkedRoot(options.root, diagnostics);
+    haltOnFailure(diagnostics);
+    await requireRoom(directory, snapshot);
+    const state = options.terraform === undefined ? undefined : await TerraformState.read(options.terraform);
+
+    options.onEvent?.({ type: 'progress', message: `Reading the policy under ${root}` });
+    const { all, live, now } = await withTenant(options, { root, cloud }, diagnostics, async ({ tenant, clock }) => {
+      const { objects, tree } = await readPolicyObjects(tenant, root, diagnostics);
+      const all = [...objects.values()].filter(({ id }) => tree.contains(root, scopeOf(id)));
+      if (snapshot !== undefined) await tenant.read([{ what: 'resourceGroups', id: root }]);
+      return { all, live: await readGrants(tenant, all, diagnostics), now: clock.now() };
+    });
+    const found = all.filter((object) => state?.holds(object) ?? true);
+    const owner = options.owner ?? unusedOwner(ownerFor(root), [live]);
+    const { taken: objects, leftOut } = chooseObjects(found, { owner, environment, root }, live, now);
+    const estate = {
+      ...{ name: environment, root, cloud, objects, live },
+      location: commonestLocation(objects),
+      adoptFrom: formerOwners(objects, diagnostics),
+      extras: heldExtras(objects, live, diagnostics),
+    };
+    const companions = new Map(state?.removals(found, root, live, diagnostics));
+    if (snapshot !== undefined) {
+      const text = toJson(snapshotOf(live, new ImpliedRoles(all, live).scopes));
+      companions.set(pathBetween(directory, snapshot), text);
+    }
+    const blueprint = { directory, owner, estates: [estate], companions, marks: [EPAC_OWNER_KEY] };
+    const project = await writeProject(blueprint, options, diagnostics);
+    return { ...project, leftOut: [...leftOut, ...(state?.notAmong(found, root, live) ?? [])] };
+  });
+}
+
+async function requireRoom(directory: string, snapshot: string | undefined): Promise<void> {
+  await requireEmptyFolder(directory);
+  if (snapshot === undefined || !(await exists(snapshot))) return;
+  throw new EdictError('file-exists', `${snapshot} exists.`, { remedy: 'Remove it, or name another file.' });
+}
+
+function formerOwners(objects: readonly PolicyObject[], diagnostics: Diagnostic[]): string[] {
+  const owners = [...new Set(objects.flatMap((object) => claimantOf(object) ?? []))].sort(compareText);
+  for (const owner of owners) {
+    diagnostics.push({
+      severity: 'note',
+      code: 'former-owner',
+      message: `Some objects are marked as ${owner}'s. The new project's adoptFrom lets it take them over.`,
+      remedy: 'Stop the pipeline that deploys them before you apply, or remove their files.',
+    });
+  }
+  return owners;
+}

@@ -1,0 +1,65 @@
+import { join, resolve } from 'node:path';
+import { exists, type FileSet, writeNewFiles } from '../export/files.js';
+import { type PipelineService, pipelineFile } from '../export/pipelines.js';
+import { shippedFolder } from '../export/shipped.js';
+import { EDITOR_SETTINGS, GIT_IGNORE, toolingFiles, withSchemaLines } from '../export/tooling.js';
+import { type Diagnostic, EdictError } from '../model/diagnostics.js';
+import { environmentToDeploy, holdsProject } from './export/environments.js';
+import type { CommonOptions } from './options.js';
+import { guarded, haltOnFailure, type Result } from './outcome.js';
+
+export interface InitOptions extends Pick<CommonOptions, 'directory' | 'environment' | 'strict'> {
+  /** Also writes a pipeline that deploys `environment`. In a folder that has a project, it writes nothing else. */
+  readonly ci?: PipelineService;
+}
+
+export interface InitResult extends Result {
+  /** What was written, from the project's folder. */
+  readonly files?: readonly string[];
+}
+
+/** Where one of these exists already, the project works without ours. */
+const DISPENSABLE: Readonly<Record<string, string>> = {
+  [GIT_IGNORE]: 'Add a line with .edict/ to it.',
+  [EDITOR_SETTINGS]: 'To have JSON files checked as you type, list the files of .schemas/ under "json.schemas" in it.',
+};
+
+/** Writes a small working project, never over an existing file. */
+export function init(options: InitOptions = {}): Promise<InitResult> {
+  return guarded(options, async (diagnostics) => {
+    const directory = resolve(options.directory ?? '.');
+    const isProject = await holdsProject(directory);
+    if (isProject && options.ci === undefined) {
+      const remedy = 'Name another folder, or pass --ci to add a pipeline to this one.';
+      throw new EdictError('project-exists', `${directory} already holds a project.`, { remedy });
+    }
+    const wanted = new Map(
+      isProject ? [] : [...withSchemaLines(await shippedFolder('sample')), ...(await toolingFiles())],
+    );
+    if (options.ci !== undefined) {
+      const environment = await environmentToDeploy(directory, options.environment, diagnostics);
+      wanted.set(...(await pipelineFile(options.ci, directory, environment)));
+    }
+    const files = await withoutExisting(wanted, directory, diagnostics);
+    haltOnFailure(diagnostics, options);
+    await writeNewFiles(directory, files);
+    return { files: [...files.keys()] };
+  });
+}
+
+async function withoutExisting(files: FileSet, directory: string, diagnostics: Diagnostic[]): Promise<FileSet> {
+  const absent = new Map(files);
+  for (const file of files.keys()) {
+    if (!(await exists(join(directory, file)))) continue;
+    absent.delete(file);
+    const { [file]: remedy } = DISPENSABLE;
+    diagnostics.push({
+      severity: remedy ? 'note' : 'error',
+      code: 'file-exists',
+      file,
+      message: `${file} exists, and is never overwritten.`,
+      remedy: remedy ?? 'Move it away, or name another folder.',
+    });
+  }
+  return absent;
+}

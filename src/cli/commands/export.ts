@@ -1,0 +1,68 @@
+import { type Command, Option } from 'commander';
+import type { ImportOptions } from '../../actions/import.js';
+import type { InitOptions } from '../../actions/init.js';
+import type { CommonOptions } from '../../actions/options.js';
+import type { Result } from '../../actions/outcome.js';
+import { type CommonFlags, defineCommand } from '../flags.js';
+
+type InitFlags = CommonFlags & Pick<InitOptions, 'ci'>;
+type ImportFlags = CommonFlags & Pick<ImportOptions, 'root' | 'owner' | 'cloud' | 'snapshot' | 'terraform'>;
+
+const IMPORT_EXAMPLES = [
+  'import policies --root contoso --snapshot tenant.json',
+  'import policies --root contoso --terraform state.json',
+];
+
+export function register(program: Command): void {
+  defineCommand(program, 'init', {
+    summary: 'Write a small working project, or a pipeline for one',
+    examples: ['init my-policies', 'init --ci github --env prod'],
+  })
+    .argument('[dir]', 'the folder to write it in')
+    .addOption(new Option('--ci <service>', 'also write a pipeline').choices(['github', 'azure-pipelines']))
+    .action(initCommand);
+  defineCommand(program, 'import', { summary: 'Write a project from what a tenant holds', examples: IMPORT_EXAMPLES })
+    .argument('<dir>', 'a new or empty folder')
+    .requiredOption('--root <scope>', "a management group's name, or the full ID of a group or subscription")
+    .option('--owner <name>', "the name in the project's stamps (default: ROOT-policy)")
+    .addOption(
+      new Option('--cloud <cloud>', "the tenant's cloud").choices([
+        'AzureCloud',
+        'AzureUSGovernment',
+        'AzureChinaCloud',
+      ]),
+    )
+    .option('--snapshot <file>', 'also save the tenant as a file for the emulator')
+    .option('--terraform <file>', 'take only the policy in this output of `terraform show -json`')
+    .action(importCommand);
+}
+
+function initCommand(given: string | undefined, flags: InitFlags): Promise<void> {
+  const directory = given ?? flags.directory ?? '.';
+  return writeCommand('init', directory, { ...flags, directory }, async (options) =>
+    (await import('../../actions/init.js')).init({ ...options, ci: flags.ci }),
+  );
+}
+
+function importCommand(directory: string, flags: ImportFlags): Promise<void> {
+  const { root, owner, cloud, snapshot, terraform } = flags;
+  return writeCommand('import', directory, { ...flags, directory }, async (options) => {
+    const { importTenant } = await import('../../actions/import.js');
+    return importTenant({ ...options, directory, root, owner, cloud, snapshot, terraform });
+  });
+}
+
+async function writeCommand(
+  command: 'init' | 'import' | 'convert',
+  directory: string,
+  flags: CommonFlags,
+  act: (options: CommonOptions) => Promise<Result>,
+): Promise<void> {
+  const [{ run }, { renderWritten }] = await Promise.all([import('../run.js'), import('../../report/export/index.js')]);
+  await run(flags, async (invocation) => {
+    const result = await act(invocation.options);
+    await invocation.diagnose(result.diagnostics);
+    invocation.print(renderWritten(result, { command, directory }, flags.format, invocation.style));
+    return result.ok;
+  });
+}

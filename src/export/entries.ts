@@ -1,0 +1,133 @@
+// Each kind of object as an entry of a project's file. Whatever Azure would fill in by itself is left out.
+import { AUDIT_KEYS } from '../model/comparable.js';
+import { idKey, nameOf, parseObjectId, sameId, scopeOf } from '../model/ids.js';
+import { isJsonArray, isJsonObject, type Json, type JsonObject, sameText } from '../model/json.js';
+import {
+  type Assignment,
+  type Definition,
+  type Exemption,
+  hasIdentity,
+  type Member,
+  type ParameterValues,
+  type PolicyObject,
+  type PolicySet,
+  userIdentityOf,
+} from '../model/objects.js';
+import { roleName } from '../model/roles.js';
+import { EPAC_OWNER_KEY, STAMP_KEY } from '../model/stamp.js';
+import type { Naming } from './naming.js';
+
+export function definitionEntry(definition: Definition): JsonObject {
+  const { mode, version, parameters, policyRule } = definition.properties;
+  const properties = {
+    ...withoutBlanks({ ...described(definition), mode, version: unless('1.0.0', version), parameters }),
+    policyRule,
+    ...picked(definition, 'externalEvaluationEnforcementSettings'),
+  };
+  return { name: nameOf(definition.id), properties };
+}
+
+export function setEntry(set: PolicySet, naming: Naming): JsonObject {
+  const { version, parameters, policyDefinitions, policyDefinitionGroups } = set.properties;
+  const memberEntry = (member: Member): JsonObject =>
+    withoutBlanks({
+      policy: naming.reference(member.policyDefinitionId, scopeOf(set.id)),
+      referenceId: member.policyDefinitionReferenceId,
+      definitionVersion: naming.pin(member.policyDefinitionId, member.definitionVersion),
+      parameters: bare(member.parameters),
+      groupNames: member.groupNames,
+    });
+  return withoutBlanks({
+    name: nameOf(set.id),
+    ...described(set),
+    version: unless('1.0.0', version),
+    parameters,
+    members: policyDefinitions.map(memberEntry),
+    policyDefinitionGroups,
+  });
+}
+
+/** Without its scope. */
+export function assignmentEntry(assignment: Assignment, naming: Naming): JsonObject {
+  const { id, properties } = assignment;
+  const { policyDefinitionId } = properties;
+  const { needsIdentity = false, roles = [] } = naming.estate.extras.get(idKey(id)) ?? {};
+  const identity = hasIdentity(assignment) ? (userIdentityOf(assignment) ?? 'system') : 'none';
+  const policyKey = parseObjectId(policyDefinitionId)?.kind === 'set' ? 'set' : 'policy';
+  const { metadata, ...texts } = described(assignment);
+  return withoutBlanks({
+    name: nameOf(id),
+    ...texts,
+    [policyKey]: naming.reference(policyDefinitionId, scopeOf(id)),
+    definitionVersion: naming.pin(policyDefinitionId, properties.definitionVersion),
+    enforcementMode: unless('Default', properties.enforcementMode),
+    notScopes: properties.notScopes?.map((scope) => naming.scope(scope)),
+    parameters: bare(properties.parameters),
+    ...picked(assignment, 'overrides', 'resourceSelectors', 'nonComplianceMessages'),
+    identity: unless(needsIdentity || roles.length > 0 ? 'system' : 'none', identity),
+    location: hasIdentity(assignment) ? unless(naming.estate.location, assignment.location) : undefined,
+    roles: roles.map(({ role, scope }) =>
+      sameId(scope, scopeOf(id)) ? roleName(role) : { role: roleName(role), scope: naming.scope(scope) },
+    ),
+    ...picked(assignment, 'assignmentType', 'selfServeExemptionSettings'),
+    metadata,
+  });
+}
+
+export function exemptionEntry(exemption: Exemption, naming: Naming): JsonObject {
+  const { id, properties } = exemption;
+  const { metadata, ...texts } = described(exemption);
+  return withoutBlanks({
+    name: nameOf(id),
+    ...texts,
+    scope: naming.scope(scopeOf(id)),
+    assignment: naming.reference(properties.policyAssignmentId, scopeOf(id)),
+    members: properties.policyDefinitionReferenceIds,
+    category: properties.exemptionCategory,
+    expiresOn: properties.expiresOn?.replace(/T23:59:59(\.0+)?(Z|\+00:00)$/, ''),
+    resourceSelectors: properties.resourceSelectors,
+    assignmentScopeValidation: unless('Default', properties.assignmentScopeValidation),
+    metadata,
+  });
+}
+
+/** For the files in which `${` would begin a variable. */
+export function withLiteralText(value: Json): Json {
+  const literal = (text: string): string => text.replaceAll('${', () => '$${');
+  if (typeof value === 'string') return literal(value);
+  if (isJsonArray(value)) return value.map(withLiteralText);
+  if (!isJsonObject(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).flatMap(([key, part]) => (part === undefined ? [] : [[literal(key), withLiteralText(part)]])),
+  );
+}
+
+export function withoutBlanks(entry: JsonObject): JsonObject {
+  return Object.fromEntries(Object.entries(entry).filter(([, value]) => !isBlank(value)));
+}
+
+function isBlank(value: Json | undefined): boolean {
+  return (value ?? '') === '' || (typeof value === 'object' && Object.keys(value as object).length === 0);
+}
+
+function described({ kind, properties: { displayName, description, metadata = {} } }: PolicyObject): JsonObject {
+  const isAdded = (key: string, value: Json | undefined): boolean =>
+    key === STAMP_KEY ||
+    sameText(key, EPAC_OWNER_KEY) ||
+    (kind !== 'exemption' && AUDIT_KEYS.includes(key)) ||
+    (kind === 'assignment' && key === 'parameterScopes' && isBlank(value));
+  const authored = Object.entries(metadata).filter(([key, value]) => value !== null && !isAdded(key, value));
+  return { displayName, description, metadata: Object.fromEntries(authored) };
+}
+
+function picked({ properties }: PolicyObject, ...keys: readonly string[]): JsonObject {
+  return Object.fromEntries(keys.map((key) => [key, (properties as JsonObject)[key]]));
+}
+
+function bare(values: ParameterValues = {}): JsonObject {
+  return Object.fromEntries(Object.entries(values).map(([name, { value }]) => [name, value]));
+}
+
+function unless(implied: string | undefined, value: string | undefined): string | undefined {
+  return sameText(implied, value) ? undefined : value;
+}

@@ -1,0 +1,49 @@
+import { lstat, mkdir, readdir, rm, writeFile } from 'node:fs/promises';
+import { dirname, relative, resolve, sep } from 'node:path';
+import { EdictError } from '../model/diagnostics.js';
+import type { Json } from '../model/json.js';
+
+/** Text by path. A path has forward slashes and starts at the project's folder. */
+export type FileSet = ReadonlyMap<string, string>;
+
+export function toJson(value: Json): string {
+  return `${JSON.stringify(value, null, 2)}\n`;
+}
+
+export function pathBetween(from: string, to: string): string {
+  return relative(from, to).replaceAll(sep, '/');
+}
+
+export function exists(path: string): Promise<boolean> {
+  return lstat(path).then(
+    () => true,
+    () => false,
+  );
+}
+
+/** A fresh clone of an empty repository counts as empty. */
+export async function requireEmptyFolder(directory: string): Promise<void> {
+  const held = (await exists(directory)) ? (await readdir(directory)).filter((name) => name !== '.git') : [];
+  if (held.length === 0) return;
+  throw new EdictError('folder-not-empty', `${directory} already holds files, such as ${held[0]}.`, {
+    remedy: 'Name a new or empty folder.',
+  });
+}
+
+/** Writes all of the files or none, and never over one that exists. */
+export async function writeNewFiles(directory: string, files: FileSet): Promise<void> {
+  const made: string[] = [];
+  try {
+    for (const [name, text] of files) {
+      const path = resolve(directory, name);
+      const folder = await mkdir(dirname(path), { recursive: true });
+      if (folder !== undefined) made.push(folder);
+      await writeFile(path, '', { flag: 'wx' });
+      made.push(path);
+      await writeFile(path, text);
+    }
+  } catch (error) {
+    for (const path of made.reverse()) await rm(path, { recursive: true, force: true });
+    throw error;
+  }
+}

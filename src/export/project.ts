@@ -1,0 +1,137 @@
+// Lays out a native project, for import and convert alike.
+import { compareText, groupBy, remember, uniqueBy } from '../model/collections.js';
+import { idKey, isGuid, nameOf, type PolicyKind, scopeLevel, scopeOf } from '../model/ids.js';
+import { getIgnoringCase, type Json, type JsonObject, stableJson } from '../model/json.js';
+import type { Policy, PolicyObject } from '../model/objects.js';
+import {
+  assignmentEntry,
+  definitionEntry,
+  exemptionEntry,
+  setEntry,
+  withLiteralText,
+  withoutBlanks,
+} from './entries.js';
+import type { Estate } from './estate.js';
+import { caseless, FileNames, slug, titleOf } from './file-names.js';
+import { type FileSet, toJson } from './files.js';
+import { mergedEntry } from './merging.js';
+import { Naming } from './naming.js';
+import { toYaml } from './yaml.js';
+
+export function projectFiles(owner: string, estates: readonly Estate[]): FileSet {
+  const layout = new Layout(estates);
+  layout.addPolicies('definition');
+  layout.addPolicies('set');
+  layout.addAssignments();
+  layout.addExemptions();
+  layout.addSettings(owner);
+  return layout.files;
+}
+
+class Layout {
+  readonly files = new Map<string, string>();
+  readonly #namings: readonly Naming[];
+  readonly #environments: readonly string[];
+  readonly #captions = new Map<string, string>();
+  readonly #names = new FileNames();
+  readonly #folders = new Map<string, string>();
+  readonly #storeAt = new Map<string, string>();
+
+  constructor(estates: readonly Estate[]) {
+    this.#namings = estates.map((estate) => new Naming(estate, this.#captions));
+    this.#environments = estates.map(({ name }) => name);
+  }
+
+  /** Every environment has the same definitions and sets. */
+  addPolicies(kind: Policy['kind']): void {
+    const policies = uniqueBy(this.#all(kind), ({ object: { id }, naming }) =>
+      idKey(naming.isRoot(scopeOf(id)) ? nameOf(id) : id),
+    );
+    for (const { object, naming } of policies) {
+      const path = (ending: string) => this.#names.claim(this.#folderOf(object, naming), titleOf(object), ending);
+      if (object.kind === 'definition') this.files.set(path('.json'), toJson(definitionEntry(object)));
+      else this.files.set(path('.yaml'), toYaml(setEntry(object, naming), this.#captions));
+    }
+  }
+
+  addAssignments(): void {
+    const copies = this.#all('assignment').map(({ object, naming }) => ({
+      title: titleOf(object),
+      environment: naming.estate.name,
+      scope: naming.scope(scopeOf(object.id)),
+      atRoot: naming.isRoot(scopeOf(object.id)),
+      entry: assignmentEntry(object, naming),
+    }));
+    for (const alike of groupBy(copies, ({ entry }) =>
+      stableJson([entry.name ?? '', entry.set ?? '', entry.policy ?? '']),
+    ).values()) {
+      const path = this.#names.claim('assignments', alike[0]?.title ?? '', '.yaml');
+      this.#addWithVariables(path, mergedEntry(alike, this.#environments));
+    }
+  }
+
+  /** One file for the exemptions from each assignment. */
+  addExemptions(): void {
+    const exemptions = this.#all('exemption').map(({ object, naming }) => {
+      const { policyAssignmentId } = object.properties;
+      const assignment = naming.object(policyAssignmentId);
+      const title = assignment ? titleOf(assignment) : nameOf(policyAssignmentId);
+      return { title, environment: naming.estate.name, entry: exemptionEntry(object, naming) };
+    });
+    for (const [title, neighbours] of groupBy(exemptions, (exemption) => exemption.title)) {
+      const entries = [...groupBy(neighbours, ({ entry }) => stableJson(entry)).values()].map((alike) => {
+        const absent = this.#environments.filter((name) => !alike.some(({ environment }) => environment === name));
+        const environments = Object.fromEntries(absent.map((name) => [name, false]));
+        return { ...alike[0]?.entry, ...withoutBlanks({ environments }) };
+      });
+      this.#addWithVariables(this.#names.claim('exemptions', title, '.yaml'), entries);
+    }
+  }
+
+  addSettings(owner: string): void {
+    const environments = this.#namings.map(({ estate }) => [estate.name, withLiteralText(settingsOf(estate))]);
+    const storeAt = Object.fromEntries(this.#storeAt);
+    const settings = withoutBlanks({ owner, environments: Object.fromEntries(environments), storeAt });
+    this.files.set('edict.yaml', toYaml(settings, this.#captions));
+  }
+
+  #addWithVariables(path: string, content: Json): void {
+    this.files.set(path, toYaml(withLiteralText(content), this.#captions));
+  }
+
+  #all<Kind extends PolicyKind>(kind: Kind): { object: Extract<PolicyObject, { kind: Kind }>; naming: Naming }[] {
+    return this.#namings.flatMap((naming) =>
+      naming.estate.objects
+        .filter((object): object is Extract<PolicyObject, { kind: Kind }> => object.kind === kind)
+        .sort((a, b) => compareText(idKey(a.id), idKey(b.id)))
+        .map((object) => ({ object, naming })),
+    );
+  }
+
+  /** What is stored at the root is sorted by category, and the rest by scope. */
+  #folderOf({ kind, id, properties }: Policy, naming: Naming): string {
+    const [top, scope] = [`${kind}s`, scopeOf(id)];
+    const folder = (key: string, title: string): string =>
+      remember(this.#folders, `${top} ${key}`, () => this.#names.claim(top, title));
+    if (naming.isRoot(scope)) {
+      const category = getIgnoringCase(properties.metadata, 'category');
+      const isSorted = kind === 'definition' && typeof category === 'string' && category.trim() !== '';
+      return isSorted ? folder(caseless(slug(category)), category) : top;
+    }
+    const displayName = naming.estate.live.tree.node(scope)?.displayName;
+    const path = folder(idKey(scope), `at-${(isGuid(nameOf(scope)) && displayName) || nameOf(scope)}`);
+    this.#storeAt.set(`${path}/**`, naming.scope(scope));
+    return path;
+  }
+}
+
+function settingsOf({ root, location, cloud, lock, adoptFrom, live }: Estate): JsonObject {
+  return withoutBlanks({
+    root: scopeLevel(root) === 'managementGroup' ? nameOf(root) : root,
+    location,
+    tenantId: live.tenantId,
+    cloud: cloud === 'AzureCloud' ? undefined : cloud,
+    lock,
+    adoptFrom,
+  });
+}

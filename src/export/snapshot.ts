@@ -1,0 +1,50 @@
+// A tenant as the emulator's file has it.
+import { uniqueBy } from '../model/collections.js';
+import { idKey, nameOf, resourceGroupOf, roleDefinitionId, scopeLevel, scopeOf, subscriptionOf } from '../model/ids.js';
+import type { JsonObject } from '../model/json.js';
+import type { Live } from '../model/live.js';
+import { type Grant, type PolicyObject, principalOf } from '../model/objects.js';
+import type { ScopeNode } from '../model/scope-tree.js';
+
+/** `targets` are the scopes at which identities need roles, which may lie outside what was read. */
+export function snapshotOf(live: Live, targets: readonly string[]): JsonObject {
+  const objects = [...live.objects.values()];
+  const principals = new Set(objects.map((object) => object.kind === 'assignment' && principalOf(object)));
+  const grants = [...live.grants.values()].filter(({ scope, principalId }) => scope && principals.has(principalId));
+  const scopes = [...objects.map(({ id }) => scopeOf(id)), ...grants.map(({ scope }) => scope), ...targets];
+  const homes = [...scopes, ...live.resources.keys()].map(
+    (scope): ScopeNode => ({ id: subscriptionOf(scope) ?? scope }),
+  );
+  const nodes = uniqueBy([...live.tree.nodes, ...homes], ({ id }) => idKey(id));
+  const at = (level: string): ScopeNode[] => nodes.filter(({ id }) => scopeLevel(id) === level);
+  // Only that these exist is known. The emulator derives the resource groups around them.
+  const places = scopes.filter((scope) => scopeLevel(scope) === 'resource').map((id) => ({ id }));
+  const groups = scopes.flatMap((scope) => resourceGroupOf(scope) ?? []).map((id) => ({ id, location: 'global' }));
+  return {
+    version: 1,
+    tenantId: live.tenantId,
+    managementGroups: at('managementGroup').map(nodeBody),
+    subscriptions: at('subscription').map((node) => ({
+      ...nodeBody(node),
+      ...(node.disabled && { state: 'Disabled' }),
+    })),
+    resources: [
+      ...uniqueBy([...live.resources.values(), ...groups, ...places], ({ id }) => idKey(id)),
+      ...live.builtIns.summaries.flatMap(({ kind, name }) => live.builtIns.bodies(kind, name)).map(objectBody),
+      ...objects.map(objectBody),
+      ...grants.map(grantBody),
+    ],
+  };
+}
+
+function nodeBody({ id, displayName, parent }: ScopeNode): JsonObject {
+  return { id: nameOf(id), displayName, parent: parent === undefined ? null : nameOf(parent) };
+}
+
+function objectBody({ kind: _kind, ...body }: PolicyObject): JsonObject {
+  return body;
+}
+
+function grantBody({ id, role, principalId, description }: Grant): JsonObject {
+  return { id, properties: { roleDefinitionId: roleDefinitionId(role), principalId, description } };
+}

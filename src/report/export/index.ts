@@ -1,0 +1,66 @@
+import type { Diagnostic } from '../../model/diagnostics.js';
+import { parseObjectId } from '../../model/ids.js';
+import { diagnosticBlocks } from '../diagnostics.js';
+import type { Block, Format } from '../document/blocks.js';
+import { renderDocument } from '../document/index.js';
+import { renderJson } from '../json.js';
+import type { Style } from '../terminal.js';
+import { counted, listed } from '../wording.js';
+
+interface Written {
+  readonly ok: boolean;
+  readonly diagnostics: readonly Diagnostic[];
+  readonly files?: readonly string[];
+  /** By environment, then by the plural name of each kind. */
+  readonly environments?: Readonly<Record<string, Readonly<Record<string, number>>>>;
+  readonly leftOut?: readonly { readonly id: string; readonly reason: string }[];
+}
+
+interface Writing {
+  readonly command: 'init' | 'import' | 'convert';
+  /** As the user gave it. */
+  readonly directory: string;
+}
+
+export function renderWritten(result: Written, writing: Writing, format: Format, style: Style): string {
+  if (format === 'json') return renderJson(writing.command, result);
+  const blocks: Block[] = [
+    ...(result.files
+      ? contents(result, writing)
+      : [{ type: 'paragraph', text: 'Nothing was written.', tone: 'bad' } as const]),
+    ...(result.ok ? nextSteps(result, writing) : []),
+    ...(format === 'text' ? [] : diagnosticBlocks(result.diagnostics)),
+  ];
+  return renderDocument({ title: `Edict ${writing.command}`, blocks }, format, style);
+}
+
+function contents({ files = [], environments = {}, leftOut = [] }: Written, { command, directory }: Writing): Block[] {
+  const shown = command === 'init' ? files.filter((file) => !file.startsWith('.schemas/')) : [];
+  const holdings = Object.entries(environments).map(([name, counts]) => ({
+    text: `${name}: ${listed(Object.entries(counts).map(([kinds, count]) => counted(count, kinds.slice(0, -1))))}`,
+  }));
+  const omissions = leftOut.map(({ id, reason }) => {
+    const { kind, name, scope } = parseObjectId(id) ?? {};
+    return { text: `${kind} ${name}`, aside: scope, notes: [reason] };
+  });
+  return [
+    {
+      type: 'list',
+      title: `Wrote ${directory === '.' ? 'this folder' : directory}`,
+      items: [...shown.map((text) => ({ mark: '+', text }) as const), ...holdings],
+    },
+    { type: 'list', title: 'Left as they are in Azure', items: omissions },
+  ];
+}
+
+function nextSteps({ files = [], environments = {} }: Written, { command, directory }: Writing): Block[] {
+  if (!files.includes('edict.yaml')) {
+    return [{ type: 'paragraph', text: 'The comment at the top of the pipeline says how to let it sign in.' }];
+  }
+  const [first, second] = Object.keys(environments);
+  const chosen = second === undefined ? '' : ` --env ${first}`;
+  const steps = command === 'init' ? ['test', 'plan', 'apply'] : [`plan${chosen}`, `apply${chosen} --allow adopt`];
+  const entering = directory === '.' ? [] : [`cd ${/^[\w./\\:-]+$/.test(directory) ? directory : `"${directory}"`}`];
+  const lines = [...entering, ...steps.map((step) => `edict ${step}`)];
+  return [{ type: 'list', title: 'Next', items: lines.map((text) => ({ text })) }];
+}

@@ -1,0 +1,146 @@
+# Checks and plans each pull request, applies what is merged, and looks for drift every night.
+#
+# Before the first run, make two identities in Microsoft Entra ID and give them federated credentials:
+#   one that reads, with the subjects  repo:OWNER/REPO:pull_request  and  repo:OWNER/REPO:ref:refs/heads/BRANCH
+#   one that writes, with the subject  repo:OWNER/REPO:environment:ENVIRONMENT
+# Then set the repository variables AZURE_TENANT_ID, AZURE_PLAN_CLIENT_ID and AZURE_APPLY_CLIENT_ID, and limit that
+# GitHub environment to the branch. Give it required reviewers to have someone approve each plan.
+name: Azure Policy
+
+on:
+  pull_request:
+    branches: [__BRANCH__]
+  push:
+    branches: [__BRANCH__]
+  schedule:
+    - cron: "17 3 * * *"
+  workflow_dispatch:
+    inputs:
+      allow:
+        description: Hazards to allow in this run, such as adopt,mass-delete
+        type: string
+
+permissions:
+  contents: read
+
+env:
+  EDICT_PACKAGE: __PACKAGE__ # Anything that npm installs: a version, a tarball or a git URL.
+  PROJECT: __PROJECT__
+  ENVIRONMENT: __ENVIRONMENT__
+  BRANCH: __BRANCH__
+  AZURE_TENANT_ID: ${{ vars.AZURE_TENANT_ID }}
+
+jobs:
+  check:
+    if: github.event_name != 'schedule'
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with: { node-version: 22, package-manager-cache: false }
+      - name: Install Edict
+        run: |
+          npm install --prefix "$RUNNER_TEMP/edict" "$EDICT_PACKAGE"
+          echo "$RUNNER_TEMP/edict/node_modules/.bin" >> "$GITHUB_PATH"
+      - name: Validate
+        run: edict validate -C "$PROJECT" --env "$ENVIRONMENT"
+      - name: Test
+        run: edict test -C "$PROJECT" --env "$ENVIRONMENT"
+
+  plan:
+    needs: check
+    # A pull request from a fork is given no token to sign in with.
+    if: github.event_name != 'pull_request' || github.event.pull_request.head.repo.full_name == github.repository
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      id-token: write
+      pull-requests: write
+    env:
+      AZURE_CLIENT_ID: ${{ vars.AZURE_PLAN_CLIENT_ID }}
+    outputs:
+      pending: ${{ steps.plan.outputs.pending }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with: { node-version: 22, package-manager-cache: false }
+      - name: Install Edict
+        run: |
+          npm install --prefix "$RUNNER_TEMP/edict" "$EDICT_PACKAGE"
+          echo "$RUNNER_TEMP/edict/node_modules/.bin" >> "$GITHUB_PATH"
+      - name: Plan
+        id: plan
+        run: |
+          status=0
+          edict plan -C "$PROJECT" --env "$ENVIRONMENT" --out "$RUNNER_TEMP/plan.json" \
+            --format markdown --detailed-exitcode > "$RUNNER_TEMP/plan.md" || status=$?
+          cat "$RUNNER_TEMP/plan.md" >> "$GITHUB_STEP_SUMMARY"
+          if [ "$status" -eq 2 ]; then echo "pending=true" >> "$GITHUB_OUTPUT"; else exit "$status"; fi
+      - name: Comment on the pull request
+        if: github.event_name == 'pull_request'
+        env:
+          GH_TOKEN: ${{ github.token }}
+          NUMBER: ${{ github.event.pull_request.number }}
+        run: gh pr comment "$NUMBER" --body-file "$RUNNER_TEMP/plan.md" --edit-last --create-if-none
+      - if: github.event_name != 'pull_request' && steps.plan.outputs.pending == 'true'
+        uses: actions/upload-artifact@v4
+        with:
+          name: plan
+          path: ${{ runner.temp }}/plan.json
+
+  apply:
+    needs: plan
+    if: github.event_name != 'pull_request' && needs.plan.outputs.pending == 'true'
+    runs-on: ubuntu-latest
+    environment: __ENVIRONMENT__
+    concurrency:
+      group: edict-apply
+      cancel-in-progress: false
+    permissions:
+      contents: read
+      id-token: write
+    env:
+      AZURE_CLIENT_ID: ${{ vars.AZURE_APPLY_CLIENT_ID }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with: { node-version: 22, package-manager-cache: false }
+      - name: Install Edict
+        run: |
+          npm install --prefix "$RUNNER_TEMP/edict" "$EDICT_PACKAGE"
+          echo "$RUNNER_TEMP/edict/node_modules/.bin" >> "$GITHUB_PATH"
+      # The last apply wins, so that of an older commit would undo what came after it.
+      - name: Stop unless this commit is the head of the branch
+        run: |
+          head=$(git ls-remote origin "refs/heads/$BRANCH" | cut -f1)
+          if [ "$head" != "$(git rev-parse HEAD)" ]; then
+            echo "::error::This commit is not the head of $BRANCH, so its plan is not applied."
+            exit 1
+          fi
+      - uses: actions/download-artifact@v4
+        with:
+          name: plan
+          path: ${{ runner.temp }}
+      - name: Apply the saved plan
+        env:
+          ALLOW: ${{ inputs.allow }}
+        run: edict apply "$RUNNER_TEMP/plan.json" -C "$PROJECT" --env "$ENVIRONMENT" ${ALLOW:+--allow "$ALLOW"}
+
+  drift:
+    if: github.event_name == 'schedule'
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      id-token: write
+    env:
+      AZURE_CLIENT_ID: ${{ vars.AZURE_PLAN_CLIENT_ID }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with: { node-version: 22, package-manager-cache: false }
+      - name: Install Edict
+        run: |
+          npm install --prefix "$RUNNER_TEMP/edict" "$EDICT_PACKAGE"
+          echo "$RUNNER_TEMP/edict/node_modules/.bin" >> "$GITHUB_PATH"
+      - name: Fail if Azure differs from the files
+        run: edict plan -C "$PROJECT" --env "$ENVIRONMENT" --format markdown --detailed-exitcode >> "$GITHUB_STEP_SUMMARY"
