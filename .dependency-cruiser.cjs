@@ -43,7 +43,7 @@ module.exports = {
     rule(
       'emulator-shares-no-rules',
       { path: '^src/emulator/' },
-      { path: '^src/', pathNot: [inside(['emulator', 'language']), '^src/model/(ids|clock|json)\\.ts$'] },
+      { path: '^src/', pathNot: [inside(['emulator', 'language']), '^src/model/(ids|clock|json|collections)\\.ts$'] },
     ),
     rule(
       'pure-layers-touch-nothing',

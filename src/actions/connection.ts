@@ -16,6 +16,8 @@ export interface Connection {
   readonly azure: Azure;
   /** Aborts when the caller's signal does, or when the lock is lost. */
   readonly signal: AbortSignal;
+  /** Lets other runs have the tenant, where they can share it with this one. */
+  readonly unlock?: () => Promise<void>;
 }
 
 const EMBEDDED_ENDPOINT = 'http://127.0.0.1';
@@ -53,10 +55,10 @@ export async function withConnection<T>(
     stopOn(options.signal);
     if (target.emulator === undefined || !isEmbedded(target, options)) {
       const azure = await connect({ ...settings, cacheDirectory: cacheDirectoryOf(options) });
-      if (options.writes && target.lock) {
-        hold(await (await import('../apply/lock/index.js')).acquireBlobLock({ url: target.lock, azure, clock }));
-      }
-      return await work({ azure, signal: stop.signal });
+      if (!options.writes || target.lock === undefined) return await work({ azure, signal: stop.signal });
+      const lock = await (await import('../apply/lock/index.js')).acquireBlobLock({ url: target.lock, azure, clock });
+      hold(lock);
+      return await work({ azure, signal: stop.signal, unlock: () => lock.release() });
     }
     if (options.writes) {
       hold(await (await import('../apply/lock/index.js')).acquireFileLock(`${dataDirectory}.lock`, systemClock));

@@ -4,7 +4,7 @@ import { planDestruction } from './deploy/planning.js';
 import { loadProject } from './project.js';
 import { targetOf } from './session.js';
 
-export type DestroyOptions = Omit<WriteOptions, 'settle'>;
+export type DestroyOptions = Omit<WriteOptions, 'settle' | 'remediate'>;
 
 /** Removes everything that is ours. */
 export function destroy(options: DestroyOptions = {}): Promise<ApplyResult> {

@@ -13,12 +13,14 @@ import { loadProject } from './project.js';
 export interface TenantSession extends Connection {
   readonly tenant: TenantReader;
   readonly clock: Clock;
+  /** A full ID. */
+  readonly root: string;
+  /** Whether a scope lies in the environment's `excludeScopes`. */
+  readonly isExcluded: (scope: string) => boolean;
 }
 
 export interface Session extends TenantSession {
   readonly project: DeclaredProject;
-  /** Whether a scope lies in the environment's `excludeScopes`. */
-  readonly isExcluded: (scope: string) => boolean;
 }
 
 /** With `writes`, the environment's lock is held. */
@@ -45,9 +47,10 @@ export function withTenant<T>(
 ): Promise<T> {
   const target = { name: '', cloud, directory: resolve(options.directory ?? '.') };
   const nobody = { owner: '', environment: '', root, adoptFrom: [] };
-  return withConnection(target, options, async ({ azure, signal }) => {
+  return withConnection(target, options, async (connection) => {
+    const { azure, signal } = connection;
     const tenant = await openTenant(azure, { ownership: ownership ?? nobody, signal });
-    return reporting({ azure, signal, tenant, clock: azure.clock }, diagnostics, work);
+    return reporting({ ...connection, tenant, clock: azure.clock, root, isExcluded: () => false }, diagnostics, work);
   });
 }
 
@@ -56,13 +59,14 @@ export function targetOf({ environment, directory }: DeclaredProject): Target {
 }
 
 /** A session that has read nothing but the hierarchy. */
-export async function openSession({ azure, signal }: Connection, project: DeclaredProject): Promise<Session> {
+export async function openSession(connection: Connection, project: DeclaredProject): Promise<Session> {
+  const { azure, signal } = connection;
   // The names of excluded scopes can be looked up only once the hierarchy is read.
   const isExcluded = (scope: string): boolean => scopes.exclusionOf(scope) !== undefined;
   const excluded = project.environment.excludeScopes.length > 0 ? isExcluded : undefined;
   const tenant = await openTenant(azure, { ownership: project.ownership, excluded, signal });
   const scopes: Scopes = new Scopes(new Context(project, tenant.live, azure.clock.now()));
-  return { azure, signal, tenant, project, isExcluded, clock: azure.clock };
+  return { ...connection, tenant, project, root: project.environment.root, isExcluded, clock: azure.clock };
 }
 
 async function reporting<S extends TenantSession, T>(

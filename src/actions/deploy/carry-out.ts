@@ -1,5 +1,6 @@
 // From a planner to a changed tenant: plan, check, ask, run, and plan again if Azure's answers call for it.
 import { runSteps } from '../../apply/run.js';
+import type { RemediationReport } from '../../compliance/remediation/report.js';
 import { type Diagnostic, EdictError, hasErrors } from '../../model/diagnostics.js';
 import type { StepOutcome } from '../../model/events.js';
 import type { HazardKind } from '../../model/hazards.js';
@@ -16,6 +17,8 @@ export interface WriteOptions extends CommonOptions {
   readonly allow?: readonly HazardKind[];
   /** Milliseconds for which old protection outlasts the write of what replaces it. */
   readonly settle?: number;
+  /** Afterwards, remediates what the run changed, and waits for the outcome. */
+  readonly remediate?: boolean;
   /** Asked before the first write, if the plan has changes and nothing else stands in its way. The default is yes. */
   readonly confirm?: (planned: PlanResult) => boolean | Promise<boolean>;
 }
@@ -24,6 +27,8 @@ export interface ApplyResult extends PlanResult {
   /** Nothing is written when a run is `refused` or `declined`. */
   readonly status: 'applied' | 'refused' | 'declined' | 'failed' | 'interrupted';
   readonly outcomes: readonly StepOutcome[];
+  /** With `remediate`. If it left something to fix, the status is still `applied`, but `ok` is false. */
+  readonly remediation?: RemediationReport;
 }
 
 const MOST_ROUNDS = 8;
@@ -33,7 +38,7 @@ const PAUSE_BETWEEN_ROUNDS = 1000;
 export class Deployment {
   readonly #options: WriteOptions;
   #diagnostics: Diagnostic[] = [];
-  #planned: Omit<PlanResult, 'ok' | 'diagnostics'> = {};
+  #planned: Omit<PlanResult, 'ok' | 'diagnostics'> & Pick<ApplyResult, 'remediation'> = {};
   #outcomes: StepOutcome[] = [];
   #status: ApplyResult['status'] = 'refused';
 
@@ -48,15 +53,14 @@ export class Deployment {
       await work(found);
       return {};
     });
-    const isWhole = this.#status === 'applied' && !hasErrors(diagnostics);
-    const unfinished = this.#status === 'applied' ? 'failed' : this.#status;
-    const status = isWhole ? 'applied' : this.#options.signal?.aborted ? 'interrupted' : unfinished;
-    return { ...this.#planned, ok: isWhole, status, outcomes: this.#outcomes, diagnostics };
+    const ok = this.#status === 'applied' && !hasErrors(diagnostics);
+    const status = this.#status !== 'applied' && this.#options.signal?.aborted ? 'interrupted' : this.#status;
+    return { ...this.#planned, ok, status, outcomes: this.#outcomes, diagnostics };
   }
 
   async carryOut(planner: Planner): Promise<void> {
     const planning = await planner([]);
-    this.#planned = describePlanning(planning);
+    this.#planned = await describePlanning(planning, this.#options);
     for (const diagnostic of planning.diagnostics) this.#diagnostics.push(diagnostic);
     const { plan } = planning;
     if (plan === undefined || !this.#allows(plan) || isFailure(this.#diagnostics, this.#options)) return;
@@ -66,6 +70,18 @@ export class Deployment {
     if (plan.changes.length > 0 && !(await confirm(asked))) return;
     this.#status = 'failed';
     await this.#converge(planning, plan, planner, 1);
+    await this.#remediate(planning);
+  }
+
+  async #remediate({ session }: Planning): Promise<void> {
+    const { remediations } = this.#planned;
+    if (this.#status !== 'applied' || remediations === undefined) return;
+    // It may take hours, and changes nothing that another run plans from.
+    await session.unlock?.();
+    const { remediateAfterApply } = await import('../compliance/after-apply.js');
+    const { remediation, diagnostics } = await remediateAfterApply(session, remediations, this.#options);
+    this.#planned = { ...this.#planned, remediation };
+    this.#diagnostics.push(...diagnostics);
   }
 
   async #converge({ session, live }: Planning, plan: Plan, planner: Planner, round: number): Promise<void> {
@@ -90,7 +106,7 @@ export class Deployment {
     this.#diagnostics.push(...next.diagnostics.filter(({ severity }) => severity === 'error'));
     if (next.plan === undefined) return;
     if (this.#allows(next.plan)) await this.#converge(next, next.plan, planner, round + 1);
-    else this.#planned = describePlanning(next);
+    else this.#planned = await describePlanning(next, {});
   }
 
   #allows({ hazards }: Plan): boolean {

@@ -36,7 +36,8 @@ async function signedLock(environment: string, directory: string, options: Commo
   });
 }
 
-export function savedPlanner({ azure, signal }: Connection, saved: SavedPlan): Planner {
+export function savedPlanner(connection: Connection, saved: SavedPlan): Planner {
+  const { azure, signal } = connection;
   const { desired, target, expectations, only, skip } = saved;
   const subtrees = new Set(saved.excluded);
   const excluded = subtrees.size > 0 ? (scope: string): boolean => subtrees.has(scope) : undefined;
@@ -55,7 +56,8 @@ export function savedPlanner({ azure, signal }: Connection, saved: SavedPlan): P
       });
       return { desired, diagnostics: failures, reads: wants.reads };
     };
-    const session = { azure, signal, tenant, clock: azure.clock };
+    const isExcluded = (scope: string): boolean => tenant.live.tree.lineage(scope).some((key) => subtrees.has(key));
+    const session = { ...connection, tenant, clock: azure.clock, root: desired.ownership.root, isExcluded };
     const planning = await planAgainst(session, derive, { only, skip }, suspects);
     // Once the run is under way, what it finds is partly its own doing.
     const stale = suspects.length > 0 ? [] : departuresFrom(expectations, planning);

@@ -1,3 +1,5 @@
+import type { Impact } from '../../compliance/impact.js';
+import type { RemediationTarget } from '../../compliance/remediation/targets.js';
 import type { ScopeNode } from '../../model/scope-tree.js';
 import type { Plan } from '../../plan/plan.js';
 import type { Result } from '../outcome.js';
@@ -14,9 +16,19 @@ export interface PlanResult extends Result {
   };
   /** The management groups and subscriptions at, above and below the root. */
   readonly scopes?: readonly ScopeNode[];
+  /** With `impact`: what the plan means for the resources that exist. */
+  readonly impact?: Impact;
+  /** With `remediate`: the tasks that follow the changes. */
+  readonly remediations?: readonly RemediationTarget[];
 }
 
-export function describePlanning({ plan, desired, live }: Planning): Omit<PlanResult, keyof Result> {
+export async function describePlanning(
+  { plan, desired, live }: Planning,
+  { remediate }: { readonly remediate?: boolean },
+): Promise<Omit<PlanResult, keyof Result>> {
   const { environment: name, owner, root } = desired.ownership;
-  return { plan, environment: { name, owner, root, tenantId: live.tenantId }, scopes: live.tree.nodes };
+  const described = { plan, environment: { name, owner, root, tenantId: live.tenantId }, scopes: live.tree.nodes };
+  if (!remediate || plan === undefined) return described;
+  const { remediationsFor } = await import('../compliance/after-apply.js');
+  return { ...described, remediations: remediationsFor({ desired, live, plan }) };
 }

@@ -7,6 +7,7 @@ import { type CommonFlags, defineCommand, duration, listOf, oneOf } from '../fla
 interface SelectionFlags extends CommonFlags {
   readonly only?: readonly ObjectKind[];
   readonly skip?: readonly string[];
+  readonly remediate?: boolean;
 }
 
 interface WriteFlags extends SelectionFlags {
@@ -33,9 +34,12 @@ export function register(program: Command): void {
   selecting(defineCommand(program, 'plan', { summary: 'Show what would change', examples: PLAN_EXAMPLES }))
     .option('--out <file>', 'save the plan, for `edict apply FILE`')
     .option('--detailed-exitcode', 'exit with 2 if changes are pending')
+    .option('--impact', 'evaluate the changes over the resources that exist')
+    .option('--remediate', 'list the tasks that `apply --remediate` would run')
     .action(planCommand);
   writing(selecting(defineCommand(program, 'apply', { summary: 'Make the changes', examples: APPLY_EXAMPLES })))
     .argument('[file]', 'a saved plan')
+    .option('--remediate', 'then fix existing resources under what changed, and wait for the outcome')
     .option('--settle <time>', 'keep old protection this long after its replacement is written', duration)
     .action(async (file: string | undefined, flags: WriteFlags) => {
       const { apply } = await import('../../actions/apply.js');
@@ -80,7 +84,7 @@ async function validateCommand(flags: CommonFlags & { readonly builtIns?: string
 }
 
 async function planCommand(
-  flags: SelectionFlags & { readonly out?: string; readonly detailedExitcode?: boolean },
+  flags: SelectionFlags & { readonly out?: string; readonly impact?: boolean; readonly detailedExitcode?: boolean },
 ): Promise<void> {
   const [{ EXIT, run }, { plan }, { renderPlan }] = await Promise.all([
     import('../run.js'),
@@ -88,8 +92,8 @@ async function planCommand(
     import('../../report/plan/index.js'),
   ]);
   await run(flags, async (invocation) => {
-    const { only, skip, out } = flags;
-    const result = await plan({ ...invocation.options, only, skip, out });
+    const { only, skip, out, impact, remediate } = flags;
+    const result = await plan({ ...invocation.options, only, skip, out, impact, remediate });
     await invocation.diagnose(result.diagnostics);
     invocation.print(renderPlan(result, flags.format, invocation.style));
     const isPending = result.ok && flags.detailedExitcode && (result.plan?.changes.length ?? 0) > 0;
@@ -104,7 +108,7 @@ async function writeCommand(flags: WriteFlags, act: (options: ApplyOptions) => P
     import('../../report/apply.js'),
   ]);
   await run(flags, async (invocation) => {
-    const { only, skip, allow, settle, format, yes } = flags;
+    const { only, skip, allow, settle, remediate, format, yes } = flags;
     const { style } = invocation;
     let shown: unknown;
     const confirm: ApplyOptions['confirm'] = async (planned) => {
@@ -115,7 +119,7 @@ async function writeCommand(flags: WriteFlags, act: (options: ApplyOptions) => P
       else if (!yes) process.stderr.write(`${renderPlan(planned, 'text', { ...style, color: false })}\n`);
       return yes === true || invocation.ask('Make these changes?');
     };
-    const result = await act({ ...invocation.options, only, skip, allow, settle, confirm });
+    const result = await act({ ...invocation.options, only, skip, allow, settle, remediate, confirm });
     if (format === 'text' && result.plan && result.plan !== shown) invocation.print(renderPlan(result, format, style));
     await invocation.diagnose(result.diagnostics);
     invocation.print(renderApply(result, format, style));
