@@ -1,4 +1,11 @@
-/** Thrown for a value that Azure could work out but that cannot be known here. The message says why. */
-export class UnknownValue extends Error {
-  override readonly name = 'UnknownValue';
+/**
+ * Thrown for a value that Azure could work out but that cannot be known here. The message says why. It is no `Error`,
+ * because a scan may throw one for every resource, and recording a stack costs more than evaluating a rule.
+ */
+export class UnknownValue {
+  readonly message: string;
+
+  constructor(message: string) {
+    this.message = message;
+  }
 }

@@ -52,6 +52,8 @@ describe('modes', () => {
     ['All covers a resource group', 'All', { id: APP }, undefined],
     ['All covers a child', 'all', secret, undefined],
     ['no mode covers a deployment', 'All', { type: 'Microsoft.Resources/deployments' }, /Microsoft.Resources/],
+    ["a provider's mode covers its own types", 'Microsoft.ManagedHSM.Data', vault(), undefined],
+    ["a provider's mode covers no others", 'Microsoft.Kubernetes.Data', vault(), /one resource provider/],
     ['Indexed covers a resource', 'Indexed', vault(), undefined],
     ['Indexed leaves out a resource group', 'Indexed', { id: APP, location: 'westeurope' }, /leaves out/],
     ['Indexed leaves out a subscription', 'Indexed', { id: PAYMENTS }, /leaves out/],

@@ -12,6 +12,11 @@ import { type Comparison, type Condition, comparisonsIn, fieldTestedBy } from '.
 
 const ALWAYS: Condition = { kind: 'allOf', parts: [] };
 const NEVER: Condition = { kind: 'anyOf', parts: [] };
+/** Where a mode is not named after the one namespace that it covers. */
+const NAMESPACES_OF_MODE = new Map([
+  ['kubernetes', ['kubernetes', 'containerservice']],
+  ['managedhsm', ['managedhsm', 'keyvault']],
+]);
 
 /** The condition with every comparison but the kept ones taken to go in its favour. */
 export function relaxed(condition: Condition, keeps: (comparison: Comparison) => boolean, wanted = true): Condition {
@@ -67,10 +72,18 @@ export function modeExclusion(mode: string, resource: Subject, aliases: AliasTab
   if (!isContainer && typeKey.startsWith('microsoft.resources/')) {
     return 'Policy does not evaluate the types of Microsoft.Resources, apart from subscriptions and resource groups.';
   }
+  if (!isWithinProvider(mode, typeKey)) return "The rule's mode covers only the types of one resource provider.";
   if (mode !== 'indexed') return undefined;
   if (isContainer) return 'The mode Indexed leaves out subscriptions and resource groups.';
   const isIndexed = aliases?.isIndexed(typeKey) ?? looksIndexed(resource);
   return isIndexed ? undefined : 'The mode Indexed covers only types that have tags and a location.';
+}
+
+/** False if the mode is a resource provider's, and the type another's. Some such rules test no type at all. */
+export function isWithinProvider(mode: string, type: string): boolean {
+  if (!mode.endsWith('.data')) return true;
+  const [, provider = ''] = mode.split('.');
+  return (NAMESPACES_OF_MODE.get(provider) ?? [provider]).some((name) => type.startsWith(`microsoft.${name}`));
 }
 
 /** A body may leave out its location, so a top-level resource in a resource group counts too. */

@@ -60,11 +60,16 @@ export class AssignedRules {
   }
 
   /** The rules that are not disabled where the resource is, and that may concern its type. */
-  concerning({ location, typeKey }: Subject): readonly AssignedRule[] {
+  concerning({ location, typeKey }: Pick<Subject, 'location' | 'typeKey'>): readonly AssignedRule[] {
     const { rules, byType } = this.#variantAt(this.#variesByLocation ? location : undefined);
     return (
       byType.get(typeKey) ?? remember(byType, typeKey, () => rules.filter(({ rule }) => rule.concernsType(typeKey)))
     );
+  }
+
+  /** False if no resource of this type is concerned, wherever it is. */
+  mayConcern(typeKey: string): boolean {
+    return this.#variesByLocation || this.concerning({ location: undefined, typeKey }).length > 0;
   }
 
   /** No location, each that an override names, and one that none names. */

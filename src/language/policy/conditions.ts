@@ -10,16 +10,26 @@ import { UnknownValue } from '../unknown-value.js';
 import { fieldNamed } from './fields.js';
 import { OPERATORS, type Test } from './operators.js';
 import type { Selection } from './paths.js';
-import type { Frame, Run, Setting } from './run.js';
+import type { Check, Frame, Run, Setting, Truth } from './run.js';
+import { sharedAnswerTo } from './shared-answers.js';
 import { type Comparison, type Condition, type Count, fieldTestedBy, type Source } from './syntax.js';
-
-export type Truth = boolean | Unresolved;
-export type Check = (run: Run) => Truth;
 
 /** Bounds the work of nested counts. Azure's own limit for value counts is far lower. */
 const MOST_PASSES = 1_000_000;
 
 export function compileCondition(condition: Condition, setting: Setting): Check {
+  const shared = sharedAnswerTo(condition, setting.aliases, () => compileOwn(condition, setting));
+  if (shared === undefined) return compileOwn(condition, setting);
+  let own: Check | undefined;
+  return (run) => {
+    const holds = shared.ask(run);
+    if (holds !== undefined) return holds;
+    own ??= compileOwn(condition, setting);
+    return own(run);
+  };
+}
+
+function compileOwn(condition: Condition, setting: Setting): Check {
   if (condition.kind === 'comparison') return compileComparison(condition, setting);
   if (condition.kind === 'not') {
     const check = compileCondition(condition.part, setting);
@@ -29,30 +39,24 @@ export function compileCondition(condition: Condition, setting: Setting): Check 
     };
   }
   // Most parts of a large rule are never reached, so each is compiled on first use.
-  const checks: Check[] = [];
-  const checkPart = (part: Condition, run: Run, index: number) => {
-    checks[index] ??= compileCondition(part, setting);
+  const checks: Check[] = condition.parts.map((part, index) => (run) => {
+    checks[index] = compileCondition(part, setting);
     return checks[index](run);
-  };
+  });
   const decisive = condition.kind === 'anyOf';
-  return (run) => firstDecisive(condition.parts, checkPart, decisive, run);
+  return (run) => firstDecisive(checks, decisive, run);
 }
 
 /**
- * `anyOf` when `decisive` is true, else `allOf`. It stops at the first item that decides it, and keeps only that item's
- * findings. An unknown item matters only if no later one decides.
+ * `anyOf` when `decisive` is true, else `allOf`. It stops at the first check that decides it, and keeps only that one's
+ * findings. An unknown one matters only if no later one decides.
  */
-export function firstDecisive<T>(
-  items: readonly T[],
-  check: (item: T, run: Run, index: number) => Truth,
-  decisive: boolean,
-  run: Run,
-): Truth {
+export function firstDecisive(checks: readonly Check[], decisive: boolean, run: Run): Truth {
   const start = run.findings?.length ?? 0;
   let unknown: Unresolved | undefined;
-  for (let index = 0; index < items.length; index++) {
+  for (const check of checks) {
     const before = run.findings?.length ?? 0;
-    const truth = check(items[index] as T, run, index);
+    const truth = check(run);
     if (truth === decisive) {
       run.findings?.splice(start, before - start);
       return truth;
@@ -95,7 +99,10 @@ function compileComparison(comparison: Comparison, setting: Setting): Check {
       return holds;
     } catch (error) {
       const unresolved = unresolvedBy(error);
-      return { ...unresolved, reason: `${path}: ${unresolved.reason}` };
+      // A fault within a count has its own, longer path.
+      return unresolved.reason.startsWith(path)
+        ? unresolved
+        : { ...unresolved, reason: `${path}: ${unresolved.reason}` };
     }
   };
 }

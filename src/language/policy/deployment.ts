@@ -26,6 +26,8 @@ export function deploymentOf(details: Json | undefined, run: Run): Deployment {
   const scope = isWide ? subscriptionOf(run.resource.id) : targetGroup(details, run);
   if (scope === undefined) throw new ExpressionError('The resource lies in no scope to deploy to.');
   const wrapped = asObject(interpretValue(getPath(deployment, 'properties', 'parameters') ?? {}, run.host));
+  const secret = Object.keys(wrapped).find((name) => getPath(wrapped[name], 'reference'));
+  if (secret !== undefined) throw new UnknownValue(`The template's parameter "${secret}" comes from a key vault.`);
   const parameters = Object.fromEntries(
     Object.entries(wrapped).map(([name, entry]) => [name, getPath(entry, 'value')]),
   );

@@ -1,7 +1,7 @@
 // Evaluates a resource against every assignment that reaches it.
 
 import type { Catalog } from '../../model/catalog.js';
-import { groupBy } from '../../model/collections.js';
+import { groupBy, remember } from '../../model/collections.js';
 import { idKey, scopeOf } from '../../model/ids.js';
 import { type JsonObject, sameText } from '../../model/json.js';
 import { type Assignment, type Exemption, isExpired } from '../../model/objects.js';
@@ -54,7 +54,8 @@ const BY_REQUEST = 'A resource selector depends on the request rather than on th
 /** A snapshot of what it is given, compiled on first use. Make a new one when policy objects change. */
 export class Evaluator {
   readonly #reaches: readonly Reach[];
-  readonly #byScope: ReadonlyMap<string, readonly Reach[]>;
+  /** For each type, the assignments that may concern it, by scope. */
+  readonly #byType = new Map<string, ReadonlyMap<string, readonly Reach[]>>();
   readonly #lineage: EvaluatorOptions['lineage'];
 
   constructor({ assignments, exemptions = [], catalog, lineage, aliases }: EvaluatorOptions) {
@@ -64,7 +65,6 @@ export class Evaluator {
       notScopes: (assignment.properties.notScopes ?? []).map(idKey),
       exemptions: groupBy(byAssignment.get(idKey(assignment.id)) ?? [], ({ id }) => idKey(scopeOf(id))),
     }));
-    this.#byScope = groupBy(this.#reaches, ({ rules }) => idKey(scopeOf(rules.assignment.id)));
     this.#lineage = lineage;
   }
 
@@ -115,12 +115,24 @@ export class Evaluator {
     };
   }
 
+  #reachesOver(lineage: readonly string[], type: string): Reach[] {
+    const byScope = remember(this.#byType, type, () =>
+      groupBy(
+        this.#reaches.filter(({ rules }) => rules.mayConcern(type)),
+        ({ rules }) => idKey(scopeOf(rules.assignment.id)),
+      ),
+    );
+    const reaches: Reach[] = [];
+    for (const scope of lineage) reaches.push(...(byScope.get(scope) ?? NONE));
+    return reaches;
+  }
+
   #judge(resource: Subject, context: TimedContext, wanted: (member: AssignedRule) => boolean): MemberVerdict[] {
     const lineage = this.#lineage(resource.id);
     const verdicts: MemberVerdict[] = [];
     // One copy serves every member, since evaluation keeps no hold on it.
     const shared = { ...context, policy: context.policy };
-    for (const reach of lineage.flatMap((scope) => this.#byScope.get(scope) ?? NONE)) {
+    for (const reach of this.#reachesOver(lineage, resource.typeKey)) {
       const members = reach.rules.concerning(resource);
       if (members.length === 0 || reach.notScopes.some((scope) => lineage.includes(scope))) continue;
       const isSelected = selectsResource(reach.rules.assignment.properties.resourceSelectors, resource);

@@ -7,8 +7,8 @@ import { ExpressionError } from '../expression.js';
 import { asText } from '../functions/arguments.js';
 import { interpretValue } from '../interpreter.js';
 import { UnknownValue } from '../unknown-value.js';
-import { type Check, firstDecisive, type Truth } from './conditions.js';
-import type { Run } from './run.js';
+import { firstDecisive } from './conditions.js';
+import type { Check, Run, Truth } from './run.js';
 import { SUBSCRIPTION_KEY, Subject } from './subject.js';
 
 /** Types that hang on the resource that they describe, wherever a rule says to look. */
@@ -26,11 +26,11 @@ export function checkExistence(details: Json, check: Check | undefined, run: Run
   if (!found.known) return { truth: found };
   const { type, related } = found.value;
   if (related.length === 0) return { truth: false, reason: `There is no related ${type}.` };
-  const checkOne = (subject: Subject) => {
+  const checkOf = (subject: Subject) => () => {
     run.subject = subject;
     return check?.(run) ?? true;
   };
-  const truth = firstDecisive(related, checkOne, true, run);
+  const truth = firstDecisive(related.map(checkOf), true, run);
   run.subject = run.resource;
   return { truth, reason: `${truth ? 'A' : 'No'} related ${type} satisfies the existence check.` };
 }

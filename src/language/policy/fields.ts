@@ -4,6 +4,7 @@ import type { AliasTable } from './aliases.js';
 import { inferPath } from './inferred-aliases.js';
 import { type Path, parseSteps, type Selection, select } from './paths.js';
 import type { Subject } from './subject.js';
+import { tableBound } from './table-bound.js';
 
 /** Where a field lies in resources of one type. */
 export interface Place {
@@ -21,7 +22,6 @@ const DERIVED = new Map<string, (subject: Subject) => Json | undefined>([
   ['location', (subject) => subject.location],
 ]);
 const FIXED = /^(id|kind|type|name|fullname|location|tags|identity\.(type|userAssignedIdentities.*))$/i;
-const MOST_KEPT = 20_000;
 
 /** A `field` as rules write it. There is one for each text, so a resource is read once however many rules ask. */
 export class Field {
@@ -32,38 +32,40 @@ export class Field {
   readonly wildcards: number;
   readonly #aliases: AliasTable | undefined;
   readonly #places = new Map<string, Place>();
-  #last: { readonly subject: Subject; readonly place: Place; values?: Selection } | undefined;
+  readonly #derive: ((subject: Subject) => Json | undefined) | undefined;
+  /** The resource that was asked about last, with the answers for it. */
+  #subject: Subject | undefined;
+  #place: Place = {};
+  #values: Selection | undefined;
 
   constructor(text: string, aliases: AliasTable | undefined) {
     this.text = text;
     this.key = text.toLowerCase();
     this.wildcards = text.split('[*]').length - 1;
     this.#aliases = aliases;
+    this.#derive = DERIVED.get(this.key);
   }
 
   placeIn(subject: Subject): Place {
-    return this.#visit(subject).place;
+    if (this.#subject !== subject) {
+      const { typeKey, apiVersion } = subject;
+      const key = apiVersion === undefined ? typeKey : `${typeKey}@${apiVersion}`;
+      this.#place = this.#places.get(key) ?? remember(this.#places, key, () => this.#locate(subject));
+      this.#subject = subject;
+      this.#values = undefined;
+    }
+    return this.#place;
   }
 
   /** What the field selects in a whole resource. */
   read(subject: Subject): Selection {
-    const last = this.#visit(subject);
-    last.values ??= this.#select(subject, last.place);
-    return last.values;
-  }
-
-  #visit(subject: Subject) {
-    if (this.#last?.subject !== subject) {
-      const { typeKey, apiVersion } = subject;
-      const key = apiVersion === undefined ? typeKey : `${typeKey}@${apiVersion}`;
-      this.#last = { subject, place: remember(this.#places, key, () => this.#locate(subject)), values: undefined };
-    }
-    return this.#last;
+    const place = this.placeIn(subject);
+    this.#values ??= this.#select(subject, place);
+    return this.#values;
   }
 
   #select(subject: Subject, { path }: Place): Selection {
-    const derive = DERIVED.get(this.key);
-    if (derive) return [derive(subject)];
+    if (this.#derive) return [this.#derive(subject)];
     if (path) return select(subject.body, path);
     return this.wildcards > 0 ? [] : [undefined];
   }
@@ -90,11 +92,8 @@ function tagNamedBy(text: string): string | undefined {
   return quoted?.replaceAll("''", "'") ?? bracketed ?? dotted;
 }
 
-const fieldsWithoutTable = new Map<string, Field>();
-const fieldsByTable = new WeakMap<AliasTable, Map<string, Field>>();
+const fieldFor = tableBound<Field>();
 
 export function fieldNamed(text: string, aliases: AliasTable | undefined): Field {
-  const fields = aliases ? remember(fieldsByTable, aliases, () => new Map<string, Field>()) : fieldsWithoutTable;
-  if (fields.size > MOST_KEPT) fields.clear();
-  return remember(fields, text, () => new Field(text, aliases));
+  return fieldFor(aliases, text, () => new Field(text, aliases));
 }

@@ -8,12 +8,12 @@ import { interpretValue } from '../interpreter.js';
 import { expressionsIn, expressionsInRule } from '../parameter-uses.js';
 import { UnknownValue } from '../unknown-value.js';
 import type { AliasTable } from './aliases.js';
-import { applicabilityCondition, modeExclusion, relaxed, typesNamedBy } from './applicability.js';
+import { applicabilityCondition, isWithinProvider, modeExclusion, relaxed, typesNamedBy } from './applicability.js';
 import { type Alteration, alter } from './changes.js';
-import { type Check, compileCondition } from './conditions.js';
+import { compileCondition } from './conditions.js';
 import { type Deployment, deploymentOf } from './deployment.js';
 import { checkExistence, detailText } from './existence.js';
-import { Run, type Setting } from './run.js';
+import { type Check, Run, type Setting } from './run.js';
 import { SUBSCRIPTION_KEY, Subject, textAt } from './subject.js';
 import { type Condition, comparisonsIn, fieldTestedBy, parseCondition } from './syntax.js';
 import { type EvaluationContext, NONE, type Verdict } from './verdict.js';
@@ -94,7 +94,8 @@ export class Rule {
 
   /** False if no resource of this type can be applicable. */
   concernsType(type: string): boolean {
-    return this.#check('byType')?.(this.#run({ type }, {})) !== false;
+    const run = this.#run({ type }, {});
+    return isWithinProvider(this.#mode, run.resource.typeKey) && this.#check('byType')?.(run) !== false;
   }
 
   /** Why Azure would never show this resource to the rule, because of its mode or the like. */
@@ -118,7 +119,7 @@ export class Rule {
     if (matches === true) return this.#judgeMatch(run);
     const checksExistence = EXISTENCE_EFFECTS.includes(this.effect ?? '');
     const applies = this.#check(checksExistence ? 'byType' : 'applicability');
-    if ((checksExistence && !matches) || applies?.(this.#run(run.resource, { ...context, explain: false })) === false) {
+    if ((checksExistence && !matches) || applies?.(new Run(this.#setting, run.resource, context, false)) === false) {
       return this.#verdict(run, 'notApplicable', false);
     }
     return matches ? this.#unresolved(run, matches) : this.#verdict(run, 'compliant', false);

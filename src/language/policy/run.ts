@@ -2,6 +2,7 @@
 
 import { nameOf, resourceGroupOf, subscriptionOf } from '../../model/ids.js';
 import type { Json, JsonObject } from '../../model/json.js';
+import type { Unresolved } from '../evaluate.js';
 import { type Call, callAtRootOf, type Expression, ExpressionError } from '../expression.js';
 import { policyTime } from '../functions/time.js';
 import { type Host, nameArgument } from '../interpreter.js';
@@ -11,6 +12,9 @@ import { type Field, fieldNamed } from './fields.js';
 import { type Selection, select, stepAfterEach } from './paths.js';
 import { RESOURCE_GROUP_KEY, SUBSCRIPTION_KEY, type Subject } from './subject.js';
 import type { EvaluationContext, Finding } from './verdict.js';
+
+export type Truth = boolean | Unresolved;
+export type Check = (run: Run) => Truth;
 
 /** What is fixed when a rule is compiled. */
 export interface Setting {
@@ -47,12 +51,12 @@ export class Run {
   assumptions: string[] | undefined;
   #host: Host | undefined;
 
-  constructor(setting: Setting, resource: Subject, context: EvaluationContext) {
+  constructor(setting: Setting, resource: Subject, context: EvaluationContext, explain = context.explain) {
     this.setting = setting;
     this.context = context;
     this.resource = resource;
     this.subject = resource;
-    this.findings = context.explain ? [] : undefined;
+    this.findings = explain ? [] : undefined;
   }
 
   get host(): Host {
@@ -146,7 +150,7 @@ export class Run {
     const id = this.#containerId(name);
     const body = this.#containerBody(name);
     const fromId = id === undefined ? {} : { id, [name === 'subscription' ? 'subscriptionId' : 'name']: nameOf(id) };
-    return body ? { ...fromId, ...body, tags: body.tags ?? {} } : fromId;
+    return body ? Object.assign(fromId, body, { tags: body.tags ?? {} }) : fromId;
   }
 
   /** The built-ins that inherit tags rely on a missing `resourceGroup().tags[name]` being empty, not a failure. */

@@ -1,9 +1,13 @@
+import { remember } from '../../model/collections.js';
 import { getIgnoringCase, type JsonObject } from '../../model/json.js';
 import { addressOf, RESOURCE_GROUP_TYPE, type ResourceAddress, SUBSCRIPTION_TYPE } from '../resource-ids.js';
 import { normalLocation } from '../selectors.js';
 
 export const SUBSCRIPTION_KEY = SUBSCRIPTION_TYPE.toLowerCase();
 export const RESOURCE_GROUP_KEY = RESOURCE_GROUP_TYPE.toLowerCase();
+const MOST_TYPES = 20_000;
+
+const typeKeys = new Map<string, string>();
 
 /** A resource under evaluation, with what every rule asks of it worked out once. */
 export class Subject {
@@ -22,7 +26,7 @@ export class Subject {
     this.id = textAt(body, 'id') ?? '';
     const type = textAt(body, 'type') ?? this.address?.type;
     this.type = type?.toLowerCase() === 'microsoft.resources/resourcegroups' ? RESOURCE_GROUP_TYPE : type;
-    this.typeKey = this.type?.toLowerCase() ?? '';
+    this.typeKey = keyOfType(this.type ?? '');
     const location = textAt(body, 'location');
     this.location = location === undefined ? undefined : normalLocation(location);
     this.apiVersion = apiVersion ?? textAt(body, 'apiVersion');
@@ -41,6 +45,13 @@ export class Subject {
   get fullName(): string | undefined {
     return textAt(this.body, 'fullName') ?? this.address?.names.join('/') ?? textAt(this.body, 'name');
   }
+}
+
+/** One string for each type, so that the many maps that are keyed by it compare no characters. */
+function keyOfType(type: string): string {
+  if (typeKeys.size > MOST_TYPES) typeKeys.clear();
+  const key = type.toLowerCase();
+  return remember(typeKeys, key, () => key);
 }
 
 export function textAt(object: JsonObject | undefined, key: string): string | undefined {
