@@ -1,4 +1,6 @@
+import type { RemediationReport } from '../compliance/remediation/report.js';
 import type { StepOutcome } from '../model/events.js';
+import { remediationReportBlocks } from './compliance/remediation.js';
 import type { Block, Format, Item } from './document/blocks.js';
 import { blocksAsText } from './document/text.js';
 import { renderJson } from './json.js';
@@ -17,6 +19,7 @@ import { counted, figure } from './wording.js';
 export interface ShownApply extends ShownPlan {
   readonly status: 'applied' | 'refused' | 'declined' | 'failed' | 'interrupted';
   readonly outcomes: readonly StepOutcome[];
+  readonly remediation?: RemediationReport;
 }
 
 const UNFINISHED = [
@@ -50,6 +53,7 @@ function outcomeBlocks(result: ShownApply): Block[] {
     { type: 'list', title: 'Skipped', items: items('skipped', '!') },
     { type: 'list', title: 'Failed', items: items('failed', '✗') },
     { type: 'paragraph', tone: tones[result.status] ?? 'bad', text: verdictOf(result) },
+    ...(result.remediation ? remediationReportBlocks(result.remediation, places) : []),
   ];
 }
 

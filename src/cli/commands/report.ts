@@ -1,3 +1,93 @@
+import { once } from 'node:events';
+import { extname } from 'node:path';
 import type { Command } from 'commander';
+import { type CommonFlags, defineCommand, FORMATS, type Format, wholeNumber } from '../flags.js';
 
-export function register(_program: Command): void {}
+type ReportFormat = Format | 'csv';
+
+interface ReportFlags extends CommonFlags<ReportFormat> {
+  readonly scope?: string;
+  readonly out?: string;
+}
+
+interface SearchFlags extends CommonFlags {
+  readonly builtIns?: string;
+  readonly limit: number;
+}
+
+const FORMATS_BY_EXTENSION: Readonly<Record<string, ReportFormat>> = {
+  '.html': 'html',
+  '.htm': 'html',
+  '.md': 'markdown',
+  '.csv': 'csv',
+  '.json': 'json',
+};
+
+export function register(program: Command): void {
+  defineCommand(program, 'report', {
+    summary: 'Show what is assigned where, with effects, exemptions, roles and compliance',
+    examples: ['report --out report.html', 'report --env prod --scope Payments --format csv'],
+    formats: [...FORMATS, 'csv'],
+  })
+    .option('--scope <scope>', 'only this scope, what it inherits and what is beneath it')
+    .option('--out <file>', 'write to a file, in the format that its extension names')
+    .action((flags: ReportFlags, command: Command) => {
+      const isChosen = command.getOptionValueSource('format') !== 'default';
+      const implied = isChosen ? undefined : FORMATS_BY_EXTENSION[extname(flags.out ?? '').toLowerCase()];
+      return reportCommand({ ...flags, format: implied ?? flags.format });
+    });
+  defineCommand(program, 'search', {
+    summary: 'Find built-in policies and sets by display name',
+    examples: ['search storage public access', 'search "key vault" --built-ins ../azure-policy/built-in-policies'],
+  })
+    .argument('<words...>', 'words of the display name, category or description')
+    .option('--built-ins <dir>', 'the built-in-policies folder of Azure/azure-policy (default: the cache, or Azure)')
+    .option('--limit <count>', 'the most matches to show; 0 shows all', wholeNumber(), 20)
+    .action(searchCommand);
+}
+
+async function reportCommand(flags: ReportFlags): Promise<void> {
+  const [{ run }, { report }, { saveReport }, { renderReport }, { plain }] = await Promise.all([
+    import('../run.js'),
+    import('../../actions/report.js'),
+    import('../../actions/report/save.js'),
+    import('../../report/tenant/index.js'),
+    import('../../report/terminal.js'),
+  ]);
+  await run(flags, async (invocation) => {
+    const { scope, out, format } = flags;
+    const result = await report({ ...invocation.options, scope });
+    await invocation.diagnose(result.diagnostics);
+    if (out === undefined) {
+      for (const piece of renderReport(result, format, invocation.style)) {
+        invocation.print(piece);
+        if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain');
+      }
+      return result.ok;
+    }
+    if (!result.ok) return false;
+    const saved = await saveReport(out, renderReport(result, format, { ...invocation.style, color: false }));
+    await invocation.diagnose(saved.diagnostics);
+    if (saved.ok) invocation.print(`Wrote ${plain(out)}\n`);
+    return saved.ok;
+  });
+}
+
+async function searchCommand(words: readonly string[], flags: SearchFlags): Promise<void> {
+  const [{ run }, { search }, { renderSearch }] = await Promise.all([
+    import('../run.js'),
+    import('../../actions/search.js'),
+    import('../../report/search.js'),
+  ]);
+  await run(flags, async (invocation) => {
+    const result = await search({
+      ...invocation.options,
+      words,
+      builtIns: flags.builtIns,
+      limit: flags.limit || undefined,
+    });
+    await invocation.diagnose(result.diagnostics);
+    invocation.print(renderSearch(result, flags.format, invocation.style));
+    return result.ok;
+  });
+}

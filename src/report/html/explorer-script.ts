@@ -3,7 +3,7 @@ export const EXPLORER_SCRIPT = String.raw`
 'use strict';
 const one = (selector, within = document) => within.querySelector(selector);
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
-const { looksBeneath, placements } = JSON.parse(one('#data').textContent);
+const { looksBeneath, branches } = JSON.parse(one('#data').textContent);
 const [search, tree, facets, nodes] = [one('#search'), one('[role=tree]'), all('[data-facet]'), all('[role=treeitem]')];
 const MOST_OPENED_BY_SEARCH = 6;
 const parentOf = (node) => node.parentElement.closest('[role=treeitem]');
@@ -17,6 +17,7 @@ const tables = new Map(all('[data-table]').map((holder) => {
 const entries = all('[data-entry]').map((element) => ({
   element,
   details: one('details', element),
+  overall: { text: one('.remark', element)?.textContent, tone: one('.remark', element)?.classList[2] },
   holder: one('[data-rows]', element),
   rows: tables.get(one('[data-rows]', element)?.dataset.rows)?.rows ?? [],
 }));
@@ -33,7 +34,7 @@ function standings() {
   for (let node = chosen; node; node = parentOf(node)) lineage.unshift(node);
   const found = new Map();
   for (const node of [...lineage, ...(looksBeneath ? all('[role=treeitem]', chosen) : [])]) {
-    for (const each of placements[node.dataset.branch]) found.set(each.entry, { ...each, here: each.home && node === chosen });
+    for (const each of branches[node.dataset.branch].placements) found.set(each.entry, { ...each, here: each.home && node === chosen });
   }
   return found;
 }
@@ -66,15 +67,20 @@ function refresh() {
   one('#nothing').hidden = shown.length > 0 || entries.length === 0;
 }
 
-function showStanding({ element, standing }) {
-  const origin = one('.standing.origin', element);
-  if (origin) origin.textContent = standing ? (standing.here ? 'assigned here, at' : 'inherited from') : 'at';
-  const tag = one('.standing.tag', element);
-  if (!tag) return;
-  tag.hidden = !standing?.tag;
-  tag.textContent = standing?.tag?.text ?? '';
-  tag.className = 'standing tag ' + (standing?.tag?.tone ?? '');
+function showStanding({ element, standing, overall }) {
+  const origin = one('.origin', element);
+  if (!origin) return;
+  origin.textContent = standing ? (standing.here ? 'assigned here, at' : 'inherited from') : 'at';
+  showLabel(element, 'tag', standing?.tag);
+  showLabel(element, 'remark', standing ? branches[chosen.dataset.branch].remarks[element.id] : overall);
   element.classList.toggle('waived', standing?.waived === 'all');
+}
+
+function showLabel(element, kind, label) {
+  const place = one('.standing.' + kind, element);
+  place.hidden = !label?.text;
+  place.textContent = label?.text ?? '';
+  place.className = ['standing', kind, label?.tone].join(' ');
 }
 
 function showRows({ details, holder, hits, standing }) {

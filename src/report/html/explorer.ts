@@ -8,13 +8,18 @@ import { EXPLORER_SCRIPT } from './explorer-script.js';
 import { type Content, html, Markup } from './markup.js';
 import { renderPage } from './page.js';
 
+export interface Label {
+  readonly text: string;
+  readonly tone: Tone;
+}
+
 /** How an entry stands at a scope. It holds beneath that scope too, until a lower one says otherwise. */
 export interface Placement {
   /** The `id` of the entry's element. */
   readonly entry: string;
   /** Whether this is the entry's own scope. */
   readonly home?: boolean;
-  readonly tag?: { readonly text: string; readonly tone: Tone };
+  readonly tag?: Label;
   /** The rows of the entry's table that are not in force. */
   readonly waived?: readonly number[] | 'all';
 }
@@ -24,6 +29,8 @@ export interface Branch {
   readonly parent?: string;
   readonly count: number;
   readonly placements: readonly Placement[];
+  /** What is said of entries at this very scope, by their `id`. */
+  readonly remarks?: Readonly<Record<string, Label>>;
 }
 
 export interface Facet {
@@ -59,7 +66,10 @@ const MOST_CHILDREN_OPEN = 12;
 
 export function renderExplorer(explorer: Explorer): string {
   const { title, summary, branches, looksBeneath, lead, content } = explorer;
-  const data = plainJson({ looksBeneath, placements: branches.map(({ placements }) => placements) });
+  const data = plainJson({
+    looksBeneath,
+    branches: branches.map(({ placements, remarks }) => ({ placements, remarks })),
+  });
   const body = html`<div class="explorer">
     <nav aria-label="Hierarchy">${treeOf(explorer)}</nav>
     <main>

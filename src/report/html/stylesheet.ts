@@ -87,6 +87,7 @@ input, select { padding: 6px 10px; border: 1px solid var(--rule); border-radius:
 .inside > p { margin: 2px 0; }
 .spread { display: flex; gap: 4px 16px; justify-content: space-between; align-items: center; }
 .tags { display: flex; flex-wrap: wrap; flex: none; gap: 4px; justify-content: flex-end; max-width: 50%; }
+.remark { margin-left: 8px; white-space: nowrap; }
 .small { font-size: 12.5px; }
 .inside th:first-child, .inside td:first-child { padding-left: 0; }
 .inside td:nth-child(2) { overflow-wrap: anywhere; }

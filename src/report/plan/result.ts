@@ -1,3 +1,5 @@
+import type { Impact } from '../../compliance/impact.js';
+import type { RemediationTarget } from '../../compliance/remediation/targets.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
 import type { ScopeNode } from '../../model/scope-tree.js';
 import type { Plan } from '../../plan/plan.js';
@@ -16,4 +18,6 @@ export interface ShownPlan {
   readonly plan?: Plan;
   readonly environment?: ShownEnvironment;
   readonly scopes?: readonly ScopeNode[];
+  readonly impact?: Impact;
+  readonly remediations?: readonly RemediationTarget[];
 }

@@ -1,5 +1,7 @@
 // The parts of a plan, worded once for every format.
 import type { Plan } from '../../plan/plan.js';
+import { impactBlocks } from '../compliance/impact.js';
+import { remediationBlocks } from '../compliance/remediation.js';
 import type { Block, Mark } from '../document/blocks.js';
 import { Places } from '../places.js';
 import { figure } from '../wording.js';
@@ -56,8 +58,11 @@ export function sectionBlock({ title, entries }: Section, detail: Detail, folded
 }
 
 /** What else was asked for with the plan. */
-export function forecastBlocks(_result: ShownPlan, _places: Places): Block[] {
-  return [];
+export function forecastBlocks({ impact, remediations }: ShownPlan, places: Places): Block[] {
+  return [
+    ...(impact ? impactBlocks(impact, places) : []),
+    ...(remediations ? remediationBlocks(remediations, places) : []),
+  ];
 }
 
 export function planTitle({ environment, scopes }: ShownPlan, what = 'Plan'): string {

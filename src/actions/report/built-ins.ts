@@ -1,0 +1,72 @@
+// Where a search finds the built-ins: a folder, else a cache that holds them all, else the tenant.
+import { resolve } from 'node:path';
+import { loadShelf } from '../../azure/built-ins/cache.js';
+import { BuiltInReader } from '../../azure/built-ins/reader.js';
+import { builtInsOf } from '../../azure/built-ins/shelf.js';
+import { cacheFolder } from '../../azure/cache-folder.js';
+import { originOf } from '../../azure/clouds.js';
+import type { BuiltIns } from '../../model/catalog.js';
+import { type Diagnostic, EdictError } from '../../model/diagnostics.js';
+import { readBuiltInFolder, readProject } from '../../project/index.js';
+import { cacheDirectoryOf, isEmbedded, type Target, withConnection } from '../connection.js';
+import type { CommonOptions } from '../options.js';
+import { halt } from '../outcome.js';
+import type { OfflineOptions } from '../resolution.js';
+import { targetOf } from '../session.js';
+
+const FROM_FOLDER = 'pass --built-ins DIR, the built-in-policies folder of https://github.com/Azure/azure-policy.';
+
+export async function findBuiltIns(
+  options: CommonOptions & OfflineOptions,
+  diagnostics: Diagnostic[],
+): Promise<BuiltIns> {
+  const target = await targetFor(options, diagnostics);
+  const folder = options.builtIns ?? target.builtIns;
+  if (folder !== undefined) return readBuiltInFolder(folder, target.cloud);
+  const cacheDirectory = cacheDirectoryOf(options);
+  if (isEmbedded(target, options)) {
+    const message = `The environment ${target.name} has only the emulator's few stand-ins for built-ins.`;
+    diagnostics.push({
+      severity: 'note',
+      code: 'stand-ins',
+      message,
+      remedy: `To search them all, choose an environment in Azure with --env, or ${FROM_FOLDER}`,
+    });
+  } else if (cacheDirectory !== undefined && !options.refresh) {
+    const { volumes, complete } = loadShelf(
+      cacheFolder(cacheDirectory, target.cloud, originOf(target.cloud, options.endpoint)),
+    );
+    if (complete.has('definition') && complete.has('set')) return builtInsOf(volumes);
+  }
+  return fromTenant(target, options, diagnostics);
+}
+
+/** Faults in a project's policies do not matter here: people search in order to mend them. */
+async function targetFor(options: CommonOptions & OfflineOptions, diagnostics: Diagnostic[]): Promise<Target> {
+  const directory = resolve(options.directory ?? '.');
+  const { project, diagnostics: faults } = await readProject({ ...options, directory });
+  if (project) return targetOf(project);
+  const isAbsent =
+    faults.some(({ code }) => code === 'no-project') && (options.directory ?? options.environment) === undefined;
+  if (isAbsent || options.builtIns !== undefined) return { name: '', cloud: 'AzureCloud', directory };
+  diagnostics.push(...faults);
+  halt();
+}
+
+async function fromTenant(target: Target, options: CommonOptions, diagnostics: Diagnostic[]): Promise<BuiltIns> {
+  options.onEvent?.({ type: 'progress', message: 'Reading the built-ins' });
+  try {
+    return await withConnection(target, options, async ({ azure, signal }) => {
+      const reader = new BuiltInReader(azure, signal, (diagnostic) => diagnostics.push(diagnostic));
+      const everything = { what: 'builtIns', id: '' } as const;
+      const outcome = (await reader.read([everything]))(everything);
+      if (outcome.status !== 'failed') return reader.snapshot();
+      const message = `The built-ins could not be read (${outcome.code}: ${outcome.message})`;
+      throw new EdictError('read-failed', message, { remedy: 'Run the command again.' });
+    });
+  } catch (error) {
+    if (!(error instanceof EdictError)) throw error;
+    const remedy = `${error.remedy ?? ''} To search without Azure, ${FROM_FOLDER}`.trim();
+    throw new EdictError(error.code, error.message, { remedy, cause: error });
+  }
+}

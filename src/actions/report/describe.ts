@@ -1,0 +1,132 @@
+// Live objects as a report tells of them.
+import { catalogOf, whyUnread } from '../../compliance/policies.js';
+import { type Application, applicationsOf } from '../../language/applications.js';
+import { selectorAccepts } from '../../language/selectors.js';
+import { groupBy, remember } from '../../model/collections.js';
+import type { Diagnostic } from '../../model/diagnostics.js';
+import { idKey, nameOf, scopeOf } from '../../model/ids.js';
+import { sameText } from '../../model/json.js';
+import {
+  type Assignment,
+  hasIdentity,
+  isEnforcing,
+  isExpired,
+  type Override,
+  type PolicyObject,
+  principalOf,
+  userIdentityOf,
+} from '../../model/objects.js';
+import { roleName } from '../../model/roles.js';
+import { claimantOf, claimOf, type Ownership } from '../../model/stamp.js';
+import type { ReportedAssignment, ReportedExemption, ReportedPolicy } from '../../report/tenant/report.js';
+import { inputsKey, isRegional } from '../../resolve/effects.js';
+import { BY_MEMBER } from '../../resolve/member-settings.js';
+import { totalOf } from './standings.js';
+import type { Surveyed } from './survey.js';
+
+type Applied = Pick<ReportedAssignment, 'policies' | 'unread'>;
+
+export function describeAssignments(
+  found: Surveyed,
+  ownership: Ownership,
+  report: (diagnostic: Diagnostic) => void,
+): ReportedAssignment[] {
+  const catalog = catalogOf(found.live);
+  const grants = groupBy(found.grants, ({ principalId }) => principalId);
+  const compliance = groupBy(found.compliance, ({ assignmentId }) => assignmentId);
+  const known = new Map<string, Applied>();
+  const appliedBy = (assignment: Assignment): Applied => {
+    const { applications, missing } = applicationsOf(assignment, catalog);
+    for (const id of missing) report(unreadPolicy(id, whyUnread(found.live, id)));
+    const overrides = assignment.properties.overrides ?? [];
+    return { policies: applications.map((application) => describePolicy(application, overrides)), unread: missing };
+  };
+  return found.assignments.map((assignment) => {
+    const { policyDefinitionId, parameters = {}, notScopes = [], resourceSelectors = [] } = assignment.properties;
+    const [principalId, resourceId] = [principalOf(assignment), userIdentityOf(assignment)];
+    const roles = (grants.get(principalId ?? '') ?? []).map(({ role, scope }) => ({
+      role,
+      roleName: found.roleNames.get(role) ?? roleName(role),
+      scope,
+    }));
+    return {
+      ...describeObject(assignment, ownership),
+      owner: claimantOf(assignment),
+      policyId: policyDefinitionId,
+      enforcing: isEnforcing(assignment),
+      parameters: Object.fromEntries(Object.entries(parameters).map(([name, given]) => [name, given?.value ?? null])),
+      notScopes,
+      resourceSelectors,
+      identity: hasIdentity(assignment)
+        ? { type: resourceId ? 'user' : 'system', principalId, resourceId, roles }
+        : undefined,
+      ...remember(known, inputsKey(assignment), () => appliedBy(assignment)),
+      compliance: totalOf(compliance.get(idKey(assignment.id)) ?? []),
+    };
+  });
+}
+
+export function describeExemptions({ exemptions }: Surveyed, ownership: Ownership, now: number): ReportedExemption[] {
+  return exemptions.map((exemption) => {
+    const { policyAssignmentId, exemptionCategory, policyDefinitionReferenceIds, resourceSelectors, expiresOn } =
+      exemption.properties;
+    return {
+      ...describeObject(exemption, ownership),
+      assignmentId: policyAssignmentId,
+      category: exemptionCategory,
+      members: policyDefinitionReferenceIds ?? [],
+      resourceSelectors: resourceSelectors ?? [],
+      expiresOn,
+      expired: isExpired(exemption, now),
+    };
+  });
+}
+
+function describeObject(
+  object: PolicyObject,
+  ownership: Ownership,
+): Pick<ReportedExemption, 'id' | 'name' | 'scope' | 'displayName' | 'description' | 'ours'> {
+  const { id } = object;
+  const { displayName, description } = object.properties;
+  return {
+    id,
+    name: nameOf(id),
+    scope: scopeOf(id),
+    displayName,
+    description,
+    ours: claimOf(object, ownership) === 'ours',
+  };
+}
+
+function describePolicy(
+  { definition, referenceId, effect }: Application,
+  overrides: readonly Override[],
+): ReportedPolicy {
+  const selecting = overrides.filter(
+    ({ kind, selectors = [] }) =>
+      sameText(kind, 'policyEffect') &&
+      selectors.every(
+        (selector) => !sameText(selector.kind, BY_MEMBER) || selectorAccepts(selector, referenceId ?? ''),
+      ),
+  );
+  // The last override that fits wins, so one for all regions hides the regional ones before it.
+  const regional = selecting
+    .slice(selecting.findLastIndex((each) => !isRegional(each)) + 1)
+    .map(({ value, selectors = [] }) => {
+      const regions = selectors.find(({ kind }) => sameText(kind, 'resourceLocation'));
+      return { effect: value.toLowerCase(), in: regions?.in, notIn: regions?.notIn };
+    });
+  const { id, properties } = definition;
+  return {
+    id,
+    displayName: properties.displayName || nameOf(id),
+    referenceId,
+    effect,
+    regional: regional.length > 0 ? regional : undefined,
+  };
+}
+
+function unreadPolicy(id: string, cause: string | undefined): Diagnostic {
+  const message = `The report leaves out the policy ${id}, which ${cause ? `could not be read (${cause})` : 'does not exist.'}`;
+  return { severity: 'warning', code: 'report-incomplete', message };
+}

@@ -1,0 +1,33 @@
+import type { BuiltInSummary } from '../../model/catalog.js';
+import { compareText } from '../../model/collections.js';
+
+/**
+ * The built-ins that hold every word, the best first: current before deprecated, then by how much of the search is in
+ * the display name, then the shortest name, which has the least else to say.
+ */
+export function ranked(summaries: readonly BuiltInSummary[], words: readonly string[]): BuiltInSummary[] {
+  const phrase = words.join(' ');
+  const scored = summaries.flatMap((summary) => {
+    const title = summary.displayName.toLowerCase();
+    const rest = `${summary.category} ${summary.description}`.toLowerCase();
+    const name = summary.name.toLowerCase();
+    // Short words would match a GUID by chance.
+    const isName = (word: string): boolean => word.length >= 8 && name.startsWith(word);
+    if (!words.every((word) => title.includes(word) || rest.includes(word) || isName(word))) return [];
+    const parts = title.split(/[^\p{L}\p{N}]+/u);
+    const weights = words.map((word) =>
+      isName(word) ? 4 : Number(title.includes(word)) * 2 + Number(parts.some((part) => part.startsWith(word))),
+    );
+    const score = weights.reduce((sum, weight) => sum + weight, Number(title.includes(phrase)));
+    return [{ summary, score, isExact: title.replace(/\s+/g, ' ').trim() === phrase }];
+  });
+  scored.sort(
+    (a, b) =>
+      Number(b.isExact) - Number(a.isExact) ||
+      Number(a.summary.deprecated) - Number(b.summary.deprecated) ||
+      b.score - a.score ||
+      a.summary.displayName.length - b.summary.displayName.length ||
+      compareText(a.summary.name, b.summary.name),
+  );
+  return scored.map(({ summary }) => summary);
+}

@@ -1,0 +1,18 @@
+import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { guarded, type Result } from '../outcome.js';
+
+/** An earlier file stays as it is until the new one is whole. */
+export function saveReport(path: string, pieces: Iterable<string>): Promise<Result> {
+  return guarded({}, async () => {
+    const draft = `${path}.${process.pid}.tmp`;
+    await mkdir(dirname(path), { recursive: true });
+    try {
+      await writeFile(draft, pieces);
+      await rename(draft, path);
+    } finally {
+      await rm(draft, { force: true });
+    }
+    return undefined;
+  });
+}

@@ -1,0 +1,46 @@
+import type { Site } from '../../compliance/site.js';
+import { EdictError } from '../../model/diagnostics.js';
+import { nameOf, scopeLevel } from '../../model/ids.js';
+import { sameText } from '../../model/json.js';
+import { readKey } from '../../model/live.js';
+import { didYouMean } from '../../model/nearest.js';
+import { Places } from '../../report/places.js';
+import { tidyId } from '../../resolve/scope-names.js';
+
+const FORMS = "Give a management group's name, a subscription's ID or name, SUBSCRIPTION/RESOURCE-GROUP, or a full ID.";
+
+/** The ID of a scope that is named as a report shows it. It must exist, at or below the root. */
+export async function scopeNamed(text: string, { tenant, root, isExcluded }: Site): Promise<string> {
+  const { tree } = tenant.live;
+  const places = new Places(tree.nodes);
+  const nodes = tree.nodes.filter(({ id }) => tree.contains(root, id));
+  const named = (name: string): string[] => {
+    const byId = nodes.filter(({ id }) => [id, nameOf(id), places.name(id)].some((each) => sameText(each, name)));
+    return (byId.length > 0 ? byId : nodes.filter(({ displayName }) => sameText(displayName, name))).map(
+      ({ id }) => id,
+    );
+  };
+  const wanted = tidyId(text);
+  const [, subscription = '', group] = /^([^/].*)\/([^/]+)$/.exec(wanted) ?? [];
+  const inner = [wanted, ...named(subscription).map((id) => `${id}/resourceGroups/${group}`)].filter(
+    (id) => scopeLevel(id)?.startsWith('resource') && tree.contains(root, id),
+  );
+  const matches = named(wanted).length > 0 ? named(wanted) : inner;
+  const [scope, other] = matches;
+  if (other !== undefined) {
+    const message = `"${text}" names ${matches.length} scopes: ${matches.join(', ')}.`;
+    throw new EdictError('ambiguous-scope', message, { remedy: 'Give the full ID of the one you mean.' });
+  }
+  if (scope !== undefined && isExcluded(scope)) {
+    throw new EdictError('excluded-scope', `${scope} is under excludeScopes, so it is not read.`);
+  }
+  if (scope !== undefined && tree.node(scope)) return scope;
+  const read = { what: 'resource', id: scope ?? '' } as const;
+  if (scope !== undefined && (await tenant.read([read])).outcomes.get(readKey(read))?.status !== 'absent') return scope;
+  const remedy = didYouMean(
+    text,
+    nodes.map(({ id }) => places.name(id)),
+    FORMS,
+  );
+  throw new EdictError('unknown-scope', `There is no scope "${text}" at or below ${places.name(root)}.`, { remedy });
+}

@@ -1,0 +1,72 @@
+import { stringify } from 'csv-stringify/sync';
+import { remember } from '../../model/collections.js';
+import { nameOf } from '../../model/ids.js';
+import { sameText } from '../../model/json.js';
+import { plain } from '../terminal.js';
+import { effectName } from '../wording.js';
+import { identityText, regionalText, rolesTexts } from './phrases.js';
+import { isInForce, isWaived, type Reading } from './reading.js';
+import type { ReportedAssignment, ReportedPolicy, Standing } from './report.js';
+
+const PLACE_COLUMNS = ['scope', 'scopeName', 'assignment', 'inheritedFrom'];
+const POLICY_COLUMNS = ['policy', 'policyDisplayName', 'referenceId', 'effect', 'regionalEffects', 'enforcing'];
+const EXEMPTION_COLUMNS = ['state', 'exemptions', 'expiresOn'];
+const ASSIGNMENT_COLUMNS = ['assignmentDisplayName', 'owner', 'identity', 'roles', 'compliant', 'nonCompliant'];
+/** Without it, Excel reads UTF-8 as a legacy code page. */
+const BYTE_ORDER_MARK = '\ufeff';
+
+/** A row for each policy at each scope. That can be more than one string holds, so it comes a scope at a time. */
+export function* reportAsCsv(reading: Reading): Generator<string> {
+  const { report, places } = reading;
+  yield `${BYTE_ORDER_MARK}${cells([...PLACE_COLUMNS, ...POLICY_COLUMNS, ...EXEMPTION_COLUMNS, ...ASSIGNMENT_COLUMNS])}\r\n`;
+  const fixedParts = new Map<ReportedAssignment, ReturnType<typeof partsOf>>();
+  for (const { scope, standings } of report.coverage) {
+    const rows = standings.flatMap((standing) => {
+      const assignment = reading.assignment(standing);
+      const origin = standing.inheritedFrom && places.name(standing.inheritedFrom);
+      const place = cells([scope, places.name(scope), assignment.name, origin]);
+      const counts = `${standing.compliance?.compliant ?? ''},${standing.compliance?.nonCompliant ?? ''}`;
+      return remember(fixedParts, assignment, () => partsOf(assignment, reading)).map(
+        ({ policy, before, after }) =>
+          `${place},${before},${exemptionCells(standing, policy, reading)},${after},${counts}\r\n`,
+      );
+    });
+    yield rows.join('');
+  }
+}
+
+/** The cells that are the same at every scope. A policy that could not be read still has its row. */
+function partsOf(
+  assignment: ReportedAssignment,
+  { places }: Reading,
+): { policy: ReportedPolicy; before: string; after: string }[] {
+  const { policies, unread, enforcing, displayName, owner, identity } = assignment;
+  const holdings = identity ? [identityText(identity), rolesTexts(identity, places).join('; ')] : ['', ''];
+  return [...policies, ...unread.map((id): ReportedPolicy => ({ id, displayName: '' }))].map((policy) => {
+    const effects = [effectName(policy.effect), regionalText(policy), String(enforcing)];
+    return {
+      policy,
+      before: cells([nameOf(policy.id), policy.displayName, policy.referenceId, ...effects]),
+      after: cells([displayName, owner, ...holdings]),
+    };
+  });
+}
+
+function exemptionCells(standing: Standing, { referenceId = '' }: ReportedPolicy, reading: Reading): string {
+  if (standing.exemptionIds.length === 0) return `${standing.state},,`;
+  const covering = reading
+    .exemptionsIn(standing)
+    .filter(({ members }) => members.length === 0 || members.some((member) => sameText(member, referenceId)));
+  const ownState = isWaived(standing, referenceId) ? 'exempt' : covering.length > 0 ? 'partly-exempt' : 'applies';
+  return cells([
+    isInForce(standing) ? ownState : standing.state,
+    covering.map(({ name }) => name).join('; '),
+    covering.map(({ expiresOn }) => expiresOn ?? 'never').join('; '),
+  ]);
+}
+
+/** A spreadsheet runs a cell that begins like a formula, also after spaces, and some split cells at semicolons. */
+function cells(values: readonly (string | undefined)[]): string {
+  const texts = values.map((value = '') => plain(value).replace(/(^|;)(?=[\s"]*[=+\-@＝＋－＠])/g, "$1'"));
+  return stringify([texts], { eof: false });
+}

@@ -1,0 +1,148 @@
+// The report as text and Markdown: what is in force at the topmost scope, then what each lower one adds or lifts.
+import { groupBy, uniqueBy } from '../../model/collections.js';
+import { nameOf } from '../../model/ids.js';
+import type { Block, Line } from '../document/blocks.js';
+import { counted, effectName, figure, listed, moment } from '../wording.js';
+import {
+  complianceText,
+  effectsText,
+  expiryText,
+  identityText,
+  ownerText,
+  regionalText,
+  rolesTexts,
+  selectorsText,
+  stateText,
+  waivedText,
+} from './phrases.js';
+import { isInForce, isWaived, type Reading } from './reading.js';
+import type { Coverage, ReportedAssignment, Standing } from './report.js';
+
+export function reportBlocks(reading: Reading, withPolicies: boolean): Block[] {
+  const { report } = reading;
+  return [
+    { type: 'paragraph', text: `${reading.summary}, as of ${moment(report.generatedAt)}.` },
+    { type: 'listing', lines: treeLines(reading) },
+    ...report.coverage.flatMap((coverage) => scopeBlocks(coverage, reading)),
+    exemptionTable(reading),
+    identityTable(reading),
+    ...(withPolicies ? policyLists(reading) : []),
+  ];
+}
+
+function treeLines({ report: { coverage }, places }: Reading): Line[] {
+  const children = groupBy(coverage.slice(1), ({ parent }) => parent);
+  const rows = (each: Coverage, stem: string, indent: string): (readonly [string, string])[] => {
+    const below = children.get(each.scope) ?? [];
+    const own = each.standings.filter(({ inheritedFrom }) => inheritedFrom === undefined).length;
+    const failing = each.standings.filter(({ compliance }) => compliance?.nonCompliant).length;
+    const counts = [
+      `${counted(each.standings.filter(isInForce).length, 'assignment')} in force`,
+      own > 0 && `${figure(own)} made here`,
+      failing > 0 && `${figure(failing)} not complied with`,
+    ]
+      .filter(Boolean)
+      .join(', ');
+    return [
+      [stem + places.name(each.scope), counts],
+      ...below.flatMap((child) =>
+        child === below.at(-1)
+          ? rows(child, `${indent}└─ `, `${indent}   `)
+          : rows(child, `${indent}├─ `, `${indent}│  `),
+      ),
+    ];
+  };
+  const drawn = coverage.slice(0, 1).flatMap((top) => rows(top, '', ''));
+  const width = drawn.reduce((most, [name]) => Math.max(most, name.length), 0);
+  return drawn.map(([name, counts]) => ({ text: `${name.padEnd(width)}  ${counts}` }));
+}
+
+function scopeBlocks(coverage: Coverage, reading: Reading): Block[] {
+  const { places } = reading;
+  const news = reading.news(coverage);
+  const shown = new Set(news);
+  const sources = groupBy(
+    coverage.standings.filter((each) => !shown.has(each) && isInForce(each)),
+    ({ inheritedFrom = '' }) => places.name(inheritedFrom),
+  );
+  const inherited = listed([...sources].map(([source, group]) => `${figure(group.length)} from ${source}`));
+  return [
+    {
+      type: 'table',
+      title: `At ${places.name(coverage.scope)}${inherited && `, besides ${inherited}`}`,
+      columns: ['Assignment', 'From', 'Effects', 'Compliance', 'Notes'],
+      rows: news.map((standing) => standingRow(standing, reading)),
+    },
+  ];
+}
+
+function standingRow(standing: Standing, reading: Reading): string[] {
+  const assignment = reading.assignment(standing);
+  const { name, policies, enforcing, resourceSelectors, unread } = assignment;
+  const notes = [
+    stateText(standing),
+    !enforcing && 'not enforced',
+    resourceSelectors.length > 0 && `only where ${selectorsText(resourceSelectors)}`,
+    unread.length > 0 && `${counted(unread.length, 'policy')} could not be read`,
+    ownerText(assignment),
+  ];
+  return [
+    name,
+    standing.inheritedFrom === undefined ? 'here' : reading.places.name(standing.inheritedFrom),
+    effectsText(policies.filter(({ referenceId }) => !isWaived(standing, referenceId))),
+    standing.compliance ? complianceText(standing.compliance) : '',
+    notes.filter(Boolean).join('; '),
+  ];
+}
+
+function exemptionTable({ report, places }: Reading): Block {
+  return {
+    type: 'table',
+    title: 'Exemptions',
+    columns: ['Exemption', 'Scope', 'Assignment', 'Category', 'Expiry', 'Covers'],
+    rows: report.exemptions.map((exemption) => [
+      exemption.name,
+      places.name(exemption.scope),
+      places.object(exemption.assignmentId),
+      exemption.category,
+      expiryText(exemption, report.generatedAt),
+      waivedText(exemption),
+    ]),
+  };
+}
+
+function identityTable({ report, places }: Reading): Block {
+  return {
+    type: 'table',
+    title: 'Identities',
+    columns: ['Assignment', 'Identity', 'Roles'],
+    rows: report.assignments.flatMap(({ id, identity }) =>
+      identity ? [[places.object(id), identityText(identity), rolesTexts(identity, places).join('; ') || 'none']] : [],
+    ),
+  };
+}
+
+/** Assignments of one name with the same policies share a list. */
+function policyLists({ report, places }: Reading): Block[] {
+  const alike = groupBy(report.assignments, ({ name, displayName, policies }) =>
+    JSON.stringify([name, displayName, policies]),
+  );
+  const lists = [...alike.values()].map((group): Block => {
+    const { name, displayName, policies } = group[0] as ReportedAssignment;
+    const scopes = uniqueBy(
+      group.map(({ scope }) => places.name(scope)),
+      String,
+    );
+    const items = policies.map((policy) => ({
+      text: `${effectName(policy.effect)}: ${policy.displayName}`,
+      aside: [regionalText(policy), policy.referenceId ?? nameOf(policy.id)].filter(Boolean).join(' · '),
+    }));
+    return {
+      type: 'list',
+      title: `${name} at ${listed(scopes, 3)}${displayName ? `: ${displayName}` : ''}`,
+      items,
+      folded: true,
+    };
+  });
+  return lists.length > 0 ? [{ type: 'heading', text: 'Policies of each assignment' }, ...lists] : [];
+}

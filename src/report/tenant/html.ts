@@ -1,0 +1,204 @@
+import { groupBy, remember } from '../../model/collections.js';
+import { idKey, nameOf } from '../../model/ids.js';
+import { diagnosticBlocks } from '../diagnostics.js';
+import { blocksAsHtml } from '../document/html.js';
+import {
+  type Branch,
+  type Facet,
+  type Label,
+  type Placement,
+  renderExplorer,
+  sectionOf,
+  tagOf,
+} from '../html/explorer.js';
+import { type Content, html, type Markup } from '../html/markup.js';
+import { valueText } from '../plan/diff-lines.js';
+import type { Tone } from '../terminal.js';
+import { counted, effectName, figure, listed, moment } from '../wording.js';
+import {
+  complianceText,
+  effectCounts,
+  expiryText,
+  identityText,
+  isEndingSoon,
+  ownerText,
+  regionalText,
+  rolesTexts,
+  selectorsText,
+  stateText,
+  waivedText,
+} from './phrases.js';
+import { isInForce, isWaived, type Reading } from './reading.js';
+import type {
+  ReportedAssignment,
+  ReportedCompliance,
+  ReportedExemption,
+  ReportedPolicy,
+  ShownReport,
+} from './report.js';
+
+const TRAITS: Readonly<
+  Record<string, readonly [label: string, has: (assignment: ReportedAssignment, reading: Reading) => boolean]>
+> = {
+  failing: ['Non-compliant', ({ compliance }) => (compliance?.nonCompliant ?? 0) > 0],
+  off: ['Not enforced', ({ enforcing }) => !enforcing],
+  exempted: ['With exemptions', (assignment, reading) => reading.exemptionsOn(assignment).length > 0],
+  acting: ['With an identity', ({ identity }) => identity !== undefined],
+  ours: ['Ours', ({ ours }) => ours],
+  others: ['Not ours', ({ ours }) => !ours],
+};
+
+export function reportAsHtml(reading: Reading, { diagnostics }: ShownReport): string {
+  const { report, places, title } = reading;
+  const ids = new Map([...report.assignments, ...report.exemptions].map(({ id }, index) => [id, `e${index}`]));
+  const tables = new Map<string, number>();
+  const warnings = diagnostics.some(({ severity }) => severity !== 'note');
+  return renderExplorer({
+    title,
+    summary: html`<p class="quiet">${reading.summary}, as of ${moment(report.generatedAt)}.</p>`,
+    places,
+    branches: branchesOf(reading, ids),
+    counting: 'in force',
+    looksBeneath: false,
+    facets: facetsOf(reading),
+    lead: warnings && blocksAsHtml(diagnosticBlocks(diagnostics)),
+    content: [
+      sectionOf(
+        'Assignments',
+        report.assignments.map((each) => assignmentEntry(each, ids.get(each.id), reading, tables)),
+      ),
+      sectionOf(
+        'Exemptions',
+        report.exemptions.map((each) => exemptionEntry(each, ids.get(each.id), reading)),
+      ),
+    ],
+  });
+}
+
+function branchesOf(reading: Reading, ids: ReadonlyMap<string, string>): Branch[] {
+  const { coverage, exemptions } = reading.report;
+  const exemptionsAt = groupBy(exemptions, ({ scope }) => idKey(scope));
+  return coverage.map((each) => {
+    const assignments = reading.news(each).map((standing): Placement => {
+      const text = stateText(standing);
+      const rows = reading
+        .assignment(standing)
+        .policies.flatMap(({ referenceId }, row) => (isWaived(standing, referenceId) ? row : []));
+      return {
+        entry: ids.get(standing.assignmentId) ?? '',
+        home: standing.inheritedFrom === undefined,
+        tag: text === undefined ? undefined : { text, tone: 'warning' },
+        waived: isInForce(standing) ? rows : 'all',
+      };
+    });
+    const here = each === coverage[0] ? reading.places.tree.lineage(each.scope) : [idKey(each.scope)];
+    const waivers = here.flatMap((key) => exemptionsAt.get(key) ?? []).map(({ id }) => ({ entry: ids.get(id) ?? '' }));
+    const count = each.standings.filter(isInForce).length;
+    const remarks = each.standings.flatMap(({ assignmentId, compliance }) =>
+      compliance ? [[ids.get(assignmentId), remarkOn(compliance)]] : [],
+    );
+    return {
+      id: each.scope,
+      parent: each.parent,
+      count,
+      placements: [...assignments, ...waivers],
+      remarks: Object.fromEntries(remarks),
+    };
+  });
+}
+
+function facetsOf(reading: Reading): Facet[] {
+  const { assignments } = reading.report;
+  const effects = effectCounts(assignments.flatMap(({ policies }) => policies));
+  const traits = Object.entries(TRAITS).filter(([, [, has]]) => assignments.some((each) => has(each, reading)));
+  return [
+    { name: 'effect', label: 'Effect', options: effects.map(({ effect }) => [effect, effect]) },
+    { name: 'trait', label: 'Kind', options: traits.map(([name, [label]]) => [name, label]) },
+  ];
+}
+
+/** `tables` numbers the lists of policies so far. Only the first entry with a list holds it, which keeps the page small. */
+function assignmentEntry(
+  assignment: ReportedAssignment,
+  id: string | undefined,
+  reading: Reading,
+  tables: Map<string, number>,
+): Markup {
+  const { name, displayName, description, scope, policies, enforcing, compliance } = assignment;
+  const traits = Object.entries(TRAITS).flatMap(([trait, [, has]]) => (has(assignment, reading) ? trait : []));
+  const known = tables.size;
+  const table = remember(tables, JSON.stringify(policies), () => known);
+  const effects = effectCounts(policies).map(({ effect, count }) =>
+    tagOf(policies.length > 1 ? `${figure(count)} ${effect}` : effect, toneOf(effect)),
+  );
+  const owner = ownerText(assignment);
+  const remark = compliance && remarkOn(compliance);
+  return html`<li id="${id}" data-entry data-trait="${traits.join(' ')}"><details>
+    <summary><div class="spread">
+    <div><div class="strong">${displayName || name}</div>
+    <div class="quiet small">${name} · <span class="standing origin">at</span> ${reading.places.name(scope)}${owner && ` · ${owner}`} <span class="standing remark ${remark?.tone}">${remark?.text}</span></div></div>
+    <div class="tags"><span class="standing tag" hidden></span>${!enforcing && tagOf('not enforced', 'warning')}<span class="effects">${effects}</span></div>
+    </div></summary>
+    <div class="inside">
+    ${description && html`<p>${description}</p>`}
+    ${factsOf(assignment, reading)}
+    <div data-rows="${table}"${table === known && html` data-table="${table}"`}>${table === known && policyTable(policies)}</div>
+    </div></details></li>`;
+}
+
+function factsOf(assignment: ReportedAssignment, reading: Reading): Markup {
+  const { places, report } = reading;
+  const { policyId, parameters, notScopes, resourceSelectors, identity, unread } = assignment;
+  const exemptions = reading.exemptionsOn(assignment);
+  const facts: [string, readonly Content[]][] = [
+    ['Assigns', [nameOf(policyId)]],
+    ['Parameters', Object.entries(parameters).map(([name, value]) => `${name}: ${valueText(value)}`)],
+    ['Leaves out', notScopes.length > 0 ? [listed(notScopes.map((scope) => places.name(scope)))] : []],
+    ['Only where', resourceSelectors.length > 0 ? [selectorsText(resourceSelectors)] : []],
+    [
+      'Exemptions',
+      exemptions.map(
+        (each) => `${places.object(each.id)}: ${waivedText(each)}; ${expiryText(each, report.generatedAt)}`,
+      ),
+    ],
+    ['Identity', identity ? [identityText(identity)] : []],
+    ['Roles', identity?.roles.length === 0 ? [tagOf('none', 'warning')] : identity ? rolesTexts(identity, places) : []],
+    ['Unread', unread.length > 0 ? [`${counted(unread.length, 'policy')}: ${listed(unread.map(nameOf))}`] : []],
+  ];
+  return html`<dl class="facts">${facts.map(
+    ([term, lines]) =>
+      lines.length > 0 && html`<dt>${term}</dt><dd>${lines.map((line) => html`<div>${line}</div>`)}</dd>`,
+  )}</dl>`;
+}
+
+function policyTable(policies: readonly ReportedPolicy[]): Markup {
+  const columns = ['Policy', 'Reference', 'Effect'];
+  const rows = policies.map((policy) => {
+    const effect = effectName(policy.effect);
+    return html`<tr data-effect="${effect}"><td>${policy.displayName}</td><td class="quiet small">${
+      policy.referenceId ?? nameOf(policy.id)
+    }</td><td>${tagOf(effect, toneOf(effect))} ${regionalText(policy)}</td></tr>`;
+  });
+  return html`<table><thead><tr>${columns.map((column) => html`<th scope="col">${column}</th>`)}</tr></thead><tbody>${rows}</tbody></table>`;
+}
+
+function exemptionEntry(exemption: ReportedExemption, id: string | undefined, { places, report }: Reading): Markup {
+  const { name, displayName, description, category, expired, assignmentId } = exemption;
+  const tone = expired ? 'bad' : isEndingSoon(exemption, report.generatedAt) ? 'warning' : 'quiet';
+  return html`<li id="${id}" data-entry data-trait="exempted ${exemption.ours ? 'ours' : 'others'}" class="leaf"><div class="spread">
+    <div><div class="strong">${displayName || name}</div>
+    <div class="quiet small">${places.object(exemption.id)} · from ${places.object(assignmentId)}: ${waivedText(exemption)}${!exemption.ours && ' · not ours'}</div>
+    ${description && html`<div class="small">${description}</div>`}</div>
+    <div class="tags">${tagOf(category)}${tagOf(expiryText(exemption, report.generatedAt), tone)}</div>
+    </div></li>`;
+}
+
+function remarkOn(compliance: ReportedCompliance): Label {
+  return { text: complianceText(compliance), tone: compliance.nonCompliant > 0 ? 'bad' : 'good' };
+}
+
+function toneOf(effect: string): Tone {
+  if (effect.startsWith('Deny')) return 'bad';
+  if (effect.startsWith('Audit')) return 'changed';
+  return ['DeployIfNotExists', 'Modify', 'Append', 'Mutate'].includes(effect) ? 'good' : 'quiet';
+}

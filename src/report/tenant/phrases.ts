@@ -1,0 +1,98 @@
+// How the parts of a report are worded, in every format.
+import { groupBy } from '../../model/collections.js';
+import { nameOf } from '../../model/ids.js';
+import type { ResourceSelector } from '../../model/objects.js';
+import type { Places } from '../places.js';
+import { valueText } from '../plan/diff-lines.js';
+import { counted, effectName, effectRank, figure, listed, moment } from '../wording.js';
+import type {
+  ReportedAssignment,
+  ReportedCompliance,
+  ReportedExemption,
+  ReportedIdentity,
+  ReportedPolicy,
+  Standing,
+} from './report.js';
+
+const DAY = 86_400_000;
+const DAYS_OF_NOTICE = 30;
+
+/** The most forceful first. */
+export function effectCounts(policies: readonly ReportedPolicy[]): { effect: string; count: number }[] {
+  return [...groupBy(policies, ({ effect }) => effectName(effect))]
+    .map(([effect, group]) => ({ effect, count: group.length }))
+    .sort((a, b) => effectRank(a.effect) - effectRank(b.effect));
+}
+
+/** "Deny", or for a set, "12 Deny, 40 Audit". */
+export function effectsText(policies: readonly ReportedPolicy[]): string {
+  const [only] = policies;
+  if (only && policies.length === 1) return [effectName(only.effect), regionalText(only)].filter(Boolean).join('; ');
+  return effectCounts(policies)
+    .map(({ effect, count }) => `${figure(count)} ${effect}`)
+    .join(', ');
+}
+
+export function regionalText({ regional = [] }: ReportedPolicy): string {
+  return regional
+    .map(
+      ({ effect, in: within, notIn }) =>
+        `${effectName(effect)} ${within ? `in ${listed(within)}` : `outside ${listed(notIn ?? [])}`}`,
+    )
+    .join('; ');
+}
+
+export function stateText({ state, exemptMembers }: Standing): string | undefined {
+  if (state !== 'partly-exempt') return state === 'applies' ? undefined : state;
+  return exemptMembers.length > 0 ? `exempt from ${counted(exemptMembers.length, 'policy')}` : 'some resources exempt';
+}
+
+export function complianceText({ compliant, nonCompliant, exempt, other }: ReportedCompliance): string {
+  return Object.entries({ 'non-compliant': nonCompliant, compliant, exempt, undecided: other })
+    .flatMap(([state, count]) => (count > 0 ? `${figure(count)} ${state}` : []))
+    .join(', ');
+}
+
+export function identityText({ resourceId, principalId }: ReportedIdentity): string {
+  const kind = resourceId ? `user-assigned ${nameOf(resourceId)}` : 'system-assigned';
+  return principalId ? `${kind}, principal ${principalId}` : kind;
+}
+
+export function rolesTexts({ roles }: ReportedIdentity, places: Places): string[] {
+  return [...groupBy(roles, ({ scope }) => places.name(scope))].map(
+    ([place, held]) => `${listed(held.map(({ roleName }) => roleName))} at ${place}`,
+  );
+}
+
+export function isEndingSoon({ expiresOn, expired }: ReportedExemption, generatedAt: string): boolean {
+  return !expired && Date.parse(expiresOn ?? '') - Date.parse(generatedAt) <= DAYS_OF_NOTICE * DAY;
+}
+
+export function expiryText(exemption: ReportedExemption, generatedAt: string): string {
+  const { expiresOn, expired } = exemption;
+  if (expiresOn === undefined) return 'never expires';
+  const days = Math.floor((Date.parse(expiresOn) - Date.parse(generatedAt)) / DAY);
+  const notice = isEndingSoon(exemption, generatedAt)
+    ? `, ${days > 0 ? `in ${counted(days, 'day')}` : 'within a day'}`
+    : '';
+  return `${expired ? 'expired' : 'expires'} ${moment(expiresOn)}${notice}`;
+}
+
+export function waivedText({ members, resourceSelectors }: ReportedExemption): string {
+  const policies = members.length > 0 ? listed(members) : 'every policy';
+  return resourceSelectors.length > 0 ? `${policies}, where ${selectorsText(resourceSelectors)}` : policies;
+}
+
+export function ownerText({ ours, owner }: ReportedAssignment): string | undefined {
+  return ours ? undefined : owner ? `owned by ${owner}` : 'not ours';
+}
+
+export function selectorsText(resourceSelectors: readonly ResourceSelector[]): string {
+  return resourceSelectors
+    .map(({ selectors }) =>
+      (selectors ?? [])
+        .map((each) => `${each.kind} is ${each.in ? 'in' : 'not in'} ${valueText(each.in ?? each.notIn)}`)
+        .join(' and '),
+    )
+    .join(', or ');
+}

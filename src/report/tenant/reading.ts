@@ -1,0 +1,71 @@
+import { groupBy } from '../../model/collections.js';
+import { idKey } from '../../model/ids.js';
+import { Places } from '../places.js';
+import { counted, figure } from '../wording.js';
+import type { Coverage, Report, ReportedAssignment, ReportedExemption, ShownReport, Standing } from './report.js';
+
+/** A report with the look-ups that its renderers share. */
+export class Reading {
+  readonly report: Report;
+  readonly places: Places;
+  readonly title: string;
+  readonly #assignments: ReadonlyMap<string, ReportedAssignment>;
+  readonly #exemptions: ReadonlyMap<string, ReportedExemption>;
+  readonly #exemptionsOn: ReadonlyMap<string, readonly ReportedExemption[]>;
+  readonly #coverage: ReadonlyMap<string, Coverage>;
+
+  constructor(report: Report, { scopes }: ShownReport) {
+    this.report = report;
+    this.places = new Places(scopes);
+    this.title = `Azure Policy at ${this.places.name(report.coverage[0]?.scope ?? '')}`;
+    this.#assignments = new Map(report.assignments.map((each) => [each.id, each]));
+    this.#exemptions = new Map(report.exemptions.map((each) => [each.id, each]));
+    this.#exemptionsOn = groupBy(report.exemptions, ({ assignmentId }) => idKey(assignmentId));
+    this.#coverage = new Map(report.coverage.map((each) => [each.scope, each]));
+  }
+
+  get summary(): string {
+    const { assignments, exemptions } = this.report;
+    const policies = new Set(assignments.flatMap((each) => each.policies.map(({ id }) => idKey(id))));
+    const others = assignments.filter(({ ours }) => !ours).length;
+    const expired = exemptions.filter((each) => each.expired).length;
+    return [
+      `${counted(assignments.length, 'assignment')}${others > 0 ? ` (${figure(others)} not ours)` : ''}`,
+      counted(policies.size, 'policy'),
+      `${counted(exemptions.length, 'exemption')}${expired > 0 ? ` (${figure(expired)} expired)` : ''}`,
+    ].join(', ');
+  }
+
+  assignment({ assignmentId }: Standing): ReportedAssignment {
+    return this.#assignments.get(assignmentId) as ReportedAssignment;
+  }
+
+  exemptionsIn({ exemptionIds }: Standing): ReportedExemption[] {
+    return exemptionIds.flatMap((id) => this.#exemptions.get(id) ?? []);
+  }
+
+  exemptionsOn({ id }: ReportedAssignment): readonly ReportedExemption[] {
+    return this.#exemptionsOn.get(idKey(id)) ?? [];
+  }
+
+  parentOf({ parent }: Coverage): Coverage | undefined {
+    return parent === undefined ? undefined : this.#coverage.get(parent);
+  }
+
+  /** The standings that a scope does not simply take from its parent. For the topmost scope, all. */
+  news(coverage: Coverage): Standing[] {
+    const above = new Map(this.parentOf(coverage)?.standings.map((each) => [each.assignmentId, each]));
+    return coverage.standings.filter(({ assignmentId, state, exemptionIds }) => {
+      const inherited = above.get(assignmentId);
+      return inherited?.state !== state || inherited.exemptionIds.length !== exemptionIds.length;
+    });
+  }
+}
+
+export function isInForce({ state }: Standing): boolean {
+  return state === 'applies' || state === 'partly-exempt';
+}
+
+export function isWaived(standing: Standing, referenceId = ''): boolean {
+  return !isInForce(standing) || standing.exemptMembers.includes(referenceId);
+}
