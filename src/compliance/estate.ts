@@ -55,6 +55,12 @@ export class Estate {
     return new Estate(site, providers, tables.flat().map(bodyOf).filter(isWanted));
   }
 
+  /** The same, but with every related resource read from Resource Manager, which is more current. */
+  get firstHand(): Estate {
+    const isContainer = ({ id }: Resource): boolean => scopeLevel(id) === 'subscription' || scopeLevel(id) === 'resourceGroup';
+    return new Estate(this.#site, this.#providers, this.resources.filter(isContainer));
+  }
+
   /** Hands `take` what `judge` makes of each resource. One whose rules ask for a list waits until that is read. */
   async visit<T>(
     resources: readonly Resource[],
@@ -110,5 +116,7 @@ function listPathOf(type: string, scope: string): string | undefined {
 /** Resource Graph fills a column that the resource lacks with null or empty text, which a rule would take to exist. */
 function bodyOf(row: JsonObject): Resource {
   const members = Object.entries(row).filter(([, value]) => value !== null && value !== '');
-  return { ...Object.fromEntries(members), id: String(row.id) };
+  const id = String(row.id);
+  const naming = scopeLevel(id) === 'subscription' && { name: nameOf(id), displayName: row.name };
+  return { ...Object.fromEntries(members), ...naming, id };
 }

@@ -5,7 +5,7 @@ import { type RemediationTarget, targetsChangedBy } from '../../compliance/remed
 import type { Diagnostic } from '../../model/diagnostics.js';
 import { idKey } from '../../model/ids.js';
 import type { CommonOptions } from '../options.js';
-import type { Session } from '../session.js';
+import type { TenantSession } from '../session.js';
 import type { Planned } from './impact.js';
 import { siteOf } from './site.js';
 
@@ -19,7 +19,7 @@ export function remediationsFor({ desired, live, plan }: Planned): RemediationTa
 
 /** Remediates what a plan listed, once its steps are done. `diagnostics` holds an error unless nothing is left to fix. */
 export async function remediateAfterApply(
-  session: Session,
+  session: TenantSession,
   targets: readonly RemediationTarget[],
   options: Pick<CommonOptions, 'onEvent'> = {},
 ): Promise<{ remediation: RemediationReport; diagnostics: Diagnostic[] }> {

@@ -82,7 +82,7 @@ export class Witness {
       ...ids.flatMap((id) => this.#exemptionsOver(subscriptionOf(id) ?? id)),
     ]);
     const fresh = ids.flatMap((id) => resources.get(idKey(id)) ?? []);
-    return (await this.#judge(jobs, await this.#evaluator(jobs), estate, fresh)).filter(isOfInterest);
+    return (await this.#judge(jobs, await this.#evaluator(jobs), estate.firstHand, fresh)).filter(isOfInterest);
   }
 
   #exemptionsOver(subscription: string): Read[] {

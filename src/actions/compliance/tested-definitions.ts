@@ -1,0 +1,88 @@
+import type { BuiltIns } from '../../model/catalog.js';
+import { groupBy } from '../../model/collections.js';
+import type { DeclaredDefinition, DeclaredProject, DeclaredTestCase } from '../../model/declared.js';
+import { type Diagnostic, positionOf } from '../../model/diagnostics.js';
+import { isBuiltIn, nameOf, objectId } from '../../model/ids.js';
+import { sameJson, sameText } from '../../model/json.js';
+import { didYouMean } from '../../model/nearest.js';
+import type { Definition } from '../../model/objects.js';
+import { definitionFaults } from '../../validate/definition.js';
+import { about } from '../../validate/fault.js';
+import type { CommonOptions } from '../options.js';
+import { type OfflineOptions, resolveOffline } from '../resolution.js';
+
+/** The definition for each name that the cases use. What Azure would refuse in one of ours only warns. */
+export async function testedDefinitions(
+  project: DeclaredProject,
+  cases: readonly DeclaredTestCase[],
+  options: CommonOptions & OfflineOptions,
+  diagnostics: Diagnostic[],
+): Promise<Map<string, Definition>> {
+  const ours = groupBy(project.definitions, ({ name }) => name.toLowerCase());
+  const definitions = new Map<string, Definition>();
+  let builtIns: BuiltIns | undefined;
+  for (const [name, uses] of groupBy(cases, ({ policy }) => policy)) {
+    const [declared, namesake] = isBuiltIn(name) ? [] : (ours.get(nameOf(name).toLowerCase()) ?? []);
+    if (declared === undefined) builtIns ??= (await resolveOffline(project, options)).live.builtIns;
+    const definition = declared ? checked(declared, project, diagnostics) : builtIns && builtInNamed(name, builtIns);
+    const isAmbiguous = declared && namesake && !sameJson(declared.properties, namesake.properties);
+    if (definition && !isAmbiguous) definitions.set(name, definition);
+    else {
+      const fault = isAmbiguous ? ambiguity(name, [declared, namesake]) : absence(name, project);
+      for (const { origin } of uses) diagnostics.push({ severity: 'error', ...fault, ...positionOf(origin, 'policy') });
+    }
+  }
+  return definitions;
+}
+
+function checked(
+  { name, properties, origin }: DeclaredDefinition,
+  project: DeclaredProject,
+  diagnostics: Diagnostic[],
+) {
+  const definition: Definition = {
+    kind: 'definition',
+    id: objectId('definition', project.environment.root, name),
+    properties,
+  };
+  for (const fault of definitionFaults(definition).filter(({ severity }) => severity === 'error')) {
+    const { field, ...finding } = about(definition, fault);
+    diagnostics.push({ ...finding, severity: 'warning', ...positionOf(origin, field) });
+  }
+  return definition;
+}
+
+function builtInNamed(name: string, builtIns: BuiltIns): Definition | undefined {
+  const titled = builtIns.summaries.find(
+    ({ kind, displayName }) => kind === 'definition' && sameText(displayName, name),
+  );
+  const [newest] = builtIns.bodies('definition', titled?.name ?? nameOf(name));
+  return newest?.kind === 'definition' ? newest : undefined;
+}
+
+function ambiguity(name: string, declarations: readonly DeclaredDefinition[]) {
+  const files = declarations.map(({ origin }) => origin.file).join(' and ');
+  return {
+    code: 'ambiguous-policy',
+    message: `"${name}" names different definitions, in ${files}.`,
+    remedy: 'Rename one of them.',
+  };
+}
+
+function absence(name: string, { definitions, sets }: DeclaredProject) {
+  const code = 'unknown-policy';
+  if (sets.some((set) => sameText(set.name, name))) {
+    return {
+      code,
+      message: `"${name}" is a set, and a test judges one rule.`,
+      remedy: "Name one of its members' definitions.",
+    };
+  }
+  const otherwise = 'For a built-in, pass --built-ins DIR, or run `edict plan` once so that it is cached.';
+  const remedy = didYouMean(
+    name,
+    definitions.map((each) => each.name),
+    otherwise,
+  );
+  return { code, message: `No definition named "${name}" is in the project or among the built-ins at hand.`, remedy };
+}

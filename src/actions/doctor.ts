@@ -1,0 +1,103 @@
+import type { DoctorFinding } from '../compliance/doctor/finding.js';
+import { examine } from '../compliance/doctor/index.js';
+import { assignmentsAmong } from '../compliance/policies.js';
+import type { Site } from '../compliance/site.js';
+import type { Cloud } from '../model/declared.js';
+import type { Desired } from '../model/desired.js';
+import type { Diagnostic } from '../model/diagnostics.js';
+import { idKey, parseObjectId, scopeOf } from '../model/ids.js';
+import { type Read, readKey } from '../model/live.js';
+import type { Assignment } from '../model/objects.js';
+import type { ScopeNode } from '../model/scope-tree.js';
+import { claimOf } from '../model/stamp.js';
+import { isNamed } from '../plan/selection.js';
+import { advise } from './compliance/advice.js';
+import { undeployed, unknownAssignment } from './compliance/assignment-names.js';
+import { siteOf } from './compliance/site.js';
+import { checkedRoot } from './export/import-settings.js';
+import type { CommonOptions } from './options.js';
+import { guarded, haltOnFailure, type Result } from './outcome.js';
+import { resolveLive } from './resolution.js';
+import { withSession, withTenant } from './session.js';
+
+export interface DoctorOptions extends CommonOptions {
+  /** Names or full IDs. The default is every assignment at or below the root, whoever deployed it. */
+  readonly assignments?: readonly string[];
+  /** A management group's name, or its or a subscription's full ID. No project is read. */
+  readonly root?: string;
+  /** With `root`. The default is AzureCloud. */
+  readonly cloud?: Cloud;
+}
+
+export interface DoctorResult extends Result {
+  /** How many assignments were checked. Absent, as are the rest, if the tenant could not be read. */
+  readonly checked?: number;
+  readonly findings?: readonly DoctorFinding[];
+  /** The management groups and subscriptions, for naming them. */
+  readonly scopes?: readonly ScopeNode[];
+}
+
+/** Explains why assignments cannot remediate. It only reads, and is `ok` if it finds nothing but notes. */
+export function doctor(options: DoctorOptions = {}): Promise<DoctorResult> {
+  return guarded(options, async (diagnostics) => {
+    const names = options.assignments ?? [];
+    if (options.root !== undefined) {
+      const root = checkedRoot(options.root, diagnostics);
+      return withTenant(options, { root, cloud: options.cloud }, diagnostics, (session) =>
+        check(siteOf(session, options, diagnostics), names, undefined, diagnostics),
+      );
+    }
+    return withSession(options, diagnostics, async (session) =>
+      check(siteOf(session, options, diagnostics), names, (await resolveLive(session)).desired, diagnostics),
+    );
+  });
+}
+
+async function check(site: Site, names: readonly string[], desired: Desired | undefined, diagnostics: Diagnostic[]) {
+  site.progress(`Reading the assignments under ${site.root}`);
+  const known = await readAssignments(site, names);
+  const { tree, objects } = site.tenant.live;
+  const isAsked = names.length === 0 ? undefined : (id: string) => names.some((name) => isNamed(id, name));
+  const assignments = known.filter(({ id }) => isAsked?.(id) ?? tree.contains(site.root, scopeOf(id)));
+  const unknown = names.filter((name) => !known.some(({ id }) => isNamed(id, name)));
+  const mistakes = unknown.map((name) => unknownAssignment(name, known, desired));
+  diagnostics.push(...mistakes, ...(names.length === 0 ? undeployed(desired, objects, 'note') : []));
+  haltOnFailure(mistakes);
+  const wanted = new Set(desired?.objects.map(({ object }) => idKey(object.id)));
+  const isOurs = (assignment: Assignment): boolean =>
+    desired !== undefined && wanted.has(idKey(assignment.id)) && claimOf(assignment, desired.ownership) === 'ours';
+  const findings = await examine(site, {
+    assignments,
+    isNamed: isAsked,
+    declared: desired?.grants ?? [],
+    isOurs,
+    advise,
+  });
+  return {
+    ok: findings.every(({ severity }) => severity === 'note'),
+    checked: assignments.length,
+    findings,
+    scopes: tree.nodes,
+  };
+}
+
+/** A part that cannot be read fails the command, but the rest is still checked. One that is named may lie anywhere. */
+async function readAssignments({ tenant, root, report }: Site, names: readonly string[]): Promise<Assignment[]> {
+  const beneath: Read[] = [
+    { what: 'assignmentsBeneath', id: root },
+    { what: 'exemptionsBeneath', id: root },
+  ];
+  const above = names.length === 0 ? [] : tenant.live.tree.lineage(root).slice(1, -1);
+  const byId = names
+    .filter((id) => parseObjectId(id)?.kind === 'assignment')
+    .map((id): Read => ({ what: 'object', id }));
+  const lists = above.map((id): Read => ({ what: 'list', kind: 'assignment', id }));
+  const { outcomes, objects } = await tenant.read([...beneath, ...lists, ...byId]);
+  for (const read of [...beneath, ...byId]) {
+    const outcome = outcomes.get(readKey(read));
+    if (outcome?.status !== 'failed') continue;
+    const message = `Could not read all of ${read.id}: ${outcome.code}: ${outcome.message}`;
+    report({ severity: 'error', code: 'read-failed', message, remedy: 'It takes the Reader role at the root.' });
+  }
+  return assignmentsAmong(objects.values());
+}

@@ -1,0 +1,58 @@
+import type { RemediationReport } from '../compliance/remediation/report.js';
+import { type RunOptions, runRemediation } from '../compliance/remediation/run.js';
+import type { RemediationSettings } from '../model/declared.js';
+import { type Diagnostic, EdictError } from '../model/diagnostics.js';
+import type { ScopeNode } from '../model/scope-tree.js';
+import { chooseTargets } from './compliance/choose-targets.js';
+import { siteOf } from './compliance/site.js';
+import { isEmbedded, withConnection } from './connection.js';
+import type { CommonOptions } from './options.js';
+import { guarded, haltOnFailure, type Result } from './outcome.js';
+import { loadProject } from './project.js';
+import { resolveLive } from './resolution.js';
+import { openSession, type Session, targetOf } from './session.js';
+
+/** `locations`, `scopes`, `members` and `maxResources` narrow whatever an assignment's `remediation` key allows. */
+export interface RemediateOptions extends CommonOptions, RemediationSettings, Omit<RunOptions, 'confirm'> {
+  /** Names or full IDs; someone else's goes only by its ID. The default is every enforcing assignment of the project. */
+  readonly assignments?: readonly string[];
+  /** Asked before the first task starts, if there is anything to fix. Without it, the run goes ahead. */
+  readonly confirm?: (planned: RemediateResult) => boolean | Promise<boolean>;
+}
+
+export interface RemediateResult extends Result, Partial<RemediationReport> {
+  /** The management groups and subscriptions, for naming them. */
+  readonly scopes?: readonly ScopeNode[];
+}
+
+/** Fixes existing resources. Unless it is a dry run or does not wait, it is `ok` only if nothing is left to fix. */
+export function remediate(options: RemediateOptions = {}): Promise<RemediateResult> {
+  return guarded(options, async (diagnostics) => {
+    const { maxResources = 1 } = options;
+    if (!Number.isInteger(maxResources) || maxResources < 1) {
+      throw new EdictError('invalid-option', `The most resources to fix cannot be ${maxResources}.`, {
+        remedy: 'Give a whole number above 0.',
+      });
+    }
+    const project = await loadProject(options, diagnostics);
+    // In Azure a run may take hours and writes no policy, so it leaves the lock to others.
+    const writes = isEmbedded(project.environment, options) && !options.dryRun;
+    return withConnection(targetOf(project), { ...options, writes }, async (connection) =>
+      remediateIn(await openSession(connection, project), options, diagnostics),
+    );
+  });
+}
+
+async function remediateIn(session: Session, options: RemediateOptions, diagnostics: Diagnostic[]) {
+  const { desired, diagnostics: found } = await resolveLive(session);
+  diagnostics.push(...session.tenant.diagnostics, ...found.filter(({ severity }) => severity === 'error'));
+  haltOnFailure(diagnostics);
+  const { targets, catalog } = await chooseTargets(session, desired, options, diagnostics);
+  haltOnFailure(diagnostics, options);
+  const scopes = session.tenant.live.tree.nodes;
+  const confirm: RunOptions['confirm'] = (planned) =>
+    options.confirm?.({ ...planned, ok: true, diagnostics, scopes }) ?? true;
+  const site = siteOf(session, options, diagnostics);
+  const report = await runRemediation(site, targets, { catalog, declared: desired.grants }, { ...options, confirm });
+  return { ...report, ok: ['complete', 'started', 'planned'].includes(report.status), scopes };
+}

@@ -1,0 +1,69 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { type CaseResult, runCase } from '../compliance/rule-tests.js';
+import type { DeclaredTestCase } from '../model/declared.js';
+import type { Diagnostic } from '../model/diagnostics.js';
+import { renderJunit } from '../report/compliance/junit.js';
+import { aliasesFor } from './compliance/aliases.js';
+import { testedDefinitions } from './compliance/tested-definitions.js';
+import type { CommonOptions } from './options.js';
+import { guarded, haltOnFailure, type Result } from './outcome.js';
+import { loadProject } from './project.js';
+import type { OfflineOptions } from './resolution.js';
+import { systemClock } from './system-clock.js';
+
+export interface TestOptions extends CommonOptions, OfflineOptions {
+  /** Runs only the cases whose name, policy or file holds one of these, in any case. */
+  readonly filters?: readonly string[];
+  /** A file in the shape of the providers route. Without it the tenant's aliases are used, if they are at hand. */
+  readonly aliases?: string;
+  /** Writes the results to this file as JUnit XML. */
+  readonly junit?: string;
+}
+
+export interface TestResult extends Result {
+  /** All three are absent if the tests could not be run. */
+  readonly passed?: number;
+  readonly failed?: number;
+  readonly cases?: readonly CaseResult[];
+}
+
+/** Runs the project's rule tests. It signs in only with `refresh`, to fetch the aliases. */
+export function test(options: TestOptions = {}): Promise<TestResult> {
+  return guarded(options, async (diagnostics) => {
+    const project = await loadProject(options, diagnostics);
+    const chosen = choose(project.tests, options.filters ?? [], diagnostics);
+    const definitions = await testedDefinitions(project, chosen, options, diagnostics);
+    const aliases = await aliasesFor(project, options, diagnostics);
+    haltOnFailure(diagnostics);
+    const bench = {
+      aliases,
+      now: (options.clock ?? systemClock).now(),
+      warn: (each: Diagnostic) => diagnostics.push(each),
+    };
+    const cases = chosen.flatMap((testCase) => {
+      const definition = definitions.get(testCase.policy);
+      return definition ? [runCase(testCase, definition, bench)] : [];
+    });
+    if (options.junit !== undefined) {
+      mkdirSync(dirname(options.junit), { recursive: true });
+      writeFileSync(options.junit, renderJunit(cases));
+    }
+    const failed = cases.filter(({ passed }) => !passed).length;
+    return { ok: failed === 0, passed: cases.length - failed, failed, cases };
+  });
+}
+
+function choose(cases: readonly DeclaredTestCase[], filters: readonly string[], diagnostics: Diagnostic[]) {
+  const fits = ({ name, policy, origin }: DeclaredTestCase, filter: string): boolean =>
+    [name, policy, origin.file].some((text) => text.toLowerCase().includes(filter.toLowerCase().replace(/^\.\//, '')));
+  for (const filter of filters.filter((each) => !cases.some((testCase) => fits(testCase, each)))) {
+    const remedy = "Give part of a case's name, its policy's name or its file's path.";
+    diagnostics.push({ severity: 'error', code: 'no-such-test', message: `No test case matches "${filter}".`, remedy });
+  }
+  if (cases.length === 0) {
+    const remedy = 'Add a file under tests/; docs/testing-rules.md shows one.';
+    diagnostics.push({ severity: 'note', code: 'no-tests', message: 'The project has no rule tests.', remedy });
+  }
+  return filters.length === 0 ? cases : cases.filter((testCase) => filters.some((filter) => fits(testCase, filter)));
+}

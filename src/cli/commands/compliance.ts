@@ -1,0 +1,121 @@
+import { resolve } from 'node:path';
+import { type Command, Option } from 'commander';
+import type { DoctorOptions } from '../../actions/doctor.js';
+import type { RemediateOptions } from '../../actions/remediate.js';
+import { type CommonFlags, defineCommand, duration, listOf, wholeNumber } from '../flags.js';
+
+interface TestFlags extends CommonFlags {
+  readonly aliases?: string;
+  readonly junit?: string;
+  readonly builtIns?: string;
+}
+
+type DoctorFlags = CommonFlags & Pick<DoctorOptions, 'root' | 'cloud'>;
+
+interface RemediateFlags
+  extends CommonFlags,
+    Pick<RemediateOptions, 'dryRun' | 'wait' | 'scan' | 'timeout' | 'maxResources'> {
+  readonly yes?: boolean;
+  readonly location?: readonly string[];
+  readonly scope?: readonly string[];
+  readonly member?: readonly string[];
+}
+
+export function register(program: Command): void {
+  defineCommand(program, 'remediate [assignments...]', {
+    summary: 'Fix existing resources, and wait for the outcome',
+    examples: ['remediate --dry-run', 'remediate diagnostics --member vaults --location westeurope --yes'],
+  })
+    .option('-y, --yes', 'do not ask first')
+    .option('--dry-run', 'only show what would be fixed')
+    .option('--location <locations>', 'only resources in these locations', listOf(String))
+    .option('--scope <scopes>', 'only resources at or below these scopes', listOf(String))
+    .option('--member <members>', 'only these members of a set, by reference ID or policy name', listOf(String))
+    .option('--max-resources <number>', 'fix at most so many for each member', wholeNumber())
+    .option('--no-wait', 'start the tasks and leave them to run')
+    .option('--no-scan', "trust Azure's compliance data where it has some, and do not scan again afterwards")
+    .option('--timeout <time>', 'stop waiting after this long (default: 6h)', duration)
+    .action(remediateCommand);
+  defineCommand(program, 'doctor [assignments...]', {
+    summary: "Explain why an assignment, ours or anyone's, cannot remediate",
+    examples: ['doctor diagnostics', 'doctor --root contoso'],
+  })
+    .option('--root <scope>', 'check this management group or subscription, with no project')
+    .addOption(
+      new Option('--cloud <cloud>', 'with --root').choices(['AzureCloud', 'AzureUSGovernment', 'AzureChinaCloud']),
+    )
+    .action(doctorCommand);
+  defineCommand(program, 'test [filters...]', {
+    summary: 'Run the rule tests offline',
+    examples: ['test', 'test storage --aliases aliases.json --junit results.xml'],
+  })
+    .option('--aliases <file>', "a saved answer of Azure's providers route (default: the cache; --refresh fills it)")
+    .option('--junit <file>', 'also write the results as JUnit XML')
+    .option('--built-ins <dir>', 'the built-in-policies folder of Azure/azure-policy (default: the cache)')
+    .action(testCommand);
+}
+
+function loadOutput() {
+  return Promise.all([import('../run.js'), import('../../report/compliance/commands.js')]);
+}
+
+async function remediateCommand(assignments: readonly string[], flags: RemediateFlags): Promise<void> {
+  const [{ remediate }, [{ run }, { renderRemediation }]] = await Promise.all([
+    import('../../actions/remediate.js'),
+    loadOutput(),
+  ]);
+  await run(flags, async (invocation) => {
+    const { dryRun, wait, scan, timeout, maxResources, format } = flags;
+    const confirm: RemediateOptions['confirm'] = async (planned) => {
+      await invocation.diagnose(planned.diagnostics);
+      const text = `${renderRemediation(planned, 'text', { ...invocation.style, ...(format !== 'text' && { color: false }) })}\n`;
+      // Standard output is kept for the one document that the other formats promise.
+      if (format === 'text') invocation.print(text);
+      else process.stderr.write(text);
+      return invocation.ask('Fix these resources?');
+    };
+    const filters = {
+      assignments,
+      locations: flags.location,
+      scopes: flags.scope,
+      members: flags.member,
+      maxResources,
+    };
+    const result = await remediate({
+      ...invocation.options,
+      ...filters,
+      dryRun,
+      wait,
+      scan,
+      timeout,
+      ...(!flags.yes && { confirm }),
+    });
+    await invocation.diagnose(result.diagnostics);
+    invocation.print(renderRemediation(result, format, invocation.style));
+    return result.ok;
+  });
+}
+
+async function doctorCommand(assignments: readonly string[], flags: DoctorFlags): Promise<void> {
+  const [{ doctor }, [{ run }, { renderDoctor }]] = await Promise.all([
+    import('../../actions/doctor.js'),
+    loadOutput(),
+  ]);
+  await run(flags, async (invocation) => {
+    const result = await doctor({ ...invocation.options, assignments, root: flags.root, cloud: flags.cloud });
+    await invocation.diagnose(result.diagnostics);
+    invocation.print(renderDoctor(result, flags.format, invocation.style));
+    return result.ok;
+  });
+}
+
+async function testCommand(filters: readonly string[], flags: TestFlags): Promise<void> {
+  const [{ test }, [{ run }, { renderTests }]] = await Promise.all([import('../../actions/test.js'), loadOutput()]);
+  await run(flags, async (invocation) => {
+    const [aliases, junit] = [flags.aliases, flags.junit].map((path) => path && resolve(path));
+    const result = await test({ ...invocation.options, filters, aliases, junit, builtIns: flags.builtIns });
+    await invocation.diagnose(result.diagnostics);
+    invocation.print(renderTests(result, flags.format, invocation.style));
+    return result.ok;
+  });
+}

@@ -1,0 +1,64 @@
+// Why an assignment, whoever deployed it, cannot remediate.
+import { compareText, uniqueBy } from '../../model/collections.js';
+import type { GrantNeed } from '../../model/desired.js';
+import { idKey, isBuiltIn, parseObjectId, scopeOf } from '../../model/ids.js';
+import type { Live, Read } from '../../model/live.js';
+import { type Assignment, type PolicySet, userIdentityOf } from '../../model/objects.js';
+import { Grants } from '../grants.js';
+import { Needs } from '../needs.js';
+import { assignmentsAmong, exemptionsAmong, readPolicies } from '../policies.js';
+import type { Site } from '../site.js';
+import { exemptionFindings } from './exemptions.js';
+import type { DoctorFinding } from './finding.js';
+import { orphanFindings } from './orphans.js';
+import { disabledMembers, idleness, missingPolicies, outdatedBuiltIns } from './policies.js';
+import { roleFindings } from './roles.js';
+
+export interface Examination {
+  readonly assignments: readonly Assignment[];
+  /** Given when only some assignments are asked about: what concerns any other is left out. */
+  readonly isNamed?: (assignmentId: string) => boolean;
+  /** The roles that the project asks for, if there is one. */
+  readonly declared: readonly GrantNeed[];
+  isOurs(assignment: Assignment): boolean;
+  /** The checks that need only the objects' bodies, which `validate` makes of files. */
+  advise(objects: readonly (Assignment | PolicySet)[], live: Live): DoctorFinding[];
+}
+
+/** The assignments and exemptions under the root have been read. */
+export async function examine(site: Site, examination: Examination): Promise<DoctorFinding[]> {
+  const { assignments, isNamed, declared, isOurs, advise } = examination;
+  const { tenant, root } = site;
+  const isAsked = isNamed ?? (() => true);
+  const exemptions = exemptionsAmong(tenant.live.objects.values()).filter(
+    ({ id, properties }) => tenant.live.tree.contains(root, scopeOf(id)) && isAsked(properties.policyAssignmentId),
+  );
+  const exempted = exemptions.map(({ properties }) => properties.policyAssignmentId).filter((id) => parseObjectId(id));
+  const { objects } = await tenant.read([
+    ...exempted.filter((id) => !tenant.live.objects.has(idKey(id))).map((id): Read => ({ what: 'object', id })),
+    ...assignments.flatMap((each) => userIdentityOf(each) ?? []).map((id): Read => ({ what: 'resource', id })),
+  ]);
+  const catalog = await readPolicies(tenant, [
+    ...assignments,
+    ...assignmentsAmong(exempted.flatMap((id) => objects.get(idKey(id)) ?? [])),
+  ]);
+  const { live } = tenant;
+  const policies = new Set(assignments.map(({ properties }) => catalog(properties.policyDefinitionId)?.policy));
+  const sets = [...policies].flatMap((policy) => (policy?.kind === 'set' && !isBuiltIn(policy.id) ? [policy] : []));
+  const grants = new Grants(site);
+  const check = { site, catalog, grants, needs: new Needs(catalog, declared), isOurs };
+  const scopes = uniqueBy([root, ...assignments.map(({ id }) => scopeOf(id))], idKey);
+  const findings = [
+    ...(await Promise.all(assignments.map((assignment) => roleFindings(assignment, check)))).flat(),
+    ...assignments.flatMap((assignment) => [
+      ...missingPolicies(site, assignment, catalog),
+      ...disabledMembers(assignment, catalog),
+      ...(isNamed ? idleness(assignment, catalog) : []),
+    ]),
+    ...advise([...assignments, ...sets], live),
+    ...[...assignments, ...sets].flatMap((object) => outdatedBuiltIns(object, catalog)),
+    ...exemptions.flatMap((exemption) => exemptionFindings(exemption, live, catalog, site.azure.clock.now())),
+    ...(await orphanFindings(site, grants, scopes, isAsked)),
+  ];
+  return findings.sort((a, b) => compareText(idKey(a.objectId), idKey(b.objectId)));
+}

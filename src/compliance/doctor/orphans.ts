@@ -1,0 +1,85 @@
+// Grants that outlived the identity they were made for. Only the directory knows whether a principal exists, so a grant
+// is judged only if its description names a policy assignment, as those of Edict and of EPAC do.
+import { textAt } from '../../azure/errors.js';
+import { AzureError, queryGraph } from '../../azure/index.js';
+import { unlessRefused } from '../../azure/reading/outcomes.js';
+import { uniqueBy } from '../../model/collections.js';
+import { idKey, scopeOf } from '../../model/ids.js';
+import { type Read, readKey } from '../../model/live.js';
+import { principalOf } from '../../model/objects.js';
+import type { Grants } from '../grants.js';
+import { assignmentsAmong } from '../policies.js';
+import type { Site } from '../site.js';
+import { type DoctorFinding, finding, shellWord } from './finding.js';
+
+interface Lead {
+  readonly id: string;
+  readonly principalId: string;
+  readonly assignmentId: string;
+}
+
+const QUERY = [
+  'authorizationresources',
+  "where type =~ 'microsoft.authorization/roleassignments'",
+  "where tostring(properties.description) contains '/policyAssignments/'",
+  'project id, principalId = tostring(properties.principalId), description = tostring(properties.description)',
+  'order by id asc',
+].join(' | ');
+
+const ASSIGNMENT_ID =
+  /(?:^|[\s'"])(\/(?:subscriptions|providers\/Microsoft\.Management)\/\S+\/providers\/Microsoft\.Authorization\/policyAssignments\/[^'"/]+)/i;
+
+/** `scopes` are listed as well, as Resource Graph lags. */
+export async function orphanFindings(
+  site: Site,
+  grants: Grants,
+  scopes: readonly string[],
+  isAsked: (assignmentId: string) => boolean,
+) {
+  const { tenant, root } = site;
+  const inUse = new Set(assignmentsAmong(tenant.live.objects.values()).map(principalOf));
+  const isSuspect = ({ id, principalId, assignmentId }: Lead): boolean =>
+    !inUse.has(principalId) &&
+    isAsked(assignmentId) &&
+    tenant.live.tree.contains(root, scopeOf(assignmentId)) &&
+    !site.isExcluded(scopeOf(id));
+  const suspects = uniqueBy((await leadsOf(site, grants, scopes)).filter(isSuspect), ({ id }) => idKey(id));
+  const readOf = ({ assignmentId }: Lead): Read => ({ what: 'object', id: assignmentId });
+  const live = suspects.length > 0 ? await tenant.read(suspects.map(readOf)) : tenant.live;
+  const judge = async (lead: Lead): Promise<DoctorFinding[]> => {
+    const [assignment] = assignmentsAmong([live.objects.get(idKey(lead.assignmentId)) ?? []].flat());
+    const isOrphan = assignment
+      ? principalOf(assignment) !== lead.principalId
+      : live.outcomes.get(readKey(readOf(lead)))?.status === 'absent';
+    const grant = isOrphan ? await unlessRefused(grants.get(lead.id)) : undefined;
+    if (!grant) return [];
+    const { id, role, scope } = grant;
+    const roleName = await grants.nameOfRole(role, scope);
+    const message = `The role ${roleName} at ${scope} is orphaned: it was granted for ${lead.assignmentId}, which ${assignment ? 'has another identity now' : 'no longer exists'}.`;
+    const remedy = `Unless something else uses the principal ${lead.principalId}, remove it: az role assignment delete --ids ${shellWord(id)}`;
+    return [finding('orphaned-role', id, message, remedy, { role, roleName, scope })];
+  };
+  return (await Promise.all(suspects.map(judge))).flat();
+}
+
+async function leadsOf({ azure, signal, report }: Site, grants: Grants, scopes: readonly string[]): Promise<Lead[]> {
+  const searching = queryGraph(azure, QUERY, { signal }).catch((error: unknown) => {
+    if (!(error instanceof AzureError)) throw error;
+    report({
+      severity: 'warning',
+      code: 'search-failed',
+      message: `Could not search for orphaned roles: ${error.code}: ${error.message}`,
+    });
+    return [];
+  });
+  const [rows, lists] = await Promise.all([
+    searching,
+    Promise.all(scopes.map((scope) => unlessRefused(grants.at(scope)))),
+  ]);
+  return [...rows, ...lists.flatMap((list) => list ?? [])].flatMap((row) => {
+    const assignmentId = ASSIGNMENT_ID.exec(textAt(row, 'description') ?? '')?.[1];
+    return assignmentId
+      ? [{ id: String(row.id), principalId: String(row.principalId).toLowerCase(), assignmentId }]
+      : [];
+  });
+}

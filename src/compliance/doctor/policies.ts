@@ -1,0 +1,68 @@
+// What is amiss with the policy that an assignment applies.
+import { applicationsOf } from '../../language/applications.js';
+import type { Catalog } from '../../model/catalog.js';
+import { isBuiltIn, nameOf } from '../../model/ids.js';
+import { type Assignment, isEnforcing, type PolicySet, rolesListedBy } from '../../model/objects.js';
+import { matchesPin, newestFirst, parsePin, versionOf } from '../../model/versions.js';
+import { whyUnread } from '../policies.js';
+import { remediatingMembers } from '../remediation/targets.js';
+import type { Site } from '../site.js';
+import { type DoctorFinding, finding, note, quoted } from './finding.js';
+
+export function missingPolicies(site: Site, assignment: Assignment, catalog: Catalog): DoctorFinding[] {
+  return applicationsOf(assignment, catalog).missing.flatMap((id) => {
+    const reason = whyUnread(site.tenant.live, id);
+    if (reason === undefined) {
+      const remedy = 'Restore the policy, or remove what refers to it.';
+      return [finding('policy-missing', assignment.id, `It applies ${id}, which does not exist.`, remedy)];
+    }
+    const message = `Could not read ${id}, so "${nameOf(assignment.id)}" is not fully checked: ${reason}`;
+    site.report({ severity: 'error', code: 'read-failed', message });
+    return [];
+  });
+}
+
+/** Switching off some members of a set is everyday practice: it is a finding only if none is left that remediates. */
+export function disabledMembers(assignment: Assignment, catalog: Catalog): DoctorFinding[] {
+  const acting = new Set(remediatingMembers(assignment, catalog).map(({ referenceId }) => referenceId));
+  const { applications } = applicationsOf(assignment, catalog);
+  const off = applications.filter(
+    ({ effect, referenceId }) => effect === 'disabled' && referenceId && !acting.has(referenceId),
+  );
+  const isAllOff = off.length === applications.length;
+  const names = off.flatMap(({ definition, referenceId = '' }) =>
+    isAllOff || rolesListedBy(definition).length > 0 ? referenceId : [],
+  );
+  if (names.length === 0) return [];
+  const message = `The effect is disabled for ${quoted(names)}, so ${acting.size === 0 ? 'it remediates nothing' : 'they are not remediated'}.`;
+  const remedy = 'If that is not intended, give the effect parameter or the override another value.';
+  return [(acting.size === 0 ? finding : note)('disabled-effect', assignment.id, message, remedy)];
+}
+
+/** Why an assignment in good order may still fix nothing. */
+export function idleness(assignment: Assignment, catalog: Catalog): DoctorFinding[] {
+  const { id } = assignment;
+  if (remediatingMembers(assignment, catalog).length === 0) {
+    const effects = [
+      ...new Set(applicationsOf(assignment, catalog).applications.flatMap(({ effect }) => effect ?? [])),
+    ];
+    const remedy = 'Only the effects DeployIfNotExists and Modify remediate.';
+    return effects.some((effect) => effect !== 'disabled')
+      ? [note('does-not-remediate', id, `Its effects are ${quoted(effects)}.`, remedy)]
+      : [];
+  }
+  const message = 'It is not enforced, so new resources are left as they are.';
+  return isEnforcing(assignment) ? [] : [note('not-enforced', id, message, 'It is remediated only when it is named.')];
+}
+
+export function outdatedBuiltIns(object: Assignment | PolicySet, catalog: Catalog): DoctorFinding[] {
+  const references = object.kind === 'set' ? object.properties.policyDefinitions : [object.properties];
+  return references.flatMap(({ policyDefinitionId: id, definitionVersion = '' }) => {
+    const [pin, newest] = [parsePin(definitionVersion), isBuiltIn(id) ? catalog(id)?.policy : undefined];
+    if (!pin || !newest || matchesPin(versionOf(newest), pin)) return [];
+    if (newestFirst(versionOf(newest), `${pin.major}.${pin.minor ?? 0}.0`) >= 0) return [];
+    const title = newest.properties.displayName ?? nameOf(id);
+    const message = `It pins the built-in "${title}" (${nameOf(id)}) to ${definitionVersion}, and the newest is ${versionOf(newest)}.`;
+    return [finding('outdated-built-in', object.id, message, 'Read what has changed, then raise definitionVersion.')];
+  });
+}

@@ -1,0 +1,156 @@
+// Whether an assignment's identity can do what its policies ask.
+import type { Catalog } from '../../model/catalog.js';
+import { groupBy, uniqueBy } from '../../model/collections.js';
+import type { GrantNeed } from '../../model/desired.js';
+import { idKey, nameOf, sameId, scopeOf } from '../../model/ids.js';
+import { readKey } from '../../model/live.js';
+import { type Assignment, hasIdentity, principalOf, rolesListedBy, userIdentityOf } from '../../model/objects.js';
+import type { Grants, Holding } from '../grants.js';
+import type { Needs } from '../needs.js';
+import { remediatingMembers } from '../remediation/targets.js';
+import type { Site } from '../site.js';
+import { type DoctorFinding, finding, quoted, shellWord } from './finding.js';
+
+export interface RoleCheck {
+  readonly site: Site;
+  readonly catalog: Catalog;
+  readonly needs: Needs;
+  readonly grants: Grants;
+  isOurs(assignment: Assignment): boolean;
+}
+
+export async function roleFindings(assignment: Assignment, check: RoleCheck): Promise<DoctorFinding[]> {
+  const { id } = assignment;
+  const definitions = remediatingMembers(assignment, check.catalog).map(({ definition }) => definition);
+  const namesOf = (some: typeof definitions): string[] => [...new Set(some.map((each) => nameOf(each.id)))];
+  if (definitions.length === 0) return [];
+  const needs = check.needs.of(assignment);
+  const roleless = needs.grants.some(({ neededBy }) => neededBy.length === 0)
+    ? []
+    : definitions.filter((each) => rolesListedBy(each).length === 0);
+  const faults = [
+    ...namesOf(roleless).map((policy) =>
+      finding(
+        'no-roles-listed',
+        id,
+        `The policy "${policy}" deploys or modifies, but lists no role to do so with.`,
+        'Add roleDefinitionIds to then.details in its rule.',
+      ),
+    ),
+    ...uniqueBy(needs.uncomputable, ({ field }) => field).map(({ policy, parameter, reason }) =>
+      finding(
+        'grant-scope-unknown',
+        id,
+        `The policy "${policy}" needs roles at the scope in its parameter "${parameter}", but ${reason}.`,
+        'Give the parameter a full resource ID.',
+      ),
+    ),
+  ];
+  const principalId = principalOf(assignment);
+  const lack = identityFinding(assignment, namesOf(definitions), check);
+  if (lack || principalId === undefined) return [...faults, ...(lack ? [lack] : [])];
+  const lacking = await Promise.all(needs.grants.map((need) => needFindings(assignment, principalId, need, check)));
+  const { tree } = check.site.tenant.live;
+  const isUncovered = (scope: string): boolean => !needs.grants.some((need) => tree.contains(need.scope, scope));
+  const outside = groupBy(
+    needs.unflagged.filter(({ scope }) => isUncovered(scope)),
+    ({ scope }) => idKey(scope),
+  );
+  const unreached = await Promise.all(
+    [...outside.values()].map((uses) => outsideFindings(assignment, principalId, uses, check)),
+  );
+  return uniqueBy([...faults, ...lacking.flat(), ...unreached.flat()], ({ message }) => message);
+}
+
+function identityFinding(assignment: Assignment, policies: readonly string[], { site, isOurs }: RoleCheck) {
+  const identity = userIdentityOf(assignment);
+  const outcome = identity && site.tenant.live.outcomes.get(readKey({ what: 'resource', id: identity }));
+  if (outcome && outcome.status === 'absent') {
+    const message = `Its user-assigned identity ${identity} no longer exists.`;
+    return finding(
+      'identity-gone',
+      assignment.id,
+      message,
+      'Create the identity again and save the assignment anew, or give it another.',
+    );
+  }
+  if (hasIdentity(assignment) && principalOf(assignment) !== undefined) return undefined;
+  const remedy = isOurs(assignment)
+    ? 'Run `edict apply`, which gives it one with its roles.'
+    : `Give it one, and then its roles: az policy assignment identity assign --system-assigned --name ${shellWord(nameOf(assignment.id))} --scope ${shellWord(scopeOf(assignment.id))}`;
+  const message = `It has no identity, so ${quoted(policies)} cannot deploy or modify anything.`;
+  return finding('no-identity', assignment.id, message, remedy, { policies });
+}
+
+async function needFindings(assignment: Assignment, principalId: string, need: GrantNeed, check: RoleCheck) {
+  const { scope, role, neededBy } = need;
+  const holding = await holdingOf(assignment, principalId, need, check);
+  if (holding.status === 'gone') return [targetGone(assignment, scope)];
+  if (holding.status !== 'missing') return [];
+  const roleName = await check.grants.nameOfRole(role, scope);
+  const isTarget = neededBy.length > 0 && !sameId(scope, scopeOf(assignment.id));
+  const asker =
+    neededBy.length === 0
+      ? 'its `roles` key asks for'
+      : `${quoted(neededBy)} ${neededBy.length > 1 ? 'need' : 'needs'}`;
+  const message = `Its identity lacks the role ${roleName}${roleName === role ? '' : ` (${role})`} at ${scope}, which ${asker}${isTarget ? ' for the target of an assignPermissions parameter' : ''}.`;
+  const remedy = check.isOurs(assignment)
+    ? 'Run `edict apply`, which grants it.'
+    : `Grant it: ${grantCommand(principalId, role, scope)}`;
+  const details = { role, roleName, scope, policies: neededBy };
+  return [finding(isTarget ? 'missing-target-role' : 'missing-role', assignment.id, message, remedy, details)];
+}
+
+type Use = { readonly scope: string; readonly field: string; readonly policy: string };
+
+async function outsideFindings(assignment: Assignment, principalId: string, uses: readonly Use[], check: RoleCheck) {
+  const { scope, field } = uses[0] as Use;
+  const holding = await holdingOf(assignment, principalId, { scope }, check);
+  if (holding.status === 'gone') return [targetGone(assignment, scope)];
+  if (holding.status !== 'missing') return [];
+  const policies = [...new Set(uses.map(({ policy }) => policy))];
+  const roles = [
+    ...new Set(
+      check.needs
+        .of(assignment)
+        .roles.filter(({ policy }) => policies.includes(policy))
+        .map(({ role }) => role),
+    ),
+  ];
+  const names = await Promise.all(roles.map((role) => check.grants.nameOfRole(role, scope)));
+  const message = `Its parameter "${field.replace(/^parameters\./, '')}" names ${scope}, outside its scope, and its identity has no role there. The roles of ${quoted(policies)} are ${quoted(names)}.`;
+  const remedy = check.isOurs(assignment)
+    ? 'If its deployments use that resource, add the role with that scope under `roles`, or mark the parameter assignPermissions.'
+    : `If its deployments use that resource, grant it a role there: ${grantCommand(principalId, roles[0] ?? '', scope)}`;
+  return [finding('no-grant-at-target', assignment.id, message, remedy, { scope, policies })];
+}
+
+async function holdingOf(
+  { id }: Assignment,
+  principalId: string,
+  need: { scope: string; role?: string },
+  check: RoleCheck,
+): Promise<Holding> {
+  const holding: Holding = check.site.isExcluded(need.scope)
+    ? { status: 'unread', reason: 'it is in excludeScopes' }
+    : await check.grants.holding(principalId, need);
+  if (holding.status === 'unread') {
+    const message = `Could not check the roles of "${nameOf(id)}" at ${need.scope}: ${holding.reason}`;
+    check.site.report({ severity: 'warning', code: 'roles-unchecked', message });
+  }
+  return holding;
+}
+
+function targetGone({ id }: Assignment, scope: string): DoctorFinding {
+  return finding(
+    'target-missing',
+    id,
+    `It points at ${scope}, which does not exist.`,
+    'Create it, or correct the ID.',
+    { scope },
+  );
+}
+
+function grantCommand(principalId: string, role: string, scope: string): string {
+  return `az role assignment create --assignee-object-id ${shellWord(principalId)} --assignee-principal-type ServicePrincipal --role ${shellWord(role)} --scope ${shellWord(scope)}`;
+}

@@ -1,0 +1,118 @@
+// One test case, judged on the rule alone.
+import { possibleEffects } from '../language/applications.js';
+import { type AliasTable, createInventory, describeFinding, Rule, type Verdict } from '../language/policy/index.js';
+import type { DeclaredTestCase } from '../model/declared.js';
+import { type Diagnostic, type Position, positionOf } from '../model/diagnostics.js';
+import { getIgnoringCase, isJsonObject, type JsonObject, keyIgnoringCase, sameText } from '../model/json.js';
+import { didYouMean, nearest } from '../model/nearest.js';
+import type { Definition } from '../model/objects.js';
+
+export interface CaseResult extends Position {
+  readonly policy: string;
+  readonly name: string;
+  readonly passed: boolean;
+  /** In lower case, as is the next. */
+  readonly expected: string;
+  /** An effect, `compliant`, `unknown` if only Azure can tell, or `error` if the evaluation fails. */
+  readonly actual: string;
+  /** The conditions that decided it, with the values that they saw. */
+  readonly reasons: readonly string[];
+  /** The guesses that it rests on, such as an alias whose path was inferred. */
+  readonly assumptions: readonly string[];
+}
+
+export interface Bench {
+  readonly aliases: AliasTable | undefined;
+  readonly now: number;
+  warn(diagnostic: Diagnostic): void;
+}
+
+const CONTEXT_KEYS = ['resourceGroup', 'subscription', 'requestContext', 'policy'];
+
+export function runCase(testCase: DeclaredTestCase, definition: Definition, bench: Bench): CaseResult {
+  const { name, policy, origin, parameters: values, resource, related, context } = testCase;
+  const { aliases, now } = bench;
+  const rule = new Rule({ ...definition.properties, mode: 'All' }, { values, aliases });
+  const given = (key: string): JsonObject | undefined => [getIgnoringCase(context, key)].find(isJsonObject);
+  const inventory = inventoryOf(related, rule);
+  const verdict = rule.evaluate(resource, {
+    ...Object.fromEntries(CONTEXT_KEYS.map((key) => [key, given(key)])),
+    inventory,
+    now,
+    explain: true,
+  });
+  const [expected, actual] = [testCase.expect.toLowerCase(), outcomeOf(verdict)];
+  // Azure denies a write when a rule fails on it, but never accepts a rule that is malformed.
+  const isDeniedByFailure = actual === 'error' && expected === 'deny' && !rule.obstacle;
+  const passed = expected === actual || isDeniedByFailure || (expected === 'compliant' && actual === 'disabled');
+  const warn = (code: string, field: string, message: string, remedy: string): void =>
+    bench.warn({
+      severity: 'warning',
+      code,
+      ...positionOf(origin, field),
+      message: `In the case "${name}", ${message}`,
+      remedy,
+    });
+  warnOfSetting(testCase, definition, aliases, warn);
+  if (isDeniedByFailure) {
+    const remedy = 'Guard the expression with if(), or write `expect: error`.';
+    warn('denied-by-error', 'expect', `the write is denied only because the rule fails: ${verdict.reason}`, remedy);
+  }
+  const reasons = [...(verdict.reason ? [verdict.reason] : []), ...verdict.findings.map(describeFinding)];
+  const slip = passed ? undefined : nearest(expected, ['compliant', ...possibleEffects(definition)]);
+  if (slip !== undefined && slip !== expected && !/^(audit|deploy)ifnotexists$/.test(expected))
+    reasons.push(`Did you mean to expect "${slip}"?`);
+  return { ...positionOf(origin), policy, name, passed, expected, actual, reasons, assumptions: verdict.assumptions };
+}
+
+function outcomeOf({ state, effect, triggered }: Verdict): string {
+  if (effect === 'disabled' || (triggered && effect !== undefined)) return effect;
+  return state === 'unknown' || state === 'error' ? state : 'compliant';
+}
+
+/** A related resource with neither type nor ID is one of the type that the rule looks for. */
+function inventoryOf(related: readonly JsonObject[], { relatedType }: Rule) {
+  const isTyped = (body: JsonObject): boolean => ['type', 'id'].some((key) => keyIgnoringCase(body, key) !== undefined);
+  return createInventory(related.map((body) => (isTyped(body) ? body : { ...body, type: relatedType })));
+}
+
+function warnOfSetting(
+  { parameters, context, resource }: DeclaredTestCase,
+  { properties }: Definition,
+  aliases: AliasTable | undefined,
+  warn: (code: string, field: string, message: string, remedy: string) => void,
+): void {
+  for (const key of Object.keys(context).filter((each) => !CONTEXT_KEYS.some((known) => sameText(known, each)))) {
+    warn(
+      'unknown-context',
+      `context.${key}`,
+      `context has no part "${key}".`,
+      didYouMean(key, CONTEXT_KEYS, `Use ${CONTEXT_KEYS.join(', ')}.`),
+    );
+  }
+  for (const [name, value] of Object.entries(parameters)) {
+    const declaration = getIgnoringCase(properties.parameters, name);
+    const { allowedValues } = declaration ?? {};
+    if (declaration === undefined) {
+      const remedy = didYouMean(name, Object.keys(properties.parameters ?? {}), 'Remove it, or declare it.');
+      warn('unknown-parameter', `parameters.${name}`, `"${name}" is not a parameter of the policy.`, remedy);
+    } else if (allowedValues && typeof value === 'string' && !allowedValues.includes(value)) {
+      const remedy = `Azure would accept only ${allowedValues.map((each) => JSON.stringify(each)).join(', ')}.`;
+      warn('value-not-allowed', `parameters.${name}`, `"${value}" is not an allowed value of "${name}".`, remedy);
+    }
+  }
+  const { mode = 'Indexed' } = properties;
+  // A case gives only what its rule reads, so the lack of a location says nothing about the type.
+  const isTopLevel = String(getIgnoringCase(resource, 'type')).split('/').length <= 2;
+  const typical = isTopLevel && sameText(mode, 'Indexed') ? { location: 'global', ...resource } : resource;
+  const exclusion = /^(all|indexed)?$/i.test(mode ?? '')
+    ? new Rule(properties, { aliases }).exclusion(typical)
+    : `Rules of the mode ${mode} are evaluated by the resource provider.`;
+  if (exclusion === undefined) return;
+  warn(
+    'not-evaluated-in-azure',
+    'resource',
+    `Azure Policy would not put the resource to this rule. ${exclusion}`,
+    "Check the definition's mode, and the resource's type.",
+  );
+}
