@@ -127,10 +127,12 @@ function grantFrom(id: string, { scope }: ObjectId, properties: JsonObject): Gra
 
 export function bodyOf(object: StoredObject): Json {
   if (object.kind === 'grant') {
-    const { scope, role, principalId, description } = object;
+    const { scope, role, principalId, description, delegatedIdentity } = object;
     const roleId = (subscriptionOf(scope) ?? '') + roleDefinitionId(role);
     // Naming the type spares the directory lookup that fails while a new principal replicates.
-    return { properties: { roleDefinitionId: roleId, principalId, principalType: 'ServicePrincipal', description } };
+    const principal = { principalId, principalType: 'ServicePrincipal' };
+    const delegation = delegatedIdentity && { delegatedManagedIdentityResourceId: delegatedIdentity };
+    return { properties: { roleDefinitionId: roleId, ...principal, description, ...delegation } };
   }
   if (object.kind !== 'assignment') return { properties: object.properties };
   const { properties, location, identity } = object;

@@ -4,6 +4,7 @@
 import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Clock } from '../model/clock.js';
+import { bodyHash } from '../model/comparable.js';
 import { idKey, parseObjectId } from '../model/ids.js';
 import { principalOf } from '../model/objects.js';
 import { stampOf } from '../model/stamp.js';
@@ -24,8 +25,9 @@ const MEMORY = 30 * 60_000;
 // One file for each half hour, so that old entries go without rewriting a file that another process appends to.
 const FILE_NAME = /^writes-v1-(\d+)\.jsonl$/;
 
-export function stampHashOf(object: StoredObject): string | undefined {
-  return object.kind === 'grant' ? undefined : stampOf(object)?.hash;
+/** Tells one write of an object from another. EPAC's marks hold no hash. */
+function stampHashOf(object: StoredObject): string | undefined {
+  return object.kind === 'grant' ? undefined : (stampOf(object)?.hash ?? bodyHash(object));
 }
 
 /** Whether `object`, or its absence, is what the write would have left. */

@@ -1,9 +1,11 @@
 // Every query that the reader sends to Resource Graph. Each projects little, and is ordered so that pages repeat.
-import { COLLECTIONS, type ObjectKind } from '../model/ids.js';
-import { grantStampPrefix, type Ownership, STAMP_KEY } from '../model/stamp.js';
+import { COLLECTIONS, type ObjectKind, POLICY_KINDS } from '../model/ids.js';
+import { EPAC_OWNER_KEY, grantStampPrefix, grantStampSuffix, type Ownership, STAMP_KEY } from '../model/stamp.js';
 import { literal } from './graph.js';
 
 const STAMP = `properties.metadata.${STAMP_KEY}`;
+const EPAC_OWNER = `properties.metadata.${EPAC_OWNER_KEY}`;
+const CUSTOM = "id !startswith '/providers/Microsoft.Authorization/'";
 const VALUES_PER_LIST = 400;
 const VALUES_PER_SEARCH = 100;
 
@@ -30,19 +32,26 @@ function inChunks(values: readonly string[], size: number, query: (chunk: readon
 }
 
 /** Which rows of `policyresources` are ours. */
-function isOurs({ owner, environment, root }: Ownership): string {
+function isOurs({ owner, environment, root, epac }: Ownership): string {
+  if (epac) return `tostring(${EPAC_OWNER}) =~ ${literal(owner)}`;
   const names = `tostring(${STAMP}.owner) == ${literal(owner)} and tostring(${STAMP}.environment) == ${literal(environment)}`;
   return `${names} and tostring(${STAMP}.root) =~ ${literal(root)}`;
 }
 
 export function ourObjects(ownership: Ownership): string {
-  const kinds = isKind('definition', 'set', 'assignment', 'exemption');
-  return select('policyresources', [kinds, isOurs(ownership)], `stampHash = tostring(${STAMP}.hash)`);
+  return select('policyresources', [isKind(...POLICY_KINDS), isOurs(ownership)], `stampHash = tostring(${STAMP}.hash)`);
+}
+
+export function unmarkedObjects(): string {
+  const unmarked = [EPAC_OWNER, STAMP].map((mark) => `isempty(tostring(${mark}))`);
+  return select('policyresources', [isKind(...POLICY_KINDS), CUSTOM, ...unmarked]);
 }
 
 export function ourGrants(ownership: Ownership): string {
   const stamped = `tostring(properties.description) startswith ${literal(grantStampPrefix(ownership))}`;
-  return select('authorizationresources', [isKind('grant'), stamped]);
+  const suffix = grantStampSuffix(ownership);
+  const signed = suffix ? [`tostring(properties.description) endswith ${literal(suffix)}`] : [];
+  return select('authorizationresources', [isKind('grant'), stamped, ...signed]);
 }
 
 /** For many assignments it is cheaper to fetch all of others' exemptions, so the rows must be sifted by `assignmentId`. */

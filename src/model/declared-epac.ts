@@ -23,6 +23,8 @@ export interface EpacRules {
   readonly hidden: Readonly<Partial<Record<PolicyKind, readonly string[]>>>;
   readonly managesChildPolicies: boolean;
   readonly keepsDefender: { readonly compliance: boolean; readonly plans: boolean };
+  /** Edits that EPAC cannot see are applied too. */
+  readonly comparesExactly: boolean;
   readonly disablesDeprecated: boolean;
   readonly filtersRolesByEffect: boolean;
   readonly trustsExemptedResources: boolean;
@@ -37,7 +39,7 @@ export interface EpacRules {
 
 /** The end of a branch of an assignment file. The assignments that it yields share one of these. */
 export interface EpacLeaf {
-  readonly policies: readonly PolicyName[];
+  readonly policies: readonly (PolicyName & { readonly position: Position })[];
   /** Of several with one name, the last counts. */
   readonly values: readonly EpacValue[];
   readonly table?: EpacTable;

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import type { DeclaredProject } from '../model/declared.js';
 import type { Diagnostic } from '../model/diagnostics.js';
 import { Files } from './documents/files.js';
+import { isEpacRepository, readEpacRepository } from './epac/index.js';
 import { Findings } from './findings.js';
 import { readFolders } from './folders/index.js';
 import { type Choices, readSettings } from './settings.js';
@@ -16,6 +17,8 @@ export interface ReadOptions extends Choices {
 export interface ReadResult {
   /** Absent only if the settings cannot be read. With errors it holds what could be read, and must not be planned. */
   readonly project?: DeclaredProject;
+  /** Of an EPAC repository whose settings can be read: every `pacSelector`, even if none was chosen. */
+  readonly selectors?: readonly string[];
   readonly diagnostics: Diagnostic[];
 }
 
@@ -23,7 +26,11 @@ export interface ReadResult {
 export async function readProject(options: ReadOptions): Promise<ReadResult> {
   const findings = new Findings();
   const directory = resolve(options.directory);
-  const setup = readSettings(options, new Files(directory, findings), findings);
+  const files = new Files(directory, findings);
+  if (isEpacRepository(files)) {
+    return { ...readEpacRepository(options.environment, files, findings), diagnostics: findings.diagnostics };
+  }
+  const setup = readSettings(options, files, findings);
   if (setup === undefined) return { diagnostics: findings.diagnostics };
   const { settings, ownership, context } = setup;
   const sources = settings.at('sources').items();

@@ -53,7 +53,7 @@ export function resolveAssignments(lookups: Lookups, copies: readonly Copy[]): G
 }
 
 /** The assignment with its policy found, pinned and read. */
-function draftOf(
+export function draftOf(
   { context, policies, bodies }: Lookups,
   { declared, id, scope }: Copy,
   notScopes: readonly string[],
@@ -80,7 +80,7 @@ function draftOf(
 }
 
 /** `None` is spelt out, since an update that omits the identity keeps the old one. */
-function identityOf({ identity, roles }: DeclaredAssignment, listsRoles: boolean): Identity {
+export function identityOf({ identity, roles }: DeclaredAssignment, listsRoles: boolean): Identity {
   const chosen = identity ?? (listsRoles || roles.length > 0 ? 'system' : 'none');
   if (chosen === 'none') return { type: 'None' };
   return chosen === 'system'

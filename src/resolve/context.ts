@@ -8,6 +8,7 @@ import type { JsonObject } from '../model/json.js';
 import { type Live, type Read, type ReadOutcome, Wants } from '../model/live.js';
 import type { Described, PolicyObject } from '../model/objects.js';
 import { claimOf, stampOf } from '../model/stamp.js';
+import { isWithinRemit } from './epac/remit.js';
 
 export type ObjectOf<Kind extends PolicyKind> = Extract<PolicyObject, { kind: Kind }>;
 export type FailedRead = Extract<ReadOutcome, { status: 'failed' }>;
@@ -133,7 +134,7 @@ export class Context {
   }
 
   isOurs(object: PolicyObject): boolean {
-    return claimOf(object, this.project.ownership) === 'ours';
+    return claimOf(object, this.project.ownership) === 'ours' && isWithinRemit(object, this);
   }
 
   /** Whether a live object that the files do not declare may be referred to: it is someone else's, and no twin. */

@@ -177,11 +177,15 @@ function packOverrides(applications: readonly Application[], choices: Choices): 
   const byValue = [...groupBy(unmet, ({ value }) => value)].sort(([a], [b]) => compareText(a, b));
   return byValue.flatMap(([value, group]): Override[] => {
     const ids = group.map(({ referenceId }) => referenceId).sort(compareText);
-    if (ids[0] === '') return [{ kind: 'policyEffect', value }];
-    return Array.from({ length: Math.ceil(ids.length / MOST_SELECTOR_VALUES) }, (_, run) => ({
-      kind: 'policyEffect',
-      value,
-      selectors: [{ kind: BY_MEMBER, in: ids.slice(run * MOST_SELECTOR_VALUES, (run + 1) * MOST_SELECTOR_VALUES) }],
-    }));
+    return ids[0] === '' ? [{ kind: 'policyEffect', value }] : overridesTo(value, ids);
   });
+}
+
+/** The overrides that give these members one effect. */
+export function overridesTo(value: string, ids: readonly string[]): Override[] {
+  return Array.from({ length: Math.ceil(ids.length / MOST_SELECTOR_VALUES) }, (_, run) => ({
+    kind: 'policyEffect',
+    value,
+    selectors: [{ kind: BY_MEMBER, in: ids.slice(run * MOST_SELECTOR_VALUES, (run + 1) * MOST_SELECTOR_VALUES) }],
+  }));
 }

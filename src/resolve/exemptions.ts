@@ -36,7 +36,7 @@ export function resolveExemptions(
     return declared?.kind === 'exemption' ? [declared, ...derived] : derived;
   };
   return entries.flatMap((entry) => {
-    if (hasExpired(context, entry)) {
+    if (hasExpired(context, entry.declared)) {
       const copies = liveCopiesOf(entry);
       for (const copy of copies) if (isExpired(copy, context.now)) context.keep('ids', copy.id);
       return [entry.id, ...copies.map(({ id }) => id).filter((id) => !sameId(id, entry.id))].filter(Boolean);
@@ -49,7 +49,10 @@ export function resolveExemptions(
   });
 }
 
-function hasExpired(context: Context, { declared: { name, origin, properties } }: Entry): boolean {
+export function hasExpired(
+  context: Context,
+  { name, origin, properties }: Pick<DeclaredExemption, 'name' | 'origin' | 'properties'>,
+): boolean {
   const left = Date.parse(properties.expiresOn ?? '') - context.now;
   const at = positionOf(origin, 'expiresOn');
   if (left <= 0) {

@@ -1,4 +1,4 @@
-import { compareText, groupBy } from '../model/collections.js';
+import { compareText, groupBy, uniqueBy } from '../model/collections.js';
 import type { DeclaredAssignment, DeclaredRole } from '../model/declared.js';
 import type { GrantNeed } from '../model/desired.js';
 import { type Position, positionOf } from '../model/diagnostics.js';
@@ -11,7 +11,7 @@ import type { Needs } from './role-needs.js';
 import { isGroup } from './scope-names.js';
 import type { Scopes } from './scopes.js';
 
-type Asked = { readonly role: string; readonly scope?: string; readonly policy?: string };
+type Asked = { readonly role: string; readonly scope?: string; readonly policy?: string; readonly crossTenant?: true };
 
 /** What an assignment's files say about its identity, beyond what its policies ask for. */
 export interface Extras {
@@ -47,14 +47,14 @@ function principalOfIdentity(context: Context, id: string, at: Position): { prin
 function resolveRole(
   context: Context,
   scopes: Scopes,
-  { role, scope: name, position }: DeclaredRole,
+  { role, scope: name, crossTenant, position }: DeclaredRole,
 ): Asked[] | undefined {
   const scope = name && scopes.names.find(name);
   const byId = isGuid(roleGuid(role)) ? roleGuid(role) : knownRoleNamed(role);
   const status = byId ? 'found' : context.require({ what: 'roleNamed', id: role }, `the role "${role}"`, position);
   const guid = byId ?? context.live.roles.get(role.toLowerCase());
   if (name && scope === undefined) return undefined;
-  if (guid !== undefined) return [{ role: guid.toLowerCase(), scope }];
+  if (guid !== undefined) return [{ role: guid.toLowerCase(), scope, crossTenant }];
   if (context.live.offline) return [];
   const remedy = "Give the role's exact name, or its GUID.";
   return status && context.error('unknown-role', position, `No role is named "${role}".`, remedy);
@@ -73,7 +73,8 @@ export function mergeNeeds(
   return groups.map(([, same]) => {
     const { role, scope = own } = same[0] as Asked;
     const neededBy = [...new Set(same.flatMap(({ policy }) => policy ?? []))].sort(compareText);
-    return { assignmentId, scope, role, ...(principalId && { principalId }), neededBy };
+    const crossing = same.some(({ crossTenant }) => crossTenant) && { crossTenant: true as const };
+    return { assignmentId, scope, role, ...(principalId && { principalId }), neededBy, ...crossing };
   });
 }
 
@@ -87,19 +88,9 @@ export function grantsFor(
   if (!hasIdentity(assignment)) return [];
   const grants = mergeNeeds(assignment.id, [...needs.roles, ...extras.roles], extras.principalId);
   reportUnknownNeeds(context, assignment, declared, needs);
-  const covered = new Set([scopeOf(assignment.id), ...grants.map(({ scope }) => scope)].map(idKey));
-  // Offline there is no telling what lies under a group.
-  const isJudged = !(context.live.offline && isGroup(scopeOf(assignment.id)));
-  for (const { scope, field } of isJudged ? needs.unflagged : []) {
-    if (context.live.tree.lineage(scope).some((key) => covered.has(key))) continue;
-    const message = `Assignment "${declared.name}" points at ${scope}, which is outside its scope, and its identity has no role there.`;
-    const remedy = 'If its deployments read or write that resource, add a role with that scope under `roles`.';
-    context.warn('no-grant-at-target', positionOf(declared.origin, field), message, remedy);
-  }
+  reportUngrantedTargets(context, { assignment, declared }, needs, grants);
   return grants.filter(({ scope }) => {
-    const why = scopes.isDisabled(scope)
-      ? 'is in a disabled subscription'
-      : scopes.exclusionOf(scope) && 'is in excludeScopes';
+    const why = obstacleAt(context, scopes, scope);
     if (!why) return true;
     context.keep('grantsOf', assignment.id);
     const message = `Assignment "${declared.name}" needs a role at ${scope}, which ${why}, so none is granted there.`;
@@ -110,6 +101,36 @@ export function grantsFor(
       'Point it at another target, or grant the role by hand.',
     );
   });
+}
+
+/** Why no role can be granted at a scope. A read that is denied is no reason: the right may be on the resource alone. */
+function obstacleAt({ live, wants }: Context, scopes: Scopes, scope: string): string | undefined {
+  if (scopes.isDisabled(scope)) return 'is in a disabled subscription';
+  if (scopes.exclusionOf(scope) !== undefined) return 'is in excludeScopes';
+  const id = live.tree.knows(scope) ? undefined : subscriptionOf(scope);
+  const isGone = id !== undefined && wants.ask({ what: 'resource', id })?.status === 'absent';
+  return isGone ? 'is in a subscription that does not exist' : undefined;
+}
+
+function reportUngrantedTargets(
+  context: Context,
+  { assignment, declared }: { readonly assignment: Assignment; readonly declared: DeclaredAssignment },
+  needs: Needs,
+  grants: readonly GrantNeed[],
+): void {
+  // Offline there is no telling what lies under a group.
+  if (context.live.offline && isGroup(scopeOf(assignment.id))) return;
+  const covered = new Set([scopeOf(assignment.id), ...grants.map(({ scope }) => scope)].map(idKey));
+  const outside = needs.unflagged.filter(
+    ({ scope }) => !context.live.tree.lineage(scope).some((key) => covered.has(key)),
+  );
+  const [first, ...others] = uniqueBy(outside, ({ scope }) => idKey(scope));
+  if (first === undefined) return;
+  const targets =
+    others.length > 0 ? `${first.scope} and ${others.length} more, which are` : `${first.scope}, which is`;
+  const message = `Assignment "${declared.name}" points at ${targets} outside its scope, and its identity has no role there.`;
+  const remedy = 'If its deployments read or write there, add a role with that scope under `roles`.';
+  context.warn('no-grant-at-target', positionOf(declared.origin, first.field), message, remedy);
 }
 
 function reportUnknownNeeds(

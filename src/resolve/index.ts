@@ -3,8 +3,10 @@ import type { Desired } from '../model/desired.js';
 import type { Diagnostic } from '../model/diagnostics.js';
 import { POLICY_KINDS } from '../model/ids.js';
 import type { Live, Read } from '../model/live.js';
+import { claimOf, type Ownership } from '../model/stamp.js';
 import { resolveAssignments } from './assignments.js';
 import { Context } from './context.js';
+import { resolveAsEpac } from './epac/index.js';
 import { resolveExemptions } from './exemptions.js';
 import type { Lookups } from './lookups.js';
 import { Members } from './members.js';
@@ -48,14 +50,19 @@ export function resolve(project: DeclaredProject, live: Live, now: number): Reso
     });
   }
   for (const set of sets) resolveSet(context, policies, set);
-  const grants = resolveAssignments(lookups, assignments);
-  const expired = hasOverview ? resolveExemptions(lookups, exemptions, assignments) : [];
+  const { grants, expired, ownership } = project.epac
+    ? resolveAsEpac(lookups, project.epac, assignments, hasOverview)
+    : {
+        grants: resolveAssignments(lookups, assignments),
+        expired: hasOverview ? resolveExemptions(lookups, exemptions, assignments) : [],
+        ownership: project.ownership,
+      };
   const others = othersGrants(context, lookups.bodies);
   keepUnreachable(context, scopes);
-  readDeployedPolicies(lookups);
+  readDeployedPolicies(lookups, ownership);
   policies.reportUnchecked();
 
-  const { ownership, allow } = project;
+  const { allow } = project;
   const objects = [...context.desired.values()];
   const desired = { ownership, objects, grants, othersGrants: others, kept: context.kept, expired, allow };
   return { desired, diagnostics: context.diagnostics, reads: context.wants.reads };
@@ -79,9 +86,9 @@ function readOverview(context: Context): boolean {
 }
 
 /** The plan compares what is enforced now with what will be, so it needs the policies that are live too. */
-function readDeployedPolicies({ context, bodies }: Lookups): void {
-  for (const object of context.ours) {
-    if (object.kind !== 'set' && object.kind !== 'assignment') continue;
+function readDeployedPolicies({ context, bodies }: Lookups, ownership: Ownership): void {
+  for (const object of context.live.objects.values()) {
+    if ((object.kind !== 'set' && object.kind !== 'assignment') || claimOf(object, ownership) !== 'ours') continue;
     const state =
       object.kind === 'set'
         ? bodies.membersOf(object)

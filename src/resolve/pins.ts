@@ -21,7 +21,11 @@ interface PinRequest {
 export function choosePin(context: Context, request: PinRequest): Pinned | undefined {
   const { policyId, at } = request;
   const newest = context.catalog(policyId)?.policy;
-  const definitionVersion = request.authored || (newest && defaultPin(request, versionOf(newest)));
+  // EPAC sends no version of its own accord, and leaves Azure to choose one.
+  const unauthored = context.project.epac
+    ? request.deployed?.definitionVersion
+    : newest && defaultPin(request, versionOf(newest));
+  const definitionVersion = request.authored || unauthored;
   if (!definitionVersion) return {};
   const pin = parsePin(definitionVersion);
   if (!newest || !pin || !isBuiltIn(policyId) || matchesPin(versionOf(newest), pin)) return { definitionVersion };

@@ -30,7 +30,7 @@ export interface Needs {
   readonly missing: readonly string[];
 }
 
-const ACTING_EFFECTS = ['deployifnotexists', 'modify'];
+export const ACTING_EFFECTS = ['deployifnotexists', 'modify'];
 
 export class RoleNeeds {
   readonly #catalog: Catalog;

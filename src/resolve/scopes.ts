@@ -172,6 +172,7 @@ export class Scopes {
     if (!lists.every((outcome) => this.#accept(outcome, `the policy objects at ${scope}`, scope, at))) return false;
     // An object that is listed there proves the scope, which spares a request for each on every later plan.
     if (this.#tree.node(scope) || this.#occupied.has(idKey(scope))) return true;
+    if (this.#context.project.epac?.trustsExemptedResources && scopeLevel(scope) === 'resource') return true;
     return this.#accept(this.#context.wants.ask({ what: 'resource', id: scope }), scope, scope, at);
   }
 

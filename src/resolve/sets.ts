@@ -5,6 +5,7 @@ import { idKey, parseObjectId } from '../model/ids.js';
 import { keyIgnoringCase } from '../model/json.js';
 import type { Member } from '../model/objects.js';
 import { type Context, isDefined } from './context.js';
+import { importedGroups } from './epac/imported-groups.js';
 import { choosePin } from './pins.js';
 import type { PolicyNames } from './policy-names.js';
 import { identifyMembers, type WantedMember } from './reference-ids.js';
@@ -16,6 +17,7 @@ import { hasWildcard } from './wildcard.js';
 export function resolveSet(context: Context, policies: PolicyNames, placed: Placed<DeclaredSet>): undefined {
   const { declared, id } = placed;
   const wanted = wantedMembers(context, policies, placed);
+  const groups = importedGroups(context, policies, placed);
   const identified = wanted && placed.writable ? identifyMembers(context, id, wanted) : undefined;
   const pins = identified?.map(({ policyId, declared: { definitionVersion }, deployed, index }) => {
     const at = positionOf(declared.origin, `policyDefinitions.${index}.definitionVersion`);
@@ -27,7 +29,7 @@ export function resolveSet(context: Context, policies: PolicyNames, placed: Plac
     values: parameters,
   }));
   const wiring = wireParameters(context, declared, bodies);
-  if (!wiring) return context.keepLive(id);
+  if (!wiring || !groups) return context.keepLive(id);
   const takesParameters = declared.liftsRequiredParameters || declared.shared.length > 0;
   if (takesParameters && bodies.some(({ policy }) => !policy)) context.partlyKnown.add(idKey(id));
   const policyDefinitions = identified.map(({ policyId, referenceId, declared: { groupNames } }, index): Member => {
@@ -41,7 +43,7 @@ export function resolveSet(context: Context, policies: PolicyNames, placed: Plac
     };
   });
   const parameters = Object.keys(wiring.declarations).length > 0 && { parameters: wiring.declarations };
-  const properties = context.withMetadata({ ...declared.properties, ...parameters, policyDefinitions });
+  const properties = context.withMetadata({ ...declared.properties, ...parameters, ...groups, policyDefinitions });
   context.add({ object: { kind: 'set', id, properties }, origin: originByMember(declared, identified) });
   return undefined;
 }

@@ -5,9 +5,11 @@ import * as queries from '../../src/azure/queries.js';
 
 const AWKWARD = 'it\'s "a" \\ | take 1 //\n\tü';
 const ownership = { owner: AWKWARD, environment: 'prod', root: '/subscriptions/1', adoptFrom: [] };
+const epacOwnership = { ...ownership, epac: { deployedBy: AWKWARD } };
 const SAMPLES = {
-  ourObjects: [queries.ourObjects(ownership)],
-  ourGrants: [queries.ourGrants(ownership)],
+  ourObjects: [ownership, epacOwnership].map(queries.ourObjects),
+  ourGrants: [ownership, epacOwnership].map(queries.ourGrants),
+  unmarkedObjects: [queries.unmarkedObjects()],
   othersExemptions: [1, 1000].map((count) => queries.othersExemptions(ownership, Array(count).fill(AWKWARD))),
   referrers: queries.referrers(['/a', AWKWARD]),
   identityUsers: queries.identityUsers(['/a', AWKWARD]),

@@ -1,13 +1,12 @@
 // The questions that only Resource Graph can answer for a whole tenant.
-import { idKey } from '../../model/ids.js';
+import { idKey, scopeOf } from '../../model/ids.js';
 import type { JsonObject } from '../../model/json.js';
 import type { ReadOutcome } from '../../model/live.js';
 import { referencesOf, userIdentityOf } from '../../model/objects.js';
-import { claimOf, grantMadeFor } from '../../model/stamp.js';
+import { claimOf, grantMadeFor, stampOf } from '../../model/stamp.js';
 import type { StoredObject } from '../bodies.js';
 import { textAt } from '../errors.js';
 import { queryGraph } from '../graph.js';
-import { stampHashOf } from '../journal.js';
 import * as queries from '../queries.js';
 import type { Confirmation, Lead } from './confirmation.js';
 import { failureOf, whole } from './outcomes.js';
@@ -55,17 +54,24 @@ export function findRelated(
 }
 
 export async function findOurs(search: Search): Promise<ReadOutcome> {
-  const { ownership } = search.survey;
+  const { ownership, tree } = search.survey;
+  const isUnderRoot = (row: JsonObject) => tree.contains(ownership.root, scopeOf(textAt(row, 'id') ?? ''));
   const isOurGrant = (held: StoredObject) => held.kind === 'grant' && grantMadeFor(held, ownership) !== undefined;
-  const [objects, grants] = await Promise.all([
+  const [objects, grants, unmarked] = await Promise.all([
     pursue(search, [queries.ourObjects(ownership)], (row) =>
-      leadFrom(row, (held) => stampHashOf(held) === textAt(row, 'stampHash')),
+      // EPAC's mark is the same in every environment, so only the root tells them apart.
+      ownership.epac && !isUnderRoot(row)
+        ? undefined
+        : leadFrom(row, (held) => held.kind !== 'grant' && stampOf(held)?.hash === textAt(row, 'stampHash')),
     ),
     pursue(search, [queries.ourGrants(ownership)], (row) => leadFrom(row, isOurGrant)),
+    pursue(search, ownership.seeksUnmarked ? [queries.unmarkedObjects()] : [], (row) =>
+      isUnderRoot(row) ? leadFrom(row, () => true) : undefined,
+    ),
     search.listsIn,
   ]);
   await search.confirmation.reconcile(true);
-  return objects.status === 'failed' ? objects : whole([grants, await findOthersExemptions(search)]);
+  return objects.status === 'failed' ? objects : whole([grants, unmarked, await findOthersExemptions(search)]);
 }
 
 function findOthersExemptions(search: Search): Promise<ReadOutcome> {

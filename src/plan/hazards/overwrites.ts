@@ -5,8 +5,14 @@ import { wasEdited } from '../transitions.js';
 import type { Finding, Prospect } from './finding.js';
 
 export function adoptions({ situation, written }: Prospect): Finding[] {
-  return [...situation.transitions.values()].flatMap(({ key, id, kind, live, adopts }): Finding[] => {
+  return [...situation.transitions.values()].flatMap(({ key, id, kind, live, adopts, action }): Finding[] => {
     if (!adopts || !live || !written.has(key)) return [];
+    if (action === 'delete') {
+      const message = `The ${kind} ${nameOf(id)} at ${scopeOf(id)} has no stamp and is not in the files. It would be deleted.`;
+      return [
+        { kind: 'adopt', objectId: id, message, remedy: 'To keep it, declare it or exclude it in the settings.' },
+      ];
+    }
     const mark = claimantOf(live) ? `is marked as ${claimantOf(live)}'s` : 'has no stamp';
     return [
       {

@@ -1,0 +1,177 @@
+// A branch yields one assignment for each of its entries and scopes.
+import { z } from 'zod';
+import type { DeclaredAssignment, DeclaredRole } from '../../model/declared.js';
+import { objectId, scopeLevel } from '../../model/ids.js';
+import { type JsonObject, sameText } from '../../model/json.js';
+import { EPAC_OWNER_KEY } from '../../model/stamp.js';
+import type { Field, Located } from '../documents/located.js';
+import { scopeName } from '../entries/scope-names.js';
+import { conform } from '../shapes/conform.js';
+import { assignmentProperties, word } from '../shapes/parts.js';
+import type { Documents } from './documents.js';
+import { deepest, Leaves } from './leaves.js';
+import type { Branch, Entry, Naming } from './nodes.js';
+import type { ParameterFiles } from './parameter-files.js';
+import { appliesTo, type Candidate, isQualified, namesPolicyOf, QUALIFIERS, reportUnmatched } from './qualifiers.js';
+import { SelectorMaps } from './selector-maps.js';
+import { refuseRetiredPattern, type Settings } from './settings.js';
+
+const bodyShape = z.object(assignmentProperties);
+const roleShape = z.object({ roleDefinitionId: word, scope: word, crossTenant: z.boolean().optional() });
+
+type Named = Candidate & { readonly entry: Entry };
+
+export class Assignments {
+  readonly declared: DeclaredAssignment[] = [];
+  /** The IDs that branches would yield under selectors that no environment has. */
+  readonly unselected: string[] = [];
+  readonly #settings: Settings;
+  readonly #documents: Documents;
+  readonly #maps: SelectorMaps;
+  readonly #leaves: Leaves;
+
+  constructor(settings: Settings, documents: Documents, parameterFiles: ParameterFiles) {
+    this.#settings = settings;
+    this.#documents = documents;
+    this.#maps = new SelectorMaps(settings, documents.findings);
+    this.#leaves = new Leaves(parameterFiles, documents.findings);
+  }
+
+  add(branch: Branch): void {
+    const { findings } = this.#documents;
+    const before = findings.errorCount;
+    const end = (branch.at(-1) as Branch[number]).written;
+    const entries = branch.find((node) => node.entries)?.entries ?? [];
+    const scopeMap = deepest(branch, 'scope');
+    const named = entries.map((entry) => ({ entry, policy: entry.policy.value, name: joined(branch, entry, 'name') }));
+    const strays = scopeMap ? this.#maps.strays(scopeMap).flatMap((list) => list.items()) : [];
+    for (const { name } of named) this.unselected.push(...strays.map(({ text }) => objectId('assignment', text, name)));
+    const scopes = scopeMap && this.#maps.both(scopeMap);
+    if (scopes?.length === 0) return;
+
+    const lacks = (what: string) =>
+      findings.error(end, 'missing-key', `No node from the top to this one has ${what}.`, 'Add it to one of them.');
+    if (scopes === undefined) lacks('"scope"');
+    if (entries.length === 0) lacks('"definitionEntry" or "definitionEntryList"');
+    if (named.some(({ name }) => name === '')) lacks('an "assignment" with a "name"');
+    for (const scope of scopes ?? []) this.#checkScope(scope);
+    this.#checkEntries(branch, named);
+    const { leaf, written } = this.#leaves.of(branch, entries);
+    const notScopes = branch.flatMap((node) =>
+      ['notScopes', 'notScope'].flatMap((key) => this.#maps.both(node.written.at(key))),
+    );
+    for (const scope of notScopes) refuseRetiredPattern(scope, this.#documents);
+    const roles = branch.flatMap((node) => this.#rolesOf(node.written));
+    const location = this.#deepestSelected(branch, 'managedIdentityLocations');
+    for (const [index, each] of named.entries()) {
+      const body = conform(this.#bodyOf(branch, each), bodyShape, 'azure', findings);
+      if (body === undefined || findings.errorCount > before) continue;
+      const identity = this.#identityOf(branch, each);
+      const places = end.withFields([
+        ...body.fields(),
+        ['name', deepest(branch, 'assignment') ?? each.entry.written],
+        ['policyDefinitionId', each.entry.policy],
+        ['parameters', end.withFields(written.map((value): Field => [value.value.name, value.holding(true)]))],
+        ...(identity ? [['identity', identity] as Field] : []),
+      ]);
+      const assignment = {
+        ...{ name: each.name, origin: places.origin(), policy: each.policy, properties: body.value },
+        ...{ notScopes: notScopes.map(scopeName), identity: identity?.text, location: location?.text, roles },
+        ...{ effects: [], previously: [], epac: { leaf, entry: index } },
+      };
+      this.declared.push(...(scopes ?? []).map((scope) => ({ ...assignment, scope: scopeName(scope) })));
+    }
+  }
+
+  #checkScope(scope: Located): void {
+    const level = scopeLevel(scope.text.trim().replace(/\/$/, ''));
+    if (level !== undefined && level !== 'tenant' && level !== 'resource' && !scope.text.includes('*')) return;
+    const remedy = 'Give the full ID of a management group, subscription or resource group.';
+    this.#documents.findings.error(scope, 'invalid-scope', `Nothing can be assigned at "${scope.text}".`, remedy);
+  }
+
+  #checkEntries(branch: Branch, named: readonly Named[]): void {
+    const { findings } = this.#documents;
+    const overrides = appended(branch, 'overrides');
+    for (const item of [...overrides, ...appended(branch, 'resourceSelectors')]) reportUnmatched(item, named, findings);
+    if (named.length < 2) return;
+    const refuse = (at: Located, remedy: string) =>
+      findings.error(
+        at,
+        'invalid-value',
+        'This branch has several entries, and this does not say which it is for.',
+        remedy,
+      );
+    for (const item of overrides.filter((each) => !isQualified(each))) refuse(item, 'Add "policyId" or "policySetId".');
+    for (const item of appended(branch, 'nonComplianceMessages')) refuse(item, 'Move it into its entry.');
+  }
+
+  #bodyOf(branch: Branch, named: Named): Located {
+    const { entry } = named;
+    const end = (branch.at(-1) as Branch[number]).written;
+    const texts = deepest(branch, 'assignment') ?? entry.written;
+    const list = (items: readonly Located[]) => (items[0] ? items[0].withItems(items) : end.holding(undefined));
+    const qualified = (key: string) =>
+      list(appended(branch, key).flatMap((item) => (appliesTo(item, named) ? item.without(...QUALIFIERS) : [])));
+    const pin = entry.written.value.definitionVersion
+      ? entry.written.at('definitionVersion')
+      : deepest(branch, 'definitionVersion');
+    return end.withFields([
+      ['displayName', texts.holding(joined(branch, entry, 'displayName') || undefined)],
+      ['description', texts.holding(joined(branch, entry, 'description') || undefined)],
+      ['metadata', (deepest(branch, 'metadata') ?? end).holding(this.#metadataOf(branch))],
+      ['enforcementMode', deepest(branch, 'enforcementMode') ?? end.holding('Default')],
+      ['definitionVersion', pin ?? end.holding(undefined)],
+      ['overrides', qualified('overrides')],
+      ['resourceSelectors', qualified('resourceSelectors')],
+      ['nonComplianceMessages', list(appended([entry, ...branch], 'nonComplianceMessages'))],
+    ]);
+  }
+
+  #metadataOf(branch: Branch): JsonObject {
+    const { deployedBy, ownership } = this.#settings;
+    const written = branch.flatMap((node) => Object.entries(node.written.value.metadata ?? {}));
+    const all = [['assignedBy', deployedBy] as const, ...written, [EPAC_OWNER_KEY, ownership.owner] as const];
+    return Object.fromEntries(
+      all.filter(([key], index) => all.findLastIndex(([other]) => sameText(key, other)) === index),
+    );
+  }
+
+  #rolesOf(node: Located): DeclaredRole[] {
+    return (this.#maps.either(node.at('additionalRoleAssignments'))?.items() ?? []).flatMap((item) => {
+      const role = this.#documents.exactly(item, roleShape);
+      if (role === undefined) return [];
+      const { roleDefinitionId, crossTenant } = role.value;
+      return {
+        role: roleDefinitionId,
+        scope: scopeName(role.at('scope')),
+        position: role.position,
+        ...(crossTenant && { crossTenant }),
+      };
+    });
+  }
+
+  /** An ID for every entry, or a list that gives some entries one each. */
+  #identityOf(branch: Branch, named: Named): Located | undefined {
+    const items = this.#deepestSelected(branch, 'userAssignedIdentity')?.items() ?? [];
+    const item = items.find((each) => appliesTo(each, named) || namesPolicyOf(each, named));
+    const id = item?.has('identity') ? item.at('identity') : item;
+    if (id === undefined || id.text === '') return undefined;
+    if (/\/userAssignedIdentities\/[^/]+$/i.test(id.text) && scopeLevel(id.text) === 'resource') return id;
+    const message = `${id.text} is not the ID of a user-assigned identity.`;
+    return this.#documents.findings.error(id, 'invalid-value', message, 'Give its full resource ID.');
+  }
+
+  #deepestSelected(branch: Branch, key: string): Located | undefined {
+    return branch.map(({ written }) => this.#maps.either(written.at(key))).findLast((value) => value !== undefined);
+  }
+}
+
+function appended(holders: readonly { readonly written: Located }[], key: string): Located[] {
+  return holders.flatMap(({ written }) => written.at(key).items());
+}
+
+function joined(branch: Branch, { naming }: Entry, key: Exclude<keyof Naming, 'append'>): string {
+  const [ofBranch, ofEntry] = [branch.map((node) => node.naming[key] ?? '').join(''), naming[key] ?? ''];
+  return naming.append ? ofBranch + ofEntry : ofEntry + ofBranch;
+}

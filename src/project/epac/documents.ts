@@ -1,0 +1,106 @@
+// Files as PowerShell reads them: its JSON is looser than JSONC, and the keys of most files are matched with their case.
+import type { z } from 'zod';
+import type { Position } from '../../model/diagnostics.js';
+import { isJsonObject, sameText } from '../../model/json.js';
+import { nearest } from '../../model/nearest.js';
+import type { Files } from '../documents/files.js';
+import { parseJson } from '../documents/json.js';
+import { Located, startOf } from '../documents/located.js';
+import { Abandoned, type Parsed, SourceText } from '../documents/source-text.js';
+import type { Findings } from '../findings.js';
+import { conform } from '../shapes/conform.js';
+
+/** A comment, a text in either kind of quotes, a key without quotes, or white space that JSON does not know. */
+const TOKEN =
+  /\/\/.*|\/\*[\s\S]*?\*\/|"[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*'|(?<![\w$])[\w$]+(?=\s*:)|[^\S\n\t ]/g;
+/** Keys that people add as remarks. */
+const REMARK = /^[$_/#]|comment|^notes?$|^(displayName|description|friendlyNameToDocumentIfGuid)$/i;
+
+export class Documents {
+  readonly files: Files;
+  readonly findings: Findings;
+  /** The places of slips that could make a live object look unwanted. */
+  readonly slips: Position[] = [];
+
+  constructor(files: Files, findings: Findings) {
+    this.files = files;
+    this.findings = findings;
+  }
+
+  /** A file that holds one JSON object. */
+  object(file: string, wantedAt?: Located): Located | undefined {
+    const source = this.files.text(file, wantedAt);
+    if (source === undefined) return undefined;
+    const { value, faults, spot, positions } = parseLoosely(source);
+    const before = this.findings.errorCount;
+    for (const { offset, code, message, remedy } of faults) {
+      const at = new Located(undefined, () => positions.positionAt(offset));
+      if (code === 'duplicate-key') this.findings.warn(at, code, `${message} The last one counts.`, remedy);
+      else this.findings.error(at, code, message, remedy);
+    }
+    if (this.findings.errorCount > before) return undefined;
+    if (isJsonObject(value)) return new Located(value, (path) => positions.positionOf(spot(), path));
+    const remedy = file.startsWith('policyExemptions/')
+      ? 'Write { "exemptions": [ … ] }.'
+      : 'Restore its content, or delete it.';
+    return this.findings.error(startOf(file), 'invalid-value', 'The file does not hold one JSON object.', remedy);
+  }
+
+  /**
+   * Checks an object against a shape. A key that is not spelt exactly is left out, as EPAC leaves it out.
+   * `vital` names the keys without which a live object could look unwanted.
+   */
+  exactly<Shape extends z.ZodObject>(
+    entry: Located,
+    shape: Shape,
+    vital: readonly string[] = [],
+  ): Located<z.infer<Shape>> | undefined {
+    const known = Object.keys(shape.shape);
+    const fields = entry
+      .fields()
+      .filter(([key, field]) => known.includes(key) || this.#ignore(key, field, known, vital));
+    return conform(isJsonObject(entry.value) ? entry.withFields(fields) : entry, shape, 'azure', this.findings);
+  }
+
+  slip(at: Located, code: string, message: string, remedy: string): undefined {
+    this.slips.push(at.position);
+    return this.findings.warn(at, code, `${message} Until that is mended, nothing is deleted.`, remedy);
+  }
+
+  #ignore(key: string, field: Located, known: readonly string[], vital: readonly string[]): false {
+    const meant = nearest(key, known);
+    if (REMARK.test(key) && !sameText(meant, key)) return false;
+    const message = `"${key}" is not a known key here, so it is ignored, as EPAC ignores it.`;
+    const remedy = meant ? `Did you mean "${meant}"? Letter case matters.` : 'Remove it.';
+    if (meant !== undefined && vital.includes(meant)) this.slip(field, 'unknown-key', message, remedy);
+    else this.findings.warn(field, 'unknown-key', message, remedy);
+    return false;
+  }
+}
+
+/** The value of JSON text in a cell of a table. Undefined if it is not JSON. */
+export function jsonInCell(text: string): unknown {
+  const { value, faults } = parseLoosely(new SourceText('', text));
+  return faults.every(({ code }) => code === 'duplicate-key') ? value : undefined;
+}
+
+function parseLoosely({ file, text }: SourceText): Parsed & { readonly positions: SourceText } {
+  const positions = new SourceText(file, text.replace(TOKEN, standardToken));
+  try {
+    return { ...parseJson(positions.text), positions };
+  } catch (error) {
+    if (!(error instanceof Abandoned)) throw error;
+    return { value: undefined, faults: [error.fault], spot: () => ({ offset: 0 }), positions };
+  }
+}
+
+function standardToken(token: string): string {
+  if (token.startsWith('/')) return token;
+  if (!/^["']/.test(token)) return token.trim() === '' ? ' ' : `"${token}"`;
+  const inner = token.slice(1, -1).replace(/\\.|["\t\n]/g, (part) => {
+    if (part.length === 1) return JSON.stringify(part).slice(1, -1);
+    return part === "\\'" ? "'" : part;
+  });
+  // Line breaks that were inside the text follow it, so that later lines keep their numbers.
+  return `"${inner}"${token.includes('\n') ? token.replace(/[^\n]/g, '') : ''}`;
+}

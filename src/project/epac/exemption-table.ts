@@ -1,0 +1,92 @@
+// The rows of an exemptions CSV, as the entries of a JSON file.
+import { nameOf, parseObjectId } from '../../model/ids.js';
+import { nearest } from '../../model/nearest.js';
+import { columnKey, parseTable } from '../documents/csv.js';
+import { type Located, startOf } from '../documents/located.js';
+import { type Documents, jsonInCell } from './documents.js';
+
+const TEXT_COLUMNS = [
+  'name',
+  'displayName',
+  'description',
+  'exemptionCategory',
+  'expiresOn',
+  'scope',
+  'policyAssignmentId',
+  'assignmentScopeValidation',
+];
+const LIST_COLUMNS = ['scopes', 'policyDefinitionReferenceIds'];
+const JSON_COLUMNS = ['resourceSelectors', 'metadata'];
+const TARGET_COLUMN = 'assignmentReferenceId';
+const COLUMNS = [...TEXT_COLUMNS, ...LIST_COLUMNS, ...JSON_COLUMNS, TARGET_COLUMN];
+
+const ID_KEYS = new Map([
+  ['definition', 'policyDefinitionId'],
+  ['set', 'policySetDefinitionId'],
+  ['assignment', 'policyAssignmentId'],
+]);
+
+export function exemptionRows(file: string, documents: Documents): Located[] {
+  const { files, findings } = documents;
+  const source = files.text(file);
+  if (source?.text.trim() === '') {
+    return (
+      documents.slip(startOf(file), 'empty-file', 'The file is blank.', 'Restore its content, or delete it.') ?? []
+    );
+  }
+  const table = source && parseTable(source, ['name', 'exemptioncategory'], findings);
+  if (table === undefined) return [];
+  const keys = table.header.value.map((title) => {
+    const key = COLUMNS.find((known) => columnKey(known) === columnKey(title));
+    const meant = key === undefined && nearest(title, COLUMNS);
+    if (meant)
+      findings.warn(table.header, 'unknown-key', `The column "${title}" is ignored.`, `Did you mean "${meant}"?`);
+    return key;
+  });
+  return table.rows.flatMap((row) => entryOf(row, keys, documents) ?? []);
+}
+
+function entryOf(
+  row: Located<readonly string[]>,
+  keys: readonly (string | undefined)[],
+  { findings }: Documents,
+): Located | undefined {
+  const before = findings.errorCount;
+  const entry: Record<string, unknown> = {};
+  const refuse = (message: string, remedy: string) => findings.error(row, 'invalid-value', message, remedy);
+  for (const [index, cell] of row.value.entries()) {
+    const key = keys[index];
+    if (key === undefined || key === TARGET_COLUMN || cell === '') continue;
+    if (LIST_COLUMNS.includes(key)) entry[key] = cell.split('&').map((item) => item.trim());
+    else if (!JSON_COLUMNS.includes(key)) entry[key] = cell;
+    else entry[key] = jsonInCell(cell) ?? refuse(`The "${key}" cell is not JSON.`, 'Correct it, or leave it blank.');
+  }
+  const reference = row.value[keys.indexOf(TARGET_COLUMN)];
+  if (reference) {
+    const [key, target] = targetIn(reference);
+    if (key === undefined) {
+      return refuse(
+        `"${reference}" names no target.`,
+        'Write policyDefinitions/NAME, policySetDefinitions/NAME or a full ID.',
+      );
+    }
+    if (entry.policyAssignmentId !== undefined) return refuse('The row names two targets.', 'Keep one.');
+    if (key !== 'policyAssignmentId' && keys.includes('policyAssignmentId')) {
+      const message = 'EPAC loses this row, because the file has a "policyAssignmentId" column. It is not deployed.';
+      return findings.warn(
+        row,
+        'epac-lost-row',
+        message,
+        `To deploy it, move that column's IDs into "${TARGET_COLUMN}" and remove it.`,
+      );
+    }
+    entry[key] = target;
+  }
+  return findings.errorCount === before ? row.holding(entry) : undefined;
+}
+
+function targetIn(cell: string): [key: string | undefined, target: string] {
+  if (/^policyDefinitions\//i.test(cell)) return ['policyDefinitionName', nameOf(cell)];
+  if (/^policySetDefinitions\//i.test(cell)) return ['policySetDefinitionName', nameOf(cell)];
+  return [ID_KEYS.get(parseObjectId(cell)?.kind ?? ''), cell];
+}

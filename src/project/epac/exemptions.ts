@@ -1,0 +1,112 @@
+import { z } from 'zod';
+import type { EpacExemption } from '../../model/declared-epac.js';
+import { nameOf } from '../../model/ids.js';
+import type { Located } from '../documents/located.js';
+import { readExpiry } from '../entries/expiry.js';
+import { scopeName } from '../entries/scope-names.js';
+import { anyObject, exemptionCategory, exemptionProperties, word, words } from '../shapes/parts.js';
+import type { Documents } from './documents.js';
+import { exemptionRows } from './exemption-table.js';
+import { isTable } from './parameter-files.js';
+import { marked } from './policies.js';
+import type { Settings } from './settings.js';
+
+const TARGET_KEYS = {
+  policyAssignmentId: 'assignment',
+  policyDefinitionName: 'definition',
+  policyDefinitionId: 'definition',
+  policySetDefinitionName: 'set',
+  policySetDefinitionId: 'set',
+} as const;
+
+const fileShape = z.object({ exemptions: z.array(anyObject) });
+
+const entryShape = z.object({
+  name: word,
+  ...exemptionProperties,
+  exemptionCategory,
+  scope: word.optional(),
+  scopes: words.optional(),
+  policyDefinitionReferenceIds: words.optional(),
+  ...Object.fromEntries(Object.keys(TARGET_KEYS).map((key) => [key, word.optional()])),
+});
+
+export function readExemptionFile(file: string, settings: Settings, documents: Documents): EpacExemption[] {
+  const document = isTable(file) ? undefined : documents.object(file);
+  const listed = document && documents.exactly(document, fileShape)?.at('exemptions').items();
+  const entries = isTable(file) ? exemptionRows(file, documents) : (listed ?? []);
+  return entries.flatMap((entry) => readEntry(entry, settings, documents) ?? []);
+}
+
+function readEntry(written: Located, settings: Settings, documents: Documents): EpacExemption | undefined {
+  const { findings } = documents;
+  const before = findings.errorCount;
+  const given = written.fields().filter(([, { value }]) => typeof value !== 'string' || value.trim() !== '');
+  const entry = documents.exactly(written.withFields(given), entryShape);
+  if (entry === undefined) return undefined;
+  const { name, displayName, description, exemptionCategory, resourceSelectors, metadata } = entry.value;
+  const { assignmentScopeValidation = 'Default', policyDefinitionReferenceIds: members = [] } = entry.value;
+  const refuse = (message: string, remedy: string) => findings.error(entry, 'invalid-value', message, remedy);
+  const [target, another] = Object.entries(TARGET_KEYS).filter(([key]) => entry.has(key));
+  if (target === undefined || another !== undefined) {
+    refuse('An exemption must name exactly one target.', `Give one of ${Object.keys(TARGET_KEYS).join(', ')}.`);
+  } else if (assignmentScopeValidation === 'DoNotValidate' && target[1] !== 'assignment') {
+    refuse('DoNotValidate needs an assignment as the target.', 'Give its policyAssignmentId.');
+  }
+  const scopes = scopesOf(entry, documents);
+  const expiresOn = entry.has('expiresOn') ? expiryOf(entry.at('expiresOn'), documents) : undefined;
+  if (target === undefined || findings.errorCount > before) return undefined;
+  const [key, kind] = target;
+  return {
+    name,
+    origin: entry.origin((path) => (path.length === 1 && path[0] === key ? 'policyAssignmentId' : undefined)),
+    scopes,
+    target: { kind, text: entry.at(key).text.trim() },
+    members,
+    properties: {
+      ...{ displayName, description, exemptionCategory, expiresOn, assignmentScopeValidation, resourceSelectors },
+      metadata: marked(metadata, settings),
+    },
+    provenance: {
+      pacSelector: settings.environment.name,
+      originalName: name,
+      originalDisplayName: displayName,
+      originalDescription: description,
+      [key]: entry.at(key).text,
+    },
+  };
+}
+
+function scopesOf(entry: Located, { findings }: Documents): EpacExemption['scopes'] {
+  const listed = entry.at('scopes').items();
+  if (entry.has('scope') === listed.length > 0) {
+    const message = 'An exemption needs exactly one of "scope" and "scopes".';
+    return findings.error(entry, 'invalid-value', message, 'Give one of them.') ?? [];
+  }
+  if (entry.has('scope')) return [{ ...scopeName(entry.at('scope')), postfix: '' }];
+  return listed.flatMap((item) => {
+    const [first = '', second, third] = item.text.split(':');
+    if (third !== undefined || (first === '' && listed.length > 1)) {
+      const remedy = 'Write SCOPE or LABEL:SCOPE. The label may be empty only in a list of one.';
+      return findings.error(item, 'invalid-scope', `"${item.text}" is not a scope with a label.`, remedy) ?? [];
+    }
+    return {
+      ...scopeName(item.holding(second ?? first)),
+      postfix: second === undefined ? nameOf(first.trim()) : first,
+    };
+  });
+}
+
+/** To EPAC a bare date is the start of that day, and the month comes first where it can. */
+function expiryOf(entry: Located, { findings }: Documents): string | undefined {
+  const text = entry.text.trim();
+  const [, month, day, year, rest = ''] = /^(\d\d?)\/(\d\d?)\/(\d{4})(.*)$/.exec(text) ?? [];
+  const isMonthFirst = Number(month) <= 12;
+  const dated = isMonthFirst ? `${year}-${month}-${day}${rest}` : text;
+  const expiry = readExpiry(entry.holding(dated), findings);
+  if (isMonthFirst && Number(day) <= 12 && Number(day) !== Number(month)) {
+    const message = `"${text}" is read with the month first, as EPAC reads it in most pipelines.`;
+    findings.warn(entry, 'ambiguous-date', message, 'Write it as YYYY-MM-DD.');
+  }
+  return /\d:\d/.test(text) ? expiry : expiry?.replace(/T.*/, 'T00:00:00Z');
+}

@@ -1,0 +1,80 @@
+// A missing folder leaves its kind unmanaged, and an empty one means that none are wanted.
+import { existsSync } from 'node:fs';
+import { posix } from 'node:path';
+import { COLLECTIONS, POLICY_KINDS, type PolicyKind } from '../../model/ids.js';
+import { sameText } from '../../model/json.js';
+import { nearest } from '../../model/nearest.js';
+import { extensionOf } from '../documents/files.js';
+import { startOf } from '../documents/located.js';
+import type { Documents } from './documents.js';
+import type { Settings } from './settings.js';
+
+const JSON_EXTENSIONS = ['.json', '.jsonc'];
+const LOOKS_LIKE_POLICY = /\.(jsonc?|csv)\s*(\.txt|\.)$|\.(ya?ml|json5|jsn|jsocn|josn|jsonx)$/i;
+
+export class Folders {
+  readonly #settings: Settings;
+  readonly #documents: Documents;
+
+  constructor(settings: Settings, documents: Documents) {
+    this.#settings = settings;
+    this.#documents = documents;
+  }
+
+  get managed(): PolicyKind[] {
+    return POLICY_KINDS.filter((kind) => this.#exists(this.#folderOf(kind)));
+  }
+
+  all(kind: PolicyKind): string[] {
+    return this.#list(this.#folderOf(kind));
+  }
+
+  /** The files that declare objects of a kind. */
+  declaring(kind: PolicyKind): string[] {
+    const extensions = kind === 'exemption' ? [...JSON_EXTENSIONS, '.csv'] : JSON_EXTENSIONS;
+    const excluded = this.#settings.excludedFiles[kind] ?? [];
+    return this.all(kind).filter((file) => {
+      if (extensions.includes(extensionOf(file))) return !excluded.some((name) => sameText(name, posix.basename(file)));
+      if (!LOOKS_LIKE_POLICY.test(file)) return false;
+      const remedy = `End its name in ${extensions.join(' or ')}, or move it out of this folder.`;
+      return this.#documents.slip(startOf(file), 'unread-file', 'EPAC does not read this kind of file.', remedy);
+    });
+  }
+
+  /** Warns of what is in the repository for this environment, or may be meant for it, and is not deployed. */
+  reportUnread(): void {
+    const { findings } = this.#documents;
+    const { environment, selectors } = this.#settings;
+    const enrollments = this.#list(`policyEnrollments/${environment.name}`).filter((file) =>
+      JSON_EXTENSIONS.includes(extensionOf(file)),
+    );
+    for (const file of enrollments) {
+      const message = 'Edict does not manage enrollments, so this one is neither written nor deleted.';
+      findings.warn(startOf(file), 'unmanaged-enrollment', message, 'Deploy it with EPAC or another tool.');
+    }
+    if (this.#exists(this.#folderOf('exemption'))) return;
+    for (const file of this.#list(COLLECTIONS.exemption)) {
+      const [, folder = '', inner] = file.split('/');
+      const isData = [...JSON_EXTENSIONS, '.csv'].includes(extensionOf(file));
+      if (
+        !isData ||
+        (inner !== undefined && (selectors.includes(folder) || nearest(folder, selectors) !== environment.name))
+      )
+        continue;
+      const message = `This file is not read: there is no folder ${this.#folderOf('exemption')}, so exemptions are left alone.`;
+      findings.warn(startOf(file), 'unknown-selector', message, 'Put it in a folder named after its pacSelector.');
+    }
+  }
+
+  #folderOf(kind: PolicyKind): string {
+    return kind === 'exemption' ? `${COLLECTIONS[kind]}/${this.#settings.environment.name}` : COLLECTIONS[kind];
+  }
+
+  #exists(folder: string): boolean {
+    return existsSync(this.#documents.files.absolute(folder));
+  }
+
+  #list(folder: string): string[] {
+    return this.#exists(folder) ? this.#documents.files.list(folder) : [];
+  }
+}

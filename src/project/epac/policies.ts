@@ -1,0 +1,134 @@
+// Definitions and sets. Their keys may be in any case.
+import type { DeclaredDefinition, DeclaredSet } from '../../model/declared.js';
+import { isJsonArray, isJsonObject, type JsonObject, keyIgnoringCase, sameText } from '../../model/json.js';
+import { EPAC_OWNER_KEY } from '../../model/stamp.js';
+import type { Field, Located } from '../documents/located.js';
+import { authored, unwrapValues } from '../entries/azure-entry.js';
+import { azureDefinition, azureSet } from '../shapes/azure-form.js';
+import { conform } from '../shapes/conform.js';
+import { word, words } from '../shapes/parts.js';
+import type { Documents } from './documents.js';
+import type { Settings } from './settings.js';
+
+const SHARED_KEYS = ['displayName', 'description', 'metadata', 'parameters'];
+const MEMBER_KEYS = [
+  'policyDefinitionId',
+  'policyDefinitionName',
+  'policyDefinitionReferenceId',
+  'definitionVersion',
+  'parameters',
+  'groupNames',
+];
+
+const epacDefinition = azureDefinition.extend({ name: word });
+const epacSet = azureSet.extend({ name: word, importPolicyDefinitionGroups: words.optional() });
+
+export function readEpacDefinition(
+  file: Located,
+  settings: Settings,
+  { findings }: Documents,
+): DeclaredDefinition | undefined {
+  const written = sentPart(file, ['mode', 'policyRule']);
+  if (!isForCloud(written.at('metadata'), settings)) return undefined;
+  const hasEscapes = JSON.stringify(written.value).includes('[[');
+  const entry = hasEscapes ? written.holding(unescaped(written.value)) : written;
+  if (hasEscapes && JSON.stringify(entry.value) !== JSON.stringify(written.value)) {
+    findings.warn(file, 'epac-brackets', 'Every "[[" in this file is sent as "[", as EPAC sends it.', 'Write "[".');
+  }
+  const definition = conform(entry, epacDefinition, 'azure', findings);
+  if (definition === undefined) return undefined;
+  const { name, id: _id, mode, ...rest } = authored(definition.value);
+  const properties = { ...rest, mode: mode || 'All', metadata: marked(rest.metadata, settings) };
+  return { name, origin: definition.origin(), properties };
+}
+
+export function readEpacSet(file: Located, settings: Settings, documents: Documents): DeclaredSet | undefined {
+  const written = sentPart(file, ['policyDefinitions', 'policyDefinitionGroups', 'importPolicyDefinitionGroups']);
+  if (!isForCloud(written.at('metadata'), settings)) return undefined;
+  const listed = written.at('policyDefinitions');
+  const members = listed.items().map((member) => (isJsonObject(member.value) ? member.only(...MEMBER_KEYS) : member));
+  const fields: Field[] = written.without('policyDefinitions').fields();
+  if (listed.value !== undefined) fields.push(['policyDefinitions', listed.withItems(members)]);
+  const entry = written.withFields(fields);
+  const set = conform(entry.holding(withoutNulls(entry.value)), epacSet, 'azure', documents.findings);
+  if (
+    set === undefined ||
+    !set
+      .at('policyDefinitions')
+      .items()
+      .map((each) => isWhole(each, documents))
+      .every(Boolean)
+  )
+    return undefined;
+  const { name, id: _id, policyDefinitions, importPolicyDefinitionGroups, ...rest } = authored(set.value);
+  const groups = rest.policyDefinitionGroups ?? [];
+  return {
+    name,
+    origin: set.origin((path) => (path.at(-1) === 'policyDefinitionName' ? 'policyDefinitionId' : undefined)),
+    properties: {
+      ...rest,
+      metadata: marked(rest.metadata, settings),
+      ...(groups.length > 0 && {
+        policyDefinitionGroups: groups.toSorted((a, b) => a.name.localeCompare(b.name, 'en')),
+      }),
+    },
+    members: policyDefinitions.map((member) => ({
+      policy: member.policyDefinitionId ?? member.policyDefinitionName ?? '',
+      referenceId: member.policyDefinitionReferenceId,
+      definitionVersion: member.definitionVersion,
+      parameters: (unwrapValues(set.holding(member.parameters)).value ?? {}) as Record<string, never>,
+      groupNames: member.groupNames,
+    })),
+    shared: [],
+    liftsRequiredParameters: false,
+    groupSources: groups.length > 0 ? undefined : importPolicyDefinitionGroups,
+  };
+}
+
+/** Whether `epacCloudEnvironments`, where it lists any, lists the environment's cloud. */
+export function isForCloud(holder: Located, { environment }: Settings): boolean {
+  const clouds = holder.at('epacCloudEnvironments').items();
+  return clouds.length === 0 || clouds.some(({ text }) => sameText(text, environment.cloud));
+}
+
+/** The metadata of a definition, set or exemption with EPAC's marks. */
+export function marked(metadata: JsonObject | undefined, { ownership, deployedBy }: Settings): JsonObject {
+  const own = Object.entries(metadata ?? {}).filter(([key]) => !sameText(key, EPAC_OWNER_KEY));
+  return {
+    ...Object.fromEntries(own),
+    ...(keyIgnoringCase(metadata, 'deployedBy') === undefined && { deployedBy }),
+    [EPAC_OWNER_KEY]: ownership.owner,
+  };
+}
+
+/** The name, and the fields that EPAC sends: from `properties` if the file has that, and otherwise from its top. */
+function sentPart(file: Located, keys: readonly string[]): Located {
+  const body = isJsonObject(file.at('properties').value) ? file.at('properties') : file;
+  return file.withFields([['name', file.at('name')], ...body.only(...SHARED_KEYS, ...keys).fields()]);
+}
+
+function isWhole(member: Located, { findings }: Documents): boolean {
+  const before = findings.errorCount;
+  if (member.has('policyDefinitionId') === member.has('policyDefinitionName')) {
+    const message = 'A member needs exactly one of "policyDefinitionId" and "policyDefinitionName".';
+    findings.error(member, 'invalid-value', message, 'Give one of them.');
+  }
+  if (member.at('policyDefinitionReferenceId').text === '') {
+    findings.error(member, 'missing-key', '"policyDefinitionReferenceId" is missing.', 'Give the member a name.');
+  }
+  return findings.errorCount === before;
+}
+
+function unescaped(value: unknown): unknown {
+  if (typeof value === 'string') return value.replaceAll('[[', '[');
+  if (isJsonArray(value)) return value.map(unescaped);
+  if (!isJsonObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, part]) => [unescaped(key), unescaped(part)]));
+}
+
+function withoutNulls(value: unknown): unknown {
+  if (isJsonArray(value)) return value.map(withoutNulls);
+  if (!isJsonObject(value)) return value;
+  const present = Object.entries(value).filter(([, part]) => part !== null);
+  return Object.fromEntries(present.map(([key, part]) => [key, withoutNulls(part)]));
+}

@@ -1,0 +1,47 @@
+// Values that differ by environment: `{ "SELECTOR": value, "*": value }`.
+import { nearest } from '../../model/nearest.js';
+import type { Located } from '../documents/located.js';
+import type { Findings } from '../findings.js';
+import { suggest } from '../suggest.js';
+import type { Settings } from './settings.js';
+
+export class SelectorMaps {
+  readonly #chosen: string;
+  readonly #known: readonly string[];
+  readonly #findings: Findings;
+
+  constructor({ environment, selectors }: Settings, findings: Findings) {
+    this.#chosen = environment.name;
+    this.#known = selectors;
+    this.#findings = findings;
+  }
+
+  /** The items for this environment, and then those for all. */
+  both(map: Located): Located[] {
+    return this.#values(map).flatMap((value) => value.items());
+  }
+
+  /** The value for this environment, or else the one for all. */
+  either(map: Located): Located | undefined {
+    return this.#values(map)[0];
+  }
+
+  /** The values under names that no environment has, where this one could be meant. */
+  strays(map: Located): Located[] {
+    const fields = map.fields();
+    const isNamed = fields.some(([key]) => key === this.#chosen);
+    return fields.flatMap(([key, value]) => {
+      if (key === '*' || this.#known.includes(key)) return [];
+      if (isNamed && nearest(key, this.#known) !== this.#chosen) return [];
+      const message = `No environment has the pacSelector "${key}", so this value is not used.`;
+      this.#findings.warn(value, 'unknown-selector', message, `${suggest(key, this.#known)} Letter case matters.`);
+      return [value];
+    });
+  }
+
+  #values(map: Located): Located[] {
+    this.strays(map);
+    const fields = map.fields().filter(([, { value }]) => value !== null);
+    return [this.#chosen, '*'].flatMap((wanted) => fields.flatMap(([key, value]) => (key === wanted ? [value] : [])));
+  }
+}

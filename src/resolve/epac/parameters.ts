@@ -1,0 +1,122 @@
+// The values, overrides and messages of the assignments at one leaf. They are worked out together, as the sets of a
+// leaf share a table and affect each other.
+import { remember } from '../../model/collections.js';
+import type { EpacLeaf, EpacRules, EpacValue } from '../../model/declared-epac.js';
+import { idKey } from '../../model/ids.js';
+import { type Json, keyIgnoringCase, sameJson, sameText } from '../../model/json.js';
+import type { ParameterValues, Policy, PolicySet } from '../../model/objects.js';
+import { isDefined } from '../context.js';
+import type { Lookups } from '../lookups.js';
+import { looselyEqual } from './loose-equality.js';
+import { isDeprecatedByVersion, memberEffects, spellingAmong } from './member-effects.js';
+import { applyTable, type Choices, type Value } from './tables.js';
+
+export interface Shape extends Omit<Choices, 'effects'> {
+  readonly parameters: ParameterValues;
+}
+
+export class Parameters {
+  readonly #lookups: Lookups;
+  readonly #rules: EpacRules;
+  readonly #shapes = new Map<EpacLeaf, { readonly shapes: readonly Shape[] | undefined }>();
+  /** Whether any policy under a written value declares it. */
+  readonly #isDeclared = new Map<EpacValue, boolean>();
+
+  constructor(lookups: Lookups, rules: EpacRules) {
+    this.#lookups = lookups;
+    this.#rules = rules;
+  }
+
+  of(leaf: EpacLeaf, entry: number): Shape | undefined {
+    return remember(this.#shapes, leaf, () => ({ shapes: this.#shapesOf(leaf) })).shapes?.[entry];
+  }
+
+  reportUndeclared(): void {
+    for (const [{ name, position }, isDeclared] of this.#isDeclared) {
+      if (isDeclared) continue;
+      const message = `No policy of this branch has a parameter "${name}", so it is dropped, as EPAC drops it.`;
+      this.#lookups.context.warn('epac-undeclared-parameter', position, message, 'Correct the name, or remove it.');
+    }
+  }
+
+  #shapesOf(leaf: EpacLeaf): Shape[] | undefined {
+    const { context } = this.#lookups;
+    const ids = leaf.policies.map((name) => this.#read(name));
+    const policies = ids.map((id) => (id === undefined ? undefined : context.catalog(id)?.policy));
+    for (const value of leaf.values) {
+      const declares = policies.some((each) => !each || keyIgnoringCase(each.properties.parameters, value.name));
+      this.#isDeclared.set(value, declares || this.#isDeclared.get(value) === true);
+    }
+    if (!ids.every(isDefined)) return undefined;
+    const sets = policies.filter((policy) => policy?.kind === 'set');
+    const repeated = leaf.policies.find(
+      (_, index) => policies[index]?.kind === 'set' && ids.map(idKey).indexOf(idKey(ids[index] ?? '')) < index,
+    );
+    if (repeated)
+      return context.error('duplicate-id', repeated.position, 'This set is in the list twice.', 'Keep one.');
+    const table = leaf.table && applyTable(this.#lookups, this.#rules, leaf.table, sets);
+    if (leaf.table && !table) return undefined;
+    const written = leaf.values.map(({ name, value }): Value => [name, value]);
+    const screened = this.#screened(leaf.values, sets);
+    return policies.map((policy) => {
+      const {
+        effects = [],
+        overrides = [],
+        messages = [],
+      } = (policy?.kind === 'set' && table?.choices.get(policy)) || {};
+      const values = policy?.kind === 'set' ? [...(table?.values ?? []), ...screened, ...effects] : written;
+      return { parameters: this.#sent(policy, values, leaf), overrides, messages };
+    });
+  }
+
+  /** Reads the newest version of a policy and of its members, whichever version is assigned. */
+  #read({ position, ...name }: EpacLeaf['policies'][number]): string | undefined {
+    const { context, policies, bodies, scopes } = this.#lookups;
+    const id = policies.find(name, { scope: scopes.root, at: position });
+    const state = id === undefined ? 'pending' : bodies.readMembers(id, undefined);
+    if (typeof state === 'object') return context.readFailed(state.failure, state.id, position);
+    return state === 'read' ? id : undefined;
+  }
+
+  /** The written values, with the effect of each deprecated member turned off. */
+  #screened(values: readonly EpacValue[], sets: readonly PolicySet[]): Value[] {
+    const { context } = this.#lookups;
+    const isWanted = this.#rules.disablesDeprecated && values.some(({ isScreened }) => isScreened);
+    const deprecated = (isWanted ? sets : [])
+      .flatMap((set) => memberEffects(set, context.catalog))
+      .filter(({ definition }) => isDeprecatedByVersion(definition));
+    return values.map(({ name, value, position, isScreened }) => {
+      const member = isScreened && deprecated.find(({ parameter }) => sameText(parameter, name));
+      if (!member || looselyEqual(value, 'Disabled')) return [name, value];
+      const message = `"${name}" is the effect of a deprecated policy, so it is Disabled, as EPAC makes it.`;
+      context.warn('epac-deprecated', position, message, 'Remove it, or set doNotDisableDeprecatedPolicies.');
+      return [name, spellingAmong('Disabled', member.allowedValues) ?? 'Disabled'];
+    });
+  }
+
+  /** Of several values with one name, the last counts. Offline, a policy that is not known takes them all. */
+  #sent(policy: Policy | undefined, values: readonly Value[], leaf: EpacLeaf): ParameterValues {
+    const byName = new Map(values.map((entry) => [entry[0].toLowerCase(), entry]));
+    const sent = [...byName.values()].flatMap(([written, value]) => {
+      const name = policy ? keyIgnoringCase(policy.properties.parameters, written) : written;
+      if (name === undefined || value === null) return [];
+      const defaultValue = policy?.properties.parameters?.[name]?.defaultValue;
+      if (defaultValue === undefined || !looselyEqual(value, defaultValue)) return [[name, { value }] as const];
+      this.#reportNearDefault([name, value], defaultValue, leaf);
+      return [];
+    });
+    return Object.fromEntries(sent);
+  }
+
+  #reportNearDefault([name, value]: Value, defaultValue: Json, leaf: EpacLeaf): void {
+    const written = leaf.values.findLast((each) => sameText(each.name, name) && each.value === value);
+    if (written === undefined || sameJson(value, defaultValue)) return;
+    const message = `"${name}" differs from its default only in case, order or form, so the default is used, as EPAC uses it.`;
+    this.#lookups.context.warn(
+      'epac-near-default',
+      written.position,
+      message,
+      'Remove it, or write it as the default is written.',
+    );
+  }
+}

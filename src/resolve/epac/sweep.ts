@@ -1,0 +1,137 @@
+// Which of the live objects that the files do not produce go, and which stay.
+import type { EpacRules } from '../../model/declared-epac.js';
+import { defenderPurposeOf } from '../../model/defender.js';
+import { idKey, nameOf, POLICY_KINDS, scopeLevel, scopeOf } from '../../model/ids.js';
+import { type PolicyObject, referencesOf } from '../../model/objects.js';
+import { bearsOurMark, type Claim, claimantOf, grantMadeFor, type Ownership } from '../../model/stamp.js';
+import { type Context, isTwin } from '../context.js';
+import { patternTest } from './patterns.js';
+import { isWithinRemit } from './remit.js';
+import type { Territory } from './territory.js';
+
+export class Sweep {
+  readonly #context: Context;
+  readonly #rules: EpacRules;
+  readonly #territory: Territory;
+  readonly #hidden: ReadonlyMap<string, readonly ((id: string) => boolean)[]>;
+  readonly #unselected: ReadonlySet<string>;
+
+  constructor(context: Context, rules: EpacRules, territory: Territory) {
+    this.#context = context;
+    this.#rules = rules;
+    this.#territory = territory;
+    this.#hidden = new Map(POLICY_KINDS.map((kind) => [kind, (rules.hidden[kind] ?? []).map(patternTest)]));
+    this.#unselected = new Set(rules.unselected.map(idKey));
+  }
+
+  /** Whether EPAC sees the assignment with this ID, and so its exemptions. */
+  seesAssignment(id: string): boolean {
+    const scope = scopeOf(id);
+    const isInTree = this.#territory.contains(scope) && scopeLevel(scope) !== 'resource';
+    return isInTree && !this.#territory.isExcluded(scope) && !this.#isHidden('assignment', id);
+  }
+
+  /** Whether a live object is deleted by this run. */
+  removes(object: PolicyObject): boolean {
+    return isTwin(object) ? this.#context.isOurs(object) : this.#isUnwanted(object) && !this.#isInDoubt(object);
+  }
+
+  /** Keeps what must stay, and gives the ownership under which the planner deletes the rest. */
+  finish(): Ownership {
+    const context = this.#context;
+    const { ownership } = context.project;
+    const undeclared = [...context.live.objects.values()].filter(({ id }) => !context.desired.has(idKey(id)));
+    const going = this.#withoutReferenced(undeclared.filter((object) => this.removes(object)));
+    const rulings: [string, Claim][] = [];
+    for (const object of undeclared) {
+      const isMarked = bearsOurMark(object, ownership);
+      if (going.has(object) === isMarked) continue;
+      // An exemption that counts as someone else's is carried across the replacement of its assignment.
+      if (isMarked && object.kind !== 'exemption' && context.isOurs(object)) context.keepLive(object.id);
+      else rulings.push([idKey(object.id), isMarked ? 'foreign' : 'ours']);
+    }
+    this.#keepUnseenGrants();
+    this.#reportDoubts(undeclared.filter((each) => !isTwin(each) && this.#isUnwanted(each) && this.#isInDoubt(each)));
+    return { ...ownership, rulings: Object.fromEntries(rulings) };
+  }
+
+  #isUnwanted(object: PolicyObject): boolean {
+    const context = this.#context;
+    const { ownership } = context.project;
+    if (context.isDeclared(object.id) || context.isKept(object.id) || !this.#isVisible(object)) return false;
+    if (bearsOurMark(object, ownership)) return true;
+    if (!ownership.seeksUnmarked || claimantOf(object) !== undefined) return false;
+    if (this.#territory.isSpared(scopeOf(object.id))) return false;
+    if (object.kind !== 'assignment') return true;
+    const purpose = defenderPurposeOf(object);
+    return purpose === undefined || !this.#rules.keepsDefender[purpose];
+  }
+
+  #isVisible(object: PolicyObject): boolean {
+    if (!isWithinRemit(object, this.#context)) return false;
+    if (object.kind === 'exemption')
+      return this.seesAssignment(this.#context.originalOf(object.properties.policyAssignmentId));
+    if (object.kind === 'assignment') {
+      return this.seesAssignment(object.id) && !/^system/i.test(object.properties.assignmentType ?? '');
+    }
+    return !this.#territory.isExcluded(scopeOf(object.id)) && !this.#isHidden(object.kind, object.id);
+  }
+
+  #isHidden(kind: string, id: string): boolean {
+    return this.#hidden.get(kind)?.some((fits) => fits(id)) ?? false;
+  }
+
+  #isInDoubt(object: PolicyObject): boolean {
+    return this.#rules.slips.length > 0 || this.#unselected.has(idKey(object.id));
+  }
+
+  /** Nobody asked for an unmarked policy to go by name, so one that is still in use stays. */
+  #withoutReferenced(candidates: readonly PolicyObject[]): Set<PolicyObject> {
+    const { live, desired, wants } = this.#context;
+    const going = new Set(candidates);
+    for (const kind of ['set', 'definition'] as const) {
+      const unmarked = candidates.filter((object) => object.kind === kind && !this.#context.isOurs(object));
+      if (unmarked.length === 0) continue;
+      const staying = [...live.objects].flatMap(([key, object]) =>
+        going.has(object) || desired.has(key) ? [] : object,
+      );
+      const users = [...staying, ...[...desired.values()].map(({ object }) => object)];
+      const used = new Set(users.flatMap(referencesOf).map(idKey));
+      for (const object of unmarked) {
+        const isSearched = wants.ask({ what: 'referrers', id: object.id })?.status === 'found';
+        if (isSearched && !used.has(idKey(object.id))) continue;
+        going.delete(object);
+        const message = `The ${kind} ${nameOf(object.id)} is not in the files, but it may still be in use, so it stays.`;
+        this.#context.report('note', 'kept-for-referrer', undefined, message);
+      }
+    }
+    return going;
+  }
+
+  #keepUnseenGrants(): void {
+    const { live, project } = this.#context;
+    for (const grant of live.grants.values()) {
+      const id = grantMadeFor(grant, project.ownership);
+      if (id === undefined || this.#context.isDeclared(id)) continue;
+      if (!this.#rules.managed.includes('assignment') || !this.seesAssignment(id)) this.#context.keep('grantsOf', id);
+    }
+  }
+
+  #reportDoubts(held: readonly PolicyObject[]): void {
+    if (held.length === 0) return;
+    const [slip] = this.#rules.slips;
+    const cause = slip
+      ? 'because of the slip here'
+      : 'because they are declared for a selector that no environment has';
+    const message = `These are not deleted, ${cause}: ${held
+      .map(({ id }) => id)
+      .sort()
+      .join(', ')}.`;
+    this.#context.warn(
+      'deletion-held',
+      slip,
+      message,
+      'Mend or remove it. If they are still unwanted, the next run deletes them.',
+    );
+  }
+}

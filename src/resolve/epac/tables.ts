@@ -1,0 +1,161 @@
+// A parameter CSV gives each member of a branch's sets its effect: by a parameter where it can, else by an override.
+import { addTo, groupBy } from '../../model/collections.js';
+import type { EpacRow, EpacRules, EpacTable } from '../../model/declared-epac.js';
+import { idKey, nameOf } from '../../model/ids.js';
+import { type Json, sameText } from '../../model/json.js';
+import type { NonComplianceMessage, Override, PolicySet } from '../../model/objects.js';
+import { isDefined } from '../context.js';
+import { overridesTo } from '../effects.js';
+import type { Lookups } from '../lookups.js';
+import { isDeprecatedByVersion, type MemberEffect, memberEffects, spellingAmong } from './member-effects.js';
+
+export type Value = readonly [name: string, value: Json];
+
+/** What a table decides for one set. */
+export interface Choices {
+  readonly effects: readonly Value[];
+  readonly overrides: readonly Override[];
+  readonly messages: readonly NonComplianceMessage[];
+}
+
+const MOST_NAMED = 5;
+/** So that a policy in two sets denies or deploys only once. */
+const SOFTER = new Map([
+  ['deny', 'Audit'],
+  ['modify', 'Audit'],
+  ['append', 'Audit'],
+  ['deployifnotexists', 'AuditIfNotExists'],
+  ['denyaction', 'Disabled'],
+]);
+
+/** The values that the rows hold, of which the last of a name counts, and the choices for each set. */
+export function applyTable(
+  lookups: Lookups,
+  rules: EpacRules,
+  table: EpacTable,
+  sets: readonly PolicySet[],
+): { values: Value[]; choices: Map<PolicySet, Choices> } | undefined {
+  const membersBySet = keyedMembers(lookups, sets);
+  const keys = new Set([...membersBySet.values()].flatMap((members) => [...members.keys()]));
+  const rows = screened(
+    lookups,
+    rules,
+    table,
+    [...membersBySet.values()].flatMap((members) => [...members.values()]),
+  );
+  if (rows === undefined) return undefined;
+  reportMismatches(lookups, table, keys);
+  const used = new Set<EpacRow>();
+  const choices = [...membersBySet].map(([set, members]) => {
+    const chosen = choicesFor(lookups, rows, members, used);
+    return chosen && ([set, chosen] as const);
+  });
+  const values = rows.toReversed().flatMap((row) => Object.entries(row.values) as Value[]);
+  return choices.every(isDefined) ? { values, choices: new Map(choices) } : undefined;
+}
+
+function keyOf({ policy, referencePath }: Pick<EpacRow, 'policy' | 'referencePath'>): string {
+  return `${policy} ${referencePath}`.trim().toLowerCase();
+}
+
+/** A policy that any of the sets holds twice goes by its reference path in all of them. */
+function keyedMembers({ context }: Lookups, sets: readonly PolicySet[]): Map<PolicySet, Map<string, MemberEffect>> {
+  const repeated = new Set(
+    sets.flatMap(({ properties }) => {
+      const byPolicy = groupBy(properties.policyDefinitions, (member) => idKey(member.policyDefinitionId));
+      return [...byPolicy].flatMap(([key, members]) => (members.length > 1 ? key : []));
+    }),
+  );
+  const keyed = (set: PolicySet, member: MemberEffect): [string, MemberEffect] => {
+    const { id } = member.definition;
+    const referencePath = repeated.has(idKey(id)) ? `${nameOf(set.id)}\\\\${member.referenceId}` : '';
+    return [keyOf({ policy: nameOf(id), referencePath }), member];
+  };
+  return new Map(
+    sets.map((set) => [set, new Map(memberEffects(set, context.catalog).map((each) => keyed(set, each)))]),
+  );
+}
+
+/** The rows, once each is known to name a policy. EPAC disables the first deprecated one, and overlooks the rest. */
+function screened(
+  { context, policies, scopes }: Lookups,
+  rules: EpacRules,
+  { rows, isScreened }: EpacTable,
+  members: readonly MemberEffect[],
+): readonly EpacRow[] | undefined {
+  const byName = new Map(members.map(({ definition }) => [nameOf(idKey(definition.id)), definition.id]));
+  const ids = rows.map(
+    ({ policy, position }) =>
+      byName.get(policy.toLowerCase()) ??
+      policies.find({ kind: 'definition', text: policy }, { scope: scopes.root, at: position }),
+  );
+  if (!ids.every(isDefined)) return undefined;
+  const index = ids.map((id) => context.catalog(id)?.policy).findIndex((each) => each && isDeprecatedByVersion(each));
+  const first = rows[index];
+  if (!first || !isScreened || !rules.disablesDeprecated || sameText(first.effect, 'Disabled')) return rows;
+  const message = `The policy "${first.policy}" is deprecated, so its effect is Disabled, as EPAC makes it.`;
+  context.warn('epac-deprecated', first.position, message, 'Remove the row, or set doNotDisableDeprecatedPolicies.');
+  return rows.with(index, { ...first, effect: 'Disabled' });
+}
+
+function reportMismatches({ context }: Lookups, { rows, position }: EpacTable, keys: ReadonlySet<string>): void {
+  if (context.live.offline) return;
+  const some = (names: readonly string[]): string =>
+    names.slice(0, MOST_NAMED).join(', ') + (names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : '');
+  const idle = rows.filter((row) => !keys.has(keyOf(row)));
+  const listed = new Set(rows.map(keyOf));
+  const unlisted = [...keys].filter((key) => !listed.has(key));
+  if (idle[0]) {
+    const message = `Rows that match no member of the sets have no effect: ${some(idle.map(keyOf))}.`;
+    const remedy = 'Remove them. A referencePath is SET\\\\REFERENCE_ID, and only for a policy that a set holds twice.';
+    context.warn('epac-stale-table', idle[0].position, message, remedy);
+  }
+  if (unlisted.length > 0) {
+    const message = `Members that have no row in the parameter file keep their default effect: ${some(unlisted)}.`;
+    context.warn('epac-stale-table', position, message, 'Add a row for each.');
+  }
+}
+
+/** `used` holds the rows that earlier sets have taken, and gains those of this one. */
+function choicesFor(
+  { context }: Lookups,
+  rows: readonly EpacRow[],
+  members: ReadonlyMap<string, MemberEffect>,
+  used: Set<EpacRow>,
+): Choices | undefined {
+  const [effects, messages]: [Value[], NonComplianceMessage[]] = [[], []];
+  const overridden = new Map<string, { value: string; referenceId: string }[]>();
+  const choose = (effect: string, { defaultEffect, parameter, referenceId, ...member }: MemberEffect): boolean => {
+    if (sameText(effect, defaultEffect)) return true;
+    const [asValue, value] = [
+      spellingAmong(effect, member.allowedValues),
+      spellingAmong(effect, member.allowedOverrides),
+    ];
+    if (parameter !== undefined && asValue !== undefined) effects.push([parameter, asValue]);
+    else if (value !== undefined) addTo(overridden, value.toLowerCase(), { value, referenceId });
+    else return false;
+    return true;
+  };
+  const verdicts = rows.map((row) => {
+    const member = members.get(keyOf(row));
+    if (member === undefined) return true;
+    const softer = used.has(row) ? SOFTER.get(row.effect.toLowerCase()) : undefined;
+    used.add(row);
+    if (row.message) messages.push({ message: row.message, policyDefinitionReferenceId: member.referenceId });
+    if ((softer !== undefined && choose(softer, member)) || choose(row.effect, member)) return true;
+    const message = `The policy "${row.policy}" does not allow the effect "${row.effect}".`;
+    return context.error(
+      'effect-not-allowed',
+      row.position,
+      message,
+      `Use one of ${member.allowedOverrides.join(', ')}.`,
+    );
+  });
+  const overrides = [...overridden.values()].flatMap((group) =>
+    overridesTo(
+      group[0]?.value ?? '',
+      group.map(({ referenceId }) => referenceId),
+    ),
+  );
+  return verdicts.every(Boolean) ? { effects, overrides, messages } : undefined;
+}

@@ -1,0 +1,73 @@
+// A tenant that EPAC calls up to date may differ from its repository in ways that EPAC cannot see. Switching tools must
+// not apply those edits unasked, so such an object is desired as it is.
+import { AUDIT_KEYS, comparableForm, substanceOf } from '../../model/comparable.js';
+import type { EpacRules } from '../../model/declared-epac.js';
+import { idKey, nameOf } from '../../model/ids.js';
+import { isJsonArray, isJsonObject, type Json, type JsonObject, sameJson, stableJson } from '../../model/json.js';
+import { type PolicyObject, referencesOf } from '../../model/objects.js';
+import { stampOf } from '../../model/stamp.js';
+import type { Context } from '../context.js';
+import { looselyEqual } from './loose-equality.js';
+
+/** Written by Azure, the portal or some release of EPAC. */
+const INCIDENTAL_KEYS = [...AUDIT_KEYS, 'parameterScopes', 'roles', 'epacMetadata'];
+
+export function holdUnappliedEdits(context: Context, { comparesExactly }: EpacRules): void {
+  const changing = new Set<string>();
+  // Objects were added after those that they refer to.
+  for (const [key, entry] of context.desired) {
+    const { object, origin } = entry;
+    const live = context.live.objects.get(key);
+    if (!live || !context.isOurs(live) || stampOf(live) || sameJson(comparableForm(live), comparableForm(object)))
+      continue;
+    const [before, after] = [editableForm(live), editableForm(object)];
+    const fields = Object.keys({ ...before, ...after }).filter((field) => !sameJson(before[field], after[field]));
+    const isUnseen = !comparesExactly && looselyEqual(withoutMemberVersions(before), withoutMemberVersions(after));
+    // An old spelling may no longer suit a policy that changes.
+    const isFree = !referencesOf(object).some((id) => changing.has(idKey(id)));
+    if (!isFree || !(fields.length === 0 || isUnseen)) {
+      if (!sameJson(substanceOf(live), substanceOf(object))) changing.add(key);
+      continue;
+    }
+    context.add({ ...entry, object: live });
+    if (fields.length === 0) continue;
+    const message =
+      `The ${object.kind} ${nameOf(object.id)} differs from Azure in ${fields.join(', ')}, but only in letter case, ` +
+      'order, empty values or the versions of members. EPAC never applied that edit, and it is not applied now.';
+    context.warn(
+      'epac-unapplied-edit',
+      origin,
+      message,
+      'To apply such edits, add "compareExactly": true to the environment in global-settings.jsonc.',
+    );
+  }
+}
+
+/** The comparable form without the differences that nobody made on purpose. */
+function editableForm(object: PolicyObject): JsonObject {
+  const { version: _neverSent, metadata, overrides, ...form } = comparableForm(object);
+  const authored = Object.entries(isJsonObject(metadata) ? metadata : {}).filter(
+    ([key]) => !INCIDENTAL_KEYS.includes(key),
+  );
+  return {
+    ...form,
+    ...Object.fromEntries(
+      ['displayName', 'description', 'nonComplianceMessages'].map((key) => [key, tidied(form[key])]),
+    ),
+    metadata: Object.fromEntries(authored),
+    // EPAC sends the overrides from a table in no particular order.
+    overrides: isJsonArray(overrides) ? overrides.map(stableJson).sort() : undefined,
+  };
+}
+
+/** EPAC keeps the line ends and outer spaces of a table's cells, which Edict does not. */
+function tidied(prose: Json | undefined): Json | undefined {
+  if (isJsonObject(prose)) return Object.fromEntries(Object.entries(prose).map(([key, text]) => [key, tidied(text)]));
+  return typeof prose === 'string' ? prose.replaceAll('\r\n', '\n').trim() : prose;
+}
+
+function withoutMemberVersions({ members, ...form }: JsonObject): JsonObject {
+  const entries = Object.entries(isJsonObject(members) ? members : {});
+  const unversioned = entries.map(([id, member]) => [id, { ...(member as JsonObject), definitionVersion: undefined }]);
+  return { ...form, members: Object.fromEntries(unversioned) };
+}
