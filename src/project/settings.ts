@@ -42,7 +42,10 @@ export function readSettings(choices: Choices, files: Files, findings: Findings)
 
   const chosen = environments.at(name);
   const declared = new Map([...settings.at('variables').fields(), ...chosen.at('variables').fields()]);
+  const before = findings.errorCount;
   const fromFiles = (choices.variableFiles ?? []).flatMap((path) => readVariableFile(path, files, findings));
+  // Going on would report every one of the file's variables as missing.
+  if (findings.errorCount > before) return undefined;
   const variables = new Variables(
     declared,
     new Map([...fromFiles, ...Object.entries(choices.variables ?? {})]),
@@ -88,7 +91,11 @@ function checkEnvironment(name: string, entry: Located, findings: Findings): voi
   findings.error(entry, 'invalid-value', `An environment cannot be named "${name}".`, remedy);
 }
 
-export function chooseEnvironment(environments: Located, wanted: string | undefined, findings: Findings): string | undefined {
+export function chooseEnvironment(
+  environments: Located,
+  wanted: string | undefined,
+  findings: Findings,
+): string | undefined {
   const all = isJsonObject(environments.value) ? environments.value : {};
   const names = Object.keys(all);
   if (names.length === 0) {

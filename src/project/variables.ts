@@ -131,7 +131,7 @@ export function readVariableFile(path: string, files: Files, findings: Findings)
       document,
       'invalid-value',
       'A variable file must hold one object.',
-      'Write it as JSON or YAML: NAME: VALUE.',
+      'Write it as JSON or YAML, with NAME: VALUE. From Terraform, save `terraform output -json`.',
     );
   }
   const fields = document.without('$schema').fields();

@@ -7,6 +7,14 @@ const assignmentsOf = async (text, options = {}, files = {}) =>
 const IDENTITY = '/subscriptions/s/resourceGroups/g/providers/Microsoft.ManagedIdentity/userAssignedIdentities/i';
 
 describe('assignments', () => {
+  test.each([
+    ['under', 'parameters: "${map}"\nenvironments: { local: { parameters: { b: 3 } } }', 3],
+    ['over', 'parameters: { b: 3, c: 1 }\nenvironments: { local: { parameters: "${map}" } }', 2],
+  ])("a variable that holds a map merges %s an environment's", async (_, text, b) => {
+    const [{ properties }] = await assignmentsOf(`policy: p\n${text}`, { variables: { map: { a: '${kept}', b: 2 } } });
+    expect(properties.parameters).toMatchObject({ a: { value: '${kept}' }, b: { value: b } });
+  });
+
   test('in the short form, in any case', async () => {
     const assignments = await assignmentsOf(`Set: s
 enforcementmode: donotenforce

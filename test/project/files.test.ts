@@ -46,6 +46,8 @@ describe('files as people save them', () => {
       1,
     ],
     ['an unquoted wildcard', 'a.yaml', 'policy: p\nnotScopes: [*-sandbox]', 'syntax', 2],
+    ['a no-break space as indentation', 'a.yaml', 'policy: p\nparameters:\n\u00a0\u00a0a: b', 'syntax', 3],
+    ['one after a key', 'a.yaml', 'policy: p\nparameters: { a:\u00a0b }', 'syntax', 2],
     ['an alias of itself', 'a.yaml', 'metadata: &m { a: *m }', 'syntax', 1],
     ['too many aliases', 'a.yaml', ['a0: &a0 [x]', ...laughs].join('\n'), 'too-many-aliases', 7],
     ['deep JSON', 'a.json', `${'['.repeat(100_000)}${']'.repeat(100_000)}`, 'too-deep', 1],

@@ -129,6 +129,7 @@ function remedyFor(found: string): string {
   if (found === '') return 'The file ends early. Check that it was saved whole.';
   if (/^[“”‘’']/.test(found)) return 'Use straight double quotes.';
   if (/^[^\S\n\t ]/.test(found)) return 'Replace the non-breaking space here with a plain one.';
+  if (found.startsWith('```')) return 'Remove the ``` lines, which are Markdown.';
   if (found === '<<<<<<<') return 'Resolve the merge conflict.';
   return 'Check the commas, quotes and brackets at and just before this place.';
 }

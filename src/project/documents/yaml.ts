@@ -13,6 +13,14 @@ const QUOTE_EXPRESSION = {
   remedy: `Put it in double quotes, as in "[parameters('effect')]".`,
 };
 
+/** Text copied from a web page may have these where YAML needs a plain space. */
+const MISPLACED_NO_BREAK = /^\s*(?:-|[^\s"']+:)?\u00a0/;
+const NO_BREAK_SPACE = {
+  code: 'syntax',
+  message: 'A no-break space stands where YAML needs a plain one.',
+  remedy: 'Type the spaces of this line again.',
+};
+
 interface Converted extends Spot {
   readonly value: unknown;
   /** The number of values and of levels, with aliases written out. */
@@ -49,8 +57,10 @@ function explain(error: YAMLError, text: string): SyntaxFault {
   const [offset] = error.pos;
   const line = text.slice(text.lastIndexOf('\n', offset - 1) + 1).split('\n', 1)[0] ?? '';
   if (/(?:: |- )\[\[?[a-z]\w*\(/i.test(line)) return { offset, ...QUOTE_EXPRESSION };
+  if (MISPLACED_NO_BREAK.test(line)) return { offset, ...NO_BREAK_SPACE };
   let remedy = 'Check the indentation, and put quotes around text that holds ": " or starts with a symbol.';
   if (/[[{].*[^"]\$\{/.test(line)) remedy = 'Inside [ ] or { }, put quotes around text that holds ${...}.';
+  if (line.startsWith('```')) remedy = 'Remove the ``` lines, which are Markdown.';
   if (/^<{7} /m.test(text)) remedy = 'Resolve the merge conflict.';
   return { offset, code: 'syntax', message: `This is not valid YAML: ${error.message}.`, remedy };
 }
@@ -112,7 +122,14 @@ class Converter {
     return { ...target, offset };
   }
 
-  #scalar({ value, source = '' }: Scalar, key: string, offset: number): unknown {
+  #checkSpaces({ type, source = '', range }: Scalar): void {
+    if (type === 'PLAIN' && MISPLACED_NO_BREAK.test(source))
+      throw new Abandoned({ offset: range?.[0] ?? 0, ...NO_BREAK_SPACE });
+  }
+
+  #scalar(node: Scalar, key: string, offset: number): unknown {
+    const { value, source = '' } = node;
+    this.#checkSpaces(node);
     // Tags such as !!timestamp yield objects that JSON lacks.
     if (typeof value === 'object' && value !== null) return source;
     if (typeof value !== 'number' || (String(value) === source && Math.abs(value) <= Number.MAX_SAFE_INTEGER)) {
@@ -141,6 +158,7 @@ class Converter {
         const remedy = 'Put quotes around text that starts with [, { or *.';
         throw new Abandoned({ offset, code: 'syntax', message: 'A key here is not plain text.', remedy });
       }
+      this.#checkSpaces(pair.key);
       const key = pair.key.source ?? String(pair.key.value);
       const part = { ...this.convert(pair.value, key, depth + 1), offset: pair.key.range?.[0] ?? offset };
       if (key === '<<' && pair.key.type === 'PLAIN')

@@ -1,0 +1,60 @@
+import { spawnSync } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { read, SETTINGS } from '../project/reading.js';
+import { scratchFolder } from '../support/scratch.js';
+import { createWorkspace, group, SETTINGS as PROD } from '../support/workspace.js';
+
+const hasBicep = spawnSync('bicep', ['--version']).status === 0;
+if (!hasBicep) process.stderr.write('Skipping "Bicep files": they need a working bicep on the PATH.\n');
+
+const fixture = (name) => fileURLToPath(new URL(`fixtures/bicep/${name}`, import.meta.url));
+const SOURCE = `${SETTINGS}sources: [{ template: main.bicep }]`;
+
+describe.skipIf(!hasBicep)('Bicep files', () => {
+  test('an assignment that uses an initiative module that uses a policy module deploys in one run, with lag', async () => {
+    const source = {
+      template: fixture('main.bicep'),
+      parameterFile: fixture('main.bicepparam'),
+      scope: 'landing-zones',
+    };
+    const workspace = await createWorkspace({ files: { 'edict.yaml': { ...PROD, sources: [source] } }, lag: 45_000 });
+    const { diagnostics } = await workspace.deploy();
+    expect(diagnostics).toMatchObject([{ severity: 'note', message: expect.stringContaining('roleAssignments (1)') }]);
+    expect(workspace.answers.some(({ transient }) => transient === 'lag')).toBe(true);
+    const { definitions, sets, assignments, grants } = workspace.emulator.snapshot();
+    expect(definitions.map(({ name }) => name).sort()).toEqual(['add-owner', 'add-team']);
+    expect(definitions[0].properties.policyRule.then.details.operations[0].value).toBe("[parameters('value')]");
+    expect(sets[0].properties.policyDefinitions.map((member) => member.policyDefinitionReferenceId)).toEqual([
+      'owner',
+      'team',
+    ]);
+    expect(assignments).toMatchObject([
+      { properties: { scope: group('landing-zones'), parameters: { value: { value: 'landing-zones' } } } },
+    ]);
+    expect(grants).toMatchObject([{ properties: { principalId: assignments[0].identity.principalId } }]);
+  });
+
+  test("the compiler's errors keep their file and line", async () => {
+    const { diagnostics } = await read({
+      'edict.yaml': SOURCE,
+      'main.bicep': "module inner 'parts/inner.bicep' = { name: 'inner' }",
+      'parts/inner.bicep': '\noutput a string = nothing',
+    });
+    expect(diagnostics).toContainEqual(
+      expect.objectContaining({
+        code: 'bicep',
+        file: 'parts/inner.bicep',
+        line: 2,
+        message: expect.stringContaining('"nothing"'),
+      }),
+    );
+  });
+});
+
+test('without the compiler, a Bicep file is an error and not an empty source', async () => {
+  for (const name of ['PATH', 'HOME', 'USERPROFILE']) vi.stubEnv(name, scratchFolder());
+  onTestFinished(() => vi.unstubAllEnvs());
+  const { diagnostics } = await read({ 'edict.yaml': SOURCE, 'main.bicep': '' });
+  expect(diagnostics).toMatchObject([{ severity: 'error', code: 'no-bicep', file: 'edict.yaml', line: 5 }]);
+});
