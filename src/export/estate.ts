@@ -24,6 +24,8 @@ export interface Estate {
   readonly cloud: Cloud;
   readonly location?: string;
   readonly lock?: string;
+  /** Full IDs and patterns, for every assignment above them. */
+  readonly notScopes?: readonly string[];
   readonly adoptFrom: readonly string[];
   readonly objects: readonly PolicyObject[];
   /** By the `idKey` of each assignment. */

@@ -125,13 +125,14 @@ class Layout {
   }
 }
 
-function settingsOf({ root, location, cloud, lock, adoptFrom, live }: Estate): JsonObject {
+function settingsOf({ root, location, cloud, lock, notScopes, adoptFrom, live }: Estate): JsonObject {
   return withoutBlanks({
     root: scopeLevel(root) === 'managementGroup' ? nameOf(root) : root,
     location,
     tenantId: live.tenantId,
     cloud: cloud === 'AzureCloud' ? undefined : cloud,
     lock,
+    notScopes,
     adoptFrom,
   });
 }

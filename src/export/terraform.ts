@@ -1,6 +1,7 @@
 // Reads the output of `terraform show -json`, and writes what makes Terraform forget resources.
 import { groupBy } from '../model/collections.js';
 import { EdictError } from '../model/diagnostics.js';
+import { parseObjectId } from '../model/ids.js';
 import { getPath, isJsonArray, isJsonObject, type Json } from '../model/json.js';
 
 /** One instance of a resource that Terraform manages. */
@@ -42,7 +43,12 @@ export function readState(text: string, file: string): StateResource[] {
   const resources = resourcesIn(getPath(getPath(content, 'prior_state') ?? content, 'values', 'root_module'));
   const odd = resources.find(({ address }) => !BLOCK_ADDRESS.test(blockOf(address)));
   if (odd) throw refusal(`has a resource whose address, "${odd.address}", is malformed`);
+  if (!resources.some(isPolicyObject)) throw refusal('holds no policy object');
   return resources;
+}
+
+export function isPolicyObject({ id }: StateResource): boolean {
+  return (parseObjectId(id)?.kind ?? 'grant') !== 'grant';
 }
 
 function resourcesIn(module: Json | undefined): StateResource[] {

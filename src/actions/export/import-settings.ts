@@ -1,5 +1,5 @@
 import type { Diagnostic } from '../../model/diagnostics.js';
-import { managementGroupScope, scopeLevel } from '../../model/ids.js';
+import { rootScope } from '../../project/settings.js';
 import { halt } from '../outcome.js';
 
 const PLAIN_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_.-]*$/u;
@@ -19,9 +19,8 @@ export function checkNames(names: Readonly<Record<string, string | undefined>>, 
 }
 
 export function checkedRoot(written: string, diagnostics: Diagnostic[]): string {
-  const text = written.trim().replace(/\/$/, '');
-  const root = text.includes('/') ? text : managementGroupScope(text);
-  if (['managementGroup', 'subscription'].includes(scopeLevel(root) ?? '')) return root;
+  const root = rootScope(written);
+  if (root !== undefined) return root;
   const remedy = "Give a management group's name, or the full ID of a management group or subscription.";
   diagnostics.push({ severity: 'error', code: 'invalid-option', message: `"${written}" cannot be a root.`, remedy });
   halt();

@@ -5,14 +5,13 @@ import { type FileSet, pathBetween, writeNewFiles } from '../../export/files.js'
 import { projectFiles } from '../../export/project.js';
 import { toolingFiles, withSchemaLines } from '../../export/tooling.js';
 import { type Diagnostic, hasErrors } from '../../model/diagnostics.js';
-import { idKey } from '../../model/ids.js';
-import type { Change } from '../../plan/plan.js';
 import { readProject } from '../../project/index.js';
 import { withConnection } from '../connection.js';
 import { planProject } from '../deploy/planning.js';
 import type { CommonOptions } from '../options.js';
 import { guarded } from '../outcome.js';
 import { targetOf } from '../session.js';
+import { beyondStamps } from './first-plan.js';
 
 export type Counts = Readonly<Record<'definitions' | 'sets' | 'assignments' | 'exemptions', number>>;
 
@@ -75,27 +74,5 @@ async function tryPlan(
     planProject(connection, project, {}),
   );
   found.push(...planning.diagnostics.filter(({ severity }) => severity === 'error'));
-  const origins = new Map(planning.desired.objects.map(({ object, origin }) => [idKey(object.id), origin.file]));
-  for (const change of planning.plan?.changes ?? []) {
-    const warning = beyondStamps(change, marks);
-    const file = origins.get(idKey(change.kind === 'grant' ? change.assignmentId : change.id));
-    if (warning) found.push({ severity: 'warning', ...warning, ...(file && { file }) });
-  }
-}
-
-function beyondStamps(change: Change, marks: readonly string[]): Omit<Diagnostic, 'severity'> | undefined {
-  if (change.kind === 'grant' && change.action === 'create') {
-    const message = `The identity of ${change.assignmentId} lacks ${change.roleName} at ${change.scope}, so the first apply would grant it.`;
-    return {
-      code: 'role-lacking',
-      message,
-      remedy: 'To put that off, apply with --only definitions,sets,assignments,exemptions.',
-    };
-  }
-  const paths = change.kind === 'grant' ? [] : change.diffs.map(({ path }) => path);
-  const edited = paths.filter(([top, key]) => top !== 'metadata' || !marks.includes(String(key)));
-  if (change.action === 'update' && edited.length === 0) return undefined;
-  const fields = change.action === 'update' ? `${edited.map((path) => path.join('.')).join(', ')} of ` : '';
-  const message = `The first apply would ${change.action} ${fields}${change.id}.`;
-  return { code: 'more-than-stamps', message, remedy: 'Read the plan before you apply it.' };
+  found.push(...beyondStamps(planning, marks));
 }

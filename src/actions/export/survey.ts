@@ -50,6 +50,7 @@ export async function readOrHalt(
   return live;
 }
 
+/** The reads that show what an object refers to. */
 function dependenciesOf(object: PolicyObject, live: Live): Read[] {
   const read = (id: string, pin?: string): Read[] => {
     if (isBuiltIn(id)) return [{ what: 'builtIn', id, pin }];

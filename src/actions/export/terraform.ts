@@ -2,9 +2,9 @@
 import { readFile } from 'node:fs/promises';
 import type { FileSet } from '../../export/files.js';
 import type { LeftOut } from '../../export/selection.js';
-import { readState, removalsOf, type StateResource } from '../../export/terraform.js';
+import { isPolicyObject, readState, removalsOf, type StateResource } from '../../export/terraform.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
-import { idKey, parseObjectId, scopeOf } from '../../model/ids.js';
+import { idKey, scopeOf } from '../../model/ids.js';
 import type { Live } from '../../model/live.js';
 import { type PolicyObject, principalOf } from '../../model/objects.js';
 import { decodeText } from '../../project/documents/files.js';
@@ -18,7 +18,7 @@ export class TerraformState {
 
   private constructor(resources: readonly StateResource[]) {
     this.#resources = resources;
-    this.#policyObjects = resources.filter(({ id }) => (parseObjectId(id)?.kind ?? 'grant') !== 'grant');
+    this.#policyObjects = resources.filter(isPolicyObject);
     this.#keys = new Set(this.#policyObjects.map(({ id }) => idKey(id)));
   }
 

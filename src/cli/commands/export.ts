@@ -35,6 +35,12 @@ export function register(program: Command): void {
     .option('--snapshot <file>', 'also save the tenant as a file for the emulator')
     .option('--terraform <file>', 'take only the policy in this output of `terraform show -json`')
     .action(importCommand);
+  defineCommand(program, 'convert', {
+    summary: 'Write a native project from an EPAC repository',
+    examples: ['convert policies -C Definitions', 'convert policies -C Definitions --env tenant'],
+  })
+    .argument('<dir>', 'a new or empty folder')
+    .action(convertCommand);
 }
 
 function initCommand(given: string | undefined, flags: InitFlags): Promise<void> {
@@ -50,6 +56,12 @@ function importCommand(directory: string, flags: ImportFlags): Promise<void> {
     const { importTenant } = await import('../../actions/import.js');
     return importTenant({ ...options, directory, root, owner, cloud, snapshot, terraform });
   });
+}
+
+function convertCommand(target: string, flags: CommonFlags): Promise<void> {
+  return writeCommand('convert', target, flags, async (options) =>
+    (await import('../../actions/convert.js')).convert({ ...options, target }),
+  );
 }
 
 async function writeCommand(

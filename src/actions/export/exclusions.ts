@@ -1,0 +1,72 @@
+// Resolving an EPAC repository expands its patterns. This puts back those that mean the same in a native project, so
+// that a scope made later is still excluded.
+import type { DeclaredProject, ScopeName } from '../../model/declared.js';
+import { displayNamePatternOf } from '../../model/declared-epac.js';
+import type { Diagnostic } from '../../model/diagnostics.js';
+import { idKey, objectId, sameId, scopeLevel, scopeOf } from '../../model/ids.js';
+import type { Live } from '../../model/live.js';
+import type { Assignment, PolicyObject } from '../../model/objects.js';
+import { hasWildcard, idFitsPattern } from '../../resolve/wildcard.js';
+
+export interface Exclusions {
+  /** For the environment. */
+  readonly notScopes: readonly string[];
+  readonly objects: readonly PolicyObject[];
+}
+
+export function withPatternsRestored(
+  project: DeclaredProject,
+  objects: readonly PolicyObject[],
+  live: Live,
+  diagnostics: Diagnostic[],
+): Exclusions {
+  const known = [...live.tree.nodes, ...live.resources.values()].map(({ id }) => id);
+  const restore = (names: readonly ScopeName[], assignments: readonly Assignment[]): string[] =>
+    names.flatMap(({ text, position }) => {
+      const matches = known.filter((scope) => idFitsPattern(text, scope));
+      const isSame = isNative(text) && assignments.every((assignment) => excludesAll(assignment, matches, live));
+      if (!isSame && isPattern(text)) diagnostics.push({ ...position, ...expanded(text) });
+      return isSame && (isPattern(text) || matches.length > 0) ? [text] : [];
+    });
+  const assignments = objects.filter((object) => object.kind === 'assignment');
+  const notScopes = restore(project.epac?.globalNotScopes ?? [], assignments);
+  const ownPatterns = new Map(
+    project.assignments.map(({ name, scope, notScopes }) => [
+      idKey(objectId('assignment', idKey(scope?.text ?? project.environment.root), name)),
+      notScopes.filter(({ text }) => isPattern(text)),
+    ]),
+  );
+  const withPatterns = (assignment: Assignment): Assignment => {
+    const own = restore(ownPatterns.get(idKey(assignment.id)) ?? [], [assignment]);
+    const isImplied = (scope: string): boolean => [...own, ...notScopes].some((text) => idFitsPattern(text, scope));
+    const literals = (assignment.properties.notScopes ?? []).filter((scope) => !isImplied(scope));
+    return { ...assignment, properties: { ...assignment.properties, notScopes: [...own, ...literals] } };
+  };
+  return {
+    notScopes,
+    objects: objects.map((object) => (object.kind === 'assignment' ? withPatterns(object) : object)),
+  };
+}
+
+function isPattern(text: string): boolean {
+  return hasWildcard(text) || /[?[]/.test(text) || displayNamePatternOf(text) !== undefined;
+}
+
+function isNative(text: string): boolean {
+  return !/[?[]/.test(text) && ['managementGroup', 'subscription', 'resourceGroup'].includes(scopeLevel(text) ?? '');
+}
+
+function excludesAll({ id, properties }: Assignment, scopes: readonly string[], { tree }: Live): boolean {
+  const excluded = new Set(properties.notScopes?.map(idKey));
+  const isBeneath = (scope: string): boolean => tree.contains(scopeOf(id), scope) && !sameId(scopeOf(id), scope);
+  return scopes.filter(isBeneath).every((scope) => excluded.has(idKey(scope)));
+}
+
+function expanded(text: string): Diagnostic {
+  return {
+    severity: 'warning',
+    code: 'pattern-expanded',
+    message: `"${text}" is written as the scopes that it matches today, so it will not exclude one that is made later.`,
+    remedy: 'In the new project, notScopes takes * in an ID, or in the name of a group or subscription.',
+  };
+}
