@@ -2,12 +2,14 @@ import { groupBy } from '../model/collections.js';
 import { isGuid, nameOf, resourceGroupOf, scopeLevel, scopeOf, subscriptionOf } from '../model/ids.js';
 import { type ScopeNode, ScopeTree } from '../model/scope-tree.js';
 
-/** Names scopes as people do: `landing-zones`, `Payments`, `Payments/legacy`, `Payments/legacy/kv1`. */
+/** Names scopes as people do (`landing-zones`, `Payments`, `Payments/legacy/kv1`), and built-ins by their titles. */
 export class Places {
   readonly tree: ScopeTree;
   readonly #namesakes: ReadonlyMap<string | undefined, readonly ScopeNode[]>;
+  readonly #titles: ReadonlyMap<string, string>;
 
-  constructor(scopes: readonly ScopeNode[] = []) {
+  constructor(scopes: readonly ScopeNode[] = [], builtInTitles: Readonly<Record<string, string>> = {}) {
+    this.#titles = new Map(Object.entries(builtInTitles));
     this.tree = new ScopeTree(scopes);
     this.#namesakes = groupBy(scopes, (node) => node.displayName);
   }
@@ -23,6 +25,17 @@ export class Places {
   /** "diagnostics at landing-zones", given an object's ID. */
   object(id: string): string {
     return `${nameOf(id)} at ${this.name(scopeOf(id))}`;
+  }
+
+  /** The display name of the built-in with this GUID, if it is known. */
+  title(name: string): string | undefined {
+    return this.#titles.get(name.toLowerCase());
+  }
+
+  /** A policy within a sentence, where a display name needs quotes to show where it ends. */
+  policy(name: string): string {
+    const label = this.title(name) ?? name;
+    return label.includes(' ') ? `"${label}"` : label;
   }
 
   #nodeName(scope: string): string {

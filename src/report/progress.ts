@@ -1,4 +1,5 @@
 import type { EdictEvent, StepEvent, StepOutcome, StepSummary } from '../model/events.js';
+import type { ScopeNode } from '../model/scope-tree.js';
 import { Places } from './places.js';
 import { describeStep } from './steps.js';
 import { type Palette, paletteOf, plain, type Style } from './terminal.js';
@@ -9,6 +10,8 @@ export interface ProgressOptions extends Style {
   /** Whether lines can be drawn over. Otherwise each event that matters is one plain line. */
   readonly interactive: boolean;
   readonly columns?: number;
+  /** To call subscriptions by their names. */
+  readonly scopes?: readonly ScopeNode[];
 }
 
 export interface Progress {
@@ -28,7 +31,7 @@ export function createProgress(options: ProgressOptions): Progress {
 class Display {
   readonly #options: ProgressOptions;
   readonly #paint: Palette;
-  readonly #places = new Places();
+  readonly #places: Places;
   /** What each step in flight is doing, by its description. */
   readonly #running = new Map<string, string>();
   #total = 0;
@@ -38,6 +41,7 @@ class Display {
 
   constructor(options: ProgressOptions) {
     this.#options = options;
+    this.#places = new Places(options.scopes);
     this.#paint = paletteOf(options);
   }
 

@@ -5,7 +5,7 @@ import type { Item, Line, Mark } from '../document/blocks.js';
 import type { Places } from '../places.js';
 import { counted, listed } from '../wording.js';
 import { bridgeNotes, stepsByChange } from './bridges.js';
-import type { Detail } from './detail.js';
+import { type Detail, fitLines } from './detail.js';
 import { diffLines } from './diff-lines.js';
 
 /** An item with what a page's filters need to know of it. */
@@ -23,6 +23,7 @@ export const ACTION_MARKS: Readonly<Record<Change['action'], Mark>> = {
 
 /** What a new object's brief form leaves out: its heading, its consequences or its file say it better. */
 const UNREMARKABLE = ['displayName', 'description', 'metadata', 'nonComplianceMessages', 'enforcementMode', 'location'];
+const MOST_BRIEF_LINES = 20;
 
 export function objectChanges(plan: Plan): ObjectChange[] {
   return plan.changes.filter((change) => change.kind !== 'grant');
@@ -48,46 +49,61 @@ export function changeEntries(plan: Plan, places: Places, detail: Detail): Entry
         ...(costs.length > 0 ? [`Cost: ${listed(costs)}.`] : []),
         ...bridgeNotes(id, steps.get(idKey(id)) ?? [], places, detail.names),
       ],
-      lines: linesOf(change, detail),
+      lines: linesOf(change, places, detail),
     };
   });
 }
 
-/** One entry for the roles that an identity gains, or loses, at one scope for the same policies. */
+/** One entry for the roles that an identity gains or loses for the same policies, and for its like at other scopes. */
 export function roleEntries(changes: readonly Change[], places: Places, { names }: Detail): Entry[] {
   const grants = changes.filter((change) => change.kind === 'grant');
-  const groups = groupBy(grants, ({ action, assignmentId, scope, neededBy }) =>
+  const bundles = groupBy(grants, ({ action, assignmentId, scope, neededBy }) =>
     JSON.stringify([action, assignmentId, scope, neededBy]),
   );
-  return [...groups.values()].flatMap((group) =>
-    group.slice(0, 1).map((change) => {
-      const roles = listed(group.map(({ roleName }) => roleName));
-      const cause =
-        change.neededBy.length > 0 ? `needed by ${listed(change.neededBy, names)}` : 'listed under its roles';
-      return {
-        change,
-        scopes: [change.scope, scopeOf(change.assignmentId)],
-        mark: ACTION_MARKS[change.action],
-        text: grantTitle(change, roles, places) + (change.action === 'create' ? `, ${cause}` : ''),
-      };
-    }),
+  const alike = groupBy(bundles.values(), (bundle) =>
+    JSON.stringify(
+      bundle.map((each) => [each.action, each.role, each.neededBy, nameOf(each.assignmentId), targetOf(each)]),
+    ),
   );
+  return [...alike.values()].map((group) => {
+    const all = group.flat();
+    const change = all[0] as GrantChange;
+    const policies = change.neededBy.map((policy) => places.policy(policy));
+    const cause = policies.length > 0 ? `needed by ${listed(policies, names)}` : 'listed under its roles';
+    return {
+      change,
+      scopes: all.flatMap(({ scope, assignmentId }) => [scope, scopeOf(assignmentId)]),
+      mark: ACTION_MARKS[change.action],
+      text: grantTitle(all, places, names) + (change.action === 'create' ? `, ${cause}` : ''),
+    };
+  });
 }
 
 export function changeTitle(change: Change, places: Places): string {
-  if (change.kind === 'grant') return grantTitle(change, change.roleName, places);
-  return `${change.action} ${change.kind} ${places.object(change.id)}`;
+  return change.kind === 'grant'
+    ? grantTitle([change], places)
+    : `${change.action} ${change.kind} ${places.object(change.id)}`;
 }
 
-function grantTitle({ action, assignmentId, scope }: GrantChange, roles: string, places: Places): string {
-  const holder = sameId(scope, scopeOf(assignmentId)) ? nameOf(assignmentId) : `${places.object(assignmentId)},`;
-  const deed = action === 'create' ? `grants ${roles} to` : `revokes ${roles} from`;
-  return `${deed} ${holder} ${holder.endsWith(',') ? 'on' : 'at'} ${places.name(scope)}`;
+/** The scope of a grant, where it is not the assignment's own. */
+function targetOf({ scope, assignmentId }: GrantChange): string | undefined {
+  return sameId(scope, scopeOf(assignmentId)) ? undefined : scope;
 }
 
-function linesOf({ action, kind, diffs }: ObjectChange, { creations }: Detail): Line[] {
-  if (action !== 'create' || creations === 'all') return diffs.flatMap(diffLines);
+function grantTitle(grants: readonly GrantChange[], places: Places, names?: number): string {
+  const first = grants[0] as GrantChange;
+  const roles = listed([...new Set(grants.map(({ roleName }) => roleName))]);
+  const homes = listed([...new Set(grants.map(({ assignmentId }) => places.name(scopeOf(assignmentId))))], names);
+  const target = targetOf(first);
+  const held = target === undefined ? roles : `${roles} on ${places.name(target)}`;
+  return `${first.action === 'create' ? `grants ${held} to` : `revokes ${held} from`} ${nameOf(first.assignmentId)} at ${homes}`;
+}
+
+function linesOf({ action, kind, diffs }: ObjectChange, places: Places, { creations, width }: Detail): Line[] {
   const saysWhatItDoes = ({ path: [field] }: FieldDiff): boolean =>
     kind === 'set' ? field === 'members' : kind !== 'definition' && !UNREMARKABLE.includes(String(field));
-  return creations === 'none' ? [] : diffs.filter(saysWhatItDoes).flatMap(diffLines);
+  const isShown = (diff: FieldDiff): boolean =>
+    action !== 'create' || creations === 'all' || (creations === 'brief' && saysWhatItDoes(diff));
+  const lines = diffs.filter(isShown).flatMap((diff) => diffLines(diff, places));
+  return action === 'create' && creations === 'brief' ? fitLines(lines, MOST_BRIEF_LINES, width) : lines;
 }

@@ -1,33 +1,42 @@
 // What assignments will do differently, in sentences.
 import { groupBy } from '../../model/collections.js';
 import { nameOf, scopeLevel } from '../../model/ids.js';
-import type { Consequence, EffectChange } from '../../plan/plan.js';
-import type { Mark } from '../document/blocks.js';
+import type { Consequence, EffectChange, FieldDiff } from '../../plan/plan.js';
+import type { Item } from '../document/blocks.js';
 import type { Places } from '../places.js';
 import { counted, effectName, effectRank, figure, listed } from '../wording.js';
 import type { Entry } from './changes.js';
 import type { Detail } from './detail.js';
-import { pathText, transitionText } from './diff-lines.js';
+import { pathText, transitionText, valueText } from './diff-lines.js';
 
 /** A sentence that still lacks its place, so that one said of many scopes can be said once. */
-interface Statement {
-  readonly mark: Mark;
-  readonly text: string;
-  readonly aside?: string;
-  readonly notes?: readonly string[];
+interface Statement extends Item {
+  /** The lower, the more it matters to a reviewer. */
+  readonly rank: number;
 }
 
-export function consequenceEntries(consequences: readonly Consequence[], places: Places, detail: Detail): Entry[] {
+const RANKS = { effect: 0, enforcement: 1, removal: 2, members: 3, values: 4, addition: 5 };
+
+/** Names a few policies, and counts the rest. */
+type Naming = (policies: readonly string[]) => string;
+
+export function consequenceEntries(consequences: readonly Consequence[], places: Places, { names }: Detail): Entry[] {
+  const naming: Naming = (policies) =>
+    listed(
+      [...new Set(policies)].map((policy) => places.policy(policy)),
+      names,
+    );
   const said = consequences.flatMap((consequence) =>
-    statementsOf(consequence, detail).map((statement) => ({ statement, consequence })),
+    statementsOf(consequence, naming, names).map((statement) => ({ statement, consequence })),
   );
+  said.sort((a, b) => a.statement.rank - b.statement.rank);
   const alike = groupBy(said, ({ statement, consequence }) => JSON.stringify([statement, consequence.effects]));
   return [...alike.values()].flatMap((group) => {
     const reach = group.map(({ consequence }) => reachOf(consequence, places));
     const scopes = group.map(({ consequence }) => consequence.scope);
     return group
       .slice(0, 1)
-      .map(({ statement }) => ({ ...statement, scopes, text: `${statement.text} at ${listed(reach, detail.names)}` }));
+      .map(({ statement }) => ({ ...statement, scopes, text: `${statement.text} at ${listed(reach, names)}` }));
   });
 }
 
@@ -36,65 +45,73 @@ function reachOf({ scope, subscriptions }: Consequence, places: Places): string 
   return places.name(scope) + (isGroup ? ` (${counted(subscriptions, 'subscription')})` : '');
 }
 
-function statementsOf(consequence: Consequence, detail: Detail): Statement[] {
+function statementsOf(consequence: Consequence, naming: Naming, most: number): Statement[] {
   const { assignmentId, enforcing, effects } = consequence;
   const name = nameOf(assignmentId);
+  const held = (side: 'before' | 'after'): string[] => effectsHeld(effects, side, naming, most);
   if (enforcing.before === undefined) {
     const text = `${name} starts to apply${enforcing.after ? '' : ', without enforcing,'}`;
-    return [{ mark: '+', text, notes: effectsHeld(effects, 'after', detail) }];
+    return [{ rank: RANKS.addition, mark: '+', text, notes: held('after') }];
   }
   if (enforcing.after === undefined) {
-    return [{ mark: '-', text: `${name} no longer applies`, notes: effectsHeld(effects, 'before', detail) }];
+    return [{ rank: RANKS.removal, mark: '-', text: `${name} no longer applies`, notes: held('before') }];
   }
   const aside = `in ${name}${enforcing.after ? '' : ', which does not enforce'}`;
   const switched: Statement = enforcing.after
-    ? { mark: '+', text: `${name} starts to enforce` }
-    : { mark: '-', text: `${name} stops enforcing` };
+    ? { rank: RANKS.enforcement, mark: '+', text: `${name} starts to enforce` }
+    : { rank: RANKS.enforcement, mark: '-', text: `${name} stops enforcing` };
+  const moves = [...effects.map((effect) => effectStatement(effect, naming)), ...valueStatement(consequence, naming)];
   return [
     ...(enforcing.before === enforcing.after ? [] : [switched]),
-    ...[...effects.map((effect) => effectStatement(effect, detail)), ...valueStatements(consequence, detail)].map(
-      (statement) => ({ ...statement, aside }),
-    ),
+    ...moves.map((statement) => ({ ...statement, aside })),
   ];
 }
 
-/** "Deny: a and b" for a few policies, and "12 Deny, 40 Audit" for many. */
-function effectsHeld(effects: readonly EffectChange[], side: 'before' | 'after', { names }: Detail): string[] {
+/** "Deny: a and b" for a few policies, and "52 policies: 12 Deny, 40 Audit" for many. */
+function effectsHeld(
+  effects: readonly EffectChange[],
+  side: 'before' | 'after',
+  naming: Naming,
+  most: number,
+): string[] {
   const ranked = effects.toSorted((a, b) => effectRank(a[side]) - effectRank(b[side]));
   const total = effects.reduce((sum, { policies }) => sum + policies.length, 0);
-  if (total <= names) return ranked.map((effect) => `${effectName(effect[side])}: ${listed(effect.policies)}`);
+  if (total <= most) return ranked.map((effect) => `${effectName(effect[side])}: ${naming(effect.policies)}`);
+  if (ranked.length === 1) return [`${effectName(ranked[0]?.[side])}: ${counted(total, 'policy')}`];
   const shares = ranked.map((effect) => `${figure(effect.policies.length)} ${effectName(effect[side])}`);
   return [`${counted(total, 'policy')}: ${shares.join(', ')}`];
 }
 
-function effectStatement({ before, after, policies }: EffectChange, { names }: Detail): Statement {
-  const notes = [listed(policies, names)];
+function effectStatement({ before, after, policies }: EffectChange, naming: Naming): Statement {
+  const notes = [naming(policies)];
   const [count, one] = [counted(policies.length, 'policy'), policies.length === 1];
-  if (before === undefined)
-    return { mark: '+', text: `${count} ${one ? 'joins' : 'join'} as ${effectName(after)}`, notes };
-  if (after === undefined) {
-    return { mark: '-', text: `${count} with ${effectName(before)} no longer ${one ? 'applies' : 'apply'}`, notes };
+  if (before === undefined) {
+    return {
+      rank: RANKS.members,
+      mark: '+',
+      text: `${count} ${one ? 'joins' : 'join'} as ${effectName(after)}`,
+      notes,
+    };
   }
-  return { mark: '~', text: `${effectName(before)} → ${effectName(after)} for ${count}`, notes };
+  if (after === undefined) {
+    const text = `${count} with ${effectName(before)} no longer ${one ? 'applies' : 'apply'}`;
+    return { rank: RANKS.removal, mark: '-', text, notes };
+  }
+  return { rank: RANKS.effect, mark: '~', text: `${effectName(before)} → ${effectName(after)} for ${count}`, notes };
 }
 
 /** These are the values that reach each definition, so a default that moves shows here too. */
-function valueStatements({ values }: Consequence, { names }: Detail): Statement[] {
-  const moves = values.flatMap(({ policy, diffs }) =>
-    diffs.map(({ path, before, after }) => {
-      const isListEdit = typeof path.at(-1) === 'number' && (before === undefined || after === undefined);
-      const listEdit = `${pathText(path.slice(0, -1))} ${after === undefined ? 'loses' : 'gains'} ${JSON.stringify(after ?? before)}`;
-      return { policy, move: isListEdit ? listEdit : `${pathText(path)} ${transitionText(before, after)}` };
-    }),
+function valueStatement({ values }: Consequence, naming: Naming): Statement[] {
+  const moves = values.flatMap(({ policy, diffs }) => diffs.map((diff) => ({ policy, diff })));
+  const notes = [...groupBy(moves, ({ diff }) => moveText(diff))].map(
+    ([move, group]) => `${move} for ${naming(group.map(({ policy }) => policy))}`,
   );
-  return [...groupBy(moves, ({ move }) => move)].map(([move, group]) => ({
-    mark: '~',
-    text: `${move} for ${counted(group.length, 'policy')}`,
-    notes: [
-      listed(
-        group.map(({ policy }) => policy),
-        names,
-      ),
-    ],
-  }));
+  const text = `parameter values change for ${counted(values.length, 'policy')}`;
+  return notes.length > 0 ? [{ rank: RANKS.values, mark: '~', text, notes }] : [];
+}
+
+function moveText({ path, before, after }: FieldDiff): string {
+  const isListEdit = typeof path.at(-1) === 'number' && (before === undefined || after === undefined);
+  if (!isListEdit) return `${pathText(path)}: ${transitionText(before, after)}`;
+  return `${pathText(path.slice(0, -1))} ${after === undefined ? `loses ${valueText(before)}` : `gains ${valueText(after)}`}`;
 }

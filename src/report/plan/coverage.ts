@@ -7,19 +7,39 @@ import type { Places } from '../places.js';
 import { listed, moment } from '../wording.js';
 import { type Entry, objectChanges } from './changes.js';
 import type { Detail } from './detail.js';
+import { ringItems } from './rings.js';
 
 export function coverageEntries(plan: Plan, places: Places, detail: Detail): Entry[] {
-  return objectChanges(plan).flatMap((change) =>
-    itemsOf(change, places, detail).map((item) => ({ ...item, scopes: [change.scope] })),
+  const changes = objectChanges(plan);
+  const bodies = new Map(
+    plan.steps.flatMap((step) => (step.action === 'write' ? [[step.objectId, step.body] as const] : [])),
   );
+  const reach = changes.flatMap((change) => {
+    const body = bodies.get(change.id);
+    const rings = body?.kind === 'assignment' ? ringItems(change, body, places, detail.names) : [];
+    return [...rings, ...itemsOf(change, places, detail)].map((item) => ({ ...item, scopes: [change.scope] }));
+  });
+  const rewritten = changes.filter(
+    (change) => isEdit(change) && ['policyRule', 'mode'].some((field) => diffsAt(change, field).length > 0),
+  );
+  const named = listed(
+    rewritten.map(({ name }) => name),
+    detail.names,
+  );
+  const text =
+    rewritten.length > 1
+      ? `the rules of ${named} change, wherever they are assigned`
+      : `the rule of ${named} changes, wherever it is assigned`;
+  return rewritten.length === 0 ? reach : [...reach, { mark: '~', text, scopes: rewritten.map(({ scope }) => scope) }];
+}
+
+function isEdit({ action }: ObjectChange): boolean {
+  return action === 'update' || action === 'replace';
 }
 
 function itemsOf(change: ObjectChange, places: Places, detail: Detail): Item[] {
   if (change.kind === 'exemption') return exemptionItems(change, places, detail);
-  if (change.action === 'create' || change.action === 'delete') return [];
-  if (change.kind === 'assignment') return assignmentItems(change, places, detail);
-  const rewritten = diffsAt(change, 'policyRule').length + diffsAt(change, 'mode').length > 0;
-  return rewritten ? [{ mark: '~', text: `the rule of ${change.name} changes, wherever it is assigned` }] : [];
+  return change.kind === 'assignment' && isEdit(change) ? assignmentItems(change, places, detail) : [];
 }
 
 function assignmentItems(change: ObjectChange, places: Places, { names }: Detail): Item[] {
@@ -30,18 +50,14 @@ function assignmentItems(change: ObjectChange, places: Places, { names }: Detail
       names,
     );
   const subject = places.object(change.id);
-  const selects =
-    diffsAt(change, 'resourceSelectors').length > 0 ||
-    diffsAt(change, 'overrides').some((diff) => JSON.stringify(diff).toLowerCase().includes('resourcelocation'));
   return [
     added.length > 0 && ({ mark: '-', text: `${subject} now leaves out ${named(added)}` } as const),
     removed.length > 0 && ({ mark: '+', text: `${subject} no longer leaves out ${named(removed)}` } as const),
-    selects && ({ mark: '~', text: `${subject} selects other regions or kinds of resource` } as const),
   ].flatMap((item) => item || []);
 }
 
 function exemptionItems(change: ObjectChange, places: Places, { names }: Detail): Item[] {
-  const subject = `${places.object(change.id)}`;
+  const subject = places.object(change.id);
   if (change.action === 'delete') return [{ mark: '-', text: `exemption ends: ${subject}` }];
   const [assignment] = diffsAt(change, 'policyAssignmentId');
   const [expiry] = diffsAt(change, 'expiresOn');
@@ -54,14 +70,17 @@ function exemptionItems(change: ObjectChange, places: Places, { names }: Detail)
     return [{ mark: '+', text, aside: `by ${change.name}` }];
   }
   const [whole] = diffsAt(change, 'members').filter(({ path }) => path.length === 1);
+  const { added, removed } = members;
+  // Under another assignment the same policies may have other reference IDs.
+  const isRenaming = assignment !== undefined && added.length > 0 && added.length === removed.length;
+  const [more, fewer] = [listed(added, names), listed(removed, names)];
   const edits = [
     assignment &&
       `moves from ${places.object(String(assignment.before))} to ${places.object(String(assignment.after))}`,
     expiry && `runs ${term(expiry.after)} rather than ${term(expiry.before)}`,
-    members.added.length > 0 &&
-      `${whole && !whole.before ? 'covers only' : 'also covers'} ${listed(members.added, names)}`,
-    members.removed.length > 0 &&
-      (whole && !whole.after ? 'covers every member' : `no longer covers ${listed(members.removed, names)}`),
+    isRenaming && `names ${more} in place of ${fewer}`,
+    !isRenaming && more && `${whole && !whole.before ? 'covers only' : 'also covers'} ${more}`,
+    !isRenaming && fewer && (whole && !whole.after ? 'covers every member' : `no longer covers ${fewer}`),
   ].flatMap((edit) => edit || []);
   return edits.length > 0 ? [{ mark: '~', text: `exemption ${subject} ${listed(edits)}` }] : [];
 }

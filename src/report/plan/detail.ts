@@ -17,6 +17,8 @@ export interface Detail {
 }
 
 const ALL = Number.POSITIVE_INFINITY;
+/** Enough for why a replacement is forced and what it costs. */
+const FEWEST_NOTES = 5;
 
 export const EVERYTHING: Detail = { names: ALL, creations: 'all', lines: ALL, items: ALL, hazards: ALL, width: ALL };
 
@@ -35,13 +37,15 @@ function fitItems(items: readonly Item[], { items: most, lines, width }: Detail)
     ...item,
     text: shortened(item.text, width),
     aside: item.aside && shortened(item.aside, width),
-    notes: item.notes?.map((note) => shortened(note, width)),
+    notes: fitLines(item.notes?.map((text) => ({ text })) ?? [], Math.max(lines, FEWEST_NOTES), width).map(
+      ({ text }) => text,
+    ),
     lines: fitLines(item.lines ?? [], lines, width),
   }));
   return items.length > most ? [...fitted, { text: notShown(items.length - most) }] : fitted;
 }
 
-function fitLines(lines: readonly Line[], most: number, width: number): Line[] {
+export function fitLines(lines: readonly Line[], most: number, width: number): Line[] {
   if (most === 0) return [];
   const fitted = lines.slice(0, most).map((line) => ({ ...line, text: shortened(line.text, width) }));
   return lines.length > most ? [...fitted, { text: `… ${counted(lines.length - most, 'more line')}` }] : fitted;

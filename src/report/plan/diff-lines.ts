@@ -2,11 +2,12 @@ import { isBuiltIn, nameOf, parseObjectId } from '../../model/ids.js';
 import { isJsonObject, type Json } from '../../model/json.js';
 import type { FieldDiff } from '../../plan/plan.js';
 import type { Line, Mark } from '../document/blocks.js';
+import type { Places } from '../places.js';
 
 /** Past this, a value is laid out over several lines. */
-const LONGEST_INLINE = 100;
+const LONGEST_INLINE = 140;
 
-export function diffLines({ path, before, after }: FieldDiff): Line[] {
+export function diffLines({ path, before, after }: FieldDiff, places: Places): Line[] {
   const field = pathText(path);
   if (before !== undefined && after !== undefined) {
     const both = transitionText(before, after);
@@ -14,8 +15,10 @@ export function diffLines({ path, before, after }: FieldDiff): Line[] {
     return [...valueLines('-', field, before), ...valueLines('+', field, after)];
   }
   const [mark, value] = after === undefined ? (['-', before ?? null] as const) : (['+', after] as const);
-  const member = path.length === 2 && path[0] === 'members' ? memberText(value) : undefined;
-  return member ? [{ mark, text: `${field}: ${member}` }] : valueLines(mark, field, value, briefText(path, value));
+  const member = path.length === 2 && path[0] === 'members' ? memberText(value, places) : undefined;
+  return member
+    ? [{ mark, text: `${field}: ${member}` }]
+    : valueLines(mark, field, value, briefText(path, value, places));
 }
 
 /** `policyRule.if.allOf[0].equals`, `metadata["cost centre"]`. */
@@ -46,22 +49,25 @@ function valueLines(mark: Mark, field: string, value: Json, inline = valueText(v
 }
 
 /** A reference that is only added or removed goes by its name. One that changes shows both IDs whole. */
-function briefText([field, ...rest]: FieldDiff['path'], value: Json): string | undefined {
-  const isReference = field === 'policyDefinitionId' && rest.length === 0;
-  return isReference && typeof value === 'string' ? policyText(value) : undefined;
+function briefText(path: FieldDiff['path'], value: Json, places: Places): string | undefined {
+  if (path.length !== 1 || typeof value !== 'string') return undefined;
+  if (path[0] === 'policyAssignmentId') return places.object(value);
+  return path[0] === 'policyDefinitionId' ? policyText(value, places) : undefined;
 }
 
-function policyText(id: string): string {
-  return [isBuiltIn(id) && 'built-in', parseObjectId(id)?.kind === 'set' && 'set', nameOf(id)]
+function policyText(id: string, places: Places): string {
+  const name = nameOf(id);
+  const title = isBuiltIn(id) && places.title(name) && places.policy(name);
+  return [isBuiltIn(id) && 'built-in', parseObjectId(id)?.kind === 'set' && 'set', name, title]
     .filter(Boolean)
     .join(' ');
 }
 
 /** A whole member on one line, however long: adding one to a set is one line of the plan. */
-function memberText(member: Json): string | undefined {
+function memberText(member: Json, places: Places): string | undefined {
   if (!isJsonObject(member) || typeof member.policyDefinitionId !== 'string') return undefined;
   const { policyDefinitionId, parameters, ...rest } = member;
   const settings = [...Object.entries(isJsonObject(parameters) ? parameters : {}), ...Object.entries(rest)];
   const given = settings.map(([name, value]) => `${name}: ${valueText(value)}`).join(', ');
-  return policyText(policyDefinitionId) + (given && ` (${given})`);
+  return policyText(policyDefinitionId, places) + (given && ` (${given})`);
 }

@@ -4,14 +4,16 @@ import { getPath, isJsonArray, isJsonObject, type Json } from '../../model/json.
 import { roleName } from '../../model/roles.js';
 import type { FieldDiff, Hazard } from '../../plan/plan.js';
 import type { Block, Item, Line } from '../document/blocks.js';
+import type { Places } from '../places.js';
 import { plainJson } from '../terminal.js';
 import { counted, listed, shortened } from '../wording.js';
 import type { Detail } from './detail.js';
 import { diffLines } from './diff-lines.js';
 
 const GROUP_PREFIX = new RegExp(`(?<= )${managementGroupScope('')}(?=[^/\\s]+(\\s|$))`, 'gi');
+const LONE_GUID = /(?<= )[0-9a-f-]{36}(?![\w-])/gi;
 
-export function openHazards(hazards: readonly Hazard[]): Hazard[] {
+function openHazards(hazards: readonly Hazard[]): Hazard[] {
   return hazards.filter(({ accepted }) => !accepted);
 }
 
@@ -20,13 +22,13 @@ export function allowFlag(hazards: readonly Hazard[]): string {
   return `--allow ${[...new Set(hazards.map(({ kind }) => kind))].join(',')}`;
 }
 
-export function hazardBlocks(hazards: readonly Hazard[], detail: Detail): Block[] {
+export function hazardBlocks(hazards: readonly Hazard[], places: Places, detail: Detail): Block[] {
   const open = openHazards(hazards);
   const ordered = [...open, ...hazards.filter(({ accepted }) => accepted)];
   const [shown, cut] = [ordered.slice(0, detail.hazards), ordered.slice(detail.hazards)];
   const answers = [...new Set(openHazards(shown).flatMap(standingAnswer))];
   const blocks: (Block | false)[] = [
-    { type: 'list', title: 'Hazards', items: shown.map((hazard) => hazardItem(hazard, detail)) },
+    { type: 'list', title: 'Hazards', items: shown.map((hazard) => hazardItem(hazard, places, detail)) },
     cut.length > 0 && {
       type: 'paragraph',
       tone: 'warning',
@@ -57,22 +59,28 @@ function kindsCounted(hazards: readonly Hazard[]): string {
   );
 }
 
-function hazardItem(hazard: Hazard, { width }: Detail): Item {
+function hazardItem(hazard: Hazard, places: Places, { width }: Detail): Item {
   const { kind, message, remedy, accepted } = hazard;
   return {
     mark: accepted ? '✓' : '!',
-    text: shortened(`${kind}: ${message.replace(GROUP_PREFIX, '')}`, width),
+    text: shortened(
+      `${kind}: ${message.replace(GROUP_PREFIX, '').replace(LONE_GUID, (name) => places.policy(name))}`,
+      width,
+    ),
     aside: accepted ? 'accepted in edict.yaml' : allowFlag([hazard]),
     notes: remedy && !accepted ? [remedy] : [],
-    lines: detailLines(hazard).map((line) => ({ ...line, text: shortened(line.text, width) })),
+    lines: detailLines(hazard, places).map((line) => ({ ...line, text: shortened(line.text, width) })),
   };
 }
 
-function detailLines({ kind, details }: Hazard): Line[] {
+function detailLines({ kind, details }: Hazard, places: Places): Line[] {
   if (details === undefined) return [];
   const edits = getPath(details, 'edits');
   if (kind === 'drift' && isJsonArray(edits)) {
-    return [{ text: 'The edit, from what the files say to what Azure holds:' }, ...edits.flatMap(editLines)];
+    return [
+      { text: 'From what the files say to what Azure holds:' },
+      ...edits.flatMap((edit) => editLines(edit, places)),
+    ];
   }
   const rules = getPath(details, 'rules');
   if (kind === 'gap' && isJsonArray(rules))
@@ -82,9 +90,9 @@ function detailLines({ kind, details }: Hazard): Line[] {
     .map((text) => ({ text }));
 }
 
-function editLines(edit: Json): Line[] {
+function editLines(edit: Json, places: Places): Line[] {
   return isJsonObject(edit)
-    ? diffLines({ path: edit.path as FieldDiff['path'], before: edit.files, after: edit.live })
+    ? diffLines({ path: edit.path as FieldDiff['path'], before: edit.files, after: edit.live }, places)
     : [];
 }
 
@@ -92,8 +100,9 @@ function editLines(edit: Json): Line[] {
 function standingAnswer({ kind, objectId, role }: Hazard): string[] {
   const object = parseObjectId(objectId ?? '');
   if (object === undefined || object.kind === 'grant') return [];
+  const caution = kind === 'drift' ? '  # also undoes every later edit, unasked' : '';
   const limit = role === undefined ? '' : `, role: ${yamlText(roleName(role))}`;
-  return [`  - { hazard: ${kind}, ${object.kind}: ${yamlText(object.name)}${limit} }`];
+  return [`  - { hazard: ${kind}, ${object.kind}: ${yamlText(object.name)}${limit} }${caution}`];
 }
 
 function yamlText(text: string): string {

@@ -1,5 +1,6 @@
-import { addTo, uniqueBy } from '../../model/collections.js';
+import { addTo, groupBy } from '../../model/collections.js';
 import { idKey, subscriptionOf } from '../../model/ids.js';
+import type { Plan } from '../../plan/plan.js';
 import { diagnosticBlocks } from '../diagnostics.js';
 import type { Block } from '../document/blocks.js';
 import { blocksAsHtml, headlineAsHtml, itemAsHtml, particularsAsHtml } from '../document/html.js';
@@ -27,17 +28,17 @@ export function planAsHtml(result: ShownPlan, title = planTitle(result), lead: r
   const diagnostics = diagnosticBlocks(result.diagnostics);
   if (plan === undefined)
     return renderDocument({ title, blocks: [...lead, NO_PLAN, ...diagnostics] }, 'html', { color: false });
-  const places = new Places(result.scopes);
+  const places = new Places(result.scopes, result.builtInTitles);
   const sections = sectionsOf(plan, places, DETAIL);
   const entries = sections.flatMap((section) => section.entries);
   const ids = new Map(entries.map((entry, index) => [entry, `e${index}`]));
-  const hazards = blocksAsHtml(hazardBlocks(plan.hazards, DETAIL));
+  const hazards = blocksAsHtml(hazardBlocks(plan.hazards, places, DETAIL));
   const folded = html`<details class="fold"><summary><h2 class="warning">Read the ${plan.hazards.length} hazards</h2></summary>${hazards}</details>`;
   return renderExplorer({
     title,
     summary: blocksAsHtml([{ type: 'paragraph', text: planSummary(plan) }, ...hazardWarning(plan.hazards)]),
     places,
-    branches: branchesOf(ids, places),
+    branches: branchesOf(plan, ids, places),
     counting: 'changes',
     looksBeneath: true,
     facets: facetsOf(entries),
@@ -68,21 +69,16 @@ function entryOf(entry: Entry, id: string | undefined): Markup {
 }
 
 /** What lies inside a subscription is shown at the subscription. */
-function branchesOf(ids: ReadonlyMap<Entry, string>, { tree }: Places): Branch[] {
+function branchesOf({ changes }: Plan, ids: ReadonlyMap<Entry, string>, { tree }: Places): Branch[] {
+  const nodeOf = (scope: string): string => idKey(subscriptionOf(scope) ?? scope);
   const placements = new Map<string, Placement[]>();
-  const counts = new Map<string, number>();
-  for (const [{ scopes, change }, entry] of ids) {
-    const keys = uniqueBy(
-      scopes.map((scope) => idKey(subscriptionOf(scope) ?? scope)),
-      String,
-    );
-    for (const key of keys) addTo(placements, key, { entry });
-    for (const key of change ? keys.slice(0, 1) : []) counts.set(key, (counts.get(key) ?? 0) + 1);
-  }
+  for (const [{ scopes }, entry] of ids)
+    for (const key of new Set(scopes.map(nodeOf))) addTo(placements, key, { entry });
+  const changesAt = groupBy(changes, ({ scope }) => nodeOf(scope));
   return tree.nodes.map(({ id, parent }) => ({
     id,
     parent,
-    count: counts.get(idKey(id)) ?? 0,
+    count: changesAt.get(idKey(id))?.length ?? 0,
     placements: placements.get(idKey(id)) ?? [],
   }));
 }

@@ -43,7 +43,7 @@ export function planAsMarkdown(result: ShownPlan, title = planTitle(result), lea
 
 function blocksOf(result: ShownPlan, detail: Detail, notices: readonly Block[]): Block[] {
   const { plan } = result;
-  const places = new Places(result.scopes);
+  const places = new Places(result.scopes, result.builtInTitles);
   const diagnostics = diagnosticBlocks(result.diagnostics).map((block) => fitBlock(block, detail));
   if (plan === undefined) return [NO_PLAN, ...notices, ...diagnostics];
   const [consequences, ...others] = sectionsOf(plan, places, detail).map((section, index) =>
@@ -54,7 +54,7 @@ function blocksOf(result: ShownPlan, detail: Detail, notices: readonly Block[]):
     ...hazardWarning(plan.hazards),
     ...notices,
     ...(consequences ? [consequences] : []),
-    ...hazardBlocks(plan.hazards, detail),
+    ...hazardBlocks(plan.hazards, places, detail),
     ...forecastBlocks(result, places).map((block) => fitBlock(block, detail)),
     ...others,
     ...diagnostics,

@@ -18,6 +18,8 @@ export interface ShownPlan {
   readonly plan?: Plan;
   readonly environment?: ShownEnvironment;
   readonly scopes?: readonly ScopeNode[];
+  /** The display names of the built-ins that the plan mentions, by lower-case GUID. */
+  readonly builtInTitles?: Readonly<Record<string, string>>;
   readonly impact?: Impact;
   readonly remediations?: readonly RemediationTarget[];
 }

@@ -2,7 +2,7 @@
 import type { Plan } from '../../plan/plan.js';
 import { impactBlocks } from '../compliance/impact.js';
 import { remediationBlocks } from '../compliance/remediation.js';
-import type { Block, Mark } from '../document/blocks.js';
+import type { Block } from '../document/blocks.js';
 import { Places } from '../places.js';
 import { figure } from '../wording.js';
 import { ACTION_MARKS, changeEntries, changeTitle, type Entry, roleEntries } from './changes.js';
@@ -20,8 +20,6 @@ export const NO_PLAN: Block = { type: 'paragraph', tone: 'bad', text: 'No plan c
 
 /** Past this many new objects, the fields of each would bury what matters. */
 const MOST_CREATIONS_SHOWN = 40;
-/** Edits first: among many additions they are the easiest to miss. */
-const MARK_ORDER: readonly (Mark | undefined)[] = ['~', '-', '+'];
 
 export function readableDetail({ changes }: Plan): Detail {
   const created = changes.filter(({ action, kind }) => action === 'create' && kind !== 'grant');
@@ -29,10 +27,11 @@ export function readableDetail({ changes }: Plan): Detail {
 }
 
 export function sectionsOf(plan: Plan, places: Places, detail: Detail): Section[] {
-  const consequences = [
-    ...consequenceEntries(plan.consequences, places, detail),
-    ...coverageEntries(plan, places, detail),
-  ];
+  const shifts = consequenceEntries(plan.consequences, places, detail);
+  // Additions come last, lest they bury the edits.
+  const consequences = [...shifts, ...coverageEntries(plan, places, detail)].sort(
+    (a, b) => Number(a.mark === '+') - Number(b.mark === '+'),
+  );
   const deferred = plan.deferred.map((change) => ({
     change,
     scopes: [change.scope],
@@ -42,7 +41,7 @@ export function sectionsOf(plan: Plan, places: Places, detail: Detail): Section[
   return [
     {
       title: 'Consequences',
-      entries: consequences.sort((a, b) => MARK_ORDER.indexOf(a.mark) - MARK_ORDER.indexOf(b.mark)),
+      entries: consequences,
     },
     { title: 'Roles', entries: roleEntries(plan.changes, places, detail) },
     { title: 'Changes', entries: changeEntries(plan, places, detail) },

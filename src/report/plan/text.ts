@@ -11,7 +11,7 @@ import { planSummary } from './tally.js';
 export function planAsText(result: ShownPlan, style: Style): string {
   const { plan } = result;
   if (plan === undefined) return '';
-  const places = new Places(result.scopes);
+  const places = new Places(result.scopes, result.builtInTitles);
   const detail = style.verbose ? EVERYTHING : readableDetail(plan);
   const isEmpty = plan.changes.length + plan.deferred.length === 0;
   return blocksAsText(
@@ -19,7 +19,7 @@ export function planAsText(result: ShownPlan, style: Style): string {
       ...(isEmpty ? [] : [{ type: 'heading', text: planTitle(result) } as const]),
       ...sectionsOf(plan, places, detail).map((section) => sectionBlock(section, detail)),
       ...forecastBlocks(result, places),
-      ...hazardBlocks(plan.hazards, detail),
+      ...hazardBlocks(plan.hazards, places, detail),
       { type: 'paragraph', tone: 'strong', text: planSummary(plan) },
       ...hazardWarning(plan.hazards),
     ],

@@ -2,6 +2,7 @@
 import { groupBy, uniqueBy } from '../../model/collections.js';
 import { nameOf } from '../../model/ids.js';
 import type { Block, Line } from '../document/blocks.js';
+import { selectorsText } from '../selectors.js';
 import { counted, effectName, figure, listed, moment } from '../wording.js';
 import {
   complianceText,
@@ -11,7 +12,6 @@ import {
   ownerText,
   regionalText,
   rolesTexts,
-  selectorsText,
   stateText,
   waivedText,
 } from './phrases.js';
@@ -82,7 +82,7 @@ function standingRow(standing: Standing, reading: Reading): string[] {
   const notes = [
     stateText(standing),
     !enforcing && 'not enforced',
-    resourceSelectors.length > 0 && `only where ${selectorsText(resourceSelectors)}`,
+    resourceSelectors.length > 0 && `only ${selectorsText(resourceSelectors)}`,
     unread.length > 0 && `${counted(unread.length, 'policy')} could not be read`,
     ownerText(assignment),
   ];

@@ -13,6 +13,7 @@ import {
 } from '../html/explorer.js';
 import { type Content, html, type Markup } from '../html/markup.js';
 import { valueText } from '../plan/diff-lines.js';
+import { selectorsText } from '../selectors.js';
 import type { Tone } from '../terminal.js';
 import { counted, effectName, figure, listed, moment } from '../wording.js';
 import {
@@ -24,7 +25,6 @@ import {
   ownerText,
   regionalText,
   rolesTexts,
-  selectorsText,
   stateText,
   waivedText,
 } from './phrases.js';
@@ -154,7 +154,7 @@ function factsOf(assignment: ReportedAssignment, reading: Reading): Markup {
     ['Assigns', [nameOf(policyId)]],
     ['Parameters', Object.entries(parameters).map(([name, value]) => `${name}: ${valueText(value)}`)],
     ['Leaves out', notScopes.length > 0 ? [listed(notScopes.map((scope) => places.name(scope)))] : []],
-    ['Only where', resourceSelectors.length > 0 ? [selectorsText(resourceSelectors)] : []],
+    ['Only for', resourceSelectors.length > 0 ? [selectorsText(resourceSelectors)] : []],
     [
       'Exemptions',
       exemptions.map(

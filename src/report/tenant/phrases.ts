@@ -1,9 +1,8 @@
 // How the parts of a report are worded, in every format.
 import { groupBy } from '../../model/collections.js';
 import { nameOf } from '../../model/ids.js';
-import type { ResourceSelector } from '../../model/objects.js';
 import type { Places } from '../places.js';
-import { valueText } from '../plan/diff-lines.js';
+import { regionsText, selectorsText } from '../selectors.js';
 import { counted, effectName, effectRank, figure, listed, moment } from '../wording.js';
 import type {
   ReportedAssignment,
@@ -34,12 +33,7 @@ export function effectsText(policies: readonly ReportedPolicy[]): string {
 }
 
 export function regionalText({ regional = [] }: ReportedPolicy): string {
-  return regional
-    .map(
-      ({ effect, in: within, notIn }) =>
-        `${effectName(effect)} ${within ? `in ${listed(within)}` : `outside ${listed(notIn ?? [])}`}`,
-    )
-    .join('; ');
+  return regional.map((each) => `${effectName(each.effect)} ${regionsText(each)}`).join('; ');
 }
 
 export function stateText({ state, exemptMembers }: Standing): string | undefined {
@@ -80,19 +74,9 @@ export function expiryText(exemption: ReportedExemption, generatedAt: string): s
 
 export function waivedText({ members, resourceSelectors }: ReportedExemption): string {
   const policies = members.length > 0 ? listed(members) : 'every policy';
-  return resourceSelectors.length > 0 ? `${policies}, where ${selectorsText(resourceSelectors)}` : policies;
+  return resourceSelectors.length > 0 ? `${policies}, for ${selectorsText(resourceSelectors)}` : policies;
 }
 
 export function ownerText({ ours, owner }: ReportedAssignment): string | undefined {
   return ours ? undefined : owner ? `owned by ${owner}` : 'not ours';
-}
-
-export function selectorsText(resourceSelectors: readonly ResourceSelector[]): string {
-  return resourceSelectors
-    .map(({ selectors }) =>
-      (selectors ?? [])
-        .map((each) => `${each.kind} is ${each.in ? 'in' : 'not in'} ${valueText(each.in ?? each.notIn)}`)
-        .join(' and '),
-    )
-    .join(', or ');
 }
