@@ -1,0 +1,52 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { z } from 'zod';
+import { test as testRules } from '../../src/index.js';
+import { MOST_ALIASED_VALUES, MOST_DEPTH, MOST_FILE_BYTES } from '../../src/project/documents/limits.js';
+import { jsonSchemas } from '../../src/project/json-schemas.js';
+import { environmentSettings, projectSettings } from '../../src/project/shapes/settings.js';
+import { patch, shortExemption, shortSet } from '../../src/project/shapes/short-form.js';
+import { SOURCE_KINDS } from '../../src/project/sources/index.js';
+import { createWorkspace } from '../support/workspace.js';
+
+const page = readFileSync(new URL('../../docs/project-format.md', import.meta.url), 'utf8').replaceAll('\r', '');
+
+test("the reference's examples make a project that deploys and passes its test", async () => {
+  const files = [...page.matchAll(/^```\w+\n# (\S+)\n(.*?)^```/gms)].map(([, path, text]) => [path, text]);
+  const workspace = await createWorkspace({ files: Object.fromEntries(files) });
+  await workspace.deploy({ environment: 'prod', strict: true });
+  const { definitions, sets, assignments, exemptions } = workspace.emulator.snapshot();
+  expect([definitions, sets, assignments, exemptions].map((all) => all.length)).toEqual([1, 1, 2, 2]);
+  expect(await testRules({ directory: workspace.directory, environment: 'dev' })).toMatchObject({
+    ok: true,
+    passed: 1,
+  });
+});
+
+test('it has an example of each source, and each fits the schema', () => {
+  const sources = [...page.matchAll(/^```yaml\n(sources:.*?)^```/gms)].flatMap(([, text]) => parse(text).sources);
+  expect(sources.map((source) => Object.keys(source)[0])).toEqual(SOURCE_KINDS.map(({ key }) => key));
+  const settings = { owner: 'o', environments: { a: { root: 'r' } }, sources };
+  expect(z.fromJSONSchema(jsonSchemas().edict).safeParse(settings).error).toBeUndefined();
+});
+
+test('it names every key, and states the limits in force', () => {
+  const shapes = [
+    projectSettings,
+    environmentSettings,
+    shortSet,
+    patch,
+    shortExemption,
+    ...SOURCE_KINDS.map(({ shape }) => shape),
+  ];
+  const keys = shapes.flatMap(({ shape }) => Object.keys(shape));
+  const firstCells = page.match(/^\| [^|]+/gm).join();
+  expect(keys.filter((key) => !firstCells.includes(`\`${key}\``))).toEqual([]);
+  const limits = [
+    `${MOST_FILE_BYTES / 2 ** 20} MB`,
+    `${MOST_DEPTH} levels`,
+    MOST_ALIASED_VALUES.toLocaleString('en-US'),
+  ];
+  for (const limit of limits) expect(page).toContain(`| ${limit} |`);
+});
