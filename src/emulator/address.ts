@@ -1,3 +1,4 @@
+import { remember } from '../model/collections.js';
 import { idKey } from '../model/ids.js';
 
 /** A path of Resource Manager, taken apart. */
@@ -15,8 +16,17 @@ export interface Address {
   readonly scope: string;
 }
 
-/** A path is pairs of segments, where the pair `providers/NAMESPACE` starts a new type. */
+/** The same few scopes are taken apart again and again. */
+const recent = new Map<string, Address>();
+const MOST_RECENT = 10_000;
+
 export function addressOf(path: string): Address {
+  if (recent.size >= MOST_RECENT) recent.clear();
+  return remember(recent, path, () => parseAddress(path));
+}
+
+/** A path is pairs of segments, where the pair `providers/NAMESPACE` starts a new type. */
+function parseAddress(path: string): Address {
   const segments = path.split('/').filter((segment) => segment !== '');
   const upTo = (end: number): string => (end === 0 ? '' : `/${segments.slice(0, end).join('/')}`);
   let types = ['Microsoft.Resources'];

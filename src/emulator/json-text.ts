@@ -3,17 +3,17 @@ import type { Json } from '../model/json.js';
 
 const LENIENT = { allowTrailingComma: true };
 
-function withoutByteOrderMark(text: string): string {
-  return text.replace(/^\uFEFF/, '');
+/** Windows PowerShell writes UTF-16. The decoder drops a byte-order mark. */
+export function textOfFile(bytes: Uint8Array): string {
+  return new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : bytes[0] === 0xfe ? 'utf-16be' : 'utf-8').decode(bytes);
 }
 
 function lineAt(text: string, offset: number): number {
   return text.slice(0, offset).split('\n').length;
 }
 
-/** Reads JSON that may have comments, trailing commas and a byte-order mark. An error names file and line. */
-export function parseJsonText(content: string, file: string): Json {
-  const text = withoutByteOrderMark(content);
+/** Reads JSON that may have comments and trailing commas. An error names file and line. */
+export function parseJsonText(text: string, file: string): Json {
   try {
     // Several times faster than the lenient parser, and enough for nearly every file.
     return JSON.parse(text);
@@ -28,8 +28,7 @@ export function parseJsonText(content: string, file: string): Json {
 }
 
 /** Gives the line of a path in the text, or of the nearest value around it. */
-export function lineFinder(content: string): (path: readonly (string | number)[]) => number {
-  const text = withoutByteOrderMark(content);
+export function lineFinder(text: string): (path: readonly (string | number)[]) => number {
   const root = parseTree(text, [], LENIENT);
   const find = (path: readonly (string | number)[]): number => {
     const node = root && findNodeAtLocation(root, [...path]);

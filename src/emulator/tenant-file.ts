@@ -1,10 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import { z } from 'zod';
-import { idKey, nameOf, scopeLevel, subscriptionOf } from '../model/ids.js';
-import type { Json, JsonObject } from '../model/json.js';
+import { idKey, isBuiltIn, nameOf, scopeLevel, subscriptionOf } from '../model/ids.js';
+import { isJsonObject, type Json, type JsonObject } from '../model/json.js';
 import { addressOf } from './address.js';
 import { EmulatorError, messageOf } from './errors.js';
-import { lineFinder, parseJsonText } from './json-text.js';
+import { lineFinder, parseJsonText, textOfFile } from './json-text.js';
 
 export const DEFAULT_TENANT_ID = '00000000-0000-4000-8000-000000000000';
 
@@ -13,7 +13,7 @@ export interface Tenant {
   readonly version?: 1;
   readonly tenantId?: string;
   readonly managementGroups?: readonly TenantNode[];
-  readonly subscriptions?: readonly (TenantNode & { readonly state?: string })[];
+  readonly subscriptions?: readonly (TenantNode & { readonly state?: string; readonly tags?: JsonObject })[];
   readonly resources?: readonly (JsonObject & { readonly id: string })[];
   /** As the providers route returns them, with aliases. */
   readonly providers?: readonly (JsonObject & { readonly namespace: string })[];
@@ -25,19 +25,20 @@ interface TenantNode {
   readonly parent?: string | null;
 }
 
-interface Problem {
+export interface Problem {
   readonly path: readonly (string | number)[];
   readonly message: string;
 }
 
 const NODE = { id: z.string().min(1), displayName: z.string().optional(), parent: z.string().min(1).nullish() };
 const STATE = z.enum(['Enabled', 'Warned', 'PastDue', 'Disabled', 'Deleted']);
+const TAGS = z.record(z.string(), z.string());
 const TENANT = z.strictObject({
   $schema: z.string().optional(),
   version: z.literal(1, 'This version of Edict reads tenant files of version 1').optional(),
   tenantId: z.string().min(1).optional(),
   managementGroups: z.array(z.strictObject(NODE)).optional(),
-  subscriptions: z.array(z.strictObject({ ...NODE, state: STATE.optional() })).optional(),
+  subscriptions: z.array(z.strictObject({ ...NODE, state: STATE.optional(), tags: TAGS.optional() })).optional(),
   resources: z.array(z.looseObject({ id: z.string() })).optional(),
   providers: z.array(z.looseObject({ namespace: z.string() })).optional(),
 });
@@ -61,12 +62,15 @@ function* treeProblems(tenant: Tenant, parents: ReadonlyMap<string, string | und
 
 function* resourceProblems(tenant: Tenant, groups: ReadonlyMap<string, unknown>): Generator<Problem> {
   const subscriptions = new Set(tenant.subscriptions?.map(({ id }) => nameKey(id)));
+  const seen = new Set<string>();
   for (const [index, { id }] of (tenant.resources ?? []).entries()) {
     const at = (message: string): Problem => ({ path: ['resources', index, 'id'], message });
     const subscription = subscriptionOf(id);
     const group = /^\/providers\/Microsoft\.Management\/managementGroups\/([^/]+)/i.exec(id)?.[1];
     const isTreeNode = ['subscription', 'managementGroup'].includes(scopeLevel(id) ?? '');
-    if (!/^\/(subscriptions|providers)\//i.test(id) || addressOf(id).name === undefined || isTreeNode) {
+    // A built-in may be listed once for each of its versions.
+    if (seen.size === seen.add(idKey(id)).size && !isBuiltIn(id)) yield at(`"${id}" is listed twice`);
+    else if (!/^\/(subscriptions|providers)\//i.test(id) || addressOf(id).name === undefined || isTreeNode) {
       yield at(`"${id}" is not the ID of a resource or resource group`);
     } else if (subscription && !subscriptions.has(nameKey(subscription))) {
       yield at(`"${nameOf(subscription)}" is not among subscriptions`);
@@ -76,42 +80,57 @@ function* resourceProblems(tenant: Tenant, groups: ReadonlyMap<string, unknown>)
 
 function problemsOf(content: unknown): Problem[] {
   const { error } = TENANT.safeParse(content);
-  if (error) return error.issues.map(({ path, message }) => ({ path: path as Problem['path'], message }));
+  const issues = (error?.issues ?? []).flatMap((issue): Problem[] => {
+    const path = issue.path as Problem['path'];
+    if (issue.code !== 'unrecognized_keys') return [{ path, message: issue.message }];
+    return issue.keys.map((key) => ({ path: [...path, key], message: 'This key is not known' }));
+  });
+  if (error?.issues.some(({ code }) => code !== 'unrecognized_keys')) return issues;
   const tenant = content as Tenant;
   const parents = new Map<string, string | undefined>([[nameKey(tenant.tenantId ?? DEFAULT_TENANT_ID), undefined]]);
   for (const { id, parent } of tenant.managementGroups ?? [])
     parents.set(nameKey(id), parent ? nameKey(parent) : undefined);
-  return [...treeProblems(tenant, parents), ...resourceProblems(tenant, parents)];
+  return [...issues, ...treeProblems(tenant, parents), ...resourceProblems(tenant, parents)];
 }
 
-/** One error for all that is wrong with a tenant, a line for each fault. */
-export function invalidTenant(faults: readonly string[]): EmulatorError {
+/** Where in its file each part of a tenant stands, for a tenant that was read from one. */
+const places = new WeakMap<object, (path: Problem['path']) => string>();
+
+function invalid(faults: readonly string[]): EmulatorError {
   const remedy = 'Correct the tenant file; docs/emulator.md describes its format.';
   return new EmulatorError('invalid-tenant-file', faults.join('\n'), remedy);
 }
 
-function describe({ path, message }: Problem): string {
-  return `${path.length > 0 ? `${path.join('.')}: ` : ''}${message}.`;
+/** Throws one error for all that is wrong with a tenant, with a line for each fault. */
+export function rejectProblems(tenant: object, problems: readonly Problem[]): void {
+  const describe = ({ path, message }: Problem): string => {
+    const field = path.length > 0 ? `${path.join('.')}: ` : '';
+    return `${places.get(tenant)?.(path) ?? ''}${field}${message.replace(/\.$/, '')}.`;
+  };
+  if (problems.length > 0) throw invalid(problems.map(describe));
 }
 
 export function checkTenant(tenant: Tenant): void {
-  const problems = problemsOf(tenant);
-  if (problems.length > 0) throw invalidTenant(problems.map(describe));
+  if (!places.has(tenant)) rejectProblems(tenant, problemsOf(tenant));
 }
 
-export async function readTenantFile(path: string): Promise<Tenant> {
-  const text = await readFile(path, 'utf8').catch((error: unknown) => {
-    const message = `Cannot read the tenant file ${path}: ${messageOf(error)}`;
+export async function readTenantFile(file: string): Promise<Tenant> {
+  const text = await readFile(file).then(textOfFile, (error: unknown) => {
+    const message = `Cannot read the tenant file ${file}: ${messageOf(error)}`;
     throw new EmulatorError('tenant-file-unreadable', message, 'Check the path of the tenant file.', error);
   });
   let content: Json;
   try {
-    content = parseJsonText(text, path);
+    content = parseJsonText(text, file);
   } catch (error) {
-    throw invalidTenant([messageOf(error)]);
+    throw invalid([messageOf(error)]);
   }
-  const problems = problemsOf(content);
-  if (problems.length === 0) return content as Tenant;
-  const lineOf = lineFinder(text);
-  throw invalidTenant(problems.map((problem) => `${path}:${lineOf(problem.path)}: ${describe(problem)}`));
+  if (!isJsonObject(content)) throw invalid([`${file}:1: A tenant file holds one object.`]);
+  let lineOf: ReturnType<typeof lineFinder> | undefined;
+  places.set(content, (path) => {
+    lineOf ??= lineFinder(text);
+    return `${file}:${lineOf(path)}: `;
+  });
+  rejectProblems(content, problemsOf(content));
+  return content as Tenant;
 }

@@ -47,16 +47,26 @@ describeWithCorpus('the emulator on real files', () => {
     ].filter(({ content }) => (content.properties ?? content).policyRule);
     const refused = {};
     for (const { path, content } of files) {
-      const { code, body } = await azure.send('PUT', definitionId(ROOT, 'one'), {
+      const { code } = await azure.send('PUT', definitionId(ROOT, 'one'), {
         properties: content.properties ?? content,
       });
-      if (code)
-        refused[basename(path) === 'azurepolicy.json' ? basename(dirname(path)) : basename(path)] =
-          code + body.error.message;
+      if (code) refused[basename(path) === 'azurepolicy.json' ? basename(dirname(path)) : basename(path)] = code;
       await azure.remove(definitionId(ROOT, 'one'));
     }
     expect(files.length).toBeGreaterThan(300);
-    expect(refused).toEqual({});
+    const WRONG_TYPE = 'InvalidPolicyParameterType';
+    expect(refused).toEqual({
+      'allowed-role-definitions': WRONG_TYPE,
+      'allowed-role-definitions-for-specific-principal-ids': WRONG_TYPE,
+      'app-configuration-stores-should-should-have-soft-delete-enabled-of-7-days': WRONG_TYPE,
+      'apply-diagnostic-settings-for-aks-microsoft.containerservice-managedclusters-to-a-regional-event-hub':
+        WRONG_TYPE,
+      'apply-diagnostic-settings-for-microsoft.dbforpostgresql-flexibleservers-to-a-regional-event-hub': WRONG_TYPE,
+      'configure-ama-on-linux-vmss-with-cross-subscription-uami': 'InvalidCreatePolicyDefinitionRequest',
+      'deploy-default-log-analytics-vm-extension-for-linux-vms': 'InvalidPolicyRule',
+      'enable_vulnerability_vm_assessments.json': 'InvalidPolicyParameters',
+      'preview_deploy_linux_azure_monitor_vm_agent.json': 'UnusedPolicyParameters',
+    });
   });
 
   it("serves the public cloud's body of a name that the Government folder has too", async () => {

@@ -1,59 +1,18 @@
-import { groupBy } from '../../model/collections.js';
 import { isJsonArray, isJsonObject, type Json } from '../../model/json.js';
 import type { Tokens } from '../tokens.js';
-import { admitsType, parseScalar, type Row, type Scalar, textOf } from './scalar.js';
+import { distinct, summarize } from './aggregation.js';
+import { admitsType, parseScalar, type Row } from './scalar.js';
+import { compare, computing, type Operator, parseColumn, type Stage } from './stage.js';
 import { badQuery, tokensOf } from './tokens.js';
 
 /** Resource Graph's default for `mv-expand`, and its most (docs: query-language). */
 const EXPANSION = { usual: 128, most: 2000 };
-
-interface Stage {
-  readonly columns: readonly string[];
-  readonly run: (rows: readonly Row[]) => readonly Row[];
-  /** Only a filter has this. It is false if no row of the type can pass. */
-  readonly admits?: (type: string) => boolean;
-}
 
 export interface Query extends Required<Stage> {
   /** In lower case. */
   readonly table: string;
   /** Whether it has `take` or `limit`, which rule paging out. */
   readonly limited: boolean;
-}
-
-type Operator = (tokens: Tokens, columns: readonly string[]) => Stage;
-
-/** The name before an equals sign, if there is one. */
-function parseLabel(tokens: Tokens): string | undefined {
-  if (tokens.peek(1) !== '=') return undefined;
-  const label = tokens.name();
-  tokens.expect('=');
-  return label;
-}
-
-function parseColumn(tokens: Tokens, columns: readonly string[], position = 0): Scalar & { readonly name: string } {
-  const given = parseLabel(tokens);
-  const scalar = parseScalar(tokens, columns);
-  return { ...scalar, name: given ?? scalar.name ?? `Column${position + 1}` };
-}
-
-function computing(keepsOthers: boolean): Operator {
-  return (tokens, columns) => {
-    let position = 0;
-    const added = tokens.list(() => parseColumn(tokens, columns, position++));
-    const names = added.map(({ name }) => name);
-    if (new Set(names).size < names.length) badQuery(`A column is named twice in '${names.join(', ')}'.`);
-    const computed = (row: Row): Row => Object.fromEntries(added.map((column) => [column.name, column.of(row)]));
-    return {
-      columns: keepsOthers ? [...new Set([...columns, ...names])] : names,
-      run: (rows) => rows.map((row) => (keepsOthers ? { ...row, ...computed(row) } : computed(row))),
-    };
-  };
-}
-
-function compare(a: Json, b: Json): number {
-  const [left, right] = typeof a === 'number' && typeof b === 'number' ? [a, b] : [textOf(a), textOf(b)];
-  return left < right ? -1 : Number(left > right);
 }
 
 /** Without `asc`, Kusto sorts downwards. */
@@ -63,9 +22,14 @@ const order: Operator = (tokens, columns) => {
     const key = parseScalar(tokens, columns);
     return { key, sign: !tokens.accept('desc') && tokens.accept('asc') ? 1 : -1 };
   });
-  const byKeys = (a: Row, b: Row): number =>
-    keys.reduce((found, { key, sign }) => found || sign * compare(key.of(a), key.of(b)), 0);
-  return { columns, run: (rows) => rows.toSorted(byKeys) };
+  const run = (rows: readonly Row[]): Row[] =>
+    rows
+      .map((row) => ({ row, values: keys.map(({ key }) => key.of(row)) }))
+      .sort((a, b) =>
+        keys.reduce((found, { sign }, n) => found || sign * compare(a.values[n] ?? null, b.values[n] ?? null), 0),
+      )
+      .map(({ row }) => row);
+  return { columns, run };
 };
 
 function parseCount(tokens: Tokens): number {
@@ -106,56 +70,13 @@ const projectAway: Operator = (tokens, columns) => {
   return { columns: kept, run: (rows) => rows.map((row) => Object.fromEntries(kept.map((name) => [name, row[name]]))) };
 };
 
-const AGGREGATES = new Map<string, (values: readonly Json[]) => Json>([
-  ['count', (values) => values.length],
-  ['countif', (values) => values.filter((value) => value === true).length],
-  ['dcount', (values) => new Set(values.map(textOf)).size],
-  ['sum', (values) => values.reduce((total: number, value) => total + Number(value), 0)],
-  ['min', (values) => values.toSorted(compare)[0] ?? null],
-  ['max', (values) => values.toSorted(compare).at(-1) ?? null],
-]);
-
-function parseAggregate(tokens: Tokens, columns: readonly string[]) {
-  const given = parseLabel(tokens);
-  const name = tokens.name();
-  const aggregate = AGGREGATES.get(name) ?? badQuery(`The emulator does not know the aggregation '${name}'.`);
-  tokens.expect('(');
-  const argument = name === 'count' ? undefined : parseScalar(tokens, columns);
-  tokens.expect(')');
-  const of = (rows: readonly Row[]): Json => aggregate(rows.map((row) => argument?.of(row) ?? null));
-  return { name: given ?? `${name}_${argument?.name ?? ''}`, of };
-}
-
-function grouping(keys: Stage, aggregates: readonly ReturnType<typeof parseAggregate>[]): Stage {
-  const run = (rows: readonly Row[]): Row[] => {
-    const keyed = keys.run(rows);
-    if (keyed.some((row) => Object.values(row).some((value) => typeof value === 'object'))) {
-      badQuery("A group key is of type 'dynamic'. Use an explicit cast, such as tostring().");
-    }
-    const groups = [...groupBy(rows.keys(), (index) => JSON.stringify(keyed[index])).values()];
-    return (keys.columns.length === 0 ? [[...rows.keys()]] : groups).map((indexes) => {
-      const members = indexes.map((index) => rows[index] ?? {});
-      return {
-        ...keyed[indexes[0] ?? 0],
-        ...Object.fromEntries(aggregates.map(({ name, of }) => [name, of(members)])),
-      };
-    });
-  };
-  return { columns: [...keys.columns, ...aggregates.map(({ name }) => name)], run };
-}
-
-const summarize: Operator = (tokens, columns) => {
-  const aggregates = tokens.peek() === 'by' ? [] : tokens.list(() => parseAggregate(tokens, columns));
-  return grouping(tokens.accept('by') ? computing(false)(tokens, columns) : { columns: [], run: () => [] }, aggregates);
-};
-
 const OPERATORS = new Map<string, Operator>([
   ['where', where],
   ['project', computing(false)],
   ['extend', computing(true)],
   ['project-away', projectAway],
   ['summarize', summarize],
-  ['distinct', (tokens, columns) => grouping(computing(false)(tokens, columns), [])],
+  ['distinct', distinct],
   ['order', order],
   ['sort', order],
   ['mv-expand', expand],

@@ -57,7 +57,13 @@ function resultOf(call: Call, query: Query): readonly Row[] {
   const scopes = scopesOf(call);
   const takesFilter = query.table === 'policyresources' || query.table === 'authorizationresources';
   const filter = String((takesFilter && getPath(body, 'options', 'authorizationScopeFilter')) || 'AtScopeAndBelow');
-  const key = JSON.stringify([getPath(body, 'query'), scopes, filter, world.edition, call.compliance.graphEdition]);
+  const key = JSON.stringify([
+    getPath(body, 'query'),
+    scopes,
+    filter,
+    world.graphEdition,
+    call.compliance.graphEdition,
+  ]);
   const known = results.get(world) ?? new Map<string, readonly Row[]>();
   const reached = (): Placed[] => rowsOf(call, query).filter(reachTest(world, scopes, filter));
   const rows = known.get(key) ?? query.run(reached().map(({ row }) => row));

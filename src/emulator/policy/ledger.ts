@@ -44,8 +44,7 @@ export class Ledger {
 
   #isKnown({ policyAssignmentId, resourceId }: PolicyState): boolean {
     const since = this.#assignedIn.get(policyAssignmentId);
-    const isLater = (scope: string): boolean => (this.#evaluatedIn.get(scope) ?? 0) > (since ?? 0);
-    if (since === undefined || isLater(subscriptionOf(resourceId) ?? '')) return true;
-    return isLater(resourceId) || pathAbove(resourceId).some(isLater);
+    if (since === undefined) return true;
+    return [resourceId, ...pathAbove(resourceId)].some((scope) => (this.#evaluatedIn.get(scope) ?? 0) > since);
   }
 }

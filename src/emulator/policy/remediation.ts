@@ -35,11 +35,11 @@ export function updated(
 }
 
 function targetsOf({ compliance }: Services, { id, properties }: Remediation): PolicyState[] {
-  const { policyAssignmentId, policyDefinitionReferenceId = '', filters, resourceCount } = properties;
+  const { policyAssignmentId = '', policyDefinitionReferenceId = '', filters, resourceCount } = properties;
   const locations = filters?.locations?.map(locationKey) ?? [];
   const resourceIds = filters?.resourceIds?.map(idKey);
   const isTarget = (state: PolicyState): boolean =>
-    state.policyAssignmentId === policyAssignmentId &&
+    sameId(state.policyAssignmentId, policyAssignmentId) &&
     state.complianceState === 'NonCompliant' &&
     sameText(state.policyDefinitionReferenceId, policyDefinitionReferenceId) &&
     /^(modify|deployifnotexists)$/.test(state.policyDefinitionAction) &&

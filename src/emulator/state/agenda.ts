@@ -7,6 +7,8 @@ import type { Clock } from '../../model/clock.js';
 export class Agenda {
   readonly #clock: Clock;
   readonly #jobs: { readonly due: number; readonly run: () => void }[] = [];
+  /** How many at the front have run. Taking them off one by one would cost time in proportion to the rest. */
+  #done = 0;
   #jobTime: number | undefined;
   #busy = false;
 
@@ -21,7 +23,7 @@ export class Agenda {
   /** Even without a delay, the job waits for the work in hand. */
   queue(delay: number, run: () => void): void {
     const due = this.now() + delay;
-    let [low, high] = [0, this.#jobs.length];
+    let [low, high] = [this.#done, this.#jobs.length];
     while (low < high) {
       const middle = (low + high) >> 1;
       if ((this.#jobs[middle]?.due ?? 0) <= due) low = middle + 1;
@@ -52,11 +54,12 @@ export class Agenda {
   }
 
   #runDue(): void {
-    for (let job = this.#jobs[0]; job && job.due <= this.#clock.now(); job = this.#jobs[0]) {
-      this.#jobs.shift();
+    for (let job = this.#jobs[this.#done]; job && job.due <= this.#clock.now(); job = this.#jobs[this.#done]) {
+      this.#done++;
       this.#jobTime = job.due;
       job.run();
     }
+    if (this.#done * 2 >= this.#jobs.length) this.#done -= this.#jobs.splice(0, this.#done).length;
     this.#jobTime = undefined;
   }
 }

@@ -14,7 +14,8 @@ export type Saved = readonly [id: string, body: Body | null];
 function isSaved(value: unknown): value is Saved {
   if (!Array.isArray(value) || typeof value[0] !== 'string') return false;
   const body: unknown = value[1];
-  return body === null || (isJsonObject(body) && typeof body.id === 'string' && typeof body.type === 'string');
+  if (!isJsonObject(body)) return body === null;
+  return [body.id, body.name, body.type].every((text) => typeof text === 'string') && isJsonObject(body.properties);
 }
 
 function parseLine(line: string): unknown {
@@ -64,16 +65,37 @@ export class Journal {
     return this.#saved.values();
   }
 
+  /** A write that cannot be saved is refused, with a status that no client retries. */
   append(changes: readonly Saved[]): void {
-    if ((statSync(this.#path, { throwIfNoEntry: false })?.size ?? 0) !== this.#bytes) {
+    try {
+      this.#append(changes);
+    } catch (error) {
+      if (error instanceof Refusal) throw error;
+      this.#appendable = false;
+      throw new Refusal(409, 'EmulatorStateNotSaved', `Cannot save to ${this.#path}: ${messageOf(error)}`);
+    }
+  }
+
+  #append(changes: readonly Saved[]): void {
+    if (this.#size() !== this.#bytes) {
       const message = `Another process has changed ${this.#path}. Let it finish, then start again.`;
       throw new Refusal(409, 'EmulatorStateChanged', message);
     }
     if (!this.#appendable || this.#lines > 2 * this.#saved.size + SPARE_LINES) this.#writeSnapshot();
     const line = `${JSON.stringify(changes)}\n`;
-    appendFileSync(this.#path, line);
+    try {
+      appendFileSync(this.#path, line);
+    } catch (error) {
+      // A full disk can leave part of a line, which is no other process's doing.
+      this.#bytes = this.#size();
+      throw error;
+    }
     this.#bytes += Buffer.byteLength(line);
     this.#note(changes);
+  }
+
+  #size(): number {
+    return statSync(this.#path, { throwIfNoEntry: false })?.size ?? 0;
   }
 
   #read(): Buffer | undefined {

@@ -6,7 +6,7 @@ import { Refusal } from '../errors.js';
 import { groupNode, subscriptionNode } from '../hierarchy.js';
 import { KINDS, kindOf } from '../kinds.js';
 import { readShape } from '../normalise/shape.js';
-import { invalidTenant } from '../tenant-file.js';
+import { type Problem, rejectProblems } from '../tenant-file.js';
 import { resourceFrom } from '../writes.js';
 import { BUILT_IN_ROLES } from './built-in-roles.js';
 import { builtInBody } from './built-ins.js';
@@ -26,9 +26,10 @@ function seedTree({ store, tenantId, options: { tenant } }: World): void {
   const groups = (tenant.managementGroups ?? []).map(({ id, parent, displayName }) =>
     groupNode(nameOf(id), sameText(nameOf(id), tenantId) ? undefined : parentOf(parent), displayName),
   );
-  const subscriptions = (tenant.subscriptions ?? []).map(({ id, parent, displayName, state }) =>
-    subscriptionNode(nameOf(id), parentOf(parent), displayName, state),
-  );
+  const subscriptions = (tenant.subscriptions ?? []).map(({ id, parent, displayName, state, tags }) => ({
+    ...subscriptionNode(nameOf(id), parentOf(parent), displayName, state),
+    tags,
+  }));
   const root = groupNode(tenantId, undefined, 'Tenant Root Group');
   for (const body of [root, ...groups, ...subscriptions, ...BUILT_IN_ROLES]) store.write(body.id, body);
 }
@@ -74,16 +75,16 @@ export function seed(world: World): void {
   const resources = (world.options.tenant.resources ?? []).map((content, index) => {
     return { content, index, rank: SEEDED_LAST.indexOf(addressOf(content.id).type) };
   });
-  const faults: string[] = [];
+  const problems: Problem[] = [];
   for (const { content, index } of resources.sort((a, b) => a.rank - b.rank)) {
     try {
       seedResource(world, content);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      faults.push(`resources.${index} (${content.id}): ${error.message}`);
+      problems.push({ path: ['resources', index], message: error.message });
     }
   }
-  if (faults.length > 0) throw invalidTenant(faults);
+  rejectProblems(world.options.tenant, problems);
 }
 
 /** Lays earlier writes over the seeded world, and has later ones saved. */

@@ -1,3 +1,4 @@
+import { remember } from '../../model/collections.js';
 import { idKey, subscriptionOf } from '../../model/ids.js';
 import { addressOf, pathAbove } from '../address.js';
 import type { Body } from '../bodies.js';
@@ -33,11 +34,15 @@ function shelvesOf(id: string): string[] {
   const subscription = subscriptionOf(id);
   const shelves = [shelf.ofType(type), shelf.at(type, parent)];
   if (subscription === undefined) return shelves;
-  return [...shelves, shelf.allIn(subscription), ...pathAbove(id).map((container) => shelf.under(type, container))];
+  return [
+    ...shelves,
+    shelf.allIn(subscription),
+    ...(parent ? [parent, ...pathAbove(parent)] : []).map((container) => shelf.under(type, container)),
+  ];
 }
 
 function file(index: Map<string, Set<Entry>>, name: string, entry: Entry): void {
-  index.set(name, (index.get(name) ?? new Set<Entry>()).add(entry));
+  remember(index, name, () => new Set<Entry>()).add(entry);
 }
 
 /** Every object with its recent history, indexed by place and by what it refers to. */
@@ -54,9 +59,8 @@ export class Store {
     this.#now = now;
   }
 
-  /** Stays the same for as long as every sight shows the same. */
-  get edition(): string {
-    return `${this.#changes}/${Math.min(this.#now(), this.#lagEndsAt)}`;
+  get changes(): number {
+    return this.#changes;
   }
 
   get isLagging(): boolean {
@@ -68,11 +72,11 @@ export class Store {
     const key = idKey(id);
     const entry = this.#entries.get(key) ?? this.#add(key);
     const growth = Number(body !== undefined) - Number(entry.revisions.at(-1)?.body !== undefined);
-    for (const name of entry.shelves) this.#counts.set(name, this.count(name) + growth);
+    for (const name of growth === 0 ? [] : entry.shelves) this.#counts.set(name, this.count(name) + growth);
     for (const target of referencesOf(body)) file(this.#referrers, target, entry);
     const due = (delay: number): number => (delay > 0 ? this.#now() + delay : Number.NEGATIVE_INFINITY);
     entry.revisions.push({ body, lagged: due(lag), graph: due(graphLag) });
-    this.#lagEndsAt = Math.max(this.#lagEndsAt, due(lag), due(Number.isFinite(graphLag) ? graphLag : 0));
+    this.#lagEndsAt = Math.max(this.#lagEndsAt, due(lag));
     this.#changes++;
     this.#forgetOldRevisions(entry);
   }

@@ -56,6 +56,7 @@ export class World {
   readonly graph: View;
   journal: Journal | undefined;
   readonly #watchers: ((change: Made) => void)[] = [];
+  #indexed = 0;
   #lastStamp = Number.NEGATIVE_INFINITY;
 
   constructor(options: EmulatorOptions, tenantId: string) {
@@ -68,9 +69,9 @@ export class World {
     this.graph = new View(this.store, this.builtIns, 'graph');
   }
 
-  /** Stays the same for as long as every view shows the same. */
-  get edition(): string {
-    return `${this.store.edition}/${this.builtIns.edition}`;
+  /** Stays the same for as long as Resource Graph shows the same. */
+  get graphEdition(): string {
+    return `${this.store.changes}/${this.#indexed}/${this.builtIns.edition}`;
   }
 
   now(): number {
@@ -139,6 +140,7 @@ export class World {
     const graphLag = lagOf(this.options.graphLag, event) ?? lag;
     const haunts = ghost === 'always' || (ghost === 'with-lag' && graphLag > 0);
     this.store.write(id, body, lag, haunts ? Number.POSITIVE_INFINITY : graphLag);
+    this.agenda.after(graphLag, () => this.#indexed++);
     const made = { ...event, type: addressOf(id).type, lag, graphLag };
     for (const watcher of this.#watchers) watcher(made);
     return event;
