@@ -73,12 +73,15 @@ async function runMany({ cases = 200, from, brief }) {
   return failures.length === 0;
 }
 
-let options;
-try {
-  options = readOptions();
-} catch (error) {
-  console.error(`${error.message}\n\n${USAGE}`);
-  process.exit(1);
+function optionsOrUsage() {
+  try {
+    return readOptions();
+  } catch (error) {
+    console.error(`${error.message}\n\n${USAGE}`);
+    return process.exit(1);
+  }
 }
+
+const options = optionsOrUsage();
 if (options.help) console.log(USAGE);
 else process.exitCode = (await ('seed' in options ? runOne(options) : runMany(options))) ? 0 : 1;

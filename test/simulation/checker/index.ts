@@ -30,7 +30,7 @@ export class Checker {
   #detours = [];
   #count = 0;
   /** Every assignment and system identity that has been ours, and everyone else's exemptions. */
-  #memory = { assignments: new Set(), principals: new Set(), essences: new Set() };
+  #memory = { assignments: new Set(), principals: new Map(), essences: new Set() };
 
   constructor(owner) {
     this.#owner = owner;
@@ -111,6 +111,6 @@ export class Checker {
   #remember(assignment) {
     if (!isOurs(assignment, this.#owner)) return;
     this.#memory.assignments.add(lower(assignment.id));
-    if (systemPrincipalOf(assignment)) this.#memory.principals.add(systemPrincipalOf(assignment));
+    if (systemPrincipalOf(assignment)) this.#memory.principals.set(systemPrincipalOf(assignment), assignment.id);
   }
 }

@@ -43,7 +43,10 @@ export function* roleBreaches({ baseline, final, wanted, memory }, { owner, emul
     if (isOurs(need.assignment, owner)) yield breach('roles: missing', lack);
     else if (baseline.grants.some(wasGranted)) yield breach("roles: taken from someone's assignment", lack);
   }
-  for (const grant of final.grants.filter(({ id }) => !isIgnored(id))) {
+  // An assignment at a scope that is gone or out of reach keeps its grants, wherever they are.
+  const madeFor = ({ properties }) =>
+    memory.principals.get(properties.principalId) ?? properties.description?.split(' ').at(-1);
+  for (const grant of final.grants.filter((one) => !isIgnored(one.id) && !isIgnored(madeFor(one) ?? ''))) {
     const { principalId } = grant.properties;
     const holders = final.assignments.filter((assignment) => principalOf(assignment) === principalId);
     const what = `${nameOf(grant.properties.roleDefinitionId)} at ${scopeOf(grant.id)} for ${principalId}`;

@@ -91,26 +91,7 @@ class CaseRun {
     const stage = this.#stage;
     const { project, wanted, settle, isLast } = run;
     this.#checkOut(project);
-    const hazards = [];
-    const breaches = [];
-    let result;
-    // Each hazard is allowed only once a plan has raised it.
-    for (let attempt = 0; ; attempt++) {
-      const allow = [...new Set(hazards.map(({ kind }) => kind))];
-      result = await this.#apply(run, allow, attempt);
-      breaches.push(...writeBreaches(run, wanted, hazards, stage));
-      if (stage.writes.some(({ after }) => after && twinOf(after))) facts.add('crossed a bridge');
-      const found = result.plan?.hazards ?? [];
-      hazards.push(...found);
-      const open = found.filter(({ kind }) => !allow.includes(kind));
-      if (open.length === 0 || result.killed) break;
-      for (const { kind, message } of open) stage.note(`    hazard ${kind}: ${message}`);
-      // Only a read that turns out stale can excuse a hazard that comes after a write.
-      if (stage.writes.length > 0) facts.add('met a hazard only after a stale read');
-      if (stage.writes.length > 0 && (run.labels.at(-1) === 0 || !this.#weather.includes('lag'))) {
-        breaches.push(breach('hazard: raised after a write', open[0].message));
-      }
-    }
+    const { result, hazards, breaches } = await this.#applyAllowingHazards(run, facts);
     for (const { kind } of hazards) raised.add(kind);
     breaches.push(...falseHazards(hazards, stage, baseline));
     const isFinished = isLast && result.status === 'applied';
@@ -119,6 +100,29 @@ class CaseRun {
     else if (run.only || run.skip) facts.add(`were split by --${run.only ? 'only' : 'skip'}`);
     stopAt(result.killed || result.status === 'applied' ? breaches : this.#judgeFailure(result, breaches));
     stage.emulator.catchUpGraph();
+  }
+
+  /** Each hazard is allowed only once a plan has raised it. */
+  async #applyAllowingHazards(run, facts) {
+    const stage = this.#stage;
+    const hazards = [];
+    const breaches = [];
+    for (let attempt = 0; ; attempt++) {
+      const allow = [...new Set(hazards.map(({ kind }) => kind))];
+      const result = await this.#apply(run, allow, attempt);
+      const found = result.plan?.hazards ?? [];
+      const open = found.filter(({ kind }) => !allow.includes(kind));
+      hazards.push(...found);
+      breaches.push(...writeBreaches(run, run.wanted, hazards, stage));
+      if (stage.writes.some(({ after }) => after && twinOf(after))) facts.add('crossed a bridge');
+      if (open.length === 0 || result.killed) return { result, hazards, breaches };
+      for (const { kind, message } of open) stage.note(`    hazard ${kind}: ${message}`);
+      if (stage.writes.length === 0) continue;
+      // Only a read that turns out stale can excuse a hazard that comes after a write.
+      const mayBeStale = run.labels.at(-1) > 0 && this.#weather.includes('lag');
+      if (mayBeStale) facts.add('met a hazard only after a stale read');
+      else breaches.push(breach('hazard: raised after a write', open[0].message));
+    }
   }
 
   #apply({ kill, only, skip, settle, labels }, allow, attempt) {
@@ -207,7 +211,7 @@ export async function runCase(simulated, tally = new Tally()) {
   const folder = mkdtempSync(join(tmpdir(), 'edict-simulation-'));
   const stage = await Stage.create(simulated.weather, tally);
   const run = new CaseRun(simulated, stage, tally, folder);
-  let reached;
+  let reached = null;
   tally.add('Totals', 'cases');
   for (const kind of simulated.weather) tally.add('Cases with', kind);
   try {

@@ -112,7 +112,7 @@ export class Stage {
   async run(labels, command) {
     const random = new Random(...labels);
     const death = new AbortController();
-    let kill;
+    let kill = null;
     const die = () => death.abort(new Error('killed'));
     const travel = () => this.#weather.includes('latency') && this.clock.sleep(20 + 3000 * random.next() ** 4);
     const transport = async (request) => {
@@ -147,7 +147,7 @@ export class Stage {
 
   #drawLag(longest) {
     const lags = this.#inRun && this.#weather.includes('lag') && this.#random.chance(0.8);
-    return lags ? Math.round(longest * this.#random.next() ** 2) : 0;
+    return lags ? Math.round(longest * this.#random.next() ** 5) : 0;
   }
 
   #drawFault({ method, id }) {

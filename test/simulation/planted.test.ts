@@ -1,0 +1,199 @@
+// Faults are planted in the planner's output, after its own proof has passed, so only the checker can find them.
+import { afterEach, describe, expect, test, vi } from 'vitest';
+import { describeCase } from './describe.js';
+import { generateCase } from './generator/case.js';
+import { repair } from './generator/repair.js';
+import { runCase } from './running/run-case.js';
+import { shrink } from './shrink.js';
+import { simulate } from './simulate.js';
+
+const planted = vi.hoisted(() => ({ fault: undefined }));
+
+vi.mock('../../src/plan/index.js', async (importOriginal) => {
+  const original = await importOriginal();
+  const makePlan = (input) => {
+    const planned = original.makePlan(input);
+    return planned.plan && planted.fault ? { ...planned, plan: planted.fault(planned.plan) } : planned;
+  };
+  return { ...original, makePlan };
+});
+
+afterEach(() => {
+  planted.fault = undefined;
+});
+
+const eachStep = (change) => (plan) => ({ ...plan, steps: plan.steps.map((step) => ({ ...step, ...change(step) })) });
+const withoutHazard = (kind) => (plan) => ({ ...plan, hazards: plan.hazards.filter((one) => one.kind !== kind) });
+
+/** What waited for a step that goes waits for its predecessors instead. */
+const withoutSteps = (goes) => (plan) => {
+  const kept = plan.steps.filter((step) => !goes(step));
+  const numberOf = (id) => kept.indexOf(plan.steps[id]);
+  const edgesOf = ({ after }) =>
+    after.flatMap((edge) => (goes(plan.steps[edge.step]) ? edgesOf(plan.steps[edge.step]) : [edge]));
+  const steps = kept.map((step, id) => ({
+    ...step,
+    id,
+    after: [...new Map(edgesOf(step).map((edge) => [edge.step, { ...edge, step: numberOf(edge.step) }])).values()],
+    ...(step.principal?.step !== undefined && { principal: { step: numberOf(step.principal.step) } }),
+  }));
+  return { ...plan, steps };
+};
+
+function backwards(plan) {
+  const after = (id) => (id > 0 ? [{ step: id - 1, reason: 'planted' }] : []);
+  return { ...plan, steps: plan.steps.toReversed().map((step, id) => ({ ...step, id, after: after(id) })) };
+}
+
+const isTwin = (id = '') => /\/edict-[0-9a-f]{18}$/.test(id);
+const missingEdge = eachStep(({ after }) => ({ after: after.filter(({ settles }) => !settles) }));
+const skippedBridge = withoutSteps(
+  ({ kind, objectId, assignmentId }) => kind !== 'definition' && kind !== 'set' && isTwin(assignmentId ?? objectId),
+);
+const withProperties = (applies, properties) =>
+  eachStep(
+    (step) =>
+      step.body && applies(step) && { body: { ...step.body, properties: { ...step.body.properties, ...properties } } },
+  );
+
+const PROJECT = {
+  definitions: [
+    {
+      name: 'd1',
+      home: 'org',
+      marker: 'rule1',
+      roles: ['Contributor'],
+      parameters: { effect: { sort: 'deploy', default: 'DeployIfNotExists' }, tier: { sort: 'text', default: 'gold' } },
+    },
+  ],
+  sets: [],
+  assignments: [
+    { name: 'a1', scopes: ['corp'], target: 'd1', values: {}, overrides: [], notScopes: ['sub-corp'], roles: [] },
+  ],
+  exemptions: [{ name: 'e1', scope: 'rg-app', assignment: 'a1', category: 'Waiver' }],
+};
+
+const EDITS = {
+  replacement: ({ definitions }) => delete definitions[0].parameters.tier,
+  rewording: ({ assignments }) => Object.assign(assignments[0], { description: 'New' }),
+  rename: ({ assignments, exemptions }) => {
+    assignments[0].name = 'a2';
+    Object.assign(exemptions[0], { name: 'e2', assignment: 'a2' });
+  },
+  'new default': ({ definitions, assignments }) => {
+    definitions[0].parameters.effect.default = 'AuditIfNotExists';
+    assignments[0].values.effect = 'DeployIfNotExists';
+  },
+  trade: ({ assignments, exemptions }) => {
+    assignments[0].notScopes = [];
+    exemptions.push({ name: 'e2', scope: 'sub-corp', assignment: 'a1', category: 'Waiver' });
+  },
+  'second assignment': ({ assignments, exemptions }) => {
+    assignments.push({ ...assignments[0], name: 'a2', scopes: ['online'] });
+    exemptions.push({ name: 'e2', scope: 'rg-shop', assignment: 'a2', category: 'Waiver' });
+  },
+};
+
+/** Deploys the project with the real planner, and then the edited one with the fault. */
+async function kindsFound({ edit, fault, events = [], settle, seed = 1 }) {
+  const project = structuredClone(PROJECT);
+  EDITS[edit](project);
+  const transition = { events: [], changes: [], ending: 'same' };
+  const first = { ...transition, number: 0, runs: [{ project: PROJECT }] };
+  const second = { ...transition, number: 1, events, runs: [{ project: repair(project), settle }] };
+  function* transitions() {
+    planted.fault = undefined;
+    yield first;
+    planted.fault = fault;
+    yield second;
+  }
+  const { breaches } = await runCase({ seed, weather: [], transitions: transitions() });
+  return breaches.map(({ kind }) => kind);
+}
+
+const enforcingAtOnce = withProperties(({ purpose }) => purpose === 'stage', { enforcementMode: 'Default' });
+const [foreignExemption, foreignGrant, portalEdit] = [['foreign exemption'], ['foreign grant'], ['portal edit']];
+
+describe('a planted fault is caught, where the real planner passes', () => {
+  test.each([
+    ['gap: rule not enforced', { edit: 'replacement', fault: skippedBridge }],
+    ['gap: rule not enforced', { edit: 'rename', fault: missingEdge }],
+    ['gap: wrong effect', { edit: 'new default', fault: backwards }],
+    ['gap: traded scope enforced', { edit: 'trade', fault: backwards }],
+    ['gap: exempt scope enforced', { edit: 'rename', fault: enforcingAtOnce }],
+    ['gap: enforced before its exemptions', { edit: 'second assignment', fault: enforcingAtOnce }],
+    [
+      'gap: settle cut short',
+      {
+        edit: 'rename',
+        settle: 600_000,
+        fault: eachStep(({ after }) => ({ after: after.map(({ step, reason }) => ({ step, reason })) })),
+      },
+    ],
+    [
+      'refused: InvalidPolicyParameterUpdate',
+      { edit: 'replacement', fault: withoutSteps(({ action, kind }) => action === 'delete' && kind === 'definition') },
+    ],
+    [
+      'leftover: twin',
+      {
+        edit: 'replacement',
+        fault: withoutSteps(
+          ({ action, kind, objectId }) => action === 'delete' && kind === 'definition' && isTwin(objectId),
+        ),
+      },
+    ],
+    ['leftover: orphaned role', { edit: 'rename', fault: withoutSteps(({ action }) => action === 'revoke') }],
+    [
+      'leftover: exemptions',
+      { edit: 'rename', fault: withoutSteps(({ action, kind }) => action === 'delete' && kind === 'exemption') },
+    ],
+    ['roles: missing', { edit: 'rename', fault: withoutSteps(({ action }) => action === 'grant') }],
+    ['match: description of assignments', { edit: 'rewording', fault: withoutSteps(() => true) }],
+    ['ours only: wrote without the stamp', { edit: 'rewording', fault: withProperties(() => true, { metadata: {} }) }],
+    [
+      'ours only: wrote what is not ours',
+      {
+        edit: 'rewording',
+        events: ['stamp removed'],
+        fault: withoutHazard('adopt'),
+      },
+    ],
+    ["others: someone's exemption ended", { edit: 'rename', events: foreignExemption, fault: withoutHazard('strand') }],
+    [
+      "others: someone's exemption deleted",
+      {
+        edit: 'replacement',
+        events: foreignExemption,
+        fault: eachStep(({ foreign }) => foreign && { action: 'delete' }),
+      },
+    ],
+    ["others: someone's grant ended", { edit: 'replacement', events: foreignGrant, fault: withoutHazard('strand') }],
+    ['hazard: drift not raised', { edit: 'rewording', events: portalEdit, fault: withoutHazard('drift') }],
+    [
+      'second plan: update assignment',
+      {
+        edit: 'rewording',
+        fault: (plan) => ({ ...plan, changes: [{ action: 'update', kind: 'assignment', id: 'a1', diffs: [] }] }),
+      },
+    ],
+  ])('%s (%#)', async (kind, row) => {
+    expect(await kindsFound({ ...row, fault: undefined })).toEqual([]);
+    expect(await kindsFound(row)).toContain(kind);
+  });
+});
+
+test('random cases find a missing edge, and shrink it to a few objects that replay', async () => {
+  planted.fault = missingEdge;
+  const isGap = ({ breaches }) => breaches[0].kind.startsWith('gap: ');
+  const failure = (await simulate({ cases: 30, stopsAt: isGap })).failures.find(isGap);
+  const small = await shrink(failure);
+  const sizeOf = ({ reached }) => Object.values(reached.runs[0].project).flat().length;
+  expect(sizeOf(small)).toBeLessThan(sizeOf(failure));
+  expect(small.simulated.transitions.length).toBeLessThanOrEqual(2);
+
+  const [, seed, without] = /Replay: npm run simulate -- --seed (\d+) --without (\S+)/.exec(describeCase(small));
+  const replayed = await runCase(generateCase(Number(seed), without.split(',')));
+  expect(replayed.trace).toEqual(small.trace);
+  expect(replayed.breaches).toEqual(small.breaches);
+});

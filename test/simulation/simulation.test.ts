@@ -1,0 +1,25 @@
+import { expect, test } from 'vitest';
+import { describeCase } from './describe.js';
+import { CHANGES, generateCase } from './generator/case.js';
+import { shrink } from './shrink.js';
+import { simulate } from './simulate.js';
+
+// Each case is a first deployment and five transitions.
+test.each([1, 11, 21, 31])('the guarantees hold in the ten cases from seed %i', async (from) => {
+  const { tally, failures } = await simulate({ from, cases: 10, stopsAt: () => true });
+  if (failures.length > 0) expect.fail(describeCase(await shrink(failures[0])));
+  expect(tally.count('Totals', 'transitions')).toBeGreaterThan(40);
+  expect(tally.count('Totals', 'kills')).toBeGreaterThan(10);
+  expect(tally.count('Transitions that', 'crossed a bridge')).toBeGreaterThan(5);
+  expect(tally.count('Writes refused, by cause', 'lag')).toBeGreaterThan(0);
+});
+
+test('no kind of change is rare', () => {
+  const cases = Array.from({ length: 300 }, (_, seed) => generateCase(seed));
+  const kinds = cases.flatMap(({ transitions }) =>
+    transitions.flatMap(({ changes }) => changes.map(({ kind }) => kind)),
+  );
+  const fairShare = kinds.length / Object.keys(CHANGES).length;
+  const isRare = (kind) => kinds.filter((one) => one === kind).length < fairShare / 5;
+  expect(Object.keys(CHANGES).filter(isRare)).toEqual([]);
+});
