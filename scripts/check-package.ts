@@ -27,7 +27,13 @@ export const mistyped = () => apply({ allow: ['everything'] });
 `;
 
 function run(cwd: string, program: string, ...args: string[]): string {
-  return execFileSync(program, args, { cwd, env, encoding: 'utf8', stdio: ['ignore', 'pipe', 'pipe'], maxBuffer: 2 ** 26 });
+  return execFileSync(program, args, {
+    cwd,
+    env,
+    encoding: 'utf8',
+    stdio: ['ignore', 'pipe', 'pipe'],
+    maxBuffer: 2 ** 26,
+  });
 }
 
 /** Through Node, because on Windows npm is a batch file. */
@@ -57,7 +63,11 @@ function packed(repository: string): string {
   const output = npm(repository, 'pack', '--json', '--foreground-scripts=false', '--pack-destination', scratch);
   const [{ filename, files, size }] = JSON.parse(output);
   const paths: string[] = files.map(({ path }: { path: string }) => path);
-  assert.deepEqual(paths.filter((path) => !ALLOWED.test(path)), [], 'The tarball holds files that do not belong in it.');
+  assert.deepEqual(
+    paths.filter((path) => !ALLOWED.test(path)),
+    [],
+    'The tarball holds files that do not belong in it.',
+  );
   console.log(`Packed ${paths.length} files in ${Math.round(size / 1000)} kB.`);
   return join(scratch, filename);
 }

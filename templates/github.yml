@@ -81,7 +81,7 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.pull_request.number }}
-        run: gh pr comment "$NUMBER" --body-file "$RUNNER_TEMP/plan.md" --edit-last --create-if-none
+        run: gh pr comment "$NUMBER" --body-file "$RUNNER_TEMP/plan.md"
       - if: github.event_name != 'pull_request' && steps.plan.outputs.pending == 'true'
         uses: actions/upload-artifact@v4
         with:

@@ -1,4 +1,4 @@
-import { cpSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { alzProject } from '../support/alz.js';
@@ -48,6 +48,5 @@ describeWithCorpus('importing the Azure Landing Zones library', () => {
     expect(rehearsal.plan.changes).toHaveLength(318);
 
     await adopt(workspace, project);
-    cpSync(project.directory, '/tmp/ex-alz', { recursive: true });
   }, 400_000);
 });

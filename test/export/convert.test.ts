@@ -163,9 +163,6 @@ describeWithCorpus('converting the repositories that EPAC itself has deployed', 
         directory: repository.directory,
         environment: 'tenant',
       });
-      console.log(
-        result.diagnostics.map((d) => `${d.severity} ${d.code} ${d.file} ${d.message.slice(0, 300)}`).join('\n'),
-      );
       expect(result.ok).toBe(true);
       expect(result.diagnostics.filter(({ code }) => ['more-than-stamps', 'not-deployed'].includes(code))).toEqual([]);
       await workspace.deploy({ directory, allow: ['adopt', 'privileged-role'] });

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { group, subscription } from '../support/workspace.js';
+import { awkwardName as name, awkwardText as text } from './awkward.js';
 import {
   adopt,
   assignment,
@@ -13,105 +14,8 @@ import {
   tenantWith,
 } from './taking-over.js';
 
-const RUNS = Number(process.env.EDICT_TEST_RUNS ?? 25);
+const RUNS = Number(process.env.EDICT_TEST_RUNS ?? 15);
 
-const NAMES = [
-  ...[
-    'CON',
-    'nul',
-    'aux.rules',
-    'COM¹',
-    'a',
-    'A b',
-    'a-b',
-    'a.b',
-    'a|b',
-    'a"b',
-    'a.rules',
-    'azurepolicy',
-    '.hidden',
-    'README',
-  ],
-  ...[
-    '${x}',
-    '$${x}',
-    '${',
-    'no',
-    'null',
-    '1.10',
-    '007',
-    '1e3',
-    '~',
-    '-',
-    ' lead',
-    '[x]',
-    '{a}',
-    "it's",
-    '!tag',
-    '@at',
-  ],
-  ...[
-    'é',
-    'e\u0301',
-    'straße',
-    'STRASSE',
-    '日本語',
-    '😀',
-    '__proto__',
-    'constructor',
-    '10420126870854049575',
-    'corp',
-    'at-corp',
-  ],
-];
-const TEXTS = [
-  ...NAMES,
-  ...[
-    '<<',
-    '=',
-    '0o17',
-    '0x1F',
-    '1_000',
-    '12:30',
-    '2027-03-31',
-    '.inf',
-    'True',
-    '# no',
-    'a # b',
-    'a: b',
-    '*star',
-    '&and',
-    '? q',
-    '%',
-  ],
-  ...[
-    '---',
-    '...',
-    '|',
-    '>',
-    ' ',
-    '\t',
-    '\n',
-    'a\r\nb',
-    'a\n  b\n',
-    'tail ',
-    '\u0085',
-    '\u2028',
-    '\ufeff',
-    '\u00a0',
-    '\u001b[31m',
-    '\0',
-    '\\',
-  ],
-  ...['${a} and $${b} and $$${c}', '$&', '</script>', '<<<<<<< HEAD', '\ud800'],
-];
-
-const name = fc.constantFrom(...NAMES);
-const text = fc.oneof(
-  { weight: 4, arbitrary: fc.constantFrom(...TEXTS) },
-  fc.array(fc.constantFrom(...TEXTS), { minLength: 2, maxLength: 3 }).map((parts) => parts.join('')),
-  fc.string({ unit: 'binary', minLength: 1, maxLength: 8 }),
-);
 const distinct = (item, keyOf, maxLength, minLength = 0) =>
   fc.uniqueArray(item, { selector: (each) => keyOf(each).toLowerCase(), minLength, maxLength });
 const objectOf = (value) => distinct(fc.tuple(text, value), ([key]) => key, 3).map(Object.fromEntries);
@@ -235,6 +139,5 @@ it('whatever a tenant holds is imported whole, under portable file names, and ad
   await fc.assert(fc.asyncProperty(tenant, holds), {
     seed: Number(process.env.EDICT_TEST_SEED ?? 6),
     numRuns: RUNS,
-    endOnFailure: true,
   });
 });

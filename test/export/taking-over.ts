@@ -68,6 +68,12 @@ export async function importFrom(workspace, more = {}) {
   return { ...projectAt(directory), result };
 }
 
+/** Azure does not tell an empty field from an absent one. */
+function withoutEmpty(record) {
+  const isEmpty = (value) => ['null', '""', '[]', '{}'].includes(JSON.stringify(value ?? null));
+  return Object.fromEntries(Object.entries(record).filter(([, value]) => !isEmpty(value)));
+}
+
 /** The emulator's own bodies, without the marks of who wrote them and when. */
 export function withoutMarks(emulator, marks = []) {
   const { grants, ...kinds } = emulator.snapshot();
@@ -77,11 +83,13 @@ export function withoutMarks(emulator, marks = []) {
       const dropped = ['edict', 'pacOwnerId', 'updatedBy', 'updatedOn', ...marks];
       const metadata = Object.entries(body.properties.metadata ?? {}).filter(([key]) => !dropped.includes(key));
       const identity = body.identity?.type === 'None' ? undefined : body.identity;
-      const properties = Object.entries({ ...body.properties, metadata: Object.fromEntries(metadata) });
-      const given = properties.filter(
-        ([, value]) => value !== null && !['""', '[]', '{}'].includes(JSON.stringify(value)),
-      );
-      return [body.id, { ...body, identity, properties: Object.fromEntries(given) }];
+      const policyDefinitions = body.properties.policyDefinitions?.map(withoutEmpty);
+      const properties = withoutEmpty({
+        ...body.properties,
+        policyDefinitions,
+        metadata: Object.fromEntries(metadata),
+      });
+      return [body.id, { ...body, identity, properties }];
     });
   return Object.fromEntries([...objects, ...grants.map((body) => [body.id, body])]);
 }
