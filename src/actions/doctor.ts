@@ -4,7 +4,7 @@ import { assignmentsAmong } from '../compliance/policies.js';
 import type { Site } from '../compliance/site.js';
 import type { Cloud } from '../model/declared.js';
 import type { Desired } from '../model/desired.js';
-import type { Diagnostic } from '../model/diagnostics.js';
+import { type Diagnostic, EdictError } from '../model/diagnostics.js';
 import { idKey, parseObjectId, scopeOf } from '../model/ids.js';
 import { type Read, readKey } from '../model/live.js';
 import type { Assignment } from '../model/objects.js';
@@ -38,10 +38,14 @@ export interface DoctorResult extends Result {
 }
 
 /** Explains why assignments cannot remediate. It only reads, and is `ok` if it finds nothing but notes. */
-export function doctor(options: DoctorOptions = {}): Promise<DoctorResult> {
-  return guarded(options, async (diagnostics) => {
+export async function doctor(options: DoctorOptions = {}): Promise<DoctorResult> {
+  const result = await guarded(options, async (diagnostics) => {
     const names = options.assignments ?? [];
     if (options.root !== undefined) {
+      if (options.environment !== undefined) {
+        const remedy = "Leave out --root to check the environment's own.";
+        throw new EdictError('invalid-option', 'With --root no project is read, so --env means nothing.', { remedy });
+      }
       const root = checkedRoot(options.root, diagnostics);
       return withTenant(options, { root, cloud: options.cloud }, diagnostics, (session) =>
         check(siteOf(session, options, diagnostics), names, undefined, diagnostics),
@@ -51,6 +55,11 @@ export function doctor(options: DoctorOptions = {}): Promise<DoctorResult> {
       check(siteOf(session, options, diagnostics), names, (await resolveLive(session)).desired, diagnostics),
     );
   });
+  const remedy = 'Name a project with -C, or check a tenant without one: edict doctor --root SCOPE.';
+  return {
+    ...result,
+    diagnostics: result.diagnostics.map((each) => (each.code === 'no-project' ? { ...each, remedy } : each)),
+  };
 }
 
 async function check(site: Site, names: readonly string[], desired: Desired | undefined, diagnostics: Diagnostic[]) {

@@ -57,7 +57,8 @@ export class Estate {
 
   /** The same, but with every related resource read from Resource Manager, which is more current. */
   get firstHand(): Estate {
-    const isContainer = ({ id }: Resource): boolean => scopeLevel(id) === 'subscription' || scopeLevel(id) === 'resourceGroup';
+    const isContainer = ({ id }: Resource): boolean =>
+      scopeLevel(id) === 'subscription' || scopeLevel(id) === 'resourceGroup';
     return new Estate(this.#site, this.#providers, this.resources.filter(isContainer));
   }
 

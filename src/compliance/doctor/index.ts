@@ -11,7 +11,7 @@ import type { Site } from '../site.js';
 import { exemptionFindings } from './exemptions.js';
 import type { DoctorFinding } from './finding.js';
 import { orphanFindings } from './orphans.js';
-import { disabledMembers, idleness, missingPolicies, outdatedBuiltIns } from './policies.js';
+import { disabledMembers, idleness, missingPolicies } from './policies.js';
 import { roleFindings } from './roles.js';
 
 export interface Examination {
@@ -56,7 +56,6 @@ export async function examine(site: Site, examination: Examination): Promise<Doc
       ...(isNamed ? idleness(assignment, catalog) : []),
     ]),
     ...advise([...assignments, ...sets], live),
-    ...[...assignments, ...sets].flatMap((object) => outdatedBuiltIns(object, catalog)),
     ...exemptions.flatMap((exemption) => exemptionFindings(exemption, live, catalog, site.azure.clock.now())),
     ...(await orphanFindings(site, grants, scopes, isAsked)),
   ];

@@ -1,9 +1,8 @@
 // What is amiss with the policy that an assignment applies.
 import { applicationsOf } from '../../language/applications.js';
 import type { Catalog } from '../../model/catalog.js';
-import { isBuiltIn, nameOf } from '../../model/ids.js';
-import { type Assignment, isEnforcing, type PolicySet, rolesListedBy } from '../../model/objects.js';
-import { matchesPin, newestFirst, parsePin, versionOf } from '../../model/versions.js';
+import { nameOf } from '../../model/ids.js';
+import { type Assignment, isEnforcing, rolesListedBy } from '../../model/objects.js';
 import { whyUnread } from '../policies.js';
 import { remediatingMembers } from '../remediation/targets.js';
 import type { Site } from '../site.js';
@@ -29,11 +28,11 @@ export function disabledMembers(assignment: Assignment, catalog: Catalog): Docto
   const off = applications.filter(
     ({ effect, referenceId }) => effect === 'disabled' && referenceId && !acting.has(referenceId),
   );
-  const isAllOff = off.length === applications.length;
   const names = off.flatMap(({ definition, referenceId = '' }) =>
-    isAllOff || rolesListedBy(definition).length > 0 ? referenceId : [],
+    rolesListedBy(definition).length > 0 ? referenceId : [],
   );
-  if (names.length === 0) return [];
+  // An assignment that is disabled as a whole is among the checks that `validate` makes.
+  if (names.length === 0 || off.length === applications.length) return [];
   const message = `The effect is disabled for ${quoted(names)}, so ${acting.size === 0 ? 'it remediates nothing' : 'they are not remediated'}.`;
   const remedy = 'If that is not intended, give the effect parameter or the override another value.';
   return [(acting.size === 0 ? finding : note)('disabled-effect', assignment.id, message, remedy)];
@@ -53,16 +52,4 @@ export function idleness(assignment: Assignment, catalog: Catalog): DoctorFindin
   }
   const message = 'It is not enforced, so new resources are left as they are.';
   return isEnforcing(assignment) ? [] : [note('not-enforced', id, message, 'It is remediated only when it is named.')];
-}
-
-export function outdatedBuiltIns(object: Assignment | PolicySet, catalog: Catalog): DoctorFinding[] {
-  const references = object.kind === 'set' ? object.properties.policyDefinitions : [object.properties];
-  return references.flatMap(({ policyDefinitionId: id, definitionVersion = '' }) => {
-    const [pin, newest] = [parsePin(definitionVersion), isBuiltIn(id) ? catalog(id)?.policy : undefined];
-    if (!pin || !newest || matchesPin(versionOf(newest), pin)) return [];
-    if (newestFirst(versionOf(newest), `${pin.major}.${pin.minor ?? 0}.0`) >= 0) return [];
-    const title = newest.properties.displayName ?? nameOf(id);
-    const message = `It pins the built-in "${title}" (${nameOf(id)}) to ${definitionVersion}, and the newest is ${versionOf(newest)}.`;
-    return [finding('outdated-built-in', object.id, message, 'Read what has changed, then raise definitionVersion.')];
-  });
 }

@@ -35,9 +35,11 @@ export class Job {
   nonCompliant = new Set<string>();
   /** Those among them that only Edict's own evaluation shows. */
   estimated = new Set<string>();
+  /** For how many resources its evaluation fails, or conflicts with another's. */
+  inError = 0;
   /** The subscriptions for which Azure has judged the assignment since it last changed. */
   judged = new Set<string>();
-  /** Non-compliant resources in excluded scopes, which no task may reach. */
+  /** Those that are excluded or exempt although the data has them as non-compliant. No task may reach them. */
   readonly spared = new Set<string>();
   /** The ID of each resource that was ever found non-compliant. */
   readonly found = new Map<string, string>();
@@ -64,7 +66,7 @@ export class Job {
     this.changedAt = Math.max(changedAt, ...this.sources.map(writtenAt));
     this.allowance = target.maxResources ?? Number.POSITIVE_INFINITY;
     const places = target.scopes.flatMap((scope) => resourceGroupOf(idKey(scope)) ?? subscriptionsIn(site, scope));
-    this.places = places.filter((place) => !this.#isLeftOut(place));
+    this.places = places.filter((place) => !this.isLeftOut(place));
   }
 
   get name(): string {
@@ -77,7 +79,7 @@ export class Job {
     const { scopes, locations } = this.target;
     const { tree } = this.#site.tenant.live;
     const isLocated = locations === undefined || locations.includes(normalLocation(location));
-    return isLocated && scopes.some((scope) => tree.contains(scope, resourceId)) && !this.#isLeftOut(resourceId);
+    return isLocated && scopes.some((scope) => tree.contains(scope, resourceId)) && !this.isLeftOut(resourceId);
   }
 
   note(resourceId: string): void {
@@ -112,7 +114,7 @@ export class Job {
     return { ...this.target, ...counts, estimated, tasks: [...this.tasks.values()], failures, missingRoles };
   }
 
-  #isLeftOut(scope: string): boolean {
+  isLeftOut(scope: string): boolean {
     const { tenant, isExcluded } = this.#site;
     const { notScopes = [] } = this.assignment.properties;
     return isExcluded(scope) || notScopes.some((notScope) => tenant.live.tree.contains(notScope, scope));

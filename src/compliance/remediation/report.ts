@@ -35,6 +35,7 @@ export interface RemediationOutcome extends RemediationTarget, Counts {
   readonly missingRoles: readonly MissingRole[];
 }
 
+/** Its counts take each resource once, however many members concern it. */
 export interface RemediationReport extends Counts {
   /**
    * - `complete`: nothing is left to fix.

@@ -76,6 +76,7 @@ async function work(site: Site, jobs: readonly Job[], options: RunOptions): Prom
   const survey = new Survey(site, pacing, jobs);
   await (dryRun || !wait ? survey.estimate() : survey.take(!scan));
   const busy = jobs.filter(({ left }) => left.length > 0);
+  warnOfErrors(site, jobs);
   await checkRoles(site, jobs);
   if (dryRun) return 'planned';
   if (busy.length === 0) return 'complete';
@@ -110,6 +111,19 @@ async function checkRoles(site: Site, jobs: readonly Job[]): Promise<void> {
 
 function reportOf(jobs: readonly Job[], status: RemediationReport['status']): RemediationReport {
   const outcomes = jobs.filter(({ found }) => found.size > 0).map(({ outcome }) => outcome);
-  const total = (key: 'found' | 'fixed' | 'left'): number => outcomes.reduce((sum, outcome) => sum + outcome[key], 0);
-  return { status, checked: jobs.length, found: total('found'), fixed: total('fixed'), left: total('left'), outcomes };
+  const found = new Set(jobs.flatMap((job) => [...job.found.keys()])).size;
+  const left = new Set(jobs.flatMap((job) => job.left)).size;
+  return { status, checked: jobs.length, found, fixed: found - left, left, outcomes };
+}
+
+function warnOfErrors({ report }: Site, jobs: readonly Job[]): void {
+  for (const { name, inError } of jobs.filter((job) => job.inError > 0)) {
+    const message = `Under ${name}, Azure's evaluation fails or conflicts for ${inError} of the resources, and no task fixes those.`;
+    report({
+      severity: 'warning',
+      code: 'evaluation-failed',
+      message,
+      remedy: 'Try the rule on one of them with `edict test`.',
+    });
+  }
 }

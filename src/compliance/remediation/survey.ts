@@ -2,11 +2,10 @@
 import { isScopeGone } from '../../azure/errors.js';
 import { AzureError } from '../../azure/index.js';
 import { unlessRefused } from '../../azure/reading/outcomes.js';
-import { groupBy, uniqueBy } from '../../model/collections.js';
 import { idKey } from '../../model/ids.js';
-import { isRemediating, memberKey } from '../members.js';
 import { type Site, subscriptionKeyOf } from '../site.js';
-import { POLICY_INSIGHTS, type State, statesAt } from '../states.js';
+import { POLICY_INSIGHTS } from '../states.js';
+import { readData } from './data.js';
 import type { Job } from './job.js';
 import { allEnded, type Pacing } from './pacing.js';
 import { type Suspect, Witness } from './witness.js';
@@ -32,13 +31,13 @@ export class Survey {
     if (jobs.some((job) => this.#pacing.isRecent(job.changedAt)))
       this.#site.progress('Waiting for the changes to spread');
     await this.#witness.catchUp(jobs);
-    if (trustsData) await this.#read(jobs);
+    if (trustsData) await readData(this.#site, jobs);
     await this.#scanUntilCredible(jobs.flatMap(unjudgedPlaces));
   }
 
   /** Scans nothing: Azure's data as it stands, and Edict's own evaluation of what that does not cover. */
   async estimate(): Promise<void> {
-    const judged = await this.#read(this.#jobs, { currentOnly: true });
+    const judged = await readData(this.#site, this.#jobs, { currentOnly: true });
     const subscriptions = this.#jobs.flatMap(({ places }) => places).map(subscriptionKeyOf);
     for (const { job, resourceId } of await this.#witness.suspects(this.#jobs, subscriptions)) {
       if (judged.has(`${job.key} ${idKey(resourceId)}`)) continue;
@@ -79,7 +78,7 @@ export class Survey {
       await allEnded(places.map((place) => this.#scan(place)));
       const scanned = new Set(places);
       const jobs = this.#jobs.filter((job) => job.places.some((place) => scanned.has(place)));
-      await this.#read(jobs);
+      await readData(this.#site, jobs);
       const doubted = await this.#doubted(jobs, places);
       places = places.filter((place) => doubted.has(subscriptionKeyOf(place)) && !this.#refused.has(place));
       if (places.length === 0) return;
@@ -124,39 +123,6 @@ export class Survey {
         remedy: error.remedy,
       });
     }
-  }
-
-  /** Replaces what the jobs know of Azure's data. Gives the key of each member and resource that it has judged. */
-  async #read(jobs: readonly Job[], { currentOnly = false } = {}): Promise<Set<string>> {
-    const judged = new Set<string>();
-    const readAssignment = async (siblings: readonly Job[]): Promise<void> => {
-      const { assignment } = siblings[0] as Job;
-      const states: State[] = [];
-      for (const scope of uniqueBy(
-        siblings.flatMap(({ target }) => target.scopes),
-        idKey,
-      )) {
-        for await (const state of statesAt(this.#site, scope, assignment.id)) states.push(state);
-      }
-      const byMember = groupBy(states, (state) => memberKey(state.assignmentId, state.referenceId));
-      const lastJudged = new Map<string, number>();
-      for (const { resourceId, judgedAt } of states) {
-        const subscription = subscriptionKeyOf(resourceId);
-        lastJudged.set(subscription, Math.max(judgedAt, lastJudged.get(subscription) ?? 0));
-      }
-      for (const job of siblings) {
-        job.judged = new Set([...lastJudged].filter(([, time]) => time >= job.changedAt).map(([key]) => key));
-        job.nonCompliant = new Set();
-        for (const { resourceId, location, state, effect, judgedAt } of byMember.get(job.key) ?? []) {
-          if (state === 'noncompliant' && this.#site.isExcluded(resourceId)) job.spared.add(idKey(resourceId));
-          if (!job.concerns(resourceId, location) || (currentOnly && judgedAt < job.changedAt)) continue;
-          if (currentOnly) judged.add(`${job.key} ${idKey(resourceId)}`);
-          if (state === 'noncompliant' && isRemediating(effect)) job.note(resourceId);
-        }
-      }
-    };
-    await allEnded([...groupBy(jobs, ({ assignment }) => assignment).values()].map(readAssignment));
-    return judged;
   }
 }
 

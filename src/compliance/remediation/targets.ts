@@ -86,7 +86,7 @@ export function targetsChangedBy(desired: Desired, live: Live, changes: readonly
       );
     return members.flatMap((member) => {
       if (!stays(member) || gainsRole(member)) return targetsAmong([member], [remediation], live.tree);
-      const scopes = (lifted.get(key) ?? []).filter((each) => covers(each, member)).map(({ id }) => scopeOf(id));
+      const scopes = (lifted.get(key) ?? []).filter((each) => coversMember(each, member)).map(({ id }) => scopeOf(id));
       return scopes.length > 0 ? targetsAmong([member], [remediation, { scopes }], live.tree) : [];
     });
   });
@@ -120,7 +120,7 @@ function liftedExemptions({ before, after }: Shift): Exemption[] {
   });
 }
 
-function covers({ properties }: Exemption, { referenceId }: AssignedRule): boolean {
+export function coversMember({ properties }: Exemption, { referenceId }: Pick<MemberName, 'referenceId'>): boolean {
   const listed = properties.policyDefinitionReferenceIds ?? [];
   return listed.length === 0 || listed.some((id) => sameText(id, referenceId));
 }
