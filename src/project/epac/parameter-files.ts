@@ -93,6 +93,7 @@ export class ParameterFiles {
       column(`${selector.text}Parameters`, selector),
     ];
     const message = messageColumn && column(messageColumn.text, messageColumn);
+    if (findings.errorCount > before) return undefined;
     const seen = new Set<string>();
     const rows = table.rows.filter(name).map((row): EpacRow => {
       const key = `${name(row)} ${path(row)}`.toLowerCase();

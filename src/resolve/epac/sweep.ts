@@ -42,6 +42,7 @@ export class Sweep {
     const { ownership } = context.project;
     const undeclared = [...context.live.objects.values()].filter(({ id }) => !context.desired.has(idKey(id)));
     const going = this.#withoutReferenced(undeclared.filter((object) => this.removes(object)));
+    this.#reportDoubts(undeclared.filter((each) => !isTwin(each) && this.#isUnwanted(each) && this.#isInDoubt(each)));
     const rulings: [string, Claim][] = [];
     for (const object of undeclared) {
       const isMarked = bearsOurMark(object, ownership);
@@ -51,7 +52,6 @@ export class Sweep {
       else rulings.push([idKey(object.id), isMarked ? 'foreign' : 'ours']);
     }
     this.#keepUnseenGrants();
-    this.#reportDoubts(undeclared.filter((each) => !isTwin(each) && this.#isUnwanted(each) && this.#isInDoubt(each)));
     return { ...ownership, rulings: Object.fromEntries(rulings) };
   }
 
