@@ -39,7 +39,12 @@ function isOurs({ owner, environment, root, epac }: Ownership): string {
 }
 
 export function ourObjects(ownership: Ownership): string {
-  return select('policyresources', [isKind(...POLICY_KINDS), isOurs(ownership)], `stampHash = tostring(${STAMP}.hash)`);
+  const columns = [
+    `stampHash = tostring(${STAMP}.hash)`,
+    `staged = tostring(${STAMP}.staged)`,
+    'principal = tostring(identity.principalId)',
+  ];
+  return select('policyresources', [isKind(...POLICY_KINDS), isOurs(ownership)], ...columns);
 }
 
 export function unmarkedObjects(): string {

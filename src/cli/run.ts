@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline/promises';
 import type { Diagnostic } from '../actions/choices.js';
 import type { CommonOptions } from '../actions/options.js';
 import { renderDiagnostics } from '../report/diagnostics.js';
-import { createProgress } from '../report/progress.js';
+import { createProgress, type Progress, type ProgressOptions } from '../report/progress.js';
 import type { Style } from '../report/terminal.js';
 import { type CommonFlags, optionsOf } from './flags.js';
 
@@ -37,9 +37,11 @@ export class Invocation {
   readonly options: CommonOptions;
   /** Of standard output. */
   readonly style: Style;
+  /** Lets progress call subscriptions by their names. */
+  scopes: ProgressOptions['scopes'];
   readonly #interruption: AbortController;
   readonly #shown = new Set<string>();
-  #progress: ReturnType<typeof createProgress> | undefined;
+  #progress: Progress | undefined;
 
   constructor(flags: CommonFlags<string>, interruption: AbortController) {
     const { stderr } = process;
@@ -50,6 +52,7 @@ export class Invocation {
         interactive: stderr.isTTY === true && process.env.TERM !== 'dumb',
         color: hasColor(stderr),
         verbose,
+        scopes: this.scopes,
         columns: stderr.columns || 80,
       });
     this.#interruption = interruption;

@@ -1,6 +1,7 @@
 // Notes on what belongs to others and bears on what this run changes.
 import { groupBy } from '../model/collections.js';
 import type { Diagnostic } from '../model/diagnostics.js';
+import { grantKey } from '../model/grant-id.js';
 import { idKey, nameOf } from '../model/ids.js';
 import { readKey } from '../model/live.js';
 import { referencesOf } from '../model/objects.js';
@@ -25,8 +26,8 @@ function note(code: string, lead: string, items: readonly string[]): Diagnostic[
 
 function exemptionsOnOurs(situation: Situation): Diagnostic[] {
   const others = othersExemptions(situation);
-  return ofKind(situation.transitions, 'assignment').flatMap(({ key, id }) => {
-    const ids = (others.get(key) ?? []).map((exemption) => exemption.id);
+  return ofKind(situation.transitions, 'assignment').flatMap(({ key, id, desired }) => {
+    const ids = ((desired && others.get(key)) || []).map((exemption) => exemption.id);
     return note('others-exemptions', `The assignment ${nameOf(id)} has exemptions that are not ours`, ids);
   });
 }
@@ -34,8 +35,10 @@ function exemptionsOnOurs(situation: Situation): Diagnostic[] {
 function grantsToOurs({ live, desired, transitions }: Situation): Diagnostic[] {
   const others = [...live.grants.values()].filter((grant) => grantMadeFor(grant, desired.ownership) === undefined);
   const byPrincipal = groupBy(others, (grant) => grant.principalId);
+  const needed = new Set(desired.grants.map(({ scope, assignmentId, role }) => grantKey(scope, assignmentId, role)));
   return ofKind(transitions, 'assignment').flatMap((transition) => {
-    const grants = byPrincipal.get(lastingPrincipal(transition) ?? '') ?? [];
+    const held = byPrincipal.get(lastingPrincipal(transition) ?? '') ?? [];
+    const grants = held.filter(({ scope, role }) => !needed.has(grantKey(scope, transition.id, role)));
     const lead = `The identity of ${nameOf(transition.id)} keeps roles that others granted`;
     return note(
       'others-grants',

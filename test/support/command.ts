@@ -5,7 +5,7 @@ import { onTestFinished } from 'vitest';
 import { scratchFolder } from './scratch.js';
 
 // `npm test` builds first. A test file that is run alone uses the sources, and so is slower.
-const MAIN =
+export const MAIN =
   process.env.npm_lifecycle_event === 'test'
     ? [fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url))]
     : [

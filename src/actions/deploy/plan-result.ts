@@ -1,5 +1,6 @@
 import type { Impact } from '../../compliance/impact.js';
 import type { RemediationTarget } from '../../compliance/remediation/targets.js';
+import type { Live } from '../../model/live.js';
 import type { ScopeNode } from '../../model/scope-tree.js';
 import type { Plan } from '../../plan/plan.js';
 import type { Result } from '../outcome.js';
@@ -16,6 +17,8 @@ export interface PlanResult extends Result {
   };
   /** The management groups and subscriptions at, above and below the root. */
   readonly scopes?: readonly ScopeNode[];
+  /** The display names of the built-ins that the plan mentions, by lower-case name. */
+  readonly builtInTitles?: Readonly<Record<string, string>>;
   /** With `impact`: what the plan means for the resources that exist. */
   readonly impact?: Impact;
   /** With `remediate`: the tasks that follow the changes. */
@@ -27,8 +30,20 @@ export async function describePlanning(
   { remediate }: { readonly remediate?: boolean },
 ): Promise<Omit<PlanResult, keyof Result>> {
   const { environment: name, owner, root } = desired.ownership;
-  const described = { plan, environment: { name, owner, root, tenantId: live.tenantId }, scopes: live.tree.nodes };
+  const environment = { name, owner, root, tenantId: live.tenantId };
+  const described = { plan, environment, scopes: live.tree.nodes, builtInTitles: plan && titlesIn(plan, live) };
   if (!remediate || plan === undefined) return described;
   const { remediationsFor } = await import('../compliance/after-apply.js');
   return { ...described, remediations: remediationsFor({ desired, live, plan }) };
+}
+
+function titlesIn({ changes, consequences }: Plan, { builtIns }: Live): Record<string, string> {
+  const guids = new Set(
+    JSON.stringify([changes, consequences])
+      .toLowerCase()
+      .match(/[0-9a-f]{8}-[0-9a-f-]{27}/g),
+  );
+  const titles =
+    guids.size > 0 ? builtIns.summaries.map(({ name, displayName }) => [name.toLowerCase(), displayName]) : [];
+  return Object.fromEntries(titles.filter(([name = '']) => guids.has(name)));
 }

@@ -17,6 +17,8 @@ export interface Lead {
 }
 
 const MOST_ASKS = 3;
+/** So many listed objects that Resource Graph lacks show that it is the one that lags. */
+const MOST_DOUBTED = 1000;
 const PAUSE_BETWEEN_ASKS = 100;
 
 function isOlder(a: StoredObject, b: StoredObject): boolean {
@@ -33,6 +35,8 @@ function isInDoubt(entry: JournalEntry): boolean {
 export class Confirmation {
   readonly #survey: Survey;
   #journal: ReadonlyMap<string, JournalEntry> | undefined;
+
+  #isUnwitnessed: ((object: StoredObject) => boolean) | undefined;
 
   constructor(survey: Survey) {
     this.#survey = survey;
@@ -109,8 +113,21 @@ export class Confirmation {
     };
     const entries = [...this.#recentWrites.values()];
     await this.#listWhereCheaper(entries.filter(isOpen).map(({ id }) => id));
-    const ids = [...entries.filter(isOpen).map(({ id }) => id), ...findings.disputed.values()];
+    const ids = [...entries.filter(isOpen).map(({ id }) => id), ...findings.disputed.values(), ...this.#doubted()];
     await Promise.all(ids.map((id) => this.#getOnce(id, false)));
+  }
+
+  /** From now on, a listed object that a search should have found and did not may be one that has just been deleted. */
+  doubt(isUnwitnessed: (object: StoredObject) => boolean): void {
+    this.#isUnwitnessed = isUnwitnessed;
+  }
+
+  #doubted(): string[] {
+    const { findings } = this.#survey;
+    const isDoubted = (object: StoredObject) =>
+      this.#isUnwitnessed?.(object) && !findings.isSettled(object.id) && !this.#recentWrites.has(idKey(object.id));
+    const doubted = [...findings.objects.values(), ...findings.grants.values()].filter(isDoubted);
+    return doubted.length <= MOST_DOUBTED ? doubted.map(({ id }) => id) : [];
   }
 
   /** Call when this process has written since the journal was read. */

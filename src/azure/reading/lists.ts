@@ -3,20 +3,28 @@ import { groupBy } from '../../model/collections.js';
 import { COLLECTIONS, idKey, type ObjectKind, sameId, scopeLevel, scopeOf, subscriptionOf } from '../../model/ids.js';
 import type { ReadOutcome } from '../../model/live.js';
 import { objectFrom, type StoredObject } from '../bodies.js';
-import { textAt } from '../errors.js';
+import { AzureError, textAt } from '../errors.js';
 import { absenceOrFailure, FOUND, whole } from './outcomes.js';
 import { resourceGroupsIn } from './resources.js';
 import { type Survey, WORTH_SHARING } from './survey.js';
 
-async function fetchList(survey: Survey, kind: ObjectKind, scope: string, deep: boolean): Promise<StoredObject[]> {
+async function fetchList(
+  survey: Survey,
+  kind: ObjectKind,
+  scope: string,
+  reach: 'exact' | 'deep' | 'inherited',
+): Promise<StoredObject[]> {
   const { azure, signal, tree } = survey;
+  const withAncestors = kind === 'definition' || kind === 'set' ? "policyType eq 'Custom'" : 'atScope()';
+  const filter = reach === 'inherited' || kind === 'grant' ? withAncestors : 'atExactScope()';
   const pages = azure.pages({
     path: `${scope}/providers/Microsoft.Authorization/${COLLECTIONS[kind]}`,
     apiVersion: azure.cloud.apiVersions[kind],
-    query: deep ? {} : { $filter: kind === 'grant' ? 'atScope()' : 'atExactScope()' },
+    query: reach === 'deep' ? {} : { $filter: filter },
     signal,
   });
-  const isWanted = (at: string) => (deep ? tree.contains(scope, at) && !survey.isExcluded(at) : sameId(scope, at));
+  const isWanted = (at: string) =>
+    reach === 'deep' ? tree.contains(scope, at) && !survey.isExcluded(at) : reach === 'inherited' || sameId(scope, at);
   const objects: StoredObject[] = [];
   for await (const page of pages) {
     for (const item of page) if (isWanted(scopeOf(textAt(item, 'id') ?? ''))) objects.push(objectFrom(item));
@@ -24,12 +32,25 @@ async function fetchList(survey: Survey, kind: ObjectKind, scope: string, deep: 
   return objects;
 }
 
+/** A principal with no right above the root is still shown, at the root, what the root inherits. */
+async function fetchAt(survey: Survey, kind: ObjectKind, scope: string): Promise<StoredObject[]> {
+  const { root } = survey.ownership;
+  try {
+    return await fetchList(survey, kind, scope, 'exact');
+  } catch (error) {
+    const isAbove = !sameId(scope, root) && survey.tree.contains(scope, root);
+    if (!(isAbove && error instanceof AzureError && error.status === 403)) throw error;
+    const inherited = await survey.answers.once(`inherited ${kind}`, () => fetchList(survey, kind, root, 'inherited'));
+    return inherited.filter(({ id }) => sameId(scopeOf(id), scope));
+  }
+}
+
 /** Lists what is at exactly this scope. */
 export function listAt(survey: Survey, kind: ObjectKind, scope: string): Promise<ReadOutcome> {
   return survey.answers.once(`at ${kind} ${scope}`, async () => {
     const canHold = (kind !== 'definition' && kind !== 'set') || !scopeLevel(scope)?.startsWith('resource');
     try {
-      survey.findings.takeList(kind, scope, canHold ? await fetchList(survey, kind, scope, false) : []);
+      survey.findings.takeList(kind, scope, canHold ? await fetchAt(survey, kind, scope) : []);
       return FOUND;
     } catch (error) {
       const outcome = absenceOrFailure(error);
@@ -49,7 +70,7 @@ interface DeepList {
 export function listBeneath(survey: Survey, kind: ObjectKind, scope: string): Promise<DeepList> {
   return survey.answers.once(`beneath ${kind} ${scope}`, async () => {
     try {
-      const objects = await fetchList(survey, kind, scope, true);
+      const objects = await fetchList(survey, kind, scope, 'deep');
       survey.findings.takeDeepList(kind, scope, objects);
       return { outcome: FOUND, occupied: new Set(objects.map((object) => idKey(scopeOf(object.id)))) };
     } catch (error) {

@@ -1,6 +1,6 @@
 // The questions that only Resource Graph can answer for a whole tenant.
 import { idKey, scopeOf } from '../../model/ids.js';
-import type { JsonObject } from '../../model/json.js';
+import { type JsonObject, sameText } from '../../model/json.js';
 import type { ReadOutcome } from '../../model/live.js';
 import { referencesOf, userIdentityOf } from '../../model/objects.js';
 import { claimOf, grantMadeFor, stampOf } from '../../model/stamp.js';
@@ -57,21 +57,41 @@ export async function findOurs(search: Search): Promise<ReadOutcome> {
   const { ownership, tree } = search.survey;
   const isUnderRoot = (row: JsonObject) => tree.contains(ownership.root, scopeOf(textAt(row, 'id') ?? ''));
   const isOurGrant = (held: StoredObject) => held.kind === 'grant' && grantMadeFor(held, ownership) !== undefined;
+  const witnessed = new Set<string>();
+  const noted = (lead: Lead): Lead => {
+    witnessed.add(idKey(lead.id));
+    return lead;
+  };
   const [objects, grants, unmarked] = await Promise.all([
     pursue(search, [queries.ourObjects(ownership)], (row) =>
       // EPAC's mark is the same in every environment, so only the root tells them apart.
-      ownership.epac && !isUnderRoot(row)
-        ? undefined
-        : leadFrom(row, (held) => held.kind !== 'grant' && stampOf(held)?.hash === textAt(row, 'stampHash')),
+      ownership.epac && !isUnderRoot(row) ? undefined : noted(leadFrom(row, (held) => isSameWrite(held, row))),
     ),
-    pursue(search, [queries.ourGrants(ownership)], (row) => leadFrom(row, isOurGrant)),
+    pursue(search, [queries.ourGrants(ownership)], (row) => noted(leadFrom(row, isOurGrant))),
     pursue(search, ownership.seeksUnmarked ? [queries.unmarkedObjects()] : [], (row) =>
       isUnderRoot(row) ? leadFrom(row, () => true) : undefined,
     ),
     search.listsIn,
   ]);
+  search.confirmation.doubt((held) => {
+    if ((held.kind === 'grant' ? grants : objects).status === 'failed' || witnessed.has(idKey(held.id))) return false;
+    return held.kind === 'grant' ? isOurGrant(held) : claimOf(held, ownership) === 'ours';
+  });
   await search.confirmation.reconcile(true);
   return objects.status === 'failed' ? objects : whole([grants, unmarked, await findOthersExemptions(search)]);
+}
+
+/** Whether a listed body and a row of Resource Graph come from the same write, as far as a plan can care. */
+function isSameWrite(held: StoredObject, row: JsonObject): boolean {
+  if (held.kind === 'grant') return false;
+  const { hash, staged = false } = stampOf(held) ?? {};
+  const principal = held.kind === 'assignment' ? held.identity?.principalId : undefined;
+  const isStaged = sameText(textAt(row, 'staged'), 'true');
+  return (
+    hash === textAt(row, 'stampHash') &&
+    staged === isStaged &&
+    sameText(principal ?? '', textAt(row, 'principal') ?? '')
+  );
 }
 
 function findOthersExemptions(search: Search): Promise<ReadOutcome> {

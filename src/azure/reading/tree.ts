@@ -69,7 +69,9 @@ async function aroundGroup(context: Context, root: string, body: Json | undefine
     const id = /\/subscriptions\/[^/]+$/i.test(given) ? subscriptionScope(nameOf(given)) : given;
     return { ...groupNode(id, item), ...(disabled.has(idKey(id)) && { disabled: true }) };
   });
-  return [...above, node, ...descendants];
+  const isCutShort = above[0] !== undefined && !('displayName' in above[0]);
+  const named = isCutShort ? await groupsAbove(context, root) : [];
+  return [...named.slice(0, Math.max(0, named.length - above.length + 1)), ...above, node, ...descendants];
 }
 
 /** Highest first. A group that may not be read is still known by its child's word, and ends the line. */
@@ -87,7 +89,8 @@ async function ancestors(context: Context, id: string | undefined, depth = 0): P
   }
 }
 
-async function aroundSubscription(context: Context, root: string, body: Json | undefined): Promise<ScopeNode[]> {
+/** Highest first. Their names are given even to a principal that may not read them. */
+async function groupsAbove(context: Context, root: string): Promise<ScopeNode[]> {
   const entities = await ifAllowed(context, `the management groups above ${root}`, {
     method: 'POST',
     path: '/providers/Microsoft.Management/getEntities',
@@ -97,8 +100,12 @@ async function aroundSubscription(context: Context, root: string, body: Json | u
   const entity = entities.find((item) => sameId(textAt(item, 'id') ?? '', root));
   const chain = getPath(entity, 'properties', 'parentNameChain');
   const groups = (isJsonArray(chain) ? chain : []).map((name) => managementGroupScope(String(name)));
-  const self = { id: root, parent: groups.at(-1), displayName: textAt(body, 'displayName') };
-  const above = groups.map((id, index) => ({ id, parent: groups[index - 1] }));
+  return groups.map((id, index) => ({ id, parent: groups[index - 1] }));
+}
+
+async function aroundSubscription(context: Context, root: string, body: Json | undefined): Promise<ScopeNode[]> {
+  const above = await groupsAbove(context, root);
+  const self = { id: root, parent: above.at(-1)?.id, displayName: textAt(body, 'displayName') };
   return [...above, { ...self, ...(isDisabled(body) && { disabled: true }) }];
 }
 

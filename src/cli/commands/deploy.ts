@@ -113,6 +113,8 @@ async function writeCommand(flags: WriteFlags, act: (options: ApplyOptions) => P
     let shown: unknown;
     const confirm: ApplyOptions['confirm'] = async (planned) => {
       shown = planned.plan;
+      invocation.endProgress();
+      invocation.scopes = planned.scopes;
       await invocation.diagnose(planned.diagnostics);
       if (format === 'text') invocation.print(`${renderPlan(planned, format, style)}\n`);
       // Standard output is kept for the one document that the other formats promise.

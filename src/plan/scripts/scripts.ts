@@ -7,6 +7,7 @@ import {
   isEnforcing,
   type PolicyObject,
   type PolicySet,
+  referencesOf,
 } from '../../model/objects.js';
 import { stampOf } from '../../model/stamp.js';
 import type { WritePurpose } from '../plan.js';
@@ -108,10 +109,14 @@ class ScriptWriter {
     const { key, live, action, twin } = transition;
     if (twin || action === 'replace') return this.#plain(transition, desired);
     const isWidened = this.#strategy.widened.has(key) && !this.#strategy.unwidened.has(key);
-    const interim = interimSet(desired, this.#detours, isWidened ? live : undefined);
-    if (sameBody(interim, desired)) return this.#plain(transition, desired);
-    const final: Write = { body: desired, purpose: 'update' };
-    return sameBody(live, interim) ? [final] : [{ body: interim, purpose: 'interim' }, final];
+    const detoured = interimSet(desired, this.#detours);
+    const widened = isWidened && live ? interimSet(desired, this.#detours, live) : detoured;
+    // A replaced definition cannot go while a departing member still holds on to it.
+    const holdsReplaced = referencesOf(widened).some((id) => this.#detours.has(idKey(id)));
+    const interims = (holdsReplaced ? [widened, detoured] : [widened]).filter((body) => !sameBody(body, desired));
+    if (interims.length === 0) return this.#plain(transition, desired);
+    const pending = interims.slice(interims.findLastIndex((body) => sameBody(live, body)) + 1);
+    return [...pending.map((body): Write => ({ body, purpose: 'interim' })), { body: desired, purpose: 'update' }];
   }
 
   #assignment(transition: Transition<Assignment>, desired: Assignment): Write[] {
