@@ -6,8 +6,12 @@ export function normalLocation(location: string): string {
   return location.replaceAll(' ', '').toLowerCase();
 }
 
+export function isByLocation({ kind }: Selector): boolean {
+  return sameText(kind, 'resourceLocation');
+}
+
 export function selectorAccepts(selector: Selector, value: string): boolean {
-  const normal = sameText(selector.kind, 'resourceLocation') ? normalLocation : (text: string) => text.toLowerCase();
+  const normal = isByLocation(selector) ? normalLocation : (text: string) => text.toLowerCase();
   const wanted = normal(value);
   const isListed = (listed: string) => normal(listed) === wanted;
   return (selector.in?.some(isListed) ?? true) && !selector.notIn?.some(isListed);

@@ -2,7 +2,7 @@
 import { effectParameterOf } from '../language/applications.js';
 import { isExpression } from '../language/expression.js';
 import { getIgnoringCase, isJsonArray, sameText } from '../model/json.js';
-import { type Definition, type ParameterDeclaration, rolesListedBy } from '../model/objects.js';
+import type { Definition, ParameterDeclaration } from '../model/objects.js';
 import { asWarning, error, type Fault, show, showAll, warning } from './fault.js';
 import { childOf, itemsOf, type Part } from './part.js';
 import { allowedValuesOf } from './values.js';
@@ -12,9 +12,9 @@ const EFFECTS = `addToNetworkGroup append audit auditAction auditIfNotExists den
 const OPERATIONS = ['addOrReplace', 'add', 'remove'];
 const REQUIRED_DETAILS: Readonly<Record<string, readonly string[]>> = {
   auditIfNotExists: ['type'],
-  deployIfNotExists: ['type', 'deployment'],
+  deployIfNotExists: ['type', 'deployment', 'roleDefinitionIds'],
   denyAction: ['actionNames'],
-  modify: ['operations'],
+  modify: ['operations', 'roleDefinitionIds'],
 };
 
 export function effectFaults(then: Part, definition: Definition): Fault[] {
@@ -28,7 +28,7 @@ export function effectFaults(then: Part, definition: Definition): Fault[] {
     // Azure is known to check only an effect that is written out.
     ...(isExpression(effect.value) ? unserved.map(asWarning) : unserved),
     ...itemsOf(childOf(details, 'operations')).flatMap(operationFaults),
-    ...missingRoles(effects, details, definition),
+    ...missingRoles(effects, details),
   ];
 }
 
@@ -77,11 +77,11 @@ function operationFaults(operation: Part): Fault[] {
   return [warning('invalid-details', operation.field, 'has a malformed modify operation', remedy)];
 }
 
-/** Azure saves such a definition: Azure/terraform-azurerm-caf-enterprise-scale#946. */
-function missingRoles(effects: readonly string[], details: Part, definition: Definition): Fault[] {
+/** A list that is missing altogether is a fault of the details. */
+function missingRoles(effects: readonly string[], details: Part): Fault[] {
   const acting = effects.find((effect) => /^(deployIfNotExists|modify)$/i.test(effect));
   const listed = childOf(details, 'roleDefinitionIds').value;
-  if (acting === undefined || rolesListedBy(definition).length > 0 || typeof listed === 'string') return [];
+  if (acting === undefined || !isJsonArray(listed) || listed.length > 0) return [];
   const cause = `can have the effect ${show(acting)} but lists no roles, so it could remediate nothing`;
   return [warning('no-roles', details.field, cause, 'List the roles that it needs in then.details.roleDefinitionIds.')];
 }

@@ -4,7 +4,7 @@ import { type Call, type Expression, parseExpression, visitExpression } from '..
 import { isExcludedFunction, POLICY_FUNCTIONS } from '../language/functions.js';
 import type { ExpressionSite } from '../language/parameter-uses.js';
 import { didYouMean } from '../model/nearest.js';
-import { error, type Fault, overLimit, show } from './fault.js';
+import { error, type Fault, overLimit, show, warning } from './fault.js';
 
 const LIMIT = { code: 'expression-too-large', remedy: 'Simplify it, or split the definition.' };
 
@@ -35,6 +35,7 @@ function callsIn(expression: Expression): Call[] {
   return calls;
 }
 
+/** An unknown function only warns, since Azure adds new ones. */
 function unavailableFunctions(calls: readonly Call[], field: string): Fault[] {
   const names = [...new Set(calls.map(({ name }) => name))].filter((name) => !POLICY_FUNCTIONS.has(name));
   return names.map((name) =>
@@ -45,7 +46,7 @@ function unavailableFunctions(calls: readonly Call[], field: string): Fault[] {
           `calls ${name}(), which Azure Policy does not allow`,
           'Call it inside a deployment template, or pass its result in as a parameter.',
         )
-      : error(
+      : warning(
           'unknown-function',
           field,
           `calls the unknown function ${name}()`,

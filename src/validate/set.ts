@@ -1,6 +1,5 @@
 // The rules that a set must meet by itself. Those that depend on its members' definitions are in set-members.ts.
 import { expressionsIn, type ParameterUses, parametersUsedBy } from '../language/parameter-uses.js';
-import { parseObjectId } from '../model/ids.js';
 import type { Member, PolicySet } from '../model/objects.js';
 import { declarationFaults } from './declarations.js';
 import { expressionFaults } from './expressions.js';
@@ -51,18 +50,11 @@ function duplicateReferenceIds(members: readonly Member[]): Fault[] {
 
 function memberFaults(member: Member, field: string): Fault[] {
   return [
-    ...nestedSet(member, field),
     ...malformedPin(member.definitionVersion, `${field}.definitionVersion`),
     ...Object.entries(member.parameters ?? {}).flatMap(([name, { value }]) =>
       expressionFaults(expressionsIn(value), `${field}.parameters.${name}`),
     ),
   ];
-}
-
-function nestedSet({ policyDefinitionId: id }: Member, field: string): Fault[] {
-  if (parseObjectId(id)?.kind === 'definition') return [];
-  const cause = `has the member ${show(id)}, which is not a definition`;
-  return [error('member-not-a-definition', field, cause, 'Sets cannot be nested: list the definitions themselves.')];
 }
 
 function duplicateGroups({ properties }: PolicySet): Fault[] {

@@ -11,6 +11,7 @@ import { envelopeFaults } from './envelope.js';
 import { about, type Fault } from './fault.js';
 import { placementFaults } from './placement.js';
 import { faultsAgainstReferences } from './references.js';
+import { malformedRoles } from './roles.js';
 import { resourceSelectorFaults } from './selectors.js';
 import { setFaults } from './set.js';
 import { futureWorld } from './world.js';
@@ -19,6 +20,7 @@ import { futureWorld } from './world.js';
 export function validate(desired: Desired, live: Live): Diagnostic[] {
   const world = futureWorld(desired, live);
   const overflows = countFaults(desired, live, world);
+  const roleFaults = malformedRoles(desired);
   const diagnostics = desired.objects.flatMap((entry) => {
     const { object } = entry;
     const faults = [
@@ -26,6 +28,7 @@ export function validate(desired: Desired, live: Live): Diagnostic[] {
       ...bodyFaults(object),
       ...placementFaults(object, live),
       ...faultsAgainstReferences(object, world, world.applicationsOf),
+      ...roleFaults(object),
       ...(overflows.get(entry) ?? []),
       ...adviceOn(object, world),
     ];

@@ -11,6 +11,29 @@ export function filesUnder(folder, pattern, ignore = []) {
     .map((path) => ({ path, text: readFileSync(join(folder, path), 'utf8') }));
 }
 
+const STAND_INS = {
+  string: 'text',
+  array: [],
+  object: {},
+  boolean: true,
+  integer: 1,
+  float: 1,
+  datetime: '2026-01-01',
+};
+
+/** A value for each of a policy's parameters: its default where it has one, but an effect other than Disabled. */
+export function valuesFor({ parameters }) {
+  const valueFor = ({ type, defaultValue, allowedValues }) => {
+    const choices = [defaultValue, ...(/array/i.test(type) ? [] : (allowedValues ?? []))];
+    return (
+      choices.find((one) => one !== undefined && one !== 'Disabled' && one !== 'disabled') ??
+      defaultValue ??
+      STAND_INS[type.toLowerCase()]
+    );
+  };
+  return Object.fromEntries(Object.entries(parameters ?? {}).map(([name, declared]) => [name, valueFor(declared)]));
+}
+
 /** Every definition, set and assignment of the CAF library. The assignments are all made at the root. */
 export function cafFiles(root) {
   const shared = `${APP}/providers`;

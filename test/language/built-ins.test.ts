@@ -2,31 +2,13 @@ import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
 import { createInventory, Rule } from '../../src/language/policy/index.js';
 import { evaluateTemplate } from '../../src/language/template/index.js';
-import { filesUnder } from '../corpus/libraries.js';
+import { filesUnder, valuesFor } from '../corpus/libraries.js';
 import { BUILT_INS, describeWithCorpus } from '../support/corpus.js';
 import { APP, PAYMENTS } from '../validate/bodies.js';
 import { randomResource, seeded, testedFields } from './random-resources.js';
 import { NOW, VAULTS } from './rules.js';
 
-const STAND_INS = {
-  string: 'text',
-  array: [],
-  object: {},
-  boolean: true,
-  integer: 1,
-  float: 1,
-  datetime: '2026-01-01',
-};
-
-/** With a value for each required parameter, and an effect other than Disabled where it has one. */
-function compile(properties) {
-  const valueFor = ({ type, defaultValue, allowedValues }) => {
-    const choices = [defaultValue, ...(/array/i.test(type) ? [] : (allowedValues ?? []))];
-    return choices.find((one) => one !== undefined && !/^disabled$/i.test(one)) ?? STAND_INS[type.toLowerCase()];
-  };
-  const values = Object.entries(properties.parameters ?? {}).map(([name, declared]) => [name, valueFor(declared)]);
-  return new Rule(properties, { values: Object.fromEntries(values) });
-}
+const compile = (properties) => new Rule(properties, { values: valuesFor(properties) });
 
 describeWithCorpus('every built-in definition', () => {
   const builtIns = [];

@@ -1,4 +1,4 @@
-// A refused row is [name, code, text on the line that is reported, ...bodies]. An accepted row is [name, ...bodies].
+// A refused or doubtful row is [name, code, text on the line that is reported, ...bodies]. An accepted row is [name, ...bodies].
 import {
   CONTRIBUTOR,
   declaring,
@@ -48,6 +48,8 @@ export const REFUSED_DEFINITIONS = [
   ['an unknown mode', 'unknown-mode', '"mode"', definition({ mode: 'Everything' })],
   ['a version of two numbers', 'invalid-version', '"version"', definition({ version: '1.0' })],
 
+  ['no rule', 'missing-key', '{', definition({ policyRule: undefined })],
+  ['501 at one scope', 'too-many-at-scope', '{', ...range(501, (index) => definition({ name: `d${index}` }))],
   ['21 parameters', 'too-many-parameters', '"parameters"', declaring(texts(21))],
   ['an unknown parameter type', 'unknown-parameter-type', '"int"', declaring({ p: { type: 'int' } })],
   [
@@ -82,19 +84,10 @@ export const REFUSED_DEFINITIONS = [
   ['a rule without if', 'invalid-rule', '"policyRule"', definition({ policyRule: { then: { effect: 'audit' } } })],
   ['a rule without then', 'invalid-rule', '"policyRule"', definition({ policyRule: { if: IS_VAULT } })],
   ['a rule without an effect', 'invalid-rule', '"then"', doing({})],
-  ['a stray key in then', 'invalid-rule', '"deployment"', doing({ effect: 'audit', deployment: {} })],
   ['an unknown effect', 'unknown-effect', '"effect"', doing({ effect: 'block' })],
   ['auditIfNotExists without a type', 'invalid-details', '"then"', doing({ effect: 'auditIfNotExists' })],
+  ['modify without roles', 'invalid-details', '"details"', doing({ effect: 'modify', details: { operations: [] } })],
   ['append without a list', 'invalid-details', '"then"', doing({ effect: 'append' })],
-  [
-    'an unknown modify operation',
-    'invalid-details',
-    '{',
-    doing({
-      ...MODIFY,
-      details: { ...MODIFY.details, operations: [{ operation: 'set', field: 'tags.a', value: 'b' }] },
-    }),
-  ],
 
   ['an empty condition', 'invalid-condition', '"if"', testing({})],
   ['an unknown operator', 'invalid-condition', '"equal"', testing({ field: 'type', equal: 'x' })],
@@ -105,7 +98,6 @@ export const REFUSED_DEFINITIONS = [
   ['not with a list', 'invalid-condition', '"not"', testing({ not: [IS_VAULT] })],
   ['a faulty existence condition', 'invalid-condition', '"is"', existing({ field: 'name', is: 'x' })],
   ['a faulty where', 'invalid-condition', '"is"', counting({ field: RULES, where: { field: 'name', is: 'x' } })],
-  ['an unknown field', 'unknown-field', '"sku"', testing({ field: 'sku', equals: 'x' })],
   ['in without a list', 'invalid-operand', '"in"', testing({ field: 'name', in: 'x' })],
   [
     'in with a text parameter',
@@ -120,20 +112,12 @@ export const REFUSED_DEFINITIONS = [
     testing({ field: 'name', equals: use('p') }, { parameters: LIST }),
   ],
   ['exists with other text', 'invalid-operand', '"exists"', testing({ field: 'name', exists: 'yes' })],
-  ['like with two stars', 'invalid-operand', '"like"', testing({ field: 'name', like: '*a*' })],
   ['a count of nothing', 'invalid-count', '"count"', counting({ where: IS_VAULT })],
   ['a count of a plain field', 'invalid-count', '"count"', counting({ field: 'name' })],
-  ['a count of a number', 'invalid-count', '"count"', counting({ value: 3 })],
-  ['a hyphen in the name of a count', 'invalid-count', '"count"', counting({ value: [1], name: 'a-b' })],
-  [
-    'a nested count without a name',
-    'invalid-count',
-    '"count"',
-    counting({ value: [1], name: 'outer', where: { count: { value: [1] }, equals: 1 } }),
-  ],
   ['101 iterations', 'too-many-counts', '"count"', counting({ value: range(101) })],
   ['11 value counts', 'too-many-counts', '"policyRule"', counts(11, { value: [1] })],
   ['6 counts of one array', 'too-many-counts', '"policyRule"', counts(6, { field: RULES })],
+  ['513 nested conditions', 'too-deep', '', testing(range(513).reduce((not) => ({ not }), IS_VAULT))],
   ['4,097 conditions', 'too-many-conditions', '"if"', testing({ anyOf: range(4097, () => IS_VAULT) })],
   [
     '129 existence conditions',
@@ -143,12 +127,50 @@ export const REFUSED_DEFINITIONS = [
   ],
 
   ['an unclosed call', 'invalid-expression', 'concat', valued("[concat('a']")],
-  ['an unknown function', 'unknown-function', 'concatenate', valued("[concatenate('a')]")],
   ['a function that only templates have', 'function-not-allowed', 'resourceId', valued("[resourceId('a/b', 'c')]")],
   ['a list function', 'function-not-allowed', 'listKeys', valued("[listKeys('a', 'b')]")],
+  ['an expression of 81,921 characters', 'invalid-expression', '"value"', valued(`['${'x'.repeat(81_917)}']`)],
   ['129 arguments', 'expression-too-large', 'concat', valued(wide(129))],
   ['65 nested calls', 'expression-too-large', 'trim', valued(nested(65))],
   ['2,049 calls', 'expression-too-large', '"policyRule"', testing({ field: 'name', in: range(2049, () => nested(1)) })],
+];
+
+export const DOUBTFUL_DEFINITIONS = [
+  ['a stray key in then', 'invalid-rule', '"deployment"', doing({ effect: 'audit', deployment: {} })],
+  ['an unknown field', 'unknown-field', '"sku"', testing({ field: 'sku', equals: 'x' })],
+  ['like with two stars', 'invalid-operand', '"like"', testing({ field: 'name', like: '*a*' })],
+  ['a count of a number', 'invalid-count', '"count"', counting({ value: 3 })],
+  ['a hyphen in the name of a count', 'invalid-count', '"count"', counting({ value: [1], name: 'a-b' })],
+  [
+    'an unknown modify operation',
+    'invalid-details',
+    '{',
+    doing({
+      ...MODIFY,
+      details: { ...MODIFY.details, operations: [{ operation: 'set', field: 'tags.a', value: 'b' }] },
+    }),
+  ],
+  [
+    'a nested count without a name',
+    'invalid-count',
+    '"count"',
+    counting({ value: [1], name: 'outer', where: { count: { value: [1] }, equals: 1 } }),
+  ],
+  ['an unknown function', 'unknown-function', 'concatenate', valued("[concatenate('a')]")],
+  ['a period within a name', 'period-in-name', '"name"', definition({ name: 'v1.2' })],
+  ['long nested metadata', 'metadata-too-long', '"notes"', definition({ metadata: { notes: ['x'.repeat(1025)] } })],
+  [
+    'an empty list of roles',
+    'no-roles',
+    '"details"',
+    doing({ ...MODIFY, details: { ...MODIFY.details, roleDefinitionIds: [] } }),
+  ],
+  [
+    'an allowed effect that the details cannot serve',
+    'invalid-details',
+    '"then"',
+    withEffect({ parameters: { effect: { ...EFFECT, allowedValues: ['Audit', 'Modify'] } } }),
+  ],
 ];
 
 export const ACCEPTED_DEFINITIONS = [

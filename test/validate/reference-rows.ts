@@ -44,6 +44,8 @@ const manyParameters = (length) => {
 };
 
 export const REFUSED_SETS = [
+  ['a member that does not exist', 'unknown-policy', 'policyDefinitionId', set()],
+  ['201 at one scope', 'too-many-at-scope', '{', plain, ...range(201, (index) => set({ name: `s${index}` }))],
   ['no members', 'empty-set', 'policyDefinitions', set({ policyDefinitions: [] })],
   ['1,001 members', 'too-many-members', 'policyDefinitions', plain, set({ policyDefinitions: members(1001) })],
   ['401 parameters', 'too-many-parameters', '"parameters"', needsText, manyParameters(401)],
@@ -56,8 +58,8 @@ export const REFUSED_SETS = [
   ],
   [
     'a set as a member',
-    'member-not-a-definition',
-    '{',
+    'nested-set',
+    'policyDefinitionId',
     plain,
     set({ name: 'inner' }),
     holding({ policyDefinitionId: idOf('set', 'inner') }),
@@ -95,6 +97,25 @@ export const REFUSED_SETS = [
 ];
 
 export const REFUSED_ASSIGNMENTS = [
+  ['no policy', 'missing-key', '{', assignment({ policyDefinitionId: undefined })],
+  ['a definition that does not exist', 'unknown-policy', 'policyDefinitionId', assignment()],
+  ['a set that does not exist', 'unknown-policy', 'policyDefinitionId', setAssignment()],
+  [
+    'a message for no member',
+    'unknown-member',
+    '',
+    plain,
+    set(),
+    setAssignment({ nonComplianceMessages: [{ message: 'a', policyDefinitionReferenceId: 'none' }] }),
+  ],
+  [
+    'an override of no member',
+    'unknown-member',
+    '',
+    withEffect(),
+    set(),
+    setAssignment({ overrides: [effectOverride('Deny', ofMembers('none'))] }),
+  ],
   ['a name of 25 characters at a group', 'name-too-long', '"name"', plain, assignment({ name: 'n'.repeat(25) })],
   [
     'R1: a definition at a sibling group',
@@ -235,6 +256,24 @@ export const REFUSED_ASSIGNMENTS = [
 ];
 
 export const REFUSED_EXEMPTIONS = [
+  ['an assignment that does not exist', 'unknown-assignment', 'policyAssignmentId', exemption()],
+  [
+    'no such member',
+    'unknown-member',
+    'policyDefinitionReferenceIds',
+    plain,
+    set(),
+    setAssignment(),
+    exemption({ policyDefinitionReferenceIds: ['none'] }),
+  ],
+  [
+    '1,001 at one scope',
+    'too-many-at-scope',
+    '{',
+    plain,
+    assignment(),
+    ...range(1001, (index) => exemption({ name: `e${index}` })),
+  ],
   ['a name of 65 characters', 'name-too-long', '"name"', plain, assignment(), exemption({ name: 'n'.repeat(65) })],
   [
     'a member of a definition',
@@ -262,6 +301,30 @@ export const REFUSED_EXEMPTIONS = [
   ],
 ];
 
+const needsLocation = declaring({ p: { type: 'String', metadata: { strongType: 'location' } } });
+const OFF = { parameters: wrap({ effect: 'Disabled' }) };
+
+export const DOUBTFUL_REFERENCES = [
+  ['an ID where a location belongs', 'strong-type-mismatch', '"p"', needsLocation, giving({ p: APP })],
+  ["the same in a member's constant", 'strong-type-mismatch', '"p"', needsLocation, holding({}, { p: APP })],
+  [
+    "the same in a set's default",
+    'strong-type-mismatch',
+    '"p"',
+    needsLocation,
+    holding({}, { p: use('q') }, { parameters: { q: { type: 'String', defaultValue: APP } } }),
+  ],
+  ['a disabled definition', 'disabled-effect', '"effect"', withEffect(), assignment(OFF)],
+  ['a set with every member disabled', 'disabled-effect', '', withEffect(), holding(OFF), setAssignment()],
+  [
+    'a deprecated policy',
+    'deprecated-policy',
+    'policyDefinitionId',
+    definition({ metadata: { deprecated: true } }),
+    assignment(),
+  ],
+];
+
 export const ACCEPTED_REFERENCES = [
   ['a group that no member is in', plain, set({ policyDefinitionGroups: [{ name: 'spare' }] })],
   ['one definition twice', plain, set({ policyDefinitions: members(2) })],
@@ -281,6 +344,11 @@ export const ACCEPTED_REFERENCES = [
   ['a name of 24 characters at a group', plain, assignment({ name: 'n'.repeat(24) })],
   ['a name of 64 characters at a subscription', plain, assignment({ name: 'n'.repeat(64), scope: PAYMENTS })],
   ['a value that looks like an expression', needsText, giving({ P: '[concat(]' })],
+  [
+    'an effect that is on in one location',
+    withEffect(),
+    assignment({ ...OFF, overrides: [effectOverride('Deny', regions(1))] }),
+  ],
   ['an identity that nothing needs', plain, assignment(SYSTEM)],
   ['400 exclusions', plain, assignment({ notScopes: groupsUnder(400) })],
   ['an override in another case', withEffect(), assignment({ overrides: [effectOverride('deny', regions(50))] })],

@@ -3,10 +3,10 @@
 import type { Catalog } from '../../model/catalog.js';
 import { remember } from '../../model/collections.js';
 import { parseObjectId } from '../../model/ids.js';
-import { type JsonObject, sameText } from '../../model/json.js';
+import type { JsonObject } from '../../model/json.js';
 import { type Assignment, type Definition, isEnforcing, type Override, type Selector } from '../../model/objects.js';
 import { applicationsOf } from '../applications.js';
-import { overrideFor, selectorAccepts } from '../selectors.js';
+import { isByLocation, overrideFor, selectorAccepts } from '../selectors.js';
 import type { AliasTable } from './aliases.js';
 import { Rule } from './rule.js';
 import type { Subject } from './subject.js';
@@ -29,8 +29,6 @@ interface Variant {
   readonly missing: readonly string[];
   readonly byType: Map<string, readonly AssignedRule[]>;
 }
-
-const isByLocation = (selector: Selector) => sameText(selector.kind, 'resourceLocation');
 
 export class AssignedRules {
   readonly assignment: Assignment;
