@@ -46,8 +46,13 @@ function markAsHtml(mark: Mark): Markup {
   return html`<span class="mark ${MARK_TONES[mark]}">${mark}</span>`;
 }
 
+/** Lines with the same mark share an element, as a plan can hold tens of thousands. */
 function listingAsHtml(lines: readonly Line[]): Markup {
-  const line = ({ mark, text }: Line): Markup =>
-    mark ? html`<div class="${MARK_TONES[mark]}">${mark} ${text}</div>` : html`<div>${text}</div>`;
-  return html`<div class="listing">${lines.map(line)}</div>`;
+  const starts = lines.flatMap(({ mark }, index) => (index > 0 && lines[index - 1]?.mark === mark ? [] : index));
+  const runs = starts.map((start, index) => {
+    const run = lines.slice(start, starts[index + 1]);
+    const mark = run[0]?.mark;
+    return html`<div class="${mark && MARK_TONES[mark]}">${run.map(({ text }) => html`${mark && `${mark} `}${text}\n`)}</div>`;
+  });
+  return html`<div class="listing">${runs}</div>`;
 }

@@ -40,7 +40,10 @@ function titled(title: string | undefined, body: string): string {
 function listOf({ title, items, folded }: List): string {
   const body = items.map(itemOf).join('\n');
   if (!folded || !title) return titled(title, body);
-  return `<details><summary>${escapeHtml(title)}</summary>\n\n${body}\n\n</details>`;
+  const summary = plain(title)
+    .split(' ')
+    .map((word) => (LINKED.test(word) ? `<code>${escapeHtml(word)}</code>` : escapeHtml(word)));
+  return `<details><summary>${summary.join(' ')}</summary>\n\n${body}\n\n</details>`;
 }
 
 function itemOf({ mark, text, aside, notes = [], lines = [] }: Item): string {

@@ -39,17 +39,27 @@ function standings() {
   return found;
 }
 
+// Which rows have what the entry itself lacks; undefined if it lacks nothing. Its heading is tried before its whole text.
+function hitsIn(entry, words, unmet) {
+  const hitsBeside = (text) => {
+    const lacking = words.filter((word) => !text.includes(word));
+    const isHit = (row) => lacking.every((word) => row.text.includes(word)) && unmet.every(([name, value]) => row.data[name] === value);
+    return lacking.length + unmet.length > 0 ? entry.rows.map(isHit) : undefined;
+  };
+  if (words.length === 0) return hitsBeside('');
+  const hits = hitsBeside((entry.heading ??= wordsIn(one('summary', entry.element) ?? entry.element)));
+  return hits === undefined || hits.includes(true) ? hits : hitsBeside((entry.text ??= wordsIn(entry.element)));
+}
+
 function refresh() {
   const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
   const wanted = facets.filter((facet) => facet.value).map((facet) => [facet.dataset.facet, facet.value]);
   const found = standings();
   for (const entry of entries) {
-    const { element, rows } = entry;
+    const { element } = entry;
     entry.standing = found?.get(element.id);
-    const lacking = words.filter((word) => !(entry.text ??= wordsIn(element)).includes(word));
     const unmet = wanted.filter(([name, value]) => !element.dataset[name]?.split(' ').includes(value));
-    const isHit = (row) => lacking.every((word) => row.text.includes(word)) && unmet.every(([name, value]) => row.data[name] === value);
-    entry.hits = lacking.length + unmet.length > 0 ? rows.map(isHit) : undefined;
+    entry.hits = hitsIn(entry, words, unmet);
     element.hidden = (found && !entry.standing) || (entry.hits !== undefined && !entry.hits.includes(true));
   }
   const shown = entries.filter(({ element }) => !element.hidden);

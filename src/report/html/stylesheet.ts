@@ -86,8 +86,9 @@ input, select { padding: 6px 10px; border: 1px solid var(--rule); border-radius:
 .inside { padding: 0 14px 12px 32px; }
 .inside > p { margin: 2px 0; }
 .spread { display: flex; gap: 4px 16px; justify-content: space-between; align-items: center; }
-.tags { display: flex; flex-wrap: wrap; flex: none; gap: 4px; justify-content: flex-end; max-width: 50%; }
-.remark { margin-left: 8px; white-space: nowrap; }
+.tags { display: flex; flex-wrap: wrap; flex: none; gap: 4px; justify-content: flex-end; max-width: 46%; }
+.remark { white-space: nowrap; }
+.remark:not(:empty)::before { content: "· "; color: var(--quiet); }
 .small { font-size: 12.5px; }
 .inside th:first-child, .inside td:first-child { padding-left: 0; }
 .inside td:nth-child(2) { overflow-wrap: anywhere; }
@@ -104,8 +105,8 @@ tr.waived td:first-child::after { content: " not in force here"; color: var(--wa
 .graph path.lit { stroke: var(--changed); stroke-opacity: 1; stroke-width: 2; }
 .graph circle { fill: currentColor; stroke: currentColor; stroke-width: 2; }
 .graph circle.twin { fill: var(--card); }
-.graph ol { flex: 1; margin: 0; padding: 0; list-style: none; }
-.graph li { height: 24px; padding: 0 8px; line-height: 24px; white-space: nowrap; }
+.graph ol { flex: 1; min-width: 280px; margin: 0; padding: 0; list-style: none; }
+.graph li { height: 24px; padding: 0 8px; overflow: hidden; line-height: 24px; text-overflow: ellipsis; white-space: nowrap; }
 .graph li.lit { background: var(--hover); }
 #step-reasons { min-height: 3em; }
 @media (max-width: 860px) {

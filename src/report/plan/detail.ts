@@ -12,6 +12,7 @@ export interface Detail {
   /** Entries in each list other than the hazards. */
   readonly items: number;
   readonly hazards: number;
+  readonly hazardLines: number;
   /** Characters of one line or sentence. */
   readonly width: number;
 }
@@ -20,7 +21,15 @@ const ALL = Number.POSITIVE_INFINITY;
 /** Enough for why a replacement is forced and what it costs. */
 const FEWEST_NOTES = 5;
 
-export const EVERYTHING: Detail = { names: ALL, creations: 'all', lines: ALL, items: ALL, hazards: ALL, width: ALL };
+export const EVERYTHING: Detail = {
+  names: ALL,
+  creations: 'all',
+  lines: ALL,
+  items: ALL,
+  hazards: ALL,
+  hazardLines: ALL,
+  width: ALL,
+};
 
 export function fitBlock(block: Block, detail: Detail): Block {
   if (block.type === 'list') return { ...block, items: fitItems(block.items, detail) };

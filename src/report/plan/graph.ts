@@ -9,7 +9,7 @@ import { capitalised, figure, listed } from '../wording.js';
 
 /** The stylesheet gives each label the same height. */
 const ROW_HEIGHT = 24;
-const WIDEST_DRAWING = 420;
+const WIDEST_DRAWING = 300;
 const WIDEST_COLUMN = 56;
 const MOST_STEPS_OPEN = 80;
 const TONES: Readonly<Record<Step['action'], Tone>> = { write: 'changed', grant: 'good', delete: 'bad', revoke: 'bad' };

@@ -7,7 +7,7 @@ import type { Block, Item, Line } from '../document/blocks.js';
 import type { Places } from '../places.js';
 import { plainJson } from '../terminal.js';
 import { counted, listed, shortened } from '../wording.js';
-import type { Detail } from './detail.js';
+import { type Detail, fitLines } from './detail.js';
 import { diffLines } from './diff-lines.js';
 
 const GROUP_PREFIX = new RegExp(`(?<= )${managementGroupScope('')}(?=[^/\\s]+(\\s|$))`, 'gi');
@@ -59,7 +59,7 @@ function kindsCounted(hazards: readonly Hazard[]): string {
   );
 }
 
-function hazardItem(hazard: Hazard, places: Places, { width }: Detail): Item {
+function hazardItem(hazard: Hazard, places: Places, { width, hazardLines }: Detail): Item {
   const { kind, message, remedy, accepted } = hazard;
   return {
     mark: accepted ? '✓' : '!',
@@ -69,7 +69,7 @@ function hazardItem(hazard: Hazard, places: Places, { width }: Detail): Item {
     ),
     aside: accepted ? 'accepted in edict.yaml' : allowFlag([hazard]),
     notes: remedy && !accepted ? [remedy] : [],
-    lines: detailLines(hazard, places).map((line) => ({ ...line, text: shortened(line.text, width) })),
+    lines: fitLines(detailLines(hazard, places), hazardLines, width),
   };
 }
 

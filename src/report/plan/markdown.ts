@@ -19,6 +19,7 @@ const ECONOMIES: readonly Partial<Detail>[] = [
   { lines: 10, names: 2 },
   ...[200, 120, 80, 50, 25].map((items) => ({ items })),
   { lines: 0, items: 10, width: 400 },
+  { hazardLines: 40 },
   ...[200, 120, 80, 50, 25, 10, 3, 0].map((hazards) => ({ hazards })),
 ];
 

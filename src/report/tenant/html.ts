@@ -1,6 +1,6 @@
 import { groupBy, remember } from '../../model/collections.js';
 import { idKey, nameOf } from '../../model/ids.js';
-import { diagnosticBlocks } from '../diagnostics.js';
+import type { Block } from '../document/blocks.js';
 import { blocksAsHtml } from '../document/html.js';
 import {
   type Branch,
@@ -29,13 +29,7 @@ import {
   waivedText,
 } from './phrases.js';
 import { isInForce, isWaived, type Reading } from './reading.js';
-import type {
-  ReportedAssignment,
-  ReportedCompliance,
-  ReportedExemption,
-  ReportedPolicy,
-  ShownReport,
-} from './report.js';
+import type { ReportedAssignment, ReportedCompliance, ReportedExemption, ReportedPolicy } from './report.js';
 
 const TRAITS: Readonly<
   Record<string, readonly [label: string, has: (assignment: ReportedAssignment, reading: Reading) => boolean]>
@@ -48,11 +42,10 @@ const TRAITS: Readonly<
   others: ['Not ours', ({ ours }) => !ours],
 };
 
-export function reportAsHtml(reading: Reading, { diagnostics }: ShownReport): string {
+export function reportAsHtml(reading: Reading, caveats: readonly Block[]): string {
   const { report, places, title } = reading;
   const ids = new Map([...report.assignments, ...report.exemptions].map(({ id }, index) => [id, `e${index}`]));
   const tables = new Map<string, number>();
-  const warnings = diagnostics.some(({ severity }) => severity !== 'note');
   return renderExplorer({
     title,
     summary: html`<p class="quiet">${reading.summary}, as of ${moment(report.generatedAt)}.</p>`,
@@ -61,7 +54,7 @@ export function reportAsHtml(reading: Reading, { diagnostics }: ShownReport): st
     counting: 'in force',
     looksBeneath: false,
     facets: facetsOf(reading),
-    lead: warnings && blocksAsHtml(diagnosticBlocks(diagnostics)),
+    lead: blocksAsHtml(caveats),
     content: [
       sectionOf(
         'Assignments',
@@ -113,7 +106,7 @@ function facetsOf(reading: Reading): Facet[] {
   const traits = Object.entries(TRAITS).filter(([, [, has]]) => assignments.some((each) => has(each, reading)));
   return [
     { name: 'effect', label: 'Effect', options: effects.map(({ effect }) => [effect, effect]) },
-    { name: 'trait', label: 'Kind', options: traits.map(([name, [label]]) => [name, label]) },
+    { name: 'trait', label: 'State', options: traits.map(([name, [label]]) => [name, label]) },
   ];
 }
 

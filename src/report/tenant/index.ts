@@ -15,10 +15,10 @@ export function renderReport(result: ShownReport, format: Format | 'csv', style:
   if (result.report === undefined) return [];
   const reading = new Reading(result.report, result);
   if (format === 'csv') return reportAsCsv(reading);
-  if (format === 'html') return [reportAsHtml(reading, result)];
+  // Its readers must know of holes in it, but not of advice about the project's files.
+  const caveats = diagnosticBlocks(result.diagnostics.filter(({ file }) => file === undefined));
+  if (format === 'html') return [reportAsHtml(reading, caveats)];
   const blocks =
-    format === 'text'
-      ? reportBlocks(reading, style.verbose ?? false)
-      : [...reportBlocks(reading, true), ...diagnosticBlocks(result.diagnostics)];
+    format === 'text' ? reportBlocks(reading, style.verbose ?? false) : [...caveats, ...reportBlocks(reading, true)];
   return [renderDocument({ title: reading.title, blocks }, format, style)];
 }

@@ -1,0 +1,181 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parse } from 'csv-parse/sync';
+import { describe, expect, it } from 'vitest';
+import { report } from '../../src/index.js';
+import { edict } from '../support/command.js';
+import { appIn, codesOf, denying, filesOf, nameOf, workspaceIn } from '../support/policies.js';
+import { scratchFolder } from '../support/scratch.js';
+import { createWorkspace, group, SETTINGS, subscription, TENANT } from '../support/workspace.js';
+import { guard, livedIn, reportAs } from './scenes.js';
+
+const standingsAt = ({ report }, scope) =>
+  report.coverage
+    .find((each) => each.scope.toLowerCase() === scope.toLowerCase())
+    .standings.map(({ assignmentId, inheritedFrom, state, exemptMembers }) =>
+      [nameOf(assignmentId), nameOf(inheritedFrom ?? 'here'), state, ...exemptMembers].join(' '),
+    );
+const rowsOf = (result) => parse(reportAs(result, 'csv'), { bom: true, columns: true });
+const refusing =
+  (pattern, status, code) =>
+  ({ id }) =>
+    pattern.test(id) ? { status, code, message: 'No.' } : undefined;
+
+describe('a report', () => {
+  it('says how every assignment stands at each scope, and writes nothing', async () => {
+    const { workspace, report } = await livedIn();
+    const result = await report();
+    expect(result.diagnostics).toEqual([]);
+    expect(standingsAt(result, group('contoso'))).toEqual(['logs here applies']);
+    expect(standingsAt(result, subscription(2))).toEqual([
+      'logs contoso applies',
+      'guard landing-zones partly-exempt a',
+    ]);
+    expect(standingsAt(result, subscription(3))).toEqual(['logs contoso excluded', 'guard landing-zones applies']);
+    expect(standingsAt(result, appIn(3))).toEqual(['logs contoso excluded', 'guard landing-zones exempt']);
+    expect(standingsAt(result, appIn(1))).toEqual(['logs contoso applies', 'theirs here applies']);
+    expect(workspace.writes).toEqual([]);
+  });
+
+  it('gives effects, owners, roles and expiry', async () => {
+    const { assignments, exemptions } = (await (await livedIn()).report()).report;
+    const [logs, guarding, theirs] = assignments;
+    expect(guarding.policies.map(({ referenceId, effect }) => `${referenceId} ${effect}`)).toEqual([
+      'a deny',
+      'b audit',
+    ]);
+    expect([logs.enforcing, logs.ours, theirs.ours]).toEqual([false, true, false]);
+    expect(logs.identity.roles.map(({ roleName, scope }) => `${roleName} ${scope.toLowerCase()}`)).toEqual(
+      [group('contoso'), workspaceIn(1)].map((scope) => `Log Analytics Contributor ${scope.toLowerCase()}`),
+    );
+    expect(exemptions.map(({ name, expired }) => `${name} ${expired}`)).toEqual([
+      'lapsed true',
+      'partial false',
+      'whole false',
+    ]);
+  });
+
+  it('gives the effects of rings, and only those that no later override hides', async () => {
+    const ring = (value, ...selectors) => ({ kind: 'policyEffect', value, selectors });
+    const member = (name) => ({ kind: 'policyDefinitionReferenceId', in: [name] });
+    const overrides = [ring('Deny', { kind: 'resourceLocation', in: ['westeurope'] }), ring('Disabled', member('b'))];
+    const workspace = await createWorkspace({
+      files: filesOf(guard({ assignment: { parameters: { effect: 'Audit' }, overrides } })),
+    });
+    await workspace.deploy();
+    const rows = rowsOf(await report({ ...workspace.options, scope: 'Shop' }));
+    expect(rows.map(({ effect, regionalEffects }) => [effect, regionalEffects])).toEqual([
+      ['Audit', 'Deny in westeurope'],
+      ['Disabled', ''],
+    ]);
+  });
+
+  it('adds compliance up the hierarchy', async () => {
+    const vault = (number, name) => ({
+      id: `${appIn(number)}/providers/Microsoft.KeyVault/vaults/${name}`,
+      location: 'westeurope',
+    });
+    const tenant = {
+      ...TENANT,
+      resources: [...TENANT.resources, vault(1, 'bad0'), vault(2, 'bad1'), vault(3, 'bad2'), vault(3, 'bad3')],
+    };
+    const workspace = await createWorkspace({
+      tenant,
+      files: filesOf({ definitions: [denying('bad')], assignments: [{ name: 'bad', policy: 'bad' }] }),
+    });
+    await workspace.deploy();
+    const failing = async (scope) =>
+      rowsOf(await report({ ...workspace.options, scope })).map((row) => `${row.scopeName} ${row.nonCompliant}`);
+    expect(await failing('landing-zones')).toEqual(['landing-zones 3', 'corp 1', 'Payments 1', 'online 2', 'Shop 2']);
+    expect(await failing('Shop/app')).toEqual(['Shop/app 2']);
+  });
+
+  it('shows what was applied a moment ago, while lists lag', async () => {
+    const workspace = await createWorkspace({
+      files: filesOf(guard({ assignment: { scopes: [appIn(2)] } })),
+      lag: 20_000,
+    });
+    await workspace.apply();
+    expect(standingsAt(await report(workspace.options), appIn(2))).toEqual(['guard here applies']);
+  });
+
+  it('shows what the root inherits, and leaves out excluded scopes', async () => {
+    const { workspace } = await livedIn();
+    const prod = { ...SETTINGS.environments.prod, root: 'landing-zones', excludeScopes: ['online'] };
+    const directory = scratchFolder({ 'edict.yaml': { owner: 'team', environments: { prod } } });
+    const result = await report({ ...workspace.options, directory });
+    expect(result.report.coverage.map(({ scope }) => nameOf(scope))).toEqual([
+      'landing-zones',
+      'corp',
+      nameOf(subscription(2)),
+    ]);
+    expect(reportAs(result, 'text')).toMatch(/logs +contoso +DeployIfNotExists .*not enforced; owned by tests\/prod/);
+  });
+
+  it.each([
+    ['compliance', /policyStates/i, 'leaves out compliance'],
+    ["a subscription's exemptions", /0002\/providers\/Microsoft.Authorization\/policyExemptions$/i, 'has a hole'],
+  ])('warns on its face when it may not read %s', async (_, pattern, words) => {
+    const { workspace, report } = await livedIn();
+    workspace.intercept = refusing(pattern, 403, 'AuthorizationFailed');
+    const result = await report();
+    expect(result.ok).toBe(true);
+    for (const format of ['markdown', 'html']) expect(reportAs(result, format)).toContain(words);
+    expect((await report({ strict: true })).ok).toBe(false);
+  });
+
+  it('is not made when Azure fails', async () => {
+    const { workspace, report } = await livedIn();
+    workspace.intercept = refusing(/policyAssignments$/i, 500, 'InternalServerError');
+    const result = await report();
+    expect([codesOf(result), result.report]).toEqual([['read-failed'], undefined]);
+  });
+
+  it('refuses a scope that does not exist', async () => {
+    const { report } = await livedIn();
+    expect((await report({ scope: 'Paymnts' })).diagnostics).toMatchObject([
+      { code: 'unknown-scope', remedy: expect.stringContaining('Payments') },
+    ]);
+    for (const scope of ['Shop/missing', subscription(9), ''])
+      expect(codesOf(await report({ scope }))).toEqual(['unknown-scope']);
+  });
+
+  it('has a row of CSV for each policy at each scope', async () => {
+    const rows = rowsOf(await (await livedIn()).report()).filter(({ scopeName }) => scopeName === 'Payments');
+    expect(
+      rows.map((row) => [
+        row.policy,
+        row.inheritedFrom,
+        row.effect,
+        row.state,
+        row.exemptions,
+        row.expiresOn.slice(0, 10),
+      ]),
+    ).toEqual([
+      ['logs', 'contoso', 'DeployIfNotExists', 'applies', '', ''],
+      ['a', 'landing-zones', 'Deny', 'exempt', 'partial', '2027-01-20'],
+      ['b', 'landing-zones', 'Audit', 'applies', '', ''],
+    ]);
+  });
+
+  it('draws the hierarchy as text, with what each scope adds or lifts', async () => {
+    const text = reportAs(await (await livedIn()).report(), 'text');
+    expect(text).toMatch(/^│ {2}│ {2}└─ Payments +2 assignments in force/m);
+    expect(text).toMatch(
+      /At Payments, besides 1 from contoso\n.*\n +guard +landing-zones +Audit .*exempt from 1 policy/,
+    );
+    expect(text).toMatch(/partial +Payments .*expires 2027-01-20, in 19 days +a/);
+  });
+});
+
+it('edict report --out takes the format from the extension, and writes nothing when it fails', async () => {
+  const environments = { local: { ...SETTINGS.environments.prod, emulator: 'tenant.json' } };
+  const cwd = scratchFolder({ 'edict.yaml': { ...SETTINGS, environments }, 'tenant.json': TENANT });
+  const [good, bad] = await Promise.all([
+    edict(['report', '--out', 'out/r.HTML'], { cwd }),
+    edict(['report', '--scope', 'nowhere', '--out', 'r.csv'], { cwd }),
+  ]);
+  expect(good).toMatchObject({ code: 0, stdout: 'Wrote out/r.HTML\n' });
+  expect(readFileSync(join(cwd, 'out/r.HTML'), 'utf8')).toMatch(/^<!doctype html>/);
+  expect([bad.code, existsSync(join(cwd, 'r.csv'))]).toEqual([1, false]);
+});
