@@ -2,7 +2,7 @@
 // nothing are keyed or sorted. Stamps hold a hash of it, so a change here makes every deployed object look edited.
 import { compareText } from './collections.js';
 import { hashOf } from './hash.js';
-import { isJsonArray, isJsonObject, type Json, type JsonObject } from './json.js';
+import { isJsonArray, isJsonObject, type Json, type JsonObject, sameText } from './json.js';
 import {
   type Assignment,
   type Definition,
@@ -28,6 +28,7 @@ const lowerCase: Spelling = (text) => text.toLowerCase();
 export const AUDIT_KEYS: readonly string[] = ['createdBy', 'createdOn', 'updatedBy', 'updatedOn', 'lastSyncedToArgOn'];
 /** The portal adds these when it saves an assignment. */
 export const PORTAL_KEYS: readonly string[] = ['assignedBy', 'parameterScopes'];
+const HINT_KEYS = ['displayName', 'description', 'strongType', 'assignPermissions'];
 
 export function comparableForm(object: PolicyObject, spell: Spelling = lowerCase): JsonObject {
   const { displayName, description, metadata = {} } = object.properties;
@@ -131,12 +132,22 @@ function exemptionForm({ properties }: Exemption, spell: Spelling): JsonObject {
 }
 
 function declarationsForm(declarations: ParameterDeclarations | undefined, spell: Spelling): JsonObject {
-  const entries = Object.entries(declarations ?? {}).map(([name, { type, defaultValue, ...rest }]) => {
+  const entries = Object.entries(declarations ?? {}).map(([name, { type, defaultValue, metadata, ...rest }]) => {
     // An empty default is still a default.
-    const form = { type: spell(type), ...compact(rest), defaultValue: defaultValue ?? undefined };
+    const form = {
+      type: spell(type),
+      ...compact({ ...rest, metadata: hintsForm(metadata) }),
+      defaultValue: defaultValue ?? undefined,
+    };
     return [spell(name), form] as const;
   });
   return Object.fromEntries(entries);
+}
+
+/** Azure re-cases the keys of a parameter's metadata that it knows, and keeps any other as written. */
+function hintsForm(metadata: JsonObject | undefined): JsonObject {
+  const spelt = (key: string): string => HINT_KEYS.find((known) => sameText(known, key)) ?? key;
+  return Object.fromEntries(Object.entries(metadata ?? {}).map(([key, value]) => [spelt(key), value]));
 }
 
 function valuesForm(values: ParameterValues | undefined, spell: Spelling): JsonObject {
