@@ -47,6 +47,21 @@ it('a key in another case is ignored, as by EPAC, with a warning', async () => {
   ]);
 });
 
+it('a blank option is an absent one', async () => {
+  const blanks = {
+    enforcementMode: '',
+    definitionVersion: '',
+    notScopes: [],
+    parameters: [],
+    children: [],
+    overrides: null,
+  };
+  const result = await planned({
+    files: { ...definition('p'), ...assignment('a', { policyName: 'p', policyId: '' }, blanks) },
+  });
+  expect([result.findings, result.body('assignment').enforcementMode]).toEqual([[], 'Default']);
+});
+
 const tree = (node) => assignment('a', { policyName: 'p' }, node);
 const child = (node) => tree({ children: [{ nodeName: 'c', ...node }] });
 const global = (environment) => ({ 'global-settings.jsonc': settings(environment) });

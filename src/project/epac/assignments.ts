@@ -76,7 +76,12 @@ export class Assignments {
       ]);
       const assignment = {
         ...{ name: each.name, origin: places.origin(), policy: each.policy, properties: body.value },
-        ...{ notScopes: notScopes.map(scopeName), identity: identity?.text, location: location?.text, roles },
+        ...{
+          notScopes: notScopes.map(scopeName),
+          identity: identity?.text,
+          location: location?.text || undefined,
+          roles,
+        },
         ...{ effects: [], previously: [], epac: { leaf, entry: index } },
       };
       this.declared.push(...(scopes ?? []).map((scope) => ({ ...assignment, scope: scopeName(scope) })));

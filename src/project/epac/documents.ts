@@ -13,8 +13,9 @@ import { conform } from '../shapes/conform.js';
 /** A comment, a text in either kind of quotes, a key without quotes, or white space that JSON does not know. */
 const TOKEN =
   /\/\/.*|\/\*[\s\S]*?\*\/|"[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*'|(?<![\w$])[\w$]+(?=\s*:)|[^\S\n\t ]/g;
-/** Keys that people add as remarks. */
-const REMARK = /^[$_/#]|comment|^notes?$|^(displayName|description|friendlyNameToDocumentIfGuid)$/i;
+/** Keys that people add as remarks, or that EPAC's exports hold. */
+const REMARK =
+  /^[$_/#]|comment|^notes?$|^(displayName|description|friendlyNameToDocumentIfGuid|status|expiresInDays)$/i;
 
 export class Documents {
   readonly files: Files;
@@ -47,7 +48,7 @@ export class Documents {
   }
 
   /**
-   * Checks an object against a shape. A key that is not spelt exactly is left out, as EPAC leaves it out.
+   * Checks an object against a shape. As in EPAC, a key that is not spelt exactly is left out, and so is a blank option.
    * `vital` names the keys without which a live object could look unwanted.
    */
   exactly<Shape extends z.ZodObject>(
@@ -56,9 +57,10 @@ export class Documents {
     vital: readonly string[] = [],
   ): Located<z.infer<Shape>> | undefined {
     const known = Object.keys(shape.shape);
-    const fields = entry
-      .fields()
-      .filter(([key, field]) => known.includes(key) || this.#ignore(key, field, known, vital));
+    const fields = entry.fields().filter(([key, field]) => {
+      if (!known.includes(key)) return this.#ignore(key, field, known, vital);
+      return !isBlank(field.value) || !shape.shape[key].safeParse(undefined).success;
+    });
     return conform(isJsonObject(entry.value) ? entry.withFields(fields) : entry, shape, 'azure', this.findings);
   }
 
@@ -76,6 +78,10 @@ export class Documents {
     else this.findings.warn(field, 'unknown-key', message, remedy);
     return false;
   }
+}
+
+function isBlank(value: unknown): boolean {
+  return value === '' || (Array.isArray(value) && value.length === 0);
 }
 
 /** The value of JSON text in a cell of a table. Undefined if it is not JSON. */

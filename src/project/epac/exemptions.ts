@@ -41,8 +41,7 @@ export function readExemptionFile(file: string, settings: Settings, documents: D
 function readEntry(written: Located, settings: Settings, documents: Documents): EpacExemption | undefined {
   const { findings } = documents;
   const before = findings.errorCount;
-  const given = written.fields().filter(([, { value }]) => typeof value !== 'string' || value.trim() !== '');
-  const entry = documents.exactly(written.withFields(given), entryShape);
+  const entry = documents.exactly(written, entryShape);
   if (entry === undefined) return undefined;
   const { name, displayName, description, exemptionCategory, resourceSelectors, metadata } = entry.value;
   const { assignmentScopeValidation = 'Default', policyDefinitionReferenceIds: members = [] } = entry.value;
