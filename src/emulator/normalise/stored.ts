@@ -70,12 +70,8 @@ export function referenceIdOf(member: Member): string {
   return createHash('sha256').update(content).digest().readBigUInt64BE().toString();
 }
 
-function reference(world: World, { policyDefinitionId = '', definitionVersion }: Member): Member {
-  const target = world.current.get<Policy>(policyDefinitionId);
-  return {
-    policyDefinitionId: target?.id ?? policyDefinitionId,
-    definitionVersion: definitionVersion || defaultPin(target),
-  };
+function pinOf(world: World, { policyDefinitionId = '', definitionVersion }: Member): string {
+  return definitionVersion || defaultPin(world.current.get<Policy>(policyDefinitionId));
 }
 
 function storedPolicy(writing: Writing<Policy>, collection: string, content: Policy['properties']): Policy {
@@ -98,7 +94,8 @@ export function storedDefinition(writing: Writing<Policy>): Policy {
 export function storedSet(writing: Writing<Policy>): Policy {
   const policyDefinitions = (writing.draft.properties.policyDefinitions ?? []).map((member) => ({
     ...member,
-    ...reference(writing.world, member),
+    policyDefinitionId: spelled(writing.world, member.policyDefinitionId ?? ''),
+    definitionVersion: pinOf(writing.world, member),
     policyDefinitionReferenceId: referenceIdOf(member),
   }));
   return storedPolicy(writing, 'policySetDefinitions', { policyDefinitions });
@@ -119,17 +116,19 @@ function identityOf({ world, address, draft: { identity }, old, time }: Writing)
   return { type: identity.type, userAssignedIdentities: Object.fromEntries(entries) };
 }
 
+/** The reference is kept as sent, as is an exemption's: azurerm would replace the object on every run otherwise. */
 export function storedAssignment(writing: Writing<Assignment>): Assignment {
   const { world, address, draft, old, time } = writing;
   const identity = identityOf(writing);
   // A location is ignored when there is no identity (docs: assignment-structure).
   const location = old?.location ?? ((identity?.type ?? 'None') === 'None' ? undefined : draft.location);
   const properties = {
+    policyDefinitionId: '',
     enforcementMode: 'Default',
     instanceId: old?.properties.instanceId ?? derivedGuid('instance', address.id, time),
     ...(old?.properties.assignmentType && { assignmentType: old.properties.assignmentType }),
     ...draft.properties,
-    ...reference(world, draft.properties),
+    definitionVersion: pinOf(world, draft.properties),
     scope: spelled(world, address.parent),
     metadata: auditedMetadata(writing),
   };
@@ -149,12 +148,11 @@ export function parseTime(text: string): number {
 }
 
 export function storedExemption(writing: Writing<Exemption>): Exemption {
-  const { policyAssignmentId = '', expiresOn = '' } = writing.draft.properties;
-  const expiry = parseTime(expiresOn);
+  const expiry = parseTime(writing.draft.properties.expiresOn ?? '');
   const properties = {
     assignmentScopeValidation: 'Default',
+    policyAssignmentId: '',
     ...writing.draft.properties,
-    policyAssignmentId: spelled(writing.world, policyAssignmentId),
     ...(!Number.isNaN(expiry) && { expiresOn: new Date(expiry).toISOString().replace('.000Z', 'Z') }),
   };
   return { properties, ...heading(writing, 'policyExemptions'), systemData: systemDataOf(writing) };

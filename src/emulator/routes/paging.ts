@@ -1,7 +1,7 @@
 import { idKey } from '../../model/ids.js';
 import type { Json } from '../../model/json.js';
-import { refuse } from '../errors.js';
-import { type Answer, type Call, ok, queryOption } from './call.js';
+import { Refusal, refuse } from '../errors.js';
+import { type Answer, type Call, ok, queryOption, type Route } from './call.js';
 
 const PAGE_SIZE = 500;
 
@@ -26,6 +26,14 @@ export function pageOf<T>(call: Call, items: readonly T[], keyOf: (item: T) => s
   for (const name of [...next.searchParams.keys()]) if (/^\$skiptoken$/i.test(name)) next.searchParams.delete(name);
   next.searchParams.set('$skiptoken', Buffer.from(served.at(-1)?.key ?? '').toString('base64url'));
   return { value, nextLink: next.href.replaceAll('%24', '$').replaceAll('+', '%20') };
+}
+
+/** For a list that starts with a POST: Microsoft's JavaScript client follows its links with a GET. */
+export function laterPage(list: Route): Route {
+  return (call) => {
+    if (queryOption(call, '$skiptoken')) return list(call);
+    throw new Refusal(405, 'MethodNotAllowed', `The first page of '${call.address.id}' needs a POST.`);
+  };
 }
 
 export function page<T extends Json & { readonly id: string }>(

@@ -6,7 +6,7 @@ import { type PolicyState, STATE_COLUMNS, stateKey } from '../policy/states.js';
 import { checkScopeExists } from '../rules/scopes.js';
 import { type Answer, type Call, ok, queryOption, type Routes } from './call.js';
 import { ODataOption } from './odata.js';
-import { pageOf, topOption } from './paging.js';
+import { laterPage, pageOf, topOption } from './paging.js';
 
 const TYPE = 'microsoft.policyinsights/policystates';
 const PAGE_SIZE = 1000;
@@ -124,6 +124,7 @@ function scanResult(call: Call): Answer {
 
 export const POLICY_STATE_ROUTES: Routes = {
   [`POST ${TYPE}/queryresults`]: queryResults,
+  [`GET ${TYPE}/queryresults`]: laterPage(queryResults),
   [`POST ${TYPE}/summarize`]: summarize,
   [`POST ${TYPE}/triggerevaluation`]: triggerEvaluation,
   'GET microsoft.policyinsights/asyncoperationresults/*': scanResult,

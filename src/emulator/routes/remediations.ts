@@ -10,7 +10,7 @@ import { checkChangeable, checkScopeExists } from '../rules/scopes.js';
 import { shelf } from '../state/store.js';
 import { type Answer, type Call, ok, type Routes } from './call.js';
 import { filterOf, passes } from './filter.js';
-import { page } from './paging.js';
+import { laterPage, page } from './paging.js';
 
 /** Docs: remediation-structure. The code is our own. */
 const MOST_ACTIVE = 100;
@@ -79,12 +79,16 @@ function list(call: Call): Answer {
   return page(call, tasks.filter(matches));
 }
 
+function listDeployments(call: Call): Answer {
+  return page(call, rowsOf(call.world, taskAt(call, call.address.parent)), (row) => row.properties);
+}
+
 export const REMEDIATION_ROUTES: Routes = {
   [`GET ${TYPES.remediation}`]: list,
   [`GET ${TYPES.remediation}/*`]: (call) => ok(taskAt(call, call.address.id)),
   [`PUT ${TYPES.remediation}/*`]: put,
   [`DELETE ${TYPES.remediation}/*`]: remove,
   [`POST ${TYPES.remediation}/cancel`]: cancel,
-  [`POST ${TYPES.remediation}/listdeployments`]: (call) =>
-    page(call, rowsOf(call.world, taskAt(call, call.address.parent)), (row) => row.properties),
+  [`POST ${TYPES.remediation}/listdeployments`]: listDeployments,
+  [`GET ${TYPES.remediation}/listdeployments`]: laterPage(listDeployments),
 };
