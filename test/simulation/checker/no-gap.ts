@@ -16,13 +16,13 @@ function* enforcementFaults({ before, during, after }) {
   if (!isEnforced(before) || !isEnforced(after)) return;
   const effects = new Set(having('enforced', [...before, ...after]).map(({ effect }) => effect));
   const enforcing = having('enforced', during);
+  const strange = enforcing.filter(({ effect }) => !effects.has(effect));
   if (enforcing.length === 0) yield ['gap: rule not enforced', 'is enforced before and after, but not now'];
-  else if (!enforcing.some(({ effect }) => effects.has(effect))) {
-    yield [
-      'gap: wrong effect',
-      `has the effect ${enforcing[0].effect}, but ${[...effects].join(' or ')} before and after`,
-    ];
-  }
+  if (strange.length === 0) return;
+  yield [
+    strange.length === enforcing.length ? 'gap: wrong effect' : 'gap: extra effect',
+    `has the effect ${strange[0].effect} from ${namesOf(strange)}, but ${[...effects].join(' or ')} before and after`,
+  ];
 }
 
 function* exemptionFaults({ before, during, after }, isNew) {

@@ -30,7 +30,17 @@ export const EVENTS = {
   'subscription moved away': 0.015,
 };
 
-const WEATHER = { lag: 0.75, latency: 0.85, throttling: 0.25, faults: 0.4, paging: 0.15, flapping: 0.15, cache: 0.3 };
+const WEATHER = {
+  lag: 0.75,
+  latency: 0.85,
+  throttling: 0.25,
+  faults: 0.4,
+  paging: 0.15,
+  flapping: 0.15,
+  cache: 0.3,
+  'long lag': 0.25,
+  'saved plans': 0.08,
+};
 const SPLITS = [KINDS, ['roles'], ['exemptions'], ['definitions', 'sets'], ['assignments'], ['assignments', 'roles']];
 const DETAILS = ['notScopes', 'overrides', 'roles', 'identity', 'regions', 'messageFor', 'off', 'expiresOn', 'terse'];
 
@@ -117,6 +127,7 @@ function interruptions(drawing, prefix, from, to) {
   if (style < 0.4) runs.push({ kill: kill() }, ...(random.chance(0.2) ? [{ kill: kill() }] : []));
   else if (style < 0.47) runs.push(...random.some(SPLITS, 1, 2).map((only) => ({ only })));
   else if (style < 0.52) runs.push({ skip: random.some([...new Set(names)], 1, 2) });
+  else if (style < 0.54) runs.push({ only: KINDS, alternates: true });
   return runs.filter((_, index) => drawing.keeps(`${prefix}.run${index + 1}`));
 }
 

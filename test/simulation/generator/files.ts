@@ -2,23 +2,41 @@ import { assignmentSettings, declarations, definitionBody, exemptionBody, member
 import { identityOf, parametersOf, policyNamed } from './project.js';
 import { OWNER, ROLES, ROOT, scopeId, USER_IDENTITIES } from './tenant.js';
 
+/** A required parameter that is given no value becomes a set parameter of the same name. */
+function impliedParameters(project, set, { policy, from }) {
+  const fed = set.members.flatMap((member) => Object.values(member.from));
+  const { parameters } = policyNamed(project, policy);
+  const isRequired = (name) => parameters[name].default === undefined && set.defaults[name] === undefined;
+  const isAlone = (name) => fed.indexOf(name) === fed.lastIndexOf(name);
+  return Object.keys(from).filter((name) => from[name] === name && isRequired(name) && isAlone(name));
+}
+
+/** One resource group is always excluded by a pattern. */
+const asPattern = (id) => id.replace(/^.*\/rg-data$/, '/subscriptions/*/resourceGroups/rg-d*');
+
 function shortSet(project, set) {
   const { name, description, terse } = set;
-  const members = set.members.map((member) => ({
-    policy: member.policy,
-    referenceId: terse ? undefined : member.referenceId,
-    parameters: memberValues(member),
-  }));
-  return { name, displayName: name, description, parameters: declarations(parametersOf(project, set)), members };
+  const parameters = declarations(parametersOf(project, set));
+  const members = set.members.map((member) => {
+    const values = memberValues(member);
+    for (const own of terse ? impliedParameters(project, set, member) : []) {
+      delete values[own];
+      delete parameters[own];
+    }
+    return { policy: member.policy, referenceId: terse ? undefined : member.referenceId, parameters: values };
+  });
+  return { name, displayName: name, description, parameters, members };
 }
 
 function shortAssignment(project, assignment, scope) {
   const { name, target, values, identity, location, roles, previously } = assignment;
+  const settings = assignmentSettings(project, assignment, scope);
   return {
     name,
     [policyNamed(project, target).members ? 'set' : 'policy']: target,
     scopes: [scopeId(scope)],
-    ...assignmentSettings(project, assignment, scope),
+    ...settings,
+    notScopes: settings.notScopes.map(asPattern),
     parameters: values,
     identity: USER_IDENTITIES[identity] ?? identity,
     location: identityOf(project, assignment) && location,

@@ -20,6 +20,7 @@ const KIND_OPTIONS = {
   exemptions: 'exemption',
   roles: 'grant',
 };
+const MOST_TURNS = 16;
 const errorsOf = ({ diagnostics }) => diagnostics.filter(({ severity }) => severity === 'error');
 
 /** Ends a case. With no breaches, it ended as the contract allows. */
@@ -61,10 +62,8 @@ class CaseRun {
       const project = isLast && ending !== 'same' ? `, with the ${ending} project` : '';
       const selection = ['only', 'skip', 'settle'].flatMap((key) => (run[key] ? `, ${key} ${run[key]}` : []));
       stage.note(`  run ${index + 1}${project}${selection.join('')}`);
-      await this.#run(
-        { ...run, isLast, labels: [this.#seed, number, index], wanted: states.get(run.project) },
-        context,
-      );
+      const prepared = { ...run, isLast, labels: [this.#seed, number, index], wanted: states.get(run.project) };
+      await (run.alternates ? this.#alternate(prepared, context) : this.#run(prepared, context));
     }
     await this.#planAgain(number);
     this.#tally.add('Totals', number === 0 ? 'first deployments' : 'transitions');
@@ -119,20 +118,41 @@ class CaseRun {
       for (const { kind, message } of open) stage.note(`    hazard ${kind}: ${message}`);
       if (stage.writes.length === 0) continue;
       // Only a read that turns out stale can excuse a hazard that comes after a write.
-      const mayBeStale = run.labels.at(-1) > 0 && this.#weather.includes('lag');
+      const mayBeStale = run.labels[2] > 0 && stage.lags;
       if (mayBeStale) facts.add('met a hazard only after a stale read');
       else breaches.push(breach('hazard: raised after a write', open[0].message));
     }
   }
 
   #apply({ kill, only, skip, settle, labels }, allow, attempt) {
-    return this.#command([...labels, attempt], (options, killAt) => {
+    const selection = { skip, only: only?.map((kind) => KIND_OPTIONS[kind]) };
+    return this.#command([...labels, attempt], async (options, killAt) => {
       const confirm = ({ plan: { steps } }) => {
         if (kill) killAt(Math.floor(kill.at * steps.length), kill.afterEffect);
         return true;
       };
-      return apply({ ...options, allow, settle, skip, only: only?.map((kind) => KIND_OPTIONS[kind]), confirm });
+      // A saved plan is rightly refused if it was made from stale lists, so only a transition's first run uses one.
+      if (!this.#weather.includes('saved plans') || labels[2] > 0 || labels.length > 3) {
+        return apply({ ...options, ...selection, allow, settle, confirm });
+      }
+      const planFile = join(this.#folder, 'plan.json');
+      const saved = await plan({ ...options, ...selection, out: planFile });
+      return saved.ok ? apply({ ...options, planFile, allow, settle, confirm }) : { ...saved, status: 'refused' };
     });
+  }
+
+  /** One principal writes policy and another writes roles, in turn, until neither has anything left to do. */
+  async #alternate(run, context) {
+    for (let turn = 0, idle = 0; idle < 2; turn++) {
+      if (turn === MOST_TURNS) stopAt([breach('split: never ends', `There is still work after ${turn} runs.`)]);
+      const only = turn % 2 === 0 ? run.only : ['roles'];
+      this.#stage.note(`  turn ${turn + 1}, only ${only}`);
+      await this.#run({ ...run, only, labels: [...run.labels, turn] }, context);
+      idle = this.#stage.writes.length === 0 ? idle + 1 : 0;
+      this.#stage.rest();
+    }
+    await this.#planAgain(run.labels[1]);
+    context.facts.add('were finished by --only alone');
   }
 
   async #command(labels, command) {

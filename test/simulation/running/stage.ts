@@ -83,6 +83,10 @@ export class Stage {
     return stage;
   }
 
+  get lags() {
+    return this.#weather.includes('lag') || this.#weather.includes('long lag');
+  }
+
   note(line) {
     this.trace.push(line);
   }
@@ -146,8 +150,8 @@ export class Stage {
   #afterWrite = () => {};
 
   #drawLag(longest) {
-    const lags = this.#inRun && this.#weather.includes('lag') && this.#random.chance(0.8);
-    return lags ? Math.round(longest * this.#random.next() ** 5) : 0;
+    const skew = this.#weather.includes('long lag') ? 1 : 5;
+    return this.#inRun && this.lags && this.#random.chance(0.8) ? Math.round(longest * this.#random.next() ** skew) : 0;
   }
 
   #drawFault({ method, id }) {
