@@ -4,7 +4,7 @@ import { type PipelineService, pipelineFile } from '../export/pipelines.js';
 import { shippedFolder } from '../export/shipped.js';
 import { EDITOR_SETTINGS, GIT_IGNORE, toolingFiles, withSchemaLines } from '../export/tooling.js';
 import { type Diagnostic, EdictError } from '../model/diagnostics.js';
-import { environmentToDeploy, holdsProject } from './export/environments.js';
+import { environmentToDeploy, holdsProject, noteIfMissing } from './export/environments.js';
 import type { CommonOptions } from './options.js';
 import { guarded, haltOnFailure, type Result } from './outcome.js';
 
@@ -36,13 +36,12 @@ export function init(options: InitOptions = {}): Promise<InitResult> {
     const wanted = new Map(
       isProject ? [] : [...withSchemaLines(await shippedFolder('sample')), ...(await toolingFiles())],
     );
-    if (options.ci !== undefined) {
-      const environment = await environmentToDeploy(directory, options.environment, diagnostics);
-      wanted.set(...(await pipelineFile(options.ci, directory, environment)));
-    }
+    const environment = options.environment ?? (await environmentToDeploy(directory));
+    if (options.ci) wanted.set(...(await pipelineFile(options.ci, directory, environment)));
     const files = await withoutExisting(wanted, directory, diagnostics);
     haltOnFailure(diagnostics, options);
     await writeNewFiles(directory, files);
+    if (options.ci) diagnostics.push(...(await noteIfMissing(directory, environment)));
     return { files: [...files.keys()] };
   });
 }

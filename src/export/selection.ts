@@ -25,7 +25,16 @@ export function reasonToLeaveOut(object: PolicyObject, live: Live, now: number):
   if (object.kind !== 'assignment') return undefined;
   if (/^system/i.test(object.properties.assignmentType ?? '')) return 'It is a system assignment.';
   const identity = userIdentityOf(object);
-  return identity && !live.resources.has(idKey(identity)) ? `Its identity ${identity} is gone.` : undefined;
+  return identity && !live.resources.has(idKey(identity))
+    ? `Its identity ${identity} is gone or may not be read.`
+    : undefined;
+}
+
+/** Azure keeps an exclusion whose scope has since moved away or been deleted, but would not take it again. */
+export function withoutStaleExclusions(object: PolicyObject, { tree }: Live): PolicyObject {
+  if (object.kind !== 'assignment') return object;
+  const notScopes = object.properties.notScopes?.filter((scope) => tree.contains(scopeOf(object.id), scope));
+  return { ...object, properties: { ...object.properties, notScopes } };
 }
 
 function holdsRoundedNumber(value: Json | undefined): boolean {

@@ -144,6 +144,17 @@ describe('import', () => {
     await adopt(workspace, project);
   });
 
+  it('drops an exclusion that has moved away or is gone, and says so', async () => {
+    const notScopes = [subscription(2), subscription(3), group('deleted')];
+    const { result, read } = await importFrom(
+      await tenantWith([assignment(corp, 'old', SECURE_TRANSFER, { notScopes })]),
+    );
+    expect(read('assignments/old.yaml').notScopes).toEqual([subscription(2)]);
+    expect(problemsOf(result)).toMatchObject([
+      { severity: 'warning', code: 'more-than-stamps', file: 'assignments/old.yaml' },
+    ]);
+  });
+
   it('gives the same files every time', async () => {
     const resources = [storage, baseline, assigned, tagging, taggingRole, assignment(online, 'baseline', baseline.id)];
     const one = await importFrom(await tenantWith(resources));
@@ -216,6 +227,13 @@ describe('what an import leaves out', () => {
       'an assignment whose identity is gone',
       assignment(corp, 'lost', INHERIT_TAG, TAG, { identity: gone, location: 'westeurope' }),
       /identity/,
+    ],
+    [
+      'a rule that a file cannot hold',
+      definition(root, 'escaped', {
+        policyRule: { if: { field: 'name', equals: "[[parameters('x')]" }, then: { effect: 'audit' } },
+      }),
+      /escaping/,
     ],
     ['a number past 2^53', definition(root, 'huge', { metadata: { most: 2 ** 63 } }), /number/],
   ])('%s', async (_, object, reason) => {

@@ -19,9 +19,7 @@ describe('the project that init writes', () => {
     expect(await testRules(options)).toMatchObject({ ok: true, diagnostics: [], passed: 5 });
     expect(await apply(options)).toMatchObject({ status: 'applied', diagnostics: [], plan: { hazards: [] } });
     expect((await plan(options)).plan.changes).toEqual([]);
-    const remediation = await remediate(options);
-    expect(remediation).toMatchObject({ ok: true, diagnostics: [] });
-    console.log(JSON.stringify(remediation));
+    expect(await remediate(options)).toMatchObject({ ok: true, diagnostics: [], found: 3, fixed: 3 });
   });
 
   it('names in each YAML file a schema that is there and that accepts it', async () => {

@@ -42,7 +42,9 @@ function edit({ action, id, diffs }: ObjectChange, marks: readonly string[]): st
   if (action === 'create') return undefined;
   if (action !== 'update') return `The first apply would ${action} ${id}.`;
   const edited = diffs.filter(({ path: [top, key] }) => top !== 'metadata' || !marks.includes(String(key)));
-  const fields = edited.map(({ path }) => path.join('.')).join(', ');
+  const fields = [...new Set(edited.map(({ path }) => path.filter((step) => typeof step === 'string').join('.')))].join(
+    ', ',
+  );
   return edited.length > 0 ? `The first apply would change ${fields} in ${id}.` : undefined;
 }
 
