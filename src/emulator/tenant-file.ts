@@ -21,7 +21,7 @@ export interface Tenant {
 
 interface TenantNode {
   readonly id: string;
-  readonly displayName?: string;
+  readonly displayName?: string | null;
   readonly parent?: string | null;
 }
 
@@ -30,7 +30,7 @@ export interface Problem {
   readonly message: string;
 }
 
-const NODE = { id: z.string().min(1), displayName: z.string().optional(), parent: z.string().min(1).nullish() };
+const NODE = { id: z.string().min(1), displayName: z.string().nullish(), parent: z.string().min(1).nullish() };
 const STATE = z.enum(['Enabled', 'Warned', 'PastDue', 'Disabled', 'Deleted']);
 const TAGS = z.record(z.string(), z.string());
 const TENANT = z.strictObject({

@@ -24,10 +24,10 @@ const SEEDED_LAST: readonly string[] = [TYPES.definition, TYPES.set, TYPES.assig
 function seedTree({ store, tenantId, options: { tenant } }: World): void {
   const parentOf = (parent: string | null | undefined): string => (parent ? nameOf(parent) : tenantId);
   const groups = (tenant.managementGroups ?? []).map(({ id, parent, displayName }) =>
-    groupNode(nameOf(id), sameText(nameOf(id), tenantId) ? undefined : parentOf(parent), displayName),
+    groupNode(nameOf(id), sameText(nameOf(id), tenantId) ? undefined : parentOf(parent), displayName ?? undefined),
   );
   const subscriptions = (tenant.subscriptions ?? []).map(({ id, parent, displayName, state, tags }) => ({
-    ...subscriptionNode(nameOf(id), parentOf(parent), displayName, state),
+    ...subscriptionNode(nameOf(id), parentOf(parent), displayName ?? undefined, state),
     tags,
   }));
   const root = groupNode(tenantId, undefined, 'Tenant Root Group');
