@@ -6,6 +6,7 @@ import { type Assignment, principalOf, referencesOf, rolesListedBy } from '../mo
 import { grantMadeFor, stampOf } from '../model/stamp.js';
 import { endingPrincipal, lastingPrincipal } from './grants/identities.js';
 import { unneededGrants } from './grants/unneeded.js';
+import { possibleTwins } from './lost-twins.js';
 import { isHalfMade } from './scripts/scripts.js';
 import type { Situation } from './situation.js';
 import type { Successors } from './successors.js';
@@ -34,6 +35,7 @@ export function askAboutObjects(situation: Situation, successors: Successors, wa
     doubtful.filter(({ kind }) => kind === 'exemption').map(({ id }) => id),
     wants,
   );
+  confirm(possibleTwins(situation), wants);
   for (const each of changing) {
     const isPolicy = each.kind === 'definition' || each.kind === 'set';
     if (isPolicy && each.live && changesSubstance(each)) wants.ask({ what: 'referrers', id: each.id });
@@ -73,9 +75,11 @@ export function askAboutGrants(situation: Situation, wants: Wants): void {
   for (const { assignmentId, scope, role, principalId } of desired.grants) {
     const transition = transitions.get(idKey(assignmentId));
     const principal = principalId ?? (transition && lastingPrincipal(transition));
-    if (principal === undefined || situation.isKeptScope(scope)) continue;
+    if (situation.isKeptScope(scope)) continue;
+    // A new identity holds nothing yet, but its grants must fit within the scope's limit.
     const isListed = wants.ask({ what: 'grantsAt', id: scope }) !== undefined;
-    if (isListed && !held.has(grantKey(scope, principal, role))) missing.push(grantId(scope, principal, role));
+    if (principal !== undefined && isListed && !held.has(grantKey(scope, principal, role)))
+      missing.push(grantId(scope, principal, role));
   }
   const ending = new Set<string>();
   for (const transition of ofKind(transitions, 'assignment')) {

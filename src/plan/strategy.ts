@@ -11,7 +11,7 @@ export interface Strategy {
   readonly covered: ReadonlySet<string>;
   /** Assignments that are replaced because they cannot be switched off. */
   readonly recreated: ReadonlySet<string>;
-  /** Objects for whose twins Azure's limits leave no room. */
+  /** Objects whose twins would do harm, or find no room within Azure's limits. */
   readonly twinless: ReadonlySet<string>;
 }
 

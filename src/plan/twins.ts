@@ -103,7 +103,8 @@ class BridgeBuilder {
   }
 }
 
-function exemptionsAfter(situation: Situation): Map<string, Exemption[]> {
+/** The unexpired exemptions that each assignment will have, whoever owns them, by its key. */
+export function exemptionsAfter(situation: Situation): Map<string, Exemption[]> {
   const planned = ofKind(situation.transitions, 'exemption').flatMap(({ desired }) => desired ?? []);
   const untouched = [...othersExemptions(situation).values()]
     .flat()

@@ -15,7 +15,14 @@ interface Context {
 type Remedy = (obstacle: Obstacle, context: Context) => Escalation[];
 
 /** From the cheapest to the most costly. */
-const REMEDIES: readonly Remedy[] = [writeSetTwice, avoidRefusedDetour, coverStrays, coverHeirs, doWithoutTwin];
+const REMEDIES: readonly Remedy[] = [
+  writeSetTwice,
+  avoidRefusedDetour,
+  dropHarmfulTwin,
+  coverStrays,
+  coverHeirs,
+  doWithoutTwin,
+];
 
 /** The untried uses of the cheapest remedy that has any. */
 export function escalationsFor(obstacles: readonly Obstacle[], context: Context): Escalation[] {
@@ -43,6 +50,15 @@ function avoidRefusedDetour({ kind, draft }: Obstacle, { strategy }: Context): E
   if (kind !== 'refused') return [];
   if (draft.write?.purpose === 'switch-off') return [{ means: 'recreated', key }];
   return draft.write?.purpose === 'interim' && strategy.widened.has(key) ? [{ means: 'unwidened', key }] : [];
+}
+
+/** An exemption's twin may waive what the original's deletion is meant to keep enforced. */
+function dropHarmfulTwin(obstacle: Obstacle): Escalation[] {
+  const { kind, twin } = obstacle.draft.transition;
+  const standsAlone = kind === 'exemption' && twin !== undefined && twin.serves === twin.twinOf && !twin.moving;
+  return standsAlone && breachesOf(obstacle, 'lapse').length > 0
+    ? [{ means: 'twinless', key: idKey(twin.serves) }]
+    : [];
 }
 
 function coverStrays(obstacle: Obstacle, context: Context): Escalation[] {

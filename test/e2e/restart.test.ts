@@ -1,0 +1,70 @@
+// A run is killed at each of its writes in turn, and run again at once, while lists and Resource Graph are still stale.
+import { describe, expect, it } from 'vitest';
+import { appIn, codesOf, countsIn, denying, deploying, filesOf, TARGET, workspaceIn } from '../support/policies.js';
+import { subscription } from '../support/workspace.js';
+import { applyUntilKilled, guardedWorkspace } from './guarded.js';
+
+const waiver = (more) => ({ name: 'e', scope: appIn(2), assignment: 'a', category: 'Waiver', ...more });
+const ELSEWHERE = { cacheDirectory: false };
+
+/** Gives the number of writes that the whole change takes. */
+async function killAtEachWrite(from, to, { afterEffect, reverts, options }) {
+  for (let count = 0; ; count++) {
+    const workspace = await guardedWorkspace(from, { lag: 1000 });
+    const before = countsIn(workspace);
+    let isKilled = false;
+    const kill = async () => {
+      workspace.write(filesOf(to));
+      isKilled = await applyUntilKilled(workspace, count, afterEffect);
+    };
+    // A revert is a change of its own, from wherever the killed run stopped.
+    if (reverts) await kill();
+    await workspace.watch(async () => {
+      await (reverts ? workspace.write(filesOf(from)) : kill());
+      const result = await workspace.apply(options);
+      expect(codesOf(result), `killed at write ${count}`).toEqual([]);
+      return result;
+    });
+    workspace.rest();
+    expect(countsIn(workspace), `killed at write ${count}`).toEqual(before);
+    expect((await workspace.plan()).plan.steps).toEqual([]);
+    if (!isKilled) return count;
+  }
+}
+
+describe('a parameter renamed through a definition, its set and two assignments with identities and exemptions', () => {
+  const named = (parameter) => ({
+    definitions: [deploying('d', { [parameter]: TARGET }), denying('other')],
+    sets: [{ name: 's', members: [{ policy: 'd' }, { policy: 'other' }] }],
+    assignments: [
+      { name: 'a', set: 's', scopes: ['corp', subscription(3)], parameters: { [parameter]: workspaceIn(1) } },
+    ],
+    exemptions: [waiver({ members: ['d'] }), waiver({ scope: appIn(3) })],
+  });
+
+  it.each([
+    ['before any write, on another machine', { afterEffect: false, options: ELSEWHERE }],
+    ['after any write, with the files reverted', { afterEffect: true, reverts: true }],
+  ])('converges when killed %s', async (_when, kill) => {
+    expect(await killAtEachWrite(named('old'), named('new'), kill)).toBeGreaterThan(30);
+  });
+});
+
+describe('a twin that no list shows yet is cleaned up from another machine', () => {
+  const located = (location) => ({
+    definitions: [deploying('d')],
+    assignments: [{ name: 'a', policy: 'd', location }],
+  });
+  const exempting = (assignment) => ({
+    definitions: [denying('a'), denying('b')],
+    assignments: ['a', 'b'].map((name) => ({ name, policy: name })),
+    exemptions: [waiver({ assignment })],
+  });
+
+  it.each([
+    ['of an assignment', located('westeurope'), located('northeurope')],
+    ['of an exemption', exempting('a'), exempting('b')],
+  ])('%s', async (_kind, from, to) => {
+    expect(await killAtEachWrite(from, to, { afterEffect: true, options: ELSEWHERE })).toBeGreaterThan(3);
+  });
+});
