@@ -5,7 +5,7 @@ import { grantId } from '../model/grant-id.js';
 import { idKey, sameId } from '../model/ids.js';
 import { sameJson } from '../model/json.js';
 import { type Exemption, isExpired, type PolicyObject, principalOf } from '../model/objects.js';
-import type { GrantStep, Step, WriteStep } from '../plan/plan.js';
+import type { DeleteStep, GrantStep, Step, WriteStep } from '../plan/plan.js';
 import type { Beliefs } from './beliefs.js';
 import { type Fault, WrongRead } from './outcomes.js';
 
@@ -33,6 +33,7 @@ export class Operations {
   async attempt(step: Step, options: CallOptions): Promise<Fault | undefined> {
     try {
       if (step.kind === 'grant') return await this.#changeRole(step, options);
+      await this.#checkExemptions(step);
       if (step.action === 'write') return await this.#write(step, options);
       await this.#around.azure.delete(step.objectId, options);
       this.#around.beliefs.record(step.objectId, undefined);
@@ -50,7 +51,6 @@ export class Operations {
     if (body.kind === 'exemption' && isExpired(body, clock.now())) {
       return { code: 'ExemptionExpired', message: 'It has expired since it was read.' };
     }
-    await this.#checkExemptions(step);
     const stored = await azure.put(body, options);
     beliefs.record(step.objectId, stored);
     if (stored.kind === 'assignment') this.#principals.set(step.id, principalOf(stored));
@@ -75,8 +75,8 @@ export class Operations {
     return { ...fresh, properties: { ...fresh.properties, policyDefinitionReferenceIds } };
   }
 
-  /** An exemption made since the plan may not be attached to the recreated assignment, which must not enforce yet. */
-  async #checkExemptions({ id, objectId, knownExemptions }: WriteStep): Promise<void> {
+  /** An exemption made since the plan has no copy on the twin, and may not attach to the recreated assignment. */
+  async #checkExemptions({ id, objectId, knownExemptions }: WriteStep | DeleteStep): Promise<void> {
     if (knownExemptions === undefined || this.#checked.has(id)) return;
     const { beliefs, clock, exemptionsOn } = this.#around;
     const known = new Set(knownExemptions);

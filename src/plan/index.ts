@@ -68,7 +68,7 @@ function finish(ordered: Ordered, successors: Successors, selection: Selection):
   const { situation, guard } = ordered;
   const { placed, unplaced } = fitIntoLimits(addGrants(ordered), situation);
   if (unplaced.length > 0) return { diagnostics: [noRoom(unplaced)] };
-  const { steps, deferred } = select(numberSteps(placed, situation), selection);
+  const { steps, deferred } = select(numberSteps(placed, situation, successors), selection);
   const proof = prove(steps, situation, guard, deferred.length === 0);
   if (proof.faults.length > 0) return { diagnostics: proof.faults.map(failedProof) };
 

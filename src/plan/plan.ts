@@ -122,24 +122,25 @@ export type WritePurpose =
   /** Brings the stamp up to date after the files caught up with an outside edit. */
   | 'restamp';
 
-export interface WriteStep extends StepBase {
-  readonly action: 'write';
+interface ObjectStep extends StepBase {
   readonly kind: PolicyKind;
   readonly objectId: string;
+  /** Before an assignment is replaced, renamed or moved, and before its replacement enforces, others are looked for. */
+  readonly knownExemptions?: readonly string[];
+}
+
+export interface WriteStep extends ObjectStep {
+  readonly action: 'write';
   readonly purpose: WritePurpose;
   readonly body: PolicyObject;
   /** It is someone else's exemption, so it is read afresh and only its assignment and members are set. */
   readonly foreign?: true;
   /** What was read of the object that this overwrites. An answer that differs shows that the read was wrong. */
   readonly expects?: { readonly createdOn?: string; readonly principalId?: string };
-  /** Before a replaced assignment is switched on, exemptions other than these are looked for and written again. */
-  readonly knownExemptions?: readonly string[];
 }
 
-export interface DeleteStep extends StepBase {
+export interface DeleteStep extends ObjectStep {
   readonly action: 'delete';
-  readonly kind: PolicyKind;
-  readonly objectId: string;
 }
 
 export interface GrantStep extends StepBase {

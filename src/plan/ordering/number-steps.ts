@@ -5,7 +5,8 @@ import type { Step, WriteStep } from '../plan.js';
 import { type Draft, isObjectDraft, type ObjectDraft, runAfter } from '../scripts/draft.js';
 import { isHalfMade } from '../scripts/scripts.js';
 import type { Situation } from '../situation.js';
-import { ofKind } from '../transitions.js';
+import type { Successors } from '../successors.js';
+import { isLeftoverTwin, ofKind } from '../transitions.js';
 import { Room } from './room.js';
 
 /** Puts drafts in an order that their edges and Azure's limits allow, with an edge from each deletion that makes room. */
@@ -43,7 +44,7 @@ function footprintOf(
   return { kind, scope: scopeOf(id), adds: !present.has(key), removes: !draft.write };
 }
 
-export function numberSteps(drafts: readonly Draft[], situation: Situation): Step[] {
+export function numberSteps(drafts: readonly Draft[], situation: Situation, successors: Successors): Step[] {
   const numbers = new Map(drafts.map((draft, index) => [draft, index]));
   const numberOf = (draft: Draft): number => numbers.get(draft) ?? -1;
   const knownExemptions = exemptionIndex(situation);
@@ -62,19 +63,19 @@ export function numberSteps(drafts: readonly Draft[], situation: Situation): Ste
       objectId: transition.id,
       serves: transition.twin?.serves ?? transition.id,
       after,
+      knownExemptions: restsOnExemptions(draft, successors) ? knownExemptions(transition.key) : undefined,
     };
     if (!write) return { ...base, action: 'delete' };
-    const wasRecreated = !transition.twin && (transition.action === 'replace' || isHalfMade(transition));
-    const known = write.purpose === 'switch-on' && wasRecreated ? knownExemptions(transition.key) : undefined;
-    return {
-      ...base,
-      action: 'write',
-      ...write,
-      foreign: transition.foreign,
-      expects: expectationOf(draft),
-      knownExemptions: known,
-    };
+    return { ...base, action: 'write', ...write, foreign: transition.foreign, expects: expectationOf(draft) };
   });
+}
+
+/** Whether the step would end an exemption that someone has made since the plan. */
+function restsOnExemptions({ transition, write }: ObjectDraft, successors: Successors): boolean {
+  const { kind, key, twin, action } = transition;
+  if (kind !== 'assignment' || twin || isLeftoverTwin(transition)) return false;
+  if (!write) return action === 'replace' || successors.has(key);
+  return write.purpose !== 'stage' && (action === 'replace' || isHalfMade(transition));
 }
 
 function expectationOf({ transition: { live, action }, write }: ObjectDraft): WriteStep['expects'] {
