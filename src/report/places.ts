@@ -1,6 +1,9 @@
 import { groupBy } from '../model/collections.js';
 import { isGuid, nameOf, resourceGroupOf, scopeLevel, scopeOf, subscriptionOf } from '../model/ids.js';
 import { type ScopeNode, ScopeTree } from '../model/scope-tree.js';
+import { listed } from './wording.js';
+
+const ROOM_FOR_A_NAME = 40;
 
 /** Names scopes as people do (`landing-zones`, `Payments`, `Payments/legacy/kv1`), and built-ins by their titles. */
 export class Places {
@@ -36,6 +39,17 @@ export class Places {
   policy(name: string): string {
     const label = this.title(name) ?? name;
     return label.includes(' ') ? `"${label}"` : label;
+  }
+
+  /** Up to `most` policies, or fewer where their display names are long, and a count of the rest. */
+  policies(names: readonly string[], most: number): string {
+    const labels = [...new Set(names)].map((name) => this.policy(name));
+    let length = 0;
+    const fitting = labels.filter((label) => {
+      length += label.length;
+      return length <= most * ROOM_FOR_A_NAME;
+    });
+    return listed(labels, Math.max(1, Math.min(most, fitting.length)));
   }
 
   #nodeName(scope: string): string {

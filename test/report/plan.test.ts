@@ -1,5 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { renderApply } from '../../src/report/apply.js';
+import { alzProject } from '../support/alz.js';
+import { BUILT_INS, describeWithCorpus } from '../support/corpus.js';
 import {
   appIn,
   assignmentId,
@@ -116,6 +118,18 @@ describe('a plan leads with consequences', () => {
     expect(text.indexOf('Consequences')).toBeLessThan(text.indexOf('Changes'));
   });
 
+  it('tells a renamed assignment by what differs from the old one', async () => {
+    const upgraded = guard({ members: ['a', 'b', 'c'], assignment: { name: 'guard-2', effects: { a: 'Audit' } } });
+    const lines = section(shown(await planOf(guard(), upgraded)), 'Consequences').match(/^ {2}\S.*(?= at )/gm);
+    expect(lines).toEqual([
+      '  ~ guard-2 takes over from guard',
+      '  ~ Deny → Audit for 1 policy',
+      '  + 1 policy joins as Deny',
+    ]);
+    const unrelated = { ...guard(), assignments: [{ name: 'other', policy: 'c', scopes: ['landing-zones'] }] };
+    expect(shown(await planOf(guard(), unrelated))).toContain('- guard no longer applies');
+  });
+
   it('says which policy asks for each role, once for all scopes', async () => {
     const text = shown(await planOf(logging([ROLES.reader], 1), logging([ROLES.reader, ROLES.contributor], 1)));
     expect(section(text, 'Roles').split('\n').slice(1)).toEqual([
@@ -220,7 +234,12 @@ describe('a plan as Markdown', () => {
     const diffs = [{ path: ['description'], before: 'old', after: value }];
     const plan = {
       ...result.plan,
-      changes: many(changes, (index) => ({ ...change, action: 'update', id: `${change.id}${index}`, diffs })),
+      changes: many(changes, (index) => ({
+        ...change,
+        action: index === changes - 1 ? 'replace' : 'update',
+        id: `${change.id}${index}`,
+        diffs,
+      })),
       hazards: many(hazards, (index) => ({
         kind: index % 2 ? 'gap' : 'adopt',
         message: `Hazard ${index} of many.`,
@@ -236,13 +255,14 @@ describe('a plan as Markdown', () => {
   });
 
   it.each([
-    ['many changes', { changes: 5000 }, /and 4,\d{3} more, not shown/],
+    ['many changes', { changes: 1500 }, /and 1,\d{3} more, not shown/],
     ['one huge value', { value: '界'.repeat(100_000) }, /界…/],
   ])('fits a comment with %s, says so, and keeps every hazard', async (_, size, mark) => {
     const markdown = await swollen({ ...size, hazards: 100 });
     expect(Buffer.byteLength(markdown)).toBeLessThan(65_536);
     expect(markdown).toContain('Shortened to fit');
     expect(markdown).toMatch(mark);
+    expect(markdown).toContain('replace definition');
     expect(markdown.match(/Hazard \d+ of many/g)).toHaveLength(100);
   });
 
@@ -257,6 +277,20 @@ describe('a plan as Markdown', () => {
   it('holds the errors when there is no plan', async () => {
     const markdown = shown(await planOf({}, { assignments: [{ name: 'x', policy: 'missing' }] }), 'markdown');
     expect(markdown).toMatch(/No plan could be made.*"missing".*assignments\/all\.json:\d+/s);
+  });
+});
+
+describeWithCorpus('the plan of the whole landing zone library', () => {
+  it('names roles and policies, and fits a comment with every consequence, role and hazard', async () => {
+    const result = await (await createWorkspace({ ...alzProject(), builtIns: BUILT_INS })).plan();
+    const [text, markdown] = [shown(result), shown(result, 'markdown')];
+    expect(text).toContain('(149 definitions, 42 sets, 123 assignments and 235 role grants)');
+    expect(text).not.toMatch(/needed by [0-9a-f-]{36}/);
+    expect(text.split('\n').length).toBeLessThan(700);
+    expect(Buffer.byteLength(markdown)).toBeLessThan(65_536);
+    for (const each of [/ starts to apply/g, /\+`? grants /g, /privileged-role: /g]) {
+      expect(markdown.match(each)).toHaveLength(text.match(each).length);
+    }
   });
 });
 

@@ -3,7 +3,7 @@ import { plain } from '../terminal.js';
 import { type Block, type Document, type Item, isShown, type Line, type List, type Mark } from './blocks.js';
 
 /** GitHub makes links, mentions and emoji of these even when they are escaped, but not inside a code span. */
-const LINKED = /@|:\/\/|www\.|#\d|\bGH-\d|:[\w+-]+:|\$.*\$/i;
+const LINKED = /@|:\/\/|www\.|#\d|\bGH-\d|(?<![a-z\d]):[\w+-]+:|\$.*\$/i;
 /** The marks that a `diff` listing has a colour for. */
 const DIFF_MARKS: Partial<Record<Mark, string>> = { '~': '!', '±': '!' };
 
@@ -48,7 +48,7 @@ function listOf({ title, items, folded }: List): string {
 
 function itemOf({ mark, text, aside, notes = [], lines = [] }: Item): string {
   return [
-    `- ${mark ? `\`${mark}\` ` : ''}${inline(text)}${aside ? ` · ${inline(aside)}` : ''}`,
+    `- ${mark ? `\`${mark}\` ` : ''}${inline(aside ? `${text} · ${aside}` : text)}`,
     ...notes.map((note) => `  - ${inline(note)}`),
     ...(lines.length > 0 ? fenced(lines).map((line) => `  ${line}`) : []),
   ].join('\n');

@@ -32,8 +32,7 @@ summary { cursor: pointer; }
 .fold > summary { margin-bottom: 8px; }
 .fold > summary h2 { display: inline; }
 .items { margin: 0; padding: 0; list-style: none; }
-.items > li { padding: 8px 14px; }
-.items > li:not([hidden]) ~ li { border-top: 1px solid var(--rule); }
+.items > li { padding: 8px 14px; box-shadow: 0 -1px var(--rule); content-visibility: auto; contain-intrinsic-size: auto 48px; }
 .headline { display: flex; gap: 10px; align-items: baseline; }
 .mark { flex: none; width: 20px; border-radius: 5px; font-weight: 700; text-align: center; }
 .mark, .tag { background: color-mix(in srgb, currentColor 11%, transparent); }
@@ -78,11 +77,11 @@ nav [aria-expanded=false] > ul { display: none; }
 .where { flex: 1 1 240px; font-size: 12px; }
 .where h2 { margin: 0; font-size: 17px; }
 input, select { padding: 6px 10px; border: 1px solid var(--rule); border-radius: 6px; background: var(--card); color: inherit; font: inherit; }
-.items > li:has(> details) { padding: 0; }
+.items > li[data-entry] { padding: 0; }
 .items summary { position: relative; padding: 8px 14px 8px 32px; list-style: none; }
 .items summary::-webkit-details-marker { display: none; }
 .items summary::before { position: absolute; top: 15px; left: 13px; }
-.items > li.leaf { padding-left: 32px; }
+.items > li.leaf { padding: 8px 14px 8px 32px; }
 .inside { padding: 0 14px 12px 32px; }
 .inside > p { margin: 2px 0; }
 .spread { display: flex; gap: 4px 16px; justify-content: space-between; align-items: center; }

@@ -7,6 +7,7 @@ import { counted, listed } from '../wording.js';
 import { bridgeNotes, stepsByChange } from './bridges.js';
 import { type Detail, fitLines } from './detail.js';
 import { diffLines } from './diff-lines.js';
+import { kindsText } from './tally.js';
 
 /** An item with what a page's filters need to know of it. */
 export interface Entry extends Item {
@@ -24,6 +25,7 @@ export const ACTION_MARKS: Readonly<Record<Change['action'], Mark>> = {
 /** What a new object's brief form leaves out: its heading, its consequences or its file say it better. */
 const UNREMARKABLE = ['displayName', 'description', 'metadata', 'nonComplianceMessages', 'enforcementMode', 'location'];
 const MOST_BRIEF_LINES = 20;
+const GRAVITY: readonly Change['action'][] = ['delete', 'replace', 'update', 'create'];
 
 export function objectChanges(plan: Plan): ObjectChange[] {
   return plan.changes.filter((change) => change.kind !== 'grant');
@@ -31,27 +33,35 @@ export function objectChanges(plan: Plan): ObjectChange[] {
 
 export function changeEntries(plan: Plan, places: Places, detail: Detail): Entry[] {
   const steps = stepsByChange(plan);
-  return objectChanges(plan).map((change) => {
-    const { id, action, reasons, costs, adopts, displayName, name } = change;
-    const members = change.diffs.filter(({ path }) => path[0] === 'members').length;
-    const size = action === 'create' && change.kind === 'set' && counted(members, 'member');
-    return {
-      change,
-      scopes: [change.scope],
-      mark: ACTION_MARKS[action],
-      text: changeTitle(change, places),
-      aside: [displayName !== name && displayName, size].filter(Boolean).join(' · '),
-      notes: [
-        ...(adopts ? ['It exists already, and is adopted.'] : []),
-        ...reasons.map(
-          (reason) => `${action === 'replace' ? 'Forced' : 'Needed'} because ${reason.replace(/\.$/, '')}.`,
-        ),
-        ...(costs.length > 0 ? [`Cost: ${listed(costs)}.`] : []),
-        ...bridgeNotes(id, steps.get(idKey(id)) ?? [], places, detail.names),
-      ],
-      lines: linesOf(change, places, detail),
-    };
-  });
+  const changes = objectChanges(plan);
+  // In a long plan the gravest come first, so that they are neither buried nor cut.
+  if (detail.creations === 'none') changes.sort((a, b) => GRAVITY.indexOf(a.action) - GRAVITY.indexOf(b.action));
+  const left = new Set(changes.filter(({ action }) => action === 'create').slice(detail.newObjects));
+  const tail = left.size > 0 ? [{ scopes: [], text: `… and ${kindsText([...left])} to create, not shown` }] : [];
+  const entries = changes
+    .filter((change) => !left.has(change))
+    .map((change) => {
+      const { id, action, reasons, costs, adopts, displayName, name } = change;
+      const members = change.diffs.filter(({ path }) => path[0] === 'members').length;
+      const size = action === 'create' && change.kind === 'set' && counted(members, 'member');
+      return {
+        change,
+        scopes: [change.scope],
+        mark: ACTION_MARKS[action],
+        text: changeTitle(change, places),
+        aside: [displayName !== name && displayName, size].filter(Boolean).join(' · '),
+        notes: [
+          ...(adopts ? ['It exists already, and is adopted.'] : []),
+          ...reasons.map(
+            (reason) => `${action === 'replace' ? 'Forced' : 'Needed'} because ${reason.replace(/\.$/, '')}.`,
+          ),
+          ...(costs.length > 0 ? [`Cost: ${listed(costs)}.`] : []),
+          ...bridgeNotes(id, steps.get(idKey(id)) ?? [], places, detail.names),
+        ],
+        lines: linesOf(change, places, detail),
+      };
+    });
+  return [...entries, ...tail];
 }
 
 /** One entry for the roles that an identity gains or loses for the same policies, and for its like at other scopes. */
@@ -68,8 +78,8 @@ export function roleEntries(changes: readonly Change[], places: Places, { names 
   return [...alike.values()].map((group) => {
     const all = group.flat();
     const change = all[0] as GrantChange;
-    const policies = change.neededBy.map((policy) => places.policy(policy));
-    const cause = policies.length > 0 ? `needed by ${listed(policies, names)}` : 'listed under its roles';
+    const cause =
+      change.neededBy.length > 0 ? `needed by ${places.policies(change.neededBy, names)}` : 'listed under its roles';
     return {
       change,
       scopes: all.flatMap(({ scope, assignmentId }) => [scope, scopeOf(assignmentId)]),

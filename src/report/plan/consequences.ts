@@ -8,6 +8,7 @@ import { counted, effectName, effectRank, figure, listed } from '../wording.js';
 import type { Entry } from './changes.js';
 import type { Detail } from './detail.js';
 import { pathText, transitionText, valueText } from './diff-lines.js';
+import { type Shift, withTakeovers } from './takeovers.js';
 
 /** A sentence that still lacks its place, so that one said of many scopes can be said once. */
 interface Statement extends Item {
@@ -15,18 +16,14 @@ interface Statement extends Item {
   readonly rank: number;
 }
 
-const RANKS = { effect: 0, enforcement: 1, removal: 2, members: 3, values: 4, addition: 5 };
+const RANKS = { takeover: 0, effect: 1, enforcement: 2, removal: 3, members: 4, values: 5, addition: 6 };
 
 /** Names a few policies, and counts the rest. */
 type Naming = (policies: readonly string[]) => string;
 
 export function consequenceEntries(consequences: readonly Consequence[], places: Places, { names }: Detail): Entry[] {
-  const naming: Naming = (policies) =>
-    listed(
-      [...new Set(policies)].map((policy) => places.policy(policy)),
-      names,
-    );
-  const said = consequences.flatMap((consequence) =>
+  const naming: Naming = (policies) => places.policies(policies, names);
+  const said = withTakeovers(consequences).flatMap((consequence) =>
     statementsOf(consequence, naming, names).map((statement) => ({ statement, consequence })),
   );
   said.sort((a, b) => a.statement.rank - b.statement.rank);
@@ -45,8 +42,8 @@ function reachOf({ scope, subscriptions }: Consequence, places: Places): string 
   return places.name(scope) + (isGroup ? ` (${counted(subscriptions, 'subscription')})` : '');
 }
 
-function statementsOf(consequence: Consequence, naming: Naming, most: number): Statement[] {
-  const { assignmentId, enforcing, effects } = consequence;
+function statementsOf(consequence: Shift, naming: Naming, most: number): Statement[] {
+  const { assignmentId, enforcing, effects, from } = consequence;
   const name = nameOf(assignmentId);
   const held = (side: 'before' | 'after'): string[] => effectsHeld(effects, side, naming, most);
   if (enforcing.before === undefined) {
@@ -62,6 +59,9 @@ function statementsOf(consequence: Consequence, naming: Naming, most: number): S
     : { rank: RANKS.enforcement, mark: '-', text: `${name} stops enforcing` };
   const moves = [...effects.map((effect) => effectStatement(effect, naming)), ...valueStatement(consequence, naming)];
   return [
+    ...(from === undefined
+      ? []
+      : [{ rank: RANKS.takeover, mark: '~', text: `${name} takes over from ${nameOf(from)}` } as const]),
     ...(enforcing.before === enforcing.after ? [] : [switched]),
     ...moves.map((statement) => ({ ...statement, aside })),
   ];

@@ -7,6 +7,8 @@ export interface Detail {
   readonly names: number;
   /** Whether new objects show all their fields, or only those that say what they do, or none. */
   readonly creations: 'all' | 'brief' | 'none';
+  /** New objects in the list of changes. */
+  readonly newObjects: number;
   /** Lines of one change. */
   readonly lines: number;
   /** Entries in each list other than the hazards. */
@@ -24,6 +26,7 @@ const FEWEST_NOTES = 5;
 export const EVERYTHING: Detail = {
   names: ALL,
   creations: 'all',
+  newObjects: ALL,
   lines: ALL,
   items: ALL,
   hazards: ALL,

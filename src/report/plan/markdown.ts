@@ -16,6 +16,7 @@ const LONGEST_OPEN_LIST = 25;
 const ECONOMIES: readonly Partial<Detail>[] = [
   { creations: 'none' },
   { lines: 40, width: 1000 },
+  { newObjects: 0 },
   { lines: 10, names: 2 },
   ...[200, 120, 80, 50, 25].map((items) => ({ items })),
   { lines: 0, items: 10, width: 400 },

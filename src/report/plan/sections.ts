@@ -4,7 +4,6 @@ import { impactBlocks } from '../compliance/impact.js';
 import { remediationBlocks } from '../compliance/remediation.js';
 import type { Block } from '../document/blocks.js';
 import { Places } from '../places.js';
-import { figure } from '../wording.js';
 import { ACTION_MARKS, changeEntries, changeTitle, type Entry, roleEntries } from './changes.js';
 import { consequenceEntries } from './consequences.js';
 import { coverageEntries } from './coverage.js';
@@ -50,10 +49,7 @@ export function sectionsOf(plan: Plan, places: Places, detail: Detail): Section[
 }
 
 export function sectionBlock({ title, entries }: Section, detail: Detail, folded = false): Block {
-  return fitBlock(
-    { type: 'list', title: folded ? `${title} (${figure(entries.length)})` : title, items: entries, folded },
-    detail,
-  );
+  return fitBlock({ type: 'list', title: title, items: entries, folded }, detail);
 }
 
 /** What else was asked for with the plan. */

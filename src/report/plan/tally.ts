@@ -1,4 +1,3 @@
-import type { ObjectKind } from '../../model/ids.js';
 import type { Change, Plan } from '../../plan/plan.js';
 import { counted, figure, KIND_NOUNS, listed } from '../wording.js';
 
@@ -13,7 +12,7 @@ export function countActions(changes: readonly Change[]): Record<Change['action'
 /** "2 sets and 1 role grant". */
 export function kindsText(changes: readonly Change[]): string {
   const shares = Object.entries(KIND_NOUNS).flatMap(([kind, noun]) => {
-    const count = changes.filter((change) => change.kind === (kind as ObjectKind)).length;
+    const count = changes.filter((change) => change.kind === kind).length;
     return count > 0 ? counted(count, noun) : [];
   });
   return listed(shares);
