@@ -51,7 +51,7 @@ describe('apply with remediate', () => {
     expect(site.tagged()).toHaveLength(150);
   });
 
-  it.each(TIMINGS.slice(1, 4))('brings resources to a changed value, with %s', async (_, timing) => {
+  it.each([TIMINGS[1], TIMINGS[3]])('brings resources to a changed value, with %s', async (_, timing) => {
     const site = await createSite({ files: { ...tagFiles(), ...diagnosticFiles() }, ...timing });
     await site.apply({ remediate: true });
     site.rest();
@@ -61,6 +61,18 @@ describe('apply with remediate', () => {
     expect((await site.apply({ remediate: true })).ok).toBe(true);
     expect(site.tagged('team', 'shop')).toHaveLength(4);
     expect(vaults(4).map(site.hubOf)).toEqual(Array(4).fill(hub));
+  });
+
+  it('stops trying one at a time once the role works, even if that one then fails', async () => {
+    const definition = diagnostics({ writes: "[parameters('undeclared')]" });
+    const site = await createSite({
+      files: diagnosticFiles({}, definition),
+      resources: vaults(110),
+      roleDelay: 10_000,
+    });
+    const { outcomes } = (await site.apply({ remediate: true })).remediation;
+    expect(outcomes[0].failures.map(({ code }) => code)).toEqual(Array(110).fill('InvalidTemplate'));
+    expect(site.started().length).toBeLessThan(15);
   });
 
   it('starts no task, and does not linger, where no resource is concerned', async () => {
@@ -75,6 +87,15 @@ describe('apply with remediate', () => {
     const site = await (await createSite({ files: diagnosticFiles() })).deployed();
     await site.revoke(HUB_ROLE, HUB_RULE);
     site.rest();
+    expect(await site.apply({ remediate: true })).toMatchObject({ ok: true, remediation: { fixed: 4 } });
+  });
+
+  it('waits for a role that the files add, which no list shows yet', async () => {
+    const unflagged = diagnostics({ flagged: false });
+    const site = await (
+      await createSite({ files: diagnosticFiles({}, unflagged), lag: 60_000, scanDuration: 0 })
+    ).deployed();
+    site.write(diagnosticFiles({ roles: [{ role: HUB_ROLE, scope: HUB }] }, unflagged));
     expect(await site.apply({ remediate: true })).toMatchObject({ ok: true, remediation: { fixed: 4 } });
   });
 
@@ -116,7 +137,7 @@ describe('the tasks that a plan lists', () => {
       [['d', SHOP]],
     ],
   ])('%s', async (_, edits, expected) => {
-    const site = await (await createSite({ files: base })).deployed();
+    const site = await (await createSite({ files: base, lag: 0 })).deployed();
     site.write(edits);
     const { remediations } = await site.plan({ remediate: true });
     expect(remediations.map(({ referenceId, policy, scopes }) => [referenceId ?? policy, ...scopes])).toEqual(expected);

@@ -136,7 +136,7 @@ describe("doctor, on someone else's assignment and with no project", () => {
       ],
       [],
     ],
-    ['a policy that lists no role', [definition(diagnostics({ roles: [] })), assignment()], ['no-roles-listed']],
+    ['a policy that lists no role', [definition(diagnostics({ roles: [] })), assignment()], ['no-roles']],
     ['a policy that is gone', [assignment()], ['policy-missing']],
     ['a disabled effect', [definition(), assignment({ effect: 'Disabled' })], ['disabled-effect']],
     [

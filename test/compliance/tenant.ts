@@ -111,7 +111,7 @@ export async function createSite({ resources = vaults(4), tenant = tenantWith(re
     doctor: (more) => doctor({ ...options, ...more }),
     /** Applies without remediating, and lets every lag pass. Azure then has no compliance data yet. */
     async deployed() {
-      await workspace.deploy();
+      expect(await workspace.apply()).toMatchObject({ ok: true });
       workspace.rest();
       return workspace;
     },

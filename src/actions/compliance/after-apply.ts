@@ -38,7 +38,7 @@ export async function remediateAfterApply(
   const remediation = await runRemediation(site, targets, { catalog, declared: [], changedAt }, {});
   if (remediation.status !== 'complete') {
     const message = 'The changes were applied, but their remediation did not fix everything.';
-    const remedy = 'Run `edict doctor` for the cause, and then `edict remediate`.';
+    const remedy = "Act on each resource's error, or ask `edict doctor` about roles, and then run `edict remediate`.";
     diagnostics.push({ severity: 'error', code: 'remediation-incomplete', message, remedy });
   }
   return { remediation, diagnostics };

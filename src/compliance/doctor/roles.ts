@@ -31,7 +31,7 @@ export async function roleFindings(assignment: Assignment, check: RoleCheck): Pr
   const faults = [
     ...namesOf(roleless).map((policy) =>
       finding(
-        'no-roles-listed',
+        'no-roles',
         id,
         `The policy "${policy}" deploys or modifies, but lists no role to do so with.`,
         'Add roleDefinitionIds to then.details in its rule.',
@@ -54,7 +54,7 @@ export async function roleFindings(assignment: Assignment, check: RoleCheck): Pr
   const isUncovered = (scope: string): boolean => !needs.grants.some((need) => tree.contains(need.scope, scope));
   const outside = groupBy(
     needs.unflagged.filter(({ scope }) => isUncovered(scope)),
-    ({ scope }) => idKey(scope),
+    ({ field }) => field,
   );
   const unreached = await Promise.all(
     [...outside.values()].map((uses) => outsideFindings(assignment, principalId, uses, check)),
@@ -103,11 +103,18 @@ async function needFindings(assignment: Assignment, principalId: string, need: G
 
 type Use = { readonly scope: string; readonly field: string; readonly policy: string };
 
-async function outsideFindings(assignment: Assignment, principalId: string, uses: readonly Use[], check: RoleCheck) {
-  const { scope, field } = uses[0] as Use;
-  const holding = await holdingOf(assignment, principalId, { scope }, check);
-  if (holding.status === 'gone') return [targetGone(assignment, scope)];
-  if (holding.status !== 'missing') return [];
+/** Of one parameter, from which a set may work out dozens of IDs. */
+async function outsideFindings(assignment: Assignment, principalId: string, all: readonly Use[], check: RoleCheck) {
+  const judge = async (use: Use) => ({
+    ...use,
+    ...(await holdingOf(assignment, principalId, { scope: use.scope }, check)),
+  });
+  const judged = await Promise.all(all.map(judge));
+  const gone = judged.filter(({ status }) => status === 'gone').map(({ scope }) => targetGone(assignment, scope));
+  const uses = judged.filter(({ status }) => status === 'missing');
+  if (uses[0] === undefined) return gone;
+  const { scope, field } = uses[0];
+  const others = new Set(uses.map((use) => idKey(use.scope))).size - 1;
   const policies = [...new Set(uses.map(({ policy }) => policy))];
   const roles = [
     ...new Set(
@@ -118,11 +125,11 @@ async function outsideFindings(assignment: Assignment, principalId: string, uses
     ),
   ];
   const names = await Promise.all(roles.map((role) => check.grants.nameOfRole(role, scope)));
-  const message = `Its parameter "${field.replace(/^parameters\./, '')}" names ${scope}, outside its scope, and its identity has no role there. The roles of ${quoted(policies)} are ${quoted(names)}.`;
+  const message = `Its parameter "${field.replace(/^parameters\./, '')}" names ${scope}${others > 0 ? ` and ${others} more` : ''}, outside its scope, and its identity has no role there. The roles of ${quoted(policies)} are ${quoted(names)}.`;
   const remedy = check.isOurs(assignment)
     ? 'If its deployments use that resource, add the role with that scope under `roles`, or mark the parameter assignPermissions.'
     : `If its deployments use that resource, grant it a role there: ${grantCommand(principalId, roles[0] ?? '', scope)}`;
-  return [finding('no-grant-at-target', assignment.id, message, remedy, { scope, policies })];
+  return [...gone, finding('no-grant-at-target', assignment.id, message, remedy, { scope, policies })];
 }
 
 async function holdingOf(

@@ -1,5 +1,6 @@
 // Azure refuses a deployment in the same words whether a role is missing or only not in force yet. The grants tell which.
 import { unlessRefused } from '../../azure/reading/outcomes.js';
+import { parseObjectId, scopeOf } from '../../model/ids.js';
 import { principalOf } from '../../model/objects.js';
 import type { Grants, HeldGrant, MissingRole } from '../grants.js';
 import type { Site } from '../site.js';
@@ -40,7 +41,14 @@ export async function grantedAt(site: Site, job: Job, grants: Grants, { action, 
     scope === undefined || site.tenant.live.tree.contains(grant.scope, scope);
   if (missing.some(reaches)) return undefined;
   const listed = (scope && (await unlessRefused(grants.at(scope)))) || [];
-  const own = listed.filter(({ principalId }) => principalId === principalOf(job.assignment));
+  // A list may not show a grant that was made a moment ago, but this machine's journal does.
+  const journalled = [...site.azure.journal.recent().keys()].filter(
+    (id) => parseObjectId(id)?.kind === 'grant' && reaches({ scope: scopeOf(id) }),
+  );
+  const unlisted = held.some(reaches) ? [] : await Promise.all(journalled.map((id) => unlessRefused(grants.get(id))));
+  const own = [...listed, ...unlisted.flatMap((grant) => grant ?? [])].filter(
+    ({ principalId }) => principalId === principalOf(job.assignment),
+  );
   const newestFirst = [...held.filter(reaches), ...own].sort((a, b) => b.grantedAt - a.grantedAt);
   for (const grant of newestFirst) {
     if (action === undefined || (await grants.mayAllow(grant, action))) return grant.grantedAt;

@@ -81,15 +81,21 @@ export class Fixing {
       if (ended === undefined) return;
       // Azure has now chosen which resources make up the limit.
       if (isLimited && !batch && ended.resources.length > 0) open = ended.resources;
-      open = open.filter((key) => !job.deployed.has(key));
-      if (ended.fault) return failAll(job, open, ended.fault);
-      const wasFruitful = ended.resources.some((key) => job.deployed.has(key));
-      open = await this.#worthRetrying(job, open, wasFruitful || wait.elapsed() < this.#pacing.grace);
-      if (open.length > 0 && !wasFruitful) await wait.pause();
+      if (ended.fault)
+        return failAll(
+          job,
+          open.filter((key) => !job.deployed.has(key)),
+          ended.fault,
+        );
+      const unsettled = open.filter((key) => !isSettled(job, key));
+      const hasAdvanced = unsettled.length < open.length;
+      open = await this.#worthRetrying(job, unsettled, hasAdvanced || wait.elapsed() < this.#pacing.grace);
+      if (open.length > 0 && !hasAdvanced) await wait.pause();
       const denied = open.filter((key) => job.faults.has(key));
+      const isRemnant = open.length < resources.length && open.length <= MOST_NAMED;
       // One resource is enough to show whether a role has taken effect.
-      if (!wasFruitful && denied.length > MOST_NAMED) batch = denied.slice(0, 1);
-      else batch = named || (isLimited && open.length <= count) ? open.slice(0, MOST_NAMED) : undefined;
+      if (!hasAdvanced && denied.length > MOST_NAMED) batch = denied.slice(0, 1);
+      else batch = named || isRemnant || (isLimited && open.length <= count) ? open.slice(0, MOST_NAMED) : undefined;
     }
   }
 
@@ -144,6 +150,12 @@ function allow(job: Job, wanted: number): number {
   const count = Math.min(wanted, job.allowance);
   job.allowance -= count;
   return count;
+}
+
+/** Fixed, or failed for something other than a role. */
+function isSettled({ deployed, faults }: Job, key: string): boolean {
+  const fault = faults.get(key);
+  return deployed.has(key) || (fault !== undefined && denialIn(fault) === undefined);
 }
 
 function failAll(job: Job, resources: readonly string[], fault: Fault): void {

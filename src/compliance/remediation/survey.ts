@@ -28,8 +28,6 @@ export class Survey {
   /** Scans every place or, with `trustsData`, those that have no data since the last change. */
   async take(trustsData: boolean): Promise<void> {
     const jobs = this.#jobs;
-    if (jobs.some((job) => this.#pacing.isRecent(job.changedAt)))
-      this.#site.progress('Waiting for the changes to spread');
     await this.#witness.catchUp(jobs);
     if (trustsData) await readData(this.#site, jobs);
     await this.#scanUntilCredible(jobs.flatMap(unjudgedPlaces));

@@ -39,12 +39,13 @@ export class Witness {
 
   /** Once Resource Graph shows the latest changes, it also shows the resources that were there before them. */
   async catchUp(jobs: readonly Job[]): Promise<void> {
-    const { azure, signal } = this.#site;
+    const { azure, signal, progress } = this.#site;
     const recent = jobs.flatMap(({ sources }) => sources).filter((object) => this.#pacing.isRecent(writtenAt(object)));
     const awaited = uniqueBy(recent, ({ id }) => idKey(id))
       .sort((a, b) => writtenAt(b) - writtenAt(a))
       .slice(0, MOST_AWAITED);
     if (awaited.length === 0) return;
+    progress('Checking that the latest changes have spread');
     const columns = 'id, updatedOn = tostring(properties.metadata.updatedOn)';
     const query = `policyresources | where id in~ (${awaited.map(({ id }) => literal(id)).join(', ')}) | project ${columns} | order by id asc`;
     for (const wait = this.#pacing.begin('poll'); wait.elapsed() < GRAPH_PATIENCE; await wait.pause()) {

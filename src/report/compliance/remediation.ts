@@ -40,7 +40,7 @@ function summaryOf({ status, checked, found, fixed, left, outcomes }: Remediatio
   if (status === 'incomplete') return `Remediation is incomplete: ${figure(fixed)} fixed, ${figure(left)} left.`;
   if (found === 0) {
     return checked === 0
-      ? 'Nothing to fix: no policy here deploys or modifies.'
+      ? 'Nothing to fix: no deployed policy is up for remediation.'
       : `Nothing to fix under ${counted(checked, 'policy')}.`;
   }
   if (status === 'complete') return `Remediated ${counted(fixed, 'resource')}. Nothing is left to fix.`;
