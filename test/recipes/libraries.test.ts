@@ -44,9 +44,8 @@ describeWithCorpus("with Microsoft's ALZ library", () => {
       { notScopes: [subscription(3)] },
     ]);
 
-    await recipe.applied();
-    expect(recipe.writes).toMatchObject([
-      { after: { properties: { scope: subscription(2), roleDefinitionId: expect.stringContaining(READER) } } },
+    expect((await recipe.next()).plan.changes).toMatchObject([
+      { kind: 'grant', action: 'create', scope: subscription(2), role: READER },
     ]);
   });
 });
