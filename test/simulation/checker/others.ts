@@ -18,11 +18,14 @@ import { holds } from './roles.js';
 
 /** A cell that the exemption covered, and that an assignment of ours now enforces which did not before. */
 function lostCell(exemption, first, last, owner) {
+  // An assignment that narrows its regions has not ended its exemptions.
+  const isHeir = (other) => essenceOf(other) === essenceOf(exemption);
+  const covered = [...last.values()].flat().filter(({ by }) => by.some(isHeir));
+  const stillCovered = new Set(covered.map(({ rule, chain }) => `${rule} ${chain[0]}`));
   return [...first].find(([key, cell]) => {
     const covering = having('exempt', cell).filter(({ by }) => by.includes(exemption));
     const after = last.get(key) ?? [];
-    const essence = covering.length > 0 && essenceOf(exemption);
-    if (!essence || after.some(({ by }) => by.some((one) => essenceOf(one) === essence))) return false;
+    if (covering.length === 0 || stillCovered.has(`${cell[0].rule} ${cell[0].chain[0]}`)) return false;
     // Another assignment of the same rule that was there all along has nothing to do with this exemption.
     const bystanders = cell.filter(
       (application) => !covering.includes(application) && application.standing !== 'excluded',

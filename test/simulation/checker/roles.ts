@@ -1,6 +1,6 @@
 // Every identity holds what it needs, and no grant of ours outlives its need or its identity.
 import { membersOf, policyFinder } from './coverage.js';
-import { breach, byId, isOurs, lower, nameOf, principalOf, scopeOf } from './objects.js';
+import { breach, byId, isOurs, lower, nameOf, principalOf, scopeOf, systemPrincipalOf } from './objects.js';
 
 /** Each policy's roles, at the assignment's scope and at every scope that its `assignPermissions` parameters name. */
 export function needsOf(assignment, findPolicy) {
@@ -53,7 +53,9 @@ export function* roleBreaches({ baseline, final, wanted, memory }, { owner, emul
     const isNeeded = needs.some(
       (need) => givesRole(grant, need.principal, need.role) && need.scope === scopeOf(grant.id),
     );
-    if (holders.length === 0 && (isOurs(grant, owner) || memory.principals.has(principalId))) {
+    // Someone's grant is ours to revoke only when we end its identity, not when that was deleted in the portal.
+    const endedHere = baseline.assignments.some((one) => isOurs(one, owner) && systemPrincipalOf(one) === principalId);
+    if (holders.length === 0 && (isOurs(grant, owner) || endedHere)) {
       yield breach('leftover: orphaned role', `${what} outlives its assignment.`);
     } else if (wanted && isOurs(grant, owner) && !isNeeded && !holders.some(({ id }) => isIgnored(id))) {
       yield breach('leftover: unneeded role', `${what} is needed by nothing.`);

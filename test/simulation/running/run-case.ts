@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { apply, plan } from '../../../src/index.js';
 import { writeFiles } from '../../support/scratch.js';
-import { breach, lower, twinOf } from '../checker/objects.js';
+import { breach, policyObjectsOf, twinOf } from '../checker/objects.js';
 import { wantedState } from '../generator/bodies.js';
 import { filesOf } from '../generator/files.js';
 import { scopeId } from '../generator/tenant.js';
@@ -63,6 +63,7 @@ class CaseRun {
       const selection = ['only', 'skip', 'settle'].flatMap((key) => (run[key] ? `, ${key} ${run[key]}` : []));
       stage.note(`  run ${index + 1}${project}${selection.join('')}`);
       const prepared = { ...run, isLast, labels: [this.#seed, number, index], wanted: states.get(run.project) };
+      prepared.skip &&= this.#existing(run.skip, prepared.wanted);
       await (run.alternates ? this.#alternate(prepared, context) : this.#run(prepared, context));
     }
     await this.#planAgain(number);
@@ -72,6 +73,13 @@ class CaseRun {
     for (const fact of context.facts) this.#tally.add('Transitions that', fact);
     for (const kind of context.hazards) this.#tally.add('Transitions that', `needed --allow ${kind}`);
     for (const { kind } of changes) this.#tally.add('Changes', kind);
+  }
+
+  /** It is an error to skip what is neither in the files nor in the tenant. */
+  #existing(names, wanted) {
+    const bodies = [wanted, this.#stage.emulator.snapshot()].flatMap(policyObjectsOf);
+    const inReach = bodies.filter(({ id }) => !this.#stage.isOutOfReach(id));
+    return names.filter((name) => inReach.some((body) => body.name === name));
   }
 
   async #letOutsidersAct(number, events, wanted) {
@@ -182,9 +190,8 @@ class CaseRun {
   }
 
   #judgeFailure(result, breaches) {
-    const { emulator, vanished, writes } = this.#stage;
+    const { emulator, isOutOfReach, writes } = this.#stage;
     const errors = errorsOf(result);
-    const isOutOfReach = (id) => vanished.some((scope) => lower(id).startsWith(lower(`${scopeId(scope)}/`)));
     if (writes.length === 0 && isBlocked(errors, emulator.snapshot(), isOutOfReach)) {
       this.#stage.note(`    blocked: ${errors[0].message}`);
       this.#tally.add('Totals', 'cases ended by an assignment that blocks a change');

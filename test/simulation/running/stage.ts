@@ -2,9 +2,9 @@
 import { createEmulator } from '../../../src/emulator/index.js';
 import { VirtualClock } from '../../support/virtual-clock.js';
 import { Checker } from '../checker/index.js';
-import { twinOf } from '../checker/objects.js';
+import { lower, twinOf } from '../checker/objects.js';
 import { BUILT_IN_BODIES } from '../generator/bodies.js';
-import { OWNER, tenantWith } from '../generator/tenant.js';
+import { OWNER, scopeId, tenantWith } from '../generator/tenant.js';
 import { Random } from '../random.js';
 
 /** Only a name: every request goes to the transport. */
@@ -86,6 +86,8 @@ export class Stage {
   get lags() {
     return this.#weather.includes('lag') || this.#weather.includes('long lag');
   }
+
+  isOutOfReach = (id) => this.vanished.some((scope) => lower(id).startsWith(lower(`${scopeId(scope)}/`)));
 
   note(line) {
     this.trace.push(line);
