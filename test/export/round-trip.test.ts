@@ -119,25 +119,29 @@ function resourcesOf({ definitions, sets, assignments, exemptions }) {
   return JSON.parse(JSON.stringify([...made.values()].map(({ body }) => body)));
 }
 
-it('whatever a tenant holds is imported whole, under portable file names, and adopted unchanged', async () => {
-  const holds = async (resources) => {
-    const workspace = await tenantWith(resources);
-    const project = await importFrom(workspace);
-    expect(project.result.leftOut).toEqual([]);
-    await adopt(workspace, project);
-    expect(workspace.writes).toHaveLength(resources.length);
+it(
+  'whatever a tenant holds is imported whole, under portable file names, and adopted unchanged',
+  async () => {
+    const holds = async (resources) => {
+      const workspace = await tenantWith(resources);
+      const project = await importFrom(workspace);
+      expect(project.result.leftOut).toEqual([]);
+      await adopt(workspace, project);
+      expect(workspace.writes).toHaveLength(resources.length);
 
-    const files = project.files();
-    const paths = new Set(
-      files.flatMap((file) => file.split('/').map((_, index, parts) => parts.slice(0, index + 1).join('/'))),
-    );
-    expect(new Set([...paths].map((path) => path.normalize('NFD').toUpperCase())).size).toBe(paths.size);
-    for (const part of files.flatMap((file) => file.split('/'))) {
-      expect(part).not.toMatch(/[<>:"\\|?*\p{Cc}]|[ .]$|^(con|prn|aux|nul|(com|lpt)[\d¹²³])(\.|$)/iu);
-    }
-  };
-  await fc.assert(fc.asyncProperty(tenant, holds), {
-    seed: Number(process.env.EDICT_TEST_SEED ?? 6),
-    numRuns: RUNS,
-  });
-});
+      const files = project.files();
+      const paths = new Set(
+        files.flatMap((file) => file.split('/').map((_, index, parts) => parts.slice(0, index + 1).join('/'))),
+      );
+      expect(new Set([...paths].map((path) => path.normalize('NFD').toUpperCase())).size).toBe(paths.size);
+      for (const part of files.flatMap((file) => file.split('/'))) {
+        expect(part).not.toMatch(/[<>:"\\|?*\p{Cc}]|[ .]$|^(con|prn|aux|nul|(com|lpt)[\d¹²³])(\.|$)/iu);
+      }
+    };
+    await fc.assert(fc.asyncProperty(tenant, holds), {
+      seed: Number(process.env.EDICT_TEST_SEED ?? 6),
+      numRuns: RUNS,
+    });
+  },
+  RUNS * 12_000,
+);

@@ -68,10 +68,13 @@ export async function importFrom(workspace, more = {}) {
   return { ...projectAt(directory), result };
 }
 
-/** Azure does not tell an empty field from an absent one. */
-function withoutEmpty(record) {
+/** Azure does not tell an empty field from an absent one, and ignores the case of a reference. */
+function asAzureSees(record) {
   const isEmpty = (value) => ['null', '""', '[]', '{}'].includes(JSON.stringify(value ?? null));
-  return Object.fromEntries(Object.entries(record).filter(([, value]) => !isEmpty(value)));
+  const given = Object.entries(record).filter(([, value]) => !isEmpty(value));
+  return Object.fromEntries(
+    given.map(([key, value]) => [key, /^policy(Definition|Assignment)Id$/.test(key) ? value.toLowerCase() : value]),
+  );
 }
 
 /** The emulator's own bodies, without the marks of who wrote them and when. */
@@ -83,8 +86,8 @@ export function withoutMarks(emulator, marks = []) {
       const dropped = ['edict', 'pacOwnerId', 'updatedBy', 'updatedOn', ...marks];
       const metadata = Object.entries(body.properties.metadata ?? {}).filter(([key]) => !dropped.includes(key));
       const identity = body.identity?.type === 'None' ? undefined : body.identity;
-      const policyDefinitions = body.properties.policyDefinitions?.map(withoutEmpty);
-      const properties = withoutEmpty({
+      const policyDefinitions = body.properties.policyDefinitions?.map(asAzureSees);
+      const properties = asAzureSees({
         ...body.properties,
         policyDefinitions,
         metadata: Object.fromEntries(metadata),
