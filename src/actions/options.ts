@@ -1,11 +1,7 @@
 import type { Clock } from '../model/clock.js';
+import type { Credential } from '../model/credential.js';
 import type { EdictEvent } from '../model/events.js';
 import type { Json } from '../model/json.js';
-
-/** Any `TokenCredential` of `@azure/identity` is one. */
-export interface Credential {
-  getToken(scopes: string | string[]): Promise<{ token: string; expiresOnTimestamp: number } | null>;
-}
 
 export interface CommonOptions {
   /** The project's folder. The default is the working directory. */

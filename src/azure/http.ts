@@ -5,7 +5,6 @@ import {
   createPipelineFromOptions,
   createPipelineRequest,
   type HttpClient,
-  type HttpMethods,
 } from '@azure/core-rest-pipeline';
 import { isLoopback } from './clouds.js';
 import { AzureError } from './errors.js';
@@ -13,7 +12,7 @@ import { AzureError } from './errors.js';
 export type Transport = (request: Request) => Promise<Response>;
 
 export interface HttpRequest {
-  readonly method: HttpMethods;
+  readonly method: 'GET' | 'HEAD' | 'PUT' | 'PATCH' | 'POST' | 'DELETE';
   readonly url: URL;
   readonly headers: Readonly<Record<string, string>>;
   readonly body?: string;

@@ -1,5 +1,6 @@
 import type { AccessToken, TokenCredential } from '@azure/identity';
 import type { Clock } from '../model/clock.js';
+import type { Credential } from '../model/credential.js';
 import { EdictError } from '../model/diagnostics.js';
 import type { CloudProfile } from './clouds.js';
 import { textAt } from './errors.js';
@@ -8,7 +9,7 @@ import { createHttp } from './http.js';
 export interface SignInOptions {
   readonly tenantId?: string;
   readonly auth?: 'managed-identity';
-  readonly credential?: TokenCredential;
+  readonly credential?: Credential;
   readonly clock: Clock;
 }
 

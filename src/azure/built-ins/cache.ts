@@ -16,7 +16,7 @@ interface Index {
 
 const FILE_NAME = 'built-ins-v1';
 
-function digestOf(parts: readonly Buffer[]): string {
+function digestOf(parts: readonly Uint8Array[]): string {
   return parts.reduce((hash, part) => hash.update(part), createHash('sha256')).digest('hex');
 }
 

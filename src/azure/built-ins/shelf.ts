@@ -17,10 +17,10 @@ export interface Heading extends BuiltInSummary {
 export class Volume {
   readonly heading: Heading;
   /** A JSON array of the bodies. */
-  readonly bytes: Buffer;
+  readonly bytes: Uint8Array;
   #bodies: readonly Policy[] | undefined;
 
-  constructor(heading: Heading, bytes: Buffer) {
+  constructor(heading: Heading, bytes: Uint8Array) {
     this.heading = heading;
     this.bytes = bytes;
   }
@@ -35,7 +35,7 @@ export class Volume {
   }
 
   get bodies(): readonly Policy[] {
-    this.#bodies ??= JSON.parse(this.bytes.toString()) as Policy[];
+    this.#bodies ??= JSON.parse(new TextDecoder().decode(this.bytes)) as Policy[];
     return this.#bodies;
   }
 
