@@ -6,7 +6,7 @@ import { getPath, isJsonArray, isJsonObject, type JsonObject } from '../model/js
 import { bodyOf, objectFrom, type StoredObject } from './bodies.js';
 import { cacheFolder } from './cache-folder.js';
 import { type AzureResponse, type Call, type CallOptions, Channel, type ChannelOptions } from './channel.js';
-import { CLOUDS, type CloudProfile, originOf } from './clouds.js';
+import { CLOUDS, type CloudProfile, originOf, previewFor } from './clouds.js';
 import { AzureError, isGone, isScopeGone, textAt, unusableAnswer } from './errors.js';
 import { Journal } from './journal.js';
 import { SignIn, type SignInOptions } from './sign-in.js';
@@ -104,6 +104,7 @@ export class Azure {
     const answer = await this.send({
       ...options,
       ...this.routeOf(object.id),
+      ...previewFor(object),
       method: 'PUT',
       body: bodyOf(object),
       onSend,

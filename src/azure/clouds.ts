@@ -1,6 +1,7 @@
 import type { Cloud } from '../model/declared.js';
 import { EdictError } from '../model/diagnostics.js';
 import type { ObjectKind } from '../model/ids.js';
+import type { Grant, PolicyObject } from '../model/objects.js';
 
 type Api = ObjectKind | 'role' | 'managementGroup' | 'subscription' | 'resourceGroup' | 'identity' | 'graph';
 
@@ -55,6 +56,16 @@ export const CLOUDS: Readonly<Record<Cloud, CloudProfile>> = {
     apiVersions: { ...PUBLIC_VERSIONS, definition: '2021-06-01', set: '2023-04-01', assignment: '2022-06-01' },
   },
 };
+
+/** The API version for a body that uses what only a preview knows, as Azure/enterprise-azure-policy-as-code picks it. */
+export function previewFor(object: PolicyObject | Grant): { apiVersion: string } | undefined {
+  if (object.kind === 'assignment' && object.properties.enforcementMode === 'Enroll') {
+    return { apiVersion: '2026-01-01-preview' };
+  }
+  const selectors = (object.kind === 'exemption' && object.properties.resourceSelectors) || [];
+  const namesPrincipals = selectors.some((entry) => entry.selectors.some(({ kind }) => /PrincipalId$/i.test(kind)));
+  return namesPrincipals ? { apiVersion: '2024-12-01-preview' } : undefined;
+}
 
 export function isLoopback(url: URL): boolean {
   const isWeb = url.protocol === 'http:' || url.protocol === 'https:';

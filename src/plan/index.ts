@@ -90,7 +90,13 @@ function finish(ordered: Ordered, successors: Successors, selection: Selection):
 }
 
 function unknownSkips({ skip = [], desired, live }: PlanInput): Diagnostic[] {
-  const ids = skip.length > 0 ? [...desired.objects.map(({ object }) => object.id), ...live.objects.keys()] : [];
+  if (skip.length === 0) return [];
+  const ids = [
+    ...desired.objects.map(({ object }) => object.id),
+    ...desired.expired,
+    ...desired.kept.ids,
+    ...live.objects.keys(),
+  ];
   return skip
     .filter((name) => !ids.some((id) => isNamed(id, name)))
     .map((name) => ({

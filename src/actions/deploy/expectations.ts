@@ -12,8 +12,8 @@ import type { Planning } from './planning.js';
 export interface Expectations {
   /** By `idKey`, for each object that the plan writes: as it was found, and as each step leaves it. */
   readonly objects: Readonly<Record<string, readonly string[]>>;
-  /** The role changes, by `roleKey`. */
-  readonly roles: readonly string[];
+  /** What the reviewer saw, by `changeKey`. */
+  readonly changes: readonly string[];
 }
 
 const ABSENT = 'absent';
@@ -22,8 +22,9 @@ function fingerprintOf(object: PolicyObject | undefined): string {
   return object ? hashOf([bodyHash(object), claimantOf(object) ?? null]) : ABSENT;
 }
 
-function roleKey({ action, scope, role, assignmentId }: Extract<Change, { kind: 'grant' }>): string {
-  return `${action} ${role} ${idKey(scope)} ${idKey(assignmentId)}`;
+function changeKey(change: Change): string {
+  if (change.kind !== 'grant') return idKey(change.id);
+  return `${change.action} ${change.role} ${idKey(change.scope)} ${idKey(change.assignmentId)}`;
 }
 
 export function expectationsOf({ plan, live }: Planning): Expectations {
@@ -34,21 +35,20 @@ export function expectationsOf({ plan, live }: Planning): Expectations {
     if (!objects.has(key)) addTo(objects, key, fingerprintOf(live.objects.get(key)));
     addTo(objects, key, fingerprintOf(step.action === 'write' ? step.body : undefined));
   }
-  const roles = (plan?.changes ?? []).flatMap((change) => (change.kind === 'grant' ? roleKey(change) : []));
-  return { objects: Object.fromEntries(objects), roles };
+  return { objects: Object.fromEntries(objects), changes: (plan?.changes ?? []).map(changeKey) };
 }
 
 /** An error for each object that is neither as the saved plan found it nor as it would leave it. */
-export function departuresFrom({ objects, roles }: Expectations, { plan, live }: Planning): Diagnostic[] {
+export function departuresFrom({ objects, changes }: Expectations, { plan, live }: Planning): Diagnostic[] {
   const expected = new Map(Object.entries(objects));
-  const knownRoles = new Set(roles);
+  const reviewed = new Set([...changes, ...expected.keys()]);
   const changed = [...expected]
     .filter(([key, fingerprints]) => !fingerprints.includes(fingerprintOf(live.objects.get(key))))
     .map(([key]) => live.objects.get(key)?.id ?? key);
   for (const change of plan?.changes ?? []) {
-    if (change.kind !== 'grant') {
-      if (!expected.has(idKey(change.id))) changed.push(change.id);
-    } else if (!knownRoles.has(roleKey(change)) && !isOfBridge(change, expected)) {
+    if (reviewed.has(changeKey(change))) continue;
+    if (change.kind !== 'grant') changed.push(change.id);
+    else if (!isOfBridge(change, expected)) {
       changed.push(`The role ${change.roleName} at ${change.scope} for ${change.assignmentId}`);
     }
   }

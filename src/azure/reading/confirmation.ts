@@ -3,7 +3,7 @@ import { groupBy } from '../../model/collections.js';
 import { idKey, parseObjectId, sameId, scopeOf, subscriptionOf } from '../../model/ids.js';
 import type { ReadOutcome } from '../../model/live.js';
 import { objectFrom, type StoredObject } from '../bodies.js';
-import { isGone, isScopeGone } from '../errors.js';
+import { AzureError, isGone, isScopeGone } from '../errors.js';
 import { bearsOut, type JournalEntry } from '../journal.js';
 import { listAt, listBeneath } from './lists.js';
 import { ABSENT, FOUND, failureOf, whole } from './outcomes.js';
@@ -20,6 +20,7 @@ const MOST_ASKS = 3;
 /** So many listed objects that Resource Graph lacks show that it is the one that lags. */
 const MOST_DOUBTED = 1000;
 const PAUSE_BETWEEN_ASKS = 100;
+const LONGEST_PAUSE = 60_000;
 
 function isOlder(a: StoredObject, b: StoredObject): boolean {
   const timeOf = (object: StoredObject) =>
@@ -47,16 +48,17 @@ export class Confirmation {
     return this.#journal;
   }
 
-  /** Reads one object by GET. `rumoured`: Resource Graph has it. */
-  async get(id: string, rumoured = false): Promise<ReadOutcome> {
+  /** Reads one object by GET. `rumour` tells the body that Resource Graph has. */
+  async get(id: string, rumour?: Lead['matches']): Promise<ReadOutcome> {
     const { findings } = this.#survey;
     const written = this.#recentWrites.get(idKey(id));
     const held = findings.get(id);
-    const witnessed = rumoured || held !== undefined || written !== undefined || findings.disputed.has(idKey(id));
+    const witnessed =
+      rumour !== undefined || held !== undefined || written !== undefined || findings.disputed.has(idKey(id));
     const isExpected = (object: StoredObject | undefined) => {
       if (object && held && isOlder(object, held)) return false;
       if (written && !isInDoubt(written)) return bearsOut(written, object);
-      return object !== undefined || !witnessed;
+      return object === undefined ? !witnessed : (rumour?.(object) ?? true);
     };
     try {
       const object = await this.#askUntil(id, isExpected);
@@ -74,18 +76,40 @@ export class Confirmation {
     let newest: StoredObject | undefined;
     for (let asks = 1; asks <= MOST_ASKS; asks++) {
       if (asks > 1) await azure.clock.sleep(PAUSE_BETWEEN_ASKS, signal);
-      let answer: StoredObject | undefined;
-      try {
-        answer = objectFrom((await azure.send({ ...azure.routeOf(id), signal })).body);
-      } catch (error) {
-        if (isScopeGone(error)) return undefined;
-        if (!isGone(error)) throw error;
-      }
+      const answer = await this.#ask(id);
+      if (answer === 'scope-gone') return undefined;
       if (answer && newest && isOlder(answer, newest)) continue;
       if (isExpected(answer)) return answer;
       newest = answer ?? newest;
     }
     return newest;
+  }
+
+  /** With no witness to say which of two flapping answers is the later, the only way to know is to wait. */
+  async #askUntilSteady(id: string): Promise<void> {
+    const { azure, findings, signal } = this.#survey;
+    try {
+      for (let pause = PAUSE_BETWEEN_ASKS; pause <= LONGEST_PAUSE; pause *= 2) {
+        const answers = [await this.#ask(id), await this.#ask(id)].filter((answer) => typeof answer === 'object');
+        const [newest] = answers.sort((a, b) => Number(isOlder(a, b)) - Number(isOlder(b, a)));
+        if (answers.length !== 1) return findings.settle(id, newest, 'firm');
+        await azure.clock.sleep(pause, signal);
+      }
+    } catch (error) {
+      // The list's word then stands.
+      if (!(error instanceof AzureError)) throw error;
+    }
+    findings.settle(id, findings.get(id), 'firm');
+  }
+
+  async #ask(id: string): Promise<StoredObject | undefined | 'scope-gone'> {
+    const { azure, signal } = this.#survey;
+    try {
+      return objectFrom((await azure.send({ ...azure.routeOf(id), signal })).body);
+    } catch (error) {
+      if (!isGone(error)) throw error;
+      return isScopeGone(error) ? 'scope-gone' : undefined;
+    }
   }
 
   /** Brings in what the leads point to. One that a list bears out costs nothing. */
@@ -97,7 +121,7 @@ export class Confirmation {
       return !findings.isSettled(id) && !(held && matches(held));
     };
     await this.#listWhereCheaper(leads.filter(isOpen).map(({ id }) => id));
-    return whole(await Promise.all(leads.filter(isOpen).map(({ id }) => this.#confirm(id))));
+    return whole(await Promise.all(leads.filter(isOpen).map((lead) => this.#confirm(lead))));
   }
 
   /** Asks about each recent write of ours that the lists contradict or, if `everywhere`, do not cover. */
@@ -113,8 +137,11 @@ export class Confirmation {
     };
     const entries = [...this.#recentWrites.values()];
     await this.#listWhereCheaper(entries.filter(isOpen).map(({ id }) => id));
-    const ids = [...entries.filter(isOpen).map(({ id }) => id), ...findings.disputed.values(), ...this.#doubted()];
-    await Promise.all(ids.map((id) => this.#getOnce(id, false)));
+    const ids = [...entries.filter(isOpen).map(({ id }) => id), ...findings.disputed.values()];
+    await Promise.all([
+      ...ids.map((id) => this.#getOnce(id)),
+      ...this.#doubted().map((id) => this.#askUntilSteady(id)),
+    ]);
   }
 
   /** From now on, a listed object that a search should have found and did not may be one that has just been deleted. */
@@ -135,14 +162,14 @@ export class Confirmation {
     this.#journal = undefined;
   }
 
-  #getOnce(id: string, rumoured: boolean): Promise<ReadOutcome> {
-    return this.#survey.answers.once(`get ${id}`, () => this.get(id, rumoured));
+  #getOnce(id: string, rumour?: Lead['matches']): Promise<ReadOutcome> {
+    return this.#survey.answers.once(`get ${id}`, () => this.get(id, rumour));
   }
 
   /** What cannot be read in a subscription that is disabled, or is not under the root, holds nothing back. */
-  async #confirm(id: string): Promise<ReadOutcome> {
+  async #confirm({ id, matches }: Lead): Promise<ReadOutcome> {
     const { tree, diagnostics } = this.#survey;
-    const outcome = await this.#getOnce(id, true);
+    const outcome = await this.#getOnce(id, matches);
     if (outcome.status !== 'failed') return outcome;
     const subscription = subscriptionOf(id);
     const node = subscription === undefined ? undefined : tree.node(subscription);
