@@ -60,7 +60,7 @@ export function hasExpired(
     context.warn('exemption-expired', at, message, 'Remove it, or give it a later expiresOn.');
   } else if (left <= NOTICE_DAYS * DAY) {
     const message = `Exemption "${name}" expires on ${properties.expiresOn}, within ${NOTICE_DAYS} days.`;
-    context.report('note', 'exemption-expiring', at, message, 'Renew it, or bring its scope into line by then.');
+    context.warn('exemption-expiring', at, message, 'Renew it, or bring its scope into line by then.');
   }
   return left <= 0;
 }

@@ -3,16 +3,21 @@ import { objectId } from '../../src/model/ids.js';
 import {
   assignment,
   assignmentId,
+  builtIn,
+  builtInId,
   CORP,
   csv,
   DEPLOYED_BY,
   definition,
   deployed,
   exemptions,
+  guid,
   MANAGEMENT,
   OWNER,
   PAYMENTS,
+  PLATFORM,
   planned,
+  policy,
   ROOT,
   resourceGroup,
   SHOP,
@@ -119,6 +124,38 @@ it.each([
 ])('expiresOn "%s"', async (expiresOn, expected) => {
   const result = await planned(withEntries({ scope: SHOP, policyAssignmentId: DIRECT, expiresOn }));
   expect(result.body('exemption').expiresOn).toBe(expected);
+});
+
+it.each([
+  ['Default', []],
+  ['DoNotValidate', [at(MANAGEMENT)]],
+])('an assignment above the root, with assignmentScopeValidation %s', async (assignmentScopeValidation, expected) => {
+  const above = { id: assignmentId(ROOT, 'above'), properties: { policyDefinitionId: builtInId(guid(1)) } };
+  const result = await deployed({
+    environment: { deploymentRootScope: PLATFORM },
+    files: exemptions({ scope: MANAGEMENT, policyAssignmentId: above.id, assignmentScopeValidation }),
+    live: [builtIn(guid(1), policy()), above],
+  });
+  expect(result.ids('exemption')).toEqual(expected);
+});
+
+it("an exemption on someone else's assignment stays when its target is mistyped", async () => {
+  const theirs = { id: assignmentId(CORP, 'theirs'), properties: { policyDefinitionId: builtInId(guid(1)) } };
+  const entry = { scope: PAYMENTS, policyAssignmentId: theirs.id };
+  const { workspace } = await deployed({ files: exemptions(entry), live: [builtIn(guid(1), policy()), theirs] });
+  workspace.write(exemptions({ ...entry, policyAssignmentId: assignmentId(ZONES, 'theirs') }));
+  expect(summary(await workspace.plan())).toMatchObject({ changes: [], findings: ['warning unknown-target'] });
+});
+
+it('a resource is exempted if it exists, and skipped if it does not', async () => {
+  const [present, absent] = ['a', 'b'].map(
+    (name) => `${resourceGroup(SHOP, 'app')}/providers/Microsoft.KeyVault/vaults/${name}`,
+  );
+  const result = await deployed({
+    ...withEntries({ scopes: [present, absent], policyAssignmentId: DIRECT }),
+    live: [{ id: present, location: 'westeurope' }],
+  });
+  expect([result.ids('exemption'), result.findings]).toEqual([[at(present)], ['warning scope-skipped']]);
 });
 
 describe('a CSV file', () => {

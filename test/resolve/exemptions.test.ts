@@ -150,7 +150,7 @@ describe('expiry', () => {
   });
 
   test.each([
-    ['2027-01-30', ['note exemption-expiring']],
+    ['2027-01-30', ['warning exemption-expiring']],
     ['2027-01-31', []],
   ])('one that ends on %s is noted only within 30 days', async (expiresOn, findings) => {
     expect((await exempting({ assignment: 'guard', expiresOn })).findings).toEqual(findings);

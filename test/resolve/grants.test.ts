@@ -20,6 +20,7 @@ import {
   refusing,
   resolved,
   SHARED,
+  subscription,
 } from './tenant.js';
 
 const CORP = group('corp');
@@ -178,6 +179,17 @@ describe('a user-assigned identity', () => {
   });
 });
 
+test.each([
+  ['does not exist is skipped', subscription(77), [], ['warning grant-skipped']],
+  ['lies outside the root is planned', OUTSIDE, [[OUTSIDE, READER]], []],
+])('a grant in a subscription that %s', async (_, scope, expected, warnings) => {
+  const { grants, findings } = await resolved({
+    definitions: definitions({ plain: policy() }),
+    assignments: [{ name: 'a', policy: 'plain', roles: [{ role: 'Reader', scope }] }],
+  });
+  expect([grants, findings]).toEqual([expected, warnings]);
+});
+
 describeWithCorpus('the landing zone library', () => {
   test('needs exactly the grants that an independent script found', { timeout: 60_000 }, async () => {
     const expected = JSON.parse(readFileSync(expectedPath('alz-expected.json'), 'utf8'));
@@ -185,7 +197,10 @@ describeWithCorpus('the landing zone library', () => {
     const { desired, findings, rounds } = await resolved({
       environment: { root: 'alz' },
       settings: { sources: [{ alz: ALZ_LIBRARY, architecture: 'alz', values: expected.sampleDefaults }] },
-      tenant: { managementGroups, subscriptions: [] },
+      tenant: {
+        managementGroups,
+        subscriptions: [{ id: '11111111-1111-1111-1111-111111111111', displayName: 'Targets', parent: 'management' }],
+      },
       builtIns: BUILT_INS,
     });
     const wanted = expected.assignments

@@ -94,6 +94,9 @@ export class ParameterFiles {
     ];
     const message = messageColumn && column(messageColumn.text, messageColumn);
     if (findings.errorCount > before) return undefined;
+    if (table.rows.length === 0) {
+      return findings.error(table.header, 'empty-file', 'The parameter file has no rows.', 'Restore its content.');
+    }
     const seen = new Set<string>();
     const rows = table.rows.filter(name).map((row): EpacRow => {
       const key = `${name(row)} ${path(row)}`.toLowerCase();

@@ -30,6 +30,7 @@ export interface Target {
 
 export class Targets {
   readonly #lookups: Lookups;
+  readonly #sweep: Sweep;
   /** The assignments that EPAC sees once the run is over, by `idKey`. */
   readonly #assignments: ReadonlyMap<string, Assignment>;
   readonly #byScope: ReadonlyMap<string, readonly Assignment[]>;
@@ -37,6 +38,7 @@ export class Targets {
   constructor(lookups: Lookups, sweep: Sweep) {
     const { live, desired } = lookups.context;
     this.#lookups = lookups;
+    this.#sweep = sweep;
     const staying = [...live.objects.values()].filter(
       (each) => each.kind === 'assignment' && sweep.seesAssignment(each.id) && !isTwin(each) && !sweep.removes(each),
     );
@@ -56,8 +58,9 @@ export class Targets {
       : [scopes.root, TENANT_SCOPE].map((scope) => objectId(kind, scope, text));
     for (const id of ids.filter((each) => parseObjectId(each)?.kind === kind)) {
       const isKnown = kind === 'assignment' ? this.#assignments.has(idKey(id)) : context.catalog(id) !== undefined;
-      if (isKnown || properties.assignmentScopeValidation === 'DoNotValidate') return { id };
+      if (isKnown) return { id };
       if (context.live.offline || context.isDeclared(id)) return undefined;
+      if (properties.assignmentScopeValidation === 'DoNotValidate') return this.#sweep.stays(id) ? { id } : 'unknown';
       if (!isBuiltIn(id) && !scopes.isUnderRoot(scopeOf(id))) continue;
       if (!context.require({ what: isBuiltIn(id) ? 'builtIn' : 'object', id }, id, at)) return undefined;
     }

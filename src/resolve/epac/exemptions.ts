@@ -47,6 +47,10 @@ export class Exemptions {
   /** Adds each exemption to what is desired, or keeps its live copy. Gives the IDs of those that have expired. */
   resolve(entries: readonly EpacExemption[]): string[] {
     const { context, scopes } = this.#lookups;
+    if (context.live.offline && entries[0]) {
+      const message = 'Exemptions by policy, by set or by pattern depend on the tenant, so only their form is checked.';
+      context.report('note', 'unchecked-assignment', entries[0].origin, message, 'Run `edict plan`.');
+    }
     return entries.flatMap((entry) => {
       const isExpired = hasExpired(context, entry);
       const expanded = this.#expand(entry);
@@ -106,8 +110,7 @@ export class Exemptions {
   #skip(entry: EpacExemption, at: Position, code: string, cause: string): [] {
     const { context } = this.#lookups;
     for (const { id, properties } of this.#liveCopiesOf(entry)) {
-      const assignment = context.live.objects.get(idKey(properties.policyAssignmentId));
-      if (assignment && !this.#sweep.removes(assignment)) context.keep('ids', id);
+      if (this.#sweep.stays(properties.policyAssignmentId)) context.keep('ids', id);
     }
     const message = `${cause}, so exemption "${entry.name}" is skipped. Its live copies stay while their assignments do.`;
     context.warn(code, at, message, 'Correct it, or remove it.');

@@ -36,6 +36,13 @@ export class Sweep {
     return isTwin(object) ? this.#context.isOurs(object) : this.#isUnwanted(object) && !this.#isInDoubt(object);
   }
 
+  /** Whether the object with this ID is there after this run. One that cannot be read may be. */
+  stays(id: string): boolean {
+    const { live, wants } = this.#context;
+    const object = live.objects.get(idKey(id));
+    return object ? !this.removes(object) : wants.ask({ what: 'object', id })?.status !== 'absent';
+  }
+
   /** Keeps what must stay, and gives the ownership under which the planner deletes the rest. */
   finish(): Ownership {
     const context = this.#context;
