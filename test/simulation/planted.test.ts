@@ -7,6 +7,9 @@ import { runCase } from './running/run-case.js';
 import { shrink } from './shrink.js';
 import { simulate } from './simulate.js';
 
+// Shrinking a failure runs its case some dozens of times.
+vi.setConfig({ testTimeout: 900_000 });
+
 const planted = vi.hoisted(() => ({ fault: undefined }));
 
 vi.mock('../../src/plan/index.js', async (importOriginal) => {

@@ -1,8 +1,11 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { describeCase } from './describe.js';
 import { CHANGES, generateCase } from './generator/case.js';
 import { shrink } from './shrink.js';
 import { simulate } from './simulate.js';
+
+// Shrinking a failure runs its case some dozens of times.
+vi.setConfig({ testTimeout: 900_000 });
 
 // Each case is a first deployment and five transitions.
 test.each([1, 11, 21, 31])('the guarantees hold in the ten cases from seed %i', async (from) => {
