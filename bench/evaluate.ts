@@ -88,6 +88,8 @@ for (const resource of resources) {
 }
 const seconds = (performance.now() - started) / 1000;
 const { user, system } = process.cpuUsage(cpuBefore);
+// Of all threads, so it is what one core that is otherwise idle would need.
+const cpuSeconds = (user + system) / 1e6;
 const mebibytes = process.resourceUsage().maxRSS / 1024;
 
 const types = new Set(resources.map(({ type }) => type?.toLowerCase())).size;
@@ -96,9 +98,9 @@ console.log(
 );
 console.log('Verdicts:', states);
 console.log(
-  `${seconds.toFixed(1)} s elapsed, ${((user + system) / 1e6).toFixed(1)} s of CPU; ${mebibytes.toFixed(0)} MiB at the peak`,
+  `${seconds.toFixed(1)} s elapsed, ${cpuSeconds.toFixed(1)} s of CPU; ${mebibytes.toFixed(0)} MiB at the peak`,
 );
-if (seconds > MOST_SECONDS || mebibytes > MOST_MEBIBYTES) {
+if (cpuSeconds > MOST_SECONDS || mebibytes > MOST_MEBIBYTES) {
   console.error(`That is over the budget of ${MOST_SECONDS} s and ${MOST_MEBIBYTES} MiB.`);
   process.exitCode = 1;
 }

@@ -2,7 +2,6 @@
 import { posix } from 'node:path';
 import { parse } from 'jsonc-parser';
 import { expect, test } from 'vitest';
-import { validate } from '../../src/actions/validate.js';
 import { BUILT_INS, corpusPath, describeWithCorpus } from '../support/corpus.js';
 import { createWorkspace } from '../support/workspace.js';
 import { definition } from '../validate/bodies.js';
@@ -58,7 +57,7 @@ describeWithCorpus('published policies deploy and stay quiet, unless the emulato
       ...copy('sets', 'community-policy/policySetDefinitions'),
     };
     const workspace = await createWorkspace({ files, builtIns: BUILT_INS });
-    const errors = errorsIn(await validate({ ...workspace.options, builtIns: BUILT_INS }));
+    const errors = errorsIn(await workspace.plan());
     expect(codesByHome(errors)).toEqual(REFUSED);
     for (const file of new Set(errors.map((error) => error.file))) {
       const { properties } = parse(files[file].replace(/^\uFEFF/, ''));
@@ -73,7 +72,7 @@ describeWithCorpus('published policies deploy and stay quiet, unless the emulato
       ...copy('sets', 'community-policy/policySetDefinitions', '**/azurepolicyset.*.json'),
     };
     const workspace = await createWorkspace({ files, builtIns: BUILT_INS });
-    const refused = codesByHome(errorsIn(await validate({ ...workspace.options, builtIns: BUILT_INS })));
+    const refused = codesByHome(errorsIn(await workspace.plan()));
     // Here a policy takes its folder's name.
     const others = Object.entries(refused).filter(
       ([home, codes]) => !(home in REFUSED) && !(home.length > 64 && codes === 'name-too-long'),

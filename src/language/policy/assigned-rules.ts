@@ -5,7 +5,7 @@ import { remember } from '../../model/collections.js';
 import { parseObjectId } from '../../model/ids.js';
 import type { JsonObject } from '../../model/json.js';
 import { type Assignment, type Definition, isEnforcing, type Override, type Selector } from '../../model/objects.js';
-import { applicationsOf } from '../applications.js';
+import { type Application, applicationsOf } from '../applications.js';
 import { isByLocation, overrideFor, selectorAccepts } from '../selectors.js';
 import type { AliasTable } from './aliases.js';
 import { Rule } from './rule.js';
@@ -30,20 +30,33 @@ interface Variant {
   readonly byType: Map<string, readonly AssignedRule[]>;
 }
 
+type Compiler = (application: Application) => Rule;
+
+/** A definition is often applied alike by many assignments, and they share one compiled rule. */
+export function sharingCompiler(aliases: AliasTable | undefined): Compiler {
+  const compiled = new Map<Definition, Map<string, Rule>>();
+  return ({ definition, values, unknown, effect }) =>
+    remember(
+      remember(compiled, definition, () => new Map<string, Rule>()),
+      JSON.stringify([values, unknown, effect]),
+      () => new Rule(definition.properties, { values, unknown, effect, aliases }),
+    );
+}
+
 export class AssignedRules {
   readonly assignment: Assignment;
   readonly #catalog: Catalog;
-  readonly #aliases: AliasTable | undefined;
+  readonly #ruleFor: Compiler;
   readonly #overrides: readonly Override[];
   readonly #variesByLocation: boolean;
   /** By which of the overrides hold, so that locations that are treated alike share their compiled rules. */
   readonly #variants = new Map<string, Variant>();
   readonly #byLocation = new Map<string | undefined, Variant>();
 
-  constructor(assignment: Assignment, catalog: Catalog, aliases: AliasTable | undefined) {
+  constructor(assignment: Assignment, catalog: Catalog, ruleFor: Compiler) {
     this.assignment = assignment;
     this.#catalog = catalog;
-    this.#aliases = aliases;
+    this.#ruleFor = ruleFor;
     this.#overrides = assignment.properties.overrides ?? [];
     this.#variesByLocation = this.#overrides.some(({ selectors }) => selectors?.some(isByLocation));
   }
@@ -100,17 +113,17 @@ export class AssignedRules {
     const isSet = parseObjectId(properties.policyDefinitionId)?.kind === 'set';
     const rules = applications
       .filter(({ effect }) => effect !== 'disabled')
-      .map(({ referenceId, definition, values, unknown, effect }) => ({
+      .map((application) => ({
         assignment,
-        referenceId,
-        definition,
-        rule: new Rule(definition.properties, { values, unknown, effect, aliases: this.#aliases }),
+        referenceId: application.referenceId,
+        definition: application.definition,
+        rule: this.#ruleFor(application),
         enforced: isEnforcing(assignment),
         policy: {
           assignmentId: assignment.id,
-          definitionId: definition.id,
+          definitionId: application.definition.id,
           setDefinitionId: isSet ? properties.policyDefinitionId : '',
-          definitionReferenceId: referenceId ?? '',
+          definitionReferenceId: application.referenceId ?? '',
         },
       }));
     return { rules, missing, byType: new Map() };

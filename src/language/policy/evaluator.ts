@@ -7,7 +7,7 @@ import { type JsonObject, sameText } from '../../model/json.js';
 import { type Assignment, type Exemption, isExpired } from '../../model/objects.js';
 import type { AliasTable } from './aliases.js';
 import { unionOfTypes } from './applicability.js';
-import { type AssignedRule, AssignedRules } from './assigned-rules.js';
+import { type AssignedRule, AssignedRules, sharingCompiler } from './assigned-rules.js';
 import { selectsResource } from './resource-selectors.js';
 import { subjectOf } from './rule.js';
 import type { Subject } from './subject.js';
@@ -60,8 +60,9 @@ export class Evaluator {
 
   constructor({ assignments, exemptions = [], catalog, lineage, aliases }: EvaluatorOptions) {
     const byAssignment = groupBy(exemptions, (exemption) => idKey(exemption.properties.policyAssignmentId));
+    const ruleFor = sharingCompiler(aliases);
     this.#reaches = assignments.map((assignment) => ({
-      rules: new AssignedRules(assignment, catalog, aliases),
+      rules: new AssignedRules(assignment, catalog, ruleFor),
       notScopes: (assignment.properties.notScopes ?? []).map(idKey),
       exemptions: groupBy(byAssignment.get(idKey(assignment.id)) ?? [], ({ id }) => idKey(scopeOf(id))),
     }));
@@ -131,7 +132,7 @@ export class Evaluator {
     const lineage = this.#lineage(resource.id);
     const verdicts: MemberVerdict[] = [];
     // One copy serves every member, since evaluation keeps no hold on it.
-    const shared = { ...context, policy: context.policy };
+    const shared = Object.assign({ policy: context.policy }, context);
     for (const reach of this.#reachesOver(lineage, resource.typeKey)) {
       const members = reach.rules.concerning(resource);
       if (members.length === 0 || reach.notScopes.some((scope) => lineage.includes(scope))) continue;

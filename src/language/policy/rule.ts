@@ -65,6 +65,7 @@ export class Rule {
   readonly #setting: Setting;
   readonly #parsed: Parsed | undefined;
   readonly #checks: Partial<Record<Exclude<keyof Parsed, 'testsLocation'>, Check>> = {};
+  #named: { readonly types: readonly string[] | undefined } | undefined;
 
   constructor(definition: DefinitionProperties, options: RuleOptions = {}) {
     const { policyRule } = definition;
@@ -82,7 +83,8 @@ export class Rule {
 
   /** The only types that the rule can match, in lower case. Undefined if it is not limited to a list. */
   get types(): readonly string[] | undefined {
-    return this.#parsed && typesNamedBy(this.#parsed.condition, this.#setting);
+    this.#named ??= { types: this.#parsed && typesNamedBy(this.#parsed.condition, this.#setting) };
+    return this.#named.types;
   }
 
   /** The type that the existence check looks for, in lower case, if it has one that does not vary. */
@@ -94,6 +96,7 @@ export class Rule {
 
   /** False if no resource of this type can be applicable. */
   concernsType(type: string): boolean {
+    if (this.types?.includes(type.toLowerCase()) === false) return false;
     const run = this.#run({ type }, {});
     return isWithinProvider(this.#mode, run.resource.typeKey) && this.#check('byType')?.(run) !== false;
   }
