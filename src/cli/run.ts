@@ -10,6 +10,8 @@ import { type CommonFlags, optionsOf } from './flags.js';
 
 export const EXIT = { done: 0, failed: 1, changesPending: 2, interrupted: 130 } as const;
 
+const PATIENCE_WITH_A_PIPE = 5000;
+
 /** Runs a command's work, which gives the exit code, or whether it succeeded. */
 export async function run(
   flags: CommonFlags<string>,
@@ -104,9 +106,13 @@ export class Invocation {
     const terminal = createInterface({ input: process.stdin, output: process.stderr });
     terminal.on('SIGINT', () => this.#interruption.abort());
     const ended = new Promise<undefined>((end) => terminal.once('close', () => end(undefined)));
+    // A pipeline may leave its input open for ever, while the run holds the lock.
+    const patience = process.stdin.isTTY ? undefined : setTimeout(() => terminal.close(), PATIENCE_WITH_A_PIPE);
     const asked = terminal.question(`${question} Type yes to go on: `, { signal }).catch(() => undefined);
     const answer = await Promise.race([asked, ended]);
+    clearTimeout(patience);
     terminal.close();
+    if (!process.stdin.isTTY) process.stdin.destroy();
     if (answer === undefined && !signal.aborted)
       process.stderr.write('\nNobody answered. Pass --yes to go on unasked.\n');
     return /^y(es)?$/i.test(answer?.trim() ?? '');

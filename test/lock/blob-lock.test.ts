@@ -5,9 +5,12 @@ import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { inspect } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
+import { systemClock } from '../../src/actions/system-clock.js';
 import { acquireBlobLock } from '../../src/apply/lock/index.js';
 import { scripted } from '../azure/scripted.js';
+import { codesOf, countsIn, denying, filesOf } from '../support/policies.js';
 import { VirtualClock } from '../support/virtual-clock.js';
+import { createWorkspace, SETTINGS } from '../support/workspace.js';
 
 const client = async (options) => (await scripted(() => Response.error(), options)).azure;
 
@@ -54,6 +57,26 @@ describe('against Azurite', () => {
     await lock.release();
     await (await acquireBlobLock(options)).release();
     expect(lock.lost.aborted).toBe(false);
+  });
+
+  it('keeps a second apply out, and stops a run whose lease is broken', async () => {
+    const lock = urlOf('runs/prod.lock');
+    const settings = { ...SETTINGS, environments: { prod: { ...SETTINGS.environments.prod, lock } } };
+    const assigning = (name) => filesOf({ definitions: [denying('d')], assignments: [{ name, policy: 'd' }] });
+    const files = { 'edict.yaml': settings, ...assigning('a') };
+    // Storage keeps real time, so this run must too.
+    const workspace = await createWorkspace({ files, clock: systemClock });
+    await workspace.deploy();
+    workspace.write(assigning('b'));
+    const headers = { 'x-ms-lease-action': 'break', 'x-ms-lease-break-period': '0' };
+    const confirm = async () => {
+      expect(codesOf(await workspace.apply())).toEqual(['lock-held']);
+      await fetch(`${lock}&comp=lease`, { method: 'PUT', headers });
+      return true;
+    };
+    const result = await workspace.apply({ confirm, settle: 3_600_000 });
+    expect([result.status, codesOf(result), countsIn(workspace).assignments]).toEqual(['failed', ['lock-lost'], 2]);
+    await workspace.deploy();
   });
 
   it('goes to one of several runs that start together', async () => {

@@ -1,9 +1,7 @@
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { apply } from '../../src/actions/apply.js';
-import { destroy } from '../../src/actions/destroy.js';
-import { plan } from '../../src/actions/plan.js';
 import { createEmulator } from '../../src/emulator/index.js';
+import { apply, destroy, plan } from '../../src/index.js';
 import { scratchFolder, writeFiles } from './scratch.js';
 import { VirtualClock } from './virtual-clock.js';
 
