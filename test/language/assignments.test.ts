@@ -102,6 +102,22 @@ describe('a scan', () => {
     expect(counts).toEqual([1, 0]);
   });
 
+  test('rules that share a condition each report its assumption, and its fault at their own path', () => {
+    const small = { field: `${VAULTS}/size`, less: 3 };
+    const evaluator = evaluatorOf(
+      testing(small),
+      testing({ not: small }, { name: 'other' }),
+      assignment(),
+      assignment({ name: 'other', policyDefinitionId: idOf('definition', 'other') }),
+    );
+    const judge = (size) => evaluator.evaluate(vault({ properties: { size } }), { now: NOW });
+    expect(judge(1).map(({ triggered, assumptions }) => [triggered, assumptions.length])).toEqual([
+      [true, 1],
+      [false, 1],
+    ]);
+    expect(judge('a').map(({ reason }) => reason.split(':')[0])).toEqual(['if', 'if.not']);
+  });
+
   test('policy() names the member', () => {
     const rule = testing({ value: '[policy().definitionReferenceId]', equals: 'first' });
     expect(evaluatorOf(rule, set(), setAssignment()).evaluate(vault(), { now: NOW })).toMatchObject([

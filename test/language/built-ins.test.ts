@@ -76,6 +76,8 @@ describeWithCorpus('every built-in definition', () => {
     const states = new Set();
     for (const { path, rule, resource, context, verdict } of trials(4, distort)) {
       states.add(verdict.state);
+      // Without findings, evaluation takes short cuts.
+      expect(rule.evaluate(resource, { ...context, explain: false }), path).toEqual({ ...verdict, findings: [] });
       if (/unknown|error/.test(verdict.state)) expect(verdict.reason, path).toBeTruthy();
       if (/modify|append/.test(rule.effect)) expect(rule.alter(resource, context), path).toHaveProperty('known');
     }
