@@ -20,7 +20,7 @@ import {
 
 const estate = (definitions: string, members: string): Estate => ({
   definitions: [...definitions],
-  members: [...members],
+  sets: { set: [...members] },
 });
 
 const BEFORE = estate('abcx', 'abc');
@@ -94,7 +94,7 @@ function outcomeOf(tool: typeof edict, after: Estate): Promise<string> {
     const complaint = await deploy(after);
     if (complaint !== undefined) return `fails: ${site.refusals[0] ?? complaint}`;
     const now = referenceIds(site);
-    if ([...now.keys()].join() !== after.members.join()) return `wrong: the members are ${[...now.keys()]}`;
+    if ([...now.keys()].join() !== after.sets.set.join()) return `wrong: the members are ${[...now.keys()]}`;
     const moved = [...now].filter(([name, id]) => old.has(name) && old.get(name) !== id).map(([name]) => name);
     return moved.length === 0 ? FINE : `wrong: the reference ID of ${moved} changed`;
   });

@@ -1,10 +1,10 @@
 // Runs the real OpenTofu and its azurerm provider against an emulator that is served with TLS.
-import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
+import { type Measured, measure } from '../measure.js';
 
 const PROVIDER = 'registry.terraform.io/hashicorp/azurerm';
 
@@ -14,13 +14,6 @@ export interface TofuTarget {
   readonly tenantId: string;
   /** Any subscription of the tenant: the provider needs one even for management groups. */
   readonly subscriptionId: string;
-}
-
-export interface TofuRun {
-  readonly code: number;
-  /** Standard output and error together. */
-  readonly output: string;
-  readonly seconds: number;
 }
 
 /** The conda environment that holds both programs. */
@@ -60,8 +53,7 @@ async function startDeadEnd(strays: string[]) {
   return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, close: () => server.close() };
 }
 
-/** None of the caller's variables are passed on, so neither are their credentials. */
-async function run(prefix: string, directory: string, args: readonly string[]): Promise<TofuRun> {
+async function run(prefix: string, directory: string, args: readonly string[]): Promise<Measured> {
   const strays: string[] = [];
   const deadEnd = await startDeadEnd(strays);
   const env = {
@@ -75,13 +67,9 @@ async function run(prefix: string, directory: string, args: readonly string[]): 
     CHECKPOINT_DISABLE: '1',
     ARM_PROVIDER_ENHANCED_VALIDATION: 'false',
   };
-  const start = performance.now();
-  const child = spawn(join(prefix, 'bin', 'tofu'), args, { cwd: directory, env, stdio: ['ignore', 'pipe', 'pipe'] });
-  const chunks: Buffer[] = [];
-  for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk) => chunks.push(chunk));
-  const [code] = await once(child, 'close').finally(deadEnd.close);
+  const measured = await measure([join(prefix, 'bin', 'tofu'), ...args], directory, env).finally(deadEnd.close);
   if (strays.length > 0) throw new Error(`OpenTofu tried to reach ${strays.join(', ')}.`);
-  return { code: code ?? 1, output: Buffer.concat(chunks).toString(), seconds: (performance.now() - start) / 1000 };
+  return measured;
 }
 
 /**
@@ -101,7 +89,7 @@ export async function openTofu(target: TofuTarget, directory: string) {
   write('provider.tf.json', JSON.stringify(settingsFor(target)));
   const { code, output } = await run(prefix, directory, ['init']);
   if (code !== 0) throw new Error(`tofu init failed:\n${output}`);
-  return (resources: object, ...args: string[]): Promise<TofuRun> => {
+  return (resources: object, ...args: string[]): Promise<Measured> => {
     write('main.tf.json', JSON.stringify({ resource: resources }));
     return run(prefix, directory, args);
   };

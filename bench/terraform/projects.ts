@@ -1,4 +1,4 @@
-// One small estate, written for each tool: some definitions, and a set of some of them with no reference IDs given.
+// One small estate, written for each tool: definitions, sets of them with no reference IDs given, and assignments.
 
 export const TENANT_ID = '11111111-1111-1111-1111-111111111111';
 export const SUBSCRIPTION_ID = '22222222-2222-2222-2222-222222222222';
@@ -11,31 +11,48 @@ const ROOT = '/providers/Microsoft.Management/managementGroups/contoso';
 
 export interface Estate {
   readonly definitions: readonly string[];
-  readonly members: readonly string[];
+  /** The members of each. */
+  readonly sets: Readonly<Record<string, readonly string[]>>;
+  /** The set of each. */
+  readonly assignments?: Readonly<Record<string, string>>;
 }
 
 const ruleOf = (name: string): object => ({ if: { field: 'name', equals: name }, then: { effect: 'audit' } });
 
-export function edictFiles({ definitions, members }: Estate): Record<string, object> {
+export function edictFiles({ definitions, sets, assignments = {} }: Estate): Record<string, object> {
   return {
     'edict.yaml': { owner: 'compare', environments: { prod: { root: 'contoso', location: 'westeurope' } } },
     'definitions/all.json': definitions.map((name) => ({
       name,
       properties: { mode: 'All', policyRule: ruleOf(name) },
     })),
-    'sets/set.json': { name: 'set', members: members.map((policy) => ({ policy })) },
+    'sets/all.json': Object.entries(sets).map(([name, members]) => ({ name, members })),
+    'assignments/all.json': Object.entries(assignments).map(([name, set]) => ({ name, set })),
   };
 }
 
-export function terraformResources({ definitions, members }: Estate): object {
-  const common = (name: string) => ({ name, display_name: name, policy_type: 'Custom', management_group_id: ROOT });
-  const definition = (name: string) => ({ ...common(name), mode: 'All', policy_rule: JSON.stringify(ruleOf(name)) });
-  const references = members.map((name) => ({ policy_definition_id: `\${azurerm_policy_definition.${name}.id}` }));
+export function terraformResources({ definitions, sets, assignments }: Estate, root = ROOT): object {
+  const placed = (name: string) => ({ name, display_name: name, management_group_id: root });
+  const custom = (name: string) => ({ ...placed(name), policy_type: 'Custom' });
+  const reference = (type: string, name: string) => ({ policy_definition_id: `\${azurerm_${type}.${name}.id}` });
+  const each = (names: readonly string[], make: (name: string) => object) =>
+    Object.fromEntries(names.map((name) => [name, make(name)]));
   return {
-    azurerm_policy_definition: Object.fromEntries(definitions.map((name) => [name, definition(name)])),
-    azurerm_management_group_policy_set_definition: {
-      set: { ...common('set'), policy_definition_reference: references },
-    },
+    azurerm_policy_definition: each(definitions, (name) => ({
+      ...custom(name),
+      mode: 'All',
+      policy_rule: JSON.stringify(ruleOf(name)),
+    })),
+    azurerm_management_group_policy_set_definition: each(Object.keys(sets), (name) => ({
+      ...custom(name),
+      policy_definition_reference: sets[name].map((member) => reference('policy_definition', member)),
+    })),
+    ...(assignments && {
+      azurerm_management_group_policy_assignment: each(Object.keys(assignments), (name) => ({
+        ...placed(name),
+        ...reference('management_group_policy_set_definition', assignments[name]),
+      })),
+    }),
   };
 }
 

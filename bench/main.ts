@@ -1,0 +1,48 @@
+// Usage: npm run bench [-- SCENARIO…]. docs/performance.md has the method.
+import { cpus, loadavg } from 'node:os';
+import { HEADING, rowOf, type Scenario } from './rows.js';
+import { alzApply, alzPlan } from './scenarios/alz.js';
+import { cleanUp, throttledSubscription } from './scenarios/fairness.js';
+import { scale, scaleWrites } from './scenarios/scale.js';
+import { startUp } from './scenarios/start-up.js';
+import { besideTerraform } from './scenarios/terraform.js';
+
+const SCENARIOS: Readonly<Record<string, Scenario>> = {
+  help: startUp,
+  terraform: besideTerraform,
+  'alz-apply': alzApply,
+  'alz-plan': alzPlan,
+  'scale-files': scale('files'),
+  'scale-yaml': scale('yaml'),
+  'scale-json': scale('json'),
+  'scale-csv': scale('csv'),
+  'scale-writes': scaleWrites,
+  'clean-up': cleanUp,
+  throttled: throttledSubscription,
+};
+
+async function bench(names: readonly string[]): Promise<boolean> {
+  if (!names.every((name) => Object.hasOwn(SCENARIOS, name))) {
+    console.error(`The scenarios are ${Object.keys(SCENARIOS).join(', ')}.`);
+    return false;
+  }
+  let passed = true;
+  const loads: number[] = [];
+  console.log(HEADING);
+  for (const name of names) {
+    await SCENARIOS[name]((work, run, ...checks) => {
+      console.log(rowOf(work, run, ...checks));
+      loads.push(loadavg()[0]);
+      passed &&= checks.every(({ holds }) => holds);
+    }).catch((error: Error) => {
+      console.error(`${name}: ${error.message}`);
+      passed = false;
+    });
+  }
+  const load = loads.length > 0 ? `, load up to ${Math.max(...loads).toFixed(1)}` : '';
+  console.log(`\nNode ${process.version}, ${cpus().length} cores of ${cpus()[0]?.model}${load}.`);
+  return passed;
+}
+
+const chosen = process.argv.slice(2);
+process.exitCode = (await bench(chosen.length > 0 ? chosen : Object.keys(SCENARIOS))) ? 0 : 1;

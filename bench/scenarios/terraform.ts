@@ -1,0 +1,67 @@
+// 50 definitions, 5 sets and 20 assignments, made by each tool in a group of its own on the same emulator.
+import { join } from 'node:path';
+import { managementGroupScope } from '../../src/model/ids.js';
+import { median } from '../measure.js';
+import { atLeast, nearLimit, type Scenario } from '../rows.js';
+import { APPLY, EMPTY_PLAN, type Run, type Site, withSite } from '../site.js';
+import { openTofu, tofuPrefix } from '../terraform/open-tofu.js';
+import {
+  type Estate,
+  edictFiles,
+  SUBSCRIPTION_ID,
+  TENANT,
+  TENANT_ID,
+  terraformResources,
+} from '../terraform/projects.js';
+
+const [LATENCY, LAG] = [0.1, 20];
+/** A definition, then its set, then that set's assignment. */
+const CHAIN = 3 * LATENCY + 2 * LAG;
+
+const names = (prefix: string, count: number): string[] => Array.from({ length: count }, (_, at) => `${prefix}${at}`);
+const definitions = names('definition', 50);
+const ESTATE: Estate = {
+  definitions,
+  sets: Object.fromEntries(names('set', 5).map((name, at) => [name, definitions.slice(at * 10, at * 10 + 10)])),
+  assignments: Object.fromEntries(names('assignment', 20).map((name, at) => [name, `set${at % 5}`])),
+};
+const TWO_GROUPS = { ...TENANT, managementGroups: [...TENANT.managementGroups, { id: 'terraform' }] };
+
+async function tofuAt(site: Site): Promise<(...args: string[]) => Promise<Run>> {
+  const { url, certificate, directory } = site;
+  const target = { url, certificate, tenantId: TENANT_ID, subscriptionId: SUBSCRIPTION_ID };
+  const tofu = await openTofu(target, join(directory, 'terraform'));
+  return (...args) => site.watch(() => tofu(terraformResources(ESTATE, managementGroupScope('terraform')), ...args));
+}
+
+async function create(site: Site, lag: number): Promise<Run> {
+  await site.serve('--tls', '--latency', `${LATENCY * 1000}ms`, '--lag', `${lag}s`);
+  site.write(edictFiles(ESTATE));
+  return site.edict(APPLY);
+}
+
+const faster = (least: number, ours: Run, theirs: Run) => atLeast(least, theirs.seconds / ours.seconds, '× as fast');
+
+export const besideTerraform: Scenario = (report) =>
+  withSite(TWO_GROUPS, (lagging) =>
+    withSite(TWO_GROUPS, async (prompt) => {
+      tofuPrefix();
+      const withLag = await create(lagging, LAG);
+      const withNone = await create(prompt, 0);
+      // The provider spends these eleven minutes asleep, so two runs at once do not slow each other.
+      const [theirsWithLag, theirsWithNone] = await Promise.all(
+        [lagging, prompt].map(async (site) => (await tofuAt(site))('apply', '-auto-approve')),
+      );
+      report('Terraform: create 75 objects; 100 ms latency, 20 s lag', theirsWithLag);
+      report('Edict: the same', withLag, faster(12, withLag, theirsWithLag), nearLimit(withLag, CHAIN));
+      report('Terraform: create with no lag', theirsWithNone);
+      report('Edict: the same', withNone, faster(100, withNone, theirsWithNone));
+
+      await prompt.serve('--tls');
+      const tofu = await tofuAt(prompt);
+      const theirPlan = await median(5, () => tofu('plan', '-detailed-exitcode'));
+      const ourPlan = await median(5, () => prompt.edict(EMPTY_PLAN));
+      report('Terraform: plan no changes; no latency', theirPlan);
+      report('Edict: the same', ourPlan, faster(3, ourPlan, theirPlan));
+    }),
+  );
