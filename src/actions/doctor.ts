@@ -48,12 +48,14 @@ export async function doctor(options: DoctorOptions = {}): Promise<DoctorResult>
       }
       const root = checkedRoot(options.root, diagnostics);
       return withTenant(options, { root, cloud: options.cloud }, diagnostics, (session) =>
-        check(siteOf(session, options, diagnostics), names, undefined, diagnostics),
+        check(siteOf(session, options, diagnostics), names, {}, diagnostics),
       );
     }
-    return withSession(options, diagnostics, async (session) =>
-      check(siteOf(session, options, diagnostics), names, (await resolveLive(session)).desired, diagnostics),
-    );
+    return withSession(options, diagnostics, async (session) => {
+      const { desired } = await resolveLive(session);
+      const rolesKey = session.project.epac ? 'additionalRoleAssignments' : undefined;
+      return check(siteOf(session, options, diagnostics), names, { desired, rolesKey }, diagnostics);
+    });
   });
   const remedy = 'Name a project with -C, or check a tenant without one: edict doctor --root SCOPE.';
   return {
@@ -62,7 +64,12 @@ export async function doctor(options: DoctorOptions = {}): Promise<DoctorResult>
   };
 }
 
-async function check(site: Site, names: readonly string[], desired: Desired | undefined, diagnostics: Diagnostic[]) {
+async function check(
+  site: Site,
+  names: readonly string[],
+  { desired, rolesKey = 'roles' }: { readonly desired?: Desired; readonly rolesKey?: string },
+  diagnostics: Diagnostic[],
+) {
   site.progress(`Reading the assignments under ${site.root}`);
   const known = await readAssignments(site, names);
   const { tree, objects } = site.tenant.live;
@@ -79,6 +86,7 @@ async function check(site: Site, names: readonly string[], desired: Desired | un
     assignments,
     isNamed: isAsked,
     declared: desired?.grants ?? [],
+    rolesKey,
     isOurs,
     advise,
   });

@@ -243,6 +243,13 @@ describe('doctor, on a project', () => {
     });
   });
 
+  it('does not send the reader to apply for a role that the files no longer ask for', async () => {
+    const site = await (await createSite({ files: diagnosticFiles() })).deployed();
+    await site.revoke(HUB_ROLE, HUB_RULE);
+    site.write(diagnosticFiles({}, diagnostics({ flagged: false })));
+    expect((await site.doctor()).findings).toMatchObject([{ remedy: expect.stringMatching(/^Add it under `roles`/) }]);
+  });
+
   it('counts the roles that the files add', async () => {
     const site = await (
       await createSite({ files: tagFiles({ roles: [{ role: HUB_ROLE, scope: 'Management' }] }) })

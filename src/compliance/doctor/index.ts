@@ -20,6 +20,8 @@ export interface Examination {
   readonly isNamed?: (assignmentId: string) => boolean;
   /** The roles that the project asks for, if there is one. */
   readonly declared: readonly GrantNeed[];
+  /** Where its files list extra roles. */
+  readonly rolesKey: string;
   isOurs(assignment: Assignment): boolean;
   /** The checks that need only the objects' bodies, which `validate` makes of files. */
   advise(objects: readonly (Assignment | PolicySet)[], live: Live): DoctorFinding[];
@@ -27,7 +29,7 @@ export interface Examination {
 
 /** The assignments and exemptions under the root have been read. */
 export async function examine(site: Site, examination: Examination): Promise<DoctorFinding[]> {
-  const { assignments, isNamed, declared, isOurs, advise } = examination;
+  const { assignments, isNamed, declared, rolesKey, isOurs, advise } = examination;
   const { tenant, root } = site;
   const isAsked = isNamed ?? (() => true);
   const exemptions = exemptionsAmong(tenant.live.objects.values()).filter(
@@ -46,7 +48,7 @@ export async function examine(site: Site, examination: Examination): Promise<Doc
   const policies = new Set(assignments.map(({ properties }) => catalog(properties.policyDefinitionId)?.policy));
   const sets = [...policies].flatMap((policy) => (policy?.kind === 'set' && !isBuiltIn(policy.id) ? [policy] : []));
   const grants = new Grants(site);
-  const check = { site, catalog, grants, needs: new Needs(catalog, declared), isOurs };
+  const check = { site, catalog, grants, needs: new Needs(catalog, declared), declared, rolesKey, isOurs };
   const scopes = uniqueBy([root, ...assignments.map(({ id }) => scopeOf(id))], idKey);
   const findings = [
     ...(await Promise.all(assignments.map((assignment) => roleFindings(assignment, check)))).flat(),

@@ -16,6 +16,9 @@ export interface RoleCheck {
   readonly catalog: Catalog;
   readonly needs: Needs;
   readonly grants: Grants;
+  readonly declared: readonly GrantNeed[];
+  /** Where the project's files list extra roles. */
+  readonly rolesKey: string;
   isOurs(assignment: Assignment): boolean;
 }
 
@@ -91,14 +94,22 @@ async function needFindings(assignment: Assignment, principalId: string, need: G
   const isTarget = neededBy.length > 0 && !sameId(scope, scopeOf(assignment.id));
   const asker =
     neededBy.length === 0
-      ? 'its `roles` key asks for'
-      : `${quoted(neededBy)} ${neededBy.length > 1 ? 'need' : 'needs'}`;
+      ? 'its files ask for'
+      : `${quoted(neededBy.map((name) => titled(name, check)))} ${neededBy.length > 1 ? 'need' : 'needs'}`;
   const message = `Its identity lacks the role ${roleName}${roleName === role ? '' : ` (${role})`} at ${scope}, which ${asker}${isTarget ? ' for the target of an assignPermissions parameter' : ''}.`;
-  const remedy = check.isOurs(assignment)
-    ? 'Run `edict apply`, which grants it.'
-    : `Grant it: ${grantCommand(principalId, role, scope)}`;
+  const remedy = roleRemedy(assignment, principalId, need, check);
   const details = { role, roleName, scope, policies: neededBy };
   return [finding(isTarget ? 'missing-target-role' : 'missing-role', assignment.id, message, remedy, details)];
+}
+
+/** An EPAC repository grants less than its policies need: nothing at a parameter's target, or to a user's identity. */
+function roleRemedy(assignment: Assignment, principalId: string, { role, scope }: GrantNeed, check: RoleCheck): string {
+  const isSame = (need: GrantNeed): boolean =>
+    sameId(need.assignmentId, assignment.id) && need.role === role && sameId(need.scope, scope);
+  const command = grantCommand(principalId, role, scope);
+  if (check.isOurs(assignment) && check.declared.some(isSame)) return 'Run `edict apply`, which grants it.';
+  if (!check.isOurs(assignment) || userIdentityOf(assignment)) return `Grant it: ${command}`;
+  return `Add it under \`${check.rolesKey}\` and run \`edict apply\`, or grant it: ${command}`;
 }
 
 type Use = { readonly scope: string; readonly field: string; readonly policy: string };
@@ -127,7 +138,7 @@ async function outsideFindings(assignment: Assignment, principalId: string, all:
   const names = await Promise.all(roles.map((role) => check.grants.nameOfRole(role, scope)));
   const message = `Its parameter "${field.replace(/^parameters\./, '')}" names ${scope}${others > 0 ? ` and ${others} more` : ''}, outside its scope, and its identity has no role there. The roles of ${quoted(policies)} are ${quoted(names)}.`;
   const remedy = check.isOurs(assignment)
-    ? 'If its deployments use that resource, add the role with that scope under `roles`, or mark the parameter assignPermissions.'
+    ? `If its deployments use that resource, add the role with that scope under \`${check.rolesKey}\`.`
     : `If its deployments use that resource, grant it a role there: ${grantCommand(principalId, roles[0] ?? '', scope)}`;
   return [...gone, finding('no-grant-at-target', assignment.id, message, remedy, { scope, policies })];
 }
@@ -146,6 +157,12 @@ async function holdingOf(
     check.site.report({ severity: 'warning', code: 'roles-unchecked', message });
   }
   return holding;
+}
+
+/** A built-in's name is a GUID, which tells a reader nothing. */
+function titled(name: string, { site }: RoleCheck): string {
+  const title = site.tenant.live.builtIns.bodies('definition', name)[0]?.properties.displayName;
+  return title ? `${title} (${name})` : name;
 }
 
 function targetGone({ id }: Assignment, scope: string): DoctorFinding {

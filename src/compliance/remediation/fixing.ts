@@ -109,8 +109,10 @@ export class Fixing {
     for (const alike of groupBy(open.filter(denialOf), (key) => denialOf(key)?.action).values()) {
       const time = await grantedAt(this.#site, job, grants, denialOf(alike[0] ?? '') ?? {});
       const isFresh = time !== undefined && this.#pacing.isRecent(time);
-      if (isFresh) this.#site.progress(`${job.name}: waiting for its roles to take effect`);
-      if (isFresh || inDoubt) retried.push(alike);
+      if (!isFresh && !inDoubt) continue;
+      const why = isFresh ? 'waiting for its roles to take effect' : 'trying again, in case a role was just granted';
+      this.#site.progress(`${job.name}: ${why}`);
+      retried.push(alike);
     }
     return retried.flat();
   }
