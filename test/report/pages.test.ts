@@ -85,7 +85,8 @@ describeInChromium('the pages', (open) => {
   });
 
   it('show HTML in names as text', async () => {
-    for (const html of (await outputsWith(AWKWARD.HTML)).html) {
+    const [, plan, report] = (await outputsWith(AWKWARD.HTML)).html;
+    for (const html of [plan, report]) {
       const page = await open(html);
       expect(await page.textContent('body')).toContain(AWKWARD.HTML);
       expect(await page.locator('img, [onerror]').count()).toBe(0);

@@ -61,7 +61,9 @@ async function reportCommand(flags: ReportFlags): Promise<void> {
     if (out === undefined) {
       for (const piece of renderReport(result, format, invocation.style)) {
         invocation.print(piece);
-        if (process.stdout.writableNeedDrain) await once(process.stdout, 'drain');
+        const isRead = !process.stdout.writableNeedDrain || (await once(process.stdout, 'drain').catch(() => false));
+        // The reader may leave early, as `head` does.
+        if (!isRead) break;
       }
       return result.ok;
     }

@@ -36,7 +36,7 @@ export function particularsAsHtml({ notes = [], lines = [] }: Item): Markup {
   return html`${notes.map((note) => html`<p class="note">${note}</p>`)}${lines.length > 0 && listingAsHtml(lines)}`;
 }
 
-export function tableAsHtml(columns: readonly string[], rows: readonly (readonly Content[])[]): Markup {
+function tableAsHtml(columns: readonly string[], rows: readonly (readonly Content[])[]): Markup {
   const head = html`<thead><tr>${columns.map((column) => html`<th scope="col">${column}</th>`)}</tr></thead>`;
   const body = rows.map((row) => html`<tr>${row.map((cell) => html`<td>${cell}</td>`)}</tr>`);
   return html`<table>${head}<tbody>${body}</tbody></table>`;
