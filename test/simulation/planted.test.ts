@@ -98,7 +98,7 @@ const EDITS = {
 };
 
 /** Deploys the project with the real planner, and then the edited one with the fault. */
-async function kindsFound({ edit, fault, events = [], settle, seed = 1 }) {
+async function kindsFound({ edit, fault, events = [], weather = [], settle }) {
   const project = structuredClone(PROJECT);
   EDITS[edit](project);
   const transition = { events: [], changes: [], ending: 'same' };
@@ -110,7 +110,7 @@ async function kindsFound({ edit, fault, events = [], settle, seed = 1 }) {
     planted.fault = fault;
     yield second;
   }
-  const { breaches } = await runCase({ seed, weather: [], transitions: transitions() });
+  const { breaches } = await runCase({ seed: 1, weather, transitions: transitions() });
   return breaches.map(({ kind }) => kind);
 }
 
@@ -120,7 +120,8 @@ const [foreignExemption, foreignGrant, portalEdit] = [['foreign exemption'], ['f
 describe('a planted fault is caught, where the real planner passes', () => {
   test.each([
     ['gap: rule not enforced', { edit: 'replacement', fault: skippedBridge }],
-    ['gap: rule not enforced', { edit: 'rename', fault: missingEdge }],
+    // Lag holds the successor back, so the delete that no longer waits for it wins the race.
+    ['gap: rule not enforced', { edit: 'rename', weather: ['long lag'], fault: missingEdge }],
     ['gap: wrong effect', { edit: 'new default', fault: backwards }],
     ['gap: traded scope enforced', { edit: 'trade', fault: backwards }],
     ['gap: exempt scope enforced', { edit: 'rename', fault: enforcingAtOnce }],
