@@ -1,15 +1,15 @@
 // Evaluates the assignments of the Azure Landing Zones library over a made-up estate, as a compliance scan would.
-// Usage: npm run bench:evaluate [-- RESOURCES]
+// It measures the built code, since tsx slows closures down. Usage: npm run bench:evaluate [-- RESOURCES]
 
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { resolveOffline } from '../src/actions/resolution.js';
-import { createInventory, Evaluator } from '../src/language/policy/index.js';
-import { createCatalog } from '../src/model/catalog.js';
-import { idKey, managementGroupScope } from '../src/model/ids.js';
-import { ScopeTree } from '../src/model/scope-tree.js';
-import { readProject } from '../src/project/index.js';
+import { resolveOffline } from '../dist/actions/resolution.js';
+import { createInventory, Evaluator } from '../dist/language/policy/index.js';
+import { createCatalog } from '../dist/model/catalog.js';
+import { idKey, managementGroupScope } from '../dist/model/ids.js';
+import { ScopeTree } from '../dist/model/scope-tree.js';
+import { readProject } from '../dist/project/index.js';
 import { randomResource, seeded, testedFields } from '../test/language/random-resources.js';
 import { alzProject } from '../test/support/alz.js';
 import { BUILT_INS, hasCorpus } from '../test/support/corpus.js';
