@@ -1,5 +1,5 @@
 // A branch yields one assignment for each of its entries and scopes.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { DeclaredAssignment, DeclaredRole } from '../../model/declared.js';
 import { objectId, scopeLevel } from '../../model/ids.js';
 import { type JsonObject, sameText } from '../../model/json.js';

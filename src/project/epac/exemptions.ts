@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { EpacExemption } from '../../model/declared-epac.js';
 import { nameOf } from '../../model/ids.js';
 import type { Located } from '../documents/located.js';

@@ -1,5 +1,5 @@
 // The tree of an assignment file, as the branches from its top to each leaf.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { PolicyName } from '../../model/declared.js';
 import type { Located } from '../documents/located.js';
 import { anyObject, anything, assignmentProperties, text, word } from '../shapes/parts.js';

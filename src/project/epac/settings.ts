@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Environment } from '../../model/declared.js';
 import { displayNamePatternOf, type EpacRules } from '../../model/declared-epac.js';
 import type { PolicyKind } from '../../model/ids.js';
