@@ -17,14 +17,17 @@ export function selectorAccepts(selector: Selector, value: string): boolean {
   return (selector.in?.some(isListed) ?? true) && !selector.notIn?.some(isListed);
 }
 
-/** The value of the last override of these kinds (in lower case) that selects a member in every location. */
+/** The value of the last override of these kinds (in lower case) that selects a member in `location`, or in all. */
 export function overrideFor(
   overrides: readonly Override[] | undefined,
   kinds: readonly string[],
   referenceId = '',
+  location?: string,
 ): string | undefined {
   const selects = (selector: Selector) =>
-    sameText(selector.kind, 'policyDefinitionReferenceId') && selectorAccepts(selector, referenceId);
+    isByLocation(selector)
+      ? location !== undefined && selectorAccepts(selector, location)
+      : sameText(selector.kind, 'policyDefinitionReferenceId') && selectorAccepts(selector, referenceId);
   const applies = ({ kind, selectors }: Override) =>
     kinds.includes(kind.toLowerCase()) && (selectors ?? []).every(selects);
   return overrides?.findLast(applies)?.value;

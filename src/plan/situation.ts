@@ -33,7 +33,7 @@ export class Situation {
     this.live = input.live;
     this.now = input.now;
     this.transitions = transitions;
-    this.profiles = input.profiles ?? new Profiles(input.live.builtIns, transitions);
+    this.profiles = input.profiles ?? new Profiles(input.live, transitions);
     this.isKeptScope = keptScopeTest(input.desired, input.live);
   }
 

@@ -1,5 +1,5 @@
-// The no-gap guarantee, as a check of one write. A *cell* is one rule at one scope. A write is safe if no assignment
-// comes to enforce a stray effect in a cell, and if each cell that one lets go of is upheld by another at that moment.
+// The no-gap guarantee, as a check of one write. A *cell* is one rule in one slice of one scope. A write is safe if no
+// assignment comes to enforce a stray effect in a cell, and if each cell that one lets go of is upheld by another.
 import { remember } from '../../model/collections.js';
 import { idKey, scopeOf } from '../../model/ids.js';
 import type { PolicyObject } from '../../model/objects.js';

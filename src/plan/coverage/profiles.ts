@@ -1,14 +1,17 @@
 import { type Application, applicationsOf } from '../../language/applications.js';
+import { overrideFor } from '../../language/selectors.js';
 import { type BuiltIns, createCatalog } from '../../model/catalog.js';
 import { remember } from '../../model/collections.js';
 import { substanceOf } from '../../model/comparable.js';
 import { hashOf } from '../../model/hash.js';
 import { idKey, nameOf } from '../../model/ids.js';
 import { stableJson } from '../../model/json.js';
+import type { Live } from '../../model/live.js';
 import type { Assignment, Definition, PolicyObject } from '../../model/objects.js';
 import { stampOf } from '../../model/stamp.js';
 import type { View } from '../situation.js';
 import { ofKind, type Transitions } from '../transitions.js';
+import { type Slice, selectsSlice, slicesOf } from './slices.js';
 
 /** One member of an assignment, as the guarantees see it. */
 export interface AppliedRule {
@@ -16,6 +19,8 @@ export interface AppliedRule {
   readonly referenceKey: string;
   readonly name: string;
   readonly effect: string;
+  /** The effect in each slice. None where the assignment does not select it. */
+  readonly effects: readonly (string | undefined)[];
   /** The rule's ID, and for a renamed rule also the hash of its body. */
   readonly identities: readonly string[];
   /** Tells apart uses of one rule with different values, such as two required tags. */
@@ -39,6 +44,7 @@ export function sameRule(a: AppliedRule, b: AppliedRule): boolean {
 }
 
 export class Profiles {
+  readonly slices: readonly Slice[];
   readonly #builtIns: BuiltIns;
   readonly #renamedBodies: ReadonlySet<string>;
   readonly #settings = new WeakMap<Assignment, string>();
@@ -46,7 +52,8 @@ export class Profiles {
   readonly #worked = new Map<string, Worked[]>();
   readonly #interned = new Map<string, number>();
 
-  constructor(builtIns: BuiltIns, transitions: Transitions) {
+  constructor({ builtIns, objects }: Live, transitions: Transitions) {
+    this.slices = slicesOf([...objects.values(), ...[...transitions.values()].flatMap(({ desired }) => desired ?? [])]);
     this.#builtIns = builtIns;
     const gone = ofKind(transitions, 'definition').flatMap(({ live, desired }) => (live && !desired ? [live] : []));
     this.#renamedBodies = new Set(gone.map((definition) => hashOf(definition.properties.policyRule)));
@@ -74,15 +81,21 @@ export class Profiles {
     };
     const { applications } = applicationsOf(assignment, createCatalog(recording, this.#builtIns));
     const { resourceSelectors } = substanceOf(assignment);
+    const { overrides, resourceSelectors: selectors } = assignment.properties;
+    const locations = this.slices.map((slice) => (selectsSlice(selectors, slice) ? slice.location : undefined));
     const rules = applications.map((application): AppliedRule => {
       const { definition, referenceId = '', effect = 'unknown', values } = application;
       const named = Object.fromEntries(Object.entries(values).map(([name, value]) => [name.toLowerCase(), value]));
+      const effectIn = (location: string): string =>
+        overrideFor(overrides, ['policyeffect'], referenceId, location)?.toLowerCase() ?? effect;
+      const effects = locations.map((location) => (location === undefined ? undefined : effectIn(location)));
       return {
         referenceKey: referenceId.toLowerCase(),
         name: nameOf(stampOf(definition)?.twinOf ?? definition.id),
         effect,
+        effects,
         identities: this.#identitiesOf(definition),
-        settings: hashOf({ effect, named, resourceSelectors }, 12),
+        settings: hashOf({ effects: effects.join(), named, resourceSelectors }, 12),
         application,
       };
     });

@@ -17,8 +17,14 @@ export const NO_STANDING: Standing = { id: 0, cells: new Map() };
  * A rule is watched at three grains: as such, while it is not disabled, and with these very settings. The first two are
  * the guarantee. The third stops one use of a rule from vouching for another.
  */
-function cellsOf({ identities, effect, settings }: AppliedRule): string[] {
-  return identities.flatMap((rule) => (effect === 'disabled' ? [rule] : [rule, `${rule} on`, `${rule} ${settings}`]));
+function cellsOf({ identities, settings }: AppliedRule, effect: string, slice: number): string[] {
+  const grains = effect === 'disabled' ? ['any'] : ['any', 'on', settings];
+  return identities.flatMap((rule) => grains.map((grain) => `${rule} ${slice} ${grain}`));
+}
+
+/** What an exemption covers: one member or all of them, in one slice or all of them. */
+export function waiver(referenceKey: string | undefined, slice: number | undefined): string {
+  return `${slice ?? '*'}${referenceKey === undefined ? '' : ` ${referenceKey}`}`;
 }
 
 /** Equal standings are one object, so that what follows from them is worked out once for thousands of scopes. */
@@ -26,16 +32,21 @@ export class Standings {
   readonly #interned = new Map<string, Standing>();
   readonly #names = new Map<string, string>();
 
-  /** `exempted` holds reference keys, or is true for the whole assignment. */
-  of(profile: Profile, exempted: readonly string[] | true): Standing {
-    return remember(this.#interned, `${profile.id} ${exempted === true ? '*' : JSON.stringify(exempted)}`, () => {
+  of(profile: Profile, waivers: readonly string[]): Standing {
+    return remember(this.#interned, `${profile.id}\n${waivers.join('\n')}`, () => {
       const cells = new Map<string, string[]>();
+      const waived = new Set(waivers);
+      const covers = (key: string | undefined, slice: number): boolean =>
+        waived.has(waiver(key, slice)) || waived.has(waiver(key, undefined));
       for (const rule of profile.rules) {
-        const isExempt = exempted === true || exempted.includes(rule.referenceKey);
-        for (const cell of cellsOf(rule)) {
-          this.#names.set(cell, rule.name);
-          const effects = remember(cells, cell, (): string[] => []);
-          if (!isExempt) effects.push(rule.effect);
+        for (const [slice, effect] of rule.effects.entries()) {
+          if (effect === undefined) continue;
+          const isExempt = covers(undefined, slice) || covers(rule.referenceKey, slice);
+          for (const cell of cellsOf(rule, effect, slice)) {
+            this.#names.set(cell, rule.name);
+            const effects = remember(cells, cell, (): string[] => []);
+            if (!isExempt) effects.push(effect);
+          }
         }
       }
       return { id: this.#interned.size + 1, cells };

@@ -4,7 +4,8 @@ import { type Assignment, type Exemption, isEnforcing, isExpired, type PolicyObj
 import type { View } from '../situation.js';
 import type { Atlas } from './atlas.js';
 import type { Profile, Profiles } from './profiles.js';
-import { NO_STANDING, type Standing, type Standings } from './standings.js';
+import { selectsSlice } from './slices.js';
+import { NO_STANDING, type Standing, type Standings, waiver } from './standings.js';
 
 export interface Surroundings {
   readonly atlas: Atlas;
@@ -56,20 +57,25 @@ export class World {
     if (assignment?.kind !== 'assignment' || !isEnforcing(assignment)) return NO_STANDING;
     const profile = this.profileOf(key);
     if (!profile || isExcluded(assignment, this.#around.atlas.tree.lineage(point))) return NO_STANDING;
-    return this.#around.standings.of(profile, this.exemptedAt(key, point));
+    return this.#around.standings.of(profile, this.#waiversAt(key, point));
   }
 
-  /** The reference keys that exemptions cover, or true for all. */
-  exemptedAt(key: string, point: string): readonly string[] | true {
-    const exempted: string[] = [];
+  #waiversAt(key: string, point: string): readonly string[] {
+    const waivers = new Set<string>();
     for (const exemptionKey of this.#around.atlas.exemptionsReaching(key, point)) {
       const exemption = this.view(exemptionKey);
       if (exemption?.kind !== 'exemption' || isExpired(exemption, this.#around.now)) continue;
       if (!sameId(exemption.properties.policyAssignmentId, key)) continue;
       const members = membersOf(exemption);
-      if (members.length === 0) return true;
-      exempted.push(...members);
+      const { resourceSelectors } = exemption.properties;
+      if (members.length === 0 && !resourceSelectors?.length) return [waiver(undefined, undefined)];
+      const slices = resourceSelectors?.length
+        ? this.#around.profiles.slices.flatMap((slice, index) => (selectsSlice(resourceSelectors, slice) ? index : []))
+        : [undefined];
+      for (const member of members.length > 0 ? members : [undefined]) {
+        for (const slice of slices) waivers.add(waiver(member, slice));
+      }
     }
-    return exempted.sort();
+    return [...waivers].sort();
   }
 }

@@ -1,6 +1,8 @@
-import { nameOf, scopeOf } from '../../model/ids.js';
+import { idKey, nameOf, scopeOf } from '../../model/ids.js';
+import type { PolicyObject } from '../../model/objects.js';
 import { claimantOf } from '../../model/stamp.js';
 import { diffObjects } from '../diff.js';
+import type { FieldDiff } from '../plan.js';
 import { wasEdited } from '../transitions.js';
 import type { Finding, Prospect } from './finding.js';
 
@@ -25,11 +27,14 @@ export function adoptions({ situation, written }: Prospect): Finding[] {
   });
 }
 
+/** The files still hold an expired exemption, so deleting its live copy may undo someone's extension of it. */
 export function drifts({ situation, written }: Prospect): Finding[] {
+  const expired = new Set(situation.desired.expired.map(idKey));
   return [...situation.transitions.values()].flatMap((transition): Finding[] => {
     const { key, id, kind, live, desired, adopts, foreign, twin } = transition;
-    if (!live || !desired || adopts || foreign || twin || !written.has(key) || !wasEdited(live)) return [];
-    const edits = diffObjects(desired, live);
+    if (!live || !(desired || expired.has(key)) || adopts || foreign || twin || !written.has(key) || !wasEdited(live))
+      return [];
+    const edits = desired ? diffObjects(desired, live) : expiryOf(live);
     if (edits.length === 0) return [];
     const by = live.systemData?.lastModifiedBy ?? live.properties.metadata?.updatedBy ?? 'someone';
     const at = live.systemData?.lastModifiedAt ?? live.properties.metadata?.updatedOn ?? 'an unknown time';
@@ -43,4 +48,10 @@ export function drifts({ situation, written }: Prospect): Finding[] {
       },
     ];
   });
+}
+
+function expiryOf(live: PolicyObject): FieldDiff[] {
+  return live.kind === 'exemption'
+    ? [{ path: ['expiresOn'], before: 'expired', after: live.properties.expiresOn }]
+    : [];
 }

@@ -81,7 +81,8 @@ function touchesByAssignment(drafts: readonly ObjectDraft[], situation: Situatio
 
 function changeOfExemption(old?: Exemption, next?: Exemption): Pick<Touch, 'members' | 'what'> | undefined {
   const lists = [old, next].flatMap((exemption) => (exemption ? [membersOf(exemption)] : []));
-  if (lists.length === 0 || (lists.length === 2 && sameJson(lists[0], lists[1]))) return undefined;
+  const selectsAlike = sameJson(old?.properties.resourceSelectors ?? [], next?.properties.resourceSelectors ?? []);
+  if (lists.length === 0 || (lists.length === 2 && sameJson(lists[0], lists[1]) && selectsAlike)) return undefined;
   const members = lists.some((list) => list.length === 0) ? undefined : new Set(lists.flat());
   return { members, what: old && next ? 'edits-exemption' : old ? 'ends-exemption' : 'adds-exemption' };
 }

@@ -26,12 +26,16 @@ function lostCell(exemption, first, last, owner) {
     const covering = having('exempt', cell).filter(({ by }) => by.includes(exemption));
     const after = last.get(key) ?? [];
     if (covering.length === 0 || stillCovered.has(`${cell[0].rule} ${cell[0].chain[0]}`)) return false;
-    // Another assignment of the same rule that was there all along has nothing to do with this exemption.
+    // Another assignment of the same rule that was there all along, here or before a move, has nothing to do with this exemption.
     const bystanders = cell.filter(
       (application) => !covering.includes(application) && application.standing !== 'excluded',
     );
+    const policyOf = ({ assignment }) => lower(assignment.properties.policyDefinitionId);
+    const hasLeft = (bystander) => !after.some(({ id }) => id === bystander.id);
+    const carriesOn = (one, bystander) =>
+      one.id === bystander.id || (hasLeft(bystander) && policyOf(one) === policyOf(bystander));
     return having('enforced', after).some(
-      ({ id, assignment }) => isOurs(assignment, owner) && !bystanders.some((application) => application.id === id),
+      (one) => isOurs(one.assignment, owner) && !bystanders.some((bystander) => carriesOn(one, bystander)),
     );
   })?.[0];
 }
