@@ -1,0 +1,88 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { expect, it } from 'vitest';
+import * as library from '../../src/index.js';
+import { edict, MAIN } from '../support/command.js';
+import { scratchFolder, writeFiles } from '../support/scratch.js';
+
+const TOP = fileURLToPath(new URL('../..', import.meta.url));
+const PAGES = [
+  'README.md',
+  'CONTRIBUTING.md',
+  ...readdirSync(join(TOP, 'docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
+];
+const textOf = (page) => readFileSync(join(TOP, page), 'utf8');
+const blocksOf = (page) =>
+  [...textOf(page).matchAll(/^```(\w*)\n(.*?)^```$/gms)].map(([, language, text]) => ({ language, text }));
+const linesOf = ({ text }) => text.split('\n').flatMap((line) => line.replace(/ +#.*/, '') || []);
+
+it("the README's walk-through runs as written, and shows the plan that it prints", async () => {
+  let cwd = scratchFolder();
+  const run = async (line) => {
+    const result = await edict(line.split(' ').slice(1), { cwd });
+    expect(result.code, `${line}\n${result.stderr}`).toBe(0);
+    return result.stdout;
+  };
+  for (const block of blocksOf('README.md').slice(1)) {
+    if (block.language === 'yaml') writeFiles(cwd, { [/^# (\S+)/.exec(block.text)[1]]: block.text });
+    if (block.language === 'text') {
+      const [, from, to, file] = /Change `(.+?)` to `(.+?)` in `(.+?)`/.exec(textOf('README.md'));
+      writeFiles(cwd, { [file]: readFileSync(join(cwd, file), 'utf8').replace(from, to) });
+      expect(await run('edict plan')).toBe(block.text);
+    }
+    for (const line of block.language === 'sh' ? linesOf(block) : []) {
+      if (line.startsWith('cd ')) cwd = join(cwd, line.slice(3));
+      else await run(line);
+    }
+  }
+  expect(readFileSync(join(cwd, 'report.html'), 'utf8')).toContain('require-owner');
+});
+
+it("the library's example runs, and the manual names exactly what is exported", async () => {
+  const cwd = scratchFolder();
+  await library.init({ directory: join(cwd, 'my-policies') });
+  const entry = pathToFileURL(
+    resolve(dirname(MAIN.at(-1)), '..', MAIN.at(-1).endsWith('.ts') ? 'index.ts' : 'index.js'),
+  );
+  const { text } = blocksOf('docs/commands.md').find(({ language }) => language === 'ts');
+  writeFileSync(join(cwd, 'example.mjs'), text.replace("'azedict'", JSON.stringify(entry)));
+  const printed = execFileSync(process.execPath, [...MAIN.slice(0, -1), 'example.mjs'], {
+    cwd,
+    encoding: 'utf8',
+    env: { ...process.env, FORCE_COLOR: '0' },
+  });
+  expect(printed).toMatch(/^9\n.*policyAssignments.*\napplied\n$/s);
+  const [, listed] = /The functions are (.*?)\. /s.exec(textOf('docs/commands.md'));
+  expect([...listed.matchAll(/`(\w+)`/g)].map(([, name]) => name).sort()).toEqual(Object.keys(library).sort());
+});
+
+it('every command line in the manual uses flags that its command has', async () => {
+  const lines = PAGES.flatMap((page) => [...textOf(page).matchAll(/(?:^|`)edict ([a-z]+)([^`#\n|>]*)/gm)]);
+  expect(lines.length).toBeGreaterThan(50);
+  for (const command of new Set(lines.map(([, name]) => name))) {
+    const { stdout } = await edict([command, '--help']);
+    expect(stdout).toContain(`Usage: edict ${command}`);
+    const flags = lines.filter(([, name]) => name === command).flatMap(([, , rest]) => rest.match(/--[a-z-]+/g) ?? []);
+    expect(
+      flags.filter((flag) => !new RegExp(`${flag}\\b`).test(stdout)),
+      command,
+    ).toEqual([]);
+  }
+});
+
+it.each(PAGES)('the links in %s lead somewhere', (page) => {
+  const anchorsOf = (path) =>
+    [...readFileSync(path, 'utf8').matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
+  const broken = [...textOf(page).matchAll(/\]\((?!https?:)([^)#\s]*)(?:#([^)]+))?\)/g)].filter(([, file, anchor]) => {
+    const path = file ? join(TOP, dirname(page), file) : join(TOP, page);
+    return !existsSync(path) || (anchor !== undefined && !anchorsOf(path).includes(anchor));
+  });
+  expect(broken.map(([link]) => link)).toEqual([]);
+});
