@@ -4,7 +4,7 @@ import { exists, pathBetween } from './files.js';
 import { packageSpecifier, shippedFile } from './shipped.js';
 
 /** Where each service looks for a pipeline, from the top of the repository. */
-export const PIPELINE_FILES = { github: '.github/workflows/edict.yml', 'azure-pipelines': 'azure-pipelines.yml' };
+const PIPELINE_FILES = { github: '.github/workflows/edict.yml', 'azure-pipelines': 'azure-pipelines.yml' };
 
 export type PipelineService = keyof typeof PIPELINE_FILES;
 

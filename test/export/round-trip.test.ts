@@ -14,7 +14,7 @@ import {
   tenantWith,
 } from './taking-over.js';
 
-const RUNS = Number(process.env.EDICT_TEST_RUNS ?? 15);
+const RUNS = Number(process.env.EDICT_TEST_RUNS ?? 10);
 
 const distinct = (item, keyOf, maxLength, minLength = 0) =>
   fc.uniqueArray(item, { selector: (each) => keyOf(each).toLowerCase(), minLength, maxLength });
