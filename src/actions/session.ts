@@ -3,7 +3,6 @@ import { openTenant, type TenantReader } from '../azure/index.js';
 import type { Clock } from '../model/clock.js';
 import type { Cloud, DeclaredProject } from '../model/declared.js';
 import type { Diagnostic } from '../model/diagnostics.js';
-import type { Ownership } from '../model/stamp.js';
 import { Context } from '../resolve/context.js';
 import { Scopes } from '../resolve/scopes.js';
 import { type Connection, type Target, withConnection } from './connection.js';
@@ -41,7 +40,7 @@ export async function withSession<T>(
 /** Opens a tenant with no project. `root` is a full ID. */
 export function withTenant<T>(
   options: SessionOptions,
-  { root, cloud = 'AzureCloud', ownership }: { root: string; cloud?: Cloud; ownership?: Ownership },
+  { root, cloud = 'AzureCloud' }: { root: string; cloud?: Cloud },
   diagnostics: Diagnostic[],
   work: (session: TenantSession) => Promise<T>,
 ): Promise<T> {
@@ -49,7 +48,7 @@ export function withTenant<T>(
   const nobody = { owner: '', environment: '', root, adoptFrom: [] };
   return withConnection(target, options, async (connection) => {
     const { azure, signal } = connection;
-    const tenant = await openTenant(azure, { ownership: ownership ?? nobody, signal });
+    const tenant = await openTenant(azure, { ownership: nobody, signal });
     return reporting({ ...connection, tenant, clock: azure.clock, root, isExcluded: () => false }, diagnostics, work);
   });
 }

@@ -34,7 +34,7 @@ export async function run(
   }
 }
 
-export class Invocation {
+class Invocation {
   /** For the library function. */
   readonly options: CommonOptions;
   /** Of standard output. */

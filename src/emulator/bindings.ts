@@ -12,7 +12,7 @@ export interface Binding {
 }
 
 /** Looks a parameter up among the given values, and then among the defaults. */
-export function parameterLookup(
+function parameterLookup(
   declarations: Declarations | undefined,
   values: Values | undefined,
 ): (name: string) => Json | undefined {

@@ -30,7 +30,7 @@ export const POLICY_FUNCTIONS: ReadonlySet<string> = new Set([
 ]);
 
 /** Template functions that a rule may not call, apart from `list*` and user-defined ones. */
-export const EXCLUDED_FUNCTIONS: ReadonlySet<string> = lowerCased(
+const EXCLUDED_FUNCTIONS: ReadonlySet<string> = lowerCased(
   `copyIndex dateTimeAdd dateTimeFromEpoch dateTimeToEpoch deployer deployment environment extensionResourceId filter
   groupBy lambda lambdaVariables managementGroup managementGroupResourceId map mapValues newGuid pickZones providers
   reduce reference references resourceId sort subscriptionResourceId tenant tenantResourceId toObject variables`,

@@ -1,6 +1,6 @@
 // Real tenants accept Microsoft's built-ins and libraries daily, so validation may refuse none of them.
 import { expect, test } from 'vitest';
-import { validate } from '../../src/actions/validate.js';
+import { validate } from '../../src/index.js';
 import { readBuiltInFolder } from '../../src/project/index.js';
 import { alzProject } from '../support/alz.js';
 import { BUILT_INS, describeWithCorpus } from '../support/corpus.js';

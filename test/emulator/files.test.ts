@@ -2,7 +2,7 @@
 import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { startEmulator } from '../../src/actions/emulator.js';
+import { startEmulator } from '../../src/index.js';
 import { scratchFolder } from '../support/scratch.js';
 import { APP, definition, definitionId, guid, ROOT, rig, SUB, tenantWith, VAULT } from './rig.js';
 

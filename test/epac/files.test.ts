@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { validate } from '../../src/actions/validate.js';
+import { validate } from '../../src/index.js';
 import {
   assignment,
   assignmentId,

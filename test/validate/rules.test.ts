@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { validate } from '../../src/actions/validate.js';
+import { validate } from '../../src/index.js';
 import { ACCEPTED_DEFINITIONS, DOUBTFUL_DEFINITIONS, REFUSED_DEFINITIONS } from './definition-rows.js';
 import { errorsIn, firstRefusal, workspaceOf } from './judges.js';
 import {

@@ -1,6 +1,6 @@
 // The rules that depend on what the tenant already holds.
 import { describe, expect, test } from 'vitest';
-import { validate } from '../../src/actions/validate.js';
+import { validate } from '../../src/index.js';
 import { replacementReasons } from '../../src/validate/index.js';
 import { writeFiles } from '../support/scratch.js';
 import {

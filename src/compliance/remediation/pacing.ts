@@ -5,7 +5,7 @@ import type { Site } from '../site.js';
 
 const MINUTE = 60_000;
 /** By when Azure has carried a new assignment, an edited rule or a grant everywhere. */
-export const PROPAGATION = 30 * MINUTE;
+const PROPAGATION = 30 * MINUTE;
 const GRACE = { least: 5000, most: 10 * MINUTE };
 
 /** For asking how something stands, and for asking that it be done again, which costs more. */

@@ -20,7 +20,7 @@ export function unknownReferenceId(set: Policy, referenceIds: readonly string[])
 }
 
 /** Whether the override's selectors of one kind let a value through. */
-export function overrideSelects({ selectors = [] }: Override, kind: string, value: string | undefined): boolean {
+function overrideSelects({ selectors = [] }: Override, kind: string, value: string | undefined): boolean {
   const isListed = (list: readonly string[] = []): boolean => list.some((item) => sameText(item, value));
   return selectors.every((one) => one.kind !== kind || (one.in ? isListed(one.in) : !isListed(one.notIn)));
 }

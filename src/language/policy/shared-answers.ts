@@ -9,7 +9,7 @@ import type { Subject } from './subject.js';
 import type { Condition } from './syntax.js';
 import { tableBound } from './table-bound.js';
 
-export class SharedAnswer {
+class SharedAnswer {
   readonly #check: Check;
   #subject: Subject | undefined;
   #holds: boolean | undefined;
