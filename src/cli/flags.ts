@@ -1,7 +1,8 @@
 // The flags that commands share, and the parsing of their values.
+
 import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { parseDuration } from '../actions/choices.js';
+import { CLOUD_NAMES, parseDuration } from '../actions/choices.js';
 import type { CommonOptions } from '../actions/options.js';
 
 export const FORMATS = ['text', 'json', 'markdown', 'html'] as const;
@@ -56,6 +57,14 @@ function commonOptions(formats: readonly string[]): Option[] {
   ];
 }
 
+export function cloudOption(description: string): Option {
+  return new Option('--cloud <cloud>', description).choices(CLOUD_NAMES);
+}
+
+export function builtInsOption(fallback: string): Option {
+  return new Option('--built-ins <dir>', `the built-in-policies folder of Azure/azure-policy (default: ${fallback})`);
+}
+
 export function optionsOf(flags: CommonFlags<string>): CommonOptions {
   const { directory, endpoint, strict, auth, refresh } = flags;
   const variables = Object.fromEntries((flags.var ?? []).map(([name, text]) => [name, variableValue(text)]));
@@ -86,7 +95,7 @@ function nameAndValue(text: string): [string, string] {
   return [text.slice(0, at), text.slice(at + 1)];
 }
 
-export function repeated<T>(parse: (text: string) => T): (text: string, earlier?: readonly T[]) => T[] {
+function repeated<T>(parse: (text: string) => T): (text: string, earlier?: readonly T[]) => T[] {
   return (text, earlier = []) => [...earlier, parse(text)];
 }
 

@@ -13,7 +13,9 @@ import type {
 } from './objects.js';
 import type { Ownership } from './stamp.js';
 
-export type Cloud = 'AzureCloud' | 'AzureUSGovernment' | 'AzureChinaCloud';
+export const CLOUD_NAMES = ['AzureCloud', 'AzureUSGovernment', 'AzureChinaCloud'] as const;
+
+export type Cloud = (typeof CLOUD_NAMES)[number];
 
 /** A scope as written, before the environment's `groupNames` is applied. */
 export interface ScopeName {

@@ -1,8 +1,16 @@
 import { resolve } from 'node:path';
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import type { DoctorOptions } from '../../actions/doctor.js';
 import type { RemediateOptions } from '../../actions/remediate.js';
-import { type CommonFlags, defineCommand, duration, listOf, wholeNumber } from '../flags.js';
+import {
+  builtInsOption,
+  type CommonFlags,
+  cloudOption,
+  defineCommand,
+  duration,
+  listOf,
+  wholeNumber,
+} from '../flags.js';
 
 interface TestFlags extends CommonFlags {
   readonly aliases?: string;
@@ -41,9 +49,7 @@ export function register(program: Command): void {
     examples: ['doctor diagnostics', 'doctor --root contoso'],
   })
     .option('--root <scope>', 'check this management group or subscription, with no project')
-    .addOption(
-      new Option('--cloud <cloud>', 'with --root').choices(['AzureCloud', 'AzureUSGovernment', 'AzureChinaCloud']),
-    )
+    .addOption(cloudOption('with --root'))
     .action(doctorCommand);
   defineCommand(program, 'test [filters...]', {
     summary: 'Run the rule tests offline',
@@ -51,7 +57,7 @@ export function register(program: Command): void {
   })
     .option('--aliases <file>', "a saved answer of Azure's providers route (default: the cache; --refresh fills it)")
     .option('--junit <file>', 'also write the results as JUnit XML')
-    .option('--built-ins <dir>', 'the built-in-policies folder of Azure/azure-policy (default: the cache)')
+    .addOption(builtInsOption('the cache'))
     .action(testCommand);
 }
 

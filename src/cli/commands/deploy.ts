@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import type { ApplyOptions, ApplyResult } from '../../actions/apply.js';
 import { HAZARD_KINDS, type HazardKind, type ObjectKind } from '../../actions/choices.js';
-import { type CommonFlags, defineCommand, duration, listOf, oneOf } from '../flags.js';
+import { builtInsOption, type CommonFlags, defineCommand, duration, listOf, oneOf } from '../flags.js';
 
 interface SelectionFlags extends CommonFlags {
   readonly only?: readonly ObjectKind[];
@@ -29,7 +29,7 @@ export function register(program: Command): void {
     summary: 'Check the files without signing in',
     examples: ['validate --built-ins ../azure-policy/built-in-policies'],
   })
-    .option('--built-ins <dir>', 'the built-in-policies folder of Azure/azure-policy (default: the cache)')
+    .addOption(builtInsOption('the cache'))
     .action(validateCommand);
   selecting(defineCommand(program, 'plan', { summary: 'Show what would change', examples: PLAN_EXAMPLES }))
     .option('--out <file>', 'save the plan, for `edict apply FILE`')

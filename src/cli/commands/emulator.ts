@@ -1,14 +1,14 @@
 import { writeFileSync } from 'node:fs';
 import type { Command } from 'commander';
 import type { EmulatorOptions } from '../../actions/emulator.js';
-import { duration, wholeNumber, withExamples } from '../flags.js';
+import { builtInsOption, duration, wholeNumber, withExamples } from '../flags.js';
 
 export function register(program: Command): void {
   withExamples(program.command('emulator'), ['emulator --tenant tenant.json --port 8080 --lag 2s --throttle'])
     .description('Serve a local Azure on 127.0.0.1')
     .requiredOption('--tenant <file>', 'the groups, subscriptions and resources to start with')
     .option('--port <number>', 'the port; 0 picks a free one', wholeNumber(65_535), 0)
-    .option('--built-ins <dir>', 'the built-in-policies folder of Azure/azure-policy (default: a few stand-ins)')
+    .addOption(builtInsOption('a few stand-ins'))
     .option('--lag <time>', 'how long a write takes to be known everywhere', duration)
     .option('--latency <time>', 'how long each request takes', duration)
     .option('--throttle', "apply the public cloud's rate limits")

@@ -3,7 +3,7 @@ import type { ImportOptions } from '../../actions/import.js';
 import type { InitOptions } from '../../actions/init.js';
 import type { CommonOptions } from '../../actions/options.js';
 import type { Result } from '../../actions/outcome.js';
-import { type CommonFlags, defineCommand } from '../flags.js';
+import { type CommonFlags, cloudOption, defineCommand } from '../flags.js';
 
 type InitFlags = CommonFlags & Pick<InitOptions, 'ci'>;
 type ImportFlags = CommonFlags & Pick<ImportOptions, 'root' | 'owner' | 'cloud' | 'snapshot' | 'terraform'>;
@@ -25,13 +25,7 @@ export function register(program: Command): void {
     .argument('<dir>', 'a new or empty folder')
     .requiredOption('--root <scope>', "a management group's name, or the full ID of a group or subscription")
     .option('--owner <name>', "the name in the project's stamps (default: ROOT-policy)")
-    .addOption(
-      new Option('--cloud <cloud>', "the tenant's cloud").choices([
-        'AzureCloud',
-        'AzureUSGovernment',
-        'AzureChinaCloud',
-      ]),
-    )
+    .addOption(cloudOption("the tenant's cloud"))
     .option('--snapshot <file>', 'also save the tenant as a file for the emulator')
     .option('--terraform <file>', 'take only the policy in this output of `terraform show -json`')
     .action(importCommand);

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { extname } from 'node:path';
 import type { Command } from 'commander';
-import { type CommonFlags, defineCommand, FORMATS, type Format, wholeNumber } from '../flags.js';
+import { builtInsOption, type CommonFlags, defineCommand, FORMATS, type Format, wholeNumber } from '../flags.js';
 
 type ReportFormat = Format | 'csv';
 
@@ -41,7 +41,7 @@ export function register(program: Command): void {
     examples: ['search storage public access', 'search "key vault" --built-ins ../azure-policy/built-in-policies'],
   })
     .argument('<words...>', 'words of the display name, category or description')
-    .option('--built-ins <dir>', 'the built-in-policies folder of Azure/azure-policy (default: the cache, or Azure)')
+    .addOption(builtInsOption('the cache, or Azure'))
     .option('--limit <count>', 'the most matches to show; 0 shows all', wholeNumber(), 20)
     .action(searchCommand);
 }
