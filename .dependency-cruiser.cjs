@@ -13,17 +13,18 @@ const engine = [
 ];
 const layers = {
   model: [],
+  disk: [],
   language: ['model'],
-  project: ['model', 'language'],
+  project: ['model', 'disk', 'language'],
   resolve: ['model', 'language'],
   validate: ['model', 'language'],
   plan: ['model', 'language', 'validate'],
-  azure: ['model'],
+  azure: ['model', 'disk'],
   apply: ['model', 'plan', 'azure'],
-  compliance: ['model', 'language', 'resolve', 'azure'],
-  export: ['model'],
-  actions: [...engine, 'report', 'emulator'],
-  cli: ['actions', 'report'],
+  compliance: ['model', 'disk', 'language', 'resolve', 'azure'],
+  export: ['model', 'disk'],
+  actions: [...engine, 'disk', 'report', 'emulator'],
+  cli: ['disk', 'actions', 'report'],
 };
 
 const rule = (name, from, to) => ({ name, severity: 'error', from, to });
@@ -43,7 +44,10 @@ module.exports = {
     rule(
       'emulator-shares-no-rules',
       { path: '^src/emulator/' },
-      { path: '^src/', pathNot: [inside(['emulator', 'language']), '^src/model/(ids|clock|json|collections)\\.ts$'] },
+      {
+        path: '^src/',
+        pathNot: [inside(['emulator', 'disk', 'language']), '^src/model/(ids|clock|json|collections)\\.ts$'],
+      },
     ),
     rule(
       'pure-layers-touch-nothing',

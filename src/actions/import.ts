@@ -1,5 +1,6 @@
+import { pathBetween } from '../disk/paths.js';
 import { commonestLocation, ownerFor, unusedOwner } from '../export/defaults.js';
-import { exists, pathBetween, requireEmptyFolder, toJson } from '../export/files.js';
+import { exists, requireEmptyFolder, toJson } from '../export/files.js';
 import type { LeftOut } from '../export/selection.js';
 import { snapshotOf } from '../export/snapshot.js';
 import { compareText } from '../model/collections.js';

@@ -1,7 +1,7 @@
-import { randomUUID } from 'node:crypto';
-import { mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { replaceFile } from '../disk/replace-file.js';
 import type { Cloud } from '../model/declared.js';
 import { hashOf } from '../model/hash.js';
 
@@ -18,17 +18,11 @@ export function cacheFolder(cacheDirectory: string, cloud: Cloud, origin: string
   return join(cacheDirectory, `${cloud}-${hashOf(origin, 16)}`);
 }
 
-/** Another process sees the old file or the new one, never a part. A cache that cannot be written is done without. */
+/** A cache that cannot be written is done without. */
 export function replaceCacheFile(path: string, content: string | Uint8Array): void {
-  const draft = `${path}.${randomUUID()}.tmp`;
   try {
     mkdirSync(dirname(path), { recursive: true });
-    try {
-      writeFileSync(draft, content);
-      renameSync(draft, path);
-    } finally {
-      rmSync(draft, { force: true });
-    }
+    replaceFile(path, [content]);
   } catch {
     // The next run reads from Azure again.
   }

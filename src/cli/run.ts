@@ -1,8 +1,9 @@
 // What every command does around its own work: progress, Ctrl-C, diagnostics and the exit code.
-import { relative, resolve, sep } from 'node:path';
+
 import { createInterface } from 'node:readline/promises';
 import type { Diagnostic } from '../actions/choices.js';
 import type { CommonOptions } from '../actions/options.js';
+import { pathBetween } from '../disk/paths.js';
 import { renderDiagnostics } from '../report/diagnostics.js';
 import { createProgress, type Progress, type ProgressOptions } from '../report/progress.js';
 import type { Style } from '../report/terminal.js';
@@ -94,7 +95,7 @@ class Invocation {
         color: hasColor(stderr),
         sourceLine: sourceLines(directory),
         annotations: env.GITHUB_ACTIONS === 'true' ? 'github' : env.TF_BUILD ? 'azure-pipelines' : undefined,
-        directory: relative('.', resolve(directory)).replaceAll(sep, '/'),
+        directory: pathBetween('.', directory),
       }),
     );
   }

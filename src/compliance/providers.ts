@@ -1,9 +1,11 @@
 // The resource providers: where each alias points, and the API versions of each type.
+
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { replaceCacheFile } from '../azure/cache-folder.js';
 import { textAt } from '../azure/errors.js';
 import { type Azure, AzureError } from '../azure/index.js';
+import { decodeText } from '../disk/decoding.js';
 import { AliasTable } from '../language/policy/index.js';
 import { EdictError } from '../model/diagnostics.js';
 import { getPath, isJsonArray, isJsonObject, type Json, type JsonObject } from '../model/json.js';
@@ -73,9 +75,7 @@ export function readAliasFile(path: string): AliasTable {
   const remedy = 'Save one with `az provider list --expand resourceTypes/aliases > aliases.json`.';
   let table: AliasTable;
   try {
-    const bytes = readFileSync(path);
-    // Windows PowerShell redirects output as UTF-16.
-    table = new AliasTable(JSON.parse(new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : 'utf-8').decode(bytes)));
+    table = new AliasTable(JSON.parse(decodeText(readFileSync(path))));
   } catch (error) {
     const message = `Could not read the aliases in ${path}: ${(error as Error).message}`;
     throw new EdictError('bad-alias-file', message, { remedy, cause: error });

@@ -1,5 +1,5 @@
 import { lstat, mkdir, readdir, rm, writeFile } from 'node:fs/promises';
-import { dirname, relative, resolve, sep } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { EdictError } from '../model/diagnostics.js';
 import type { Json } from '../model/json.js';
 
@@ -8,10 +8,6 @@ export type FileSet = ReadonlyMap<string, string>;
 
 export function toJson(value: Json): string {
   return `${JSON.stringify(value, null, 2)}\n`;
-}
-
-export function pathBetween(from: string, to: string): string {
-  return relative(from, to).replaceAll(sep, '/');
 }
 
 export function exists(path: string): Promise<boolean> {

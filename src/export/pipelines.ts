@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { exists, pathBetween } from './files.js';
+import { pathBetween } from '../disk/paths.js';
+import { exists } from './files.js';
 import { packageSpecifier, shippedFile } from './shipped.js';
 
 /** Where each service looks for a pipeline, from the top of the repository. */

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { glob } from 'tinyglobby';
+import { decodeText } from '../disk/decoding.js';
 import type { BuiltInSummary, BuiltIns } from '../model/catalog.js';
 import { groupBy, uniqueBy } from '../model/collections.js';
 import type { Cloud } from '../model/declared.js';
@@ -48,7 +49,7 @@ function keyOf(kind: Policy['kind'], name: string): string {
 function readPolicy(path: string): Policy | undefined {
   let document: Json;
   try {
-    document = JSON.parse(new TextDecoder().decode(readFileSync(path)));
+    document = JSON.parse(decodeText(readFileSync(path)));
   } catch (cause) {
     throw new EdictError('unreadable', `Cannot read the built-in ${path}: ${(cause as Error).message}`, {
       remedy: REMEDY,

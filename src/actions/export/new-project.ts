@@ -1,7 +1,8 @@
 // Writes a native project, then plans it, so that the user hears at once of anything that it would change.
 import { resolve } from 'node:path';
+import { pathBetween } from '../../disk/paths.js';
 import type { Estate } from '../../export/estate.js';
-import { type FileSet, pathBetween, writeNewFiles } from '../../export/files.js';
+import { type FileSet, writeNewFiles } from '../../export/files.js';
 import { projectFiles } from '../../export/project.js';
 import { toolingFiles, withSchemaLines } from '../../export/tooling.js';
 import { type Diagnostic, hasErrors } from '../../model/diagnostics.js';

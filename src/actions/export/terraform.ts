@@ -1,5 +1,6 @@
 // The part of an import that concerns a Terraform state.
 import { readFile } from 'node:fs/promises';
+import { decodeText } from '../../disk/decoding.js';
 import type { FileSet } from '../../export/files.js';
 import type { LeftOut } from '../../export/selection.js';
 import { isPolicyObject, readState, removalsOf, type StateResource } from '../../export/terraform.js';
@@ -7,7 +8,6 @@ import type { Diagnostic } from '../../model/diagnostics.js';
 import { idKey, scopeOf } from '../../model/ids.js';
 import type { Live } from '../../model/live.js';
 import { type PolicyObject, principalOf } from '../../model/objects.js';
-import { decodeText } from '../../project/documents/files.js';
 
 const REMOVALS_FILE = 'removed.tf';
 

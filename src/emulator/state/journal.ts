@@ -1,5 +1,6 @@
-import { appendFileSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { replaceFile } from '../../disk/replace-file.js';
 import { idKey } from '../../model/ids.js';
 import { isJsonObject } from '../../model/json.js';
 import type { Body } from '../bodies.js';
@@ -121,8 +122,7 @@ export class Journal {
     const lines = [{ version: FORMAT }, ...[...this.#saved.values()].map((change) => [change])];
     const text = lines.map((line) => `${JSON.stringify(line)}\n`).join('');
     mkdirSync(this.#directory, { recursive: true });
-    writeFileSync(`${this.#path}.new`, text, { flush: true });
-    renameSync(`${this.#path}.new`, this.#path);
+    replaceFile(this.#path, [text], { flush: true });
     this.#bytes = Buffer.byteLength(text);
     this.#lines = this.#saved.size;
     this.#appendable = true;

@@ -1,6 +1,7 @@
-import { isUtf8 } from 'node:buffer';
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
-import { extname, relative, resolve, sep } from 'node:path';
+import { extname, resolve } from 'node:path';
+import { decodeText, encodingOf } from '../../disk/decoding.js';
+import { pathBetween } from '../../disk/paths.js';
 import { compareText } from '../../model/collections.js';
 import type { Findings } from '../findings.js';
 import { parseJson } from './json.js';
@@ -32,7 +33,7 @@ export class Files {
 
   /** The path as diagnostics show it. */
   nameOf(path: string): string {
-    return relative(this.directory, this.absolute(path)).replaceAll(sep, '/') || '.';
+    return pathBetween(this.directory, this.absolute(path)) || '.';
   }
 
   /** Every file at any depth, sorted, but for hidden ones. `wantedAt` is blamed if the folder cannot be read. */
@@ -124,17 +125,6 @@ const CAUSES = new Map<string | undefined, string>([
   ['EACCES', 'permission is denied'],
   ['ENOTDIR', 'it is not a folder'],
 ]);
-
-export function decodeText(bytes: Buffer, encoding = encodingOf(bytes)): string {
-  // Without `stream`, some Node releases decode Windows-1252 as Latin-1 (nodejs/node#56542).
-  return new TextDecoder(encoding).decode(bytes, { stream: encoding === 'windows-1252' });
-}
-
-function encodingOf(bytes: Buffer): string {
-  if ((bytes[0] === 0xff && bytes[1] === 0xfe) || (bytes[0] !== 0 && bytes[1] === 0)) return 'utf-16le';
-  if ((bytes[0] === 0xfe && bytes[1] === 0xff) || (bytes[0] === 0 && bytes[1] !== 0)) return 'utf-16be';
-  return isUtf8(bytes) ? 'utf-8' : 'windows-1252';
-}
 
 function syntaxOf(file: string): 'json' | 'yaml' {
   return extensionOf(file).startsWith('.json') ? 'json' : 'yaml';

@@ -1,6 +1,7 @@
-import { lstat, mkdir, rename, rm, writeFile } from 'node:fs/promises';
+import { lstat, mkdir, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { guarded, type Result } from '../outcome.js';
+import { replaceFile } from '../disk/replace-file.js';
+import { guarded, type Result } from './outcome.js';
 
 /** An earlier file stays as it is until the new one is whole. */
 export function saveReport(path: string, pieces: Iterable<string>): Promise<Result> {
@@ -8,14 +9,8 @@ export function saveReport(path: string, pieces: Iterable<string>): Promise<Resu
     const existing = await lstat(path).catch(() => undefined);
     // A link or a pipe is written through, not replaced.
     if (existing && !existing.isFile()) return writeFile(path, pieces).then(() => undefined);
-    const draft = `${path}.${process.pid}.tmp`;
     await mkdir(dirname(path), { recursive: true });
-    try {
-      await writeFile(draft, pieces);
-      await rename(draft, path);
-    } finally {
-      await rm(draft, { force: true });
-    }
+    replaceFile(path, pieces);
     return undefined;
   });
 }
