@@ -5,6 +5,7 @@ import type { Position } from '../model/diagnostics.js';
 import { idKey, isGuid, nameOf, objectId, parseObjectId, scopeOf, TENANT_SCOPE } from '../model/ids.js';
 import { didYouMean } from '../model/nearest.js';
 import type { Policy } from '../model/objects.js';
+import { someOf } from '../model/wording.js';
 import { type Context, isDenied, isTwin } from './context.js';
 import { tidyId } from './scope-names.js';
 import type { Placed, Scopes } from './scopes.js';
@@ -90,8 +91,7 @@ export class PolicyNames {
   reportUnchecked(): void {
     const [first] = this.#unchecked.values();
     const names = [...this.#unchecked.keys()];
-    const more = names.length > MOST_NAMES_SHOWN ? ` and ${names.length - MOST_NAMES_SHOWN} more` : '';
-    const message = `Policies that are not known offline are unchecked: ${names.slice(0, MOST_NAMES_SHOWN).join(', ')}${more}.`;
+    const message = `Policies that are not known offline are unchecked: ${someOf(names, MOST_NAMES_SHOWN)}.`;
     const remedy = 'Run `edict plan`, or pass --built-ins DIR for built-ins.';
     if (first) this.#context.report('note', 'unchecked-policy', first, message, remedy);
   }

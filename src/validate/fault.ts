@@ -2,6 +2,7 @@ import type { Severity } from '../model/diagnostics.js';
 import { nameOf } from '../model/ids.js';
 import type { Json } from '../model/json.js';
 import type { PolicyObject } from '../model/objects.js';
+import { someOf } from '../model/wording.js';
 
 /** A diagnostic that has a field in place of a position. A rule words the message as a predicate: see `about`. */
 export interface Fault {
@@ -45,8 +46,7 @@ export function show(value: Json | undefined): string {
 }
 
 export function showAll(values: readonly Json[]): string {
-  const listed = values.slice(0, MOST_LISTED).map(show).join(', ');
-  return values.length > MOST_LISTED ? `${listed} and ${values.length - MOST_LISTED} more` : listed;
+  return someOf(values.map(show), MOST_LISTED);
 }
 
 export function showPolicy({ kind, id }: PolicyObject): string {

@@ -1,3 +1,5 @@
+import { someOf } from '../../model/wording.js';
+
 export interface DoctorFinding {
   /** Stable, in kebab case. */
   readonly code: string;
@@ -33,11 +35,8 @@ export function note(code: string, objectId: string, message: string, remedy: st
 const MOST_NAMED = 5;
 
 export function quoted(names: readonly string[]): string {
-  const shown = names.slice(0, MOST_NAMED).map((name) => `"${name}"`);
-  return names.length > MOST_NAMED ? `${shown.join(', ')} and ${names.length - MOST_NAMED} more` : shown.join(', ');
-}
-
-/** One word of a shell command that a remedy offers. */
-export function shellWord(text: string): string {
-  return /^[\w/.:-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
+  return someOf(
+    names.map((name) => `"${name}"`),
+    MOST_NAMED,
+  );
 }

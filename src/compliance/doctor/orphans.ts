@@ -7,10 +7,11 @@ import { uniqueBy } from '../../model/collections.js';
 import { idKey, scopeOf } from '../../model/ids.js';
 import { type Read, readKey } from '../../model/live.js';
 import { principalOf } from '../../model/objects.js';
+import { shellWord } from '../../model/wording.js';
 import type { Grants } from '../grants.js';
 import { assignmentsAmong } from '../policies.js';
 import type { Site } from '../site.js';
-import { type DoctorFinding, finding, shellWord } from './finding.js';
+import { type DoctorFinding, finding } from './finding.js';
 
 interface Lead {
   readonly id: string;

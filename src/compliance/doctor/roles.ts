@@ -5,11 +5,12 @@ import type { GrantNeed } from '../../model/desired.js';
 import { idKey, nameOf, sameId, scopeOf } from '../../model/ids.js';
 import { readKey } from '../../model/live.js';
 import { type Assignment, hasIdentity, principalOf, rolesListedBy, userIdentityOf } from '../../model/objects.js';
+import { shellWord } from '../../model/wording.js';
 import type { Grants, Holding } from '../grants.js';
 import type { Needs } from '../needs.js';
 import { remediatingMembers } from '../remediation/targets.js';
 import type { Site } from '../site.js';
-import { type DoctorFinding, finding, quoted, shellWord } from './finding.js';
+import { type DoctorFinding, finding, quoted } from './finding.js';
 
 export interface RoleCheck {
   readonly site: Site;

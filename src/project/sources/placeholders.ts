@@ -1,6 +1,8 @@
 // What libraries leave in their assignments for their own tools to fill in.
+
 import { addTo } from '../../model/collections.js';
 import { sameText } from '../../model/json.js';
+import { someOf } from '../../model/wording.js';
 import type { Located } from '../documents/located.js';
 import { overlay } from '../entries/overlay.js';
 import type { Draft } from '../entries/placement.js';
@@ -55,11 +57,10 @@ function warnOfPlaceholders({ settings }: Draft, findings: Findings): void {
   const left = fields.filter(([, field]) => PLACEHOLDER.test(JSON.stringify(field.value) ?? ''));
   const [first] = left;
   if (first === undefined) return;
-  const names = left
-    .slice(0, MOST_NAMED)
-    .map(([name]) => name)
-    .join(', ');
-  const more = left.length > MOST_NAMED ? ` and ${left.length - MOST_NAMED} more` : '';
-  const message = `The assignment ${settings.at('name').text} has a placeholder in ${names}${more}.`;
+  const names = someOf(
+    left.map(([name]) => name),
+    MOST_NAMED,
+  );
+  const message = `The assignment ${settings.at('name').text} has a placeholder in ${names}.`;
   findings.warn(first[1], 'placeholder', message, 'If its policies use the value, set it with a patch.');
 }

@@ -1,9 +1,11 @@
 // A parameter CSV gives each member of a branch's sets its effect: by a parameter where it can, else by an override.
+
 import { addTo, groupBy } from '../../model/collections.js';
 import type { EpacRow, EpacRules, EpacTable } from '../../model/declared-epac.js';
 import { idKey, nameOf } from '../../model/ids.js';
 import { type Json, sameText } from '../../model/json.js';
 import type { NonComplianceMessage, Override, PolicySet } from '../../model/objects.js';
+import { someOf } from '../../model/wording.js';
 import { isDefined } from '../context.js';
 import { overridesTo } from '../effects.js';
 import type { Lookups } from '../lookups.js';
@@ -100,18 +102,16 @@ function screened(
 
 function reportMismatches({ context }: Lookups, { rows, position }: EpacTable, keys: ReadonlySet<string>): void {
   if (context.live.offline) return;
-  const some = (names: readonly string[]): string =>
-    names.slice(0, MOST_NAMED).join(', ') + (names.length > MOST_NAMED ? ` and ${names.length - MOST_NAMED} more` : '');
   const idle = rows.filter((row) => !keys.has(keyOf(row)));
   const listed = new Set(rows.map(keyOf));
   const unlisted = [...keys].filter((key) => !listed.has(key));
   if (idle[0]) {
-    const message = `Rows that match no member of the sets have no effect: ${some(idle.map(keyOf))}.`;
+    const message = `Rows that match no member of the sets have no effect: ${someOf(idle.map(keyOf), MOST_NAMED)}.`;
     const remedy = 'Remove them. A referencePath is SET\\\\REFERENCE_ID, and only for a policy that a set holds twice.';
     context.warn('epac-stale-table', idle[0].position, message, remedy);
   }
   if (unlisted.length > 0) {
-    const message = `Members that have no row in the parameter file keep their default effect: ${some(unlisted)}.`;
+    const message = `Members that have no row in the parameter file keep their default effect: ${someOf(unlisted, MOST_NAMED)}.`;
     context.warn('epac-stale-table', position, message, 'Add a row for each.');
   }
 }
