@@ -6,12 +6,13 @@ import { versionOf } from './versions.js';
 
 export function summaryOf(policy: Policy): BuiltInSummary {
   const { displayName = '', description = '', metadata } = policy.properties;
+  const category = getPath(metadata, 'category');
   return {
     kind: policy.kind,
     name: nameOf(policy.id),
     displayName,
     description,
-    category: String(getPath(metadata, 'category') ?? ''),
+    category: typeof category === 'string' ? category : '',
     version: versionOf(policy),
     deprecated: isDeprecated(policy),
   };

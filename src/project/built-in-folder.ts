@@ -2,13 +2,14 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { glob } from 'tinyglobby';
 import { decodeText } from '../disk/decoding.js';
-import type { BuiltInSummary, BuiltIns } from '../model/catalog.js';
+import { summaryOf } from '../model/built-in-summary.js';
+import type { BuiltIns } from '../model/catalog.js';
 import { groupBy, uniqueBy } from '../model/collections.js';
 import type { Cloud } from '../model/declared.js';
 import { EdictError } from '../model/diagnostics.js';
 import { nameOf, objectId, TENANT_SCOPE } from '../model/ids.js';
 import { getPath, isJsonObject, type Json } from '../model/json.js';
-import { isDeprecated, type Policy } from '../model/objects.js';
+import type { Policy } from '../model/objects.js';
 import { newestFirst, versionOf } from '../model/versions.js';
 
 const REMEDY = 'Name the built-in-policies folder of a checkout of https://github.com/Azure/azure-policy.';
@@ -60,19 +61,4 @@ function readPolicy(path: string): Policy | undefined {
   if (typeof name !== 'string' || !isJsonObject(properties)) return undefined;
   const kind = properties.policyDefinitions ? 'set' : properties.policyRule && 'definition';
   return kind ? ({ kind, id: objectId(kind, TENANT_SCOPE, name), properties } as Policy) : undefined;
-}
-
-function summaryOf(policy: Policy): BuiltInSummary {
-  const { displayName = '', description = '', metadata } = policy.properties;
-  const category = getPath(metadata, 'category');
-  const version = versionOf(policy);
-  return {
-    kind: policy.kind,
-    name: nameOf(policy.id),
-    displayName,
-    description,
-    category: typeof category === 'string' ? category : '',
-    version,
-    deprecated: isDeprecated(policy),
-  };
 }
