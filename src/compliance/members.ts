@@ -1,6 +1,6 @@
 import type { AssignedRule } from '../language/policy/index.js';
 import { idKey, nameOf } from '../model/ids.js';
-import { rolesListedBy } from '../model/objects.js';
+import { isRemediating, rolesListedBy } from '../model/objects.js';
 
 /** Tells a member from every other, whichever way Azure has cased it. */
 export function memberKey(assignmentId: string, referenceId = ''): string {
@@ -27,8 +27,4 @@ export function nameOfMember({ assignment, referenceId, definition, rule }: Assi
 /** Whether a member deploys or modifies. One that lists roles, and whose effect cannot be worked out, may. */
 export function canRemediate({ rule: { effect }, definition }: AssignedRule): boolean {
   return effect === undefined ? rolesListedBy(definition).length > 0 : isRemediating(effect);
-}
-
-export function isRemediating(effect: string | undefined): boolean {
-  return effect === 'deployifnotexists' || effect === 'modify';
 }

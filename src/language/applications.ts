@@ -173,3 +173,9 @@ function bind(
   const effect = outcome.known && typeof outcome.value === 'string' ? outcome.value.toLowerCase() : undefined;
   return { values, unknown: Object.fromEntries(unknown), sources, effect };
 }
+
+/** Equal for assignments that apply the same policies with the same values and effects. */
+export function inputsKey({ properties }: Assignment): string {
+  const { policyDefinitionId, definitionVersion, parameters, overrides } = properties;
+  return JSON.stringify([policyDefinitionId, definitionVersion, parameters, overrides]);
+}

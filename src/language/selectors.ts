@@ -1,6 +1,8 @@
 import { sameText } from '../model/json.js';
 import type { Override, Selector } from '../model/objects.js';
 
+export const BY_MEMBER = 'policyDefinitionReferenceId';
+
 /** `East US 2` and `eastus2` are one place. */
 export function normalLocation(location: string): string {
   return location.replaceAll(' ', '').toLowerCase();
@@ -8,6 +10,19 @@ export function normalLocation(location: string): string {
 
 export function isByLocation({ kind }: Selector): boolean {
   return sameText(kind, 'resourceLocation');
+}
+
+export function isByMember({ kind }: Selector): boolean {
+  return sameText(kind, BY_MEMBER);
+}
+
+export function isRegional({ selectors }: Override): boolean {
+  return selectors?.some(isByLocation) ?? false;
+}
+
+/** Whether an override reaches a member of a set, in some region at least. */
+export function selectsMember({ selectors }: Override, referenceId = ''): boolean {
+  return (selectors ?? []).every((selector) => !isByMember(selector) || selectorAccepts(selector, referenceId));
 }
 
 export function selectorAccepts(selector: Selector, value: string): boolean {
@@ -27,7 +42,7 @@ export function overrideFor(
   const selects = (selector: Selector) =>
     isByLocation(selector)
       ? location !== undefined && selectorAccepts(selector, location)
-      : sameText(selector.kind, 'policyDefinitionReferenceId') && selectorAccepts(selector, referenceId);
+      : isByMember(selector) && selectorAccepts(selector, referenceId);
   const applies = ({ kind, selectors }: Override) =>
     kinds.includes(kind.toLowerCase()) && (selectors ?? []).every(selects);
   return overrides?.findLast(applies)?.value;

@@ -2,7 +2,7 @@
 // share these types. Members that Edict does not know pass through untouched.
 
 import { roleGuid } from './ids.js';
-import { getIgnoringCase, getPath, isJsonArray, type Json, type JsonObject } from './json.js';
+import { getIgnoringCase, getPath, isJsonArray, type Json, type JsonObject, sameText } from './json.js';
 
 export type ParameterDeclaration = {
   readonly type: string;
@@ -138,6 +138,11 @@ export function rolesListedBy(definition: Definition): readonly string[] {
   return isJsonArray(listed) ? [...new Set(listed.filter((id) => typeof id === 'string').map(roleGuid))] : [];
 }
 
+/** Whether an effect deploys or modifies. */
+export function isRemediating(effect: string | undefined): boolean {
+  return /^(deployIfNotExists|modify)$/i.test(effect ?? '');
+}
+
 export function isDeprecated(policy: Policy): boolean {
   const { metadata } = policy.properties;
   const version = getIgnoringCase(metadata, 'version');
@@ -167,4 +172,18 @@ export function principalOf({ identity }: Assignment): string | undefined {
 export function isExpired(exemption: Exemption, now: number): boolean {
   const { expiresOn } = exemption.properties;
   return expiresOn !== undefined && Date.parse(expiresOn) <= now;
+}
+
+/** How long before its end an exemption is pointed out. */
+export const NOTICE_DAYS = 30;
+
+export function isExpiring(expiresOn: string | undefined, now: number): boolean {
+  const left = Date.parse(expiresOn ?? '') - now;
+  return left > 0 && left <= NOTICE_DAYS * 86_400_000;
+}
+
+/** An exemption that names no member covers them all. */
+export function coversMember({ properties }: Exemption, { referenceId }: { readonly referenceId?: string }): boolean {
+  const listed = properties.policyDefinitionReferenceIds ?? [];
+  return listed.length === 0 || listed.some((id) => sameText(id, referenceId));
 }

@@ -1,5 +1,12 @@
 // `effects` gives members their effect: through a parameter where that touches no other member, else by override.
-import { type Application, applicationsOf, effectParameterOf, possibleEffects } from '../language/applications.js';
+import {
+  type Application,
+  applicationsOf,
+  effectParameterOf,
+  inputsKey,
+  possibleEffects,
+} from '../language/applications.js';
+import { BY_MEMBER, isRegional } from '../language/selectors.js';
 import { compareText, groupBy, remember } from '../model/collections.js';
 import type { DeclaredEffect } from '../model/declared.js';
 import { nameOf } from '../model/ids.js';
@@ -7,7 +14,6 @@ import { getIgnoringCase, isJsonArray, type Json, sameText } from '../model/json
 import { MOST_SELECTOR_VALUES } from '../model/limits.js';
 import type { Assignment, AssignmentProperties, Override, ParameterDeclaration, Policy } from '../model/objects.js';
 import { type Context, isDefined } from './context.js';
-import { BY_MEMBER } from './member-settings.js';
 import type { Members } from './members.js';
 import { isPassThrough } from './set-parameters.js';
 
@@ -66,16 +72,6 @@ export class Effects {
     const place = overrides.findLastIndex((override) => !isRegional(override)) + 1;
     return added.length === 0 ? shape : { ...shape, overrides: overrides.toSpliced(place, 0, ...added) };
   }
-}
-
-/** Equal for assignments that apply the same policies with the same values and effects. */
-export function inputsKey({ properties }: Assignment): string {
-  const { policyDefinitionId, definitionVersion, parameters, overrides } = properties;
-  return JSON.stringify([policyDefinitionId, definitionVersion, parameters, overrides]);
-}
-
-export function isRegional({ selectors = [] }: Override): boolean {
-  return selectors.some(({ kind }) => sameText(kind, 'resourceLocation'));
 }
 
 function choicesOf(

@@ -3,7 +3,7 @@ import type { DeclaredAssignment, DeclaredExemption } from '../model/declared.js
 import { positionOf } from '../model/diagnostics.js';
 import { hashOf } from '../model/hash.js';
 import { idKey, nameOf, objectId, sameId, scopeOf } from '../model/ids.js';
-import { type Exemption, isExpired } from '../model/objects.js';
+import { type Exemption, isExpired, isExpiring, NOTICE_DAYS } from '../model/objects.js';
 import type { Context } from './context.js';
 import { ExemptionTargets, type Target } from './exemption-targets.js';
 import type { Lookups } from './lookups.js';
@@ -11,8 +11,6 @@ import type { Placed } from './scopes.js';
 
 type Entry = Placed<DeclaredExemption>;
 
-const DAY = 24 * 60 * 60 * 1000;
-const NOTICE_DAYS = 30;
 const LONGEST_NAME = 64;
 
 /** Adds each exemption to what is desired, or keeps its live copies. Gives the IDs of those that have expired. */
@@ -58,7 +56,7 @@ export function hasExpired(
   if (left <= 0) {
     const message = `Exemption "${name}" expired on ${properties.expiresOn}, so it is not written.`;
     context.warn('exemption-expired', at, message, 'Remove it, or give it a later expiresOn.');
-  } else if (left <= NOTICE_DAYS * DAY) {
+  } else if (isExpiring(properties.expiresOn, context.now)) {
     const message = `Exemption "${name}" expires on ${properties.expiresOn}, within ${NOTICE_DAYS} days.`;
     context.warn('exemption-expiring', at, message, 'Renew it, or bring its scope into line by then.');
   }

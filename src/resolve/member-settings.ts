@@ -1,13 +1,11 @@
 // The parts of an assignment that name members: overrides, non-compliance messages and remediation.
+import { isByMember } from '../language/selectors.js';
 import type { RemediationSettings } from '../model/declared.js';
 import { type Origin, positionOf } from '../model/diagnostics.js';
-import { sameText } from '../model/json.js';
 import type { Assignment, NonComplianceMessage, Override, Selector } from '../model/objects.js';
 import { isDefined } from './context.js';
 import type { Members } from './members.js';
 import type { ScopeNames } from './scope-names.js';
-
-export const BY_MEMBER = 'policyDefinitionReferenceId';
 
 /** The assignment with reference IDs wherever it names a member. */
 export function withReferenceIds(members: Members, assignment: Assignment, origin: Origin): Assignment | undefined {
@@ -39,7 +37,7 @@ function resolveOverride(
   idsOf: (names: readonly string[]) => string[] | undefined,
 ): Override | undefined {
   const selectors = (override.selectors ?? []).map((selector): Selector | undefined => {
-    if (!sameText(selector.kind, BY_MEMBER)) return selector;
+    if (!isByMember(selector)) return selector;
     const [included, excluded] = [selector.in, selector.notIn].map((names) => idsOf(names ?? []));
     return (
       included &&

@@ -1,13 +1,12 @@
 // The roles that an assignment's policies ask for. They depend on its policy and values, not on where it is assigned.
-import { type Application, applicationsOf } from '../language/applications.js';
-import { selectorAccepts } from '../language/selectors.js';
+
+import { type Application, applicationsOf, inputsKey } from '../language/applications.js';
+import { isRegional, selectsMember } from '../language/selectors.js';
 import type { Catalog } from '../model/catalog.js';
 import { remember } from '../model/collections.js';
 import { nameOf, scopeLevel } from '../model/ids.js';
-import { getIgnoringCase, getPath, isJsonArray, sameText } from '../model/json.js';
-import { type Assignment, type Override, type Policy, rolesListedBy } from '../model/objects.js';
-import { inputsKey, isRegional } from './effects.js';
-import { BY_MEMBER } from './member-settings.js';
+import { getIgnoringCase, getPath, isJsonArray } from '../model/json.js';
+import { type Assignment, isRemediating, type Override, type Policy, rolesListedBy } from '../model/objects.js';
 import { tidyId } from './scope-names.js';
 
 /** A definition's parameter. `field` is where the assignment gives its value. */
@@ -29,8 +28,6 @@ export interface Needs {
   /** The policies whose bodies are not known. */
   readonly missing: readonly string[];
 }
-
-export const ACTING_EFFECTS = ['deployifnotexists', 'modify'];
 
 export class RoleNeeds {
   readonly #catalog: Catalog;
@@ -61,14 +58,10 @@ export class RoleNeeds {
 }
 
 /** Whether a member deploys or modifies in any region. An effect that cannot be worked out may. */
-function mayAct({ effect, referenceId = '' }: Application, overrides: readonly Override[]): boolean {
+function mayAct({ effect, referenceId }: Application, overrides: readonly Override[]): boolean {
   const actsInRegion = (override: Override): boolean =>
-    isRegional(override) &&
-    ACTING_EFFECTS.includes(override.value.toLowerCase()) &&
-    (override.selectors ?? []).every(
-      (selector) => !sameText(selector.kind, BY_MEMBER) || selectorAccepts(selector, referenceId),
-    );
-  return effect === undefined || ACTING_EFFECTS.includes(effect) || overrides.some(actsInRegion);
+    isRegional(override) && isRemediating(override.value) && selectsMember(override, referenceId);
+  return effect === undefined || isRemediating(effect) || overrides.some(actsInRegion);
 }
 
 function addNeeds(

@@ -1,6 +1,7 @@
 // What Azure accepts, but is unlikely to be what the author wants.
+
 import type { Application } from '../language/applications.js';
-import { isByLocation } from '../language/selectors.js';
+import { isRegional } from '../language/selectors.js';
 import type { Catalog } from '../model/catalog.js';
 import { isBuiltIn, nameOf } from '../model/ids.js';
 import { sameText } from '../model/json.js';
@@ -64,8 +65,8 @@ function disabledEffect({ properties }: Assignment, policy: Policy, applications
   const members = policy.kind === 'set' ? policy.properties.policyDefinitions.length : 1;
   const disabled = applications.filter(({ effect }) => effect === 'disabled').length;
   const isOnSomewhere = properties.overrides?.some(
-    ({ kind, value, selectors }) =>
-      sameText(kind, 'policyEffect') && !sameText(value, 'disabled') && selectors?.some(isByLocation),
+    (override) =>
+      sameText(override.kind, 'policyEffect') && !sameText(override.value, 'disabled') && isRegional(override),
   );
   if (disabled === 0 || disabled < members || isOnSomewhere) return [];
   const cause = `does nothing, since ${policy.kind === 'set' ? 'every' : 'the'} effect of ${showPolicy(policy)} resolves to disabled`;

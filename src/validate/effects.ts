@@ -1,8 +1,10 @@
 // The rules for the `then` of a policy rule.
+
 import { effectParameterOf } from '../language/applications.js';
 import { isExpression } from '../language/expression.js';
 import { getIgnoringCase, isJsonArray, sameText } from '../model/json.js';
 import type { Definition, ParameterDeclaration } from '../model/objects.js';
+import { isRemediating } from '../model/objects.js';
 import { asWarning, error, type Fault, show, showAll, warning } from './fault.js';
 import { childOf, itemsOf, type Part } from './part.js';
 import { allowedValuesOf } from './values.js';
@@ -79,7 +81,7 @@ function operationFaults(operation: Part): Fault[] {
 
 /** A list that is missing altogether is a fault of the details. */
 function missingRoles(effects: readonly string[], details: Part): Fault[] {
-  const acting = effects.find((effect) => /^(deployIfNotExists|modify)$/i.test(effect));
+  const acting = effects.find(isRemediating);
   const listed = childOf(details, 'roleDefinitionIds').value;
   if (acting === undefined || !isJsonArray(listed) || listed.length > 0) return [];
   const cause = `can have the effect ${show(acting)} but lists no roles, so it could remediate nothing`;

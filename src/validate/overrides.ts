@@ -1,5 +1,5 @@
 import { type Application, possibleEffects } from '../language/applications.js';
-import { selectorAccepts } from '../language/selectors.js';
+import { BY_MEMBER, isByMember, selectsMember } from '../language/selectors.js';
 import type { Catalog } from '../model/catalog.js';
 import { getPath, sameText } from '../model/json.js';
 import { MOST_OVERRIDES } from '../model/limits.js';
@@ -9,8 +9,6 @@ import { effectDeclarationOf, unservedEffect } from './effects.js';
 import { error, type Fault, overLimit, show, showAll, showPolicy, warning } from './fault.js';
 import { judgedBy, malformedPin, unavailablePin } from './pins.js';
 import { selectorFaults } from './selectors.js';
-
-const BY_MEMBER = 'policyDefinitionReferenceId';
 
 /** The only other kind overrides the version. */
 const isOfEffect = ({ kind }: Override) => sameText(kind, 'policyEffect');
@@ -37,7 +35,7 @@ function shapeFaults(override: Override, field: string): Fault[] {
 }
 
 export function memberSelectorsOf(override: Override): Selector[] {
-  return (override.selectors ?? []).filter(({ kind }) => sameText(kind, BY_MEMBER));
+  return (override.selectors ?? []).filter(isByMember);
 }
 
 /** The rules for an assignment's overrides that depend on what it assigns. */
@@ -49,7 +47,9 @@ export function overrideChoiceFaults(
   return (properties.overrides ?? []).flatMap((override, index) => {
     const field = `overrides.${index}.value`;
     if (isOfEffect(override)) {
-      return selectedBy(override, applications).flatMap((selected) => effectNotAllowed(override, selected, field));
+      return applications
+        .filter(({ referenceId }) => selectsMember(override, referenceId))
+        .flatMap((selected) => effectNotAllowed(override, selected, field));
     }
     const match = catalog(properties.policyDefinitionId, override.value);
     if (match === undefined) return [];
@@ -68,11 +68,6 @@ function olderVersion(value: string, assignedPin: string | undefined, policy: Po
   if (!chosen || !assigned || newestFirst(chosen, assigned) <= 0) return [];
   const cause = `overrides the version that it assigns, ${assigned}, with the older ${chosen}`;
   return [error('older-version-override', field, cause, 'Pin the older version, and override it with the newer.')];
-}
-
-function selectedBy(override: Override, applications: readonly Application[]): readonly Application[] {
-  const selectors = memberSelectorsOf(override);
-  return applications.filter(({ referenceId = '' }) => selectors.every((one) => selectorAccepts(one, referenceId)));
 }
 
 function effectNotAllowed({ value }: Override, { definition, fit }: Application, field: string): Fault[] {

@@ -1,4 +1,4 @@
-import { type Application, applicationsOf } from '../language/applications.js';
+import { type Application, applicationsOf, inputsKey } from '../language/applications.js';
 import { type Catalog, createCatalog } from '../model/catalog.js';
 import { remember } from '../model/collections.js';
 import type { Desired } from '../model/desired.js';
@@ -45,9 +45,5 @@ function staysIn({ kept, ownership }: Desired, { tree }: Live): (key: string, ob
 /** One policy is often assigned alike at many scopes, and a set may have hundreds of members. */
 function sharedApplications(catalog: Catalog): ApplicationsOf {
   const known = new Map<string, readonly Application[]>();
-  return (assignment) => {
-    const { policyDefinitionId, definitionVersion, parameters, overrides } = assignment.properties;
-    const key = JSON.stringify([policyDefinitionId, definitionVersion, parameters, overrides]);
-    return remember(known, key, () => applicationsOf(assignment, catalog).applications);
-  };
+  return (assignment) => remember(known, inputsKey(assignment), () => applicationsOf(assignment, catalog).applications);
 }

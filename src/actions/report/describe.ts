@@ -1,7 +1,8 @@
 // Live objects as a report tells of them.
+
 import { catalogOf, whyUnread } from '../../compliance/policies.js';
-import { type Application, applicationsOf } from '../../language/applications.js';
-import { selectorAccepts } from '../../language/selectors.js';
+import { type Application, applicationsOf, inputsKey } from '../../language/applications.js';
+import { isByLocation, isRegional, selectsMember } from '../../language/selectors.js';
 import { groupBy, remember } from '../../model/collections.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
 import { idKey, nameOf, scopeOf } from '../../model/ids.js';
@@ -19,8 +20,6 @@ import {
 import { roleName } from '../../model/roles.js';
 import { claimantOf, claimOf, type Ownership } from '../../model/stamp.js';
 import type { ReportedAssignment, ReportedExemption, ReportedPolicy } from '../../report/tenant/report.js';
-import { inputsKey, isRegional } from '../../resolve/effects.js';
-import { BY_MEMBER } from '../../resolve/member-settings.js';
 import { totalOf } from './standings.js';
 import type { Surveyed } from './survey.js';
 
@@ -102,18 +101,12 @@ function describePolicy(
   { definition, referenceId, effect }: Application,
   overrides: readonly Override[],
 ): ReportedPolicy {
-  const selecting = overrides.filter(
-    ({ kind, selectors = [] }) =>
-      sameText(kind, 'policyEffect') &&
-      selectors.every(
-        (selector) => !sameText(selector.kind, BY_MEMBER) || selectorAccepts(selector, referenceId ?? ''),
-      ),
-  );
+  const selecting = overrides.filter((each) => sameText(each.kind, 'policyEffect') && selectsMember(each, referenceId));
   // The last override that fits wins, so one for all regions hides the regional ones before it.
   const regional = selecting
     .slice(selecting.findLastIndex((each) => !isRegional(each)) + 1)
     .map(({ value, selectors = [] }) => {
-      const regions = selectors.find(({ kind }) => sameText(kind, 'resourceLocation'));
+      const regions = selectors.find(isByLocation);
       return { effect: value.toLowerCase(), in: regions?.in, notIn: regions?.notIn };
     });
   const { id, properties } = definition;

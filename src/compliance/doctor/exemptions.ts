@@ -2,10 +2,8 @@ import type { Catalog } from '../../model/catalog.js';
 import { idKey, nameOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
 import { type Live, readKey } from '../../model/live.js';
-import { type Exemption, isExpired } from '../../model/objects.js';
+import { type Exemption, isExpired, isExpiring, NOTICE_DAYS } from '../../model/objects.js';
 import { type DoctorFinding, finding, quoted } from './finding.js';
-
-const NOTICE_DAYS = 30;
 
 /** Its assignment has been asked for by ID, unless a list showed it. */
 export function exemptionFindings(exemption: Exemption, live: Live, catalog: Catalog, now: number): DoctorFinding[] {
@@ -19,7 +17,7 @@ function expiryFindings(exemption: Exemption, now: number): DoctorFinding[] {
     const message = `${subject} expired on ${properties.expiresOn}, so its scope is evaluated and remediated again.`;
     return [finding('exemption-expired', id, message, 'Remove it, or give it a later expiresOn.')];
   }
-  if (!isExpired(exemption, now + NOTICE_DAYS * 24 * 3_600_000)) return [];
+  if (!isExpiring(properties.expiresOn, now)) return [];
   const message = `${subject} expires on ${properties.expiresOn}, within ${NOTICE_DAYS} days.`;
   return [finding('exemption-expiring', id, message, 'Renew it, or bring its scope into line by then.')];
 }

@@ -2,14 +2,13 @@
 import { groupBy, uniqueBy } from '../../model/collections.js';
 import { idKey, sameId, scopeOf } from '../../model/ids.js';
 import type { Read } from '../../model/live.js';
-import { type Exemption, isExpired } from '../../model/objects.js';
-import { isRemediating, memberKey } from '../members.js';
+import { coversMember, type Exemption, isExpired, isRemediating } from '../../model/objects.js';
+import { memberKey } from '../members.js';
 import { exemptionsAmong } from '../policies.js';
 import { type Site, subscriptionKeyOf } from '../site.js';
 import { type State, statesAt } from '../states.js';
 import type { Job } from './job.js';
 import { allEnded } from './pacing.js';
-import { coversMember } from './targets.js';
 
 /** Replaces what the jobs know. Gives the key of each member and resource that Azure has judged since the last change. */
 export async function readData(site: Site, jobs: readonly Job[], { currentOnly = false } = {}): Promise<Set<string>> {

@@ -1,6 +1,7 @@
 // Which members of which assignments a run remediates, and within what bounds.
+
 import { type AssignedRule, Evaluator } from '../../language/policy/index.js';
-import { normalLocation } from '../../language/selectors.js';
+import { isRegional, normalLocation } from '../../language/selectors.js';
 import type { Catalog } from '../../model/catalog.js';
 import { compareText, groupBy, uniqueBy } from '../../model/collections.js';
 import type { RemediationSettings } from '../../model/declared.js';
@@ -8,9 +9,8 @@ import type { Desired } from '../../model/desired.js';
 import { idKey, nameOf, scopeOf } from '../../model/ids.js';
 import { sameJson, sameText } from '../../model/json.js';
 import type { Live } from '../../model/live.js';
-import { type Assignment, type Exemption, isEnforcing } from '../../model/objects.js';
+import { type Assignment, coversMember, type Exemption, isEnforcing } from '../../model/objects.js';
 import type { ScopeTree } from '../../model/scope-tree.js';
-import { isRegional } from '../../resolve/effects.js';
 import { canRemediate, type MemberName, memberKey, nameOfMember } from '../members.js';
 import { exemptionsAmong } from '../policies.js';
 import { type Moment, type PlannedChange, type Shift, shiftOf } from '../shift.js';
@@ -118,9 +118,4 @@ function liftedExemptions({ before, after }: Shift): Exemption[] {
     const next = after.objects.get(idKey(old.id));
     return next !== old && (next?.kind !== 'exemption' || coverOf(next) !== coverOf(old));
   });
-}
-
-export function coversMember({ properties }: Exemption, { referenceId }: Pick<MemberName, 'referenceId'>): boolean {
-  const listed = properties.policyDefinitionReferenceIds ?? [];
-  return listed.length === 0 || listed.some((id) => sameText(id, referenceId));
 }

@@ -6,7 +6,7 @@ import { parseObjectId } from '../../model/ids.js';
 import type { JsonObject } from '../../model/json.js';
 import { type Assignment, type Definition, isEnforcing, type Override, type Selector } from '../../model/objects.js';
 import { type Application, applicationsOf } from '../applications.js';
-import { isByLocation, overrideFor, selectorAccepts } from '../selectors.js';
+import { isByLocation, isRegional, overrideFor, selectorAccepts } from '../selectors.js';
 import type { AliasTable } from './aliases.js';
 import { Rule } from './rule.js';
 import type { Subject } from './subject.js';
@@ -58,7 +58,7 @@ export class AssignedRules {
     this.#catalog = catalog;
     this.#ruleFor = ruleFor;
     this.#overrides = assignment.properties.overrides ?? [];
-    this.#variesByLocation = this.#overrides.some(({ selectors }) => selectors?.some(isByLocation));
+    this.#variesByLocation = this.#overrides.some(isRegional);
   }
 
   /** The rules that are not disabled, in any location. */

@@ -3,8 +3,8 @@
 import type { Catalog } from '../../model/catalog.js';
 import { groupBy, remember } from '../../model/collections.js';
 import { idKey, scopeOf } from '../../model/ids.js';
-import { type JsonObject, sameText } from '../../model/json.js';
-import { type Assignment, type Exemption, isExpired } from '../../model/objects.js';
+import type { JsonObject } from '../../model/json.js';
+import { type Assignment, coversMember, type Exemption, isExpired } from '../../model/objects.js';
 import type { AliasTable } from './aliases.js';
 import { unionOfTypes } from './applicability.js';
 import { type AssignedRule, AssignedRules, sharingCompiler } from './assigned-rules.js';
@@ -160,9 +160,8 @@ function exemptionsOver({ exemptions }: Reach, lineage: readonly string[], now: 
 function withExemptions(verdict: MemberVerdict, exemptions: readonly Exemption[], resource: Subject): MemberVerdict {
   let result = verdict;
   for (const exemption of exemptions) {
-    const { policyDefinitionReferenceIds: listed, resourceSelectors } = exemption.properties;
-    if (listed?.length && !listed.some((id) => sameText(id, verdict.member.referenceId))) continue;
-    const isSelected = selectsResource(resourceSelectors, resource);
+    if (!coversMember(exemption, verdict.member)) continue;
+    const isSelected = selectsResource(exemption.properties.resourceSelectors, resource);
     if (isSelected) return { ...verdict, state: 'exempt', triggered: false, reason: undefined, exemption };
     if (isSelected === undefined) result = undecided(verdict);
   }

@@ -1,6 +1,8 @@
 // How the parts of a report are worded, in every format.
+
 import { groupBy } from '../../model/collections.js';
 import { nameOf } from '../../model/ids.js';
+import { isExpiring } from '../../model/objects.js';
 import type { Places } from '../places.js';
 import { regionsText, selectorsText } from '../selectors.js';
 import { counted, effectName, effectRank, figure, listed, moment } from '../wording.js';
@@ -14,7 +16,6 @@ import type {
 } from './report.js';
 
 const DAY = 86_400_000;
-const DAYS_OF_NOTICE = 30;
 
 /** The most forceful first. */
 export function effectCounts(policies: readonly ReportedPolicy[]): { effect: string; count: number }[] {
@@ -58,8 +59,8 @@ export function rolesTexts({ roles }: ReportedIdentity, places: Places): string[
   );
 }
 
-export function isEndingSoon({ expiresOn, expired }: ReportedExemption, generatedAt: string): boolean {
-  return !expired && Date.parse(expiresOn ?? '') - Date.parse(generatedAt) <= DAYS_OF_NOTICE * DAY;
+export function isEndingSoon({ expiresOn }: ReportedExemption, generatedAt: string): boolean {
+  return isExpiring(expiresOn, Date.parse(generatedAt));
 }
 
 export function expiryText(exemption: ReportedExemption, generatedAt: string): string {

@@ -1,8 +1,8 @@
 import type { Catalog } from '../../model/catalog.js';
 import type { EpacRules } from '../../model/declared-epac.js';
 import { nameOf } from '../../model/ids.js';
-import { type Definition, rolesListedBy } from '../../model/objects.js';
-import { ACTING_EFFECTS, type Needs } from '../role-needs.js';
+import { type Definition, isRemediating, rolesListedBy } from '../../model/objects.js';
+import type { Needs } from '../role-needs.js';
 import { memberEffects } from './member-effects.js';
 
 /** The roles that EPAC grants for a policy: those of its newest version, at the assignment's scope and nowhere else. */
@@ -16,7 +16,7 @@ export function listedRoles(policyId: string, catalog: Catalog, rules: EpacRules
   }
   const listing = memberEffects(policy, catalog).filter(({ definition }) => rolesListedBy(definition).length > 0);
   const counted = listing.filter(({ fixedEffect }) => {
-    const isInert = fixedEffect !== undefined && !ACTING_EFFECTS.includes(fixedEffect.toLowerCase());
+    const isInert = fixedEffect !== undefined && !isRemediating(fixedEffect);
     return !(rules.filtersRolesByEffect && isInert);
   });
   return { roles: counted.flatMap(({ definition }) => rolesOf(definition)), listsRoles: listing.length > 0 };
