@@ -1,9 +1,10 @@
 // Which live objects an import takes.
-import { createCatalog } from '../model/catalog.js';
+
 import { defenderPurposeOf } from '../model/defender.js';
 import { idKey, scopeOf, subscriptionOf } from '../model/ids.js';
 import { isJsonArray, isJsonObject, type Json } from '../model/json.js';
 import type { Live } from '../model/live.js';
+import { catalogOf } from '../model/live.js';
 import { isExpired, type PolicyObject, referencesOf, userIdentityOf } from '../model/objects.js';
 
 /** A live object that the new project does not hold. It stays in Azure as it is. */
@@ -17,7 +18,7 @@ export function reasonToLeaveOut(object: PolicyObject, live: Live, now: number):
   const subscription = subscriptionOf(scopeOf(object.id));
   if (subscription && live.tree.node(subscription)?.disabled) return 'Its subscription is disabled.';
   if (holdsRoundedNumber(object.properties)) return 'It holds a number too large to be written back exactly.';
-  const catalog = createCatalog((key) => live.objects.get(key), live.builtIns);
+  const catalog = catalogOf(live);
   const missing = referencesOf(object).find((id) => !live.objects.has(idKey(id)) && !catalog(id));
   if (object.kind === 'assignment' && defenderPurposeOf(object)) return 'Microsoft Defender for Cloud manages it.';
   if (missing !== undefined) return `It refers to ${missing}, which is gone or may not be read.`;

@@ -1,7 +1,7 @@
 // What is known of the tenant. The pure stages cannot read, so they return the reads that they still lack, and are run
 // again once those are answered. The cost of a run thus follows the scopes in use.
-import type { BuiltIns } from './catalog.js';
-import { idKey, type PolicyKind } from './ids.js';
+import { type BuiltIns, type Catalog, createCatalog } from './catalog.js';
+import { idKey, isBuiltIn, type PolicyKind } from './ids.js';
 import type { JsonObject } from './json.js';
 import type { Grant, PolicyObject } from './objects.js';
 import type { ScopeTree } from './scope-tree.js';
@@ -41,6 +41,13 @@ export type ReadOutcome =
   | { readonly status: 'found' | 'absent' }
   | { readonly status: 'failed'; readonly code: string; readonly message: string };
 
+export type FailedRead = Extract<ReadOutcome, { status: 'failed' }>;
+
+/** Whether a read failed for want of a right, which trying again will not mend. */
+export function isDenied(outcome: FailedRead): boolean {
+  return /Authorization|Forbidden|AccessDenied/i.test(outcome.code);
+}
+
 export interface Live {
   /** Nothing was or will be read but built-ins, and the tree may hold only the root: as for `validate`. */
   readonly offline: boolean;
@@ -61,6 +68,27 @@ export interface Live {
 export function readKey(read: Read): string {
   const detail = read.what === 'list' ? read.kind : read.what === 'builtIn' ? (read.pin ?? '') : '';
   return `${read.what} ${detail} ${idKey(read.id)}`;
+}
+
+/** The read that shows an object, which may be a built-in at the version that a pin selects. */
+export function readOf(id: string, pin?: string): Read {
+  return isBuiltIn(id) ? { what: 'builtIn', id, pin: pin || undefined } : { what: 'object', id };
+}
+
+/** The reads that show what an object's body refers to. */
+export function referenceReads(object: PolicyObject): Read[] {
+  if (object.kind === 'definition') return [];
+  if (object.kind === 'exemption') return [readOf(object.properties.policyAssignmentId)];
+  const pinned = object.kind === 'set' ? object.properties.policyDefinitions : [object.properties];
+  return pinned.map(({ policyDefinitionId, definitionVersion }) => readOf(policyDefinitionId, definitionVersion));
+}
+
+export function isAnswered(read: Read, { objects, outcomes }: Live): boolean {
+  return (read.what === 'object' && objects.has(idKey(read.id))) || outcomes.has(readKey(read));
+}
+
+export function catalogOf({ objects, builtIns }: Live): Catalog {
+  return createCatalog((key) => objects.get(key), builtIns);
 }
 
 /** Collects the reads that a pure stage asks for and `live` cannot answer yet. */

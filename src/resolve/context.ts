@@ -5,13 +5,12 @@ import type { DesiredObject, Kept } from '../model/desired.js';
 import type { Diagnostic, Origin, Position, Severity } from '../model/diagnostics.js';
 import { idKey, nameOf, type PolicyKind } from '../model/ids.js';
 import type { JsonObject } from '../model/json.js';
-import { type Live, type Read, type ReadOutcome, Wants } from '../model/live.js';
+import { type FailedRead, isDenied, type Live, type Read, Wants } from '../model/live.js';
 import type { Described, PolicyObject } from '../model/objects.js';
 import { claimOf, stampOf } from '../model/stamp.js';
 import { isWithinRemit } from './epac/remit.js';
 
 export type ObjectOf<Kind extends PolicyKind> = Extract<PolicyObject, { kind: Kind }>;
-export type FailedRead = Extract<ReadOutcome, { status: 'failed' }>;
 
 /**
  * What one round of resolving has found so far. Throughout this layer, a function that gives undefined in place of
@@ -158,11 +157,6 @@ export class Context {
 
 export function isTwin(object: PolicyObject): boolean {
   return stampOf(object)?.twinOf !== undefined;
-}
-
-/** Whether a read failed for want of a right, which trying again will not mend. */
-export function isDenied(outcome: FailedRead): boolean {
-  return /Authorization|Forbidden|AccessDenied/i.test(outcome.code);
 }
 
 function newestWrittenFirst(a: PolicyObject, b: PolicyObject): number {

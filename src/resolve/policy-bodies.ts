@@ -1,8 +1,9 @@
 import { remember } from '../model/collections.js';
-import { idKey, isBuiltIn } from '../model/ids.js';
-import type { Read } from '../model/live.js';
+import { idKey } from '../model/ids.js';
+import type { FailedRead } from '../model/live.js';
+import { readOf } from '../model/live.js';
 import type { Policy } from '../model/objects.js';
-import type { Context, FailedRead } from './context.js';
+import type { Context } from './context.js';
 
 /** How the reading of a policy and its members stands. An absent body shows as a gap in the catalog. */
 export type Bodies = 'read' | 'pending' | { readonly id: string; readonly failure: FailedRead };
@@ -39,8 +40,7 @@ export class PolicyBodies {
   readOne(id: string, pin: string | undefined): Bodies {
     const { live, wants } = this.#context;
     if (live.offline || live.objects.has(idKey(id))) return 'read';
-    const read: Read = isBuiltIn(id) ? { what: 'builtIn', id, pin: pin || undefined } : { what: 'object', id };
-    const outcome = wants.ask(read);
+    const outcome = wants.ask(readOf(id, pin));
     if (outcome === undefined) return 'pending';
     return outcome.status === 'failed' ? { id, failure: outcome } : 'read';
   }

@@ -3,10 +3,11 @@ import { groupBy, remember } from '../model/collections.js';
 import type { PolicyName } from '../model/declared.js';
 import type { Position } from '../model/diagnostics.js';
 import { idKey, isGuid, nameOf, objectId, parseObjectId, scopeOf, TENANT_SCOPE } from '../model/ids.js';
+import { isDenied, readOf } from '../model/live.js';
 import { didYouMean } from '../model/nearest.js';
 import type { Policy } from '../model/objects.js';
 import { someOf } from '../model/wording.js';
-import { type Context, isDenied, isTwin } from './context.js';
+import { type Context, isTwin } from './context.js';
 import { tidyId } from './scope-names.js';
 import type { Placed, Scopes } from './scopes.js';
 import { fitsPattern } from './wildcard.js';
@@ -163,7 +164,7 @@ export class PolicyNames {
     const known = context.catalog(id)?.policy;
     if (context.live.offline) return known?.id ?? this.#leaveUnchecked(id, use);
     const isBuiltIn = scopeOf(id) === TENANT_SCOPE;
-    const read = isBuiltIn ? ({ what: 'builtIn', id, pin: use.pin } as const) : ({ what: 'object', id } as const);
+    const read = readOf(id, use.pin);
     // A principal with no right above the root is still shown what the root inherits.
     if (!isBuiltIn && known && context.wants.ask(read)?.status === 'failed' && context.isOthers(known)) return known.id;
     if (!context.require(read, id, use.at)) return undefined;

@@ -3,8 +3,9 @@ import type { ScopeName } from '../model/declared.js';
 import type { Origin, Position } from '../model/diagnostics.js';
 import { idKey, nameOf, objectId, type PolicyKind, sameId, scopeLevel, scopeOf, subscriptionOf } from '../model/ids.js';
 import type { ReadOutcome } from '../model/live.js';
+import { isDenied } from '../model/live.js';
 import type { ScopeTree } from '../model/scope-tree.js';
-import { type Context, isDenied } from './context.js';
+import type { Context } from './context.js';
 import { isGroup, ScopeNames } from './scope-names.js';
 import { hasWildcard } from './wildcard.js';
 

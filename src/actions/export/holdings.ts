@@ -5,9 +5,9 @@ import { groupBy } from '../../model/collections.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
 import { nameOf, scopeOf } from '../../model/ids.js';
 import type { Live, Read } from '../../model/live.js';
+import { isDenied } from '../../model/live.js';
 import { type PolicyObject, principalOf, userIdentityOf } from '../../model/objects.js';
 import { isPrivilegedRole, roleName } from '../../model/roles.js';
-import { isDenied } from '../../resolve/context.js';
 import { ImpliedRoles } from './roles.js';
 import { readOrHalt } from './survey.js';
 

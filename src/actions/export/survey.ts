@@ -1,10 +1,18 @@
 // Reads everything at and below a root, whoever owns it, and what that depends on.
+
 import type { TenantReader } from '../../azure/index.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
-import { idKey, isBuiltIn, nameOf, POLICY_KINDS } from '../../model/ids.js';
-import { type Live, type Read, readKey } from '../../model/live.js';
+import { isBuiltIn, nameOf, POLICY_KINDS } from '../../model/ids.js';
+import {
+  type FailedRead,
+  isAnswered,
+  isDenied,
+  type Live,
+  type Read,
+  readKey,
+  referenceReads,
+} from '../../model/live.js';
 import { type PolicyObject, userIdentityOf } from '../../model/objects.js';
-import { type FailedRead, isDenied } from '../../resolve/context.js';
 import { haltOnFailure } from '../outcome.js';
 
 /** A list that fails ends the command, since a project with holes in it would look whole. */
@@ -24,7 +32,7 @@ export async function readPolicyObjects(tenant: TenantReader, root: string, diag
     const live = await readOrHalt(tenant, reads, diagnostics, isDenied);
     reads = [...live.objects.values()]
       .flatMap((object) => dependenciesOf(object, live))
-      .filter((read) => !live.outcomes.has(readKey(read)));
+      .filter((read) => !isAnswered(read, live));
   } while (reads.length > 0);
   return tenant.live;
 }
@@ -50,28 +58,14 @@ export async function readOrHalt(
   return live;
 }
 
-/** The reads that show what an object refers to. */
+/** Those of an assignment include its identity, and the members of a built-in set once that has been read. */
 function dependenciesOf(object: PolicyObject, live: Live): Read[] {
-  const read = (id: string, pin?: string): Read[] => {
-    if (isBuiltIn(id)) return [{ what: 'builtIn', id, pin }];
-    return live.objects.has(idKey(id)) ? [] : [{ what: 'object', id }];
-  };
-  switch (object.kind) {
-    case 'definition':
-      return [];
-    case 'set':
-      return object.properties.policyDefinitions.flatMap((one) => read(one.policyDefinitionId, one.definitionVersion));
-    case 'assignment': {
-      const { policyDefinitionId, definitionVersion } = object.properties;
-      const sets = isBuiltIn(policyDefinitionId) ? live.builtIns.bodies('set', nameOf(policyDefinitionId)) : [];
-      const identity = userIdentityOf(object);
-      return [
-        ...read(policyDefinitionId, definitionVersion),
-        ...sets.flatMap((set) => dependenciesOf(set, live)),
-        ...(identity ? [{ what: 'resource', id: identity } as const] : []),
-      ];
-    }
-    case 'exemption':
-      return read(object.properties.policyAssignmentId);
-  }
+  if (object.kind !== 'assignment') return referenceReads(object);
+  const { policyDefinitionId } = object.properties;
+  const sets = isBuiltIn(policyDefinitionId) ? live.builtIns.bodies('set', nameOf(policyDefinitionId)) : [];
+  const identity = userIdentityOf(object);
+  return [
+    ...[object, ...sets].flatMap(referenceReads),
+    ...(identity ? [{ what: 'resource', id: identity } as const] : []),
+  ];
 }

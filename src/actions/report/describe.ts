@@ -1,12 +1,13 @@
 // Live objects as a report tells of them.
 
-import { catalogOf, whyUnread } from '../../compliance/policies.js';
+import { whyUnread } from '../../compliance/policies.js';
 import { type Application, applicationsOf, inputsKey } from '../../language/applications.js';
 import { isByLocation, isRegional, selectsMember } from '../../language/selectors.js';
 import { groupBy, remember } from '../../model/collections.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
 import { idKey, nameOf, scopeOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
+import { catalogOf } from '../../model/live.js';
 import {
   type Assignment,
   hasIdentity,

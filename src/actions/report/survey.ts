@@ -7,10 +7,9 @@ import { compareText, uniqueBy } from '../../model/collections.js';
 import { EdictError } from '../../model/diagnostics.js';
 import { idKey, nameOf, roleGuid, scopeOf } from '../../model/ids.js';
 import { getPath } from '../../model/json.js';
-import { type Live, type Read, readKey } from '../../model/live.js';
+import { isDenied, type Live, type Read, readKey } from '../../model/live.js';
 import { type Assignment, type Exemption, type Grant, type PolicyObject, principalOf } from '../../model/objects.js';
 import { roleName } from '../../model/roles.js';
-import { isDenied } from '../../resolve/context.js';
 
 export interface Surveyed {
   readonly live: Live;

@@ -1,4 +1,5 @@
 // The assignments that an exemption entry applies to at one scope.
+
 import { groupBy } from '../../model/collections.js';
 import type { EpacExemption } from '../../model/declared-epac.js';
 import { type Position, positionOf } from '../../model/diagnostics.js';
@@ -14,6 +15,7 @@ import {
   TENANT_SCOPE,
 } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
+import { readOf } from '../../model/live.js';
 import { didYouMean } from '../../model/nearest.js';
 import type { Assignment, Member } from '../../model/objects.js';
 import { isDefined, isTwin } from '../context.js';
@@ -62,7 +64,7 @@ export class Targets {
       if (context.live.offline || context.isDeclared(id)) return undefined;
       if (properties.assignmentScopeValidation === 'DoNotValidate') return this.#sweep.stays(id) ? { id } : 'unknown';
       if (!isBuiltIn(id) && !scopes.isUnderRoot(scopeOf(id))) continue;
-      if (!context.require({ what: isBuiltIn(id) ? 'builtIn' : 'object', id }, id, at)) return undefined;
+      if (!context.require(readOf(id), id, at)) return undefined;
     }
     return 'unknown';
   }
