@@ -1,11 +1,9 @@
-import type { Report, ShownReport } from '../report/tenant/report.js';
+import { readOverview } from '../compliance/overview/index.js';
+import type { ShownReport } from '../report/tenant/result.js';
 import { siteOf } from './compliance/site.js';
 import type { CommonOptions } from './options.js';
 import { guarded } from './outcome.js';
-import { describeAssignments, describeExemptions } from './report/describe.js';
-import { scopeNamed } from './report/scope.js';
-import { coverageOf } from './report/standings.js';
-import { survey } from './report/survey.js';
+import { scopeNamed } from './report-scope.js';
 import { withSession } from './session.js';
 
 export interface ReportOptions extends CommonOptions {
@@ -22,13 +20,8 @@ export function report(options: ReportOptions = {}): Promise<ReportResult> {
       const site = siteOf(session, options, diagnostics);
       const { ownership } = session.project;
       const top = options.scope === undefined ? site.root : await scopeNamed(options.scope, site);
-      const found = await survey(site, top);
-      const now = session.clock.now();
-      const assignments = describeAssignments(found, ownership, site.report);
-      const exemptions = describeExemptions(found, ownership, now);
-      const coverage = coverageOf(top, { assignments, exemptions, compliance: found.compliance }, site);
-      const report: Report = { generatedAt: new Date(now).toISOString(), coverage, assignments, exemptions };
-      const { tenantId, tree } = found.live;
+      const report = await readOverview(site, top, ownership);
+      const { tenantId, tree } = session.tenant.live;
       const { environment: name, owner, root } = ownership;
       return { environment: { name, owner, root, tenantId }, scopes: tree.nodes, report };
     }),

@@ -1,20 +1,10 @@
-import type { BuiltInSummary } from '../model/catalog.js';
 import type { Diagnostic } from '../model/diagnostics.js';
+import type { BuiltInMatch } from '../resolve/built-in-search.js';
 import type { Block, Format, Item } from './document/blocks.js';
 import { renderDocument } from './document/index.js';
 import { renderJson } from './json.js';
 import type { Style } from './terminal.js';
 import { counted, effectName, figure, listed } from './wording.js';
-
-export interface BuiltInMatch extends BuiltInSummary {
-  readonly id: string;
-  /** Of a definition: the effects that it can be given, in lower case. */
-  readonly effects?: readonly string[];
-  /** Of a set. */
-  readonly members?: number;
-  /** The parameters that have no default. */
-  readonly required: readonly string[];
-}
 
 export interface ShownSearch {
   readonly ok: boolean;

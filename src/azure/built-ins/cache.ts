@@ -60,8 +60,11 @@ export async function cachedBuiltIns(options: {
   readonly cloud: Cloud;
   readonly endpoint?: string;
   readonly cacheDirectory: string;
+  /** Gives none unless they have read them all. */
+  readonly whole?: boolean;
 }): Promise<BuiltIns | undefined> {
-  const { cloud, endpoint, cacheDirectory } = options;
-  const { volumes } = loadShelf(cacheFolder(cacheDirectory, cloud, originOf(cloud, endpoint)));
-  return volumes.size === 0 ? undefined : builtInsOf(volumes);
+  const { cloud, endpoint, cacheDirectory, whole } = options;
+  const { volumes, complete } = loadShelf(cacheFolder(cacheDirectory, cloud, originOf(cloud, endpoint)));
+  const isEnough = whole ? complete.has('definition') && complete.has('set') : volumes.size > 0;
+  return isEnough ? builtInsOf(volumes) : undefined;
 }

@@ -1,4 +1,5 @@
 import { stringify } from 'csv-stringify/sync';
+import type { ReportedAssignment, ReportedPolicy, Standing } from '../../compliance/overview/report.js';
 import { remember } from '../../model/collections.js';
 import { nameOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
@@ -6,7 +7,6 @@ import { plain } from '../terminal.js';
 import { effectName } from '../wording.js';
 import { identityText, regionalText, rolesTexts } from './phrases.js';
 import { isInForce, isWaived, type Reading } from './reading.js';
-import type { ReportedAssignment, ReportedPolicy, Standing } from './report.js';
 
 const PLACE_COLUMNS = ['scope', 'scopeName', 'assignment', 'inheritedFrom'];
 const POLICY_COLUMNS = ['policy', 'policyDisplayName', 'referenceId', 'effect', 'regionalEffects', 'enforcing'];

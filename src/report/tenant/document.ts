@@ -1,4 +1,6 @@
 // The report as text and Markdown: what is in force at the topmost scope, then what each lower one adds or lifts.
+
+import type { Coverage, ReportedAssignment, Standing } from '../../compliance/overview/report.js';
 import { groupBy, uniqueBy } from '../../model/collections.js';
 import { nameOf } from '../../model/ids.js';
 import type { Block, Line } from '../document/blocks.js';
@@ -16,7 +18,6 @@ import {
   waivedText,
 } from './phrases.js';
 import { isInForce, isWaived, type Reading } from './reading.js';
-import type { Coverage, ReportedAssignment, Standing } from './report.js';
 
 export function reportBlocks(reading: Reading, withPolicies: boolean): Block[] {
   const { report } = reading;

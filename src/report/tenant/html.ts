@@ -1,3 +1,9 @@
+import type {
+  ReportedAssignment,
+  ReportedCompliance,
+  ReportedExemption,
+  ReportedPolicy,
+} from '../../compliance/overview/report.js';
 import { groupBy, remember } from '../../model/collections.js';
 import { idKey, nameOf } from '../../model/ids.js';
 import type { Block } from '../document/blocks.js';
@@ -29,7 +35,6 @@ import {
   waivedText,
 } from './phrases.js';
 import { isInForce, isWaived, type Reading } from './reading.js';
-import type { ReportedAssignment, ReportedCompliance, ReportedExemption, ReportedPolicy } from './report.js';
 
 const TRAITS: Readonly<
   Record<string, readonly [label: string, has: (assignment: ReportedAssignment, reading: Reading) => boolean]>

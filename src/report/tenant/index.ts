@@ -7,7 +7,7 @@ import { reportAsCsv } from './csv.js';
 import { reportBlocks } from './document.js';
 import { reportAsHtml } from './html.js';
 import { Reading } from './reading.js';
-import type { ShownReport } from './report.js';
+import type { ShownReport } from './result.js';
 
 /** The pieces of the output, in order. Without a report, only JSON has anything to say. */
 export function renderReport(result: ShownReport, format: Format | 'csv', style: Style): Iterable<string> {

@@ -1,11 +1,5 @@
 // How the parts of a report are worded, in every format.
 
-import { groupBy } from '../../model/collections.js';
-import { nameOf } from '../../model/ids.js';
-import { isExpiring } from '../../model/objects.js';
-import type { Places } from '../places.js';
-import { regionsText, selectorsText } from '../selectors.js';
-import { counted, effectName, effectRank, figure, listed, moment } from '../wording.js';
 import type {
   ReportedAssignment,
   ReportedCompliance,
@@ -13,7 +7,13 @@ import type {
   ReportedIdentity,
   ReportedPolicy,
   Standing,
-} from './report.js';
+} from '../../compliance/overview/report.js';
+import { groupBy } from '../../model/collections.js';
+import { nameOf } from '../../model/ids.js';
+import { isExpiring } from '../../model/objects.js';
+import type { Places } from '../places.js';
+import { regionsText, selectorsText } from '../selectors.js';
+import { counted, effectName, effectRank, figure, listed, moment } from '../wording.js';
 
 const DAY = 86_400_000;
 

@@ -1,8 +1,15 @@
+import type {
+  Coverage,
+  Report,
+  ReportedAssignment,
+  ReportedExemption,
+  Standing,
+} from '../../compliance/overview/report.js';
 import { groupBy } from '../../model/collections.js';
 import { idKey } from '../../model/ids.js';
 import { Places } from '../places.js';
 import { counted, figure } from '../wording.js';
-import type { Coverage, Report, ReportedAssignment, ReportedExemption, ShownReport, Standing } from './report.js';
+import type { ShownReport } from './result.js';
 
 /** A report with the look-ups that its renderers share. */
 export class Reading {

@@ -1,18 +1,16 @@
 // Where a search finds the built-ins: a folder, else a cache that holds them all, else the tenant.
+
 import { resolve } from 'node:path';
-import { loadShelf } from '../../azure/built-ins/cache.js';
-import { BuiltInReader } from '../../azure/built-ins/reader.js';
-import { builtInsOf } from '../../azure/built-ins/shelf.js';
-import { cacheFolder } from '../../azure/cache-folder.js';
-import { originOf } from '../../azure/clouds.js';
-import type { BuiltIns } from '../../model/catalog.js';
-import { type Diagnostic, EdictError } from '../../model/diagnostics.js';
-import { readBuiltInFolder, readProject } from '../../project/index.js';
-import { cacheDirectoryOf, isEmbedded, type Target, withConnection } from '../connection.js';
-import type { CommonOptions } from '../options.js';
-import { halt } from '../outcome.js';
-import type { OfflineOptions } from '../resolution.js';
-import { targetOf } from '../session.js';
+import { cachedBuiltIns } from '../azure/built-ins/cache.js';
+import { BuiltInReader } from '../azure/built-ins/reader.js';
+import type { BuiltIns } from '../model/catalog.js';
+import { type Diagnostic, EdictError } from '../model/diagnostics.js';
+import { readBuiltInFolder, readProject } from '../project/index.js';
+import { cacheDirectoryOf, isEmbedded, type Target, withConnection } from './connection.js';
+import type { CommonOptions } from './options.js';
+import { halt } from './outcome.js';
+import type { OfflineOptions } from './resolution.js';
+import { targetOf } from './session.js';
 
 const FROM_FOLDER = 'pass --built-ins DIR, the built-in-policies folder of https://github.com/Azure/azure-policy.';
 
@@ -33,10 +31,13 @@ export async function findBuiltIns(
       remedy: `To search them all, choose an environment in Azure with --env, or ${FROM_FOLDER}`,
     });
   } else if (cacheDirectory !== undefined && !options.refresh) {
-    const { volumes, complete } = loadShelf(
-      cacheFolder(cacheDirectory, target.cloud, originOf(target.cloud, options.endpoint)),
-    );
-    if (complete.has('definition') && complete.has('set')) return builtInsOf(volumes);
+    const cached = await cachedBuiltIns({
+      cloud: target.cloud,
+      endpoint: options.endpoint,
+      cacheDirectory,
+      whole: true,
+    });
+    if (cached) return cached;
   }
   return fromTenant(target, options, diagnostics);
 }

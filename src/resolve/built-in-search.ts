@@ -1,5 +1,17 @@
-import type { BuiltInSummary } from '../../model/catalog.js';
-import { compareText } from '../../model/collections.js';
+import { effectParameterOf, possibleEffects } from '../language/applications.js';
+import type { BuiltInSummary, BuiltIns } from '../model/catalog.js';
+import { compareText } from '../model/collections.js';
+import { objectId, TENANT_SCOPE } from '../model/ids.js';
+
+export interface BuiltInMatch extends BuiltInSummary {
+  readonly id: string;
+  /** Of a definition: the effects that it can be given, in lower case. */
+  readonly effects?: readonly string[];
+  /** Of a set. */
+  readonly members?: number;
+  /** The parameters that have no default. */
+  readonly required: readonly string[];
+}
 
 /**
  * The built-ins that hold every word, the best first: current before deprecated, then by how much of the search is in
@@ -30,4 +42,21 @@ export function ranked(summaries: readonly BuiltInSummary[], words: readonly str
       compareText(a.summary.name, b.summary.name),
   );
   return scored.map(({ summary }) => summary);
+}
+
+export function matchOf(summary: BuiltInSummary, builtIns: BuiltIns): BuiltInMatch {
+  const { kind, name } = summary;
+  const [policy] = builtIns.bodies(kind, name);
+  const parameters = Object.entries(policy?.properties.parameters ?? {});
+  return {
+    id: objectId(kind, TENANT_SCOPE, name),
+    ...summary,
+    // With no parameter to choose by, the first possible effect is the one that the rule has.
+    effects:
+      policy?.kind === 'definition'
+        ? possibleEffects(policy).slice(0, effectParameterOf(policy) ? undefined : 1)
+        : undefined,
+    members: policy?.kind === 'set' ? policy.properties.policyDefinitions.length : undefined,
+    required: parameters.flatMap(([parameter, { defaultValue }]) => (defaultValue === undefined ? parameter : [])),
+  };
 }

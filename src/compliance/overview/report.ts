@@ -1,19 +1,5 @@
-// What is in force where. This is also the JSON that docs/json.md describes.
-import type { Diagnostic } from '../../model/diagnostics.js';
 import type { Json } from '../../model/json.js';
 import type { ResourceSelector } from '../../model/objects.js';
-import type { ScopeNode } from '../../model/scope-tree.js';
-import type { ShownEnvironment } from '../plan/result.js';
-
-export interface ShownReport {
-  readonly ok: boolean;
-  readonly diagnostics: readonly Diagnostic[];
-  readonly environment?: ShownEnvironment;
-  /** The management groups and subscriptions at, above and below the root. */
-  readonly scopes?: readonly ScopeNode[];
-  /** Absent if there are errors. */
-  readonly report?: Report;
-}
 
 export interface Report {
   /** ISO 8601. */

@@ -1,11 +1,11 @@
-import type { Site } from '../../compliance/site.js';
-import { EdictError } from '../../model/diagnostics.js';
-import { nameOf, scopeLevel } from '../../model/ids.js';
-import { sameText } from '../../model/json.js';
-import { readKey } from '../../model/live.js';
-import { didYouMean } from '../../model/nearest.js';
-import { Places } from '../../report/places.js';
-import { tidyId } from '../../resolve/scope-names.js';
+import type { Site } from '../compliance/site.js';
+import { EdictError } from '../model/diagnostics.js';
+import { nameOf, scopeLevel } from '../model/ids.js';
+import { sameText } from '../model/json.js';
+import { readKey } from '../model/live.js';
+import { didYouMean } from '../model/nearest.js';
+import { Places } from '../report/places.js';
+import { tidyId } from '../resolve/scope-names.js';
 
 const FORMS = "Give a management group's name, a subscription's ID or name, SUBSCRIPTION/RESOURCE-GROUP, or a full ID.";
 

@@ -1,16 +1,11 @@
 // How each assignment stands at each scope: inherited, excluded or exempt.
-import type { Site } from '../../compliance/site.js';
-import type { ComplianceSummary } from '../../compliance/states.js';
+
 import { addTo, compareText, groupBy, uniqueBy } from '../../model/collections.js';
 import { idKey, nameOf, subscriptionOf } from '../../model/ids.js';
 import type { ScopeTree } from '../../model/scope-tree.js';
-import type {
-  Coverage,
-  ReportedAssignment,
-  ReportedCompliance,
-  ReportedExemption,
-  Standing,
-} from '../../report/tenant/report.js';
+import type { Site } from '../site.js';
+import type { ComplianceSummary } from '../states.js';
+import type { Coverage, ReportedAssignment, ReportedCompliance, ReportedExemption, Standing } from './report.js';
 
 interface Described {
   readonly assignments: readonly ReportedAssignment[];

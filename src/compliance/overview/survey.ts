@@ -1,8 +1,5 @@
 // Reads what a report needs. What the principal may not read leaves a hole that is warned of; other failures end it.
 import { AzureError } from '../../azure/index.js';
-import { assignmentsAmong, exemptionsAmong, readPolicies } from '../../compliance/policies.js';
-import type { Site } from '../../compliance/site.js';
-import { type ComplianceSummary, readComplianceSummaries } from '../../compliance/states.js';
 import { compareText, uniqueBy } from '../../model/collections.js';
 import { EdictError } from '../../model/diagnostics.js';
 import { idKey, nameOf, roleGuid, scopeOf } from '../../model/ids.js';
@@ -10,6 +7,9 @@ import { getPath } from '../../model/json.js';
 import { isDenied, type Live, type Read, readKey } from '../../model/live.js';
 import { type Assignment, type Exemption, type Grant, type PolicyObject, principalOf } from '../../model/objects.js';
 import { roleName } from '../../model/roles.js';
+import { assignmentsAmong, exemptionsAmong, readPolicies } from '../policies.js';
+import type { Site } from '../site.js';
+import { type ComplianceSummary, readComplianceSummaries } from '../states.js';
 
 export interface Surveyed {
   readonly live: Live;

@@ -1,6 +1,5 @@
 // Live objects as a report tells of them.
 
-import { whyUnread } from '../../compliance/policies.js';
 import { type Application, applicationsOf, inputsKey } from '../../language/applications.js';
 import { isByLocation, isRegional, selectsMember } from '../../language/selectors.js';
 import { groupBy, remember } from '../../model/collections.js';
@@ -20,7 +19,8 @@ import {
 } from '../../model/objects.js';
 import { roleName } from '../../model/roles.js';
 import { claimantOf, claimOf, type Ownership } from '../../model/stamp.js';
-import type { ReportedAssignment, ReportedExemption, ReportedPolicy } from '../../report/tenant/report.js';
+import { whyUnread } from '../policies.js';
+import type { ReportedAssignment, ReportedExemption, ReportedPolicy } from './report.js';
 import { totalOf } from './standings.js';
 import type { Surveyed } from './survey.js';
 
