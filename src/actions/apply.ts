@@ -1,11 +1,10 @@
 import type { Selection } from '../plan/selection.js';
-import { withConnection } from './connection.js';
+import { targetOf, withConnection } from './connection.js';
 import { type ApplyResult, Deployment, type WriteOptions } from './deploy/carry-out.js';
 import { savedPlanner, savedTarget } from './deploy/from-saved-plan.js';
 import { planProject } from './deploy/planning.js';
 import { loadPlan } from './deploy/saved-plan.js';
 import { loadProject } from './project.js';
-import { targetOf } from './session.js';
 
 export type { ApplyResult };
 

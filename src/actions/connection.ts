@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import type { Lock } from '../apply/lock/index.js';
 import { type Azure, connect, defaultCacheDirectory } from '../azure/index.js';
-import type { Environment } from '../model/declared.js';
+import type { DeclaredProject, Environment } from '../model/declared.js';
 import type { CommonOptions } from './options.js';
 import { systemClock } from './system-clock.js';
 
@@ -21,6 +21,10 @@ export interface Connection {
 }
 
 const EMBEDDED_ENDPOINT = 'http://127.0.0.1';
+
+export function targetOf({ environment, directory }: DeclaredProject): Target {
+  return { ...environment, directory };
+}
 
 export function cacheDirectoryOf({ cacheDirectory }: CommonOptions): string | undefined {
   return cacheDirectory === false ? undefined : (cacheDirectory ?? defaultCacheDirectory());

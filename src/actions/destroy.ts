@@ -1,8 +1,7 @@
-import { withConnection } from './connection.js';
+import { targetOf, withConnection } from './connection.js';
 import { type ApplyResult, Deployment, type WriteOptions } from './deploy/carry-out.js';
 import { planDestruction } from './deploy/planning.js';
 import { loadProject } from './project.js';
-import { targetOf } from './session.js';
 
 export type DestroyOptions = Omit<WriteOptions, 'settle' | 'remediate'>;
 

@@ -14,7 +14,7 @@ import { isNamed } from '../plan/selection.js';
 import { advise } from './compliance/advice.js';
 import { undeployed, unknownAssignment } from './compliance/assignment-names.js';
 import { siteOf } from './compliance/site.js';
-import { checkedRoot } from './export/import-settings.js';
+import { checkedRoot } from './option-checks.js';
 import type { CommonOptions } from './options.js';
 import { guarded, haltOnFailure, type Result } from './outcome.js';
 import { resolveLive } from './resolution.js';

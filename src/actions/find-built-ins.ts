@@ -6,11 +6,10 @@ import { BuiltInReader } from '../azure/built-ins/reader.js';
 import type { BuiltIns } from '../model/catalog.js';
 import { type Diagnostic, EdictError } from '../model/diagnostics.js';
 import { readBuiltInFolder, readProject } from '../project/index.js';
-import { cacheDirectoryOf, isEmbedded, type Target, withConnection } from './connection.js';
+import { cacheDirectoryOf, isEmbedded, type Target, targetOf, withConnection } from './connection.js';
 import type { CommonOptions } from './options.js';
 import { halt } from './outcome.js';
 import type { OfflineOptions } from './resolution.js';
-import { targetOf } from './session.js';
 
 const FROM_FOLDER = 'pass --built-ins DIR, the built-in-policies folder of https://github.com/Azure/azure-policy.';
 

@@ -1,12 +1,12 @@
 import type { Selection } from '../plan/selection.js';
-import { withConnection } from './connection.js';
+import { targetOf, withConnection } from './connection.js';
 import { describePlanning, type PlanResult } from './deploy/plan-result.js';
 import { type Planning, planProject } from './deploy/planning.js';
 import { savePlan } from './deploy/saved-plan.js';
 import type { CommonOptions } from './options.js';
 import { guarded, isFailure } from './outcome.js';
 import { loadProject } from './project.js';
-import { type Session, targetOf } from './session.js';
+import type { Session } from './session.js';
 
 export type { PlanResult };
 

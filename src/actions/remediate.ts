@@ -5,12 +5,12 @@ import { type Diagnostic, EdictError } from '../model/diagnostics.js';
 import type { ScopeNode } from '../model/scope-tree.js';
 import { chooseTargets } from './compliance/choose-targets.js';
 import { siteOf } from './compliance/site.js';
-import { isEmbedded, withConnection } from './connection.js';
+import { isEmbedded, targetOf, withConnection } from './connection.js';
 import type { CommonOptions } from './options.js';
 import { guarded, haltOnFailure, type Result } from './outcome.js';
 import { loadProject } from './project.js';
 import { resolveLive } from './resolution.js';
-import { openSession, type Session, targetOf } from './session.js';
+import { openSession, type Session } from './session.js';
 
 /** `locations`, `scopes`, `members` and `maxResources` narrow whatever an assignment's `remediation` key allows. */
 export interface RemediateOptions extends CommonOptions, RemediationSettings, Omit<RunOptions, 'confirm'> {

@@ -7,7 +7,7 @@ import type { Live } from '../model/live.js';
 import { ScopeTree } from '../model/scope-tree.js';
 import { readBuiltInFolder } from '../project/index.js';
 import { resolve } from '../resolve/index.js';
-import { cacheDirectoryOf, isEmbedded, withConnection } from './connection.js';
+import { cacheDirectoryOf, isEmbedded, targetOf, withConnection } from './connection.js';
 import type { CommonOptions } from './options.js';
 import type { Session } from './session.js';
 import { systemClock } from './system-clock.js';
@@ -52,11 +52,11 @@ export async function resolveOffline(
 }
 
 async function offlineBuiltIns(project: DeclaredProject, options: CommonOptions & OfflineOptions): Promise<BuiltIns> {
-  const { environment, directory, ownership } = project;
+  const { environment, ownership } = project;
   const folder = options.builtIns ?? environment.builtIns;
   if (folder !== undefined) return readBuiltInFolder(folder, environment.cloud);
   if (isEmbedded(environment, options)) {
-    return withConnection({ ...environment, directory }, { ...options, writes: false }, async ({ azure }) => {
+    return withConnection(targetOf(project), { ...options, writes: false }, async ({ azure }) => {
       const tenant = await openTenant(azure, { ownership });
       return (await tenant.read([{ what: 'builtIns', id: '' }])).builtIns;
     });

@@ -3,9 +3,10 @@ import { openTenant, type TenantReader } from '../azure/index.js';
 import type { Clock } from '../model/clock.js';
 import type { Cloud, DeclaredProject } from '../model/declared.js';
 import type { Diagnostic } from '../model/diagnostics.js';
+import { NOBODY } from '../model/stamp.js';
 import { Context } from '../resolve/context.js';
 import { Scopes } from '../resolve/scopes.js';
-import { type Connection, type Target, withConnection } from './connection.js';
+import { type Connection, targetOf, withConnection } from './connection.js';
 import type { CommonOptions } from './options.js';
 import { loadProject } from './project.js';
 
@@ -45,16 +46,11 @@ export function withTenant<T>(
   work: (session: TenantSession) => Promise<T>,
 ): Promise<T> {
   const target = { name: '', cloud, directory: resolve(options.directory ?? '.') };
-  const nobody = { owner: '', environment: '', root, adoptFrom: [] };
   return withConnection(target, options, async (connection) => {
     const { azure, signal } = connection;
-    const tenant = await openTenant(azure, { ownership: nobody, signal });
+    const tenant = await openTenant(azure, { ownership: { ...NOBODY, root }, signal });
     return reporting({ ...connection, tenant, clock: azure.clock, root, isExcluded: () => false }, diagnostics, work);
   });
-}
-
-export function targetOf({ environment, directory }: DeclaredProject): Target {
-  return { ...environment, directory };
 }
 
 /** A session that has read nothing but the hierarchy. */

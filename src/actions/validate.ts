@@ -1,3 +1,4 @@
+import type { Counts } from '../model/objects.js';
 import type { CommonOptions } from './options.js';
 import { guarded, type Result } from './outcome.js';
 import { checkOffline, loadProject } from './project.js';
@@ -7,7 +8,7 @@ export interface ValidateOptions extends CommonOptions, OfflineOptions {}
 
 export interface ValidateResult extends Result {
   /** How many objects the files declare. Absent if they cannot be read. */
-  readonly counts?: Readonly<Record<'definitions' | 'sets' | 'assignments' | 'exemptions', number>>;
+  readonly counts?: Counts;
 }
 
 /** Checks the files without signing in. */

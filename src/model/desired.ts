@@ -48,3 +48,9 @@ export interface Desired {
   readonly expired: readonly string[];
   readonly allow: readonly StandingAnswer[];
 }
+
+/** For judging objects that no project declares. */
+export function desiredOf(ownership: Ownership, objects: readonly DesiredObject[] = []): Desired {
+  const kept = { ids: [], scopes: [], grantsOf: [] };
+  return { ownership, objects, grants: [], othersGrants: [], kept, expired: [], allow: [] };
+}

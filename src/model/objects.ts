@@ -105,6 +105,9 @@ export type Exemption = Stored<'exemption', ExemptionProperties>;
 export type Policy = Definition | PolicySet;
 export type PolicyObject = Policy | Assignment | Exemption;
 
+/** How many objects there are of each kind. */
+export type Counts = Readonly<Record<'definitions' | 'sets' | 'assignments' | 'exemptions', number>>;
+
 /** A role assignment. */
 export type Grant = {
   readonly kind: 'grant';

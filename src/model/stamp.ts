@@ -40,6 +40,9 @@ export type Claim = 'ours' | 'unstamped' | 'foreign';
 /** Why a role is granted: a policy lists it, the files ask for it, or they ask for it in another tenant. */
 export type GrantCause = 'policy' | 'extra' | 'cross-tenant';
 
+/** Owns nothing, for a command that has no project. */
+export const NOBODY: Ownership = { owner: '', environment: '', root: '', adoptFrom: [] };
+
 export const STAMP_KEY = 'edict';
 export const EPAC_OWNER_KEY = 'pacOwnerId';
 

@@ -146,8 +146,7 @@ function environmentOf(
   } = entry.value;
   const root = rootScope(written);
   if (root === undefined) {
-    const remedy = "Give a management group's name, or the full ID of a management group or subscription.";
-    return findings.error(entry.at('root'), 'invalid-value', `"${written}" cannot be a root.`, remedy);
+    return findings.error(entry.at('root'), 'invalid-value', `"${written}" cannot be a root.`, ROOT_FORMS);
   }
   return {
     name,
@@ -165,6 +164,8 @@ function environmentOf(
     metadata,
   };
 }
+
+export const ROOT_FORMS = "Give a management group's name, or the full ID of a management group or subscription.";
 
 export function rootScope(written: string): string | undefined {
   const text = written.trim().replace(/\/$/, '');

@@ -1,22 +1,22 @@
 import type { Diagnostic } from '../model/diagnostics.js';
+import type { Counts } from '../model/objects.js';
 import { diagnosticBlocks } from './diagnostics.js';
 import type { Format } from './document/blocks.js';
 import { renderDocument } from './document/index.js';
 import { renderJson } from './json.js';
 import type { Style } from './terminal.js';
-import { counted, listed } from './wording.js';
+import { counted, countsText, listed } from './wording.js';
 
 interface Validation {
   readonly ok: boolean;
   readonly diagnostics: readonly Diagnostic[];
-  /** By the plural name of each kind. */
-  readonly counts?: Readonly<Record<string, number>>;
+  readonly counts?: Counts;
 }
 
 export function renderValidation(result: Validation, format: Format, style: Style): string {
   if (format === 'json') return renderJson('validate', result);
   const { ok, diagnostics, counts = {} } = result;
-  const declared = listed(Object.entries(counts).map(([kinds, count]) => counted(count, kinds.slice(0, -1))));
+  const declared = countsText(counts);
   const found = ['error', 'warning'].flatMap((severity) => {
     const { length } = diagnostics.filter((diagnostic) => diagnostic.severity === severity);
     return length > 0 ? counted(length, severity) : [];

@@ -1,5 +1,7 @@
 // The phrases that every renderer shares.
+
 import type { ObjectKind } from '../model/ids.js';
+import type { Counts } from '../model/objects.js';
 
 export const KIND_NOUNS: Readonly<Record<ObjectKind, string>> = {
   definition: 'definition',
@@ -49,6 +51,11 @@ export function counted(count: number, noun: string): string {
 export function listed(items: readonly string[], most = Number.POSITIVE_INFINITY): string {
   const shown = items.length > most + 1 ? [...items.slice(0, most), `${figure(items.length - most)} more`] : items;
   return shown.length > 1 ? `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}` : (shown[0] ?? '');
+}
+
+/** "2 definitions, 1 set, 3 assignments and 0 exemptions". */
+export function countsText(counts: Partial<Counts>): string {
+  return listed(Object.entries(counts).map(([kinds, count]) => counted(count, kinds.slice(0, -1))));
 }
 
 export function capitalised(text: string): string {

@@ -2,9 +2,8 @@ import { cachedProviders, readAliasFile, readProviders } from '../../compliance/
 import type { AliasTable } from '../../language/policy/index.js';
 import type { DeclaredProject } from '../../model/declared.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
-import { withConnection } from '../connection.js';
+import { targetOf, withConnection } from '../connection.js';
 import type { CommonOptions } from '../options.js';
-import { targetOf } from '../session.js';
 
 /** For a command that works offline. An emulator needs no sign-in, and so is asked; Azure is only on `refresh`. */
 export async function aliasesFor(

@@ -1,6 +1,8 @@
 // Sorts live objects into those that a project can take over unchanged, and those that it cannot.
+
 import { type LeftOut, reasonToLeaveOut, withoutStaleExclusions } from '../../export/selection.js';
 import { groupBy } from '../../model/collections.js';
+import { desiredOf } from '../../model/desired.js';
 import { EdictError } from '../../model/diagnostics.js';
 import type { Live } from '../../model/live.js';
 import type { PolicyObject } from '../../model/objects.js';
@@ -18,16 +20,10 @@ export interface Choice {
 export function chooseObjects(found: readonly PolicyObject[], owner: Owner, live: Live, now: number): Choice {
   refuseUnfinished(found);
   const candidates = found.map((object) => withoutStaleExclusions(object, live));
-  const desired = {
-    ownership: { ...owner, adoptFrom: [] },
-    objects: candidates.map((object) => ({ object, origin: { file: object.id, line: 1, column: 1 } })),
-    grants: [],
-    othersGrants: [],
-    kept: { ids: [], scopes: [], grantsOf: [] },
-    expired: [],
-    allow: [],
-  };
-  const errors = validate(desired, live).filter(({ severity }) => severity === 'error');
+  const entries = candidates.map((object) => ({ object, origin: { file: object.id, line: 1, column: 1 } }));
+  const errors = validate(desiredOf({ ...owner, adoptFrom: [] }, entries), live).filter(
+    ({ severity }) => severity === 'error',
+  );
   const faults = groupBy(errors, ({ file }) => file);
   const verdicts = candidates.map((object) => {
     const [fault] = faults.get(object.id) ?? [];

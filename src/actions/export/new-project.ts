@@ -1,4 +1,5 @@
 // Writes a native project, then plans it, so that the user hears at once of anything that it would change.
+
 import { resolve } from 'node:path';
 import { pathBetween } from '../../disk/paths.js';
 import type { Estate } from '../../export/estate.js';
@@ -6,15 +7,13 @@ import { type FileSet, writeNewFiles } from '../../export/files.js';
 import { projectFiles } from '../../export/project.js';
 import { toolingFiles, withSchemaLines } from '../../export/tooling.js';
 import { type Diagnostic, hasErrors } from '../../model/diagnostics.js';
+import type { Counts } from '../../model/objects.js';
 import { readProject } from '../../project/index.js';
-import { withConnection } from '../connection.js';
+import { targetOf, withConnection } from '../connection.js';
 import { planProject } from '../deploy/planning.js';
 import type { CommonOptions } from '../options.js';
 import { guarded } from '../outcome.js';
-import { targetOf } from '../session.js';
 import { beyondStamps } from './first-plan.js';
-
-export type Counts = Readonly<Record<'definitions' | 'sets' | 'assignments' | 'exemptions', number>>;
 
 export interface NewProject {
   /** From the project's folder. */

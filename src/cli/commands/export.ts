@@ -64,7 +64,7 @@ async function writeCommand(
   flags: CommonFlags,
   act: (options: CommonOptions) => Promise<Result>,
 ): Promise<void> {
-  const [{ run }, { renderWritten }] = await Promise.all([import('../run.js'), import('../../report/export/index.js')]);
+  const [{ run }, { renderWritten }] = await Promise.all([import('../run.js'), import('../../report/written.js')]);
   await run(flags, async (invocation) => {
     const result = await act(invocation.options);
     await invocation.diagnose(result.diagnostics);

@@ -1,6 +1,6 @@
-import type { Diagnostic } from '../../model/diagnostics.js';
-import { rootScope } from '../../project/settings.js';
-import { halt } from '../outcome.js';
+import type { Diagnostic } from '../model/diagnostics.js';
+import { ROOT_FORMS, rootScope } from '../project/settings.js';
+import { halt } from './outcome.js';
 
 const PLAIN_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_.-]*$/u;
 
@@ -21,7 +21,12 @@ export function checkNames(names: Readonly<Record<string, string | undefined>>, 
 export function checkedRoot(written: string, diagnostics: Diagnostic[]): string {
   const root = rootScope(written);
   if (root !== undefined) return root;
-  const remedy = "Give a management group's name, or the full ID of a management group or subscription.";
-  diagnostics.push({ severity: 'error', code: 'invalid-option', message: `"${written}" cannot be a root.`, remedy });
+
+  diagnostics.push({
+    severity: 'error',
+    code: 'invalid-option',
+    message: `"${written}" cannot be a root.`,
+    remedy: ROOT_FORMS,
+  });
   halt();
 }

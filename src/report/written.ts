@@ -1,18 +1,18 @@
-import type { Diagnostic } from '../../model/diagnostics.js';
-import { parseObjectId } from '../../model/ids.js';
-import { diagnosticBlocks } from '../diagnostics.js';
-import type { Block, Format } from '../document/blocks.js';
-import { renderDocument } from '../document/index.js';
-import { renderJson } from '../json.js';
-import type { Style } from '../terminal.js';
-import { counted, listed } from '../wording.js';
+import type { Diagnostic } from '../model/diagnostics.js';
+import { parseObjectId } from '../model/ids.js';
+import type { Counts } from '../model/objects.js';
+import { diagnosticBlocks } from './diagnostics.js';
+import type { Block, Format } from './document/blocks.js';
+import { renderDocument } from './document/index.js';
+import { renderJson } from './json.js';
+import type { Style } from './terminal.js';
+import { countsText } from './wording.js';
 
 interface Written {
   readonly ok: boolean;
   readonly diagnostics: readonly Diagnostic[];
   readonly files?: readonly string[];
-  /** By environment, then by the plural name of each kind. */
-  readonly environments?: Readonly<Record<string, Readonly<Record<string, number>>>>;
+  readonly environments?: Readonly<Record<string, Counts>>;
   readonly leftOut?: readonly { readonly id: string; readonly reason: string }[];
 }
 
@@ -37,7 +37,7 @@ export function renderWritten(result: Written, writing: Writing, format: Format,
 function contents({ files = [], environments = {}, leftOut = [] }: Written, { command, directory }: Writing): Block[] {
   const shown = command === 'init' ? files.filter((file) => !file.startsWith('.schemas/')) : [];
   const holdings = Object.entries(environments).map(([name, counts]) => ({
-    text: `${name}: ${listed(Object.entries(counts).map(([kinds, count]) => counted(count, kinds.slice(0, -1))))}`,
+    text: `${name}: ${countsText(counts)}`,
   }));
   const omissions = leftOut.map(({ id, reason }) => {
     const { kind, name, scope } = parseObjectId(id) ?? {};
