@@ -10,7 +10,7 @@ import { COLLECTIONS, idKey, roleDefinitionId } from '../model/ids.js';
 import { getPath, isJsonArray, type Json } from '../model/json.js';
 import type { Grant } from '../model/objects.js';
 import { knownRoleNamed, roleName } from '../model/roles.js';
-import { fitsPattern } from '../resolve/wildcard.js';
+import { fitsPattern } from '../model/wildcard.js';
 import type { Site } from './site.js';
 
 export type HeldGrant = Grant & {

@@ -1,8 +1,10 @@
 // A parameter's `strongType` only picks the portal's input control. Azure accepts any value, so a resource ID where a
 // location belongs gives a rule that never matches, and no error.
+
 import { resourceGroupOf, scopeLevel } from '../model/ids.js';
 import { getIgnoringCase, isJsonArray, type Json, sameText } from '../model/json.js';
 import type { ParameterDeclaration } from '../model/objects.js';
+import { addressOf } from './resource-ids.js';
 
 export interface StrongTypeMismatch {
   /** The text that does not fit: the value, or the first such element of an array. */
@@ -57,7 +59,5 @@ function idOf(type: string): Expectation {
 }
 
 function typeOfResource(id: string): string | undefined {
-  if (scopeLevel(id) !== 'resource') return undefined;
-  const [namespace, ...segments] = id.replace(/^.*\/providers\//is, '').split('/');
-  return [namespace, ...segments.filter((_, index) => index % 2 === 0)].join('/');
+  return scopeLevel(id) === 'resource' ? addressOf(id)?.type : undefined;
 }

@@ -1,8 +1,10 @@
 // A project as its files declare it for one environment, whatever their format. Variables, patches and per-environment
 // settings are already applied; names of policies, scopes, members and roles are not yet resolved.
+
 import type { EpacLeaf, EpacRules } from './declared-epac.js';
 import type { Origin, Position } from './diagnostics.js';
 import type { StandingAnswer } from './hazards.js';
+import { managementGroupScope } from './ids.js';
 import type { Json, JsonObject } from './json.js';
 import type {
   AssignmentProperties,
@@ -51,6 +53,11 @@ export interface Environment {
   readonly notScopes: readonly ScopeName[];
   readonly excludeScopes: readonly ScopeName[];
   readonly metadata: JsonObject;
+}
+
+/** The ID of the management group that a name in the files means in an environment. */
+export function mappedGroup(name: string, { groupNames = '{name}' }: Environment): string {
+  return managementGroupScope(groupNames.replaceAll('{name}', () => name));
 }
 
 interface Declaration {

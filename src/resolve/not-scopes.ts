@@ -2,10 +2,10 @@ import { addTo, compareText, groupBy, remember, uniqueBy } from '../model/collec
 import type { DeclaredAssignment, ScopeName } from '../model/declared.js';
 import { idKey, nameOf, sameId, scopeLevel, subscriptionOf } from '../model/ids.js';
 import { MOST_NOT_SCOPES } from '../model/limits.js';
+import { hasWildcard } from '../model/wildcard.js';
 import { type Context, isDefined } from './context.js';
 import { isGroup, tidyId } from './scope-names.js';
 import type { Placed, Scopes } from './scopes.js';
-import { hasWildcard } from './wildcard.js';
 
 type Copy = Placed<DeclaredAssignment>;
 

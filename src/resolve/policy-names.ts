@@ -6,11 +6,11 @@ import { idKey, isGuid, nameOf, objectId, parseObjectId, scopeOf, TENANT_SCOPE }
 import { isDenied, readOf } from '../model/live.js';
 import { didYouMean } from '../model/nearest.js';
 import type { Policy } from '../model/objects.js';
+import { fitsPattern } from '../model/wildcard.js';
 import { someOf } from '../model/wording.js';
 import { type Context, isTwin } from './context.js';
 import { tidyId } from './scope-names.js';
 import type { Placed, Scopes } from './scopes.js';
-import { fitsPattern } from './wildcard.js';
 
 type Kind = Policy['kind'];
 type OwnPolicy = Placed<{ readonly name: string }>;

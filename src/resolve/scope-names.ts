@@ -1,5 +1,6 @@
 import { groupBy, remember } from '../model/collections.js';
 import type { ScopeName } from '../model/declared.js';
+import { mappedGroup } from '../model/declared.js';
 import {
   isGuid,
   managementGroupScope,
@@ -12,8 +13,8 @@ import {
 } from '../model/ids.js';
 import { didYouMean } from '../model/nearest.js';
 import type { ScopeNode } from '../model/scope-tree.js';
+import { fitsPattern, idFitsPattern } from '../model/wildcard.js';
 import type { Context } from './context.js';
-import { fitsPattern, idFitsPattern } from './wildcard.js';
 
 const SCOPE_FORMS =
   "Give a management group's name, a subscription's ID or name, or a full ID such as /subscriptions/GUID/resourceGroups/NAME.";
@@ -104,8 +105,7 @@ export class ScopeNames {
   }
 
   #groupNamed(name: string): string {
-    const pattern = this.#context.project.environment.groupNames ?? '{name}';
-    return managementGroupScope(pattern.replaceAll('{name}', () => name));
+    return mappedGroup(name, this.#context.project.environment);
   }
 
   #mapScope(scope: string): string {

@@ -5,9 +5,9 @@ import { idKey, nameOf, objectId, type PolicyKind, sameId, scopeLevel, scopeOf, 
 import type { ReadOutcome } from '../model/live.js';
 import { isDenied } from '../model/live.js';
 import type { ScopeTree } from '../model/scope-tree.js';
+import { hasWildcard } from '../model/wildcard.js';
 import type { Context } from './context.js';
 import { isGroup, ScopeNames } from './scope-names.js';
-import { hasWildcard } from './wildcard.js';
 
 /** A declaration and its ID. One that is not `writable` is left out, and its live object stays. */
 export interface Placed<Declaration> {

@@ -4,6 +4,7 @@ import { type Origin, type Position, positionOf } from '../model/diagnostics.js'
 import { idKey, parseObjectId } from '../model/ids.js';
 import { keyIgnoringCase } from '../model/json.js';
 import type { Member } from '../model/objects.js';
+import { hasWildcard } from '../model/wildcard.js';
 import { type Context, isDefined } from './context.js';
 import { importedGroups } from './epac/imported-groups.js';
 import { choosePin } from './pins.js';
@@ -11,7 +12,6 @@ import type { PolicyNames } from './policy-names.js';
 import { identifyMembers, type WantedMember } from './reference-ids.js';
 import type { Placed } from './scopes.js';
 import { wireParameters } from './set-parameters.js';
-import { hasWildcard } from './wildcard.js';
 
 /** Adds the set to what is desired, or keeps its live copy. */
 export function resolveSet(context: Context, policies: PolicyNames, placed: Placed<DeclaredSet>): undefined {

@@ -6,7 +6,7 @@ import type { Diagnostic } from '../../model/diagnostics.js';
 import { idKey, objectId, sameId, scopeLevel, scopeOf } from '../../model/ids.js';
 import type { Live } from '../../model/live.js';
 import type { Assignment, PolicyObject } from '../../model/objects.js';
-import { hasWildcard, idFitsPattern } from '../../resolve/wildcard.js';
+import { hasWildcard, idFitsPattern } from '../../model/wildcard.js';
 
 export interface Exclusions {
   /** For the environment. */

@@ -1,4 +1,5 @@
 import type { Environment, ScopeName } from '../../model/declared.js';
+import { mappedGroup } from '../../model/declared.js';
 import { managementGroupScope, sameId } from '../../model/ids.js';
 import type { Located } from '../documents/located.js';
 
@@ -17,8 +18,7 @@ export function groupName(entry: Located): ScopeName {
 }
 
 /** For sources that compute with a group's ID, and so need it before the tenant is read. */
-export function groupIdOf(name: string, { root, groupNames = '{name}' }: Environment): string {
+export function groupIdOf(name: string, environment: Environment): string {
   if (name.startsWith('/')) return name;
-  if (sameId(managementGroupScope(name), root)) return root;
-  return managementGroupScope(groupNames.replaceAll('{name}', () => name));
+  return sameId(managementGroupScope(name), environment.root) ? environment.root : mappedGroup(name, environment);
 }

@@ -1,5 +1,6 @@
 import { uniqueBy } from '../../model/collections.js';
 import { managementGroupScope, sameId, subscriptionScope } from '../../model/ids.js';
+import { fitsPattern } from '../../model/wildcard.js';
 import type { Context } from '../context.js';
 import type { Located } from '../documents/located.js';
 import { forEnvironment } from '../entries/overlay.js';
@@ -45,9 +46,7 @@ function applyPatch(drafts: readonly Draft[], written: Located, context: Context
 function matchesOf(aim: Located<{ assignment: string }>, drafts: readonly Draft[], context: Context): Draft[] {
   const { findings } = context;
   const { assignment } = aim.value;
-  const literal = (part: string) => part.replace(/[^\w\s]/g, '\\$&');
-  const pattern = new RegExp(`^${assignment.split(/\*+/).map(literal).join('.*')}$`, 'i');
-  const named = drafts.filter((draft) => pattern.test(nameOf(draft)));
+  const named = drafts.filter((draft) => fitsPattern(assignment, nameOf(draft)));
   if (named.length === 0) {
     const remedy = suggest(assignment, new Set(drafts.map(nameOf)));
     findings.error(

@@ -4,9 +4,9 @@ import type { ScopeName } from '../../model/declared.js';
 import { displayNamePatternOf, type EpacRules } from '../../model/declared-epac.js';
 import type { Position } from '../../model/diagnostics.js';
 import { idKey, type ScopeLevel, sameId, scopeLevel } from '../../model/ids.js';
+import { hasWildcard } from '../../model/wildcard.js';
 import type { Context } from '../context.js';
 import { tidyId } from '../scope-names.js';
-import { hasWildcard } from '../wildcard.js';
 import { patternTest } from './patterns.js';
 
 type ScopeTest = (scope: string) => boolean;
