@@ -107,6 +107,13 @@ export function listOf<T>(parse: (text: string) => T): (text: string, earlier?: 
   };
 }
 
+/** A list that narrows a command. A blank one, as from an unset variable, would lift the limit instead. */
+export function filterList(text: string, earlier: readonly string[] = []): string[] {
+  const items = listOf(String)(text);
+  if (items.length === 0) throw new InvalidArgumentError('Give at least one value, or leave the flag out.');
+  return [...earlier, ...items];
+}
+
 export function oneOf<T>(choices: Readonly<Record<string, T>>): (text: string) => T {
   return (text) => {
     const name = text.toLowerCase();

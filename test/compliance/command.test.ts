@@ -35,6 +35,15 @@ it('remediates, fails without the grant on the hub, and says why, against a serv
   });
 });
 
+it.each([
+  ['--scope', ''],
+  ['--location', ' '],
+  ['--member', ','],
+])('refuses a blank %s, which would remediate everything', async (flag, value) => {
+  const refused = await edict(['remediate', '--yes', flag, value], { cwd: scratchFolder() });
+  expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining('Give at least one value') });
+});
+
 it('ends the rule tests with their count, and keeps a name from becoming markup', async () => {
   const [resource, parameters] = [vaults(1)[0], { hub: HUB_RULE }];
   const cases = ['deployIfNotExists', 'compliant'].map((expected) => ({

@@ -8,7 +8,7 @@ import {
   cloudOption,
   defineCommand,
   duration,
-  listOf,
+  filterList,
   wholeNumber,
 } from '../flags.js';
 
@@ -36,9 +36,9 @@ export function register(program: Command): void {
   })
     .option('-y, --yes', 'do not ask first')
     .option('--dry-run', 'only show what would be fixed')
-    .option('--location <locations>', 'only resources in these locations', listOf(String))
-    .option('--scope <scopes>', 'only resources at or below these scopes', listOf(String))
-    .option('--member <members>', 'only these members of a set, by reference ID or policy name', listOf(String))
+    .option('--location <locations>', 'only resources in these locations', filterList)
+    .option('--scope <scopes>', 'only resources at or below these scopes', filterList)
+    .option('--member <members>', 'only these members of a set, by reference ID or policy name', filterList)
     .option('--max-resources <number>', 'fix at most so many for each member', wholeNumber())
     .option('--no-wait', 'start the tasks and leave them to run')
     .option('--no-scan', "trust Azure's compliance data where it has some, and do not scan again afterwards")
