@@ -3,7 +3,7 @@
 import { addTo, groupBy } from '../model/collections.js';
 import { idKey, sameId, scopeOf } from '../model/ids.js';
 import { isJsonObject, sameJson } from '../model/json.js';
-import { type Assignment, type Exemption, isExpired } from '../model/objects.js';
+import { type Assignment, type Exemption, isExpired, type PolicyObject } from '../model/objects.js';
 import { claimOf, EPAC_OWNER_KEY, STAMP_KEY, stampOf } from '../model/stamp.js';
 import { type AppliedRule, sameRule } from './coverage/profiles.js';
 import { membersOf } from './coverage/world.js';
@@ -46,13 +46,7 @@ export function carryOthersExemptions(situation: Situation): Transitions {
     for (const exemption of others.get(key) ?? []) {
       if (!desired) add(exemption, move(exemption), 'it moves to the successor of its assignment');
       else if (halfReplaced) {
-        const copy = twinsOf.get(idKey(exemption.id))?.find((twin) => twin.kind === 'exemption');
-        const members = (copy ?? exemption).properties.policyDefinitionReferenceIds;
-        add(
-          exemption,
-          fitted(withProperties(exemption, { policyDefinitionReferenceIds: members }), desired, situation),
-          AGAIN,
-        );
+        add(exemption, afterCopy(exemption, twinsOf.get(idKey(exemption.id)) ?? [], desired, situation), AGAIN);
       } else if (live && (action === 'replace' || heirs.get(key)?.includes(desired))) {
         add(exemption, retargeted(exemption, live, desired, situation) ?? fitted(exemption, desired, situation), AGAIN);
       }
@@ -76,6 +70,23 @@ function foreignTransition(live: Exemption | undefined, desired: Exemption, reas
     return { ...base, action: 'replace', reasons };
   }
   return { ...base, action: sameJson(membersOf(live).sort(), membersOf(desired).sort()) ? 'none' : 'update', reasons };
+}
+
+/** The assignment that gave the members their meaning is gone, but the exemption's copy on its twin still shows it. */
+function afterCopy(
+  exemption: Exemption,
+  copies: readonly PolicyObject[],
+  to: Assignment,
+  situation: Situation,
+): Exemption | undefined {
+  for (const copy of copies.filter((each) => each.kind === 'exemption')) {
+    const { policyAssignmentId, policyDefinitionReferenceIds } = copy.properties;
+    const twin = situation.before(idKey(policyAssignmentId));
+    const copied = withProperties(exemption, { policyDefinitionReferenceIds });
+    const carried = twin?.kind === 'assignment' && retargeted(copied, twin, to, situation);
+    if (carried) return carried;
+  }
+  return fitted(exemption, to, situation);
 }
 
 /** The exemption on the nearest assignment that succeeds its own. */
