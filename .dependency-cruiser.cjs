@@ -22,7 +22,7 @@ const layers = {
   azure: ['model', 'disk'],
   apply: ['model', 'plan', 'azure'],
   compliance: ['model', 'disk', 'language', 'resolve', 'azure'],
-  export: ['model', 'disk'],
+  export: ['model', 'disk', 'resolve'],
   actions: [...engine, 'disk', 'report', 'emulator'],
   cli: ['disk', 'actions', 'report'],
 };

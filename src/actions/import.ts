@@ -1,21 +1,19 @@
 import { pathBetween } from '../disk/paths.js';
-import { commonestLocation, ownerFor, unusedOwner } from '../export/defaults.js';
+import { ownerFor, unusedOwner } from '../export/defaults.js';
 import { exists, requireEmptyFolder, toJson } from '../export/files.js';
+import { ImpliedRoles } from '../export/implied-roles.js';
+import { importedEstate } from '../export/imported-estate.js';
 import type { LeftOut } from '../export/selection.js';
 import { snapshotOf } from '../export/snapshot.js';
-import { compareText } from '../model/collections.js';
+import { TerraformState } from '../export/terraform-handover.js';
 import type { Cloud } from '../model/declared.js';
-import { type Diagnostic, EdictError } from '../model/diagnostics.js';
+import { EdictError } from '../model/diagnostics.js';
 import { scopeOf } from '../model/ids.js';
-import type { PolicyObject } from '../model/objects.js';
-import { claimantOf, EPAC_OWNER_KEY } from '../model/stamp.js';
+import { EPAC_OWNER_KEY } from '../model/stamp.js';
 import { chooseObjects } from './export/choice.js';
 import { USUAL_ENVIRONMENT } from './export/environments.js';
-import { heldExtras, readGrants } from './export/holdings.js';
 import { type NewProject, writeProject } from './export/new-project.js';
-import { ImpliedRoles } from './export/roles.js';
-import { readPolicyObjects } from './export/survey.js';
-import { TerraformState } from './export/terraform.js';
+import { readGrants, readPolicyObjects } from './export/survey.js';
 import { checkedRoot, checkNames } from './option-checks.js';
 import type { CommonOptions } from './options.js';
 import { guarded, haltOnFailure, type Result } from './outcome.js';
@@ -59,12 +57,7 @@ export function importTenant(options: ImportOptions): Promise<ImportResult> {
     const found = all.filter((object) => state?.holds(object) ?? true);
     const owner = options.owner ?? unusedOwner(ownerFor(root), [live]);
     const { taken: objects, leftOut } = chooseObjects(found, { owner, environment, root }, live, now);
-    const estate = {
-      ...{ name: environment, root, cloud, objects, live },
-      location: commonestLocation(objects),
-      adoptFrom: formerOwners(objects, diagnostics),
-      extras: heldExtras(objects, live, diagnostics),
-    };
+    const estate = importedEstate({ name: environment, root, cloud, objects, live }, diagnostics);
     const companions = new Map(state?.removals(found, root, live, diagnostics));
     if (snapshot !== undefined) {
       const text = toJson(snapshotOf(live, new ImpliedRoles(all, live).scopes));
@@ -80,17 +73,4 @@ async function requireRoom(directory: string, snapshot: string | undefined): Pro
   await requireEmptyFolder(directory);
   if (snapshot === undefined || !(await exists(snapshot))) return;
   throw new EdictError('file-exists', `${snapshot} exists.`, { remedy: 'Remove it, or name another file.' });
-}
-
-function formerOwners(objects: readonly PolicyObject[], diagnostics: Diagnostic[]): string[] {
-  const owners = [...new Set(objects.flatMap((object) => claimantOf(object) ?? []))].sort(compareText);
-  for (const owner of owners) {
-    diagnostics.push({
-      severity: 'note',
-      code: 'former-owner',
-      message: `Some objects are marked as ${owner}'s. The new project's adoptFrom lets it take them over.`,
-      remedy: 'Stop the pipeline that deploys them before you apply, or remove their files.',
-    });
-  }
-  return owners;
 }

@@ -1,8 +1,9 @@
 // Reads everything at and below a root, whoever owns it, and what that depends on.
 
 import type { TenantReader } from '../../azure/index.js';
+import { ImpliedRoles } from '../../export/implied-roles.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
-import { isBuiltIn, nameOf, POLICY_KINDS } from '../../model/ids.js';
+import { isBuiltIn, nameOf, POLICY_KINDS, scopeOf } from '../../model/ids.js';
 import {
   type FailedRead,
   isAnswered,
@@ -12,7 +13,7 @@ import {
   readKey,
   referenceReads,
 } from '../../model/live.js';
-import { type PolicyObject, userIdentityOf } from '../../model/objects.js';
+import { type PolicyObject, principalOf, userIdentityOf } from '../../model/objects.js';
 import { haltOnFailure } from '../outcome.js';
 
 /** A list that fails ends the command, since a project with holes in it would look whole. */
@@ -37,7 +38,22 @@ export async function readPolicyObjects(tenant: TenantReader, root: string, diag
   return tenant.live;
 }
 
-export async function readOrHalt(
+/** Resource Graph finds grants anywhere but lags, so the scopes where they are expected are listed as well. */
+export function readGrants(
+  tenant: TenantReader,
+  objects: readonly PolicyObject[],
+  diagnostics: Diagnostic[],
+): Promise<Live> {
+  const holders = objects.filter((object) => object.kind === 'assignment').filter((each) => principalOf(each));
+  const scopes = [...new ImpliedRoles(objects, tenant.live).scopes, ...holders.map(({ id }) => scopeOf(id))];
+  const reads: Read[] = [
+    ...scopes.map((id) => ({ what: 'grantsAt', id }) as const),
+    ...holders.map((holder) => ({ what: 'grantsTo', id: principalOf(holder) ?? '' }) as const),
+  ];
+  return readOrHalt(tenant, reads, diagnostics, isDenied);
+}
+
+async function readOrHalt(
   tenant: TenantReader,
   reads: readonly Read[],
   diagnostics: Diagnostic[],

@@ -1,11 +1,12 @@
 // Tells the roles that a native project works out for itself from those that its files must list.
-import type { AssignmentExtras, RoleAtScope } from '../../export/estate.js';
-import { createCatalog } from '../../model/catalog.js';
-import { compareText, uniqueBy } from '../../model/collections.js';
-import { idKey, scopeOf } from '../../model/ids.js';
-import type { Live } from '../../model/live.js';
-import type { Assignment, PolicyObject } from '../../model/objects.js';
-import { RoleNeeds } from '../../resolve/role-needs.js';
+
+import { createCatalog } from '../model/catalog.js';
+import { compareText, uniqueBy } from '../model/collections.js';
+import { idKey, scopeOf } from '../model/ids.js';
+import type { Live } from '../model/live.js';
+import type { Assignment, PolicyObject } from '../model/objects.js';
+import { RoleNeeds } from '../resolve/role-needs.js';
+import type { AssignmentExtras, RoleAtScope } from './estate.js';
 
 export class ImpliedRoles {
   readonly #needs: RoleNeeds;

@@ -1,13 +1,13 @@
-// The part of an import that concerns a Terraform state.
+// Which objects an import takes from Terraform, and what Terraform must then forget.
 import { readFile } from 'node:fs/promises';
-import { decodeText } from '../../disk/decoding.js';
-import type { FileSet } from '../../export/files.js';
-import type { LeftOut } from '../../export/selection.js';
-import { isPolicyObject, readState, removalsOf, type StateResource } from '../../export/terraform.js';
-import type { Diagnostic } from '../../model/diagnostics.js';
-import { idKey, scopeOf } from '../../model/ids.js';
-import type { Live } from '../../model/live.js';
-import { type PolicyObject, principalOf } from '../../model/objects.js';
+import { decodeText } from '../disk/decoding.js';
+import type { Diagnostic } from '../model/diagnostics.js';
+import { idKey, scopeOf } from '../model/ids.js';
+import type { Live } from '../model/live.js';
+import { type PolicyObject, principalOf } from '../model/objects.js';
+import type { FileSet } from './files.js';
+import type { LeftOut } from './selection.js';
+import { isPolicyObject, readState, removalsOf, type StateResource } from './terraform.js';
 
 const REMOVALS_FILE = 'removed.tf';
 

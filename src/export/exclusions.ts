@@ -1,12 +1,12 @@
 // Resolving an EPAC repository expands its patterns. This puts back those that mean the same in a native project, so
 // that a scope made later is still excluded.
-import type { DeclaredProject, ScopeName } from '../../model/declared.js';
-import { displayNamePatternOf } from '../../model/declared-epac.js';
-import type { Diagnostic } from '../../model/diagnostics.js';
-import { idKey, objectId, sameId, scopeLevel, scopeOf } from '../../model/ids.js';
-import type { Live } from '../../model/live.js';
-import type { Assignment, PolicyObject } from '../../model/objects.js';
-import { hasWildcard, idFitsPattern } from '../../model/wildcard.js';
+import type { DeclaredProject, ScopeName } from '../model/declared.js';
+import { displayNamePatternOf } from '../model/declared-epac.js';
+import type { Diagnostic } from '../model/diagnostics.js';
+import { idKey, objectId, sameId, scopeLevel, scopeOf } from '../model/ids.js';
+import type { Live } from '../model/live.js';
+import type { Assignment, PolicyObject } from '../model/objects.js';
+import { hasWildcard, idFitsPattern } from '../model/wildcard.js';
 
 export interface Exclusions {
   /** For the environment. */
