@@ -1,5 +1,5 @@
 // JSON Schemas for editors, made from the shapes that check the files.
-import { z } from 'zod';
+import * as z from 'zod';
 import { remember } from '../model/collections.js';
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../model/json.js';
 import { ASSIGNMENT } from './entries/placement.js';

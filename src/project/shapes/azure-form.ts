@@ -1,5 +1,5 @@
 // Azure's own JSON. Each shape is flat: what sits under `properties` and what sits beside it are checked together.
-import { z } from 'zod';
+import * as z from 'zod';
 import {
   anyObject,
   anything,

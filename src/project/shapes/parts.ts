@@ -1,5 +1,5 @@
 // The pieces that Azure's form and the short form share.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Json, JsonObject } from '../../model/json.js';
 
 export const anything = z.unknown() as z.ZodType<Json>;

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { HAZARD_KINDS } from '../../model/hazards.js';
 import { anyObject, anything, bareValues, word, words } from './parts.js';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Context } from '../context.js';
 import type { Located } from '../documents/located.js';
 import { declareAssignment } from '../entries/assignment.js';

@@ -1,5 +1,5 @@
 // Works out what a library's architecture places at each management group.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Located } from '../../documents/located.js';
 import type { Findings } from '../../findings.js';
 import { conform } from '../../shapes/conform.js';

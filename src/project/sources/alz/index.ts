@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { remember, uniqueBy } from '../../../model/collections.js';
 import type { ScopeName } from '../../../model/declared.js';
 import type { Context } from '../../context.js';

@@ -1,5 +1,5 @@
 // A library's default values: names that the user gives a value once, for the parameters of several assignments.
-import { z } from 'zod';
+import * as z from 'zod';
 import { addTo } from '../../../model/collections.js';
 import type { Field, Located } from '../../documents/located.js';
 import type { Findings } from '../../findings.js';

@@ -1,5 +1,5 @@
 // What an archetype places at a management group, once its extension and exclusion are applied.
-import { z } from 'zod';
+import * as z from 'zod';
 import { uniqueBy } from '../../../model/collections.js';
 import type { Located } from '../../documents/located.js';
 import type { Findings } from '../../findings.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { nameOf, TENANT_SCOPE } from '../../../model/ids.js';
 import { getPath, type JsonObject } from '../../../model/json.js';
 import type { Context } from '../../context.js';

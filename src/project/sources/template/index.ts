@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { evaluateTemplate, type TemplateFault } from '../../../language/template/index.js';
 import { groupBy } from '../../../model/collections.js';
 import { COLLECTIONS, isGuid, POLICY_KINDS, scopeLevel, subscriptionScope, TENANT_SCOPE } from '../../../model/ids.js';

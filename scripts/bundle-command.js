@@ -1,0 +1,36 @@
+// Rewrites dist/cli as a few files. Node takes longer to load some 600 modules than Edict takes to plan a small project.
+// The library keeps the compiler's output, and shares its dependencies with whoever uses it.
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { build } from 'esbuild';
+
+const outdir = join(process.argv[2] ?? 'dist', 'cli');
+
+function noticeOf(folder) {
+  const { name, version } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
+  const licence = readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
+  if (licence === undefined) throw new Error(`${name} has no licence file, so it cannot be bundled.`);
+  return `${name} ${version}\n\n${readFileSync(join(folder, licence), 'utf8')}`;
+}
+
+rmSync(outdir, { recursive: true, force: true });
+const { metafile } = await build({
+  entryPoints: ['src/cli/main.ts'],
+  outdir,
+  bundle: true,
+  splitting: true,
+  format: 'esm',
+  platform: 'node',
+  target: 'node20',
+  mainFields: ['module', 'main'],
+  // Sign-in and key generation stay outside, so that their security fixes arrive without a release of ours.
+  external: ['@azure/identity', 'selfsigned'],
+  // For the dependencies that are CommonJS.
+  banner: {
+    js: "import { createRequire as requireAt } from 'node:module'; const require = requireAt(import.meta.url);",
+  },
+  metafile: true,
+  logLevel: 'warning',
+});
+const packages = Object.keys(metafile.inputs).flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []);
+writeFileSync(join(outdir, 'licences.txt'), [...new Set(packages)].sort().map(noticeOf).join('\n\n'));
