@@ -26,8 +26,35 @@ export interface Diagnostic extends Partial<Position> {
   readonly remedy?: string;
 }
 
+/** Finds its place only when asked, since that can mean parsing a file again. It can be spread like a plain one. */
+export class LazyPosition implements Position {
+  // Shared, as getters made afresh for each of 100,000 positions cost seconds.
+  static readonly #GETTERS: PropertyDescriptorMap = Object.fromEntries(
+    (['file', 'line', 'column'] as const).map((key) => {
+      function get(this: LazyPosition) {
+        if (typeof this.#place === 'function') this.#place = this.#place();
+        return this.#place[key];
+      }
+      return [key, { get, enumerable: true }];
+    }),
+  );
+  declare readonly file: string;
+  declare readonly line: number;
+  declare readonly column: number;
+  #place: Position | (() => Position);
+
+  constructor(find: () => Position) {
+    this.#place = find;
+    Object.defineProperties(this, LazyPosition.#GETTERS);
+  }
+}
+
 /** The place of a field, else of the nearest field around it, else of the object. */
 export function positionOf(origin: Origin, field = ''): Position {
+  return new LazyPosition(() => findField(origin, field));
+}
+
+function findField(origin: Origin, field: string): Position {
   for (let path = field; path !== ''; path = path.slice(0, Math.max(0, path.lastIndexOf('.')))) {
     const position = origin.fields && Object.hasOwn(origin.fields, path) ? origin.fields[path] : undefined;
     if (position) return position;

@@ -17,7 +17,10 @@ export const COLLECTIONS: Readonly<Record<ObjectKind, string>> = {
 export const TENANT_SCOPE = '';
 
 const GROUP_PREFIX = '/providers/Microsoft.Management/managementGroups/';
-const KINDS = new Map(Object.entries(COLLECTIONS).map(([kind, name]) => [name.toLowerCase(), kind as ObjectKind]));
+const PROVIDER = '/providers/Microsoft.Authorization';
+const KINDS = new Map(
+  Object.entries(COLLECTIONS).map(([kind, name]) => [`${PROVIDER}/${name}`.toLowerCase(), kind as ObjectKind]),
+);
 
 export interface ObjectId {
   readonly kind: ObjectKind;
@@ -48,13 +51,15 @@ export function subscriptionScope(guid: string): string {
 }
 
 export function objectId(kind: ObjectKind, scope: string, name: string): string {
-  return `${scope}/providers/Microsoft.Authorization/${COLLECTIONS[kind]}/${name}`;
+  return `${scope}${PROVIDER}/${COLLECTIONS[kind]}/${name}`;
 }
 
 export function parseObjectId(id: string): ObjectId | undefined {
-  const [, scope, collection, name] = /^(.*)\/providers\/Microsoft\.Authorization\/([^/]+)\/([^/]+)$/is.exec(id) ?? [];
-  const kind = KINDS.get(collection?.toLowerCase() ?? '');
-  return kind === undefined || scope === undefined || name === undefined ? undefined : { kind, scope, name };
+  const nameStart = id.lastIndexOf('/') + 1;
+  const scopeEnd = id.lastIndexOf('/', nameStart - 2) - PROVIDER.length;
+  if (scopeEnd < 0 || nameStart === id.length) return undefined;
+  const kind = KINDS.get(id.slice(scopeEnd, nameStart - 1).toLowerCase());
+  return kind && { kind, scope: id.slice(0, scopeEnd), name: id.slice(nameStart) };
 }
 
 /** The last segment of any ID. */

@@ -40,13 +40,23 @@ export function getPath(value: Json | undefined, ...keys: readonly string[]): Js
 export function stableJson(value: Json | undefined): string {
   if (isJsonArray(value)) return `[${value.map(stableJson).join(',')}]`;
   if (!isJsonObject(value)) return JSON.stringify(value ?? null);
-  const keys = Object.keys(value).filter((key) => value[key] !== undefined);
-  return `{${keys
-    .sort()
-    .map((key) => `${JSON.stringify(key)}:${stableJson(value[key])}`)
-    .join(',')}}`;
+  let members = '';
+  for (const key of Object.keys(value).sort()) {
+    if (value[key] !== undefined) members += `${members && ','}${JSON.stringify(key)}:${stableJson(value[key])}`;
+  }
+  return `{${members}}`;
 }
 
+/** Whether `stableJson` would give the same text. */
 export function sameJson(a: Json | undefined, b: Json | undefined): boolean {
-  return a === b || stableJson(a) === stableJson(b);
+  if (a === b) return true;
+  if (isJsonArray(a)) return isJsonArray(b) && a.length === b.length && a.every((item, at) => sameJson(item, b[at]));
+  if (!isJsonObject(a) || !isJsonObject(b)) return stableJson(a) === stableJson(b);
+  const keys = definedKeys(a);
+  const isShared = (key: string) => Object.hasOwn(b, key) && b[key] !== undefined && sameJson(a[key], b[key]);
+  return keys.length === definedKeys(b).length && keys.every(isShared);
+}
+
+function definedKeys(record: JsonObject): string[] {
+  return Object.keys(record).filter((key) => record[key] !== undefined);
 }

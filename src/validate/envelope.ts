@@ -70,7 +70,7 @@ function metadataLengths({ properties }: PolicyObject): Fault[] {
 }
 
 function bodySize(object: PolicyObject, { owner, environment, root }: Owner): Fault[] {
-  const bytes = new TextEncoder().encode(JSON.stringify([object, owner, environment, root])).length;
+  const bytes = Buffer.byteLength(JSON.stringify([object, owner, environment, root]));
   return overLimit(bytes + FIXED_STAMP_BYTES, '', {
     code: 'body-too-large',
     most: MOST_BODY_BYTES,

@@ -1,4 +1,4 @@
-import type { Origin, Position } from '../../model/diagnostics.js';
+import { LazyPosition, type Origin, type Position } from '../../model/diagnostics.js';
 import { getIgnoringCase, isJsonArray, isJsonObject, type Json, keyIgnoringCase, sameText } from '../../model/json.js';
 
 export type Path = readonly (string | number)[];
@@ -16,7 +16,7 @@ export class Located<T = unknown> {
   }
 
   get position(): Position {
-    return lazyPosition(() => this.locate([]));
+    return new LazyPosition(() => this.locate([]));
   }
 
   /** The value as text, whatever it is. `String` would throw for an object that has the key `toString`. */
@@ -87,12 +87,10 @@ export class Located<T = unknown> {
 
   /** `azureName` gives Azure's name for the key at the end of a path, where the short form has its own. */
   origin(azureName: (path: Path) => string | undefined = () => undefined): Origin {
-    let fields: Record<string, Position> | undefined;
-    const get = () => {
-      fields ??= Object.fromEntries(this.#places(this.value as Json, [], '', azureName));
-      return fields;
-    };
-    return Object.defineProperty(this.position, 'fields', { get, enumerable: true });
+    return new LazyOrigin(
+      () => this.locate([]),
+      () => Object.fromEntries(this.#places(this.value as Json, [], '', azureName)),
+    );
   }
 
   *#places(
@@ -115,23 +113,21 @@ export class Located<T = unknown> {
   }
 }
 
-function lazyPosition(find: () => Position): Position {
-  let found: Position | undefined;
-  const position = () => {
-    found ??= find();
-    return found;
-  };
-  return {
-    get file() {
-      return position().file;
-    },
-    get line() {
-      return position().line;
-    },
-    get column() {
-      return position().column;
+class LazyOrigin extends LazyPosition implements Origin {
+  static readonly #GETTER: PropertyDescriptor = {
+    enumerable: true,
+    get(this: LazyOrigin) {
+      if (typeof this.#fields === 'function') this.#fields = this.#fields();
+      return this.#fields;
     },
   };
+  #fields: Origin['fields'] | (() => Origin['fields']);
+
+  constructor(find: () => Position, findFields: () => Origin['fields']) {
+    super(find);
+    this.#fields = findFields;
+    Object.defineProperty(this, 'fields', LazyOrigin.#GETTER);
+  }
 }
 
 /** Stands for a whole file or folder. */
