@@ -1,10 +1,14 @@
 // One HTTP exchange. Retries and redirects are the caller's, because they must follow its clock and its token's rules.
 import {
   createDefaultHttpClient,
+  createEmptyPipeline,
   createHttpHeaders,
-  createPipelineFromOptions,
   createPipelineRequest,
+  decompressResponsePolicy,
   type HttpClient,
+  proxyPolicy,
+  setClientRequestIdPolicy,
+  userAgentPolicy,
 } from '@azure/core-rest-pipeline';
 import { isLoopback } from './clouds.js';
 import { AzureError } from './errors.js';
@@ -35,10 +39,11 @@ export interface HttpOptions {
 }
 
 export function createHttp(destination: URL, { transport, timeout = 100_000 }: HttpOptions): Http {
-  const pipeline = createPipelineFromOptions({ userAgentOptions: { userAgentPrefix: 'azedict' } });
-  const unwanted = ['defaultRetryPolicy', 'redirectPolicy', 'logPolicy', 'tracingPolicy'];
-  if (isLoopback(destination)) unwanted.push('proxyPolicy', 'decompressResponsePolicy');
-  for (const name of unwanted) pipeline.removePolicy({ name });
+  const pipeline = createEmptyPipeline();
+  const remote = isLoopback(destination) ? [] : [proxyPolicy(), decompressResponsePolicy()];
+  for (const policy of [...remote, userAgentPolicy({ userAgentPrefix: 'azedict' }), setClientRequestIdPolicy()]) {
+    pipeline.addPolicy(policy);
+  }
   const client = transport ? clientOver(transport) : createDefaultHttpClient();
 
   return async ({ method, url, headers, body }) => {

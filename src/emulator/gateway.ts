@@ -59,7 +59,7 @@ export class Gateway {
 
   async fetch(request: Request): Promise<Response> {
     const { clock, latency = 0, intercept } = this.#world.options;
-    const text = request.body ? await request.text() : '';
+    const text = request.method === 'GET' ? '' : await request.text();
     request.signal.throwIfAborted();
     if (latency > 0) await clock.sleep(latency / 2, request.signal);
     const url = new URL(request.url);

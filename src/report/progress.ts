@@ -123,15 +123,17 @@ class Display {
     const clipped = (text: string): string => shortened(plain(text), width);
     if (this.#finished >= this.#total) return this.#activity ? [this.#paint.quiet(clipped(this.#activity))] : [];
     const filled = Math.floor((BAR_WIDTH * this.#finished) / this.#total);
-    const running = [...this.#running].map(([name, state]) => `  ${state ? `${state}: ` : ''}${name}`);
-    const more = running.length - MOST_RUNNING_SHOWN;
+    const running: string[] = [];
+    // Tens of thousands of steps may be queued, and this runs for each of their events.
+    for (const [name, state] of this.#running) {
+      if (running.push(`  ${state ? `${state}: ` : ''}${name}`) === MOST_RUNNING_SHOWN) break;
+    }
+    const more = this.#running.size - running.length;
     return [
       this.#paint.changed(
         clipped(`${'█'.repeat(filled).padEnd(BAR_WIDTH, '░')} ${this.#finished} of ${this.#total} steps`),
       ),
-      ...[...running.slice(0, MOST_RUNNING_SHOWN), ...(more > 0 ? [`  and ${more} more`] : [])].map((line) =>
-        this.#paint.quiet(clipped(line)),
-      ),
+      ...[...running, ...(more > 0 ? [`  and ${more} more`] : [])].map((line) => this.#paint.quiet(clipped(line))),
     ];
   }
 

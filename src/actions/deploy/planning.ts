@@ -3,6 +3,7 @@ import { type DeclaredProject, withNothingDeclared } from '../../model/declared.
 import type { Desired } from '../../model/desired.js';
 import { type Diagnostic, hasErrors } from '../../model/diagnostics.js';
 import { idKey } from '../../model/ids.js';
+import { type JsonObject, sameJson } from '../../model/json.js';
 import { type Live, type Read, Wants } from '../../model/live.js';
 import { makePlan } from '../../plan/index.js';
 import type { Plan } from '../../plan/plan.js';
@@ -39,23 +40,37 @@ export async function planAgainst<S extends TenantSession>(
     made.push(reads);
     await tenant.read(reads);
   };
-  for (let isDoubtful = suspects.length > 0; ; ) {
-    const { live } = tenant;
-    const { desired, diagnostics: unresolved, reads } = derive(live);
-    if (reads.length > 0 || isDoubtful) {
+  let isDoubtful = suspects.length > 0;
+  const resolveFully = async () => {
+    for (;;) {
+      const { live } = tenant;
+      const { desired, diagnostics, reads } = derive(live);
+      if (reads.length === 0 && !isDoubtful)
+        return { live, desired, found: [...diagnostics, ...validate(desired, live)] };
       isDoubtful &&= reads.length > 0;
       await read(reads.length > 0 ? reads : confirming(suspects, desired, live));
-      continue;
     }
-    const found = [...unresolved, ...validate(desired, live)];
+  };
+  for (let resolved = await resolveFully(); ; ) {
+    const { live } = tenant;
+    const { desired, found } = resolved;
     const planned = hasErrors(found) ? undefined : makePlan({ ...selection, desired, live, now: clock.now() });
-    if (planned && planned.reads.length > 0) {
-      await read(planned.reads);
-      continue;
+    if (planned === undefined || planned.reads.length === 0) {
+      const diagnostics = [...tenant.diagnostics, ...found, ...(planned?.diagnostics ?? [])];
+      return { session, desired, live, plan: planned?.plan, diagnostics, reads: made.flat() };
     }
-    const diagnostics = [...tenant.diagnostics, ...found, ...(planned?.diagnostics ?? [])];
-    return { session, desired, live, plan: planned?.plan, diagnostics, reads: made.flat() };
+    await read(planned.reads);
+    // The planner's reads mostly confirm what the lists showed.
+    if (!holdsTheSame(resolved.live, tenant.live)) resolved = await resolveFully();
   }
+}
+
+function holdsTheSame(a: Live, b: Live): boolean {
+  return (['objects', 'grants', 'resources'] as const).every(
+    (part) =>
+      a[part].size === b[part].size &&
+      [...a[part]].every(([key, held]) => sameJson(held as JsonObject, b[part].get(key) as JsonObject | undefined)),
+  );
 }
 
 /** Where one list proved stale the others may be too, so every object is asked for by name if that is affordable. */

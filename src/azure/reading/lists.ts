@@ -94,7 +94,10 @@ export async function listAll(survey: Survey, kind: ObjectKind, scopes: readonly
   return outcomes;
 }
 
-/** The scopes that their subscription's list answers for. It cannot tell an empty scope from one that is gone. */
+/**
+ * The scopes that their subscription's list answers for. It cannot tell an empty scope from one that is gone, so a
+ * resource group is looked up. A resource is not: whoever must know that it exists reads it.
+ */
 async function servedTogether(survey: Survey, kind: ObjectKind, scopes: readonly string[]): Promise<Set<string>> {
   const subscription = subscriptionOf(scopes[0] ?? '');
   if (subscription === undefined || kind === 'definition' || kind === 'set') return new Set();
@@ -103,6 +106,7 @@ async function servedTogether(survey: Survey, kind: ObjectKind, scopes: readonly
   if (outcome.status !== 'found') return new Set();
   const served = new Set(scopes.filter((scope) => occupied.has(idKey(scope)) || sameId(scope, subscription)));
   if (kind === 'grant') return served;
+  for (const scope of scopes) if (scopeLevel(scope) === 'resource') served.add(scope);
   const emptyGroups = scopes.filter((scope) => !served.has(scope) && scopeLevel(scope) === 'resourceGroup');
   for (const scope of (await resourceGroupsIn(survey, emptyGroups)).keys()) served.add(scope);
   return served;
