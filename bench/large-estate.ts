@@ -16,7 +16,7 @@ export const times = <T>(count: number, make: (index: number) => T): T[] =>
 
 export function subscriptionsUnder(groups: readonly string[], count: number) {
   return times(count, (index) => ({
-    id: `00000000-0000-4000-8000-${String(index).padStart(12, '0')}`,
+    id: `5ab5c41b-0000-4000-8000-${String(index).padStart(12, '0')}`,
     displayName: `Subscription ${index}`,
     parent: groups[index % groups.length],
   }));

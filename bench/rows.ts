@@ -13,7 +13,7 @@ export type Report = (work: string, run: Measured & Partial<Run>, ...checks: Che
 export type Scenario = (report: Report) => Promise<void>;
 
 const figure = (value: number | undefined): string =>
-  value === undefined
+  !Number.isFinite(value)
     ? '–'
     : value.toLocaleString('en', value < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
 
