@@ -3,11 +3,6 @@ import type { Json } from '../model/json.js';
 
 const LENIENT = { allowTrailingComma: true };
 
-/** Windows PowerShell writes UTF-16. The decoder drops a byte-order mark. */
-export function textOfFile(bytes: Uint8Array): string {
-  return new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : bytes[0] === 0xfe ? 'utf-16be' : 'utf-8').decode(bytes);
-}
-
 function lineAt(text: string, offset: number): number {
   return text.slice(0, offset).split('\n').length;
 }

@@ -1,10 +1,11 @@
 import { readFile } from 'node:fs/promises';
 import * as z from 'zod';
+import { decodeText } from '../disk/decoding.js';
 import { idKey, isBuiltIn, nameOf, scopeLevel, subscriptionOf } from '../model/ids.js';
 import { isJsonObject, type Json, type JsonObject } from '../model/json.js';
 import { addressOf } from './address.js';
 import { EmulatorError, messageOf } from './errors.js';
-import { lineFinder, parseJsonText, textOfFile } from './json-text.js';
+import { lineFinder, parseJsonText } from './json-text.js';
 
 export const DEFAULT_TENANT_ID = '00000000-0000-4000-8000-000000000000';
 
@@ -115,7 +116,7 @@ export function checkTenant(tenant: Tenant): void {
 }
 
 export async function readTenantFile(file: string): Promise<Tenant> {
-  const text = await readFile(file).then(textOfFile, (error: unknown) => {
+  const text = await readFile(file).then(decodeText, (error: unknown) => {
     const message = `Cannot read the tenant file ${file}: ${messageOf(error)}`;
     throw new EmulatorError('tenant-file-unreadable', message, 'Check the path of the tenant file.', error);
   });

@@ -1,8 +1,10 @@
 // Runs the conformance suite on a subscription of the user's choice. See docs/emulator.md.
+
 import { Command, Option } from 'commander';
 import { systemClock } from '../../src/actions/system-clock.js';
 import { connect } from '../../src/azure/index.js';
 import { duration } from '../../src/cli/flags.js';
+import { CLOUD_NAMES } from '../../src/model/declared.js';
 import { isGuid, subscriptionScope } from '../../src/model/ids.js';
 import { Sandbox } from './sandbox.js';
 import { describeReport, differencesIn, runSuite } from './suite.js';
@@ -12,9 +14,7 @@ const program = new Command('npm run conformance --')
   .requiredOption('--yes', 'agree that objects are created there, and removed again')
   .option('--location <name>', 'for identities and resource groups', 'westeurope')
   .option('--settle <time>', 'the wait after each write that prepares a probe', duration, 60_000)
-  .addOption(
-    new Option('--cloud <name>').choices(['AzureCloud', 'AzureUSGovernment', 'AzureChinaCloud']).default('AzureCloud'),
-  )
+  .addOption(new Option('--cloud <name>').choices(CLOUD_NAMES).default('AzureCloud'))
   .option('--endpoint <url>', 'an emulator, in place of Azure')
   .parse();
 const { subscription, location, settle, cloud, endpoint } = program.opts();

@@ -1,10 +1,11 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
+import { decodeText } from '../../disk/decoding.js';
 import { idKey, nameOf } from '../../model/ids.js';
 import { isJsonArray, isJsonObject, type Json } from '../../model/json.js';
 import type { Policy, PolicyProperties } from '../bodies.js';
 import { EmulatorError, messageOf } from '../errors.js';
-import { parseJsonText, textOfFile } from '../json-text.js';
+import { parseJsonText } from '../json-text.js';
 import { builtInBody } from './built-ins.js';
 
 const REMEDY = 'Name the built-in-policies folder of a checkout of Azure/azure-policy.';
@@ -27,7 +28,7 @@ function readPolicies(path: string): readonly Policy[] {
   const mark = `${mtimeMs}/${size}`;
   const earlier = parsedFiles.get(path);
   if (earlier?.mark === mark) return earlier.policies;
-  const policies = policiesIn(parseJsonText(textOfFile(readFileSync(path)), path), path);
+  const policies = policiesIn(parseJsonText(decodeText(readFileSync(path)), path), path);
   parsedFiles.set(path, { mark, policies });
   return policies;
 }

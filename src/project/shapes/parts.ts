@@ -15,7 +15,7 @@ export const described = {
   metadata: anyObject.optional(),
 };
 
-export const parameterDeclarations = z.record(
+const parameterDeclarations = z.record(
   z.string(),
   z.strictObject({
     type: word.describe('String, Array, Object, Boolean, Integer, Float or DateTime.'),

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { CLOUD_NAMES } from '../../model/declared.js';
 import { HAZARD_KINDS } from '../../model/hazards.js';
 import { anyObject, anything, bareValues, word, words } from './parts.js';
 
@@ -10,7 +11,7 @@ export const environmentSettings = z.strictObject({
   root: word.describe("A management group's name, or the full ID of a management group or subscription."),
   location: word.describe('The region of managed identities.').optional(),
   tenantId: word.describe('Refuse to run against any other tenant.').optional(),
-  cloud: z.enum(['AzureCloud', 'AzureUSGovernment', 'AzureChinaCloud']).optional(),
+  cloud: z.enum(CLOUD_NAMES).optional(),
   groupNames: z
     .string()
     .regex(/\{name\}/, 'Include {name}, as in "dev-{name}".')
