@@ -76,6 +76,6 @@ const LONGEST_PAUSE = 20_000;
  * soon after the lag does, and it starts longer when many steps wait, so that their attempts do not use up the quota.
  */
 export function pauseAfter(waited: number, waiting: number, random: number): number {
-  const pause = Math.min(LONGEST_PAUSE, Math.max(FIRST_PAUSE + waiting * 25, waited / 8));
+  const pause = Math.min(LONGEST_PAUSE, Math.max(FIRST_PAUSE + waiting * 25, waited / 12));
   return Math.round(pause * (0.75 + random / 2));
 }

@@ -43,17 +43,18 @@ export function makePlan(input: PlanInput): Planned {
   const successors = findSuccessors(first);
   askAboutObjects(first, successors, wants);
   askAboutExemptions(first, successors, wants);
-  askAboutGrants(first, wants);
+  askAboutGrants(first, successors, wants);
   if (wants.reads.length > 0) return { diagnostics: [], reads: wants.reads };
 
-  const checked = checkReferrers(first.transitions, desired, live);
+  const checked = checkReferrers(first.transitions, desired, live, input.skip);
   const diagnostics = [...compared.diagnostics, ...checked.diagnostics, ...unknownSkips(input)];
   if (hasErrors(diagnostics)) return { diagnostics, reads: [] };
-  const plain = first.with(new Map([...compared.transitions].filter(([key]) => checked.transitions.has(key))));
+  const unblocked = new Map([...compared.transitions].filter(([key]) => checked.transitions.has(key)));
+  const plain = first.without(checked.excused).with(unblocked);
   const ordered = orderSteps(plain, successors);
   if ('impasse' in ordered) return { diagnostics: [...diagnostics, impasse(ordered.impasse)], reads: [] };
   askAboutExemptions(ordered.situation, successors, wants);
-  askAboutGrants(ordered.situation, wants);
+  askAboutGrants(ordered.situation, successors, wants);
   if (wants.reads.length > 0) return { diagnostics: [], reads: wants.reads };
 
   const finished = finish(ordered, successors, input);

@@ -8,7 +8,7 @@ import { disowned } from './others-exemptions.js';
 import type { Situation } from './situation.js';
 import { asTwin, withProperties } from './stamping.js';
 import { isLeftoverTwin, ofKind } from './transitions.js';
-import { exemptionsAfter } from './twins.js';
+import { exemptionsToCopy } from './twins.js';
 
 /** The IDs of the twins that a run of the same files would have made for the objects that seemed to be changing. */
 export function possibleTwins(situation: Situation): string[] {
@@ -27,7 +27,7 @@ export function possibleTwins(situation: Situation): string[] {
   for (const { id, desired: body } of ofKind(transitions, 'exemption')) {
     if (body && wasDoubted(id)) bodies.push(disowned(body));
   }
-  for (const [key, exemptions] of leftovers.length > 0 ? exemptionsAfter(situation) : []) {
+  for (const [key, exemptions] of leftovers.length > 0 ? exemptionsToCopy(situation) : []) {
     for (const policyAssignmentId of standInsFor(key)) {
       for (const exemption of exemptions) bodies.push(withProperties(disowned(exemption), { policyAssignmentId }));
     }

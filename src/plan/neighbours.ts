@@ -7,6 +7,7 @@ import { readKey } from '../model/live.js';
 import { referencesOf } from '../model/objects.js';
 import { roleName } from '../model/roles.js';
 import { claimOf, grantMadeFor } from '../model/stamp.js';
+import { someOf } from '../model/wording.js';
 import { lastingPrincipal } from './grants/identities.js';
 import { othersExemptions } from './others-exemptions.js';
 import type { Situation } from './situation.js';
@@ -19,8 +20,7 @@ export function describeNeighbours(situation: Situation): Diagnostic[] {
 }
 
 function note(code: string, lead: string, items: readonly string[]): Diagnostic[] {
-  const more = items.length > MOST_NAMED ? ` and ${items.length - MOST_NAMED} more` : '';
-  const message = `${lead}: ${items.toSorted().slice(0, MOST_NAMED).join(', ')}${more}.`;
+  const message = `${lead}: ${someOf(items.toSorted(), MOST_NAMED)}.`;
   return items.length === 0 ? [] : [{ severity: 'note', code, message }];
 }
 

@@ -111,11 +111,14 @@ function applyAll(
 }
 
 function leftUndone({ desired, live, transitions }: Situation, world: World): string[] {
-  const keys = new Set([...live.objects.keys(), ...transitions.keys()]);
+  // What needed no change and got none would compare as it did.
+  const isOpen = (key: string) => transitions.get(key)?.action !== 'none' || world.view(key) !== live.objects.get(key);
+  const keys = [...new Set([...live.objects.keys(), ...transitions.keys()])].filter(isOpen);
   const objects = new Map(
-    [...keys].flatMap((key) => [world.view(key) ?? []].flat().map((object) => [key, object] as const)),
+    keys.flatMap((key) => [world.view(key) ?? []].flat().map((object) => [key, object] as const)),
   );
-  const again = [...compare(desired, { ...live, objects }).transitions.values()];
+  const open = desired.objects.filter(({ object }) => isOpen(idKey(object.id)));
+  const again = [...compare({ ...desired, objects: open }, { ...live, objects }).transitions.values()];
   const pending = again.filter(({ key, action }) => action !== 'none' && transitions.has(key));
   return pending.map(({ id, action }) => `the next plan would still ${action} ${id}`);
 }

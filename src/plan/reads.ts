@@ -66,11 +66,10 @@ export function askAboutExemptions(situation: Situation, successors: Successors,
   }
 }
 
-export function askAboutGrants(situation: Situation, wants: Wants): void {
+export function askAboutGrants(situation: Situation, successors: Successors, wants: Wants): void {
   const { desired, live, transitions } = situation;
-  const held = new Set(
-    [...live.grants.values()].map(({ scope, principalId, role }) => grantKey(scope, principalId, role)),
-  );
+  const { held } = situation;
+  const succeeding = new Set([...successors.values()].flat());
   const missing: string[] = [];
   for (const { assignmentId, scope, role, principalId } of desired.grants) {
     const transition = transitions.get(idKey(assignmentId));
@@ -78,8 +77,10 @@ export function askAboutGrants(situation: Situation, wants: Wants): void {
     if (situation.isKeptScope(scope)) continue;
     // A new identity holds nothing yet, but its grants must fit within the scope's limit.
     const isListed = wants.ask({ what: 'grantsAt', id: scope }) !== undefined;
-    if (principal !== undefined && isListed && !held.has(grantKey(scope, principal, role)))
-      missing.push(grantId(scope, principal, role));
+    if (principal === undefined || !isListed) continue;
+    const grant = held.get(grantKey(scope, principal, role));
+    // A killed run may have begun to take the roles of what now turns out to stay.
+    if (!grant || succeeding.has(idKey(assignmentId))) missing.push(grant?.id ?? grantId(scope, principal, role));
   }
   const ending = new Set<string>();
   for (const transition of ofKind(transitions, 'assignment')) {

@@ -5,6 +5,7 @@ import { idKey, nameOf } from '../model/ids.js';
 import type { Live } from '../model/live.js';
 import { type PolicyObject, referencesOf } from '../model/objects.js';
 import { claimantOf, claimOf } from '../model/stamp.js';
+import { isNamed } from './selection.js';
 import type { Strategy } from './strategy.js';
 import { ofKind, type Transition, type Transitions } from './transitions.js';
 
@@ -33,12 +34,17 @@ export function spreadReplacements(transitions: Transitions, strategy: Strategy)
   return spread;
 }
 
-/** Looks for objects that stay as they are and refer to a definition or set that must be deleted or replaced. */
+/**
+ * Looks for objects that stay as they are and refer to a definition or set that must be deleted or replaced. Those that
+ * stand only in the way of what is skipped are `excused`.
+ */
 export function checkReferrers(
   transitions: Transitions,
   desired: Desired,
   live: Live,
-): { transitions: Transitions; diagnostics: Diagnostic[] } {
+  skip: readonly string[] = [],
+): { transitions: Transitions; diagnostics: Diagnostic[]; excused: PolicyObject[] } {
+  const excused: PolicyObject[] = [];
   const remaining = new Map(transitions);
   const diagnostics: Diagnostic[] = [];
   const referrers = new Map<string, PolicyObject[]>();
@@ -54,9 +60,10 @@ export function checkReferrers(
       remaining.delete(transition.key);
       stays(transition.live);
       diagnostics.push(keptForReferrers(transition, blockers));
-    } else diagnostics.push(blockedByReferrers(transition, blockers));
+    } else if (skip.some((name) => isNamed(transition.id, name))) excused.push(...blockers);
+    else diagnostics.push(blockedByReferrers(transition, blockers));
   }
-  return { transitions: remaining, diagnostics };
+  return { transitions: remaining, diagnostics, excused };
 }
 
 function keptForReferrers({ kind, id }: Transition, blockers: readonly PolicyObject[]): Diagnostic {
@@ -77,7 +84,7 @@ function blockedByReferrers(transition: Transition, blockers: readonly PolicyObj
     severity: 'error',
     code: 'blocked-by-referrer',
     message: `The ${kind} ${nameOf(id)} must be ${change}, but it is used by ${names}, which Edict may not change.`,
-    remedy: `Have that reference removed first, or keep the ${kind} as it is and give the new version another name.`,
+    remedy: `Have that reference removed first, or keep the ${kind} as it is and give the new version another name. --skip ${nameOf(id)} applies the rest.`,
     ...(origin && positionOf(origin)),
   };
 }

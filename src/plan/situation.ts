@@ -1,9 +1,10 @@
 import { createCatalog } from '../model/catalog.js';
 import { groupBy, remember } from '../model/collections.js';
 import type { Desired } from '../model/desired.js';
+import { grantKey } from '../model/grant-id.js';
 import { idKey, scopeOf } from '../model/ids.js';
 import type { Live } from '../model/live.js';
-import { type Exemption, isExpired, type PolicyObject, referencesOf } from '../model/objects.js';
+import { type Exemption, type Grant, isExpired, type PolicyObject, referencesOf } from '../model/objects.js';
 import { referenceFaults } from '../validate/index.js';
 import { Profiles } from './coverage/profiles.js';
 import { changesSubstance, keptScopeTest, type Transitions } from './transitions.js';
@@ -18,6 +19,8 @@ export class Situation {
   readonly now: number;
   readonly transitions: Transitions;
   readonly profiles: Profiles;
+  /** The live grants, by `grantKey`. */
+  readonly held: ReadonlyMap<string, Grant>;
   readonly isKeptScope: (scope: string) => boolean;
   readonly before: View = (key) => this.live.objects.get(key);
   readonly after: View = (key) => {
@@ -28,17 +31,33 @@ export class Situation {
   readonly #touched = new Map<string, boolean>();
   #exemptionsAfter: Map<string, Exemption[]> | undefined;
 
-  constructor(input: { desired: Desired; live: Live; now: number; profiles?: Profiles }, transitions: Transitions) {
+  constructor(
+    input: Pick<Situation, 'desired' | 'live' | 'now'> & Partial<Pick<Situation, 'profiles' | 'held'>>,
+    transitions: Transitions,
+  ) {
     this.desired = input.desired;
     this.live = input.live;
     this.now = input.now;
     this.transitions = transitions;
     this.profiles = input.profiles ?? new Profiles(input.live, transitions);
+    this.held =
+      input.held ??
+      new Map(
+        [...input.live.grants.values()].map((grant) => [grantKey(grant.scope, grant.principalId, grant.role), grant]),
+      );
     this.isKeptScope = keptScopeTest(input.desired, input.live);
   }
 
   with(transitions: Transitions): Situation {
     return new Situation(this, transitions);
+  }
+
+  /** The same, as if these live objects did not exist. */
+  without(objects: readonly PolicyObject[]): Situation {
+    if (objects.length === 0) return this;
+    const remaining = new Map(this.live.objects);
+    for (const { id } of objects) remaining.delete(idKey(id));
+    return new Situation({ ...this, live: { ...this.live, objects: remaining } }, this.transitions);
   }
 
   /** What Azure would hold against a body, given what it refers to in a view. */

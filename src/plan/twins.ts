@@ -95,7 +95,7 @@ class BridgeBuilder {
     if (policyDefinitionId === undefined) return;
     const twin = this.add(withProperties(assignment, { policyDefinitionId }), assignment.id);
     this.twinIds.set(key, twin.id);
-    this.#exemptions ??= exemptionsAfter(this.#situation);
+    this.#exemptions ??= exemptionsToCopy(this.#situation);
     for (const exemption of this.#exemptions.get(key) ?? []) {
       const valid = fitted(exemption, assignment, this.#situation);
       if (valid) this.add(withProperties(disowned(valid), { policyAssignmentId: twin.id }), assignment.id);
@@ -104,7 +104,7 @@ class BridgeBuilder {
 }
 
 /** The unexpired exemptions that each assignment will have, whoever owns them, by its key. */
-export function exemptionsAfter(situation: Situation): Map<string, Exemption[]> {
+export function exemptionsToCopy(situation: Situation): Map<string, Exemption[]> {
   const planned = ofKind(situation.transitions, 'exemption').flatMap(({ desired }) => desired ?? []);
   const untouched = [...othersExemptions(situation).values()]
     .flat()

@@ -111,3 +111,8 @@ it('two applies to the embedded emulator cannot interleave, and a killed one lea
     stdout: expect.stringContaining('1 deleted'),
   });
 });
+
+it('takes common flags before the command too', async () => {
+  const { code, stdout } = await edict(['-C', projectFolder(), '--env=local', '--json', 'validate', '--strict']);
+  expect([code, JSON.parse(stdout).command]).toEqual([0, 'validate']);
+});

@@ -97,7 +97,19 @@ describe('make before break', () => {
     assignments: [{ name: 'a', policy: 'x', parameters }],
   });
   const ofX = [waiver({ assignment: undefined, policy: 'x' })];
+  const inRing = (referenceId) => {
+    const selectors = [
+      { kind: 'policyDefinitionReferenceId', in: [referenceId] },
+      { kind: 'resourceLocation', in: ['westeurope'] },
+    ];
+    return {
+      definitions: [denying('x', { effect: { ...EFFECT, defaultValue: 'Audit' } })],
+      sets: [{ name: 's', members: [{ policy: 'x', referenceId }] }],
+      assignments: [{ name: 'a', set: 's', overrides: [{ kind: 'policyEffect', value: 'Deny', selectors }] }],
+    };
+  };
   const CHANGES = [
+    ["a new reference ID under one region's override", inRing('old'), inRing('new')],
     ['a renamed assignment', direct({}, [waiver()]), direct({ name: 'b' }, [waiver({ assignment: 'b' })])],
     ['an assignment moved up', direct({ scopes: ['corp'] }, [waiver()]), direct({}, [waiver()])],
     ['an assignment moved down', direct({}, [waiver()]), direct({ scopes: ['corp', 'online'] }, [waiver()])],

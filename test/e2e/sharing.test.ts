@@ -152,6 +152,10 @@ it.each([
     { code: 'blocked-by-referrer', message: expect.stringContaining('/theirs') },
   ]);
   expect(workspace.writes).toEqual([]);
+  workspace.write({ 'definitions/more.json': denying('more') });
+  const { status, plan } = await workspace.apply({ skip: ['d'] });
+  expect([status, plan.deferred[0].name]).toEqual(['applied', 'd']);
+  expect(workspace.writes.filter(({ after }) => after).map(({ after }) => after.name)).toEqual(['more']);
 });
 
 it('destroy removes ours from scopes that the files no longer name, and nothing else', async () => {

@@ -1,7 +1,9 @@
 // A saved plan holds what was wanted and what was found. It holds no steps to replay: `apply` plans again from what was
 // wanted, and goes on only if that leads to nothing that the reviewer did not see. So a killed run can be repeated.
-import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { relative, sep } from 'node:path';
+import { readFileSync } from 'node:fs';
+import { decodeText } from '../../disk/decoding.js';
+import { pathBetween } from '../../disk/paths.js';
+import { replaceFile } from '../../disk/replace-file.js';
 import { uniqueBy } from '../../model/collections.js';
 import type { Desired } from '../../model/desired.js';
 import { EdictError, positionOf } from '../../model/diagnostics.js';
@@ -33,7 +35,7 @@ export interface SavedPlan extends Selection {
 export function savePlan(path: string, planning: Planning<Session>, options: CommonOptions & Selection): void {
   const { session, desired, live, reads } = planning;
   const { directory, environment } = session.project;
-  const fromProject = (file?: string): string | undefined => file && relative(directory, file).replaceAll(sep, '/');
+  const fromProject = (file?: string): string | undefined => file && pathBetween(directory, file);
   const [lock, signature] = environment.lock?.split('?') ?? [];
   const saved: SavedPlan = {
     target: {
@@ -54,15 +56,9 @@ export function savePlan(path: string, planning: Planning<Session>, options: Com
     expectations: expectationsOf(planning),
   };
   const content = JSON.parse(JSON.stringify(saved));
-  const temporary = `${path}.${process.pid}.tmp`;
   try {
-    writeFileSync(
-      temporary,
-      `${JSON.stringify({ format: FORMAT, version: VERSION, hash: hashOf(content), content })}\n`,
-    );
-    renameSync(temporary, path);
+    replaceFile(path, [`${JSON.stringify({ format: FORMAT, version: VERSION, hash: hashOf(content), content })}\n`]);
   } catch (cause) {
-    rmSync(temporary, { force: true });
     const remedy = 'Name a file in a folder that exists and that you may write to.';
     throw new EdictError('plan-not-saved', `Cannot save the plan as ${path}: ${reasonOf(cause)}.`, { remedy, cause });
   }
@@ -72,9 +68,7 @@ export function loadPlan(path: string): SavedPlan {
   const remedy = 'Save the plan anew with `edict plan --out FILE`.';
   let file: Json;
   try {
-    const bytes = readFileSync(path);
-    // Windows PowerShell copies text as UTF-16.
-    file = JSON.parse(new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : 'utf-8').decode(bytes));
+    file = JSON.parse(decodeText(readFileSync(path)));
   } catch (cause) {
     const reason = cause instanceof SyntaxError ? 'it is not JSON, or is cut short' : reasonOf(cause);
     throw new EdictError('plan-unreadable', `Cannot read the saved plan ${path}: ${reason}.`, { remedy, cause });

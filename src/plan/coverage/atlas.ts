@@ -12,11 +12,16 @@ export class Atlas {
   readonly #exemptions = new Map<string, Map<string, Set<string>>>();
   readonly #spellings = new Map<string, string>();
   readonly #pointsBeneath = new Map<string, string[]>();
+  readonly #ownPoints = new Map<string, Set<string>>();
   readonly #dependents = new Map<string, readonly string[]>();
 
   constructor(tree: ScopeTree, bodies: Iterable<PolicyObject>) {
     this.tree = tree;
     for (const body of bodies) this.#add(body);
+  }
+
+  get assignments(): string[] {
+    return [...this.#scopes.keys()];
   }
 
   referrersOf(key: string): Iterable<string> {
@@ -42,12 +47,20 @@ export class Atlas {
 
   exemptionsReaching(assignment: string, point: string): string[] {
     const byScope = this.#exemptions.get(assignment);
-    return byScope ? this.tree.lineage(point).flatMap((scope) => [...(byScope.get(scope) ?? [])]) : [];
+    const reaching: string[] = [];
+    if (byScope === undefined) return reaching;
+    for (const scope of this.tree.lineage(point)) for (const key of byScope.get(scope) ?? []) reaching.push(key);
+    return reaching;
   }
 
   /** The scopes that some object names. Every other scope fares exactly as the nearest of these above it. */
   pointsAtOrBelow(scope: string): readonly string[] {
     return this.#pointsBeneath.get(scope) ?? [];
+  }
+
+  /** The scopes that an assignment or its exemptions name. Its own standing changes only at these. */
+  ownPointsOf(assignment: string): ReadonlySet<string> {
+    return this.#ownPoints.get(assignment) ?? new Set();
   }
 
   spellingOf(point: string): string {
@@ -57,21 +70,23 @@ export class Atlas {
   #add(body: PolicyObject): void {
     const key = idKey(body.id);
     if (body.kind === 'exemption') {
-      const byScope = remember(this.#exemptions, idKey(body.properties.policyAssignmentId), () => new Map());
-      remember(byScope, this.#point(scopeOf(body.id)), () => new Set()).add(key);
+      const assignment = idKey(body.properties.policyAssignmentId);
+      const byScope = remember(this.#exemptions, assignment, () => new Map());
+      remember(byScope, this.#point(scopeOf(body.id), assignment), () => new Set()).add(key);
       return;
     }
     for (const id of referencesOf(body)) remember(this.#referrers, idKey(id), () => new Set<string>()).add(key);
     if (body.kind !== 'assignment') return;
-    for (const excluded of body.properties.notScopes ?? []) this.#point(excluded);
+    for (const excluded of body.properties.notScopes ?? []) this.#point(excluded, key);
     if (this.#scopes.has(key)) return;
-    const scope = this.#point(scopeOf(body.id));
+    const scope = this.#point(scopeOf(body.id), key);
     this.#scopes.set(key, scope);
     addTo(this.#assignmentsAt, scope, key);
   }
 
-  #point(scope: string): string {
+  #point(scope: string, assignment: string): string {
     const point = idKey(scope);
+    remember(this.#ownPoints, assignment, () => new Set<string>()).add(point);
     if (this.#spellings.has(point)) return point;
     this.#spellings.set(point, scope);
     for (const ancestor of this.tree.lineage(point)) addTo(this.#pointsBeneath, ancestor, point);

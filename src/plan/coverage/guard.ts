@@ -6,13 +6,19 @@ import type { PolicyObject } from '../../model/objects.js';
 import type { Situation } from '../situation.js';
 import { Atlas } from './atlas.js';
 import { Expectation, type Verdict } from './expectation.js';
-import { NO_STANDING, type Standing, Standings } from './standings.js';
+import { cellsReachedBy, NO_STANDING, type Standing, Standings } from './standings.js';
 import { type Surroundings, World } from './world.js';
 
 /** An assignment at a scope, both as keys. */
 export interface Post {
   readonly assignment: string;
   readonly point: string;
+}
+
+interface Move {
+  readonly post: Post;
+  readonly from: Standing;
+  readonly to: Standing;
 }
 
 export interface Breach extends Post {
@@ -37,6 +43,8 @@ export class Guard {
   readonly #situation: Situation;
   readonly #byPoint = new Map<string, Expectation>();
   readonly #byStandings = new Map<string, Expectation>();
+  readonly #contests = new Map<string, boolean>();
+  #lastingCells: ReadonlySet<string> | undefined;
 
   /** `bodies` are all that will be written. */
   constructor(situation: Situation, bodies: readonly PolicyObject[]) {
@@ -55,13 +63,22 @@ export class Guard {
 
   /** Makes the write in `world`, and says what it did to the guarantees. */
   write(world: World, key: string, body: PolicyObject | undefined): Assessment {
-    const posts = this.#postsUnder(key, [world.view(key), body]);
-    const previous = posts.map(({ assignment, point }) => world.standingOf(assignment, point));
-    world.set(key, body);
+    const { atlas } = this;
+    const previous = world.view(key);
+    const top = (previous ?? body)?.kind === 'exemption' ? idKey(scopeOf(key)) : undefined;
+    // An assignment at a group reaches thousands of points, and its own few mostly show that nothing is at stake.
+    const ownPosts = this.#assignmentsUnder(key, [previous, body]).flatMap((assignment) => {
+      const own = atlas.ownPointsOf(assignment);
+      return this.#postsOf(assignment, top ? atlas.pointsAtOrBelow(top).filter((point) => own.has(point)) : [...own]);
+    });
+    const delicate = movesOf(world, key, body, ownPosts).filter((move) => !this.#isHarmless(move));
     const assessment: Assessment = { breaches: [], gains: [], heirs: [] };
-    for (const [index, post] of posts.entries()) {
-      const [from = NO_STANDING, to] = [previous[index], world.standingOf(post.assignment, post.point)];
-      if (from === to) continue;
+    if (delicate.length === 0) return assessment;
+    world.set(key, previous);
+    const posts = [...new Set(delicate.map(({ post }) => post.assignment))].flatMap((assignment) =>
+      this.#postsOf(assignment, atlas.pointsAtOrBelow(top ?? atlas.scopeOfAssignment(assignment) ?? '')),
+    );
+    for (const { post, from, to } of movesOf(world, key, body, posts)) {
       const verdict = this.#expectationAt(post.point).judge(from, to);
       if (verdict.gains) assessment.gains.push(post);
       if (verdict.wrong.length > 0) assessment.breaches.push({ ...post, fault: 'stray', cells: verdict.wrong });
@@ -103,20 +120,43 @@ export class Guard {
     if (cells.length > 0) assessment.breaches.push({ ...post, fault: 'lapse', cells });
   }
 
-  #postsUnder(key: string, bodies: readonly (PolicyObject | undefined)[]): Post[] {
-    const { atlas } = this;
+  #assignmentsUnder(key: string, bodies: readonly (PolicyObject | undefined)[]): readonly string[] {
     const exempted = bodies.flatMap((body) =>
       body?.kind === 'exemption' ? [idKey(body.properties.policyAssignmentId)] : [],
     );
-    const assignments = exempted.length > 0 ? [...new Set(exempted)] : atlas.assignmentsUsing(key);
-    return assignments.flatMap((assignment) => {
-      const scope = atlas.scopeOfAssignment(assignment);
-      if (scope === undefined) return [];
-      const points = atlas.pointsAtOrBelow(exempted.length > 0 ? idKey(scopeOf(key)) : scope);
-      return points
-        .filter((point) => atlas.tree.lineage(point).includes(scope))
-        .map((point) => ({ assignment, point }));
+    return exempted.length > 0 ? [...new Set(exempted)] : this.atlas.assignmentsUsing(key);
+  }
+
+  /** At those of the points that the assignment reaches. */
+  #postsOf(assignment: string, points: readonly string[]): Post[] {
+    const scope = this.atlas.scopeOfAssignment(assignment);
+    const reached = scope === undefined ? [] : points.filter((point) => this.atlas.tree.lineage(point).includes(scope));
+    return reached.map((point) => ({ assignment, point }));
+  }
+
+  /**
+   * Whether a move has an empty verdict whatever other assignments do. An effect that the assignment has before or
+   * after the run is never stray, and only a cell that exists on both sides of the run can bear a duty.
+   */
+  #isHarmless({ post: { assignment, point }, from, to }: Move): boolean {
+    const isContested = remember(this.#contests, `${from.id} ${to.id}`, () => {
+      const isEnforcedBy = ({ cells }: Standing, cell: string) => Boolean(cells.get(cell)?.length);
+      const differs = (cell: string) =>
+        from.cells.has(cell) !== to.cells.has(cell) || isEnforcedBy(from, cell) !== isEnforcedBy(to, cell);
+      return [...from.cells.keys(), ...to.cells.keys()].some((cell) => differs(cell) && this.#isLasting(cell));
     });
+    const isOwn = (world: World): boolean => world.standingOf(assignment, point) === to;
+    return !isContested && (to === NO_STANDING || isOwn(this.after) || isOwn(this.before));
+  }
+
+  #isLasting(cell: string): boolean {
+    if (this.#lastingCells === undefined) {
+      const cellsIn = (world: World): string[] =>
+        [...new Set(this.atlas.assignments.flatMap((key) => world.profileOf(key) ?? []))].flatMap(cellsReachedBy);
+      const before = new Set(cellsIn(this.before));
+      this.#lastingCells = new Set(before.size === 0 ? [] : cellsIn(this.after).filter((each) => before.has(each)));
+    }
+    return this.#lastingCells.has(cell);
   }
 
   #expectationAt(point: string): Expectation {
@@ -130,4 +170,13 @@ export class Guard {
       return remember(this.#byStandings, signature, () => new Expectation(before, after));
     });
   }
+}
+
+/** Makes the write in `world`, and gives the posts whose standing it changes. */
+function movesOf(world: World, key: string, body: PolicyObject | undefined, posts: readonly Post[]): Move[] {
+  const standingAt = ({ assignment, point }: Post): Standing => world.standingOf(assignment, point);
+  const previous = posts.map(standingAt);
+  world.set(key, body);
+  const moves = posts.map((post, index) => ({ post, from: previous[index] ?? NO_STANDING, to: standingAt(post) }));
+  return moves.filter(({ from, to }) => from !== to);
 }

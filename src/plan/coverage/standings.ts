@@ -22,6 +22,12 @@ function cellsOf({ identities, settings }: AppliedRule, effect: string, slice: n
   return identities.flatMap((rule) => grains.map((grain) => `${rule} ${slice} ${grain}`));
 }
 
+export function cellsReachedBy({ rules }: Profile): string[] {
+  return rules.flatMap((rule) =>
+    rule.effects.flatMap((effect, slice) => (effect === undefined ? [] : cellsOf(rule, effect, slice))),
+  );
+}
+
 /** What an exemption covers: one member or all of them, in one slice or all of them. */
 export function waiver(referenceKey: string | undefined, slice: number | undefined): string {
   return `${slice ?? '*'}${referenceKey === undefined ? '' : ` ${referenceKey}`}`;
@@ -29,11 +35,14 @@ export function waiver(referenceKey: string | undefined, slice: number | undefin
 
 /** Equal standings are one object, so that what follows from them is worked out once for thousands of scopes. */
 export class Standings {
-  readonly #interned = new Map<string, Standing>();
+  /** By profile, then by waivers. */
+  readonly #interned = new Map<number, Map<string, Standing>>();
   readonly #names = new Map<string, string>();
+  #count = 0;
 
   of(profile: Profile, waivers: readonly string[]): Standing {
-    return remember(this.#interned, `${profile.id}\n${waivers.join('\n')}`, () => {
+    const ofProfile = remember(this.#interned, profile.id, () => new Map<string, Standing>());
+    return remember(ofProfile, waivers.join('\n'), () => {
       const cells = new Map<string, string[]>();
       const waived = new Set(waivers);
       const covers = (key: string | undefined, slice: number): boolean =>
@@ -49,7 +58,7 @@ export class Standings {
           }
         }
       }
-      return { id: this.#interned.size + 1, cells };
+      return { id: ++this.#count, cells };
     });
   }
 

@@ -61,8 +61,10 @@ export class World {
   }
 
   #waiversAt(key: string, point: string): readonly string[] {
+    const reaching = this.#around.atlas.exemptionsReaching(key, point);
+    if (reaching.length === 0) return [];
     const waivers = new Set<string>();
-    for (const exemptionKey of this.#around.atlas.exemptionsReaching(key, point)) {
+    for (const exemptionKey of reaching) {
       const exemption = this.view(exemptionKey);
       if (exemption?.kind !== 'exemption' || isExpired(exemption, this.#around.now)) continue;
       if (!sameId(exemption.properties.policyAssignmentId, key)) continue;

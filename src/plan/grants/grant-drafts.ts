@@ -26,7 +26,6 @@ class GrantPlanner {
   readonly drafts: GrantDraft[] = [];
   readonly #ordered: Ordered;
   readonly #positions: ReadonlyMap<Draft, number>;
-  readonly #held: ReadonlySet<string>;
   readonly #liveByPrincipal: ReadonlyMap<string, Grant[]>;
   readonly #usersByPrincipal: ReadonlyMap<string | undefined, Transition<Assignment>[]>;
   readonly #byGrant = new Map<string, GrantDraft>();
@@ -37,7 +36,6 @@ class GrantPlanner {
     const grants = [...live.grants.values()];
     this.#ordered = ordered;
     this.#positions = new Map(ordered.drafts.map((draft, index) => [draft, index]));
-    this.#held = new Set(grants.map(({ scope, principalId, role }) => grantKey(scope, principalId, role)));
     this.#liveByPrincipal = groupBy(grants, (grant) => grant.principalId);
     this.#usersByPrincipal = groupBy(ofKind(transitions, 'assignment'), (each) => each.live && principalOf(each.live));
   }
@@ -48,7 +46,7 @@ class GrantPlanner {
       principalId ?? lastingPrincipal(transition) ?? script?.find((draft) => hasSystemIdentity(draft.write?.body));
     if (principal === undefined) return;
     const key = grantKey(scope, typeof principal === 'string' ? principal : transition.key, role);
-    if (this.#held.has(key)) return;
+    if (this.#ordered.situation.held.has(key)) return;
     const draft = remember(this.#byGrant, key, () => {
       const madeFor = principalId ? assignmentId : transition.id;
       const cause = neededBy.length > 0 ? 'policy' : crossTenant ? 'cross-tenant' : 'extra';

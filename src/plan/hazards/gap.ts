@@ -1,6 +1,7 @@
 import { groupBy } from '../../model/collections.js';
 import { nameOf, scopeOf } from '../../model/ids.js';
 import { readKey } from '../../model/live.js';
+import { someOf } from '../../model/wording.js';
 import type { Gap } from '../proof.js';
 import { needingAllExemptions } from '../reads.js';
 import type { Finding, Prospect } from './finding.js';
@@ -22,9 +23,7 @@ export function provenGaps(gaps: readonly Gap[], { situation }: Prospect): Findi
   return [...groups.values()].flatMap((group) =>
     group.slice(0, 1).map(({ objectId, scope, state, stray }): Finding => {
       const rules = group.map(({ rule }) => rule);
-      const named =
-        rules.slice(0, MOST_NAMED).join(', ') +
-        (rules.length > MOST_NAMED ? ` and ${rules.length - MOST_NAMED} more` : '');
+      const named = someOf(rules, MOST_NAMED);
       const strayFate =
         state === 'exempt'
           ? 'be enforced despite its exemption'

@@ -1,4 +1,4 @@
-import { addTo, uniqueBy } from '../../model/collections.js';
+import { addTo, groupBy, uniqueBy } from '../../model/collections.js';
 import { grantKey } from '../../model/grant-id.js';
 import { idKey, nameOf } from '../../model/ids.js';
 import { principalOf } from '../../model/objects.js';
@@ -8,12 +8,9 @@ import { ofKind } from '../transitions.js';
 import type { Finding, Prospect } from './finding.js';
 
 export function privilegedGrants({ situation, steps }: Prospect): Finding[] {
-  const { transitions, live, desired } = situation;
+  const { transitions, held, desired } = situation;
   const grants = steps.flatMap((step) => (step.action === 'grant' && isPrivilegedRole(step.role) ? [step] : []));
   if (grants.length === 0) return [];
-  const held = new Set(
-    [...live.grants.values()].map(({ scope, principalId, role }) => grantKey(scope, principalId, role)),
-  );
   // What a twin or a named predecessor holds, the assignment held.
   const principals = new Map<string, string>();
   const forms = new Map<string, string[]>();
@@ -22,13 +19,12 @@ export function privilegedGrants({ situation, steps }: Prospect): Finding[] {
     addTo(forms, idKey((assignment && stampOf(assignment)?.twinOf) ?? key), key);
     for (const predecessor of previously) addTo(forms, key, predecessor);
   }
+  const needs = groupBy(desired.grants, (need) => need.assignmentId);
   const findings = grants.flatMap(({ assignmentId, scope, role }): Finding[] => {
     const objectId = transitions.get(idKey(assignmentId))?.twin?.serves ?? assignmentId;
     const earlier = forms.get(idKey(objectId)) ?? [];
     if (earlier.some((key) => held.has(grantKey(scope, principals.get(key) ?? '', role)))) return [];
-    const need = desired.grants.find(
-      (each) => each.assignmentId === objectId && each.scope === scope && each.role === role,
-    );
+    const need = needs.get(objectId)?.find((each) => each.scope === scope && each.role === role);
     const cause = need?.neededBy.length ? `needed by ${need.neededBy.join(', ')}` : 'listed under its roles';
     const message = `The assignment ${nameOf(objectId)} would be granted ${roleName(role)} at ${scope}, ${cause}.`;
     return [{ kind: 'privileged-role', objectId, role, message }];

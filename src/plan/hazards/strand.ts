@@ -52,16 +52,23 @@ function losesCover(
   );
   const includes = (rules: readonly AppliedRule[], rule: AppliedRule): boolean =>
     rules.some((each) => sameRule(each, rule));
+  // One that is younger than the exemption may be what an earlier, unfinished run made to take the rule over.
+  const isYounger = (before(nextKey)?.systemData?.createdAt ?? '') > (exemption.systemData?.createdAt ?? '~');
+  const isSuccessor = isYounger || successors.get(oldKey)?.includes(nextKey) === true;
   const isNewTo = (rule: AppliedRule): boolean =>
     nextKey === oldKey
       ? !rulesOf(oldKey, before, situation).some(
           (each) => each.referenceKey === rule.referenceKey && sameRule(each, rule),
         )
-      : successors.get(oldKey)?.includes(nextKey) === true || !includes(rulesOf(nextKey, before, situation), rule);
+      : isSuccessor || !includes(rulesOf(nextKey, before, situation), rule);
   const stillWaived = splitByCover(oldKey, lineage, situation).covered;
   return splitByCover(nextKey, lineage, situation).open.some(
-    (rule) => rule.effect !== 'disabled' && includes(waived, rule) && !includes(stillWaived, rule) && isNewTo(rule),
+    (rule) => isActive(rule) && includes(waived, rule) && !includes(stillWaived, rule) && isNewTo(rule),
   );
+}
+
+function isActive({ effects }: AppliedRule): boolean {
+  return effects.some((effect) => effect !== undefined && effect !== 'disabled');
 }
 
 function rulesOf(key: string, view: View, { profiles }: Situation): readonly AppliedRule[] {

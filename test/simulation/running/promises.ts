@@ -33,7 +33,10 @@ export function* writeBreaches({ only, skip = [] }, wanted, hazards, { writes, e
 
 /** The contract lets an assignment that a run may not touch block a change to the policy that it refers to. */
 export function isBlocked(errors, state, isOutOfReach) {
-  const blockers = state.assignments.filter((body) => !isOurs(body, OWNER) || isOutOfReach(body.id));
+  const fixed = state.assignments.filter((body) => !isOurs(body, OWNER) || isOutOfReach(body.id));
+  // A set that the files have dropped cannot go while one of those assigns it.
+  const isHeld = ({ id }) => fixed.some(({ properties }) => lower(properties.policyDefinitionId) === lower(id));
+  const blockers = [...fixed, ...state.sets.filter(isHeld)];
   return (
     errors.length > 0 && errors.every(({ message }) => blockers.some(({ id }) => lower(message).includes(lower(id))))
   );
