@@ -10,6 +10,7 @@ import {
   lower,
   nameOf,
   principalOf,
+  scopeOf,
   systemPrincipalOf,
   targetOf,
 } from './objects.js';
@@ -40,6 +41,13 @@ function lostCell(exemption, first, last, owner) {
   })?.[0];
 }
 
+/** An assignment that is switched off, or leaves the scope out, has not been replaced, renamed or moved. */
+function hasNothingToWaive(exemption, state, emulator) {
+  const { enforcementMode, notScopes = [] } = byId(state.assignments).get(targetOf(exemption))?.properties ?? {};
+  const chain = emulator.chain(scopeOf(exemption.id));
+  return enforcementMode === 'DoNotEnforce' || notScopes.some((scope) => chain.includes(lower(scope)));
+}
+
 /** `detours` are the projects of unfinished runs that differ from the last. What they ended stays ended. */
 export function* exemptionBreaches({ baseline, final, detours, hazards }, context) {
   const { owner, emulator, now } = context;
@@ -55,7 +63,8 @@ export function* exemptionBreaches({ baseline, final, detours, hazards }, contex
     if (heirs.length === 0) yield breach("others: someone's exemption deleted", `${id} is gone.`);
     const isKeptBy = (state) => isUndisturbed(exemption, baseline, withOthers(state, baseline, owner), emulator);
     if (heirs.length === 0 || hasExpired(exemption, now) || context.isIgnored(id) || !detours.every(isKeptBy)) continue;
-    const lost = lostCell(exemption, first, last, owner);
+    const isIdle = [...detours, final].some((state) => hasNothingToWaive(exemption, state, emulator));
+    const lost = !isIdle && lostCell(exemption, first, last, owner);
     if (lost)
       yield breach("others: someone's exemption ended", `${id} no longer covers ${lost}, and no hazard said so.`);
     else if (isKeptBy(final) && !heirs.some((heir) => heir.attached && targetOf(heir) === targetOf(exemption))) {
