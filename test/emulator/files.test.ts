@@ -1,5 +1,5 @@
 // The tenant file, the folder of built-ins and the saved state.
-import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { startEmulator } from '../../src/index.js';
@@ -141,10 +141,10 @@ describe('saved state', () => {
   });
 
   it('refuses a write that cannot be saved', async () => {
-    const { file, restart } = await saved();
-    appendFileSync(file, '[');
-    mkdirSync(`${file}.new`);
-    const azure = await restart();
-    expect([(await azure.send('DELETE', FIRST)).code, namesIn(azure)]).toEqual(['EmulatorStateNotSaved', ['first']]);
+    const dataDirectory = join(scratchFolder(), 'data');
+    const azure = await rig({ dataDirectory });
+    writeFileSync(dataDirectory, 'A file where the folder belongs.');
+    const { code } = await azure.send('PUT', FIRST, definition());
+    expect([code, namesIn(azure)]).toEqual(['EmulatorStateNotSaved', []]);
   });
 });
