@@ -241,3 +241,32 @@ describe('fuzzing', () => {
     await fc.assert(property, { seed: 1, numRuns: 150 });
   });
 });
+
+describe('a YAML list that is long enough to be parsed in pieces', () => {
+  const COUNT = 400;
+  const entry = (index) =>
+    `- name: a${index}\n  policy: *p\n  description: |\n    ${'text '.repeat(20)}\n    - no item\n`;
+  const list = `# All of them\n- { name: first, policy: &p p }\n${Array.from({ length: COUNT }, (_, index) => entry(index)).join('')}`;
+  const lastLine = 2 + 5 * COUNT;
+
+  test('keeps its items, anchors and lines', async () => {
+    const { assignments } = await readClean({ 'assignments/all.yaml': list });
+    expect(assignments).toHaveLength(COUNT + 1);
+    expect(assignments.at(-1)).toMatchObject({ name: `a${COUNT - 1}`, policy: { text: 'p' } });
+    expect(assignments.at(-1).origin.line).toBe(lastLine - 4);
+  });
+
+  test.each([
+    ['syntax', '- name: a: b'],
+    ['duplicate-key', '- { name: a, name: b }'],
+  ])('reports %s at its own line', async (code, line) => {
+    const faults = await faultsOf({ 'assignments/all.yaml': list + line });
+    expect(faults).toEqual([`error ${code} assignments/all.yaml:${lastLine + 1}`]);
+  });
+
+  test('may be followed by another document', async () => {
+    const other = `---\nname: last\npolicy: p\nscopes:\n${'- some-group-with-a-long-name\n'.repeat(1000)}`;
+    const { assignments } = await readClean({ 'assignments/all.yaml': list + other });
+    expect(assignments).toHaveLength(COUNT + 1 + 1000);
+  });
+});

@@ -1,4 +1,4 @@
-import type { YAMLMap, YAMLSeq } from 'yaml';
+import type { Node, YAMLMap, YAMLSeq } from 'yaml';
 import { type Alias, isAlias, isMap, isScalar, isSeq, parseAllDocuments, type Scalar, type YAMLError } from 'yaml';
 import { isJsonObject } from '../../model/json.js';
 import { MOST_ALIASED_VALUES, MOST_DEPTH } from './limits.js';
@@ -6,6 +6,7 @@ import { Abandoned, duplicateKey, type Parsed, type Spot, type SyntaxFault, tooD
 
 /** Keys that hold only text, so that `1.10` or twenty digits can be taken as written. */
 const TEXT_KEYS = /^(name|displayName|description|version|members|(policyDefinition)?ReferenceIds?)$/i;
+const PIECE_LENGTH = 16_384;
 const EXPRESSION_START = /^\[\[?\s*[a-z]\w*\(/i;
 const QUOTE_EXPRESSION = {
   code: 'unquoted-expression',
@@ -31,16 +32,27 @@ interface Converted extends Spot {
 /** YAML 1.2. Several documents in one file are read as one list. */
 export function parseYaml(text: string): Parsed {
   refuseDeepBrackets(text);
-  const documents = parseAllDocuments(text, { schema: 'core', uniqueKeys: false, prettyErrors: false });
-  const [error] = documents.flatMap(({ errors, warnings }) => [...errors, ...warnings.filter(isUnknownTag)]);
-  if (error) throw error.code === 'RESOURCE_EXHAUSTION' ? tooDeep(error.pos[0]) : new Abandoned(explain(error, text));
   const converter = new Converter(text);
-  const roots = documents
-    .map(({ contents }) => converter.convert(contents, '', 1))
+  const roots = cutsIn(text)
+    .flatMap((start, index, cuts) => converter.read(start, cuts[index + 1]))
     .filter(({ value }) => value !== null);
   const entries = () => roots.flatMap((root) => (Array.isArray(root.value) ? itemsOf(root) : [root]));
   const root = roots.length > 1 ? listOf(entries(), 0) : roots[0];
   return { value: root?.value, faults: converter.faults, spot: () => root ?? { offset: 0 } };
+}
+
+/**
+ * Where the pieces start in which a file is parsed. The parser needs a hundred times the memory of its input, so a file
+ * that is one long list is cut between items.
+ */
+function cutsIn(text: string): number[] {
+  const cuts = [0];
+  const first = text.search(/^(?!--- *$) *[^\s#]/m);
+  if (first < 0 || !/^-\s/.test(text.slice(first, first + 2)) || /^(---|\.\.\.)/m.test(text.slice(first))) return cuts;
+  for (let cut = first; ; cuts.push(cut)) {
+    cut = text.indexOf('\n- ', cut + PIECE_LENGTH) + 1;
+    if (cut === 0) return cuts;
+  }
 }
 
 /** The parser is slow to give up on these. */
@@ -53,8 +65,7 @@ function isUnknownTag(warning: YAMLError): boolean {
   return warning.code === 'TAG_RESOLVE_FAILED';
 }
 
-function explain(error: YAMLError, text: string): SyntaxFault {
-  const [offset] = error.pos;
+function explain(error: YAMLError, text: string, offset: number): SyntaxFault {
   const line = text.slice(text.lastIndexOf('\n', offset - 1) + 1).split('\n', 1)[0] ?? '';
   if (/(?:: |- )\[\[?[a-z]\w*\(/i.test(line)) return { offset, ...QUOTE_EXPRESSION };
   if (MISPLACED_NO_BREAK.test(line)) return { offset, ...NO_BREAK_SPACE };
@@ -88,16 +99,35 @@ class Converter {
   readonly #text: string;
   readonly #anchors = new Map<string, Converted>();
   #aliased = 0;
+  /** Of the piece in hand. */
+  #start = 0;
 
   constructor(text: string) {
     this.#text = text;
   }
 
+  /** The root of each document in a piece of the text. */
+  read(start: number, end: number | undefined): Converted[] {
+    const options = { schema: 'core', uniqueKeys: false, prettyErrors: false };
+    const documents = parseAllDocuments(this.#text.slice(start, end), options);
+    const [error] = documents.flatMap(({ errors, warnings }) => [...errors, ...warnings.filter(isUnknownTag)]);
+    if (error) {
+      const offset = start + error.pos[0];
+      throw error.code === 'RESOURCE_EXHAUSTION' ? tooDeep(offset) : new Abandoned(explain(error, this.#text, offset));
+    }
+    this.#start = start;
+    return documents.map(({ contents }) => this.#convert(contents, '', 1));
+  }
+
+  #offsetOf({ range }: Node): number {
+    return this.#start + (range?.[0] ?? 0);
+  }
+
   /** `key` is that of the nearest mapping entry around the node. */
-  convert(node: unknown, key: string, depth: number): Converted {
+  #convert(node: unknown, key: string, depth: number): Converted {
     if (isAlias(node)) return this.#alias(node, depth);
     if (!isScalar(node) && !isSeq(node) && !isMap(node)) return { value: null, offset: 0, size: 1, height: 0 };
-    const offset = node.range?.[0] ?? 0;
+    const offset = this.#offsetOf(node);
     let converted: Converted;
     if (isScalar(node)) converted = { value: this.#scalar(node, key, offset), offset, size: 1, height: 0 };
     else if (depth > MOST_DEPTH) throw tooDeep(offset);
@@ -107,7 +137,7 @@ class Converter {
   }
 
   #alias(node: Alias, depth: number): Converted {
-    const offset = node.range?.[0] ?? 0;
+    const offset = this.#offsetOf(node);
     const target = this.#anchors.get(node.source);
     if (target === undefined) {
       const message = `YAML reads *${node.source} as an alias, and no anchor of that name ends before it.`;
@@ -122,9 +152,9 @@ class Converter {
     return { ...target, offset };
   }
 
-  #checkSpaces({ type, source = '', range }: Scalar): void {
-    if (type === 'PLAIN' && MISPLACED_NO_BREAK.test(source))
-      throw new Abandoned({ offset: range?.[0] ?? 0, ...NO_BREAK_SPACE });
+  #checkSpaces(node: Scalar): void {
+    if (node.type === 'PLAIN' && MISPLACED_NO_BREAK.test(node.source ?? ''))
+      throw new Abandoned({ offset: this.#offsetOf(node), ...NO_BREAK_SPACE });
   }
 
   #scalar(node: Scalar, key: string, offset: number): unknown {
@@ -146,7 +176,7 @@ class Converter {
   #list(node: YAMLSeq, key: string, depth: number, offset: number): Converted {
     const isExpression = node.flow && EXPRESSION_START.test(this.#text.slice(offset, offset + 80));
     if (isExpression) this.faults.push({ offset, ...QUOTE_EXPRESSION });
-    const items = isExpression ? [] : node.items.map((item) => this.convert(item, key, depth + 1));
+    const items = isExpression ? [] : node.items.map((item) => this.#convert(item, key, depth + 1));
     return listOf(items, offset);
   }
 
@@ -160,7 +190,7 @@ class Converter {
       }
       this.#checkSpaces(pair.key);
       const key = pair.key.source ?? String(pair.key.value);
-      const part = { ...this.convert(pair.value, key, depth + 1), offset: pair.key.range?.[0] ?? offset };
+      const part = { ...this.#convert(pair.value, key, depth + 1), offset: this.#offsetOf(pair.key) };
       if (key === '<<' && pair.key.type === 'PLAIN')
         merged.push(...(Array.isArray(part.value) ? itemsOf(part) : [part]));
       else if (own.has(key)) this.faults.push(duplicateKey(part.offset, key));
