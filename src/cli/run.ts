@@ -8,6 +8,7 @@ import { renderDiagnostics } from '../report/diagnostics.js';
 import { createProgress, type Progress, type ProgressOptions } from '../report/progress.js';
 import type { Style } from '../report/terminal.js';
 import { type CommonFlags, optionsOf } from './flags.js';
+import { tuneRuntime } from './tuning.js';
 
 export const EXIT = { done: 0, failed: 1, changesPending: 2, interrupted: 130 } as const;
 
@@ -18,6 +19,7 @@ export async function run(
   flags: CommonFlags<string>,
   work: (invocation: Invocation) => Promise<number | boolean>,
 ): Promise<void> {
+  tuneRuntime();
   const interruption = new AbortController();
   const invocation = new Invocation(flags, interruption);
   const interrupt = (): void => {
