@@ -163,6 +163,22 @@ describe('a CAF library', () => {
     expect(summary(await readClean(projectWith([ARCHETYPES, ...lines], {}, settings)))).toContain('Deny corp');
   });
 
+  test.each([
+    [
+      'a placeholder and a warning',
+      VALUES,
+      /^\/subscriptions\/0{8}-.*\/privateDnsZones\/zone$/,
+      ['warning placeholder'],
+    ],
+    ['what is given', 'values: { private_dns_zone_prefix: /mine/ }', /^\/mine\/zone$/, []],
+  ])('fills a value that the module computes with %s', async (_, values, value, faults) => {
+    const { project, diagnostics } = await read(
+      projectWith([ARCHETYPES, values], logsWith('"${private_dns_zone_prefix}zone"')),
+    );
+    expect(diagnostics.map(({ severity, code }) => `${severity} ${code}`)).toEqual(faults);
+    expect(project.assignments.find(({ name }) => name === 'Logs').properties.parameters.x.value).toMatch(value);
+  });
+
   const own = (name, content) => projectWith([ARCHETYPES, VALUES], { [`own/${name}`]: content });
   test.each([
     ['a lacking value', projectWith([ARCHETYPES]), 'error missing-value', /"prefix", for Logs/],

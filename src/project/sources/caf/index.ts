@@ -14,6 +14,7 @@ import type { SourceContent, SourceKind } from '../source-kind.js';
 import { archetypeAt, enforcementByAssignment, parametersByAssignment, warnOfIdleChanges } from './archetypes.js';
 import { checkNames, readAssignment } from './assignments.js';
 import { Library, type PolicyKind } from './library.js';
+import { withoutStandIn, withStandIns } from './module-values.js';
 import { missingValues, type Values } from './rendering.js';
 
 const byAssignment = {
@@ -81,8 +82,10 @@ function read(settings: Settings, context: Context): SourceContent | undefined {
       );
       return written ? [{ settings: withPlainPolicy(written, isOwn), scope }] : [];
     }),
-    afterPatches: (drafts) =>
-      settlePlaceholders(drafts, ({ value }) => missingValues(value), settings.at('values'), findings),
+    afterPatches: (drafts) => {
+      const values = settings.at('values');
+      return withStandIns(settlePlaceholders(drafts, withoutStandIn, values, findings), values, findings);
+    },
   };
 }
 

@@ -26,7 +26,7 @@ export function render(source: SourceText, values: Values, { files, findings }: 
       const message = `Only \${name} and \${jsonencode(name)} can be filled in, not ${mark}.`;
       return findings.error(at, 'unsupported-placeholder', message, remedy) ?? '';
     }
-    const value = values(name, at) ?? `<edict:missing ${name}>`;
+    const value = values(name, at) ?? missingMark(name);
     const isQuoted = isInQuotes(source.text, offset);
     const filled = plain && typeof value === 'string' ? value : JSON.stringify(value);
     if (isQuoted) return JSON.stringify(filled).slice(1, -1);
@@ -34,6 +34,10 @@ export function render(source: SourceText, values: Values, { files, findings }: 
   });
   if (findings.errorCount > before) return undefined;
   return files.parse(new SourceText(source.file, text), isJson ? 'json' : 'yaml');
+}
+
+export function missingMark(name: string): string {
+  return `<edict:missing ${name}>`;
 }
 
 /** The names of the placeholders that had no value. */
