@@ -177,6 +177,15 @@ environments:
     ]);
   });
 
+  test.each([
+    ['assignments', 'policy: p\nscope: corp', 'scopes'],
+    ['assignments', 'policy: p\nenvironment: { prod: false }', 'environments'],
+    ['exemptions', 'assignment: a\nscope: corp\nenvironment: { prod: false }', 'environments'],
+  ])('suggest a key that says where an entry goes, in %s: %j', async (folder, text, key) => {
+    const { diagnostics } = await read({ [`${folder}/a.yaml`]: text });
+    expect(diagnostics.map(({ remedy }) => remedy)).toEqual([`Did you mean "${key}"?`]);
+  });
+
   test('keep a parameter named __proto__ as data', async () => {
     const [{ properties }] = await assignmentsOf('policy: p\nparameters: { __proto__: { x: 1 } }');
     expect(JSON.stringify(properties.parameters)).toBe('{"__proto__":{"value":{"x":1}}}');

@@ -3,7 +3,7 @@ import type { DeclaredAssignment, DeclaredRole, PolicyName } from '../../model/d
 import type { Context } from '../context.js';
 import { type Field, Located } from '../documents/located.js';
 import type { Findings } from '../findings.js';
-import { conform } from '../shapes/conform.js';
+import { conform, leftAfter } from '../shapes/conform.js';
 import { assignmentSettings } from '../shapes/short-form.js';
 import { authored } from './azure-entry.js';
 import { readEffects } from './effects.js';
@@ -13,11 +13,12 @@ import { givenValues } from './set.js';
 
 type Settings = Located<z.infer<typeof assignmentSettings>>;
 
+const PLACED = leftAfter(['scopes', 'environments'], assignmentSettings);
 const USER_IDENTITY = /^\/subscriptions\/.+\/providers\/Microsoft\.ManagedIdentity\/userAssignedIdentities\/[^/]+$/i;
 
 export function declareAssignment({ settings: draft, scope }: Draft, context: Context): DeclaredAssignment | undefined {
   const { findings } = context;
-  const settings = conform(withoutIdleOverrides(draft), assignmentSettings, 'short', findings);
+  const settings = conform(withoutIdleOverrides(draft), PLACED, 'short', findings);
   const policy = settings && policyOf(settings, findings);
   if (settings === undefined || policy === undefined) return undefined;
   const { name, location, previously = [], remediation, parameters } = settings.value;

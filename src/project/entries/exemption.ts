@@ -3,7 +3,7 @@ import type { Context } from '../context.js';
 import type { Field, Located } from '../documents/located.js';
 import type { Findings } from '../findings.js';
 import { azureExemption } from '../shapes/azure-form.js';
-import { conform } from '../shapes/conform.js';
+import { conform, leftAfter } from '../shapes/conform.js';
 import { shortExemption } from '../shapes/short-form.js';
 import { authored, conformAzure, exportedScope } from './azure-entry.js';
 import { readExpiry } from './expiry.js';
@@ -17,6 +17,7 @@ const AZURE_NAMES = new Map<unknown, string>([
   ['category', 'exemptionCategory'],
 ]);
 
+const CHOSEN = leftAfter(['environments'], shortExemption);
 const EXEMPTION: EntryKind = { shortShape: shortExemption, ourKeys: [], fromAzure: exemptionFromAzure };
 
 /** Reads an entry of the project's own, in either form. */
@@ -53,7 +54,7 @@ export function exemptionFromAzure(entry: Located, findings: Findings): Located 
 
 /** `entry` is in the short form, with its variables filled. */
 export function declareExemption(entry: Located, findings: Findings): DeclaredExemption | undefined {
-  const exemption = conform(entry, shortExemption, 'short', findings);
+  const exemption = conform(entry, CHOSEN, 'short', findings);
   if (exemption === undefined) return undefined;
   const {
     name,

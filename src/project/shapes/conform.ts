@@ -46,6 +46,15 @@ export function conform<Shape extends z.ZodType>(
   return findings.errorCount === before ? entry.holding(value as z.infer<Shape>) : undefined;
 }
 
+const takenKeys = new WeakMap<object, readonly string[]>();
+
+/** The shape of what is left of an entry once `keys` have been read. A slip for one of them is still recognised. */
+export function leftAfter<Shape extends z.ZodObject>(keys: readonly string[], shape: Shape): Shape {
+  const left = shape.clone();
+  takenKeys.set(left, keys);
+  return left;
+}
+
 const spellings = new WeakMap<object, Map<string, string>>();
 
 class Conformer {
@@ -95,12 +104,13 @@ class Conformer {
     );
   }
 
-  #object(entry: Located, { shape }: z.ZodObject): unknown {
+  #object(entry: Located, object: z.ZodObject): unknown {
+    const { shape } = object;
     const known = remember(spellings, shape, () => new Map(Object.keys(shape).map((key) => [key.toLowerCase(), key])));
     const result: Record<string, unknown> = {};
     for (const [written, field] of this.#distinctFields(entry)) {
       const key = known.get(written.toLowerCase());
-      if (key === undefined) this.#unknownKey(written, field, known.values());
+      if (key === undefined) this.#unknownKey(written, field, [...known.values(), ...otherTaken(object, written)]);
       else if (field.value !== null && field.value !== undefined)
         result[key] = this.conform(field, shape[key], `"${key}"`);
     }
@@ -159,6 +169,10 @@ class Conformer {
     const message = `${label} must be ${expected(shape)}, not ${shown(value)}.`;
     return this.#findings.error(entry, 'invalid-value', message, remedy);
   }
+}
+
+function otherTaken(shape: z.ZodObject, written: string): string[] {
+  return (takenKeys.get(shape) ?? []).filter((key) => !sameText(key, written));
 }
 
 function coerce(value: unknown, shape: z.ZodType): unknown {
