@@ -79,6 +79,11 @@ describe('definitions', () => {
     expect(project.definitions[0].properties.policyRule).toEqual(expected);
   });
 
+  test('that are only a rule get one error, which says so', async () => {
+    const { diagnostics } = await read({ 'definitions/a.json': RULE });
+    expect(diagnostics).toMatchObject([{ severity: 'error', remedy: expect.stringContaining('.rules.json') }]);
+  });
+
   test('know the place of every field', async () => {
     const text = '{ "properties": {\n"policyRule": { "if": { "allOf": [\n  {},\n  { "field": "x" }] } } } }';
     const [{ origin }] = (await readClean({ 'definitions/a.json': text })).definitions;

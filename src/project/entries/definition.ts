@@ -10,6 +10,10 @@ export function readDefinition(
   fallbackName: string | undefined,
   findings: Findings,
 ): DeclaredDefinition | undefined {
+  if (entry.has('if') && entry.has('then') && !entry.has('policyRule') && !entry.has('properties')) {
+    const remedy = 'Put it under "policyRule", or end the file\'s name in .rules.json.';
+    return findings.error(entry, 'missing-key', 'This is only the rule of a definition.', remedy);
+  }
   const definition = conformAzure(withoutTemplateEscaping(entry), azureDefinition, findings);
   if (definition === undefined) return undefined;
   const { name = fallbackName, id: _id, ...properties } = definition.value;
