@@ -6,17 +6,30 @@ import type { CommonOptions } from './options.js';
 import { halt } from './outcome.js';
 import { type OfflineOptions, resolveOffline } from './resolution.js';
 
-/** The project for the chosen environment. If its files have errors, so ends the command, with all that can be found. */
+/**
+ * The project for the chosen environment. If its files have errors, so ends the command, with all that can be found.
+ * A command that deploys nothing may pass over those that do not concern it.
+ */
 export async function loadProject(
   options: CommonOptions & OfflineOptions,
   diagnostics: Diagnostic[],
+  concerns: (diagnostic: Diagnostic) => boolean = () => true,
 ): Promise<DeclaredProject> {
-  const { project, diagnostics: found } = await readProject({ ...options, directory: options.directory ?? '.' });
+  const { project, diagnostics: all } = await readProject({ ...options, directory: options.directory ?? '.' });
+  const found = project === undefined ? all : all.filter(concerns);
   for (const diagnostic of found) diagnostics.push(diagnostic);
   if (project === undefined) halt();
   if (!hasErrors(found)) return project;
-  for (const diagnostic of await checkOffline(project, options)) diagnostics.push(diagnostic);
+  for (const diagnostic of await checkOffline(project, options)) {
+    if (concerns(diagnostic)) diagnostics.push(besideUnreadFiles(diagnostic));
+  }
   halt();
+}
+
+/** What seems to be absent from the project may only be in a file that could not be read. */
+function besideUnreadFiles(diagnostic: Diagnostic): Diagnostic {
+  if (diagnostic.severity !== 'warning' || !diagnostic.code.startsWith('unchecked-')) return diagnostic;
+  return { ...diagnostic, remedy: `If its file has an error, mend that first. ${diagnostic.remedy ?? ''}`.trim() };
 }
 
 /** All that can be said of a project without signing in. */

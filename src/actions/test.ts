@@ -31,7 +31,7 @@ export interface TestResult extends Result {
 /** Runs the project's rule tests. It signs in only with `refresh`, to fetch the aliases. */
 export function test(options: TestOptions = {}): Promise<TestResult> {
   return guarded(options, async (diagnostics) => {
-    const project = await loadProject(options, diagnostics);
+    const project = await loadProject(options, diagnostics, bearsOnRules);
     const chosen = choose(project.tests, options.filters ?? [], diagnostics);
     const definitions = await testedDefinitions(project, chosen, options, diagnostics);
     const aliases = await aliasesFor(project, options, diagnostics);
@@ -52,6 +52,11 @@ export function test(options: TestOptions = {}): Promise<TestResult> {
     const failed = cases.filter(({ passed }) => !passed).length;
     return { ok: failed === 0, passed: cases.length - failed, failed, cases };
   });
+}
+
+/** A case is judged on its rule alone, wherever and with whatever values that is assigned. */
+function bearsOnRules({ file = '' }: Diagnostic): boolean {
+  return !/^(assignments|exemptions)\//i.test(file);
 }
 
 function choose(cases: readonly DeclaredTestCase[], filters: readonly string[], diagnostics: Diagnostic[]) {

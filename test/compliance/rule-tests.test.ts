@@ -253,3 +253,15 @@ describe('aliases', () => {
     expect(await requestsFor()).toBe(1);
   });
 });
+
+it.each([
+  [
+    'run beside an assignment whose variable has no value here',
+    'assignments',
+    { ok: true, passed: 1, diagnostics: [] },
+  ],
+  ['do not run beside a definition that cannot be read', 'definitions', { ok: false }],
+])('rule tests %s', async (_, folder, result) => {
+  const other = { [`${folder}/other.yaml`]: 'policy: rule\nparameters: { effect: "${effect}" }' };
+  expect(await run({ ...filesOf(rule(IS_VAULT), { expect: 'deny' }), ...other })).toMatchObject(result);
+});
