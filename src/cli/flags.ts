@@ -57,6 +57,18 @@ function commonOptions(formats: readonly string[]): Option[] {
   ];
 }
 
+/** Lets common flags stand before the command, as in `edict -C policies plan`. */
+export function commandFirst(args: readonly string[]): string[] {
+  const options = commonOptions(FORMATS);
+  for (let at = 0; at < args.length; at++) {
+    const word = args[at] ?? '';
+    const option = options.find(({ short, long }) => [short, long].includes(word.split('=')[0]));
+    if (option === undefined) return [word, ...args.toSpliced(at, 1)];
+    if (option.required && !word.includes('=')) at++;
+  }
+  return [...args];
+}
+
 export function cloudOption(description: string): Option {
   return new Option('--cloud <cloud>', description).choices(CLOUD_NAMES);
 }

@@ -7,7 +7,7 @@ import { register as deploy } from './commands/deploy.js';
 import { register as emulator } from './commands/emulator.js';
 import { register as exporting } from './commands/export.js';
 import { register as report } from './commands/report.js';
-import { withExamples } from './flags.js';
+import { commandFirst, withExamples } from './flags.js';
 
 const { version, description } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
 const program = new Command('edict').description(description).version(version).showSuggestionAfterError();
@@ -22,7 +22,7 @@ for (const stream of [process.stdout, process.stderr]) {
 }
 
 try {
-  await program.parseAsync();
+  await program.parseAsync(commandFirst(process.argv.slice(2)), { from: 'user' });
 } catch (error) {
   const { plain } = await import('../report/terminal.js');
   const { message = String(error), stack = '' } = error instanceof Error ? error : {};
