@@ -176,6 +176,12 @@ describe('a list', () => {
     expect([value.length, await azure.names(nextLink)]).toEqual([500, ['e1500']]);
   });
 
+  it("of a group's subscriptions holds those directly in it", async () => {
+    const azure = await rig();
+    expect((await azure.list(`${ZONES}/subscriptions`)).map(({ id }) => id)).toContain(SUB);
+    expect((await azure.list(`${ROOT}/subscriptions`)).map(({ id }) => id)).not.toContain(SUB);
+  });
+
   it('of descendants holds groups and subscriptions with their parents', async () => {
     const rows = await (await rig({ pageSize: 2 })).list(`${ROOT}/descendants`);
     expect(rows).toHaveLength(5);

@@ -118,12 +118,19 @@ function listDescendants(call: Call): Answer {
   return page(call, world.current.descendants(nodeAt(world, address.parent).id), (node) => listed(world, node));
 }
 
+function listSubscriptionsIn(call: Call): Answer {
+  const { world, address } = call;
+  const subscriptions = world.current.children(nodeAt(world, address.parent).id).filter((node) => !isGroup(node));
+  return page(call, subscriptions, (node) => listed(world, node));
+}
+
 export const TREE_ROUTES: Routes = {
   [`GET ${TYPES.group}`]: (call) => page(call, nodes(call, TYPES.group), (node) => listed(call.world, node)),
   [`GET ${TYPES.group}/*`]: getGroup,
   [`PUT ${TYPES.group}/*`]: putGroup,
   [`DELETE ${TYPES.group}/*`]: deleteGroup,
   [`GET ${TYPES.group}/descendants`]: listDescendants,
+  [`GET ${TYPES.group}/subscriptions`]: listSubscriptionsIn,
   [`PUT ${TYPES.group}/subscriptions/*`]: moveSubscription,
   'POST microsoft.management/getentities': (call) =>
     page(call, nodes(call, TYPES.group, TYPES.subscription), (node) => entity(call.world, node)),
