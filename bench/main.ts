@@ -3,7 +3,7 @@ import { cpus, loadavg } from 'node:os';
 import { HEADING, rowOf, type Scenario } from './rows.js';
 import { alzApply, alzPlan } from './scenarios/alz.js';
 import { cleanUp, throttledSubscription } from './scenarios/fairness.js';
-import { scale, scaleWrites } from './scenarios/scale.js';
+import { scale } from './scenarios/scale.js';
 import { startUp } from './scenarios/start-up.js';
 import { besideTerraform } from './scenarios/terraform.js';
 
@@ -16,7 +16,6 @@ const SCENARIOS: Readonly<Record<string, Scenario>> = {
   'scale-yaml': scale('yaml'),
   'scale-json': scale('json'),
   'scale-csv': scale('csv'),
-  'scale-writes': scaleWrites,
   'clean-up': cleanUp,
   throttled: throttledSubscription,
 };

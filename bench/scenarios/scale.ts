@@ -20,39 +20,30 @@ function replaced(entries: Entries): Entries {
   return { ...entries, sets, assignments };
 }
 
-function plansOf(subscriptions: number, layout: Layout): Promise<Record<string, Run>> {
+function goThrough(subscriptions: number, layout: Layout, note: (work: string, run: Run) => void): Promise<void> {
   const { tenant, entries } = largeEstate(subscriptions);
   return withSite(tenant, async (site) => {
     await site.serve();
     site.write(filesOf(entries, layout));
-    const everything = await site.edict(['plan']);
-    await site.edict(APPLY);
-    const nothing = await site.edict(EMPTY_PLAN);
+    note('Plan everything', await site.edict(['plan']));
+    note('Apply everything', await site.edict(APPLY));
+    note('Plan no changes', await site.edict(EMPTY_PLAN));
     site.write(filesOf(edited(entries), layout));
-    const edits = await site.edict(['plan']);
+    note('Plan 450 changes', await site.edict(['plan']));
     site.write(filesOf(replaced(entries), layout));
-    return { everything, 'no changes': nothing, '450 changes': edits, 'a replacement': await site.edict(['plan']) };
+    note('Plan a replacement', await site.edict(['plan']));
+    note('Apply the replacement', await site.edict(APPLY));
   });
 }
 
 export const scale =
   (layout: Layout): Scenario =>
   async (report) => {
-    const tenth = await plansOf(SUBSCRIPTIONS / 10, layout);
-    for (const [work, run] of Object.entries(await plansOf(SUBSCRIPTIONS, layout))) {
-      const growth = atMost(12, run.seconds / tenth[work].seconds, '× a tenth');
-      report(`Plan ${work} (${layout})`, run, atMost(30, run.seconds, 's'), atMost(1024, run.mebibytes, 'MiB'), growth);
-    }
+    const tenth = new Map<string, Run>();
+    await goThrough(SUBSCRIPTIONS / 10, layout, (work, run) => tenth.set(work, run));
+    await goThrough(SUBSCRIPTIONS, layout, (work, run) => {
+      const growth = atMost(12, run.seconds / tenth.get(work).seconds, '× a tenth');
+      const bounds = work.startsWith('Plan') ? [atMost(30, run.seconds, 's'), atMost(1024, run.mebibytes, 'MiB')] : [];
+      report(`${work} (${layout})`, run, ...bounds, growth);
+    });
   };
-
-export const scaleWrites: Scenario = (report) => {
-  const { tenant, entries } = largeEstate(SUBSCRIPTIONS);
-  return withSite(tenant, async (site) => {
-    await site.serve();
-    site.write(filesOf(entries, 'csv'));
-    report('First apply at 2,000 subscriptions', await site.edict(APPLY));
-    site.write(filesOf(replaced(entries), 'csv'));
-    report('Replace an assignment with 800 exemptions there', await site.edict(APPLY));
-    await site.edict(EMPTY_PLAN, 'warm');
-  });
-};
