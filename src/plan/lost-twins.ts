@@ -10,9 +10,13 @@ import { asTwin, withProperties } from './stamping.js';
 import { isLeftoverTwin, ofKind } from './transitions.js';
 import { exemptionsToCopy } from './twins.js';
 
+/** No killed run leaves so many objects all missing, so this is a first deployment, and needs its reads for itself. */
+const MANY_MISSING = 50;
+
 /** The IDs of the twins that a run of the same files would have made for the objects that seemed to be changing. */
 export function possibleTwins(situation: Situation): string[] {
   const { transitions, live, desired } = situation;
+  if (transitions.size > MANY_MISSING && [...transitions.values()].every((each) => !each.live)) return [];
   const leftovers = [...transitions.values()].filter(isLeftoverTwin).flatMap((each) => each.live ?? []);
   const twinsOf = groupBy(leftovers, (twin) => idKey(stampOf(twin)?.twinOf ?? ''));
   const standInsFor = (id: string): string[] => (twinsOf.get(idKey(id)) ?? []).map((twin) => twin.id);

@@ -38,6 +38,7 @@ export async function describePlanning(
 }
 
 function titlesIn({ changes, consequences }: Plan, { builtIns }: Live): Record<string, string> {
+  if (builtIns.summaries.length === 0) return {};
   const guids = new Set(
     JSON.stringify([changes, consequences])
       .toLowerCase()

@@ -68,6 +68,7 @@ export class Guard {
     const top = (previous ?? body)?.kind === 'exemption' ? idKey(scopeOf(key)) : undefined;
     // An assignment at a group reaches thousands of points, and its own few mostly show that nothing is at stake.
     const ownPosts = this.#assignmentsUnder(key, [previous, body]).flatMap((assignment) => {
+      if (assignment !== key && world.view(assignment) === undefined) return [];
       const own = atlas.ownPointsOf(assignment);
       return this.#postsOf(assignment, top ? atlas.pointsAtOrBelow(top).filter((point) => own.has(point)) : [...own]);
     });
