@@ -92,12 +92,13 @@ export function optionsOf(flags: CommonFlags<string>): CommonOptions {
   };
 }
 
-/** A list or an object is written as JSON. Anything else is text. */
+/** A list or an object is written as JSON, or a list of words as [a,b]. Anything else is text. */
 function variableValue(text: string): NonNullable<CommonOptions['variables']>[string] {
   try {
     return /^\s*[[{]/.test(text) ? JSON.parse(text) : text;
   } catch {
-    return text;
+    // A shell takes the quotes out of ["a","b"]. No expression is made of words alone.
+    return /^\[[\w\s,./*-]+\]$/.test(text) ? listOf(String)(text.slice(1, -1)) : text;
   }
 }
 

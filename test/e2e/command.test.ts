@@ -116,3 +116,9 @@ it('takes common flags before the command too', async () => {
   const { code, stdout } = await edict(['-C', projectFolder(), '--env=local', '--json', 'validate', '--strict']);
   expect([code, JSON.parse(stdout).command]).toEqual([0, 'validate']);
 });
+
+it('reads a list variable whose quotes the shell has taken', async () => {
+  const cwd = projectFolder({ 'assignments/b.yaml': 'policy: d\nscopes: "${groups}"' });
+  const { stdout } = await edict(['validate', '--var', 'groups=[corp,online]'], { cwd });
+  expect(stdout).toMatch(/^Valid: .* 3 assignments/);
+});
