@@ -61,10 +61,13 @@ function verdictOf({ status, plan, outcomes }: ShownApply): string {
   const count = (wanted: StepOutcome['status']): number => outcomes.filter((each) => each.status === wanted).length;
   if (status === 'applied') {
     const skipped = new Set(outcomes.filter((each) => each.status === 'skipped').map(({ serves }) => serves));
-    const made = plan?.changes.filter(({ id }) => !skipped.has(id)) ?? [];
-    const deferred = plan?.deferred.length ?? 0;
-    const later = deferred > 0 ? ` ${counted(deferred, 'change')} deferred to a later run.` : '';
-    return `${made.length > 0 ? `Applied: ${actionsText(made, (action) => `${action}d`)}.` : 'Nothing to apply.'}${later}`;
+    const deferred = new Set(plan?.deferred.map(({ id }) => id));
+    const served = plan?.changes.filter(({ id }) => !skipped.has(id)) ?? [];
+    const made = served.filter(({ id }) => !deferred.has(id));
+    const begun = served.length > made.length ? `${figure(served.length - made.length)} begun` : '';
+    const done = [actionsText(made, (action) => `${action}d`), begun].filter(Boolean).join(', ');
+    const later = deferred.size > 0 ? ` ${counted(deferred.size, 'change')} deferred to a later run.` : '';
+    return `${done ? `Applied: ${done}.` : 'Nothing to apply.'}${later}`;
   }
   const word = { refused: 'Refused', declined: 'Declined', failed: 'Failed', interrupted: 'Interrupted' }[status];
   if (outcomes.length === 0) return `${word}: nothing was written.`;

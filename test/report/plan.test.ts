@@ -304,6 +304,15 @@ describe('the summary of an apply', () => {
     expect(summary(await workspace.apply())).toBe('Nothing to apply.\n');
   });
 
+  it('does not count as done what was only begun', async () => {
+    const exemptions = [{ name: 'waived', scope: appIn(1), assignment: 'a' }];
+    const project = { definitions: [denying('d')], assignments: [{ name: 'a', policy: 'd' }], exemptions };
+    const workspace = await createWorkspace({ files: filesOf(project) });
+    expect(summary(await workspace.apply({ only: ['definition', 'assignment'] }))).toBe(
+      'Applied: 1 created, 1 begun. 2 changes deferred to a later run.\n',
+    );
+  });
+
   it('names what failed, and counts what that held back', async () => {
     const workspace = await createWorkspace({ files: filesOf(guard()) });
     workspace.intercept = ({ method, id }) =>
