@@ -24,7 +24,7 @@ export async function run(
   const invocation = new Invocation(flags, interruption);
   const interrupt = (): void => {
     if (interruption.signal.aborted) process.exit(EXIT.interrupted);
-    process.stderr.write('\nStopping once the writes in flight have finished. Press Ctrl-C again to stop at once.\n');
+    invocation.interject('\nStopping once the writes in flight have finished. Press Ctrl-C again to stop at once.\n');
     interruption.abort();
   };
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, interrupt);
@@ -75,6 +75,12 @@ class Invocation {
   endProgress(): void {
     this.#progress?.finish();
     this.#progress = undefined;
+  }
+
+  /** To standard error, in place of the live display, which the next event draws again. */
+  interject(text: string): void {
+    this.#progress?.finish();
+    process.stderr.write(text);
   }
 
   /** To standard output. */
