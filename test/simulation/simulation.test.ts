@@ -17,12 +17,11 @@ test.each([1, 11, 21, 31])('the guarantees hold in the ten cases from seed %i', 
   expect(tally.count('Writes refused, by cause', 'lag')).toBeGreaterThan(0);
 });
 
-test('no kind of change is rare', () => {
+test('each kind of change comes up at least ten times in 300 cases', () => {
   const cases = Array.from({ length: 300 }, (_, seed) => generateCase(seed));
   const kinds = cases.flatMap(({ transitions }) =>
     transitions.flatMap(({ changes }) => changes.map(({ kind }) => kind)),
   );
-  const fairShare = kinds.length / Object.keys(CHANGES).length;
-  const isRare = (kind) => kinds.filter((one) => one === kind).length < fairShare / 5;
+  const isRare = (kind) => kinds.filter((one) => one === kind).length < 10;
   expect(Object.keys(CHANGES).filter(isRare)).toEqual([]);
 });

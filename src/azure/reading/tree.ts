@@ -40,7 +40,8 @@ function rootFault(root: string, error: unknown): unknown {
   // Azure also answers 403 for a management group that does not exist.
   if (!(error instanceof AzureError && (isGone(error) || error.status === 403))) return error;
   const message = `The root ${root} does not exist, or may not be read (${error.code}: ${error.message})`;
-  const remedy = 'Check `root` in edict.yaml, and that you are signed in to its tenant with the right to read it.';
+  const remedy =
+    'Check the root (a subscription is written /subscriptions/GUID), and that you are signed in to its tenant with the right to read it.';
   return new EdictError('root-not-found', message, { remedy, cause: error });
 }
 
