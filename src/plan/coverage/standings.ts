@@ -3,14 +3,14 @@ import type { AppliedRule, Profile } from './profiles.js';
 
 /**
  * What one enforcing assignment does at one scope: for each cell that it reaches, the effects that it enforces there.
- * No effects means that exemptions cover it.
+ * No effects means that exemptions or `notScopes` cover it.
  */
 export interface Standing {
   readonly id: number;
   readonly cells: ReadonlyMap<string, readonly string[]>;
 }
 
-/** Of an assignment that is absent, switched off, or does not reach the scope. */
+/** Of an assignment that is absent or switched off. */
 export const NO_STANDING: Standing = { id: 0, cells: new Map() };
 
 /**

@@ -56,8 +56,10 @@ export class World {
     const assignment = this.view(key);
     if (assignment?.kind !== 'assignment' || !isEnforcing(assignment)) return NO_STANDING;
     const profile = this.profileOf(key);
-    if (!profile || isExcluded(assignment, this.#around.atlas.tree.lineage(point))) return NO_STANDING;
-    return this.#around.standings.of(profile, this.#waiversAt(key, point));
+    if (!profile) return NO_STANDING;
+    // A scope is spared alike by `notScopes` and by an exemption, so one may be traded for the other.
+    const isLeftOut = isExcluded(assignment, this.#around.atlas.tree.lineage(point));
+    return this.#around.standings.of(profile, isLeftOut ? [waiver(undefined, undefined)] : this.#waiversAt(key, point));
   }
 
   #waiversAt(key: string, point: string): readonly string[] {

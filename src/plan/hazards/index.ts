@@ -9,7 +9,7 @@ import { provenGaps, unlistedExemptions } from './gap.js';
 import { massDeletion } from './mass-delete.js';
 import { adoptions, drifts } from './overwrites.js';
 import { privilegedGrants } from './privileged-role.js';
-import { strandedExemptions, strandedGrants } from './strand.js';
+import { abandonedMoves, strandedExemptions, strandedGrants } from './strand.js';
 
 const CHECKS = [
   unlistedExemptions,
@@ -17,6 +17,7 @@ const CHECKS = [
   adoptions,
   privilegedGrants,
   strandedExemptions,
+  abandonedMoves,
   strandedGrants,
   drifts,
 ];

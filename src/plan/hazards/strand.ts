@@ -1,8 +1,8 @@
 import { groupBy } from '../../model/collections.js';
 import { idKey, nameOf, scopeOf } from '../../model/ids.js';
-import type { Assignment, Exemption } from '../../model/objects.js';
+import { type Assignment, type Exemption, isExpired } from '../../model/objects.js';
 import { roleName } from '../../model/roles.js';
-import { grantMadeFor } from '../../model/stamp.js';
+import { grantMadeFor, stampOf } from '../../model/stamp.js';
 import { type AppliedRule, sameRule } from '../coverage/profiles.js';
 import { isExcluded, membersOf } from '../coverage/world.js';
 import { endingPrincipal } from '../grants/identities.js';
@@ -98,6 +98,24 @@ function strandedExemption(exemption: Exemption, old: Assignment, heir: Assignme
     remedy: `To carry it over, add "previously: [${from}]" to the assignment ${to}, or declare an exemption that replaces it.`,
     details: { id: exemption.id, properties: exemption.properties },
   };
+}
+
+/** After a killed move a twin may be all that is left of someone's exemption, and no assignment may fit it any more. */
+export function abandonedMoves({ situation, written }: Prospect): Finding[] {
+  return ofKind(situation.transitions, 'exemption').flatMap(({ key, live, desired }): Finding[] => {
+    const { moving, twinOf = '' } = (live && stampOf(live)) ?? {};
+    if (!live || desired || !moving || !written.has(key)) return [];
+    if (isExpired(live, situation.now) || situation.after(idKey(twinOf))) return [];
+    return [
+      {
+        kind: 'strand',
+        objectId: twinOf,
+        message: `The exemption ${nameOf(twinOf)} at ${scopeOf(twinOf)}, which is not ours, would end: an earlier run was moving it, and its new assignment no longer fits it.`,
+        remedy: 'Tell its owner, or declare an exemption that replaces it.',
+        details: { id: twinOf, properties: live.properties },
+      },
+    ];
+  });
 }
 
 export function strandedGrants({ situation, successors, steps, written }: Prospect): Finding[] {
