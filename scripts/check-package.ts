@@ -97,7 +97,8 @@ function tryInstalling(name: string, source: string): void {
 try {
   const repository = copyOfCheckout();
   tryInstalling('tarball', packed(repository));
-  tryInstalling('git', `git+${pathToFileURL(repository)}`);
+  // This installs every development dependency again, which takes too long for CI.
+  if (process.argv.includes('--git')) tryInstalling('git', `git+${pathToFileURL(repository)}`);
 } catch (error) {
   const { message, stdout = '' } = error as Error & { stdout?: string };
   console.error(`${message}\n${stdout}`);
