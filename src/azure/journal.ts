@@ -19,6 +19,8 @@ export interface JournalEntry {
   readonly hash?: string;
   /** Tells an assignment from an earlier one with the same ID and body. */
   readonly principal?: string;
+  /** Azure's time for the write, which tells it from an earlier edit that left the stamp as it was. */
+  readonly modified?: string;
 }
 
 const MEMORY = 30 * 60_000;
@@ -34,7 +36,12 @@ function stampHashOf(object: StoredObject): string | undefined {
 export function bearsOut(entry: JournalEntry, object: StoredObject | undefined): boolean {
   if (entry.deleted || object === undefined) return Boolean(entry.deleted) && object === undefined;
   const samePrincipal = object.kind !== 'assignment' || !entry.principal || entry.principal === principalOf(object);
-  return samePrincipal && entry.hash === stampHashOf(object);
+  const isOlder = Date.parse(modifiedAt(object) ?? '') < Date.parse(entry.modified ?? '');
+  return samePrincipal && !isOlder && entry.hash === stampHashOf(object);
+}
+
+function modifiedAt(object: StoredObject): string | undefined {
+  return object.kind === 'grant' ? undefined : object.systemData?.lastModifiedAt;
 }
 
 export class Journal {
@@ -54,7 +61,8 @@ export class Journal {
 
   notePut(object: StoredObject, done?: true): void {
     const principal = done && object.kind === 'assignment' ? principalOf(object) : undefined;
-    this.#append({ id: object.id, at: this.#clock.now(), done, hash: stampHashOf(object), principal });
+    const modified = done && modifiedAt(object);
+    this.#append({ id: object.id, at: this.#clock.now(), done, hash: stampHashOf(object), principal, modified });
   }
 
   noteDelete(id: string, done?: true): void {

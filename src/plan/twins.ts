@@ -106,8 +106,9 @@ class BridgeBuilder {
 /** The unexpired exemptions that each assignment will have, whoever owns them, by its key. */
 export function exemptionsToCopy(situation: Situation): Map<string, Exemption[]> {
   const planned = ofKind(situation.transitions, 'exemption').flatMap(({ desired }) => desired ?? []);
-  const untouched = [...othersExemptions(situation).values()]
-    .flat()
+  // An orphan may never attach to a new assignment of the same name, so a twin must not honour it.
+  const untouched = [...othersExemptions(situation)]
+    .flatMap(([key, exemptions]) => (situation.before(key) ? exemptions : []))
     .filter(({ id }) => !situation.transitions.has(idKey(id)));
   const current = [...planned, ...untouched].filter((exemption) => !isExpired(exemption, situation.now));
   return groupBy(current, (exemption) => idKey(exemption.properties.policyAssignmentId));
