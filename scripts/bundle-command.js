@@ -1,10 +1,10 @@
 // Rewrites dist/cli as a few files. Node takes longer to load some 600 modules than Edict takes to plan a small project.
 // The library keeps the compiler's output, and shares its dependencies with whoever uses it.
-import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
 
-const outdir = join(process.argv[2] ?? 'dist', 'cli');
+const outdir = join('dist', 'cli');
 
 function noticeOf(folder) {
   const { name, version } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
@@ -13,10 +13,11 @@ function noticeOf(folder) {
   return `${name} ${version}\n\n${readFileSync(join(folder, licence), 'utf8')}`;
 }
 
-rmSync(outdir, { recursive: true, force: true });
-const { metafile } = await build({
-  entryPoints: ['src/cli/main.ts'],
+const { metafile, outputFiles } = await build({
+  entryPoints: [join(outdir, 'main.js')],
   outdir,
+  write: false,
+  allowOverwrite: true,
   bundle: true,
   splitting: true,
   format: 'esm',
@@ -32,5 +33,9 @@ const { metafile } = await build({
   metafile: true,
   logLevel: 'warning',
 });
+rmSync(outdir, { recursive: true });
+mkdirSync(outdir);
+for (const { path, contents } of outputFiles) writeFileSync(path, contents);
+chmodSync(join(outdir, 'main.js'), 0o755);
 const packages = Object.keys(metafile.inputs).flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []);
 writeFileSync(join(outdir, 'licences.txt'), [...new Set(packages)].sort().map(noticeOf).join('\n\n'));
