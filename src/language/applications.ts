@@ -24,7 +24,7 @@ export interface Application {
   readonly effect: string | undefined;
 }
 
-type Binding = Pick<Application, 'values' | 'unknown' | 'sources' | 'effect'>;
+export type Binding = Pick<Application, 'values' | 'unknown' | 'sources' | 'effect'>;
 
 /** How a member passes values to a definition, which is the same under every assignment. */
 interface Wiring {
@@ -37,6 +37,7 @@ interface Wiring {
 const FITS: readonly PolicyMatch['fit'][] = ['exact', 'approximate', 'unavailable'];
 const NO_PARAMETERS: ParameterScope = { parameter: () => undefined };
 const wirings = new WeakMap<PolicySet, Map<Member, Wiring>>();
+const foldedValues = new WeakMap<Policy | ParameterValues, ReadonlyMap<string, Json | undefined>>();
 
 /** One application for each member, in order. `missing` holds the IDs that the catalog lacks. */
 export function applicationsOf(
@@ -50,13 +51,12 @@ export function applicationsOf(
     overrideFor(overrides, ['policyeffect'], referenceId)?.toLowerCase() ?? binding.effect;
   const { policy } = match;
   if (policy.kind === 'definition') {
-    const binding = bind(policy, parameters, {}, (value) => ({ known: true, value }));
+    const binding = directBinding(policy, parameters);
     return {
       applications: [{ definition: policy, fit: match.fit, ...binding, effect: effectOf(binding) }],
       missing: [],
     };
   }
-  const scope = scopeOf(policy, parameters);
   const applications: Application[] = [];
   const missing = new Set<string>();
   for (const member of policy.properties.policyDefinitions) {
@@ -65,11 +65,11 @@ export function applicationsOf(
       missing.add(member.policyDefinitionId);
       continue;
     }
-    const { definition, sources, fixed } = wiringOf(policy, member, found.policy);
-    const binding = fixed ?? bind(definition, member.parameters, sources, (value) => evaluateValue(value, scope));
+    const definition = found.policy;
+    const binding = memberBinding(policy, member, definition, parameters);
     const referenceId = member.policyDefinitionReferenceId;
     const fit = FITS.indexOf(found.fit) > FITS.indexOf(match.fit) ? found.fit : match.fit;
-    const { values, unknown } = binding;
+    const { values, unknown, sources } = binding;
     applications.push({
       referenceId,
       definition,
@@ -81,6 +81,32 @@ export function applicationsOf(
     });
   }
   return { applications, missing: [...missing] };
+}
+
+/** What reaches a definition that is assigned these values. Overrides are not applied. */
+export function directBinding(definition: Definition, given: ParameterValues | undefined): Binding {
+  return bind(definition, given, {}, (value) => ({ known: true, value }));
+}
+
+/** What reaches a member of a set that is assigned these values. Overrides are not applied. */
+export function memberBinding(
+  set: PolicySet,
+  member: Member,
+  definition: Definition,
+  given: ParameterValues | undefined,
+): Binding {
+  const { sources, fixed } = wiringOf(set, member, definition);
+  if (fixed) return fixed;
+  const scope = scopeOf(set, given);
+  return bind(definition, member.parameters, sources, (value) => evaluateValue(value, scope));
+}
+
+/** The default of each parameter, by its name in lower case. */
+export function defaultsOf(policy: Policy): ReadonlyMap<string, Json | undefined> {
+  return remember(foldedValues, policy, () => {
+    const declared = Object.entries(policy.properties.parameters ?? {});
+    return new Map(declared.map(([name, { defaultValue }]) => [name.toLowerCase(), defaultValue]));
+  });
 }
 
 /** The parameter that is the definition's whole effect, in its declared spelling. */
@@ -97,7 +123,7 @@ export function possibleEffects(definition: Definition): string[] {
   const name = effectParameterOf(definition);
   const allowed = name === undefined ? undefined : definition.properties.parameters?.[name]?.allowedValues;
   if (allowed?.length) return [...new Set(allowed.map((effect) => String(effect).toLowerCase()))];
-  const { effect } = bind(definition, undefined, {}, (value) => ({ known: true, value }));
+  const { effect } = directBinding(definition, undefined);
   return [...new Set([...(effect === undefined ? [] : [effect]), ...effectsServedBy(definition, effect), 'disabled'])];
 }
 
@@ -117,14 +143,18 @@ function writtenEffect(definition: Definition): Json | undefined {
 }
 
 function scopeOf(policy: Policy, given: ParameterValues | undefined): ParameterScope {
-  const values = new Map<string, Json | undefined>();
-  for (const [name, declaration] of Object.entries(policy.properties.parameters ?? {})) {
-    values.set(name.toLowerCase(), declaration.defaultValue);
-  }
-  for (const [name, entry] of Object.entries(given ?? {})) {
-    if (entry?.value !== undefined) values.set(name.toLowerCase(), entry.value);
-  }
-  return { parameter: (name) => values.get(name.toLowerCase()) };
+  const defaults = defaultsOf(policy);
+  const values =
+    given &&
+    remember(foldedValues, given, () => {
+      return new Map(Object.entries(given).map(([name, entry]) => [name.toLowerCase(), entry?.value]));
+    });
+  return {
+    parameter: (name) => {
+      const value = values?.get(name.toLowerCase());
+      return value === undefined ? defaults.get(name.toLowerCase()) : value;
+    },
+  };
 }
 
 function wiringOf(set: PolicySet, member: Member, definition: Definition): Wiring {

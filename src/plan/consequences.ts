@@ -58,8 +58,8 @@ function shiftOf(from: Profile | undefined, to: Profile | undefined): Shift {
     .map((rule) => ({ rule, old: claim(rule, [byReference.get(rule.referenceKey)]) }))
     .map(({ rule, old }) => ({ rule, old: old ?? claim(rule, unmatched) }));
   const moves = [
-    ...pairs.map(({ rule, old }) => ({ policy: labelOf(rule), before: old?.effect, after: rule.effect })),
-    ...[...unmatched].map((old) => ({ policy: labelOf(old), before: old.effect, after: undefined })),
+    ...pairs.map(({ rule, old }) => ({ policy: rule.label, before: old?.effect, after: rule.effect })),
+    ...[...unmatched].map((old) => ({ policy: old.label, before: old.effect, after: undefined })),
   ].filter(({ before, after }) => before !== after);
   const effects = [...groupBy(moves, ({ before, after }) => `${before} ${after}`).values()].map(
     (group): EffectChange => ({
@@ -69,17 +69,11 @@ function shiftOf(from: Profile | undefined, to: Profile | undefined): Shift {
     }),
   );
   const values = pairs.flatMap(({ rule, old }) => {
-    const diffs =
-      old && old.settings !== rule.settings ? diffRecords(old.application.values, rule.application.values, []) : [];
+    const diffs = old && old.settings !== rule.settings ? diffRecords(old.values, rule.values, []) : [];
     const besidesEffect = diffs.filter(
       ({ after }) => old?.effect === rule.effect || String(after).toLowerCase() !== rule.effect,
     );
-    return besidesEffect.length > 0 ? [{ policy: labelOf(rule), diffs: besidesEffect }] : [];
+    return besidesEffect.length > 0 ? [{ policy: rule.label, diffs: besidesEffect }] : [];
   });
   return { effects, values };
-}
-
-function labelOf({ name, application }: AppliedRule): string {
-  const { displayName, policyType } = application.definition.properties;
-  return policyType === 'BuiltIn' || policyType === 'Static' ? (displayName ?? name) : name;
 }

@@ -122,9 +122,7 @@ function retargeted(
     return [byReference, bySettings].find((found) => found.length > 0) ?? same;
   });
   if (matches.length === 0) return undefined;
-  const members = isSet(after)
-    ? [...new Set(matches.flatMap((rule) => rule.application.referenceId ?? []))]
-    : undefined;
+  const members = isSet(after) ? [...new Set(matches.flatMap((rule) => rule.referenceId ?? []))] : undefined;
   return fitted(withProperties(exemption, { ...target, policyDefinitionReferenceIds: members }), to, situation);
 }
 

@@ -2,7 +2,7 @@
 // earliest that the executor could run it. It reads only the finished steps, so it also checks how they were put together.
 import { groupBy, uniqueBy } from '../model/collections.js';
 import { idKey } from '../model/ids.js';
-import type { PolicyObject } from '../model/objects.js';
+import { Ancestry } from './ancestry.js';
 import type { Guard } from './coverage/guard.js';
 import type { World } from './coverage/world.js';
 import { refusalOf } from './ordering/refusals.js';
@@ -32,27 +32,18 @@ export function prove(steps: readonly Step[], situation: Situation, guard: Guard
   const world = guard.start();
   for (const step of steps) replay.check(step, world);
   if (isWhole) replay.faults.push(...leftUndone(situation, world));
-  // Steps that share their latest predecessor share most ancestors, so those are applied once for them all.
-  for (const [hub, group] of groupBy(steps, (step) => step.after.at(-1)?.step)) {
-    const checked = group.filter((step) => step.kind !== 'grant');
-    if (checked.length === 0) continue;
-    const shared = ancestry(hub === undefined ? [] : [hub], steps, new Set());
-    const early = guard.start();
-    applyAll(shared, steps, early);
-    for (const step of checked) {
-      const undo = applyAll(
-        ancestry(
-          step.after.map((edge) => edge.step),
-          steps,
-          shared,
-        ),
-        steps,
-        early,
-      );
-      undo.push([idKey(step.objectId), early.view(idKey(step.objectId))]);
-      replay.check(step, early);
-      for (const [key, body] of undo.reverse()) early.set(key, body);
-    }
+  // Steps that share their latest predecessor share most ancestors, so those are found once for them all.
+  const ancestry = new Ancestry(steps, situation.before, () => early.forgetPolicies());
+  const early: World = guard.start(ancestry.view);
+  const checked = steps.filter((step) => step.kind !== 'grant');
+  for (const [hub, group] of groupBy(checked, (step) => step.after.at(-1)?.step)) {
+    ancestry.including(hub === undefined ? [] : [hub], () => {
+      for (const step of group) {
+        const predecessors = step.after.map((edge) => edge.step);
+        ancestry.including(predecessors, () => replay.check(step, early));
+        early.unset(idKey(step.objectId));
+      }
+    });
   }
   const gaps = uniqueBy(replay.gaps, ({ rule, scope }) => `${rule} ${scope}`);
   return { gaps, faults: [...new Set(replay.faults)] };
@@ -84,30 +75,6 @@ class Replay {
       for (const broken of guard.brokenRules(breach)) this.gaps.push({ ...broken, ...place });
     }
   }
-}
-
-/** The given steps and all that they wait for, apart from those already `known`. */
-function ancestry(from: readonly number[], steps: readonly Step[], known: ReadonlySet<number>): Set<number> {
-  const found = new Set(from.filter((id) => !known.has(id)));
-  for (const id of found) for (const edge of steps[id]?.after ?? []) if (!known.has(edge.step)) found.add(edge.step);
-  return found;
-}
-
-/** Gives what each write overwrote. */
-function applyAll(
-  ids: ReadonlySet<number>,
-  steps: readonly Step[],
-  world: World,
-): [string, PolicyObject | undefined][] {
-  const overwritten: [string, PolicyObject | undefined][] = [];
-  for (const id of Int32Array.from(ids).sort()) {
-    const step = steps[id];
-    if (!step || step.kind === 'grant') continue;
-    const key = idKey(step.objectId);
-    overwritten.push([key, world.view(key)]);
-    world.set(key, step.action === 'write' ? step.body : undefined);
-  }
-  return overwritten;
 }
 
 function leftUndone({ desired, live, transitions }: Situation, world: World): string[] {

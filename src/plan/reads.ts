@@ -2,7 +2,7 @@
 import { grantId, grantKey } from '../model/grant-id.js';
 import { idKey, scopeLevel, scopeOf } from '../model/ids.js';
 import type { Wants } from '../model/live.js';
-import { type Assignment, principalOf, referencesOf, rolesListedBy } from '../model/objects.js';
+import { type Assignment, principalOf, referencesOf } from '../model/objects.js';
 import { grantMadeFor, stampOf } from '../model/stamp.js';
 import { endingPrincipal, lastingPrincipal } from './grants/identities.js';
 import { unneededGrants } from './grants/unneeded.js';
@@ -107,11 +107,12 @@ export function askAboutGrants(situation: Situation, successors: Successors, wan
 
 /** Where a live assignment may hold roles that are too fresh for Resource Graph: at its scope, and at IDs that it passes. */
 function likelyGrants(assignment: Assignment, { profiles, before }: Situation): { scope: string; role: string }[] {
-  return profiles.of(assignment, before).rules.flatMap(({ application: { definition, values } }) => {
+  return profiles.of(assignment, before).rules.flatMap(({ roles, values }) => {
+    if (roles.length === 0) return [];
     const targets = Object.values(values).filter(
       (value) => typeof value === 'string' && value !== '' && scopeLevel(value),
     );
     const scopes = [scopeOf(assignment.id), ...targets.map(String)];
-    return rolesListedBy(definition).flatMap((role) => scopes.map((scope) => ({ scope, role })));
+    return roles.flatMap((role) => scopes.map((scope) => ({ scope, role })));
   });
 }

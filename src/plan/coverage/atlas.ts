@@ -13,7 +13,7 @@ export class Atlas {
   readonly #spellings = new Map<string, string>();
   readonly #pointsBeneath = new Map<string, string[]>();
   readonly #ownPoints = new Map<string, Set<string>>();
-  readonly #dependents = new Map<string, readonly string[]>();
+  readonly #namers = new Map<string, string[]>();
 
   constructor(tree: ScopeTree, bodies: Iterable<PolicyObject>) {
     this.tree = tree;
@@ -28,21 +28,12 @@ export class Atlas {
     return this.#referrers.get(key) ?? [];
   }
 
-  /** The assignments that an assignment, set or definition can bear on. */
-  assignmentsUsing(key: string): readonly string[] {
-    return remember(this.#dependents, key, () =>
-      this.#scopes.has(key)
-        ? [key]
-        : [...new Set([...this.referrersOf(key)].flatMap((each) => this.assignmentsUsing(each)))],
-    );
-  }
-
   scopeOfAssignment(key: string): string | undefined {
     return this.#scopes.get(key);
   }
 
-  assignmentsReaching(point: string): string[] {
-    return this.tree.lineage(point).flatMap((scope) => this.#assignmentsAt.get(scope) ?? []);
+  assignmentsAt(scope: string): readonly string[] {
+    return this.#assignmentsAt.get(scope) ?? [];
   }
 
   exemptionsReaching(assignment: string, point: string): string[] {
@@ -61,6 +52,24 @@ export class Atlas {
   /** The scopes that an assignment or its exemptions name. Its own standing changes only at these. */
   ownPointsOf(assignment: string): ReadonlySet<string> {
     return this.#ownPoints.get(assignment) ?? new Set();
+  }
+
+  /** The nearest of an assignment's own points at or above a point that it reaches. It stands alike at both. */
+  ownPointOver(assignment: string, point: string): string {
+    const own = this.ownPointsOf(assignment);
+    return this.tree.lineage(point).find((scope) => own.has(scope)) ?? point;
+  }
+
+  /** The points whose `ownPointOver` is `own`. */
+  pointsGovernedBy(assignment: string, own: string): readonly string[] {
+    const beneath = this.pointsAtOrBelow(own);
+    if (beneath.length === 1 || this.ownPointsOf(assignment).size === 1) return beneath;
+    return beneath.filter((point) => this.ownPointOver(assignment, point) === own);
+  }
+
+  /** The assignments that have a point among their own. */
+  assignmentsNaming(point: string): readonly string[] {
+    return this.#namers.get(point) ?? [];
   }
 
   spellingOf(point: string): string {
@@ -86,7 +95,9 @@ export class Atlas {
 
   #point(scope: string, assignment: string): string {
     const point = idKey(scope);
-    remember(this.#ownPoints, assignment, () => new Set<string>()).add(point);
+    const own = remember(this.#ownPoints, assignment, () => new Set<string>());
+    if (!own.has(point)) addTo(this.#namers, point, assignment);
+    own.add(point);
     if (this.#spellings.has(point)) return point;
     this.#spellings.set(point, scope);
     for (const ancestor of this.tree.lineage(point)) addTo(this.#pointsBeneath, ancestor, point);

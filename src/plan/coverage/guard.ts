@@ -1,12 +1,15 @@
 // The no-gap guarantee, as a check of one write. A *cell* is one rule in one slice of one scope. A write is safe if no
 // assignment comes to enforce a stray effect in a cell, and if each cell that one lets go of is upheld by another.
-import { remember } from '../../model/collections.js';
+import { addTo, remember } from '../../model/collections.js';
 import { idKey, scopeOf } from '../../model/ids.js';
-import type { PolicyObject } from '../../model/objects.js';
-import type { Situation } from '../situation.js';
+import { isEnforcing, type PolicyObject } from '../../model/objects.js';
+import type { Situation, View } from '../situation.js';
 import { Atlas } from './atlas.js';
-import { Expectation, type Verdict } from './expectation.js';
-import { cellsReachedBy, NO_STANDING, type Standing, Standings } from './standings.js';
+import { type Arena, Contest } from './contest.js';
+import type { Cells } from './grid.js';
+import type { AppliedRule } from './profiles.js';
+import { Repertoires } from './repertoires.js';
+import { NO_STANDING, type Standing, Standings } from './standings.js';
 import { type Surroundings, World } from './world.js';
 
 /** An assignment at a scope, both as keys. */
@@ -15,8 +18,8 @@ export interface Post {
   readonly point: string;
 }
 
-interface Move {
-  readonly post: Post;
+/** How a write changes an assignment's standing at one of its own points, and below until the next. */
+interface Move extends Post {
   readonly from: Standing;
   readonly to: Standing;
 }
@@ -24,160 +27,160 @@ interface Move {
 export interface Breach extends Post {
   /** `stray`: the assignment enforces what it must not. `lapse`: nothing upholds the cells any more. */
   readonly fault: 'stray' | 'lapse';
-  readonly cells: readonly string[];
+  readonly contest: Contest;
+  readonly cells: Cells;
 }
+
+/** For each assignment, some of its own points. */
+export type Posts = Map<string, Set<string>>;
 
 export interface Assessment {
   readonly breaches: Breach[];
   /** Where the write begins to uphold a duty. */
-  readonly gains: Post[];
+  readonly gains: Posts;
   /** The assignments that uphold what the write lets go of. */
-  readonly heirs: Post[];
+  readonly heirs: Posts;
 }
 
-export class Guard {
+const HARMLESS: Assessment = { breaches: [], gains: new Map(), heirs: new Map() };
+/** Bounds the memory that contests take. Working one out again costs only time. */
+const MOST_CONTESTS = 1024;
+
+export class Guard implements Arena {
   readonly atlas: Atlas;
+  readonly repertoires: Repertoires;
   readonly before: World;
   readonly after: World;
   readonly #around: Surroundings;
   readonly #situation: Situation;
-  readonly #byPoint = new Map<string, Expectation>();
-  readonly #byStandings = new Map<string, Expectation>();
-  readonly #contests = new Map<string, boolean>();
-  #lastingCells: ReadonlySet<string> | undefined;
+  readonly #contests = new Map<readonly AppliedRule[], Contest>();
+  #lasting: ReadonlySet<string> | undefined;
 
   /** `bodies` are all that will be written. */
   constructor(situation: Situation, bodies: readonly PolicyObject[]) {
-    const { live, profiles, now } = situation;
-    this.atlas = new Atlas(live.tree, [...live.objects.values(), ...bodies]);
+    const { live, profiles, now, transitions } = situation;
+    const stored = [...live.objects.values(), ...bodies];
+    const desired = [...transitions.values()].flatMap((each) => each.desired ?? []);
+    this.atlas = new Atlas(live.tree, stored);
+    this.repertoires = new Repertoires([...stored, ...desired], live.builtIns, profiles.lineups);
     this.#around = { atlas: this.atlas, profiles, standings: new Standings(), now };
     this.#situation = situation;
     this.before = this.start();
-    this.after = new World(situation.after, this.#around);
+    this.after = this.start(situation.after);
   }
 
-  /** The tenant before any step. */
-  start(): World {
-    return new World(this.#situation.before, this.#around);
+  /** A model that starts as `view`, or else as the tenant before any step. */
+  start(view: View = this.#situation.before): World {
+    return new World(view, this.#around);
   }
 
   /** Makes the write in `world`, and says what it did to the guarantees. */
   write(world: World, key: string, body: PolicyObject | undefined): Assessment {
-    const { atlas } = this;
-    const previous = world.view(key);
-    const top = (previous ?? body)?.kind === 'exemption' ? idKey(scopeOf(key)) : undefined;
-    // An assignment at a group reaches thousands of points, and its own few mostly show that nothing is at stake.
-    const ownPosts = this.#assignmentsUnder(key, [previous, body]).flatMap((assignment) => {
-      if (assignment !== key && world.view(assignment) === undefined) return [];
-      const own = atlas.ownPointsOf(assignment);
-      return this.#postsOf(assignment, top ? atlas.pointsAtOrBelow(top).filter((point) => own.has(point)) : [...own]);
-    });
-    const delicate = movesOf(world, key, body, ownPosts).filter((move) => !this.#isHarmless(move));
-    const assessment: Assessment = { breaches: [], gains: [], heirs: [] };
-    if (delicate.length === 0) return assessment;
-    world.set(key, previous);
-    const posts = [...new Set(delicate.map(({ post }) => post.assignment))].flatMap((assignment) =>
-      this.#postsOf(assignment, atlas.pointsAtOrBelow(top ?? atlas.scopeOfAssignment(assignment) ?? '')),
-    );
-    for (const { post, from, to } of movesOf(world, key, body, posts)) {
-      const verdict = this.#expectationAt(post.point).judge(from, to);
-      if (verdict.gains) assessment.gains.push(post);
-      if (verdict.wrong.length > 0) assessment.breaches.push({ ...post, fault: 'stray', cells: verdict.wrong });
-      if (verdict.lost.length > 0) this.#findHeirs(world, post, verdict, assessment);
+    const top = (world.view(key) ?? body)?.kind === 'exemption' ? idKey(scopeOf(key)) : undefined;
+    const posts = world.assignmentsMovedBy(key, body).flatMap((assignment) => this.#ownPosts(assignment, top));
+    const previous = posts.map(({ assignment, point }) => world.standingOf(assignment, point));
+    world.set(key, body);
+    const delicate = new Map<string, Move[]>();
+    for (const [index, { assignment, point }] of posts.entries()) {
+      const move = { assignment, point, from: previous[index] ?? NO_STANDING, to: world.standingOf(assignment, point) };
+      if (!this.#isHarmless(move)) addTo(delicate, assignment, move);
     }
+    if (delicate.size === 0) return HARMLESS;
+    const assessment: Assessment = { breaches: [], gains: new Map(), heirs: new Map() };
+    for (const [assignment, moves] of delicate) this.#assess(world, assignment, moves, assessment);
     return assessment;
   }
 
   /** The assignments that uphold a breach's cells once the run is over. */
-  finalHolders({ point, cells }: Breach): string[] {
-    const expectation = this.#expectationAt(point);
-    return this.atlas.assignmentsReaching(point).filter((key) => {
-      const standing = this.after.standingOf(key, point);
-      return cells.some((cell) => expectation.upholds(standing, cell));
-    });
+  finalHolders({ point, contest, cells }: Breach): string[] {
+    const expectation = contest.expectationAt(point);
+    const upheldBy = (key: string) => expectation.upheldBy(contest.grid.coverOf(this.after.standingOf(key, point)));
+    return contest.rivalsReaching(point).filter((key) => (upheldBy(key) & cells) !== 0n);
   }
 
   /** The rules of a breach that the guarantee covers, each with the state that it should have stayed in. */
-  brokenRules({ point, cells }: Breach): { rule: string; state: 'enforced' | 'exempt' }[] {
-    return cells.flatMap((cell) => {
-      const state = this.#expectationAt(point).stateOf(cell);
-      return state === 'open' ? [] : [{ rule: this.#around.standings.ruleNameOf(cell), state }];
-    });
-  }
-
-  #findHeirs(world: World, post: Post, verdict: Verdict, assessment: Assessment): void {
-    const { point } = post;
-    const expectation = this.#expectationAt(point);
-    const upheld: (readonly string[])[] = [];
-    for (const assignment of this.atlas.assignmentsReaching(point)) {
-      const cells = expectation.upheldBy(world.standingOf(assignment, point), verdict);
-      if (cells.length === 0) continue;
-      upheld.push(cells);
-      assessment.heirs.push({ assignment, point });
-    }
-    if (upheld.some((cells) => cells.length === verdict.lost.length)) return;
-    const safe = new Set(upheld.flat());
-    const cells = verdict.lost.filter((cell) => !safe.has(cell));
-    if (cells.length > 0) assessment.breaches.push({ ...post, fault: 'lapse', cells });
-  }
-
-  #assignmentsUnder(key: string, bodies: readonly (PolicyObject | undefined)[]): readonly string[] {
-    const exempted = bodies.flatMap((body) =>
-      body?.kind === 'exemption' ? [idKey(body.properties.policyAssignmentId)] : [],
+  brokenRules({ point, contest, cells }: Breach): { rule: string; state: 'enforced' | 'exempt' }[] {
+    return (['enforced', 'exempt'] as const).flatMap((state) =>
+      contest.grid.ruleNamesOf(cells & contest.expectationAt(point)[state]).map((rule) => ({ rule, state })),
     );
-    return exempted.length > 0 ? [...new Set(exempted)] : this.atlas.assignmentsUsing(key);
   }
 
-  /** At those of the points that the assignment reaches. */
-  #postsOf(assignment: string, points: readonly string[]): Post[] {
-    const scope = this.atlas.scopeOfAssignment(assignment);
-    const reached = scope === undefined ? [] : points.filter((point) => this.atlas.tree.lineage(point).includes(scope));
-    return reached.map((point) => ({ assignment, point }));
+  /** At those of its own points that the assignment reaches, and that lie at or below `top`. */
+  #ownPosts(assignment: string, top: string | undefined): Post[] {
+    const { atlas } = this;
+    const [scope, own] = [atlas.scopeOfAssignment(assignment), atlas.ownPointsOf(assignment)];
+    if (scope === undefined) return [];
+    const points = top === undefined ? [...own] : atlas.pointsAtOrBelow(top).filter((point) => own.has(point));
+    return points.filter((point) => atlas.tree.lineage(point).includes(scope)).map((point) => ({ assignment, point }));
+  }
+
+  #assess(world: World, assignment: string, moves: readonly Move[], assessment: Assessment): void {
+    const contest = this.#contestOver(moves);
+    for (const { point: own, from, to } of moves) {
+      const [was, is] = [contest.grid.coverOf(from), contest.grid.coverOf(to)];
+      for (const point of this.atlas.pointsGovernedBy(assignment, own)) {
+        if (point !== own && !contest.isDistinct(point)) continue;
+        const { gains, wrong, lost } = contest.expectationAt(point).judge(was, is);
+        const lapsed = lost === 0n ? lost : this.#handOver(world, { point, contest, cells: lost }, assessment.heirs);
+        if (gains) note(assessment.gains, assignment, own);
+        if (wrong !== 0n) assessment.breaches.push({ assignment, point, contest, fault: 'stray', cells: wrong });
+        if (lapsed !== 0n) assessment.breaches.push({ assignment, point, contest, fault: 'lapse', cells: lapsed });
+      }
+    }
+  }
+
+  /** Notes who upholds the cells, and gives those that nobody does. */
+  #handOver(world: World, { point, contest, cells }: Pick<Breach, 'point' | 'contest' | 'cells'>, heirs: Posts): Cells {
+    const expectation = contest.expectationAt(point);
+    let lapsed = cells;
+    for (const rival of contest.rivalsReaching(point)) {
+      const upheld = cells & expectation.upheldBy(contest.grid.coverOf(world.standingOf(rival, point)));
+      if (upheld === 0n) continue;
+      lapsed &= ~upheld;
+      note(heirs, rival, this.atlas.ownPointOver(rival, point));
+    }
+    return lapsed;
+  }
+
+  #contestOver(moves: readonly Move[]): Contest {
+    const stakes = [...new Set(moves.map(({ from, to }) => this.#around.standings.rulesAtStake(from, to)))];
+    const [rules] = stakes;
+    if (rules === undefined || stakes.length > 1) return new Contest([...new Set(stakes.flat())], this);
+    if (this.#contests.size >= MOST_CONTESTS) this.#contests.clear();
+    return remember(this.#contests, rules, () => new Contest(rules, this));
   }
 
   /**
    * Whether a move has an empty verdict whatever other assignments do. An effect that the assignment has before or
-   * after the run is never stray, and only a cell that exists on both sides of the run can bear a duty.
+   * after the run is never stray, and only a rule that is applied on both sides of the run can bear a duty.
    */
-  #isHarmless({ post: { assignment, point }, from, to }: Move): boolean {
-    const isContested = remember(this.#contests, `${from.id} ${to.id}`, () => {
-      const isEnforcedBy = ({ cells }: Standing, cell: string) => Boolean(cells.get(cell)?.length);
-      const differs = (cell: string) =>
-        from.cells.has(cell) !== to.cells.has(cell) || isEnforcedBy(from, cell) !== isEnforcedBy(to, cell);
-      return [...from.cells.keys(), ...to.cells.keys()].some((cell) => differs(cell) && this.#isLasting(cell));
-    });
-    const isOwn = (world: World): boolean => world.standingOf(assignment, point) === to;
-    return !isContested && (to === NO_STANDING || isOwn(this.after) || isOwn(this.before));
+  #isHarmless({ assignment, point, from, to }: Move): boolean {
+    const { standings } = this.#around;
+    const rules = standings.rulesAtStake(from, to);
+    if (rules.length === 0) return true;
+    const lasting = this.#lastingIdentities();
+    if (lasting.size > 0 && rules.some(({ identities }) => identities.some((each) => lasting.has(each)))) return false;
+    const isOwn = (world: World) => standings.rulesAtStake(world.standingOf(assignment, point), to).length === 0;
+    return to === NO_STANDING || isOwn(this.after) || isOwn(this.before);
   }
 
-  #isLasting(cell: string): boolean {
-    if (this.#lastingCells === undefined) {
-      const cellsIn = (world: World): string[] =>
-        [...new Set(this.atlas.assignments.flatMap((key) => world.profileOf(key) ?? []))].flatMap(cellsReachedBy);
-      const before = new Set(cellsIn(this.before));
-      this.#lastingCells = new Set(before.size === 0 ? [] : cellsIn(this.after).filter((each) => before.has(each)));
+  #lastingIdentities(): ReadonlySet<string> {
+    const appliedIn = ({ view }: World): string[] => {
+      const lineups = this.atlas.assignments
+        .map(view)
+        .filter((each) => each?.kind === 'assignment')
+        .filter(isEnforcing)
+        .map((assignment) => this.#around.profiles.lineupOf(assignment, view));
+      return [...new Set(lineups)].flatMap((lineup) => lineup.flatMap(({ rule }) => rule.identities));
+    };
+    if (this.#lasting === undefined) {
+      const before = new Set(appliedIn(this.before));
+      this.#lasting = new Set(appliedIn(this.after).filter((identity) => before.has(identity)));
     }
-    return this.#lastingCells.has(cell);
-  }
-
-  #expectationAt(point: string): Expectation {
-    return remember(this.#byPoint, point, () => {
-      const reaching = this.atlas.assignmentsReaching(point);
-      const standingsIn = (world: World): Standing[] => [
-        ...new Set(reaching.map((key) => world.standingOf(key, point))),
-      ];
-      const [before, after] = [standingsIn(this.before), standingsIn(this.after)];
-      const signature = [before, after].map((side) => side.map(({ id }) => id).join()).join(' ');
-      return remember(this.#byStandings, signature, () => new Expectation(before, after));
-    });
+    return this.#lasting;
   }
 }
 
-/** Makes the write in `world`, and gives the posts whose standing it changes. */
-function movesOf(world: World, key: string, body: PolicyObject | undefined, posts: readonly Post[]): Move[] {
-  const standingAt = ({ assignment, point }: Post): Standing => world.standingOf(assignment, point);
-  const previous = posts.map(standingAt);
-  world.set(key, body);
-  const moves = posts.map((post, index) => ({ post, from: previous[index] ?? NO_STANDING, to: standingAt(post) }));
-  return moves.filter(({ from, to }) => from !== to);
+function note(posts: Posts, assignment: string, point: string): void {
+  remember(posts, assignment, () => new Set<string>()).add(point);
 }

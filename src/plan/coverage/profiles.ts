@@ -1,114 +1,146 @@
-import { type Application, applicationsOf } from '../../language/applications.js';
 import { overrideFor } from '../../language/selectors.js';
-import { type BuiltIns, createCatalog } from '../../model/catalog.js';
 import { remember } from '../../model/collections.js';
 import { substanceOf } from '../../model/comparable.js';
-import { hashOf } from '../../model/hash.js';
-import { idKey, nameOf } from '../../model/ids.js';
-import { stableJson } from '../../model/json.js';
+import { idKey } from '../../model/ids.js';
+import { type Json, stableJson } from '../../model/json.js';
 import type { Live } from '../../model/live.js';
-import type { Assignment, Definition, PolicyObject } from '../../model/objects.js';
-import { stampOf } from '../../model/stamp.js';
+import type { Assignment } from '../../model/objects.js';
 import type { View } from '../situation.js';
 import { ofKind, type Transitions } from '../transitions.js';
+import { type Lineup, Lineups, type Rule, type Seat } from './lineups.js';
 import { type Slice, selectsSlice, slicesOf } from './slices.js';
 
+/** What an assignment brings to whichever policy it names. Assignments that bring the same share one. */
+interface Inputs {
+  readonly properties: Pick<Assignment['properties'], 'parameters' | 'overrides'>;
+  readonly selectors: string;
+  /** The location of each slice. None where the assignment does not select it. */
+  readonly locations: readonly (string | undefined)[];
+  readonly rules: Map<Seat, AppliedRule>;
+  readonly profiles: Map<Lineup, Profile>;
+}
+
 /** One member of an assignment, as the guarantees see it. */
-export interface AppliedRule {
+export class AppliedRule implements Rule {
+  readonly name: string;
+  readonly label: string;
+  readonly identities: readonly string[];
+  readonly roles: readonly string[];
+  readonly referenceId: string | undefined;
   /** In lower case; empty for a directly assigned definition. */
   readonly referenceKey: string;
-  readonly name: string;
+  readonly values: Readonly<Record<string, Json>>;
   readonly effect: string;
   /** The effect in each slice. None where the assignment does not select it. */
   readonly effects: readonly (string | undefined)[];
-  /** The rule's ID, and for a renamed rule also the hash of its body. */
-  readonly identities: readonly string[];
+  readonly #selectors: string;
+  #settings: string | undefined;
+
+  constructor({ rule, referenceId, referenceKey, bind }: Seat, { properties, locations, selectors }: Inputs) {
+    const { values, effect = 'unknown' } = bind(properties.parameters);
+    const overrideIn = (location?: string): string | undefined =>
+      overrideFor(properties.overrides, ['policyeffect'], referenceId, location)?.toLowerCase();
+    this.name = rule.name;
+    this.label = rule.label;
+    this.identities = rule.identities;
+    this.roles = rule.roles;
+    this.referenceId = referenceId;
+    this.referenceKey = referenceKey;
+    this.values = values;
+    this.effect = overrideIn() ?? effect;
+    this.effects = locations.map((location) =>
+      location === undefined ? undefined : (overrideIn(location) ?? this.effect),
+    );
+    this.#selectors = selectors;
+  }
+
   /** Tells apart uses of one rule with different values, such as two required tags. */
-  readonly settings: string;
-  readonly application: Application;
+  get settings(): string {
+    if (this.#settings === undefined) {
+      const named = Object.entries(this.values).map(([name, value]) => [name.toLowerCase(), value]);
+      this.#settings = [this.effects.join(), stableJson(Object.fromEntries(named)), this.#selectors].join(' ');
+    }
+    return this.#settings;
+  }
 }
 
-/** What an assignment applies, wherever it applies. Assignments that apply the same share one `id`. */
+/** What an assignment applies, wherever it applies. Assignments with the same lineup and inputs share one. */
 export interface Profile {
   readonly id: number;
   readonly rules: readonly AppliedRule[];
-}
-
-interface Worked {
-  readonly read: ReadonlyMap<string, PolicyObject | undefined>;
-  readonly profile: Profile;
 }
 
 export function sameRule(a: AppliedRule, b: AppliedRule): boolean {
   return a.identities.some((identity) => b.identities.includes(identity));
 }
 
+const differences = new WeakMap<Profile, Map<Profile, readonly AppliedRule[]>>();
+
+/** The members of either profile that the other does not apply just so. */
+export function differingRules(a: Profile, b: Profile): readonly AppliedRule[] {
+  const known = remember(differences, a, () => new Map<Profile, readonly AppliedRule[]>());
+  return remember(known, b, () => [...unmatched(a, b), ...unmatched(b, a)]);
+}
+
+function unmatched({ rules }: Profile, other: Profile): AppliedRule[] {
+  const byReference = new Map(other.rules.map((rule) => [rule.referenceKey, rule]));
+  return rules.filter((rule) => {
+    const match = byReference.get(rule.referenceKey);
+    if (match === rule) return false;
+    return match?.identities.join() !== rule.identities.join() || match.settings !== rule.settings;
+  });
+}
+
 export class Profiles {
   readonly slices: readonly Slice[];
-  readonly #builtIns: BuiltIns;
-  readonly #renamedBodies: ReadonlySet<string>;
-  readonly #settings = new WeakMap<Assignment, string>();
-  readonly #identities = new WeakMap<Definition, readonly string[]>();
-  readonly #worked = new Map<string, Worked[]>();
-  readonly #interned = new Map<string, number>();
+  readonly lineups: Lineups;
+  readonly #assignments = new WeakMap<Assignment, { readonly policy: string; readonly inputs: Inputs }>();
+  readonly #inputs = new Map<string, Inputs>();
+  readonly #lineupsIn = new WeakMap<View, Map<string, Lineup>>();
+  #count = 0;
 
   constructor({ builtIns, objects }: Live, transitions: Transitions) {
     this.slices = slicesOf([...objects.values(), ...[...transitions.values()].flatMap(({ desired }) => desired ?? [])]);
-    this.#builtIns = builtIns;
     const gone = ofKind(transitions, 'definition').flatMap(({ live, desired }) => (live && !desired ? [live] : []));
-    this.#renamedBodies = new Set(gone.map((definition) => hashOf(definition.properties.policyRule)));
+    this.lineups = new Lineups(builtIns, gone);
   }
 
+  /** When a definition or set changes in `view`, call `forget`. */
   of(assignment: Assignment, view: View): Profile {
-    const settings = remember(this.#settings, assignment, () => {
-      const { policyDefinitionId, definitionVersion, parameters, overrides, resourceSelectors } =
-        substanceOf(assignment);
-      return stableJson({ policyDefinitionId, definitionVersion, parameters, overrides, resourceSelectors });
-    });
-    const known = remember(this.#worked, settings, (): Worked[] => []);
-    const current = known.find(({ read }) => [...read].every(([key, object]) => view(key) === object));
-    if (current) return current.profile;
-    const worked = this.#work(assignment, view);
-    known.push(worked);
-    return worked.profile;
+    const { inputs } = this.#read(assignment);
+    const lineup = this.lineupOf(assignment, view);
+    return remember(inputs.profiles, lineup, () => ({
+      id: this.#count++,
+      rules: lineup.map((seat) => remember(inputs.rules, seat, () => new AppliedRule(seat, inputs))),
+    }));
   }
 
-  #work(assignment: Assignment, view: View): Worked {
-    const read = new Map<string, PolicyObject | undefined>();
-    const recording: View = (key) => {
-      if (!key.startsWith('/providers/microsoft.authorization/')) read.set(key, view(key));
-      return view(key);
-    };
-    const { applications } = applicationsOf(assignment, createCatalog(recording, this.#builtIns));
-    const { resourceSelectors } = substanceOf(assignment);
-    const { overrides, resourceSelectors: selectors } = assignment.properties;
-    const locations = this.slices.map((slice) => (selectsSlice(selectors, slice) ? slice.location : undefined));
-    const rules = applications.map((application): AppliedRule => {
-      const { definition, referenceId = '', effect = 'unknown', values } = application;
-      const named = Object.fromEntries(Object.entries(values).map(([name, value]) => [name.toLowerCase(), value]));
-      const effectIn = (location: string): string =>
-        overrideFor(overrides, ['policyeffect'], referenceId, location)?.toLowerCase() ?? effect;
-      const effects = locations.map((location) => (location === undefined ? undefined : effectIn(location)));
-      return {
-        referenceKey: referenceId.toLowerCase(),
-        name: nameOf(stampOf(definition)?.twinOf ?? definition.id),
-        effect,
-        effects,
-        identities: this.#identitiesOf(definition),
-        settings: hashOf({ effects: effects.join(), named, resourceSelectors }, 12),
-        application,
-      };
-    });
-    const content = rules.map((rule) => `${rule.referenceKey} ${rule.identities} ${rule.settings}`).join('\n');
-    const id = remember(this.#interned, content, () => this.#interned.size);
-    return { read, profile: { id, rules } };
+  lineupOf(assignment: Assignment, view: View): Lineup {
+    const { policyDefinitionId, definitionVersion } = assignment.properties;
+    const known = remember(this.#lineupsIn, view, () => new Map<string, Lineup>());
+    return remember(known, this.#read(assignment).policy, () =>
+      this.lineups.of(policyDefinitionId, definitionVersion, view),
+    );
   }
 
-  #identitiesOf(definition: Definition): readonly string[] {
-    return remember(this.#identities, definition, () => {
-      const id = idKey(stampOf(definition)?.twinOf ?? definition.id);
-      const body = this.#renamedBodies.size > 0 ? hashOf(definition.properties.policyRule) : '';
-      return this.#renamedBodies.has(body) ? [id, body] : [id];
+  forget(view: View): void {
+    this.#lineupsIn.get(view)?.clear();
+  }
+
+  #read(assignment: Assignment): { readonly policy: string; readonly inputs: Inputs } {
+    return remember(this.#assignments, assignment, () => {
+      const { properties } = assignment;
+      const { parameters, overrides, resourceSelectors = [] } = substanceOf(assignment);
+      const inputs = remember(this.#inputs, stableJson({ parameters, overrides, resourceSelectors }), () => ({
+        properties,
+        selectors: stableJson(resourceSelectors),
+        locations: this.slices.map((slice) =>
+          selectsSlice(properties.resourceSelectors, slice) ? slice.location : undefined,
+        ),
+        rules: new Map(),
+        profiles: new Map(),
+      }));
+      return { policy: `${idKey(properties.policyDefinitionId)} ${properties.definitionVersion}`, inputs };
     });
   }
 }

@@ -1,68 +1,59 @@
 import { remember } from '../../model/collections.js';
-import type { AppliedRule, Profile } from './profiles.js';
+import { type AppliedRule, differingRules, type Profile } from './profiles.js';
 
-/**
- * What one enforcing assignment does at one scope: for each cell that it reaches, the effects that it enforces there.
- * No effects means that exemptions or `notScopes` cover it.
- */
+/** What one enforcing assignment does at one scope: what it applies, and what exemptions or `notScopes` take off that. */
 export interface Standing {
   readonly id: number;
-  readonly cells: ReadonlyMap<string, readonly string[]>;
+  readonly profile: Profile;
+  readonly waivers: ReadonlySet<string>;
 }
 
 /** Of an assignment that is absent or switched off. */
-export const NO_STANDING: Standing = { id: 0, cells: new Map() };
-
-/**
- * A rule is watched at three grains: as such, while it is not disabled, and with these very settings. The first two are
- * the guarantee. The third stops one use of a rule from vouching for another.
- */
-function cellsOf({ identities, settings }: AppliedRule, effect: string, slice: number): string[] {
-  const grains = effect === 'disabled' ? ['any'] : ['any', 'on', settings];
-  return identities.flatMap((rule) => grains.map((grain) => `${rule} ${slice} ${grain}`));
-}
-
-export function cellsReachedBy({ rules }: Profile): string[] {
-  return rules.flatMap((rule) =>
-    rule.effects.flatMap((effect, slice) => (effect === undefined ? [] : cellsOf(rule, effect, slice))),
-  );
-}
+export const NO_STANDING: Standing = { id: 0, profile: { id: -1, rules: [] }, waivers: new Set() };
 
 /** What an exemption covers: one member or all of them, in one slice or all of them. */
 export function waiver(referenceKey: string | undefined, slice: number | undefined): string {
   return `${slice ?? '*'}${referenceKey === undefined ? '' : ` ${referenceKey}`}`;
 }
 
+export const WHOLE_WAIVER = waiver(undefined, undefined);
+
+export function isWaived({ waivers }: Standing, { referenceKey }: AppliedRule, slice: number): boolean {
+  if (waivers.size === 0) return false;
+  return (
+    waivers.has(WHOLE_WAIVER) ||
+    waivers.has(waiver(undefined, slice)) ||
+    waivers.has(waiver(referenceKey, undefined)) ||
+    waivers.has(waiver(referenceKey, slice))
+  );
+}
+
 /** Equal standings are one object, so that what follows from them is worked out once for thousands of scopes. */
 export class Standings {
-  /** By profile, then by waivers. */
-  readonly #interned = new Map<number, Map<string, Standing>>();
-  readonly #names = new Map<string, string>();
+  readonly #waivers = new Map<string, ReadonlySet<string>>();
+  readonly #interned = new Map<Profile, Map<ReadonlySet<string>, Standing>>();
+  readonly #stakes = new Map<Standing, Map<Standing, readonly AppliedRule[]>>();
   #count = 0;
 
-  of(profile: Profile, waivers: readonly string[]): Standing {
-    const ofProfile = remember(this.#interned, profile.id, () => new Map<string, Standing>());
-    return remember(ofProfile, waivers.join('\n'), () => {
-      const cells = new Map<string, string[]>();
-      const waived = new Set(waivers);
-      const covers = (key: string | undefined, slice: number): boolean =>
-        waived.has(waiver(key, slice)) || waived.has(waiver(key, undefined));
-      for (const rule of profile.rules) {
-        for (const [slice, effect] of rule.effects.entries()) {
-          if (effect === undefined) continue;
-          const isExempt = covers(undefined, slice) || covers(rule.referenceKey, slice);
-          for (const cell of cellsOf(rule, effect, slice)) {
-            this.#names.set(cell, rule.name);
-            const effects = remember(cells, cell, (): string[] => []);
-            if (!isExempt) effects.push(effect);
-          }
-        }
-      }
-      return { id: ++this.#count, cells };
-    });
+  of(profile: Profile, listed: readonly string[]): Standing {
+    const waivers = remember(this.#waivers, listed.join('\n'), () => new Set(listed));
+    const ofProfile = remember(this.#interned, profile, () => new Map<ReadonlySet<string>, Standing>());
+    return remember(ofProfile, waivers, () => ({ id: ++this.#count, profile, waivers }));
   }
 
-  ruleNameOf(cell: string): string {
-    return this.#names.get(cell) ?? cell;
+  /** At least every rule that fares differently under two standings. */
+  rulesAtStake(from: Standing, to: Standing): readonly AppliedRule[] {
+    if (from === to) return NO_STANDING.profile.rules;
+    if (from === NO_STANDING || to === NO_STANDING) return (from === NO_STANDING ? to : from).profile.rules;
+    if (from.waivers === to.waivers) return differingRules(from.profile, to.profile);
+    const known = remember(this.#stakes, from, () => new Map<Standing, readonly AppliedRule[]>());
+    return remember(known, to, () => {
+      const { rules } = from.profile;
+      if (from.profile !== to.profile) return [...rules, ...to.profile.rules];
+      const differing = rules.filter((rule) =>
+        rule.effects.some((_, slice) => isWaived(from, rule, slice) !== isWaived(to, rule, slice)),
+      );
+      return differing.length === rules.length ? rules : differing;
+    });
   }
 }

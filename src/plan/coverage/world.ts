@@ -1,11 +1,18 @@
 import { remember } from '../../model/collections.js';
 import { idKey, sameId } from '../../model/ids.js';
-import { type Assignment, type Exemption, isEnforcing, isExpired, type PolicyObject } from '../../model/objects.js';
+import {
+  type Assignment,
+  type Exemption,
+  isEnforcing,
+  isExpired,
+  type PolicyObject,
+  referencesOf,
+} from '../../model/objects.js';
 import type { View } from '../situation.js';
 import type { Atlas } from './atlas.js';
 import type { Profile, Profiles } from './profiles.js';
 import { selectsSlice } from './slices.js';
-import { NO_STANDING, type Standing, type Standings, waiver } from './standings.js';
+import { NO_STANDING, type Standing, type Standings, WHOLE_WAIVER, waiver } from './standings.js';
 
 export interface Surroundings {
   readonly atlas: Atlas;
@@ -26,12 +33,15 @@ export function membersOf(exemption: Exemption): string[] {
   return (exemption.properties.policyDefinitionReferenceIds ?? []).map((id) => id.toLowerCase());
 }
 
+function isPolicy(object: PolicyObject | undefined): boolean {
+  return object?.kind === 'definition' || object?.kind === 'set';
+}
+
 /** A model of the tenant that steps are tried on. */
 export class World {
   readonly view: View;
   readonly #around: Surroundings;
   readonly #written = new Map<string, PolicyObject | undefined>();
-  readonly #profiles = new Map<string, Profile>();
 
   constructor(base: View, around: Surroundings) {
     this.#around = around;
@@ -40,26 +50,53 @@ export class World {
 
   /** Stores a body, or with none deletes the object. */
   set(key: string, body: PolicyObject | undefined): void {
+    if (isPolicy(body ?? this.view(key))) this.forgetPolicies();
     this.#written.set(key, body);
-    if (this.#profiles.size === 0) return;
-    for (const assignment of this.#around.atlas.assignmentsUsing(key)) this.#profiles.delete(assignment);
+  }
+
+  /** Takes back every write to a key. */
+  unset(key: string): void {
+    const written = this.#written.get(key);
+    this.#written.delete(key);
+    if (isPolicy(written ?? this.view(key))) this.forgetPolicies();
+  }
+
+  /** To be called when a definition or set changes in the view that this world started from. */
+  forgetPolicies(): void {
+    this.#around.profiles.forget(this.view);
+  }
+
+  /** The assignments whose standing a write may change. */
+  assignmentsMovedBy(key: string, body: PolicyObject | undefined): string[] {
+    const { atlas, profiles } = this.#around;
+    const previous = this.view(key);
+    if ((previous ?? body)?.kind === 'assignment') return [key];
+    const isAssignment = (each: string): boolean => this.view(each)?.kind === 'assignment';
+    if (!isPolicy(previous ?? body)) {
+      const exempted = [previous, body].flatMap((each) => (each ? referencesOf(each).map(idKey) : []));
+      return [...new Set(exempted)].filter(isAssignment);
+    }
+    const written: View = (each) => (each === key ? body : this.view(each));
+    const sets = [...atlas.referrersOf(key)].filter((each) => this.view(each)?.kind === 'set');
+    const changed = [key, ...sets].filter(
+      (each) => profiles.lineups.of(each, undefined, this.view) !== profiles.lineups.of(each, undefined, written),
+    );
+    return [...new Set(changed.flatMap((each) => [...atlas.referrersOf(each)]))].filter(isAssignment);
   }
 
   profileOf(key: string): Profile | undefined {
     const assignment = this.view(key);
-    if (assignment?.kind !== 'assignment') return undefined;
-    return remember(this.#profiles, key, () => this.#around.profiles.of(assignment, this.view));
+    return assignment?.kind === 'assignment' ? this.#around.profiles.of(assignment, this.view) : undefined;
   }
 
   /** `point` must lie at or below the assignment's scope. */
   standingOf(key: string, point: string): Standing {
     const assignment = this.view(key);
     if (assignment?.kind !== 'assignment' || !isEnforcing(assignment)) return NO_STANDING;
-    const profile = this.profileOf(key);
-    if (!profile) return NO_STANDING;
+    const profile = this.#around.profiles.of(assignment, this.view);
     // A scope is spared alike by `notScopes` and by an exemption, so one may be traded for the other.
     const isLeftOut = isExcluded(assignment, this.#around.atlas.tree.lineage(point));
-    return this.#around.standings.of(profile, isLeftOut ? [waiver(undefined, undefined)] : this.#waiversAt(key, point));
+    return this.#around.standings.of(profile, isLeftOut ? [WHOLE_WAIVER] : this.#waiversAt(key, point));
   }
 
   #waiversAt(key: string, point: string): readonly string[] {
@@ -72,7 +109,7 @@ export class World {
       if (!sameId(exemption.properties.policyAssignmentId, key)) continue;
       const members = membersOf(exemption);
       const { resourceSelectors } = exemption.properties;
-      if (members.length === 0 && !resourceSelectors?.length) return [waiver(undefined, undefined)];
+      if (members.length === 0 && !resourceSelectors?.length) return [WHOLE_WAIVER];
       const slices = resourceSelectors?.length
         ? this.#around.profiles.slices.flatMap((slice, index) => (selectsSlice(resourceSelectors, slice) ? index : []))
         : [undefined];

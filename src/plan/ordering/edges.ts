@@ -1,7 +1,7 @@
 // Turns one safe order into a graph all of whose orders are safe. Steps that bear on one assignment keep their order, so
 // each assignment passes through the same states whatever the others do. Between assignments only handovers matter: a
 // step that lets go of a cell waits for the steps by which others came to uphold it.
-import { addTo } from '../../model/collections.js';
+import { addTo, remember } from '../../model/collections.js';
 import { substanceOf } from '../../model/comparable.js';
 import { idKey } from '../../model/ids.js';
 import { sameJson } from '../../model/json.js';
@@ -65,17 +65,20 @@ function keysReadBy(body: PolicyObject | undefined, view: View): string[] {
 
 /** Gives the steps on either side of a handover. */
 function addHandoverEdges(order: readonly Placed[]): Set<ObjectDraft> {
-  const gains = new Map<string, ObjectDraft[]>();
+  const gains = new Map<string, Map<string, ObjectDraft[]>>();
   const handingOver = new Set<ObjectDraft>();
   for (const { draft, assessment } of order) {
-    for (const { assignment, point } of assessment.heirs) {
+    for (const [assignment, points] of assessment.heirs) {
       draft.heirs.add(assignment);
-      for (const gain of gains.get(`${assignment} ${point}`) ?? []) {
+      for (const gain of new Set([...points].flatMap((point) => gains.get(assignment)?.get(point) ?? []))) {
         runAfter(draft, gain, { reason: 'the new protection comes before the old goes', settles: true });
         handingOver.add(gain).add(draft);
       }
     }
-    for (const { assignment, point } of assessment.gains) addTo(gains, `${assignment} ${point}`, draft);
+    for (const [assignment, points] of assessment.gains) {
+      const byPoint = remember(gains, assignment, () => new Map<string, ObjectDraft[]>());
+      for (const point of points) addTo(byPoint, point, draft);
+    }
   }
   return handingOver;
 }

@@ -3,9 +3,10 @@
 import { addTo, groupBy } from '../../model/collections.js';
 import { substanceOf } from '../../model/comparable.js';
 import { idKey, scopeOf } from '../../model/ids.js';
-import { sameJson, stableJson } from '../../model/json.js';
-import { type Exemption, isEnforcing, isExpired } from '../../model/objects.js';
+import { sameJson } from '../../model/json.js';
+import { type Assignment, type Exemption, isEnforcing, isExpired } from '../../model/objects.js';
 import type { Guard } from '../coverage/guard.js';
+import { differingRules, type Profile } from '../coverage/profiles.js';
 import { membersOf, type World } from '../coverage/world.js';
 import { type ObjectDraft, runAfter } from '../scripts/draft.js';
 import type { Situation } from '../situation.js';
@@ -61,7 +62,8 @@ function touchesByAssignment(drafts: readonly ObjectDraft[], situation: Situatio
   for (const [position, draft] of drafts.entries()) {
     const { key, kind } = draft.transition;
     const previous = world.view(key);
-    const assignments = guard.atlas.assignmentsUsing(key).filter((each) => watched.has(each));
+    const assignments =
+      kind === 'exemption' ? [] : world.assignmentsMovedBy(key, draft.write?.body).filter((each) => watched.has(each));
     const before = assignments.map((each) => reachOf(each, world));
     world.set(key, draft.write?.body);
     for (const [index, assignment] of assignments.entries()) {
@@ -88,9 +90,8 @@ function changeOfExemption(old?: Exemption, next?: Exemption): Pick<Touch, 'memb
 }
 
 interface Reach {
-  readonly enforcing: boolean;
-  readonly notScopes: string;
-  readonly rules: ReadonlyMap<string, string>;
+  readonly assignment: Assignment;
+  readonly profile: Profile;
 }
 
 function enforces(key: string, world: World): boolean {
@@ -99,24 +100,20 @@ function enforces(key: string, world: World): boolean {
 }
 
 function reachOf(key: string, world: World): Reach | undefined {
-  const assignment = world.view(key);
-  if (!assignment) return undefined;
-  const rules = world.profileOf(key)?.rules ?? [];
-  return {
-    enforcing: enforces(key, world),
-    notScopes: stableJson(substanceOf(assignment).notScopes),
-    rules: new Map(rules.map((rule) => [rule.referenceKey, `${rule.identities} ${rule.settings}`])),
-  };
+  const [assignment, profile] = [world.view(key), world.profileOf(key)];
+  return assignment?.kind === 'assignment' && profile ? { assignment, profile } : undefined;
 }
 
 function changeOfReach(before?: Reach, after?: Reach): Omit<Touch, 'draft' | 'position'> | undefined {
   if (!before && !after) return undefined;
-  const whileEnforcing = before?.enforcing === true && after?.enforcing === true;
-  if (!before || !after || before.enforcing !== after.enforcing) {
-    return { members: undefined, what: 'changes-rules', whileEnforcing };
+  if (!before || !after || isEnforcing(before.assignment) !== isEnforcing(after.assignment)) {
+    return { members: undefined, what: 'changes-rules', whileEnforcing: false };
   }
-  if (before.notScopes !== after.notScopes) return { members: undefined, what: 'moves-exclusions', whileEnforcing };
-  const keys = [...before.rules.keys(), ...after.rules.keys()];
-  const members = new Set(keys.filter((key) => before.rules.get(key) !== after.rules.get(key)));
+  const whileEnforcing = isEnforcing(after.assignment);
+  const notScopesOf = ({ assignment }: Reach) => substanceOf(assignment).notScopes;
+  if (before.assignment !== after.assignment && !sameJson(notScopesOf(before), notScopesOf(after))) {
+    return { members: undefined, what: 'moves-exclusions', whileEnforcing };
+  }
+  const members = new Set(differingRules(before.profile, after.profile).map(({ referenceKey }) => referenceKey));
   return members.size === 0 ? undefined : { members, what: 'changes-rules', whileEnforcing };
 }

@@ -1,0 +1,74 @@
+// The cells of a few rules, numbered so that any set of them is the bits of one number. A rule is watched at three
+// grains: as such, while it is not disabled, and with these very settings. The first two are the guarantee. The third
+// stops one use of a rule from vouching for another.
+import { remember } from '../../model/collections.js';
+import type { AppliedRule } from './profiles.js';
+import { isWaived, type Standing } from './standings.js';
+
+export type Cells = bigint;
+
+/** What a standing comes to in a grid. */
+export interface Cover {
+  readonly reached: Cells;
+  /** Those reached that no exemption or `notScopes` covers. */
+  readonly enforced: Cells;
+  readonly byEffect: ReadonlyMap<string, Cells>;
+}
+
+/** The cells of one identity in the first slice. */
+interface Grains {
+  readonly any: Cells;
+  readonly on: Cells;
+  readonly bySettings: Map<string, Cells>;
+}
+
+export class Grid {
+  readonly #grains = new Map<string, Grains>();
+  /** The rule's name for each cell of a slice. */
+  readonly #names: string[] = [];
+  readonly #covers = new Map<Standing, Cover>();
+
+  constructor(rules: readonly AppliedRule[]) {
+    for (const { identities, name, settings } of rules) {
+      const cell = (): Cells => 1n << BigInt(this.#names.push(name) - 1);
+      for (const identity of identities) {
+        const grains = remember(this.#grains, identity, () => ({ any: cell(), on: cell(), bySettings: new Map() }));
+        remember(grains.bySettings, settings, cell);
+      }
+    }
+  }
+
+  watchesAnyOf(identities: ReadonlySet<string>): boolean {
+    const [few, many] = identities.size < this.#grains.size ? [identities, this.#grains] : [this.#grains, identities];
+    for (const identity of few.keys()) if (many.has(identity)) return true;
+    return false;
+  }
+
+  coverOf(standing: Standing): Cover {
+    return remember(this.#covers, standing, () => {
+      let [reached, enforced] = [0n, 0n];
+      const byEffect = new Map<string, Cells>();
+      for (const rule of standing.profile.rules) {
+        for (const identity of rule.identities) {
+          const grains = this.#grains.get(identity);
+          if (grains === undefined) continue;
+          const active = grains.any | grains.on | (grains.bySettings.get(rule.settings) ?? 0n);
+          for (const [slice, effect] of rule.effects.entries()) {
+            if (effect === undefined) continue;
+            const cells = (effect === 'disabled' ? grains.any : active) << BigInt(slice * this.#names.length);
+            reached |= cells;
+            if (isWaived(standing, rule, slice)) continue;
+            enforced |= cells;
+            byEffect.set(effect, (byEffect.get(effect) ?? 0n) | cells);
+          }
+        }
+      }
+      return { reached, enforced, byEffect };
+    });
+  }
+
+  ruleNamesOf(cells: Cells): string[] {
+    const bits = [...cells.toString(2)].reverse();
+    return [...new Set(bits.flatMap((bit, at) => (bit === '1' && this.#names[at % this.#names.length]) || []))];
+  }
+}
