@@ -7,7 +7,7 @@ import {
   roleGuid,
   subscriptionOf,
 } from '../model/ids.js';
-import { isJsonArray, isJsonObject, type Json, type JsonObject, sameText } from '../model/json.js';
+import { isJsonArray, isJsonObject, type Json, type JsonObject, mapMembers, sameText } from '../model/json.js';
 import type { Grant, PolicyObject } from '../model/objects.js';
 import { textAt, unusableAnswer } from './errors.js';
 
@@ -27,25 +27,20 @@ function listOf(item: Shape): Shape {
   return (value) => (isJsonArray(value) ? value.map(item).filter((entry) => entry !== undefined) : undefined);
 }
 
-function mapMembers(value: Json, convert: (key: string, member: Json) => [string, Json | undefined]): Json | undefined {
-  if (!isJsonObject(value)) return undefined;
-  const entries = Object.entries(value).map(([key, member]) => convert(key, member ?? null));
-  return Object.fromEntries(entries.filter(([, member]) => member !== undefined));
-}
-
 function mapOf(item: Shape): Shape {
-  return (value) => mapMembers(value, (key, member) => [key, item(member)]);
+  return (value) => (isJsonObject(value) ? mapMembers(value, (member) => item(member ?? null)) : undefined);
 }
 
 /** An object with these typed members. Others are kept as they are. */
 function typed(plainKeys: string, shaped: Readonly<Record<string, Shape>> = {}): Shape {
   const members = [...plainKeys.split(' ').map((key) => [key, plain] as const), ...Object.entries(shaped)];
   const known = new Map(members.map((member) => [member[0].toLowerCase(), member]));
-  return (value) =>
-    mapMembers(value, (key, member) => {
-      const found = known.get(key.toLowerCase());
-      return found ? [found[0], found[1](member)] : [key, member];
-    });
+  const convert = (member: Json | undefined, key: string): Json | undefined => {
+    const shape = known.get(key.toLowerCase())?.[1];
+    return shape ? shape(member ?? null) : (member ?? null);
+  };
+  const spell = (key: string): string => known.get(key.toLowerCase())?.[0] ?? key;
+  return (value) => (isJsonObject(value) ? mapMembers(value, convert, spell) : undefined);
 }
 
 const DESCRIBED = 'displayName description metadata';

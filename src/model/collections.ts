@@ -12,6 +12,15 @@ export function remember<K, V>(
   return value;
 }
 
+/** `work`, done once for each pair of objects. */
+export function rememberPairs<A extends object, B extends object, V>(work: (a: A, b: B) => V): (a: A, b: B) => V {
+  const known = new WeakMap<A, Map<B, V>>();
+  return (a, b) => {
+    const withA = remember(known, a, () => new Map<B, V>());
+    return remember(withA, b, () => work(a, b));
+  };
+}
+
 export function addTo<K, V>(groups: Map<K, V[]>, key: K, value: V): void {
   remember(groups, key, (): V[] => []).push(value);
 }

@@ -1,8 +1,8 @@
 // The form in which bodies are compared: what Azure adds, defaults or re-cases is gone, and lists whose order means
 // nothing are keyed or sorted. Stamps hold a hash of it, so a change here makes every deployed object look edited.
-import { compareText } from './collections.js';
+import { compareText, remember } from './collections.js';
 import { hashOf } from './hash.js';
-import { isJsonArray, isJsonObject, type Json, type JsonObject, sameText } from './json.js';
+import { isJsonArray, isJsonObject, type Json, type JsonObject, mapMembers, sameText } from './json.js';
 import {
   type Assignment,
   type Definition,
@@ -32,9 +32,9 @@ const HINT_KEYS = ['displayName', 'description', 'strongType', 'assignPermission
 
 export function comparableForm(object: PolicyObject, spell: Spelling = lowerCase): JsonObject {
   const { displayName, description, metadata = {} } = object.properties;
-  const added = object.kind === 'exemption' ? [STAMP_KEY] : [STAMP_KEY, ...AUDIT_KEYS];
-  const authored = Object.entries(metadata).filter(([key, value]) => value !== null && !added.includes(key));
-  return compact({ displayName, description, metadata: Object.fromEntries(authored), ...substanceOf(object, spell) });
+  const isAdded = (key: string) => key === STAMP_KEY || (object.kind !== 'exemption' && AUDIT_KEYS.includes(key));
+  const authored = mapMembers(metadata, (value, key) => (value === null || isAdded(key) ? undefined : value));
+  return { ...compact({ displayName, description, metadata: authored }), ...substanceOf(object, spell) };
 }
 
 /** The comparable form without the names, descriptions and metadata that no other object depends on. */
@@ -51,12 +51,16 @@ export function substanceOf(object: PolicyObject, spell: Spelling = lowerCase): 
   }
 }
 
+const hashes = new WeakMap<PolicyObject, string>();
+
 /** The hash that a stamp holds. A mere save in the portal does not change it. */
 export function bodyHash(object: PolicyObject): string {
-  const form = comparableForm(object);
-  const metadata = Object.entries(isJsonObject(form.metadata) ? form.metadata : {});
-  const edited = metadata.filter(([key]) => object.kind !== 'assignment' || !PORTAL_KEYS.includes(key));
-  return hashOf(compact({ ...form, metadata: Object.fromEntries(edited) }));
+  return remember(hashes, object, () => {
+    const form = comparableForm(object);
+    if (object.kind !== 'assignment' || !isJsonObject(form.metadata)) return hashOf(form);
+    const metadata = mapMembers(form.metadata, (value, key) => (PORTAL_KEYS.includes(key) ? undefined : value));
+    return hashOf(compact({ ...form, metadata }));
+  });
 }
 
 function definitionForm(definition: Definition, spell: Spelling): JsonObject {
@@ -184,11 +188,10 @@ function passedThrough(object: PolicyObject, key: string): Json | undefined {
 
 /** Azure does not tell an absent member from a null or empty one. */
 function compact(form: JsonObject): JsonObject {
-  const isEmpty = (value: Json | undefined): boolean =>
-    isJsonArray(value)
-      ? value.length === 0
-      : isJsonObject(value)
-        ? Object.keys(value).length === 0
-        : (value ?? '') === '';
-  return Object.fromEntries(Object.entries(form).filter(([, value]) => !isEmpty(value)));
+  return mapMembers(form, (value) => (isEmpty(value) ? undefined : value));
+}
+
+function isEmpty(value: Json | undefined): boolean {
+  if (isJsonArray(value)) return value.length === 0;
+  return isJsonObject(value) ? Object.keys(value).length === 0 : (value ?? '') === '';
 }

@@ -36,6 +36,23 @@ export function getPath(value: Json | undefined, ...keys: readonly string[]): Js
   return current;
 }
 
+/** A copy with each member converted. One that comes out undefined is left out. */
+export function mapMembers(
+  record: JsonObject,
+  convert: (value: Json | undefined, key: string) => Json | undefined,
+  rename?: (key: string) => string,
+): JsonObject {
+  let copy: Record<string, Json> = {};
+  for (const key of Object.keys(record)) {
+    const value = convert(record[key], key);
+    if (value === undefined) continue;
+    // Assigning to this key would set the copy's prototype.
+    if (key === '__proto__') copy = { ...copy, [key]: value };
+    else copy[rename?.(key) ?? key] = value;
+  }
+  return copy;
+}
+
 /** JSON text with sorted keys: equal values give equal text. */
 export function stableJson(value: Json | undefined): string {
   if (isJsonArray(value)) return `[${value.map(stableJson).join(',')}]`;

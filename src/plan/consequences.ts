@@ -2,7 +2,7 @@ import { compareText, groupBy, remember } from '../model/collections.js';
 import { scopeLevel, scopeOf } from '../model/ids.js';
 import { type Assignment, isEnforcing } from '../model/objects.js';
 import { type AppliedRule, type Profile, sameRule } from './coverage/profiles.js';
-import { isExcluded } from './coverage/world.js';
+import { isExcluded } from './coverage/waivers.js';
 import { diffRecords } from './diff.js';
 import type { Consequence, EffectChange } from './plan.js';
 import type { Situation, View } from './situation.js';

@@ -6,7 +6,7 @@ import { isJsonObject, sameJson } from '../model/json.js';
 import { type Assignment, type Exemption, isExpired, type PolicyObject } from '../model/objects.js';
 import { claimOf, EPAC_OWNER_KEY, STAMP_KEY, stampOf } from '../model/stamp.js';
 import { type AppliedRule, sameRule } from './coverage/profiles.js';
-import { membersOf } from './coverage/world.js';
+import { membersOf } from './coverage/waivers.js';
 import type { Situation } from './situation.js';
 import { withoutKeys, withProperties } from './stamping.js';
 import { isLeftoverTwin, ofKind, type Transition, type Transitions } from './transitions.js';

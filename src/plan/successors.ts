@@ -1,9 +1,10 @@
-import { addTo, groupBy, remember } from '../model/collections.js';
+import { addTo, groupBy, rememberPairs } from '../model/collections.js';
 import { idKey, nameOf, sameId, scopeOf } from '../model/ids.js';
 import { sameText } from '../model/json.js';
 import type { Assignment } from '../model/objects.js';
 import { stampOf } from '../model/stamp.js';
-import type { Profile } from './coverage/profiles.js';
+import type { Lineup } from './coverage/lineups.js';
+import { type Profile, sameRule } from './coverage/profiles.js';
 import type { Situation } from './situation.js';
 import { ofKind, type Transition } from './transitions.js';
 
@@ -21,17 +22,20 @@ export function findSuccessors(situation: Situation): Successors {
   const leaving = assignments.flatMap(({ live, desired }) => (live && !desired ? [live] : []));
   const wanted = assignments.filter((each): each is Wanted => each.desired !== undefined);
   const overlapping = leaving.length > 0 ? overlapIndex(wanted, situation) : () => [];
-  const likeness = new Map<string, Likeness>();
+  const { profiles, before, after } = situation;
+  const sharesARule = rememberPairs(haveARuleInCommon);
+  const carriesMost = rememberPairs(keepsMostSettings);
   const successors = new Map<string, string[]>();
   for (const old of leaving) {
-    const before = situation.profiles.of(old, situation.before);
     const changed: Wanted[] = [];
     const unchanged: Wanted[] = [];
     for (const next of overlapping(scopeOf(old.id))) {
-      const after = situation.profiles.of(next.desired, situation.after);
-      const like = remember(likeness, `${before.id} ${after.id}`, () => likenessOf(before, after));
-      if (isNamedSuccessor(old, next) || (like !== 'none' && situation.isTouched(next.key))) changed.push(next);
-      else if (like === 'most' || (like === 'some' && isAkin(old, next.desired))) unchanged.push(next);
+      if (isNamedSuccessor(old, next)) changed.push(next);
+      else if (!sharesARule(profiles.lineupOf(old, before), profiles.lineupOf(next.desired, after))) continue;
+      else if (situation.isTouched(next.key)) changed.push(next);
+      else if (isAkin(old, next.desired) || carriesMost(profiles.of(old, before), profiles.of(next.desired, after))) {
+        unchanged.push(next);
+      }
     }
     const onePerScope = [...groupBy(unchanged, (next) => idKey(scopeOf(next.id))).values()].flatMap(newestOf);
     const keys = [...changed, ...onePerScope].map((next) => next.key);
@@ -40,19 +44,21 @@ export function findSuccessors(situation: Situation): Successors {
   return successors;
 }
 
-/** `most`: half or more of the old rules apply with the same settings. `some`: a rule is shared. */
-type Likeness = 'most' | 'some' | 'none';
+function haveARuleInCommon(before: Lineup, after: Lineup): boolean {
+  const identities = new Set(after.flatMap(({ rule }) => rule.identities));
+  return before.some(({ rule }) => rule.identities.some((identity) => identities.has(identity)));
+}
 
-function likenessOf(before: Profile, after: Profile): Likeness {
-  const rules = new Set(after.rules.flatMap((rule) => rule.identities));
-  const uses = new Set(after.rules.flatMap((rule) => rule.identities.map((id) => `${id} ${rule.settings}`)));
-  const carried = before.rules.filter((rule) => rule.identities.some((id) => uses.has(`${id} ${rule.settings}`)));
-  if (carried.length > 0 && carried.length * 2 >= before.rules.length) return 'most';
-  return before.rules.some((rule) => rule.identities.some((id) => rules.has(id))) ? 'some' : 'none';
+/** Whether half or more of the old rules apply with the same settings. */
+function keepsMostSettings(before: Profile, after: Profile): boolean {
+  const bySettings = groupBy(after.rules, ({ settings }) => settings);
+  const carried = before.rules.filter((rule) => bySettings.get(rule.settings)?.some((each) => sameRule(rule, each)));
+  return carried.length * 2 >= before.rules.length;
 }
 
 function isNamedSuccessor(old: Assignment, next: Wanted): boolean {
-  return sameId(stampOf(old)?.twinOf ?? '', next.key) || (next.previously?.includes(idKey(old.id)) ?? false);
+  const twinOf = stampOf(old)?.twinOf;
+  return (twinOf !== undefined && sameId(twinOf, next.key)) || (next.previously?.includes(idKey(old.id)) ?? false);
 }
 
 function isAkin(old: Assignment, next: Assignment): boolean {

@@ -13,6 +13,7 @@ export class Atlas {
   readonly #spellings = new Map<string, string>();
   readonly #pointsBeneath = new Map<string, string[]>();
   readonly #ownPoints = new Map<string, Set<string>>();
+  readonly #governed = new Map<string, Map<string, readonly string[]>>();
   readonly #namers = new Map<string, string[]>();
 
   constructor(tree: ScopeTree, bodies: Iterable<PolicyObject>) {
@@ -36,11 +37,11 @@ export class Atlas {
     return this.#assignmentsAt.get(scope) ?? [];
   }
 
-  exemptionsReaching(assignment: string, point: string): string[] {
+  exemptionsAlong(assignment: string, lineage: readonly string[]): string[] {
     const byScope = this.#exemptions.get(assignment);
     const reaching: string[] = [];
     if (byScope === undefined) return reaching;
-    for (const scope of this.tree.lineage(point)) for (const key of byScope.get(scope) ?? []) reaching.push(key);
+    for (const scope of lineage) for (const key of byScope.get(scope) ?? []) reaching.push(key);
     return reaching;
   }
 
@@ -64,7 +65,8 @@ export class Atlas {
   pointsGovernedBy(assignment: string, own: string): readonly string[] {
     const beneath = this.pointsAtOrBelow(own);
     if (beneath.length === 1 || this.ownPointsOf(assignment).size === 1) return beneath;
-    return beneath.filter((point) => this.ownPointOver(assignment, point) === own);
+    const byOwn = remember(this.#governed, assignment, () => new Map<string, readonly string[]>());
+    return remember(byOwn, own, () => beneath.filter((point) => this.ownPointOver(assignment, point) === own));
   }
 
   /** The assignments that have a point among their own. */

@@ -3,7 +3,8 @@
 // stops one use of a rule from vouching for another.
 import { remember } from '../../model/collections.js';
 import type { AppliedRule } from './profiles.js';
-import { isWaived, type Standing } from './standings.js';
+import type { Standing } from './standings.js';
+import { waives } from './waivers.js';
 
 export type Cells = bigint;
 
@@ -57,7 +58,7 @@ export class Grid {
             if (effect === undefined) continue;
             const cells = (effect === 'disabled' ? grains.any : active) << BigInt(slice * this.#names.length);
             reached |= cells;
-            if (isWaived(standing, rule, slice)) continue;
+            if (waives(standing.waiver, rule.referenceKey, slice)) continue;
             enforced |= cells;
             byEffect.set(effect, (byEffect.get(effect) ?? 0n) | cells);
           }

@@ -9,7 +9,8 @@ import { type Arena, Contest } from './contest.js';
 import type { Cells } from './grid.js';
 import type { AppliedRule } from './profiles.js';
 import { Repertoires } from './repertoires.js';
-import { NO_STANDING, type Standing, Standings } from './standings.js';
+import { NO_STANDING, rulesAtStake, type Standing, Standings } from './standings.js';
+import { Waivers } from './waivers.js';
 import { type Surroundings, World } from './world.js';
 
 /** An assignment at a scope, both as keys. */
@@ -63,7 +64,12 @@ export class Guard implements Arena {
     const desired = [...transitions.values()].flatMap((each) => each.desired ?? []);
     this.atlas = new Atlas(live.tree, stored);
     this.repertoires = new Repertoires([...stored, ...desired], live.builtIns, profiles.lineups);
-    this.#around = { atlas: this.atlas, profiles, standings: new Standings(), now };
+    this.#around = {
+      atlas: this.atlas,
+      profiles,
+      standings: new Standings(),
+      waivers: new Waivers(profiles.slices, now),
+    };
     this.#situation = situation;
     this.before = this.start();
     this.after = this.start(situation.after);
@@ -143,7 +149,7 @@ export class Guard implements Arena {
   }
 
   #contestOver(moves: readonly Move[]): Contest {
-    const stakes = [...new Set(moves.map(({ from, to }) => this.#around.standings.rulesAtStake(from, to)))];
+    const stakes = [...new Set(moves.map(({ from, to }) => rulesAtStake(from, to)))];
     const [rules] = stakes;
     if (rules === undefined || stakes.length > 1) return new Contest([...new Set(stakes.flat())], this);
     if (this.#contests.size >= MOST_CONTESTS) this.#contests.clear();
@@ -155,12 +161,11 @@ export class Guard implements Arena {
    * after the run is never stray, and only a rule that is applied on both sides of the run can bear a duty.
    */
   #isHarmless({ assignment, point, from, to }: Move): boolean {
-    const { standings } = this.#around;
-    const rules = standings.rulesAtStake(from, to);
+    const rules = rulesAtStake(from, to);
     if (rules.length === 0) return true;
     const lasting = this.#lastingIdentities();
     if (lasting.size > 0 && rules.some(({ identities }) => identities.some((each) => lasting.has(each)))) return false;
-    const isOwn = (world: World) => standings.rulesAtStake(world.standingOf(assignment, point), to).length === 0;
+    const isOwn = (world: World) => rulesAtStake(world.standingOf(assignment, point), to).length === 0;
     return to === NO_STANDING || isOwn(this.after) || isOwn(this.before);
   }
 

@@ -1,5 +1,5 @@
 import { overrideFor } from '../../language/selectors.js';
-import { remember } from '../../model/collections.js';
+import { remember, rememberPairs } from '../../model/collections.js';
 import { substanceOf } from '../../model/comparable.js';
 import { idKey } from '../../model/ids.js';
 import { type Json, stableJson } from '../../model/json.js';
@@ -74,13 +74,11 @@ export function sameRule(a: AppliedRule, b: AppliedRule): boolean {
   return a.identities.some((identity) => b.identities.includes(identity));
 }
 
-const differences = new WeakMap<Profile, Map<Profile, readonly AppliedRule[]>>();
-
 /** The members of either profile that the other does not apply just so. */
-export function differingRules(a: Profile, b: Profile): readonly AppliedRule[] {
-  const known = remember(differences, a, () => new Map<Profile, readonly AppliedRule[]>());
-  return remember(known, b, () => [...unmatched(a, b), ...unmatched(b, a)]);
-}
+export const differingRules = rememberPairs((a: Profile, b: Profile): readonly AppliedRule[] => [
+  ...unmatched(a, b),
+  ...unmatched(b, a),
+]);
 
 function unmatched({ rules }: Profile, other: Profile): AppliedRule[] {
   const byReference = new Map(other.rules.map((rule) => [rule.referenceKey, rule]));

@@ -1,59 +1,40 @@
-import { remember } from '../../model/collections.js';
+import { remember, rememberPairs } from '../../model/collections.js';
 import { type AppliedRule, differingRules, type Profile } from './profiles.js';
+import { NO_WAIVER, type Waiver, waives } from './waivers.js';
 
 /** What one enforcing assignment does at one scope: what it applies, and what exemptions or `notScopes` take off that. */
 export interface Standing {
   readonly id: number;
   readonly profile: Profile;
-  readonly waivers: ReadonlySet<string>;
+  readonly waiver: Waiver;
 }
 
 /** Of an assignment that is absent or switched off. */
-export const NO_STANDING: Standing = { id: 0, profile: { id: -1, rules: [] }, waivers: new Set() };
-
-/** What an exemption covers: one member or all of them, in one slice or all of them. */
-export function waiver(referenceKey: string | undefined, slice: number | undefined): string {
-  return `${slice ?? '*'}${referenceKey === undefined ? '' : ` ${referenceKey}`}`;
-}
-
-export const WHOLE_WAIVER = waiver(undefined, undefined);
-
-export function isWaived({ waivers }: Standing, { referenceKey }: AppliedRule, slice: number): boolean {
-  if (waivers.size === 0) return false;
-  return (
-    waivers.has(WHOLE_WAIVER) ||
-    waivers.has(waiver(undefined, slice)) ||
-    waivers.has(waiver(referenceKey, undefined)) ||
-    waivers.has(waiver(referenceKey, slice))
-  );
-}
+export const NO_STANDING: Standing = { id: 0, profile: { id: -1, rules: [] }, waiver: NO_WAIVER };
 
 /** Equal standings are one object, so that what follows from them is worked out once for thousands of scopes. */
 export class Standings {
-  readonly #waivers = new Map<string, ReadonlySet<string>>();
-  readonly #interned = new Map<Profile, Map<ReadonlySet<string>, Standing>>();
-  readonly #stakes = new Map<Standing, Map<Standing, readonly AppliedRule[]>>();
+  readonly #interned = new Map<Profile, Map<Waiver, Standing>>();
   #count = 0;
 
-  of(profile: Profile, listed: readonly string[]): Standing {
-    const waivers = remember(this.#waivers, listed.join('\n'), () => new Set(listed));
-    const ofProfile = remember(this.#interned, profile, () => new Map<ReadonlySet<string>, Standing>());
-    return remember(ofProfile, waivers, () => ({ id: ++this.#count, profile, waivers }));
-  }
-
-  /** At least every rule that fares differently under two standings. */
-  rulesAtStake(from: Standing, to: Standing): readonly AppliedRule[] {
-    if (from === to) return NO_STANDING.profile.rules;
-    if (from === NO_STANDING || to === NO_STANDING) return (from === NO_STANDING ? to : from).profile.rules;
-    if (from.waivers === to.waivers) return differingRules(from.profile, to.profile);
-    const known = remember(this.#stakes, from, () => new Map<Standing, readonly AppliedRule[]>());
-    return remember(known, to, () => {
-      const { rules } = from.profile;
-      if (from.profile !== to.profile) return [...rules, ...to.profile.rules];
-      const differing = rules.filter((rule) =>
-        rule.effects.some((_, slice) => isWaived(from, rule, slice) !== isWaived(to, rule, slice)),
-      );
-      return differing.length === rules.length ? rules : differing;
-    });
+  of(profile: Profile, waiver: Waiver): Standing {
+    const ofProfile = remember(this.#interned, profile, () => new Map<Waiver, Standing>());
+    return remember(ofProfile, waiver, () => ({ id: ++this.#count, profile, waiver }));
   }
 }
+
+/** At least every rule that fares differently under two standings. */
+export function rulesAtStake(from: Standing, to: Standing): readonly AppliedRule[] {
+  if (from === to) return NO_STANDING.profile.rules;
+  if (from === NO_STANDING || to === NO_STANDING) return (from === NO_STANDING ? to : from).profile.rules;
+  return from.waiver === to.waiver ? differingRules(from.profile, to.profile) : rulesUnderOtherWaiver(from, to);
+}
+
+const rulesUnderOtherWaiver = rememberPairs((from: Standing, to: Standing): readonly AppliedRule[] => {
+  const { rules } = from.profile;
+  if (from.profile !== to.profile) return [...rules, ...to.profile.rules];
+  const differing = rules.filter(({ effects, referenceKey }) =>
+    effects.some((_, slice) => waives(from.waiver, referenceKey, slice) !== waives(to.waiver, referenceKey, slice)),
+  );
+  return differing.length === rules.length ? rules : differing;
+});

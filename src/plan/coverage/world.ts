@@ -1,36 +1,16 @@
-import { remember } from '../../model/collections.js';
-import { idKey, sameId } from '../../model/ids.js';
-import {
-  type Assignment,
-  type Exemption,
-  isEnforcing,
-  isExpired,
-  type PolicyObject,
-  referencesOf,
-} from '../../model/objects.js';
+import { idKey } from '../../model/ids.js';
+import { type Assignment, isEnforcing, type PolicyObject, referencesOf } from '../../model/objects.js';
 import type { View } from '../situation.js';
 import type { Atlas } from './atlas.js';
 import type { Profile, Profiles } from './profiles.js';
-import { selectsSlice } from './slices.js';
-import { NO_STANDING, type Standing, type Standings, WHOLE_WAIVER, waiver } from './standings.js';
+import { NO_STANDING, type Standing, type Standings } from './standings.js';
+import { isExcluded, NO_WAIVER, type Waiver, type Waivers, WHOLE_WAIVER } from './waivers.js';
 
 export interface Surroundings {
   readonly atlas: Atlas;
   readonly profiles: Profiles;
   readonly standings: Standings;
-  readonly now: number;
-}
-
-const notScopeKeys = new WeakMap<Assignment, ReadonlySet<string>>();
-
-export function isExcluded(assignment: Assignment, lineage: readonly string[]): boolean {
-  const excluded = remember(notScopeKeys, assignment, () => new Set(assignment.properties.notScopes?.map(idKey)));
-  return excluded.size > 0 && lineage.some((scope) => excluded.has(scope));
-}
-
-/** The reference keys that an exemption names. None means the whole assignment. */
-export function membersOf(exemption: Exemption): string[] {
-  return (exemption.properties.policyDefinitionReferenceIds ?? []).map((id) => id.toLowerCase());
+  readonly waivers: Waivers;
 }
 
 function isPolicy(object: PolicyObject | undefined): boolean {
@@ -94,29 +74,19 @@ export class World {
     const assignment = this.view(key);
     if (assignment?.kind !== 'assignment' || !isEnforcing(assignment)) return NO_STANDING;
     const profile = this.#around.profiles.of(assignment, this.view);
-    // A scope is spared alike by `notScopes` and by an exemption, so one may be traded for the other.
-    const isLeftOut = isExcluded(assignment, this.#around.atlas.tree.lineage(point));
-    return this.#around.standings.of(profile, isLeftOut ? [WHOLE_WAIVER] : this.#waiversAt(key, point));
+    return this.#around.standings.of(profile, this.#waiverAt(key, assignment, point));
   }
 
-  #waiversAt(key: string, point: string): readonly string[] {
-    const reaching = this.#around.atlas.exemptionsReaching(key, point);
-    if (reaching.length === 0) return [];
-    const waivers = new Set<string>();
-    for (const exemptionKey of reaching) {
+  #waiverAt(key: string, assignment: Assignment, point: string): Waiver {
+    const { atlas, waivers } = this.#around;
+    const lineage = atlas.tree.lineage(point);
+    // A scope is spared alike by `notScopes` and by an exemption, so one may be traded for the other.
+    if (assignment.properties.notScopes?.length && isExcluded(assignment, lineage)) return WHOLE_WAIVER;
+    let waiver = NO_WAIVER;
+    for (const exemptionKey of atlas.exemptionsAlong(key, lineage)) {
       const exemption = this.view(exemptionKey);
-      if (exemption?.kind !== 'exemption' || isExpired(exemption, this.#around.now)) continue;
-      if (!sameId(exemption.properties.policyAssignmentId, key)) continue;
-      const members = membersOf(exemption);
-      const { resourceSelectors } = exemption.properties;
-      if (members.length === 0 && !resourceSelectors?.length) return [WHOLE_WAIVER];
-      const slices = resourceSelectors?.length
-        ? this.#around.profiles.slices.flatMap((slice, index) => (selectsSlice(resourceSelectors, slice) ? index : []))
-        : [undefined];
-      for (const member of members.length > 0 ? members : [undefined]) {
-        for (const slice of slices) waivers.add(waiver(member, slice));
-      }
+      if (exemption?.kind === 'exemption') waiver = waivers.union(waiver, waivers.of(exemption, key));
     }
-    return [...waivers].sort();
+    return waiver;
   }
 }

@@ -4,7 +4,7 @@ import { type Assignment, type Exemption, isExpired } from '../../model/objects.
 import { roleName } from '../../model/roles.js';
 import { grantMadeFor, stampOf } from '../../model/stamp.js';
 import { type AppliedRule, sameRule } from '../coverage/profiles.js';
-import { isExcluded, membersOf } from '../coverage/world.js';
+import { isExcluded, membersOf } from '../coverage/waivers.js';
 import { endingPrincipal } from '../grants/identities.js';
 import { othersExemptions } from '../others-exemptions.js';
 import type { Situation, View } from '../situation.js';

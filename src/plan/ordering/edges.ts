@@ -7,7 +7,7 @@ import { idKey } from '../../model/ids.js';
 import { sameJson } from '../../model/json.js';
 import { type PolicyObject, referencesOf } from '../../model/objects.js';
 import type { Guard } from '../coverage/guard.js';
-import { membersOf } from '../coverage/world.js';
+import { membersOf } from '../coverage/waivers.js';
 import { deletion, lastWrite, type ObjectDraft, runAfter, type Scripts } from '../scripts/draft.js';
 import type { Situation, View } from '../situation.js';
 import type { Successors } from '../successors.js';

@@ -7,7 +7,8 @@ import { sameJson } from '../../model/json.js';
 import { type Assignment, type Exemption, isEnforcing, isExpired } from '../../model/objects.js';
 import type { Guard } from '../coverage/guard.js';
 import { differingRules, type Profile } from '../coverage/profiles.js';
-import { membersOf, type World } from '../coverage/world.js';
+import { membersOf } from '../coverage/waivers.js';
+import type { World } from '../coverage/world.js';
 import { type ObjectDraft, runAfter } from '../scripts/draft.js';
 import type { Situation } from '../situation.js';
 
