@@ -66,7 +66,7 @@ class Replay {
     const [key, body] = [idKey(step.objectId), step.action === 'write' ? step.body : undefined];
     const refusal = refusalOf({ key, body }, world.view, { situation: this.#situation, atlas: guard.atlas });
     if (refusal !== undefined) this.faults.push(`Azure would refuse to ${step.action} ${step.objectId}: ${refusal}`);
-    for (const breach of guard.write(world, key, body).breaches) {
+    for (const breach of guard.check(world, key, body)) {
       const place = {
         scope: guard.atlas.spellingOf(breach.point),
         stray: breach.fault === 'stray',

@@ -1,17 +1,16 @@
 import { remember } from '../../model/collections.js';
 import type { Atlas } from './atlas.js';
 import { Expectation } from './expectation.js';
-import { Grid } from './grid.js';
+import { type Cover, Grid } from './grid.js';
 import type { AppliedRule } from './profiles.js';
 import type { Repertoires } from './repertoires.js';
-import { NO_STANDING } from './standings.js';
-import type { World } from './world.js';
+import type { FixedWorld } from './world.js';
 
 export interface Arena {
   readonly atlas: Atlas;
   readonly repertoires: Repertoires;
-  readonly before: World;
-  readonly after: World;
+  readonly before: FixedWorld;
+  readonly after: FixedWorld;
 }
 
 /** The rules that a write puts at stake, and their *rivals*: the assignments that may ever apply one of them. */
@@ -21,11 +20,16 @@ export class Contest {
   readonly #overlaps = new Map<ReadonlySet<string>, boolean>();
   readonly #rivals = new Map<string, readonly string[]>();
   readonly #byPoint = new Map<string, Expectation>();
-  readonly #byStandings = new Map<string, Expectation>();
+  readonly #byCovers = new Map<string, Expectation>();
 
   constructor(rules: readonly AppliedRule[], arena: Arena) {
     this.grid = new Grid(rules);
     this.#arena = arena;
+  }
+
+  /** How many points have been worked out. */
+  get size(): number {
+    return this.#byPoint.size;
   }
 
   /** For these rules, a point that no rival names fares exactly as the point above it. */
@@ -47,14 +51,12 @@ export class Contest {
   expectationAt(point: string): Expectation {
     return remember(this.#byPoint, point, () => {
       const rivals = this.rivalsReaching(point);
-      const [before = [], after = []] = [this.#arena.before, this.#arena.after].map((world) =>
-        rivals.map((key) => world.standingOf(key, point)).filter((standing) => standing !== NO_STANDING),
-      );
+      const coversIn = (world: FixedWorld): Cover[] => [
+        ...new Set(rivals.map((key) => this.grid.coverOf(world.standingOf(key, point)))),
+      ];
+      const [before, after] = [coversIn(this.#arena.before), coversIn(this.#arena.after)];
       const signature = `${before.map(({ id }) => id)} ${after.map(({ id }) => id)}`;
-      return remember(this.#byStandings, signature, () => {
-        const [was = [], is = []] = [before, after].map((side) => side.map((each) => this.grid.coverOf(each)));
-        return new Expectation(was, is);
-      });
+      return remember(this.#byCovers, signature, () => new Expectation(before, after));
     });
   }
 
@@ -62,4 +64,30 @@ export class Contest {
     const repertoire = this.#arena.repertoires.of(assignment);
     return remember(this.#overlaps, repertoire, () => this.grid.watchesAnyOf(repertoire));
   };
+}
+
+/** A small contest is quick to work out again, and there may be one for every assignment. */
+const [SMALL, MOST_SMALL] = [32, 512];
+
+export class Contests {
+  readonly #arena: Arena;
+  readonly #kept = new Map<readonly AppliedRule[], Contest>();
+  #recent: (readonly AppliedRule[])[] = [];
+
+  constructor(arena: Arena) {
+    this.#arena = arena;
+  }
+
+  over(stakes: ReadonlySet<readonly AppliedRule[]>): Contest {
+    const [rules] = stakes;
+    if (rules === undefined || stakes.size > 1) return new Contest([...new Set([...stakes].flat())], this.#arena);
+    if (this.#recent.length >= MOST_SMALL) {
+      for (const each of this.#recent) if ((this.#kept.get(each)?.size ?? 0) < SMALL) this.#kept.delete(each);
+      this.#recent = [];
+    }
+    return remember(this.#kept, rules, () => {
+      this.#recent.push(rules);
+      return new Contest(rules, this.#arena);
+    });
+  }
 }

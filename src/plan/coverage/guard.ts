@@ -1,17 +1,16 @@
 // The no-gap guarantee, as a check of one write. A *cell* is one rule in one slice of one scope. A write is safe if no
 // assignment comes to enforce a stray effect in a cell, and if each cell that one lets go of is upheld by another.
-import { addTo, remember } from '../../model/collections.js';
+import { groupBy, remember } from '../../model/collections.js';
 import { idKey, scopeOf } from '../../model/ids.js';
 import { isEnforcing, type PolicyObject } from '../../model/objects.js';
 import type { Situation, View } from '../situation.js';
 import { Atlas } from './atlas.js';
-import { type Arena, Contest } from './contest.js';
+import { type Arena, type Contest, Contests } from './contest.js';
 import type { Cells } from './grid.js';
-import type { AppliedRule } from './profiles.js';
 import { Repertoires } from './repertoires.js';
 import { NO_STANDING, rulesAtStake, type Standing, Standings } from './standings.js';
 import { Waivers } from './waivers.js';
-import { type Surroundings, World } from './world.js';
+import { FixedWorld, type Surroundings, World } from './world.js';
 
 /** An assignment at a scope, both as keys. */
 export interface Post {
@@ -33,28 +32,29 @@ export interface Breach extends Post {
 }
 
 /** For each assignment, some of its own points. */
-export type Posts = Map<string, Set<string>>;
+type Posts = Map<string, Set<string>>;
 
-export interface Assessment {
-  readonly breaches: Breach[];
+interface Handover {
   /** Where the write begins to uphold a duty. */
   readonly gains: Posts;
   /** The assignments that uphold what the write lets go of. */
   readonly heirs: Posts;
 }
 
+export interface Assessment extends Handover {
+  readonly breaches: readonly Breach[];
+}
+
 const HARMLESS: Assessment = { breaches: [], gains: new Map(), heirs: new Map() };
-/** Bounds the memory that contests take. Working one out again costs only time. */
-const MOST_CONTESTS = 1024;
 
 export class Guard implements Arena {
   readonly atlas: Atlas;
   readonly repertoires: Repertoires;
-  readonly before: World;
-  readonly after: World;
+  readonly before: FixedWorld;
+  readonly after: FixedWorld;
   readonly #around: Surroundings;
   readonly #situation: Situation;
-  readonly #contests = new Map<readonly AppliedRule[], Contest>();
+  readonly #contests = new Contests(this);
   #lasting: ReadonlySet<string> | undefined;
 
   /** `bodies` are all that will be written. */
@@ -71,8 +71,8 @@ export class Guard implements Arena {
       waivers: new Waivers(profiles.slices, now),
     };
     this.#situation = situation;
-    this.before = this.start();
-    this.after = this.start(situation.after);
+    this.before = new FixedWorld(this.start());
+    this.after = new FixedWorld(this.start(situation.after));
   }
 
   /** A model that starts as `view`, or else as the tenant before any step. */
@@ -82,19 +82,15 @@ export class Guard implements Arena {
 
   /** Makes the write in `world`, and says what it did to the guarantees. */
   write(world: World, key: string, body: PolicyObject | undefined): Assessment {
-    const top = (world.view(key) ?? body)?.kind === 'exemption' ? idKey(scopeOf(key)) : undefined;
-    const posts = world.assignmentsMovedBy(key, body).flatMap((assignment) => this.#ownPosts(assignment, top));
-    const previous = posts.map(({ assignment, point }) => world.standingOf(assignment, point));
-    world.set(key, body);
-    const delicate = new Map<string, Move[]>();
-    for (const [index, { assignment, point }] of posts.entries()) {
-      const move = { assignment, point, from: previous[index] ?? NO_STANDING, to: world.standingOf(assignment, point) };
-      if (!this.#isHarmless(move)) addTo(delicate, assignment, move);
-    }
-    if (delicate.size === 0) return HARMLESS;
-    const assessment: Assessment = { breaches: [], gains: new Map(), heirs: new Map() };
-    for (const [assignment, moves] of delicate) this.#assess(world, assignment, moves, assessment);
-    return assessment;
+    const delicate = this.#delicateMoves(world, key, body);
+    if (delicate.length === 0) return HARMLESS;
+    const handover: Handover = { gains: new Map(), heirs: new Map() };
+    return { breaches: delicate.flatMap((moves) => this.#breachesBy(moves, world, handover)), ...handover };
+  }
+
+  /** The same, when only the breaches are wanted. */
+  check(world: World, key: string, body: PolicyObject | undefined): Breach[] {
+    return this.#delicateMoves(world, key, body).flatMap((moves) => this.#breachesBy(moves, world));
   }
 
   /** The assignments that uphold a breach's cells once the run is over. */
@@ -120,57 +116,73 @@ export class Guard implements Arena {
     return points.filter((point) => atlas.tree.lineage(point).includes(scope)).map((point) => ({ assignment, point }));
   }
 
-  #assess(world: World, assignment: string, moves: readonly Move[], assessment: Assessment): void {
-    const contest = this.#contestOver(moves);
-    for (const { point: own, from, to } of moves) {
-      const [was, is] = [contest.grid.coverOf(from), contest.grid.coverOf(to)];
+  /** Makes the write, and gives for each assignment the moves that may matter. */
+  #delicateMoves(world: World, key: string, body: PolicyObject | undefined): Move[][] {
+    const top = (world.view(key) ?? body)?.kind === 'exemption' ? idKey(scopeOf(key)) : undefined;
+    const posts = world.assignmentsMovedBy(key, body).flatMap((assignment) => this.#ownPosts(assignment, top));
+    const previous = posts.map(({ assignment, point }) => world.standingOf(assignment, point));
+    world.set(key, body);
+    const moves = posts.map(({ assignment, point }, at): Move => {
+      return { assignment, point, from: previous[at] ?? NO_STANDING, to: world.standingOf(assignment, point) };
+    });
+    const delicate = moves.filter((move) => !this.#isHarmless(move));
+    return [...groupBy(delicate, ({ assignment }) => assignment).values()];
+  }
+
+  #breachesBy(moves: readonly Move[], world: World, handover?: Handover): Breach[] {
+    const contest = this.#contests.over(new Set(moves.map(({ from, to }) => rulesAtStake(from, to))));
+    const breaches: Breach[] = [];
+    for (const move of moves) {
+      const { assignment, point: own } = move;
+      if (!handover && move.from === NO_STANDING && this.#endsAsItMay(move)) continue;
+      const [was, is] = [contest.grid.coverOf(move.from), contest.grid.coverOf(move.to)];
       for (const point of this.atlas.pointsGovernedBy(assignment, own)) {
         if (point !== own && !contest.isDistinct(point)) continue;
         const { gains, wrong, lost } = contest.expectationAt(point).judge(was, is);
-        const lapsed = lost === 0n ? lost : this.#handOver(world, { point, contest, cells: lost }, assessment.heirs);
-        if (gains) note(assessment.gains, assignment, own);
-        if (wrong !== 0n) assessment.breaches.push({ assignment, point, contest, fault: 'stray', cells: wrong });
-        if (lapsed !== 0n) assessment.breaches.push({ assignment, point, contest, fault: 'lapse', cells: lapsed });
+        const lapsed = lost === 0n ? lost : this.#handOver(world, { point, contest, cells: lost }, handover?.heirs);
+        if (gains && handover) note(handover.gains, assignment, own);
+        if (wrong !== 0n) breaches.push({ assignment, point, contest, fault: 'stray', cells: wrong });
+        if (lapsed !== 0n) breaches.push({ assignment, point, contest, fault: 'lapse', cells: lapsed });
       }
     }
+    return breaches;
   }
 
-  /** Notes who upholds the cells, and gives those that nobody does. */
-  #handOver(world: World, { point, contest, cells }: Pick<Breach, 'point' | 'contest' | 'cells'>, heirs: Posts): Cells {
+  /** Gives the cells that nobody upholds, and notes in `heirs` all who uphold some. */
+  #handOver(
+    world: World,
+    { point, contest, cells }: Pick<Breach, 'point' | 'contest' | 'cells'>,
+    heirs?: Posts,
+  ): Cells {
     const expectation = contest.expectationAt(point);
     let lapsed = cells;
     for (const rival of contest.rivalsReaching(point)) {
       const upheld = cells & expectation.upheldBy(contest.grid.coverOf(world.standingOf(rival, point)));
       if (upheld === 0n) continue;
       lapsed &= ~upheld;
-      note(heirs, rival, this.atlas.ownPointOver(rival, point));
+      if (heirs) note(heirs, rival, this.atlas.ownPointOver(rival, point));
+      else if (lapsed === 0n) break;
     }
     return lapsed;
   }
 
-  #contestOver(moves: readonly Move[]): Contest {
-    const stakes = [...new Set(moves.map(({ from, to }) => rulesAtStake(from, to)))];
-    const [rules] = stakes;
-    if (rules === undefined || stakes.length > 1) return new Contest([...new Set(stakes.flat())], this);
-    if (this.#contests.size >= MOST_CONTESTS) this.#contests.clear();
-    return remember(this.#contests, rules, () => new Contest(rules, this));
-  }
-
-  /**
-   * Whether a move has an empty verdict whatever other assignments do. An effect that the assignment has before or
-   * after the run is never stray, and only a rule that is applied on both sides of the run can bear a duty.
-   */
-  #isHarmless({ assignment, point, from, to }: Move): boolean {
-    const rules = rulesAtStake(from, to);
+  /** Whether a move has an empty verdict whatever others do. Only a rule that lasts through the run can bear a duty. */
+  #isHarmless(move: Move): boolean {
+    const rules = rulesAtStake(move.from, move.to);
     if (rules.length === 0) return true;
     const lasting = this.#lastingIdentities();
     if (lasting.size > 0 && rules.some(({ identities }) => identities.some((each) => lasting.has(each)))) return false;
-    const isOwn = (world: World) => rulesAtStake(world.standingOf(assignment, point), to).length === 0;
-    return to === NO_STANDING || isOwn(this.after) || isOwn(this.before);
+    return this.#endsAsItMay(move);
+  }
+
+  /** An effect that the assignment has before or after the run is never stray. */
+  #endsAsItMay({ assignment, point, to }: Move): boolean {
+    const isAsIn = (world: FixedWorld) => rulesAtStake(world.standingOf(assignment, point), to).length === 0;
+    return to === NO_STANDING || isAsIn(this.after) || isAsIn(this.before);
   }
 
   #lastingIdentities(): ReadonlySet<string> {
-    const appliedIn = ({ view }: World): string[] => {
+    const appliedIn = ({ view }: FixedWorld): string[] => {
       const lineups = this.atlas.assignments
         .map(view)
         .filter((each) => each?.kind === 'assignment')

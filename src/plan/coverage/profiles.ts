@@ -67,6 +67,8 @@ export class AppliedRule implements Rule {
 /** What an assignment applies, wherever it applies. Assignments with the same lineup and inputs share one. */
 export interface Profile {
   readonly id: number;
+  readonly lineup: Lineup;
+  /** One for each seat. */
   readonly rules: readonly AppliedRule[];
 }
 
@@ -109,6 +111,7 @@ export class Profiles {
     const lineup = this.lineupOf(assignment, view);
     return remember(inputs.profiles, lineup, () => ({
       id: this.#count++,
+      lineup,
       rules: lineup.map((seat) => remember(inputs.rules, seat, () => new AppliedRule(seat, inputs))),
     }));
   }

@@ -4,22 +4,20 @@ import { NO_WAIVER, type Waiver, waives } from './waivers.js';
 
 /** What one enforcing assignment does at one scope: what it applies, and what exemptions or `notScopes` take off that. */
 export interface Standing {
-  readonly id: number;
   readonly profile: Profile;
   readonly waiver: Waiver;
 }
 
 /** Of an assignment that is absent or switched off. */
-export const NO_STANDING: Standing = { id: 0, profile: { id: -1, rules: [] }, waiver: NO_WAIVER };
+export const NO_STANDING: Standing = { profile: { id: -1, lineup: [], rules: [] }, waiver: NO_WAIVER };
 
 /** Equal standings are one object, so that what follows from them is worked out once for thousands of scopes. */
 export class Standings {
   readonly #interned = new Map<Profile, Map<Waiver, Standing>>();
-  #count = 0;
 
   of(profile: Profile, waiver: Waiver): Standing {
     const ofProfile = remember(this.#interned, profile, () => new Map<Waiver, Standing>());
-    return remember(ofProfile, waiver, () => ({ id: ++this.#count, profile, waiver }));
+    return remember(ofProfile, waiver, () => ({ profile, waiver }));
   }
 }
 

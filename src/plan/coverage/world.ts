@@ -1,3 +1,4 @@
+import { remember } from '../../model/collections.js';
 import { idKey } from '../../model/ids.js';
 import { type Assignment, isEnforcing, type PolicyObject, referencesOf } from '../../model/objects.js';
 import type { View } from '../situation.js';
@@ -88,5 +89,22 @@ export class World {
       if (exemption?.kind === 'exemption') waiver = waivers.union(waiver, waivers.of(exemption, key));
     }
     return waiver;
+  }
+}
+
+/** A world that takes no writes, so that its standings can be remembered. */
+export class FixedWorld {
+  readonly view: View;
+  readonly #world: World;
+  readonly #byPoint = new Map<string, Map<string, Standing>>();
+
+  constructor(world: World) {
+    this.view = world.view;
+    this.#world = world;
+  }
+
+  standingOf(key: string, point: string): Standing {
+    const here = remember(this.#byPoint, point, () => new Map<string, Standing>());
+    return remember(here, key, () => this.#world.standingOf(key, point));
   }
 }
