@@ -8,7 +8,7 @@ export type Layout = 'files' | 'yaml' | 'json' | 'csv';
 export type Entry = { readonly name: string } & Record<string, unknown>;
 export type Entries = Readonly<Record<'definitions' | 'sets' | 'assignments' | 'exemptions', readonly Entry[]>>;
 
-const [SETS, MEMBERS] = [10, 20];
+const [SETS, MEMBERS, WIDE_MEMBERS] = [10, 20, 100];
 const TAG_CONTRIBUTOR = '4a9ae827-6dc8-4573-8ac7-8239d42aa03f';
 
 export const times = <T>(count: number, make: (index: number) => T): T[] =>
@@ -93,6 +93,26 @@ export function largeEstate(subscriptionCount: number): { tenant: object; entrie
       exemptions,
     },
   };
+}
+
+/** The same with overlapping sets of 100, to which each subscription gives a value of its own. */
+export function widened(entries: Entries): Entries {
+  const definitions = entries.definitions.map(({ name, properties }) => {
+    const { parameters, policyRule } = properties as { parameters: object; policyRule: { if: { field: string } } };
+    const condition = { field: policyRule.if.field, notEquals: "[parameters('team')]" };
+    const team = { type: 'String', defaultValue: 'platform' };
+    const changed = { parameters: { ...parameters, team }, policyRule: { ...policyRule, if: condition } };
+    return { name, properties: { ...(properties as object), ...changed } };
+  });
+  const sets = entries.sets.map(({ name }, set) => ({
+    name,
+    shared: ['team'],
+    members: times(WIDE_MEMBERS, (index) => `policy-${(set * MEMBERS + index) % definitions.length}`),
+  }));
+  const assignments = entries.assignments.map((one) =>
+    one.name.startsWith('set-of-') ? { ...one, parameters: { team: one.name } } : one,
+  );
+  return { ...entries, definitions, sets, assignments };
 }
 
 export function filesOf(entries: Entries, layout: Layout): Record<string, unknown> {

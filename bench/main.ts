@@ -3,7 +3,7 @@ import { cpus, loadavg } from 'node:os';
 import { HEADING, rowOf, type Scenario } from './rows.js';
 import { alzApply, alzPlan } from './scenarios/alz.js';
 import { cleanUp, throttledSubscription } from './scenarios/fairness.js';
-import { scale } from './scenarios/scale.js';
+import { scale, sweepingChanges, wideSets } from './scenarios/scale.js';
 import { startUp } from './scenarios/start-up.js';
 import { besideTerraform } from './scenarios/terraform.js';
 
@@ -16,6 +16,8 @@ const SCENARIOS: Readonly<Record<string, Scenario>> = {
   'scale-yaml': scale('yaml'),
   'scale-json': scale('json'),
   'scale-csv': scale('csv'),
+  sweeping: sweepingChanges,
+  wide: wideSets,
   'clean-up': cleanUp,
   throttled: throttledSubscription,
 };

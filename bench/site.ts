@@ -39,16 +39,8 @@ export class Site {
   /** Starts the emulator, or starts it again with other flags. It keeps what was written. */
   async serve(...flags: string[]): Promise<void> {
     await this.#stop();
-    const args = [
-      'emulator',
-      '--tenant',
-      'tenant.json',
-      '--data',
-      'data',
-      '--certificate',
-      this.#certificate,
-      ...flags,
-    ];
+    const tls = flags.includes('--tls') ? ['--certificate', this.#certificate] : [];
+    const args = ['emulator', '--tenant', 'tenant.json', '--data', 'data', ...tls, ...flags];
     this.#emulator = fork(MAIN, args, {
       cwd: this.directory,
       execArgv: ['--import', new URL('tally.js', import.meta.url).href],
