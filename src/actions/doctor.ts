@@ -51,6 +51,12 @@ export async function doctor(options: DoctorOptions = {}): Promise<DoctorResult>
         check(siteOf(session, options, diagnostics), names, {}, diagnostics),
       );
     }
+    if (options.cloud !== undefined) {
+      const remedy = "Add --root, or leave out --cloud to use the environment's own.";
+      throw new EdictError('invalid-option', 'Without --root the project names the cloud, so --cloud means nothing.', {
+        remedy,
+      });
+    }
     return withSession(options, diagnostics, async (session) => {
       const { desired } = await resolveLive(session);
       const rolesKey = session.project.epac ? 'additionalRoleAssignments' : undefined;

@@ -29,10 +29,11 @@ export function defineCommand(
     summary,
     examples,
     formats = FORMATS,
-  }: { summary: string; examples: readonly string[]; formats?: readonly string[] },
+    env,
+  }: { summary: string; examples: readonly string[]; formats?: readonly string[]; env?: string },
 ): Command {
   const command = withExamples(program.command(usage).description(summary), examples);
-  for (const option of commonOptions(formats)) command.addOption(option.helpGroup('Common options:'));
+  for (const option of commonOptions(formats, env)) command.addOption(option.helpGroup('Common options:'));
   return command;
 }
 
@@ -41,10 +42,13 @@ export function withExamples(command: Command, examples: readonly string[]): Com
   return command.addHelpText('after', `\n${examples.length > 1 ? 'Examples' : 'Example'}:\n${lines}`);
 }
 
-function commonOptions(formats: readonly string[]): Option[] {
+function commonOptions(
+  formats: readonly string[],
+  env = 'the environment (default: the only one, or local)',
+): Option[] {
   return [
     new Option('-C, --directory <dir>', 'the project folder'),
-    new Option('--env <name>', 'the environment (default: the only one, or local)'),
+    new Option('--env <name>', env),
     new Option('--endpoint <url>', 'a loopback emulator to use in place of Azure'),
     new Option('--var <name=value>', 'set a variable; may be repeated').argParser(repeated(nameAndValue)),
     new Option('--var-file <file>', 'read variables from a file; may be repeated').argParser(repeated(resolve)),

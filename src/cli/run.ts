@@ -18,13 +18,14 @@ const PATIENCE_WITH_A_PIPE = 5000;
 export async function run(
   flags: CommonFlags<string>,
   work: (invocation: Invocation) => Promise<number | boolean>,
+  onStop = 'Stopping once the writes in flight have finished.',
 ): Promise<void> {
   tuneRuntime();
   const interruption = new AbortController();
   const invocation = new Invocation(flags, interruption);
   const interrupt = (): void => {
     if (interruption.signal.aborted) process.exit(EXIT.interrupted);
-    invocation.interject('\nStopping once the writes in flight have finished. Press Ctrl-C again to stop at once.\n');
+    invocation.interject(`\n${onStop} Press Ctrl-C again to stop at once.\n`);
     interruption.abort();
   };
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, interrupt);

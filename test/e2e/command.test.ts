@@ -64,6 +64,7 @@ it.each([
   ['a time without a unit', 'apply --settle 30', '20s'],
   ['an endpoint that is not loopback', 'plan --endpoint https://example.invalid', 'loopback'],
   ['an unknown environment', 'plan --env prud', 'prod'],
+  ['a cloud with no root', 'doctor --cloud AzureChinaCloud', '--root'],
   ['a missing tenant file', 'emulator --tenant missing.json', 'missing.json'],
 ])('refuses %s', async (_what, line, hint) => {
   expect(await edict(line.split(' '), { cwd: projectFolder() })).toMatchObject({
@@ -92,6 +93,26 @@ it('stops on Ctrl-C with exit code 130, and the next run finishes the job', asyn
   const settled = await serve(['--tenant', 'tenant.json', '--data', data], { cwd });
   const { code, stdout } = await edict(['apply', '--yes', '--json', '--env', 'prod', '--endpoint', settled], { cwd });
   expect([code, JSON.parse(stdout).outcomes.map(({ kind }) => kind)]).toEqual([0, ['assignment']]);
+});
+
+it('serves HTTPS when asked for a certificate, and stops on Ctrl-C', async () => {
+  const cwd = projectFolder();
+  const emulator = startEdict(['emulator', '--tenant', 'tenant.json', '--certificate', 'emulator.pem'], { cwd });
+  await emulator.until('stdout', /listening on https:/);
+  emulator.child.kill('SIGINT');
+  expect(await emulator.done).toMatchObject({ code: 0, stderr: expect.stringContaining('Stopping the emulator') });
+  expect(readdirSync(cwd)).toContain('emulator.pem');
+});
+
+it('asks for --allow only while it is missing', async () => {
+  const assignments = Array.from({ length: 30 }, (_, at) => ({ name: `a-${at}`, policy: 'd' }));
+  const cwd = projectFolder({ 'assignments/all.json': assignments });
+  await edict(['apply', '--yes'], { cwd });
+  writeFiles(cwd, { 'assignments/all.json': assignments[0] });
+  const hint = expect.stringContaining('needs --allow mass-delete');
+  expect(await edict(['apply', '--yes'], { cwd })).toMatchObject({ code: 1, stdout: hint });
+  const { code, stdout } = await edict(['apply', '--yes', '--allow', 'mass-delete'], { cwd });
+  expect([code, stdout]).toEqual([0, expect.not.stringContaining('needs --allow')]);
 });
 
 it('two applies to the embedded emulator cannot interleave, and a killed one leaves no lock', async () => {

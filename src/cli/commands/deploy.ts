@@ -116,9 +116,10 @@ async function writeCommand(flags: WriteFlags, act: (options: ApplyOptions) => P
       invocation.endProgress();
       invocation.scopes = planned.scopes;
       await invocation.diagnose(planned.diagnostics);
-      if (format === 'text') invocation.print(`${renderPlan(planned, format, style)}\n`);
+      const shownPlan = { ...planned, allowed: allow };
+      if (format === 'text') invocation.print(`${renderPlan(shownPlan, format, style)}\n`);
       // Standard output is kept for the one document that the other formats promise.
-      else if (!yes) process.stderr.write(`${renderPlan(planned, 'text', { ...style, color: false })}\n`);
+      else if (!yes) process.stderr.write(`${renderPlan(shownPlan, 'text', { ...style, color: false })}\n`);
       return yes === true || invocation.ask('Make these changes?');
     };
     const result = await act({ ...invocation.options, only, skip, allow, settle, remediate, confirm });

@@ -1,5 +1,5 @@
 import { writeFileSync } from 'node:fs';
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import type { EmulatorOptions } from '../../actions/emulator.js';
 import { builtInsOption, duration, wholeNumber, withExamples } from '../flags.js';
 
@@ -13,7 +13,7 @@ export function register(program: Command): void {
     .option('--latency <time>', 'how long each request takes', duration)
     .option('--throttle', "apply the public cloud's rate limits")
     .option('--tls', 'serve HTTPS with a self-signed certificate')
-    .option('--certificate <file>', 'with --tls, where to write that certificate')
+    .addOption(new Option('--certificate <file>', 'write that certificate here; implies --tls').implies({ tls: true }))
     .option('--data <dir>', 'keep writes here from one start to the next')
     .action(serve);
 }
@@ -24,20 +24,24 @@ async function serve(flags: EmulatorOptions & { readonly certificate?: string })
     import('../../actions/emulator.js'),
     import('../../actions/outcome.js'),
   ]);
-  await run({ format: 'text' }, async (invocation) => {
-    const { ok, diagnostics } = await guarded({}, async () => {
-      const emulator = await startEmulator(flags);
-      try {
-        if (flags.certificate && emulator.certificate) writeFileSync(flags.certificate, emulator.certificate);
-        invocation.print(`listening on ${emulator.url}\n`);
-        const { signal } = invocation.options;
-        if (!signal?.aborted) await new Promise((stop) => signal?.addEventListener('abort', stop));
-      } finally {
-        await emulator.close();
-      }
-      return {};
-    });
-    await invocation.diagnose(diagnostics);
-    return ok;
-  });
+  await run(
+    { format: 'text' },
+    async (invocation) => {
+      const { ok, diagnostics } = await guarded({}, async () => {
+        const emulator = await startEmulator(flags);
+        try {
+          if (flags.certificate && emulator.certificate) writeFileSync(flags.certificate, emulator.certificate);
+          invocation.print(`listening on ${emulator.url}\n`);
+          const { signal } = invocation.options;
+          if (!signal?.aborted) await new Promise((stop) => signal?.addEventListener('abort', stop));
+        } finally {
+          await emulator.close();
+        }
+        return {};
+      });
+      await invocation.diagnose(diagnostics);
+      return ok;
+    },
+    'Stopping the emulator.',
+  );
 }

@@ -21,7 +21,11 @@ export function register(program: Command): void {
     .argument('[dir]', 'the folder to write it in')
     .addOption(new Option('--ci <service>', 'also write a pipeline').choices(['github', 'azure-pipelines']))
     .action(initCommand);
-  defineCommand(program, 'import', { summary: 'Write a project from what a tenant holds', examples: IMPORT_EXAMPLES })
+  defineCommand(program, 'import', {
+    summary: 'Write a project from what a tenant holds',
+    examples: IMPORT_EXAMPLES,
+    env: 'the name of the environment to write (default: prod)',
+  })
     .argument('<dir>', 'a new or empty folder')
     .requiredOption('--root <scope>', "a management group's name, or the full ID of a group or subscription")
     .option('--owner <name>', "the name in the project's stamps (default: ROOT-policy)")

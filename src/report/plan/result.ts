@@ -1,6 +1,7 @@
 import type { Impact } from '../../compliance/impact.js';
 import type { RemediationTarget } from '../../compliance/remediation/targets.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
+import type { HazardKind } from '../../model/hazards.js';
 import type { ScopeNode } from '../../model/scope-tree.js';
 import type { Plan } from '../../plan/plan.js';
 
@@ -20,6 +21,8 @@ export interface ShownPlan {
   readonly scopes?: readonly ScopeNode[];
   /** The display names of the built-ins that the plan mentions, by lower-case GUID. */
   readonly builtInTitles?: Readonly<Record<string, string>>;
+  /** The hazards that the apply at hand has been told to accept. */
+  readonly allowed?: readonly HazardKind[];
   readonly impact?: Impact;
   readonly remediations?: readonly RemediationTarget[];
 }

@@ -21,7 +21,7 @@ export function planAsText(result: ShownPlan, style: Style): string {
       ...forecastBlocks(result, places),
       ...hazardBlocks(plan.hazards, places, detail),
       { type: 'paragraph', tone: 'strong', text: planSummary(plan) },
-      ...hazardWarning(plan.hazards),
+      ...hazardWarning(plan.hazards.filter(({ kind }) => !result.allowed?.includes(kind))),
     ],
     style,
   );
