@@ -122,6 +122,27 @@ describe("someone else's exemption on an assignment of ours", () => {
   });
 });
 
+it.each([
+  ['is switched on', { enforcementMode: 'DoNotEnforce' }, ['strand']],
+  ['enforced it all along', {}, []],
+])("someone's exemption loses a rule to an assignment that %s", async (_how, earlier, hazards) => {
+  const holding = (members, direct) => ({
+    definitions: [denying('d'), denying('e')],
+    sets: [{ name: 's', members }],
+    assignments: [
+      { name: 'a', set: 's' },
+      { name: 'direct', policy: 'd', ...direct },
+    ],
+  });
+  const workspace = await guardedWorkspace(holding(['d', 'e'], earlier));
+  await workspace.send('PUT', WAIVER, {
+    properties: { policyAssignmentId: assignmentId('a'), exemptionCategory: 'Waiver' },
+  });
+  workspace.rest();
+  workspace.write(filesOf(holding(['e'], {})));
+  expect(hazardsOf(await workspace.plan())).toEqual(hazards);
+});
+
 it('a role that someone else gave our identity raises strand before that identity is replaced', async () => {
   const workspace = await guardedWorkspace(project(), { lag });
   const { principalId } = workspace.emulator.get(assignmentId('a')).identity;

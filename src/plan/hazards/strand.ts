@@ -1,6 +1,6 @@
 import { groupBy } from '../../model/collections.js';
 import { idKey, nameOf, scopeOf } from '../../model/ids.js';
-import { type Assignment, type Exemption, isExpired } from '../../model/objects.js';
+import { type Assignment, type Exemption, isEnforcing, isExpired } from '../../model/objects.js';
 import { roleName } from '../../model/roles.js';
 import { grantMadeFor, stampOf } from '../../model/stamp.js';
 import { type AppliedRule, sameRule } from '../coverage/profiles.js';
@@ -55,12 +55,15 @@ function losesCover(
   // One that is younger than the exemption may be what an earlier, unfinished run made to take the rule over.
   const isYounger = (before(nextKey)?.systemData?.createdAt ?? '') > (exemption.systemData?.createdAt ?? '~');
   const isSuccessor = isYounger || successors.get(oldKey)?.includes(nextKey) === true;
+  const earlier = before(nextKey);
+  const wakes = earlier?.kind === 'assignment' && !isEnforcing(earlier) && isEnforcing(next);
+  const heldBefore = wakes ? [] : rulesOf(nextKey, before, situation).filter(isActive);
   const isNewTo = (rule: AppliedRule): boolean =>
     nextKey === oldKey
       ? !rulesOf(oldKey, before, situation).some(
           (each) => each.referenceKey === rule.referenceKey && sameRule(each, rule),
         )
-      : isSuccessor || !includes(rulesOf(nextKey, before, situation), rule);
+      : isSuccessor || !includes(heldBefore, rule);
   const stillWaived = splitByCover(oldKey, lineage, situation).covered;
   return splitByCover(nextKey, lineage, situation).open.some(
     (rule) => isActive(rule) && includes(waived, rule) && !includes(stillWaived, rule) && isNewTo(rule),
