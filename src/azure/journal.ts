@@ -40,7 +40,7 @@ export function bearsOut(entry: JournalEntry, object: StoredObject | undefined):
   return samePrincipal && !isOlder && entry.hash === stampHashOf(object);
 }
 
-function modifiedAt(object: StoredObject): string | undefined {
+export function modifiedAt(object: StoredObject): string | undefined {
   return object.kind === 'grant' ? undefined : object.systemData?.lastModifiedAt;
 }
 

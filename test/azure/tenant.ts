@@ -90,5 +90,5 @@ export async function tenantWith(resources = [], { subscriptions = [], clock = n
   const refuse = (pattern, status = 403, code = 'AuthorizationFailed') => {
     faults.intercept = ({ id }) => (pattern.test(id) ? { status, code } : undefined);
   };
-  return { clock, requests, faults, refuse, client, open, fetch: transport };
+  return { emulator, clock, requests, faults, refuse, client, open, fetch: transport };
 }

@@ -126,6 +126,18 @@ describe('a GET that flaps', () => {
     expect(held(await (await denying(times)).read([GET, list('assignment', ROOT)]))).toEqual(keysOf(expected));
   });
 
+  it.each([
+    ['is waited for when Resource Graph lacks the object', 10 * 60_000, [], []],
+    ['is warned of when it never steadies', 2 * HOUR, [GUARD], ['unsteady-object']],
+  ])('%s', async (_what, lag, expected, codes) => {
+    const tenant = await tenantWith([GUARD], { lag, flappingGets: true });
+    await (await tenant.client()).delete(GUARD.id);
+    tenant.emulator.catchUpGraph();
+    const reader = await tenant.open();
+    expect(held(await reader.read(FIRST_READS))).toEqual(keysOf(expected));
+    expect(reader.diagnostics.map(({ code }) => code)).toEqual(codes);
+  });
+
   it('is asked again when a later list disputes its single 404', async () => {
     const reader = await denying(2);
     expect(outcomeOf(await reader.read([GET]), GET).status).toBe('absent');

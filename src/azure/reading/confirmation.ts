@@ -4,7 +4,7 @@ import { idKey, parseObjectId, sameId, scopeOf, subscriptionOf } from '../../mod
 import type { ReadOutcome } from '../../model/live.js';
 import { objectFrom, type StoredObject } from '../bodies.js';
 import { AzureError, isGone, isScopeGone } from '../errors.js';
-import { bearsOut, type JournalEntry } from '../journal.js';
+import { bearsOut, type JournalEntry, modifiedAt } from '../journal.js';
 import { listAt, listBeneath } from './lists.js';
 import { ABSENT, FOUND, failureOf, whole } from './outcomes.js';
 import type { Survey } from './survey.js';
@@ -20,12 +20,11 @@ const MOST_ASKS = 3;
 /** So many listed objects that Resource Graph lacks show that it is the one that lags. */
 const MOST_DOUBTED = 1000;
 const PAUSE_BETWEEN_ASKS = 100;
-const LONGEST_PAUSE = 60_000;
+const LONGEST_PAUSE = 20_000;
+const LONGEST_FLAPPING = 15 * 60_000;
 
 function isOlder(a: StoredObject, b: StoredObject): boolean {
-  const timeOf = (object: StoredObject) =>
-    Date.parse((object.kind !== 'grant' && object.systemData?.lastModifiedAt) || '');
-  return timeOf(a) < timeOf(b);
+  return Date.parse(modifiedAt(a) ?? '') < Date.parse(modifiedAt(b) ?? '');
 }
 
 /** A deletion that Azure never acknowledged is no reason to believe that the object is gone. */
@@ -87,14 +86,21 @@ export class Confirmation {
 
   /** With no witness to say which of two flapping answers is the later, the only way to know is to wait. */
   async #askUntilSteady(id: string): Promise<void> {
-    const { azure, findings, signal } = this.#survey;
+    const { azure, findings, signal, diagnostics } = this.#survey;
+    const deadline = azure.clock.now() + LONGEST_FLAPPING;
     try {
-      for (let pause = PAUSE_BETWEEN_ASKS; pause <= LONGEST_PAUSE; pause *= 2) {
+      for (let pause = PAUSE_BETWEEN_ASKS; azure.clock.now() < deadline; pause = Math.min(2 * pause, LONGEST_PAUSE)) {
         const answers = [await this.#ask(id), await this.#ask(id)].filter((answer) => typeof answer === 'object');
         const [newest] = answers.sort((a, b) => Number(isOlder(a, b)) - Number(isOlder(b, a)));
         if (answers.length !== 1) return findings.settle(id, newest, 'firm');
         await azure.clock.sleep(pause, signal);
       }
+      diagnostics.push({
+        severity: 'warning',
+        code: 'unsteady-object',
+        message: `Azure keeps answering both that ${id} exists and that it does not. It is taken to exist.`,
+        remedy: 'Plan again later.',
+      });
     } catch (error) {
       // The list's word then stands.
       if (!(error instanceof AzureError)) throw error;
