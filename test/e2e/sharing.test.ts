@@ -143,6 +143,23 @@ it.each([
   expect(hazardsOf(await workspace.plan())).toEqual(hazards);
 });
 
+it("someone's exemption on a rule that is disabled there, and taken over by another assignment, raises strand", async () => {
+  const effect = { type: 'String', allowedValues: ['Deny', 'Disabled'], defaultValue: 'Deny' };
+  const { properties } = denying('d');
+  const policyRule = { ...properties.policyRule, then: { effect: "[parameters('effect')]" } };
+  const definitions = [{ name: 'd', properties: { ...properties, parameters: { effect }, policyRule } }];
+  const workspace = await guardedWorkspace({ definitions, assignments: [{ name: 'a', policy: 'd' }] });
+  await workspace.send('PUT', WAIVER, {
+    properties: { policyAssignmentId: assignmentId('a'), exemptionCategory: 'Waiver' },
+  });
+  workspace.rest();
+  const disabled = { name: 'a', policy: 'd', parameters: { effect: 'Disabled' } };
+  workspace.write(filesOf({ definitions, assignments: [disabled] }));
+  expect(hazardsOf(await workspace.plan())).toEqual([]);
+  workspace.write(filesOf({ definitions, assignments: [disabled, { name: 'b', policy: 'd' }] }));
+  expect(hazardsOf(await workspace.plan())).toEqual(['strand']);
+});
+
 it('a role that someone else gave our identity raises strand before that identity is replaced', async () => {
   const workspace = await guardedWorkspace(project(), { lag });
   const { principalId } = workspace.emulator.get(assignmentId('a')).identity;

@@ -52,10 +52,10 @@ function losesCover(
   );
   const includes = (rules: readonly AppliedRule[], rule: AppliedRule): boolean =>
     rules.some((each) => sameRule(each, rule));
-  // One that is younger than the exemption may be what an earlier, unfinished run made to take the rule over.
-  const isYounger = (before(nextKey)?.systemData?.createdAt ?? '') > (exemption.systemData?.createdAt ?? '~');
-  const isSuccessor = isYounger || successors.get(oldKey)?.includes(nextKey) === true;
   const earlier = before(nextKey);
+  // One that is younger than the exemption may be what an earlier, unfinished run made to take the rule over.
+  const isYounger = (earlier?.systemData?.createdAt ?? '') > (exemption.systemData?.createdAt ?? '~');
+  const isSuccessor = isYounger || successors.get(oldKey)?.includes(nextKey) === true;
   const wakes = earlier?.kind === 'assignment' && !isEnforcing(earlier) && isEnforcing(next);
   const heldBefore = wakes ? [] : rulesOf(nextKey, before, situation).filter(isActive);
   const isNewTo = (rule: AppliedRule): boolean =>
@@ -64,7 +64,10 @@ function losesCover(
           (each) => each.referenceKey === rule.referenceKey && sameRule(each, rule),
         )
       : isSuccessor || !includes(heldBefore, rule);
-  const stillWaived = splitByCover(oldKey, lineage, situation).covered;
+  // To waive a rule that has just been disabled there is to waive nothing.
+  const stillWaived = splitByCover(oldKey, lineage, situation).covered.filter(
+    (rule) => isActive(rule) || !includes(waived.filter(isActive), rule),
+  );
   return splitByCover(nextKey, lineage, situation).open.some(
     (rule) => isActive(rule) && includes(waived, rule) && !includes(stillWaived, rule) && isNewTo(rule),
   );
