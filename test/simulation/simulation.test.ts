@@ -17,6 +17,12 @@ test.each([1, 11, 21, 31])('the guarantees hold in the ten cases from seed %i', 
   expect(tally.count('Writes refused, by cause', 'lag')).toBeGreaterThan(0);
 });
 
+test("the replacement of an assignment that is off, killed twice, keeps someone's exemption attached", async () => {
+  const { tally, failures } = await simulate({ from: 200_044, cases: 1 });
+  expect(failures.flatMap(({ breaches }) => breaches)).toEqual([]);
+  expect(tally.count('Totals', 'kills')).toBeGreaterThan(1);
+});
+
 test('each kind of change comes up at least ten times in 300 cases', () => {
   const cases = Array.from({ length: 300 }, (_, seed) => generateCase(seed));
   const kinds = cases.flatMap(({ transitions }) =>

@@ -7,6 +7,7 @@ import type { World } from '../coverage/world.js';
 import type { Draft, ObjectDraft } from '../scripts/draft.js';
 import type { Situation } from '../situation.js';
 import type { Escalation } from '../strategy.js';
+import { isLeftoverTwin } from '../transitions.js';
 import { refusalOf } from './refusals.js';
 import { Room } from './room.js';
 
@@ -51,6 +52,8 @@ const WRITE_RANKS = { definition: 0, exemption: 1, set: 2, assignment: 4 } as co
 const DELETE_RANKS = { assignment: 6, exemption: 7, set: 8, definition: 9 } as const;
 
 function rankOf({ transition, write }: ObjectDraft): number {
+  // A leftover twin is the only sign of what a killed run had still to do, even where it guards nothing.
+  if (!write && transition.kind === 'assignment' && isLeftoverTwin(transition)) return DELETE_RANKS.definition + 1;
   if (!write) return DELETE_RANKS[transition.kind];
   if (transition.kind !== 'assignment') return WRITE_RANKS[transition.kind];
   if (write.purpose === 'switch-off') return DELETE_RANKS.assignment;
