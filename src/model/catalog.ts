@@ -1,5 +1,5 @@
 import { idKey, parseObjectId, TENANT_SCOPE } from './ids.js';
-import type { Policy, PolicyObject } from './objects.js';
+import { isPolicy, type Policy, type PolicyObject } from './objects.js';
 import { listedVersions, matchesPin, newestFirst, parsePin, versionOf } from './versions.js';
 
 export interface BuiltInSummary {
@@ -38,11 +38,15 @@ export type Catalog = (id: string, pin?: string) => PolicyMatch | undefined;
 export function createCatalog(custom: (key: string) => PolicyObject | undefined, builtIns: BuiltIns): Catalog {
   return (id, pin) => {
     const stored = custom(idKey(id));
-    if (stored?.kind === 'definition' || stored?.kind === 'set') return matchOf([stored], pin);
-    const parsed = parseObjectId(id);
-    if (parsed?.scope !== TENANT_SCOPE || (parsed.kind !== 'definition' && parsed.kind !== 'set')) return undefined;
-    return matchOf(builtIns.bodies(parsed.kind, parsed.name), pin);
+    return matchOf(isPolicy(stored) ? [stored] : builtInBodies(id, builtIns), pin);
   };
+}
+
+/** The bodies held for an ID, newest first. None unless it is that of a built-in definition or set. */
+export function builtInBodies(id: string, builtIns: BuiltIns): readonly Policy[] {
+  const parsed = parseObjectId(id);
+  if (parsed?.scope !== TENANT_SCOPE || (parsed.kind !== 'definition' && parsed.kind !== 'set')) return [];
+  return builtIns.bodies(parsed.kind, parsed.name);
 }
 
 function matchOf(bodies: readonly Policy[], pinText: string | undefined): PolicyMatch | undefined {

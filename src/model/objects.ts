@@ -153,6 +153,10 @@ export function isDeprecated(policy: Policy): boolean {
   return flagged || (typeof version === 'string' && /-deprecated$/i.test(version));
 }
 
+export function isPolicy(object: PolicyObject | undefined): object is Policy {
+  return object?.kind === 'definition' || object?.kind === 'set';
+}
+
 export function isEnforcing(assignment: Assignment): boolean {
   return (assignment.properties.enforcementMode ?? 'Default').toLowerCase() === 'default';
 }

@@ -1,7 +1,7 @@
-import { compareText, groupBy, remember } from '../model/collections.js';
+import { compareText, groupBy, rememberPairs } from '../model/collections.js';
 import { scopeLevel, scopeOf } from '../model/ids.js';
 import { type Assignment, isEnforcing } from '../model/objects.js';
-import { type AppliedRule, type Profile, sameRule } from './coverage/profiles.js';
+import { type AppliedRule, NO_PROFILE, type Profile, sameRule } from './coverage/profiles.js';
 import { isExcluded } from './coverage/waivers.js';
 import { diffRecords } from './diff.js';
 import type { Consequence, EffectChange } from './plan.js';
@@ -12,7 +12,7 @@ type Shift = Pick<Consequence, 'effects' | 'values'>;
 
 /** What each assignment enforces in `after` that it did not before, and the reverse. */
 export function describeConsequences(situation: Situation, after: View): Consequence[] {
-  const shifts = new Map<string, Shift>();
+  const shiftBetween = rememberPairs(shiftOf);
   const touched = ofKind(situation.transitions, 'assignment').filter(
     (each) => !each.twin && !isLeftoverTwin(each) && situation.isTouched(each.key),
   );
@@ -22,7 +22,7 @@ export function describeConsequences(situation: Situation, after: View): Consequ
       live && situation.profiles.of(live, situation.before),
       next && situation.profiles.of(next, after),
     ];
-    const shift = remember(shifts, `${from?.id} ${to?.id}`, () => shiftOf(from, to));
+    const shift = shiftBetween(from ?? NO_PROFILE, to ?? NO_PROFILE);
     const enforcing = { before: live && isEnforcing(live), after: next && isEnforcing(next) };
     const shown = next ?? live;
     if (!shown || (enforcing.before === enforcing.after && shift.effects.length + shift.values.length === 0)) return [];
@@ -46,15 +46,15 @@ function subscriptionsUnder(assignment: Assignment, { live: { tree } }: Situatio
   return subscriptions.filter(({ id }) => !isExcluded(assignment, tree.lineage(id))).length;
 }
 
-function shiftOf(from: Profile | undefined, to: Profile | undefined): Shift {
-  const unmatched = new Set(from?.rules);
-  const byReference = new Map(from?.rules.map((rule) => [rule.referenceKey, rule]));
+function shiftOf(from: Profile, to: Profile): Shift {
+  const unmatched = new Set(from.rules);
+  const byReference = new Map(from.rules.map((rule) => [rule.referenceKey, rule]));
   const claim = (rule: AppliedRule, candidates: Iterable<AppliedRule | undefined>): AppliedRule | undefined => {
     const match = [...candidates].find((old) => old && unmatched.has(old) && sameRule(old, rule));
     if (match) unmatched.delete(match);
     return match;
   };
-  const pairs = (to?.rules ?? [])
+  const pairs = to.rules
     .map((rule) => ({ rule, old: claim(rule, [byReference.get(rule.referenceKey)]) }))
     .map(({ rule, old }) => ({ rule, old: old ?? claim(rule, unmatched) }));
   const moves = [

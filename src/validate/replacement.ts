@@ -4,6 +4,7 @@ import { getIgnoringCase, sameJson, sameText, stableJson } from '../model/json.j
 import {
   type Assignment,
   hasIdentity,
+  isPolicy,
   type ParameterDeclaration,
   type Policy,
   type PolicyObject,
@@ -19,10 +20,6 @@ export function replacementReasons(live: PolicyObject, desired: PolicyObject): s
     return isSame ? [] : ['its assignment changes'];
   }
   return isPolicy(live) && isPolicy(desired) ? parameterReasons(live, desired) : [];
-}
-
-function isPolicy(object: PolicyObject): object is Policy {
-  return object.kind === 'definition' || object.kind === 'set';
 }
 
 function assignmentReasons(live: Assignment, desired: Assignment): string[] {

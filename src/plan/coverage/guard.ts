@@ -8,7 +8,7 @@ import { Atlas } from './atlas.js';
 import { type Arena, type Contest, Contests } from './contest.js';
 import type { Cells } from './grid.js';
 import { Repertoires } from './repertoires.js';
-import { NO_STANDING, rulesAtStake, type Standing, Standings } from './standings.js';
+import { NO_STANDING, rulesAtStake, type Standing } from './standings.js';
 import { Waivers } from './waivers.js';
 import { FixedWorld, type Surroundings, World } from './world.js';
 
@@ -64,12 +64,7 @@ export class Guard implements Arena {
     const desired = [...transitions.values()].flatMap((each) => each.desired ?? []);
     this.atlas = new Atlas(live.tree, stored);
     this.repertoires = new Repertoires([...stored, ...desired], live.builtIns, profiles.lineups);
-    this.#around = {
-      atlas: this.atlas,
-      profiles,
-      standings: new Standings(),
-      waivers: new Waivers(profiles.slices, now),
-    };
+    this.#around = { atlas: this.atlas, profiles, waivers: new Waivers(profiles.slices, now) };
     this.#situation = situation;
     this.before = new FixedWorld(this.start());
     this.after = new FixedWorld(this.start(situation.after));

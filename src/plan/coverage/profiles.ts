@@ -66,11 +66,12 @@ export class AppliedRule implements Rule {
 
 /** What an assignment applies, wherever it applies. Assignments with the same lineup and inputs share one. */
 export interface Profile {
-  readonly id: number;
   readonly lineup: Lineup;
   /** One for each seat. */
   readonly rules: readonly AppliedRule[];
 }
+
+export const NO_PROFILE: Profile = { lineup: [], rules: [] };
 
 export function sameRule(a: AppliedRule, b: AppliedRule): boolean {
   return a.identities.some((identity) => b.identities.includes(identity));
@@ -97,7 +98,6 @@ export class Profiles {
   readonly #assignments = new WeakMap<Assignment, { readonly policy: string; readonly inputs: Inputs }>();
   readonly #inputs = new Map<string, Inputs>();
   readonly #lineupsIn = new WeakMap<View, Map<string, Lineup>>();
-  #count = 0;
 
   constructor({ builtIns, objects }: Live, transitions: Transitions) {
     this.slices = slicesOf([...objects.values(), ...[...transitions.values()].flatMap(({ desired }) => desired ?? [])]);
@@ -110,7 +110,6 @@ export class Profiles {
     const { inputs } = this.#read(assignment);
     const lineup = this.lineupOf(assignment, view);
     return remember(inputs.profiles, lineup, () => ({
-      id: this.#count++,
       lineup,
       rules: lineup.map((seat) => remember(inputs.rules, seat, () => new AppliedRule(seat, inputs))),
     }));

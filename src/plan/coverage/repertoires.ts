@@ -1,6 +1,6 @@
-import type { BuiltIns } from '../../model/catalog.js';
+import { type BuiltIns, builtInBodies } from '../../model/catalog.js';
 import { groupBy } from '../../model/collections.js';
-import { idKey, parseObjectId, TENANT_SCOPE } from '../../model/ids.js';
+import { idKey } from '../../model/ids.js';
 import { type PolicyObject, referencesOf } from '../../model/objects.js';
 import type { Lineups } from './lineups.js';
 
@@ -24,18 +24,12 @@ export class Repertoires {
     if (known) return known;
     // A set that names itself, which Azure would refuse, must not send this round for ever.
     this.#known.set(key, new Set());
-    const bodies = [...(this.#bodies.get(key) ?? []), ...this.#builtInBodiesOf(key)];
+    const bodies = [...(this.#bodies.get(key) ?? []), ...builtInBodies(key, this.#builtIns)];
     const own = bodies.flatMap((body) => (body.kind === 'definition' ? this.#lineups.ruleOf(body).identities : []));
     const named = [...new Set(bodies.flatMap(referencesOf).map(idKey))].map((each) => this.of(each));
     const shared = own.length === 0 && named.length === 1 ? named[0] : undefined;
     const repertoire = shared ?? new Set([...own, ...named.flatMap((each) => [...each])]);
     this.#known.set(key, repertoire);
     return repertoire;
-  }
-
-  #builtInBodiesOf(key: string): readonly PolicyObject[] {
-    const parsed = parseObjectId(key);
-    if (parsed?.scope !== TENANT_SCOPE || (parsed.kind !== 'definition' && parsed.kind !== 'set')) return [];
-    return this.#builtIns.bodies(parsed.kind, parsed.name);
   }
 }

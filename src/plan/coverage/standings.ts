@@ -1,5 +1,5 @@
-import { remember, rememberPairs } from '../../model/collections.js';
-import { type AppliedRule, differingRules, type Profile } from './profiles.js';
+import { rememberPairs } from '../../model/collections.js';
+import { type AppliedRule, differingRules, NO_PROFILE, type Profile } from './profiles.js';
 import { NO_WAIVER, type Waiver, waives } from './waivers.js';
 
 /** What one enforcing assignment does at one scope: what it applies, and what exemptions or `notScopes` take off that. */
@@ -9,21 +9,14 @@ export interface Standing {
 }
 
 /** Of an assignment that is absent or switched off. */
-export const NO_STANDING: Standing = { profile: { id: -1, lineup: [], rules: [] }, waiver: NO_WAIVER };
+export const NO_STANDING: Standing = { profile: NO_PROFILE, waiver: NO_WAIVER };
 
 /** Equal standings are one object, so that what follows from them is worked out once for thousands of scopes. */
-export class Standings {
-  readonly #interned = new Map<Profile, Map<Waiver, Standing>>();
-
-  of(profile: Profile, waiver: Waiver): Standing {
-    const ofProfile = remember(this.#interned, profile, () => new Map<Waiver, Standing>());
-    return remember(ofProfile, waiver, () => ({ profile, waiver }));
-  }
-}
+export const standingUnder = rememberPairs((profile: Profile, waiver: Waiver): Standing => ({ profile, waiver }));
 
 /** At least every rule that fares differently under two standings. */
 export function rulesAtStake(from: Standing, to: Standing): readonly AppliedRule[] {
-  if (from === to) return NO_STANDING.profile.rules;
+  if (from === to) return NO_PROFILE.rules;
   if (from === NO_STANDING || to === NO_STANDING) return (from === NO_STANDING ? to : from).profile.rules;
   return from.waiver === to.waiver ? differingRules(from.profile, to.profile) : rulesUnderOtherWaiver(from, to);
 }

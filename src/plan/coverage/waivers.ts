@@ -25,8 +25,10 @@ export function waives(waiver: Waiver, referenceKey: string, slice: number): boo
 const notScopeKeys = new WeakMap<Assignment, ReadonlySet<string>>();
 
 export function isExcluded(assignment: Assignment, lineage: readonly string[]): boolean {
-  const excluded = remember(notScopeKeys, assignment, () => new Set(assignment.properties.notScopes?.map(idKey)));
-  return excluded.size > 0 && lineage.some((scope) => excluded.has(scope));
+  const { notScopes } = assignment.properties;
+  if (!notScopes?.length) return false;
+  const excluded = remember(notScopeKeys, assignment, () => new Set(notScopes.map(idKey)));
+  return lineage.some((scope) => excluded.has(scope));
 }
 
 /** The reference keys that an exemption names. None means the whole assignment. */

@@ -1,21 +1,16 @@
 import { remember } from '../../model/collections.js';
 import { idKey } from '../../model/ids.js';
-import { type Assignment, isEnforcing, type PolicyObject, referencesOf } from '../../model/objects.js';
+import { type Assignment, isEnforcing, isPolicy, type PolicyObject, referencesOf } from '../../model/objects.js';
 import type { View } from '../situation.js';
 import type { Atlas } from './atlas.js';
 import type { Profile, Profiles } from './profiles.js';
-import { NO_STANDING, type Standing, type Standings } from './standings.js';
+import { NO_STANDING, type Standing, standingUnder } from './standings.js';
 import { isExcluded, NO_WAIVER, type Waiver, type Waivers, WHOLE_WAIVER } from './waivers.js';
 
 export interface Surroundings {
   readonly atlas: Atlas;
   readonly profiles: Profiles;
-  readonly standings: Standings;
   readonly waivers: Waivers;
-}
-
-function isPolicy(object: PolicyObject | undefined): boolean {
-  return object?.kind === 'definition' || object?.kind === 'set';
 }
 
 /** A model of the tenant that steps are tried on. */
@@ -75,14 +70,14 @@ export class World {
     const assignment = this.view(key);
     if (assignment?.kind !== 'assignment' || !isEnforcing(assignment)) return NO_STANDING;
     const profile = this.#around.profiles.of(assignment, this.view);
-    return this.#around.standings.of(profile, this.#waiverAt(key, assignment, point));
+    return standingUnder(profile, this.#waiverAt(key, assignment, point));
   }
 
   #waiverAt(key: string, assignment: Assignment, point: string): Waiver {
     const { atlas, waivers } = this.#around;
     const lineage = atlas.tree.lineage(point);
     // A scope is spared alike by `notScopes` and by an exemption, so one may be traded for the other.
-    if (assignment.properties.notScopes?.length && isExcluded(assignment, lineage)) return WHOLE_WAIVER;
+    if (isExcluded(assignment, lineage)) return WHOLE_WAIVER;
     let waiver = NO_WAIVER;
     for (const exemptionKey of atlas.exemptionsAlong(key, lineage)) {
       const exemption = this.view(exemptionKey);

@@ -64,9 +64,10 @@ function losesCover(
           (each) => each.referenceKey === rule.referenceKey && sameRule(each, rule),
         )
       : isSuccessor || !includes(heldBefore, rule);
+  const waivedWhileActive = waived.filter(isActive);
   // To waive a rule that has just been disabled there is to waive nothing.
   const stillWaived = splitByCover(oldKey, lineage, situation).covered.filter(
-    (rule) => isActive(rule) || !includes(waived.filter(isActive), rule),
+    (rule) => isActive(rule) || !includes(waivedWhileActive, rule),
   );
   return splitByCover(nextKey, lineage, situation).open.some(
     (rule) => isActive(rule) && includes(waived, rule) && !includes(stillWaived, rule) && isNewTo(rule),
