@@ -2,7 +2,8 @@ import { convertedEstate, EPAC_METADATA_KEYS } from '../export/converted-estate.
 import { ownerFor, unusedOwner } from '../export/defaults.js';
 import type { Estate } from '../export/estate.js';
 import { requireEmptyFolder } from '../export/files.js';
-import { type Diagnostic, EdictError } from '../model/diagnostics.js';
+import type { DiagnosticList } from '../model/diagnostic-list.js';
+import { EdictError } from '../model/diagnostics.js';
 import { readProject } from '../project/index.js';
 import { type NewProject, writeProject } from './export/new-project.js';
 import type { CommonOptions } from './options.js';
@@ -21,8 +22,8 @@ export interface ConvertResult extends Result, Partial<NewProject> {}
  * Writes a native project from the EPAC repository in `directory`, for `environment` or else for all of them. It reads
  * each one's tenant, since the repository's meaning depends on that, and never writes to Azure.
  */
-export function convert(options: ConvertOptions): Promise<ConvertResult> {
-  return guarded(options, async (diagnostics) => {
+export function convert(given: ConvertOptions): Promise<ConvertResult> {
+  return guarded(given, async (diagnostics, options) => {
     const selectors = await selectorsToConvert(options, diagnostics);
     await requireEmptyFolder(options.target);
     const estates: Estate[] = [];
@@ -30,7 +31,7 @@ export function convert(options: ConvertOptions): Promise<ConvertResult> {
       options.onEvent?.({ type: 'progress', message: `Reading the environment ${environment}` });
       const estate = await withSession({ ...options, environment }, diagnostics, async (session) => {
         const resolved = await resolveLive(session);
-        diagnostics.push(...resolved.diagnostics);
+        diagnostics.add(resolved.diagnostics);
         haltOnFailure(diagnostics);
         return convertedEstate(session.project, resolved.desired, resolved.live, diagnostics);
       });
@@ -44,12 +45,12 @@ export function convert(options: ConvertOptions): Promise<ConvertResult> {
   });
 }
 
-async function selectorsToConvert(options: ConvertOptions, diagnostics: Diagnostic[]): Promise<readonly string[]> {
+async function selectorsToConvert(options: ConvertOptions, diagnostics: DiagnosticList): Promise<readonly string[]> {
   const { directory = '.', environment } = options;
   const { selectors, diagnostics: found } = await readProject({ directory, environment });
   if (selectors?.length) return environment === undefined ? selectors : [environment];
   if (found.some(({ file }) => file?.startsWith('global-settings'))) {
-    diagnostics.push(...found);
+    diagnostics.add(found);
     halt();
   }
   throw new EdictError('not-epac', `${directory} is not the Definitions folder of an EPAC repository.`, {

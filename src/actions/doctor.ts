@@ -4,19 +4,19 @@ import { assignmentsAmong } from '../compliance/policies.js';
 import type { Site } from '../compliance/site.js';
 import type { Cloud } from '../model/declared.js';
 import type { Desired } from '../model/desired.js';
-import { type Diagnostic, EdictError } from '../model/diagnostics.js';
-import { idKey, parseObjectId, scopeOf } from '../model/ids.js';
+import type { DiagnosticList } from '../model/diagnostic-list.js';
+import { EdictError } from '../model/diagnostics.js';
+import { idKey, isNamed, parseObjectId, scopeOf } from '../model/ids.js';
 import { type Read, readKey } from '../model/live.js';
 import type { Assignment } from '../model/objects.js';
 import type { ScopeNode } from '../model/scope-tree.js';
 import { claimOf } from '../model/stamp.js';
-import { isNamed } from '../plan/selection.js';
 import { advise } from './compliance/advice.js';
 import { undeployed, unknownAssignment } from './compliance/assignment-names.js';
 import { siteOf } from './compliance/site.js';
 import { checkedRoot } from './option-checks.js';
 import type { CommonOptions } from './options.js';
-import { guarded, haltOnFailure, type Result } from './outcome.js';
+import { guarded, halt, type Result } from './outcome.js';
 import { resolveLive } from './resolution.js';
 import { withSession, withTenant } from './session.js';
 
@@ -38,8 +38,8 @@ export interface DoctorResult extends Result {
 }
 
 /** Explains why assignments cannot remediate. It only reads, and is `ok` if it finds nothing but notes. */
-export async function doctor(options: DoctorOptions = {}): Promise<DoctorResult> {
-  const result = await guarded(options, async (diagnostics) => {
+export async function doctor(given: DoctorOptions = {}): Promise<DoctorResult> {
+  const result = await guarded(given, async (diagnostics, options) => {
     const names = options.assignments ?? [];
     if (options.root !== undefined) {
       if (options.environment !== undefined) {
@@ -74,7 +74,7 @@ async function check(
   site: Site,
   names: readonly string[],
   { desired, rolesKey = 'roles' }: { readonly desired?: Desired; readonly rolesKey?: string },
-  diagnostics: Diagnostic[],
+  diagnostics: DiagnosticList,
 ) {
   site.progress(`Reading the assignments under ${site.root}`);
   const known = await readAssignments(site, names);
@@ -84,7 +84,7 @@ async function check(
   const unknown = names.filter((name) => !known.some(({ id }) => isNamed(id, name)));
   const mistakes = unknown.map((name) => unknownAssignment(name, known, desired));
   diagnostics.push(...mistakes, ...(names.length === 0 ? undeployed(desired, objects, 'note') : []));
-  haltOnFailure(mistakes);
+  if (mistakes.length > 0) halt();
   const wanted = new Set(desired?.objects.map(({ object }) => idKey(object.id)));
   const isOurs = (assignment: Assignment): boolean =>
     desired !== undefined && wanted.has(idKey(assignment.id)) && claimOf(assignment, desired.ownership) === 'ours';

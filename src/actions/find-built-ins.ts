@@ -4,7 +4,8 @@ import { resolve } from 'node:path';
 import { cachedBuiltIns } from '../azure/built-ins/cache.js';
 import { BuiltInReader } from '../azure/built-ins/reader.js';
 import type { BuiltIns } from '../model/catalog.js';
-import { type Diagnostic, EdictError } from '../model/diagnostics.js';
+import type { DiagnosticList } from '../model/diagnostic-list.js';
+import { EdictError } from '../model/diagnostics.js';
 import { readBuiltInFolder, readProject } from '../project/index.js';
 import { cacheDirectoryOf, isEmbedded, type Target, targetOf, withConnection } from './connection.js';
 import type { CommonOptions } from './options.js';
@@ -15,7 +16,7 @@ const FROM_FOLDER = 'pass --built-ins DIR, the built-in-policies folder of https
 
 export async function findBuiltIns(
   options: CommonOptions & OfflineOptions,
-  diagnostics: Diagnostic[],
+  diagnostics: DiagnosticList,
 ): Promise<BuiltIns> {
   const target = await targetFor(options, diagnostics);
   const folder = options.builtIns ?? target.builtIns;
@@ -42,18 +43,18 @@ export async function findBuiltIns(
 }
 
 /** Faults in a project's policies do not matter here: people search in order to mend them. */
-async function targetFor(options: CommonOptions & OfflineOptions, diagnostics: Diagnostic[]): Promise<Target> {
+async function targetFor(options: CommonOptions & OfflineOptions, diagnostics: DiagnosticList): Promise<Target> {
   const directory = resolve(options.directory ?? '.');
   const { project, diagnostics: faults } = await readProject({ ...options, directory });
   if (project) return targetOf(project);
   const isAbsent =
     faults.some(({ code }) => code === 'no-project') && (options.directory ?? options.environment) === undefined;
   if (isAbsent || options.builtIns !== undefined) return { name: '', cloud: 'AzureCloud', directory };
-  diagnostics.push(...faults);
+  diagnostics.add(faults);
   halt();
 }
 
-async function fromTenant(target: Target, options: CommonOptions, diagnostics: Diagnostic[]): Promise<BuiltIns> {
+async function fromTenant(target: Target, options: CommonOptions, diagnostics: DiagnosticList): Promise<BuiltIns> {
   options.onEvent?.({ type: 'progress', message: 'Reading the built-ins' });
   try {
     return await withConnection(target, options, async ({ azure, signal }) => {

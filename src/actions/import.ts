@@ -38,8 +38,8 @@ export interface ImportResult extends Result, Partial<NewProject> {
 }
 
 /** Writes a project from what a tenant holds. It never writes to Azure. */
-export function importTenant(options: ImportOptions): Promise<ImportResult> {
-  return guarded(options, async (diagnostics) => {
+export function importTenant(given: ImportOptions): Promise<ImportResult> {
+  return guarded(given, async (diagnostics, options) => {
     const { directory, snapshot, cloud = 'AzureCloud', environment = USUAL_ENVIRONMENT } = options;
     checkNames({ environment, owner: options.owner }, diagnostics);
     const root = checkedRoot(options.root, diagnostics);
@@ -48,11 +48,11 @@ export function importTenant(options: ImportOptions): Promise<ImportResult> {
     const state = options.terraform === undefined ? undefined : await TerraformState.read(options.terraform);
 
     options.onEvent?.({ type: 'progress', message: `Reading the policy under ${root}` });
-    const { all, live, now } = await withTenant(options, { root, cloud }, diagnostics, async ({ tenant, clock }) => {
+    const { all, live, now } = await withTenant(options, { root, cloud }, diagnostics, async ({ tenant, azure }) => {
       const { objects, tree } = await readPolicyObjects(tenant, root, diagnostics);
       const all = [...objects.values()].filter(({ id }) => tree.contains(root, scopeOf(id)));
       if (snapshot !== undefined) await tenant.read([{ what: 'resourceGroups', id: root }]);
-      return { all, live: await readGrants(tenant, all, diagnostics), now: clock.now() };
+      return { all, live: await readGrants(tenant, all, diagnostics), now: azure.time.now() };
     });
     const found = all.filter((object) => state?.holds(object) ?? true);
     const owner = options.owner ?? unusedOwner(ownerFor(root), [live]);

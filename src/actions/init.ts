@@ -3,7 +3,8 @@ import { exists, type FileSet, writeNewFiles } from '../export/files.js';
 import { type PipelineService, pipelineFile } from '../export/pipelines.js';
 import { shippedFolder } from '../export/shipped.js';
 import { EDITOR_SETTINGS, GIT_IGNORE, toolingFiles, withSchemaLines } from '../export/tooling.js';
-import { type Diagnostic, EdictError } from '../model/diagnostics.js';
+import type { DiagnosticList } from '../model/diagnostic-list.js';
+import { EdictError } from '../model/diagnostics.js';
 import { environmentToDeploy, holdsProject, noteIfMissing } from './export/environments.js';
 import type { CommonOptions } from './options.js';
 import { guarded, haltOnFailure, type Result } from './outcome.js';
@@ -25,8 +26,8 @@ const DISPENSABLE: Readonly<Record<string, string>> = {
 };
 
 /** Writes a small working project, never over an existing file. */
-export function init(options: InitOptions = {}): Promise<InitResult> {
-  return guarded(options, async (diagnostics) => {
+export function init(given: InitOptions = {}): Promise<InitResult> {
+  return guarded(given, async (diagnostics, options) => {
     const directory = resolve(options.directory ?? '.');
     const isProject = await holdsProject(directory);
     if (isProject && options.ci === undefined) {
@@ -46,7 +47,7 @@ export function init(options: InitOptions = {}): Promise<InitResult> {
   });
 }
 
-async function withoutExisting(files: FileSet, directory: string, diagnostics: Diagnostic[]): Promise<FileSet> {
+async function withoutExisting(files: FileSet, directory: string, diagnostics: DiagnosticList): Promise<FileSet> {
   const absent = new Map(files);
   for (const file of files.keys()) {
     if (!(await exists(join(directory, file)))) continue;

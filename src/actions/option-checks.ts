@@ -1,11 +1,11 @@
-import type { Diagnostic } from '../model/diagnostics.js';
+import type { DiagnosticList } from '../model/diagnostic-list.js';
 import { ROOT_FORMS, rootScope } from '../project/settings.js';
 import { halt } from './outcome.js';
 
 const PLAIN_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_.-]*$/u;
 
 /** Refuses names that would not do in a stamp. */
-export function checkNames(names: Readonly<Record<string, string | undefined>>, diagnostics: Diagnostic[]): void {
+export function checkNames(names: Readonly<Record<string, string | undefined>>, diagnostics: DiagnosticList): void {
   for (const [what, name] of Object.entries(names)) {
     if (name === undefined || PLAIN_NAME.test(name)) continue;
     const remedy = 'Use letters, digits, hyphens and dots.';
@@ -18,7 +18,7 @@ export function checkNames(names: Readonly<Record<string, string | undefined>>, 
   }
 }
 
-export function checkedRoot(written: string, diagnostics: Diagnostic[]): string {
+export function checkedRoot(written: string, diagnostics: DiagnosticList): string {
   const root = rootScope(written);
   if (root !== undefined) return root;
 

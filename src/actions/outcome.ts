@@ -1,6 +1,9 @@
 import type { AzureError } from '../azure/index.js';
-import { uniqueBy } from '../model/collections.js';
-import { type Diagnostic, EdictError, hasErrors } from '../model/diagnostics.js';
+import { type DiagnosticAnswer, whyNotIgnorable } from '../model/answers.js';
+import { DiagnosticList } from '../model/diagnostic-list.js';
+import { type Diagnostic, EdictError } from '../model/diagnostics.js';
+import type { EdictEvent } from '../model/events.js';
+import { Secrets } from '../model/secrets.js';
 import type { CommonOptions } from './options.js';
 
 /** No library function rejects for bad input or for a refusal by Azure: those are diagnostics. */
@@ -9,42 +12,72 @@ export interface Result {
   readonly diagnostics: readonly Diagnostic[];
 }
 
-type Strictness = Pick<CommonOptions, 'strict' | 'signal'>;
-
 /** Ends a command whose diagnostics already say why. */
 class Halt extends Error {}
 
-export function isFailure(diagnostics: readonly Diagnostic[], { strict }: Strictness): boolean {
-  return hasErrors(diagnostics) || (strict === true && diagnostics.some(({ severity }) => severity === 'warning'));
-}
-
 /** Goes no further inside `guarded` if the diagnostics so far fail the command. */
-export function haltOnFailure(diagnostics: readonly Diagnostic[], options: Strictness = {}): void {
-  if (isFailure(diagnostics, options)) halt();
+export function haltOnFailure(diagnostics: DiagnosticList, options: Pick<CommonOptions, 'strict'> = {}): void {
+  if (diagnostics.fails(options)) halt();
 }
 
 export function halt(): never {
   throw new Halt();
 }
 
-export function distinct(diagnostics: readonly Diagnostic[]): Diagnostic[] {
-  return uniqueBy(diagnostics, (diagnostic) => JSON.stringify(diagnostic));
-}
-
-/** Runs a command's work, which adds to `diagnostics` and returns the rest of the result. It may return `ok: false`. */
-export async function guarded<Extra extends object>(
-  options: Strictness,
-  work: (diagnostics: Diagnostic[]) => Promise<Extra | undefined>,
+/**
+ * Runs a command's work, which adds to `diagnostics` and returns the rest of the result. It may return `ok: false`.
+ * The work must use the options that it is handed, in which all that leaves the library is masked.
+ */
+export async function guarded<Options extends CommonOptions, Extra extends object>(
+  given: Options,
+  work: (diagnostics: DiagnosticList, options: Options) => Promise<Extra | undefined>,
 ): Promise<Result & Partial<Extra>> {
-  const diagnostics: Diagnostic[] = [];
+  const secrets = given.secrets ?? new Secrets();
+  const diagnostics = new DiagnosticList();
   let extra: Partial<Extra> = {};
   try {
-    extra = (await work(diagnostics)) ?? {};
+    diagnostics.add(optionFaults(given));
+    haltOnFailure(diagnostics);
+    diagnostics.ignore(answersOf(given), 0);
+    extra = (await work(diagnostics, withMasking(given, secrets))) ?? {};
   } catch (error) {
-    if (!(error instanceof Halt)) diagnostics.push(diagnosticOf(error, options.signal));
+    if (!(error instanceof Halt)) diagnostics.push(diagnosticOf(error, given.signal));
   }
-  const ok = !isFailure(diagnostics, options) && !('ok' in extra && extra.ok === false);
-  return { ...extra, ok, diagnostics: distinct(diagnostics) };
+  const ok = !diagnostics.fails(given) && !('ok' in extra && extra.ok === false);
+  return secrets.mask({ ...extra, ok, diagnostics: diagnostics.all });
+}
+
+/** What `--ignore` accepts. */
+export function answersOf({ ignore = [] }: CommonOptions): DiagnosticAnswer[] {
+  return ignore.map((code) => ({ code }));
+}
+
+function withMasking<Options extends CommonOptions>(options: Options, secrets: Secrets): Options {
+  const { onEvent, confirm } = options as Options & { readonly confirm?: (planned: Result) => unknown };
+  return {
+    ...options,
+    secrets,
+    ...(onEvent && { onEvent: (event: EdictEvent) => onEvent(secrets.mask(event)) }),
+    ...(confirm && { confirm: (planned: Result) => confirm(secrets.mask(planned)) }),
+  };
+}
+
+/** An empty one of these, as from a variable that was never set, must not pass for an absent one. */
+const LIMITS = ['only', 'assignments', 'scopes', 'locations', 'members'];
+
+function optionFaults(options: CommonOptions): Diagnostic[] {
+  const refuse = (message: string, remedy: string): Diagnostic[] => [
+    { severity: 'error', code: 'invalid-option', message, remedy },
+  ];
+  const blanks = Object.entries(options).flatMap(([name, value]) => {
+    const isEmpty = Array.isArray(value) ? value.length === 0 && LIMITS.includes(name) : value?.trim?.() === '';
+    return isEmpty ? refuse(`The option "${name}" is empty.`, 'Give it a value, or leave it out.') : [];
+  });
+  const unknown = (options.ignore ?? []).flatMap((code) => {
+    const fault = whyNotIgnorable(code);
+    return fault ? refuse(fault.message, fault.remedy) : [];
+  });
+  return [...blanks, ...unknown];
 }
 
 /** Throws again whatever is a fault in Edict itself. */
@@ -54,12 +87,12 @@ function diagnosticOf(error: unknown, signal: AbortSignal | undefined): Diagnost
     return { severity, code: 'interrupted', message: 'The command was interrupted.' };
   }
   if (!(error instanceof Error)) throw error;
-  const { code = '', remedy, requestId, syscall } = error as NodeJS.ErrnoException & Partial<AzureError>;
   if (error instanceof EdictError || error.name === 'EmulatorError') {
+    const { code, remedy, requestId } = error as EdictError & Partial<AzureError>;
     const source = error.name === 'AzureError' ? `${code}: ` : '';
     const message = `${source}${error.message}${requestId ? ` (request ID ${requestId})` : ''}`;
     return { severity, code, message, ...(remedy && { remedy }) };
   }
-  if (syscall === undefined) throw error;
+  if ((error as NodeJS.ErrnoException).syscall === undefined) throw error;
   return { severity, code: 'file-system', message: error.message, remedy: 'Check the path and your rights to it.' };
 }

@@ -4,7 +4,7 @@ import { describePlanning, type PlanResult } from './deploy/plan-result.js';
 import { type Planning, planProject } from './deploy/planning.js';
 import { savePlan } from './deploy/saved-plan.js';
 import type { CommonOptions } from './options.js';
-import { guarded, isFailure } from './outcome.js';
+import { guarded } from './outcome.js';
 import { loadProject } from './project.js';
 import type { Session } from './session.js';
 
@@ -20,16 +20,16 @@ export interface PlanOptions extends CommonOptions, Selection {
 }
 
 /** Works out what would change. It never writes to Azure. */
-export function plan(options: PlanOptions = {}): Promise<PlanResult> {
-  return guarded(options, async (diagnostics) => {
+export function plan(given: PlanOptions = {}): Promise<PlanResult> {
+  return guarded(given, async (diagnostics, options) => {
     const project = await loadProject(options, diagnostics);
     const { only, skip, out } = options;
     return withConnection(targetOf(project), options, async (connection) => {
       const planning = await planProject(connection, project, { only, skip });
-      for (const diagnostic of planning.diagnostics) diagnostics.push(diagnostic);
+      diagnostics.add(planning.diagnostics);
       const assessed = options.impact ? await assess(planning, options) : undefined;
       diagnostics.push(...(assessed?.diagnostics ?? []));
-      if (out !== undefined && !isFailure(diagnostics, options)) savePlan(out, planning, options);
+      if (out !== undefined && !diagnostics.fails(options)) savePlan(out, planning, options);
       return { ...(await describePlanning(planning, options)), ...(assessed && { impact: assessed.impact }) };
     });
   });

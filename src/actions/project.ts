@@ -1,10 +1,12 @@
 import type { DeclaredProject } from '../model/declared.js';
+import type { DiagnosticList } from '../model/diagnostic-list.js';
 import { type Diagnostic, hasErrors } from '../model/diagnostics.js';
 import { readProject } from '../project/index.js';
 import { validate } from '../validate/index.js';
 import type { CommonOptions } from './options.js';
-import { halt } from './outcome.js';
+import { answersOf, halt } from './outcome.js';
 import { type OfflineOptions, resolveOffline } from './resolution.js';
+import { systemClock } from './system-clock.js';
 
 /**
  * The project for the chosen environment. If its files have errors, so ends the command, with all that can be found.
@@ -12,13 +14,14 @@ import { type OfflineOptions, resolveOffline } from './resolution.js';
  */
 export async function loadProject(
   options: CommonOptions & OfflineOptions,
-  diagnostics: Diagnostic[],
+  diagnostics: DiagnosticList,
   concerns: (diagnostic: Diagnostic) => boolean = () => true,
 ): Promise<DeclaredProject> {
   const { project, diagnostics: all } = await readProject({ ...options, directory: options.directory ?? '.' });
   const found = project === undefined ? all : all.filter(concerns);
-  for (const diagnostic of found) diagnostics.push(diagnostic);
+  diagnostics.add(found);
   if (project === undefined) halt();
+  diagnostics.ignore([...answersOf(options), ...project.ignore], (options.clock ?? systemClock).now());
   if (!hasErrors(found)) return project;
   for (const diagnostic of await checkOffline(project, options)) {
     if (concerns(diagnostic)) diagnostics.push(besideUnreadFiles(diagnostic));

@@ -1,7 +1,8 @@
 import type { RemediationReport } from '../compliance/remediation/report.js';
 import { type RunOptions, runRemediation } from '../compliance/remediation/run.js';
 import type { RemediationSettings } from '../model/declared.js';
-import { type Diagnostic, EdictError } from '../model/diagnostics.js';
+import type { DiagnosticList } from '../model/diagnostic-list.js';
+import { EdictError } from '../model/diagnostics.js';
 import type { ScopeNode } from '../model/scope-tree.js';
 import { chooseTargets } from './compliance/choose-targets.js';
 import { siteOf } from './compliance/site.js';
@@ -26,8 +27,8 @@ export interface RemediateResult extends Result, Partial<RemediationReport> {
 }
 
 /** Fixes existing resources. Unless it is a dry run or does not wait, it is `ok` only if nothing is left to fix. */
-export function remediate(options: RemediateOptions = {}): Promise<RemediateResult> {
-  return guarded(options, async (diagnostics) => {
+export function remediate(given: RemediateOptions = {}): Promise<RemediateResult> {
+  return guarded(given, async (diagnostics, options) => {
     const { maxResources = 1 } = options;
     if (!Number.isInteger(maxResources) || maxResources < 1) {
       throw new EdictError('invalid-option', `The most resources to fix cannot be ${maxResources}.`, {
@@ -43,7 +44,7 @@ export function remediate(options: RemediateOptions = {}): Promise<RemediateResu
   });
 }
 
-async function remediateIn(session: Session, options: RemediateOptions, diagnostics: Diagnostic[]) {
+async function remediateIn(session: Session, options: RemediateOptions, diagnostics: DiagnosticList) {
   const { desired, diagnostics: found } = await resolveLive(session);
   diagnostics.push(...session.tenant.diagnostics, ...found.filter(({ severity }) => severity === 'error'));
   haltOnFailure(diagnostics);
@@ -51,7 +52,7 @@ async function remediateIn(session: Session, options: RemediateOptions, diagnost
   haltOnFailure(diagnostics, options);
   const scopes = session.tenant.live.tree.nodes;
   const confirm: RunOptions['confirm'] = (planned) =>
-    options.confirm?.({ ...planned, ok: true, diagnostics, scopes }) ?? true;
+    options.confirm?.({ ...planned, ok: true, diagnostics: diagnostics.all, scopes }) ?? true;
   const site = siteOf(session, options, diagnostics);
   const report = await runRemediation(site, targets, { catalog, declared: desired.grants }, { ...options, confirm });
   return { ...report, ok: ['complete', 'started', 'planned'].includes(report.status), scopes };

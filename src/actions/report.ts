@@ -14,8 +14,8 @@ export interface ReportOptions extends CommonOptions {
 export type ReportResult = ShownReport;
 
 /** Reads what is assigned where, by anyone. It never writes to Azure. */
-export function report(options: ReportOptions = {}): Promise<ReportResult> {
-  return guarded(options, (diagnostics) =>
+export function report(given: ReportOptions = {}): Promise<ReportResult> {
+  return guarded(given, (diagnostics, options) =>
     withSession(options, diagnostics, async (session) => {
       const site = siteOf(session, options, diagnostics);
       const { ownership } = session.project;

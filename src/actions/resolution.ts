@@ -24,10 +24,10 @@ export interface OfflineOptions {
 }
 
 /** Resolves the project, reading from the tenant whatever that takes. */
-export async function resolveLive({ project, tenant, clock }: Session): Promise<Resolved> {
+export async function resolveLive({ project, tenant, azure }: Session): Promise<Resolved> {
   for (;;) {
     const { live } = tenant;
-    const { desired, diagnostics, reads } = resolve(project, live, clock.now());
+    const { desired, diagnostics, reads } = resolve(project, live, azure.time.now());
     if (reads.length === 0) return { desired, live, diagnostics };
     await tenant.read(reads);
   }

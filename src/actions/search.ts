@@ -16,8 +16,8 @@ export interface SearchOptions extends CommonOptions, OfflineOptions {
 export type SearchResult = ShownSearch;
 
 /** Finds built-in definitions and sets. It needs no project. */
-export function search(options: SearchOptions): Promise<SearchResult> {
-  return guarded(options, async (diagnostics) => {
+export function search(given: SearchOptions): Promise<SearchResult> {
+  return guarded(given, async (diagnostics, options) => {
     const words = options.words.flatMap((text) => text.toLowerCase().match(/\S+/g) ?? []);
     if (words.length === 0) {
       throw new EdictError('no-words', 'There is nothing to search for.', {

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { openTenant, type TenantReader } from '../azure/index.js';
 import type { Clock } from '../model/clock.js';
 import type { Cloud, DeclaredProject } from '../model/declared.js';
-import type { Diagnostic } from '../model/diagnostics.js';
+import type { DiagnosticList } from '../model/diagnostic-list.js';
 import { NOBODY } from '../model/stamp.js';
 import { Context } from '../resolve/context.js';
 import { Scopes } from '../resolve/scopes.js';
@@ -29,7 +29,7 @@ type SessionOptions = CommonOptions & { readonly writes?: boolean };
 /** Reads the project, and opens its environment's tenant. Faults in the files end the command before any request. */
 export async function withSession<T>(
   options: SessionOptions,
-  diagnostics: Diagnostic[],
+  diagnostics: DiagnosticList,
   work: (session: Session) => Promise<T>,
 ): Promise<T> {
   const project = await loadProject(options, diagnostics);
@@ -42,7 +42,7 @@ export async function withSession<T>(
 export function withTenant<T>(
   options: SessionOptions,
   { root, cloud = 'AzureCloud' }: { root: string; cloud?: Cloud },
-  diagnostics: Diagnostic[],
+  diagnostics: DiagnosticList,
   work: (session: TenantSession) => Promise<T>,
 ): Promise<T> {
   const target = { name: '', cloud, directory: resolve(options.directory ?? '.') };
@@ -60,18 +60,18 @@ export async function openSession(connection: Connection, project: DeclaredProje
   const isExcluded = (scope: string): boolean => scopes.exclusionOf(scope) !== undefined;
   const excluded = project.environment.excludeScopes.length > 0 ? isExcluded : undefined;
   const tenant = await openTenant(azure, { ownership: project.ownership, excluded, signal });
-  const scopes: Scopes = new Scopes(new Context(project, tenant.live, azure.clock.now()));
+  const scopes: Scopes = new Scopes(new Context(project, tenant.live, azure.time.now()));
   return { ...connection, tenant, project, root: project.environment.root, isExcluded, clock: azure.clock };
 }
 
 async function reporting<S extends TenantSession, T>(
   session: S,
-  diagnostics: Diagnostic[],
+  diagnostics: DiagnosticList,
   work: (session: S) => Promise<T>,
 ): Promise<T> {
   try {
     return await work(session);
   } finally {
-    diagnostics.push(...session.tenant.diagnostics);
+    diagnostics.add(session.tenant.diagnostics);
   }
 }

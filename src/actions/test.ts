@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { type CaseResult, runCase } from '../compliance/rule-tests.js';
 import type { DeclaredTestCase } from '../model/declared.js';
+import type { DiagnosticList } from '../model/diagnostic-list.js';
 import type { Diagnostic } from '../model/diagnostics.js';
 import { renderJunit } from '../report/compliance/junit.js';
 import { aliasesFor } from './compliance/aliases.js';
@@ -29,8 +30,8 @@ export interface TestResult extends Result {
 }
 
 /** Runs the project's rule tests. It signs in only with `refresh`, to fetch the aliases. */
-export function test(options: TestOptions = {}): Promise<TestResult> {
-  return guarded(options, async (diagnostics) => {
+export function test(given: TestOptions = {}): Promise<TestResult> {
+  return guarded(given, async (diagnostics, options) => {
     const project = await loadProject(options, diagnostics, bearsOnRules);
     const chosen = choose(project.tests, options.filters ?? [], diagnostics);
     const definitions = await testedDefinitions(project, chosen, options, diagnostics);
@@ -59,7 +60,7 @@ function bearsOnRules({ file = '' }: Diagnostic): boolean {
   return !/^(assignments|exemptions)\//i.test(file);
 }
 
-function choose(cases: readonly DeclaredTestCase[], filters: readonly string[], diagnostics: Diagnostic[]) {
+function choose(cases: readonly DeclaredTestCase[], filters: readonly string[], diagnostics: DiagnosticList) {
   const fits = ({ name, policy, origin }: DeclaredTestCase, filter: string): boolean =>
     [name, policy, origin.file].some((text) => text.toLowerCase().includes(filter.toLowerCase().replace(/^\.\//, '')));
   for (const filter of filters.filter((each) => !cases.some((testCase) => fits(testCase, each)))) {

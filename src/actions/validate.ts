@@ -12,10 +12,10 @@ export interface ValidateResult extends Result {
 }
 
 /** Checks the files without signing in. */
-export function validate(options: ValidateOptions = {}): Promise<ValidateResult> {
-  return guarded(options, async (diagnostics) => {
+export function validate(given: ValidateOptions = {}): Promise<ValidateResult> {
+  return guarded(given, async (diagnostics, options) => {
     const project = await loadProject(options, diagnostics);
-    for (const diagnostic of await checkOffline(project, options)) diagnostics.push(diagnostic);
+    diagnostics.add(await checkOffline(project, options));
     const { definitions, sets, assignments, exemptions } = project;
     const counts = {
       definitions: definitions.length,

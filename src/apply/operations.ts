@@ -1,6 +1,5 @@
 // One attempt at one step.
 import { type Azure, AzureError, type CallOptions } from '../azure/index.js';
-import type { Clock } from '../model/clock.js';
 import { grantId } from '../model/grant-id.js';
 import { idKey, sameId } from '../model/ids.js';
 import { sameJson } from '../model/json.js';
@@ -11,7 +10,7 @@ import { type Fault, WrongRead } from './outcomes.js';
 
 export interface Surroundings {
   readonly azure: Azure;
-  readonly clock: Clock;
+
   readonly beliefs: Beliefs;
   /** Lists afresh the exemptions on an assignment, whoever owns them. */
   readonly exemptionsOn: (assignmentId: string) => Promise<readonly Exemption[]>;
@@ -45,10 +44,10 @@ export class Operations {
   }
 
   async #write(step: WriteStep, options: CallOptions): Promise<Fault | undefined> {
-    const { azure, beliefs, clock } = this.#around;
+    const { azure, beliefs } = this.#around;
     const body = step.foreign && step.purpose !== 'create' ? await this.#freshExemption(step) : step.body;
     if (body === undefined) return { code: 'ExemptionGone', message: 'Its owner has deleted it since it was read.' };
-    if (body.kind === 'exemption' && isExpired(body, clock.now())) {
+    if (body.kind === 'exemption' && isExpired(body, azure.time.now())) {
       return { code: 'ExemptionExpired', message: 'It has expired since it was read.' };
     }
     const stored = await azure.put(body, options);
@@ -78,10 +77,10 @@ export class Operations {
   /** An exemption made since the plan has no copy on the twin, and may not attach to the recreated assignment. */
   async #checkExemptions({ id, objectId, knownExemptions }: WriteStep | DeleteStep): Promise<void> {
     if (knownExemptions === undefined || this.#checked.has(id)) return;
-    const { beliefs, clock, exemptionsOn } = this.#around;
+    const { azure, beliefs, exemptionsOn } = this.#around;
     const known = new Set(knownExemptions);
     for (const exemption of await exemptionsOn(objectId)) {
-      if (known.has(idKey(exemption.id)) || isExpired(exemption, clock.now())) continue;
+      if (known.has(idKey(exemption.id)) || isExpired(exemption, azure.time.now())) continue;
       await beliefs.confirm(exemption.id);
     }
     this.#checked.add(id);

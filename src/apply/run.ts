@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import type { Clock } from '../model/clock.js';
 import { addTo } from '../model/collections.js';
 import { EdictError } from '../model/diagnostics.js';
 import type { StepEvent, StepOutcome } from '../model/events.js';
@@ -11,6 +12,7 @@ import { type Fault, faultOf, summaryOf, WrongRead } from './outcomes.js';
 import { prioritiesOf } from './priorities.js';
 
 export interface RunOptions extends Omit<Surroundings, 'beliefs'> {
+  readonly clock: Clock;
   /** What the steps were planned from. */
   readonly live: Live;
   readonly random: () => number;
@@ -114,7 +116,7 @@ class Run {
   }
 
   async #persist(step: Step): Promise<Fault | undefined> {
-    const { clock, random } = this.#options;
+    const { azure, clock, random } = this.#options;
     let firstRefused: number | undefined;
     for (;;) {
       try {
@@ -122,7 +124,7 @@ class Run {
       } catch (error) {
         firstRefused ??= clock.now();
         const waited = clock.now() - firstRefused;
-        if (waited >= (await patienceFor(step, error, this.#beliefs, firstRefused))) throw error;
+        if (waited >= (await patienceFor(step, error, this.#beliefs, azure.time.now() - waited))) throw error;
         await this.#wait(step, 'lag', pauseAfter(waited, this.#lagging++, random())).finally(() => this.#lagging--);
       }
     }

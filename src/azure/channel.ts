@@ -8,6 +8,7 @@ import { createHttp, type Http, type HttpOptions, type HttpRequest, type HttpRes
 import { type Charge, chargeOf } from './pacing/bucket.js';
 import { type Claim, Scheduler } from './pacing/scheduler.js';
 import { Retries } from './retries.js';
+import { ServerTime } from './server-time.js';
 import { PLACEHOLDER_TOKEN, type SignIn } from './sign-in.js';
 
 export interface ChannelOptions extends HttpOptions {
@@ -45,6 +46,7 @@ type Attempt =
 const MOST_REDIRECTS = 5;
 
 export class Channel {
+  readonly time: ServerTime;
   readonly #origin: string;
   readonly #token: () => Promise<string> | string;
   readonly #options: ChannelOptions;
@@ -54,6 +56,7 @@ export class Channel {
 
   constructor(origin: string, signIn: SignIn, options: ChannelOptions) {
     const url = new URL(origin);
+    this.time = new ServerTime(options.clock);
     this.#origin = origin;
     this.#token = isLoopback(url) ? () => PLACEHOLDER_TOKEN : () => signIn.token(origin);
     this.#options = options;
@@ -117,6 +120,8 @@ export class Channel {
         headers: { ...(body === undefined ? {} : { 'content-type': 'application/json' }), ...headers, authorization },
         body: JSON.stringify(body),
       });
+      // Only Azure's own answers have a request ID. A proxy's clock counts for nothing.
+      if (response.headers['x-ms-request-id']) this.time.observe(response.headers.date, started);
       return response;
     } finally {
       onEvent?.({

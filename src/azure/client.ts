@@ -9,6 +9,7 @@ import { type AzureResponse, type Call, type CallOptions, Channel, type ChannelO
 import { CLOUDS, type CloudProfile, originOf, previewFor } from './clouds.js';
 import { AzureError, isGone, isScopeGone, textAt, unusableAnswer } from './errors.js';
 import { Journal } from './journal.js';
+import type { ServerTime } from './server-time.js';
 import { SignIn, type SignInOptions } from './sign-in.js';
 
 export interface ConnectOptions extends ChannelOptions, SignInOptions {
@@ -40,7 +41,9 @@ export class Azure {
   readonly origin: string;
   /** The only tenant that may be opened, if there is such a setting. */
   readonly tenantId: string | undefined;
+  /** For waiting. Whatever is compared with a time in Azure takes `time`. */
   readonly clock: Clock;
+  readonly time: ServerTime;
   readonly signIn: SignIn;
   readonly journal: Journal;
   readonly cache: { readonly folder: string | undefined; readonly refresh: boolean };
@@ -56,6 +59,7 @@ export class Azure {
     this.cache = { folder: cacheDirectory ? cacheFolder(cacheDirectory, cloud, this.origin) : undefined, refresh };
     this.journal = new Journal(this.cache.folder, options.clock);
     this.#channel = new Channel(this.origin, this.signIn, options);
+    this.time = this.#channel.time;
   }
 
   /** Resolves with a 2xx answer. Any other ends as an `AzureError`, after retries if the fault may pass. */

@@ -1,3 +1,4 @@
+import type { AzureCode } from '../model/codes.js';
 import { EdictError } from '../model/diagnostics.js';
 import { getPath, isJsonArray, type Json } from '../model/json.js';
 
@@ -17,7 +18,7 @@ export class AzureError extends EdictError {
   readonly detailCodes: readonly string[];
 
   constructor(fault: AzureFault) {
-    super(fault.code, fault.message, { remedy: fault.remedy });
+    super(fault.code as AzureCode, fault.message, { remedy: fault.remedy });
     this.name = 'AzureError';
     this.status = fault.status;
     this.requestId = fault.requestId;

@@ -16,6 +16,7 @@ export interface CommonFlags<F extends string = Format> {
   readonly varFile?: readonly string[];
   readonly format: F;
   readonly strict?: boolean;
+  readonly ignore?: readonly string[];
   readonly verbose?: boolean;
   readonly auth?: 'managed-identity';
   readonly refresh?: boolean;
@@ -55,6 +56,7 @@ function commonOptions(
     new Option('--format <format>', 'the form of the result').choices(formats).default(formats[0]),
     new Option('--json', 'the same as --format json').implies({ format: 'json' }),
     new Option('--strict', 'fail on warnings'),
+    new Option('--ignore <codes>', 'accept the advice, doubts and findings with these codes').argParser(listOf(String)),
     new Option('--verbose', 'leave nothing out, and log each request'),
     new Option('--auth <method>', 'sign in only this way').choices(['managed-identity']),
     new Option('--refresh', 'read the built-ins anew'),
@@ -82,12 +84,13 @@ export function builtInsOption(fallback: string): Option {
 }
 
 export function optionsOf(flags: CommonFlags<string>): CommonOptions {
-  const { directory, endpoint, strict, auth, refresh } = flags;
+  const { directory, endpoint, strict, ignore, auth, refresh } = flags;
   const variables = Object.fromEntries((flags.var ?? []).map(([name, text]) => [name, variableValue(text)]));
   return {
     directory,
     endpoint,
     strict,
+    ignore,
     auth,
     refresh,
     variables,

@@ -1,6 +1,7 @@
 // One test case, judged on the rule alone.
 import { possibleEffects } from '../language/applications.js';
 import { type AliasTable, createInventory, describeFinding, Rule, type Verdict } from '../language/policy/index.js';
+import type { Code } from '../model/codes.js';
 import type { DeclaredTestCase } from '../model/declared.js';
 import { type Diagnostic, type Position, positionOf } from '../model/diagnostics.js';
 import { getIgnoringCase, isJsonObject, type JsonObject, keyIgnoringCase, sameText } from '../model/json.js';
@@ -45,7 +46,7 @@ export function runCase(testCase: DeclaredTestCase, definition: Definition, benc
   // Azure denies a write when a rule fails on it, but never accepts a rule that is malformed.
   const isDeniedByFailure = actual === 'error' && expected === 'deny' && !rule.obstacle;
   const passed = expected === actual || isDeniedByFailure || (expected === 'compliant' && actual === 'disabled');
-  const warn = (code: string, field: string, message: string, remedy: string): void =>
+  const warn = (code: Code, field: string, message: string, remedy: string): void =>
     bench.warn({
       severity: 'warning',
       code,
@@ -80,7 +81,7 @@ function warnOfSetting(
   { parameters, context, resource }: DeclaredTestCase,
   { properties }: Definition,
   aliases: AliasTable | undefined,
-  warn: (code: string, field: string, message: string, remedy: string) => void,
+  warn: (code: Code, field: string, message: string, remedy: string) => void,
 ): void {
   for (const key of Object.keys(context).filter((each) => !CONTEXT_KEYS.some((known) => sameText(known, each)))) {
     warn(

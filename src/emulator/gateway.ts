@@ -31,10 +31,11 @@ function pathOf({ pathname }: URL): string {
   return `/${segments.map((segment) => decode(segment).replaceAll('/', '%2F')).join('/')}`;
 }
 
-function responseOf({ status, body, headers }: Answer, request: Request): Response {
+function responseOf({ status, body, headers }: Answer, request: Request, now: number): Response {
   const clientId = request.headers.get('x-ms-client-request-id');
   const allHeaders = {
     ...headers,
+    date: new Date(now).toUTCString(),
     'x-ms-request-id': randomUUID(),
     'x-ms-correlation-request-id': randomUUID(),
     ...(clientId && { 'x-ms-client-request-id': clientId }),
@@ -70,7 +71,7 @@ export class Gateway {
     const answer = this.#answer(request, seen, text, interception);
     if (latency > 0) await clock.sleep(latency / 2, request.signal);
     if (interception === 'lose-response') throw connectionLost();
-    return responseOf(answer, request);
+    return responseOf(answer, request, clock.now());
   }
 
   #answer(request: Request, seen: SeenRequest, text: string, interception: Interception | undefined): Answer {

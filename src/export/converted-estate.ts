@@ -3,7 +3,7 @@
 import { groupBy } from '../model/collections.js';
 import type { DeclaredProject } from '../model/declared.js';
 import type { Desired } from '../model/desired.js';
-import type { Diagnostic } from '../model/diagnostics.js';
+import type { DiagnosticList } from '../model/diagnostic-list.js';
 import { idKey, nameOf, scopeOf } from '../model/ids.js';
 import type { Live } from '../model/live.js';
 import type { PolicyObject } from '../model/objects.js';
@@ -23,7 +23,7 @@ export function convertedEstate(
   project: DeclaredProject,
   desired: Desired,
   live: Live,
-  diagnostics: Diagnostic[],
+  diagnostics: DiagnosticList,
 ): Estate {
   const { environment, ownership } = project;
   const { root, cloud, location, lock } = environment;
@@ -46,7 +46,7 @@ function withoutMarks(object: PolicyObject, signature: string | undefined): Poli
 }
 
 /** By the `idKey` of the assignment. */
-function askedRoles({ grants }: Desired, diagnostics: Diagnostic[]) {
+function askedRoles({ grants }: Desired, diagnostics: DiagnosticList) {
   for (const { assignmentId, role, scope } of grants.filter(({ crossTenant }) => crossTenant)) {
     diagnostics.push({
       severity: 'warning',

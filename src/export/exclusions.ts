@@ -2,6 +2,7 @@
 // that a scope made later is still excluded.
 import type { DeclaredProject, ScopeName } from '../model/declared.js';
 import { displayNamePatternOf } from '../model/declared-epac.js';
+import type { DiagnosticList } from '../model/diagnostic-list.js';
 import type { Diagnostic } from '../model/diagnostics.js';
 import { idKey, objectId, sameId, scopeLevel, scopeOf } from '../model/ids.js';
 import type { Live } from '../model/live.js';
@@ -18,7 +19,7 @@ export function withPatternsRestored(
   project: DeclaredProject,
   objects: readonly PolicyObject[],
   live: Live,
-  diagnostics: Diagnostic[],
+  diagnostics: DiagnosticList,
 ): Exclusions {
   const known = [...live.tree.nodes, ...live.resources.values()].map(({ id }) => id);
   const restore = (names: readonly ScopeName[], assignments: readonly Assignment[]): string[] =>

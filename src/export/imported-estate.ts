@@ -1,7 +1,7 @@
 // A live tenant's objects, as a native project would hold them.
 
 import { compareText, groupBy } from '../model/collections.js';
-import type { Diagnostic } from '../model/diagnostics.js';
+import type { DiagnosticList } from '../model/diagnostic-list.js';
 import { nameOf } from '../model/ids.js';
 import type { Live } from '../model/live.js';
 import { type PolicyObject, principalOf, userIdentityOf } from '../model/objects.js';
@@ -13,7 +13,7 @@ import { ImpliedRoles } from './implied-roles.js';
 
 export function importedEstate(
   found: Pick<Estate, 'name' | 'root' | 'cloud' | 'objects' | 'live'>,
-  diagnostics: Diagnostic[],
+  diagnostics: DiagnosticList,
 ): Estate {
   const { objects, live } = found;
   return {
@@ -24,7 +24,7 @@ export function importedEstate(
   };
 }
 
-function formerOwners(objects: readonly PolicyObject[], diagnostics: Diagnostic[]): string[] {
+function formerOwners(objects: readonly PolicyObject[], diagnostics: DiagnosticList): string[] {
   const owners = [...new Set(objects.flatMap((object) => claimantOf(object) ?? []))].sort(compareText);
   for (const owner of owners) {
     diagnostics.push({
@@ -38,7 +38,7 @@ function formerOwners(objects: readonly PolicyObject[], diagnostics: Diagnostic[
 }
 
 /** A user-assigned identity may serve other ends too, so its further roles are not the assignment's. */
-function heldExtras(objects: readonly PolicyObject[], live: Live, diagnostics: Diagnostic[]): Estate['extras'] {
+function heldExtras(objects: readonly PolicyObject[], live: Live, diagnostics: DiagnosticList): Estate['extras'] {
   const held = groupBy(live.grants.values(), ({ principalId }) => principalId);
   const extras = new ImpliedRoles(objects, live).extras((assignment) =>
     userIdentityOf(assignment) ? [] : (held.get(principalOf(assignment) ?? '') ?? []).filter(({ scope }) => scope),

@@ -1,7 +1,7 @@
 // Which objects an import takes from Terraform, and what Terraform must then forget.
 import { readFile } from 'node:fs/promises';
 import { decodeText } from '../disk/decoding.js';
-import type { Diagnostic } from '../model/diagnostics.js';
+import type { DiagnosticList } from '../model/diagnostic-list.js';
 import { idKey, scopeOf } from '../model/ids.js';
 import type { Live } from '../model/live.js';
 import { type PolicyObject, principalOf } from '../model/objects.js';
@@ -45,7 +45,7 @@ export class TerraformState {
    * Terraform is to forget all of its policy under the root, imported or not, and the roles and remediations that hang
    * on it: whatever it still held of those, it would destroy once their blocks were deleted.
    */
-  removals(found: readonly PolicyObject[], root: string, live: Live, diagnostics: Diagnostic[]): FileSet {
+  removals(found: readonly PolicyObject[], root: string, live: Live, diagnostics: DiagnosticList): FileSet {
     const principals = new Set(found.flatMap((object) => (object.kind === 'assignment' && principalOf(object)) || []));
     const isOurs = (id: string): boolean => this.#keys.has(idKey(id)) && live.tree.contains(root, scopeOf(id));
     const isForgotten = ({ id, remediates = id }: StateResource): boolean =>

@@ -1,9 +1,10 @@
 // A project as its files declare it for one environment, whatever their format. Variables, patches and per-environment
 // settings are already applied; names of policies, scopes, members and roles are not yet resolved.
 
+import type { DiagnosticAnswer, HazardAnswer } from './answers.js';
 import type { EpacLeaf, EpacRules } from './declared-epac.js';
 import type { Origin, Position } from './diagnostics.js';
-import type { StandingAnswer } from './hazards.js';
+
 import { managementGroupScope } from './ids.js';
 import type { Json, JsonObject } from './json.js';
 import type {
@@ -96,6 +97,8 @@ export interface DeclaredRole {
   /** A GUID, an ID or a name. */
   readonly role: string;
   readonly scope?: ScopeName;
+  /** In Azure's language for conditions on role assignments. */
+  readonly condition?: string;
   readonly crossTenant?: true;
   readonly position: Position;
 }
@@ -114,6 +117,10 @@ export interface RemediationSettings {
   readonly maxResources?: number;
 }
 
+/** Where an identity gets the roles of its policies: wherever they reach, at the assignment's scope, or nowhere. */
+export const GRANT_REACHES = ['all', 'scope', 'none'] as const;
+export type GrantReach = (typeof GRANT_REACHES)[number];
+
 /** One assignment at one scope: an entry with several scopes is declared once for each. */
 export interface DeclaredAssignment extends Declaration {
   readonly policy: PolicyName;
@@ -124,6 +131,7 @@ export interface DeclaredAssignment extends Declaration {
   readonly identity?: string;
   readonly location?: string;
   readonly roles: readonly DeclaredRole[];
+  readonly grants?: GrantReach;
   readonly effects: readonly DeclaredEffect[];
   /** Names or full IDs of the assignments that this one succeeds. */
   readonly previously: readonly string[];
@@ -159,7 +167,10 @@ export interface DeclaredProject {
   readonly environment: Environment;
   readonly ownership: Ownership;
   readonly leastPrivilege: boolean;
-  readonly allow: readonly StandingAnswer[];
+  readonly allow: readonly HazardAnswer[];
+  readonly ignore: readonly DiagnosticAnswer[];
+  /** The absolute paths of the files that it is read from, and of the folders in which any file would be. */
+  readonly inputs: readonly string[];
   readonly definitions: readonly DeclaredDefinition[];
   readonly sets: readonly DeclaredSet[];
   readonly assignments: readonly DeclaredAssignment[];

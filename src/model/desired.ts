@@ -1,6 +1,7 @@
-import type { RemediationSettings } from './declared.js';
+import type { HazardAnswer } from './answers.js';
+import type { GrantReach, RemediationSettings } from './declared.js';
 import type { Origin } from './diagnostics.js';
-import type { StandingAnswer } from './hazards.js';
+
 import type { PolicyObject } from './objects.js';
 import type { Ownership } from './stamp.js';
 
@@ -11,6 +12,8 @@ export interface DesiredObject {
   /** On an assignment: the IDs of the live assignments whose exemptions move to it. */
   readonly previously?: readonly string[];
   readonly remediation?: RemediationSettings | false;
+  /** On an assignment: how far the roles of its policies are granted. The default is `all`. */
+  readonly grants?: GrantReach;
 }
 
 /** A role that an assignment's identity must hold. There is one for each assignment, scope and role. */
@@ -46,7 +49,7 @@ export interface Desired {
   readonly kept: Kept;
   /** The IDs of exemptions that the files declare but that have expired. */
   readonly expired: readonly string[];
-  readonly allow: readonly StandingAnswer[];
+  readonly allow: readonly HazardAnswer[];
 }
 
 /** For judging objects that no project declares. */

@@ -1,3 +1,6 @@
+import type { AzureCode, Code } from './codes.js';
+import type { Subject } from './subject.js';
+
 /** A place in a file. The path is relative to the project's folder, with forward slashes; counting starts at 1. */
 export interface Position {
   readonly file: string;
@@ -20,7 +23,11 @@ export type Severity = 'error' | 'warning' | 'note';
 export interface Diagnostic extends Partial<Position> {
   readonly severity: Severity;
   /** Stable, in kebab case, for programs to match on. */
-  readonly code: string;
+  readonly code: Code | AzureCode;
+  /** Of a warning, and of a doubt that has stopped a run. */
+  readonly kind?: 'advice' | 'doubt';
+  /** A result's diagnostics all have one. */
+  readonly subject?: Subject;
   /** The cause. */
   readonly message: string;
   readonly remedy?: string;
@@ -68,10 +75,14 @@ export function hasErrors(diagnostics: readonly Diagnostic[]): boolean {
 
 /** A fault that ends a command and that the user can act on. It is shown without a stack trace. */
 export class EdictError extends Error {
-  readonly code: string;
+  readonly code: Code | AzureCode;
   readonly remedy: string | undefined;
 
-  constructor(code: string, message: string, details: { readonly remedy?: string; readonly cause?: unknown } = {}) {
+  constructor(
+    code: Code | AzureCode,
+    message: string,
+    details: { readonly remedy?: string; readonly cause?: unknown } = {},
+  ) {
     super(message, { cause: details.cause });
     this.name = 'EdictError';
     this.code = code;

@@ -67,6 +67,11 @@ export function nameOf(id: string): string {
   return id.slice(id.lastIndexOf('/') + 1);
 }
 
+/** Whether `name` is the object's name or its full ID. */
+export function isNamed(id: string, name: string): boolean {
+  return idKey(name) === idKey(id) || name.toLowerCase() === nameOf(id).toLowerCase();
+}
+
 /** Where an object is stored, given its ID. */
 export function scopeOf(id: string): string {
   return parseObjectId(id)?.scope ?? TENANT_SCOPE;

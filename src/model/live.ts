@@ -33,6 +33,8 @@ export type Read =
   | { readonly what: 'resource'; readonly id: string }
   /** The resource groups at or below this scope, into `resources`. They may be stale. */
   | { readonly what: 'resourceGroups'; readonly id: string }
+  /** The names of the cloud's regions, as this subscription lists them, into `regions`. */
+  | { readonly what: 'regions'; readonly id: string }
   /** The role with this name, into `roles`. */
   | { readonly what: 'roleNamed'; readonly id: string };
 
@@ -60,6 +62,7 @@ export interface Live {
   readonly resources: ReadonlyMap<string, JsonObject & { readonly id: string }>;
   /** Role GUIDs by lower-case name. */
   readonly roles: ReadonlyMap<string, string>;
+  readonly regions?: readonly string[];
   readonly builtIns: BuiltIns;
   /** By `readKey`. */
   readonly outcomes: ReadonlyMap<string, ReadOutcome>;

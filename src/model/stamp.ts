@@ -15,6 +15,13 @@ export type Stamp = Owner & {
   readonly v: 1;
   /** Of the comparable form of the body last written. Absent where the lasting mark is EPAC's. */
   readonly hash?: string;
+  /** Of the ID that it was written for, so that a copy of the object is not ours. The first release wrote none. */
+  readonly idHash?: string;
+  /** The commit of the files that it was written from, and that commit's date. */
+  readonly commit?: string;
+  readonly committedAt?: string;
+  /** On an assignment that someone else made: the grants that its files list are adopted with it. */
+  readonly adopted?: true;
   /** On a temporary object: the ID of the one that it stands in for. */
   readonly twinOf?: string;
   /** On an assignment that was created switched off: its exemptions are still to be written. */

@@ -1,6 +1,6 @@
 import type { Desired } from '../model/desired.js';
 import { type Diagnostic, hasErrors, positionOf } from '../model/diagnostics.js';
-import { idKey } from '../model/ids.js';
+import { idKey, isNamed } from '../model/ids.js';
 import { type Live, type Read, Wants } from '../model/live.js';
 import type { PolicyObject } from '../model/objects.js';
 import { describeChanges } from './changes.js';
@@ -16,7 +16,7 @@ import { prove } from './proof.js';
 import { askAboutExemptions, askAboutGrants, askAboutObjects } from './reads.js';
 import { checkReferrers, spreadReplacements } from './replacements.js';
 import { type Draft, isObjectDraft } from './scripts/draft.js';
-import { isNamed, type Selection, select } from './selection.js';
+import { type Selection, select } from './selection.js';
 import { Situation } from './situation.js';
 import { PLAIN_STRATEGY } from './strategy.js';
 import { findSuccessors, type Successors } from './successors.js';

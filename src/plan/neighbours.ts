@@ -1,4 +1,6 @@
 // Notes on what belongs to others and bears on what this run changes.
+
+import type { Code } from '../model/codes.js';
 import { groupBy } from '../model/collections.js';
 import type { Diagnostic } from '../model/diagnostics.js';
 import { grantKey } from '../model/grant-id.js';
@@ -19,7 +21,7 @@ export function describeNeighbours(situation: Situation): Diagnostic[] {
   return [...exemptionsOnOurs(situation), ...grantsToOurs(situation), ...usersOfOurs(situation)];
 }
 
-function note(code: string, lead: string, items: readonly string[]): Diagnostic[] {
+function note(code: Code, lead: string, items: readonly string[]): Diagnostic[] {
   const message = `${lead}: ${someOf(items.toSorted(), MOST_NAMED)}.`;
   return items.length === 0 ? [] : [{ severity: 'note', code, message }];
 }

@@ -1,11 +1,11 @@
 import { addTo } from '../model/collections.js';
 import type { Desired } from '../model/desired.js';
 import { type Diagnostic, positionOf } from '../model/diagnostics.js';
-import { idKey, nameOf } from '../model/ids.js';
+import { idKey, isNamed, nameOf } from '../model/ids.js';
 import type { Live } from '../model/live.js';
 import { type PolicyObject, referencesOf } from '../model/objects.js';
 import { claimantOf, claimOf } from '../model/stamp.js';
-import { isNamed } from './selection.js';
+
 import type { Strategy } from './strategy.js';
 import { ofKind, type Transition, type Transitions } from './transitions.js';
 

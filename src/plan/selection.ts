@@ -1,5 +1,5 @@
 // Any set of steps that is closed under "waits for" is a state that the full run could pass through, so it opens no gap.
-import { idKey, nameOf, type ObjectKind } from '../model/ids.js';
+import { isNamed, type ObjectKind } from '../model/ids.js';
 import type { Edge, Step } from './plan.js';
 
 export interface Selection {
@@ -7,10 +7,6 @@ export interface Selection {
   readonly only?: readonly ObjectKind[];
   /** Names or full IDs of objects to leave alone. */
   readonly skip?: readonly string[];
-}
-
-export function isNamed(id: string, name: string): boolean {
-  return idKey(name) === idKey(id) || name.toLowerCase() === nameOf(id).toLowerCase();
 }
 
 export function select(steps: readonly Step[], { only, skip = [] }: Selection): { steps: Step[]; deferred: Step[] } {

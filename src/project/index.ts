@@ -28,10 +28,10 @@ export async function readProject(options: ReadOptions): Promise<ReadResult> {
   const directory = resolve(options.directory);
   const files = new Files(directory, findings);
   if (isEpacRepository(files)) {
-    return { ...readEpacRepository(options.environment, files, findings), diagnostics: findings.diagnostics };
+    return { ...readEpacRepository(options.environment, files, findings), diagnostics: findings.all };
   }
   const setup = readSettings(options, files, findings);
-  if (setup === undefined) return { diagnostics: findings.diagnostics };
+  if (setup === undefined) return { diagnostics: findings.all };
   const { settings, ownership, context } = setup;
   const sources = settings.at('sources').items();
   const parts = [
@@ -44,11 +44,13 @@ export async function readProject(options: ReadOptions): Promise<ReadResult> {
     ownership,
     leastPrivilege: settings.value.leastPrivilege ?? false,
     allow: settings.value.allow ?? [],
+    ignore: [],
+    inputs: [],
     definitions: parts.flatMap((part) => part.definitions),
     sets: parts.flatMap((part) => part.sets),
     assignments: parts.flatMap((part) => part.assignments),
     exemptions: parts.flatMap((part) => part.exemptions),
     tests: parts.flatMap((part) => part.tests),
   };
-  return { project, diagnostics: findings.diagnostics };
+  return { project, diagnostics: findings.all };
 }

@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
 import type { z } from 'zod';
+import { Budget } from '../model/budget.js';
 import type { Environment } from '../model/declared.js';
 import { managementGroupScope, nameOf, scopeLevel, subscriptionScope } from '../model/ids.js';
 import { isJsonObject, type Json, keyIgnoringCase } from '../model/json.js';
+import { Secrets } from '../model/secrets.js';
 import type { Ownership } from '../model/stamp.js';
 import type { Context } from './context.js';
 import { DOCUMENT_EXTENSIONS, type Files } from './documents/files.js';
@@ -19,6 +21,8 @@ export interface Choices {
   /** These win over `variableFiles`, of which later ones win, and those over the settings. */
   readonly variables?: Readonly<Record<string, Json>>;
   readonly variableFiles?: readonly string[];
+  /** Learns the values that are sensitive. */
+  readonly secrets?: Secrets;
 }
 
 export type ProjectSettings = Located<z.infer<typeof projectSettings>>;
@@ -59,7 +63,15 @@ export function readSettings(choices: Choices, files: Files, findings: Findings)
   return {
     settings,
     ownership: { owner, environment: name, root: environment.root, adoptFrom: entry.value.adoptFrom ?? [] },
-    context: { files, findings, variables, environment, environmentNames: Object.keys(settings.value.environments) },
+    context: {
+      files,
+      findings,
+      variables,
+      budget: new Budget(),
+      secrets: choices.secrets ?? new Secrets(),
+      environment,
+      environmentNames: Object.keys(settings.value.environments),
+    },
   };
 }
 

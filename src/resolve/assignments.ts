@@ -32,8 +32,7 @@ export function resolveAssignments(lookups: Lookups, copies: readonly Copy[]): G
     const draft = draftOf(lookups, copy, notScopes ?? []);
     const named = draft && withReferenceIds(members, draft, origin);
     const shaped = draft && effects.applyTo(named ?? draft, declared.effects);
-    const remediation =
-      draft && settings && resolveRemediation({ members, names: scopes.names }, draft, settings, origin);
+    const remediation = draft && settings && resolveRemediation(lookups, draft, settings, origin);
     if (!notScopes || !extras || !named || !shaped || (settings && !remediation) || !copy.writable) return undefined;
     const needs = roleNeeds.of(shaped);
     const identity = identityOf(declared, needs.listsRoles);
@@ -43,6 +42,7 @@ export function resolveAssignments(lookups: Lookups, copies: readonly Copy[]): G
       object: assignment,
       origin,
       ...(previously && { previously }),
+      ...(declared.grants && { grants: declared.grants }),
       ...(remediation !== undefined && { remediation }),
     });
     return grantsFor(lookups, { assignment, declared }, needs, extras);

@@ -1,13 +1,16 @@
 import { type Catalog, createCatalog } from '../model/catalog.js';
+import type { Code, WarningCode } from '../model/codes.js';
 import { addTo, compareText, remember } from '../model/collections.js';
 import type { DeclaredProject } from '../model/declared.js';
 import type { DesiredObject, Kept } from '../model/desired.js';
+import { DiagnosticList } from '../model/diagnostic-list.js';
 import type { Diagnostic, Origin, Position, Severity } from '../model/diagnostics.js';
 import { idKey, nameOf, type PolicyKind } from '../model/ids.js';
 import type { JsonObject } from '../model/json.js';
 import { type FailedRead, isDenied, type Live, type Read, Wants } from '../model/live.js';
 import type { Described, PolicyObject } from '../model/objects.js';
 import { claimOf, stampOf } from '../model/stamp.js';
+import type { Subject } from '../model/subject.js';
 import { isWithinRemit } from './epac/remit.js';
 
 export type ObjectOf<Kind extends PolicyKind> = Extract<PolicyObject, { kind: Kind }>;
@@ -31,7 +34,7 @@ export class Context {
   readonly partlyKnown = new Set<string>();
   readonly #claims = new Map<string, Origin>();
   readonly #twins = new Map<string, PolicyObject[]>();
-  readonly #diagnostics = new Map<string, Diagnostic>();
+  readonly #diagnostics = new DiagnosticList();
   readonly #kept = {
     ids: new Map<string, string>(),
     scopes: new Map<string, string>(),
@@ -52,7 +55,7 @@ export class Context {
   }
 
   get diagnostics(): Diagnostic[] {
-    return [...this.#diagnostics.values()];
+    return this.#diagnostics.all;
   }
 
   get kept(): Kept {
@@ -61,20 +64,30 @@ export class Context {
     return { ids: sorted(ids), scopes: sorted(scopes), grantsOf: sorted(grantsOf) };
   }
 
-  /** An entry with many scopes is resolved once for each, and says each thing once. */
-  report(severity: Severity, code: string, at: Position | undefined, message: string, remedy?: string): undefined {
+  /** What `work` reports is about the object with this ID or name. */
+  about<T>(kind: PolicyKind, name: string, work: () => T): T {
+    return this.#diagnostics.about(work, () => ({ kind, names: [name] }));
+  }
+
+  report(
+    severity: Severity,
+    code: Code,
+    at: Position | undefined,
+    message: string,
+    remedy?: string,
+    subject?: Subject,
+  ): undefined {
     const place = at && { file: at.file, line: at.line, column: at.column };
-    const diagnostic = { severity, code, ...place, message, ...(remedy !== undefined && { remedy }) };
-    this.#diagnostics.set(JSON.stringify(diagnostic), diagnostic);
+    this.#diagnostics.push({ severity, code, ...place, message, ...(remedy !== undefined && { remedy }), subject });
     return undefined;
   }
 
-  error(code: string, at: Position | undefined, message: string, remedy?: string): undefined {
+  error(code: Code, at: Position | undefined, message: string, remedy?: string): undefined {
     return this.report('error', code, at, message, remedy);
   }
 
-  warn(code: string, at: Position | undefined, message: string, remedy?: string): undefined {
-    return this.report('warning', code, at, message, remedy);
+  warn(code: WarningCode, at: Position | undefined, message: string, remedy?: string, subject?: Subject): undefined {
+    return this.report('warning', code, at, message, remedy, subject);
   }
 
   /** The outcome of a read that the project depends on. A failure is an error. */

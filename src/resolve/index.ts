@@ -2,7 +2,7 @@ import type { DeclaredProject } from '../model/declared.js';
 import type { Desired } from '../model/desired.js';
 import type { Diagnostic } from '../model/diagnostics.js';
 import { POLICY_KINDS } from '../model/ids.js';
-import type { Live, Read } from '../model/live.js';
+import { isDenied, type Live, type Read } from '../model/live.js';
 import { claimOf, type Ownership } from '../model/stamp.js';
 import { resolveAssignments } from './assignments.js';
 import { Context } from './context.js';
@@ -13,6 +13,7 @@ import { Members } from './members.js';
 import { othersGrants } from './others-grants.js';
 import { PolicyBodies } from './policy-bodies.js';
 import { PolicyNames } from './policy-names.js';
+import { checkRegions } from './regions.js';
 import { Scopes } from './scopes.js';
 import { resolveSet } from './sets.js';
 import { keepUnreachable } from './unreachable.js';
@@ -58,6 +59,7 @@ export function resolve(project: DeclaredProject, live: Live, now: number): Reso
         ownership: project.ownership,
       };
   const others = othersGrants(context, lookups.bodies);
+  checkRegions(context, scopes);
   keepUnreachable(context, scopes);
   readDeployedPolicies(lookups, ownership);
   policies.reportUnchecked();
@@ -74,13 +76,11 @@ function readOverview(context: Context): boolean {
   for (const kind of POLICY_KINDS) context.require({ what: 'list', kind, id: root }, `the ${kind}s at ${root}`, origin);
   const outcome = context.wants.ask({ what: 'ours', id: root });
   if (outcome?.status === 'failed') {
-    const message = `Could not search for our objects at scopes that the files do not name: ${outcome.code}: ${outcome.message}`;
-    context.warn(
-      'search-failed',
-      origin,
-      message,
-      'Any that are no longer wanted stay until a run whose search succeeds.',
-    );
+    const message = `Could not search Resource Graph, so objects of ours at scopes that the files do not name, and other people's exemptions, cannot be seen: ${outcome.code}: ${outcome.message}`;
+    const remedy = isDenied(outcome)
+      ? 'Let this principal query Resource Graph: it takes Reader at the root.'
+      : 'Run the command again.';
+    context.error('search-failed', origin, message, remedy);
   }
   return outcome !== undefined || context.live.offline;
 }

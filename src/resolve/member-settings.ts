@@ -2,10 +2,11 @@
 import { isByMember } from '../language/selectors.js';
 import type { RemediationSettings } from '../model/declared.js';
 import { type Origin, positionOf } from '../model/diagnostics.js';
+import { nameOf, parseObjectId } from '../model/ids.js';
 import type { Assignment, NonComplianceMessage, Override, Selector } from '../model/objects.js';
 import { isDefined } from './context.js';
+import type { Lookups } from './lookups.js';
 import type { Members } from './members.js';
-import type { ScopeNames } from './scope-names.js';
 
 /** The assignment with reference IDs wherever it names a member. */
 export function withReferenceIds(members: Members, assignment: Assignment, origin: Origin): Assignment | undefined {
@@ -49,15 +50,23 @@ function resolveOverride(
 }
 
 export function resolveRemediation(
-  { members, names }: { readonly members: Members; readonly names: ScopeNames },
+  { context, members, scopes: { names } }: Lookups,
   assignment: Assignment,
   settings: RemediationSettings,
   origin: Origin,
 ): RemediationSettings | undefined {
-  const parts = members.partsOf(assignment, settings.members ?? [], positionOf(origin, 'remediation.members'));
+  const at = positionOf(origin, 'remediation.members');
+  const parts = members.partsOf(assignment, settings.members ?? [], at);
   const position = positionOf(origin, 'remediation.scopes');
   const scopes = (settings.scopes ?? []).map((text) => names.find({ text, position }));
   if (!parts || !scopes.every(isDefined)) return undefined;
-  const { members: _named, ...rest } = settings;
-  return { ...rest, ...(parts.length > 0 && { members: parts }), ...(settings.scopes && { scopes }) };
+  const { policyDefinitionId } = assignment.properties;
+  if (parts[0] !== undefined && !context.live.offline && parseObjectId(policyDefinitionId)?.kind === 'definition') {
+    const message = `"${parts[0]}" is not a member: this assignment is of the one definition "${nameOf(policyDefinitionId)}".`;
+    return context.error('unknown-member', at, message, 'Remove "members", or give that name.');
+  }
+  const { members: named, ...rest } = settings;
+  // Naming the assigned definition means all of it, whereas an empty list means no member.
+  const isLimited = parts.length > 0 || named?.length === 0;
+  return { ...rest, ...(isLimited && { members: parts }), ...(settings.scopes && { scopes }) };
 }

@@ -1,12 +1,21 @@
 // The roles that an assignment's policies ask for. They depend on its policy and values, not on where it is assigned.
 
 import { type Application, applicationsOf, inputsKey } from '../language/applications.js';
+import { expressionsInRule, parametersUsedBy } from '../language/parameter-uses.js';
 import { isRegional, selectsMember } from '../language/selectors.js';
 import type { Catalog } from '../model/catalog.js';
 import { remember } from '../model/collections.js';
-import { nameOf, scopeLevel } from '../model/ids.js';
-import { getIgnoringCase, getPath, isJsonArray } from '../model/json.js';
-import { type Assignment, isRemediating, type Override, type Policy, rolesListedBy } from '../model/objects.js';
+import { nameOf, scopeLevel, scopeOf } from '../model/ids.js';
+import { getIgnoringCase, getPath, isJsonArray, sameText } from '../model/json.js';
+import {
+  type Assignment,
+  type Definition,
+  isRemediating,
+  type Override,
+  type Policy,
+  rolesListedBy,
+} from '../model/objects.js';
+import type { ScopeTree } from '../model/scope-tree.js';
 import { tidyId } from './scope-names.js';
 
 /** A definition's parameter. `field` is where the assignment gives its value. */
@@ -20,10 +29,17 @@ export interface Needs {
   /** Whether any policy lists roles, whatever its effect. Azure then demands an identity. */
   listsRoles: boolean;
   /** Without a scope, a role is needed at the assignment's own. */
-  readonly roles: { readonly role: string; readonly scope?: string; readonly policy: string }[];
+  readonly roles: {
+    readonly role: string;
+    readonly scope?: string;
+    readonly policy: string;
+    readonly parameter?: string;
+  }[];
+  /** Single resources that a deployment or `modify` is given without `assignPermissions`. Its roles are needed there too. */
+  readonly targets: (Argument & { readonly scope: string; readonly roles: readonly string[] })[];
   /** Parameters that should name a scope for a grant, and whose value gives none. */
   readonly uncomputable: (Argument & { readonly reason: string })[];
-  /** Resource IDs in the other parameters of policies that deploy or modify. */
+  /** Resource groups and subscriptions that it is given so. A role on all that they hold is not granted unasked. */
   readonly unflagged: (Argument & { readonly scope: string })[];
   /** The policies whose bodies are not known. */
   readonly missing: readonly string[];
@@ -44,7 +60,7 @@ export class RoleNeeds {
     return remember(this.#known, inputsKey(assignment), () => {
       const { applications, missing } = applicationsOf(assignment, this.#catalog);
       const assigned = this.#catalog(policyDefinitionId, definitionVersion)?.policy;
-      const needs: Needs = { listsRoles: false, roles: [], uncomputable: [], unflagged: [], missing };
+      const needs: Needs = { listsRoles: false, roles: [], targets: [], uncomputable: [], unflagged: [], missing };
       for (const application of applications) {
         const roles = rolesListedBy(application.definition);
         if (roles.length === 0) continue;
@@ -83,8 +99,11 @@ function addNeeds(
       if (typeof text !== 'string' || text.trim() === '') continue;
       const scope = tidyId(text);
       const isScope = scopeLevel(scope) !== undefined;
-      if (isScope && isFlagged) needs.roles.push(...roles.map((role) => ({ role, scope, policy })));
-      else if (isScope && acts) needs.unflagged.push({ ...argument, scope });
+      if (isScope && isFlagged) needs.roles.push(...roles.map((role) => ({ role, scope, policy, parameter })));
+      else if (isScope && acts && reachesWrite(definition, parameter)) {
+        if (scopeLevel(scope) === 'resource') needs.targets.push({ ...argument, scope, roles });
+        else needs.unflagged.push({ ...argument, scope });
+      }
       // A flagged set parameter may feed other things too, such as an effect.
       else if (isOwnFlag) needs.uncomputable.push({ ...argument, reason: `"${text}" is not a resource ID` });
     }
@@ -94,4 +113,25 @@ function addNeeds(
 function assignsPermissions(policy: Policy | undefined, parameter: string): boolean {
   const flag = getPath(policy?.properties.parameters, parameter, 'metadata', 'assignPermissions');
   return String(flag).toLowerCase() === 'true';
+}
+
+/** The parts of a rule that say what is deployed or written. */
+const WRITING_PATH = /^then\.details\.(deployment\.|operations\.\d+\.value(\.|$))/i;
+const parametersWritten = new WeakMap<Definition, (name: string) => boolean>();
+
+/** Whether a parameter's value reaches the deployment, or what `modify` writes. */
+function reachesWrite(definition: Definition, parameter: string): boolean {
+  const isWritten = remember(parametersWritten, definition, () => {
+    const sites = expressionsInRule(definition.properties.policyRule).filter(({ path }) => WRITING_PATH.test(path));
+    const { names, computed } = parametersUsedBy(sites.map(({ text }) => text));
+    return (name: string) => computed || names.some((used) => sameText(used.name, name));
+  });
+  return isWritten(parameter);
+}
+
+/** The roles at the targets that lie outside an assignment's scope. */
+export function rolesAtTargets({ targets }: Needs, assignmentId: string, tree: ScopeTree): Needs['roles'] {
+  return targets
+    .filter(({ scope }) => !tree.contains(scopeOf(assignmentId), scope))
+    .flatMap(({ roles, scope, policy, parameter }) => roles.map((role) => ({ role, scope, policy, parameter })));
 }

@@ -25,7 +25,10 @@ export function conditionFaults(main: Part, existence: Part, definition: Definit
   const inIf = isJsonObject(main.value) ? [...conditionsIn({ ...main, depth: 0, counts: [] })] : [];
   const inThen = existence.value ? [...conditionsIn({ ...existence, depth: 0, counts: [] })] : [];
   const all = [...inIf, ...inThen];
-  const limit = { code: 'too-many-conditions', remedy: 'Fold comparisons into "in", or split the definition.' };
+  const limit = {
+    code: 'too-many-conditions',
+    remedy: 'Fold comparisons into "in", or split the definition.',
+  } as const;
   const deepest = all.reduce((most, { depth }) => Math.max(most, depth), 0);
   const leaves = (conditions: readonly Condition[]) => conditions.filter((one) => !isLogical(one)).length;
   return [

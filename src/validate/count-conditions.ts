@@ -65,7 +65,7 @@ function tooManyIterations(count: Part, outer: readonly Part[]): Fault[] {
 
 /** The limits on all the counts of one rule. */
 export function countTotals(counts: readonly Part[]): Fault[] {
-  const limit = { code: 'too-many-counts', remedy: 'Merge some of them, or split the definition.' };
+  const limit = { code: 'too-many-counts', remedy: 'Merge some of them, or split the definition.' } as const;
   const aliases = counts.map((count) => childOf(count, 'field').value).filter((alias) => typeof alias === 'string');
   const valueCounts = counts.filter((count) => childOf(count, 'value').value !== undefined);
   return [

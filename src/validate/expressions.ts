@@ -6,7 +6,7 @@ import type { ExpressionSite } from '../language/parameter-uses.js';
 import { didYouMean } from '../model/nearest.js';
 import { error, type Fault, overLimit, show, warning } from './fault.js';
 
-const LIMIT = { code: 'expression-too-large', remedy: 'Simplify it, or split the definition.' };
+const LIMIT = { code: 'expression-too-large', remedy: 'Simplify it, or split the definition.' } as const;
 
 /** The sites' paths start from the field `base`. */
 export function expressionFaults(sites: readonly ExpressionSite[], base: string): Fault[] {

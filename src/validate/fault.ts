@@ -1,3 +1,4 @@
+import type { Code, WarningCode } from '../model/codes.js';
 import type { Severity } from '../model/diagnostics.js';
 import { nameOf } from '../model/ids.js';
 import type { Json } from '../model/json.js';
@@ -7,7 +8,7 @@ import { someOf } from '../model/wording.js';
 /** A diagnostic that has a field in place of a position. A rule words the message as a predicate: see `about`. */
 export interface Fault {
   readonly severity: Severity;
-  readonly code: string;
+  readonly code: Code;
   readonly message: string;
   readonly remedy?: string;
   /** A key of `Origin.fields`. */
@@ -18,7 +19,7 @@ const MOST_LISTED = 8;
 const MOST_SHOWN_CHARACTERS = 200;
 
 function faultOf(severity: Severity) {
-  return (code: string, field: string, message: string, remedy: string): Fault => ({
+  return (code: Code, field: string, message: string, remedy: string): Fault => ({
     severity,
     code,
     message,
@@ -28,7 +29,7 @@ function faultOf(severity: Severity) {
 }
 
 export const error = faultOf('error');
-export const warning = faultOf('warning');
+export const warning: (code: WarningCode, field: string, message: string, remedy: string) => Fault = faultOf('warning');
 
 export function asWarning(fault: Fault): Fault {
   return { ...fault, severity: 'warning' };
@@ -54,7 +55,7 @@ export function showPolicy({ kind, id }: PolicyObject): string {
 }
 
 export interface Limit {
-  readonly code: string;
+  readonly code: Code;
   readonly most: number;
   /** What is counted, in the plural. */
   readonly of: string;

@@ -15,7 +15,12 @@ const RESOURCE_KINDS = [
 ];
 
 export function resourceSelectorFaults(entries: readonly ResourceSelector[] = []): Fault[] {
-  const limit = { code: 'too-many-selectors', most: 10, of: 'resource selectors', remedy: 'Merge some of them.' };
+  const limit = {
+    code: 'too-many-selectors',
+    most: 10,
+    of: 'resource selectors',
+    remedy: 'Merge some of them.',
+  } as const;
   return [
     ...overLimit(entries.length, 'resourceSelectors', limit),
     ...repeatsIn(entries.map(({ name }) => name)).flatMap(([index, name]) =>

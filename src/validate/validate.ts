@@ -1,8 +1,9 @@
-import { uniqueBy } from '../model/collections.js';
 import type { Desired, DesiredObject } from '../model/desired.js';
+import { DiagnosticList } from '../model/diagnostic-list.js';
 import { type Diagnostic, positionOf } from '../model/diagnostics.js';
 import type { Live } from '../model/live.js';
 import type { PolicyObject } from '../model/objects.js';
+import { subjectOf } from '../model/subject.js';
 import { adviceOn } from './advice.js';
 import { assignmentFaults } from './assignment.js';
 import { countFaults } from './counts.js';
@@ -35,7 +36,9 @@ export function validate(desired: Desired, live: Live): Diagnostic[] {
     return faults.map((fault) => diagnosticOf(entry, fault));
   });
   // An entry with several scopes yields one object for each, all with the same faults.
-  return uniqueBy(diagnostics, (diagnostic) => JSON.stringify(diagnostic));
+  const distinct = new DiagnosticList();
+  distinct.add(diagnostics);
+  return distinct.all;
 }
 
 function bodyFaults(object: PolicyObject): Fault[] {
@@ -53,5 +56,5 @@ function bodyFaults(object: PolicyObject): Fault[] {
 
 function diagnosticOf({ object, origin }: DesiredObject, fault: Fault): Diagnostic {
   const { field, ...finding } = about(object, fault);
-  return { ...finding, ...positionOf(origin, field) };
+  return { ...finding, ...positionOf(origin, field), subject: subjectOf(object.id) };
 }

@@ -2,6 +2,7 @@ import { assignmentsAmong, readPolicies } from '../../compliance/policies.js';
 import type { RemediationReport } from '../../compliance/remediation/report.js';
 import { runRemediation } from '../../compliance/remediation/run.js';
 import { type RemediationTarget, targetsChangedBy } from '../../compliance/remediation/targets.js';
+import { DiagnosticList } from '../../model/diagnostic-list.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
 import { idKey } from '../../model/ids.js';
 import type { CommonOptions } from '../options.js';
@@ -24,7 +25,7 @@ export async function remediateAfterApply(
   options: Pick<CommonOptions, 'onEvent'> = {},
 ): Promise<{ remediation: RemediationReport; diagnostics: Diagnostic[] }> {
   const { tenant, clock } = session;
-  const diagnostics: Diagnostic[] = [];
+  const diagnostics = new DiagnosticList();
   const changedAt = clock.now();
   const ids = [...new Set(targets.map(({ assignmentId }) => assignmentId))];
   const { objects } = await tenant.read(ids.map((id) => ({ what: 'object', id })));
@@ -41,5 +42,5 @@ export async function remediateAfterApply(
     const remedy = "Act on each resource's error, or ask `edict doctor` about roles, and then run `edict remediate`.";
     diagnostics.push({ severity: 'error', code: 'remediation-incomplete', message, remedy });
   }
-  return { remediation, diagnostics };
+  return { remediation, diagnostics: diagnostics.all };
 }

@@ -1,10 +1,9 @@
 import type { Desired } from '../../model/desired.js';
 import { type Diagnostic, positionOf, type Severity } from '../../model/diagnostics.js';
-import { idKey, nameOf } from '../../model/ids.js';
+import { idKey, isNamed, nameOf } from '../../model/ids.js';
 import type { Live } from '../../model/live.js';
 import { didYouMean } from '../../model/nearest.js';
 import type { Assignment } from '../../model/objects.js';
-import { isNamed } from '../../plan/selection.js';
 
 /** The assignments that the files declare and the tenant lacks. */
 export function undeployed(

@@ -4,15 +4,17 @@ import { assignmentsAmong, readPolicies, whyUnread } from '../../compliance/poli
 import { isMemberNamed, remediatingMembers, targetsAmong } from '../../compliance/remediation/targets.js';
 import { applicationsOf } from '../../language/applications.js';
 import type { AssignedRule } from '../../language/policy/index.js';
+import type { Code } from '../../model/codes.js';
 import type { RemediationSettings } from '../../model/declared.js';
 import type { Desired } from '../../model/desired.js';
+import type { DiagnosticList } from '../../model/diagnostic-list.js';
 import type { Diagnostic, Severity } from '../../model/diagnostics.js';
-import { idKey, nameOf, parseObjectId, sameId, scopeOf } from '../../model/ids.js';
+import { idKey, isNamed, nameOf, parseObjectId, sameId, scopeOf } from '../../model/ids.js';
 import type { Read } from '../../model/live.js';
 import { didYouMean } from '../../model/nearest.js';
 import { type Assignment, isEnforcing } from '../../model/objects.js';
 import { claimOf, stampOf } from '../../model/stamp.js';
-import { isNamed } from '../../plan/selection.js';
+
 import { Context } from '../../resolve/context.js';
 import { ScopeNames } from '../../resolve/scope-names.js';
 import type { Session } from '../session.js';
@@ -20,7 +22,7 @@ import { undeployed, unknownAssignment } from './assignment-names.js';
 
 type Request = RemediationSettings & { readonly assignments?: readonly string[] };
 
-export async function chooseTargets(session: Session, desired: Desired, request: Request, diagnostics: Diagnostic[]) {
+export async function chooseTargets(session: Session, desired: Desired, request: Request, diagnostics: DiagnosticList) {
   const { tenant, project } = session;
   const names = request.assignments ?? [];
   const assignments = await (names.length > 0
@@ -32,7 +34,7 @@ export async function chooseTargets(session: Session, desired: Desired, request:
     { scopes: [project.environment.root] },
     { ...request, scopes: scopesNamed(session, request.scopes, diagnostics) },
   ];
-  const say = (severity: Severity, code: string, { id }: Assignment, what: string, remedy?: string): never[] => {
+  const say = (severity: Severity, code: Code, { id }: Assignment, what: string, remedy?: string): never[] => {
     diagnostics.push({ severity, code, message: `The assignment "${nameOf(id)}" ${what}.`, remedy });
     return [];
   };
@@ -90,14 +92,14 @@ async function readDeclared(
   return assignmentsAmong([...new Set(ids.map(idKey))].flatMap((key) => objects.get(key) ?? []));
 }
 
-async function declared(session: Session, desired: Desired, diagnostics: Diagnostic[]): Promise<Assignment[]> {
+async function declared(session: Session, desired: Desired, diagnostics: DiagnosticList): Promise<Assignment[]> {
   const assignments = await readDeclared(session, desired);
   const ours = assignments.filter((each) => claimOf(each, desired.ownership) === 'ours');
   diagnostics.push(...undeployed(desired, new Map(ours.map((each) => [idKey(each.id), each])), 'warning'));
   return ours.filter((each) => !stampOf(each)?.staged);
 }
 
-async function named(session: Session, desired: Desired, names: readonly string[], diagnostics: Diagnostic[]) {
+async function named(session: Session, desired: Desired, names: readonly string[], diagnostics: DiagnosticList) {
   const ids = names.filter((name) => parseObjectId(name)?.kind === 'assignment');
   const isOpen = (each: Assignment): boolean =>
     claimOf(each, desired.ownership) === 'ours' || ids.some((id) => sameId(id, each.id));
@@ -121,11 +123,11 @@ async function named(session: Session, desired: Desired, names: readonly string[
 }
 
 function scopesNamed(
-  { project, tenant, clock }: Session,
+  { project, tenant, azure }: Session,
   texts: readonly string[] | undefined,
-  diagnostics: Diagnostic[],
+  diagnostics: DiagnosticList,
 ) {
-  const context = new Context(project, tenant.live, clock.now());
+  const context = new Context(project, tenant.live, azure.time.now());
   const position = project.environment.origin;
   const scopes = texts?.flatMap((text) => new ScopeNames(context).find({ text, position }) ?? []);
   diagnostics.push(

@@ -1,6 +1,7 @@
 import { type Impact, impactOf } from '../../compliance/impact.js';
 import { shiftOf } from '../../compliance/shift.js';
 import type { Desired } from '../../model/desired.js';
+import { DiagnosticList } from '../../model/diagnostic-list.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
 import type { Live } from '../../model/live.js';
 import type { Plan } from '../../plan/plan.js';
@@ -22,7 +23,7 @@ export async function assessImpact(
   { desired, live, plan }: Planned,
   options: Pick<CommonOptions, 'onEvent'> = {},
 ): Promise<{ impact: Impact; diagnostics: Diagnostic[] }> {
-  const diagnostics: Diagnostic[] = [];
+  const diagnostics = new DiagnosticList();
   const site = siteOf(session, options, diagnostics);
-  return { impact: await impactOf(site, shiftOf(desired, live, plan.changes)), diagnostics };
+  return { impact: await impactOf(site, shiftOf(desired, live, plan.changes)), diagnostics: diagnostics.all };
 }

@@ -1,7 +1,8 @@
 import type { BuiltIns } from '../../model/catalog.js';
 import { groupBy } from '../../model/collections.js';
 import type { DeclaredDefinition, DeclaredProject, DeclaredTestCase } from '../../model/declared.js';
-import { type Diagnostic, positionOf } from '../../model/diagnostics.js';
+import type { DiagnosticList } from '../../model/diagnostic-list.js';
+import { positionOf } from '../../model/diagnostics.js';
 import { isBuiltIn, nameOf, objectId } from '../../model/ids.js';
 import { sameJson, sameText } from '../../model/json.js';
 import { didYouMean } from '../../model/nearest.js';
@@ -16,7 +17,7 @@ export async function testedDefinitions(
   project: DeclaredProject,
   cases: readonly DeclaredTestCase[],
   options: CommonOptions & OfflineOptions,
-  diagnostics: Diagnostic[],
+  diagnostics: DiagnosticList,
 ): Promise<Map<string, Definition>> {
   const ours = groupBy(project.definitions, ({ name }) => name.toLowerCase());
   const definitions = new Map<string, Definition>();
@@ -38,7 +39,7 @@ export async function testedDefinitions(
 function checked(
   { name, properties, origin }: DeclaredDefinition,
   project: DeclaredProject,
-  diagnostics: Diagnostic[],
+  diagnostics: DiagnosticList,
 ) {
   const definition: Definition = {
     kind: 'definition',
@@ -66,11 +67,11 @@ function ambiguity(name: string, declarations: readonly DeclaredDefinition[]) {
     code: 'ambiguous-policy',
     message: `"${name}" names different definitions, in ${files}.`,
     remedy: 'Rename one of them.',
-  };
+  } as const;
 }
 
 function absence(name: string, { definitions, sets }: DeclaredProject) {
-  const code = 'unknown-policy';
+  const code = 'unknown-policy' as const;
   if (sets.some((set) => sameText(set.name, name))) {
     return {
       code,

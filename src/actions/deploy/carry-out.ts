@@ -1,13 +1,14 @@
 // From a planner to a changed tenant: plan, check, ask, run, and plan again if Azure's answers call for it.
 import { runSteps } from '../../apply/run.js';
 import type { RemediationReport } from '../../compliance/remediation/report.js';
+import { DiagnosticList } from '../../model/diagnostic-list.js';
 import { type Diagnostic, EdictError, hasErrors } from '../../model/diagnostics.js';
 import type { StepOutcome } from '../../model/events.js';
 import type { HazardKind } from '../../model/hazards.js';
 import { roleName } from '../../model/roles.js';
 import type { Plan } from '../../plan/plan.js';
 import type { CommonOptions } from '../options.js';
-import { distinct, guarded, isFailure } from '../outcome.js';
+import { guarded } from '../outcome.js';
 import { exemptionFinder } from './exemption-finder.js';
 import { describePlanning, type PlanResult } from './plan-result.js';
 import type { Planner, Planning } from './planning.js';
@@ -37,7 +38,7 @@ const PAUSE_BETWEEN_ROUNDS = 1000;
 /** The state of one `apply` or `destroy`. It outlives a fault, so that the result always says what was written. */
 export class Deployment {
   readonly #options: WriteOptions;
-  #diagnostics: Diagnostic[] = [];
+  #diagnostics = new DiagnosticList();
   #planned: Omit<PlanResult, 'ok' | 'diagnostics'> & Pick<ApplyResult, 'remediation'> = {};
   #outcomes: StepOutcome[] = [];
   #status: ApplyResult['status'] = 'refused';
@@ -46,7 +47,7 @@ export class Deployment {
     this.#options = options;
   }
 
-  async result(work: (diagnostics: Diagnostic[]) => Promise<void>): Promise<ApplyResult> {
+  async result(work: (diagnostics: DiagnosticList) => Promise<void>): Promise<ApplyResult> {
     // `strict` can refuse a run, but a warning that comes later does not fail one that has been made.
     const { diagnostics } = await guarded({ signal: this.#options.signal }, async (found) => {
       this.#diagnostics = found;
@@ -61,12 +62,12 @@ export class Deployment {
   async carryOut(planner: Planner): Promise<void> {
     const planning = await planner([]);
     this.#planned = await describePlanning(planning, this.#options);
-    for (const diagnostic of planning.diagnostics) this.#diagnostics.push(diagnostic);
+    this.#diagnostics.add(planning.diagnostics);
     const { plan } = planning;
-    if (plan === undefined || !this.#allows(plan) || isFailure(this.#diagnostics, this.#options)) return;
+    if (plan === undefined || !this.#allows(plan) || this.#diagnostics.fails(this.#options)) return;
     const { confirm = () => true } = this.#options;
     this.#status = 'declined';
-    const asked = { ...this.#planned, ok: true, diagnostics: distinct(this.#diagnostics) };
+    const asked = { ...this.#planned, ok: true, diagnostics: this.#diagnostics.all };
     if (plan.changes.length > 0 && !(await confirm(asked))) return;
     this.#status = 'failed';
     await this.#converge(planning, plan, planner, 1);
@@ -81,7 +82,7 @@ export class Deployment {
     const { remediateAfterApply } = await import('../compliance/after-apply.js');
     const { remediation, diagnostics } = await remediateAfterApply(session, remediations, this.#options);
     this.#planned = { ...this.#planned, remediation };
-    this.#diagnostics.push(...diagnostics);
+    this.#diagnostics.add(diagnostics);
   }
 
   async #converge({ session, live }: Planning, plan: Plan, planner: Planner, round: number): Promise<void> {
@@ -91,7 +92,7 @@ export class Deployment {
     const run = await runSteps(plan.steps, { azure, clock, signal, live, random, settle, onEvent, exemptionsOn });
     this.#outcomes = [...this.#outcomes.filter(({ status }) => status === 'done'), ...run.outcomes];
     if (run.wrongReads.length === 0 || signal.aborted) {
-      for (const diagnostic of this.#outcomes.flatMap(diagnosticOf)) this.#diagnostics.push(diagnostic);
+      this.#diagnostics.add(this.#outcomes.flatMap(diagnosticOf));
       if (run.outcomes.every(({ status }) => status === 'done' || status === 'skipped')) this.#status = 'applied';
       else signal.throwIfAborted();
       return;

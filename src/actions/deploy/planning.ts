@@ -34,7 +34,7 @@ export async function planAgainst<S extends TenantSession>(
   selection: Selection,
   suspects: readonly string[],
 ): Promise<Planning<S>> {
-  const { tenant, clock } = session;
+  const { tenant, azure } = session;
   const made: (readonly Read[])[] = [];
   const read = async (reads: readonly Read[]): Promise<void> => {
     made.push(reads);
@@ -54,7 +54,7 @@ export async function planAgainst<S extends TenantSession>(
   for (let resolved = await resolveFully(); ; ) {
     const { live } = tenant;
     const { desired, found } = resolved;
-    const planned = hasErrors(found) ? undefined : makePlan({ ...selection, desired, live, now: clock.now() });
+    const planned = hasErrors(found) ? undefined : makePlan({ ...selection, desired, live, now: azure.time.now() });
     if (planned === undefined || planned.reads.length === 0) {
       const diagnostics = [...tenant.diagnostics, ...found, ...(planned?.diagnostics ?? [])];
       return { session, desired, live, plan: planned?.plan, diagnostics, reads: made.flat() };
@@ -86,7 +86,7 @@ export async function planProject(
   suspects: readonly string[] = [],
 ) {
   const session = await openSession(connection, project);
-  return planAgainst(session, (live) => resolve(project, live, session.clock.now()), selection, suspects);
+  return planAgainst(session, (live) => resolve(project, live, session.azure.time.now()), selection, suspects);
 }
 
 /** Plans for a project that declares nothing. The files still say where to look, as Resource Graph may lag. */
@@ -98,7 +98,7 @@ export async function planDestruction(
   const session = await openSession(connection, project);
   const emptied = withNothingDeclared(project);
   const derive = (live: Live): Resolution => {
-    const [full, empty] = [project, emptied].map((each) => resolve(each, live, session.clock.now())) as [
+    const [full, empty] = [project, emptied].map((each) => resolve(each, live, session.azure.time.now())) as [
       Resolution,
       Resolution,
     ];

@@ -1,4 +1,6 @@
 // What a new project's first plan would do other than stamping what is there.
+
+import type { Code } from '../../model/codes.js';
 import { groupBy } from '../../model/collections.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
 import { idKey, nameOf, scopeOf } from '../../model/ids.js';
@@ -10,7 +12,7 @@ const READ_THE_PLAN = 'Read the plan before you apply it.';
 /** `marks` are the metadata keys by which a former owner knew its objects. */
 export function beyondStamps({ plan, desired, live }: Planning, marks: readonly string[]): Diagnostic[] {
   const files = new Map(desired.objects.map(({ object, origin }) => [idKey(object.id), origin.file]));
-  const warning = (code: string, id: string, message: string, remedy: string): Diagnostic => {
+  const warning = (code: Code, id: string, message: string, remedy: string): Diagnostic => {
     const file = files.get(idKey(id));
     return { severity: 'warning', code, message, remedy, ...(file && { file }) };
   };

@@ -6,7 +6,8 @@ import type { Estate } from '../../export/estate.js';
 import { type FileSet, writeNewFiles } from '../../export/files.js';
 import { projectFiles } from '../../export/project.js';
 import { toolingFiles, withSchemaLines } from '../../export/tooling.js';
-import { type Diagnostic, hasErrors } from '../../model/diagnostics.js';
+import type { DiagnosticList } from '../../model/diagnostic-list.js';
+import { hasErrors } from '../../model/diagnostics.js';
 import type { Counts } from '../../model/objects.js';
 import { readProject } from '../../project/index.js';
 import { targetOf, withConnection } from '../connection.js';
@@ -35,7 +36,7 @@ interface Blueprint {
 export async function writeProject(
   blueprint: Blueprint,
   options: CommonOptions,
-  diagnostics: Diagnostic[],
+  diagnostics: DiagnosticList,
 ): Promise<NewProject> {
   const { directory, owner, estates, companions = [] } = blueprint;
   const files = new Map([...withSchemaLines(projectFiles(owner, estates)), ...(await toolingFiles()), ...companions]);
@@ -66,7 +67,7 @@ async function tryPlan(
   { directory, marks }: Blueprint,
   environment: string,
   options: CommonOptions,
-  found: Diagnostic[],
+  found: DiagnosticList,
 ): Promise<undefined> {
   const { project, diagnostics } = await readProject({ directory, environment });
   if (project === undefined || hasErrors(diagnostics)) return void found.push(...diagnostics);

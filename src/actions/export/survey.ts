@@ -2,7 +2,7 @@
 
 import type { TenantReader } from '../../azure/index.js';
 import { ImpliedRoles } from '../../export/implied-roles.js';
-import type { Diagnostic } from '../../model/diagnostics.js';
+import type { DiagnosticList } from '../../model/diagnostic-list.js';
 import { isBuiltIn, nameOf, POLICY_KINDS, scopeOf } from '../../model/ids.js';
 import {
   type FailedRead,
@@ -17,7 +17,11 @@ import { type PolicyObject, principalOf, userIdentityOf } from '../../model/obje
 import { haltOnFailure } from '../outcome.js';
 
 /** A list that fails ends the command, since a project with holes in it would look whole. */
-export async function readPolicyObjects(tenant: TenantReader, root: string, diagnostics: Diagnostic[]): Promise<Live> {
+export async function readPolicyObjects(
+  tenant: TenantReader,
+  root: string,
+  diagnostics: DiagnosticList,
+): Promise<Live> {
   const { tree } = tenant.live;
   const homes = [root, ...tree.descendants(root).flatMap(({ id, disabled }) => (disabled ? [] : id))];
   const lists: Read[] = [
@@ -42,7 +46,7 @@ export async function readPolicyObjects(tenant: TenantReader, root: string, diag
 export function readGrants(
   tenant: TenantReader,
   objects: readonly PolicyObject[],
-  diagnostics: Diagnostic[],
+  diagnostics: DiagnosticList,
 ): Promise<Live> {
   const holders = objects.filter((object) => object.kind === 'assignment').filter((each) => principalOf(each));
   const scopes = [...new ImpliedRoles(objects, tenant.live).scopes, ...holders.map(({ id }) => scopeOf(id))];
@@ -56,7 +60,7 @@ export function readGrants(
 async function readOrHalt(
   tenant: TenantReader,
   reads: readonly Read[],
-  diagnostics: Diagnostic[],
+  diagnostics: DiagnosticList,
   isBearable: (failure: FailedRead) => boolean = () => false,
 ): Promise<Live> {
   const live = await tenant.read(reads);

@@ -154,6 +154,8 @@ export class TenantReader {
         return byId(await this.#resources.read(ids));
       case 'resourceGroups':
         return each((id) => this.#resources.readGroupsBeneath(id));
+      case 'regions':
+        return each((id) => this.#resources.readRegions(id));
       case 'roleNamed':
         return each((name) => this.#resources.readRole(name));
       case 'builtIn':
@@ -172,6 +174,7 @@ export class TenantReader {
       grants: inKeyOrder(findings.grants),
       resources: inKeyOrder(this.#resources.held),
       roles: new Map(this.#resources.roles),
+      regions: this.#resources.regions,
       builtIns: this.#builtIns.snapshot(),
       outcomes: new Map(this.#outcomes),
     };

@@ -45,6 +45,7 @@ export class Resources {
   readonly held = new Map<string, Resource>();
   /** Role GUIDs by lower-case name. */
   readonly roles = new Map<string, string>();
+  regions: readonly string[] | undefined;
   readonly #survey: Survey;
   readonly #askedById = new Set<string>();
 
@@ -85,6 +86,17 @@ export class Resources {
       take,
       failureOf,
     );
+  }
+
+  async readRegions(subscription: string): Promise<ReadOutcome> {
+    const { azure, signal } = this.#survey;
+    try {
+      const request = { path: `${subscription}/locations`, apiVersion: azure.cloud.apiVersions.subscription, signal };
+      this.regions = (await azure.list(request)).flatMap((region) => textAt(region, 'name') ?? []);
+      return FOUND;
+    } catch (error) {
+      return absenceOrFailure(error);
+    }
   }
 
   async readRole(name: string): Promise<ReadOutcome> {

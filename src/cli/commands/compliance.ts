@@ -61,6 +61,11 @@ export function register(program: Command): void {
     .action(testCommand);
 }
 
+/** With no argument, a command works on every assignment. */
+function namedOnly(assignments: readonly string[]): readonly string[] | undefined {
+  return assignments.length > 0 ? assignments : undefined;
+}
+
 function loadOutput() {
   return Promise.all([import('../run.js'), import('../../report/compliance/commands.js')]);
 }
@@ -81,7 +86,7 @@ async function remediateCommand(assignments: readonly string[], flags: Remediate
       return invocation.ask('Fix these resources?');
     };
     const filters = {
-      assignments,
+      assignments: namedOnly(assignments),
       locations: flags.location,
       scopes: flags.scope,
       members: flags.member,
@@ -108,7 +113,12 @@ async function doctorCommand(assignments: readonly string[], flags: DoctorFlags)
     loadOutput(),
   ]);
   await run(flags, async (invocation) => {
-    const result = await doctor({ ...invocation.options, assignments, root: flags.root, cloud: flags.cloud });
+    const result = await doctor({
+      ...invocation.options,
+      assignments: namedOnly(assignments),
+      root: flags.root,
+      cloud: flags.cloud,
+    });
     await invocation.diagnose(result.diagnostics);
     invocation.print(renderDoctor(result, flags.format, invocation.style));
     return result.ok;

@@ -1,8 +1,9 @@
+import type { Code } from '../../model/codes.js';
 import { someOf } from '../../model/wording.js';
 
 export interface DoctorFinding {
   /** Stable, in kebab case. */
-  readonly code: string;
+  readonly code: Code;
   /** The assignment, set, exemption or role assignment at fault. */
   readonly objectId: string;
   readonly message: string;
@@ -19,7 +20,7 @@ export interface DoctorFinding {
 type Details = Pick<DoctorFinding, 'role' | 'roleName' | 'scope' | 'policies'>;
 
 export function finding(
-  code: string,
+  code: Code,
   objectId: string,
   message: string,
   remedy: string,
@@ -28,7 +29,7 @@ export function finding(
   return { severity: 'finding', code, objectId, message, remedy, ...details };
 }
 
-export function note(code: string, objectId: string, message: string, remedy: string): DoctorFinding {
+export function note(code: Code, objectId: string, message: string, remedy: string): DoctorFinding {
   return { severity: 'note', code, objectId, message, remedy };
 }
 

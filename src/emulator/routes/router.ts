@@ -2,6 +2,7 @@ import { Refusal, refuse } from '../errors.js';
 import { GRAPH_ROUTES } from '../graph/route.js';
 import { type Answer, type Call, queryOption, type Route } from './call.js';
 import { LIST_ROUTES } from './lists.js';
+import { LOCATION_ROUTES } from './locations.js';
 import { OBJECT_ROUTES } from './objects.js';
 import { POLICY_STATE_ROUTES } from './policy-states.js';
 import { VERSION_ROUTES } from './policy-versions.js';
@@ -20,6 +21,7 @@ const ROUTES = new Map<string, Route>(
     TREE_ROUTES,
     RESOURCE_ROUTES,
     PROVIDER_ROUTES,
+    LOCATION_ROUTES,
     GRAPH_ROUTES,
     ANY_TYPE_ROUTES,
   ].flatMap((routes) => Object.entries(routes)),

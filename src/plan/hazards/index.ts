@@ -1,9 +1,9 @@
-import type { StandingAnswer } from '../../model/hazards.js';
-import { POLICY_KINDS, parseObjectId, roleGuid } from '../../model/ids.js';
+import type { HazardAnswer } from '../../model/answers.js';
+import { isNamed, POLICY_KINDS, parseObjectId, roleGuid } from '../../model/ids.js';
 import { knownRoleNamed } from '../../model/roles.js';
 import type { Hazard } from '../plan.js';
 import type { Gap } from '../proof.js';
-import { isNamed } from '../selection.js';
+
 import type { Finding, Prospect } from './finding.js';
 import { provenGaps, unlistedExemptions } from './gap.js';
 import { massDeletion } from './mass-delete.js';
@@ -28,7 +28,7 @@ export function findHazards(prospect: Prospect, gaps: readonly Gap[]): Hazard[] 
   return findings.map((finding) => ({ ...finding, accepted: allow.some((answer) => accepts(answer, finding)) }));
 }
 
-function accepts(answer: StandingAnswer, { kind, objectId, role }: Finding): boolean {
+function accepts(answer: HazardAnswer, { kind, objectId, role }: Finding): boolean {
   const objectKind = POLICY_KINDS.find((each) => each === parseObjectId(objectId ?? '')?.kind);
   const name = objectKind && answer[objectKind];
   if (answer.hazard !== kind || objectId === undefined || name === undefined || !isNamed(objectId, name)) return false;

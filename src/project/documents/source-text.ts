@@ -1,3 +1,4 @@
+import type { Code } from '../../model/codes.js';
 import type { Position } from '../../model/diagnostics.js';
 import { MOST_DEPTH } from './limits.js';
 import type { Path } from './located.js';
@@ -11,7 +12,7 @@ export interface Spot {
 /** Something that stops a file from being read. */
 export interface SyntaxFault {
   readonly offset: number;
-  readonly code: string;
+  readonly code: Code;
   readonly message: string;
   readonly remedy: string;
 }

@@ -1,5 +1,16 @@
-import type { Node, YAMLMap, YAMLSeq } from 'yaml';
-import { type Alias, isAlias, isMap, isScalar, isSeq, parseAllDocuments, type Scalar, type YAMLError } from 'yaml';
+import {
+  type Alias,
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  type Node,
+  parseAllDocuments,
+  type Scalar,
+  type YAMLError,
+  type YAMLMap,
+  type YAMLSeq,
+} from 'yaml';
 import { isJsonObject } from '../../model/json.js';
 import { MOST_ALIASED_VALUES, MOST_DEPTH } from './limits.js';
 import { Abandoned, duplicateKey, type Parsed, type Spot, type SyntaxFault, tooDeep } from './source-text.js';
@@ -12,7 +23,7 @@ const QUOTE_EXPRESSION = {
   code: 'unquoted-expression',
   message: 'YAML reads an unquoted expression as a list.',
   remedy: `Put it in double quotes, as in "[parameters('effect')]".`,
-};
+} as const;
 
 /** Text copied from a web page may have these where YAML needs a plain space. */
 const MISPLACED_NO_BREAK = /^\s*(?:-|[^\s"']+:)?\u00a0/;
@@ -20,7 +31,7 @@ const NO_BREAK_SPACE = {
   code: 'syntax',
   message: 'A no-break space stands where YAML needs a plain one.',
   remedy: 'Type the spaces of this line again.',
-};
+} as const;
 
 interface Converted extends Spot {
   readonly value: unknown;

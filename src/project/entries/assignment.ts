@@ -21,9 +21,10 @@ export function declareAssignment({ settings: draft, scope }: Draft, context: Co
   const settings = conform(withoutIdleOverrides(draft), PLACED, 'short', findings);
   const policy = settings && policyOf(settings, findings);
   if (settings === undefined || policy === undefined) return undefined;
-  const { name, location, previously = [], remediation, parameters } = settings.value;
+  const { name, location, previously = [], remediation, parameters, grants } = settings.value;
   const ours = ['name', 'policy', 'set', 'notScopes', 'parameters', 'identity', 'location', 'roles', 'effects'];
-  const properties = settings.without(...ours, 'previously', 'remediation').value as DeclaredAssignment['properties'];
+  const properties = settings.without(...ours, 'grants', 'previously', 'remediation')
+    .value as DeclaredAssignment['properties'];
   const wrapped = Object.entries(givenValues(parameters)).map(([key, value]) => [key, { value }]);
   const places = scope ? settings.withFields([...settings.fields(), ['scope', placeOf(scope)]]) : settings;
   return {
@@ -38,6 +39,7 @@ export function declareAssignment({ settings: draft, scope }: Draft, context: Co
     identity: identityOf(settings, findings),
     location,
     roles: settings.at('roles').items().map(roleOf),
+    grants,
     effects: readEffects(settings.at('effects'), context),
     previously,
     remediation: remediation === true ? undefined : remediation,
@@ -91,5 +93,10 @@ function identityOf(settings: Settings, findings: Findings): string | undefined 
 function roleOf(entry: Located): DeclaredRole {
   if (typeof entry.value === 'string') return { role: entry.value, position: entry.position };
   const scope = entry.has('scope') ? scopeName(entry.at('scope')) : undefined;
-  return { role: entry.at('role').text, scope, position: entry.position };
+  return {
+    role: entry.at('role').text,
+    scope,
+    condition: entry.at('condition').text || undefined,
+    position: entry.position,
+  };
 }

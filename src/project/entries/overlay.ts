@@ -6,7 +6,7 @@ import type { Field, Located } from '../documents/located.js';
 import { conform, truthOf } from '../shapes/conform.js';
 import { suggest } from '../suggest.js';
 
-const MERGED_BY_KEY = ['parameters', 'metadata', 'effects', 'values', 'groups', 'archetypes'];
+const MERGED_BY_KEY = ['parameters', 'metadata', 'effects', 'remediation', 'values', 'groups', 'archetypes'];
 /** An entry has one of these, so giving one replaces the other. */
 const TARGET_KEYS = ['policy', 'set', 'assignment'];
 /** A null that clears these has no meaning further down. */

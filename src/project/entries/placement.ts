@@ -22,7 +22,7 @@ export interface Draft {
 
 export const ASSIGNMENT: EntryKind = {
   shortShape: shortAssignment,
-  ourKeys: ['scopes', 'roles', 'effects', 'previously', 'remediation'],
+  ourKeys: ['scopes', 'roles', 'grants', 'effects', 'previously', 'remediation'],
   fromAzure: assignmentFromAzure,
 };
 

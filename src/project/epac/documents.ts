@@ -1,5 +1,6 @@
 // Files as PowerShell reads them: its JSON is looser than JSONC, and the keys of most files are matched with their case.
 import type { z } from 'zod';
+import type { WarningCode } from '../../model/codes.js';
 import type { Position } from '../../model/diagnostics.js';
 import { isJsonObject, sameText } from '../../model/json.js';
 import { nearest } from '../../model/nearest.js';
@@ -64,7 +65,7 @@ export class Documents {
     return conform(isJsonObject(entry.value) ? entry.withFields(fields) : entry, shape, 'azure', this.findings);
   }
 
-  slip(at: Located, code: string, message: string, remedy: string): undefined {
+  slip(at: Located, code: WarningCode, message: string, remedy: string): undefined {
     this.slips.push(at.position);
     return this.findings.warn(at, code, `${message} Until that is mended, nothing is deleted.`, remedy);
   }

@@ -41,7 +41,15 @@ function projectOf(settings: Settings, documents: Documents): DeclaredProject {
   folders.reportUnread();
   const { environment, ownership, rules } = settings;
   return {
-    ...{ directory: documents.files.directory, environment, ownership, leastPrivilege: false, allow: [] },
+    ...{
+      directory: documents.files.directory,
+      environment,
+      ownership,
+      leastPrivilege: false,
+      allow: [],
+      ignore: [],
+      inputs: [],
+    },
     ...{ definitions, sets, assignments: assignments.declared, exemptions: [], tests: [] },
     epac: {
       ...rules,

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { GRANT_REACHES } from '../../model/declared.js';
 import {
   anyObject,
   assignmentProperties,
@@ -46,8 +47,12 @@ export const assignmentSettings = z.strictObject({
   identity: word.describe("system, none, or a user-assigned identity's ID.").optional(),
   location: word.describe("The identity's region. The default is the environment's.").optional(),
   roles: z
-    .array(z.union([word, z.strictObject({ role: word, scope: word.optional() })]))
+    .array(z.union([word, z.strictObject({ role: word, scope: word.optional(), condition: word.optional() })]))
     .describe('Roles for the identity, beyond those that its policies list.')
+    .optional(),
+  grants: z
+    .enum(GRANT_REACHES)
+    .describe("Where the identity gets its policies' roles: wherever they reach, at its own scope, or nowhere.")
     .optional(),
   effects: z
     .union([...effectLayer, z.array(z.union(effectLayer))])

@@ -53,7 +53,7 @@ export function resolveEpacAssignments(
       : { ...shaped, identity: { type: 'None' } };
     context.add({ object: assignment, origin: declared.origin });
     if (assignment.identity?.type !== 'SystemAssigned') return [];
-    const needs = { roles, listsRoles, uncomputable: [], unflagged: [], missing: pinned.missing };
+    const needs = { roles, listsRoles, targets: [], uncomputable: [], unflagged: [], missing: pinned.missing };
     const grants = grantsFor(lookups, { assignment, declared }, needs, extras);
     return rules.isDelegated ? grants.map((need) => ({ ...need, crossTenant: true })) : grants;
   };

@@ -1,4 +1,6 @@
 // An entry yields one exemption for each of its scopes and each assignment that it applies to there.
+
+import type { WarningCode } from '../../model/codes.js';
 import { groupBy } from '../../model/collections.js';
 import type { ScopeName } from '../../model/declared.js';
 import type { EpacExemption } from '../../model/declared-epac.js';
@@ -107,7 +109,7 @@ export class Exemptions {
   }
 
   /** What may be a slip deletes nothing: the entry's live copies stay for as long as their assignments do. */
-  #skip(entry: EpacExemption, at: Position, code: string, cause: string): [] {
+  #skip(entry: EpacExemption, at: Position, code: WarningCode, cause: string): [] {
     const { context } = this.#lookups;
     for (const { id, properties } of this.#liveCopiesOf(entry)) {
       if (this.#sweep.stays(properties.policyAssignmentId)) context.keep('ids', id);

@@ -135,7 +135,7 @@ export class Territory {
     const isJudged = !offline && !hasWildcard(text) && levelOfPattern(text) !== 'resourceGroup';
     if (isJudged && !tree.descendants(this.root).some(({ id }) => fits(id))) {
       const message = `"${text}" matches no management group or subscription below the root, so it excludes nothing.`;
-      this.#context.warn('unknown-scope', position, message, 'Correct it, or remove it.');
+      this.#context.warn('scope-skipped', position, message, 'Correct it, or remove it.');
     }
     return fits;
   }

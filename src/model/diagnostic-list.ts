@@ -1,0 +1,133 @@
+// Where diagnostics are gathered, and the one place that says whether they let a run go on.
+import { type DiagnosticAnswer, hasLapsed, kindNamedBy, namesObject } from './answers.js';
+import { kindOfCode } from './codes.js';
+import type { Diagnostic } from './diagnostics.js';
+import { nameOf } from './ids.js';
+import { concerns, isOfKind, type Subject, WHOLE_PROJECT, type Write } from './subject.js';
+import { someOf } from './wording.js';
+
+const MOST_NAMED = 3;
+
+/** A diagnostic, and all that it has been said of. */
+interface Entry {
+  readonly diagnostic: Diagnostic;
+  readonly subjects: (Subject | undefined)[];
+  /** The writes that it stops. */
+  stops?: readonly Write[];
+}
+
+/** Holds each diagnostic once. One that is raised for several objects has them all as its subject. */
+export class DiagnosticList {
+  readonly #entries = new Map<string, Entry>();
+  /** Inside `about`: those that wait for its subject. */
+  #waiting: Diagnostic[] | undefined;
+  #ignore: readonly DiagnosticAnswer[] = [];
+
+  /** All but the ignored ones. One that names no subject is about the whole project. */
+  get all(): Diagnostic[] {
+    return [...this.#entries.values()].flatMap(({ diagnostic, subjects, stops }): Diagnostic[] => {
+      const { subject: _first, ...rest } = diagnostic;
+      const kind = diagnostic.severity === 'warning' && ({ kind: isDoubt(diagnostic) ? 'doubt' : 'advice' } as const);
+      const whole = { ...rest, ...kind, subject: unionOf(subjects) };
+      if (stops) return [stopping(whole, stops)];
+      return this.ignores(whole) ? [] : [whole];
+    });
+  }
+
+  push(...diagnostics: readonly Diagnostic[]): void {
+    this.add(diagnostics);
+  }
+
+  add(diagnostics: Iterable<Diagnostic>): void {
+    for (const diagnostic of diagnostics) {
+      if (this.#waiting && diagnostic.subject === undefined) {
+        this.#waiting.push(diagnostic);
+        continue;
+      }
+      const { severity, code, message, remedy, file, line, column, subject } = diagnostic;
+      const key = JSON.stringify([severity, code, message, remedy, file, line, column]);
+      const entry = this.#entries.get(key);
+      if (entry) entry.subjects.push(subject);
+      else this.#entries.set(key, { diagnostic, subjects: [subject] });
+    }
+  }
+
+  /** Gives a subject to what `work` raises without one. If `subjectOf` has none, an `about` around this one decides. */
+  about<T>(work: () => T, subjectOf: (result: T, diagnostic: Diagnostic) => Subject | undefined): T {
+    const [outer, raised] = [this.#waiting, [] as Diagnostic[]];
+    let subjectFor = (_: Diagnostic): Subject | undefined => undefined;
+    this.#waiting = raised;
+    try {
+      const result = work();
+      subjectFor = (diagnostic) => subjectOf(result, diagnostic);
+      return result;
+    } finally {
+      this.#waiting = outer;
+      this.add(raised.map((diagnostic) => ({ ...diagnostic, subject: subjectFor(diagnostic) })));
+    }
+  }
+
+  /** Takes these answers in place of any earlier ones. */
+  ignore(answers: readonly DiagnosticAnswer[], now: number): void {
+    this.#ignore = answers.filter((answer) => !hasLapsed(answer, now));
+  }
+
+  /** Whether the answers accept all that a diagnostic, or a finding of `doctor`, is about. */
+  ignores(diagnostic: Pick<Diagnostic, 'code' | 'file' | 'subject'> & { readonly severity: string }): boolean {
+    const answers = diagnostic.severity === 'error' ? [] : this.#answersTo(diagnostic);
+    const { subject = WHOLE_PROJECT } = diagnostic;
+    const isAnswered = (name: string): boolean =>
+      answers.some((answer) => {
+        const kind = kindNamedBy(answer);
+        return kind !== undefined && isOfKind(subject, kind) && namesObject(answer, kind, name);
+      });
+    if (answers.some((answer) => kindNamedBy(answer) === undefined)) return true;
+    return answers.length > 0 && !subject.undeclared && !!subject.names?.length && subject.names.every(isAnswered);
+  }
+
+  /** Makes an error of each doubt that concerns one of these writes. Call it before the first of them. */
+  holdAgainst(writes: readonly Write[]): void {
+    for (const entry of this.#entries.values()) {
+      if (!isDoubt(entry.diagnostic)) continue;
+      const [subject, answers] = [unionOf(entry.subjects), this.#answersTo(entry.diagnostic)];
+      const isAnswered = ({ kind, id }: Write): boolean =>
+        answers.some((answer) => kindNamedBy(answer) === undefined || namesObject(answer, kind, id));
+      const stops = writes.filter((write) => concerns(subject, write) && !isAnswered(write));
+      if (stops.length > 0) entry.stops = stops;
+    }
+  }
+
+  /** With `strict`, warnings fail too. */
+  fails({ strict }: { readonly strict?: boolean } = {}): boolean {
+    return this.all.some(({ severity }) => severity === 'error' || (strict === true && severity === 'warning'));
+  }
+
+  #answersTo({ code, file }: Pick<Diagnostic, 'code' | 'file'>): DiagnosticAnswer[] {
+    return this.#ignore.filter((answer) => answer.code === code && (answer.file ?? file) === file);
+  }
+}
+
+function isDoubt({ severity, code }: Diagnostic): boolean {
+  return severity === 'warning' && kindOfCode(code) === 'doubt';
+}
+
+function unionOf(all: Entry['subjects']): Subject {
+  const subjects = all.map((subject) => subject ?? WHOLE_PROJECT);
+  const [first = WHOLE_PROJECT] = subjects;
+  if (subjects.length === 1) return first;
+  return {
+    kind: subjects.every(({ kind }) => kind === first.kind) ? first.kind : 'project',
+    ...(subjects.every(({ names }) => names) && { names: [...new Set(subjects.flatMap(({ names = [] }) => names))] }),
+    ...(subjects.some(({ undeclared }) => undeclared) && { undeclared: true }),
+  };
+}
+
+function stopping(doubt: Diagnostic, writes: readonly Write[]): Diagnostic {
+  const described = [...new Set(writes.map(({ action, kind, id }) => `${action} the ${kind} ${nameOf(id)}`))];
+  return {
+    ...doubt,
+    severity: 'error',
+    message: `${doubt.message} That stops this run, which would ${someOf(described, MOST_NAMED)}.`,
+    remedy: `${doubt.remedy ?? ''} If it is as you mean it, pass --ignore ${doubt.code}.`.trim(),
+  };
+}

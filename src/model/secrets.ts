@@ -1,0 +1,128 @@
+// The values that no output may show, and the one masker for results, events and quoted lines.
+import { idKey, nameOf } from './ids.js';
+import { getIgnoringCase, isJsonObject, type Json } from './json.js';
+import type { PolicyObject } from './objects.js';
+
+export const MASK = '(sensitive)';
+
+/** The signature of a URL, also where the URL is itself escaped. */
+const SIGNATURE = /((?:[?&]|&amp;|%3F|%26|\\u0026)sig(?:=|%3D))[^&\s"'<>\\]+/gi;
+/** A shorter text may be part of any word, so it is masked only where it stands alone. */
+const SHORTEST_PART = 6;
+/** Messages cut long values short, but never to less than this. */
+const SHORTEST_CUT = 100;
+/** The keys of a result under which the user's own values lie. */
+const VALUE_KEYS = new Set(['before', 'after', 'files', 'live', 'parameters', 'metadata']);
+/** The keys of a result that programs branch on. They hold only Edict's own words. */
+const FIXED_KEYS = new Set(['action', 'kind', 'severity', 'code', 'status', 'state', 'type', 'purpose']);
+
+/** An object as the files want it. */
+interface Wanted {
+  readonly name: string;
+  readonly properties: Json;
+  /** The names or IDs that it had before. */
+  readonly previously?: readonly string[];
+}
+
+export class Secrets {
+  readonly #texts = new Set<string>();
+  readonly #files = new Set<string>();
+  #pattern: RegExp | undefined;
+
+  /** For a saved plan to hold. */
+  get texts(): string[] {
+    return [...this.#texts];
+  }
+
+  /** Every text and number in the value becomes secret. */
+  add(value: unknown): void {
+    for (const text of leavesOf(value)) this.#texts.add(text);
+    this.#pattern = undefined;
+  }
+
+  /** What a live object holds where the files put a secret is the secret's earlier value. */
+  addReplaced(wanted: Iterable<Wanted>, live: Iterable<PolicyObject>): void {
+    if (this.#texts.size === 0) return;
+    const holders = [...wanted].filter(({ properties }) => this.#holdsSecret(properties));
+    for (const object of holders.length > 0 ? live : []) {
+      const isEarlierSelf = (name: string): boolean => nameOf(idKey(name)) === nameOf(idKey(object.id));
+      for (const { name, properties, previously = [] } of holders) {
+        if ([name, ...previously].some(isEarlierSelf)) this.#addWhereSecret(properties, object.properties as Json);
+      }
+    }
+  }
+
+  /** For a file whose secrets cannot be known while it has a fault. No line of it is quoted. */
+  hideFile(file: string): void {
+    this.#files.add(file);
+  }
+
+  hides(file: string): boolean {
+    return this.#files.has(file);
+  }
+
+  maskText(text: string): string {
+    this.#pattern ??= this.#texts.size > 0 ? patternOf(this.#texts) : undefined;
+    return (this.#pattern ? text.replace(this.#pattern, MASK) : text).replace(SIGNATURE, `$1${MASK}`);
+  }
+
+  /** A copy of plain data without any secret. What holds none is shared. */
+  mask<T>(data: T): T {
+    const copies = new Map<object, unknown>();
+    const masked = (value: unknown, isUsers: boolean): unknown => {
+      if (typeof value === 'string') return this.maskText(value);
+      if (typeof value === 'number') return isUsers && this.#texts.has(String(value)) ? MASK : value;
+      if (typeof value !== 'object' || value === null) return value;
+      if (!copies.has(value)) {
+        const entries = Object.entries(value);
+        const parts = entries.map(([key, part]) =>
+          !isUsers && FIXED_KEYS.has(key) ? part : masked(part, isUsers || VALUE_KEYS.has(key)),
+        );
+        const isSame = parts.every((part, at) => part === entries[at]?.[1]);
+        const copy = () =>
+          Array.isArray(value) ? parts : Object.fromEntries(entries.map(([key], at) => [key, parts[at]]));
+        copies.set(value, isSame ? value : copy());
+      }
+      return copies.get(value);
+    };
+    return masked(data, false) as T;
+  }
+
+  #holdsSecret(value: Json | undefined): boolean {
+    this.#pattern ??= patternOf(this.#texts);
+    return leavesOf(value).some((text) => text.search(this.#pattern as RegExp) >= 0);
+  }
+
+  #addWhereSecret(wanted: Json | undefined, live: Json | undefined): void {
+    if (isJsonObject(wanted) && isJsonObject(live)) {
+      for (const [key, part] of Object.entries(wanted)) this.#addWhereSecret(part, getIgnoringCase(live, key));
+    } else if (this.#holdsSecret(wanted)) {
+      const staying = new Set(leavesOf(wanted));
+      this.add(leavesOf(live).filter((text) => !staying.has(text)));
+    }
+  }
+}
+
+function leavesOf(value: unknown): string[] {
+  if (typeof value === 'object' && value !== null) return Object.values(value).flatMap(leavesOf);
+  return typeof value === 'number' || (typeof value === 'string' && value.trim() !== '') ? [String(value)] : [];
+}
+
+/** Finds each secret in any letter case, as Azure re-cases IDs, and as JSON and URLs escape it. */
+function patternOf(texts: Iterable<string>): RegExp {
+  const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+  const spellings = [...texts].flatMap((text) => [
+    text,
+    JSON.stringify(text).slice(1, -1),
+    new URLSearchParams({ '': text }).toString().slice(1),
+    ...text.split('\n').flatMap((line) => (line.trim().length >= SHORTEST_PART ? line.trim() : [])),
+  ]);
+  const patterns = [...new Set(spellings)]
+    .sort((a, b) => b.length - a.length)
+    .flatMap((text) => {
+      if (text.length < SHORTEST_PART) return `(?<![a-z0-9])${escaped(text)}(?![a-z0-9])`;
+      const cut = `${escaped(text.slice(0, SHORTEST_CUT))}[^"…]*(?=…)`;
+      return text.length > SHORTEST_CUT ? [escaped(text), cut] : escaped(text);
+    });
+  return new RegExp(patterns.join('|'), 'gi');
+}
