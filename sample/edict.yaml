@@ -1,4 +1,4 @@
-# Every object that Edict writes is stamped with this name, and it changes no others. Choose it before you deploy.
+# Every object that Edict writes is stamped with this name, and it changes no others. No other project may have it.
 owner: contoso-platform
 
 # For ${name} in assignments and exemptions. An environment may give other values.

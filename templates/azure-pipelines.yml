@@ -41,6 +41,8 @@ stages:
     jobs:
       - job: plan
         steps:
+          - checkout: self
+            submodules: recursive
           - task: UseNode@1
             inputs: { version: 22.x }
           - bash: |
@@ -90,6 +92,7 @@ stages:
               steps:
                 - checkout: self
                   persistCredentials: true
+                  submodules: recursive
                 - task: UseNode@1
                   inputs: { version: 22.x }
                 - bash: |
@@ -124,6 +127,8 @@ stages:
     jobs:
       - job: drift
         steps:
+          - checkout: self
+            submodules: recursive
           - task: UseNode@1
             inputs: { version: 22.x }
           - bash: |

@@ -36,6 +36,7 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v5
+        with: { submodules: recursive }
       - uses: actions/setup-node@v5
         with: { node-version: 22, package-manager-cache: false }
       - name: Install Edict
@@ -62,6 +63,7 @@ jobs:
       pending: ${{ steps.plan.outputs.pending }}
     steps:
       - uses: actions/checkout@v5
+        with: { submodules: recursive }
       - uses: actions/setup-node@v5
         with: { node-version: 22, package-manager-cache: false }
       - name: Install Edict
@@ -103,6 +105,7 @@ jobs:
       AZURE_CLIENT_ID: ${{ vars.AZURE_APPLY_CLIENT_ID }}
     steps:
       - uses: actions/checkout@v5
+        with: { submodules: recursive }
       - uses: actions/setup-node@v5
         with: { node-version: 22, package-manager-cache: false }
       - name: Install Edict
@@ -136,6 +139,7 @@ jobs:
       AZURE_CLIENT_ID: ${{ vars.AZURE_PLAN_CLIENT_ID }}
     steps:
       - uses: actions/checkout@v5
+        with: { submodules: recursive }
       - uses: actions/setup-node@v5
         with: { node-version: 22, package-manager-cache: false }
       - name: Install Edict

@@ -1,5 +1,5 @@
 import { convertedEstate, EPAC_METADATA_KEYS } from '../export/converted-estate.js';
-import { ownerFor, unusedOwner } from '../export/defaults.js';
+import { newOwnerFor } from '../export/defaults.js';
 import type { Estate } from '../export/estate.js';
 import { requireEmptyFolder } from '../export/files.js';
 import type { DiagnosticList } from '../model/diagnostic-list.js';
@@ -38,8 +38,7 @@ export function convert(given: ConvertOptions): Promise<ConvertResult> {
       estates.push(estate);
     }
     haltOnFailure(diagnostics, options);
-    const tenants = estates.map(({ live }) => live);
-    const owner = unusedOwner(ownerFor(estates.at(-1)?.root ?? ''), tenants);
+    const owner = newOwnerFor(estates.at(-1)?.root ?? '');
     const blueprint = { directory: options.target, owner, estates, marks: EPAC_METADATA_KEYS };
     return writeProject(blueprint, options, diagnostics);
   });

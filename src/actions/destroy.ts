@@ -1,14 +1,13 @@
 import { targetOf, withConnection } from './connection.js';
-import { type ApplyResult, Deployment, type WriteOptions } from './deploy/carry-out.js';
+import { type ApplyResult, deploy, type WriteOptions } from './deploy/carry-out.js';
 import { planDestruction } from './deploy/planning.js';
 import { loadProject } from './project.js';
 
 export type DestroyOptions = Omit<WriteOptions, 'settle' | 'remediate'>;
 
 /** Removes everything that is ours. */
-export function destroy(options: DestroyOptions = {}): Promise<ApplyResult> {
-  const deployment = new Deployment(options);
-  return deployment.result(async (diagnostics) => {
+export function destroy(given: DestroyOptions = {}): Promise<ApplyResult> {
+  return deploy(given, async (deployment, diagnostics, options) => {
     const project = await loadProject(options, diagnostics);
     return withConnection(targetOf(project), { ...options, writes: true }, (connection) =>
       deployment.carryOut((suspects) => planDestruction(connection, project, suspects)),

@@ -1,5 +1,5 @@
 import { pathBetween } from '../disk/paths.js';
-import { ownerFor, unusedOwner } from '../export/defaults.js';
+import { newOwnerFor } from '../export/defaults.js';
 import { exists, requireEmptyFolder, toJson } from '../export/files.js';
 import { ImpliedRoles } from '../export/implied-roles.js';
 import { importedEstate } from '../export/imported-estate.js';
@@ -8,8 +8,9 @@ import { snapshotOf } from '../export/snapshot.js';
 import { TerraformState } from '../export/terraform-handover.js';
 import type { Cloud } from '../model/declared.js';
 import { EdictError } from '../model/diagnostics.js';
-import { scopeOf } from '../model/ids.js';
-import { EPAC_OWNER_KEY } from '../model/stamp.js';
+import { idKey, scopeOf } from '../model/ids.js';
+import type { PolicyObject } from '../model/objects.js';
+import { bearsOurMark, EPAC_OWNER_KEY, type Ownership } from '../model/stamp.js';
 import { chooseObjects } from './export/choice.js';
 import { USUAL_ENVIRONMENT } from './export/environments.js';
 import { type NewProject, writeProject } from './export/new-project.js';
@@ -24,7 +25,7 @@ export interface ImportOptions extends Omit<CommonOptions, 'variables' | 'variab
   readonly directory: string;
   /** A management group's name, or the full ID of a management group or subscription. */
   readonly root: string;
-  /** The default is made from the root's name. */
+  /** The default is made from the root's name, and is like no other. */
   readonly owner?: string;
   readonly cloud?: Cloud;
   /** Also saves the tenant to this new file, for the emulator. */
@@ -52,21 +53,31 @@ export function importTenant(given: ImportOptions): Promise<ImportResult> {
       const { objects, tree } = await readPolicyObjects(tenant, root, diagnostics);
       const all = [...objects.values()].filter(({ id }) => tree.contains(root, scopeOf(id)));
       if (snapshot !== undefined) await tenant.read([{ what: 'resourceGroups', id: root }]);
-      return { all, live: await readGrants(tenant, all, diagnostics), now: azure.time.now() };
+      return { all, live: await readGrants(tenant, all, root, diagnostics), now: azure.time.now() };
     });
     const found = all.filter((object) => state?.holds(object) ?? true);
-    const owner = options.owner ?? unusedOwner(ownerFor(root), [live]);
+    const owner = options.owner ?? newOwnerFor(root);
     const { taken: objects, leftOut } = chooseObjects(found, { owner, environment, root }, live, now);
+    refuseOwnerInUse({ owner, environment, root, adoptFrom: [] }, all, objects);
     const estate = importedEstate({ name: environment, root, cloud, objects, live }, diagnostics);
     const companions = new Map(state?.removals(found, root, live, diagnostics));
     if (snapshot !== undefined) {
-      const text = toJson(snapshotOf(live, new ImpliedRoles(all, live).scopes));
+      const text = toJson(snapshotOf(live, new ImpliedRoles(all, live, root).scopes));
       companions.set(pathBetween(directory, snapshot), text);
     }
     const blueprint = { directory, owner, estates: [estate], companions, marks: [EPAC_OWNER_KEY] };
     const project = await writeProject(blueprint, options, diagnostics);
     return { ...project, leftOut: [...leftOut, ...(state?.notAmong(found, root, live) ?? [])] };
   });
+}
+
+/** The new project would take whatever bears its stamp for its own, and delete what it does not hold. */
+function refuseOwnerInUse(ownership: Ownership, all: readonly PolicyObject[], taken: readonly PolicyObject[]): void {
+  const keys = new Set(taken.map(({ id }) => idKey(id)));
+  const other = all.find((object) => bearsOurMark(object, ownership) && !keys.has(idKey(object.id)));
+  if (other === undefined) return;
+  const message = `The owner "${ownership.owner}" is in use: ${other.id} bears it, and is not among what is imported.`;
+  throw new EdictError('owner-in-use', message, { remedy: 'Give another --owner, or leave it out.' });
 }
 
 async function requireRoom(directory: string, snapshot: string | undefined): Promise<void> {

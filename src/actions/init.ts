@@ -1,4 +1,5 @@
-import { join, resolve } from 'node:path';
+import { basename, join, resolve } from 'node:path';
+import { newOwner } from '../export/defaults.js';
 import { exists, type FileSet, writeNewFiles } from '../export/files.js';
 import { type PipelineService, pipelineFile } from '../export/pipelines.js';
 import { shippedFolder } from '../export/shipped.js';
@@ -35,7 +36,12 @@ export function init(given: InitOptions = {}): Promise<InitResult> {
       throw new EdictError('project-exists', `${directory} already holds a project.`, { remedy });
     }
     const wanted = new Map(
-      isProject ? [] : [...withSchemaLines(await shippedFolder('sample')), ...(await toolingFiles())],
+      isProject
+        ? []
+        : [
+            ...withSchemaLines(withOwner(await shippedFolder('sample'), newOwner(basename(directory)))),
+            ...(await toolingFiles()),
+          ],
     );
     const environment = options.environment ?? (await environmentToDeploy(directory));
     if (options.ci) wanted.set(...(await pipelineFile(options.ci, directory, environment)));
@@ -45,6 +51,11 @@ export function init(given: InitOptions = {}): Promise<InitResult> {
     if (options.ci) diagnostics.push(...(await noteIfMissing(directory, environment)));
     return { files: [...files.keys()] };
   });
+}
+
+function withOwner(sample: FileSet, owner: string): FileSet {
+  const settings = sample.get('edict.yaml')?.replace(/^owner: .*$/m, () => `owner: ${owner}`) ?? '';
+  return new Map(sample).set('edict.yaml', settings);
 }
 
 async function withoutExisting(files: FileSet, directory: string, diagnostics: DiagnosticList): Promise<FileSet> {

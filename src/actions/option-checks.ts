@@ -1,5 +1,6 @@
 import type { DiagnosticList } from '../model/diagnostic-list.js';
 import { ROOT_FORMS, rootScope } from '../project/settings.js';
+import { LONGEST_STAMPED_NAME } from '../project/shapes/settings.js';
 import { halt } from './outcome.js';
 
 const PLAIN_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_.-]*$/u;
@@ -7,8 +8,8 @@ const PLAIN_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_.-]*$/u;
 /** Refuses names that would not do in a stamp. */
 export function checkNames(names: Readonly<Record<string, string | undefined>>, diagnostics: DiagnosticList): void {
   for (const [what, name] of Object.entries(names)) {
-    if (name === undefined || PLAIN_NAME.test(name)) continue;
-    const remedy = 'Use letters, digits, hyphens and dots.';
+    if (name === undefined || (PLAIN_NAME.test(name) && name.length <= LONGEST_STAMPED_NAME)) continue;
+    const remedy = `Use up to ${LONGEST_STAMPED_NAME} letters, digits, hyphens and dots.`;
     diagnostics.push({
       severity: 'error',
       code: 'invalid-option',

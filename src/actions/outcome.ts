@@ -1,7 +1,7 @@
 import type { AzureError } from '../azure/index.js';
 import { type DiagnosticAnswer, whyNotIgnorable } from '../model/answers.js';
 import { DiagnosticList } from '../model/diagnostic-list.js';
-import { type Diagnostic, EdictError } from '../model/diagnostics.js';
+import { type Diagnostic, EdictError, positionOf } from '../model/diagnostics.js';
 import type { EdictEvent } from '../model/events.js';
 import { Secrets } from '../model/secrets.js';
 import type { CommonOptions } from './options.js';
@@ -38,7 +38,7 @@ export async function guarded<Options extends CommonOptions, Extra extends objec
   try {
     diagnostics.add(optionFaults(given));
     haltOnFailure(diagnostics);
-    diagnostics.ignore(answersOf(given), 0);
+    diagnostics.ignore(answersOf(given));
     extra = (await work(diagnostics, withMasking(given, secrets))) ?? {};
   } catch (error) {
     if (!(error instanceof Halt)) diagnostics.push(diagnosticOf(error, given.signal));
@@ -88,10 +88,10 @@ function diagnosticOf(error: unknown, signal: AbortSignal | undefined): Diagnost
   }
   if (!(error instanceof Error)) throw error;
   if (error instanceof EdictError || error.name === 'EmulatorError') {
-    const { code, remedy, requestId } = error as EdictError & Partial<AzureError>;
+    const { code, remedy, requestId, position } = error as EdictError & Partial<AzureError>;
     const source = error.name === 'AzureError' ? `${code}: ` : '';
     const message = `${source}${error.message}${requestId ? ` (request ID ${requestId})` : ''}`;
-    return { severity, code, message, ...(remedy && { remedy }) };
+    return { severity, code, message, ...(remedy && { remedy }), ...(position && positionOf(position)) };
   }
   if ((error as NodeJS.ErrnoException).syscall === undefined) throw error;
   return { severity, code: 'file-system', message: error.message, remedy: 'Check the path and your rights to it.' };

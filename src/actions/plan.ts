@@ -1,10 +1,13 @@
 import type { Selection } from '../plan/selection.js';
 import { targetOf, withConnection } from './connection.js';
+import { withCommit } from './deploy/age.js';
 import { describePlanning, type PlanResult } from './deploy/plan-result.js';
 import { type Planning, planProject } from './deploy/planning.js';
-import { savePlan } from './deploy/saved-plan.js';
+import { reviewDoubts } from './deploy/review.js';
+import { removePlan, savePlan } from './deploy/saved-plan.js';
 import type { CommonOptions } from './options.js';
 import { guarded } from './outcome.js';
+import { refuseInput } from './outputs.js';
 import { loadProject } from './project.js';
 import type { Session } from './session.js';
 
@@ -22,15 +25,21 @@ export interface PlanOptions extends CommonOptions, Selection {
 /** Works out what would change. It never writes to Azure. */
 export function plan(given: PlanOptions = {}): Promise<PlanResult> {
   return guarded(given, async (diagnostics, options) => {
-    const project = await loadProject(options, diagnostics);
     const { only, skip, out } = options;
+    if (out !== undefined) removePlan(out);
+    const project = withCommit(await loadProject(options, diagnostics), diagnostics);
+    if (out !== undefined) refuseInput(out, project.inputs);
     return withConnection(targetOf(project), options, async (connection) => {
-      const planning = await planProject(connection, project, { only, skip });
-      diagnostics.add(planning.diagnostics);
+      const planning = reviewDoubts(
+        await planProject(connection, project, { only, skip }),
+        diagnostics,
+        options.secrets,
+      );
       const assessed = options.impact ? await assess(planning, options) : undefined;
-      diagnostics.push(...(assessed?.diagnostics ?? []));
+      diagnostics.add(assessed?.diagnostics ?? []);
+      const described = await describePlanning(planning, options);
       if (out !== undefined && !diagnostics.fails(options)) savePlan(out, planning, options);
-      return { ...(await describePlanning(planning, options)), ...(assessed && { impact: assessed.impact }) };
+      return { ...described, ...(assessed && { impact: assessed.impact }) };
     });
   });
 }

@@ -1,10 +1,11 @@
+import { hasLapsed } from '../model/answers.js';
 import type { DeclaredProject } from '../model/declared.js';
 import type { DiagnosticList } from '../model/diagnostic-list.js';
 import { type Diagnostic, hasErrors } from '../model/diagnostics.js';
 import { readProject } from '../project/index.js';
 import { validate } from '../validate/index.js';
 import type { CommonOptions } from './options.js';
-import { answersOf, halt } from './outcome.js';
+import { halt } from './outcome.js';
 import { type OfflineOptions, resolveOffline } from './resolution.js';
 import { systemClock } from './system-clock.js';
 
@@ -21,12 +22,27 @@ export async function loadProject(
   const found = project === undefined ? all : all.filter(concerns);
   diagnostics.add(found);
   if (project === undefined) halt();
-  diagnostics.ignore([...answersOf(options), ...project.ignore], (options.clock ?? systemClock).now());
+  takeAnswers(project, (options.clock ?? systemClock).now(), diagnostics);
   if (!hasErrors(found)) return project;
   for (const diagnostic of await checkOffline(project, options)) {
     if (concerns(diagnostic)) diagnostics.push(besideUnreadFiles(diagnostic));
   }
   halt();
+}
+
+function takeAnswers({ allow, ignore }: DeclaredProject, now: number, diagnostics: DiagnosticList): void {
+  diagnostics.ignore(ignore);
+  diagnostics.judgeAnswersAt(now);
+  for (const { until = '', position } of [...allow, ...ignore].filter((answer) => hasLapsed(answer, now))) {
+    const message = `This answer ran out on ${until.slice(0, 10)}, and no longer counts.`;
+    diagnostics.push({
+      severity: 'note',
+      code: 'answer-expired',
+      message,
+      remedy: 'Renew it, or remove it.',
+      ...position,
+    });
+  }
 }
 
 /** What seems to be absent from the project may only be in a file that could not be read. */

@@ -1,14 +1,16 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { join } from 'node:path';
 import { type CaseResult, runCase } from '../compliance/rule-tests.js';
+import { writeOutput } from '../disk/output-file.js';
 import type { DeclaredTestCase } from '../model/declared.js';
 import type { DiagnosticList } from '../model/diagnostic-list.js';
 import type { Diagnostic } from '../model/diagnostics.js';
+import { DOCUMENT_EXTENSIONS, extensionOf } from '../project/documents/files.js';
 import { renderJunit } from '../report/compliance/junit.js';
 import { aliasesFor } from './compliance/aliases.js';
 import { testedDefinitions } from './compliance/tested-definitions.js';
 import type { CommonOptions } from './options.js';
 import { guarded, haltOnFailure, type Result } from './outcome.js';
+import { refuseInput } from './outputs.js';
 import { loadProject } from './project.js';
 import type { OfflineOptions } from './resolution.js';
 import { systemClock } from './system-clock.js';
@@ -33,6 +35,12 @@ export interface TestResult extends Result {
 export function test(given: TestOptions = {}): Promise<TestResult> {
   return guarded(given, async (diagnostics, options) => {
     const project = await loadProject(options, diagnostics, bearsOnRules);
+    if (options.junit !== undefined) {
+      const tests = DOCUMENT_EXTENSIONS.includes(extensionOf(options.junit))
+        ? join(project.directory, 'tests')
+        : undefined;
+      refuseInput(options.junit, [...project.inputs, tests, options.aliases, options.builtIns]);
+    }
     const chosen = choose(project.tests, options.filters ?? [], diagnostics);
     const definitions = await testedDefinitions(project, chosen, options, diagnostics);
     const aliases = await aliasesFor(project, options, diagnostics);
@@ -46,10 +54,7 @@ export function test(given: TestOptions = {}): Promise<TestResult> {
       const definition = definitions.get(testCase.policy);
       return definition ? [runCase(testCase, definition, bench)] : [];
     });
-    if (options.junit !== undefined) {
-      mkdirSync(dirname(options.junit), { recursive: true });
-      writeFileSync(options.junit, renderJunit(cases));
-    }
+    if (options.junit !== undefined) writeOutput(options.junit, [renderJunit(options.secrets?.mask(cases) ?? cases)]);
     const failed = cases.filter(({ passed }) => !passed).length;
     return { ok: failed === 0, passed: cases.length - failed, failed, cases };
   });

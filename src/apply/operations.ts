@@ -6,12 +6,14 @@ import { sameJson } from '../model/json.js';
 import { type Exemption, isExpired, type PolicyObject, principalOf } from '../model/objects.js';
 import type { DeleteStep, GrantStep, Step, WriteStep } from '../plan/plan.js';
 import type { Beliefs } from './beliefs.js';
-import { type Fault, WrongRead } from './outcomes.js';
+import type { OtherRuns } from './other-runs.js';
+import { type Fault, faultOf, WrongRead } from './outcomes.js';
 
 export interface Surroundings {
   readonly azure: Azure;
 
   readonly beliefs: Beliefs;
+  readonly otherRuns: OtherRuns;
   /** Lists afresh the exemptions on an assignment, whoever owns them. */
   readonly exemptionsOn: (assignmentId: string) => Promise<readonly Exemption[]>;
 }
@@ -22,6 +24,7 @@ export class Operations {
   readonly #around: Surroundings;
   /** By the step that wrote the assignment. */
   readonly #principals = new Map<number, string | undefined>();
+  readonly #sends = new Map<number, number>();
   readonly #checked = new Set<number>();
 
   constructor(surroundings: Surroundings) {
@@ -31,10 +34,12 @@ export class Operations {
   /** Resolves with a reason if there turned out to be nothing to do. */
   async attempt(step: Step, options: CallOptions): Promise<Fault | undefined> {
     try {
+      await this.#around.otherRuns.check(step, options);
       if (step.kind === 'grant') return await this.#changeRole(step, options);
       await this.#checkExemptions(step);
       if (step.action === 'write') return await this.#write(step, options);
-      await this.#around.azure.delete(step.objectId, options);
+      const deleted = await this.#around.azure.delete(step.objectId, options);
+      if (deleted?.kind === 'assignment') this.#around.otherRuns.noteDeleted(deleted);
       this.#around.beliefs.record(step.objectId, undefined);
       return undefined;
     } catch (error) {
@@ -50,7 +55,10 @@ export class Operations {
     if (body.kind === 'exemption' && isExpired(body, azure.time.now())) {
       return { code: 'ExemptionExpired', message: 'It has expired since it was read.' };
     }
-    const stored = await azure.put(body, options);
+    const onSend = () => this.#sends.set(step.id, (this.#sends.get(step.id) ?? 0) + 1);
+    const stored = await azure.put(body, { ...options, onSend });
+    const isFirst = this.#sends.get(step.id) === 1 && beliefs.get(step.objectId) === undefined;
+    if (isFirst && stored.kind === 'assignment') this.#around.otherRuns.noteCreated(stored);
     beliefs.record(step.objectId, stored);
     if (stored.kind === 'assignment') this.#principals.set(step.id, principalOf(stored));
     if (!isAsExpected(stored, step)) throw new WrongRead(step.objectId);
@@ -88,7 +96,7 @@ export class Operations {
 
   async #changeRole(step: GrantStep, options: CallOptions): Promise<Fault | undefined> {
     const { azure } = this.#around;
-    const { scope, role, principal, description, delegatedIdentity } = step;
+    const { scope, role, principal, description, condition, delegatedIdentity } = step;
     const principalId = typeof principal === 'string' ? principal : this.#principals.get(principal.step);
     if (principalId === undefined) {
       if (typeof principal !== 'string' && this.#principals.has(principal.step)) throw new WrongRead(step.assignmentId);
@@ -97,8 +105,15 @@ export class Operations {
     const id = step.objectId ?? grantId(scope, principalId, role);
     try {
       if (step.action === 'revoke') await azure.delete(id, options);
-      else await azure.put({ kind: 'grant', id, scope, role, principalId, description, delegatedIdentity }, options);
+      else
+        await azure.put(
+          { kind: 'grant', id, scope, role, principalId, description, condition, delegatedIdentity },
+          options,
+        );
     } catch (error) {
+      // The role is held all the same, and the next run tries again.
+      if (step.purpose === 'restamp' && error instanceof AzureError && error.status === 403)
+        return faultOf(error, step);
       // A grant of the same principal, role and scope meets the need, whoever made it.
       if (!(error instanceof AzureError && error.code === 'RoleAssignmentExists')) throw error;
     }

@@ -19,8 +19,9 @@ export class WrongRead extends Error {
 
 export function summaryOf(step: Step): StepSummary {
   const { action, kind, serves } = step;
-  if (step.kind === 'grant') return { action, kind, id: step.assignmentId, serves, scope: step.scope, role: step.role };
-  const purpose = step.action === 'write' ? { purpose: step.purpose } : {};
+  const purpose = step.action !== 'delete' && step.purpose && { purpose: step.purpose };
+  if (step.kind === 'grant')
+    return { action, kind, id: step.assignmentId, serves, scope: step.scope, role: step.role, ...purpose };
   return { action, kind, id: step.objectId, serves, scope: scopeOf(step.objectId), ...purpose };
 }
 

@@ -8,10 +8,11 @@ import type { Step } from '../plan/plan.js';
 import { Beliefs } from './beliefs.js';
 import { patienceFor, pauseAfter } from './lag.js';
 import { Operations, type Surroundings } from './operations.js';
+import { OtherRuns } from './other-runs.js';
 import { type Fault, faultOf, summaryOf, WrongRead } from './outcomes.js';
 import { prioritiesOf } from './priorities.js';
 
-export interface RunOptions extends Omit<Surroundings, 'beliefs'> {
+export interface RunOptions extends Omit<Surroundings, 'beliefs' | 'otherRuns'> {
   readonly clock: Clock;
   /** What the steps were planned from. */
   readonly live: Live;
@@ -28,6 +29,8 @@ export interface RunResult {
   readonly outcomes: readonly StepOutcome[];
   /** Objects that were not as they had been read. If there are any, the run stopped early and must be planned again. */
   readonly wrongReads: readonly string[];
+  /** Set if it met the writes of another run. */
+  readonly conflict?: EdictError;
 }
 
 /** Runs each step as soon as its own predecessors have finished. A failure holds back only its descendants. */
@@ -39,6 +42,7 @@ class Run {
   readonly #steps: readonly Step[];
   readonly #options: RunOptions;
   readonly #beliefs: Beliefs;
+  readonly #otherRuns: OtherRuns;
   readonly #operations: Operations;
   readonly #priorities: readonly number[];
   readonly #stop = new AbortController();
@@ -55,7 +59,8 @@ class Run {
     this.#steps = steps;
     this.#options = options;
     this.#beliefs = new Beliefs(options.azure, options.live);
-    this.#operations = new Operations({ ...options, beliefs: this.#beliefs });
+    this.#otherRuns = new OtherRuns(options.azure, this.#beliefs, steps);
+    this.#operations = new Operations({ ...options, beliefs: this.#beliefs, otherRuns: this.#otherRuns });
     this.#priorities = prioritiesOf(steps);
     this.#unmet = steps.map((step) => step.after.length);
     for (const step of steps) for (const edge of step.after) addTo(this.#followers, edge.step, step);
@@ -73,7 +78,7 @@ class Run {
     for (const running of this.#running) await running;
     signal?.removeEventListener('abort', stop);
     if (this.#crashes.length > 0) throw this.#crashes[0];
-    return { outcomes: this.#allOutcomes(), wrongReads: [...this.#wrongReads] };
+    return { outcomes: this.#allOutcomes(), wrongReads: [...this.#wrongReads], conflict: this.#otherRuns.met };
   }
 
   #launch(steps: readonly Step[]): void {

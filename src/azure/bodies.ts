@@ -82,7 +82,7 @@ const REQUIRED: Readonly<Record<PolicyKind, JsonObject>> = {
 };
 
 const envelope = typed('properties location', {
-  systemData: typed('createdAt lastModifiedAt lastModifiedBy'),
+  systemData: typed('createdAt lastModifiedAt lastModifiedBy lastModifiedByType'),
   identity: typed('principalId', {
     type: oneOf('SystemAssigned', 'UserAssigned', 'None'),
     userAssignedIdentities: mapOf((entry) => typed('principalId')(entry ?? {})),
@@ -109,7 +109,11 @@ export function objectFrom(body: Json | undefined, id = textAt(body, 'id')): Sto
 }
 
 function grantFrom(id: string, { scope }: ObjectId, properties: JsonObject): Grant {
-  const description = textAt(properties, 'description');
+  const [description, condition, delegatedIdentity] = [
+    'description',
+    'condition',
+    'delegatedManagedIdentityResourceId',
+  ].map((key) => textAt(properties, key));
   return {
     kind: 'grant',
     id,
@@ -117,17 +121,20 @@ function grantFrom(id: string, { scope }: ObjectId, properties: JsonObject): Gra
     role: roleGuid(textAt(properties, 'roleDefinitionId') ?? ''),
     principalId: (textAt(properties, 'principalId') ?? '').toLowerCase(),
     ...(description && { description }),
+    ...(condition && { condition }),
+    ...(delegatedIdentity && { delegatedIdentity }),
   };
 }
 
 export function bodyOf(object: StoredObject): Json {
   if (object.kind === 'grant') {
-    const { scope, role, principalId, description, delegatedIdentity } = object;
+    const { scope, role, principalId, description, condition, delegatedIdentity } = object;
     const roleId = (subscriptionOf(scope) ?? '') + roleDefinitionId(role);
     // Naming the type spares the directory lookup that fails while a new principal replicates.
     const principal = { principalId, principalType: 'ServicePrincipal' };
     const delegation = delegatedIdentity && { delegatedManagedIdentityResourceId: delegatedIdentity };
-    return { properties: { roleDefinitionId: roleId, ...principal, description, ...delegation } };
+    const limit = condition && { condition, conditionVersion: '2.0' };
+    return { properties: { roleDefinitionId: roleId, ...principal, description, ...limit, ...delegation } };
   }
   if (object.kind !== 'assignment') return { properties: object.properties };
   const { properties, location, identity } = object;

@@ -22,6 +22,8 @@ export interface CallOptions {
   readonly signal?: AbortSignal;
   /** Higher goes first. The default is 0. */
   readonly priority?: number;
+  /** Runs just before each attempt leaves. */
+  readonly onSend?: () => void;
 }
 
 export interface Call extends CallOptions {
@@ -29,8 +31,6 @@ export interface Call extends CallOptions {
   readonly url: URL;
   readonly headers?: HttpRequest['headers'];
   readonly body?: Json;
-  /** Runs just before each attempt leaves. */
-  readonly onSend?: () => void;
 }
 
 export interface AzureResponse {

@@ -6,9 +6,10 @@ import { getPath, isJsonArray, isJsonObject, type JsonObject } from '../model/js
 import { bodyOf, objectFrom, type StoredObject } from './bodies.js';
 import { cacheFolder } from './cache-folder.js';
 import { type AzureResponse, type Call, type CallOptions, Channel, type ChannelOptions } from './channel.js';
-import { CLOUDS, type CloudProfile, originOf, previewFor } from './clouds.js';
-import { AzureError, isGone, isScopeGone, textAt, unusableAnswer } from './errors.js';
+import { CLOUDS, type CloudProfile, isLoopback, originOf, previewFor } from './clouds.js';
+import { isGone, isScopeGone, textAt, unusableAnswer } from './errors.js';
 import { Journal } from './journal.js';
+import { Paging } from './paging.js';
 import type { ServerTime } from './server-time.js';
 import { SignIn, type SignInOptions } from './sign-in.js';
 
@@ -62,6 +63,11 @@ export class Azure {
     this.time = this.#channel.time;
   }
 
+  /** The names that Azure may record for the signed-in principal, in lower case. */
+  caller(): Promise<string[]> {
+    return isLoopback(new URL(this.origin)) ? Promise.resolve([]) : this.signIn.names(this.origin);
+  }
+
   /** Resolves with a 2xx answer. Any other ends as an `AzureError`, after retries if the fault may pass. */
   async send(request: AzureRequest): Promise<AzureResponse> {
     return this.#channel.send({ ...request, method: request.method ?? 'GET', url: this.#urlOf(request) });
@@ -69,7 +75,7 @@ export class Azure {
 
   /** The items of a list, a page at a time. */
   async *pages(request: AzureRequest): AsyncGenerator<readonly JsonObject[]> {
-    const followed = new Set<string>();
+    const paging = new Paging();
     let { body } = await this.send(request);
     for (;;) {
       const items = getPath(body, 'value');
@@ -77,8 +83,7 @@ export class Azure {
       yield items.filter(isJsonObject);
       const link = textAt(body, 'nextLink') ?? textAt(body, '@odata.nextLink');
       if (link === undefined) return;
-      if (followed.has(link)) throw unusableAnswer('The pages of a list lead in a circle.');
-      followed.add(link);
+      paging.follow(link, items.filter(isJsonObject));
       ({ body } = await this.send({ ...request, link }).catch((error) => {
         throw isGone(error) ? unusableAnswer(`A later page of a list is missing: ${error.message}`) : error;
       }));
@@ -104,7 +109,10 @@ export class Azure {
 
   /** Resolves with the object as Azure stored it. */
   async put<T extends StoredObject>(object: T, options: CallOptions = {}): Promise<T> {
-    const onSend = () => this.journal.notePut(object);
+    const onSend = () => {
+      this.journal.notePut(object);
+      options.onSend?.();
+    };
     const answer = await this.send({
       ...options,
       ...this.routeOf(object.id),
@@ -118,14 +126,20 @@ export class Azure {
     return stored;
   }
 
-  /** An object that is already gone, alone or with its scope, counts as deleted. */
-  async delete(id: string, options: CallOptions = {}): Promise<void> {
-    try {
-      await this.send({ ...options, ...this.routeOf(id), method: 'DELETE', onSend: () => this.journal.noteDelete(id) });
-    } catch (error) {
-      if (!(isScopeGone(error) || (error instanceof AzureError && error.status === 404))) throw error;
-    }
+  /** An object that is already gone, alone or with its scope, counts as deleted. Resolves with what Azure says it was. */
+  async delete(id: string, options: CallOptions = {}): Promise<StoredObject | undefined> {
+    const request = { ...options, ...this.routeOf(id), onSend: () => this.journal.noteDelete(id) };
+    const answer = await this.send({ ...request, method: 'DELETE' }).catch((error) => {
+      if (!isGone(error)) throw error;
+      return isScopeGone(error) ? 'scope-gone' : undefined;
+    });
+    // Azure answers 204 for what is not there, and always with a request ID. Any other answer may be a proxy's.
+    const isAzures = answer === 'scope-gone' || answer?.headers['x-ms-request-id'] !== undefined;
+    if (!isAzures && (await this.get(id, options)))
+      throw unusableAnswer('It is still there: the answer was not from Azure.');
     this.journal.noteDelete(id, true);
+    const body = typeof answer === 'object' ? answer.body : undefined;
+    return isJsonObject(getPath(body, 'properties')) ? objectFrom(body, id) : undefined;
   }
 
   /** The path and API version of a policy object or grant. */

@@ -3,6 +3,7 @@ import { getPath, isJsonArray, isJsonObject, type JsonObject } from '../model/js
 import type { CallOptions } from './channel.js';
 import type { Azure } from './client.js';
 import { AzureError, textAt, unusableAnswer } from './errors.js';
+import { Paging } from './paging.js';
 
 export interface GraphOptions extends CallOptions {
   /** Names of the groups to search. The default is the whole tenant. */
@@ -22,6 +23,7 @@ export async function queryGraph(azure: Azure, query: string, options: GraphOpti
   const { managementGroups, ...call } = options;
   const route = { path: '/providers/Microsoft.ResourceGraph/resources', apiVersion: azure.cloud.apiVersions.graph };
   const rows: JsonObject[] = [];
+  const paging = new Paging();
   let $top = LARGEST_PAGE;
   let $skipToken: string | undefined;
   for (;;) {
@@ -38,9 +40,9 @@ export async function queryGraph(azure: Azure, query: string, options: GraphOpti
     rows.push(...data.filter(isJsonObject));
     const next = textAt(page.body, '$skipToken');
     const truncated = String(getPath(page.body, 'resultTruncated')).toLowerCase() === 'true';
-    if (next === undefined ? truncated : next === $skipToken)
-      throw unusableAnswer('Resource Graph cut its answer short.');
+    if (next === undefined && truncated) throw unusableAnswer('Resource Graph cut its answer short.');
     if (next === undefined) return rows;
+    paging.follow(next, data.filter(isJsonObject));
     $skipToken = next;
   }
 }

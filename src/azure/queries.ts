@@ -1,6 +1,13 @@
 // Every query that the reader sends to Resource Graph. Each projects little, and is ordered so that pages repeat.
 import { COLLECTIONS, type ObjectKind, POLICY_KINDS } from '../model/ids.js';
-import { EPAC_OWNER_KEY, grantStampPrefix, grantStampSuffix, type Ownership, STAMP_KEY } from '../model/stamp.js';
+import {
+  EPAC_OWNER_KEY,
+  GRANT_STAMP_START,
+  grantStampPrefix,
+  grantStampSuffix,
+  type Ownership,
+  STAMP_KEY,
+} from '../model/stamp.js';
 import { literal } from './graph.js';
 
 const STAMP = `properties.metadata.${STAMP_KEY}`;
@@ -45,6 +52,42 @@ export function ourObjects(ownership: Ownership): string {
     'principal = tostring(identity.principalId)',
   ];
   return select('policyresources', [isKind(...POLICY_KINDS), isOurs(ownership)], ...columns);
+}
+
+/** What bears a mark that `adoptFrom` lists. An owner's name is enough, as the objects are then read. */
+export function formerlyOwned({ adoptFrom }: Ownership): string[] {
+  if (adoptFrom.length === 0) return [];
+  const owners = adoptFrom.map((name) => name.split('/')[0] ?? name);
+  const stamps = adoptFrom.map(
+    (name) => `tostring(properties.description) startswith ${literal(`${GRANT_STAMP_START}${name} `)}`,
+  );
+  return [
+    select(
+      'policyresources',
+      [isKind(...POLICY_KINDS), `${isAmong(`${STAMP}.owner`, owners)} or ${isAmong(EPAC_OWNER, adoptFrom)}`],
+      `environment = tostring(${STAMP}.environment)`,
+      `owner = tostring(${STAMP}.owner)`,
+    ),
+    select('authorizationresources', [isKind('grant'), stamps.join(' or ')]),
+  ];
+}
+
+export function stampHashes(ids: readonly string[]): string {
+  return select('policyresources', [isAmong('id', ids)], `stampHash = tostring(${STAMP}.hash)`);
+}
+
+export function referencesOf(ids: readonly string[]): string[] {
+  const columns = [
+    'policy = tostring(properties.policyDefinitionId)',
+    'members = tostring(properties.policyDefinitions)',
+  ];
+  return inChunks(ids, VALUES_PER_SEARCH, (chunk) => select('policyresources', [isAmong('id', chunk)], ...columns));
+}
+
+export function exemptionsOn(assignmentIds: readonly string[]): string[] {
+  return inChunks(assignmentIds, VALUES_PER_LIST, (ids) =>
+    select('policyresources', [isKind('exemption'), isAmong('properties.policyAssignmentId', ids)]),
+  );
 }
 
 export function unmarkedObjects(): string {

@@ -41,6 +41,19 @@ export class SignIn {
     return (await pending).token;
   }
 
+  /** What the token calls its holder, in lower case. A token that cannot be read names nobody. */
+  async names(audience: string): Promise<string[]> {
+    const [, payload = ''] = (await this.token(audience)).split('.');
+    try {
+      const claims = JSON.parse(Buffer.from(payload, 'base64url').toString());
+      return ['upn', 'unique_name', 'email', 'oid'].flatMap(
+        (key) => textAt(claims, key)?.toLowerCase().replace(/^.*#/, '') ?? [],
+      );
+    } catch {
+      return [];
+    }
+  }
+
   async #acquire(audience: string): Promise<AccessToken> {
     try {
       this.#credential ??= await chosenCredential(this.#cloud, this.#options);

@@ -2,7 +2,7 @@
 
 import { createInterface } from 'node:readline/promises';
 import type { Diagnostic } from '../actions/choices.js';
-import type { CommonOptions } from '../actions/options.js';
+import { type CommonOptions, Secrets } from '../actions/options.js';
 import { pathBetween } from '../disk/paths.js';
 import { renderDiagnostics } from '../report/diagnostics.js';
 import { createProgress, type Progress, type ProgressOptions } from '../report/progress.js';
@@ -65,6 +65,7 @@ class Invocation {
     this.style = { color: hasColor(process.stdout), verbose };
     this.options = {
       ...optionsOf(flags),
+      secrets: new Secrets(),
       signal: interruption.signal,
       onEvent: (event) => {
         this.#progress ??= start();
@@ -97,12 +98,12 @@ class Invocation {
     for (const diagnostic of fresh) this.#shown.add(JSON.stringify(diagnostic));
     const { sourceLines } = await import('../actions/source-lines.js');
     const { env, stderr } = process;
-    const { directory = '.' } = this.options;
+    const { directory = '.', secrets } = this.options;
     this.endProgress();
     stderr.write(
       renderDiagnostics(fresh, {
         color: hasColor(stderr),
-        sourceLine: sourceLines(directory),
+        sourceLine: sourceLines(directory, secrets),
         annotations: env.GITHUB_ACTIONS === 'true' ? 'github' : env.TF_BUILD ? 'azure-pipelines' : undefined,
         directory: pathBetween('.', directory),
       }),

@@ -20,7 +20,7 @@ export interface Written {
   readonly isNew: boolean;
 }
 
-/** Any scope inside a known subscription can take a role assignment, so that a tenant file need not list targets. */
+/** Assumed: roles can be listed and revoked at any scope inside a known subscription. */
 export function checkPlace(
   at: { readonly world: World; readonly address: Address },
   kind: Kind,
@@ -38,6 +38,8 @@ export function checkPlace(
 
 export function writeObject(world: World, address: Address, kind: Kind, content: Json | undefined): Written {
   checkPlace({ world, address }, kind, false);
+  // A role cannot be granted at what does not exist (Azure/Azure-Landing-Zones#4108).
+  if (kind === KINDS.grant) checkScopeExists(world.current, address.scope);
   checkChangeable(world.current, address.id, 'write');
   const draft = readShape<Draft>(content, kind.shape);
   const old = world.current.get(storedId(address));

@@ -33,7 +33,7 @@ export function convertedEstate(
     ...{ name: environment.name.replace(/[\s/\\]+|^\./g, '-'), root, cloud, location, lock, live },
     ...withPatternsRestored(project, bodies, live, diagnostics),
     adoptFrom: [ownership.owner, ...ownership.adoptFrom],
-    extras: new ImpliedRoles(bodies, live).extras(({ id }) => asked.get(idKey(id)) ?? []),
+    extras: new ImpliedRoles(bodies, live, root).extras(({ id }) => asked.get(idKey(id)) ?? []),
   };
 }
 

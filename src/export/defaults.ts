@@ -1,22 +1,19 @@
 // The settings that a tenant does not state.
+import { randomBytes } from 'node:crypto';
 import { compareText, groupBy } from '../model/collections.js';
 import { nameOf } from '../model/ids.js';
-import type { Live } from '../model/live.js';
 import { hasIdentity, type PolicyObject } from '../model/objects.js';
-import { stampOf } from '../model/stamp.js';
 import { slug } from './file-names.js';
 
-/** Two projects with one owner would delete each other's objects. */
-export function unusedOwner(wish: string, tenants: readonly Live[]): string {
-  const used = new Set(tenants.flatMap(({ objects }) => [...objects.values()].map((each) => stampOf(each)?.owner)));
-  const stem = slug(wish);
-  let owner = stem;
-  for (let count = 2; used.has(owner); count++) owner = `${stem}-${count}`;
-  return owner;
+const LONGEST_STEM = 64;
+
+/** Two projects with one owner would delete each other's objects, and the other may not have been deployed yet. */
+export function newOwner(name: string): string {
+  return `${slug(name).slice(0, LONGEST_STEM)}-${randomBytes(4).toString('hex')}`;
 }
 
-export function ownerFor(root: string): string {
-  return `${nameOf(root)}-policy`;
+export function newOwnerFor(root: string): string {
+  return newOwner(`${nameOf(root)}-policy`);
 }
 
 export function commonestLocation(objects: readonly PolicyObject[]): string | undefined {

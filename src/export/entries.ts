@@ -66,9 +66,13 @@ export function assignmentEntry(assignment: Assignment, naming: Naming): JsonObj
     ...picked(assignment, 'overrides', 'resourceSelectors', 'nonComplianceMessages'),
     identity: unless(needsIdentity || roles.length > 0 ? 'system' : 'none', identity),
     location: hasIdentity(assignment) ? unless(naming.estate.location, assignment.location) : undefined,
-    roles: roles.map(({ role, scope }) =>
-      sameId(scope, scopeOf(id)) ? roleName(role) : { role: roleName(role), scope: naming.scope(scope) },
-    ),
+    roles: roles.map(({ role, scope, condition }) => {
+      const limits = {
+        ...(!sameId(scope, scopeOf(id)) && { scope: naming.scope(scope) }),
+        ...(condition && { condition }),
+      };
+      return Object.keys(limits).length === 0 ? roleName(role) : { role: roleName(role), ...limits };
+    }),
     ...picked(assignment, 'assignmentType', 'selfServeExemptionSettings'),
     metadata,
   });

@@ -6,6 +6,7 @@ export interface RoleAtScope {
   /** The role's GUID, in lower case. */
   readonly role: string;
   readonly scope: string;
+  readonly condition?: string;
 }
 
 /** What an assignment's file must say that its body does not. */

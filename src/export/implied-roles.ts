@@ -5,14 +5,20 @@ import { compareText, uniqueBy } from '../model/collections.js';
 import { idKey, scopeOf } from '../model/ids.js';
 import type { Live } from '../model/live.js';
 import type { Assignment, PolicyObject } from '../model/objects.js';
-import { RoleNeeds } from '../resolve/role-needs.js';
+import type { ScopeTree } from '../model/scope-tree.js';
+import { RoleNeeds, rolesAtTargets } from '../resolve/role-needs.js';
 import type { AssignmentExtras, RoleAtScope } from './estate.js';
 
 export class ImpliedRoles {
   readonly #needs: RoleNeeds;
   readonly #assignments: readonly Assignment[];
 
-  constructor(objects: readonly PolicyObject[], live: Live) {
+  readonly #tree: ScopeTree;
+  readonly #root: string;
+
+  constructor(objects: readonly PolicyObject[], live: Live, root: string) {
+    this.#tree = live.tree;
+    this.#root = root;
     const own = new Map(objects.map((object) => [idKey(object.id), object]));
     this.#needs = new RoleNeeds(
       createCatalog((key) => own.get(key) ?? live.objects.get(key), live.builtIns),
@@ -22,7 +28,11 @@ export class ImpliedRoles {
   }
 
   of(assignment: Assignment): RoleAtScope[] {
-    return this.#needs.of(assignment).roles.map(({ role, scope = scopeOf(assignment.id) }) => ({ role, scope }));
+    const needs = this.#needs.of(assignment);
+    const atTargets = rolesAtTargets(needs, assignment.id, this.#tree).filter(({ scope = '' }) =>
+      this.#tree.contains(this.#root, scope),
+    );
+    return [...needs.roles, ...atTargets].map(({ role, scope = scopeOf(assignment.id) }) => ({ role, scope }));
   }
 
   /** The scopes at which any assignment needs a role. */
@@ -40,7 +50,7 @@ export class ImpliedRoles {
       this.#assignments.map((assignment) => {
         const implied = new Set(this.of(assignment).map(keyOf));
         const roles = uniqueBy(wantedBy(assignment), keyOf)
-          .filter((role) => !implied.has(keyOf(role)))
+          .filter((role) => role.condition !== undefined || !implied.has(keyOf(role)))
           .sort((a, b) => compareText(keyOf(a), keyOf(b)));
         return [idKey(assignment.id), { needsIdentity: this.#needs.of(assignment).listsRoles, roles }];
       }),

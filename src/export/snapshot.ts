@@ -45,6 +45,14 @@ function objectBody({ kind: _kind, ...body }: PolicyObject): JsonObject {
   return body;
 }
 
-function grantBody({ id, role, principalId, description }: Grant): JsonObject {
-  return { id, properties: { roleDefinitionId: roleDefinitionId(role), principalId, description } };
+function grantBody({ id, role, principalId, description, condition }: Grant): JsonObject {
+  return {
+    id,
+    properties: {
+      roleDefinitionId: roleDefinitionId(role),
+      principalId,
+      description,
+      ...(condition && { condition, conditionVersion: '2.0' }),
+    },
+  };
 }

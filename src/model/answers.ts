@@ -1,6 +1,7 @@
 // Standing answers: reviewed entries in the settings that accept a hazard or a diagnostic.
 
 import { IGNORABLE_CODES, kindOfCode } from './codes.js';
+import type { Position } from './diagnostics.js';
 import { HAZARD_KINDS, type HazardKind } from './hazards.js';
 import { isNamed, POLICY_KINDS, type PolicyKind } from './ids.js';
 import { didYouMean } from './nearest.js';
@@ -10,6 +11,7 @@ export interface Answer extends Partial<Readonly<Record<PolicyKind, string>>> {
   /** ISO 8601, with a zone. */
   readonly until?: string;
   readonly reason?: string;
+  readonly position?: Position;
 }
 
 /** An entry of `allow`. */

@@ -1,18 +1,18 @@
 // Variables, loops, scopes and patterns all multiply what the files hold. One budget bounds the product, so that a slip
 // in any of them is refused quickly, and by name.
-import { EdictError } from './diagnostics.js';
+import { EdictError, type Position } from './diagnostics.js';
 
 /** Each text, number, list and map counts as a value. */
 export const MOST_VALUES = 10_000_000;
-const CHARACTERS_PER_VALUE = 32;
+const CHARACTERS_PER_VALUE = 16;
 /** What an object, or one pass of a template's loop, counts at the least. */
 export const VALUES_PER_OBJECT = 50;
 
 /** Ends the reading of a project. */
 export class OverBudget extends EdictError {
-  constructor(what: string) {
+  constructor(what: string, position?: Position) {
     const message = `The project expands to more than ${MOST_VALUES.toLocaleString('en')} values, at ${what}.`;
-    super('over-budget', message, { remedy: 'Look there for what multiplies, or split the project.' });
+    super('over-budget', message, { remedy: 'Look there for what multiplies, or split the project.', position });
   }
 }
 
@@ -20,9 +20,9 @@ export class Budget {
   #left = MOST_VALUES;
 
   /** `what` names the place, as in `the variable "a"`. Throws `OverBudget`. */
-  spend(values: number, what: () => string): void {
+  spend(values: number, what: () => string, position?: Position): void {
     this.#left -= values;
-    if (this.#left < 0) throw new OverBudget(what());
+    if (this.#left < 0) throw new OverBudget(what(), position);
   }
 }
 

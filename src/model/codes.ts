@@ -33,7 +33,7 @@ const ADVICE = [
   'aliases-unread',
   'built-ins-unchecked',
   'cross-tenant-role',
-  'deletion-held',
+
   'denied-by-error',
   'deprecated-policy',
   'disabled-effect',
@@ -51,7 +51,7 @@ const ADVICE = [
   'filtered-out',
   'grant-scope-unknown',
   'grant-skipped',
-  'hierarchy-incomplete',
+
   'invalid-condition',
   'invalid-count',
   'invalid-details',
@@ -72,13 +72,13 @@ const ADVICE = [
   'pattern-expanded',
   'period-in-name',
   'policy-not-assigned',
-  'privileged-role-unlisted',
-  'referrers-unknown',
+
   'report-incomplete',
   'role-lacking',
   'roles-unchecked',
   'scope-skipped',
   'shared-identity-unknown',
+  'stand-in-value',
   'step-skipped',
   'strong-type-mismatch',
   'target-missing',

@@ -30,11 +30,20 @@ export interface EpacRules {
   readonly trustsExemptedResources: boolean;
   /** The root lies in a tenant that is managed through Lighthouse. */
   readonly isDelegated: boolean;
-  /** Slips that could make any live object look unwanted. While there is one, nothing is deleted. */
-  readonly slips: readonly Position[];
-  /** The assignments that are declared only for a selector that no environment has, by ID. They are not deleted. */
-  readonly unselected: readonly string[];
+  /** The repository's other environments in this tenant. They all bear one mark. */
+  readonly siblings: readonly EpacSibling[];
   readonly exemptions: readonly EpacExemption[];
+}
+
+/** What another environment declares. */
+export interface EpacSibling {
+  readonly selector: string;
+  readonly root: string;
+  /** Of its definitions, sets and assignments. */
+  readonly ids: readonly string[];
+  readonly exemptions: readonly EpacExemption[];
+  /** Its files have errors, so it may declare more. */
+  readonly isPartial: boolean;
 }
 
 /** The end of a branch of an assignment file. The assignments that it yields share one of these. */

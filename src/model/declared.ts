@@ -4,7 +4,6 @@
 import type { DiagnosticAnswer, HazardAnswer } from './answers.js';
 import type { EpacLeaf, EpacRules } from './declared-epac.js';
 import type { Origin, Position } from './diagnostics.js';
-
 import { managementGroupScope } from './ids.js';
 import type { Json, JsonObject } from './json.js';
 import type {
@@ -14,7 +13,7 @@ import type {
   Policy,
   SetProperties,
 } from './objects.js';
-import type { Ownership } from './stamp.js';
+import type { Commit, Ownership } from './stamp.js';
 
 export const CLOUD_NAMES = ['AzureCloud', 'AzureUSGovernment', 'AzureChinaCloud'] as const;
 
@@ -121,6 +120,13 @@ export interface RemediationSettings {
 export const GRANT_REACHES = ['all', 'scope', 'none'] as const;
 export type GrantReach = (typeof GRANT_REACHES)[number];
 
+/** A value that a library left for its own tools to fill in. */
+export interface Placeholder {
+  /** Absent for one in `notScopes`. */
+  readonly parameter?: string;
+  readonly position: Position;
+}
+
 /** One assignment at one scope: an entry with several scopes is declared once for each. */
 export interface DeclaredAssignment extends Declaration {
   readonly policy: PolicyName;
@@ -136,6 +142,7 @@ export interface DeclaredAssignment extends Declaration {
   /** Names or full IDs of the assignments that this one succeeds. */
   readonly previously: readonly string[];
   readonly remediation?: RemediationSettings | false;
+  readonly placeholders?: readonly Placeholder[];
   /** In an EPAC repository: where its parameters come from, and its place among that leaf's policies. */
   readonly epac?: { readonly leaf: EpacLeaf; readonly entry: number };
 }
@@ -176,6 +183,8 @@ export interface DeclaredProject {
   readonly assignments: readonly DeclaredAssignment[];
   readonly exemptions: readonly DeclaredExemption[];
   readonly tests: readonly DeclaredTestCase[];
+  /** Only a command that deploys looks it up. */
+  readonly commit?: Commit;
   readonly epac?: EpacRules;
 }
 
@@ -185,6 +194,6 @@ export function withNothingDeclared(project: DeclaredProject): DeclaredProject {
     ...project,
     ...{ definitions: [], sets: [], assignments: [], exemptions: [] },
     ownership: { ...project.ownership, seeksUnmarked: undefined },
-    epac: project.epac && { ...project.epac, unselected: [], exemptions: [] },
+    epac: project.epac && { ...project.epac, exemptions: [] },
   };
 }

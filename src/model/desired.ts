@@ -1,9 +1,8 @@
 import type { HazardAnswer } from './answers.js';
 import type { GrantReach, RemediationSettings } from './declared.js';
 import type { Origin } from './diagnostics.js';
-
 import type { PolicyObject } from './objects.js';
-import type { Ownership } from './stamp.js';
+import type { Commit, Ownership } from './stamp.js';
 
 export interface DesiredObject {
   /** The body to send, with every name resolved and no stamp yet. */
@@ -26,12 +25,16 @@ export interface GrantNeed {
   readonly principalId?: string;
   /** The names of the policies that ask for it. None when only the assignment's `roles` key does. */
   readonly neededBy: readonly string[];
+  /** The parameters of those policies that name the scope. */
+  readonly parameters?: readonly string[];
+  readonly condition?: string;
   /** The scope lies in a tenant that is managed through Lighthouse. */
   readonly crossTenant?: true;
 }
 
 /** Live things that stay as they are although the files do not produce them. */
 export interface Kept {
+  /** Of objects and of grants. */
   readonly ids: readonly string[];
   /** Subtrees that are excluded, disabled, or no longer under the root. */
   readonly scopes: readonly string[];
@@ -50,6 +53,8 @@ export interface Desired {
   /** The IDs of exemptions that the files declare but that have expired. */
   readonly expired: readonly string[];
   readonly allow: readonly HazardAnswer[];
+  /** Absent outside a git repository. */
+  readonly commit?: Commit;
 }
 
 /** For judging objects that no project declares. */

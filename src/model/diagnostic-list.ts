@@ -21,7 +21,8 @@ export class DiagnosticList {
   readonly #entries = new Map<string, Entry>();
   /** Inside `about`: those that wait for its subject. */
   #waiting: Diagnostic[] | undefined;
-  #ignore: readonly DiagnosticAnswer[] = [];
+  readonly #ignore: DiagnosticAnswer[] = [];
+  #now = 0;
 
   /** All but the ignored ones. One that names no subject is about the whole project. */
   get all(): Diagnostic[] {
@@ -67,9 +68,13 @@ export class DiagnosticList {
     }
   }
 
-  /** Takes these answers in place of any earlier ones. */
-  ignore(answers: readonly DiagnosticAnswer[], now: number): void {
-    this.#ignore = answers.filter((answer) => !hasLapsed(answer, now));
+  ignore(answers: readonly DiagnosticAnswer[]): void {
+    this.#ignore.push(...answers);
+  }
+
+  /** Answers whose day has passed by then no longer count. */
+  judgeAnswersAt(now: number): void {
+    this.#now = now;
   }
 
   /** Whether the answers accept all that a diagnostic, or a finding of `doctor`, is about. */
@@ -103,7 +108,9 @@ export class DiagnosticList {
   }
 
   #answersTo({ code, file }: Pick<Diagnostic, 'code' | 'file'>): DiagnosticAnswer[] {
-    return this.#ignore.filter((answer) => answer.code === code && (answer.file ?? file) === file);
+    return this.#ignore.filter(
+      (answer) => answer.code === code && (answer.file ?? file) === file && !hasLapsed(answer, this.#now),
+    );
   }
 }
 

@@ -77,15 +77,17 @@ export function hasErrors(diagnostics: readonly Diagnostic[]): boolean {
 export class EdictError extends Error {
   readonly code: Code | AzureCode;
   readonly remedy: string | undefined;
+  readonly position: Position | undefined;
 
   constructor(
     code: Code | AzureCode,
     message: string,
-    details: { readonly remedy?: string; readonly cause?: unknown } = {},
+    details: { readonly remedy?: string; readonly position?: Position; readonly cause?: unknown } = {},
   ) {
     super(message, { cause: details.cause });
     this.name = 'EdictError';
     this.code = code;
     this.remedy = details.remedy;
+    this.position = details.position;
   }
 }

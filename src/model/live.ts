@@ -11,7 +11,7 @@ export type Read =
   | { readonly what: 'list'; readonly kind: PolicyKind; readonly id: string }
   /** One policy object or grant by GET, which overrules whatever a list said. */
   | { readonly what: 'object'; readonly id: string }
-  /** Everything with our stamp, wherever it is, and anyone's exemptions on our assignments. `id` is the root. */
+  /** Everything with our stamp or one in `adoptFrom`, and anyone's exemptions on our assignments. `id` is the root. */
   | { readonly what: 'ours'; readonly id: string }
   /** Every exemption at or below this scope, listed in each group and subscription. */
   | { readonly what: 'exemptionsBeneath'; readonly id: string }
@@ -19,6 +19,8 @@ export type Read =
   | { readonly what: 'assignmentsBeneath'; readonly id: string }
   /** Anyone's sets and assignments that refer to this definition or set. */
   | { readonly what: 'referrers'; readonly id: string }
+  /** Anyone's exemptions on this assignment, which outlast it. */
+  | { readonly what: 'exemptionsOn'; readonly id: string }
   /** Anyone's assignments that use this user-assigned identity. */
   | { readonly what: 'identityUsers'; readonly id: string }
   /** The grants at this scope. */
@@ -56,6 +58,12 @@ export interface Live {
   readonly tenantId?: string;
   /** The root, what is below it, and as many of its ancestors as can be read. */
   readonly tree: ScopeTree;
+  /** The keys of the subscriptions that are known to lie outside the root. */
+  readonly elsewhere?: ReadonlySet<string>;
+  /** The names that Azure may record for the signed-in principal, in lower case. */
+  readonly caller?: readonly string[];
+  /** By the key of a policy: what refers to it from an excluded scope, on Resource Graph's word alone. */
+  readonly excludedReferrers?: ReadonlyMap<string, readonly string[]>;
   /** Custom objects that Resource Manager has shown, by `idKey`, as are the next two. */
   readonly objects: ReadonlyMap<string, PolicyObject>;
   readonly grants: ReadonlyMap<string, Grant>;
@@ -98,6 +106,8 @@ export function catalogOf({ objects, builtIns }: Live): Catalog {
 export class Wants {
   readonly #live: Live;
   readonly #missing = new Map<string, Read>();
+  /** The reads that were required, and failed. */
+  readonly failures: { readonly read: Read; readonly outcome: FailedRead }[] = [];
 
   constructor(live: Live) {
     this.#live = live;
@@ -108,6 +118,13 @@ export class Wants {
     const key = readKey(read);
     const outcome = this.#live.outcomes.get(key);
     if (outcome === undefined && !this.#live.offline) this.#missing.set(key, read);
+    return outcome;
+  }
+
+  /** As `ask`, for a read without which the result cannot be trusted. */
+  require(read: Read): ReadOutcome | undefined {
+    const outcome = this.ask(read);
+    if (outcome?.status === 'failed') this.failures.push({ read, outcome });
     return outcome;
   }
 

@@ -84,6 +84,8 @@ export type SystemData = {
   readonly createdAt?: string;
   readonly lastModifiedAt?: string;
   readonly lastModifiedBy?: string;
+  /** `User`, `Application`, `ManagedIdentity` or `Key`. */
+  readonly lastModifiedByType?: string;
 };
 
 type Stored<Kind, Properties> = {
@@ -117,6 +119,8 @@ export type Grant = {
   readonly role: string;
   readonly principalId: string;
   readonly description?: string;
+  /** What the role is limited to, in Azure's language for that. */
+  readonly condition?: string;
   /** In a tenant reached through Azure Lighthouse: the assignment whose identity it is. */
   readonly delegatedIdentity?: string;
 };

@@ -1,3 +1,6 @@
+import { remember } from './collections.js';
+import { grantId } from './grant-id.js';
+import { hashOf } from './hash.js';
 import { idKey, sameId } from './ids.js';
 import { getIgnoringCase, isJsonObject, sameText } from './json.js';
 import type { Grant, PolicyObject } from './objects.js';
@@ -15,7 +18,7 @@ export type Stamp = Owner & {
   readonly v: 1;
   /** Of the comparable form of the body last written. Absent where the lasting mark is EPAC's. */
   readonly hash?: string;
-  /** Of the ID that it was written for, so that a copy of the object is not ours. The first release wrote none. */
+  /** Of the ID that it was written for, so that a copy of the object is not ours. One without it is renewed. */
   readonly idHash?: string;
   /** The commit of the files that it was written from, and that commit's date. */
   readonly commit?: string;
@@ -53,6 +56,9 @@ export const NOBODY: Ownership = { owner: '', environment: '', root: '', adoptFr
 export const STAMP_KEY = 'edict';
 export const EPAC_OWNER_KEY = 'pacOwnerId';
 
+export const GRANT_STAMP_START = 'edict:v1 ';
+/** In characters. Azure allows 2,048 bytes for the whole. */
+const LONGEST_KEPT_DESCRIPTION = 400;
 const EPAC_GRANT_START = "Policy Assignment '";
 const EPAC_GRANT_CAUSES: Readonly<Record<GrantCause, string>> = {
   policy: 'Role Assignment required by Policy,',
@@ -60,10 +66,29 @@ const EPAC_GRANT_CAUSES: Readonly<Record<GrantCause, string>> = {
   'cross-tenant': 'additional cross tenant Role Assignment',
 };
 
+/** A commit of the project's files. */
+export interface Commit {
+  readonly id: string;
+  /** The committer's, in ISO 8601. */
+  readonly date: string;
+}
+
+/** What ties a stamp to one object. */
+export function idHashOf(id: string): string {
+  return hashOf(idKey(id), 12);
+}
+
+const stamps = new WeakMap<PolicyObject, { readonly stamp?: Stamp }>();
+
+/** Undefined too for a stamp that came with a copy of another object. */
 export function stampOf(object: PolicyObject): Stamp | undefined {
   const stamp = object.properties.metadata?.[STAMP_KEY];
-  const whole = isJsonObject(stamp) && ['owner', 'environment', 'root'].every((key) => typeof stamp[key] === 'string');
-  return whole ? (stamp as Stamp) : undefined;
+  if (!isJsonObject(stamp)) return undefined;
+  return remember(stamps, object, () => {
+    const isWhole = ['owner', 'environment', 'root'].every((key) => typeof stamp[key] === 'string');
+    const isOwn = stamp.idHash === undefined || stamp.idHash === idHashOf(object.id);
+    return isWhole && isOwn ? { stamp: stamp as Stamp } : {};
+  }).stamp;
 }
 
 /** The name of whoever has marked an object as theirs, in the form that `adoptFrom` takes. */
@@ -91,7 +116,7 @@ export function claimOf(object: PolicyObject, ownership: Ownership): Claim {
 
 /** How the description of each of an owner's role assignments begins. The policy assignment's ID follows. */
 export function grantStampPrefix({ owner, environment, root, epac }: Ownership): string {
-  return epac ? EPAC_GRANT_START : `edict:v1 ${owner}/${environment} ${root} `;
+  return epac ? EPAC_GRANT_START : `${GRANT_STAMP_START}${owner}/${environment} ${root} `;
 }
 
 /** How it ends. Empty unless the marks are EPAC's. */
@@ -104,8 +129,26 @@ export function grantDescription(ownership: Ownership, assignmentId: string, cau
   return grantStampPrefix(ownership) + assignmentId + middle + grantStampSuffix(ownership);
 }
 
-/** The policy assignment that a grant of ours was made for; undefined for anyone else's grant. */
-export function grantMadeFor({ description = '' }: Grant, ownership: Ownership): string | undefined {
+/** For a grant that keeps the name that someone else gave it. What they wrote of it follows the stamp. */
+export function adoptedDescription(
+  ownership: Ownership,
+  assignmentId: string,
+  { id, description = '' }: Grant,
+): string {
+  const theirs = description.startsWith(GRANT_STAMP_START) ? '' : description;
+  return `${grantStampPrefix(ownership)}${assignmentId} #${idHashOf(id)} ${theirs.slice(0, LONGEST_KEPT_DESCRIPTION)}`.trim();
+}
+
+/** The `owner/environment` in a grant's stamp, if it has one. */
+export function grantClaimantOf({ description = '' }: Grant): string | undefined {
+  return description.startsWith(GRANT_STAMP_START) ? /^\S+ (.+?) \//.exec(description)?.[1] : undefined;
+}
+
+const derivedNames = new WeakMap<Grant, boolean>();
+
+/** The policy assignment that a grant of ours was made for; undefined for anyone else's grant, or a copy of ours. */
+export function grantMadeFor(grant: Grant, ownership: Ownership): string | undefined {
+  const { id, scope, principalId, role, description = '' } = grant;
   const prefix = grantStampPrefix(ownership);
   if (ownership.epac) {
     const ours = description.startsWith(prefix) && description.endsWith(grantStampSuffix(ownership));
@@ -113,6 +156,10 @@ export function grantMadeFor({ description = '' }: Grant, ownership: Ownership):
     return ours && end > 0 ? description.slice(prefix.length, end) : undefined;
   }
   const names = prefix.slice(0, -ownership.root.length - 1);
-  const ours = description.startsWith(names) && description.toLowerCase().startsWith(prefix.toLowerCase());
-  return ours ? description.slice(prefix.length) : undefined;
+  if (!description.startsWith(names) || !description.toLowerCase().startsWith(prefix.toLowerCase())) return undefined;
+  const [assignmentId, adoption] = description.slice(prefix.length).split(' #');
+  const isOwn =
+    adoption?.startsWith(idHashOf(id)) ??
+    remember(derivedNames, grant, () => sameId(id, grantId(scope, principalId, role)));
+  return isOwn ? assignmentId : undefined;
 }

@@ -1,10 +1,11 @@
-import { isNamed, type PolicyKind, parseObjectId } from './ids.js';
+import { isNamed, nameOf, type PolicyKind, parseObjectId } from './ids.js';
+import { fitsPattern } from './wildcard.js';
 
 /** What a diagnostic is about. An assignment's roles and remediation count as the assignment. */
 export interface Subject {
   /** `project` stands for objects of any kind. */
   readonly kind: PolicyKind | 'project';
-  /** Names or full IDs. Absent means every object of the kind. */
+  /** Names, in which `*` is any text, or full IDs. Absent means every object of the kind. */
   readonly names?: readonly string[];
   /** Also whatever a run would delete, since the files may have been meant to hold it. */
   readonly undeclared?: true;
@@ -19,6 +20,9 @@ export interface Write {
 
 export const WHOLE_PROJECT: Subject = { kind: 'project' };
 
+/** For what can change no object, such as a rule test. */
+export const NO_OBJECT: Subject = { kind: 'project', names: [] };
+
 export function subjectOf(id: string): Subject {
   const kind = parseObjectId(id)?.kind;
   return { kind: kind === undefined || kind === 'grant' ? 'project' : kind, names: [id] };
@@ -29,11 +33,19 @@ export function undeclared(kind: Subject['kind']): Subject {
   return { kind, names: [], undeclared: true };
 }
 
+/** For an entry that may yield one exemption for each assignment, with that assignment's name after its own. */
+export function exemptionsOf(name: string): Subject {
+  return { kind: 'exemption', names: [name, `${name}-*`] };
+}
+
 export function isOfKind(subject: Subject, kind: PolicyKind): boolean {
   return subject.kind === 'project' || subject.kind === kind;
 }
 
 export function concerns(subject: Subject, { action, kind, id }: Write): boolean {
   if (!isOfKind(subject, kind)) return false;
-  return (subject.undeclared && action === 'delete') || (subject.names?.some((name) => isNamed(id, name)) ?? true);
+  return (
+    (subject.undeclared && action === 'delete') ||
+    (subject.names?.some((name) => isNamed(id, name) || fitsPattern(name, nameOf(id))) ?? true)
+  );
 }

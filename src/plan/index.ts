@@ -1,11 +1,15 @@
+import { groupBy } from '../model/collections.js';
 import type { Desired } from '../model/desired.js';
 import { type Diagnostic, hasErrors, positionOf } from '../model/diagnostics.js';
-import { idKey, isNamed } from '../model/ids.js';
-import { type Live, type Read, Wants } from '../model/live.js';
+import { idKey, isNamed, nameOf } from '../model/ids.js';
+import { isDenied, type Live, type Read, Wants } from '../model/live.js';
 import type { PolicyObject } from '../model/objects.js';
+import { roleName } from '../model/roles.js';
+import { subjectOf } from '../model/subject.js';
 import { describeChanges } from './changes.js';
+import { withCommitRecorded } from './commits.js';
 import { describeConsequences } from './consequences.js';
-import { addGrants } from './grants/grant-drafts.js';
+import { addGrants, type Granted } from './grants/grant-drafts.js';
 import { findHazards } from './hazards/index.js';
 import { describeNeighbours } from './neighbours.js';
 import { fitIntoLimits, numberSteps } from './ordering/number-steps.js';
@@ -44,7 +48,7 @@ export function makePlan(input: PlanInput): Planned {
   askAboutObjects(first, successors, wants);
   askAboutExemptions(first, successors, wants);
   askAboutGrants(first, successors, wants);
-  if (wants.reads.length > 0) return { diagnostics: [], reads: wants.reads };
+  if (wants.reads.length + wants.failures.length > 0) return unanswered(wants);
 
   const checked = checkReferrers(first.transitions, desired, live, input.skip);
   const diagnostics = [...compared.diagnostics, ...checked.diagnostics, ...unknownSkips(input)];
@@ -55,7 +59,7 @@ export function makePlan(input: PlanInput): Planned {
   if ('impasse' in ordered) return { diagnostics: [...diagnostics, impasse(ordered.impasse)], reads: [] };
   askAboutExemptions(ordered.situation, successors, wants);
   askAboutGrants(ordered.situation, successors, wants);
-  if (wants.reads.length > 0) return { diagnostics: [], reads: wants.reads };
+  if (wants.reads.length + wants.failures.length > 0) return unanswered(wants);
 
   const finished = finish(ordered, successors, input);
   return {
@@ -67,7 +71,9 @@ export function makePlan(input: PlanInput): Planned {
 
 function finish(ordered: Ordered, successors: Successors, selection: Selection): Omit<Planned, 'reads'> {
   const { situation, guard } = ordered;
-  const { placed, unplaced } = fitIntoLimits(addGrants(ordered), situation);
+  const { drafts, unmet } = addGrants(ordered, successors);
+  if (unmet.length > 0) return { diagnostics: unmet.map(unmetCondition) };
+  const { placed, unplaced } = fitIntoLimits(drafts, situation);
   if (unplaced.length > 0) return { diagnostics: [noRoom(unplaced)] };
   const { steps, deferred } = select(numberSteps(placed, situation, successors), selection);
   const proof = prove(steps, situation, guard, deferred.length === 0);
@@ -84,10 +90,48 @@ function finish(ordered: Ordered, successors: Successors, selection: Selection):
       written.has(key) ? written.get(key) : situation.before(key),
     ),
     hazards: findHazards({ situation, successors, steps, written: new Set(written.keys()) }, proof.gaps),
-    steps,
+    steps: withCommitRecorded(steps, situation, selection),
     deferred: changes.filter(({ id }) => postponed.has(id)),
   };
   return { plan, diagnostics: [] };
+}
+
+function unanswered({ reads, failures }: Wants): Planned {
+  // One refusal is usually the answer to many reads.
+  const diagnostics = [...groupBy(failures, ({ outcome }) => outcome.code).values()].flatMap(
+    ([first, ...others]): Diagnostic[] => {
+      if (first === undefined) return [];
+      const { read, outcome } = first;
+      const what = `${READ_NAMES[read.what] ?? ''}${read.id}${others.length > 0 ? ` and ${others.length} more` : ''}`;
+      const remedy = isDenied(outcome) ? 'Give this principal the Reader role at the root.' : 'Run the command again.';
+      return [
+        {
+          severity: 'error',
+          code: 'read-failed',
+          message: `Could not read ${what}: ${outcome.code}: ${outcome.message}`,
+          remedy,
+        },
+      ];
+    },
+  );
+  return reads.length > 0 ? { diagnostics: [], reads } : { diagnostics, reads };
+}
+
+const READ_NAMES: Partial<Record<Read['what'], string>> = {
+  referrers: 'what refers to ',
+  exemptionsOn: 'the exemptions on ',
+  grantsAt: 'the role assignments at ',
+  grantsTo: 'the roles of the principal ',
+};
+
+function unmetCondition({ grant, need }: Granted['unmet'][number]): Diagnostic {
+  return {
+    severity: 'error',
+    code: 'owned-by-another',
+    message: `The identity of ${nameOf(need.assignmentId)} holds ${roleName(grant.role)} through ${grant.id}, which is not ours, and not under the condition in the files.`,
+    remedy: 'Delete that role assignment, so that Edict makes its own.',
+    subject: subjectOf(need.assignmentId),
+  };
 }
 
 function unknownSkips({ skip = [], desired, live }: PlanInput): Diagnostic[] {

@@ -5,10 +5,10 @@ import { groupBy } from '../model/collections.js';
 import type { Diagnostic } from '../model/diagnostics.js';
 import { grantKey } from '../model/grant-id.js';
 import { idKey, nameOf } from '../model/ids.js';
-import { readKey } from '../model/live.js';
 import { referencesOf } from '../model/objects.js';
 import { roleName } from '../model/roles.js';
 import { claimOf, grantMadeFor } from '../model/stamp.js';
+import { subjectOf } from '../model/subject.js';
 import { someOf } from '../model/wording.js';
 import { lastingPrincipal } from './grants/identities.js';
 import { othersExemptions } from './others-exemptions.js';
@@ -21,16 +21,16 @@ export function describeNeighbours(situation: Situation): Diagnostic[] {
   return [...exemptionsOnOurs(situation), ...grantsToOurs(situation), ...usersOfOurs(situation)];
 }
 
-function note(code: Code, lead: string, items: readonly string[]): Diagnostic[] {
+function note(id: string, code: Code, lead: string, items: readonly string[]): Diagnostic[] {
   const message = `${lead}: ${someOf(items.toSorted(), MOST_NAMED)}.`;
-  return items.length === 0 ? [] : [{ severity: 'note', code, message }];
+  return items.length === 0 ? [] : [{ severity: 'note', code, message, subject: subjectOf(id) }];
 }
 
 function exemptionsOnOurs(situation: Situation): Diagnostic[] {
   const others = othersExemptions(situation);
   return ofKind(situation.transitions, 'assignment').flatMap(({ key, id, desired }) => {
     const ids = ((desired && others.get(key)) || []).map((exemption) => exemption.id);
-    return note('others-exemptions', `The assignment ${nameOf(id)} has exemptions that are not ours`, ids);
+    return note(id, 'others-exemptions', `The assignment ${nameOf(id)} has exemptions that are not ours`, ids);
   });
 }
 
@@ -43,6 +43,7 @@ function grantsToOurs({ live, desired, transitions }: Situation): Diagnostic[] {
     const grants = held.filter(({ scope, role }) => !needed.has(grantKey(scope, transition.id, role)));
     const lead = `The identity of ${nameOf(transition.id)} keeps roles that others granted`;
     return note(
+      transition.id,
       'others-grants',
       lead,
       grants.map(({ role, scope }) => `${roleName(role)} at ${scope}`),
@@ -59,12 +60,8 @@ function usersOfOurs({ live, desired, transitions }: Situation): Diagnostic[] {
   return [...ofKind(transitions, 'definition'), ...ofKind(transitions, 'set')].flatMap((transition): Diagnostic[] => {
     const { key, id, kind } = transition;
     if (!transition.live || !changesSubstance(transition)) return [];
-    const outcome = live.outcomes.get(readKey({ what: 'referrers', id }));
-    if (outcome?.status === 'failed') {
-      const message = `Could not look for other people's uses of the ${kind} ${nameOf(id)}: ${outcome.message}`;
-      return [{ severity: 'warning', code: 'referrers-unknown', message }];
-    }
     return note(
+      id,
       'others-references',
       `The change to the ${kind} ${nameOf(id)} also reaches`,
       users.get(key)?.map(({ user }) => user) ?? [],

@@ -42,10 +42,11 @@ export function carryOthersExemptions(situation: Situation): Transitions {
   const move = (exemption: Exemption): Exemption | undefined => moved(exemption, heirs, situation);
 
   for (const { key, live, desired, action } of assignments) {
-    const halfReplaced = twinsOf.has(key) && (!live || stampOf(live)?.staged === true);
+    // An exemption outlasts its assignment, but may not attach to a new one of that name until it is written again.
+    const isMadeAnew = !live || stampOf(live)?.staged === true;
     for (const exemption of others.get(key) ?? []) {
       if (!desired) add(exemption, move(exemption), 'it moves to the successor of its assignment');
-      else if (halfReplaced) {
+      else if (isMadeAnew) {
         add(exemption, afterCopy(exemption, twinsOf.get(idKey(exemption.id)) ?? [], desired, situation), AGAIN);
       } else if (live && (action === 'replace' || heirs.get(key)?.includes(desired))) {
         add(exemption, retargeted(exemption, live, desired, situation) ?? fitted(exemption, desired, situation), AGAIN);

@@ -41,7 +41,8 @@ export interface FieldDiff {
 }
 
 export interface GrantChange {
-  readonly action: 'create' | 'delete';
+  /** An update changes the condition. */
+  readonly action: 'create' | 'update' | 'delete';
   readonly kind: 'grant';
   /** Unique within the plan. It is no Azure ID: the principal may not exist yet. */
   readonly id: string;
@@ -51,6 +52,9 @@ export interface GrantChange {
   readonly roleName: string;
   /** The policies that ask for the role. */
   readonly neededBy: readonly string[];
+  /** Their parameters that name the scope. */
+  readonly parameters?: readonly string[];
+  readonly condition?: string;
 }
 
 /** What an assignment will do differently, whether it changes itself or only its set or definitions do. */
@@ -92,7 +96,7 @@ export interface Hazard {
 export interface Edge {
   readonly step: number;
   readonly reason: string;
-  /** The earlier step puts protection in place and this one takes the old away, so `settle` goes between them. */
+  /** One assignment takes over from another between the two steps, so `settle` goes there. */
   readonly settles?: true;
 }
 
@@ -119,7 +123,7 @@ export type WritePurpose =
   | 'affirm'
   /** Writes an exemption again because its assignment was recreated. */
   | 'reattach'
-  /** Brings the stamp up to date after the files caught up with an outside edit. */
+  /** Brings only the stamp up to date. */
   | 'restamp';
 
 interface ObjectStep extends StepBase {
@@ -151,9 +155,12 @@ export interface GrantStep extends StepBase {
   readonly role: string;
   /** A principal's ID, or the step whose answer will hold it. */
   readonly principal: string | { readonly step: number };
-  /** Of a live grant that is revoked. Otherwise the ID follows from scope, principal and role. */
+  /** For a grant that exists: it gets another condition, or only our stamp. */
+  readonly purpose?: 'update' | 'restamp';
+  /** Of a live grant. Otherwise the ID follows from scope, principal and role. */
   readonly objectId?: string;
   readonly description?: string;
+  readonly condition?: string;
   /** For a grant in a tenant reached through Azure Lighthouse: the assignment whose identity it is. */
   readonly delegatedIdentity?: string;
 }

@@ -1,7 +1,7 @@
 // What the planner must know beyond the lists. Lists may be stale, so whatever it would act on is confirmed by a GET.
 import { grantId, grantKey } from '../model/grant-id.js';
 import { idKey, scopeLevel, scopeOf } from '../model/ids.js';
-import type { Wants } from '../model/live.js';
+import type { Read, Wants } from '../model/live.js';
 import { type Assignment, principalOf, referencesOf } from '../model/objects.js';
 import { grantMadeFor, stampOf } from '../model/stamp.js';
 import { endingPrincipal, lastingPrincipal } from './grants/identities.js';
@@ -26,24 +26,38 @@ export function askAboutObjects(situation: Situation, successors: Successors, wa
   const originals = changing.flatMap((each) =>
     each.live && isLeftoverTwin(each) ? (stampOf(each.live)?.twinOf ?? []) : [],
   );
-  confirm([...originals, ...[...successors.values()].flat().map((key) => transitions.get(key)?.id ?? key)], wants);
+  confirm(
+    [...originals, ...[...successors.values()].flat().map((key) => transitions.get(key)?.id ?? key)],
+    situation,
+    wants,
+  );
   confirm(
     doubtful.filter(({ kind }) => kind !== 'exemption').map(({ id }) => id),
+    situation,
     wants,
   );
   confirm(
     doubtful.filter(({ kind }) => kind === 'exemption').map(({ id }) => id),
+    situation,
     wants,
   );
-  confirm(possibleTwins(situation), wants);
+  confirm(possibleTwins(situation), situation, wants);
   for (const each of changing) {
     const isPolicy = each.kind === 'definition' || each.kind === 'set';
-    if (isPolicy && each.live && changesSubstance(each)) wants.ask({ what: 'referrers', id: each.id });
+    if (isPolicy && each.live && changesSubstance(each)) wants.require({ what: 'referrers', id: each.id });
+    if (each.kind === 'assignment' && (!each.live || isHalfMade(each)))
+      wants.require({ what: 'exemptionsOn', id: each.id });
   }
 }
 
-function confirm(ids: readonly string[], wants: Wants): void {
-  if (ids.length <= MOST_CONFIRMED) for (const id of ids) wants.ask({ what: 'object', id });
+function confirm(ids: readonly string[], situation: Situation, wants: Wants): void {
+  if (ids.length <= MOST_CONFIRMED) for (const id of ids) askAt(scopeOf(id), { what: 'object', id }, situation, wants);
+}
+
+/** A read must succeed wherever a run may act. Elsewhere the principal need have no right. */
+function askAt(scope: string, read: Read, { desired, live, isKeptScope }: Situation, wants: Wants): boolean {
+  const isOurs = live.tree.contains(desired.ownership.root, scope) && !isKeptScope(scope);
+  return (isOurs ? wants.require(read) : wants.ask(read)) !== undefined;
 }
 
 /** The assignments that are replaced, covered, renamed or moved, so that nobody's exemption on them may be missed. */
@@ -76,31 +90,36 @@ export function askAboutGrants(situation: Situation, successors: Successors, wan
     const principal = principalId ?? (transition && lastingPrincipal(transition));
     if (situation.isKeptScope(scope)) continue;
     // A new identity holds nothing yet, but its grants must fit within the scope's limit.
-    const isListed = wants.ask({ what: 'grantsAt', id: scope }) !== undefined;
+    const isListed = askAt(scope, { what: 'grantsAt', id: scope }, situation, wants);
     if (principal === undefined || !isListed) continue;
     const grant = held.get(grantKey(scope, principal, role));
     // A killed run may have begun to take the roles of what now turns out to stay.
     if (!grant || succeeding.has(idKey(assignmentId))) missing.push(grant?.id ?? grantId(scope, principal, role));
   }
-  const ending = new Set<string>();
+  const [ending, guessed] = [new Set<string>(), [] as string[]];
   for (const transition of ofKind(transitions, 'assignment')) {
     const principal = transition.live && principalOf(transition.live);
     if (!transition.live || !principal || !situation.isTouched(transition.key)) continue;
-    const isListed = wants.ask({ what: 'grantsAt', id: scopeOf(transition.id) }) !== undefined;
+    const scope = scopeOf(transition.id);
+    const isListed = askAt(scope, { what: 'grantsAt', id: scope }, situation, wants);
     if (endingPrincipal(transition)) ending.add(principal);
     const unseen = likelyGrants(transition.live, situation).filter(
       ({ scope, role }) => !held.has(grantKey(scope, principal, role)),
     );
-    if (isListed) missing.push(...unseen.map(({ scope, role }) => grantId(scope, principal, role)));
+    if (isListed) guessed.push(...unseen.map((each) => grantId(each.scope, principal, each.role)));
   }
-  for (const id of ending) wants.ask({ what: 'grantsTo', id });
+  for (const id of ending) wants.require({ what: 'grantsTo', id });
   for (const grant of live.grants.values()) {
     const madeFor = grantMadeFor(grant, desired.ownership);
-    if (madeFor !== undefined && !live.objects.has(idKey(madeFor))) wants.ask({ what: 'object', id: madeFor });
+    if (madeFor !== undefined && !live.objects.has(idKey(madeFor)))
+      askAt(scopeOf(madeFor), { what: 'object', id: madeFor }, situation, wants);
   }
-  confirm(missing, wants);
+  // A value that only looks like an ID may be one that Azure refuses to look up.
+  if (missing.length + guessed.length <= MOST_CONFIRMED) for (const id of guessed) wants.ask({ what: 'object', id });
+  confirm(missing, situation, wants);
   confirm(
     unneededGrants(situation).map(({ id }) => id),
+    situation,
     wants,
   );
 }

@@ -5,6 +5,7 @@ import { idKey, isNamed, nameOf } from '../model/ids.js';
 import type { Live } from '../model/live.js';
 import { type PolicyObject, referencesOf } from '../model/objects.js';
 import { claimantOf, claimOf } from '../model/stamp.js';
+import { subjectOf } from '../model/subject.js';
 
 import type { Strategy } from './strategy.js';
 import { ofKind, type Transition, type Transitions } from './transitions.js';
@@ -53,14 +54,18 @@ export function checkReferrers(
   };
   for (const [key, object] of live.objects) if (!transitions.has(key)) stays(object);
   for (const transition of [...ofKind(transitions, 'set'), ...ofKind(transitions, 'definition')]) {
+    if (!transition.live || !['delete', 'replace'].includes(transition.action)) continue;
+    const isSkipped = skip.some((name) => isNamed(transition.id, name));
+    const unread = live.excludedReferrers?.get(transition.key) ?? [];
+    if (unread.length > 0 && !isSkipped) diagnostics.push(blockedByExcluded(transition, unread));
     const blockers = referrers.get(transition.key) ?? [];
-    if (!transition.live || blockers.length === 0 || !['delete', 'replace'].includes(transition.action)) continue;
+    if (blockers.length === 0) continue;
     const allOurs = blockers.every((blocker) => claimOf(blocker, desired.ownership) === 'ours');
     if (allOurs && transition.action === 'delete') {
       remaining.delete(transition.key);
       stays(transition.live);
       diagnostics.push(keptForReferrers(transition, blockers));
-    } else if (skip.some((name) => isNamed(transition.id, name))) excused.push(...blockers);
+    } else if (isSkipped) excused.push(...blockers);
     else diagnostics.push(blockedByReferrers(transition, blockers));
   }
   return { transitions: remaining, diagnostics, excused };
@@ -73,6 +78,7 @@ function keptForReferrers({ kind, id }: Transition, blockers: readonly PolicyObj
     code: 'kept-for-referrer',
     message: `The ${kind} ${nameOf(id)} is not deleted: it is still used by ${names}, which this run leaves alone.`,
     remedy: 'It goes in the first run after that object is gone or can be changed again.',
+    subject: subjectOf(id),
   };
 }
 
@@ -85,6 +91,18 @@ function blockedByReferrers(transition: Transition, blockers: readonly PolicyObj
     code: 'blocked-by-referrer',
     message: `The ${kind} ${nameOf(id)} must be ${change}, but it is used by ${names}, which Edict may not change.`,
     remedy: `Have that reference removed first, or keep the ${kind} as it is and give the new version another name. --skip ${nameOf(id)} applies the rest.`,
+    subject: subjectOf(id),
+    ...(origin && positionOf(origin)),
+  };
+}
+
+function blockedByExcluded({ kind, id, action, origin }: Transition, referrers: readonly string[]): Diagnostic {
+  return {
+    severity: 'error',
+    code: 'blocked-by-referrer',
+    message: `The ${kind} ${nameOf(id)} must be ${action}d, but it is used by ${[...new Set(referrers)].join(', ')}, under excludeScopes.`,
+    remedy: 'Take that scope out of excludeScopes, or have the reference removed first.',
+    subject: subjectOf(id),
     ...(origin && positionOf(origin)),
   };
 }

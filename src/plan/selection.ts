@@ -16,7 +16,7 @@ export function select(steps: readonly Step[], { only, skip = [] }: Selection): 
     const isExcluded = only !== undefined && !only.includes(step.kind);
     if (deferred.has(step.id) || step.after.some((edge) => deferred.has(edge.step))) deferred.add(step.id);
     // A write that changes nothing is in every plan until its predecessor is gone, so it cannot hold up another kind.
-    else if (isExcluded && step.action === 'write' && ['affirm', 'restamp'].includes(step.purpose))
+    else if (isExcluded && step.action !== 'delete' && ['affirm', 'restamp'].includes(step.purpose ?? ''))
       passedOver.add(step.id);
     else if (isExcluded) deferred.add(step.id);
   }

@@ -1,10 +1,12 @@
 import { AUDIT_KEYS, bodyHash } from '../model/comparable.js';
+import type { Desired } from '../model/desired.js';
 import { hashOf } from '../model/hash.js';
 import { idKey, objectId, scopeOf } from '../model/ids.js';
 import type { JsonObject } from '../model/json.js';
 import type { PolicyObject } from '../model/objects.js';
-import { EPAC_OWNER_KEY, type Owner, type Ownership, STAMP_KEY, type Stamp } from '../model/stamp.js';
+import { EPAC_OWNER_KEY, idHashOf, type Owner, STAMP_KEY, type Stamp } from '../model/stamp.js';
 
+/** What a stamp says of unfinished work. */
 export type Marks = Pick<Stamp, 'twinOf' | 'staged' | 'moving'>;
 
 export function withProperties<T extends PolicyObject>(object: T, properties: Partial<T['properties']>): T {
@@ -15,15 +17,25 @@ export function withoutKeys(record: JsonObject | undefined, keys: readonly strin
   return Object.fromEntries(Object.entries(record ?? {}).filter(([key]) => !keys.includes(key)));
 }
 
-export function stamped<T extends PolicyObject>(object: T, ownership: Ownership, marks: Marks = {}): T {
+export function stamped<T extends PolicyObject>(
+  object: T,
+  desired: Desired,
+  marks: Marks & Pick<Stamp, 'adopted'> = {},
+): T {
   const metadata = withoutKeys(object.properties.metadata, object.kind === 'exemption' ? [] : AUDIT_KEYS);
-  const properties = { ...object.properties, metadata: { ...metadata, ...stampFor(object, ownership, marks) } };
+  const properties = { ...object.properties, metadata: { ...metadata, ...stampFor(object, desired, marks) } };
   return { ...object, properties };
 }
 
-function stampFor(object: PolicyObject, { owner, environment, root, epac }: Ownership, marks: Marks): JsonObject {
-  const stamp: Stamp = { v: 1, owner, environment, root, ...marks };
-  if (!epac) return { [STAMP_KEY]: { ...stamp, hash: bodyHash(object) } };
+function stampFor(
+  object: PolicyObject,
+  { ownership, commit }: Desired,
+  { adopted, ...marks }: Marks & Pick<Stamp, 'adopted'>,
+): JsonObject {
+  const { owner, environment, root, epac } = ownership;
+  const stamp: Stamp = { v: 1, owner, environment, root, idHash: idHashOf(object.id), ...marks };
+  const source = commit && { commit: commit.id, committedAt: commit.date };
+  if (!epac) return { [STAMP_KEY]: { ...stamp, hash: bodyHash(object), ...source, adopted } };
   // To EPAC any other key is a change, so it must be gone by the end of the run.
   const isUnfinished = Object.values(marks).some(Boolean);
   return { [EPAC_OWNER_KEY]: owner, ...(isUnfinished && { [STAMP_KEY]: stamp }) };

@@ -1,7 +1,6 @@
 import { bodyHash, comparableForm, PORTAL_KEYS, substanceOf } from '../model/comparable.js';
 import type { Desired, DesiredObject } from '../model/desired.js';
-import type { Diagnostic, Origin } from '../model/diagnostics.js';
-import { positionOf } from '../model/diagnostics.js';
+import { type Diagnostic, type Origin, positionOf } from '../model/diagnostics.js';
 import { idKey, scopeOf } from '../model/ids.js';
 import { sameJson } from '../model/json.js';
 import type { Live } from '../model/live.js';
@@ -54,6 +53,17 @@ export function isLeftoverTwin({ live, desired }: Transition): boolean {
 export function wasEdited(live: PolicyObject): boolean {
   const hash = stampOf(live)?.hash;
   return hash !== undefined && hash !== bodyHash(live);
+}
+
+/** Whether an object's stamp lacks the hash of its ID, so that a copy would pass for ours. */
+export function hasUnboundStamp(live: PolicyObject): boolean {
+  const stamp = stampOf(live);
+  return stamp !== undefined && stamp.idHash === undefined;
+}
+
+/** Whether an assignment is adopted by this run, or was by an earlier one. */
+export function isAdopted({ kind, live, adopts }: Transition): boolean {
+  return kind === 'assignment' && live !== undefined && (adopts ?? stampOf(live)?.adopted) === true;
 }
 
 /** Tells whether a scope lies in a subtree that must stay as it is. */

@@ -1,10 +1,11 @@
 import { resolve } from 'node:path';
+import { OverBudget } from '../model/budget.js';
 import type { DeclaredProject } from '../model/declared.js';
-import type { Diagnostic } from '../model/diagnostics.js';
+import { type Diagnostic, positionOf } from '../model/diagnostics.js';
 import { Files } from './documents/files.js';
 import { isEpacRepository, readEpacRepository } from './epac/index.js';
 import { Findings } from './findings.js';
-import { readFolders } from './folders/index.js';
+import { FOLDERS, readFolders } from './folders/index.js';
 import { type Choices, readSettings } from './settings.js';
 import { readSource } from './sources/index.js';
 
@@ -25,32 +26,53 @@ export interface ReadResult {
 /** Reads a project's folder for one environment. */
 export async function readProject(options: ReadOptions): Promise<ReadResult> {
   const findings = new Findings();
-  const directory = resolve(options.directory);
-  const files = new Files(directory, findings);
-  if (isEpacRepository(files)) {
-    return { ...readEpacRepository(options.environment, files, findings), diagnostics: findings.all };
+  const files = new Files(resolve(options.directory), findings);
+  try {
+    const read = isEpacRepository(files)
+      ? readEpacRepository(options, files, findings)
+      : { project: readNative(options, files, findings) };
+    return { ...read, diagnostics: findings.all };
+  } catch (error) {
+    if (!(error instanceof OverBudget)) throw error;
+    const { code, message, remedy, position } = error;
+    findings.push({ severity: 'error', code, message, remedy, ...(position && positionOf(position)) });
+    return { diagnostics: findings.all };
   }
-  const setup = readSettings(options, files, findings);
-  if (setup === undefined) return { diagnostics: findings.all };
-  const { settings, ownership, context } = setup;
+}
+
+function readNative(choices: Choices, files: Files, findings: Findings): DeclaredProject | undefined {
+  const setup = readSettings(choices, files, findings);
+  if (setup === undefined) return undefined;
+
+  const { settings, context, ...ofSettings } = setup;
   const sources = settings.at('sources').items();
   const parts = [
     readFolders(settings.at('storeAt'), context),
     ...sources.flatMap((source) => readSource(source, context) ?? []),
   ];
-  const project: DeclaredProject = {
-    directory,
+  // A file that was not read may be the one that uses a variable.
+  if (findings.errorCount === 0) context.variables.reportUnused(settings.at('variables'));
+  const environments = settings.at('environments').fields();
+  const named = environments.flatMap(([, entry]) =>
+    ['emulator', 'builtIns'].flatMap((key) => entry.at(key).text || []),
+  );
+  const { emulator = [], builtIns = [] } = context.environment;
+  return {
+    directory: files.directory,
     environment: context.environment,
-    ownership,
+    ...ofSettings,
+    inputs: [
+      ...files.seen,
+      ...[...FOLDERS.filter((folder) => folder !== 'tests'), ...named].map((path) => files.absolute(path)),
+      emulator,
+      builtIns,
+      environments.map(([name]) => files.absolute(`.edict/${name}`)),
+    ].flat(),
     leastPrivilege: settings.value.leastPrivilege ?? false,
-    allow: settings.value.allow ?? [],
-    ignore: [],
-    inputs: [],
     definitions: parts.flatMap((part) => part.definitions),
     sets: parts.flatMap((part) => part.sets),
     assignments: parts.flatMap((part) => part.assignments),
     exemptions: parts.flatMap((part) => part.exemptions),
     tests: parts.flatMap((part) => part.tests),
   };
-  return { project, diagnostics: findings.all };
 }

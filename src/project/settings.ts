@@ -1,20 +1,21 @@
 import { existsSync } from 'node:fs';
 import type { z } from 'zod';
-import { Budget } from '../model/budget.js';
-import type { Environment } from '../model/declared.js';
+import type { DeclaredProject, Environment } from '../model/declared.js';
 import { managementGroupScope, nameOf, scopeLevel, subscriptionScope } from '../model/ids.js';
-import { isJsonObject, type Json, keyIgnoringCase } from '../model/json.js';
+import { isJsonObject, type Json, keyIgnoringCase, sameText } from '../model/json.js';
+import { nearest } from '../model/nearest.js';
 import { Secrets } from '../model/secrets.js';
-import type { Ownership } from '../model/stamp.js';
+import { readAnswers } from './answers.js';
 import type { Context } from './context.js';
 import { DOCUMENT_EXTENSIONS, type Files } from './documents/files.js';
 import { type Located, startOf } from './documents/located.js';
+import { reportBlanks } from './entries/blanks.js';
 import { scopeNames } from './entries/scope-names.js';
 import type { Findings } from './findings.js';
 import { conform } from './shapes/conform.js';
-import { environmentSettings, FORMAT_VERSION, projectSettings } from './shapes/settings.js';
+import { environmentSettings, FORMAT_VERSION, LONGEST_STAMPED_NAME, projectSettings } from './shapes/settings.js';
 import { suggest } from './suggest.js';
-import { readVariableFile, Variables } from './variables.js';
+import { type GivenValues, readVariableFile, Variables } from './variables.js';
 
 export interface Choices {
   readonly environment?: string;
@@ -27,55 +28,89 @@ export interface Choices {
 
 export type ProjectSettings = Located<z.infer<typeof projectSettings>>;
 
-export interface Setup {
+export interface Setup extends Pick<DeclaredProject, 'ownership' | 'allow' | 'ignore'> {
   readonly settings: ProjectSettings;
-  readonly ownership: Ownership;
   readonly context: Context;
 }
 
 /** Reads `edict.yaml` and chooses the environment. */
 export function readSettings(choices: Choices, files: Files, findings: Findings): Setup | undefined {
-  const document = findDocument(files, findings);
-  if (document === undefined || !isKnownVersion(document, findings)) return undefined;
+  const { secrets = new Secrets() } = choices;
+  const document = findDocument(files, findings, secrets);
+  if (document === undefined) return undefined;
+  const before = findings.errorCount;
+  const given = givenValues(choices, files, findings, secrets);
+  const hasValues = findings.errorCount === before;
+  noteSensitive(document, given, findings, secrets);
+  if (!isKnownVersion(document, findings)) return undefined;
   const settings = conform(document, projectSettings, 'short', findings);
   const environments = document.at('environments');
   for (const [name, entry] of environments.fields()) checkEnvironment(name, entry, findings);
   const name = settings && chooseEnvironment(environments, choices.environment, findings);
-  if (settings === undefined || name === undefined) return undefined;
-  checkStandingAnswers(settings, findings);
+  // Going on without a variable file would report every one of its variables as missing.
+  if (settings === undefined || name === undefined || !hasValues) return undefined;
 
   const chosen = environments.at(name);
   const declared = new Map([...settings.at('variables').fields(), ...chosen.at('variables').fields()]);
-  const before = findings.errorCount;
-  const fromFiles = (choices.variableFiles ?? []).flatMap((path) => readVariableFile(path, files, findings));
-  // Going on would report every one of the file's variables as missing.
-  if (findings.errorCount > before) return undefined;
-  const variables = new Variables(
-    declared,
-    new Map([...fromFiles, ...Object.entries(choices.variables ?? {})]),
-    findings,
-  );
+  const variables = new Variables(declared, given, findings, files.budget);
+  variables.noteUsesIn(environments);
+  for (const secret of settings.at('sensitive').items()) secrets.add(variables.valueIfSet(secret.text));
   const filled = variables.fill(chosen.without('variables'));
   const entry = filled && conform(filled, environmentSettings, 'short', findings);
   const environment = entry && environmentOf(name, entry, files, findings);
+  const answers = readAnswers([settings, ...(entry ? [entry] : [])], findings);
   if (entry === undefined || environment === undefined) return undefined;
+
   const { owner } = settings.value;
-  return {
-    settings,
-    ownership: { owner, environment: name, root: environment.root, adoptFrom: entry.value.adoptFrom ?? [] },
-    context: {
-      files,
-      findings,
-      variables,
-      budget: new Budget(),
-      secrets: choices.secrets ?? new Secrets(),
-      environment,
-      environmentNames: Object.keys(settings.value.environments),
-    },
-  };
+  const environmentNames = Object.keys(settings.value.environments);
+  const context = { files, findings, variables, budget: files.budget, secrets, environment, environmentNames };
+  reportBlanks(document, false, context);
+  const ownership = { owner, environment: name, root: environment.root, adoptFrom: entry.value.adoptFrom ?? [] };
+  return { settings, ownership, context, ...answers };
 }
 
-function findDocument(files: Files, findings: Findings): Located | undefined {
+function givenValues(choices: Choices, files: Files, findings: Findings, secrets: Secrets): GivenValues {
+  const fromFiles = (choices.variableFiles ?? []).flatMap((path) => readVariableFile(path, files, findings, secrets));
+  return { fromFiles: new Map(fromFiles), fromFlags: new Map(Object.entries(choices.variables ?? {})) };
+}
+
+/** Every value that a sensitive variable has anywhere, since a line that is quoted may hold one that is not in use. */
+function noteSensitive(document: Located, given: GivenValues, findings: Findings, secrets: Secrets): void {
+  const holders = [
+    document,
+    ...document
+      .at('environments')
+      .fields()
+      .map(([, entry]) => entry),
+  ];
+  const values = [
+    ...holders.flatMap((holder) =>
+      holder
+        .at('variables')
+        .fields()
+        .map(([name, { value }]) => [name, value] as const),
+    ),
+    ...given.fromFiles,
+    ...given.fromFlags,
+  ];
+  const listed = document.at('sensitive').items();
+  for (const entry of listed) {
+    const own = values.filter(([name]) => sameText(name, entry.text));
+    secrets.add(own.map(([, value]) => value));
+    const unlisted = values.map(([name]) => name).filter((name) => !listed.some(({ text }) => sameText(text, name)));
+    const meant = own.length === 0 ? nearest(entry.text, unlisted) : undefined;
+    if (meant === undefined) continue;
+    secrets.add(values.filter(([name]) => name === meant).map(([, value]) => value));
+    findings.error(
+      entry,
+      'undefined-variable',
+      `There is no variable "${entry.text}" to mask.`,
+      `Did you mean "${meant}"?`,
+    );
+  }
+}
+
+function findDocument(files: Files, findings: Findings, secrets: Secrets): Located | undefined {
   const names = DOCUMENT_EXTENSIONS.map((extension) => `edict${extension}`);
   const [file, other] = names.filter((name) => existsSync(files.absolute(name)));
   if (file === undefined) {
@@ -84,7 +119,10 @@ function findDocument(files: Files, findings: Findings): Located | undefined {
   }
   if (other) return findings.error(startOf(other), 'two-settings', `Both ${file} and ${other} exist.`, 'Keep one.');
   const before = findings.errorCount;
-  const document = files.document(file);
+  const source = files.text(file);
+  const document = source && files.parse(source);
+  // Until the list can be read, there is no telling which lines hold a secret.
+  if (/sensit/i.test(source?.text ?? '') && !document?.has('sensitive')) secrets.hideFile(file);
   return document ?? (findings.errorCount === before ? startOf(file).holding({}) : undefined);
 }
 
@@ -98,8 +136,8 @@ function isKnownVersion(document: Located, findings: Findings): boolean {
 
 function checkEnvironment(name: string, entry: Located, findings: Findings): void {
   conform(entry, environmentSettings, 'unused', findings);
-  if (/^[^\s/\\.][^\s/\\]*$/.test(name)) return;
-  const remedy = 'Use a name without spaces, slashes or a leading dot.';
+  if (/^[^\s/\\.][^\s/\\]*$/.test(name) && name.length <= LONGEST_STAMPED_NAME) return;
+  const remedy = `Use a name of up to ${LONGEST_STAMPED_NAME} characters, without spaces, slashes or a leading dot.`;
   findings.error(entry, 'invalid-value', `An environment cannot be named "${name}".`, remedy);
 }
 
@@ -125,18 +163,6 @@ export function chooseEnvironment(
   }
   const remedy = `Choose one with --env: ${names.join(', ')}.`;
   return findings.error(environments, 'no-environment', 'The project has several environments.', remedy);
-}
-
-function checkStandingAnswers(settings: ProjectSettings, findings: Findings): void {
-  for (const [index, { hazard, role, ...objects }] of (settings.value.allow ?? []).entries()) {
-    const at = settings.at('allow').at(index);
-    if (Object.keys(objects).length !== 1) {
-      const remedy = `Give one of definition, set, assignment and exemption, or pass --allow ${hazard} for one run.`;
-      findings.error(at, 'invalid-value', 'A standing answer must name exactly one object.', remedy);
-    } else if (role !== undefined && hazard !== 'privileged-role') {
-      findings.error(at.at('role'), 'invalid-value', '"role" belongs only with privileged-role.', 'Remove it.');
-    }
-  }
 }
 
 function environmentOf(

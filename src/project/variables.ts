@@ -1,31 +1,78 @@
 import { resolve } from 'node:path';
+import { type Budget, sizeOf } from '../model/budget.js';
 import { isJsonArray, isJsonObject, type Json } from '../model/json.js';
-import { didYouMean } from '../model/nearest.js';
+import { didYouMean, nearest } from '../model/nearest.js';
+import type { Secrets } from '../model/secrets.js';
 import type { Files } from './documents/files.js';
+import { MOST_DEPTH } from './documents/limits.js';
 import type { Located } from './documents/located.js';
 import type { Findings } from './findings.js';
 
 const REFERENCE = /\$\$\{|\$\{([^{}]*)(\}?)/g;
-const LONGEST_VALUE = 1024 * 1024;
+/** Values from outside the settings. They are taken as they are. */
+export interface GivenValues {
+  readonly fromFiles: ReadonlyMap<string, Json>;
+  /** These win. */
+  readonly fromFlags: ReadonlyMap<string, Json>;
+}
 
-/** Fills `${name}`. Values from the settings may use other variables; values from outside are taken as they are. */
+/** Fills `${name}`. Values from the settings may use other variables. */
 export class Variables {
   readonly #declared: ReadonlyMap<string, Located>;
+  readonly #given: GivenValues;
+  /** Undefined for one that could not be filled, which has been reported. */
   readonly #values: Map<string, Json | undefined>;
   readonly #findings: Findings;
+  readonly #budget: Budget;
   readonly #filling = new Set<string>();
+  readonly #used = new Set<string>();
+  #failures = 0;
 
-  constructor(declared: ReadonlyMap<string, Located>, given: ReadonlyMap<string, Json>, findings: Findings) {
+  constructor(declared: ReadonlyMap<string, Located>, given: GivenValues, findings: Findings, budget: Budget) {
+    const flags = [...given.fromFlags].map(([name, value]) => [name, isBlankText(value) ? null : value] as const);
     this.#declared = declared;
-    this.#values = new Map([...given].map(([name, value]) => [name, typedLike(declared.get(name)?.value, value)]));
+    this.#given = given;
+    this.#values = new Map(
+      [...given.fromFiles, ...flags].map(([name, value]) => [name, typedLike(declared.get(name)?.value, value)]),
+    );
     this.#findings = findings;
+    this.#budget = budget;
   }
 
   /** Undefined if a variable has no value. */
   fill(entry: Located): Located | undefined {
-    const before = this.#findings.errorCount;
+    const before = this.#failures;
     const filled = mentionsVariable(entry.value) ? entry.holding(this.#fill(entry)) : entry;
-    return this.#findings.errorCount === before ? filled : undefined;
+    return this.#failures === before ? filled : undefined;
+  }
+
+  /** For an entry of which other environments fill more than this one. */
+  noteUsesIn(entry: Located): void {
+    if (this.#values.size === 0) return;
+    for (const [, name] of (JSON.stringify(entry.value) ?? '').matchAll(REFERENCE)) this.#used.add(name?.trim() ?? '');
+  }
+
+  /** Call once all is filled. A variable file holds all of Terraform's outputs, so only a near miss in one is named. */
+  reportUnused(at: Located): void {
+    const { fromFiles, fromFlags } = this.#given;
+    const defaulted = [...this.#declared.keys()].filter((name) => this.#used.has(name) && !fromFlags.has(name));
+    for (const name of new Set([...fromFlags.keys(), ...fromFiles.keys()])) {
+      if (this.#used.has(name)) continue;
+      const candidates = defaulted.filter((each) => fromFlags.has(name) || !fromFiles.has(each));
+      const meant = this.#declared.has(name) ? undefined : nearest(name, candidates);
+      const message = `The variable "${name}" is given a value, and nothing uses it.`;
+      if (meant !== undefined) {
+        this.#findings.warn(this.#declared.get(meant) ?? at, 'misspelt-variable', message, `Did you mean "${meant}"?`);
+      } else if (fromFlags.has(name)) {
+        this.#findings.warn(at, 'unused-variable', message, 'Correct its name, or leave it out.');
+      }
+    }
+  }
+
+  /** The value of a variable that has one, which does not count as a use. */
+  valueIfSet(name: string): Json | undefined {
+    const declared = this.#declared.get(name);
+    return this.#values.has(name) ? this.#values.get(name) : declared && this.#declaredValue(name, declared);
   }
 
   /** The value of a variable, or undefined if there is none of that name. */
@@ -59,46 +106,47 @@ export class Variables {
   }
 
   #valueOf(name: string, at: Located): Json | undefined {
+    this.#used.add(name);
+    const value = this.#values.has(name) ? this.#values.get(name) : this.#declaredValue(name, at);
+    if (value === null) {
+      const remedy = 'Give it one. If it is meant to be empty, write "" or [] in edict.yaml or in a variable file.';
+      this.#findings.error(at, 'blank-variable', `The variable "${name}" is blank.`, remedy);
+    }
+    if (value === undefined || value === null) this.#failures++;
+    this.#budget.spend(sizeOf(value), () => `the variable "${name}"`, at.position);
+    return value ?? undefined;
+  }
+
+  #declaredValue(name: string, at: Located): Json | undefined {
     const declared = this.#declared.get(name);
-    if (this.#values.has(name)) return this.#values.get(name);
     if (declared === undefined) {
       const otherwise = `Define it under "variables", pass --var ${name}=VALUE, or write $\${ for a literal \${.`;
       const remedy = didYouMean(name, [...this.#declared.keys(), ...this.#values.keys()], otherwise);
-      return this.#findings.error(
-        at,
-        'undefined-variable',
-        `The variable "${name}" has no value in this environment.`,
-        remedy,
-      );
+      const message = `The variable "${name}" has no value in this environment.`;
+      return this.#findings.error(at, 'undefined-variable', message, remedy);
     }
-    if (this.#filling.has(name)) {
-      return this.#findings.error(
-        at,
-        'invalid-variable',
-        `The variable "${name}" depends on itself.`,
-        'Break the circle.',
-      );
+    if (this.#filling.has(name))
+      return void this.#fail(at, `The variable "${name}" depends on itself.`, 'Break the circle.');
+    if (this.#filling.size >= MOST_DEPTH) {
+      return void this.#fail(at, `Variables use each other more than ${MOST_DEPTH} deep here.`, 'Shorten the chain.');
     }
     this.#filling.add(name);
     const value = this.fill(declared)?.value as Json | undefined;
     this.#filling.delete(name);
-    if (value === undefined) return undefined;
-    if (JSON.stringify(value).length > LONGEST_VALUE) {
-      return this.#findings.error(
-        declared,
-        'invalid-variable',
-        `The variable "${name}" grows past 1 MB.`,
-        'Shorten it.',
-      );
-    }
     this.#values.set(name, value);
     return value;
   }
 
   #fail(at: Located, message: string, remedy: string): string {
+    this.#failures++;
     this.#findings.error(at, 'invalid-variable', message, remedy);
     return '';
   }
+}
+
+/** A shell gives this for a variable that was never set. */
+function isBlankText(value: Json | undefined): boolean {
+  return value === undefined || (typeof value === 'string' && value.trim() === '');
 }
 
 function mentionsVariable(value: unknown): boolean {
@@ -123,8 +171,10 @@ function typedLike(declared: unknown, given: Json): Json {
 }
 
 /** A JSON or YAML object of values, or the output of `terraform output -json`. The path is from the working folder. */
-export function readVariableFile(path: string, files: Files, findings: Findings): [string, Json][] {
-  const document = files.document(files.nameOf(resolve(path)));
+export function readVariableFile(path: string, files: Files, findings: Findings, secrets: Secrets): [string, Json][] {
+  const file = files.nameOf(resolve(path));
+  secrets.hideFile(file);
+  const document = files.document(file);
   if (document === undefined) return [];
   if (!isJsonObject(document.value)) {
     findings.error(
@@ -136,5 +186,7 @@ export function readVariableFile(path: string, files: Files, findings: Findings)
   }
   const fields = document.without('$schema').fields();
   const isTerraform = fields.every(([, field]) => field.has('value') && (field.has('type') || field.has('sensitive')));
+  for (const [, field] of isTerraform ? fields : [])
+    if (field.at('sensitive').value === true) secrets.add(field.at('value').value);
   return fields.map(([name, field]) => [name, (isTerraform ? field.at('value') : field).value as Json]);
 }

@@ -67,7 +67,9 @@ function verdictOf({ status, plan, outcomes }: ShownApply): string {
     const begun = served.length > made.length ? `${figure(served.length - made.length)} begun` : '';
     const done = [actionsText(made, (action) => `${action}d`), begun].filter(Boolean).join(', ');
     const later = deferred.size > 0 ? ` ${counted(deferred.size, 'change')} deferred to a later run.` : '';
-    return `${done ? `Applied: ${done}.` : 'Nothing to apply.'}${later}`;
+    const renewed = outcomes.filter(({ status, purpose }) => status === 'done' && purpose === 'restamp').length;
+    const quiet = renewed > 0 ? `Nothing to apply. Renewed ${counted(renewed, 'stamp')}.` : 'Nothing to apply.';
+    return `${done ? `Applied: ${done}.` : quiet}${later}`;
   }
   const word = { refused: 'Refused', declined: 'Declined', failed: 'Failed', interrupted: 'Interrupted' }[status];
   if (outcomes.length === 0) return `${word}: nothing was written.`;

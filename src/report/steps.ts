@@ -27,6 +27,10 @@ const OTHER_VERBS: Readonly<Record<Exclude<Step['action'], 'write'>, Verb>> = {
 /** "create set diagnostics at contoso", "granted Reader to diagnostics at Payments". */
 export function describeStep(step: Step | StepSummary, places: Places, tense: 'present' | 'past' = 'present'): string {
   const verbs = step.action === 'write' ? WRITE_VERBS[step.purpose as WritePurpose] : OTHER_VERBS[step.action];
+  if (step.kind === 'grant' && step.purpose) {
+    const [present, past] = WRITE_VERBS[step.purpose as WritePurpose];
+    return `${tense === 'past' ? past : present} the grant of ${roleName(step.role ?? '')} to ${nameOf(subjectOf(step))} at ${places.name(step.scope)}`;
+  }
   const verb = verbs?.[tense === 'past' ? 1 : 0] ?? step.action;
   const id = subjectOf(step);
   if (step.kind === 'grant') {

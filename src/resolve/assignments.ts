@@ -5,11 +5,13 @@ import { idKey, sameId } from '../model/ids.js';
 import { keyIgnoringCase } from '../model/json.js';
 import type { Assignment, Identity } from '../model/objects.js';
 import { Effects } from './effects.js';
-import { grantsFor, resolveExtras } from './grants.js';
+import { grantsFor } from './grant-targets.js';
+import { resolveExtras } from './grants.js';
 import type { Lookups } from './lookups.js';
 import { resolveRemediation, withReferenceIds } from './member-settings.js';
 import { NotScopes } from './not-scopes.js';
 import { choosePin } from './pins.js';
+import { reportPlaceholders } from './placeholders.js';
 import { predecessorsOf } from './previously.js';
 import { RoleNeeds } from './role-needs.js';
 import type { Placed } from './scopes.js';
@@ -45,11 +47,17 @@ export function resolveAssignments(lookups: Lookups, copies: readonly Copy[]): G
       ...(declared.grants && { grants: declared.grants }),
       ...(remediation !== undefined && { remediation }),
     });
+    reportPlaceholders(context, assignment, declared);
     return grantsFor(lookups, { assignment, declared }, needs, extras);
   };
   // A copy whose scope is still being read is resolved all the same, for the reads that it will need.
   const isInReach = ({ scope, writable }: Copy): boolean => writable || (scope !== '' && scopes.isInReach(scope));
-  return copies.flatMap((copy) => (isInReach(copy) ? resolveCopy(copy) : undefined) ?? context.keepLive(copy.id) ?? []);
+  return copies.flatMap(
+    (copy) =>
+      (isInReach(copy) ? context.about('assignment', copy.id, () => resolveCopy(copy)) : undefined) ??
+      context.keepLive(copy.id) ??
+      [],
+  );
 }
 
 /** The assignment with its policy found, pinned and read. */

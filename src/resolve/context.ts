@@ -1,3 +1,4 @@
+import { Budget, VALUES_PER_OBJECT } from '../model/budget.js';
 import { type Catalog, createCatalog } from '../model/catalog.js';
 import type { Code, WarningCode } from '../model/codes.js';
 import { addTo, compareText, remember } from '../model/collections.js';
@@ -32,6 +33,8 @@ export class Context {
   readonly ours: readonly PolicyObject[];
   /** Offline: the keys of the sets that may take further parameters from members that are not known. */
   readonly partlyKnown = new Set<string>();
+  /** Patterns and exemptions by policy multiply objects only once the tenant is known. */
+  readonly #budget = new Budget();
   readonly #claims = new Map<string, Origin>();
   readonly #twins = new Map<string, PolicyObject[]>();
   readonly #diagnostics = new DiagnosticList();
@@ -40,6 +43,8 @@ export class Context {
     scopes: new Map<string, string>(),
     grantsOf: new Map<string, string>(),
   };
+
+  #granted: ReadonlySet<string> | undefined;
 
   constructor(project: DeclaredProject, live: Live, now: number) {
     this.project = project;
@@ -113,6 +118,12 @@ export class Context {
     return object && this.keep('ids', id);
   }
 
+  /** A grant goes with the resource that it is made at, so it proves that resource. */
+  holdsGrants(scope: string): boolean {
+    this.#granted ??= new Set([...this.live.grants.values()].map((grant) => idKey(grant.scope)));
+    return this.#granted.has(idKey(scope));
+  }
+
   isKept(id: string): boolean {
     return this.#kept.ids.has(idKey(id));
   }
@@ -134,6 +145,11 @@ export class Context {
   }
 
   add(desired: DesiredObject): void {
+    this.#budget.spend(
+      VALUES_PER_OBJECT,
+      () => `the ${desired.object.kind} "${nameOf(desired.object.id)}"`,
+      desired.origin,
+    );
     this.desired.set(idKey(desired.object.id), desired);
   }
 

@@ -33,7 +33,7 @@ export function resolveExemptions(
     );
     return declared?.kind === 'exemption' ? [declared, ...derived] : derived;
   };
-  return entries.flatMap((entry) => {
+  const resolveEntry = (entry: Entry): string[] => {
     if (hasExpired(context, entry.declared)) {
       const copies = liveCopiesOf(entry);
       for (const copy of copies) if (isExpired(copy, context.now)) context.keep('ids', copy.id);
@@ -44,7 +44,10 @@ export function resolveExemptions(
     if (found?.isComplete) return [];
     for (const { id } of liveCopiesOf(entry)) if (!context.desired.has(idKey(id))) context.keep('ids', id);
     return [];
-  });
+  };
+  return entries.flatMap((entry) =>
+    context.about('exemption', entry.id || entry.declared.name, () => resolveEntry(entry)),
+  );
 }
 
 export function hasExpired(

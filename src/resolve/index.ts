@@ -10,12 +10,14 @@ import { resolveAsEpac } from './epac/index.js';
 import { resolveExemptions } from './exemptions.js';
 import type { Lookups } from './lookups.js';
 import { Members } from './members.js';
+import { doubtLostCopies, reportUnfoundExclusion } from './missing-scopes.js';
 import { othersGrants } from './others-grants.js';
 import { PolicyBodies } from './policy-bodies.js';
 import { PolicyNames } from './policy-names.js';
 import { checkRegions } from './regions.js';
 import { Scopes } from './scopes.js';
 import { resolveSet } from './sets.js';
+import { reportUnadopted } from './unadopted.js';
 import { keepUnreachable } from './unreachable.js';
 
 export interface Resolution {
@@ -50,7 +52,7 @@ export function resolve(project: DeclaredProject, live: Live, now: number): Reso
       origin: declared.origin,
     });
   }
-  for (const set of sets) resolveSet(context, policies, set);
+  for (const set of sets) context.about('set', set.id || set.declared.name, () => resolveSet(context, policies, set));
   const { grants, expired, ownership } = project.epac
     ? resolveAsEpac(lookups, project.epac, assignments, hasOverview)
     : {
@@ -63,10 +65,14 @@ export function resolve(project: DeclaredProject, live: Live, now: number): Reso
   keepUnreachable(context, scopes);
   readDeployedPolicies(lookups, ownership);
   policies.reportUnchecked();
+  if (!project.epac)
+    doubtLostCopies(context, scopes, [...definitions, ...sets, ...assignments, ...exemptions], expired);
+  for (const unfound of scopes.unfoundExclusions) reportUnfoundExclusion(context, unfound);
+  reportUnadopted(context, grants);
 
-  const { allow } = project;
+  const { allow, commit } = project;
   const objects = [...context.desired.values()];
-  const desired = { ownership, objects, grants, othersGrants: others, kept: context.kept, expired, allow };
+  const desired = { ownership, objects, grants, othersGrants: others, kept: context.kept, expired, allow, commit };
   return { desired, diagnostics: context.diagnostics, reads: context.wants.reads };
 }
 

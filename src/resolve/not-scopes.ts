@@ -2,10 +2,15 @@ import { addTo, compareText, groupBy, remember, uniqueBy } from '../model/collec
 import type { DeclaredAssignment, ScopeName } from '../model/declared.js';
 import { idKey, nameOf, sameId, scopeLevel, subscriptionOf } from '../model/ids.js';
 import { MOST_NOT_SCOPES } from '../model/limits.js';
+import { subjectOf } from '../model/subject.js';
 import { hasWildcard } from '../model/wildcard.js';
+import { someOf } from '../model/wording.js';
 import { type Context, isDefined } from './context.js';
+import { doubtLostExclusions, type Unfound } from './missing-scopes.js';
 import { isGroup, tidyId } from './scope-names.js';
 import type { Placed, Scopes } from './scopes.js';
+
+const MOST_NAMED = 10;
 
 type Copy = Placed<DeclaredAssignment>;
 
@@ -26,6 +31,7 @@ export class NotScopes {
   readonly #expansions = new Map<string, Expansion>();
   readonly #sharedLiterals: ByAncestor;
   readonly #sharedPatterns: readonly ScopeName[];
+  readonly #sharedUnfound: Unfound[] = [];
 
   constructor(context: Context, scopes: Scopes, assignments: readonly Copy[]) {
     this.#context = context;
@@ -41,7 +47,8 @@ export class NotScopes {
 
   of(copy: Copy, predecessors: readonly string[]): string[] | undefined {
     const { notScopes } = copy.declared;
-    const own = notScopes.filter((name) => !isPattern(name)).map((name) => this.#literal(copy, name));
+    const unfound = [...this.#sharedUnfound];
+    const own = notScopes.filter((name) => !isPattern(name)).map((name) => this.#literal(copy, name, unfound));
     const shared = this.#sharedLiterals.get(idKey(copy.scope)) ?? [];
     const deployed = [copy.id, ...predecessors].flatMap(
       (id) => this.#context.deployed('assignment', id)?.properties.notScopes ?? [],
@@ -51,11 +58,11 @@ export class NotScopes {
     if (!own.every(isDefined) || !matched.every(isDefined)) return undefined;
     const literal = uniqueBy([...own.flat(), ...shared], idKey);
     const all = uniqueBy([...literal, ...matched.flat().sort(compareText)], idKey);
-    if (all.length <= MOST_NOT_SCOPES || literal.length > MOST_NOT_SCOPES) return all;
-    return [
-      ...literal,
-      ...this.#withinLimit(copy, all.slice(literal.length), deployed, MOST_NOT_SCOPES - literal.length),
-    ];
+    const room = MOST_NOT_SCOPES - literal.length;
+    const fits = all.length <= MOST_NOT_SCOPES || room < 0;
+    const wanted = fits ? all : [...literal, ...this.#withinLimit(copy, all.slice(literal.length), deployed, room)];
+    doubtLostExclusions(this.#context, copy, { wanted, deployed, unfound: isGroup(copy.scope) ? unfound : [] });
+    return wanted;
   }
 
   #sharedLiteral(name: ScopeName): string[] {
@@ -63,10 +70,10 @@ export class NotScopes {
     if (scope === undefined) return [];
     if (this.#scopes.isUnderRoot(scope)) return [scope];
     if (isGroup(scope)) return this.#scopes.names.unknown(name, scope) ?? [];
-    return this.#warnOutside(name, scope, this.#scopes.root);
+    return this.#leaveOut({ name, scope }, this.#scopes.root, this.#sharedUnfound);
   }
 
-  #literal(copy: Copy, name: ScopeName): string[] | undefined {
+  #literal(copy: Copy, name: ScopeName, unfound: Unfound[]): string[] | undefined {
     const { tree, offline } = this.#context.live;
     const scope = this.#scopes.names.find(name);
     if (scope === undefined) return undefined;
@@ -78,10 +85,13 @@ export class NotScopes {
     // A subscription can move out from under a group at any time, but an entry that is new was never right.
     const wasDeployed = (each: Copy): boolean => isGroup(each.scope) && !!this.#context.deployed('assignment', each.id);
     const hasLeft = isGroup(copy.scope) && !this.#scopes.isUnderRoot(scope);
-    return hasLeft || [...copies.values()].some(wasDeployed) ? this.#warnOutside(name, scope, copy.scope) : [scope];
+    return hasLeft || [...copies.values()].some(wasDeployed)
+      ? this.#leaveOut({ name, scope }, copy.scope, unfound)
+      : [scope];
   }
 
-  #warnOutside(name: ScopeName, scope: string, above: string): string[] {
+  #leaveOut({ name, scope }: Unfound, above: string, unfound: Unfound[]): string[] {
+    unfound.push({ name, scope });
     const subscription = this.#scopes.describe(subscriptionOf(scope) ?? scope);
     const message = `${subscription} is gone, or is not under ${nameOf(above)}, so the exclusion "${name.text}" is skipped.`;
     this.#context.warn('scope-skipped', name.position, message, 'If that is for good, remove it from notScopes.');
@@ -129,15 +139,15 @@ export class NotScopes {
     return wants.ask({ what: 'resource', id: scope })?.status === 'absent';
   }
 
-  #withinLimit({ declared, scope }: Copy, matched: string[], deployed: readonly string[], room: number): string[] {
+  #withinLimit({ declared, scope, id }: Copy, matched: string[], deployed: readonly string[], room: number): string[] {
     const held = new Set(deployed.map(idKey));
     const ranked = matched.toSorted((a, b) => Number(held.has(idKey(b))) - Number(held.has(idKey(a))));
     const rest = ranked.slice(room);
     const message =
       `Assignment "${declared.name}" at ${nameOf(scope)} would pass Azure's limit of ${MOST_NOT_SCOPES} exclusions, ` +
-      `so ${rest.length} that match a wildcard are not excluded: ${rest.join(', ')}.`;
+      `so ${rest.length} that match a wildcard are not excluded: ${someOf(rest, MOST_NAMED)}.`;
     const remedy = 'Exclude whole subscriptions or groups, assign at lower scopes, or use exemptions.';
-    this.#context.warn('too-many-not-scopes', declared.origin, message, remedy);
+    this.#context.warn('too-many-not-scopes', declared.origin, message, remedy, subjectOf(id));
     return ranked.slice(0, room).sort(compareText);
   }
 }

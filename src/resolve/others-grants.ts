@@ -7,7 +7,7 @@ import { grantMadeFor } from '../model/stamp.js';
 import type { Context } from './context.js';
 import { mergeNeeds } from './grants.js';
 import type { PolicyBodies } from './policy-bodies.js';
-import { RoleNeeds } from './role-needs.js';
+import { RoleNeeds, rolesAtTargets } from './role-needs.js';
 
 export function othersGrants(context: Context, bodies: PolicyBodies): GrantNeed[] {
   const { live, project } = context;
@@ -21,9 +21,10 @@ export function othersGrants(context: Context, bodies: PolicyBodies): GrantNeed[
     const message = `${cause}, so no role of the shared identity ${principalId} is revoked.`;
     context.warn('shared-identity-unknown', undefined, message, 'Run the command again once that can be read.');
   };
-  for (const [principalId, id] of identitiesToAskAbout(context, byPrincipal.keys())) {
+  for (const id of identitiesToAskAbout(context, byPrincipal.keys())) {
     const outcome = context.wants.ask({ what: 'identityUsers', id });
-    if (outcome?.status === 'failed') keepGrantsTo(principalId, `Could not find out who uses ${id} (${outcome.code})`);
+    if (outcome?.status === 'failed')
+      context.readFailed(outcome, `the assignments that use the identity ${id}`, undefined);
   }
   const roleNeeds = new RoleNeeds(context.catalog, false);
   return [...live.objects.values()].filter(usesUserIdentity).flatMap((assignment) => {
@@ -31,22 +32,23 @@ export function othersGrants(context: Context, bodies: PolicyBodies): GrantNeed[
     if (!byPrincipal.has(principalId) || !context.isOthers(assignment)) return [];
     const state = bodies.read(assignment.properties.policyDefinitionId, assignment.properties.definitionVersion);
     if (state === 'pending') return [];
-    const { roles, missing, uncomputable } = roleNeeds.of(assignment);
+    const needs = roleNeeds.of(assignment);
+    const { missing, uncomputable } = needs;
     if (missing.length + uncomputable.length > 0)
       keepGrantsTo(principalId, `The needs of ${assignment.id} are unknown`);
-    return mergeNeeds(assignment.id, roles, principalId);
+    return mergeNeeds(assignment.id, [...needs.roles, ...rolesAtTargets(needs, assignment.id, live.tree)], principalId);
   });
 }
 
 /** For each principal that holds a grant of ours and is no system identity of ours: its identity's ID, if known. */
-function identitiesToAskAbout(context: Context, principals: Iterable<string>): [string, string][] {
+function identitiesToAskAbout(context: Context, principals: Iterable<string>): string[] {
   const assignments = context.ours.filter((object) => object.kind === 'assignment');
   const holders = new Map(assignments.map((each) => [principalOf(each), each]));
-  return [...principals].flatMap((principalId): [string, string][] => {
+  return [...principals].flatMap((principalId) => {
     const holder = holders.get(principalId);
     // Once our last assignment with an identity has gone, only the grant's principal is left to go by.
     const id = holder ? userIdentityOf(holder) : principalId;
-    return id === undefined ? [] : [[principalId, idKey(id)]];
+    return id === undefined ? [] : idKey(id);
   });
 }
 

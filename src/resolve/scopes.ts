@@ -2,11 +2,11 @@ import { remember } from '../model/collections.js';
 import type { ScopeName } from '../model/declared.js';
 import type { Origin, Position } from '../model/diagnostics.js';
 import { idKey, nameOf, objectId, type PolicyKind, sameId, scopeLevel, scopeOf, subscriptionOf } from '../model/ids.js';
-import type { ReadOutcome } from '../model/live.js';
-import { isDenied } from '../model/live.js';
+import { isDenied, type ReadOutcome } from '../model/live.js';
 import type { ScopeTree } from '../model/scope-tree.js';
 import { hasWildcard } from '../model/wildcard.js';
 import type { Context } from './context.js';
+import type { Unfound } from './missing-scopes.js';
 import { isGroup, ScopeNames } from './scope-names.js';
 
 /** A declaration and its ID. One that is not `writable` is left out, and its live object stays. */
@@ -26,7 +26,9 @@ export class Scopes {
   readonly names: ScopeNames;
   readonly root: string;
   /** The scopes that the files name and that take no writes, by `idKey`. */
-  readonly skipped = new Map<string, { readonly scope: string; readonly at: Position }>();
+  readonly skipped = new Map<string, { readonly scope: string; readonly at: Position; readonly ids: string[] }>();
+  /** The subscriptions in `excludeScopes` that the tree lacks. */
+  readonly unfoundExclusions: Unfound[] = [];
   readonly #context: Context;
   readonly #tree: ScopeTree;
   readonly #excluded = new Set<string>();
@@ -53,7 +55,10 @@ export class Scopes {
       if (!this.#context.claim(kind, id, declared.origin)) return [];
       const name = declared.scope ?? { text: scope, position: declared.origin };
       const writable = remember(this.#writable, `${kind} ${scope}`, () => this.#isWritable(kind, scope, name));
-      if (!writable) this.#context.keepLive(id);
+      if (!writable) {
+        this.#context.keepLive(id);
+        (this.skipped.get(idKey(scope)) ?? this.skipped.get(idKey(subscriptionOf(scope) ?? '')))?.ids.push(id);
+      }
       return [{ declared, id, scope, writable }];
     });
   }
@@ -127,7 +132,7 @@ export class Scopes {
 
   #skip(scope: string, at: Position): false {
     this.#context.keep('scopes', scope);
-    remember(this.skipped, idKey(scope), () => ({ scope, at }));
+    remember(this.skipped, idKey(scope), () => ({ scope, at, ids: [] }));
     return false;
   }
 
@@ -140,7 +145,10 @@ export class Scopes {
     }
     const scope = this.names.find(name);
     if (scope === undefined) return;
-    if (isGroup(scope) && !this.#context.live.offline && !this.#tree.knows(scope)) this.names.unknown(name, scope);
+    if (!this.#context.live.offline && !this.#tree.knows(scope)) {
+      if (isGroup(scope)) this.names.unknown(name, scope);
+      else this.unfoundExclusions.push({ name, scope });
+    }
     this.#excluded.add(idKey(scope));
     this.#context.keep('scopes', scope);
   }

@@ -1,6 +1,6 @@
 // Scopes where a run cannot or may not act. Our objects there stay, with their roles.
 import { addTo } from '../model/collections.js';
-import { idKey, nameOf, scopeOf, subscriptionOf } from '../model/ids.js';
+import { idKey, nameOf, parseObjectId, resourceGroupOf, scopeLevel, scopeOf, subscriptionOf } from '../model/ids.js';
 import { roleName } from '../model/roles.js';
 import { grantMadeFor } from '../model/stamp.js';
 import type { Context } from './context.js';
@@ -12,18 +12,26 @@ export function keepUnreachable(context: Context, scopes: Scopes): void {
   const held = keepOursOutOfReach(context, scopes);
   for (const node of context.live.tree.nodes) if (node.disabled) context.keep('scopes', node.id);
   for (const key of new Set([...scopes.skipped.keys(), ...held.keys()])) {
-    const { scope = key, at = context.project.environment.origin } = scopes.skipped.get(key) ?? {};
+    const { scope = key, at = context.project.environment.origin, ids = [] } = scopes.skipped.get(key) ?? {};
     const ours = held.get(key)?.toSorted().join('; ');
     const message = `${scopes.describe(scope)} ${stateOf(scopes, scope)}, so it is skipped.`;
     const staying = ours ? ` These of ours stay as they are: ${ours}.` : '';
     const remedy = `If that is for good, remove it from the files${ours ? ', and delete these by hand' : ''}.`;
-    context.warn('scope-skipped', at, message + staying, remedy);
+    const isWaiver = scopeLevel(scope) === 'resource' && ids.some((id) => parseObjectId(id)?.kind === 'exemption');
+    const subject = ids.length > 0 ? { kind: 'project' as const, names: ids } : undefined;
+    context.warn('scope-skipped', at, message + staying, isWaiver ? waiverRemedy(scope) : remedy, subject);
   }
+}
+
+/** A Deny may be why the resource does not exist. */
+function waiverRemedy(scope: string): string {
+  const holder = resourceGroupOf(scope) ?? subscriptionOf(scope);
+  return `Azure exempts only what exists. To let it be created, exempt ${holder}, or add its ID to the assignment's notScopes.`;
 }
 
 function stateOf(scopes: Scopes, scope: string): string {
   if (scopes.isDisabled(scope)) return 'is disabled';
-  return scopes.isUnderRoot(scope) ? 'is gone' : `is gone, or is not under ${nameOf(scopes.root)}`;
+  return scopes.isUnderRoot(scope) ? 'does not exist' : `is gone, or is not under ${nameOf(scopes.root)}`;
 }
 
 /** Describes what is kept, by the key of its subscription or group. */

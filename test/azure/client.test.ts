@@ -87,7 +87,7 @@ describe('what is received', () => {
   });
 
   it.each([
-    ['204', () => new Response(null, { status: 204 })],
+    ['204', () => new Response(null, { status: 204, headers: { 'x-ms-request-id': '1' } })],
     ['404', () => refusal(404, 'PolicyDefinitionNotFound')],
     ['a resource group that is gone', () => refusal(404, 'ResourceGroupNotFound')],
     ['a subscription that is gone', () => refusal(400, 'SubscriptionNotFound')],

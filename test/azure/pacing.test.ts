@@ -5,7 +5,7 @@ import { A, group, refusal, scripted, subscription } from './scripted.js';
 const idAt = (scope, number) => `${scope}${A}/policyExemptions/e${number}`;
 const deleteMany = (azure, scope, count, options) =>
   Promise.all(Array.from({ length: count }, (_, number) => azure.delete(idAt(scope, number), options)));
-const done = (headers) => new Response(null, { status: 204, headers });
+const done = (headers) => new Response(null, { status: 204, headers: { 'x-ms-request-id': '1', ...headers } });
 
 /** An endpoint that judges each request half way through its latency. */
 function limitedBy(judge, latency) {

@@ -1,5 +1,6 @@
 import { connect, openTenant } from '../../src/azure/index.js';
 import { createEmulator } from '../../src/emulator/index.js';
+import { grantId } from '../../src/model/grant-id.js';
 import { idKey } from '../../src/model/ids.js';
 import { readKey } from '../../src/model/live.js';
 import { grantStampPrefix } from '../../src/model/stamp.js';
@@ -39,7 +40,7 @@ export const exemption = (scope, name, of, hash) => ({
   properties: { policyAssignmentId: of.id, exemptionCategory: 'Waiver', ...stamped(hash) },
 });
 export const grant = (scope, number, isOurs = true) => ({
-  id: `${scope}${A}/roleAssignments/${guid(number)}`,
+  id: isOurs ? grantId(scope, guid(number), READER_ROLE) : `${scope}${A}/roleAssignments/${guid(number)}`,
   properties: {
     roleDefinitionId: `${A}/roleDefinitions/${READER_ROLE}`,
     principalId: guid(number),

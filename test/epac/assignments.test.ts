@@ -63,6 +63,7 @@ it('a tree yields an assignment for each entry and scope, with what its branch a
     environment: { globalNotScopes: ['/subscriptions/*/resourceGroups/tmp-*'] },
     files: { ...AUDITING, ...MODIFYING, 'policyAssignments/tree.jsonc': tree },
     live: TEMPORARY,
+    ignore: ['epac-undeclared-parameter'],
   });
   const ids = [ZONES, PLATFORM].flatMap((scope) => ['Pc', 'cD'].map((name) => assignmentId(scope, name)));
   expect(result.ids('assignment')).toEqual(ids.toSorted());
@@ -167,7 +168,9 @@ it("a qualifier's name is compared with the assignment's, and its ID with the po
       selecting('by-id', { policyId: `${ROOT}/providers/Microsoft.Authorization/policyDefinitions/d1` }),
     ],
   };
-  const result = await planned({ files: { ...AUDITING, ...MODIFYING, ...assignment('a', undefined, node) } });
+  const files = { ...AUDITING, ...MODIFYING, ...assignment('a', undefined, node) };
+  expect((await planned({ files })).findings).toEqual(['error epac-qualifier']);
+  const result = await planned({ files, ignore: ['epac-qualifier'] });
   expect(result.body('assignment', 'p1-a').resourceSelectors).toEqual([
     selecting('all'),
     selecting('by-assignment-name'),

@@ -16,7 +16,10 @@ async function starterKit(flow, pacSelector) {
   for (const name of ['Common', flow]) {
     cpSync(corpusPath('epac', 'StarterKit', `Definitions-${name}`), workspace.directory, { recursive: true });
   }
-  workspace.write({ 'global-settings.jsonc': settings({ pacSelector, deploymentRootScope: group('mg-enterprise') }) });
+  const { pacEnvironments, ...rest } = settings({ pacSelector, deploymentRootScope: group('mg-enterprise') });
+  const [chosen, other] = pacEnvironments;
+  const others = ['epac-dev', 'nonprod'].map((name) => ({ ...other, pacSelector: name }));
+  workspace.write({ 'global-settings.jsonc': { ...rest, pacEnvironments: [chosen, ...others] } });
   workspace.options.environment = pacSelector;
   return workspace;
 }

@@ -122,7 +122,10 @@ it.each([
   ['2099-03-04T10:00:00+02:00', '2099-03-04T10:00:00+02:00'],
   ['', undefined],
 ])('expiresOn "%s"', async (expiresOn, expected) => {
-  const result = await planned(withEntries({ scope: SHOP, policyAssignmentId: DIRECT, expiresOn }));
+  const result = await planned({
+    ...withEntries({ scope: SHOP, policyAssignmentId: DIRECT, expiresOn }),
+    ignore: ['ambiguous-date'],
+  });
   expect(result.body('exemption').expiresOn).toBe(expected);
 });
 

@@ -28,23 +28,22 @@ it.each([
   ['UTF-8', LOOSE],
   ['UTF-16', Buffer.from(`\uFEFF${LOOSE.replaceAll('\n', '\r\n')}`, 'utf16le')],
 ])('loose JSON in %s is read, and keeps its line numbers', async (_, content) => {
-  const result = await planned({ files: { ...definition('p'), 'policyAssignments/a.json': content } });
+  const files = { ...definition('p'), 'policyAssignments/a.json': content };
+  const result = await planned({ files, ignore: ['duplicate-key'] });
   expect(result.body('assignment')).toMatchObject({
     displayName: 'It\'s "ours" // really',
     description: 'two\nlines',
     enforcementMode: 'DoNotEnforce',
   });
-  expect(result.diagnostics).toMatchObject([{ severity: 'warning', code: 'duplicate-key', line: 5 }]);
+  expect((await planned({ files })).diagnostics).toMatchObject([{ severity: 'error', code: 'duplicate-key', line: 5 }]);
 });
 
-it('a key in another case is ignored, as by EPAC, with a warning', async () => {
-  const result = await planned({
-    files: { ...definition('p'), ...assignment('a', { policyName: 'p' }, { EnforcementMode: 'DoNotEnforce' }) },
-  });
-  expect(result.body('assignment').enforcementMode).toBe('Default');
-  expect(result.diagnostics).toMatchObject([
-    { code: 'unknown-key', remedy: expect.stringContaining('"enforcementMode"') },
+it('a key in another case is a doubt, and once that is accepted it is passed over, as by EPAC', async () => {
+  const files = { ...definition('p'), ...assignment('a', { policyName: 'p' }, { EnforcementMode: 'DoNotEnforce' }) };
+  expect((await planned({ files })).diagnostics).toMatchObject([
+    { severity: 'error', code: 'unknown-key', remedy: expect.stringContaining('"enforcementMode"') },
   ]);
+  expect((await planned({ files, ignore: ['unknown-key'] })).body('assignment').enforcementMode).toBe('Default');
 });
 
 it('a blank option is an absent one', async () => {

@@ -159,21 +159,17 @@ describe('a slip deletes nothing', () => {
   const tree = (node) => assignment('a', { policyName: 'p' }, node);
   const children = [{ nodeName: 'c', assignment: { name: 'c', displayName: 'c' } }];
   it.each([
-    [
-      'a selector in another case',
-      tree({ children, scope: { Prod: [ZONES] } }),
-      ['warning unknown-selector', 'warning deletion-held'],
-    ],
+    ['a selector in another case', tree({ children, scope: { Prod: [ZONES] } }), ['error unknown-selector']],
     [
       'a misspelt selector beside a right one',
       tree({ children, scope: { prodd: [ZONES], '*': [PLATFORM] } }),
-      ['warning unknown-selector', 'warning deletion-held'],
+      ['error unknown-selector'],
     ],
-    ['a key in another case', tree({ Children: children }), ['warning unknown-key', 'warning deletion-held']],
+    ['a key in another case', tree({ Children: children }), ['error unknown-key']],
     [
       'a misnamed file',
       { 'policyAssignments/a.jsonc': null, 'policyAssignments/a.jsonc.txt': '{}' },
-      ['warning unread-file', 'warning deletion-held'],
+      ['error unread-file'],
     ],
     [
       'a subscription that is not there',
@@ -192,7 +188,7 @@ describe('a slip deletes nothing', () => {
   it('a misspelt exclusion in the settings', async () => {
     const desiredState = { ...FULL, excludeScopes: [SHOP] };
     const result = await planned({ files: FOLDERS, environment: { desiredState }, live: [BUILT_IN, assigned(SHOP)] });
-    expect([result.changes, result.findings]).toEqual([[], ['warning unknown-key', 'warning deletion-held']]);
+    expect([result.changes, result.findings]).toEqual([undefined, ['error unknown-key']]);
   });
 });
 

@@ -95,13 +95,13 @@ export async function repository({ files = {}, environment = undefined, live = [
 }
 
 /** Deploys a repository to an empty tenant, and gives what was sent. */
-export async function deployed(setup) {
+export async function deployed({ ignore, ...setup }) {
   const workspace = await repository(setup);
-  return { workspace, ...summary(await workspace.deploy()) };
+  return { workspace, ...summary(await workspace.deploy({ ignore })) };
 }
 
-export async function planned(setup) {
-  return summary(await (await repository(setup)).plan());
+export async function planned({ ignore, ...setup }) {
+  return summary(await (await repository(setup)).plan({ ignore }));
 }
 
 export function summary({ plan, diagnostics }) {

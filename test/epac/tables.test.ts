@@ -27,7 +27,8 @@ function repositoryWith(rows, node = {}, more = {}) {
     { policySetName: 'first' },
     { parameterFile: 'table.csv', parameterSelector: 'prod', ...node },
   );
-  return { files: { ...POLICIES, ...tree, 'policyAssignments/tables/table.csv': csv(HEADER, ...rows), ...more } };
+  const table = csv(HEADER, ...rows.map((cells) => HEADER.map((_, index) => cells[index] ?? '')));
+  return { files: { ...POLICIES, ...tree, 'policyAssignments/tables/table.csv': table, ...more } };
 }
 
 it.each([

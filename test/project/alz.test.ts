@@ -187,10 +187,7 @@ describeWithCorpus("Microsoft's ALZ library", () => {
     const expected = JSON.parse(readFileSync(expectedPath('alz-expected.json'), 'utf8'));
     const source = JSON.stringify({ alz: ALZ_LIBRARY, values: expected.sampleDefaults });
     const { project, diagnostics } = await read({ 'edict.yaml': `${SETTINGS}sources: [${source}]` });
-    expect(diagnostics.map(({ severity, code }) => `${severity} ${code}`)).toEqual([
-      'warning placeholder',
-      'warning placeholder',
-    ]);
+    expect(diagnostics).toEqual([]);
     expect([project.definitions.length, project.sets.length]).toEqual([149, 42]);
     const last = (id) => id.split('/').at(-1);
     const found = project.assignments.map(({ scope, name, policy, identity, properties }) =>

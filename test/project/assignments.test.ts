@@ -121,10 +121,10 @@ environments:
     ['scopes from a variable', 'policy: p\nscopes: ${ring}', ['a', 'b']],
     ['scopes cleared to the root', 'policy: p\nscopes: [a]\nenvironments: { prod: { scopes: null } }', [undefined]],
   ])('are placed for %s', async (_, text, scopes) => {
-    const assignments = await assignmentsOf(text, {
-      environment: 'prod',
-      variables: { onlyInProd: 'w', ring: ['a', 'b'], on: 'false' },
-    });
+    const given = Object.entries({ onlyInProd: 'w', ring: ['a', 'b'], on: 'false' }).filter(([name]) =>
+      text.includes(`{${name}}`),
+    );
+    const assignments = await assignmentsOf(text, { environment: 'prod', variables: Object.fromEntries(given) });
     expect(assignments.map(({ scope }) => scope?.text)).toEqual(scopes);
   });
 
@@ -140,7 +140,7 @@ environments:
 
   test('take effects from a table, and single ones over it', async () => {
     const text = 'set: s\neffects: effects.csv\nenvironments: { local: { effects: { Vaults: Audit, disks: null } } }';
-    const table = 'Member;Effect;Why\nvaults;Deny;x\nsql;Disabled\ndisks;Deny\nundecided;;\n';
+    const table = 'Member;Effect;Why\nvaults;Deny;x\nsql;Disabled;\ndisks;Deny;\n';
     const [{ effects }] = await assignmentsOf(text, {}, { 'assignments/effects.csv': table });
     expect(
       effects.map(({ member, effect, position }) => `${member} ${effect} ${position.file}:${position.line}`),

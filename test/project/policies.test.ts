@@ -112,7 +112,7 @@ members:
   - diag-*
   - policy: vault
     referenceId: 16279426196674304703
-    parameters: { effect: "[parameters('effect')]", unset: null }
+    parameters: { effect: "[parameters('effect')]" }
 `;
     const { sets } = await readClean({ 'sets/diag.yaml': text });
     expect(placeless(sets)).toEqual([

@@ -129,10 +129,9 @@ describe('a changing tenant', () => {
     expect(findings).toEqual(['error read-failed']);
   });
 
-  test('a failed search for strays only warns', async () => {
-    const { findings, ids } = await guard({}, { intercept: refusing(/ResourceGraph/) });
-    expect(findings).toEqual(['warning search-failed']);
-    expect(ids('assignment')).toHaveLength(1);
+  test('a failed search for strays is an error', async () => {
+    const { findings } = await guard({}, { intercept: refusing(/ResourceGraph/) });
+    expect(findings).toEqual(['error search-failed']);
   });
 
   test("the environment's metadata lies beneath each object's own", async () => {

@@ -4,6 +4,7 @@ import { expect } from 'vitest';
 import { connect, openTenant } from '../../src/azure/index.js';
 import { createEmulator, readTenantFile } from '../../src/emulator/index.js';
 import { NO_BUILT_INS } from '../../src/model/catalog.js';
+import { grantId } from '../../src/model/grant-id.js';
 import { managementGroupScope, nameOf, objectId } from '../../src/model/ids.js';
 import { ScopeTree } from '../../src/model/scope-tree.js';
 import { readProject } from '../../src/project/index.js';
@@ -76,7 +77,7 @@ export function ours(kind, scope, name, properties, { twinOf = undefined, ...res
 export function ourGrant(scope, role, principalId, assignmentId) {
   const roleDefinitionId = `/providers/Microsoft.Authorization/roleDefinitions/${role}`;
   const description = `edict:v1 tests/prod ${ROOT} ${assignmentId}`;
-  return others('grant', scope, guid(500), { roleDefinitionId, principalId, description });
+  return { id: grantId(scope, principalId, role), properties: { roleDefinitionId, principalId, description } };
 }
 
 /** Answers requests whose path fits with an error. */

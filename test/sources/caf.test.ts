@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { positionOf } from '../../src/model/diagnostics.js';
 import { placeless, RULE, read, readClean, SETTINGS } from '../project/reading.js';
 import { BUILT_INS, corpusPath, describeWithCorpus } from '../support/corpus.js';
+import { codesOf } from '../support/policies.js';
 import { createWorkspace, group, SETTINGS as PROD, subscription, TENANT } from '../support/workspace.js';
 
 const OWN = '${root_scope_resource_id}/providers/Microsoft.Authorization';
@@ -168,7 +169,7 @@ describe('a CAF library', () => {
       'a placeholder and a warning',
       VALUES,
       /^\/subscriptions\/0{8}-.*\/privateDnsZones\/zone$/,
-      ['warning placeholder'],
+      ['warning stand-in-value'],
     ],
     ['what is given', 'values: { private_dns_zone_prefix: /mine/ }', /^\/mine\/zone$/, []],
   ])('fills a value that the module computes with %s', async (_, values, value, faults) => {
@@ -279,7 +280,9 @@ describeWithCorpus("the CAF module's own library", () => {
       builtIns: BUILT_INS,
       lag: 20_000,
     });
-    await workspace.deploy({ allow: ['privileged-role'] });
+    // The module computes these three assignments' workspace and contact, which its library only has placeholders for.
+    expect(codesOf(await workspace.plan())).toEqual(['placeholder', 'placeholder', 'placeholder']);
+    await workspace.deploy({ allow: ['privileged-role'], ignore: ['placeholder'] });
     const { definitions, sets, assignments, grants } = workspace.emulator.snapshot();
     // The sums of the archetypes' own lists.
     expect([definitions.length, sets.length, assignments.length]).toEqual([160, 47, 119 + extended.length]);

@@ -31,6 +31,11 @@ export const SETTINGS = { owner: 'tests', environments: { prod: { root: 'contoso
 
 const ENDPOINT = 'http://127.0.0.1:9';
 
+const errorsIn = ({ diagnostics }) =>
+  diagnostics
+    .filter(({ severity }) => severity === 'error')
+    .map(({ code, file, message }) => `${code} ${file}: ${message}`);
+
 /**
  * A scratch project and an emulator on a virtual clock. `files` may leave out edict.yaml; the other settings are the
  * emulator's. Nothing goes over the network: the endpoint is only a name for the transport.
@@ -110,11 +115,11 @@ export async function createWorkspace({ files = {}, tenant = TENANT, ...settings
     /** Applies, and holds the run to the promise: it succeeds, nothing is refused, and the next plan is empty. */
     async deploy(more) {
       const result = await workspace.apply(more);
-      expect(result.diagnostics.filter(({ severity }) => severity === 'error')).toEqual([]);
+      expect(errorsIn(result)).toEqual([]);
       expect(result.status).toBe('applied');
       expect(workspace.refusals().map(({ id, message }) => `${id}: ${message}`)).toEqual([]);
       const next = await workspace.plan({ ...more, only: undefined, skip: undefined });
-      expect(next.diagnostics.filter(({ severity }) => severity === 'error')).toEqual([]);
+      expect(errorsIn(next)).toEqual([]);
       expect(next.plan.changes).toEqual([]);
       return result;
     },

@@ -29,7 +29,11 @@ const holding = (changes, values, rest) => set({ policyDefinitions: [member(chan
 const passing = (declaration) => holding({}, { effect: use('chosen') }, { parameters: { chosen: declaration } });
 const giving = (values, changes) => assignment({ parameters: wrap(values), ...changes });
 const selecting = (...selectors) => assignment({ resourceSelectors: [{ name: 'ring', selectors }] });
-const effectOverride = (value, ...selectors) => ({ kind: 'policyEffect', value, selectors });
+const effectOverride = (value, ...selectors) => ({
+  kind: 'policyEffect',
+  value,
+  ...(selectors.length > 0 && { selectors }),
+});
 const ofMembers = (...names) => ({ kind: 'policyDefinitionReferenceId', in: names });
 const regions = (length) => ({ kind: 'resourceLocation', in: range(length, (index) => `region${index}`) });
 const NO_LOCATION = { kind: 'resourceWithoutLocation', in: ['subscriptionLevelResources'] };

@@ -7,9 +7,10 @@ import type { Selection } from '../../plan/selection.js';
 import { readProject } from '../../project/index.js';
 import type { Connection, Target } from '../connection.js';
 import type { CommonOptions } from '../options.js';
+import { withAge } from './age.js';
 import { departuresFrom } from './expectations.js';
 import { type Planner, planAgainst } from './planning.js';
-import type { SavedPlan } from './saved-plan.js';
+import type { SavedPlan } from './saved-plan-format.js';
 
 /** Where a saved plan goes. The project's files are not needed, unless they hold the lock's signature. */
 export async function savedTarget({ target }: SavedPlan, options: CommonOptions & Selection): Promise<Target> {
@@ -36,7 +37,8 @@ async function signedLock(environment: string, directory: string, options: Commo
   });
 }
 
-export function savedPlanner(connection: Connection, saved: SavedPlan): Planner {
+/** `directory` is where git is asked about commits. `isUsed`: the plan has run to its end before. */
+export function savedPlanner(connection: Connection, saved: SavedPlan, directory: string, isUsed: boolean): Planner {
   const { azure, signal } = connection;
   const { desired, target, expectations, only, skip } = saved;
   const subtrees = new Set(saved.excluded);
@@ -58,7 +60,7 @@ export function savedPlanner(connection: Connection, saved: SavedPlan): Planner 
     };
     const isExcluded = (scope: string): boolean => tenant.live.tree.lineage(scope).some((key) => subtrees.has(key));
     const session = { ...connection, tenant, clock: azure.clock, root: desired.ownership.root, isExcluded };
-    const planning = await planAgainst(session, derive, { only, skip }, suspects);
+    const planning = withAge(await planAgainst(session, derive, { only, skip }, suspects), directory, isUsed);
     // Once the run is under way, what it finds is partly its own doing.
     const stale = suspects.length > 0 ? [] : departuresFrom(expectations, planning);
     return stale.length > 0 ? { ...planning, plan: undefined, diagnostics: stale } : planning;

@@ -5,6 +5,7 @@ import type { ScopeNode } from '../../model/scope-tree.js';
 import type { Plan } from '../../plan/plan.js';
 import type { Result } from '../outcome.js';
 import type { Planning } from './planning.js';
+import { settleFor } from './settle.js';
 
 export interface PlanResult extends Result {
   /** Absent if there are errors. */
@@ -19,6 +20,8 @@ export interface PlanResult extends Result {
   readonly scopes?: readonly ScopeNode[];
   /** The display names of the built-ins that the plan mentions, by lower-case name. */
   readonly builtInTitles?: Readonly<Record<string, string>>;
+  /** Where one assignment takes over from another: the milliseconds for which both stay in place. */
+  readonly settle?: number;
   /** With `impact`: what the plan means for the resources that exist. */
   readonly impact?: Impact;
   /** With `remediate`: the tasks that follow the changes. */
@@ -26,12 +29,14 @@ export interface PlanResult extends Result {
 }
 
 export async function describePlanning(
-  { plan, desired, live }: Planning,
-  { remediate }: { readonly remediate?: boolean },
+  { plan, desired, live, session }: Planning,
+  { remediate, ...options }: { readonly remediate?: boolean; readonly settle?: number },
 ): Promise<Omit<PlanResult, keyof Result>> {
   const { environment: name, owner, root } = desired.ownership;
   const environment = { name, owner, root, tenantId: live.tenantId };
-  const described = { plan, environment, scopes: live.tree.nodes, builtInTitles: plan && titlesIn(plan, live) };
+  const takesOver = plan?.steps.some(({ after }) => after.some(({ settles }) => settles));
+  const settle = (takesOver && settleFor(session, options)) || undefined;
+  const described = { plan, environment, settle, scopes: live.tree.nodes, builtInTitles: plan && titlesIn(plan, live) };
   if (!remediate || plan === undefined) return described;
   const { remediationsFor } = await import('../compliance/after-apply.js');
   return { ...described, remediations: remediationsFor({ desired, live, plan }) };

@@ -2,6 +2,7 @@
 import { type DeclaredProject, withNothingDeclared } from '../../model/declared.js';
 import type { Desired } from '../../model/desired.js';
 import { type Diagnostic, hasErrors } from '../../model/diagnostics.js';
+import type { HazardKind } from '../../model/hazards.js';
 import { idKey } from '../../model/ids.js';
 import { type JsonObject, sameJson } from '../../model/json.js';
 import { type Live, type Read, Wants } from '../../model/live.js';
@@ -13,6 +14,7 @@ import { type Resolution, resolve } from '../../resolve/index.js';
 import { validate } from '../../validate/index.js';
 import type { Connection } from '../connection.js';
 import { openSession, type TenantSession } from '../session.js';
+import { withAge } from './age.js';
 
 export interface Planning<S extends TenantSession = TenantSession> {
   readonly session: S;
@@ -86,8 +88,12 @@ export async function planProject(
   suspects: readonly string[] = [],
 ) {
   const session = await openSession(connection, project);
-  return planAgainst(session, (live) => resolve(project, live, session.azure.time.now()), selection, suspects);
+  const derive = (live: Live): Resolution => resolve(project, live, session.azure.time.now());
+  return withAge(await planAgainst(session, derive, selection, suspects), project.directory);
 }
+
+/** To lose everything of ours, edited or not, is what `destroy` is asked for. */
+const ASKED_BY_DESTROY: readonly HazardKind[] = ['mass-delete', 'drift'];
 
 /** Plans for a project that declares nothing. The files still say where to look, as Resource Graph may lag. */
 export async function planDestruction(
@@ -115,5 +121,8 @@ export async function planDestruction(
   };
   const planning = await planAgainst(session, derive, {}, suspects);
   const { plan } = planning;
-  return { ...planning, plan: plan && { ...plan, hazards: plan.hazards.filter(({ kind }) => kind !== 'mass-delete') } };
+  return {
+    ...planning,
+    plan: plan && { ...plan, hazards: plan.hazards.filter(({ kind }) => !ASKED_BY_DESTROY.includes(kind)) },
+  };
 }

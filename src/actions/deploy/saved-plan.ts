@@ -1,36 +1,28 @@
 // A saved plan holds what was wanted and what was found. It holds no steps to replay: `apply` plans again from what was
 // wanted, and goes on only if that leads to nothing that the reviewer did not see. So a killed run can be repeated.
-import { readFileSync } from 'node:fs';
+import { readFileSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { decodeText } from '../../disk/decoding.js';
+import { writeOutput } from '../../disk/output-file.js';
 import { pathBetween } from '../../disk/paths.js';
-import { replaceFile } from '../../disk/replace-file.js';
 import { uniqueBy } from '../../model/collections.js';
-import type { Desired } from '../../model/desired.js';
 import { EdictError, positionOf } from '../../model/diagnostics.js';
 import { hashOf } from '../../model/hash.js';
 import { idKey } from '../../model/ids.js';
 import { isJsonObject, type Json } from '../../model/json.js';
-import { type Read, readKey } from '../../model/live.js';
+import { readKey } from '../../model/live.js';
 import type { Selection } from '../../plan/selection.js';
-import type { Target } from '../connection.js';
 import type { CommonOptions } from '../options.js';
+import { answersOf } from '../outcome.js';
 import type { Session } from '../session.js';
-import { type Expectations, expectationsOf } from './expectations.js';
+import { expectationsOf } from './expectations.js';
 import type { Planning } from './planning.js';
+import { type SavedPlan, savedPlanFormat } from './saved-plan-format.js';
 
 const FORMAT = 'edict-plan';
 const VERSION = 1;
 
-export interface SavedPlan extends Selection {
-  /** Paths are relative to the project's folder. A lock's signature is a secret, and is left out. */
-  readonly target: Omit<Target, 'directory'> & { readonly endpoint?: string; readonly lockIsSigned?: true };
-  readonly desired: Desired;
-  /** The keys of the subtrees that are not read. */
-  readonly excluded: readonly string[];
-  /** The reads that were answered. */
-  readonly reads: readonly Read[];
-  readonly expectations: Expectations;
-}
+/** It may hold sensitive values. */
+const OWNER_ONLY = 0o600;
 
 export function savePlan(path: string, planning: Planning<Session>, options: CommonOptions & Selection): void {
   const { session, desired, live, reads } = planning;
@@ -48,6 +40,9 @@ export function savePlan(path: string, planning: Planning<Session>, options: Com
       lock,
       lockIsSigned: signature ? true : undefined,
     },
+    savedAt: new Date(session.azure.time.now()).toISOString(),
+    ignore: [...answersOf(options), ...session.project.ignore],
+    sensitive: options.secrets?.texts,
     only: options.only,
     skip: options.skip,
     desired: { ...desired, objects: desired.objects.map((entry) => ({ ...entry, origin: positionOf(entry.origin) })) },
@@ -55,16 +50,28 @@ export function savePlan(path: string, planning: Planning<Session>, options: Com
     reads: uniqueBy(reads, readKey).filter((read) => live.outcomes.get(readKey(read))?.status !== 'failed'),
     expectations: expectationsOf(planning),
   };
-  const content = JSON.parse(JSON.stringify(saved));
+  const content = JSON.parse(JSON.stringify(savedPlanFormat.parse(saved)));
   try {
-    replaceFile(path, [`${JSON.stringify({ format: FORMAT, version: VERSION, hash: hashOf(content), content })}\n`]);
+    writeOutput(
+      path,
+      [`${JSON.stringify({ format: FORMAT, version: VERSION, hash: hashOf(content), content })}\n`],
+      OWNER_ONLY,
+    );
   } catch (cause) {
-    const remedy = 'Name a file in a folder that exists and that you may write to.';
+    const remedy = 'Name a file in a folder that you may write to.';
     throw new EdictError('plan-not-saved', `Cannot save the plan as ${path}: ${reasonOf(cause)}.`, { remedy, cause });
   }
 }
 
-export function loadPlan(path: string): SavedPlan {
+/** So that a plan that fails leaves no older one to be applied in its place. Any other file is left alone. */
+export function removePlan(path: string): void {
+  if (!statSync(path, { throwIfNoEntry: false })?.isFile()) return;
+  const isPlan = /^\s*\{\s*"format":\s*"edict-plan"/.test(decodeText(readFileSync(path)));
+  if (isPlan) rmSync(realpathSync(path));
+}
+
+/** Gives the plan, and the hash that it goes by. */
+export function loadPlan(path: string): SavedPlan & { readonly hash: string } {
   const remedy = 'Save the plan anew with `edict plan --out FILE`.';
   let file: Json;
   try {
@@ -80,10 +87,12 @@ export function loadPlan(path: string): SavedPlan {
     const message = `${path} is a saved plan of format ${JSON.stringify(file.version)}; this Edict reads format ${VERSION}.`;
     throw new EdictError('plan-version', message, { remedy: 'Apply it with the release of Edict that saved it.' });
   }
-  if (file.hash !== hashOf(file.content)) {
+  const hash = hashOf(file.content);
+  const { data } = savedPlanFormat.safeParse(file.content);
+  if (file.hash !== hash || data === undefined) {
     throw new EdictError('plan-edited', `The saved plan ${path} has been edited or damaged.`, { remedy });
   }
-  return file.content as unknown as SavedPlan;
+  return { ...data, hash };
 }
 
 function reasonOf(error: unknown): string {

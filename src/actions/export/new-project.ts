@@ -74,6 +74,7 @@ async function tryPlan(
   const planning = await withConnection(targetOf(project), options, (connection) =>
     planProject(connection, project, {}),
   );
-  found.push(...planning.diagnostics.filter(({ severity }) => severity === 'error'));
+  // A doubt will stop the first apply, so the user hears of it now.
+  found.add(planning.diagnostics.filter(({ severity, kind }) => severity === 'error' || kind === 'doubt'));
   found.push(...beyondStamps(planning, marks));
 }

@@ -46,27 +46,30 @@ export async function readPolicyObjects(
 export function readGrants(
   tenant: TenantReader,
   objects: readonly PolicyObject[],
+  root: string,
   diagnostics: DiagnosticList,
 ): Promise<Live> {
   const holders = objects.filter((object) => object.kind === 'assignment').filter((each) => principalOf(each));
-  const scopes = [...new ImpliedRoles(objects, tenant.live).scopes, ...holders.map(({ id }) => scopeOf(id))];
+  const scopes = [...new ImpliedRoles(objects, tenant.live, root).scopes, ...holders.map(({ id }) => scopeOf(id))];
   const reads: Read[] = [
     ...scopes.map((id) => ({ what: 'grantsAt', id }) as const),
     ...holders.map((holder) => ({ what: 'grantsTo', id: principalOf(holder) ?? '' }) as const),
   ];
-  return readOrHalt(tenant, reads, diagnostics, isDenied);
+  // A role that is not seen would be missing from the files. Only a target outside the root may be out of sight.
+  const isOutside = ({ what, id }: Read): boolean => what === 'grantsAt' && !tenant.live.tree.contains(root, id);
+  return readOrHalt(tenant, reads, diagnostics, (failure, read) => isDenied(failure) && isOutside(read));
 }
 
 async function readOrHalt(
   tenant: TenantReader,
   reads: readonly Read[],
   diagnostics: DiagnosticList,
-  isBearable: (failure: FailedRead) => boolean = () => false,
+  isBearable: (failure: FailedRead, read: Read) => boolean = () => false,
 ): Promise<Live> {
   const live = await tenant.read(reads);
   for (const read of reads) {
     const outcome = live.outcomes.get(readKey(read));
-    if (outcome?.status !== 'failed' || isBearable(outcome)) continue;
+    if (outcome?.status !== 'failed' || isBearable(outcome, read)) continue;
     diagnostics.push({
       severity: 'error',
       code: 'read-failed',

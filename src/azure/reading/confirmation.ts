@@ -1,7 +1,8 @@
 // Lists, Resource Graph and the journal can each be stale. Where they disagree, a GET decides.
 import { groupBy } from '../../model/collections.js';
 import { idKey, parseObjectId, sameId, scopeOf, subscriptionOf } from '../../model/ids.js';
-import type { ReadOutcome } from '../../model/live.js';
+import { isDenied, type ReadOutcome } from '../../model/live.js';
+import { subjectOf } from '../../model/subject.js';
 import { objectFrom, type StoredObject } from '../bodies.js';
 import { AzureError, isGone, isScopeGone } from '../errors.js';
 import { bearsOut, type JournalEntry, modifiedAt } from '../journal.js';
@@ -100,6 +101,7 @@ export class Confirmation {
         code: 'unsteady-object',
         message: `Azure keeps answering both that ${id} exists and that it does not. It is taken to exist.`,
         remedy: 'Plan again later.',
+        subject: subjectOf(id),
       });
     } catch (error) {
       // The list's word then stands.
@@ -145,7 +147,7 @@ export class Confirmation {
     await this.#listWhereCheaper(entries.filter(isOpen).map(({ id }) => id));
     const ids = [...entries.filter(isOpen).map(({ id }) => id), ...findings.disputed.values()];
     await Promise.all([
-      ...ids.map((id) => this.#getOnce(id)),
+      ...ids.map((id) => this.#settleRecent(id)),
       ...this.#doubted().map((id) => this.#askUntilSteady(id)),
     ]);
   }
@@ -168,6 +170,20 @@ export class Confirmation {
     this.#journal = undefined;
   }
 
+  /** The journal is shared by all principals on this machine, so a refusal says only that the write was another's. */
+  async #settleRecent(id: string): Promise<void> {
+    const outcome = await this.#getOnce(id);
+    if (outcome.status !== 'failed' || isDenied(outcome) || !this.#survey.tree.knows(scopeOf(id))) return;
+    if (this.#survey.tree.node(subscriptionOf(id) ?? '')?.disabled) return;
+    const message = `Could not read ${id}, which has just been written: ${outcome.code}: ${outcome.message}`;
+    this.#survey.diagnostics.push({
+      severity: 'error',
+      code: 'read-failed',
+      message,
+      remedy: 'Run the command again.',
+    });
+  }
+
   #getOnce(id: string, rumour?: Lead['matches']): Promise<ReadOutcome> {
     return this.#survey.answers.once(`get ${id}`, () => this.get(id, rumour));
   }
@@ -183,7 +199,7 @@ export class Confirmation {
     if (!isOutOfReach) return { ...outcome, message: `${id}: ${outcome.message}` };
     const message = `Resource Graph lists ${id}, but it could not be read and is left alone (${outcome.code}).`;
     if (!diagnostics.some((known) => known.message === message)) {
-      diagnostics.push({ severity: 'warning', code: 'unreadable-object', message });
+      diagnostics.push({ severity: 'warning', code: 'unreadable-object', message, subject: subjectOf(id) });
     }
     return FOUND;
   }

@@ -8,7 +8,7 @@ import { absenceOrFailure, FOUND, whole } from './outcomes.js';
 import { resourceGroupsIn } from './resources.js';
 import { type Survey, WORTH_SHARING } from './survey.js';
 
-async function fetchList(
+export async function fetchList(
   survey: Survey,
   kind: ObjectKind,
   scope: string,

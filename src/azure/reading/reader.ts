@@ -9,6 +9,7 @@ import { Confirmation } from './confirmation.js';
 import { Findings } from './findings.js';
 import { listAll, listAllBeneath } from './lists.js';
 import { FOUND } from './outcomes.js';
+import { awaitOwnWrites } from './own-writes.js';
 import { Resources } from './resources.js';
 import { findOurs, findRelated } from './searches.js';
 import { Answers, type Survey } from './survey.js';
@@ -23,7 +24,8 @@ export interface TenantOptions {
 
 /** Reads the scope tree and the tenant's ID. Everything else is read when asked for. */
 export async function openTenant(azure: Azure, options: TenantOptions): Promise<TenantReader> {
-  return new TenantReader(azure, await readHierarchy(azure, options.ownership.root, options.signal), options);
+  const hierarchy = await readHierarchy(azure, options.ownership.root, options.signal);
+  return new TenantReader(azure, hierarchy, { ...options, caller: await azure.caller() });
 }
 
 type Outcomes = (read: Read) => ReadOutcome | undefined;
@@ -36,7 +38,7 @@ const EXCLUDED: ReadOutcome = {
 
 export class TenantReader {
   readonly #survey: Survey;
-  readonly #tenantId: string | undefined;
+  readonly #facts: Pick<Live, 'tenantId' | 'elsewhere' | 'caller'>;
   readonly #confirmation: Confirmation;
   readonly #resources: Resources;
   readonly #builtIns: BuiltInReader;
@@ -47,14 +49,24 @@ export class TenantReader {
 
   constructor(
     azure: Azure,
-    { tree, tenantId, diagnostics }: Hierarchy,
-    { ownership, excluded, signal }: TenantOptions,
+    { tree, tenantId, elsewhere }: Hierarchy,
+    { ownership, excluded, signal, caller }: TenantOptions & Pick<Live, 'caller'>,
   ) {
     const isExcluded = (scope: string) =>
       excluded !== undefined && tree.lineage(scope).some((key) => key !== '' && excluded(key));
     const [findings, answers] = [new Findings(), new Answers()];
-    this.#survey = { azure, signal, ownership, tree, findings, answers, diagnostics: [...diagnostics], isExcluded };
-    this.#tenantId = tenantId;
+    this.#survey = {
+      azure,
+      signal,
+      ownership,
+      tree,
+      findings,
+      answers,
+      diagnostics: [],
+      excludedReferrers: new Map(),
+      isExcluded,
+    };
+    this.#facts = { tenantId, elsewhere, caller };
     this.#confirmation = new Confirmation(this.#survey);
     this.#resources = new Resources(this.#survey);
     this.#builtIns = new BuiltInReader(azure, signal, (diagnostic) => this.#survey.diagnostics.push(diagnostic));
@@ -93,6 +105,11 @@ export class TenantReader {
     }
     this.#live = this.#snapshot();
     return this.#live;
+  }
+
+  /** Waits until a run on another machine would see what this one has written. False if that takes too long. */
+  untilWritesShow(onWait: () => void): Promise<boolean> {
+    return awaitOwnWrites(this.#survey, onWait);
   }
 
   #forgetOutdated(reads: readonly Read[]): void {
@@ -147,6 +164,7 @@ export class TenantReader {
       case 'ours':
         return forAll(await findOurs(search));
       case 'referrers':
+      case 'exemptionsOn':
       case 'identityUsers':
       case 'grantsTo':
         return forAll(await findRelated(search, first.what, ids));
@@ -168,7 +186,8 @@ export class TenantReader {
     const { tree, findings } = this.#survey;
     return {
       offline: false,
-      tenantId: this.#tenantId,
+      ...this.#facts,
+      excludedReferrers: new Map(this.#survey.excludedReferrers),
       tree,
       objects: inKeyOrder(findings.objects),
       grants: inKeyOrder(findings.grants),

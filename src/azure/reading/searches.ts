@@ -1,9 +1,11 @@
 // The questions that only Resource Graph can answer for a whole tenant.
+
+import { addTo } from '../../model/collections.js';
 import { idKey, scopeOf } from '../../model/ids.js';
 import { type JsonObject, sameText } from '../../model/json.js';
 import type { ReadOutcome } from '../../model/live.js';
 import { referencesOf, userIdentityOf } from '../../model/objects.js';
-import { claimOf, grantMadeFor, stampOf } from '../../model/stamp.js';
+import { claimOf, grantMadeFor, STAMP_KEY, type Stamp } from '../../model/stamp.js';
 import type { StoredObject } from '../bodies.js';
 import { textAt } from '../errors.js';
 import { queryGraph } from '../graph.js';
@@ -26,6 +28,7 @@ function leadFrom(row: JsonObject, matches: Lead['matches']): Lead {
 /** For each sort of read: its queries, and what an object that they find would point at. */
 const RELATIONS = {
   referrers: [queries.referrers, (object) => (object.kind === 'grant' ? [] : referencesOf(object))],
+  exemptionsOn: [queries.exemptionsOn, (object) => (object.kind === 'grant' ? [] : referencesOf(object))],
   identityUsers: [queries.identityUsers, (object) => [(object.kind === 'assignment' && userIdentityOf(object)) || '']],
   grantsTo: [queries.grantsTo, (object) => (object.kind === 'grant' ? [object.principalId] : [])],
 } satisfies Record<string, [(ids: readonly string[]) => string[], (object: StoredObject) => readonly string[]]>;
@@ -42,7 +45,7 @@ async function pursue(search: Search, texts: readonly string[], leadIn: (row: Js
   }
 }
 
-export function findRelated(
+export async function findRelated(
   search: Search,
   what: keyof typeof RELATIONS,
   ids: readonly string[],
@@ -50,7 +53,28 @@ export function findRelated(
   const [queriesFor, targetsOf] = RELATIONS[what];
   const keys = new Set(ids.map(idKey));
   const matches = (held: StoredObject) => targetsOf(held).some((target) => keys.has(idKey(target)));
-  return pursue(search, queriesFor(ids), (row) => leadFrom(row, matches));
+  const excluded: string[] = [];
+  const outcome = await pursue(search, queriesFor(ids), (row) => {
+    const lead = leadFrom(row, matches);
+    if (search.survey.isExcluded(scopeOf(lead.id))) excluded.push(lead.id);
+    return lead;
+  });
+  return what === 'referrers' ? whole([outcome, await noteExcludedReferrers(search, excluded, ids)]) : outcome;
+}
+
+/** They are not read, and yet Azure will not delete what they refer to. */
+function noteExcludedReferrers(
+  search: Search,
+  referrers: readonly string[],
+  policyIds: readonly string[],
+): Promise<ReadOutcome> {
+  return pursue(search, queries.referencesOf(referrers), (row) => {
+    const references = `"${textAt(row, 'policy')}" ${textAt(row, 'members')}`.toLowerCase();
+    for (const key of policyIds.map(idKey).filter((each) => references.includes(`"${each}"`))) {
+      addTo(search.survey.excludedReferrers, key, textAt(row, 'id') ?? '');
+    }
+    return undefined;
+  });
 }
 
 export async function findOurs(search: Search): Promise<ReadOutcome> {
@@ -62,7 +86,7 @@ export async function findOurs(search: Search): Promise<ReadOutcome> {
     witnessed.add(idKey(lead.id));
     return lead;
   };
-  const [objects, grants, unmarked] = await Promise.all([
+  const [objects, grants, unmarked, former] = await Promise.all([
     pursue(search, [queries.ourObjects(ownership)], (row) =>
       // EPAC's mark is the same in every environment, so only the root tells them apart.
       ownership.epac && !isUnderRoot(row) ? undefined : noted(leadFrom(row, (held) => isSameWrite(held, row))),
@@ -71,6 +95,11 @@ export async function findOurs(search: Search): Promise<ReadOutcome> {
     pursue(search, ownership.seeksUnmarked ? [queries.unmarkedObjects()] : [], (row) =>
       isUnderRoot(row) ? leadFrom(row, () => true) : undefined,
     ),
+    pursue(search, queries.formerlyOwned(ownership), (row) => {
+      const [owner, environment] = [textAt(row, 'owner'), textAt(row, 'environment')];
+      const isListed = owner === undefined || ownership.adoptFrom.includes(`${owner}/${environment}`);
+      return isListed && isUnderRoot(row) ? leadFrom(row, () => true) : undefined;
+    }),
     search.listsIn,
   ]);
   search.confirmation.doubt((held) => {
@@ -78,13 +107,14 @@ export async function findOurs(search: Search): Promise<ReadOutcome> {
     return held.kind === 'grant' ? isOurGrant(held) : claimOf(held, ownership) === 'ours';
   });
   await search.confirmation.reconcile(true);
-  return objects.status === 'failed' ? objects : whole([grants, unmarked, await findOthersExemptions(search)]);
+  return objects.status === 'failed' ? objects : whole([grants, unmarked, former, await findOthersExemptions(search)]);
 }
 
 /** Whether a listed body and a row of Resource Graph come from the same write, as far as a plan can care. */
 function isSameWrite(held: StoredObject, row: JsonObject): boolean {
   if (held.kind === 'grant') return false;
-  const { hash, staged = false } = stampOf(held) ?? {};
+  // Not `stampOf`: a copy of one of ours has its row too.
+  const { hash, staged = false } = (held.properties.metadata?.[STAMP_KEY] ?? {}) as Partial<Stamp>;
   const principal = held.kind === 'assignment' ? held.identity?.principalId : undefined;
   const isStaged = sameText(textAt(row, 'staged'), 'true');
   return (

@@ -14,6 +14,7 @@ export interface Survey {
   readonly findings: Findings;
   readonly answers: Answers;
   readonly diagnostics: Diagnostic[];
+  readonly excludedReferrers: Map<string, string[]>;
   /** Whether a scope is at or below an excluded one. */
   isExcluded(scope: string): boolean;
 }

@@ -1,7 +1,8 @@
 import { uniqueBy } from '../../model/collections.js';
-import { type Diagnostic, EdictError } from '../../model/diagnostics.js';
+import { EdictError } from '../../model/diagnostics.js';
 import { idKey, managementGroupScope, nameOf, sameId, scopeLevel, subscriptionScope } from '../../model/ids.js';
-import { getPath, isJsonArray, type Json, sameText } from '../../model/json.js';
+import { getPath, isJsonArray, type Json, type JsonObject, sameText } from '../../model/json.js';
+import type { Live } from '../../model/live.js';
 import { type ScopeNode, ScopeTree } from '../../model/scope-tree.js';
 import type { Azure, AzureRequest } from '../client.js';
 import { AzureError, isGone, textAt } from '../errors.js';
@@ -9,19 +10,20 @@ import { AzureError, isGone, textAt } from '../errors.js';
 export interface Hierarchy {
   readonly tree: ScopeTree;
   readonly tenantId: string | undefined;
-  readonly diagnostics: readonly Diagnostic[];
+  readonly elsewhere: Live['elsewhere'];
 }
 
 interface Context {
   readonly azure: Azure;
   readonly signal: AbortSignal | undefined;
-  readonly diagnostics: Diagnostic[];
+  readonly elsewhere: Set<string>;
+  entities?: Promise<JsonObject[]>;
 }
 
 const LARGE_PAGES = { $top: '1000' };
 
 export async function readHierarchy(azure: Azure, root: string, signal: AbortSignal | undefined): Promise<Hierarchy> {
-  const context: Context = { azure, signal, diagnostics: [] };
+  const context: Context = { azure, signal, elsewhere: new Set() };
   const isGroup = scopeLevel(root) === 'managementGroup';
   const apiVersion = azure.cloud.apiVersions[isGroup ? 'managementGroup' : 'subscription'];
   const { body } = await azure.send({ path: root, apiVersion, signal }).catch((error) => {
@@ -33,7 +35,7 @@ export async function readHierarchy(azure: Azure, root: string, signal: AbortSig
     throw new EdictError('wrong-tenant', message, { remedy: 'Sign in to the right tenant, or correct `tenantId`.' });
   }
   const nodes = await (isGroup ? aroundGroup(context, root, body) : aroundSubscription(context, root, body));
-  return { tree: new ScopeTree(uniqueBy(nodes, (node) => idKey(node.id))), tenantId, diagnostics: context.diagnostics };
+  return { tree: new ScopeTree(uniqueBy(nodes, (node) => idKey(node.id))), tenantId, elsewhere: context.elsewhere };
 }
 
 function rootFault(root: string, error: unknown): unknown {
@@ -62,10 +64,10 @@ async function aroundGroup(context: Context, root: string, body: Json | undefine
   const [above, below, subscriptions] = await Promise.all([
     ancestors(context, node.parent),
     azure.list({ path: `${root}/descendants`, apiVersion: versions.managementGroup, query: LARGE_PAGES, signal }),
-    ifAllowed(context, 'the states of subscriptions', { path: '/subscriptions', apiVersion: versions.subscription }),
+    ifAllowed(context, { path: '/subscriptions', apiVersion: versions.subscription }),
   ]);
   const disabled = new Set(subscriptions.filter(isDisabled).map((item) => idKey(textAt(item, 'id') ?? '')));
-  const descendants = below.map((item) => {
+  const descendants = [...below, ...(await missedBelow(context, root, below, subscriptions))].map((item) => {
     const given = textAt(item, 'id') ?? '';
     const id = /\/subscriptions\/[^/]+$/i.test(given) ? subscriptionScope(nameOf(given)) : given;
     return { ...groupNode(id, item), ...(disabled.has(idKey(id)) && { disabled: true }) };
@@ -73,6 +75,38 @@ async function aroundGroup(context: Context, root: string, body: Json | undefine
   const isCutShort = above[0] !== undefined && !('displayName' in above[0]);
   const named = isCutShort ? await groupsAbove(context, root) : [];
   return [...named.slice(0, Math.max(0, named.length - above.length + 1)), ...above, node, ...descendants];
+}
+
+/** The list of descendants may lag, so a subscription that it lacks is taken to be elsewhere only on a second word. */
+async function missedBelow(
+  context: Context,
+  root: string,
+  below: readonly JsonObject[],
+  subscriptions: readonly JsonObject[],
+): Promise<JsonObject[]> {
+  const nameKey = (item: JsonObject): string => nameOf(idKey(textAt(item, 'id') ?? ''));
+  const listed = new Set(below.map(nameKey));
+  if (subscriptions.every((item) => listed.has(nameKey(item)))) return [];
+  const unlisted = (await entitiesOf(context)).filter((item) => !listed.has(nameKey(item)));
+  const isBelow = (item: JsonObject): boolean => groupsOver(item).some((id) => sameId(id, root));
+  for (const item of unlisted) if (!isBelow(item)) context.elsewhere.add(idKey(textAt(item, 'id') ?? ''));
+  return unlisted.filter(isBelow);
+}
+
+/** Every group and subscription, with the names of those above it. */
+function entitiesOf(context: Context): Promise<JsonObject[]> {
+  context.entities ??= ifAllowed(context, {
+    method: 'POST',
+    path: '/providers/Microsoft.Management/getEntities',
+    apiVersion: context.azure.cloud.apiVersions.managementGroup,
+    query: LARGE_PAGES,
+  });
+  return context.entities;
+}
+
+function groupsOver(entity: JsonObject | undefined): string[] {
+  const chain = getPath(entity, 'properties', 'parentNameChain');
+  return (isJsonArray(chain) ? chain : []).map((name) => managementGroupScope(String(name)));
 }
 
 /** Highest first. A group that may not be read is still known by its child's word, and ends the line. */
@@ -92,15 +126,7 @@ async function ancestors(context: Context, id: string | undefined, depth = 0): P
 
 /** Highest first. Their names are given even to a principal that may not read them. */
 async function groupsAbove(context: Context, root: string): Promise<ScopeNode[]> {
-  const entities = await ifAllowed(context, `the management groups above ${root}`, {
-    method: 'POST',
-    path: '/providers/Microsoft.Management/getEntities',
-    apiVersion: context.azure.cloud.apiVersions.managementGroup,
-    query: LARGE_PAGES,
-  });
-  const entity = entities.find((item) => sameId(textAt(item, 'id') ?? '', root));
-  const chain = getPath(entity, 'properties', 'parentNameChain');
-  const groups = (isJsonArray(chain) ? chain : []).map((name) => managementGroupScope(String(name)));
+  const groups = groupsOver((await entitiesOf(context)).find((item) => sameId(textAt(item, 'id') ?? '', root)));
   return groups.map((id, index) => ({ id, parent: groups[index - 1] }));
 }
 
@@ -110,14 +136,12 @@ async function aroundSubscription(context: Context, root: string, body: Json | u
   return [...above, { ...self, ...(isDisabled(body) && { disabled: true }) }];
 }
 
-/** A list that a run can do without. */
-async function ifAllowed(context: Context, subject: string, request: AzureRequest) {
+/** A list that a principal need not have the right to. Any other failure ends the run. */
+async function ifAllowed(context: Context, request: AzureRequest): Promise<JsonObject[]> {
   try {
     return await context.azure.list({ ...request, signal: context.signal });
   } catch (error) {
-    if (!(error instanceof AzureError)) throw error;
-    const message = `Could not read ${subject} (${error.code}: ${error.message})`;
-    if (error.status !== 403) context.diagnostics.push({ severity: 'warning', code: 'hierarchy-incomplete', message });
-    return [];
+    if (error instanceof AzureError && error.status === 403) return [];
+    throw error;
   }
 }

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import type { ApplyOptions, ApplyResult } from '../../actions/apply.js';
 import { HAZARD_KINDS, type HazardKind, type ObjectKind } from '../../actions/choices.js';
-import { builtInsOption, type CommonFlags, defineCommand, duration, listOf, oneOf } from '../flags.js';
+import { builtInsOption, type CommonFlags, defineCommand, duration, filterList, listOf, oneOf } from '../flags.js';
 
 interface SelectionFlags extends CommonFlags {
   readonly only?: readonly ObjectKind[];
@@ -40,7 +40,11 @@ export function register(program: Command): void {
   writing(selecting(defineCommand(program, 'apply', { summary: 'Make the changes', examples: APPLY_EXAMPLES })))
     .argument('[file]', 'a saved plan')
     .option('--remediate', 'then fix existing resources under what changed, and wait for the outcome')
-    .option('--settle <time>', 'keep old protection this long after its replacement is written', duration)
+    .option(
+      '--settle <time>',
+      'how long an assignment outlasts the one that takes over (default: 5m on Azure)',
+      duration,
+    )
     .action(async (file: string | undefined, flags: WriteFlags) => {
       const { apply } = await import('../../actions/apply.js');
       const planFile = file && resolve(file);
@@ -58,7 +62,11 @@ const APPLY_EXAMPLES = ['apply --env prod --allow privileged-role --settle 30m',
 
 function selecting(command: Command): Command {
   return command
-    .option('--only <kinds>', `write only these: ${Object.keys(KINDS).join(', ')}`, listOf(oneOf(KINDS)))
+    .option(
+      '--only <kinds>',
+      `write only these: ${Object.keys(KINDS).join(', ')}`,
+      (text, earlier: ObjectKind[] = []) => [...earlier, ...filterList(text).map(oneOf(KINDS))],
+    )
     .option('--skip <names>', 'leave these objects alone', listOf(String));
 }
 
@@ -110,9 +118,9 @@ async function writeCommand(flags: WriteFlags, act: (options: ApplyOptions) => P
   await run(flags, async (invocation) => {
     const { only, skip, allow, settle, remediate, format, yes } = flags;
     const { style } = invocation;
-    let shown: unknown;
+    let shown: string | undefined;
     const confirm: ApplyOptions['confirm'] = async (planned) => {
-      shown = planned.plan;
+      shown = JSON.stringify([planned.plan?.changes, planned.plan?.hazards]);
       invocation.endProgress();
       invocation.scopes = planned.scopes;
       await invocation.diagnose(planned.diagnostics);
@@ -123,7 +131,8 @@ async function writeCommand(flags: WriteFlags, act: (options: ApplyOptions) => P
       return yes === true || invocation.ask('Make these changes?');
     };
     const result = await act({ ...invocation.options, only, skip, allow, settle, remediate, confirm });
-    if (format === 'text' && result.plan && result.plan !== shown) invocation.print(renderPlan(result, format, style));
+    const isShown = shown !== undefined && JSON.stringify([result.plan?.changes, result.plan?.hazards]) === shown;
+    if (format === 'text' && result.plan && !isShown) invocation.print(renderPlan(result, format, style));
     await invocation.diagnose(result.diagnostics);
     invocation.print(renderApply(result, format, style));
     return result.ok;

@@ -19,15 +19,17 @@ export function register(program: Command): void {
 }
 
 async function serve(flags: EmulatorOptions & { readonly certificate?: string }): Promise<void> {
-  const [{ run }, { startEmulator }, { guarded }] = await Promise.all([
+  const [{ run }, { startEmulator }, { guarded }, { refuseInput }] = await Promise.all([
     import('../run.js'),
     import('../../actions/emulator.js'),
     import('../../actions/outcome.js'),
+    import('../../actions/outputs.js'),
   ]);
   await run(
     { format: 'text' },
     async (invocation) => {
       const { ok, diagnostics } = await guarded({}, async () => {
+        if (flags.certificate) refuseInput(flags.certificate, [flags.tenant, flags.builtIns]);
         const emulator = await startEmulator(flags);
         try {
           if (flags.certificate && emulator.certificate) writeFileSync(flags.certificate, emulator.certificate);

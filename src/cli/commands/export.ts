@@ -28,7 +28,7 @@ export function register(program: Command): void {
   })
     .argument('<dir>', 'a new or empty folder')
     .requiredOption('--root <scope>', "a management group's name, or the full ID of a group or subscription")
-    .option('--owner <name>', "the name in the project's stamps (default: ROOT-policy)")
+    .option('--owner <name>', "the name in the project's stamps (default: ROOT-policy and a random suffix)")
     .addOption(cloudOption("the tenant's cloud"))
     .option('--snapshot <file>', 'also save the tenant as a file for the emulator')
     .option('--terraform <file>', 'take only the policy in this output of `terraform show -json`')

@@ -68,7 +68,11 @@ async function reportCommand(flags: ReportFlags): Promise<void> {
       return result.ok;
     }
     if (!result.ok) return false;
-    const saved = await saveReport(out, renderReport(result, format, { ...invocation.style, color: false }));
+    const saved = await saveReport(
+      out,
+      renderReport(result, format, { ...invocation.style, color: false }),
+      invocation.options,
+    );
     await invocation.diagnose(saved.diagnostics);
     if (saved.ok) invocation.print(`Wrote ${plain(out)}\n`);
     return saved.ok;

@@ -19,11 +19,12 @@ export function unneededGrants(situation: Situation): Grant[] {
   );
   const ending = new Set(ofKind(transitions, 'assignment').map(endingPrincipal));
   const uncertain = new Set(desired.kept.grantsOf.map(idKey));
+  const kept = new Set(desired.kept.ids.map(idKey));
   const untouchable = untouchablePrincipals(situation, uncertain);
   return [...live.grants.values()].filter((grant) => {
     const madeFor = grantMadeFor(grant, desired.ownership);
     if (madeFor === undefined || needed.has(grantKey(grant.scope, grant.principalId, grant.role))) return false;
-    if (ending.has(grant.principalId) || untouchable.has(grant.principalId)) return false;
+    if (kept.has(idKey(grant.id)) || ending.has(grant.principalId) || untouchable.has(grant.principalId)) return false;
     if (uncertain.has(idKey(madeFor)) || isKeptScope(grant.scope) || isKeptScope(scopeOf(madeFor))) return false;
     return (
       live.objects.has(idKey(madeFor)) ||

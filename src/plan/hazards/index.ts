@@ -1,5 +1,5 @@
-import type { HazardAnswer } from '../../model/answers.js';
-import { isNamed, POLICY_KINDS, parseObjectId, roleGuid } from '../../model/ids.js';
+import { type HazardAnswer, hasLapsed, kindNamedBy, namesObject } from '../../model/answers.js';
+import { parseObjectId, roleGuid } from '../../model/ids.js';
 import { knownRoleNamed } from '../../model/roles.js';
 import type { Hazard } from '../plan.js';
 import type { Gap } from '../proof.js';
@@ -24,13 +24,18 @@ const CHECKS = [
 
 export function findHazards(prospect: Prospect, gaps: readonly Gap[]): Hazard[] {
   const findings = [...provenGaps(gaps, prospect), ...CHECKS.flatMap((check) => check(prospect))];
-  const { allow } = prospect.situation.desired;
-  return findings.map((finding) => ({ ...finding, accepted: allow.some((answer) => accepts(answer, finding)) }));
+  const { desired, now } = prospect.situation;
+  return findings.map((finding) => answered(finding, desired.allow, now));
 }
 
-function accepts(answer: HazardAnswer, { kind, objectId, role }: Finding): boolean {
-  const objectKind = POLICY_KINDS.find((each) => each === parseObjectId(objectId ?? '')?.kind);
-  const name = objectKind && answer[objectKind];
-  if (answer.hazard !== kind || objectId === undefined || name === undefined || !isNamed(objectId, name)) return false;
+export function answered(finding: Finding, allow: readonly HazardAnswer[], now: number): Hazard {
+  return { ...finding, accepted: allow.some((answer) => !hasLapsed(answer, now) && accepts(answer, finding)) };
+}
+
+function accepts(answer: HazardAnswer, { kind, objectId = '', role }: Finding): boolean {
+  const named = kindNamedBy(answer);
+  if (answer.hazard !== kind) return false;
+  if (named !== undefined && !(named === parseObjectId(objectId)?.kind && namesObject(answer, named, objectId)))
+    return false;
   return answer.role === undefined || (knownRoleNamed(answer.role) ?? roleGuid(answer.role)) === role;
 }

@@ -16,8 +16,8 @@ export function massDeletion({ situation, written }: Prospect): Finding[] {
     ...transitions.flatMap((each) => each.previously ?? []),
   ]);
   const counts = (each: Transition): boolean => {
-    const { live, key, foreign, twin, adopts } = each;
-    if (!live || foreign || twin || adopts || isLeftoverTwin(each)) return false;
+    const { live, key, foreign, twin, adopts, action } = each;
+    if (!live || foreign || twin || (adopts && action !== 'delete') || isLeftoverTwin(each)) return false;
     return live.kind !== 'exemption' || !(isExpired(live, situation.now) || excused.has(key));
   };
   for (const kinds of GROUPS) {
@@ -33,5 +33,9 @@ export function massDeletion({ situation, written }: Prospect): Finding[] {
       },
     ];
   }
-  return [];
+  // However much is ours, no share of other people's objects is a small one.
+  const unmarked = transitions.filter(({ action, adopts, key }) => action === 'delete' && adopts && written.has(key));
+  if (unmarked.length <= MOST_REMOVED) return [];
+  const message = `The plan removes ${unmarked.length} objects that nobody has marked.`;
+  return [{ kind: 'mass-delete', message, remedy: 'Declare or exclude those that should stay.' }];
 }

@@ -1,9 +1,11 @@
 import { idKey, nameOf, scopeOf } from '../../model/ids.js';
-import type { PolicyObject } from '../../model/objects.js';
+import { sameText } from '../../model/json.js';
+import { type Assignment, hasIdentity, isExpired, type PolicyObject } from '../../model/objects.js';
 import { claimantOf } from '../../model/stamp.js';
 import { diffObjects } from '../diff.js';
 import type { FieldDiff } from '../plan.js';
-import { wasEdited } from '../transitions.js';
+import type { Situation } from '../situation.js';
+import { isLeftoverTwin, wasEdited } from '../transitions.js';
 import type { Finding, Prospect } from './finding.js';
 
 export function adoptions({ situation, written }: Prospect): Finding[] {
@@ -20,34 +22,55 @@ export function adoptions({ situation, written }: Prospect): Finding[] {
       {
         kind: 'adopt',
         objectId: id,
-        message: `The ${kind} ${nameOf(id)} at ${scopeOf(id)} already exists and ${mark}. It would be taken over.`,
+        message: `The ${kind} ${nameOf(id)} at ${scopeOf(id)} already exists and ${mark}. It would be taken over${kind === 'assignment' && hasIdentity(live as Assignment) && !situation.desired.ownership.epac ? ', with the grants that its files list' : ''}.`,
         remedy: 'To leave it alone, give ours another name.',
       },
     ];
   });
 }
 
-/** The files still hold an expired exemption, so deleting its live copy may undo someone's extension of it. */
-export function drifts({ situation, written }: Prospect): Finding[] {
+export function drifts({ situation, successors, written }: Prospect): Finding[] {
   const expired = new Set(situation.desired.expired.map(idKey));
   return [...situation.transitions.values()].flatMap((transition): Finding[] => {
     const { key, id, kind, live, desired, adopts, foreign, twin } = transition;
-    if (!live || !(desired || expired.has(key)) || adopts || foreign || twin || !written.has(key) || !wasEdited(live))
+    if (
+      !live ||
+      adopts ||
+      foreign ||
+      twin ||
+      isLeftoverTwin(transition) ||
+      !written.has(key) ||
+      !isEditedOutside(live, situation)
+    )
       return [];
-    const edits = desired ? diffObjects(desired, live) : expiryOf(live);
-    if (edits.length === 0) return [];
+    const wanted = desired ? [desired] : (successors.get(key) ?? []).flatMap((heir) => situation.after(heir) ?? []);
+    const differences = wanted.map((each) => diffObjects(each, live));
+    if (
+      differences.some((diffs) => diffs.length === 0) ||
+      (!desired && live.kind === 'exemption' && isExpired(live, situation.now))
+    )
+      return [];
+    // The files still hold an expired exemption, so deleting its live copy may undo someone's extension of it.
+    const edits = differences[0] ?? (expired.has(key) ? expiryOf(live) : []);
     const by = live.systemData?.lastModifiedBy ?? live.properties.metadata?.updatedBy ?? 'someone';
     const at = live.systemData?.lastModifiedAt ?? live.properties.metadata?.updatedOn ?? 'an unknown time';
     return [
       {
         kind: 'drift',
         objectId: id,
-        message: `The ${kind} ${nameOf(id)} at ${scopeOf(id)} was edited outside Edict by ${by} at ${at}. The edit would be undone.`,
+        message: `The ${kind} ${nameOf(id)} at ${scopeOf(id)} was edited outside Edict by ${by} at ${at}. The edit would be ${desired ? 'undone' : 'deleted with it'}.`,
         remedy: `To keep the edit and apply the rest, pass --skip ${nameOf(id)} until the files match it.`,
         details: { by, at, edits: edits.map(({ path, before, after }) => ({ path, files: before, live: after })) },
       },
     ];
   });
+}
+
+/** EPAC's marks hold no hash, so there a write by any person but the caller is taken for an edit. */
+function isEditedOutside(live: PolicyObject, { desired, live: { caller = [] } }: Situation): boolean {
+  if (!desired.ownership.epac) return wasEdited(live);
+  const { lastModifiedBy = '', lastModifiedByType } = live.systemData ?? {};
+  return sameText(lastModifiedByType, 'User') && !caller.includes(lastModifiedBy.toLowerCase());
 }
 
 function expiryOf(live: PolicyObject): FieldDiff[] {

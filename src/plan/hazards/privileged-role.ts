@@ -4,12 +4,15 @@ import { idKey, nameOf } from '../../model/ids.js';
 import { principalOf } from '../../model/objects.js';
 import { isPrivilegedRole, roleName } from '../../model/roles.js';
 import { stampOf } from '../../model/stamp.js';
+import { sameCondition } from '../grants/held.js';
 import { ofKind } from '../transitions.js';
 import type { Finding, Prospect } from './finding.js';
 
 export function privilegedGrants({ situation, steps }: Prospect): Finding[] {
   const { transitions, held, desired } = situation;
-  const grants = steps.flatMap((step) => (step.action === 'grant' && isPrivilegedRole(step.role) ? [step] : []));
+  const grants = steps.flatMap((step) =>
+    step.action === 'grant' && step.purpose !== 'restamp' && isPrivilegedRole(step.role) ? [step] : [],
+  );
   if (grants.length === 0) return [];
   // What a twin or a named predecessor holds, the assignment held.
   const principals = new Map<string, string>();
@@ -20,10 +23,11 @@ export function privilegedGrants({ situation, steps }: Prospect): Finding[] {
     for (const predecessor of previously) addTo(forms, key, predecessor);
   }
   const needs = groupBy(desired.grants, (need) => need.assignmentId);
-  const findings = grants.flatMap(({ assignmentId, scope, role }): Finding[] => {
+  const findings = grants.flatMap(({ assignmentId, scope, role, condition }): Finding[] => {
     const objectId = transitions.get(idKey(assignmentId))?.twin?.serves ?? assignmentId;
     const earlier = forms.get(idKey(objectId)) ?? [];
-    if (earlier.some((key) => held.has(grantKey(scope, principals.get(key) ?? '', role)))) return [];
+    const before = earlier.flatMap((key) => held.get(grantKey(scope, principals.get(key) ?? '', role)) ?? []);
+    if (before.some((grant) => grant.condition === undefined || sameCondition(grant.condition, condition))) return [];
     const need = needs.get(objectId)?.find((each) => each.scope === scope && each.role === role);
     const cause = need?.neededBy.length ? `needed by ${need.neededBy.join(', ')}` : 'listed under its roles';
     const message = `The assignment ${nameOf(objectId)} would be granted ${roleName(role)} at ${scope}, ${cause}.`;

@@ -18,8 +18,7 @@ interface Touch {
   readonly position: number;
   /** The reference keys concerned. Undefined means all. */
   readonly members: ReadonlySet<string> | undefined;
-  readonly what: 'adds-exemption' | 'ends-exemption' | 'edits-exemption' | 'moves-exclusions' | 'changes-rules';
-  readonly whileEnforcing: boolean;
+  readonly what: 'adds-exemption' | 'ends-exemption' | 'edits-exemption' | 'changes-rules';
 }
 
 export function addExemptionEdges(
@@ -48,10 +47,7 @@ export function addExemptionEdges(
 function keepOrder(a: Touch, b: Touch): void {
   const [first, second] = a.position < b.position ? [a, b] : [b, a];
   if (first.members && second.members && ![...first.members].some((member) => second.members?.has(member))) return;
-  const spares = first.what === 'adds-exemption' || first.what === 'moves-exclusions';
-  const stopsSparing = second.what === 'ends-exemption' || second.what === 'moves-exclusions';
-  const settles = (spares && stopsSparing && second.whileEnforcing) || undefined;
-  runAfter(second.draft, first.draft, { reason: 'both decide what the assignment enforces at that scope', settles });
+  runAfter(second.draft, first.draft, { reason: 'both decide what the assignment enforces at that scope' });
 }
 
 function touchesByAssignment(drafts: readonly ObjectDraft[], situation: Situation, guard: Guard): Map<string, Touch[]> {
@@ -77,7 +73,7 @@ function touchesByAssignment(drafts: readonly ObjectDraft[], situation: Situatio
     );
     const assignment = idKey((old ?? next)?.properties.policyAssignmentId ?? '');
     const change = changeOfExemption(old, next);
-    if (change) addTo(touches, assignment, { draft, position, ...change, whileEnforcing: enforces(assignment, world) });
+    if (change) addTo(touches, assignment, { draft, position, ...change });
   }
   return touches;
 }
@@ -95,11 +91,6 @@ interface Reach {
   readonly profile: Profile;
 }
 
-function enforces(key: string, world: World): boolean {
-  const assignment = world.view(key);
-  return assignment?.kind === 'assignment' && isEnforcing(assignment);
-}
-
 function reachOf(key: string, world: World): Reach | undefined {
   const [assignment, profile] = [world.view(key), world.profileOf(key)];
   return assignment?.kind === 'assignment' && profile ? { assignment, profile } : undefined;
@@ -108,13 +99,13 @@ function reachOf(key: string, world: World): Reach | undefined {
 function changeOfReach(before?: Reach, after?: Reach): Omit<Touch, 'draft' | 'position'> | undefined {
   if (!before && !after) return undefined;
   if (!before || !after || isEnforcing(before.assignment) !== isEnforcing(after.assignment)) {
-    return { members: undefined, what: 'changes-rules', whileEnforcing: false };
+    return { members: undefined, what: 'changes-rules' };
   }
-  const whileEnforcing = isEnforcing(after.assignment);
+
   const notScopesOf = ({ assignment }: Reach) => substanceOf(assignment).notScopes;
   if (before.assignment !== after.assignment && !sameJson(notScopesOf(before), notScopesOf(after))) {
-    return { members: undefined, what: 'moves-exclusions', whileEnforcing };
+    return { members: undefined, what: 'changes-rules' };
   }
   const members = new Set(differingRules(before.profile, after.profile).map(({ referenceKey }) => referenceKey));
-  return members.size === 0 ? undefined : { members, what: 'changes-rules', whileEnforcing };
+  return members.size === 0 ? undefined : { members, what: 'changes-rules' };
 }

@@ -37,8 +37,8 @@ function footprintOf(
   present: ReadonlySet<string>,
 ): { kind: ObjectKind; scope: string; adds: boolean; removes: boolean } {
   if (!isObjectDraft(draft)) {
-    const { action, scope } = draft.grant;
-    return { kind: 'grant', scope, adds: action === 'grant', removes: action === 'revoke' };
+    const { action, scope, purpose } = draft.grant;
+    return { kind: 'grant', scope, adds: action === 'grant' && !purpose, removes: action === 'revoke' };
   }
   const { kind, id, key } = draft.transition;
   return { kind, scope: scopeOf(id), adds: !present.has(key), removes: !draft.write };

@@ -1,3 +1,4 @@
+import type { GrantNeed } from '../../model/desired.js';
 import type { PolicyObject } from '../../model/objects.js';
 import type { Edge, GrantStep, WritePurpose } from '../plan.js';
 import type { Transition } from '../transitions.js';
@@ -19,7 +20,8 @@ export interface ObjectDraft {
 export interface GrantDraft {
   readonly grant: Omit<GrantStep, 'id' | 'after' | 'principal' | 'kind'>;
   readonly principal: string | ObjectDraft;
-  readonly neededBy: readonly string[];
+  /** Why it is granted. */
+  readonly need?: Pick<GrantNeed, 'neededBy' | 'parameters'>;
   readonly needs: Map<Draft, Need>;
 }
 

@@ -71,8 +71,9 @@ function crossBridge(script: Script, { scripts, twinIds }: Context): void {
   if (twinId === undefined) return;
   const twin = scripts.get(idKey(twinId));
   const leaving = script.find((draft) => !draft.write || draft.write.purpose === 'switch-off');
-  runAfter(leaving, lastWrite(twin), { reason: 'its twin stands in first', settles: true });
-  runAfter(deletion(twin), lastWrite(script), { reason: 'the original is back first', settles: true });
+  const settles = transition.kind === 'assignment' || undefined;
+  runAfter(leaving, lastWrite(twin), { reason: 'its twin stands in first', settles });
+  runAfter(deletion(twin), lastWrite(script), { reason: 'the original is back first', settles });
   if (transition.kind !== 'assignment') return;
   leaving?.heirs.add(idKey(twinId));
   deletion(twin)?.heirs.add(transition.key);
@@ -111,7 +112,7 @@ function assignmentGoesFirst(transition: Transition<Exemption>, { scripts, situa
   const stamp = live && isLeftoverTwin(transition) ? stampOf(live) : undefined;
   if (stamp?.moving) {
     const original = lastWrite(scripts.get(idKey(stamp.twinOf ?? '')));
-    runAfter(deletion(script), original, { reason: 'the original is back first', settles: true });
+    runAfter(deletion(script), original, { reason: 'the original is back first' });
   }
 }
 

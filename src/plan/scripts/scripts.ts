@@ -15,7 +15,7 @@ import type { Situation } from '../situation.js';
 import { stamped, withProperties } from '../stamping.js';
 import type { Strategy } from '../strategy.js';
 import type { Successors } from '../successors.js';
-import { ofKind, type Transition, wasEdited } from '../transitions.js';
+import { hasUnboundStamp, isAdopted, ofKind, type Transition, wasEdited } from '../transitions.js';
 import { draftOf, isNew, type ObjectDraft, runAfter, type Scripts } from './draft.js';
 import { asUpdateOf, interimSet, switchedOff } from './interim-bodies.js';
 
@@ -49,6 +49,11 @@ export function isHalfMade({ live, action }: Transition): boolean {
   return live !== undefined && action !== 'replace' && stampOf(live)?.staged === true;
 }
 
+/** The body that writes an object again as it is. */
+export function unchanged(live: PolicyObject, desired: PolicyObject): PolicyObject {
+  return desired.kind === 'assignment' ? asUpdateOf(live as Assignment, desired) : desired;
+}
+
 function sameBody(a: PolicyObject | undefined, b: PolicyObject): boolean {
   return a !== undefined && sameJson(comparableForm(a), comparableForm(b));
 }
@@ -72,19 +77,24 @@ class ScriptWriter {
     this.#succeeding = new Set([...successors.values()].flat());
   }
 
-  stamp({ foreign, twin }: Transition, { body, purpose }: Write): Write {
+  stamp(transition: Transition, { body, purpose }: Write): Write {
+    const { foreign, twin } = transition;
     if (foreign) return { body, purpose };
     const marks = { twinOf: twin?.twinOf, moving: twin?.moving, staged: purpose === 'stage' || undefined };
-    return { body: stamped(body, this.#situation.desired.ownership, marks), purpose };
+    return {
+      body: stamped(body, this.#situation.desired, { ...marks, adopted: isAdopted(transition) || undefined }),
+      purpose,
+    };
   }
 
   writesOf(transition: Transition): Write[] {
-    const { desired, live, foreign } = transition;
+    const { desired, live, foreign, twin } = transition;
     if (!desired) return [];
     const writes = this.#writesByKind(transition, desired);
-    if (writes.length > 0 || !live || foreign || !wasEdited(live)) return writes;
-    const body = desired.kind === 'assignment' ? asUpdateOf(live as Assignment, desired) : desired;
-    return [{ body, purpose: 'restamp' }];
+    if (writes.length > 0 || !live || foreign) return writes;
+    return wasEdited(live) || (hasUnboundStamp(live) && !twin)
+      ? [{ body: unchanged(live, desired), purpose: 'restamp' }]
+      : [];
   }
 
   #writesByKind(transition: Transition, desired: PolicyObject): Write[] {

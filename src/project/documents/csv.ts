@@ -1,4 +1,4 @@
-import { CsvError, type Info, parse } from 'csv-parse/sync';
+import { CsvError, parse } from 'csv-parse/sync';
 import type { Findings } from '../findings.js';
 import { Located, startOf } from './located.js';
 import type { SourceText } from './source-text.js';
@@ -12,6 +12,8 @@ export interface Table {
   readonly header: Located<readonly string[]>;
   /** Each has a cell for every column. */
   readonly rows: readonly Located<readonly string[]>[];
+  /** Nothing follows the header, not even a row that was refused. */
+  readonly isEmpty: boolean;
 }
 
 /** The form in which column titles are compared: `Expires on` and `expires_on` are `expiresOn`. */
@@ -36,27 +38,39 @@ export function parseTable(source: SourceText, required: readonly string[], find
 }
 
 function parseRows({ file, text }: SourceText, delimiter: string, findings: Findings): Table['rows'] | undefined {
+  const options = { delimiter, relax_column_count: true, skip_empty_lines: true, trim: delimiter !== '\t' };
+  const rows: Located<readonly string[]>[] = [];
+  let end = 0;
+  const nextLine = (): number => {
+    const lines = text.split('\n');
+    return lines.findIndex((line, index) => index >= end && line !== '') + 1;
+  };
   try {
-    const options = { delimiter, info: true, relax_column_count: true, relax_quotes: true, ltrim: delimiter !== '\t' };
-    const records = parse(text, { ...options, skip_empty_lines: true }) as unknown as {
-      record: string[];
-      info: Info;
-    }[];
-    const rows = records.map(({ record, info }) => {
-      const locate = () => ({ file, line: info.lines - record.join('').split('\n').length + 1, column: 1 });
-      const cells = record.map((cell) => cell.trim());
-      return new Located(cells, locate);
+    parse(text, {
+      ...options,
+      on_record(record: string[], { lines }) {
+        const line = lines - record.join('').split('\n').length + 1;
+        rows.push(
+          new Located(
+            record.map((cell) => cell.trim()),
+            () => ({ file, line, column: 1 }),
+          ),
+        );
+        end = lines;
+        return null;
+      },
     });
     return rows.filter((row) => row.value.some(Boolean));
   } catch (error) {
     if (!(error instanceof CsvError)) throw error;
-    const place = new Located(undefined, () => ({ file, line: Number(error.lines ?? 1), column: 1 }));
-    findings.error(place, 'syntax', `This is not valid CSV: ${error.message}.`, 'Check the quotes.');
-    return undefined;
+    const place = new Located(undefined, () => ({ file, line: nextLine(), column: 1 }));
+    const remedy = 'A cell that holds a quote must begin and end with one, and have its own quotes doubled.';
+    return findings.error(place, 'syntax', 'This row has a quote that is not closed, or not opened.', remedy);
   }
 }
 
 function tableOf(all: Table['rows'], header: Table['header'], findings: Findings): Table {
+  const before = findings.errorCount;
   const start = all.indexOf(header);
   const titles = header.value;
   for (const row of all.slice(0, start)) {
@@ -67,12 +81,22 @@ function tableOf(all: Table['rows'], header: Table['header'], findings: Findings
   for (const title of titles.filter((text, index) => text !== '' && keys.indexOf(columnKey(text)) < index)) {
     findings.error(header, 'duplicate-key', `The column "${title}" is given twice.`, 'Keep one of them.');
   }
+  const width = titles.findLastIndex(Boolean) + 1;
   const rows = all.slice(start + 1).filter((row) => {
+    if (row.value.length < width) return findings.error(row, 'csv-row', ...shortRow(row.value, width));
     const stray = row.value.find((cell, index) => cell !== '' && !titles[index]);
     if (stray === undefined) return !titles.every((title, index) => title === (row.value[index] ?? ''));
     const remedy = 'Put quotes around a cell that holds the separator, or give the column a title.';
     findings.error(row, 'csv-row', `The cell "${stray}" is under no column.`, remedy);
     return false;
   });
-  return { header, rows: rows.map((row) => row.holding(titles.map((_, index) => row.value[index] ?? ''))) };
+  const whole = rows.map((row) => row.holding(titles.map((_, index) => row.value[index] ?? '')));
+  return { header, rows: whole, isEmpty: rows.length === 0 && findings.errorCount === before };
+}
+
+/** A row that ends early is not one with blank cells: the limits that it lacks may have been cut off. */
+function shortRow(cells: readonly string[], width: number): [message: string, remedy: string] {
+  if (/^([<=>|])\1{6}/.test(cells[0] ?? '')) return ['This is the mark of a merge conflict.', 'Resolve the conflict.'];
+  const message = `This row has ${cells.length} of the header's ${width} cells.`;
+  return [message, 'Complete it. A cell that is meant to be blank still needs its separator.'];
 }

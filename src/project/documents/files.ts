@@ -2,7 +2,10 @@ import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { extname, resolve } from 'node:path';
 import { decodeText, encodingOf } from '../../disk/decoding.js';
 import { pathBetween } from '../../disk/paths.js';
+import { isUnfetchedSubmodule } from '../../disk/submodules.js';
+import { Budget, sizeOf } from '../../model/budget.js';
 import { compareText } from '../../model/collections.js';
+import type { Position } from '../../model/diagnostics.js';
 import type { Findings } from '../findings.js';
 import { parseJson } from './json.js';
 import { MOST_FILE_BYTES } from './limits.js';
@@ -12,6 +15,9 @@ import { parseYaml } from './yaml.js';
 
 export const DOCUMENT_EXTENSIONS: readonly string[] = ['.json', '.jsonc', '.yaml', '.yml'];
 
+/** A letter beyond ASCII as UTF-8 writes it, byte by byte. Text in Windows-1252 has no such run. */
+const UTF_8_LETTER = /[\xC2-\xDE][\x80-\xBF]|[\xE0-\xF4][\x80-\xBF]{2}/;
+
 export function extensionOf(file: string): string {
   return extname(file).toLowerCase();
 }
@@ -19,7 +25,12 @@ export function extensionOf(file: string): string {
 /** Reads files by their path from the project's folder. Whatever cannot be read is an error, never an absence. */
 export class Files {
   readonly directory: string;
+  readonly budget = new Budget();
+  /** The absolute path of each file that has been read or listed. */
+  readonly seen = new Set<string>();
   readonly #findings: Findings;
+  /** The places of the YAML keys that have no value, by file. */
+  readonly #blanks = new Map<string, readonly Position[]>();
 
   constructor(directory: string, findings: Findings) {
     this.directory = directory;
@@ -50,9 +61,11 @@ export class Files {
       return this.#findings.error(startOf(file), 'too-large', message, 'Split it into several files.');
     });
     if (bytes === undefined) return undefined;
+    this.seen.add(this.absolute(file));
     const encoding = encodingOf(bytes);
     const text = decodeText(bytes, encoding);
     const source = new SourceText(file, text);
+    this.budget.spend(sizeOf(text), () => `the file ${file}`, startOf(file).position);
     if (text.includes('\0')) {
       return this.#findings.error(
         startOf(file),
@@ -61,7 +74,14 @@ export class Files {
         'Save it as UTF-8.',
       );
     }
-    if (encoding === 'windows-1252' && extensionOf(file) !== '.csv') {
+    if (encoding !== 'windows-1252') return source;
+    const garbled = bytes.toString('latin1').search(UTF_8_LETTER);
+    if (garbled >= 0) {
+      const at = new Located(undefined, () => source.positionAt(text.slice(0, garbled).replace(/\r+\n/g, '\n').length));
+      const message =
+        'The file is UTF-8 but for some bytes, so all of it was read as Windows-1252, which garbles this text.';
+      this.#findings.warn(at, 'mixed-encoding', message, 'Open it as UTF-8, retype what shows as \uFFFD, and save it.');
+    } else if (extensionOf(file) !== '.csv') {
       const message = 'The file is not UTF-8, so it was read as Windows-1252.';
       this.#findings.warn(startOf(file), 'encoding', message, 'Save it as UTF-8.');
     }
@@ -75,16 +95,26 @@ export class Files {
   }
 
   parse(source: SourceText, syntax = syntaxOf(source.file)): Located | undefined {
-    const { value, faults, spot } = parseAs(syntax, source.text);
+    const { value, faults, spot, blanks = [], aliased = 0 } = parseAs(syntax, source.text);
+    this.budget.spend(aliased, () => `the aliases of ${source.file}`, startOf(source.file).position);
+    this.#blanks.set(
+      source.file,
+      blanks.map((offset) => source.positionAt(offset)),
+    );
     for (const { offset, code, message, remedy } of faults) {
       this.#findings.error(new Located(undefined, () => source.positionAt(offset)), code, message, remedy);
     }
     if (faults.length > 0) return undefined;
     if (value !== undefined && value !== null) return new Located(value, (path) => source.positionOf(spot(), path));
-    // Commenting everything out is deliberate, whereas a blank file may be a save that failed.
+    // Commenting everything out may be deliberate, whereas a blank file may be a save that failed.
     const report = /^\s*(#|\/[/*])/m.test(source.text) ? 'warn' : 'error';
     const remedy = 'Restore its content, delete it, or write [] to declare nothing.';
     return this.#findings[report](startOf(source.file), 'empty-file', 'The file declares nothing.', remedy);
+  }
+
+  /** Whether a key was left with no value, as against one that says `null`. */
+  isBlank({ position: { file, line, column } }: Located): boolean {
+    return this.#blanks.get(file)?.some((blank) => blank.line === line && blank.column === column) ?? false;
   }
 
   #walk(folder: string, wantedAt: Located, around: readonly string[]): string[] {
@@ -94,12 +124,17 @@ export class Files {
     }));
     if (found === undefined || around.includes(found.real)) return [];
     const visible = found.entries.filter(({ name }) => !name.startsWith('.'));
+    if (visible.length === 0 && isUnfetchedSubmodule(found.real)) {
+      const message = `${folder} is a git submodule that has not been fetched, so it only looks empty.`;
+      this.#findings.error(wantedAt, 'empty-submodule', message, 'Run `git submodule update --init --recursive`.');
+    }
     return visible
       .sort((a, b) => compareText(a.name, b.name))
       .flatMap((entry) => {
         const file = folder === '.' ? entry.name : `${folder}/${entry.name}`;
         const target = entry.isSymbolicLink() ? this.#attempt(file, startOf(file), (path) => statSync(path)) : entry;
         if (target === undefined) return [];
+        if (!target.isDirectory()) this.seen.add(this.absolute(file));
         return target.isDirectory() ? this.#walk(file, startOf(file), [...around, found.real]) : [file];
       });
   }

@@ -21,6 +21,10 @@ export interface SyntaxFault {
 export interface Parsed {
   readonly value: unknown;
   readonly faults: readonly SyntaxFault[];
+  /** The offsets of the keys that have no value. */
+  readonly blanks?: readonly number[];
+  /** How many values its aliases stand for. */
+  readonly aliased?: number;
   spot(): Spot;
 }
 

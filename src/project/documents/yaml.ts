@@ -49,7 +49,8 @@ export function parseYaml(text: string): Parsed {
     .filter(({ value }) => value !== null);
   const entries = () => roots.flatMap((root) => (Array.isArray(root.value) ? itemsOf(root) : [root]));
   const root = roots.length > 1 ? listOf(entries(), 0) : roots[0];
-  return { value: root?.value, faults: converter.faults, spot: () => root ?? { offset: 0 } };
+  const { faults, blanks, aliased } = converter;
+  return { value: root?.value, faults, blanks, aliased, spot: () => root ?? { offset: 0 } };
 }
 
 /**
@@ -107,9 +108,11 @@ function listOf(items: readonly Converted[], offset: number): Converted {
 
 class Converter {
   readonly faults: SyntaxFault[] = [];
+  readonly blanks: number[] = [];
+  aliased = 0;
   readonly #text: string;
   readonly #anchors = new Map<string, Converted>();
-  #aliased = 0;
+
   /** Of the piece in hand. */
   #start = 0;
 
@@ -154,8 +157,8 @@ class Converter {
       const message = `YAML reads *${node.source} as an alias, and no anchor of that name ends before it.`;
       throw new Abandoned({ offset, code: 'syntax', message, remedy: 'Put quotes around text that starts with *.' });
     }
-    this.#aliased += target.size;
-    if (this.#aliased > MOST_ALIASED_VALUES) {
+    this.aliased += target.size;
+    if (this.aliased > MOST_ALIASED_VALUES) {
       const message = `The file's aliases stand for more than ${MOST_ALIASED_VALUES} values.`;
       throw new Abandoned({ offset, code: 'too-many-aliases', message, remedy: 'Use fewer, or split the file.' });
     }
@@ -202,6 +205,7 @@ class Converter {
       this.#checkSpaces(pair.key);
       const key = pair.key.source ?? String(pair.key.value);
       const part = { ...this.#convert(pair.value, key, depth + 1), offset: this.#offsetOf(pair.key) };
+      if (part.value === null && !(isScalar(pair.value) && pair.value.source)) this.blanks.push(part.offset);
       if (key === '<<' && pair.key.type === 'PLAIN')
         merged.push(...(Array.isArray(part.value) ? itemsOf(part) : [part]));
       else if (own.has(key)) this.faults.push(duplicateKey(part.offset, key));

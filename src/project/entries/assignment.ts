@@ -16,7 +16,10 @@ type Settings = Located<z.infer<typeof assignmentSettings>>;
 const PLACED = leftAfter(['scopes', 'environments'], assignmentSettings);
 const USER_IDENTITY = /^\/subscriptions\/.+\/providers\/Microsoft\.ManagedIdentity\/userAssignedIdentities\/[^/]+$/i;
 
-export function declareAssignment({ settings: draft, scope }: Draft, context: Context): DeclaredAssignment | undefined {
+export function declareAssignment(
+  { settings: draft, scope, placeholders }: Draft,
+  context: Context,
+): DeclaredAssignment | undefined {
   const { findings } = context;
   const settings = conform(withoutIdleOverrides(draft), PLACED, 'short', findings);
   const policy = settings && policyOf(settings, findings);
@@ -42,6 +45,7 @@ export function declareAssignment({ settings: draft, scope }: Draft, context: Co
     grants,
     effects: readEffects(settings.at('effects'), context),
     previously,
+    placeholders,
     remediation: remediation === true ? undefined : remediation,
   };
 }

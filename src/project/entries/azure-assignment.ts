@@ -5,7 +5,7 @@ import { conformAzure, exportedScope, unwrapValues } from './azure-entry.js';
 
 /** Rewrites an assignment in Azure's form as the short form, keeping the place of every field. */
 export function assignmentFromAzure(entry: Located, findings: Findings): Located | undefined {
-  const assignment = conformAzure(entry, azureAssignment, findings);
+  const assignment = conformAzure('assignment', entry, azureAssignment, findings);
   const identity = assignment && identityOf(assignment.at('identity'), findings);
   if (assignment === undefined || identity === undefined) return undefined;
   const { policyDefinitionId, location } = assignment.value;

@@ -1,12 +1,12 @@
 // What the readers of Azure's own JSON share.
 import type { z } from 'zod';
 import { AUDIT_KEYS } from '../../model/comparable.js';
-import { nameOf, parseObjectId } from '../../model/ids.js';
+import { nameOf, type PolicyKind, parseObjectId } from '../../model/ids.js';
 import { isJsonObject, type JsonObject, sameText } from '../../model/json.js';
 import { STAMP_KEY } from '../../model/stamp.js';
 import type { Field, Located } from '../documents/located.js';
 import type { Findings } from '../findings.js';
-import { conform } from '../shapes/conform.js';
+import { conform, type Form } from '../shapes/conform.js';
 
 /** The command-line tools print objects without the `properties` level, but with their ID. */
 export function isAzureForm(entry: Located): boolean {
@@ -16,11 +16,32 @@ export function isAzureForm(entry: Located): boolean {
 
 /** Checks an object in Azure's form, with `properties` lifted to the top. Without a name it takes its ID's. */
 export function conformAzure<Shape extends z.ZodType>(
+  kind: PolicyKind,
   entry: Located,
   shape: Shape,
   findings: Findings,
 ): Located<z.infer<Shape>> | undefined {
-  if (!isJsonObject(entry.value)) return conform(entry, shape, 'azure', findings);
+  // Published definitions and sets have stray keys, whoever wrote them.
+  const isTyped = (kind === 'assignment' || kind === 'exemption') && !isExported(entry);
+  return findings.about(
+    () => conformLifted(entry, shape, isTyped ? 'typed' : 'azure', findings),
+    () =>
+      typeof entry.at('name').value === 'string' && !isTyped ? { kind, names: [entry.at('name').text] } : undefined,
+  );
+}
+
+/** Whether a tool wrote an object, or it is a resource of a template. */
+export function isExported(entry: Located): boolean {
+  return entry.has('id') || entry.has('type');
+}
+
+function conformLifted<Shape extends z.ZodType>(
+  entry: Located,
+  shape: Shape,
+  form: Form,
+  findings: Findings,
+): Located<z.infer<Shape>> | undefined {
+  if (!isJsonObject(entry.value)) return conform(entry, shape, form, findings);
   const [id, inner] = [entry.at('id'), entry.at('properties')];
   const outer = entry.without('properties').fields();
   for (const [key, field] of outer) {
@@ -32,7 +53,7 @@ export function conformAzure<Shape extends z.ZodType>(
   if (!entry.has('name') && !inner.has('name') && typeof id.value === 'string' && parseObjectId(id.value)) {
     fields.push(['name', id.holding(nameOf(id.value))]);
   }
-  return conform(entry.withFields(fields), shape, 'azure', findings);
+  return conform(entry.withFields(fields), shape, form, findings);
 }
 
 /** Where an exported object says that it is stored. */

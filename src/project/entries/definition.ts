@@ -14,7 +14,7 @@ export function readDefinition(
     const remedy = 'Put it under "policyRule", or end the file\'s name in .rules.json.';
     return findings.error(entry, 'missing-key', 'This is only the rule of a definition.', remedy);
   }
-  const definition = conformAzure(withoutTemplateEscaping(entry), azureDefinition, findings);
+  const definition = conformAzure('definition', withoutTemplateEscaping(entry), azureDefinition, findings);
   if (definition === undefined) return undefined;
   const { name = fallbackName, id: _id, ...properties } = definition.value;
   if (name === undefined) return reportNameless(entry, findings);

@@ -23,17 +23,28 @@ export function readEffects(effects: Located, context: Context): DeclaredEffect[
   return [...byMember.values()];
 }
 
-/** Other columns are for people. A row with a blank effect changes nothing. */
+/** Other columns are for people. */
 function readTable(path: Located<string>, { files, findings }: Context): Field[] {
   const beside = files.nameOf(posix.join(posix.dirname(path.position.file), path.value));
   const source = files.text(existsSync(files.absolute(beside)) ? beside : files.nameOf(path.value), path);
   const table = source && parseTable(source, ['member', 'effect'], findings);
   if (table === undefined) return [];
+  if (table.isEmpty) {
+    findings.warn(
+      table.header,
+      'empty-file',
+      'The table has no rows.',
+      'Restore them, or remove the table from "effects".',
+    );
+  }
   const columns = table.header.value.map(columnKey);
   const seen = new Set<string>();
   return table.rows.flatMap((row): Field[] => {
     const [member, effect] = ['member', 'effect'].map((column) => row.value[columns.indexOf(column)]);
-    if (!effect) return [];
+    if (!effect) {
+      const remedy = "Fill it in, or remove the row to keep the member's default.";
+      return (member && findings.warn(row, 'blank-value', `The effect of "${member}" is blank.`, remedy)) || [];
+    }
     if (!member) return findings.error(row, 'missing-key', 'This row names no member.', 'Fill in "member".') ?? [];
     if (isRoundedByExcel(row.holding(member), findings)) return [];
     if (seen.has(member.toLowerCase())) {

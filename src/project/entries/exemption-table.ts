@@ -15,6 +15,9 @@ const METADATA_COLUMN = /^metadata\.(.+)$/i;
 export function exemptionRows(source: SourceText, findings: Findings): Located[] {
   const table = parseTable(source, ['name', 'scope'], findings);
   if (table === undefined) return [];
+  if (table.isEmpty) {
+    findings.warn(table.header, 'empty-file', 'The table has no rows.', 'Restore them, or delete the file.');
+  }
   const keys = table.header.value.map((title) => {
     if (title === '' || METADATA_COLUMN.test(title)) return title;
     const key = KEYS.find((known) => columnKey(known) === columnKey(title));

@@ -1,19 +1,23 @@
 import type { DeclaredExemption } from '../../model/declared.js';
+import { sameText } from '../../model/json.js';
+import { nearest } from '../../model/nearest.js';
 import type { Context } from '../context.js';
 import type { Field, Located } from '../documents/located.js';
 import type { Findings } from '../findings.js';
 import { azureExemption } from '../shapes/azure-form.js';
 import { conform, leftAfter } from '../shapes/conform.js';
 import { shortExemption } from '../shapes/short-form.js';
-import { authored, conformAzure, exportedScope } from './azure-entry.js';
+import { authored, conformAzure, exportedScope, isExported } from './azure-entry.js';
 import { readExpiry } from './expiry.js';
 import { type EntryKind, layersOf } from './layers.js';
 import { overlay } from './overlay.js';
 import { scopeName } from './scope-names.js';
 
+const MEMBERS = 'policyDefinitionReferenceIds';
+
 const AZURE_NAMES = new Map<unknown, string>([
   ['assignment', 'policyAssignmentId'],
-  ['members', 'policyDefinitionReferenceIds'],
+  ['members', MEMBERS],
   ['category', 'exemptionCategory'],
 ]);
 
@@ -33,20 +37,14 @@ export function readExemption(
 
 /** Rewrites an exemption in Azure's form as the short form, keeping the place of every field. */
 export function exemptionFromAzure(entry: Located, findings: Findings): Located | undefined {
-  // Dropping this misspelling, which Microsoft's samples have, would exempt the scope from the whole set.
-  const singular = [entry, entry.at('properties')].find((level) => level.has('policyDefinitionReferenceId'));
-  if (singular) {
-    const message = 'Azure has no "policyDefinitionReferenceId" in an exemption.';
-    return findings.error(
-      singular.at('policyDefinitionReferenceId'),
-      'unknown-key',
-      message,
-      'Write "policyDefinitionReferenceIds".',
-    );
-  }
-  const exemption = conformAzure(entry, azureExemption, findings);
+  // Dropping a slip for this key, such as Microsoft's samples have, would exempt the scope from the whole set.
+  const levels = [entry, entry.at('properties')].flatMap((level) => level.fields());
+  const [key, slip] = levels.find(([each]) => !sameText(each, MEMBERS) && nearest(each, [MEMBERS])) ?? [];
+  if (slip) return findings.error(slip, 'unknown-key', `Azure has no "${key}" in an exemption.`, `Write "${MEMBERS}".`);
+  const exemption = conformAzure('exemption', entry, azureExemption, findings);
+  const idle = exemption?.value.expiresOn === '' && isExported(entry) ? ['expiresOn'] : [];
   return exemption?.withFields([
-    ...exemption.without('id', 'scope', ...AZURE_NAMES.values()).fields(),
+    ...exemption.without('id', 'scope', ...idle, ...AZURE_NAMES.values()).fields(),
     ...[...AZURE_NAMES].map(([short, azure]): Field => [String(short), exemption.at(azure)]),
     ['scope', exportedScope(exemption)],
   ]);
@@ -66,7 +64,8 @@ export function declareExemption(entry: Located, findings: Findings): DeclaredEx
     expiresOn,
     ...rest
   } = exemption.value;
-  const expiry = expiresOn ? readExpiry(exemption.at('expiresOn').holding(expiresOn), findings) : undefined;
+  const expiry =
+    expiresOn === undefined ? undefined : readExpiry(exemption.at('expiresOn').holding(expiresOn), findings);
   const target = assignment === undefined ? policy && { policy } : policy === undefined && { assignment };
   if (!target) {
     const message = 'An exemption takes exactly one of "assignment" and "policy".';
@@ -77,7 +76,7 @@ export function declareExemption(entry: Located, findings: Findings): DeclaredEx
       'Say what the scope is exempt from.',
     );
   }
-  if (expiresOn && expiry === undefined) return undefined;
+  if (expiresOn !== undefined && expiry === undefined) return undefined;
   return {
     name,
     origin: exemption.origin((path) => AZURE_NAMES.get(path.length === 1 && path[0])),

@@ -61,6 +61,7 @@ export function forEnvironment(entry: Located, shape: z.ZodType, context: Contex
   const { findings, environmentNames } = context;
   const [base, environments] = [entry.without('environments'), entry.at('environments')];
   if (environments.value === undefined || environments.value === null) return base;
+  context.variables.noteUsesIn(entry);
   if (!isJsonObject(environments.value)) {
     const remedy = 'Write NAME: false to leave the entry out of an environment, or NAME: { settings }.';
     return findings.error(environments, 'invalid-value', '"environments" must be an object.', remedy);

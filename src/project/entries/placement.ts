@@ -1,5 +1,7 @@
 // Turns an assignment's entry into one draft for each of its scopes.
-import type { ScopeName } from '../../model/declared.js';
+
+import { sizeOf, VALUES_PER_OBJECT } from '../../model/budget.js';
+import type { Placeholder, ScopeName } from '../../model/declared.js';
 import { isJsonObject } from '../../model/json.js';
 import type { Context } from '../context.js';
 import type { Located } from '../documents/located.js';
@@ -18,6 +20,7 @@ export interface Draft {
   readonly scope?: ScopeName;
   /** What the source itself calls the scope, where the user has mapped that to another name. */
   readonly scopeAlias?: string;
+  readonly placeholders?: readonly Placeholder[];
 }
 
 export const ASSIGNMENT: EntryKind = {
@@ -49,6 +52,8 @@ export function layDown(draft: Draft, top: Located, context: Context): Draft[] {
   }
   const placements = scopes.items().flatMap((item) => placementsOf(item, context));
   if (settings === undefined) return [];
+  const cost = placements.length * Math.max(VALUES_PER_OBJECT, sizeOf(settings.value));
+  context.budget.spend(cost, () => `the scopes of the assignment "${settings.at('name').text}"`, scopes.position);
   if (placements.length === 0) conform(settings, shortAssignment, 'short', context.findings);
   return placements.map(({ scope, own }) => ({ scope, settings: overlay(settings, own) }));
 }

@@ -51,7 +51,7 @@ function azureName(path: Path): string | undefined {
 }
 
 function toShortForm(entry: Located, findings: Findings): Located | undefined {
-  const set = conformAzure(entry, azureSet, findings);
+  const set = conformAzure('set', entry, azureSet, findings);
   if (set === undefined) return undefined;
   const listed = set.at('policyDefinitions');
   const members = listed.items().flatMap((member) => {

@@ -1,7 +1,8 @@
 // A branch yields one assignment for each of its entries and scopes.
 import * as z from 'zod';
+import { sizeOf, VALUES_PER_OBJECT } from '../../model/budget.js';
 import type { DeclaredAssignment, DeclaredRole } from '../../model/declared.js';
-import { objectId, scopeLevel } from '../../model/ids.js';
+import { scopeLevel } from '../../model/ids.js';
 import { type JsonObject, sameText } from '../../model/json.js';
 import { EPAC_OWNER_KEY } from '../../model/stamp.js';
 import type { Field, Located } from '../documents/located.js';
@@ -10,7 +11,7 @@ import { conform } from '../shapes/conform.js';
 import { assignmentProperties, word } from '../shapes/parts.js';
 import type { Documents } from './documents.js';
 import { deepest, Leaves } from './leaves.js';
-import type { Branch, Entry, Naming } from './nodes.js';
+import { type Branch, type Entry, entriesAlong, joined, subjectOfBranches } from './nodes.js';
 import type { ParameterFiles } from './parameter-files.js';
 import { appliesTo, type Candidate, isQualified, namesPolicyOf, QUALIFIERS, reportUnmatched } from './qualifiers.js';
 import { SelectorMaps } from './selector-maps.js';
@@ -23,8 +24,6 @@ type Named = Candidate & { readonly entry: Entry };
 
 export class Assignments {
   readonly declared: DeclaredAssignment[] = [];
-  /** The IDs that branches would yield under selectors that no environment has. */
-  readonly unselected: string[] = [];
   readonly #settings: Settings;
   readonly #documents: Documents;
   readonly #maps: SelectorMaps;
@@ -38,14 +37,19 @@ export class Assignments {
   }
 
   add(branch: Branch): void {
+    this.#documents.findings.about(
+      () => this.#add(branch),
+      () => subjectOfBranches([branch]),
+    );
+  }
+
+  #add(branch: Branch): void {
     const { findings } = this.#documents;
     const before = findings.errorCount;
     const end = (branch.at(-1) as Branch[number]).written;
-    const entries = branch.find((node) => node.entries)?.entries ?? [];
+    const entries = entriesAlong(branch);
     const scopeMap = deepest(branch, 'scope');
     const named = entries.map((entry) => ({ entry, policy: entry.policy.value, name: joined(branch, entry, 'name') }));
-    const strays = scopeMap ? this.#maps.strays(scopeMap).flatMap((list) => list.items()) : [];
-    for (const { name } of named) this.unselected.push(...strays.map(({ text }) => objectId('assignment', text, name)));
     const scopes = scopeMap && this.#maps.both(scopeMap);
     if (scopes?.length === 0) return;
 
@@ -84,6 +88,8 @@ export class Assignments {
         },
         ...{ effects: [], previously: [], epac: { leaf, entry: index } },
       };
+      const cost = (scopes?.length ?? 0) * Math.max(VALUES_PER_OBJECT, sizeOf(body.value));
+      this.#documents.files.budget.spend(cost, () => `the scopes of the assignment "${each.name}"`, end.position);
       this.declared.push(...(scopes ?? []).map((scope) => ({ ...assignment, scope: scopeName(scope) })));
     }
   }
@@ -174,9 +180,4 @@ export class Assignments {
 
 function appended(holders: readonly { readonly written: Located }[], key: string): Located[] {
   return holders.flatMap(({ written }) => written.at(key).items());
-}
-
-function joined(branch: Branch, { naming }: Entry, key: Exclude<keyof Naming, 'append'>): string {
-  const [ofBranch, ofEntry] = [branch.map((node) => node.naming[key] ?? '').join(''), naming[key] ?? ''];
-  return naming.append ? ofBranch + ofEntry : ofEntry + ofBranch;
 }

@@ -1,29 +1,24 @@
 // Files as PowerShell reads them: its JSON is looser than JSONC, and the keys of most files are matched with their case.
 import type { z } from 'zod';
-import type { WarningCode } from '../../model/codes.js';
-import type { Position } from '../../model/diagnostics.js';
 import { isJsonObject, sameText } from '../../model/json.js';
 import { nearest } from '../../model/nearest.js';
+import { undeclared } from '../../model/subject.js';
 import type { Files } from '../documents/files.js';
 import { parseJson } from '../documents/json.js';
 import { Located, startOf } from '../documents/located.js';
 import { Abandoned, type Parsed, SourceText } from '../documents/source-text.js';
 import type { Findings } from '../findings.js';
-import { conform } from '../shapes/conform.js';
+import { conform, isRemark } from '../shapes/conform.js';
 
 /** A comment, a text in either kind of quotes, a key without quotes, or white space that JSON does not know. */
 const TOKEN =
   /\/\/.*|\/\*[\s\S]*?\*\/|"[^"\\]*(?:\\.[^"\\]*)*"|'[^'\\]*(?:\\.[^'\\]*)*'|(?<![\w$])[\w$]+(?=\s*:)|[^\S\n\t ]/g;
-/** Keys that people add as remarks, or that EPAC's exports hold. */
-const REMARK =
-  /^[$_/#]|comment|^notes?$|^(displayName|description|friendlyNameToDocumentIfGuid|status|expiresInDays)$/i;
+/** Keys that EPAC's exports hold. */
+const EXPORTED = /^(displayName|description|friendlyNameToDocumentIfGuid|status|expiresInDays)$/i;
 
 export class Documents {
   readonly files: Files;
   readonly findings: Findings;
-  /** The places of slips that could make a live object look unwanted. */
-  readonly slips: Position[] = [];
-
   constructor(files: Files, findings: Findings) {
     this.files = files;
     this.findings = findings;
@@ -50,7 +45,7 @@ export class Documents {
 
   /**
    * Checks an object against a shape. As in EPAC, a key that is not spelt exactly is left out, and so is a blank option.
-   * `vital` names the keys without which a live object could look unwanted.
+   * `vital` names the keys without which a live assignment could look unwanted.
    */
   exactly<Shape extends z.ZodObject>(
     entry: Located,
@@ -65,18 +60,22 @@ export class Documents {
     return conform(isJsonObject(entry.value) ? entry.withFields(fields) : entry, shape, 'azure', this.findings);
   }
 
-  slip(at: Located, code: WarningCode, message: string, remedy: string): undefined {
-    this.slips.push(at.position);
-    return this.findings.warn(at, code, `${message} Until that is mended, nothing is deleted.`, remedy);
+  /** Doubts each key that is a near miss for one of those that are read. Others are dropped in silence, as by EPAC. */
+  checkSpelling(entry: Located, known: readonly string[]): void {
+    for (const [key, field] of entry.fields()) {
+      const meant = nearest(key, known);
+      if (meant !== undefined && !entry.has(meant)) this.#ignore(key, field, known, []);
+    }
   }
 
   #ignore(key: string, field: Located, known: readonly string[], vital: readonly string[]): false {
     const meant = nearest(key, known);
-    if (REMARK.test(key) && !sameText(meant, key)) return false;
+    if ((isRemark(key) || EXPORTED.test(key)) && !sameText(meant, key)) return false;
     const message = `"${key}" is not a known key here, so it is ignored, as EPAC ignores it.`;
     const remedy = meant ? `Did you mean "${meant}"? Letter case matters.` : 'Remove it.';
-    if (meant !== undefined && vital.includes(meant)) this.slip(field, 'unknown-key', message, remedy);
-    else this.findings.warn(field, 'unknown-key', message, remedy);
+    this.findings.warn(field, 'unknown-key', message, remedy);
+    if (vital.includes(meant ?? ''))
+      this.findings.warn(field, 'unknown-key', message, remedy, undeclared('assignment'));
     return false;
   }
 }

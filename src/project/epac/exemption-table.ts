@@ -1,6 +1,7 @@
 // The rows of an exemptions CSV, as the entries of a JSON file.
 import { nameOf, parseObjectId } from '../../model/ids.js';
 import { nearest } from '../../model/nearest.js';
+import { exemptionsOf, undeclared } from '../../model/subject.js';
 import { columnKey, parseTable } from '../documents/csv.js';
 import { type Located, startOf } from '../documents/located.js';
 import { type Documents, jsonInCell } from './documents.js';
@@ -29,12 +30,16 @@ const ID_KEYS = new Map([
 export function exemptionRows(file: string, documents: Documents): Located[] {
   const { files, findings } = documents;
   const source = files.text(file);
-  if (source?.text.trim() === '') {
-    return (
-      documents.slip(startOf(file), 'empty-file', 'The file is blank.', 'Restore its content, or delete it.') ?? []
+  const table = source?.text.trim() ? parseTable(source, ['name', 'exemptioncategory'], findings) : undefined;
+  if (source?.text.trim() === '' || table?.isEmpty) {
+    findings.warn(
+      startOf(file),
+      'empty-file',
+      'The table has no rows.',
+      'Restore them, or delete the file.',
+      undeclared('exemption'),
     );
   }
-  const table = source && parseTable(source, ['name', 'exemptioncategory'], findings);
   if (table === undefined) return [];
   const keys = table.header.value.map((title) => {
     const key = COLUMNS.find((known) => columnKey(known) === columnKey(title));
@@ -78,6 +83,7 @@ function entryOf(
         'epac-lost-row',
         message,
         `To deploy it, move that column's IDs into "${TARGET_COLUMN}" and remove it.`,
+        exemptionsOf(String(entry.name)),
       );
     }
     entry[key] = target;

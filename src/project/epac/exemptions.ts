@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { EpacExemption } from '../../model/declared-epac.js';
 import { nameOf } from '../../model/ids.js';
+import { exemptionsOf } from '../../model/subject.js';
 import type { Located } from '../documents/located.js';
 import { readExpiry } from '../entries/expiry.js';
 import { scopeName } from '../entries/scope-names.js';
@@ -35,7 +36,12 @@ export function readExemptionFile(file: string, settings: Settings, documents: D
   const document = isTable(file) ? undefined : documents.object(file);
   const listed = document && documents.exactly(document, fileShape)?.at('exemptions').items();
   const entries = isTable(file) ? exemptionRows(file, documents) : (listed ?? []);
-  return entries.flatMap((entry) => readEntry(entry, settings, documents) ?? []);
+  return entries.flatMap((entry) =>
+    documents.findings.about(
+      () => readEntry(entry, settings, documents) ?? [],
+      () => exemptionsOf(entry.at('name').text),
+    ),
+  );
 }
 
 function readEntry(written: Located, settings: Settings, documents: Documents): EpacExemption | undefined {

@@ -4,14 +4,14 @@ import { posix } from 'node:path';
 import { COLLECTIONS, POLICY_KINDS, type PolicyKind } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
 import { nearest } from '../../model/nearest.js';
+import { undeclared } from '../../model/subject.js';
 import { extensionOf } from '../documents/files.js';
 import { startOf } from '../documents/located.js';
+import { isPlainlyNoPolicy } from '../folders/listing.js';
 import type { Documents } from './documents.js';
 import type { Settings } from './settings.js';
 
 const JSON_EXTENSIONS = ['.json', '.jsonc'];
-const LOOKS_LIKE_POLICY = /\.(jsonc?|csv)\s*(\.txt|\.)$|\.(ya?ml|json5|jsn|jsocn|josn|jsonx)$/i;
-
 export class Folders {
   readonly #settings: Settings;
   readonly #documents: Documents;
@@ -35,9 +35,15 @@ export class Folders {
     const excluded = this.#settings.excludedFiles[kind] ?? [];
     return this.all(kind).filter((file) => {
       if (extensions.includes(extensionOf(file))) return !excluded.some((name) => sameText(name, posix.basename(file)));
-      if (!LOOKS_LIKE_POLICY.test(file)) return false;
+      if (isPlainlyNoPolicy(file) || /\.(csv|xlsx?|ods)$/i.test(file)) return false;
       const remedy = `End its name in ${extensions.join(' or ')}, or move it out of this folder.`;
-      return this.#documents.slip(startOf(file), 'unread-file', 'EPAC does not read this kind of file.', remedy);
+      return this.#documents.findings.warn(
+        startOf(file),
+        'unread-file',
+        'EPAC does not read this kind of file.',
+        remedy,
+        undeclared(kind),
+      );
     });
   }
 
@@ -62,7 +68,15 @@ export class Folders {
       )
         continue;
       const message = `This file is not read: there is no folder ${this.#folderOf('exemption')}, so exemptions are left alone.`;
-      findings.warn(startOf(file), 'unknown-selector', message, 'Put it in a folder named after its pacSelector.');
+      // An assignment must not begin to enforce without the exemptions that were meant for this very environment.
+      const subject = { kind: inner === undefined ? 'exemption' : 'assignment' } as const;
+      findings.warn(
+        startOf(file),
+        'unknown-selector',
+        message,
+        'Put it in a folder named after its pacSelector.',
+        subject,
+      );
     }
   }
 

@@ -1,9 +1,14 @@
 // Reads the `Definitions` folder of Enterprise Policy as Code (EPAC). docs/epac.md says what matches and what differs.
 import { existsSync } from 'node:fs';
-import type { DeclaredProject } from '../../model/declared.js';
-import { DOCUMENT_EXTENSIONS, type Files } from '../documents/files.js';
-import type { Located } from '../documents/located.js';
-import type { Findings } from '../findings.js';
+import type { DeclaredAssignment, DeclaredProject } from '../../model/declared.js';
+import type { EpacExemption, EpacSibling } from '../../model/declared-epac.js';
+import { COLLECTIONS, objectId, POLICY_KINDS, type PolicyKind } from '../../model/ids.js';
+import type { Policy } from '../../model/objects.js';
+import { exemptionsOf, undeclared } from '../../model/subject.js';
+import { DOCUMENT_EXTENSIONS, Files } from '../documents/files.js';
+import { type Located, startOf } from '../documents/located.js';
+import { Findings } from '../findings.js';
+import { type Choices, rootScope } from '../settings.js';
 import { Assignments } from './assignments.js';
 import { Documents } from './documents.js';
 import { readExemptionFile } from './exemptions.js';
@@ -11,7 +16,7 @@ import { Folders } from './folders.js';
 import { branchesOf } from './nodes.js';
 import { ParameterFiles } from './parameter-files.js';
 import { isForCloud, readEpacDefinition, readEpacSet } from './policies.js';
-import { readGlobalSettings, SETTINGS_FILE, type Settings, settingsFor } from './settings.js';
+import { type GlobalSettings, readGlobalSettings, SETTINGS_FILE, type Settings, settingsFor } from './settings.js';
 
 export function isEpacRepository(files: Files): boolean {
   const exists = (name: string): boolean => existsSync(files.absolute(name));
@@ -19,59 +24,109 @@ export function isEpacRepository(files: Files): boolean {
 }
 
 export function readEpacRepository(
-  selector: string | undefined,
+  choices: Choices,
   files: Files,
   findings: Findings,
 ): { project?: DeclaredProject; selectors?: readonly string[] } {
   const documents = new Documents(files, findings);
   const global = readGlobalSettings(documents);
-  const settings = global && settingsFor(selector, global, documents);
-  return { project: settings && projectOf(settings, documents), selectors: global?.selectors };
+  const settings = global && settingsFor(choices.environment, global, documents);
+  for (const name of Object.keys(choices.variables ?? {})) {
+    const message = `The variable "${name}" is given a value, and an EPAC repository has no variables.`;
+    findings.warn(startOf(SETTINGS_FILE), 'unused-variable', message, 'Leave it out.');
+  }
+  return { project: settings && projectOf(settings, global, documents), selectors: global?.selectors };
 }
 
-function projectOf(settings: Settings, documents: Documents): DeclaredProject {
+function projectOf(settings: Settings, global: GlobalSettings, documents: Documents): DeclaredProject {
+  const { files } = documents;
   const folders = new Folders(settings, documents);
-  const objectsIn = (names: readonly string[]): Located[] => names.flatMap((file) => documents.object(file) ?? []);
-  const definitions = objectsIn(folders.declaring('definition')).flatMap(
-    (file) => readEpacDefinition(file, settings, documents) ?? [],
-  );
-  const sets = objectsIn(folders.declaring('set')).flatMap((file) => readEpacSet(file, settings, documents) ?? []);
-  const assignments = readAssignments(objectsIn(folders.declaring('assignment')), folders, settings, documents);
-  const exemptions = folders.declaring('exemption').flatMap((file) => readExemptionFile(file, settings, documents));
+  const readEach = <T extends { readonly name: string }>(
+    kind: PolicyKind,
+    read: (file: Located, ...rest: [Settings, Documents]) => T | undefined,
+  ) =>
+    folders.declaring(kind).flatMap((file) =>
+      documents.findings.about(
+        () => [documents.object(file) ?? []].flat().flatMap((document) => read(document, settings, documents) ?? []),
+        (declared) => ({ kind, names: declared.map(({ name }) => name) }),
+      ),
+    );
+  const definitions = readEach('definition', readEpacDefinition);
+  const sets = readEach('set', readEpacSet);
+  const assignments = readAssignments(folders, settings, documents);
+  const exemptions = readExemptions(folders, settings, documents);
   folders.reportUnread();
-  const { environment, ownership, rules } = settings;
+
+  const { environment, ownership, rules, allow, ignore } = settings;
+  const siblings = siblingsOf(settings, global, files.directory, { definition: definitions, set: sets });
+  const inputs = [...files.seen, ...POLICY_KINDS.map((kind) => files.absolute(COLLECTIONS[kind]))];
   return {
-    ...{
-      directory: documents.files.directory,
-      environment,
-      ownership,
-      leastPrivilege: false,
-      allow: [],
-      ignore: [],
-      inputs: [],
-    },
-    ...{ definitions, sets, assignments: assignments.declared, exemptions: [], tests: [] },
-    epac: {
-      ...rules,
-      managed: folders.managed,
-      slips: documents.slips,
-      unselected: assignments.unselected,
-      exemptions,
-    },
+    ...{ directory: files.directory, inputs, environment, ownership, leastPrivilege: false, allow, ignore },
+    ...{ definitions, sets, assignments, exemptions: [], tests: [] },
+    epac: { ...rules, managed: folders.managed, siblings, exemptions },
   };
 }
 
-function readAssignments(
-  trees: readonly Located[],
-  folders: Folders,
-  settings: Settings,
-  documents: Documents,
-): Assignments {
+function readAssignments(folders: Folders, settings: Settings, documents: Documents): DeclaredAssignment[] {
+  const { findings } = documents;
   const parameterFiles = new ParameterFiles(documents, folders.all('assignment'));
-  const named = new Set(trees.flatMap((tree) => parameterFiles.namedIn(tree)));
   const assignments = new Assignments(settings, documents, parameterFiles);
-  for (const tree of trees.filter((each) => !named.has(each.position.file) && isForCloud(each, settings))) {
-    for (const branch of branchesOf(tree, documents)) assignments.add(branch);
-  }
-  return assignments;
+  const readAll = (): void => {
+    const trees = folders.declaring('assignment').flatMap((file) => documents.object(file) ?? []);
+    const named = new Set(trees.flatMap((tree) => parameterFiles.namedIn(tree)));
+    for (const tree of trees.filter((each) => !named.has(each.position.file) && isForCloud(each, settings))) {
+      for (const branch of branchesOf(tree, documents)) assignments.add(branch);
+    }
+  };
+  // A key that is repeated in a tree may have hidden a whole branch.
+  findings.about(readAll, (_, { file }) => {
+    const names = assignments.declared.flatMap(({ name, origin }) => (origin.file === file ? name : []));
+    return { kind: 'assignment', names: [...new Set(names)], undeclared: true };
+  });
+  return assignments.declared;
+}
+
+function readExemptions(folders: Folders, settings: Settings, documents: Documents): EpacExemption[] {
+  return folders.declaring('exemption').flatMap((file) =>
+    documents.findings.about(
+      () => readExemptionFile(file, settings, documents),
+      (entries) => ({
+        ...undeclared('exemption'),
+        names: entries.flatMap(({ name }) => exemptionsOf(name).names ?? []),
+      }),
+    ),
+  );
+}
+
+/** Their faults are not this environment's, and so are not reported. Every environment has the same policies. */
+function siblingsOf(
+  own: Settings,
+  global: GlobalSettings,
+  directory: string,
+  policies: Readonly<Record<Policy['kind'], readonly { readonly name: string }[]>>,
+): EpacSibling[] {
+  const tenantOf = (selector: string): string => {
+    const entry = global.environments.at(selector);
+    return (entry.at('managedTenantId').text || entry.at('tenantId').text).toLowerCase();
+  };
+  const { name } = own.environment;
+  const selectors = global.selectors.filter((each) => each !== name && tenantOf(each) === tenantOf(name));
+  return selectors.flatMap((selector): EpacSibling[] => {
+    const findings = new Findings();
+    const documents = new Documents(new Files(directory, findings), findings);
+    const root = rootScope(global.environments.at(selector).at('deploymentRootScope').text);
+    const settings = settingsFor(selector, global, documents);
+    if (root === undefined) return [];
+    if (settings === undefined) return [{ selector, root, ids: [], exemptions: [], isPartial: true }];
+    const folders = new Folders(settings, documents);
+    const assignments = readAssignments(folders, settings, documents);
+    const exemptions = readExemptions(folders, settings, documents);
+    const ids = [
+      ...(['definition', 'set'] as const).flatMap((kind) =>
+        policies[kind].map((each) => objectId(kind, root, each.name)),
+      ),
+      ...assignments.map((each) => objectId('assignment', each.scope?.text.replace(/\/$/, '') ?? root, each.name)),
+    ];
+    return [{ selector, root, ids, exemptions, isPartial: findings.errorCount > 0 }];
+  });
 }

@@ -1,6 +1,7 @@
 // The tree of an assignment file, as the branches from its top to each leaf.
 import * as z from 'zod';
 import type { PolicyName } from '../../model/declared.js';
+import type { Subject } from '../../model/subject.js';
 import type { Located } from '../documents/located.js';
 import { anyObject, anything, assignmentProperties, text, word } from '../shapes/parts.js';
 import type { Documents } from './documents.js';
@@ -78,7 +79,26 @@ export interface Node {
 /** From the top node to a leaf. */
 export type Branch = readonly Node[];
 
+/** What is said of a node is about the assignments of the branches through it. */
 export function branchesOf(entry: Located, documents: Documents, above: Branch = []): Branch[] {
+  return documents.findings.about(() => branchesThrough(entry, documents, above), subjectOfBranches);
+}
+
+export function subjectOfBranches(branches: readonly Branch[]): Subject {
+  const names = branches.flatMap((branch) => entriesAlong(branch).map((entry) => joined(branch, entry, 'name')));
+  return { kind: 'assignment', names: [...new Set(names)] };
+}
+
+export function entriesAlong(branch: Branch): readonly Entry[] {
+  return branch.find((node) => node.entries)?.entries ?? [];
+}
+
+export function joined(branch: Branch, { naming }: Entry, key: Exclude<keyof Naming, 'append'>): string {
+  const [ofBranch, ofEntry] = [branch.map((node) => node.naming[key] ?? '').join(''), naming[key] ?? ''];
+  return naming.append ? ofBranch + ofEntry : ofEntry + ofBranch;
+}
+
+function branchesThrough(entry: Located, documents: Documents, above: Branch): Branch[] {
   const { findings } = documents;
   const before = findings.errorCount;
   const written = documents.exactly(entry, nodeShape, VITAL_KEYS);

@@ -75,7 +75,11 @@ export class ParameterFiles {
   #readRows(file: string, selector: Located, messageColumn: Located | undefined): EpacRow[] | undefined {
     const { files, findings } = this.#documents;
     const { table } = remember(this.#tables, file, () => {
-      const source = files.text(file, selector);
+      // Any branch may use the table, and it is read once.
+      const source = findings.about(
+        () => files.text(file, selector),
+        () => ({ kind: 'assignment' }),
+      );
       return { table: source && parseTable(source, ['name', 'referencepath'], findings) };
     });
     if (table === undefined) return undefined;
@@ -94,7 +98,7 @@ export class ParameterFiles {
     ];
     const message = messageColumn && column(messageColumn.text, messageColumn);
     if (findings.errorCount > before) return undefined;
-    if (table.rows.length === 0) {
+    if (table.isEmpty) {
       return findings.error(table.header, 'empty-file', 'The parameter file has no rows.', 'Restore its content.');
     }
     const seen = new Set<string>();

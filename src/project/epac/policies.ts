@@ -26,9 +26,10 @@ const epacSet = azureSet.extend({ name: word, importPolicyDefinitionGroups: word
 export function readEpacDefinition(
   file: Located,
   settings: Settings,
-  { findings }: Documents,
+  documents: Documents,
 ): DeclaredDefinition | undefined {
-  const written = sentPart(file, ['mode', 'policyRule']);
+  const { findings } = documents;
+  const written = sentPart(file, ['mode', 'policyRule'], documents);
   if (!isForCloud(written.at('metadata'), settings)) return undefined;
   const hasEscapes = JSON.stringify(written.value).includes('[[');
   const entry = hasEscapes ? written.holding(unescaped(written.value)) : written;
@@ -43,9 +44,14 @@ export function readEpacDefinition(
 }
 
 export function readEpacSet(file: Located, settings: Settings, documents: Documents): DeclaredSet | undefined {
-  const written = sentPart(file, ['policyDefinitions', 'policyDefinitionGroups', 'importPolicyDefinitionGroups']);
+  const written = sentPart(
+    file,
+    ['policyDefinitions', 'policyDefinitionGroups', 'importPolicyDefinitionGroups'],
+    documents,
+  );
   if (!isForCloud(written.at('metadata'), settings)) return undefined;
   const listed = written.at('policyDefinitions');
+  for (const member of listed.items()) documents.checkSpelling(member, MEMBER_KEYS);
   const members = listed.items().map((member) => (isJsonObject(member.value) ? member.only(...MEMBER_KEYS) : member));
   const fields: Field[] = written.without('policyDefinitions').fields();
   if (listed.value !== undefined) fields.push(['policyDefinitions', listed.withItems(members)]);
@@ -102,8 +108,9 @@ export function marked(metadata: JsonObject | undefined, { ownership, deployedBy
 }
 
 /** The name, and the fields that EPAC sends: from `properties` if the file has that, and otherwise from its top. */
-function sentPart(file: Located, keys: readonly string[]): Located {
+function sentPart(file: Located, keys: readonly string[], documents: Documents): Located {
   const body = isJsonObject(file.at('properties').value) ? file.at('properties') : file;
+  documents.checkSpelling(body, ['parameters', ...keys]);
   return file.withFields([['name', file.at('name')], ...body.only(...SHARED_KEYS, ...keys).fields()]);
 }
 

@@ -26,21 +26,20 @@ export class SelectorMaps {
     return this.#values(map)[0];
   }
 
-  /** The values under names that no environment has, where this one could be meant. */
-  strays(map: Located): Located[] {
+  /** Doubts the names that no environment has, where this one could be meant. */
+  #reportStrays(map: Located): void {
     const fields = map.fields();
     const isNamed = fields.some(([key]) => key === this.#chosen);
-    return fields.flatMap(([key, value]) => {
-      if (key === '*' || this.#known.includes(key)) return [];
-      if (isNamed && nearest(key, this.#known) !== this.#chosen) return [];
+    for (const [key, value] of fields) {
+      if (key === '*' || this.#known.includes(key)) continue;
+      if (isNamed && nearest(key, this.#known) !== this.#chosen) continue;
       const message = `No environment has the pacSelector "${key}", so this value is not used.`;
       this.#findings.warn(value, 'unknown-selector', message, `${suggest(key, this.#known)} Letter case matters.`);
-      return [value];
-    });
+    }
   }
 
   #values(map: Located): Located[] {
-    this.strays(map);
+    this.#reportStrays(map);
     const fields = map.fields().filter(([, { value }]) => value !== null);
     return [this.#chosen, '*'].flatMap((wanted) => fields.flatMap(([key, value]) => (key === wanted ? [value] : [])));
   }

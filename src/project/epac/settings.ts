@@ -1,13 +1,14 @@
 import * as z from 'zod';
-import type { Environment } from '../../model/declared.js';
+import type { DeclaredProject, Environment } from '../../model/declared.js';
 import { displayNamePatternOf, type EpacRules } from '../../model/declared-epac.js';
 import type { PolicyKind } from '../../model/ids.js';
 import type { Ownership } from '../../model/stamp.js';
+import { readAnswers } from '../answers.js';
 import type { Field, Located } from '../documents/located.js';
 import { scopeNames } from '../entries/scope-names.js';
 import { chooseEnvironment, rootScope } from '../settings.js';
 import { anyObject, anything, text, word, words } from '../shapes/parts.js';
-import { environmentSettings } from '../shapes/settings.js';
+import { answers, environmentSettings } from '../shapes/settings.js';
 import type { Documents } from './documents.js';
 
 export const SETTINGS_FILE = 'global-settings.jsonc';
@@ -34,6 +35,7 @@ const pacEnvironment = z.object({
   adoptFrom: environmentSettings.shape.adoptFrom,
   lock: environmentSettings.shape.lock,
   compareExactly: flag,
+  ...answers,
 });
 
 const desiredState = z.object({
@@ -54,12 +56,6 @@ const desiredState = z.object({
   filterRoleAssignmentsByEffect: flag,
 });
 
-/** Each of these spares something from deletion. */
-const SPARING_KEYS = [
-  'globalNotScopes',
-  ...Object.keys(desiredState.shape).filter((key) => /^(keep|exclude)/.test(key)),
-];
-
 /** Keys that EPAC has refused since version 10, with what to do about each. */
 const RETIRED = {
   top: {
@@ -79,7 +75,7 @@ const RETIRED = {
   },
 };
 
-export interface Settings {
+export interface Settings extends Pick<DeclaredProject, 'allow' | 'ignore'> {
   readonly environment: Environment;
   readonly ownership: Ownership;
   readonly deployedBy: string;
@@ -87,10 +83,10 @@ export interface Settings {
   readonly selectors: readonly string[];
   /** Names of files that count as absent. */
   readonly excludedFiles: Readonly<Partial<Record<PolicyKind, readonly string[]>>>;
-  readonly rules: Omit<EpacRules, 'managed' | 'slips' | 'unselected' | 'exemptions'>;
+  readonly rules: Omit<EpacRules, 'managed' | 'siblings' | 'exemptions'>;
 }
 
-interface GlobalSettings {
+export interface GlobalSettings {
   readonly owner: string;
   /** By selector. */
   readonly environments: Located;
@@ -115,17 +111,9 @@ export function settingsFor(
   const name = chooseEnvironment(environments, wanted, findings);
   const written = environments.fields().find(([selector]) => selector === name)?.[1];
   if (name === undefined || written === undefined) return undefined;
-  const entry = documents.exactly(
-    withoutRetired(written, RETIRED.environment, documents),
-    pacEnvironment,
-    SPARING_KEYS,
-  );
+  const entry = documents.exactly(withoutRetired(written, RETIRED.environment, documents), pacEnvironment);
   const state = written.has('desiredState')
-    ? documents.exactly(
-        withoutRetired(written.at('desiredState'), RETIRED.state, documents),
-        desiredState,
-        SPARING_KEYS,
-      )
+    ? documents.exactly(withoutRetired(written.at('desiredState'), RETIRED.state, documents), desiredState)
     : undefined;
   const environment = entry && environmentOf(entry, documents);
   if (!entry || !state || !environment) return undefined;
@@ -139,6 +127,7 @@ export function settingsFor(
     },
     deployedBy,
     selectors,
+    ...readAnswers([entry], findings),
     excludedFiles: {
       definition: state.value.excludedPolicyDefinitionFiles,
       set: state.value.excludedPolicySetDefinitionFiles,

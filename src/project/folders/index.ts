@@ -1,8 +1,13 @@
+import { VALUES_PER_OBJECT } from '../../model/budget.js';
 import type { DeclaredProject } from '../../model/declared.js';
+import type { PolicyKind } from '../../model/ids.js';
+import { exemptionsOf, NO_OBJECT, type Subject, undeclared } from '../../model/subject.js';
 import type { Context } from '../context.js';
 import { extensionOf } from '../documents/files.js';
 import type { Located } from '../documents/located.js';
 import { declareAssignment } from '../entries/assignment.js';
+import { isAzureForm } from '../entries/azure-entry.js';
+import { reportBlanks } from '../entries/blanks.js';
 import { readDefinition } from '../entries/definition.js';
 import { readExemption } from '../entries/exemption.js';
 import { exemptionRows } from '../entries/exemption-table.js';
@@ -25,24 +30,84 @@ const HOMES: Readonly<Record<string, Folder>> = {
 };
 const DEFINITION_KEYS = ['name', 'properties', 'policyRule', 'displayName', 'mode', 'parameters', 'if', 'value'];
 
+const KINDS: Readonly<Record<Folder, PolicyKind | undefined>> = {
+  definitions: 'definition',
+  sets: 'set',
+  assignments: 'assignment',
+  exemptions: 'exemption',
+  tests: undefined,
+};
+
+export const FOLDERS = Object.keys(KINDS) as Folder[];
+
 /** Reads the project's own five folders. */
 export function readFolders(storeAt: Located, context: Context): Declarations {
   const { findings } = context;
   const scopes = storedScopes(storeAt, context);
-  const read = <T>(folder: Folder, one: (found: FileEntry) => T | T[] | undefined): T[] =>
-    entriesIn(folder, context).flatMap((found) => (isAtHome(found.entry, folder, findings) ? (one(found) ?? []) : []));
-  const stored = <T>(policy: T | undefined, file: string) => policy && { ...policy, scope: scopes.get(file) };
+  const stored = <T>(policy: T | undefined, file: string) => (policy ? [{ ...policy, scope: scopes.get(file) }] : []);
   return {
-    definitions: read('definitions', ({ entry, fallbackName, file }) =>
+    definitions: readFolder('definitions', context, ({ entry, fallbackName, file }) =>
       stored(readDefinition(entry, fallbackName, findings), file),
     ),
-    sets: read('sets', ({ entry, fallbackName, file }) => stored(readSet(entry, fallbackName, findings), file)),
-    assignments: read('assignments', ({ entry, fallbackName }) =>
+    sets: readFolder('sets', context, ({ entry, fallbackName, file }) =>
+      stored(readSet(entry, fallbackName, findings), file),
+    ),
+    assignments: readFolder('assignments', context, ({ entry, fallbackName }) =>
       draftAssignments(entry, fallbackName, context).flatMap((draft) => declareAssignment(draft, context) ?? []),
     ),
-    exemptions: read('exemptions', ({ entry, fallbackName }) => readExemption(entry, fallbackName, context)),
-    tests: read('tests', ({ entry }) => readRuleTests(entry, findings)),
+    exemptions: readFolder('exemptions', context, ({ entry, fallbackName }) =>
+      [readExemption(entry, fallbackName, context) ?? []].flat(),
+    ),
+    tests: readFolder('tests', context, ({ entry }) => readRuleTests(entry, findings)),
   };
+}
+
+type Declaration = Declarations[Folder][number];
+
+/** What is said of an entry is about its objects. What is said of a file is about those that it fails to declare. */
+function readFolder<T extends Declaration>(
+  folder: Folder,
+  context: Context,
+  readEntry: (found: FileEntry) => T[],
+): T[] {
+  const { findings, budget } = context;
+  const kind = KINDS[folder];
+  const subjectOf = (declared: readonly T[], written: readonly string[] = []): Subject => {
+    const names = [
+      ...written,
+      ...declared.flatMap((each) =>
+        'target' in each && 'policy' in each.target ? (exemptionsOf(each.name).names ?? []) : each.name,
+      ),
+    ];
+    return kind ? { kind, names: [...new Set(names)].filter(Boolean) } : NO_OBJECT;
+  };
+  const read = (found: FileEntry): T[] => {
+    const { entry, fallbackName = '' } = found;
+    budget.spend(VALUES_PER_OBJECT, () => `the entries of ${found.file}`, entry.position);
+    if (!isAtHome(entry, folder, findings)) return [];
+    const readWhole = (): T[] => {
+      if (kind)
+        reportBlanks(entry, kind === 'definition' || isAzureForm(entry) || entry.has('policyDefinitions'), context);
+      return readEntry(found);
+    };
+    // An entry that yields nothing, or has lost its name, may be why a live object looks unwanted.
+    return findings.about(readWhole, (declared) => ({
+      ...subjectOf(declared, [entry.at('name').text || fallbackName]),
+      ...(kind && (declared.length === 0 || entry.at('name').value === null) && { undeclared: true }),
+    }));
+  };
+  return findings.about(
+    () => entriesIn(folder, context).flatMap(read),
+    (declared, { code, file = '' }) => {
+      if (!code.endsWith('encoding')) return kind ? undeclared(kind) : NO_OBJECT;
+      return subjectOf(declared.filter(({ origin }) => stemOf(origin.file) === stemOf(file)));
+    },
+  );
+}
+
+/** A definition may be made of several files that differ only in their endings. */
+function stemOf(file: string): string {
+  return file.replace(/\.[^/]*$/, '');
 }
 
 function entriesIn(folder: Folder, context: Context): FileEntry[] {

@@ -18,7 +18,7 @@ const OTHER_NAMES: Readonly<Record<Folder, readonly string[]>> = {
   tests: [],
 };
 const NOT_OURS =
-  /\.(md|png|jpe?g|gif|svg|pdf|ps1|sh|rego)$|^(readme|licen[cs]e|notice|codeowners)\b|^(thumbs\.db|desktop\.ini)$|^~\$/i;
+  /\.(md|png|jpe?g|gif|svg|pdf|ps1|sh|rego)$|^(readme|licen[cs]e|notice|codeowners)(\.(txt|rst|adoc))?$|^(thumbs\.db|desktop\.ini)$|^~\$/i;
 const LOOKS_LIKE_OURS = /\.(json|jsonc|ya?ml|csv)\s*(\.txt|\.)?$|\.(tsv|jsonnet)$/i;
 
 /** The files to read in one of the project's folders, whose name may be in any case. */
@@ -36,6 +36,10 @@ export function listFolder(folder: Folder, context: Context): string[] {
   if (present.length === 0 && folder !== 'tests') reportMisnamed(folder, names, context);
   const all = present.flatMap((name) => files.list(name));
   return all.filter((file) => isReadable(file, folder, all, context));
+}
+
+export function isPlainlyNoPolicy(file: string): boolean {
+  return NOT_OURS.test(posix.basename(file));
 }
 
 function reportMisnamed(folder: Folder, names: readonly string[], { findings }: Context): void {
@@ -59,7 +63,7 @@ function isReadable(file: string, folder: Folder, all: readonly string[], { file
   const extension = extensionOf(file);
   if (DOCUMENT_EXTENSIONS.includes(extension) || (extension === '.csv' && folder === 'exemptions')) return true;
   const { base, dir, name } = posix.parse(file);
-  if (NOT_OURS.test(base)) return false;
+  if (isPlainlyNoPolicy(file)) return false;
   // A table of effects is read by the assignment that names it.
   if (extension === '.csv' && folder === 'assignments' && /effect/i.test(files.text(file)?.text ?? '')) return false;
   const isWorkbook = /^\.(xlsx?|ods)$/.test(extension);

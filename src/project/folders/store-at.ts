@@ -1,5 +1,6 @@
 import { globSync } from 'tinyglobby';
 import type { ScopeName } from '../../model/declared.js';
+import { undeclared } from '../../model/subject.js';
 import type { Context } from '../context.js';
 import type { Located } from '../documents/located.js';
 import { scopeName } from '../entries/scope-names.js';
@@ -15,7 +16,13 @@ export function storedScopes(storeAt: Located, { files, findings, variables }: C
     const matches = globSync(pattern.replaceAll('\\', '/'), { cwd: files.directory, caseSensitiveMatch: false });
     if (matches.length === 0) {
       const remedy = 'Patterns start at the project\'s folder, as in "definitions/data/**".';
-      findings.warn(written, 'unmatched-pattern', `"${pattern}" matches no file.`, remedy);
+      findings.warn(
+        written,
+        'unmatched-pattern',
+        `"${pattern}" matches no file.`,
+        remedy,
+        undeclared(/^(\.[\\/])?set/i.test(pattern) ? 'set' : 'definition'),
+      );
     }
     if (scope) for (const file of matches) scopes.set(file, scopeName(scope));
   }

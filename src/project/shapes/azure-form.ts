@@ -7,6 +7,7 @@ import {
   definitionVersion,
   exemptionCategory,
   exemptionProperties,
+  limitingWords,
   memberGroups,
   text,
   versioned,
@@ -66,5 +67,5 @@ export const azureExemption = z.looseObject({
   scope: text.optional(),
   policyAssignmentId: word,
   exemptionCategory,
-  policyDefinitionReferenceIds: words.optional(),
+  policyDefinitionReferenceIds: limitingWords.optional(),
 });

@@ -1,16 +1,19 @@
 import type { z } from 'zod';
 import { remember } from '../../model/collections.js';
 import { isJsonObject, sameText } from '../../model/json.js';
+import { didYouMean, nearest } from '../../model/nearest.js';
 import type { Located } from '../documents/located.js';
 import type { Findings } from '../findings.js';
 import { suggest } from '../suggest.js';
 
 /**
  * - `short`: an unknown key is an error.
- * - `azure`: an unknown key is dropped, since Azure would refuse it, with a warning unless exports are known to hold it.
+ * - `azure`: an unknown key is dropped, since Azure would refuse it, with a doubt unless exports are known to hold it.
+ *   An empty limit is dropped too, as Azure writes one where there is none.
+ * - `typed`: Azure's form as a person wrote it. A slip for a known key is an error, and so is an empty limit.
  * - `unused`: as `short`, for settings of another environment: they may be partial, and their variables have no value.
  */
-export type Form = 'short' | 'azure' | 'unused';
+export type Form = 'short' | 'azure' | 'typed' | 'unused';
 
 const EXPORTED_KEYS = new Set(
   `id type apiVersion dependsOn comments systemData etag sku scope resourceGroup policyType versions instanceId
@@ -66,6 +69,10 @@ class Conformer {
     this.#findings = findings;
   }
 
+  get #isAzures(): boolean {
+    return this.#form === 'azure' || this.#form === 'typed';
+  }
+
   conform(entry: Located, shape: z.ZodType, label: string): unknown {
     const { value } = entry;
     if (this.#form === 'unused' && typeof value === 'string' && value.includes('${')) return value;
@@ -94,11 +101,18 @@ class Conformer {
     return option ? this.conform(entry, option, label) : this.#mismatch(entry, shape, label);
   }
 
-  #list(entry: Located, { element }: z.ZodArray<z.ZodType>, label: string): unknown {
+  #list(entry: Located, list: z.ZodArray<z.ZodType>, label: string): unknown {
+    const { element } = list;
     // A list variable among other names is spliced in.
     const items = entry
       .items()
       .flatMap((item) => (element.def.type === 'string' && Array.isArray(item.value) ? item.items() : [item]));
+    if (items.length === 0 && !list.safeParse([]).success) {
+      if (this.#form === 'azure') return undefined;
+      const remedy =
+        'List what it is limited to. For no limit, remove the key, or write null where it overrides another.';
+      return this.#findings.error(entry, 'empty-limit', `${label} is empty, which Azure would take for all.`, remedy);
+    }
     return items.map((item) =>
       this.conform(item, element, Array.isArray(entry.value) ? `Each item of ${label}` : label),
     );
@@ -123,7 +137,7 @@ class Conformer {
 
   #record(entry: Located, shape: z.ZodRecord): unknown {
     const values = shape.valueType as z.ZodType;
-    if (values.def.type === 'unknown' && this.#form === 'azure') return entry.value;
+    if (values.def.type === 'unknown' && this.#isAzures) return entry.value;
     const fields = this.#distinctFields(entry).filter(
       ([, field]) => field.value !== null || values.def.type === 'unknown',
     );
@@ -144,12 +158,15 @@ class Conformer {
     });
   }
 
-  #unknownKey(key: string, field: Located, known: Iterable<string>): void {
+  #unknownKey(key: string, field: Located, known: readonly string[]): void {
     if (key === '$schema') return;
-    if (this.#form !== 'azure') {
+    const isHarmless = field.value === null || EXPORTED_KEYS.has(key.toLowerCase()) || isRemark(key);
+    if (this.#isAzures && isHarmless) return;
+    if (!this.#isAzures || (this.#form === 'typed' && nearest(key, known) !== undefined)) {
       this.#findings.error(field, 'unknown-key', `"${key}" is not a known key here.`, suggest(key, known));
-    } else if (field.value !== null && !EXPORTED_KEYS.has(key.toLowerCase())) {
-      this.#findings.warn(field, 'unknown-key', `Azure has no "${key}" here, so it is left out.`, suggest(key, known));
+    } else {
+      const remedy = didYouMean(key, known, 'Remove it, or move it to where it belongs.');
+      this.#findings.warn(field, 'unknown-key', `Azure has no "${key}" here, so it is left out.`, remedy);
     }
   }
 
@@ -169,6 +186,11 @@ class Conformer {
     const message = `${label} must be ${expected(shape)}, not ${shown(value)}.`;
     return this.#findings.error(entry, 'invalid-value', message, remedy);
   }
+}
+
+/** JSON has no comments, so people write them as keys. */
+export function isRemark(key: string): boolean {
+  return /^[$_/#]|comment|^notes?$/i.test(key);
 }
 
 function otherTaken(shape: z.ZodObject, written: string): string[] {

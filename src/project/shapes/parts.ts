@@ -8,6 +8,8 @@ export const bareValues = z.record(z.string(), anything);
 export const text = z.string();
 export const word = z.string().regex(/\S/, 'Give it a value.');
 export const words = z.array(word);
+/** A list that limits something, and that Azure takes for no limit when it is empty. */
+export const limitingWords = words.min(1);
 
 export const described = {
   displayName: text.optional(),
@@ -40,24 +42,31 @@ export const memberGroups = z.array(
 
 export const definitionVersion = text.describe('The version to follow, such as 1.*.* or 1.2.*.').optional();
 
-const selectors = z.array(
-  z.strictObject({
-    kind: z.enum([
-      'resourceLocation',
-      'resourceType',
-      'resourceWithoutLocation',
-      'policyDefinitionReferenceId',
-      'resourceRolloutPercentage',
-      'userPrincipalId',
-      'groupPrincipalId',
-    ]),
-    in: words.optional(),
-    notIn: words.optional(),
-    progress: z.number().optional(),
-  }),
-);
+const selectorsOf = (values: typeof words) =>
+  z
+    .array(
+      z.strictObject({
+        kind: z.enum([
+          'resourceLocation',
+          'resourceType',
+          'resourceWithoutLocation',
+          'policyDefinitionReferenceId',
+          'resourceRolloutPercentage',
+          'userPrincipalId',
+          'groupPrincipalId',
+        ]),
+        in: values.optional(),
+        notIn: values.optional(),
+        progress: z.number().optional(),
+      }),
+    )
+    .min(1);
 
-const resourceSelectors = z.array(z.strictObject({ name: word, selectors })).optional();
+const resourceSelectorsOf = (values: typeof words) =>
+  z
+    .array(z.strictObject({ name: word, selectors: selectorsOf(values) }))
+    .min(1)
+    .optional();
 
 export const assignmentProperties = {
   ...described,
@@ -69,11 +78,11 @@ export const assignmentProperties = {
       z.strictObject({
         kind: z.enum(['policyEffect', 'definitionVersion', 'policyVersion']),
         value: word,
-        selectors: selectors.optional(),
+        selectors: selectorsOf(words).optional(),
       }),
     )
     .optional(),
-  resourceSelectors,
+  resourceSelectors: resourceSelectorsOf(words),
   nonComplianceMessages: z
     .array(z.strictObject({ message: text, policyDefinitionReferenceId: text.optional() }))
     .optional(),
@@ -86,6 +95,6 @@ export const exemptionCategory = z.enum(['Waiver', 'Mitigated']);
 export const exemptionProperties = {
   ...described,
   expiresOn: text.describe('A date, which means 23:59:59 UTC, or a date and time.').optional(),
-  resourceSelectors,
+  resourceSelectors: resourceSelectorsOf(limitingWords),
   assignmentScopeValidation: z.enum(['Default', 'DoNotValidate']).optional(),
 };

@@ -1,11 +1,35 @@
 import * as z from 'zod';
 import { CLOUD_NAMES } from '../../model/declared.js';
 import { HAZARD_KINDS } from '../../model/hazards.js';
-import { anyObject, anything, bareValues, word, words } from './parts.js';
+import { anyObject, anything, bareValues, text, word, words } from './parts.js';
 
 export const FORMAT_VERSION = 1;
 
 const variables = bareValues.describe('Values for ${name} in assignments, exemptions and sources.').optional();
+
+const answer = {
+  definition: word.optional(),
+  set: word.optional(),
+  assignment: word.optional(),
+  exemption: word.optional(),
+  until: word.describe('The last day on which it counts.').optional(),
+  reason: text.optional(),
+};
+
+/** The keys that hold standing answers, in the settings or in one environment. */
+export const answers = {
+  allow: z
+    .array(z.strictObject({ hazard: z.enum(HAZARD_KINDS), role: word.optional(), ...answer }))
+    .describe('Standing answers, each to one hazard for one object.')
+    .optional(),
+  ignore: z
+    .array(z.union([word, z.strictObject({ code: word, file: word.optional(), ...answer })]))
+    .describe('The advice, doubts and findings that are accepted.')
+    .optional(),
+};
+
+/** A stamp holds the names of the owner and the environment, and must fit within Azure's limit on metadata. */
+export const LONGEST_STAMPED_NAME = 128;
 
 export const environmentSettings = z.strictObject({
   root: word.describe("A management group's name, or the full ID of a management group or subscription."),
@@ -32,6 +56,7 @@ export const environmentSettings = z.strictObject({
   excludeScopes: words.describe('Subtrees that are neither read nor written.').optional(),
   metadata: anyObject.describe('Merged into every object.').optional(),
   adoptFrom: words.describe('Stamps (owner/environment) and EPAC owner IDs that count as unstamped.').optional(),
+  ...answers,
 });
 
 /** Environments and sources are checked apart, since only the chosen environment has values for its variables. */
@@ -45,23 +70,13 @@ export const projectSettings = z.strictObject({
   owner: z
     .string()
     .regex(/^[^/\s]([^/\n]*[^/\s])?$/, 'Use a name without a slash, such as contoso-platform.')
+    .max(LONGEST_STAMPED_NAME, `Use at most ${LONGEST_STAMPED_NAME} characters, as it must fit in every stamp.`)
     .describe('Marks the objects of this project. Changing it disowns them.'),
   environments: bareValues,
   variables,
   sources: z.array(anything).optional(),
   storeAt: z.record(z.string(), word).describe('Scopes for definitions and sets, by file pattern.').optional(),
   leastPrivilege: z.boolean().describe('Grant only the roles of policies that deploy or modify.').optional(),
-  allow: z
-    .array(
-      z.strictObject({
-        hazard: z.enum(HAZARD_KINDS),
-        definition: word.optional(),
-        set: word.optional(),
-        assignment: word.optional(),
-        exemption: word.optional(),
-        role: word.optional(),
-      }),
-    )
-    .describe('Standing answers, each to one hazard for one object.')
-    .optional(),
+  sensitive: words.describe('Variables whose values are masked in every output.').optional(),
+  ...answers,
 });

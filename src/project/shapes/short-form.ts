@@ -7,6 +7,7 @@ import {
   definitionVersion,
   exemptionCategory,
   exemptionProperties,
+  limitingWords,
   memberGroups,
   text,
   versioned,
@@ -100,7 +101,7 @@ export const shortExemption = z.strictObject({
   scope: word,
   assignment: word.describe("An assignment's name or full ID.").optional(),
   policy: word.describe('A policy, wherever it is assigned above the scope.').optional(),
-  members: words.describe('Reference IDs or policy names. The default is the whole assignment.').optional(),
+  members: limitingWords.describe('Reference IDs or policy names. The default is the whole assignment.').optional(),
   category: exemptionCategory.optional(),
   ...exemptionProperties,
 });

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { sizeOf, VALUES_PER_OBJECT } from '../../model/budget.js';
 import type { Context } from '../context.js';
 import type { Located } from '../documents/located.js';
 import { declareAssignment } from '../entries/assignment.js';
@@ -21,6 +22,17 @@ export function sourceShape(kind: SourceKind): z.ZodObject {
 
 /** Reads one entry of `sources`. Undefined if it is left out of this environment or cannot be read. */
 export function readSource(written: Located, context: Context): Declarations | undefined {
+  // What is not said of one object may bear on all that the source yields, and on what it fails to yield.
+  return context.findings.about(
+    () => declarationsOf(written, context),
+    (declared) => {
+      const names = Object.values(declared ?? {}).flatMap((all) => all.map(({ name }) => name));
+      return { kind: 'project', names: [...new Set(names)], undeclared: true };
+    },
+  );
+}
+
+function declarationsOf(written: Located, context: Context): Declarations | undefined {
   const { findings, variables } = context;
   const kind = SOURCE_KINDS.find(({ key }) => written.has(key));
   if (kind === undefined) {
@@ -34,6 +46,13 @@ export function readSource(written: Located, context: Context): Declarations | u
   const settings = filled && conform(filled, kind.shape, 'short', findings);
   const content = settings && kind.read(settings, context);
   if (entry === undefined || content === undefined) return undefined;
+  const objects = [content.definitions, content.sets, content.assignments, content.exemptions ?? []].flat();
+  const cost = objects.reduce(
+    (sum, each) =>
+      sum + Math.max(VALUES_PER_OBJECT, sizeOf('settings' in each ? each.settings.value : each.properties)),
+    0,
+  );
+  context.budget.spend(cost, () => `the source ${written.at(kind.key).text}`, written.position);
   const patched = applyPatches(content.assignments, entry.at('patches'), context);
   const drafts = content.afterPatches?.(patched) ?? patched;
   return {

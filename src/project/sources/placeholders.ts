@@ -1,15 +1,14 @@
 // What libraries leave in their assignments for their own tools to fill in.
 
 import { addTo } from '../../model/collections.js';
+import type { Placeholder } from '../../model/declared.js';
 import { sameText } from '../../model/json.js';
-import { someOf } from '../../model/wording.js';
 import type { Located } from '../documents/located.js';
 import { overlay } from '../entries/overlay.js';
 import type { Draft } from '../entries/placement.js';
 import type { Findings } from '../findings.js';
 
-const PLACEHOLDER = /\$\{\w+\}|\b0{8}(-0{4}){3}-0{12}\b|\/placeholder\b|replace_me/i;
-const MOST_NAMED = 3;
+const PLACEHOLDER = /\$\{\w+\}|\b0{8}(-0{4}){3}-0{12}\b|\/placeholder\b|replace_me|<edict:missing /i;
 
 /** The last step for a library's assignments, after the user's patches. */
 export function settlePlaceholders(
@@ -19,8 +18,7 @@ export function settlePlaceholders(
   findings: Findings,
 ): Draft[] {
   const complete = withoutIncomplete(drafts, missingFrom, values, findings);
-  for (const draft of complete) warnOfPlaceholders(draft, findings);
-  return complete.map(withEnforcementWording);
+  return complete.map((draft) => ({ ...withEnforcementWording(draft), placeholders: placeholdersIn(draft) }));
 }
 
 /** Turns `{enforcementMode}` in non-compliance messages into "must" or "should". */
@@ -52,15 +50,15 @@ function withoutIncomplete(
   return complete;
 }
 
-function warnOfPlaceholders({ settings }: Draft, findings: Findings): void {
-  const fields = [...settings.at('parameters').fields(), ['notScopes', settings.at('notScopes')] as const];
-  const left = fields.filter(([, field]) => PLACEHOLDER.test(JSON.stringify(field.value) ?? ''));
-  const [first] = left;
-  if (first === undefined) return;
-  const names = someOf(
-    left.map(([name]) => name),
-    MOST_NAMED,
-  );
-  const message = `The assignment ${settings.at('name').text} has a placeholder in ${names}.`;
-  findings.warn(first[1], 'placeholder', message, 'If its policies use the value, set it with a patch.');
+/** Whether one matters depends on the policies that it reaches, which only resolving can tell. */
+function placeholdersIn({ settings }: Draft): Placeholder[] {
+  const isLeft = ({ value }: Located): boolean => PLACEHOLDER.test(JSON.stringify(value) ?? '');
+  const parameters = settings
+    .at('parameters')
+    .fields()
+    .filter(([, field]) => isLeft(field));
+  return [
+    ...parameters.map(([parameter, { position }]) => ({ parameter, position })),
+    ...[settings.at('notScopes')].filter(isLeft).map(({ position }) => ({ position })),
+  ];
 }

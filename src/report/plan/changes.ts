@@ -67,24 +67,33 @@ export function changeEntries(plan: Plan, places: Places, detail: Detail): Entry
 /** One entry for the roles that an identity gains or loses for the same policies, and for its like at other scopes. */
 export function roleEntries(changes: readonly Change[], places: Places, { names }: Detail): Entry[] {
   const grants = changes.filter((change) => change.kind === 'grant');
-  const bundles = groupBy(grants, ({ action, assignmentId, scope, neededBy }) =>
-    JSON.stringify([action, assignmentId, scope, neededBy]),
+  const bundles = groupBy(grants, ({ action, assignmentId, scope, neededBy, condition }) =>
+    JSON.stringify([action, assignmentId, scope, neededBy, condition]),
   );
   const alike = groupBy(bundles.values(), (bundle) =>
     JSON.stringify(
-      bundle.map((each) => [each.action, each.role, each.neededBy, nameOf(each.assignmentId), targetOf(each)]),
+      bundle.map((each) => [
+        each.action,
+        each.role,
+        each.neededBy,
+        each.condition,
+        nameOf(each.assignmentId),
+        targetOf(each),
+      ]),
     ),
   );
   return [...alike.values()].map((group) => {
     const all = group.flat();
     const change = all[0] as GrantChange;
-    const cause =
-      change.neededBy.length > 0 ? `needed by ${places.policies(change.neededBy, names)}` : 'listed under its roles';
+    const { action, neededBy, parameters, condition } = change;
+    const asker = neededBy.length > 0 ? `needed by ${places.policies(neededBy, names)}` : 'listed under its roles';
+    const cause = parameters ? `${asker}, whose ${listed(parameters, names)} points there` : asker;
     return {
       change,
       scopes: all.flatMap(({ scope, assignmentId }) => [scope, scopeOf(assignmentId)]),
       mark: ACTION_MARKS[change.action],
-      text: grantTitle(all, places, names) + (change.action === 'create' ? `, ${cause}` : ''),
+      text: grantTitle(all, places, names) + (action === 'create' ? `, ${cause}` : ''),
+      ...(condition && { notes: [`Under the condition: ${condition}`] }),
     };
   });
 }
@@ -106,7 +115,12 @@ function grantTitle(grants: readonly GrantChange[], places: Places, names?: numb
   const homes = listed([...new Set(grants.map(({ assignmentId }) => places.name(scopeOf(assignmentId))))], names);
   const target = targetOf(first);
   const held = target === undefined ? roles : `${roles} on ${places.name(target)}`;
-  return `${first.action === 'create' ? `grants ${held} to` : `revokes ${held} from`} ${nameOf(first.assignmentId)} at ${homes}`;
+  const verbs = {
+    create: `grants ${held} to`,
+    update: `changes the condition on ${held} for`,
+    delete: `revokes ${held} from`,
+  };
+  return `${verbs[first.action]} ${nameOf(first.assignmentId)} at ${homes}`;
 }
 
 function linesOf({ action, kind, diffs }: ObjectChange, places: Places, { creations, width }: Detail): Line[] {

@@ -77,6 +77,7 @@ function detailLines({ kind, details }: Hazard, places: Places): Line[] {
   if (details === undefined) return [];
   const edits = getPath(details, 'edits');
   if (kind === 'drift' && isJsonArray(edits)) {
+    if (edits.length === 0) return [];
     return [
       { text: 'From what the files say to what Azure holds:' },
       ...edits.flatMap((edit) => editLines(edit, places)),

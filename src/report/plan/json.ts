@@ -13,7 +13,7 @@ export function planFields({ plan, ...rest }: ShownPlan): object {
 
 function stepFields(step: Step): object {
   const { id, action, kind, objectId, serves, after } = step;
-  const purpose = step.action === 'write' ? step.purpose : undefined;
+  const purpose = step.action === 'delete' ? undefined : step.purpose;
   const grant = step.kind === 'grant' && { assignmentId: step.assignmentId, scope: step.scope, role: step.role };
   return { id, action, purpose, kind, objectId, ...grant, serves, after };
 }

@@ -23,6 +23,8 @@ export interface ShownPlan {
   readonly builtInTitles?: Readonly<Record<string, string>>;
   /** The hazards that the apply at hand has been told to accept. */
   readonly allowed?: readonly HazardKind[];
+  /** In milliseconds, if the run waits for an assignment to take over. */
+  readonly settle?: number;
   readonly impact?: Impact;
   readonly remediations?: readonly RemediationTarget[];
 }

@@ -4,6 +4,7 @@ import { impactBlocks } from '../compliance/impact.js';
 import { remediationBlocks } from '../compliance/remediation.js';
 import type { Block } from '../document/blocks.js';
 import { Places } from '../places.js';
+import { duration } from '../wording.js';
 import { ACTION_MARKS, changeEntries, changeTitle, type Entry, roleEntries } from './changes.js';
 import { consequenceEntries } from './consequences.js';
 import { coverageEntries } from './coverage.js';
@@ -52,9 +53,13 @@ export function sectionBlock({ title, entries }: Section, detail: Detail, folded
   return fitBlock({ type: 'list', title: title, items: entries, folded }, detail);
 }
 
-/** What else was asked for with the plan. */
-export function forecastBlocks({ impact, remediations }: ShownPlan, places: Places): Block[] {
+/** What the run does beside its changes, and what else was asked for with the plan. */
+export function forecastBlocks({ impact, remediations, settle }: ShownPlan, places: Places): Block[] {
+  const wait =
+    settle &&
+    `Where one assignment takes over from another, the old one stays for ${duration(settle)} more, until Azure enforces the new. --settle sets that time.`;
   return [
+    ...(wait ? [{ type: 'paragraph', text: wait } as const] : []),
     ...(impact ? impactBlocks(impact, places) : []),
     ...(remediations ? remediationBlocks(remediations, places) : []),
   ];
@@ -62,5 +67,6 @@ export function forecastBlocks({ impact, remediations }: ShownPlan, places: Plac
 
 export function planTitle({ environment, scopes }: ShownPlan, what = 'Plan'): string {
   if (environment === undefined) return what;
-  return `${what} for ${environment.owner}/${environment.name} at ${new Places(scopes).name(environment.root)}`;
+  const { owner, name, root, tenantId = 'unknown' } = environment;
+  return `${what} for ${owner}/${name} at ${new Places(scopes).name(root)}, in tenant ${tenantId}`;
 }

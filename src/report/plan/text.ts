@@ -13,10 +13,10 @@ export function planAsText(result: ShownPlan, style: Style): string {
   if (plan === undefined) return '';
   const places = new Places(result.scopes, result.builtInTitles);
   const detail = style.verbose ? EVERYTHING : readableDetail(plan);
-  const isEmpty = plan.changes.length + plan.deferred.length === 0;
+
   return blocksAsText(
     [
-      ...(isEmpty ? [] : [{ type: 'heading', text: planTitle(result) } as const]),
+      { type: 'heading', text: planTitle(result) },
       ...sectionsOf(plan, places, detail).map((section) => sectionBlock(section, detail)),
       ...forecastBlocks(result, places),
       ...hazardBlocks(plan.hazards, places, detail),

@@ -5,10 +5,12 @@ import type { GrantNeed } from '../../model/desired.js';
 import { idKey, nameOf, subscriptionOf } from '../../model/ids.js';
 import type { Assignment } from '../../model/objects.js';
 import { draftOf, identityOf } from '../assignments.js';
-import { grantsFor, resolveExtras } from '../grants.js';
+import { grantsFor } from '../grant-targets.js';
+import { resolveExtras } from '../grants.js';
 import type { Lookups } from '../lookups.js';
 import { RoleNeeds } from '../role-needs.js';
 import type { Placed } from '../scopes.js';
+import { reportLostRows } from './lost-rows.js';
 import { notScopesOf } from './not-scopes.js';
 import { Parameters, type Shape } from './parameters.js';
 import { listedRoles } from './roles.js';
@@ -39,6 +41,7 @@ export function resolveEpacAssignments(
       listedRoles(policyId, context.catalog, rules),
     );
     const shaped = withShape(draft, shape);
+    if (declared.epac?.leaf.table) reportLostRows(context, shaped, declared.epac.leaf.table, shape.unlisted);
     // Azure demands an identity for the version that is assigned, whatever the newest one lists.
     const pinned = pinnedNeeds.of(shaped);
     const hasIdentity = listsRoles || pinned.listsRoles;
@@ -57,8 +60,10 @@ export function resolveEpacAssignments(
     const grants = grantsFor(lookups, { assignment, declared }, needs, extras);
     return rules.isDelegated ? grants.map((need) => ({ ...need, crossTenant: true })) : grants;
   };
-  const grants = copies.flatMap((copy) => resolveCopy(copy) ?? context.keepLive(copy.id) ?? []);
-  parameters.reportUndeclared();
+  const grants = copies.flatMap(
+    (copy) => context.about('assignment', copy.id, () => resolveCopy(copy)) ?? context.keepLive(copy.id) ?? [],
+  );
+  parameters.reportDropped(copies);
   return grants;
 }
 

@@ -6,14 +6,14 @@ import type { ScopeName } from '../../model/declared.js';
 import type { EpacExemption } from '../../model/declared-epac.js';
 import { type Origin, type Position, positionOf } from '../../model/diagnostics.js';
 import { idKey, nameOf, objectId, resourceGroupOf, scopeLevel, subscriptionOf } from '../../model/ids.js';
-import { getPath, sameText } from '../../model/json.js';
+import { sameText } from '../../model/json.js';
 import type { Exemption, ExemptionProperties } from '../../model/objects.js';
 import { isTwin } from '../context.js';
 import { hasExpired } from '../exemptions.js';
 import type { Lookups } from '../lookups.js';
 import { tidyId } from '../scope-names.js';
 import { type Target, Targets } from './exemption-targets.js';
-import type { Sweep } from './sweep.js';
+import { entryNameOf, type Sweep } from './sweep.js';
 import type { Territory } from './territory.js';
 
 interface Expanded {
@@ -39,10 +39,7 @@ export class Exemptions {
     const live = [...lookups.context.live.objects.values()].filter((each) => each.kind === 'exemption');
     this.#liveByEntry = groupBy(
       live.filter((each) => !isTwin(each)),
-      ({ id, properties }) => {
-        const name = getPath(properties.metadata, 'epacMetadata', 'originalName');
-        return (typeof name === 'string' ? name : nameOf(id)).toLowerCase();
-      },
+      (each) => entryNameOf(each).toLowerCase(),
     );
   }
 
@@ -54,8 +51,11 @@ export class Exemptions {
       context.report('note', 'unchecked-assignment', entries[0].origin, message, 'Run `edict plan`.');
     }
     return entries.flatMap((entry) => {
-      const isExpired = hasExpired(context, entry);
-      const expanded = this.#expand(entry);
+      const [isExpired, expanded] = context.about(
+        'exemption',
+        entry.name,
+        () => [hasExpired(context, entry), this.#expand(entry)] as const,
+      );
       if (isExpired) {
         const ids = expanded.map(({ name, scope }) => objectId('exemption', scope.text, name));
         for (const id of ids) context.keepLive(id);

@@ -3,6 +3,7 @@ import type { DeclaredAssignment } from '../../model/declared.js';
 import type { EpacRules } from '../../model/declared-epac.js';
 import type { Desired } from '../../model/desired.js';
 import type { Lookups } from '../lookups.js';
+import { reportUnfoundExclusion } from '../missing-scopes.js';
 import type { Placed } from '../scopes.js';
 import { resolveEpacAssignments } from './assignments.js';
 import { Exemptions } from './exemptions.js';
@@ -23,5 +24,6 @@ export function resolveAsEpac(
   const sweep = new Sweep(context, rules, territory);
   const expired = hasOverview ? new Exemptions(lookups, territory, sweep).resolve(rules.exemptions) : [];
   holdUnappliedEdits(context, rules);
+  for (const unfound of Object.values(territory.unfound).flat()) reportUnfoundExclusion(context, unfound);
   return { grants, expired, ownership: sweep.finish() };
 }

@@ -4,6 +4,7 @@ import { displayNamePatternOf } from '../../model/declared-epac.js';
 import type { Position } from '../../model/diagnostics.js';
 import { idKey, resourceGroupOf, sameId, scopeLevel } from '../../model/ids.js';
 import { type Context, isDefined } from '../context.js';
+import { doubtLostExclusions, type Unfound } from '../missing-scopes.js';
 import { tidyId } from '../scope-names.js';
 import type { Placed } from '../scopes.js';
 import type { Territory } from './territory.js';
@@ -12,8 +13,10 @@ import type { Territory } from './territory.js';
 export function notScopesOf(
   context: Context,
   territory: Territory,
-  { declared, id, scope }: Placed<DeclaredAssignment>,
+  copy: Placed<DeclaredAssignment>,
 ): string[] | undefined {
+  const { declared, id, scope } = copy;
+  const unfound = [...territory.unfound.global];
   const isBelow = (other: string): boolean => !sameId(scope, other) && context.live.tree.contains(scope, other);
   const deployed = context.deployed('assignment', id)?.properties.notScopes ?? [];
   // A live exclusion that the search for resource groups has missed stays until its scope is known to be gone.
@@ -24,19 +27,24 @@ export function notScopesOf(
   const expand = (name: ScopeName): readonly string[] | undefined => {
     const isResource = displayNamePatternOf(name.text) === undefined && tidyId(name.text).split('/').length > 5;
     const fits = isResource ? undefined : territory.testFor(name);
-    return fits ? withMissed(territory.matching(name), fits, name.position) : literal(context, territory, name);
+    return fits
+      ? withMissed(territory.matching(name), fits, name.position)
+      : literal(context, territory, name, unfound);
   };
   const isAtResourceGroup = (each: string): boolean => sameId(resourceGroupOf(each) ?? '', scope);
   const own = declared.notScopes.map(expand);
   const global = withMissed(territory.globalMatches(), (each) => territory.isGlobalMatch(each), declared.origin);
   if (!global || !own.every(isDefined)) return undefined;
-  return uniqueBy(
+  const wanted = uniqueBy(
     [...own.flat(), ...global].filter((each) => isBelow(each) && !isAtResourceGroup(each)),
     idKey,
   );
+  doubtLostExclusions(context, copy, { wanted, deployed, unfound });
+  return wanted;
 }
 
-function literal(context: Context, territory: Territory, { text, position }: ScopeName): string[] | undefined {
+function literal(context: Context, territory: Territory, name: ScopeName, unfound: Unfound[]): string[] | undefined {
+  const { text, position } = name;
   const scope = tidyId(text);
   const holder = resourceGroupOf(scope) ?? scope;
   const level = scopeLevel(holder);
@@ -44,6 +52,7 @@ function literal(context: Context, territory: Territory, { text, position }: Sco
     level !== undefined && level !== 'tenant' && level !== 'resource' && territory.exists(holder, position);
   if (exists === undefined) return undefined;
   if (exists) return territory.isInGlobalMatch(holder) ? [] : [scope];
+  unfound.push({ name, scope });
   const message = `"${text}" is no scope under the root, so it is not excluded. EPAC drops it too.`;
   return context.warn('scope-skipped', position, message, 'Correct it, or remove it from notScopes.') ?? [];
 }

@@ -1,12 +1,14 @@
 // The values, overrides and messages of the assignments at one leaf. They are worked out together, as the sets of a
 // leaf share a table and affect each other.
 import { remember } from '../../model/collections.js';
+import type { DeclaredAssignment } from '../../model/declared.js';
 import type { EpacLeaf, EpacRules, EpacValue } from '../../model/declared-epac.js';
 import { idKey } from '../../model/ids.js';
 import { type Json, keyIgnoringCase, sameJson, sameText } from '../../model/json.js';
 import type { ParameterValues, Policy, PolicySet } from '../../model/objects.js';
 import { isDefined } from '../context.js';
 import type { Lookups } from '../lookups.js';
+import type { Placed } from '../scopes.js';
 import { looselyEqual } from './loose-equality.js';
 import { isDeprecatedByVersion, memberEffects, spellingAmong } from './member-effects.js';
 import { applyTable, type Choices, type Value } from './tables.js';
@@ -31,11 +33,18 @@ export class Parameters {
     return remember(this.#shapes, leaf, () => ({ shapes: this.#shapesOf(leaf) })).shapes?.[entry];
   }
 
-  reportUndeclared(): void {
-    for (const [{ name, position }, isDeclared] of this.#isDeclared) {
-      if (isDeclared) continue;
+  /** Doubts each written value that is not sent. */
+  reportDropped(copies: readonly Placed<DeclaredAssignment>[]): void {
+    const { context } = this.#lookups;
+    for (const [written, isDeclared] of this.#isDeclared) {
+      const { name, value, position } = written;
+      if (isDeclared && value !== null) continue;
+      const names = copies.flatMap(({ id, declared }) => (declared.epac?.leaf.values.includes(written) ? id : []));
+      const subject = { kind: 'assignment', names } as const;
       const message = `No policy of this branch has a parameter "${name}", so it is dropped, as EPAC drops it.`;
-      this.#lookups.context.warn('epac-undeclared-parameter', position, message, 'Correct the name, or remove it.');
+      if (isDeclared)
+        context.warn('blank-value', position, `"${name}" has no value.`, 'Give it one, or remove the key.', subject);
+      else context.warn('epac-undeclared-parameter', position, message, 'Correct the name, or remove it.', subject);
     }
   }
 
@@ -63,9 +72,10 @@ export class Parameters {
         effects = [],
         overrides = [],
         messages = [],
+        unlisted = [],
       } = (policy?.kind === 'set' && table?.choices.get(policy)) || {};
       const values = policy?.kind === 'set' ? [...(table?.values ?? []), ...screened, ...effects] : written;
-      return { parameters: this.#sent(policy, values, leaf), overrides, messages };
+      return { parameters: this.#sent(policy, values, leaf), overrides, messages, unlisted };
     });
   }
 

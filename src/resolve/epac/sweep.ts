@@ -1,8 +1,9 @@
 // Which of the live objects that the files do not produce go, and which stay.
 import type { EpacRules } from '../../model/declared-epac.js';
 import { defenderPurposeOf } from '../../model/defender.js';
-import { idKey, nameOf, POLICY_KINDS, scopeLevel, scopeOf } from '../../model/ids.js';
-import { type PolicyObject, referencesOf } from '../../model/objects.js';
+import { idKey, nameOf, POLICY_KINDS, sameId, scopeLevel, scopeOf } from '../../model/ids.js';
+import { getPath, sameText } from '../../model/json.js';
+import { type Exemption, type PolicyObject, referencesOf } from '../../model/objects.js';
 import { bearsOurMark, type Claim, claimantOf, grantMadeFor, type Ownership } from '../../model/stamp.js';
 import { type Context, isTwin } from '../context.js';
 import { patternTest } from './patterns.js';
@@ -14,14 +15,15 @@ export class Sweep {
   readonly #rules: EpacRules;
   readonly #territory: Territory;
   readonly #hidden: ReadonlyMap<string, readonly ((id: string) => boolean)[]>;
-  readonly #unselected: ReadonlySet<string>;
+  /** The keys of what other environments declare. */
+  readonly #siblings: ReadonlySet<string>;
 
   constructor(context: Context, rules: EpacRules, territory: Territory) {
     this.#context = context;
     this.#rules = rules;
     this.#territory = territory;
     this.#hidden = new Map(POLICY_KINDS.map((kind) => [kind, (rules.hidden[kind] ?? []).map(patternTest)]));
-    this.#unselected = new Set(rules.unselected.map(idKey));
+    this.#siblings = new Set(rules.siblings.flatMap(({ ids }) => ids.map(idKey)));
   }
 
   /** Whether EPAC sees the assignment with this ID, and so its exemptions. */
@@ -33,7 +35,7 @@ export class Sweep {
 
   /** Whether a live object is deleted by this run. */
   removes(object: PolicyObject): boolean {
-    return isTwin(object) ? this.#context.isOurs(object) : this.#isUnwanted(object) && !this.#isInDoubt(object);
+    return isTwin(object) ? this.#context.isOurs(object) : this.#isUnwanted(object);
   }
 
   /** Whether the object with this ID is there after this run. One that cannot be read may be. */
@@ -49,7 +51,7 @@ export class Sweep {
     const { ownership } = context.project;
     const undeclared = [...context.live.objects.values()].filter(({ id }) => !context.desired.has(idKey(id)));
     const going = this.#withoutReferenced(undeclared.filter((object) => this.removes(object)));
-    this.#reportDoubts(undeclared.filter((each) => !isTwin(each) && this.#isUnwanted(each) && this.#isInDoubt(each)));
+    this.#doubtUnreadSiblings(going);
     const rulings: [string, Claim][] = [];
     for (const object of undeclared) {
       const isMarked = bearsOurMark(object, ownership);
@@ -66,6 +68,7 @@ export class Sweep {
     const context = this.#context;
     const { ownership } = context.project;
     if (context.isDeclared(object.id) || context.isKept(object.id) || !this.#isVisible(object)) return false;
+    if (this.#isSiblings(object) || this.#territory.isInExcludedGroup(scopeOf(object.id))) return false;
     if (bearsOurMark(object, ownership)) return true;
     if (!ownership.seeksUnmarked || claimantOf(object) !== undefined) return false;
     if (this.#territory.isSpared(scopeOf(object.id))) return false;
@@ -88,8 +91,17 @@ export class Sweep {
     return this.#hidden.get(kind)?.some((fits) => fits(id)) ?? false;
   }
 
-  #isInDoubt(object: PolicyObject): boolean {
-    return this.#rules.slips.length > 0 || this.#unselected.has(idKey(object.id));
+  #isSiblings(object: PolicyObject): boolean {
+    if (object.kind !== 'exemption') return this.#siblings.has(idKey(object.id));
+    const scope = scopeOf(object.id);
+    const writer = getPath(object.properties.metadata, 'epacMetadata', 'pacSelector');
+    return this.#rules.siblings.some(({ selector, exemptions }) =>
+      exemptions.some(
+        ({ name, scopes }) =>
+          sameText(name, entryNameOf(object)) &&
+          (writer === selector || scopes.some(({ text }) => sameId(text, scope))),
+      ),
+    );
   }
 
   /** Nobody asked for an unmarked policy to go by name, so one that is still in use stays. */
@@ -124,21 +136,20 @@ export class Sweep {
     }
   }
 
-  #reportDoubts(held: readonly PolicyObject[]): void {
-    if (held.length === 0) return;
-    const [slip] = this.#rules.slips;
-    const cause = slip
-      ? 'because of the slip here'
-      : 'because they are declared for a selector that no environment has';
-    const message = `These are not deleted, ${cause}: ${held
-      .map(({ id }) => id)
-      .sort()
-      .join(', ')}.`;
-    this.#context.warn(
-      'deletion-held',
-      slip,
-      message,
-      'Mend or remove it. If they are still unwanted, the next run deletes them.',
-    );
+  #doubtUnreadSiblings(going: Iterable<PolicyObject>): void {
+    const { live, project } = this.#context;
+    for (const { selector, root } of this.#rules.siblings.filter(({ isPartial }) => isPartial)) {
+      const names = [...going].flatMap(({ id }) => (live.tree.contains(root, scopeOf(id)) ? id : []));
+      if (names.length === 0) continue;
+      const message = `The environment "${selector}" shares this one's mark and scopes, and its files have errors, so there is no telling what it declares.`;
+      const remedy = `Mend what \`edict validate --env ${selector}\` reports.`;
+      this.#context.warn('unread-file', project.environment.origin, message, remedy, { kind: 'project', names });
+    }
   }
+}
+
+/** The name of the entry that a live exemption came from. */
+export function entryNameOf({ id, properties }: Exemption): string {
+  const name = getPath(properties.metadata, 'epacMetadata', 'originalName');
+  return typeof name === 'string' ? name : nameOf(id);
 }

@@ -18,6 +18,8 @@ export interface Choices {
   readonly effects: readonly Value[];
   readonly overrides: readonly Override[];
   readonly messages: readonly NonComplianceMessage[];
+  /** The reference IDs of the members that have no row. */
+  readonly unlisted: readonly string[];
 }
 
 const MOST_NAMED = 5;
@@ -157,5 +159,7 @@ function choicesFor(
       group.map(({ referenceId }) => referenceId),
     ),
   );
-  return verdicts.every(Boolean) ? { effects, overrides, messages } : undefined;
+  const listed = new Set(rows.map(keyOf));
+  const unlisted = [...members].flatMap(([key, { referenceId }]) => (listed.has(key) ? [] : referenceId));
+  return verdicts.every(Boolean) ? { effects, overrides, messages, unlisted } : undefined;
 }

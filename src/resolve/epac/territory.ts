@@ -6,6 +6,7 @@ import type { Position } from '../../model/diagnostics.js';
 import { idKey, type ScopeLevel, sameId, scopeLevel } from '../../model/ids.js';
 import { hasWildcard } from '../../model/wildcard.js';
 import type { Context } from '../context.js';
+import type { Unfound } from '../missing-scopes.js';
 import { tidyId } from '../scope-names.js';
 import { patternTest } from './patterns.js';
 
@@ -13,6 +14,8 @@ type ScopeTest = (scope: string) => boolean;
 
 export class Territory {
   readonly root: string;
+  /** The groups and subscriptions that the settings name and the root does not hold. */
+  readonly unfound = { global: [] as Unfound[], excluded: [] as Unfound[] };
   readonly #context: Context;
   readonly #rules: EpacRules;
   readonly #global: readonly ScopeTest[];
@@ -24,14 +27,15 @@ export class Territory {
     this.#context = context;
     this.#rules = rules;
     this.root = context.project.environment.root;
-    this.#global = rules.globalNotScopes.map((name) => this.#settingTest(name, this.#ofOwnLevel(name.text)));
+    this.#global = rules.globalNotScopes.map((name) => this.#settingTest(name, this.#ofOwnLevel(name.text), 'global'));
     this.#excluded = rules.excludedScopes.map((name) => {
       const written = displayNamePatternOf(name.text);
-      if (written === undefined) return this.#settingTest(name, this.#ofOwnLevel(name.text));
+      if (written === undefined) return this.#settingTest(name, this.#ofOwnLevel(name.text), 'excluded');
       const expression = new RegExp(written, 'i');
       return this.#settingTest(
         name,
         this.#byDisplayName((text) => expression.test(text)),
+        'excluded',
       );
     });
   }
@@ -82,7 +86,7 @@ export class Territory {
     return this.#topmost(scope, this.#global) !== undefined;
   }
 
-  /** Whether EPAC neither looks nor assigns at a scope. It overlooks the resource groups in `excludedScopes`. */
+  /** Whether EPAC neither looks nor assigns at a scope. It may assign in a resource group of `excludedScopes`. */
   isExcluded(scope: string): boolean {
     const topmost = this.#topmost(scope, this.#excluded);
     const isInSubscription = !sameId(scope, this.root) && scopeLevel(scope) !== 'managementGroup';
@@ -91,6 +95,11 @@ export class Territory {
       (topmost !== undefined && scopeLevel(topmost) !== 'resourceGroup') ||
       this.isInGlobalMatch(scope)
     );
+  }
+
+  /** Whether a scope lies in a resource group that `excludedScopes` lists. Nothing is deleted there. */
+  isInExcludedGroup(scope: string): boolean {
+    return scopeLevel(this.#topmost(scope, this.#excluded) ?? '') === 'resourceGroup';
   }
 
   /** Whether the settings ask that what others have put at a scope be left alone. */
@@ -129,14 +138,11 @@ export class Territory {
     return (scope) => scopeLevel(scope) === level && fits(scope);
   }
 
-  /** A literal that matches nothing is a slip that leaves its scope unprotected. */
-  #settingTest({ text, position }: ScopeName, fits: ScopeTest): ScopeTest {
+  #settingTest(name: ScopeName, fits: ScopeTest, setting: keyof Territory['unfound']): ScopeTest {
     const { tree, offline } = this.#context.live;
-    const isJudged = !offline && !hasWildcard(text) && levelOfPattern(text) !== 'resourceGroup';
-    if (isJudged && !tree.descendants(this.root).some(({ id }) => fits(id))) {
-      const message = `"${text}" matches no management group or subscription below the root, so it excludes nothing.`;
-      this.#context.warn('scope-skipped', position, message, 'Correct it, or remove it.');
-    }
+    const isJudged = !offline && !hasWildcard(name.text) && levelOfPattern(name.text) !== 'resourceGroup';
+    if (isJudged && !tree.descendants(this.root).some(({ id }) => fits(id)))
+      this.unfound[setting].push({ name, scope: tidyId(name.text) });
     return fits;
   }
 }

@@ -3,8 +3,9 @@ import { posix } from 'node:path';
 import { newestFirst } from '../../../model/versions.js';
 import type { Context } from '../../context.js';
 import { DOCUMENT_EXTENSIONS, extensionOf } from '../../documents/files.js';
-import type { Located } from '../../documents/located.js';
+import { type Located, startOf } from '../../documents/located.js';
 import { reportNameless } from '../../entries/definition.js';
+import type { Findings } from '../../findings.js';
 import { defaultsIn } from './values.js';
 
 const NAMED_KINDS = [
@@ -38,7 +39,10 @@ export function readLibrary(folders: readonly Located[], overwrite: boolean, con
       const kind = /(?:^|\.)alz_(\w+)\.\w+$/.exec(posix.basename(file).toLowerCase())?.[1];
       const namedKind = NAMED_KINDS.find((known) => known === kind);
       const isRead = namedKind || kind === 'policy_default_values' || kind === 'library_metadata';
-      const document = isRead && DOCUMENT_EXTENSIONS.includes(extensionOf(file)) ? files.document(file) : undefined;
+      const document =
+        isRead && DOCUMENT_EXTENSIONS.includes(extensionOf(file))
+          ? files.document(file)
+          : reportUnread(file, kind, findings);
       if (document === undefined) continue;
       own.add(document);
       if (namedKind) add(library[namedKind], document, (other) => (own.has(other) ? 'version' : overwrite), context);
@@ -47,6 +51,13 @@ export function readLibrary(folders: readonly Located[], overwrite: boolean, con
     }
   }
   return findings.errorCount === before ? library : undefined;
+}
+
+/** Without an override or a newer version, the library would deploy another in its place. */
+function reportUnread(file: string, kind: string | undefined, findings: Findings): undefined {
+  if (kind === 'role_definition' || extensionOf(file) === '.md') return undefined;
+  const remedy = `End its name in .alz_KIND.json or .yaml, where KIND is one of ${NAMED_KINDS.join(', ')}.`;
+  return findings.warn(startOf(file), 'unread-file', 'A file with this name is not read.', remedy);
 }
 
 /** One library may hold several versions of a name, of which the newest is deployed. */

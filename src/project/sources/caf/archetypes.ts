@@ -1,6 +1,7 @@
 // What an archetype places at a management group, once its extension and exclusion are applied.
 import * as z from 'zod';
 import { uniqueBy } from '../../../model/collections.js';
+import { nearest } from '../../../model/nearest.js';
 import type { Located } from '../../documents/located.js';
 import type { Findings } from '../../findings.js';
 import { conform } from '../../shapes/conform.js';
@@ -32,6 +33,12 @@ const CHANGES = [
   ['archetype_extension', 'extend_'],
   ['archetype_exclusion', 'exclude_'],
 ] as const;
+
+const KINDS = {
+  policy_definition: 'definition',
+  policy_set_definition: 'set',
+  policy_assignment: 'assignment',
+} as const;
 
 export interface Archetype {
   /** The library's files of one kind, filled in for the group. */
@@ -67,7 +74,14 @@ export function archetypeAt(group: string, name: Located, library: Library, find
         entry.text,
         listed.map(({ text }) => text),
       );
-      findings.warn(entry, 'unmatched-exclusion', `${name.text} has no ${noun} "${entry.text}" to exclude.`, remedy);
+      const meant = nearest(
+        entry.text,
+        listed.map(({ text }) => text),
+      );
+      findings.warn(entry, 'unmatched-exclusion', `${name.text} has no ${noun} "${entry.text}" to exclude.`, remedy, {
+        kind: KINDS[kind],
+        names: meant === undefined ? listed.map(({ text }) => text) : [meant],
+      });
     }
     return listed.flatMap((entry) => {
       if (excluded.some(({ text }) => text === entry.text)) return [];

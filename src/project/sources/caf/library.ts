@@ -1,6 +1,7 @@
 // The files of the CAF enterprise-scale module's libraries, which are told apart by how their names begin.
 import { posix } from 'node:path';
 import { remember } from '../../../model/collections.js';
+import { nearest } from '../../../model/nearest.js';
 import type { Context } from '../../context.js';
 import { type Field, type Located, startOf } from '../../documents/located.js';
 import type { SourceText } from '../../documents/source-text.js';
@@ -60,7 +61,17 @@ export class Library {
     const before = findings.errorCount;
     const found = files.list(folder.text, folder).flatMap((file) => {
       const kind = KINDS.find((each) => posix.basename(file).toLowerCase().startsWith(`${each}_`));
-      return kind ? [{ file, kind }] : [];
+      if (kind) return [{ file, kind }];
+      const meant =
+        READ_ENDING.test(file) && KINDS.find((each) => nearest(posix.basename(file).slice(0, each.length), [each]));
+      if (meant)
+        findings.warn(
+          startOf(file),
+          'unread-file',
+          'A file with this name is not read.',
+          `Begin its name with ${meant}_.`,
+        );
+      return [];
     });
     if (found.length === 0 && findings.errorCount === before) {
       const remedy = "Name the module's modules/archetypes/lib, or the folder that was its library_path.";

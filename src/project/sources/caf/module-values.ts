@@ -32,7 +32,10 @@ export function withStandIns(drafts: readonly Draft[], values: Located, findings
     const assignments = [...new Set(uses.map(({ assignment }) => assignment))].join(', ');
     const message = `"${name}" has no value, so a placeholder stands in, and these cannot remediate: ${assignments}.`;
     const remedy = `Add "${name}" under the source's "values", or remove those assignments with patches.`;
-    findings.warn(values, 'placeholder', message, remedy);
+    findings.warn(values, 'stand-in-value', message, remedy, {
+      kind: 'assignment',
+      names: [...new Set(uses.map(({ assignment }) => assignment))],
+    });
   }
   return drafts.map((draft) => ({
     ...draft,

@@ -1,0 +1,152 @@
+// Where an identity gets the roles that its policies ask for, and where it cannot.
+
+import { uniqueBy } from '../model/collections.js';
+import type { DeclaredAssignment } from '../model/declared.js';
+import type { GrantNeed } from '../model/desired.js';
+import { positionOf } from '../model/diagnostics.js';
+import { idKey, nameOf, resourceGroupOf, sameId, scopeOf, subscriptionOf } from '../model/ids.js';
+import { type Assignment, hasIdentity } from '../model/objects.js';
+import { roleName } from '../model/roles.js';
+import { grantMadeFor } from '../model/stamp.js';
+import { someOf } from '../model/wording.js';
+import type { Context } from './context.js';
+import { type Asked, type Extras, mergeNeeds } from './grants.js';
+import type { Lookups } from './lookups.js';
+import { type Needs, rolesAtTargets } from './role-needs.js';
+import { isGroup } from './scope-names.js';
+import type { Scopes } from './scopes.js';
+
+const MOST_NAMED = 3;
+
+interface Holder {
+  readonly assignment: Assignment;
+  readonly declared: DeclaredAssignment;
+}
+
+/** The grants for one of the project's assignments. */
+export function grantsFor({ context, scopes }: Lookups, holder: Holder, needs: Needs, extras: Extras): GrantNeed[] {
+  const { assignment, declared } = holder;
+  if (!hasIdentity(assignment)) return [];
+  const { grants: reach = 'all' } = declared;
+  const listed = needs.roles.filter(({ scope }) => reach === 'all' || (reach === 'scope' && scope === undefined));
+  const asked = [...listed, ...extras.roles];
+  if (reach === 'all') {
+    asked.push(...atTargets(context, scopes, holder, needs, asked));
+    reportUnknownNeeds(context, assignment, declared, needs);
+  } else if (reach === 'scope') reportUnknownNeeds(context, assignment, declared, { ...needs, uncomputable: [] });
+
+  const grants = mergeNeeds(assignment.id, asked, extras.principalId).filter((need) =>
+    isInReach(context, scopes, declared, need),
+  );
+  const missing = new Set(grants.filter(({ scope }) => isMissing(context, scope)));
+  for (const need of missing) keepInItsPlace(context, need);
+  reportMissing(
+    context,
+    declared,
+    [...missing].map(({ scope }) => scope),
+  );
+  return grants.filter((need) => !missing.has(need));
+}
+
+/** The roles at what a policy reaches without saying so. Outside the root, only the files can ask for one. */
+function atTargets(context: Context, scopes: Scopes, holder: Holder, needs: Needs, asked: readonly Asked[]): Asked[] {
+  const { tree, offline } = context.live;
+  const { assignment, declared } = holder;
+  const own = scopeOf(assignment.id);
+  // Offline there is no telling what lies under a group.
+  if (offline && isGroup(own)) return [];
+  const rolesOver = (target: string): string[] =>
+    asked.flatMap(({ role, scope = own }) => (tree.contains(scope, target) ? role : []));
+  const unanswered = <Use extends { readonly scope: string }>(uses: readonly Use[]): Use[] =>
+    uniqueBy(
+      uses.filter(({ scope }) => rolesOver(scope).length === 0),
+      ({ scope }) => idKey(scope),
+    );
+
+  const outside = unanswered(needs.targets.filter(({ scope }) => !scopes.isUnderRoot(scope)));
+  reportMissing(
+    context,
+    declared,
+    outside.flatMap(({ scope }) => (isMissing(context, scope) ? scope : [])),
+  );
+  for (const { scope, field, roles } of outside.filter((each) => !isMissing(context, each.scope))) {
+    const message = `Assignment "${declared.name}" deploys with ${scope}, which is outside the root, so its identity gets no role there.`;
+    const remedy = `Add "{ role: ${roleName(roles[0] ?? '')}, scope: ${scope} }" under \`roles\`, or set \`grants: scope\`.`;
+    context.warn('target-outside-root', positionOf(declared.origin, field), message, remedy);
+  }
+  const wide = unanswered(needs.unflagged);
+  if (wide[0] !== undefined) {
+    const message = `Assignment "${declared.name}" points at ${someOf(
+      wide.map(({ scope }) => scope),
+      MOST_NAMED,
+    )}, outside its scope, and its identity has no role there.`;
+    const remedy = 'If its deployments read or write there, add a role with that scope under `roles`.';
+    context.warn('no-grant-at-target', positionOf(declared.origin, wide[0].field), message, remedy);
+  }
+  return rolesAtTargets(needs, assignment.id, tree).filter(
+    ({ role, scope = own }) => scopes.isUnderRoot(scope) && !rolesOver(scope).includes(role),
+  );
+}
+
+function isInReach(
+  context: Context,
+  scopes: Scopes,
+  { name, origin }: DeclaredAssignment,
+  { assignmentId, scope }: GrantNeed,
+): boolean {
+  const isExcluded = scopes.exclusionOf(scope) !== undefined;
+  if (!isExcluded && !scopes.isDisabled(scope)) return true;
+  context.keep('grantsOf', assignmentId);
+  const message = `Assignment "${name}" needs a role at ${scope}, which is in ${isExcluded ? 'excludeScopes' : 'a disabled subscription'}, so none is granted there.`;
+  return (
+    context.warn('grant-skipped', origin, message, 'Point it at another target, or grant the role by hand.') ?? false
+  );
+}
+
+/** Only Azure's word counts against a target: the right to read may be on the resource alone. */
+function isMissing(context: Context, scope: string): boolean {
+  const { live, wants, project } = context;
+  if (live.tree.node(scope) || context.holdsGrants(scope)) return false;
+  // The search for our grants proves most targets, so it is waited for.
+  if (wants.ask({ what: 'ours', id: project.environment.root }) === undefined) return false;
+  // One resource group that is gone answers for all that it would hold.
+  for (const id of new Set([subscriptionOf(scope) ?? scope, resourceGroupOf(scope) ?? scope, scope])) {
+    const status = live.tree.node(id) ? 'found' : wants.ask({ what: 'resource', id })?.status;
+    if (status === undefined || status === 'absent') return status === 'absent';
+  }
+  return false;
+}
+
+/** The scope of an entry under `roles` may be mistyped, so the role stays where it is until the new one can be granted. */
+function keepInItsPlace(context: Context, { assignmentId, role, neededBy }: GrantNeed): void {
+  for (const grant of neededBy.length === 0 ? context.live.grants.values() : []) {
+    const madeFor = grant.role === role && grantMadeFor(grant, context.project.ownership);
+    if (madeFor && sameId(madeFor, assignmentId)) context.keep('ids', grant.id);
+  }
+}
+
+function reportMissing(context: Context, { name, origin }: DeclaredAssignment, scopes: readonly string[]): void {
+  const targets = uniqueBy(scopes, idKey);
+  if (targets.length === 0) return;
+  const message = `Assignment "${name}" needs roles at ${someOf(targets, MOST_NAMED)}, which ${targets.length > 1 ? 'do' : 'does'} not exist, so they are left out.`;
+  context.warn('target-missing', origin, message, 'Correct the ID, or apply again once it exists.');
+}
+
+function reportUnknownNeeds(
+  context: Context,
+  { id }: Assignment,
+  { name, origin }: DeclaredAssignment,
+  needs: Needs,
+): void {
+  const consequence = `None of the roles that assignment "${name}" holds is revoked.`;
+  for (const { policy, parameter, field, reason } of needs.uncomputable) {
+    const message = `The scope that "${policy}" needs roles at, in its parameter "${parameter}", is unknown: ${reason}. ${consequence}`;
+    const remedy = 'Give the parameter a full resource ID, or add the role under `roles`.';
+    context.warn('grant-scope-unknown', positionOf(origin, field), message, remedy);
+  }
+  if (needs.missing.length > 0 && !context.live.offline) {
+    const message = `Azure does not serve ${needs.missing.map(nameOf).join(', ')}, so the roles for them are unknown. ${consequence}`;
+    context.warn('grant-scope-unknown', origin, message, 'Add any role that they need under `roles`.');
+  }
+  if (needs.uncomputable.length + needs.missing.length > 0) context.keep('grantsOf', id);
+}
