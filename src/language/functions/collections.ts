@@ -134,7 +134,7 @@ function intersection([first, ...rest]: Arguments): Json {
   if (isJsonObject(first)) {
     const others = rest.map(asObject);
     const shared = ([key, value]: [string, Json | undefined]) =>
-      others.every((x) => sameValue(findMember(x, key), value));
+      others.every((x) => Object.hasOwn(x, key) && sameValue(x[key], value));
     return Object.fromEntries(Object.entries(first).filter(shared));
   }
   const others = rest.map((array) => new Set(asArray(array).map(stableJson)));
@@ -150,6 +150,8 @@ function merge(objects: readonly JsonObject[], depth: 'shallow' | 'deep'): JsonO
   const merged = new Map<string, [string, Json | undefined]>();
   for (const [key, value] of objects.flatMap((object) => Object.entries(object))) {
     const [spelling, earlier] = merged.get(key.toLowerCase()) ?? [key, undefined];
+    // An optional value that was left unset must not undo a default.
+    if (depth === 'deep' && value === null && earlier !== undefined) continue;
     const nested = depth === 'deep' && isJsonObject(earlier) && isJsonObject(value);
     merged.set(key.toLowerCase(), [spelling, nested ? merge([earlier, value], depth) : value]);
   }
