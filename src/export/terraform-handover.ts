@@ -56,8 +56,9 @@ export class TerraformState {
         severity: 'warning',
         code: 'terraform-shared-block',
         file: REMOVALS_FILE,
-        message: `A removed block cannot name ${byCommand} of the resources, as their blocks also make resources that stay.`,
-        remedy: 'Run the `terraform state rm` commands at the end of the file.',
+        message: `A removed block cannot name ${byCommand} of the resources, as their block or module also holds resources that stay.`,
+        remedy:
+          'Keep those blocks and modules. Run the `terraform state rm` commands in the file, and follow its steps.',
       });
     }
     return new Map([[REMOVALS_FILE, text]]);

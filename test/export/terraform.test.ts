@@ -129,6 +129,39 @@ describe('import from a Terraform state', () => {
     expect(problemsOf(project.result).map(({ code }) => code)).toEqual(['terraform-shared-block']);
   });
 
+  const inModules = (...resources) => stateOf([], [{ resources }]);
+  const commandsIn = (project) =>
+    [...project.text('removed.tf').matchAll(/^# {3}terraform state rm '(.*)'$/gm)].map(([, address]) => address);
+  const POLICY = 'module.alz.azapi_resource.policy_definitions["contoso/one"]';
+
+  it.each([
+    ['a management group', resource('module.alz.azapi_resource.management_groups["contoso"]', root)],
+    ['a group in a module of its own', resource('module.alz.module.groups.azurerm_management_group.this', root)],
+    ["another provider's resource", { address: 'module.alz.azuread_group.x', mode: 'managed', type: 'azuread_group' }],
+    ['a change to what it does not own', resource('module.alz.azapi_update_resource.settings', foreign.id)],
+  ])('never has a module deleted that also holds %s', async (_, staying) => {
+    const { project } = await importState(inModules(resource(POLICY, one.id), staying));
+    expect([removedBy(project), commandsIn(project)]).toEqual([[], [POLICY]]);
+    expect(project.text('removed.tf')).toMatch(/Keep module\.alz:[\s\S]*archetype with no policy/);
+    expect(project.text('removed.tf')).not.toMatch(/Delete|destroys nothing\./);
+    expect(problemsOf(project.result).map(({ code }) => code)).toEqual(['terraform-shared-block']);
+  });
+
+  it('judges a module by all its instances and the modules around it, and names only those that can go', async () => {
+    const inner = 'module.zones["a"].module.policy.azurerm_policy_definition.this';
+    const { project } = await importState(
+      inModules(
+        resource(inner, one.id),
+        resource('module.zones["b"].azurerm_management_group.this', corp),
+        resource('module.zones_policy.azurerm_policy_definition.this', two.id),
+        { ...resource('module.zones_policy.data.azurerm_management_group.root', root), mode: 'data' },
+      ),
+    );
+    expect(commandsIn(project)).toEqual([inner]);
+    expect(removedBy(project)).toEqual(['module.zones_policy.azurerm_policy_definition.this']);
+    expect(project.text('removed.tf').match(/^# - .*/gm)).toEqual(['# - module.zones_policy']);
+  });
+
   it('leaves to Terraform what lies outside the root, and lists what Azure no longer has', async () => {
     const state = stateOf([
       resource('azurerm_policy_definition.one', one.id),
