@@ -1,5 +1,6 @@
 // The limits on what a function in a policy rule may take and return. Passing one is a failure, which denies a write.
 
+import { sizeOf } from '../model/budget.js';
 import type { Json } from '../model/json.js';
 import { ExpressionError } from './expression.js';
 
@@ -7,11 +8,12 @@ const MOST_CHARACTERS = 131_072;
 const MOST_DEPTH = 128;
 const MOST_NODES = 32_768;
 
-export function checkPolicySize(value: Json): void {
+/** Gives the size, in values. */
+export function checkPolicySize(value: Json): number {
   if (typeof value === 'string' && value.length > MOST_CHARACTERS) {
     throw new ExpressionError(`a string is longer than ${MOST_CHARACTERS} characters`);
   }
-  if (typeof value === 'object') nodesAfter(0, value, 1);
+  return typeof value === 'object' ? nodesAfter(0, value, 1) : sizeOf(value);
 }
 
 /** `counted`, plus the nodes of a value. */

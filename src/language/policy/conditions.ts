@@ -14,8 +14,8 @@ import type { Check, Frame, Run, Setting, Truth } from './run.js';
 import { sharedAnswerTo } from './shared-answers.js';
 import { type Comparison, type Condition, type Count, fieldTestedBy, type Source } from './syntax.js';
 
-/** Bounds the work of nested counts. Azure's own limit for value counts is far lower. */
-const MOST_PASSES = 1_000_000;
+/** What one pass of a count is charged, in values. */
+const PASS = 10;
 
 export function compileCondition(condition: Condition, setting: Setting): Check {
   const shared = sharedAnswerTo(condition, setting.aliases, () => compileOwn(condition, setting));
@@ -71,7 +71,12 @@ export function firstDecisive(checks: readonly Check[], decisive: boolean, run: 
 /** `prepare` applied to a value: now if the value needs no resource, and otherwise on every run. */
 function compileValue<T>(written: Json, setting: Setting, prepare: (value: Json) => T): (run: Run) => T {
   const fixed = attempt(() => prepare(interpretValue(written, setting.host)));
-  return fixed.known ? () => fixed.value : (run) => prepare(interpretValue(written, run.host));
+  if (fixed.known) return () => fixed.value;
+  return (run) => {
+    const value = interpretValue(written, run.host);
+    run.spend(isJsonArray(value) ? value.length : 1);
+    return prepare(value);
+  };
 }
 
 function compileComparison(comparison: Comparison, setting: Setting): Check {
@@ -87,6 +92,7 @@ function compileComparison(comparison: Comparison, setting: Setting): Check {
   return (run) => {
     try {
       const values = read(run);
+      run.spend(1 + values.length);
       const { expected, test } = operandOf(run);
       const holds = values.every(test);
       if (run.findings) {
@@ -167,8 +173,7 @@ function countPasses(
   over: Omit<Frame, 'item' | 'outer'>,
 ): number {
   if (where === undefined) return items.length;
-  run.passes += items.length;
-  if (run.passes > MOST_PASSES) throw new UnknownValue(`The counts take more than ${MOST_PASSES} passes.`);
+  run.spend(PASS * items.length);
   const { frame: outer, findings } = run;
   // The count is the finding; those of its passes would bury it.
   run.findings = undefined;

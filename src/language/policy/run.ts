@@ -1,11 +1,13 @@
 // The state of one rule's evaluation on one resource, and the functions that read it.
 
+import { MOST_VALUES } from '../../model/budget.js';
 import { nameOf, resourceGroupOf, subscriptionOf } from '../../model/ids.js';
 import type { Json, JsonObject } from '../../model/json.js';
 import type { Unresolved } from '../evaluate.js';
 import { type Call, callAtRootOf, type Expression, ExpressionError } from '../expression.js';
 import { policyTime } from '../functions/time.js';
 import { type Host, nameArgument } from '../interpreter.js';
+import { checkPolicySize } from '../policy-size.js';
 import { UnknownValue } from '../unknown-value.js';
 import type { AliasTable } from './aliases.js';
 import { type Field, fieldNamed } from './fields.js';
@@ -45,11 +47,10 @@ export class Run {
   /** What `field` conditions read: the resource, or a related one during an existence check. */
   subject: Subject;
   frame: Frame | undefined;
-  /** How many items the counts have gone through. */
-  passes = 0;
   findings: Finding[] | undefined;
   assumptions: string[] | undefined;
   #host: Host | undefined;
+  #spent = 0;
 
   constructor(setting: Setting, resource: Subject, context: EvaluationContext, explain = context.explain) {
     this.setting = setting;
@@ -63,9 +64,15 @@ export class Run {
     if (this.#host === undefined) {
       this.#host = (call, host) => this.#call(call, host);
       this.#host.absent = (access) => this.#absent(access);
-      this.#host.checkSize = this.setting.host.checkSize;
+      this.#host.checkSize = (value) => this.spend(checkPolicySize(value));
     }
     return this.#host;
+  }
+
+  /** Counts nest, and each pass may call many functions on large values. */
+  spend(values: number): void {
+    this.#spent += values;
+    if (this.#spent > MOST_VALUES) unknown(`The rule reads more than ${MOST_VALUES.toLocaleString('en')} values.`);
   }
 
   assume(assumption: string | undefined): void {
