@@ -22,6 +22,15 @@ export interface Host {
   absent?(access: MemberAccess): Json | undefined;
   /** Is shown each argument and result of a pure function, and throws if it is too large. */
   checkSize?(value: Json): void;
+  watcher?: Watcher;
+}
+
+/** Is shown the work of evaluating, and may end it by throwing. */
+export interface Watcher {
+  /** Before each call and each access to a member. */
+  step(): void;
+  /** Runs a function whose arguments have been evaluated. */
+  call(name: string, args: Arguments, run: () => Json): Json;
 }
 
 /** Deeper than any JSON that Azure accepts. */
@@ -30,10 +39,11 @@ export const MOST_JSON_DEPTH = 256;
 /** Throws `ExpressionError` where Azure would fail, and `UnknownValue` where the result cannot be known. */
 export function interpret(expression: Expression, host: Host): Json {
   if (expression.type === 'literal') return expression.value;
+  host.watcher?.step();
   if (expression.type === 'member') return accessMember(expression, host);
   const { name, args } = expression;
   const pure = PURE_FUNCTIONS.get(name);
-  if (pure) return applyFunction(name, pure, argumentsOf(expression, host), host.checkSize);
+  if (pure) return applyFunction(name, pure, argumentsOf(expression, host), host);
   if (name === 'if') {
     checkCount(name, args.length, 3, 3);
     const [condition, whenTrue, whenFalse] = args as [Expression, Expression, Expression];
@@ -82,12 +92,12 @@ export function applyFunction(
   name: string,
   [least, most, run]: PureFunction,
   args: Arguments,
-  checkSize?: Host['checkSize'],
+  { checkSize, watcher }: Host,
 ): Json {
   checkCount(name, args.length, least, most);
   try {
     for (const argument of args) checkSize?.(argument);
-    const result = run(args);
+    const result = watcher ? watcher.call(name, args, () => run(args)) : run(args);
     checkSize?.(result);
     if (typeof result === 'string') checkLength(result.length);
     if (typeof result === 'number' && !Number.isFinite(result)) throw new ExpressionError('the result is too large');

@@ -76,6 +76,12 @@ test.each([
   expect(resources).toMatchObject([{ body: { name }, path: 'resources.0.properties.template.resources.0' }]);
 });
 
+test('a nested template has its own scope by default in language version 2.0', () => {
+  const inner = { variables: { name: 'inside' }, resources: [resource({ name: "[variables('name')]" })] };
+  const { resources } = run({ languageVersion: '2.0', variables: { name: 'outside' }, resources: [nested(inner)] });
+  expect(resources).toMatchObject([{ body: { name: 'inside' } }]);
+});
+
 describe('functions', () => {
   const twice = { parameters: [{ name: 'n' }], output: { value: "[mul(parameters('n'), 2)]" } };
   const surroundings = {

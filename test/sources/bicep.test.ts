@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { Secrets } from '../../src/model/secrets.js';
 import { read, SETTINGS } from '../project/reading.js';
 import { scratchFolder } from '../support/scratch.js';
 import { createWorkspace, group, SETTINGS as PROD } from '../support/workspace.js';
@@ -33,6 +34,28 @@ describe.skipIf(!hasBicep)('Bicep files', () => {
       { properties: { scope: group('landing-zones'), parameters: { value: { value: 'landing-zones' } } } },
     ]);
     expect(grants).toMatchObject([{ properties: { principalId: assignments[0].identity.principalId } }]);
+  });
+
+  const WITH_VALUES = {
+    'edict.yaml': `${SETTINGS}sources: [{ template: main.bicep, parameterFile: main.bicepparam }]`,
+    'main.bicep': "targetScope = 'managementGroup'\n@secure()\nparam hook object",
+  };
+
+  test('@secure() makes a value sensitive', async () => {
+    const secrets = new Secrets();
+    await read(
+      { ...WITH_VALUES, 'main.bicepparam': "using 'main.bicep'\nparam hook = { key: 'hunter2' }" },
+      { secrets },
+    );
+    expect([secrets.texts, secrets.hides('main.bicepparam')]).toEqual([['hunter2'], true]);
+  });
+
+  test("the compiler's errors quote no value of a parameter file", async () => {
+    const { diagnostics } = await read({
+      ...WITH_VALUES,
+      'main.bicepparam': "using 'main.bicep'\nparam hook = 'hunter2'",
+    });
+    expect(diagnostics).toMatchObject([{ code: 'bicep', message: expect.stringMatching(/type "\(sensitive\)"/) }]);
   });
 
   test("the compiler's errors keep their file and line", async () => {

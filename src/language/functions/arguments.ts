@@ -8,7 +8,7 @@ export type FunctionTable = Readonly<Record<string, PureFunction>>;
 
 export const MANY = Number.POSITIVE_INFINITY;
 
-/** A whole template may be 4 MB, so no value in one is larger. */
+/** Azure's limit for a whole template, once expanded, so no value in one is larger. */
 const MOST_LENGTH = 4 * 1024 * 1024;
 
 export function checkLength(length: number): void {

@@ -1,14 +1,5 @@
 import { compareText, uniqueBy } from '../../model/collections.js';
-import {
-  getIgnoringCase,
-  isJsonArray,
-  isJsonObject,
-  type Json,
-  type JsonObject,
-  keyIgnoringCase,
-  sameJson,
-  stableJson,
-} from '../../model/json.js';
+import { isJsonArray, isJsonObject, type Json, type JsonObject, sameJson, stableJson } from '../../model/json.js';
 import { ExpressionError } from '../expression.js';
 import {
   type Arguments,
@@ -65,7 +56,31 @@ export function memberOf(target: Json | undefined, key: Json): Json {
 
 export function findMember(target: Json | undefined, key: Json | undefined): Json | undefined {
   if (isJsonArray(target)) return typeof key === 'number' ? target[key] : undefined;
-  return isJsonObject(target) && typeof key === 'string' ? getIgnoringCase(target, key) : undefined;
+  if (!isJsonObject(target) || typeof key !== 'string') return undefined;
+  const spelling = spellingIn(target, key);
+  return spelling === undefined ? undefined : target[spelling];
+}
+
+/** The keys of large objects, by lower case. A loop may ask one many times for a key that it lacks. */
+const indexes = new WeakMap<JsonObject, { readonly count: number; readonly spellings: Map<string, string> }>();
+const MOST_UNINDEXED = 32;
+
+function spellingIn(object: JsonObject, key: string): string | undefined {
+  if (Object.hasOwn(object, key)) return key;
+  const lower = key.toLowerCase();
+  const index = countKeys(object) > MOST_UNINDEXED ? indexes.get(object) : undefined;
+  return index ? index.spellings.get(lower) : Object.keys(object).find((each) => each.toLowerCase() === lower);
+}
+
+function countKeys(object: JsonObject): number {
+  const index = indexes.get(object);
+  if (index) return index.count;
+  const keys = Object.keys(object);
+  if (keys.length > MOST_UNINDEXED) {
+    const spellings = new Map(keys.toReversed().map((key) => [key.toLowerCase(), key]));
+    indexes.set(object, { count: keys.length, spellings });
+  }
+  return keys.length;
 }
 
 /** Only the first step of `tryGet` is forgiving: it stands for Bicep's `a.?b.c`. */
@@ -78,7 +93,7 @@ function tryIndexFromEnd([items, index, ...rest]: Arguments): Json {
 }
 
 function lengthOf(value: Json | undefined): number {
-  if (isJsonObject(value)) return Object.keys(value).length;
+  if (isJsonObject(value)) return countKeys(value);
   if (typeof value === 'string' || isJsonArray(value)) return value.length;
   throw wrongKind('a string, an array or an object', value);
 }
@@ -100,7 +115,7 @@ function concat(parts: Arguments): Json {
 }
 
 function contains([container, item]: Arguments): boolean {
-  if (isJsonObject(container)) return keyIgnoringCase(container, toText(item)) !== undefined;
+  if (isJsonObject(container)) return spellingIn(container, toText(item)) !== undefined;
   const sequence = asSequence(container);
   return typeof sequence === 'string' ? sequence.includes(toText(item)) : sequence.some((x) => sameValue(x, item));
 }

@@ -76,7 +76,8 @@ function joinUri(base: string, relative: string): string {
 
 /** Azure's reader also takes single quotes, comments and trailing commas. */
 function parseJson(text: string): Json {
-  const quoted = text.replace(/"(?:[^"\\]|\\.)*"|'((?:[^'\\]|\\.)*)'/gs, (whole, inner?: string) =>
+  // A quote that is never closed takes the rest, or each later one would search it again.
+  const quoted = text.replace(/"(?:[^"\\]|\\.)*"|'((?:[^'\\]|\\.)*)'|["'].*/gs, (whole, inner?: string) =>
     inner === undefined ? whole : `"${inner.replace(/\\.|"/gs, (part) => REQUOTED.get(part) ?? part)}"`,
   );
   const errors: ParseError[] = [];
@@ -98,7 +99,9 @@ function padLeft([value, width, filler = ' ']: Arguments): string {
 
 function replace(text: string, old: string, fresh: string): string {
   if (old === '') throw new ExpressionError('the text to replace is empty');
-  return joinText(text.split(old), fresh);
+  const pieces = text.split(old);
+  checkLength(text.length + (pieces.length - 1) * (fresh.length - old.length));
+  return pieces.join(fresh);
 }
 
 function split(text: string, delimiters: readonly string[]): string[] {

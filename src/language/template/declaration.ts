@@ -13,7 +13,8 @@ import {
 import { asBoolean } from '../functions/arguments.js';
 import { addressOf } from '../resource-ids.js';
 import { expand, expandObject, inside, type Place, passesOf, textAt } from './expand.js';
-import { faultAt, lazy } from './faults.js';
+import { at, dependsOnItself, faultAt, lazy } from './faults.js';
+import { COSTS } from './meter.js';
 import { resourceIdIn, scopeFrom } from './scope-functions.js';
 
 export const DEPLOYMENT_TYPE = 'microsoft.resources/deployments';
@@ -29,6 +30,8 @@ export interface Entry {
   readonly json: JsonObject;
   readonly path: string;
   type(): string;
+  /** The name of its loop, if it has one. */
+  loop(): string | undefined;
   instances(): readonly Declaration[];
 }
 
@@ -41,51 +44,83 @@ export function entriesIn(owner: JsonObject, place: Place, scope: string, parent
     const here = inside(list, key);
     if (!isJsonObject(json)) throw faultAt(here.path, 'A resource must be an object.');
     const type = lazy(here.path, () => textAt(getPath(json, 'type'), inside(here, 'type')));
+    const loop = () => loopNameOf(json, here);
     const instances = lazy(here.path, () =>
       passesFor(json, here).map((pass) => new Declaration(json, pass, scope, parent)),
     );
-    return { symbol: isJsonArray(resources) ? undefined : key, json, path: here.path, type, instances };
+    place.meter.spend(COSTS.pass);
+    return { symbol: isJsonArray(resources) ? undefined : key, json, path: here.path, type, loop, instances };
   });
 }
 
-function passesFor(json: JsonObject, place: Place): Place[] {
-  const loop = getPath(json, 'copy');
-  if (!isJsonObject(loop)) return [place];
-  const name = textAt(getPath(loop, 'name'), inside(place, 'copy'));
-  return passesOf(loop, name, true, inside(place, 'copy')).map((pass) => ({ ...pass, path: place.path }));
+function loopNameOf(json: JsonObject, place: Place): string | undefined {
+  const [loop = null, here] = [getPath(json, 'copy'), inside(place, 'copy')];
+  if (loop === null) return undefined;
+  if (!isJsonObject(loop))
+    throw faultAt(here.path, 'A resource\'s loop must be an object with a "name" and a "count".');
+  return textAt(getPath(loop, 'name'), inside(here, 'name'));
 }
+
+function passesFor(json: JsonObject, place: Place): Place[] {
+  const name = loopNameOf(json, place);
+  if (name === undefined) return [place];
+  return passesOf(getPath(json, 'copy') ?? null, name, true, inside(place, 'copy')).map((pass) => ({
+    ...pass,
+    path: place.path,
+  }));
+}
+
+const RUNNING = Symbol('running');
 
 export class Declaration {
   readonly json: JsonObject;
   readonly place: Place;
-  /** Its condition holds, and it is not merely `existing`. */
-  readonly isDeployed: () => boolean;
-  /** As written, completed from its parent's. */
-  readonly type: () => string;
-  readonly name: () => string;
-  /** The scope or resource that it is placed in. */
-  readonly container: () => string;
-  readonly id: () => string;
-  readonly body: () => JsonObject;
-  readonly children: () => readonly Entry[];
+  readonly #scope: string;
+  readonly #parent: Declaration | undefined;
+  /** The parts evaluated so far. A closure for each would cost too much memory in a large loop. */
+  readonly #parts: Record<string, unknown> = {};
 
   constructor(json: JsonObject, place: Place, scope: string, parent: Declaration | undefined) {
-    const { path } = place;
+    place.meter.spend(COSTS.resource);
     this.json = json;
     this.place = place;
-    // A child's type and name may be relative, which shows in the lack of a namespace.
-    const base = () => (this.text('type').split('/')[0]?.includes('.') ? undefined : parent);
-    const joined = (key: 'type' | 'name') => [base()?.[key]() ?? [], this.text(key)].flat().join('/');
-    this.isDeployed = lazy(
-      `${path}.condition`,
-      () => !getPath(json, 'existing') && asBoolean(this.#value('condition') ?? true),
+    this.#scope = scope;
+    this.#parent = parent;
+  }
+
+  /** Its condition holds, and it is not merely `existing`. */
+  isDeployed(): boolean {
+    return this.#once(
+      'isDeployed',
+      '.condition',
+      () => !this.#flag('existing', false) && this.#flag('condition', true),
     );
-    this.type = lazy(`${path}.type`, () => joined('type'));
-    this.name = lazy(`${path}.name`, () => joined('name'));
-    this.container = lazy(path, () => base()?.container() ?? this.#ownContainer(scope));
-    this.id = lazy(`${path}.name`, () => resourceIdIn(this.container(), this.type(), this.name()));
-    this.body = lazy(path, () => this.#evaluateBody());
-    this.children = lazy(path, () => entriesIn(json, place, scope, this));
+  }
+
+  /** As written, completed from its parent's. */
+  type(): string {
+    return this.#once('type', '.type', () => this.#joined('type'));
+  }
+
+  name(): string {
+    return this.#once('name', '.name', () => this.#joined('name'));
+  }
+
+  /** The scope or resource that it is placed in. */
+  container(): string {
+    return this.#once('container', '', () => this.#base()?.container() ?? this.#ownContainer(this.#scope));
+  }
+
+  id(): string {
+    return this.#once('id', '.name', () => resourceIdIn(this.container(), this.type(), this.name()));
+  }
+
+  body(): JsonObject {
+    return this.#once('body', '', () => this.#evaluateBody());
+  }
+
+  children(): readonly Entry[] {
+    return this.#once('children', '', () => entriesIn(this.json, this.place, this.#scope, this));
   }
 
   /** The type that it really has: `vaults/providers/diagnosticSettings` keeps the namespace in its name. */
@@ -99,6 +134,37 @@ export class Declaration {
 
   optionalText(key: string): string | undefined {
     return this.#value(key) ? this.text(key) : undefined;
+  }
+
+  #once<T>(part: string, step: string, work: () => T): T {
+    const known = this.#parts[part];
+    if (known !== undefined && known !== RUNNING) return known as T;
+    const path = this.place.path + step;
+    if (known === RUNNING) throw dependsOnItself(path);
+    let value: T | undefined;
+    this.#parts[part] = RUNNING;
+    try {
+      value = at(path, work);
+      return value;
+    } finally {
+      this.#parts[part] = value;
+    }
+  }
+
+  /** A child's type and name may be relative, which shows in the lack of a namespace. */
+  #base(): Declaration | undefined {
+    return this.#parent && !this.text('type').split('/')[0]?.includes('.') ? this.#parent : undefined;
+  }
+
+  #joined(key: 'type' | 'name'): string {
+    const base = this.#base();
+    return base ? `${base[key]()}/${this.text(key)}` : this.text(key);
+  }
+
+  /** Only a key that is absent has the default: a condition that comes out as null does not hold. */
+  #flag(key: string, absent: boolean): boolean {
+    if (getPath(this.json, key) === undefined) return absent;
+    return at(inside(this.place, key).path, () => asBoolean(this.#value(key)));
   }
 
   #value(key: string): Json {

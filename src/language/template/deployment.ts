@@ -4,16 +4,20 @@ import { remember } from '../../model/collections.js';
 import { getPath, isJsonArray, isJsonObject, type Json, type JsonObject, sameText } from '../../model/json.js';
 import { type Call, callAtRootOf, type Expression, ExpressionError } from '../expression.js';
 import { type Arguments, asBoolean, type PureFunction } from '../functions/arguments.js';
-import { applyFunction, argumentsOf, type Host, nameArgument } from '../interpreter.js';
+import { findMember } from '../functions/collections.js';
+import { applyFunction, argumentsOf, type Host, nameArgument, type Watcher } from '../interpreter.js';
 import { UnknownValue } from '../unknown-value.js';
 import { dateFunctions } from './dates.js';
 import { type Declaration, type Entry, entriesIn } from './declaration.js';
+import { holdsSecure } from './declared-types.js';
 import { entriesOf, expand, expandLoop, extendHost, inside, type Place } from './expand.js';
 import { faultAt, lazy, PlacedError } from './faults.js';
 import { callWithLambda } from './lambdas.js';
+import { COSTS, type Meter } from './meter.js';
 import { parameterFaults, parametersOf, type Supplied, suppliedBy } from './parameters.js';
 import { readResource } from './references.js';
 import { scopeFunctions } from './scope-functions.js';
+import type { SecureValues } from './secure-values.js';
 import type { TemplateFault, TemplateOptions } from './types.js';
 
 export interface DeploymentInput {
@@ -26,7 +30,10 @@ export interface DeploymentInput {
   /** For a nested template with the scope `outer`, whose expressions belong to the template around it. */
   readonly outerHost?: Host;
   readonly options: TemplateOptions;
-  spend(): void;
+  readonly meter: Meter;
+  readonly secure: SecureValues | undefined;
+  /** Of every deployment, as there are few scopes and may be many modules. */
+  readonly functionsByScope: Map<string, ReadonlyMap<string, PureFunction>>;
 }
 
 /** Of what these return, only a part is known without Azure. */
@@ -34,29 +41,48 @@ const PARTLY_KNOWN = /^(deployment|environment|managementgroup|reference|resourc
 
 export class Deployment {
   readonly options: TemplateOptions;
+  readonly meter: Meter;
   readonly entries: () => readonly Entry[];
   readonly outputs: () => ReadonlyMap<string, () => Json>;
   readonly #input: DeploymentInput;
   readonly #place: Place;
-  readonly #functions: ReadonlyMap<string, PureFunction>;
   readonly #parameters: ReadonlyMap<string, () => Json>;
   readonly #variables: () => ReadonlyMap<string, () => Json>;
   readonly #nested = new Map<Declaration, Deployment>();
 
   constructor(input: DeploymentInput) {
-    const { template, path, scope, options, spend } = input;
+    const { template, path, scope, options, meter, secure } = input;
+    meter.spend(COSTS.deployment);
     const ownHost: Host = (call, host) => this.#call(call, host);
     ownHost.absent = absent;
-    const place = { path, host: input.outerHost ?? ownHost, spend };
-    const functions = Object.entries({ ...scopeFunctions(scope, options), ...dateFunctions(options.now) });
+    ownHost.watcher = watcherOf(input);
+    const place = { path, host: input.outerHost ?? ownHost, meter };
     this.options = options;
+    this.meter = meter;
     this.#input = input;
     this.#place = place;
-    this.#functions = new Map(functions.map(([name, body]) => [name.toLowerCase(), body]));
-    this.#parameters = parametersOf(template, input.supplied, place);
+    this.#parameters = parametersOf(input.supplied, {
+      template,
+      place,
+      secure,
+      checksTypes: options.checksTypes === true,
+    });
     this.#variables = lazy(inside(place, 'variables').path, () => variablesOf(template, place));
     this.entries = lazy(path, () => entriesIn(template, place, scope));
-    this.outputs = lazy(path, () => outputsOf(template, place));
+    this.outputs = lazy(path, () => outputsOf(template, place, secure));
+  }
+
+  /** Evaluates the secure parameters and outputs. No wanted resource may need one, and still show the same value. */
+  findSecureValues(): void {
+    const { template, secure } = this.#input;
+    const secureNames = (key: string) => {
+      const declared = secure && getPath(template, key);
+      return isJsonObject(declared)
+        ? Object.keys(declared).filter((name) => holdsSecure(declared[name], template))
+        : [];
+    };
+    for (const name of secureNames('parameters')) this.meter.attempt(() => named(this.#parameters, 'parameter', name));
+    for (const name of secureNames('outputs')) this.meter.attempt(() => this.outputs().get(name)?.());
   }
 
   get parameterFaults(): readonly TemplateFault[] {
@@ -75,7 +101,8 @@ export class Deployment {
         throw new PlacedError({ path: place.path, reason, failed: false });
       }
       const written = getPath(properties, 'expressionEvaluationOptions', 'scope');
-      const isSymbolic = isJsonObject(getPath(this.#input.template, 'resources'));
+      const own = (key: string) => getPath(this.#input.template, key);
+      const isSymbolic = own('languageVersion') === '2.0' || isJsonObject(own('resources'));
       const isInner = typeof written === 'string' ? sameText(written, 'inner') : isSymbolic;
       return new Deployment({
         ...this.#input,
@@ -83,11 +110,16 @@ export class Deployment {
         path: inside(place, 'template').path,
         scope: declaration.container(),
         supplied: suppliedBy(getPath(properties, 'parameters'), inside(place, 'parameters')),
-        name: declaration.name,
+        name: () => declaration.name(),
         location: () => declaration.optionalText('location'),
         outerHost: isInner ? undefined : place.host,
       });
     });
+  }
+
+  /** Frees a nested deployment that has been gone through, unless it has outputs that may yet be read. */
+  release(declaration: Declaration): void {
+    if (getPath(declaration.json, 'properties', 'template', 'outputs') === undefined) this.#nested.delete(declaration);
   }
 
   outputsOf(declaration: Declaration): ReadonlyMap<string, () => Json> {
@@ -100,14 +132,24 @@ export class Deployment {
     if (name === 'parameters') return named(this.#parameters, 'parameter', nameArgument(call, host));
     if (name === 'variables') return named(this.#variables(), 'variable', nameArgument(call, host));
     if (name === 'deployment') return this.#describe();
-    if (name.includes('.')) return this.#callUserFunction(name, args());
-    const builtIn = this.#functions.get(name);
-    if (builtIn) return applyFunction(name, builtIn, args());
-    const withLambda = callWithLambda(call, host, this.#input.spend);
+    if (name.includes('.'))
+      return this.meter.making(`the function ${name}()`, () => this.#callUserFunction(name, args()));
+    const builtIn = this.#functions().get(name);
+    if (builtIn) return applyFunction(name, builtIn, args(), host);
+    const withLambda = callWithLambda(call, host, this.meter);
     const result = withLambda === undefined ? readResource(name, args, this) : withLambda;
     if (result !== undefined) return result;
     if (name === 'copyindex') throw new ExpressionError('copyIndex() names no loop around it.');
     throw new ExpressionError(`There is no function ${name}() here.`);
+  }
+
+  #functions(): ReadonlyMap<string, PureFunction> {
+    const { functionsByScope, scope, options } = this.#input;
+    return remember(functionsByScope, scope, () => {
+      this.meter.spend(COSTS.deployment);
+      const functions = Object.entries({ ...scopeFunctions(scope, options), ...dateFunctions(options.now) });
+      return new Map(functions.map(([name, body]) => [name.toLowerCase(), body]));
+    });
   }
 
   #describe(): JsonObject {
@@ -116,8 +158,9 @@ export class Deployment {
   }
 
   #callUserFunction(name: string, args: Arguments): Json {
+    const { template, secure } = this.#input;
     const dot = name.lastIndexOf('.');
-    const namespaces = getPath(this.#input.template, 'functions');
+    const namespaces = getPath(template, 'functions');
     const member = name.slice(dot + 1);
     const index = (isJsonArray(namespaces) ? namespaces : []).findIndex(
       (each) => sameText(String(getPath(each, 'namespace')), name.slice(0, dot)) && getPath(each, 'members', member),
@@ -127,13 +170,28 @@ export class Deployment {
     const declared = getPath(definition, 'parameters');
     const names = (isJsonArray(declared) ? declared : []).map((each) => String(getPath(each, 'name')).toLowerCase());
     if (args.length > names.length) throw new ExpressionError(`${name}() takes ${names.length} arguments.`);
+    this.meter.spend(COSTS.pass + COSTS.declaration * names.length);
+    for (const [position, value] of args.entries()) secure?.mark(value, findMember(declared, position), template);
     const values = new Map(names.map((each, position) => [each, () => args[position] ?? null]));
     const host = extendHost(this.#place.host, (call, inner) =>
       call.name === 'parameters' ? named(values, 'parameter', nameArgument(call, inner)) : undefined,
     );
     const place = inside({ ...this.#place, host }, `functions.${index}.members.${member}.output.value`);
-    return expand(getPath(definition, 'output', 'value'), place);
+    const result = expand(getPath(definition, 'output', 'value'), place);
+    secure?.mark(result, getPath(definition, 'output'), template);
+    return result;
   }
+}
+
+function watcherOf({ meter, secure }: DeploymentInput): Watcher {
+  return {
+    step: () => meter.spend(COSTS.step),
+    call(name, args, run) {
+      const result = meter.call(name, args, run);
+      secure?.follow(name, args, result);
+      return result;
+    },
+  };
 }
 
 function named(values: ReadonlyMap<string, () => Json>, kind: string, name: string): Json {
@@ -152,24 +210,32 @@ function variablesOf(template: JsonObject, place: Place): Map<string, () => Json
   const variables = getPath(template, 'variables');
   const here = inside(place, 'variables');
   const entries = isJsonObject(variables) ? entriesOf(variables, here) : [];
-  return new Map(entries.map(([name, value]) => [name.toLowerCase(), lazy(inside(here, name).path, value)]));
+  place.meter.spend(COSTS.declaration * entries.length);
+  return new Map(
+    entries.map(([name, value]) => [
+      name.toLowerCase(),
+      lazy(inside(here, name).path, () => place.meter.making(`the variable "${name}"`, value)),
+    ]),
+  );
 }
 
-function outputsOf(template: JsonObject, place: Place): Map<string, () => Json> {
+function outputsOf(template: JsonObject, place: Place, secure: SecureValues | undefined): Map<string, () => Json> {
   const outputs = getPath(template, 'outputs');
   return new Map(
     Object.entries(isJsonObject(outputs) ? outputs : {}).map(([name, output]) => {
       const here = inside(place, `outputs.${name}`);
+      place.meter.spend(COSTS.declaration);
       const evaluate = () => {
         if (!asBoolean(expand(getPath(output, 'condition') ?? true, inside(here, 'condition')))) {
           throw faultAt(here.path, 'The output is read, but its condition is false.');
         }
-        const loop = getPath(output, 'copy');
-        return loop
-          ? expandLoop(loop, undefined, inside(here, 'copy'))
-          : expand(getPath(output, 'value'), inside(here, 'value'));
+        const [loop, written] = [getPath(output, 'copy'), getPath(output, 'value')];
+        if (!loop && written === undefined) throw faultAt(here.path, 'The output has no "value".');
+        const value = loop ? expandLoop(loop, undefined, inside(here, 'copy')) : expand(written, inside(here, 'value'));
+        secure?.mark(value, output, template);
+        return value;
       };
-      return [name, lazy(here.path, evaluate)];
+      return [name, lazy(here.path, () => place.meter.making(`the output "${name}"`, evaluate))];
     }),
   );
 }

@@ -1,10 +1,12 @@
 // Evaluates the JSON of a template: expressions, and `copy` loops over properties and variables.
 
-import { getPath, isJsonArray, isJsonObject, type Json, type JsonObject, sameText } from '../../model/json.js';
+import { remember } from '../../model/collections.js';
+import { getPath, isJsonArray, type Json, type JsonObject, sameText } from '../../model/json.js';
 import { ExpressionError, isExpression } from '../expression.js';
 import { asInteger, asText } from '../functions/arguments.js';
 import { argumentsOf, type Host, interpretValue } from '../interpreter.js';
 import { at, faultAt } from './faults.js';
+import { COSTS, type Meter } from './meter.js';
 
 /** Azure's limit for one loop. */
 const MOST_COPIES = 800;
@@ -13,19 +15,34 @@ const MOST_COPIES = 800;
 export interface Place {
   readonly path: string;
   readonly host: Host;
-  /** Counts work against a limit, since loops nest. */
-  spend(): void;
+  readonly meter: Meter;
 }
 
-export function inside(place: Place, key: string | number): Place {
-  return { ...place, path: place.path === '' ? String(key) : `${place.path}.${key}` };
+export function inside({ path, host, meter }: Place, key: string | number): Place {
+  return { path: path === '' ? String(key) : `${path}.${key}`, host, meter };
+}
+
+const literals = new WeakMap<object, boolean>();
+/** Each part that holds no expression or loop is unescaped once, and shared by every pass that needs it. */
+const unescaped = new WeakMap<object, Json>();
+
+function isLiteral(value: Json | undefined): boolean {
+  if (typeof value === 'string') return !isExpression(value);
+  if (typeof value !== 'object' || value === null) return true;
+  return remember(literals, value, () =>
+    Object.entries(value).every(([key, part]) => isLiteral(key) && isLiteral(part) && !isLoopList(key, part)),
+  );
 }
 
 export function expand(value: Json | undefined, place: Place): Json {
-  place.spend();
+  place.meter.spend(COSTS.step);
   if (typeof value === 'string') return at(place.path, () => interpretValue(value, place.host), value);
-  if (isJsonArray(value)) return value.map((item, index) => expand(item, inside(place, index)));
-  return isJsonObject(value) ? expandObject(value, place) : (value ?? null);
+  if (typeof value !== 'object' || value === null) return value ?? null;
+  if (isLiteral(value)) return remember(unescaped, value, () => interpretValue(value, place.host));
+  place.meter.spend(COSTS.declaration);
+  return isJsonArray(value)
+    ? value.map((item, index) => expand(item, inside(place, index)))
+    : expandObject(value, place);
 }
 
 export function expandObject(object: JsonObject, place: Place): JsonObject {
@@ -36,7 +53,7 @@ export function expandObject(object: JsonObject, place: Place): JsonObject {
 export function entriesOf(object: JsonObject, place: Place): [string, () => Json][] {
   return Object.entries(object).flatMap(([key, value]): [string, () => Json][] => {
     const here = inside(place, key);
-    if (!isLoopList(key, value)) return [[textAt(key, here), () => expand(value, here)]];
+    if (!isLoopList(key, value)) return [[key.startsWith('[') ? textAt(key, here) : key, () => expand(value, here)]];
     return value.map((loop, index) => {
       const name = textAt(getPath(loop, 'name'), inside(here, index));
       return [name, () => expandLoop(loop, name, inside(here, index))];
@@ -47,8 +64,12 @@ export function entriesOf(object: JsonObject, place: Place): [string, () => Json
 /** The array that a loop's `input` makes. */
 export function expandLoop(loop: Json, name: string | undefined, place: Place): Json[] {
   const { path } = inside(place, 'input');
-  return passesOf(loop, name, name === undefined, place).map((pass) =>
-    expand(getPath(loop, 'input'), { ...pass, path }),
+  const input = getPath(loop, 'input');
+  return place.meter.making(name === undefined ? `the loop at ${place.path}` : `the loop "${name}"`, () =>
+    passesOf(loop, name, name === undefined, place).map((pass) => {
+      place.meter.spend(COSTS.pass);
+      return expand(input, { ...pass, path });
+    }),
   );
 }
 
@@ -78,6 +99,7 @@ export function extendHost(outer: Host, answer: (...args: Parameters<Host>) => J
     return value === undefined ? outer(call, host) : value;
   };
   extended.absent = outer.absent;
+  extended.watcher = outer.watcher;
   return extended;
 }
 

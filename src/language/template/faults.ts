@@ -16,6 +16,10 @@ export function faultAt(path: string, reason: string): PlacedError {
   return new PlacedError({ path, reason, failed: true });
 }
 
+export function dependsOnItself(path: string): PlacedError {
+  return faultAt(path, 'The value depends on itself.');
+}
+
 /** Gives a place to whatever stops `work`, unless it has one already. */
 export function at<T>(path: string, work: () => T, expression?: string): T {
   try {
@@ -36,7 +40,7 @@ export function lazy<T>(path: string, work: () => T): () => T {
   let isRunning = false;
   return () => {
     if (result) return result.value;
-    if (isRunning) throw faultAt(path, 'The value depends on itself.');
+    if (isRunning) throw dependsOnItself(path);
     isRunning = true;
     try {
       result = { value: at(path, work) };

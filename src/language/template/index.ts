@@ -1,24 +1,42 @@
 // ARM templates, evaluated offline to the resources that they would deploy.
 
-import { uniqueBy } from '../../model/collections.js';
-import { getPath, keyIgnoringCase, sameText } from '../../model/json.js';
+import { Budget, OverBudget, sizeOf } from '../../model/budget.js';
+import { getPath, type Json, keyIgnoringCase, sameText } from '../../model/json.js';
 import type { Outcome } from '../evaluate.js';
-import { ExpressionError } from '../expression.js';
+import { MOST_JSON_DEPTH } from '../interpreter.js';
 import { DEPLOYMENT_TYPE, type Declaration, type Entry } from './declaration.js';
 import { Deployment } from './deployment.js';
-import { at, describeFault, PlacedError } from './faults.js';
+import { at, describeFault, faultAt, PlacedError } from './faults.js';
+import { COSTS, Meter } from './meter.js';
+import { SecureValues } from './secure-values.js';
 import type { TemplateFault, TemplateOptions, TemplateResource, TemplateResult } from './types.js';
 
+export { DEPLOYMENT_TYPE } from './declaration.js';
 export { describeFault } from './faults.js';
+export { secureParameters } from './secure-values.js';
 export type { TemplateFault, TemplateOptions, TemplateResource, TemplateResult } from './types.js';
 
-/** Many times what the largest template that Azure accepts needs, but it ends one whose loops multiply without bound. */
-const MOST_STEPS = 5_000_000;
-
-/** Never throws for a bad template: every resource that cannot be evaluated gives a fault, and the rest go on. */
+/** Every resource that cannot be evaluated gives a fault, and the rest go on. Only the caller's own budget throws. */
 export function evaluateTemplate(options: TemplateOptions): TemplateResult {
+  try {
+    return evaluate(options);
+  } catch (error) {
+    const fault = faultFor(error, options);
+    const output = (): Outcome => ({ known: false, reason: fault.reason, failed: true });
+    return { resources: [], skipped: [], faults: [fault], output };
+  }
+}
+
+function faultFor(error: unknown, { budget }: TemplateOptions): TemplateFault {
+  if (error instanceof PlacedError) return error.fault;
+  if (!(error instanceof OverBudget) || budget !== undefined) throw error;
+  return { path: '', reason: error.message.replace('The project', 'The template'), failed: true };
+}
+
+function evaluate(options: TemplateOptions): TemplateResult {
+  const meter = new Meter(options.budget ?? new Budget(), options.file ?? 'the template');
   const given = Object.entries(options.parameters ?? {}).filter(([, value]) => value !== undefined);
-  const collector = new Collector(options);
+  const collector = new Collector(options, meter);
   const top = new Deployment({
     template: options.template,
     path: '',
@@ -27,13 +45,15 @@ export function evaluateTemplate(options: TemplateOptions): TemplateResult {
     name: () => options.name ?? 'main',
     location: () => options.location,
     options,
-    spend: () => collector.spend(),
+    meter,
+    secure: options.secrets && new SecureValues(options.secrets, meter),
+    functionsByScope: new Map(),
   });
   collector.collect(top, '');
   return {
     resources: collector.resources,
-    skipped: uniqueBy(collector.skipped, ({ path }) => path),
-    faults: uniqueBy(collector.faults, describeFault),
+    skipped: [...collector.skipped].map(([path, type]) => ({ type, path })),
+    faults: [...collector.faults.values()],
     output: (name) => outputOf(top, name),
   };
 }
@@ -44,29 +64,29 @@ function outputOf(deployment: Deployment, name: string): Outcome {
   try {
     return { known: true, value: output() };
   } catch (error) {
-    if (!(error instanceof PlacedError)) throw error;
-    return { known: false, reason: describeFault(error.fault), ...(error.fault.failed && { failed: true }) };
+    const fault = faultFor(error, deployment.options);
+    return { known: false, reason: describeFault(fault), ...(fault.failed && { failed: true }) };
   }
 }
 
 class Collector {
   readonly resources: TemplateResource[] = [];
-  readonly skipped: { type: string; path: string }[] = [];
-  readonly faults: TemplateFault[] = [];
+  /** Types, by path. */
+  readonly skipped = new Map<string, string>();
+  /** By description. */
+  readonly faults = new Map<string, TemplateFault>();
   readonly #wants: (type: string) => boolean;
-  #steps = 0;
+  readonly #meter: Meter;
 
-  constructor({ wants }: TemplateOptions) {
+  constructor({ wants }: TemplateOptions, meter: Meter) {
+    this.#meter = meter;
     this.#wants = (type) => sameText(type, DEPLOYMENT_TYPE) || (wants?.(type.toLowerCase()) ?? true);
   }
 
-  spend(): void {
-    if (++this.#steps > MOST_STEPS) throw new ExpressionError(`The template takes more than ${MOST_STEPS} steps.`);
-  }
-
   collect(deployment: Deployment, path: string): void {
+    deployment.findSecureValues();
     const { parameterFaults } = deployment;
-    this.faults.push(...parameterFaults);
+    for (const fault of parameterFaults) this.#report(fault);
     if (parameterFaults.length === 0) this.#guard(path, () => this.#collectEntries(deployment.entries(), deployment));
   }
 
@@ -74,7 +94,12 @@ class Collector {
     for (const entry of entries) {
       this.#guard(entry.path, () => {
         if (this.#skipsWhole(entry)) return;
-        for (const each of entry.instances()) this.#guard(entry.path, () => this.#collectOne(each, deployment));
+        const collectAll = () => {
+          for (const each of entry.instances()) this.#guard(entry.path, () => this.#collectOne(each, deployment));
+        };
+        const loop = entry.loop();
+        if (loop === undefined) collectAll();
+        else this.#meter.within(`the loop "${loop}"`, collectAll);
       });
     }
   }
@@ -84,7 +109,7 @@ class Collector {
     if (getPath(json, 'existing') === true) return true;
     const isPlain = /^[^/]+\./.test(type()) && !/\/providers\//i.test(type()) && !keyIgnoringCase(json, 'resources');
     if (!isPlain || this.#wants(type())) return false;
-    this.skipped.push({ type: type(), path });
+    this.skipped.set(path, type());
     return true;
   }
 
@@ -93,23 +118,41 @@ class Collector {
     // A false condition does not pass to the children.
     if (declaration.isDeployed()) {
       const type = declaration.actualType;
-      if (sameText(type, DEPLOYMENT_TYPE)) this.collect(deployment.nested(declaration), path);
-      else if (!this.#wants(type)) this.skipped.push({ type, path });
-      else {
-        const apiVersion = declaration.text('apiVersion');
-        this.resources.push({ id: declaration.id(), type, apiVersion, path, body: declaration.body() });
-      }
+      if (sameText(type, DEPLOYMENT_TYPE)) {
+        this.collect(deployment.nested(declaration), path);
+        deployment.release(declaration);
+      } else if (!this.#wants(type)) this.skipped.set(path, type);
+      else this.#take(declaration, type);
     }
     this.#collectEntries(declaration.children(), deployment);
   }
 
+  #take(declaration: Declaration, type: string): void {
+    const { path } = declaration.place;
+    const [apiVersion, id, body] = [declaration.text('apiVersion'), declaration.id(), declaration.body()];
+    const unpaid = Math.max(0, sizeOf(body) - COSTS.resource);
+    this.#meter.within(`the resource "${declaration.name()}"`, () => this.#meter.spend(unpaid));
+    if (isDeeperThan(MOST_JSON_DEPTH, body))
+      throw faultAt(path, `The resource is nested more than ${MOST_JSON_DEPTH} deep.`);
+    this.resources.push({ id, type, apiVersion, path, body });
+  }
+
+  #report(fault: TemplateFault): void {
+    this.#meter.spend(COSTS.fault + sizeOf(fault.reason));
+    this.faults.set(describeFault(fault), fault);
+  }
+
   #guard(path: string, work: () => void): void {
-    if (this.#steps > MOST_STEPS && this.faults.length > 0) return;
     try {
       at(path, work);
     } catch (error) {
       if (!(error instanceof PlacedError)) throw error;
-      this.faults.push(error.fault);
+      this.#report(error.fault);
     }
   }
+}
+
+function isDeeperThan(depth: number, value: Json | undefined): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return depth === 0 || Object.values(value).some((part) => isDeeperThan(depth - 1, part));
 }

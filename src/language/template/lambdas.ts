@@ -4,6 +4,7 @@ import { type Call, type Expression, ExpressionError } from '../expression.js';
 import { asArray, asBoolean, asObject, asText } from '../functions/arguments.js';
 import { type Host, interpret, nameArgument } from '../interpreter.js';
 import { extendHost } from './expand.js';
+import { COSTS, type Meter } from './meter.js';
 
 type Lambda = (...values: Json[]) => Json;
 type HigherOrder = (target: Json, lambda: (position: number) => Lambda, call: Call, host: Host) => Json;
@@ -19,28 +20,30 @@ const FUNCTIONS = new Map<string, HigherOrder>([
 ]);
 
 /** Undefined if the call is not to a function that takes a lambda. */
-export function callWithLambda(call: Call, host: Host, spend: () => void): Json | undefined {
+export function callWithLambda(call: Call, host: Host, meter: Meter): Json | undefined {
   const run = FUNCTIONS.get(call.name);
   if (run === undefined) return undefined;
   const [target] = call.args;
   if (target === undefined || call.args.length < 2)
     throw new ExpressionError(`${call.name}() takes a value and a lambda.`);
-  return run(interpret(target, host), (position) => lambdaOf(call.args[position], host, spend), call, host);
+  const lambdas: Lambda[] = [];
+  const lambdaAt = (position: number) => (lambdas[position] ??= lambdaOf(call.args[position], host, meter));
+  return meter.making(`the function ${call.name}()`, () => run(interpret(target, host), lambdaAt, call, host));
 }
 
-function lambdaOf(expression: Expression | undefined, outer: Host, spend: () => void): Lambda {
+function lambdaOf(expression: Expression | undefined, outer: Host, meter: Meter): Lambda {
   const parts = expression?.type === 'call' && expression.name === 'lambda' ? expression.args : [];
   const body = parts.at(-1);
   if (body === undefined) throw new ExpressionError('Expected a lambda.');
   const names = parts.slice(0, -1).map((name) => asText(interpret(name, outer)));
   return (...values) => {
-    spend();
+    meter.spend(COSTS.pass);
     const variable = (call: Call, host: Host) => {
       if (call.name !== 'lambdavariables') return undefined;
       const wanted = nameArgument(call, host);
       return values[names.findIndex((name) => sameText(name, wanted))];
     };
-    return interpret(body, extendHost(outer, variable));
+    return meter.fitting(interpret(body, extendHost(outer, variable)));
   };
 }
 

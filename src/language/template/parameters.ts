@@ -1,17 +1,21 @@
+import { sizeOf } from '../../model/budget.js';
 import {
   getIgnoringCase,
   getPath,
-  isJsonArray,
   isJsonObject,
   type Json,
   type JsonObject,
   keyIgnoringCase,
 } from '../../model/json.js';
+import { ExpressionError } from '../expression.js';
 import { asObject } from '../functions/arguments.js';
-import { looselyEqual } from '../policy/operators.js';
 import { UnknownValue } from '../unknown-value.js';
+import { breachOf, convertedTo, isAllowed, isOptional } from './constraints.js';
+import { resolveType, type TypedPart, typedParts } from './declared-types.js';
 import { expand, inside, type Place } from './expand.js';
 import { faultAt, lazy } from './faults.js';
+import { COSTS } from './meter.js';
+import type { SecureValues } from './secure-values.js';
 import type { TemplateFault } from './types.js';
 
 /** The values that a deployment is given, each evaluated only if something that is wanted needs it. */
@@ -21,6 +25,7 @@ export type Supplied = ReadonlyMap<string, () => Json | undefined>;
 export function suppliedBy(written: Json | undefined, place: Place): Supplied {
   const isComputed = typeof written === 'string';
   const entries = Object.entries(asObject((isComputed ? expand(written, place) : written) ?? {}));
+  place.meter.spend(COSTS.declaration * entries.length);
   return new Map(
     entries.map(([name, entry]) => {
       const here = inside(place, name);
@@ -31,26 +36,51 @@ export function suppliedBy(written: Json | undefined, place: Place): Supplied {
 
 function unwrap(entry: Json | undefined): Json | undefined {
   if (getPath(entry, 'reference')) throw new UnknownValue('The value comes from a key vault.');
-  return getPath(entry, 'value');
+  const value = getPath(entry, 'value');
+  // The default would otherwise take the place of what was meant.
+  if (value === undefined && entry !== null) throw new ExpressionError('A parameter must be given as { "value": … }.');
+  return value;
 }
 
-/** By name in lower case. `place` is the template's. */
-export function parametersOf(template: JsonObject, supplied: Supplied, place: Place): Map<string, () => Json> {
+/** What the parameters of one deployment are evaluated with. `place` is the template's. */
+export interface ParameterSetting {
+  readonly template: JsonObject;
+  readonly place: Place;
+  readonly secure: SecureValues | undefined;
+  readonly checksTypes: boolean;
+}
+
+/** By name in lower case. */
+export function parametersOf(supplied: Supplied, setting: ParameterSetting): Map<string, () => Json> {
+  const { template, place, secure, checksTypes } = setting;
   const given = new Map([...supplied].map(([name, value]) => [name.toLowerCase(), value]));
   return new Map(
     Object.entries(declaredIn(template)).map(([name, declaration]) => {
       const here = inside(inside(place, 'parameters'), name);
+      place.meter.spend(COSTS.declaration);
       const evaluate = () => {
-        const value =
+        const written =
           given.get(name.toLowerCase())?.() ??
           expand(getPath(declaration, 'defaultValue'), inside(here, 'defaultValue'));
-        if (!isAllowed(value, declaration))
-          throw faultAt(here.path, `${JSON.stringify(value)} is not an allowed value.`);
+        const value = checksTypes ? convertedTo(resolveType(declaration, template), written) : written;
+        secure?.mark(value, declaration, template);
+        for (const part of typedParts(value, declaration, template)) {
+          const reason = faultOf(part, name, setting);
+          if (reason) throw faultAt(here.path, reason);
+        }
         return value;
       };
-      return [name.toLowerCase(), lazy(here.path, evaluate)];
+      return [name.toLowerCase(), lazy(here.path, () => place.meter.making(`the parameter "${name}"`, evaluate))];
     }),
   );
+}
+
+function faultOf(part: TypedPart, name: string, { place, checksTypes }: ParameterSetting): string | undefined {
+  const allowed = getPath(part.type, 'allowedValues');
+  place.meter.spend(COSTS.step + (allowed ? COSTS.glance * sizeOf(allowed) * sizeOf(part.value) : 0));
+  if (!isAllowed(part)) return `${JSON.stringify(part.value)} is not an allowed value of "${name}${part.path}".`;
+  const breach = checksTypes ? breachOf(part) : undefined;
+  return breach && `Parameter "${name}${part.path}" ${breach}.`;
 }
 
 /** Parameters that are given but not declared, or required but not given. Azure refuses both before it starts. */
@@ -62,7 +92,8 @@ export function parameterFaults(template: JsonObject, supplied: Supplied, place:
     reason,
     failed: true,
   });
-  const isMissing = (name: string) => !given.has(name.toLowerCase()) && !isOptional(declared[name], template);
+  const isMissing = (name: string) =>
+    !given.has(name.toLowerCase()) && !isOptional(resolveType(declared[name], template));
   return [
     ...[...supplied.keys()]
       .filter((name) => keyIgnoringCase(declared, name) === undefined)
@@ -76,22 +107,4 @@ export function parameterFaults(template: JsonObject, supplied: Supplied, place:
 function declaredIn(template: JsonObject): JsonObject {
   const declared = getIgnoringCase(template, 'parameters');
   return isJsonObject(declared) ? declared : {};
-}
-
-function isOptional(declaration: Json | undefined, template: JsonObject): boolean {
-  const seen = new Set<Json | undefined>();
-  for (let type = declaration; type !== undefined && !seen.has(type); ) {
-    if (getPath(type, 'defaultValue') !== undefined || getPath(type, 'nullable') === true) return true;
-    seen.add(type);
-    const reference = getPath(type, '$ref');
-    type = typeof reference === 'string' ? getPath(template, ...reference.split('/').slice(1)) : undefined;
-  }
-  return false;
-}
-
-function isAllowed(value: Json, declaration: Json | undefined): boolean {
-  const allowed = getPath(declaration, 'allowedValues');
-  if (value === null || !isJsonArray(allowed) || allowed.length === 0) return true;
-  const isListed = (item: Json) => allowed.some((each) => looselyEqual(each, item));
-  return isListed(value) || (isJsonArray(value) && value.every(isListed));
 }

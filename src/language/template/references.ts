@@ -7,12 +7,13 @@ import { type Arguments, asText } from '../functions/arguments.js';
 import { addressOf } from '../resource-ids.js';
 import { UnknownValue } from '../unknown-value.js';
 import { DEPLOYMENT_TYPE, type Declaration, type Entry } from './declaration.js';
-import { PlacedError } from './faults.js';
+import { COSTS, type Meter } from './meter.js';
 import { onlyInAzure } from './scope-functions.js';
 import type { TemplateOptions } from './types.js';
 
 export interface Neighbours {
   readonly options: TemplateOptions;
+  readonly meter: Meter;
   entries(): readonly Entry[];
   outputsOf(deployment: Declaration): ReadonlyMap<string, () => Json>;
 }
@@ -27,12 +28,13 @@ export function readResource(name: string, args: () => Arguments, neighbours: Ne
   if (name === 'references') {
     const entry = neighbours.entries().find(({ symbol }) => sameText(symbol, target));
     if (entry === undefined) throw new ExpressionError(`The template has no resource loop "${target}".`);
+    neighbours.meter.spend(COSTS.pass * entry.instances().length);
     return entry
       .instances()
       .filter((each) => each.isDeployed())
       .map((each) => view(stateOf(each, neighbours)));
   }
-  const declared = findDeclaration(target, neighbours.entries());
+  const declared = findDeclaration(target, neighbours);
   if (declared === undefined && !target.includes('/providers/') && !target.startsWith('/')) {
     if (!target.includes('/')) throw new ExpressionError(`The template has no resource "${target}".`);
     throw new UnknownValue(`"${target}" is neither in the template nor a full ID.`);
@@ -41,8 +43,7 @@ export function readResource(name: string, args: () => Arguments, neighbours: Ne
   if (declared && name === 'resourceinfo') {
     return { id: declared.id(), name: declared.name(), type: declared.type(), apiVersion: declared.text('apiVersion') };
   }
-  if (declared && name === 'listoutputswithsecurevalues')
-    return onDemand(neighbours.outputsOf(declared), (value) => value);
+  if (declared && name === 'listoutputswithsecurevalues') return outputsOf(declared, neighbours, (value) => value);
   return neighbours.options.list?.(name, declared?.id() ?? target) ?? onlyInAzure(name);
 }
 
@@ -58,7 +59,7 @@ function existing(id: string, { options }: Neighbours): JsonObject {
 function stateOf(declared: Declaration, neighbours: Neighbours): JsonObject {
   if (!declared.isDeployed()) return existing(declared.id(), neighbours);
   if (sameText(declared.type(), DEPLOYMENT_TYPE)) {
-    const outputs = onDemand(neighbours.outputsOf(declared), (value) => ({ value }));
+    const outputs = outputsOf(declared, neighbours, (value) => ({ value }));
     return { properties: { outputs, provisioningState: 'Succeeded' } };
   }
   const [before = {}, body] = [neighbours.options.lookup?.(declared.id()), declared.body()];
@@ -70,18 +71,24 @@ function stateOf(declared: Declaration, neighbours: Neighbours): JsonObject {
 }
 
 /** One output that needs a real deployment must not spoil the others, so each is evaluated when it is read. */
-function onDemand(values: ReadonlyMap<string, () => Json>, wrap: (value: Json) => Json): JsonObject {
+function outputsOf(declared: Declaration, neighbours: Neighbours, wrap: (value: Json) => Json): JsonObject {
+  const values = neighbours.outputsOf(declared);
+  neighbours.meter.spend(COSTS.pass + COSTS.declaration * values.size);
   const getters = [...values].map(([name, value]) => [name, { enumerable: true, get: () => wrap(value()) }]);
   return Object.defineProperties({}, Object.fromEntries(getters));
 }
 
 /** By symbolic name, ID or name. Of several with one ID, the one that is deployed counts. */
-function findDeclaration(target: string, entries: readonly Entry[]): Declaration | undefined {
+function findDeclaration(target: string, neighbours: Neighbours): Declaration | undefined {
+  const [entries, { meter }] = [neighbours.entries(), neighbours];
+  // A neighbour that cannot be evaluated is not the one sought. If it is wanted, its fault is reported in its turn.
+  const passes = (test: () => boolean) => meter.attempt(test) === true;
+  meter.spend(COSTS.glance * entries.length);
   const [, symbol, index = '0'] = /^([^/]*?)(?:\[(\d+)\])?$/.exec(target) ?? [];
   const symbolic = symbol === undefined ? undefined : entries.find((entry) => entry.symbol === symbol);
   if (symbolic) return symbolic.instances()[Number(index)];
   const type = /(^|\/)providers\//i.test(target) ? addressOf(target)?.type : undefined;
-  const candidates = allIn(entries).filter(
+  const candidates = allIn(entries, meter).filter(
     (each) => type === undefined || passes(() => sameText(each.actualType, type)),
   );
   const fits = (each: Declaration) =>
@@ -96,17 +103,8 @@ function findDeclaration(target: string, entries: readonly Entry[]): Declaration
   return found.find((each) => each.isDeployed()) ?? found[0];
 }
 
-function allIn(entries: readonly Entry[]): Declaration[] {
-  const instances = entries.flatMap((entry) => (passes(() => entry.instances().length > 0) ? entry.instances() : []));
-  return instances.flatMap((each) => [each, ...allIn(each.children())]);
-}
-
-/** A neighbour that cannot be evaluated is not the one sought. If it is wanted, its fault is reported in its turn. */
-function passes(test: () => boolean): boolean {
-  try {
-    return test();
-  } catch (error) {
-    if (error instanceof PlacedError) return false;
-    throw error;
-  }
+function allIn(entries: readonly Entry[], meter: Meter): Declaration[] {
+  const instances = entries.flatMap((entry) => meter.attempt(entry.instances) ?? []);
+  meter.spend(COSTS.step * instances.length);
+  return instances.flatMap((each) => [each, ...allIn(each.children(), meter)]);
 }

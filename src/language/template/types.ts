@@ -1,4 +1,6 @@
+import type { Budget } from '../../model/budget.js';
 import type { Json, JsonObject } from '../../model/json.js';
+import type { Secrets } from '../../model/secrets.js';
 import type { Outcome } from '../evaluate.js';
 
 export interface TemplateOptions {
@@ -9,6 +11,14 @@ export interface TemplateOptions {
   readonly scope: string;
   /** Resources of other types are only listed, and their bodies are not evaluated. Is given a type in lower case. */
   wants?(type: string): boolean;
+  /** Holds each parameter that is used to its declared type and bounds. Otherwise only `allowedValues` count. */
+  readonly checksTypes?: boolean;
+  /** Is charged for the work and for each resource, and throws. Without one, a template that is too large has a fault. */
+  readonly budget?: Budget;
+  /** What the budget's refusal calls the template. */
+  readonly file?: string;
+  /** Is given each value that the template marks as secure, and what functions make of any secret. */
+  readonly secrets?: Secrets;
 
   // An expression that needs one of the following is a fault where it is not given.
 

@@ -2,16 +2,18 @@
 import { type SpawnSyncReturns, spawnSync } from 'node:child_process';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { MASK } from '../../../model/secrets.js';
 import type { Context } from '../../context.js';
 import { Located, startOf } from '../../documents/located.js';
 
 const LONGEST_RUN = 10 * 60_000;
 const MOST_OUTPUT_BYTES = 256 * 1024 * 1024;
 const COMPILER_ERROR = /^(.+)\((\d+),(\d+)\) : Error (\S+): (.*?)(?: \[https?:\S+\])?\s*$/gm;
+const QUOTED_VALUE = /(?<=[" [])'(?:[^'\\]|\\.)*'/g;
 
 /** What a parameters file or a template compiles to. Every part of it has the place of the file's first line. */
 export function compileBicep(file: string, wantedAt: Located, context: Context): Located | undefined {
-  const { files, findings } = context;
+  const { files, findings, secrets } = context;
   if (files.text(file, wantedAt) === undefined) return undefined;
   const isParameters = /\.bicepparam$/i.test(file);
   const run = runBicep([isParameters ? 'build-params' : 'build', files.absolute(file), '--stdout', '--no-restore']);
@@ -25,7 +27,9 @@ export function compileBicep(file: string, wantedAt: Located, context: Context):
   for (const [, path = file, line, column, code, message] of errors) {
     const at = new Located(undefined, () => ({ file: files.nameOf(path), line: Number(line), column: Number(column) }));
     const remedy = code === 'BCP190' ? `Run "bicep restore ${file}" first.` : 'Correct the Bicep file.';
-    findings.error(at, 'bicep', `${code}: ${message}`, remedy);
+    // The compiler quotes the values that it refuses, and which of them are secure is not known yet.
+    const shown = secrets.hides(files.nameOf(path)) ? message?.replace(QUOTED_VALUE, MASK) : message;
+    findings.error(at, 'bicep', `${code}: ${shown}`, remedy);
   }
   if (errors.length > 0) return undefined;
   const cause = run.error?.message ?? (run.stderr.trim().split('\n', 1)[0] || 'it printed no template');

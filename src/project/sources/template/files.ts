@@ -21,7 +21,8 @@ export function readTemplate(path: Located, context: Context): Located | undefin
 
 /** The bare values of a `.bicepparam` file or an ARM parameters file. */
 export function readParameterFile(path: Located, context: Context): Field[] | undefined {
-  const { findings } = context;
+  const { files, findings, secrets } = context;
+  secrets.hideFile(files.nameOf(path.text));
   const document = readArmFile(path, context);
   if (document === undefined) return undefined;
   const before = findings.errorCount;

@@ -1,8 +1,9 @@
 import * as z from 'zod';
-import { evaluateTemplate, type TemplateFault } from '../../../language/template/index.js';
+import { evaluateTemplate, secureParameters, type TemplateFault } from '../../../language/template/index.js';
 import { groupBy } from '../../../model/collections.js';
-import { COLLECTIONS, isGuid, POLICY_KINDS, scopeLevel, subscriptionScope, TENANT_SCOPE } from '../../../model/ids.js';
+import { isGuid, scopeLevel, subscriptionScope, TENANT_SCOPE } from '../../../model/ids.js';
 import type { JsonObject } from '../../../model/json.js';
+import { undeclared } from '../../../model/subject.js';
 import type { Context } from '../../context.js';
 import type { Located } from '../../documents/located.js';
 import { withParameters } from '../../entries/overlay.js';
@@ -11,7 +12,9 @@ import type { Findings } from '../../findings.js';
 import { bareValues, word } from '../../shapes/parts.js';
 import type { SourceContent, SourceKind } from '../source-kind.js';
 import { readParameterFile, readTemplate } from './files.js';
+import { checkKeys } from './keys.js';
 import { contentOf, partAt } from './resources.js';
+import { isPolicyType, typeMeantBy } from './types.js';
 
 const shape = z.strictObject({
   template: word.describe('A Bicep file or an ARM template.'),
@@ -27,34 +30,45 @@ type Settings = Located<z.infer<typeof shape>>;
 /** The policy resources of a Bicep file or an ARM template. */
 export const templateSource: SourceKind<typeof shape> = { key: 'template', shape, read };
 
-const POLICY_TYPES = new Set(POLICY_KINDS.map((kind) => `Microsoft.Authorization/${COLLECTIONS[kind]}`.toLowerCase()));
-
 function read(settings: Settings, context: Context): SourceContent | undefined {
-  const { findings, environment } = context;
+  const { files, findings, environment, budget, secrets } = context;
   const template = readTemplate(settings.at('template'), context);
   const fromFile = settings.has('parameterFile') ? readParameterFile(settings.at('parameterFile'), context) : [];
-  const scope = template && deploymentScope(settings, template, context);
-  if (template === undefined || fromFile === undefined || scope === undefined) return undefined;
-  const parameters = [fromFile, settings.at('parameters').fields()]
-    .reduce(withParameters, settings.only())
-    .at('parameters');
+  if (template === undefined) return undefined;
+  const layers = [fromFile ?? [], settings.at('parameters').fields()];
+  for (const layer of layers) {
+    secrets.add(secureParameters(template.value as JsonObject, template.withFields(layer).value as JsonObject));
+  }
+  const scope = deploymentScope(settings, template, context);
+  const isSound = checkKeys(template, findings);
+  if (fromFile === undefined || scope === undefined) return undefined;
+  const parameters = layers.reduce(withParameters, settings.only()).at('parameters');
   const { resources, skipped, faults } = evaluateTemplate({
     template: template.value as JsonObject,
     parameters: parameters.value as JsonObject | undefined,
     scope,
-    wants: (type) => POLICY_TYPES.has(type),
+    wants: isPolicyType,
+    checksTypes: true,
+    budget,
+    file: files.nameOf(settings.at('template').text),
+    secrets,
     location: environment.location,
     tenantId: environment.tenantId,
     cloud: environment.cloud,
   });
+  // Evaluation has found the secure values of the modules. Its faults would only follow from the slips.
+  if (!isSound) return undefined;
+  const before = findings.errorCount;
   for (const fault of faults) reportFault(fault, template, parameters, findings);
-  if (faults.length > 0) return undefined;
+  for (const { type, path } of skipped) reportMisspelt(type, partAt(template, path).at('type'), findings);
+  if (findings.errorCount > before) return undefined;
   reportSkipped(skipped, settings.at('template'), findings);
   if (resources.length === 0) {
     const remedy = 'Check its conditions and parameters, or remove the source.';
-    findings.warn(settings.at('template'), 'empty-template', 'The template deploys no policy resource.', remedy);
+    const message = 'The template deploys no policy resource.';
+    findings.warn(settings.at('template'), 'empty-template', message, remedy, undeclared('project'));
   }
-  return contentOf(resources, template, { id: scope, alias: settings.value.scope }, findings);
+  return contentOf(resources, template, { id: scope, alias: settings.value.scope }, context);
 }
 
 function deploymentScope(
@@ -102,6 +116,11 @@ function reportFault(
     ? 'Correct the template.'
     : 'Make the value a parameter, and give it under the source\'s "parameters".';
   findings.error(partAt(template, path), 'invalid-template', message, remedy);
+}
+
+function reportMisspelt(type: string, at: Located, findings: Findings): void {
+  const meant = typeMeantBy(type);
+  if (meant) findings.error(at, 'invalid-template', `There is no resource type "${type}".`, `Did you mean "${meant}"?`);
 }
 
 function reportSkipped(skipped: readonly { readonly type: string }[], at: Located, findings: Findings): void {

@@ -1,8 +1,10 @@
 // Turns the resources that a template deploys into what a source declares.
 import type { TemplateResource } from '../../../language/template/index.js';
+import { type Budget, sizeOf, VALUES_PER_OBJECT } from '../../../model/budget.js';
 import { uniqueBy } from '../../../model/collections.js';
 import { idKey, type PolicyKind, parseObjectId, sameId, scopeOf } from '../../../model/ids.js';
 import { stableJson } from '../../../model/json.js';
+import type { Context } from '../../context.js';
 import type { Located } from '../../documents/located.js';
 import { assignmentFromSource } from '../../entries/azure-assignment.js';
 import { readDefinition } from '../../entries/definition.js';
@@ -17,10 +19,11 @@ export function contentOf(
   resources: readonly TemplateResource[],
   template: Located,
   home: { readonly id: string; readonly alias?: string },
-  findings: Findings,
+  { findings, budget }: Context,
 ): SourceContent {
   // A module that is used twice may deploy the same definition each time.
   const distinct = uniqueBy(resources, ({ id, body }) => `${idKey(id)} ${stableJson(body)}`);
+  giveBack(distinct, budget);
   const read = <T>(kind: PolicyKind, readOne: (entry: Located) => T | undefined) =>
     distinct.flatMap(({ id, path, body }) => {
       if (parseObjectId(id)?.kind !== kind) return [];
@@ -43,6 +46,11 @@ export function contentOf(
       return short && declareExemption(short, findings);
     }),
   };
+}
+
+/** Evaluation has paid for these, and they are charged again with all that the project declares. */
+function giveBack(resources: readonly TemplateResource[], budget: Budget): void {
+  for (const { id, body } of resources) budget.spend(-Math.max(VALUES_PER_OBJECT, sizeOf(body)), () => id);
 }
 
 /** The part of a template at one of the evaluator's dotted paths. */
