@@ -1,5 +1,6 @@
 import type { DoctorFinding } from '../compliance/doctor/finding.js';
 import { examine } from '../compliance/doctor/index.js';
+import { readOrReport } from '../compliance/failed-reads.js';
 import { assignmentsAmong } from '../compliance/policies.js';
 import type { Site } from '../compliance/site.js';
 import type { Cloud } from '../model/declared.js';
@@ -7,12 +8,14 @@ import type { Desired } from '../model/desired.js';
 import type { DiagnosticList } from '../model/diagnostic-list.js';
 import { EdictError } from '../model/diagnostics.js';
 import { idKey, isNamed, parseObjectId, scopeOf } from '../model/ids.js';
-import { type Read, readKey } from '../model/live.js';
+import type { Read } from '../model/live.js';
 import type { Assignment } from '../model/objects.js';
 import type { ScopeNode } from '../model/scope-tree.js';
 import { claimOf } from '../model/stamp.js';
+import { subjectOf } from '../model/subject.js';
 import { advise } from './compliance/advice.js';
 import { undeployed, unknownAssignment } from './compliance/assignment-names.js';
+import { maskEarlierSecrets } from './compliance/earlier-secrets.js';
 import { siteOf } from './compliance/site.js';
 import { checkedRoot } from './option-checks.js';
 import type { CommonOptions } from './options.js';
@@ -37,7 +40,7 @@ export interface DoctorResult extends Result {
   readonly scopes?: readonly ScopeNode[];
 }
 
-/** Explains why assignments cannot remediate. It only reads, and is `ok` if it finds nothing but notes. */
+/** Explains why assignments cannot remediate. It only reads, and is `ok` if it read all and found nothing but notes. */
 export async function doctor(given: DoctorOptions = {}): Promise<DoctorResult> {
   const result = await guarded(given, async (diagnostics, options) => {
     const names = options.assignments ?? [];
@@ -48,7 +51,7 @@ export async function doctor(given: DoctorOptions = {}): Promise<DoctorResult> {
       }
       const root = checkedRoot(options.root, diagnostics);
       return withTenant(options, { root, cloud: options.cloud }, diagnostics, (session) =>
-        check(siteOf(session, options, diagnostics), names, {}, diagnostics),
+        check(siteOf(session, options, diagnostics), names, undefined, diagnostics),
       );
     }
     if (options.cloud !== undefined) {
@@ -58,9 +61,13 @@ export async function doctor(given: DoctorOptions = {}): Promise<DoctorResult> {
       });
     }
     return withSession(options, diagnostics, async (session) => {
-      const { desired } = await resolveLive(session);
-      const rolesKey = session.project.epac ? 'additionalRoleAssignments' : undefined;
-      return check(siteOf(session, options, diagnostics), names, { desired, rolesKey }, diagnostics);
+      const { desired, diagnostics: found } = await resolveLive(session);
+      diagnostics.add(found.filter(({ severity }) => severity === 'error'));
+      try {
+        return await check(siteOf(session, options, diagnostics), names, desired, diagnostics);
+      } finally {
+        maskEarlierSecrets(session, options, desired);
+      }
     });
   });
   const remedy = 'Name a project with -C, or check a tenant without one: edict doctor --root SCOPE.';
@@ -70,12 +77,7 @@ export async function doctor(given: DoctorOptions = {}): Promise<DoctorResult> {
   };
 }
 
-async function check(
-  site: Site,
-  names: readonly string[],
-  { desired, rolesKey = 'roles' }: { readonly desired?: Desired; readonly rolesKey?: string },
-  diagnostics: DiagnosticList,
-) {
+async function check(site: Site, names: readonly string[], desired: Desired | undefined, diagnostics: DiagnosticList) {
   site.progress(`Reading the assignments under ${site.root}`);
   const known = await readAssignments(site, names);
   const { tree, objects } = site.tenant.live;
@@ -88,14 +90,9 @@ async function check(
   const wanted = new Set(desired?.objects.map(({ object }) => idKey(object.id)));
   const isOurs = (assignment: Assignment): boolean =>
     desired !== undefined && wanted.has(idKey(assignment.id)) && claimOf(assignment, desired.ownership) === 'ours';
-  const findings = await examine(site, {
-    assignments,
-    isNamed: isAsked,
-    declared: desired?.grants ?? [],
-    rolesKey,
-    isOurs,
-    advise,
-  });
+  const findings = (await examine(site, { assignments, isNamed: isAsked, desired, isOurs, advise })).filter(
+    ({ code, severity, objectId }) => !diagnostics.ignores({ code, severity, subject: subjectOf(objectId) }),
+  );
   return {
     ok: findings.every(({ severity }) => severity === 'note'),
     checked: assignments.length,
@@ -105,7 +102,8 @@ async function check(
 }
 
 /** A part that cannot be read fails the command, but the rest is still checked. One that is named may lie anywhere. */
-async function readAssignments({ tenant, root, report }: Site, names: readonly string[]): Promise<Assignment[]> {
+async function readAssignments(site: Site, names: readonly string[]): Promise<Assignment[]> {
+  const { tenant, root } = site;
   const beneath: Read[] = [
     { what: 'assignmentsBeneath', id: root },
     { what: 'exemptionsBeneath', id: root },
@@ -115,12 +113,6 @@ async function readAssignments({ tenant, root, report }: Site, names: readonly s
     .filter((id) => parseObjectId(id)?.kind === 'assignment')
     .map((id): Read => ({ what: 'object', id }));
   const lists = above.map((id): Read => ({ what: 'list', kind: 'assignment', id }));
-  const { outcomes, objects } = await tenant.read([...beneath, ...lists, ...byId]);
-  for (const read of [...beneath, ...byId]) {
-    const outcome = outcomes.get(readKey(read));
-    if (outcome?.status !== 'failed') continue;
-    const message = `Could not read all of ${read.id}: ${outcome.code}: ${outcome.message}`;
-    report({ severity: 'error', code: 'read-failed', message, remedy: 'It takes the Reader role at the root.' });
-  }
+  const { objects } = await readOrReport(site, [...beneath, ...lists, ...byId]);
   return assignmentsAmong(objects.values());
 }

@@ -1,10 +1,14 @@
 import type { RemediationReport } from '../compliance/remediation/report.js';
 import { type RunOptions, runRemediation } from '../compliance/remediation/run.js';
+import { assignmentsOf } from '../compliance/remediation/targets.js';
 import type { RemediationSettings } from '../model/declared.js';
 import type { DiagnosticList } from '../model/diagnostic-list.js';
 import { EdictError } from '../model/diagnostics.js';
 import type { ScopeNode } from '../model/scope-tree.js';
 import { chooseTargets } from './compliance/choose-targets.js';
+import { readDepartures } from './compliance/departures.js';
+import { holdRemediation } from './compliance/doubts.js';
+import { checkLocations, scopesAsked } from './compliance/limits.js';
 import { siteOf } from './compliance/site.js';
 import { isEmbedded, targetOf, withConnection } from './connection.js';
 import type { CommonOptions } from './options.js';
@@ -46,14 +50,21 @@ export function remediate(given: RemediateOptions = {}): Promise<RemediateResult
 
 async function remediateIn(session: Session, options: RemediateOptions, diagnostics: DiagnosticList) {
   const { desired, diagnostics: found } = await resolveLive(session);
-  diagnostics.push(...session.tenant.diagnostics, ...found.filter(({ severity }) => severity === 'error'));
+  diagnostics.add(found.filter(({ severity, kind }) => severity === 'error' || kind === 'doubt'));
+  diagnostics.add(session.tenant.diagnostics);
   haltOnFailure(diagnostics);
-  const { targets, catalog } = await chooseTargets(session, desired, options, diagnostics);
+  const site = siteOf(session, options, diagnostics);
+  await checkLocations(site, options.locations);
+  const request = { ...options, scopes: await scopesAsked(session, site, options.scopes) };
+  haltOnFailure(diagnostics);
+  const { targets, catalog } = await chooseTargets(site, desired, request);
+  diagnostics.add(session.tenant.diagnostics);
+  holdRemediation(diagnostics, desired, assignmentsOf(targets));
   haltOnFailure(diagnostics, options);
   const scopes = session.tenant.live.tree.nodes;
   const confirm: RunOptions['confirm'] = (planned) =>
     options.confirm?.({ ...planned, ok: true, diagnostics: diagnostics.all, scopes }) ?? true;
-  const site = siteOf(session, options, diagnostics);
-  const report = await runRemediation(site, targets, { catalog, declared: desired.grants }, { ...options, confirm });
+  const recheck = () => readDepartures(site, desired, assignmentsOf(targets));
+  const report = await runRemediation(site, targets, { catalog, desired, recheck }, { ...options, confirm });
   return { ...report, ok: ['complete', 'started', 'planned'].includes(report.status), scopes };
 }

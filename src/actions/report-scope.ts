@@ -1,3 +1,4 @@
+import { readOrReport } from '../compliance/failed-reads.js';
 import type { Site } from '../compliance/site.js';
 import { EdictError } from '../model/diagnostics.js';
 import { nameOf, scopeLevel } from '../model/ids.js';
@@ -10,7 +11,8 @@ import { tidyId } from '../resolve/scope-names.js';
 const FORMS = "Give a management group's name, a subscription's ID or name, SUBSCRIPTION/RESOURCE-GROUP, or a full ID.";
 
 /** The ID of a scope that is named as a report shows it. It must exist, at or below the root. */
-export async function scopeNamed(text: string, { tenant, root, isExcluded }: Site): Promise<string> {
+export async function scopeNamed(text: string, site: Site): Promise<string> {
+  const { tenant, root, isExcluded } = site;
   const { tree } = tenant.live;
   const places = new Places(tree.nodes);
   const nodes = tree.nodes.filter(({ id }) => tree.contains(root, id));
@@ -36,7 +38,8 @@ export async function scopeNamed(text: string, { tenant, root, isExcluded }: Sit
   }
   if (scope !== undefined && tree.node(scope)) return scope;
   const read = { what: 'resource', id: scope ?? '' } as const;
-  if (scope !== undefined && (await tenant.read([read])).outcomes.get(readKey(read))?.status !== 'absent') return scope;
+  if (scope !== undefined && (await readOrReport(site, [read])).outcomes.get(readKey(read))?.status !== 'absent')
+    return scope;
   const remedy = didYouMean(
     text,
     nodes.map(({ id }) => places.name(id)),

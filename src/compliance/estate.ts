@@ -4,6 +4,7 @@ import { createInventory, type Evaluator, type Inventory } from '../language/pol
 import { addressOf } from '../language/resource-ids.js';
 import { idKey, nameOf, scopeLevel } from '../model/ids.js';
 import type { JsonObject } from '../model/json.js';
+import { failedRead, reportFailure } from './failed-reads.js';
 import type { Providers } from './providers.js';
 import { type Site, subscriptionKeyOf } from './site.js';
 
@@ -15,17 +16,23 @@ const CONTAINERS = "type in~ ('microsoft.resources/subscriptions', 'microsoft.re
 const MOST_LISTED = 400;
 /** Resource Graph lacks most child and extension types, so each of their lists costs a request. */
 const MOST_RELATED_LISTS = 2000;
+const NO_SUCH_LIST = [400, 404, 405];
 
 export class Estate {
   /** Those that the rules can match, with every resource group and subscription. */
   readonly resources: readonly Resource[];
+  /** The IDs of those under excludeScopes, which are left out. */
+  readonly excluded: readonly string[];
   readonly #site: Site;
   readonly #providers: Providers;
   readonly #indexed: Inventory;
   /** By type and scope. Undefined for a list that could not be read. */
   readonly #lists = new Map<string, readonly JsonObject[] | undefined>();
+  readonly #unreadTypes = new Set<string>();
 
-  private constructor(site: Site, providers: Providers, resources: readonly Resource[]) {
+  private constructor(site: Site, providers: Providers, found: readonly Resource[]) {
+    const resources = found.filter(({ id }) => !site.isExcluded(id));
+    this.excluded = found.map(({ id }) => id).filter(site.isExcluded);
     this.resources = resources;
     this.#site = site;
     this.#providers = providers;
@@ -51,7 +58,7 @@ export class Estate {
       select('resourcecontainers', [`where ${CONTAINERS}`]),
       select('resources', among('type', types)),
     ]);
-    const isWanted = ({ id }: Resource): boolean => wanted.has(subscriptionKeyOf(id)) && !site.isExcluded(id);
+    const isWanted = ({ id }: Resource): boolean => wanted.has(subscriptionKeyOf(id));
     return new Estate(site, providers, tables.flat().map(bodyOf).filter(isWanted));
   }
 
@@ -102,7 +109,12 @@ export class Estate {
       return path === undefined ? undefined : await azure.list({ path, apiVersion, signal });
     } catch (error) {
       if (!(error instanceof AzureError)) throw error;
-      return isGone(error) ? [] : undefined;
+      if (isGone(error)) return [];
+      // The path is a guess, and these say only that the type has no such list.
+      if (NO_SUCH_LIST.includes(error.status) || this.#unreadTypes.has(type)) return undefined;
+      this.#unreadTypes.add(type);
+      reportFailure(this.#site, `the ${type} of ${scope}`, failedRead(error));
+      return undefined;
     }
   }
 }

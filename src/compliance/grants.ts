@@ -5,12 +5,16 @@ import { AzureError, isGone } from '../azure/index.js';
 import { unlessRefused } from '../azure/reading/outcomes.js';
 import { remember } from '../model/collections.js';
 import type { GrantNeed } from '../model/desired.js';
+import type { Diagnostic } from '../model/diagnostics.js';
 import { grantId } from '../model/grant-id.js';
-import { COLLECTIONS, idKey, roleDefinitionId } from '../model/ids.js';
+import { COLLECTIONS, idKey, nameOf, roleDefinitionId } from '../model/ids.js';
 import { getPath, isJsonArray, type Json } from '../model/json.js';
+import type { FailedRead } from '../model/live.js';
 import type { Grant } from '../model/objects.js';
 import { knownRoleNamed, roleName } from '../model/roles.js';
+import { subjectOf } from '../model/subject.js';
 import { fitsPattern } from '../model/wildcard.js';
+import { failedRead } from './failed-reads.js';
 import type { Site } from './site.js';
 
 export type HeldGrant = Grant & {
@@ -22,7 +26,7 @@ export type HeldGrant = Grant & {
 export type Holding =
   | { readonly status: 'held'; readonly grant: HeldGrant }
   | { readonly status: 'missing' | 'gone' }
-  | { readonly status: 'unread'; readonly reason: string };
+  | { readonly status: 'unread'; readonly failure: FailedRead };
 
 const OWNER = knownRoleNamed('Owner');
 
@@ -77,7 +81,7 @@ export class Grants {
       return grant ? { status: 'held', grant } : { status: 'missing' };
     } catch (error) {
       if (!(error instanceof AzureError)) throw error;
-      return isGone(error) ? { status: 'gone' } : { status: 'unread', reason: `${error.code}: ${error.message}` };
+      return isGone(error) ? { status: 'gone' } : { status: 'unread', failure: failedRead(error) };
     }
   }
 
@@ -110,6 +114,11 @@ export class Grants {
 /** A role that an assignment's identity lacks. */
 export interface MissingRole extends Pick<GrantNeed, 'scope' | 'role' | 'neededBy'> {
   readonly roleName: string;
+}
+
+export function uncheckedRoles(assignmentId: string, scope: string, reason: string): Diagnostic {
+  const message = `Could not check the roles of "${nameOf(assignmentId)}" at ${scope}: ${reason}`;
+  return { severity: 'warning', code: 'roles-unchecked', message, subject: subjectOf(assignmentId) };
 }
 
 function heldGrantFrom(body: Json | undefined): HeldGrant {

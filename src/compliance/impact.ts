@@ -27,6 +27,8 @@ export interface Impact {
   readonly members: readonly MemberImpact[];
   /** The guesses that the verdicts rest on, such as an alias whose path was inferred. */
   readonly assumptions: readonly string[];
+  /** A read failed, so more may be affected. */
+  readonly incomplete?: true;
 }
 
 interface Hit {
@@ -50,7 +52,7 @@ export async function impactOf(site: Site, shift: Shift): Promise<Impact> {
   const changed = shift.after.assignments(shift.touched);
   if (changed.length === 0) return new Tally().impact;
   site.progress('Evaluating the changes over the resources that exist');
-  const providers = await readProviders(site);
+  const providers = await readProviders(site, { required: true });
   const { aliases } = providers;
   const judges: Judges = {
     shift,
@@ -58,7 +60,7 @@ export async function impactOf(site: Site, shift: Shift): Promise<Impact> {
     after: shift.after.evaluator(changed, aliases),
     everyBefore: shift.before.evaluator(shift.before.assignments(), aliases),
     everyAfter: shift.after.evaluator(shift.after.assignments(), aliases),
-    now: site.azure.clock.now(),
+    now: site.azure.time.now(),
   };
   const subscriptions = [...new Set(changed.map(({ id }) => idKey(scopeOf(id))))].flatMap((scope) =>
     subscriptionsIn(site, scope),

@@ -2,7 +2,15 @@ import type { TenantReader } from '../azure/index.js';
 import type { Catalog } from '../model/catalog.js';
 import { uniqueBy } from '../model/collections.js';
 import { idKey } from '../model/ids.js';
-import { catalogOf, isAnswered, type Live, type Read, readKey, referenceReads } from '../model/live.js';
+import {
+  catalogOf,
+  type FailedRead,
+  isAnswered,
+  type Live,
+  type Read,
+  readKey,
+  referenceReads,
+} from '../model/live.js';
 import type { Assignment, Exemption, PolicyObject } from '../model/objects.js';
 
 export function assignmentsAmong(objects: Iterable<PolicyObject>): Assignment[] {
@@ -33,7 +41,7 @@ export async function readPolicies(
 }
 
 /** Why a policy that the catalog lacks could not be read. Undefined if Azure says that there is none. */
-export function whyUnread({ outcomes }: Live, id: string): string | undefined {
+export function whyUnread({ outcomes }: Live, id: string): FailedRead | undefined {
   const failure = [...outcomes].find(([key, { status }]) => status === 'failed' && key.endsWith(` ${idKey(id)}`))?.[1];
-  return failure?.status === 'failed' ? `${failure.code}: ${failure.message}` : undefined;
+  return failure?.status === 'failed' ? failure : undefined;
 }

@@ -42,8 +42,14 @@ export function cachedProviders(azure: Azure): Providers | undefined {
   return saved && new Providers(saved.providers);
 }
 
-/** From the cache while that is under a week old. If Azure refuses, what the cache holds will do, or else nothing. */
-export async function readProviders({ azure, signal, report }: Pick<Site, 'azure' | 'signal' | 'report'>) {
+/**
+ * From the cache while that is under a week old. If Azure refuses, what the cache holds will do, or else nothing.
+ * Where they are `required`, nothing is an error: a rule that reads the wrong path seems to affect no resource.
+ */
+export async function readProviders(
+  { azure, signal, report }: Pick<Site, 'azure' | 'signal' | 'report'>,
+  { required = false } = {},
+) {
   const saved = load(azure);
   const now = azure.clock.now();
   if (saved && !azure.cache.refresh && now - saved.readAt < LONGEST_KEPT) return new Providers(saved.providers);
@@ -62,7 +68,7 @@ export async function readProviders({ azure, signal, report }: Pick<Site, 'azure
   } catch (error) {
     if (!(error instanceof AzureError)) throw error;
     report({
-      severity: 'warning',
+      severity: required && !saved ? 'error' : 'warning',
       code: 'aliases-unread',
       message: `Could not read the aliases, so ${saved ? 'the cached ones are used' : 'their paths are inferred'}: ${error.code}: ${error.message}`,
     });

@@ -1,148 +1,124 @@
 // From what `remediate` is asked, to the members that it works on.
 
+import { readOrReport, reportFailure } from '../../compliance/failed-reads.js';
 import { assignmentsAmong, readPolicies, whyUnread } from '../../compliance/policies.js';
-import { isMemberNamed, remediatingMembers, targetsAmong } from '../../compliance/remediation/targets.js';
+import { remediatingMembers, targetsAmong } from '../../compliance/remediation/targets.js';
+import type { Site } from '../../compliance/site.js';
 import { applicationsOf } from '../../language/applications.js';
 import type { AssignedRule } from '../../language/policy/index.js';
+import type { Catalog } from '../../model/catalog.js';
 import type { Code } from '../../model/codes.js';
 import type { RemediationSettings } from '../../model/declared.js';
 import type { Desired } from '../../model/desired.js';
-import type { DiagnosticList } from '../../model/diagnostic-list.js';
 import type { Diagnostic, Severity } from '../../model/diagnostics.js';
-import { idKey, isNamed, nameOf, parseObjectId, sameId, scopeOf } from '../../model/ids.js';
-import type { Read } from '../../model/live.js';
+import { idKey, nameOf, scopeOf } from '../../model/ids.js';
+import { sameText } from '../../model/json.js';
 import { didYouMean } from '../../model/nearest.js';
 import { type Assignment, isEnforcing } from '../../model/objects.js';
-import { claimOf, stampOf } from '../../model/stamp.js';
+import { claimOf } from '../../model/stamp.js';
+import { subjectOf } from '../../model/subject.js';
+import { futureWorld } from '../../validate/world.js';
+import { readDepartures } from './departures.js';
+import { findAssignments } from './find-assignments.js';
+import { checkScopeKeys } from './limits.js';
 
-import { Context } from '../../resolve/context.js';
-import { ScopeNames } from '../../resolve/scope-names.js';
-import type { Session } from '../session.js';
-import { undeployed, unknownAssignment } from './assignment-names.js';
-
+/** Its scopes are full IDs. */
 type Request = RemediationSettings & { readonly assignments?: readonly string[] };
 
-export async function chooseTargets(session: Session, desired: Desired, request: Request, diagnostics: DiagnosticList) {
-  const { tenant, project } = session;
-  const names = request.assignments ?? [];
-  const assignments = await (names.length > 0
-    ? named(session, desired, names, diagnostics)
-    : declared(session, desired, diagnostics));
+export async function chooseTargets(site: Site, desired: Desired, request: Request) {
+  const { tenant, report } = site;
+  const found = await findAssignments(site, desired, request.assignments);
+  const isAsDeclared = await checkAgainstFiles(site, desired, found, request);
+  const assignments = assignmentsAmong(found.flatMap(({ id }) => tenant.live.objects.get(idKey(id)) ?? []));
   const catalog = await readPolicies(tenant, assignments);
-  const settings = new Map(desired.objects.map(({ object, remediation }) => [idKey(object.id), remediation]));
-  const filters = [
-    { scopes: [project.environment.root] },
-    { ...request, scopes: scopesNamed(session, request.scopes, diagnostics) },
-  ];
-  const say = (severity: Severity, code: Code, { id }: Assignment, what: string, remedy?: string): never[] => {
-    diagnostics.push({ severity, code, message: `The assignment "${nameOf(id)}" ${what}.`, remedy });
-    return [];
-  };
+  const keys = new Map(desired.objects.map(({ object, remediation }) => [idKey(object.id), remediation]));
+  const isAsked = request.assignments !== undefined;
   const everyMember: AssignedRule[] = [];
   const targets = assignments.flatMap((assignment) => {
-    const own = settings.get(idKey(assignment.id)) ?? {};
-    const members = remediatingMembers(assignment, catalog);
+    const { id } = assignment;
+    const say = (severity: Severity, code: Code, what: string, remedy?: string): never[] => {
+      report({ severity, code, message: `The assignment "${nameOf(id)}" ${what}.`, remedy, subject: subjectOf(id) });
+      return [];
+    };
+    const [own, members] = [keys.get(idKey(id)) ?? {}, remediatingMembers(assignment, catalog)];
     everyMember.push(...members);
     if (own === false)
-      return names.length > 0
-        ? say('error', 'remediation-off', assignment, 'has `remediation: false`', 'Remove that key to remediate it.')
+      return isAsked
+        ? say('error', 'remediation-off', 'has `remediation: false`', 'Remove that key to remediate it.')
         : [];
-    for (const id of applicationsOf(assignment, catalog).missing) {
-      const reason = whyUnread(tenant.live, id);
-      if (reason !== undefined)
-        say('error', 'read-failed', assignment, `applies ${id}, which could not be read: ${reason}`);
+    for (const policy of applicationsOf(assignment, catalog).missing) {
+      const failure = whyUnread(tenant.live, policy);
+      if (failure) reportFailure(site, `${policy}, which "${nameOf(id)}" applies`, failure);
+      else say('warning', 'unchecked-policy', `applies ${policy}, which does not exist`, '`edict doctor` says more.');
     }
     if (members.length === 0) {
-      return names.length > 0
-        ? say(
-            'warning',
-            'does-not-remediate',
-            assignment,
-            'has no policy whose effect deploys or modifies',
-            '`edict doctor` says more.',
-          )
-        : [];
+      const what = 'has no policy whose effect deploys or modifies';
+      return isAsked ? say('warning', 'does-not-remediate', what, '`edict doctor` says more.') : [];
     }
-    if (names.length === 0 && !isEnforcing(assignment)) {
-      return say('note', 'not-enforced', assignment, 'is not enforced, so it is left out', 'Name it to remediate it.');
-    }
-    const chosen = targetsAmong(members, [own, ...filters], tenant.live.tree);
-    return chosen.length > 0 || names.length === 0
+    if (!isAsked && !isEnforcing(assignment))
+      return say('note', 'not-enforced', 'is not enforced, so it is left out', 'Name it to remediate it.');
+    if (targetsAmong(members, [own], tenant.live.tree).length === 0)
+      return say(isAsked ? 'warning' : 'note', 'filtered-out', 'has a `remediation` key that leaves nothing to fix');
+    const chosen = targetsOf(site, members, own, request);
+    return chosen.length > 0 || !isAsked
       ? chosen
-      : say(
-          'warning',
-          'filtered-out',
-          assignment,
-          'has nothing that passes both the filters and its `remediation` key',
-        );
+      : say('warning', 'filtered-out', 'has nothing that passes both the filters and its `remediation` key');
   });
-  if (assignments.length > 0) diagnostics.push(...unknownMembers(request.members ?? [], everyMember));
+  if (assignments.length > 0 && isAsDeclared) unknownMembers(request.members ?? [], everyMember).forEach(report);
+  await readOthersExemptions(site, desired, assignments);
   return { targets, catalog };
 }
 
-/** A stale list may lack an assignment that was only just written, so one that seems missing is asked for by ID. */
-async function readDeclared(
-  { tenant }: Session,
-  desired: Desired,
-  others: readonly string[] = [],
-): Promise<Assignment[]> {
-  const ids = [...assignmentsAmong(desired.objects.map(({ object }) => object)).map(({ id }) => id), ...others];
-  const unseen = ids.filter((id) => !tenant.live.objects.has(idKey(id)));
-  const { objects } = await tenant.read(unseen.map((id): Read => ({ what: 'object', id })));
-  return assignmentsAmong([...new Set(ids.map(idKey))].flatMap((key) => objects.get(key) ?? []));
-}
-
-async function declared(session: Session, desired: Desired, diagnostics: DiagnosticList): Promise<Assignment[]> {
-  const assignments = await readDeclared(session, desired);
-  const ours = assignments.filter((each) => claimOf(each, desired.ownership) === 'ours');
-  diagnostics.push(...undeployed(desired, new Map(ours.map((each) => [idKey(each.id), each])), 'warning'));
-  return ours.filter((each) => !stampOf(each)?.staged);
-}
-
-async function named(session: Session, desired: Desired, names: readonly string[], diagnostics: DiagnosticList) {
-  const ids = names.filter((name) => parseObjectId(name)?.kind === 'assignment');
-  const isOpen = (each: Assignment): boolean =>
-    claimOf(each, desired.ownership) === 'ours' || ids.some((id) => sameId(id, each.id));
-  const candidates = (await readDeclared(session, desired, ids)).filter(isOpen);
-  for (const name of names.filter((each) => !candidates.some(({ id }) => isNamed(id, each)))) {
-    const other = assignmentsAmong(session.tenant.live.objects.values()).find(({ id }) => isNamed(id, name));
-    const [message, remedy] = [
-      `The assignment "${name}" is not this project's.`,
-      `To remediate it all the same, give its full ID: ${other?.id}`,
-    ];
-    diagnostics.push(
-      other ? { severity: 'error', code: 'not-ours', message, remedy } : unknownAssignment(name, candidates, desired),
-    );
-  }
-  const chosen = candidates.filter(({ id }) => names.some((name) => isNamed(id, name)));
-  for (const { id } of chosen.filter((each) => stampOf(each)?.staged)) {
-    const message = `The assignment "${nameOf(id)}" at ${scopeOf(id)} is still without its exemptions, as an apply did not finish.`;
-    diagnostics.push({ severity: 'error', code: 'unfinished-run', message, remedy: 'Run `edict apply` first.' });
-  }
-  return chosen;
-}
-
-function scopesNamed(
-  { project, tenant, azure }: Session,
-  texts: readonly string[] | undefined,
-  diagnostics: DiagnosticList,
+function targetsOf(
+  { tenant, root }: Site,
+  members: readonly AssignedRule[],
+  own: RemediationSettings,
+  request: Request,
 ) {
-  const context = new Context(project, tenant.live, azure.time.now());
-  const position = project.environment.origin;
-  const scopes = texts?.flatMap((text) => new ScopeNames(context).find({ text, position }) ?? []);
-  diagnostics.push(
-    ...context.diagnostics.map(({ severity, code, message, remedy }) => ({ severity, code, message, remedy })),
-  );
-  for (const scope of scopes?.filter((each) => !tenant.live.tree.knows(each)) ?? []) {
-    const message = `${scope} is not under the root, ${project.environment.root}.`;
-    diagnostics.push({
-      severity: 'error',
-      code: 'outside-root',
-      message,
-      remedy: 'Name a scope at or below the root.',
+  const asked = { ...request, members: request.members?.flatMap((name) => referenceIdsNamed(members, name)) };
+  return targetsAmong(members, [own, { scopes: [root] }, asked], tenant.live.tree);
+}
+
+/** An edit in the portal may be why an assignment seems to have nothing to fix, so the files' version counts too. */
+async function checkAgainstFiles(site: Site, desired: Desired, found: readonly Assignment[], request: Request) {
+  const catalog = await readPolicies(site.tenant, found);
+  const future = futureWorld(desired, site.tenant.live);
+  const entries = new Map(desired.objects.map((entry) => [idKey(entry.object.id), entry]));
+  const hasWork = (assignment: Assignment, policies: Catalog, own: RemediationSettings): boolean =>
+    (request.assignments !== undefined || isEnforcing(assignment)) &&
+    targetsOf(site, remediatingMembers(assignment, policies), own, request).length > 0;
+  const concerned = (overriding: RemediationSettings): string[] =>
+    found.flatMap((assignment) => {
+      const { object, remediation = {} } = entries.get(idKey(assignment.id)) ?? {};
+      if (remediation === false) return [];
+      const own = { ...remediation, ...overriding };
+      const isWanted = object?.kind === 'assignment' && hasWork(object, future.catalog, own);
+      return isWanted || hasWork(assignment, catalog, own) ? assignment.id : [];
     });
-  }
-  return scopes;
+  const unscoped = concerned({ scopes: undefined }).flatMap((id) => entries.get(idKey(id)) ?? []);
+  await checkScopeKeys(site, unscoped);
+  const errors = await readDepartures(site, desired, concerned({}));
+  errors.forEach(site.report);
+  return errors.length === 0;
+}
+
+/** The search for what is ours finds the exemptions on our assignments only. */
+function readOthersExemptions(site: Site, { ownership }: Desired, assignments: readonly Assignment[]) {
+  const { tree } = site.tenant.live;
+  const scopes = assignments.filter((each) => claimOf(each, ownership) !== 'ours').map(({ id }) => scopeOf(id));
+  return readOrReport(
+    site,
+    scopes.map((scope) => ({ what: 'exemptionsBeneath', id: tree.contains(site.root, scope) ? scope : site.root })),
+  );
+}
+
+/** A reference ID goes before a policy's name, which other members may share. */
+function referenceIdsNamed(members: readonly AssignedRule[], name: string): string[] {
+  const byReference = members.filter(({ referenceId }) => sameText(referenceId, name));
+  const byPolicy = members.filter(({ definition: { id, properties } }) =>
+    [nameOf(id), properties.displayName].some((own) => sameText(own, name)),
+  );
+  return (byReference.length > 0 ? byReference : byPolicy).map(({ referenceId = '' }) => referenceId);
 }
 
 function unknownMembers(names: readonly string[], members: readonly AssignedRule[]): Diagnostic[] {
@@ -150,7 +126,7 @@ function unknownMembers(names: readonly string[], members: readonly AssignedRule
     [referenceId ?? [], nameOf(definition.id)].flat(),
   );
   return names
-    .filter((name) => !members.some((member) => isMemberNamed(member, name)))
+    .filter((name) => referenceIdsNamed(members, name).length === 0)
     .map((name) => ({
       severity: 'error',
       code: 'unknown-member',

@@ -1,3 +1,4 @@
+import { unlessFailed } from '../../compliance/failed-reads.js';
 import { type Impact, impactOf } from '../../compliance/impact.js';
 import { shiftOf } from '../../compliance/shift.js';
 import type { Desired } from '../../model/desired.js';
@@ -17,13 +18,18 @@ export interface Planned {
   readonly plan: Pick<Plan, 'changes'>;
 }
 
-/** What a plan would mean for the resources that exist. It only reads, and rejects if Resource Graph refuses. */
+/** What a plan would mean for the resources that exist. It only reads. Without the resources there is only an error. */
 export async function assessImpact(
   session: Session,
   { desired, live, plan }: Planned,
   options: Pick<CommonOptions, 'onEvent'> = {},
-): Promise<{ impact: Impact; diagnostics: Diagnostic[] }> {
+): Promise<{ impact: Impact | undefined; diagnostics: Diagnostic[] }> {
   const diagnostics = new DiagnosticList();
   const site = siteOf(session, options, diagnostics);
-  return { impact: await impactOf(site, shiftOf(desired, live, plan.changes)), diagnostics: diagnostics.all };
+  const assessing = impactOf(site, shiftOf(desired, live, plan.changes));
+  const impact = await unlessFailed(site, 'the resources that the changes would affect', site.root, assessing);
+  return {
+    impact: impact && diagnostics.fails() ? { ...impact, incomplete: true } : impact,
+    diagnostics: diagnostics.all,
+  };
 }

@@ -1,9 +1,10 @@
 // Why an assignment, whoever deployed it, cannot remediate.
 import { compareText, uniqueBy } from '../../model/collections.js';
-import type { GrantNeed } from '../../model/desired.js';
+import type { Desired } from '../../model/desired.js';
 import { idKey, isBuiltIn, parseObjectId, scopeOf } from '../../model/ids.js';
 import type { Live, Read } from '../../model/live.js';
 import { type Assignment, type PolicySet, userIdentityOf } from '../../model/objects.js';
+import { readOrReport } from '../failed-reads.js';
 import { Grants } from '../grants.js';
 import { Needs } from '../needs.js';
 import { assignmentsAmong, exemptionsAmong, readPolicies } from '../policies.js';
@@ -12,16 +13,14 @@ import { exemptionFindings } from './exemptions.js';
 import type { DoctorFinding } from './finding.js';
 import { orphanFindings } from './orphans.js';
 import { disabledMembers, idleness, missingPolicies } from './policies.js';
-import { roleFindings } from './roles.js';
+import { readTargets, roleFindings } from './roles.js';
 
 export interface Examination {
   readonly assignments: readonly Assignment[];
   /** Given when only some assignments are asked about: what concerns any other is left out. */
   readonly isNamed?: (assignmentId: string) => boolean;
-  /** The roles that the project asks for, if there is one. */
-  readonly declared: readonly GrantNeed[];
-  /** Where its files list extra roles. */
-  readonly rolesKey: string;
+  /** What the project asks for, if there is one. */
+  readonly desired: Desired | undefined;
   isOurs(assignment: Assignment): boolean;
   /** The checks that need only the objects' bodies, which `validate` makes of files. */
   advise(objects: readonly (Assignment | PolicySet)[], live: Live): DoctorFinding[];
@@ -29,14 +28,14 @@ export interface Examination {
 
 /** The assignments and exemptions under the root have been read. */
 export async function examine(site: Site, examination: Examination): Promise<DoctorFinding[]> {
-  const { assignments, isNamed, declared, rolesKey, isOurs, advise } = examination;
+  const { assignments, isNamed, desired, isOurs, advise } = examination;
   const { tenant, root } = site;
   const isAsked = isNamed ?? (() => true);
   const exemptions = exemptionsAmong(tenant.live.objects.values()).filter(
     ({ id, properties }) => tenant.live.tree.contains(root, scopeOf(id)) && isAsked(properties.policyAssignmentId),
   );
   const exempted = exemptions.map(({ properties }) => properties.policyAssignmentId).filter((id) => parseObjectId(id));
-  const { objects } = await tenant.read([
+  const { objects } = await readOrReport(site, [
     ...exempted.filter((id) => !tenant.live.objects.has(idKey(id))).map((id): Read => ({ what: 'object', id })),
     ...assignments.flatMap((each) => userIdentityOf(each) ?? []).map((id): Read => ({ what: 'resource', id })),
   ]);
@@ -48,7 +47,9 @@ export async function examine(site: Site, examination: Examination): Promise<Doc
   const policies = new Set(assignments.map(({ properties }) => catalog(properties.policyDefinitionId)?.policy));
   const sets = [...policies].flatMap((policy) => (policy?.kind === 'set' && !isBuiltIn(policy.id) ? [policy] : []));
   const grants = new Grants(site);
-  const check = { site, catalog, grants, needs: new Needs(catalog, declared), declared, rolesKey, isOurs };
+  const needs = new Needs(catalog, live.tree, desired);
+  const check = { site, catalog, grants, needs, desired, isOurs };
+  await readTargets(assignments, check);
   const scopes = uniqueBy([root, ...assignments.map(({ id }) => scopeOf(id))], idKey);
   const findings = [
     ...(await Promise.all(assignments.map((assignment) => roleFindings(assignment, check)))).flat(),
@@ -58,7 +59,7 @@ export async function examine(site: Site, examination: Examination): Promise<Doc
       ...(isNamed ? idleness(assignment, catalog) : []),
     ]),
     ...advise([...assignments, ...sets], live),
-    ...exemptions.flatMap((exemption) => exemptionFindings(exemption, live, catalog, site.azure.clock.now())),
+    ...exemptions.flatMap((exemption) => exemptionFindings(exemption, live, catalog, site.azure.time.now())),
     ...(await orphanFindings(site, grants, scopes, isAsked)),
   ];
   return findings.sort((a, b) => compareText(idKey(a.objectId), idKey(b.objectId)));

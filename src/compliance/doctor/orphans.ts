@@ -2,12 +2,12 @@
 // is judged only if its description names a policy assignment, as those of Edict and of EPAC do.
 import { textAt } from '../../azure/errors.js';
 import { AzureError, queryGraph } from '../../azure/index.js';
-import { unlessRefused } from '../../azure/reading/outcomes.js';
 import { uniqueBy } from '../../model/collections.js';
 import { idKey, scopeOf } from '../../model/ids.js';
 import { type Read, readKey } from '../../model/live.js';
 import { principalOf } from '../../model/objects.js';
 import { shellWord } from '../../model/wording.js';
+import { readOrReport, unlessFailed } from '../failed-reads.js';
 import type { Grants } from '../grants.js';
 import { assignmentsAmong } from '../policies.js';
 import type { Site } from '../site.js';
@@ -46,13 +46,13 @@ export async function orphanFindings(
     !site.isExcluded(scopeOf(id));
   const suspects = uniqueBy((await leadsOf(site, grants, scopes)).filter(isSuspect), ({ id }) => idKey(id));
   const readOf = ({ assignmentId }: Lead): Read => ({ what: 'object', id: assignmentId });
-  const live = suspects.length > 0 ? await tenant.read(suspects.map(readOf)) : tenant.live;
+  const live = await readOrReport(site, suspects.map(readOf));
   const judge = async (lead: Lead): Promise<DoctorFinding[]> => {
     const [assignment] = assignmentsAmong([live.objects.get(idKey(lead.assignmentId)) ?? []].flat());
     const isOrphan = assignment
       ? principalOf(assignment) !== lead.principalId
       : live.outcomes.get(readKey(readOf(lead)))?.status === 'absent';
-    const grant = isOrphan ? await unlessRefused(grants.get(lead.id)) : undefined;
+    const grant = isOrphan ? await unlessFailed(site, lead.id, lead.id, grants.get(lead.id)) : undefined;
     if (!grant) return [];
     const { id, role, scope } = grant;
     const roleName = await grants.nameOfRole(role, scope);
@@ -63,19 +63,21 @@ export async function orphanFindings(
   return (await Promise.all(suspects.map(judge))).flat();
 }
 
-async function leadsOf({ azure, signal, report }: Site, grants: Grants, scopes: readonly string[]): Promise<Lead[]> {
+async function leadsOf(site: Site, grants: Grants, scopes: readonly string[]): Promise<Lead[]> {
+  const { azure, signal, report } = site;
   const searching = queryGraph(azure, QUERY, { signal }).catch((error: unknown) => {
     if (!(error instanceof AzureError)) throw error;
     report({
-      severity: 'warning',
+      severity: 'error',
       code: 'search-failed',
       message: `Could not search for orphaned roles: ${error.code}: ${error.message}`,
+      remedy: error.remedy ?? 'Run the command again.',
     });
     return [];
   });
   const [rows, lists] = await Promise.all([
     searching,
-    Promise.all(scopes.map((scope) => unlessRefused(grants.at(scope)))),
+    Promise.all(scopes.map((scope) => unlessFailed(site, `the role assignments at ${scope}`, scope, grants.at(scope)))),
   ]);
   return [...rows, ...lists.flatMap((list) => list ?? [])].flatMap((row) => {
     const assignmentId = ASSIGNMENT_ID.exec(textAt(row, 'description') ?? '')?.[1];

@@ -3,6 +3,8 @@ import { applicationsOf } from '../../language/applications.js';
 import type { Catalog } from '../../model/catalog.js';
 import { nameOf } from '../../model/ids.js';
 import { type Assignment, isEnforcing, rolesListedBy } from '../../model/objects.js';
+import { subjectOf } from '../../model/subject.js';
+import { excuseFor, reportFailure } from '../failed-reads.js';
 import { whyUnread } from '../policies.js';
 import { remediatingMembers } from '../remediation/targets.js';
 import type { Site } from '../site.js';
@@ -10,13 +12,16 @@ import { type DoctorFinding, finding, note, quoted } from './finding.js';
 
 export function missingPolicies(site: Site, assignment: Assignment, catalog: Catalog): DoctorFinding[] {
   return applicationsOf(assignment, catalog).missing.flatMap((id) => {
-    const reason = whyUnread(site.tenant.live, id);
-    if (reason === undefined) {
+    const failure = whyUnread(site.tenant.live, id);
+    if (failure === undefined) {
       const remedy = 'Restore the policy, or remove what refers to it.';
       return [finding('policy-missing', assignment.id, `It applies ${id}, which does not exist.`, remedy)];
     }
-    const message = `Could not read ${id}, so "${nameOf(assignment.id)}" is not fully checked: ${reason}`;
-    site.report({ severity: 'error', code: 'read-failed', message });
+    const what = `${id}, so "${nameOf(assignment.id)}" is not fully checked`;
+    const message = `Could not read ${what}: ${failure.code}: ${failure.message}`;
+    if (excuseFor(site, id, failure))
+      site.report({ severity: 'warning', code: 'unchecked-policy', message, subject: subjectOf(assignment.id) });
+    else reportFailure(site, what, failure);
     return [];
   });
 }

@@ -1,28 +1,50 @@
 // Whether an assignment's identity can do what its policies ask.
 import type { Catalog } from '../../model/catalog.js';
 import { groupBy, uniqueBy } from '../../model/collections.js';
-import type { GrantNeed } from '../../model/desired.js';
+import type { Desired } from '../../model/desired.js';
 import { idKey, nameOf, sameId, scopeOf } from '../../model/ids.js';
 import { readKey } from '../../model/live.js';
 import { type Assignment, hasIdentity, principalOf, rolesListedBy, userIdentityOf } from '../../model/objects.js';
 import { shellWord } from '../../model/wording.js';
-import type { Grants, Holding } from '../grants.js';
-import type { Needs } from '../needs.js';
+import { excuseFor, failedRead, readOrReport, reportFailure } from '../failed-reads.js';
+import { type Grants, type Holding, uncheckedRoles } from '../grants.js';
+import type { AssignmentNeeds, NeededGrant, Needs } from '../needs.js';
 import { remediatingMembers } from '../remediation/targets.js';
 import type { Site } from '../site.js';
-import { type DoctorFinding, finding, quoted } from './finding.js';
+import { type DoctorFinding, finding, note, quoted } from './finding.js';
+
+const EXCLUDED: Holding = {
+  status: 'unread',
+  failure: failedRead({ code: 'Excluded', message: 'It is in excludeScopes.' }),
+};
 
 export interface RoleCheck {
   readonly site: Site;
   readonly catalog: Catalog;
   readonly needs: Needs;
   readonly grants: Grants;
-  readonly declared: readonly GrantNeed[];
-  /** Where the project's files list extra roles. */
-  readonly rolesKey: string;
+  readonly desired: Desired | undefined;
   isOurs(assignment: Assignment): boolean;
 }
 
+/** A list of role assignments may answer for a resource that is not there, so each target is asked for itself. */
+export async function readTargets(assignments: readonly Assignment[], { site, needs }: RoleCheck): Promise<void> {
+  const { tree } = site.tenant.live;
+  const scopes = assignments.flatMap((assignment) => {
+    const { grants, unflagged } = needs.of(assignment);
+    const own = scopeOf(assignment.id);
+    const outside = unflagged.filter(({ scope }) => !tree.contains(own, scope));
+    return [...grants, ...outside]
+      .map(({ scope }) => scope)
+      .filter((scope) => !sameId(scope, own) && !tree.node(scope));
+  });
+  await readOrReport(
+    site,
+    scopes.map((id) => ({ what: 'resource', id })),
+  );
+}
+
+/** Its targets have been read. */
 export async function roleFindings(assignment: Assignment, check: RoleCheck): Promise<DoctorFinding[]> {
   const { id } = assignment;
   const definitions = remediatingMembers(assignment, check.catalog).map(({ definition }) => definition);
@@ -49,13 +71,16 @@ export async function roleFindings(assignment: Assignment, check: RoleCheck): Pr
         'Give the parameter a full resource ID.',
       ),
     ),
+    ...withheldNotes(assignment, needs),
   ];
   const principalId = principalOf(assignment);
   const lack = identityFinding(assignment, namesOf(definitions), check);
   if (lack || principalId === undefined) return [...faults, ...(lack ? [lack] : [])];
   const lacking = await Promise.all(needs.grants.map((need) => needFindings(assignment, principalId, need, check)));
   const { tree } = check.site.tenant.live;
-  const isUncovered = (scope: string): boolean => !needs.grants.some((need) => tree.contains(need.scope, scope));
+  const isUncovered = (scope: string): boolean =>
+    !tree.contains(scopeOf(id), scope) &&
+    (isAbsent(scope, check) || !needs.grants.some((need) => tree.contains(need.scope, scope)));
   const outside = groupBy(
     needs.unflagged.filter(({ scope }) => isUncovered(scope)),
     ({ field }) => field,
@@ -66,10 +91,15 @@ export async function roleFindings(assignment: Assignment, check: RoleCheck): Pr
   return uniqueBy([...faults, ...lacking.flat(), ...unreached.flat()], ({ message }) => message);
 }
 
-function identityFinding(assignment: Assignment, policies: readonly string[], { site, isOurs }: RoleCheck) {
+function withheldNotes({ id }: Assignment, { reach, withheld }: AssignmentNeeds): DoctorFinding[] {
+  if (withheld === 0) return [];
+  const message = `Its files say \`grants: ${reach}\`, so ${withheld} of the roles that its policies need ${withheld > 1 ? 'are' : 'is'} neither granted nor checked.`;
+  return [note('grant-skipped', id, message, 'If it is to remediate with them, remove `grants` and apply.')];
+}
+
+function identityFinding(assignment: Assignment, policies: readonly string[], check: RoleCheck) {
   const identity = userIdentityOf(assignment);
-  const outcome = identity && site.tenant.live.outcomes.get(readKey({ what: 'resource', id: identity }));
-  if (outcome && outcome.status === 'absent') {
+  if (identity && isAbsent(identity, check)) {
     const message = `Its user-assigned identity ${identity} no longer exists.`;
     return finding(
       'identity-gone',
@@ -79,15 +109,15 @@ function identityFinding(assignment: Assignment, policies: readonly string[], { 
     );
   }
   if (hasIdentity(assignment) && principalOf(assignment) !== undefined) return undefined;
-  const remedy = isOurs(assignment)
+  const remedy = check.isOurs(assignment)
     ? 'Run `edict apply`, which gives it one with its roles.'
     : `Give it one, and then its roles: az policy assignment identity assign --system-assigned --name ${shellWord(nameOf(assignment.id))} --scope ${shellWord(scopeOf(assignment.id))}`;
   const message = `It has no identity, so ${quoted(policies)} cannot deploy or modify anything.`;
   return finding('no-identity', assignment.id, message, remedy, { policies });
 }
 
-async function needFindings(assignment: Assignment, principalId: string, need: GrantNeed, check: RoleCheck) {
-  const { scope, role, neededBy } = need;
+async function needFindings(assignment: Assignment, principalId: string, need: NeededGrant, check: RoleCheck) {
+  const { scope, role, neededBy, parameters } = need;
   const holding = await holdingOf(assignment, principalId, need, check);
   if (holding.status === 'gone') return [targetGone(assignment, scope)];
   if (holding.status !== 'missing') return [];
@@ -97,20 +127,33 @@ async function needFindings(assignment: Assignment, principalId: string, need: G
     neededBy.length === 0
       ? 'its files ask for'
       : `${quoted(neededBy.map((name) => titled(name, check)))} ${neededBy.length > 1 ? 'need' : 'needs'}`;
-  const message = `Its identity lacks the role ${roleName}${roleName === role ? '' : ` (${role})`} at ${scope}, which ${asker}${isTarget ? ' for the target of an assignPermissions parameter' : ''}.`;
+  const message = `Its identity lacks the role ${roleName}${roleName === role ? '' : ` (${role})`} at ${scope}, which ${asker}${isTarget ? ` for the target of the parameter ${quoted(parameters)}` : ''}.`;
   const remedy = roleRemedy(assignment, principalId, need, check);
   const details = { role, roleName, scope, policies: neededBy };
   return [finding(isTarget ? 'missing-target-role' : 'missing-role', assignment.id, message, remedy, details)];
 }
 
 /** An EPAC repository grants less than its policies need: nothing at a parameter's target, or to a user's identity. */
-function roleRemedy(assignment: Assignment, principalId: string, { role, scope }: GrantNeed, check: RoleCheck): string {
-  const isSame = (need: GrantNeed): boolean =>
-    sameId(need.assignmentId, assignment.id) && need.role === role && sameId(need.scope, scope);
-  const command = grantCommand(principalId, role, scope);
-  if (check.isOurs(assignment) && check.declared.some(isSame)) return 'Run `edict apply`, which grants it.';
-  if (!check.isOurs(assignment) || userIdentityOf(assignment)) return `Grant it: ${command}`;
-  return `Add it under \`${check.rolesKey}\` and run \`edict apply\`, or grant it: ${command}`;
+function roleRemedy(
+  assignment: Assignment,
+  principalId: string,
+  { role, scope }: NeededGrant,
+  check: RoleCheck,
+): string {
+  const { tree } = check.site.tenant.live;
+  const isDeclared = check.desired?.grants.some(
+    (need) => sameId(need.assignmentId, assignment.id) && need.role === role && tree.contains(need.scope, scope),
+  );
+  const [command, key] = [grantCommand(principalId, role, scope), rolesKeyFor(assignment, check)];
+  if (check.isOurs(assignment) && isDeclared) return 'Run `edict apply`, which grants it.';
+  return key ? `Add it under \`${key}\` and run \`edict apply\`, or grant it: ${command}` : `Grant it: ${command}`;
+}
+
+/** Where the files can give an assignment another role. Undefined if they cannot. */
+function rolesKeyFor(assignment: Assignment, { desired, isOurs }: RoleCheck): string | undefined {
+  if (!isOurs(assignment)) return undefined;
+  if (!desired?.ownership.epac) return 'roles';
+  return userIdentityOf(assignment) ? undefined : 'additionalRoleAssignments';
 }
 
 type Use = { readonly scope: string; readonly field: string; readonly policy: string };
@@ -138,8 +181,9 @@ async function outsideFindings(assignment: Assignment, principalId: string, all:
   ];
   const names = await Promise.all(roles.map((role) => check.grants.nameOfRole(role, scope)));
   const message = `Its parameter "${field.replace(/^parameters\./, '')}" names ${scope}${others > 0 ? ` and ${others} more` : ''}, outside its scope, and its identity has no role there. The roles of ${quoted(policies)} are ${quoted(names)}.`;
-  const remedy = check.isOurs(assignment)
-    ? `If its deployments use that resource, add the role with that scope under \`${check.rolesKey}\`.`
+  const key = rolesKeyFor(assignment, check);
+  const remedy = key
+    ? `If its deployments use that resource, add the role with that scope under \`${key}\`.`
     : `If its deployments use that resource, grant it a role there: ${grantCommand(principalId, roles[0] ?? '', scope)}`;
   return [...gone, finding('no-grant-at-target', assignment.id, message, remedy, { scope, policies })];
 }
@@ -150,14 +194,19 @@ async function holdingOf(
   need: { scope: string; role?: string },
   check: RoleCheck,
 ): Promise<Holding> {
-  const holding: Holding = check.site.isExcluded(need.scope)
-    ? { status: 'unread', reason: 'it is in excludeScopes' }
-    : await check.grants.holding(principalId, need);
-  if (holding.status === 'unread') {
-    const message = `Could not check the roles of "${nameOf(id)}" at ${need.scope}: ${holding.reason}`;
-    check.site.report({ severity: 'warning', code: 'roles-unchecked', message });
-  }
+  const { site, grants } = check;
+  const { scope } = need;
+  if (isAbsent(scope, check)) return { status: 'gone' };
+  const holding: Holding = site.isExcluded(scope) ? EXCLUDED : await grants.holding(principalId, need);
+  if (holding.status !== 'unread') return holding;
+  const { failure } = holding;
+  if (excuseFor(site, scope, failure)) site.report(uncheckedRoles(id, scope, `${failure.code}: ${failure.message}`));
+  else reportFailure(site, `the role assignments at ${scope}`, failure);
   return holding;
+}
+
+function isAbsent(id: string, { site }: RoleCheck): boolean {
+  return site.tenant.live.outcomes.get(readKey({ what: 'resource', id }))?.status === 'absent';
 }
 
 /** A built-in's name is a GUID, which tells a reader nothing. */

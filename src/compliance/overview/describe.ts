@@ -3,7 +3,6 @@
 import { type Application, applicationsOf, inputsKey } from '../../language/applications.js';
 import { isByLocation, isRegional, selectsMember } from '../../language/selectors.js';
 import { groupBy, remember } from '../../model/collections.js';
-import type { Diagnostic } from '../../model/diagnostics.js';
 import { idKey, nameOf, scopeOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
 import { catalogOf } from '../../model/live.js';
@@ -18,26 +17,24 @@ import {
   userIdentityOf,
 } from '../../model/objects.js';
 import { roleName } from '../../model/roles.js';
-import { claimantOf, claimOf, type Ownership } from '../../model/stamp.js';
+import { claimantOf, claimOf, type Ownership, stampOf } from '../../model/stamp.js';
+import { excuseFor, reportFailure } from '../failed-reads.js';
 import { whyUnread } from '../policies.js';
+import type { Site } from '../site.js';
 import type { ReportedAssignment, ReportedExemption, ReportedPolicy } from './report.js';
 import { totalOf } from './standings.js';
 import type { Surveyed } from './survey.js';
 
 type Applied = Pick<ReportedAssignment, 'policies' | 'unread'>;
 
-export function describeAssignments(
-  found: Surveyed,
-  ownership: Ownership,
-  report: (diagnostic: Diagnostic) => void,
-): ReportedAssignment[] {
+export function describeAssignments(found: Surveyed, ownership: Ownership, site: Site): ReportedAssignment[] {
   const catalog = catalogOf(found.live);
   const grants = groupBy(found.grants, ({ principalId }) => principalId);
   const compliance = groupBy(found.compliance, ({ assignmentId }) => assignmentId);
   const known = new Map<string, Applied>();
   const appliedBy = (assignment: Assignment): Applied => {
     const { applications, missing } = applicationsOf(assignment, catalog);
-    for (const id of missing) report(unreadPolicy(id, whyUnread(found.live, id)));
+    for (const id of missing) reportUnread(site, id);
     const overrides = assignment.properties.overrides ?? [];
     return { policies: applications.map((application) => describePolicy(application, overrides)), unread: missing };
   };
@@ -85,9 +82,10 @@ export function describeExemptions({ exemptions }: Surveyed, ownership: Ownershi
 function describeObject(
   object: PolicyObject,
   ownership: Ownership,
-): Pick<ReportedExemption, 'id' | 'name' | 'scope' | 'displayName' | 'description' | 'ours'> {
+): Pick<ReportedExemption, 'id' | 'name' | 'scope' | 'displayName' | 'description' | 'ours' | 'commit'> {
   const { id } = object;
   const { displayName, description } = object.properties;
+  const commit = stampOf(object)?.commit;
   return {
     id,
     name: nameOf(id),
@@ -95,6 +93,7 @@ function describeObject(
     displayName,
     description,
     ours: claimOf(object, ownership) === 'ours',
+    commit: typeof commit === 'string' ? commit : undefined,
   };
 }
 
@@ -120,7 +119,10 @@ function describePolicy(
   };
 }
 
-function unreadPolicy(id: string, cause: string | undefined): Diagnostic {
-  const message = `The report leaves out the policy ${id}, which ${cause ? `could not be read (${cause})` : 'does not exist.'}`;
-  return { severity: 'warning', code: 'report-incomplete', message };
+function reportUnread(site: Site, id: string): void {
+  const failure = whyUnread(site.tenant.live, id);
+  const cause = failure ? `could not be read (${failure.code}: ${failure.message})` : 'does not exist.';
+  const message = `The report leaves out the policy ${id}, which ${cause}`;
+  if (failure && !excuseFor(site, id, failure)) reportFailure(site, `the policy ${id}`, failure);
+  else site.report({ severity: 'warning', code: 'report-incomplete', message });
 }

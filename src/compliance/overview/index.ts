@@ -10,8 +10,8 @@ import { survey } from './survey.js';
 /** Of the scope `top`: what it inherits, and all that is beneath it. */
 export async function readOverview(site: Site, top: string, ownership: Ownership): Promise<Report> {
   const found = await survey(site, top);
-  const now = site.azure.clock.now();
-  const assignments = describeAssignments(found, ownership, site.report);
+  const now = site.azure.time.now();
+  const assignments = describeAssignments(found, ownership, site);
   const exemptions = describeExemptions(found, ownership, now);
   const coverage = coverageOf(top, { assignments, exemptions, compliance: found.compliance }, site);
   return { generatedAt: new Date(now).toISOString(), coverage, assignments, exemptions };

@@ -41,6 +41,8 @@ export interface ReportedAssignment {
   readonly description?: string;
   /** Whether this environment's stamp is on it. */
   readonly ours: boolean;
+  /** The commit of the files that it was last written from, if its stamp says. */
+  readonly commit?: string;
   /** `owner/environment`, or an EPAC owner ID. */
   readonly owner?: string;
   /** The definition or set that is assigned. */
@@ -96,6 +98,8 @@ export interface ReportedExemption {
   readonly displayName?: string;
   readonly description?: string;
   readonly ours: boolean;
+  /** The commit of the files that it was last written from, if its stamp says. */
+  readonly commit?: string;
   readonly assignmentId: string;
   readonly category: string;
   /** Reference IDs. None means the whole assignment. */

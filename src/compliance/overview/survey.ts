@@ -1,12 +1,11 @@
-// Reads what a report needs. What the principal may not read leaves a hole that is warned of; other failures end it.
-import { AzureError } from '../../azure/index.js';
-import { compareText, uniqueBy } from '../../model/collections.js';
-import { EdictError } from '../../model/diagnostics.js';
+// Reads what a report needs. A read that fails is an error, and the report is made of the rest.
+import { compareText } from '../../model/collections.js';
 import { idKey, nameOf, roleGuid, scopeOf } from '../../model/ids.js';
 import { getPath } from '../../model/json.js';
-import { isDenied, type Live, type Read, readKey } from '../../model/live.js';
+import { type Live, type Read, readKey } from '../../model/live.js';
 import { type Assignment, type Exemption, type Grant, type PolicyObject, principalOf } from '../../model/objects.js';
 import { roleName } from '../../model/roles.js';
+import { excuseFor, readOrReport, unlessFailed } from '../failed-reads.js';
 import { assignmentsAmong, exemptionsAmong, readPolicies } from '../policies.js';
 import type { Site } from '../site.js';
 import { type ComplianceSummary, readComplianceSummaries } from '../states.js';
@@ -46,8 +45,8 @@ export async function survey(site: Site, top: string): Promise<Surveyed> {
     .sort((a, b) => depth(a) - depth(b) || compareText(idKey(a.id), idKey(b.id)));
   const assignments = assignmentsAmong(objects);
   site.progress('Reading policies, roles and compliance');
-  const [compliance, grants] = await Promise.all([
-    unlessRefused(site, 'compliance', () => readComplianceSummaries(site, top)),
+  const [compliance = [], grants] = await Promise.all([
+    unlessFailed(site, 'compliance', top, readComplianceSummaries(site, top)),
     readPolicies(tenant, assignments).then(() => readGrants(site, assignments)),
   ]);
   return {
@@ -70,24 +69,15 @@ async function readGrants(site: Site, assignments: readonly Assignment[]): Promi
   return [...site.tenant.live.grants.values()].filter(({ principalId }) => principals.has(principalId));
 }
 
-async function readAll({ tenant, root, report }: Site, reads: readonly Read[]): Promise<void> {
-  const { outcomes, tree } = await tenant.read(reads);
-  for (const read of uniqueBy(reads, readKey)) {
+async function readAll(site: Site, reads: readonly Read[]): Promise<void> {
+  const { outcomes } = await readOrReport(site, reads);
+  for (const read of reads) {
     const outcome = outcomes.get(readKey(read));
-    if (outcome?.status !== 'failed') continue;
-    const cause = `${outcome.code}: ${outcome.message}`;
-    if (!isDenied(outcome)) {
-      throw new EdictError('read-failed', `The tenant could not be read (${cause})`, {
-        remedy: 'Run the command again.',
-      });
-    }
-    const isAbove = read.what !== 'grantsTo' && !tree.contains(root, read.id);
-    report({
+    if (outcome?.status !== 'failed' || excuseFor(site, read.id, outcome) !== 'above-root') continue;
+    site.report({
       severity: 'warning',
       code: 'report-incomplete',
-      message: isAbove
-        ? `What is assigned at ${nameOf(read.id)}, above the root, may not be read, and is left out.`
-        : `The report has a hole, as something may not be read (${cause})`,
+      message: `What is assigned at ${nameOf(read.id)}, above the root, may not be read, and is left out.`,
       remedy: 'Give this principal the Reader role there.',
     });
   }
@@ -98,26 +88,11 @@ async function readRoleNames(site: Site, grants: readonly Grant[]): Promise<Map<
   const { azure, root, signal } = site;
   const path = `${root}/providers/Microsoft.Authorization/roleDefinitions`;
   const request = { path, apiVersion: azure.cloud.apiVersions.role, query: { $filter: 'atScopeAndBelow()' }, signal };
-  const roles = await unlessRefused(site, 'the names of roles', () => azure.list(request));
+  const roles = (await unlessFailed(site, 'the names of roles', root, azure.list(request))) ?? [];
   return new Map(
     roles.flatMap((role) => {
       const name = getPath(role, 'properties', 'roleName');
       return typeof name === 'string' ? [[roleGuid(String(role.id)), name] as const] : [];
     }),
   );
-}
-
-async function unlessRefused<T>(
-  { report }: Site,
-  subject: string,
-  read: () => Promise<readonly T[]>,
-): Promise<readonly T[]> {
-  try {
-    return await read();
-  } catch (error) {
-    if (!(error instanceof AzureError)) throw error;
-    const message = `The report leaves out ${subject}, which could not be read (${error.code}: ${error.message})`;
-    report({ severity: 'warning', code: 'report-incomplete', message });
-    return [];
-  }
 }

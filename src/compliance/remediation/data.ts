@@ -1,11 +1,15 @@
 // Reading Azure's compliance data into the jobs.
+
+import { selectsResource } from '../../language/policy/resource-selectors.js';
+import { Subject } from '../../language/policy/subject.js';
 import { groupBy, uniqueBy } from '../../model/collections.js';
 import { idKey, sameId, scopeOf } from '../../model/ids.js';
 import type { Read } from '../../model/live.js';
-import { coversMember, type Exemption, isExpired, isRemediating } from '../../model/objects.js';
+import { type Assignment, coversMember, type Exemption, isExpired, isRemediating } from '../../model/objects.js';
+import { readOrReport } from '../failed-reads.js';
 import { memberKey } from '../members.js';
 import { exemptionsAmong } from '../policies.js';
-import { type Site, subscriptionKeyOf } from '../site.js';
+import { type Site, subscriptionKeyOf, subscriptionsIn } from '../site.js';
 import { type State, statesAt } from '../states.js';
 import type { Job } from './job.js';
 import { allEnded } from './pacing.js';
@@ -19,10 +23,12 @@ export async function readData(site: Site, jobs: readonly Job[], { currentOnly =
   for (const [job, states] of rows) {
     job.nonCompliant = new Set();
     job.inError = 0;
-    for (const { resourceId, location, state, effect, judgedAt } of states) {
+    for (const row of states) {
+      const { resourceId, location, state, effect, judgedAt } = row;
       const isCurrent = judgedAt >= job.changedAt;
       const isDue = state === 'noncompliant' && isRemediating(effect);
-      if (isDue && (job.isLeftOut(resourceId) || exemptionOver(job, resourceId))) job.spared.add(idKey(resourceId));
+      if (isDue && (job.isLeftOut(resourceId) || isDeselected(job, row) || exemptionOver(job, row)))
+        job.spared.add(idKey(resourceId));
       else if (job.concerns(resourceId, location) && (isCurrent || !currentOnly)) {
         if (isCurrent) current.add(`${job.key} ${idKey(resourceId)}`);
         if (isDue) job.note(resourceId);
@@ -38,7 +44,7 @@ async function statesOf(site: Site, siblings: readonly Job[]): Promise<[Job, rea
   const { assignment } = siblings[0] as Job;
   const scopes = siblings.flatMap(({ target }) => target.scopes);
   const states: State[] = [];
-  for (const scope of uniqueBy(scopes, idKey)) {
+  for (const scope of uniqueBy(scopes, idKey).filter((each) => subscriptionsIn(site, each).length > 0)) {
     for await (const state of statesAt(site, scope, assignment.id)) states.push(state);
   }
   const lastJudged = new Map<string, number>();
@@ -53,25 +59,43 @@ async function statesOf(site: Site, siblings: readonly Job[]): Promise<[Job, rea
   });
 }
 
+/** Azure's data may predate the assignment's selectors. */
+function isDeselected({ assignment }: Job, state: State): boolean {
+  return selects(assignment, state) === false;
+}
+
+function selects({ properties }: Assignment | Exemption, { resourceId, location }: State): boolean | undefined {
+  if (!properties.resourceSelectors?.length) return true;
+  return selectsResource(properties.resourceSelectors, new Subject({ id: resourceId, ...(location && { location }) }));
+}
+
 /** Azure's data may predate an exemption, and a task would then change what is exempt. Each such one is read afresh. */
-async function exemptionsUnseen({ tenant, azure }: Site, rows: ReadonlyMap<Job, readonly State[]>) {
+async function exemptionsUnseen(site: Site, rows: ReadonlyMap<Job, readonly State[]>) {
+  const { tenant, azure } = site;
   const finder = () => {
-    const isInForce = (each: Exemption): boolean =>
-      !isExpired(each, azure.clock.now()) && !each.properties.resourceSelectors?.length;
+    const isInForce = (each: Exemption): boolean => !isExpired(each, azure.time.now());
     const byScope = groupBy(exemptionsAmong(tenant.live.objects.values()).filter(isInForce), ({ id }) =>
       idKey(scopeOf(id)),
     );
-    return ({ target }: Job, resourceId: string): Exemption | undefined =>
+    return ({ target }: Job, state: State): Exemption | undefined =>
       tenant.live.tree
-        .lineage(resourceId)
+        .lineage(state.resourceId)
         .flatMap((scope) => byScope.get(scope) ?? [])
-        .find((each) => sameId(each.properties.policyAssignmentId, target.assignmentId) && coversMember(each, target));
+        .find(
+          (each) =>
+            sameId(each.properties.policyAssignmentId, target.assignmentId) &&
+            coversMember(each, target) &&
+            selects(each, state) === true,
+        );
   };
   const find = finder();
   const ids = [...rows].flatMap(([job, states]) =>
-    states.flatMap(({ resourceId, state }) => (state === 'noncompliant' && find(job, resourceId)?.id) || []),
+    states.flatMap((row) => (row.state === 'noncompliant' && find(job, row)?.id) || []),
   );
   if (ids.length === 0) return find;
-  await tenant.read([...new Set(ids)].map((id): Read => ({ what: 'object', id })));
+  await readOrReport(
+    site,
+    [...new Set(ids)].map((id): Read => ({ what: 'object', id })),
+  );
   return finder();
 }

@@ -1,6 +1,7 @@
 // Azure refuses a deployment in the same words whether a role is missing or only not in force yet. The grants tell which.
 import { unlessRefused } from '../../azure/reading/outcomes.js';
 import { parseObjectId, scopeOf } from '../../model/ids.js';
+import type { FailedRead } from '../../model/live.js';
 import { principalOf } from '../../model/objects.js';
 import type { Grants, HeldGrant, MissingRole } from '../grants.js';
 import type { Site } from '../site.js';
@@ -22,24 +23,30 @@ export function denialIn({ code, message }: Fault): Denial | undefined {
   return { action: last(/action(?:\(s\))? '([^',]+)/gi), scope: last(/scope(?:\(s\))? '(\/[^',]+)/gi) };
 }
 
-export async function rolesOf(job: Job, grants: Grants): Promise<{ held: HeldGrant[]; missing: MissingRole[] }> {
+export async function rolesOf(job: Job, grants: Grants) {
   const principalId = principalOf(job.assignment);
   const [held, missing]: [HeldGrant[], MissingRole[]] = [[], []];
-  for (const { scope, role, neededBy } of job.needs) {
+  const unread: { scope: string; failure: FailedRead }[] = [];
+  /** The scopes at which a role is missing that a policy or the files say is needed. */
+  const barred: string[] = [];
+  for (const { scope, role, neededBy, isInferred } of job.needs) {
     const holding = principalId === undefined ? undefined : await grants.holding(principalId, { scope, role });
     if (holding?.status === 'held') held.push(holding.grant);
-    else if (holding?.status !== 'unread')
+    else if (holding?.status === 'unread') unread.push({ scope, failure: holding.failure });
+    else {
       missing.push({ scope, role, roleName: await grants.nameOfRole(role, scope), neededBy });
+      if (!isInferred) barred.push(scope);
+    }
   }
-  return { held, missing };
+  return { held, missing, unread, barred };
 }
 
 /** When the newest grant that would allow what was denied was made. Undefined if there is none. */
 export async function grantedAt(site: Site, job: Job, grants: Grants, { action, scope }: Denial) {
-  const { held, missing } = await rolesOf(job, grants);
+  const { held, barred } = await rolesOf(job, grants);
   const reaches = (grant: { scope: string }): boolean =>
     scope === undefined || site.tenant.live.tree.contains(grant.scope, scope);
-  if (missing.some(reaches)) return undefined;
+  if (barred.some((at) => reaches({ scope: at }))) return undefined;
   const listed = (scope && (await unlessRefused(grants.at(scope)))) || [];
   // A list may not show a grant that was made a moment ago, but this machine's journal does.
   const journalled = [...site.azure.journal.recent().keys()].filter(

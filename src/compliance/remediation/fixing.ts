@@ -9,7 +9,7 @@ import type { Job } from './job.js';
 import { allEnded, type Pacing } from './pacing.js';
 import { type Part, partsOf, scopesAbove } from './placement.js';
 import type { Fault } from './report.js';
-import { MOST_NAMED, MOST_RESOURCES, MOST_RUNNING, type Order, Tasks } from './tasks.js';
+import { isNarrower, MOST_NAMED, MOST_RESOURCES, MOST_RUNNING, type Order, Tasks } from './tasks.js';
 
 const NOT_TRIED: Fault = {
   code: 'NotDeployed',
@@ -57,7 +57,8 @@ export class Fixing {
     const { tree } = this.#site.tenant.live;
     const running = await this.#tasks.running(job, scopesAbove(this.#site, job, job.left));
     for (const task of running) this.#tasks.note(job, task);
-    const open = job.left.filter((key) => !running.some(({ scope }) => tree.contains(scope, key)));
+    const covering = running.filter((task) => !isNarrower(task, job));
+    const open = job.left.filter((key) => !covering.some(({ scope }) => tree.contains(scope, key)));
     // Without data a task does nothing unless it scans first, which it can only within a subscription.
     const scans = job.estimated.size > 0;
     const groups = scans ? [...groupBy(open, subscriptionKeyOf)] : [[undefined, open] as const];

@@ -2,12 +2,12 @@
 import { normalLocation } from '../../language/selectors.js';
 import type { Catalog } from '../../model/catalog.js';
 import { compareText } from '../../model/collections.js';
-import type { GrantNeed } from '../../model/desired.js';
 import { idKey, isBuiltIn, nameOf, resourceGroupOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
 import type { Assignment, PolicyObject } from '../../model/objects.js';
 import type { MissingRole } from '../grants.js';
 import { memberKey } from '../members.js';
+import type { NeededGrant } from '../needs.js';
 import { type Site, subscriptionsIn } from '../site.js';
 import type { Fault, RemediationOutcome, TaskSummary } from './report.js';
 import type { RemediationTarget } from './targets.js';
@@ -23,7 +23,7 @@ export class Job {
   readonly target: RemediationTarget;
   readonly assignment: Assignment;
   readonly key: string;
-  readonly needs: readonly GrantNeed[];
+  readonly needs: readonly NeededGrant[];
   /** The custom objects that decide what it does. */
   readonly sources: readonly PolicyObject[];
   /** When the latest of those was written. */
@@ -39,7 +39,7 @@ export class Job {
   inError = 0;
   /** The subscriptions for which Azure has judged the assignment since it last changed. */
   judged = new Set<string>();
-  /** Those that are excluded or exempt although the data has them as non-compliant. No task may reach them. */
+  /** Resources and scopes that are excluded or exempt although Azure may not know it. No task may reach them. */
   readonly spared = new Set<string>();
   /** The ID of each resource that was ever found non-compliant. */
   readonly found = new Map<string, string>();
@@ -125,7 +125,7 @@ export interface JobSetting {
   readonly assignment: Assignment;
   readonly catalog: Catalog;
   /** Those of the whole assignment. */
-  readonly needs: readonly GrantNeed[];
+  readonly needs: readonly NeededGrant[];
   /** A change that the objects' own dates may not show, such as an exemption's removal. */
   readonly changedAt?: number;
 }

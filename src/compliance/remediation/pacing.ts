@@ -23,12 +23,14 @@ export interface Wait {
 
 export class Pacing {
   readonly #clock: Clock;
+  readonly #time: Site['azure']['time'];
   readonly #signal: AbortSignal;
   readonly #deadline: number;
   #longestScan = 0;
 
   constructor({ azure, signal }: Site, timeout: number) {
     this.#clock = azure.clock;
+    this.#time = azure.time;
     this.#signal = signal;
     this.#deadline = azure.clock.now() + timeout;
   }
@@ -42,9 +44,9 @@ export class Pacing {
     this.#longestScan = Math.max(this.#longestScan, milliseconds);
   }
 
-  /** Whether a change made at this time may not have reached every part of Azure. */
+  /** Whether a change made at this time, by Azure's clock, may not have reached every part of Azure. */
   isRecent(time: number): boolean {
-    return this.#clock.now() - time < PROPAGATION;
+    return this.#time.now() - time < PROPAGATION;
   }
 
   begin(rhythm: keyof typeof RHYTHMS): Wait {

@@ -1,9 +1,10 @@
 // One run of remediation: find what there is to fix, fix it, and look again.
 import type { Catalog } from '../../model/catalog.js';
-import type { GrantNeed } from '../../model/desired.js';
-import { EdictError } from '../../model/diagnostics.js';
+import type { Desired } from '../../model/desired.js';
+import { type Diagnostic, EdictError } from '../../model/diagnostics.js';
 import { idKey } from '../../model/ids.js';
-import { Grants } from '../grants.js';
+import { excuseFor, reportFailure } from '../failed-reads.js';
+import { Grants, uncheckedRoles } from '../grants.js';
 import { Needs } from '../needs.js';
 import type { Site } from '../site.js';
 import { rolesOf } from './denials.js';
@@ -30,10 +31,12 @@ export interface RunOptions {
 export interface RunSetting {
   /** It holds the targets' policies. Their assignments are in the tenant's `live`. */
   readonly catalog: Catalog;
-  /** The roles that the project asks for. */
-  readonly declared: readonly GrantNeed[];
+  /** For the roles that the project adds or withholds. */
+  readonly desired: Desired | undefined;
   /** When the run's own changes were made, if it made any. */
   readonly changedAt?: number;
+  /** Asked before the first task, as much may change while the scans run. An error keeps any from starting. */
+  readonly recheck: () => Promise<readonly Diagnostic[]>;
 }
 
 const DEFAULT_TIMEOUT = 6 * 3_600_000;
@@ -43,10 +46,10 @@ const MOST_ROUNDS = 5;
 export async function runRemediation(
   site: Site,
   targets: readonly RemediationTarget[],
-  { catalog, declared, changedAt }: RunSetting,
+  { catalog, desired, changedAt, recheck }: RunSetting,
   options: RunOptions,
 ): Promise<RemediationReport> {
-  const needs = new Needs(catalog, declared);
+  const needs = new Needs(catalog, site.tenant.live.tree, desired);
   const jobs = targets.flatMap((target) => {
     const assignment = site.tenant.live.objects.get(idKey(target.assignmentId));
     if (assignment?.kind !== 'assignment') return [];
@@ -58,7 +61,7 @@ export async function runRemediation(
     site.report(diagnostic);
   };
   try {
-    const status = await work({ ...site, report }, jobs, options);
+    const status = await work({ ...site, report }, jobs, { ...options, recheck });
     return reportOf(jobs, hasFailed ? 'incomplete' : status);
   } catch (error) {
     // What was done up to here is still worth telling.
@@ -70,7 +73,11 @@ export async function runRemediation(
   }
 }
 
-async function work(site: Site, jobs: readonly Job[], options: RunOptions): Promise<RemediationReport['status']> {
+async function work(
+  site: Site,
+  jobs: readonly Job[],
+  options: RunOptions & Pick<RunSetting, 'recheck'>,
+): Promise<RemediationReport['status']> {
   const { dryRun = false, wait = true, scan = true, timeout = DEFAULT_TIMEOUT, confirm } = options;
   const pacing = new Pacing(site, timeout);
   const survey = new Survey(site, pacing, jobs);
@@ -81,6 +88,9 @@ async function work(site: Site, jobs: readonly Job[], options: RunOptions): Prom
   if (dryRun) return 'planned';
   if (busy.length === 0) return 'complete';
   if (confirm && !(await confirm(reportOf(jobs, 'planned')))) return 'declined';
+  const errors = await options.recheck();
+  errors.forEach(site.report);
+  if (errors.length > 0) return 'incomplete';
   const fixing = new Fixing(site, pacing);
   if (!wait) {
     await fixing.launch(busy);
@@ -104,7 +114,14 @@ async function work(site: Site, jobs: readonly Job[], options: RunOptions): Prom
 async function checkRoles(site: Site, jobs: readonly Job[]): Promise<void> {
   const grants = new Grants(site);
   const check = async (job: Job): Promise<void> => {
-    job.missingRoles = job.left.length > 0 ? (await rolesOf(job, grants)).missing : [];
+    const { missing = [], unread = [] } = job.left.length > 0 ? await rolesOf(job, grants) : {};
+    job.missingRoles = missing;
+    for (const { scope, failure } of unread.filter((each) => !excuseFor(site, each.scope, each.failure))) {
+      // Tasks need no right outside the root, and the scan that follows them shows whether they worked.
+      if (site.tenant.live.tree.contains(site.root, scope))
+        reportFailure(site, `the role assignments at ${scope}`, failure);
+      else site.report(uncheckedRoles(job.assignment.id, scope, `${failure.code}: ${failure.message}`));
+    }
   };
   await allEnded(jobs.map(check));
 }

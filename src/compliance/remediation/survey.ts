@@ -1,12 +1,14 @@
 // Finding out what there is to fix.
 import { isScopeGone } from '../../azure/errors.js';
 import { AzureError } from '../../azure/index.js';
-import { unlessRefused } from '../../azure/reading/outcomes.js';
-import { idKey } from '../../model/ids.js';
+import { idKey, sameId, scopeOf } from '../../model/ids.js';
+import { coversMember, type PolicyObject } from '../../model/objects.js';
+import { unlessFailed } from '../failed-reads.js';
+import { exemptionsAmong } from '../policies.js';
 import { type Site, subscriptionKeyOf } from '../site.js';
 import { POLICY_INSIGHTS } from '../states.js';
 import { readData } from './data.js';
-import type { Job } from './job.js';
+import { type Job, writtenAt } from './job.js';
 import { allEnded, type Pacing } from './pacing.js';
 import { type Suspect, Witness } from './witness.js';
 
@@ -37,11 +39,24 @@ export class Survey {
   async estimate(): Promise<void> {
     const judged = await readData(this.#site, this.#jobs, { currentOnly: true });
     const subscriptions = this.#jobs.flatMap(({ places }) => places).map(subscriptionKeyOf);
-    for (const { job, resourceId } of await this.#witness.suspects(this.#jobs, subscriptions)) {
+    const { suspects, excluded } = await this.#witness.suspects(this.#jobs, subscriptions);
+    // A task that scans first may find what no data shows yet.
+    for (const job of this.#jobs) for (const id of [...excluded, ...this.#newlyLeftOut(job)]) job.spared.add(idKey(id));
+    for (const { job, resourceId } of suspects) {
       if (judged.has(`${job.key} ${idKey(resourceId)}`)) continue;
       job.note(resourceId);
       job.estimated.add(idKey(resourceId));
     }
+  }
+
+  /** The scopes of the exclusions and exemptions that may not have reached every part of Azure. */
+  #newlyLeftOut({ assignment, target }: Job): string[] {
+    const isNew = (object: PolicyObject): boolean => this.#pacing.isRecent(writtenAt(object));
+    const exemptions = exemptionsAmong(this.#site.tenant.live.objects.values()).filter(
+      (each) => sameId(each.properties.policyAssignmentId, assignment.id) && coversMember(each, target) && isNew(each),
+    );
+    const { notScopes = [] } = assignment.properties;
+    return [...(isNew(assignment) ? notScopes : []), ...exemptions.map(({ id }) => scopeOf(id))];
   }
 
   /** A deployment may succeed and fix nothing, so what was changed is scanned again. */
@@ -94,9 +109,13 @@ export class Survey {
     if (subscriptions.length === 0) return new Set();
     const isOfInterest = ({ job, resourceId, isCertain }: Suspect): boolean =>
       isQuiet(job, resourceId) && (isCertain || job.judged.size === 0);
-    const suspects = await unlessRefused(this.#witness.confirmed(recent, subscriptions, isOfInterest));
-    const unseen = recent.filter(({ judged }) => judged.size === 0).flatMap((job) => job.places);
-    return new Set((suspects?.map(({ resourceId }) => resourceId) ?? unseen).map(subscriptionKeyOf));
+    const suspects = await unlessFailed(
+      this.#site,
+      "the resources against which to check Azure's scan",
+      this.#site.root,
+      this.#witness.confirmed(recent, subscriptions, isOfInterest),
+    );
+    return new Set(suspects?.map(({ resourceId }) => subscriptionKeyOf(resourceId)));
   }
 
   async #scan(place: string): Promise<void> {

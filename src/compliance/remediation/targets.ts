@@ -29,24 +29,25 @@ export function remediatingMembers(assignment: Assignment, catalog: Catalog): As
   return uniqueBy(members.filter(canRemediate), ({ referenceId }) => referenceId ?? '');
 }
 
-export function isMemberNamed({ referenceId, definition }: AssignedRule, name: string): boolean {
-  return [referenceId, nameOf(definition.id), definition.properties.displayName].some((own) => sameText(own, name));
+export function assignmentsOf(targets: readonly RemediationTarget[]): string[] {
+  return [...new Set(targets.map(({ assignmentId }) => assignmentId))];
 }
 
-/** The members that pass every one of the filters, each of which narrows the others. */
+/**
+ * The members that pass every one of the filters, each of which narrows the others. Members go by reference ID.
+ * Only an absent list means no limit: an empty one lets nothing through.
+ */
 export function targetsAmong(
   members: readonly AssignedRule[],
   filters: readonly RemediationSettings[],
   tree: ScopeTree,
 ): RemediationTarget[] {
   const limits = filters.flatMap(({ maxResources }) => maxResources ?? []);
-  const [first, ...others] = filters.flatMap(({ locations }) =>
-    locations?.length ? [locations.map(normalLocation)] : [],
-  );
+  const [first, ...others] = filters.flatMap(({ locations }) => (locations ? [locations.map(normalLocation)] : []));
   const locations = first && [...new Set(first)].filter((location) => others.every((list) => list.includes(location)));
   return members.flatMap((member) => {
     const isListed = filters.every(
-      ({ members: names }) => !names?.length || names.some((name) => isMemberNamed(member, name)),
+      ({ members: names }) => names?.some((name) => sameText(member.referenceId ?? '', name)) ?? true,
     );
     const scopes = filters.reduce(
       (within, filter) => overlap(within, filter.scopes, tree),
@@ -59,7 +60,7 @@ export function targetsAmong(
 }
 
 function overlap(these: readonly string[], those: readonly string[] | undefined, tree: ScopeTree): string[] {
-  if (!those?.length) return [...these];
+  if (those === undefined) return [...these];
   const inside = (scopes: readonly string[], outer: readonly string[]): string[] =>
     scopes.filter((scope) => outer.some((other) => tree.contains(other, scope)));
   const shared = uniqueBy([...inside(these, those), ...inside(those, these)], idKey);

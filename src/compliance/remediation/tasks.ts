@@ -1,11 +1,12 @@
 // Azure's remediation tasks: starting one, finding one that runs, and following it to its end.
 import { textAt } from '../../azure/errors.js';
 import { AzureError, type AzureRequest, isGone } from '../../azure/index.js';
-import { unlessRefused } from '../../azure/reading/outcomes.js';
+import { normalLocation } from '../../language/selectors.js';
 import { remember } from '../../model/collections.js';
 import { hashOf } from '../../model/hash.js';
 import { idKey } from '../../model/ids.js';
 import { getPath, isJsonArray, type Json, type JsonObject } from '../../model/json.js';
+import { unlessFailed } from '../failed-reads.js';
 import { memberKey } from '../members.js';
 import type { Site } from '../site.js';
 import { POLICY_INSIGHTS } from '../states.js';
@@ -54,7 +55,14 @@ export class Tasks {
   async running(job: Job, scopes: readonly string[]): Promise<Task[]> {
     const { azure } = this.#site;
     const list = (scope: string) =>
-      remember(this.#lists, idKey(scope), () => unlessRefused(azure.list(this.#route(collectionAt(scope)))));
+      remember(this.#lists, idKey(scope), () =>
+        unlessFailed(
+          this.#site,
+          `the remediation tasks at ${scope}`,
+          scope,
+          azure.list(this.#route(collectionAt(scope))),
+        ),
+      );
     const tasks = (await Promise.all(scopes.map(list))).flatMap((bodies) => (bodies ?? []).map(taskFrom));
     const isOfMember = ({ properties }: Task): boolean =>
       memberKey(textAt(properties, 'policyAssignmentId') ?? '', textAt(properties, 'policyDefinitionReferenceId')) ===
@@ -129,6 +137,17 @@ export class Tasks {
   #route(path: string): AzureRequest {
     return { path, apiVersion: POLICY_INSIGHTS.apiVersion, signal: this.#site.signal };
   }
+}
+
+/** Whether a task may pass over some of the job's resources beneath its scope. */
+export function isNarrower({ properties }: Task, { target }: Job): boolean {
+  const filter = (key: string): string[] => {
+    const listed = getPath(properties, 'filters', key);
+    return isJsonArray(listed) ? listed.map(String) : [];
+  };
+  const locations = filter('locations').map(normalLocation);
+  const hasAll = locations.length === 0 || target.locations?.every((location) => locations.includes(location));
+  return !hasAll || filter('resourceIds').length > 0;
 }
 
 function collectionAt(scope: string): string {

@@ -8,6 +8,7 @@ import { addTo, uniqueBy } from '../../model/collections.js';
 import { idKey, subscriptionOf } from '../../model/ids.js';
 import type { Read } from '../../model/live.js';
 import { Estate, type Resource } from '../estate.js';
+import { readOrReport } from '../failed-reads.js';
 import { canRemediate, memberKey } from '../members.js';
 import { type Providers, readProviders } from '../providers.js';
 import { Moment } from '../shift.js';
@@ -60,9 +61,10 @@ export class Witness {
     }
   }
 
-  /** The suspects in some subscriptions, by Resource Graph, which may be stale. */
-  async suspects(jobs: readonly Job[], subscriptions: readonly string[]): Promise<Suspect[]> {
-    return (await this.#look(jobs, subscriptions)).suspects;
+  /** The suspects in some subscriptions, by Resource Graph, which may be stale, and what is excluded there. */
+  async suspects(jobs: readonly Job[], subscriptions: readonly string[]) {
+    const { estate, suspects } = await this.#look(jobs, subscriptions);
+    return { suspects, excluded: estate.excluded };
   }
 
   /** A few of the suspects that `isOfInterest` accepts, each borne out by Resource Manager. */
@@ -78,7 +80,7 @@ export class Witness {
       ...new Set([...groups.values()].flatMap((group) => group.slice(0, SAMPLE).map((each) => each.resourceId))),
     ];
     if (ids.length === 0) return [];
-    const { resources } = await this.#site.tenant.read([
+    const { resources } = await readOrReport(this.#site, [
       ...ids.map((id): Read => ({ what: 'resource', id })),
       ...ids.flatMap((id) => this.#exemptionsOver(subscriptionOf(id) ?? id)),
     ]);
@@ -93,7 +95,7 @@ export class Witness {
   }
 
   #readProviders(): Promise<Providers> {
-    this.#providers ??= readProviders({ ...this.#site, report: () => {} });
+    this.#providers ??= readProviders(this.#site, { required: true });
     return this.#providers;
   }
 
@@ -115,7 +117,7 @@ export class Witness {
 
   async #judge(jobs: readonly Job[], evaluator: Evaluator, estate: Estate, resources: readonly Resource[]) {
     const byKey = new Map(jobs.map((job) => [job.key, job]));
-    const now = this.#site.azure.clock.now();
+    const now = this.#site.azure.time.now();
     const suspects: Suspect[] = [];
     const judge = (resource: Resource, inventory: Inventory) => evaluator.evaluate(resource, { now, inventory });
     await estate.visit(resources, judge, (resource, verdicts: readonly MemberVerdict[]) => {

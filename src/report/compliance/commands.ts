@@ -3,7 +3,7 @@ import type { DoctorFinding } from '../../compliance/doctor/finding.js';
 import type { RemediationReport } from '../../compliance/remediation/report.js';
 import type { CaseResult } from '../../compliance/rule-tests.js';
 import { groupBy } from '../../model/collections.js';
-import type { Diagnostic } from '../../model/diagnostics.js';
+import { type Diagnostic, hasErrors } from '../../model/diagnostics.js';
 import { parseObjectId } from '../../model/ids.js';
 import type { ScopeNode } from '../../model/scope-tree.js';
 import { diagnosticBlocks } from '../diagnostics.js';
@@ -40,7 +40,7 @@ export function renderDoctor(
     'doctor',
     'Doctor',
     result,
-    findings ? doctorBlocks(findings, checked, new Places(scopes)) : [],
+    findings ? doctorBlocks(findings, checked, new Places(scopes), hasErrors(result.diagnostics)) : [],
     format,
     style,
   );
@@ -84,7 +84,12 @@ function testBlocks(cases: readonly CaseResult[], { verbose }: Style): Block[] {
   ];
 }
 
-function doctorBlocks(findings: readonly DoctorFinding[], checked: number, places: Places): Block[] {
+function doctorBlocks(
+  findings: readonly DoctorFinding[],
+  checked: number,
+  places: Places,
+  isPartial: boolean,
+): Block[] {
   const itemOf = ({ severity, message, code, remedy }: DoctorFinding): Item => ({
     mark: severity === 'note' ? '!' : '✗',
     text: message,
@@ -96,6 +101,11 @@ function doctorBlocks(findings: readonly DoctorFinding[], checked: number, place
     return { type: 'list', title, items: own.map(itemOf) };
   });
   const count = findings.filter(({ severity }) => severity === 'finding').length;
-  const text = `Checked ${counted(checked, 'assignment')}: ${count === 0 ? 'no findings' : counted(count, 'finding')}.`;
-  return [...lists, { type: 'paragraph', text, tone: count === 0 ? 'good' : 'bad' }];
+  const outcome = isPartial
+    ? `the errors leave the check incomplete${count > 0 ? `, with ${counted(count, 'finding')} so far` : ''}`
+    : count === 0
+      ? 'no findings'
+      : counted(count, 'finding');
+  const text = `Checked ${counted(checked, 'assignment')}: ${outcome}.`;
+  return [...lists, { type: 'paragraph', text, tone: count === 0 && !isPartial ? 'good' : 'bad' }];
 }

@@ -11,9 +11,10 @@ const PHRASES: readonly (readonly [kind: ImpactKind, phrase: string])[] = [
   ['unknown', 'that only Azure can judge'],
 ];
 
-export function impactBlocks({ evaluated, totals, members, assumptions }: Impact, places: Places): Block[] {
+export function impactBlocks({ evaluated, totals, members, assumptions, incomplete }: Impact, places: Places): Block[] {
   const parts = PHRASES.flatMap(([kind, phrase]) => (totals[kind] > 0 ? `${figure(totals[kind])} ${phrase}` : []));
-  const outcome = parts.length > 0 ? listed(parts) : 'none is affected';
+  const findings = [...parts, ...(incomplete ? ['more may be affected, as a read failed'] : [])];
+  const outcome = findings.length > 0 ? listed(findings) : 'none is affected';
   const summary = `Impact on ${counted(evaluated, 'existing resource')}: ${outcome}.`;
   const guesses = `This rests on ${counted(assumptions.length, 'assumption')}. ${assumptions.slice(0, 3).join(' ')}`;
   return [

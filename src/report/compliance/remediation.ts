@@ -37,6 +37,8 @@ function summaryOf({ status, checked, found, fixed, left, outcomes }: Remediatio
     return `Interrupted with ${figure(fixed)} fixed. Tasks that had started run on in Azure.`;
   if (status === 'started')
     return `${counted(tasks, 'task')} started or running. Run \`edict remediate\` for the outcome.`;
+  if (status === 'incomplete' && left === 0)
+    return `Remediation is incomplete: ${figure(fixed)} fixed, and the errors leave open how many are left.`;
   if (status === 'incomplete') return `Remediation is incomplete: ${figure(fixed)} fixed, ${figure(left)} left.`;
   if (found === 0) {
     return checked === 0

@@ -12,24 +12,26 @@ const PLACE_COLUMNS = ['scope', 'scopeName', 'assignment', 'inheritedFrom'];
 const POLICY_COLUMNS = ['policy', 'policyDisplayName', 'referenceId', 'effect', 'regionalEffects', 'enforcing'];
 const EXEMPTION_COLUMNS = ['state', 'exemptions', 'expiresOn'];
 const ASSIGNMENT_COLUMNS = ['assignmentDisplayName', 'owner', 'identity', 'roles', 'compliant', 'nonCompliant'];
+const COMMIT_COLUMNS = ['commit', 'exemptionCommits'];
 /** Without it, Excel reads UTF-8 as a legacy code page. */
 const BYTE_ORDER_MARK = '\ufeff';
 
 /** A row for each policy at each scope. That can be more than one string holds, so it comes a scope at a time. */
 export function* reportAsCsv(reading: Reading): Generator<string> {
   const { report, places } = reading;
-  yield `${BYTE_ORDER_MARK}${cells([...PLACE_COLUMNS, ...POLICY_COLUMNS, ...EXEMPTION_COLUMNS, ...ASSIGNMENT_COLUMNS])}\r\n`;
+  yield `${BYTE_ORDER_MARK}${cells([...PLACE_COLUMNS, ...POLICY_COLUMNS, ...EXEMPTION_COLUMNS, ...ASSIGNMENT_COLUMNS, ...COMMIT_COLUMNS])}\r\n`;
   const fixedParts = new Map<ReportedAssignment, ReturnType<typeof partsOf>>();
   for (const { scope, standings } of report.coverage) {
     const rows = standings.flatMap((standing) => {
       const assignment = reading.assignment(standing);
       const origin = standing.inheritedFrom && places.name(standing.inheritedFrom);
       const place = cells([scope, places.name(scope), assignment.name, origin]);
+      const commit = cells([assignment.commit]);
       const counts = `${standing.compliance?.compliant ?? ''},${standing.compliance?.nonCompliant ?? ''}`;
-      return remember(fixedParts, assignment, () => partsOf(assignment, reading)).map(
-        ({ policy, before, after }) =>
-          `${place},${before},${exemptionCells(standing, policy, reading)},${after},${counts}\r\n`,
-      );
+      return remember(fixedParts, assignment, () => partsOf(assignment, reading)).map(({ policy, before, after }) => {
+        const { states, commits } = exemptionCells(standing, policy, reading);
+        return `${place},${before},${states},${after},${counts},${commit},${commits}\r\n`;
+      });
     });
     yield rows.join('');
   }
@@ -52,17 +54,19 @@ function partsOf(
   });
 }
 
-function exemptionCells(standing: Standing, { referenceId = '' }: ReportedPolicy, reading: Reading): string {
-  if (standing.exemptionIds.length === 0) return `${standing.state},,`;
+function exemptionCells(standing: Standing, { referenceId = '' }: ReportedPolicy, reading: Reading) {
+  if (standing.exemptionIds.length === 0) return { states: `${standing.state},,`, commits: '' };
   const covering = reading
     .exemptionsIn(standing)
     .filter(({ members }) => members.length === 0 || members.some((member) => sameText(member, referenceId)));
   const ownState = isWaived(standing, referenceId) ? 'exempt' : covering.length > 0 ? 'partly-exempt' : 'applies';
-  return cells([
+  const states = cells([
     isInForce(standing) ? ownState : standing.state,
     covering.map(({ name }) => name).join('; '),
     covering.map(({ expiresOn }) => expiresOn ?? 'never').join('; '),
   ]);
+  const commits = covering.some(({ commit }) => commit) ? covering.map(({ commit }) => commit ?? 'none') : [];
+  return { states, commits: cells([commits.join('; ')]) };
 }
 
 /** A spreadsheet runs a cell that begins like a formula, also after spaces, and some split cells at semicolons. */

@@ -7,6 +7,7 @@ import type { Block, Line } from '../document/blocks.js';
 import { selectorsText } from '../selectors.js';
 import { counted, effectName, figure, listed, moment } from '../wording.js';
 import {
+  commitText,
   complianceText,
   effectsText,
   expiryText,
@@ -86,6 +87,7 @@ function standingRow(standing: Standing, reading: Reading): string[] {
     resourceSelectors.length > 0 && `only ${selectorsText(resourceSelectors)}`,
     unread.length > 0 && `${counted(unread.length, 'policy')} could not be read`,
     ownerText(assignment),
+    commitText(assignment),
   ];
   return [
     name,
@@ -97,10 +99,11 @@ function standingRow(standing: Standing, reading: Reading): string[] {
 }
 
 function exemptionTable({ report, places }: Reading): Block {
+  const hasCommits = report.exemptions.some(({ commit }) => commit);
   return {
     type: 'table',
     title: 'Exemptions',
-    columns: ['Exemption', 'Scope', 'Assignment', 'Category', 'Expiry', 'Covers'],
+    columns: ['Exemption', 'Scope', 'Assignment', 'Category', 'Expiry', 'Covers', ...(hasCommits ? ['Notes'] : [])],
     rows: report.exemptions.map((exemption) => [
       exemption.name,
       places.name(exemption.scope),
@@ -108,6 +111,7 @@ function exemptionTable({ report, places }: Reading): Block {
       exemption.category,
       expiryText(exemption, report.generatedAt),
       waivedText(exemption),
+      ...(hasCommits ? [commitText(exemption) ?? ''] : []),
     ]),
   };
 }

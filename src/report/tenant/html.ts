@@ -23,6 +23,7 @@ import { selectorsText } from '../selectors.js';
 import type { Tone } from '../terminal.js';
 import { counted, effectName, figure, listed, moment } from '../wording.js';
 import {
+  commitText,
   complianceText,
   effectCounts,
   expiryText,
@@ -161,6 +162,7 @@ function factsOf(assignment: ReportedAssignment, reading: Reading): Markup {
     ],
     ['Identity', identity ? [identityText(identity)] : []],
     ['Roles', identity?.roles.length === 0 ? [tagOf('none', 'warning')] : identity ? rolesTexts(identity, places) : []],
+    ['Commit', assignment.commit ? [assignment.commit] : []],
     ['Unread', unread.length > 0 ? [`${counted(unread.length, 'policy')}: ${listed(unread.map(nameOf))}`] : []],
   ];
   return html`<dl class="facts">${facts.map(
@@ -185,7 +187,7 @@ function exemptionEntry(exemption: ReportedExemption, id: string | undefined, { 
   const tone = expired ? 'bad' : isEndingSoon(exemption, report.generatedAt) ? 'warning' : 'quiet';
   return html`<li id="${id}" data-entry data-trait="exempted ${exemption.ours ? 'ours' : 'others'}" class="leaf"><div class="spread">
     <div><div class="strong">${displayName || name}</div>
-    <div class="quiet small">${places.object(exemption.id)} · from ${places.object(assignmentId)}: ${waivedText(exemption)}${!exemption.ours && ' · not ours'}</div>
+    <div class="quiet small">${places.object(exemption.id)} · from ${places.object(assignmentId)}: ${waivedText(exemption)}${!exemption.ours && ' · not ours'}${exemption.commit && ` · ${commitText(exemption)}`}</div>
     ${description && html`<div class="small">${description}</div>`}</div>
     <div class="tags">${tagOf(category)}${tagOf(expiryText(exemption, report.generatedAt), tone)}</div>
     </div></li>`;

@@ -16,6 +16,7 @@ import { regionsText, selectorsText } from '../selectors.js';
 import { counted, effectName, effectRank, figure, listed, moment } from '../wording.js';
 
 const DAY = 86_400_000;
+const SHORT_COMMIT = 7;
 
 /** The most forceful first. */
 export function effectCounts(policies: readonly ReportedPolicy[]): { effect: string; count: number }[] {
@@ -76,6 +77,10 @@ export function expiryText(exemption: ReportedExemption, generatedAt: string): s
 export function waivedText({ members, resourceSelectors }: ReportedExemption): string {
   const policies = members.length > 0 ? listed(members) : 'every policy';
   return resourceSelectors.length > 0 ? `${policies}, for ${selectorsText(resourceSelectors)}` : policies;
+}
+
+export function commitText({ commit }: ReportedAssignment | ReportedExemption): string | undefined {
+  return commit && `commit ${commit.slice(0, SHORT_COMMIT)}`;
 }
 
 export function ownerText({ ours, owner }: ReportedAssignment): string | undefined {

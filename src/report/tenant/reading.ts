@@ -6,6 +6,7 @@ import type {
   Standing,
 } from '../../compliance/overview/report.js';
 import { groupBy } from '../../model/collections.js';
+import { hasErrors } from '../../model/diagnostics.js';
 import { idKey } from '../../model/ids.js';
 import { Places } from '../places.js';
 import { counted, figure } from '../wording.js';
@@ -16,15 +17,17 @@ export class Reading {
   readonly report: Report;
   readonly places: Places;
   readonly title: string;
+  readonly #isPartial: boolean;
   readonly #assignments: ReadonlyMap<string, ReportedAssignment>;
   readonly #exemptions: ReadonlyMap<string, ReportedExemption>;
   readonly #exemptionsOn: ReadonlyMap<string, readonly ReportedExemption[]>;
   readonly #coverage: ReadonlyMap<string, Coverage>;
 
-  constructor(report: Report, { scopes }: ShownReport) {
+  constructor(report: Report, { scopes, diagnostics }: ShownReport) {
     this.report = report;
     this.places = new Places(scopes);
     this.title = `Azure Policy at ${this.places.name(report.coverage[0]?.scope ?? '')}`;
+    this.#isPartial = hasErrors(diagnostics);
     this.#assignments = new Map(report.assignments.map((each) => [each.id, each]));
     this.#exemptions = new Map(report.exemptions.map((each) => [each.id, each]));
     this.#exemptionsOn = groupBy(report.exemptions, ({ assignmentId }) => idKey(assignmentId));
@@ -37,7 +40,7 @@ export class Reading {
     const others = assignments.filter(({ ours }) => !ours).length;
     const expired = exemptions.filter((each) => each.expired).length;
     return [
-      `${counted(assignments.length, 'assignment')}${others > 0 ? ` (${figure(others)} not ours)` : ''}`,
+      `${this.#isPartial ? 'Incomplete, as a read failed: ' : ''}${counted(assignments.length, 'assignment')}${others > 0 ? ` (${figure(others)} not ours)` : ''}`,
       counted(policies.size, 'policy'),
       `${counted(exemptions.length, 'exemption')}${expired > 0 ? ` (${figure(expired)} expired)` : ''}`,
     ].join(', ');

@@ -9,6 +9,6 @@ export interface ShownReport {
   readonly environment?: ShownEnvironment;
   /** The management groups and subscriptions at, above and below the root. */
   readonly scopes?: readonly ScopeNode[];
-  /** Absent if there are errors. */
+  /** Absent if nothing could be read. Beside an error, it holds only what could. */
   readonly report?: Report;
 }
