@@ -93,17 +93,17 @@ describe('apply with remediate', () => {
   it('waits for a role that the files add, which no list shows yet', async () => {
     const unflagged = diagnostics({ flagged: false });
     const site = await (
-      await createSite({ files: diagnosticFiles({}, unflagged), lag: 60_000, scanDuration: 0 })
+      await createSite({ files: diagnosticFiles({ grants: 'scope' }, unflagged), lag: 60_000, scanDuration: 0 })
     ).deployed();
-    site.write(diagnosticFiles({ roles: [{ role: HUB_ROLE, scope: HUB }] }, unflagged));
+    site.write(diagnosticFiles({ grants: 'scope', roles: [{ role: HUB_ROLE, scope: HUB }] }, unflagged));
     expect(await site.apply({ remediate: true })).toMatchObject({ ok: true, remediation: { fixed: 4 } });
   });
 
   it.each([
-    ['no role at all at the hub', diagnostics({ flagged: false })],
-    ['roles that do not allow the deployment', diagnostics({ roles: ['acdd72a7-3385-48ef-bd42-f606fba81ae7'] })],
-  ])('fails soon with %s, although the grants are fresh', async (_, definition) => {
-    const site = await createSite({ files: diagnosticFiles({}, definition) });
+    ['no role at all at the hub', diagnostics({ flagged: false }), { grants: 'scope' }],
+    ['roles that do not allow the deployment', diagnostics({ roles: ['acdd72a7-3385-48ef-bd42-f606fba81ae7'] }), {}],
+  ])('fails soon with %s, although the grants are fresh', async (_, definition, assignment) => {
+    const site = await createSite({ files: diagnosticFiles(assignment, definition) });
     const began = site.clock.now();
     const result = await site.apply({ remediate: true });
     expect(result).toMatchObject({ ok: false, status: 'applied', remediation: { status: 'incomplete', left: 4 } });

@@ -124,16 +124,20 @@ describe("doctor, on someone else's assignment and with no project", () => {
     [
       'an ID outside the scope with no grant',
       [definition(diagnostics({ flagged: false })), assignment(), ...bothRoles(ZONES)],
+      ['missing-target-role', 'missing-target-role'],
+    ],
+    [
+      'a resource group outside the scope with no grant',
+      [
+        definition(diagnostics({ flagged: false })),
+        assignment({ hub: `${HUB_SUBSCRIPTION}/resourceGroups/app` }),
+        ...bothRoles(ZONES),
+      ],
       ['no-grant-at-target'],
     ],
     [
       'an ID outside the scope with an inherited grant',
-      [
-        definition(diagnostics({ flagged: false })),
-        assignment(),
-        ...bothRoles(ZONES),
-        grant(HUB_ROLE, group('platform')),
-      ],
+      [definition(diagnostics({ flagged: false })), assignment(), ...bothRoles(ZONES), ...bothRoles(group('platform'))],
       [],
     ],
     ['a policy that lists no role', [definition(diagnostics({ roles: [] })), assignment()], ['no-roles']],
@@ -246,7 +250,7 @@ describe('doctor, on a project', () => {
   it('does not send the reader to apply for a role that the files no longer ask for', async () => {
     const site = await (await createSite({ files: diagnosticFiles() })).deployed();
     await site.revoke(HUB_ROLE, HUB_RULE);
-    site.write(diagnosticFiles({}, diagnostics({ flagged: false })));
+    site.write(diagnosticFiles({}, diagnostics({ roles: [LOGS_ROLE] })));
     expect((await site.doctor()).findings).toMatchObject([{ remedy: expect.stringMatching(/^Add it under `roles`/) }]);
   });
 
@@ -281,7 +285,7 @@ describe('doctor, on a project', () => {
   });
 
   it.each([
-    ['grants', /roleAssignments$/, 'warning', 'roles-unchecked'],
+    ['grants', /roleAssignments$/, 'error', 'read-failed'],
     ['assignments', new RegExp(`^${SHOP}.*policyAssignments$`), 'error', 'read-failed'],
   ])('says so if it may not read %s, and takes nothing to be missing', async (_, pattern, severity, code) => {
     const site = await (await createSite({ files: diagnosticFiles() })).deployed();

@@ -176,12 +176,6 @@ describe('plan with impact', () => {
     expect([told.members[0].denied.examples[0].resourceId, told.assumptions]).toEqual([vaults[0].id, []]);
     expect(guessed.assumptions).toEqual([expect.stringContaining('inferred')]);
   });
-
-  it('counts as unknown what hangs on a list that it may not read', async () => {
-    const intercept = ({ id }) =>
-      /diagnosticSettings$/i.test(id) ? { status: 403, code: 'AuthorizationFailed' } : undefined;
-    expect((await impactOf({}, diagnosticFiles(), { intercept })).totals).toMatchObject({ remediated: 0, unknown: 3 });
-  });
 });
 
 describe('compliance summaries', () => {

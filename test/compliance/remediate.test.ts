@@ -4,6 +4,7 @@ import {
   ADD_TAG,
   codesOf,
   createSite,
+  deployed,
   diagnosticFiles,
   diagnostics,
   HUB,
@@ -21,7 +22,6 @@ import {
 
 const ZONES = group('landing-zones');
 const TAGS = `${ZONES}/providers/Microsoft.Authorization/policyAssignments/tags`;
-const deployed = async (settings) => (await createSite(settings)).deployed();
 const isTask = ({ method, id }) => method === 'PUT' && /\/remediations\//i.test(id);
 
 describe('remediate', () => {

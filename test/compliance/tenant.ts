@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
 import { doctor, remediate } from '../../src/index.js';
+import { assignment, settings as epacSettings } from '../epac/repository.js';
 import { createWorkspace, subscription, TENANT } from '../support/workspace.js';
 
 export const [HUB_SUBSCRIPTION, PAYMENTS, SHOP] = [1, 2, 3].map(subscription);
@@ -143,6 +144,32 @@ export async function createSite({ resources = vaults(4), tenant = tenantWith(re
     },
   });
 }
+
+export const deployed = async (settings) => (await createSite(settings)).deployed();
+
+/** An EPAC repository with one assignment, named as its policy is, at landing-zones. */
+export async function deployedByEpac(name, { properties }, node = {}, settings = {}) {
+  const files = {
+    'global-settings.jsonc': epacSettings(),
+    [`policyDefinitions/${name}.jsonc`]: { name, properties: { displayName: name, mode: 'Indexed', ...properties } },
+    ...assignment(name, { policyName: name }, node),
+  };
+  const site = await createSite({ files, ...settings });
+  site.options.environment = 'prod';
+  return site.deployed();
+}
+
+/** Saves an object as the portal would, after `change` has edited its properties. */
+export async function editInPortal(site, id, change) {
+  const body = await site.send('GET', id);
+  change(body.properties);
+  await site.send('PUT', id, body);
+}
+
+export const refusing =
+  (pattern, status = 403) =>
+  ({ id }) =>
+    pattern.test(id) ? { status, code: status === 403 ? 'AuthorizationFailed' : 'InternalServerError' } : undefined;
 
 export const codesOf = ({ diagnostics: found }, severity = 'error') =>
   found.filter((each) => each.severity === severity).map(({ code }) => code);

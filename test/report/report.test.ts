@@ -4,7 +4,16 @@ import { parse } from 'csv-parse/sync';
 import { describe, expect, it } from 'vitest';
 import { report } from '../../src/index.js';
 import { edict } from '../support/command.js';
-import { appIn, codesOf, denying, filesOf, nameOf, workspaceIn } from '../support/policies.js';
+import {
+  appIn,
+  assignmentId,
+  codesOf,
+  denying,
+  exemptionId,
+  filesOf,
+  nameOf,
+  workspaceIn,
+} from '../support/policies.js';
 import { scratchFolder } from '../support/scratch.js';
 import { createWorkspace, group, SETTINGS, subscription, TENANT } from '../support/workspace.js';
 import { guard, livedIn, reportAs } from './scenes.js';
@@ -113,22 +122,65 @@ describe('a report', () => {
   });
 
   it.each([
-    ['compliance', /policyStates/i, 'leaves out compliance'],
-    ["a subscription's exemptions", /0002\/providers\/Microsoft.Authorization\/policyExemptions$/i, 'has a hole'],
-  ])('warns on its face when it may not read %s', async (_, pattern, words) => {
+    ['compliance', /policyStates/i, 403],
+    ["a subscription's exemptions", /0002\/providers\/Microsoft.Authorization\/policyExemptions$/i, 403],
+    ["a subscription's assignments", /0002\/providers\/Microsoft.Authorization\/policyAssignments$/i, 500],
+    ['role assignments', /roleAssignments$/i, 403],
+    ['Resource Graph', /ResourceGraph/i, 403],
+    ['a policy', /policyDefinitions/i, 403],
+  ])('fails when it cannot read %s, and shows the rest as incomplete', async (_, pattern, status) => {
     const { workspace, report } = await livedIn();
-    workspace.intercept = refusing(pattern, 403, 'AuthorizationFailed');
+    workspace.intercept = refusing(pattern, status, status === 403 ? 'AuthorizationFailed' : 'InternalServerError');
     const result = await report();
-    expect(result.ok).toBe(true);
-    for (const format of ['markdown', 'html']) expect(reportAs(result, format)).toContain(words);
-    expect((await report({ strict: true })).ok).toBe(false);
+    expect([result.ok, ...new Set(codesOf(result))]).toEqual([false, 'read-failed']);
+    expect(result.report.assignments.map(({ name }) => name)).toContain('guard');
+    for (const format of ['text', 'markdown', 'html']) expect(reportAs(result, format)).toContain('Incomplete');
   });
 
-  it('is not made when Azure fails', async () => {
+  it('does not fail for want of a right above the root, or under excludeScopes', async () => {
+    const { workspace } = await livedIn();
+    const prod = { ...SETTINGS.environments.prod, root: 'landing-zones', excludeScopes: ['online'] };
+    const directory = scratchFolder({ 'edict.yaml': { owner: 'team', environments: { prod } } });
+    workspace.intercept = refusing(/managementGroups\/contoso\/|0003\//i, 403, 'AuthorizationFailed');
+    const result = await report({ ...workspace.options, directory });
+    expect([result.ok, codesOf(result)]).toEqual([true, []]);
+    expect(result.diagnostics.map(({ code }) => code)).toContain('report-incomplete');
+  });
+
+  it("judges expiry by Azure's clock", async () => {
     const { workspace, report } = await livedIn();
-    workspace.intercept = refusing(/policyAssignments$/i, 500, 'InternalServerError');
+    const clock = {
+      now: () => workspace.clock.now() + 30 * 86_400_000,
+      sleep: (...args) => workspace.clock.sleep(...args),
+    };
+    const { exemptions, generatedAt } = (await report({ clock })).report;
+    expect([exemptions.find(({ name }) => name === 'partial').expired, generatedAt.slice(0, 10)]).toEqual([
+      false,
+      '2027-01-01',
+    ]);
+  });
+
+  it("shows each object's commit in every format", async () => {
+    const { workspace, report } = await livedIn();
+    const [assigned, exempted] = ['a1b2c3d', 'e4f5a6b'].map((start) => start.padEnd(40, '0'));
+    for (const [id, commit] of [
+      [assignmentId('guard', group('landing-zones')), assigned],
+      [exemptionId('partial', subscription(2)), exempted],
+    ]) {
+      const body = await workspace.send('GET', id);
+      body.properties.metadata.edict.commit = commit;
+      await workspace.send('PUT', id, body);
+    }
     const result = await report();
-    expect([codesOf(result), result.report]).toEqual([['read-failed'], undefined]);
+    const { assignments, exemptions } = JSON.parse(reportAs(result, 'json')).report;
+    expect([...assignments, ...exemptions].flatMap(({ commit }) => commit ?? [])).toEqual([assigned, exempted]);
+    for (const format of ['text', 'markdown', 'html'])
+      expect(reportAs(result, format)).toMatch(/a1b2c3d[\s\S]*e4f5a6b/);
+    const row = rowsOf(result).find(({ exemptions: names }) => names === 'partial');
+    expect(Object.entries(row).slice(-2)).toEqual([
+      ['commit', assigned],
+      ['exemptionCommits', exempted],
+    ]);
   });
 
   it('refuses a scope that does not exist', async () => {
@@ -136,8 +188,9 @@ describe('a report', () => {
     expect((await report({ scope: 'Paymnts' })).diagnostics).toMatchObject([
       { code: 'unknown-scope', remedy: expect.stringContaining('Payments') },
     ]);
-    for (const scope of ['Shop/missing', subscription(9), ''])
+    for (const scope of ['Shop/missing', subscription(9)])
       expect(codesOf(await report({ scope }))).toEqual(['unknown-scope']);
+    expect(codesOf(await report({ scope: '' }))).toEqual(['invalid-option']);
   });
 
   it('has a row of CSV for each policy at each scope', async () => {
