@@ -4,7 +4,7 @@ import { exists, requireEmptyFolder, toJson } from '../export/files.js';
 import { ImpliedRoles } from '../export/implied-roles.js';
 import { importedEstate } from '../export/imported-estate.js';
 import type { LeftOut } from '../export/selection.js';
-import { snapshotOf } from '../export/snapshot.js';
+import { readsForSnapshot, snapshotOf } from '../export/snapshot.js';
 import { TerraformState } from '../export/terraform-handover.js';
 import type { Cloud } from '../model/declared.js';
 import { EdictError } from '../model/diagnostics.js';
@@ -49,12 +49,19 @@ export function importTenant(given: ImportOptions): Promise<ImportResult> {
     const state = options.terraform === undefined ? undefined : await TerraformState.read(options.terraform);
 
     options.onEvent?.({ type: 'progress', message: `Reading the policy under ${root}` });
-    const { all, live, now } = await withTenant(options, { root, cloud }, diagnostics, async ({ tenant, azure }) => {
-      const { objects, tree } = await readPolicyObjects(tenant, root, diagnostics);
-      const all = [...objects.values()].filter(({ id }) => tree.contains(root, scopeOf(id)));
-      if (snapshot !== undefined) await tenant.read([{ what: 'resourceGroups', id: root }]);
-      return { all, live: await readGrants(tenant, all, root, diagnostics), now: azure.time.now() };
-    });
+    const { all, live, targets, now } = await withTenant(
+      options,
+      { root, cloud },
+      diagnostics,
+      async ({ tenant, azure }) => {
+        const { objects, tree } = await readPolicyObjects(tenant, root, diagnostics);
+        const all = [...objects.values()].filter(({ id }) => tree.contains(root, scopeOf(id)));
+        const held = await readGrants(tenant, all, root, diagnostics);
+        const targets = snapshot === undefined ? [] : new ImpliedRoles(all, held, root).scopes;
+        const live = snapshot === undefined ? held : await tenant.read(readsForSnapshot(held, root, targets));
+        return { all, live, targets, now: azure.time.now() };
+      },
+    );
     const found = all.filter((object) => state?.holds(object) ?? true);
     const owner = options.owner ?? newOwnerFor(root);
     const { taken: objects, leftOut } = chooseObjects(found, { owner, environment, root }, live, now);
@@ -62,7 +69,7 @@ export function importTenant(given: ImportOptions): Promise<ImportResult> {
     const estate = importedEstate({ name: environment, root, cloud, objects, live }, diagnostics);
     const companions = new Map(state?.removals(found, root, live, diagnostics));
     if (snapshot !== undefined) {
-      const text = toJson(snapshotOf(live, new ImpliedRoles(all, live, root).scopes));
+      const text = toJson(snapshotOf(live, targets));
       companions.set(pathBetween(directory, snapshot), text);
     }
     const blueprint = { directory, owner, estates: [estate], companions, marks: [EPAC_OWNER_KEY] };

@@ -30,11 +30,7 @@ export function plan(given: PlanOptions = {}): Promise<PlanResult> {
     const project = withCommit(await loadProject(options, diagnostics), diagnostics);
     if (out !== undefined) refuseInput(out, project.inputs);
     return withConnection(targetOf(project), options, async (connection) => {
-      const planning = reviewDoubts(
-        await planProject(connection, project, { only, skip }),
-        diagnostics,
-        options.secrets,
-      );
+      const planning = await reviewDoubts(await planProject(connection, project, { only, skip }), diagnostics, options);
       const assessed = options.impact ? await assess(planning, options) : undefined;
       diagnostics.add(assessed?.diagnostics ?? []);
       const described = await describePlanning(planning, options);

@@ -70,9 +70,11 @@ export class OtherRuns {
   }
 
   /** A GET may show an earlier state while Azure replicates, but never a later one. */
-  #isNewer(object: PolicyObject): boolean {
-    const timeOf = (each?: PolicyObject): number => Date.parse(each?.systemData?.lastModifiedAt ?? '') || 0;
-    return timeOf(object) > Math.max(timeOf(this.#beliefs.get(object.id)), this.#azure.time.connectedAt);
+  #isNewer({ id, systemData }: PolicyObject): boolean {
+    const { journal, time } = this.#azure;
+    const timeOf = (text = ''): number => Date.parse(text) || 0;
+    const known = [this.#beliefs.get(id)?.systemData?.lastModifiedAt, journal.lastWritten(id)];
+    return timeOf(systemData?.lastModifiedAt) > Math.max(...known.map((text) => timeOf(text)), time.connectedAt);
   }
 
   #meet(id: string): void {

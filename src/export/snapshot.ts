@@ -2,16 +2,24 @@
 import { uniqueBy } from '../model/collections.js';
 import { idKey, nameOf, resourceGroupOf, roleDefinitionId, scopeLevel, scopeOf, subscriptionOf } from '../model/ids.js';
 import type { JsonObject } from '../model/json.js';
-import type { Live } from '../model/live.js';
+import { type Live, type Read, readKey } from '../model/live.js';
 import { type Grant, type PolicyObject, principalOf } from '../model/objects.js';
 import type { ScopeNode } from '../model/scope-tree.js';
 
-/** `targets` are the scopes at which identities need roles, which may lie outside what was read. */
+/** `targets` are the scopes at which identities need roles. One that holds a grant is known to exist. */
+export function readsForSnapshot(live: Live, root: string, targets: readonly string[]): Read[] {
+  const held = new Set([...live.grants.values()].map(({ scope }) => idKey(scope)));
+  const unproven = targets.filter((id) => subscriptionOf(id) !== undefined && !held.has(idKey(id)));
+  return [{ what: 'resourceGroups', id: root }, ...unproven.map((id) => ({ what: 'resource', id }) as const)];
+}
+
+/** A target counts as existing unless Azure has said that it does not, as it does in a plan. */
 export function snapshotOf(live: Live, targets: readonly string[]): JsonObject {
   const objects = [...live.objects.values()];
   const principals = new Set(objects.map((object) => object.kind === 'assignment' && principalOf(object)));
   const grants = [...live.grants.values()].filter(({ scope, principalId }) => scope && principals.has(principalId));
-  const scopes = [...objects.map(({ id }) => scopeOf(id)), ...grants.map(({ scope }) => scope), ...targets];
+  const present = targets.filter((id) => live.outcomes.get(readKey({ what: 'resource', id }))?.status !== 'absent');
+  const scopes = [...objects.map(({ id }) => scopeOf(id)), ...grants.map(({ scope }) => scope), ...present];
   const homes = [...scopes, ...live.resources.keys()].map(
     (scope): ScopeNode => ({ id: subscriptionOf(scope) ?? scope }),
   );
@@ -19,6 +27,10 @@ export function snapshotOf(live: Live, targets: readonly string[]): JsonObject {
   const at = (level: string): ScopeNode[] => nodes.filter(({ id }) => scopeLevel(id) === level);
   // Only that these exist is known. The emulator derives the resource groups around them.
   const places = scopes.filter((scope) => scopeLevel(scope) === 'resource').map((id) => ({ id }));
+  // Of a target, the ID is enough: its body may hold keys. An identity's holds its principal.
+  const read = [...live.resources.values()].filter(
+    ({ id }) => scopeLevel(id) === 'resourceGroup' || /\/userAssignedIdentities\/[^/]+$/i.test(id),
+  );
   const groups = scopes.flatMap((scope) => resourceGroupOf(scope) ?? []).map((id) => ({ id, location: 'global' }));
   return {
     version: 1,
@@ -29,7 +41,7 @@ export function snapshotOf(live: Live, targets: readonly string[]): JsonObject {
       ...(node.disabled && { state: 'Disabled' }),
     })),
     resources: [
-      ...uniqueBy([...live.resources.values(), ...groups, ...places], ({ id }) => idKey(id)),
+      ...uniqueBy([...read, ...groups, ...places], ({ id }) => idKey(id)),
       ...live.builtIns.summaries.flatMap(({ kind, name }) => live.builtIns.bodies(kind, name)).map(objectBody),
       ...objects.map(objectBody),
       ...grants.map(grantBody),

@@ -122,6 +122,7 @@ export type GrantReach = (typeof GRANT_REACHES)[number];
 
 /** A value that a library left for its own tools to fill in. */
 export interface Placeholder {
+  readonly text: string;
   /** Absent for one in `notScopes`. */
   readonly parameter?: string;
   readonly position: Position;

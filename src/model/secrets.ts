@@ -2,15 +2,12 @@
 import { idKey, nameOf } from './ids.js';
 import { getIgnoringCase, isJsonObject, type Json } from './json.js';
 import type { PolicyObject } from './objects.js';
+import { SecretFinder } from './secret-finder.js';
 
 export const MASK = '(sensitive)';
 
 /** The signature of a URL, also where the URL is itself escaped. */
 const SIGNATURE = /((?:[?&]|&amp;|%3F|%26|\\u0026)sig(?:=|%3D))[^&\s"'<>\\]+/gi;
-/** A shorter text may be part of any word, so it is masked only where it stands alone. */
-const SHORTEST_PART = 6;
-/** Messages cut long values short, but never to less than this. */
-const SHORTEST_CUT = 100;
 /** The keys of a result under which the user's own values lie. */
 const VALUE_KEYS = new Set(['before', 'after', 'files', 'live', 'parameters', 'metadata']);
 /** The keys of a result that programs branch on. They hold only Edict's own words. */
@@ -27,7 +24,7 @@ interface Wanted {
 export class Secrets {
   readonly #texts = new Set<string>();
   readonly #files = new Set<string>();
-  #pattern: RegExp | undefined;
+  #finder: SecretFinder | undefined;
 
   /** For a saved plan to hold. */
   get texts(): string[] {
@@ -37,7 +34,7 @@ export class Secrets {
   /** Every text and number in the value becomes secret. */
   add(value: unknown): void {
     for (const text of leavesOf(value)) this.#texts.add(text);
-    this.#pattern = undefined;
+    this.#finder = undefined;
   }
 
   /** What a live object holds where the files put a secret is the secret's earlier value. */
@@ -62,8 +59,7 @@ export class Secrets {
   }
 
   maskText(text: string): string {
-    this.#pattern ??= this.#texts.size > 0 ? patternOf(this.#texts) : undefined;
-    return (this.#pattern ? text.replace(this.#pattern, MASK) : text).replace(SIGNATURE, `$1${MASK}`);
+    return (this.#currentFinder()?.replace(text, MASK) ?? text).replace(SIGNATURE, `$1${MASK}`);
   }
 
   /** A copy of plain data without any secret. What holds none is shared. */
@@ -88,9 +84,13 @@ export class Secrets {
     return masked(data, false) as T;
   }
 
+  #currentFinder(): SecretFinder | undefined {
+    if (this.#texts.size > 0) this.#finder ??= new SecretFinder(this.#texts);
+    return this.#finder;
+  }
+
   #holdsSecret(value: Json | undefined): boolean {
-    this.#pattern ??= patternOf(this.#texts);
-    return leavesOf(value).some((text) => text.search(this.#pattern as RegExp) >= 0);
+    return leavesOf(value).some((text) => this.#currentFinder()?.isIn(text));
   }
 
   #addWhereSecret(wanted: Json | undefined, live: Json | undefined): void {
@@ -106,23 +106,4 @@ export class Secrets {
 function leavesOf(value: unknown): string[] {
   if (typeof value === 'object' && value !== null) return Object.values(value).flatMap(leavesOf);
   return typeof value === 'number' || (typeof value === 'string' && value.trim() !== '') ? [String(value)] : [];
-}
-
-/** Finds each secret in any letter case, as Azure re-cases IDs, and as JSON and URLs escape it. */
-function patternOf(texts: Iterable<string>): RegExp {
-  const escaped = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-  const spellings = [...texts].flatMap((text) => [
-    text,
-    JSON.stringify(text).slice(1, -1),
-    new URLSearchParams({ '': text }).toString().slice(1),
-    ...text.split('\n').flatMap((line) => (line.trim().length >= SHORTEST_PART ? line.trim() : [])),
-  ]);
-  const patterns = [...new Set(spellings)]
-    .sort((a, b) => b.length - a.length)
-    .flatMap((text) => {
-      if (text.length < SHORTEST_PART) return `(?<![a-z0-9])${escaped(text)}(?![a-z0-9])`;
-      const cut = `${escaped(text.slice(0, SHORTEST_CUT))}[^"…]*(?=…)`;
-      return text.length > SHORTEST_CUT ? [escaped(text), cut] : escaped(text);
-    });
-  return new RegExp(patterns.join('|'), 'gi');
 }

@@ -1,8 +1,8 @@
-import { applicationsOf } from '../language/applications.js';
+import { type Application, applicationsOf } from '../language/applications.js';
 import { isRegional, selectsMember } from '../language/selectors.js';
 import { groupBy } from '../model/collections.js';
 import type { DeclaredAssignment, Placeholder } from '../model/declared.js';
-import { sameText } from '../model/json.js';
+import { getIgnoringCase, sameText } from '../model/json.js';
 import { type Assignment, isEnforcing } from '../model/objects.js';
 import { someOf } from '../model/wording.js';
 import type { Context } from './context.js';
@@ -21,12 +21,8 @@ export function reportPlaceholders(
   const isOnInRegion = (referenceId?: string): boolean =>
     overrides.some((each) => isRegional(each) && !sameText(each.value, 'disabled') && selectsMember(each, referenceId));
   const active = applications.filter(({ effect, referenceId }) => effect !== 'disabled' || isOnInRegion(referenceId));
-  const used = new Set(
-    active.flatMap(({ sources }) => Object.values(sources).flat()).map((each) => each.toLowerCase()),
-  );
-  const reaches = ({ parameter }: Placeholder): boolean =>
-    isEnforcing(assignment) &&
-    (missing.length > 0 || (parameter === undefined ? active.length > 0 : used.has(parameter.toLowerCase())));
+  const reaches = (placeholder: Placeholder): boolean =>
+    isEnforcing(assignment) && (missing.length > 0 || active.some((each) => receives(each, placeholder)));
 
   for (const [isDoubt, some] of groupBy(placeholders, reaches)) {
     const names = someOf(
@@ -39,4 +35,14 @@ export function reportPlaceholders(
       : 'Set it with a patch before you enforce what uses it.';
     context.warn(isDoubt ? 'placeholder' : 'unused-placeholder', some[0]?.position, message, remedy);
   }
+}
+
+/** A set may pass a parameter on only where another is empty, so it is the value that arrives which counts. */
+function receives({ referenceId, sources, values }: Application, { parameter, text }: Placeholder): boolean {
+  if (parameter === undefined || referenceId === undefined) return true;
+  return Object.entries(sources).some(([name, feeders]) => {
+    const value = getIgnoringCase(values, name);
+    const holdsIt = value === undefined || JSON.stringify(value).toLowerCase().includes(text.toLowerCase());
+    return holdsIt && feeders.some((feeder) => sameText(feeder, parameter));
+  });
 }

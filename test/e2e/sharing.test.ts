@@ -59,6 +59,7 @@ describe('objects with the ID of one of ours', () => {
       environment: 'prod',
       root: ROOT,
       hash: expect.any(String),
+      idHash: expect.any(String),
     });
   });
 

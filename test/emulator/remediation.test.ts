@@ -37,6 +37,7 @@ import {
   ZONES,
 } from './rig.js';
 
+const HUB = { id: HUB_RULE };
 const LAG = 20_000;
 const HOUR = 3_600_000;
 const OTHER_VAULT = vaultId(`${OTHER_SUB}/resourceGroups/shop`, 'kv2');
@@ -60,7 +61,7 @@ describe('deployIfNotExists', () => {
   ];
 
   it('creates the setting of each vault in two subscriptions, after which they comply', async () => {
-    const azure = await rig({ resources: [{ id: OTHER_VAULT, location: 'westeurope' }] });
+    const azure = await rig({ resources: [{ id: OTHER_VAULT, location: 'westeurope' }, HUB] });
     const { id, give } = await assign(azure, 'logs', deploying());
     for (const [role, scope] of ALL_GRANTS) await give(role, scope);
     expect(await remediate(azure, id)).toMatchObject({ state: 'Succeeded', successfulDeployments: 2 });
@@ -116,7 +117,7 @@ describe('deployIfNotExists', () => {
   });
 
   it('fails while a grant is fresh, however late the task is looked at, and at once after a revocation', async () => {
-    const azure = await rig({ lag: LAG, complianceDelay: 0 });
+    const azure = await rig({ lag: LAG, complianceDelay: 0, resources: [HUB] });
     const { id, give } = await assign(azure, 'logs', deploying());
     await give(LOGS_ROLE, ZONES);
     const hubGrant = await give(HUB_ROLE, HUB_RULE);
@@ -160,7 +161,7 @@ describe('deployIfNotExists', () => {
     ['Default', true],
     ['DoNotEnforce', false],
   ])('under %s, deploys after a write: %s', async (enforcementMode, deploys) => {
-    const azure = await rig();
+    const azure = await rig({ resources: [HUB] });
     const { give } = await assign(azure, 'logs', deploying(), { enforcementMode });
     for (const [role, scope] of ALL_GRANTS) await give(role, scope);
     await azure.put(vaultId(APP, 'new'), { location: 'westeurope' });
@@ -176,7 +177,7 @@ describeWithCorpus("Microsoft's own Key Vault policies", () => {
     ['ed7c8c13-51e7-49d1-8a43-8490431a0da2', { eventHubRuleId: HUB_RULE }],
     ['71153be3-4742-4aae-9aec-150f7589311b', { eventHubAuthorizationRuleId: HUB_RULE, resourceLocation: 'westeurope' }],
   ])('%s deploys a setting that satisfies it', async (name, values) => {
-    const azure = await rig({ builtIns: BUILT_INS });
+    const azure = await rig({ builtIns: BUILT_INS, resources: [HUB] });
     const parameters = Object.fromEntries(Object.entries(values).map(([key, value]) => [key, { value }]));
     const { id, identity } = await azure.put(
       assignmentId(ZONES, 'logs'),

@@ -379,7 +379,14 @@ const ROWS = {
       'InvalidRoleDefinition',
     ],
     ['that is sent again with a description', GRANT, grant(guid(5), ROLE, { description: 'again' })],
-    ['of any role on an unlisted resource', grantId(`${VAULT}2`, guid(2)), grant(guid(6), roleId(guid(8)))],
+    ['of any role on a resource', grantId(VAULT, guid(2)), grant(guid(6), roleId(guid(8)))],
+    ['on a resource that does not exist', grantId(`${VAULT}2`, guid(2)), grant(guid(6)), 'ResourceNotFound'],
+    [
+      'in a resource group that does not exist',
+      grantId(`${SUB}/resourceGroups/none`, guid(2)),
+      grant(guid(6)),
+      'ResourceGroupNotFound',
+    ],
   ],
 };
 

@@ -87,7 +87,7 @@ it('a tree yields an assignment for each entry and scope, with what its branch a
     [ZONES, CONTRIBUTOR, signed('Role Assignment required by Policy,')],
     [MANAGEMENT, READER, signed('additional Role Assignment')],
   ]);
-  expect(result.findings).toEqual(['warning epac-undeclared-parameter']);
+  expect(result.findings).toEqual([]);
 });
 
 describe('notScopes', () => {
@@ -176,7 +176,7 @@ it("a qualifier's name is compared with the assignment's, and its ID with the po
     selecting('by-assignment-name'),
   ]);
   expect(result.body('assignment', 'd1-a').resourceSelectors).toEqual([selecting('all'), selecting('by-id')]);
-  expect(result.findings).toEqual(['warning epac-qualifier']);
+  expect(result.findings).toEqual([]);
 });
 
 it.each([

@@ -52,7 +52,7 @@ describe('import', () => {
       'sets/baseline.yaml',
     ]);
     expect(project.read('edict.yaml')).toEqual({
-      owner: 'contoso-policy',
+      owner: expect.stringMatching(/^contoso-policy-[0-9a-f]{8}$/),
       environments: { prod: { root: 'contoso', location: 'westeurope', tenantId: TENANT.tenantId } },
     });
     expect(project.read('assignments/baseline.yaml')).toEqual({ name: 'baseline', set: 'baseline' });
@@ -139,7 +139,7 @@ describe('import', () => {
     await workspace.deploy();
     workspace.rest();
     const project = await importFrom(workspace);
-    expect(project.read('edict.yaml').owner).toBe('contoso-policy-2');
+    expect(project.read('edict.yaml').owner).toMatch(/^contoso-policy-./);
     expect(project.result.diagnostics.map(({ code }) => code)).toEqual(['former-owner', 'former-owner']);
     await adopt(workspace, project);
   });
@@ -157,8 +157,8 @@ describe('import', () => {
 
   it('gives the same files every time', async () => {
     const resources = [storage, baseline, assigned, tagging, taggingRole, assignment(online, 'baseline', baseline.id)];
-    const one = await importFrom(await tenantWith(resources));
-    const other = await importFrom(await tenantWith(resources.toReversed(), { pageSize: 1 }));
+    const one = await importFrom(await tenantWith(resources), { owner: 'one' });
+    const other = await importFrom(await tenantWith(resources.toReversed(), { pageSize: 1 }), { owner: 'one' });
     expect(other.files().map(other.text)).toEqual(one.files().map(one.text));
   });
 });
@@ -187,17 +187,19 @@ describe('identities in an import', () => {
     await adopt(workspace, project);
   });
 
-  it.each([
-    ['a role that the identity lacks', [], 'role-lacking'],
-    [
-      'a privileged role that no policy asks for',
-      [taggingRole, grant(app, guid(104), guid(1), OWNER)],
-      'privileged-role-unlisted',
-    ],
-  ])('warns of %s', async (_, grants, code) => {
-    const project = await importFrom(await tenantWith([tagging, ...grants]));
-    expect(codesOf(project.result)).toEqual([code]);
+  it('warns of a role that the identity lacks', async () => {
+    const project = await importFrom(await tenantWith([tagging]));
+    expect(codesOf(project.result)).toEqual(['role-lacking']);
     expect(project.read('assignments/tagging.yaml').roles).toBeUndefined();
+  });
+
+  it('lists a privileged role that no policy asks for, and adopts it without granting it anew', async () => {
+    const workspace = await tenantWith([tagging, taggingRole, grant(app, guid(104), guid(1), OWNER)]);
+    const project = await importFrom(workspace);
+    expect(project.read('assignments/tagging.yaml').roles).toEqual([
+      { role: 'Owner', scope: expect.stringMatching(/\/app$/i) },
+    ]);
+    await adopt(workspace, project);
   });
 });
 

@@ -94,7 +94,9 @@ export function withoutMarks(emulator, marks = []) {
       });
       return [body.id, { ...body, identity, properties }];
     });
-  return Object.fromEntries([...objects, ...grants.map((body) => [body.id, body])]);
+  // A grant's stamp is in its description.
+  const held = grants.map(({ properties: { description: _stamp, updatedOn: _when, ...rest }, id }) => [id, rest]);
+  return Object.fromEntries([...objects, ...held]);
 }
 
 /** Applies a new project, and holds it to the promise: nothing changes but stamps, and the next plan is empty. */

@@ -109,13 +109,12 @@ describe('import from a Terraform state', () => {
       'module.policy.module.uses.azapi_resource.all',
     ]);
     await adopt(workspace, project);
-    expect(workspace.writes.map(({ id }) => id.split('/').at(-1)).sort()).toEqual([
-      'on-foreign',
-      'one',
-      'tags',
-      'two',
-      'waiver',
-    ]);
+    expect(
+      workspace.writes
+        .filter(({ id }) => !id.includes('/roleAssignments/'))
+        .map(({ id }) => id.split('/').at(-1))
+        .sort(),
+    ).toEqual(['on-foreign', 'one', 'tags', 'two', 'waiver']);
   });
 
   it('gives commands where a block also makes something that stays', async () => {

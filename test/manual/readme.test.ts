@@ -30,7 +30,8 @@ it("the README's walk-through runs as written, and shows the plan that it prints
     if (block.language === 'text') {
       const [, from, to, file] = /Change `(.+?)` to `(.+?)` in `(.+?)`/.exec(textOf('README.md'));
       writeFiles(cwd, { [file]: readFileSync(join(cwd, file), 'utf8').replace(from, to) });
-      expect(await run('edict plan')).toBe(block.text);
+      const withoutOwner = (text) => text.replace(/(?<=my-policies-)[0-9a-f]{8}/, '');
+      expect(withoutOwner(await run('edict plan'))).toBe(withoutOwner(block.text));
     }
     for (const line of block.language === 'sh' ? linesOf(block) : []) {
       if (line.startsWith('cd ')) cwd = join(cwd, line.slice(3));

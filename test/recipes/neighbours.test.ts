@@ -94,11 +94,11 @@ testRecipe('Keep parts of the tenant out', { tenant: WITH_SANDBOXES }, async (re
   );
 
   for (const name of ['x', 'y', 'z']) await recipe.send('PUT', sandbox(2, name), { location: 'westeurope' });
-  const { diagnostics } = await recipe.applied();
-  expect(exclusions().toSorted()).toEqual([sandbox(2, 'x'), ...SANDBOXES.slice(1)].sort());
-  expect(diagnostics).toContainEqual(
-    expect.objectContaining({ severity: 'warning', message: expect.stringMatching(/sandbox-y.*sandbox-z/) }),
+  recipe.rest();
+  expect((await recipe.apply()).diagnostics).toContainEqual(
+    expect.objectContaining({ severity: 'error', message: expect.stringMatching(/sandbox-y.*sandbox-z/) }),
   );
+  expect(recipe.writes).toEqual([]);
 });
 
 testRecipe('Take over from another owner', { files: { 'assignments/tag.yaml': INHERIT_TAG } }, async (recipe) => {

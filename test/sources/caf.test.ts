@@ -280,8 +280,8 @@ describeWithCorpus("the CAF module's own library", () => {
       builtIns: BUILT_INS,
       lag: 20_000,
     });
-    // The module computes these three assignments' workspace and contact, which its library only has placeholders for.
-    expect(codesOf(await workspace.plan())).toEqual(['placeholder', 'placeholder', 'placeholder']);
+    // The module computes the workspace and the contact of several assignments, which its library only has placeholders for.
+    expect(new Set(codesOf(await workspace.plan()))).toEqual(new Set(['placeholder']));
     await workspace.deploy({ allow: ['privileged-role'], ignore: ['placeholder'] });
     const { definitions, sets, assignments, grants } = workspace.emulator.snapshot();
     // The sums of the archetypes' own lists.

@@ -9,7 +9,7 @@ export const group = (name) => `/providers/Microsoft.Management/managementGroups
 export const subscription = (number) => `/subscriptions/00000000-0000-4000-8000-${String(number).padStart(12, '0')}`;
 const guidOf = (number) => subscription(number).split('/').at(-1);
 
-/** contoso holds platform (subscription 1) and landing-zones, which holds corp (2) and online (3). */
+/** contoso holds platform (subscription 1) and landing-zones, which holds corp (2) and online (3). Each has a workspace. */
 export const TENANT = {
   tenantId: '11111111-1111-4111-8111-111111111111',
   managementGroups: [
@@ -24,7 +24,12 @@ export const TENANT = {
     { id: guidOf(2), displayName: 'Payments', parent: 'corp' },
     { id: guidOf(3), displayName: 'Shop', parent: 'online' },
   ],
-  resources: [1, 2, 3].map((number) => ({ id: `${subscription(number)}/resourceGroups/app`, location: 'westeurope' })),
+  resources: [1, 2, 3].flatMap((number) =>
+    ['', '/providers/Microsoft.OperationalInsights/workspaces/logs'].map((rest) => ({
+      id: `${subscription(number)}/resourceGroups/app${rest}`,
+      location: 'westeurope',
+    })),
+  ),
 };
 
 export const SETTINGS = { owner: 'tests', environments: { prod: { root: 'contoso', location: 'westeurope' } } };

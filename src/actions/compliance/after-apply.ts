@@ -45,9 +45,9 @@ export async function checkRemediations(planning: Planning, diagnostics: Diagnos
 /** Remediates what a plan listed, once its steps are done. `diagnostics` holds an error unless nothing is left to fix. */
 export async function remediateAfterApply(
   session: TenantSession,
+  desired: Desired,
   targets: readonly RemediationTarget[],
-  options: Pick<CommonOptions, 'onEvent'> = {},
-  desired?: Desired,
+  options: Pick<CommonOptions, 'onEvent'>,
 ): Promise<{ remediation: RemediationReport; diagnostics: Diagnostic[] }> {
   const { tenant, azure } = session;
   const diagnostics = new DiagnosticList();
@@ -61,7 +61,7 @@ export async function remediateAfterApply(
   }
   const assignments = assignmentsAmong(ids.flatMap((id) => objects.get(idKey(id)) ?? []));
   const catalog = await readPolicies(tenant, assignments, { afresh: true });
-  const recheck = async () => (desired ? readDepartures(site, desired, ids) : []);
+  const recheck = () => readDepartures(site, desired, ids);
   const report = await runRemediation(site, targets, { catalog, desired, changedAt, recheck }, {});
   const remediation: RemediationReport = diagnostics.fails() ? { ...report, status: 'incomplete' } : report;
   if (remediation.status !== 'complete') {

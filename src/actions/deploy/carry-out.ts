@@ -73,7 +73,7 @@ export class Deployment {
   }
 
   async carryOut(planner: Planner): Promise<void> {
-    const planning = this.#review(await planner([]));
+    const planning = await this.#review(await planner([]));
     this.planned = await describePlanning(planning, this.#options);
     const { plan } = planning;
     if (plan === undefined || this.#diagnostics.fails(this.#options)) return;
@@ -88,9 +88,9 @@ export class Deployment {
     await this.#remediate(planning);
   }
 
-  #review(planning: Planning): Planning {
-    const { allow = [], secrets } = this.#options;
-    const reviewed = reviewDoubts(planning, this.#diagnostics, secrets);
+  async #review(planning: Planning): Promise<Planning> {
+    const { allow = [] } = this.#options;
+    const reviewed = await reviewDoubts(planning, this.#diagnostics, this.#options);
     if (reviewed.plan) reviewHazards(reviewed.plan, allow, this.#diagnostics);
     return reviewed;
   }
@@ -115,7 +115,7 @@ export class Deployment {
       message: `${run.wrongReads[0]} is not as it was read, so the run is planned again.`,
     });
     await clock.sleep(PAUSE_BETWEEN_ROUNDS * 2 ** (round - 1), signal);
-    const next = this.#review(await planner(run.wrongReads));
+    const next = await this.#review(await planner(run.wrongReads));
     if (next.plan === undefined) return;
     if (this.#diagnostics.fails()) this.planned = await describePlanning(next, {});
     else await this.#converge(next, next.plan, planner, round + 1);
@@ -138,13 +138,13 @@ export class Deployment {
     });
   }
 
-  async #remediate({ session }: Planning): Promise<void> {
+  async #remediate({ session, desired }: Planning): Promise<void> {
     const { remediations } = this.planned;
     if (this.status !== 'applied' || remediations === undefined) return;
     // It may take hours, and changes nothing that another run plans from.
     await session.unlock?.();
     const { remediateAfterApply } = await import('../compliance/after-apply.js');
-    const { remediation, diagnostics } = await remediateAfterApply(session, remediations, this.#options);
+    const { remediation, diagnostics } = await remediateAfterApply(session, desired, remediations, this.#options);
     this.planned = { ...this.planned, remediation };
     this.#diagnostics.add(diagnostics);
   }

@@ -8,11 +8,11 @@ import type { Change, Plan } from '../../plan/plan.js';
 import type { Planning } from './planning.js';
 
 /** Takes a planning's diagnostics, and gives it back without its plan if they leave an error. */
-export function reviewDoubts<P extends Planning>(
+export async function reviewDoubts<P extends Planning>(
   planning: P,
   diagnostics: DiagnosticList,
-  secrets: Secrets | undefined,
-): P {
+  { secrets, remediate }: { readonly secrets?: Secrets; readonly remediate?: boolean },
+): Promise<P> {
   const { plan, desired, live, session } = planning;
   const wanted = desired.objects.map(({ object: { id, properties }, previously }) => ({
     name: id,
@@ -23,6 +23,7 @@ export function reviewDoubts<P extends Planning>(
   diagnostics.judgeAnswersAt(session.azure.time.now());
   diagnostics.add(planning.diagnostics);
   diagnostics.holdAgainst(plan?.changes.map(writeOf) ?? []);
+  if (remediate) await (await import('../compliance/after-apply.js')).checkRemediations(planning, diagnostics);
   return diagnostics.fails() ? { ...planning, plan: undefined } : planning;
 }
 

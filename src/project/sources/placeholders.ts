@@ -52,13 +52,10 @@ function withoutIncomplete(
 
 /** Whether one matters depends on the policies that it reaches, which only resolving can tell. */
 function placeholdersIn({ settings }: Draft): Placeholder[] {
-  const isLeft = ({ value }: Located): boolean => PLACEHOLDER.test(JSON.stringify(value) ?? '');
-  const parameters = settings
-    .at('parameters')
-    .fields()
-    .filter(([, field]) => isLeft(field));
-  return [
-    ...parameters.map(([parameter, { position }]) => ({ parameter, position })),
-    ...[settings.at('notScopes')].filter(isLeft).map(({ position }) => ({ position })),
-  ];
+  const found = ({ value, position }: Located, parameter?: string): Placeholder[] => {
+    const [text] = PLACEHOLDER.exec(JSON.stringify(value) ?? '') ?? [];
+    return text === undefined ? [] : [{ text, parameter, position }];
+  };
+  const parameters = settings.at('parameters').fields();
+  return [...parameters.flatMap(([name, field]) => found(field, name)), ...found(settings.at('notScopes'))];
 }

@@ -65,7 +65,7 @@ export function changeEntries(plan: Plan, places: Places, detail: Detail): Entry
 }
 
 /** One entry for the roles that an identity gains or loses for the same policies, and for its like at other scopes. */
-export function roleEntries(changes: readonly Change[], places: Places, { names }: Detail): Entry[] {
+export function roleEntries(changes: readonly Change[], places: Places, { names, causes }: Detail): Entry[] {
   const grants = changes.filter((change) => change.kind === 'grant');
   const bundles = groupBy(grants, ({ action, assignmentId, scope, neededBy, condition }) =>
     JSON.stringify([action, assignmentId, scope, neededBy, condition]),
@@ -92,7 +92,7 @@ export function roleEntries(changes: readonly Change[], places: Places, { names 
       change,
       scopes: all.flatMap(({ scope, assignmentId }) => [scope, scopeOf(assignmentId)]),
       mark: ACTION_MARKS[change.action],
-      text: grantTitle(all, places, names) + (action === 'create' ? `, ${cause}` : ''),
+      text: grantTitle(all, places, names) + (action === 'create' && causes !== false ? `, ${cause}` : ''),
       ...(condition && { notes: [`Under the condition: ${condition}`] }),
     };
   });

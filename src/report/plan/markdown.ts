@@ -18,6 +18,7 @@ const ECONOMIES: readonly Partial<Detail>[] = [
   { lines: 40, width: 1000 },
   { newObjects: 0 },
   { lines: 10, names: 2 },
+  { causes: false },
   ...[200, 120, 80, 50, 25].map((items) => ({ items })),
   { lines: 0, items: 10, width: 400 },
   { hazardLines: 40 },

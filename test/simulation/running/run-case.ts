@@ -113,10 +113,15 @@ class CaseRun {
   async #applyAllowingHazards(run, facts) {
     const stage = this.#stage;
     const hazards = [];
-    const breaches = [];
+    const [breaches, ignore] = [[], []];
     for (let attempt = 0; ; attempt++) {
       const allow = [...new Set(hazards.map(({ kind }) => kind))];
-      const result = await this.#apply(run, allow, attempt);
+      const result = await this.#apply(run, { allow, ignore }, attempt);
+      if (ignore.length === 0 && this.#mayBeMistyped(result)) {
+        facts.add('needed --ignore scope-not-found');
+        ignore.push('scope-not-found');
+        continue;
+      }
       const found = result.plan?.hazards ?? [];
       const open = found.filter(({ kind }) => !allow.includes(kind));
       hazards.push(...found);
@@ -132,7 +137,15 @@ class CaseRun {
     }
   }
 
-  #apply({ kill, only, skip, settle, labels }, allow, attempt) {
+  /** To Edict, files that move something to a scope that has vanished look like files with a mistyped scope. */
+  #mayBeMistyped({ diagnostics = [] }) {
+    const { vanished, writes } = this.#stage;
+    const errors = diagnostics.filter(({ severity }) => severity === 'error');
+    const isExplained = ({ code }) => code === 'scope-not-found' && vanished.length > 0;
+    return errors.length > 0 && errors.every(isExplained) && writes.length === 0;
+  }
+
+  #apply({ kill, only, skip, settle, labels }, { allow, ignore }, attempt) {
     const selection = { skip, only: only?.map((kind) => KIND_OPTIONS[kind]) };
     return this.#command([...labels, attempt], async (options, killAt) => {
       const confirm = ({ plan: { steps } }) => {
@@ -141,10 +154,10 @@ class CaseRun {
       };
       // A saved plan is rightly refused if it was made from stale lists, so only a transition's first run uses one.
       if (!this.#weather.includes('saved plans') || labels[2] > 0 || labels.length > 3) {
-        return apply({ ...options, ...selection, allow, settle, confirm });
+        return apply({ ...options, ...selection, allow, ignore, settle, confirm });
       }
       const planFile = join(this.#folder, 'plan.json');
-      const saved = await plan({ ...options, ...selection, out: planFile });
+      const saved = await plan({ ...options, ...selection, ignore, out: planFile });
       return saved.ok ? apply({ ...options, planFile, allow, settle, confirm }) : { ...saved, status: 'refused' };
     });
   }
