@@ -92,7 +92,7 @@ export function roleEntries(changes: readonly Change[], places: Places, { names,
       change,
       scopes: all.flatMap(({ scope, assignmentId }) => [scope, scopeOf(assignmentId)]),
       mark: ACTION_MARKS[change.action],
-      text: grantTitle(all, places, names) + (action === 'create' && causes !== false ? `, ${cause}` : ''),
+      text: grantTitle(all, places, names) + (action === 'create' && causes ? `, ${cause}` : ''),
       ...(condition && { notes: [`Under the condition: ${condition}`] }),
     };
   });

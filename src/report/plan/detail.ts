@@ -3,8 +3,8 @@ import { counted, figure, shortened } from '../wording.js';
 
 /** How much of a plan to show. Whatever is left out is counted where it would have stood. */
 export interface Detail {
-  /** Whether each grant says which policies ask for it. The default is yes. */
-  readonly causes?: boolean;
+  /** Whether each grant says which policies ask for it. */
+  readonly causes: boolean;
   /** Names in one sentence. */
   readonly names: number;
   /** Whether new objects show all their fields, or only those that say what they do, or none. */
@@ -26,6 +26,7 @@ const ALL = Number.POSITIVE_INFINITY;
 const FEWEST_NOTES = 5;
 
 export const EVERYTHING: Detail = {
+  causes: true,
   names: ALL,
   creations: 'all',
   newObjects: ALL,
