@@ -10,7 +10,7 @@ import { resolveAsEpac } from './epac/index.js';
 import { resolveExemptions } from './exemptions.js';
 import type { Lookups } from './lookups.js';
 import { Members } from './members.js';
-import { doubtLostCopies, reportUnfoundExclusion } from './missing-scopes.js';
+import { doubtExcludedResourceGroup, doubtLostCopies, reportUnfoundExclusion } from './missing-scopes.js';
 import { othersGrants } from './others-grants.js';
 import { PolicyBodies } from './policy-bodies.js';
 import { PolicyNames } from './policy-names.js';
@@ -68,6 +68,7 @@ export function resolve(project: DeclaredProject, live: Live, now: number): Reso
   if (!project.epac)
     doubtLostCopies(context, scopes, [...definitions, ...sets, ...assignments, ...exemptions], expired);
   for (const unfound of scopes.unfoundExclusions) reportUnfoundExclusion(context, unfound);
+  for (const excluded of scopes.excludedResourceGroups) doubtExcludedResourceGroup(context, excluded);
   reportUnadopted(context, grants);
 
   const { allow, commit } = project;

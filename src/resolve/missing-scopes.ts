@@ -9,7 +9,7 @@ import type {
   ScopeName,
 } from '../model/declared.js';
 import { hasErrors, type Position, positionOf } from '../model/diagnostics.js';
-import { idKey, nameOf, scopeOf, subscriptionOf } from '../model/ids.js';
+import { idKey, nameOf, resourceGroupOf, sameId, scopeOf, subscriptionOf } from '../model/ids.js';
 import { isDenied } from '../model/live.js';
 import { didYouMean, nearest } from '../model/nearest.js';
 import { concerns, exemptionsOf, subjectOf } from '../model/subject.js';
@@ -136,4 +136,19 @@ export function reportUnfoundExclusion(context: Context, { name, scope }: Unfoun
     const remedy = `${didYouMean(written, [...alike].map(nameOf), '')} If it is gone for good, remove it.`;
     context.warn('scope-not-found', name.position, message, remedy, { kind: 'project', names });
   }
+}
+
+/** Nothing is asked about an excluded resource group, unless the project has objects in one of nearly its name. */
+export function doubtExcludedResourceGroup(context: Context, { name, scope }: Unfound): void {
+  const isAlike = (group: string | undefined): group is string =>
+    group !== undefined &&
+    !sameId(group, scope) &&
+    sameId(subscriptionOf(group) ?? '', subscriptionOf(scope) ?? '') &&
+    nearest(nameOf(scope), [nameOf(group)]) !== undefined;
+  const ids = [...context.desired.keys(), ...context.ours.map(({ id }) => idKey(id))];
+  const names = [...new Set(ids)].filter((id) => isAlike(resourceGroupOf(id)));
+  if (names[0] === undefined || context.live.offline || exists(context, scope) !== false) return;
+  const remedy = `Did you mean "${nameOf(resourceGroupOf(names[0]) ?? '')}"? If it is gone for good, remove it.`;
+  const message = `"${name.text}" is not found, so it excludes nothing.`;
+  context.warn('scope-not-found', name.position, message, remedy, { kind: 'project', names });
 }

@@ -29,6 +29,8 @@ export class Scopes {
   readonly skipped = new Map<string, { readonly scope: string; readonly at: Position; readonly ids: string[] }>();
   /** The subscriptions in `excludeScopes` that the tree lacks. */
   readonly unfoundExclusions: Unfound[] = [];
+  /** Those in `excludeScopes`, which the tree cannot vouch for. */
+  readonly excludedResourceGroups: Unfound[] = [];
   readonly #context: Context;
   readonly #tree: ScopeTree;
   readonly #excluded = new Set<string>();
@@ -148,7 +150,7 @@ export class Scopes {
     if (!this.#context.live.offline && !this.#tree.knows(scope)) {
       if (isGroup(scope)) this.names.unknown(name, scope);
       else this.unfoundExclusions.push({ name, scope });
-    }
+    } else if (scopeLevel(scope) === 'resourceGroup') this.excludedResourceGroups.push({ name, scope });
     this.#excluded.add(idKey(scope));
     this.#context.keep('scopes', scope);
   }

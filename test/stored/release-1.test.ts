@@ -37,6 +37,16 @@ describe('what the first release stored', () => {
     expect((await expectQuiet(stored('deployed'))).hazards).toEqual([]);
   });
 
+  test('its stamps are renewed by the next apply, and only then', async () => {
+    const options = stored('deployed');
+    const { outcomes, plan: applied } = await apply(options);
+    expect([applied.changes, outcomes.length > 0]).toEqual([[], true]);
+    expect(
+      applied.steps.every(({ purpose, body }) => purpose === 'restamp' && body.properties.metadata.edict.idHash),
+    ).toBe(true);
+    expect((await expectQuiet(options)).steps).toEqual([]);
+  });
+
   test('its hashes still match, so a change raises no drift', async () => {
     const planned = await plan(stored('deployed', { changed: true }));
     expect(planned.plan.changes.filter(({ action }) => action === 'replace')).toHaveLength(3);

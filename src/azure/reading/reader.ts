@@ -1,6 +1,6 @@
 import { groupBy, uniqueBy } from '../../model/collections.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
-import { idKey, type ObjectKind, scopeOf } from '../../model/ids.js';
+import { idKey, type ObjectKind, scopeLevel, scopeOf, subscriptionOf } from '../../model/ids.js';
 import { type Live, type Read, type ReadOutcome, readKey } from '../../model/live.js';
 import type { Ownership } from '../../model/stamp.js';
 import { BuiltInReader } from '../built-ins/reader.js';
@@ -123,6 +123,9 @@ export class TenantReader {
   }
 
   #isExcluded({ what, id }: Read): boolean {
+    // Whether an excluded resource group exists is known to its subscription, and tells a mistyped name.
+    if (what === 'resource' && scopeLevel(id) === 'resourceGroup')
+      return this.#survey.isExcluded(subscriptionOf(id) ?? id);
     const isPlace = [
       'list',
       'exemptionsBeneath',

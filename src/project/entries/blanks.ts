@@ -20,7 +20,9 @@ export function reportBlanks(entry: Located, isAzures: boolean, { files, finding
     const lacksValue = isAzures && NEVER_NULL_IN_AZURE.test(path) && isEmptyMap(field.value) && !/\.value$/i.test(path);
     const isUnmeant = isAzures ? NEVER_NULL_IN_AZURE.test(path) : !MEANT_NULL.test(path);
     if (lacksValue || (field.value === null && (isUnmeant || files.isBlank(field)))) {
-      findings.warn(field, 'blank-value', `"${key}" has no value.`, 'Give it one, or remove the key.');
+      // A blank widens an answer, which could then accept its own doubt.
+      const report = /^(environments\.[^.]+\.)?(allow|ignore)\./i.test(path) ? 'error' : 'warn';
+      findings[report](field, 'blank-value', `"${key}" has no value.`, 'Give it one, or remove the key.');
     } else if (holdsBlank(field.value)) visitParts(field, `${path}.`);
   };
   const visitParts = (holder: Located, prefix: string): void => {

@@ -33,7 +33,7 @@ export function listFolder(folder: Folder, context: Context): string[] {
   }
   const present = names.filter((name) => sameText(name, folder));
   // Tests deploy nothing, and a repository may well have a `test` folder of its own.
-  if (present.length === 0 && folder !== 'tests') reportMisnamed(folder, names, context);
+  if (folder !== 'tests') reportMisnamed(folder, names, present.length > 0, context);
   const all = present.flatMap((name) => files.list(name));
   return all.filter((file) => isReadable(file, folder, all, context));
 }
@@ -42,20 +42,25 @@ export function isPlainlyNoPolicy(file: string): boolean {
   return NOT_OURS.test(posix.basename(file));
 }
 
-function reportMisnamed(folder: Folder, names: readonly string[], { findings }: Context): void {
-  for (const name of names) {
+function reportMisnamed(folder: Folder, names: readonly string[], isPresent: boolean, { findings }: Context): void {
+  for (const name of names.filter((each) => !sameText(each, folder))) {
     const isFile = [...DOCUMENT_EXTENSIONS, '.csv'].includes(extensionOf(name));
     const stem = (isFile ? posix.parse(name).name : name).replace(/[_-]/g, '');
     // Too many words are close to one as short as "sets".
     const isNear = folder !== 'sets' && nearest(stem, [folder]) !== undefined;
     if (name.startsWith('.') || !(isNear || OTHER_NAMES[folder].some((other) => sameText(other, stem)))) continue;
-    const remedy = `${isFile ? 'Move it into' : 'Rename it to'} ${folder}/. If it is something else, add ${folder}/ with a README.md in it.`;
-    findings.error(
-      startOf(name),
-      'misnamed-folder',
-      `There is no ${folder}/ folder, and "${name}" is not read.`,
-      remedy,
-    );
+    if (!isPresent) {
+      const remedy = `${isFile ? 'Move it into' : 'Rename it to'} ${folder}/. If it is something else, add ${folder}/ with a README.md in it.`;
+      findings.error(
+        startOf(name),
+        'misnamed-folder',
+        `There is no ${folder}/ folder, and "${name}" is not read.`,
+        remedy,
+      );
+    } else if (isNear) {
+      const remedy = `Move what it declares into ${folder}/, or give it a name that is less alike.`;
+      findings.warn(startOf(name), 'unread-file', `"${name}" lies beside ${folder}/, and is not read.`, remedy);
+    }
   }
 }
 

@@ -5,6 +5,15 @@ function isAdopted({ id, before }, hazards) {
   return !stampOf(before) && !before.properties.metadata?.pacOwnerId && isNamed(hazards, 'adopt', id);
 }
 
+/** Adopting an assignment adopts its grants, of which only the description may change. */
+function isAdoptedGrant({ id, before, after }, hazards) {
+  if (kindOf(id) !== 'roles' || !after) return false;
+  const terms = ({ properties: { principalId, roleDefinitionId, condition } }) =>
+    lower(`${principalId} ${roleDefinitionId} ${condition}`);
+  const [, assignment = ''] = / (\S+\/policyAssignments\/\S+)/i.exec(after.properties.description ?? '') ?? [];
+  return terms(before) === terms(after) && isNamed(hazards, 'adopt', assignment);
+}
+
 /** Someone's exemption on an assignment of ours may be written again or moved, if nothing else about it changes. */
 function isCareOfExemption({ id, before, after }, memory) {
   if (kindOf(id) !== 'exemptions') return false;
@@ -24,7 +33,7 @@ export function* oursOnlyBreaches(write, { owner, emulator, hazards, memory }) {
     yield breach('ours only: write outside the root', `${subject} lies outside the root.`);
   }
   if (isCareOfExemption(write, memory) || isEndOfIdentity(write, memory)) return;
-  if (before && !isOurs(before, owner) && !isAdopted(write, hazards)) {
+  if (before && !isOurs(before, owner) && !isAdopted(write, hazards) && !isAdoptedGrant(write, hazards)) {
     yield breach('ours only: wrote what is not ours', `${subject} changes an object without our stamp.`);
   } else if (after && !isOurs(after, owner)) {
     yield breach('ours only: wrote without the stamp', `${subject} leaves an object without our stamp.`);
