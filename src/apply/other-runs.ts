@@ -73,8 +73,8 @@ export class OtherRuns {
   #isNewer({ id, systemData }: PolicyObject): boolean {
     const { journal, time } = this.#azure;
     const timeOf = (text = ''): number => Date.parse(text) || 0;
-    const known = [this.#beliefs.get(id)?.systemData?.lastModifiedAt, journal.lastWritten(id)];
-    return timeOf(systemData?.lastModifiedAt) > Math.max(...known.map((text) => timeOf(text)), time.connectedAt);
+    const believed = timeOf(this.#beliefs.get(id)?.systemData?.lastModifiedAt);
+    return timeOf(systemData?.lastModifiedAt) > Math.max(believed, journal.lastWritten(id), time.connectedAt);
   }
 
   #meet(id: string): void {

@@ -48,7 +48,7 @@ export class Journal {
   readonly #folder: string | undefined;
   readonly #clock: Clock;
   readonly #own: JournalEntry[] = [];
-  readonly #modified = new Map<string, string>();
+  readonly #modified = new Map<string, number>();
 
   constructor(folder: string | undefined, clock: Clock) {
     this.#folder = folder;
@@ -60,15 +60,18 @@ export class Journal {
     return this.#own;
   }
 
-  /** Azure's time for this client's last write of the object, even one that it has deleted since. */
-  lastWritten(id: string): string | undefined {
-    return this.#modified.get(idKey(id));
+  /**
+   * Azure's time for this client's last write of the object, even one that it has deleted since. While a write is
+   * unanswered, any time may be its.
+   */
+  lastWritten(id: string): number {
+    return this.#modified.get(idKey(id)) ?? 0;
   }
 
   notePut(object: StoredObject, done?: true): void {
     const principal = done && object.kind === 'assignment' ? principalOf(object) : undefined;
     const modified = done && modifiedAt(object);
-    if (modified) this.#modified.set(idKey(object.id), modified);
+    this.#modified.set(idKey(object.id), done ? Date.parse(modified ?? '') || 0 : Number.POSITIVE_INFINITY);
     this.#append({ id: object.id, at: this.#clock.now(), done, hash: stampHashOf(object), principal, modified });
   }
 

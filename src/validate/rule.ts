@@ -7,6 +7,9 @@ import { expressionFaults } from './expressions.js';
 import { asWarning, error, type Fault, show } from './fault.js';
 import { childOf, keysOf, type Part } from './part.js';
 
+/** Where these belong, a default has taken their place. */
+const MISSED_ELSEWHERE = /\.(mode|parameters|defaultValue|allowedValues)$/i;
+
 export function ruleFaults(definition: Definition): Fault[] {
   const rule: Part = { value: definition.properties.policyRule, field: 'policyRule' };
   const [condition, then] = [childOf(rule, 'if'), childOf(rule, 'then')];
@@ -14,7 +17,9 @@ export function ruleFaults(definition: Definition): Fault[] {
   return [
     ...missingHalves(rule),
     ...strayKeys(rule, ['if', 'then']),
-    ...strayKeys(then, ['effect', 'details']).map(asWarning),
+    ...strayKeys(then, ['effect', 'details']).map((fault) =>
+      asWarning(MISSED_ELSEWHERE.test(fault.field ?? '') ? { ...fault, code: 'unknown-key' } : fault),
+    ),
     ...conditionFaults(condition, childOf(details, 'existenceCondition'), definition),
     ...(isJsonObject(then.value) ? effectFaults(then, definition) : []),
     ...expressionFaults(expressionsInRule(definition.properties.policyRule), rule.field),

@@ -10,7 +10,8 @@ const HARMLESS =
 /** The paths at which `null` says something: it clears what an override lies over, or is part of a value. */
 const MEANT_NULL = /(^|\.)(environments\.[^.]+|scopes\.\d+|patches\.\d+|(parameters|values)\.[^.]+)\./i;
 /** Azure's form has `null` for whatever is absent, but for these. */
-const NEVER_NULL_IN_AZURE = /^(properties\.)?(policyDefinitions\.\d+\.)?parameters\.[^.]+(\.value)?$/i;
+const NEVER_NULL_IN_AZURE =
+  /^(properties\.)?((policyDefinitions\.\d+\.)?parameters\.[^.]+(\.value)?|mode|policyRule\.if\..*)$/i;
 
 /** Doubts each key of an entry that has no value. What only other environments use is passed over. */
 export function reportBlanks(entry: Located, isAzures: boolean, { files, findings, environment }: Context): void {

@@ -11,6 +11,9 @@ const PARENTS = new Map([
 ]);
 const isWithin = (scope, above) => Boolean(scope) && (scope === above || isWithin(PARENTS.get(scope), above));
 
+/** Azure writes null for what is absent. */
+const parseJson = (text) => JSON.parse(text, (_, value) => value ?? undefined);
+
 function must(condition) {
   if (!condition) throw new Error('The files are not valid.');
 }
@@ -114,9 +117,7 @@ function objectsOf(file, files, settings) {
     const columns = 'name scope assignment | members expiresOn description';
     return folder === 'exemptions' ? rowsOf(files[file], columns).map((row) => exemptionOf(row.name, row)) : [];
   }
-  // Azure writes null for what is absent.
-  const entry =
-    extension === 'json' ? JSON.parse(files[file], (_, value) => value ?? undefined) : parseYaml(files[file]);
+  const entry = (extension === 'json' ? parseJson : parseYaml)(files[file]);
   if (folder === 'assignments') return assignmentsOf(name, entry, files, settings);
   if (folder === 'exemptions') return [exemptionOf(name, entry)];
   if (folder === 'sets') {
@@ -126,7 +127,7 @@ function objectsOf(file, files, settings) {
     return [[`set ${name}`, members]];
   }
   const { name: own = name, properties } = shaped(entry, 'properties | name');
-  const { mode, parameters, policyRule } = shaped(properties, 'policyRule | mode parameters');
+  const { mode = 'Indexed', parameters, policyRule } = shaped(properties, 'policyRule | mode parameters');
   return [[`definition ${own}`, { mode, parameters, policyRule }]];
 }
 
@@ -144,7 +145,8 @@ export function stateOfFiles(files) {
   }
 }
 
-export function stateOfTenant({ definitions, sets, assignments, exemptions }) {
+export function stateOfTenant(snapshot) {
+  const { definitions, sets, assignments, exemptions } = parseJson(JSON.stringify(snapshot));
   const at = ({ id }) => id.split('/providers/Microsoft.Authorization/')[0];
   return keyed([
     ...definitions.map(({ name, properties: { mode, parameters, policyRule } }) => [
