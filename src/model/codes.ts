@@ -33,7 +33,6 @@ const ADVICE = [
   'aliases-unread',
   'built-ins-unchecked',
   'cross-tenant-role',
-
   'denied-by-error',
   'deprecated-policy',
   'disabled-effect',
@@ -51,7 +50,6 @@ const ADVICE = [
   'filtered-out',
   'grant-scope-unknown',
   'grant-skipped',
-
   'invalid-condition',
   'invalid-count',
   'invalid-details',
@@ -72,7 +70,6 @@ const ADVICE = [
   'pattern-expanded',
   'period-in-name',
   'policy-not-assigned',
-
   'report-incomplete',
   'role-lacking',
   'roles-unchecked',

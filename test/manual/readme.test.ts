@@ -4,6 +4,7 @@ import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { expect, it } from 'vitest';
 import * as library from '../../src/index.js';
+import { CODES } from '../../src/model/codes.js';
 import { edict, MAIN } from '../support/command.js';
 import { scratchFolder, writeFiles } from '../support/scratch.js';
 
@@ -11,6 +12,7 @@ const TOP = fileURLToPath(new URL('../..', import.meta.url));
 const PAGES = [
   'README.md',
   'CONTRIBUTING.md',
+  'CHANGELOG.md',
   ...readdirSync(join(TOP, 'docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
 ];
 const textOf = (page) => readFileSync(join(TOP, page), 'utf8');
@@ -86,4 +88,10 @@ it.each(PAGES)('the links in %s lead somewhere', (page) => {
     return !existsSync(path) || (anchor !== undefined && !anchorsOf(path).includes(anchor));
   });
   expect(broken.map(([link]) => link)).toEqual([]);
+});
+
+it('the manual explains each doubt, and nothing else as one', () => {
+  const [table] = /## Doubts.*?\n\n(?!\|)/s.exec(textOf('docs/diagnostics.md'));
+  const listed = table.match(/^\| [^|]+/gm).flatMap((cell) => cell.match(/(?<=`)[a-z-]+(?=`)/g) ?? []);
+  expect(listed.sort()).toEqual([...CODES.doubt].sort());
 });

@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { z } from 'zod';
 import { test as testRules } from '../../src/index.js';
+import { MOST_VALUES } from '../../src/model/budget.js';
 import { MOST_ALIASED_VALUES, MOST_DEPTH, MOST_FILE_BYTES } from '../../src/project/documents/limits.js';
 import { jsonSchemas } from '../../src/project/json-schemas.js';
 import { environmentSettings, projectSettings } from '../../src/project/shapes/settings.js';
@@ -47,6 +48,7 @@ test('it names every key, and states the limits in force', () => {
     `${MOST_FILE_BYTES / 2 ** 20} MB`,
     `${MOST_DEPTH} levels`,
     MOST_ALIASED_VALUES.toLocaleString('en-US'),
+    MOST_VALUES.toLocaleString('en-US'),
   ];
   for (const limit of limits) expect(page).toContain(`| ${limit} |`);
 });
