@@ -63,7 +63,9 @@ function atTargets(context: Context, scopes: Scopes, holder: Holder, needs: Need
       ({ scope }) => idKey(scope),
     );
 
-  const outside = unanswered(needs.targets.filter(({ scope }) => !scopes.isUnderRoot(scope)));
+  // A library's placeholder names nothing, and is reported as what it is.
+  const isReal = (scope: string): boolean => !declared.placeholders?.some(({ text }) => scope.includes(text));
+  const outside = unanswered(needs.targets.filter(({ scope }) => !scopes.isUnderRoot(scope) && isReal(scope)));
   reportMissing(
     context,
     declared,

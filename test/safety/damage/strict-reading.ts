@@ -147,6 +147,11 @@ export function stateOfFiles(files) {
 
 export function stateOfTenant(snapshot) {
   const { definitions, sets, assignments, exemptions } = parseJson(JSON.stringify(snapshot));
+  // A member whose effect has no default gets it through a parameter of its set, and not by an override.
+  const wiredIn = ({ policyDefinitionId, parameters }) =>
+    (sets.find(({ name }) => name === nameOf(policyDefinitionId))?.properties.policyDefinitions ?? [])
+      .filter((member) => member.parameters?.effect)
+      .map((member) => `${member.policyDefinitionReferenceId} ${parameters.effect.value}`);
   const at = ({ id }) => id.split('/providers/Microsoft.Authorization/')[0];
   return keyed([
     ...definitions.map(({ name, properties: { mode, parameters, policyRule } }) => [
@@ -162,10 +167,11 @@ export function stateOfTenant(snapshot) {
       {
         policy: nameOf(properties.policyDefinitionId),
         enforcementMode: properties.enforcementMode,
-        effect: properties.parameters?.effect?.value,
+        effect: wiredIn(properties).length > 0 ? undefined : properties.parameters?.effect?.value,
         notScopes: lower(properties.notScopes),
         overrides: (properties.overrides ?? [])
           .flatMap(({ value, selectors }) => selectors[0].in.map((member) => `${member} ${value}`))
+          .concat(wiredIn(properties))
           .sort(),
       },
     ]),
