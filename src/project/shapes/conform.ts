@@ -190,7 +190,7 @@ class Conformer {
 
 /** JSON has no comments, so people write them as keys. */
 export function isRemark(key: string): boolean {
-  return /^[$_/#]|comment|^notes?$/i.test(key);
+  return /^[$_/#]|comment|^(note|remark)s?$/i.test(key);
 }
 
 function otherTaken(shape: z.ZodObject, written: string): string[] {
