@@ -14,7 +14,10 @@ export interface ReportOptions extends CommonOptions {
 
 export type ReportResult = ShownReport;
 
-/** Reads what is assigned where, by anyone. It never writes to Azure. If a read fails, it gives the rest and is not `ok`. */
+/**
+ * Reads what is assigned where, by anyone. It never writes to Azure. If a read fails, it gives the rest and is not
+ * `ok`.
+ */
 export function report(given: ReportOptions = {}): Promise<ReportResult> {
   return guarded(given, (diagnostics, options) =>
     withSession(options, diagnostics, async (session) => {

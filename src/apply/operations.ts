@@ -11,7 +11,6 @@ import { type Fault, faultOf, WrongRead } from './outcomes.js';
 
 export interface Surroundings {
   readonly azure: Azure;
-
   readonly beliefs: Beliefs;
   readonly otherRuns: OtherRuns;
   /** Lists afresh the exemptions on an assignment, whoever owns them. */

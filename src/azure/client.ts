@@ -126,7 +126,9 @@ export class Azure {
     return stored;
   }
 
-  /** An object that is already gone, alone or with its scope, counts as deleted. Resolves with what Azure says it was. */
+  /**
+   * An object that is already gone, alone or with its scope, counts as deleted. Resolves with what Azure says it was.
+   */
   async delete(id: string, options: CallOptions = {}): Promise<StoredObject | undefined> {
     const request = { ...options, ...this.routeOf(id), onSend: () => this.journal.noteDelete(id) };
     const answer = await this.send({ ...request, method: 'DELETE' }).catch((error) => {

@@ -1,5 +1,5 @@
-// Every diagnostic's code, by kind. Any code may be raised as an error where the fault is certain, and an error can never
-// be ignored. The kind says what the code means otherwise. docs/diagnostics.md explains each doubt.
+// Every diagnostic's code, by kind. Any code may be raised as an error where the fault is certain, and an error can
+// never be ignored. The kind says what the code means otherwise. docs/diagnostics.md explains each doubt.
 
 /** Edict would write something other than what the files say. It stops a run that writes what it concerns. */
 const DOUBTS = [

@@ -119,7 +119,9 @@ function isMissing(context: Context, scope: string): boolean {
   return false;
 }
 
-/** The scope of an entry under `roles` may be mistyped, so the role stays where it is until the new one can be granted. */
+/**
+ * The scope of an entry under `roles` may be mistyped, so the role stays where it is until the new one can be granted.
+ */
 function keepInItsPlace(context: Context, { assignmentId, role, neededBy }: GrantNeed): void {
   for (const grant of neededBy.length === 0 ? context.live.grants.values() : []) {
     const madeFor = grant.role === role && grantMadeFor(grant, context.project.ownership);

@@ -35,7 +35,10 @@ export interface Needs {
     readonly policy: string;
     readonly parameter?: string;
   }[];
-  /** Single resources that a deployment or `modify` is given without `assignPermissions`. Its roles are needed there too. */
+  /**
+   * Single resources that a deployment or `modify` is given without `assignPermissions`. Its roles are needed there
+   * too.
+   */
   readonly targets: (Argument & { readonly scope: string; readonly roles: readonly string[] })[];
   /** Parameters that should name a scope for a grant, and whose value gives none. */
   readonly uncomputable: (Argument & { readonly reason: string })[];

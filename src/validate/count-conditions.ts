@@ -22,13 +22,13 @@ export function countFaults(count: Part, outer: readonly Part[]): Fault[] {
   ];
 }
 
-function doubtful({ field }: Part, cause: string, remedy: string): Fault[] {
+function advise({ field }: Part, cause: string, remedy: string): Fault[] {
   return [warning('invalid-count', field, `has a count ${cause}`, remedy)];
 }
 
 function strayKeys(count: Part, known: readonly string[]): Fault[] {
   const stray = keysOf(count).find((key) => !known.includes(key.toLowerCase()));
-  return stray === undefined ? [] : doubtful(childOf(count, stray), `with the key ${show(stray)}`, SHAPE);
+  return stray === undefined ? [] : advise(childOf(count, stray), `with the key ${show(stray)}`, SHAPE);
 }
 
 function notAnArrayAlias(count: Part): Fault[] {
@@ -41,14 +41,14 @@ function notAnArrayAlias(count: Part): Fault[] {
 function notAnArray(count: Part): Fault[] {
   const { value } = childOf(count, 'value');
   if (isJsonArray(value) || (typeof value === 'string' && isExpression(value))) return [];
-  return doubtful(count, `of ${show(value)}, which is not an array`, 'Count a list, or an expression that gives one.');
+  return advise(count, `of ${show(value)}, which is not an array`, 'Count a list, or an expression that gives one.');
 }
 
 function unfitName(count: Part, outer: readonly Part[]): Fault[] {
   const { value: name } = childOf(count, 'name');
-  if (!name) return outer.length > 0 ? doubtful(count, 'that is nested and has no name', 'Give it a "name".') : [];
+  if (!name) return outer.length > 0 ? advise(count, 'that is nested and has no name', 'Give it a "name".') : [];
   if (typeof name === 'string' && /^[a-z0-9]+$/i.test(name)) return [];
-  return doubtful(count, `named ${show(name)}`, 'Use only English letters and digits in the name.');
+  return advise(count, `named ${show(name)}`, 'Use only English letters and digits in the name.');
 }
 
 /** Only lists that are written out can be measured. */

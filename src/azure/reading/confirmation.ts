@@ -19,7 +19,7 @@ export interface Lead {
 
 const MOST_ASKS = 3;
 /** So many listed objects that Resource Graph lacks show that it is the one that lags. */
-const MOST_DOUBTED = 1000;
+const MOST_UNWITNESSED = 1000;
 const PAUSE_BETWEEN_ASKS = 100;
 const LONGEST_PAUSE = 20_000;
 const LONGEST_FLAPPING = 15 * 60_000;
@@ -29,7 +29,7 @@ function isOlder(a: StoredObject, b: StoredObject): boolean {
 }
 
 /** A deletion that Azure never acknowledged is no reason to believe that the object is gone. */
-function isInDoubt(entry: JournalEntry): boolean {
+function isUnacknowledged(entry: JournalEntry): boolean {
   return Boolean(entry.deleted && !entry.done);
 }
 
@@ -57,7 +57,7 @@ export class Confirmation {
       rumour !== undefined || held !== undefined || written !== undefined || findings.disputed.has(idKey(id));
     const isExpected = (object: StoredObject | undefined) => {
       if (object && held && isOlder(object, held)) return false;
-      if (written && !isInDoubt(written)) return bearsOut(written, object);
+      if (written && !isUnacknowledged(written)) return bearsOut(written, object);
       return object === undefined ? !witnessed : (rumour?.(object) ?? true);
     };
     try {
@@ -140,7 +140,8 @@ export class Confirmation {
       // The journal is shared by all tenants of a cloud. Only grants are written outside the tree.
       if (findings.isSettled(entry.id) || isExcluded(scope) || (kind !== 'grant' && !tree.knows(scope))) return false;
       const held = findings.get(entry.id);
-      if (held !== undefined || findings.isListed(kind, scope)) return isInDoubt(entry) || !bearsOut(entry, held);
+      if (held !== undefined || findings.isListed(kind, scope))
+        return isUnacknowledged(entry) || !bearsOut(entry, held);
       return everywhere && !(entry.deleted && entry.done);
     };
     const entries = [...this.#recentWrites.values()];
@@ -148,21 +149,21 @@ export class Confirmation {
     const ids = [...entries.filter(isOpen).map(({ id }) => id), ...findings.disputed.values()];
     await Promise.all([
       ...ids.map((id) => this.#settleRecent(id)),
-      ...this.#doubted().map((id) => this.#askUntilSteady(id)),
+      ...this.#unwitnessed().map((id) => this.#askUntilSteady(id)),
     ]);
   }
 
   /** From now on, a listed object that a search should have found and did not may be one that has just been deleted. */
-  doubt(isUnwitnessed: (object: StoredObject) => boolean): void {
+  watchFor(isUnwitnessed: (object: StoredObject) => boolean): void {
     this.#isUnwitnessed = isUnwitnessed;
   }
 
-  #doubted(): string[] {
+  #unwitnessed(): string[] {
     const { findings } = this.#survey;
-    const isDoubted = (object: StoredObject) =>
+    const isOpen = (object: StoredObject) =>
       this.#isUnwitnessed?.(object) && !findings.isSettled(object.id) && !this.#recentWrites.has(idKey(object.id));
-    const doubted = [...findings.objects.values(), ...findings.grants.values()].filter(isDoubted);
-    return doubted.length <= MOST_DOUBTED ? doubted.map(({ id }) => id) : [];
+    const open = [...findings.objects.values(), ...findings.grants.values()].filter(isOpen);
+    return open.length <= MOST_UNWITNESSED ? open.map(({ id }) => id) : [];
   }
 
   /** Call when this process has written since the journal was read. */

@@ -102,7 +102,7 @@ export async function findOurs(search: Search): Promise<ReadOutcome> {
     }),
     search.listsIn,
   ]);
-  search.confirmation.doubt((held) => {
+  search.confirmation.watchFor((held) => {
     if ((held.kind === 'grant' ? grants : objects).status === 'failed' || witnessed.has(idKey(held.id))) return false;
     return held.kind === 'grant' ? isOurGrant(held) : claimOf(held, ownership) === 'ours';
   });

@@ -63,7 +63,9 @@ export class Meter {
     return this.within(name, () => this.fitting(work()));
   }
 
-  /** Sharing a value is free until it is read or deployed. One that no budget could hold is refused where it is made. */
+  /**
+   * Sharing a value is free until it is read or deployed. One that no budget could hold is refused where it is made.
+   */
   fitting<T extends Json>(value: T): T {
     const size = this.#sizeOf(value);
     if (size > MOST_VALUES) this.spend(size);

@@ -50,7 +50,9 @@ export class SecureValues {
     for (const text of secureParts(value, type, template).flatMap(textsIn)) this.#add(text);
   }
 
-  /** What a function makes of a secret is secret too, unless masking the known ones leaves only what was in the open. */
+  /**
+   * What a function makes of a secret is secret too, unless masking the known ones leaves only what was in the open.
+   */
   follow(name: string, args: Arguments, result: Json): void {
     if (this.#texts.size === 0) return;
     if (!RECODING.test(name) && !(CUTTING.test(name) && typeof args[0] === 'string')) return;

@@ -13,7 +13,9 @@ export interface TemplateOptions {
   wants?(type: string): boolean;
   /** Holds each parameter that is used to its declared type and bounds. Otherwise only `allowedValues` count. */
   readonly checksTypes?: boolean;
-  /** Is charged for the work and for each resource, and throws. Without one, a template that is too large has a fault. */
+  /**
+   * Is charged for the work and for each resource, and throws. Without one, a template that is too large has a fault.
+   */
   readonly budget?: Budget;
   /** What the budget's refusal calls the template. */
   readonly file?: string;

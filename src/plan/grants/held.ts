@@ -25,8 +25,8 @@ export function adoptsGrant(grant: Grant, need: GrantNeed, transition: Transitio
 }
 
 /**
- * The condition under which an assignment's earlier identities hold a role. A new grant keeps it, so that no replacement,
- * move or new target widens the role.
+ * The condition under which an assignment's earlier identities hold a role. A new grant keeps it, so that no
+ * replacement, move or new target widens the role.
  */
 export function inheritedCondition({ scope, role }: GrantNeed, earlier: readonly Grant[]): string | undefined {
   const same = earlier.filter((grant) => grant.role === role);
