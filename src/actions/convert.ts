@@ -32,6 +32,10 @@ export function convert(given: ConvertOptions): Promise<ConvertResult> {
       const estate = await withSession({ ...options, environment }, diagnostics, async (session) => {
         const resolved = await resolveLive(session);
         diagnostics.add(resolved.diagnostics);
+        // What a doubt passes over would be missing from the new files, where nothing could raise it again.
+        diagnostics.holdAgainst(
+          resolved.desired.objects.map(({ object: { kind, id } }) => ({ action: 'convert', kind, id })),
+        );
         haltOnFailure(diagnostics);
         return convertedEstate(session.project, resolved.desired, resolved.live, diagnostics);
       });

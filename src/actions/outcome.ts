@@ -31,11 +31,14 @@ export function halt(): never {
 export async function guarded<Options extends CommonOptions, Extra extends object>(
   given: Options,
   work: (diagnostics: DiagnosticList, options: Options) => Promise<Extra | undefined>,
+  /** Runs even if the options are refused. */
+  first?: () => void,
 ): Promise<Result & Partial<Extra>> {
   const secrets = given.secrets ?? new Secrets();
   const diagnostics = new DiagnosticList();
   let extra: Partial<Extra> = {};
   try {
+    first?.();
     diagnostics.add(optionFaults(given));
     haltOnFailure(diagnostics);
     diagnostics.ignore(answersOf(given));

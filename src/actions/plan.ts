@@ -24,20 +24,28 @@ export interface PlanOptions extends CommonOptions, Selection {
 
 /** Works out what would change. It never writes to Azure. */
 export function plan(given: PlanOptions = {}): Promise<PlanResult> {
-  return guarded(given, async (diagnostics, options) => {
-    const { only, skip, out } = options;
-    if (out !== undefined) removePlan(out);
-    const project = withCommit(await loadProject(options, diagnostics), diagnostics);
-    if (out !== undefined) refuseInput(out, project.inputs);
-    return withConnection(targetOf(project), options, async (connection) => {
-      const planning = await reviewDoubts(await planProject(connection, project, { only, skip }), diagnostics, options);
-      const assessed = options.impact ? await assess(planning, options) : undefined;
-      diagnostics.add(assessed?.diagnostics ?? []);
-      const described = await describePlanning(planning, options);
-      if (out !== undefined && !diagnostics.fails(options)) savePlan(out, planning, options);
-      return { ...described, ...(assessed && { impact: assessed.impact }) };
-    });
-  });
+  const clear = (): void => void (given.out && removePlan(given.out));
+  return guarded(
+    given,
+    async (diagnostics, options) => {
+      const { only, skip, out } = options;
+      const project = withCommit(await loadProject(options, diagnostics), diagnostics);
+      if (out !== undefined) refuseInput(out, project.inputs);
+      return withConnection(targetOf(project), options, async (connection) => {
+        const planning = await reviewDoubts(
+          await planProject(connection, project, { only, skip }),
+          diagnostics,
+          options,
+        );
+        const assessed = options.impact ? await assess(planning, options) : undefined;
+        diagnostics.add(assessed?.diagnostics ?? []);
+        const described = await describePlanning(planning, options);
+        if (out !== undefined && !diagnostics.fails(options)) savePlan(out, planning, options);
+        return { ...described, ...(assessed && { impact: assessed.impact }) };
+      });
+    },
+    clear,
+  );
 }
 
 async function assess({ session, desired, live, plan }: Planning<Session>, options: CommonOptions) {

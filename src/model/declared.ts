@@ -13,6 +13,7 @@ import type {
   Policy,
   SetProperties,
 } from './objects.js';
+import type { Secrets } from './secrets.js';
 import type { Commit, Ownership } from './stamp.js';
 
 export const CLOUD_NAMES = ['AzureCloud', 'AzureUSGovernment', 'AzureChinaCloud'] as const;
@@ -169,7 +170,18 @@ export interface DeclaredTestCase {
   readonly expect: string;
 }
 
+/** A key that a file leaves blank, and that counts as absent. */
+export interface Blank {
+  readonly position: Position;
+  /** In Azure's names, without `properties`. */
+  readonly path: readonly string[];
+  /** How the names of the objects that it is about begin. */
+  readonly name: string;
+}
+
 export interface DeclaredProject {
+  readonly blanks?: readonly Blank[];
+  readonly secrets?: Secrets;
   /** The absolute path of the project's folder. */
   readonly directory: string;
   readonly environment: Environment;

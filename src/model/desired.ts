@@ -10,6 +10,8 @@ export interface DesiredObject {
   readonly origin: Origin;
   /** On an assignment: the IDs of the live assignments whose exemptions move to it. */
   readonly previously?: readonly string[];
+  /** On an assignment: the parameters whose values are sensitive. */
+  readonly sensitive?: readonly string[];
   readonly remediation?: RemediationSettings | false;
   /** On an assignment: how far the roles of its policies are granted. The default is `all`. */
   readonly grants?: GrantReach;

@@ -1,8 +1,11 @@
 // The values that no output may show, and the one masker for results, events and quoted lines.
+
 import { idKey, nameOf } from './ids.js';
+import type { JsonObject } from './json.js';
 import { getIgnoringCase, isJsonObject, type Json } from './json.js';
 import type { PolicyObject } from './objects.js';
 import { SecretFinder } from './secret-finder.js';
+import { stampOf } from './stamp.js';
 
 export const MASK = '(sensitive)';
 
@@ -39,14 +42,20 @@ export class Secrets {
 
   /** What a live object holds where the files put a secret is the secret's earlier value. */
   addReplaced(wanted: Iterable<Wanted>, live: Iterable<PolicyObject>): void {
-    if (this.#texts.size === 0) return;
-    const holders = [...wanted].filter(({ properties }) => this.#holdsSecret(properties));
-    for (const object of holders.length > 0 ? live : []) {
+    const holders = this.#texts.size === 0 ? [] : [...wanted].filter(({ properties }) => this.#holdsSecret(properties));
+    for (const object of live) {
+      for (const name of stampOf(object)?.sensitive ?? []) this.add(getIgnoringCase(parametersOf(object), name));
       const isEarlierSelf = (name: string): boolean => nameOf(idKey(name)) === nameOf(idKey(object.id));
       for (const { name, properties, previously = [] } of holders) {
         if ([name, ...previously].some(isEarlierSelf)) this.#addWhereSecret(properties, object.properties as Json);
       }
     }
+  }
+
+  /** The parameters whose values are secret. A stamp records them, so that they stay masked once the files drop them. */
+  parametersOf(object: PolicyObject): string[] {
+    const parameters = this.#texts.size === 0 ? [] : Object.entries(parametersOf(object));
+    return parameters.flatMap(([name, value]) => (this.#holdsSecret(value) ? name : []));
   }
 
   /** For a file whose secrets cannot be known while it has a fault. No line of it is quoted. */
@@ -97,10 +106,18 @@ export class Secrets {
     if (isJsonObject(wanted) && isJsonObject(live)) {
       for (const [key, part] of Object.entries(wanted)) this.#addWhereSecret(part, getIgnoringCase(live, key));
     } else if (this.#holdsSecret(wanted)) {
-      const staying = new Set(leavesOf(wanted));
-      this.add(leavesOf(live).filter((text) => !staying.has(text)));
+      const staying = new Set(
+        leavesOf(wanted)
+          .filter((text) => !this.#holdsSecret(text))
+          .map((text) => text.toLowerCase()),
+      );
+      this.add(leavesOf(live).filter((text) => !staying.has(text.toLowerCase())));
     }
   }
+}
+
+function parametersOf(object: PolicyObject): JsonObject {
+  return (object.kind === 'assignment' && (object.properties.parameters as JsonObject)) || {};
 }
 
 function leavesOf(value: unknown): string[] {

@@ -25,6 +25,8 @@ export type Stamp = Owner & {
   readonly committedAt?: string;
   /** On an assignment that someone else made: the grants that its files list are adopted with it. */
   readonly adopted?: true;
+  /** On an assignment: the parameters whose values are sensitive. */
+  readonly sensitive?: readonly string[];
   /** On a temporary object: the ID of the one that it stands in for. */
   readonly twinOf?: string;
   /** On an assignment that was created switched off: its exemptions are still to be written. */

@@ -13,7 +13,7 @@ export interface Subject {
 
 /** Something that a run would do to one object. */
 export interface Write {
-  readonly action: 'create' | 'update' | 'replace' | 'delete' | 'change the roles of' | 'remediate';
+  readonly action: 'create' | 'update' | 'replace' | 'delete' | 'change the roles of' | 'remediate' | 'convert';
   readonly kind: PolicyKind;
   readonly id: string;
 }

@@ -40,7 +40,10 @@ export function withCommitRecorded(
       action === 'none' && !foreign && (only?.includes(kind) ?? true) && !skip.some((name) => isNamed(id, name)),
   );
   if (!bearer?.live || !bearer.desired) return steps;
-  const body = stamped(unchanged(bearer.live, bearer.desired), desired, { adopted: isAdopted(bearer) || undefined });
+  const body = stamped(unchanged(bearer.live, bearer.desired), desired, {
+    adopted: isAdopted(bearer) || undefined,
+    sensitive: bearer.sensitive,
+  });
   const { id, kind } = bearer;
   return [
     ...steps,

@@ -20,7 +20,7 @@ export function withoutKeys(record: JsonObject | undefined, keys: readonly strin
 export function stamped<T extends PolicyObject>(
   object: T,
   desired: Desired,
-  marks: Marks & Pick<Stamp, 'adopted'> = {},
+  marks: Marks & Pick<Stamp, 'adopted' | 'sensitive'> = {},
 ): T {
   const metadata = withoutKeys(object.properties.metadata, object.kind === 'exemption' ? [] : AUDIT_KEYS);
   const properties = { ...object.properties, metadata: { ...metadata, ...stampFor(object, desired, marks) } };
@@ -30,12 +30,12 @@ export function stamped<T extends PolicyObject>(
 function stampFor(
   object: PolicyObject,
   { ownership, commit }: Desired,
-  { adopted, ...marks }: Marks & Pick<Stamp, 'adopted'>,
+  { adopted, sensitive, ...marks }: Marks & Pick<Stamp, 'adopted' | 'sensitive'>,
 ): JsonObject {
   const { owner, environment, root, epac } = ownership;
   const stamp: Stamp = { v: 1, owner, environment, root, idHash: idHashOf(object.id), ...marks };
   const source = commit && { commit: commit.id, committedAt: commit.date };
-  if (!epac) return { [STAMP_KEY]: { ...stamp, hash: bodyHash(object), ...source, adopted } };
+  if (!epac) return { [STAMP_KEY]: { ...stamp, hash: bodyHash(object), ...source, adopted, sensitive } };
   // To EPAC any other key is a change, so it must be gone by the end of the run.
   const isUnfinished = Object.values(marks).some(Boolean);
   return { [EPAC_OWNER_KEY]: owner, ...(isUnfinished && { [STAMP_KEY]: stamp }) };

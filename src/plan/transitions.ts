@@ -22,6 +22,8 @@ export interface Transition<T extends PolicyObject = PolicyObject> {
   readonly adopts?: true;
   /** The keys of the assignments whose exemptions move to this one. */
   readonly previously?: readonly string[];
+  /** The parameters whose values are sensitive. */
+  readonly sensitive?: readonly string[];
   /** Someone else's exemption, which is written without our stamp. */
   readonly foreign?: true;
   /** A twin: it is written with these marks, and deleted again within the run. */
@@ -97,7 +99,8 @@ export function compare(desired: Desired, live: Live): { transitions: Transition
 
 function transitionTo(entry: DesiredObject, live: PolicyObject | undefined, adopts: boolean): Transition {
   const { id, kind } = entry.object;
-  const base = { key: idKey(id), id, kind, origin: entry.origin, previously: entry.previously?.map(idKey) };
+  const { origin, sensitive } = entry;
+  const base = { key: idKey(id), id, kind, origin, sensitive, previously: entry.previously?.map(idKey) };
   if (!live) return { ...base, desired: entry.object, action: 'create', reasons: [] };
   const desired = keepingPortalKeys(entry.object, live);
   const same = sameJson(comparableForm(live), comparableForm(desired));

@@ -31,7 +31,8 @@ export async function readProject(options: ReadOptions): Promise<ReadResult> {
     const read = isEpacRepository(files)
       ? readEpacRepository(options, files, findings)
       : { project: readNative(options, files, findings) };
-    return { ...read, diagnostics: findings.all };
+    const project = read.project && { ...read.project, blanks: findings.blanks, secrets: options.secrets };
+    return { ...read, project, diagnostics: findings.all };
   } catch (error) {
     if (!(error instanceof OverBudget)) throw error;
     const { code, message, remedy, position } = error;
@@ -51,7 +52,8 @@ function readNative(choices: Choices, files: Files, findings: Findings): Declare
     ...sources.flatMap((source) => readSource(source, context) ?? []),
   ];
   // A file that was not read may be the one that uses a variable.
-  if (findings.errorCount === 0) context.variables.reportUnused(settings.at('variables'));
+  const own = settings.at('environments').at(context.environment.name).at('variables');
+  if (findings.errorCount === 0) context.variables.reportUnused(settings.at('variables'), own);
   const environments = settings.at('environments').fields();
   const named = environments.flatMap(([, entry]) =>
     ['emulator', 'builtIns'].flatMap((key) => entry.at(key).text || []),

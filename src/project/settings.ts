@@ -70,7 +70,9 @@ export function readSettings(choices: Choices, files: Files, findings: Findings)
 }
 
 function givenValues(choices: Choices, files: Files, findings: Findings, secrets: Secrets): GivenValues {
-  const fromFiles = (choices.variableFiles ?? []).flatMap((path) => readVariableFile(path, files, findings, secrets));
+  const fromFiles = (choices.variableFiles ?? []).flatMap((path) =>
+    readVariableFile(path, choices.variables ?? {}, files, findings, secrets),
+  );
   return { fromFiles: new Map(fromFiles), fromFlags: new Map(Object.entries(choices.variables ?? {})) };
 }
 

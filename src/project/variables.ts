@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { type Budget, sizeOf } from '../model/budget.js';
-import { isJsonArray, isJsonObject, type Json } from '../model/json.js';
+import { isJsonArray, isJsonObject, type Json, sameText } from '../model/json.js';
 import { didYouMean, nearest } from '../model/nearest.js';
 import type { Secrets } from '../model/secrets.js';
 import type { Files } from './documents/files.js';
@@ -53,9 +53,17 @@ export class Variables {
   }
 
   /** Call once all is filled. A variable file holds all of Terraform's outputs, so only a near miss in one is named. */
-  reportUnused(at: Located): void {
+  reportUnused(at: Located, ofEnvironment: Located): void {
     const { fromFiles, fromFlags } = this.#given;
     const defaulted = [...this.#declared.keys()].filter((name) => this.#used.has(name) && !fromFlags.has(name));
+    const own = new Map(ofEnvironment.fields());
+    const inherited = defaulted.filter((name) => !own.has(name) && !fromFiles.has(name));
+    for (const [name, entry] of own) {
+      const meant = this.#used.has(name) ? undefined : nearest(name, inherited);
+      if (meant === undefined || (at.has(name) && !sameText(name, meant))) continue;
+      const message = `The variable "${name}" is given a value, and nothing uses it.`;
+      this.#findings.warn(entry, 'misspelt-variable', message, `Did you mean "${meant}"?`);
+    }
     for (const name of new Set([...fromFlags.keys(), ...fromFiles.keys()])) {
       if (this.#used.has(name)) continue;
       const candidates = defaulted.filter((each) => fromFlags.has(name) || !fromFiles.has(each));
@@ -161,17 +169,20 @@ function typedLike(declared: unknown, given: Json): Json {
   try {
     return JSON.parse(given);
   } catch {
-    return isJsonArray(declared)
-      ? given
-          .split(',')
-          .map((item) => item.trim())
-          .filter(Boolean)
-      : given;
+    if (!isJsonArray(declared)) return given;
+    const items = given.split(',').flatMap((item) => item.trim() || []);
+    return items.length > 0 ? items : null;
   }
 }
 
 /** A JSON or YAML object of values, or the output of `terraform output -json`. The path is from the working folder. */
-export function readVariableFile(path: string, files: Files, findings: Findings, secrets: Secrets): [string, Json][] {
+export function readVariableFile(
+  path: string,
+  overriding: Readonly<Record<string, Json>>,
+  files: Files,
+  findings: Findings,
+  secrets: Secrets,
+): [string, Json][] {
   const file = files.nameOf(resolve(path));
   secrets.hideFile(file);
   const document = files.document(file);
@@ -186,7 +197,10 @@ export function readVariableFile(path: string, files: Files, findings: Findings,
   }
   const fields = document.without('$schema').fields();
   const isTerraform = fields.every(([, field]) => field.has('value') && (field.has('type') || field.has('sensitive')));
-  for (const [, field] of isTerraform ? fields : [])
-    if (field.at('sensitive').value === true) secrets.add(field.at('value').value);
-  return fields.map(([name, field]) => [name, (isTerraform ? field.at('value') : field).value as Json]);
+  const isOutput = (field: Located): boolean => isTerraform || (field.has('value') && field.has('sensitive'));
+  for (const [name, field] of fields) {
+    if (field.at('sensitive').value !== true) continue;
+    secrets.add([field.at('value').value, overriding[name]]);
+  }
+  return fields.map(([name, field]) => [name, (isOutput(field) ? field.at('value') : field).value as Json]);
 }

@@ -150,7 +150,8 @@ export class Context {
       () => `the ${desired.object.kind} "${nameOf(desired.object.id)}"`,
       desired.origin,
     );
-    this.desired.set(idKey(desired.object.id), desired);
+    const sensitive = this.project.secrets?.parametersOf(desired.object) ?? [];
+    this.desired.set(idKey(desired.object.id), sensitive.length > 0 ? { ...desired, sensitive } : desired);
   }
 
   /** An object's properties with the environment's metadata beneath its own. */

@@ -5,6 +5,7 @@ import { POLICY_KINDS } from '../model/ids.js';
 import { isDenied, type Live, type Read } from '../model/live.js';
 import { claimOf, type Ownership } from '../model/stamp.js';
 import { resolveAssignments } from './assignments.js';
+import { doubtBlanks } from './blanks.js';
 import { Context } from './context.js';
 import { resolveAsEpac } from './epac/index.js';
 import { resolveExemptions } from './exemptions.js';
@@ -70,6 +71,7 @@ export function resolve(project: DeclaredProject, live: Live, now: number): Reso
   for (const unfound of scopes.unfoundExclusions) reportUnfoundExclusion(context, unfound);
   for (const excluded of scopes.excludedResourceGroups) doubtExcludedResourceGroup(context, excluded);
   reportUnadopted(context, grants);
+  doubtBlanks(context);
 
   const { allow, commit } = project;
   const objects = [...context.desired.values()];

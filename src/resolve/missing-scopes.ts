@@ -62,15 +62,20 @@ export function doubtLostCopies(
   }
 }
 
-/** `wanted` are the exclusions that an assignment will have, and `unfound` those that were left out. */
+interface Exclusions {
+  /** Those that an assignment will have. */
+  readonly wanted: readonly string[];
+  readonly deployed: readonly string[];
+  /** Those that were left out. */
+  readonly unfound: readonly Unfound[];
+  /** Patterns that match nothing under the root. */
+  readonly idle: readonly ScopeName[];
+}
+
 export function doubtLostExclusions(
   context: Context,
   { id, scope, declared }: Placed<DeclaredAssignment>,
-  {
-    wanted,
-    deployed,
-    unfound,
-  }: { wanted: readonly string[]; deployed: readonly string[]; unfound: readonly Unfound[] },
+  { wanted, deployed, unfound, idle }: Exclusions,
 ): void {
   const { tree, offline, elsewhere } = context.live;
   if (offline) return;
@@ -99,7 +104,13 @@ export function doubtLostExclusions(
   if (dropped.length === 0) return;
   const held = new Set(deployed.map(idKey));
   const added = wanted.filter((each) => !held.has(idKey(each)) && !tree.node(each) && exists(context, each) === false);
-  const missing = [...unfound.map(({ name }) => name), ...added.map((text) => ({ text, position: at }))];
+  const isNearDropped = ({ text }: ScopeName): boolean =>
+    dropped.some((each) => nearlyFits(nameOf(text), nameOf(each)));
+  const missing = [
+    ...unfound.map(({ name }) => name),
+    ...idle.filter(isNearDropped),
+    ...added.map((text) => ({ text, position: at })),
+  ];
   const lost =
     missing.length === 0 ? [] : dropped.filter((each) => tree.contains(scope, each) && exists(context, each));
   for (const { text, position } of lost.length > 0 ? missing : []) {
@@ -108,6 +119,13 @@ export function doubtLostExclusions(
       `The exclusion "${text}" is not found, and ${someOf(lost, MOST_NAMED)} would no longer be excluded.`,
     );
   }
+}
+
+/** Whether a name would fit a pattern but for a slip. A slip may be elsewhere in the ID too, as in its subscription. */
+function nearlyFits(pattern: string, name: string): boolean {
+  const [start = '', end = ''] = [pattern.split('*')[0], pattern.split('*').at(-1)];
+  const isNear = (part: string, other: string): boolean => part === '' || nearest(part, [other]) !== undefined;
+  return isNear(start, name.slice(0, start.length)) && isNear(end, name.slice(-end.length));
 }
 
 /** Undefined until it is read. A subscription that may not be read is not under the root. */

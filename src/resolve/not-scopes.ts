@@ -61,7 +61,8 @@ export class NotScopes {
     const room = MOST_NOT_SCOPES - literal.length;
     const fits = all.length <= MOST_NOT_SCOPES || room < 0;
     const wanted = fits ? all : [...literal, ...this.#withinLimit(copy, all.slice(literal.length), deployed, room)];
-    doubtLostExclusions(this.#context, copy, { wanted, deployed, unfound: isGroup(copy.scope) ? unfound : [] });
+    const idle = patterns.filter(({ text }) => this.#expansions.get(text)?.beneath.size === 0);
+    doubtLostExclusions(this.#context, copy, { wanted, deployed, idle, unfound: isGroup(copy.scope) ? unfound : [] });
     return wanted;
   }
 

@@ -142,6 +142,15 @@ export class Scopes {
     if (hasWildcard(name.text)) {
       const fits = this.names.matcher(name);
       this.#excludedPatterns.push(fits);
+      const subscription = subscriptionOf(name.text);
+      if (
+        subscription &&
+        !hasWildcard(subscription) &&
+        !this.#context.live.offline &&
+        !this.#tree.knows(subscription)
+      ) {
+        this.unfoundExclusions.push({ name, scope: subscription });
+      }
       for (const node of this.#tree.nodes) if (fits(node.id)) this.#context.keep('scopes', node.id);
       return;
     }

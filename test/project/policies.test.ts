@@ -53,7 +53,7 @@ describe('definitions', () => {
   });
 
   test("lose Azure's metadata and unknown keys, and keep the rest as written", async () => {
-    const policyRule = { If: { AllOf: [], value: null }, then: { effect: 'AUDIT' } };
+    const policyRule = { If: { AllOf: [] }, then: { effect: 'AUDIT', details: null } };
     const metadata = { createdBy: 'x', updatedOn: null, edict: { v: 1 }, Category: 'c', note: null };
     const { project, diagnostics } = await read({
       'definitions/a.json': { properties: { descripton: 'x', metadata, policyRule } },

@@ -45,6 +45,9 @@ describe('A13: a slip in an EPAC repository', () => {
     ['globalNotScope', { 'global-settings.jsonc': settings({ globalNotScope: [SANDBOX] }) }, 'unknown-key'],
     ['a selector Prod', tree({ ...NODE, notScopes: { Prod: [PAYMENTS] } }), 'unknown-selector'],
     ['ExpiresOn', waiver({ ExpiresOn: '2027-06-30' }), 'unknown-key'],
+    ['a null scope', tree({ ...NODE, scope: { prod: null } }), 'blank-value'],
+    ['a null expiry', waiver({ expiresOn: null }), 'blank-value'],
+    ['a null enforcementMode', tree({ ...NODE, enforcementMode: null }), 'blank-value'],
     ['a repeated key', { 'policyAssignments/a.jsonc': repeated }, 'duplicate-key'],
     ['a null value', tree({ ...NODE, parameters: { effect: null } }), 'blank-value'],
   ])('%s', async (_, files, code) => {

@@ -56,6 +56,27 @@ describe('C1: a secret', () => {
     expect([readFileSync(out, 'utf8').includes('second-hunter2'), statSync(out).mode & 0o777]).toEqual([true, 0o600]);
   });
 
+  it('stays masked once the files have dropped it', async () => {
+    const workspace = await deployed({ ...HOOKED, ...listed('hunter2') });
+    workspace.write({ 'edict.yaml': `${SETTINGS}variables: { url: plain }\n` });
+    const shown = JSON.stringify(await workspace.plan());
+    expect([shown.includes('hunter2'), shown.includes('(sensitive)')]).toEqual([false, true]);
+  });
+
+  it('stays sensitive where --var gives it another value, and in a file of mixed values', async () => {
+    const workspace = await deployed({ 'outputs.json': { other: 1, ...fromTerraform('hunter2')['outputs.json'] } });
+    workspace.write(HOOKED);
+    const variableFiles = [join(workspace.directory, 'outputs.json')];
+    const plans = [
+      await workspace.plan({ variableFiles }),
+      await workspace.plan({ variableFiles, variables: { url: 'hunter3' } }),
+    ];
+    expect(plans.map((each) => [each.ok, JSON.stringify(each).includes('hunter')])).toEqual([
+      [true, false],
+      [true, false],
+    ]);
+  });
+
   it('is masked on a line that an error quotes', async () => {
     const lock = 'lokc: https://account.example/locks/prod?sv=1&sig=hunter2';
     const cwd = scratchFolder({ 'edict.yaml': `${SETTINGS}    ${lock}\n` });
@@ -129,6 +150,11 @@ describe('C5: an output', () => {
       true,
       before,
     ]);
+  });
+
+  it('is not a second file of settings', async () => {
+    const { code, stderr } = await edict(['plan', '--out', 'edict.json'], { cwd: await sample() });
+    expect([code, stderr.includes('output-is-input')]).toEqual([1, true]);
   });
 
   it('keeps a link, a device and a mode', async () => {

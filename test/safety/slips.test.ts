@@ -86,11 +86,75 @@ describe('a slip', () => {
       { [DENY]: Buffer.concat([Buffer.from(`${SOUND[DENY]}description: München\n# `), Buffer.from([0x92])]) },
       'mixed-encoding',
     ],
+    ['a file that has become hidden', renamed(DENY, 'assignments/.deny.yaml'), 'unread-file'],
+    ['a file renamed to .yaml.md', renamed(DENY, 'assignments/deny.yaml.md'), 'unread-file'],
+    [
+      'a list of nothing but commas from --var',
+      {
+        ...edited(DENY, /\[.*\]/, '${where}'),
+        'edict.yaml': `${SETTINGS}variables: { where: [${subscription(2)}] }\n`,
+      },
+      'blank-variable',
+      { where: ',' },
+    ],
+    [
+      "an environment's variable, misspelt",
+      {
+        ...edited(DENY, 'Deny', '${effect}'),
+        'edict.yaml': `${SETTINGS}    variables: { efect: Deny }\nvariables: { effect: Audit }\n`,
+      },
+      'misspelt-variable',
+    ],
+    [
+      "an environment's variables, lost",
+      {
+        ...edited(DENY, 'Deny', '${effect}'),
+        'edict.yaml': `${SETTINGS}    variables:\nvariables: { effect: Audit }\n`,
+      },
+      'blank-value',
+    ],
+    ['an item of a list with no value', edited(WAIVER, ' [d1]', '\n  - d2\n  -'), 'invalid-value'],
+    [
+      "a null expiry in Azure's form",
+      waiverInAzuresForm({ policyDefinitionReferenceIds: ['d1'], expiresOn: null }),
+      'blank-value',
+    ],
+    [
+      "null members in Azure's form",
+      waiverInAzuresForm({ policyDefinitionReferenceIds: null, expiresOn: '2027-06-30' }),
+      'blank-value',
+    ],
+    ["an empty scope in Azure's form", inAzuresForm({ scope: '' }), 'blank-value'],
+    [
+      'a variable in a definition',
+      {
+        'edict.yaml': `${SETTINGS}variables: { kind: Audit }\n`,
+        'definitions/d3.json': { ...denying('d3'), displayName: '${kind}' },
+      },
+      'placeholder',
+    ],
+    [
+      'a table of effects that seems to name a scope',
+      { [EFFECTS]: 'member,effect,scope\nd1,Audit,sandbox\nd2,Deny,\n' },
+      'unknown-key',
+    ],
   ])('%s', async (_, files, code, variables) => {
     const workspace = await deployed();
     workspace.write(files);
     const error = await expectStop(workspace, code, { variables });
     expect(error.file).toBeDefined();
+  });
+
+  it("null in Azure's form is no slip where Azure has no value either", async () => {
+    const workspace = await deployed(waiverInAzuresForm({ expiresOn: null }));
+    workspace.write(waiverInAzuresForm({ expiresOn: null, description: 'Changed' }));
+    expect(summary((await workspace.deploy()).plan)).toEqual(['update exemption waiver']);
+  });
+
+  it('does not hold back destroy, which reads no assignment', async () => {
+    const workspace = await deployed();
+    workspace.write(renamed(DENY, 'assignments/deny.old'));
+    expect((await workspace.destroy()).status).toBe('applied');
   });
 
   it('A2, A12: is named with its line', async () => {
@@ -186,6 +250,15 @@ describe('an exclusion that is not found', () => {
     const everywhere = (scope) => ({ 'edict.yaml': `${SETTINGS}    notScopes: [${scope}]\n` });
     const workspace = await deployed(everywhere(subscription(1)));
     workspace.write(everywhere(mistyped(1)));
+    await expectStop(workspace, 'scope-not-found');
+  });
+
+  it('stops for a mistyped pattern', async () => {
+    const excluding = (pattern) => ({
+      'assignments/wide.yaml': `policy: d2\nnotScopes: ["/subscriptions/*/resourceGroups/${pattern}"]\n`,
+    });
+    const workspace = await deployed(excluding('app*'));
+    workspace.write(excluding('apl*'));
     await expectStop(workspace, 'scope-not-found');
   });
 

@@ -16,6 +16,7 @@ const object = z.object({
   origin: z.object({ file: z.string(), line: z.number(), column: z.number() }),
   previously: texts.optional(),
   grants: z.enum(['all', 'scope', 'none']).optional(),
+  sensitive: texts.optional(),
   remediation: z
     .union([
       z.literal(false),

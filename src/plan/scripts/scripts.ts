@@ -82,7 +82,11 @@ class ScriptWriter {
     if (foreign) return { body, purpose };
     const marks = { twinOf: twin?.twinOf, moving: twin?.moving, staged: purpose === 'stage' || undefined };
     return {
-      body: stamped(body, this.#situation.desired, { ...marks, adopted: isAdopted(transition) || undefined }),
+      body: stamped(body, this.#situation.desired, {
+        ...marks,
+        adopted: isAdopted(transition) || undefined,
+        sensitive: this.#situation.transitions.get(idKey(twin?.twinOf ?? transition.id))?.sensitive,
+      }),
       purpose,
     };
   }
@@ -92,7 +96,10 @@ class ScriptWriter {
     if (!desired) return [];
     const writes = this.#writesByKind(transition, desired);
     if (writes.length > 0 || !live || foreign) return writes;
-    return wasEdited(live) || (hasUnboundStamp(live) && !twin)
+    const lacksMask =
+      !this.#situation.desired.ownership.epac &&
+      transition.sensitive?.some((name) => !stampOf(live)?.sensitive?.includes(name));
+    return wasEdited(live) || lacksMask || (hasUnboundStamp(live) && !twin)
       ? [{ body: unchanged(live, desired), purpose: 'restamp' }]
       : [];
   }

@@ -28,6 +28,7 @@ export class Files {
   readonly budget = new Budget();
   /** The absolute path of each file that has been read or listed. */
   readonly seen = new Set<string>();
+  readonly #hidden = new Set<string>();
   readonly #findings: Findings;
   /** The places of the YAML keys that have no value, by file. */
   readonly #blanks = new Map<string, readonly Position[]>();
@@ -50,6 +51,11 @@ export class Files {
   /** Every file at any depth, sorted, but for hidden ones. `wantedAt` is blamed if the folder cannot be read. */
   list(folder: string, wantedAt: Located = startOf(folder)): string[] {
     return this.#walk(this.nameOf(folder), wantedAt, []);
+  }
+
+  /** The hidden entries that `list` has passed over in a folder. */
+  hiddenIn(folder: string): string[] {
+    return [...this.#hidden].filter((file) => file.startsWith(`${this.nameOf(folder)}/`));
   }
 
   text(file: string, wantedAt: Located = startOf(file)): SourceText | undefined {
@@ -124,6 +130,7 @@ export class Files {
     }));
     if (found === undefined || around.includes(found.real)) return [];
     const visible = found.entries.filter(({ name }) => !name.startsWith('.'));
+    for (const { name } of found.entries) if (name.startsWith('.')) this.#hidden.add(`${folder}/${name}`);
     if (visible.length === 0 && isUnfetchedSubmodule(found.real)) {
       const message = `${folder} is a git submodule that has not been fetched, so it only looks empty.`;
       this.#findings.error(wantedAt, 'empty-submodule', message, 'Run `git submodule update --init --recursive`.');

@@ -8,7 +8,10 @@ export function assignmentFromAzure(entry: Located, findings: Findings): Located
   const assignment = conformAzure('assignment', entry, azureAssignment, findings);
   const identity = assignment && identityOf(assignment.at('identity'), findings);
   if (assignment === undefined || identity === undefined) return undefined;
-  const { policyDefinitionId, location } = assignment.value;
+  const { policyDefinitionId, location, scope, id } = assignment.value;
+  if (scope === '' && !id) {
+    findings.warn(assignment.at('scope'), 'blank-value', '"scope" is empty.', 'Give it one, or remove the key.');
+  }
   const fields: Field[] = [
     ...assignment.without('id', 'scope', 'policyDefinitionId', 'parameters', 'identity', 'location').fields(),
     [/\/policySetDefinitions\//i.test(policyDefinitionId) ? 'set' : 'policy', assignment.at('policyDefinitionId')],

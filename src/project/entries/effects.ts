@@ -38,6 +38,10 @@ function readTable(path: Located<string>, { files, findings }: Context): Field[]
     );
   }
   const columns = table.header.value.map(columnKey);
+  for (const column of table.header.value.filter((each) => /^(scopes?|environments?|env)$/i.test(each.trim()))) {
+    const message = `The column "${column}" limits nothing: each effect counts wherever the table is used.`;
+    findings.warn(table.header, 'unknown-key', message, 'Use one table for each, or give the column another name.');
+  }
   const seen = new Set<string>();
   return table.rows.flatMap((row): Field[] => {
     const [member, effect] = ['member', 'effect'].map((column) => row.value[columns.indexOf(column)]);

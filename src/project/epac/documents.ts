@@ -55,6 +55,7 @@ export class Documents {
     const known = Object.keys(shape.shape);
     const fields = entry.fields().filter(([key, field]) => {
       if (!known.includes(key)) return this.#ignore(key, field, known, vital);
+      this.findings.noteBlank(field, [key], entry.at('name').text);
       return !isBlank(field.value) || !shape.shape[key].safeParse(undefined).success;
     });
     return conform(isJsonObject(entry.value) ? entry.withFields(fields) : entry, shape, 'azure', this.findings);

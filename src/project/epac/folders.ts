@@ -58,7 +58,14 @@ export class Folders {
       const message = 'Edict does not manage enrollments, so this one is neither written nor deleted.';
       findings.warn(startOf(file), 'unmanaged-enrollment', message, 'Deploy it with EPAC or another tool.');
     }
-    if (this.#exists(this.#folderOf('exemption'))) return;
+    if (this.#exists(this.#folderOf('exemption'))) {
+      const loose = this.#list(COLLECTIONS.exemption).filter((file) => /^[^/]+\/[^/]+\.(jsonc?|csv)$/i.test(file));
+      for (const file of loose) {
+        const remedy = 'Put it in a folder named after its pacSelector.';
+        findings.warn(startOf(file), 'unread-file', 'EPAC reads no file here.', remedy, undeclared('exemption'));
+      }
+      return;
+    }
     for (const file of this.#list(COLLECTIONS.exemption)) {
       const [, folder = '', inner] = file.split('/');
       const isData = [...JSON_EXTENSIONS, '.csv'].includes(extensionOf(file));

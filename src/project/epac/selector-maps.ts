@@ -1,5 +1,7 @@
 // Values that differ by environment: `{ "SELECTOR": value, "*": value }`.
+
 import { nearest } from '../../model/nearest.js';
+import { undeclared } from '../../model/subject.js';
 import type { Located } from '../documents/located.js';
 import type { Findings } from '../findings.js';
 import { suggest } from '../suggest.js';
@@ -40,6 +42,12 @@ export class SelectorMaps {
 
   #values(map: Located): Located[] {
     this.#reportStrays(map);
+    for (const [key, field] of map.fields()) {
+      if (field.value !== null || (key !== this.#chosen && key !== '*')) continue;
+      const subject = undeclared('assignment');
+      this.#findings.warn(field, 'blank-value', `"${key}" has no value.`, 'Give it one, or remove the key.');
+      this.#findings.warn(field, 'blank-value', `"${key}" has no value.`, 'Give it one, or remove the key.', subject);
+    }
     const fields = map.fields().filter(([, { value }]) => value !== null);
     return [this.#chosen, '*'].flatMap((wanted) => fields.flatMap(([key, value]) => (key === wanted ? [value] : [])));
   }

@@ -7,7 +7,7 @@ import { extensionOf } from '../documents/files.js';
 import type { Located } from '../documents/located.js';
 import { declareAssignment } from '../entries/assignment.js';
 import { isAzureForm } from '../entries/azure-entry.js';
-import { reportBlanks } from '../entries/blanks.js';
+import { reportBlanks, reportUnfilled } from '../entries/blanks.js';
 import { readDefinition } from '../entries/definition.js';
 import { readExemption } from '../entries/exemption.js';
 import { exemptionRows } from '../entries/exemption-table.js';
@@ -88,6 +88,7 @@ function readFolder<T extends Declaration>(
     const readWhole = (): T[] => {
       if (kind)
         reportBlanks(entry, kind === 'definition' || isAzureForm(entry) || entry.has('policyDefinitions'), context);
+      if (kind === 'definition' || kind === 'set') reportUnfilled(entry, context);
       return readEntry(found);
     };
     // An entry that yields nothing, or has lost its name, may be why a live object looks unwanted.

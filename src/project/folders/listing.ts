@@ -18,7 +18,9 @@ const OTHER_NAMES: Readonly<Record<Folder, readonly string[]>> = {
   tests: [],
 };
 const NOT_OURS =
-  /\.(md|png|jpe?g|gif|svg|pdf|ps1|sh|rego)$|^(readme|licen[cs]e|notice|codeowners)(\.(txt|rst|adoc))?$|^(thumbs\.db|desktop\.ini)$|^~\$/i;
+  /\.(md|png|jpe?g|gif|svg|pdf|ps1|sh|rego)$|^(readme|licen[cs]e|notice|(code)?owners)(\.(txt|rst|adoc))?$|^(thumbs\.db|desktop\.ini)$|^~\$/i;
+/** Not what macOS, an editor or a linter leaves in a folder. */
+const HIDDEN_DOCUMENT = /\/\.(?![_#~]|[^/]*(lint|rc|config|prettier|ps-rule))[^/]+\.(jsonc?|ya?ml|csv)$/i;
 const LOOKS_LIKE_OURS = /\.(json|jsonc|ya?ml|csv)\s*(\.txt|\.)?$|\.(tsv|jsonnet)$/i;
 
 /** The files to read in one of the project's folders, whose name may be in any case. */
@@ -35,11 +37,15 @@ export function listFolder(folder: Folder, context: Context): string[] {
   // Tests deploy nothing, and a repository may well have a `test` folder of its own.
   if (folder !== 'tests') reportMisnamed(folder, names, present.length > 0, context);
   const all = present.flatMap((name) => files.list(name));
+  for (const file of present.flatMap((name) => files.hiddenIn(name)).filter((each) => HIDDEN_DOCUMENT.test(each))) {
+    const remedy = `Take the dot from the start of its name, or move it out of ${folder}/.`;
+    findings.warn(startOf(file), 'unread-file', 'A hidden file is not read.', remedy);
+  }
   return all.filter((file) => isReadable(file, folder, all, context));
 }
 
 export function isPlainlyNoPolicy(file: string): boolean {
-  return NOT_OURS.test(posix.basename(file));
+  return NOT_OURS.test(posix.basename(file)) && !/\.(jsonc?|ya?ml|csv)\.md$/i.test(file);
 }
 
 function reportMisnamed(folder: Folder, names: readonly string[], isPresent: boolean, { findings }: Context): void {

@@ -3,6 +3,7 @@ import type { DeclaredAssignment, ScopeName } from '../../model/declared.js';
 import { displayNamePatternOf } from '../../model/declared-epac.js';
 import type { Position } from '../../model/diagnostics.js';
 import { idKey, resourceGroupOf, sameId, scopeLevel } from '../../model/ids.js';
+import { hasWildcard } from '../../model/wildcard.js';
 import { type Context, isDefined } from '../context.js';
 import { doubtLostExclusions, type Unfound } from '../missing-scopes.js';
 import { tidyId } from '../scope-names.js';
@@ -34,12 +35,13 @@ export function notScopesOf(
   const isAtResourceGroup = (each: string): boolean => sameId(resourceGroupOf(each) ?? '', scope);
   const own = declared.notScopes.map(expand);
   const global = withMissed(territory.globalMatches(), (each) => territory.isGlobalMatch(each), declared.origin);
+  const idle = declared.notScopes.filter(({ text }, at) => hasWildcard(text) && own[at]?.length === 0);
   if (!global || !own.every(isDefined)) return undefined;
   const wanted = uniqueBy(
     [...own.flat(), ...global].filter((each) => isBelow(each) && !isAtResourceGroup(each)),
     idKey,
   );
-  doubtLostExclusions(context, copy, { wanted, deployed, unfound });
+  doubtLostExclusions(context, copy, { wanted, deployed, unfound, idle });
   return wanted;
 }
 

@@ -1,6 +1,8 @@
 // Works out what a library's architecture places at each management group.
+
 import * as z from 'zod';
 import type { Located } from '../../documents/located.js';
+import { reportBlankLists } from '../../entries/blanks.js';
 import type { Findings } from '../../findings.js';
 import { conform } from '../../shapes/conform.js';
 import { anything, word, words } from '../../shapes/parts.js';
@@ -91,6 +93,7 @@ function checkKeys(document: Located, suffixes: readonly string[], findings: Fin
   const lists = [...POLICY_KINDS, 'role_definition'].flatMap((kind) => suffixes.map((suffix) => `${kind}s${suffix}`));
   const keys = [...lists, 'name', 'description', 'base_archetype'];
   conform(document, z.object(Object.fromEntries(keys.map((key) => [key, ignored]))), 'short', findings);
+  reportBlankLists(document, findings);
 }
 
 function lookUp(name: Located, kind: PlacedKind, library: Library, findings: Findings): Located | undefined {

@@ -39,7 +39,12 @@ function read(settings: Located<z.infer<typeof shape>>, context: Context): Sourc
   if (library === undefined || groups === undefined || findings.errorCount > before) return undefined;
   const mapping = settings.at('groups');
   checkMapping(mapping, groups, findings);
-  const defaults = defaultParameters(library.defaults, settings.at('values'), findings);
+  const defaults = defaultParameters(
+    library.defaults,
+    settings.at('values'),
+    [...library.policy_assignment.keys()],
+    findings,
+  );
   const placed = <T>(kind: PlacedKind, readOne: (document: Located) => T | undefined) =>
     place(groups, mapping, kind, readOne);
   return {

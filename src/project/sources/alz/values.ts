@@ -1,4 +1,5 @@
 // A library's default values: names that the user gives a value once, for the parameters of several assignments.
+
 import * as z from 'zod';
 import { addTo } from '../../../model/collections.js';
 import type { Field, Located } from '../../documents/located.js';
@@ -6,6 +7,7 @@ import type { Findings } from '../../findings.js';
 import { conform } from '../../shapes/conform.js';
 import { text, word, words } from '../../shapes/parts.js';
 import { suggest } from '../../suggest.js';
+import { doubtAssignmentName } from '../plain-names.js';
 
 /** Stands in for a value that was not given, until it is known whether a patch makes it needless. */
 class Missing {
@@ -34,6 +36,7 @@ export function defaultsIn(document: Located, findings: Findings): Located[] {
 export function defaultParameters(
   defaults: readonly Located[],
   values: Located,
+  assignments: readonly string[],
   findings: Findings,
 ): Map<string, Field[]> {
   const names = defaults.map((entry) => entry.at('default_name').text);
@@ -45,9 +48,15 @@ export function defaultParameters(
   for (const entry of defaults) {
     const name = entry.at('default_name').text;
     const given = values.at(name);
+    const filled = entry
+      .at('policy_assignments')
+      .items()
+      .map((use) => use.at('policy_assignment_name').text);
+    const unfilled = assignments.filter((each) => !filled.includes(each));
     const value = given.holding(given.value ?? new Missing(name));
     for (const use of entry.at('policy_assignments').items()) {
       const assignment = use.at('policy_assignment_name').text;
+      if (!assignments.includes(assignment)) doubtAssignmentName(assignment, use, unfilled, findings);
       for (const parameter of use.at('parameter_names').items()) addTo(parameters, assignment, [parameter.text, value]);
     }
   }

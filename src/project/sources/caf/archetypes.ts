@@ -1,12 +1,15 @@
 // What an archetype places at a management group, once its extension and exclusion are applied.
+
 import * as z from 'zod';
 import { uniqueBy } from '../../../model/collections.js';
 import { nearest } from '../../../model/nearest.js';
 import type { Located } from '../../documents/located.js';
+import { reportBlankLists } from '../../entries/blanks.js';
 import type { Findings } from '../../findings.js';
 import { conform } from '../../shapes/conform.js';
 import { anything, bareValues, words } from '../../shapes/parts.js';
 import { suggest } from '../../suggest.js';
+import { doubtAssignmentName } from '../plain-names.js';
 import type { Library, PolicyKind } from './library.js';
 
 export const parametersByAssignment = z.record(z.string(), bareValues);
@@ -59,6 +62,7 @@ export function archetypeAt(group: string, name: Located, library: Library, find
   }
   const [base, extension, exclusion] = [['archetype_definition', ''] as const, ...CHANGES].map(([kind, prefix]) => {
     const document = library.get(kind, prefix + name.text, group);
+    if (document) reportBlankLists(document, findings);
     return document && conform(document, archetypeShape, 'short', findings);
   });
   const added = [base ?? [], extension ?? []].flat();
@@ -90,6 +94,17 @@ export function archetypeAt(group: string, name: Located, library: Library, find
       return findings.error(entry, 'invalid-library', message, suggest(entry.text, library.names(kind))) ?? [];
     });
   };
+  const assigned = added.flatMap((part) =>
+    part
+      .at('policy_assignments')
+      .items()
+      .map(({ text }) => text),
+  );
+  for (const config of added.map((part) => part.at('archetype_config'))) {
+    for (const [given, entry] of ['parameters', 'enforcement_mode'].flatMap((key) => config.at(key).fields())) {
+      if (!library.has('policy_assignment', given)) doubtAssignmentName(given, entry, assigned, findings);
+    }
+  }
   return { documents, configs: added.map((part) => part.at('archetype_config')) };
 }
 

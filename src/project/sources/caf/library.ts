@@ -1,7 +1,9 @@
 // The files of the CAF enterprise-scale module's libraries, which are told apart by how their names begin.
+
 import { posix } from 'node:path';
 import { remember } from '../../../model/collections.js';
 import { nearest } from '../../../model/nearest.js';
+import { undeclared, WHOLE_PROJECT } from '../../../model/subject.js';
 import type { Context } from '../../context.js';
 import { type Field, type Located, startOf } from '../../documents/located.js';
 import type { SourceText } from '../../documents/source-text.js';
@@ -64,13 +66,12 @@ export class Library {
       if (kind) return [{ file, kind }];
       const meant =
         READ_ENDING.test(file) && KINDS.find((each) => nearest(posix.basename(file).slice(0, each.length), [each]));
-      if (meant)
-        findings.warn(
-          startOf(file),
-          'unread-file',
-          'A file with this name is not read.',
-          `Begin its name with ${meant}_.`,
-        );
+      const isUnknown = READ_ENDING.test(file) && !/^role_/i.test(posix.basename(file));
+      const remedy = `Begin its name with ${meant || 'its kind, such as archetype_extension'}_, or move it out of the library.`;
+      if (meant || isUnknown) {
+        const subject = meant ? WHOLE_PROJECT : undeclared('project');
+        findings.warn(startOf(file), 'unread-file', 'A file with this name is not read.', remedy, subject);
+      }
       return [];
     });
     if (found.length === 0 && findings.errorCount === before) {
