@@ -14,7 +14,7 @@ import { randomResource, seeded, testedFields } from '../test/language/random-re
 import { alzProject } from '../test/support/alz.js';
 import { BUILT_INS, hasCorpus } from '../test/support/corpus.js';
 
-const [MOST_SECONDS, MOST_MEBIBYTES] = [30, 1024];
+const [MAX_SECONDS, MAX_MEBIBYTES] = [30, 1024];
 const SUBSCRIPTIONS = 100;
 const GROUPS_EACH = 20;
 const HOMES = ['corp', 'corp', 'corp', 'online', 'online', 'connectivity', 'identity', 'management', 'sandbox'];
@@ -100,7 +100,7 @@ console.log('Verdicts:', states);
 console.log(
   `${seconds.toFixed(1)} s elapsed, ${cpuSeconds.toFixed(1)} s of CPU; ${mebibytes.toFixed(0)} MiB at the peak`,
 );
-if (cpuSeconds > MOST_SECONDS || mebibytes > MOST_MEBIBYTES) {
-  console.error(`That is over the budget of ${MOST_SECONDS} s and ${MOST_MEBIBYTES} MiB.`);
+if (cpuSeconds > MAX_SECONDS || mebibytes > MAX_MEBIBYTES) {
+  console.error(`That is over the budget of ${MAX_SECONDS} s and ${MAX_MEBIBYTES} MiB.`);
   process.exitCode = 1;
 }

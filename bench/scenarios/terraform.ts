@@ -27,7 +27,7 @@ const ESTATE: Estate = {
 };
 const TWO_GROUPS = { ...TENANT, managementGroups: [...TENANT.managementGroups, { id: 'terraform' }] };
 
-const MOST_RUNS = 10;
+const MAX_RUNS = 10;
 
 async function tofuAt({ url, certificate, directory }: Site): Promise<(...args: string[]) => Promise<Measured>> {
   const target = { url, certificate, tenantId: TENANT_ID, subscriptionId: SUBSCRIPTION_ID };
@@ -41,7 +41,7 @@ async function createWithTerraform(site: Site, lag: number): Promise<Run & { run
   const tofu = await tofuAt(site);
   const runs: Measured[] = [];
   const total = await site.watch(async () => {
-    while (runs.at(-1)?.code !== 0 && runs.length < MOST_RUNS) runs.push(await tofu('apply', '-auto-approve'));
+    while (runs.at(-1)?.code !== 0 && runs.length < MAX_RUNS) runs.push(await tofu('apply', '-auto-approve'));
     const sumOf = (key: 'seconds' | 'cpuSeconds') => runs.reduce((sum, run) => sum + run[key], 0);
     const mebibytes = Math.max(...runs.map((run) => run.mebibytes));
     return { ...runs.at(-1), seconds: sumOf('seconds'), cpuSeconds: sumOf('cpuSeconds'), mebibytes };

@@ -1,4 +1,4 @@
-import type { DiagnosticList } from '../model/diagnostic-list.js';
+import type { Diagnostics } from '../model/diagnostic-list.js';
 import type { Selection } from '../plan/selection.js';
 import { targetOf, withConnection } from './connection.js';
 import { withCommit } from './deploy/age.js';
@@ -31,7 +31,7 @@ export function apply(given: ApplyOptions = {}): Promise<ApplyResult> {
 async function applySaved(
   path: string,
   deployment: Deployment,
-  diagnostics: DiagnosticList,
+  diagnostics: Diagnostics,
   options: ApplyOptions,
 ): Promise<void> {
   const saved = loadPlan(path);

@@ -2,7 +2,7 @@ import { convertedEstate, EPAC_METADATA_KEYS } from '../export/converted-estate.
 import { newOwnerFor } from '../export/defaults.js';
 import type { Estate } from '../export/estate.js';
 import { requireEmptyFolder } from '../export/files.js';
-import type { DiagnosticList } from '../model/diagnostic-list.js';
+import type { Diagnostics } from '../model/diagnostic-list.js';
 import { EdictError } from '../model/diagnostics.js';
 import { readProject } from '../project/index.js';
 import { type NewProject, writeProject } from './export/new-project.js';
@@ -48,7 +48,7 @@ export function convert(given: ConvertOptions): Promise<ConvertResult> {
   });
 }
 
-async function selectorsToConvert(options: ConvertOptions, diagnostics: DiagnosticList): Promise<readonly string[]> {
+async function selectorsToConvert(options: ConvertOptions, diagnostics: Diagnostics): Promise<readonly string[]> {
   const { directory = '.', environment } = options;
   const { selectors, diagnostics: found } = await readProject({ directory, environment });
   if (selectors?.length) return environment === undefined ? selectors : [environment];

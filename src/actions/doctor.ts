@@ -5,11 +5,11 @@ import { assignmentsAmong } from '../compliance/policies.js';
 import type { Site } from '../compliance/site.js';
 import type { Cloud } from '../model/declared.js';
 import type { Desired } from '../model/desired.js';
-import type { DiagnosticList } from '../model/diagnostic-list.js';
+import type { Diagnostics } from '../model/diagnostic-list.js';
 import { EdictError } from '../model/diagnostics.js';
 import { idKey, isNamed, parseObjectId, scopeOf } from '../model/ids.js';
+import type { Assignment } from '../model/kinds/assignment.js';
 import type { Read } from '../model/live.js';
-import type { Assignment } from '../model/objects.js';
 import type { ScopeNode } from '../model/scope-tree.js';
 import { claimOf } from '../model/stamp.js';
 import { subjectOf } from '../model/subject.js';
@@ -77,7 +77,7 @@ export async function doctor(given: DoctorOptions = {}): Promise<DoctorResult> {
   };
 }
 
-async function check(site: Site, names: readonly string[], desired: Desired | undefined, diagnostics: DiagnosticList) {
+async function check(site: Site, names: readonly string[], desired: Desired | undefined, diagnostics: Diagnostics) {
   site.progress(`Reading the assignments under ${site.root}`);
   const known = await readAssignments(site, names);
   const { tree, objects } = site.tenant.live;

@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import { cachedBuiltIns } from '../azure/built-ins/cache.js';
 import { BuiltInReader } from '../azure/built-ins/reader.js';
 import type { BuiltIns } from '../model/catalog.js';
-import type { DiagnosticList } from '../model/diagnostic-list.js';
+import type { Diagnostics } from '../model/diagnostic-list.js';
 import { EdictError } from '../model/diagnostics.js';
 import { readBuiltInFolder, readProject } from '../project/index.js';
 import { cacheDirectoryOf, isEmbedded, type Target, targetOf, withConnection } from './connection.js';
@@ -16,7 +16,7 @@ const FROM_FOLDER = 'pass --built-ins DIR, the built-in-policies folder of https
 
 export async function findBuiltIns(
   options: CommonOptions & OfflineOptions,
-  diagnostics: DiagnosticList,
+  diagnostics: Diagnostics,
 ): Promise<BuiltIns> {
   const target = await targetFor(options, diagnostics);
   const folder = options.builtIns ?? target.builtIns;
@@ -43,7 +43,7 @@ export async function findBuiltIns(
 }
 
 /** Faults in a project's policies do not matter here: people search in order to mend them. */
-async function targetFor(options: CommonOptions & OfflineOptions, diagnostics: DiagnosticList): Promise<Target> {
+async function targetFor(options: CommonOptions & OfflineOptions, diagnostics: Diagnostics): Promise<Target> {
   const directory = resolve(options.directory ?? '.');
   const { project, diagnostics: faults } = await readProject({ ...options, directory });
   if (project) return targetOf(project);
@@ -54,7 +54,7 @@ async function targetFor(options: CommonOptions & OfflineOptions, diagnostics: D
   halt();
 }
 
-async function fromTenant(target: Target, options: CommonOptions, diagnostics: DiagnosticList): Promise<BuiltIns> {
+async function fromTenant(target: Target, options: CommonOptions, diagnostics: Diagnostics): Promise<BuiltIns> {
   options.onEvent?.({ type: 'progress', message: 'Reading the built-ins' });
   try {
     return await withConnection(target, options, async ({ azure, signal }) => {

@@ -9,7 +9,7 @@ import { TerraformState } from '../export/terraform-handover.js';
 import type { Cloud } from '../model/declared.js';
 import { EdictError } from '../model/diagnostics.js';
 import { idKey, scopeOf } from '../model/ids.js';
-import type { PolicyObject } from '../model/objects.js';
+import type { PolicyObject } from '../model/kinds/index.js';
 import { bearsOurMark, EPAC_OWNER_KEY, type Ownership } from '../model/stamp.js';
 import { chooseObjects } from './export/choice.js';
 import { USUAL_ENVIRONMENT } from './export/environments.js';

@@ -4,7 +4,7 @@ import { exists, type FileSet, writeNewFiles } from '../export/files.js';
 import { type PipelineService, pipelineFile } from '../export/pipelines.js';
 import { shippedFolder } from '../export/shipped.js';
 import { EDITOR_SETTINGS, GIT_IGNORE, toolingFiles, withSchemaLines } from '../export/tooling.js';
-import type { DiagnosticList } from '../model/diagnostic-list.js';
+import type { Diagnostics } from '../model/diagnostic-list.js';
 import { EdictError } from '../model/diagnostics.js';
 import { environmentToDeploy, holdsProject, noteIfMissing } from './export/environments.js';
 import type { CommonOptions } from './options.js';
@@ -58,7 +58,7 @@ function withOwner(sample: FileSet, owner: string): FileSet {
   return new Map(sample).set('edict.yaml', settings);
 }
 
-async function withoutExisting(files: FileSet, directory: string, diagnostics: DiagnosticList): Promise<FileSet> {
+async function withoutExisting(files: FileSet, directory: string, diagnostics: Diagnostics): Promise<FileSet> {
   const absent = new Map(files);
   for (const file of files.keys()) {
     if (!(await exists(join(directory, file)))) continue;

@@ -1,6 +1,6 @@
 import type { AzureError } from '../azure/index.js';
 import { type DiagnosticAnswer, whyNotIgnorable } from '../model/answers.js';
-import { DiagnosticList } from '../model/diagnostic-list.js';
+import { Diagnostics } from '../model/diagnostic-list.js';
 import { type Diagnostic, EdictError, positionOf } from '../model/diagnostics.js';
 import type { EdictEvent } from '../model/events.js';
 import { Secrets } from '../model/secrets.js';
@@ -16,7 +16,7 @@ export interface Result {
 class Halt extends Error {}
 
 /** Goes no further inside `guarded` if the diagnostics so far fail the command. */
-export function haltOnFailure(diagnostics: DiagnosticList, options: Pick<CommonOptions, 'strict'> = {}): void {
+export function haltOnFailure(diagnostics: Diagnostics, options: Pick<CommonOptions, 'strict'> = {}): void {
   if (diagnostics.fails(options)) halt();
 }
 
@@ -30,12 +30,12 @@ export function halt(): never {
  */
 export async function guarded<Options extends CommonOptions, Extra extends object>(
   given: Options,
-  work: (diagnostics: DiagnosticList, options: Options) => Promise<Extra | undefined>,
+  work: (diagnostics: Diagnostics, options: Options) => Promise<Extra | undefined>,
   /** Runs even if the options are refused. */
   first?: () => void,
 ): Promise<Result & Partial<Extra>> {
   const secrets = given.secrets ?? new Secrets();
-  const diagnostics = new DiagnosticList();
+  const diagnostics = new Diagnostics();
   let extra: Partial<Extra> = {};
   try {
     first?.();

@@ -1,6 +1,6 @@
 import { hasLapsed } from '../model/answers.js';
 import type { DeclaredProject } from '../model/declared.js';
-import type { DiagnosticList } from '../model/diagnostic-list.js';
+import type { Diagnostics } from '../model/diagnostic-list.js';
 import { type Diagnostic, hasErrors } from '../model/diagnostics.js';
 import { readProject } from '../project/index.js';
 import { validate } from '../validate/index.js';
@@ -15,7 +15,7 @@ import { systemClock } from './system-clock.js';
  */
 export async function loadProject(
   options: CommonOptions & OfflineOptions,
-  diagnostics: DiagnosticList,
+  diagnostics: Diagnostics,
   concerns: (diagnostic: Diagnostic) => boolean = () => true,
 ): Promise<DeclaredProject> {
   const { project, diagnostics: all } = await readProject({ ...options, directory: options.directory ?? '.' });
@@ -30,7 +30,7 @@ export async function loadProject(
   halt();
 }
 
-function takeAnswers({ allow, ignore }: DeclaredProject, now: number, diagnostics: DiagnosticList): void {
+function takeAnswers({ allow, ignore }: DeclaredProject, now: number, diagnostics: Diagnostics): void {
   diagnostics.ignore(ignore);
   diagnostics.judgeAnswersAt(now);
   for (const { until = '', position } of [...allow, ...ignore].filter((answer) => hasLapsed(answer, now))) {

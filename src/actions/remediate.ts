@@ -2,7 +2,7 @@ import type { RemediationReport } from '../compliance/remediation/report.js';
 import { type RunOptions, runRemediation } from '../compliance/remediation/run.js';
 import { assignmentsOf } from '../compliance/remediation/targets.js';
 import type { RemediationSettings } from '../model/declared.js';
-import type { DiagnosticList } from '../model/diagnostic-list.js';
+import type { Diagnostics } from '../model/diagnostic-list.js';
 import { EdictError } from '../model/diagnostics.js';
 import type { ScopeNode } from '../model/scope-tree.js';
 import { chooseTargets } from './compliance/choose-targets.js';
@@ -48,7 +48,7 @@ export function remediate(given: RemediateOptions = {}): Promise<RemediateResult
   });
 }
 
-async function remediateIn(session: Session, options: RemediateOptions, diagnostics: DiagnosticList) {
+async function remediateIn(session: Session, options: RemediateOptions, diagnostics: Diagnostics) {
   const { desired, diagnostics: found } = await resolveLive(session);
   diagnostics.add(found.filter(({ severity, kind }) => severity === 'error' || kind === 'doubt'));
   diagnostics.add(session.tenant.diagnostics);

@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { openTenant, type TenantReader } from '../azure/index.js';
 import type { Clock } from '../model/clock.js';
 import type { Cloud, DeclaredProject } from '../model/declared.js';
-import type { DiagnosticList } from '../model/diagnostic-list.js';
+import type { Diagnostics } from '../model/diagnostic-list.js';
 import { NOBODY } from '../model/stamp.js';
 import { Context } from '../resolve/context.js';
 import { Scopes } from '../resolve/scopes.js';
@@ -29,7 +29,7 @@ type SessionOptions = CommonOptions & { readonly writes?: boolean };
 /** Reads the project, and opens its environment's tenant. Faults in the files end the command before any request. */
 export async function withSession<T>(
   options: SessionOptions,
-  diagnostics: DiagnosticList,
+  diagnostics: Diagnostics,
   work: (session: Session) => Promise<T>,
 ): Promise<T> {
   const project = await loadProject(options, diagnostics);
@@ -42,7 +42,7 @@ export async function withSession<T>(
 export function withTenant<T>(
   options: SessionOptions,
   { root, cloud = 'AzureCloud' }: { root: string; cloud?: Cloud },
-  diagnostics: DiagnosticList,
+  diagnostics: Diagnostics,
   work: (session: TenantSession) => Promise<T>,
 ): Promise<T> {
   const target = { name: '', cloud, directory: resolve(options.directory ?? '.') };
@@ -66,7 +66,7 @@ export async function openSession(connection: Connection, project: DeclaredProje
 
 async function reporting<S extends TenantSession, T>(
   session: S,
-  diagnostics: DiagnosticList,
+  diagnostics: Diagnostics,
   work: (session: S) => Promise<T>,
 ): Promise<T> {
   try {

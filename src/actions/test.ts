@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { type CaseResult, runCase } from '../compliance/rule-tests.js';
 import { writeOutput } from '../disk/output-file.js';
 import type { DeclaredTestCase } from '../model/declared.js';
-import type { DiagnosticList } from '../model/diagnostic-list.js';
+import type { Diagnostics } from '../model/diagnostic-list.js';
 import type { Diagnostic } from '../model/diagnostics.js';
 import { DOCUMENT_EXTENSIONS, extensionOf } from '../project/documents/files.js';
 import { renderJunit } from '../report/compliance/junit.js';
@@ -65,7 +65,7 @@ function bearsOnRules({ file = '' }: Diagnostic): boolean {
   return !/^(assignments|exemptions)\//i.test(file);
 }
 
-function choose(cases: readonly DeclaredTestCase[], filters: readonly string[], diagnostics: DiagnosticList) {
+function choose(cases: readonly DeclaredTestCase[], filters: readonly string[], diagnostics: Diagnostics) {
   const fits = ({ name, policy, origin }: DeclaredTestCase, filter: string): boolean =>
     [name, policy, origin.file].some((text) => text.toLowerCase().includes(filter.toLowerCase().replace(/^\.\//, '')));
   for (const filter of filters.filter((each) => !cases.some((testCase) => fits(testCase, each)))) {

@@ -1,4 +1,4 @@
-import type { Counts } from '../model/objects.js';
+import type { Counts } from '../model/kinds/index.js';
 import type { CommonOptions } from './options.js';
 import { guarded, type Result } from './outcome.js';
 import { checkOffline, loadProject } from './project.js';

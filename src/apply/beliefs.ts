@@ -1,9 +1,9 @@
 import type { Azure } from '../azure/index.js';
-import { remember } from '../model/collections.js';
-import { bodyHash } from '../model/comparable.js';
+import { memoize } from '../model/collections.js';
 import { idKey } from '../model/ids.js';
+import type { PolicyObject } from '../model/kinds/index.js';
+import { bodyHash } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
-import type { PolicyObject } from '../model/objects.js';
 import { WrongRead } from './outcomes.js';
 
 /** What a run takes the tenant to hold: what the plan read, overlaid with the run's own writes. */
@@ -37,7 +37,7 @@ export class Beliefs {
 
   /** The object as it is, which must be as it was read. */
   confirm(id: string): Promise<PolicyObject | undefined> {
-    return remember(this.#confirmed, idKey(id), async () => {
+    return memoize(this.#confirmed, idKey(id), async () => {
       const actual = await this.fetch(id);
       const believed = this.get(id);
       const isAsRead = (actual && bodyHash(actual)) === (believed && bodyHash(believed));

@@ -2,7 +2,7 @@
 // is known to be right and something has changed recently enough to be lagging.
 import { AzureError } from '../azure/index.js';
 import { isBuiltIn, parseObjectId, sameId } from '../model/ids.js';
-import { type PolicyObject, referencesOf } from '../model/objects.js';
+import { type PolicyObject, referencesOf } from '../model/kinds/index.js';
 import type { Step } from '../plan/plan.js';
 import type { Beliefs } from './beliefs.js';
 import { WrongRead } from './outcomes.js';

@@ -1,9 +1,11 @@
 // One attempt at one step.
 import { type Azure, AzureError, type CallOptions } from '../azure/index.js';
-import { grantId } from '../model/grant-id.js';
 import { idKey, sameId } from '../model/ids.js';
 import { sameJson } from '../model/json.js';
-import { type Exemption, isExpired, type PolicyObject, principalOf } from '../model/objects.js';
+import { principalOf } from '../model/kinds/assignment.js';
+import { type Exemption, isExpired } from '../model/kinds/exemption.js';
+import { grantId } from '../model/kinds/grant.js';
+import type { PolicyObject } from '../model/kinds/index.js';
 import type { DeleteStep, GrantStep, Step, WriteStep } from '../plan/plan.js';
 import type { Beliefs } from './beliefs.js';
 import type { OtherRuns } from './other-runs.js';

@@ -3,10 +3,10 @@
 
 import type { CallOptions } from '../azure/channel.js';
 import type { Azure } from '../azure/client.js';
-import { remember } from '../model/collections.js';
+import { memoize } from '../model/collections.js';
 import { EdictError } from '../model/diagnostics.js';
 import { idKey, parseObjectId } from '../model/ids.js';
-import type { PolicyObject } from '../model/objects.js';
+import type { PolicyObject } from '../model/kinds/index.js';
 import type { Step } from '../plan/plan.js';
 import { wasEdited } from '../plan/transitions.js';
 import type { Beliefs } from './beliefs.js';
@@ -66,7 +66,7 @@ export class OtherRuns {
       if (wasEdited(object)) throw new WrongRead(id);
       this.#meet(id);
     };
-    return remember(this.#looking, idKey(id), () => look().finally(() => this.#looking.delete(idKey(id))));
+    return memoize(this.#looking, idKey(id), () => look().finally(() => this.#looking.delete(idKey(id))));
   }
 
   /** A GET may show an earlier state while Azure replicates, but never a later one. */

@@ -43,7 +43,7 @@ type Attempt =
   | { readonly answer: AzureResponse }
   | { readonly error: AzureError; readonly response?: HttpResponse; readonly wait?: number };
 
-const MOST_REDIRECTS = 5;
+const MAX_REDIRECTS = 5;
 
 export class Channel {
   readonly time: ServerTime;
@@ -80,7 +80,7 @@ export class Channel {
       const attempt = await this.#attempt(call, claim, retries);
       if ('answer' in attempt) return attempt.answer;
       const { error, response, wait } = attempt;
-      const target = redirects < MOST_REDIRECTS ? redirectTarget(call, response) : undefined;
+      const target = redirects < MAX_REDIRECTS ? redirectTarget(call, response) : undefined;
       if (target) return this.send({ ...call, url: target }, redirects + 1);
       if (wait === undefined) throw error;
       if (error.status === 429) continue;

@@ -1,7 +1,8 @@
 import type { Cloud } from '../model/declared.js';
 import { EdictError } from '../model/diagnostics.js';
 import type { ObjectKind } from '../model/ids.js';
-import type { Grant, PolicyObject } from '../model/objects.js';
+import type { Grant } from '../model/kinds/grant.js';
+import type { PolicyObject } from '../model/kinds/index.js';
 
 type Api = ObjectKind | 'role' | 'managementGroup' | 'subscription' | 'resourceGroup' | 'identity' | 'graph';
 

@@ -4,9 +4,9 @@
 import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Clock } from '../model/clock.js';
-import { bodyHash } from '../model/comparable.js';
 import { idKey, parseObjectId } from '../model/ids.js';
-import { principalOf } from '../model/objects.js';
+import { principalOf } from '../model/kinds/assignment.js';
+import { bodyHash } from '../model/kinds/index.js';
 import { stampOf } from '../model/stamp.js';
 import type { StoredObject } from './bodies.js';
 

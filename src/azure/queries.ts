@@ -1,12 +1,12 @@
 // Every query that the reader sends to Resource Graph. Each projects little, and is ordered so that pages repeat.
 import { COLLECTIONS, type ObjectKind, POLICY_KINDS } from '../model/ids.js';
+import { STAMP_KEY } from '../model/kinds/index.js';
 import {
   EPAC_OWNER_KEY,
   GRANT_STAMP_START,
   grantStampPrefix,
   grantStampSuffix,
   type Ownership,
-  STAMP_KEY,
 } from '../model/stamp.js';
 import { literal } from './graph.js';
 

@@ -1,6 +1,7 @@
 // The resources that exist, as rules need to see them.
 import { AzureError, isGone, literal, queryGraph } from '../azure/index.js';
-import { createInventory, type Evaluator, type Inventory } from '../language/policy/index.js';
+import type { Evaluator } from '../effective/evaluator.js';
+import { createInventory, type Inventory } from '../language/policy/index.js';
 import { addressOf } from '../language/resource-ids.js';
 import { idKey, nameOf, scopeLevel } from '../model/ids.js';
 import type { JsonObject } from '../model/json.js';
@@ -13,9 +14,9 @@ export type Resource = JsonObject & { readonly id: string };
 const COLUMNS = 'id, name, type, kind, location, managedBy, sku, plan, properties, tags, identity, zones';
 const CONTAINERS = "type in~ ('microsoft.resources/subscriptions', 'microsoft.resources/subscriptions/resourcegroups')";
 /** A longer list is left out of the query, and applied to its rows instead. */
-const MOST_LISTED = 400;
+const MAX_LISTED = 400;
 /** Resource Graph lacks most child and extension types, so each of their lists costs a request. */
-const MOST_RELATED_LISTS = 2000;
+const MAX_RELATED_LISTS = 2000;
 const NO_SUCH_LIST = [400, 404, 405];
 
 export class Estate {
@@ -47,7 +48,7 @@ export class Estate {
     const types = evaluator.types && [...new Set([...evaluator.types, ...evaluator.relatedTypes])];
     if (wanted.size === 0 || types?.length === 0) return new Estate(site, providers, []);
     const among = (column: string, values: readonly string[] | undefined): string[] =>
-      values && values.length <= MOST_LISTED ? [`where ${column} in~ (${values.map(literal).join(', ')})`] : [];
+      values && values.length <= MAX_LISTED ? [`where ${column} in~ (${values.map(literal).join(', ')})`] : [];
     const managementGroups = scopeLevel(site.root) === 'managementGroup' ? [nameOf(site.root)] : undefined;
     const select = (table: string, filters: readonly string[]): Promise<JsonObject[]> => {
       const stages = [...filters, ...among('subscriptionId', [...wanted].map(nameOf)), `project ${COLUMNS}`];
@@ -83,7 +84,7 @@ export class Estate {
         const key = `${type} ${idKey(scope)}`;
         const found = this.#indexed.find(type, scope) ?? this.#lists.get(key);
         if (found || this.#lists.has(key)) return found;
-        if (this.#lists.size + wanted.size < MOST_RELATED_LISTS) wanted.set(key, [type, scope]);
+        if (this.#lists.size + wanted.size < MAX_RELATED_LISTS) wanted.set(key, [type, scope]);
         lacks ||= wanted.has(key);
         return undefined;
       },

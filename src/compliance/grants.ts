@@ -3,14 +3,14 @@ import { objectFrom } from '../azure/bodies.js';
 import { textAt } from '../azure/errors.js';
 import { AzureError, isGone } from '../azure/index.js';
 import { unlessRefused } from '../azure/reading/outcomes.js';
-import { remember } from '../model/collections.js';
+import { memoize } from '../model/collections.js';
 import type { GrantNeed } from '../model/desired.js';
 import type { Diagnostic } from '../model/diagnostics.js';
-import { grantId } from '../model/grant-id.js';
 import { COLLECTIONS, idKey, nameOf, roleDefinitionId } from '../model/ids.js';
 import { getPath, isJsonArray, type Json } from '../model/json.js';
+import type { Grant } from '../model/kinds/grant.js';
+import { grantId } from '../model/kinds/grant.js';
 import type { FailedRead } from '../model/live.js';
-import type { Grant } from '../model/objects.js';
 import { knownRoleNamed, roleName } from '../model/roles.js';
 import { subjectOf } from '../model/subject.js';
 import { fitsPattern } from '../model/wildcard.js';
@@ -44,7 +44,7 @@ export class Grants {
   /** Anyone's grants that are in effect at a scope, inherited ones included. */
   at(scope: string): Promise<HeldGrant[]> {
     const { azure, signal } = this.#site;
-    return remember(this.#lists, idKey(scope), async () => {
+    return memoize(this.#lists, idKey(scope), async () => {
       const path = `${scope}/providers/Microsoft.Authorization/${COLLECTIONS.grant}`;
       const query = { $filter: 'atScope()' };
       return (await azure.list({ path, apiVersion: azure.cloud.apiVersions.grant, query, signal })).map(heldGrantFrom);
@@ -54,7 +54,7 @@ export class Grants {
   /** Undefined if it is gone. */
   get(id: string): Promise<HeldGrant | undefined> {
     const { azure, signal } = this.#site;
-    return remember(this.#singles, idKey(id), async () => {
+    return memoize(this.#singles, idKey(id), async () => {
       try {
         return heldGrantFrom((await azure.send({ ...azure.routeOf(id), signal })).body);
       } catch (error) {
@@ -104,7 +104,7 @@ export class Grants {
 
   #role(role: string, scope: string): Promise<Json | undefined> {
     const { azure, signal } = this.#site;
-    return remember(this.#roles, role, async () => {
+    return memoize(this.#roles, role, async () => {
       const request = { path: scope + roleDefinitionId(role), apiVersion: azure.cloud.apiVersions.role, signal };
       return getPath((await unlessRefused(azure.send(request)))?.body, 'properties');
     });

@@ -1,6 +1,8 @@
 // What a plan would mean for the resources that exist.
-import { describeFinding, type Evaluator, type Inventory, type MemberVerdict } from '../language/policy/index.js';
-import { compareText, remember } from '../model/collections.js';
+
+import type { Evaluator, MemberVerdict } from '../effective/evaluator.js';
+import { describeFinding, type Inventory } from '../language/policy/index.js';
+import { compareText, memoize } from '../model/collections.js';
 import { idKey, sameId, scopeOf } from '../model/ids.js';
 import { Estate, type Resource } from './estate.js';
 import { canRemediate, type MemberName, memberKey, nameOfMember } from './members.js';
@@ -135,7 +137,7 @@ class Tally {
     for (const kind of new Set(hits.map((hit) => hit.kind))) this.#totals[kind]++;
     for (const { kind, verdict } of hits) {
       const key = `${keyOf(verdict)} ${verdict.effect}`;
-      const entry = remember(this.#members, key, () => nameOfMember(verdict.member)) as Partial<
+      const entry = memoize(this.#members, key, () => nameOfMember(verdict.member)) as Partial<
         Record<ImpactKind, Counter>
       >;
       entry[kind] ??= { count: 0, examples: [] };

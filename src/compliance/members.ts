@@ -1,6 +1,6 @@
-import type { AssignedRule } from '../language/policy/index.js';
+import type { CompiledRule } from '../effective/evaluator.js';
 import { idKey, nameOf } from '../model/ids.js';
-import { isRemediating, rolesListedBy } from '../model/objects.js';
+import { isRemediating, rolesListedBy } from '../model/kinds/definition.js';
 
 /** Tells a member from every other, whichever way Azure has cased it. */
 export function memberKey(assignmentId: string, referenceId = ''): string {
@@ -19,12 +19,12 @@ export interface MemberName {
   readonly effect?: string;
 }
 
-export function nameOfMember({ assignment, referenceId, definition, rule }: AssignedRule): MemberName {
+export function nameOfMember({ assignment, referenceId, definition, rule }: CompiledRule): MemberName {
   const { displayName } = definition.properties;
   return { assignmentId: assignment.id, referenceId, policy: nameOf(definition.id), displayName, effect: rule.effect };
 }
 
 /** Whether a member deploys or modifies. One that lists roles, and whose effect cannot be worked out, may. */
-export function canRemediate({ rule: { effect }, definition }: AssignedRule): boolean {
+export function canRemediate({ rule: { effect }, definition }: CompiledRule): boolean {
   return effect === undefined ? rolesListedBy(definition).length > 0 : isRemediating(effect);
 }

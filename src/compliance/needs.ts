@@ -3,7 +3,7 @@ import { groupBy } from '../model/collections.js';
 import type { GrantReach } from '../model/declared.js';
 import type { Desired, GrantNeed } from '../model/desired.js';
 import { idKey, scopeOf } from '../model/ids.js';
-import type { Assignment } from '../model/objects.js';
+import type { Assignment } from '../model/kinds/assignment.js';
 import type { ScopeTree } from '../model/scope-tree.js';
 import { mergeNeeds } from '../resolve/grants.js';
 import { type Needs as PolicyNeeds, RoleNeeds, rolesAtTargets } from '../resolve/role-needs.js';

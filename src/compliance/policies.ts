@@ -2,6 +2,9 @@ import type { TenantReader } from '../azure/index.js';
 import type { Catalog } from '../model/catalog.js';
 import { uniqueBy } from '../model/collections.js';
 import { idKey } from '../model/ids.js';
+import type { Assignment } from '../model/kinds/assignment.js';
+import type { Exemption } from '../model/kinds/exemption.js';
+import type { PolicyObject } from '../model/kinds/index.js';
 import {
   catalogOf,
   type FailedRead,
@@ -11,7 +14,6 @@ import {
   readKey,
   referenceReads,
 } from '../model/live.js';
-import type { Assignment, Exemption, PolicyObject } from '../model/objects.js';
 
 export function assignmentsAmong(objects: Iterable<PolicyObject>): Assignment[] {
   return [...objects].filter((object) => object.kind === 'assignment');

@@ -1,12 +1,12 @@
 // One test case, judged on the rule alone.
-import { possibleEffects } from '../language/applications.js';
+import { possibleEffects } from '../effective/binding.js';
 import { type AliasTable, createInventory, describeFinding, Rule, type Verdict } from '../language/policy/index.js';
 import type { Code } from '../model/codes.js';
 import type { DeclaredTestCase } from '../model/declared.js';
 import { type Diagnostic, type Position, positionOf } from '../model/diagnostics.js';
 import { getIgnoringCase, isJsonObject, type JsonObject, keyIgnoringCase, sameText } from '../model/json.js';
+import type { Definition } from '../model/kinds/definition.js';
 import { didYouMean, nearest } from '../model/nearest.js';
-import type { Definition } from '../model/objects.js';
 
 export interface CaseResult extends Position {
   readonly policy: string;

@@ -1,15 +1,16 @@
 // The tenant before and after a plan, and the assignments that the difference touches.
 
-import { applicationsOf } from '../language/applications.js';
+import { type CompiledRule, Evaluator } from '../effective/evaluator.js';
+import { effectiveRules } from '../effective/rules.js';
 import type { AliasTable } from '../language/policy/index.js';
-import { type AssignedRule, Evaluator } from '../language/policy/index.js';
 import { type Catalog, createCatalog } from '../model/catalog.js';
-import { remember } from '../model/collections.js';
+import { memoize } from '../model/collections.js';
 import type { Desired } from '../model/desired.js';
 import { hashOf } from '../model/hash.js';
 import { idKey } from '../model/ids.js';
+import type { Assignment } from '../model/kinds/assignment.js';
+import { type PolicyObject, referencesOf } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
-import { type Assignment, type PolicyObject, referencesOf } from '../model/objects.js';
 import { assignmentsAmong, exemptionsAmong } from './policies.js';
 
 /** What is needed here of one of a plan's changes. */
@@ -43,9 +44,9 @@ export class Moment {
   }
 
   /** Equal for two members that have the same rule and the same values, their effects aside. */
-  contentOf({ assignment, referenceId }: AssignedRule): string | undefined {
-    const contents = remember(this.#contents, assignment, () => {
-      const entries = applicationsOf(assignment, this.catalog).applications.map((each) => {
+  contentOf({ assignment, referenceId }: CompiledRule): string | undefined {
+    const contents = memoize(this.#contents, assignment, () => {
+      const entries = effectiveRules(assignment, this.catalog).rules.map((each) => {
         const { mode = 'Indexed', policyRule } = each.definition.properties;
         const values = Object.entries(each.values).filter(([, value]) => String(value).toLowerCase() !== each.effect);
         const content = hashOf([mode.toLowerCase(), policyRule, Object.fromEntries(values)]);

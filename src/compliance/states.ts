@@ -1,7 +1,7 @@
 // Azure's compliance data.
 import { textAt } from '../azure/errors.js';
 import type { Azure } from '../azure/index.js';
-import { compareText, remember } from '../model/collections.js';
+import { compareText, memoize } from '../model/collections.js';
 import { idKey } from '../model/ids.js';
 import { subscriptionKeyOf } from './site.js';
 
@@ -79,7 +79,7 @@ export async function readComplianceSummaries(reader: Reader, scope: string): Pr
   for await (const { assignmentId, resourceId, state } of statesAt(reader, scope)) {
     const known = PRECEDENCE.findIndex((name) => name.toLowerCase() === state);
     const rank = known === -1 ? PRECEDENCE.indexOf('other') : known;
-    const group = remember(ranks, `${subscriptionKeyOf(resourceId)} ${assignmentId}`, () => new Map<string, number>());
+    const group = memoize(ranks, `${subscriptionKeyOf(resourceId)} ${assignmentId}`, () => new Map<string, number>());
     group.set(idKey(resourceId), Math.min(rank, group.get(idKey(resourceId)) ?? rank));
   }
   const summaries = [...ranks].map(([key, group]) => {

@@ -1,4 +1,4 @@
-import { remember } from '../model/collections.js';
+import { memoize } from '../model/collections.js';
 import { idKey } from '../model/ids.js';
 
 /** A path of Resource Manager, taken apart. */
@@ -18,11 +18,11 @@ export interface Address {
 
 /** The same few scopes are taken apart again and again. */
 const recent = new Map<string, Address>();
-const MOST_RECENT = 10_000;
+const MAX_RECENT = 10_000;
 
 export function addressOf(path: string): Address {
-  if (recent.size >= MOST_RECENT) recent.clear();
-  return remember(recent, path, () => parseAddress(path));
+  if (recent.size >= MAX_RECENT) recent.clear();
+  return memoize(recent, path, () => parseAddress(path));
 }
 
 /** A path is pairs of segments, where the pair `providers/NAMESPACE` starts a new type. */

@@ -3,10 +3,10 @@
 import { groupBy } from '../model/collections.js';
 import type { DeclaredProject } from '../model/declared.js';
 import type { Desired } from '../model/desired.js';
-import type { DiagnosticList } from '../model/diagnostic-list.js';
+import type { Diagnostics } from '../model/diagnostic-list.js';
 import { idKey, nameOf, scopeOf } from '../model/ids.js';
+import type { PolicyObject } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
-import type { PolicyObject } from '../model/objects.js';
 import { roleName } from '../model/roles.js';
 import { EPAC_OWNER_KEY } from '../model/stamp.js';
 import type { Estate } from './estate.js';
@@ -23,7 +23,7 @@ export function convertedEstate(
   project: DeclaredProject,
   desired: Desired,
   live: Live,
-  diagnostics: DiagnosticList,
+  diagnostics: Diagnostics,
 ): Estate {
   const { environment, ownership } = project;
   const { root, cloud, location, lock } = environment;
@@ -46,7 +46,7 @@ function withoutMarks(object: PolicyObject, signature: string | undefined): Poli
 }
 
 /** By the `idKey` of the assignment. */
-function askedRoles({ grants }: Desired, diagnostics: DiagnosticList) {
+function askedRoles({ grants }: Desired, diagnostics: Diagnostics) {
   for (const { assignmentId, role, scope } of grants.filter(({ crossTenant }) => crossTenant)) {
     diagnostics.push({
       severity: 'warning',

@@ -2,7 +2,8 @@
 import { randomBytes } from 'node:crypto';
 import { compareText, groupBy } from '../model/collections.js';
 import { nameOf } from '../model/ids.js';
-import { hasIdentity, type PolicyObject } from '../model/objects.js';
+import { hasIdentity } from '../model/kinds/assignment.js';
+import type { PolicyObject } from '../model/kinds/index.js';
 import { slug } from './file-names.js';
 
 const LONGEST_STEM = 64;

@@ -1,20 +1,15 @@
 // Each kind of object as an entry of a project's file. Whatever Azure would fill in by itself is left out.
-import { AUDIT_KEYS } from '../model/comparable.js';
+
 import { idKey, nameOf, parseObjectId, sameId, scopeOf } from '../model/ids.js';
-import { isJsonArray, isJsonObject, type Json, type JsonObject, sameText } from '../model/json.js';
-import {
-  type Assignment,
-  type Definition,
-  type Exemption,
-  hasIdentity,
-  type Member,
-  type ParameterValues,
-  type PolicyObject,
-  type PolicySet,
-  userIdentityOf,
-} from '../model/objects.js';
+import { isJsonArray, isJsonObject, type Json, type JsonObject, mapMembers, sameText } from '../model/json.js';
+import { type Assignment, hasIdentity, userIdentityOf } from '../model/kinds/assignment.js';
+import type { Definition } from '../model/kinds/definition.js';
+import type { Exemption } from '../model/kinds/exemption.js';
+import { authoredMetadata, isAssignment, type PolicyObject, passedThrough } from '../model/kinds/index.js';
+import type { ParameterValues } from '../model/kinds/kind.js';
+import type { Member, PolicySet } from '../model/kinds/set.js';
 import { roleName } from '../model/roles.js';
-import { EPAC_OWNER_KEY, STAMP_KEY } from '../model/stamp.js';
+import { EPAC_OWNER_KEY } from '../model/stamp.js';
 import type { Naming } from './naming.js';
 
 export function definitionEntry(definition: Definition): JsonObject {
@@ -22,7 +17,7 @@ export function definitionEntry(definition: Definition): JsonObject {
   const properties = {
     ...withoutBlanks({ ...described(definition), mode, version: unless('1.0.0', version), parameters }),
     policyRule,
-    ...picked(definition, 'externalEvaluationEnforcementSettings'),
+    ...carried(definition),
   };
   return { name: nameOf(definition.id), properties };
 }
@@ -44,6 +39,7 @@ export function setEntry(set: PolicySet, naming: Naming): JsonObject {
     parameters,
     members: policyDefinitions.map(memberEntry),
     policyDefinitionGroups,
+    ...carried(set),
   });
 }
 
@@ -63,7 +59,9 @@ export function assignmentEntry(assignment: Assignment, naming: Naming): JsonObj
     enforcementMode: unless('Default', properties.enforcementMode),
     notScopes: properties.notScopes?.map((scope) => naming.scope(scope)),
     parameters: bare(properties.parameters),
-    ...picked(assignment, 'overrides', 'resourceSelectors', 'nonComplianceMessages'),
+    overrides: properties.overrides,
+    resourceSelectors: properties.resourceSelectors,
+    nonComplianceMessages: properties.nonComplianceMessages,
     identity: unless(needsIdentity || roles.length > 0 ? 'system' : 'none', identity),
     location: hasIdentity(assignment) ? unless(naming.estate.location, assignment.location) : undefined,
     roles: roles.map(({ role, scope, condition }) => {
@@ -73,7 +71,8 @@ export function assignmentEntry(assignment: Assignment, naming: Naming): JsonObj
       };
       return Object.keys(limits).length === 0 ? roleName(role) : { role: roleName(role), ...limits };
     }),
-    ...picked(assignment, 'assignmentType', 'selfServeExemptionSettings'),
+    assignmentType: properties.assignmentType,
+    ...carried(assignment),
     metadata,
   });
 }
@@ -91,6 +90,7 @@ export function exemptionEntry(exemption: Exemption, naming: Naming): JsonObject
     expiresOn: properties.expiresOn?.replace(/T23:59:59(\.0+)?(Z|\+00:00)$/, ''),
     resourceSelectors: properties.resourceSelectors,
     assignmentScopeValidation: unless('Default', properties.assignmentScopeValidation),
+    ...carried(exemption),
     metadata,
   });
 }
@@ -114,18 +114,16 @@ function isBlank(value: Json | undefined): boolean {
   return (value ?? '') === '' || (typeof value === 'object' && Object.keys(value as object).length === 0);
 }
 
-function described({ kind, properties: { displayName, description, metadata = {} } }: PolicyObject): JsonObject {
+function described(object: PolicyObject): JsonObject {
+  const { displayName, description } = object.properties;
   const isAdded = (key: string, value: Json | undefined): boolean =>
-    key === STAMP_KEY ||
-    sameText(key, EPAC_OWNER_KEY) ||
-    (kind !== 'exemption' && AUDIT_KEYS.includes(key)) ||
-    (kind === 'assignment' && key === 'parameterScopes' && isBlank(value));
-  const authored = Object.entries(metadata).filter(([key, value]) => value !== null && !isAdded(key, value));
-  return { displayName, description, metadata: Object.fromEntries(authored) };
+    sameText(key, EPAC_OWNER_KEY) || (isAssignment(object) && key === 'parameterScopes' && isBlank(value));
+  const metadata = mapMembers(authoredMetadata(object), (value, key) => (isAdded(key, value) ? undefined : value));
+  return { displayName, description, metadata };
 }
 
-function picked({ properties }: PolicyObject, ...keys: readonly string[]): JsonObject {
-  return Object.fromEntries(keys.map((key) => [key, (properties as JsonObject)[key]]));
+function carried({ kind, properties }: PolicyObject): JsonObject {
+  return Object.fromEntries(passedThrough(kind).map(([name]) => [name, (properties as JsonObject)[name]]));
 }
 
 function bare(values: ParameterValues = {}): JsonObject {

@@ -1,6 +1,6 @@
 import type { Cloud } from '../model/declared.js';
+import type { PolicyObject } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
-import type { PolicyObject } from '../model/objects.js';
 
 export interface RoleAtScope {
   /** The role's GUID, in lower case. */

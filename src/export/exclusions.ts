@@ -2,11 +2,12 @@
 // that a scope made later is still excluded.
 import type { DeclaredProject, ScopeName } from '../model/declared.js';
 import { displayNamePatternOf } from '../model/declared-epac.js';
-import type { DiagnosticList } from '../model/diagnostic-list.js';
+import type { Diagnostics } from '../model/diagnostic-list.js';
 import type { Diagnostic } from '../model/diagnostics.js';
 import { idKey, objectId, sameId, scopeLevel, scopeOf } from '../model/ids.js';
+import type { Assignment } from '../model/kinds/assignment.js';
+import type { PolicyObject } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
-import type { Assignment, PolicyObject } from '../model/objects.js';
 import { hasWildcard, idFitsPattern } from '../model/wildcard.js';
 
 export interface Exclusions {
@@ -19,7 +20,7 @@ export function withPatternsRestored(
   project: DeclaredProject,
   objects: readonly PolicyObject[],
   live: Live,
-  diagnostics: DiagnosticList,
+  diagnostics: Diagnostics,
 ): Exclusions {
   const known = [...live.tree.nodes, ...live.resources.values()].map(({ id }) => id);
   const restore = (names: readonly ScopeName[], assignments: readonly Assignment[]): string[] =>

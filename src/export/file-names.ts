@@ -1,5 +1,5 @@
 import { nameOf } from '../model/ids.js';
-import type { PolicyObject } from '../model/objects.js';
+import type { PolicyObject } from '../model/kinds/index.js';
 
 const LONGEST = 64;
 /** Devices on Windows, and the name that marks a published policy's folder. */

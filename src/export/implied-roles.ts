@@ -3,8 +3,9 @@
 import { createCatalog } from '../model/catalog.js';
 import { compareText, uniqueBy } from '../model/collections.js';
 import { idKey, scopeOf } from '../model/ids.js';
+import type { Assignment } from '../model/kinds/assignment.js';
+import type { PolicyObject } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
-import type { Assignment, PolicyObject } from '../model/objects.js';
 import type { ScopeTree } from '../model/scope-tree.js';
 import { RoleNeeds, rolesAtTargets } from '../resolve/role-needs.js';
 import type { AssignmentExtras, RoleAtScope } from './estate.js';

@@ -1,9 +1,10 @@
 // A live tenant's objects, as a native project would hold them.
 
 import { compareText, groupBy } from '../model/collections.js';
-import type { DiagnosticList } from '../model/diagnostic-list.js';
+import type { Diagnostics } from '../model/diagnostic-list.js';
+import { principalOf, userIdentityOf } from '../model/kinds/assignment.js';
+import type { PolicyObject } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
-import { type PolicyObject, principalOf, userIdentityOf } from '../model/objects.js';
 import { claimantOf } from '../model/stamp.js';
 import { commonestLocation } from './defaults.js';
 import type { Estate } from './estate.js';
@@ -11,7 +12,7 @@ import { ImpliedRoles } from './implied-roles.js';
 
 export function importedEstate(
   found: Pick<Estate, 'name' | 'root' | 'cloud' | 'objects' | 'live'>,
-  diagnostics: DiagnosticList,
+  diagnostics: Diagnostics,
 ): Estate {
   const { objects, live, root } = found;
   return {
@@ -22,7 +23,7 @@ export function importedEstate(
   };
 }
 
-function formerOwners(objects: readonly PolicyObject[], diagnostics: DiagnosticList): string[] {
+function formerOwners(objects: readonly PolicyObject[], diagnostics: Diagnostics): string[] {
   const owners = [...new Set(objects.flatMap((object) => claimantOf(object) ?? []))].sort(compareText);
   for (const owner of owners) {
     diagnostics.push({

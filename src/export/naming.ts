@@ -1,6 +1,6 @@
 import { type Catalog, createCatalog } from '../model/catalog.js';
 import { idKey, isBuiltIn, isGuid, nameOf, objectId, parseObjectId, sameId, scopeLevel } from '../model/ids.js';
-import type { PolicyObject } from '../model/objects.js';
+import type { PolicyObject } from '../model/kinds/index.js';
 import { majorOf, versionOf } from '../model/versions.js';
 import type { Estate } from './estate.js';
 import { isGenerated } from './file-names.js';

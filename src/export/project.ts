@@ -1,8 +1,8 @@
 // Lays out a native project, for import and convert alike.
-import { compareText, groupBy, remember, uniqueBy } from '../model/collections.js';
+import { compareText, groupBy, memoize, uniqueBy } from '../model/collections.js';
 import { idKey, isGuid, nameOf, type PolicyKind, scopeLevel, scopeOf } from '../model/ids.js';
 import { getIgnoringCase, type Json, type JsonObject, stableJson } from '../model/json.js';
-import type { Policy, PolicyObject } from '../model/objects.js';
+import type { Policy, PolicyObject } from '../model/kinds/index.js';
 import {
   assignmentEntry,
   definitionEntry,
@@ -112,7 +112,7 @@ class Layout {
   #folderOf({ kind, id, properties }: Policy, naming: Naming): string {
     const [top, scope] = [`${kind}s`, scopeOf(id)];
     const folder = (key: string, title: string): string =>
-      remember(this.#folders, `${top} ${key}`, () => this.#names.claim(top, title));
+      memoize(this.#folders, `${top} ${key}`, () => this.#names.claim(top, title));
     if (naming.isRoot(scope)) {
       const category = getIgnoringCase(properties.metadata, 'category');
       const isSorted = kind === 'definition' && typeof category === 'string' && category.trim() !== '';

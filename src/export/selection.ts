@@ -3,9 +3,11 @@
 import { defenderPurposeOf } from '../model/defender.js';
 import { idKey, scopeOf, subscriptionOf } from '../model/ids.js';
 import { isJsonArray, isJsonObject, type Json } from '../model/json.js';
+import { userIdentityOf } from '../model/kinds/assignment.js';
+import { isExpired } from '../model/kinds/exemption.js';
+import { type PolicyObject, referencesOf } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
 import { catalogOf } from '../model/live.js';
-import { isExpired, type PolicyObject, referencesOf, userIdentityOf } from '../model/objects.js';
 
 /** A live object that the new project does not hold. It stays in Azure as it is. */
 export interface LeftOut {

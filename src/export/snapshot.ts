@@ -2,8 +2,10 @@
 import { uniqueBy } from '../model/collections.js';
 import { idKey, nameOf, resourceGroupOf, roleDefinitionId, scopeLevel, scopeOf, subscriptionOf } from '../model/ids.js';
 import type { JsonObject } from '../model/json.js';
+import { principalOf } from '../model/kinds/assignment.js';
+import type { Grant } from '../model/kinds/grant.js';
+import type { PolicyObject } from '../model/kinds/index.js';
 import { type Live, type Read, readKey } from '../model/live.js';
-import { type Grant, type PolicyObject, principalOf } from '../model/objects.js';
 import type { ScopeNode } from '../model/scope-tree.js';
 
 /** `targets` are the scopes at which identities need roles. One that holds a grant is known to exist. */

@@ -1,10 +1,11 @@
 // Which objects an import takes from Terraform, and what Terraform must then forget.
 import { readFile } from 'node:fs/promises';
 import { decodeText } from '../disk/decoding.js';
-import type { DiagnosticList } from '../model/diagnostic-list.js';
+import type { Diagnostics } from '../model/diagnostic-list.js';
 import { idKey, scopeOf } from '../model/ids.js';
+import { principalOf } from '../model/kinds/assignment.js';
+import type { PolicyObject } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
-import { type PolicyObject, principalOf } from '../model/objects.js';
 import type { FileSet } from './files.js';
 import type { LeftOut } from './selection.js';
 import { isPolicyObject, readState, removalsOf, type StateResource } from './terraform.js';
@@ -45,7 +46,7 @@ export class TerraformState {
    * Terraform is to forget all of its policy under the root, imported or not, and the roles and remediations that hang
    * on it: whatever it still held of those, it would destroy once their blocks were deleted.
    */
-  removals(found: readonly PolicyObject[], root: string, live: Live, diagnostics: DiagnosticList): FileSet {
+  removals(found: readonly PolicyObject[], root: string, live: Live, diagnostics: Diagnostics): FileSet {
     const principals = new Set(found.flatMap((object) => (object.kind === 'assignment' && principalOf(object)) || []));
     const isOurs = (id: string): boolean => this.#keys.has(idKey(id)) && live.tree.contains(root, scopeOf(id));
     const isForgotten = ({ id, remediates = id }: StateResource): boolean =>

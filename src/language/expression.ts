@@ -13,10 +13,10 @@ export class ExpressionError extends Error {
 }
 
 /** Azure's limit for policy rules; that for templates is lower. */
-const MOST_CHARACTERS = 81_920;
+const MAX_CHARACTERS = 81_920;
 /** Far above the 64 that Azure allows in a rule, and far below what the call stack holds. */
-const MOST_DEPTH = 256;
-const MOST_CACHED = 50_000;
+const MAX_DEPTH = 256;
+const MAX_CACHED = 50_000;
 
 const SPACE = /\s*/y;
 const NAME = /[\p{L}_$][\p{L}\p{N}_$]*/uy;
@@ -39,11 +39,11 @@ export function parseExpression(text: string): Expression {
   let expression = cache.get(text);
   if (expression === undefined) {
     if (!isExpression(text)) throw new ExpressionError('An expression starts with one [ and ends with ].');
-    if (text.length > MOST_CHARACTERS) {
-      throw new ExpressionError(`The expression is longer than ${MOST_CHARACTERS} characters.`);
+    if (text.length > MAX_CHARACTERS) {
+      throw new ExpressionError(`The expression is longer than ${MAX_CHARACTERS} characters.`);
     }
     expression = new Parser(text.slice(0, -1)).parse();
-    if (cache.size >= MOST_CACHED) cache.clear();
+    if (cache.size >= MAX_CACHED) cache.clear();
     cache.set(text, expression);
   }
   return expression;
@@ -84,14 +84,14 @@ class Parser {
 
   #expression(depth: number): Expression {
     this.#height = 0;
-    if (depth > MOST_DEPTH) throw tooDeep();
+    if (depth > MAX_DEPTH) throw tooDeep();
     if (this.#peek() === "'") return { type: 'literal', value: this.#string() };
     const number = this.#match(NUMBER);
     if (number !== undefined) return { type: 'literal', value: Number(number) };
     let target: Expression = this.#call(depth);
     for (;;) {
       const height = this.#height;
-      if (height > MOST_DEPTH) throw tooDeep();
+      if (height > MAX_DEPTH) throw tooDeep();
       const key = this.#key(depth);
       if (key === undefined) return target;
       target = { type: 'member', target, key };
@@ -168,5 +168,5 @@ class Parser {
 }
 
 function tooDeep(): ExpressionError {
-  return new ExpressionError(`The expression is nested more than ${MOST_DEPTH} deep.`);
+  return new ExpressionError(`The expression is nested more than ${MAX_DEPTH} deep.`);
 }

@@ -34,7 +34,7 @@ export interface Watcher {
 }
 
 /** Deeper than any JSON that Azure accepts. */
-export const MOST_JSON_DEPTH = 256;
+export const MAX_JSON_DEPTH = 256;
 
 /** Throws `ExpressionError` where Azure would fail, and `UnknownValue` where the result cannot be known. */
 export function interpret(expression: Expression, host: Host): Json {
@@ -64,7 +64,7 @@ function accessMember(access: MemberAccess, host: Host): Json {
 export function interpretValue(value: Json, host: Host, depth = 0): Json {
   if (typeof value === 'string')
     return isExpression(value) ? interpret(parseExpression(value), host) : literalText(value);
-  if (depth > MOST_JSON_DEPTH) throw new ExpressionError(`The value is nested more than ${MOST_JSON_DEPTH} deep.`);
+  if (depth > MAX_JSON_DEPTH) throw new ExpressionError(`The value is nested more than ${MAX_JSON_DEPTH} deep.`);
   if (isJsonArray(value)) return value.map((item) => interpretValue(item, host, depth + 1));
   if (!isJsonObject(value)) return value;
   return Object.fromEntries(

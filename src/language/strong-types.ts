@@ -3,7 +3,7 @@
 
 import { resourceGroupOf, scopeLevel } from '../model/ids.js';
 import { getIgnoringCase, isJsonArray, type Json, sameText } from '../model/json.js';
-import type { ParameterDeclaration } from '../model/objects.js';
+import type { ParameterDeclaration } from '../model/kinds/definition.js';
 import { addressOf } from './resource-ids.js';
 
 export interface StrongTypeMismatch {

@@ -3,7 +3,7 @@
 import { EdictError, type Position } from './diagnostics.js';
 
 /** Each text, number, list and map counts as a value. */
-export const MOST_VALUES = 10_000_000;
+export const MAX_VALUES = 10_000_000;
 const CHARACTERS_PER_VALUE = 16;
 /** What an object, or one pass of a template's loop, counts at the least. */
 export const VALUES_PER_OBJECT = 50;
@@ -11,13 +11,13 @@ export const VALUES_PER_OBJECT = 50;
 /** Ends the reading of a project. */
 export class OverBudget extends EdictError {
   constructor(what: string, position?: Position) {
-    const message = `The project expands to more than ${MOST_VALUES.toLocaleString('en')} values, at ${what}.`;
+    const message = `The project expands to more than ${MAX_VALUES.toLocaleString('en')} values, at ${what}.`;
     super('over-budget', message, { remedy: 'Look there for what multiplies, or split the project.', position });
   }
 }
 
 export class Budget {
-  #left = MOST_VALUES;
+  #left = MAX_VALUES;
 
   /** `what` names the place, as in `the variable "a"`. Throws `OverBudget`. */
   spend(values: number, what: () => string, position?: Position): void {

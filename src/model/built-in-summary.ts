@@ -1,7 +1,8 @@
 import type { BuiltInSummary } from './catalog.js';
 import { nameOf } from './ids.js';
 import { getPath } from './json.js';
-import { isDeprecated, type Policy } from './objects.js';
+import { isDeprecated } from './kinds/definition.js';
+import type { Policy } from './kinds/index.js';
 import { versionOf } from './versions.js';
 
 export function summaryOf(policy: Policy): BuiltInSummary {

@@ -1,5 +1,5 @@
 import { idKey, parseObjectId, TENANT_SCOPE } from './ids.js';
-import { isPolicy, type Policy, type PolicyObject } from './objects.js';
+import { isPolicy, type Policy, type PolicyObject } from './kinds/index.js';
 import { listedVersions, matchesPin, newestFirst, parsePin, versionOf } from './versions.js';
 
 export interface BuiltInSummary {

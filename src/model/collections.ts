@@ -1,5 +1,5 @@
 /** The value at `key`, made and stored on first use. */
-export function remember<K, V>(
+export function memoize<K, V>(
   store: { get(key: K): V | undefined; set(key: K, value: V): unknown },
   key: K,
   make: () => V,
@@ -13,16 +13,16 @@ export function remember<K, V>(
 }
 
 /** `work`, done once for each pair of objects. */
-export function rememberPairs<A extends object, B extends object, V>(work: (a: A, b: B) => V): (a: A, b: B) => V {
+export function memoizePairs<A extends object, B extends object, V>(work: (a: A, b: B) => V): (a: A, b: B) => V {
   const known = new WeakMap<A, Map<B, V>>();
   return (a, b) => {
-    const withA = remember(known, a, () => new Map<B, V>());
-    return remember(withA, b, () => work(a, b));
+    const withA = memoize(known, a, () => new Map<B, V>());
+    return memoize(withA, b, () => work(a, b));
   };
 }
 
 export function addTo<K, V>(groups: Map<K, V[]>, key: K, value: V): void {
-  remember(groups, key, (): V[] => []).push(value);
+  memoize(groups, key, (): V[] => []).push(value);
 }
 
 export function groupBy<K, V>(values: Iterable<V>, keyOf: (value: V) => K): Map<K, V[]> {
@@ -34,7 +34,7 @@ export function groupBy<K, V>(values: Iterable<V>, keyOf: (value: V) => K): Map<
 /** Keeps the first value of each key. */
 export function uniqueBy<V>(values: Iterable<V>, keyOf: (value: V) => string): V[] {
   const firsts = new Map<string, V>();
-  for (const value of values) remember(firsts, keyOf(value), () => value);
+  for (const value of values) memoize(firsts, keyOf(value), () => value);
   return [...firsts.values()];
 }
 

@@ -4,7 +4,7 @@ import type { PolicyName, ScopeName } from './declared.js';
 import type { Origin, Position } from './diagnostics.js';
 import type { PolicyKind } from './ids.js';
 import type { Json, JsonObject } from './json.js';
-import type { ExemptionProperties } from './objects.js';
+import type { ExemptionProperties } from './kinds/exemption.js';
 
 /** What follows is matched against the display names of subscriptions. */
 const BY_DISPLAY_NAME = /^\/subscriptions\/subscriptionsPattern\/(.*)$/is;

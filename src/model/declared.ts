@@ -6,13 +6,11 @@ import type { EpacLeaf, EpacRules } from './declared-epac.js';
 import type { Origin, Position } from './diagnostics.js';
 import { managementGroupScope } from './ids.js';
 import type { Json, JsonObject } from './json.js';
-import type {
-  AssignmentProperties,
-  DefinitionProperties,
-  ExemptionProperties,
-  Policy,
-  SetProperties,
-} from './objects.js';
+import type { AssignmentProperties } from './kinds/assignment.js';
+import type { DefinitionProperties } from './kinds/definition.js';
+import type { ExemptionProperties } from './kinds/exemption.js';
+import type { Policy } from './kinds/index.js';
+import type { SetProperties } from './kinds/set.js';
 import type { Secrets } from './secrets.js';
 import type { Commit, Ownership } from './stamp.js';
 

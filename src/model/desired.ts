@@ -1,7 +1,7 @@
 import type { HazardAnswer } from './answers.js';
 import type { GrantReach, RemediationSettings } from './declared.js';
 import type { Origin } from './diagnostics.js';
-import type { PolicyObject } from './objects.js';
+import type { PolicyObject } from './kinds/index.js';
 import type { Commit, Ownership } from './stamp.js';
 
 export interface DesiredObject {

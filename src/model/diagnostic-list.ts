@@ -1,12 +1,17 @@
 // Where diagnostics are gathered, and the one place that says whether they let a run go on.
+
 import { type DiagnosticAnswer, hasLapsed, kindNamedBy, namesObject } from './answers.js';
+import type { Code, WarningCode } from './codes.js';
 import { kindOfCode } from './codes.js';
-import type { Diagnostic } from './diagnostics.js';
+import type { Diagnostic, Position, Severity } from './diagnostics.js';
 import { nameOf } from './ids.js';
 import { concerns, isOfKind, type Subject, WHOLE_PROJECT, type Write } from './subject.js';
 import { someOf } from './wording.js';
 
-const MOST_NAMED = 3;
+const MAX_NAMED = 3;
+
+/** Where a diagnostic points: a position, or anything that has one. */
+export type Place = Position | { readonly position: Position } | undefined;
 
 /** A diagnostic, and all that it has been said of. */
 interface Entry {
@@ -17,10 +22,11 @@ interface Entry {
 }
 
 /** Holds each diagnostic once. One that is raised for several objects has them all as its subject. */
-export class DiagnosticList {
+export class Diagnostics {
   readonly #entries = new Map<string, Entry>();
   /** Inside `about`: those that wait for its subject. */
   #waiting: Diagnostic[] | undefined;
+  #errors = 0;
   readonly #ignore: DiagnosticAnswer[] = [];
   #now = 0;
 
@@ -35,12 +41,31 @@ export class DiagnosticList {
     });
   }
 
+  /** Counts repeats too, so that a reader can tell whether a step of its own failed. */
+  get errorCount(): number {
+    return this.#errors;
+  }
+
+  /** Reporting returns undefined, so that a caller can report and give up in one line. */
+  error(at: Place, code: Code, message: string, remedy?: string, subject?: Subject): undefined {
+    return this.#report('error', at, code, message, remedy, subject);
+  }
+
+  warn(at: Place, code: WarningCode, message: string, remedy?: string, subject?: Subject): undefined {
+    return this.#report('warning', at, code, message, remedy, subject);
+  }
+
+  note(at: Place, code: Code, message: string, remedy?: string, subject?: Subject): undefined {
+    return this.#report('note', at, code, message, remedy, subject);
+  }
+
   push(...diagnostics: readonly Diagnostic[]): void {
     this.add(diagnostics);
   }
 
   add(diagnostics: Iterable<Diagnostic>): void {
     for (const diagnostic of diagnostics) {
+      if (diagnostic.severity === 'error') this.#errors++;
       if (this.#waiting && diagnostic.subject === undefined) {
         this.#waiting.push(diagnostic);
         continue;
@@ -64,7 +89,9 @@ export class DiagnosticList {
       return result;
     } finally {
       this.#waiting = outer;
+      const errors = this.#errors;
       this.add(raised.map((diagnostic) => ({ ...diagnostic, subject: subjectFor(diagnostic) })));
+      this.#errors = errors;
     }
   }
 
@@ -107,6 +134,13 @@ export class DiagnosticList {
     return this.all.some(({ severity }) => severity === 'error' || (strict === true && severity === 'warning'));
   }
 
+  #report(severity: Severity, at: Place, code: Code, message: string, remedy?: string, subject?: Subject): undefined {
+    const position = at && ('position' in at ? at.position : at);
+    const place = position && { file: position.file, line: position.line, column: position.column };
+    this.push({ severity, code, message, ...(remedy !== undefined && { remedy }), ...place, subject });
+    return undefined;
+  }
+
   #answersTo({ code, file }: Pick<Diagnostic, 'code' | 'file'>): DiagnosticAnswer[] {
     return this.#ignore.filter(
       (answer) => answer.code === code && (answer.file ?? file) === file && !hasLapsed(answer, this.#now),
@@ -134,7 +168,7 @@ function stopping(doubt: Diagnostic, writes: readonly Write[]): Diagnostic {
   return {
     ...doubt,
     severity: 'error',
-    message: `${doubt.message} That stops this run, which would ${someOf(described, MOST_NAMED)}.`,
+    message: `${doubt.message} That stops this run, which would ${someOf(described, MAX_NAMED)}.`,
     remedy: `${doubt.remedy ?? ''} If it is as you mean it, pass --ignore ${doubt.code}.`.trim(),
   };
 }

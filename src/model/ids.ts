@@ -109,3 +109,8 @@ export function roleGuid(roleDefinitionId: string): string {
 export function roleDefinitionId(guid: string): string {
   return `/providers/Microsoft.Authorization/roleDefinitions/${guid}`;
 }
+
+/** `East US 2` and `eastus2` are one place. */
+export function normalLocation(location: string): string {
+  return location.replaceAll(' ', '').toLowerCase();
+}

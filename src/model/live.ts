@@ -1,9 +1,12 @@
 // What is known of the tenant. The pure stages cannot read, so they return the reads that they still lack, and are run
 // again once those are answered. The cost of a run thus follows the scopes in use.
+
 import { type BuiltIns, type Catalog, createCatalog } from './catalog.js';
 import { idKey, isBuiltIn, type PolicyKind } from './ids.js';
 import type { JsonObject } from './json.js';
-import type { Grant, PolicyObject } from './objects.js';
+import type { Grant } from './kinds/grant.js';
+import type { PolicyObject } from './kinds/index.js';
+import { kindOf } from './kinds/index.js';
 import type { ScopeTree } from './scope-tree.js';
 
 export type Read =
@@ -88,10 +91,9 @@ export function readOf(id: string, pin?: string): Read {
 
 /** The reads that show what an object's body refers to. */
 export function referenceReads(object: PolicyObject): Read[] {
-  if (object.kind === 'definition') return [];
-  if (object.kind === 'exemption') return [readOf(object.properties.policyAssignmentId)];
-  const pinned = object.kind === 'set' ? object.properties.policyDefinitions : [object.properties];
-  return pinned.map(({ policyDefinitionId, definitionVersion }) => readOf(policyDefinitionId, definitionVersion));
+  return kindOf(object.kind)
+    .references(object)
+    .map(({ id, pin }) => readOf(id, pin));
 }
 
 export function isAnswered(read: Read, { objects, outcomes }: Live): boolean {

@@ -1,4 +1,4 @@
-import { addTo, remember } from './collections.js';
+import { addTo, memoize } from './collections.js';
 import { idKey, subscriptionOf } from './ids.js';
 
 /** A management group or a subscription. What lies inside a subscription follows from its ID. */
@@ -43,7 +43,7 @@ export class ScopeTree {
 
   /** The keys of a scope and of everything above it, nearest first, ending with the tenant's. */
   lineage(scope: string): readonly string[] {
-    return remember(this.#lineages, scope, () => {
+    return memoize(this.#lineages, scope, () => {
       const key = idKey(scope);
       return key === '' ? [key] : [key, ...this.lineage(this.#parentKey(key))];
     });

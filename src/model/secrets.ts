@@ -3,7 +3,7 @@
 import { idKey, nameOf } from './ids.js';
 import type { JsonObject } from './json.js';
 import { getIgnoringCase, isJsonObject, type Json } from './json.js';
-import type { PolicyObject } from './objects.js';
+import type { PolicyObject } from './kinds/index.js';
 import { SecretFinder } from './secret-finder.js';
 import { stampOf } from './stamp.js';
 

@@ -1,9 +1,11 @@
-import { remember } from './collections.js';
-import { grantId } from './grant-id.js';
+import { memoize } from './collections.js';
 import { hashOf } from './hash.js';
 import { idKey, sameId } from './ids.js';
 import { getIgnoringCase, isJsonObject, sameText } from './json.js';
-import type { Grant, PolicyObject } from './objects.js';
+import type { Grant } from './kinds/grant.js';
+import { grantId } from './kinds/grant.js';
+import type { PolicyObject } from './kinds/index.js';
+import { STAMP_KEY } from './kinds/index.js';
 
 /** Who an object belongs to. All three must match, so a copied project cannot harm the original. */
 export type Owner = {
@@ -55,7 +57,6 @@ export type GrantCause = 'policy' | 'extra' | 'cross-tenant';
 /** Owns nothing, for a command that has no project. */
 export const NOBODY: Ownership = { owner: '', environment: '', root: '', adoptFrom: [] };
 
-export const STAMP_KEY = 'edict';
 export const EPAC_OWNER_KEY = 'pacOwnerId';
 
 export const GRANT_STAMP_START = 'edict:v1 ';
@@ -86,11 +87,16 @@ const stamps = new WeakMap<PolicyObject, { readonly stamp?: Stamp }>();
 export function stampOf(object: PolicyObject): Stamp | undefined {
   const stamp = object.properties.metadata?.[STAMP_KEY];
   if (!isJsonObject(stamp)) return undefined;
-  return remember(stamps, object, () => {
+  return memoize(stamps, object, () => {
     const isWhole = ['owner', 'environment', 'root'].every((key) => typeof stamp[key] === 'string');
     const isOwn = stamp.idHash === undefined || stamp.idHash === idHashOf(object.id);
     return isWhole && isOwn ? { stamp: stamp as Stamp } : {};
   }).stamp;
+}
+
+/** An object's own ID or, for a twin, that of the object which it stands in for. */
+export function originalIdOf(object: PolicyObject): string {
+  return stampOf(object)?.twinOf ?? object.id;
 }
 
 /** The name of whoever has marked an object as theirs, in the form that `adoptFrom` takes. */
@@ -162,6 +168,6 @@ export function grantMadeFor(grant: Grant, ownership: Ownership): string | undef
   const [assignmentId, adoption] = description.slice(prefix.length).split(' #');
   const isOwn =
     adoption?.startsWith(idHashOf(id)) ??
-    remember(derivedNames, grant, () => sameId(id, grantId(scope, principalId, role)));
+    memoize(derivedNames, grant, () => sameId(id, grantId(scope, principalId, role)));
   return isOwn ? assignmentId : undefined;
 }

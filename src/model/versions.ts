@@ -1,4 +1,4 @@
-import type { Policy } from './objects.js';
+import type { Policy } from './kinds/index.js';
 
 /** A `definitionVersion`: `N.*.*` or `N.M.*`, optionally ending in `-preview`. */
 export interface Pin {

@@ -1,6 +1,6 @@
 import { compareText } from '../model/collections.js';
 import { idKey, nameOf, POLICY_KINDS, scopeOf } from '../model/ids.js';
-import type { Exemption } from '../model/objects.js';
+import type { Exemption } from '../model/kinds/exemption.js';
 import { roleName } from '../model/roles.js';
 import { stampOf } from '../model/stamp.js';
 import { diffObjects } from './diff.js';

@@ -1,6 +1,6 @@
-import { compareText, groupBy, rememberPairs } from '../model/collections.js';
+import { compareText, groupBy, memoizePairs } from '../model/collections.js';
 import { scopeLevel, scopeOf } from '../model/ids.js';
-import { type Assignment, isEnforcing } from '../model/objects.js';
+import { type Assignment, isEnforcing } from '../model/kinds/assignment.js';
 import { type AppliedRule, NO_PROFILE, type Profile, sameRule } from './coverage/profiles.js';
 import { isExcluded } from './coverage/waivers.js';
 import { diffRecords } from './diff.js';
@@ -12,7 +12,7 @@ type Shift = Pick<Consequence, 'effects' | 'values'>;
 
 /** What each assignment enforces in `after` that it did not before, and the reverse. */
 export function describeConsequences(situation: Situation, after: View): Consequence[] {
-  const shiftBetween = rememberPairs(shiftOf);
+  const shiftBetween = memoizePairs(shiftOf);
   const touched = ofKind(situation.transitions, 'assignment').filter(
     (each) => !each.twin && !isLeftoverTwin(each) && situation.isTouched(each.key),
   );

@@ -1,7 +1,8 @@
-import { remember } from '../model/collections.js';
-import { comparableForm, type Spelling } from '../model/comparable.js';
+import { memoize } from '../model/collections.js';
 import { isJsonArray, isJsonObject, type Json, type JsonObject, sameJson, stableJson } from '../model/json.js';
-import type { PolicyObject } from '../model/objects.js';
+import type { PolicyObject } from '../model/kinds/index.js';
+import { comparableForm } from '../model/kinds/index.js';
+import type { Spelling } from '../model/kinds/kind.js';
 import type { FieldDiff } from './plan.js';
 
 type Path = FieldDiff['path'];
@@ -11,7 +12,7 @@ const KEYED = new Set(['members', 'parameters', 'metadata', 'nonComplianceMessag
 
 export function diffObjects(live: PolicyObject | undefined, desired: PolicyObject): FieldDiff[] {
   const spellings = new Map<string, string>();
-  const asFirstSeen: Spelling = (text) => remember(spellings, text.toLowerCase(), () => text);
+  const asFirstSeen: Spelling = (text) => memoize(spellings, text.toLowerCase(), () => text);
   const after = comparableForm(desired, asFirstSeen);
   return diffRecords(live ? comparableForm(live, asFirstSeen) : {}, after, []);
 }

@@ -1,12 +1,13 @@
 // A killed run's twins may be too fresh for any list. But a twin's name follows from its body, so it can be asked for.
 import { groupBy } from '../model/collections.js';
 import { idKey } from '../model/ids.js';
+import type { PolicyObject } from '../model/kinds/index.js';
+import { withProperties } from '../model/kinds/index.js';
 import { readKey } from '../model/live.js';
-import type { PolicyObject } from '../model/objects.js';
 import { stampOf } from '../model/stamp.js';
 import { disowned } from './others-exemptions.js';
 import type { Situation } from './situation.js';
-import { asTwin, withProperties } from './stamping.js';
+import { asTwin } from './stamping.js';
 import { isLeftoverTwin, ofKind } from './transitions.js';
 import { exemptionsToCopy } from './twins.js';
 

@@ -3,9 +3,9 @@
 import type { Code } from '../model/codes.js';
 import { groupBy } from '../model/collections.js';
 import type { Diagnostic } from '../model/diagnostics.js';
-import { grantKey } from '../model/grant-id.js';
 import { idKey, nameOf } from '../model/ids.js';
-import { referencesOf } from '../model/objects.js';
+import { grantKey } from '../model/kinds/grant.js';
+import { referencesOf } from '../model/kinds/index.js';
 import { roleName } from '../model/roles.js';
 import { claimOf, grantMadeFor } from '../model/stamp.js';
 import { subjectOf } from '../model/subject.js';
@@ -15,14 +15,14 @@ import { othersExemptions } from './others-exemptions.js';
 import type { Situation } from './situation.js';
 import { changesSubstance, ofKind } from './transitions.js';
 
-const MOST_NAMED = 10;
+const MAX_NAMED = 10;
 
 export function describeNeighbours(situation: Situation): Diagnostic[] {
   return [...exemptionsOnOurs(situation), ...grantsToOurs(situation), ...usersOfOurs(situation)];
 }
 
 function note(id: string, code: Code, lead: string, items: readonly string[]): Diagnostic[] {
-  const message = `${lead}: ${someOf(items.toSorted(), MOST_NAMED)}.`;
+  const message = `${lead}: ${someOf(items.toSorted(), MAX_NAMED)}.`;
   return items.length === 0 ? [] : [{ severity: 'note', code, message, subject: subjectOf(id) }];
 }
 

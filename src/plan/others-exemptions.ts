@@ -3,12 +3,14 @@
 import { addTo, groupBy } from '../model/collections.js';
 import { idKey, sameId, scopeOf } from '../model/ids.js';
 import { isJsonObject, sameJson } from '../model/json.js';
-import { type Assignment, type Exemption, isExpired, type PolicyObject } from '../model/objects.js';
-import { claimOf, EPAC_OWNER_KEY, STAMP_KEY, stampOf } from '../model/stamp.js';
+import type { Assignment } from '../model/kinds/assignment.js';
+import { type Exemption, isExpired } from '../model/kinds/exemption.js';
+import { type PolicyObject, STAMP_KEY, withProperties } from '../model/kinds/index.js';
+import { claimOf, EPAC_OWNER_KEY, stampOf } from '../model/stamp.js';
 import { type AppliedRule, sameRule } from './coverage/profiles.js';
 import { membersOf } from './coverage/waivers.js';
 import type { Situation } from './situation.js';
-import { withoutKeys, withProperties } from './stamping.js';
+import { withoutKeys } from './stamping.js';
 import { isLeftoverTwin, ofKind, type Transition, type Transitions } from './transitions.js';
 
 /** A twin of someone else's exemption keeps their marks of ownership under this metadata key. */

@@ -2,7 +2,7 @@
 import type { HazardKind } from '../model/hazards.js';
 import type { PolicyKind } from '../model/ids.js';
 import type { Json } from '../model/json.js';
-import type { PolicyObject } from '../model/objects.js';
+import type { PolicyObject } from '../model/kinds/index.js';
 
 export interface Plan {
   readonly changes: readonly Change[];

@@ -1,8 +1,10 @@
 // What the planner must know beyond the lists. Lists may be stale, so whatever it would act on is confirmed by a GET.
-import { grantId, grantKey } from '../model/grant-id.js';
+
 import { idKey, scopeLevel, scopeOf } from '../model/ids.js';
+import { type Assignment, principalOf } from '../model/kinds/assignment.js';
+import { grantId, grantKey } from '../model/kinds/grant.js';
+import { referencesOf } from '../model/kinds/index.js';
 import type { Read, Wants } from '../model/live.js';
-import { type Assignment, principalOf, referencesOf } from '../model/objects.js';
 import { grantMadeFor, stampOf } from '../model/stamp.js';
 import { endingPrincipal, lastingPrincipal } from './grants/identities.js';
 import { unneededGrants } from './grants/unneeded.js';
@@ -13,7 +15,7 @@ import type { Successors } from './successors.js';
 import { changesSubstance, isLeftoverTwin, ofKind, type Transition } from './transitions.js';
 
 /** Past this many, lists are taken at their word: creating or deleting twice is harmless, and the GETs would not be. */
-export const MOST_CONFIRMED = 1000;
+export const MAX_CONFIRMED = 1000;
 
 export function askAboutObjects(situation: Situation, successors: Successors, wants: Wants): void {
   const { transitions } = situation;
@@ -51,7 +53,7 @@ export function askAboutObjects(situation: Situation, successors: Successors, wa
 }
 
 function confirm(ids: readonly string[], situation: Situation, wants: Wants): void {
-  if (ids.length <= MOST_CONFIRMED) for (const id of ids) askAt(scopeOf(id), { what: 'object', id }, situation, wants);
+  if (ids.length <= MAX_CONFIRMED) for (const id of ids) askAt(scopeOf(id), { what: 'object', id }, situation, wants);
 }
 
 /** A read must succeed wherever a run may act. Elsewhere the principal need have no right. */
@@ -115,7 +117,7 @@ export function askAboutGrants(situation: Situation, successors: Successors, wan
       askAt(scopeOf(madeFor), { what: 'object', id: madeFor }, situation, wants);
   }
   // A value that only looks like an ID may be one that Azure refuses to look up.
-  if (missing.length + guessed.length <= MOST_CONFIRMED) for (const id of guessed) wants.ask({ what: 'object', id });
+  if (missing.length + guessed.length <= MAX_CONFIRMED) for (const id of guessed) wants.ask({ what: 'object', id });
   confirm(missing, situation, wants);
   confirm(
     unneededGrants(situation).map(({ id }) => id),

@@ -2,8 +2,8 @@ import { addTo } from '../model/collections.js';
 import type { Desired } from '../model/desired.js';
 import { type Diagnostic, positionOf } from '../model/diagnostics.js';
 import { idKey, isNamed, nameOf } from '../model/ids.js';
+import { type PolicyObject, referencesOf } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
-import { type PolicyObject, referencesOf } from '../model/objects.js';
 import { claimantOf, claimOf } from '../model/stamp.js';
 import { subjectOf } from '../model/subject.js';
 

@@ -1,10 +1,11 @@
 import { createCatalog } from '../model/catalog.js';
-import { groupBy, remember } from '../model/collections.js';
+import { groupBy, memoize } from '../model/collections.js';
 import type { Desired } from '../model/desired.js';
-import { grantKey } from '../model/grant-id.js';
 import { idKey, scopeOf } from '../model/ids.js';
+import { type Exemption, isExpired } from '../model/kinds/exemption.js';
+import { type Grant, grantKey } from '../model/kinds/grant.js';
+import { type PolicyObject, referencesOf } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
-import { type Exemption, type Grant, isExpired, type PolicyObject, referencesOf } from '../model/objects.js';
 import { referenceFaults } from '../validate/index.js';
 import { Profiles } from './coverage/profiles.js';
 import { changesSubstance, keptScopeTest, type Transitions } from './transitions.js';
@@ -80,7 +81,7 @@ export class Situation {
 
   /** Whether an object changes in substance, or anything that it refers to does. */
   isTouched(key: string): boolean {
-    return remember(this.#touched, key, () => {
+    return memoize(this.#touched, key, () => {
       const transition = this.transitions.get(key);
       if (transition && changesSubstance(transition)) return true;
       const object = this.after(key);

@@ -1,17 +1,13 @@
-import { AUDIT_KEYS, bodyHash } from '../model/comparable.js';
 import type { Desired } from '../model/desired.js';
 import { hashOf } from '../model/hash.js';
 import { idKey, objectId, scopeOf } from '../model/ids.js';
 import type { JsonObject } from '../model/json.js';
-import type { PolicyObject } from '../model/objects.js';
-import { EPAC_OWNER_KEY, idHashOf, type Owner, STAMP_KEY, type Stamp } from '../model/stamp.js';
+import type { PolicyObject } from '../model/kinds/index.js';
+import { bodyHash, kindOf, STAMP_KEY } from '../model/kinds/index.js';
+import { EPAC_OWNER_KEY, idHashOf, type Owner, type Stamp } from '../model/stamp.js';
 
 /** What a stamp says of unfinished work. */
 export type Marks = Pick<Stamp, 'twinOf' | 'staged' | 'moving'>;
-
-export function withProperties<T extends PolicyObject>(object: T, properties: Partial<T['properties']>): T {
-  return { ...object, properties: { ...object.properties, ...properties } };
-}
 
 export function withoutKeys(record: JsonObject | undefined, keys: readonly string[]): JsonObject {
   return Object.fromEntries(Object.entries(record ?? {}).filter(([key]) => !keys.includes(key)));
@@ -22,7 +18,7 @@ export function stamped<T extends PolicyObject>(
   desired: Desired,
   marks: Marks & Pick<Stamp, 'adopted' | 'sensitive'> = {},
 ): T {
-  const metadata = withoutKeys(object.properties.metadata, object.kind === 'exemption' ? [] : AUDIT_KEYS);
+  const metadata = withoutKeys(object.properties.metadata, kindOf(object.kind).auditKeys);
   const properties = { ...object.properties, metadata: { ...metadata, ...stampFor(object, desired, marks) } };
   return { ...object, properties };
 }

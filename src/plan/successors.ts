@@ -1,7 +1,7 @@
-import { addTo, groupBy, rememberPairs } from '../model/collections.js';
+import { addTo, groupBy, memoizePairs } from '../model/collections.js';
 import { idKey, nameOf, sameId, scopeOf } from '../model/ids.js';
 import { sameText } from '../model/json.js';
-import type { Assignment } from '../model/objects.js';
+import type { Assignment } from '../model/kinds/assignment.js';
 import { stampOf } from '../model/stamp.js';
 import type { Lineup } from './coverage/lineups.js';
 import { type Profile, sameRule } from './coverage/profiles.js';
@@ -23,8 +23,8 @@ export function findSuccessors(situation: Situation): Successors {
   const wanted = assignments.filter((each): each is Wanted => each.desired !== undefined);
   const overlapping = leaving.length > 0 ? overlapIndex(wanted, situation) : () => [];
   const { profiles, before, after } = situation;
-  const sharesARule = rememberPairs(haveARuleInCommon);
-  const carriesMost = rememberPairs(keepsMostSettings);
+  const sharesARule = memoizePairs(haveARuleInCommon);
+  const carriesMost = memoizePairs(keepsMostSettings);
   const successors = new Map<string, string[]>();
   for (const old of leaving) {
     const changed: Wanted[] = [];

@@ -1,13 +1,14 @@
-import { bodyHash, comparableForm, PORTAL_KEYS, substanceOf } from '../model/comparable.js';
 import type { Desired, DesiredObject } from '../model/desired.js';
 import { type Diagnostic, type Origin, positionOf } from '../model/diagnostics.js';
 import { idKey, scopeOf } from '../model/ids.js';
 import { sameJson } from '../model/json.js';
+import { PORTAL_KEYS } from '../model/kinds/assignment.js';
+import type { PolicyObject } from '../model/kinds/index.js';
+import { bodyHash, comparableForm, substanceOf, withProperties } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
-import type { PolicyObject } from '../model/objects.js';
 import { bearsOurMark, claimantOf, claimOf, stampOf } from '../model/stamp.js';
 import { replacementReasons } from '../validate/index.js';
-import { type Marks, withProperties } from './stamping.js';
+import type { Marks } from './stamping.js';
 
 /** Where one object stands and where it must end up. */
 export interface Transition<T extends PolicyObject = PolicyObject> {

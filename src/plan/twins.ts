@@ -1,10 +1,12 @@
 // A twin holds the *desired* body, so if Azure refuses that body it does so while the original still stands.
 import { groupBy } from '../model/collections.js';
 import { idKey } from '../model/ids.js';
-import { type Assignment, type Exemption, isEnforcing, isExpired, type PolicyObject } from '../model/objects.js';
+import { type Assignment, isEnforcing } from '../model/kinds/assignment.js';
+import { type Exemption, isExpired } from '../model/kinds/exemption.js';
+import { type PolicyObject, withProperties } from '../model/kinds/index.js';
 import { disowned, fitted, othersExemptions } from './others-exemptions.js';
 import type { Situation } from './situation.js';
-import { asTwin, type Marks, withProperties } from './stamping.js';
+import { asTwin, type Marks } from './stamping.js';
 import type { Strategy } from './strategy.js';
 import { changesSubstance, ofKind, type Transition, type Transitions } from './transitions.js';
 

@@ -9,7 +9,7 @@ import type { Cloud } from '../model/declared.js';
 import { EdictError } from '../model/diagnostics.js';
 import { nameOf, objectId, TENANT_SCOPE } from '../model/ids.js';
 import { getPath, isJsonObject, type Json } from '../model/json.js';
-import type { Policy } from '../model/objects.js';
+import type { Policy } from '../model/kinds/index.js';
 import { newestFirst, versionOf } from '../model/versions.js';
 
 const REMEDY = 'Name the built-in-policies folder of a checkout of https://github.com/Azure/azure-policy.';

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
 import { OverBudget } from '../model/budget.js';
 import type { DeclaredProject } from '../model/declared.js';
+import { Diagnostics } from '../model/diagnostic-list.js';
 import { type Diagnostic, positionOf } from '../model/diagnostics.js';
 import { Files } from './documents/files.js';
 import { isEpacRepository, readEpacRepository } from './epac/index.js';
-import { Findings } from './findings.js';
 import { FOLDERS, readFolders } from './folders/index.js';
 import { type Choices, readSettings } from './settings.js';
 import { readSource } from './sources/index.js';
@@ -25,24 +25,24 @@ export interface ReadResult {
 
 /** Reads a project's folder for one environment. */
 export async function readProject(options: ReadOptions): Promise<ReadResult> {
-  const findings = new Findings();
-  const files = new Files(resolve(options.directory), findings);
+  const diagnostics = new Diagnostics();
+  const files = new Files(resolve(options.directory), diagnostics);
   try {
     const read = isEpacRepository(files)
-      ? readEpacRepository(options, files, findings)
-      : { project: readNative(options, files, findings) };
-    const project = read.project && { ...read.project, blanks: findings.blanks, secrets: options.secrets };
-    return { ...read, project, diagnostics: findings.all };
+      ? readEpacRepository(options, files, diagnostics)
+      : { project: readNative(options, files, diagnostics) };
+    const project = read.project && { ...read.project, blanks: files.blanks, secrets: options.secrets };
+    return { ...read, project, diagnostics: diagnostics.all };
   } catch (error) {
     if (!(error instanceof OverBudget)) throw error;
     const { code, message, remedy, position } = error;
-    findings.push({ severity: 'error', code, message, remedy, ...(position && positionOf(position)) });
-    return { diagnostics: findings.all };
+    diagnostics.push({ severity: 'error', code, message, remedy, ...(position && positionOf(position)) });
+    return { diagnostics: diagnostics.all };
   }
 }
 
-function readNative(choices: Choices, files: Files, findings: Findings): DeclaredProject | undefined {
-  const setup = readSettings(choices, files, findings);
+function readNative(choices: Choices, files: Files, diagnostics: Diagnostics): DeclaredProject | undefined {
+  const setup = readSettings(choices, files, diagnostics);
   if (setup === undefined) return undefined;
 
   const { settings, context, ...ofSettings } = setup;
@@ -53,7 +53,7 @@ function readNative(choices: Choices, files: Files, findings: Findings): Declare
   ];
   // A file that was not read may be the one that uses a variable.
   const own = settings.at('environments').at(context.environment.name).at('variables');
-  if (findings.errorCount === 0) context.variables.reportUnused(settings.at('variables'), own);
+  if (diagnostics.errorCount === 0) context.variables.reportUnused(settings.at('variables'), own);
   const environments = settings.at('environments').fields();
   const named = environments.flatMap(([, entry]) =>
     ['emulator', 'builtIns'].flatMap((key) => entry.at(key).text || []),

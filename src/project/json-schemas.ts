@@ -1,6 +1,6 @@
 // JSON Schemas for editors, made from the shapes that check the files.
 import * as z from 'zod';
-import { remember } from '../model/collections.js';
+import { memoize } from '../model/collections.js';
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../model/json.js';
 import { ASSIGNMENT } from './entries/placement.js';
 import { azureAssignment, azureDefinition, azureExemption, azureSet, ENVELOPE_KEYS } from './shapes/azure-form.js';
@@ -87,7 +87,7 @@ function withoutRepeats(schema: JsonObject): JsonObject {
   const share = (key: string, property: Json | undefined) => {
     const text = JSON.stringify(property);
     if (text.length < SHORTEST_SHARED || whole.indexOf(text) === whole.lastIndexOf(text)) return visit(property);
-    return remember(references, text, () => {
+    return memoize(references, text, () => {
       const body = visit(property);
       let name = key;
       for (let count = 2; Object.hasOwn(shared, name); count++) name = `${key}${count}`;

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { z } from 'zod';
 import type { DeclaredProject, Environment } from '../model/declared.js';
+import type { Diagnostics } from '../model/diagnostic-list.js';
 import { managementGroupScope, nameOf, scopeLevel, subscriptionScope } from '../model/ids.js';
 import { isJsonObject, type Json, keyIgnoringCase, sameText } from '../model/json.js';
 import { nearest } from '../model/nearest.js';
@@ -11,7 +12,6 @@ import { DOCUMENT_EXTENSIONS, type Files } from './documents/files.js';
 import { type Located, startOf } from './documents/located.js';
 import { reportBlanks } from './entries/blanks.js';
 import { scopeNames } from './entries/scope-names.js';
-import type { Findings } from './findings.js';
 import { conform } from './shapes/conform.js';
 import { environmentSettings, FORMAT_VERSION, LONGEST_STAMPED_NAME, projectSettings } from './shapes/settings.js';
 import { suggest } from './suggest.js';
@@ -34,50 +34,50 @@ export interface Setup extends Pick<DeclaredProject, 'ownership' | 'allow' | 'ig
 }
 
 /** Reads `edict.yaml` and chooses the environment. */
-export function readSettings(choices: Choices, files: Files, findings: Findings): Setup | undefined {
+export function readSettings(choices: Choices, files: Files, diagnostics: Diagnostics): Setup | undefined {
   const { secrets = new Secrets() } = choices;
-  const document = findDocument(files, findings, secrets);
+  const document = findDocument(files, diagnostics, secrets);
   if (document === undefined) return undefined;
-  const before = findings.errorCount;
-  const given = givenValues(choices, files, findings, secrets);
-  const hasValues = findings.errorCount === before;
-  noteSensitive(document, given, findings, secrets);
-  if (!isKnownVersion(document, findings)) return undefined;
-  const settings = conform(document, projectSettings, 'short', findings);
+  const before = diagnostics.errorCount;
+  const given = givenValues(choices, files, diagnostics, secrets);
+  const hasValues = diagnostics.errorCount === before;
+  noteSensitive(document, given, diagnostics, secrets);
+  if (!isKnownVersion(document, diagnostics)) return undefined;
+  const settings = conform(document, projectSettings, 'short', diagnostics);
   const environments = document.at('environments');
-  for (const [name, entry] of environments.fields()) checkEnvironment(name, entry, findings);
-  const name = settings && chooseEnvironment(environments, choices.environment, findings);
+  for (const [name, entry] of environments.fields()) checkEnvironment(name, entry, diagnostics);
+  const name = settings && chooseEnvironment(environments, choices.environment, diagnostics);
   // Going on without a variable file would report every one of its variables as missing.
   if (settings === undefined || name === undefined || !hasValues) return undefined;
 
   const chosen = environments.at(name);
   const declared = new Map([...settings.at('variables').fields(), ...chosen.at('variables').fields()]);
-  const variables = new Variables(declared, given, findings, files.budget);
+  const variables = new Variables(declared, given, diagnostics, files.budget);
   variables.noteUsesIn(environments);
   for (const secret of settings.at('sensitive').items()) secrets.add(variables.valueIfSet(secret.text));
   const filled = variables.fill(chosen.without('variables'));
-  const entry = filled && conform(filled, environmentSettings, 'short', findings);
-  const environment = entry && environmentOf(name, entry, files, findings);
-  const answers = readAnswers([settings, ...(entry ? [entry] : [])], findings);
+  const entry = filled && conform(filled, environmentSettings, 'short', diagnostics);
+  const environment = entry && environmentOf(name, entry, files, diagnostics);
+  const answers = readAnswers([settings, ...(entry ? [entry] : [])], diagnostics);
   if (entry === undefined || environment === undefined) return undefined;
 
   const { owner } = settings.value;
   const environmentNames = Object.keys(settings.value.environments);
-  const context = { files, findings, variables, budget: files.budget, secrets, environment, environmentNames };
+  const context = { files, diagnostics, variables, budget: files.budget, secrets, environment, environmentNames };
   reportBlanks(document, false, context);
   const ownership = { owner, environment: name, root: environment.root, adoptFrom: entry.value.adoptFrom ?? [] };
   return { settings, ownership, context, ...answers };
 }
 
-function givenValues(choices: Choices, files: Files, findings: Findings, secrets: Secrets): GivenValues {
+function givenValues(choices: Choices, files: Files, diagnostics: Diagnostics, secrets: Secrets): GivenValues {
   const fromFiles = (choices.variableFiles ?? []).flatMap((path) =>
-    readVariableFile(path, choices.variables ?? {}, files, findings, secrets),
+    readVariableFile(path, choices.variables ?? {}, files, diagnostics, secrets),
   );
   return { fromFiles: new Map(fromFiles), fromFlags: new Map(Object.entries(choices.variables ?? {})) };
 }
 
 /** Every value that a sensitive variable has anywhere, since a line that is quoted may hold one that is not in use. */
-function noteSensitive(document: Located, given: GivenValues, findings: Findings, secrets: Secrets): void {
+function noteSensitive(document: Located, given: GivenValues, diagnostics: Diagnostics, secrets: Secrets): void {
   const holders = [
     document,
     ...document
@@ -103,7 +103,7 @@ function noteSensitive(document: Located, given: GivenValues, findings: Findings
     const meant = own.length === 0 ? nearest(entry.text, unlisted) : undefined;
     if (meant === undefined) continue;
     secrets.add(values.filter(([name]) => name === meant).map(([, value]) => value));
-    findings.error(
+    diagnostics.error(
       entry,
       'undefined-variable',
       `There is no variable "${entry.text}" to mask.`,
@@ -112,51 +112,61 @@ function noteSensitive(document: Located, given: GivenValues, findings: Findings
   }
 }
 
-function findDocument(files: Files, findings: Findings, secrets: Secrets): Located | undefined {
+function findDocument(files: Files, diagnostics: Diagnostics, secrets: Secrets): Located | undefined {
   const names = DOCUMENT_EXTENSIONS.map((extension) => `edict${extension}`);
   const [file, other] = names.filter((name) => existsSync(files.absolute(name)));
   if (file === undefined) {
     const remedy = 'Run "edict init" to start a project, or name its folder with -C.';
-    return findings.error(startOf('edict.yaml'), 'no-project', `There is no edict.yaml in ${files.directory}.`, remedy);
+    return diagnostics.error(
+      startOf('edict.yaml'),
+      'no-project',
+      `There is no edict.yaml in ${files.directory}.`,
+      remedy,
+    );
   }
-  if (other) return findings.error(startOf(other), 'two-settings', `Both ${file} and ${other} exist.`, 'Keep one.');
-  const before = findings.errorCount;
+  if (other) return diagnostics.error(startOf(other), 'two-settings', `Both ${file} and ${other} exist.`, 'Keep one.');
+  const before = diagnostics.errorCount;
   const source = files.text(file);
   const document = source && files.parse(source);
   // Until the list can be read, there is no telling which lines hold a secret.
   if (/sensit/i.test(source?.text ?? '') && !document?.has('sensitive')) secrets.hideFile(file);
-  return document ?? (findings.errorCount === before ? startOf(file).holding({}) : undefined);
+  return document ?? (diagnostics.errorCount === before ? startOf(file).holding({}) : undefined);
 }
 
-function isKnownVersion(document: Located, findings: Findings): boolean {
+function isKnownVersion(document: Located, diagnostics: Diagnostics): boolean {
   const version = document.at('version');
   if (!(Number(version.text) > FORMAT_VERSION)) return true;
   const message = `The project is in format ${version.text}, and this release of Edict reads format ${FORMAT_VERSION}.`;
-  findings.error(version, 'newer-format', message, 'Upgrade Edict.');
+  diagnostics.error(version, 'newer-format', message, 'Upgrade Edict.');
   return false;
 }
 
-function checkEnvironment(name: string, entry: Located, findings: Findings): void {
-  conform(entry, environmentSettings, 'unused', findings);
+function checkEnvironment(name: string, entry: Located, diagnostics: Diagnostics): void {
+  conform(entry, environmentSettings, 'unused', diagnostics);
   if (/^[^\s/\\.][^\s/\\]*$/.test(name) && name.length <= LONGEST_STAMPED_NAME) return;
   const remedy = `Use a name of up to ${LONGEST_STAMPED_NAME} characters, without spaces, slashes or a leading dot.`;
-  findings.error(entry, 'invalid-value', `An environment cannot be named "${name}".`, remedy);
+  diagnostics.error(entry, 'invalid-value', `An environment cannot be named "${name}".`, remedy);
 }
 
 export function chooseEnvironment(
   environments: Located,
   wanted: string | undefined,
-  findings: Findings,
+  diagnostics: Diagnostics,
 ): string | undefined {
   const all = isJsonObject(environments.value) ? environments.value : {};
   const names = Object.keys(all);
   if (names.length === 0) {
-    return findings.error(environments, 'missing-key', 'The project has no environment.', 'Add one, with its "root".');
+    return diagnostics.error(
+      environments,
+      'missing-key',
+      'The project has no environment.',
+      'Add one, with its "root".',
+    );
   }
   const name = wanted === undefined && names.length === 1 ? names[0] : keyIgnoringCase(all, wanted ?? 'local');
   if (name !== undefined) return name;
   if (wanted !== undefined) {
-    return findings.error(
+    return diagnostics.error(
       environments,
       'unknown-environment',
       `There is no environment "${wanted}".`,
@@ -164,14 +174,14 @@ export function chooseEnvironment(
     );
   }
   const remedy = `Choose one with --env: ${names.join(', ')}.`;
-  return findings.error(environments, 'no-environment', 'The project has several environments.', remedy);
+  return diagnostics.error(environments, 'no-environment', 'The project has several environments.', remedy);
 }
 
 function environmentOf(
   name: string,
   entry: Located<z.infer<typeof environmentSettings>>,
   files: Files,
-  findings: Findings,
+  diagnostics: Diagnostics,
 ): Environment | undefined {
   const {
     root: written,
@@ -186,7 +196,7 @@ function environmentOf(
   } = entry.value;
   const root = rootScope(written);
   if (root === undefined) {
-    return findings.error(entry.at('root'), 'invalid-value', `"${written}" cannot be a root.`, ROOT_FORMS);
+    return diagnostics.error(entry.at('root'), 'invalid-value', `"${written}" cannot be a root.`, ROOT_FORMS);
   }
   return {
     name,

@@ -1,12 +1,12 @@
 import { resolve } from 'node:path';
 import { type Budget, sizeOf } from '../model/budget.js';
+import type { Diagnostics } from '../model/diagnostic-list.js';
 import { isJsonArray, isJsonObject, type Json, sameText } from '../model/json.js';
 import { didYouMean, nearest } from '../model/nearest.js';
 import type { Secrets } from '../model/secrets.js';
 import type { Files } from './documents/files.js';
-import { MOST_DEPTH } from './documents/limits.js';
+import { MAX_DEPTH } from './documents/limits.js';
 import type { Located } from './documents/located.js';
-import type { Findings } from './findings.js';
 
 const REFERENCE = /\$\$\{|\$\{([^{}]*)(\}?)/g;
 /** Values from outside the settings. They are taken as they are. */
@@ -22,20 +22,20 @@ export class Variables {
   readonly #given: GivenValues;
   /** Undefined for one that could not be filled, which has been reported. */
   readonly #values: Map<string, Json | undefined>;
-  readonly #findings: Findings;
+  readonly #diagnostics: Diagnostics;
   readonly #budget: Budget;
   readonly #filling = new Set<string>();
   readonly #used = new Set<string>();
   #failures = 0;
 
-  constructor(declared: ReadonlyMap<string, Located>, given: GivenValues, findings: Findings, budget: Budget) {
+  constructor(declared: ReadonlyMap<string, Located>, given: GivenValues, diagnostics: Diagnostics, budget: Budget) {
     const flags = [...given.fromFlags].map(([name, value]) => [name, isBlankText(value) ? null : value] as const);
     this.#declared = declared;
     this.#given = given;
     this.#values = new Map(
       [...given.fromFiles, ...flags].map(([name, value]) => [name, typedLike(declared.get(name)?.value, value)]),
     );
-    this.#findings = findings;
+    this.#diagnostics = diagnostics;
     this.#budget = budget;
   }
 
@@ -62,7 +62,7 @@ export class Variables {
       const meant = this.#used.has(name) ? undefined : nearest(name, inherited);
       if (meant === undefined || (at.has(name) && !sameText(name, meant))) continue;
       const message = `The variable "${name}" is given a value, and nothing uses it.`;
-      this.#findings.warn(entry, 'misspelt-variable', message, `Did you mean "${meant}"?`);
+      this.#diagnostics.warn(entry, 'misspelt-variable', message, `Did you mean "${meant}"?`);
     }
     for (const name of new Set([...fromFlags.keys(), ...fromFiles.keys()])) {
       if (this.#used.has(name)) continue;
@@ -70,9 +70,14 @@ export class Variables {
       const meant = this.#declared.has(name) ? undefined : nearest(name, candidates);
       const message = `The variable "${name}" is given a value, and nothing uses it.`;
       if (meant !== undefined) {
-        this.#findings.warn(this.#declared.get(meant) ?? at, 'misspelt-variable', message, `Did you mean "${meant}"?`);
+        this.#diagnostics.warn(
+          this.#declared.get(meant) ?? at,
+          'misspelt-variable',
+          message,
+          `Did you mean "${meant}"?`,
+        );
       } else if (fromFlags.has(name)) {
-        this.#findings.warn(at, 'unused-variable', message, 'Correct its name, or leave it out.');
+        this.#diagnostics.warn(at, 'unused-variable', message, 'Correct its name, or leave it out.');
       }
     }
   }
@@ -118,7 +123,7 @@ export class Variables {
     const value = this.#values.has(name) ? this.#values.get(name) : this.#declaredValue(name, at);
     if (value === null) {
       const remedy = 'Give it one. If it is meant to be empty, write "" or [] in edict.yaml or in a variable file.';
-      this.#findings.error(at, 'blank-variable', `The variable "${name}" is blank.`, remedy);
+      this.#diagnostics.error(at, 'blank-variable', `The variable "${name}" is blank.`, remedy);
     }
     if (value === undefined || value === null) this.#failures++;
     this.#budget.spend(sizeOf(value), () => `the variable "${name}"`, at.position);
@@ -131,12 +136,12 @@ export class Variables {
       const otherwise = `Define it under "variables", pass --var ${name}=VALUE, or write $\${ for a literal \${.`;
       const remedy = didYouMean(name, [...this.#declared.keys(), ...this.#values.keys()], otherwise);
       const message = `The variable "${name}" has no value in this environment.`;
-      return this.#findings.error(at, 'undefined-variable', message, remedy);
+      return this.#diagnostics.error(at, 'undefined-variable', message, remedy);
     }
     if (this.#filling.has(name))
       return void this.#fail(at, `The variable "${name}" depends on itself.`, 'Break the circle.');
-    if (this.#filling.size >= MOST_DEPTH) {
-      return void this.#fail(at, `Variables use each other more than ${MOST_DEPTH} deep here.`, 'Shorten the chain.');
+    if (this.#filling.size >= MAX_DEPTH) {
+      return void this.#fail(at, `Variables use each other more than ${MAX_DEPTH} deep here.`, 'Shorten the chain.');
     }
     this.#filling.add(name);
     const value = this.fill(declared)?.value as Json | undefined;
@@ -147,7 +152,7 @@ export class Variables {
 
   #fail(at: Located, message: string, remedy: string): string {
     this.#failures++;
-    this.#findings.error(at, 'invalid-variable', message, remedy);
+    this.#diagnostics.error(at, 'invalid-variable', message, remedy);
     return '';
   }
 }
@@ -180,7 +185,7 @@ export function readVariableFile(
   path: string,
   overriding: Readonly<Record<string, Json>>,
   files: Files,
-  findings: Findings,
+  diagnostics: Diagnostics,
   secrets: Secrets,
 ): [string, Json][] {
   const file = files.nameOf(resolve(path));
@@ -188,7 +193,7 @@ export function readVariableFile(
   const document = files.document(file);
   if (document === undefined) return [];
   if (!isJsonObject(document.value)) {
-    findings.error(
+    diagnostics.error(
       document,
       'invalid-value',
       'A variable file must hold one object.',

@@ -21,7 +21,7 @@ export interface Progress {
 }
 
 const BAR_WIDTH = 24;
-const MOST_RUNNING_SHOWN = 5;
+const MAX_RUNNING_SHOWN = 5;
 
 export function createProgress(options: ProgressOptions): Progress {
   const display = new Display(options);
@@ -126,7 +126,7 @@ class Display {
     const running: string[] = [];
     // Tens of thousands of steps may be queued, and this runs for each of their events.
     for (const [name, state] of this.#running) {
-      if (running.push(`  ${state ? `${state}: ` : ''}${name}`) === MOST_RUNNING_SHOWN) break;
+      if (running.push(`  ${state ? `${state}: ` : ''}${name}`) === MAX_RUNNING_SHOWN) break;
     }
     const more = this.#running.size - running.length;
     return [

@@ -1,5 +1,5 @@
 import { sameText } from '../model/json.js';
-import type { ResourceSelector, Selector } from '../model/objects.js';
+import type { ResourceSelector, Selector } from '../model/kinds/kind.js';
 import { listed } from './wording.js';
 
 /** "in westeurope and northeurope", "outside westus". */

@@ -1,5 +1,5 @@
 import type { Diagnostic } from '../model/diagnostics.js';
-import type { Counts } from '../model/objects.js';
+import type { Counts } from '../model/kinds/index.js';
 import { diagnosticBlocks } from './diagnostics.js';
 import type { Format } from './document/blocks.js';
 import { renderDocument } from './document/index.js';

@@ -1,7 +1,7 @@
 // The phrases that every renderer shares.
 
 import type { ObjectKind } from '../model/ids.js';
-import type { Counts } from '../model/objects.js';
+import type { Counts } from '../model/kinds/index.js';
 
 export const KIND_NOUNS: Readonly<Record<ObjectKind, string>> = {
   definition: 'definition',

@@ -1,6 +1,6 @@
 import type { Diagnostic } from '../model/diagnostics.js';
 import { parseObjectId } from '../model/ids.js';
-import type { Counts } from '../model/objects.js';
+import type { Counts } from '../model/kinds/index.js';
 import { diagnosticBlocks } from './diagnostics.js';
 import type { Block, Format } from './document/blocks.js';
 import { renderDocument } from './document/index.js';

@@ -3,7 +3,7 @@ import type { GrantNeed } from '../model/desired.js';
 import { positionOf } from '../model/diagnostics.js';
 import { idKey, sameId } from '../model/ids.js';
 import { keyIgnoringCase } from '../model/json.js';
-import type { Assignment, Identity } from '../model/objects.js';
+import type { Assignment, Identity } from '../model/kinds/assignment.js';
 import { Effects } from './effects.js';
 import { grantsFor } from './grant-targets.js';
 import { resolveExtras } from './grants.js';

@@ -1,4 +1,4 @@
-import { effectParameterOf, possibleEffects } from '../language/applications.js';
+import { effectParameterOf, possibleEffects } from '../effective/binding.js';
 import type { BuiltInSummary, BuiltIns } from '../model/catalog.js';
 import { compareText } from '../model/collections.js';
 import { objectId, TENANT_SCOPE } from '../model/ids.js';

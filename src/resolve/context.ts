@@ -1,20 +1,19 @@
 import { Budget, VALUES_PER_OBJECT } from '../model/budget.js';
 import { type Catalog, createCatalog } from '../model/catalog.js';
 import type { Code, WarningCode } from '../model/codes.js';
-import { addTo, compareText, remember } from '../model/collections.js';
+import { addTo, compareText, memoize } from '../model/collections.js';
 import type { DeclaredProject } from '../model/declared.js';
 import type { DesiredObject, Kept } from '../model/desired.js';
-import { DiagnosticList } from '../model/diagnostic-list.js';
+import { Diagnostics } from '../model/diagnostic-list.js';
 import type { Diagnostic, Origin, Position, Severity } from '../model/diagnostics.js';
 import { idKey, nameOf, type PolicyKind } from '../model/ids.js';
 import type { JsonObject } from '../model/json.js';
+import type { ObjectOf, PolicyObject } from '../model/kinds/index.js';
+import type { Described } from '../model/kinds/kind.js';
 import { type FailedRead, isDenied, type Live, type Read, Wants } from '../model/live.js';
-import type { Described, PolicyObject } from '../model/objects.js';
 import { claimOf, stampOf } from '../model/stamp.js';
 import type { Subject } from '../model/subject.js';
 import { isWithinRemit } from './epac/remit.js';
-
-export type ObjectOf<Kind extends PolicyKind> = Extract<PolicyObject, { kind: Kind }>;
 
 /**
  * What one round of resolving has found so far. Throughout this layer, a function that gives undefined in place of
@@ -37,7 +36,7 @@ export class Context {
   readonly #budget = new Budget();
   readonly #claims = new Map<string, Origin>();
   readonly #twins = new Map<string, PolicyObject[]>();
-  readonly #diagnostics = new DiagnosticList();
+  readonly #diagnostics = new Diagnostics();
   readonly #kept = {
     ids: new Map<string, string>(),
     scopes: new Map<string, string>(),
@@ -107,7 +106,7 @@ export class Context {
   }
 
   keep(what: keyof Kept, id: string): undefined {
-    remember(this.#kept[what], idKey(id), () => id);
+    memoize(this.#kept[what], idKey(id), () => id);
     return undefined;
   }
 

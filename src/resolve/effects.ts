@@ -1,18 +1,16 @@
 // `effects` gives members their effect: through a parameter where that touches no other member, else by override.
-import {
-  type Application,
-  applicationsOf,
-  effectParameterOf,
-  inputsKey,
-  possibleEffects,
-} from '../language/applications.js';
-import { BY_MEMBER, isRegional } from '../language/selectors.js';
-import { compareText, groupBy, remember } from '../model/collections.js';
+
+import { effectParameterOf, possibleEffects } from '../effective/binding.js';
+import { type EffectiveRule, effectiveRules, inputsKey } from '../effective/rules.js';
+import { BY_MEMBER, isRegional } from '../effective/selectors.js';
+import { compareText, groupBy, memoize } from '../model/collections.js';
 import type { DeclaredEffect } from '../model/declared.js';
 import { nameOf } from '../model/ids.js';
 import { getIgnoringCase, isJsonArray, type Json, sameText } from '../model/json.js';
-import { MOST_SELECTOR_VALUES } from '../model/limits.js';
-import type { Assignment, AssignmentProperties, Override, ParameterDeclaration, Policy } from '../model/objects.js';
+import type { Assignment, AssignmentProperties, Override } from '../model/kinds/assignment.js';
+import type { ParameterDeclaration } from '../model/kinds/definition.js';
+import type { Policy } from '../model/kinds/index.js';
+import { MAX_SELECTOR_VALUES } from '../model/limits.js';
 import { type Context, isDefined } from './context.js';
 import type { Members } from './members.js';
 import { isPassThrough } from './set-parameters.js';
@@ -50,7 +48,7 @@ export class Effects {
   applyTo(assignment: Assignment, effects: readonly DeclaredEffect[]): Assignment | undefined {
     if (effects.length === 0) return assignment;
     const key = inputsKey(assignment) + JSON.stringify(effects.map(({ member, effect }) => [member, effect]));
-    const { shape } = remember(this.#shapes, key, () => ({ shape: this.#shapeOf(assignment, effects) }));
+    const { shape } = memoize(this.#shapes, key, () => ({ shape: this.#shapeOf(assignment, effects) }));
     return shape && { ...assignment, properties: { ...assignment.properties, ...shape } };
   }
 
@@ -60,14 +58,14 @@ export class Effects {
     const policy = catalog(policyDefinitionId, definitionVersion)?.policy;
     if (policy === undefined) return {};
     const choices = choicesOf(this.#context, this.#members, assignment, effects);
-    const { applications } = applicationsOf(assignment, catalog);
-    if (!choices || !areAllowed(this.#context, applications, choices)) return undefined;
-    const chosen = parameterValues(policy, applications, choices);
+    const { rules } = effectiveRules(assignment, catalog);
+    if (!choices || !areAllowed(this.#context, rules, choices)) return undefined;
+    const chosen = parameterValues(policy, rules, choices);
     const untouched = Object.entries(parameters).filter(([name]) => !chosen.some(([other]) => sameText(name, other)));
     const values = [...untouched, ...chosen.map(([name, value]) => [name, { value }] as const)];
     const shape = chosen.length > 0 ? { parameters: Object.fromEntries(values) } : {};
     const shaped = { ...assignment, properties: { ...assignment.properties, ...shape } };
-    const added = packOverrides(applicationsOf(shaped, catalog).applications, choices);
+    const added = packOverrides(effectiveRules(shaped, catalog).rules, choices);
     // The last override wins: `effects` prevails over the general ones, and a ring of regions over `effects`.
     const place = overrides.findLastIndex((override) => !isRegional(override)) + 1;
     return added.length === 0 ? shape : { ...shape, overrides: overrides.toSpliced(place, 0, ...added) };
@@ -101,8 +99,8 @@ function choicesOf(
   return choices.every(isDefined) ? new Map(choices) : undefined;
 }
 
-function areAllowed(context: Context, applications: readonly Application[], choices: Choices): boolean {
-  const verdicts = applications.map(({ referenceId = '', definition, fit }) => {
+function areAllowed(context: Context, rules: readonly EffectiveRule[], choices: Choices): boolean {
+  const verdicts = rules.map(({ referenceId = '', definition, fit }) => {
     const choice = choices.get(referenceId);
     if (choice === undefined || fit !== 'exact') return true;
     const possible = possibleEffects(definition);
@@ -115,10 +113,10 @@ function areAllowed(context: Context, applications: readonly Application[], choi
 }
 
 /** The parameters that feed nothing but the effects of members that all want the same one. */
-function parameterValues(policy: Policy, applications: readonly Application[], choices: Choices): [string, string][] {
+function parameterValues(policy: Policy, rules: readonly EffectiveRule[], choices: Choices): [string, string][] {
   const members = policy.kind === 'set' ? policy.properties.policyDefinitions : [];
   const passed = new Map(members.map((member) => [member.policyDefinitionReferenceId, member.parameters]));
-  const feeds = applications.flatMap(({ referenceId, definition, sources }) => {
+  const feeds = rules.flatMap(({ referenceId, definition, sources }) => {
     const effectName = effectParameterOf(definition);
     const outlet = {
       wanted: choices.get(referenceId ?? '')?.effect,
@@ -163,8 +161,8 @@ function spellingOf(effect: string, allowed: readonly Json[]): string | undefine
 }
 
 /** Overrides for the members whose effect is not yet the one chosen, in as few as Azure's limit on a selector allows. */
-function packOverrides(applications: readonly Application[], choices: Choices): Override[] {
-  const unmet = applications.flatMap(({ referenceId = '', definition, effect }) => {
+function packOverrides(rules: readonly EffectiveRule[], choices: Choices): Override[] {
+  const unmet = rules.flatMap(({ referenceId = '', definition, effect }) => {
     const wanted = choices.get(referenceId)?.effect;
     if (wanted === undefined || sameText(wanted, effect)) return [];
     const declaration = getIgnoringCase(definition.properties.parameters, effectParameterOf(definition) ?? '');
@@ -179,9 +177,9 @@ function packOverrides(applications: readonly Application[], choices: Choices): 
 
 /** The overrides that give these members one effect. */
 export function overridesTo(value: string, ids: readonly string[]): Override[] {
-  return Array.from({ length: Math.ceil(ids.length / MOST_SELECTOR_VALUES) }, (_, run) => ({
+  return Array.from({ length: Math.ceil(ids.length / MAX_SELECTOR_VALUES) }, (_, run) => ({
     kind: 'policyEffect',
     value,
-    selectors: [{ kind: BY_MEMBER, in: ids.slice(run * MOST_SELECTOR_VALUES, (run + 1) * MOST_SELECTOR_VALUES) }],
+    selectors: [{ kind: BY_MEMBER, in: ids.slice(run * MAX_SELECTOR_VALUES, (run + 1) * MAX_SELECTOR_VALUES) }],
   }));
 }

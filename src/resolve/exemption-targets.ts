@@ -1,10 +1,10 @@
-import { compareText, groupBy, remember } from '../model/collections.js';
+import { compareText, groupBy, memoize } from '../model/collections.js';
 import type { DeclaredAssignment, DeclaredExemption } from '../model/declared.js';
 import { type Position, positionOf } from '../model/diagnostics.js';
 import { idKey, nameOf, objectId, parseObjectId, scopeOf, subscriptionOf } from '../model/ids.js';
 import { sameText } from '../model/json.js';
+import type { Assignment } from '../model/kinds/assignment.js';
 import { didYouMean } from '../model/nearest.js';
-import type { Assignment } from '../model/objects.js';
 import { isDefined, isTwin } from './context.js';
 import type { Lookups } from './lookups.js';
 import { byNameAndScope } from './policy-names.js';
@@ -88,7 +88,7 @@ export class ExemptionTargets {
   }
 
   #remedy(name: string): string {
-    return remember(this.#remedies, name, () => {
+    return memoize(this.#remedies, name, () => {
       const own = this.#lookups.context.project.assignments.map((each) => each.name);
       const others = [...this.#othersByScope.values()].flat().map(({ id }) => nameOf(id));
       return didYouMean(name, new Set([...own, ...others]), NAME_AN_ASSIGNMENT);

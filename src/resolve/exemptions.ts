@@ -3,7 +3,7 @@ import type { DeclaredAssignment, DeclaredExemption } from '../model/declared.js
 import { positionOf } from '../model/diagnostics.js';
 import { hashOf } from '../model/hash.js';
 import { idKey, nameOf, objectId, sameId, scopeOf } from '../model/ids.js';
-import { type Exemption, isExpired, isExpiring, NOTICE_DAYS } from '../model/objects.js';
+import { type Exemption, isExpired, isExpiring, NOTICE_DAYS } from '../model/kinds/exemption.js';
 import type { Context } from './context.js';
 import { ExemptionTargets, type Target } from './exemption-targets.js';
 import type { Lookups } from './lookups.js';

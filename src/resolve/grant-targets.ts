@@ -5,7 +5,7 @@ import type { DeclaredAssignment } from '../model/declared.js';
 import type { GrantNeed } from '../model/desired.js';
 import { positionOf } from '../model/diagnostics.js';
 import { idKey, nameOf, resourceGroupOf, sameId, scopeOf, subscriptionOf } from '../model/ids.js';
-import { type Assignment, hasIdentity } from '../model/objects.js';
+import { type Assignment, hasIdentity } from '../model/kinds/assignment.js';
 import { roleName } from '../model/roles.js';
 import { grantMadeFor } from '../model/stamp.js';
 import { someOf } from '../model/wording.js';
@@ -16,7 +16,7 @@ import { type Needs, rolesAtTargets } from './role-needs.js';
 import { isGroup } from './scope-names.js';
 import type { Scopes } from './scopes.js';
 
-const MOST_NAMED = 3;
+const MAX_NAMED = 3;
 
 interface Holder {
   readonly assignment: Assignment;
@@ -80,7 +80,7 @@ function atTargets(context: Context, scopes: Scopes, holder: Holder, needs: Need
   if (wide[0] !== undefined) {
     const message = `Assignment "${declared.name}" points at ${someOf(
       wide.map(({ scope }) => scope),
-      MOST_NAMED,
+      MAX_NAMED,
     )}, outside its scope, and its identity has no role there.`;
     const remedy = 'If its deployments read or write there, add a role with that scope under `roles`.';
     context.warn('no-grant-at-target', positionOf(declared.origin, wide[0].field), message, remedy);
@@ -132,7 +132,7 @@ function keepInItsPlace(context: Context, { assignmentId, role, neededBy }: Gran
 function reportMissing(context: Context, { name, origin }: DeclaredAssignment, scopes: readonly string[]): void {
   const targets = uniqueBy(scopes, idKey);
   if (targets.length === 0) return;
-  const message = `Assignment "${name}" needs roles at ${someOf(targets, MOST_NAMED)}, which ${targets.length > 1 ? 'do' : 'does'} not exist, so they are left out.`;
+  const message = `Assignment "${name}" needs roles at ${someOf(targets, MAX_NAMED)}, which ${targets.length > 1 ? 'do' : 'does'} not exist, so they are left out.`;
   context.warn('target-missing', origin, message, 'Correct the ID, or apply again once it exists.');
 }
 

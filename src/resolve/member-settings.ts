@@ -1,9 +1,10 @@
 // The parts of an assignment that name members: overrides, non-compliance messages and remediation.
-import { isByMember } from '../language/selectors.js';
+import { isByMember } from '../effective/selectors.js';
 import type { RemediationSettings } from '../model/declared.js';
 import { type Origin, positionOf } from '../model/diagnostics.js';
 import { nameOf, parseObjectId } from '../model/ids.js';
-import type { Assignment, NonComplianceMessage, Override, Selector } from '../model/objects.js';
+import type { Assignment, NonComplianceMessage, Override } from '../model/kinds/assignment.js';
+import type { Selector } from '../model/kinds/kind.js';
 import { isDefined } from './context.js';
 import type { Lookups } from './lookups.js';
 import type { Members } from './members.js';

@@ -1,8 +1,9 @@
-import { groupBy, remember } from '../model/collections.js';
+import { groupBy, memoize } from '../model/collections.js';
 import type { Position } from '../model/diagnostics.js';
 import { idKey, nameOf } from '../model/ids.js';
+import type { Assignment } from '../model/kinds/assignment.js';
+import type { Member, PolicySet } from '../model/kinds/set.js';
 import { didYouMean } from '../model/nearest.js';
-import type { Assignment, Member, PolicySet } from '../model/objects.js';
 import { type Context, isDefined } from './context.js';
 import type { PolicyNames } from './policy-names.js';
 
@@ -80,7 +81,7 @@ export class Members {
 
   #indexOf(set: PolicySet): MemberIndex {
     const members = set.properties.policyDefinitions;
-    return remember(this.#indexes, set, () => ({
+    return memoize(this.#indexes, set, () => ({
       byReferenceId: groupBy(members, (member) => member.policyDefinitionReferenceId.toLowerCase()),
       byPolicyName: groupBy(members, (member) => nameOf(idKey(member.policyDefinitionId))),
     }));

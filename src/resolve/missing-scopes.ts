@@ -18,7 +18,7 @@ import { type Context, isTwin } from './context.js';
 import { isGroup } from './scope-names.js';
 import type { Placed, Scopes } from './scopes.js';
 
-const MOST_NAMED = 3;
+const MAX_NAMED = 3;
 const REMEDY = 'Correct it or, if it is gone for good, remove it from the files.';
 
 type Declaration = DeclaredDefinition | DeclaredSet | DeclaredAssignment | DeclaredExemption;
@@ -56,7 +56,7 @@ export function doubtLostCopies(
     const subject = { ...subjectOf(id), names: patterns };
     const names = leaving.flatMap((object) => (concerns(subject, { ...object, action: 'delete' }) ? object.id : []));
     if (names.length === 0) continue;
-    const held = someOf(names.map(scopeOf), MOST_NAMED);
+    const held = someOf(names.map(scopeOf), MAX_NAMED);
     const message = `"${declared.name}" cannot be written at ${declared.scope?.text}, and is no longer declared at ${held}, which may be what is meant.`;
     context.warn('scope-not-found', declared.scope?.position, message, REMEDY, { ...subject, names });
   }
@@ -116,7 +116,7 @@ export function doubtLostExclusions(
   for (const { text, position } of lost.length > 0 ? missing : []) {
     doubt(
       position,
-      `The exclusion "${text}" is not found, and ${someOf(lost, MOST_NAMED)} would no longer be excluded.`,
+      `The exclusion "${text}" is not found, and ${someOf(lost, MAX_NAMED)} would no longer be excluded.`,
     );
   }
 }

@@ -1,7 +1,7 @@
-import { addTo, compareText, groupBy, remember, uniqueBy } from '../model/collections.js';
+import { addTo, compareText, groupBy, memoize, uniqueBy } from '../model/collections.js';
 import type { DeclaredAssignment, ScopeName } from '../model/declared.js';
 import { idKey, nameOf, sameId, scopeLevel, subscriptionOf } from '../model/ids.js';
-import { MOST_NOT_SCOPES } from '../model/limits.js';
+import { MAX_NOT_SCOPES } from '../model/limits.js';
 import { subjectOf } from '../model/subject.js';
 import { hasWildcard } from '../model/wildcard.js';
 import { someOf } from '../model/wording.js';
@@ -10,7 +10,7 @@ import { doubtLostExclusions, type Unfound } from './missing-scopes.js';
 import { isGroup, tidyId } from './scope-names.js';
 import type { Placed, Scopes } from './scopes.js';
 
-const MOST_NAMED = 10;
+const MAX_NAMED = 10;
 
 type Copy = Placed<DeclaredAssignment>;
 
@@ -58,8 +58,8 @@ export class NotScopes {
     if (!own.every(isDefined) || !matched.every(isDefined)) return undefined;
     const literal = uniqueBy([...own.flat(), ...shared], idKey);
     const all = uniqueBy([...literal, ...matched.flat().sort(compareText)], idKey);
-    const room = MOST_NOT_SCOPES - literal.length;
-    const fits = all.length <= MOST_NOT_SCOPES || room < 0;
+    const room = MAX_NOT_SCOPES - literal.length;
+    const fits = all.length <= MAX_NOT_SCOPES || room < 0;
     const wanted = fits ? all : [...literal, ...this.#withinLimit(copy, all.slice(literal.length), deployed, room)];
     const idle = patterns.filter(({ text }) => this.#expansions.get(text)?.beneath.size === 0);
     doubtLostExclusions(this.#context, copy, { wanted, deployed, idle, unfound: isGroup(copy.scope) ? unfound : [] });
@@ -114,7 +114,7 @@ export class NotScopes {
     const groups = { what: 'resourceGroups', id: this.#scopes.root } as const;
     if (level === 'resourceGroup' && !this.#context.require(groups, 'the resource groups', pattern.position))
       return undefined;
-    const { fits, beneath } = remember(this.#expansions, pattern.text, () => this.#expand(pattern));
+    const { fits, beneath } = memoize(this.#expansions, pattern.text, () => this.#expand(pattern));
     const staying = deployed.filter((scope) => fits(scope) && this.#isBeneath(above, scope) && !this.#isGone(scope));
     return [...staying, ...(beneath.get(idKey(above)) ?? [])];
   }
@@ -145,8 +145,8 @@ export class NotScopes {
     const ranked = matched.toSorted((a, b) => Number(held.has(idKey(b))) - Number(held.has(idKey(a))));
     const rest = ranked.slice(room);
     const message =
-      `Assignment "${declared.name}" at ${nameOf(scope)} would pass Azure's limit of ${MOST_NOT_SCOPES} exclusions, ` +
-      `so ${rest.length} that match a wildcard are not excluded: ${someOf(rest, MOST_NAMED)}.`;
+      `Assignment "${declared.name}" at ${nameOf(scope)} would pass Azure's limit of ${MAX_NOT_SCOPES} exclusions, ` +
+      `so ${rest.length} that match a wildcard are not excluded: ${someOf(rest, MAX_NAMED)}.`;
     const remedy = 'Exclude whole subscriptions or groups, assign at lower scopes, or use exemptions.';
     this.#context.warn('too-many-not-scopes', declared.origin, message, remedy, subjectOf(id));
     return ranked.slice(0, room).sort(compareText);

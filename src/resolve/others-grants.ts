@@ -2,7 +2,8 @@
 import { groupBy } from '../model/collections.js';
 import type { GrantNeed } from '../model/desired.js';
 import { idKey } from '../model/ids.js';
-import { type Assignment, type PolicyObject, principalOf, userIdentityOf } from '../model/objects.js';
+import { type Assignment, principalOf, userIdentityOf } from '../model/kinds/assignment.js';
+import type { PolicyObject } from '../model/kinds/index.js';
 import { grantMadeFor } from '../model/stamp.js';
 import type { Context } from './context.js';
 import { mergeNeeds } from './grants.js';

@@ -1,13 +1,12 @@
-import { type Application, applicationsOf } from '../language/applications.js';
-import { isRegional, selectsMember } from '../language/selectors.js';
+import { type EffectiveRule, rulesAnywhere } from '../effective/rules.js';
 import { groupBy } from '../model/collections.js';
 import type { DeclaredAssignment, Placeholder } from '../model/declared.js';
 import { getIgnoringCase, sameText } from '../model/json.js';
-import { type Assignment, isEnforcing } from '../model/objects.js';
+import { type Assignment, isEnforcing } from '../model/kinds/assignment.js';
 import { someOf } from '../model/wording.js';
 import type { Context } from './context.js';
 
-const MOST_NAMED = 3;
+const MAX_NAMED = 3;
 
 /** A library's placeholder is a doubt where it reaches a rule that is enforced, and otherwise advice. */
 export function reportPlaceholders(
@@ -16,18 +15,15 @@ export function reportPlaceholders(
   { name, placeholders = [] }: DeclaredAssignment,
 ): void {
   if (placeholders.length === 0) return;
-  const { overrides = [] } = assignment.properties;
-  const { applications, missing } = applicationsOf(assignment, context.catalog);
-  const isOnInRegion = (referenceId?: string): boolean =>
-    overrides.some((each) => isRegional(each) && !sameText(each.value, 'disabled') && selectsMember(each, referenceId));
-  const active = applications.filter(({ effect, referenceId }) => effect !== 'disabled' || isOnInRegion(referenceId));
+  const { rules, missing } = rulesAnywhere(assignment, context.catalog);
+  const active = rules.filter(({ effect }) => effect !== 'disabled');
   const reaches = (placeholder: Placeholder): boolean =>
     isEnforcing(assignment) && (missing.length > 0 || active.some((each) => receives(each, placeholder)));
 
   for (const [isDoubt, some] of groupBy(placeholders, reaches)) {
     const names = someOf(
       some.map(({ parameter = 'notScopes' }) => parameter),
-      MOST_NAMED,
+      MAX_NAMED,
     );
     const message = `The assignment ${name} has a placeholder in ${names}, which ${isDoubt ? 'an' : 'no'} enforced rule uses.`;
     const remedy = isDoubt
@@ -38,7 +34,7 @@ export function reportPlaceholders(
 }
 
 /** A set may pass a parameter on only where another is empty, so it is the value that arrives which counts. */
-function receives({ referenceId, sources, values }: Application, { parameter, text }: Placeholder): boolean {
+function receives({ referenceId, sources, values }: EffectiveRule, { parameter, text }: Placeholder): boolean {
   if (parameter === undefined || referenceId === undefined) return true;
   return Object.entries(sources).some(([name, feeders]) => {
     const value = getIgnoringCase(values, name);

@@ -1,8 +1,8 @@
-import { remember } from '../model/collections.js';
+import { memoize } from '../model/collections.js';
 import { idKey } from '../model/ids.js';
+import type { Policy } from '../model/kinds/index.js';
 import type { FailedRead } from '../model/live.js';
 import { readOf } from '../model/live.js';
-import type { Policy } from '../model/objects.js';
 import type { Context } from './context.js';
 
 /** How the reading of a policy and its members stands. An absent body shows as a gap in the catalog. */
@@ -19,7 +19,7 @@ export class PolicyBodies {
 
   /** For a policy that was found by name, whose own body is therefore at hand. */
   readMembers(id: string, pin: string | undefined): Bodies {
-    return remember(this.#states, `${idKey(id)} ${pin ?? ''}`, () => {
+    return memoize(this.#states, `${idKey(id)} ${pin ?? ''}`, () => {
       const policy = this.#context.catalog(id, pin)?.policy;
       return policy && !this.#context.desired.has(idKey(id)) ? this.membersOf(policy) : 'read';
     });

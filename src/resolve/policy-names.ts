@@ -1,11 +1,11 @@
 import type { BuiltInSummary } from '../model/catalog.js';
-import { groupBy, remember } from '../model/collections.js';
+import { groupBy, memoize } from '../model/collections.js';
 import type { PolicyName } from '../model/declared.js';
 import type { Position } from '../model/diagnostics.js';
 import { idKey, isGuid, nameOf, objectId, parseObjectId, scopeOf, TENANT_SCOPE } from '../model/ids.js';
+import type { Policy } from '../model/kinds/index.js';
 import { isDenied, readOf } from '../model/live.js';
 import { didYouMean } from '../model/nearest.js';
-import type { Policy } from '../model/objects.js';
 import { fitsPattern } from '../model/wildcard.js';
 import { someOf } from '../model/wording.js';
 import { type Context, isTwin } from './context.js';
@@ -27,7 +27,7 @@ const NOT_HERE = Symbol('not here');
 type Finding = string | typeof NOT_HERE | undefined;
 
 const ALL_BUILT_INS = { what: 'builtIns', id: '' } as const;
-const MOST_NAMES_SHOWN = 10;
+const MAX_NAMES_SHOWN = 10;
 
 /** Finds policies by name: in the project, then at the root and its ancestors, then among the built-ins. */
 export class PolicyNames {
@@ -92,7 +92,7 @@ export class PolicyNames {
   reportUnchecked(): void {
     const [first] = this.#unchecked.values();
     const names = [...this.#unchecked.keys()];
-    const message = `Policies that are not known offline are unchecked: ${someOf(names, MOST_NAMES_SHOWN)}.`;
+    const message = `Policies that are not known offline are unchecked: ${someOf(names, MAX_NAMES_SHOWN)}.`;
     const remedy = 'Run `edict plan`, or pass --built-ins DIR for built-ins.';
     if (first) this.#context.report('note', 'unchecked-policy', first, message, remedy);
   }
@@ -193,7 +193,7 @@ export class PolicyNames {
   }
 
   #remedy(kind: Kind, text: string): string {
-    return remember(this.#remedies, `${kind} ${text}`, () => {
+    return memoize(this.#remedies, `${kind} ${text}`, () => {
       const { project, live } = this.#context;
       const other = kind === 'set' ? 'definition' : 'set';
       if (this.#own[other].has(text.toLowerCase()) || live.builtIns.bodies(other, text).length > 0) {
@@ -213,7 +213,7 @@ export class PolicyNames {
   }
 
   #leaveUnchecked(id: string, use: Use): string {
-    remember(this.#unchecked, nameOf(id), () => use.at);
+    memoize(this.#unchecked, nameOf(id), () => use.at);
     return id;
   }
 

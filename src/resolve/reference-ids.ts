@@ -6,7 +6,7 @@ import type { Position } from '../model/diagnostics.js';
 import { hashOf } from '../model/hash.js';
 import { idKey, nameOf, sameId } from '../model/ids.js';
 import { type Json, stableJson } from '../model/json.js';
-import type { Member } from '../model/objects.js';
+import type { Member } from '../model/kinds/set.js';
 import type { Context } from './context.js';
 import { isPassThrough } from './set-parameters.js';
 

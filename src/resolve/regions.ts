@@ -1,12 +1,12 @@
 // Azure takes any text for a region, and a mistyped one matches no resource.
 
-import { isByLocation, normalLocation } from '../language/selectors.js';
+import { isByLocation } from '../effective/selectors.js';
 import type { DesiredObject } from '../model/desired.js';
 import { positionOf } from '../model/diagnostics.js';
-import { scopeLevel } from '../model/ids.js';
+import { normalLocation, scopeLevel } from '../model/ids.js';
+import { isPolicy } from '../model/kinds/index.js';
 import type { Live, Read } from '../model/live.js';
 import { didYouMean, nearest } from '../model/nearest.js';
-import { isPolicy } from '../model/objects.js';
 import type { ScopeTree } from '../model/scope-tree.js';
 import { subjectOf } from '../model/subject.js';
 import type { Context } from './context.js';

@@ -1,20 +1,14 @@
 // The roles that an assignment's policies ask for. They depend on its policy and values, not on where it is assigned.
 
-import { type Application, applicationsOf, inputsKey } from '../language/applications.js';
+import { type EffectiveRule, inputsKey, rulesAnywhere } from '../effective/rules.js';
 import { expressionsInRule, parametersUsedBy } from '../language/parameter-uses.js';
-import { isRegional, selectsMember } from '../language/selectors.js';
 import type { Catalog } from '../model/catalog.js';
-import { remember } from '../model/collections.js';
+import { memoize } from '../model/collections.js';
 import { nameOf, scopeLevel, scopeOf } from '../model/ids.js';
 import { getIgnoringCase, getPath, isJsonArray, sameText } from '../model/json.js';
-import {
-  type Assignment,
-  type Definition,
-  isRemediating,
-  type Override,
-  type Policy,
-  rolesListedBy,
-} from '../model/objects.js';
+import type { Assignment } from '../model/kinds/assignment.js';
+import { type Definition, isRemediating, rolesListedBy } from '../model/kinds/definition.js';
+import type { Policy } from '../model/kinds/index.js';
 import type { ScopeTree } from '../model/scope-tree.js';
 import { tidyId } from './scope-names.js';
 
@@ -59,33 +53,27 @@ export class RoleNeeds {
   }
 
   of(assignment: Assignment): Needs {
-    const { policyDefinitionId, definitionVersion, overrides } = assignment.properties;
-    return remember(this.#known, inputsKey(assignment), () => {
-      const { applications, missing } = applicationsOf(assignment, this.#catalog);
+    const { policyDefinitionId, definitionVersion } = assignment.properties;
+    return memoize(this.#known, inputsKey(assignment), () => {
+      const { rules, missing } = rulesAnywhere(assignment, this.#catalog);
       const assigned = this.#catalog(policyDefinitionId, definitionVersion)?.policy;
       const needs: Needs = { listsRoles: false, roles: [], targets: [], uncomputable: [], unflagged: [], missing };
-      for (const application of applications) {
-        const roles = rolesListedBy(application.definition);
+      for (const rule of rules) {
+        const roles = rolesListedBy(rule.definition);
         if (roles.length === 0) continue;
         needs.listsRoles = true;
-        const acts = mayAct(application, overrides ?? []);
-        if (acts || !this.#leastPrivilege) addNeeds(needs, application, { roles, acts, assigned });
+        // An effect that cannot be worked out may act.
+        const acts = rule.effect === undefined || isRemediating(rule.effect);
+        if (acts || !this.#leastPrivilege) addNeeds(needs, rule, { roles, acts, assigned });
       }
       return needs;
     });
   }
 }
 
-/** Whether a member deploys or modifies in any region. An effect that cannot be worked out may. */
-function mayAct({ effect, referenceId }: Application, overrides: readonly Override[]): boolean {
-  const actsInRegion = (override: Override): boolean =>
-    isRegional(override) && isRemediating(override.value) && selectsMember(override, referenceId);
-  return effect === undefined || isRemediating(effect) || overrides.some(actsInRegion);
-}
-
 function addNeeds(
   needs: Needs,
-  { definition, values, unknown, sources }: Application,
+  { definition, values, unknown, sources }: EffectiveRule,
   { roles, acts, assigned }: { roles: readonly string[]; acts: boolean; assigned: Policy | undefined },
 ): void {
   const policy = nameOf(definition.id);
@@ -124,7 +112,7 @@ const parametersWritten = new WeakMap<Definition, (name: string) => boolean>();
 
 /** Whether a parameter's value reaches the deployment, or what `modify` writes. */
 function reachesWrite(definition: Definition, parameter: string): boolean {
-  const isWritten = remember(parametersWritten, definition, () => {
+  const isWritten = memoize(parametersWritten, definition, () => {
     const sites = expressionsInRule(definition.properties.policyRule).filter(({ path }) => WRITING_PATH.test(path));
     const { names, computed } = parametersUsedBy(sites.map(({ text }) => text));
     return (name: string) => computed || names.some((used) => sameText(used.name, name));

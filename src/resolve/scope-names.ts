@@ -1,4 +1,4 @@
-import { groupBy, remember } from '../model/collections.js';
+import { groupBy, memoize } from '../model/collections.js';
 import type { ScopeName } from '../model/declared.js';
 import { mappedGroup } from '../model/declared.js';
 import {
@@ -76,7 +76,7 @@ export class ScopeNames {
     const mapped = text.toLowerCase().endsWith(nameOf(groupId).toLowerCase())
       ? ''
       : ` ("${nameOf(groupId)}" after groupNames)`;
-    const remedy = remember(this.#remedies, text, () => {
+    const remedy = memoize(this.#remedies, text, () => {
       const names = this.#context.live.tree.nodes.map((node) =>
         isGroup(node.id) ? nameOf(node.id) : (node.displayName ?? ''),
       );

@@ -1,4 +1,4 @@
-import { remember } from '../model/collections.js';
+import { memoize } from '../model/collections.js';
 import type { ScopeName } from '../model/declared.js';
 import type { Origin, Position } from '../model/diagnostics.js';
 import { idKey, nameOf, objectId, type PolicyKind, sameId, scopeLevel, scopeOf, subscriptionOf } from '../model/ids.js';
@@ -56,7 +56,7 @@ export class Scopes {
       const id = objectId(kind, scope, declared.name);
       if (!this.#context.claim(kind, id, declared.origin)) return [];
       const name = declared.scope ?? { text: scope, position: declared.origin };
-      const writable = remember(this.#writable, `${kind} ${scope}`, () => this.#isWritable(kind, scope, name));
+      const writable = memoize(this.#writable, `${kind} ${scope}`, () => this.#isWritable(kind, scope, name));
       if (!writable) {
         this.#context.keepLive(id);
         (this.skipped.get(idKey(scope)) ?? this.skipped.get(idKey(subscriptionOf(scope) ?? '')))?.ids.push(id);
@@ -134,7 +134,7 @@ export class Scopes {
 
   #skip(scope: string, at: Position): false {
     this.#context.keep('scopes', scope);
-    remember(this.skipped, idKey(scope), () => ({ scope, at, ids: [] }));
+    memoize(this.skipped, idKey(scope), () => ({ scope, at, ids: [] }));
     return false;
   }
 

@@ -4,8 +4,10 @@ import type { DeclaredSet } from '../model/declared.js';
 import { positionOf } from '../model/diagnostics.js';
 import { nameOf } from '../model/ids.js';
 import { type Json, keyIgnoringCase, sameJson, sameText } from '../model/json.js';
+import type { ParameterDeclaration, ParameterDeclarations } from '../model/kinds/definition.js';
+import type { Policy } from '../model/kinds/index.js';
+import type { ParameterValues } from '../model/kinds/kind.js';
 import { didYouMean } from '../model/nearest.js';
-import type { ParameterDeclaration, ParameterDeclarations, ParameterValues, Policy } from '../model/objects.js';
 import { type Context, isDefined } from './context.js';
 
 interface MemberValues {

@@ -3,7 +3,7 @@ import type { DeclaredMember, DeclaredSet } from '../model/declared.js';
 import { type Origin, type Position, positionOf } from '../model/diagnostics.js';
 import { idKey, parseObjectId } from '../model/ids.js';
 import { keyIgnoringCase } from '../model/json.js';
-import type { Member } from '../model/objects.js';
+import type { Member } from '../model/kinds/set.js';
 import { hasWildcard } from '../model/wildcard.js';
 import { type Context, isDefined } from './context.js';
 import { importedGroups } from './epac/imported-groups.js';

@@ -1,8 +1,8 @@
 import type { GrantNeed } from '../model/desired.js';
 import { positionOf } from '../model/diagnostics.js';
-import { grantKey } from '../model/grant-id.js';
 import { nameOf, scopeOf } from '../model/ids.js';
-import { principalOf } from '../model/objects.js';
+import { principalOf } from '../model/kinds/assignment.js';
+import { grantKey } from '../model/kinds/grant.js';
 import { roleName } from '../model/roles.js';
 import { claimantOf, grantClaimantOf, grantMadeFor } from '../model/stamp.js';
 import { subjectOf } from '../model/subject.js';

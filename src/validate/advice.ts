@@ -1,11 +1,14 @@
 // What Azure accepts, but is unlikely to be what the author wants.
 
-import type { Application } from '../language/applications.js';
-import { isRegional } from '../language/selectors.js';
+import type { EffectiveRule } from '../effective/rules.js';
+import { isRegional } from '../effective/selectors.js';
 import type { Catalog } from '../model/catalog.js';
 import { isBuiltIn, nameOf } from '../model/ids.js';
 import { sameText } from '../model/json.js';
-import { type Assignment, isDeprecated, type Policy, type PolicyObject, type PolicySet } from '../model/objects.js';
+import type { Assignment } from '../model/kinds/assignment.js';
+import { isDeprecated } from '../model/kinds/definition.js';
+import type { Policy, PolicyObject } from '../model/kinds/index.js';
+import type { PolicySet } from '../model/kinds/set.js';
 import { majorPin, matchesPin, parsePin, versionOf } from '../model/versions.js';
 import { type Fault, show, showAll, showPolicy, warning } from './fault.js';
 import { foldWarnings } from './pins.js';
@@ -13,7 +16,7 @@ import { placedReferences } from './references.js';
 import { assignedStrongTypeFaults, memberStrongTypeFaults } from './strong-types.js';
 import type { FutureWorld } from './world.js';
 
-export function adviceOn(object: PolicyObject, { catalog, applicationsOf }: FutureWorld): Fault[] {
+export function adviceOn(object: PolicyObject, { catalog, effectiveRules }: FutureWorld): Fault[] {
   if (object.kind === 'set') {
     return [
       ...deprecatedPolicies(object, catalog),
@@ -24,12 +27,12 @@ export function adviceOn(object: PolicyObject, { catalog, applicationsOf }: Futu
   if (object.kind !== 'assignment') return [];
   const policy = catalog(object.properties.policyDefinitionId, object.properties.definitionVersion)?.policy;
   if (policy === undefined) return [];
-  const applications = applicationsOf(object);
+  const rules = effectiveRules(object);
   return [
     ...deprecatedPolicies(object, catalog),
     ...outdatedPins(object, catalog),
-    ...assignedStrongTypeFaults(object, policy, applications),
-    ...disabledEffect(object, policy, applications),
+    ...assignedStrongTypeFaults(object, policy, rules),
+    ...disabledEffect(object, policy, rules),
   ];
 }
 
@@ -61,9 +64,9 @@ function outdatedPins(object: Assignment | PolicySet, catalog: Catalog): Fault[]
 }
 
 /** Switching off some members of a set is everyday practice, so a set is judged only as a whole. */
-function disabledEffect({ properties }: Assignment, policy: Policy, applications: readonly Application[]): Fault[] {
+function disabledEffect({ properties }: Assignment, policy: Policy, rules: readonly EffectiveRule[]): Fault[] {
   const members = policy.kind === 'set' ? policy.properties.policyDefinitions.length : 1;
-  const disabled = applications.filter(({ effect }) => effect === 'disabled').length;
+  const disabled = rules.filter(({ effect }) => effect === 'disabled').length;
   const isOnSomewhere = properties.overrides?.some(
     (override) =>
       sameText(override.kind, 'policyEffect') && !sameText(override.value, 'disabled') && isRegional(override),

@@ -1,8 +1,10 @@
 // The values that a set gives a member, or an assignment its policy, against the parameters that are declared.
-import type { Application } from '../language/applications.js';
+import type { EffectiveRule } from '../effective/rules.js';
 import { getIgnoringCase, type Json } from '../model/json.js';
+import type { ParameterDeclaration } from '../model/kinds/definition.js';
+import type { Policy } from '../model/kinds/index.js';
+import type { ParameterValues } from '../model/kinds/kind.js';
 import { didYouMean } from '../model/nearest.js';
-import type { ParameterDeclaration, ParameterValues, Policy } from '../model/objects.js';
 import { error, type Fault, repeatsIn, show, showAll, showPolicy } from './fault.js';
 import { hasDefault, misfitOf } from './values.js';
 
@@ -25,7 +27,7 @@ export function argumentFaults(
 }
 
 /** The values that reach a member from its set's parameters, which are the `feeders`. */
-export function fedValuesOf({ definition, values, sources }: Application) {
+export function fedValuesOf({ definition, values, sources }: EffectiveRule) {
   return Object.entries(sources).flatMap(([name, feeders]) => {
     const [value, declaration] = [
       getIgnoringCase(values, name),

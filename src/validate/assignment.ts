@@ -1,7 +1,7 @@
 // The rules that an assignment must meet by itself. Those that depend on its policy are in assigned-policy.ts.
 import { sameText } from '../model/json.js';
-import { MOST_NOT_SCOPES } from '../model/limits.js';
-import { type Assignment, hasIdentity } from '../model/objects.js';
+import { type Assignment, hasIdentity } from '../model/kinds/assignment.js';
+import { MAX_NOT_SCOPES } from '../model/limits.js';
 import { error, type Fault, overLimit, repeatsIn, show } from './fault.js';
 import { overrideFaults } from './overrides.js';
 import { malformedPin } from './pins.js';
@@ -31,7 +31,7 @@ function identityLocation(assignment: Assignment): Fault[] {
 function notScopeCount({ properties }: Assignment): Fault[] {
   return overLimit(properties.notScopes?.length ?? 0, 'notScopes', {
     code: 'too-many-not-scopes',
-    most: MOST_NOT_SCOPES,
+    most: MAX_NOT_SCOPES,
     of: 'notScopes',
     remedy: 'Exclude a higher scope, assign it at lower ones, or use exemptions.',
   });

@@ -1,7 +1,7 @@
 // The grammar and the limits of a rule's conditions.
 import { isJsonArray, isJsonObject } from '../model/json.js';
+import type { Definition } from '../model/kinds/definition.js';
 import { didYouMean } from '../model/nearest.js';
-import type { Definition } from '../model/objects.js';
 import { countFaults, countTotals } from './count-conditions.js';
 import { error, type Fault, overLimit, show, showAll } from './fault.js';
 import { fieldFaults, OPERATORS, operandFaults } from './operands.js';
@@ -12,7 +12,7 @@ const LOGIC = ['not', 'allof', 'anyof'];
 const SUBJECTS = ['field', 'value', 'count', 'source'];
 const KEYWORDS = ['not', 'allOf', 'anyOf', ...SUBJECTS, ...OPERATORS];
 const LOWER_CASE_KEYWORDS = new Set(KEYWORDS.map((keyword) => keyword.toLowerCase()));
-const MOST_NESTING = 512;
+const MAX_NESTING = 512;
 
 interface Condition extends Part {
   readonly depth: number;
@@ -35,14 +35,14 @@ export function conditionFaults(main: Part, existence: Part, definition: Definit
     ...all.flatMap((condition) => grammarFaults(condition, definition)),
     ...overLimit(leaves(inIf), main.field, { ...limit, most: 4096, of: 'conditions in "if"' }),
     ...overLimit(leaves(inThen), existence.field, { ...limit, most: 128, of: 'conditions in "then"' }),
-    ...overLimit(deepest, 'policyRule', { ...limit, most: MOST_NESTING, of: 'or more levels of nested conditions' }),
+    ...overLimit(deepest, 'policyRule', { ...limit, most: MAX_NESTING, of: 'or more levels of nested conditions' }),
     ...countTotals(all.map((condition) => childOf(condition, 'count'))),
   ];
 }
 
 function* conditionsIn(condition: Condition): Generator<Condition> {
   yield condition;
-  if (condition.depth > MOST_NESTING) return;
+  if (condition.depth > MAX_NESTING) return;
   const { counts } = condition;
   const depth = condition.depth + 1;
   const count = childOf(condition, 'count');

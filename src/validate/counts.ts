@@ -2,14 +2,15 @@
 import { addTo, groupBy, uniqueBy } from '../model/collections.js';
 import type { Desired, DesiredObject, GrantNeed } from '../model/desired.js';
 import { idKey, scopeOf, subscriptionOf } from '../model/ids.js';
-import { MOST_GRANTS_PER_GROUP, MOST_GRANTS_PER_SUBSCRIPTION, MOST_PER_SCOPE } from '../model/limits.js';
+import { principalOf } from '../model/kinds/assignment.js';
+import type { PolicyObject } from '../model/kinds/index.js';
+import { MAX_GRANTS_PER_GROUP, MAX_GRANTS_PER_SUBSCRIPTION, MAX_PER_SCOPE } from '../model/limits.js';
 import type { Live } from '../model/live.js';
-import { type PolicyObject, principalOf } from '../model/objects.js';
 import { grantMadeFor } from '../model/stamp.js';
 import { error, type Fault, show } from './fault.js';
 import type { FutureWorld } from './world.js';
 
-const MOST_SETS_PER_TENANT = 2500;
+const MAX_SETS_PER_TENANT = 2500;
 
 type Overflow = readonly [DesiredObject, Fault];
 
@@ -46,7 +47,7 @@ function objectsPerScope(entries: readonly DesiredObject[], staying: readonly Po
   const stayingAt = groupBy(staying, placeOf);
   return [...groupBy(entries, ({ object }) => placeOf(object))].flatMap(([place, wanted]): Overflow[] => {
     const kind = (wanted[0] as DesiredObject).object.kind;
-    const [most, others] = [MOST_PER_SCOPE[kind], stayingAt.get(place)?.length ?? 0];
+    const [most, others] = [MAX_PER_SCOPE[kind], stayingAt.get(place)?.length ?? 0];
     const entry = firstWithoutRoom(wanted, most - others, existsIn(live));
     if (entry === undefined) return [];
     const cause = tally(wanted.length, others, `${kind}s at ${show(scopeOf(entry.object.id))}`, most);
@@ -63,9 +64,9 @@ function objectsPerScope(entries: readonly DesiredObject[], staying: readonly Po
 function setsPerTenant(entries: readonly DesiredObject[], staying: readonly PolicyObject[], live: Live): Overflow[] {
   const wanted = entries.filter(({ object }) => object.kind === 'set');
   const others = staying.filter(({ kind }) => kind === 'set').length;
-  const entry = firstWithoutRoom(wanted, MOST_SETS_PER_TENANT - others, existsIn(live));
+  const entry = firstWithoutRoom(wanted, MAX_SETS_PER_TENANT - others, existsIn(live));
   if (entry === undefined) return [];
-  const cause = tally(wanted.length, others, 'sets in the tenant', MOST_SETS_PER_TENANT);
+  const cause = tally(wanted.length, others, 'sets in the tenant', MAX_SETS_PER_TENANT);
   return [[entry, error('too-many-sets', '', cause, 'Remove or merge some sets.')]];
 }
 
@@ -79,7 +80,7 @@ function grantsPerScope(desired: Desired, live: Live): Overflow[] {
   const foreign = [...held].filter(([key, one]) => !needed.has(key) && !grantMadeFor(one, desired.ownership));
   const foreignAt = groupBy(foreign, ([, grant]) => placeOf(grant));
   return [...groupBy(needs, placeOf)].flatMap(([place, wanted]): Overflow[] => {
-    const most = subscriptionOf(place) ? MOST_GRANTS_PER_SUBSCRIPTION : MOST_GRANTS_PER_GROUP;
+    const most = subscriptionOf(place) ? MAX_GRANTS_PER_SUBSCRIPTION : MAX_GRANTS_PER_GROUP;
     const others = foreignAt.get(place)?.length ?? 0;
     const need = firstWithoutRoom(wanted, most - others, (one) => held.has(keyOfNeed(one)));
     const entry = need && desired.objects.find(({ object }) => idKey(object.id) === idKey(need.assignmentId));

@@ -1,12 +1,13 @@
 // The rules for the parameters and the version that a definition or a set declares.
 import type { ParameterUses } from '../language/parameter-uses.js';
 import { sameText } from '../model/json.js';
+import type { ParameterDeclaration } from '../model/kinds/definition.js';
+import type { Policy } from '../model/kinds/index.js';
 import { didYouMean } from '../model/nearest.js';
-import type { ParameterDeclaration, Policy } from '../model/objects.js';
 import { error, type Fault, overLimit, repeatsIn, show, showAll } from './fault.js';
 import { misfitOf, PARAMETER_TYPES } from './values.js';
 
-const MOST_PARAMETERS = { definition: 20, set: 400 };
+const MAX_PARAMETERS = { definition: 20, set: 400 };
 
 /** The path of each use is a field of the policy. */
 export function declarationFaults(policy: Policy, uses: ParameterUses): Fault[] {
@@ -16,7 +17,7 @@ export function declarationFaults(policy: Policy, uses: ParameterUses): Fault[] 
   return [
     ...overLimit(names.length, 'parameters', {
       code: 'too-many-parameters',
-      most: MOST_PARAMETERS[policy.kind],
+      most: MAX_PARAMETERS[policy.kind],
       of: 'parameters',
       remedy: 'Gather related ones in a parameter of type Object, or split it in two.',
     }),

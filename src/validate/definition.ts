@@ -1,6 +1,6 @@
 import { parametersUsedByRule } from '../language/parameter-uses.js';
 import { sameText } from '../model/json.js';
-import type { Definition } from '../model/objects.js';
+import type { Definition } from '../model/kinds/definition.js';
 import { declarationFaults } from './declarations.js';
 import { error, type Fault, show } from './fault.js';
 import { ruleFaults } from './rule.js';

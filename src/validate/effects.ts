@@ -1,10 +1,10 @@
 // The rules for the `then` of a policy rule.
 
-import { effectParameterOf } from '../language/applications.js';
+import { effectParameterOf } from '../effective/binding.js';
 import { isExpression } from '../language/expression.js';
 import { getIgnoringCase, isJsonArray, sameText } from '../model/json.js';
-import type { Definition, ParameterDeclaration } from '../model/objects.js';
-import { isRemediating } from '../model/objects.js';
+import type { Definition, ParameterDeclaration } from '../model/kinds/definition.js';
+import { isRemediating } from '../model/kinds/definition.js';
 import { asWarning, error, type Fault, show, showAll, warning } from './fault.js';
 import { childOf, itemsOf, type Part } from './part.js';
 import { allowedValuesOf } from './values.js';

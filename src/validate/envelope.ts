@@ -1,13 +1,14 @@
 // The rules that hold for every kind of object.
 import { nameOf, scopeLevel, scopeOf } from '../model/ids.js';
-import type { PolicyObject } from '../model/objects.js';
-import { type Owner, STAMP_KEY } from '../model/stamp.js';
+import type { PolicyObject } from '../model/kinds/index.js';
+import { STAMP_KEY } from '../model/kinds/index.js';
+import type { Owner } from '../model/stamp.js';
 import { asWarning, error, type Fault, overLimit, show, showAll, warning } from './fault.js';
 
-const MOST_NAME_CHARACTERS = 64;
-const MOST_GROUP_ASSIGNMENT_NAME_CHARACTERS = 24;
-const MOST_METADATA_CHARACTERS = 1024;
-const MOST_BODY_BYTES = 1_048_576;
+const MAX_NAME_CHARACTERS = 64;
+const MAX_GROUP_ASSIGNMENT_NAME_CHARACTERS = 24;
+const MAX_METADATA_CHARACTERS = 1024;
+const MAX_BODY_BYTES = 1_048_576;
 /** The stamp's hash, keys and flags. Its owner and the ID in a twin's `twinOf` are measured. */
 const FIXED_STAMP_BYTES = 256;
 
@@ -25,7 +26,7 @@ function nameLength({ kind, id }: PolicyObject): Fault[] {
   const atGroup = kind === 'assignment' && scopeLevel(scopeOf(id)) === 'managementGroup';
   return overLimit(nameOf(id).length, 'name', {
     code: 'name-too-long',
-    most: atGroup ? MOST_GROUP_ASSIGNMENT_NAME_CHARACTERS : MOST_NAME_CHARACTERS,
+    most: atGroup ? MAX_GROUP_ASSIGNMENT_NAME_CHARACTERS : MAX_NAME_CHARACTERS,
     of: atGroup ? 'characters in its name at a management group' : 'characters in its name',
     remedy: 'Shorten the name, and put the longer text in displayName.',
   });
@@ -60,7 +61,7 @@ function metadataLengths({ properties }: PolicyObject): Fault[] {
     const isText = typeof value === 'string';
     const faults = overLimit((isText ? value : JSON.stringify(value ?? null)).length, `metadata.${key}`, {
       code: 'metadata-too-long',
-      most: MOST_METADATA_CHARACTERS,
+      most: MAX_METADATA_CHARACTERS,
       of: `characters in the metadata property ${show(key)}`,
       remedy: 'Shorten it, or split it over several properties.',
     });
@@ -73,7 +74,7 @@ function bodySize(object: PolicyObject, { owner, environment, root }: Owner): Fa
   const bytes = Buffer.byteLength(JSON.stringify([object, owner, environment, root]));
   return overLimit(bytes + FIXED_STAMP_BYTES, '', {
     code: 'body-too-large',
-    most: MOST_BODY_BYTES,
+    most: MAX_BODY_BYTES,
     of: "bytes of compact JSON with Edict's stamp",
     remedy: 'Split it in two.',
   });

@@ -2,7 +2,7 @@ import type { Code, WarningCode } from '../model/codes.js';
 import type { Severity } from '../model/diagnostics.js';
 import { nameOf } from '../model/ids.js';
 import type { Json } from '../model/json.js';
-import type { PolicyObject } from '../model/objects.js';
+import type { PolicyObject } from '../model/kinds/index.js';
 import { someOf } from '../model/wording.js';
 
 /** A diagnostic that has a field in place of a position. A rule words the message as a predicate: see `about`. */
@@ -15,8 +15,8 @@ export interface Fault {
   readonly field?: string;
 }
 
-const MOST_LISTED = 8;
-const MOST_SHOWN_CHARACTERS = 200;
+const MAX_LISTED = 8;
+const MAX_SHOWN_CHARACTERS = 200;
 
 function faultOf(severity: Severity) {
   return (code: Code, field: string, message: string, remedy: string): Fault => ({
@@ -43,11 +43,11 @@ export function about({ kind, id }: PolicyObject, fault: Fault): Fault {
 /** A value as it appears in a message: quoted, escaped and of bounded length. */
 export function show(value: Json | undefined): string {
   const text = JSON.stringify(value) ?? 'nothing';
-  return text.length > MOST_SHOWN_CHARACTERS ? `${text.slice(0, MOST_SHOWN_CHARACTERS)}…` : text;
+  return text.length > MAX_SHOWN_CHARACTERS ? `${text.slice(0, MAX_SHOWN_CHARACTERS)}…` : text;
 }
 
 export function showAll(values: readonly Json[]): string {
-  return someOf(values.map(show), MOST_LISTED);
+  return someOf(values.map(show), MAX_LISTED);
 }
 
 export function showPolicy({ kind, id }: PolicyObject): string {

@@ -1,8 +1,10 @@
 // The reference IDs that a message, an override or an exemption names, against the members of the assigned set.
 import type { Catalog } from '../model/catalog.js';
-import { remember } from '../model/collections.js';
+import { memoize } from '../model/collections.js';
 import { idKey, nameOf, parseObjectId } from '../model/ids.js';
-import type { Assignment, Exemption, PolicySet } from '../model/objects.js';
+import type { Assignment } from '../model/kinds/assignment.js';
+import type { Exemption } from '../model/kinds/exemption.js';
+import type { PolicySet } from '../model/kinds/set.js';
 import { error, type Fault, show, showAll, showPolicy } from './fault.js';
 import { judgedBy } from './pins.js';
 import type { World } from './world.js';
@@ -36,7 +38,7 @@ export function memberNameFaults(
 
 function unknownMembers(named: readonly string[], set: PolicySet, field: string): Fault[] {
   const all = () => set.properties.policyDefinitions.map((member) => member.policyDefinitionReferenceId);
-  const known = remember(referenceIds, set, () => new Set(all().map((id) => id.toLowerCase())));
+  const known = memoize(referenceIds, set, () => new Set(all().map((id) => id.toLowerCase())));
   const unknown = named.filter((id) => !known.has(id.toLowerCase()));
   if (unknown.length === 0) return [];
   const cause = `names ${showAll(unknown)}, which is not a reference ID of ${showPolicy(set)}`;

@@ -2,7 +2,7 @@
 import { isExpression } from '../language/expression.js';
 import { soleParameterOf } from '../language/parameter-uses.js';
 import { getIgnoringCase, isJsonArray, sameText } from '../model/json.js';
-import type { Definition } from '../model/objects.js';
+import type { Definition } from '../model/kinds/definition.js';
 import { asWarning, error, type Fault, show, warning } from './fault.js';
 import type { Part } from './part.js';
 

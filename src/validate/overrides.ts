@@ -1,9 +1,12 @@
-import { type Application, possibleEffects } from '../language/applications.js';
-import { BY_MEMBER, isByMember, selectsMember } from '../language/selectors.js';
+import { possibleEffects } from '../effective/binding.js';
+import type { EffectiveRule } from '../effective/rules.js';
+import { BY_MEMBER, isByMember, selectsMember } from '../effective/selectors.js';
 import type { Catalog } from '../model/catalog.js';
 import { getPath, sameText } from '../model/json.js';
-import { MOST_OVERRIDES } from '../model/limits.js';
-import type { Assignment, Override, Policy, Selector } from '../model/objects.js';
+import type { Assignment, Override } from '../model/kinds/assignment.js';
+import type { Policy } from '../model/kinds/index.js';
+import type { Selector } from '../model/kinds/kind.js';
+import { MAX_OVERRIDES } from '../model/limits.js';
 import { listedVersions, matchesPin, newestFirst, parsePin } from '../model/versions.js';
 import { effectDeclarationOf, unservedEffect } from './effects.js';
 import { error, type Fault, overLimit, show, showAll, showPolicy, warning } from './fault.js';
@@ -20,7 +23,7 @@ export function overrideFaults({ properties }: Assignment): Fault[] {
   return [
     ...overLimit(overrides.length, 'overrides', {
       code: 'too-many-overrides',
-      most: MOST_OVERRIDES,
+      most: MAX_OVERRIDES,
       of: 'overrides',
       remedy,
     }),
@@ -41,13 +44,13 @@ export function memberSelectorsOf(override: Override): Selector[] {
 /** The rules for an assignment's overrides that depend on what it assigns. */
 export function overrideChoiceFaults(
   { properties }: Assignment,
-  applications: readonly Application[],
+  rules: readonly EffectiveRule[],
   catalog: Catalog,
 ): Fault[] {
   return (properties.overrides ?? []).flatMap((override, index) => {
     const field = `overrides.${index}.value`;
     if (isOfEffect(override)) {
-      return applications
+      return rules
         .filter(({ referenceId }) => selectsMember(override, referenceId))
         .flatMap((selected) => effectNotAllowed(override, selected, field));
     }
@@ -70,7 +73,7 @@ function olderVersion(value: string, assignedPin: string | undefined, policy: Po
   return [error('older-version-override', field, cause, 'Pin the older version, and override it with the newer.')];
 }
 
-function effectNotAllowed({ value }: Override, { definition, fit }: Application, field: string): Fault[] {
+function effectNotAllowed({ value }: Override, { definition, fit }: EffectiveRule, field: string): Fault[] {
   const possible = possibleEffects(definition);
   if (possible.some((effect) => sameText(effect, value))) return [];
   const cause = `overrides the effect of ${showPolicy(definition)} with ${show(value)}, which that does not allow`;

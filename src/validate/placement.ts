@@ -1,8 +1,10 @@
 // The rules for where an object stands in the hierarchy, and where what it refers to does.
 import { idKey, nameOf, scopeLevel, scopeOf, subscriptionOf } from '../model/ids.js';
 import { sameText } from '../model/json.js';
+import type { Assignment } from '../model/kinds/assignment.js';
+import type { Exemption } from '../model/kinds/exemption.js';
+import type { PolicyObject } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
-import type { Assignment, Exemption, PolicyObject } from '../model/objects.js';
 import { error, type Fault, show } from './fault.js';
 import { placedReferences } from './references.js';
 

@@ -1,11 +1,11 @@
-import { applicationsOf } from '../language/applications.js';
+import { effectiveRules } from '../effective/rules.js';
 import { idKey } from '../model/ids.js';
-import { type PolicyObject, referencesOf } from '../model/objects.js';
+import { type PolicyObject, referencesOf } from '../model/kinds/index.js';
 import { assignedPolicyFaults } from './assigned-policy.js';
 import { about, error, type Fault, show } from './fault.js';
 import { exemptedMemberFaults } from './member-names.js';
 import { setMemberFaults } from './set-members.js';
-import type { ApplicationsOf, World } from './world.js';
+import type { RulesOf, World } from './world.js';
 
 /** Why Azure would refuse to write an object, given what it refers to as that is in `world`. Errors only. */
 export function referenceFaults(object: PolicyObject, world: World): Fault[] {
@@ -15,20 +15,20 @@ export function referenceFaults(object: PolicyObject, world: World): Fault[] {
   const faults = faultsAgainstReferences(
     object,
     world,
-    (assignment) => applicationsOf(assignment, world.catalog).applications,
+    (assignment) => effectiveRules(assignment, world.catalog).rules,
   );
   return [...missing, ...faults].filter(({ severity }) => severity === 'error').map((fault) => about(object, fault));
 }
 
 /** Passes over a reference that leads nowhere, which is reported when names are resolved. */
-export function faultsAgainstReferences(object: PolicyObject, world: World, applications: ApplicationsOf): Fault[] {
+export function faultsAgainstReferences(object: PolicyObject, world: World, rules: RulesOf): Fault[] {
   switch (object.kind) {
     case 'definition':
       return [];
     case 'set':
       return setMemberFaults(object, world.catalog);
     case 'assignment':
-      return assignedPolicyFaults(object, world.catalog, applications);
+      return assignedPolicyFaults(object, world.catalog, rules);
     case 'exemption':
       return exemptedMemberFaults(object, world);
   }

@@ -1,14 +1,8 @@
-import { normalLocation } from '../language/selectors.js';
-import { sameId } from '../model/ids.js';
+import { normalLocation, sameId } from '../model/ids.js';
 import { getIgnoringCase, sameJson, sameText, stableJson } from '../model/json.js';
-import {
-  type Assignment,
-  hasIdentity,
-  isPolicy,
-  type ParameterDeclaration,
-  type Policy,
-  type PolicyObject,
-} from '../model/objects.js';
+import { type Assignment, hasIdentity } from '../model/kinds/assignment.js';
+import type { ParameterDeclaration } from '../model/kinds/definition.js';
+import { isPolicy, type Policy, type PolicyObject } from '../model/kinds/index.js';
 import { show } from './fault.js';
 import { allowedValuesOf, hasDefault } from './values.js';
 

@@ -1,7 +1,7 @@
 import { groupBy } from '../model/collections.js';
 import type { Desired } from '../model/desired.js';
 import { idKey, isGuid } from '../model/ids.js';
-import type { PolicyObject } from '../model/objects.js';
+import type { PolicyObject } from '../model/kinds/index.js';
 import { error, type Fault, show, showAll } from './fault.js';
 
 /** For each assignment, the roles that it needs and that no grant could name. */

@@ -1,6 +1,6 @@
 import { expressionsInRule } from '../language/parameter-uses.js';
 import { isJsonObject } from '../model/json.js';
-import type { Definition } from '../model/objects.js';
+import type { Definition } from '../model/kinds/definition.js';
 import { conditionFaults } from './conditions.js';
 import { effectFaults } from './effects.js';
 import { expressionFaults } from './expressions.js';

@@ -1,7 +1,7 @@
 // The rules for selectors, which assignments, their overrides and exemptions share.
 import { sameText } from '../model/json.js';
-import { MOST_SELECTOR_VALUES } from '../model/limits.js';
-import type { ResourceSelector, Selector } from '../model/objects.js';
+import type { ResourceSelector, Selector } from '../model/kinds/kind.js';
+import { MAX_SELECTOR_VALUES } from '../model/limits.js';
 import { asWarning, error, type Fault, overLimit, repeatsIn, show, showAll } from './fault.js';
 
 const ROLLOUT = 'resourceRolloutPercentage';
@@ -70,7 +70,7 @@ function valueFaults(selector: Selector, field: string): Fault[] {
   }
   return overLimit(values.length, field, {
     code: 'too-many-selector-values',
-    most: MOST_SELECTOR_VALUES,
+    most: MAX_SELECTOR_VALUES,
     of: 'values in one selector',
     remedy: 'Spread them over several entries.',
   });

@@ -2,7 +2,7 @@
 import { evaluateValue } from '../language/evaluate.js';
 import type { Catalog } from '../model/catalog.js';
 import type { Json } from '../model/json.js';
-import type { Member, PolicySet } from '../model/objects.js';
+import type { Member, PolicySet } from '../model/kinds/set.js';
 import { argumentFaults } from './arguments.js';
 import type { Fault } from './fault.js';
 import { foldWarnings, judgedBy, unavailablePin } from './pins.js';

@@ -1,6 +1,6 @@
 // The rules that a set must meet by itself. Those that depend on its members' definitions are in set-members.ts.
 import { expressionsIn, type ParameterUses, parametersUsedBy } from '../language/parameter-uses.js';
-import type { Member, PolicySet } from '../model/objects.js';
+import type { Member, PolicySet } from '../model/kinds/set.js';
 import { declarationFaults } from './declarations.js';
 import { expressionFaults } from './expressions.js';
 import { error, type Fault, overLimit, repeatsIn, show } from './fault.js';

@@ -1,11 +1,15 @@
 // Values that do not fit their parameter's strongType, which Azure accepts without a word.
-import type { Application } from '../language/applications.js';
+import type { EffectiveRule } from '../effective/rules.js';
 import { evaluateValue } from '../language/evaluate.js';
 import { type StrongTypeMismatch, strongTypeMismatch } from '../language/strong-types.js';
 import type { Catalog } from '../model/catalog.js';
 import { groupBy } from '../model/collections.js';
 import { getIgnoringCase, type Json, keyIgnoringCase } from '../model/json.js';
-import type { Assignment, ParameterDeclaration, ParameterValues, Policy, PolicySet } from '../model/objects.js';
+import type { Assignment } from '../model/kinds/assignment.js';
+import type { ParameterDeclaration } from '../model/kinds/definition.js';
+import type { Policy } from '../model/kinds/index.js';
+import type { ParameterValues } from '../model/kinds/kind.js';
+import type { PolicySet } from '../model/kinds/set.js';
 import { fedValuesOf } from './arguments.js';
 import { type Fault, show, showAll, warning } from './fault.js';
 
@@ -24,12 +28,12 @@ interface Mismatch extends StrongTypeMismatch {
 export function assignedStrongTypeFaults(
   { properties }: Assignment,
   policy: Policy,
-  applications: readonly Application[],
+  rules: readonly EffectiveRule[],
 ): Fault[] {
   const given = properties.parameters ?? {};
-  const mismatches = applications
+  const mismatches = rules
     .filter(({ effect }) => effect !== 'disabled')
-    .flatMap((application) => typedValuesOf(application, policy, given))
+    .flatMap((rule) => typedValuesOf(rule, policy, given))
     .flatMap(({ value, declaration, feeders }) => {
       const mismatch = declaration && strongTypeMismatch(value, declaration);
       const name = mismatch && feeders.map((feeder) => keyIgnoringCase(given, feeder)).find(Boolean);
@@ -66,12 +70,12 @@ function warningsOn(mismatches: readonly Mismatch[]): Fault[] {
 }
 
 /** The values that reach a definition, each with its declaration there, and with the set's if it passes unchanged. */
-function typedValuesOf(application: Application, policy: Policy, given: ParameterValues): TypedValue[] {
+function typedValuesOf(rule: EffectiveRule, policy: Policy, given: ParameterValues): TypedValue[] {
   const declared = (name: string) => getIgnoringCase(policy.properties.parameters, name);
   if (policy.kind === 'definition') {
     return Object.entries(given).map(([name, { value }]) => ({ value, declaration: declared(name), feeders: [name] }));
   }
-  return fedValuesOf(application).flatMap((fed): TypedValue[] => {
+  return fedValuesOf(rule).flatMap((fed): TypedValue[] => {
     const source = fed.feeders.find((feeder) => getIgnoringCase(given, feeder)?.value === fed.value);
     return source === undefined
       ? [fed]

@@ -1,8 +1,8 @@
 import type { Desired, DesiredObject } from '../model/desired.js';
-import { DiagnosticList } from '../model/diagnostic-list.js';
+import { Diagnostics } from '../model/diagnostic-list.js';
 import { type Diagnostic, positionOf } from '../model/diagnostics.js';
+import type { PolicyObject } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
-import type { PolicyObject } from '../model/objects.js';
 import { subjectOf } from '../model/subject.js';
 import { adviceOn } from './advice.js';
 import { assignmentFaults } from './assignment.js';
@@ -28,7 +28,7 @@ export function validate(desired: Desired, live: Live): Diagnostic[] {
       ...envelopeFaults(object, desired.ownership),
       ...bodyFaults(object),
       ...placementFaults(object, live),
-      ...faultsAgainstReferences(object, world, world.applicationsOf),
+      ...faultsAgainstReferences(object, world, world.effectiveRules),
       ...roleFaults(object),
       ...(overflows.get(entry) ?? []),
       ...adviceOn(object, world),
@@ -36,7 +36,7 @@ export function validate(desired: Desired, live: Live): Diagnostic[] {
     return faults.map((fault) => diagnosticOf(entry, fault));
   });
   // An entry with several scopes yields one object for each, all with the same faults.
-  const distinct = new DiagnosticList();
+  const distinct = new Diagnostics();
   distinct.add(diagnostics);
   return distinct.all;
 }

@@ -1,6 +1,6 @@
 // Whether a value suits a parameter's declaration.
 import { isJsonArray, isJsonObject, type Json, sameJson, sameText } from '../model/json.js';
-import type { ParameterDeclaration } from '../model/objects.js';
+import type { ParameterDeclaration } from '../model/kinds/definition.js';
 import { show, showAll } from './fault.js';
 
 const TYPES: Readonly<Record<string, (value: Json) => boolean>> = {

@@ -1,10 +1,11 @@
-import { type Application, applicationsOf, inputsKey } from '../language/applications.js';
+import { type EffectiveRule, effectiveRules, inputsKey } from '../effective/rules.js';
 import { type Catalog, createCatalog } from '../model/catalog.js';
-import { remember } from '../model/collections.js';
+import { memoize } from '../model/collections.js';
 import type { Desired } from '../model/desired.js';
 import { idKey, scopeOf } from '../model/ids.js';
+import type { Assignment } from '../model/kinds/assignment.js';
+import type { PolicyObject } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
-import type { Assignment, PolicyObject } from '../model/objects.js';
 import { claimOf } from '../model/stamp.js';
 
 /** What a reference can point at. */
@@ -14,13 +15,13 @@ export interface World {
   object(key: string): PolicyObject | undefined;
 }
 
-export type ApplicationsOf = (assignment: Assignment) => readonly Application[];
+export type RulesOf = (assignment: Assignment) => readonly EffectiveRule[];
 
 /** The tenant as it will be once the project is applied. */
 export interface FutureWorld extends World {
   /** The live objects that the files do not hold and that apply leaves alone, by `idKey`. */
   readonly staying: ReadonlyMap<string, PolicyObject>;
-  readonly applicationsOf: ApplicationsOf;
+  readonly effectiveRules: RulesOf;
 }
 
 export function futureWorld(desired: Desired, live: Live): FutureWorld {
@@ -30,8 +31,8 @@ export function futureWorld(desired: Desired, live: Live): FutureWorld {
   const object = (key: string) => wanted.get(key) ?? staying.get(key);
   const find = createCatalog(object, live.builtIns);
   const matches = new Map<string, ReturnType<Catalog>>();
-  const catalog: Catalog = (id, pin) => remember(matches, pin ? `${pin} ${id}` : id, () => find(id, pin));
-  return { object, catalog, staying, applicationsOf: sharedApplications(catalog) };
+  const catalog: Catalog = (id, pin) => memoize(matches, pin ? `${pin} ${id}` : id, () => find(id, pin));
+  return { object, catalog, staying, effectiveRules: sharedRules(catalog) };
 }
 
 function staysIn({ kept, ownership }: Desired, { tree }: Live): (key: string, object: PolicyObject) => boolean {
@@ -43,7 +44,7 @@ function staysIn({ kept, ownership }: Desired, { tree }: Live): (key: string, ob
 }
 
 /** One policy is often assigned alike at many scopes, and a set may have hundreds of members. */
-function sharedApplications(catalog: Catalog): ApplicationsOf {
-  const known = new Map<string, readonly Application[]>();
-  return (assignment) => remember(known, inputsKey(assignment), () => applicationsOf(assignment, catalog).applications);
+function sharedRules(catalog: Catalog): RulesOf {
+  const known = new Map<string, readonly EffectiveRule[]>();
+  return (assignment) => memoize(known, inputsKey(assignment), () => effectiveRules(assignment, catalog).rules);
 }

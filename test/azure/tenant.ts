@@ -1,7 +1,7 @@
 import { connect, openTenant } from '../../src/azure/index.js';
 import { createEmulator } from '../../src/emulator/index.js';
-import { grantId } from '../../src/model/grant-id.js';
 import { idKey } from '../../src/model/ids.js';
+import { grantId } from '../../src/model/kinds/grant.js';
 import { readKey } from '../../src/model/live.js';
 import { grantStampPrefix } from '../../src/model/stamp.js';
 import { VirtualClock } from '../support/virtual-clock.js';

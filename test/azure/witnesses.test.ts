@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { openTenant } from '../../src/azure/index.js';
 import { idKey } from '../../src/model/ids.js';
-import { principalOf } from '../../src/model/objects.js';
+import { principalOf } from '../../src/model/kinds/assignment.js';
 import { stampOf } from '../../src/model/stamp.js';
 import { scratchFolder } from '../support/scratch.js';
 import { group, guid, subscription } from './scripted.js';

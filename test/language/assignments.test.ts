@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { Evaluator } from '../../src/language/policy/index.js';
+import { Evaluator } from '../../src/effective/evaluator.js';
 import { createCatalog, NO_BUILT_INS } from '../../src/model/catalog.js';
 import { idKey } from '../../src/model/ids.js';
 import { ScopeTree } from '../../src/model/scope-tree.js';

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { evaluateValue } from '../../src/language/evaluate.js';
 import { Rule } from '../../src/language/policy/index.js';
 import { describeFault, evaluateTemplate } from '../../src/language/template/index.js';
-import { Budget, MOST_VALUES, OverBudget } from '../../src/model/budget.js';
+import { Budget, MAX_VALUES, OverBudget } from '../../src/model/budget.js';
 import { CORP } from '../validate/bodies.js';
 import { assignment, nested, OVER_AZURES_LIMITS, OVER_BUDGET, soundTemplate } from './large-templates.js';
 import { vault } from './rules.js';
@@ -13,13 +13,13 @@ const run = (template, budget) =>
 /** Loops are refused as surely, and sooner, when the rest of the project has taken most of the budget. */
 function budgetLeaving(values) {
   const budget = new Budget();
-  budget.spend(MOST_VALUES - values, () => '');
+  budget.spend(MAX_VALUES - values, () => '');
   return budget;
 }
 
 describe('the budget', () => {
   test.each(OVER_BUDGET)('refuses %s by name', (title, template, name) => {
-    const budget = title.includes('loop') ? budgetLeaving(MOST_VALUES / 10) : new Budget();
+    const budget = title.includes('loop') ? budgetLeaving(MAX_VALUES / 10) : new Budget();
     const refusal = { code: 'over-budget', message: expect.stringMatching(/, in main\.json\.$/) };
     let error: unknown;
     try {
@@ -51,7 +51,7 @@ describe('the budget', () => {
     ['each in a module', true, 0.6],
   ])('holds 25,000 definitions %s, with room to spare', (_, isModule, share) => {
     // A tenth of the objects, on a tenth of the share.
-    const { resources, faults } = run(soundTemplate(5, isModule), budgetLeaving((share * MOST_VALUES) / 10));
+    const { resources, faults } = run(soundTemplate(5, isModule), budgetLeaving((share * MAX_VALUES) / 10));
     expect([resources.length, faults]).toEqual([2500, []]);
   });
 
@@ -64,7 +64,7 @@ describe('the budget', () => {
       { copy: { name: 'each', count: "[length(variables('rules'))]" } },
       { rules: { value: "[variables('rules')]" }, index: { value: '[copyIndex()]' } },
     );
-    const { resources } = run({ variables: { rules }, resources: [module] }, budgetLeaving(MOST_VALUES / 20));
+    const { resources } = run({ variables: { rules }, resources: [module] }, budgetLeaving(MAX_VALUES / 20));
     expect(resources).toHaveLength(800);
   });
 

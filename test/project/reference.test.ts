@@ -3,8 +3,8 @@ import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { z } from 'zod';
 import { test as testRules } from '../../src/index.js';
-import { MOST_VALUES } from '../../src/model/budget.js';
-import { MOST_ALIASED_VALUES, MOST_DEPTH, MOST_FILE_BYTES } from '../../src/project/documents/limits.js';
+import { MAX_VALUES } from '../../src/model/budget.js';
+import { MAX_ALIASED_VALUES, MAX_DEPTH, MAX_FILE_BYTES } from '../../src/project/documents/limits.js';
 import { jsonSchemas } from '../../src/project/json-schemas.js';
 import { environmentSettings, projectSettings } from '../../src/project/shapes/settings.js';
 import { patch, shortExemption, shortSet } from '../../src/project/shapes/short-form.js';
@@ -45,10 +45,10 @@ test('it names every key, and states the limits in force', () => {
   const firstCells = page.match(/^\| [^|]+/gm).join();
   expect(keys.filter((key) => !firstCells.includes(`\`${key}\``))).toEqual([]);
   const limits = [
-    `${MOST_FILE_BYTES / 2 ** 20} MB`,
-    `${MOST_DEPTH} levels`,
-    MOST_ALIASED_VALUES.toLocaleString('en-US'),
-    MOST_VALUES.toLocaleString('en-US'),
+    `${MAX_FILE_BYTES / 2 ** 20} MB`,
+    `${MAX_DEPTH} levels`,
+    MAX_ALIASED_VALUES.toLocaleString('en-US'),
+    MAX_VALUES.toLocaleString('en-US'),
   ];
   for (const limit of limits) expect(page).toContain(`| ${limit} |`);
 });

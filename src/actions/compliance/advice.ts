@@ -1,7 +1,7 @@
 import { type DoctorFinding, finding } from '../../compliance/doctor/finding.js';
 import { desiredOf } from '../../model/desired.js';
+import type { PolicyObject } from '../../model/kinds/index.js';
 import type { Live } from '../../model/live.js';
-import type { PolicyObject } from '../../model/objects.js';
 import { NOBODY } from '../../model/stamp.js';
 import { adviceOn } from '../../validate/advice.js';
 import { futureWorld } from '../../validate/world.js';

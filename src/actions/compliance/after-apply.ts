@@ -3,7 +3,7 @@ import type { RemediationReport } from '../../compliance/remediation/report.js';
 import { runRemediation } from '../../compliance/remediation/run.js';
 import { assignmentsOf, type RemediationTarget, targetsChangedBy } from '../../compliance/remediation/targets.js';
 import type { Desired } from '../../model/desired.js';
-import { DiagnosticList } from '../../model/diagnostic-list.js';
+import { Diagnostics } from '../../model/diagnostic-list.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
 import { idKey } from '../../model/ids.js';
 import type { Planning } from '../deploy/planning.js';
@@ -24,7 +24,7 @@ export function remediationsFor({ desired, live, plan }: Planned): RemediationTa
 }
 
 /** Adds an error for whatever bars the remediation that follows a plan. Call it with the plan's diagnostics added. */
-export async function checkRemediations(planning: Planning, diagnostics: DiagnosticList): Promise<void> {
+export async function checkRemediations(planning: Planning, diagnostics: Diagnostics): Promise<void> {
   const { session, desired, live, plan } = planning;
   if (plan === undefined) return;
   const ids = assignmentsOf(remediationsFor({ desired, live, plan }));
@@ -50,7 +50,7 @@ export async function remediateAfterApply(
   options: Pick<CommonOptions, 'onEvent'>,
 ): Promise<{ remediation: RemediationReport; diagnostics: Diagnostic[] }> {
   const { tenant, azure } = session;
-  const diagnostics = new DiagnosticList();
+  const diagnostics = new Diagnostics();
   const site = siteOf(session, options, diagnostics);
   const changedAt = azure.time.now();
   const ids = assignmentsOf(targets);

@@ -1,7 +1,7 @@
 import { cachedProviders, readAliasFile, readProviders } from '../../compliance/providers.js';
 import type { AliasTable } from '../../language/policy/index.js';
 import type { DeclaredProject } from '../../model/declared.js';
-import type { DiagnosticList } from '../../model/diagnostic-list.js';
+import type { Diagnostics } from '../../model/diagnostic-list.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
 import { targetOf, withConnection } from '../connection.js';
 import type { CommonOptions } from '../options.js';
@@ -10,7 +10,7 @@ import type { CommonOptions } from '../options.js';
 export async function aliasesFor(
   project: DeclaredProject,
   options: CommonOptions & { readonly aliases?: string },
-  diagnostics: DiagnosticList,
+  diagnostics: Diagnostics,
 ): Promise<AliasTable | undefined> {
   if (options.aliases !== undefined) return readAliasFile(options.aliases);
   const asks = options.refresh || options.endpoint !== undefined || project.environment.emulator !== undefined;

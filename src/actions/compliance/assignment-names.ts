@@ -1,9 +1,9 @@
 import type { Desired } from '../../model/desired.js';
 import { type Diagnostic, positionOf, type Severity } from '../../model/diagnostics.js';
 import { idKey, isNamed, nameOf } from '../../model/ids.js';
+import type { Assignment } from '../../model/kinds/assignment.js';
 import type { Live } from '../../model/live.js';
 import { didYouMean } from '../../model/nearest.js';
-import type { Assignment } from '../../model/objects.js';
 
 /** The assignments that the files declare and the tenant lacks. */
 export function undeployed(

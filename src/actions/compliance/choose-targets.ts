@@ -4,8 +4,8 @@ import { readOrReport, reportFailure } from '../../compliance/failed-reads.js';
 import { assignmentsAmong, readPolicies, whyUnread } from '../../compliance/policies.js';
 import { remediatingMembers, targetsAmong } from '../../compliance/remediation/targets.js';
 import type { Site } from '../../compliance/site.js';
-import { applicationsOf } from '../../language/applications.js';
-import type { AssignedRule } from '../../language/policy/index.js';
+import type { CompiledRule } from '../../effective/evaluator.js';
+import { effectiveRules } from '../../effective/rules.js';
 import type { Catalog } from '../../model/catalog.js';
 import type { Code } from '../../model/codes.js';
 import type { RemediationSettings } from '../../model/declared.js';
@@ -13,8 +13,8 @@ import type { Desired } from '../../model/desired.js';
 import type { Diagnostic, Severity } from '../../model/diagnostics.js';
 import { idKey, nameOf, scopeOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
+import { type Assignment, isEnforcing } from '../../model/kinds/assignment.js';
 import { didYouMean } from '../../model/nearest.js';
-import { type Assignment, isEnforcing } from '../../model/objects.js';
 import { claimOf } from '../../model/stamp.js';
 import { subjectOf } from '../../model/subject.js';
 import { futureWorld } from '../../validate/world.js';
@@ -33,7 +33,7 @@ export async function chooseTargets(site: Site, desired: Desired, request: Reque
   const catalog = await readPolicies(tenant, assignments);
   const keys = new Map(desired.objects.map(({ object, remediation }) => [idKey(object.id), remediation]));
   const isAsked = request.assignments !== undefined;
-  const everyMember: AssignedRule[] = [];
+  const everyMember: CompiledRule[] = [];
   const targets = assignments.flatMap((assignment) => {
     const { id } = assignment;
     const say = (severity: Severity, code: Code, what: string, remedy?: string): never[] => {
@@ -46,7 +46,7 @@ export async function chooseTargets(site: Site, desired: Desired, request: Reque
       return isAsked
         ? say('error', 'remediation-off', 'has `remediation: false`', 'Remove that key to remediate it.')
         : [];
-    for (const policy of applicationsOf(assignment, catalog).missing) {
+    for (const policy of effectiveRules(assignment, catalog).missing) {
       const failure = whyUnread(tenant.live, policy);
       if (failure) reportFailure(site, `${policy}, which "${nameOf(id)}" applies`, failure);
       else say('warning', 'unchecked-policy', `applies ${policy}, which does not exist`, '`edict doctor` says more.');
@@ -71,7 +71,7 @@ export async function chooseTargets(site: Site, desired: Desired, request: Reque
 
 function targetsOf(
   { tenant, root }: Site,
-  members: readonly AssignedRule[],
+  members: readonly CompiledRule[],
   own: RemediationSettings,
   request: Request,
 ) {
@@ -113,7 +113,7 @@ function readOthersExemptions(site: Site, { ownership }: Desired, assignments: r
 }
 
 /** A reference ID goes before a policy's name, which other members may share. */
-function referenceIdsNamed(members: readonly AssignedRule[], name: string): string[] {
+function referenceIdsNamed(members: readonly CompiledRule[], name: string): string[] {
   const byReference = members.filter(({ referenceId }) => sameText(referenceId, name));
   const byPolicy = members.filter(({ definition: { id, properties } }) =>
     [nameOf(id), properties.displayName].some((own) => sameText(own, name)),
@@ -121,7 +121,7 @@ function referenceIdsNamed(members: readonly AssignedRule[], name: string): stri
   return (byReference.length > 0 ? byReference : byPolicy).map(({ referenceId = '' }) => referenceId);
 }
 
-function unknownMembers(names: readonly string[], members: readonly AssignedRule[]): Diagnostic[] {
+function unknownMembers(names: readonly string[], members: readonly CompiledRule[]): Diagnostic[] {
   const candidates = members.flatMap(({ referenceId, definition }) =>
     [referenceId ?? [], nameOf(definition.id)].flat(),
   );

@@ -2,24 +2,24 @@
 import { readOrReport } from '../../compliance/failed-reads.js';
 import { exemptionsAmong } from '../../compliance/policies.js';
 import type { Site } from '../../compliance/site.js';
-import { groupBy, remember, uniqueBy } from '../../model/collections.js';
-import { substanceOf } from '../../model/comparable.js';
+import { groupBy, memoize, uniqueBy } from '../../model/collections.js';
 import type { Desired } from '../../model/desired.js';
 import { type Diagnostic, positionOf } from '../../model/diagnostics.js';
 import { idKey, isBuiltIn, nameOf, scopeOf } from '../../model/ids.js';
+import { isExpired } from '../../model/kinds/exemption.js';
+import { type PolicyObject, referencesOf, substanceOf } from '../../model/kinds/index.js';
 import type { Live, Read } from '../../model/live.js';
-import { isExpired, type PolicyObject, referencesOf } from '../../model/objects.js';
 import { stampOf } from '../../model/stamp.js';
 import { subjectOf } from '../../model/subject.js';
 import { someOf } from '../../model/wording.js';
 import { diffRecords } from '../../plan/diff.js';
-import { MOST_CONFIRMED } from '../../plan/reads.js';
+import { MAX_CONFIRMED } from '../../plan/reads.js';
 import type { View } from '../../plan/situation.js';
 import { futureWorld } from '../../validate/world.js';
 
 /** These change neither which resources a task reaches nor what it writes. */
 const IMMATERIAL = ['nonComplianceMessages', 'exemptionCategory', 'policyDefinitionGroups', 'groupNames'];
-const MOST_NAMED = 5;
+const MAX_NAMED = 5;
 
 /** Compares assignments, their policies and their exemptions with what a whole apply would leave. */
 export class Departures {
@@ -48,7 +48,7 @@ export class Departures {
       const differences = this.#partsOf(id).flatMap((part) => this.#difference(part) ?? []);
       if (differences.length === 0) return [];
       const origin = this.#desired.objects.find(({ object }) => idKey(object.id) === idKey(id))?.origin;
-      const message = `The assignment "${nameOf(id)}" at ${scopeOf(id)} is not as the files declare it, so nothing is remediated: ${someOf(differences, MOST_NAMED)}.`;
+      const message = `The assignment "${nameOf(id)}" at ${scopeOf(id)} is not as the files declare it, so nothing is remediated: ${someOf(differences, MAX_NAMED)}.`;
       const place = origin && positionOf(origin);
       return [{ severity: 'error', code: 'not-as-declared', ...place, message, remedy, subject: subjectOf(id) }];
     });
@@ -61,7 +61,7 @@ export class Departures {
       idKey,
     );
     const ids =
-      parts.length <= MOST_CONFIRMED ? parts : [...assignmentIds, ...parts.filter((id) => this.#difference(id))];
+      parts.length <= MAX_CONFIRMED ? parts : [...assignmentIds, ...parts.filter((id) => this.#difference(id))];
     return ids.map((id) => ({ what: 'object', id }));
   }
 
@@ -77,7 +77,7 @@ export class Departures {
 
   #difference(id: string): string | undefined {
     const key = idKey(id);
-    return remember(this.#differences, key, () => differenceOf(this.#deployed(key), this.#wanted(key), this.#now));
+    return memoize(this.#differences, key, () => differenceOf(this.#deployed(key), this.#wanted(key), this.#now));
   }
 }
 
@@ -107,6 +107,6 @@ function differenceOf(deployed: PolicyObject | undefined, wanted: PolicyObject |
     return (field === 'parameters' || field === 'members') && typeof path[1] === 'string' ? `${field}.${name}` : field;
   });
   return fields.length > 0
-    ? `${subject} differs in ${[...new Set(fields)].slice(0, MOST_NAMED).join(' and ')}`
+    ? `${subject} differs in ${[...new Set(fields)].slice(0, MAX_NAMED).join(' and ')}`
     : undefined;
 }

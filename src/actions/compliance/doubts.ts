@@ -1,14 +1,14 @@
 import type { Desired } from '../../model/desired.js';
-import type { DiagnosticList } from '../../model/diagnostic-list.js';
+import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { idKey, isBuiltIn } from '../../model/ids.js';
-import { type PolicyObject, referencesOf } from '../../model/objects.js';
+import { type PolicyObject, referencesOf } from '../../model/kinds/index.js';
 import { concerns, isOfKind, type Subject, subjectOf } from '../../model/subject.js';
 
 /**
  * Makes an error of each doubt that concerns the remediation of these assignments: one about the assignment, about a
  * policy that it applies, or about any exemption, which may have been meant for it.
  */
-export function holdRemediation(diagnostics: DiagnosticList, desired: Desired, assignmentIds: readonly string[]): void {
+export function holdRemediation(diagnostics: Diagnostics, desired: Desired, assignmentIds: readonly string[]): void {
   const declared = new Map(desired.objects.map(({ object }) => [idKey(object.id), object]));
   const policiesOf = (id: string): PolicyObject[] => {
     const object = declared.get(idKey(id));

@@ -4,8 +4,8 @@ import { assignmentsAmong } from '../../compliance/policies.js';
 import type { Site } from '../../compliance/site.js';
 import type { Desired } from '../../model/desired.js';
 import { idKey, isNamed, nameOf, parseObjectId, sameId, scopeOf } from '../../model/ids.js';
+import type { Assignment } from '../../model/kinds/assignment.js';
 import type { Read } from '../../model/live.js';
-import type { Assignment } from '../../model/objects.js';
 import { claimOf, stampOf } from '../../model/stamp.js';
 import { undeployed, unknownAssignment } from './assignment-names.js';
 

@@ -2,7 +2,7 @@ import { unlessFailed } from '../../compliance/failed-reads.js';
 import { type Impact, impactOf } from '../../compliance/impact.js';
 import { shiftOf } from '../../compliance/shift.js';
 import type { Desired } from '../../model/desired.js';
-import { DiagnosticList } from '../../model/diagnostic-list.js';
+import { Diagnostics } from '../../model/diagnostic-list.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
 import type { Live } from '../../model/live.js';
 import type { Plan } from '../../plan/plan.js';
@@ -24,7 +24,7 @@ export async function assessImpact(
   { desired, live, plan }: Planned,
   options: Pick<CommonOptions, 'onEvent'> = {},
 ): Promise<{ impact: Impact | undefined; diagnostics: Diagnostic[] }> {
-  const diagnostics = new DiagnosticList();
+  const diagnostics = new Diagnostics();
   const site = siteOf(session, options, diagnostics);
   const assessing = impactOf(site, shiftOf(desired, live, plan.changes));
   const impact = await unlessFailed(site, 'the resources that the changes would affect', site.root, assessing);

@@ -1,11 +1,10 @@
 // A mistyped scope or region matches no resource, which would pass for "nothing to fix".
 import { readOrReport } from '../../compliance/failed-reads.js';
 import { type Site, subscriptionsIn } from '../../compliance/site.js';
-import { normalLocation } from '../../language/selectors.js';
 import type { Code } from '../../model/codes.js';
 import type { DesiredObject } from '../../model/desired.js';
 import { positionOf } from '../../model/diagnostics.js';
-import { idKey, nameOf, subscriptionOf } from '../../model/ids.js';
+import { idKey, nameOf, normalLocation, subscriptionOf } from '../../model/ids.js';
 import { type Read, readKey } from '../../model/live.js';
 import { didYouMean } from '../../model/nearest.js';
 import { subjectOf } from '../../model/subject.js';

@@ -1,12 +1,12 @@
 import type { Site } from '../../compliance/site.js';
-import type { DiagnosticList } from '../../model/diagnostic-list.js';
+import type { Diagnostics } from '../../model/diagnostic-list.js';
 import type { CommonOptions } from '../options.js';
 import type { TenantSession } from '../session.js';
 
 export function siteOf(
   { azure, tenant, signal, root, isExcluded }: TenantSession,
   { onEvent }: Pick<CommonOptions, 'onEvent'>,
-  diagnostics: DiagnosticList,
+  diagnostics: Diagnostics,
 ): Site {
   const progress = (message: string): void => onEvent?.({ type: 'progress', message });
   return { azure, tenant, signal, root, isExcluded, progress, report: (diagnostic) => diagnostics.push(diagnostic) };

@@ -1,12 +1,12 @@
 import type { BuiltIns } from '../../model/catalog.js';
 import { groupBy } from '../../model/collections.js';
 import type { DeclaredDefinition, DeclaredProject, DeclaredTestCase } from '../../model/declared.js';
-import type { DiagnosticList } from '../../model/diagnostic-list.js';
+import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { positionOf } from '../../model/diagnostics.js';
 import { isBuiltIn, nameOf, objectId } from '../../model/ids.js';
 import { sameJson, sameText } from '../../model/json.js';
+import type { Definition } from '../../model/kinds/definition.js';
 import { didYouMean } from '../../model/nearest.js';
-import type { Definition } from '../../model/objects.js';
 import { definitionFaults } from '../../validate/definition.js';
 import { about } from '../../validate/fault.js';
 import type { CommonOptions } from '../options.js';
@@ -17,7 +17,7 @@ export async function testedDefinitions(
   project: DeclaredProject,
   cases: readonly DeclaredTestCase[],
   options: CommonOptions & OfflineOptions,
-  diagnostics: DiagnosticList,
+  diagnostics: Diagnostics,
 ): Promise<Map<string, Definition>> {
   const ours = groupBy(project.definitions, ({ name }) => name.toLowerCase());
   const definitions = new Map<string, Definition>();
@@ -36,11 +36,7 @@ export async function testedDefinitions(
   return definitions;
 }
 
-function checked(
-  { name, properties, origin }: DeclaredDefinition,
-  project: DeclaredProject,
-  diagnostics: DiagnosticList,
-) {
+function checked({ name, properties, origin }: DeclaredDefinition, project: DeclaredProject, diagnostics: Diagnostics) {
   const definition: Definition = {
     kind: 'definition',
     id: objectId('definition', project.environment.root, name),

@@ -2,13 +2,13 @@
 
 import { headOf, laterCommits } from '../../disk/git.js';
 import type { DeclaredProject } from '../../model/declared.js';
-import type { DiagnosticList } from '../../model/diagnostic-list.js';
+import type { Diagnostics } from '../../model/diagnostic-list.js';
 import type { Commit } from '../../model/stamp.js';
 import { stampedCommits, withOutdated } from '../../plan/commits.js';
 import type { Planning } from './planning.js';
 
 /** The project with the commit that it is checked out at. */
-export function withCommit(project: DeclaredProject, diagnostics: DiagnosticList): DeclaredProject {
+export function withCommit(project: DeclaredProject, diagnostics: Diagnostics): DeclaredProject {
   const head = project.epac ? undefined : headOf(project.directory);
   if (head === undefined || 'id' in head) return { ...project, commit: head };
   diagnostics.push({

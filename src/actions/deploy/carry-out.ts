@@ -1,7 +1,7 @@
 // From a planner to a changed tenant: plan, check, ask, run, and plan again if Azure's answers call for it.
 import { runSteps } from '../../apply/run.js';
 import type { RemediationReport } from '../../compliance/remediation/report.js';
-import type { DiagnosticList } from '../../model/diagnostic-list.js';
+import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { type Diagnostic, EdictError, hasErrors } from '../../model/diagnostics.js';
 import type { StepOutcome } from '../../model/events.js';
 import type { HazardKind } from '../../model/hazards.js';
@@ -37,13 +37,13 @@ export interface ApplyResult extends PlanResult {
   readonly remediation?: RemediationReport;
 }
 
-const MOST_ROUNDS = 8;
+const MAX_ROUNDS = 8;
 const PAUSE_BETWEEN_ROUNDS = 1000;
 
 /** Runs the work of `apply` or `destroy`. Whatever goes wrong, the result says what was written. */
 export async function deploy<Options extends WriteOptions>(
   given: Options,
-  work: (deployment: Deployment, diagnostics: DiagnosticList, options: Options) => Promise<void>,
+  work: (deployment: Deployment, diagnostics: Diagnostics, options: Options) => Promise<void>,
 ): Promise<ApplyResult> {
   const secrets = given.secrets ?? new Secrets();
   let deployment: Deployment | undefined;
@@ -65,9 +65,9 @@ export class Deployment {
   outcomes: StepOutcome[] = [];
   status: ApplyResult['status'] = 'refused';
   readonly #options: WriteOptions;
-  readonly #diagnostics: DiagnosticList;
+  readonly #diagnostics: Diagnostics;
 
-  constructor(options: WriteOptions, diagnostics: DiagnosticList) {
+  constructor(options: WriteOptions, diagnostics: Diagnostics) {
     this.#options = options;
     this.#diagnostics = diagnostics;
   }
@@ -109,7 +109,7 @@ export class Deployment {
       else signal.throwIfAborted();
       return;
     }
-    if (round === MOST_ROUNDS) throw keepsChanging(run.wrongReads);
+    if (round === MAX_ROUNDS) throw keepsChanging(run.wrongReads);
     onEvent?.({
       type: 'progress',
       message: `${run.wrongReads[0]} is not as it was read, so the run is planned again.`,

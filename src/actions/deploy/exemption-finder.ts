@@ -1,8 +1,8 @@
 import type { TenantReader } from '../../azure/index.js';
 import { EdictError } from '../../model/diagnostics.js';
 import { sameId, scopeOf } from '../../model/ids.js';
+import type { Exemption } from '../../model/kinds/exemption.js';
 import { type Live, readKey } from '../../model/live.js';
-import type { Exemption } from '../../model/objects.js';
 
 /** Lists the exemptions on an assignment afresh. Questions that come while a listing is under way share the next. */
 export function exemptionFinder(tenant: TenantReader, planned: Live): (assignmentId: string) => Promise<Exemption[]> {

@@ -8,7 +8,7 @@ import { type JsonObject, sameJson } from '../../model/json.js';
 import { type Live, type Read, Wants } from '../../model/live.js';
 import { makePlan } from '../../plan/index.js';
 import type { Plan } from '../../plan/plan.js';
-import { MOST_CONFIRMED } from '../../plan/reads.js';
+import { MAX_CONFIRMED } from '../../plan/reads.js';
 import type { Selection } from '../../plan/selection.js';
 import { type Resolution, resolve } from '../../resolve/index.js';
 import { validate } from '../../validate/index.js';
@@ -78,7 +78,7 @@ function holdsTheSame(a: Live, b: Live): boolean {
 /** Where one list proved stale the others may be too, so every object is asked for by name if that is affordable. */
 function confirming(suspects: readonly string[], desired: Desired, live: Live): Read[] {
   const all = [...desired.objects.map(({ object }) => object.id), ...[...live.objects.values()].map(({ id }) => id)];
-  return [...suspects, ...(all.length <= MOST_CONFIRMED ? all : [])].map((id) => ({ what: 'object', id }));
+  return [...suspects, ...(all.length <= MAX_CONFIRMED ? all : [])].map((id) => ({ what: 'object', id }));
 }
 
 export async function planProject(
@@ -111,7 +111,7 @@ export async function planDestruction(
     const wants = new Wants(live);
     const named = full.desired.objects.map(({ object }) => object.id);
     const unlisted = full.reads.length > 0 ? [] : named.filter((id) => !live.objects.has(idKey(id)));
-    if (unlisted.length <= MOST_CONFIRMED) for (const id of unlisted) wants.ask({ what: 'object', id });
+    if (unlisted.length <= MAX_CONFIRMED) for (const id of unlisted) wants.ask({ what: 'object', id });
     const failedReads = full.diagnostics.filter(({ code }) => code === 'read-failed');
     return {
       desired: empty.desired,

@@ -1,6 +1,6 @@
 // The one place that decides whether a plan may be carried out: doubts first, and then hazards.
 
-import type { DiagnosticList } from '../../model/diagnostic-list.js';
+import type { Diagnostics } from '../../model/diagnostic-list.js';
 import type { HazardKind } from '../../model/hazards.js';
 import type { Secrets } from '../../model/secrets.js';
 import type { Write } from '../../model/subject.js';
@@ -10,7 +10,7 @@ import type { Planning } from './planning.js';
 /** Takes a planning's diagnostics, and gives it back without its plan if they leave an error. */
 export async function reviewDoubts<P extends Planning>(
   planning: P,
-  diagnostics: DiagnosticList,
+  diagnostics: Diagnostics,
   { secrets, remediate }: { readonly secrets?: Secrets; readonly remediate?: boolean },
 ): Promise<P> {
   const { plan, desired, live, session } = planning;
@@ -28,7 +28,7 @@ export async function reviewDoubts<P extends Planning>(
 }
 
 /** Adds an error for the hazards that neither the files nor `allow` accept. */
-export function reviewHazards({ hazards }: Plan, allow: readonly HazardKind[], diagnostics: DiagnosticList): void {
+export function reviewHazards({ hazards }: Plan, allow: readonly HazardKind[], diagnostics: Diagnostics): void {
   const kinds = [...new Set(hazards.flatMap(({ kind, accepted }) => (accepted || allow.includes(kind) ? [] : kind)))];
   if (kinds.length === 0) return;
   diagnostics.push({

@@ -4,8 +4,8 @@ import { type LeftOut, reasonToLeaveOut, withoutStaleExclusions } from '../../ex
 import { groupBy } from '../../model/collections.js';
 import { desiredOf } from '../../model/desired.js';
 import { EdictError } from '../../model/diagnostics.js';
+import type { PolicyObject } from '../../model/kinds/index.js';
 import type { Live } from '../../model/live.js';
-import type { PolicyObject } from '../../model/objects.js';
 import { claimantOf, type Owner, stampOf } from '../../model/stamp.js';
 import { startOf } from '../../project/documents/located.js';
 import { withoutTemplateEscaping } from '../../project/entries/escaping.js';

@@ -6,9 +6,9 @@ import type { Estate } from '../../export/estate.js';
 import { type FileSet, writeNewFiles } from '../../export/files.js';
 import { projectFiles } from '../../export/project.js';
 import { toolingFiles, withSchemaLines } from '../../export/tooling.js';
-import type { DiagnosticList } from '../../model/diagnostic-list.js';
+import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { hasErrors } from '../../model/diagnostics.js';
-import type { Counts } from '../../model/objects.js';
+import type { Counts } from '../../model/kinds/index.js';
 import { readProject } from '../../project/index.js';
 import { targetOf, withConnection } from '../connection.js';
 import { planProject } from '../deploy/planning.js';
@@ -36,7 +36,7 @@ interface Blueprint {
 export async function writeProject(
   blueprint: Blueprint,
   options: CommonOptions,
-  diagnostics: DiagnosticList,
+  diagnostics: Diagnostics,
 ): Promise<NewProject> {
   const { directory, owner, estates, companions = [] } = blueprint;
   const files = new Map([...withSchemaLines(projectFiles(owner, estates)), ...(await toolingFiles()), ...companions]);
@@ -67,7 +67,7 @@ async function tryPlan(
   { directory, marks }: Blueprint,
   environment: string,
   options: CommonOptions,
-  found: DiagnosticList,
+  found: Diagnostics,
 ): Promise<undefined> {
   const { project, diagnostics } = await readProject({ directory, environment });
   if (project === undefined || hasErrors(diagnostics)) return void found.push(...diagnostics);

@@ -2,8 +2,10 @@
 
 import type { TenantReader } from '../../azure/index.js';
 import { ImpliedRoles } from '../../export/implied-roles.js';
-import type { DiagnosticList } from '../../model/diagnostic-list.js';
+import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { isBuiltIn, nameOf, POLICY_KINDS, scopeOf } from '../../model/ids.js';
+import { principalOf, userIdentityOf } from '../../model/kinds/assignment.js';
+import type { PolicyObject } from '../../model/kinds/index.js';
 import {
   type FailedRead,
   isAnswered,
@@ -13,15 +15,10 @@ import {
   readKey,
   referenceReads,
 } from '../../model/live.js';
-import { type PolicyObject, principalOf, userIdentityOf } from '../../model/objects.js';
 import { haltOnFailure } from '../outcome.js';
 
 /** A list that fails ends the command, since a project with holes in it would look whole. */
-export async function readPolicyObjects(
-  tenant: TenantReader,
-  root: string,
-  diagnostics: DiagnosticList,
-): Promise<Live> {
+export async function readPolicyObjects(tenant: TenantReader, root: string, diagnostics: Diagnostics): Promise<Live> {
   const { tree } = tenant.live;
   const homes = [root, ...tree.descendants(root).flatMap(({ id, disabled }) => (disabled ? [] : id))];
   const lists: Read[] = [
@@ -47,7 +44,7 @@ export function readGrants(
   tenant: TenantReader,
   objects: readonly PolicyObject[],
   root: string,
-  diagnostics: DiagnosticList,
+  diagnostics: Diagnostics,
 ): Promise<Live> {
   const holders = objects.filter((object) => object.kind === 'assignment').filter((each) => principalOf(each));
   const scopes = [...new ImpliedRoles(objects, tenant.live, root).scopes, ...holders.map(({ id }) => scopeOf(id))];
@@ -63,7 +60,7 @@ export function readGrants(
 async function readOrHalt(
   tenant: TenantReader,
   reads: readonly Read[],
-  diagnostics: DiagnosticList,
+  diagnostics: Diagnostics,
   isBearable: (failure: FailedRead, read: Read) => boolean = () => false,
 ): Promise<Live> {
   const live = await tenant.read(reads);

@@ -21,7 +21,7 @@ const RENEW_EVERY = 5000;
 const TIME_TO_RENEW = 5000;
 /** Left for the writes in flight to end before someone else can take the lease. */
 const MARGIN = 5000;
-const MOST_ATTEMPTS = 4;
+const MAX_ATTEMPTS = 4;
 
 /** The blob, and its container, are created if they are missing. */
 export async function acquireBlobLock({ url, azure, clock, transport }: BlobLockOptions): Promise<Lock> {
@@ -137,10 +137,10 @@ class Lease implements Lock {
     for (let attempt = 1; ; attempt++) {
       try {
         const answer = await send();
-        if (!mayPass(answer) || attempt === MOST_ATTEMPTS) return answer;
+        if (!mayPass(answer) || attempt === MAX_ATTEMPTS) return answer;
       } catch (error) {
         if (!(error instanceof AzureError)) throw error;
-        if (attempt === MOST_ATTEMPTS) throw this.#failure(error.message, error.remedy);
+        if (attempt === MAX_ATTEMPTS) throw this.#failure(error.message, error.remedy);
       }
       await this.#clock.sleep(250 * 2 ** attempt);
     }

@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { BuiltIns } from '../../model/catalog.js';
 import type { Cloud } from '../../model/declared.js';
-import type { Policy } from '../../model/objects.js';
+import type { Policy } from '../../model/kinds/index.js';
 import { cacheFolder, replaceCacheFile } from '../cache-folder.js';
 import { originOf } from '../clouds.js';
 import { builtInsOf, type Heading, type Shelf, Volume } from './shelf.js';

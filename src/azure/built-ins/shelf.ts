@@ -2,7 +2,7 @@
 
 import { summaryOf } from '../../model/built-in-summary.js';
 import type { BuiltInSummary, BuiltIns } from '../../model/catalog.js';
-import type { Policy } from '../../model/objects.js';
+import type { Policy } from '../../model/kinds/index.js';
 import { newestFirst, versionOf } from '../../model/versions.js';
 import { textAt } from '../errors.js';
 

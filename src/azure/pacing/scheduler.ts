@@ -2,13 +2,13 @@
 // priority, for a fixed number of places in flight.
 import { setMaxListeners } from 'node:events';
 import type { Clock } from '../../model/clock.js';
-import { remember } from '../../model/collections.js';
+import { memoize } from '../../model/collections.js';
 import type { HttpResponse } from '../http.js';
 import { remainingIn } from './allowance.js';
 import { Bucket, type Charge } from './bucket.js';
 import { Heap } from './heap.js';
 
-const MOST_IN_FLIGHT = 64;
+const MAX_IN_FLIGHT = 64;
 
 export interface Claim {
   readonly charge: Charge;
@@ -69,7 +69,7 @@ export class Scheduler {
 
   #lane(charge: Charge): Lane {
     const name = `${charge.holder} ${charge.operation}`;
-    return remember(this.#lanes, name, () => ({ name, bucket: new Bucket(charge), queue: new Heap(goesFirst) }));
+    return memoize(this.#lanes, name, () => ({ name, bucket: new Bucket(charge), queue: new Heap(goesFirst) }));
   }
 
   /** One listener serves all of a signal's requests, of which there may be tens of thousands. */
@@ -100,7 +100,7 @@ export class Scheduler {
   }
 
   #dispatch(): void {
-    while (this.#inFlight < MOST_IN_FLIGHT) {
+    while (this.#inFlight < MAX_IN_FLIGHT) {
       const ticket = this.#heads.pop();
       if (ticket === undefined) break;
       ticket.competing = false;

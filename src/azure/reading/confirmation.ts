@@ -17,9 +17,9 @@ export interface Lead {
   readonly matches: (object: StoredObject) => boolean;
 }
 
-const MOST_ASKS = 3;
+const MAX_ASKS = 3;
 /** So many listed objects that Resource Graph lacks show that it is the one that lags. */
-const MOST_UNWITNESSED = 1000;
+const MAX_UNWITNESSED = 1000;
 const PAUSE_BETWEEN_ASKS = 100;
 const LONGEST_PAUSE = 20_000;
 const LONGEST_FLAPPING = 15 * 60_000;
@@ -74,7 +74,7 @@ export class Confirmation {
   async #askUntil(id: string, isExpected: (object: StoredObject | undefined) => boolean) {
     const { azure, signal } = this.#survey;
     let newest: StoredObject | undefined;
-    for (let asks = 1; asks <= MOST_ASKS; asks++) {
+    for (let asks = 1; asks <= MAX_ASKS; asks++) {
       if (asks > 1) await azure.clock.sleep(PAUSE_BETWEEN_ASKS, signal);
       const answer = await this.#ask(id);
       if (answer === 'scope-gone') return undefined;
@@ -163,7 +163,7 @@ export class Confirmation {
     const isOpen = (object: StoredObject) =>
       this.#isUnwitnessed?.(object) && !findings.isSettled(object.id) && !this.#recentWrites.has(idKey(object.id));
     const open = [...findings.objects.values(), ...findings.grants.values()].filter(isOpen);
-    return open.length <= MOST_UNWITNESSED ? open.map(({ id }) => id) : [];
+    return open.length <= MAX_UNWITNESSED ? open.map(({ id }) => id) : [];
   }
 
   /** Call when this process has written since the journal was read. */

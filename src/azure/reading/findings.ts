@@ -1,10 +1,11 @@
-import { groupBy, remember } from '../../model/collections.js';
+import { groupBy, memoize } from '../../model/collections.js';
 import { idKey, type ObjectKind, scopeOf, subscriptionOf } from '../../model/ids.js';
-import type { Grant, PolicyObject } from '../../model/objects.js';
+import type { Grant } from '../../model/kinds/grant.js';
+import type { PolicyObject } from '../../model/kinds/index.js';
 import type { StoredObject } from '../bodies.js';
 
 /** What Resource Manager has shown so far. The answer to a GET overrules any list, earlier or later. */
-export class Findings {
+export class LiveCache {
   readonly objects = new Map<string, PolicyObject>();
   readonly grants = new Map<string, Grant>();
   /** Objects that a single 404 called absent, and that a list has shown since. */
@@ -67,7 +68,7 @@ export class Findings {
   }
 
   #scopesNear(kind: ObjectKind, scope: string): Map<string, readonly string[]> {
-    return remember(this.#listed, `${kind} ${idKey(subscriptionOf(scope) ?? scope)}`, () => new Map());
+    return memoize(this.#listed, `${kind} ${idKey(subscriptionOf(scope) ?? scope)}`, () => new Map());
   }
 
   #hold(key: string, object: StoredObject | undefined): void {

@@ -14,13 +14,13 @@ import { Answers, type Survey } from './survey.js';
 const LONGEST_WAIT = 10 * 60_000;
 const [FIRST_PAUSE, LONGEST_PAUSE] = [200, 10_000];
 /** Earlier writes have had longer to spread. */
-const MOST_WATCHED = 20;
+const MAX_WATCHED = 20;
 
 /** False if some write is still not shown at the deadline, or if Azure would not say. */
 export async function awaitOwnWrites(survey: Survey, onWait: () => void): Promise<boolean> {
   const { azure, signal } = survey;
   const latest = uniqueBy(azure.journal.own.toReversed(), ({ id }) => idKey(id));
-  let pending = latest.filter(({ id, done }) => done && parseObjectId(id)?.kind !== 'grant').slice(0, MOST_WATCHED);
+  let pending = latest.filter(({ id, done }) => done && parseObjectId(id)?.kind !== 'grant').slice(0, MAX_WATCHED);
   const start = azure.clock.now();
   for (let asks = 0; pending.length > 0; asks++) {
     const waited = azure.clock.now() - start;

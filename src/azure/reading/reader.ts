@@ -6,7 +6,7 @@ import type { Ownership } from '../../model/stamp.js';
 import { BuiltInReader } from '../built-ins/reader.js';
 import type { Azure } from '../client.js';
 import { Confirmation } from './confirmation.js';
-import { Findings } from './findings.js';
+import { LiveCache } from './findings.js';
 import { listAll, listAllBeneath } from './lists.js';
 import { FOUND } from './outcomes.js';
 import { awaitOwnWrites } from './own-writes.js';
@@ -54,7 +54,7 @@ export class TenantReader {
   ) {
     const isExcluded = (scope: string) =>
       excluded !== undefined && tree.lineage(scope).some((key) => key !== '' && excluded(key));
-    const [findings, answers] = [new Findings(), new Answers()];
+    const [findings, answers] = [new LiveCache(), new Answers()];
     this.#survey = {
       azure,
       signal,

@@ -3,9 +3,10 @@
 import { addTo } from '../../model/collections.js';
 import { idKey, scopeOf } from '../../model/ids.js';
 import { type JsonObject, sameText } from '../../model/json.js';
+import { userIdentityOf } from '../../model/kinds/assignment.js';
+import { referencesOf, STAMP_KEY } from '../../model/kinds/index.js';
 import type { ReadOutcome } from '../../model/live.js';
-import { referencesOf, userIdentityOf } from '../../model/objects.js';
-import { claimOf, grantMadeFor, STAMP_KEY, type Stamp } from '../../model/stamp.js';
+import { claimOf, grantMadeFor, type Stamp } from '../../model/stamp.js';
 import type { StoredObject } from '../bodies.js';
 import { textAt } from '../errors.js';
 import { queryGraph } from '../graph.js';

@@ -1,9 +1,9 @@
-import { remember } from '../../model/collections.js';
+import { memoize } from '../../model/collections.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
 import type { ScopeTree } from '../../model/scope-tree.js';
 import type { Ownership } from '../../model/stamp.js';
 import type { Azure } from '../client.js';
-import type { Findings } from './findings.js';
+import type { LiveCache } from './findings.js';
 
 /** What all the reads of one tenant share. */
 export interface Survey {
@@ -11,7 +11,7 @@ export interface Survey {
   readonly signal: AbortSignal | undefined;
   readonly ownership: Ownership;
   readonly tree: ScopeTree;
-  readonly findings: Findings;
+  readonly findings: LiveCache;
   readonly answers: Answers;
   readonly diagnostics: Diagnostic[];
   readonly excludedReferrers: Map<string, string[]>;
@@ -24,7 +24,7 @@ export class Answers {
   readonly #held = new Map<string, Promise<unknown>>();
 
   once<T>(question: string, ask: () => Promise<T>): Promise<T> {
-    return remember(this.#held, question.toLowerCase(), ask) as Promise<T>;
+    return memoize(this.#held, question.toLowerCase(), ask) as Promise<T>;
   }
 
   has(question: string): boolean {

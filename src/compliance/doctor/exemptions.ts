@@ -1,8 +1,8 @@
 import type { Catalog } from '../../model/catalog.js';
 import { idKey, nameOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
+import { type Exemption, isExpired, isExpiring, NOTICE_DAYS } from '../../model/kinds/exemption.js';
 import { type Live, readKey } from '../../model/live.js';
-import { type Exemption, isExpired, isExpiring, NOTICE_DAYS } from '../../model/objects.js';
 import { type DoctorFinding, finding, quoted } from './finding.js';
 
 /** Its assignment has been asked for by ID, unless a list showed it. */

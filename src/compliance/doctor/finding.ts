@@ -33,11 +33,11 @@ export function note(code: Code, objectId: string, message: string, remedy: stri
   return { severity: 'note', code, objectId, message, remedy };
 }
 
-const MOST_NAMED = 5;
+const MAX_NAMED = 5;
 
 export function quoted(names: readonly string[]): string {
   return someOf(
     names.map((name) => `"${name}"`),
-    MOST_NAMED,
+    MAX_NAMED,
   );
 }

@@ -2,8 +2,9 @@
 import { compareText, uniqueBy } from '../../model/collections.js';
 import type { Desired } from '../../model/desired.js';
 import { idKey, isBuiltIn, parseObjectId, scopeOf } from '../../model/ids.js';
+import { type Assignment, userIdentityOf } from '../../model/kinds/assignment.js';
+import type { PolicySet } from '../../model/kinds/set.js';
 import type { Live, Read } from '../../model/live.js';
-import { type Assignment, type PolicySet, userIdentityOf } from '../../model/objects.js';
 import { readOrReport } from '../failed-reads.js';
 import { Grants } from '../grants.js';
 import { Needs } from '../needs.js';

@@ -1,8 +1,9 @@
 // What is amiss with the policy that an assignment applies.
-import { applicationsOf } from '../../language/applications.js';
+import { effectiveRules } from '../../effective/rules.js';
 import type { Catalog } from '../../model/catalog.js';
 import { nameOf } from '../../model/ids.js';
-import { type Assignment, isEnforcing, rolesListedBy } from '../../model/objects.js';
+import { type Assignment, isEnforcing } from '../../model/kinds/assignment.js';
+import { rolesListedBy } from '../../model/kinds/definition.js';
 import { subjectOf } from '../../model/subject.js';
 import { excuseFor, reportFailure } from '../failed-reads.js';
 import { whyUnread } from '../policies.js';
@@ -11,7 +12,7 @@ import type { Site } from '../site.js';
 import { type DoctorFinding, finding, note, quoted } from './finding.js';
 
 export function missingPolicies(site: Site, assignment: Assignment, catalog: Catalog): DoctorFinding[] {
-  return applicationsOf(assignment, catalog).missing.flatMap((id) => {
+  return effectiveRules(assignment, catalog).missing.flatMap((id) => {
     const failure = whyUnread(site.tenant.live, id);
     if (failure === undefined) {
       const remedy = 'Restore the policy, or remove what refers to it.';
@@ -29,15 +30,15 @@ export function missingPolicies(site: Site, assignment: Assignment, catalog: Cat
 /** Switching off some members of a set is everyday practice: it is a finding only if none is left that remediates. */
 export function disabledMembers(assignment: Assignment, catalog: Catalog): DoctorFinding[] {
   const acting = new Set(remediatingMembers(assignment, catalog).map(({ referenceId }) => referenceId));
-  const { applications } = applicationsOf(assignment, catalog);
-  const off = applications.filter(
+  const { rules } = effectiveRules(assignment, catalog);
+  const off = rules.filter(
     ({ effect, referenceId }) => effect === 'disabled' && referenceId && !acting.has(referenceId),
   );
   const names = off.flatMap(({ definition, referenceId = '' }) =>
     rolesListedBy(definition).length > 0 ? referenceId : [],
   );
   // An assignment that is disabled as a whole is among the checks that `validate` makes.
-  if (names.length === 0 || off.length === applications.length) return [];
+  if (names.length === 0 || off.length === rules.length) return [];
   const message = `The effect is disabled for ${quoted(names)}, so ${acting.size === 0 ? 'it remediates nothing' : 'they are not remediated'}.`;
   const remedy = 'If that is not intended, give the effect parameter or the override another value.';
   return [(acting.size === 0 ? finding : note)('disabled-effect', assignment.id, message, remedy)];
@@ -47,9 +48,7 @@ export function disabledMembers(assignment: Assignment, catalog: Catalog): Docto
 export function idleness(assignment: Assignment, catalog: Catalog): DoctorFinding[] {
   const { id } = assignment;
   if (remediatingMembers(assignment, catalog).length === 0) {
-    const effects = [
-      ...new Set(applicationsOf(assignment, catalog).applications.flatMap(({ effect }) => effect ?? [])),
-    ];
+    const effects = [...new Set(effectiveRules(assignment, catalog).rules.flatMap(({ effect }) => effect ?? []))];
     const remedy = 'Only the effects DeployIfNotExists and Modify remediate.';
     return effects.some((effect) => effect !== 'disabled')
       ? [note('does-not-remediate', id, `Its effects are ${quoted(effects)}.`, remedy)]

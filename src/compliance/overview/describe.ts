@@ -1,21 +1,21 @@
 // Live objects as a report tells of them.
 
-import { type Application, applicationsOf, inputsKey } from '../../language/applications.js';
-import { isByLocation, isRegional, selectsMember } from '../../language/selectors.js';
-import { groupBy, remember } from '../../model/collections.js';
+import { type EffectiveRule, effectiveRules, inputsKey } from '../../effective/rules.js';
+import { isByLocation, isRegional, selectsMember } from '../../effective/selectors.js';
+import { groupBy, memoize } from '../../model/collections.js';
 import { idKey, nameOf, scopeOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
-import { catalogOf } from '../../model/live.js';
 import {
   type Assignment,
   hasIdentity,
   isEnforcing,
-  isExpired,
   type Override,
-  type PolicyObject,
   principalOf,
   userIdentityOf,
-} from '../../model/objects.js';
+} from '../../model/kinds/assignment.js';
+import { isExpired } from '../../model/kinds/exemption.js';
+import type { PolicyObject } from '../../model/kinds/index.js';
+import { catalogOf } from '../../model/live.js';
 import { roleName } from '../../model/roles.js';
 import { claimantOf, claimOf, type Ownership, stampOf } from '../../model/stamp.js';
 import { excuseFor, reportFailure } from '../failed-reads.js';
@@ -33,10 +33,10 @@ export function describeAssignments(found: Surveyed, ownership: Ownership, site:
   const compliance = groupBy(found.compliance, ({ assignmentId }) => assignmentId);
   const known = new Map<string, Applied>();
   const appliedBy = (assignment: Assignment): Applied => {
-    const { applications, missing } = applicationsOf(assignment, catalog);
+    const { rules, missing } = effectiveRules(assignment, catalog);
     for (const id of missing) reportUnread(site, id);
     const overrides = assignment.properties.overrides ?? [];
-    return { policies: applications.map((application) => describePolicy(application, overrides)), unread: missing };
+    return { policies: rules.map((rule) => describePolicy(rule, overrides)), unread: missing };
   };
   return found.assignments.map((assignment) => {
     const { policyDefinitionId, parameters = {}, notScopes = [], resourceSelectors = [] } = assignment.properties;
@@ -57,7 +57,7 @@ export function describeAssignments(found: Surveyed, ownership: Ownership, site:
       identity: hasIdentity(assignment)
         ? { type: resourceId ? 'user' : 'system', principalId, resourceId, roles }
         : undefined,
-      ...remember(known, inputsKey(assignment), () => appliedBy(assignment)),
+      ...memoize(known, inputsKey(assignment), () => appliedBy(assignment)),
       compliance: totalOf(compliance.get(idKey(assignment.id)) ?? []),
     };
   });
@@ -98,7 +98,7 @@ function describeObject(
 }
 
 function describePolicy(
-  { definition, referenceId, effect }: Application,
+  { definition, referenceId, effect }: EffectiveRule,
   overrides: readonly Override[],
 ): ReportedPolicy {
   const selecting = overrides.filter((each) => sameText(each.kind, 'policyEffect') && selectsMember(each, referenceId));

@@ -1,5 +1,5 @@
 import type { Json } from '../../model/json.js';
-import type { ResourceSelector } from '../../model/objects.js';
+import type { ResourceSelector } from '../../model/kinds/kind.js';
 
 export interface Report {
   /** ISO 8601. */

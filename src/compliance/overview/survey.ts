@@ -2,8 +2,11 @@
 import { compareText } from '../../model/collections.js';
 import { idKey, nameOf, roleGuid, scopeOf } from '../../model/ids.js';
 import { getPath } from '../../model/json.js';
+import { type Assignment, principalOf } from '../../model/kinds/assignment.js';
+import type { Exemption } from '../../model/kinds/exemption.js';
+import type { Grant } from '../../model/kinds/grant.js';
+import type { PolicyObject } from '../../model/kinds/index.js';
 import { type Live, type Read, readKey } from '../../model/live.js';
-import { type Assignment, type Exemption, type Grant, type PolicyObject, principalOf } from '../../model/objects.js';
 import { roleName } from '../../model/roles.js';
 import { excuseFor, readOrReport, unlessFailed } from '../failed-reads.js';
 import { assignmentsAmong, exemptionsAmong, readPolicies } from '../policies.js';

@@ -1,11 +1,14 @@
 // Reading Azure's compliance data into the jobs.
 
-import { selectsResource } from '../../language/policy/resource-selectors.js';
+import { exempts } from '../../effective/coverage.js';
+import { selects as selectsSlice, sliceOfResource } from '../../effective/selectors.js';
 import { Subject } from '../../language/policy/subject.js';
 import { groupBy, uniqueBy } from '../../model/collections.js';
 import { idKey, sameId, scopeOf } from '../../model/ids.js';
+import type { Assignment } from '../../model/kinds/assignment.js';
+import { isRemediating } from '../../model/kinds/definition.js';
+import { type Exemption, isExpired } from '../../model/kinds/exemption.js';
 import type { Read } from '../../model/live.js';
-import { type Assignment, coversMember, type Exemption, isExpired, isRemediating } from '../../model/objects.js';
 import { readOrReport } from '../failed-reads.js';
 import { memberKey } from '../members.js';
 import { exemptionsAmong } from '../policies.js';
@@ -66,7 +69,10 @@ function isDeselected({ assignment }: Job, state: State): boolean {
 
 function selects({ properties }: Assignment | Exemption, { resourceId, location }: State): boolean | undefined {
   if (!properties.resourceSelectors?.length) return true;
-  return selectsResource(properties.resourceSelectors, new Subject({ id: resourceId, ...(location && { location }) }));
+  return selectsSlice(
+    properties.resourceSelectors,
+    sliceOfResource(new Subject({ id: resourceId, ...(location && { location }) })),
+  );
 }
 
 /** Azure's data may predate an exemption, and a task would then change what is exempt. Each such one is read afresh. */
@@ -84,7 +90,7 @@ async function exemptionsUnseen(site: Site, rows: ReadonlyMap<Job, readonly Stat
         .find(
           (each) =>
             sameId(each.properties.policyAssignmentId, target.assignmentId) &&
-            coversMember(each, target) &&
+            exempts(each.properties, target.referenceId) !== false &&
             selects(each, state) === true,
         );
   };

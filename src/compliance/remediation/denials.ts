@@ -1,8 +1,8 @@
 // Azure refuses a deployment in the same words whether a role is missing or only not in force yet. The grants tell which.
 import { unlessRefused } from '../../azure/reading/outcomes.js';
 import { parseObjectId, scopeOf } from '../../model/ids.js';
+import { principalOf } from '../../model/kinds/assignment.js';
 import type { FailedRead } from '../../model/live.js';
-import { principalOf } from '../../model/objects.js';
 import type { Grants, HeldGrant, MissingRole } from '../grants.js';
 import type { Site } from '../site.js';
 import type { Job } from './job.js';

@@ -9,7 +9,7 @@ import type { Job } from './job.js';
 import { allEnded, type Pacing } from './pacing.js';
 import { type Part, partsOf, scopesAbove } from './placement.js';
 import type { Fault } from './report.js';
-import { isNarrower, MOST_NAMED, MOST_RESOURCES, MOST_RUNNING, type Order, Tasks } from './tasks.js';
+import { isNarrower, MAX_NAMED, MAX_RESOURCES, MAX_RUNNING, type Order, Tasks } from './tasks.js';
 
 const NOT_TRIED: Fault = {
   code: 'NotDeployed',
@@ -46,7 +46,7 @@ export class Fixing {
   /** Starts the tasks and leaves them, but for as many as must end to make room for the rest. */
   async launch(jobs: readonly Job[]): Promise<void> {
     const orders = (await allEnded(jobs.map((job) => this.#ordersFor(job)))).flat();
-    const [followed, left] = [orders.slice(0, -MOST_RUNNING), orders.slice(-MOST_RUNNING)];
+    const [followed, left] = [orders.slice(0, -MAX_RUNNING), orders.slice(-MAX_RUNNING)];
     const each = (some: typeof orders, work: (job: Job, order: Order) => Promise<unknown>) =>
       allEnded(some.map(({ job, part, order }) => this.#failingOnRefusal(job, part.resources, () => work(job, order))));
     await each(followed, (job, order) => this.#run(job, order));
@@ -75,7 +75,7 @@ export class Fixing {
   async #fixPart(job: Job, { scope, resources, named }: Part, count: number): Promise<void> {
     let open = count > 0 ? resources : [];
     let batch = named ? open : undefined;
-    const isLimited = count < MOST_RESOURCES;
+    const isLimited = count < MAX_RESOURCES;
     for (const wait = this.#pacing.begin('redo'); open.length > 0; ) {
       const resourceIds = batch?.map((key) => job.found.get(key) ?? key);
       const ended = await this.#failingOnRefusal(job, open, () => this.#run(job, { scope, count, resourceIds }));
@@ -93,10 +93,10 @@ export class Fixing {
       open = await this.#worthRetrying(job, unsettled, hasAdvanced || wait.elapsed() < this.#pacing.grace);
       if (open.length > 0 && !hasAdvanced) await wait.pause();
       const denied = open.filter((key) => job.faults.has(key));
-      const isRemnant = open.length < resources.length && open.length <= MOST_NAMED;
+      const isRemnant = open.length < resources.length && open.length <= MAX_NAMED;
       // One resource is enough to show whether a role has taken effect.
-      if (!hasAdvanced && denied.length > MOST_NAMED) batch = denied.slice(0, 1);
-      else batch = named || isRemnant || (isLimited && open.length <= count) ? open.slice(0, MOST_NAMED) : undefined;
+      if (!hasAdvanced && denied.length > MAX_NAMED) batch = denied.slice(0, 1);
+      else batch = named || isRemnant || (isLimited && open.length <= count) ? open.slice(0, MAX_NAMED) : undefined;
     }
   }
 
@@ -135,7 +135,7 @@ export class Fixing {
 
   /** Keeps the run within Azure's limit on running tasks. */
   async #inTurn<T>(work: () => Promise<T>): Promise<T> {
-    if (this.#running < MOST_RUNNING) this.#running++;
+    if (this.#running < MAX_RUNNING) this.#running++;
     else await new Promise<void>((resolve) => this.#queue.push(resolve));
     try {
       return await work();
@@ -149,7 +149,7 @@ export class Fixing {
 
 /** How many resources a task may take, out of the member's allowance. */
 function allow(job: Job, wanted: number): number {
-  if (job.allowance === Number.POSITIVE_INFINITY) return MOST_RESOURCES;
+  if (job.allowance === Number.POSITIVE_INFINITY) return MAX_RESOURCES;
   const count = Math.min(wanted, job.allowance);
   job.allowance -= count;
   return count;

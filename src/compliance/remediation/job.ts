@@ -1,10 +1,11 @@
 // What a run knows of one target.
-import { normalLocation } from '../../language/selectors.js';
+
 import type { Catalog } from '../../model/catalog.js';
 import { compareText } from '../../model/collections.js';
-import { idKey, isBuiltIn, nameOf, resourceGroupOf } from '../../model/ids.js';
+import { idKey, isBuiltIn, nameOf, normalLocation, resourceGroupOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
-import type { Assignment, PolicyObject } from '../../model/objects.js';
+import type { Assignment } from '../../model/kinds/assignment.js';
+import type { PolicyObject } from '../../model/kinds/index.js';
 import type { MissingRole } from '../grants.js';
 import { memberKey } from '../members.js';
 import type { NeededGrant } from '../needs.js';

@@ -3,7 +3,7 @@ import { groupBy } from '../../model/collections.js';
 import { idKey, scopeOf } from '../../model/ids.js';
 import type { Site } from '../site.js';
 import type { Job } from './job.js';
-import { MOST_RESOURCES } from './tasks.js';
+import { MAX_RESOURCES } from './tasks.js';
 
 export interface Part {
   readonly scope: string;
@@ -21,7 +21,7 @@ export function partsOf(site: Site, job: Job, resources: readonly string[], ceil
     [...job.spared, ...tree.nodes.map(({ id }) => id).filter(site.isExcluded)].flatMap((id) => tree.lineage(id)),
   );
   const place = (scope: string, inside: readonly string[]): Part[] => {
-    if (inside.length <= MOST_RESOURCES && !barred.has(idKey(scope))) return [{ scope, resources: inside }];
+    if (inside.length <= MAX_RESOURCES && !barred.has(idKey(scope))) return [{ scope, resources: inside }];
     const childHolding = (resource: string): string => {
       const lineage = tree.lineage(resource);
       return lineage[lineage.indexOf(idKey(scope)) - 1] ?? resource;

@@ -41,7 +41,7 @@ export interface RunSetting {
 
 const DEFAULT_TIMEOUT = 6 * 3_600_000;
 /** One fix may bring about a resource that needs another, but not without end. */
-const MOST_ROUNDS = 5;
+const MAX_ROUNDS = 5;
 
 export async function runRemediation(
   site: Site,
@@ -96,7 +96,7 @@ async function work(
     await fixing.launch(busy);
     return jobs.some(({ faults }) => faults.size > 0) ? 'incomplete' : 'started';
   }
-  for (let round = 0; round < MOST_ROUNDS; round++) {
+  for (let round = 0; round < MAX_ROUNDS; round++) {
     // A task that ran before a change had reached it deployed what was wanted before, so it gets a second turn.
     const isDue = (job: Job, key: string): boolean =>
       !job.tried.has(key) || (round === 1 && job.deployed.has(key) && pacing.isRecent(job.changedAt));

@@ -1,8 +1,10 @@
 // Finding out what there is to fix.
+
 import { isScopeGone } from '../../azure/errors.js';
 import { AzureError } from '../../azure/index.js';
+import { exempts } from '../../effective/coverage.js';
 import { idKey, sameId, scopeOf } from '../../model/ids.js';
-import { coversMember, type PolicyObject } from '../../model/objects.js';
+import type { PolicyObject } from '../../model/kinds/index.js';
 import { unlessFailed } from '../failed-reads.js';
 import { exemptionsAmong } from '../policies.js';
 import { type Site, subscriptionKeyOf } from '../site.js';
@@ -53,7 +55,10 @@ export class Survey {
   #newlyLeftOut({ assignment, target }: Job): string[] {
     const isNew = (object: PolicyObject): boolean => this.#pacing.isRecent(writtenAt(object));
     const exemptions = exemptionsAmong(this.#site.tenant.live.objects.values()).filter(
-      (each) => sameId(each.properties.policyAssignmentId, assignment.id) && coversMember(each, target) && isNew(each),
+      (each) =>
+        sameId(each.properties.policyAssignmentId, assignment.id) &&
+        exempts(each.properties, target.referenceId) !== false &&
+        isNew(each),
     );
     const { notScopes = [] } = assignment.properties;
     return [...(isNew(assignment) ? notScopes : []), ...exemptions.map(({ id }) => scopeOf(id))];

@@ -1,15 +1,17 @@
 // Which members of which assignments a run remediates, and within what bounds.
 
-import { type AssignedRule, Evaluator } from '../../language/policy/index.js';
-import { isRegional, normalLocation } from '../../language/selectors.js';
+import { exempts } from '../../effective/coverage.js';
+import { type CompiledRule, Evaluator } from '../../effective/evaluator.js';
+import { isRegional } from '../../effective/selectors.js';
 import type { Catalog } from '../../model/catalog.js';
 import { compareText, groupBy, uniqueBy } from '../../model/collections.js';
 import type { RemediationSettings } from '../../model/declared.js';
 import type { Desired } from '../../model/desired.js';
-import { idKey, nameOf, scopeOf } from '../../model/ids.js';
+import { idKey, nameOf, normalLocation, scopeOf } from '../../model/ids.js';
 import { sameJson, sameText } from '../../model/json.js';
+import { type Assignment, isEnforcing } from '../../model/kinds/assignment.js';
+import type { Exemption } from '../../model/kinds/exemption.js';
 import type { Live } from '../../model/live.js';
-import { type Assignment, coversMember, type Exemption, isEnforcing } from '../../model/objects.js';
 import type { ScopeTree } from '../../model/scope-tree.js';
 import { canRemediate, type MemberName, memberKey, nameOfMember } from '../members.js';
 import { exemptionsAmong } from '../policies.js';
@@ -24,7 +26,7 @@ export interface RemediationTarget extends MemberName {
   readonly maxResources?: number;
 }
 
-export function remediatingMembers(assignment: Assignment, catalog: Catalog): AssignedRule[] {
+export function remediatingMembers(assignment: Assignment, catalog: Catalog): CompiledRule[] {
   const { members } = new Evaluator({ assignments: [assignment], catalog, lineage: () => [] });
   return uniqueBy(members.filter(canRemediate), ({ referenceId }) => referenceId ?? '');
 }
@@ -38,7 +40,7 @@ export function assignmentsOf(targets: readonly RemediationTarget[]): string[] {
  * Only an absent list means no limit: an empty one lets nothing through.
  */
 export function targetsAmong(
-  members: readonly AssignedRule[],
+  members: readonly CompiledRule[],
   filters: readonly RemediationSettings[],
   tree: ScopeTree,
 ): RemediationTarget[] {
@@ -81,13 +83,15 @@ export function targetsChangedBy(desired: Desired, live: Live, changes: readonly
     if (!assignment || remediation === false || !isEnforcing(assignment)) return [];
     const members = remediatingMembers(assignment, shift.after.catalog);
     const stays = sameAsBefore(assignment, shift);
-    const gainsRole = ({ definition }: AssignedRule): boolean =>
+    const gainsRole = ({ definition }: CompiledRule): boolean =>
       (granted.get(key) ?? []).some(
         ({ neededBy }) => neededBy.length === 0 || neededBy.includes(nameOf(definition.id)),
       );
     return members.flatMap((member) => {
       if (!stays(member) || gainsRole(member)) return targetsAmong([member], [remediation], live.tree);
-      const scopes = (lifted.get(key) ?? []).filter((each) => coversMember(each, member)).map(({ id }) => scopeOf(id));
+      const scopes = (lifted.get(key) ?? [])
+        .filter((each) => exempts(each.properties, member.referenceId) !== false)
+        .map(({ id }) => scopeOf(id));
       return scopes.length > 0 ? targetsAmong([member], [remediation, { scopes }], live.tree) : [];
     });
   });
@@ -96,10 +100,10 @@ export function targetsChangedBy(desired: Desired, live: Live, changes: readonly
 }
 
 /** Tells the members that the assignment already applied, with the same rule and values, to the same resources. */
-function sameAsBefore(assignment: Assignment, { before, after }: Shift): (member: AssignedRule) => boolean {
+function sameAsBefore(assignment: Assignment, { before, after }: Shift): (member: CompiledRule) => boolean {
   const [old] = before.assignments([idKey(assignment.id)]);
   if (!old || !isEnforcing(old) || !sameJson(reachOf(old), reachOf(assignment))) return () => false;
-  const signature = (moment: Moment, member: AssignedRule): string =>
+  const signature = (moment: Moment, member: CompiledRule): string =>
     `${member.referenceId?.toLowerCase()} ${member.rule.effect} ${moment.contentOf(member)}`;
   const earlier = new Set(remediatingMembers(old, before.catalog).map((member) => signature(before, member)));
   return (member) => earlier.has(signature(after, member));

@@ -1,10 +1,9 @@
 // Azure's remediation tasks: starting one, finding one that runs, and following it to its end.
 import { textAt } from '../../azure/errors.js';
 import { AzureError, type AzureRequest, isGone } from '../../azure/index.js';
-import { normalLocation } from '../../language/selectors.js';
-import { remember } from '../../model/collections.js';
+import { memoize } from '../../model/collections.js';
 import { hashOf } from '../../model/hash.js';
-import { idKey } from '../../model/ids.js';
+import { idKey, normalLocation } from '../../model/ids.js';
 import { getPath, isJsonArray, type Json, type JsonObject } from '../../model/json.js';
 import { unlessFailed } from '../failed-reads.js';
 import { memberKey } from '../members.js';
@@ -15,10 +14,10 @@ import type { Pacing } from './pacing.js';
 import type { Fault } from './report.js';
 
 /** Azure's limits: the resources of one task, those that it can name, and the tasks that a tenant runs at once. */
-export const MOST_RESOURCES = 50_000;
-export const MOST_NAMED = 100;
-export const MOST_RUNNING = 100;
-const MOST_PARALLEL_DEPLOYMENTS = 30;
+export const MAX_RESOURCES = 50_000;
+export const MAX_NAMED = 100;
+export const MAX_RUNNING = 100;
+const MAX_PARALLEL_DEPLOYMENTS = 30;
 
 export interface Order {
   readonly scope: string;
@@ -55,7 +54,7 @@ export class Tasks {
   async running(job: Job, scopes: readonly string[]): Promise<Task[]> {
     const { azure } = this.#site;
     const list = (scope: string) =>
-      remember(this.#lists, idKey(scope), () =>
+      memoize(this.#lists, idKey(scope), () =>
         unlessFailed(
           this.#site,
           `the remediation tasks at ${scope}`,
@@ -161,8 +160,8 @@ function bodyOf({ target }: Job, { count, resourceIds, scans }: Order): Json {
       policyAssignmentId: target.assignmentId,
       policyDefinitionReferenceId: target.referenceId,
       resourceDiscoveryMode: scans ? 'ReEvaluateCompliance' : 'ExistingNonCompliant',
-      resourceCount: Math.min(count, MOST_RESOURCES),
-      parallelDeployments: MOST_PARALLEL_DEPLOYMENTS,
+      resourceCount: Math.min(count, MAX_RESOURCES),
+      parallelDeployments: MAX_PARALLEL_DEPLOYMENTS,
       filters,
     },
   };

@@ -3,7 +3,8 @@
 import { textAt } from '../../azure/errors.js';
 import { literal, queryGraph } from '../../azure/index.js';
 import { unlessRefused } from '../../azure/reading/outcomes.js';
-import type { Evaluator, Inventory, MemberVerdict } from '../../language/policy/index.js';
+import type { Evaluator, MemberVerdict } from '../../effective/evaluator.js';
+import type { Inventory } from '../../language/policy/index.js';
 import { addTo, uniqueBy } from '../../model/collections.js';
 import { idKey, subscriptionOf } from '../../model/ids.js';
 import type { Read } from '../../model/live.js';
@@ -25,7 +26,7 @@ export interface Suspect {
 
 /** Of the suspects of one member in one subscription, so many are read afresh. */
 const SAMPLE = 3;
-const MOST_AWAITED = 200;
+const MAX_AWAITED = 200;
 const GRAPH_PATIENCE = 30_000;
 
 export class Witness {
@@ -44,7 +45,7 @@ export class Witness {
     const recent = jobs.flatMap(({ sources }) => sources).filter((object) => this.#pacing.isRecent(writtenAt(object)));
     const awaited = uniqueBy(recent, ({ id }) => idKey(id))
       .sort((a, b) => writtenAt(b) - writtenAt(a))
-      .slice(0, MOST_AWAITED);
+      .slice(0, MAX_AWAITED);
     if (awaited.length === 0) return;
     progress('Checking that the latest changes have spread');
     const columns = 'id, updatedOn = tostring(properties.metadata.updatedOn)';

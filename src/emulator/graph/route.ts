@@ -8,9 +8,9 @@ import { COLUMNS, type Placed, rowsOf } from './tables.js';
 import { badQuery } from './tokens.js';
 
 // Paging and limits are from Resource Graph's docs (work-with-data, query-language).
-const MOST_ROWS = 1000;
-const MOST_SCOPES = 1000;
-const MOST_BYTES = 16_777_216;
+const MAX_ROWS = 1000;
+const MAX_SCOPES = 1000;
+const MAX_BYTES = 16_777_216;
 const REMEMBERED_RESULTS = 8;
 
 function scopesOf({ world, body }: Call): string[] {
@@ -21,7 +21,7 @@ function scopesOf({ world, body }: Call): string[] {
   if (subscriptions.length > 0 && groups.length > 0)
     badQuery('Name subscriptions or groups, not both.', 'InvalidRequest');
   const scopes = [...subscriptions.map(subscriptionScope), ...groups.map(managementGroupScope)];
-  if (scopes.length > MOST_SCOPES) badQuery(`A query takes at most ${MOST_SCOPES} scopes.`, 'TooManyScopes');
+  if (scopes.length > MAX_SCOPES) badQuery(`A query takes at most ${MAX_SCOPES} scopes.`, 'TooManyScopes');
   if (scopes.length > 0 && !scopes.some((scope) => world.current.get(scope))) {
     badQuery(
       'There must be at least one scope that is eligible to contain resources.',
@@ -76,10 +76,10 @@ function resultOf(call: Call, query: Query): readonly Row[] {
 function windowOf({ world, body }: Call): { skip: number; top: number } {
   const option = (name: string): Json | undefined => getPath(body, 'options', name) ?? undefined;
   const token = option('$skipToken');
-  const carried = token ? Buffer.from(String(token), 'base64url').toString().split('+').map(Number) : [0, MOST_ROWS];
+  const carried = token ? Buffer.from(String(token), 'base64url').toString().split('+').map(Number) : [0, MAX_ROWS];
   const [skip, top] = [Number(option('$skip') ?? carried[0]), Number(option('$top') ?? carried[1])];
-  if (!Number.isInteger(skip) || skip < 0 || !Number.isInteger(top) || top < 1 || top > MOST_ROWS) {
-    badQuery(`'$top' must be from 1 to ${MOST_ROWS}, and '$skip' and '$skipToken' valid.`, 'InvalidRequest');
+  if (!Number.isInteger(skip) || skip < 0 || !Number.isInteger(top) || top < 1 || top > MAX_ROWS) {
+    badQuery(`'$top' must be from 1 to ${MAX_ROWS}, and '$skip' and '$skipToken' valid.`, 'InvalidRequest');
   }
   return { skip, top: Math.min(top, world.options.pageSize ?? top) };
 }
@@ -98,7 +98,7 @@ function runQuery(call: Call): Answer {
   const rows = resultOf(call, query);
   const { skip, top } = windowOf(call);
   const served = rows.slice(skip, skip + top);
-  const limit = call.world.options.graphPayloadLimit ?? MOST_BYTES;
+  const limit = call.world.options.graphPayloadLimit ?? MAX_BYTES;
   const bytes = Buffer.byteLength(JSON.stringify(served));
   if (bytes > limit) {
     badQuery(`Response payload size is ${bytes}, and has exceeded the limit of ${limit}.`, 'ResponsePayloadTooLarge');

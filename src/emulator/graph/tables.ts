@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { remember } from '../../model/collections.js';
+import { memoize } from '../../model/collections.js';
 import { managementGroupScope, nameOf, resourceGroupOf, roleGuid, subscriptionOf } from '../../model/ids.js';
 import type { JsonObject } from '../../model/json.js';
 import { addressOf } from '../address.js';
@@ -51,7 +51,7 @@ function place(world: World, body: Body, properties: JsonObject = body.propertie
 }
 
 function placeOnce(world: World, body: Body): Placed {
-  return remember(placedBodies, body, () => place(world, body));
+  return memoize(placedBodies, body, () => place(world, body));
 }
 
 function placeNode(world: World, node: TreeNode): Placed {
@@ -66,13 +66,13 @@ function placeNode(world: World, node: TreeNode): Placed {
 /** Here a role's ID never carries a subscription. */
 function placeGrant(world: World, grant: Grant): Placed {
   const role = `/providers/Microsoft.Authorization/RoleDefinitions/${roleGuid(grant.properties.roleDefinitionId ?? '')}`;
-  return remember(placedBodies, grant, () => place(world, grant, { ...grant.properties, roleDefinitionId: role }));
+  return memoize(placedBodies, grant, () => place(world, grant, { ...grant.properties, roleDefinitionId: role }));
 }
 
 const placedStates = new WeakMap<PolicyState, Placed>();
 
 function placeState(world: World, state: PolicyState): Placed {
-  return remember(placedStates, state, () => {
+  return memoize(placedStates, state, () => {
     const name = createHash('sha256').update(stateKey(state)).digest('hex').slice(0, 32);
     const id = `${state.resourceId}/providers/microsoft.policyinsights/policystates/${name}`;
     return place(world, { id, name, type: TYPES.policyState, location: state.resourceLocation, properties: state });

@@ -1,4 +1,4 @@
-import { remember } from '../../model/collections.js';
+import { memoize } from '../../model/collections.js';
 import { idKey, roleDefinitionId, roleGuid } from '../../model/ids.js';
 import { type Grant, type Permission, type Role, TYPES } from '../bodies.js';
 import { CONTRIBUTOR } from '../state/built-in-roles.js';
@@ -16,7 +16,7 @@ const patterns = new Map<string, RegExp>();
 
 function matches(pattern: string, action: string): boolean {
   const source = (): string => pattern.replace(/[^\w*/]/g, '\\$&').replace(/\*+/g, '.*');
-  return remember(patterns, pattern, () => new RegExp(`^${source()}$`, 'i')).test(action);
+  return memoize(patterns, pattern, () => new RegExp(`^${source()}$`, 'i')).test(action);
 }
 
 function permits({ actions = [], notActions = [] }: Permission, action: string): boolean {

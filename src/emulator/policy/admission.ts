@@ -1,4 +1,4 @@
-import type { MemberVerdict } from '../../language/policy/index.js';
+import type { MemberVerdict } from '../../effective/evaluator.js';
 import { nameOf, scopeOf } from '../../model/ids.js';
 import { getPath, isJsonArray, type JsonObject, sameText } from '../../model/json.js';
 import type { Body } from '../bodies.js';

@@ -1,5 +1,6 @@
-import { AliasTable, Evaluator, type Inventory, type MemberVerdict } from '../../language/policy/index.js';
-import { remember } from '../../model/collections.js';
+import { Evaluator, type MemberVerdict } from '../../effective/evaluator.js';
+import { AliasTable, type Inventory } from '../../language/policy/index.js';
+import { memoize } from '../../model/collections.js';
 import type { JsonObject } from '../../model/json.js';
 import { type Body, type Exemption, type Policy, type TreeNode, TYPES, typeOf } from '../bodies.js';
 import { subscriptionBody } from '../hierarchy.js';
@@ -85,7 +86,7 @@ export class Evaluation {
     const { policyRule, policyDefinitions } = pinned?.policy.properties ?? {};
     if (pinned === undefined || !(policyRule ?? policyDefinitions)) return undefined;
     const kind = policyRule ? 'definition' : 'set';
-    const policy = remember(this.#policies, pinned.policy, () => ({ ...pinned.policy, id, kind }) as Match['policy']);
+    const policy = memoize(this.#policies, pinned.policy, () => ({ ...pinned.policy, id, kind }) as Match['policy']);
     return { policy, fit: pinned.exact ? 'exact' : 'approximate' };
   }
 }

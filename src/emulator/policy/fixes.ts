@@ -1,5 +1,5 @@
+import type { CompiledRule } from '../../effective/evaluator.js';
 import type { Outcome } from '../../language/evaluate.js';
-import type { AssignedRule } from '../../language/policy/index.js';
 import { describeFault, evaluateTemplate } from '../../language/template/index.js';
 import { roleGuid } from '../../model/ids.js';
 import { type JsonObject, sameJson } from '../../model/json.js';
@@ -23,7 +23,7 @@ function knownValue<T>(outcome: Outcome<T>): T {
   return outcome.known ? outcome.value : refuse(outcome.failed ? 'InvalidPolicyRule' : UNSUPPORTED, outcome.reason);
 }
 
-function actorOf({ world }: Services, { assignment, definition }: AssignedRule): Actor {
+function actorOf({ world }: Services, { assignment, definition }: CompiledRule): Actor {
   const stored = world.current.get<Assignment>(assignment.id);
   const principalId = stored && principalOf(stored);
   if (principalId) return { principalId, listedRoles: rolesOf(definition as unknown as Policy).map(roleGuid) };
@@ -31,7 +31,7 @@ function actorOf({ world }: Services, { assignment, definition }: AssignedRule):
   throw new Refusal(403, 'PolicyAuthorizationFailed', message);
 }
 
-function modify(services: Services, member: AssignedRule, id: string, resource: JsonObject): void {
+function modify(services: Services, member: CompiledRule, id: string, resource: JsonObject): void {
   const { world, evaluation, access } = services;
   const actor = actorOf(services, member);
   const altered = knownValue(member.rule.alter(resource, { ...evaluation.context, policy: member.policy }));
@@ -46,7 +46,7 @@ function modify(services: Services, member: AssignedRule, id: string, resource: 
   else writeAny(services, address, altered.resource, undefined);
 }
 
-function deploy(services: Services, member: AssignedRule, resource: JsonObject, name: string): void {
+function deploy(services: Services, member: CompiledRule, resource: JsonObject, name: string): void {
   const { world, evaluation } = services;
   const actor = actorOf(services, member);
   const deployment = knownValue(member.rule.deployment(resource, { ...evaluation.context, policy: member.policy }));
@@ -75,7 +75,7 @@ export function fixResource(
   services: Services,
   resourceId: string,
   deploymentName: string,
-  choose: (member: AssignedRule) => boolean,
+  choose: (member: CompiledRule) => boolean,
 ): Refusal | undefined {
   const { world, evaluation, compliance } = services;
   try {
@@ -97,10 +97,10 @@ export function fixResource(
 /** After a write, each enforced `deployIfNotExists` acts by itself. Nobody is told of a failure. */
 export function deployAfterWrite(services: Services, resourceId: string): void {
   const { world, evaluation } = services;
-  const deploys = ({ rule, enforced }: AssignedRule): boolean => enforced && rule.effect === 'deployifnotexists';
+  const deploys = ({ rule, enforced }: CompiledRule): boolean => enforced && rule.effect === 'deployifnotexists';
   const due = evaluation.verdictsOn(resourceId).filter(({ member, triggered }) => triggered && deploys(member));
   for (const { member } of due) {
-    const isSame = (other: AssignedRule): boolean => sameJson(other.policy, member.policy);
+    const isSame = (other: CompiledRule): boolean => sameJson(other.policy, member.policy);
     world.agenda.queue(world.lagAt(resourceId), () => fixResource(services, resourceId, 'PolicyDeployment', isSame));
   }
 }

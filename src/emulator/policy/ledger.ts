@@ -1,4 +1,4 @@
-import { remember } from '../../model/collections.js';
+import { memoize } from '../../model/collections.js';
 import { idKey, subscriptionOf } from '../../model/ids.js';
 import { pathAbove } from '../address.js';
 import type { PolicyState } from './states.js';
@@ -38,7 +38,7 @@ export class Ledger {
   }
 
   statesIn(subscription: string): readonly PolicyState[] {
-    const states = remember(this.#states, idKey(subscription), () => this.#evaluate(subscription));
+    const states = memoize(this.#states, idKey(subscription), () => this.#evaluate(subscription));
     return this.#assignedIn.size === 0 ? states : states.filter((state) => this.#isKnown(state));
   }
 

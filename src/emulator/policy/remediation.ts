@@ -1,4 +1,4 @@
-import type { AssignedRule } from '../../language/policy/index.js';
+import type { CompiledRule } from '../../effective/evaluator.js';
 import { compareText } from '../../model/collections.js';
 import { idKey, resourceGroupOf, sameId, subscriptionOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
@@ -70,7 +70,7 @@ function discover(services: Services, task: Remediation): Remediation {
 function deployRow(services: Services, { properties: task }: Remediation, row: RemediationRow): RemediationRow {
   const { remediatedResourceId: resourceId } = row.properties;
   const name = `PolicyDeployment_${derivedGuid(task.correlationId ?? '', resourceId)}`;
-  const isMeant = ({ assignment, referenceId = '' }: AssignedRule): boolean =>
+  const isMeant = ({ assignment, referenceId = '' }: CompiledRule): boolean =>
     sameId(assignment.id, task.policyAssignmentId ?? '') &&
     sameText(referenceId, task.policyDefinitionReferenceId ?? '');
   const refusal = fixResource(services, resourceId, name, isMeant);

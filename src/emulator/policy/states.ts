@@ -1,4 +1,4 @@
-import type { MemberVerdict } from '../../language/policy/index.js';
+import type { MemberVerdict } from '../../effective/evaluator.js';
 import { idKey, nameOf, resourceGroupOf, scopeOf, subscriptionOf } from '../../model/ids.js';
 import { addressOf } from '../address.js';
 import type { Body } from '../bodies.js';

@@ -13,7 +13,7 @@ import { filterOf, passes } from './filter.js';
 import { laterPage, page } from './paging.js';
 
 /** Docs: remediation-structure. The code is our own. */
-const MOST_ACTIVE = 100;
+const MAX_ACTIVE = 100;
 
 function checkScope({ world, address: { scope } }: Call): void {
   if ((scopeLevel(scope) ?? 'tenant') === 'tenant') refuse('InvalidScope', `There are no remediations at '${scope}'.`);
@@ -39,7 +39,7 @@ function put(call: Call): Answer {
   }
   const writing = { world, address, draft, old, time: world.stamp() };
   checkRemediation(writing);
-  const most = world.options.maxRemediations ?? MOST_ACTIVE;
+  const most = world.options.maxRemediations ?? MAX_ACTIVE;
   if (activeRemediations(world).length >= most) {
     refuse('RemediationLimitExceeded', `The tenant has reached its limit of '${most}' concurrent remediations.`);
   }

@@ -1,4 +1,4 @@
-import { remember } from '../../model/collections.js';
+import { memoize } from '../../model/collections.js';
 import { idKey, subscriptionOf } from '../../model/ids.js';
 import { addressOf, pathAbove } from '../address.js';
 import type { Body } from '../bodies.js';
@@ -42,7 +42,7 @@ function shelvesOf(id: string): string[] {
 }
 
 function file(index: Map<string, Set<Entry>>, name: string, entry: Entry): void {
-  remember(index, name, () => new Set<Entry>()).add(entry);
+  memoize(index, name, () => new Set<Entry>()).add(entry);
 }
 
 /** Every object with its recent history, indexed by place and by what it refers to. */

@@ -9,10 +9,10 @@ export type FunctionTable = Readonly<Record<string, PureFunction>>;
 export const MANY = Number.POSITIVE_INFINITY;
 
 /** Azure's limit for a whole template, once expanded, so no value in one is larger. */
-const MOST_LENGTH = 4 * 1024 * 1024;
+const MAX_LENGTH = 4 * 1024 * 1024;
 
 export function checkLength(length: number): void {
-  if (length > MOST_LENGTH) throw new ExpressionError('the result is too large');
+  if (length > MAX_LENGTH) throw new ExpressionError('the result is too large');
 }
 
 /** The kind of a value, with its article, for messages. */

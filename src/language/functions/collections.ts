@@ -63,12 +63,12 @@ export function findMember(target: Json | undefined, key: Json | undefined): Jso
 
 /** The keys of large objects, by lower case. A loop may ask one many times for a key that it lacks. */
 const indexes = new WeakMap<JsonObject, { readonly count: number; readonly spellings: Map<string, string> }>();
-const MOST_UNINDEXED = 32;
+const MAX_UNINDEXED = 32;
 
 function spellingIn(object: JsonObject, key: string): string | undefined {
   if (Object.hasOwn(object, key)) return key;
   const lower = key.toLowerCase();
-  const index = countKeys(object) > MOST_UNINDEXED ? indexes.get(object) : undefined;
+  const index = countKeys(object) > MAX_UNINDEXED ? indexes.get(object) : undefined;
   return index ? index.spellings.get(lower) : Object.keys(object).find((each) => each.toLowerCase() === lower);
 }
 
@@ -76,7 +76,7 @@ function countKeys(object: JsonObject): number {
   const index = indexes.get(object);
   if (index) return index.count;
   const keys = Object.keys(object);
-  if (keys.length > MOST_UNINDEXED) {
+  if (keys.length > MAX_UNINDEXED) {
     const spellings = new Map(keys.toReversed().map((key) => [key.toLowerCase(), key]));
     indexes.set(object, { count: keys.length, spellings });
   }

@@ -4,7 +4,7 @@
 import { getPath, isJsonArray, isJsonObject, type Json, type JsonObject, keyIgnoringCase } from '../../model/json.js';
 import { ExpressionError } from '../expression.js';
 import { asArray, asBoolean, asObject, asText } from '../functions/arguments.js';
-import { interpretValue, MOST_JSON_DEPTH } from '../interpreter.js';
+import { interpretValue, MAX_JSON_DEPTH } from '../interpreter.js';
 import { detailText } from './existence.js';
 import { fieldNamed } from './fields.js';
 import { looselyEqual } from './operators.js';
@@ -42,7 +42,7 @@ export function alter(effect: 'modify' | 'append', details: Json | undefined, ru
     const { path, modifiable, assumption } = field.placeIn(run.resource);
     run.assume(assumption);
     if (path === undefined) continue;
-    if (path.steps.length > MOST_JSON_DEPTH) throw new ExpressionError('The path of a field is too long.');
+    if (path.steps.length > MAX_JSON_DEPTH) throw new ExpressionError('The path of a field is too long.');
     if (effect === 'modify' && modifiable === false) {
       const conflictEffect = detailText(details, 'conflictEffect', run) ?? 'deny';
       return refuse(`${field.text} cannot be modified.`, conflictEffect.toLowerCase() === 'deny');

@@ -1,11 +1,11 @@
 // Turns a condition into a function, doing once all the work that does not depend on the resource.
 
+import { normalLocation } from '../../model/ids.js';
 import { isJsonArray, type Json } from '../../model/json.js';
 import { attempt, type Unresolved, unresolvedBy } from '../evaluate.js';
 import { ExpressionError } from '../expression.js';
 import { asText, kindOf, toText } from '../functions/arguments.js';
 import { interpretValue } from '../interpreter.js';
-import { normalLocation } from '../selectors.js';
 import { UnknownValue } from '../unknown-value.js';
 import { fieldNamed } from './fields.js';
 import { OPERATORS, type Test } from './operators.js';

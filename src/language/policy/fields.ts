@@ -1,4 +1,4 @@
-import { remember } from '../../model/collections.js';
+import { memoize } from '../../model/collections.js';
 import type { Json } from '../../model/json.js';
 import type { AliasTable } from './aliases.js';
 import { inferPath } from './inferred-aliases.js';
@@ -50,7 +50,7 @@ export class Field {
     if (this.#subject !== subject) {
       const { typeKey, apiVersion } = subject;
       const key = apiVersion === undefined ? typeKey : `${typeKey}@${apiVersion}`;
-      this.#place = this.#places.get(key) ?? remember(this.#places, key, () => this.#locate(subject));
+      this.#place = this.#places.get(key) ?? memoize(this.#places, key, () => this.#locate(subject));
       this.#subject = subject;
       this.#values = undefined;
     }

@@ -1,4 +1,4 @@
-import { addTo, remember } from '../../model/collections.js';
+import { addTo, memoize } from '../../model/collections.js';
 import { idKey } from '../../model/ids.js';
 import type { JsonObject } from '../../model/json.js';
 import { Subject } from './subject.js';
@@ -24,7 +24,7 @@ export function createInventory(resources: Iterable<JsonObject>, holdsType = (_t
       if (!holdsType(type)) return undefined;
       const entries = byType.get(type);
       if (entries === undefined || scope === '') return entries?.map(([, body]) => body) ?? [];
-      const index = remember(indexes, type, () => indexByScope(entries));
+      const index = memoize(indexes, type, () => indexByScope(entries));
       return [...(index.get(idKey(scope)) ?? []), ...(index.get('') ?? [])];
     },
   };

@@ -2,7 +2,7 @@ import { getIgnoringCase, isJsonArray, isJsonObject, type Json, keyIgnoringCase 
 import { ExpressionError } from '../expression.js';
 import { kindOf } from '../functions/arguments.js';
 import { parseTime } from '../functions/time.js';
-import { MOST_JSON_DEPTH } from '../interpreter.js';
+import { MAX_JSON_DEPTH } from '../interpreter.js';
 
 /** Undefined stands for a missing field. */
 export type Test = (value: Json | undefined) => boolean;
@@ -47,7 +47,7 @@ function folded(value: Json | undefined): string | undefined {
 }
 
 export function looselyEqual(a: Json | undefined, b: Json | undefined, depth = 0): boolean {
-  if (depth > MOST_JSON_DEPTH) throw new ExpressionError('The values are nested too deeply to compare.');
+  if (depth > MAX_JSON_DEPTH) throw new ExpressionError('The values are nested too deeply to compare.');
   if (isJsonArray(a) && isJsonArray(b)) {
     return a.length === b.length && a.every((item, index) => looselyEqual(item, b[index], depth + 1));
   }

@@ -1,6 +1,6 @@
-import { remember } from '../../model/collections.js';
+import { memoize } from '../../model/collections.js';
 import { getIgnoringCase, getPath, type Json, type JsonObject } from '../../model/json.js';
-import type { DefinitionProperties } from '../../model/objects.js';
+import type { DefinitionProperties } from '../../model/kinds/definition.js';
 import { attempt, type Outcome, parameterHost, type Unresolved } from '../evaluate.js';
 import { ExpressionError, parseExpression } from '../expression.js';
 import { asText } from '../functions/arguments.js';
@@ -18,7 +18,7 @@ import { SUBSCRIPTION_KEY, Subject, textAt } from './subject.js';
 import { type Condition, comparisonsIn, fieldTestedBy, parseCondition } from './syntax.js';
 import { type EvaluationContext, NONE, type Verdict } from './verdict.js';
 
-/** An `Application` fits this. */
+/** An `EffectiveRule` fits this. */
 export interface RuleOptions {
   /** Bare values, by name in any case. The definition's defaults fill the rest. */
   readonly values?: Readonly<Record<string, Json | undefined>>;
@@ -69,7 +69,7 @@ export class Rule {
 
   constructor(definition: DefinitionProperties, options: RuleOptions = {}) {
     const { policyRule } = definition;
-    const parsed = remember(parsedRules, policyRule, () => attempt(() => parseRule(policyRule)));
+    const parsed = memoize(parsedRules, policyRule, () => attempt(() => parseRule(policyRule)));
     this.#parsed = parsed.known ? parsed.value : undefined;
     this.#mode = (definition.mode || 'indexed').toLowerCase();
     this.#details = getPath(policyRule, 'then', 'details');

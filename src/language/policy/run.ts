@@ -1,6 +1,6 @@
 // The state of one rule's evaluation on one resource, and the functions that read it.
 
-import { MOST_VALUES } from '../../model/budget.js';
+import { MAX_VALUES } from '../../model/budget.js';
 import { nameOf, resourceGroupOf, subscriptionOf } from '../../model/ids.js';
 import type { Json, JsonObject } from '../../model/json.js';
 import type { Unresolved } from '../evaluate.js';
@@ -72,7 +72,7 @@ export class Run {
   /** Counts nest, and each pass may call many functions on large values. */
   spend(values: number): void {
     this.#spent += values;
-    if (this.#spent > MOST_VALUES) unknown(`The rule reads more than ${MOST_VALUES.toLocaleString('en')} values.`);
+    if (this.#spent > MAX_VALUES) unknown(`The rule reads more than ${MAX_VALUES.toLocaleString('en')} values.`);
   }
 
   assume(assumption: string | undefined): void {

@@ -1,7 +1,7 @@
 // Rules repeat one another: dozens hold the same lists of machine images, and hundreds the same test of the type. A
 // condition without expressions means the same in any rule, so it is compiled once and asked once for each resource.
 
-import { remember } from '../../model/collections.js';
+import { memoize } from '../../model/collections.js';
 import { expressionsIn } from '../parameter-uses.js';
 import type { AliasTable } from './aliases.js';
 import type { Check, Run } from './run.js';
@@ -47,7 +47,7 @@ export function sharedAnswerTo(condition: Condition, aliases: AliasTable | undef
 
 /** Empty unless the condition only compares named fields with literals. */
 function keyOf(condition: Condition): string {
-  return remember(keys, condition, () => {
+  return memoize(keys, condition, () => {
     if (condition.kind === 'comparison') {
       const terms = [condition.source.written, condition.operator, condition.operand];
       return condition.source.kind === 'field' && expressionsIn(terms).length === 0 ? JSON.stringify(terms) : '';

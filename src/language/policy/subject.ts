@@ -1,11 +1,11 @@
-import { remember } from '../../model/collections.js';
+import { memoize } from '../../model/collections.js';
+import { normalLocation } from '../../model/ids.js';
 import { getIgnoringCase, type JsonObject } from '../../model/json.js';
 import { addressOf, RESOURCE_GROUP_TYPE, type ResourceAddress, SUBSCRIPTION_TYPE } from '../resource-ids.js';
-import { normalLocation } from '../selectors.js';
 
 export const SUBSCRIPTION_KEY = SUBSCRIPTION_TYPE.toLowerCase();
 export const RESOURCE_GROUP_KEY = RESOURCE_GROUP_TYPE.toLowerCase();
-const MOST_TYPES = 20_000;
+const MAX_TYPES = 20_000;
 
 const typeKeys = new Map<string, string>();
 
@@ -49,9 +49,9 @@ export class Subject {
 
 /** One string for each type, so that the many maps that are keyed by it compare no characters. */
 function keyOfType(type: string): string {
-  if (typeKeys.size > MOST_TYPES) typeKeys.clear();
+  if (typeKeys.size > MAX_TYPES) typeKeys.clear();
   const key = type.toLowerCase();
-  return remember(typeKeys, key, () => key);
+  return memoize(typeKeys, key, () => key);
 }
 
 export function textAt(object: JsonObject | undefined, key: string): string | undefined {

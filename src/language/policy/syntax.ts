@@ -31,13 +31,13 @@ export interface Count {
 }
 
 /** Azure's limit on nested conditions. */
-const MOST_DEPTH = 512;
+const MAX_DEPTH = 512;
 const SOURCES = ['field', 'value', 'count', 'source'] as const;
 
 /** Throws `ExpressionError` for a condition that Azure would refuse. */
 export function parseCondition(json: Json | undefined, path: string, depth = 0): Condition {
   if (!isJsonObject(json)) throw malformed(path, 'must be an object');
-  if (depth > MOST_DEPTH) throw new ExpressionError(`The conditions are nested more than ${MOST_DEPTH} deep.`);
+  if (depth > MAX_DEPTH) throw new ExpressionError(`The conditions are nested more than ${MAX_DEPTH} deep.`);
   const keys = Object.keys(json);
   const logical = keys.find((key) => /^(allOf|anyOf|not)$/i.test(key));
   if (logical === undefined) return parseComparison(json, path, depth);

@@ -1,15 +1,15 @@
-import { remember } from '../../model/collections.js';
+import { memoize } from '../../model/collections.js';
 import type { AliasTable } from './aliases.js';
 
-const MOST_KEPT = 20_000;
+const MAX_KEPT = 20_000;
 
 /** A cache of things that are made for one alias table, or for none, and are dropped with it. */
 export function tableBound<T>(): (aliases: AliasTable | undefined, key: string, make: () => T) => T {
   const withoutTable = new Map<string, T>();
   const byTable = new WeakMap<AliasTable, Map<string, T>>();
   return (aliases, key, make) => {
-    const kept = aliases ? remember(byTable, aliases, () => new Map<string, T>()) : withoutTable;
-    if (kept.size > MOST_KEPT) kept.clear();
-    return remember(kept, key, make);
+    const kept = aliases ? memoize(byTable, aliases, () => new Map<string, T>()) : withoutTable;
+    if (kept.size > MAX_KEPT) kept.clear();
+    return memoize(kept, key, make);
   };
 }

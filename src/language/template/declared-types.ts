@@ -1,6 +1,6 @@
 // The types that a template declares for its parameters and outputs.
 
-import { remember } from '../../model/collections.js';
+import { memoize } from '../../model/collections.js';
 import { getPath, isJsonArray, isJsonObject, type Json, type JsonObject, keyIgnoringCase } from '../../model/json.js';
 import { findMember } from '../functions/collections.js';
 
@@ -18,7 +18,7 @@ const secureHolders = new WeakMap<JsonObject, boolean>();
 /** A type, laid over those that it names by `$ref`. */
 export function resolveType(written: Json | undefined, template: JsonObject): JsonObject {
   if (!isJsonObject(written)) return {};
-  return remember(resolved, written, () => {
+  return memoize(resolved, written, () => {
     const chain = new Set<JsonObject>();
     for (let type: Json | undefined = written; isJsonObject(type) && !chain.has(type); type = referent(type, template))
       chain.add(type);
@@ -46,7 +46,7 @@ export function isSecure(type: JsonObject): boolean {
 
 /** Whether a value of the type may have a secure part. */
 export function holdsSecure(written: Json | undefined, template: JsonObject): boolean {
-  return isJsonObject(written) && remember(secureHolders, written, () => reachesSecure(written, template, new Set()));
+  return isJsonObject(written) && memoize(secureHolders, written, () => reachesSecure(written, template, new Set()));
 }
 
 function reachesSecure(written: Json | undefined, template: JsonObject, seen: Set<Json>): boolean {

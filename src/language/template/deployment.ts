@@ -1,6 +1,6 @@
 // A template at a scope with its parameters: the top one, or a nested one.
 
-import { remember } from '../../model/collections.js';
+import { memoize } from '../../model/collections.js';
 import { getPath, isJsonArray, isJsonObject, type Json, type JsonObject, sameText } from '../../model/json.js';
 import { type Call, callAtRootOf, type Expression, ExpressionError } from '../expression.js';
 import { type Arguments, asBoolean, type PureFunction } from '../functions/arguments.js';
@@ -92,7 +92,7 @@ export class Deployment {
 
   /** The deployment that a resource of the type `Microsoft.Resources/deployments` starts. */
   nested(declaration: Declaration): Deployment {
-    return remember(this.#nested, declaration, () => {
+    return memoize(this.#nested, declaration, () => {
       const properties = getPath(declaration.json, 'properties');
       const place = inside(declaration.place, 'properties');
       const template = getPath(properties, 'template');
@@ -145,7 +145,7 @@ export class Deployment {
 
   #functions(): ReadonlyMap<string, PureFunction> {
     const { functionsByScope, scope, options } = this.#input;
-    return remember(functionsByScope, scope, () => {
+    return memoize(functionsByScope, scope, () => {
       this.meter.spend(COSTS.deployment);
       const functions = Object.entries({ ...scopeFunctions(scope, options), ...dateFunctions(options.now) });
       return new Map(functions.map(([name, body]) => [name.toLowerCase(), body]));

@@ -1,6 +1,6 @@
 // Evaluates the JSON of a template: expressions, and `copy` loops over properties and variables.
 
-import { remember } from '../../model/collections.js';
+import { memoize } from '../../model/collections.js';
 import { getPath, isJsonArray, type Json, type JsonObject, sameText } from '../../model/json.js';
 import { ExpressionError, isExpression } from '../expression.js';
 import { asInteger, asText } from '../functions/arguments.js';
@@ -9,7 +9,7 @@ import { at, faultAt } from './faults.js';
 import { COSTS, type Meter } from './meter.js';
 
 /** Azure's limit for one loop. */
-const MOST_COPIES = 800;
+const MAX_COPIES = 800;
 
 /** Where evaluation stands. */
 export interface Place {
@@ -29,7 +29,7 @@ const unescaped = new WeakMap<object, Json>();
 function isLiteral(value: Json | undefined): boolean {
   if (typeof value === 'string') return !isExpression(value);
   if (typeof value !== 'object' || value === null) return true;
-  return remember(literals, value, () =>
+  return memoize(literals, value, () =>
     Object.entries(value).every(([key, part]) => isLiteral(key) && isLiteral(part) && !isLoopList(key, part)),
   );
 }
@@ -38,7 +38,7 @@ export function expand(value: Json | undefined, place: Place): Json {
   place.meter.spend(COSTS.step);
   if (typeof value === 'string') return at(place.path, () => interpretValue(value, place.host), value);
   if (typeof value !== 'object' || value === null) return value ?? null;
-  if (isLiteral(value)) return remember(unescaped, value, () => interpretValue(value, place.host));
+  if (isLiteral(value)) return memoize(unescaped, value, () => interpretValue(value, place.host));
   place.meter.spend(COSTS.declaration);
   return isJsonArray(value)
     ? value.map((item, index) => expand(item, inside(place, index)))
@@ -77,8 +77,8 @@ export function expandLoop(loop: Json, name: string | undefined, place: Place): 
 export function passesOf(loop: Json, name: string | undefined, isDefault: boolean, place: Place): Place[] {
   const countPlace = inside(place, 'count');
   const count = expand(getPath(loop, 'count'), countPlace);
-  if (typeof count !== 'number' || !Number.isInteger(count) || count < 0 || count > MOST_COPIES) {
-    throw faultAt(countPlace.path, `A loop's count must be an integer from 0 to ${MOST_COPIES}.`);
+  if (typeof count !== 'number' || !Number.isInteger(count) || count < 0 || count > MAX_COPIES) {
+    throw faultAt(countPlace.path, `A loop's count must be an integer from 0 to ${MAX_COPIES}.`);
   }
   return Array.from({ length: count }, (_, index) => ({
     ...place,

@@ -3,7 +3,7 @@
 import { Budget, OverBudget, sizeOf } from '../../model/budget.js';
 import { getPath, type Json, keyIgnoringCase, sameText } from '../../model/json.js';
 import type { Outcome } from '../evaluate.js';
-import { MOST_JSON_DEPTH } from '../interpreter.js';
+import { MAX_JSON_DEPTH } from '../interpreter.js';
 import { DEPLOYMENT_TYPE, type Declaration, type Entry } from './declaration.js';
 import { Deployment } from './deployment.js';
 import { at, describeFault, faultAt, PlacedError } from './faults.js';
@@ -132,8 +132,8 @@ class Collector {
     const [apiVersion, id, body] = [declaration.text('apiVersion'), declaration.id(), declaration.body()];
     const unpaid = Math.max(0, sizeOf(body) - COSTS.resource);
     this.#meter.within(`the resource "${declaration.name()}"`, () => this.#meter.spend(unpaid));
-    if (isDeeperThan(MOST_JSON_DEPTH, body))
-      throw faultAt(path, `The resource is nested more than ${MOST_JSON_DEPTH} deep.`);
+    if (isDeeperThan(MAX_JSON_DEPTH, body))
+      throw faultAt(path, `The resource is nested more than ${MAX_JSON_DEPTH} deep.`);
     this.resources.push({ id, type, apiVersion, path, body });
   }
 

@@ -1,6 +1,6 @@
 // Charges the work of evaluating a template to a budget, and knows which loops, variables and functions it is in.
 
-import { type Budget, MOST_VALUES, sizeOf, VALUES_PER_OBJECT } from '../../model/budget.js';
+import { type Budget, MAX_VALUES, sizeOf, VALUES_PER_OBJECT } from '../../model/budget.js';
 import { isJsonArray, isJsonObject, type Json } from '../../model/json.js';
 import type { Arguments } from '../functions/arguments.js';
 import { PlacedError } from './faults.js';
@@ -68,7 +68,7 @@ export class Meter {
    */
   fitting<T extends Json>(value: T): T {
     const size = this.#sizeOf(value);
-    if (size > MOST_VALUES) this.spend(size);
+    if (size > MAX_VALUES) this.spend(size);
     return value;
   }
 

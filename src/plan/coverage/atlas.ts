@@ -1,6 +1,6 @@
-import { addTo, remember } from '../../model/collections.js';
+import { addTo, memoize } from '../../model/collections.js';
 import { idKey, scopeOf } from '../../model/ids.js';
-import { type PolicyObject, referencesOf } from '../../model/objects.js';
+import { type PolicyObject, referencesOf } from '../../model/kinds/index.js';
 import type { ScopeTree } from '../../model/scope-tree.js';
 
 /** Where things are, over every body that any object has at any moment of the run. All strings are keys. */
@@ -65,8 +65,8 @@ export class Atlas {
   pointsGovernedBy(assignment: string, own: string): readonly string[] {
     const beneath = this.pointsAtOrBelow(own);
     if (beneath.length === 1 || this.ownPointsOf(assignment).size === 1) return beneath;
-    const byOwn = remember(this.#governed, assignment, () => new Map<string, readonly string[]>());
-    return remember(byOwn, own, () => beneath.filter((point) => this.ownPointOver(assignment, point) === own));
+    const byOwn = memoize(this.#governed, assignment, () => new Map<string, readonly string[]>());
+    return memoize(byOwn, own, () => beneath.filter((point) => this.ownPointOver(assignment, point) === own));
   }
 
   /** The assignments that have a point among their own. */
@@ -82,11 +82,11 @@ export class Atlas {
     const key = idKey(body.id);
     if (body.kind === 'exemption') {
       const assignment = idKey(body.properties.policyAssignmentId);
-      const byScope = remember(this.#exemptions, assignment, () => new Map());
-      remember(byScope, this.#point(scopeOf(body.id), assignment), () => new Set()).add(key);
+      const byScope = memoize(this.#exemptions, assignment, () => new Map());
+      memoize(byScope, this.#point(scopeOf(body.id), assignment), () => new Set()).add(key);
       return;
     }
-    for (const id of referencesOf(body)) remember(this.#referrers, idKey(id), () => new Set<string>()).add(key);
+    for (const id of referencesOf(body)) memoize(this.#referrers, idKey(id), () => new Set<string>()).add(key);
     if (body.kind !== 'assignment') return;
     for (const excluded of body.properties.notScopes ?? []) this.#point(excluded, key);
     if (this.#scopes.has(key)) return;
@@ -97,7 +97,7 @@ export class Atlas {
 
   #point(scope: string, assignment: string): string {
     const point = idKey(scope);
-    const own = remember(this.#ownPoints, assignment, () => new Set<string>());
+    const own = memoize(this.#ownPoints, assignment, () => new Set<string>());
     if (!own.has(point)) addTo(this.#namers, point, assignment);
     own.add(point);
     if (this.#spellings.has(point)) return point;

@@ -1,4 +1,4 @@
-import { remember } from '../../model/collections.js';
+import { memoize } from '../../model/collections.js';
 import type { Atlas } from './atlas.js';
 import { Expectation } from './expectation.js';
 import { type Cover, Grid } from './grid.js';
@@ -45,29 +45,29 @@ export class Contest {
       const here = atlas.assignmentsAt(point).filter(this.#isRival);
       return here.length === 0 ? above : [...here, ...above];
     };
-    return remember(this.#rivals, point, work);
+    return memoize(this.#rivals, point, work);
   }
 
   expectationAt(point: string): Expectation {
-    return remember(this.#byPoint, point, () => {
+    return memoize(this.#byPoint, point, () => {
       const rivals = this.rivalsReaching(point);
       const coversIn = (world: FixedWorld): Cover[] => [
         ...new Set(rivals.map((key) => this.grid.coverOf(world.standingOf(key, point)))),
       ];
       const [before, after] = [coversIn(this.#arena.before), coversIn(this.#arena.after)];
       const signature = `${before.map(({ id }) => id)} ${after.map(({ id }) => id)}`;
-      return remember(this.#byCovers, signature, () => new Expectation(before, after));
+      return memoize(this.#byCovers, signature, () => new Expectation(before, after));
     });
   }
 
   readonly #isRival = (assignment: string): boolean => {
     const repertoire = this.#arena.repertoires.of(assignment);
-    return remember(this.#overlaps, repertoire, () => this.grid.watchesAnyOf(repertoire));
+    return memoize(this.#overlaps, repertoire, () => this.grid.watchesAnyOf(repertoire));
   };
 }
 
 /** A small contest is quick to work out again, and there may be one for every assignment. */
-const [SMALL, MOST_SMALL] = [32, 512];
+const [SMALL, MAX_SMALL] = [32, 512];
 
 export class Contests {
   readonly #arena: Arena;
@@ -81,11 +81,11 @@ export class Contests {
   over(stakes: ReadonlySet<readonly AppliedRule[]>): Contest {
     const [rules] = stakes;
     if (rules === undefined || stakes.size > 1) return new Contest([...new Set([...stakes].flat())], this.#arena);
-    if (this.#recent.length >= MOST_SMALL) {
+    if (this.#recent.length >= MAX_SMALL) {
       for (const each of this.#recent) if ((this.#kept.get(each)?.size ?? 0) < SMALL) this.#kept.delete(each);
       this.#recent = [];
     }
-    return remember(this.#kept, rules, () => {
+    return memoize(this.#kept, rules, () => {
       this.#recent.push(rules);
       return new Contest(rules, this.#arena);
     });

@@ -1,7 +1,7 @@
 // The cells of a few rules, numbered so that any set of them is the bits of one number. A rule is watched at three
 // grains: as such, while it is not disabled, and with these very settings. The first two are the guarantee. The third
 // stops one use of a rule from vouching for another.
-import { remember } from '../../model/collections.js';
+import { memoize } from '../../model/collections.js';
 import type { Lineup } from './lineups.js';
 import type { AppliedRule, Profile } from './profiles.js';
 import type { Standing } from './standings.js';
@@ -38,8 +38,8 @@ export class Grid {
     for (const { identities, name, settings } of rules) {
       const cell = (): Cells => 1n << BigInt(this.#names.push(name) - 1);
       for (const identity of identities) {
-        const grains = remember(this.#grains, identity, () => ({ any: cell(), on: cell(), bySettings: new Map() }));
-        remember(grains.bySettings, settings, cell);
+        const grains = memoize(this.#grains, identity, () => ({ any: cell(), on: cell(), bySettings: new Map() }));
+        memoize(grains.bySettings, settings, cell);
       }
     }
   }
@@ -52,7 +52,7 @@ export class Grid {
 
   /** Equal covers are one object. */
   coverOf(standing: Standing): Cover {
-    return remember(this.#covers, standing, () => {
+    return memoize(this.#covers, standing, () => {
       let [reached, enforced] = [0n, 0n];
       const byEffect = new Map<string, Cells>();
       for (const { rule, grains } of this.#watchedIn(standing.profile)) {
@@ -68,7 +68,7 @@ export class Grid {
       }
       let content = reached.toString(32);
       for (const [effect, cells] of byEffect) content += ` ${JSON.stringify(effect)} ${cells.toString(32)}`;
-      return remember(this.#interned, content, () => ({ id: this.#interned.size, reached, enforced, byEffect }));
+      return memoize(this.#interned, content, () => ({ id: this.#interned.size, reached, enforced, byEffect }));
     });
   }
 
@@ -78,7 +78,7 @@ export class Grid {
   }
 
   #watchedIn({ lineup, rules }: Profile): { rule: AppliedRule; grains: Grains }[] {
-    const seats = remember(this.#seats, lineup, () =>
+    const seats = memoize(this.#seats, lineup, () =>
       lineup.flatMap(({ rule }, at) =>
         rule.identities.flatMap((identity) => this.#grains.get(identity) ?? []).map((grains) => ({ at, grains })),
       ),

@@ -1,8 +1,9 @@
 // The no-gap guarantee, as a check of one write. A *cell* is one rule in one slice of one scope. A write is safe if no
 // assignment comes to enforce a stray effect in a cell, and if each cell that one lets go of is upheld by another.
-import { groupBy, remember } from '../../model/collections.js';
+import { groupBy, memoize } from '../../model/collections.js';
 import { idKey, scopeOf } from '../../model/ids.js';
-import { isEnforcing, type PolicyObject } from '../../model/objects.js';
+import { isEnforcing } from '../../model/kinds/assignment.js';
+import type { PolicyObject } from '../../model/kinds/index.js';
 import type { Situation, View } from '../situation.js';
 import { Atlas } from './atlas.js';
 import { type Arena, type Contest, Contests } from './contest.js';
@@ -194,5 +195,5 @@ export class Guard implements Arena {
 }
 
 function note(posts: Posts, assignment: string, point: string): void {
-  remember(posts, assignment, () => new Set<string>()).add(point);
+  memoize(posts, assignment, () => new Set<string>()).add(point);
 }

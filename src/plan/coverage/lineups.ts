@@ -1,19 +1,15 @@
 // What a definition or set applies, before any assignment gives it values. Equal seats are one object, and so are equal
 // lineups: a write that changes nothing for the guarantees is seen to at once, however many assignments it reaches.
-import { type Binding, defaultsOf, directBinding, memberBinding } from '../../language/applications.js';
+import { type Binding, defaultsOf, directBinding, memberBinding } from '../../effective/binding.js';
 import { parametersUsedBy } from '../../language/parameter-uses.js';
 import { type BuiltIns, createCatalog } from '../../model/catalog.js';
-import { remember } from '../../model/collections.js';
+import { memoize } from '../../model/collections.js';
 import { hashOf } from '../../model/hash.js';
 import { idKey, nameOf } from '../../model/ids.js';
 import { getPath } from '../../model/json.js';
-import {
-  type Definition,
-  type Member,
-  type ParameterValues,
-  type PolicySet,
-  rolesListedBy,
-} from '../../model/objects.js';
+import { type Definition, rolesListedBy } from '../../model/kinds/definition.js';
+import type { ParameterValues } from '../../model/kinds/kind.js';
+import type { Member, PolicySet } from '../../model/kinds/set.js';
 import { stampOf } from '../../model/stamp.js';
 import type { View } from '../situation.js';
 
@@ -67,11 +63,11 @@ export class Lineups {
         if (definition?.kind === 'definition') seats.push(this.#seatOf(definition, { set: policy, member }));
       }
     }
-    return remember(this.#lineups, seats.map(({ id }) => id).join(), () => seats);
+    return memoize(this.#lineups, seats.map(({ id }) => id).join(), () => seats);
   }
 
   ruleOf(definition: Definition): Rule {
-    return remember(this.#rules, definition, () => {
+    return memoize(this.#rules, definition, () => {
       const { displayName, policyType, policyRule } = definition.properties;
       const id = stampOf(definition)?.twinOf ?? definition.id;
       const body = this.#renamedBodies.size > 0 ? hashOf(policyRule) : '';
@@ -86,13 +82,13 @@ export class Lineups {
   }
 
   #seatOf(definition: Definition, place?: { readonly set: PolicySet; readonly member: Member }): Seat {
-    const byMember = remember(this.#placed, place?.set ?? definition, () => new Map());
-    const byDefinition: Map<Definition, Seat> = remember(byMember, place?.member, () => new Map());
-    return remember(byDefinition, definition, () => {
+    const byMember = memoize(this.#placed, place?.set ?? definition, () => new Map());
+    const byDefinition: Map<Definition, Seat> = memoize(byMember, place?.member, () => new Map());
+    return memoize(byDefinition, definition, () => {
       const rule = this.ruleOf(definition);
       const referenceId = place?.member.policyDefinitionReferenceId;
       const passed = place && passedBy(place.set, place.member);
-      return remember(this.#seats, JSON.stringify([rule, takenBy(definition), referenceId, passed]), () => ({
+      return memoize(this.#seats, JSON.stringify([rule, takenBy(definition), referenceId, passed]), () => ({
         id: this.#seats.size,
         rule,
         referenceId,

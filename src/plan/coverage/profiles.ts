@@ -1,10 +1,10 @@
-import { overrideFor } from '../../language/selectors.js';
-import { remember, rememberPairs } from '../../model/collections.js';
-import { substanceOf } from '../../model/comparable.js';
+import { isByLocation, selectorAccepts, selectsMember } from '../../effective/selectors.js';
+import { memoize, memoizePairs } from '../../model/collections.js';
 import { idKey } from '../../model/ids.js';
 import { type Json, stableJson } from '../../model/json.js';
+import type { Assignment } from '../../model/kinds/assignment.js';
+import { substanceOf } from '../../model/kinds/index.js';
 import type { Live } from '../../model/live.js';
-import type { Assignment } from '../../model/objects.js';
 import type { View } from '../situation.js';
 import { ofKind, type Transitions } from '../transitions.js';
 import { type Lineup, Lineups, type Rule, type Seat } from './lineups.js';
@@ -39,7 +39,16 @@ export class AppliedRule implements Rule {
   constructor({ rule, referenceId, referenceKey, bind }: Seat, { properties, locations, selectors }: Inputs) {
     const { values, effect = 'unknown' } = bind(properties.parameters);
     const overrideIn = (location?: string): string | undefined =>
-      overrideFor(properties.overrides, ['policyeffect'], referenceId, location)?.toLowerCase();
+      properties.overrides
+        ?.findLast(
+          (each) =>
+            each.kind === 'policyEffect' &&
+            selectsMember(each, referenceId) &&
+            (each.selectors ?? [])
+              .filter(isByLocation)
+              .every((one) => location !== undefined && selectorAccepts(one, location)),
+        )
+        ?.value.toLowerCase();
     this.name = rule.name;
     this.label = rule.label;
     this.identities = rule.identities;
@@ -78,7 +87,7 @@ export function sameRule(a: AppliedRule, b: AppliedRule): boolean {
 }
 
 /** The members of either profile that the other does not apply just so. */
-export const differingRules = rememberPairs((a: Profile, b: Profile): readonly AppliedRule[] => [
+export const differingRules = memoizePairs((a: Profile, b: Profile): readonly AppliedRule[] => [
   ...unmatched(a, b),
   ...unmatched(b, a),
 ]);
@@ -109,16 +118,16 @@ export class Profiles {
   of(assignment: Assignment, view: View): Profile {
     const { inputs } = this.#read(assignment);
     const lineup = this.lineupOf(assignment, view);
-    return remember(inputs.profiles, lineup, () => ({
+    return memoize(inputs.profiles, lineup, () => ({
       lineup,
-      rules: lineup.map((seat) => remember(inputs.rules, seat, () => new AppliedRule(seat, inputs))),
+      rules: lineup.map((seat) => memoize(inputs.rules, seat, () => new AppliedRule(seat, inputs))),
     }));
   }
 
   lineupOf(assignment: Assignment, view: View): Lineup {
     const { policyDefinitionId, definitionVersion } = assignment.properties;
-    const known = remember(this.#lineupsIn, view, () => new Map<string, Lineup>());
-    return remember(known, this.#read(assignment).policy, () =>
+    const known = memoize(this.#lineupsIn, view, () => new Map<string, Lineup>());
+    return memoize(known, this.#read(assignment).policy, () =>
       this.lineups.of(policyDefinitionId, definitionVersion, view),
     );
   }
@@ -128,10 +137,10 @@ export class Profiles {
   }
 
   #read(assignment: Assignment): { readonly policy: string; readonly inputs: Inputs } {
-    return remember(this.#assignments, assignment, () => {
+    return memoize(this.#assignments, assignment, () => {
       const { properties } = assignment;
       const { parameters, overrides, resourceSelectors = [] } = substanceOf(assignment);
-      const inputs = remember(this.#inputs, stableJson({ parameters, overrides, resourceSelectors }), () => ({
+      const inputs = memoize(this.#inputs, stableJson({ parameters, overrides, resourceSelectors }), () => ({
         properties,
         selectors: stableJson(resourceSelectors),
         locations: this.slices.map((slice) =>

@@ -1,7 +1,7 @@
 import { type BuiltIns, builtInBodies } from '../../model/catalog.js';
 import { groupBy } from '../../model/collections.js';
 import { idKey } from '../../model/ids.js';
-import { type PolicyObject, referencesOf } from '../../model/objects.js';
+import { type PolicyObject, referencesOf } from '../../model/kinds/index.js';
 import type { Lineups } from './lineups.js';
 
 /** The identities of every rule that an object may apply at some moment of the run. */

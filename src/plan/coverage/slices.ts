@@ -1,9 +1,10 @@
 // Selectors make an assignment act differently by region or resource type. Regions that no selector tells apart fare
 // alike, and so do types, so one of each stands for the rest. With no selectors there is a single slice.
-import { isByLocation, selectorAccepts } from '../../language/selectors.js';
+import { isByLocation, selectorAccepts } from '../../effective/selectors.js';
 import { uniqueBy } from '../../model/collections.js';
 import { sameText, stableJson } from '../../model/json.js';
-import type { PolicyObject, ResourceSelector, Selector } from '../../model/objects.js';
+import type { PolicyObject } from '../../model/kinds/index.js';
+import type { ResourceSelector, Selector } from '../../model/kinds/kind.js';
 
 export interface Slice {
   readonly location: string;
@@ -13,7 +14,7 @@ export interface Slice {
 /** Stands for whatever no selector names. */
 const ANY_OTHER = '';
 /** Past this many, types are not told apart. */
-const MOST_SLICES = 64;
+const MAX_SLICES = 64;
 
 const isByType = ({ kind }: Selector): boolean => sameText(kind, 'resourceType');
 
@@ -21,7 +22,7 @@ export function slicesOf(objects: Iterable<PolicyObject>): Slice[] {
   const selectors = uniqueBy([...objects].flatMap(selectorsOf), stableJson);
   const locations = representatives(selectors.filter(isByLocation));
   const types = representatives(selectors.filter(isByType));
-  const told = locations.length * types.length <= MOST_SLICES ? types : [ANY_OTHER];
+  const told = locations.length * types.length <= MAX_SLICES ? types : [ANY_OTHER];
   return locations.flatMap((location) => told.map((type) => ({ location, type })));
 }
 

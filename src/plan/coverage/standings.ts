@@ -1,4 +1,4 @@
-import { rememberPairs } from '../../model/collections.js';
+import { memoizePairs } from '../../model/collections.js';
 import { type AppliedRule, differingRules, NO_PROFILE, type Profile } from './profiles.js';
 import { NO_WAIVER, type Waiver, waives } from './waivers.js';
 
@@ -12,7 +12,7 @@ export interface Standing {
 export const NO_STANDING: Standing = { profile: NO_PROFILE, waiver: NO_WAIVER };
 
 /** Equal standings are one object, so that what follows from them is worked out once for thousands of scopes. */
-export const standingUnder = rememberPairs((profile: Profile, waiver: Waiver): Standing => ({ profile, waiver }));
+export const standingUnder = memoizePairs((profile: Profile, waiver: Waiver): Standing => ({ profile, waiver }));
 
 /** At least every rule that fares differently under two standings. */
 export function rulesAtStake(from: Standing, to: Standing): readonly AppliedRule[] {
@@ -21,7 +21,7 @@ export function rulesAtStake(from: Standing, to: Standing): readonly AppliedRule
   return from.waiver === to.waiver ? differingRules(from.profile, to.profile) : rulesUnderOtherWaiver(from, to);
 }
 
-const rulesUnderOtherWaiver = rememberPairs((from: Standing, to: Standing): readonly AppliedRule[] => {
+const rulesUnderOtherWaiver = memoizePairs((from: Standing, to: Standing): readonly AppliedRule[] => {
   const { rules } = from.profile;
   if (from.profile !== to.profile) return [...rules, ...to.profile.rules];
   const differing = rules.filter(({ effects, referenceKey }) =>

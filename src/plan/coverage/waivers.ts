@@ -1,6 +1,7 @@
-import { remember } from '../../model/collections.js';
+import { memoize } from '../../model/collections.js';
 import { idKey } from '../../model/ids.js';
-import { type Assignment, type Exemption, isExpired } from '../../model/objects.js';
+import type { Assignment } from '../../model/kinds/assignment.js';
+import { type Exemption, isExpired } from '../../model/kinds/exemption.js';
 import { type Slice, selectsSlice } from './slices.js';
 
 /** What is taken off an assignment at one scope. Each entry is one member or all of them, in one slice or all of them. */
@@ -27,7 +28,7 @@ const notScopeKeys = new WeakMap<Assignment, ReadonlySet<string>>();
 export function isExcluded(assignment: Assignment, lineage: readonly string[]): boolean {
   const { notScopes } = assignment.properties;
   if (!notScopes?.length) return false;
-  const excluded = remember(notScopeKeys, assignment, () => new Set(notScopes.map(idKey)));
+  const excluded = memoize(notScopeKeys, assignment, () => new Set(notScopes.map(idKey)));
   return lineage.some((scope) => excluded.has(scope));
 }
 
@@ -50,7 +51,7 @@ export class Waivers {
 
   /** What an exemption takes off the assignment with this key. */
   of(exemption: Exemption, assignment: string): Waiver {
-    const granted = remember(this.#granted, exemption, () => ({
+    const granted = memoize(this.#granted, exemption, () => ({
       assignment: idKey(exemption.properties.policyAssignmentId),
       waiver: isExpired(exemption, this.#now) ? NO_WAIVER : this.#intern(this.#entriesOf(exemption)),
     }));
@@ -73,6 +74,6 @@ export class Waivers {
 
   #intern(entries: readonly string[]): Waiver {
     const sorted = [...new Set(entries)].sort();
-    return remember(this.#interned, sorted.join('\n'), () => new Set(sorted));
+    return memoize(this.#interned, sorted.join('\n'), () => new Set(sorted));
   }
 }

@@ -1,6 +1,7 @@
-import { remember } from '../../model/collections.js';
+import { memoize } from '../../model/collections.js';
 import { idKey } from '../../model/ids.js';
-import { type Assignment, isEnforcing, isPolicy, type PolicyObject, referencesOf } from '../../model/objects.js';
+import { type Assignment, isEnforcing } from '../../model/kinds/assignment.js';
+import { isPolicy, type PolicyObject, referencesOf } from '../../model/kinds/index.js';
 import type { View } from '../situation.js';
 import type { Atlas } from './atlas.js';
 import type { Profile, Profiles } from './profiles.js';
@@ -99,7 +100,7 @@ export class FixedWorld {
   }
 
   standingOf(key: string, point: string): Standing {
-    const here = remember(this.#byPoint, point, () => new Map<string, Standing>());
-    return remember(here, key, () => this.#world.standingOf(key, point));
+    const here = memoize(this.#byPoint, point, () => new Map<string, Standing>());
+    return memoize(here, key, () => this.#world.standingOf(key, point));
   }
 }

@@ -1,8 +1,9 @@
-import { addTo, groupBy, remember } from '../../model/collections.js';
+import { addTo, groupBy, memoize } from '../../model/collections.js';
 import type { GrantNeed } from '../../model/desired.js';
-import { grantKey } from '../../model/grant-id.js';
 import { idKey } from '../../model/ids.js';
-import { type Assignment, type Grant, principalOf, referencesOf } from '../../model/objects.js';
+import { type Assignment, principalOf } from '../../model/kinds/assignment.js';
+import { type Grant, grantKey } from '../../model/kinds/grant.js';
+import { referencesOf } from '../../model/kinds/index.js';
 import { adoptedDescription, grantDescription, grantMadeFor, stampOf } from '../../model/stamp.js';
 import type { Ordered } from '../ordering/order-steps.js';
 import { type Draft, deletion, type GrantDraft, lastWrite, type ObjectDraft, runAfter } from '../scripts/draft.js';
@@ -71,7 +72,7 @@ class GrantPlanner {
       return;
     }
 
-    const draft = remember(this.#byGrant, key, () => {
+    const draft = memoize(this.#byGrant, key, () => {
       const madeFor = principalId ? assignmentId : transition.id;
       const cause = neededBy.length > 0 ? 'policy' : crossTenant ? 'cross-tenant' : 'extra';
       const description = grantDescription(desired.ownership, madeFor, cause);
@@ -117,7 +118,7 @@ class GrantPlanner {
       condition,
       delegatedIdentity,
     } as const;
-    remember(this.#byGrant, key, () => this.#add(step, principalId, need));
+    memoize(this.#byGrant, key, () => this.#add(step, principalId, need));
   }
 
   /** Old protection stays until what replaces it can act. */

@@ -2,7 +2,7 @@
 
 import type { GrantNeed } from '../../model/desired.js';
 import { sameId } from '../../model/ids.js';
-import type { Grant } from '../../model/objects.js';
+import type { Grant } from '../../model/kinds/grant.js';
 import { grantClaimantOf, grantMadeFor, type Ownership } from '../../model/stamp.js';
 import { hasUnboundStamp, isAdopted, type Transition } from '../transitions.js';
 

@@ -1,7 +1,8 @@
 import { groupBy } from '../../model/collections.js';
 import type { GrantNeed } from '../../model/desired.js';
 import { idKey } from '../../model/ids.js';
-import { type Assignment, type PolicyObject, principalOf } from '../../model/objects.js';
+import { type Assignment, principalOf } from '../../model/kinds/assignment.js';
+import type { PolicyObject } from '../../model/kinds/index.js';
 import type { ObjectDraft, Script } from '../scripts/draft.js';
 import type { Situation } from '../situation.js';
 import type { Transition } from '../transitions.js';

@@ -1,7 +1,7 @@
-import { grantKey } from '../../model/grant-id.js';
 import { idKey, scopeOf } from '../../model/ids.js';
+import { principalOf, userIdentityOf } from '../../model/kinds/assignment.js';
+import { type Grant, grantKey } from '../../model/kinds/grant.js';
 import { readKey } from '../../model/live.js';
-import { type Grant, principalOf, userIdentityOf } from '../../model/objects.js';
 import { grantMadeFor } from '../../model/stamp.js';
 import type { Situation } from '../situation.js';
 import { ofKind } from '../transitions.js';

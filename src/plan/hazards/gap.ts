@@ -6,7 +6,7 @@ import type { Gap } from '../proof.js';
 import { needingAllExemptions } from '../reads.js';
 import type { Finding, Prospect } from './finding.js';
 
-const MOST_NAMED = 10;
+const MAX_NAMED = 10;
 
 /** One finding for each object and topmost scope: a gap at a group is also one at everything below it. */
 export function provenGaps(gaps: readonly Gap[], { situation }: Prospect): Finding[] {
@@ -23,7 +23,7 @@ export function provenGaps(gaps: readonly Gap[], { situation }: Prospect): Findi
   return [...groups.values()].flatMap((group) =>
     group.slice(0, 1).map(({ objectId, scope, state, stray }): Finding => {
       const rules = group.map(({ rule }) => rule);
-      const named = someOf(rules, MOST_NAMED);
+      const named = someOf(rules, MAX_NAMED);
       const strayFate =
         state === 'exempt'
           ? 'be enforced despite its exemption'

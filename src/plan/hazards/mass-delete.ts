@@ -1,9 +1,9 @@
 import { idKey } from '../../model/ids.js';
-import { isExpired } from '../../model/objects.js';
+import { isExpired } from '../../model/kinds/exemption.js';
 import { isLeftoverTwin, type Transition } from '../transitions.js';
 import type { Finding, Prospect } from './finding.js';
 
-const MOST_REMOVED = 5;
+const MAX_REMOVED = 5;
 const LARGEST_SHARE = 0.3;
 
 /** Each kind is also counted alone, so that thousands of exemptions cannot hide the loss of every assignment. */
@@ -23,7 +23,7 @@ export function massDeletion({ situation, written }: Prospect): Finding[] {
   for (const kinds of GROUPS) {
     const owned = transitions.filter((each) => kinds.some((kind) => kind === each.kind) && counts(each));
     const removed = owned.filter(({ action, key }) => action === 'delete' && written.has(key) && !excused.has(key));
-    if (removed.length <= MOST_REMOVED || removed.length <= owned.length * LARGEST_SHARE) continue;
+    if (removed.length <= MAX_REMOVED || removed.length <= owned.length * LARGEST_SHARE) continue;
     const what = kinds.map((kind) => `${kind}s`).join(' and ');
     return [
       {
@@ -35,7 +35,7 @@ export function massDeletion({ situation, written }: Prospect): Finding[] {
   }
   // However much is ours, no share of other people's objects is a small one.
   const unmarked = transitions.filter(({ action, adopts, key }) => action === 'delete' && adopts && written.has(key));
-  if (unmarked.length <= MOST_REMOVED) return [];
+  if (unmarked.length <= MAX_REMOVED) return [];
   const message = `The plan removes ${unmarked.length} objects that nobody has marked.`;
   return [{ kind: 'mass-delete', message, remedy: 'Declare or exclude those that should stay.' }];
 }

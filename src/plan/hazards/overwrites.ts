@@ -1,6 +1,8 @@
 import { idKey, nameOf, scopeOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
-import { type Assignment, hasIdentity, isExpired, type PolicyObject } from '../../model/objects.js';
+import { type Assignment, hasIdentity } from '../../model/kinds/assignment.js';
+import { isExpired } from '../../model/kinds/exemption.js';
+import type { PolicyObject } from '../../model/kinds/index.js';
 import { claimantOf } from '../../model/stamp.js';
 import { diffObjects } from '../diff.js';
 import type { FieldDiff } from '../plan.js';

@@ -1,7 +1,7 @@
 import { addTo, groupBy, uniqueBy } from '../../model/collections.js';
-import { grantKey } from '../../model/grant-id.js';
 import { idKey, nameOf } from '../../model/ids.js';
-import { principalOf } from '../../model/objects.js';
+import { principalOf } from '../../model/kinds/assignment.js';
+import { grantKey } from '../../model/kinds/grant.js';
 import { isPrivilegedRole, roleName } from '../../model/roles.js';
 import { stampOf } from '../../model/stamp.js';
 import { sameCondition } from '../grants/held.js';

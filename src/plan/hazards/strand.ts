@@ -1,6 +1,7 @@
 import { groupBy } from '../../model/collections.js';
 import { idKey, nameOf, scopeOf } from '../../model/ids.js';
-import { type Assignment, type Exemption, isEnforcing, isExpired } from '../../model/objects.js';
+import { type Assignment, isEnforcing } from '../../model/kinds/assignment.js';
+import { type Exemption, isExpired } from '../../model/kinds/exemption.js';
 import { roleName } from '../../model/roles.js';
 import { grantMadeFor, stampOf } from '../../model/stamp.js';
 import { type AppliedRule, sameRule } from '../coverage/profiles.js';

@@ -1,11 +1,10 @@
 // Turns one safe order into a graph all of whose orders are safe. Steps that bear on one assignment keep their order, so
 // each assignment passes through the same states whatever the others do. Between assignments only handovers matter: a
 // step that lets go of a cell waits for the steps by which others came to uphold it.
-import { addTo, remember } from '../../model/collections.js';
-import { substanceOf } from '../../model/comparable.js';
+import { addTo, memoize } from '../../model/collections.js';
 import { idKey } from '../../model/ids.js';
 import { sameJson } from '../../model/json.js';
-import { type PolicyObject, referencesOf } from '../../model/objects.js';
+import { type PolicyObject, referencesOf, substanceOf } from '../../model/kinds/index.js';
 import type { Guard } from '../coverage/guard.js';
 import { membersOf } from '../coverage/waivers.js';
 import { deletion, lastWrite, type ObjectDraft, runAfter, type Scripts } from '../scripts/draft.js';
@@ -76,7 +75,7 @@ function addHandoverEdges(order: readonly Placed[]): Set<ObjectDraft> {
       }
     }
     for (const [assignment, points] of assessment.gains) {
-      const byPoint = remember(gains, assignment, () => new Map<string, ObjectDraft[]>());
+      const byPoint = memoize(gains, assignment, () => new Map<string, ObjectDraft[]>());
       for (const point of points) addTo(byPoint, point, draft);
     }
   }

@@ -1,10 +1,11 @@
 // An exemption's step keeps its order only with the steps that it does not commute with. Thousands of exemptions thus
 // run side by side, and hold up nothing that they do not bear on.
 import { addTo, groupBy } from '../../model/collections.js';
-import { substanceOf } from '../../model/comparable.js';
 import { idKey, scopeOf } from '../../model/ids.js';
 import { sameJson } from '../../model/json.js';
-import { type Assignment, type Exemption, isEnforcing, isExpired } from '../../model/objects.js';
+import { type Assignment, isEnforcing } from '../../model/kinds/assignment.js';
+import { type Exemption, isExpired } from '../../model/kinds/exemption.js';
+import { substanceOf } from '../../model/kinds/index.js';
 import type { Guard } from '../coverage/guard.js';
 import { differingRules, type Profile } from '../coverage/profiles.js';
 import { membersOf } from '../coverage/waivers.js';

@@ -1,6 +1,6 @@
 import { groupBy } from '../../model/collections.js';
 import { idKey, type ObjectKind, scopeOf } from '../../model/ids.js';
-import { principalOf } from '../../model/objects.js';
+import { principalOf } from '../../model/kinds/assignment.js';
 import type { Step, WriteStep } from '../plan.js';
 import { type Draft, isObjectDraft, type ObjectDraft, runAfter } from '../scripts/draft.js';
 import { isHalfMade } from '../scripts/scripts.js';

@@ -1,5 +1,5 @@
 import { idKey, nameOf } from '../../model/ids.js';
-import { type PolicyObject, referencesOf } from '../../model/objects.js';
+import { type PolicyObject, referencesOf } from '../../model/kinds/index.js';
 import { replacementReasons } from '../../validate/index.js';
 import type { Atlas } from '../coverage/atlas.js';
 import type { Situation, View } from '../situation.js';

@@ -1,6 +1,6 @@
-import { remember } from '../../model/collections.js';
+import { memoize } from '../../model/collections.js';
 import { idKey, type ObjectKind, scopeOf, subscriptionOf } from '../../model/ids.js';
-import { MOST_GRANTS_PER_GROUP, MOST_GRANTS_PER_SUBSCRIPTION, MOST_PER_SCOPE } from '../../model/limits.js';
+import { MAX_GRANTS_PER_GROUP, MAX_GRANTS_PER_SUBSCRIPTION, MAX_PER_SCOPE } from '../../model/limits.js';
 import type { Live } from '../../model/live.js';
 
 interface Quota<T> {
@@ -37,8 +37,8 @@ export class Room<T> {
 
   #quota(kind: ObjectKind, scope: string): Quota<T> {
     const subscription = kind === 'grant' ? subscriptionOf(scope) : undefined;
-    const mostGrants = subscription ? MOST_GRANTS_PER_SUBSCRIPTION : MOST_GRANTS_PER_GROUP;
-    const free = kind === 'grant' ? mostGrants : MOST_PER_SCOPE[kind];
-    return remember(this.#quotas, `${kind} ${idKey(subscription ?? scope)}`, () => ({ free, freedBy: [] }));
+    const mostGrants = subscription ? MAX_GRANTS_PER_SUBSCRIPTION : MAX_GRANTS_PER_GROUP;
+    const free = kind === 'grant' ? mostGrants : MAX_PER_SCOPE[kind];
+    return memoize(this.#quotas, `${kind} ${idKey(subscription ?? scope)}`, () => ({ free, freedBy: [] }));
   }
 }

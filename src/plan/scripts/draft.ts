@@ -1,5 +1,5 @@
 import type { GrantNeed } from '../../model/desired.js';
-import type { PolicyObject } from '../../model/objects.js';
+import type { PolicyObject } from '../../model/kinds/index.js';
 import type { Edge, GrantStep, WritePurpose } from '../plan.js';
 import type { Transition } from '../transitions.js';
 

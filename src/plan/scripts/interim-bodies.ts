@@ -1,8 +1,9 @@
 // Bodies that an object has only for a moment.
 import { uniqueBy } from '../../model/collections.js';
 import { idKey } from '../../model/ids.js';
-import { type Assignment, hasIdentity, type Member, type PolicySet, userIdentityOf } from '../../model/objects.js';
-import { withProperties } from '../stamping.js';
+import { type Assignment, hasIdentity, userIdentityOf } from '../../model/kinds/assignment.js';
+import { withProperties } from '../../model/kinds/index.js';
+import type { Member, PolicySet } from '../../model/kinds/set.js';
 
 const referenceKey = (member: Member): string => member.policyDefinitionReferenceId.toLowerCase();
 

@@ -1,6 +1,7 @@
 // The edges that hold in every plan. Those that depend on the order found are added in ordering/edges.ts.
 import { idKey } from '../../model/ids.js';
-import { type Exemption, referencesOf } from '../../model/objects.js';
+import type { Exemption } from '../../model/kinds/exemption.js';
+import { referencesOf } from '../../model/kinds/index.js';
 import { stampOf } from '../../model/stamp.js';
 import type { Situation } from '../situation.js';
 import { changesSubstance, isLeftoverTwin, ofKind, type Transition } from '../transitions.js';

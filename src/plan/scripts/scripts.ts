@@ -1,18 +1,13 @@
-import { comparableForm } from '../../model/comparable.js';
 import { idKey } from '../../model/ids.js';
 import { sameJson } from '../../model/json.js';
-import {
-  type Assignment,
-  type Exemption,
-  isEnforcing,
-  type PolicyObject,
-  type PolicySet,
-  referencesOf,
-} from '../../model/objects.js';
+import { type Assignment, isEnforcing } from '../../model/kinds/assignment.js';
+import type { Exemption } from '../../model/kinds/exemption.js';
+import { comparableForm, type PolicyObject, referencesOf, withProperties } from '../../model/kinds/index.js';
+import type { PolicySet } from '../../model/kinds/set.js';
 import { stampOf } from '../../model/stamp.js';
 import type { WritePurpose } from '../plan.js';
 import type { Situation } from '../situation.js';
-import { stamped, withProperties } from '../stamping.js';
+import { stamped } from '../stamping.js';
 import type { Strategy } from '../strategy.js';
 import type { Successors } from '../successors.js';
 import { hasUnboundStamp, isAdopted, ofKind, type Transition, wasEdited } from '../transitions.js';

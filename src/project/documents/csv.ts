@@ -1,11 +1,11 @@
 import { CsvError, parse } from 'csv-parse/sync';
-import type { Findings } from '../findings.js';
+import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { Located, startOf } from './located.js';
 import type { SourceText } from './source-text.js';
 
 const DELIMITERS = [',', ';', '\t', '|'];
 /** A title is a cell or two. A fuller row above the header is data, as after sorting a sheet with its header. */
-const MOST_TITLE_CELLS = 2;
+const MAX_TITLE_CELLS = 2;
 
 export interface Table {
   /** The header's cells as written. */
@@ -22,22 +22,26 @@ export function columnKey(title: string): string {
 }
 
 /** Reads a table as spreadsheets save it. The header is the first row that has every one of the `required` columns. */
-export function parseTable(source: SourceText, required: readonly string[], findings: Findings): Table | undefined {
+export function parseTable(
+  source: SourceText,
+  required: readonly string[],
+  diagnostics: Diagnostics,
+): Table | undefined {
   const isHeader = (cells: readonly string[]) => required.every((name) => cells.map(columnKey).includes(name));
   const lines = source.text.split('\n');
   for (const delimiter of DELIMITERS) {
     if (!lines.some((line) => isHeader(line.replaceAll('"', '').split(delimiter)))) continue;
-    const rows = parseRows(source, delimiter, findings);
+    const rows = parseRows(source, delimiter, diagnostics);
     if (rows === undefined) return undefined;
     const header = rows.find((row) => isHeader(row.value));
-    if (header) return tableOf(rows, header, findings);
+    if (header) return tableOf(rows, header, diagnostics);
   }
   const remedy = 'Add a header row, separated by commas, semicolons or tabs.';
-  findings.error(startOf(source.file), 'csv-header', `No row names the columns ${required.join(' and ')}.`, remedy);
+  diagnostics.error(startOf(source.file), 'csv-header', `No row names the columns ${required.join(' and ')}.`, remedy);
   return undefined;
 }
 
-function parseRows({ file, text }: SourceText, delimiter: string, findings: Findings): Table['rows'] | undefined {
+function parseRows({ file, text }: SourceText, delimiter: string, diagnostics: Diagnostics): Table['rows'] | undefined {
   const options = { delimiter, relax_column_count: true, skip_empty_lines: true, trim: delimiter !== '\t' };
   const rows: Located<readonly string[]>[] = [];
   let end = 0;
@@ -65,33 +69,33 @@ function parseRows({ file, text }: SourceText, delimiter: string, findings: Find
     if (!(error instanceof CsvError)) throw error;
     const place = new Located(undefined, () => ({ file, line: nextLine(), column: 1 }));
     const remedy = 'A cell that holds a quote must begin and end with one, and have its own quotes doubled.';
-    return findings.error(place, 'syntax', 'This row has a quote that is not closed, or not opened.', remedy);
+    return diagnostics.error(place, 'syntax', 'This row has a quote that is not closed, or not opened.', remedy);
   }
 }
 
-function tableOf(all: Table['rows'], header: Table['header'], findings: Findings): Table {
-  const before = findings.errorCount;
+function tableOf(all: Table['rows'], header: Table['header'], diagnostics: Diagnostics): Table {
+  const before = diagnostics.errorCount;
   const start = all.indexOf(header);
   const titles = header.value;
   for (const row of all.slice(0, start)) {
-    if (row.value.filter(Boolean).length < Math.min(MOST_TITLE_CELLS + 1, titles.filter(Boolean).length)) continue;
-    findings.error(row, 'csv-header', 'This row is above the header.', 'Move it below the header, or remove it.');
+    if (row.value.filter(Boolean).length < Math.min(MAX_TITLE_CELLS + 1, titles.filter(Boolean).length)) continue;
+    diagnostics.error(row, 'csv-header', 'This row is above the header.', 'Move it below the header, or remove it.');
   }
   const keys = titles.map(columnKey);
   for (const title of titles.filter((text, index) => text !== '' && keys.indexOf(columnKey(text)) < index)) {
-    findings.error(header, 'duplicate-key', `The column "${title}" is given twice.`, 'Keep one of them.');
+    diagnostics.error(header, 'duplicate-key', `The column "${title}" is given twice.`, 'Keep one of them.');
   }
   const width = titles.findLastIndex(Boolean) + 1;
   const rows = all.slice(start + 1).filter((row) => {
-    if (row.value.length < width) return findings.error(row, 'csv-row', ...shortRow(row.value, width));
+    if (row.value.length < width) return diagnostics.error(row, 'csv-row', ...shortRow(row.value, width));
     const stray = row.value.find((cell, index) => cell !== '' && !titles[index]);
     if (stray === undefined) return !titles.every((title, index) => title === (row.value[index] ?? ''));
     const remedy = 'Put quotes around a cell that holds the separator, or give the column a title.';
-    findings.error(row, 'csv-row', `The cell "${stray}" is under no column.`, remedy);
+    diagnostics.error(row, 'csv-row', `The cell "${stray}" is under no column.`, remedy);
     return false;
   });
   const whole = rows.map((row) => row.holding(titles.map((_, index) => row.value[index] ?? '')));
-  return { header, rows: whole, isEmpty: rows.length === 0 && findings.errorCount === before };
+  return { header, rows: whole, isEmpty: rows.length === 0 && diagnostics.errorCount === before };
 }
 
 /** A row that ends early is not one with blank cells: the limits that it lacks may have been cut off. */

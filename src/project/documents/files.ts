@@ -5,10 +5,12 @@ import { pathBetween } from '../../disk/paths.js';
 import { isUnfetchedSubmodule } from '../../disk/submodules.js';
 import { Budget, sizeOf } from '../../model/budget.js';
 import { compareText } from '../../model/collections.js';
+import type { Blank } from '../../model/declared.js';
+import type { Diagnostics } from '../../model/diagnostic-list.js';
 import type { Position } from '../../model/diagnostics.js';
-import type { Findings } from '../findings.js';
+import { isJsonArray } from '../../model/json.js';
 import { parseJson } from './json.js';
-import { MOST_FILE_BYTES } from './limits.js';
+import { MAX_FILE_BYTES } from './limits.js';
 import { Located, startOf } from './located.js';
 import { Abandoned, type Parsed, SourceText } from './source-text.js';
 import { parseYaml } from './yaml.js';
@@ -17,6 +19,8 @@ export const DOCUMENT_EXTENSIONS: readonly string[] = ['.json', '.jsonc', '.yaml
 
 /** A letter beyond ASCII as UTF-8 writes it, byte by byte. Text in Windows-1252 has no such run. */
 const UTF_8_LETTER = /[\xC2-\xDE][\x80-\xBF]|[\xE0-\xF4][\x80-\xBF]{2}/;
+
+const LIMITS = /^(expiresOn|policyDefinitionReferenceIds|resourceSelectors|selectors|in|notIn)$/i;
 
 export function extensionOf(file: string): string {
   return extname(file).toLowerCase();
@@ -28,14 +32,15 @@ export class Files {
   readonly budget = new Budget();
   /** The absolute path of each file that has been read or listed. */
   readonly seen = new Set<string>();
+  readonly blanks: Blank[] = [];
   readonly #hidden = new Set<string>();
-  readonly #findings: Findings;
+  readonly #diagnostics: Diagnostics;
   /** The places of the YAML keys that have no value, by file. */
-  readonly #blanks = new Map<string, readonly Position[]>();
+  readonly #valueless = new Map<string, readonly Position[]>();
 
-  constructor(directory: string, findings: Findings) {
+  constructor(directory: string, diagnostics: Diagnostics) {
     this.directory = directory;
-    this.#findings = findings;
+    this.#diagnostics = diagnostics;
   }
 
   /** Either kind of slash will do, so that a project written on Windows runs in a Linux pipeline. */
@@ -62,9 +67,9 @@ export class Files {
     const bytes = this.#attempt(file, wantedAt, (path) => {
       const stats = statSync(path);
       if (!stats.isFile()) throw new Error('it is not a file');
-      if (stats.size <= MOST_FILE_BYTES) return readFileSync(path);
-      const message = `The file is larger than ${MOST_FILE_BYTES / 1024 / 1024} MB.`;
-      return this.#findings.error(startOf(file), 'too-large', message, 'Split it into several files.');
+      if (stats.size <= MAX_FILE_BYTES) return readFileSync(path);
+      const message = `The file is larger than ${MAX_FILE_BYTES / 1024 / 1024} MB.`;
+      return this.#diagnostics.error(startOf(file), 'too-large', message, 'Split it into several files.');
     });
     if (bytes === undefined) return undefined;
     this.seen.add(this.absolute(file));
@@ -73,7 +78,7 @@ export class Files {
     const source = new SourceText(file, text);
     this.budget.spend(sizeOf(text), () => `the file ${file}`, startOf(file).position);
     if (text.includes('\0')) {
-      return this.#findings.error(
+      return this.#diagnostics.error(
         startOf(file),
         'encoding',
         'The file is not text in UTF-8 or UTF-16.',
@@ -86,10 +91,15 @@ export class Files {
       const at = new Located(undefined, () => source.positionAt(text.slice(0, garbled).replace(/\r+\n/g, '\n').length));
       const message =
         'The file is UTF-8 but for some bytes, so all of it was read as Windows-1252, which garbles this text.';
-      this.#findings.warn(at, 'mixed-encoding', message, 'Open it as UTF-8, retype what shows as \uFFFD, and save it.');
+      this.#diagnostics.warn(
+        at,
+        'mixed-encoding',
+        message,
+        'Open it as UTF-8, retype what shows as \uFFFD, and save it.',
+      );
     } else if (extensionOf(file) !== '.csv') {
       const message = 'The file is not UTF-8, so it was read as Windows-1252.';
-      this.#findings.warn(startOf(file), 'encoding', message, 'Save it as UTF-8.');
+      this.#diagnostics.warn(startOf(file), 'encoding', message, 'Save it as UTF-8.');
     }
     return source;
   }
@@ -103,24 +113,31 @@ export class Files {
   parse(source: SourceText, syntax = syntaxOf(source.file)): Located | undefined {
     const { value, faults, spot, blanks = [], aliased = 0 } = parseAs(syntax, source.text);
     this.budget.spend(aliased, () => `the aliases of ${source.file}`, startOf(source.file).position);
-    this.#blanks.set(
+    this.#valueless.set(
       source.file,
       blanks.map((offset) => source.positionAt(offset)),
     );
     for (const { offset, code, message, remedy } of faults) {
-      this.#findings.error(new Located(undefined, () => source.positionAt(offset)), code, message, remedy);
+      this.#diagnostics.error(new Located(undefined, () => source.positionAt(offset)), code, message, remedy);
     }
     if (faults.length > 0) return undefined;
     if (value !== undefined && value !== null) return new Located(value, (path) => source.positionOf(spot(), path));
     // Commenting everything out may be deliberate, whereas a blank file may be a save that failed.
     const report = /^\s*(#|\/[/*])/m.test(source.text) ? 'warn' : 'error';
     const remedy = 'Restore its content, delete it, or write [] to declare nothing.';
-    return this.#findings[report](startOf(source.file), 'empty-file', 'The file declares nothing.', remedy);
+    return this.#diagnostics[report](startOf(source.file), 'empty-file', 'The file declares nothing.', remedy);
+  }
+
+  /** For a key that tools leave blank where they have nothing to say, so that only the live object can tell a slip. */
+  noteBlank(at: Located, path: readonly string[], name: string): void {
+    const isEmpty = at.value === '' || (isJsonArray(at.value) && at.value.length === 0);
+    if (at.value === null || (isEmpty && LIMITS.test(path.at(-1) ?? '')))
+      this.blanks.push({ position: at.position, path, name });
   }
 
   /** Whether a key was left with no value, as against one that says `null`. */
   isBlank({ position: { file, line, column } }: Located): boolean {
-    return this.#blanks.get(file)?.some((blank) => blank.line === line && blank.column === column) ?? false;
+    return this.#valueless.get(file)?.some((blank) => blank.line === line && blank.column === column) ?? false;
   }
 
   #walk(folder: string, wantedAt: Located, around: readonly string[]): string[] {
@@ -133,7 +150,7 @@ export class Files {
     for (const { name } of found.entries) if (name.startsWith('.')) this.#hidden.add(`${folder}/${name}`);
     if (visible.length === 0 && isUnfetchedSubmodule(found.real)) {
       const message = `${folder} is a git submodule that has not been fetched, so it only looks empty.`;
-      this.#findings.error(wantedAt, 'empty-submodule', message, 'Run `git submodule update --init --recursive`.');
+      this.#diagnostics.error(wantedAt, 'empty-submodule', message, 'Run `git submodule update --init --recursive`.');
     }
     return visible
       .sort((a, b) => compareText(a.name, b.name))
@@ -152,7 +169,7 @@ export class Files {
     } catch (error) {
       const { code, message } = error as NodeJS.ErrnoException;
       const cause = CAUSES.get(code) ?? message;
-      return this.#findings.error(
+      return this.#diagnostics.error(
         wantedAt,
         'unreadable',
         `Cannot read ${file}: ${cause}.`,

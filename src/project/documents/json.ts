@@ -1,5 +1,5 @@
 import { printParseErrorCode, visit } from 'jsonc-parser';
-import { MOST_DEPTH } from './limits.js';
+import { MAX_DEPTH } from './limits.js';
 import { duplicateKey, type Parsed, type Spot, type SyntaxFault, tooDeep } from './source-text.js';
 
 /** JSON, with comments and trailing commas allowed. Plain JSON is parsed natively, and again only for positions. */
@@ -24,7 +24,7 @@ function parsePlain(text: string): unknown {
 function countKeys(value: unknown, depth: number): number {
   if (typeof value === 'number') return isExact(value) ? 0 : Number.NaN;
   if (typeof value !== 'object' || value === null) return 0;
-  if (depth > MOST_DEPTH) return Number.NaN;
+  if (depth > MAX_DEPTH) return Number.NaN;
   const parts = Object.values(value);
   let count = Array.isArray(value) ? 0 : parts.length;
   for (const part of parts) count += countKeys(part, depth + 1);
@@ -86,7 +86,7 @@ class JsonReader {
   }
 
   #begin(value: Container['value'], offset: number): void {
-    if (this.#open.length >= MOST_DEPTH) throw tooDeep(offset);
+    if (this.#open.length >= MAX_DEPTH) throw tooDeep(offset);
     const parts: Container['parts'] = new Map();
     this.#add(value, { offset, parts });
     this.#open.push({ parts, value });

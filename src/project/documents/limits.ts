@@ -1,6 +1,6 @@
 // Far above any real policy file: the largest known is 0.6 MB and the deepest has 23 levels.
 
-export const MOST_FILE_BYTES = 16 * 1024 * 1024;
-export const MOST_DEPTH = 128;
+export const MAX_FILE_BYTES = 16 * 1024 * 1024;
+export const MAX_DEPTH = 128;
 /** How many values the aliases of one YAML file may stand for, in all. */
-export const MOST_ALIASED_VALUES = 1_000_000;
+export const MAX_ALIASED_VALUES = 1_000_000;

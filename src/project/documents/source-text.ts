@@ -1,6 +1,6 @@
 import type { Code } from '../../model/codes.js';
 import type { Position } from '../../model/diagnostics.js';
-import { MOST_DEPTH } from './limits.js';
+import { MAX_DEPTH } from './limits.js';
 import type { Path } from './located.js';
 
 /** Where a value starts (for a member, where its key does), and its parts by index or lower-case key. */
@@ -39,7 +39,7 @@ export class Abandoned extends Error {
 }
 
 export function tooDeep(offset: number): Abandoned {
-  const message = `The file is nested more than ${MOST_DEPTH} levels deep.`;
+  const message = `The file is nested more than ${MAX_DEPTH} levels deep.`;
   return new Abandoned({ offset, code: 'too-deep', message, remedy: 'Flatten it.' });
 }
 

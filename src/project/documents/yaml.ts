@@ -12,7 +12,7 @@ import {
   type YAMLSeq,
 } from 'yaml';
 import { isJsonObject } from '../../model/json.js';
-import { MOST_ALIASED_VALUES, MOST_DEPTH } from './limits.js';
+import { MAX_ALIASED_VALUES, MAX_DEPTH } from './limits.js';
 import { Abandoned, duplicateKey, type Parsed, type Spot, type SyntaxFault, tooDeep } from './source-text.js';
 
 /** Keys that hold only text, so that `1.10` or twenty digits can be taken as written. */
@@ -69,7 +69,7 @@ function cutsIn(text: string): number[] {
 
 /** The parser is slow to give up on these. */
 function refuseDeepBrackets(text: string): void {
-  const offset = text.search(new RegExp(`[[{]{${MOST_DEPTH + 1}}|(?:- ){${MOST_DEPTH + 1}}\\w`));
+  const offset = text.search(new RegExp(`[[{]{${MAX_DEPTH + 1}}|(?:- ){${MAX_DEPTH + 1}}\\w`));
   if (offset >= 0) throw tooDeep(offset);
 }
 
@@ -144,7 +144,7 @@ class Converter {
     const offset = this.#offsetOf(node);
     let converted: Converted;
     if (isScalar(node)) converted = { value: this.#scalar(node, key, offset), offset, size: 1, height: 0 };
-    else if (depth > MOST_DEPTH) throw tooDeep(offset);
+    else if (depth > MAX_DEPTH) throw tooDeep(offset);
     else converted = isSeq(node) ? this.#list(node, key, depth, offset) : this.#map(node, depth, offset);
     if (node.anchor) this.#anchors.set(node.anchor, converted);
     return converted;
@@ -158,11 +158,11 @@ class Converter {
       throw new Abandoned({ offset, code: 'syntax', message, remedy: 'Put quotes around text that starts with *.' });
     }
     this.aliased += target.size;
-    if (this.aliased > MOST_ALIASED_VALUES) {
-      const message = `The file's aliases stand for more than ${MOST_ALIASED_VALUES} values.`;
+    if (this.aliased > MAX_ALIASED_VALUES) {
+      const message = `The file's aliases stand for more than ${MAX_ALIASED_VALUES} values.`;
       throw new Abandoned({ offset, code: 'too-many-aliases', message, remedy: 'Use fewer, or split the file.' });
     }
-    if (depth + target.height - 1 > MOST_DEPTH) throw tooDeep(offset);
+    if (depth + target.height - 1 > MAX_DEPTH) throw tooDeep(offset);
     return { ...target, offset };
   }
 

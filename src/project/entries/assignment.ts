@@ -1,8 +1,8 @@
 import type { z } from 'zod';
 import type { DeclaredAssignment, DeclaredRole, PolicyName } from '../../model/declared.js';
+import type { Diagnostics } from '../../model/diagnostic-list.js';
 import type { Context } from '../context.js';
 import { type Field, Located } from '../documents/located.js';
-import type { Findings } from '../findings.js';
 import { conform, leftAfter } from '../shapes/conform.js';
 import { assignmentSettings } from '../shapes/short-form.js';
 import { authored } from './azure-entry.js';
@@ -20,9 +20,9 @@ export function declareAssignment(
   { settings: draft, scope, placeholders }: Draft,
   context: Context,
 ): DeclaredAssignment | undefined {
-  const { findings } = context;
-  const settings = conform(withoutIdleOverrides(draft), PLACED, 'short', findings);
-  const policy = settings && policyOf(settings, findings);
+  const { diagnostics } = context;
+  const settings = conform(withoutIdleOverrides(draft), PLACED, 'short', diagnostics);
+  const policy = settings && policyOf(settings, diagnostics);
   if (settings === undefined || policy === undefined) return undefined;
   const { name, location, previously = [], remediation, parameters, grants } = settings.value;
   const ours = ['name', 'policy', 'set', 'notScopes', 'parameters', 'identity', 'location', 'roles', 'effects'];
@@ -39,7 +39,7 @@ export function declareAssignment(
     policy,
     properties: { ...authored(properties), ...(wrapped.length > 0 && { parameters: Object.fromEntries(wrapped) }) },
     notScopes: scopeNames(settings.at('notScopes')),
-    identity: identityOf(settings, findings),
+    identity: identityOf(settings, diagnostics),
     location,
     roles: settings.at('roles').items().map(roleOf),
     grants,
@@ -65,10 +65,10 @@ function withoutIdleOverrides(draft: Located): Located {
   return draft.withFields([...draft.without('overrides').fields(), ...kept]);
 }
 
-function policyOf(settings: Settings, findings: Findings): PolicyName | undefined {
+function policyOf(settings: Settings, diagnostics: Diagnostics): PolicyName | undefined {
   const { policy, set } = settings.value;
   if (policy !== undefined && set !== undefined) {
-    return findings.error(
+    return diagnostics.error(
       settings.at('set'),
       'invalid-value',
       'An assignment takes "policy" or "set", not both.',
@@ -77,7 +77,7 @@ function policyOf(settings: Settings, findings: Findings): PolicyName | undefine
   }
   if (policy !== undefined) return { kind: 'definition', text: policy };
   if (set !== undefined) return { kind: 'set', text: set };
-  return findings.error(
+  return diagnostics.error(
     settings,
     'missing-key',
     'The assignment does not say what it assigns.',
@@ -85,13 +85,13 @@ function policyOf(settings: Settings, findings: Findings): PolicyName | undefine
   );
 }
 
-function identityOf(settings: Settings, findings: Findings): string | undefined {
+function identityOf(settings: Settings, diagnostics: Diagnostics): string | undefined {
   const { identity } = settings.value;
   if (identity === undefined || USER_IDENTITY.test(identity)) return identity;
   if (/^system(Assigned)?$/i.test(identity)) return 'system';
   if (/^none$/i.test(identity)) return 'none';
   const remedy = "Write system, none, or a user-assigned identity's full ID.";
-  return findings.error(settings.at('identity'), 'invalid-value', `"${identity}" is not an identity.`, remedy);
+  return diagnostics.error(settings.at('identity'), 'invalid-value', `"${identity}" is not an identity.`, remedy);
 }
 
 function roleOf(entry: Located): DeclaredRole {

@@ -1,11 +1,11 @@
 // What the readers of Azure's own JSON share.
 import type { z } from 'zod';
-import { AUDIT_KEYS } from '../../model/comparable.js';
+import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { nameOf, type PolicyKind, parseObjectId } from '../../model/ids.js';
 import { isJsonObject, type JsonObject, sameText } from '../../model/json.js';
-import { STAMP_KEY } from '../../model/stamp.js';
+import { STAMP_KEY } from '../../model/kinds/index.js';
+import { AUDIT_KEYS } from '../../model/kinds/kind.js';
 import type { Field, Located } from '../documents/located.js';
-import type { Findings } from '../findings.js';
 import { conform, type Form } from '../shapes/conform.js';
 
 /** The command-line tools print objects without the `properties` level, but with their ID. */
@@ -19,12 +19,12 @@ export function conformAzure<Shape extends z.ZodType>(
   kind: PolicyKind,
   entry: Located,
   shape: Shape,
-  findings: Findings,
+  diagnostics: Diagnostics,
 ): Located<z.infer<Shape>> | undefined {
   // Published definitions and sets have stray keys, whoever wrote them.
   const isTyped = (kind === 'assignment' || kind === 'exemption') && !isExported(entry);
-  return findings.about(
-    () => conformLifted(entry, shape, isTyped ? 'typed' : 'azure', findings),
+  return diagnostics.about(
+    () => conformLifted(entry, shape, isTyped ? 'typed' : 'azure', diagnostics),
     () =>
       typeof entry.at('name').value === 'string' && !isTyped ? { kind, names: [entry.at('name').text] } : undefined,
   );
@@ -39,21 +39,26 @@ function conformLifted<Shape extends z.ZodType>(
   entry: Located,
   shape: Shape,
   form: Form,
-  findings: Findings,
+  diagnostics: Diagnostics,
 ): Located<z.infer<Shape>> | undefined {
-  if (!isJsonObject(entry.value)) return conform(entry, shape, form, findings);
+  if (!isJsonObject(entry.value)) return conform(entry, shape, form, diagnostics);
   const [id, inner] = [entry.at('id'), entry.at('properties')];
   const outer = entry.without('properties').fields();
   for (const [key, field] of outer) {
     const other = inner.at(key).value;
     if (field.value === null || other === undefined || other === null || other === field.value) continue;
-    findings.warn(field, 'unknown-key', `"${key}" is also under "properties", so this one is left out.`, 'Remove it.');
+    diagnostics.warn(
+      field,
+      'unknown-key',
+      `"${key}" is also under "properties", so this one is left out.`,
+      'Remove it.',
+    );
   }
   const fields = [...outer.filter(([key]) => !inner.has(key)), ...inner.fields()];
   if (!entry.has('name') && !inner.has('name') && typeof id.value === 'string' && parseObjectId(id.value)) {
     fields.push(['name', id.holding(nameOf(id.value))]);
   }
-  return conform(entry.withFields(fields), shape, form, findings);
+  return conform(entry.withFields(fields), shape, form, diagnostics);
 }
 
 /** Where an exported object says that it is stored. */

@@ -1,10 +1,10 @@
 // A key with no value reads as if it were absent, which is rarely what a lost value was meant to say.
 
+import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { isJsonObject, sameText } from '../../model/json.js';
 import { undeclared, WHOLE_PROJECT } from '../../model/subject.js';
 import type { Context } from '../context.js';
 import type { Located } from '../documents/located.js';
-import type { Findings } from '../findings.js';
 import { isExported } from './azure-entry.js';
 
 /** The paths under which a blank changes nothing that a policy does, or is judged where it is used. */
@@ -17,7 +17,7 @@ const NEVER_NULL_IN_AZURE =
   /^(properties\.)?((policyDefinitions\.\d+\.)?parameters\.[^.]+(\.value)?|mode|policyRule\.if\..*)$/i;
 
 /** Doubts each key of an entry that has no value. What only other environments use is passed over. */
-export function reportBlanks(entry: Located, isAzures: boolean, { files, findings, environment }: Context): void {
+export function reportBlanks(entry: Located, isAzures: boolean, { files, diagnostics, environment }: Context): void {
   const visit = (field: Located, key: string, path: string): void => {
     const isOthers = /(^|\.)environments\.[^.]+$/i.test(path) && !sameText(key, environment.name);
     if (isOthers || (HARMLESS.test(path) && (field.value === null || !/(allow|ignore|scopes)$/i.test(path)))) return;
@@ -27,11 +27,11 @@ export function reportBlanks(entry: Located, isAzures: boolean, { files, finding
     if (lacksValue || (field.value === null && (isUnmeant || files.isBlank(field)))) {
       // A blank widens an answer, which could then accept its own doubt.
       const report = /^(environments\.[^.]+\.)?(allow|ignore)\./i.test(path) ? 'error' : 'warn';
-      findings[report](field, 'blank-value', `"${key}" has no value.`, 'Give it one, or remove the key.');
+      diagnostics[report](field, 'blank-value', `"${key}" has no value.`, 'Give it one, or remove the key.');
       return;
     }
     if (isAzures && !entry.has('environments')) {
-      findings.noteBlank(field, path.replace(/^properties\./i, '').split('.'), entry.at('name').text);
+      files.noteBlank(field, path.replace(/^properties\./i, '').split('.'), entry.at('name').text);
     }
     if (holdsBlank(field.value)) visitParts(field, `${path}.`);
   };
@@ -55,19 +55,19 @@ function holdsBlank(value: unknown): boolean {
 }
 
 /** Definitions and sets take no variables, so one that is written there would be sent as text. */
-export function reportUnfilled(entry: Located, { variables, findings }: Context): void {
+export function reportUnfilled(entry: Located, { variables, diagnostics }: Context): void {
   for (const [, name = ''] of JSON.stringify(entry.value).matchAll(/"\$\{([^{}"]+)\}"/g)) {
     if (variables.valueIfSet(name.trim()) === undefined) continue;
     const message = `"\${${name}}" is sent as it stands, since definitions and sets take no variables.`;
-    findings.warn(entry, 'placeholder', message, 'Make it a parameter, and give the variable in the assignment.');
+    diagnostics.warn(entry, 'placeholder', message, 'Make it a parameter, and give the variable in the assignment.');
   }
 }
 
 /** A library's list of policies that has lost its value would read as an empty one. */
-export function reportBlankLists(archetype: Located, findings: Findings): void {
+export function reportBlankLists(archetype: Located, diagnostics: Diagnostics): void {
   for (const [key, field] of archetype.fields()) {
     if (field.value !== null || !key.startsWith('policy_')) continue;
     const subject = key.endsWith('_to_remove') ? WHOLE_PROJECT : undeclared('project');
-    findings.warn(field, 'blank-value', `"${key}" has no value.`, 'List its names, or write [] for none.', subject);
+    diagnostics.warn(field, 'blank-value', `"${key}" has no value.`, 'List its names, or write [] for none.', subject);
   }
 }

@@ -16,7 +16,7 @@ export function readEffects(effects: Located, context: Context): DeclaredEffect[
     for (const [member, entry] of fields) {
       // Deleting first keeps the order of precedence, for a member that goes by two names.
       byMember.delete(member.toLowerCase());
-      const effect = entry.value === null ? undefined : conform(entry, word, 'short', context.findings, 'An effect');
+      const effect = entry.value === null ? undefined : conform(entry, word, 'short', context.diagnostics, 'An effect');
       if (effect) byMember.set(member.toLowerCase(), { member, effect: effect.value, position: entry.position });
     }
   }
@@ -24,13 +24,13 @@ export function readEffects(effects: Located, context: Context): DeclaredEffect[
 }
 
 /** Other columns are for people. */
-function readTable(path: Located<string>, { files, findings }: Context): Field[] {
+function readTable(path: Located<string>, { files, diagnostics }: Context): Field[] {
   const beside = files.nameOf(posix.join(posix.dirname(path.position.file), path.value));
   const source = files.text(existsSync(files.absolute(beside)) ? beside : files.nameOf(path.value), path);
-  const table = source && parseTable(source, ['member', 'effect'], findings);
+  const table = source && parseTable(source, ['member', 'effect'], diagnostics);
   if (table === undefined) return [];
   if (table.isEmpty) {
-    findings.warn(
+    diagnostics.warn(
       table.header,
       'empty-file',
       'The table has no rows.',
@@ -40,19 +40,19 @@ function readTable(path: Located<string>, { files, findings }: Context): Field[]
   const columns = table.header.value.map(columnKey);
   for (const column of table.header.value.filter((each) => /^(scopes?|environments?|env)$/i.test(each.trim()))) {
     const message = `The column "${column}" limits nothing: each effect counts wherever the table is used.`;
-    findings.warn(table.header, 'unknown-key', message, 'Use one table for each, or give the column another name.');
+    diagnostics.warn(table.header, 'unknown-key', message, 'Use one table for each, or give the column another name.');
   }
   const seen = new Set<string>();
   return table.rows.flatMap((row): Field[] => {
     const [member, effect] = ['member', 'effect'].map((column) => row.value[columns.indexOf(column)]);
     if (!effect) {
       const remedy = "Fill it in, or remove the row to keep the member's default.";
-      return (member && findings.warn(row, 'blank-value', `The effect of "${member}" is blank.`, remedy)) || [];
+      return (member && diagnostics.warn(row, 'blank-value', `The effect of "${member}" is blank.`, remedy)) || [];
     }
-    if (!member) return findings.error(row, 'missing-key', 'This row names no member.', 'Fill in "member".') ?? [];
-    if (isRoundedByExcel(row.holding(member), findings)) return [];
+    if (!member) return diagnostics.error(row, 'missing-key', 'This row names no member.', 'Fill in "member".') ?? [];
+    if (isRoundedByExcel(row.holding(member), diagnostics)) return [];
     if (seen.has(member.toLowerCase())) {
-      findings.error(row, 'duplicate-key', `The member "${member}" is given twice.`, 'Keep one of its rows.');
+      diagnostics.error(row, 'duplicate-key', `The member "${member}" is given twice.`, 'Keep one of its rows.');
     }
     seen.add(member.toLowerCase());
     return [[member, row.holding(effect)]];

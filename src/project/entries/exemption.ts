@@ -1,9 +1,9 @@
 import type { DeclaredExemption } from '../../model/declared.js';
+import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { sameText } from '../../model/json.js';
 import { nearest } from '../../model/nearest.js';
 import type { Context } from '../context.js';
 import type { Field, Located } from '../documents/located.js';
-import type { Findings } from '../findings.js';
 import { azureExemption } from '../shapes/azure-form.js';
 import { conform, leftAfter } from '../shapes/conform.js';
 import { shortExemption } from '../shapes/short-form.js';
@@ -32,16 +32,17 @@ export function readExemption(
 ): DeclaredExemption | undefined {
   const layers = layersOf(entry, fallbackName, EXEMPTION, context);
   const top = layers && context.variables.fill(layers.top);
-  return layers && top && declareExemption(overlay(layers.base, top), context.findings);
+  return layers && top && declareExemption(overlay(layers.base, top), context.diagnostics);
 }
 
 /** Rewrites an exemption in Azure's form as the short form, keeping the place of every field. */
-export function exemptionFromAzure(entry: Located, findings: Findings): Located | undefined {
+export function exemptionFromAzure(entry: Located, diagnostics: Diagnostics): Located | undefined {
   // Dropping a slip for this key, such as Microsoft's samples have, would exempt the scope from the whole set.
   const levels = [entry, entry.at('properties')].flatMap((level) => level.fields());
   const [key, slip] = levels.find(([each]) => !sameText(each, MEMBERS) && nearest(each, [MEMBERS])) ?? [];
-  if (slip) return findings.error(slip, 'unknown-key', `Azure has no "${key}" in an exemption.`, `Write "${MEMBERS}".`);
-  const exemption = conformAzure('exemption', entry, azureExemption, findings);
+  if (slip)
+    return diagnostics.error(slip, 'unknown-key', `Azure has no "${key}" in an exemption.`, `Write "${MEMBERS}".`);
+  const exemption = conformAzure('exemption', entry, azureExemption, diagnostics);
   const idle = exemption?.value.expiresOn === '' && isExported(entry) ? ['expiresOn'] : [];
   return exemption?.withFields([
     ...exemption.without('id', 'scope', ...idle, ...AZURE_NAMES.values()).fields(),
@@ -51,8 +52,8 @@ export function exemptionFromAzure(entry: Located, findings: Findings): Located 
 }
 
 /** `entry` is in the short form, with its variables filled. */
-export function declareExemption(entry: Located, findings: Findings): DeclaredExemption | undefined {
-  const exemption = conform(entry, CHOSEN, 'short', findings);
+export function declareExemption(entry: Located, diagnostics: Diagnostics): DeclaredExemption | undefined {
+  const exemption = conform(entry, CHOSEN, 'short', diagnostics);
   if (exemption === undefined) return undefined;
   const {
     name,
@@ -65,11 +66,11 @@ export function declareExemption(entry: Located, findings: Findings): DeclaredEx
     ...rest
   } = exemption.value;
   const expiry =
-    expiresOn === undefined ? undefined : readExpiry(exemption.at('expiresOn').holding(expiresOn), findings);
+    expiresOn === undefined ? undefined : readExpiry(exemption.at('expiresOn').holding(expiresOn), diagnostics);
   const target = assignment === undefined ? policy && { policy } : policy === undefined && { assignment };
   if (!target) {
     const message = 'An exemption takes exactly one of "assignment" and "policy".';
-    return findings.error(
+    return diagnostics.error(
       exemption,
       assignment ? 'invalid-value' : 'missing-key',
       message,

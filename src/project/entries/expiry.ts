@@ -1,5 +1,5 @@
+import type { Diagnostics } from '../../model/diagnostic-list.js';
 import type { Located } from '../documents/located.js';
-import type { Findings } from '../findings.js';
 
 const MONTHS = 'january february march april may june july august september october november december'.split(' ');
 const WEEKDAY = /^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+/i;
@@ -7,13 +7,13 @@ const TIME = /(?:T|,?\s+)(\d{1,2}):(\d\d)(?::(\d\d)(\.\d+)?)?\s*([ap]m)?\s*(?:Z|
 const LONGEST = 64;
 
 /** Reads `expiresOn` as ISO 8601 with a zone. A bare date means the end of that day, and no zone means UTC. */
-export function readExpiry(entry: Located<string>, findings: Findings): string | undefined {
+export function readExpiry(entry: Located<string>, diagnostics: Diagnostics): string | undefined {
   const text = entry.value.trim().slice(0, LONGEST).replace(WEEKDAY, '');
   const clock = TIME.exec(text);
   const time = clock ? timeOf(clock) : '23:59:59Z';
   const [day, other] = readingsOf(clock ? text.slice(0, clock.index) : text);
   if (other !== undefined) {
-    return findings.error(
+    return diagnostics.error(
       entry,
       'ambiguous-date',
       `"${entry.value}" could be ${day} or ${other}.`,
@@ -22,7 +22,7 @@ export function readExpiry(entry: Located<string>, findings: Findings): string |
   }
   if (day !== undefined && !Number.isNaN(Date.parse(`${day}T${time}`))) return `${day}T${time}`;
   const cause = /^\d{5}([.,]\d+)?$/.test(text) ? "is a spreadsheet's day number, not a date" : 'is not a date';
-  return findings.error(entry, 'invalid-date', `"${entry.value}" ${cause}.`, 'Write it as YYYY-MM-DD.');
+  return diagnostics.error(entry, 'invalid-date', `"${entry.value}" ${cause}.`, 'Write it as YYYY-MM-DD.');
 }
 
 function timeOf([

@@ -1,8 +1,8 @@
 import type { z } from 'zod';
+import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { isJsonObject } from '../../model/json.js';
 import type { Context } from '../context.js';
 import type { Located } from '../documents/located.js';
-import type { Findings } from '../findings.js';
 import { conform } from '../shapes/conform.js';
 import { isAzureForm } from './azure-entry.js';
 import { forEnvironment, overlay } from './overlay.js';
@@ -12,7 +12,7 @@ export interface EntryKind {
   readonly shortShape: z.ZodType;
   /** Short-form keys that Azure lacks, and that may therefore stand beside `properties`. */
   readonly ourKeys: readonly string[];
-  fromAzure(entry: Located, findings: Findings): Located | undefined;
+  fromAzure(entry: Located, diagnostics: Diagnostics): Located | undefined;
 }
 
 /** Both are in the short form. */
@@ -30,14 +30,14 @@ export function layersOf(
   kind: EntryKind,
   context: Context,
 ): Layers | undefined {
-  const { findings, variables } = context;
-  if (!isJsonObject(entry.value)) return void conform(entry, kind.shortShape, 'short', findings);
+  const { diagnostics, variables } = context;
+  if (!isJsonObject(entry.value)) return void conform(entry, kind.shortShape, 'short', diagnostics);
   const named = entry.holding(fallbackName === undefined ? {} : { name: fallbackName });
   const keys = ['environments', ...kind.ourKeys];
   const isAzure = isAzureForm(entry);
   const top = forEnvironment(isAzure ? entry.only(...keys) : entry, kind.shortShape, context);
   if (top === undefined || !isAzure) return top && { base: named, top };
   const filled = variables.fill(entry.without(...keys));
-  const converted = filled && kind.fromAzure(filled, findings);
+  const converted = filled && kind.fromAzure(filled, diagnostics);
   return converted && { base: converted.has('name') ? converted : overlay(converted, named), top };
 }

@@ -58,24 +58,25 @@ function layOver(
  * a mistake shows before the day that it is deployed.
  */
 export function forEnvironment(entry: Located, shape: z.ZodType, context: Context): Located | undefined {
-  const { findings, environmentNames } = context;
+  const { diagnostics, environmentNames } = context;
   const [base, environments] = [entry.without('environments'), entry.at('environments')];
   if (environments.value === undefined || environments.value === null) return base;
   context.variables.noteUsesIn(entry);
   if (!isJsonObject(environments.value)) {
     const remedy = 'Write NAME: false to leave the entry out of an environment, or NAME: { settings }.';
-    return findings.error(environments, 'invalid-value', '"environments" must be an object.', remedy);
+    return diagnostics.error(environments, 'invalid-value', '"environments" must be an object.', remedy);
   }
   for (const [name, settings] of environments.fields()) {
     if (!environmentNames.some((known) => sameText(known, name))) {
-      findings.error(
+      diagnostics.error(
         settings,
         'unknown-environment',
         `There is no environment "${name}".`,
         suggest(name, environmentNames),
       );
     }
-    if (settings.value !== null && truthOf(settings.value) === undefined) conform(settings, shape, 'unused', findings);
+    if (settings.value !== null && truthOf(settings.value) === undefined)
+      conform(settings, shape, 'unused', diagnostics);
   }
   const chosen = environments.at(context.environment.name);
   if (isJsonObject(chosen.value)) {
@@ -84,7 +85,7 @@ export function forEnvironment(entry: Located, shape: z.ZodType, context: Contex
     return combine(withMapsSpeltOut(base, merged, context), withMapsSpeltOut(chosen, merged, context), keepsNull);
   }
   if (isIncluded(chosen, context)) return base;
-  conform(base, shape, 'unused', findings);
+  conform(base, shape, 'unused', diagnostics);
   return undefined;
 }
 
@@ -97,11 +98,11 @@ function withMapsSpeltOut(entry: Located, keys: readonly string[], { variables }
   return entry.withFields(entry.fields().map(spellOut));
 }
 
-function isIncluded(choice: Located, { variables, findings }: Context): boolean {
+function isIncluded(choice: Located, { variables, diagnostics }: Context): boolean {
   const filled = variables.fill(choice);
   const truth = filled ? truthOf(filled.value ?? true) : false;
   if (truth === undefined && filled !== choice) {
-    findings.error(choice, 'invalid-value', 'This variable must be true or false.', 'Correct its value.');
+    diagnostics.error(choice, 'invalid-value', 'This variable must be true or false.', 'Correct its value.');
   }
   return truth ?? false;
 }

@@ -48,26 +48,26 @@ export function layDown(draft: Draft, top: Located, context: Context): Draft[] {
   const scopes = top.at('scopes');
   if (scopes.value === null) {
     const remedy = 'List its scopes, write [] for none, or remove the key to use the default.';
-    return context.findings.error(scopes, 'invalid-value', '"scopes" is blank.', remedy) ?? [];
+    return context.diagnostics.error(scopes, 'invalid-value', '"scopes" is blank.', remedy) ?? [];
   }
   const placements = scopes.items().flatMap((item) => placementsOf(item, context));
   if (settings === undefined) return [];
   const cost = placements.length * Math.max(VALUES_PER_OBJECT, sizeOf(settings.value));
   context.budget.spend(cost, () => `the scopes of the assignment "${settings.at('name').text}"`, scopes.position);
-  if (placements.length === 0) conform(settings, shortAssignment, 'short', context.findings);
+  if (placements.length === 0) conform(settings, shortAssignment, 'short', context.diagnostics);
   return placements.map(({ scope, own }) => ({ scope, settings: overlay(settings, own) }));
 }
 
 function placementsOf(item: Located, context: Context): { scope: ScopeName; own: Located }[] {
-  const { findings, variables } = context;
+  const { diagnostics, variables } = context;
   const written = forEnvironment(item, scopeSettings, context);
   const filled = written && variables.fill(written);
   if (filled === undefined) return [];
   // A variable may stand for several scopes.
   return (Array.isArray(filled.value) ? filled.items() : [filled]).flatMap((one) => {
     const scope = isJsonObject(one.value)
-      ? conform(one.only('scope'), scopeOnly, 'short', findings)?.at('scope')
-      : conform(one, word, 'short', findings, 'A scope');
+      ? conform(one.only('scope'), scopeOnly, 'short', diagnostics)?.at('scope')
+      : conform(one, word, 'short', diagnostics, 'A scope');
     return scope ? [{ scope: scopeName(scope), own: one.without('scope') }] : [];
   });
 }

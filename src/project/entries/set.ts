@@ -1,7 +1,7 @@
 import type { DeclaredMember, DeclaredSet } from '../../model/declared.js';
+import type { Diagnostics } from '../../model/diagnostic-list.js';
 import type { Json } from '../../model/json.js';
 import type { Field, Located, Path } from '../documents/located.js';
-import type { Findings } from '../findings.js';
 import { azureSet } from '../shapes/azure-form.js';
 import { conform } from '../shapes/conform.js';
 import { shortSet } from '../shapes/short-form.js';
@@ -14,13 +14,17 @@ const MEMBER_NAMES = new Map<unknown, string>([
   ['referenceId', 'policyDefinitionReferenceId'],
 ]);
 
-export function readSet(entry: Located, fallbackName: string | undefined, findings: Findings): DeclaredSet | undefined {
+export function readSet(
+  entry: Located,
+  fallbackName: string | undefined,
+  diagnostics: Diagnostics,
+): DeclaredSet | undefined {
   const isShort = !isAzureForm(entry) && !entry.has('policyDefinitions');
-  const short = isShort ? entry : toShortForm(withoutTemplateEscaping(entry), findings);
-  const set = short && conform(short, shortSet, 'short', findings);
+  const short = isShort ? entry : toShortForm(withoutTemplateEscaping(entry), diagnostics);
+  const set = short && conform(short, shortSet, 'short', diagnostics);
   if (set === undefined) return undefined;
   const { name = fallbackName, members, shared = [], ...properties } = set.value;
-  if (name === undefined) return reportNameless(entry, findings);
+  if (name === undefined) return reportNameless(entry, diagnostics);
   return {
     name,
     origin: set.origin(azureName),
@@ -50,15 +54,15 @@ function azureName(path: Path): string | undefined {
   return path.length === 1 ? 'policyDefinitions' : MEMBER_NAMES.get(path.length === 3 && path[2]);
 }
 
-function toShortForm(entry: Located, findings: Findings): Located | undefined {
-  const set = conformAzure('set', entry, azureSet, findings);
+function toShortForm(entry: Located, diagnostics: Diagnostics): Located | undefined {
+  const set = conformAzure('set', entry, azureSet, diagnostics);
   if (set === undefined) return undefined;
   const listed = set.at('policyDefinitions');
   const members = listed.items().flatMap((member) => {
     const policy = member.at(member.has('policyDefinitionId') ? 'policyDefinitionId' : 'policyDefinitionName');
     if (policy.value === undefined) {
       return (
-        findings.error(member, 'missing-key', '"policyDefinitionId" is missing.', "Add the definition's ID.") ?? []
+        diagnostics.error(member, 'missing-key', '"policyDefinitionId" is missing.', "Add the definition's ID.") ?? []
       );
     }
     return member.withFields([

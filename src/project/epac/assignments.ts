@@ -32,20 +32,20 @@ export class Assignments {
   constructor(settings: Settings, documents: Documents, parameterFiles: ParameterFiles) {
     this.#settings = settings;
     this.#documents = documents;
-    this.#maps = new SelectorMaps(settings, documents.findings);
-    this.#leaves = new Leaves(parameterFiles, documents.findings);
+    this.#maps = new SelectorMaps(settings, documents.diagnostics);
+    this.#leaves = new Leaves(parameterFiles, documents.diagnostics);
   }
 
   add(branch: Branch): void {
-    this.#documents.findings.about(
+    this.#documents.diagnostics.about(
       () => this.#add(branch),
       () => subjectOfBranches([branch]),
     );
   }
 
   #add(branch: Branch): void {
-    const { findings } = this.#documents;
-    const before = findings.errorCount;
+    const { diagnostics } = this.#documents;
+    const before = diagnostics.errorCount;
     const end = (branch.at(-1) as Branch[number]).written;
     const entries = entriesAlong(branch);
     const scopeMap = deepest(branch, 'scope');
@@ -54,7 +54,7 @@ export class Assignments {
     if (scopes?.length === 0) return;
 
     const lacks = (what: string) =>
-      findings.error(end, 'missing-key', `No node from the top to this one has ${what}.`, 'Add it to one of them.');
+      diagnostics.error(end, 'missing-key', `No node from the top to this one has ${what}.`, 'Add it to one of them.');
     if (scopes === undefined) lacks('"scope"');
     if (entries.length === 0) lacks('"definitionEntry" or "definitionEntryList"');
     if (named.some(({ name }) => name === '')) lacks('an "assignment" with a "name"');
@@ -68,8 +68,8 @@ export class Assignments {
     const roles = branch.flatMap((node) => this.#rolesOf(node.written));
     const location = this.#deepestSelected(branch, 'managedIdentityLocations');
     for (const [index, each] of named.entries()) {
-      const body = conform(this.#bodyOf(branch, each), bodyShape, 'azure', findings);
-      if (body === undefined || findings.errorCount > before) continue;
+      const body = conform(this.#bodyOf(branch, each), bodyShape, 'azure', diagnostics);
+      if (body === undefined || diagnostics.errorCount > before) continue;
       const identity = this.#identityOf(branch, each);
       const places = end.withFields([
         ...body.fields(),
@@ -98,16 +98,17 @@ export class Assignments {
     const level = scopeLevel(scope.text.trim().replace(/\/$/, ''));
     if (level !== undefined && level !== 'tenant' && level !== 'resource' && !scope.text.includes('*')) return;
     const remedy = 'Give the full ID of a management group, subscription or resource group.';
-    this.#documents.findings.error(scope, 'invalid-scope', `Nothing can be assigned at "${scope.text}".`, remedy);
+    this.#documents.diagnostics.error(scope, 'invalid-scope', `Nothing can be assigned at "${scope.text}".`, remedy);
   }
 
   #checkEntries(branch: Branch, named: readonly Named[]): void {
-    const { findings } = this.#documents;
+    const { diagnostics } = this.#documents;
     const overrides = appended(branch, 'overrides');
-    for (const item of [...overrides, ...appended(branch, 'resourceSelectors')]) reportUnmatched(item, named, findings);
+    for (const item of [...overrides, ...appended(branch, 'resourceSelectors')])
+      reportUnmatched(item, named, diagnostics);
     if (named.length < 2) return;
     const refuse = (at: Located, remedy: string) =>
-      findings.error(
+      diagnostics.error(
         at,
         'invalid-value',
         'This branch has several entries, and this does not say which it is for.',
@@ -170,7 +171,7 @@ export class Assignments {
     if (id === undefined || id.text === '') return undefined;
     if (/\/userAssignedIdentities\/[^/]+$/i.test(id.text) && scopeLevel(id.text) === 'resource') return id;
     const message = `${id.text} is not the ID of a user-assigned identity.`;
-    return this.#documents.findings.error(id, 'invalid-value', message, 'Give its full resource ID.');
+    return this.#documents.diagnostics.error(id, 'invalid-value', message, 'Give its full resource ID.');
   }
 
   #deepestSelected(branch: Branch, key: string): Located | undefined {

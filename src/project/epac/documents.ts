@@ -1,5 +1,6 @@
 // Files as PowerShell reads them: its JSON is looser than JSONC, and the keys of most files are matched with their case.
 import type { z } from 'zod';
+import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { isJsonObject, sameText } from '../../model/json.js';
 import { nearest } from '../../model/nearest.js';
 import { undeclared } from '../../model/subject.js';
@@ -7,7 +8,6 @@ import type { Files } from '../documents/files.js';
 import { parseJson } from '../documents/json.js';
 import { Located, startOf } from '../documents/located.js';
 import { Abandoned, type Parsed, SourceText } from '../documents/source-text.js';
-import type { Findings } from '../findings.js';
 import { conform, isRemark } from '../shapes/conform.js';
 
 /** A comment, a text in either kind of quotes, a key without quotes, or white space that JSON does not know. */
@@ -18,10 +18,10 @@ const EXPORTED = /^(displayName|description|friendlyNameToDocumentIfGuid|status|
 
 export class Documents {
   readonly files: Files;
-  readonly findings: Findings;
-  constructor(files: Files, findings: Findings) {
+  readonly diagnostics: Diagnostics;
+  constructor(files: Files, diagnostics: Diagnostics) {
     this.files = files;
-    this.findings = findings;
+    this.diagnostics = diagnostics;
   }
 
   /** A file that holds one JSON object. */
@@ -29,18 +29,18 @@ export class Documents {
     const source = this.files.text(file, wantedAt);
     if (source === undefined) return undefined;
     const { value, faults, spot, positions } = parseLoosely(source);
-    const before = this.findings.errorCount;
+    const before = this.diagnostics.errorCount;
     for (const { offset, code, message, remedy } of faults) {
       const at = new Located(undefined, () => positions.positionAt(offset));
-      if (code === 'duplicate-key') this.findings.warn(at, code, `${message} The last one counts.`, remedy);
-      else this.findings.error(at, code, message, remedy);
+      if (code === 'duplicate-key') this.diagnostics.warn(at, code, `${message} The last one counts.`, remedy);
+      else this.diagnostics.error(at, code, message, remedy);
     }
-    if (this.findings.errorCount > before) return undefined;
+    if (this.diagnostics.errorCount > before) return undefined;
     if (isJsonObject(value)) return new Located(value, (path) => positions.positionOf(spot(), path));
     const remedy = file.startsWith('policyExemptions/')
       ? 'Write { "exemptions": [ … ] }.'
       : 'Restore its content, or delete it.';
-    return this.findings.error(startOf(file), 'invalid-value', 'The file does not hold one JSON object.', remedy);
+    return this.diagnostics.error(startOf(file), 'invalid-value', 'The file does not hold one JSON object.', remedy);
   }
 
   /**
@@ -55,10 +55,10 @@ export class Documents {
     const known = Object.keys(shape.shape);
     const fields = entry.fields().filter(([key, field]) => {
       if (!known.includes(key)) return this.#ignore(key, field, known, vital);
-      this.findings.noteBlank(field, [key], entry.at('name').text);
+      this.files.noteBlank(field, [key], entry.at('name').text);
       return !isBlank(field.value) || !shape.shape[key].safeParse(undefined).success;
     });
-    return conform(isJsonObject(entry.value) ? entry.withFields(fields) : entry, shape, 'azure', this.findings);
+    return conform(isJsonObject(entry.value) ? entry.withFields(fields) : entry, shape, 'azure', this.diagnostics);
   }
 
   /** Doubts each key that is a near miss for one of those that are read. Others are dropped in silence, as by EPAC. */
@@ -74,9 +74,9 @@ export class Documents {
     if ((isRemark(key) || EXPORTED.test(key)) && !sameText(meant, key)) return false;
     const message = `"${key}" is not a known key here, so it is ignored, as EPAC ignores it.`;
     const remedy = meant ? `Did you mean "${meant}"? Letter case matters.` : 'Remove it.';
-    this.findings.warn(field, 'unknown-key', message, remedy);
+    this.diagnostics.warn(field, 'unknown-key', message, remedy);
     if (vital.includes(meant ?? ''))
-      this.findings.warn(field, 'unknown-key', message, remedy, undeclared('assignment'));
+      this.diagnostics.warn(field, 'unknown-key', message, remedy, undeclared('assignment'));
     return false;
   }
 }

@@ -28,11 +28,11 @@ const ID_KEYS = new Map([
 ]);
 
 export function exemptionRows(file: string, documents: Documents): Located[] {
-  const { files, findings } = documents;
+  const { files, diagnostics } = documents;
   const source = files.text(file);
-  const table = source?.text.trim() ? parseTable(source, ['name', 'exemptioncategory'], findings) : undefined;
+  const table = source?.text.trim() ? parseTable(source, ['name', 'exemptioncategory'], diagnostics) : undefined;
   if (source?.text.trim() === '' || table?.isEmpty) {
-    findings.warn(
+    diagnostics.warn(
       startOf(file),
       'empty-file',
       'The table has no rows.',
@@ -45,7 +45,7 @@ export function exemptionRows(file: string, documents: Documents): Located[] {
     const key = COLUMNS.find((known) => columnKey(known) === columnKey(title));
     const meant = key === undefined && nearest(title, COLUMNS);
     if (meant)
-      findings.warn(table.header, 'unknown-key', `The column "${title}" is ignored.`, `Did you mean "${meant}"?`);
+      diagnostics.warn(table.header, 'unknown-key', `The column "${title}" is ignored.`, `Did you mean "${meant}"?`);
     return key;
   });
   return table.rows.flatMap((row) => entryOf(row, keys, documents) ?? []);
@@ -54,11 +54,11 @@ export function exemptionRows(file: string, documents: Documents): Located[] {
 function entryOf(
   row: Located<readonly string[]>,
   keys: readonly (string | undefined)[],
-  { findings }: Documents,
+  { diagnostics }: Documents,
 ): Located | undefined {
-  const before = findings.errorCount;
+  const before = diagnostics.errorCount;
   const entry: Record<string, unknown> = {};
-  const refuse = (message: string, remedy: string) => findings.error(row, 'invalid-value', message, remedy);
+  const refuse = (message: string, remedy: string) => diagnostics.error(row, 'invalid-value', message, remedy);
   for (const [index, cell] of row.value.entries()) {
     const key = keys[index];
     if (key === undefined || key === TARGET_COLUMN || cell === '') continue;
@@ -78,7 +78,7 @@ function entryOf(
     if (entry.policyAssignmentId !== undefined) return refuse('The row names two targets.', 'Keep one.');
     if (key !== 'policyAssignmentId' && keys.includes('policyAssignmentId')) {
       const message = 'EPAC loses this row, because the file has a "policyAssignmentId" column. It is not deployed.';
-      return findings.warn(
+      return diagnostics.warn(
         row,
         'epac-lost-row',
         message,
@@ -88,7 +88,7 @@ function entryOf(
     }
     entry[key] = target;
   }
-  return findings.errorCount === before ? row.holding(entry) : undefined;
+  return diagnostics.errorCount === before ? row.holding(entry) : undefined;
 }
 
 function targetIn(cell: string): [key: string | undefined, target: string] {

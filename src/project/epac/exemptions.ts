@@ -37,7 +37,7 @@ export function readExemptionFile(file: string, settings: Settings, documents: D
   const listed = document && documents.exactly(document, fileShape)?.at('exemptions').items();
   const entries = isTable(file) ? exemptionRows(file, documents) : (listed ?? []);
   return entries.flatMap((entry) =>
-    documents.findings.about(
+    documents.diagnostics.about(
       () => readEntry(entry, settings, documents) ?? [],
       () => exemptionsOf(entry.at('name').text),
     ),
@@ -45,13 +45,13 @@ export function readExemptionFile(file: string, settings: Settings, documents: D
 }
 
 function readEntry(written: Located, settings: Settings, documents: Documents): EpacExemption | undefined {
-  const { findings } = documents;
-  const before = findings.errorCount;
+  const { diagnostics } = documents;
+  const before = diagnostics.errorCount;
   const entry = documents.exactly(written, entryShape);
   if (entry === undefined) return undefined;
   const { name, displayName, description, exemptionCategory, resourceSelectors, metadata } = entry.value;
   const { assignmentScopeValidation = 'Default', policyDefinitionReferenceIds: members = [] } = entry.value;
-  const refuse = (message: string, remedy: string) => findings.error(entry, 'invalid-value', message, remedy);
+  const refuse = (message: string, remedy: string) => diagnostics.error(entry, 'invalid-value', message, remedy);
   const [target, another] = Object.entries(TARGET_KEYS).filter(([key]) => entry.has(key));
   if (target === undefined || another !== undefined) {
     refuse('An exemption must name exactly one target.', `Give one of ${Object.keys(TARGET_KEYS).join(', ')}.`);
@@ -60,7 +60,7 @@ function readEntry(written: Located, settings: Settings, documents: Documents): 
   }
   const scopes = scopesOf(entry, documents);
   const expiresOn = entry.has('expiresOn') ? expiryOf(entry.at('expiresOn'), documents) : undefined;
-  if (target === undefined || findings.errorCount > before) return undefined;
+  if (target === undefined || diagnostics.errorCount > before) return undefined;
   const [key, kind] = target;
   return {
     name,
@@ -82,18 +82,18 @@ function readEntry(written: Located, settings: Settings, documents: Documents): 
   };
 }
 
-function scopesOf(entry: Located, { findings }: Documents): EpacExemption['scopes'] {
+function scopesOf(entry: Located, { diagnostics }: Documents): EpacExemption['scopes'] {
   const listed = entry.at('scopes').items();
   if (entry.has('scope') === listed.length > 0) {
     const message = 'An exemption needs exactly one of "scope" and "scopes".';
-    return findings.error(entry, 'invalid-value', message, 'Give one of them.') ?? [];
+    return diagnostics.error(entry, 'invalid-value', message, 'Give one of them.') ?? [];
   }
   if (entry.has('scope')) return [{ ...scopeName(entry.at('scope')), postfix: '' }];
   return listed.flatMap((item) => {
     const [first = '', second, third] = item.text.split(':');
     if (third !== undefined || (first === '' && listed.length > 1)) {
       const remedy = 'Write SCOPE or LABEL:SCOPE. The label may be empty only in a list of one.';
-      return findings.error(item, 'invalid-scope', `"${item.text}" is not a scope with a label.`, remedy) ?? [];
+      return diagnostics.error(item, 'invalid-scope', `"${item.text}" is not a scope with a label.`, remedy) ?? [];
     }
     return {
       ...scopeName(item.holding(second ?? first)),
@@ -103,15 +103,15 @@ function scopesOf(entry: Located, { findings }: Documents): EpacExemption['scope
 }
 
 /** To EPAC a bare date is the start of that day, and the month comes first where it can. */
-function expiryOf(entry: Located, { findings }: Documents): string | undefined {
+function expiryOf(entry: Located, { diagnostics }: Documents): string | undefined {
   const text = entry.text.trim();
   const [, month, day, year, rest = ''] = /^(\d\d?)\/(\d\d?)\/(\d{4})(.*)$/.exec(text) ?? [];
   const isMonthFirst = Number(month) <= 12;
   const dated = isMonthFirst ? `${year}-${month}-${day}${rest}` : text;
-  const expiry = readExpiry(entry.holding(dated), findings);
+  const expiry = readExpiry(entry.holding(dated), diagnostics);
   if (isMonthFirst && Number(day) <= 12 && Number(day) !== Number(month)) {
     const message = `"${text}" is read with the month first, as EPAC reads it in most pipelines.`;
-    findings.warn(entry, 'ambiguous-date', message, 'Write it as YYYY-MM-DD.');
+    diagnostics.warn(entry, 'ambiguous-date', message, 'Write it as YYYY-MM-DD.');
   }
   return /\d:\d/.test(text) ? expiry : expiry?.replace(/T.*/, 'T00:00:00Z');
 }

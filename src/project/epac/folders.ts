@@ -37,7 +37,7 @@ export class Folders {
       if (extensions.includes(extensionOf(file))) return !excluded.some((name) => sameText(name, posix.basename(file)));
       if (isPlainlyNoPolicy(file) || /\.(csv|xlsx?|ods)$/i.test(file)) return false;
       const remedy = `End its name in ${extensions.join(' or ')}, or move it out of this folder.`;
-      return this.#documents.findings.warn(
+      return this.#documents.diagnostics.warn(
         startOf(file),
         'unread-file',
         'EPAC does not read this kind of file.',
@@ -49,20 +49,20 @@ export class Folders {
 
   /** Warns of what is in the repository for this environment, or may be meant for it, and is not deployed. */
   reportUnread(): void {
-    const { findings } = this.#documents;
+    const { diagnostics } = this.#documents;
     const { environment, selectors } = this.#settings;
     const enrollments = this.#list(`policyEnrollments/${environment.name}`).filter((file) =>
       JSON_EXTENSIONS.includes(extensionOf(file)),
     );
     for (const file of enrollments) {
       const message = 'Edict does not manage enrollments, so this one is neither written nor deleted.';
-      findings.warn(startOf(file), 'unmanaged-enrollment', message, 'Deploy it with EPAC or another tool.');
+      diagnostics.warn(startOf(file), 'unmanaged-enrollment', message, 'Deploy it with EPAC or another tool.');
     }
     if (this.#exists(this.#folderOf('exemption'))) {
       const loose = this.#list(COLLECTIONS.exemption).filter((file) => /^[^/]+\/[^/]+\.(jsonc?|csv)$/i.test(file));
       for (const file of loose) {
         const remedy = 'Put it in a folder named after its pacSelector.';
-        findings.warn(startOf(file), 'unread-file', 'EPAC reads no file here.', remedy, undeclared('exemption'));
+        diagnostics.warn(startOf(file), 'unread-file', 'EPAC reads no file here.', remedy, undeclared('exemption'));
       }
       return;
     }
@@ -77,7 +77,7 @@ export class Folders {
       const message = `This file is not read: there is no folder ${this.#folderOf('exemption')}, so exemptions are left alone.`;
       // An assignment must not begin to enforce without the exemptions that were meant for this very environment.
       const subject = { kind: inner === undefined ? 'exemption' : 'assignment' } as const;
-      findings.warn(
+      diagnostics.warn(
         startOf(file),
         'unknown-selector',
         message,

@@ -2,12 +2,12 @@
 import { existsSync } from 'node:fs';
 import type { DeclaredAssignment, DeclaredProject } from '../../model/declared.js';
 import type { EpacExemption, EpacSibling } from '../../model/declared-epac.js';
+import { Diagnostics } from '../../model/diagnostic-list.js';
 import { COLLECTIONS, objectId, POLICY_KINDS, type PolicyKind } from '../../model/ids.js';
-import type { Policy } from '../../model/objects.js';
+import type { Policy } from '../../model/kinds/index.js';
 import { exemptionsOf, undeclared } from '../../model/subject.js';
 import { DOCUMENT_EXTENSIONS, Files } from '../documents/files.js';
 import { type Located, startOf } from '../documents/located.js';
-import { Findings } from '../findings.js';
 import { type Choices, rootScope } from '../settings.js';
 import { Assignments } from './assignments.js';
 import { Documents } from './documents.js';
@@ -26,14 +26,14 @@ export function isEpacRepository(files: Files): boolean {
 export function readEpacRepository(
   choices: Choices,
   files: Files,
-  findings: Findings,
+  diagnostics: Diagnostics,
 ): { project?: DeclaredProject; selectors?: readonly string[] } {
-  const documents = new Documents(files, findings);
+  const documents = new Documents(files, diagnostics);
   const global = readGlobalSettings(documents);
   const settings = global && settingsFor(choices.environment, global, documents);
   for (const name of Object.keys(choices.variables ?? {})) {
     const message = `The variable "${name}" is given a value, and an EPAC repository has no variables.`;
-    findings.warn(startOf(SETTINGS_FILE), 'unused-variable', message, 'Leave it out.');
+    diagnostics.warn(startOf(SETTINGS_FILE), 'unused-variable', message, 'Leave it out.');
   }
   return { project: settings && projectOf(settings, global, documents), selectors: global?.selectors };
 }
@@ -46,7 +46,7 @@ function projectOf(settings: Settings, global: GlobalSettings, documents: Docume
     read: (file: Located, ...rest: [Settings, Documents]) => T | undefined,
   ) =>
     folders.declaring(kind).flatMap((file) =>
-      documents.findings.about(
+      documents.diagnostics.about(
         () => [documents.object(file) ?? []].flat().flatMap((document) => read(document, settings, documents) ?? []),
         (declared) => ({ kind, names: declared.map(({ name }) => name) }),
       ),
@@ -68,7 +68,7 @@ function projectOf(settings: Settings, global: GlobalSettings, documents: Docume
 }
 
 function readAssignments(folders: Folders, settings: Settings, documents: Documents): DeclaredAssignment[] {
-  const { findings } = documents;
+  const { diagnostics } = documents;
   const parameterFiles = new ParameterFiles(documents, folders.all('assignment'));
   const assignments = new Assignments(settings, documents, parameterFiles);
   const readAll = (): void => {
@@ -79,7 +79,7 @@ function readAssignments(folders: Folders, settings: Settings, documents: Docume
     }
   };
   // A key that is repeated in a tree may have hidden a whole branch.
-  findings.about(readAll, (_, { file }) => {
+  diagnostics.about(readAll, (_, { file }) => {
     const names = assignments.declared.flatMap(({ name, origin }) => (origin.file === file ? name : []));
     return { kind: 'assignment', names: [...new Set(names)], undeclared: true };
   });
@@ -88,7 +88,7 @@ function readAssignments(folders: Folders, settings: Settings, documents: Docume
 
 function readExemptions(folders: Folders, settings: Settings, documents: Documents): EpacExemption[] {
   return folders.declaring('exemption').flatMap((file) =>
-    documents.findings.about(
+    documents.diagnostics.about(
       () => readExemptionFile(file, settings, documents),
       (entries) => ({
         ...undeclared('exemption'),
@@ -112,8 +112,8 @@ function siblingsOf(
   const { name } = own.environment;
   const selectors = global.selectors.filter((each) => each !== name && tenantOf(each) === tenantOf(name));
   return selectors.flatMap((selector): EpacSibling[] => {
-    const findings = new Findings();
-    const documents = new Documents(new Files(directory, findings), findings);
+    const diagnostics = new Diagnostics();
+    const documents = new Documents(new Files(directory, diagnostics), diagnostics);
     const root = rootScope(global.environments.at(selector).at('deploymentRootScope').text);
     const settings = settingsFor(selector, global, documents);
     if (root === undefined) return [];
@@ -127,6 +127,6 @@ function siblingsOf(
       ),
       ...assignments.map((each) => objectId('assignment', each.scope?.text.replace(/\/$/, '') ?? root, each.name)),
     ];
-    return [{ selector, root, ids, exemptions, isPartial: findings.errorCount > 0 }];
+    return [{ selector, root, ids, exemptions, isPartial: diagnostics.errorCount > 0 }];
   });
 }

@@ -1,9 +1,9 @@
 // Where the parameters of a branch come from.
-import { remember } from '../../model/collections.js';
+import { memoize } from '../../model/collections.js';
 import type { EpacLeaf, EpacTable, EpacValue } from '../../model/declared-epac.js';
+import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { type Json, sameText } from '../../model/json.js';
 import type { Located } from '../documents/located.js';
-import type { Findings } from '../findings.js';
 import type { Branch, Entry, Node } from './nodes.js';
 import { isTable, type ParameterFiles } from './parameter-files.js';
 
@@ -14,20 +14,20 @@ export function deepest(branch: Branch, key: string): Located | undefined {
 
 export class Leaves {
   readonly #files: ParameterFiles;
-  readonly #findings: Findings;
+  readonly #diagnostics: Diagnostics;
   /** Branches share the values of the nodes that they share, so that one which no branch uses can be told. */
   readonly #values = new Map<Node, readonly Located<EpacValue>[]>();
 
-  constructor(files: ParameterFiles, findings: Findings) {
+  constructor(files: ParameterFiles, diagnostics: Diagnostics) {
     this.#files = files;
-    this.#findings = findings;
+    this.#diagnostics = diagnostics;
   }
 
   /** Also gives the written values by name, for their places. */
   of(branch: Branch, entries: readonly Entry[]): { leaf: EpacLeaf; written: Located<EpacValue>[] } {
     const first = branch.findIndex((node) => node.entries);
     const written = branch.flatMap((node, depth) =>
-      remember(this.#values, node, () => this.#valuesOf(node, depth >= first)),
+      memoize(this.#values, node, () => this.#valuesOf(node, depth >= first)),
     );
     const policies = entries.map(({ policy }) => ({ ...policy.value, position: policy.position }));
     return {
@@ -57,7 +57,7 @@ export class Leaves {
       deepest(branch, 'parameterSelector'),
       deepest(branch, 'nonComplianceMessageColumn'),
     ];
-    const refuse = (message: string, remedy: string) => this.#findings.error(name, 'invalid-value', message, remedy);
+    const refuse = (message: string, remedy: string) => this.#diagnostics.error(name, 'invalid-value', message, remedy);
     const anyHas = (holders: readonly (Node | Entry)[], key: string) =>
       holders.some(({ written }) => written.at(key).items().length > 0);
     if (!entries.some(({ policy }) => policy.value.kind === 'set')) {

@@ -81,7 +81,7 @@ export type Branch = readonly Node[];
 
 /** What is said of a node is about the assignments of the branches through it. */
 export function branchesOf(entry: Located, documents: Documents, above: Branch = []): Branch[] {
-  return documents.findings.about(() => branchesThrough(entry, documents, above), subjectOfBranches);
+  return documents.diagnostics.about(() => branchesThrough(entry, documents, above), subjectOfBranches);
 }
 
 export function subjectOfBranches(branches: readonly Branch[]): Subject {
@@ -99,13 +99,13 @@ export function joined(branch: Branch, { naming }: Entry, key: Exclude<keyof Nam
 }
 
 function branchesThrough(entry: Located, documents: Documents, above: Branch): Branch[] {
-  const { findings } = documents;
-  const before = findings.errorCount;
+  const { diagnostics } = documents;
+  const before = diagnostics.errorCount;
   const written = documents.exactly(entry, nodeShape, VITAL_KEYS);
   if (written === undefined || written.value.ignoreBranch) return [];
   const node = { written, naming: namingOf(written, documents), entries: entriesOf(written, documents) };
   checkPlace(node, above, documents);
-  const isSound = findings.errorCount === before;
+  const isSound = diagnostics.errorCount === before;
   const children = written.at('children').items();
   const branch = [...above, node];
   const branches = children.length === 0 ? [branch] : children.flatMap((child) => branchesOf(child, documents, branch));
@@ -118,11 +118,11 @@ function namingOf(holder: Located, documents: Documents): Naming {
 }
 
 function entriesOf(node: Located, documents: Documents): Entry[] | undefined {
-  const { findings } = documents;
+  const { diagnostics } = documents;
   const [key, other] = ['definitionEntry', 'definitionEntryList'].filter((each) => node.has(each));
   if (key === undefined) return undefined;
   if (other !== undefined) {
-    return findings.error(
+    return diagnostics.error(
       node.at(other),
       'invalid-value',
       `A node cannot have both "${key}" and "${other}".`,
@@ -138,7 +138,7 @@ function entriesOf(node: Located, documents: Documents): Entry[] | undefined {
       const [named, another] = Object.entries(POLICY_KEYS).filter(([name]) => written.has(name));
       if (named === undefined || another !== undefined) {
         const remedy = 'Give one of policyName, policyId, policySetName and policySetId.';
-        return findings.error(item, 'invalid-value', 'An entry must name exactly one policy or set.', remedy) ?? [];
+        return diagnostics.error(item, 'invalid-value', 'An entry must name exactly one policy or set.', remedy) ?? [];
       }
       const name = written.at(named[0]);
       return {
@@ -149,15 +149,15 @@ function entriesOf(node: Located, documents: Documents): Entry[] | undefined {
     });
 }
 
-function checkPlace({ written, entries }: Node, above: Branch, { findings }: Documents): void {
+function checkPlace({ written, entries }: Node, above: Branch, { diagnostics }: Documents): void {
   const refuse = (key: string, message: string, remedy: string) =>
-    findings.error(written.at(key), 'misplaced-key', message, remedy);
+    diagnostics.error(written.at(key), 'misplaced-key', message, remedy);
   if (entries && above.some((node) => node.entries)) {
     const key = written.has('definitionEntry') ? 'definitionEntry' : 'definitionEntryList';
     refuse(key, 'A node above this one already names the policies of this branch.', 'Keep one of the two.');
   }
   for (const key of ['pacOwnerId', 'roles'].filter((name) => written.at('metadata').has(name))) {
-    findings.error(
+    diagnostics.error(
       written.at('metadata').at(key),
       'invalid-value',
       `The metadata key "${key}" is EPAC's own.`,

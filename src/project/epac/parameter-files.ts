@@ -1,7 +1,7 @@
 // The files that an assignment's `parameterFile` names: JSON values, or a table of effects and values.
 import { existsSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
-import { remember } from '../../model/collections.js';
+import { memoize } from '../../model/collections.js';
 import type { EpacRow } from '../../model/declared-epac.js';
 import { isJsonObject, sameText } from '../../model/json.js';
 import { columnKey, parseTable, type Table } from '../documents/csv.js';
@@ -35,18 +35,18 @@ export class ParameterFiles {
   }
 
   find(name: Located): string | undefined {
-    const { findings } = this.#documents;
+    const { diagnostics } = this.#documents;
     const [file, other] = this.#matches(name);
     if (other !== undefined) {
       const message = `Both ${file} and ${other} have the name "${name.text}".`;
-      return findings.error(name, 'ambiguous-file', message, 'Rename one, or give a path from this file.');
+      return diagnostics.error(name, 'ambiguous-file', message, 'Rename one, or give a path from this file.');
     }
     if (file !== undefined) return file;
     const remedy = suggest(
       name.text,
       this.#candidates.map((each) => posix.basename(each)),
     );
-    return findings.error(name, 'unreadable', `There is no parameter file "${name.text}".`, remedy);
+    return diagnostics.error(name, 'unreadable', `There is no parameter file "${name.text}".`, remedy);
   }
 
   /** The values in a JSON file, which may or may not be under `parameters`. */
@@ -59,7 +59,7 @@ export class ParameterFiles {
 
   rows(file: string, selector: Located, messageColumn: Located | undefined): readonly EpacRow[] | undefined {
     const key = JSON.stringify([file, selector.text, messageColumn?.text]);
-    return remember(this.#rows, key, () => ({ rows: this.#readRows(file, selector, messageColumn) })).rows;
+    return memoize(this.#rows, key, () => ({ rows: this.#readRows(file, selector, messageColumn) })).rows;
   }
 
   #matches(name: Located): string[] {
@@ -73,22 +73,22 @@ export class ParameterFiles {
   }
 
   #readRows(file: string, selector: Located, messageColumn: Located | undefined): EpacRow[] | undefined {
-    const { files, findings } = this.#documents;
-    const { table } = remember(this.#tables, file, () => {
+    const { files, diagnostics } = this.#documents;
+    const { table } = memoize(this.#tables, file, () => {
       // Any branch may use the table, and it is read once.
-      const source = findings.about(
+      const source = diagnostics.about(
         () => files.text(file, selector),
         () => ({ kind: 'assignment' }),
       );
-      return { table: source && parseTable(source, ['name', 'referencepath'], findings) };
+      return { table: source && parseTable(source, ['name', 'referencepath'], diagnostics) };
     });
     if (table === undefined) return undefined;
-    const before = findings.errorCount;
+    const before = diagnostics.errorCount;
     const titles = table.header.value;
     const column = (title: string, wantedAt: Located) => {
       const index = titles.findIndex((each) => columnKey(each) === columnKey(title));
       if (index < 0)
-        findings.error(wantedAt, 'csv-header', `${file} has no column "${title}".`, suggest(title, titles));
+        diagnostics.error(wantedAt, 'csv-header', `${file} has no column "${title}".`, suggest(title, titles));
       return (row: Located<readonly string[]>): string => row.value[index] ?? '';
     };
     const [name, path] = [column('name', selector), column('referencePath', selector)];
@@ -97,21 +97,21 @@ export class ParameterFiles {
       column(`${selector.text}Parameters`, selector),
     ];
     const message = messageColumn && column(messageColumn.text, messageColumn);
-    if (findings.errorCount > before) return undefined;
+    if (diagnostics.errorCount > before) return undefined;
     if (table.isEmpty) {
-      return findings.error(table.header, 'empty-file', 'The parameter file has no rows.', 'Restore its content.');
+      return diagnostics.error(table.header, 'empty-file', 'The parameter file has no rows.', 'Restore its content.');
     }
     const seen = new Set<string>();
     const rows = table.rows.filter(name).map((row): EpacRow => {
       const key = `${name(row)} ${path(row)}`.toLowerCase();
       if (seen.has(key)) {
-        findings.error(row, 'duplicate-key', `The policy "${name(row)}" has a row already.`, 'Keep one of the two.');
+        diagnostics.error(row, 'duplicate-key', `The policy "${name(row)}" has a row already.`, 'Keep one of the two.');
       }
       seen.add(key);
       const parsed = values(row) === '' ? {} : jsonInCell(values(row));
       if (!isJsonObject(parsed)) {
         const cause = `The "${selector.text}Parameters" cell is not a JSON object.`;
-        findings.error(row, 'invalid-value', cause, 'Correct it, or leave it blank.');
+        diagnostics.error(row, 'invalid-value', cause, 'Correct it, or leave it blank.');
       }
       return {
         ...{ policy: name(row), referencePath: path(row), effect: effect(row), message: message?.(row) ?? '' },
@@ -119,7 +119,7 @@ export class ParameterFiles {
         position: row.position,
       };
     });
-    return findings.errorCount === before ? rows : undefined;
+    return diagnostics.errorCount === before ? rows : undefined;
   }
 }
 

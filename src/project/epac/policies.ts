@@ -28,15 +28,15 @@ export function readEpacDefinition(
   settings: Settings,
   documents: Documents,
 ): DeclaredDefinition | undefined {
-  const { findings } = documents;
+  const { diagnostics } = documents;
   const written = sentPart(file, ['mode', 'policyRule'], documents);
   if (!isForCloud(written.at('metadata'), settings)) return undefined;
   const hasEscapes = JSON.stringify(written.value).includes('[[');
   const entry = hasEscapes ? written.holding(unescaped(written.value)) : written;
   if (hasEscapes && JSON.stringify(entry.value) !== JSON.stringify(written.value)) {
-    findings.warn(file, 'epac-brackets', 'Every "[[" in this file is sent as "[", as EPAC sends it.', 'Write "[".');
+    diagnostics.warn(file, 'epac-brackets', 'Every "[[" in this file is sent as "[", as EPAC sends it.', 'Write "[".');
   }
-  const definition = conform(entry, epacDefinition, 'azure', findings);
+  const definition = conform(entry, epacDefinition, 'azure', diagnostics);
   if (definition === undefined) return undefined;
   const { name, id: _id, mode, ...rest } = authored(definition.value);
   const properties = { ...rest, mode: mode || 'All', metadata: marked(rest.metadata, settings) };
@@ -56,7 +56,7 @@ export function readEpacSet(file: Located, settings: Settings, documents: Docume
   const fields: Field[] = written.without('policyDefinitions').fields();
   if (listed.value !== undefined) fields.push(['policyDefinitions', listed.withItems(members)]);
   const entry = written.withFields(fields);
-  const set = conform(entry.holding(withoutNulls(entry.value)), epacSet, 'azure', documents.findings);
+  const set = conform(entry.holding(withoutNulls(entry.value)), epacSet, 'azure', documents.diagnostics);
   if (
     set === undefined ||
     !set
@@ -114,16 +114,16 @@ function sentPart(file: Located, keys: readonly string[], documents: Documents):
   return file.withFields([['name', file.at('name')], ...body.only(...SHARED_KEYS, ...keys).fields()]);
 }
 
-function isWhole(member: Located, { findings }: Documents): boolean {
-  const before = findings.errorCount;
+function isWhole(member: Located, { diagnostics }: Documents): boolean {
+  const before = diagnostics.errorCount;
   if (member.has('policyDefinitionId') === member.has('policyDefinitionName')) {
     const message = 'A member needs exactly one of "policyDefinitionId" and "policyDefinitionName".';
-    findings.error(member, 'invalid-value', message, 'Give one of them.');
+    diagnostics.error(member, 'invalid-value', message, 'Give one of them.');
   }
   if (member.at('policyDefinitionReferenceId').text === '') {
-    findings.error(member, 'missing-key', '"policyDefinitionReferenceId" is missing.', 'Give the member a name.');
+    diagnostics.error(member, 'missing-key', '"policyDefinitionReferenceId" is missing.', 'Give the member a name.');
   }
-  return findings.errorCount === before;
+  return diagnostics.errorCount === before;
 }
 
 function unescaped(value: unknown): unknown {

@@ -1,9 +1,9 @@
 // An override, a resource selector or an identity may say which of a branch's entries it is for.
 import type { PolicyName } from '../../model/declared.js';
+import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { nameOf, sameId } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
 import type { Located } from '../documents/located.js';
-import type { Findings } from '../findings.js';
 
 const BY_KIND = {
   definition: { id: 'policyId', name: 'policyName' },
@@ -35,11 +35,16 @@ export function namesPolicyOf(item: Located, { policy }: Candidate): boolean {
   return sameText(item.at(BY_KIND[policy.kind].name).text, nameOf(policy.text));
 }
 
-export function reportUnmatched(item: Located, candidates: readonly Candidate[], findings: Findings): void {
+export function reportUnmatched(item: Located, candidates: readonly Candidate[], diagnostics: Diagnostics): void {
   if (candidates.some((candidate) => appliesTo(item, candidate))) return;
   const meant = candidates.find((candidate) => namesPolicyOf(item, candidate));
   const remedy = meant
     ? `A name here is compared with the assignment's. Write "${meant.name}", or give the policy's ID.`
     : "Give the policy's or set's full ID.";
-  findings.warn(item, 'epac-qualifier', 'This is for none of the entries, so it is dropped, as EPAC drops it.', remedy);
+  diagnostics.warn(
+    item,
+    'epac-qualifier',
+    'This is for none of the entries, so it is dropped, as EPAC drops it.',
+    remedy,
+  );
 }

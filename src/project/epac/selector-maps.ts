@@ -1,21 +1,21 @@
 // Values that differ by environment: `{ "SELECTOR": value, "*": value }`.
 
+import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { nearest } from '../../model/nearest.js';
 import { undeclared } from '../../model/subject.js';
 import type { Located } from '../documents/located.js';
-import type { Findings } from '../findings.js';
 import { suggest } from '../suggest.js';
 import type { Settings } from './settings.js';
 
 export class SelectorMaps {
   readonly #chosen: string;
   readonly #known: readonly string[];
-  readonly #findings: Findings;
+  readonly #diagnostics: Diagnostics;
 
-  constructor({ environment, selectors }: Settings, findings: Findings) {
+  constructor({ environment, selectors }: Settings, diagnostics: Diagnostics) {
     this.#chosen = environment.name;
     this.#known = selectors;
-    this.#findings = findings;
+    this.#diagnostics = diagnostics;
   }
 
   /** The items for this environment, and then those for all. */
@@ -36,7 +36,7 @@ export class SelectorMaps {
       if (key === '*' || this.#known.includes(key)) continue;
       if (isNamed && nearest(key, this.#known) !== this.#chosen) continue;
       const message = `No environment has the pacSelector "${key}", so this value is not used.`;
-      this.#findings.warn(value, 'unknown-selector', message, `${suggest(key, this.#known)} Letter case matters.`);
+      this.#diagnostics.warn(value, 'unknown-selector', message, `${suggest(key, this.#known)} Letter case matters.`);
     }
   }
 
@@ -45,8 +45,14 @@ export class SelectorMaps {
     for (const [key, field] of map.fields()) {
       if (field.value !== null || (key !== this.#chosen && key !== '*')) continue;
       const subject = undeclared('assignment');
-      this.#findings.warn(field, 'blank-value', `"${key}" has no value.`, 'Give it one, or remove the key.');
-      this.#findings.warn(field, 'blank-value', `"${key}" has no value.`, 'Give it one, or remove the key.', subject);
+      this.#diagnostics.warn(field, 'blank-value', `"${key}" has no value.`, 'Give it one, or remove the key.');
+      this.#diagnostics.warn(
+        field,
+        'blank-value',
+        `"${key}" has no value.`,
+        'Give it one, or remove the key.',
+        subject,
+      );
     }
     const fields = map.fields().filter(([, { value }]) => value !== null);
     return [this.#chosen, '*'].flatMap((wanted) => fields.flatMap(([key, value]) => (key === wanted ? [value] : [])));

@@ -107,8 +107,8 @@ export function settingsFor(
   { owner, environments, selectors }: GlobalSettings,
   documents: Documents,
 ): Settings | undefined {
-  const { findings } = documents;
-  const name = chooseEnvironment(environments, wanted, findings);
+  const { diagnostics } = documents;
+  const name = chooseEnvironment(environments, wanted, diagnostics);
   const written = environments.fields().find(([selector]) => selector === name)?.[1];
   if (name === undefined || written === undefined) return undefined;
   const entry = documents.exactly(withoutRetired(written, RETIRED.environment, documents), pacEnvironment);
@@ -127,7 +127,7 @@ export function settingsFor(
     },
     deployedBy,
     selectors,
-    ...readAnswers([entry], findings),
+    ...readAnswers([entry], diagnostics),
     excludedFiles: {
       definition: state.value.excludedPolicyDefinitionFiles,
       set: state.value.excludedPolicySetDefinitionFiles,
@@ -137,22 +137,28 @@ export function settingsFor(
   };
 }
 
-function withoutRetired(entry: Located, retired: Readonly<Record<string, string>>, { findings }: Documents): Located {
+function withoutRetired(
+  entry: Located,
+  retired: Readonly<Record<string, string>>,
+  { diagnostics }: Documents,
+): Located {
   for (const [key, remedy] of Object.entries(retired).filter(([name]) => entry.has(name))) {
-    findings.error(entry.at(key), 'retired-key', `"${key}" belongs to EPAC before version 10.`, remedy);
+    diagnostics.error(entry.at(key), 'retired-key', `"${key}" belongs to EPAC before version 10.`, remedy);
   }
   return entry.without(...Object.keys(retired));
 }
 
-function bySelector(list: Located, { findings }: Documents): Located {
+function bySelector(list: Located, { diagnostics }: Documents): Located {
   const seen = new Set<string>();
   const fields = list.items().flatMap((entry): Field[] => {
     const selector = entry.at('pacSelector').text;
     if (selector === '') {
-      return findings.error(entry, 'missing-key', '"pacSelector" is missing.', 'Name the environment.') ?? [];
+      return diagnostics.error(entry, 'missing-key', '"pacSelector" is missing.', 'Name the environment.') ?? [];
     }
     if (seen.has(selector.toLowerCase())) {
-      return findings.error(entry, 'duplicate-key', `Two environments are named "${selector}".`, 'Rename one.') ?? [];
+      return (
+        diagnostics.error(entry, 'duplicate-key', `Two environments are named "${selector}".`, 'Rename one.') ?? []
+      );
     }
     seen.add(selector.toLowerCase());
     return [[selector, entry]];
@@ -162,14 +168,14 @@ function bySelector(list: Located, { findings }: Documents): Located {
 
 function environmentOf(
   entry: Located<z.infer<typeof pacEnvironment>>,
-  { findings }: Documents,
+  { diagnostics }: Documents,
 ): Environment | undefined {
   const { pacSelector: name, deploymentRootScope, cloud, tenantId, managedIdentityLocation, lock } = entry.value;
   const root = rootScope(deploymentRootScope);
   if (root === undefined) {
     const remedy = 'Give the full ID of a management group or subscription.';
     const message = `"${deploymentRootScope}" cannot be a root.`;
-    return findings.error(entry.at('deploymentRootScope'), 'invalid-value', message, remedy);
+    return diagnostics.error(entry.at('deploymentRootScope'), 'invalid-value', message, remedy);
   }
   return {
     ...{ name, origin: entry.origin(), root, cloud, location: managedIdentityLocation, lock },
@@ -208,19 +214,19 @@ function rulesOf(
   };
 }
 
-export function refuseRetiredPattern(scope: Located, { findings }: Documents): void {
+export function refuseRetiredPattern(scope: Located, { diagnostics }: Documents): void {
   if (!/\/resourceGroupPatterns\//i.test(scope.text)) return;
   const remedy = 'Write /subscriptions/*/resourceGroups/PATTERN.';
-  findings.error(scope, 'retired-key', '"/resourceGroupPatterns/" belongs to EPAC before version 10.', remedy);
+  diagnostics.error(scope, 'retired-key', '"/resourceGroupPatterns/" belongs to EPAC before version 10.', remedy);
 }
 
 /** In `excludedScopes`, and only there, a pattern over display names is a regular expression. */
-function compiles(scope: Located, { findings }: Documents): boolean {
+function compiles(scope: Located, { diagnostics }: Documents): boolean {
   const pattern = displayNamePatternOf(scope.text.trim()) ?? '';
   try {
     return Boolean(new RegExp(pattern));
   } catch {
     const remedy = 'Here it is not a wildcard: write .* for any text.';
-    return findings.error(scope, 'invalid-value', `"${pattern}" is not a regular expression.`, remedy) ?? false;
+    return diagnostics.error(scope, 'invalid-value', `"${pattern}" is not a regular expression.`, remedy) ?? false;
   }
 }

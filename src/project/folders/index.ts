@@ -1,5 +1,6 @@
 import { VALUES_PER_OBJECT } from '../../model/budget.js';
 import type { DeclaredProject } from '../../model/declared.js';
+import type { Diagnostics } from '../../model/diagnostic-list.js';
 import type { PolicyKind } from '../../model/ids.js';
 import { exemptionsOf, NO_OBJECT, type Subject, undeclared } from '../../model/subject.js';
 import type { Context } from '../context.js';
@@ -14,7 +15,6 @@ import { exemptionRows } from '../entries/exemption-table.js';
 import { draftAssignments } from '../entries/placement.js';
 import { readRuleTests } from '../entries/rule-tests.js';
 import { readSet } from '../entries/set.js';
-import type { Findings } from '../findings.js';
 import { type Folder, listFolder } from './listing.js';
 import { DEFINITION_LAYOUT, entriesOf, type FileEntry, readPolicyFiles, SET_LAYOUT } from './policy-files.js';
 import { storedScopes } from './store-at.js';
@@ -42,15 +42,15 @@ export const FOLDERS = Object.keys(KINDS) as Folder[];
 
 /** Reads the project's own five folders. */
 export function readFolders(storeAt: Located, context: Context): Declarations {
-  const { findings } = context;
+  const { diagnostics } = context;
   const scopes = storedScopes(storeAt, context);
   const stored = <T>(policy: T | undefined, file: string) => (policy ? [{ ...policy, scope: scopes.get(file) }] : []);
   return {
     definitions: readFolder('definitions', context, ({ entry, fallbackName, file }) =>
-      stored(readDefinition(entry, fallbackName, findings), file),
+      stored(readDefinition(entry, fallbackName, diagnostics), file),
     ),
     sets: readFolder('sets', context, ({ entry, fallbackName, file }) =>
-      stored(readSet(entry, fallbackName, findings), file),
+      stored(readSet(entry, fallbackName, diagnostics), file),
     ),
     assignments: readFolder('assignments', context, ({ entry, fallbackName }) =>
       draftAssignments(entry, fallbackName, context).flatMap((draft) => declareAssignment(draft, context) ?? []),
@@ -58,7 +58,7 @@ export function readFolders(storeAt: Located, context: Context): Declarations {
     exemptions: readFolder('exemptions', context, ({ entry, fallbackName }) =>
       [readExemption(entry, fallbackName, context) ?? []].flat(),
     ),
-    tests: readFolder('tests', context, ({ entry }) => readRuleTests(entry, findings)),
+    tests: readFolder('tests', context, ({ entry }) => readRuleTests(entry, diagnostics)),
   };
 }
 
@@ -70,7 +70,7 @@ function readFolder<T extends Declaration>(
   context: Context,
   readEntry: (found: FileEntry) => T[],
 ): T[] {
-  const { findings, budget } = context;
+  const { diagnostics, budget } = context;
   const kind = KINDS[folder];
   const subjectOf = (declared: readonly T[], written: readonly string[] = []): Subject => {
     const names = [
@@ -84,7 +84,7 @@ function readFolder<T extends Declaration>(
   const read = (found: FileEntry): T[] => {
     const { entry, fallbackName = '' } = found;
     budget.spend(VALUES_PER_OBJECT, () => `the entries of ${found.file}`, entry.position);
-    if (!isAtHome(entry, folder, findings)) return [];
+    if (!isAtHome(entry, folder, diagnostics)) return [];
     const readWhole = (): T[] => {
       if (kind)
         reportBlanks(entry, kind === 'definition' || isAzureForm(entry) || entry.has('policyDefinitions'), context);
@@ -92,12 +92,12 @@ function readFolder<T extends Declaration>(
       return readEntry(found);
     };
     // An entry that yields nothing, or has lost its name, may be why a live object looks unwanted.
-    return findings.about(readWhole, (declared) => ({
+    return diagnostics.about(readWhole, (declared) => ({
       ...subjectOf(declared, [entry.at('name').text || fallbackName]),
       ...(kind && (declared.length === 0 || entry.at('name').value === null) && { undeclared: true }),
     }));
   };
-  return findings.about(
+  return diagnostics.about(
     () => entriesIn(folder, context).flatMap(read),
     (declared, { code, file = '' }) => {
       if (!code.endsWith('encoding')) return kind ? undeclared(kind) : NO_OBJECT;
@@ -112,26 +112,26 @@ function stemOf(file: string): string {
 }
 
 function entriesIn(folder: Folder, context: Context): FileEntry[] {
-  const { files, findings } = context;
+  const { files, diagnostics } = context;
   const listed = listFolder(folder, context);
   if (folder === 'definitions') return readPolicyFiles(listed, DEFINITION_LAYOUT, context);
   if (folder === 'sets') return readPolicyFiles(listed, SET_LAYOUT, context);
   return listed.flatMap((file) => {
     if (extensionOf(file) !== '.csv') return entriesOf(file, files.document(file));
     const source = files.text(file);
-    return source ? exemptionRows(source, findings).map((entry) => ({ entry, file })) : [];
+    return source ? exemptionRows(source, diagnostics).map((entry) => ({ entry, file })) : [];
   });
 }
 
-function isAtHome(entry: Located, folder: Folder, findings: Findings): boolean {
+function isAtHome(entry: Located, folder: Folder, diagnostics: Diagnostics): boolean {
   const body = entry.has('properties') ? entry.at('properties') : entry;
   const homes = Object.entries(HOMES).flatMap(([key, home]) => (body.has(key) ? [home] : []));
   if (homes.length > 0 && !homes.includes(folder)) {
-    findings.error(entry, 'wrong-folder', `This belongs in ${homes[0]}/, not in ${folder}/.`, 'Move it there.');
+    diagnostics.error(entry, 'wrong-folder', `This belongs in ${homes[0]}/, not in ${folder}/.`, 'Move it there.');
     return false;
   }
   if (entry.has('resources') && entry.has('contentVersion')) {
-    findings.error(
+    diagnostics.error(
       entry,
       'wrong-folder',
       'This is a deployment template.',
@@ -142,7 +142,7 @@ function isAtHome(entry: Located, folder: Folder, findings: Findings): boolean {
   // Published collections keep sample data among their definitions.
   if (folder !== 'definitions' || entry.fields().length < 2 || DEFINITION_KEYS.some((key) => entry.has(key)))
     return true;
-  findings.warn(
+  diagnostics.warn(
     entry,
     'unread-file',
     'This is not a policy definition, so it is left out.',

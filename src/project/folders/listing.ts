@@ -25,13 +25,13 @@ const LOOKS_LIKE_OURS = /\.(json|jsonc|ya?ml|csv)\s*(\.txt|\.)?$|\.(tsv|jsonnet)
 
 /** The files to read in one of the project's folders, whose name may be in any case. */
 export function listFolder(folder: Folder, context: Context): string[] {
-  const { files, findings } = context;
+  const { files, diagnostics } = context;
   let names: string[];
   try {
     names = readdirSync(files.directory);
   } catch (error) {
     const message = `Cannot list the project's folder: ${(error as Error).message}.`;
-    return findings.error(startOf('.'), 'unreadable', message, 'Check its permissions.') ?? [];
+    return diagnostics.error(startOf('.'), 'unreadable', message, 'Check its permissions.') ?? [];
   }
   const present = names.filter((name) => sameText(name, folder));
   // Tests deploy nothing, and a repository may well have a `test` folder of its own.
@@ -39,7 +39,7 @@ export function listFolder(folder: Folder, context: Context): string[] {
   const all = present.flatMap((name) => files.list(name));
   for (const file of present.flatMap((name) => files.hiddenIn(name)).filter((each) => HIDDEN_DOCUMENT.test(each))) {
     const remedy = `Take the dot from the start of its name, or move it out of ${folder}/.`;
-    findings.warn(startOf(file), 'unread-file', 'A hidden file is not read.', remedy);
+    diagnostics.warn(startOf(file), 'unread-file', 'A hidden file is not read.', remedy);
   }
   return all.filter((file) => isReadable(file, folder, all, context));
 }
@@ -48,7 +48,7 @@ export function isPlainlyNoPolicy(file: string): boolean {
   return NOT_OURS.test(posix.basename(file)) && !/\.(jsonc?|ya?ml|csv)\.md$/i.test(file);
 }
 
-function reportMisnamed(folder: Folder, names: readonly string[], isPresent: boolean, { findings }: Context): void {
+function reportMisnamed(folder: Folder, names: readonly string[], isPresent: boolean, { diagnostics }: Context): void {
   for (const name of names.filter((each) => !sameText(each, folder))) {
     const isFile = [...DOCUMENT_EXTENSIONS, '.csv'].includes(extensionOf(name));
     const stem = (isFile ? posix.parse(name).name : name).replace(/[_-]/g, '');
@@ -57,7 +57,7 @@ function reportMisnamed(folder: Folder, names: readonly string[], isPresent: boo
     if (name.startsWith('.') || !(isNear || OTHER_NAMES[folder].some((other) => sameText(other, stem)))) continue;
     if (!isPresent) {
       const remedy = `${isFile ? 'Move it into' : 'Rename it to'} ${folder}/. If it is something else, add ${folder}/ with a README.md in it.`;
-      findings.error(
+      diagnostics.error(
         startOf(name),
         'misnamed-folder',
         `There is no ${folder}/ folder, and "${name}" is not read.`,
@@ -65,12 +65,12 @@ function reportMisnamed(folder: Folder, names: readonly string[], isPresent: boo
       );
     } else if (isNear) {
       const remedy = `Move what it declares into ${folder}/, or give it a name that is less alike.`;
-      findings.warn(startOf(name), 'unread-file', `"${name}" lies beside ${folder}/, and is not read.`, remedy);
+      diagnostics.warn(startOf(name), 'unread-file', `"${name}" lies beside ${folder}/, and is not read.`, remedy);
     }
   }
 }
 
-function isReadable(file: string, folder: Folder, all: readonly string[], { files, findings }: Context): boolean {
+function isReadable(file: string, folder: Folder, all: readonly string[], { files, diagnostics }: Context): boolean {
   const extension = extensionOf(file);
   if (DOCUMENT_EXTENSIONS.includes(extension) || (extension === '.csv' && folder === 'exemptions')) return true;
   const { base, dir, name } = posix.parse(file);
@@ -82,7 +82,7 @@ function isReadable(file: string, folder: Folder, all: readonly string[], { file
   const isNear = extension.length > 3 && nearest(extension, [...DOCUMENT_EXTENSIONS, '.csv']) !== undefined;
   const report = isNear || isWorkbook || LOOKS_LIKE_OURS.test(base) ? 'error' : 'warn';
   const endings = `.json, .jsonc, .yaml or .yml${folder === 'exemptions' ? ', or save it as .csv' : ''}`;
-  findings[report](
+  diagnostics[report](
     startOf(file),
     'unread-file',
     'Edict does not read this kind of file here.',

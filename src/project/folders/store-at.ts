@@ -8,15 +8,15 @@ import { conform } from '../shapes/conform.js';
 import { word } from '../shapes/parts.js';
 
 /** The scope for each file that `storeAt` matches. Where several patterns match, the longest wins. */
-export function storedScopes(storeAt: Located, { files, findings, variables }: Context): Map<string, ScopeName> {
+export function storedScopes(storeAt: Located, { files, diagnostics, variables }: Context): Map<string, ScopeName> {
   const scopes = new Map<string, ScopeName>();
   for (const [pattern, written] of storeAt.fields().sort(([a], [b]) => a.length - b.length)) {
     const filled = variables.fill(written);
-    const scope = filled && conform(filled, word, 'short', findings);
+    const scope = filled && conform(filled, word, 'short', diagnostics);
     const matches = globSync(pattern.replaceAll('\\', '/'), { cwd: files.directory, caseSensitiveMatch: false });
     if (matches.length === 0) {
       const remedy = 'Patterns start at the project\'s folder, as in "definitions/data/**".';
-      findings.warn(
+      diagnostics.warn(
         written,
         'unmatched-pattern',
         `"${pattern}" matches no file.`,

@@ -1,9 +1,11 @@
 // Azure's own JSON. Each shape is flat: what sits under `properties` and what sits beside it are checked together.
+
 import * as z from 'zod';
 import {
   anyObject,
   anything,
   assignmentProperties,
+  carriedBy,
   definitionVersion,
   exemptionCategory,
   exemptionProperties,
@@ -27,7 +29,7 @@ export const azureDefinition = z.looseObject({
   ...versioned,
   mode: text.describe('All, Indexed or a resource provider mode.').optional(),
   policyRule: anyObject,
-  externalEvaluationEnforcementSettings: anyObject.optional(),
+  ...carriedBy('definition'),
 });
 
 export const azureSet = z.looseObject({

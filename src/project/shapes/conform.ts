@@ -1,9 +1,9 @@
 import type { z } from 'zod';
-import { remember } from '../../model/collections.js';
+import { memoize } from '../../model/collections.js';
+import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { isJsonObject, sameText } from '../../model/json.js';
 import { didYouMean, nearest } from '../../model/nearest.js';
 import type { Located } from '../documents/located.js';
-import type { Findings } from '../findings.js';
 import { suggest } from '../suggest.js';
 
 /**
@@ -41,12 +41,12 @@ export function conform<Shape extends z.ZodType>(
   entry: Located,
   shape: Shape,
   form: Form,
-  findings: Findings,
+  diagnostics: Diagnostics,
   label = 'This entry',
 ): Located<z.infer<Shape>> | undefined {
-  const before = findings.errorCount;
-  const value = new Conformer(form, findings).conform(entry, shape, label);
-  return findings.errorCount === before ? entry.holding(value as z.infer<Shape>) : undefined;
+  const before = diagnostics.errorCount;
+  const value = new Conformer(form, diagnostics).conform(entry, shape, label);
+  return diagnostics.errorCount === before ? entry.holding(value as z.infer<Shape>) : undefined;
 }
 
 const takenKeys = new WeakMap<object, readonly string[]>();
@@ -62,11 +62,11 @@ const spellings = new WeakMap<object, Map<string, string>>();
 
 class Conformer {
   readonly #form: Form;
-  readonly #findings: Findings;
+  readonly #diagnostics: Diagnostics;
 
-  constructor(form: Form, findings: Findings) {
+  constructor(form: Form, diagnostics: Diagnostics) {
     this.#form = form;
-    this.#findings = findings;
+    this.#diagnostics = diagnostics;
   }
 
   get #isAzures(): boolean {
@@ -111,7 +111,12 @@ class Conformer {
       if (this.#form === 'azure') return undefined;
       const remedy =
         'List what it is limited to. For no limit, remove the key, or write null where it overrides another.';
-      return this.#findings.error(entry, 'empty-limit', `${label} is empty, which Azure would take for all.`, remedy);
+      return this.#diagnostics.error(
+        entry,
+        'empty-limit',
+        `${label} is empty, which Azure would take for all.`,
+        remedy,
+      );
     }
     return items.map((item) =>
       this.conform(item, element, Array.isArray(entry.value) ? `Each item of ${label}` : label),
@@ -120,7 +125,7 @@ class Conformer {
 
   #object(entry: Located, object: z.ZodObject): unknown {
     const { shape } = object;
-    const known = remember(spellings, shape, () => new Map(Object.keys(shape).map((key) => [key.toLowerCase(), key])));
+    const known = memoize(spellings, shape, () => new Map(Object.keys(shape).map((key) => [key.toLowerCase(), key])));
     const result: Record<string, unknown> = {};
     for (const [written, field] of this.#distinctFields(entry)) {
       const key = known.get(written.toLowerCase());
@@ -130,7 +135,7 @@ class Conformer {
     }
     for (const key of this.#form === 'unused' ? [] : known.values()) {
       if (shape[key].def.type === 'optional' || Object.hasOwn(result, key)) continue;
-      this.#findings.error(entry, 'missing-key', `"${key}" is missing.`, `Add "${key}": ${expected(shape[key])}.`);
+      this.#diagnostics.error(entry, 'missing-key', `"${key}" is missing.`, `Add "${key}": ${expected(shape[key])}.`);
     }
     return result;
   }
@@ -147,9 +152,9 @@ class Conformer {
   #distinctFields(entry: Located): ReturnType<Located['fields']> {
     const seen = new Map<string, string>();
     return entry.fields().filter(([key, field]) => {
-      const first = remember(seen, key.toLowerCase(), () => key);
+      const first = memoize(seen, key.toLowerCase(), () => key);
       if (first === key) return true;
-      return this.#findings.error(
+      return this.#diagnostics.error(
         field,
         'duplicate-key',
         `"${first}" and "${key}" are the same key.`,
@@ -163,10 +168,10 @@ class Conformer {
     const isHarmless = field.value === null || EXPORTED_KEYS.has(key.toLowerCase()) || isRemark(key);
     if (this.#isAzures && isHarmless) return;
     if (!this.#isAzures || (this.#form === 'typed' && nearest(key, known) !== undefined)) {
-      this.#findings.error(field, 'unknown-key', `"${key}" is not a known key here.`, suggest(key, known));
+      this.#diagnostics.error(field, 'unknown-key', `"${key}" is not a known key here.`, suggest(key, known));
     } else {
       const remedy = didYouMean(key, known, 'Remove it, or move it to where it belongs.');
-      this.#findings.warn(field, 'unknown-key', `Azure has no "${key}" here, so it is left out.`, remedy);
+      this.#diagnostics.warn(field, 'unknown-key', `Azure has no "${key}" here, so it is left out.`, remedy);
     }
   }
 
@@ -175,7 +180,7 @@ class Conformer {
     const [issue] = shape.safeParse(value).error?.issues ?? [];
     if (issue === undefined) return value;
     if (issue.code === 'invalid_type' || issue.code === 'invalid_value') return this.#mismatch(entry, shape, label);
-    return this.#findings.error(entry, 'invalid-value', `${label} cannot be ${shown(value)}.`, issue.message);
+    return this.#diagnostics.error(entry, 'invalid-value', `${label} cannot be ${shown(value)}.`, issue.message);
   }
 
   #mismatch(entry: Located, shape: z.ZodType, label: string): undefined {
@@ -184,7 +189,7 @@ class Conformer {
     if (shape.def.type === 'enum' && typeof value === 'string') remedy = suggest(value, choicesOf(shape));
     if (shape.def.type === 'string' && value !== null) remedy = 'If it is meant as text, put it in quotes.';
     const message = `${label} must be ${expected(shape)}, not ${shown(value)}.`;
-    return this.#findings.error(entry, 'invalid-value', message, remedy);
+    return this.#diagnostics.error(entry, 'invalid-value', message, remedy);
   }
 }
 

@@ -1,6 +1,9 @@
 // The pieces that Azure's form and the short form share.
+
 import * as z from 'zod';
+import type { PolicyKind } from '../../model/ids.js';
 import type { Json, JsonObject } from '../../model/json.js';
+import { passedThrough } from '../../model/kinds/index.js';
 
 export const anything = z.unknown() as z.ZodType<Json>;
 export const anyObject = z.record(z.string(), anything) as z.ZodType<JsonObject>;
@@ -68,6 +71,18 @@ const resourceSelectorsOf = (values: typeof words) =>
     .min(1)
     .optional();
 
+/** The properties that Edict only carries. Their names are known only at run time, so the type leaves them out. */
+export function carriedBy(kind: PolicyKind): Record<never, z.ZodType> {
+  const shapes = {
+    object: anyObject,
+    array: z.array(anything),
+    string: text,
+    boolean: z.boolean(),
+    number: z.number(),
+  };
+  return Object.fromEntries(passedThrough(kind).map(([name, type]) => [name, shapes[type].optional()]));
+}
+
 export const assignmentProperties = {
   ...described,
   definitionVersion,
@@ -87,7 +102,7 @@ export const assignmentProperties = {
     .array(z.strictObject({ message: text, policyDefinitionReferenceId: text.optional() }))
     .optional(),
   assignmentType: z.enum(['NotSpecified', 'System', 'SystemHidden', 'Custom']).optional(),
-  selfServeExemptionSettings: anyObject.optional(),
+  ...carriedBy('assignment'),
 };
 
 export const exemptionCategory = z.enum(['Waiver', 'Mitigated']);
@@ -97,4 +112,5 @@ export const exemptionProperties = {
   expiresOn: text.describe('A date, which means 23:59:59 UTC, or a date and time.').optional(),
   resourceSelectors: resourceSelectorsOf(limitingWords),
   assignmentScopeValidation: z.enum(['Default', 'DoNotValidate']).optional(),
+  ...carriedBy('exemption'),
 };

@@ -23,7 +23,7 @@ export function sourceShape(kind: SourceKind): z.ZodObject {
 /** Reads one entry of `sources`. Undefined if it is left out of this environment or cannot be read. */
 export function readSource(written: Located, context: Context): Declarations | undefined {
   // What is not said of one object may bear on all that the source yields, and on what it fails to yield.
-  return context.findings.about(
+  return context.diagnostics.about(
     () => declarationsOf(written, context),
     (declared) => {
       const names = Object.values(declared ?? {}).flatMap((all) => all.map(({ name }) => name));
@@ -33,17 +33,17 @@ export function readSource(written: Located, context: Context): Declarations | u
 }
 
 function declarationsOf(written: Located, context: Context): Declarations | undefined {
-  const { findings, variables } = context;
+  const { diagnostics, variables } = context;
   const kind = SOURCE_KINDS.find(({ key }) => written.has(key));
   if (kind === undefined) {
     const remedy = `Give it one of these keys: ${SOURCE_KINDS.map(({ key }) => key).join(', ')}.`;
-    return findings.error(written, 'unknown-source', 'This source does not say what kind it is.', remedy);
+    return diagnostics.error(written, 'unknown-source', 'This source does not say what kind it is.', remedy);
   }
   const shape = sourceShape(kind);
-  conform(written.without('environments'), shape, 'unused', findings);
+  conform(written.without('environments'), shape, 'unused', diagnostics);
   const entry = forEnvironment(written, shape, context);
   const filled = entry && variables.fill(entry.without('patches'));
-  const settings = filled && conform(filled, kind.shape, 'short', findings);
+  const settings = filled && conform(filled, kind.shape, 'short', diagnostics);
   const content = settings && kind.read(settings, context);
   if (entry === undefined || content === undefined) return undefined;
   const objects = [content.definitions, content.sets, content.assignments, content.exemptions ?? []].flat();

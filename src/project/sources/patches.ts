@@ -17,21 +17,21 @@ export function applyPatches(drafts: readonly Draft[], patches: Located, context
 }
 
 function applyPatch(drafts: readonly Draft[], written: Located, context: Context): readonly Draft[] {
-  const { findings, variables } = context;
+  const { diagnostics, variables } = context;
   const patch = forEnvironment(written, patchShape, context);
   if (patch === undefined) return drafts;
   // An environment's own `policy` or `set` displaces `assignment`, which here only says what is patched.
   const target = (patch.has('assignment') ? patch : written).at('assignment');
   const filled = variables.fill(patch.withFields([['assignment', target], ...patch.only('at', 'remove').fields()]));
   if (filled?.at('at').value === null) {
-    findings.error(
+    diagnostics.error(
       filled.at('at'),
       'invalid-value',
       '"at" is blank.',
       'List scopes, or remove it to patch everywhere.',
     );
   }
-  const aim = filled && conform(filled, aimShape, 'short', findings);
+  const aim = filled && conform(filled, aimShape, 'short', diagnostics);
   if (aim === undefined) return drafts;
   const matched = matchesOf(aim, drafts, context);
   // Copies that all move to the same new scopes would collide there.
@@ -44,12 +44,12 @@ function applyPatch(drafts: readonly Draft[], written: Located, context: Context
 }
 
 function matchesOf(aim: Located<{ assignment: string }>, drafts: readonly Draft[], context: Context): Draft[] {
-  const { findings } = context;
+  const { diagnostics } = context;
   const { assignment } = aim.value;
   const named = drafts.filter((draft) => fitsPattern(assignment, nameOf(draft)));
   if (named.length === 0) {
     const remedy = suggest(assignment, new Set(drafts.map(nameOf)));
-    findings.error(
+    diagnostics.error(
       aim.at('assignment'),
       'unmatched-patch',
       `The source has no assignment "${assignment}" to patch.`,
@@ -62,7 +62,12 @@ function matchesOf(aim: Located<{ assignment: string }>, drafts: readonly Draft[
     [scope?.text ?? context.environment.root, scopeAlias].some((name) => name && sameScope(name, place.text));
   for (const place of places.filter((one) => !named.some((draft) => isAt(draft, one)))) {
     const remedy = `It is assigned at: ${[...new Set(named.map(({ scope }) => scope?.text ?? 'the root'))].join(', ')}.`;
-    findings.error(place, 'unmatched-patch', `The source does not assign "${assignment}" at "${place.text}".`, remedy);
+    diagnostics.error(
+      place,
+      'unmatched-patch',
+      `The source does not assign "${assignment}" at "${place.text}".`,
+      remedy,
+    );
   }
   return named.filter((draft) => places.some((place) => isAt(draft, place)));
 }

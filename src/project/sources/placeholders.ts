@@ -2,11 +2,11 @@
 
 import { addTo } from '../../model/collections.js';
 import type { Placeholder } from '../../model/declared.js';
+import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { sameText } from '../../model/json.js';
 import type { Located } from '../documents/located.js';
 import { overlay } from '../entries/overlay.js';
 import type { Draft } from '../entries/placement.js';
-import type { Findings } from '../findings.js';
 
 const PLACEHOLDER = /\$\{\w+\}|\b0{8}(-0{4}){3}-0{12}\b|\/placeholder\b|replace_me|<edict:missing /i;
 
@@ -15,9 +15,9 @@ export function settlePlaceholders(
   drafts: readonly Draft[],
   missingFrom: (settings: Located) => readonly string[],
   values: Located,
-  findings: Findings,
+  diagnostics: Diagnostics,
 ): Draft[] {
-  const complete = withoutIncomplete(drafts, missingFrom, values, findings);
+  const complete = withoutIncomplete(drafts, missingFrom, values, diagnostics);
   return complete.map((draft) => ({ ...withEnforcementWording(draft), placeholders: placeholdersIn(draft) }));
 }
 
@@ -34,7 +34,7 @@ function withoutIncomplete(
   drafts: readonly Draft[],
   missingFrom: (settings: Located) => readonly string[],
   values: Located,
-  findings: Findings,
+  diagnostics: Diagnostics,
 ): Draft[] {
   const needs = new Map<string, string[]>();
   const complete = drafts.filter(({ settings }) => {
@@ -45,7 +45,7 @@ function withoutIncomplete(
   for (const [name, assignments] of needs) {
     const message = `The library needs a value for "${name}", for ${[...new Set(assignments)].join(', ')}.`;
     const remedy = `Add "${name}" under the source's "values", or remove those assignments with patches.`;
-    findings.error(values, 'missing-value', message, remedy);
+    diagnostics.error(values, 'missing-value', message, remedy);
   }
   return complete;
 }

@@ -1,11 +1,11 @@
 // Libraries refer to their own policies by IDs that hold only where their own tools deploy them. Names hold anywhere.
 
 import type { DeclaredSet } from '../../model/declared.js';
+import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { type ObjectId, parseObjectId } from '../../model/ids.js';
 import { nearest } from '../../model/nearest.js';
 import type { Located } from '../documents/located.js';
 import { overlay } from '../entries/overlay.js';
-import type { Findings } from '../findings.js';
 
 export type IsOwn = (id: ObjectId) => boolean;
 
@@ -26,9 +26,14 @@ function plainName(id: string, isOwn: IsOwn): string {
 }
 
 /** For values given to an assignment that the library lacks, which are lost if one of nearly its name was meant. */
-export function doubtAssignmentName(given: string, at: Located, known: Iterable<string>, findings: Findings): void {
+export function doubtAssignmentName(
+  given: string,
+  at: Located,
+  known: Iterable<string>,
+  diagnostics: Diagnostics,
+): void {
   const meant = nearest(given, known);
   if (meant === undefined) return;
   const message = `The library has no assignment "${given}", so these values are not used.`;
-  findings.warn(at, 'unknown-key', message, `Did you mean "${meant}"?`, { kind: 'assignment', names: [meant] });
+  diagnostics.warn(at, 'unknown-key', message, `Did you mean "${meant}"?`, { kind: 'assignment', names: [meant] });
 }

@@ -6,7 +6,7 @@ import type { Places } from '../places.js';
 import { counted, effectName, figure, listed } from '../wording.js';
 import { memberLabel } from './members.js';
 
-const MOST_UNFOLDED = 20;
+const MAX_UNFOLDED = 20;
 
 /** The tasks that a plan lists. */
 export function remediationBlocks(targets: readonly RemediationTarget[], places: Places): Block[] {
@@ -16,7 +16,7 @@ export function remediationBlocks(targets: readonly RemediationTarget[], places:
     (target): Item => ({ mark: '~', text: memberLabel(target, places), aside: boundsOf(target, places) }),
   );
   const title = `Remediation: ${counted(targets.length, 'task')}, each started if it has something to fix`;
-  return [{ type: 'list', title, items, folded: items.length > MOST_UNFOLDED }];
+  return [{ type: 'list', title, items, folded: items.length > MAX_UNFOLDED }];
 }
 
 /** How a run of remediation ended, or what it would do. */

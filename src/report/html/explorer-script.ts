@@ -5,7 +5,7 @@ const one = (selector, within = document) => within.querySelector(selector);
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const { looksBeneath, branches } = JSON.parse(one('#data').textContent);
 const [search, tree, facets, nodes] = [one('#search'), one('[role=tree]'), all('[data-facet]'), all('[role=treeitem]')];
-const MOST_OPENED_BY_SEARCH = 6;
+const MAX_OPENED_BY_SEARCH = 6;
 const parentOf = (node) => node.parentElement.closest('[role=treeitem]');
 let chosen = nodes[0];
 
@@ -64,7 +64,7 @@ function refresh() {
   }
   const shown = entries.filter(({ element }) => !element.hidden);
   for (const entry of shown) {
-    const opens = words.length > 0 && shown.length <= MOST_OPENED_BY_SEARCH;
+    const opens = words.length > 0 && shown.length <= MAX_OPENED_BY_SEARCH;
     if (entry.details && (opens ? !entry.details.open : entry.openedBySearch)) entry.details.open = entry.openedBySearch = opens;
     showStanding(entry);
     showRows(entry);

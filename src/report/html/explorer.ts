@@ -62,7 +62,7 @@ const LEVEL_NAMES: Readonly<Record<ScopeLevel, string>> = {
   resourceGroup: 'resource group',
   resource: 'resource',
 };
-const MOST_CHILDREN_OPEN = 12;
+const MAX_CHILDREN_OPEN = 12;
 
 export function renderExplorer(explorer: Explorer): string {
   const { title, summary, branches, looksBeneath, lead, content } = explorer;
@@ -115,7 +115,7 @@ function treeOf({ branches, places, counting }: Explorer): Markup {
     const below = children.get(idKey(id)) ?? [];
     const level = scopeLevel(id) ?? 'resource';
     const name = places.name(id);
-    const expanded = below.length > 0 && html` aria-expanded="${String(below.length <= MOST_CHILDREN_OPEN)}"`;
+    const expanded = below.length > 0 && html` aria-expanded="${String(below.length <= MAX_CHILDREN_OPEN)}"`;
     const label = `${name}, ${LEVEL_NAMES[level]}, ${count} ${counting}`;
     return html`<li role="treeitem" tabindex="-1" aria-label="${label}" data-branch="${index}" data-id="${id}" data-name="${name}"${expanded}>
       <div class="node"><span class="twisty"></span><span class="icon ${level}"></span><span class="name">${

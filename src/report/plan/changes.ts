@@ -24,7 +24,7 @@ export const ACTION_MARKS: Readonly<Record<Change['action'], Mark>> = {
 
 /** What a new object's brief form leaves out: its heading, its consequences or its file say it better. */
 const UNREMARKABLE = ['displayName', 'description', 'metadata', 'nonComplianceMessages', 'enforcementMode', 'location'];
-const MOST_BRIEF_LINES = 20;
+const MAX_BRIEF_LINES = 20;
 const GRAVITY: readonly Change['action'][] = ['delete', 'replace', 'update', 'create'];
 
 export function objectChanges(plan: Plan): ObjectChange[] {
@@ -129,5 +129,5 @@ function linesOf({ action, kind, diffs }: ObjectChange, places: Places, { creati
   const isShown = (diff: FieldDiff): boolean =>
     action !== 'create' || creations === 'all' || (creations === 'brief' && saysWhatItDoes(diff));
   const lines = diffs.filter(isShown).flatMap((diff) => diffLines(diff, places));
-  return action === 'create' && creations === 'brief' ? fitLines(lines, MOST_BRIEF_LINES, width) : lines;
+  return action === 'create' && creations === 'brief' ? fitLines(lines, MAX_BRIEF_LINES, width) : lines;
 }

@@ -11,7 +11,7 @@ import { capitalised, figure, listed } from '../wording.js';
 const ROW_HEIGHT = 24;
 const WIDEST_DRAWING = 300;
 const WIDEST_COLUMN = 56;
-const MOST_STEPS_OPEN = 80;
+const MAX_STEPS_OPEN = 80;
 const TONES: Readonly<Record<Step['action'], Tone>> = { write: 'changed', grant: 'good', delete: 'bad', revoke: 'bad' };
 
 export function stepGraph(steps: readonly Step[], places: Places): Content {
@@ -47,7 +47,7 @@ export function stepGraph(steps: readonly Step[], places: Places): Content {
     const title = `Step ${row + 1}. ${reasons.join(' ') || 'It waits for nothing.'}`;
     return html`<li data-id="${step.id}" tabindex="${row === 0 ? 0 : -1}" title="${title}"><span class="quiet">${row + 1}</span> ${capitalised(describeStep(step, places))}</li>`;
   });
-  return html`<details class="fold"${steps.length <= MOST_STEPS_OPEN && html` open`}>
+  return html`<details class="fold"${steps.length <= MAX_STEPS_OPEN && html` open`}>
     <summary><h2>Order of steps <span class="quiet">${figure(steps.length)}</span></h2></summary>
     <p id="step-reasons" class="quiet" aria-live="polite">A step starts as soon as those linked to it from above are done. Hollow dots are temporary twins, and --settle waits on dashed lines. Point at a step to see why it waits.</p>
     <div class="card graph">

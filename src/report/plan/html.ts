@@ -20,7 +20,7 @@ import { ACTIONS, planSummary } from './tally.js';
 /** A list of hundreds of names is no sentence, and each of them is in a change further down. */
 const DETAIL = { ...EVERYTHING, names: 12 };
 const LONGEST_OPEN_DIFF = 30;
-const MOST_HAZARDS_OPEN = 6;
+const MAX_HAZARDS_OPEN = 6;
 
 /** `lead` and `title` let an apply tell its outcome above the plan that it ran. */
 export function planAsHtml(result: ShownPlan, title = planTitle(result), lead: readonly Block[] = []): string {
@@ -42,7 +42,7 @@ export function planAsHtml(result: ShownPlan, title = planTitle(result), lead: r
     counting: 'changes',
     looksBeneath: true,
     facets: facetsOf(entries),
-    lead: [blocksAsHtml(lead), plan.hazards.length > MOST_HAZARDS_OPEN ? folded : hazards],
+    lead: [blocksAsHtml(lead), plan.hazards.length > MAX_HAZARDS_OPEN ? folded : hazards],
     content: [
       sections.map((section) =>
         sectionOf(

@@ -9,7 +9,7 @@ import { forecastBlocks, NO_PLAN, planTitle, readableDetail, sectionBlock, secti
 import { planSummary } from './tally.js';
 
 /** GitHub takes 65,536 characters in a comment. Counting bytes is stricter, and the rest is for a pipeline's own words. */
-const MOST_BYTES = 64_000;
+const MAX_BYTES = 64_000;
 const LONGEST_OPEN_LIST = 25;
 
 /** Each gives up a little more than the one before. Hazards go last. */
@@ -36,7 +36,7 @@ export function planAsMarkdown(result: ShownPlan, title = planTitle(result), lea
   let detail = result.plan ? readableDetail(result.plan) : EVERYTHING;
   let markdown = documentAsMarkdown({ title, blocks: [...lead, ...blocksOf(result, detail, [])] });
   for (const economy of ECONOMIES) {
-    if (Buffer.byteLength(markdown) <= MOST_BYTES) break;
+    if (Buffer.byteLength(markdown) <= MAX_BYTES) break;
     detail = { ...detail, ...economy };
     const blocks = [...lead.map((block) => fitBlock(block, detail)), ...blocksOf(result, detail, [CUT_SHORT])];
     markdown = documentAsMarkdown({ title, blocks });

@@ -1,7 +1,10 @@
 // What an assignment does region by region, as when a Deny is rolled out in rings.
-import { substanceOf } from '../../model/comparable.js';
+
 import { type Json, type JsonObject, sameText } from '../../model/json.js';
-import type { Override, PolicyObject, ResourceSelector } from '../../model/objects.js';
+import type { Override } from '../../model/kinds/assignment.js';
+import type { PolicyObject } from '../../model/kinds/index.js';
+import { substanceOf } from '../../model/kinds/index.js';
+import type { ResourceSelector } from '../../model/kinds/kind.js';
 import type { FieldDiff, ObjectChange } from '../../plan/plan.js';
 import type { Item } from '../document/blocks.js';
 import type { Places } from '../places.js';

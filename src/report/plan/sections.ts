@@ -19,11 +19,11 @@ export interface Section {
 export const NO_PLAN: Block = { type: 'paragraph', tone: 'bad', text: 'No plan could be made.' };
 
 /** Past this many new objects, the fields of each would bury what matters. */
-const MOST_CREATIONS_SHOWN = 40;
+const MAX_CREATIONS_SHOWN = 40;
 
 export function readableDetail({ changes }: Plan): Detail {
   const created = changes.filter(({ action, kind }) => action === 'create' && kind !== 'grant');
-  return { ...EVERYTHING, names: 3, creations: created.length > MOST_CREATIONS_SHOWN ? 'none' : 'brief' };
+  return { ...EVERYTHING, names: 3, creations: created.length > MAX_CREATIONS_SHOWN ? 'none' : 'brief' };
 }
 
 export function sectionsOf(plan: Plan, places: Places, detail: Detail): Section[] {

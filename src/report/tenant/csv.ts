@@ -1,6 +1,6 @@
 import { stringify } from 'csv-stringify/sync';
 import type { ReportedAssignment, ReportedPolicy, Standing } from '../../compliance/overview/report.js';
-import { remember } from '../../model/collections.js';
+import { memoize } from '../../model/collections.js';
 import { nameOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
 import { plain } from '../terminal.js';
@@ -28,7 +28,7 @@ export function* reportAsCsv(reading: Reading): Generator<string> {
       const place = cells([scope, places.name(scope), assignment.name, origin]);
       const commit = cells([assignment.commit]);
       const counts = `${standing.compliance?.compliant ?? ''},${standing.compliance?.nonCompliant ?? ''}`;
-      return remember(fixedParts, assignment, () => partsOf(assignment, reading)).map(({ policy, before, after }) => {
+      return memoize(fixedParts, assignment, () => partsOf(assignment, reading)).map(({ policy, before, after }) => {
         const { states, commits } = exemptionCells(standing, policy, reading);
         return `${place},${before},${states},${after},${counts},${commit},${commits}\r\n`;
       });

@@ -4,7 +4,7 @@ import type {
   ReportedExemption,
   ReportedPolicy,
 } from '../../compliance/overview/report.js';
-import { groupBy, remember } from '../../model/collections.js';
+import { groupBy, memoize } from '../../model/collections.js';
 import { idKey, nameOf } from '../../model/ids.js';
 import type { Block } from '../document/blocks.js';
 import { blocksAsHtml } from '../document/html.js';
@@ -126,7 +126,7 @@ function assignmentEntry(
   const { name, displayName, description, scope, policies, enforcing, compliance } = assignment;
   const traits = Object.entries(TRAITS).flatMap(([trait, [, has]]) => (has(assignment, reading) ? trait : []));
   const known = tables.size;
-  const table = remember(tables, JSON.stringify(policies), () => known);
+  const table = memoize(tables, JSON.stringify(policies), () => known);
   const effects = effectCounts(policies).map(({ effect, count }) =>
     tagOf(policies.length > 1 ? `${figure(count)} ${effect}` : effect, toneOf(effect)),
   );

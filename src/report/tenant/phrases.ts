@@ -10,7 +10,7 @@ import type {
 } from '../../compliance/overview/report.js';
 import { groupBy } from '../../model/collections.js';
 import { nameOf } from '../../model/ids.js';
-import { isExpiring } from '../../model/objects.js';
+import { isExpiring } from '../../model/kinds/exemption.js';
 import type { Places } from '../places.js';
 import { regionsText, selectorsText } from '../selectors.js';
 import { counted, effectName, effectRank, figure, listed, moment } from '../wording.js';

@@ -1,9 +1,9 @@
-import { remember } from '../../model/collections.js';
+import { memoize } from '../../model/collections.js';
 import type { DeclaredAssignment } from '../../model/declared.js';
 import type { EpacRules } from '../../model/declared-epac.js';
 import type { GrantNeed } from '../../model/desired.js';
 import { idKey, nameOf, subscriptionOf } from '../../model/ids.js';
-import type { Assignment } from '../../model/objects.js';
+import type { Assignment } from '../../model/kinds/assignment.js';
 import { draftOf, identityOf } from '../assignments.js';
 import { grantsFor } from '../grant-targets.js';
 import { resolveExtras } from '../grants.js';
@@ -37,9 +37,7 @@ export function resolveEpacAssignments(
     const draft = draftOf(lookups, copy, notScopes ?? []);
     if (!notScopes || !shape || !draft) return undefined;
     const policyId = draft.properties.policyDefinitionId;
-    const { roles, listsRoles } = remember(listed, idKey(policyId), () =>
-      listedRoles(policyId, context.catalog, rules),
-    );
+    const { roles, listsRoles } = memoize(listed, idKey(policyId), () => listedRoles(policyId, context.catalog, rules));
     const shaped = withShape(draft, shape);
     if (declared.epac?.leaf.table) reportLostRows(context, shaped, declared.epac.leaf.table, shape.unlisted);
     // Azure demands an identity for the version that is assigned, whatever the newest one lists.

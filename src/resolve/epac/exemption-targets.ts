@@ -15,9 +15,10 @@ import {
   TENANT_SCOPE,
 } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
+import type { Assignment } from '../../model/kinds/assignment.js';
+import type { Member } from '../../model/kinds/set.js';
 import { readOf } from '../../model/live.js';
 import { didYouMean } from '../../model/nearest.js';
-import type { Assignment, Member } from '../../model/objects.js';
 import { isDefined, isTwin } from '../context.js';
 import type { Lookups } from '../lookups.js';
 import { tidyId } from '../scope-names.js';

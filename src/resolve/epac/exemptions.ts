@@ -7,7 +7,7 @@ import type { EpacExemption } from '../../model/declared-epac.js';
 import { type Origin, type Position, positionOf } from '../../model/diagnostics.js';
 import { idKey, nameOf, objectId, resourceGroupOf, scopeLevel, subscriptionOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
-import type { Exemption, ExemptionProperties } from '../../model/objects.js';
+import type { Exemption, ExemptionProperties } from '../../model/kinds/exemption.js';
 import { isTwin } from '../context.js';
 import { hasExpired } from '../exemptions.js';
 import type { Lookups } from '../lookups.js';

@@ -1,7 +1,7 @@
 import { uniqueBy } from '../../model/collections.js';
 import type { DeclaredSet } from '../../model/declared.js';
 import { positionOf } from '../../model/diagnostics.js';
-import type { MemberGroup, SetProperties } from '../../model/objects.js';
+import type { MemberGroup, SetProperties } from '../../model/kinds/set.js';
 import { type Context, isDefined } from '../context.js';
 import type { PolicyNames } from '../policy-names.js';
 import type { Placed } from '../scopes.js';

@@ -1,8 +1,10 @@
 // How the effect of a set's member can be chosen. EPAC goes by the newest version of each policy.
-import { effectParameterOf } from '../../language/applications.js';
+import { effectParameterOf } from '../../effective/binding.js';
 import type { Catalog } from '../../model/catalog.js';
 import { getIgnoringCase, getPath, isJsonArray, type Json, keyIgnoringCase, sameText } from '../../model/json.js';
-import type { Definition, Member, Policy, PolicySet } from '../../model/objects.js';
+import type { Definition } from '../../model/kinds/definition.js';
+import type { Policy } from '../../model/kinds/index.js';
+import type { Member, PolicySet } from '../../model/kinds/set.js';
 
 export interface MemberEffect {
   readonly referenceId: string;

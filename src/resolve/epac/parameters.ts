@@ -1,11 +1,13 @@
 // The values, overrides and messages of the assignments at one leaf. They are worked out together, as the sets of a
 // leaf share a table and affect each other.
-import { remember } from '../../model/collections.js';
+import { memoize } from '../../model/collections.js';
 import type { DeclaredAssignment } from '../../model/declared.js';
 import type { EpacLeaf, EpacRules, EpacValue } from '../../model/declared-epac.js';
 import { idKey } from '../../model/ids.js';
 import { type Json, keyIgnoringCase, sameJson, sameText } from '../../model/json.js';
-import type { ParameterValues, Policy, PolicySet } from '../../model/objects.js';
+import type { Policy } from '../../model/kinds/index.js';
+import type { ParameterValues } from '../../model/kinds/kind.js';
+import type { PolicySet } from '../../model/kinds/set.js';
 import { isDefined } from '../context.js';
 import type { Lookups } from '../lookups.js';
 import type { Placed } from '../scopes.js';
@@ -30,7 +32,7 @@ export class Parameters {
   }
 
   of(leaf: EpacLeaf, entry: number): Shape | undefined {
-    return remember(this.#shapes, leaf, () => ({ shapes: this.#shapesOf(leaf) })).shapes?.[entry];
+    return memoize(this.#shapes, leaf, () => ({ shapes: this.#shapesOf(leaf) })).shapes?.[entry];
   }
 
   /** Doubts each written value that is not sent. */

@@ -1,7 +1,7 @@
 import type { DeclaredProject } from '../../model/declared.js';
 import { sameId, scopeOf } from '../../model/ids.js';
+import type { PolicyObject } from '../../model/kinds/index.js';
 import type { Live } from '../../model/live.js';
-import type { PolicyObject } from '../../model/objects.js';
 import { stampOf } from '../../model/stamp.js';
 
 /**

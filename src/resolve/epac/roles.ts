@@ -1,7 +1,7 @@
 import type { Catalog } from '../../model/catalog.js';
 import type { EpacRules } from '../../model/declared-epac.js';
 import { nameOf } from '../../model/ids.js';
-import { type Definition, isRemediating, rolesListedBy } from '../../model/objects.js';
+import { type Definition, isRemediating, rolesListedBy } from '../../model/kinds/definition.js';
 import type { Needs } from '../role-needs.js';
 import { memberEffects } from './member-effects.js';
 

@@ -4,7 +4,8 @@ import { addTo, groupBy } from '../../model/collections.js';
 import type { EpacRow, EpacRules, EpacTable } from '../../model/declared-epac.js';
 import { idKey, nameOf } from '../../model/ids.js';
 import { type Json, sameText } from '../../model/json.js';
-import type { NonComplianceMessage, Override, PolicySet } from '../../model/objects.js';
+import type { NonComplianceMessage, Override } from '../../model/kinds/assignment.js';
+import type { PolicySet } from '../../model/kinds/set.js';
 import { someOf } from '../../model/wording.js';
 import { isDefined } from '../context.js';
 import { overridesTo } from '../effects.js';
@@ -22,7 +23,7 @@ export interface Choices {
   readonly unlisted: readonly string[];
 }
 
-const MOST_NAMED = 5;
+const MAX_NAMED = 5;
 /** So that a policy in two sets denies or deploys only once. */
 const SOFTER = new Map([
   ['deny', 'Audit'],
@@ -108,12 +109,12 @@ function reportMismatches({ context }: Lookups, { rows, position }: EpacTable, k
   const listed = new Set(rows.map(keyOf));
   const unlisted = [...keys].filter((key) => !listed.has(key));
   if (idle[0]) {
-    const message = `Rows that match no member of the sets have no effect: ${someOf(idle.map(keyOf), MOST_NAMED)}.`;
+    const message = `Rows that match no member of the sets have no effect: ${someOf(idle.map(keyOf), MAX_NAMED)}.`;
     const remedy = 'Remove them. A referencePath is SET\\\\REFERENCE_ID, and only for a policy that a set holds twice.';
     context.warn('epac-stale-table', idle[0].position, message, remedy);
   }
   if (unlisted.length > 0) {
-    const message = `Members that have no row in the parameter file keep their default effect: ${someOf(unlisted, MOST_NAMED)}.`;
+    const message = `Members that have no row in the parameter file keep their default effect: ${someOf(unlisted, MAX_NAMED)}.`;
     context.warn('epac-stale-table', position, message, 'Add a row for each.');
   }
 }

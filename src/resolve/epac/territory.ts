@@ -1,5 +1,5 @@
 // The scopes under the root as EPAC sees them: which exist, which a pattern means, and which the settings exclude.
-import { compareText, remember } from '../../model/collections.js';
+import { compareText, memoize } from '../../model/collections.js';
 import type { ScopeName } from '../../model/declared.js';
 import { displayNamePatternOf, type EpacRules } from '../../model/declared-epac.js';
 import type { Position } from '../../model/diagnostics.js';
@@ -67,7 +67,7 @@ export class Territory {
   matching(name: ScopeName): readonly string[] | undefined {
     const mayMeanGroups = displayNamePatternOf(name.text) === undefined && !/^\/providers\//i.test(name.text);
     const scopes = this.#scopes(mayMeanGroups, name.position);
-    return scopes && remember(this.#matches, name.text, () => scopes().filter(this.testFor(name) ?? (() => false)));
+    return scopes && memoize(this.#matches, name.text, () => scopes().filter(this.testFor(name) ?? (() => false)));
   }
 
   /** The topmost scopes that `globalNotScopes` means. */

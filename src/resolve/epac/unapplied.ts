@@ -1,10 +1,11 @@
 // A tenant that EPAC calls up to date may differ from its repository in ways that EPAC cannot see. Switching tools must
 // not apply those edits unasked, so such an object is desired as it is.
-import { AUDIT_KEYS, comparableForm, substanceOf } from '../../model/comparable.js';
+
 import type { EpacRules } from '../../model/declared-epac.js';
 import { idKey, nameOf } from '../../model/ids.js';
 import { isJsonArray, isJsonObject, type Json, type JsonObject, sameJson, stableJson } from '../../model/json.js';
-import { type PolicyObject, referencesOf } from '../../model/objects.js';
+import { comparableForm, type PolicyObject, referencesOf, substanceOf } from '../../model/kinds/index.js';
+import { AUDIT_KEYS } from '../../model/kinds/kind.js';
 import { stampOf } from '../../model/stamp.js';
 import type { Context } from '../context.js';
 import { looselyEqual } from './loose-equality.js';

@@ -1,9 +1,9 @@
 // Works out what a library's architecture places at each management group.
 
 import * as z from 'zod';
+import type { Diagnostics } from '../../../model/diagnostic-list.js';
 import type { Located } from '../../documents/located.js';
 import { reportBlankLists } from '../../entries/blanks.js';
-import type { Findings } from '../../findings.js';
 import { conform } from '../../shapes/conform.js';
 import { anything, word, words } from '../../shapes/parts.js';
 import { suggest } from '../../suggest.js';
@@ -23,30 +23,30 @@ const groupsShape = z.array(
   z.object({ id: word, archetypes: words, display_name: ignored, parent_id: ignored, exists: ignored }),
 );
 
-export function groupsOf(library: Library, wanted: Located, findings: Findings): Group[] | undefined {
+export function groupsOf(library: Library, wanted: Located, diagnostics: Diagnostics): Group[] | undefined {
   const architectures = library.architecture_definition;
   const [only, second] = architectures.keys();
   const name = wanted.text || (second === undefined && only) || '';
   const architecture = architectures.get(name);
   if (architecture === undefined) {
     const message = name ? `The library has no architecture "${name}".` : 'The source must name its "architecture".';
-    return findings.error(wanted, 'unknown-architecture', message, suggest(name, architectures.keys()));
+    return diagnostics.error(wanted, 'unknown-architecture', message, suggest(name, architectures.keys()));
   }
   const listed = architecture.at('management_groups');
   if (listed.items().length === 0) {
-    return findings.error(
+    return diagnostics.error(
       listed,
       'invalid-library',
       'The architecture has no groups.',
       'List them under "management_groups".',
     );
   }
-  const groups = conform(listed, groupsShape, 'azure', findings);
+  const groups = conform(listed, groupsShape, 'azure', diagnostics);
   return groups?.items().map((group) => {
     const archetypes = group
       .at('archetypes')
       .items()
-      .map((archetype) => contentsOf(archetype, library, [], findings));
+      .map((archetype) => contentsOf(archetype, library, [], diagnostics));
     const id = group.at('id');
     return {
       id: id.holding(id.text),
@@ -60,44 +60,46 @@ function byKind(documents: (kind: PlacedKind) => readonly Located[]): Contents {
 }
 
 /** `derived` holds the overrides that led here. */
-function contentsOf(name: Located, library: Library, derived: readonly Located[], findings: Findings): Contents {
+function contentsOf(name: Located, library: Library, derived: readonly Located[], diagnostics: Diagnostics): Contents {
   const key = name.text;
   const [archetype, override] = [library.archetype_definition.get(key), library.archetype_override.get(key)];
   const listed = (document: Located, kind: PlacedKind, suffix = '') =>
     document
       .at(`${kind}s${suffix}`)
       .items()
-      .flatMap((item) => lookUp(item, kind, library, findings) ?? []);
+      .flatMap((item) => lookUp(item, kind, library, diagnostics) ?? []);
   if (override && (archetype || derived.includes(override))) {
     const message = `The override "${key}" ${archetype ? 'has the name of an archetype' : 'is based on itself'}.`;
-    findings.error(override.at('name'), 'invalid-library', message, 'Give it a name of its own and another base.');
+    diagnostics.error(override.at('name'), 'invalid-library', message, 'Give it a name of its own and another base.');
   } else if (archetype) {
-    checkKeys(archetype, [''], findings);
+    checkKeys(archetype, [''], diagnostics);
     return byKind((kind) => listed(archetype, kind));
   } else if (override) {
-    checkKeys(override, ['_to_add', '_to_remove'], findings);
-    const base = contentsOf(override.at('base_archetype'), library, [...derived, override], findings);
+    checkKeys(override, ['_to_add', '_to_remove'], diagnostics);
+    const base = contentsOf(override.at('base_archetype'), library, [...derived, override], diagnostics);
     return byKind((kind) => {
       const removed = listed(override, kind, '_to_remove');
       return [...base[kind], ...listed(override, kind, '_to_add')].filter((document) => !removed.includes(document));
     });
   } else if (key !== 'empty') {
     const known = [...library.archetype_definition.keys(), ...library.archetype_override.keys()];
-    findings.error(name, 'invalid-library', `The library has no archetype "${key}".`, suggest(key, known));
+    diagnostics.error(name, 'invalid-library', `The library has no archetype "${key}".`, suggest(key, known));
   }
   return byKind(() => []);
 }
 
 /** A misspelt list would otherwise read as an empty one. */
-function checkKeys(document: Located, suffixes: readonly string[], findings: Findings): void {
+function checkKeys(document: Located, suffixes: readonly string[], diagnostics: Diagnostics): void {
   const lists = [...POLICY_KINDS, 'role_definition'].flatMap((kind) => suffixes.map((suffix) => `${kind}s${suffix}`));
   const keys = [...lists, 'name', 'description', 'base_archetype'];
-  conform(document, z.object(Object.fromEntries(keys.map((key) => [key, ignored]))), 'short', findings);
-  reportBlankLists(document, findings);
+  conform(document, z.object(Object.fromEntries(keys.map((key) => [key, ignored]))), 'short', diagnostics);
+  reportBlankLists(document, diagnostics);
 }
 
-function lookUp(name: Located, kind: PlacedKind, library: Library, findings: Findings): Located | undefined {
+function lookUp(name: Located, kind: PlacedKind, library: Library, diagnostics: Diagnostics): Located | undefined {
   const key = name.text;
   const message = `The library has no ${kind.replaceAll('_', ' ')} "${key}".`;
-  return library[kind].get(key) ?? findings.error(name, 'invalid-library', message, suggest(key, library[kind].keys()));
+  return (
+    library[kind].get(key) ?? diagnostics.error(name, 'invalid-library', message, suggest(key, library[kind].keys()))
+  );
 }

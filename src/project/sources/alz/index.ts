@@ -1,6 +1,7 @@
 import * as z from 'zod';
-import { remember, uniqueBy } from '../../../model/collections.js';
+import { memoize, uniqueBy } from '../../../model/collections.js';
 import type { ScopeName } from '../../../model/declared.js';
+import type { Diagnostics } from '../../../model/diagnostic-list.js';
 import type { Context } from '../../context.js';
 import type { Field, Located } from '../../documents/located.js';
 import { assignmentFromSource } from '../../entries/azure-assignment.js';
@@ -8,7 +9,6 @@ import { readDefinition } from '../../entries/definition.js';
 import { withParameters } from '../../entries/overlay.js';
 import { groupName } from '../../entries/scope-names.js';
 import { readSet } from '../../entries/set.js';
-import type { Findings } from '../../findings.js';
 import { bareValues, word, words } from '../../shapes/parts.js';
 import { suggest } from '../../suggest.js';
 import { settlePlaceholders } from '../placeholders.js';
@@ -32,41 +32,41 @@ export const alzSource: SourceKind<typeof shape> = { key: 'alz', shape, read };
 const FAKE_GROUP = /\/managementGroups\/(placeholder|contoso)$|\$\{/i;
 
 function read(settings: Located<z.infer<typeof shape>>, context: Context): SourceContent | undefined {
-  const { findings } = context;
-  const before = findings.errorCount;
+  const { diagnostics } = context;
+  const before = diagnostics.errorCount;
   const library = readLibrary(settings.at('alz').items(), settings.value.overwrite ?? false, context);
-  const groups = library && groupsOf(library, settings.at('architecture'), findings);
-  if (library === undefined || groups === undefined || findings.errorCount > before) return undefined;
+  const groups = library && groupsOf(library, settings.at('architecture'), diagnostics);
+  if (library === undefined || groups === undefined || diagnostics.errorCount > before) return undefined;
   const mapping = settings.at('groups');
-  checkMapping(mapping, groups, findings);
+  checkMapping(mapping, groups, diagnostics);
   const defaults = defaultParameters(
     library.defaults,
     settings.at('values'),
     [...library.policy_assignment.keys()],
-    findings,
+    diagnostics,
   );
   const placed = <T>(kind: PlacedKind, readOne: (document: Located) => T | undefined) =>
     place(groups, mapping, kind, readOne);
   return {
-    definitions: placed('policy_definition', (document) => readDefinition(document, undefined, findings)).map(
+    definitions: placed('policy_definition', (document) => readDefinition(document, undefined, diagnostics)).map(
       // The library's own tools take a missing mode for All, where Azure takes it for Indexed.
       ({ item, scope }) => ({ ...item, scope, properties: { mode: 'All', ...item.properties } }),
     ),
-    sets: placed('policy_set_definition', (document) => readSet(document, undefined, findings)).map(
+    sets: placed('policy_set_definition', (document) => readSet(document, undefined, diagnostics)).map(
       ({ item, scope }) => ({ ...withPlainMembers(item, isOwnOf(library)), scope }),
     ),
     assignments: placed('policy_assignment', (document) => readAssignment(document, library, defaults, context)).map(
       ({ item, scope, alias }) => ({ settings: item, scope, scopeAlias: alias }),
     ),
-    afterPatches: (drafts) => settlePlaceholders(drafts, missingValues, settings.at('values'), findings),
+    afterPatches: (drafts) => settlePlaceholders(drafts, missingValues, settings.at('values'), diagnostics),
   };
 }
 
-function checkMapping(mapping: Located, groups: readonly Group[], findings: Findings): void {
+function checkMapping(mapping: Located, groups: readonly Group[], diagnostics: Diagnostics): void {
   const ids = groups.map(({ id }) => id.value);
   for (const [id, entry] of mapping.fields()) {
     if (ids.some((known) => known.toLowerCase() === id.toLowerCase())) continue;
-    findings.error(entry, 'unknown-group', `The architecture has no group "${id}".`, suggest(id, ids));
+    diagnostics.error(entry, 'unknown-group', `The architecture has no group "${id}".`, suggest(id, ids));
   }
 }
 
@@ -84,7 +84,7 @@ function place<T>(
   });
   const distinct = uniqueBy(all, ({ document, scope }) => `${scope.text.toLowerCase()} ${document.at('name').text}`);
   return distinct.flatMap(({ document, scope, alias }) => {
-    const item = remember(items, document, () => readOne(document));
+    const item = memoize(items, document, () => readOne(document));
     return item === undefined ? [] : [{ item, scope, alias }];
   });
 }
@@ -99,11 +99,11 @@ function readAssignment(
   document: Located,
   library: Library,
   defaults: ReadonlyMap<string, readonly Field[]>,
-  { environment: { location }, findings }: Context,
+  { environment: { location }, diagnostics }: Context,
 ): Located | undefined {
   const written = assignmentFromSource(
     location ? document.replacing('${default_location}', location) : document,
-    findings,
+    diagnostics,
   );
   if (written === undefined) return undefined;
   const settings = withPlainPolicy(written.without('location'), isOwnOf(library));

@@ -1,11 +1,11 @@
 // The files of Azure Landing Zones libraries, which are told apart by name: `*.alz_policy_assignment.json` and so on.
 import { posix } from 'node:path';
+import type { Diagnostics } from '../../../model/diagnostic-list.js';
 import { newestFirst } from '../../../model/versions.js';
 import type { Context } from '../../context.js';
 import { DOCUMENT_EXTENSIONS, extensionOf } from '../../documents/files.js';
 import { type Located, startOf } from '../../documents/located.js';
 import { reportNameless } from '../../entries/definition.js';
-import type { Findings } from '../../findings.js';
 import { defaultsIn } from './values.js';
 
 const NAMED_KINDS = [
@@ -24,16 +24,16 @@ export type Library = Readonly<Record<NamedKind, Map<string, Located>>> & { read
 
 /** `folders` lists dependencies first. Undefined if any file cannot be read. */
 export function readLibrary(folders: readonly Located[], overwrite: boolean, context: Context): Library | undefined {
-  const { files, findings } = context;
-  const before = findings.errorCount;
+  const { files, diagnostics } = context;
+  const before = diagnostics.errorCount;
   const named = Object.fromEntries(NAMED_KINDS.map((kind) => [kind, new Map()]));
   const library = { ...named, defaults: [] } as unknown as Library;
   for (const [index, folder] of folders.entries()) {
     const own = new Set<Located>();
     const listed = files.list(folder.text, folder).filter((file) => /(^|\.)alz_/i.test(posix.basename(file)));
-    if (listed.length === 0 && findings.errorCount === before) {
+    if (listed.length === 0 && diagnostics.errorCount === before) {
       const remedy = 'Name a folder such as platform/alz of the Azure Landing Zones library.';
-      findings.error(folder, 'invalid-library', `${folder.text} holds no library files.`, remedy);
+      diagnostics.error(folder, 'invalid-library', `${folder.text} holds no library files.`, remedy);
     }
     for (const file of listed) {
       const kind = /(?:^|\.)alz_(\w+)\.\w+$/.exec(posix.basename(file).toLowerCase())?.[1];
@@ -42,22 +42,22 @@ export function readLibrary(folders: readonly Located[], overwrite: boolean, con
       const document =
         isRead && DOCUMENT_EXTENSIONS.includes(extensionOf(file))
           ? files.document(file)
-          : reportUnread(file, kind, findings);
+          : reportUnread(file, kind, diagnostics);
       if (document === undefined) continue;
       own.add(document);
       if (namedKind) add(library[namedKind], document, (other) => (own.has(other) ? 'version' : overwrite), context);
-      else if (kind === 'policy_default_values') library.defaults.push(...defaultsIn(document, findings));
+      else if (kind === 'policy_default_values') library.defaults.push(...defaultsIn(document, diagnostics));
       else if (index === 0) reportDependencies(document, folder, context);
     }
   }
-  return findings.errorCount === before ? library : undefined;
+  return diagnostics.errorCount === before ? library : undefined;
 }
 
 /** Without an override or a newer version, the library would deploy another in its place. */
-function reportUnread(file: string, kind: string | undefined, findings: Findings): undefined {
+function reportUnread(file: string, kind: string | undefined, diagnostics: Diagnostics): undefined {
   if (kind === 'role_definition' || extensionOf(file) === '.md') return undefined;
   const remedy = `End its name in .alz_KIND.json or .yaml, where KIND is one of ${NAMED_KINDS.join(', ')}.`;
-  return findings.warn(startOf(file), 'unread-file', 'A file with this name is not read.', remedy);
+  return diagnostics.warn(startOf(file), 'unread-file', 'A file with this name is not read.', remedy);
 }
 
 /** One library may hold several versions of a name, of which the newest is deployed. */
@@ -65,11 +65,11 @@ function add(
   documents: Map<string, Located>,
   document: Located,
   mayReplace: (other: Located) => boolean | 'version',
-  { findings }: Context,
+  { diagnostics }: Context,
 ): void {
   const name = document.at('name').value;
   if (typeof name !== 'string') {
-    reportNameless(document, findings);
+    reportNameless(document, diagnostics);
     return;
   }
   const other = documents.get(name);
@@ -80,7 +80,7 @@ function add(
     const remedy = rule
       ? 'Remove one of them.'
       : 'Rename it, or set "overwrite: true" on the source to let later folders win.';
-    findings.error(
+    diagnostics.error(
       document.at('name'),
       'invalid-library',
       `"${name}" is also defined in ${other?.position.file}.`,
@@ -93,10 +93,10 @@ function versionOf(document: Located): string {
   return document.at('properties').at('version').text || '0.0.0';
 }
 
-function reportDependencies(metadata: Located, folder: Located, { findings }: Context): void {
+function reportDependencies(metadata: Located, folder: Located, { diagnostics }: Context): void {
   for (const dependency of metadata.at('dependencies').items()) {
     const name = ['path', 'ref', 'custom_url'].flatMap((key) => dependency.at(key).text || []).join(' ');
     const remedy = `Fetch it, and list its folder first: alz: [FOLDER, ${folder.text}].`;
-    findings.error(folder, 'missing-dependency', `This library depends on ${name}.`, remedy);
+    diagnostics.error(folder, 'missing-dependency', `This library depends on ${name}.`, remedy);
   }
 }

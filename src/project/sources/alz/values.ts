@@ -2,8 +2,8 @@
 
 import * as z from 'zod';
 import { addTo } from '../../../model/collections.js';
+import type { Diagnostics } from '../../../model/diagnostic-list.js';
 import type { Field, Located } from '../../documents/located.js';
-import type { Findings } from '../../findings.js';
 import { conform } from '../../shapes/conform.js';
 import { text, word, words } from '../../shapes/parts.js';
 import { suggest } from '../../suggest.js';
@@ -28,8 +28,8 @@ const defaultsShape = z.object({
   ),
 });
 
-export function defaultsIn(document: Located, findings: Findings): Located[] {
-  return conform(document, defaultsShape, 'azure', findings)?.at('defaults').items() ?? [];
+export function defaultsIn(document: Located, diagnostics: Diagnostics): Located[] {
+  return conform(document, defaultsShape, 'azure', diagnostics)?.at('defaults').items() ?? [];
 }
 
 /** The parameters that the defaults fill, by assignment name. */
@@ -37,12 +37,12 @@ export function defaultParameters(
   defaults: readonly Located[],
   values: Located,
   assignments: readonly string[],
-  findings: Findings,
+  diagnostics: Diagnostics,
 ): Map<string, Field[]> {
   const names = defaults.map((entry) => entry.at('default_name').text);
   for (const [name, value] of values.fields()) {
     if (names.some((known) => known.toLowerCase() === name.toLowerCase())) continue;
-    findings.error(value, 'unknown-value', `The library has no default value "${name}".`, suggest(name, names));
+    diagnostics.error(value, 'unknown-value', `The library has no default value "${name}".`, suggest(name, names));
   }
   const parameters = new Map<string, Field[]>();
   for (const entry of defaults) {
@@ -56,7 +56,7 @@ export function defaultParameters(
     const value = given.holding(given.value ?? new Missing(name));
     for (const use of entry.at('policy_assignments').items()) {
       const assignment = use.at('policy_assignment_name').text;
-      if (!assignments.includes(assignment)) doubtAssignmentName(assignment, use, unfilled, findings);
+      if (!assignments.includes(assignment)) doubtAssignmentName(assignment, use, unfilled, diagnostics);
       for (const parameter of use.at('parameter_names').items()) addTo(parameters, assignment, [parameter.text, value]);
     }
   }

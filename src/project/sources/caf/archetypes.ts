@@ -2,10 +2,10 @@
 
 import * as z from 'zod';
 import { uniqueBy } from '../../../model/collections.js';
+import type { Diagnostics } from '../../../model/diagnostic-list.js';
 import { nearest } from '../../../model/nearest.js';
 import type { Located } from '../../documents/located.js';
 import { reportBlankLists } from '../../entries/blanks.js';
-import type { Findings } from '../../findings.js';
 import { conform } from '../../shapes/conform.js';
 import { anything, bareValues, words } from '../../shapes/parts.js';
 import { suggest } from '../../suggest.js';
@@ -51,19 +51,24 @@ export interface Archetype {
 }
 
 /** `group` is the ID of the management group that has the archetype. */
-export function archetypeAt(group: string, name: Located, library: Library, findings: Findings): Archetype | undefined {
+export function archetypeAt(
+  group: string,
+  name: Located,
+  library: Library,
+  diagnostics: Diagnostics,
+): Archetype | undefined {
   if (!library.has('archetype_definition', name.text)) {
     const own = library.names('archetype_definition');
     const remedy =
       name.text.startsWith('es_') && !library.has('archetype_definition', 'es_root')
         ? "List the module's own modules/archetypes/lib folder before yours."
         : suggest(name.text, own);
-    return findings.error(name, 'unknown-archetype', `The library has no archetype "${name.text}".`, remedy);
+    return diagnostics.error(name, 'unknown-archetype', `The library has no archetype "${name.text}".`, remedy);
   }
   const [base, extension, exclusion] = [['archetype_definition', ''] as const, ...CHANGES].map(([kind, prefix]) => {
     const document = library.get(kind, prefix + name.text, group);
-    if (document) reportBlankLists(document, findings);
-    return document && conform(document, archetypeShape, 'short', findings);
+    if (document) reportBlankLists(document, diagnostics);
+    return document && conform(document, archetypeShape, 'short', diagnostics);
   });
   const added = [base ?? [], extension ?? []].flat();
   const documents = (kind: PolicyKind) => {
@@ -82,18 +87,29 @@ export function archetypeAt(group: string, name: Located, library: Library, find
         entry.text,
         listed.map(({ text }) => text),
       );
-      findings.warn(entry, 'unmatched-exclusion', `${name.text} has no ${noun} "${entry.text}" to exclude.`, remedy, {
-        kind: KINDS[kind],
-        names: meant === undefined ? listed.map(({ text }) => text) : [meant],
-      });
+      diagnostics.warn(
+        entry,
+        'unmatched-exclusion',
+        `${name.text} has no ${noun} "${entry.text}" to exclude.`,
+        remedy,
+        {
+          kind: KINDS[kind],
+          names: meant === undefined ? listed.map(({ text }) => text) : [meant],
+        },
+      );
     }
     return listed.flatMap((entry) => {
       if (excluded.some(({ text }) => text === entry.text)) return [];
       if (library.has(kind, entry.text)) return library.get(kind, entry.text, group) ?? [];
       const message = `The library has no ${noun} "${entry.text}".`;
-      return findings.error(entry, 'invalid-library', message, suggest(entry.text, library.names(kind))) ?? [];
+      return diagnostics.error(entry, 'invalid-library', message, suggest(entry.text, library.names(kind))) ?? [];
     });
   };
+  doubtConfiguredNames(added, library, diagnostics);
+  return { documents, configs: added.map((part) => part.at('archetype_config')) };
+}
+
+function doubtConfiguredNames(added: readonly Located[], library: Library, diagnostics: Diagnostics): void {
   const assigned = added.flatMap((part) =>
     part
       .at('policy_assignments')
@@ -102,20 +118,19 @@ export function archetypeAt(group: string, name: Located, library: Library, find
   );
   for (const config of added.map((part) => part.at('archetype_config'))) {
     for (const [given, entry] of ['parameters', 'enforcement_mode'].flatMap((key) => config.at(key).fields())) {
-      if (!library.has('policy_assignment', given)) doubtAssignmentName(given, entry, assigned, findings);
+      if (!library.has('policy_assignment', given)) doubtAssignmentName(given, entry, assigned, diagnostics);
     }
   }
-  return { documents, configs: added.map((part) => part.at('archetype_config')) };
 }
 
 /** The module passes over an extension or exclusion that is misnamed, and so deploys what its author did not mean. */
-export function warnOfIdleChanges(library: Library, findings: Findings): void {
+export function warnOfIdleChanges(library: Library, diagnostics: Diagnostics): void {
   for (const [kind, prefix] of CHANGES) {
     const known = library.names('archetype_definition').map((name) => prefix + name);
     for (const name of library.names(kind).filter((each) => !known.includes(each))) {
       const document = library.get(kind, name);
       const message = `"${name}" changes nothing: it is not ${prefix} followed by the name of an archetype.`;
-      if (document) findings.warn(document, 'unknown-archetype', message, suggest(name, known));
+      if (document) diagnostics.warn(document, 'unknown-archetype', message, suggest(name, known));
     }
   }
 }

@@ -1,8 +1,9 @@
 // A library's assignment with the values that its archetype, the source and its group give it.
+
+import type { Diagnostics } from '../../../model/diagnostic-list.js';
 import type { Field, Located } from '../../documents/located.js';
 import { assignmentFromSource } from '../../entries/azure-assignment.js';
 import { overlay, withParameters } from '../../entries/overlay.js';
-import type { Findings } from '../../findings.js';
 import { truthOf } from '../../shapes/conform.js';
 import { suggest } from '../../suggest.js';
 
@@ -13,8 +14,8 @@ export interface Levels {
   readonly group: Located;
 }
 
-export function readAssignment(document: Located, levels: Levels, findings: Findings): Located | undefined {
-  const written = assignmentFromSource(withAzureEnforcement(document), findings);
+export function readAssignment(document: Located, levels: Levels, diagnostics: Diagnostics): Located | undefined {
+  const written = assignmentFromSource(withAzureEnforcement(document), diagnostics);
   if (written === undefined) return undefined;
   const name = written.at('name').text;
   const given = (level: Located, key: string) => (level.at(key).has(name) ? [level.at(key).at(name)] : []);
@@ -32,10 +33,10 @@ export function readAssignment(document: Located, levels: Levels, findings: Find
 }
 
 /** Values that the settings give for an assignment that is not there would otherwise be lost in silence. */
-export function checkNames(level: Located, assigned: readonly string[], findings: Findings): void {
+export function checkNames(level: Located, assigned: readonly string[], diagnostics: Diagnostics): void {
   for (const [name, entry] of ['parameters', 'enforcementMode'].flatMap((key) => level.at(key).fields())) {
     if (assigned.some((known) => known.toLowerCase() === name.toLowerCase())) continue;
-    findings.error(
+    diagnostics.error(
       entry,
       'unknown-assignment',
       `No archetype here assigns "${name}".`,

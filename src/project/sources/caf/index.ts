@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { Diagnostics } from '../../../model/diagnostic-list.js';
 import { nameOf, TENANT_SCOPE } from '../../../model/ids.js';
 import { getPath, type JsonObject } from '../../../model/json.js';
 import type { Context } from '../../context.js';
@@ -6,7 +7,6 @@ import type { Located } from '../../documents/located.js';
 import { readDefinition } from '../../entries/definition.js';
 import { groupIdOf, groupName } from '../../entries/scope-names.js';
 import { readSet } from '../../entries/set.js';
-import type { Findings } from '../../findings.js';
 import { bareValues, word, words } from '../../shapes/parts.js';
 import { settlePlaceholders } from '../placeholders.js';
 import { type IsOwn, withPlainMembers, withPlainPolicy } from '../plain-names.js';
@@ -39,52 +39,52 @@ type Settings = Located<z.infer<typeof shape>>;
 export const cafSource: SourceKind<typeof shape> = { key: 'caf', shape, read };
 
 function read(settings: Settings, context: Context): SourceContent | undefined {
-  const { findings, environment } = context;
-  const before = findings.errorCount;
+  const { diagnostics, environment } = context;
+  const before = diagnostics.errorCount;
   const library = new Library(settings.at('caf').items(), valuesOf(settings, context), context);
-  if (findings.errorCount > before) return undefined;
-  warnOfIdleChanges(library, findings);
+  if (diagnostics.errorCount > before) return undefined;
+  warnOfIdleChanges(library, diagnostics);
   const groups = settings
     .at('archetypes')
     .fields()
     .flatMap(([name, entry]) => {
-      const archetype = archetypeAt(groupIdOf(name, environment), archetypeNameIn(entry), library, findings);
+      const archetype = archetypeAt(groupIdOf(name, environment), archetypeNameIn(entry), library, diagnostics);
       return archetype ? [{ entry, archetype, scope: groupName(entry.holding(name)) }] : [];
     });
   const placed = (kind: PolicyKind) =>
     groups.flatMap((group) => group.archetype.documents(kind).map((document) => ({ ...group, document })));
   const [definitions, sets] = [placed('policy_definition'), placed('policy_set_definition')];
   const assignments = placed('policy_assignment');
-  if (findings.errorCount > before) return undefined;
+  if (diagnostics.errorCount > before) return undefined;
 
   const namesOf = (items: readonly { document: Located }[]) => items.map(({ document }) => document.at('name').text);
-  checkNames(settings, namesOf(assignments), findings);
+  checkNames(settings, namesOf(assignments), diagnostics);
   for (const { entry } of groups)
-    checkNames(entry, namesOf(assignments.filter((one) => one.entry === entry)), findings);
-  for (const { document } of [...definitions, ...sets]) reportMissingValues(document, findings);
+    checkNames(entry, namesOf(assignments.filter((one) => one.entry === entry)), diagnostics);
+  for (const { document } of [...definitions, ...sets]) reportMissingValues(document, diagnostics);
   const own = { definition: new Set(namesOf(definitions)), set: new Set(namesOf(sets)) };
   const isOwn: IsOwn = ({ kind, scope, name }) =>
     scope !== TENANT_SCOPE && own[kind === 'set' ? kind : 'definition'].has(name);
   return {
     definitions: definitions.flatMap(({ document, scope }) => {
-      const definition = readDefinition(document, undefined, findings);
+      const definition = readDefinition(document, undefined, diagnostics);
       return definition ? [{ ...definition, scope }] : [];
     }),
     sets: sets.flatMap(({ document, scope }) => {
-      const set = readSet(document, undefined, findings);
+      const set = readSet(document, undefined, diagnostics);
       return set ? [{ ...withPlainMembers(set, isOwn), scope }] : [];
     }),
     assignments: assignments.flatMap(({ document, scope, archetype, entry }) => {
       const written = readAssignment(
         document,
         { archetype: archetype.configs, source: settings, group: entry },
-        findings,
+        diagnostics,
       );
       return written ? [{ settings: withPlainPolicy(written, isOwn), scope }] : [];
     }),
     afterPatches: (drafts) => {
       const values = settings.at('values');
-      return withStandIns(settlePlaceholders(drafts, withoutStandIn, values, findings), values, findings);
+      return withStandIns(settlePlaceholders(drafts, withoutStandIn, values, diagnostics), values, diagnostics);
     },
   };
 }
@@ -120,9 +120,9 @@ function valuesOf(settings: Settings, { environment, variables }: Context): (gro
   };
 }
 
-function reportMissingValues(document: Located, findings: Findings): void {
+function reportMissingValues(document: Located, diagnostics: Diagnostics): void {
   for (const name of missingValues(document.value)) {
     const remedy = `Add "${name}" under the source's "values", or write $\${ for a literal \${.`;
-    findings.error(document, 'missing-value', `The library needs a value for "${name}".`, remedy);
+    diagnostics.error(document, 'missing-value', `The library needs a value for "${name}".`, remedy);
   }
 }

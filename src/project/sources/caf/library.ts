@@ -1,7 +1,7 @@
 // The files of the CAF enterprise-scale module's libraries, which are told apart by how their names begin.
 
 import { posix } from 'node:path';
-import { remember } from '../../../model/collections.js';
+import { memoize } from '../../../model/collections.js';
 import { nearest } from '../../../model/nearest.js';
 import { undeclared, WHOLE_PROJECT } from '../../../model/subject.js';
 import type { Context } from '../../context.js';
@@ -55,12 +55,12 @@ export class Library {
   }
 
   #named(kind: Kind): Map<string, Item> {
-    return remember(this.#items, kind, () => new Map());
+    return memoize(this.#items, kind, () => new Map());
   }
 
   #readFolder(folder: Located): void {
-    const { files, findings } = this.#context;
-    const before = findings.errorCount;
+    const { files, diagnostics } = this.#context;
+    const before = diagnostics.errorCount;
     const found = files.list(folder.text, folder).flatMap((file) => {
       const kind = KINDS.find((each) => posix.basename(file).toLowerCase().startsWith(`${each}_`));
       if (kind) return [{ file, kind }];
@@ -70,18 +70,18 @@ export class Library {
       const remedy = `Begin its name with ${meant || 'its kind, such as archetype_extension'}_, or move it out of the library.`;
       if (meant || isUnknown) {
         const subject = meant ? WHOLE_PROJECT : undeclared('project');
-        findings.warn(startOf(file), 'unread-file', 'A file with this name is not read.', remedy, subject);
+        diagnostics.warn(startOf(file), 'unread-file', 'A file with this name is not read.', remedy, subject);
       }
       return [];
     });
-    if (found.length === 0 && findings.errorCount === before) {
+    if (found.length === 0 && diagnostics.errorCount === before) {
       const remedy = "Name the module's modules/archetypes/lib, or the folder that was its library_path.";
-      findings.error(folder, 'invalid-library', `${folder.text} holds no library files.`, remedy);
+      diagnostics.error(folder, 'invalid-library', `${folder.text} holds no library files.`, remedy);
     }
     for (const { file, kind } of found) {
       if (READ_ENDING.test(file)) this.#readFile(file, kind, folder);
       else
-        findings.warn(
+        diagnostics.warn(
           startOf(file),
           'unread-file',
           'This kind of file is not read.',
@@ -91,18 +91,18 @@ export class Library {
   }
 
   #readFile(file: string, kind: Kind, folder: Located): void {
-    const { files, findings } = this.#context;
+    const { files, diagnostics } = this.#context;
     const source = files.text(file);
     const whole = source && render(source, this.#valuesAt(), this.#context);
     if (source === undefined || whole === undefined) return;
     const entries: Field[] = isArchetypeKind(kind)
       ? whole.without('$schema').fields()
       : [[whole.at('name').text, whole]];
-    if (!entries[0]?.[0]) reportNameless(whole, findings);
+    if (!entries[0]?.[0]) reportNameless(whole, diagnostics);
     for (const [name, document] of entries) {
       const other = this.#named(kind).get(name);
       if (other?.folder === folder) {
-        findings.error(
+        diagnostics.error(
           document,
           'invalid-library',
           `"${name}" is also defined in ${other.source.file}.`,

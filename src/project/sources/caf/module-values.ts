@@ -1,8 +1,8 @@
 // The placeholders that the module fills from resources of its own making, so that its users never had to give them.
 import { groupBy } from '../../../model/collections.js';
+import type { Diagnostics } from '../../../model/diagnostic-list.js';
 import type { Located } from '../../documents/located.js';
 import type { Draft } from '../../entries/placement.js';
-import type { Findings } from '../../findings.js';
 import { missingMark, missingValues } from './rendering.js';
 
 const NOWHERE = '/subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/placeholder/providers';
@@ -24,7 +24,7 @@ export function withoutStandIn(settings: Located): string[] {
 }
 
 /** Fills the other missing values with IDs that lead nowhere, like those that the library's files hold themselves. */
-export function withStandIns(drafts: readonly Draft[], values: Located, findings: Findings): Draft[] {
+export function withStandIns(drafts: readonly Draft[], values: Located, diagnostics: Diagnostics): Draft[] {
   const needs = drafts.flatMap(({ settings }) =>
     missingValues(settings.value).map((name) => ({ name, assignment: settings.at('name').text })),
   );
@@ -32,7 +32,7 @@ export function withStandIns(drafts: readonly Draft[], values: Located, findings
     const assignments = [...new Set(uses.map(({ assignment }) => assignment))].join(', ');
     const message = `"${name}" has no value, so a placeholder stands in, and these cannot remediate: ${assignments}.`;
     const remedy = `Add "${name}" under the source's "values", or remove those assignments with patches.`;
-    findings.warn(values, 'stand-in-value', message, remedy, {
+    diagnostics.warn(values, 'stand-in-value', message, remedy, {
       kind: 'assignment',
       names: [...new Set(uses.map(({ assignment }) => assignment))],
     });

@@ -13,8 +13,8 @@ const MISSING = /<edict:missing ([\w.-]+)>/g;
 export type Values = (name: string, at: Located) => Json | undefined;
 
 /** Fills a file's placeholders and parses it. Lines keep their numbers. */
-export function render(source: SourceText, values: Values, { files, findings }: Context): Located | undefined {
-  const before = findings.errorCount;
+export function render(source: SourceText, values: Values, { files, diagnostics }: Context): Located | undefined {
+  const before = diagnostics.errorCount;
   const isJson = /\.json(\.tftpl)?$/i.test(source.file);
   const text = source.text.replace(MARK, (mark, _, offset: number) => {
     if (/^(\$\$|%%)\{$/.test(mark)) return mark.slice(1);
@@ -24,7 +24,7 @@ export function render(source: SourceText, values: Values, { files, findings }: 
     if (name === undefined) {
       const remedy = 'Compute the value in Terraform, give it under "values", and write ${name} here.';
       const message = `Only \${name} and \${jsonencode(name)} can be filled in, not ${mark}.`;
-      return findings.error(at, 'unsupported-placeholder', message, remedy) ?? '';
+      return diagnostics.error(at, 'unsupported-placeholder', message, remedy) ?? '';
     }
     const value = values(name, at) ?? missingMark(name);
     const isQuoted = isInQuotes(source.text, offset);
@@ -32,7 +32,7 @@ export function render(source: SourceText, values: Values, { files, findings }: 
     if (isQuoted) return JSON.stringify(filled).slice(1, -1);
     return isJson && missingValues(filled).length > 0 ? JSON.stringify(value) : filled;
   });
-  if (findings.errorCount > before) return undefined;
+  if (diagnostics.errorCount > before) return undefined;
   return files.parse(new SourceText(source.file, text), isJson ? 'json' : 'yaml');
 }
 

@@ -11,7 +11,7 @@ export function readTemplate(path: Located, context: Context): Located | undefin
   const template = readArmFile(path, context);
   if (template === undefined || template.has('resources')) return template;
   const remedy = 'Name a .bicep file or an ARM template. A file of parameters goes under "parameterFile".';
-  return context.findings.error(
+  return context.diagnostics.error(
     path,
     'invalid-template',
     `${path.text} is not a template: it has no "resources".`,
@@ -21,25 +21,30 @@ export function readTemplate(path: Located, context: Context): Located | undefin
 
 /** The bare values of a `.bicepparam` file or an ARM parameters file. */
 export function readParameterFile(path: Located, context: Context): Field[] | undefined {
-  const { files, findings, secrets } = context;
+  const { files, diagnostics, secrets } = context;
   secrets.hideFile(files.nameOf(path.text));
   const document = readArmFile(path, context);
   if (document === undefined) return undefined;
-  const before = findings.errorCount;
+  const before = diagnostics.errorCount;
   const wrapped = document.has('parameters')
     ? document.at('parameters')
     : document.without('$schema', 'contentVersion');
   if (!isJsonObject(wrapped.value)) {
-    findings.error(wrapped, 'invalid-value', 'Parameters must be an object.', 'Write NAME: { "value": … } for each.');
+    diagnostics.error(
+      wrapped,
+      'invalid-value',
+      'Parameters must be an object.',
+      'Write NAME: { "value": … } for each.',
+    );
   }
   const fields = wrapped.fields().map(([name, entry]): Field => {
     if (!entry.has('value')) {
       const remedy = `Write { "value": … }. A key vault is not read: give "${name}" under the source's "parameters" instead.`;
-      findings.error(entry, 'invalid-value', `The parameter "${name}" has no "value".`, remedy);
+      diagnostics.error(entry, 'invalid-value', `The parameter "${name}" has no "value".`, remedy);
     }
     return [name, entry.holding(entry.at('value').value)];
   });
-  return findings.errorCount === before ? fields : undefined;
+  return diagnostics.errorCount === before ? fields : undefined;
 }
 
 function readArmFile(path: Located, context: Context): Located | undefined {

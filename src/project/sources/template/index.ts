@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { evaluateTemplate, secureParameters, type TemplateFault } from '../../../language/template/index.js';
 import { groupBy } from '../../../model/collections.js';
+import type { Diagnostics } from '../../../model/diagnostic-list.js';
 import { isGuid, scopeLevel, subscriptionScope, TENANT_SCOPE } from '../../../model/ids.js';
 import type { JsonObject } from '../../../model/json.js';
 import { undeclared } from '../../../model/subject.js';
@@ -8,7 +9,6 @@ import type { Context } from '../../context.js';
 import type { Located } from '../../documents/located.js';
 import { withParameters } from '../../entries/overlay.js';
 import { groupIdOf } from '../../entries/scope-names.js';
-import type { Findings } from '../../findings.js';
 import { bareValues, word } from '../../shapes/parts.js';
 import type { SourceContent, SourceKind } from '../source-kind.js';
 import { readParameterFile, readTemplate } from './files.js';
@@ -31,7 +31,7 @@ type Settings = Located<z.infer<typeof shape>>;
 export const templateSource: SourceKind<typeof shape> = { key: 'template', shape, read };
 
 function read(settings: Settings, context: Context): SourceContent | undefined {
-  const { files, findings, environment, budget, secrets } = context;
+  const { files, diagnostics, environment, budget, secrets } = context;
   const template = readTemplate(settings.at('template'), context);
   const fromFile = settings.has('parameterFile') ? readParameterFile(settings.at('parameterFile'), context) : [];
   if (template === undefined) return undefined;
@@ -40,7 +40,7 @@ function read(settings: Settings, context: Context): SourceContent | undefined {
     secrets.add(secureParameters(template.value as JsonObject, template.withFields(layer).value as JsonObject));
   }
   const scope = deploymentScope(settings, template, context);
-  const isSound = checkKeys(template, findings);
+  const isSound = checkKeys(template, diagnostics);
   if (fromFile === undefined || scope === undefined) return undefined;
   const parameters = layers.reduce(withParameters, settings.only()).at('parameters');
   const { resources, skipped, faults } = evaluateTemplate({
@@ -58,15 +58,15 @@ function read(settings: Settings, context: Context): SourceContent | undefined {
   });
   // Evaluation has found the secure values of the modules. Its faults would only follow from the slips.
   if (!isSound) return undefined;
-  const before = findings.errorCount;
-  for (const fault of faults) reportFault(fault, template, parameters, findings);
-  for (const { type, path } of skipped) reportMisspelt(type, partAt(template, path).at('type'), findings);
-  if (findings.errorCount > before) return undefined;
-  reportSkipped(skipped, settings.at('template'), findings);
+  const before = diagnostics.errorCount;
+  for (const fault of faults) reportFault(fault, template, parameters, diagnostics);
+  for (const { type, path } of skipped) reportMisspelt(type, partAt(template, path).at('type'), diagnostics);
+  if (diagnostics.errorCount > before) return undefined;
+  reportSkipped(skipped, settings.at('template'), diagnostics);
   if (resources.length === 0) {
     const remedy = 'Check its conditions and parameters, or remove the source.';
     const message = 'The template deploys no policy resource.';
-    findings.warn(settings.at('template'), 'empty-template', message, remedy, undeclared('project'));
+    diagnostics.warn(settings.at('template'), 'empty-template', message, remedy, undeclared('project'));
   }
   return contentOf(resources, template, { id: scope, alias: settings.value.scope }, context);
 }
@@ -74,7 +74,7 @@ function read(settings: Settings, context: Context): SourceContent | undefined {
 function deploymentScope(
   settings: Settings,
   template: Located,
-  { environment, findings }: Context,
+  { environment, diagnostics }: Context,
 ): string | undefined {
   const written = settings.at('scope').text.trim();
   if (written === '/') return TENANT_SCOPE;
@@ -83,7 +83,7 @@ function deploymentScope(
     if (scopeLevel(id) !== undefined && scopeLevel(id) !== 'resource') return id;
     const remedy =
       "Give a management group's name, a subscription's GUID, or the full ID of either or of a resource group.";
-    return findings.error(
+    return diagnostics.error(
       settings.at('scope'),
       'invalid-value',
       `A template cannot be deployed at "${written}".`,
@@ -96,40 +96,41 @@ function deploymentScope(
   if (level === undefined || level === scopeLevel(environment.root)) return environment.root;
   // The root would widen the template's assignments to everything.
   const message = `The template's target scope is "${level}", and the root is not one.`;
-  return findings.error(settings, 'missing-key', message, 'Add "scope": the ID of where it is deployed.');
+  return diagnostics.error(settings, 'missing-key', message, 'Add "scope": the ID of where it is deployed.');
 }
 
 function reportFault(
   { path, expression, reason, failed }: TemplateFault,
   template: Located,
   parameters: Located,
-  findings: Findings,
+  diagnostics: Diagnostics,
 ): void {
   const [, parameter] = /^parameters\.([^.]+)$/.exec(path) ?? [];
   if (parameter !== undefined) {
     const at = parameters.has(parameter) ? parameters.at(parameter) : partAt(template, path);
-    findings.error(at, 'invalid-template', reason, 'Correct the source\'s "parameters".');
+    diagnostics.error(at, 'invalid-template', reason, 'Correct the source\'s "parameters".');
     return;
   }
   const message = `${expression === undefined ? 'In' : `Cannot evaluate ${expression} in`} ${path || 'the template'}: ${reason}`;
   const remedy = failed
     ? 'Correct the template.'
     : 'Make the value a parameter, and give it under the source\'s "parameters".';
-  findings.error(partAt(template, path), 'invalid-template', message, remedy);
+  diagnostics.error(partAt(template, path), 'invalid-template', message, remedy);
 }
 
-function reportMisspelt(type: string, at: Located, findings: Findings): void {
+function reportMisspelt(type: string, at: Located, diagnostics: Diagnostics): void {
   const meant = typeMeantBy(type);
-  if (meant) findings.error(at, 'invalid-template', `There is no resource type "${type}".`, `Did you mean "${meant}"?`);
+  if (meant)
+    diagnostics.error(at, 'invalid-template', `There is no resource type "${type}".`, `Did you mean "${meant}"?`);
 }
 
-function reportSkipped(skipped: readonly { readonly type: string }[], at: Located, findings: Findings): void {
+function reportSkipped(skipped: readonly { readonly type: string }[], at: Located, diagnostics: Diagnostics): void {
   const types = [...groupBy(skipped, ({ type }) => type.toLowerCase()).values()];
   if (types.length === 0) return;
   const listed = types.map((same) => `${same[0]?.type} (${same.length})`).join(', ');
   const remedy =
     'Deploy them as before. Edict grants the roles that policies list; add others with "roles" in a patch.';
-  findings.note(
+  diagnostics.note(
     at,
     'skipped-resources',
     `These resources of ${at.text} are not policy, and are skipped: ${listed}.`,

@@ -2,6 +2,7 @@
 import type { TemplateResource } from '../../../language/template/index.js';
 import { type Budget, sizeOf, VALUES_PER_OBJECT } from '../../../model/budget.js';
 import { uniqueBy } from '../../../model/collections.js';
+import type { Diagnostics } from '../../../model/diagnostic-list.js';
 import { idKey, type PolicyKind, parseObjectId, sameId, scopeOf } from '../../../model/ids.js';
 import { stableJson } from '../../../model/json.js';
 import type { Context } from '../../context.js';
@@ -11,7 +12,6 @@ import { readDefinition } from '../../entries/definition.js';
 import { declareExemption, exemptionFromAzure } from '../../entries/exemption.js';
 import { scopeName } from '../../entries/scope-names.js';
 import { readSet } from '../../entries/set.js';
-import type { Findings } from '../../findings.js';
 import type { SourceContent } from '../source-kind.js';
 
 /** `home` is where the template is deployed, and what the settings call that scope. */
@@ -19,7 +19,7 @@ export function contentOf(
   resources: readonly TemplateResource[],
   template: Located,
   home: { readonly id: string; readonly alias?: string },
-  { findings, budget }: Context,
+  { diagnostics, budget }: Context,
 ): SourceContent {
   // A module that is used twice may deploy the same definition each time.
   const distinct = uniqueBy(resources, ({ id, body }) => `${idKey(id)} ${stableJson(body)}`);
@@ -28,22 +28,22 @@ export function contentOf(
     distinct.flatMap(({ id, path, body }) => {
       if (parseObjectId(id)?.kind !== kind) return [];
       const entry = partAt(template, path).holding(body);
-      const item = isWellPlaced(entry, scopeOf(id), findings) ? readOne(entry) : undefined;
+      const item = isWellPlaced(entry, scopeOf(id), diagnostics) ? readOne(entry) : undefined;
       return item === undefined ? [] : [{ item, scope: scopeName(entry.holding(scopeOf(id))) }];
     });
   const stored = <T>(kind: PolicyKind, readOne: (entry: Located) => T | undefined) =>
     read(kind, readOne).map(({ item, scope }) => ({ ...item, scope }));
   return {
-    definitions: stored('definition', (entry) => readDefinition(entry, undefined, findings)),
-    sets: stored('set', (entry) => readSet(entry, undefined, findings)),
-    assignments: read('assignment', (entry) => assignmentFromSource(entry, findings)).map(({ item, scope }) => ({
+    definitions: stored('definition', (entry) => readDefinition(entry, undefined, diagnostics)),
+    sets: stored('set', (entry) => readSet(entry, undefined, diagnostics)),
+    assignments: read('assignment', (entry) => assignmentFromSource(entry, diagnostics)).map(({ item, scope }) => ({
       settings: item,
       scope,
       scopeAlias: sameId(scope.text, home.id) ? home.alias : undefined,
     })),
     exemptions: stored('exemption', (entry) => {
-      const short = exemptionFromAzure(entry, findings);
-      return short && declareExemption(short, findings);
+      const short = exemptionFromAzure(entry, diagnostics);
+      return short && declareExemption(short, diagnostics);
     }),
   };
 }
@@ -58,12 +58,12 @@ export function partAt(template: Located, path: string): Located {
   return path.split('.').reduce((part, step) => part.at(Array.isArray(part.value) ? Number(step) : step), template);
 }
 
-function isWellPlaced(entry: Located, scope: string, findings: Findings): boolean {
+function isWellPlaced(entry: Located, scope: string, diagnostics: Diagnostics): boolean {
   const name = entry.at('name').text;
   const claimed = entry.at('properties').at('scope');
   const remedy = 'Set "scope" on the source, or on the module that holds it.';
   if (scope === '') {
-    findings.error(
+    diagnostics.error(
       entry,
       'invalid-template',
       `"${name}" would be deployed at the tenant, which holds no policy.`,
@@ -72,7 +72,7 @@ function isWellPlaced(entry: Located, scope: string, findings: Findings): boolea
     return false;
   }
   if (claimed.text === '' || sameId(claimed.text, scope)) return true;
-  findings.error(
+  diagnostics.error(
     claimed,
     'invalid-template',
     `"${name}" is deployed at ${scope}, but its "scope" is ${claimed.text}.`,

@@ -1,17 +1,22 @@
 // Evaluates a resource against every assignment that reaches it.
 
-import type { Catalog } from '../../model/catalog.js';
-import { groupBy, remember } from '../../model/collections.js';
-import { idKey, scopeOf } from '../../model/ids.js';
-import type { JsonObject } from '../../model/json.js';
-import { type Assignment, coversMember, type Exemption, isExpired } from '../../model/objects.js';
-import type { AliasTable } from './aliases.js';
-import { unionOfTypes } from './applicability.js';
-import { type AssignedRule, AssignedRules, sharingCompiler } from './assigned-rules.js';
-import { selectsResource } from './resource-selectors.js';
-import { subjectOf } from './rule.js';
-import type { Subject } from './subject.js';
-import { type EvaluationContext, NONE, type Verdict } from './verdict.js';
+import type { AliasTable } from '../language/policy/aliases.js';
+import { unionOfTypes } from '../language/policy/applicability.js';
+import { Rule, subjectOf } from '../language/policy/rule.js';
+import type { Subject } from '../language/policy/subject.js';
+import { type EvaluationContext, NONE, type Verdict } from '../language/policy/verdict.js';
+import type { Catalog } from '../model/catalog.js';
+import { groupBy, memoize } from '../model/collections.js';
+import { idKey, scopeOf } from '../model/ids.js';
+import type { JsonObject } from '../model/json.js';
+import type { Assignment } from '../model/kinds/assignment.js';
+import { isEnforcing } from '../model/kinds/assignment.js';
+import type { Definition } from '../model/kinds/definition.js';
+import { assignmentKeyOf, type Exemption, isExpired } from '../model/kinds/exemption.js';
+import { exempts, isExcluded } from './coverage.js';
+import { distinctRegions, type EffectiveRule, effectiveRules, regionKey } from './rules.js';
+import type { Slice } from './selectors.js';
+import { isRegional, selects, sliceOfResource } from './selectors.js';
 
 export interface EvaluatorOptions {
   readonly assignments: readonly Assignment[];
@@ -26,7 +31,7 @@ export interface EvaluatorOptions {
 export type TimedContext = EvaluationContext & { readonly now: number };
 
 export interface MemberVerdict extends Verdict {
-  readonly member: AssignedRule;
+  readonly member: CompiledRule;
   /** Present when the state is `exempt`. */
   readonly exemption?: Exemption;
 }
@@ -42,7 +47,6 @@ export interface Admission {
 
 interface Reach {
   readonly rules: AssignedRules;
-  readonly notScopes: readonly string[];
   readonly exemptions: ReadonlyMap<string, readonly Exemption[]>;
 }
 
@@ -59,18 +63,17 @@ export class Evaluator {
   readonly #lineage: EvaluatorOptions['lineage'];
 
   constructor({ assignments, exemptions = [], catalog, lineage, aliases }: EvaluatorOptions) {
-    const byAssignment = groupBy(exemptions, (exemption) => idKey(exemption.properties.policyAssignmentId));
+    const byAssignment = groupBy(exemptions, assignmentKeyOf);
     const ruleFor = sharingCompiler(aliases);
     this.#reaches = assignments.map((assignment) => ({
       rules: new AssignedRules(assignment, catalog, ruleFor),
-      notScopes: (assignment.properties.notScopes ?? []).map(idKey),
       exemptions: groupBy(byAssignment.get(idKey(assignment.id)) ?? [], ({ id }) => idKey(scopeOf(id))),
     }));
     this.#lineage = lineage;
   }
 
   /** Every rule that is not disabled. A member appears once for each way in which overrides by location treat it. */
-  get members(): readonly AssignedRule[] {
+  get members(): readonly CompiledRule[] {
     return this.#reaches.flatMap(({ rules }) => rules.everywhere);
   }
 
@@ -117,7 +120,7 @@ export class Evaluator {
   }
 
   #reachesOver(lineage: readonly string[], type: string): Reach[] {
-    const byScope = remember(this.#byType, type, () =>
+    const byScope = memoize(this.#byType, type, () =>
       groupBy(
         this.#reaches.filter(({ rules }) => rules.mayConcern(type)),
         ({ rules }) => idKey(scopeOf(rules.assignment.id)),
@@ -128,15 +131,16 @@ export class Evaluator {
     return reaches;
   }
 
-  #judge(resource: Subject, context: TimedContext, wanted: (member: AssignedRule) => boolean): MemberVerdict[] {
+  #judge(resource: Subject, context: TimedContext, wanted: (member: CompiledRule) => boolean): MemberVerdict[] {
     const lineage = this.#lineage(resource.id);
+    const slice = sliceOfResource(resource);
     const verdicts: MemberVerdict[] = [];
     // One copy serves every member, since evaluation keeps no hold on it.
     const shared = Object.assign({ policy: context.policy }, context);
     for (const reach of this.#reachesOver(lineage, resource.typeKey)) {
       const members = reach.rules.concerning(resource);
-      if (members.length === 0 || reach.notScopes.some((scope) => lineage.includes(scope))) continue;
-      const isSelected = selectsResource(reach.rules.assignment.properties.resourceSelectors, resource);
+      if (members.length === 0 || isExcluded(reach.rules.assignment, lineage)) continue;
+      const isSelected = selects(reach.rules.assignment.properties.resourceSelectors, slice);
       if (isSelected === false) continue;
       const exemptions = exemptionsOver(reach, lineage, context.now);
       for (const member of members) {
@@ -145,7 +149,7 @@ export class Evaluator {
         const { state, effect, triggered, reason, findings, assumptions } = member.rule.evaluate(resource, shared);
         if (state === 'notApplicable') continue;
         const verdict = { state, effect, triggered, reason, findings, assumptions, member };
-        verdicts.push(isSelected ? withExemptions(verdict, exemptions, resource) : undecided(verdict));
+        verdicts.push(isSelected ? withExemptions(verdict, exemptions, slice) : undecided(verdict));
       }
     }
     return verdicts;
@@ -157,11 +161,10 @@ function exemptionsOver({ exemptions }: Reach, lineage: readonly string[], now: 
   return lineage.flatMap((scope) => exemptions.get(scope) ?? NONE).filter((exemption) => !isExpired(exemption, now));
 }
 
-function withExemptions(verdict: MemberVerdict, exemptions: readonly Exemption[], resource: Subject): MemberVerdict {
+function withExemptions(verdict: MemberVerdict, exemptions: readonly Exemption[], slice: Slice): MemberVerdict {
   let result = verdict;
   for (const exemption of exemptions) {
-    if (!coversMember(exemption, verdict.member)) continue;
-    const isSelected = selectsResource(exemption.properties.resourceSelectors, resource);
+    const isSelected = exempts(exemption.properties, verdict.member.referenceId, slice);
     if (isSelected) return { ...verdict, state: 'exempt', triggered: false, reason: undefined, exemption };
     if (isSelected === undefined) result = undecided(verdict);
   }
@@ -172,4 +175,104 @@ function undecided(verdict: MemberVerdict): MemberVerdict {
   return verdict.state === 'compliant'
     ? verdict
     : { ...verdict, state: 'unknown', triggered: false, reason: BY_REQUEST };
+}
+
+/** An effective rule, compiled so that it can judge resources. */
+export interface CompiledRule extends EffectiveRule {
+  readonly assignment: Assignment;
+  readonly rule: Rule;
+  /** False under `DoNotEnforce` and `Enroll`: compliance is still judged, but writes are left alone. */
+  readonly enforced: boolean;
+  /** What `policy()` returns. */
+  readonly policy: JsonObject;
+}
+
+interface Variant {
+  readonly rules: readonly CompiledRule[];
+  readonly missing: readonly string[];
+  readonly byType: Map<string, readonly CompiledRule[]>;
+}
+
+type Compiler = (rule: EffectiveRule) => Rule;
+
+/** A definition is often applied alike by many assignments, and they share one compiled rule. */
+function sharingCompiler(aliases: AliasTable | undefined): Compiler {
+  const compiled = new Map<Definition, Map<string, Rule>>();
+  return ({ definition, values, unknown, effect }) =>
+    memoize(
+      memoize(compiled, definition, () => new Map<string, Rule>()),
+      JSON.stringify([values, unknown, effect]),
+      () => new Rule(definition.properties, { values, unknown, effect, aliases }),
+    );
+}
+
+/** The rules of one assignment, found by a resource's type and location. */
+class AssignedRules {
+  readonly assignment: Assignment;
+  readonly #catalog: Catalog;
+  readonly #ruleFor: Compiler;
+  readonly #variesByLocation: boolean;
+  /** By which of the overrides hold, so that locations that are treated alike share their compiled rules. */
+  readonly #variants = new Map<string, Variant>();
+  readonly #byLocation = new Map<string | undefined, Variant>();
+
+  constructor(assignment: Assignment, catalog: Catalog, ruleFor: Compiler) {
+    this.assignment = assignment;
+    this.#catalog = catalog;
+    this.#ruleFor = ruleFor;
+    this.#variesByLocation = assignment.properties.overrides?.some(isRegional) ?? false;
+  }
+
+  /** The rules that are not disabled, in any location. */
+  get everywhere(): readonly CompiledRule[] {
+    return [
+      ...new Set(distinctRegions(this.assignment.properties).flatMap((location) => this.#variantAt(location).rules)),
+    ];
+  }
+
+  get missing(): readonly string[] {
+    return this.#variantAt(undefined).missing;
+  }
+
+  /** The rules that are not disabled where the resource is, and that may concern its type. */
+  concerning({ location, typeKey }: Pick<Subject, 'location' | 'typeKey'>): readonly CompiledRule[] {
+    const { rules, byType } = this.#variantAt(this.#variesByLocation ? location : undefined);
+    return (
+      byType.get(typeKey) ?? memoize(byType, typeKey, () => rules.filter(({ rule }) => rule.concernsType(typeKey)))
+    );
+  }
+
+  /** False if no resource of this type is concerned, wherever it is. */
+  mayConcern(typeKey: string): boolean {
+    return this.#variesByLocation || this.concerning({ location: undefined, typeKey }).length > 0;
+  }
+
+  #variantAt(location: string | undefined): Variant {
+    return (
+      this.#byLocation.get(location) ??
+      memoize(this.#byLocation, location, () =>
+        memoize(this.#variants, regionKey(this.assignment.properties, location), () => this.#compile(location)),
+      )
+    );
+  }
+
+  #compile(location: string | undefined): Variant {
+    const { assignment } = this;
+    const { rules, missing } = effectiveRules(assignment, this.#catalog, location);
+    const compiled = rules
+      .filter(({ effect }) => effect !== 'disabled')
+      .map((each) => ({
+        ...each,
+        assignment,
+        rule: this.#ruleFor(each),
+        enforced: isEnforcing(assignment),
+        policy: {
+          assignmentId: assignment.id,
+          definitionId: each.definition.id,
+          setDefinitionId: each.referenceId === undefined ? '' : assignment.properties.policyDefinitionId,
+          definitionReferenceId: each.referenceId ?? '',
+        },
+      }));
+    return { rules: compiled, missing, byType: new Map() };
+  }
 }

@@ -1,87 +1,36 @@
-// What an assignment comes to: each definition that it applies, with the values and the effect that reach it.
+// The values and the effect that reach a definition through defaults, a set and an assignment.
 
-import type { Catalog, PolicyMatch } from '../model/catalog.js';
-import { remember, uniqueBy } from '../model/collections.js';
+import { evaluateValue, type Outcome, type ParameterScope } from '../language/evaluate.js';
+import { parametersUsedBy, soleParameterOf } from '../language/parameter-uses.js';
+import { memoize, uniqueBy } from '../model/collections.js';
 import { getIgnoringCase, getPath, type Json, keyIgnoringCase } from '../model/json.js';
-import type { Assignment, Definition, Member, ParameterValues, Policy, PolicySet } from '../model/objects.js';
-import { evaluateValue, type Outcome, type ParameterScope } from './evaluate.js';
-import { parametersUsedBy, soleParameterOf } from './parameter-uses.js';
-import { overrideFor } from './selectors.js';
+import type { Definition } from '../model/kinds/definition.js';
+import type { Policy } from '../model/kinds/index.js';
+import type { ParameterValues } from '../model/kinds/kind.js';
+import type { Member, PolicySet } from '../model/kinds/set.js';
 
-export interface Application {
-  /** Absent for a definition that is assigned directly. */
-  readonly referenceId?: string;
-  readonly definition: Definition;
-  /** The worse of the set's fit and the member's. */
-  readonly fit: PolicyMatch['fit'];
+export interface Binding {
   /** By the definition's spelling of each parameter. Those that are unknown or have no value are left out. */
   readonly values: Readonly<Record<string, Json>>;
   /** Why a parameter's value cannot be worked out. */
   readonly unknown: Readonly<Record<string, string>>;
   /** For each parameter that a member passes, the set's parameters that feed it, in the set's spelling. */
   readonly sources: Readonly<Record<string, readonly string[]>>;
-  /** In lower case, after the overrides that are not limited by location. Undefined where it cannot be worked out. */
+  /** In lower case. Undefined where it cannot be worked out. */
   readonly effect: string | undefined;
 }
-
-export type Binding = Pick<Application, 'values' | 'unknown' | 'sources' | 'effect'>;
 
 /** How a member passes values to a definition, which is the same under every assignment. */
 interface Wiring {
   readonly definition: Definition;
-  readonly sources: Application['sources'];
+  readonly sources: Binding['sources'];
   /** The whole binding, where it depends on no parameter of the set. */
   readonly fixed?: Binding;
 }
 
-const FITS: readonly PolicyMatch['fit'][] = ['exact', 'approximate', 'unavailable'];
 const NO_PARAMETERS: ParameterScope = { parameter: () => undefined };
 const wirings = new WeakMap<PolicySet, Map<Member, Wiring>>();
 const foldedValues = new WeakMap<Policy | ParameterValues, ReadonlyMap<string, Json | undefined>>();
-
-/** One application for each member, in order. `missing` holds the IDs that the catalog lacks. */
-export function applicationsOf(
-  assignment: Assignment,
-  catalog: Catalog,
-): { applications: Application[]; missing: string[] } {
-  const { policyDefinitionId, definitionVersion, parameters, overrides } = assignment.properties;
-  const match = catalog(policyDefinitionId, definitionVersion);
-  if (match === undefined) return { applications: [], missing: [policyDefinitionId] };
-  const effectOf = (binding: Binding, referenceId?: string) =>
-    overrideFor(overrides, ['policyeffect'], referenceId)?.toLowerCase() ?? binding.effect;
-  const { policy } = match;
-  if (policy.kind === 'definition') {
-    const binding = directBinding(policy, parameters);
-    return {
-      applications: [{ definition: policy, fit: match.fit, ...binding, effect: effectOf(binding) }],
-      missing: [],
-    };
-  }
-  const applications: Application[] = [];
-  const missing = new Set<string>();
-  for (const member of policy.properties.policyDefinitions) {
-    const found = catalog(member.policyDefinitionId, member.definitionVersion);
-    if (found?.policy.kind !== 'definition') {
-      missing.add(member.policyDefinitionId);
-      continue;
-    }
-    const definition = found.policy;
-    const binding = memberBinding(policy, member, definition, parameters);
-    const referenceId = member.policyDefinitionReferenceId;
-    const fit = FITS.indexOf(found.fit) > FITS.indexOf(match.fit) ? found.fit : match.fit;
-    const { values, unknown, sources } = binding;
-    applications.push({
-      referenceId,
-      definition,
-      fit,
-      values,
-      unknown,
-      sources,
-      effect: effectOf(binding, referenceId),
-    });
-  }
-  return { applications, missing: [...missing] };
-}
 
 /** What reaches a definition that is assigned these values. Overrides are not applied. */
 export function directBinding(definition: Definition, given: ParameterValues | undefined): Binding {
@@ -103,7 +52,7 @@ export function memberBinding(
 
 /** The default of each parameter, by its name in lower case. */
 export function defaultsOf(policy: Policy): ReadonlyMap<string, Json | undefined> {
-  return remember(foldedValues, policy, () => {
+  return memoize(foldedValues, policy, () => {
     const declared = Object.entries(policy.properties.parameters ?? {});
     return new Map(declared.map(([name, { defaultValue }]) => [name.toLowerCase(), defaultValue]));
   });
@@ -146,7 +95,7 @@ function scopeOf(policy: Policy, given: ParameterValues | undefined): ParameterS
   const defaults = defaultsOf(policy);
   const values =
     given &&
-    remember(foldedValues, given, () => {
+    memoize(foldedValues, given, () => {
       return new Map(Object.entries(given).map(([name, entry]) => [name.toLowerCase(), entry?.value]));
     });
   return {
@@ -158,7 +107,7 @@ function scopeOf(policy: Policy, given: ParameterValues | undefined): ParameterS
 }
 
 function wiringOf(set: PolicySet, member: Member, definition: Definition): Wiring {
-  const ofSet = remember(wirings, set, () => new Map<Member, Wiring>());
+  const ofSet = memoize(wirings, set, () => new Map<Member, Wiring>());
   const known = ofSet.get(member);
   if (known?.definition === definition) return known;
   const spelling = ({ properties }: Policy, name: string) => keyIgnoringCase(properties.parameters ?? {}, name) ?? name;
@@ -184,7 +133,7 @@ function wiringOf(set: PolicySet, member: Member, definition: Definition): Wirin
 function bind(
   definition: Definition,
   given: ParameterValues | undefined,
-  sources: Application['sources'],
+  sources: Binding['sources'],
   evaluate: (value: Json) => Outcome,
 ): Binding {
   const known: [string, Json][] = [];
@@ -202,10 +151,4 @@ function bind(
   });
   const effect = outcome.known && typeof outcome.value === 'string' ? outcome.value.toLowerCase() : undefined;
   return { values, unknown: Object.fromEntries(unknown), sources, effect };
-}
-
-/** Equal for assignments that apply the same policies with the same values and effects. */
-export function inputsKey({ properties }: Assignment): string {
-  const { policyDefinitionId, definitionVersion, parameters, overrides } = properties;
-  return JSON.stringify([policyDefinitionId, definitionVersion, parameters, overrides]);
 }

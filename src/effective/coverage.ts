@@ -1,0 +1,83 @@
+// What is in force where. Everything that asks whether a rule applies to something asks this file.
+
+import { memoize } from '../model/collections.js';
+import { idKey, scopeOf } from '../model/ids.js';
+import { sameText } from '../model/json.js';
+import type { Assignment } from '../model/kinds/assignment.js';
+import { isEnforcing } from '../model/kinds/assignment.js';
+import type { Exemption, ExemptionProperties } from '../model/kinds/exemption.js';
+import { isExpired } from '../model/kinds/exemption.js';
+import type { EffectiveRule } from './rules.js';
+import type { Slice } from './selectors.js';
+import { selects } from './selectors.js';
+import type { TenantState } from './state.js';
+
+/** Yes, no, or undefined for partly: it depends on something that the slice does not say. */
+export type Partly = boolean | undefined;
+
+/** One rule of one assignment, at one scope and in one slice. */
+export interface Use {
+  readonly assignment: Assignment;
+  readonly rule: EffectiveRule;
+  /** The scope lies in the assignment's `notScopes`. */
+  readonly excluded: boolean;
+  /** The unexpired exemptions that cover it wholly. */
+  readonly exemptions: readonly Exemption[];
+}
+
+export interface Where {
+  readonly scope: string;
+  readonly slice: Slice;
+  /** Decides which exemptions have expired. */
+  readonly now: number;
+}
+
+/** Every use that these assignments have at a scope, whether they enforce or not. */
+export function coverage(
+  state: TenantState,
+  { scope, slice, now }: Where,
+  assignments: readonly Assignment[] = state.assignments,
+): Use[] {
+  const lineage = state.tree.lineage(scope);
+  return assignments.flatMap((assignment) => {
+    const isReached = lineage.includes(idKey(scopeOf(assignment.id)));
+    if (!isReached || selects(assignment.properties.resourceSelectors, slice) === false) return [];
+    const excluded = isExcluded(assignment, lineage);
+    const over = state.exemptionsOver(idKey(assignment.id), scope).filter((each) => !isExpired(each, now));
+    return state.rulesOf(assignment, slice.resourcelocation).rules.map((rule) => {
+      return {
+        assignment,
+        rule,
+        excluded,
+        exemptions: over.filter((each) => exempts(each.properties, rule.referenceId, slice)),
+      };
+    });
+  });
+}
+
+/** Whether a use acts on the resources that it matches. */
+export function isEnforced({ assignment, rule, excluded, exemptions }: Use): boolean {
+  return isEnforcing(assignment) && rule.effect !== 'disabled' && !excluded && exemptions.length === 0;
+}
+
+/** What an exemption covers at its scope. */
+export type ExemptionTerms = Pick<ExemptionProperties, 'policyDefinitionReferenceIds' | 'resourceSelectors'>;
+
+/** Whether an exemption covers a member. One that names no member covers them all. */
+export function exempts(
+  { policyDefinitionReferenceIds: named, resourceSelectors }: ExemptionTerms,
+  referenceId: string | undefined,
+  slice: Slice = {},
+): Partly {
+  return (!named?.length || named.some((id) => sameText(id, referenceId))) && selects(resourceSelectors, slice);
+}
+
+const notScopeKeys = new WeakMap<Assignment, ReadonlySet<string>>();
+
+/** Whether an assignment's `notScopes` hold the scope of this lineage. */
+export function isExcluded(assignment: Assignment, lineage: readonly string[]): boolean {
+  const { notScopes } = assignment.properties;
+  if (!notScopes?.length) return false;
+  const excluded = memoize(notScopeKeys, assignment, () => new Set(notScopes.map(idKey)));
+  return lineage.some((scope) => excluded.has(scope));
+}

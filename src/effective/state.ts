@@ -1,0 +1,125 @@
+// The policy objects of a tenant at one moment: before a run, after it, or in between.
+
+import type { BuiltIns, Catalog, PolicyMatch } from '../model/catalog.js';
+import { createCatalog } from '../model/catalog.js';
+import { groupBy, memoize } from '../model/collections.js';
+import { idKey, scopeOf } from '../model/ids.js';
+import type { Assignment } from '../model/kinds/assignment.js';
+import type { Exemption } from '../model/kinds/exemption.js';
+import { assignmentKeyOf } from '../model/kinds/exemption.js';
+import type { PolicyObject } from '../model/kinds/index.js';
+import { isAssignment, isExemption, isPolicy } from '../model/kinds/index.js';
+import type { Live } from '../model/live.js';
+import type { ScopeTree } from '../model/scope-tree.js';
+import type { EffectiveRules } from './rules.js';
+import { effectiveRules, inputsKey, regionKey } from './rules.js';
+
+/** What a reference can point at. */
+export interface ObjectLookup {
+  get(key: string): PolicyObject | undefined;
+  /** It is another function whenever a definition or set has changed, so it can key what follows from them. */
+  readonly catalog: Catalog;
+}
+
+/** What is needed here of one of a plan's steps. */
+export interface PlannedStep {
+  readonly action: string;
+  readonly objectId?: string;
+  readonly body?: PolicyObject;
+}
+
+type Tenant = Pick<Live, 'objects' | 'tree' | 'builtIns'>;
+
+/** Never changes. All keys are `idKey`s. */
+export class TenantState implements ObjectLookup {
+  readonly objects: ReadonlyMap<string, PolicyObject>;
+  readonly tree: ScopeTree;
+  readonly builtIns: BuiltIns;
+  readonly catalog: Catalog;
+  readonly #rules = new Map<string, EffectiveRules>();
+  #exemptions: ReadonlyMap<string, ReadonlyMap<string, readonly Exemption[]>> | undefined;
+
+  constructor({ objects, tree, builtIns }: Tenant) {
+    this.objects = objects;
+    this.tree = tree;
+    this.builtIns = builtIns;
+    const [find, found] = [
+      createCatalog((key) => objects.get(key), builtIns),
+      new Map<string, PolicyMatch | undefined>(),
+    ];
+    this.catalog = (id, pin) => memoize(found, pin ? `${pin} ${id}` : id, () => find(id, pin));
+  }
+
+  get(key: string): PolicyObject | undefined {
+    return this.objects.get(key);
+  }
+
+  assignment(key: string): Assignment | undefined {
+    const object = this.objects.get(key);
+    return isAssignment(object) ? object : undefined;
+  }
+
+  get assignments(): Assignment[] {
+    return [...this.objects.values()].filter(isAssignment);
+  }
+
+  get exemptions(): Exemption[] {
+    return [...this.objects.values()].filter(isExemption);
+  }
+
+  /** A write with no body deletes. */
+  with(writes: Iterable<readonly [string, PolicyObject | undefined]>): TenantState {
+    const objects = new Map(this.objects);
+    for (const [key, body] of writes) {
+      if (body) objects.set(key, body);
+      else objects.delete(key);
+    }
+    return new TenantState({ ...this, objects });
+  }
+
+  /** Once a plan's steps have run. */
+  after(steps: readonly PlannedStep[]): TenantState {
+    const onObjects = steps.filter(({ action }) => action === 'write' || action === 'delete');
+    return this.with(onObjects.map(({ objectId = '', body }) => [idKey(objectId), body]));
+  }
+
+  /** One policy is often assigned alike at many scopes, and a set may have hundreds of members, so this is shared. */
+  rulesOf(assignment: Assignment, location?: string): EffectiveRules {
+    const key = `${regionKey(assignment.properties, location)} ${inputsKey(assignment)}`;
+    return memoize(this.#rules, key, () => effectiveRules(assignment, this.catalog, location));
+  }
+
+  /** The exemptions from an assignment at or above a scope, expired ones too. */
+  exemptionsOver(assignment: string, scope: string): Exemption[] {
+    const byScope = (exemptions: Exemption[]) => groupBy(exemptions, ({ id }) => idKey(scopeOf(id)));
+    this.#exemptions ??= new Map(
+      [...groupBy(this.exemptions, assignmentKeyOf)].map(([key, own]) => [key, byScope(own)]),
+    );
+    const own = this.#exemptions.get(assignment);
+    return own ? this.tree.lineage(scope).flatMap((key) => own.get(key) ?? []) : [];
+  }
+}
+
+/** A state that writes are tried on. */
+export class TrialState implements ObjectLookup {
+  catalog: Catalog;
+  readonly #base: ObjectLookup;
+  readonly #builtIns: BuiltIns;
+  readonly #written = new Map<string, PolicyObject | undefined>();
+
+  constructor(base: ObjectLookup, builtIns: BuiltIns) {
+    this.#base = base;
+    this.#builtIns = builtIns;
+    this.catalog = base.catalog;
+  }
+
+  get(key: string): PolicyObject | undefined {
+    return this.#written.has(key) ? this.#written.get(key) : this.#base.get(key);
+  }
+
+  /** Stores a body, or with none deletes the object. */
+  set(key: string, body: PolicyObject | undefined): void {
+    if (isPolicy(body ?? this.get(key))) this.catalog = createCatalog((each) => this.get(each), this.#builtIns);
+    this.#written.set(key, body);
+  }
+}

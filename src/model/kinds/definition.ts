@@ -1,0 +1,103 @@
+import { roleGuid } from '../ids.js';
+import type { Json, JsonObject } from '../json.js';
+import { getIgnoringCase, getPath, isJsonArray, sameText } from '../json.js';
+import type { Described, Spelling, Stored } from './kind.js';
+import {
+  AUDIT_KEYS,
+  caseless,
+  compact,
+  type Kind,
+  mapOf,
+  NOT_COMPARED,
+  type Property,
+  passThrough,
+  plain,
+  typed,
+} from './kind.js';
+
+export type ParameterDeclaration = {
+  readonly type: string;
+  readonly defaultValue?: Json;
+  readonly allowedValues?: readonly Json[];
+  readonly schema?: JsonObject;
+  readonly metadata?: JsonObject;
+};
+export type ParameterDeclarations = Readonly<Record<string, ParameterDeclaration>>;
+
+/** What definitions and sets both have. */
+export type Versioned = Described & {
+  readonly parameters?: ParameterDeclarations;
+  readonly version?: string;
+  /** Set by Azure, as is `policyType`. */
+  readonly versions?: readonly string[];
+  readonly policyType?: string;
+};
+
+export type DefinitionProperties = Versioned & { readonly mode?: string; readonly policyRule: JsonObject };
+
+export type Definition = Stored<'definition', DefinitionProperties>;
+
+const HINT_KEYS = ['displayName', 'description', 'strongType', 'assignPermissions'];
+
+export const VERSIONED: Readonly<Record<string, Property>> = {
+  version: { read: plain, compare: (version: string | undefined, spell) => spell(version ?? '1.0.0') },
+  parameters: {
+    read: mapOf(typed(['type', 'defaultValue', 'allowedValues', 'schema', 'metadata'])),
+    compare: declarationsForm,
+  },
+  versions: NOT_COMPARED,
+  policyType: NOT_COMPARED,
+};
+
+export const DEFINITION: Kind<Definition> = {
+  properties: {
+    ...VERSIONED,
+    mode: caseless('Indexed'),
+    policyRule: { read: plain, compare: (rule: JsonObject) => rule },
+    externalEvaluationEnforcementSettings: passThrough('object'),
+  },
+  required: { policyRule: {} },
+  auditKeys: AUDIT_KEYS,
+  references: () => [],
+};
+
+function declarationsForm(declarations: ParameterDeclarations | undefined, spell: Spelling): JsonObject {
+  const entries = Object.entries(declarations ?? {}).map(([name, { type, defaultValue, metadata, ...rest }]) => {
+    // An empty default is still a default.
+    const form = {
+      type: spell(type),
+      ...compact({ ...rest, metadata: hintsForm(metadata) }),
+      defaultValue: defaultValue ?? undefined,
+    };
+    return [spell(name), form] as const;
+  });
+  return Object.fromEntries(entries);
+}
+
+/** Azure re-cases the keys of a parameter's metadata that it knows, and keeps any other as written. */
+function hintsForm(metadata: JsonObject | undefined): JsonObject {
+  const spelt = (key: string): string => HINT_KEYS.find((known) => sameText(known, key)) ?? key;
+  return Object.fromEntries(Object.entries(metadata ?? {}).map(([key, value]) => [spelt(key), value]));
+}
+
+/** The GUIDs of the roles that a definition lists. */
+export function rolesListedBy(definition: Definition): readonly string[] {
+  const listed = getPath(definition.properties.policyRule, 'then', 'details', 'roleDefinitionIds');
+  return isJsonArray(listed) ? [...new Set(listed.filter((id) => typeof id === 'string').map(roleGuid))] : [];
+}
+
+/** Whether an effect deploys or modifies. */
+export function isRemediating(effect: string | undefined): boolean {
+  return /^(deployIfNotExists|modify)$/i.test(effect ?? '');
+}
+
+export function isDeprecated({ properties: { metadata } }: { readonly properties: Versioned }): boolean {
+  const version = getIgnoringCase(metadata, 'version');
+  const flagged = String(getIgnoringCase(metadata, 'deprecated')).toLowerCase() === 'true';
+  return flagged || (typeof version === 'string' && /-deprecated$/i.test(version));
+}
+
+/** In lower case. */
+export function modeOf({ properties }: Definition): string {
+  return (properties.mode || 'Indexed').toLowerCase();
+}

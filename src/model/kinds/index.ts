@@ -1,0 +1,121 @@
+// The kinds of policy object as one table, and all that is asked of an object whatever its kind.
+
+import { memoize } from '../collections.js';
+import { hashOf } from '../hash.js';
+import type { PolicyKind } from '../ids.js';
+import type { Json, JsonObject } from '../json.js';
+import { isJsonObject, mapMembers } from '../json.js';
+import type { Assignment } from './assignment.js';
+import { ASSIGNMENT, PORTAL_KEYS } from './assignment.js';
+import type { Definition } from './definition.js';
+import { DEFINITION } from './definition.js';
+import type { Exemption } from './exemption.js';
+import { EXEMPTION } from './exemption.js';
+import type { Property, Reader, Spelling } from './kind.js';
+import { compact, type Kind, typed } from './kind.js';
+import type { PolicySet } from './set.js';
+import { SET } from './set.js';
+
+/** What can be assigned. */
+export type Policy = Definition | PolicySet;
+export type PolicyObject = Policy | Assignment | Exemption;
+
+/** How many objects there are of each kind. */
+export type Counts = Readonly<Record<'definitions' | 'sets' | 'assignments' | 'exemptions', number>>;
+
+export type ObjectOf<K extends PolicyKind> = Extract<PolicyObject, { kind: K }>;
+
+/** The key of the metadata that holds our stamp. */
+export const STAMP_KEY = 'edict';
+
+const KINDS: { readonly [K in PolicyKind]: Kind<ObjectOf<K>> } = {
+  definition: DEFINITION,
+  set: SET,
+  assignment: ASSIGNMENT,
+  exemption: EXEMPTION,
+};
+
+export function kindOf(kind: PolicyKind): Kind<PolicyObject> {
+  return KINDS[kind];
+}
+
+function isOf<K extends PolicyKind>(kind: K) {
+  return (object: { readonly kind: string } | undefined): object is ObjectOf<K> => object?.kind === kind;
+}
+
+export const isDefinition = isOf('definition');
+export const isSet = isOf('set');
+export const isAssignment = isOf('assignment');
+export const isExemption = isOf('exemption');
+
+export function isPolicy(object: PolicyObject | undefined): object is Policy {
+  return isDefinition(object) || isSet(object);
+}
+
+/** The IDs that an object's body refers to. */
+export function referencesOf(object: PolicyObject): readonly string[] {
+  return kindOf(object.kind)
+    .references(object)
+    .map(({ id }) => id);
+}
+
+export function withProperties<T extends PolicyObject>(object: T, properties: Partial<T['properties']>): T {
+  return { ...object, properties: { ...object.properties, ...properties } };
+}
+
+/** The name and type of each property of a kind that Edict only carries. */
+export function passedThrough(kind: PolicyKind): [string, NonNullable<Property['passesThrough']>][] {
+  return Object.entries(KINDS[kind].properties).flatMap(([name, { passesThrough }]) =>
+    passesThrough ? [[name, passesThrough]] : [],
+  );
+}
+
+const readers = new Map<PolicyKind, Reader>();
+
+/** Azure's `properties`, in the model's spelling. Members that Edict does not know are kept. */
+export function readProperties(kind: PolicyKind, properties: JsonObject): JsonObject {
+  const read = memoize(readers, kind, () => {
+    const own = Object.entries(KINDS[kind].properties).map(([name, property]) => [name, property.read]);
+    return typed(['displayName', 'description', 'metadata'], Object.fromEntries(own));
+  });
+  return { ...KINDS[kind].required, ...(read(properties) as JsonObject) };
+}
+
+const lowerCase: Spelling = (text) => text.toLowerCase();
+
+export function comparableForm(object: PolicyObject, spell: Spelling = lowerCase): JsonObject {
+  const { displayName, description } = object.properties;
+  return {
+    ...compact({ displayName, description, metadata: authoredMetadata(object) }),
+    ...substanceOf(object, spell),
+  };
+}
+
+/** The metadata without our stamp and what Azure adds. */
+export function authoredMetadata({ kind, properties: { metadata = {} } }: PolicyObject): JsonObject {
+  const isAdded = (key: string) => key === STAMP_KEY || KINDS[kind].auditKeys.includes(key);
+  return mapMembers(metadata, (value, key) => (value === null || isAdded(key) ? undefined : value));
+}
+
+/** The comparable form without the names, descriptions and metadata that no other object depends on. */
+export function substanceOf(object: PolicyObject, spell: Spelling = lowerCase): JsonObject {
+  const { properties, envelopeForm } = kindOf(object.kind);
+  const form: Record<string, Json | undefined> = {};
+  for (const name in properties) {
+    const { compare, comparedAs = name } = properties[name] as Property;
+    form[comparedAs] = compare?.((object.properties as JsonObject)[name] as never, spell);
+  }
+  return compact(Object.assign(form, envelopeForm?.(object, spell)));
+}
+
+const hashes = new WeakMap<PolicyObject, string>();
+
+/** The hash that a stamp holds. A mere save in the portal does not change it. */
+export function bodyHash(object: PolicyObject): string {
+  return memoize(hashes, object, () => {
+    const form = comparableForm(object);
+    if (!isAssignment(object) || !isJsonObject(form.metadata)) return hashOf(form);
+    const metadata = mapMembers(form.metadata, (value, key) => (PORTAL_KEYS.includes(key) ? undefined : value));
+    return hashOf(compact({ ...form, metadata }));
+  });
+}

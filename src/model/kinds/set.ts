@@ -1,0 +1,56 @@
+import type { JsonObject } from '../json.js';
+import type { Versioned } from './definition.js';
+import { VERSIONED } from './definition.js';
+import type { ParameterValues, Spelling, Stored } from './kind.js';
+import { AUDIT_KEYS, compact, type Kind, listOf, PIN, typed, unordered, VALUES } from './kind.js';
+
+export type Member = {
+  readonly policyDefinitionId: string;
+  readonly policyDefinitionReferenceId: string;
+  readonly definitionVersion?: string;
+  readonly parameters?: ParameterValues;
+  readonly groupNames?: readonly string[];
+};
+
+export type MemberGroup = JsonObject & { readonly name: string };
+
+export type SetProperties = Versioned & {
+  readonly policyDefinitions: readonly Member[];
+  readonly policyDefinitionGroups?: readonly MemberGroup[];
+};
+
+export type PolicySet = Stored<'set', SetProperties>;
+
+const MEMBER_KEYS = ['policyDefinitionId', 'policyDefinitionReferenceId', 'definitionVersion', 'groupNames'];
+
+export const SET: Kind<PolicySet> = {
+  properties: {
+    ...VERSIONED,
+    policyDefinitions: {
+      read: listOf(typed(MEMBER_KEYS, { parameters: VALUES.read })),
+      compare: (members: readonly Member[], spell) =>
+        Object.fromEntries(
+          members.map((member) => [spell(member.policyDefinitionReferenceId), memberForm(member, spell)]),
+        ),
+      comparedAs: 'members',
+    },
+    policyDefinitionGroups: {
+      read: listOf(typed(['name', 'displayName', 'category', 'description', 'additionalMetadataId'])),
+      compare: (groups: readonly MemberGroup[] | undefined, spell) =>
+        Object.fromEntries((groups ?? []).map(({ name, ...rest }) => [spell(name), compact(rest)])),
+    },
+  },
+  required: { policyDefinitions: [] },
+  auditKeys: AUDIT_KEYS,
+  references: ({ properties }) =>
+    properties.policyDefinitions.map((member) => ({ id: member.policyDefinitionId, pin: member.definitionVersion })),
+};
+
+function memberForm(member: Member, spell: Spelling): JsonObject {
+  return compact({
+    policyDefinitionId: spell(member.policyDefinitionId),
+    definitionVersion: PIN.compare(member.definitionVersion, spell),
+    parameters: VALUES.compare(member.parameters, spell),
+    groupNames: unordered(member.groupNames, spell),
+  });
+}
