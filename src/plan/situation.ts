@@ -63,7 +63,7 @@ export class Situation {
 
   /** What Azure would hold against a body, given what it refers to in a view. */
   faultsOf(body: PolicyObject, view: View): string[] {
-    const world = { catalog: createCatalog(view, this.live.builtIns), object: view };
+    const world = { catalog: createCatalog(view, this.live.builtIns), get: view };
     return referenceFaults(body, world).map((fault) => fault.message);
   }
 

@@ -4,13 +4,14 @@ import { positionOf } from '../model/diagnostics.js';
 import { idKey, sameId } from '../model/ids.js';
 import { keyIgnoringCase } from '../model/json.js';
 import type { Assignment, Identity } from '../model/kinds/assignment.js';
+import { isVersionOverride } from '../model/kinds/assignment.js';
 import { Effects } from './effects.js';
 import { grantsFor } from './grant-targets.js';
 import { resolveExtras } from './grants.js';
 import type { Lookups } from './lookups.js';
 import { resolveRemediation, withReferenceIds } from './member-settings.js';
 import { NotScopes } from './not-scopes.js';
-import { choosePin } from './pins.js';
+import { choosePin, readVersion } from './pins.js';
 import { reportPlaceholders } from './placeholders.js';
 import { predecessorsOf } from './previously.js';
 import { RoleNeeds } from './role-needs.js';
@@ -74,7 +75,9 @@ export function draftOf(
   const deployed = live && sameId(context.originalOf(live.policyDefinitionId), policyId) ? live : undefined;
   const sendsDefault = context.project.environment.cloud !== 'AzureChinaCloud';
   const pinned = choosePin(context, { policyId, authored, deployed, at, sendsDefault });
-  const state = pinned && bodies.readMembers(policyId, pinned.definitionVersion);
+  const overriding = (given.overrides ?? []).filter(isVersionOverride).map(({ value }) => value);
+  const areRead = overriding.map((pin) => readVersion(context, policyId, pin, at)).every(Boolean);
+  const state = pinned && areRead ? bodies.readMembers(policyId, [pinned.definitionVersion, ...overriding]) : undefined;
   if (state !== 'read') return typeof state === 'object' ? context.readFailed(state.failure, state.id, at) : undefined;
   const properties = { ...given, policyDefinitionId: policyId, ...pinned, ...(notScopes.length > 0 && { notScopes }) };
   if (context.partlyKnown.has(idKey(policyId))) {

@@ -2,6 +2,7 @@ import type { DeclaredProject } from '../model/declared.js';
 import type { Desired } from '../model/desired.js';
 import type { Diagnostic } from '../model/diagnostics.js';
 import { POLICY_KINDS } from '../model/ids.js';
+import { isAssignment, isSet } from '../model/kinds/index.js';
 import { isDenied, type Live, type Read } from '../model/live.js';
 import { claimOf, type Ownership } from '../model/stamp.js';
 import { resolveAssignments } from './assignments.js';
@@ -97,11 +98,8 @@ function readOverview(context: Context): boolean {
 /** The plan compares what is enforced now with what will be, so it needs the policies that are live too. */
 function readDeployedPolicies({ context, bodies }: Lookups, ownership: Ownership): void {
   for (const object of context.live.objects.values()) {
-    if ((object.kind !== 'set' && object.kind !== 'assignment') || claimOf(object, ownership) !== 'ours') continue;
-    const state =
-      object.kind === 'set'
-        ? bodies.membersOf(object)
-        : bodies.read(object.properties.policyDefinitionId, object.properties.definitionVersion);
+    if (!(isSet(object) || isAssignment(object)) || claimOf(object, ownership) !== 'ours') continue;
+    const state = bodies.readReferences(object);
     if (typeof state === 'object' && !context.isKept(object.id)) context.readFailed(state.failure, state.id, undefined);
   }
 }

@@ -31,11 +31,11 @@ export function othersGrants(context: Context, bodies: PolicyBodies): GrantNeed[
   return [...live.objects.values()].filter(usesUserIdentity).flatMap((assignment) => {
     const principalId = principalOf(assignment) ?? '';
     if (!byPrincipal.has(principalId) || !context.isOthers(assignment)) return [];
-    const state = bodies.read(assignment.properties.policyDefinitionId, assignment.properties.definitionVersion);
+    const state = bodies.readReferences(assignment);
     if (state === 'pending') return [];
     const needs = roleNeeds.of(assignment);
     const { missing, uncomputable } = needs;
-    if (missing.length + uncomputable.length > 0)
+    if (state !== 'read' || missing.length + uncomputable.length > 0)
       keepGrantsTo(principalId, `The needs of ${assignment.id} are unknown`);
     return mergeNeeds(assignment.id, [...needs.roles, ...rolesAtTargets(needs, assignment.id, live.tree)], principalId);
   });

@@ -27,11 +27,16 @@ export function choosePin(context: Context, request: PinRequest): Pinned | undef
     : newest && defaultPin(request, versionOf(newest));
   const definitionVersion = request.authored || unauthored;
   if (!definitionVersion) return {};
-  const pin = parsePin(definitionVersion);
-  if (!newest || !pin || !isBuiltIn(policyId) || matchesPin(versionOf(newest), pin)) return { definitionVersion };
+  return readVersion(context, policyId, definitionVersion, at) ? { definitionVersion } : undefined;
+}
+
+/** Reads the body that a pin selects, where that is an older version of a built-in. False until it is read. */
+export function readVersion(context: Context, policyId: string, definitionVersion: string, at: Position): boolean {
+  const [newest, pin] = [context.catalog(policyId)?.policy, parsePin(definitionVersion)];
+  if (!newest || !pin || !isBuiltIn(policyId) || matchesPin(versionOf(newest), pin)) return true;
   const what = `version ${definitionVersion} of the built-in ${nameOf(policyId)}`;
   const read = context.require({ what: 'builtIn', id: policyId, pin: definitionVersion }, what, at);
-  return read || context.live.offline ? { definitionVersion } : undefined;
+  return read !== undefined || context.live.offline;
 }
 
 function defaultPin({ policyId, deployed, sendsDefault = true }: PinRequest, newest: string): string | undefined {

@@ -1,6 +1,8 @@
 import { memoize } from '../model/collections.js';
 import { idKey } from '../model/ids.js';
+import type { Assignment } from '../model/kinds/assignment.js';
 import type { Policy } from '../model/kinds/index.js';
+import { isAssignment, kindOf } from '../model/kinds/index.js';
 import type { FailedRead } from '../model/live.js';
 import { readOf } from '../model/live.js';
 import type { Context } from './context.js';
@@ -17,24 +19,25 @@ export class PolicyBodies {
     this.#context = context;
   }
 
-  /** For a policy that was found by name, whose own body is therefore at hand. */
-  readMembers(id: string, pin: string | undefined): Bodies {
-    return memoize(this.#states, `${idKey(id)} ${pin ?? ''}`, () => {
-      const policy = this.#context.catalog(id, pin)?.policy;
-      return policy && !this.#context.desired.has(idKey(id)) ? this.membersOf(policy) : 'read';
-    });
+  /** For a policy that was found by name, whose own body is therefore at hand in each of these versions. */
+  readMembers(id: string, pins: readonly (string | undefined)[]): Bodies {
+    const read = (pin: string | undefined) =>
+      memoize(this.#states, `${idKey(id)} ${pin ?? ''}`, () => {
+        const policy = this.#context.catalog(id, pin)?.policy;
+        return policy && !this.#context.desired.has(idKey(id)) ? this.readReferences(policy) : 'read';
+      });
+    return worstOf(pins.map(read));
   }
 
-  /** For a policy that a live object refers to. */
-  read(id: string, pin: string | undefined): Bodies {
-    const state = this.readOne(id, pin);
-    return state === 'read' ? this.readMembers(id, pin) : state;
-  }
-
-  membersOf(policy: Policy): Bodies {
-    const members = policy.kind === 'set' ? policy.properties.policyDefinitions : [];
-    const states = members.map((member) => this.readOne(member.policyDefinitionId, member.definitionVersion));
-    return states.find((state) => state === 'pending') ?? states.find((state) => state !== 'read') ?? 'read';
+  /** All that a live object's body refers to: a set's members, or each version of an assignment's policy. */
+  readReferences(object: Policy | Assignment): Bodies {
+    const states = kindOf(object.kind)
+      .references(object)
+      .map(({ id, pin }) => {
+        const state = this.readOne(id, pin);
+        return state === 'read' && isAssignment(object) ? this.readMembers(id, [pin]) : state;
+      });
+    return worstOf(states);
   }
 
   readOne(id: string, pin: string | undefined): Bodies {
@@ -44,4 +47,8 @@ export class PolicyBodies {
     if (outcome === undefined) return 'pending';
     return outcome.status === 'failed' ? { id, failure: outcome } : 'read';
   }
+}
+
+function worstOf(states: readonly Bodies[]): Bodies {
+  return states.find((state) => state === 'pending') ?? states.find((state) => state !== 'read') ?? 'read';
 }

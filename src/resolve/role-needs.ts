@@ -7,6 +7,7 @@ import { memoize } from '../model/collections.js';
 import { nameOf, scopeLevel, scopeOf } from '../model/ids.js';
 import { getIgnoringCase, getPath, isJsonArray, sameText } from '../model/json.js';
 import type { Assignment } from '../model/kinds/assignment.js';
+import { ASSIGNMENT } from '../model/kinds/assignment.js';
 import { type Definition, isRemediating, rolesListedBy } from '../model/kinds/definition.js';
 import type { Policy } from '../model/kinds/index.js';
 import type { ScopeTree } from '../model/scope-tree.js';
@@ -53,10 +54,9 @@ export class RoleNeeds {
   }
 
   of(assignment: Assignment): Needs {
-    const { policyDefinitionId, definitionVersion } = assignment.properties;
     return memoize(this.#known, inputsKey(assignment), () => {
       const { rules, missing } = rulesAnywhere(assignment, this.#catalog);
-      const assigned = this.#catalog(policyDefinitionId, definitionVersion)?.policy;
+      const assigned = ASSIGNMENT.references(assignment).flatMap(({ id, pin }) => this.#catalog(id, pin)?.policy ?? []);
       const needs: Needs = { listsRoles: false, roles: [], targets: [], uncomputable: [], unflagged: [], missing };
       for (const rule of rules) {
         const roles = rolesListedBy(rule.definition);
@@ -74,7 +74,7 @@ export class RoleNeeds {
 function addNeeds(
   needs: Needs,
   { definition, values, unknown, sources }: EffectiveRule,
-  { roles, acts, assigned }: { roles: readonly string[]; acts: boolean; assigned: Policy | undefined },
+  { roles, acts, assigned }: { roles: readonly string[]; acts: boolean; assigned: readonly Policy[] },
 ): void {
   const policy = nameOf(definition.id);
   needs.roles.push(...roles.map((role) => ({ role, policy })));
@@ -82,7 +82,8 @@ function addNeeds(
     const feeders = getIgnoringCase(sources, parameter) ?? [];
     const argument = { policy, parameter, field: `parameters.${feeders[0] ?? parameter}` };
     const isOwnFlag = assignsPermissions(definition, parameter);
-    const isFlagged = isOwnFlag || feeders.some((feeder) => assignsPermissions(assigned, feeder));
+    const isFlagged =
+      isOwnFlag || feeders.some((feeder) => assigned.some((version) => assignsPermissions(version, feeder)));
     const reason = getIgnoringCase(unknown, parameter);
     if (isFlagged && reason !== undefined) needs.uncomputable.push({ ...argument, reason });
     const value = getIgnoringCase(values, parameter);
@@ -101,8 +102,8 @@ function addNeeds(
   }
 }
 
-function assignsPermissions(policy: Policy | undefined, parameter: string): boolean {
-  const flag = getPath(policy?.properties.parameters, parameter, 'metadata', 'assignPermissions');
+function assignsPermissions(policy: Policy, parameter: string): boolean {
+  const flag = getPath(policy.properties.parameters, parameter, 'metadata', 'assignPermissions');
   return String(flag).toLowerCase() === 'true';
 }
 

@@ -2,6 +2,7 @@
 
 import type { EffectiveRule } from '../effective/rules.js';
 import { isRegional } from '../effective/selectors.js';
+import type { TenantState } from '../effective/state.js';
 import type { Catalog } from '../model/catalog.js';
 import { isBuiltIn, nameOf } from '../model/ids.js';
 import { sameText } from '../model/json.js';
@@ -14,9 +15,9 @@ import { type Fault, show, showAll, showPolicy, warning } from './fault.js';
 import { foldWarnings } from './pins.js';
 import { placedReferences } from './references.js';
 import { assignedStrongTypeFaults, memberStrongTypeFaults } from './strong-types.js';
-import type { FutureWorld } from './world.js';
 
-export function adviceOn(object: PolicyObject, { catalog, effectiveRules }: FutureWorld): Fault[] {
+export function adviceOn(object: PolicyObject, state: TenantState): Fault[] {
+  const { catalog } = state;
   if (object.kind === 'set') {
     return [
       ...deprecatedPolicies(object, catalog),
@@ -27,7 +28,7 @@ export function adviceOn(object: PolicyObject, { catalog, effectiveRules }: Futu
   if (object.kind !== 'assignment') return [];
   const policy = catalog(object.properties.policyDefinitionId, object.properties.definitionVersion)?.policy;
   if (policy === undefined) return [];
-  const rules = effectiveRules(object);
+  const { rules } = state.rulesOf(object);
   return [
     ...deprecatedPolicies(object, catalog),
     ...outdatedPins(object, catalog),

@@ -1,36 +1,82 @@
 // The rules for an assignment that depend on the definition or set that it assigns.
+
 import type { EffectiveRule } from '../effective/rules.js';
-import type { Catalog } from '../model/catalog.js';
+import { distinctRegions, effectiveRules, pinIn } from '../effective/rules.js';
+import type { ObjectLookup } from '../effective/state.js';
+import { TenantState } from '../effective/state.js';
+import type { Catalog, PolicyMatch } from '../model/catalog.js';
+import { uniqueBy } from '../model/collections.js';
 import { isBuiltIn } from '../model/ids.js';
 import { getIgnoringCase, type Json, keyIgnoringCase, sameJson } from '../model/json.js';
 import { type Assignment, hasIdentity } from '../model/kinds/assignment.js';
 import { rolesListedBy } from '../model/kinds/definition.js';
 import type { Policy } from '../model/kinds/index.js';
+import type { ParameterValues } from '../model/kinds/kind.js';
+import { versionOf } from '../model/versions.js';
 import { argumentFaults, fedValuesOf } from './arguments.js';
 import { hasProviderMode } from './definition.js';
-import { error, type Fault, show, showPolicy, warning } from './fault.js';
+import { asWarning, error, type Fault, show, showPolicy, warning } from './fault.js';
 import { memberNameFaults } from './member-names.js';
 import { memberSelectorsOf, overrideChoiceFaults } from './overrides.js';
 import { foldWarnings, judgedBy, unavailablePin } from './pins.js';
 import { allowedValuesOf, type Misfit, misfitOf } from './values.js';
-import type { RulesOf } from './world.js';
 
-export function assignedPolicyFaults(assignment: Assignment, catalog: Catalog, effectiveRules: RulesOf): Fault[] {
+/** A version of the assigned policy that applies somewhere, by the assignment's own pin or by an override. */
+interface AppliedVersion extends PolicyMatch {
+  readonly rules: readonly EffectiveRule[];
+}
+
+export function assignedPolicyFaults(assignment: Assignment, lookup: ObjectLookup): Fault[] {
+  const { catalog } = lookup;
   const { policyDefinitionId, definitionVersion, parameters } = assignment.properties;
   const match = catalog(policyDefinitionId, definitionVersion);
   if (match === undefined) return [];
-  const rules = effectiveRules(assignment);
+  const versions = appliedVersions(assignment, lookup);
+  const rules = versions.flatMap((version) => version.rules);
   const direct = argumentFaults(parameters, match.policy, 'parameters', (value) => value);
   const refused = new Set(direct.map(({ field }) => field));
   return foldWarnings([
     ...unavailablePin(definitionVersion, match, 'definitionVersion'),
     ...judgedBy(match.fit, direct),
-    ...valuesThroughSet(assignment, match.policy, rules).filter(({ field }) => !refused.has(field)),
+    ...versions
+      .flatMap((version) => [
+        ...(version.policy === match.policy ? [] : overridingVersionFaults(parameters, version)),
+        ...valuesThroughSet(assignment, version.policy, version.rules),
+      ])
+      .filter(({ field }) => !refused.has(field)),
     ...missingIdentity(assignment, rules),
     ...namedMembers(assignment, catalog),
     ...unsupportedMessages(assignment, match.policy),
     ...overrideChoiceFaults(assignment, rules, catalog),
   ]);
+}
+
+function appliedVersions(assignment: Assignment, lookup: ObjectLookup): AppliedVersion[] {
+  const { properties } = assignment;
+  const regions = uniqueBy(
+    distinctRegions(properties).map((location) => ({ location, pin: pinIn(properties, location) })),
+    ({ pin }) => pin ?? '',
+  );
+  const versions = regions.flatMap(({ location, pin }) => {
+    const match = lookup.catalog(properties.policyDefinitionId, pin);
+    if (match === undefined) return [];
+    // A whole state shares the rules of assignments that are alike.
+    const { rules } =
+      lookup instanceof TenantState
+        ? lookup.rulesOf(assignment, location)
+        : effectiveRules(assignment, lookup.catalog, location);
+    return { ...match, rules };
+  });
+  return uniqueBy(versions, ({ policy }) => versionOf(policy));
+}
+
+/** A value that only the assignment's own version takes does no harm where another applies. */
+function overridingVersionFaults(parameters: ParameterValues | undefined, { policy, fit }: PolicyMatch): Fault[] {
+  const faults = argumentFaults(parameters, policy, 'parameters', (value) => value).map((fault) => ({
+    ...(fault.code === 'unknown-parameter' ? asWarning(fault) : fault),
+    message: `${fault.message} at version ${versionOf(policy)}, which an override selects`,
+  }));
+  return judgedBy(fit, faults);
 }
 
 /** A constant is the set's own affair, and is judged with the set. */

@@ -1,4 +1,5 @@
 // Azure's limits on how many objects and grants one place holds, as they stand once the project is applied.
+import type { TenantState } from '../effective/state.js';
 import { addTo, groupBy, uniqueBy } from '../model/collections.js';
 import type { Desired, DesiredObject, GrantNeed } from '../model/desired.js';
 import { idKey, scopeOf, subscriptionOf } from '../model/ids.js';
@@ -8,15 +9,15 @@ import { MAX_GRANTS_PER_GROUP, MAX_GRANTS_PER_SUBSCRIPTION, MAX_PER_SCOPE } from
 import type { Live } from '../model/live.js';
 import { grantMadeFor } from '../model/stamp.js';
 import { error, type Fault, show } from './fault.js';
-import type { FutureWorld } from './world.js';
 
 const MAX_SETS_PER_TENANT = 2500;
 
 type Overflow = readonly [DesiredObject, Fault];
 
 /** Each limit that is passed is reported once, on the first addition that does not fit. */
-export function countFaults(desired: Desired, live: Live, world: FutureWorld): Map<DesiredObject, Fault[]> {
-  const staying = [...world.staying.values()];
+export function countFaults(desired: Desired, live: Live, state: TenantState): Map<DesiredObject, Fault[]> {
+  const wanted = new Set(desired.objects.map(({ object }) => object));
+  const staying = [...state.objects.values()].filter((object) => !wanted.has(object));
   const overflows = [
     ...objectsPerScope(desired.objects, staying, live),
     ...setsPerTenant(desired.objects, staying, live),

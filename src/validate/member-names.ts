@@ -1,4 +1,5 @@
 // The reference IDs that a message, an override or an exemption names, against the members of the assigned set.
+import type { ObjectLookup } from '../effective/state.js';
 import type { Catalog } from '../model/catalog.js';
 import { memoize } from '../model/collections.js';
 import { idKey, nameOf, parseObjectId } from '../model/ids.js';
@@ -7,15 +8,14 @@ import type { Exemption } from '../model/kinds/exemption.js';
 import type { PolicySet } from '../model/kinds/set.js';
 import { error, type Fault, show, showAll, showPolicy } from './fault.js';
 import { judgedBy } from './pins.js';
-import type { World } from './world.js';
 
 const referenceIds = new WeakMap<PolicySet, ReadonlySet<string>>();
 
-export function exemptedMemberFaults({ properties }: Exemption, world: World): Fault[] {
+export function exemptedMemberFaults({ properties }: Exemption, lookup: ObjectLookup): Fault[] {
   const named = properties.policyDefinitionReferenceIds ?? [];
-  const assignment = world.object(idKey(properties.policyAssignmentId));
+  const assignment = lookup.get(idKey(properties.policyAssignmentId));
   if (assignment?.kind !== 'assignment') return [];
-  return memberNameFaults(named, assignment, world.catalog, 'policyDefinitionReferenceIds');
+  return memberNameFaults(named, assignment, lookup.catalog, 'policyDefinitionReferenceIds');
 }
 
 export function memberNameFaults(

@@ -8,6 +8,7 @@ import { adviceOn } from './advice.js';
 import { assignmentFaults } from './assignment.js';
 import { countFaults } from './counts.js';
 import { definitionFaults } from './definition.js';
+import { desiredState } from './desired-state.js';
 import { envelopeFaults } from './envelope.js';
 import { about, type Fault } from './fault.js';
 import { placementFaults } from './placement.js';
@@ -15,12 +16,11 @@ import { faultsAgainstReferences } from './references.js';
 import { malformedRoles } from './roles.js';
 import { resourceSelectorFaults } from './selectors.js';
 import { setFaults } from './set.js';
-import { futureWorld } from './world.js';
 
 /** Whatever Azure is known to refuse in the desired objects, and what it would accept to no good end. */
 export function validate(desired: Desired, live: Live): Diagnostic[] {
-  const world = futureWorld(desired, live);
-  const overflows = countFaults(desired, live, world);
+  const state = desiredState(desired, live);
+  const overflows = countFaults(desired, live, state);
   const roleFaults = malformedRoles(desired);
   const diagnostics = desired.objects.flatMap((entry) => {
     const { object } = entry;
@@ -28,10 +28,10 @@ export function validate(desired: Desired, live: Live): Diagnostic[] {
       ...envelopeFaults(object, desired.ownership),
       ...bodyFaults(object),
       ...placementFaults(object, live),
-      ...faultsAgainstReferences(object, world, world.effectiveRules),
+      ...faultsAgainstReferences(object, state),
       ...roleFaults(object),
       ...(overflows.get(entry) ?? []),
-      ...adviceOn(object, world),
+      ...adviceOn(object, state),
     ];
     return faults.map((fault) => diagnosticOf(entry, fault));
   });

@@ -13,9 +13,11 @@ import {
   OUTSIDE,
   others,
   ourGrant,
+  ours,
   PAYMENTS,
   policy,
   READER,
+  ROOT,
   refusing,
   resolved,
   SHARED,
@@ -189,4 +191,49 @@ test.each([
     assignments: [{ name: 'a', policy: 'plain', roles: [{ role: 'Reader', scope }] }],
   });
   expect([grants, findings]).toEqual([expected, warnings]);
+});
+
+describe('an override of the version', () => {
+  const NAME = guid(701);
+  const versions = ['3.0.0', '2.0.0', '1.0.0'];
+  const bodies = [undefined, [MONITOR], [READER]].map((roles, index) =>
+    policy({ roles, version: versions[index], versions }),
+  );
+  const builtIns = bodies.map((body) => builtIn(NAME, body));
+  const pins = {
+    definitionVersion: '1.*.*',
+    overrides: [
+      { kind: 'definitionVersion', value: '2.*.*', selectors: [{ kind: 'resourceLocation', in: ['uksouth'] }] },
+    ],
+  };
+  const deployed = { policyDefinitionId: builtInId(NAME), ...pins };
+
+  test('adds the roles of the version that it selects', async () => {
+    const { grants } = await resolved({
+      live: builtIns,
+      assignments: [{ name: 'a', policy: NAME, scopes: ['corp'], ...pins }],
+    });
+    expect(grants).toEqual([
+      [CORP, MONITOR],
+      [CORP, READER],
+    ]);
+  });
+
+  test('is read for a live assignment that the files have dropped', async () => {
+    const { rounds } = await resolved({ live: [...builtIns, ours('assignment', ROOT, 'old', deployed)] });
+    expect(rounds.flat()).toContainEqual({ what: 'builtIn', id: builtInId(NAME), pin: '2.*.*' });
+  });
+
+  test("counts in what someone else's assignment needs of a shared identity", async () => {
+    const principalId = guid(61);
+    const id = `${SHARED}/resourceGroups/ids/providers/Microsoft.ManagedIdentity/userAssignedIdentities/policy`;
+    const identity = { type: 'UserAssigned', userAssignedIdentities: { [id]: { principalId } } };
+    const live = [
+      { id, location: 'westeurope', properties: { principalId } },
+      others('assignment', CORP, 'theirs', deployed, { location: 'westeurope', identity }),
+      ourGrant(CORP, MONITOR, principalId, objectId('assignment', CORP, 'gone')),
+    ];
+    const { desired } = await resolved({ live: [...builtIns, ...live] });
+    expect(desired.othersGrants.map(({ role }) => role)).toEqual([MONITOR, READER]);
+  });
 });

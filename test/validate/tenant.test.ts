@@ -165,3 +165,40 @@ describe('a pin to a built-in', () => {
     expect(diagnostics.map(({ severity, code }) => `${severity} ${code}`)).toEqual(expected);
   });
 });
+
+describe('a version that an override selects in one region', () => {
+  const NAME = '0a0a0a0a-0000-4000-8000-000000000002';
+  const versions = ['2.0.0', '1.0.0'];
+  const TEXT = { type: 'String', defaultValue: 'a' };
+  const overrides = [
+    { kind: 'definitionVersion', value: '2.*.*', selectors: [{ kind: 'resourceLocation', in: ['uksouth'] }] },
+  ];
+  const GIVEN = { parameters: wrap({ p: 'b' }) };
+  test.each([
+    ['takes the same values', declaring({ p: TEXT }), GIVEN, []],
+    [
+      'lists roles, and so needs an identity',
+      doing(MODIFY),
+      { identity: { type: 'None' } },
+      ['error identity-required'],
+    ],
+    ['requires another parameter', declaring({ q: { type: 'String' } }), {}, ['error missing-parameter']],
+    ['allows fewer values', declaring({ p: { ...TEXT, allowedValues: ['a'] } }), GIVEN, ['error value-not-allowed']],
+    ['has dropped a parameter', definition(), GIVEN, ['warning unknown-parameter']],
+  ])('%s', async (_, newer, more, expected) => {
+    const policyDefinitionId = idOf('definition', NAME, '');
+    const { options, directory } = await workspaceOf([
+      assignment({ policyDefinitionId, definitionVersion: '1.*.*', overrides, ...more }),
+    ]);
+    const files = [newer, declaring({ p: TEXT })].map(({ properties }, index) => [
+      `built-ins/${index}.json`,
+      { name: NAME, properties: { ...properties, version: versions[index], versions } },
+    ]);
+    writeFiles(directory, Object.fromEntries(files));
+    const { diagnostics } = await validate({ ...options, builtIns: `${directory}/built-ins` });
+    expect(diagnostics.map(({ severity, code }) => `${severity} ${code}`)).toEqual([
+      ...expected,
+      'warning outdated-built-in',
+    ]);
+  });
+});

@@ -4,12 +4,12 @@ import type { PolicyObject } from '../../model/kinds/index.js';
 import type { Live } from '../../model/live.js';
 import { NOBODY } from '../../model/stamp.js';
 import { adviceOn } from '../../validate/advice.js';
-import { futureWorld } from '../../validate/world.js';
+import { desiredState } from '../../validate/desired-state.js';
 
 /** What `validate` would warn of if these live objects were files. */
 export function advise(objects: readonly PolicyObject[], live: Live): DoctorFinding[] {
-  const world = futureWorld(desiredOf(NOBODY), live);
+  const state = desiredState(desiredOf(NOBODY), live);
   return objects.flatMap((object) =>
-    adviceOn(object, world).map(({ code, message, remedy = '' }) => finding(code, object.id, `It ${message}.`, remedy)),
+    adviceOn(object, state).map(({ code, message, remedy = '' }) => finding(code, object.id, `It ${message}.`, remedy)),
   );
 }

@@ -17,7 +17,7 @@ import { type Assignment, isEnforcing } from '../../model/kinds/assignment.js';
 import { didYouMean } from '../../model/nearest.js';
 import { claimOf } from '../../model/stamp.js';
 import { subjectOf } from '../../model/subject.js';
-import { futureWorld } from '../../validate/world.js';
+import { desiredState } from '../../validate/desired-state.js';
 import { readDepartures } from './departures.js';
 import { findAssignments } from './find-assignments.js';
 import { checkScopeKeys } from './limits.js';
@@ -82,7 +82,7 @@ function targetsOf(
 /** An edit in the portal may be why an assignment seems to have nothing to fix, so the files' version counts too. */
 async function checkAgainstFiles(site: Site, desired: Desired, found: readonly Assignment[], request: Request) {
   const catalog = await readPolicies(site.tenant, found);
-  const future = futureWorld(desired, site.tenant.live);
+  const future = desiredState(desired, site.tenant.live);
   const entries = new Map(desired.objects.map((entry) => [idKey(entry.object.id), entry]));
   const hasWork = (assignment: Assignment, policies: Catalog, own: RemediationSettings): boolean =>
     (request.assignments !== undefined || isEnforcing(assignment)) &&

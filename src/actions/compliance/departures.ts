@@ -1,4 +1,5 @@
 // A task acts on an assignment as it is deployed, so it may run only where that is what the files say.
+
 import { readOrReport } from '../../compliance/failed-reads.js';
 import { exemptionsAmong } from '../../compliance/policies.js';
 import type { Site } from '../../compliance/site.js';
@@ -15,7 +16,7 @@ import { someOf } from '../../model/wording.js';
 import { diffRecords } from '../../plan/diff.js';
 import { MAX_CONFIRMED } from '../../plan/reads.js';
 import type { View } from '../../plan/situation.js';
-import { futureWorld } from '../../validate/world.js';
+import { desiredState } from '../../validate/desired-state.js';
 
 /** These change neither which resources a task reaches nor what it writes. */
 const IMMATERIAL = ['nonComplianceMessages', 'exemptionCategory', 'policyDefinitionGroups', 'groupNames'];
@@ -36,7 +37,8 @@ export class Departures {
     const undone = deferred && new Set(deferred.map(({ id }) => idKey(id)));
     this.#desired = desired;
     this.#now = now;
-    this.#wanted = futureWorld(desired, live).object;
+    const state = desiredState(desired, live);
+    this.#wanted = (key) => state.get(key);
     this.#deployed = (key) => (undone === undefined || undone.has(key) ? live.objects.get(key) : this.#wanted(key));
     const exemptions = exemptionsAmong([...desired.objects.map(({ object }) => object), ...live.objects.values()]);
     this.#exemptions = groupBy(exemptions, ({ properties }) => idKey(properties.policyAssignmentId));

@@ -85,7 +85,7 @@ export class Parameters {
   #read({ position, ...name }: EpacLeaf['policies'][number]): string | undefined {
     const { context, policies, bodies, scopes } = this.#lookups;
     const id = policies.find(name, { scope: scopes.root, at: position });
-    const state = id === undefined ? 'pending' : bodies.readMembers(id, undefined);
+    const state = id === undefined ? 'pending' : bodies.readMembers(id, [undefined]);
     if (typeof state === 'object') return context.readFailed(state.failure, state.id, position);
     return state === 'read' ? id : undefined;
   }
