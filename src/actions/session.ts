@@ -4,7 +4,7 @@ import type { Clock } from '../model/clock.js';
 import type { Cloud, DeclaredProject } from '../model/declared.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { NOBODY } from '../model/stamp.js';
-import { Context } from '../resolve/context.js';
+import { ResolveContext } from '../resolve/context.js';
 import { Scopes } from '../resolve/scopes.js';
 import { type Connection, targetOf, withConnection } from './connection.js';
 import type { CommonOptions } from './options.js';
@@ -60,7 +60,7 @@ export async function openSession(connection: Connection, project: DeclaredProje
   const isExcluded = (scope: string): boolean => scopes.exclusionOf(scope) !== undefined;
   const excluded = project.environment.excludeScopes.length > 0 ? isExcluded : undefined;
   const tenant = await openTenant(azure, { ownership: project.ownership, excluded, signal });
-  const scopes: Scopes = new Scopes(new Context(project, tenant.live, azure.time.now()));
+  const scopes: Scopes = new Scopes(new ResolveContext(project, tenant.live, azure.time.now()));
   return { ...connection, tenant, project, root: project.environment.root, isExcluded, clock: azure.clock };
 }
 

@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { replaceFile } from '../disk/replace-file.js';
 import type { Cloud } from '../model/declared.js';
-import { hashOf } from '../model/hash.js';
+import { hashOf } from '../model/json.js';
 
 /** `EDICT_CACHE_DIR`, else a folder in the platform's place for caches. */
 export function defaultCacheDirectory(): string {

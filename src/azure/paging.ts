@@ -1,7 +1,7 @@
 // A proxy or a fault in Azure can make pages go on for ever.
 
-import { hashOf } from '../model/hash.js';
 import type { JsonObject } from '../model/json.js';
+import { hashOf } from '../model/json.js';
 import { textAt, unusableAnswer } from './errors.js';
 
 /** Azure may give some empty pages while it walks over what the caller cannot see. */

@@ -2,8 +2,7 @@
 import { AzureError, isGone, literal, queryGraph } from '../azure/index.js';
 import type { Evaluator } from '../effective/evaluator.js';
 import { createInventory, type Inventory } from '../language/policy/index.js';
-import { addressOf } from '../language/resource-ids.js';
-import { idKey, nameOf, scopeLevel } from '../model/ids.js';
+import { addressOf, idKey, nameOf, scopeLevel } from '../model/ids.js';
 import type { JsonObject } from '../model/json.js';
 import { failedRead, reportFailure } from './failed-reads.js';
 import type { Providers } from './providers.js';

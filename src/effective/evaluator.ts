@@ -2,8 +2,8 @@
 
 import type { AliasTable } from '../language/policy/aliases.js';
 import { unionOfTypes } from '../language/policy/applicability.js';
-import { Rule, subjectOf } from '../language/policy/rule.js';
-import type { Subject } from '../language/policy/subject.js';
+import type { PreparedResource } from '../language/policy/resources.js';
+import { prepareResource, Rule } from '../language/policy/rule.js';
 import { type EvaluationContext, NONE, type Verdict } from '../language/policy/verdict.js';
 import type { Catalog } from '../model/catalog.js';
 import { groupBy, memoize } from '../model/collections.js';
@@ -94,13 +94,17 @@ export class Evaluator {
 
   /** As a compliance scan: one verdict for each member that applies to the resource, so none is `notApplicable`. */
   evaluate(resource: JsonObject, context: TimedContext): MemberVerdict[] {
-    return this.#judge(subjectOf(resource, context), context, () => true);
+    return this.#judge(prepareResource(resource, context), context, () => true);
   }
 
   /** As a write: enforced `modify` and `append` change the body, and then the result may be denied. */
   admit(request: JsonObject, context: TimedContext): Admission {
     const judge = (body: JsonObject, wanted: (effect: string) => boolean) =>
-      this.#judge(subjectOf(body, context), context, ({ enforced, rule }) => enforced && wanted(rule.effect ?? ''));
+      this.#judge(
+        prepareResource(body, context),
+        context,
+        ({ enforced, rule }) => enforced && wanted(rule.effect ?? ''),
+      );
     let resource = request;
     const changes = judge(request, (effect) => ALTERING.includes(effect)).map((verdict): MemberVerdict => {
       if (!verdict.triggered) return verdict;
@@ -131,7 +135,11 @@ export class Evaluator {
     return reaches;
   }
 
-  #judge(resource: Subject, context: TimedContext, wanted: (member: CompiledRule) => boolean): MemberVerdict[] {
+  #judge(
+    resource: PreparedResource,
+    context: TimedContext,
+    wanted: (member: CompiledRule) => boolean,
+  ): MemberVerdict[] {
     const lineage = this.#lineage(resource.id);
     const slice = sliceOfResource(resource);
     const verdicts: MemberVerdict[] = [];
@@ -235,7 +243,7 @@ class AssignedRules {
   }
 
   /** The rules that are not disabled where the resource is, and that may concern its type. */
-  concerning({ location, typeKey }: Pick<Subject, 'location' | 'typeKey'>): readonly CompiledRule[] {
+  concerning({ location, typeKey }: Pick<PreparedResource, 'location' | 'typeKey'>): readonly CompiledRule[] {
     const { rules, byType } = this.#variantAt(this.#variesByLocation ? location : undefined);
     return (
       byType.get(typeKey) ?? memoize(byType, typeKey, () => rules.filter(({ rule }) => rule.concernsType(typeKey)))

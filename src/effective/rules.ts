@@ -3,9 +3,8 @@
 
 import type { Catalog, PolicyMatch } from '../model/catalog.js';
 import { groupBy, memoize, uniqueBy } from '../model/collections.js';
-import { hashOf } from '../model/hash.js';
 import { idKey, nameOf } from '../model/ids.js';
-import { mapMembers, sameText, stableJson } from '../model/json.js';
+import { hashOf, mapMembers, sameText, stableJson } from '../model/json.js';
 import type { Assignment, AssignmentProperties, Override } from '../model/kinds/assignment.js';
 import { isVersionOverride } from '../model/kinds/assignment.js';
 import type { Definition, DefinitionProperties } from '../model/kinds/definition.js';

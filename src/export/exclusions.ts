@@ -1,7 +1,7 @@
 // Resolving an EPAC repository expands its patterns. This puts back those that mean the same in a native project, so
 // that a scope made later is still excluded.
 import type { DeclaredProject, ScopeName } from '../model/declared.js';
-import { displayNamePatternOf } from '../model/declared-epac.js';
+import { displayNamePatternOf } from '../model/declared.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import type { Diagnostic } from '../model/diagnostics.js';
 import { idKey, objectId, sameId, scopeLevel, scopeOf } from '../model/ids.js';

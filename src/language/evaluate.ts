@@ -1,9 +1,8 @@
 import type { Json } from '../model/json.js';
-import { ExpressionError } from './expression.js';
-import { CONTEXT_FUNCTIONS, isExcludedFunction } from './functions.js';
+import { ExpressionError, UnknownValue } from './expression.js';
+import { CONTEXT_FUNCTIONS, isExcludedFunction } from './functions/index.js';
 import { type Host, interpretValue, nameArgument } from './interpreter.js';
 import { checkPolicySize } from './policy-size.js';
-import { UnknownValue } from './unknown-value.js';
 
 export interface ParameterScope {
   /** Is given the name as the expression spells it, so it should ignore case. Undefined where there is no value. */

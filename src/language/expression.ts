@@ -170,3 +170,15 @@ class Parser {
 function tooDeep(): ExpressionError {
   return new ExpressionError(`The expression is nested more than ${MAX_DEPTH} deep.`);
 }
+
+/**
+ * Thrown for a value that Azure could work out but that cannot be known here. The message says why. It is no `Error`,
+ * because a scan may throw one for every resource, and recording a stack costs more than evaluating a rule.
+ */
+export class UnknownValue {
+  readonly message: string;
+
+  constructor(message: string) {
+    this.message = message;
+  }
+}

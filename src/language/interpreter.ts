@@ -10,7 +10,7 @@ import {
 } from './expression.js';
 import { type Arguments, checkLength, kindOf, MANY, type PureFunction, toText } from './functions/arguments.js';
 import { findMember, memberOf } from './functions/collections.js';
-import { PURE_FUNCTIONS } from './functions.js';
+import { PURE_FUNCTIONS } from './functions/index.js';
 
 /**
  * Evaluates the calls that depend on where an expression stands, such as `parameters` and `field`. It is handed the

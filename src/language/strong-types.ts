@@ -1,10 +1,9 @@
 // A parameter's `strongType` only picks the portal's input control. Azure accepts any value, so a resource ID where a
 // location belongs gives a rule that never matches, and no error.
 
-import { resourceGroupOf, scopeLevel } from '../model/ids.js';
+import { addressOf, resourceGroupOf, scopeLevel } from '../model/ids.js';
 import { getIgnoringCase, isJsonArray, type Json, sameText } from '../model/json.js';
 import type { ParameterDeclaration } from '../model/kinds/definition.js';
-import { addressOf } from './resource-ids.js';
 
 export interface StrongTypeMismatch {
   /** The text that does not fit: the value, or the first such element of an array. */

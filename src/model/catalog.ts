@@ -1,4 +1,6 @@
-import { idKey, parseObjectId, TENANT_SCOPE } from './ids.js';
+import { idKey, nameOf, parseObjectId, TENANT_SCOPE } from './ids.js';
+import { getPath } from './json.js';
+import { isDeprecated } from './kinds/definition.js';
 import { isPolicy, type Policy, type PolicyObject } from './kinds/index.js';
 import { listedVersions, matchesPin, newestFirst, parsePin, versionOf } from './versions.js';
 
@@ -60,4 +62,18 @@ function matchOf(bodies: readonly Policy[], pinText: string | undefined): Policy
   if (!pin || wanted === undefined) return { policy: newest, fit: 'unavailable' };
   const held = bodies.find((body) => matchesPin(versionOf(body), pin));
   return held ? { policy: held, fit: 'exact' } : { policy: newest, fit: 'approximate' };
+}
+
+export function summaryOf(policy: Policy): BuiltInSummary {
+  const { displayName = '', description = '', metadata } = policy.properties;
+  const category = getPath(metadata, 'category');
+  return {
+    kind: policy.kind,
+    name: nameOf(policy.id),
+    displayName,
+    description,
+    category: typeof category === 'string' ? category : '',
+    version: versionOf(policy),
+    deprecated: isDeprecated(policy),
+  };
 }

@@ -4,8 +4,8 @@ import { type DiagnosticAnswer, hasLapsed, kindNamedBy, namesObject } from './an
 import type { Code, WarningCode } from './codes.js';
 import { kindOfCode } from './codes.js';
 import type { Diagnostic, Position, Severity } from './diagnostics.js';
+import { concerns, isOfKind, type Subject, WHOLE_PROJECT, type Write } from './diagnostics.js';
 import { nameOf } from './ids.js';
-import { concerns, isOfKind, type Subject, WHOLE_PROJECT, type Write } from './subject.js';
 import { someOf } from './wording.js';
 
 const MAX_NAMED = 3;

@@ -1,3 +1,5 @@
+import { createHash } from 'node:crypto';
+
 export type Json = null | boolean | number | string | readonly Json[] | JsonObject;
 
 export interface JsonObject {
@@ -76,4 +78,9 @@ export function sameJson(a: Json | undefined, b: Json | undefined): boolean {
 
 function definedKeys(record: JsonObject): string[] {
   return Object.keys(record).filter((key) => record[key] !== undefined);
+}
+
+/** Hex digits of the SHA-256 of a value. Stamps and names in Azure rest on it, so it must never change. */
+export function hashOf(value: Json | undefined, digits = 32): string {
+  return createHash('sha256').update(stableJson(value)).digest('hex').slice(0, digits);
 }

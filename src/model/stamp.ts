@@ -1,7 +1,6 @@
 import { memoize } from './collections.js';
-import { hashOf } from './hash.js';
 import { idKey, sameId } from './ids.js';
-import { getIgnoringCase, isJsonObject, sameText } from './json.js';
+import { getIgnoringCase, hashOf, isJsonObject, sameText } from './json.js';
 import type { Grant } from './kinds/grant.js';
 import { grantId } from './kinds/grant.js';
 import type { PolicyObject } from './kinds/index.js';

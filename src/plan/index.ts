@@ -1,11 +1,10 @@
 import { groupBy } from '../model/collections.js';
 import type { Desired } from '../model/desired.js';
-import { type Diagnostic, hasErrors, positionOf } from '../model/diagnostics.js';
+import { type Diagnostic, hasErrors, positionOf, subjectOf } from '../model/diagnostics.js';
 import { idKey, isNamed, nameOf } from '../model/ids.js';
 import type { PolicyObject } from '../model/kinds/index.js';
 import { isDenied, type Live, type Read, Wants } from '../model/live.js';
 import { roleName } from '../model/roles.js';
-import { subjectOf } from '../model/subject.js';
 import { describeChanges } from './changes.js';
 import { withCommitRecorded } from './commits.js';
 import { describeConsequences } from './consequences.js';

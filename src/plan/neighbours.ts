@@ -3,12 +3,12 @@
 import type { Code } from '../model/codes.js';
 import { groupBy } from '../model/collections.js';
 import type { Diagnostic } from '../model/diagnostics.js';
+import { subjectOf } from '../model/diagnostics.js';
 import { idKey, nameOf } from '../model/ids.js';
 import { grantKey } from '../model/kinds/grant.js';
 import { referencesOf } from '../model/kinds/index.js';
 import { roleName } from '../model/roles.js';
 import { claimOf, grantMadeFor } from '../model/stamp.js';
-import { subjectOf } from '../model/subject.js';
 import { someOf } from '../model/wording.js';
 import { lastingPrincipal } from './grants/identities.js';
 import { othersExemptions } from './others-exemptions.js';

@@ -1,11 +1,10 @@
 import { addTo } from '../model/collections.js';
 import type { Desired } from '../model/desired.js';
-import { type Diagnostic, positionOf } from '../model/diagnostics.js';
+import { type Diagnostic, positionOf, subjectOf } from '../model/diagnostics.js';
 import { idKey, isNamed, nameOf } from '../model/ids.js';
 import { type PolicyObject, referencesOf } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
 import { claimantOf, claimOf } from '../model/stamp.js';
-import { subjectOf } from '../model/subject.js';
 
 import type { Strategy } from './strategy.js';
 import { ofKind, type Transition, type Transitions } from './transitions.js';

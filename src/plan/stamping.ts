@@ -1,7 +1,7 @@
 import type { Desired } from '../model/desired.js';
-import { hashOf } from '../model/hash.js';
 import { idKey, objectId, scopeOf } from '../model/ids.js';
 import type { JsonObject } from '../model/json.js';
+import { hashOf } from '../model/json.js';
 import type { PolicyObject } from '../model/kinds/index.js';
 import { bodyHash, kindOf, STAMP_KEY } from '../model/kinds/index.js';
 import { EPAC_OWNER_KEY, idHashOf, type Owner, type Stamp } from '../model/stamp.js';

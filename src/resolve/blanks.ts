@@ -1,13 +1,13 @@
 // Exports and EPAC's files leave a key blank where they have nothing to say, so there a blank counts as absent.
 // It is a doubt only where the live object has a value in its place, which the run would take away.
 import { groupBy } from '../model/collections.js';
+import { subjectOf } from '../model/diagnostics.js';
 import { nameOf } from '../model/ids.js';
 import type { Json } from '../model/json.js';
 import { getIgnoringCase, isJsonArray, isJsonObject } from '../model/json.js';
-import { subjectOf } from '../model/subject.js';
-import type { Context } from './context.js';
+import type { ResolveContext } from './context.js';
 
-export function doubtBlanks(context: Context): void {
+export function doubtBlanks(context: ResolveContext): void {
   const byFile = groupBy(context.project.blanks ?? [], ({ position }) => position.file);
   for (const { object, origin } of byFile.size > 0 ? context.desired.values() : []) {
     const live = context.deployed(object.kind, object.id);

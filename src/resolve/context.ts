@@ -5,21 +5,20 @@ import { addTo, compareText, memoize } from '../model/collections.js';
 import type { DeclaredProject } from '../model/declared.js';
 import type { DesiredObject, Kept } from '../model/desired.js';
 import { Diagnostics } from '../model/diagnostic-list.js';
-import type { Diagnostic, Origin, Position, Severity } from '../model/diagnostics.js';
+import type { Diagnostic, Origin, Position, Severity, Subject } from '../model/diagnostics.js';
 import { idKey, nameOf, type PolicyKind } from '../model/ids.js';
 import type { JsonObject } from '../model/json.js';
 import type { ObjectOf, PolicyObject } from '../model/kinds/index.js';
 import type { Described } from '../model/kinds/kind.js';
 import { type FailedRead, isDenied, type Live, type Read, Wants } from '../model/live.js';
 import { claimOf, stampOf } from '../model/stamp.js';
-import type { Subject } from '../model/subject.js';
 import { isWithinRemit } from './epac/remit.js';
 
 /**
  * What one round of resolving has found so far. Throughout this layer, a function that gives undefined in place of
  * its result has already said why, or waits for a read, or depends on something that did: its caller adds nothing.
  */
-export class Context {
+export class ResolveContext {
   readonly project: DeclaredProject;
   readonly live: Live;
   readonly now: number;

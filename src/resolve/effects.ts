@@ -11,7 +11,7 @@ import type { Assignment, AssignmentProperties, Override } from '../model/kinds/
 import type { ParameterDeclaration } from '../model/kinds/definition.js';
 import type { Policy } from '../model/kinds/index.js';
 import { MAX_SELECTOR_VALUES } from '../model/limits.js';
-import { type Context, isDefined } from './context.js';
+import { isDefined, type ResolveContext } from './context.js';
 import type { Members } from './members.js';
 import { isPassThrough } from './set-parameters.js';
 
@@ -35,12 +35,12 @@ const SPELLINGS = [
 type Shape = Pick<AssignmentProperties, 'parameters' | 'overrides'>;
 
 export class Effects {
-  readonly #context: Context;
+  readonly #context: ResolveContext;
   readonly #members: Members;
   /** An entry with many scopes has one shape for all. */
   readonly #shapes = new Map<string, { readonly shape: Shape | undefined }>();
 
-  constructor(context: Context, members: Members) {
+  constructor(context: ResolveContext, members: Members) {
     this.#context = context;
     this.#members = members;
   }
@@ -73,7 +73,7 @@ export class Effects {
 }
 
 function choicesOf(
-  context: Context,
+  context: ResolveContext,
   members: Members,
   assignment: Assignment,
   effects: readonly DeclaredEffect[],
@@ -99,7 +99,7 @@ function choicesOf(
   return choices.every(isDefined) ? new Map(choices) : undefined;
 }
 
-function areAllowed(context: Context, rules: readonly EffectiveRule[], choices: Choices): boolean {
+function areAllowed(context: ResolveContext, rules: readonly EffectiveRule[], choices: Choices): boolean {
   const verdicts = rules.map(({ referenceId = '', definition, fit }) => {
     const choice = choices.get(referenceId);
     if (choice === undefined || fit !== 'exact') return true;

@@ -1,10 +1,10 @@
 import { groupBy } from '../model/collections.js';
 import type { DeclaredAssignment, DeclaredExemption } from '../model/declared.js';
 import { positionOf } from '../model/diagnostics.js';
-import { hashOf } from '../model/hash.js';
 import { idKey, nameOf, objectId, sameId, scopeOf } from '../model/ids.js';
+import { hashOf } from '../model/json.js';
 import { type Exemption, isExpired, isExpiring, NOTICE_DAYS } from '../model/kinds/exemption.js';
-import type { Context } from './context.js';
+import type { ResolveContext } from './context.js';
 import { ExemptionTargets, type Target } from './exemption-targets.js';
 import type { Lookups } from './lookups.js';
 import type { Placed } from './scopes.js';
@@ -51,7 +51,7 @@ export function resolveExemptions(
 }
 
 export function hasExpired(
-  context: Context,
+  context: ResolveContext,
   { name, origin, properties }: Pick<DeclaredExemption, 'name' | 'origin' | 'properties'>,
 ): boolean {
   const left = Date.parse(properties.expiresOn ?? '') - context.now;
@@ -66,7 +66,7 @@ export function hasExpired(
   return left <= 0;
 }
 
-function addExemptions(context: Context, entry: Entry, targets: readonly Target[]): void {
+function addExemptions(context: ResolveContext, entry: Entry, targets: readonly Target[]): void {
   const { origin, properties } = entry.declared;
   const held = context.deployed('exemption', entry.id)?.properties.policyAssignmentId;
   for (const { assignmentId, referenceIds } of targets) {

@@ -9,7 +9,7 @@ import { type Assignment, hasIdentity } from '../model/kinds/assignment.js';
 import { roleName } from '../model/roles.js';
 import { grantMadeFor } from '../model/stamp.js';
 import { someOf } from '../model/wording.js';
-import type { Context } from './context.js';
+import type { ResolveContext } from './context.js';
 import { type Asked, type Extras, mergeNeeds } from './grants.js';
 import type { Lookups } from './lookups.js';
 import { type Needs, rolesAtTargets } from './role-needs.js';
@@ -49,7 +49,13 @@ export function grantsFor({ context, scopes }: Lookups, holder: Holder, needs: N
 }
 
 /** The roles at what a policy reaches without saying so. Outside the root, only the files can ask for one. */
-function atTargets(context: Context, scopes: Scopes, holder: Holder, needs: Needs, asked: readonly Asked[]): Asked[] {
+function atTargets(
+  context: ResolveContext,
+  scopes: Scopes,
+  holder: Holder,
+  needs: Needs,
+  asked: readonly Asked[],
+): Asked[] {
   const { tree, offline } = context.live;
   const { assignment, declared } = holder;
   const own = scopeOf(assignment.id);
@@ -91,7 +97,7 @@ function atTargets(context: Context, scopes: Scopes, holder: Holder, needs: Need
 }
 
 function isInReach(
-  context: Context,
+  context: ResolveContext,
   scopes: Scopes,
   { name, origin }: DeclaredAssignment,
   { assignmentId, scope }: GrantNeed,
@@ -106,7 +112,7 @@ function isInReach(
 }
 
 /** Only Azure's word counts against a target: the right to read may be on the resource alone. */
-function isMissing(context: Context, scope: string): boolean {
+function isMissing(context: ResolveContext, scope: string): boolean {
   const { live, wants, project } = context;
   if (live.tree.node(scope) || context.holdsGrants(scope)) return false;
   // The search for our grants proves most targets, so it is waited for.
@@ -122,14 +128,14 @@ function isMissing(context: Context, scope: string): boolean {
 /**
  * The scope of an entry under `roles` may be mistyped, so the role stays where it is until the new one can be granted.
  */
-function keepInItsPlace(context: Context, { assignmentId, role, neededBy }: GrantNeed): void {
+function keepInItsPlace(context: ResolveContext, { assignmentId, role, neededBy }: GrantNeed): void {
   for (const grant of neededBy.length === 0 ? context.live.grants.values() : []) {
     const madeFor = grant.role === role && grantMadeFor(grant, context.project.ownership);
     if (madeFor && sameId(madeFor, assignmentId)) context.keep('ids', grant.id);
   }
 }
 
-function reportMissing(context: Context, { name, origin }: DeclaredAssignment, scopes: readonly string[]): void {
+function reportMissing(context: ResolveContext, { name, origin }: DeclaredAssignment, scopes: readonly string[]): void {
   const targets = uniqueBy(scopes, idKey);
   if (targets.length === 0) return;
   const message = `Assignment "${name}" needs roles at ${someOf(targets, MAX_NAMED)}, which ${targets.length > 1 ? 'do' : 'does'} not exist, so they are left out.`;
@@ -137,7 +143,7 @@ function reportMissing(context: Context, { name, origin }: DeclaredAssignment, s
 }
 
 function reportUnknownNeeds(
-  context: Context,
+  context: ResolveContext,
   { id }: Assignment,
   { name, origin }: DeclaredAssignment,
   needs: Needs,

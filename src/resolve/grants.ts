@@ -5,7 +5,7 @@ import { type Position, positionOf } from '../model/diagnostics.js';
 import { idKey, isGuid, roleGuid, scopeOf, subscriptionOf } from '../model/ids.js';
 import { getPath } from '../model/json.js';
 import { knownRoleNamed } from '../model/roles.js';
-import { type Context, isDefined } from './context.js';
+import { isDefined, type ResolveContext } from './context.js';
 import type { Needs } from './role-needs.js';
 import type { Scopes } from './scopes.js';
 
@@ -17,7 +17,11 @@ export interface Extras {
   readonly principalId?: string;
 }
 
-export function resolveExtras(context: Context, scopes: Scopes, declared: DeclaredAssignment): Extras | undefined {
+export function resolveExtras(
+  context: ResolveContext,
+  scopes: Scopes,
+  declared: DeclaredAssignment,
+): Extras | undefined {
   const roles = declared.roles.map((role) => resolveRole(context, scopes, role));
   const { identity = 'system' } = declared;
   const at = positionOf(declared.origin, 'identity');
@@ -34,7 +38,7 @@ export function resolveExtras(context: Context, scopes: Scopes, declared: Declar
   return principal && roles.every(isDefined) ? { roles: roles.flat(), ...principal } : undefined;
 }
 
-function principalOfIdentity(context: Context, id: string, at: Position): { principalId: string } | undefined {
+function principalOfIdentity(context: ResolveContext, id: string, at: Position): { principalId: string } | undefined {
   if (!context.require({ what: 'resource', id }, `the identity ${id}`, at)) return undefined;
   const principalId = getPath(context.live.resources.get(idKey(id)), 'properties', 'principalId');
   if (typeof principalId === 'string') return { principalId: principalId.toLowerCase() };
@@ -43,7 +47,7 @@ function principalOfIdentity(context: Context, id: string, at: Position): { prin
 }
 
 function resolveRole(
-  context: Context,
+  context: ResolveContext,
   scopes: Scopes,
   { role, scope: name, condition, crossTenant, position }: DeclaredRole,
 ): Asked[] | undefined {

@@ -7,7 +7,7 @@ import { isDenied, type Live, type Read } from '../model/live.js';
 import { claimOf, type Ownership } from '../model/stamp.js';
 import { resolveAssignments } from './assignments.js';
 import { doubtBlanks } from './blanks.js';
-import { Context } from './context.js';
+import { ResolveContext } from './context.js';
 import { resolveAsEpac } from './epac/index.js';
 import { resolveExemptions } from './exemptions.js';
 import type { Lookups } from './lookups.js';
@@ -31,7 +31,7 @@ export interface Resolution {
 
 /** Turns a project's names, patterns and shorthands into the bodies and grants that the tenant should hold. */
 export function resolve(project: DeclaredProject, live: Live, now: number): Resolution {
-  const context = new Context(project, live, now);
+  const context = new ResolveContext(project, live, now);
   const scopes = new Scopes(context);
   const hasOverview = readOverview(context);
   const definitions = scopes.place('definition', project.definitions);
@@ -81,7 +81,7 @@ export function resolve(project: DeclaredProject, live: Live, now: number): Reso
 }
 
 /** Asks for what every run needs. False until that is answered. */
-function readOverview(context: Context): boolean {
+function readOverview(context: ResolveContext): boolean {
   const { root, origin } = context.project.environment;
   for (const kind of POLICY_KINDS) context.require({ what: 'list', kind, id: root }, `the ${kind}s at ${root}`, origin);
   const outcome = context.wants.ask({ what: 'ours', id: root });

@@ -4,7 +4,7 @@ import { idKey, nameOf } from '../model/ids.js';
 import type { Assignment } from '../model/kinds/assignment.js';
 import type { Member, PolicySet } from '../model/kinds/set.js';
 import { didYouMean } from '../model/nearest.js';
-import { type Context, isDefined } from './context.js';
+import { isDefined, type ResolveContext } from './context.js';
 import type { PolicyNames } from './policy-names.js';
 
 interface MemberIndex {
@@ -15,11 +15,11 @@ interface MemberIndex {
 
 /** Finds the members of an assigned set, which go by their reference ID or their policy's name. */
 export class Members {
-  readonly #context: Context;
+  readonly #context: ResolveContext;
   readonly #policies: PolicyNames;
   readonly #indexes = new Map<PolicySet, MemberIndex>();
 
-  constructor(context: Context, policies: PolicyNames) {
+  constructor(context: ResolveContext, policies: PolicyNames) {
     this.#context = context;
     this.#policies = policies;
   }

@@ -8,13 +8,12 @@ import type {
   DeclaredSet,
   ScopeName,
 } from '../model/declared.js';
-import { hasErrors, type Position, positionOf } from '../model/diagnostics.js';
+import { concerns, exemptionsOf, hasErrors, type Position, positionOf, subjectOf } from '../model/diagnostics.js';
 import { idKey, nameOf, resourceGroupOf, sameId, scopeOf, subscriptionOf } from '../model/ids.js';
 import { isDenied } from '../model/live.js';
 import { didYouMean, nearest } from '../model/nearest.js';
-import { concerns, exemptionsOf, subjectOf } from '../model/subject.js';
 import { someOf } from '../model/wording.js';
-import { type Context, isTwin } from './context.js';
+import { isTwin, type ResolveContext } from './context.js';
 import { isGroup } from './scope-names.js';
 import type { Placed, Scopes } from './scopes.js';
 
@@ -31,7 +30,7 @@ export interface Unfound {
 
 /** Doubts each entry that yields nothing at its scope, while a live object of its name is about to be deleted. */
 export function doubtLostCopies(
-  context: Context,
+  context: ResolveContext,
   scopes: Scopes,
   entries: readonly Placed<Declaration>[],
   expired: readonly string[],
@@ -73,7 +72,7 @@ interface Exclusions {
 }
 
 export function doubtLostExclusions(
-  context: Context,
+  context: ResolveContext,
   { id, scope, declared }: Placed<DeclaredAssignment>,
   { wanted, deployed, unfound, idle }: Exclusions,
 ): void {
@@ -129,7 +128,7 @@ function nearlyFits(pattern: string, name: string): boolean {
 }
 
 /** Undefined until it is read. A subscription that may not be read is not under the root. */
-function exists({ live, wants }: Context, scope: string): boolean | undefined {
+function exists({ live, wants }: ResolveContext, scope: string): boolean | undefined {
   if (live.tree.node(scope) || live.resources.has(idKey(scope))) return true;
   const outcome = wants.ask({ what: 'resource', id: scope });
   if (outcome?.status !== 'failed') return outcome && outcome.status === 'found';
@@ -137,7 +136,7 @@ function exists({ live, wants }: Context, scope: string): boolean | undefined {
 }
 
 /** For a group or subscription that is to be left alone, and that the root does not hold. Call once all is resolved. */
-export function reportUnfoundExclusion(context: Context, { name, scope }: Unfound): void {
+export function reportUnfoundExclusion(context: ResolveContext, { name, scope }: Unfound): void {
   const { tree, objects, elsewhere } = context.live;
   if (elsewhere?.has(idKey(subscriptionOf(scope) ?? scope))) return;
   const message = `"${name.text}" is not found under the root, so it excludes nothing.`;
@@ -157,7 +156,7 @@ export function reportUnfoundExclusion(context: Context, { name, scope }: Unfoun
 }
 
 /** Nothing is asked about an excluded resource group, unless the project has objects in one of nearly its name. */
-export function doubtExcludedResourceGroup(context: Context, { name, scope }: Unfound): void {
+export function doubtExcludedResourceGroup(context: ResolveContext, { name, scope }: Unfound): void {
   const isAlike = (group: string | undefined): group is string =>
     group !== undefined &&
     !sameId(group, scope) &&

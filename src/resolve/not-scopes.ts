@@ -1,11 +1,11 @@
 import { addTo, compareText, groupBy, memoize, uniqueBy } from '../model/collections.js';
 import type { DeclaredAssignment, ScopeName } from '../model/declared.js';
+import { subjectOf } from '../model/diagnostics.js';
 import { idKey, nameOf, sameId, scopeLevel, subscriptionOf } from '../model/ids.js';
 import { MAX_NOT_SCOPES } from '../model/limits.js';
-import { subjectOf } from '../model/subject.js';
 import { hasWildcard } from '../model/wildcard.js';
 import { someOf } from '../model/wording.js';
-import { type Context, isDefined } from './context.js';
+import { isDefined, type ResolveContext } from './context.js';
 import { doubtLostExclusions, type Unfound } from './missing-scopes.js';
 import { isGroup, tidyId } from './scope-names.js';
 import type { Placed, Scopes } from './scopes.js';
@@ -24,7 +24,7 @@ interface Expansion {
 
 /** Works out each assignment's exclusions. */
 export class NotScopes {
-  readonly #context: Context;
+  readonly #context: ResolveContext;
   readonly #scopes: Scopes;
   /** The copies of each entry, by the key of their scope. */
   readonly #copies = new Map<string, ReadonlyMap<string, Copy>>();
@@ -33,7 +33,7 @@ export class NotScopes {
   readonly #sharedPatterns: readonly ScopeName[];
   readonly #sharedUnfound: Unfound[] = [];
 
-  constructor(context: Context, scopes: Scopes, assignments: readonly Copy[]) {
+  constructor(context: ResolveContext, scopes: Scopes, assignments: readonly Copy[]) {
     this.#context = context;
     this.#scopes = scopes;
     for (const [entry, copies] of groupBy(assignments, entryOf)) {

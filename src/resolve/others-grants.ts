@@ -5,12 +5,12 @@ import { idKey } from '../model/ids.js';
 import { type Assignment, principalOf, userIdentityOf } from '../model/kinds/assignment.js';
 import type { PolicyObject } from '../model/kinds/index.js';
 import { grantMadeFor } from '../model/stamp.js';
-import type { Context } from './context.js';
+import type { ResolveContext } from './context.js';
 import { mergeNeeds } from './grants.js';
 import type { PolicyBodies } from './policy-bodies.js';
 import { RoleNeeds, rolesAtTargets } from './role-needs.js';
 
-export function othersGrants(context: Context, bodies: PolicyBodies): GrantNeed[] {
+export function othersGrants(context: ResolveContext, bodies: PolicyBodies): GrantNeed[] {
   const { live, project } = context;
   const ourGrants = [...live.grants.values()].flatMap((grant) => {
     const assignmentId = grantMadeFor(grant, project.ownership);
@@ -42,7 +42,7 @@ export function othersGrants(context: Context, bodies: PolicyBodies): GrantNeed[
 }
 
 /** For each principal that holds a grant of ours and is no system identity of ours: its identity's ID, if known. */
-function identitiesToAskAbout(context: Context, principals: Iterable<string>): string[] {
+function identitiesToAskAbout(context: ResolveContext, principals: Iterable<string>): string[] {
   const assignments = context.ours.filter((object) => object.kind === 'assignment');
   const holders = new Map(assignments.map((each) => [principalOf(each), each]));
   return [...principals].flatMap((principalId) => {

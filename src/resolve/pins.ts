@@ -1,7 +1,7 @@
 import type { Position } from '../model/diagnostics.js';
 import { isBuiltIn, nameOf } from '../model/ids.js';
 import { majorOf, majorPin, matchesPin, parsePin, versionOf } from '../model/versions.js';
-import type { Context } from './context.js';
+import type { ResolveContext } from './context.js';
 
 export interface Pinned {
   readonly definitionVersion?: string;
@@ -18,7 +18,7 @@ interface PinRequest {
 }
 
 /** Chooses a `definitionVersion`, and reads the body that it selects. A built-in never changes its major unasked. */
-export function choosePin(context: Context, request: PinRequest): Pinned | undefined {
+export function choosePin(context: ResolveContext, request: PinRequest): Pinned | undefined {
   const { policyId, at } = request;
   const newest = context.catalog(policyId)?.policy;
   // EPAC sends no version of its own accord, and leaves Azure to choose one.
@@ -31,7 +31,12 @@ export function choosePin(context: Context, request: PinRequest): Pinned | undef
 }
 
 /** Reads the body that a pin selects, where that is an older version of a built-in. False until it is read. */
-export function readVersion(context: Context, policyId: string, definitionVersion: string, at: Position): boolean {
+export function readVersion(
+  context: ResolveContext,
+  policyId: string,
+  definitionVersion: string,
+  at: Position,
+): boolean {
   const [newest, pin] = [context.catalog(policyId)?.policy, parsePin(definitionVersion)];
   if (!newest || !pin || !isBuiltIn(policyId) || matchesPin(versionOf(newest), pin)) return true;
   const what = `version ${definitionVersion} of the built-in ${nameOf(policyId)}`;

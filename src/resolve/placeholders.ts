@@ -4,13 +4,13 @@ import type { DeclaredAssignment, Placeholder } from '../model/declared.js';
 import { getIgnoringCase, sameText } from '../model/json.js';
 import { type Assignment, isEnforcing } from '../model/kinds/assignment.js';
 import { someOf } from '../model/wording.js';
-import type { Context } from './context.js';
+import type { ResolveContext } from './context.js';
 
 const MAX_NAMED = 3;
 
 /** A library's placeholder is a doubt where it reaches a rule that is enforced, and otherwise advice. */
 export function reportPlaceholders(
-  context: Context,
+  context: ResolveContext,
   assignment: Assignment,
   { name, placeholders = [] }: DeclaredAssignment,
 ): void {

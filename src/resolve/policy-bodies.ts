@@ -5,17 +5,17 @@ import type { Policy } from '../model/kinds/index.js';
 import { isAssignment, kindOf } from '../model/kinds/index.js';
 import type { FailedRead } from '../model/live.js';
 import { readOf } from '../model/live.js';
-import type { Context } from './context.js';
+import type { ResolveContext } from './context.js';
 
 /** How the reading of a policy and its members stands. An absent body shows as a gap in the catalog. */
 export type Bodies = 'read' | 'pending' | { readonly id: string; readonly failure: FailedRead };
 
 /** Reads a policy with all its members, once for however many assignments use it. */
 export class PolicyBodies {
-  readonly #context: Context;
+  readonly #context: ResolveContext;
   readonly #states = new Map<string, Bodies>();
 
-  constructor(context: Context) {
+  constructor(context: ResolveContext) {
     this.#context = context;
   }
 

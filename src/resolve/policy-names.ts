@@ -8,7 +8,7 @@ import { isDenied, readOf } from '../model/live.js';
 import { didYouMean } from '../model/nearest.js';
 import { fitsPattern } from '../model/wildcard.js';
 import { someOf } from '../model/wording.js';
-import { type Context, isTwin } from './context.js';
+import { isTwin, type ResolveContext } from './context.js';
 import { tidyId } from './scope-names.js';
 import type { Placed, Scopes } from './scopes.js';
 
@@ -31,7 +31,7 @@ const MAX_NAMES_SHOWN = 10;
 
 /** Finds policies by name: in the project, then at the root and its ancestors, then among the built-ins. */
 export class PolicyNames {
-  readonly #context: Context;
+  readonly #context: ResolveContext;
   readonly #scopes: Scopes;
   /** By kind, then lower-case name, then the key of the scope. */
   readonly #own: Readonly<Record<Kind, ReadonlyMap<string, ReadonlyMap<string, OwnPolicy>>>>;
@@ -39,7 +39,7 @@ export class PolicyNames {
   readonly #remedies = new Map<string, string>();
   #summariesByName: ReadonlyMap<string, readonly BuiltInSummary[]> | undefined;
 
-  constructor(context: Context, scopes: Scopes, own: Readonly<Record<Kind, readonly OwnPolicy[]>>) {
+  constructor(context: ResolveContext, scopes: Scopes, own: Readonly<Record<Kind, readonly OwnPolicy[]>>) {
     this.#context = context;
     this.#scopes = scopes;
     this.#own = { definition: byNameAndScope(own.definition), set: byNameAndScope(own.set) };

@@ -1,7 +1,7 @@
 import { addTo, compareText, groupBy } from '../model/collections.js';
 import type { DeclaredAssignment } from '../model/declared.js';
 import { idKey, nameOf, sameId, scopeOf } from '../model/ids.js';
-import { type Context, isTwin } from './context.js';
+import { isTwin, type ResolveContext } from './context.js';
 import type { Placed, Scopes } from './scopes.js';
 
 type Copy = Placed<DeclaredAssignment>;
@@ -10,7 +10,11 @@ type Copy = Placed<DeclaredAssignment>;
  * The live assignments that each of the project's succeeds, by the successor's ID. One that is leaving goes to the
  * nearest successor at or above it. Failing that it is split among those beneath it.
  */
-export function predecessorsOf(context: Context, scopes: Scopes, assignments: readonly Copy[]): Map<string, string[]> {
+export function predecessorsOf(
+  context: ResolveContext,
+  scopes: Scopes,
+  assignments: readonly Copy[],
+): Map<string, string[]> {
   const { tree } = context.live;
   const claims = assignments.flatMap((copy) =>
     (copy.writable ? copy.declared.previously : []).map((text) => ({ copy, text })),

@@ -3,11 +3,10 @@
 import { compareText, groupBy } from '../model/collections.js';
 import type { DeclaredMember } from '../model/declared.js';
 import type { Position } from '../model/diagnostics.js';
-import { hashOf } from '../model/hash.js';
 import { idKey, nameOf, sameId } from '../model/ids.js';
-import { type Json, stableJson } from '../model/json.js';
+import { hashOf, type Json, stableJson } from '../model/json.js';
 import type { Member } from '../model/kinds/set.js';
-import type { Context } from './context.js';
+import type { ResolveContext } from './context.js';
 import { isPassThrough } from './set-parameters.js';
 
 export interface WantedMember {
@@ -40,7 +39,7 @@ const SIGNATURES: readonly ((traits: Traits) => Json)[] = [
 ];
 
 export function identifyMembers(
-  context: Context,
+  context: ResolveContext,
   setId: string,
   wanted: readonly WantedMember[],
 ): IdentifiedMember[] | undefined {
@@ -66,7 +65,7 @@ export function identifyMembers(
 }
 
 function matchMembers(
-  context: Context,
+  context: ResolveContext,
   unnamed: readonly WantedMember[],
   free: Set<Member>,
 ): Map<WantedMember, Member> | undefined {
@@ -97,7 +96,7 @@ function matchMembers(
   return matches;
 }
 
-function ruleOf(context: Context, id: string): string {
+function ruleOf(context: ResolveContext, id: string): string {
   const policy = context.catalog(id)?.policy ?? context.deployed('definition', id);
   return policy?.kind === 'definition' ? hashOf(policy.properties.policyRule) : id;
 }
@@ -131,7 +130,7 @@ function pairByValues(
   return left();
 }
 
-function reportAmbiguous(context: Context, members: readonly WantedMember[], live: readonly Member[]): void {
+function reportAmbiguous(context: ResolveContext, members: readonly WantedMember[], live: readonly Member[]): void {
   const ids = live.map((member) => `"${member.policyDefinitionReferenceId}"`).join(', ');
   for (const { policyId, at } of members) {
     const message = `Azure holds "${nameOf(policyId)}" in this set as ${ids}, and the values do not show which member is which.`;

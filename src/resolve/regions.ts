@@ -2,14 +2,13 @@
 
 import { isByLocation } from '../effective/selectors.js';
 import type { DesiredObject } from '../model/desired.js';
-import { positionOf } from '../model/diagnostics.js';
+import { positionOf, subjectOf } from '../model/diagnostics.js';
 import { normalLocation, scopeLevel } from '../model/ids.js';
 import { isPolicy } from '../model/kinds/index.js';
 import type { Live, Read } from '../model/live.js';
 import { didYouMean, nearest } from '../model/nearest.js';
 import type { ScopeTree } from '../model/scope-tree.js';
-import { subjectOf } from '../model/subject.js';
-import type { Context } from './context.js';
+import type { ResolveContext } from './context.js';
 import type { Scopes } from './scopes.js';
 
 /** The read that lists the regions. Undefined if there is no subscription to ask, and so no resource either. */
@@ -23,7 +22,7 @@ export function isUnknownRegion(name: string, { regions }: Live): boolean {
 }
 
 /** Refuses a region that is not Azure's in `remediation`, and doubts a near miss in a selector. */
-export function checkRegions(context: Context, scopes: Scopes): void {
+export function checkRegions(context: ResolveContext, scopes: Scopes): void {
   const uses = [...context.desired.values()].flatMap((entry) => regionsIn(entry).map((use) => ({ ...use, entry })));
   const read = uses[0] && regionsRead(context.live.tree, (scope) => scopes.isInReach(scope));
   if (!read || !context.require(read, 'the regions', undefined)) return;

@@ -14,7 +14,7 @@ import {
 import { didYouMean } from '../model/nearest.js';
 import type { ScopeNode } from '../model/scope-tree.js';
 import { fitsPattern, idFitsPattern } from '../model/wildcard.js';
-import type { Context } from './context.js';
+import type { ResolveContext } from './context.js';
 
 const SCOPE_FORMS =
   "Give a management group's name, a subscription's ID or name, or a full ID such as /subscriptions/GUID/resourceGroups/NAME.";
@@ -33,12 +33,12 @@ export function tidyId(text: string): string {
 
 /** Turns scopes as they are written into IDs. */
 export class ScopeNames {
-  readonly #context: Context;
+  readonly #context: ResolveContext;
   readonly #root: string;
   readonly #subscriptionsByName: ReadonlyMap<string, readonly ScopeNode[]>;
   readonly #remedies = new Map<string, string>();
 
-  constructor(context: Context) {
+  constructor(context: ResolveContext) {
     this.#context = context;
     this.#root = context.project.environment.root;
     const subscriptions = context.live.tree.nodes.filter((node) => !isGroup(node.id));

@@ -5,7 +5,7 @@ import { idKey, nameOf, objectId, type PolicyKind, sameId, scopeLevel, scopeOf, 
 import { isDenied, type ReadOutcome } from '../model/live.js';
 import type { ScopeTree } from '../model/scope-tree.js';
 import { hasWildcard } from '../model/wildcard.js';
-import type { Context } from './context.js';
+import type { ResolveContext } from './context.js';
 import type { Unfound } from './missing-scopes.js';
 import { isGroup, ScopeNames } from './scope-names.js';
 
@@ -31,14 +31,14 @@ export class Scopes {
   readonly unfoundExclusions: Unfound[] = [];
   /** Those in `excludeScopes`, which the tree cannot vouch for. */
   readonly excludedResourceGroups: Unfound[] = [];
-  readonly #context: Context;
+  readonly #context: ResolveContext;
   readonly #tree: ScopeTree;
   readonly #excluded = new Set<string>();
   readonly #excludedPatterns: ((scope: string) => boolean)[] = [];
   readonly #occupied: ReadonlySet<string>;
   readonly #writable = new Map<string, boolean>();
 
-  constructor(context: Context) {
+  constructor(context: ResolveContext) {
     this.#context = context;
     this.#tree = context.live.tree;
     this.root = context.project.environment.root;

@@ -8,7 +8,7 @@ import type { ParameterDeclaration, ParameterDeclarations } from '../model/kinds
 import type { Policy } from '../model/kinds/index.js';
 import type { ParameterValues } from '../model/kinds/kind.js';
 import { didYouMean } from '../model/nearest.js';
-import { type Context, isDefined } from './context.js';
+import { isDefined, type ResolveContext } from './context.js';
 
 interface MemberValues {
   /** Unknown offline. */
@@ -39,7 +39,7 @@ function passThrough(name: string): string {
 }
 
 export function wireParameters(
-  context: Context,
+  context: ResolveContext,
   set: DeclaredSet,
   members: readonly MemberValues[],
 ): Wiring | undefined {
@@ -84,7 +84,7 @@ function outletsOf(set: DeclaredSet, members: readonly MemberValues[]): Map<stri
 
 /** The declaration that suits every member: the values that all allow, and a default only where all have the same. */
 function mergeDeclarations(
-  context: Context,
+  context: ResolveContext,
   set: DeclaredSet,
   name: string,
   fed: readonly Outlet[],
@@ -111,7 +111,7 @@ function mergeDeclarations(
 }
 
 function reportClash(
-  context: Context,
+  context: ResolveContext,
   set: DeclaredSet,
   clash: string,
   fed: readonly Outlet[],
@@ -125,7 +125,12 @@ function reportClash(
   return context.error('incompatible-parameter', positionOf(set.origin, 'shared'), message, remedy);
 }
 
-function reportUnshared(context: Context, set: DeclaredSet, name: string, members: readonly MemberValues[]): void {
+function reportUnshared(
+  context: ResolveContext,
+  set: DeclaredSet,
+  name: string,
+  members: readonly MemberValues[],
+): void {
   const names = members.flatMap(({ policy }) => Object.keys(policy?.properties.parameters ?? {}));
   const others = new Set(names.filter((other) => !sameText(other, name)));
   const message = `Set "${set.name}" shares "${name}", but no member has such a parameter without a value of its own.`;

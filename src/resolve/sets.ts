@@ -5,7 +5,7 @@ import { idKey, parseObjectId } from '../model/ids.js';
 import { keyIgnoringCase } from '../model/json.js';
 import type { Member } from '../model/kinds/set.js';
 import { hasWildcard } from '../model/wildcard.js';
-import { type Context, isDefined } from './context.js';
+import { isDefined, type ResolveContext } from './context.js';
 import { importedGroups } from './epac/imported-groups.js';
 import { choosePin } from './pins.js';
 import type { PolicyNames } from './policy-names.js';
@@ -14,7 +14,7 @@ import type { Placed } from './scopes.js';
 import { wireParameters } from './set-parameters.js';
 
 /** Adds the set to what is desired, or keeps its live copy. */
-export function resolveSet(context: Context, policies: PolicyNames, placed: Placed<DeclaredSet>): undefined {
+export function resolveSet(context: ResolveContext, policies: PolicyNames, placed: Placed<DeclaredSet>): undefined {
   const { declared, id } = placed;
   const wanted = wantedMembers(context, policies, placed);
   const groups = importedGroups(context, policies, placed);
@@ -49,7 +49,7 @@ export function resolveSet(context: Context, policies: PolicyNames, placed: Plac
 }
 
 function wantedMembers(
-  context: Context,
+  context: ResolveContext,
   policies: PolicyNames,
   placed: Placed<DeclaredSet>,
 ): WantedMember[] | undefined {
@@ -85,7 +85,7 @@ function wantedMembers(
 }
 
 function expandPattern(
-  context: Context,
+  context: ResolveContext,
   pattern: DeclaredMember,
   ids: readonly string[],
   at: Position,

@@ -1,15 +1,14 @@
 import type { GrantNeed } from '../model/desired.js';
-import { positionOf } from '../model/diagnostics.js';
+import { positionOf, subjectOf } from '../model/diagnostics.js';
 import { nameOf, scopeOf } from '../model/ids.js';
 import { principalOf } from '../model/kinds/assignment.js';
 import { grantKey } from '../model/kinds/grant.js';
 import { roleName } from '../model/roles.js';
 import { claimantOf, grantClaimantOf, grantMadeFor } from '../model/stamp.js';
-import { subjectOf } from '../model/subject.js';
-import type { Context } from './context.js';
+import type { ResolveContext } from './context.js';
 
 /** Names all that bears a mark in `adoptFrom` and is not declared. Nobody deletes it any more, so it stays in force. */
-export function reportUnadopted(context: Context, needs: readonly GrantNeed[]): void {
+export function reportUnadopted(context: ResolveContext, needs: readonly GrantNeed[]): void {
   const { live, project } = context;
   const { adoptFrom, root } = project.ownership;
   if (adoptFrom.length === 0) return;

@@ -3,12 +3,12 @@ import { addTo } from '../model/collections.js';
 import { idKey, nameOf, parseObjectId, resourceGroupOf, scopeLevel, scopeOf, subscriptionOf } from '../model/ids.js';
 import { roleName } from '../model/roles.js';
 import { grantMadeFor } from '../model/stamp.js';
-import type { Context } from './context.js';
+import type { ResolveContext } from './context.js';
 import { isGroup } from './scope-names.js';
 import type { Scopes } from './scopes.js';
 
 /** Gives one warning for each scope that the files name or that holds something of ours, unless it is excluded. */
-export function keepUnreachable(context: Context, scopes: Scopes): void {
+export function keepUnreachable(context: ResolveContext, scopes: Scopes): void {
   const held = keepOursOutOfReach(context, scopes);
   for (const node of context.live.tree.nodes) if (node.disabled) context.keep('scopes', node.id);
   for (const key of new Set([...scopes.skipped.keys(), ...held.keys()])) {
@@ -35,7 +35,7 @@ function stateOf(scopes: Scopes, scope: string): string {
 }
 
 /** Describes what is kept, by the key of its subscription or group. */
-function keepOursOutOfReach(context: Context, scopes: Scopes): Map<string, string[]> {
+function keepOursOutOfReach(context: ResolveContext, scopes: Scopes): Map<string, string[]> {
   const held = new Map<string, string[]>();
   const keep = (id: string, description: string): boolean => {
     const scope = scopeOf(id);

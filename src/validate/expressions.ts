@@ -1,7 +1,7 @@
 // The syntax, the functions and the limits of template expressions.
 import { attempt } from '../language/evaluate.js';
 import { type Call, type Expression, parseExpression, visitExpression } from '../language/expression.js';
-import { isExcludedFunction, POLICY_FUNCTIONS } from '../language/functions.js';
+import { isExcludedFunction, POLICY_FUNCTIONS } from '../language/functions/index.js';
 import type { ExpressionSite } from '../language/parameter-uses.js';
 import { didYouMean } from '../model/nearest.js';
 import { error, type Fault, overLimit, show, warning } from './fault.js';

@@ -1,9 +1,8 @@
 import type { Desired, DesiredObject } from '../model/desired.js';
 import { Diagnostics } from '../model/diagnostic-list.js';
-import { type Diagnostic, positionOf } from '../model/diagnostics.js';
+import { type Diagnostic, positionOf, subjectOf } from '../model/diagnostics.js';
 import type { PolicyObject } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
-import { subjectOf } from '../model/subject.js';
 import { adviceOn } from './advice.js';
 import { assignmentFaults } from './assignment.js';
 import { countFaults } from './counts.js';

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { attempt, evaluateValue } from '../../src/language/evaluate.js';
 import { isExpression, parseExpression } from '../../src/language/expression.js';
-import { PURE_FUNCTIONS } from '../../src/language/functions.js';
+import { PURE_FUNCTIONS } from '../../src/language/functions/index.js';
 import { parametersUsedByRule } from '../../src/language/parameter-uses.js';
 
 const VALUES = { list: [3, 1, 3], object: { b: { x: 1 }, A: null } };

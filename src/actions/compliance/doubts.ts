@@ -1,8 +1,8 @@
 import type { Desired } from '../../model/desired.js';
 import type { Diagnostics } from '../../model/diagnostic-list.js';
+import { concerns, isOfKind, type Subject, subjectOf } from '../../model/diagnostics.js';
 import { idKey, isBuiltIn } from '../../model/ids.js';
 import { type PolicyObject, referencesOf } from '../../model/kinds/index.js';
-import { concerns, isOfKind, type Subject, subjectOf } from '../../model/subject.js';
 
 /**
  * Makes an error of each doubt that concerns the remediation of these assignments: one about the assignment, about a

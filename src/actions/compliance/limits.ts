@@ -3,12 +3,11 @@ import { readOrReport } from '../../compliance/failed-reads.js';
 import { type Site, subscriptionsIn } from '../../compliance/site.js';
 import type { Code } from '../../model/codes.js';
 import type { DesiredObject } from '../../model/desired.js';
-import { positionOf } from '../../model/diagnostics.js';
+import { positionOf, subjectOf } from '../../model/diagnostics.js';
 import { idKey, nameOf, normalLocation, subscriptionOf } from '../../model/ids.js';
 import { type Read, readKey } from '../../model/live.js';
 import { didYouMean } from '../../model/nearest.js';
-import { subjectOf } from '../../model/subject.js';
-import { Context } from '../../resolve/context.js';
+import { ResolveContext } from '../../resolve/context.js';
 import { isUnknownRegion, regionsRead } from '../../resolve/regions.js';
 import { ScopeNames } from '../../resolve/scope-names.js';
 import type { Session } from '../session.js';
@@ -27,7 +26,7 @@ export async function checkLocations(site: Site, names: readonly string[] = []):
 /** The IDs of the scopes that `--scope` names. Each must exist. */
 export async function scopesAsked({ project }: Session, site: Site, texts: readonly string[] | undefined) {
   const { tenant, azure, root, isExcluded, report } = site;
-  const context = new Context(project, tenant.live, azure.time.now());
+  const context = new ResolveContext(project, tenant.live, azure.time.now());
   const position = project.environment.origin;
   const scopes = texts?.flatMap((text) => new ScopeNames(context).find({ text, position }) ?? []);
   for (const { severity, code, message, remedy } of context.diagnostics) report({ severity, code, message, remedy });

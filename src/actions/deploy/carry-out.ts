@@ -2,13 +2,12 @@
 import { runSteps } from '../../apply/run.js';
 import type { RemediationReport } from '../../compliance/remediation/report.js';
 import type { Diagnostics } from '../../model/diagnostic-list.js';
-import { type Diagnostic, EdictError, hasErrors } from '../../model/diagnostics.js';
+import { type Diagnostic, EdictError, hasErrors, subjectOf } from '../../model/diagnostics.js';
 import type { StepOutcome } from '../../model/events.js';
 import type { HazardKind } from '../../model/hazards.js';
 import { roleName } from '../../model/roles.js';
 import { Secrets } from '../../model/secrets.js';
 import { claimOf } from '../../model/stamp.js';
-import { subjectOf } from '../../model/subject.js';
 import type { Plan } from '../../plan/plan.js';
 import type { CommonOptions } from '../options.js';
 import { guarded } from '../outcome.js';

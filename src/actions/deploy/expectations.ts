@@ -1,8 +1,8 @@
 // Azure has no ETags for policy, so a saved plan carries a hash of each object that it expects.
 import { addTo } from '../../model/collections.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
-import { hashOf } from '../../model/hash.js';
 import { idKey } from '../../model/ids.js';
+import { hashOf } from '../../model/json.js';
 import type { PolicyObject } from '../../model/kinds/index.js';
 import { bodyHash } from '../../model/kinds/index.js';
 import { claimantOf } from '../../model/stamp.js';

@@ -1,9 +1,9 @@
 // The one place that decides whether a plan may be carried out: doubts first, and then hazards.
 
 import type { Diagnostics } from '../../model/diagnostic-list.js';
+import type { Write } from '../../model/diagnostics.js';
 import type { HazardKind } from '../../model/hazards.js';
 import type { Secrets } from '../../model/secrets.js';
-import type { Write } from '../../model/subject.js';
 import type { Change, Plan } from '../../plan/plan.js';
 import type { Planning } from './planning.js';
 

@@ -1,7 +1,7 @@
 // Built-ins held as text and parsed on first use: the public cloud has some 30 MB of them, and a plan needs few.
 
-import { summaryOf } from '../../model/built-in-summary.js';
 import type { BuiltInSummary, BuiltIns } from '../../model/catalog.js';
+import { summaryOf } from '../../model/catalog.js';
 import type { Policy } from '../../model/kinds/index.js';
 import { newestFirst, versionOf } from '../../model/versions.js';
 import { textAt } from '../errors.js';

@@ -1,8 +1,8 @@
 // Lists, Resource Graph and the journal can each be stale. Where they disagree, a GET decides.
 import { groupBy } from '../../model/collections.js';
+import { subjectOf } from '../../model/diagnostics.js';
 import { idKey, parseObjectId, sameId, scopeOf, subscriptionOf } from '../../model/ids.js';
 import { isDenied, type ReadOutcome } from '../../model/live.js';
-import { subjectOf } from '../../model/subject.js';
 import { objectFrom, type StoredObject } from '../bodies.js';
 import { AzureError, isGone, isScopeGone } from '../errors.js';
 import { bearsOut, type JournalEntry, modifiedAt } from '../journal.js';

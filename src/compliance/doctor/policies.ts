@@ -1,10 +1,10 @@
 // What is amiss with the policy that an assignment applies.
 import { effectiveRules } from '../../effective/rules.js';
 import type { Catalog } from '../../model/catalog.js';
+import { subjectOf } from '../../model/diagnostics.js';
 import { nameOf } from '../../model/ids.js';
 import { type Assignment, isEnforcing } from '../../model/kinds/assignment.js';
 import { rolesListedBy } from '../../model/kinds/definition.js';
-import { subjectOf } from '../../model/subject.js';
 import { excuseFor, reportFailure } from '../failed-reads.js';
 import { whyUnread } from '../policies.js';
 import { remediatingMembers } from '../remediation/targets.js';

@@ -2,7 +2,7 @@
 
 import { exempts } from '../../effective/coverage.js';
 import { selects as selectsSlice, sliceOfResource } from '../../effective/selectors.js';
-import { Subject } from '../../language/policy/subject.js';
+import { PreparedResource } from '../../language/policy/resources.js';
 import { groupBy, uniqueBy } from '../../model/collections.js';
 import { idKey, sameId, scopeOf } from '../../model/ids.js';
 import type { Assignment } from '../../model/kinds/assignment.js';
@@ -71,7 +71,7 @@ function selects({ properties }: Assignment | Exemption, { resourceId, location 
   if (!properties.resourceSelectors?.length) return true;
   return selectsSlice(
     properties.resourceSelectors,
-    sliceOfResource(new Subject({ id: resourceId, ...(location && { location }) })),
+    sliceOfResource(new PreparedResource({ id: resourceId, ...(location && { location }) })),
   );
 }
 

@@ -2,9 +2,8 @@
 import { textAt } from '../../azure/errors.js';
 import { AzureError, type AzureRequest, isGone } from '../../azure/index.js';
 import { memoize } from '../../model/collections.js';
-import { hashOf } from '../../model/hash.js';
 import { idKey, normalLocation } from '../../model/ids.js';
-import { getPath, isJsonArray, type Json, type JsonObject } from '../../model/json.js';
+import { getPath, hashOf, isJsonArray, type Json, type JsonObject } from '../../model/json.js';
 import { unlessFailed } from '../failed-reads.js';
 import { memberKey } from '../members.js';
 import type { Site } from '../site.js';

@@ -1,7 +1,6 @@
 import { type ParseError, parse as parseJsonc } from 'jsonc-parser';
 import { isJsonArray, type Json } from '../../model/json.js';
-import { ExpressionError } from '../expression.js';
-import { UnknownValue } from '../unknown-value.js';
+import { ExpressionError, UnknownValue } from '../expression.js';
 import {
   type Arguments,
   asArray,

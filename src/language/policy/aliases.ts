@@ -1,5 +1,5 @@
 import { getPath, isJsonArray, isJsonObject, type Json, type JsonObject } from '../../model/json.js';
-import { textAt } from './subject.js';
+import { textAt } from './resources.js';
 
 export interface AliasTarget {
   readonly path: string;

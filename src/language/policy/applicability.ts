@@ -6,8 +6,8 @@ import { attempt } from '../evaluate.js';
 import { toText } from '../functions/arguments.js';
 import { interpretValue } from '../interpreter.js';
 import type { AliasTable } from './aliases.js';
+import { type PreparedResource, RESOURCE_GROUP_KEY, SUBSCRIPTION_KEY } from './resources.js';
 import type { Setting } from './run.js';
-import { RESOURCE_GROUP_KEY, SUBSCRIPTION_KEY, type Subject } from './subject.js';
 import { type Comparison, type Condition, comparisonsIn, fieldTestedBy } from './syntax.js';
 
 const ALWAYS: Condition = { kind: 'allOf', parts: [] };
@@ -66,7 +66,11 @@ function typesCompared(comparison: Comparison, setting: Setting, wanted: boolean
 }
 
 /** Why Azure would not show a resource to a rule of this mode (in lower case), if it would not. */
-export function modeExclusion(mode: string, resource: Subject, aliases: AliasTable | undefined): string | undefined {
+export function modeExclusion(
+  mode: string,
+  resource: PreparedResource,
+  aliases: AliasTable | undefined,
+): string | undefined {
   const { typeKey } = resource;
   const isContainer = typeKey === SUBSCRIPTION_KEY || typeKey === RESOURCE_GROUP_KEY;
   if (!isContainer && typeKey.startsWith('microsoft.resources/')) {
@@ -87,7 +91,7 @@ export function isWithinProvider(mode: string, type: string): boolean {
 }
 
 /** A body may leave out its location, so a top-level resource in a resource group counts too. */
-function looksIndexed({ location, typeKey, id }: Subject): boolean {
+function looksIndexed({ location, typeKey, id }: PreparedResource): boolean {
   if (location !== undefined) return true;
   const isTopLevel = /^\/subscriptions\/[^/]+\/resourceGroups\/[^/]+\/providers(\/[^/]+){3}$/i.test(id);
   return isTopLevel && !typeKey.startsWith('microsoft.authorization/');

@@ -5,10 +5,9 @@ import { getPath, isJsonArray, isJsonObject, type Json, type JsonObject, keyIgno
 import { ExpressionError } from '../expression.js';
 import { asArray, asBoolean, asObject, asText } from '../functions/arguments.js';
 import { interpretValue, MAX_JSON_DEPTH } from '../interpreter.js';
-import { detailText } from './existence.js';
-import { fieldNamed } from './fields.js';
+import { EACH, fieldNamed, innerHolder, type Path } from './fields.js';
+import { detailText } from './if-not-exists.js';
 import { looselyEqual } from './operators.js';
-import { EACH, innerHolder, type Path } from './paths.js';
 import type { Run } from './run.js';
 
 export interface Operation {

@@ -3,13 +3,12 @@
 import { normalLocation } from '../../model/ids.js';
 import { isJsonArray, type Json } from '../../model/json.js';
 import { attempt, type Unresolved, unresolvedBy } from '../evaluate.js';
-import { ExpressionError } from '../expression.js';
+import { ExpressionError, UnknownValue } from '../expression.js';
 import { asText, kindOf, toText } from '../functions/arguments.js';
 import { interpretValue } from '../interpreter.js';
-import { UnknownValue } from '../unknown-value.js';
+import type { Selection } from './fields.js';
 import { fieldNamed } from './fields.js';
 import { OPERATORS, type Test } from './operators.js';
-import type { Selection } from './paths.js';
 import type { Check, Frame, Run, Setting, Truth } from './run.js';
 import { sharedAnswerTo } from './shared-answers.js';
 import { type Comparison, type Condition, type Count, fieldTestedBy, type Source } from './syntax.js';

@@ -1,9 +1,10 @@
+// The best guess at an alias's path when no table lists it.
+
 import { memoize } from '../../model/collections.js';
 import type { Json } from '../../model/json.js';
+import { getIgnoringCase, isJsonArray, isJsonObject, type JsonObject } from '../../model/json.js';
 import type { AliasTable } from './aliases.js';
-import { inferPath } from './inferred-aliases.js';
-import { type Path, parseSteps, type Selection, select } from './paths.js';
-import type { Subject } from './subject.js';
+import type { PreparedResource } from './resources.js';
 import { tableBound } from './table-bound.js';
 
 /** Where a field lies in resources of one type. */
@@ -15,7 +16,7 @@ export interface Place {
   readonly assumption?: string;
 }
 
-const DERIVED = new Map<string, (subject: Subject) => Json | undefined>([
+const DERIVED = new Map<string, (subject: PreparedResource) => Json | undefined>([
   ['type', (subject) => subject.type],
   ['name', (subject) => subject.name],
   ['fullname', (subject) => subject.fullName],
@@ -32,9 +33,9 @@ export class Field {
   readonly wildcards: number;
   readonly #aliases: AliasTable | undefined;
   readonly #places = new Map<string, Place>();
-  readonly #derive: ((subject: Subject) => Json | undefined) | undefined;
+  readonly #derive: ((subject: PreparedResource) => Json | undefined) | undefined;
   /** The resource that was asked about last, with the answers for it. */
-  #subject: Subject | undefined;
+  #subject: PreparedResource | undefined;
   #place: Place = {};
   #values: Selection | undefined;
 
@@ -46,7 +47,7 @@ export class Field {
     this.#derive = DERIVED.get(this.key);
   }
 
-  placeIn(subject: Subject): Place {
+  placeIn(subject: PreparedResource): Place {
     if (this.#subject !== subject) {
       const { typeKey, apiVersion } = subject;
       const key = apiVersion === undefined ? typeKey : `${typeKey}@${apiVersion}`;
@@ -58,19 +59,19 @@ export class Field {
   }
 
   /** What the field selects in a whole resource. */
-  read(subject: Subject): Selection {
+  read(subject: PreparedResource): Selection {
     const place = this.placeIn(subject);
     this.#values ??= this.#select(subject, place);
     return this.#values;
   }
 
-  #select(subject: Subject, { path }: Place): Selection {
+  #select(subject: PreparedResource, { path }: Place): Selection {
     if (this.#derive) return [this.#derive(subject)];
     if (path) return select(subject.body, path);
     return this.wildcards > 0 ? [] : [undefined];
   }
 
-  #locate({ typeKey, apiVersion }: Subject): Place {
+  #locate({ typeKey, apiVersion }: PreparedResource): Place {
     const { text, key } = this;
     const exact = (steps: Path['steps']) => ({ steps, inferred: false });
     const tag = tagNamedBy(text);
@@ -96,4 +97,91 @@ const fieldFor = tableBound<Field>();
 
 export function fieldNamed(text: string, aliases: AliasTable | undefined): Field {
   return fieldFor(aliases, text, () => new Field(text, aliases));
+}
+
+const IMAGE_PARTS = ['publisher', 'offer', 'sku', 'version', 'id'];
+const imagePaths = (prefix: string) =>
+  IMAGE_PARTS.map((part): [string, string] => [`image${part}`, `${prefix}storageProfile.imageReference.${part}`]);
+
+/** Much-used aliases whose names say nothing of their paths, by type and then by the last part of the name. */
+const IRREGULAR: ReadonlyMap<string, ReadonlyMap<string, string>> = new Map([
+  ['microsoft.compute/virtualmachines', new Map([...imagePaths(''), ['sku.name', 'hardwareProfile.vmSize']])],
+  ['microsoft.compute/virtualmachinescalesets', new Map(imagePaths('virtualMachineProfile.'))],
+  ['microsoft.hybridcompute/machines', new Map([['imageoffer', 'osName']])],
+]);
+
+/** Undefined where the alias belongs to another type. `type` is in lower case, and empty if the resource has none. */
+export function inferPath(alias: string, type: string): Path | undefined {
+  const slash = alias.lastIndexOf('/');
+  const owner = alias.slice(0, slash).toLowerCase();
+  const name = alias.slice(slash + 1);
+  // Older aliases name only the namespace, as in Microsoft.Sql/auditingSettings.state.
+  const isShared = !owner.includes('/') && type.startsWith(`${owner}/`);
+  if (owner !== type && !isShared && type !== '') return undefined;
+  const steps = parseSteps(IRREGULAR.get(type)?.get(name.toLowerCase()) ?? name);
+  const first = String(steps[0]).toLowerCase();
+  if (isShared && steps.length > 1 && type.endsWith(`/${first}`)) return { steps: steps.slice(1), inferred: true };
+  // The resource's own type has a field of its own, so an alias of that name means the one in `properties`.
+  return { steps: first === 'type' ? ['properties', ...steps] : steps, inferred: true };
+}
+
+// Paths into a resource's JSON, such as `properties.rules[*].port`.
+
+/** The step `[*]`. */
+export const EACH = Symbol('each');
+export type Step = string | number | typeof EACH;
+
+export interface Path {
+  readonly steps: readonly Step[];
+  /**
+   * The steps come from an alias's name rather than from a table. Names leave out `properties` at any level, and
+   * older ones leave out `[*]`, so both are taken wherever the resource has them.
+   */
+  readonly inferred: boolean;
+}
+
+/** Undefined stands for a property that a selected item lacks. */
+export type Selection = readonly (Json | undefined)[];
+
+export function parseSteps(text: string): Step[] {
+  return [...text.matchAll(/\['((?:[^']|'')*)'\]|\[([^\]]*)\]|[^.[]+/g)].map(([whole, quoted, bracketed]) => {
+    if (quoted !== undefined) return quoted.replaceAll("''", "'");
+    if (bracketed === '*') return EACH;
+    return /^\d+$/.test(bracketed ?? '') ? Number(bracketed) : (bracketed ?? whole);
+  });
+}
+
+/** The values that a path selects from step `from` on: one, unless it passes through an array. */
+export function select(start: Json | undefined, { steps, inferred }: Path, from = 0): Selection {
+  let values: Selection = [start];
+  for (let index = from; index < steps.length; index++) {
+    const step = steps[index] as Step;
+    const next: (Json | undefined)[] = [];
+    for (const value of values) {
+      if (typeof step === 'number') next.push(isJsonArray(value) ? value[step] : undefined);
+      else if (step === EACH) for (const item of isJsonArray(value) ? value : []) next.push(item);
+      else if (inferred && isJsonArray(value)) for (const item of value) next.push(propertyOf(item, step, true));
+      else next.push(propertyOf(value, step, inferred));
+    }
+    values = next;
+  }
+  return values;
+}
+
+function propertyOf(value: Json | undefined, key: string, inferred: boolean): Json | undefined {
+  if (!isJsonObject(value)) return undefined;
+  return getIgnoringCase((inferred && innerHolder(value, key)) || value, key);
+}
+
+/** An object's `properties`, if the key is in there. */
+export function innerHolder(object: JsonObject, key: string): JsonObject | undefined {
+  const { properties } = object;
+  return isJsonObject(properties) && getIgnoringCase(properties, key) !== undefined ? properties : undefined;
+}
+
+/** The index of the step after the `count`th `[*]`. */
+export function stepAfterEach({ steps }: Path, count: number): number {
+  let seen = 0;
+  const index = steps.findIndex((step) => step === EACH && ++seen === count);
+  return index === -1 ? steps.length : index + 1;
 }

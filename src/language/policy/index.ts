@@ -3,7 +3,7 @@
 
 export { AliasTable } from './aliases.js';
 export type { Alteration } from './changes.js';
-export type { Deployment } from './deployment.js';
-export { createInventory } from './inventory.js';
+export type { RemediationDeployment } from './if-not-exists.js';
+export { createInventory } from './resources.js';
 export { Rule } from './rule.js';
 export { describeFinding, type EvaluationContext, type Finding, type Inventory, type Verdict } from './verdict.js';

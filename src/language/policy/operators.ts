@@ -1,7 +1,7 @@
 import { getIgnoringCase, isJsonArray, isJsonObject, type Json, keyIgnoringCase } from '../../model/json.js';
 import { ExpressionError } from '../expression.js';
 import { kindOf } from '../functions/arguments.js';
-import { parseTime } from '../functions/time.js';
+import { parseTime } from '../functions/dates.js';
 import { MAX_JSON_DEPTH } from '../interpreter.js';
 
 /** Undefined stands for a missing field. */

@@ -2,19 +2,17 @@ import { memoize } from '../../model/collections.js';
 import { getIgnoringCase, getPath, type Json, type JsonObject } from '../../model/json.js';
 import type { DefinitionProperties } from '../../model/kinds/definition.js';
 import { attempt, type Outcome, parameterHost, type Unresolved } from '../evaluate.js';
-import { ExpressionError, parseExpression } from '../expression.js';
+import { ExpressionError, parseExpression, UnknownValue } from '../expression.js';
 import { asText } from '../functions/arguments.js';
 import { interpretValue } from '../interpreter.js';
 import { expressionsIn, expressionsInRule } from '../parameter-uses.js';
-import { UnknownValue } from '../unknown-value.js';
 import type { AliasTable } from './aliases.js';
 import { applicabilityCondition, isWithinProvider, modeExclusion, relaxed, typesNamedBy } from './applicability.js';
 import { type Alteration, alter } from './changes.js';
 import { compileCondition } from './conditions.js';
-import { type Deployment, deploymentOf } from './deployment.js';
-import { checkExistence, detailText } from './existence.js';
+import { checkExistence, deploymentOf, detailText, type RemediationDeployment } from './if-not-exists.js';
+import { PreparedResource, SUBSCRIPTION_KEY, textAt } from './resources.js';
 import { type Check, Run, type Setting } from './run.js';
-import { SUBSCRIPTION_KEY, Subject, textAt } from './subject.js';
 import { type Condition, comparisonsIn, fieldTestedBy, parseCondition } from './syntax.js';
 import { type EvaluationContext, NONE, type Verdict } from './verdict.js';
 
@@ -30,7 +28,7 @@ export interface RuleOptions {
 }
 
 /** An ARM body, or one that has been prepared for evaluation by many rules. */
-type Resource = JsonObject | Subject;
+type Resource = JsonObject | PreparedResource;
 
 interface Parsed {
   readonly condition: Condition;
@@ -103,7 +101,7 @@ export class Rule {
 
   /** Why Azure would never show this resource to the rule, because of its mode or the like. */
   exclusion(resource: Resource): string | undefined {
-    const subject = subjectOf(resource, {});
+    const subject = prepareResource(resource, {});
     if (subject.typeKey === SUBSCRIPTION_KEY && this.#parsed?.testsLocation) {
       return 'A rule that tests the location does not apply to subscriptions.';
     }
@@ -135,7 +133,7 @@ export class Rule {
   }
 
   /** What deployIfNotExists would deploy for this resource. */
-  deployment(resource: Resource, context: EvaluationContext = {}): Outcome<Deployment> {
+  deployment(resource: Resource, context: EvaluationContext = {}): Outcome<RemediationDeployment> {
     return attempt(() => deploymentOf(this.#details, this.#run(resource, context)));
   }
 
@@ -161,7 +159,7 @@ export class Rule {
   }
 
   #run(resource: Resource, context: EvaluationContext): Run {
-    return new Run(this.#setting, subjectOf(resource, context), context);
+    return new Run(this.#setting, prepareResource(resource, context), context);
   }
 
   #unresolved(run: Run, { failed, reason }: Unresolved): Verdict {
@@ -174,8 +172,10 @@ export class Rule {
   }
 }
 
-export function subjectOf(resource: Resource, { requestContext }: EvaluationContext): Subject {
-  return resource instanceof Subject ? resource : new Subject(resource, textAt(requestContext, 'apiVersion'));
+export function prepareResource(resource: Resource, { requestContext }: EvaluationContext): PreparedResource {
+  return resource instanceof PreparedResource
+    ? resource
+    : new PreparedResource(resource, textAt(requestContext, 'apiVersion'));
 }
 
 function parseRule(policyRule: JsonObject): Parsed {

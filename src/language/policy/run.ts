@@ -4,15 +4,13 @@ import { MAX_VALUES } from '../../model/budget.js';
 import { nameOf, resourceGroupOf, subscriptionOf } from '../../model/ids.js';
 import type { Json, JsonObject } from '../../model/json.js';
 import type { Unresolved } from '../evaluate.js';
-import { type Call, callAtRootOf, type Expression, ExpressionError } from '../expression.js';
-import { policyTime } from '../functions/time.js';
+import { type Call, callAtRootOf, type Expression, ExpressionError, UnknownValue } from '../expression.js';
+import { policyTime } from '../functions/dates.js';
 import { type Host, nameArgument } from '../interpreter.js';
 import { checkPolicySize } from '../policy-size.js';
-import { UnknownValue } from '../unknown-value.js';
 import type { AliasTable } from './aliases.js';
-import { type Field, fieldNamed } from './fields.js';
-import { type Selection, select, stepAfterEach } from './paths.js';
-import { RESOURCE_GROUP_KEY, SUBSCRIPTION_KEY, type Subject } from './subject.js';
+import { type Field, fieldNamed, type Selection, select, stepAfterEach } from './fields.js';
+import { type PreparedResource, RESOURCE_GROUP_KEY, SUBSCRIPTION_KEY } from './resources.js';
 import type { EvaluationContext, Finding } from './verdict.js';
 
 export type Truth = boolean | Unresolved;
@@ -30,7 +28,7 @@ export interface Frame {
   /** A value count's name, or a field count's alias up to its last `[*]`; in lower case. */
   readonly key: string;
   /** For a field count, the resource whose array is counted, and how many `[*]` the alias has. */
-  readonly subject?: Subject;
+  readonly subject?: PreparedResource;
   readonly wildcards: number;
   readonly item: Json | undefined;
   readonly outer: Frame | undefined;
@@ -43,16 +41,16 @@ export class Run {
   readonly setting: Setting;
   readonly context: EvaluationContext;
   /** The resource under evaluation, which `field()` always reads. */
-  readonly resource: Subject;
+  readonly resource: PreparedResource;
   /** What `field` conditions read: the resource, or a related one during an existence check. */
-  subject: Subject;
+  subject: PreparedResource;
   frame: Frame | undefined;
   findings: Finding[] | undefined;
   assumptions: string[] | undefined;
   #host: Host | undefined;
   #spent = 0;
 
-  constructor(setting: Setting, resource: Subject, context: EvaluationContext, explain = context.explain) {
+  constructor(setting: Setting, resource: PreparedResource, context: EvaluationContext, explain = context.explain) {
     this.setting = setting;
     this.context = context;
     this.resource = resource;
@@ -82,7 +80,7 @@ export class Run {
   }
 
   /** What a field selects. Inside a count, the counted array holds only the current item. */
-  read(field: Field, subject: Subject): Selection {
+  read(field: Field, subject: PreparedResource): Selection {
     const { path, assumption } = field.placeIn(subject);
     this.assume(assumption);
     const frame = this.frame && this.#frameOver(field, subject);
@@ -90,7 +88,7 @@ export class Run {
   }
 
   /** The innermost count of an array that the field lies in. */
-  #frameOver(field: Field, subject: Subject): Frame | undefined {
+  #frameOver(field: Field, subject: PreparedResource): Frame | undefined {
     let frame = this.frame;
     while (frame && !(frame.subject === subject && field.key.startsWith(frame.key))) frame = frame.outer;
     return frame;
@@ -117,7 +115,7 @@ export class Run {
   }
 
   /** An array if the field has more `[*]` than the `bound` ones, and otherwise its one value. */
-  #valueOf(text: string, subject: Subject, bound: number): Json {
+  #valueOf(text: string, subject: PreparedResource, bound: number): Json {
     const field = fieldNamed(text, this.setting.aliases);
     const values = this.read(field, subject);
     if (field.wildcards > bound || values.length !== 1) return values.map((value) => value ?? null);

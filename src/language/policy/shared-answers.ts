@@ -4,14 +4,14 @@
 import { memoize } from '../../model/collections.js';
 import { expressionsIn } from '../parameter-uses.js';
 import type { AliasTable } from './aliases.js';
+import type { PreparedResource } from './resources.js';
 import type { Check, Run } from './run.js';
-import type { Subject } from './subject.js';
 import type { Condition } from './syntax.js';
 import { tableBound } from './table-bound.js';
 
 class SharedAnswer {
   readonly #check: Check;
-  #subject: Subject | undefined;
+  #subject: PreparedResource | undefined;
   #holds: boolean | undefined;
   #assumptions: readonly string[] | undefined;
 

@@ -1,6 +1,6 @@
 // One resource of a template: one pass of its loop, if it has one. Each part is evaluated only when it is needed.
 
-import { managementGroupScope } from '../../model/ids.js';
+import { addressOf, managementGroupScope } from '../../model/ids.js';
 import {
   getIgnoringCase,
   getPath,
@@ -11,7 +11,6 @@ import {
   sameText,
 } from '../../model/json.js';
 import { asBoolean } from '../functions/arguments.js';
-import { addressOf } from '../resource-ids.js';
 import { expand, expandObject, inside, type Place, passesOf, textAt } from './expand.js';
 import { at, dependsOnItself, faultAt, lazy } from './faults.js';
 import { COSTS } from './meter.js';

@@ -2,12 +2,11 @@
 
 import { memoize } from '../../model/collections.js';
 import { getPath, isJsonArray, isJsonObject, type Json, type JsonObject, sameText } from '../../model/json.js';
-import { type Call, callAtRootOf, type Expression, ExpressionError } from '../expression.js';
+import { type Call, callAtRootOf, type Expression, ExpressionError, UnknownValue } from '../expression.js';
 import { type Arguments, asBoolean, type PureFunction } from '../functions/arguments.js';
 import { findMember } from '../functions/collections.js';
+import { dateFunctions } from '../functions/dates.js';
 import { applyFunction, argumentsOf, type Host, nameArgument, type Watcher } from '../interpreter.js';
-import { UnknownValue } from '../unknown-value.js';
-import { dateFunctions } from './dates.js';
 import { type Declaration, type Entry, entriesIn } from './declaration.js';
 import { holdsSecure } from './declared-types.js';
 import { entriesOf, expand, expandLoop, extendHost, inside, type Place } from './expand.js';

@@ -7,9 +7,8 @@ import {
   type JsonObject,
   keyIgnoringCase,
 } from '../../model/json.js';
-import { ExpressionError } from '../expression.js';
+import { ExpressionError, UnknownValue } from '../expression.js';
 import { asObject } from '../functions/arguments.js';
-import { UnknownValue } from '../unknown-value.js';
 import { breachOf, convertedTo, isAllowed, isOptional } from './constraints.js';
 import { resolveType, type TypedPart, typedParts } from './declared-types.js';
 import { expand, inside, type Place } from './expand.js';

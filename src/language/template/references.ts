@@ -1,11 +1,9 @@
 // `reference()` and its relatives, which read other resources.
 
-import { nameOf, sameId } from '../../model/ids.js';
+import { addressOf, nameOf, sameId } from '../../model/ids.js';
 import { getPath, isJsonObject, type Json, type JsonObject, sameText } from '../../model/json.js';
-import { ExpressionError } from '../expression.js';
+import { ExpressionError, UnknownValue } from '../expression.js';
 import { type Arguments, asText } from '../functions/arguments.js';
-import { addressOf } from '../resource-ids.js';
-import { UnknownValue } from '../unknown-value.js';
 import { DEPLOYMENT_TYPE, type Declaration, type Entry } from './declaration.js';
 import { COSTS, type Meter } from './meter.js';
 import { onlyInAzure } from './scope-functions.js';

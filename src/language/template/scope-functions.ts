@@ -10,9 +10,8 @@ import {
   subscriptionScope,
 } from '../../model/ids.js';
 import { type Json, type JsonObject, sameText } from '../../model/json.js';
-import { ExpressionError } from '../expression.js';
+import { ExpressionError, UnknownValue } from '../expression.js';
 import { type Arguments, asText, type FunctionTable, MANY, toText } from '../functions/arguments.js';
-import { UnknownValue } from '../unknown-value.js';
 import { environmentOf } from './environments.js';
 import type { TemplateOptions } from './types.js';
 

@@ -1,10 +1,9 @@
 // The kinds of policy object as one table, and all that is asked of an object whatever its kind.
 
 import { memoize } from '../collections.js';
-import { hashOf } from '../hash.js';
 import type { PolicyKind } from '../ids.js';
 import type { Json, JsonObject } from '../json.js';
-import { isJsonObject, mapMembers } from '../json.js';
+import { hashOf, isJsonObject, mapMembers } from '../json.js';
 import type { Assignment } from './assignment.js';
 import { ASSIGNMENT, PORTAL_KEYS } from './assignment.js';
 import type { Definition } from './definition.js';

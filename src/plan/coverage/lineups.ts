@@ -4,9 +4,8 @@ import { type Binding, defaultsOf, directBinding, memberBinding } from '../../ef
 import { parametersUsedBy } from '../../language/parameter-uses.js';
 import { type BuiltIns, createCatalog } from '../../model/catalog.js';
 import { memoize } from '../../model/collections.js';
-import { hashOf } from '../../model/hash.js';
 import { idKey, nameOf } from '../../model/ids.js';
-import { getPath } from '../../model/json.js';
+import { getPath, hashOf } from '../../model/json.js';
 import { type Definition, rolesListedBy } from '../../model/kinds/definition.js';
 import type { ParameterValues } from '../../model/kinds/kind.js';
 import type { Member, PolicySet } from '../../model/kinds/set.js';

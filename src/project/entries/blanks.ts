@@ -1,8 +1,8 @@
 // A key with no value reads as if it were absent, which is rarely what a lost value was meant to say.
 
 import type { Diagnostics } from '../../model/diagnostic-list.js';
+import { undeclared, WHOLE_PROJECT } from '../../model/diagnostics.js';
 import { isJsonObject, sameText } from '../../model/json.js';
-import { undeclared, WHOLE_PROJECT } from '../../model/subject.js';
 import type { Context } from '../context.js';
 import type { Located } from '../documents/located.js';
 import { isExported } from './azure-entry.js';

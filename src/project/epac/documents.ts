@@ -1,9 +1,9 @@
 // Files as PowerShell reads them: its JSON is looser than JSONC, and the keys of most files are matched with their case.
 import type { z } from 'zod';
 import type { Diagnostics } from '../../model/diagnostic-list.js';
+import { undeclared } from '../../model/diagnostics.js';
 import { isJsonObject, sameText } from '../../model/json.js';
 import { nearest } from '../../model/nearest.js';
-import { undeclared } from '../../model/subject.js';
 import type { Files } from '../documents/files.js';
 import { parseJson } from '../documents/json.js';
 import { Located, startOf } from '../documents/located.js';

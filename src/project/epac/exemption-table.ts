@@ -1,7 +1,8 @@
 // The rows of an exemptions CSV, as the entries of a JSON file.
+
+import { exemptionsOf, undeclared } from '../../model/diagnostics.js';
 import { nameOf, parseObjectId } from '../../model/ids.js';
 import { nearest } from '../../model/nearest.js';
-import { exemptionsOf, undeclared } from '../../model/subject.js';
 import { columnKey, parseTable } from '../documents/csv.js';
 import { type Located, startOf } from '../documents/located.js';
 import { type Documents, jsonInCell } from './documents.js';

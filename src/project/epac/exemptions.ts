@@ -1,7 +1,7 @@
 import * as z from 'zod';
-import type { EpacExemption } from '../../model/declared-epac.js';
+import type { EpacExemption } from '../../model/declared.js';
+import { exemptionsOf } from '../../model/diagnostics.js';
 import { nameOf } from '../../model/ids.js';
-import { exemptionsOf } from '../../model/subject.js';
 import type { Located } from '../documents/located.js';
 import { readExpiry } from '../entries/expiry.js';
 import { scopeName } from '../entries/scope-names.js';

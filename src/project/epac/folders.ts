@@ -1,10 +1,10 @@
 // A missing folder leaves its kind unmanaged, and an empty one means that none are wanted.
 import { existsSync } from 'node:fs';
 import { posix } from 'node:path';
+import { undeclared } from '../../model/diagnostics.js';
 import { COLLECTIONS, POLICY_KINDS, type PolicyKind } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
 import { nearest } from '../../model/nearest.js';
-import { undeclared } from '../../model/subject.js';
 import { extensionOf } from '../documents/files.js';
 import { startOf } from '../documents/located.js';
 import { isPlainlyNoPolicy } from '../folders/listing.js';

@@ -1,11 +1,10 @@
 // Reads the `Definitions` folder of Enterprise Policy as Code (EPAC). docs/epac.md says what matches and what differs.
 import { existsSync } from 'node:fs';
-import type { DeclaredAssignment, DeclaredProject } from '../../model/declared.js';
-import type { EpacExemption, EpacSibling } from '../../model/declared-epac.js';
+import type { DeclaredAssignment, DeclaredProject, EpacExemption, EpacSibling } from '../../model/declared.js';
 import { Diagnostics } from '../../model/diagnostic-list.js';
+import { exemptionsOf, undeclared } from '../../model/diagnostics.js';
 import { COLLECTIONS, objectId, POLICY_KINDS, type PolicyKind } from '../../model/ids.js';
 import type { Policy } from '../../model/kinds/index.js';
-import { exemptionsOf, undeclared } from '../../model/subject.js';
 import { DOCUMENT_EXTENSIONS, Files } from '../documents/files.js';
 import { type Located, startOf } from '../documents/located.js';
 import { type Choices, rootScope } from '../settings.js';

@@ -1,6 +1,6 @@
 // Where the parameters of a branch come from.
 import { memoize } from '../../model/collections.js';
-import type { EpacLeaf, EpacTable, EpacValue } from '../../model/declared-epac.js';
+import type { EpacLeaf, EpacTable, EpacValue } from '../../model/declared.js';
 import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { type Json, sameText } from '../../model/json.js';
 import type { Located } from '../documents/located.js';

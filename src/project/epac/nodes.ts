@@ -1,7 +1,7 @@
 // The tree of an assignment file, as the branches from its top to each leaf.
 import * as z from 'zod';
 import type { PolicyName } from '../../model/declared.js';
-import type { Subject } from '../../model/subject.js';
+import type { Subject } from '../../model/diagnostics.js';
 import type { Located } from '../documents/located.js';
 import { anyObject, anything, assignmentProperties, text, word } from '../shapes/parts.js';
 import type { Documents } from './documents.js';

@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { posix, resolve } from 'node:path';
 import { memoize } from '../../model/collections.js';
-import type { EpacRow } from '../../model/declared-epac.js';
+import type { EpacRow } from '../../model/declared.js';
 import { isJsonObject, sameText } from '../../model/json.js';
 import { columnKey, parseTable, type Table } from '../documents/csv.js';
 import { extensionOf } from '../documents/files.js';

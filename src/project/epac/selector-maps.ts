@@ -1,8 +1,8 @@
 // Values that differ by environment: `{ "SELECTOR": value, "*": value }`.
 
 import type { Diagnostics } from '../../model/diagnostic-list.js';
+import { undeclared } from '../../model/diagnostics.js';
 import { nearest } from '../../model/nearest.js';
-import { undeclared } from '../../model/subject.js';
 import type { Located } from '../documents/located.js';
 import { suggest } from '../suggest.js';
 import type { Settings } from './settings.js';

@@ -1,8 +1,8 @@
 import { VALUES_PER_OBJECT } from '../../model/budget.js';
 import type { DeclaredProject } from '../../model/declared.js';
 import type { Diagnostics } from '../../model/diagnostic-list.js';
+import { exemptionsOf, NO_OBJECT, type Subject, undeclared } from '../../model/diagnostics.js';
 import type { PolicyKind } from '../../model/ids.js';
-import { exemptionsOf, NO_OBJECT, type Subject, undeclared } from '../../model/subject.js';
 import type { Context } from '../context.js';
 import { extensionOf } from '../documents/files.js';
 import type { Located } from '../documents/located.js';

@@ -1,6 +1,6 @@
 import { globSync } from 'tinyglobby';
 import type { ScopeName } from '../../model/declared.js';
-import { undeclared } from '../../model/subject.js';
+import { undeclared } from '../../model/diagnostics.js';
 import type { Context } from '../context.js';
 import type { Located } from '../documents/located.js';
 import { scopeName } from '../entries/scope-names.js';

@@ -1,6 +1,5 @@
 import { memoize } from '../../model/collections.js';
-import type { DeclaredAssignment } from '../../model/declared.js';
-import type { EpacRules } from '../../model/declared-epac.js';
+import type { DeclaredAssignment, EpacRules } from '../../model/declared.js';
 import type { GrantNeed } from '../../model/desired.js';
 import { idKey, nameOf, subscriptionOf } from '../../model/ids.js';
 import type { Assignment } from '../../model/kinds/assignment.js';

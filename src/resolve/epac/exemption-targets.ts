@@ -1,7 +1,7 @@
 // The assignments that an exemption entry applies to at one scope.
 
 import { groupBy } from '../../model/collections.js';
-import type { EpacExemption } from '../../model/declared-epac.js';
+import type { EpacExemption } from '../../model/declared.js';
 import { type Position, positionOf } from '../../model/diagnostics.js';
 import {
   idKey,

@@ -2,8 +2,7 @@
 
 import type { WarningCode } from '../../model/codes.js';
 import { groupBy } from '../../model/collections.js';
-import type { ScopeName } from '../../model/declared.js';
-import type { EpacExemption } from '../../model/declared-epac.js';
+import type { EpacExemption, ScopeName } from '../../model/declared.js';
 import { type Origin, type Position, positionOf } from '../../model/diagnostics.js';
 import { idKey, nameOf, objectId, resourceGroupOf, scopeLevel, subscriptionOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';

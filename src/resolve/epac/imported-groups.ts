@@ -2,13 +2,13 @@ import { uniqueBy } from '../../model/collections.js';
 import type { DeclaredSet } from '../../model/declared.js';
 import { positionOf } from '../../model/diagnostics.js';
 import type { MemberGroup, SetProperties } from '../../model/kinds/set.js';
-import { type Context, isDefined } from '../context.js';
+import { isDefined, type ResolveContext } from '../context.js';
 import type { PolicyNames } from '../policy-names.js';
 import type { Placed } from '../scopes.js';
 
 /** The groups that a set's members name, each from the first of the set's `groupSources` that has it. */
 export function importedGroups(
-  context: Context,
+  context: ResolveContext,
   policies: PolicyNames,
   { declared, scope }: Placed<DeclaredSet>,
 ): Pick<SetProperties, 'policyDefinitionGroups'> | undefined {

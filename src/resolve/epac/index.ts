@@ -1,6 +1,5 @@
 // The half of EPAC's rules that needs the tenant. It ends in the same desired state as a native project.
-import type { DeclaredAssignment } from '../../model/declared.js';
-import type { EpacRules } from '../../model/declared-epac.js';
+import type { DeclaredAssignment, EpacRules } from '../../model/declared.js';
 import type { Desired } from '../../model/desired.js';
 import type { Lookups } from '../lookups.js';
 import { reportUnfoundExclusion } from '../missing-scopes.js';

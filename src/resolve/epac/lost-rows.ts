@@ -2,18 +2,18 @@
 
 import { effectiveRules } from '../../effective/rules.js';
 import { selectsMember } from '../../effective/selectors.js';
-import type { EpacTable } from '../../model/declared-epac.js';
+import type { EpacTable } from '../../model/declared.js';
 import { idKey } from '../../model/ids.js';
 import { keyIgnoringCase } from '../../model/json.js';
 import type { Assignment } from '../../model/kinds/assignment.js';
 import { someOf } from '../../model/wording.js';
-import type { Context } from '../context.js';
+import type { ResolveContext } from '../context.js';
 
 const MAX_NAMED = 5;
 
 /** `unlisted` holds the reference IDs of the members that the table has no row for. */
 export function reportLostRows(
-  context: Context,
+  context: ResolveContext,
   desired: Assignment,
   { position }: EpacTable,
   unlisted: readonly string[],

@@ -1,10 +1,10 @@
 import { uniqueBy } from '../../model/collections.js';
 import type { DeclaredAssignment, ScopeName } from '../../model/declared.js';
-import { displayNamePatternOf } from '../../model/declared-epac.js';
+import { displayNamePatternOf } from '../../model/declared.js';
 import type { Position } from '../../model/diagnostics.js';
 import { idKey, resourceGroupOf, sameId, scopeLevel } from '../../model/ids.js';
 import { hasWildcard } from '../../model/wildcard.js';
-import { type Context, isDefined } from '../context.js';
+import { isDefined, type ResolveContext } from '../context.js';
 import { doubtLostExclusions, type Unfound } from '../missing-scopes.js';
 import { tidyId } from '../scope-names.js';
 import type { Placed } from '../scopes.js';
@@ -12,7 +12,7 @@ import type { Territory } from './territory.js';
 
 /** An assignment's own exclusions that lie below its scope, and then the global ones. */
 export function notScopesOf(
-  context: Context,
+  context: ResolveContext,
   territory: Territory,
   copy: Placed<DeclaredAssignment>,
 ): string[] | undefined {
@@ -45,7 +45,12 @@ export function notScopesOf(
   return wanted;
 }
 
-function literal(context: Context, territory: Territory, name: ScopeName, unfound: Unfound[]): string[] | undefined {
+function literal(
+  context: ResolveContext,
+  territory: Territory,
+  name: ScopeName,
+  unfound: Unfound[],
+): string[] | undefined {
   const { text, position } = name;
   const scope = tidyId(text);
   const holder = resourceGroupOf(scope) ?? scope;

@@ -1,8 +1,7 @@
 // The values, overrides and messages of the assignments at one leaf. They are worked out together, as the sets of a
 // leaf share a table and affect each other.
 import { memoize } from '../../model/collections.js';
-import type { DeclaredAssignment } from '../../model/declared.js';
-import type { EpacLeaf, EpacRules, EpacValue } from '../../model/declared-epac.js';
+import type { DeclaredAssignment, EpacLeaf, EpacRules, EpacValue } from '../../model/declared.js';
 import { idKey } from '../../model/ids.js';
 import { type Json, keyIgnoringCase, sameJson, sameText } from '../../model/json.js';
 import type { Policy } from '../../model/kinds/index.js';

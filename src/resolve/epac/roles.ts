@@ -1,5 +1,5 @@
 import type { Catalog } from '../../model/catalog.js';
-import type { EpacRules } from '../../model/declared-epac.js';
+import type { EpacRules } from '../../model/declared.js';
 import { nameOf } from '../../model/ids.js';
 import { type Definition, isRemediating, rolesListedBy } from '../../model/kinds/definition.js';
 import type { Needs } from '../role-needs.js';

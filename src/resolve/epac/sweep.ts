@@ -1,25 +1,25 @@
 // Which of the live objects that the files do not produce go, and which stay.
-import type { EpacRules } from '../../model/declared-epac.js';
+import type { EpacRules } from '../../model/declared.js';
 import { defenderPurposeOf } from '../../model/defender.js';
 import { idKey, nameOf, POLICY_KINDS, sameId, scopeLevel, scopeOf } from '../../model/ids.js';
 import { getPath, sameText } from '../../model/json.js';
 import type { Exemption } from '../../model/kinds/exemption.js';
 import { type PolicyObject, referencesOf } from '../../model/kinds/index.js';
 import { bearsOurMark, type Claim, claimantOf, grantMadeFor, type Ownership } from '../../model/stamp.js';
-import { type Context, isTwin } from '../context.js';
+import { isTwin, type ResolveContext } from '../context.js';
 import { patternTest } from './patterns.js';
 import { isWithinRemit } from './remit.js';
 import type { Territory } from './territory.js';
 
 export class Sweep {
-  readonly #context: Context;
+  readonly #context: ResolveContext;
   readonly #rules: EpacRules;
   readonly #territory: Territory;
   readonly #hidden: ReadonlyMap<string, readonly ((id: string) => boolean)[]>;
   /** The keys of what other environments declare. */
   readonly #siblings: ReadonlySet<string>;
 
-  constructor(context: Context, rules: EpacRules, territory: Territory) {
+  constructor(context: ResolveContext, rules: EpacRules, territory: Territory) {
     this.#context = context;
     this.#rules = rules;
     this.#territory = territory;

@@ -1,7 +1,7 @@
 // A parameter CSV gives each member of a branch's sets its effect: by a parameter where it can, else by an override.
 
 import { addTo, groupBy } from '../../model/collections.js';
-import type { EpacRow, EpacRules, EpacTable } from '../../model/declared-epac.js';
+import type { EpacRow, EpacRules, EpacTable } from '../../model/declared.js';
 import { idKey, nameOf } from '../../model/ids.js';
 import { type Json, sameText } from '../../model/json.js';
 import type { NonComplianceMessage, Override } from '../../model/kinds/assignment.js';

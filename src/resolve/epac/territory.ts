@@ -1,11 +1,11 @@
 // The scopes under the root as EPAC sees them: which exist, which a pattern means, and which the settings exclude.
 import { compareText, memoize } from '../../model/collections.js';
 import type { ScopeName } from '../../model/declared.js';
-import { displayNamePatternOf, type EpacRules } from '../../model/declared-epac.js';
+import { displayNamePatternOf, type EpacRules } from '../../model/declared.js';
 import type { Position } from '../../model/diagnostics.js';
 import { idKey, type ScopeLevel, sameId, scopeLevel } from '../../model/ids.js';
 import { hasWildcard } from '../../model/wildcard.js';
-import type { Context } from '../context.js';
+import type { ResolveContext } from '../context.js';
 import type { Unfound } from '../missing-scopes.js';
 import { tidyId } from '../scope-names.js';
 import { patternTest } from './patterns.js';
@@ -16,14 +16,14 @@ export class Territory {
   readonly root: string;
   /** The groups and subscriptions that the settings name and the root does not hold. */
   readonly unfound = { global: [] as Unfound[], excluded: [] as Unfound[] };
-  readonly #context: Context;
+  readonly #context: ResolveContext;
   readonly #rules: EpacRules;
   readonly #global: readonly ScopeTest[];
   readonly #excluded: readonly ScopeTest[];
   readonly #matches = new Map<string, readonly string[]>();
   #globalMatches: readonly string[] | undefined;
 
-  constructor(context: Context, rules: EpacRules) {
+  constructor(context: ResolveContext, rules: EpacRules) {
     this.#context = context;
     this.#rules = rules;
     this.root = context.project.environment.root;

@@ -1,19 +1,19 @@
 // A tenant that EPAC calls up to date may differ from its repository in ways that EPAC cannot see. Switching tools must
 // not apply those edits unasked, so such an object is desired as it is.
 
-import type { EpacRules } from '../../model/declared-epac.js';
+import type { EpacRules } from '../../model/declared.js';
 import { idKey, nameOf } from '../../model/ids.js';
 import { isJsonArray, isJsonObject, type Json, type JsonObject, sameJson, stableJson } from '../../model/json.js';
 import { comparableForm, type PolicyObject, referencesOf, substanceOf } from '../../model/kinds/index.js';
 import { AUDIT_KEYS } from '../../model/kinds/kind.js';
 import { stampOf } from '../../model/stamp.js';
-import type { Context } from '../context.js';
+import type { ResolveContext } from '../context.js';
 import { looselyEqual } from './loose-equality.js';
 
 /** Written by Azure, the portal or some release of EPAC. */
 const INCIDENTAL_KEYS = [...AUDIT_KEYS, 'parameterScopes', 'roles', 'epacMetadata'];
 
-export function holdUnappliedEdits(context: Context, { comparesExactly }: EpacRules): void {
+export function holdUnappliedEdits(context: ResolveContext, { comparesExactly }: EpacRules): void {
   const changing = new Set<string>();
   // Objects were added after those that they refer to.
   for (const [key, entry] of context.desired) {

@@ -2,8 +2,8 @@
 
 import { posix } from 'node:path';
 import { memoize } from '../../../model/collections.js';
+import { undeclared, WHOLE_PROJECT } from '../../../model/diagnostics.js';
 import { nearest } from '../../../model/nearest.js';
-import { undeclared, WHOLE_PROJECT } from '../../../model/subject.js';
 import type { Context } from '../../context.js';
 import { type Field, type Located, startOf } from '../../documents/located.js';
 import type { SourceText } from '../../documents/source-text.js';

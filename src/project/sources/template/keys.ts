@@ -1,9 +1,9 @@
 // Finds the keys that evaluation would pass over, and with them a condition, a scope, a loop or a whole module.
 import { DEPLOYMENT_TYPE } from '../../../language/template/index.js';
 import type { Diagnostics } from '../../../model/diagnostic-list.js';
+import { undeclared, WHOLE_PROJECT } from '../../../model/diagnostics.js';
 import { isJsonObject, sameText } from '../../../model/json.js';
 import { nearest } from '../../../model/nearest.js';
-import { undeclared, WHOLE_PROJECT } from '../../../model/subject.js';
 import type { Field, Located } from '../../documents/located.js';
 import { isPolicyType } from './types.js';
 

@@ -1,12 +1,12 @@
 // Which functions exist, and where. All names are in lower case.
 
-import type { PureFunction } from './functions/arguments.js';
-import { COLLECTION_FUNCTIONS } from './functions/collections.js';
-import { HASH_FUNCTIONS } from './functions/hashes.js';
-import { NETWORK_FUNCTIONS } from './functions/network.js';
-import { NUMBER_FUNCTIONS } from './functions/numbers.js';
-import { STRING_FUNCTIONS } from './functions/strings.js';
-import { TIME_FUNCTIONS } from './functions/time.js';
+import type { PureFunction } from './arguments.js';
+import { COLLECTION_FUNCTIONS } from './collections.js';
+import { TIME_FUNCTIONS } from './dates.js';
+import { HASH_FUNCTIONS } from './hashes.js';
+import { NETWORK_FUNCTIONS } from './network.js';
+import { NUMBER_FUNCTIONS } from './numbers.js';
+import { STRING_FUNCTIONS } from './strings.js';
 
 /** The functions whose result follows from their arguments alone. */
 export const PURE_FUNCTIONS: ReadonlyMap<string, PureFunction> = new Map(

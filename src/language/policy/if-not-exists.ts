@@ -1,15 +1,14 @@
 // The existence check of auditIfNotExists and deployIfNotExists.
 
 import { resourceGroupOf, sameId, scopeLevel, subscriptionOf } from '../../model/ids.js';
-import { getPath, type Json, type JsonObject, sameText } from '../../model/json.js';
+import { getPath, isJsonObject, type Json, type JsonObject, sameText } from '../../model/json.js';
 import { attempt } from '../evaluate.js';
-import { ExpressionError } from '../expression.js';
-import { asText } from '../functions/arguments.js';
+import { ExpressionError, UnknownValue } from '../expression.js';
+import { asObject, asText } from '../functions/arguments.js';
 import { interpretValue } from '../interpreter.js';
-import { UnknownValue } from '../unknown-value.js';
 import { firstDecisive } from './conditions.js';
+import { PreparedResource, SUBSCRIPTION_KEY } from './resources.js';
 import type { Check, Run, Truth } from './run.js';
-import { SUBSCRIPTION_KEY, Subject } from './subject.js';
 
 /** Types that hang on the resource that they describe, wherever a rule says to look. */
 const EXTENSION_TYPES = new Set([
@@ -26,7 +25,7 @@ export function checkExistence(details: Json, check: Check | undefined, run: Run
   if (!found.known) return { truth: found };
   const { type, related } = found.value;
   if (related.length === 0) return { truth: false, reason: `There is no related ${type}.` };
-  const checkOf = (subject: Subject) => () => {
+  const checkOf = (subject: PreparedResource) => () => {
     run.subject = subject;
     return check?.(run) ?? true;
   };
@@ -47,13 +46,13 @@ export function targetGroup(details: Json | undefined, run: Run): string | undef
   return name && subscription ? `${subscription}/resourceGroups/${name}` : resourceGroupOf(run.resource.id);
 }
 
-function relatedResources(details: Json, run: Run): { type: string; related: Subject[] } {
+function relatedResources(details: Json, run: Run): { type: string; related: PreparedResource[] } {
   const { resource } = run;
   const type = detailText(details, 'type', run);
   if (type === undefined) throw new ExpressionError('then.details needs the type of the related resources.');
   const typeKey = type.toLowerCase();
   const name = detailText(details, 'name', run);
-  const isNamed = (subject: Subject) => name === undefined || hasName(subject, name);
+  const isNamed = (subject: PreparedResource) => name === undefined || hasName(subject, name);
   const isOwnType = typeKey === resource.typeKey;
   const { inventory } = run.context;
   const namesItself = isOwnType && name !== undefined && isNamed(resource);
@@ -61,15 +60,15 @@ function relatedResources(details: Json, run: Run): { type: string; related: Sub
     ? (inventory?.find(typeKey, resource.id) ?? [])
     : inventory?.find(typeKey, searchScope(typeKey, details, run));
   if (bodies === undefined) throw new UnknownValue(`The resources of type ${type} were not read.`);
-  const others = bodies.map((body) => subjectOf(body, type)).filter((other) => belongsTo(other, resource));
+  const others = bodies.map((body) => withType(body, type)).filter((other) => belongsTo(other, resource));
   // During a write, the resource as it is sent stands in for its stored form.
   const related = isOwnType ? [resource, ...others.filter(({ id }) => id === '' || !sameId(id, resource.id))] : others;
   return { type, related: related.filter(isNamed) };
 }
 
-function subjectOf(body: JsonObject, type: string): Subject {
-  const subject = new Subject(body);
-  return subject.type === undefined ? new Subject({ ...body, type }) : subject;
+function withType(body: JsonObject, type: string): PreparedResource {
+  const subject = new PreparedResource(body);
+  return subject.type === undefined ? new PreparedResource({ ...body, type }) : subject;
 }
 
 function searchScope(type: string, details: Json, run: Run): string {
@@ -81,7 +80,7 @@ function searchScope(type: string, details: Json, run: Run): string {
 }
 
 /** What extends one resource says nothing about another. */
-function belongsTo(other: Subject, resource: Subject): boolean {
+function belongsTo(other: PreparedResource, resource: PreparedResource): boolean {
   const container = other.address?.container;
   if (container === undefined || resource.id === '' || sameId(container, resource.id)) return true;
   if (other.typeKey.startsWith(`${resource.typeKey}/`)) return true;
@@ -89,9 +88,36 @@ function belongsTo(other: Subject, resource: Subject): boolean {
 }
 
 /** A name may leave out those of the parents, and `?` stands for any one segment. */
-function hasName(subject: Subject, name: string): boolean {
+function hasName(subject: PreparedResource, name: string): boolean {
   const actual = subject.fullName?.split('/').reverse() ?? [];
   const fits = (wanted: string, index: number) =>
     wanted === '?' || index >= actual.length || sameText(wanted, actual[index]);
   return name.split('/').reverse().every(fits);
+}
+
+/** What deployIfNotExists sends to Resource Manager. It can be passed to `evaluateTemplate` as it is. */
+export interface RemediationDeployment {
+  /** The ID of a resource group or a subscription. */
+  readonly scope: string;
+  readonly location?: string;
+  readonly template: JsonObject;
+  /** Bare values, not wrapped in `value`. */
+  readonly parameters: JsonObject;
+}
+
+export function deploymentOf(details: Json | undefined, run: Run): RemediationDeployment {
+  const deployment = getPath(details, 'deployment');
+  const template = getPath(deployment, 'properties', 'template');
+  if (getPath(deployment, 'properties', 'templateLink')) throw new UnknownValue('The template is linked, not inline.');
+  if (!isJsonObject(template)) throw new ExpressionError('then.details has no deployment template.');
+  const isWide = sameText(detailText(details, 'deploymentScope', run), 'subscription');
+  const scope = isWide ? subscriptionOf(run.resource.id) : targetGroup(details, run);
+  if (scope === undefined) throw new ExpressionError('The resource lies in no scope to deploy to.');
+  const wrapped = asObject(interpretValue(getPath(deployment, 'properties', 'parameters') ?? {}, run.host));
+  const secret = Object.keys(wrapped).find((name) => getPath(wrapped[name], 'reference'));
+  if (secret !== undefined) throw new UnknownValue(`The template's parameter "${secret}" comes from a key vault.`);
+  const parameters = Object.fromEntries(
+    Object.entries(wrapped).map(([name, entry]) => [name, getPath(entry, 'value')]),
+  );
+  return { scope, location: detailText(deployment, 'location', run), template, parameters };
 }
