@@ -5,6 +5,7 @@ import { idKey, nameOf } from './ids.js';
 import type { JsonObject } from './json.js';
 import { getIgnoringCase, isJsonObject, type Json } from './json.js';
 import type { PolicyObject } from './kinds/index.js';
+import { isAssignment } from './kinds/index.js';
 import { stampOf } from './stamp.js';
 
 export const MASK = '(sensitive)';
@@ -117,7 +118,7 @@ export class Secrets {
 }
 
 function parametersOf(object: PolicyObject): JsonObject {
-  return (object.kind === 'assignment' && (object.properties.parameters as JsonObject)) || {};
+  return (isAssignment(object) && (object.properties.parameters as JsonObject)) || {};
 }
 
 function leavesOf(value: unknown): string[] {

@@ -1,42 +1,47 @@
-import type { DeclaredAssignment } from '../model/declared.js';
-import type { GrantNeed } from '../model/desired.js';
-import { positionOf } from '../model/diagnostics.js';
-import { idKey, sameId } from '../model/ids.js';
-import { keyIgnoringCase } from '../model/json.js';
-import type { Assignment, Identity } from '../model/kinds/assignment.js';
-import { isVersionOverride } from '../model/kinds/assignment.js';
-import { Effects } from './effects.js';
-import { grantsFor } from './grant-targets.js';
-import { resolveExtras } from './grants.js';
-import type { Lookups } from './lookups.js';
-import { resolveRemediation, withReferenceIds } from './member-settings.js';
-import { NotScopes } from './not-scopes.js';
-import { choosePin, readVersion } from './pins.js';
-import { reportPlaceholders } from './placeholders.js';
-import { predecessorsOf } from './previously.js';
-import { RoleNeeds } from './role-needs.js';
-import type { Placed } from './scopes.js';
+// Makes the body of each assignment: its policy and pin, the members that it names, and the assignments that it succeeds.
 
-type Copy = Placed<DeclaredAssignment>;
+import { type EffectiveRule, rulesAnywhere } from '../effective/rules.js';
+import { isByMember } from '../effective/selectors.js';
+import { addTo, compareText, groupBy } from '../model/collections.js';
+import type { DeclaredAssignment, Placeholder, RemediationSettings } from '../model/declared.js';
+import type { GrantNeed } from '../model/desired.js';
+import { type Origin, positionOf } from '../model/diagnostics.js';
+import { idKey, nameOf, parseObjectId, sameId, scopeOf } from '../model/ids.js';
+import { getIgnoringCase, keyIgnoringCase, sameText } from '../model/json.js';
+import type { Assignment, Identity, NonComplianceMessage, Override } from '../model/kinds/assignment.js';
+import { isEnforcing, isVersionOverride } from '../model/kinds/assignment.js';
+import { isAssignment } from '../model/kinds/index.js';
+import type { Selector } from '../model/kinds/kind.js';
+import { someOf } from '../model/wording.js';
+import { isDefined, isTwin, type ResolveContext } from './context.js';
+import { Effects } from './effects.js';
+import { grantsFor, resolveIdentitySettings } from './grants.js';
+import type { Lookups } from './lookups.js';
+import type { Members } from './members.js';
+import { NotScopes } from './not-scopes.js';
+import { choosePin, readVersion } from './policy-bodies.js';
+import { RoleNeeds } from './role-needs.js';
+import type { ScopedAssignment, Scopes } from './scopes.js';
 
 /** Adds each assignment to what is desired, or keeps its live copy. Gives the grants that they need. */
-export function resolveAssignments(lookups: Lookups, copies: readonly Copy[]): GrantNeed[] {
+export function resolveAssignments(lookups: Lookups, copies: readonly ScopedAssignment[]): GrantNeed[] {
   const { context, scopes, members } = lookups;
   const exclusions = new NotScopes(context, scopes, copies);
   const effects = new Effects(context, members);
   const roleNeeds = new RoleNeeds(context.catalog, context.project.leastPrivilege);
   const predecessors = predecessorsOf(context, scopes, copies);
-  const resolveCopy = (copy: Copy): GrantNeed[] | undefined => {
+  const resolveCopy = (copy: ScopedAssignment): GrantNeed[] | undefined => {
     const { declared, id } = copy;
     const { origin, remediation: settings } = declared;
     const previously = predecessors.get(id);
     const notScopes = exclusions.of(copy, previously ?? []);
-    const extras = resolveExtras(context, scopes, declared);
-    const draft = draftOf(lookups, copy, notScopes ?? []);
-    const named = draft && withReferenceIds(members, draft, origin);
-    const shaped = draft && effects.applyTo(named ?? draft, declared.effects);
-    const remediation = draft && settings && resolveRemediation(lookups, draft, settings, origin);
-    if (!notScopes || !extras || !named || !shaped || (settings && !remediation) || !copy.writable) return undefined;
+    const identitySettings = resolveIdentitySettings(context, scopes, declared);
+    const base = withPolicy(lookups, copy, notScopes ?? []);
+    const named = base && withReferenceIds(members, base, origin);
+    const shaped = base && effects.applyTo(named ?? base, declared.effects);
+    const remediation = base && settings && resolveRemediation(lookups, base, settings, origin);
+    if (!notScopes || !identitySettings || !named || !shaped || (settings && !remediation) || !copy.writable)
+      return undefined;
     const needs = roleNeeds.of(shaped);
     const identity = identityOf(declared, needs.listsRoles);
     const location = identity.type === 'None' ? undefined : (declared.location ?? context.project.environment.location);
@@ -49,22 +54,28 @@ export function resolveAssignments(lookups: Lookups, copies: readonly Copy[]): G
       ...(remediation !== undefined && { remediation }),
     });
     reportPlaceholders(context, assignment, declared);
-    return grantsFor(lookups, { assignment, declared }, needs, extras);
+    return grantsFor(lookups, { assignment, declared }, needs, identitySettings);
   };
   // A copy whose scope is still being read is resolved all the same, for the reads that it will need.
-  const isInReach = ({ scope, writable }: Copy): boolean => writable || (scope !== '' && scopes.isInReach(scope));
+  const isInReach = ({ scope, writable }: ScopedAssignment): boolean =>
+    writable || (scope !== '' && scopes.isInReach(scope));
   return copies.flatMap(
     (copy) =>
-      (isInReach(copy) ? context.about('assignment', copy.id, () => resolveCopy(copy)) : undefined) ??
+      (isInReach(copy)
+        ? context.diagnostics.about(
+            () => resolveCopy(copy),
+            () => ({ kind: 'assignment', names: [copy.id] }),
+          )
+        : undefined) ??
       context.keepLive(copy.id) ??
       [],
   );
 }
 
 /** The assignment with its policy found, pinned and read. */
-export function draftOf(
+export function withPolicy(
   { context, policies, bodies }: Lookups,
-  { declared, id, scope }: Copy,
+  { declared, id, scope }: ScopedAssignment,
   notScopes: readonly string[],
 ): Assignment | undefined {
   const { definitionVersion: authored, ...given } = declared.properties;
@@ -97,4 +108,147 @@ export function identityOf({ identity, roles }: DeclaredAssignment, listsRoles: 
   return chosen === 'system'
     ? { type: 'SystemAssigned' }
     : { type: 'UserAssigned', userAssignedIdentities: { [chosen]: {} } };
+}
+
+/** The assignment with reference IDs wherever it names a member. */
+export function withReferenceIds(members: Members, assignment: Assignment, origin: Origin): Assignment | undefined {
+  const { overrides, nonComplianceMessages } = assignment.properties;
+  const idsOf = (names: readonly string[], field: string): string[] | undefined =>
+    members.referenceIds(assignment, names, positionOf(origin, field));
+  const resolved = (overrides ?? []).map((override, index) =>
+    resolveOverride(override, (names) => idsOf(names, `overrides.${index}.selectors`)),
+  );
+  const messages = (nonComplianceMessages ?? []).map((message, index): NonComplianceMessage[] | undefined => {
+    const name = message.policyDefinitionReferenceId;
+    if (!name) return [message];
+    return idsOf([name], `nonComplianceMessages.${index}`)?.map((id) => ({
+      ...message,
+      policyDefinitionReferenceId: id,
+    }));
+  });
+  if (!resolved.every(isDefined) || !messages.every(isDefined)) return undefined;
+  const properties = {
+    ...assignment.properties,
+    ...(overrides && { overrides: resolved }),
+    ...(nonComplianceMessages && { nonComplianceMessages: messages.flat() }),
+  };
+  return { ...assignment, properties };
+}
+
+function resolveOverride(
+  override: Override,
+  idsOf: (names: readonly string[]) => string[] | undefined,
+): Override | undefined {
+  const selectors = (override.selectors ?? []).map((selector): Selector | undefined => {
+    if (!isByMember(selector)) return selector;
+    const [included, excluded] = [selector.in, selector.notIn].map((names) => idsOf(names ?? []));
+    return (
+      included &&
+      excluded && { ...selector, ...(selector.in && { in: included }), ...(selector.notIn && { notIn: excluded }) }
+    );
+  });
+  if (!selectors.every(isDefined)) return undefined;
+  return override.selectors ? { ...override, selectors } : override;
+}
+
+export function resolveRemediation(
+  { context, members, scopes: { names } }: Lookups,
+  assignment: Assignment,
+  settings: RemediationSettings,
+  origin: Origin,
+): RemediationSettings | undefined {
+  const at = positionOf(origin, 'remediation.members');
+  const parts = members.partsOf(assignment, settings.members ?? [], at);
+  const position = positionOf(origin, 'remediation.scopes');
+  const scopes = (settings.scopes ?? []).map((text) => names.find({ text, position }));
+  if (!parts || !scopes.every(isDefined)) return undefined;
+  const { policyDefinitionId } = assignment.properties;
+  if (parts[0] !== undefined && !context.live.offline && parseObjectId(policyDefinitionId)?.kind === 'definition') {
+    const message = `"${parts[0]}" is not a member: this assignment is of the one definition "${nameOf(policyDefinitionId)}".`;
+    return context.diagnostics.error(at, 'unknown-member', message, 'Remove "members", or give that name.');
+  }
+  const { members: named, ...rest } = settings;
+  // Naming the assigned definition means all of it, whereas an empty list means no member.
+  const isLimited = parts.length > 0 || named?.length === 0;
+  return { ...rest, ...(isLimited && { members: parts }), ...(settings.scopes && { scopes }) };
+}
+
+/**
+ * The live assignments that each of the project's succeeds, by the successor's ID. One that is leaving goes to the
+ * nearest successor at or above it. Failing that it is split among those beneath it.
+ */
+export function predecessorsOf(
+  context: ResolveContext,
+  scopes: Scopes,
+  assignments: readonly ScopedAssignment[],
+): Map<string, string[]> {
+  const { tree } = context.live;
+  const claims = assignments.flatMap((copy) =>
+    (copy.writable ? copy.declared.previously : []).map((text) => ({ copy, text })),
+  );
+  const claimsByName = groupBy(claims, ({ text }) => nameOf(idKey(text)));
+  for (const { copy } of claims) {
+    const above = scopes.upwardsFrom(copy.scope).filter((scope) => scopes.isUnderRoot(scope));
+    scopes.listAll('assignment', above, copy.declared.origin);
+  }
+  const predecessors = new Map<string, string[]>();
+  const leaving = context.ours.filter(
+    (object) => isAssignment(object) && !isTwin(object) && !context.isDeclared(object.id),
+  );
+  for (const { id } of leaving.sort((a, b) => compareText(a.id, b.id))) {
+    const scope = scopeOf(id);
+    if (!scopes.isInReach(scope)) continue;
+    const named = (claimsByName.get(nameOf(idKey(id))) ?? []).filter(
+      ({ text }) => !text.includes('/') || sameId(scopes.names.mapObjectId(text), id),
+    );
+    const successors = groupBy(new Set(named.map(({ copy }) => copy)), (copy) => idKey(copy.scope));
+    const isTopmostBeneath = (key: string): boolean =>
+      tree.contains(scope, key) &&
+      !tree
+        .lineage(key)
+        .slice(1)
+        .some((above) => successors.has(above));
+    const chosen =
+      scopes.nearestAbove(scope, successors) ??
+      [...successors].flatMap(([key, copies]) => (isTopmostBeneath(key) ? copies : []));
+    for (const successor of chosen) addTo(predecessors, successor.id, id);
+  }
+  return predecessors;
+}
+
+const MAX_NAMED = 3;
+
+/** A library's placeholder is a doubt where it reaches a rule that is enforced, and otherwise advice. */
+export function reportPlaceholders(
+  context: ResolveContext,
+  assignment: Assignment,
+  { name, placeholders = [] }: DeclaredAssignment,
+): void {
+  if (placeholders.length === 0) return;
+  const { rules, missing } = rulesAnywhere(assignment, context.catalog);
+  const active = rules.filter(({ effect }) => effect !== 'disabled');
+  const reaches = (placeholder: Placeholder): boolean =>
+    isEnforcing(assignment) && (missing.length > 0 || active.some((each) => receives(each, placeholder)));
+
+  for (const [isDoubt, some] of groupBy(placeholders, reaches)) {
+    const names = someOf(
+      some.map(({ parameter = 'notScopes' }) => parameter),
+      MAX_NAMED,
+    );
+    const message = `The assignment ${name} has a placeholder in ${names}, which ${isDoubt ? 'an' : 'no'} enforced rule uses.`;
+    const remedy = isDoubt
+      ? 'Set it under the source\'s "values" or with a patch, or remove the assignment with a patch.'
+      : 'Set it with a patch before you enforce what uses it.';
+    context.diagnostics.warn(some[0]?.position, isDoubt ? 'placeholder' : 'unused-placeholder', message, remedy);
+  }
+}
+
+/** A set may pass a parameter on only where another is empty, so it is the value that arrives which counts. */
+function receives({ referenceId, sources, values }: EffectiveRule, { parameter, text }: Placeholder): boolean {
+  if (parameter === undefined || referenceId === undefined) return true;
+  return Object.entries(sources).some(([name, feeders]) => {
+    const value = getIgnoringCase(values, name);
+    const holdsIt = value === undefined || JSON.stringify(value).toLowerCase().includes(text.toLowerCase());
+    return holdsIt && feeders.some((feeder) => sameText(feeder, parameter));
+  });
 }

@@ -15,7 +15,13 @@ export function doubtBlanks(context: ResolveContext): void {
       if (!nameOf(object.id).startsWith(name) || !loses(live?.properties as Json, object.properties as Json, path))
         continue;
       const message = `"${path.at(-1)}" has no value, and has one in Azure.`;
-      context.warn('blank-value', position, message, 'Give it one, or remove the key.', subjectOf(object.id));
+      context.diagnostics.warn(
+        position,
+        'blank-value',
+        message,
+        'Give it one, or remove the key.',
+        subjectOf(object.id),
+      );
     }
   }
 }

@@ -2,6 +2,7 @@ import { effectParameterOf, possibleEffects } from '../effective/binding.js';
 import type { BuiltInSummary, BuiltIns } from '../model/catalog.js';
 import { compareText } from '../model/collections.js';
 import { objectId, TENANT_SCOPE } from '../model/ids.js';
+import { isDefinition, isSet } from '../model/kinds/index.js';
 
 export interface BuiltInMatch extends BuiltInSummary {
   readonly id: string;
@@ -52,11 +53,10 @@ export function matchOf(summary: BuiltInSummary, builtIns: BuiltIns): BuiltInMat
     id: objectId(kind, TENANT_SCOPE, name),
     ...summary,
     // With no parameter to choose by, the first possible effect is the one that the rule has.
-    effects:
-      policy?.kind === 'definition'
-        ? possibleEffects(policy).slice(0, effectParameterOf(policy) ? undefined : 1)
-        : undefined,
-    members: policy?.kind === 'set' ? policy.properties.policyDefinitions.length : undefined,
+    effects: isDefinition(policy)
+      ? possibleEffects(policy).slice(0, effectParameterOf(policy) ? undefined : 1)
+      : undefined,
+    members: isSet(policy) ? policy.properties.policyDefinitions.length : undefined,
     required: parameters.flatMap(([parameter, { defaultValue }]) => (defaultValue === undefined ? parameter : [])),
   };
 }

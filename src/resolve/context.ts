@@ -1,18 +1,29 @@
 import { Budget, VALUES_PER_OBJECT } from '../model/budget.js';
 import { type Catalog, createCatalog } from '../model/catalog.js';
-import type { Code, WarningCode } from '../model/codes.js';
 import { addTo, compareText, memoize } from '../model/collections.js';
 import type { DeclaredProject } from '../model/declared.js';
 import type { DesiredObject, Kept } from '../model/desired.js';
 import { Diagnostics } from '../model/diagnostic-list.js';
-import type { Diagnostic, Origin, Position, Severity, Subject } from '../model/diagnostics.js';
+import type { Origin, Position } from '../model/diagnostics.js';
 import { idKey, nameOf, type PolicyKind } from '../model/ids.js';
 import type { JsonObject } from '../model/json.js';
 import type { ObjectOf, PolicyObject } from '../model/kinds/index.js';
+import { isAssignment } from '../model/kinds/index.js';
 import type { Described } from '../model/kinds/kind.js';
 import { type FailedRead, isDenied, type Live, type Read, Wants } from '../model/live.js';
 import { claimOf, stampOf } from '../model/stamp.js';
-import { isWithinRemit } from './epac/remit.js';
+
+/** Where the formats of a project differ in the stages that they share. */
+export interface Conventions {
+  /** Whether our mark on a live object makes it this project's. */
+  manages(object: PolicyObject): boolean;
+  /** A policy that the files do not pin is given a pin. Otherwise it keeps the one that is deployed, if any. */
+  readonly pinsByDefault: boolean;
+  /** A resource that is named as a scope is read, to see that it exists. */
+  readonly checksResourceScopes: boolean;
+}
+
+export const NATIVE_CONVENTIONS: Conventions = { manages: () => true, pinsByDefault: true, checksResourceScopes: true };
 
 /**
  * What one round of resolving has found so far. Throughout this layer, a function that gives undefined in place of
@@ -23,6 +34,8 @@ export class ResolveContext {
   readonly live: Live;
   readonly now: number;
   readonly wants: Wants;
+  readonly conventions: Conventions;
+  readonly diagnostics = new Diagnostics();
   /** By `idKey`. */
   readonly desired = new Map<string, DesiredObject>();
   /** Policies as they will be once the project is applied. */
@@ -35,7 +48,6 @@ export class ResolveContext {
   readonly #budget = new Budget();
   readonly #claims = new Map<string, Origin>();
   readonly #twins = new Map<string, PolicyObject[]>();
-  readonly #diagnostics = new Diagnostics();
   readonly #kept = {
     ids: new Map<string, string>(),
     scopes: new Map<string, string>(),
@@ -44,7 +56,8 @@ export class ResolveContext {
 
   #granted: ReadonlySet<string> | undefined;
 
-  constructor(project: DeclaredProject, live: Live, now: number) {
+  constructor(project: DeclaredProject, live: Live, now: number, conventions = NATIVE_CONVENTIONS) {
+    this.conventions = conventions;
     this.project = project;
     this.live = live;
     this.now = now;
@@ -57,40 +70,10 @@ export class ResolveContext {
     }
   }
 
-  get diagnostics(): Diagnostic[] {
-    return this.#diagnostics.all;
-  }
-
   get kept(): Kept {
     const { ids, scopes, grantsOf } = this.#kept;
     const sorted = (kept: Map<string, string>): string[] => [...kept.values()].sort(compareText);
     return { ids: sorted(ids), scopes: sorted(scopes), grantsOf: sorted(grantsOf) };
-  }
-
-  /** What `work` reports is about the object with this ID or name. */
-  about<T>(kind: PolicyKind, name: string, work: () => T): T {
-    return this.#diagnostics.about(work, () => ({ kind, names: [name] }));
-  }
-
-  report(
-    severity: Severity,
-    code: Code,
-    at: Position | undefined,
-    message: string,
-    remedy?: string,
-    subject?: Subject,
-  ): undefined {
-    const place = at && { file: at.file, line: at.line, column: at.column };
-    this.#diagnostics.push({ severity, code, ...place, message, ...(remedy !== undefined && { remedy }), subject });
-    return undefined;
-  }
-
-  error(code: Code, at: Position | undefined, message: string, remedy?: string): undefined {
-    return this.report('error', code, at, message, remedy);
-  }
-
-  warn(code: WarningCode, at: Position | undefined, message: string, remedy?: string, subject?: Subject): undefined {
-    return this.report('warning', code, at, message, remedy, subject);
   }
 
   /** The outcome of a read that the project depends on. A failure is an error. */
@@ -101,7 +84,12 @@ export class ResolveContext {
 
   readFailed(outcome: FailedRead, what: string, at: Position | undefined): undefined {
     const remedy = isDenied(outcome) ? 'Give this principal the right to read it.' : 'Run the command again.';
-    return this.error('read-failed', at, `Could not read ${what}: ${outcome.code}: ${outcome.message}`, remedy);
+    return this.diagnostics.error(
+      at,
+      'read-failed',
+      `Could not read ${what}: ${outcome.code}: ${outcome.message}`,
+      remedy,
+    );
   }
 
   keep(what: keyof Kept, id: string): undefined {
@@ -112,7 +100,7 @@ export class ResolveContext {
   /** Leaves the live object with this ID, if there is one, as it is. */
   keepLive(id: string): undefined {
     const object = this.live.objects.get(idKey(id));
-    if (object?.kind === 'assignment') this.keep('grantsOf', id);
+    if (isAssignment(object)) this.keep('grantsOf', id);
     return object && this.keep('ids', id);
   }
 
@@ -133,7 +121,7 @@ export class ResolveContext {
     else {
       const places = `${first.file}:${first.line} and ${origin.file}:${origin.line}`;
       const message = `The ${kind} "${nameOf(id)}" is declared twice with the ID ${id}: in ${places}.`;
-      this.error('duplicate-id', origin, message, 'Rename or remove one of them.');
+      this.diagnostics.error(origin, 'duplicate-id', message, 'Rename or remove one of them.');
     }
     return first === undefined;
   }
@@ -161,7 +149,7 @@ export class ResolveContext {
   }
 
   isOurs(object: PolicyObject): boolean {
-    return claimOf(object, this.project.ownership) === 'ours' && isWithinRemit(object, this);
+    return claimOf(object, this.project.ownership) === 'ours' && this.conventions.manages(object);
   }
 
   /** Whether a live object that the files do not declare may be referred to: it is someone else's, and no twin. */
@@ -170,10 +158,10 @@ export class ResolveContext {
   }
 
   /** The live object with this ID or, in the middle of its replacement, its newest twin. */
-  deployed<Kind extends PolicyKind>(kind: Kind, id: string): ObjectOf<Kind> | undefined {
+  deployed<K extends PolicyKind>(kind: K, id: string): ObjectOf<K> | undefined {
     const key = idKey(id);
     const object = this.live.objects.get(key) ?? this.#twins.get(key)?.toSorted(newestWrittenFirst)[0];
-    return object?.kind === kind ? (object as ObjectOf<Kind>) : undefined;
+    return object?.kind === kind ? (object as ObjectOf<K>) : undefined;
   }
 
   /** The ID that a live reference stands for: a twin's original, or else itself. */

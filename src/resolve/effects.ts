@@ -10,13 +10,14 @@ import { getIgnoringCase, isJsonArray, type Json, sameText } from '../model/json
 import type { Assignment, AssignmentProperties, Override } from '../model/kinds/assignment.js';
 import type { ParameterDeclaration } from '../model/kinds/definition.js';
 import type { Policy } from '../model/kinds/index.js';
+import { isSet } from '../model/kinds/index.js';
 import { MAX_SELECTOR_VALUES } from '../model/limits.js';
 import { isDefined, type ResolveContext } from './context.js';
 import type { Members } from './members.js';
 import { isPassThrough } from './set-parameters.js';
 
 /** By reference ID. A directly assigned definition has the empty one. */
-type Choices = ReadonlyMap<string, DeclaredEffect>;
+type ChosenEffects = ReadonlyMap<string, DeclaredEffect>;
 
 /** How Azure's documentation spells each effect, for where no parameter says. */
 const SPELLINGS = [
@@ -32,13 +33,13 @@ const SPELLINGS = [
 ];
 
 /** What `effects` decides of an assignment. */
-type Shape = Pick<AssignmentProperties, 'parameters' | 'overrides'>;
+type EffectSettings = Pick<AssignmentProperties, 'parameters' | 'overrides'>;
 
 export class Effects {
   readonly #context: ResolveContext;
   readonly #members: Members;
   /** An entry with many scopes has one shape for all. */
-  readonly #shapes = new Map<string, { readonly shape: Shape | undefined }>();
+  readonly #shapes = new Map<string, { readonly shape: EffectSettings | undefined }>();
 
   constructor(context: ResolveContext, members: Members) {
     this.#context = context;
@@ -52,7 +53,7 @@ export class Effects {
     return shape && { ...assignment, properties: { ...assignment.properties, ...shape } };
   }
 
-  #shapeOf(assignment: Assignment, effects: readonly DeclaredEffect[]): Shape | undefined {
+  #shapeOf(assignment: Assignment, effects: readonly DeclaredEffect[]): EffectSettings | undefined {
     const { catalog } = this.#context;
     const { policyDefinitionId, definitionVersion, parameters = {}, overrides = [] } = assignment.properties;
     const policy = catalog(policyDefinitionId, definitionVersion)?.policy;
@@ -77,29 +78,29 @@ function choicesOf(
   members: Members,
   assignment: Assignment,
   effects: readonly DeclaredEffect[],
-): Choices | undefined {
+): ChosenEffects | undefined {
   const { policyDefinitionId, definitionVersion } = assignment.properties;
   const isDirect = context.catalog(policyDefinitionId, definitionVersion)?.policy.kind === 'definition';
   const targets = effects.map((choice) => {
     const ids = members.partsOf(assignment, [choice.member], choice.position);
     if (!isDirect || !ids?.length) return ids && (isDirect ? [''] : ids).map((id) => ({ id, choice }));
     const message = `"${choice.member}" is not a member: this assignment is of the one definition "${nameOf(policyDefinitionId)}".`;
-    return context.error('unknown-member', choice.position, message, 'Give the effect under that name.');
+    return context.diagnostics.error(choice.position, 'unknown-member', message, 'Give the effect under that name.');
   });
   if (!targets.every(isDefined)) return undefined;
-  const choices = [...groupBy(targets.flat(), ({ id }) => id)].map(([id, rivals]) => {
+  const choices = [...groupBy(targets.flat(), ({ id }) => id)].map(([id, named]) => {
     // A reference ID singles out one member of a policy that is listed twice.
-    const exact = rivals.filter(({ choice }) => sameText(choice.member, id));
-    const [first, ...others] = (exact.length > 0 ? exact : rivals).map(({ choice }) => choice);
+    const exact = named.filter(({ choice }) => sameText(choice.member, id));
+    const [first, ...others] = (exact.length > 0 ? exact : named).map(({ choice }) => choice);
     const clash = others.find(({ effect }) => !sameText(effect, first?.effect));
     if (!clash) return first && ([id, first] as const);
     const message = `"${clash.member}" is given the effect ${clash.effect} here, and ${first?.effect} as "${first?.member}".`;
-    return context.error('conflicting-effects', clash.position, message, 'Keep one of them.');
+    return context.diagnostics.error(clash.position, 'conflicting-effects', message, 'Keep one of them.');
   });
   return choices.every(isDefined) ? new Map(choices) : undefined;
 }
 
-function areAllowed(context: ResolveContext, rules: readonly EffectiveRule[], choices: Choices): boolean {
+function areAllowed(context: ResolveContext, rules: readonly EffectiveRule[], choices: ChosenEffects): boolean {
   const verdicts = rules.map(({ referenceId = '', definition, fit }) => {
     const choice = choices.get(referenceId);
     if (choice === undefined || fit !== 'exact') return true;
@@ -107,14 +108,14 @@ function areAllowed(context: ResolveContext, rules: readonly EffectiveRule[], ch
     if (possible.includes(choice.effect.toLowerCase())) return true;
     const message = `"${choice.member}" does not allow the effect "${choice.effect}".`;
     const remedy = `Use one of ${possible.map((effect) => spellingOf(effect, SPELLINGS) ?? effect).join(', ')}.`;
-    return context.error('effect-not-allowed', choice.position, message, remedy);
+    return context.diagnostics.error(choice.position, 'effect-not-allowed', message, remedy);
   });
   return verdicts.every(Boolean);
 }
 
 /** The parameters that feed nothing but the effects of members that all want the same one. */
-function parameterValues(policy: Policy, rules: readonly EffectiveRule[], choices: Choices): [string, string][] {
-  const members = policy.kind === 'set' ? policy.properties.policyDefinitions : [];
+function parameterValues(policy: Policy, rules: readonly EffectiveRule[], choices: ChosenEffects): [string, string][] {
+  const members = isSet(policy) ? policy.properties.policyDefinitions : [];
   const passed = new Map(members.map((member) => [member.policyDefinitionReferenceId, member.parameters]));
   const feeds = rules.flatMap(({ referenceId, definition, sources }) => {
     const effectName = effectParameterOf(definition);
@@ -161,7 +162,7 @@ function spellingOf(effect: string, allowed: readonly Json[]): string | undefine
 }
 
 /** Overrides for the members whose effect is not yet the one chosen, in as few as Azure's limit on a selector allows. */
-function packOverrides(rules: readonly EffectiveRule[], choices: Choices): Override[] {
+function packOverrides(rules: readonly EffectiveRule[], choices: ChosenEffects): Override[] {
   const unmet = rules.flatMap(({ referenceId = '', definition, effect }) => {
     const wanted = choices.get(referenceId)?.effect;
     if (wanted === undefined || sameText(wanted, effect)) return [];

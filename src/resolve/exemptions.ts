@@ -1,39 +1,41 @@
-import { groupBy } from '../model/collections.js';
-import type { DeclaredAssignment, DeclaredExemption } from '../model/declared.js';
-import { positionOf } from '../model/diagnostics.js';
-import { idKey, nameOf, objectId, sameId, scopeOf } from '../model/ids.js';
-import { hashOf } from '../model/json.js';
+// An entry yields one exemption for each assignment that it means: the one that it names, or all that apply its policy.
+
+import { compareText, groupBy, memoize } from '../model/collections.js';
+import type { DeclaredExemption } from '../model/declared.js';
+import { type Position, positionOf } from '../model/diagnostics.js';
+import { idKey, nameOf, objectId, parseObjectId, sameId, scopeOf, subscriptionOf } from '../model/ids.js';
+import { hashOf, sameText } from '../model/json.js';
+import type { Assignment } from '../model/kinds/assignment.js';
 import { type Exemption, isExpired, isExpiring, NOTICE_DAYS } from '../model/kinds/exemption.js';
+import { isAssignment, isExemption } from '../model/kinds/index.js';
+import { didYouMean } from '../model/nearest.js';
 import type { ResolveContext } from './context.js';
-import { ExemptionTargets, type Target } from './exemption-targets.js';
+import { isDefined, isTwin } from './context.js';
 import type { Lookups } from './lookups.js';
-import type { Placed } from './scopes.js';
+import { byNameAndScope } from './policy-names.js';
+import { isGroup, tidyId } from './scope-names.js';
+import type { ScopedAssignment, ScopedExemption } from './scopes.js';
 
-type Entry = Placed<DeclaredExemption>;
-
-const LONGEST_NAME = 64;
+const MAX_NAME_CHARACTERS = 64;
 
 /** Adds each exemption to what is desired, or keeps its live copies. Gives the IDs of those that have expired. */
 export function resolveExemptions(
   lookups: Lookups,
-  entries: readonly Entry[],
-  assignments: readonly Placed<DeclaredAssignment>[],
+  entries: readonly ScopedExemption[],
+  assignments: readonly ScopedAssignment[],
 ): string[] {
   const { context } = lookups;
   const finder = new ExemptionTargets(lookups, assignments);
-  const ourLive = groupBy(
-    context.ours.filter((object) => object.kind === 'exemption'),
-    ({ id }) => idKey(scopeOf(id)),
-  );
-  const liveCopiesOf = (entry: Entry): Exemption[] => {
+  const ourLive = groupBy(context.ours.filter(isExemption), ({ id }) => idKey(scopeOf(id)));
+  const liveCopiesOf = (entry: ScopedExemption): Exemption[] => {
     const declared = context.live.objects.get(idKey(entry.id));
     const neighbours = 'policy' in entry.declared.target ? (ourLive.get(idKey(entry.scope)) ?? []) : [];
     const derived = neighbours.filter(({ id, properties }) =>
       sameId(id, derivedId(entry, context.originalOf(properties.policyAssignmentId))),
     );
-    return declared?.kind === 'exemption' ? [declared, ...derived] : derived;
+    return isExemption(declared) ? [declared, ...derived] : derived;
   };
-  const resolveEntry = (entry: Entry): string[] => {
+  const resolveEntry = (entry: ScopedExemption): string[] => {
     if (hasExpired(context, entry.declared)) {
       const copies = liveCopiesOf(entry);
       for (const copy of copies) if (isExpired(copy, context.now)) context.keep('ids', copy.id);
@@ -46,7 +48,10 @@ export function resolveExemptions(
     return [];
   };
   return entries.flatMap((entry) =>
-    context.about('exemption', entry.id || entry.declared.name, () => resolveEntry(entry)),
+    context.diagnostics.about(
+      () => resolveEntry(entry),
+      () => ({ kind: 'exemption', names: [entry.id || entry.declared.name] }),
+    ),
   );
 }
 
@@ -58,15 +63,15 @@ export function hasExpired(
   const at = positionOf(origin, 'expiresOn');
   if (left <= 0) {
     const message = `Exemption "${name}" expired on ${properties.expiresOn}, so it is not written.`;
-    context.warn('exemption-expired', at, message, 'Remove it, or give it a later expiresOn.');
+    context.diagnostics.warn(at, 'exemption-expired', message, 'Remove it, or give it a later expiresOn.');
   } else if (isExpiring(properties.expiresOn, context.now)) {
     const message = `Exemption "${name}" expires on ${properties.expiresOn}, within ${NOTICE_DAYS} days.`;
-    context.warn('exemption-expiring', at, message, 'Renew it, or bring its scope into line by then.');
+    context.diagnostics.warn(at, 'exemption-expiring', message, 'Renew it, or bring its scope into line by then.');
   }
   return left <= 0;
 }
 
-function addExemptions(context: ResolveContext, entry: Entry, targets: readonly Target[]): void {
+function addExemptions(context: ResolveContext, entry: ScopedExemption, targets: readonly ExemptedPart[]): void {
   const { origin, properties } = entry.declared;
   const held = context.deployed('exemption', entry.id)?.properties.policyAssignmentId;
   for (const { assignmentId, referenceIds } of targets) {
@@ -81,11 +86,230 @@ function addExemptions(context: ResolveContext, entry: Entry, targets: readonly 
 }
 
 /** The ID of one of several exemptions that an entry yields, which does not depend on the others. */
-function derivedId({ declared: { name }, scope }: Entry, assignmentId: string): string {
+function derivedId({ declared: { name }, scope }: ScopedExemption, assignmentId: string): string {
   const suffix = `-${hashOf([name.toLowerCase(), idKey(assignmentId)], 8)}`;
   return objectId(
     'exemption',
     scope,
-    `${name}-${nameOf(assignmentId)}`.slice(0, LONGEST_NAME - suffix.length) + suffix,
+    `${name}-${nameOf(assignmentId)}`.slice(0, MAX_NAME_CHARACTERS - suffix.length) + suffix,
   );
+}
+
+export interface ExemptedPart {
+  readonly assignmentId: string;
+  /** None means the whole assignment. */
+  readonly referenceIds: readonly string[];
+}
+
+const NAME_AN_ASSIGNMENT = 'Give the name or the full ID of an assignment.';
+
+/** Finds the assignments that an exemption is from. */
+export class ExemptionTargets {
+  readonly #lookups: Lookups;
+  readonly #ownByName: ReadonlyMap<string, ReadonlyMap<string, ScopedAssignment>>;
+  readonly #ownByScope: ReadonlyMap<string, readonly ScopedAssignment[]>;
+  readonly #othersByScope: ReadonlyMap<string, readonly Assignment[]>;
+  readonly #ownGroups: readonly string[];
+  readonly #remedies = new Map<string, string>();
+
+  constructor(lookups: Lookups, own: readonly ScopedAssignment[]) {
+    const { context } = lookups;
+    this.#lookups = lookups;
+    this.#ownByName = byNameAndScope(own);
+    this.#ownByScope = groupBy(own, ({ scope }) => idKey(scope));
+    this.#ownGroups = [...this.#ownByScope.keys()].filter(isGroup);
+    const assignments = [...context.live.objects.values()].filter(isAssignment);
+    this.#othersByScope = groupBy(
+      assignments.filter((each) => context.isOthers(each)),
+      ({ id }) => idKey(scopeOf(id)),
+    );
+  }
+
+  /** In the order of their IDs. `isComplete` is false if a scope above could not be read. */
+  of(entry: ScopedExemption): { targets: ExemptedPart[]; isComplete: boolean } | undefined {
+    const { target, members, origin } = entry.declared;
+    const at = positionOf(origin, 'policyAssignmentId');
+    if ('policy' in target) return this.#ofPolicy(entry, target.policy, at);
+    const isId = target.assignment.includes('/');
+    const assignment = isId ? this.#byId(entry, target.assignment, at) : this.#byName(entry, target.assignment, at);
+    if (assignment === undefined || (members.length > 0 && !this.#readPolicy(assignment, at))) return undefined;
+    const referenceIds = this.#lookups.members.partsOf(
+      assignment,
+      members,
+      positionOf(origin, 'policyDefinitionReferenceIds'),
+    );
+    return referenceIds && { targets: [{ assignmentId: assignment.id, referenceIds }], isComplete: true };
+  }
+
+  #desired(id: string): Assignment | undefined {
+    const object = this.#lookups.context.desired.get(idKey(id))?.object;
+    return isAssignment(object) ? object : undefined;
+  }
+
+  #byName(entry: ScopedExemption, name: string, at: Position): Assignment | undefined {
+    const { context, scopes } = this.#lookups;
+    const copies = this.#ownByName.get(name.toLowerCase());
+    const own = scopes.nearestAbove(entry.scope, copies);
+    if (own) return this.#desired(own.id);
+    const above = scopes.upwardsFrom(entry.scope);
+    if (!context.live.offline && !scopes.listAll('assignment', above, at)) return undefined;
+    const candidates = above.map((scope) => objectId('assignment', scope, name));
+    const found = candidates.map((id) => this.#others(id)).find(isDefined);
+    if (found) return found;
+    const ownIds = [...(copies?.values() ?? [])].map(({ id }) => id);
+    if (ownIds.length > 0) return this.#elsewhere(entry, ownIds, at);
+    if (context.live.offline) {
+      const message = `The assignment "${name}" is not in the project. It is unchecked: it may be someone else's.`;
+      return context.diagnostics.warn(at, 'unchecked-assignment', message, this.#remedy(name));
+    }
+    // A list may be stale.
+    if (!candidates.map((id) => context.wants.ask({ what: 'object', id })).every(isDefined)) return undefined;
+    const message = `No assignment named "${name}" will be at or above ${entry.scope} after this run.`;
+    return context.diagnostics.error(at, 'unknown-assignment', message, this.#remedy(name));
+  }
+
+  #remedy(name: string): string {
+    return memoize(this.#remedies, name, () => {
+      const own = this.#lookups.context.project.assignments.map((each) => each.name);
+      const others = [...this.#othersByScope.values()].flat().map(({ id }) => nameOf(id));
+      return didYouMean(name, new Set([...own, ...others]), NAME_AN_ASSIGNMENT);
+    });
+  }
+
+  #byId(entry: ScopedExemption, text: string, at: Position): Assignment | undefined {
+    const { context, scopes } = this.#lookups;
+    const id = scopes.names.mapObjectId(tidyId(text));
+    if (parseObjectId(id)?.kind !== 'assignment')
+      return context.diagnostics.error(
+        at,
+        'unknown-assignment',
+        `${text} is not an assignment's ID.`,
+        NAME_AN_ASSIGNMENT,
+      );
+    if (this.#hasMovedOut(entry, [id])) return this.#elsewhere(entry, [id], at);
+    if (context.isDeclared(id)) return this.#desired(id);
+    if (context.live.offline) return { kind: 'assignment', id, properties: { policyDefinitionId: '' } };
+    const listed = this.#others(id);
+    if (listed || !context.require({ what: 'object', id }, id, at)) return listed;
+    const live = context.live.objects.get(idKey(id));
+    const state = live && !isTwin(live) ? 'is no longer in the project, so it would be deleted' : 'does not exist';
+    return context.diagnostics.error(
+      at,
+      'unknown-assignment',
+      `The assignment ${id} ${state}.`,
+      this.#remedy(nameOf(id)),
+    );
+  }
+
+  /** For an exemption that lies under none of the assignments that it could mean. */
+  #elsewhere(entry: ScopedExemption, ids: readonly string[], at: Position): Assignment | undefined {
+    const { context, scopes } = this.#lookups;
+    const [first = '', second] = ids;
+    if (ids.includes('')) return undefined;
+    if (skipsValidation(entry) && second === undefined) return this.#desired(first);
+    const message = `${scopes.describe(subscriptionOf(entry.scope) ?? entry.scope)} is not under the assignment "${nameOf(first)}"`;
+    if (this.#hasMovedOut(entry, ids)) {
+      const consequence = `so the exemption "${entry.declared.name}" is skipped, and its live copy stays.`;
+      return context.diagnostics.warn(
+        at,
+        'scope-skipped',
+        `${message}, ${consequence}`,
+        'If it has moved for good, remove the exemption.',
+      );
+    }
+    const where = ids.slice(0, 3).map(scopeOf).join(', ');
+    return context.diagnostics.error(
+      at,
+      'exemption-out-of-scope',
+      `${message}, which is at ${where}.`,
+      'Exempt a scope that the assignment covers.',
+    );
+  }
+
+  /** A subscription can be moved out from under a group at any time. */
+  #hasMovedOut(entry: ScopedExemption, assignmentIds: readonly string[]): boolean {
+    const { context, scopes } = this.#lookups;
+    const assignedAt = assignmentIds.map(scopeOf);
+    if (
+      isGroup(entry.scope) ||
+      skipsValidation(entry) ||
+      assignedAt.some((scope) => scopes.mayContain(scope, entry.scope))
+    )
+      return false;
+    return assignedAt.some((scope) => isGroup(scope) && context.live.tree.knows(scope));
+  }
+
+  #ofPolicy(
+    entry: ScopedExemption,
+    policy: string,
+    at: Position,
+  ): { targets: ExemptedPart[]; isComplete: boolean } | undefined {
+    const { context, scopes } = this.#lookups;
+    const { offline } = context.live;
+    const above = scopes.upwardsFrom(entry.scope);
+    const listed = offline ? { denied: [] } : scopes.listAll('assignment', above, at);
+    const possiblyAbove = offline ? this.#ownGroups.filter((group) => scopes.mayContain(group, entry.scope)) : [];
+    const ownScopes = [...new Set([...above.map(idKey), ...possiblyAbove])];
+    const own = ownScopes.flatMap((key) => this.#ownByScope.get(key) ?? []).map(({ id }) => this.#desired(id));
+    const found = [...own, ...this.#othersAbove(entry.scope)].map(
+      (each) => each && this.#partOf(each, entry, policy, at),
+    );
+    if (!listed || !found.every(isDefined)) return undefined;
+    const targets = found.flat().sort((a, b) => compareText(idKey(a.assignmentId), idKey(b.assignmentId)));
+    if (targets.length > 0) return { targets, isComplete: listed.denied.length === 0 };
+    const message = `No assignment at or above ${entry.scope} applies the policy "${policy}"${offline ? ' in the project' : ''}.`;
+    const isKnown =
+      this.#lookups.policies.isOwn(policy) || context.live.builtIns.bodies('definition', policy).length > 0;
+    const names = [...context.project.definitions, ...context.project.sets].map(({ name }) => name);
+    const remedy = isKnown
+      ? 'Assign it there, or remove the exemption.'
+      : didYouMean(policy, names, 'Correct the name, or remove the exemption.');
+    const isFault = !offline && (isGroup(entry.scope) || !isKnown);
+    return context.diagnostics[isFault ? 'error' : 'warn'](at, 'policy-not-assigned', message, remedy);
+  }
+
+  /** The part of an assignment that applies a policy: none, or one target. */
+  #partOf(
+    assignment: Assignment,
+    { declared }: ScopedExemption,
+    policy: string,
+    at: Position,
+  ): ExemptedPart[] | undefined {
+    const { members } = this.#lookups;
+    if (!this.#readPolicy(assignment, at)) return undefined;
+    const ofPolicy = members.ofPolicy(assignment, policy, at);
+    const isWhole = ofPolicy?.length === 0 && members.isAssignedPolicy(assignment, policy, at);
+    if (ofPolicy === undefined || isWhole === undefined) return undefined;
+    if (isWhole) {
+      const referenceIds = members.partsOf(assignment, declared.members, at);
+      return referenceIds && [{ assignmentId: assignment.id, referenceIds }];
+    }
+    const isNamed = (id: string): boolean =>
+      declared.members.some((name) => sameText(name, id) || sameText(name, policy));
+    const referenceIds = declared.members.length === 0 ? ofPolicy : ofPolicy.filter(isNamed);
+    return referenceIds.length === 0 ? [] : [{ assignmentId: assignment.id, referenceIds }];
+  }
+
+  /** Reads the set of someone else's assignment, which names its members. */
+  #readPolicy({ id, properties }: Assignment, at: Position): boolean {
+    const { context, bodies } = this.#lookups;
+    if (context.isDeclared(id) || parseObjectId(properties.policyDefinitionId)?.kind !== 'set') return true;
+    const state = bodies.readOne(properties.policyDefinitionId, properties.definitionVersion);
+    if (typeof state === 'object') context.readFailed(state.failure, state.id, at);
+    return state === 'read';
+  }
+
+  #others(id: string): Assignment | undefined {
+    const { context } = this.#lookups;
+    const object = context.live.objects.get(idKey(id));
+    return isAssignment(object) && context.isOthers(object) ? object : undefined;
+  }
+
+  #othersAbove(scope: string): Assignment[] {
+    return this.#lookups.context.live.tree.lineage(scope).flatMap((key) => this.#othersByScope.get(key) ?? []);
+  }
+}
+
+function skipsValidation({ declared }: ScopedExemption): boolean {
+  return sameText(declared.properties.assignmentScopeValidation, 'DoNotValidate');
 }

@@ -7,12 +7,17 @@ import { isDenied, type Live, type Read } from '../model/live.js';
 import { claimOf, type Ownership } from '../model/stamp.js';
 import { resolveAssignments } from './assignments.js';
 import { doubtBlanks } from './blanks.js';
-import { ResolveContext } from './context.js';
-import { resolveAsEpac } from './epac/index.js';
+import { NATIVE_CONVENTIONS, ResolveContext } from './context.js';
+import { epacFormat } from './epac/index.js';
 import { resolveExemptions } from './exemptions.js';
-import type { Lookups } from './lookups.js';
+import type { Lookups, ProjectFormat, ScopedProject } from './lookups.js';
 import { Members } from './members.js';
-import { doubtExcludedResourceGroup, doubtLostCopies, reportUnfoundExclusion } from './missing-scopes.js';
+import {
+  doubtExcludedResourceGroup,
+  doubtLostCopies,
+  keepUnreachable,
+  reportUnfoundExclusion,
+} from './missing-scopes.js';
 import { othersGrants } from './others-grants.js';
 import { PolicyBodies } from './policy-bodies.js';
 import { PolicyNames } from './policy-names.js';
@@ -20,7 +25,6 @@ import { checkRegions } from './regions.js';
 import { Scopes } from './scopes.js';
 import { resolveSet } from './sets.js';
 import { reportUnadopted } from './unadopted.js';
-import { keepUnreachable } from './unreachable.js';
 
 export interface Resolution {
   readonly desired: Desired;
@@ -29,46 +33,42 @@ export interface Resolution {
   readonly reads: readonly Read[];
 }
 
+const NATIVE_FORMAT: ProjectFormat = {
+  ...NATIVE_CONVENTIONS,
+  resolveAssignmentsAndExemptions: (lookups, { assignments, exemptions }, hasOverview) => ({
+    grants: resolveAssignments(lookups, assignments),
+    expired: hasOverview ? resolveExemptions(lookups, exemptions, assignments) : [],
+    ownership: lookups.context.project.ownership,
+  }),
+  reportDoubts: ({ context, scopes }, scoped, expired) =>
+    doubtLostCopies(context, scopes, Object.values(scoped).flat(), expired),
+};
+
 /** Turns a project's names, patterns and shorthands into the bodies and grants that the tenant should hold. */
 export function resolve(project: DeclaredProject, live: Live, now: number): Resolution {
-  const context = new ResolveContext(project, live, now);
+  const format = project.epac ? epacFormat(project.epac, project.environment.root, live.tree) : NATIVE_FORMAT;
+  const context = new ResolveContext(project, live, now, format);
   const scopes = new Scopes(context);
   const hasOverview = readOverview(context);
-  const definitions = scopes.place('definition', project.definitions);
-  const sets = scopes.place('set', project.sets);
-  const assignments = scopes.place('assignment', project.assignments);
-  const exemptions = scopes.place('exemption', project.exemptions);
-  const policies = new PolicyNames(context, scopes, { definition: definitions, set: sets });
-  const lookups: Lookups = {
-    context,
-    scopes,
-    policies,
-    bodies: new PolicyBodies(context),
-    members: new Members(context, policies),
+  const scoped = {
+    definitions: scopes.withIds('definition', project.definitions),
+    sets: scopes.withIds('set', project.sets),
+    assignments: scopes.withIds('assignment', project.assignments),
+    exemptions: scopes.withIds('exemption', project.exemptions),
   };
+  const policies = new PolicyNames(context, scopes, { definition: scoped.definitions, set: scoped.sets });
+  const [bodies, members] = [new PolicyBodies(context), new Members(context, policies)];
+  const lookups: Lookups = { context, scopes, policies, bodies, members };
 
   // Each stage asks for what it lacks and passes over whatever waits on that, so one round gathers many reads.
-  for (const { declared, id } of definitions.filter(({ writable }) => writable)) {
-    context.add({
-      object: { kind: 'definition', id, properties: context.withMetadata(declared.properties) },
-      origin: declared.origin,
-    });
-  }
-  for (const set of sets) context.about('set', set.id || set.declared.name, () => resolveSet(context, policies, set));
-  const { grants, expired, ownership } = project.epac
-    ? resolveAsEpac(lookups, project.epac, assignments, hasOverview)
-    : {
-        grants: resolveAssignments(lookups, assignments),
-        expired: hasOverview ? resolveExemptions(lookups, exemptions, assignments) : [],
-        ownership: project.ownership,
-      };
-  const others = othersGrants(context, lookups.bodies);
+  resolvePolicies(lookups, scoped);
+  const { grants, expired, ownership } = format.resolveAssignmentsAndExemptions(lookups, scoped, hasOverview);
+  const others = othersGrants(context, bodies);
   checkRegions(context, scopes);
   keepUnreachable(context, scopes);
   readDeployedPolicies(lookups, ownership);
   policies.reportUnchecked();
-  if (!project.epac)
-    doubtLostCopies(context, scopes, [...definitions, ...sets, ...assignments, ...exemptions], expired);
+  format.reportDoubts?.(lookups, scoped, expired);
   for (const unfound of scopes.unfoundExclusions) reportUnfoundExclusion(context, unfound);
   for (const excluded of scopes.excludedResourceGroups) doubtExcludedResourceGroup(context, excluded);
   reportUnadopted(context, grants);
@@ -77,7 +77,21 @@ export function resolve(project: DeclaredProject, live: Live, now: number): Reso
   const { allow, commit } = project;
   const objects = [...context.desired.values()];
   const desired = { ownership, objects, grants, othersGrants: others, kept: context.kept, expired, allow, commit };
-  return { desired, diagnostics: context.diagnostics, reads: context.wants.reads };
+  return { desired, diagnostics: context.diagnostics.all, reads: context.wants.reads };
+}
+
+function resolvePolicies({ context, policies }: Lookups, { definitions, sets }: ScopedProject): void {
+  for (const { declared, id } of definitions.filter(({ writable }) => writable)) {
+    const properties = context.withMetadata(declared.properties);
+    context.add({ object: { kind: 'definition', id, properties }, origin: declared.origin });
+  }
+  for (const set of sets) {
+    const subject = { kind: 'set', names: [set.id || set.declared.name] } as const;
+    context.diagnostics.about(
+      () => resolveSet(context, policies, set),
+      () => subject,
+    );
+  }
 }
 
 /** Asks for what every run needs. False until that is answered. */
@@ -90,7 +104,7 @@ function readOverview(context: ResolveContext): boolean {
     const remedy = isDenied(outcome)
       ? 'Let this principal query Resource Graph: it takes Reader at the root.'
       : 'Run the command again.';
-    context.error('search-failed', origin, message, remedy);
+    context.diagnostics.error(origin, 'search-failed', message, remedy);
   }
   return outcome !== undefined || context.live.offline;
 }

@@ -1,8 +1,12 @@
-import type { ResolveContext } from './context.js';
+// What the stages of resolving are handed, and the seam behind which a format such as EPAC has its own stages.
+
+import type { DeclaredDefinition, DeclaredSet } from '../model/declared.js';
+import type { Desired } from '../model/desired.js';
+import type { Conventions, ResolveContext } from './context.js';
 import type { Members } from './members.js';
 import type { PolicyBodies } from './policy-bodies.js';
 import type { PolicyNames } from './policy-names.js';
-import type { Scopes } from './scopes.js';
+import type { Scoped, ScopedAssignment, ScopedExemption, Scopes } from './scopes.js';
 
 /** What assignments and exemptions are resolved with. */
 export interface Lookups {
@@ -11,4 +15,22 @@ export interface Lookups {
   readonly policies: PolicyNames;
   readonly bodies: PolicyBodies;
   readonly members: Members;
+}
+
+/** The project's entries, each with its scope and ID. */
+export interface ScopedProject {
+  readonly definitions: readonly Scoped<DeclaredDefinition>[];
+  readonly sets: readonly Scoped<DeclaredSet>[];
+  readonly assignments: readonly ScopedAssignment[];
+  readonly exemptions: readonly ScopedExemption[];
+}
+
+export type ResolvedAssignments = Pick<Desired, 'grants' | 'expired' | 'ownership'>;
+
+/** All that resolving does differently for a format of project. */
+export interface ProjectFormat extends Conventions {
+  /** Is called once definitions and sets are resolved. Exemptions wait for the overview, which finds their assignments. */
+  resolveAssignmentsAndExemptions(lookups: Lookups, scoped: ScopedProject, hasOverview: boolean): ResolvedAssignments;
+  /** Is called once all that is desired or kept is known. */
+  reportDoubts?(lookups: Lookups, scoped: ScopedProject, expired: readonly string[]): void;
 }

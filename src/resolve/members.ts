@@ -2,6 +2,7 @@ import { groupBy, memoize } from '../model/collections.js';
 import type { Position } from '../model/diagnostics.js';
 import { idKey, nameOf } from '../model/ids.js';
 import type { Assignment } from '../model/kinds/assignment.js';
+import { isSet } from '../model/kinds/index.js';
 import type { Member, PolicySet } from '../model/kinds/set.js';
 import { didYouMean } from '../model/nearest.js';
 import { isDefined, type ResolveContext } from './context.js';
@@ -71,12 +72,12 @@ export class Members {
     // Offline, it may be the display name of a built-in that is not known, or a reference ID that only Azure holds.
     const mayBeTitle = name.includes(' ') && members.some((each) => !catalog(each.policyDefinitionId));
     const isUnsure = live.offline && (mayBeTitle || /^\d+$/.test(name));
-    return this.#context.report(isUnsure ? 'warning' : 'error', 'unknown-member', at, message, remedy);
+    return this.#context.diagnostics[isUnsure ? 'warn' : 'error'](at, 'unknown-member', message, remedy);
   }
 
   #setOf({ properties }: Assignment): PolicySet | undefined {
     const policy = this.#context.catalog(properties.policyDefinitionId, properties.definitionVersion)?.policy;
-    return policy?.kind === 'set' ? policy : undefined;
+    return isSet(policy) ? policy : undefined;
   }
 
   #indexOf(set: PolicySet): MemberIndex {

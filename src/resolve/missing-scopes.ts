@@ -1,6 +1,9 @@
-// A scope that is not found may be gone, which must hold nothing back, or mistyped. It is a doubt only where the run
-// would then take away, or do without, what the files may have meant.
+// Scopes that are not found or cannot be reached. Our objects there stay, with their roles.
+//
+// Such a scope may be gone, which must hold nothing back, or mistyped. It is a doubt only where the run would then take
+// away, or do without, what the files may have meant.
 
+import { addTo } from '../model/collections.js';
 import type {
   DeclaredAssignment,
   DeclaredDefinition,
@@ -8,31 +11,36 @@ import type {
   DeclaredSet,
   ScopeName,
 } from '../model/declared.js';
-import { concerns, exemptionsOf, hasErrors, type Position, positionOf, subjectOf } from '../model/diagnostics.js';
-import { idKey, nameOf, resourceGroupOf, sameId, scopeOf, subscriptionOf } from '../model/ids.js';
+import { concerns, exemptionsOf, type Position, positionOf, subjectOf } from '../model/diagnostics.js';
+import {
+  idKey,
+  nameOf,
+  parseObjectId,
+  resourceGroupOf,
+  sameId,
+  scopeLevel,
+  scopeOf,
+  subscriptionOf,
+} from '../model/ids.js';
 import { isDenied } from '../model/live.js';
 import { didYouMean, nearest } from '../model/nearest.js';
+import { roleName } from '../model/roles.js';
+import { grantMadeFor } from '../model/stamp.js';
 import { someOf } from '../model/wording.js';
 import { isTwin, type ResolveContext } from './context.js';
 import { isGroup } from './scope-names.js';
-import type { Placed, Scopes } from './scopes.js';
+import type { Scoped, ScopedAssignment, Scopes, UnfoundScope } from './scopes.js';
 
 const MAX_NAMED = 3;
 const REMEDY = 'Correct it or, if it is gone for good, remove it from the files.';
 
 type Declaration = DeclaredDefinition | DeclaredSet | DeclaredAssignment | DeclaredExemption;
 
-/** An exclusion as it is written, and the scope that it would be. */
-export interface Unfound {
-  readonly name: ScopeName;
-  readonly scope: string;
-}
-
 /** Doubts each entry that yields nothing at its scope, while a live object of its name is about to be deleted. */
 export function doubtLostCopies(
   context: ResolveContext,
   scopes: Scopes,
-  entries: readonly Placed<Declaration>[],
+  entries: readonly Scoped<Declaration>[],
   expired: readonly string[],
 ): void {
   const origins = new Set([...context.desired.values()].map(({ origin }) => origin));
@@ -45,7 +53,7 @@ export function doubtLostCopies(
       scopes.exclusionOf(scope) === undefined &&
       !expired.includes(id),
   );
-  if (idle.length === 0 || context.wants.reads.length > 0 || hasErrors(context.diagnostics)) return;
+  if (idle.length === 0 || context.wants.reads.length > 0 || context.diagnostics.errorCount > 0) return;
   const leaving = context.ours.filter(
     (object) => !context.isDeclared(object.id) && !context.isKept(object.id) && !isTwin(object),
   );
@@ -57,7 +65,7 @@ export function doubtLostCopies(
     if (names.length === 0) continue;
     const held = someOf(names.map(scopeOf), MAX_NAMED);
     const message = `"${declared.name}" cannot be written at ${declared.scope?.text}, and is no longer declared at ${held}, which may be what is meant.`;
-    context.warn('scope-not-found', declared.scope?.position, message, REMEDY, { ...subject, names });
+    context.diagnostics.warn(declared.scope?.position, 'scope-not-found', message, REMEDY, { ...subject, names });
   }
 }
 
@@ -66,20 +74,20 @@ interface Exclusions {
   readonly wanted: readonly string[];
   readonly deployed: readonly string[];
   /** Those that were left out. */
-  readonly unfound: readonly Unfound[];
+  readonly unfound: readonly UnfoundScope[];
   /** Patterns that match nothing under the root. */
   readonly idle: readonly ScopeName[];
 }
 
 export function doubtLostExclusions(
   context: ResolveContext,
-  { id, scope, declared }: Placed<DeclaredAssignment>,
+  { id, scope, declared }: ScopedAssignment,
   { wanted, deployed, unfound, idle }: Exclusions,
 ): void {
   const { tree, offline, elsewhere } = context.live;
   if (offline) return;
   const doubt = (at: Position, message: string, remedy = REMEDY) =>
-    context.warn('scope-not-found', at, message, remedy, subjectOf(id));
+    context.diagnostics.warn(at, 'scope-not-found', message, remedy, subjectOf(id));
   const isUnplaced = (each: string): boolean =>
     isGroup(scope) &&
     subscriptionOf(each) !== undefined &&
@@ -136,7 +144,7 @@ function exists({ live, wants }: ResolveContext, scope: string): boolean | undef
 }
 
 /** For a group or subscription that is to be left alone, and that the root does not hold. Call once all is resolved. */
-export function reportUnfoundExclusion(context: ResolveContext, { name, scope }: Unfound): void {
+export function reportUnfoundExclusion(context: ResolveContext, { name, scope }: UnfoundScope): void {
   const { tree, objects, elsewhere } = context.live;
   if (elsewhere?.has(idKey(subscriptionOf(scope) ?? scope))) return;
   const message = `"${name.text}" is not found under the root, so it excludes nothing.`;
@@ -148,15 +156,15 @@ export function reportUnfoundExclusion(context: ResolveContext, { name, scope }:
   );
   const isInAlike = (key: string): boolean => tree.lineage(scopeOf(key)).some((above) => alike.has(above));
   const names = alike.size === 0 ? [] : [...new Set([...context.desired.keys(), ...objects.keys()])].filter(isInAlike);
-  if (names.length === 0) context.warn('scope-skipped', name.position, message, REMEDY);
+  if (names.length === 0) context.diagnostics.warn(name.position, 'scope-skipped', message, REMEDY);
   else {
     const remedy = `${didYouMean(written, [...alike].map(nameOf), '')} If it is gone for good, remove it.`;
-    context.warn('scope-not-found', name.position, message, remedy, { kind: 'project', names });
+    context.diagnostics.warn(name.position, 'scope-not-found', message, remedy, { kind: 'project', names });
   }
 }
 
 /** Nothing is asked about an excluded resource group, unless the project has objects in one of nearly its name. */
-export function doubtExcludedResourceGroup(context: ResolveContext, { name, scope }: Unfound): void {
+export function doubtExcludedResourceGroup(context: ResolveContext, { name, scope }: UnfoundScope): void {
   const isAlike = (group: string | undefined): group is string =>
     group !== undefined &&
     !sameId(group, scope) &&
@@ -167,5 +175,58 @@ export function doubtExcludedResourceGroup(context: ResolveContext, { name, scop
   if (names[0] === undefined || context.live.offline || exists(context, scope) !== false) return;
   const remedy = `Did you mean "${nameOf(resourceGroupOf(names[0]) ?? '')}"? If it is gone for good, remove it.`;
   const message = `"${name.text}" is not found, so it excludes nothing.`;
-  context.warn('scope-not-found', name.position, message, remedy, { kind: 'project', names });
+  context.diagnostics.warn(name.position, 'scope-not-found', message, remedy, { kind: 'project', names });
+}
+
+// Scopes where a run cannot or may not act. Our objects there stay, with their roles.
+
+/** Gives one warning for each scope that the files name or that holds something of ours, unless it is excluded. */
+export function keepUnreachable(context: ResolveContext, scopes: Scopes): void {
+  const held = keepOursOutOfReach(context, scopes);
+  for (const node of context.live.tree.nodes) if (node.disabled) context.keep('scopes', node.id);
+  for (const key of new Set([...scopes.skipped.keys(), ...held.keys()])) {
+    const { scope = key, at = context.project.environment.origin, ids = [] } = scopes.skipped.get(key) ?? {};
+    const ours = held.get(key)?.toSorted().join('; ');
+    const message = `${scopes.describe(scope)} ${stateOf(scopes, scope)}, so it is skipped.`;
+    const staying = ours ? ` These of ours stay as they are: ${ours}.` : '';
+    const remedy = `If that is for good, remove it from the files${ours ? ', and delete these by hand' : ''}.`;
+    const isWaiver = scopeLevel(scope) === 'resource' && ids.some((id) => parseObjectId(id)?.kind === 'exemption');
+    const subject = ids.length > 0 ? { kind: 'project' as const, names: ids } : undefined;
+    context.diagnostics.warn(at, 'scope-skipped', message + staying, isWaiver ? waiverRemedy(scope) : remedy, subject);
+  }
+}
+
+/** A Deny may be why the resource does not exist. */
+function waiverRemedy(scope: string): string {
+  const holder = resourceGroupOf(scope) ?? subscriptionOf(scope);
+  return `Azure exempts only what exists. To let it be created, exempt ${holder}, or add its ID to the assignment's notScopes.`;
+}
+
+function stateOf(scopes: Scopes, scope: string): string {
+  if (scopes.isDisabled(scope)) return 'is disabled';
+  return scopes.isUnderRoot(scope) ? 'does not exist' : `is gone, or is not under ${nameOf(scopes.root)}`;
+}
+
+/** Describes what is kept, by the key of its subscription or group. */
+function keepOursOutOfReach(context: ResolveContext, scopes: Scopes): Map<string, string[]> {
+  const held = new Map<string, string[]>();
+  const keep = (id: string, description: string): boolean => {
+    const scope = scopeOf(id);
+    if (scopes.isInReach(scope)) return false;
+    const exclusion = scopes.exclusionOf(scope);
+    const subtree = exclusion ?? subscriptionOf(scope) ?? scope;
+    if (exclusion === undefined) addTo(held, idKey(subtree), description);
+    // The subtree of a group above the root would take in the whole project.
+    if (exclusion !== undefined || !isGroup(subtree)) context.keep('scopes', subtree);
+    context.keepLive(id);
+    return true;
+  };
+  for (const object of context.ours) keep(object.id, `${object.kind} ${nameOf(object.id)}`);
+  for (const grant of context.live.grants.values()) {
+    const assignmentId = grantMadeFor(grant, context.project.ownership);
+    if (assignmentId === undefined) continue;
+    const description = `role ${roleName(grant.role)} at ${grant.scope} for ${nameOf(assignmentId)}`;
+    if (keep(assignmentId, description)) context.keep('grantsOf', assignmentId);
+  }
+  return held;
 }

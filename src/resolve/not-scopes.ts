@@ -1,18 +1,16 @@
 import { addTo, compareText, groupBy, memoize, uniqueBy } from '../model/collections.js';
-import type { DeclaredAssignment, ScopeName } from '../model/declared.js';
+import type { ScopeName } from '../model/declared.js';
 import { subjectOf } from '../model/diagnostics.js';
 import { idKey, nameOf, sameId, scopeLevel, subscriptionOf } from '../model/ids.js';
 import { MAX_NOT_SCOPES } from '../model/limits.js';
 import { hasWildcard } from '../model/wildcard.js';
 import { someOf } from '../model/wording.js';
 import { isDefined, type ResolveContext } from './context.js';
-import { doubtLostExclusions, type Unfound } from './missing-scopes.js';
+import { doubtLostExclusions } from './missing-scopes.js';
 import { isGroup, tidyId } from './scope-names.js';
-import type { Placed, Scopes } from './scopes.js';
+import type { ScopedAssignment, Scopes, UnfoundScope } from './scopes.js';
 
 const MAX_NAMED = 10;
-
-type Copy = Placed<DeclaredAssignment>;
 
 /** Scopes, by the key of each scope above them. */
 type ByAncestor = ReadonlyMap<string, readonly string[]>;
@@ -27,13 +25,13 @@ export class NotScopes {
   readonly #context: ResolveContext;
   readonly #scopes: Scopes;
   /** The copies of each entry, by the key of their scope. */
-  readonly #copies = new Map<string, ReadonlyMap<string, Copy>>();
+  readonly #copies = new Map<string, ReadonlyMap<string, ScopedAssignment>>();
   readonly #expansions = new Map<string, Expansion>();
   readonly #sharedLiterals: ByAncestor;
   readonly #sharedPatterns: readonly ScopeName[];
-  readonly #sharedUnfound: Unfound[] = [];
+  readonly #sharedUnfound: UnfoundScope[] = [];
 
-  constructor(context: ResolveContext, scopes: Scopes, assignments: readonly Copy[]) {
+  constructor(context: ResolveContext, scopes: Scopes, assignments: readonly ScopedAssignment[]) {
     this.#context = context;
     this.#scopes = scopes;
     for (const [entry, copies] of groupBy(assignments, entryOf)) {
@@ -45,7 +43,7 @@ export class NotScopes {
     this.#sharedLiterals = this.#byAncestor(literals);
   }
 
-  of(copy: Copy, predecessors: readonly string[]): string[] | undefined {
+  of(copy: ScopedAssignment, predecessors: readonly string[]): string[] | undefined {
     const { notScopes } = copy.declared;
     const unfound = [...this.#sharedUnfound];
     const own = notScopes.filter((name) => !isPattern(name)).map((name) => this.#literal(copy, name, unfound));
@@ -74,28 +72,34 @@ export class NotScopes {
     return this.#leaveOut({ name, scope }, this.#scopes.root, this.#sharedUnfound);
   }
 
-  #literal(copy: Copy, name: ScopeName, unfound: Unfound[]): string[] | undefined {
+  #literal(copy: ScopedAssignment, name: ScopeName, unfound: UnfoundScope[]): string[] | undefined {
     const { tree, offline } = this.#context.live;
     const scope = this.#scopes.names.find(name);
     if (scope === undefined) return undefined;
     if (tree.contains(copy.scope, scope)) return [scope];
-    const copies = this.#copies.get(entryOf(copy)) ?? new Map<string, Copy>();
+    const copies = this.#copies.get(entryOf(copy)) ?? new Map<string, ScopedAssignment>();
     if (tree.lineage(scope).some((above) => copies.has(above)) || (offline && copies.size > 1)) return [];
     if (offline) return [scope];
     if (isGroup(scope)) return tree.knows(scope) ? [scope] : this.#scopes.names.unknown(name, scope);
     // A subscription can move out from under a group at any time, but an entry that is new was never right.
-    const wasDeployed = (each: Copy): boolean => isGroup(each.scope) && !!this.#context.deployed('assignment', each.id);
+    const wasDeployed = (each: ScopedAssignment): boolean =>
+      isGroup(each.scope) && !!this.#context.deployed('assignment', each.id);
     const hasLeft = isGroup(copy.scope) && !this.#scopes.isUnderRoot(scope);
     return hasLeft || [...copies.values()].some(wasDeployed)
       ? this.#leaveOut({ name, scope }, copy.scope, unfound)
       : [scope];
   }
 
-  #leaveOut({ name, scope }: Unfound, above: string, unfound: Unfound[]): string[] {
+  #leaveOut({ name, scope }: UnfoundScope, above: string, unfound: UnfoundScope[]): string[] {
     unfound.push({ name, scope });
     const subscription = this.#scopes.describe(subscriptionOf(scope) ?? scope);
     const message = `${subscription} is gone, or is not under ${nameOf(above)}, so the exclusion "${name.text}" is skipped.`;
-    this.#context.warn('scope-skipped', name.position, message, 'If that is for good, remove it from notScopes.');
+    this.#context.diagnostics.warn(
+      name.position,
+      'scope-skipped',
+      message,
+      'If that is for good, remove it from notScopes.',
+    );
     return [];
   }
 
@@ -108,7 +112,12 @@ export class NotScopes {
     if (level === undefined || level === 'resource') {
       const remedy =
         'Use * in management groups, subscriptions or resource groups: /subscriptions/*/resourceGroups/tmp-*.';
-      return this.#context.error('invalid-scope', pattern.position, `"${pattern.text}" cannot be expanded.`, remedy);
+      return this.#context.diagnostics.error(
+        pattern.position,
+        'invalid-scope',
+        `"${pattern.text}" cannot be expanded.`,
+        remedy,
+      );
     }
     if (this.#context.live.offline) return [];
     const groups = { what: 'resourceGroups', id: this.#scopes.root } as const;
@@ -140,7 +149,12 @@ export class NotScopes {
     return wants.ask({ what: 'resource', id: scope })?.status === 'absent';
   }
 
-  #withinLimit({ declared, scope, id }: Copy, matched: string[], deployed: readonly string[], room: number): string[] {
+  #withinLimit(
+    { declared, scope, id }: ScopedAssignment,
+    matched: string[],
+    deployed: readonly string[],
+    room: number,
+  ): string[] {
     const held = new Set(deployed.map(idKey));
     const ranked = matched.toSorted((a, b) => Number(held.has(idKey(b))) - Number(held.has(idKey(a))));
     const rest = ranked.slice(room);
@@ -148,12 +162,12 @@ export class NotScopes {
       `Assignment "${declared.name}" at ${nameOf(scope)} would pass Azure's limit of ${MAX_NOT_SCOPES} exclusions, ` +
       `so ${rest.length} that match a wildcard are not excluded: ${someOf(rest, MAX_NAMED)}.`;
     const remedy = 'Exclude whole subscriptions or groups, assign at lower scopes, or use exemptions.';
-    this.#context.warn('too-many-not-scopes', declared.origin, message, remedy, subjectOf(id));
+    this.#context.diagnostics.warn(declared.origin, 'too-many-not-scopes', message, remedy, subjectOf(id));
     return ranked.slice(0, room).sort(compareText);
   }
 }
 
-function entryOf({ declared }: Copy): string {
+function entryOf({ declared }: ScopedAssignment): string {
   return `${declared.origin.file} ${declared.name}`;
 }
 

@@ -1,9 +1,11 @@
 // A grant of ours to a user-assigned identity stays for as long as anyone's assignment needs it.
+
 import { groupBy } from '../model/collections.js';
 import type { GrantNeed } from '../model/desired.js';
 import { idKey } from '../model/ids.js';
 import { type Assignment, principalOf, userIdentityOf } from '../model/kinds/assignment.js';
 import type { PolicyObject } from '../model/kinds/index.js';
+import { isAssignment } from '../model/kinds/index.js';
 import { grantMadeFor } from '../model/stamp.js';
 import type { ResolveContext } from './context.js';
 import { mergeNeeds } from './grants.js';
@@ -20,7 +22,12 @@ export function othersGrants(context: ResolveContext, bodies: PolicyBodies): Gra
   const keepGrantsTo = (principalId: string, cause: string): void => {
     for (const { assignmentId } of byPrincipal.get(principalId) ?? []) context.keep('grantsOf', assignmentId);
     const message = `${cause}, so no role of the shared identity ${principalId} is revoked.`;
-    context.warn('shared-identity-unknown', undefined, message, 'Run the command again once that can be read.');
+    context.diagnostics.warn(
+      undefined,
+      'shared-identity-unknown',
+      message,
+      'Run the command again once that can be read.',
+    );
   };
   for (const id of identitiesToAskAbout(context, byPrincipal.keys())) {
     const outcome = context.wants.ask({ what: 'identityUsers', id });
@@ -43,7 +50,7 @@ export function othersGrants(context: ResolveContext, bodies: PolicyBodies): Gra
 
 /** For each principal that holds a grant of ours and is no system identity of ours: its identity's ID, if known. */
 function identitiesToAskAbout(context: ResolveContext, principals: Iterable<string>): string[] {
-  const assignments = context.ours.filter((object) => object.kind === 'assignment');
+  const assignments = context.ours.filter(isAssignment);
   const holders = new Map(assignments.map((each) => [principalOf(each), each]));
   return [...principals].flatMap((principalId) => {
     const holder = holders.get(principalId);
@@ -54,5 +61,5 @@ function identitiesToAskAbout(context: ResolveContext, principals: Iterable<stri
 }
 
 function usesUserIdentity(object: PolicyObject): object is Assignment {
-  return object.kind === 'assignment' && userIdentityOf(object) !== undefined;
+  return isAssignment(object) && userIdentityOf(object) !== undefined;
 }

@@ -10,13 +10,12 @@ import { fitsPattern } from '../model/wildcard.js';
 import { someOf } from '../model/wording.js';
 import { isTwin, type ResolveContext } from './context.js';
 import { tidyId } from './scope-names.js';
-import type { Placed, Scopes } from './scopes.js';
+import type { Scoped, Scopes } from './scopes.js';
 
-type Kind = Policy['kind'];
-type OwnPolicy = Placed<{ readonly name: string }>;
+type OwnPolicy = Scoped<{ readonly name: string }>;
 
 /** Where a policy is named, and the scope of the set or assignment that names it. */
-export interface Use {
+export interface PolicyUse {
   readonly scope: string;
   readonly at: Position;
   readonly pin?: string;
@@ -24,7 +23,7 @@ export interface Use {
 
 /** A place to look gives an ID, `NOT_HERE` to go on to the next, or undefined to stop. */
 const NOT_HERE = Symbol('not here');
-type Finding = string | typeof NOT_HERE | undefined;
+type Match = string | typeof NOT_HERE | undefined;
 
 const ALL_BUILT_INS = { what: 'builtIns', id: '' } as const;
 const MAX_NAMES_SHOWN = 10;
@@ -34,32 +33,32 @@ export class PolicyNames {
   readonly #context: ResolveContext;
   readonly #scopes: Scopes;
   /** By kind, then lower-case name, then the key of the scope. */
-  readonly #own: Readonly<Record<Kind, ReadonlyMap<string, ReadonlyMap<string, OwnPolicy>>>>;
+  readonly #own: Readonly<Record<Policy['kind'], ReadonlyMap<string, ReadonlyMap<string, OwnPolicy>>>>;
   readonly #unchecked = new Map<string, Position>();
   readonly #remedies = new Map<string, string>();
   #summariesByName: ReadonlyMap<string, readonly BuiltInSummary[]> | undefined;
 
-  constructor(context: ResolveContext, scopes: Scopes, own: Readonly<Record<Kind, readonly OwnPolicy[]>>) {
+  constructor(context: ResolveContext, scopes: Scopes, own: Readonly<Record<Policy['kind'], readonly OwnPolicy[]>>) {
     this.#context = context;
     this.#scopes = scopes;
     this.#own = { definition: byNameAndScope(own.definition), set: byNameAndScope(own.set) };
   }
 
   /** The policy's ID. Offline it may be one that the catalog lacks. */
-  find(name: PolicyName, use: Use): string | undefined {
+  find(name: PolicyName, use: PolicyUse): string | undefined {
     if (parseObjectId(tidyId(name.text))) return this.#byId(name, use);
     const places = this.#context.live.offline
       ? [this.#inProject, this.#amongKnownBuiltIns]
       : [this.#inProject, this.#aboveOrBuiltIn, this.#byDisplayName, this.#byGet];
     for (const place of places) {
-      const finding = place.call(this, name, use);
-      if (finding !== NOT_HERE) return finding;
+      const match = place.call(this, name, use);
+      if (match !== NOT_HERE) return match;
     }
     return this.#missing(name, use);
   }
 
   /** The IDs of the definitions that fit a pattern, from the first of the three places that has any. */
-  matching(pattern: string, use: Use): string[] | undefined {
+  matching(pattern: string, use: PolicyUse): string[] | undefined {
     const { live } = this.#context;
     const own = [...this.#own.definition].filter(([name]) => fitsPattern(pattern, name));
     const visible = own.flatMap(([, byScope]) => this.#scopes.nearestAbove(use.scope, byScope) ?? []);
@@ -94,25 +93,25 @@ export class PolicyNames {
     const names = [...this.#unchecked.keys()];
     const message = `Policies that are not known offline are unchecked: ${someOf(names, MAX_NAMES_SHOWN)}.`;
     const remedy = 'Run `edict plan`, or pass --built-ins DIR for built-ins.';
-    if (first) this.#context.report('note', 'unchecked-policy', first, message, remedy);
+    if (first) this.#context.diagnostics.note(first, 'unchecked-policy', message, remedy);
   }
 
   #ready(id: string): string | undefined {
     return this.#context.desired.get(idKey(id))?.object.id;
   }
 
-  #inProject({ kind, text }: PolicyName, use: Use): Finding {
+  #inProject({ kind, text }: PolicyName, use: PolicyUse): Match {
     const byScope = this.#own[kind].get(text.toLowerCase());
     const own = this.#scopes.nearestAbove(use.scope, byScope);
     return own ? this.#ready(own.id) : NOT_HERE;
   }
 
-  #amongKnownBuiltIns(name: PolicyName, use: Use): Finding {
+  #amongKnownBuiltIns(name: PolicyName, use: PolicyUse): Match {
     const id = objectId(name.kind, TENANT_SCOPE, name.text);
     return this.#context.catalog(id)?.policy.id ?? this.#byDisplayName(name, use);
   }
 
-  #aboveOrBuiltIn(name: PolicyName, use: Use): Finding {
+  #aboveOrBuiltIn(name: PolicyName, use: PolicyUse): Match {
     const above = this.#scopes.upwardsFrom(this.#scopes.root);
     const listed = this.#scopes.listAll(name.kind, above, use.at);
     const id = objectId(name.kind, TENANT_SCOPE, name.text);
@@ -127,7 +126,7 @@ export class PolicyNames {
     return status && (this.#context.catalog(id)?.policy.id ?? NOT_HERE);
   }
 
-  #byDisplayName({ kind, text }: PolicyName, use: Use): Finding {
+  #byDisplayName({ kind, text }: PolicyName, use: PolicyUse): Match {
     if (isGuid(text)) return NOT_HERE;
     if (!this.#readBuiltIns(use.at) && !this.#context.live.offline) return undefined;
     // One built-in's name is no GUID.
@@ -137,11 +136,11 @@ export class PolicyNames {
     const [only, another] = titled;
     if (another === undefined) return only ? objectId(kind, TENANT_SCOPE, only.name) : NOT_HERE;
     const message = `${titled.length} built-ins have the display name "${text}": ${titled.map(({ name }) => name).join(', ')}.`;
-    return this.#context.error('ambiguous-policy', use.at, message, 'Name the one you mean by its GUID.');
+    return this.#context.diagnostics.error(use.at, 'ambiguous-policy', message, 'Name the one you mean by its GUID.');
   }
 
   /** Lists may be stale, and the scopes below the root were not listed at all. */
-  #byGet(name: PolicyName, use: Use): Finding {
+  #byGet(name: PolicyName, use: PolicyUse): Match {
     if (/[<>*%&:\\?+/#]/.test(name.text)) return NOT_HERE;
     const above = this.#scopes.upwardsFrom(use.scope).filter((scope) => this.#context.live.tree.node(scope));
     const answered = above.map((scope) => {
@@ -153,12 +152,17 @@ export class PolicyNames {
     return answered.every(Boolean) ? (this.#storedAt(above, name) ?? NOT_HERE) : undefined;
   }
 
-  #byId({ kind, text }: PolicyName, use: Use): string | undefined {
+  #byId({ kind, text }: PolicyName, use: PolicyUse): string | undefined {
     const context = this.#context;
     const id = this.#scopes.names.mapObjectId(tidyId(text));
     const actual = parseObjectId(id)?.kind;
     if (actual !== 'definition' && actual !== 'set') {
-      return context.error('unknown-policy', use.at, `${text} is not the ID of a ${kind}.`, `Name a policy ${kind}.`);
+      return context.diagnostics.error(
+        use.at,
+        'unknown-policy',
+        `${text} is not the ID of a ${kind}.`,
+        `Name a policy ${kind}.`,
+      );
     }
     if (context.isDeclared(id)) return this.#ready(id);
     const known = context.catalog(id)?.policy;
@@ -170,29 +174,34 @@ export class PolicyNames {
     if (!context.require(read, id, use.at)) return undefined;
     if (known && (isBuiltIn || context.isOthers(known))) return known.id;
     const state = known && !isTwin(known) ? 'is no longer in the project, so it would be deleted' : 'does not exist';
-    return context.error('unknown-policy', use.at, `The ${actual} ${id} ${state}.`, this.#remedy(actual, nameOf(id)));
+    return context.diagnostics.error(
+      use.at,
+      'unknown-policy',
+      `The ${actual} ${id} ${state}.`,
+      this.#remedy(actual, nameOf(id)),
+    );
   }
 
-  #missing({ kind, text }: PolicyName, use: Use): string | undefined {
+  #missing({ kind, text }: PolicyName, use: PolicyUse): string | undefined {
     const context = this.#context;
     const [elsewhere] = this.#own[kind].get(text.toLowerCase())?.values() ?? [];
     if (elsewhere?.scope === '') return undefined;
     if (elsewhere) {
       const message = `The ${kind} "${text}" is stored at ${elsewhere.scope}, which is not at or above ${use.scope}.`;
-      return context.error('policy-out-of-scope', use.at, message, 'Store it higher up, with storeAt.');
+      return context.diagnostics.error(use.at, 'policy-out-of-scope', message, 'Store it higher up, with storeAt.');
     }
     const id = objectId(kind, TENANT_SCOPE, text.replaceAll('/', '-'));
     if (context.live.offline && isGuid(text)) return this.#leaveUnchecked(id, use);
     const remedy = this.#remedy(kind, text);
     if (context.live.offline) {
       const message = `The ${kind} "${text}" is not in the project. It is unchecked: it may be a built-in, or stored above the root.`;
-      return context.warn('unchecked-policy', use.at, message, remedy) ?? id;
+      return context.diagnostics.warn(use.at, 'unchecked-policy', message, remedy) ?? id;
     }
     const message = `No ${kind} is named "${text}" in the project, at a scope above that can be read, or among the built-ins.`;
-    return context.error('unknown-policy', use.at, message, remedy);
+    return context.diagnostics.error(use.at, 'unknown-policy', message, remedy);
   }
 
-  #remedy(kind: Kind, text: string): string {
+  #remedy(kind: Policy['kind'], text: string): string {
     return memoize(this.#remedies, `${kind} ${text}`, () => {
       const { project, live } = this.#context;
       const other = kind === 'set' ? 'definition' : 'set';
@@ -212,7 +221,7 @@ export class PolicyNames {
     });
   }
 
-  #leaveUnchecked(id: string, use: Use): string {
+  #leaveUnchecked(id: string, use: PolicyUse): string {
     memoize(this.#unchecked, nameOf(id), () => use.at);
     return id;
   }
@@ -223,7 +232,7 @@ export class PolicyNames {
   }
 
   /** The names of other people's policies at the root and above it. */
-  #inherited(kind: Kind): string[] {
+  #inherited(kind: Policy['kind']): string[] {
     const { objects, tree } = this.#context.live;
     const others = [...objects.values()].filter((object) => object.kind === kind && this.#context.isOthers(object));
     return [
@@ -242,7 +251,7 @@ export class PolicyNames {
 }
 
 /** By lower-case name, then by the key of the scope. */
-export function byNameAndScope<Entry extends OwnPolicy>(entries: readonly Entry[]): Map<string, Map<string, Entry>> {
+export function byNameAndScope<Own extends OwnPolicy>(entries: readonly Own[]): Map<string, Map<string, Own>> {
   const byName = groupBy(entries, ({ declared }) => declared.name.toLowerCase());
   return new Map(
     [...byName].map(([name, named]) => [name, new Map(named.map((entry) => [idKey(entry.scope), entry]))]),

@@ -1,10 +1,13 @@
 // A member's reference ID is what exemptions, overrides and compliance history hold on to, so it never depends on the
 // member's position, and a member that is live keeps the one it has.
+
+import { ruleTextOf } from '../effective/rules.js';
 import { compareText, groupBy } from '../model/collections.js';
 import type { DeclaredMember } from '../model/declared.js';
 import type { Position } from '../model/diagnostics.js';
 import { idKey, nameOf, sameId } from '../model/ids.js';
 import { hashOf, type Json, stableJson } from '../model/json.js';
+import { isDefinition } from '../model/kinds/index.js';
 import type { Member } from '../model/kinds/set.js';
 import type { ResolveContext } from './context.js';
 import { isPassThrough } from './set-parameters.js';
@@ -92,13 +95,13 @@ function matchMembers(
   });
   if (departed.length === 0) return matches;
   pairBy((id) => nameOf(idKey(id)), departed);
-  pairBy((id) => ruleOf(context, id), departed);
+  pairBy((id) => ruleTextAt(context, id), departed);
   return matches;
 }
 
-function ruleOf(context: ResolveContext, id: string): string {
+function ruleTextAt(context: ResolveContext, id: string): string {
   const policy = context.catalog(id)?.policy ?? context.deployed('definition', id);
-  return policy?.kind === 'definition' ? hashOf(policy.properties.policyRule) : id;
+  return isDefinition(policy) ? ruleTextOf(policy) : id;
 }
 
 /** Pairs what can be paired without a guess, and gives what is left on each side. */
@@ -134,9 +137,9 @@ function reportAmbiguous(context: ResolveContext, members: readonly WantedMember
   const ids = live.map((member) => `"${member.policyDefinitionReferenceId}"`).join(', ');
   for (const { policyId, at } of members) {
     const message = `Azure holds "${nameOf(policyId)}" in this set as ${ids}, and the values do not show which member is which.`;
-    context.error(
-      'ambiguous-member',
+    context.diagnostics.error(
       at,
+      'ambiguous-member',
       message,
       'Give this member a referenceId: one of those to keep it, or a new one.',
     );

@@ -4,7 +4,7 @@ import { isByLocation } from '../effective/selectors.js';
 import type { DesiredObject } from '../model/desired.js';
 import { positionOf, subjectOf } from '../model/diagnostics.js';
 import { normalLocation, scopeLevel } from '../model/ids.js';
-import { isPolicy } from '../model/kinds/index.js';
+import { isAssignment, isPolicy } from '../model/kinds/index.js';
 import type { Live, Read } from '../model/live.js';
 import { didYouMean, nearest } from '../model/nearest.js';
 import type { ScopeTree } from '../model/scope-tree.js';
@@ -33,10 +33,9 @@ export function checkRegions(context: ResolveContext, scopes: Scopes): void {
     if (!isLimit && nearest(normalLocation(name), regions) === undefined) continue;
     const remedy = didYouMean(normalLocation(name), regions, '`az account list-locations` lists them.');
     const [at, subject] = [positionOf(entry.origin, field), subjectOf(entry.object.id)];
-    context.report(
-      isLimit ? 'error' : 'warning',
-      'unknown-region',
+    context.diagnostics[isLimit ? 'error' : 'warn'](
       at,
+      'unknown-region',
       `Azure has no region "${name}".`,
       remedy,
       subject,
@@ -46,7 +45,7 @@ export function checkRegions(context: ResolveContext, scopes: Scopes): void {
 
 function regionsIn({ object, remediation }: DesiredObject): { name: string; field: string }[] {
   if (isPolicy(object)) return [];
-  const { overrides = [] } = object.kind === 'assignment' ? object.properties : {};
+  const { overrides = [] } = isAssignment(object) ? object.properties : {};
   const selected = Object.entries({ overrides, resourceSelectors: object.properties.resourceSelectors ?? [] }).flatMap(
     ([key, entries]) =>
       entries.flatMap(({ selectors = [] }, index) =>

@@ -50,7 +50,12 @@ export class ScopeNames {
     if (!name.text.includes('/')) return this.#findBare(name);
     const id = tidyId(name.text);
     if (scopeLevel(id) !== undefined) return this.#mapScope(id);
-    return this.#context.error('invalid-scope', name.position, `"${name.text}" is not a scope.`, SCOPE_FORMS);
+    return this.#context.diagnostics.error(
+      name.position,
+      'invalid-scope',
+      `"${name.text}" is not a scope.`,
+      SCOPE_FORMS,
+    );
   }
 
   /** The full ID of a policy object, with `groupNames` applied to the group that stores it. */
@@ -83,7 +88,7 @@ export class ScopeNames {
       return didYouMean(mapped ? nameOf(groupId) : nameOf(tidyId(text)), names, SCOPE_FORMS);
     });
     const message = `No management group or subscription under ${nameOf(this.#root)} is named "${text}"${mapped}.`;
-    return this.#context.error('unknown-scope', position, message, remedy);
+    return this.#context.diagnostics.error(position, 'unknown-scope', message, remedy);
   }
 
   #findBare(name: ScopeName): string | undefined {
@@ -101,7 +106,12 @@ export class ScopeNames {
     const inside = matches.filter((id) => tree.contains(this.#root, id));
     if (inside.length <= 1) return inside[0] ?? matches[0] ?? this.unknown(name, groupId);
     const message = `"${name.text}" names ${inside.length} scopes: ${inside.join(', ')}.`;
-    return this.#context.error('ambiguous-scope', name.position, message, 'Give the full ID of the one you mean.');
+    return this.#context.diagnostics.error(
+      name.position,
+      'ambiguous-scope',
+      message,
+      'Give the full ID of the one you mean.',
+    );
   }
 
   #groupNamed(name: string): string {

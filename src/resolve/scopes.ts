@@ -1,20 +1,29 @@
 import { memoize } from '../model/collections.js';
-import type { ScopeName } from '../model/declared.js';
+import type { DeclaredAssignment, DeclaredExemption, ScopeName } from '../model/declared.js';
 import type { Origin, Position } from '../model/diagnostics.js';
 import { idKey, nameOf, objectId, type PolicyKind, sameId, scopeLevel, scopeOf, subscriptionOf } from '../model/ids.js';
 import { isDenied, type ReadOutcome } from '../model/live.js';
 import type { ScopeTree } from '../model/scope-tree.js';
 import { hasWildcard } from '../model/wildcard.js';
 import type { ResolveContext } from './context.js';
-import type { Unfound } from './missing-scopes.js';
 import { isGroup, ScopeNames } from './scope-names.js';
 
 /** A declaration and its ID. One that is not `writable` is left out, and its live object stays. */
-export interface Placed<Declaration> {
+export interface Scoped<Declaration> {
   readonly declared: Declaration;
   readonly id: string;
   readonly scope: string;
   readonly writable: boolean;
+}
+
+/** An entry with several scopes gives one of these for each. */
+export type ScopedAssignment = Scoped<DeclaredAssignment>;
+export type ScopedExemption = Scoped<DeclaredExemption>;
+
+/** An exclusion as it is written, and the scope that it would be. */
+export interface UnfoundScope {
+  readonly name: ScopeName;
+  readonly scope: string;
 }
 
 type Declaration = { readonly name: string; readonly origin: Origin; readonly scope?: ScopeName };
@@ -28,9 +37,9 @@ export class Scopes {
   /** The scopes that the files name and that take no writes, by `idKey`. */
   readonly skipped = new Map<string, { readonly scope: string; readonly at: Position; readonly ids: string[] }>();
   /** The subscriptions in `excludeScopes` that the tree lacks. */
-  readonly unfoundExclusions: Unfound[] = [];
+  readonly unfoundExclusions: UnfoundScope[] = [];
   /** Those in `excludeScopes`, which the tree cannot vouch for. */
-  readonly excludedResourceGroups: Unfound[] = [];
+  readonly excludedResourceGroups: UnfoundScope[] = [];
   readonly #context: ResolveContext;
   readonly #tree: ScopeTree;
   readonly #excluded = new Set<string>();
@@ -48,7 +57,7 @@ export class Scopes {
   }
 
   /** Gives each declaration its ID, and asks for the list that shows its live copy. */
-  place<Declared extends Declaration>(kind: PolicyKind, declarations: readonly Declared[]): Placed<Declared>[] {
+  withIds<Declared extends Declaration>(kind: PolicyKind, declarations: readonly Declared[]): Scoped<Declared>[] {
     return declarations.flatMap((declared) => {
       const found = declared.scope ? this.names.find(declared.scope) : this.root;
       if (found === undefined) return [{ declared, id: '', scope: '', writable: false }];
@@ -168,7 +177,7 @@ export class Scopes {
     const exclusion = this.exclusionOf(scope);
     if (exclusion !== undefined) {
       const message = `${this.describe(exclusion)} is in excludeScopes, so nothing is written there.`;
-      this.#context.report('note', 'scope-excluded', name.position, message);
+      this.#context.diagnostics.note(name.position, 'scope-excluded', message);
       return this.#context.keep('scopes', exclusion) ?? false;
     }
     if (!this.isUnderRoot(scope)) return this.#refuseOutside(scope, name);
@@ -183,7 +192,10 @@ export class Scopes {
       return this.names.unknown(name, scope) ?? false;
     }
     const message = `${this.describe(scope)} is outside the root, ${this.root}. Only role grants are written there.`;
-    return this.#context.error('outside-root', name.position, message, 'Name a scope at or below the root.') ?? false;
+    return (
+      this.#context.diagnostics.error(name.position, 'outside-root', message, 'Name a scope at or below the root.') ??
+      false
+    );
   }
 
   #exists(kind: PolicyKind, scope: string, at: Position): boolean {
@@ -192,7 +204,7 @@ export class Scopes {
     if (!lists.every((outcome) => this.#accept(outcome, `the policy objects at ${scope}`, scope, at))) return false;
     // An object that is listed there proves the scope, which spares a request for each on every later plan.
     if (this.#tree.node(scope) || this.#occupied.has(idKey(scope))) return true;
-    if (this.#context.project.epac?.trustsExemptedResources && scopeLevel(scope) === 'resource') return true;
+    if (!this.#context.conventions.checksResourceScopes && scopeLevel(scope) === 'resource') return true;
     return this.#accept(this.#context.wants.ask({ what: 'resource', id: scope }), scope, scope, at);
   }
 

@@ -17,14 +17,14 @@ interface MemberValues {
 }
 
 /** A member's parameter that the set must feed. */
-interface Outlet {
+interface FedParameter {
   readonly member: MemberValues;
   readonly policyName: string;
   readonly name: string;
   readonly declaration: ParameterDeclaration;
 }
 
-interface Wiring {
+interface WiredParameters {
   readonly declarations: ParameterDeclarations;
   /** In the order of the members. */
   readonly values: readonly ParameterValues[];
@@ -42,18 +42,18 @@ export function wireParameters(
   context: ResolveContext,
   set: DeclaredSet,
   members: readonly MemberValues[],
-): Wiring | undefined {
+): WiredParameters | undefined {
   const authored = set.properties.parameters ?? {};
-  const outlets = outletsOf(set, members);
+  const byName = fedParametersOf(set, members);
   const wired = new Map<MemberValues, [string, Json][]>();
-  const added = [...outlets.values()].map((fed) => {
+  const added = [...byName.values()].map((fed) => {
     const spelt = set.shared.find((name) => sameText(name, fed[0]?.name)) ?? fed[0]?.name ?? '';
     const own = keyIgnoringCase(authored, spelt);
     for (const { member, name } of fed) addTo(wired, member, [name, passThrough(own ?? spelt)]);
     const merged = mergeDeclarations(context, set, spelt, fed);
     return merged && (own === undefined ? [[spelt, merged] as const] : []);
   });
-  const unwired = set.shared.filter((name) => !outlets.has(name.toLowerCase()));
+  const unwired = set.shared.filter((name) => !byName.has(name.toLowerCase()));
   const unknown = members.find(({ policy }) => policy === undefined);
   for (const name of unwired) {
     if (unknown === undefined) reportUnshared(context, set, name, members);
@@ -68,18 +68,18 @@ export function wireParameters(
 }
 
 /** By lower-case name, and in an order that does not depend on the members'. */
-function outletsOf(set: DeclaredSet, members: readonly MemberValues[]): Map<string, Outlet[]> {
+function fedParametersOf(set: DeclaredSet, members: readonly MemberValues[]): Map<string, FedParameter[]> {
   const shared = new Set(set.shared.map((name) => name.toLowerCase()));
-  const outlets = new Map<string, Outlet[]>();
+  const byName = new Map<string, FedParameter[]>();
   for (const member of members.toSorted((a, b) => compareText(a.policy?.id ?? '', b.policy?.id ?? ''))) {
     const policyName = nameOf(member.policy?.id ?? '');
     for (const [name, declaration] of Object.entries(member.policy?.properties.parameters ?? {})) {
       const isLifted = set.liftsRequiredParameters && declaration.defaultValue === undefined;
       if (keyIgnoringCase(member.values, name) !== undefined || !(isLifted || shared.has(name.toLowerCase()))) continue;
-      addTo(outlets, name.toLowerCase(), { member, policyName, name, declaration });
+      addTo(byName, name.toLowerCase(), { member, policyName, name, declaration });
     }
   }
-  return outlets;
+  return byName;
 }
 
 /** The declaration that suits every member: the values that all allow, and a default only where all have the same. */
@@ -87,7 +87,7 @@ function mergeDeclarations(
   context: ResolveContext,
   set: DeclaredSet,
   name: string,
-  fed: readonly Outlet[],
+  fed: readonly FedParameter[],
 ): ParameterDeclaration | undefined {
   const declarations = fed.map(({ declaration }) => declaration);
   const [first] = declarations;
@@ -114,7 +114,7 @@ function reportClash(
   context: ResolveContext,
   set: DeclaredSet,
   clash: string,
-  fed: readonly Outlet[],
+  fed: readonly FedParameter[],
   describe: (declaration: ParameterDeclaration) => string,
 ): undefined {
   const sides = new Map<string, string[]>();
@@ -122,7 +122,7 @@ function reportClash(
   const listed = [...sides].map(([side, names]) => `${side} in ${[...new Set(names)].join(', ')}`).join('; ');
   const remedy = 'Give the members that differ a value of their own, or another set parameter.';
   const message = `The members of set "${set.name}" declare ${clash}: ${listed}.`;
-  return context.error('incompatible-parameter', positionOf(set.origin, 'shared'), message, remedy);
+  return context.diagnostics.error(positionOf(set.origin, 'shared'), 'incompatible-parameter', message, remedy);
 }
 
 function reportUnshared(
@@ -134,9 +134,9 @@ function reportUnshared(
   const names = members.flatMap(({ policy }) => Object.keys(policy?.properties.parameters ?? {}));
   const others = new Set(names.filter((other) => !sameText(other, name)));
   const message = `Set "${set.name}" shares "${name}", but no member has such a parameter without a value of its own.`;
-  context.error(
-    'unknown-shared-parameter',
+  context.diagnostics.error(
     positionOf(set.origin, 'shared'),
+    'unknown-shared-parameter',
     message,
     didYouMean(name, others, 'Remove it from shared.'),
   );

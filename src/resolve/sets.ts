@@ -1,24 +1,24 @@
-import { compareText } from '../model/collections.js';
+import { compareText, uniqueBy } from '../model/collections.js';
 import type { DeclaredMember, DeclaredSet } from '../model/declared.js';
 import { type Origin, type Position, positionOf } from '../model/diagnostics.js';
 import { idKey, parseObjectId } from '../model/ids.js';
 import { keyIgnoringCase } from '../model/json.js';
-import type { Member } from '../model/kinds/set.js';
+import { isSet } from '../model/kinds/index.js';
+import type { Member, MemberGroup, SetProperties } from '../model/kinds/set.js';
 import { hasWildcard } from '../model/wildcard.js';
 import { isDefined, type ResolveContext } from './context.js';
-import { importedGroups } from './epac/imported-groups.js';
-import { choosePin } from './pins.js';
+import { choosePin } from './policy-bodies.js';
 import type { PolicyNames } from './policy-names.js';
 import { identifyMembers, type WantedMember } from './reference-ids.js';
-import type { Placed } from './scopes.js';
+import type { Scoped } from './scopes.js';
 import { wireParameters } from './set-parameters.js';
 
 /** Adds the set to what is desired, or keeps its live copy. */
-export function resolveSet(context: ResolveContext, policies: PolicyNames, placed: Placed<DeclaredSet>): undefined {
-  const { declared, id } = placed;
-  const wanted = wantedMembers(context, policies, placed);
-  const groups = importedGroups(context, policies, placed);
-  const identified = wanted && placed.writable ? identifyMembers(context, id, wanted) : undefined;
+export function resolveSet(context: ResolveContext, policies: PolicyNames, scoped: Scoped<DeclaredSet>): undefined {
+  const { declared, id } = scoped;
+  const wanted = wantedMembers(context, policies, scoped);
+  const groups = importedGroups(context, policies, scoped);
+  const identified = wanted && scoped.writable ? identifyMembers(context, id, wanted) : undefined;
   const pins = identified?.map(({ policyId, declared: { definitionVersion }, deployed, index }) => {
     const at = positionOf(declared.origin, `policyDefinitions.${index}.definitionVersion`);
     return choosePin(context, { policyId, authored: definitionVersion, deployed, at });
@@ -51,9 +51,9 @@ export function resolveSet(context: ResolveContext, policies: PolicyNames, place
 function wantedMembers(
   context: ResolveContext,
   policies: PolicyNames,
-  placed: Placed<DeclaredSet>,
+  scoped: Scoped<DeclaredSet>,
 ): WantedMember[] | undefined {
-  const { declared: set, scope } = placed;
+  const { declared: set, scope } = scoped;
   if (scope === '') return undefined;
   const entries = set.members.map((declared, index) => {
     const at = positionOf(set.origin, `policyDefinitions.${index}.policyDefinitionId`);
@@ -63,9 +63,9 @@ function wantedMembers(
       return ids && expandPattern(context, declared, ids, at)?.map((member) => ({ ...member, index, at }));
     }
     if (parseObjectId(declared.policy)?.kind === 'set') {
-      return context.error(
-        'nested-set',
+      return context.diagnostics.error(
         at,
+        'nested-set',
         `A set cannot hold the set ${declared.policy}.`,
         'List its definitions instead.',
       );
@@ -93,17 +93,22 @@ function expandPattern(
   if (ids.length === 0) {
     const remedy = "A pattern is matched against definitions' names, or else built-ins' display names.";
     if (!context.live.offline)
-      return context.error('unknown-policy', at, `No definition matches "${pattern.policy}".`, remedy);
-    return context.warn(
-      'unchecked-policy',
+      return context.diagnostics.error(at, 'unknown-policy', `No definition matches "${pattern.policy}".`, remedy);
+    return context.diagnostics.warn(
       at,
+      'unchecked-policy',
       `Nothing known offline matches "${pattern.policy}", so the set is unchecked.`,
       remedy,
     );
   }
   if (pattern.referenceId && ids.length > 1) {
     const message = `"${pattern.policy}" matches ${ids.length} definitions, which cannot share one referenceId.`;
-    return context.error('ambiguous-member', at, message, 'Remove the referenceId, or list that member by name.');
+    return context.diagnostics.error(
+      at,
+      'ambiguous-member',
+      message,
+      'Remove the referenceId, or list that member by name.',
+    );
   }
   const declares = (id: string, name: string): boolean =>
     keyIgnoringCase(context.catalog(id)?.policy.properties.parameters, name) !== undefined;
@@ -127,4 +132,30 @@ function originByMember({ origin, members: entries }: DeclaredSet, members: read
     );
   });
   return { ...origin, fields: Object.fromEntries(fields) };
+}
+
+/** The groups that a set's members name, each from the first of the set's `groupSources` that has it. */
+export function importedGroups(
+  context: ResolveContext,
+  policies: PolicyNames,
+  { declared, scope }: Scoped<DeclaredSet>,
+): Pick<SetProperties, 'policyDefinitionGroups'> | undefined {
+  if (!declared.groupSources?.length) return {};
+  const ids = declared.groupSources.map((text, index) => {
+    const at = positionOf(declared.origin, `importPolicyDefinitionGroups.${index}`);
+    return policies.find({ kind: 'set', text }, { scope, at });
+  });
+  if (!ids.every(isDefined)) return undefined;
+  const named = declared.members.flatMap(({ groupNames = [] }) => groupNames);
+  const offered = ids.flatMap((id): readonly MemberGroup[] => {
+    const source = context.catalog(id)?.policy;
+    // Offline, a set that is not known may have any group.
+    if (!isSet(source)) return named.map((name) => ({ name }));
+    return source.properties.policyDefinitionGroups ?? [];
+  });
+  const wanted = new Set(named.map((name) => name.toLowerCase()));
+  const groups = uniqueBy(offered, ({ name }) => name.toLowerCase()).filter(({ name }) =>
+    wanted.has(name.toLowerCase()),
+  );
+  return groups.length > 0 ? { policyDefinitionGroups: groups.sort((a, b) => a.name.localeCompare(b.name, 'en')) } : {};
 }

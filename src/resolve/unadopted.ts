@@ -36,10 +36,10 @@ export function reportUnadopted(context: ResolveContext, needs: readonly GrantNe
     'Declare it, to adopt it. Otherwise delete it by hand, or leave it to its owner and remove `adoptFrom`.';
   for (const object of objects) {
     const message = `The ${object.kind} ${nameOf(object.id)} at ${scopeOf(object.id)} is marked as ${claimantOf(object)}'s and is not in the files, so it stays as it is.`;
-    context.warn('not-adopted', at, message, remedy, subjectOf(object.id));
+    context.diagnostics.warn(at, 'not-adopted', message, remedy, subjectOf(object.id));
   }
   for (const grant of grants) {
     const message = `The grant of ${roleName(grant.role)} ${grant.id} is marked as ${grantClaimantOf(grant)}'s and is not in the files, so it stays as it is.`;
-    context.warn('not-adopted', at, message, remedy);
+    context.diagnostics.warn(at, 'not-adopted', message, remedy);
   }
 }

@@ -9,23 +9,23 @@ import { sameText } from '../model/json.js';
 import type { Assignment } from '../model/kinds/assignment.js';
 import { isDeprecated } from '../model/kinds/definition.js';
 import type { Policy, PolicyObject } from '../model/kinds/index.js';
+import { isAssignment, isSet } from '../model/kinds/index.js';
 import type { PolicySet } from '../model/kinds/set.js';
 import { majorPin, matchesPin, parsePin, versionOf } from '../model/versions.js';
-import { type Fault, show, showAll, showPolicy, warning } from './fault.js';
-import { foldWarnings } from './pins.js';
-import { placedReferences } from './references.js';
+import { type Fault, foldWarnings, show, showAll, showPolicy, warning } from './fault.js';
+import { referenceFields } from './references.js';
 import { assignedStrongTypeFaults, memberStrongTypeFaults } from './strong-types.js';
 
 export function adviceOn(object: PolicyObject, state: TenantState): Fault[] {
   const { catalog } = state;
-  if (object.kind === 'set') {
+  if (isSet(object)) {
     return [
       ...deprecatedPolicies(object, catalog),
       ...outdatedPins(object, catalog),
       ...memberStrongTypeFaults(object, catalog),
     ];
   }
-  if (object.kind !== 'assignment') return [];
+  if (!isAssignment(object)) return [];
   const policy = catalog(object.properties.policyDefinitionId, object.properties.definitionVersion)?.policy;
   if (policy === undefined) return [];
   const { rules } = state.rulesOf(object);
@@ -38,7 +38,7 @@ export function adviceOn(object: PolicyObject, state: TenantState): Fault[] {
 }
 
 function deprecatedPolicies(object: PolicyObject, catalog: Catalog): Fault[] {
-  const deprecated = placedReferences(object).filter(({ id }) => {
+  const deprecated = referenceFields(object).filter(({ id }) => {
     const newest = catalog(id)?.policy;
     return newest !== undefined && isDeprecated(newest);
   });
@@ -47,32 +47,32 @@ function deprecatedPolicies(object: PolicyObject, catalog: Catalog): Fault[] {
   const names = [...new Set(deprecated.map(({ id }) => nameOf(id)))];
   const cause = `uses the deprecated ${names.length > 1 ? 'policies' : 'policy'} ${showAll(names)}`;
   const remedy = 'A deprecated policy keeps working but is no longer maintained: move to its successor, or drop it.';
-  return [warning('deprecated-policy', first.field, cause, remedy)];
+  return [warning(first.field, 'deprecated-policy', cause, remedy)];
 }
 
 function outdatedPins(object: Assignment | PolicySet, catalog: Catalog): Fault[] {
-  const pinned = object.kind === 'set' ? object.properties.policyDefinitions : [object.properties];
+  const pinned = isSet(object) ? object.properties.policyDefinitions : [object.properties];
   const faults = pinned.flatMap(({ policyDefinitionId: id, definitionVersion }, index) => {
     const [pin, newest] = [parsePin(definitionVersion ?? ''), catalog(id)?.policy];
     if (!pin || !newest || !isBuiltIn(id) || matchesPin(versionOf(newest), pin)) return [];
     if (catalog(id, definitionVersion)?.fit === 'unavailable') return [];
-    const field = `${object.kind === 'set' ? `policyDefinitions.${index}.` : ''}definitionVersion`;
+    const field = `${isSet(object) ? `policyDefinitions.${index}.` : ''}definitionVersion`;
     const cause = `pins the built-in ${show(nameOf(id))} to ${show(definitionVersion)}, and its newest version is ${versionOf(newest)}`;
     const remedy = `Review what changed, then set definitionVersion to ${show(majorPin(versionOf(newest)))}.`;
-    return [warning('outdated-built-in', field, cause, remedy)];
+    return [warning(field, 'outdated-built-in', cause, remedy)];
   });
   return foldWarnings(faults);
 }
 
 /** Switching off some members of a set is everyday practice, so a set is judged only as a whole. */
 function disabledEffect({ properties }: Assignment, policy: Policy, rules: readonly EffectiveRule[]): Fault[] {
-  const members = policy.kind === 'set' ? policy.properties.policyDefinitions.length : 1;
+  const members = isSet(policy) ? policy.properties.policyDefinitions.length : 1;
   const disabled = rules.filter(({ effect }) => effect === 'disabled').length;
   const isOnSomewhere = properties.overrides?.some(
     (override) =>
       sameText(override.kind, 'policyEffect') && !sameText(override.value, 'disabled') && isRegional(override),
   );
   if (disabled === 0 || disabled < members || isOnSomewhere) return [];
-  const cause = `does nothing, since ${policy.kind === 'set' ? 'every' : 'the'} effect of ${showPolicy(policy)} resolves to disabled`;
-  return [warning('disabled-effect', 'parameters.effect', cause, 'Choose another effect, or remove the assignment.')];
+  const cause = `does nothing, since ${isSet(policy) ? 'every' : 'the'} effect of ${showPolicy(policy)} resolves to disabled`;
+  return [warning('parameters.effect', 'disabled-effect', cause, 'Choose another effect, or remove the assignment.')];
 }

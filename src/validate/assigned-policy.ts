@@ -1,25 +1,26 @@
-// The rules for an assignment that depend on the definition or set that it assigns.
+// The checks that depend on what an assignment assigns: of the assignment, and of the members that an exemption names.
 
 import type { EffectiveRule } from '../effective/rules.js';
 import { distinctRegions, effectiveRules, pinIn } from '../effective/rules.js';
 import type { ObjectLookup } from '../effective/state.js';
 import { TenantState } from '../effective/state.js';
 import type { Catalog, PolicyMatch } from '../model/catalog.js';
-import { uniqueBy } from '../model/collections.js';
-import { isBuiltIn } from '../model/ids.js';
+import { memoize, uniqueBy } from '../model/collections.js';
+import { idKey, isBuiltIn, nameOf, parseObjectId } from '../model/ids.js';
 import { getIgnoringCase, type Json, keyIgnoringCase, sameJson } from '../model/json.js';
 import { type Assignment, hasIdentity } from '../model/kinds/assignment.js';
 import { rolesListedBy } from '../model/kinds/definition.js';
+import type { Exemption } from '../model/kinds/exemption.js';
 import type { Policy } from '../model/kinds/index.js';
+import { isAssignment, isDefinition } from '../model/kinds/index.js';
 import type { ParameterValues } from '../model/kinds/kind.js';
+import type { PolicySet } from '../model/kinds/set.js';
 import { versionOf } from '../model/versions.js';
-import { argumentFaults, fedValuesOf } from './arguments.js';
 import { hasProviderMode } from './definition.js';
-import { asWarning, error, type Fault, show, showPolicy, warning } from './fault.js';
-import { memberNameFaults } from './member-names.js';
+import { asWarning, error, type Fault, foldWarnings, show, showAll, showPolicy, warning } from './fault.js';
 import { memberSelectorsOf, overrideChoiceFaults } from './overrides.js';
-import { foldWarnings, judgedBy, unavailablePin } from './pins.js';
-import { allowedValuesOf, type Misfit, misfitOf } from './values.js';
+import { allowedValuesOf, argumentFaults, fedValuesOf, type Misfit, misfitOf } from './parameters.js';
+import { judgedBy, unavailablePin } from './pins.js';
 
 /** A version of the assigned policy that applies somewhere, by the assignment's own pin or by an override. */
 interface AppliedVersion extends PolicyMatch {
@@ -90,7 +91,7 @@ function valuesThroughSet({ properties }: Assignment, set: Policy, rules: readon
       const route = given === undefined ? `the default of ${show(feeders[0])}` : show(given);
       const cause = `gives, through ${route}, the parameter ${show(name)} of ${showPolicy(rule.definition)} ${misfit.cause}`;
       const report = given !== undefined && isBuiltInsOwnChoice(set, given, value, misfit) ? warning : error;
-      return judgedBy(rule.fit, [report(misfit.code, `parameters.${given ?? feeders[0]}`, cause, misfit.remedy)]);
+      return judgedBy(rule.fit, [report(`parameters.${given ?? feeders[0]}`, misfit.code, cause, misfit.remedy)]);
     }),
   );
 }
@@ -108,7 +109,7 @@ function missingIdentity(assignment: Assignment, rules: readonly EffectiveRule[]
   const acting = rules.find(({ definition }) => rolesListedBy(definition).length > 0);
   if (acting === undefined) return [];
   const cause = `has no identity, but ${showPolicy(acting.definition)} lists roles, so Azure requires one`;
-  return [error('identity-required', 'identity', cause, 'Remove the identity key, or set it to "system".')];
+  return [error('identity', 'identity-required', cause, 'Remove the identity key, or set it to "system".')];
 }
 
 function namedMembers(assignment: Assignment, catalog: Catalog): Fault[] {
@@ -125,7 +126,45 @@ function namedMembers(assignment: Assignment, catalog: Catalog): Fault[] {
 }
 
 function unsupportedMessages({ properties }: Assignment, policy: Policy): Fault[] {
-  if (!properties.nonComplianceMessages?.length || policy.kind !== 'definition' || !hasProviderMode(policy)) return [];
+  if (!properties.nonComplianceMessages?.length || !isDefinition(policy) || !hasProviderMode(policy)) return [];
   const cause = `has a non-compliance message, which the mode ${policy.properties.mode} does not support`;
-  return [error('message-not-supported', 'nonComplianceMessages', cause, 'Remove the message.')];
+  return [error('nonComplianceMessages', 'message-not-supported', cause, 'Remove the message.')];
+}
+
+// The reference IDs that a message, an override or an exemption names, against the members of the assigned set.
+
+const referenceIds = new WeakMap<PolicySet, ReadonlySet<string>>();
+
+export function exemptedMemberFaults({ properties }: Exemption, lookup: ObjectLookup): Fault[] {
+  const named = properties.policyDefinitionReferenceIds ?? [];
+  const assignment = lookup.get(idKey(properties.policyAssignmentId));
+  if (!isAssignment(assignment)) return [];
+  return memberNameFaults(named, assignment, lookup.catalog, 'policyDefinitionReferenceIds');
+}
+
+export function memberNameFaults(
+  named: readonly string[],
+  { properties }: Assignment,
+  catalog: Catalog,
+  field: string,
+): Fault[] {
+  if (named.length === 0) return [];
+  const { policyDefinitionId: id, definitionVersion } = properties;
+  const match = catalog(id, definitionVersion);
+  if ((match?.policy ?? parseObjectId(id))?.kind === 'definition') {
+    const cause = `names the member ${show(named[0])}, but ${show(nameOf(id))} is a definition, not a set`;
+    return [error(field, 'unknown-reference-id', cause, 'Name no member.')];
+  }
+  if (match?.policy.kind !== 'set') return [];
+  const faults = unknownMembers(named, match.policy, field);
+  return match.fit === 'approximate' ? judgedBy(match.fit, faults) : faults;
+}
+
+function unknownMembers(named: readonly string[], set: PolicySet, field: string): Fault[] {
+  const all = () => set.properties.policyDefinitions.map((member) => member.policyDefinitionReferenceId);
+  const known = memoize(referenceIds, set, () => new Set(all().map((id) => id.toLowerCase())));
+  const unknown = named.filter((id) => !known.has(id.toLowerCase()));
+  if (unknown.length === 0) return [];
+  const cause = `names ${showAll(unknown)}, which is not a reference ID of ${showPolicy(set)}`;
+  return [error(field, 'unknown-reference-id', cause, `Use one of ${showAll(all())}.`)];
 }

@@ -1,8 +1,13 @@
 // The rules that an assignment must meet by itself. Those that depend on its policy are in assigned-policy.ts.
+
+import { groupBy } from '../model/collections.js';
+import type { Desired } from '../model/desired.js';
+import { idKey, isGuid } from '../model/ids.js';
 import { sameText } from '../model/json.js';
 import { type Assignment, hasIdentity } from '../model/kinds/assignment.js';
+import type { PolicyObject } from '../model/kinds/index.js';
 import { MAX_NOT_SCOPES } from '../model/limits.js';
-import { error, type Fault, overLimit, repeatsIn, show } from './fault.js';
+import { error, type Fault, overLimit, repeatsIn, show, showAll } from './fault.js';
 import { overrideFaults } from './overrides.js';
 import { malformedPin } from './pins.js';
 import { resourceSelectorFaults } from './selectors.js';
@@ -25,7 +30,7 @@ function identityLocation(assignment: Assignment): Fault[] {
   if (!hasIdentity(assignment) || (location && !sameText(location, 'global'))) return [];
   const cause = `has an identity, which needs a region, but ${location ? 'its location is "global"' : 'no location'}`;
   const remedy = 'Set location to a region such as "westeurope", here or on the environment in edict.yaml.';
-  return [error('location-required', 'location', cause, remedy)];
+  return [error('location', 'location-required', cause, remedy)];
 }
 
 function notScopeCount({ properties }: Assignment): Fault[] {
@@ -41,7 +46,7 @@ function emptyMessages({ properties }: Assignment): Fault[] {
   return (properties.nonComplianceMessages ?? []).flatMap(({ message }, index) =>
     message
       ? []
-      : [error('invalid-message', `nonComplianceMessages.${index}`, 'has an empty message', 'Write or remove it.')],
+      : [error(`nonComplianceMessages.${index}`, 'invalid-message', 'has an empty message', 'Write or remove it.')],
   );
 }
 
@@ -49,10 +54,25 @@ function duplicateMessages({ properties }: Assignment): Fault[] {
   const members = (properties.nonComplianceMessages ?? []).map((entry) => entry.policyDefinitionReferenceId ?? '');
   return repeatsIn(members).map(([index, member]) =>
     error(
-      'invalid-message',
       `nonComplianceMessages.${index}`,
+      'invalid-message',
       member === '' ? 'has more than one default message' : `has more than one message for the member ${show(member)}`,
       'Keep one of them.',
     ),
   );
+}
+
+/** For each assignment, the roles that it needs and that no grant could name. */
+export function malformedRoles({ grants }: Desired): (object: PolicyObject) => Fault[] {
+  const malformed = grants.filter(({ role }) => !isGuid(role));
+  const byAssignment = groupBy(malformed, ({ assignmentId }) => idKey(assignmentId));
+  return ({ id }) =>
+    (byAssignment.get(idKey(id)) ?? []).map(({ role, neededBy }) =>
+      error(
+        'policyDefinitionId',
+        'invalid-role',
+        `needs the role ${show(role)}, which is not a GUID, for ${showAll(neededBy)}`,
+        'In roleDefinitionIds, write "/providers/Microsoft.Authorization/roleDefinitions/" and the GUID of the role.',
+      ),
+    );
 }

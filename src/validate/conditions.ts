@@ -1,12 +1,16 @@
 // The grammar and the limits of a rule's conditions.
-import { isJsonArray, isJsonObject } from '../model/json.js';
+
+import { isExpression } from '../language/expression.js';
+import { soleParameterOf } from '../language/parameter-uses.js';
+import { groupBy } from '../model/collections.js';
+import { getIgnoringCase, isJsonArray, isJsonObject, type Json, keyIgnoringCase, sameText } from '../model/json.js';
 import type { Definition } from '../model/kinds/definition.js';
 import { didYouMean } from '../model/nearest.js';
-import { countFaults, countTotals } from './count-conditions.js';
-import { error, type Fault, overLimit, show, showAll } from './fault.js';
-import { fieldFaults, OPERATORS, operandFaults } from './operands.js';
-import { childOf, itemsOf, keysOf, type Part } from './part.js';
+import { asWarning, error, type Fault, overLimit, show, showAll, warning } from './fault.js';
 
+const OPERATORS: readonly string[] = `equals notEquals in notIn like notLike match notMatch matchInsensitively
+  notMatchInsensitively contains notContains containsKey notContainsKey less lessOrEquals greater greaterOrEquals
+  exists`.split(/\s+/);
 const LOGIC = ['not', 'allof', 'anyof'];
 /** `source` is documented as unsupported, yet Azure still accepts it. */
 const SUBJECTS = ['field', 'value', 'count', 'source'];
@@ -14,7 +18,13 @@ const KEYWORDS = ['not', 'allOf', 'anyOf', ...SUBJECTS, ...OPERATORS];
 const LOWER_CASE_KEYWORDS = new Set(KEYWORDS.map((keyword) => keyword.toLowerCase()));
 const MAX_NESTING = 512;
 
-interface Condition extends Part {
+/** A piece of a body whose keys may be in any case, with the field that it was found at. */
+export interface Part {
+  readonly value: Json | undefined;
+  readonly field: string;
+}
+
+interface ConditionPart extends Part {
   readonly depth: number;
   /** The counts in whose `where` it stands, outermost first. */
   readonly counts: readonly Part[];
@@ -30,7 +40,7 @@ export function conditionFaults(main: Part, existence: Part, definition: Definit
     remedy: 'Fold comparisons into "in", or split the definition.',
   } as const;
   const deepest = all.reduce((most, { depth }) => Math.max(most, depth), 0);
-  const leaves = (conditions: readonly Condition[]) => conditions.filter((one) => !isLogical(one)).length;
+  const leaves = (conditions: readonly ConditionPart[]) => conditions.filter((one) => !isLogical(one)).length;
   return [
     ...all.flatMap((condition) => grammarFaults(condition, definition)),
     ...overLimit(leaves(inIf), main.field, { ...limit, most: 4096, of: 'conditions in "if"' }),
@@ -40,7 +50,7 @@ export function conditionFaults(main: Part, existence: Part, definition: Definit
   ];
 }
 
-function* conditionsIn(condition: Condition): Generator<Condition> {
+function* conditionsIn(condition: ConditionPart): Generator<ConditionPart> {
   yield condition;
   if (condition.depth > MAX_NESTING) return;
   const { counts } = condition;
@@ -58,10 +68,10 @@ function isLogical(condition: Part): boolean {
 }
 
 function malformed({ field }: Part, cause: string, remedy: string): Fault[] {
-  return [error('invalid-condition', field, `has a condition ${cause}`, remedy)];
+  return [error(field, 'invalid-condition', `has a condition ${cause}`, remedy)];
 }
 
-function grammarFaults(condition: Condition, definition: Definition): Fault[] {
+function grammarFaults(condition: ConditionPart, definition: Definition): Fault[] {
   const shape = 'Write "not", "allOf" or "anyOf" alone, or one of "field", "value" and "count" with one operator.';
   if (!isJsonObject(condition.value)) return malformed(condition, 'that is not an object', shape);
   const keys = keysOf(condition);
@@ -80,7 +90,7 @@ function grammarFaults(condition: Condition, definition: Definition): Fault[] {
   const tested = childOf(condition, subject);
   return [
     ...(subject.toLowerCase() === 'field' ? fieldFaults(tested) : []),
-    ...(subject.toLowerCase() === 'count' ? countFaults(tested, condition.counts) : []),
+    ...(subject.toLowerCase() === 'count' ? countConditionFaults(tested, condition.counts) : []),
     ...operandFaults(operator, childOf(condition, operator), definition),
   ];
 }
@@ -88,4 +98,128 @@ function grammarFaults(condition: Condition, definition: Definition): Fault[] {
 function logicFaults(key: string, part: Part): Fault[] {
   if (key.toLowerCase() === 'not' || isJsonArray(part.value)) return [];
   return malformed(part, `whose ${show(key)} is not a list`, 'Give it a list of conditions.');
+}
+
+// What may stand on either side of a condition's operator.
+
+const FIXED_FIELD = /^(name|fullName|kind|type|id|location|identity\..+|tags([.[].+)?)$/is;
+
+/** Whether an alias exists is known only to Azure, but each has a slash in it. */
+export function fieldFaults({ value, field }: Part): Fault[] {
+  if (typeof value === 'string' && (isExpression(value) || FIXED_FIELD.test(value) || value.includes('/'))) return [];
+  const remedy = 'Use name, fullName, kind, type, id, location, identity.type, tags, tags[NAME] or a whole alias.';
+  const report = typeof value === 'string' ? warning : error;
+  return [report(field, 'unknown-field', `tests ${show(value)}, which is neither a field nor an alias`, remedy)];
+}
+
+export function operandFaults(operator: string, operand: Part, definition: Definition): Fault[] {
+  const { value, field } = operand;
+  const refuse = (cause: string, remedy: string) => [
+    error(field, 'invalid-operand', `gives ${show(operator)} ${cause}`, remedy),
+  ];
+  const takesList = /^(not)?in$/i.test(operator);
+  if (typeof value === 'string' && isExpression(value)) {
+    const name = soleParameterOf(value);
+    const type = name === undefined ? undefined : getIgnoringCase(definition.properties.parameters, name)?.type;
+    if (typeof type !== 'string') return [];
+    const cause = `the parameter ${show(name)}, which is of type ${type}`;
+    if (!sameText(type, 'Array')) return takesList ? refuse(cause, 'Make it an Array, or use "equals".') : [];
+    return /^(not)?equals$/i.test(operator) ? refuse(cause, 'Use "in" or "notIn" with an array.') : [];
+  }
+  if (takesList && !isJsonArray(value)) return refuse(`${show(value)}, which is not a list`, 'Write it as a list.');
+  if (sameText(operator, 'exists') && !/^"?(true|false)"?$/i.test(show(value))) {
+    return refuse(show(value), 'Write true or false.');
+  }
+  if (/^(not)?like$/i.test(operator) && typeof value === 'string' && value.split('*').length > 2) {
+    const cause = `the pattern ${show(value)}, which has more than one *`;
+    return refuse(cause, 'Use "contains", or several conditions.').map(asWarning);
+  }
+  return [];
+}
+
+// The grammar and the limits of field counts and value counts.
+
+const COUNT_SHAPE = 'Give it "field", or "value" and perhaps "name"; then perhaps "where".';
+
+/** `outer` holds the counts in whose `where` this one stands. */
+export function countConditionFaults(count: Part, outer: readonly Part[]): Fault[] {
+  const [field, value] = ['field', 'value'].map((key) => childOf(count, key).value);
+  if ((field === undefined) === (value === undefined)) {
+    return [error(count.field, 'invalid-count', 'has a count without exactly one of "field" and "value"', COUNT_SHAPE)];
+  }
+  if (value === undefined) return [...notAnArrayAlias(count), ...strayCountKeys(count, ['field', 'where'])];
+  return [
+    ...notAnArray(count),
+    ...strayCountKeys(count, ['value', 'name', 'where']),
+    ...unfitName(count, outer),
+    ...tooManyIterations(count, outer),
+  ];
+}
+
+function advise({ field }: Part, cause: string, remedy: string): Fault[] {
+  return [warning(field, 'invalid-count', `has a count ${cause}`, remedy)];
+}
+
+function strayCountKeys(count: Part, known: readonly string[]): Fault[] {
+  const stray = keysOf(count).find((key) => !known.includes(key.toLowerCase()));
+  return stray === undefined ? [] : advise(childOf(count, stray), `with the key ${show(stray)}`, COUNT_SHAPE);
+}
+
+function notAnArrayAlias(count: Part): Fault[] {
+  const { value } = childOf(count, 'field');
+  if (typeof value === 'string' && (isExpression(value) || value.includes('[*]'))) return [];
+  const cause = `has a count of ${show(value)}, which is not an array alias`;
+  return [error(count.field, 'invalid-count', cause, 'Count an alias that ends in [*].')];
+}
+
+function notAnArray(count: Part): Fault[] {
+  const { value } = childOf(count, 'value');
+  if (isJsonArray(value) || (typeof value === 'string' && isExpression(value))) return [];
+  return advise(count, `of ${show(value)}, which is not an array`, 'Count a list, or an expression that gives one.');
+}
+
+function unfitName(count: Part, outer: readonly Part[]): Fault[] {
+  const { value: name } = childOf(count, 'name');
+  if (!name) return outer.length > 0 ? advise(count, 'that is nested and has no name', 'Give it a "name".') : [];
+  if (typeof name === 'string' && /^[a-z0-9]+$/i.test(name)) return [];
+  return advise(count, `named ${show(name)}`, 'Use only English letters and digits in the name.');
+}
+
+/** Only lists that are written out can be measured. */
+function tooManyIterations(count: Part, outer: readonly Part[]): Fault[] {
+  const sizes = [...outer, count].map((one) => itemsOf(childOf(one, 'value')).length || 1);
+  const iterations = sizes.reduce((product, size) => product * size);
+  return overLimit(iterations, count.field, {
+    code: 'too-many-counts',
+    most: 100,
+    of: 'iterations in a value count, those of the counts around it included',
+    remedy: 'Shorten the lists, or compare with "in".',
+  });
+}
+
+/** The limits on all the counts of one rule. */
+export function countTotals(counts: readonly Part[]): Fault[] {
+  const limit = { code: 'too-many-counts', remedy: 'Merge some of them, or split the definition.' } as const;
+  const aliases = counts.map((count) => childOf(count, 'field').value).filter((alias) => typeof alias === 'string');
+  const valueCounts = counts.filter((count) => childOf(count, 'value').value !== undefined);
+  return [
+    ...overLimit(valueCounts.length, 'policyRule', { ...limit, most: 10, of: 'value counts' }),
+    ...[...groupBy(aliases, (alias) => alias.toLowerCase()).values()].flatMap((same) =>
+      overLimit(same.length, 'policyRule', { ...limit, most: 5, of: `field counts of ${show(same[0])}` }),
+    ),
+  ];
+}
+
+export function childOf({ value, field }: Part, key: string): Part {
+  if (!isJsonObject(value)) return { value: undefined, field: `${field}.${key}` };
+  const spelling = keyIgnoringCase(value, key) ?? key;
+  return { value: value[spelling], field: `${field}.${spelling}` };
+}
+
+export function keysOf({ value }: Part): string[] {
+  return isJsonObject(value) ? Object.keys(value) : [];
+}
+
+export function itemsOf({ value, field }: Part): Part[] {
+  return isJsonArray(value) ? value.map((item, index) => ({ value: item, field: `${field}.${index}` })) : [];
 }

@@ -1,9 +1,15 @@
-import { parametersUsedByRule } from '../language/parameter-uses.js';
-import { sameText } from '../model/json.js';
-import type { Definition } from '../model/kinds/definition.js';
-import { declarationFaults } from './declarations.js';
-import { error, type Fault, show } from './fault.js';
-import { ruleFaults } from './rule.js';
+// The checks on a definition: its mode, the shape of its rule, and the rule's `then`.
+
+import { effectParameterOf } from '../effective/binding.js';
+import { isExpression } from '../language/expression.js';
+import { expressionsInRule, parametersUsedByRule } from '../language/parameter-uses.js';
+import { getIgnoringCase, isJsonArray, isJsonObject, sameText } from '../model/json.js';
+import type { Definition, ParameterDeclaration } from '../model/kinds/definition.js';
+import { isRemediating } from '../model/kinds/definition.js';
+import { childOf, conditionFaults, itemsOf, keysOf, type Part } from './conditions.js';
+import { expressionFaults } from './expressions.js';
+import { asWarning, error, type Fault, show, showAll, warning } from './fault.js';
+import { allowedValuesOf, declarationFaults } from './parameters.js';
 
 /** Those that are documented, and those that built-ins use. */
 const PROVIDERS = `CognitiveServices ContainerService DataFactory KeyVault Kubernetes LoadTestService
@@ -24,5 +30,129 @@ function unknownMode(definition: Definition): Fault[] {
   const mode = definition.properties.mode ?? 'Indexed';
   if (/^(all|indexed)$/i.test(mode) || hasProviderMode(definition)) return [];
   const remedy = 'Use "All", "Indexed" or a provider mode such as "Microsoft.Kubernetes.Data".';
-  return [error('unknown-mode', 'mode', `has the unknown mode ${show(mode)}`, remedy)];
+  return [error('mode', 'unknown-mode', `has the unknown mode ${show(mode)}`, remedy)];
+}
+
+/** Where these belong, a default has taken their place. */
+const MISSED_ELSEWHERE = /\.(mode|parameters|defaultValue|allowedValues)$/i;
+
+export function ruleFaults(definition: Definition): Fault[] {
+  const rule: Part = { value: definition.properties.policyRule, field: 'policyRule' };
+  const [condition, then] = [childOf(rule, 'if'), childOf(rule, 'then')];
+  const details = childOf(then, 'details');
+  return [
+    ...missingHalves(rule),
+    ...strayKeys(rule, ['if', 'then']),
+    ...strayKeys(then, ['effect', 'details']).map((fault) =>
+      asWarning(MISSED_ELSEWHERE.test(fault.field ?? '') ? { ...fault, code: 'unknown-key' } : fault),
+    ),
+    ...conditionFaults(condition, childOf(details, 'existenceCondition'), definition),
+    ...(isJsonObject(then.value) ? effectFaults(then, definition) : []),
+    ...expressionFaults(expressionsInRule(definition.properties.policyRule), rule.field),
+  ];
+}
+
+function missingHalves(rule: Part): Fault[] {
+  return ['if', 'then']
+    .filter((key) => !isJsonObject(childOf(rule, key).value))
+    .map((key) =>
+      error(
+        childOf(rule, key).field,
+        'invalid-rule',
+        `has a policyRule with no ${show(key)} object`,
+        'Write the rule as {"if": CONDITION, "then": {"effect": EFFECT}}.',
+      ),
+    );
+}
+
+function strayKeys(part: Part, known: readonly string[]): Fault[] {
+  return keysOf(part)
+    .filter((key) => !known.includes(key.toLowerCase()))
+    .map((key) =>
+      error(
+        `${part.field}.${key}`,
+        'invalid-rule',
+        `has the key ${show(key)} in ${part.field}, which takes only ${known.map(show).join(' and ')}`,
+        'Remove it, or move it to where it belongs.',
+      ),
+    );
+}
+
+const EFFECTS = `addToNetworkGroup append audit auditAction auditIfNotExists deny denyAction deployIfNotExists disabled
+  enforceOPAConstraint enforceRegoPolicy enforceSetting manual modify mutate`.split(/\s+/);
+const OPERATIONS = ['addOrReplace', 'add', 'remove'];
+const REQUIRED_DETAILS: Readonly<Record<string, readonly string[]>> = {
+  auditIfNotExists: ['type'],
+  deployIfNotExists: ['type', 'deployment', 'roleDefinitionIds'],
+  denyAction: ['actionNames'],
+  modify: ['operations', 'roleDefinitionIds'],
+};
+
+export function effectFaults(then: Part, definition: Definition): Fault[] {
+  const [effect, details] = [childOf(then, 'effect'), childOf(then, 'details')];
+  if (typeof effect.value !== 'string') {
+    return [error(effect.field, 'invalid-rule', 'has a rule with no effect', 'Give "then" an "effect", as text.')];
+  }
+  const effects = declaredEffects(effect.value, definition);
+  const unserved = effects.flatMap((name) => unservedEffect(name, then));
+  return [
+    // Azure is known to check only an effect that is written out.
+    ...(isExpression(effect.value) ? unserved.map(asWarning) : unserved),
+    ...itemsOf(childOf(details, 'operations')).flatMap(operationFaults),
+    ...missingRoles(effects, details),
+  ];
+}
+
+export function effectDeclarationOf(definition: Definition): ParameterDeclaration | undefined {
+  const name = effectParameterOf(definition);
+  return name === undefined ? undefined : definition.properties.parameters?.[name];
+}
+
+/** The effects that the definition itself spells out. */
+function declaredEffects(effect: string, definition: Definition): string[] {
+  if (!isExpression(effect)) return [effect];
+  const declaration = effectDeclarationOf(definition);
+  const values = declaration && (allowedValuesOf(declaration) ?? [declaration.defaultValue]);
+  return (values ?? []).filter((value) => typeof value === 'string');
+}
+
+/** Why a rule with this `then` cannot have an effect. */
+export function unservedEffect(name: string, then: Part): Fault[] {
+  return [...unknownEffect(name, childOf(then, 'effect')), ...missingDetails(name, childOf(then, 'details'))];
+}
+
+function unknownEffect(name: string, { field }: Part): Fault[] {
+  if (EFFECTS.some((known) => sameText(known, name))) return [];
+  const remedy =
+    'Use audit, deny, denyAction, append, modify, auditIfNotExists, deployIfNotExists, manual or disabled.';
+  return [error(field, 'unknown-effect', `can have the unknown effect ${show(name)}`, remedy)];
+}
+
+function missingDetails(effect: string, details: Part): Fault[] {
+  const refuse = (cause: string, remedy: string) => [
+    error(details.field, 'invalid-details', `can have the effect ${show(effect)}, but ${cause}`, remedy),
+  ];
+  if (sameText(effect, 'append') && !isJsonArray(details.value)) {
+    return refuse('its details are not a list', 'Write them as a list of {"field", "value"}.');
+  }
+  const required = getIgnoringCase(REQUIRED_DETAILS, effect) ?? [];
+  const missing = required.filter((key) => childOf(details, key).value === undefined);
+  return missing.length > 0 ? refuse(`its details lack ${showAll(missing)}`, 'Add that under then.details.') : [];
+}
+
+function operationFaults(operation: Part): Fault[] {
+  const [kind, field] = ['operation', 'field'].map((key) => childOf(operation, key).value);
+  const isKnown = typeof kind === 'string' && (isExpression(kind) || OPERATIONS.some((one) => sameText(one, kind)));
+  if (isKnown && typeof field === 'string') return [];
+  const remedy = `Give it a "field", and an "operation" that is one of ${showAll(OPERATIONS)}.`;
+  return [warning(operation.field, 'invalid-details', 'has a malformed modify operation', remedy)];
+}
+
+/** A list that is missing altogether is a fault of the details. */
+function missingRoles(effects: readonly string[], details: Part): Fault[] {
+  const acting = effects.find(isRemediating);
+  const listed = childOf(details, 'roleDefinitionIds').value;
+  if (acting === undefined || !isJsonArray(listed) || listed.length > 0) return [];
+  const cause = `can have the effect ${show(acting)} but lists no roles, so it could remediate nothing`;
+  return [warning(details.field, 'no-roles', cause, 'List the roles that it needs in then.details.roleDefinitionIds.')];
 }

@@ -1,7 +1,8 @@
 // The rules that hold for every kind of object.
+
 import { nameOf, scopeLevel, scopeOf } from '../model/ids.js';
 import type { PolicyObject } from '../model/kinds/index.js';
-import { STAMP_KEY } from '../model/kinds/index.js';
+import { isAssignment, STAMP_KEY } from '../model/kinds/index.js';
 import type { Owner } from '../model/stamp.js';
 import { asWarning, error, type Fault, overLimit, show, showAll, warning } from './fault.js';
 
@@ -22,8 +23,9 @@ export function envelopeFaults(object: PolicyObject, owner: Owner): Fault[] {
   ];
 }
 
-function nameLength({ kind, id }: PolicyObject): Fault[] {
-  const atGroup = kind === 'assignment' && scopeLevel(scopeOf(id)) === 'managementGroup';
+function nameLength(object: PolicyObject): Fault[] {
+  const { id } = object;
+  const atGroup = isAssignment(object) && scopeLevel(scopeOf(id)) === 'managementGroup';
   return overLimit(nameOf(id).length, 'name', {
     code: 'name-too-long',
     most: atGroup ? MAX_GROUP_ASSIGNMENT_NAME_CHARACTERS : MAX_NAME_CHARACTERS,
@@ -35,14 +37,14 @@ function nameLength({ kind, id }: PolicyObject): Fault[] {
 function nameCharacters({ id }: PolicyObject): Fault[] {
   // A name with a slash in it spans several segments of the ID.
   const name = id.replace(/^.*?\/providers\/Microsoft\.Authorization\/policy[a-z]+\//is, '');
-  const refuse = (cause: string) => [error('invalid-name', 'name', cause, 'Rename it.')];
+  const refuse = (cause: string) => [error('name', 'invalid-name', cause, 'Rename it.')];
   const banned = [...new Set(name.match(/[<>*%&:\\?+/#\p{Cc}]/gu))];
   if (banned.length > 0) return refuse(`has ${showAll(banned)} in its name ${show(name)}, which Azure refuses`);
   if (name === '') return refuse('has an empty name');
   if (/[ .]$/.test(name)) return refuse('has a name that ends in a space or a period, which Azure refuses');
   if (!name.includes('.')) return [];
   const cause = "has a period in its name, which Azure's documentation allows but its API specification does not";
-  return [warning('period-in-name', 'name', cause, 'If Azure refuses the name, use a hyphen instead.')];
+  return [warning('name', 'period-in-name', cause, 'If Azure refuses the name, use a hyphen instead.')];
 }
 
 function textLengths({ properties }: PolicyObject): Fault[] {

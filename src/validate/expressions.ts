@@ -24,7 +24,7 @@ export function expressionFaults(sites: readonly ExpressionSite[], base: string)
 
 function syntaxFault(text: string, reason: string, field: string): Fault {
   const cause = `has the malformed expression ${show(text)}. ${reason.replace(/\.$/, '')}`;
-  return error('invalid-expression', field, cause, 'Correct it. If it is meant as plain text, start it with "[[".');
+  return error(field, 'invalid-expression', cause, 'Correct it. If it is meant as plain text, start it with "[[".');
 }
 
 function callsIn(expression: Expression): Call[] {
@@ -41,14 +41,14 @@ function unavailableFunctions(calls: readonly Call[], field: string): Fault[] {
   return names.map((name) =>
     isExcludedFunction(name)
       ? error(
-          'function-not-allowed',
           field,
+          'function-not-allowed',
           `calls ${name}(), which Azure Policy does not allow`,
           'Call it inside a deployment template, or pass its result in as a parameter.',
         )
       : warning(
-          'unknown-function',
           field,
+          'unknown-function',
           `calls the unknown function ${name}()`,
           didYouMean(name, POLICY_FUNCTIONS, 'Check its spelling.'),
         ),

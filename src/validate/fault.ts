@@ -1,8 +1,12 @@
+// What a check finds in one body. Checks return faults, since the planner also runs them on bodies that no file holds.
+
 import type { Code, WarningCode } from '../model/codes.js';
+import { uniqueBy } from '../model/collections.js';
 import type { Severity } from '../model/diagnostics.js';
+import type { PolicyKind } from '../model/ids.js';
 import { nameOf } from '../model/ids.js';
 import type { Json } from '../model/json.js';
-import type { PolicyObject } from '../model/kinds/index.js';
+import type { ObjectOf, PolicyObject } from '../model/kinds/index.js';
 import { someOf } from '../model/wording.js';
 
 /** A diagnostic that has a field in place of a position. A rule words the message as a predicate: see `about`. */
@@ -15,21 +19,30 @@ export interface Fault {
   readonly field?: string;
 }
 
+/** One check for each kind of object. */
+export type ChecksByKind<Given extends unknown[] = []> = {
+  readonly [K in PolicyKind]: (object: ObjectOf<K>, ...given: Given) => Fault[];
+};
+
 const MAX_LISTED = 8;
 const MAX_SHOWN_CHARACTERS = 200;
 
-function faultOf(severity: Severity) {
-  return (code: Code, field: string, message: string, remedy: string): Fault => ({
-    severity,
-    code,
-    message,
-    remedy,
-    field,
-  });
+/** As `Diagnostics.error`, with a field for the place. */
+export function error(field: string, code: Code, message: string, remedy: string): Fault {
+  return { severity: 'error', code, message, remedy, field };
 }
 
-export const error = faultOf('error');
-export const warning: (code: WarningCode, field: string, message: string, remedy: string) => Fault = faultOf('warning');
+export function warning(field: string, code: WarningCode, message: string, remedy: string): Fault {
+  return { severity: 'warning', code, message, remedy, field };
+}
+
+export function runChecks<Given extends unknown[]>(
+  checks: ChecksByKind<Given>,
+  object: PolicyObject,
+  ...given: Given
+): Fault[] {
+  return checks[object.kind](object as never, ...given);
+}
 
 export function asWarning(fault: Fault): Fault {
   return { ...fault, severity: 'warning' };
@@ -63,11 +76,21 @@ export interface Limit {
 }
 
 export function overLimit(count: number, field: string, { code, most, of, remedy }: Limit): Fault[] {
-  return count > most ? [error(code, field, `has ${count} ${of}, and Azure allows ${most}`, remedy)] : [];
+  return count > most ? [error(field, code, `has ${count} ${of}, and Azure allows ${most}`, remedy)] : [];
 }
 
 /** Each name that repeats an earlier one in any case, with its index. */
 export function repeatsIn(names: readonly string[]): (readonly [index: number, name: string])[] {
   const seen = new Set<string>();
   return [...names.entries()].filter(([, name]) => seen.size === seen.add(name.toLowerCase()).size);
+}
+
+/** Keeps the first warning of each code: an old pin in a large set would otherwise bury everything else. */
+export function foldWarnings(faults: readonly Fault[]): Fault[] {
+  const warnings = faults.filter(({ severity }) => severity === 'warning');
+  const folded = uniqueBy(warnings, ({ code }) => code).map((first) => {
+    const others = warnings.filter(({ code }) => code === first.code).length - 1;
+    return others === 0 ? first : { ...first, message: `${first.message} (and ${others} more like it)` };
+  });
+  return [...faults.filter(({ severity }) => severity !== 'warning'), ...folded];
 }

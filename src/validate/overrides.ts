@@ -8,7 +8,7 @@ import type { Policy } from '../model/kinds/index.js';
 import type { Selector } from '../model/kinds/kind.js';
 import { MAX_OVERRIDES } from '../model/limits.js';
 import { listedVersions, matchesPin, newestFirst, parsePin } from '../model/versions.js';
-import { effectDeclarationOf, unservedEffect } from './effects.js';
+import { effectDeclarationOf, unservedEffect } from './definition.js';
 import { error, type Fault, overLimit, show, showAll, showPolicy, warning } from './fault.js';
 import { judgedBy, malformedPin, unavailablePin } from './pins.js';
 import { selectorFaults } from './selectors.js';
@@ -70,7 +70,7 @@ function olderVersion(value: string, assignedPin: string | undefined, policy: Po
   });
   if (!chosen || !assigned || newestFirst(chosen, assigned) <= 0) return [];
   const cause = `overrides the version that it assigns, ${assigned}, with the older ${chosen}`;
-  return [error('older-version-override', field, cause, 'Pin the older version, and override it with the newer.')];
+  return [error(field, 'older-version-override', cause, 'Pin the older version, and override it with the newer.')];
 }
 
 function effectNotAllowed({ value }: Override, { definition, fit }: EffectiveRule, field: string): Fault[] {
@@ -82,5 +82,5 @@ function effectNotAllowed({ value }: Override, { definition, fit }: EffectiveRul
   const then = { value: getPath(definition.properties.policyRule, 'then'), field: '' };
   // Without a list, only an effect that the rule's details cannot serve is sure to be refused.
   const report = isListed || unservedEffect(value, then).length > 0 ? error : warning;
-  return judgedBy(fit, [report('effect-not-allowed', field, cause, remedy)]);
+  return judgedBy(fit, [report(field, 'effect-not-allowed', cause, remedy)]);
 }

@@ -6,14 +6,14 @@ import { error, type Fault, show, showAll, showPolicy } from './fault.js';
 export function malformedPin(pin: string | undefined, field: string): Fault[] {
   if (!pin || parsePin(pin)) return [];
   const remedy = 'Pin a major or a minor version, as in "1.*.*" or "1.2.*". A patch cannot be pinned.';
-  return [error('invalid-pin', field, `has the malformed definitionVersion ${show(pin)}`, remedy)];
+  return [error(field, 'invalid-pin', `has the malformed definitionVersion ${show(pin)}`, remedy)];
 }
 
 export function unavailablePin(pin: string | undefined, { policy, fit }: PolicyMatch, field: string): Fault[] {
   if (fit !== 'unavailable' || !parsePin(pin ?? '')) return [];
   const versions = showAll(uniqueBy(listedVersions(policy), (version) => version.toLowerCase()));
   const cause = `pins ${showPolicy(policy)} to ${show(pin)}, and no version matches that`;
-  return [error('version-unavailable', field, cause, `Pin one of its versions: ${versions}.`)];
+  return [error(field, 'version-unavailable', cause, `Pin one of its versions: ${versions}.`)];
 }
 
 /** What was found in the body of another version than the pinned one proves nothing. */
@@ -26,14 +26,4 @@ export function judgedBy(fit: PolicyMatch['fit'], faults: Fault[]): Fault[] {
     message: `${fault.message} in its newest version; the pinned version could not be read`,
     remedy: 'Nothing needs doing if the pinned version accepts this. Correct it before moving the pin.',
   }));
-}
-
-/** Keeps the first warning of each code: an old pin in a large set would otherwise bury everything else. */
-export function foldWarnings(faults: readonly Fault[]): Fault[] {
-  const warnings = faults.filter(({ severity }) => severity === 'warning');
-  const folded = uniqueBy(warnings, ({ code }) => code).map((first) => {
-    const others = warnings.filter(({ code }) => code === first.code).length - 1;
-    return others === 0 ? first : { ...first, message: `${first.message} (and ${others} more like it)` };
-  });
-  return [...faults.filter(({ severity }) => severity !== 'warning'), ...folded];
 }

@@ -1,24 +1,24 @@
 // The rules for where an object stands in the hierarchy, and where what it refers to does.
+
 import { idKey, nameOf, scopeLevel, scopeOf, subscriptionOf } from '../model/ids.js';
 import { sameText } from '../model/json.js';
 import type { Assignment } from '../model/kinds/assignment.js';
 import type { Exemption } from '../model/kinds/exemption.js';
 import type { PolicyObject } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
-import { error, type Fault, show } from './fault.js';
-import { placedReferences } from './references.js';
+import type { ChecksByKind } from './fault.js';
+import { error, type Fault, runChecks, show } from './fault.js';
+import { referenceFields } from './references.js';
+
+const PLACEMENT_CHECKS: ChecksByKind<[Live]> = {
+  definition: storageLevel,
+  set: (set, live) => [...storageLevel(set), ...policiesOutOfScope(set, live)],
+  assignment: (assignment, live) => [...policiesOutOfScope(assignment, live), ...notScopesOutside(assignment, live)],
+  exemption: exemptionOutside,
+};
 
 export function placementFaults(object: PolicyObject, live: Live): Fault[] {
-  switch (object.kind) {
-    case 'definition':
-      return storageLevel(object);
-    case 'set':
-      return [...storageLevel(object), ...policiesOutOfScope(object, live)];
-    case 'assignment':
-      return [...policiesOutOfScope(object, live), ...notScopesOutside(object, live)];
-    case 'exemption':
-      return exemptionOutside(object, live);
-  }
+  return runChecks(PLACEMENT_CHECKS, object, live);
 }
 
 /** Whether `scope` is known to be neither `ancestor` nor below it. */
@@ -35,17 +35,17 @@ function storageLevel({ id }: PolicyObject): Fault[] {
   const level = scopeLevel(scopeOf(id));
   if (level !== 'resourceGroup' && level !== 'resource') return [];
   const cause = `would be stored at ${show(scopeOf(id))}, which Azure does not allow`;
-  return [error('invalid-scope', 'scope', cause, 'Store it at a management group or a subscription.')];
+  return [error('scope', 'invalid-scope', cause, 'Store it at a management group or a subscription.')];
 }
 
 function policiesOutOfScope(object: PolicyObject, live: Live): Fault[] {
   const scope = scopeOf(object.id);
-  return placedReferences(object)
+  return referenceFields(object)
     .filter(({ id }) => isOutside(scopeOf(id), scope, live))
     .map(({ id, field }) =>
       error(
-        'policy-out-of-scope',
         field,
+        'policy-out-of-scope',
         `at ${show(scope)} uses ${show(nameOf(id))}, which is stored at ${show(scopeOf(id))}, neither there nor above`,
         'Store the policy at a scope above both (see storeAt), or use it only beneath where it is stored.',
       ),
@@ -58,8 +58,8 @@ function notScopesOutside({ id, properties }: Assignment, live: Live): Fault[] {
     .filter((excluded) => idKey(excluded) === idKey(scope) || isOutside(scope, excluded, live))
     .map((excluded) =>
       error(
-        'not-scope-outside',
         'notScopes',
+        'not-scope-outside',
         `excludes ${show(excluded)}, which is not beneath its scope ${show(scope)}`,
         'Remove that entry from notScopes.',
       ),
@@ -72,5 +72,5 @@ function exemptionOutside({ id, properties }: Exemption, live: Live): Fault[] {
   if (!isOutside(assignedAt, scopeOf(id), live)) return [];
   const cause = `at ${show(scopeOf(id))} lies outside its assignment's scope ${show(assignedAt)}`;
   const remedy = 'Exempt a scope that the assignment covers, or set assignmentScopeValidation to DoNotValidate.';
-  return [error('exemption-out-of-scope', 'scope', cause, remedy)];
+  return [error('scope', 'exemption-out-of-scope', cause, remedy)];
 }

@@ -2,14 +2,14 @@ import { normalLocation, sameId } from '../model/ids.js';
 import { getIgnoringCase, sameJson, sameText, stableJson } from '../model/json.js';
 import { type Assignment, hasIdentity } from '../model/kinds/assignment.js';
 import type { ParameterDeclaration } from '../model/kinds/definition.js';
-import { isPolicy, type Policy, type PolicyObject } from '../model/kinds/index.js';
+import { isAssignment, isExemption, isPolicy, type Policy, type PolicyObject } from '../model/kinds/index.js';
 import { show } from './fault.js';
-import { allowedValuesOf, hasDefault } from './values.js';
+import { allowedValuesOf, hasDefault } from './parameters.js';
 
 /** Why Azure would refuse `desired` as an update of `live`, in phrases that a plan prints. None if it would accept. */
 export function replacementReasons(live: PolicyObject, desired: PolicyObject): string[] {
-  if (live.kind === 'assignment' && desired.kind === 'assignment') return assignmentReasons(live, desired);
-  if (live.kind === 'exemption' && desired.kind === 'exemption') {
+  if (isAssignment(live) && isAssignment(desired)) return assignmentReasons(live, desired);
+  if (isExemption(live) && isExemption(desired)) {
     const isSame = sameId(live.properties.policyAssignmentId, desired.properties.policyAssignmentId);
     return isSame ? [] : ['its assignment changes'];
   }

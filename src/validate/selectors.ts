@@ -49,7 +49,7 @@ export function selectorFaults(selectors: readonly Selector[], kinds: readonly s
 }
 
 function misuse(field: string, cause: string, remedy: string): Fault[] {
-  return [error('invalid-selector', field, cause, remedy)];
+  return [error(field, 'invalid-selector', cause, remedy)];
 }
 
 function unknownKind({ kind }: Selector, kinds: readonly string[], field: string): Fault[] {

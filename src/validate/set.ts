@@ -1,10 +1,15 @@
-// The rules that a set must meet by itself. Those that depend on its members' definitions are in set-members.ts.
+// The checks on a set: by itself, and against its members' definitions.
+
+import type { ObjectLookup } from '../effective/state.js';
+import { evaluateValue } from '../language/evaluate.js';
 import { expressionsIn, type ParameterUses, parametersUsedBy } from '../language/parameter-uses.js';
+import type { Catalog } from '../model/catalog.js';
+import type { Json } from '../model/json.js';
 import type { Member, PolicySet } from '../model/kinds/set.js';
-import { declarationFaults } from './declarations.js';
 import { expressionFaults } from './expressions.js';
-import { error, type Fault, overLimit, repeatsIn, show } from './fault.js';
-import { malformedPin } from './pins.js';
+import { error, type Fault, foldWarnings, overLimit, repeatsIn, show } from './fault.js';
+import { argumentFaults, declarationFaults } from './parameters.js';
+import { judgedBy, malformedPin, unavailablePin } from './pins.js';
 
 export function setFaults(set: PolicySet): Fault[] {
   const members = set.properties.policyDefinitions;
@@ -33,15 +38,15 @@ function usesIn(members: readonly Member[]): ParameterUses {
 
 function memberCount(members: readonly Member[]): Fault[] {
   const field = 'policyDefinitions';
-  if (members.length === 0) return [error('empty-set', field, 'has no members', 'Add a member, or remove the set.')];
+  if (members.length === 0) return [error(field, 'empty-set', 'has no members', 'Add a member, or remove the set.')];
   return overLimit(members.length, field, { code: 'too-many-members', most: 1000, of: 'members', remedy: 'Split it.' });
 }
 
 function duplicateReferenceIds(members: readonly Member[]): Fault[] {
   return repeatsIn(members.map((member) => member.policyDefinitionReferenceId)).map(([index, referenceId]) =>
     error(
-      'duplicate-reference-id',
       `policyDefinitions.${index}.policyDefinitionReferenceId`,
+      'duplicate-reference-id',
       `gives the reference ID ${show(referenceId)} to more than one member`,
       'Give each member its own. Letter case does not tell them apart.',
     ),
@@ -60,8 +65,8 @@ function memberFaults(member: Member, field: string): Fault[] {
 function duplicateGroups({ properties }: PolicySet): Fault[] {
   return repeatsIn((properties.policyDefinitionGroups ?? []).map(({ name }) => name)).map(([index, name]) =>
     error(
-      'duplicate-group',
       `policyDefinitionGroups.${index}`,
+      'duplicate-group',
       `declares the group ${show(name)} twice`,
       'Remove one.',
     ),
@@ -75,11 +80,35 @@ function undeclaredGroups({ properties }: PolicySet): Fault[] {
       .filter((name) => !declared.has(name.toLowerCase()))
       .map((name) =>
         error(
-          'undeclared-group',
           `policyDefinitions.${index}.groupNames`,
+          'undeclared-group',
           `puts the member ${show(referenceId)} in the group ${show(name)}, which it does not declare`,
           'Add the group to policyDefinitionGroups, or take it out of groupNames.',
         ),
       ),
   );
+}
+
+// The rules for a set that depend on its members' definitions.
+
+export function setMemberFaults(set: PolicySet, { catalog }: ObjectLookup): Fault[] {
+  const members = set.properties.policyDefinitions;
+  return foldWarnings(
+    members.flatMap((member, index) => memberPolicyFaults(member, `policyDefinitions.${index}`, catalog)),
+  );
+}
+
+function memberPolicyFaults(member: Member, field: string, catalog: Catalog): Fault[] {
+  const match = catalog(member.policyDefinitionId, member.definitionVersion);
+  if (match?.policy.kind !== 'definition') return [];
+  return [
+    ...unavailablePin(member.definitionVersion, match, `${field}.definitionVersion`),
+    ...judgedBy(match.fit, argumentFaults(member.parameters, match.policy, `${field}.parameters`, constantOf)),
+  ];
+}
+
+/** A value that depends on the set's parameters is judged where the set is assigned. */
+function constantOf(written: Json): Json | undefined {
+  const outcome = evaluateValue(written, { parameter: () => undefined });
+  return outcome.known ? outcome.value : undefined;
 }

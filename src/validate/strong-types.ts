@@ -1,17 +1,20 @@
-// Values that do not fit their parameter's strongType, which Azure accepts without a word.
+// A parameter's `strongType` only picks the portal's input control. Azure accepts any value, so a resource ID where a
+// location belongs gives a rule that never matches, and no error.
+
 import type { EffectiveRule } from '../effective/rules.js';
 import { evaluateValue } from '../language/evaluate.js';
-import { type StrongTypeMismatch, strongTypeMismatch } from '../language/strong-types.js';
 import type { Catalog } from '../model/catalog.js';
 import { groupBy } from '../model/collections.js';
-import { getIgnoringCase, type Json, keyIgnoringCase } from '../model/json.js';
+import { addressOf, resourceGroupOf, scopeLevel } from '../model/ids.js';
+import { getIgnoringCase, isJsonArray, type Json, keyIgnoringCase, sameText } from '../model/json.js';
 import type { Assignment } from '../model/kinds/assignment.js';
 import type { ParameterDeclaration } from '../model/kinds/definition.js';
 import type { Policy } from '../model/kinds/index.js';
+import { isDefinition } from '../model/kinds/index.js';
 import type { ParameterValues } from '../model/kinds/kind.js';
 import type { PolicySet } from '../model/kinds/set.js';
-import { fedValuesOf } from './arguments.js';
 import { type Fault, show, showAll, warning } from './fault.js';
+import { fedValuesOf } from './parameters.js';
 
 interface TypedValue {
   readonly value: Json;
@@ -65,14 +68,14 @@ function warningsOn(mismatches: readonly Mismatch[]): Fault[] {
     const likewise = others.length > 0 ? `; likewise ${showAll(others)}` : '';
     const cause = `gives ${show(name)} a value that yields ${show(value)} where its strongType asks for ${expected}${likewise}`;
     const remedy = `Give ${expected}. Azure does not check this, and the policy would not work as meant.`;
-    return warning('strong-type-mismatch', field, cause, remedy);
+    return warning(field, 'strong-type-mismatch', cause, remedy);
   });
 }
 
 /** The values that reach a definition, each with its declaration there, and with the set's if it passes unchanged. */
 function typedValuesOf(rule: EffectiveRule, policy: Policy, given: ParameterValues): TypedValue[] {
   const declared = (name: string) => getIgnoringCase(policy.properties.parameters, name);
-  if (policy.kind === 'definition') {
+  if (isDefinition(policy)) {
     return Object.entries(given).map(([name, { value }]) => ({ value, declaration: declared(name), feeders: [name] }));
   }
   return fedValuesOf(rule).flatMap((fed): TypedValue[] => {
@@ -84,4 +87,63 @@ function typedValuesOf(rule: EffectiveRule, policy: Policy, given: ParameterValu
           { ...fed, feeders: [source], declaration: declared(source) },
         ];
   });
+}
+
+// A parameter's `strongType` only picks the portal's input control. Azure accepts any value, so a resource ID where a
+// location belongs gives a rule that never matches, and no error.
+
+export interface StrongTypeMismatch {
+  /** The text that does not fit: the value, or the first such element of an array. */
+  readonly value: string;
+  /** What belongs there, as a noun phrase with its article. */
+  readonly expected: string;
+}
+
+interface Expectation {
+  readonly expected: string;
+  fits(text: string): boolean;
+}
+
+const RESOURCE_TYPE = /^\w+(\.\w+)+(\/[^/\s]+)+$/;
+const SKU: Expectation = { expected: 'a SKU name', fits: (text) => !text.includes('/') };
+const NAMED: Readonly<Record<string, Expectation>> = {
+  location: { expected: 'a location such as "westeurope"', fits: (text) => /^[a-z][a-z0-9 ()]*$/i.test(text) },
+  resourceTypes: {
+    expected: 'a resource type such as "Microsoft.Storage/storageAccounts"',
+    fits: (text) => RESOURCE_TYPE.test(text),
+  },
+  // Policies differ over whether they want the name or the ID.
+  existingResourceGroups: {
+    expected: 'a resource group',
+    fits: (text) => !text.includes('/') || resourceGroupOf(text) === text,
+  },
+  omsWorkspace: idOf('Microsoft.OperationalInsights/workspaces'),
+  storageSkus: SKU,
+  vmSkus: SKU,
+};
+
+/** Empty text and the parameter's own default always fit: policies use them to mean "none". */
+export function strongTypeMismatch(value: Json, declaration: ParameterDeclaration): StrongTypeMismatch | undefined {
+  const strongType = getIgnoringCase(declaration.metadata, 'strongType');
+  const expectation = typeof strongType === 'string' ? expectationOf(strongType.trim()) : undefined;
+  if (expectation === undefined) return undefined;
+  const ownValues = [declaration.defaultValue, declaration.allowedValues].flat();
+  const stray = (isJsonArray(value) ? value : [value])
+    .filter((item) => typeof item === 'string')
+    .find((text) => text !== '' && !expectation.fits(text) && !ownValues.includes(text));
+  return stray === undefined ? undefined : { value: stray, expected: expectation.expected };
+}
+
+function expectationOf(strongType: string): Expectation | undefined {
+  if (!RESOURCE_TYPE.test(strongType)) return getIgnoringCase(NAMED, strongType);
+  // Scopes, roles and the like have IDs of other shapes.
+  return /^Microsoft\.(Authorization|Management|Resources)\//i.test(strongType) ? undefined : idOf(strongType);
+}
+
+function idOf(type: string): Expectation {
+  return { expected: `the ID of a ${type} resource`, fits: (text) => sameText(typeOfResource(text), type) };
+}
+
+function typeOfResource(id: string): string | undefined {
+  return scopeLevel(id) === 'resource' ? addressOf(id)?.type : undefined;
 }

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { patternTest } from '../../src/resolve/epac/patterns.js';
+import { patternTest } from '../../src/resolve/epac/scopes.js';
 import {
   assignment,
   CONTRIBUTOR,

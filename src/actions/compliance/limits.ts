@@ -29,7 +29,8 @@ export async function scopesAsked({ project }: Session, site: Site, texts: reado
   const context = new ResolveContext(project, tenant.live, azure.time.now());
   const position = project.environment.origin;
   const scopes = texts?.flatMap((text) => new ScopeNames(context).find({ text, position }) ?? []);
-  for (const { severity, code, message, remedy } of context.diagnostics) report({ severity, code, message, remedy });
+  for (const { severity, code, message, remedy } of context.diagnostics.all)
+    report({ severity, code, message, remedy });
   const refuse = (code: Code, message: string, remedy: string): void =>
     report({ severity: 'error', code, message, remedy });
   const isAbsent = await absenceOf(site, scopes ?? []);

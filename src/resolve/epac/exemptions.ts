@@ -4,38 +4,54 @@ import type { WarningCode } from '../../model/codes.js';
 import { groupBy } from '../../model/collections.js';
 import type { EpacExemption, ScopeName } from '../../model/declared.js';
 import { type Origin, type Position, positionOf } from '../../model/diagnostics.js';
-import { idKey, nameOf, objectId, resourceGroupOf, scopeLevel, subscriptionOf } from '../../model/ids.js';
+import {
+  idKey,
+  isBuiltIn,
+  nameOf,
+  objectId,
+  parseObjectId,
+  resourceGroupOf,
+  sameId,
+  scopeLevel,
+  scopeOf,
+  subscriptionOf,
+  TENANT_SCOPE,
+} from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
+import type { Assignment } from '../../model/kinds/assignment.js';
 import type { Exemption, ExemptionProperties } from '../../model/kinds/exemption.js';
-import { isTwin } from '../context.js';
+import { isAssignment, isExemption, isSet } from '../../model/kinds/index.js';
+import type { Member } from '../../model/kinds/set.js';
+import { readOf } from '../../model/live.js';
+import { didYouMean } from '../../model/nearest.js';
+import { isDefined, isTwin } from '../context.js';
 import { hasExpired } from '../exemptions.js';
 import type { Lookups } from '../lookups.js';
 import { tidyId } from '../scope-names.js';
-import { type Target, Targets } from './exemption-targets.js';
-import { entryNameOf, type Sweep } from './sweep.js';
-import type { Territory } from './territory.js';
+import { type Deletions, entryNameOf } from './deletions.js';
+import type { EpacScopes } from './scopes.js';
 
-interface Expanded {
+interface ExpandedExemption {
   readonly name: string;
   readonly origin: Origin;
   readonly scope: ScopeName;
   readonly properties: ExemptionProperties;
 }
 
-export class Exemptions {
+export class EpacExemptions {
   readonly #lookups: Lookups;
-  readonly #territory: Territory;
-  readonly #sweep: Sweep;
-  readonly #targets: Targets;
+  readonly #epacScopes: EpacScopes;
+  readonly #deletions: Deletions;
+  readonly #targets: EpacExemptionTargets;
   /** The live exemptions, by the lower-case name of the entry that they came from. */
   readonly #liveByEntry: ReadonlyMap<string, readonly Exemption[]>;
 
-  constructor(lookups: Lookups, territory: Territory, sweep: Sweep) {
+  constructor(lookups: Lookups, epacScopes: EpacScopes, deletions: Deletions) {
     this.#lookups = lookups;
-    this.#territory = territory;
-    this.#sweep = sweep;
-    this.#targets = new Targets(lookups, sweep);
-    const live = [...lookups.context.live.objects.values()].filter((each) => each.kind === 'exemption');
+    this.#epacScopes = epacScopes;
+    this.#deletions = deletions;
+    this.#targets = new EpacExemptionTargets(lookups, deletions);
+    const live = [...lookups.context.live.objects.values()].filter(isExemption);
     this.#liveByEntry = groupBy(
       live.filter((each) => !isTwin(each)),
       (each) => entryNameOf(each).toLowerCase(),
@@ -47,20 +63,19 @@ export class Exemptions {
     const { context, scopes } = this.#lookups;
     if (context.live.offline && entries[0]) {
       const message = 'Exemptions by policy, by set or by pattern depend on the tenant, so only their form is checked.';
-      context.report('note', 'unchecked-assignment', entries[0].origin, message, 'Run `edict plan`.');
+      context.diagnostics.note(entries[0].origin, 'unchecked-assignment', message, 'Run `edict plan`.');
     }
     return entries.flatMap((entry) => {
-      const [isExpired, expanded] = context.about(
-        'exemption',
-        entry.name,
+      const [isExpired, expanded] = context.diagnostics.about(
         () => [hasExpired(context, entry), this.#expand(entry)] as const,
+        () => ({ kind: 'exemption', names: [entry.name] }),
       );
       if (isExpired) {
         const ids = expanded.map(({ name, scope }) => objectId('exemption', scope.text, name));
         for (const id of ids) context.keepLive(id);
         return ids;
       }
-      for (const { declared, id, writable } of scopes.place('exemption', expanded)) {
+      for (const { declared, id, writable } of scopes.withIds('exemption', expanded)) {
         if (writable)
           context.add({ object: { kind: 'exemption', id, properties: declared.properties }, origin: entry.origin });
       }
@@ -68,7 +83,7 @@ export class Exemptions {
     });
   }
 
-  #expand(entry: EpacExemption): Expanded[] {
+  #expand(entry: EpacExemption): ExpandedExemption[] {
     const target = this.#targets.find(entry);
     if (target === 'unknown') {
       const cause = `The ${entry.target.kind} "${entry.target.text}" is not known, or is deleted by this run`;
@@ -80,7 +95,12 @@ export class Exemptions {
         const targets = this.#targets.at(scope, entry, target.id);
         if (targets?.length === 0) {
           const message = `Exemption "${entry.name}" is not written at ${scope}: no assignment of its target applies there.`;
-          this.#lookups.context.warn('policy-not-assigned', name.position, message, 'Correct the scope, or remove it.');
+          this.#lookups.context.diagnostics.warn(
+            name.position,
+            'policy-not-assigned',
+            message,
+            'Correct the scope, or remove it.',
+          );
         }
         return exemptionsAt({ ...name, text: scope }, entry, targets ?? []);
       }),
@@ -90,20 +110,20 @@ export class Exemptions {
   #scopesOf(entry: EpacExemption, name: ScopeName): readonly string[] {
     const { context } = this.#lookups;
     const unknown = (cause: string) => this.#skip(entry, name.position, 'scope-skipped', `"${name.text}" ${cause}`);
-    const fits = this.#territory.testFor(name);
+    const fits = this.#epacScopes.testFor(name);
     if (fits) {
-      const matches = this.#territory.matching(name);
+      const matches = this.#epacScopes.matching(name);
       if (matches === undefined || context.live.offline) return [];
       // Resource Graph may have missed a resource group that holds a live copy.
       const held = this.#liveCopiesOf(entry).flatMap(({ id }) => resourceGroupOf(id) ?? []);
       const known = new Set(matches.map(idKey));
       const missed = held.filter((each) => !known.has(idKey(each)) && known.add(idKey(each)) && fits(each));
-      const all = [...matches, ...missed.filter((each) => this.#territory.exists(each, name.position))];
+      const all = [...matches, ...missed.filter((each) => this.#epacScopes.exists(each, name.position))];
       return all.length > 0 ? all : unknown('matches no scope under the root');
     }
     const scope = tidyId(name.text);
     if (!scopeLevel(scope) || scope === '') return unknown('is not a scope');
-    const exists = this.#territory.exists(resourceGroupOf(scope) ?? subscriptionOf(scope) ?? scope, name.position);
+    const exists = this.#epacScopes.exists(resourceGroupOf(scope) ?? subscriptionOf(scope) ?? scope, name.position);
     return exists === false ? unknown('is not under the root') : exists ? [scope] : [];
   }
 
@@ -111,10 +131,10 @@ export class Exemptions {
   #skip(entry: EpacExemption, at: Position, code: WarningCode, cause: string): [] {
     const { context } = this.#lookups;
     for (const { id, properties } of this.#liveCopiesOf(entry)) {
-      if (this.#sweep.stays(properties.policyAssignmentId)) context.keep('ids', id);
+      if (this.#deletions.stays(properties.policyAssignmentId)) context.keep('ids', id);
     }
     const message = `${cause}, so exemption "${entry.name}" is skipped. Its live copies stay while their assignments do.`;
-    context.warn(code, at, message, 'Correct it, or remove it.');
+    context.diagnostics.warn(at, code, message, 'Correct it, or remove it.');
     return [];
   }
 
@@ -126,8 +146,8 @@ export class Exemptions {
 function exemptionsAt(
   scope: EpacExemption['scopes'][number],
   entry: EpacExemption,
-  targets: readonly Target[],
-): Expanded[] {
+  targets: readonly EpacExemptedPart[],
+): ExpandedExemption[] {
   const { properties, provenance, origin } = entry;
   return targets.map((target) => {
     const { assignmentId, referenceIds, isChecked } = target;
@@ -152,4 +172,129 @@ function exemptionsAt(
       },
     };
   });
+}
+
+// The assignments that an exemption entry applies to at one scope.
+
+export interface EpacExemptedPart {
+  readonly assignmentId: string;
+  readonly referenceIds: readonly string[];
+  /** The entry's reference IDs were checked against a set. */
+  readonly isChecked?: true;
+}
+
+export class EpacExemptionTargets {
+  readonly #lookups: Lookups;
+  readonly #deletions: Deletions;
+  /** The assignments that EPAC sees once the run is over, by `idKey`. */
+  readonly #assignments: ReadonlyMap<string, Assignment>;
+  readonly #byScope: ReadonlyMap<string, readonly Assignment[]>;
+
+  constructor(lookups: Lookups, deletions: Deletions) {
+    const { live, desired } = lookups.context;
+    this.#lookups = lookups;
+    this.#deletions = deletions;
+    const staying = [...live.objects.values()].filter(
+      (each) => isAssignment(each) && deletions.seesAssignment(each.id) && !isTwin(each) && !deletions.removes(each),
+    );
+    const all = [...staying, ...[...desired.values()].map(({ object }) => object)].filter(isAssignment);
+    this.#assignments = new Map(all.map((each) => [idKey(each.id), each]));
+    this.#byScope = groupBy(this.#assignments.values(), ({ id }) => idKey(scopeOf(id)));
+  }
+
+  /** The ID of what an entry names, or `unknown`. */
+  find({ target: { kind, text }, properties, origin }: EpacExemption): { id: string } | 'unknown' | undefined {
+    const { context, scopes } = this.#lookups;
+    const at = positionOf(origin, 'policyAssignmentId');
+    const ids = text.includes('/')
+      ? [tidyId(text)]
+      : [scopes.root, TENANT_SCOPE].map((scope) => objectId(kind, scope, text));
+    for (const id of ids.filter((each) => parseObjectId(each)?.kind === kind)) {
+      const isKnown = kind === 'assignment' ? this.#assignments.has(idKey(id)) : context.catalog(id) !== undefined;
+      if (isKnown) return { id };
+      if (context.live.offline || context.isDeclared(id)) return undefined;
+      if (properties.assignmentScopeValidation === 'DoNotValidate')
+        return this.#deletions.stays(id) ? { id } : 'unknown';
+      if (!isBuiltIn(id) && !scopes.isUnderRoot(scopeOf(id))) continue;
+      if (!context.require(readOf(id), id, at)) return undefined;
+    }
+    return 'unknown';
+  }
+
+  /** In the order of their IDs. An assignment counts once for each time that its set holds the entry's policy. */
+  at(scope: string, entry: EpacExemption, targetId: string): EpacExemptedPart[] | undefined {
+    const { context, scopes } = this.#lookups;
+    const at = positionOf(entry.origin, 'policyAssignmentId');
+    const named = entry.target.kind === 'assignment' ? this.#assignments.get(idKey(targetId)) : undefined;
+    if (entry.target.kind === 'assignment' && !named) return [{ assignmentId: targetId, referenceIds: entry.members }];
+    // Offline there is no telling which assignments lie above a scope.
+    if (context.live.offline) return named && this.#whole(named, entry);
+    const above = scopes.upwardsFrom(resourceGroupOf(scope) ?? scope);
+    const listed = above.filter((each) => scopes.isUnderRoot(each));
+    if (!named && !scopes.listAll('assignment', listed, at)) return undefined;
+    const keys = new Set(above.map(idKey));
+    const isUnchecked = entry.properties.assignmentScopeValidation === 'DoNotValidate' && !scopes.isUnderRoot(scope);
+    const candidates = (named ? [named] : [...keys].flatMap((key) => this.#byScope.get(key) ?? []))
+      .filter(({ id }) => isUnchecked || keys.has(idKey(scopeOf(id))))
+      .filter(({ properties }) => !properties.notScopes?.some((each) => keys.has(idKey(each))))
+      .sort((a, b) => a.id.localeCompare(b.id, 'en', { sensitivity: 'accent' }));
+    const found = candidates.map((each) => {
+      if (entry.target.kind === 'definition') return this.#ofPolicy(each, targetId, at);
+      return named || sameId(each.properties.policyDefinitionId, targetId) ? this.#whole(each, entry) : [];
+    });
+    return found.every(isDefined) ? found.flat() : undefined;
+  }
+
+  #ofPolicy(assignment: Assignment, policyId: string, at: Position): EpacExemptedPart[] | undefined {
+    const { id: assignmentId, properties } = assignment;
+    if (sameId(properties.policyDefinitionId, policyId)) return [{ assignmentId, referenceIds: [] }];
+    const members = this.#membersOf(assignment, at)?.filter((member) => sameId(member.policyDefinitionId, policyId));
+    const referenceIds = members?.map((member) => member.policyDefinitionReferenceId) ?? [];
+    return members?.map(() => ({ assignmentId, referenceIds }));
+  }
+
+  #whole(assignment: Assignment, { members: names, origin }: EpacExemption): EpacExemptedPart[] | undefined {
+    const { id: assignmentId, properties } = assignment;
+    const at = positionOf(origin, 'policyDefinitionReferenceIds');
+    if (names.length === 0 || parseObjectId(properties.policyDefinitionId)?.kind !== 'set') {
+      return [{ assignmentId, referenceIds: [] }];
+    }
+    const members = this.#membersOf(assignment, at);
+    if (members === undefined) return undefined;
+    if (members.length === 0) return [{ assignmentId, referenceIds: names }];
+    const found = names.map((name) => this.#referenceIds(name, members, at));
+    return found.every(isDefined)
+      ? [{ assignmentId, referenceIds: [...new Set(found.flat())], isChecked: true }]
+      : undefined;
+  }
+
+  #referenceIds(name: string, members: readonly Member[], at: Position): string[] | undefined {
+    const ids = members.map((member) => member.policyDefinitionReferenceId);
+    if (ids.some((id) => sameText(id, name))) return [name];
+    const isPolicy = /(^|\/)policyDefinitions\/[^/]+$/i.test(name);
+    const ofPolicy = members.filter((member) => isPolicy && sameText(nameOf(member.policyDefinitionId), nameOf(name)));
+    if (ofPolicy.length > 0) return ofPolicy.map((member) => member.policyDefinitionReferenceId);
+    const remedy = didYouMean(
+      name,
+      ids,
+      'Give a reference ID or policyDefinitions/NAME. In a CSV, join several with "&".',
+    );
+    return this.#lookups.context.diagnostics.error(
+      at,
+      'unknown-member',
+      `The assigned set has no member "${name}".`,
+      remedy,
+    );
+  }
+
+  /** None for a definition, or for a set that is not known. */
+  #membersOf({ properties }: Assignment, at: Position): readonly Member[] | undefined {
+    const { context, bodies } = this.#lookups;
+    const { policyDefinitionId: id, definitionVersion } = properties;
+    if (parseObjectId(id)?.kind !== 'set') return [];
+    const state = context.desired.has(idKey(id)) ? 'read' : bodies.readOne(id, definitionVersion);
+    if (state !== 'read') return state === 'pending' ? undefined : context.readFailed(state.failure, state.id, at);
+    const set = context.catalog(id, definitionVersion)?.policy;
+    return isSet(set) ? set.properties.policyDefinitions : [];
+  }
 }

@@ -1,28 +1,54 @@
 // The half of EPAC's rules that needs the tenant. It ends in the same desired state as a native project.
-import type { DeclaredAssignment, EpacRules } from '../../model/declared.js';
-import type { Desired } from '../../model/desired.js';
-import type { Lookups } from '../lookups.js';
-import { reportUnfoundExclusion } from '../missing-scopes.js';
-import type { Placed } from '../scopes.js';
-import { resolveEpacAssignments } from './assignments.js';
-import { Exemptions } from './exemptions.js';
-import { Sweep } from './sweep.js';
-import { Territory } from './territory.js';
-import { holdUnappliedEdits } from './unapplied.js';
 
-/** Call once definitions and sets are resolved. Exemptions wait for the overview, which finds their assignments. */
-export function resolveAsEpac(
+import type { EpacRules } from '../../model/declared.js';
+import { sameId, scopeOf } from '../../model/ids.js';
+import type { PolicyObject } from '../../model/kinds/index.js';
+import { isPolicy } from '../../model/kinds/index.js';
+import type { ScopeTree } from '../../model/scope-tree.js';
+import { isTwin } from '../context.js';
+import type { Lookups, ProjectFormat, ResolvedAssignments } from '../lookups.js';
+import { reportUnfoundExclusion } from '../missing-scopes.js';
+import type { ScopedAssignment } from '../scopes.js';
+import { resolveEpacAssignments } from './assignments.js';
+import { holdUnappliedEdits } from './comparison.js';
+import { Deletions } from './deletions.js';
+import { EpacExemptions } from './exemptions.js';
+import { EpacScopes } from './scopes.js';
+
+export function epacFormat(rules: EpacRules, root: string, tree: ScopeTree): ProjectFormat {
+  return {
+    manages: (object) => isManaged(object, rules, root, tree),
+    // EPAC sends no version of its own accord, and leaves Azure to choose one.
+    pinsByDefault: false,
+    checksResourceScopes: !rules.trustsExemptedResources,
+    resolveAssignmentsAndExemptions: (lookups, { assignments }, hasOverview) =>
+      resolveAsEpac(lookups, rules, assignments, hasOverview),
+  };
+}
+
+function resolveAsEpac(
   lookups: Lookups,
   rules: EpacRules,
-  assignments: readonly Placed<DeclaredAssignment>[],
+  assignments: readonly ScopedAssignment[],
   hasOverview: boolean,
-): Pick<Desired, 'grants' | 'expired' | 'ownership'> {
+): ResolvedAssignments {
   const { context } = lookups;
-  const territory = new Territory(context, rules);
-  const grants = resolveEpacAssignments(lookups, rules, territory, assignments);
-  const sweep = new Sweep(context, rules, territory);
-  const expired = hasOverview ? new Exemptions(lookups, territory, sweep).resolve(rules.exemptions) : [];
+  const epacScopes = new EpacScopes(context, rules);
+  const grants = resolveEpacAssignments(lookups, rules, epacScopes, assignments);
+  const deletions = new Deletions(context, rules, epacScopes);
+  const expired = hasOverview ? new EpacExemptions(lookups, epacScopes, deletions).resolve(rules.exemptions) : [];
   holdUnappliedEdits(context, rules);
-  for (const unfound of Object.values(territory.unfound).flat()) reportUnfoundExclusion(context, unfound);
-  return { grants, expired, ownership: sweep.finish() };
+  for (const unfound of Object.values(epacScopes.unfound).flat()) reportUnfoundExclusion(context, unfound);
+  return { grants, expired, ownership: deletions.finish() };
+}
+
+/**
+ * EPAC's mark is the same in every environment, and may be shared by several repositories. So it makes an object ours
+ * only under the root, and only for a kind that the repository has a folder for.
+ */
+function isManaged(object: PolicyObject, rules: EpacRules, root: string, tree: ScopeTree): boolean {
+  if (isTwin(object)) return true;
+  const scope = scopeOf(object.id);
+  if (!rules.managed.includes(object.kind) || !tree.contains(root, scope)) return false;
+  return !isPolicy(object) || rules.managesChildPolicies || sameId(scope, root);
 }

@@ -1,9 +1,11 @@
 // How the effect of a set's member can be chosen. EPAC goes by the newest version of each policy.
+
 import { effectParameterOf } from '../../effective/binding.js';
 import type { Catalog } from '../../model/catalog.js';
 import { getIgnoringCase, getPath, isJsonArray, type Json, keyIgnoringCase, sameText } from '../../model/json.js';
 import type { Definition } from '../../model/kinds/definition.js';
 import type { Policy } from '../../model/kinds/index.js';
+import { isDefinition } from '../../model/kinds/index.js';
 import type { Member, PolicySet } from '../../model/kinds/set.js';
 
 export interface MemberEffect {
@@ -25,7 +27,7 @@ const PASSED_PARAMETER = /^\[parameters\('(.+)'\)\]$/i;
 export function memberEffects(set: PolicySet, catalog: Catalog): MemberEffect[] {
   return set.properties.policyDefinitions.flatMap((member) => {
     const definition = catalog(member.policyDefinitionId)?.policy;
-    return definition?.kind === 'definition' ? effectOf(set, member, definition) : [];
+    return isDefinition(definition) ? effectOf(set, member, definition) : [];
   });
 }
 

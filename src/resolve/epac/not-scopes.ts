@@ -1,40 +1,40 @@
 import { uniqueBy } from '../../model/collections.js';
-import type { DeclaredAssignment, ScopeName } from '../../model/declared.js';
+import type { ScopeName } from '../../model/declared.js';
 import { displayNamePatternOf } from '../../model/declared.js';
 import type { Position } from '../../model/diagnostics.js';
 import { idKey, resourceGroupOf, sameId, scopeLevel } from '../../model/ids.js';
 import { hasWildcard } from '../../model/wildcard.js';
 import { isDefined, type ResolveContext } from '../context.js';
-import { doubtLostExclusions, type Unfound } from '../missing-scopes.js';
+import { doubtLostExclusions } from '../missing-scopes.js';
 import { tidyId } from '../scope-names.js';
-import type { Placed } from '../scopes.js';
-import type { Territory } from './territory.js';
+import type { ScopedAssignment, UnfoundScope } from '../scopes.js';
+import type { EpacScopes } from './scopes.js';
 
 /** An assignment's own exclusions that lie below its scope, and then the global ones. */
 export function notScopesOf(
   context: ResolveContext,
-  territory: Territory,
-  copy: Placed<DeclaredAssignment>,
+  epacScopes: EpacScopes,
+  copy: ScopedAssignment,
 ): string[] | undefined {
   const { declared, id, scope } = copy;
-  const unfound = [...territory.unfound.global];
+  const unfound = [...epacScopes.unfound.global];
   const isBelow = (other: string): boolean => !sameId(scope, other) && context.live.tree.contains(scope, other);
   const deployed = context.deployed('assignment', id)?.properties.notScopes ?? [];
   // A live exclusion that the search for resource groups has missed stays until its scope is known to be gone.
   const withMissed = (found: readonly string[] | undefined, fits: (scope: string) => boolean, at: Position) => {
     const missed = deployed.filter((each) => scopeLevel(each) === 'resourceGroup' && fits(each));
-    return found && [...found, ...missed.filter((each) => territory.exists(each, at))];
+    return found && [...found, ...missed.filter((each) => epacScopes.exists(each, at))];
   };
   const expand = (name: ScopeName): readonly string[] | undefined => {
     const isResource = displayNamePatternOf(name.text) === undefined && tidyId(name.text).split('/').length > 5;
-    const fits = isResource ? undefined : territory.testFor(name);
+    const fits = isResource ? undefined : epacScopes.testFor(name);
     return fits
-      ? withMissed(territory.matching(name), fits, name.position)
-      : literal(context, territory, name, unfound);
+      ? withMissed(epacScopes.matching(name), fits, name.position)
+      : literal(context, epacScopes, name, unfound);
   };
   const isAtResourceGroup = (each: string): boolean => sameId(resourceGroupOf(each) ?? '', scope);
   const own = declared.notScopes.map(expand);
-  const global = withMissed(territory.globalMatches(), (each) => territory.isGlobalMatch(each), declared.origin);
+  const global = withMissed(epacScopes.globalMatches(), (each) => epacScopes.isGlobalMatch(each), declared.origin);
   const idle = declared.notScopes.filter(({ text }, at) => hasWildcard(text) && own[at]?.length === 0);
   if (!global || !own.every(isDefined)) return undefined;
   const wanted = uniqueBy(
@@ -47,19 +47,19 @@ export function notScopesOf(
 
 function literal(
   context: ResolveContext,
-  territory: Territory,
+  epacScopes: EpacScopes,
   name: ScopeName,
-  unfound: Unfound[],
+  unfound: UnfoundScope[],
 ): string[] | undefined {
   const { text, position } = name;
   const scope = tidyId(text);
   const holder = resourceGroupOf(scope) ?? scope;
   const level = scopeLevel(holder);
   const exists =
-    level !== undefined && level !== 'tenant' && level !== 'resource' && territory.exists(holder, position);
+    level !== undefined && level !== 'tenant' && level !== 'resource' && epacScopes.exists(holder, position);
   if (exists === undefined) return undefined;
-  if (exists) return territory.isInGlobalMatch(holder) ? [] : [scope];
+  if (exists) return epacScopes.isInGlobalMatch(holder) ? [] : [scope];
   unfound.push({ name, scope });
   const message = `"${text}" is no scope under the root, so it is not excluded. EPAC drops it too.`;
-  return context.warn('scope-skipped', position, message, 'Correct it, or remove it from notScopes.') ?? [];
+  return context.diagnostics.warn(position, 'scope-skipped', message, 'Correct it, or remove it from notScopes.') ?? [];
 }

@@ -1,27 +1,29 @@
 // The values, overrides and messages of the assignments at one leaf. They are worked out together, as the sets of a
 // leaf share a table and affect each other.
+
 import { memoize } from '../../model/collections.js';
-import type { DeclaredAssignment, EpacLeaf, EpacRules, EpacValue } from '../../model/declared.js';
+import type { EpacLeaf, EpacRules, EpacValue } from '../../model/declared.js';
 import { idKey } from '../../model/ids.js';
 import { type Json, keyIgnoringCase, sameJson, sameText } from '../../model/json.js';
 import type { Policy } from '../../model/kinds/index.js';
+import { isSet } from '../../model/kinds/index.js';
 import type { ParameterValues } from '../../model/kinds/kind.js';
 import type { PolicySet } from '../../model/kinds/set.js';
 import { isDefined } from '../context.js';
 import type { Lookups } from '../lookups.js';
-import type { Placed } from '../scopes.js';
-import { looselyEqual } from './loose-equality.js';
+import type { ScopedAssignment } from '../scopes.js';
+import { equalToEpac } from './comparison.js';
 import { isDeprecatedByVersion, memberEffects, spellingAmong } from './member-effects.js';
-import { applyTable, type Choices, type Value } from './tables.js';
+import { applyTable, type NamedValue, type TableChoices } from './tables.js';
 
-export interface Shape extends Omit<Choices, 'effects'> {
+export interface AssignedValues extends Omit<TableChoices, 'effects'> {
   readonly parameters: ParameterValues;
 }
 
-export class Parameters {
+export class EpacParameters {
   readonly #lookups: Lookups;
   readonly #rules: EpacRules;
-  readonly #shapes = new Map<EpacLeaf, { readonly shapes: readonly Shape[] | undefined }>();
+  readonly #shapes = new Map<EpacLeaf, { readonly shapes: readonly AssignedValues[] | undefined }>();
   /** Whether any policy under a written value declares it. */
   readonly #isDeclared = new Map<EpacValue, boolean>();
 
@@ -30,12 +32,12 @@ export class Parameters {
     this.#rules = rules;
   }
 
-  of(leaf: EpacLeaf, entry: number): Shape | undefined {
+  of(leaf: EpacLeaf, entry: number): AssignedValues | undefined {
     return memoize(this.#shapes, leaf, () => ({ shapes: this.#shapesOf(leaf) })).shapes?.[entry];
   }
 
   /** Doubts each written value that is not sent. */
-  reportDropped(copies: readonly Placed<DeclaredAssignment>[]): void {
+  reportDropped(copies: readonly ScopedAssignment[]): void {
     const { context } = this.#lookups;
     for (const [written, isDeclared] of this.#isDeclared) {
       const { name, value, position } = written;
@@ -44,12 +46,25 @@ export class Parameters {
       const subject = { kind: 'assignment', names } as const;
       const message = `No policy of this branch has a parameter "${name}", so it is dropped, as EPAC drops it.`;
       if (isDeclared)
-        context.warn('blank-value', position, `"${name}" has no value.`, 'Give it one, or remove the key.', subject);
-      else context.warn('epac-undeclared-parameter', position, message, 'Correct the name, or remove it.', subject);
+        context.diagnostics.warn(
+          position,
+          'blank-value',
+          `"${name}" has no value.`,
+          'Give it one, or remove the key.',
+          subject,
+        );
+      else
+        context.diagnostics.warn(
+          position,
+          'epac-undeclared-parameter',
+          message,
+          'Correct the name, or remove it.',
+          subject,
+        );
     }
   }
 
-  #shapesOf(leaf: EpacLeaf): Shape[] | undefined {
+  #shapesOf(leaf: EpacLeaf): AssignedValues[] | undefined {
     const { context } = this.#lookups;
     const ids = leaf.policies.map((name) => this.#read(name));
     const policies = ids.map((id) => (id === undefined ? undefined : context.catalog(id)?.policy));
@@ -58,15 +73,20 @@ export class Parameters {
       this.#isDeclared.set(value, declares || this.#isDeclared.get(value) === true);
     }
     if (!ids.every(isDefined)) return undefined;
-    const sets = policies.filter((policy) => policy?.kind === 'set');
+    const sets = policies.filter((policy) => isSet(policy));
     const repeated = leaf.policies.find(
-      (_, index) => policies[index]?.kind === 'set' && ids.map(idKey).indexOf(idKey(ids[index] ?? '')) < index,
+      (_, index) => isSet(policies[index]) && ids.map(idKey).indexOf(idKey(ids[index] ?? '')) < index,
     );
     if (repeated)
-      return context.error('duplicate-id', repeated.position, 'This set is in the list twice.', 'Keep one.');
+      return context.diagnostics.error(
+        repeated.position,
+        'duplicate-id',
+        'This set is in the list twice.',
+        'Keep one.',
+      );
     const table = leaf.table && applyTable(this.#lookups, this.#rules, leaf.table, sets);
     if (leaf.table && !table) return undefined;
-    const written = leaf.values.map(({ name, value }): Value => [name, value]);
+    const written = leaf.values.map(({ name, value }): NamedValue => [name, value]);
     const screened = this.#screened(leaf.values, sets);
     return policies.map((policy) => {
       const {
@@ -74,8 +94,8 @@ export class Parameters {
         overrides = [],
         messages = [],
         unlisted = [],
-      } = (policy?.kind === 'set' && table?.choices.get(policy)) || {};
-      const values = policy?.kind === 'set' ? [...(table?.values ?? []), ...screened, ...effects] : written;
+      } = (isSet(policy) && table?.choices.get(policy)) || {};
+      const values = isSet(policy) ? [...(table?.values ?? []), ...screened, ...effects] : written;
       return { parameters: this.#sent(policy, values, leaf), overrides, messages, unlisted };
     });
   }
@@ -90,7 +110,7 @@ export class Parameters {
   }
 
   /** The written values, with the effect of each deprecated member turned off. */
-  #screened(values: readonly EpacValue[], sets: readonly PolicySet[]): Value[] {
+  #screened(values: readonly EpacValue[], sets: readonly PolicySet[]): NamedValue[] {
     const { context } = this.#lookups;
     const isWanted = this.#rules.disablesDeprecated && values.some(({ isScreened }) => isScreened);
     const deprecated = (isWanted ? sets : [])
@@ -98,34 +118,39 @@ export class Parameters {
       .filter(({ definition }) => isDeprecatedByVersion(definition));
     return values.map(({ name, value, position, isScreened }) => {
       const member = isScreened && deprecated.find(({ parameter }) => sameText(parameter, name));
-      if (!member || looselyEqual(value, 'Disabled')) return [name, value];
+      if (!member || equalToEpac(value, 'Disabled')) return [name, value];
       const message = `"${name}" is the effect of a deprecated policy, so it is Disabled, as EPAC makes it.`;
-      context.warn('epac-deprecated', position, message, 'Remove it, or set doNotDisableDeprecatedPolicies.');
+      context.diagnostics.warn(
+        position,
+        'epac-deprecated',
+        message,
+        'Remove it, or set doNotDisableDeprecatedPolicies.',
+      );
       return [name, spellingAmong('Disabled', member.allowedValues) ?? 'Disabled'];
     });
   }
 
   /** Of several values with one name, the last counts. Offline, a policy that is not known takes them all. */
-  #sent(policy: Policy | undefined, values: readonly Value[], leaf: EpacLeaf): ParameterValues {
+  #sent(policy: Policy | undefined, values: readonly NamedValue[], leaf: EpacLeaf): ParameterValues {
     const byName = new Map(values.map((entry) => [entry[0].toLowerCase(), entry]));
     const sent = [...byName.values()].flatMap(([written, value]) => {
       const name = policy ? keyIgnoringCase(policy.properties.parameters, written) : written;
       if (name === undefined || value === null) return [];
       const defaultValue = policy?.properties.parameters?.[name]?.defaultValue;
-      if (defaultValue === undefined || !looselyEqual(value, defaultValue)) return [[name, { value }] as const];
+      if (defaultValue === undefined || !equalToEpac(value, defaultValue)) return [[name, { value }] as const];
       this.#reportNearDefault([name, value], defaultValue, leaf);
       return [];
     });
     return Object.fromEntries(sent);
   }
 
-  #reportNearDefault([name, value]: Value, defaultValue: Json, leaf: EpacLeaf): void {
+  #reportNearDefault([name, value]: NamedValue, defaultValue: Json, leaf: EpacLeaf): void {
     const written = leaf.values.findLast((each) => sameText(each.name, name) && each.value === value);
     if (written === undefined || sameJson(value, defaultValue)) return;
     const message = `"${name}" differs from its default only in case, order or form, so the default is used, as EPAC uses it.`;
-    this.#lookups.context.warn(
-      'epac-near-default',
+    this.#lookups.context.diagnostics.warn(
       written.position,
+      'epac-near-default',
       message,
       'Remove it, or write it as the default is written.',
     );

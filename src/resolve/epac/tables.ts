@@ -1,22 +1,26 @@
 // A parameter CSV gives each member of a branch's sets its effect: by a parameter where it can, else by an override.
 
+import { effectiveRules } from '../../effective/rules.js';
+import { selectsMember } from '../../effective/selectors.js';
 import { addTo, groupBy } from '../../model/collections.js';
 import type { EpacRow, EpacRules, EpacTable } from '../../model/declared.js';
 import { idKey, nameOf } from '../../model/ids.js';
-import { type Json, sameText } from '../../model/json.js';
-import type { NonComplianceMessage, Override } from '../../model/kinds/assignment.js';
+import { type Json, keyIgnoringCase, sameText } from '../../model/json.js';
+import type { Assignment, NonComplianceMessage, Override } from '../../model/kinds/assignment.js';
+import { isAssignment } from '../../model/kinds/index.js';
 import type { PolicySet } from '../../model/kinds/set.js';
 import { someOf } from '../../model/wording.js';
+import type { ResolveContext } from '../context.js';
 import { isDefined } from '../context.js';
 import { overridesTo } from '../effects.js';
 import type { Lookups } from '../lookups.js';
 import { isDeprecatedByVersion, type MemberEffect, memberEffects, spellingAmong } from './member-effects.js';
 
-export type Value = readonly [name: string, value: Json];
+export type NamedValue = readonly [name: string, value: Json];
 
 /** What a table decides for one set. */
-export interface Choices {
-  readonly effects: readonly Value[];
+export interface TableChoices {
+  readonly effects: readonly NamedValue[];
   readonly overrides: readonly Override[];
   readonly messages: readonly NonComplianceMessage[];
   /** The reference IDs of the members that have no row. */
@@ -39,7 +43,7 @@ export function applyTable(
   rules: EpacRules,
   table: EpacTable,
   sets: readonly PolicySet[],
-): { values: Value[]; choices: Map<PolicySet, Choices> } | undefined {
+): { values: NamedValue[]; choices: Map<PolicySet, TableChoices> } | undefined {
   const membersBySet = keyedMembers(lookups, sets);
   const keys = new Set([...membersBySet.values()].flatMap((members) => [...members.keys()]));
   const rows = screened(
@@ -55,7 +59,7 @@ export function applyTable(
     const chosen = choicesFor(lookups, rows, members, used);
     return chosen && ([set, chosen] as const);
   });
-  const values = rows.toReversed().flatMap((row) => Object.entries(row.values) as Value[]);
+  const values = rows.toReversed().flatMap((row) => Object.entries(row.values) as NamedValue[]);
   return choices.every(isDefined) ? { values, choices: new Map(choices) } : undefined;
 }
 
@@ -99,7 +103,12 @@ function screened(
   const first = rows[index];
   if (!first || !isScreened || !rules.disablesDeprecated || sameText(first.effect, 'Disabled')) return rows;
   const message = `The policy "${first.policy}" is deprecated, so its effect is Disabled, as EPAC makes it.`;
-  context.warn('epac-deprecated', first.position, message, 'Remove the row, or set doNotDisableDeprecatedPolicies.');
+  context.diagnostics.warn(
+    first.position,
+    'epac-deprecated',
+    message,
+    'Remove the row, or set doNotDisableDeprecatedPolicies.',
+  );
   return rows.with(index, { ...first, effect: 'Disabled' });
 }
 
@@ -111,11 +120,11 @@ function reportMismatches({ context }: Lookups, { rows, position }: EpacTable, k
   if (idle[0]) {
     const message = `Rows that match no member of the sets have no effect: ${someOf(idle.map(keyOf), MAX_NAMED)}.`;
     const remedy = 'Remove them. A referencePath is SET\\\\REFERENCE_ID, and only for a policy that a set holds twice.';
-    context.warn('epac-stale-table', idle[0].position, message, remedy);
+    context.diagnostics.warn(idle[0].position, 'epac-stale-table', message, remedy);
   }
   if (unlisted.length > 0) {
     const message = `Members that have no row in the parameter file keep their default effect: ${someOf(unlisted, MAX_NAMED)}.`;
-    context.warn('epac-stale-table', position, message, 'Add a row for each.');
+    context.diagnostics.warn(position, 'epac-stale-table', message, 'Add a row for each.');
   }
 }
 
@@ -125,8 +134,8 @@ function choicesFor(
   rows: readonly EpacRow[],
   members: ReadonlyMap<string, MemberEffect>,
   used: Set<EpacRow>,
-): Choices | undefined {
-  const [effects, messages]: [Value[], NonComplianceMessage[]] = [[], []];
+): TableChoices | undefined {
+  const [effects, messages]: [NamedValue[], NonComplianceMessage[]] = [[], []];
   const overridden = new Map<string, { value: string; referenceId: string }[]>();
   const choose = (effect: string, { defaultEffect, parameter, referenceId, ...member }: MemberEffect): boolean => {
     if (sameText(effect, defaultEffect)) return true;
@@ -147,9 +156,9 @@ function choicesFor(
     if (row.message) messages.push({ message: row.message, policyDefinitionReferenceId: member.referenceId });
     if ((softer !== undefined && choose(softer, member)) || choose(row.effect, member)) return true;
     const message = `The policy "${row.policy}" does not allow the effect "${row.effect}".`;
-    return context.error(
-      'effect-not-allowed',
+    return context.diagnostics.error(
       row.position,
+      'effect-not-allowed',
       message,
       `Use one of ${member.allowedOverrides.join(', ')}.`,
     );
@@ -163,4 +172,30 @@ function choicesFor(
   const listed = new Set(rows.map(keyOf));
   const unlisted = [...members].flatMap(([key, { referenceId }]) => (listed.has(key) ? [] : referenceId));
   return verdicts.every(Boolean) ? { effects, overrides, messages, unlisted } : undefined;
+}
+
+// A member without a row is ordinary, as built-in sets gain members. One that had a setting until now has lost its row.
+
+/** `unlisted` holds the reference IDs of the members that the table has no row for. */
+export function reportLostRows(
+  context: ResolveContext,
+  desired: Assignment,
+  { position }: EpacTable,
+  unlisted: readonly string[],
+): void {
+  const live = context.live.objects.get(idKey(desired.id));
+  if (unlisted.length === 0 || !isAssignment(live)) return;
+  const isDropped = (has: (assignment: Assignment) => boolean): boolean => has(live) && !has(desired);
+  const lost = effectiveRules(desired, context.catalog).rules.filter(
+    ({ referenceId = '', sources }) =>
+      unlisted.includes(referenceId) &&
+      (isDropped(({ properties }) => (properties.overrides ?? []).some((each) => selectsMember(each, referenceId))) ||
+        Object.values(sources)
+          .flat()
+          .some((name) => isDropped(({ properties }) => keyIgnoringCase(properties.parameters, name) !== undefined))),
+  );
+  if (lost.length === 0) return;
+  const names = lost.map(({ referenceId = '' }) => referenceId);
+  const message = `The parameter file has no row for ${someOf(names, MAX_NAMED)}, so the effect or values that Azure holds would go back to the default.`;
+  context.diagnostics.warn(position, 'epac-lost-row', message, 'Add a row for each, with the effect that you mean.');
 }

@@ -1,10 +1,13 @@
 // Azure's limits on how many objects and grants one place holds, as they stand once the project is applied.
+
 import type { TenantState } from '../effective/state.js';
 import { addTo, groupBy, uniqueBy } from '../model/collections.js';
 import type { Desired, DesiredObject, GrantNeed } from '../model/desired.js';
+import type { PolicyKind } from '../model/ids.js';
 import { idKey, scopeOf, subscriptionOf } from '../model/ids.js';
 import { principalOf } from '../model/kinds/assignment.js';
 import type { PolicyObject } from '../model/kinds/index.js';
+import { isAssignment, isSet } from '../model/kinds/index.js';
 import { MAX_GRANTS_PER_GROUP, MAX_GRANTS_PER_SUBSCRIPTION, MAX_PER_SCOPE } from '../model/limits.js';
 import type { Live } from '../model/live.js';
 import { grantMadeFor } from '../model/stamp.js';
@@ -12,10 +15,17 @@ import { error, type Fault, show } from './fault.js';
 
 const MAX_SETS_PER_TENANT = 2500;
 
+const REMEDIES: Readonly<Record<PolicyKind, string>> = {
+  definition: 'Remove some, or store some at another scope with storeAt.',
+  set: 'Remove some, or store some at another scope with storeAt.',
+  assignment: 'Gather policies into sets, or assign some at another scope.',
+  exemption: 'Remove some, or cover several members with one exemption.',
+};
+
 type Overflow = readonly [DesiredObject, Fault];
 
 /** Each limit that is passed is reported once, on the first addition that does not fit. */
-export function countFaults(desired: Desired, live: Live, state: TenantState): Map<DesiredObject, Fault[]> {
+export function quotaFaults(desired: Desired, live: Live, state: TenantState): Map<DesiredObject, Fault[]> {
   const wanted = new Set(desired.objects.map(({ object }) => object));
   const staying = [...state.objects.values()].filter((object) => !wanted.has(object));
   const overflows = [
@@ -52,23 +62,18 @@ function objectsPerScope(entries: readonly DesiredObject[], staying: readonly Po
     const entry = firstWithoutRoom(wanted, most - others, existsIn(live));
     if (entry === undefined) return [];
     const cause = tally(wanted.length, others, `${kind}s at ${show(scopeOf(entry.object.id))}`, most);
-    const remedy = {
-      definition: 'Remove some, or store some at another scope with storeAt.',
-      set: 'Remove some, or store some at another scope with storeAt.',
-      assignment: 'Gather policies into sets, or assign some at another scope.',
-      exemption: 'Remove some, or cover several members with one exemption.',
-    }[kind];
-    return [[entry, error('too-many-at-scope', '', cause, remedy)]];
+
+    return [[entry, error('', 'too-many-at-scope', cause, REMEDIES[kind])]];
   });
 }
 
 function setsPerTenant(entries: readonly DesiredObject[], staying: readonly PolicyObject[], live: Live): Overflow[] {
-  const wanted = entries.filter(({ object }) => object.kind === 'set');
-  const others = staying.filter(({ kind }) => kind === 'set').length;
+  const wanted = entries.filter(({ object }) => isSet(object));
+  const others = staying.filter(isSet).length;
   const entry = firstWithoutRoom(wanted, MAX_SETS_PER_TENANT - others, existsIn(live));
   if (entry === undefined) return [];
   const cause = tally(wanted.length, others, 'sets in the tenant', MAX_SETS_PER_TENANT);
-  return [[entry, error('too-many-sets', '', cause, 'Remove or merge some sets.')]];
+  return [[entry, error('', 'too-many-sets', cause, 'Remove or merge some sets.')]];
 }
 
 function grantsPerScope(desired: Desired, live: Live): Overflow[] {
@@ -89,13 +94,13 @@ function grantsPerScope(desired: Desired, live: Live): Overflow[] {
     const where = show(subscriptionOf(need.scope) ?? need.scope);
     const cause = tally(wanted.length, others, `role assignments in ${where}`, most);
     const remedy = 'Let assignments share a user-assigned identity, gather policies into sets, or set leastPrivilege.';
-    return [[entry, error('too-many-grants', 'identity', cause, remedy)]];
+    return [[entry, error('identity', 'too-many-grants', cause, remedy)]];
   });
 }
 
 /** The principal that needs a role, or the assignment's ID while its system identity is still to be made. */
 function holderOf({ principalId, assignmentId }: GrantNeed, live: Live): string {
   const existing = live.objects.get(idKey(assignmentId));
-  const isSystem = existing?.kind === 'assignment' && existing.identity?.type === 'SystemAssigned';
+  const isSystem = isAssignment(existing) && existing.identity?.type === 'SystemAssigned';
   return principalId ?? (isSystem ? principalOf(existing) : undefined) ?? assignmentId;
 }

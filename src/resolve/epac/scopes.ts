@@ -1,4 +1,5 @@
 // The scopes under the root as EPAC sees them: which exist, which a pattern means, and which the settings exclude.
+
 import { compareText, memoize } from '../../model/collections.js';
 import type { ScopeName } from '../../model/declared.js';
 import { displayNamePatternOf, type EpacRules } from '../../model/declared.js';
@@ -6,16 +7,15 @@ import type { Position } from '../../model/diagnostics.js';
 import { idKey, type ScopeLevel, sameId, scopeLevel } from '../../model/ids.js';
 import { hasWildcard } from '../../model/wildcard.js';
 import type { ResolveContext } from '../context.js';
-import type { Unfound } from '../missing-scopes.js';
 import { tidyId } from '../scope-names.js';
-import { patternTest } from './patterns.js';
+import type { UnfoundScope } from '../scopes.js';
 
 type ScopeTest = (scope: string) => boolean;
 
-export class Territory {
+export class EpacScopes {
   readonly root: string;
   /** The groups and subscriptions that the settings name and the root does not hold. */
-  readonly unfound = { global: [] as Unfound[], excluded: [] as Unfound[] };
+  readonly unfound = { global: [] as UnfoundScope[], excluded: [] as UnfoundScope[] };
   readonly #context: ResolveContext;
   readonly #rules: EpacRules;
   readonly #global: readonly ScopeTest[];
@@ -138,7 +138,7 @@ export class Territory {
     return (scope) => scopeLevel(scope) === level && fits(scope);
   }
 
-  #settingTest(name: ScopeName, fits: ScopeTest, setting: keyof Territory['unfound']): ScopeTest {
+  #settingTest(name: ScopeName, fits: ScopeTest, setting: keyof EpacScopes['unfound']): ScopeTest {
     const { tree, offline } = this.#context.live;
     const isJudged = !offline && !hasWildcard(name.text) && levelOfPattern(name.text) !== 'resourceGroup';
     if (isJudged && !tree.descendants(this.root).some(({ id }) => fits(id)))
@@ -150,4 +150,34 @@ export class Territory {
 function levelOfPattern(pattern: string): ScopeLevel {
   if (/\/resourceGroups\//i.test(pattern)) return 'resourceGroup';
   return /^\/subscriptions\//i.test(pattern) ? 'subscription' : 'managementGroup';
+}
+
+/** The test for one of PowerShell's wildcard patterns: `*` crosses slashes, and `?` and `[a-z]` match one character. */
+export function patternTest(pattern: string): (text: string) => boolean {
+  const runs = pattern.toLowerCase().split('*').map(characterTests);
+  return (text) => {
+    const characters = [...text.toLowerCase()];
+    let next = 0;
+    return runs.every((run, index) => {
+      const last = characters.length - run.length;
+      const fitsAt = (start: number): boolean => run.every((fits, offset) => fits(characters[start + offset] ?? ''));
+      // The first run is tied to the start and the last to the end. Any other takes the first place that fits.
+      const earliest = index === runs.length - 1 ? Math.max(next, last) : next;
+      const latest = index === 0 ? Math.min(0, last) : last;
+      for (let start = earliest; start <= latest; start++) {
+        next = start + run.length;
+        if (fitsAt(start)) return true;
+      }
+      return false;
+    });
+  };
+}
+
+function characterTests(run: string): ((character: string) => boolean)[] {
+  return (run.match(/\[[^\]]+\]|./gsu) ?? []).map((token) => {
+    if (token === '?') return () => true;
+    if (!/^\[.+\]$/s.test(token)) return (character) => character === token;
+    const ranges = [...token.slice(1, -1).matchAll(/(.)(?:-(.))?/gsu)];
+    return (character) => ranges.some(([, low = '', high = low]) => low <= character && character <= high);
+  });
 }

@@ -1,28 +1,28 @@
 // Which of the live objects that the files do not produce go, and which stay.
+
 import type { EpacRules } from '../../model/declared.js';
 import { defenderPurposeOf } from '../../model/defender.js';
 import { idKey, nameOf, POLICY_KINDS, sameId, scopeLevel, scopeOf } from '../../model/ids.js';
 import { getPath, sameText } from '../../model/json.js';
 import type { Exemption } from '../../model/kinds/exemption.js';
-import { type PolicyObject, referencesOf } from '../../model/kinds/index.js';
+import { isAssignment, isExemption, type PolicyObject, referencesOf } from '../../model/kinds/index.js';
 import { bearsOurMark, type Claim, claimantOf, grantMadeFor, type Ownership } from '../../model/stamp.js';
 import { isTwin, type ResolveContext } from '../context.js';
-import { patternTest } from './patterns.js';
-import { isWithinRemit } from './remit.js';
-import type { Territory } from './territory.js';
+import type { EpacScopes } from './scopes.js';
+import { patternTest } from './scopes.js';
 
-export class Sweep {
+export class Deletions {
   readonly #context: ResolveContext;
   readonly #rules: EpacRules;
-  readonly #territory: Territory;
+  readonly #epacScopes: EpacScopes;
   readonly #hidden: ReadonlyMap<string, readonly ((id: string) => boolean)[]>;
   /** The keys of what other environments declare. */
   readonly #siblings: ReadonlySet<string>;
 
-  constructor(context: ResolveContext, rules: EpacRules, territory: Territory) {
+  constructor(context: ResolveContext, rules: EpacRules, epacScopes: EpacScopes) {
     this.#context = context;
     this.#rules = rules;
-    this.#territory = territory;
+    this.#epacScopes = epacScopes;
     this.#hidden = new Map(POLICY_KINDS.map((kind) => [kind, (rules.hidden[kind] ?? []).map(patternTest)]));
     this.#siblings = new Set(rules.siblings.flatMap(({ ids }) => ids.map(idKey)));
   }
@@ -30,8 +30,8 @@ export class Sweep {
   /** Whether EPAC sees the assignment with this ID, and so its exemptions. */
   seesAssignment(id: string): boolean {
     const scope = scopeOf(id);
-    const isInTree = this.#territory.contains(scope) && scopeLevel(scope) !== 'resource';
-    return isInTree && !this.#territory.isExcluded(scope) && !this.#isHidden('assignment', id);
+    const isInTree = this.#epacScopes.contains(scope) && scopeLevel(scope) !== 'resource';
+    return isInTree && !this.#epacScopes.isExcluded(scope) && !this.#isHidden('assignment', id);
   }
 
   /** Whether a live object is deleted by this run. */
@@ -58,7 +58,7 @@ export class Sweep {
       const isMarked = bearsOurMark(object, ownership);
       if (going.has(object) === isMarked) continue;
       // An exemption that counts as someone else's is carried across the replacement of its assignment.
-      if (isMarked && object.kind !== 'exemption' && context.isOurs(object)) context.keepLive(object.id);
+      if (isMarked && !isExemption(object) && context.isOurs(object)) context.keepLive(object.id);
       else rulings.push([idKey(object.id), isMarked ? 'foreign' : 'ours']);
     }
     this.#keepUnseenGrants();
@@ -69,23 +69,22 @@ export class Sweep {
     const context = this.#context;
     const { ownership } = context.project;
     if (context.isDeclared(object.id) || context.isKept(object.id) || !this.#isVisible(object)) return false;
-    if (this.#isSiblings(object) || this.#territory.isInExcludedGroup(scopeOf(object.id))) return false;
+    if (this.#isSiblings(object) || this.#epacScopes.isInExcludedGroup(scopeOf(object.id))) return false;
     if (bearsOurMark(object, ownership)) return true;
     if (!ownership.seeksUnmarked || claimantOf(object) !== undefined) return false;
-    if (this.#territory.isSpared(scopeOf(object.id))) return false;
-    if (object.kind !== 'assignment') return true;
+    if (this.#epacScopes.isSpared(scopeOf(object.id))) return false;
+    if (!isAssignment(object)) return true;
     const purpose = defenderPurposeOf(object);
     return purpose === undefined || !this.#rules.keepsDefender[purpose];
   }
 
   #isVisible(object: PolicyObject): boolean {
-    if (!isWithinRemit(object, this.#context)) return false;
-    if (object.kind === 'exemption')
-      return this.seesAssignment(this.#context.originalOf(object.properties.policyAssignmentId));
-    if (object.kind === 'assignment') {
+    if (!this.#context.conventions.manages(object)) return false;
+    if (isExemption(object)) return this.seesAssignment(this.#context.originalOf(object.properties.policyAssignmentId));
+    if (isAssignment(object)) {
       return this.seesAssignment(object.id) && !/^system/i.test(object.properties.assignmentType ?? '');
     }
-    return !this.#territory.isExcluded(scopeOf(object.id)) && !this.#isHidden(object.kind, object.id);
+    return !this.#epacScopes.isExcluded(scopeOf(object.id)) && !this.#isHidden(object.kind, object.id);
   }
 
   #isHidden(kind: string, id: string): boolean {
@@ -93,7 +92,7 @@ export class Sweep {
   }
 
   #isSiblings(object: PolicyObject): boolean {
-    if (object.kind !== 'exemption') return this.#siblings.has(idKey(object.id));
+    if (!isExemption(object)) return this.#siblings.has(idKey(object.id));
     const scope = scopeOf(object.id);
     const writer = getPath(object.properties.metadata, 'epacMetadata', 'pacSelector');
     return this.#rules.siblings.some(({ selector, exemptions }) =>
@@ -122,7 +121,7 @@ export class Sweep {
         if (isSearched && !used.has(idKey(object.id))) continue;
         going.delete(object);
         const message = `The ${kind} ${nameOf(object.id)} is not in the files, but it may still be in use, so it stays.`;
-        this.#context.report('note', 'kept-for-referrer', undefined, message);
+        this.#context.diagnostics.note(undefined, 'kept-for-referrer', message);
       }
     }
     return going;
@@ -144,7 +143,10 @@ export class Sweep {
       if (names.length === 0) continue;
       const message = `The environment "${selector}" shares this one's mark and scopes, and its files have errors, so there is no telling what it declares.`;
       const remedy = `Mend what \`edict validate --env ${selector}\` reports.`;
-      this.#context.warn('unread-file', project.environment.origin, message, remedy, { kind: 'project', names });
+      this.#context.diagnostics.warn(project.environment.origin, 'unread-file', message, remedy, {
+        kind: 'project',
+        names,
+      });
     }
   }
 }

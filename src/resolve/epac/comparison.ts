@@ -1,6 +1,7 @@
 // A tenant that EPAC calls up to date may differ from its repository in ways that EPAC cannot see. Switching tools must
 // not apply those edits unasked, so such an object is desired as it is.
 
+import { compareText } from '../../model/collections.js';
 import type { EpacRules } from '../../model/declared.js';
 import { idKey, nameOf } from '../../model/ids.js';
 import { isJsonArray, isJsonObject, type Json, type JsonObject, sameJson, stableJson } from '../../model/json.js';
@@ -8,7 +9,6 @@ import { comparableForm, type PolicyObject, referencesOf, substanceOf } from '..
 import { AUDIT_KEYS } from '../../model/kinds/kind.js';
 import { stampOf } from '../../model/stamp.js';
 import type { ResolveContext } from '../context.js';
-import { looselyEqual } from './loose-equality.js';
 
 /** Written by Azure, the portal or some release of EPAC. */
 const INCIDENTAL_KEYS = [...AUDIT_KEYS, 'parameterScopes', 'roles', 'epacMetadata'];
@@ -23,7 +23,7 @@ export function holdUnappliedEdits(context: ResolveContext, { comparesExactly }:
       continue;
     const [before, after] = [editableForm(live), editableForm(object)];
     const fields = Object.keys({ ...before, ...after }).filter((field) => !sameJson(before[field], after[field]));
-    const isUnseen = !comparesExactly && looselyEqual(withoutMemberVersions(before), withoutMemberVersions(after));
+    const isUnseen = !comparesExactly && equalToEpac(withoutMemberVersions(before), withoutMemberVersions(after));
     // An old spelling may no longer suit a policy that changes.
     const isFree = !referencesOf(object).some((id) => changing.has(idKey(id)));
     if (!isFree || !(fields.length === 0 || isUnseen)) {
@@ -35,9 +35,9 @@ export function holdUnappliedEdits(context: ResolveContext, { comparesExactly }:
     const message =
       `The ${object.kind} ${nameOf(object.id)} differs from Azure in ${fields.join(', ')}, but only in letter case, ` +
       'order, empty values or the versions of members. EPAC never applied that edit, and it is not applied now.';
-    context.warn(
-      'epac-unapplied-edit',
+    context.diagnostics.warn(
       origin,
+      'epac-unapplied-edit',
       message,
       'To apply such edits, add "compareExactly": true to the environment in global-settings.jsonc.',
     );
@@ -71,4 +71,28 @@ function withoutMemberVersions({ members, ...form }: JsonObject): JsonObject {
   const entries = Object.entries(isJsonObject(members) ? members : {});
   const unversioned = entries.map(([id, member]) => [id, { ...(member as JsonObject), definitionVersion: undefined }]);
   return { ...form, members: Object.fromEntries(unversioned) };
+}
+
+const TIMESTAMP = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)?$/;
+
+/** Equality as EPAC judges it: case and order are ignored, all empty values are one, and a list of one is its item. */
+export function equalToEpac(a: Json | undefined, b: Json | undefined): boolean {
+  return looseText(a) === looseText(b);
+}
+
+function looseText(value: Json | undefined): string {
+  if (isJsonArray(value)) {
+    const items = value.map(looseText).sort(compareText);
+    return items.length > 1 ? `[${items.join(',')}]` : (items[0] ?? '');
+  }
+  if (isJsonObject(value)) {
+    const parts = Object.entries(value).map(([key, part]) => [key.toLowerCase(), looseText(part)]);
+    const members = parts.filter(([, part]) => part !== '').map(([key, part]) => `${JSON.stringify(key)}:${part}`);
+    return members.length > 0 ? `{${members.sort(compareText).join(',')}}` : '';
+  }
+  const text = String(value ?? '');
+  const [timestamp, , zone] = TIMESTAMP.exec(text) ?? [];
+  const instant = timestamp === undefined ? Number.NaN : Date.parse(zone ? text : `${text}Z`);
+  if (!Number.isNaN(instant)) return `@${instant}`;
+  return text.trim() === '' ? '' : JSON.stringify(text.toLowerCase());
 }
