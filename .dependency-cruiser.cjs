@@ -8,7 +8,7 @@ const engine = [
   'validate',
   'plan',
   'azure',
-  'apply',
+  'deploy',
   'compliance',
   'export',
 ];
@@ -22,12 +22,15 @@ const layers = {
   validate: ['model', 'language', 'effective'],
   plan: ['model', 'language', 'effective', 'validate'],
   azure: ['model', 'disk'],
-  apply: ['model', 'plan', 'azure'],
+  deploy: ['model', 'disk', 'resolve', 'validate', 'plan', 'azure'],
   compliance: ['model', 'disk', 'language', 'effective', 'resolve', 'azure'],
   export: ['model', 'disk', 'resolve'],
   actions: [...engine, 'disk', 'report', 'emulator'],
-  cli: ['disk', 'actions', 'report'],
+  cli: ['model', 'disk', 'actions', 'report'],
 };
+
+// Any layer that reads from Azure may use the one read loop.
+const READ_LOOP = '^src/deploy/until-answered\\.[jt]s$';
 
 const rule = (name, from, to) => ({ name, severity: 'error', from, to });
 const inside = (names) => `^src/(${names.join('|')})/`;
@@ -35,7 +38,7 @@ const inside = (names) => `^src/(${names.join('|')})/`;
 module.exports = {
   forbidden: [
     ...Object.entries(layers).map(([layer, allowed]) =>
-      rule(`${layer}-imports`, { path: inside([layer]) }, { path: '^src/', pathNot: inside([layer, ...allowed]) }),
+      rule(`${layer}-imports`, { path: inside([layer]) }, { path: '^src/', pathNot: [inside([layer, ...allowed]), ...(allowed.includes('azure') ? [READ_LOOP] : [])] }),
     ),
     rule('report-imports', { path: '^src/report/' }, { path: '^src/', pathNot: inside(['report', ...engine]) }),
     rule(

@@ -4,7 +4,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { resolveOffline } from '../dist/actions/resolution.js';
+import { resolveOffline } from '../dist/actions/project.js';
 import { createInventory, Evaluator } from '../dist/language/policy/index.js';
 import { createCatalog } from '../dist/model/catalog.js';
 import { idKey, managementGroupScope } from '../dist/model/ids.js';

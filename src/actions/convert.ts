@@ -1,3 +1,4 @@
+import { resolveLive } from '../deploy/session.js';
 import { convertedEstate, EPAC_METADATA_KEYS } from '../export/converted-estate.js';
 import { newOwnerFor } from '../export/defaults.js';
 import type { Estate } from '../export/estate.js';
@@ -8,8 +9,7 @@ import { readProject } from '../project/index.js';
 import { type NewProject, writeProject } from './export/new-project.js';
 import type { CommonOptions } from './options.js';
 import { guarded, halt, haltOnFailure, type Result } from './outcome.js';
-import { resolveLive } from './resolution.js';
-import { withSession } from './session.js';
+import { withSession } from './project.js';
 
 export interface ConvertOptions extends CommonOptions {
   /** The new project's folder, which must hold no files. */
@@ -29,15 +29,15 @@ export function convert(given: ConvertOptions): Promise<ConvertResult> {
     const estates: Estate[] = [];
     for (const environment of selectors) {
       options.onEvent?.({ type: 'progress', message: `Reading the environment ${environment}` });
-      const estate = await withSession({ ...options, environment }, diagnostics, async (session) => {
-        const resolved = await resolveLive(session);
+      const estate = await withSession({ ...options, environment }, diagnostics, async (session, project) => {
+        const resolved = await resolveLive(session, project);
         diagnostics.add(resolved.diagnostics);
         // What a doubt passes over would be missing from the new files, where nothing could raise it again.
         diagnostics.holdAgainst(
           resolved.desired.objects.map(({ object: { kind, id } }) => ({ action: 'convert', kind, id })),
         );
         haltOnFailure(diagnostics);
-        return convertedEstate(session.project, resolved.desired, resolved.live, diagnostics);
+        return convertedEstate(project, resolved.desired, resolved.live, diagnostics);
       });
       estates.push(estate);
     }

@@ -3,6 +3,7 @@ import { examine } from '../compliance/doctor/index.js';
 import { readOrReport } from '../compliance/failed-reads.js';
 import { assignmentsAmong } from '../compliance/policies.js';
 import type { Site } from '../compliance/site.js';
+import { resolveLive } from '../deploy/session.js';
 import type { Cloud } from '../model/declared.js';
 import type { Desired } from '../model/desired.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
@@ -19,8 +20,8 @@ import { siteOf } from './compliance/site.js';
 import { checkedRoot } from './option-checks.js';
 import type { CommonOptions } from './options.js';
 import { guarded, halt, type Result } from './outcome.js';
-import { resolveLive } from './resolution.js';
-import { withSession, withTenant } from './session.js';
+import { withSession } from './project.js';
+import { withTenant } from './session.js';
 
 export interface DoctorOptions extends CommonOptions {
   /** Names or full IDs. The default is every assignment at or below the root, whoever deployed it. */
@@ -59,13 +60,13 @@ export async function doctor(given: DoctorOptions = {}): Promise<DoctorResult> {
         remedy,
       });
     }
-    return withSession(options, diagnostics, async (session) => {
-      const { desired, diagnostics: found } = await resolveLive(session);
+    return withSession(options, diagnostics, async (session, project) => {
+      const { desired, diagnostics: found } = await resolveLive(session, project);
       diagnostics.add(found.filter(({ severity }) => severity === 'error'));
       try {
         return await check(siteOf(session, options, diagnostics), names, desired, diagnostics);
       } finally {
-        maskEarlierSecrets(session, options, desired);
+        maskEarlierSecrets(session, project, options, desired);
       }
     });
   });

@@ -1,4 +1,4 @@
-import { systemClock } from './system-clock.js';
+import { systemClock } from './session.js';
 
 export interface EmulatorOptions {
   /** The path of a tenant file. */

@@ -7,10 +7,10 @@ import type { BuiltIns } from '../model/catalog.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { EdictError } from '../model/diagnostics.js';
 import { readBuiltInFolder, readProject } from '../project/index.js';
-import { cacheDirectoryOf, isEmbedded, type Target, targetOf, withConnection } from './connection.js';
 import type { CommonOptions } from './options.js';
 import { halt } from './outcome.js';
-import type { OfflineOptions } from './resolution.js';
+import type { OfflineOptions } from './project.js';
+import { cacheDirectoryOf, isEmbedded, type Target, targetOf, withConnection } from './session.js';
 
 const FROM_FOLDER = 'pass --built-ins DIR, the built-in-policies folder of https://github.com/Azure/azure-policy.';
 

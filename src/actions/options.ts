@@ -2,7 +2,7 @@ import type { Clock } from '../model/clock.js';
 import type { Credential } from '../model/credential.js';
 import type { EdictEvent } from '../model/events.js';
 import type { Json } from '../model/json.js';
-import { Secrets } from '../model/secrets.js';
+import type { Secrets } from '../model/secrets.js';
 
 export interface CommonOptions {
   /** The project's folder. The default is the working directory. */
@@ -33,5 +33,3 @@ export interface CommonOptions {
   readonly random?: () => number;
   readonly transport?: (request: Request) => Promise<Response>;
 }
-
-export { Secrets };

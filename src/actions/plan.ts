@@ -1,17 +1,13 @@
+import { type Planning, planProject } from '../deploy/planning.js';
+import { reviewDoubts } from '../deploy/review.js';
+import { removePlan, savePlan } from '../deploy/saved-plan.js';
 import type { Selection } from '../plan/selection.js';
-import { targetOf, withConnection } from './connection.js';
-import { withCommit } from './deploy/age.js';
-import { describePlanning, type PlanResult } from './deploy/plan-result.js';
-import { type Planning, planProject } from './deploy/planning.js';
-import { reviewDoubts } from './deploy/review.js';
-import { removePlan, savePlan } from './deploy/saved-plan.js';
+import { refuseInput } from './option-checks.js';
 import type { CommonOptions } from './options.js';
-import { guarded } from './outcome.js';
-import { refuseInput } from './outputs.js';
-import { loadProject } from './project.js';
-import type { Session } from './session.js';
-
-export type { PlanResult };
+import { answersOf, guarded } from './outcome.js';
+import { describePlanning, doubtOptionsOf, type PlanResult } from './plan-result.js';
+import { loadProject, withCommit } from './project.js';
+import { targetOf, withConnection } from './session.js';
 
 export interface PlanOptions extends CommonOptions, Selection {
   /** Saves the plan to this file, for `apply`'s `planFile`. */
@@ -35,12 +31,13 @@ export function plan(given: PlanOptions = {}): Promise<PlanResult> {
         const planning = await reviewDoubts(
           await planProject(connection, project, { only, skip }),
           diagnostics,
-          options,
+          doubtOptionsOf(options),
         );
         const assessed = options.impact ? await assess(planning, options) : undefined;
         diagnostics.add(assessed?.diagnostics ?? []);
         const described = await describePlanning(planning, options);
-        if (out !== undefined && !diagnostics.fails(options)) savePlan(out, planning, options);
+        if (out !== undefined && !diagnostics.fails(options))
+          savePlan(out, planning, project, { ...options, answers: answersOf(options) });
         return { ...described, ...(assessed && { impact: assessed.impact }) };
       });
     },
@@ -48,6 +45,6 @@ export function plan(given: PlanOptions = {}): Promise<PlanResult> {
   );
 }
 
-async function assess({ session, desired, live, plan }: Planning<Session>, options: CommonOptions) {
+async function assess({ session, desired, live, plan }: Planning, options: CommonOptions) {
   return plan && (await import('./compliance/impact.js')).assessImpact(session, { desired, live, plan }, options);
 }

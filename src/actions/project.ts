@@ -1,13 +1,30 @@
+// What every command that has a project does first: read its files, and say all that is wrong with them.
+
+import { resolve as resolvePath } from 'node:path';
+import { cachedBuiltIns, openTenant } from '../azure/index.js';
+import type { Session } from '../deploy/session.js';
+import { headOf } from '../disk/git.js';
 import { hasLapsed } from '../model/answers.js';
+import { type BuiltIns, NO_BUILT_INS } from '../model/catalog.js';
+import { memoize } from '../model/collections.js';
 import type { DeclaredProject } from '../model/declared.js';
-import type { Diagnostics } from '../model/diagnostic-list.js';
+import { Diagnostics } from '../model/diagnostic-list.js';
 import { type Diagnostic, hasErrors } from '../model/diagnostics.js';
-import { readProject } from '../project/index.js';
+import type { Live } from '../model/live.js';
+import { ScopeTree } from '../model/scope-tree.js';
+import { Secrets } from '../model/secrets.js';
+import { Files } from '../project/documents/files.js';
+import { readBuiltInFolder, readProject } from '../project/index.js';
+import { resolve } from '../resolve/index.js';
 import { validate } from '../validate/index.js';
 import type { CommonOptions } from './options.js';
 import { halt } from './outcome.js';
-import { type OfflineOptions, resolveOffline } from './resolution.js';
-import { systemClock } from './system-clock.js';
+import { cacheDirectoryOf, isEmbedded, systemClock, targetOf, withConnection, withProjectSession } from './session.js';
+
+export interface OfflineOptions {
+  /** The `built-in-policies` folder of Azure/azure-policy. */
+  readonly builtIns?: string;
+}
 
 /**
  * The project for the chosen environment. If its files have errors, so ends the command, with all that can be found.
@@ -28,6 +45,29 @@ export async function loadProject(
     if (concerns(diagnostic)) diagnostics.push(besideUnreadFiles(diagnostic));
   }
   halt();
+}
+
+/** Reads the project, and opens its environment's tenant. Faults in the files end the command before any request. */
+export async function withSession<T>(
+  options: CommonOptions,
+  diagnostics: Diagnostics,
+  work: (session: Session, project: DeclaredProject) => Promise<T>,
+): Promise<T> {
+  const project = await loadProject(options, diagnostics);
+  return withProjectSession(options, project, diagnostics, (session) => work(session, project));
+}
+
+/** The project with the commit that it is checked out at. */
+export function withCommit(project: DeclaredProject, diagnostics: Diagnostics): DeclaredProject {
+  const head = project.epac ? undefined : headOf(project.directory);
+  if (head === undefined || 'id' in head) return { ...project, commit: head };
+  diagnostics.push({
+    severity: 'warning',
+    code: 'commit-unknown',
+    message: `git cannot say which commit the files are, so they may be older than what is deployed (${head.fault}).`,
+    remedy: 'Make `git log` work in the project folder.',
+  });
+  return project;
 }
 
 function takeAnswers({ allow, ignore }: DeclaredProject, now: number, diagnostics: Diagnostics): void {
@@ -58,4 +98,49 @@ export async function checkOffline(
 ): Promise<Diagnostic[]> {
   const { desired, live, diagnostics } = await resolveOffline(project, options);
   return [...diagnostics, ...validate(desired, live)];
+}
+
+export async function resolveOffline(project: DeclaredProject, options: CommonOptions & OfflineOptions) {
+  const live: Live = {
+    offline: true,
+    tree: new ScopeTree([{ id: project.environment.root }]),
+    objects: new Map(),
+    grants: new Map(),
+    resources: new Map(),
+    roles: new Map(),
+    builtIns: await offlineBuiltIns(project, options),
+    outcomes: new Map(),
+  };
+  const { desired, diagnostics } = resolve(project, live, (options.clock ?? systemClock).now());
+  return { desired, live, diagnostics };
+}
+
+async function offlineBuiltIns(project: DeclaredProject, options: CommonOptions & OfflineOptions): Promise<BuiltIns> {
+  const { environment, ownership } = project;
+  const folder = options.builtIns ?? environment.builtIns;
+  if (folder !== undefined) return readBuiltInFolder(folder, environment.cloud);
+  if (isEmbedded(environment, options)) {
+    return withConnection(targetOf(project), { ...options, writes: false }, async ({ azure }) => {
+      const tenant = await openTenant(azure, { ownership });
+      return (await tenant.read([{ what: 'builtIns', id: '' }])).builtIns;
+    });
+  }
+  const cacheDirectory = cacheDirectoryOf(options);
+  const { endpoint } = options;
+  const cached = cacheDirectory && (await cachedBuiltIns({ cloud: environment.cloud, endpoint, cacheDirectory }));
+  return cached || NO_BUILT_INS;
+}
+
+/** Looks up the lines that diagnostics point at, in whatever encoding each file has, and masks them. */
+export function sourceLines(
+  directory = '.',
+  secrets = new Secrets(),
+): (file: string, line: number) => string | undefined {
+  const files = new Files(resolvePath(directory), new Diagnostics());
+  const lines = new Map<string, string[]>();
+  return (file, line) => {
+    if (secrets.hides(file)) return undefined;
+    const text = memoize(lines, file, () => files.text(file)?.text.split('\n') ?? [])[line - 1];
+    return text && secrets.maskText(text);
+  };
 }

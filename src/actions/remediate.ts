@@ -1,7 +1,8 @@
 import type { RemediationReport } from '../compliance/remediation/report.js';
 import { type RunOptions, runRemediation } from '../compliance/remediation/run.js';
 import { assignmentsOf } from '../compliance/remediation/targets.js';
-import type { RemediationSettings } from '../model/declared.js';
+import { openSession, resolveLive, type Session } from '../deploy/session.js';
+import type { DeclaredProject, RemediationSettings } from '../model/declared.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { EdictError } from '../model/diagnostics.js';
 import type { ScopeNode } from '../model/scope-tree.js';
@@ -10,12 +11,10 @@ import { readDepartures } from './compliance/departures.js';
 import { holdRemediation } from './compliance/doubts.js';
 import { checkLocations, scopesAsked } from './compliance/limits.js';
 import { siteOf } from './compliance/site.js';
-import { isEmbedded, targetOf, withConnection } from './connection.js';
 import type { CommonOptions } from './options.js';
 import { guarded, haltOnFailure, type Result } from './outcome.js';
 import { loadProject } from './project.js';
-import { resolveLive } from './resolution.js';
-import { openSession, type Session } from './session.js';
+import { isEmbedded, targetOf, withConnection } from './session.js';
 
 /** `locations`, `scopes`, `members` and `maxResources` narrow whatever an assignment's `remediation` key allows. */
 export interface RemediateOptions extends CommonOptions, RemediationSettings, Omit<RunOptions, 'confirm'> {
@@ -43,19 +42,24 @@ export function remediate(given: RemediateOptions = {}): Promise<RemediateResult
     // In Azure a run may take hours and writes no policy, so it leaves the lock to others.
     const writes = isEmbedded(project.environment, options) && !options.dryRun;
     return withConnection(targetOf(project), { ...options, writes }, async (connection) =>
-      remediateIn(await openSession(connection, project), options, diagnostics),
+      remediateIn(await openSession(connection, project), project, options, diagnostics),
     );
   });
 }
 
-async function remediateIn(session: Session, options: RemediateOptions, diagnostics: Diagnostics) {
-  const { desired, diagnostics: found } = await resolveLive(session);
+async function remediateIn(
+  session: Session,
+  project: DeclaredProject,
+  options: RemediateOptions,
+  diagnostics: Diagnostics,
+) {
+  const { desired, diagnostics: found } = await resolveLive(session, project);
   diagnostics.add(found.filter(({ severity, kind }) => severity === 'error' || kind === 'doubt'));
   diagnostics.add(session.tenant.diagnostics);
   haltOnFailure(diagnostics);
   const site = siteOf(session, options, diagnostics);
   await checkLocations(site, options.locations);
-  const request = { ...options, scopes: await scopesAsked(session, site, options.scopes) };
+  const request = { ...options, scopes: await scopesAsked(project, site, options.scopes) };
   haltOnFailure(diagnostics);
   const { targets, catalog } = await chooseTargets(site, desired, request);
   diagnostics.add(session.tenant.diagnostics);

@@ -4,8 +4,8 @@ import { maskEarlierSecrets } from './compliance/earlier-secrets.js';
 import { siteOf } from './compliance/site.js';
 import type { CommonOptions } from './options.js';
 import { guarded } from './outcome.js';
+import { withSession } from './project.js';
 import { scopeNamed } from './report-scope.js';
-import { withSession } from './session.js';
 
 export interface ReportOptions extends CommonOptions {
   /** Narrows the report to a scope under the root, by name or full ID. What it inherits is still shown. */
@@ -20,11 +20,13 @@ export type ReportResult = ShownReport;
  */
 export function report(given: ReportOptions = {}): Promise<ReportResult> {
   return guarded(given, (diagnostics, options) =>
-    withSession(options, diagnostics, async (session) => {
+    withSession(options, diagnostics, async (session, project) => {
       const site = siteOf(session, options, diagnostics);
-      const { ownership } = session.project;
+      const { ownership } = project;
       const top = options.scope === undefined ? site.root : await scopeNamed(options.scope, site);
-      const report = await readOverview(site, top, ownership).finally(() => maskEarlierSecrets(session, options));
+      const report = await readOverview(site, top, ownership).finally(() =>
+        maskEarlierSecrets(session, project, options),
+      );
       const { tenantId, tree } = session.tenant.live;
       const { environment: name, owner, root } = ownership;
       return { environment: { name, owner, root, tenantId }, scopes: tree.nodes, report };

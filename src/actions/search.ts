@@ -4,7 +4,7 @@ import { matchOf, ranked } from '../resolve/built-in-search.js';
 import { findBuiltIns } from './find-built-ins.js';
 import type { CommonOptions } from './options.js';
 import { guarded } from './outcome.js';
-import type { OfflineOptions } from './resolution.js';
+import type { OfflineOptions } from './project.js';
 
 export interface SearchOptions extends CommonOptions, OfflineOptions {
   /** Each must be in the display name, category or description, in any case. A GUID matches too. */

@@ -1,38 +1,107 @@
-import { resolve } from 'node:path';
-import { openTenant, type TenantReader } from '../azure/index.js';
+// The one way to a tenant. The embedded emulator sits behind the same client as Azure.
+
+import { join, resolve } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { connect, defaultCacheDirectory, openTenant } from '../azure/index.js';
+import type { Lock } from '../deploy/lock/lock.js';
+import type { Connection, Session } from '../deploy/session.js';
+import { openSession } from '../deploy/session.js';
 import type { Clock } from '../model/clock.js';
-import type { Cloud, DeclaredProject } from '../model/declared.js';
+import type { Cloud, DeclaredProject, Environment } from '../model/declared.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { NOBODY } from '../model/stamp.js';
-import { ResolveContext } from '../resolve/context.js';
-import { Scopes } from '../resolve/scopes.js';
-import { type Connection, targetOf, withConnection } from './connection.js';
 import type { CommonOptions } from './options.js';
-import { loadProject } from './project.js';
 
-export interface TenantSession extends Connection {
-  readonly tenant: TenantReader;
-  readonly clock: Clock;
-  /** A full ID. */
-  readonly root: string;
-  /** Whether a scope lies in the environment's `excludeScopes`. */
-  readonly isExcluded: (scope: string) => boolean;
-}
-
-export interface Session extends TenantSession {
-  readonly project: DeclaredProject;
+/** Where a command goes. */
+export interface Target extends Pick<Environment, 'name' | 'cloud' | 'tenantId' | 'emulator' | 'builtIns' | 'lock'> {
+  /** The project's folder, which holds the embedded emulator's state. */
+  readonly directory: string;
 }
 
 /** With `writes`, the environment's lock is held. */
 type SessionOptions = CommonOptions & { readonly writes?: boolean };
 
-/** Reads the project, and opens its environment's tenant. Faults in the files end the command before any request. */
-export async function withSession<T>(
+/** A longer timer would fire at once. */
+const MAX_TIMER = 2 ** 31 - 1;
+
+export const systemClock: Clock = {
+  now: () => Date.now(),
+  async sleep(milliseconds, signal) {
+    await setTimeout(Math.min(milliseconds, MAX_TIMER), undefined, { signal }).catch((error: unknown) => {
+      throw signal?.aborted ? signal.reason : error;
+    });
+  },
+};
+
+const EMBEDDED_ENDPOINT = 'http://127.0.0.1';
+
+export function targetOf({ environment, directory }: DeclaredProject): Target {
+  return { ...environment, directory };
+}
+
+export function cacheDirectoryOf({ cacheDirectory }: CommonOptions): string | undefined {
+  return cacheDirectory === false ? undefined : (cacheDirectory ?? defaultCacheDirectory());
+}
+
+export function isEmbedded(target: Pick<Target, 'emulator'>, options: CommonOptions): boolean {
+  return target.emulator !== undefined && options.endpoint === undefined;
+}
+
+/** A command that `writes` holds the environment's lock from before its first read. */
+export async function withConnection<T>(
+  target: Target,
   options: SessionOptions,
+  work: (connection: Connection) => Promise<T>,
+): Promise<T> {
+  const { clock = systemClock, random = Math.random } = options;
+  const settings = { ...options, clock, random, cloud: target.cloud, tenantId: target.tenantId };
+  const dataDirectory = join(target.directory, '.edict', target.name);
+  const stop = new AbortController();
+  const cleanUps: (() => unknown)[] = [];
+  const stopOn = (signal: AbortSignal | undefined): void => {
+    const abort = (): void => stop.abort(signal?.reason);
+    if (signal?.aborted) abort();
+    signal?.addEventListener('abort', abort);
+    cleanUps.push(() => signal?.removeEventListener('abort', abort));
+  };
+  const hold = (lock: Lock): void => {
+    cleanUps.push(() => lock.release());
+    stopOn(lock.lost);
+  };
+  try {
+    stopOn(options.signal);
+    if (target.emulator === undefined || !isEmbedded(target, options)) {
+      const azure = await connect({ ...settings, cacheDirectory: cacheDirectoryOf(options) });
+      if (!options.writes || target.lock === undefined) return await work({ azure, signal: stop.signal });
+      const lock = await (await import('../deploy/lock/blob-lock.js')).acquireBlobLock({
+        url: target.lock,
+        azure,
+        clock,
+      });
+      hold(lock);
+      return await work({ azure, signal: stop.signal, unlock: () => lock.release() });
+    }
+    if (options.writes) {
+      hold(await (await import('../deploy/lock/file-lock.js')).acquireFileLock(`${dataDirectory}.lock`, systemClock));
+    }
+    const { createEmulator, readTenantFile } = await import('../emulator/index.js');
+    const tenant = await readTenantFile(target.emulator);
+    const emulator = await createEmulator({ tenant, clock, builtIns: target.builtIns, dataDirectory });
+    cleanUps.push(() => emulator.close());
+    const embedded = { endpoint: EMBEDDED_ENDPOINT, transport: emulator.fetch, cacheDirectory: undefined };
+    return await work({ azure: await connect({ ...settings, ...embedded }), signal: stop.signal });
+  } finally {
+    for (const cleanUp of cleanUps.reverse()) await cleanUp();
+  }
+}
+
+/** Opens the tenant of a project's environment. */
+export function withProjectSession<T>(
+  options: SessionOptions,
+  project: DeclaredProject,
   diagnostics: Diagnostics,
   work: (session: Session) => Promise<T>,
 ): Promise<T> {
-  const project = await loadProject(options, diagnostics);
   return withConnection(targetOf(project), options, async (connection) =>
     reporting(await openSession(connection, project), diagnostics, work),
   );
@@ -43,31 +112,21 @@ export function withTenant<T>(
   options: SessionOptions,
   { root, cloud = 'AzureCloud' }: { root: string; cloud?: Cloud },
   diagnostics: Diagnostics,
-  work: (session: TenantSession) => Promise<T>,
+  work: (session: Session) => Promise<T>,
 ): Promise<T> {
   const target = { name: '', cloud, directory: resolve(options.directory ?? '.') };
   return withConnection(target, options, async (connection) => {
     const { azure, signal } = connection;
     const tenant = await openTenant(azure, { ownership: { ...NOBODY, root }, signal });
-    return reporting({ ...connection, tenant, clock: azure.clock, root, isExcluded: () => false }, diagnostics, work);
+    return reporting({ ...connection, tenant, root, isExcluded: () => false }, diagnostics, work);
   });
 }
 
-/** A session that has read nothing but the hierarchy. */
-export async function openSession(connection: Connection, project: DeclaredProject): Promise<Session> {
-  const { azure, signal } = connection;
-  // The names of excluded scopes can be looked up only once the hierarchy is read.
-  const isExcluded = (scope: string): boolean => scopes.exclusionOf(scope) !== undefined;
-  const excluded = project.environment.excludeScopes.length > 0 ? isExcluded : undefined;
-  const tenant = await openTenant(azure, { ownership: project.ownership, excluded, signal });
-  const scopes: Scopes = new Scopes(new ResolveContext(project, tenant.live, azure.time.now()));
-  return { ...connection, tenant, project, root: project.environment.root, isExcluded, clock: azure.clock };
-}
-
-async function reporting<S extends TenantSession, T>(
-  session: S,
+/** Adds the diagnostics of the session's reads, however the work ends. */
+async function reporting<T>(
+  session: Session,
   diagnostics: Diagnostics,
-  work: (session: S) => Promise<T>,
+  work: (session: Session) => Promise<T>,
 ): Promise<T> {
   try {
     return await work(session);

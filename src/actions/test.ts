@@ -8,12 +8,12 @@ import { DOCUMENT_EXTENSIONS, extensionOf } from '../project/documents/files.js'
 import { renderJunit } from '../report/compliance/junit.js';
 import { aliasesFor } from './compliance/aliases.js';
 import { testedDefinitions } from './compliance/tested-definitions.js';
+import { refuseInput } from './option-checks.js';
 import type { CommonOptions } from './options.js';
 import { guarded, haltOnFailure, type Result } from './outcome.js';
-import { refuseInput } from './outputs.js';
+import type { OfflineOptions } from './project.js';
 import { loadProject } from './project.js';
-import type { OfflineOptions } from './resolution.js';
-import { systemClock } from './system-clock.js';
+import { systemClock } from './session.js';
 
 export interface TestOptions extends CommonOptions, OfflineOptions {
   /** Runs only the cases whose name, policy or file holds one of these, in any case. */

@@ -1,8 +1,8 @@
 import type { Counts } from '../model/kinds/index.js';
 import type { CommonOptions } from './options.js';
 import { guarded, type Result } from './outcome.js';
+import type { OfflineOptions } from './project.js';
 import { checkOffline, loadProject } from './project.js';
-import type { OfflineOptions } from './resolution.js';
 
 export interface ValidateOptions extends CommonOptions, OfflineOptions {}
 

@@ -2,8 +2,9 @@
 
 import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { CLOUD_NAMES, parseDuration } from '../actions/choices.js';
 import type { CommonOptions } from '../actions/options.js';
+import { parseDuration } from '../model/clock.js';
+import { CLOUD_NAMES } from '../model/declared.js';
 
 export const FORMATS = ['text', 'json', 'markdown', 'html'] as const;
 export type Format = (typeof FORMATS)[number];

@@ -33,10 +33,7 @@ process.on('exit', () => {
 try {
   await program.parseAsync(commandFirst(process.argv.slice(2)), { from: 'user' });
 } catch (error) {
-  const [{ plain }, { Secrets }] = await Promise.all([
-    import('../report/terminal.js'),
-    import('../actions/options.js'),
-  ]);
+  const [{ plain }, { Secrets }] = await Promise.all([import('../report/terminal.js'), import('../model/secrets.js')]);
   const shown = (text: string): string => plain(new Secrets().maskText(text));
   const { message = String(error), stack = '' } = error instanceof Error ? error : {};
   const detail = process.argv.includes('--verbose') ? stack.split('\n').map(shown).join('\n') : undefined;

@@ -1,14 +1,14 @@
 // What every command does around its own work: progress, Ctrl-C, diagnostics and the exit code.
 
 import { createInterface } from 'node:readline/promises';
-import type { Diagnostic } from '../actions/choices.js';
-import { type CommonOptions, Secrets } from '../actions/options.js';
+import type { CommonOptions } from '../actions/options.js';
 import { pathBetween } from '../disk/paths.js';
+import type { Diagnostic } from '../model/diagnostics.js';
+import { Secrets } from '../model/secrets.js';
 import { renderDiagnostics } from '../report/diagnostics.js';
 import { createProgress, type Progress, type ProgressOptions } from '../report/progress.js';
 import type { Style } from '../report/terminal.js';
 import { type CommonFlags, optionsOf } from './flags.js';
-import { tuneRuntime } from './tuning.js';
 
 export const EXIT = { done: 0, failed: 1, changesPending: 2, interrupted: 130 } as const;
 
@@ -20,7 +20,6 @@ export async function run(
   work: (invocation: Invocation) => Promise<number | boolean>,
   onStop = 'Stopping once the writes in flight have finished.',
 ): Promise<void> {
-  tuneRuntime();
   const interruption = new AbortController();
   const invocation = new Invocation(flags, interruption);
   const interrupt = (): void => {
@@ -96,7 +95,7 @@ class Invocation {
     const fresh = diagnostics.filter((diagnostic) => !this.#shown.has(JSON.stringify(diagnostic)));
     if (fresh.length === 0) return;
     for (const diagnostic of fresh) this.#shown.add(JSON.stringify(diagnostic));
-    const { sourceLines } = await import('../actions/source-lines.js');
+    const { sourceLines } = await import('../actions/project.js');
     const { env, stderr } = process;
     const { directory = '.', secrets } = this.options;
     this.endProgress();

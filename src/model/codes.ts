@@ -235,6 +235,7 @@ const ERRORS = [
   'scan-failed',
   'search-failed',
   'sign-in-failed',
+  'stamp-version',
   'step-failed',
   'syntax',
   'tenant-file-unreadable',

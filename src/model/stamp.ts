@@ -82,15 +82,32 @@ export function idHashOf(id: string): string {
 
 const stamps = new WeakMap<PolicyObject, { readonly stamp?: Stamp }>();
 
-/** Undefined too for a stamp that came with a copy of another object. */
+/** Undefined too for a stamp that came with a copy of another object, or that a later release wrote. */
 export function stampOf(object: PolicyObject): Stamp | undefined {
   const stamp = object.properties.metadata?.[STAMP_KEY];
-  if (!isJsonObject(stamp)) return undefined;
+  if (!isJsonObject(stamp) || hasLaterStamp(object)) return undefined;
   return memoize(stamps, object, () => {
     const isWhole = ['owner', 'environment', 'root'].every((key) => typeof stamp[key] === 'string');
     const isOwn = stamp.idHash === undefined || stamp.idHash === idHashOf(object.id);
     return isWhole && isOwn ? { stamp: stamp as Stamp } : {};
   }).stamp;
+}
+
+/** Whether a stamp has a later format than this release reads. Its object is never ours to change or to adopt. */
+export function hasLaterStamp(object: PolicyObject | Grant): boolean {
+  if (object.kind === 'grant') return Number(/^edict:v(\d+) /.exec(object.description ?? '')?.[1]) > 1;
+  const stamp = object.properties.metadata?.[STAMP_KEY];
+  return isJsonObject(stamp) && Number(stamp.v) > 1;
+}
+
+/** Whether a later stamp names this owner, environment and root, which every format keeps where they are. */
+export function laterStampNames(object: PolicyObject | Grant, { owner, environment, root }: Owner): boolean {
+  if (object.kind === 'grant') {
+    const names = (object.description ?? '').replace(/^\S+ /, '').toLowerCase();
+    return names.startsWith(`${owner}/${environment} ${root} `.toLowerCase());
+  }
+  const stamp = object.properties.metadata?.[STAMP_KEY] as Partial<Owner>;
+  return stamp.owner === owner && stamp.environment === environment && sameId(String(stamp.root), root);
 }
 
 /** An object's own ID or, for a twin, that of the object which it stands in for. */
@@ -102,6 +119,7 @@ export function originalIdOf(object: PolicyObject): string {
 export function claimantOf(object: PolicyObject): string | undefined {
   const stamp = stampOf(object);
   if (stamp) return `${stamp.owner}/${stamp.environment}`;
+  if (hasLaterStamp(object)) return 'a later release of Edict';
   const epacOwner = getIgnoringCase(object.properties.metadata, EPAC_OWNER_KEY);
   return typeof epacOwner === 'string' && epacOwner !== '' ? epacOwner : undefined;
 }
@@ -114,6 +132,7 @@ export function bearsOurMark(object: PolicyObject, { owner, environment, root, e
 }
 
 export function claimOf(object: PolicyObject, ownership: Ownership): Claim {
+  if (hasLaterStamp(object)) return 'foreign';
   const ruling = ownership.rulings?.[idKey(object.id)];
   if (ruling !== undefined) return ruling;
   if (bearsOurMark(object, ownership)) return 'ours';
@@ -148,7 +167,7 @@ export function adoptedDescription(
 
 /** The `owner/environment` in a grant's stamp, if it has one. */
 export function grantClaimantOf({ description = '' }: Grant): string | undefined {
-  return description.startsWith(GRANT_STAMP_START) ? /^\S+ (.+?) \//.exec(description)?.[1] : undefined;
+  return /^edict:v\d+ (.+?) \//.exec(description)?.[1];
 }
 
 const derivedNames = new WeakMap<Grant, boolean>();

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { acquireFileLock } from '../../src/apply/lock/index.js';
+import { acquireFileLock } from '../../src/deploy/lock/file-lock.js';
 import { scratchFolder } from '../support/scratch.js';
 import { VirtualClock } from '../support/virtual-clock.js';
 
@@ -25,7 +25,7 @@ it('names its holder until it is released', async () => {
 
 it('goes to exactly one of those who find its holder killed', async () => {
   const path = lockPath();
-  const script = `import { acquireFileLock } from '${new URL('../../src/apply/lock/file-lock.ts', import.meta.url)}';
+  const script = `import { acquireFileLock } from '${new URL('../../src/deploy/lock/file-lock.ts', import.meta.url)}';
     await acquireFileLock(${JSON.stringify(path)}, { now: Date.now });
     console.log('held');
     process.stdin.resume();`;

@@ -13,6 +13,12 @@ it('the import rules catch what the architecture forbids, and nothing else', () 
     'src/plan/fetching.js': "export { id } from '../azure/client.js';",
     'src/plan/reading.js': "export { readFileSync } from 'node:fs';",
     'src/emulator/rules.js': "export { id } from '../validate/rule.js';",
+    'src/cli/flags.js': "export { id } from '../model/ids.js';",
+    'src/deploy/until-answered.js': "export { id } from '../azure/client.js';",
+    'src/deploy/converge.js': "export { id } from '../actions/apply.js';",
+    'src/actions/apply.js': "export { id } from '../model/ids.js';",
+    'src/compliance/policies.js': "export { id } from '../deploy/until-answered.js';",
+    'src/compliance/writing.js': "export { id } from '../deploy/converge.js';",
     'src/cli/main.js': "export { id } from '../azure/client.js';",
   });
   const program = inRepository('node_modules/dependency-cruiser/bin/dependency-cruise.mjs');
@@ -24,6 +30,8 @@ it('the import rules catch what the architecture forbids, and nothing else', () 
   const violations = JSON.parse(stdout).summary.violations.map(({ from, rule }) => `${from}: ${rule.name}`);
   expect(violations.sort()).toEqual([
     'src/cli/main.js: cli-imports',
+    'src/compliance/writing.js: compliance-imports',
+    'src/deploy/converge.js: deploy-imports',
     'src/emulator/rules.js: emulator-shares-no-rules',
     'src/plan/fetching.js: plan-imports',
     'src/plan/reading.js: pure-layers-touch-nothing',

@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { connect, openTenant } from '../../src/azure/index.js';
+import { untilAnswered } from '../../src/deploy/until-answered.js';
 import { createEmulator, readTenantFile } from '../../src/emulator/index.js';
 import { NO_BUILT_INS } from '../../src/model/catalog.js';
 import { managementGroupScope, nameOf, objectId } from '../../src/model/ids.js';
@@ -115,12 +116,11 @@ export async function resolved({ environment, settings, live = [], tenant, offli
   });
   const reader = await openTenant(azure, { ownership: project.ownership });
   const rounds = [];
-  let result = resolve(project, reader.live, clock.now());
-  while (result.reads.length > 0 && rounds.length < 10) {
-    rounds.push(result.reads);
-    result = resolve(project, await reader.read(result.reads), clock.now());
-  }
-  expect(result.reads).toEqual([]);
+  const result = await untilAnswered(reader, (live) => {
+    const resolution = resolve(project, live, clock.now());
+    if (resolution.reads.length > 0) rounds.push(resolution.reads);
+    return resolution;
+  });
   await emulator.close();
   return summarise(result, rounds);
 }

@@ -2,13 +2,13 @@ import { assignmentsAmong, readPolicies } from '../../compliance/policies.js';
 import type { RemediationReport } from '../../compliance/remediation/report.js';
 import { runRemediation } from '../../compliance/remediation/run.js';
 import { assignmentsOf, type RemediationTarget, targetsChangedBy } from '../../compliance/remediation/targets.js';
+import type { Planning } from '../../deploy/planning.js';
+import type { Session } from '../../deploy/session.js';
 import type { Desired } from '../../model/desired.js';
 import { Diagnostics } from '../../model/diagnostic-list.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
 import { idKey } from '../../model/ids.js';
-import type { Planning } from '../deploy/planning.js';
 import type { CommonOptions } from '../options.js';
-import type { TenantSession } from '../session.js';
 import { Departures, readDepartures } from './departures.js';
 import { holdRemediation } from './doubts.js';
 import type { Planned } from './impact.js';
@@ -44,7 +44,7 @@ export async function checkRemediations(planning: Planning, diagnostics: Diagnos
 
 /** Remediates what a plan listed, once its steps are done. `diagnostics` holds an error unless nothing is left to fix. */
 export async function remediateAfterApply(
-  session: TenantSession,
+  session: Session,
   desired: Desired,
   targets: readonly RemediationTarget[],
   options: Pick<CommonOptions, 'onEvent'>,

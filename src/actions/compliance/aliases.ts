@@ -3,8 +3,8 @@ import type { AliasTable } from '../../language/policy/index.js';
 import type { DeclaredProject } from '../../model/declared.js';
 import type { Diagnostics } from '../../model/diagnostic-list.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
-import { targetOf, withConnection } from '../connection.js';
 import type { CommonOptions } from '../options.js';
+import { targetOf, withConnection } from '../session.js';
 
 /** For a command that works offline. An emulator needs no sign-in, and so is asked; Azure is only on `refresh`. */
 export async function aliasesFor(

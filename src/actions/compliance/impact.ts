@@ -1,13 +1,13 @@
 import { unlessFailed } from '../../compliance/failed-reads.js';
 import { type Impact, impactOf } from '../../compliance/impact.js';
 import { shiftOf } from '../../compliance/shift.js';
+import type { Session } from '../../deploy/session.js';
 import type { Desired } from '../../model/desired.js';
 import { Diagnostics } from '../../model/diagnostic-list.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
 import type { Live } from '../../model/live.js';
 import type { Plan } from '../../plan/plan.js';
 import type { CommonOptions } from '../options.js';
-import type { Session } from '../session.js';
 import { siteOf } from './site.js';
 
 export type { Impact } from '../../compliance/impact.js';

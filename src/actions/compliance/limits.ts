@@ -1,7 +1,9 @@
 // A mistyped scope or region matches no resource, which would pass for "nothing to fix".
+
 import { readOrReport } from '../../compliance/failed-reads.js';
 import { type Site, subscriptionsIn } from '../../compliance/site.js';
 import type { Code } from '../../model/codes.js';
+import type { DeclaredProject } from '../../model/declared.js';
 import type { DesiredObject } from '../../model/desired.js';
 import { positionOf, subjectOf } from '../../model/diagnostics.js';
 import { idKey, nameOf, normalLocation, subscriptionOf } from '../../model/ids.js';
@@ -10,7 +12,6 @@ import { didYouMean } from '../../model/nearest.js';
 import { ResolveContext } from '../../resolve/context.js';
 import { isUnknownRegion, regionsRead } from '../../resolve/regions.js';
 import { ScopeNames } from '../../resolve/scope-names.js';
-import type { Session } from '../session.js';
 
 export async function checkLocations(site: Site, names: readonly string[] = []): Promise<void> {
   const inReach = new Set(subscriptionsIn(site, site.root));
@@ -24,7 +25,7 @@ export async function checkLocations(site: Site, names: readonly string[] = []):
 }
 
 /** The IDs of the scopes that `--scope` names. Each must exist. */
-export async function scopesAsked({ project }: Session, site: Site, texts: readonly string[] | undefined) {
+export async function scopesAsked(project: DeclaredProject, site: Site, texts: readonly string[] | undefined) {
   const { tenant, azure, root, isExcluded, report } = site;
   const context = new ResolveContext(project, tenant.live, azure.time.now());
   const position = project.environment.origin;

@@ -1,10 +1,10 @@
 import type { Site } from '../../compliance/site.js';
+import type { Session } from '../../deploy/session.js';
 import type { Diagnostics } from '../../model/diagnostic-list.js';
 import type { CommonOptions } from '../options.js';
-import type { TenantSession } from '../session.js';
 
 export function siteOf(
-  { azure, tenant, signal, root, isExcluded }: TenantSession,
+  { azure, tenant, signal, root, isExcluded }: Session,
   { onEvent }: Pick<CommonOptions, 'onEvent'>,
   diagnostics: Diagnostics,
 ): Site {

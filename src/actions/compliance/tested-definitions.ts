@@ -10,7 +10,7 @@ import { didYouMean } from '../../model/nearest.js';
 import { definitionFaults } from '../../validate/definition.js';
 import { about } from '../../validate/fault.js';
 import type { CommonOptions } from '../options.js';
-import { type OfflineOptions, resolveOffline } from '../resolution.js';
+import { type OfflineOptions, resolveOffline } from '../project.js';
 
 /** The definition for each name that the cases use. What Azure would refuse in one of ours only warns. */
 export async function testedDefinitions(

@@ -1,11 +1,11 @@
 // What a new project's first plan would do other than stamping what is there.
 
+import type { Planning } from '../../deploy/planning.js';
 import type { Code } from '../../model/codes.js';
 import { groupBy } from '../../model/collections.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
 import { idKey, nameOf, scopeOf } from '../../model/ids.js';
 import type { GrantChange, ObjectChange } from '../../plan/plan.js';
-import type { Planning } from '../deploy/planning.js';
 
 const READ_THE_PLAN = 'Read the plan before you apply it.';
 

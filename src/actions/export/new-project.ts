@@ -1,6 +1,7 @@
 // Writes a native project, then plans it, so that the user hears at once of anything that it would change.
 
 import { resolve } from 'node:path';
+import { planProject } from '../../deploy/planning.js';
 import { pathBetween } from '../../disk/paths.js';
 import type { Estate } from '../../export/estate.js';
 import { type FileSet, writeNewFiles } from '../../export/files.js';
@@ -10,10 +11,9 @@ import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { hasErrors } from '../../model/diagnostics.js';
 import type { Counts } from '../../model/kinds/index.js';
 import { readProject } from '../../project/index.js';
-import { targetOf, withConnection } from '../connection.js';
-import { planProject } from '../deploy/planning.js';
 import type { CommonOptions } from '../options.js';
 import { guarded } from '../outcome.js';
+import { targetOf, withConnection } from '../session.js';
 import { beyondStamps } from './first-plan.js';
 
 export interface NewProject {

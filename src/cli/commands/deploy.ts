@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import type { ApplyOptions, ApplyResult } from '../../actions/apply.js';
-import { HAZARD_KINDS, type HazardKind, type ObjectKind } from '../../actions/choices.js';
+import { HAZARD_KINDS, type HazardKind } from '../../model/hazards.js';
+import type { ObjectKind } from '../../model/ids.js';
 import { builtInsOption, type CommonFlags, defineCommand, duration, filterList, listOf, oneOf } from '../flags.js';
 
 interface SelectionFlags extends CommonFlags {
@@ -124,13 +125,14 @@ async function writeCommand(flags: WriteFlags, act: (options: ApplyOptions) => P
       invocation.endProgress();
       invocation.scopes = planned.scopes;
       await invocation.diagnose(planned.diagnostics);
-      const shownPlan = { ...planned, allowed: allow };
+      // Had the run no answer to `weaken`, from a flag or from this review, it would not have come so far.
+      const shownPlan = { ...planned, allowed: [...(allow ?? []), 'weaken' as const] };
       if (format === 'text') invocation.print(`${renderPlan(shownPlan, format, style)}\n`);
       // Standard output is kept for the one document that the other formats promise.
       else if (!yes) process.stderr.write(`${renderPlan(shownPlan, 'text', { ...style, color: false })}\n`);
       return yes === true || invocation.ask('Make these changes?');
     };
-    const result = await act({ ...invocation.options, only, skip, allow, settle, remediate, confirm });
+    const result = await act({ ...invocation.options, only, skip, allow, settle, remediate, confirm, unattended: yes });
     const isShown = shown !== undefined && JSON.stringify([result.plan?.changes, result.plan?.hazards]) === shown;
     if (format === 'text' && result.plan && !isShown) invocation.print(renderPlan(result, format, style));
     await invocation.diagnose(result.diagnostics);

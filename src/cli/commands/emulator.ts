@@ -23,7 +23,7 @@ async function serve(flags: EmulatorOptions & { readonly certificate?: string })
     import('../run.js'),
     import('../../actions/emulator.js'),
     import('../../actions/outcome.js'),
-    import('../../actions/outputs.js'),
+    import('../../actions/option-checks.js'),
   ]);
   await run(
     { format: 'text' },

@@ -1,11 +1,12 @@
-import type { Impact } from '../../compliance/impact.js';
-import type { RemediationTarget } from '../../compliance/remediation/targets.js';
-import type { Live } from '../../model/live.js';
-import type { ScopeNode } from '../../model/scope-tree.js';
-import type { Plan } from '../../plan/plan.js';
-import type { Result } from '../outcome.js';
-import type { Planning } from './planning.js';
-import { settleFor } from './settle.js';
+import type { Impact } from '../compliance/impact.js';
+import type { RemediationTarget } from '../compliance/remediation/targets.js';
+import { settleFor } from '../deploy/converge.js';
+import type { Planning } from '../deploy/planning.js';
+import type { DoubtOptions } from '../deploy/review.js';
+import type { Live } from '../model/live.js';
+import type { ScopeNode } from '../model/scope-tree.js';
+import type { Plan } from '../plan/plan.js';
+import type { Result } from './outcome.js';
 
 export interface PlanResult extends Result {
   /** Absent if there are errors. */
@@ -28,6 +29,12 @@ export interface PlanResult extends Result {
   readonly remediations?: readonly RemediationTarget[];
 }
 
+export function doubtOptionsOf({ secrets, remediate }: DoubtOptions & { readonly remediate?: boolean }): DoubtOptions {
+  const checkSequel: DoubtOptions['checkSequel'] = async (planning, diagnostics) =>
+    (await import('./compliance/after-apply.js')).checkRemediations(planning, diagnostics);
+  return { secrets, checkSequel: remediate ? checkSequel : undefined };
+}
+
 export async function describePlanning(
   { plan, desired, live, session }: Planning,
   { remediate, ...options }: { readonly remediate?: boolean; readonly settle?: number },
@@ -38,7 +45,7 @@ export async function describePlanning(
   const settle = (takesOver && settleFor(session, options)) || undefined;
   const described = { plan, environment, settle, scopes: live.tree.nodes, builtInTitles: plan && titlesIn(plan, live) };
   if (!remediate || plan === undefined) return described;
-  const { remediationsFor } = await import('../compliance/after-apply.js');
+  const { remediationsFor } = await import('./compliance/after-apply.js');
   return { ...described, remediations: remediationsFor({ desired, live, plan }) };
 }
 

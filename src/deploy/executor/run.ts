@@ -1,19 +1,21 @@
-import { setMaxListeners } from 'node:events';
-import type { Clock } from '../model/clock.js';
-import { addTo } from '../model/collections.js';
-import { EdictError } from '../model/diagnostics.js';
-import type { StepEvent, StepOutcome } from '../model/events.js';
-import type { Live } from '../model/live.js';
-import type { Step } from '../plan/plan.js';
-import { Beliefs } from './beliefs.js';
-import { patienceFor, pauseAfter } from './lag.js';
-import { Operations, type Surroundings } from './operations.js';
-import { OtherRuns } from './other-runs.js';
-import { type Fault, faultOf, summaryOf, WrongRead } from './outcomes.js';
-import { prioritiesOf } from './priorities.js';
+// The executor: runs the steps of one plan, each as soon as it may, and waits out the lag of Azure.
 
-export interface RunOptions extends Omit<Surroundings, 'beliefs' | 'otherRuns'> {
-  readonly clock: Clock;
+import { setMaxListeners } from 'node:events';
+import type { Azure } from '../../azure/client.js';
+import type { TenantReader } from '../../azure/reading/reader.js';
+import { addTo } from '../../model/collections.js';
+import { EdictError } from '../../model/diagnostics.js';
+import type { StepEvent, StepOutcome } from '../../model/events.js';
+import type { Live } from '../../model/live.js';
+import type { Step } from '../../plan/plan.js';
+import { exemptionFinder, KnownState, WrongRead } from './known-state.js';
+import { patienceFor, pauseAfter } from './lag.js';
+import { type Fault, faultOf, Operations, summaryOf } from './operations.js';
+import { OtherRuns } from './other-runs.js';
+
+export interface RunOptions {
+  readonly azure: Azure;
+  readonly tenant: TenantReader;
   /** What the steps were planned from. */
   readonly live: Live;
   readonly random: () => number;
@@ -33,6 +35,9 @@ export interface RunResult {
   readonly conflict?: EdictError;
 }
 
+/** Above the length of any chain, so that all that leads to protection goes before all that only tidies up. */
+const PROTECTIVE = 1000;
+
 /** Runs each step as soon as its own predecessors have finished. A failure holds back only its descendants. */
 export function runSteps(steps: readonly Step[], options: RunOptions): Promise<RunResult> {
   return new Run(steps, options).finish();
@@ -41,7 +46,7 @@ export function runSteps(steps: readonly Step[], options: RunOptions): Promise<R
 class Run {
   readonly #steps: readonly Step[];
   readonly #options: RunOptions;
-  readonly #beliefs: Beliefs;
+  readonly #known: KnownState;
   readonly #otherRuns: OtherRuns;
   readonly #operations: Operations;
   readonly #priorities: readonly number[];
@@ -58,9 +63,15 @@ class Run {
   constructor(steps: readonly Step[], options: RunOptions) {
     this.#steps = steps;
     this.#options = options;
-    this.#beliefs = new Beliefs(options.azure, options.live);
-    this.#otherRuns = new OtherRuns(options.azure, this.#beliefs, steps);
-    this.#operations = new Operations({ ...options, beliefs: this.#beliefs, otherRuns: this.#otherRuns });
+    this.#known = new KnownState(options.azure, options.live);
+    this.#otherRuns = new OtherRuns(options.azure, this.#known, steps);
+    const exemptionsOn = exemptionFinder(options.tenant, options.live);
+    this.#operations = new Operations({
+      azure: options.azure,
+      known: this.#known,
+      otherRuns: this.#otherRuns,
+      exemptionsOn,
+    });
     this.#priorities = prioritiesOf(steps);
     this.#unmet = steps.map((step) => step.after.length);
     for (const step of steps) for (const edge of step.after) addTo(this.#followers, edge.step, step);
@@ -110,18 +121,19 @@ class Run {
   }
 
   async #settle(step: Step): Promise<void> {
-    const { clock, settle } = this.#options;
+    const { azure, settle } = this.#options;
     if (settle === 0) return;
     const written = step.after.reduce(
       (latest, edge) => Math.max(latest, (edge.settles && this.#finishedAt.get(edge.step)) || 0),
       0,
     );
-    const milliseconds = written + settle - clock.now();
+    const milliseconds = written + settle - azure.clock.now();
     if (written > 0 && milliseconds > 0) await this.#wait(step, 'settle', milliseconds);
   }
 
   async #persist(step: Step): Promise<Fault | undefined> {
-    const { azure, clock, random } = this.#options;
+    const { azure, random } = this.#options;
+    const { clock } = azure;
     let firstRefused: number | undefined;
     for (;;) {
       try {
@@ -129,7 +141,7 @@ class Run {
       } catch (error) {
         firstRefused ??= clock.now();
         const waited = clock.now() - firstRefused;
-        if (waited >= (await patienceFor(step, error, this.#beliefs, azure.time.now() - waited))) throw error;
+        if (waited >= (await patienceFor(step, error, this.#known, azure.time.now() - waited))) throw error;
         await this.#wait(step, 'lag', pauseAfter(waited, this.#lagging++, random())).finally(() => this.#lagging--);
       }
     }
@@ -137,13 +149,13 @@ class Run {
 
   async #wait(step: Step, reason: 'lag' | 'settle', milliseconds: number): Promise<void> {
     this.#options.onEvent?.({ type: 'step-waiting', step: summaryOf(step), reason, milliseconds });
-    await this.#options.clock.sleep(milliseconds, this.#stop.signal);
+    await this.#options.azure.clock.sleep(milliseconds, this.#stop.signal);
   }
 
   #conclude(step: Step, status: StepOutcome['status'], fault?: Fault): void {
     const outcome = { ...summaryOf(step), status, ...(fault && { fault }) };
     this.#outcomes.set(step.id, outcome);
-    this.#finishedAt.set(step.id, this.#options.clock.now());
+    this.#finishedAt.set(step.id, this.#options.azure.clock.now());
     this.#options.onEvent?.({ type: 'step-finished', outcome });
     if (status === 'failed') return;
     this.#launch((this.#followers.get(step.id) ?? []).filter(({ id }) => --(this.#unmet[id] as number) === 0));
@@ -157,4 +169,19 @@ class Run {
     }
     return outcomes;
   }
+}
+
+/** For each step, by `id`: higher goes first. Among equals, the head of the longest chain does. */
+function prioritiesOf(steps: readonly Step[]): number[] {
+  const priorities = steps.map(ownPriority);
+  for (const step of steps.toReversed()) {
+    const inherited = (priorities[step.id] ?? 0) + 1;
+    for (const edge of step.after) priorities[edge.step] = Math.max(priorities[edge.step] ?? 0, inherited);
+  }
+  return priorities;
+}
+
+function ownPriority(step: Step): number {
+  if (step.action === 'delete' || step.action === 'revoke') return 0;
+  return step.kind === 'assignment' || step.kind === 'grant' ? PROTECTIVE : PROTECTIVE / 2;
 }

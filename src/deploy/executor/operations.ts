@@ -1,19 +1,24 @@
 // One attempt at one step.
-import { type Azure, AzureError, type CallOptions } from '../azure/index.js';
-import { idKey, sameId } from '../model/ids.js';
-import { sameJson } from '../model/json.js';
-import { principalOf } from '../model/kinds/assignment.js';
-import { type Exemption, isExpired } from '../model/kinds/exemption.js';
-import { grantId } from '../model/kinds/grant.js';
-import type { PolicyObject } from '../model/kinds/index.js';
-import type { DeleteStep, GrantStep, Step, WriteStep } from '../plan/plan.js';
-import type { Beliefs } from './beliefs.js';
-import type { OtherRuns } from './other-runs.js';
-import { type Fault, faultOf, WrongRead } from './outcomes.js';
 
-export interface Surroundings {
+import { type Azure, AzureError, type CallOptions } from '../../azure/index.js';
+import type { EdictError } from '../../model/diagnostics.js';
+import type { StepOutcome, StepSummary } from '../../model/events.js';
+import { idKey, sameId, scopeOf } from '../../model/ids.js';
+import { sameJson } from '../../model/json.js';
+import { principalOf } from '../../model/kinds/assignment.js';
+import { type Exemption, isExpired } from '../../model/kinds/exemption.js';
+import { grantId } from '../../model/kinds/grant.js';
+import type { PolicyObject } from '../../model/kinds/index.js';
+import type { DeleteStep, GrantStep, Step, WriteStep } from '../../plan/plan.js';
+import type { KnownState } from './known-state.js';
+import { WrongRead } from './known-state.js';
+import type { OtherRuns } from './other-runs.js';
+
+export type Fault = NonNullable<StepOutcome['fault']>;
+
+export interface OperationContext {
   readonly azure: Azure;
-  readonly beliefs: Beliefs;
+  readonly known: KnownState;
   readonly otherRuns: OtherRuns;
   /** Lists afresh the exemptions on an assignment, whoever owns them. */
   readonly exemptionsOn: (assignmentId: string) => Promise<readonly Exemption[]>;
@@ -22,26 +27,26 @@ export interface Surroundings {
 const SCOPE_GONE = /^((ResourceGroup|Subscription|Resource|ParentResource)NotFound|(ReadOnly)?DisabledSubscription)$/i;
 
 export class Operations {
-  readonly #around: Surroundings;
+  readonly #context: OperationContext;
   /** By the step that wrote the assignment. */
   readonly #principals = new Map<number, string | undefined>();
   readonly #sends = new Map<number, number>();
   readonly #checked = new Set<number>();
 
-  constructor(surroundings: Surroundings) {
-    this.#around = surroundings;
+  constructor(context: OperationContext) {
+    this.#context = context;
   }
 
   /** Resolves with a reason if there turned out to be nothing to do. */
   async attempt(step: Step, options: CallOptions): Promise<Fault | undefined> {
     try {
-      await this.#around.otherRuns.check(step, options);
+      await this.#context.otherRuns.check(step, options);
       if (step.kind === 'grant') return await this.#changeRole(step, options);
       await this.#checkExemptions(step);
       if (step.action === 'write') return await this.#write(step, options);
-      const deleted = await this.#around.azure.delete(step.objectId, options);
-      if (deleted?.kind === 'assignment') this.#around.otherRuns.noteDeleted(deleted);
-      this.#around.beliefs.record(step.objectId, undefined);
+      const deleted = await this.#context.azure.delete(step.objectId, options);
+      if (deleted?.kind === 'assignment') this.#context.otherRuns.noteDeleted(deleted);
+      this.#context.known.record(step.objectId, undefined);
       return undefined;
     } catch (error) {
       if (!(error instanceof AzureError && SCOPE_GONE.test(error.code))) throw error;
@@ -50,7 +55,7 @@ export class Operations {
   }
 
   async #write(step: WriteStep, options: CallOptions): Promise<Fault | undefined> {
-    const { azure, beliefs } = this.#around;
+    const { azure, known } = this.#context;
     const body = step.foreign && step.purpose !== 'create' ? await this.#freshExemption(step) : step.body;
     if (body === undefined) return { code: 'ExemptionGone', message: 'Its owner has deleted it since it was read.' };
     if (body.kind === 'exemption' && isExpired(body, azure.time.now())) {
@@ -58,9 +63,9 @@ export class Operations {
     }
     const onSend = () => this.#sends.set(step.id, (this.#sends.get(step.id) ?? 0) + 1);
     const stored = await azure.put(body, { ...options, onSend });
-    const isFirst = this.#sends.get(step.id) === 1 && beliefs.get(step.objectId) === undefined;
-    if (isFirst && stored.kind === 'assignment') this.#around.otherRuns.noteCreated(stored);
-    beliefs.record(step.objectId, stored);
+    const isFirst = this.#sends.get(step.id) === 1 && known.get(step.objectId) === undefined;
+    if (isFirst && stored.kind === 'assignment') this.#context.otherRuns.noteCreated(stored);
+    known.record(step.objectId, stored);
     if (stored.kind === 'assignment') this.#principals.set(step.id, principalOf(stored));
     if (!isAsExpected(stored, step)) throw new WrongRead(step.objectId);
     return undefined;
@@ -68,9 +73,9 @@ export class Operations {
 
   /** Someone else's exemption keeps whatever its owner has made of it since the plan. */
   async #freshExemption({ objectId, body }: WriteStep): Promise<Exemption | undefined> {
-    const { beliefs } = this.#around;
-    const [read, planned] = [beliefs.get(objectId), body] as [Exemption | undefined, Exemption];
-    const fresh = (await beliefs.fetch(objectId)) as Exemption | undefined;
+    const { known } = this.#context;
+    const [read, planned] = [known.get(objectId), body] as [Exemption | undefined, Exemption];
+    const fresh = (await known.fetch(objectId)) as Exemption | undefined;
     if (fresh === undefined) return undefined;
     const { policyAssignmentId, policyDefinitionReferenceIds } = planned.properties;
     const isRetargeted = !sameId(fresh.properties.policyAssignmentId, policyAssignmentId);
@@ -86,17 +91,17 @@ export class Operations {
   /** An exemption made since the plan has no copy on the twin, and may not attach to the recreated assignment. */
   async #checkExemptions({ id, objectId, knownExemptions }: WriteStep | DeleteStep): Promise<void> {
     if (knownExemptions === undefined || this.#checked.has(id)) return;
-    const { azure, beliefs, exemptionsOn } = this.#around;
-    const known = new Set(knownExemptions);
+    const { azure, known, exemptionsOn } = this.#context;
+    const planned = new Set(knownExemptions);
     for (const exemption of await exemptionsOn(objectId)) {
-      if (known.has(idKey(exemption.id)) || isExpired(exemption, azure.time.now())) continue;
-      await beliefs.confirm(exemption.id);
+      if (planned.has(idKey(exemption.id)) || isExpired(exemption, azure.time.now())) continue;
+      await known.confirm(exemption.id);
     }
     this.#checked.add(id);
   }
 
   async #changeRole(step: GrantStep, options: CallOptions): Promise<Fault | undefined> {
-    const { azure } = this.#around;
+    const { azure } = this.#context;
     const { scope, role, principal, description, condition, delegatedIdentity } = step;
     const principalId = typeof principal === 'string' ? principal : this.#principals.get(principal.step);
     if (principalId === undefined) {
@@ -128,4 +133,28 @@ function isAsExpected(stored: PolicyObject, { expects }: WriteStep): boolean {
   // Lists and answers spell one instant with different numbers of digits.
   if (Math.abs(created - Date.parse(createdOn ?? '')) > 0) return false;
   return principalId === undefined || (stored.kind === 'assignment' && principalOf(stored) === principalId);
+}
+
+export function summaryOf(step: Step): StepSummary {
+  const { action, kind, serves } = step;
+  const purpose = step.action !== 'delete' && step.purpose && { purpose: step.purpose };
+  if (step.kind === 'grant')
+    return { action, kind, id: step.assignmentId, serves, scope: step.scope, role: step.role, ...purpose };
+  return { action, kind, id: step.objectId, serves, scope: scopeOf(step.objectId), ...purpose };
+}
+
+export function faultOf(error: EdictError, step: Step): Fault {
+  const requestId = error instanceof AzureError ? error.requestId : undefined;
+  return { code: error.code, message: error.message, requestId, remedy: remedyFor(error, step) };
+}
+
+function remedyFor(error: EdictError, step: Step): string {
+  if (error.code === 'ScopeLocked') return 'Lift the resource lock that the message names, then apply again.';
+  if (!(error instanceof AzureError) || error.status !== 403) {
+    return error.remedy ?? 'Mend what the message names, then apply again: the run goes on from where it stopped.';
+  }
+  const { scope } = summaryOf(step);
+  return step.kind === 'grant'
+    ? `The signed-in principal needs Role Based Access Control Administrator at ${scope}, with no condition that bars this role. Another principal can do this part with --only roles.`
+    : `The signed-in principal needs Resource Policy Contributor at ${scope}. Grant it, then apply again.`;
 }

@@ -1,27 +1,27 @@
 // Azure has no ETags for policy, so without a lock two runs can cross one bridge, and each take away what the other
 // relies on. A run therefore looks, just before it takes protection away, for writes made since it began.
 
-import type { CallOptions } from '../azure/channel.js';
-import type { Azure } from '../azure/client.js';
-import { memoize } from '../model/collections.js';
-import { EdictError } from '../model/diagnostics.js';
-import { idKey, parseObjectId } from '../model/ids.js';
-import type { PolicyObject } from '../model/kinds/index.js';
-import type { Step } from '../plan/plan.js';
-import { wasEdited } from '../plan/transitions.js';
-import type { Beliefs } from './beliefs.js';
-import { WrongRead } from './outcomes.js';
+import type { CallOptions } from '../../azure/channel.js';
+import type { Azure } from '../../azure/client.js';
+import { memoize } from '../../model/collections.js';
+import { EdictError } from '../../model/diagnostics.js';
+import { idKey, parseObjectId } from '../../model/ids.js';
+import type { PolicyObject } from '../../model/kinds/index.js';
+import type { Step } from '../../plan/plan.js';
+import { wasEdited } from '../../plan/transitions.js';
+import type { KnownState } from './known-state.js';
+import { WrongRead } from './known-state.js';
 
 export class OtherRuns {
   readonly #azure: Azure;
-  readonly #beliefs: Beliefs;
+  readonly #known: KnownState;
   readonly #steps: readonly Step[];
   readonly #looking = new Map<string, Promise<void>>();
   #met: EdictError | undefined;
 
-  constructor(azure: Azure, beliefs: Beliefs, steps: readonly Step[]) {
+  constructor(azure: Azure, known: KnownState, steps: readonly Step[]) {
     this.#azure = azure;
-    this.#beliefs = beliefs;
+    this.#known = known;
     this.#steps = steps;
   }
 
@@ -42,7 +42,7 @@ export class OtherRuns {
     });
     await Promise.all([...new Set(assignments)].map((id) => this.#look(id, options)));
     // Once its predecessor is gone, a staged assignment only adds protection.
-    const isRebuilding = step.action === 'write' && step.purpose === 'stage' && this.#beliefs.wrote(step.objectId);
+    const isRebuilding = step.action === 'write' && step.purpose === 'stage' && this.#known.wrote(step.objectId);
     if (this.#met && !isRebuilding) throw this.#met;
   }
 
@@ -73,8 +73,8 @@ export class OtherRuns {
   #isNewer({ id, systemData }: PolicyObject): boolean {
     const { journal, time } = this.#azure;
     const timeOf = (text = ''): number => Date.parse(text) || 0;
-    const believed = timeOf(this.#beliefs.get(id)?.systemData?.lastModifiedAt);
-    return timeOf(systemData?.lastModifiedAt) > Math.max(believed, journal.lastWritten(id), time.connectedAt);
+    const expected = timeOf(this.#known.get(id)?.systemData?.lastModifiedAt);
+    return timeOf(systemData?.lastModifiedAt) > Math.max(expected, journal.lastWritten(id), time.connectedAt);
   }
 
   #meet(id: string): void {

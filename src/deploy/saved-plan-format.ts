@@ -1,7 +1,8 @@
 // Format 1 of a saved plan. Users keep these files, so a field may be added only as an optional one, and none may
 // change: where the engine's own types move away from these, a conversion goes here.
+
 import { z } from 'zod';
-import type { PolicyObject } from '../../model/kinds/index.js';
+import type { PolicyObject } from '../model/kinds/index.js';
 
 const texts = z.array(z.string()).readonly();
 const maybeText = z.string().optional();
@@ -124,7 +125,7 @@ export const savedPlanFormat = z.object({
   excluded: texts,
   /** The reads that were answered. */
   reads: z.array(read).readonly(),
-  expectations: z.object({ objects: z.record(z.string(), texts), changes: texts }),
+  expectations: z.object({ objects: z.record(z.string(), texts), changes: texts, weakened: texts.optional() }),
 });
 
 export type SavedPlan = z.infer<typeof savedPlanFormat>;

@@ -1,5 +1,6 @@
 // A lease on a blob. Storage ends it by itself if its holder dies.
 // https://learn.microsoft.com/rest/api/storageservices/lease-blob
+
 import { randomUUID } from 'node:crypto';
 import { type Azure, AzureError, type BlobAnswer, StorageBlob, type Transport, within } from '../../azure/index.js';
 import type { Clock } from '../../model/clock.js';

@@ -1,0 +1,174 @@
+// From a session to a plan: resolve, validate and plan, reading from the tenant whatever each stage lacks.
+
+import { laterCommits } from '../disk/git.js';
+import { type DeclaredProject, withNothingDeclared } from '../model/declared.js';
+import type { Desired } from '../model/desired.js';
+import { type Diagnostic, hasErrors } from '../model/diagnostics.js';
+import type { HazardKind } from '../model/hazards.js';
+import { idKey } from '../model/ids.js';
+import { type JsonObject, sameJson } from '../model/json.js';
+import { type Live, type Read, Wants } from '../model/live.js';
+import type { Commit } from '../model/stamp.js';
+import { hasLaterStamp, laterStampNames } from '../model/stamp.js';
+import { stampedCommits, withOutdated } from '../plan/commits.js';
+import { makePlan } from '../plan/index.js';
+import type { Plan } from '../plan/plan.js';
+import { MAX_CONFIRMED } from '../plan/reads.js';
+import type { Selection } from '../plan/selection.js';
+import { type Resolution, resolve } from '../resolve/index.js';
+import { validate } from '../validate/index.js';
+import type { Connection } from './session.js';
+import { openSession, type Session } from './session.js';
+import { untilAnswered } from './until-answered.js';
+
+export interface Planning {
+  readonly session: Session;
+  readonly desired: Desired;
+  readonly live: Live;
+  /** Absent if there are errors. */
+  readonly plan?: Plan;
+  readonly diagnostics: readonly Diagnostic[];
+  /** All that was read for it. */
+  readonly reads: readonly Read[];
+}
+
+/** Reads the tenant afresh and plans. `suspects` are objects about which an earlier read proved wrong. */
+export type Planner = (suspects: readonly string[]) => Promise<Planning>;
+
+export async function planAgainst(
+  session: Session,
+  derive: (live: Live) => Resolution,
+  selection: Selection,
+  suspects: readonly string[],
+): Promise<Planning> {
+  const { tenant, azure } = session;
+  const made: (readonly Read[])[] = [];
+  const recording = {
+    get live() {
+      return tenant.live;
+    },
+    read(reads: readonly Read[]) {
+      made.push(reads);
+      return tenant.read(reads);
+    },
+  };
+  if (suspects.length > 0) {
+    const { desired, live } = await untilAnswered(recording, derive);
+    await recording.read(confirming(suspects, desired, live));
+  }
+  const resolveFully = async () => {
+    const { desired, live, diagnostics } = await untilAnswered(recording, derive);
+    return { desired, live, found: [...laterStampsOfOurs(desired, live), ...diagnostics, ...validate(desired, live)] };
+  };
+  let resolved = await resolveFully();
+  const { live, planned } = await untilAnswered(recording, async () => {
+    // The planner's reads mostly confirm what the lists showed.
+    if (resolved.live !== tenant.live && !holdsTheSame(resolved.live, tenant.live)) resolved = await resolveFully();
+    const input = { ...selection, desired: resolved.desired, live: tenant.live, now: azure.time.now() };
+    const planned = hasErrors(resolved.found) ? undefined : makePlan(input);
+    return { planned, reads: planned?.reads ?? [] };
+  });
+  const refusals = laterStampsWritten(planned?.plan, live);
+  const diagnostics = [...tenant.diagnostics, ...resolved.found, ...(planned?.diagnostics ?? []), ...refusals];
+  return { session, desired: resolved.desired, live, plan: planned?.plan, diagnostics, reads: made.flat() };
+}
+
+export async function planProject(
+  connection: Connection,
+  project: DeclaredProject,
+  selection: Selection,
+  suspects: readonly string[] = [],
+): Promise<Planning> {
+  const session = await openSession(connection, project);
+  const derive = (live: Live): Resolution => resolve(project, live, session.azure.time.now());
+  return withAge(await planAgainst(session, derive, selection, suspects), project.directory);
+}
+
+/** To lose all that is ours, with its protection and its edits, is what `destroy` is asked for. */
+const ASKED_BY_DESTROY: readonly HazardKind[] = ['weaken', 'mass-delete', 'drift'];
+
+/** Plans for a project that declares nothing. The files still say where to look, as Resource Graph may lag. */
+export async function planDestruction(
+  connection: Connection,
+  project: DeclaredProject,
+  suspects: readonly string[],
+): Promise<Planning> {
+  const session = await openSession(connection, project);
+  const emptied = withNothingDeclared(project);
+  const derive = (live: Live): Resolution => {
+    const [full, empty] = [project, emptied].map((each) => resolve(each, live, session.azure.time.now())) as [
+      Resolution,
+      Resolution,
+    ];
+    const wants = new Wants(live);
+    const named = full.desired.objects.map(({ object }) => object.id);
+    const unlisted = full.reads.length > 0 ? [] : named.filter((id) => !live.objects.has(idKey(id)));
+    if (unlisted.length <= MAX_CONFIRMED) for (const id of unlisted) wants.ask({ what: 'object', id });
+    const failedReads = full.diagnostics.filter(({ code }) => code === 'read-failed');
+    return {
+      desired: empty.desired,
+      diagnostics: [...failedReads, ...empty.diagnostics],
+      reads: [...full.reads, ...empty.reads, ...wants.reads],
+    };
+  };
+  const planning = await planAgainst(session, derive, {}, suspects);
+  const { plan } = planning;
+  return {
+    ...planning,
+    plan: plan && { ...plan, hazards: plan.hazards.filter(({ kind }) => !ASKED_BY_DESTROY.includes(kind)) },
+  };
+}
+
+// Whether what is applied is older than what the tenant holds.
+
+/** Adds the hazard `outdated` to a plan that changes something, if it applies. */
+export function withAge(planning: Planning, directory: string, isUsed = false): Planning {
+  const { plan, desired, live, session } = planning;
+  if (plan === undefined || plan.changes.length === 0) return planning;
+  const own = desired.commit;
+  const [later] = own ? laterCommits(directory, own, stampedCommits(desired, live)) : [];
+  const shown = ({ id, date }: Commit): string => `${id.slice(0, 12)} (${date})`;
+  const cause =
+    own && later
+      ? `The tenant holds objects from the commit ${shown(later)}, which is later than ${shown(own)}`
+      : isUsed && 'This saved plan has been applied to its end before, and the tenant has changed since';
+  return cause ? { ...planning, plan: withOutdated(plan, cause, desired, session.azure.time.now()) } : planning;
+}
+
+function holdsTheSame(a: Live, b: Live): boolean {
+  return (['objects', 'grants', 'resources'] as const).every(
+    (part) =>
+      a[part].size === b[part].size &&
+      [...a[part]].every(([key, held]) => sameJson(held as JsonObject, b[part].get(key) as JsonObject | undefined)),
+  );
+}
+
+/** Where one list proved stale the others may be too, so every object is asked for by name if that is affordable. */
+function confirming(suspects: readonly string[], desired: Desired, live: Live): Read[] {
+  const all = [...desired.objects.map(({ object }) => object.id), ...[...live.objects.values()].map(({ id }) => id)];
+  return [...suspects, ...(all.length <= MAX_CONFIRMED ? all : [])].map((id) => ({ what: 'object', id }));
+}
+
+/** A later release has deployed this environment, so this one cannot tell what it would undo. */
+function laterStampsOfOurs({ ownership }: Desired, live: Live): Diagnostic[] {
+  const held = [...live.objects.values(), ...live.grants.values()];
+  const ours = held.find((object) => hasLaterStamp(object) && laterStampNames(object, ownership));
+  return ours ? [laterStampError(ours.id)] : [];
+}
+
+/** A plan may move someone else's exemption or adopt their grant, but not one whose stamp it cannot read. */
+function laterStampsWritten(plan: Plan | undefined, live: Live): Diagnostic[] {
+  return (plan?.steps ?? []).flatMap(({ objectId = '' }) => {
+    const object = live.objects.get(idKey(objectId)) ?? live.grants.get(idKey(objectId));
+    return object && hasLaterStamp(object) ? laterStampError(object.id) : [];
+  });
+}
+
+function laterStampError(id: string): Diagnostic {
+  return {
+    severity: 'error',
+    code: 'stamp-version',
+    message: `${id} was stamped by a later release of Edict, in a format that this one cannot read.`,
+    remedy: 'Upgrade Edict, and run the command again.',
+  };
+}

@@ -1,0 +1,41 @@
+// A connection is a signed-in client. A session is a connection with one reading of the tenant, so a run that plans
+// again opens another session on the same connection.
+
+import { type Azure, openTenant, type TenantReader } from '../azure/index.js';
+import type { DeclaredProject } from '../model/declared.js';
+import { ResolveContext } from '../resolve/context.js';
+import { resolve } from '../resolve/index.js';
+import { Scopes } from '../resolve/scopes.js';
+import { untilAnswered } from './until-answered.js';
+
+export interface Connection {
+  readonly azure: Azure;
+  /** Aborts when the caller's signal does, or when the lock is lost. */
+  readonly signal: AbortSignal;
+  /** Lets other runs have the tenant, where they can share it with this one. */
+  readonly unlock?: () => Promise<void>;
+}
+
+export interface Session extends Connection {
+  readonly tenant: TenantReader;
+  /** A full ID. */
+  readonly root: string;
+  /** Whether a scope lies in the environment's `excludeScopes`. */
+  readonly isExcluded: (scope: string) => boolean;
+}
+
+/** A session that has read nothing but the hierarchy. */
+export async function openSession(connection: Connection, project: DeclaredProject): Promise<Session> {
+  const { azure, signal } = connection;
+  // The names of excluded scopes can be looked up only once the hierarchy is read.
+  const isExcluded = (scope: string): boolean => scopes.exclusionOf(scope) !== undefined;
+  const excluded = project.environment.excludeScopes.length > 0 ? isExcluded : undefined;
+  const tenant = await openTenant(azure, { ownership: project.ownership, excluded, signal });
+  const scopes: Scopes = new Scopes(new ResolveContext(project, tenant.live, azure.time.now()));
+  return { ...connection, tenant, root: project.environment.root, isExcluded };
+}
+
+/** Resolves the project, reading from the tenant whatever that takes. */
+export function resolveLive({ tenant, azure }: Session, project: DeclaredProject) {
+  return untilAnswered(tenant, (live) => resolve(project, live, azure.time.now()));
+}
