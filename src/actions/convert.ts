@@ -1,12 +1,12 @@
 import { resolveLive } from '../deploy/session.js';
-import { convertedEstate, EPAC_METADATA_KEYS } from '../export/converted-estate.js';
-import { newOwnerFor } from '../export/defaults.js';
-import type { Estate } from '../export/estate.js';
+import { convertedEnvironment, EPAC_METADATA_KEYS } from '../export/convert.js';
+import type { ExportedEnvironment } from '../export/environment.js';
 import { requireEmptyFolder } from '../export/files.js';
+import { newOwnerFor } from '../export/names.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { EdictError } from '../model/diagnostics.js';
 import { readProject } from '../project/index.js';
-import { type NewProject, writeProject } from './export/new-project.js';
+import { type NewProject, writeProject } from './new-project.js';
 import type { CommonOptions } from './options.js';
 import { guarded, halt, haltOnFailure, type Result } from './outcome.js';
 import { withSession } from './project.js';
@@ -26,10 +26,10 @@ export function convert(given: ConvertOptions): Promise<ConvertResult> {
   return guarded(given, async (diagnostics, options) => {
     const selectors = await selectorsToConvert(options, diagnostics);
     await requireEmptyFolder(options.target);
-    const estates: Estate[] = [];
+    const exports: ExportedEnvironment[] = [];
     for (const environment of selectors) {
       options.onEvent?.({ type: 'progress', message: `Reading the environment ${environment}` });
-      const estate = await withSession({ ...options, environment }, diagnostics, async (session, project) => {
+      const exported = await withSession({ ...options, environment }, diagnostics, async (session, project) => {
         const resolved = await resolveLive(session, project);
         diagnostics.add(resolved.diagnostics);
         // What a doubt passes over would be missing from the new files, where nothing could raise it again.
@@ -37,14 +37,14 @@ export function convert(given: ConvertOptions): Promise<ConvertResult> {
           resolved.desired.objects.map(({ object: { kind, id } }) => ({ action: 'convert', kind, id })),
         );
         haltOnFailure(diagnostics);
-        return convertedEstate(project, resolved.desired, resolved.live, diagnostics);
+        return convertedEnvironment(project, resolved.desired, resolved.live, diagnostics);
       });
-      estates.push(estate);
+      exports.push(exported);
     }
     haltOnFailure(diagnostics, options);
-    const owner = newOwnerFor(estates.at(-1)?.root ?? '');
-    const blueprint = { directory: options.target, owner, estates, marks: EPAC_METADATA_KEYS };
-    return writeProject(blueprint, options, diagnostics);
+    const owner = newOwnerFor(exports.at(-1)?.root ?? '');
+    const content = { directory: options.target, owner, exports, marks: EPAC_METADATA_KEYS };
+    return writeProject(content, options, diagnostics);
   });
 }
 

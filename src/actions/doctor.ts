@@ -1,8 +1,9 @@
+import { undeployed, unknownAssignment } from '../compliance/assignment-names.js';
 import type { DoctorFinding } from '../compliance/doctor/finding.js';
 import { examine } from '../compliance/doctor/index.js';
-import { readOrReport } from '../compliance/failed-reads.js';
-import { assignmentsAmong } from '../compliance/policies.js';
-import type { Site } from '../compliance/site.js';
+import { advise } from '../compliance/doctor/objects.js';
+import { assignmentsAmong, readOrReport } from '../compliance/reads.js';
+import type { ComplianceSession } from '../compliance/session.js';
 import { resolveLive } from '../deploy/session.js';
 import type { Cloud } from '../model/declared.js';
 import type { Desired } from '../model/desired.js';
@@ -13,8 +14,6 @@ import type { Assignment } from '../model/kinds/assignment.js';
 import type { Read } from '../model/live.js';
 import type { ScopeNode } from '../model/scope-tree.js';
 import { claimOf } from '../model/stamp.js';
-import { advise } from './compliance/advice.js';
-import { undeployed, unknownAssignment } from './compliance/assignment-names.js';
 import { maskEarlierSecrets } from './compliance/earlier-secrets.js';
 import { siteOf } from './compliance/site.js';
 import { checkedRoot } from './option-checks.js';
@@ -77,7 +76,12 @@ export async function doctor(given: DoctorOptions = {}): Promise<DoctorResult> {
   };
 }
 
-async function check(site: Site, names: readonly string[], desired: Desired | undefined, diagnostics: Diagnostics) {
+async function check(
+  site: ComplianceSession,
+  names: readonly string[],
+  desired: Desired | undefined,
+  diagnostics: Diagnostics,
+) {
   site.progress(`Reading the assignments under ${site.root}`);
   const known = await readAssignments(site, names);
   const { tree, objects } = site.tenant.live;
@@ -102,7 +106,7 @@ async function check(site: Site, names: readonly string[], desired: Desired | un
 }
 
 /** A part that cannot be read fails the command, but the rest is still checked. One that is named may lie anywhere. */
-async function readAssignments(site: Site, names: readonly string[]): Promise<Assignment[]> {
+async function readAssignments(site: ComplianceSession, names: readonly string[]): Promise<Assignment[]> {
   const { tenant, root } = site;
   const beneath: Read[] = [
     { what: 'assignmentsBeneath', id: root },

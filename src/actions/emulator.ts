@@ -1,3 +1,4 @@
+import { readBuiltInFolder } from '../project/built-in-folder.js';
 import { systemClock } from './session.js';
 
 export interface EmulatorOptions {
@@ -26,8 +27,9 @@ export interface RunningEmulator {
 /** Serves a local Azure on 127.0.0.1. It rejects, with an error that has a `code` and a `remedy`, if it cannot start. */
 export async function startEmulator(options: EmulatorOptions): Promise<RunningEmulator> {
   const { createEmulator, readTenantFile, serveEmulator } = await import('../emulator/index.js');
-  const { port = 0, tls, builtIns, lag, latency, throttle, data: dataDirectory } = options;
+  const { port = 0, tls, lag, latency, throttle, data: dataDirectory } = options;
   const tenant = await readTenantFile(options.tenant);
+  const builtIns = options.builtIns === undefined ? undefined : await readBuiltInFolder(options.builtIns, 'AzureCloud');
   const emulator = await createEmulator({
     tenant,
     clock: systemClock,

@@ -1,20 +1,18 @@
 import { pathBetween } from '../disk/paths.js';
-import { newOwnerFor } from '../export/defaults.js';
 import { exists, requireEmptyFolder, toJson } from '../export/files.js';
-import { ImpliedRoles } from '../export/implied-roles.js';
-import { importedEstate } from '../export/imported-estate.js';
-import type { LeftOut } from '../export/selection.js';
-import { readsForSnapshot, snapshotOf } from '../export/snapshot.js';
-import { TerraformState } from '../export/terraform-handover.js';
+import type { LeftOut } from '../export/import.js';
+import { chooseObjects, importedEnvironment } from '../export/import.js';
+import { USUAL_ENVIRONMENT } from '../export/init.js';
+import { newOwnerFor } from '../export/names.js';
+import { readForImport } from '../export/read-tenant.js';
+import { snapshotOf } from '../export/snapshot.js';
+import { TerraformState } from '../export/terraform.js';
 import type { Cloud } from '../model/declared.js';
 import { EdictError } from '../model/diagnostics.js';
-import { idKey, scopeOf } from '../model/ids.js';
+import { idKey } from '../model/ids.js';
 import type { PolicyObject } from '../model/kinds/index.js';
 import { bearsOurMark, EPAC_OWNER_KEY, type Ownership } from '../model/stamp.js';
-import { chooseObjects } from './export/choice.js';
-import { USUAL_ENVIRONMENT } from './export/environments.js';
-import { type NewProject, writeProject } from './export/new-project.js';
-import { readGrants, readPolicyObjects } from './export/survey.js';
+import { type NewProject, writeProject } from './new-project.js';
 import { checkedRoot, checkNames } from './option-checks.js';
 import type { CommonOptions } from './options.js';
 import { guarded, haltOnFailure, type Result } from './outcome.js';
@@ -49,31 +47,22 @@ export function importTenant(given: ImportOptions): Promise<ImportResult> {
     const state = options.terraform === undefined ? undefined : await TerraformState.read(options.terraform);
 
     options.onEvent?.({ type: 'progress', message: `Reading the policy under ${root}` });
-    const { all, live, targets, now } = await withTenant(
-      options,
-      { root, cloud },
-      diagnostics,
-      async ({ tenant, azure }) => {
-        const { objects, tree } = await readPolicyObjects(tenant, root, diagnostics);
-        const all = [...objects.values()].filter(({ id }) => tree.contains(root, scopeOf(id)));
-        const held = await readGrants(tenant, all, root, diagnostics);
-        const targets = snapshot === undefined ? [] : new ImpliedRoles(all, held, root).scopes;
-        const live = snapshot === undefined ? held : await tenant.read(readsForSnapshot(held, root, targets));
-        return { all, live, targets, now: azure.time.now() };
-      },
-    );
+    const { all, live, targets, now } = await withTenant(options, { root, cloud }, diagnostics, async (session) => {
+      const source = { ...session, diagnostics, haltOnFailure: () => haltOnFailure(diagnostics) };
+      return { ...(await readForImport(source, snapshot !== undefined)), now: session.azure.time.now() };
+    });
     const found = all.filter((object) => state?.holds(object) ?? true);
     const owner = options.owner ?? newOwnerFor(root);
     const { taken: objects, leftOut } = chooseObjects(found, { owner, environment, root }, live, now);
     refuseOwnerInUse({ owner, environment, root, adoptFrom: [] }, all, objects);
-    const estate = importedEstate({ name: environment, root, cloud, objects, live }, diagnostics);
+    const exported = importedEnvironment({ name: environment, root, cloud, objects, live }, diagnostics);
     const companions = new Map(state?.removals(found, root, live, diagnostics));
     if (snapshot !== undefined) {
       const text = toJson(snapshotOf(live, targets));
       companions.set(pathBetween(directory, snapshot), text);
     }
-    const blueprint = { directory, owner, estates: [estate], companions, marks: [EPAC_OWNER_KEY] };
-    const project = await writeProject(blueprint, options, diagnostics);
+    const content = { directory, owner, exports: [exported], companions, marks: [EPAC_OWNER_KEY] };
+    const project = await writeProject(content, options, diagnostics);
     return { ...project, leftOut: [...leftOut, ...(state?.notAmong(found, root, live) ?? [])] };
   });
 }

@@ -1,12 +1,16 @@
 import { basename, join, resolve } from 'node:path';
-import { newOwner } from '../export/defaults.js';
 import { exists, type FileSet, writeNewFiles } from '../export/files.js';
-import { type PipelineService, pipelineFile } from '../export/pipelines.js';
-import { shippedFolder } from '../export/shipped.js';
-import { EDITOR_SETTINGS, GIT_IGNORE, toolingFiles, withSchemaLines } from '../export/tooling.js';
+import {
+  environmentToDeploy,
+  holdsProject,
+  noteIfMissing,
+  type PipelineService,
+  pipelineFile,
+} from '../export/init.js';
+import { newOwner } from '../export/names.js';
+import { EDITOR_SETTINGS, GIT_IGNORE, shippedFolder, toolingFiles, withSchemaLines } from '../export/tooling.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { EdictError } from '../model/diagnostics.js';
-import { environmentToDeploy, holdsProject, noteIfMissing } from './export/environments.js';
 import type { CommonOptions } from './options.js';
 import { guarded, haltOnFailure, type Result } from './outcome.js';
 

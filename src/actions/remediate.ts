@@ -1,3 +1,6 @@
+import { checkLocations, holdRemediation, scopesAsked } from '../compliance/remediation/checks.js';
+import { chooseTargets } from '../compliance/remediation/choose.js';
+import { readDepartures } from '../compliance/remediation/departures.js';
 import type { RemediationReport } from '../compliance/remediation/report.js';
 import { type RunOptions, runRemediation } from '../compliance/remediation/run.js';
 import { assignmentsOf } from '../compliance/remediation/targets.js';
@@ -6,10 +9,6 @@ import type { DeclaredProject, RemediationSettings } from '../model/declared.js'
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { EdictError } from '../model/diagnostics.js';
 import type { ScopeNode } from '../model/scope-tree.js';
-import { chooseTargets } from './compliance/choose-targets.js';
-import { readDepartures } from './compliance/departures.js';
-import { holdRemediation } from './compliance/doubts.js';
-import { checkLocations, scopesAsked } from './compliance/limits.js';
 import { siteOf } from './compliance/site.js';
 import type { CommonOptions } from './options.js';
 import { guarded, haltOnFailure, type Result } from './outcome.js';
@@ -59,7 +58,7 @@ async function remediateIn(
   haltOnFailure(diagnostics);
   const site = siteOf(session, options, diagnostics);
   await checkLocations(site, options.locations);
-  const request = { ...options, scopes: await scopesAsked(project, site, options.scopes) };
+  const request = { ...options, scopes: await scopesAsked(site, project, options.scopes) };
   haltOnFailure(diagnostics);
   const { targets, catalog } = await chooseTargets(site, desired, request);
   diagnostics.add(session.tenant.diagnostics);

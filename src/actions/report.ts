@@ -1,11 +1,22 @@
 import { readOverview } from '../compliance/overview/index.js';
-import type { ShownReport } from '../report/tenant/result.js';
+import { readOrReport } from '../compliance/reads.js';
+import type { ComplianceSession } from '../compliance/session.js';
+import { writeOutput } from '../disk/output-file.js';
+import { EdictError } from '../model/diagnostics.js';
+import { nameOf, scopeLevel } from '../model/ids.js';
+import { sameText } from '../model/json.js';
+import { readKey } from '../model/live.js';
+import { didYouMean } from '../model/nearest.js';
+import { readProject } from '../project/index.js';
+import { Places } from '../report/places.js';
+import type { ShownReport } from '../report/tenant/lookup.js';
+import { tidyId } from '../resolve/scope-names.js';
 import { maskEarlierSecrets } from './compliance/earlier-secrets.js';
 import { siteOf } from './compliance/site.js';
+import { refuseInput } from './option-checks.js';
 import type { CommonOptions } from './options.js';
-import { guarded } from './outcome.js';
+import { guarded, type Result } from './outcome.js';
 import { withSession } from './project.js';
-import { scopeNamed } from './report-scope.js';
 
 export interface ReportOptions extends CommonOptions {
   /** Narrows the report to a scope under the root, by name or full ID. What it inherits is still shown. */
@@ -32,4 +43,54 @@ export function report(given: ReportOptions = {}): Promise<ReportResult> {
       return { environment: { name, owner, root, tenantId }, scopes: tree.nodes, report };
     }),
   );
+}
+
+const FORMS = "Give a management group's name, a subscription's ID or name, SUBSCRIPTION/RESOURCE-GROUP, or a full ID.";
+
+/** The ID of a scope that is named as a report shows it. It must exist, at or below the root. */
+export async function scopeNamed(text: string, site: ComplianceSession): Promise<string> {
+  const { tenant, root, isExcluded } = site;
+  const { tree } = tenant.live;
+  const places = new Places(tree.nodes);
+  const nodes = tree.nodes.filter(({ id }) => tree.contains(root, id));
+  const named = (name: string): string[] => {
+    const byId = nodes.filter(({ id }) => [id, nameOf(id), places.name(id)].some((each) => sameText(each, name)));
+    return (byId.length > 0 ? byId : nodes.filter(({ displayName }) => sameText(displayName, name))).map(
+      ({ id }) => id,
+    );
+  };
+  const wanted = tidyId(text);
+  const [, subscription = '', group] = /^([^/].*)\/([^/]+)$/.exec(wanted) ?? [];
+  const inner = [wanted, ...named(subscription).map((id) => `${id}/resourceGroups/${group}`)].filter(
+    (id) => scopeLevel(id)?.startsWith('resource') && tree.contains(root, id),
+  );
+  const matches = named(wanted).length > 0 ? named(wanted) : inner;
+  const [scope, other] = matches;
+  if (other !== undefined) {
+    const message = `"${text}" names ${matches.length} scopes: ${matches.join(', ')}.`;
+    throw new EdictError('ambiguous-scope', message, { remedy: 'Give the full ID of the one you mean.' });
+  }
+  if (scope !== undefined && isExcluded(scope)) {
+    throw new EdictError('excluded-scope', `${scope} is under excludeScopes, so it is not read.`);
+  }
+  if (scope !== undefined && tree.node(scope)) return scope;
+  const read = { what: 'resource', id: scope ?? '' } as const;
+  if (scope !== undefined && (await readOrReport(site, [read])).outcomes.get(readKey(read))?.status !== 'absent')
+    return scope;
+  const remedy = didYouMean(
+    text,
+    nodes.map(({ id }) => places.name(id)),
+    FORMS,
+  );
+  throw new EdictError('unknown-scope', `There is no scope "${text}" at or below ${places.name(root)}.`, { remedy });
+}
+
+/** An earlier file stays as it is until the new one is whole. */
+export function saveReport(path: string, pieces: Iterable<string>, options: CommonOptions): Promise<Result> {
+  return guarded({}, async () => {
+    const { project } = await readProject({ ...options, directory: options.directory ?? '.' });
+    refuseInput(path, project?.inputs ?? []);
+    writeOutput(path, pieces);
+    return undefined;
+  });
 }

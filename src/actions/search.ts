@@ -1,10 +1,18 @@
+// Where a search finds the built-ins: a folder, else a cache that holds them all, else the tenant.
+
+import { resolve } from 'node:path';
+import { cachedBuiltIns } from '../azure/built-ins/cache.js';
+import { BuiltInReader } from '../azure/built-ins/reader.js';
+import type { BuiltIns } from '../model/catalog.js';
+import type { Diagnostics } from '../model/diagnostic-list.js';
 import { EdictError } from '../model/diagnostics.js';
+import { readBuiltInFolder, readProject } from '../project/index.js';
 import type { ShownSearch } from '../report/search.js';
 import { matchOf, ranked } from '../resolve/built-in-search.js';
-import { findBuiltIns } from './find-built-ins.js';
 import type { CommonOptions } from './options.js';
-import { guarded } from './outcome.js';
+import { guarded, halt } from './outcome.js';
 import type { OfflineOptions } from './project.js';
+import { cacheDirectoryOf, isEmbedded, type Target, targetOf, withConnection } from './session.js';
 
 export interface SearchOptions extends CommonOptions, OfflineOptions {
   /** Each must be in the display name, category or description, in any case. A GUID matches too. */
@@ -28,4 +36,64 @@ export function search(given: SearchOptions): Promise<SearchResult> {
     const found = ranked(builtIns.summaries, words);
     return { total: found.length, matches: found.slice(0, options.limit).map((summary) => matchOf(summary, builtIns)) };
   });
+}
+
+const FROM_FOLDER = 'pass --built-ins DIR, the built-in-policies folder of https://github.com/Azure/azure-policy.';
+
+export async function findBuiltIns(
+  options: CommonOptions & OfflineOptions,
+  diagnostics: Diagnostics,
+): Promise<BuiltIns> {
+  const target = await targetFor(options, diagnostics);
+  const folder = options.builtIns ?? target.builtIns;
+  if (folder !== undefined) return readBuiltInFolder(folder, target.cloud);
+  const cacheDirectory = cacheDirectoryOf(options);
+  if (isEmbedded(target, options)) {
+    const message = `The environment ${target.name} has only the emulator's few stand-ins for built-ins.`;
+    diagnostics.push({
+      severity: 'note',
+      code: 'stand-ins',
+      message,
+      remedy: `To search them all, choose an environment in Azure with --env, or ${FROM_FOLDER}`,
+    });
+  } else if (cacheDirectory !== undefined && !options.refresh) {
+    const cached = await cachedBuiltIns({
+      cloud: target.cloud,
+      endpoint: options.endpoint,
+      cacheDirectory,
+      whole: true,
+    });
+    if (cached) return cached;
+  }
+  return fromTenant(target, options, diagnostics);
+}
+
+/** Faults in a project's policies do not matter here: people search in order to mend them. */
+async function targetFor(options: CommonOptions & OfflineOptions, diagnostics: Diagnostics): Promise<Target> {
+  const directory = resolve(options.directory ?? '.');
+  const { project, diagnostics: faults } = await readProject({ ...options, directory });
+  if (project) return targetOf(project);
+  const isAbsent =
+    faults.some(({ code }) => code === 'no-project') && (options.directory ?? options.environment) === undefined;
+  if (isAbsent || options.builtIns !== undefined) return { name: '', cloud: 'AzureCloud', directory };
+  diagnostics.add(faults);
+  halt();
+}
+
+async function fromTenant(target: Target, options: CommonOptions, diagnostics: Diagnostics): Promise<BuiltIns> {
+  options.onEvent?.({ type: 'progress', message: 'Reading the built-ins' });
+  try {
+    return await withConnection(target, options, async ({ azure, signal }) => {
+      const reader = new BuiltInReader(azure, signal, (diagnostic) => diagnostics.push(diagnostic));
+      const everything = { what: 'builtIns', id: '' } as const;
+      const outcome = (await reader.read([everything]))(everything);
+      if (outcome.status !== 'failed') return reader.snapshot();
+      const message = `The built-ins could not be read (${outcome.code}: ${outcome.message})`;
+      throw new EdictError('read-failed', message, { remedy: 'Run the command again.' });
+    });
+  } catch (error) {
+    if (!(error instanceof EdictError)) throw error;
+    const remedy = `${error.remedy ?? ''} To search without Azure, ${FROM_FOLDER}`.trim();
+    throw new EdictError(error.code, error.message, { remedy, cause: error });
+  }
 }

@@ -10,6 +10,7 @@ import type { Clock } from '../model/clock.js';
 import type { Cloud, DeclaredProject, Environment } from '../model/declared.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { NOBODY } from '../model/stamp.js';
+import { readBuiltInFolder } from '../project/built-in-folder.js';
 import type { CommonOptions } from './options.js';
 
 /** Where a command goes. */
@@ -86,7 +87,8 @@ export async function withConnection<T>(
     }
     const { createEmulator, readTenantFile } = await import('../emulator/index.js');
     const tenant = await readTenantFile(target.emulator);
-    const emulator = await createEmulator({ tenant, clock, builtIns: target.builtIns, dataDirectory });
+    const builtIns = target.builtIns === undefined ? undefined : await readBuiltInFolder(target.builtIns, 'AzureCloud');
+    const emulator = await createEmulator({ tenant, clock, builtIns, dataDirectory });
     cleanUps.push(() => emulator.close());
     const embedded = { endpoint: EMBEDDED_ENDPOINT, transport: emulator.fetch, cacheDirectory: undefined };
     return await work({ azure: await connect({ ...settings, ...embedded }), signal: stop.signal });

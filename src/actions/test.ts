@@ -1,19 +1,19 @@
 import { join } from 'node:path';
-import { type CaseResult, runCase } from '../compliance/rule-tests.js';
+import { cachedProviders, readAliasFile, readProviders } from '../compliance/providers.js';
+import { type CaseResult, runCase, testedDefinitions } from '../compliance/rule-tests.js';
 import { writeOutput } from '../disk/output-file.js';
-import type { DeclaredTestCase } from '../model/declared.js';
+import type { AliasTable } from '../language/policy/index.js';
+import type { DeclaredProject, DeclaredTestCase } from '../model/declared.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import type { Diagnostic } from '../model/diagnostics.js';
 import { DOCUMENT_EXTENSIONS, extensionOf } from '../project/documents/files.js';
 import { renderJunit } from '../report/compliance/junit.js';
-import { aliasesFor } from './compliance/aliases.js';
-import { testedDefinitions } from './compliance/tested-definitions.js';
 import { refuseInput } from './option-checks.js';
 import type { CommonOptions } from './options.js';
 import { guarded, haltOnFailure, type Result } from './outcome.js';
 import type { OfflineOptions } from './project.js';
-import { loadProject } from './project.js';
-import { systemClock } from './session.js';
+import { loadProject, resolveOffline } from './project.js';
+import { systemClock, targetOf, withConnection } from './session.js';
 
 export interface TestOptions extends CommonOptions, OfflineOptions {
   /** Runs only the cases whose name, policy or file holds one of these, in any case. */
@@ -42,7 +42,8 @@ export function test(given: TestOptions = {}): Promise<TestResult> {
       refuseInput(options.junit, [...project.inputs, tests, options.aliases, options.builtIns]);
     }
     const chosen = choose(project.tests, options.filters ?? [], diagnostics);
-    const definitions = await testedDefinitions(project, chosen, options, diagnostics);
+    const readBuiltIns = async () => (await resolveOffline(project, options)).live.builtIns;
+    const definitions = await testedDefinitions(project, chosen, readBuiltIns, diagnostics);
     const aliases = await aliasesFor(project, options, diagnostics);
     haltOnFailure(diagnostics);
     const bench = {
@@ -77,4 +78,18 @@ function choose(cases: readonly DeclaredTestCase[], filters: readonly string[], 
     diagnostics.push({ severity: 'note', code: 'no-tests', message: 'The project has no rule tests.', remedy });
   }
   return filters.length === 0 ? cases : cases.filter((testCase) => filters.some((filter) => fits(testCase, filter)));
+}
+
+/** For a command that works offline. An emulator needs no sign-in, and so is asked; Azure is only on `refresh`. */
+export async function aliasesFor(
+  project: DeclaredProject,
+  options: CommonOptions & { readonly aliases?: string },
+  diagnostics: Diagnostics,
+): Promise<AliasTable | undefined> {
+  if (options.aliases !== undefined) return readAliasFile(options.aliases);
+  const asks = options.refresh || options.endpoint !== undefined || project.environment.emulator !== undefined;
+  return withConnection(targetOf(project), options, async ({ azure, signal }) => {
+    const report = (diagnostic: Diagnostic): unknown => diagnostics.push(diagnostic);
+    return (asks ? await readProviders({ azure, signal, report }) : cachedProviders(azure))?.aliases;
+  });
 }

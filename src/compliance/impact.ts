@@ -4,11 +4,11 @@ import type { Evaluator, MemberVerdict } from '../effective/evaluator.js';
 import { describeFinding, type Inventory } from '../language/policy/index.js';
 import { compareText, memoize } from '../model/collections.js';
 import { idKey, sameId, scopeOf } from '../model/ids.js';
-import { Estate, type Resource } from './estate.js';
+import { type Resource, ResourceInventory } from './inventory.js';
 import { canRemediate, type MemberName, memberKey, nameOfMember } from './members.js';
 import { readProviders } from './providers.js';
+import { type ComplianceSession, subscriptionsIn } from './session.js';
 import type { Shift } from './shift.js';
-import { type Site, subscriptionsIn } from './site.js';
 
 /** Each counts only what the plan brings about. `unknown` is for resources that only Azure can judge. */
 export type ImpactKind = 'denied' | 'nonCompliant' | 'remediated' | 'unknown';
@@ -38,7 +38,7 @@ interface Hit {
   readonly verdict: MemberVerdict;
 }
 
-interface Judges {
+interface Evaluators {
   readonly shift: Shift;
   readonly before: Evaluator;
   readonly after: Evaluator;
@@ -48,46 +48,46 @@ interface Judges {
   readonly now: number;
 }
 
-const EXAMPLES = 5;
+const MAX_EXAMPLES = 5;
 
-export async function impactOf(site: Site, shift: Shift): Promise<Impact> {
+export async function impactOf(session: ComplianceSession, shift: Shift): Promise<Impact> {
   const changed = shift.after.assignments(shift.touched);
   if (changed.length === 0) return new Tally().impact;
-  site.progress('Evaluating the changes over the resources that exist');
-  const providers = await readProviders(site, { required: true });
+  session.progress('Evaluating the changes over the resources that exist');
+  const providers = await readProviders(session, { required: true });
   const { aliases } = providers;
-  const judges: Judges = {
+  const evaluators: Evaluators = {
     shift,
     before: shift.before.evaluator(shift.before.assignments(shift.touched), aliases),
     after: shift.after.evaluator(changed, aliases),
     everyBefore: shift.before.evaluator(shift.before.assignments(), aliases),
     everyAfter: shift.after.evaluator(shift.after.assignments(), aliases),
-    now: site.azure.time.now(),
+    now: session.azure.time.now(),
   };
   const subscriptions = [...new Set(changed.map(({ id }) => idKey(scopeOf(id))))].flatMap((scope) =>
-    subscriptionsIn(site, scope),
+    subscriptionsIn(session, scope),
   );
-  const estate = await Estate.read(site, providers, judges.after, subscriptions);
+  const existing = await ResourceInventory.read(session, providers, evaluators.after, subscriptions);
   const tally = new Tally();
-  await estate.visit(
-    estate.resources,
-    (resource, inventory) => hitsOn(resource, inventory, judges),
+  await existing.visit(
+    existing.resources,
+    (resource, inventory) => hitsOn(resource, inventory, evaluators),
     (resource, hits, inventory) => {
-      if (hits) tally.add(resource, hits, (verdict) => reasonFor(verdict, resource, inventory, judges.now));
+      if (hits) tally.add(resource, hits, (verdict) => reasonFor(verdict, resource, inventory, evaluators.now));
     },
   );
   return tally.impact;
 }
 
 /** Undefined for a resource that none of the changed assignments applies to. */
-function hitsOn(resource: Resource, inventory: Inventory, judges: Judges): Hit[] | undefined {
-  const { shift, now } = judges;
+function hitsOn(resource: Resource, inventory: Inventory, evaluators: Evaluators): Hit[] | undefined {
+  const { shift, now } = evaluators;
   const context = { now, inventory };
-  const verdicts = judges.after.evaluate(resource, context);
+  const verdicts = evaluators.after.evaluate(resource, context);
   if (verdicts.length === 0) return undefined;
   const adverse = verdicts.filter(({ state }) => state !== 'compliant' && state !== 'exempt');
   if (adverse.length === 0) return [];
-  const earlier = judges.before.evaluate(resource, context);
+  const earlier = evaluators.before.evaluate(resource, context);
   const hasSameContent = (old: MemberVerdict, { member }: MemberVerdict): boolean =>
     shift.before.contentOf(old.member) === shift.after.contentOf(member);
   // A rule that moves to another assignment, or to one of another name, is nothing new to the resource.
@@ -107,8 +107,8 @@ function hitsOn(resource: Resource, inventory: Inventory, judges: Judges): Hit[]
   });
   const mayDeny = ({ member, state, effect }: MemberVerdict): boolean =>
     member.enforced && (state === 'error' || ['deny', 'modify', 'append'].includes(effect ?? ''));
-  const denials = adverse.some(mayDeny) ? judges.everyAfter.admit(resource, context).denials : [];
-  const oldDenials = denials.length > 0 ? judges.everyBefore.admit(resource, context).denials : [];
+  const denials = adverse.some(mayDeny) ? evaluators.everyAfter.admit(resource, context).denials : [];
+  const oldDenials = denials.length > 0 ? evaluators.everyBefore.admit(resource, context).denials : [];
   const newDenials = denials.filter((verdict) => !oldDenials.some(precedes(verdict)));
   return [...hits, ...newDenials.map((verdict): Hit => ({ kind: 'denied', verdict }))];
 }
@@ -141,7 +141,7 @@ class Tally {
         Record<ImpactKind, Counter>
       >;
       entry[kind] ??= { count: 0, examples: [] };
-      if (entry[kind].count++ < EXAMPLES)
+      if (entry[kind].count++ < MAX_EXAMPLES)
         entry[kind].examples.push({ resourceId: resource.id, reason: explain(verdict) });
       for (const assumption of verdict.assumptions) this.#assumptions.add(assumption);
     }

@@ -9,10 +9,10 @@ import { decodeText } from '../disk/decoding.js';
 import { AliasTable } from '../language/policy/index.js';
 import { EdictError } from '../model/diagnostics.js';
 import { getPath, isJsonArray, isJsonObject, type Json, type JsonObject } from '../model/json.js';
-import type { Site } from './site.js';
+import type { ComplianceSession } from './session.js';
 
 const FILE_NAME = 'providers-v1.json';
-const LONGEST_KEPT = 7 * 24 * 3_600_000;
+const MAX_CACHE_AGE = 7 * 24 * 3_600_000;
 
 export class Providers {
   /** Undefined if the list holds none. */
@@ -47,12 +47,12 @@ export function cachedProviders(azure: Azure): Providers | undefined {
  * Where they are `required`, nothing is an error: a rule that reads the wrong path seems to affect no resource.
  */
 export async function readProviders(
-  { azure, signal, report }: Pick<Site, 'azure' | 'signal' | 'report'>,
+  { azure, signal, report }: Pick<ComplianceSession, 'azure' | 'signal' | 'report'>,
   { required = false } = {},
 ) {
   const saved = load(azure);
   const now = azure.clock.now();
-  if (saved && !azure.cache.refresh && now - saved.readAt < LONGEST_KEPT) return new Providers(saved.providers);
+  if (saved && !azure.cache.refresh && now - saved.readAt < MAX_CACHE_AGE) return new Providers(saved.providers);
   const query = { $expand: 'resourceTypes/aliases' };
   try {
     const listed = await azure.list({

@@ -1,12 +1,19 @@
 // One test case, judged on the rule alone.
+
 import { possibleEffects } from '../effective/binding.js';
 import { type AliasTable, createInventory, describeFinding, Rule, type Verdict } from '../language/policy/index.js';
+import type { BuiltIns } from '../model/catalog.js';
 import type { Code } from '../model/codes.js';
-import type { DeclaredTestCase } from '../model/declared.js';
+import { groupBy } from '../model/collections.js';
+import type { DeclaredDefinition, DeclaredProject, DeclaredTestCase } from '../model/declared.js';
+import type { Diagnostics } from '../model/diagnostic-list.js';
 import { type Diagnostic, type Position, positionOf } from '../model/diagnostics.js';
-import { getIgnoringCase, isJsonObject, type JsonObject, keyIgnoringCase, sameText } from '../model/json.js';
+import { isBuiltIn, nameOf, objectId } from '../model/ids.js';
+import { getIgnoringCase, isJsonObject, type JsonObject, keyIgnoringCase, sameJson, sameText } from '../model/json.js';
 import type { Definition } from '../model/kinds/definition.js';
 import { didYouMean, nearest } from '../model/nearest.js';
+import { definitionFaults } from '../validate/definition.js';
+import { about } from '../validate/fault.js';
 
 export interface CaseResult extends Position {
   readonly policy: string;
@@ -22,7 +29,7 @@ export interface CaseResult extends Position {
   readonly assumptions: readonly string[];
 }
 
-export interface Bench {
+export interface TestSetting {
   readonly aliases: AliasTable | undefined;
   readonly now: number;
   warn(diagnostic: Diagnostic): void;
@@ -30,9 +37,9 @@ export interface Bench {
 
 const CONTEXT_KEYS = ['resourceGroup', 'subscription', 'requestContext', 'policy'];
 
-export function runCase(testCase: DeclaredTestCase, definition: Definition, bench: Bench): CaseResult {
+export function runCase(testCase: DeclaredTestCase, definition: Definition, setting: TestSetting): CaseResult {
   const { name, policy, origin, parameters: values, resource, related, context } = testCase;
-  const { aliases, now } = bench;
+  const { aliases, now } = setting;
   const rule = new Rule({ ...definition.properties, mode: 'All' }, { values, aliases });
   const given = (key: string): JsonObject | undefined => [getIgnoringCase(context, key)].find(isJsonObject);
   const inventory = inventoryOf(related, rule);
@@ -47,7 +54,7 @@ export function runCase(testCase: DeclaredTestCase, definition: Definition, benc
   const isDeniedByFailure = actual === 'error' && expected === 'deny' && !rule.obstacle;
   const passed = expected === actual || isDeniedByFailure || (expected === 'compliant' && actual === 'disabled');
   const warn = (code: Code, field: string, message: string, remedy: string): void =>
-    bench.warn({
+    setting.warn({
       severity: 'warning',
       code,
       ...positionOf(origin, field),
@@ -116,4 +123,76 @@ function warnOfSetting(
     `Azure Policy would not put the resource to this rule. ${exclusion}`,
     "Check the definition's mode, and the resource's type.",
   );
+}
+
+/** The definition for each name that the cases use. What Azure would refuse in one of ours only warns. */
+export async function testedDefinitions(
+  project: DeclaredProject,
+  cases: readonly DeclaredTestCase[],
+  readBuiltIns: () => Promise<BuiltIns>,
+  diagnostics: Diagnostics,
+): Promise<Map<string, Definition>> {
+  const ours = groupBy(project.definitions, ({ name }) => name.toLowerCase());
+  const definitions = new Map<string, Definition>();
+  let builtIns: BuiltIns | undefined;
+  for (const [name, uses] of groupBy(cases, ({ policy }) => policy)) {
+    const [declared, namesake] = isBuiltIn(name) ? [] : (ours.get(nameOf(name).toLowerCase()) ?? []);
+    if (declared === undefined) builtIns ??= await readBuiltIns();
+    const definition = declared ? checked(declared, project, diagnostics) : builtIns && builtInNamed(name, builtIns);
+    const isAmbiguous = declared && namesake && !sameJson(declared.properties, namesake.properties);
+    if (definition && !isAmbiguous) definitions.set(name, definition);
+    else {
+      const fault = isAmbiguous ? ambiguity(name, [declared, namesake]) : absence(name, project);
+      for (const { origin } of uses) diagnostics.push({ severity: 'error', ...fault, ...positionOf(origin, 'policy') });
+    }
+  }
+  return definitions;
+}
+
+function checked({ name, properties, origin }: DeclaredDefinition, project: DeclaredProject, diagnostics: Diagnostics) {
+  const definition: Definition = {
+    kind: 'definition',
+    id: objectId('definition', project.environment.root, name),
+    properties,
+  };
+  for (const fault of definitionFaults(definition).filter(({ severity }) => severity === 'error')) {
+    const { field, ...finding } = about(definition, fault);
+    diagnostics.push({ ...finding, severity: 'warning', ...positionOf(origin, field) });
+  }
+  return definition;
+}
+
+function builtInNamed(name: string, builtIns: BuiltIns): Definition | undefined {
+  const titled = builtIns.summaries.find(
+    ({ kind, displayName }) => kind === 'definition' && sameText(displayName, name),
+  );
+  const [newest] = builtIns.bodies('definition', titled?.name ?? nameOf(name));
+  return newest?.kind === 'definition' ? newest : undefined;
+}
+
+function ambiguity(name: string, declarations: readonly DeclaredDefinition[]) {
+  const files = declarations.map(({ origin }) => origin.file).join(' and ');
+  return {
+    code: 'ambiguous-policy',
+    message: `"${name}" names different definitions, in ${files}.`,
+    remedy: 'Rename one of them.',
+  } as const;
+}
+
+function absence(name: string, { definitions, sets }: DeclaredProject) {
+  const code = 'unknown-policy' as const;
+  if (sets.some((set) => sameText(set.name, name))) {
+    return {
+      code,
+      message: `"${name}" is a set, and a test evaluators one rule.`,
+      remedy: "Name one of its members' definitions.",
+    };
+  }
+  const otherwise = 'For a built-in, pass --built-ins DIR, or run `edict plan` once so that it is cached.';
+  const remedy = didYouMean(
+    name,
+    definitions.map((each) => each.name),
+    otherwise,
+  );
+  return { code, message: `No definition named "${name}" is in the project or among the built-ins at hand.`, remedy };
 }

@@ -11,7 +11,7 @@ import { hashOf } from '../model/json.js';
 import type { Assignment } from '../model/kinds/assignment.js';
 import { type PolicyObject, referencesOf } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
-import { assignmentsAmong, exemptionsAmong } from './policies.js';
+import { assignmentsAmong, exemptionsAmong } from './reads.js';
 
 /** What is needed here of one of a plan's changes. */
 export type PlannedChange = { readonly action: string; readonly id: string } & (

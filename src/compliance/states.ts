@@ -3,12 +3,12 @@ import { textAt } from '../azure/errors.js';
 import type { Azure } from '../azure/index.js';
 import { compareText, memoize } from '../model/collections.js';
 import { idKey } from '../model/ids.js';
-import { subscriptionKeyOf } from './site.js';
+import { subscriptionKeyOf } from './session.js';
 
 export const POLICY_INSIGHTS = { provider: 'providers/Microsoft.PolicyInsights', apiVersion: '2024-10-01' };
 
 /** What Azure last made of one resource under one member. All text is in lower case, but for the resource's ID. */
-export interface State {
+export interface PolicyState {
   readonly resourceId: string;
   readonly assignmentId: string;
   readonly referenceId: string;
@@ -32,7 +32,7 @@ export async function* statesAt(
   { azure, signal }: Reader,
   scope: string,
   assignmentId?: string,
-): AsyncGenerator<State> {
+): AsyncGenerator<PolicyState> {
   const $filter = assignmentId && `policyAssignmentId eq '${idKey(assignmentId).replaceAll("'", "''")}'`;
   const pages = azure.pages({
     method: 'POST',

@@ -1,4 +1,5 @@
 import type { Json, JsonObject } from '../model/json.js';
+import { getPath, isJsonArray } from '../model/json.js';
 
 /** Resource types in lower case, the form in which they are compared. */
 export const TYPES = {
@@ -26,7 +27,7 @@ export type Identity = {
 };
 
 /** What a client sends. */
-export type Draft<Properties = JsonObject> = {
+export type SentBody<Properties = JsonObject> = {
   readonly properties: Properties;
   readonly location?: string;
   readonly identity?: Identity;
@@ -35,7 +36,7 @@ export type Draft<Properties = JsonObject> = {
 };
 
 /** What Resource Manager stores and returns. */
-export type Body<Properties = JsonObject> = Draft<Properties> & {
+export type Body<Properties = JsonObject> = SentBody<Properties> & {
   readonly id: string;
   readonly name: string;
   readonly type: string;
@@ -159,6 +160,11 @@ export function typeOf(body: { readonly type: string }): string {
 }
 
 /** The principal that an assignment acts as. */
-export function principalOf({ identity }: Draft<unknown>): string | undefined {
+export function principalOf({ identity }: SentBody<unknown>): string | undefined {
   return identity?.principalId ?? Object.values(identity?.userAssignedIdentities ?? {})[0]?.principalId;
+}
+
+export function rolesOf(definition: Policy): readonly string[] {
+  const roles = getPath(definition.properties.policyRule, 'then', 'details', 'roleDefinitionIds');
+  return isJsonArray(roles) ? roles.map(String) : [];
 }

@@ -7,11 +7,10 @@ import type { EmulatorOptions } from './options.js';
 import { activeRemediations, startRemediation } from './policy/remediation.js';
 import { nodeAt } from './routes/tree.js';
 import { type Services, servicesOf } from './services.js';
-import { readBuiltIns } from './state/built-in-folder.js';
+import { Backend, type StoreWrite } from './state/backend.js';
+import { builtInBody, STAND_INS } from './state/built-ins.js';
 import { addBuiltIn, restoreSaved, seed } from './state/seed.js';
-import { STAND_INS } from './state/stand-ins.js';
-import { shelf } from './state/store.js';
-import { type Change, World } from './state/world.js';
+import { indexKey } from './state/store.js';
 import { checkTenant, DEFAULT_TENANT_ID } from './tenant-file.js';
 
 /** The true state, without built-ins. The bodies are the emulator's own: read them, and change nothing. */
@@ -27,18 +26,18 @@ export interface Snapshot {
 /** A local Azure. Everything but `fetch` and `close` is for tests, and goes round Azure's rules. */
 export class Emulator {
   readonly #services: Services;
-  readonly #world: World;
+  readonly #backend: Backend;
   readonly #gateway: Gateway;
   #closed = false;
 
   constructor(services: Services) {
     this.#services = services;
-    this.#world = services.world;
+    this.#backend = services.backend;
     this.#gateway = new Gateway(services);
   }
 
   get tenantId(): string {
-    return this.#world.tenantId;
+    return this.#backend.tenantId;
   }
 
   /** Bound, so it can be handed on as a transport. */
@@ -51,9 +50,9 @@ export class Emulator {
   }
 
   snapshot(): Snapshot {
-    const { current, agenda } = this.#world;
-    const all = <T extends Body>(type: string): T[] => current.list<T>(shelf.ofType(type));
-    return agenda.attend(() => ({
+    const { current, jobs } = this.#backend;
+    const all = <T extends Body>(type: string): T[] => current.list<T>(indexKey.ofType(type));
+    return jobs.upToDate(() => ({
       definitions: all(TYPES.definition),
       sets: all(TYPES.set),
       assignments: all(TYPES.assignment),
@@ -64,33 +63,33 @@ export class Emulator {
 
   /** The true body of any object, resource or built-in. */
   get(id: string): Body | undefined {
-    return this.#world.agenda.attend(() => this.#world.current.get(id));
+    return this.#backend.jobs.upToDate(() => this.#backend.current.get(id));
   }
 
   /** The true bodies of a type, such as `Microsoft.PolicyInsights/remediations`. */
   list(type: string): Body[] {
-    return this.#world.agenda.attend(() => this.#world.current.list(shelf.ofType(type.toLowerCase())));
+    return this.#backend.jobs.upToDate(() => this.#backend.current.list(indexKey.ofType(type.toLowerCase())));
   }
 
   /** The lower-case IDs of a scope and of everything above it, nearest first. */
   chain(scope: string): string[] {
-    return this.#world.current.chain(scope);
+    return this.#backend.current.chain(scope);
   }
 
   /** Ends Resource Graph's staleness and drops its ghosts. */
   catchUpGraph(): void {
-    this.#world.agenda.attend(() => this.#world.store.catchUpGraph());
+    this.#backend.jobs.upToDate(() => this.#backend.store.catchUpGraph());
   }
 
   /** Evaluates everything at once, as Azure's daily cycle does. */
   catchUpCompliance(): void {
-    this.#world.agenda.attend(() => this.#services.compliance.completeCycle());
+    this.#backend.jobs.upToDate(() => this.#services.compliance.completeCycle());
   }
 
   /** The version is `properties.version`. Earlier versions stay readable. */
   publishBuiltIn(body: JsonObject & { readonly id: string }): void {
-    this.#world.agenda.attend(() => {
-      addBuiltIn(this.#world, body);
+    this.#backend.jobs.upToDate(() => {
+      addBuiltIn(this.#backend, body);
       this.#services.evaluation.reset();
       this.#services.compliance.awaitCycle();
     });
@@ -112,36 +111,38 @@ export class Emulator {
 
   /** Its policy objects stay in Resource Graph as ghosts. */
   removeSubscription(subscription: string): void {
-    this.#commit(() => removalOf(this.#world.current, this.#subscription(subscription), 'always'));
+    this.#commit(() => removalOf(this.#backend.current, this.#subscription(subscription), 'always'));
   }
 
   /** Its policy objects stay in Resource Graph as ghosts. */
   deleteResourceGroup(id: string): void {
-    this.#commit(() => removalOf(this.#world.current, nodeAt(this.#world, id), 'always'));
+    this.#commit(() => removalOf(this.#backend.current, nodeAt(this.#backend, id), 'always'));
   }
 
-  #commit(changes: () => readonly Change[]): void {
-    this.#world.agenda.attend(() => this.#world.commit(changes()));
+  #commit(changes: () => readonly StoreWrite[]): void {
+    this.#backend.jobs.upToDate(() => this.#backend.commit(changes()));
   }
 
   #group(nameOrId: string): TreeNode {
-    return nodeAt(this.#world, managementGroupScope(nameOf(nameOrId)));
+    return nodeAt(this.#backend, managementGroupScope(nameOf(nameOrId)));
   }
 
   #subscription(guidOrId: string): TreeNode {
-    return nodeAt(this.#world, subscriptionScope(nameOf(guidOrId)));
+    return nodeAt(this.#backend, subscriptionScope(nameOf(guidOrId)));
   }
 }
 
 export async function createEmulator(options: EmulatorOptions): Promise<Emulator> {
   checkTenant(options.tenant);
-  const world = new World(options, options.tenant.tenantId ?? DEFAULT_TENANT_ID);
-  for (const policy of options.builtIns === undefined ? STAND_INS : readBuiltIns(options.builtIns)) {
-    world.builtIns.add(policy);
-  }
-  seed(world);
-  if (options.dataDirectory !== undefined) restoreSaved(world, options.dataDirectory);
-  const services = servicesOf(world);
-  for (const task of activeRemediations(world)) startRemediation(services, task);
+  const backend = new Backend(options, options.tenant.tenantId ?? DEFAULT_TENANT_ID);
+  const { builtIns } = options;
+  const given = builtIns?.summaries.flatMap(({ kind, name }) =>
+    builtIns.bodies(kind, name).map(({ properties }) => builtInBody(name, properties)),
+  );
+  for (const policy of given ?? STAND_INS) backend.builtIns.add(policy);
+  seed(backend);
+  if (options.dataDirectory !== undefined) restoreSaved(backend, options.dataDirectory);
+  const services = servicesOf(backend);
+  for (const task of activeRemediations(backend)) startRemediation(services, task);
   return new Emulator(services);
 }

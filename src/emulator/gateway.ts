@@ -3,12 +3,21 @@ import { idKey } from '../model/ids.js';
 import type { Json } from '../model/json.js';
 import { addressOf } from './address.js';
 import { Refusal, refuse } from './errors.js';
+import { GRAPH_ROUTES } from './graph/route.js';
 import type { Interception, SeenRequest } from './options.js';
 import type { Answer } from './routes/call.js';
-import { route } from './routes/router.js';
+import { type Call, queryOption, type Route } from './routes/call.js';
+import { LIST_ROUTES } from './routes/lists.js';
+import { OBJECT_ROUTES } from './routes/objects.js';
+import { POLICY_STATE_ROUTES } from './routes/policy-states.js';
+import { VERSION_ROUTES } from './routes/policy-versions.js';
+import { LOCATION_ROUTES, PROVIDER_ROUTES } from './routes/providers.js';
+import { REMEDIATION_ROUTES } from './routes/remediations.js';
+import { ANY_TYPE_ROUTES, RESOURCE_ROUTES } from './routes/resources.js';
 import { answerSignIn } from './routes/sign-in.js';
+import { TREE_ROUTES } from './routes/tree.js';
 import type { Services } from './services.js';
-import type { World } from './state/world.js';
+import type { Backend } from './state/backend.js';
 import { Throttle } from './throttle.js';
 
 /** What `fetch` throws when the other side closes the socket. */
@@ -47,19 +56,19 @@ function responseOf({ status, body, headers }: Answer, request: Request, now: nu
 /** What stands between the network and the routes: latency, tokens, throttling and the faults that tests ask for. */
 export class Gateway {
   readonly #services: Services;
-  readonly #world: World;
+  readonly #backend: Backend;
   readonly #throttle: Throttle | undefined;
   readonly #flapped = new Set<string>();
 
   constructor(services: Services) {
-    const { throttle } = services.world.options;
+    const { throttle } = services.backend.options;
     this.#services = services;
-    this.#world = services.world;
+    this.#backend = services.backend;
     this.#throttle = throttle ? new Throttle(throttle === true ? {} : throttle) : undefined;
   }
 
   async fetch(request: Request): Promise<Response> {
-    const { clock, latency = 0, intercept } = this.#world.options;
+    const { clock, latency = 0, intercept } = this.#backend.options;
     const text = request.method === 'GET' ? '' : await request.text();
     request.signal.throwIfAborted();
     if (latency > 0) await clock.sleep(latency / 2, request.signal);
@@ -75,7 +84,7 @@ export class Gateway {
   }
 
   #answer(request: Request, seen: SeenRequest, text: string, interception: Interception | undefined): Answer {
-    const world = this.#world;
+    const backend = this.#backend;
     let headers: Answer['headers'];
     let answer: Answer;
     try {
@@ -83,35 +92,35 @@ export class Gateway {
         const { status, code, message = `The request was refused with ${code}.`, headers } = interception;
         throw new Refusal(status, code, message, { headers });
       }
-      const open = answerSignIn(world, seen.method, seen.id, seen.url);
+      const open = answerSignIn(backend, seen.method, seen.id, seen.url);
       if (!open) headers = this.#admit(request, seen);
-      answer = open ?? world.agenda.attend(() => this.#route(seen, text));
+      answer = open ?? backend.jobs.upToDate(() => this.#route(seen, text));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       const { status, code, message, extras } = error;
-      world.options.onAnswer?.({ ...seen, status, code, message, transient: extras.transient });
+      backend.options.onAnswer?.({ ...seen, status, code, message, transient: extras.transient });
       return {
         status,
         body: { error: { code, message, ...extras.members } },
         headers: { ...headers, ...extras.headers },
       };
     }
-    world.options.onAnswer?.({ ...seen, status: answer.status });
+    backend.options.onAnswer?.({ ...seen, status: answer.status });
     return { ...answer, headers: { ...headers, ...answer.headers } };
   }
 
   #admit(request: Request, { method, id, url }: SeenRequest): Answer['headers'] {
     if (!/^Bearer +\S/i.test(request.headers.get('authorization') ?? '')) {
-      const headers = { 'www-authenticate': `Bearer authorization_uri="${url.origin}/${this.#world.tenantId}"` };
+      const headers = { 'www-authenticate': `Bearer authorization_uri="${url.origin}/${this.#backend.tenantId}"` };
       const message = "Authentication failed. The 'Authorization' header is missing.";
       throw new Refusal(401, 'AuthenticationFailed', message, { headers });
     }
-    return this.#throttle?.charge(method, addressOf(id), this.#world.now());
+    return this.#throttle?.charge(method, addressOf(id), this.#backend.now());
   }
 
   #route({ method, id, url, body }: SeenRequest, text: string): Answer {
     if (text !== '' && body === undefined) refuse('InvalidRequestContent', 'The request content is not valid JSON.');
-    const stale = method === 'GET' && this.#world.options.flappingGets === true && this.#flap(idKey(id));
+    const stale = method === 'GET' && this.#backend.options.flappingGets === true && this.#flap(idKey(id));
     return route(method, {
       ...this.#services,
       address: addressOf(id),
@@ -128,4 +137,36 @@ export class Gateway {
     this.#flapped.add(key);
     return false;
   }
+}
+
+const ROUTES = new Map<string, Route>(
+  [
+    OBJECT_ROUTES,
+    LIST_ROUTES,
+    VERSION_ROUTES,
+    REMEDIATION_ROUTES,
+    POLICY_STATE_ROUTES,
+    TREE_ROUTES,
+    RESOURCE_ROUTES,
+    PROVIDER_ROUTES,
+    LOCATION_ROUTES,
+    GRAPH_ROUTES,
+    ANY_TYPE_ROUTES,
+  ].flatMap((routes) => Object.entries(routes)),
+);
+
+export function route(method: string, call: Call): Answer {
+  const version = queryOption(call, 'api-version');
+  if (!version) refuse('MissingApiVersionParameter', 'The api-version query parameter is required for all requests.');
+  if (!/^\d{4}-\d\d-\d\d(-[a-z]+)?$/i.test(version)) {
+    refuse('InvalidApiVersionParameter', `The api-version '${version}' is invalid.`);
+  }
+  const { id, type, name } = call.address;
+  const item = name === undefined ? '' : '/*';
+  // A policy object must never be written as a plain resource, round its rules.
+  const isPlain = !/^microsoft\.(authorization\/(policy|role)|policyinsights\/|management\/)/.test(type);
+  const handle =
+    ROUTES.get(`${method} ${type}${item}`) ?? (isPlain || method === 'GET' ? ROUTES.get(method + item) : undefined);
+  if (handle === undefined) throw new Refusal(405, 'MethodNotAllowed', `The emulator has no ${method} for '${id}'.`);
+  return handle(call);
 }

@@ -2,9 +2,9 @@ import { managementGroupScope, subscriptionOf, subscriptionScope } from '../mode
 import type { JsonObject } from '../model/json.js';
 import { liesWithin } from './address.js';
 import { type Body, type TreeNode, TYPES, typeOf } from './bodies.js';
-import { shelf } from './state/store.js';
-import type { View } from './state/view.js';
-import type { Change } from './state/world.js';
+import type { StoreWrite } from './state/backend.js';
+import { indexKey } from './state/store.js';
+import type { TenantView } from './state/view.js';
 
 /** `parent` is a group's name, and is absent only for the root. */
 export function groupNode(name: string, parent: string | undefined, displayName = name): TreeNode {
@@ -22,12 +22,12 @@ export function subscriptionBody(tenantId: string, { id, name, tags, properties 
   return { id, subscriptionId: name, tenantId, displayName, state, tags, authorizationSource: 'RoleBased' };
 }
 
-export function changedNode(node: TreeNode, changes: Partial<TreeNode['properties']>): Change {
+export function changedNode(node: TreeNode, changes: Partial<TreeNode['properties']>): StoreWrite {
   return { id: node.id, body: { ...node, properties: { ...node.properties, ...changes } } };
 }
 
 /** The groups above a node, nearest first. */
-export function ancestorsOf(view: View, node: TreeNode): TreeNode[] {
+export function ancestorsOf(view: TenantView, node: TreeNode): TreeNode[] {
   return view.chain(node.properties.parent ?? '').flatMap((key) => view.get<TreeNode>(key) ?? []);
 }
 
@@ -39,13 +39,13 @@ export function nameAndDisplayName({ name, properties }: TreeNode): { name: stri
  * Deletes a scope or resource with all that is inside it (docs: exemption-structure). Resource Graph may go on listing
  * the policy objects (Azure/enterprise-azure-policy-as-code#424).
  */
-export function removalOf(view: View, { id }: Body, ghost: Change['ghost']): Change[] {
+export function removalOf(view: TenantView, { id }: Body, ghost: StoreWrite['ghost']): StoreWrite[] {
   const subscription = subscriptionOf(id);
-  const nearby = subscription ? view.list(shelf.allIn(subscription)) : view.all();
-  const mayHaunt = (body: Body): boolean => /^microsoft\.authorization\/|\/subscriptions$/.test(typeOf(body));
+  const nearby = subscription ? view.list(indexKey.allIn(subscription)) : view.all();
+  const mayLeaveGhost = (body: Body): boolean => /^microsoft\.authorization\/|\/subscriptions$/.test(typeOf(body));
   return nearby
     .filter((body) => liesWithin(body.id, id))
-    .map((body) => ({ id: body.id, ghost: mayHaunt(body) ? ghost : undefined }));
+    .map((body) => ({ id: body.id, ghost: mayLeaveGhost(body) ? ghost : undefined }));
 }
 
 /** What lists of resources and Resource Graph hold: no scopes, no extensions, and no children without a location. */

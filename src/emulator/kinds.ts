@@ -1,33 +1,34 @@
 import type { ScopeLevel } from '../model/ids.js';
 import { type Body, TYPES } from './bodies.js';
-import type { Shape } from './normalise/shape.js';
-import * as shapes from './normalise/shapes.js';
-import * as stored from './normalise/stored.js';
 import { checkAssignment } from './rules/assignments.js';
-import { checkDefinition } from './rules/definitions.js';
-import { checkPolicyDelete, checkRoleDelete } from './rules/deletes.js';
+import { checkDefinition, checkPolicyDelete } from './rules/definitions.js';
 import { checkExemption } from './rules/exemptions.js';
-import { checkGrant, checkRole } from './rules/roles.js';
+import { checkGrant, checkRole, checkRoleDelete } from './rules/roles.js';
 import { checkSet } from './rules/sets.js';
-import type { World } from './state/world.js';
+import type { Shape } from './shapes.js';
+import * as shapes from './shapes.js';
+import type { Backend } from './state/backend.js';
+import * as stored from './stored.js';
 
 /** How one type under Microsoft.Authorization is read, judged and stored. */
-export interface Kind {
+export interface ObjectRules {
   readonly noun: string;
   readonly notFoundCode: string;
   readonly levels: readonly ScopeLevel[];
   readonly shape: Shape;
   /** Most of these types answer 201 to an update as well. */
   readonly updateStatus: number;
-  check(writing: stored.Writing): void;
-  store(writing: stored.Writing): Body;
-  checkDelete?(world: World, body: Body): void;
+  check(write: stored.WriteRequest): void;
+  store(write: stored.WriteRequest): Body;
+  checkDelete?(backend: Backend, body: Body): void;
 }
 
 const IN_TREE: readonly ScopeLevel[] = ['managementGroup', 'subscription'];
 const ANYWHERE: readonly ScopeLevel[] = [...IN_TREE, 'resourceGroup', 'resource'];
 
-export const KINDS: Readonly<Record<'definition' | 'set' | 'assignment' | 'exemption' | 'grant' | 'role', Kind>> = {
+export const KINDS: Readonly<
+  Record<'definition' | 'set' | 'assignment' | 'exemption' | 'grant' | 'role', ObjectRules>
+> = {
   definition: {
     noun: 'policy definition',
     notFoundCode: 'PolicyDefinitionNotFound',
@@ -87,10 +88,10 @@ export const KINDS: Readonly<Record<'definition' | 'set' | 'assignment' | 'exemp
   },
 };
 
-const BY_TYPE = new Map<string, Kind>(
+const BY_TYPE = new Map<string, ObjectRules>(
   Object.entries(KINDS).map(([name, kind]) => [TYPES[name as keyof typeof KINDS], kind]),
 );
 
-export function kindOf(type: string): Kind | undefined {
+export function kindOf(type: string): ObjectRules | undefined {
   return BY_TYPE.get(type);
 }

@@ -1,5 +1,5 @@
 import type { Clock } from '../model/clock.js';
-import type { Json } from '../model/json.js';
+import type { Json, JsonObject } from '../model/json.js';
 import type { Body } from './bodies.js';
 import type { Tenant } from './tenant-file.js';
 import type { ThrottleSettings } from './throttle.js';
@@ -41,11 +41,17 @@ export type Interception =
 /** Milliseconds, fixed or drawn for each write. */
 export type Lag = number | ((write: WriteEvent) => number);
 
+/** Built-in definitions and sets, each with a body for every version that is known. */
+interface GivenBuiltIns {
+  readonly summaries: readonly { readonly kind: 'definition' | 'set'; readonly name: string }[];
+  bodies(kind: 'definition' | 'set', name: string): readonly { readonly properties: JsonObject }[];
+}
+
 export interface EmulatorOptions {
   readonly tenant: Tenant;
   readonly clock: Clock;
-  /** A folder of built-in definitions and sets. Without one, a few stand-ins are served. */
-  readonly builtIns?: string;
+  /** Without them, a few stand-ins are served. */
+  readonly builtIns?: GivenBuiltIns;
   readonly lag?: Lag;
   /** Milliseconds that each request takes. */
   readonly latency?: number;

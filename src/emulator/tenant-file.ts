@@ -1,11 +1,11 @@
 import { readFile } from 'node:fs/promises';
+import { findNodeAtLocation, type ParseError, parse, parseTree, printParseErrorCode } from 'jsonc-parser';
 import * as z from 'zod';
 import { decodeText } from '../disk/decoding.js';
 import { idKey, isBuiltIn, nameOf, scopeLevel, subscriptionOf } from '../model/ids.js';
 import { isJsonObject, type Json, type JsonObject } from '../model/json.js';
 import { addressOf } from './address.js';
 import { EmulatorError, messageOf } from './errors.js';
-import { lineFinder, parseJsonText } from './json-text.js';
 
 export const DEFAULT_TENANT_ID = '00000000-0000-4000-8000-000000000000';
 
@@ -120,12 +120,7 @@ export async function readTenantFile(file: string): Promise<Tenant> {
     const message = `Cannot read the tenant file ${file}: ${messageOf(error)}`;
     throw new EmulatorError('tenant-file-unreadable', message, 'Check the path of the tenant file.', error);
   });
-  let content: Json;
-  try {
-    content = parseJsonText(text, file);
-  } catch (error) {
-    throw invalid([messageOf(error)]);
-  }
+  const content = parseJson(text, file);
   if (!isJsonObject(content)) throw invalid([`${file}:1: A tenant file holds one object.`]);
   let lineOf: ReturnType<typeof lineFinder> | undefined;
   places.set(content, (path) => {
@@ -134,4 +129,30 @@ export async function readTenantFile(file: string): Promise<Tenant> {
   });
   rejectProblems(content, problemsOf(content));
   return content as Tenant;
+}
+
+const LENIENT = { allowTrailingComma: true };
+
+function lineAt(text: string, offset: number): number {
+  return text.slice(0, offset).split('\n').length;
+}
+
+/** Reads JSON that may have comments and trailing commas. */
+function parseJson(text: string, file: string): Json {
+  const errors: ParseError[] = [];
+  const value: Json = parse(text, errors, LENIENT);
+  const [first] = errors;
+  if (first === undefined) return value;
+  const cause = printParseErrorCode(first.error).replace(/(?<=.)[A-Z]/g, ' $&');
+  throw invalid([`${file}:${lineAt(text, first.offset)}: ${cause.toLowerCase()}.`]);
+}
+
+/** Gives the line of a path in the text, or of the nearest value around it. */
+export function lineFinder(text: string): (path: readonly (string | number)[]) => number {
+  const root = parseTree(text, [], LENIENT);
+  const find = (path: readonly (string | number)[]): number => {
+    const node = root && findNodeAtLocation(root, [...path]);
+    return node || path.length === 0 ? lineAt(text, node?.offset ?? 0) : find(path.slice(0, -1));
+  };
+  return find;
 }

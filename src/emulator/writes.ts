@@ -1,17 +1,16 @@
 import { scopeLevel, subscriptionOf } from '../model/ids.js';
 import { isJsonObject, type Json } from '../model/json.js';
 import { type Address, addressOf } from './address.js';
-import { type Body, type Draft, TYPES } from './bodies.js';
+import { type Body, type SentBody, TYPES } from './bodies.js';
 import { Refusal, refuse } from './errors.js';
-import { KINDS, type Kind, kindOf } from './kinds.js';
-import { readShape } from './normalise/shape.js';
-import { RESOURCE } from './normalise/shapes.js';
-import { storedId, storedResource } from './normalise/stored.js';
+import { KINDS, kindOf, type ObjectRules } from './kinds.js';
 import { admitWrite } from './policy/admission.js';
 import { checkRoom } from './rules/limits.js';
 import { checkChangeable, checkScopeExists } from './rules/scopes.js';
 import type { Services } from './services.js';
-import type { World } from './state/world.js';
+import { RESOURCE, readShape } from './shapes.js';
+import type { Backend } from './state/backend.js';
+import { storedId, storedResource } from './stored.js';
 
 // The way into the state for every PUT, whether a client or a template sends it.
 
@@ -22,8 +21,8 @@ export interface Written {
 
 /** Assumed: roles can be listed and revoked at any scope inside a known subscription. */
 export function checkPlace(
-  at: { readonly world: World; readonly address: Address },
-  kind: Kind,
+  at: { readonly backend: Backend; readonly address: Address },
+  kind: ObjectRules,
   reading: boolean,
 ): void {
   const { scope } = at.address;
@@ -33,31 +32,31 @@ export function checkPlace(
     refuse('InvalidScope', `A ${kind.noun} cannot be ${reading ? 'read' : 'changed'} at scope '${scope}'.`);
   }
   const isAboutRoles = kind === KINDS.grant || kind === KINDS.role;
-  checkScopeExists(at.world.current, (isAboutRoles && subscriptionOf(scope)) || scope);
+  checkScopeExists(at.backend.current, (isAboutRoles && subscriptionOf(scope)) || scope);
 }
 
-export function writeObject(world: World, address: Address, kind: Kind, content: Json | undefined): Written {
-  checkPlace({ world, address }, kind, false);
+export function writeObject(backend: Backend, address: Address, kind: ObjectRules, content: Json | undefined): Written {
+  checkPlace({ backend, address }, kind, false);
   // A role cannot be granted at what does not exist (Azure/Azure-Landing-Zones#4108).
-  if (kind === KINDS.grant) checkScopeExists(world.current, address.scope);
-  checkChangeable(world.current, address.id, 'write');
-  const draft = readShape<Draft>(content, kind.shape);
-  const old = world.current.get(storedId(address));
-  if (old === undefined) checkRoom(world.store, address);
-  const writing = { world, address, draft, old, time: world.stamp() };
-  kind.check(writing);
-  const body = kind.store(writing);
-  world.commit([{ id: body.id, body }]);
+  if (kind === KINDS.grant) checkScopeExists(backend.current, address.scope);
+  checkChangeable(backend.current, address.id, 'write');
+  const sent = readShape<SentBody>(content, kind.shape);
+  const old = backend.current.get(storedId(address));
+  if (old === undefined) checkRoom(backend.store, address);
+  const write = { backend, address, sent, old, time: backend.nextWriteTime() };
+  kind.check(write);
+  const body = kind.store(write);
+  backend.commit([{ id: body.id, body }]);
   return { body, isNew: old === undefined };
 }
 
 /** A resource as it would be stored. Its `properties` may be left out. */
-export function resourceFrom(world: World, address: Address, content: Json | undefined, time: string): Body {
-  const draft = readShape<Draft>(isJsonObject(content) ? { properties: {}, ...content } : content, RESOURCE);
-  return storedResource({ world, address, draft, old: world.current.get(address.id), time });
+export function resourceFrom(backend: Backend, address: Address, content: Json | undefined, time: string): Body {
+  const sent = readShape<SentBody>(isJsonObject(content) ? { properties: {}, ...content } : content, RESOURCE);
+  return storedResource({ backend, address, sent, old: backend.current.get(address.id), time });
 }
 
-export function checkResourcePlace(world: World, address: Address, operation: 'write' | 'delete'): void {
+export function checkResourcePlace(backend: Backend, address: Address, operation: 'write' | 'delete'): void {
   const isScope = scopeLevel(address.id) === 'subscription' || address.scope === '';
   if (address.type !== TYPES.resourceGroup && isScope) {
     throw new Refusal(405, 'MethodNotAllowed', `The emulator cannot ${operation} '${address.id}'.`);
@@ -65,25 +64,25 @@ export function checkResourcePlace(world: World, address: Address, operation: 'w
   // A child such as `blobServices/default` is there whenever its parent is.
   const parent = addressOf(address.parent);
   const isImplied = parent.name === 'default' && parent.parent !== parent.scope;
-  checkScopeExists(world.current, isImplied ? parent.parent : parent.id);
-  checkChangeable(world.current, address.id, operation);
+  checkScopeExists(backend.current, isImplied ? parent.parent : parent.id);
+  checkChangeable(backend.current, address.id, operation);
 }
 
 export function writeAny(
-  { world, evaluation }: Services,
+  { backend, evaluation }: Services,
   address: Address,
   content: Json | undefined,
   apiVersion: string | undefined,
 ): Written {
   const kind = kindOf(address.type);
-  if (kind) return writeObject(world, address, kind, content);
-  checkResourcePlace(world, address, 'write');
-  const isNew = world.current.get(address.id) === undefined;
-  const sent = resourceFrom(world, address, content, world.stamp());
+  if (kind) return writeObject(backend, address, kind, content);
+  checkResourcePlace(backend, address, 'write');
+  const isNew = backend.current.get(address.id) === undefined;
+  const sent = resourceFrom(backend, address, content, backend.nextWriteTime());
   if (address.type === TYPES.resourceGroup && !sent.location) {
     refuse('LocationRequired', 'The location property is required for this definition.');
   }
   const body = admitWrite(evaluation, sent, apiVersion);
-  world.commit([{ id: body.id, body }]);
+  backend.commit([{ id: body.id, body }]);
   return { body, isNew };
 }

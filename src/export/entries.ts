@@ -1,6 +1,17 @@
 // Each kind of object as an entry of a project's file. Whatever Azure would fill in by itself is left out.
 
-import { idKey, nameOf, parseObjectId, sameId, scopeOf } from '../model/ids.js';
+import { type Catalog, createCatalog } from '../model/catalog.js';
+import {
+  idKey,
+  isBuiltIn,
+  isGuid,
+  nameOf,
+  objectId,
+  parseObjectId,
+  sameId,
+  scopeLevel,
+  scopeOf,
+} from '../model/ids.js';
 import { isJsonArray, isJsonObject, type Json, type JsonObject, mapMembers, sameText } from '../model/json.js';
 import { type Assignment, hasIdentity, userIdentityOf } from '../model/kinds/assignment.js';
 import type { Definition } from '../model/kinds/definition.js';
@@ -10,7 +21,9 @@ import type { ParameterValues } from '../model/kinds/kind.js';
 import type { Member, PolicySet } from '../model/kinds/set.js';
 import { roleName } from '../model/roles.js';
 import { EPAC_OWNER_KEY } from '../model/stamp.js';
-import type { Naming } from './naming.js';
+import { majorOf, versionOf } from '../model/versions.js';
+import type { ExportedEnvironment } from './environment.js';
+import { isGenerated } from './names.js';
 
 export function definitionEntry(definition: Definition): JsonObject {
   const { mode, version, parameters, policyRule } = definition.properties;
@@ -47,7 +60,7 @@ export function setEntry(set: PolicySet, naming: Naming): JsonObject {
 export function assignmentEntry(assignment: Assignment, naming: Naming): JsonObject {
   const { id, properties } = assignment;
   const { policyDefinitionId } = properties;
-  const { needsIdentity = false, roles = [] } = naming.estate.extras.get(idKey(id)) ?? {};
+  const { needsIdentity = false, roles = [] } = naming.exported.extras.get(idKey(id)) ?? {};
   const identity = hasIdentity(assignment) ? (userIdentityOf(assignment) ?? 'system') : 'none';
   const policyKey = parseObjectId(policyDefinitionId)?.kind === 'set' ? 'set' : 'policy';
   const { metadata, ...texts } = described(assignment);
@@ -63,7 +76,7 @@ export function assignmentEntry(assignment: Assignment, naming: Naming): JsonObj
     resourceSelectors: properties.resourceSelectors,
     nonComplianceMessages: properties.nonComplianceMessages,
     identity: unless(needsIdentity || roles.length > 0 ? 'system' : 'none', identity),
-    location: hasIdentity(assignment) ? unless(naming.estate.location, assignment.location) : undefined,
+    location: hasIdentity(assignment) ? unless(naming.exported.location, assignment.location) : undefined,
     roles: roles.map(({ role, scope, condition }) => {
       const limits = {
         ...(!sameId(scope, scopeOf(id)) && { scope: naming.scope(scope) }),
@@ -132,4 +145,64 @@ function bare(values: ParameterValues = {}): JsonObject {
 
 function unless(implied: string | undefined, value: string | undefined): string | undefined {
   return sameText(implied, value) ? undefined : value;
+}
+
+/** Gives each reference its shortest spelling that cannot be taken for something else. */
+export class Naming {
+  readonly exported: ExportedEnvironment;
+  readonly #own: ReadonlyMap<string, PolicyObject>;
+  readonly #catalog: Catalog;
+  readonly #subscriptionNames: ReadonlySet<string | undefined>;
+  readonly #captions: Map<string, string>;
+
+  /** What each GUID in a spelling stands for is added to `captions`. */
+  constructor(exported: ExportedEnvironment, captions: Map<string, string>) {
+    const { objects, live } = exported;
+    this.exported = exported;
+    this.#captions = captions;
+    this.#own = new Map(objects.map((object) => [idKey(object.id), object]));
+    this.#catalog = createCatalog((key) => this.#own.get(key) ?? live.objects.get(key), live.builtIns);
+    const subscriptions = live.tree.nodes.filter(({ id }) => scopeLevel(id) === 'subscription');
+    this.#subscriptionNames = new Set(subscriptions.map(({ displayName }) => displayName?.toLowerCase()));
+  }
+
+  object(id: string): PolicyObject | undefined {
+    return this.#own.get(idKey(id)) ?? this.exported.live.objects.get(idKey(id));
+  }
+
+  /** A definition, set or assignment, as named by an object at `scope`. */
+  reference(id: string, scope: string): string {
+    const { kind = 'definition', name = '' } = parseObjectId(id) ?? {};
+    const namesakes = this.exported.live.tree.lineage(scope).map((above) => objectId(kind, above, name));
+    const meant = isBuiltIn(id)
+      ? (namesakes.find((other) => this.object(other)) ?? id)
+      : namesakes.find((other) => this.#own.has(idKey(other)));
+    const text = meant !== undefined && sameId(meant, id) && name === name.trim() ? name : id;
+    const { displayName } = (this.object(id) ?? this.#catalog(id)?.policy)?.properties ?? {};
+    return this.#captioned(text, isGenerated(name) ? displayName : undefined);
+  }
+
+  /** A subscription keeps its ID, since its name may change. */
+  scope(id: string): string {
+    const node = this.exported.live.tree.node(id);
+    if (node === undefined) return id;
+    const name = nameOf(node.id);
+    const isClear = scopeLevel(id) === 'managementGroup' && !this.#subscriptionNames.has(name.toLowerCase());
+    return isGuid(name) ? this.#captioned(node.id, node.displayName) : isClear ? name : node.id;
+  }
+
+  isRoot(scope: string): boolean {
+    return sameId(scope, this.exported.root);
+  }
+
+  /** Undefined for the pin that Azure gives a custom policy that was never versioned. */
+  pin(policyId: string, pin: string | undefined): string | undefined {
+    const policy = isBuiltIn(policyId) ? undefined : this.#catalog(policyId)?.policy;
+    return policy && pin === '1.*.*' && majorOf(versionOf(policy)) === 1 ? undefined : pin;
+  }
+
+  #captioned(text: string, caption: string | undefined): string {
+    if (caption) this.#captions.set(text, caption);
+    return text;
+  }
 }

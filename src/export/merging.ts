@@ -4,7 +4,7 @@ import { isJsonObject, type Json, type JsonObject, sameJson } from '../model/jso
 import { withoutBlanks } from './entries.js';
 
 /** An assignment at one scope of one environment. */
-export interface Copy {
+export interface PlacedEntry {
   readonly environment: string;
   readonly scope: string;
   readonly atRoot: boolean;
@@ -16,7 +16,7 @@ const MERGED_BY_KEY = ['parameters', 'metadata'];
 const HEADING = ['name', 'displayName', 'description', 'policy', 'set', 'definitionVersion'];
 
 /** One entry that yields exactly these copies, in a project with these environments. */
-export function mergedEntry(copies: readonly Copy[], environments: readonly string[]): JsonObject {
+export function mergedEntry(copies: readonly PlacedEntry[], environments: readonly string[]): JsonObject {
   const byEnvironment = groupBy(copies, (copy) => copy.environment);
   const entries = new Map([...byEnvironment].map(([name, own]) => [name, overScopes(own)]));
   const shared = commonTo([...entries.values()]);
@@ -28,7 +28,7 @@ export function mergedEntry(copies: readonly Copy[], environments: readonly stri
   return { ...shared, ...withoutBlanks({ environments: Object.fromEntries(settings) }) };
 }
 
-function overScopes(copies: readonly Copy[]): JsonObject {
+function overScopes(copies: readonly PlacedEntry[]): JsonObject {
   const shared = commonTo(copies.map((copy) => copy.entry));
   if (copies.every((copy) => copy.atRoot)) return shared;
   const scopes = copies.map(({ scope, entry }) => {

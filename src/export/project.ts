@@ -7,19 +7,19 @@ import {
   assignmentEntry,
   definitionEntry,
   exemptionEntry,
+  Naming,
   setEntry,
   withLiteralText,
   withoutBlanks,
 } from './entries.js';
-import type { Estate } from './estate.js';
-import { caseless, FileNames, slug, titleOf } from './file-names.js';
+import type { ExportedEnvironment } from './environment.js';
 import { type FileSet, toJson } from './files.js';
 import { mergedEntry } from './merging.js';
-import { Naming } from './naming.js';
+import { caseless, FileNames, slug, titleOf } from './names.js';
 import { toYaml } from './yaml.js';
 
-export function projectFiles(owner: string, estates: readonly Estate[]): FileSet {
-  const layout = new Layout(estates);
+export function projectFiles(owner: string, exports: readonly ExportedEnvironment[]): FileSet {
+  const layout = new Layout(exports);
   layout.addPolicies('definition');
   layout.addPolicies('set');
   layout.addAssignments();
@@ -37,9 +37,9 @@ class Layout {
   readonly #folders = new Map<string, string>();
   readonly #storeAt = new Map<string, string>();
 
-  constructor(estates: readonly Estate[]) {
-    this.#namings = estates.map((estate) => new Naming(estate, this.#captions));
-    this.#environments = estates.map(({ name }) => name);
+  constructor(exports: readonly ExportedEnvironment[]) {
+    this.#namings = exports.map((exported) => new Naming(exported, this.#captions));
+    this.#environments = exports.map(({ name }) => name);
   }
 
   /** Every environment has the same definitions and sets. */
@@ -57,7 +57,7 @@ class Layout {
   addAssignments(): void {
     const copies = this.#all('assignment').map(({ object, naming }) => ({
       title: titleOf(object),
-      environment: naming.estate.name,
+      environment: naming.exported.name,
       scope: naming.scope(scopeOf(object.id)),
       atRoot: naming.isRoot(scopeOf(object.id)),
       entry: assignmentEntry(object, naming),
@@ -76,7 +76,7 @@ class Layout {
       const { policyAssignmentId } = object.properties;
       const assignment = naming.object(policyAssignmentId);
       const title = assignment ? titleOf(assignment) : nameOf(policyAssignmentId);
-      return { title, environment: naming.estate.name, entry: exemptionEntry(object, naming) };
+      return { title, environment: naming.exported.name, entry: exemptionEntry(object, naming) };
     });
     for (const [title, neighbours] of groupBy(exemptions, (exemption) => exemption.title)) {
       const entries = [...groupBy(neighbours, ({ entry }) => stableJson(entry)).values()].map((alike) => {
@@ -89,7 +89,7 @@ class Layout {
   }
 
   addSettings(owner: string): void {
-    const environments = this.#namings.map(({ estate }) => [estate.name, withLiteralText(settingsOf(estate))]);
+    const environments = this.#namings.map(({ exported }) => [exported.name, withLiteralText(settingsOf(exported))]);
     const storeAt = Object.fromEntries(this.#storeAt);
     const settings = withoutBlanks({ owner, environments: Object.fromEntries(environments), storeAt });
     this.files.set('edict.yaml', toYaml(settings, this.#captions));
@@ -101,7 +101,7 @@ class Layout {
 
   #all<Kind extends PolicyKind>(kind: Kind): { object: Extract<PolicyObject, { kind: Kind }>; naming: Naming }[] {
     return this.#namings.flatMap((naming) =>
-      naming.estate.objects
+      naming.exported.objects
         .filter((object): object is Extract<PolicyObject, { kind: Kind }> => object.kind === kind)
         .sort((a, b) => compareText(idKey(a.id), idKey(b.id)))
         .map((object) => ({ object, naming })),
@@ -118,14 +118,14 @@ class Layout {
       const isSorted = kind === 'definition' && typeof category === 'string' && category.trim() !== '';
       return isSorted ? folder(caseless(slug(category)), category) : top;
     }
-    const displayName = naming.estate.live.tree.node(scope)?.displayName;
+    const displayName = naming.exported.live.tree.node(scope)?.displayName;
     const path = folder(idKey(scope), `at-${(isGuid(nameOf(scope)) && displayName) || nameOf(scope)}`);
     this.#storeAt.set(`${path}/**`, naming.scope(scope));
     return path;
   }
 }
 
-function settingsOf({ root, location, cloud, lock, notScopes, adoptFrom, live }: Estate): JsonObject {
+function settingsOf({ root, location, cloud, lock, notScopes, adoptFrom, live }: ExportedEnvironment): JsonObject {
   return withoutBlanks({
     root: scopeLevel(root) === 'managementGroup' ? nameOf(root) : root,
     location,

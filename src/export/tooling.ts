@@ -1,7 +1,11 @@
 // What git and editors need in a project.
+
+import { readFile } from 'node:fs/promises';
 import { posix } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { glob } from 'tinyglobby';
+import { compareText } from '../model/collections.js';
 import { type FileSet, toJson } from './files.js';
-import { shippedFile } from './shipped.js';
 
 export const GIT_IGNORE = '.gitignore';
 export const EDITOR_SETTINGS = '.vscode/settings.json';
@@ -51,4 +55,24 @@ export function withSchemaLines(files: FileSet): FileSet {
       return [path, `# yaml-language-server: $schema=${link}\n${text}`];
     }),
   );
+}
+
+// The files that come with the package. They lie beside src/ in a checkout, and beside dist/ once installed.
+
+const PACKAGE = new URL('../../', import.meta.url);
+
+export function shippedFile(path: string): Promise<string> {
+  return readFile(new URL(path, PACKAGE), 'utf8');
+}
+
+/** Hidden files are passed over, such as the state that trying the sample leaves in it. */
+export async function shippedFolder(folder: string): Promise<FileSet> {
+  const names = (await glob('**', { cwd: fileURLToPath(new URL(folder, PACKAGE)) })).sort(compareText);
+  return new Map(await Promise.all(names.map(async (name) => [name, await shippedFile(`${folder}/${name}`)] as const)));
+}
+
+/** This release, as npm names it. */
+export async function packageSpecifier(): Promise<string> {
+  const { name, version } = JSON.parse(await shippedFile('package.json'));
+  return `${name}@${version}`;
 }

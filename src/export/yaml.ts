@@ -6,7 +6,7 @@ export type Captions = ReadonlyMap<string, string>;
 
 /** What an editor may hide or change, and what YAML takes only when it is escaped. */
 const UNSEEN = /[\p{C}\p{Zl}\p{Zp}]/gu;
-const LONGEST_INLINE_LIST = 70;
+const MAX_INLINE_LIST = 70;
 
 /** Text is quoted wherever YAML 1.1 or 1.2 would read it as something else. */
 export function toYaml(value: Json, captions: Captions = new Map()): string {
@@ -21,7 +21,7 @@ export function toYaml(value: Json, captions: Captions = new Map()): string {
     },
     Seq(_, node) {
       const isPlain = node.items.every((item) => isScalar(item) && !captionOf(item));
-      node.flow = isPlain && JSON.stringify(node).length <= LONGEST_INLINE_LIST;
+      node.flow = isPlain && JSON.stringify(node).length <= MAX_INLINE_LIST;
     },
   });
   const text = document.toString({ lineWidth: 0, doubleQuotedAsJSON: true, flowCollectionPadding: false });

@@ -1,7 +1,9 @@
 // The phrases that every renderer shares.
 
 import type { ObjectKind } from '../model/ids.js';
+import { sameText } from '../model/json.js';
 import type { Counts } from '../model/kinds/index.js';
+import type { ResourceSelector, Selector } from '../model/kinds/kind.js';
 
 export const KIND_NOUNS: Readonly<Record<ObjectKind, string>> = {
   definition: 'definition',
@@ -80,4 +82,18 @@ export function moment(iso: string): string {
   if (Number.isNaN(time)) return iso;
   const [date = '', clock = ''] = new Date(time).toISOString().split('T');
   return clock.startsWith('23:59:59') ? date : `${date} ${clock.slice(0, 5)} UTC`;
+}
+
+/** "in westeurope and northeurope", "outside westus". */
+export function regionsText({ in: within, notIn = [] }: Pick<Selector, 'in' | 'notIn'>): string {
+  return within ? `in ${listed(within)}` : `outside ${listed(notIn)}`;
+}
+
+/** "resources in westeurope, or resources whose resourceType is not a or b". */
+export function selectorsText(resourceSelectors: readonly ResourceSelector[]): string {
+  const condition = (selector: Selector): string =>
+    sameText(selector.kind, 'resourceLocation')
+      ? regionsText(selector)
+      : `whose ${selector.kind} is ${selector.in ? '' : 'not '}${(selector.in ?? selector.notIn ?? []).join(' or ')}`;
+  return resourceSelectors.map(({ selectors = [] }) => `resources ${selectors.map(condition).join(' ')}`).join(', or ');
 }

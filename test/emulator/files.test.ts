@@ -68,9 +68,9 @@ describe('a tenant file', () => {
 describe('the emulator does not start', () => {
   it.each([
     ['without its tenant file', () => ({ tenant: join(scratchFolder(), 'none.json') }), 'tenant-file-unreadable'],
-    ['without its built-ins', () => ({ builtIns: join(scratchFolder(), 'none') }), 'built-ins-unreadable'],
-    ['with a broken built-in', () => ({ builtIns: scratchFolder({ 'a.json': '{' }) }), 'built-ins-unreadable'],
-    ['with no built-in in the folder', () => ({ builtIns: scratchFolder({ 'a.json': {} }) }), 'built-ins-empty'],
+    ['without its built-ins', () => ({ builtIns: join(scratchFolder(), 'none') }), 'no-built-ins'],
+    ['with a broken built-in', () => ({ builtIns: scratchFolder({ 'a.json': '{' }) }), 'unreadable'],
+    ['with no built-in in the folder', () => ({ builtIns: scratchFolder({ 'a.json': {} }) }), 'no-built-ins'],
     [
       'with a file for its data folder',
       () => ({ data: join(scratchFolder({ file: '' }), 'file') }),

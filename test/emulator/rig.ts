@@ -1,4 +1,5 @@
 import { createEmulator } from '../../src/emulator/index.js';
+import { builtInsIn } from '../support/built-ins.js';
 import { VirtualClock } from '../support/virtual-clock.js';
 
 export const TENANT_ID = '11111111-1111-1111-1111-111111111111';
@@ -61,9 +62,15 @@ export const grant = (principalId, roleDefinitionId = CONTRIBUTOR, more = {}) =>
 export const WITH_IDENTITY = { identity: { type: 'SystemAssigned' }, location: 'westeurope' };
 
 /** An emulator on a virtual clock, and a small client for it. */
-export async function rig({ resources, providers, ...options } = {}) {
+export async function rig({ resources, providers, builtIns: folder, ...options } = {}) {
   const clock = options.clock ?? new VirtualClock();
-  const emulator = await createEmulator({ tenant: { ...tenantWith(resources), providers }, ...options, clock });
+  const builtIns = await builtInsIn(folder);
+  const emulator = await createEmulator({
+    tenant: { ...tenantWith(resources), providers },
+    ...options,
+    builtIns,
+    clock,
+  });
   async function send(method, path, body) {
     const url = new URL(path, 'http://127.0.0.1');
     url.searchParams.set('api-version', '2025-03-01');

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { expect } from 'vitest';
 import { createEmulator } from '../../src/emulator/index.js';
 import { apply, destroy, plan } from '../../src/index.js';
+import { builtInsIn } from './built-ins.js';
 import { scratchFolder, writeFiles } from './scratch.js';
 import { VirtualClock } from './virtual-clock.js';
 
@@ -52,6 +53,7 @@ export async function createWorkspace({ files = {}, tenant = TENANT, ...settings
   const [writes, answers] = [[], []];
   const emulator = await createEmulator({
     ...settings,
+    builtIns: await builtInsIn(settings.builtIns),
     tenant,
     clock,
     intercept: (request) => (workspace.intercept ?? settings.intercept)?.(request),

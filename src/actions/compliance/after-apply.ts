@@ -1,4 +1,6 @@
-import { assignmentsAmong, readPolicies } from '../../compliance/policies.js';
+import { assignmentsAmong, readPolicies } from '../../compliance/reads.js';
+import { checkScopeKeys, holdRemediation } from '../../compliance/remediation/checks.js';
+import { Departures, readDepartures } from '../../compliance/remediation/departures.js';
 import type { RemediationReport } from '../../compliance/remediation/report.js';
 import { runRemediation } from '../../compliance/remediation/run.js';
 import { assignmentsOf, type RemediationTarget, targetsChangedBy } from '../../compliance/remediation/targets.js';
@@ -9,10 +11,7 @@ import { Diagnostics } from '../../model/diagnostic-list.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
 import { idKey } from '../../model/ids.js';
 import type { CommonOptions } from '../options.js';
-import { Departures, readDepartures } from './departures.js';
-import { holdRemediation } from './doubts.js';
 import type { Planned } from './impact.js';
-import { checkScopeKeys } from './limits.js';
 import { siteOf } from './site.js';
 
 export type { RemediationReport } from '../../compliance/remediation/report.js';

@@ -1,5 +1,5 @@
-import { unlessFailed } from '../../compliance/failed-reads.js';
 import { type Impact, impactOf } from '../../compliance/impact.js';
+import { unlessFailed } from '../../compliance/reads.js';
 import { shiftOf } from '../../compliance/shift.js';
 import type { Session } from '../../deploy/session.js';
 import type { Desired } from '../../model/desired.js';

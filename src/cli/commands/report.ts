@@ -50,7 +50,7 @@ async function reportCommand(flags: ReportFlags): Promise<void> {
   const [{ run }, { report }, { saveReport }, { renderReport }, { plain }] = await Promise.all([
     import('../run.js'),
     import('../../actions/report.js'),
-    import('../../actions/save-report.js'),
+    import('../../actions/report.js'),
     import('../../report/tenant/index.js'),
     import('../../report/terminal.js'),
   ]);

@@ -7,13 +7,12 @@ import { idKey, scopeOf } from '../../model/ids.js';
 import { principalOf } from '../../model/kinds/assignment.js';
 import { type Read, readKey } from '../../model/live.js';
 import { shellWord } from '../../model/wording.js';
-import { readOrReport, unlessFailed } from '../failed-reads.js';
-import type { Grants } from '../grants.js';
-import { assignmentsAmong } from '../policies.js';
-import type { Site } from '../site.js';
+import { assignmentsAmong, readOrReport, unlessFailed } from '../reads.js';
+import type { Grants } from '../roles.js';
+import type { ComplianceSession } from '../session.js';
 import { type DoctorFinding, finding } from './finding.js';
 
-interface Lead {
+interface DescribedGrant {
   readonly id: string;
   readonly principalId: string;
   readonly assignmentId: string;
@@ -32,39 +31,45 @@ const ASSIGNMENT_ID =
 
 /** `scopes` are listed as well, as Resource Graph lags. */
 export async function orphanFindings(
-  site: Site,
+  session: ComplianceSession,
   grants: Grants,
   scopes: readonly string[],
   isAsked: (assignmentId: string) => boolean,
 ) {
-  const { tenant, root } = site;
+  const { tenant, root } = session;
   const inUse = new Set(assignmentsAmong(tenant.live.objects.values()).map(principalOf));
-  const isSuspect = ({ id, principalId, assignmentId }: Lead): boolean =>
+  const isSuspect = ({ id, principalId, assignmentId }: DescribedGrant): boolean =>
     !inUse.has(principalId) &&
     isAsked(assignmentId) &&
     tenant.live.tree.contains(root, scopeOf(assignmentId)) &&
-    !site.isExcluded(scopeOf(id));
-  const suspects = uniqueBy((await leadsOf(site, grants, scopes)).filter(isSuspect), ({ id }) => idKey(id));
-  const readOf = ({ assignmentId }: Lead): Read => ({ what: 'object', id: assignmentId });
-  const live = await readOrReport(site, suspects.map(readOf));
-  const judge = async (lead: Lead): Promise<DoctorFinding[]> => {
-    const [assignment] = assignmentsAmong([live.objects.get(idKey(lead.assignmentId)) ?? []].flat());
+    !session.isExcluded(scopeOf(id));
+  const suspects = uniqueBy((await describedGrants(session, grants, scopes)).filter(isSuspect), ({ id }) => idKey(id));
+  const readOf = ({ assignmentId }: DescribedGrant): Read => ({ what: 'object', id: assignmentId });
+  const live = await readOrReport(session, suspects.map(readOf));
+  const judge = async (described: DescribedGrant): Promise<DoctorFinding[]> => {
+    const [assignment] = assignmentsAmong([live.objects.get(idKey(described.assignmentId)) ?? []].flat());
     const isOrphan = assignment
-      ? principalOf(assignment) !== lead.principalId
-      : live.outcomes.get(readKey(readOf(lead)))?.status === 'absent';
-    const grant = isOrphan ? await unlessFailed(site, lead.id, lead.id, grants.get(lead.id)) : undefined;
+      ? principalOf(assignment) !== described.principalId
+      : live.outcomes.get(readKey(readOf(described)))?.status === 'absent';
+    const grant = isOrphan
+      ? await unlessFailed(session, described.id, described.id, grants.get(described.id))
+      : undefined;
     if (!grant) return [];
     const { id, role, scope } = grant;
     const roleName = await grants.nameOfRole(role, scope);
-    const message = `The role ${roleName} at ${scope} is orphaned: it was granted for ${lead.assignmentId}, which ${assignment ? 'has another identity now' : 'no longer exists'}.`;
-    const remedy = `Unless something else uses the principal ${lead.principalId}, remove it: az role assignment delete --ids ${shellWord(id)}`;
+    const message = `The role ${roleName} at ${scope} is orphaned: it was granted for ${described.assignmentId}, which ${assignment ? 'has another identity now' : 'no longer exists'}.`;
+    const remedy = `Unless something else uses the principal ${described.principalId}, remove it: az role assignment delete --ids ${shellWord(id)}`;
     return [finding('orphaned-role', id, message, remedy, { role, roleName, scope })];
   };
   return (await Promise.all(suspects.map(judge))).flat();
 }
 
-async function leadsOf(site: Site, grants: Grants, scopes: readonly string[]): Promise<Lead[]> {
-  const { azure, signal, report } = site;
+async function describedGrants(
+  session: ComplianceSession,
+  grants: Grants,
+  scopes: readonly string[],
+): Promise<DescribedGrant[]> {
+  const { azure, signal, report } = session;
   const searching = queryGraph(azure, QUERY, { signal }).catch((error: unknown) => {
     if (!(error instanceof AzureError)) throw error;
     report({
@@ -77,7 +82,9 @@ async function leadsOf(site: Site, grants: Grants, scopes: readonly string[]): P
   });
   const [rows, lists] = await Promise.all([
     searching,
-    Promise.all(scopes.map((scope) => unlessFailed(site, `the role assignments at ${scope}`, scope, grants.at(scope)))),
+    Promise.all(
+      scopes.map((scope) => unlessFailed(session, `the role assignments at ${scope}`, scope, grants.at(scope))),
+    ),
   ]);
   return [...rows, ...lists.flatMap((list) => list ?? [])].flatMap((row) => {
     const assignmentId = ASSIGNMENT_ID.exec(textAt(row, 'description') ?? '')?.[1];

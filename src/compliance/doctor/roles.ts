@@ -7,20 +7,20 @@ import { type Assignment, hasIdentity, principalOf, userIdentityOf } from '../..
 import { rolesListedBy } from '../../model/kinds/definition.js';
 import { readKey } from '../../model/live.js';
 import { shellWord } from '../../model/wording.js';
-import { excuseFor, failedRead, readOrReport, reportFailure } from '../failed-reads.js';
-import { type Grants, type Holding, uncheckedRoles } from '../grants.js';
-import type { AssignmentNeeds, NeededGrant, Needs } from '../needs.js';
-import { remediatingMembers } from '../remediation/targets.js';
-import type { Site } from '../site.js';
+import { remediatingMembers } from '../members.js';
+import { excuseFor, failedRead, readOrReport, reportFailure } from '../reads.js';
+import type { AssignmentNeeds, NeededGrant, Needs } from '../roles.js';
+import { type Grants, type RoleStatus, uncheckedRoles } from '../roles.js';
+import type { ComplianceSession } from '../session.js';
 import { type DoctorFinding, finding, note, quoted } from './finding.js';
 
-const EXCLUDED: Holding = {
+const EXCLUDED: RoleStatus = {
   status: 'unread',
   failure: failedRead({ code: 'Excluded', message: 'It is in excludeScopes.' }),
 };
 
 export interface RoleCheck {
-  readonly site: Site;
+  readonly session: ComplianceSession;
   readonly catalog: Catalog;
   readonly needs: Needs;
   readonly grants: Grants;
@@ -29,8 +29,8 @@ export interface RoleCheck {
 }
 
 /** A list of role assignments may answer for a resource that is not there, so each target is asked for itself. */
-export async function readTargets(assignments: readonly Assignment[], { site, needs }: RoleCheck): Promise<void> {
-  const { tree } = site.tenant.live;
+export async function readTargets(assignments: readonly Assignment[], { session, needs }: RoleCheck): Promise<void> {
+  const { tree } = session.tenant.live;
   const scopes = assignments.flatMap((assignment) => {
     const { grants, unflagged } = needs.of(assignment);
     const own = scopeOf(assignment.id);
@@ -40,7 +40,7 @@ export async function readTargets(assignments: readonly Assignment[], { site, ne
       .filter((scope) => !sameId(scope, own) && !tree.node(scope));
   });
   await readOrReport(
-    site,
+    session,
     scopes.map((id) => ({ what: 'resource', id })),
   );
 }
@@ -78,7 +78,7 @@ export async function roleFindings(assignment: Assignment, check: RoleCheck): Pr
   const lack = identityFinding(assignment, namesOf(definitions), check);
   if (lack || principalId === undefined) return [...faults, ...(lack ? [lack] : [])];
   const lacking = await Promise.all(needs.grants.map((need) => needFindings(assignment, principalId, need, check)));
-  const { tree } = check.site.tenant.live;
+  const { tree } = check.session.tenant.live;
   const isUncovered = (scope: string): boolean =>
     !tree.contains(scopeOf(id), scope) &&
     (isAbsent(scope, check) || !needs.grants.some((need) => tree.contains(need.scope, scope)));
@@ -141,7 +141,7 @@ function roleRemedy(
   { role, scope }: NeededGrant,
   check: RoleCheck,
 ): string {
-  const { tree } = check.site.tenant.live;
+  const { tree } = check.session.tenant.live;
   const isDeclared = check.desired?.grants.some(
     (need) => sameId(need.assignmentId, assignment.id) && need.role === role && tree.contains(need.scope, scope),
   );
@@ -194,25 +194,26 @@ async function holdingOf(
   principalId: string,
   need: { scope: string; role?: string },
   check: RoleCheck,
-): Promise<Holding> {
-  const { site, grants } = check;
+): Promise<RoleStatus> {
+  const { session, grants } = check;
   const { scope } = need;
   if (isAbsent(scope, check)) return { status: 'gone' };
-  const holding: Holding = site.isExcluded(scope) ? EXCLUDED : await grants.holding(principalId, need);
+  const holding: RoleStatus = session.isExcluded(scope) ? EXCLUDED : await grants.holding(principalId, need);
   if (holding.status !== 'unread') return holding;
   const { failure } = holding;
-  if (excuseFor(site, scope, failure)) site.report(uncheckedRoles(id, scope, `${failure.code}: ${failure.message}`));
-  else reportFailure(site, `the role assignments at ${scope}`, failure);
+  if (excuseFor(session, scope, failure))
+    session.report(uncheckedRoles(id, scope, `${failure.code}: ${failure.message}`));
+  else reportFailure(session, `the role assignments at ${scope}`, failure);
   return holding;
 }
 
-function isAbsent(id: string, { site }: RoleCheck): boolean {
-  return site.tenant.live.outcomes.get(readKey({ what: 'resource', id }))?.status === 'absent';
+function isAbsent(id: string, { session }: RoleCheck): boolean {
+  return session.tenant.live.outcomes.get(readKey({ what: 'resource', id }))?.status === 'absent';
 }
 
 /** A built-in's name is a GUID, which tells a reader nothing. */
-function titled(name: string, { site }: RoleCheck): string {
-  const title = site.tenant.live.builtIns.bodies('definition', name)[0]?.properties.displayName;
+function titled(name: string, { session }: RoleCheck): string {
+  const title = session.tenant.live.builtIns.bodies('definition', name)[0]?.properties.displayName;
   return title ? `${title} (${name})` : name;
 }
 

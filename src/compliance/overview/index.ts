@@ -1,18 +1,149 @@
 // What is in force where, as `edict report` tells it.
 
+import { type EffectiveRule, effectiveRules, inputsKey } from '../../effective/rules.js';
+import { isByLocation, isRegional, selectsMember } from '../../effective/selectors.js';
+import { groupBy, memoize } from '../../model/collections.js';
+import { idKey, nameOf, scopeOf } from '../../model/ids.js';
+import { sameText } from '../../model/json.js';
+import {
+  type Assignment,
+  hasIdentity,
+  isEnforcing,
+  type Override,
+  principalOf,
+  userIdentityOf,
+} from '../../model/kinds/assignment.js';
+import { isExpired } from '../../model/kinds/exemption.js';
+import type { PolicyObject } from '../../model/kinds/index.js';
+import { catalogOf } from '../../model/live.js';
+import { roleName } from '../../model/roles.js';
 import type { Ownership } from '../../model/stamp.js';
-import type { Site } from '../site.js';
-import { describeAssignments, describeExemptions } from './describe.js';
-import type { Report } from './report.js';
-import { coverageOf } from './standings.js';
-import { survey } from './survey.js';
+import { claimantOf, claimOf, stampOf } from '../../model/stamp.js';
+import { excuseFor, reportFailure, whyUnread } from '../reads.js';
+import type { ComplianceSession } from '../session.js';
+import { coverageOf, totalOf } from './coverage.js';
+import type { TenantPolicies } from './read.js';
+import { readTenantPolicies } from './read.js';
+import type { Report, ReportedAssignment, ReportedExemption, ReportedPolicy } from './report.js';
 
 /** Of the scope `top`: what it inherits, and all that is beneath it. */
-export async function readOverview(site: Site, top: string, ownership: Ownership): Promise<Report> {
-  const found = await survey(site, top);
-  const now = site.azure.time.now();
-  const assignments = describeAssignments(found, ownership, site);
+export async function readOverview(session: ComplianceSession, top: string, ownership: Ownership): Promise<Report> {
+  const found = await readTenantPolicies(session, top);
+  const now = session.azure.time.now();
+  const assignments = describeAssignments(found, ownership, session);
   const exemptions = describeExemptions(found, ownership, now);
-  const coverage = coverageOf(top, { assignments, exemptions, compliance: found.compliance }, site);
+  const coverage = coverageOf(top, { assignments, exemptions, compliance: found.compliance }, session);
   return { generatedAt: new Date(now).toISOString(), coverage, assignments, exemptions };
+}
+
+// Live objects as a report tells of them.
+
+type Applied = Pick<ReportedAssignment, 'policies' | 'unread'>;
+
+export function describeAssignments(
+  found: TenantPolicies,
+  ownership: Ownership,
+  session: ComplianceSession,
+): ReportedAssignment[] {
+  const catalog = catalogOf(found.live);
+  const grants = groupBy(found.grants, ({ principalId }) => principalId);
+  const compliance = groupBy(found.compliance, ({ assignmentId }) => assignmentId);
+  const known = new Map<string, Applied>();
+  const appliedBy = (assignment: Assignment): Applied => {
+    const { rules, missing } = effectiveRules(assignment, catalog);
+    for (const id of missing) reportUnread(session, id);
+    const overrides = assignment.properties.overrides ?? [];
+    return { policies: rules.map((rule) => describePolicy(rule, overrides)), unread: missing };
+  };
+  return found.assignments.map((assignment) => {
+    const { policyDefinitionId, parameters = {}, notScopes = [], resourceSelectors = [] } = assignment.properties;
+    const [principalId, resourceId] = [principalOf(assignment), userIdentityOf(assignment)];
+    const roles = (grants.get(principalId ?? '') ?? []).map(({ role, scope }) => ({
+      role,
+      roleName: found.roleNames.get(role) ?? roleName(role),
+      scope,
+    }));
+    return {
+      ...describeObject(assignment, ownership),
+      owner: claimantOf(assignment),
+      policyId: policyDefinitionId,
+      enforcing: isEnforcing(assignment),
+      parameters: Object.fromEntries(Object.entries(parameters).map(([name, given]) => [name, given?.value ?? null])),
+      notScopes,
+      resourceSelectors,
+      identity: hasIdentity(assignment)
+        ? { type: resourceId ? 'user' : 'system', principalId, resourceId, roles }
+        : undefined,
+      ...memoize(known, inputsKey(assignment), () => appliedBy(assignment)),
+      compliance: totalOf(compliance.get(idKey(assignment.id)) ?? []),
+    };
+  });
+}
+
+export function describeExemptions(
+  { exemptions }: TenantPolicies,
+  ownership: Ownership,
+  now: number,
+): ReportedExemption[] {
+  return exemptions.map((exemption) => {
+    const { policyAssignmentId, exemptionCategory, policyDefinitionReferenceIds, resourceSelectors, expiresOn } =
+      exemption.properties;
+    return {
+      ...describeObject(exemption, ownership),
+      assignmentId: policyAssignmentId,
+      category: exemptionCategory,
+      members: policyDefinitionReferenceIds ?? [],
+      resourceSelectors: resourceSelectors ?? [],
+      expiresOn,
+      expired: isExpired(exemption, now),
+    };
+  });
+}
+
+function describeObject(
+  object: PolicyObject,
+  ownership: Ownership,
+): Pick<ReportedExemption, 'id' | 'name' | 'scope' | 'displayName' | 'description' | 'ours' | 'commit'> {
+  const { id } = object;
+  const { displayName, description } = object.properties;
+  const commit = stampOf(object)?.commit;
+  return {
+    id,
+    name: nameOf(id),
+    scope: scopeOf(id),
+    displayName,
+    description,
+    ours: claimOf(object, ownership) === 'ours',
+    commit: typeof commit === 'string' ? commit : undefined,
+  };
+}
+
+function describePolicy(
+  { definition, referenceId, effect }: EffectiveRule,
+  overrides: readonly Override[],
+): ReportedPolicy {
+  const selecting = overrides.filter((each) => sameText(each.kind, 'policyEffect') && selectsMember(each, referenceId));
+  // The last override that fits wins, so one for all regions hides the regional ones before it.
+  const regional = selecting
+    .slice(selecting.findLastIndex((each) => !isRegional(each)) + 1)
+    .map(({ value, selectors = [] }) => {
+      const regions = selectors.find(isByLocation);
+      return { effect: value.toLowerCase(), in: regions?.in, notIn: regions?.notIn };
+    });
+  const { id, properties } = definition;
+  return {
+    id,
+    displayName: properties.displayName || nameOf(id),
+    referenceId,
+    effect,
+    regional: regional.length > 0 ? regional : undefined,
+  };
+}
+
+function reportUnread(session: ComplianceSession, id: string): void {
+  const failure = whyUnread(session.tenant.live, id);
+  const cause = failure ? `could not be read (${failure.code}: ${failure.message})` : 'does not exist.';
+  const message = `The report leaves out the policy ${id}, which ${cause}`;
+  if (failure && !excuseFor(session, id, failure)) reportFailure(session, `the policy ${id}`, failure);
+  else session.report({ severity: 'warning', code: 'report-incomplete', message });
 }

@@ -5,21 +5,21 @@ export interface Report {
   /** ISO 8601. */
   readonly generatedAt: string;
   /** The scope that the report is about, then each beneath it, parents first. */
-  readonly coverage: readonly Coverage[];
+  readonly coverage: readonly ReportedScope[];
   /** Anyone's assignments at, above and beneath that scope, highest first. */
   readonly assignments: readonly ReportedAssignment[];
   readonly exemptions: readonly ReportedExemption[];
 }
 
 /** A resource group or resource is listed only if something is assigned, exempted or excluded there. */
-export interface Coverage {
+export interface ReportedScope {
   readonly scope: string;
   readonly parent?: string;
   /** Every assignment at or above the scope. */
-  readonly standings: readonly Standing[];
+  readonly standings: readonly AssignmentAtScope[];
 }
 
-export interface Standing {
+export interface AssignmentAtScope {
   readonly assignmentId: string;
   /** Absent for an assignment at this very scope. */
   readonly inheritedFrom?: string;

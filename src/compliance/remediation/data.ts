@@ -9,19 +9,22 @@ import type { Assignment } from '../../model/kinds/assignment.js';
 import { isRemediating } from '../../model/kinds/definition.js';
 import { type Exemption, isExpired } from '../../model/kinds/exemption.js';
 import type { Read } from '../../model/live.js';
-import { readOrReport } from '../failed-reads.js';
 import { memberKey } from '../members.js';
-import { exemptionsAmong } from '../policies.js';
-import { type Site, subscriptionKeyOf, subscriptionsIn } from '../site.js';
-import { type State, statesAt } from '../states.js';
+import { exemptionsAmong, readOrReport } from '../reads.js';
+import { type ComplianceSession, subscriptionKeyOf, subscriptionsIn } from '../session.js';
+import { type PolicyState, statesAt } from '../states.js';
 import type { Job } from './job.js';
 import { allEnded } from './pacing.js';
 
 /** Replaces what the jobs know. Gives the key of each member and resource that Azure has judged since the last change. */
-export async function readData(site: Site, jobs: readonly Job[], { currentOnly = false } = {}): Promise<Set<string>> {
+export async function readData(
+  session: ComplianceSession,
+  jobs: readonly Job[],
+  { currentOnly = false } = {},
+): Promise<Set<string>> {
   const families = [...groupBy(jobs, ({ assignment }) => assignment).values()];
-  const rows = new Map((await allEnded(families.map((siblings) => statesOf(site, siblings)))).flat());
-  const exemptionOver = await exemptionsUnseen(site, rows);
+  const rows = new Map((await allEnded(families.map((siblings) => statesOf(session, siblings)))).flat());
+  const exemptionOver = await exemptionsUnseen(session, rows);
   const current = new Set<string>();
   for (const [job, states] of rows) {
     job.nonCompliant = new Set();
@@ -43,12 +46,15 @@ export async function readData(site: Site, jobs: readonly Job[], { currentOnly =
 }
 
 /** The members of one assignment share a query. */
-async function statesOf(site: Site, siblings: readonly Job[]): Promise<[Job, readonly State[]][]> {
+async function statesOf(
+  session: ComplianceSession,
+  siblings: readonly Job[],
+): Promise<[Job, readonly PolicyState[]][]> {
   const { assignment } = siblings[0] as Job;
   const scopes = siblings.flatMap(({ target }) => target.scopes);
-  const states: State[] = [];
-  for (const scope of uniqueBy(scopes, idKey).filter((each) => subscriptionsIn(site, each).length > 0)) {
-    for await (const state of statesAt(site, scope, assignment.id)) states.push(state);
+  const states: PolicyState[] = [];
+  for (const scope of uniqueBy(scopes, idKey).filter((each) => subscriptionsIn(session, each).length > 0)) {
+    for await (const state of statesAt(session, scope, assignment.id)) states.push(state);
   }
   const lastJudged = new Map<string, number>();
   for (const { resourceId, judgedAt } of states) {
@@ -63,11 +69,11 @@ async function statesOf(site: Site, siblings: readonly Job[]): Promise<[Job, rea
 }
 
 /** Azure's data may predate the assignment's selectors. */
-function isDeselected({ assignment }: Job, state: State): boolean {
+function isDeselected({ assignment }: Job, state: PolicyState): boolean {
   return selects(assignment, state) === false;
 }
 
-function selects({ properties }: Assignment | Exemption, { resourceId, location }: State): boolean | undefined {
+function selects({ properties }: Assignment | Exemption, { resourceId, location }: PolicyState): boolean | undefined {
   if (!properties.resourceSelectors?.length) return true;
   return selectsSlice(
     properties.resourceSelectors,
@@ -76,14 +82,14 @@ function selects({ properties }: Assignment | Exemption, { resourceId, location 
 }
 
 /** Azure's data may predate an exemption, and a task would then change what is exempt. Each such one is read afresh. */
-async function exemptionsUnseen(site: Site, rows: ReadonlyMap<Job, readonly State[]>) {
-  const { tenant, azure } = site;
+async function exemptionsUnseen(session: ComplianceSession, rows: ReadonlyMap<Job, readonly PolicyState[]>) {
+  const { tenant, azure } = session;
   const finder = () => {
     const isInForce = (each: Exemption): boolean => !isExpired(each, azure.time.now());
     const byScope = groupBy(exemptionsAmong(tenant.live.objects.values()).filter(isInForce), ({ id }) =>
       idKey(scopeOf(id)),
     );
-    return ({ target }: Job, state: State): Exemption | undefined =>
+    return ({ target }: Job, state: PolicyState): Exemption | undefined =>
       tenant.live.tree
         .lineage(state.resourceId)
         .flatMap((scope) => byScope.get(scope) ?? [])
@@ -100,7 +106,7 @@ async function exemptionsUnseen(site: Site, rows: ReadonlyMap<Job, readonly Stat
   );
   if (ids.length === 0) return find;
   await readOrReport(
-    site,
+    session,
     [...new Set(ids)].map((id): Read => ({ what: 'object', id })),
   );
   return finder();

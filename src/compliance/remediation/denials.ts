@@ -3,10 +3,10 @@ import { unlessRefused } from '../../azure/reading/outcomes.js';
 import { parseObjectId, scopeOf } from '../../model/ids.js';
 import { principalOf } from '../../model/kinds/assignment.js';
 import type { FailedRead } from '../../model/live.js';
-import type { Grants, HeldGrant, MissingRole } from '../grants.js';
-import type { Site } from '../site.js';
+import type { Grants, HeldGrant, MissingRole } from '../roles.js';
+import type { ComplianceSession } from '../session.js';
 import type { Job } from './job.js';
-import type { Fault } from './report.js';
+import type { DeploymentError } from './report.js';
 
 /** What the identity was refused, as far as the error says. */
 export interface Denial {
@@ -17,7 +17,7 @@ export interface Denial {
 const DENIED = /AuthorizationFailed|Forbidden|PrincipalNotFound|does not have (authorization|permission)/i;
 
 /** An error about a linked scope first names what is allowed, so the last action and scope are the ones that count. */
-export function denialIn({ code, message }: Fault): Denial | undefined {
+export function denialIn({ code, message }: DeploymentError): Denial | undefined {
   if (!DENIED.test(`${code} ${message}`)) return undefined;
   const last = (pattern: RegExp): string | undefined => [...message.matchAll(pattern)].at(-1)?.[1];
   return { action: last(/action(?:\(s\))? '([^',]+)/gi), scope: last(/scope(?:\(s\))? '(\/[^',]+)/gi) };
@@ -42,14 +42,14 @@ export async function rolesOf(job: Job, grants: Grants) {
 }
 
 /** When the newest grant that would allow what was denied was made. Undefined if there is none. */
-export async function grantedAt(site: Site, job: Job, grants: Grants, { action, scope }: Denial) {
+export async function grantedAt(session: ComplianceSession, job: Job, grants: Grants, { action, scope }: Denial) {
   const { held, barred } = await rolesOf(job, grants);
   const reaches = (grant: { scope: string }): boolean =>
-    scope === undefined || site.tenant.live.tree.contains(grant.scope, scope);
+    scope === undefined || session.tenant.live.tree.contains(grant.scope, scope);
   if (barred.some((at) => reaches({ scope: at }))) return undefined;
   const listed = (scope && (await unlessRefused(grants.at(scope)))) || [];
   // A list may not show a grant that was made a moment ago, but this machine's journal does.
-  const journalled = [...site.azure.journal.recent().keys()].filter(
+  const journalled = [...session.azure.journal.recent().keys()].filter(
     (id) => parseObjectId(id)?.kind === 'grant' && reaches({ scope: scopeOf(id) }),
   );
   const unlisted = held.some(reaches) ? [] : await Promise.all(journalled.map((id) => unlessRefused(grants.get(id))));

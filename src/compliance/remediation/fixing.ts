@@ -1,42 +1,43 @@
 // Running tasks until each resource is fixed, or has failed for a reason that waiting will not mend.
+
 import { AzureError } from '../../azure/index.js';
 import { unlessRefused } from '../../azure/reading/outcomes.js';
 import { groupBy } from '../../model/collections.js';
-import { Grants } from '../grants.js';
-import { type Site, subscriptionKeyOf } from '../site.js';
+import { idKey, scopeOf } from '../../model/ids.js';
+import { Grants } from '../roles.js';
+import { type ComplianceSession, subscriptionKeyOf } from '../session.js';
 import { denialIn, grantedAt } from './denials.js';
 import type { Job } from './job.js';
 import { allEnded, type Pacing } from './pacing.js';
-import { type Part, partsOf, scopesAbove } from './placement.js';
-import type { Fault } from './report.js';
-import { isNarrower, MAX_NAMED, MAX_RESOURCES, MAX_RUNNING, type Order, Tasks } from './tasks.js';
+import type { DeploymentError } from './report.js';
+import { isNarrower, MAX_NAMED, MAX_RESOURCES, MAX_RUNNING, type TaskRequest, Tasks } from './tasks.js';
 
-const NOT_TRIED: Fault = {
+const NOT_TRIED: DeploymentError = {
   code: 'NotDeployed',
   message: 'Azure reports the resource as non-compliant, yet its task deployed nothing for it.',
 };
 
 export class Fixing {
-  readonly #site: Site;
+  readonly #session: ComplianceSession;
   readonly #pacing: Pacing;
   readonly #tasks: Tasks;
   readonly #queue: (() => void)[] = [];
   #running = 0;
 
-  constructor(site: Site, pacing: Pacing) {
-    this.#site = site;
+  constructor(session: ComplianceSession, pacing: Pacing) {
+    this.#session = session;
     this.#pacing = pacing;
-    this.#tasks = new Tasks(site, pacing);
+    this.#tasks = new Tasks(session, pacing);
   }
 
   async fix(job: Job, resources: readonly string[]): Promise<void> {
     for (const key of resources) job.deployed.delete(key);
-    for (const task of await this.#tasks.running(job, scopesAbove(this.#site, job, resources))) {
-      this.#site.progress(`${job.name}: following ${task.id}, which is already running`);
+    for (const task of await this.#tasks.running(job, scopesAbove(this.#session, job, resources))) {
+      this.#session.progress(`${job.name}: following ${task.id}, which is already running`);
       await unlessRefused(this.#tasks.follow(job, task));
     }
     const parts = partsOf(
-      this.#site,
+      this.#session,
       job,
       resources.filter((key) => !job.deployed.has(key)),
     );
@@ -47,22 +48,22 @@ export class Fixing {
   async launch(jobs: readonly Job[]): Promise<void> {
     const orders = (await allEnded(jobs.map((job) => this.#ordersFor(job)))).flat();
     const [followed, left] = [orders.slice(0, -MAX_RUNNING), orders.slice(-MAX_RUNNING)];
-    const each = (some: typeof orders, work: (job: Job, order: Order) => Promise<unknown>) =>
+    const each = (some: typeof orders, work: (job: Job, order: TaskRequest) => Promise<unknown>) =>
       allEnded(some.map(({ job, part, order }) => this.#failingOnRefusal(job, part.resources, () => work(job, order))));
     await each(followed, (job, order) => this.#run(job, order));
     await each(left, (job, order) => this.#tasks.start(job, order));
   }
 
   async #ordersFor(job: Job) {
-    const { tree } = this.#site.tenant.live;
-    const running = await this.#tasks.running(job, scopesAbove(this.#site, job, job.left));
+    const { tree } = this.#session.tenant.live;
+    const running = await this.#tasks.running(job, scopesAbove(this.#session, job, job.left));
     for (const task of running) this.#tasks.note(job, task);
     const covering = running.filter((task) => !isNarrower(task, job));
     const open = job.left.filter((key) => !covering.some(({ scope }) => tree.contains(scope, key)));
     // Without data a task does nothing unless it scans first, which it can only within a subscription.
     const scans = job.estimated.size > 0;
     const groups = scans ? [...groupBy(open, subscriptionKeyOf)] : [[undefined, open] as const];
-    const parts = groups.flatMap(([subscription, keys]) => partsOf(this.#site, job, keys, subscription));
+    const parts = groups.flatMap(([subscription, keys]) => partsOf(this.#session, job, keys, subscription));
     return parts.flatMap((part) => {
       const count = allow(job, part.resources.length);
       const resourceIds = part.named ? part.resources : undefined;
@@ -102,23 +103,23 @@ export class Fixing {
 
   /** Those whose role is still to take effect; and, `inDoubt`, those that something unseen may be holding up. */
   async #worthRetrying(job: Job, open: readonly string[], inDoubt: boolean): Promise<string[]> {
-    const grants = new Grants(this.#site);
+    const grants = new Grants(this.#session);
     const denialOf = (key: string) => denialIn(job.faults.get(key) ?? NOT_TRIED);
     const untried = open.filter((key) => !job.faults.has(key));
     if (!inDoubt) failAll(job, untried, NOT_TRIED);
     const retried = inDoubt ? [untried] : [];
     for (const alike of groupBy(open.filter(denialOf), (key) => denialOf(key)?.action).values()) {
-      const time = await grantedAt(this.#site, job, grants, denialOf(alike[0] ?? '') ?? {});
+      const time = await grantedAt(this.#session, job, grants, denialOf(alike[0] ?? '') ?? {});
       const isFresh = time !== undefined && this.#pacing.isRecent(time);
       if (!isFresh && !inDoubt) continue;
       const why = isFresh ? 'waiting for its roles to take effect' : 'trying again, in case a role was just granted';
-      this.#site.progress(`${job.name}: ${why}`);
+      this.#session.progress(`${job.name}: ${why}`);
       retried.push(alike);
     }
     return retried.flat();
   }
 
-  #run(job: Job, order: Order) {
+  #run(job: Job, order: TaskRequest) {
     return this.#inTurn(async () => this.#tasks.follow(job, await this.#tasks.start(job, order)));
   }
 
@@ -161,6 +162,48 @@ function isSettled({ deployed, faults }: Job, key: string): boolean {
   return deployed.has(key) || (fault !== undefined && denialIn(fault) === undefined);
 }
 
-function failAll(job: Job, resources: readonly string[], fault: Fault): void {
+function failAll(job: Job, resources: readonly string[], fault: DeploymentError): void {
   for (const key of resources) job.record(key, fault);
+}
+
+// Where a member's tasks go: at its own scope if one task there will do, and otherwise further down.
+
+export interface Part {
+  readonly scope: string;
+  /** By `idKey`. */
+  readonly resources: readonly string[];
+  /** The resource is the scope itself, and the task must name it to spare what lies beneath. */
+  readonly named?: boolean;
+}
+
+/** With a `ceiling`, no task lies above that scope. */
+export function partsOf(session: ComplianceSession, job: Job, resources: readonly string[], ceiling?: string): Part[] {
+  const { tree } = session.tenant.live;
+  // A task reaches everything beneath its scope, so none may lie above a resource that is to be left alone.
+  const barred = new Set(
+    [...job.spared, ...tree.nodes.map(({ id }) => id).filter(session.isExcluded)].flatMap((id) => tree.lineage(id)),
+  );
+  const place = (scope: string, inside: readonly string[]): Part[] => {
+    if (inside.length <= MAX_RESOURCES && !barred.has(idKey(scope))) return [{ scope, resources: inside }];
+    const childHolding = (resource: string): string => {
+      const lineage = tree.lineage(resource);
+      return lineage[lineage.indexOf(idKey(scope)) - 1] ?? resource;
+    };
+    return [...groupBy(inside, childHolding)].flatMap(([child, beneath]) =>
+      child === idKey(scope)
+        ? [{ scope, resources: beneath, named: true }]
+        : place(tree.node(child)?.id ?? child, beneath),
+    );
+  };
+  return job.target.scopes.flatMap((scope) => {
+    const inside = resources.filter((resource) => tree.contains(scope, resource));
+    return inside.length > 0 ? place(ceiling && tree.contains(scope, ceiling) ? ceiling : scope, inside) : [];
+  });
+}
+
+/** The groups and subscriptions at which someone's task could be fixing these resources. */
+export function scopesAbove({ tenant: { live } }: ComplianceSession, job: Job, resources: readonly string[]): string[] {
+  const above = new Set(resources.flatMap((resource) => live.tree.lineage(resource)));
+  const own = scopeOf(job.assignment.id);
+  return [own, ...[...above].filter((scope) => live.tree.node(scope) && live.tree.contains(own, scope))];
 }

@@ -6,14 +6,13 @@ import { idKey, isBuiltIn, nameOf, normalLocation, resourceGroupOf } from '../..
 import { sameText } from '../../model/json.js';
 import type { Assignment } from '../../model/kinds/assignment.js';
 import type { PolicyObject } from '../../model/kinds/index.js';
-import type { MissingRole } from '../grants.js';
 import { memberKey } from '../members.js';
-import type { NeededGrant } from '../needs.js';
-import { type Site, subscriptionsIn } from '../site.js';
-import type { Fault, RemediationOutcome, TaskSummary } from './report.js';
+import type { MissingRole, NeededGrant } from '../roles.js';
+import { type ComplianceSession, subscriptionsIn } from '../session.js';
+import type { DeploymentError, RemediationOutcome, TaskSummary } from './report.js';
 import type { RemediationTarget } from './targets.js';
 
-const INEFFECTIVE: Fault = {
+const INEFFECTIVE: DeploymentError = {
   code: 'StillNonCompliant',
   message:
     'The deployment succeeded, yet the resource is not compliant: what the policy writes does not satisfy its own rule.',
@@ -49,16 +48,16 @@ export class Job {
   readonly deployed = new Set<string>();
   /** Those deployed since the last scan, which are taken to be fixed until one says otherwise. */
   readonly unverified = new Set<string>();
-  readonly faults = new Map<string, Fault>();
+  readonly faults = new Map<string, DeploymentError>();
   readonly tasks = new Map<string, TaskSummary>();
   missingRoles: readonly MissingRole[] = [];
   /** How many more resources it may change. */
   allowance: number;
-  readonly #site: Site;
+  readonly #session: ComplianceSession;
 
-  constructor(site: Site, target: RemediationTarget, setting: JobSetting) {
+  constructor(session: ComplianceSession, target: RemediationTarget, setting: JobSetting) {
     const { assignment, catalog, needs, changedAt = 0 } = setting;
-    this.#site = site;
+    this.#session = session;
     this.target = target;
     this.assignment = assignment;
     this.key = memberKey(target.assignmentId, target.referenceId);
@@ -66,7 +65,7 @@ export class Job {
     this.sources = sourcesOf(assignment, target, catalog);
     this.changedAt = Math.max(changedAt, ...this.sources.map(writtenAt));
     this.allowance = target.maxResources ?? Number.POSITIVE_INFINITY;
-    const places = target.scopes.flatMap((scope) => resourceGroupOf(idKey(scope)) ?? subscriptionsIn(site, scope));
+    const places = target.scopes.flatMap((scope) => resourceGroupOf(idKey(scope)) ?? subscriptionsIn(session, scope));
     this.places = places.filter((place) => !this.isLeftOut(place));
   }
 
@@ -78,7 +77,7 @@ export class Job {
   /** Whether a resource is within the target's bounds. */
   concerns(resourceId: string, location: string): boolean {
     const { scopes, locations } = this.target;
-    const { tree } = this.#site.tenant.live;
+    const { tree } = this.#session.tenant.live;
     const isLocated = locations === undefined || locations.includes(normalLocation(location));
     return isLocated && scopes.some((scope) => tree.contains(scope, resourceId)) && !this.isLeftOut(resourceId);
   }
@@ -88,7 +87,7 @@ export class Job {
     if (!this.found.has(idKey(resourceId))) this.found.set(idKey(resourceId), resourceId);
   }
 
-  record(resourceId: string, fault: Fault | undefined): void {
+  record(resourceId: string, fault: DeploymentError | undefined): void {
     const key = idKey(resourceId);
     this.note(resourceId);
     this.tried.add(key);
@@ -116,7 +115,7 @@ export class Job {
   }
 
   isLeftOut(scope: string): boolean {
-    const { tenant, isExcluded } = this.#site;
+    const { tenant, isExcluded } = this.#session;
     const { notScopes = [] } = this.assignment.properties;
     return isExcluded(scope) || notScopes.some((notScope) => tenant.live.tree.contains(notScope, scope));
   }

@@ -1,7 +1,7 @@
 // How a run waits. Every wait is a series of questions to Azure, further apart the longer it has lasted.
 import type { Clock } from '../../model/clock.js';
 import { EdictError } from '../../model/diagnostics.js';
-import type { Site } from '../site.js';
+import type { ComplianceSession } from '../session.js';
 
 const MINUTE = 60_000;
 /** By when Azure has carried a new assignment, an edited rule or a grant everywhere. */
@@ -9,7 +9,7 @@ const PROPAGATION = 30 * MINUTE;
 const GRACE = { least: 5000, most: 10 * MINUTE };
 
 /** For asking how something stands, and for asking that it be done again, which costs more. */
-const RHYTHMS = {
+const INTERVALS = {
   poll: { first: 200, share: 1 / 5, longest: MINUTE / 2 },
   redo: { first: 500, share: 1 / 2, longest: 2 * MINUTE },
 };
@@ -23,12 +23,12 @@ export interface Wait {
 
 export class Pacing {
   readonly #clock: Clock;
-  readonly #time: Site['azure']['time'];
+  readonly #time: ComplianceSession['azure']['time'];
   readonly #signal: AbortSignal;
   readonly #deadline: number;
   #longestScan = 0;
 
-  constructor({ azure, signal }: Site, timeout: number) {
+  constructor({ azure, signal }: ComplianceSession, timeout: number) {
     this.#clock = azure.clock;
     this.#time = azure.time;
     this.#signal = signal;
@@ -49,8 +49,8 @@ export class Pacing {
     return this.#time.now() - time < PROPAGATION;
   }
 
-  begin(rhythm: keyof typeof RHYTHMS): Wait {
-    const { first, share, longest } = RHYTHMS[rhythm];
+  begin(purpose: keyof typeof INTERVALS): Wait {
+    const { first, share, longest } = INTERVALS[purpose];
     const began = this.#clock.now();
     const elapsed = (): number => this.#clock.now() - began;
     const pause = async (asked = 0): Promise<void> => {

@@ -1,12 +1,12 @@
-import type { MissingRole } from '../grants.js';
+import type { MissingRole } from '../roles.js';
 import type { RemediationTarget } from './targets.js';
 
-export interface Fault {
+export interface DeploymentError {
   readonly code: string;
   readonly message: string;
 }
 
-export interface ResourceFailure extends Fault {
+export interface ResourceFailure extends DeploymentError {
   readonly resourceId: string;
 }
 
@@ -19,7 +19,7 @@ export interface TaskSummary {
   readonly attached?: true;
 }
 
-export interface Counts {
+export interface ResourceCounts {
   /** The resources that were not compliant. */
   readonly found: number;
   readonly fixed: number;
@@ -27,7 +27,7 @@ export interface Counts {
   readonly left: number;
 }
 
-export interface RemediationOutcome extends RemediationTarget, Counts {
+export interface RemediationOutcome extends RemediationTarget, ResourceCounts {
   /** Azure had no current data on some of them, so they were found by Edict's own evaluation. */
   readonly estimated?: true;
   readonly tasks: readonly TaskSummary[];
@@ -36,7 +36,7 @@ export interface RemediationOutcome extends RemediationTarget, Counts {
 }
 
 /** Its counts take each resource once, however many members concern it. */
-export interface RemediationReport extends Counts {
+export interface RemediationReport extends ResourceCounts {
   /**
    * - `complete`: nothing is left to fix.
    * - `incomplete`: something is, or there is no telling.

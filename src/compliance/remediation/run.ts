@@ -3,16 +3,15 @@ import type { Catalog } from '../../model/catalog.js';
 import type { Desired } from '../../model/desired.js';
 import { type Diagnostic, EdictError } from '../../model/diagnostics.js';
 import { idKey } from '../../model/ids.js';
-import { excuseFor, reportFailure } from '../failed-reads.js';
-import { Grants, uncheckedRoles } from '../grants.js';
-import { Needs } from '../needs.js';
-import type { Site } from '../site.js';
+import { excuseFor, reportFailure } from '../reads.js';
+import { Grants, Needs, uncheckedRoles } from '../roles.js';
+import type { ComplianceSession } from '../session.js';
 import { rolesOf } from './denials.js';
 import { Fixing } from './fixing.js';
 import { Job } from './job.js';
 import { allEnded, Pacing } from './pacing.js';
 import type { RemediationReport } from './report.js';
-import { Survey } from './survey.js';
+import { ComplianceScan } from './scan.js';
 import type { RemediationTarget } from './targets.js';
 
 export interface RunOptions {
@@ -44,28 +43,28 @@ const DEFAULT_TIMEOUT = 6 * 3_600_000;
 const MAX_ROUNDS = 5;
 
 export async function runRemediation(
-  site: Site,
+  session: ComplianceSession,
   targets: readonly RemediationTarget[],
   { catalog, desired, changedAt, recheck }: RunSetting,
   options: RunOptions,
 ): Promise<RemediationReport> {
-  const needs = new Needs(catalog, site.tenant.live.tree, desired);
+  const needs = new Needs(catalog, session.tenant.live.tree, desired);
   const jobs = targets.flatMap((target) => {
-    const assignment = site.tenant.live.objects.get(idKey(target.assignmentId));
+    const assignment = session.tenant.live.objects.get(idKey(target.assignmentId));
     if (assignment?.kind !== 'assignment') return [];
-    return [new Job(site, target, { assignment, catalog, needs: needs.of(assignment).grants, changedAt })];
+    return [new Job(session, target, { assignment, catalog, needs: needs.of(assignment).grants, changedAt })];
   });
   let hasFailed = false;
-  const report: Site['report'] = (diagnostic) => {
+  const report: ComplianceSession['report'] = (diagnostic) => {
     hasFailed ||= diagnostic.severity === 'error';
-    site.report(diagnostic);
+    session.report(diagnostic);
   };
   try {
-    const status = await work({ ...site, report }, jobs, { ...options, recheck });
+    const status = await work({ ...session, report }, jobs, { ...options, recheck });
     return reportOf(jobs, hasFailed ? 'incomplete' : status);
   } catch (error) {
     // What was done up to here is still worth telling.
-    if (site.signal.aborted) return reportOf(jobs, 'interrupted');
+    if (session.signal.aborted) return reportOf(jobs, 'interrupted');
     if (!(error instanceof EdictError)) throw error;
     const message = error.name === 'AzureError' ? `${error.code}: ${error.message}` : error.message;
     report({ severity: 'error', code: error.code, message, remedy: error.remedy });
@@ -74,24 +73,24 @@ export async function runRemediation(
 }
 
 async function work(
-  site: Site,
+  session: ComplianceSession,
   jobs: readonly Job[],
   options: RunOptions & Pick<RunSetting, 'recheck'>,
 ): Promise<RemediationReport['status']> {
   const { dryRun = false, wait = true, scan = true, timeout = DEFAULT_TIMEOUT, confirm } = options;
-  const pacing = new Pacing(site, timeout);
-  const survey = new Survey(site, pacing, jobs);
-  await (dryRun || !wait ? survey.estimate() : survey.take(!scan));
+  const pacing = new Pacing(session, timeout);
+  const complianceScan = new ComplianceScan(session, pacing, jobs);
+  await (dryRun || !wait ? complianceScan.estimate() : complianceScan.take(!scan));
   const busy = jobs.filter(({ left }) => left.length > 0);
-  warnOfErrors(site, jobs);
-  await checkRoles(site, jobs);
+  warnOfErrors(session, jobs);
+  await checkRoles(session, jobs);
   if (dryRun) return 'planned';
   if (busy.length === 0) return 'complete';
   if (confirm && !(await confirm(reportOf(jobs, 'planned')))) return 'declined';
   const errors = await options.recheck();
-  errors.forEach(site.report);
+  errors.forEach(session.report);
   if (errors.length > 0) return 'incomplete';
-  const fixing = new Fixing(site, pacing);
+  const fixing = new Fixing(session, pacing);
   if (!wait) {
     await fixing.launch(busy);
     return jobs.some(({ faults }) => faults.size > 0) ? 'incomplete' : 'started';
@@ -105,22 +104,22 @@ async function work(
       .filter(({ job, resources }) => job.allowance > 0 && resources.length > 0);
     if (due.length === 0) break;
     await allEnded(due.map(({ job, resources }) => fixing.fix(job, resources)));
-    if (scan) await survey.verify();
+    if (scan) await complianceScan.verify();
   }
-  await checkRoles(site, jobs);
+  await checkRoles(session, jobs);
   return jobs.some(({ left }) => left.length > 0) ? 'incomplete' : 'complete';
 }
 
-async function checkRoles(site: Site, jobs: readonly Job[]): Promise<void> {
-  const grants = new Grants(site);
+async function checkRoles(session: ComplianceSession, jobs: readonly Job[]): Promise<void> {
+  const grants = new Grants(session);
   const check = async (job: Job): Promise<void> => {
     const { missing = [], unread = [] } = job.left.length > 0 ? await rolesOf(job, grants) : {};
     job.missingRoles = missing;
-    for (const { scope, failure } of unread.filter((each) => !excuseFor(site, each.scope, each.failure))) {
+    for (const { scope, failure } of unread.filter((each) => !excuseFor(session, each.scope, each.failure))) {
       // Tasks need no right outside the root, and the scan that follows them shows whether they worked.
-      if (site.tenant.live.tree.contains(site.root, scope))
-        reportFailure(site, `the role assignments at ${scope}`, failure);
-      else site.report(uncheckedRoles(job.assignment.id, scope, `${failure.code}: ${failure.message}`));
+      if (session.tenant.live.tree.contains(session.root, scope))
+        reportFailure(session, `the role assignments at ${scope}`, failure);
+      else session.report(uncheckedRoles(job.assignment.id, scope, `${failure.code}: ${failure.message}`));
     }
   };
   await allEnded(jobs.map(check));
@@ -133,7 +132,7 @@ function reportOf(jobs: readonly Job[], status: RemediationReport['status']): Re
   return { status, checked: jobs.length, found, fixed: found - left, left, outcomes };
 }
 
-function warnOfErrors({ report }: Site, jobs: readonly Job[]): void {
+function warnOfErrors({ report }: ComplianceSession, jobs: readonly Job[]): void {
   for (const { name, inError } of jobs.filter((job) => job.inError > 0)) {
     const message = `Under ${name}, Azure's evaluation fails or conflicts for ${inError} of the resources, and no task fixes those.`;
     report({

@@ -1,9 +1,8 @@
 // Which members of which assignments a run remediates, and within what bounds.
 
 import { exempts } from '../../effective/coverage.js';
-import { type CompiledRule, Evaluator } from '../../effective/evaluator.js';
+import type { CompiledRule } from '../../effective/evaluator.js';
 import { isRegional } from '../../effective/selectors.js';
-import type { Catalog } from '../../model/catalog.js';
 import { compareText, groupBy, uniqueBy } from '../../model/collections.js';
 import type { RemediationSettings } from '../../model/declared.js';
 import type { Desired } from '../../model/desired.js';
@@ -13,8 +12,8 @@ import { type Assignment, isEnforcing } from '../../model/kinds/assignment.js';
 import type { Exemption } from '../../model/kinds/exemption.js';
 import type { Live } from '../../model/live.js';
 import type { ScopeTree } from '../../model/scope-tree.js';
-import { canRemediate, type MemberName, memberKey, nameOfMember } from '../members.js';
-import { exemptionsAmong } from '../policies.js';
+import { type MemberName, memberKey, nameOfMember, remediatingMembers } from '../members.js';
+import { exemptionsAmong } from '../reads.js';
 import { type Moment, type PlannedChange, type Shift, shiftOf } from '../shift.js';
 
 /** One member that can deploy or modify. It gets a task if it turns out to have something to fix. */
@@ -24,11 +23,6 @@ export interface RemediationTarget extends MemberName {
   /** Absent means all. */
   readonly locations?: readonly string[];
   readonly maxResources?: number;
-}
-
-export function remediatingMembers(assignment: Assignment, catalog: Catalog): CompiledRule[] {
-  const { members } = new Evaluator({ assignments: [assignment], catalog, lineage: () => [] });
-  return uniqueBy(members.filter(canRemediate), ({ referenceId }) => referenceId ?? '');
 }
 
 export function assignmentsOf(targets: readonly RemediationTarget[]): string[] {

@@ -1,16 +1,17 @@
 // Azure's remediation tasks: starting one, finding one that runs, and following it to its end.
+
 import { textAt } from '../../azure/errors.js';
 import { AzureError, type AzureRequest, isGone } from '../../azure/index.js';
 import { memoize } from '../../model/collections.js';
 import { idKey, normalLocation } from '../../model/ids.js';
 import { getPath, hashOf, isJsonArray, type Json, type JsonObject } from '../../model/json.js';
-import { unlessFailed } from '../failed-reads.js';
 import { memberKey } from '../members.js';
-import type { Site } from '../site.js';
+import { unlessFailed } from '../reads.js';
+import type { ComplianceSession } from '../session.js';
 import { POLICY_INSIGHTS } from '../states.js';
 import type { Job } from './job.js';
 import type { Pacing } from './pacing.js';
-import type { Fault } from './report.js';
+import type { DeploymentError } from './report.js';
 
 /** Azure's limits: the resources of one task, those that it can name, and the tasks that a tenant runs at once. */
 export const MAX_RESOURCES = 50_000;
@@ -18,7 +19,7 @@ export const MAX_NAMED = 100;
 export const MAX_RUNNING = 100;
 const MAX_PARALLEL_DEPLOYMENTS = 30;
 
-export interface Order {
+export interface TaskRequest {
   readonly scope: string;
   /** Left out, Azure would stop at 500. */
   readonly count: number;
@@ -40,22 +41,22 @@ const UNSEEN = /NotFound|not (be )?found|does not exist|reference ?id/i;
 const PROGRESS_EVERY = 10_000;
 
 export class Tasks {
-  readonly #site: Site;
+  readonly #session: ComplianceSession;
   readonly #pacing: Pacing;
   readonly #lists = new Map<string, Promise<JsonObject[] | undefined>>();
 
-  constructor(site: Site, pacing: Pacing) {
-    this.#site = site;
+  constructor(session: ComplianceSession, pacing: Pacing) {
+    this.#session = session;
     this.#pacing = pacing;
   }
 
   /** Anyone's tasks for this member that were running at these scopes when the run first looked. */
   async running(job: Job, scopes: readonly string[]): Promise<Task[]> {
-    const { azure } = this.#site;
+    const { azure } = this.#session;
     const list = (scope: string) =>
       memoize(this.#lists, idKey(scope), () =>
         unlessFailed(
-          this.#site,
+          this.#session,
           `the remediation tasks at ${scope}`,
           scope,
           azure.list(this.#route(collectionAt(scope))),
@@ -70,8 +71,8 @@ export class Tasks {
   }
 
   /** A member has one name at each scope, so a task that another run has started is met and not doubled. */
-  async start(job: Job, order: Order): Promise<Task> {
-    const { azure, progress } = this.#site;
+  async start(job: Job, order: TaskRequest): Promise<Task> {
+    const { azure, progress } = this.#session;
     const name = `edict-${job.name.replace(/[^\w-]+/g, '-').slice(0, 60)}-${hashOf(job.key, 8)}`.toLowerCase();
     const route = this.#route(`${collectionAt(order.scope)}/${name}`);
     for (let wait = this.#pacing.begin('redo'), isFirst = true; ; isFirst = false) {
@@ -94,8 +95,8 @@ export class Tasks {
   }
 
   /** Waits for the end, and records how each resource fared. Gives their keys, and the task's own fault if it has one. */
-  async follow(job: Job, started: Task): Promise<{ resources: string[]; fault?: Fault }> {
-    const { azure, progress } = this.#site;
+  async follow(job: Job, started: Task): Promise<{ resources: string[]; fault?: DeploymentError }> {
+    const { azure, progress } = this.#session;
     let task = this.note(job, started);
     let shown = { text: '', at: Number.NEGATIVE_INFINITY };
     for (const wait = this.#pacing.begin('poll'); isActive(task); ) {
@@ -133,7 +134,7 @@ export class Tasks {
   }
 
   #route(path: string): AzureRequest {
-    return { path, apiVersion: POLICY_INSIGHTS.apiVersion, signal: this.#site.signal };
+    return { path, apiVersion: POLICY_INSIGHTS.apiVersion, signal: this.#session.signal };
   }
 }
 
@@ -152,7 +153,7 @@ function collectionAt(scope: string): string {
   return `${scope}/${POLICY_INSIGHTS.provider}/remediations`;
 }
 
-function bodyOf({ target }: Job, { count, resourceIds, scans }: Order): Json {
+function bodyOf({ target }: Job, { count, resourceIds, scans }: TaskRequest): Json {
   const filters = resourceIds ? { resourceIds } : target.locations && { locations: target.locations };
   return {
     properties: {
@@ -191,7 +192,7 @@ function progressOf(task: Task): string {
 }
 
 /** The innermost errors say what went wrong; those around them only that something did. */
-function faultOf(row: JsonObject): Fault | undefined {
+function faultOf(row: JsonObject): DeploymentError | undefined {
   const status = textAt(row, 'status') ?? 'Unknown';
   if (/^Succeeded$/i.test(status)) return undefined;
   const causesOf = (error: Json | undefined): (Json | undefined)[] => {

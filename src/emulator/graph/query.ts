@@ -1,14 +1,104 @@
-import { isJsonArray, isJsonObject, type Json } from '../../model/json.js';
+import { compareText, groupBy } from '../../model/collections.js';
+import type { Json } from '../../model/json.js';
+import { isJsonArray, isJsonObject } from '../../model/json.js';
 import type { Tokens } from '../tokens.js';
-import { distinct, summarize } from './aggregation.js';
-import { admitsType, parseScalar, type Row } from './scalar.js';
-import { compare, computing, type Operator, parseColumn, type Stage } from './stage.js';
-import { badQuery, tokensOf } from './tokens.js';
+import { admitsType, badQuery, parseScalar, type Row, type Scalar, textOf, tokensOf } from './scalar.js';
+
+/** What stands between two pipes of a query. */
+export interface TabularOperator {
+  readonly columns: readonly string[];
+  readonly run: (rows: readonly Row[]) => readonly Row[];
+  /** Only a filter has this. It is false if no row of the type can pass. */
+  readonly admits?: (type: string) => boolean;
+}
+
+export type OperatorParser = (tokens: Tokens, columns: readonly string[]) => TabularOperator;
+
+/** The name before an equals sign, if there is one. */
+export function parseLabel(tokens: Tokens): string | undefined {
+  if (tokens.peek(1) !== '=') return undefined;
+  const label = tokens.name();
+  tokens.expect('=');
+  return label;
+}
+
+export function parseColumn(
+  tokens: Tokens,
+  columns: readonly string[],
+  position = 0,
+): Scalar & { readonly name: string } {
+  const given = parseLabel(tokens);
+  const scalar = parseScalar(tokens, columns);
+  return { ...scalar, name: given ?? scalar.name ?? `Column${position + 1}` };
+}
+
+export function computing(keepsOthers: boolean): OperatorParser {
+  return (tokens, columns) => {
+    let position = 0;
+    const added = tokens.list(() => parseColumn(tokens, columns, position++));
+    const names = added.map(({ name }) => name);
+    if (new Set(names).size < names.length) badQuery(`A column is named twice in '${names.join(', ')}'.`);
+    const computed = (row: Row): Row => Object.fromEntries(added.map((column) => [column.name, column.of(row)]));
+    return {
+      columns: keepsOthers ? [...new Set([...columns, ...names])] : names,
+      run: (rows) => rows.map((row) => (keepsOthers ? { ...row, ...computed(row) } : computed(row))),
+    };
+  };
+}
+
+export function compare(a: Json, b: Json): number {
+  return typeof a === 'number' && typeof b === 'number' ? a - b : compareText(textOf(a), textOf(b));
+}
+
+const AGGREGATES = new Map<string, (values: readonly Json[]) => Json>([
+  ['count', (values) => values.length],
+  ['countif', (values) => values.filter((value) => value === true).length],
+  ['dcount', (values) => new Set(values.map(textOf)).size],
+  ['sum', (values) => values.reduce((total: number, value) => total + Number(value), 0)],
+  ['min', (values) => values.toSorted(compare)[0] ?? null],
+  ['max', (values) => values.toSorted(compare).at(-1) ?? null],
+]);
+
+function parseAggregate(tokens: Tokens, columns: readonly string[]) {
+  const given = parseLabel(tokens);
+  const name = tokens.name();
+  const aggregate = AGGREGATES.get(name) ?? badQuery(`The emulator does not know the aggregation '${name}'.`);
+  tokens.expect('(');
+  const argument = name === 'count' ? undefined : parseScalar(tokens, columns);
+  tokens.expect(')');
+  const of = (rows: readonly Row[]): Json => aggregate(rows.map((row) => argument?.of(row) ?? null));
+  return { name: given ?? `${name}_${argument?.name ?? ''}`, of };
+}
+
+function grouping(keys: TabularOperator, aggregates: readonly ReturnType<typeof parseAggregate>[]): TabularOperator {
+  const run = (rows: readonly Row[]): Row[] => {
+    const keyed = keys.run(rows);
+    if (keyed.some((row) => Object.values(row).some((value) => typeof value === 'object'))) {
+      badQuery("A group key is of type 'dynamic'. Use an explicit cast, such as tostring().");
+    }
+    const groups = [...groupBy(rows.keys(), (index) => JSON.stringify(keyed[index])).values()];
+    return (keys.columns.length === 0 ? [[...rows.keys()]] : groups).map((indexes) => {
+      const members = indexes.map((index) => rows[index] ?? {});
+      return {
+        ...keyed[indexes[0] ?? 0],
+        ...Object.fromEntries(aggregates.map(({ name, of }) => [name, of(members)])),
+      };
+    });
+  };
+  return { columns: [...keys.columns, ...aggregates.map(({ name }) => name)], run };
+}
+
+export const summarize: OperatorParser = (tokens, columns) => {
+  const aggregates = tokens.peek() === 'by' ? [] : tokens.list(() => parseAggregate(tokens, columns));
+  return grouping(tokens.accept('by') ? computing(false)(tokens, columns) : { columns: [], run: () => [] }, aggregates);
+};
+
+export const distinct: OperatorParser = (tokens, columns) => grouping(computing(false)(tokens, columns), []);
 
 /** Resource Graph's default for `mv-expand`, and its most (docs: query-language). */
 const EXPANSION = { usual: 128, most: 2000 };
 
-export interface Query extends Required<Stage> {
+export interface Query extends Required<TabularOperator> {
   /** In lower case. */
   readonly table: string;
   /** Whether it has `take` or `limit`, which rule paging out. */
@@ -16,7 +106,7 @@ export interface Query extends Required<Stage> {
 }
 
 /** Without `asc`, Kusto sorts downwards. */
-const order: Operator = (tokens, columns) => {
+const order: OperatorParser = (tokens, columns) => {
   tokens.expect('by');
   const keys = tokens.list(() => {
     const key = parseScalar(tokens, columns);
@@ -42,7 +132,7 @@ function itemsOf(value: Json): readonly Json[] {
   return isJsonArray(value) ? value : [value];
 }
 
-const expand: Operator = (tokens, columns) => {
+const expand: OperatorParser = (tokens, columns) => {
   const column = parseColumn(tokens, columns);
   const limit = tokens.accept('limit') ? parseCount(tokens) : EXPANSION.usual;
   if (limit > EXPANSION.most) badQuery(`The limit of mv-expand is at most ${EXPANSION.most}.`);
@@ -53,24 +143,24 @@ const expand: Operator = (tokens, columns) => {
   return { columns: [...new Set([...columns, column.name])], run: (rows) => rows.flatMap(expanded) };
 };
 
-const take: Operator = (tokens, columns) => {
+const take: OperatorParser = (tokens, columns) => {
   const count = parseCount(tokens);
   return { columns, run: (rows) => rows.slice(0, count) };
 };
 
-const where: Operator = (tokens, columns) => {
+const where: OperatorParser = (tokens, columns) => {
   const condition = parseScalar(tokens, columns);
   const admits = (type: string): boolean => admitsType(condition, type);
   return { columns, admits, run: (rows) => rows.filter((row) => condition.of(row) === true) };
 };
 
-const projectAway: Operator = (tokens, columns) => {
+const projectAway: OperatorParser = (tokens, columns) => {
   const dropped = tokens.list(() => tokens.name());
   const kept = columns.filter((name) => !dropped.includes(name));
   return { columns: kept, run: (rows) => rows.map((row) => Object.fromEntries(kept.map((name) => [name, row[name]]))) };
 };
 
-const OPERATORS = new Map<string, Operator>([
+const OPERATORS = new Map<string, OperatorParser>([
   ['where', where],
   ['project', computing(false)],
   ['extend', computing(true)],
@@ -89,20 +179,20 @@ const OPERATORS = new Map<string, Operator>([
 export function parseQuery(text: string, tableColumns: readonly string[]): Query {
   const tokens = tokensOf(text);
   const table = tokens.name().toLowerCase();
-  const stages: Stage[] = [];
+  const operators: TabularOperator[] = [];
   let columns = tableColumns;
   let limited = false;
   while (tokens.peek() !== undefined) {
     tokens.expect('|');
     const name = tokens.next();
     const operator = OPERATORS.get(name) ?? badQuery(`The emulator does not know the operator '${name}'.`);
-    const stage = operator(tokens, columns);
-    stages.push(stage);
-    columns = stage.columns;
+    const each = operator(tokens, columns);
+    operators.push(each);
+    columns = each.columns;
     limited ||= operator === take;
   }
-  const firstOther = stages.findIndex((stage) => stage.admits === undefined);
-  const filters = firstOther < 0 ? stages : stages.slice(0, firstOther);
-  const admits = (type: string): boolean => filters.every((stage) => stage.admits?.(type));
-  return { table, columns, limited, admits, run: (rows) => stages.reduce((result, stage) => stage.run(result), rows) };
+  const firstOther = operators.findIndex((each) => each.admits === undefined);
+  const filters = firstOther < 0 ? operators : operators.slice(0, firstOther);
+  const admits = (type: string): boolean => filters.every((each) => each.admits?.(type));
+  return { table, columns, limited, admits, run: (rows) => operators.reduce((result, each) => each.run(result), rows) };
 }

@@ -1,19 +1,19 @@
 import { idKey, managementGroupScope, subscriptionOf, subscriptionScope } from '../../model/ids.js';
 import { getPath, isJsonArray, type Json, sameText } from '../../model/json.js';
 import { type Answer, type Call, ok, type Routes } from '../routes/call.js';
-import type { World } from '../state/world.js';
+import type { Backend } from '../state/backend.js';
 import { parseQuery, type Query } from './query.js';
 import type { Row } from './scalar.js';
-import { COLUMNS, type Placed, rowsOf } from './tables.js';
-import { badQuery } from './tokens.js';
+import { badQuery } from './scalar.js';
+import { COLUMNS, rowsOf, type ScopedRow } from './tables.js';
 
 // Paging and limits are from Resource Graph's docs (work-with-data, query-language).
 const MAX_ROWS = 1000;
 const MAX_SCOPES = 1000;
 const MAX_BYTES = 16_777_216;
-const REMEMBERED_RESULTS = 8;
+const MAX_CACHED_RESULTS = 8;
 
-function scopesOf({ world, body }: Call): string[] {
+function scopesOf({ backend, body }: Call): string[] {
   const [subscriptions = [], groups = []] = ['subscriptions', 'managementGroups'].map((key) => {
     const names = getPath(body, key) ?? [];
     return isJsonArray(names) ? names.map(String) : badQuery(`'${key}' must be a list.`, 'InvalidRequest');
@@ -22,7 +22,7 @@ function scopesOf({ world, body }: Call): string[] {
     badQuery('Name subscriptions or groups, not both.', 'InvalidRequest');
   const scopes = [...subscriptions.map(subscriptionScope), ...groups.map(managementGroupScope)];
   if (scopes.length > MAX_SCOPES) badQuery(`A query takes at most ${MAX_SCOPES} scopes.`, 'TooManyScopes');
-  if (scopes.length > 0 && !scopes.some((scope) => world.current.get(scope))) {
+  if (scopes.length > 0 && !scopes.some((scope) => backend.current.get(scope))) {
     badQuery(
       'There must be at least one scope that is eligible to contain resources.',
       'NoValidSubscriptionsInQueryRequest',
@@ -31,15 +31,17 @@ function scopesOf({ world, body }: Call): string[] {
   return scopes.map(idKey);
 }
 
-function reachTest(world: World, scopes: readonly string[], filter: string): (placed: Placed) => boolean {
+function reachTest(backend: Backend, scopes: readonly string[], filter: string): (row: ScopedRow) => boolean {
   const reach = /^AtScope(AndBelow|AndAbove|AboveAndBelow|Exact)$/i.exec(filter)?.[1]?.toLowerCase();
   if (reach === undefined) badQuery(`The scope filter '${filter}' is not known.`, 'InvalidRequest');
   if (scopes.length === 0) return () => true;
   const named = new Set(scopes);
-  const above = new Set(reach.includes('above') ? ['', ...scopes.flatMap((scope) => world.current.chain(scope))] : []);
+  const above = new Set(
+    reach.includes('above') ? ['', ...scopes.flatMap((scope) => backend.current.chain(scope))] : [],
+  );
   const verdicts = new Map<string, boolean>();
   const isBelow = (node: string): boolean => {
-    const verdict = verdicts.get(node) ?? world.graph.chain(node).some((key) => named.has(key));
+    const verdict = verdicts.get(node) ?? backend.graph.chain(node).some((key) => named.has(key));
     verdicts.set(node, verdict);
     return verdict;
   };
@@ -49,11 +51,11 @@ function reachTest(world: World, scopes: readonly string[], filter: string): (pl
   };
 }
 
-const results = new WeakMap<World, Map<string, readonly Row[]>>();
+const results = new WeakMap<Backend, Map<string, readonly Row[]>>();
 
 /** Each page runs the query afresh, but while nothing changes the result is the same and is kept. */
 function resultOf(call: Call, query: Query): readonly Row[] {
-  const { world, body } = call;
+  const { backend, body } = call;
   const scopes = scopesOf(call);
   const takesFilter = query.table === 'policyresources' || query.table === 'authorizationresources';
   const filter = String((takesFilter && getPath(body, 'options', 'authorizationScopeFilter')) || 'AtScopeAndBelow');
@@ -61,19 +63,19 @@ function resultOf(call: Call, query: Query): readonly Row[] {
     getPath(body, 'query'),
     scopes,
     filter,
-    world.graphEdition,
-    call.compliance.graphEdition,
+    backend.graphGeneration,
+    call.compliance.graphGeneration,
   ]);
-  const known = results.get(world) ?? new Map<string, readonly Row[]>();
-  const reached = (): Placed[] => rowsOf(call, query).filter(reachTest(world, scopes, filter));
+  const known = results.get(backend) ?? new Map<string, readonly Row[]>();
+  const reached = (): ScopedRow[] => rowsOf(call, query).filter(reachTest(backend, scopes, filter));
   const rows = known.get(key) ?? query.run(reached().map(({ row }) => row));
-  if (known.size >= REMEMBERED_RESULTS) known.clear();
-  results.set(world, known.set(key, rows));
+  if (known.size >= MAX_CACHED_RESULTS) known.clear();
+  results.set(backend, known.set(key, rows));
   return rows;
 }
 
 /** A token carries the page size, since later pages may send nothing else. */
-function windowOf({ world, body }: Call): { skip: number; top: number } {
+function windowOf({ backend, body }: Call): { skip: number; top: number } {
   const option = (name: string): Json | undefined => getPath(body, 'options', name) ?? undefined;
   const token = option('$skipToken');
   const carried = token ? Buffer.from(String(token), 'base64url').toString().split('+').map(Number) : [0, MAX_ROWS];
@@ -81,7 +83,7 @@ function windowOf({ world, body }: Call): { skip: number; top: number } {
   if (!Number.isInteger(skip) || skip < 0 || !Number.isInteger(top) || top < 1 || top > MAX_ROWS) {
     badQuery(`'$top' must be from 1 to ${MAX_ROWS}, and '$skip' and '$skipToken' valid.`, 'InvalidRequest');
   }
-  return { skip, top: Math.min(top, world.options.pageSize ?? top) };
+  return { skip, top: Math.min(top, backend.options.pageSize ?? top) };
 }
 
 function asTable(columns: readonly string[], rows: readonly Row[]): Json {
@@ -98,7 +100,7 @@ function runQuery(call: Call): Answer {
   const rows = resultOf(call, query);
   const { skip, top } = windowOf(call);
   const served = rows.slice(skip, skip + top);
-  const limit = call.world.options.graphPayloadLimit ?? MAX_BYTES;
+  const limit = call.backend.options.graphPayloadLimit ?? MAX_BYTES;
   const bytes = Buffer.byteLength(JSON.stringify(served));
   if (bytes > limit) {
     badQuery(`Response payload size is ${bytes}, and has exceeded the limit of ${limit}.`, 'ResponsePayloadTooLarge');

@@ -7,11 +7,11 @@ import { type Body, type Grant, type TreeNode, TYPES, typeOf } from '../bodies.j
 import { ancestorsOf, isGroup, isTracked, nameAndDisplayName } from '../hierarchy.js';
 import { type PolicyState, stateKey } from '../policy/states.js';
 import type { Services } from '../services.js';
-import { shelf } from '../state/store.js';
-import type { World } from '../state/world.js';
+import type { Backend } from '../state/backend.js';
+import { indexKey } from '../state/store.js';
 import type { Query } from './query.js';
 import type { Row } from './scalar.js';
-import { badQuery } from './tokens.js';
+import { badQuery } from './scalar.js';
 
 const TEXT_COLUMNS = [
   'id',
@@ -28,14 +28,14 @@ const DYNAMIC_COLUMNS = ['sku', 'plan', 'properties', 'tags', 'identity', 'zones
 export const COLUMNS: readonly string[] = [...TEXT_COLUMNS, ...DYNAMIC_COLUMNS];
 
 /** A row, and the scope that decides which queries reach it. */
-export interface Placed {
+export interface ScopedRow {
   readonly scope: string;
   readonly row: Row;
 }
 
-const placedBodies = new WeakMap<Body, Placed>();
+const bodyRows = new WeakMap<Body, ScopedRow>();
 
-function place(world: World, body: Body, properties: JsonObject = body.properties): Placed {
+function scopedRow(backend: Backend, body: Body, properties: JsonObject = body.properties): ScopedRow {
   const { type, parent } = addressOf(body.id);
   const source: JsonObject = body;
   const row = {
@@ -43,65 +43,75 @@ function place(world: World, body: Body, properties: JsonObject = body.propertie
     ...Object.fromEntries(DYNAMIC_COLUMNS.map((column) => [column, source[column] ?? null])),
     type,
     properties,
-    tenantId: parent === '' && type.startsWith('microsoft.authorization/') ? '' : world.tenantId,
+    tenantId: parent === '' && type.startsWith('microsoft.authorization/') ? '' : backend.tenantId,
     resourceGroup: nameOf(resourceGroupOf(body.id) ?? '').toLowerCase(),
     subscriptionId: nameOf(subscriptionOf(body.id) ?? ''),
   };
   return { row, scope: type === TYPES.group || type === TYPES.subscription ? body.id : parent };
 }
 
-function placeOnce(world: World, body: Body): Placed {
-  return memoize(placedBodies, body, () => place(world, body));
+function bodyRow(backend: Backend, body: Body): ScopedRow {
+  return memoize(bodyRows, body, () => scopedRow(backend, body));
 }
 
-function placeNode(world: World, node: TreeNode): Placed {
-  const ancestors = ancestorsOf(world.graph, node);
+function nodeRow(backend: Backend, node: TreeNode): ScopedRow {
+  const ancestors = ancestorsOf(backend.graph, node);
   const managementGroupAncestorsChain = ancestors.map(nameAndDisplayName);
   const { displayName, state } = node.properties;
-  if (!isGroup(node)) return place(world, { ...node, name: displayName }, { state, managementGroupAncestorsChain });
+  if (!isGroup(node))
+    return scopedRow(backend, { ...node, name: displayName }, { state, managementGroupAncestorsChain });
   const parent = ancestors[0] ? { id: ancestors[0].id, ...nameAndDisplayName(ancestors[0]) } : null;
-  return place(world, node, { displayName, details: { parent, managementGroupAncestorsChain } });
+  return scopedRow(backend, node, { displayName, details: { parent, managementGroupAncestorsChain } });
 }
 
 /** Here a role's ID never carries a subscription. */
-function placeGrant(world: World, grant: Grant): Placed {
+function grantRow(backend: Backend, grant: Grant): ScopedRow {
   const role = `/providers/Microsoft.Authorization/RoleDefinitions/${roleGuid(grant.properties.roleDefinitionId ?? '')}`;
-  return memoize(placedBodies, grant, () => place(world, grant, { ...grant.properties, roleDefinitionId: role }));
+  return memoize(bodyRows, grant, () => scopedRow(backend, grant, { ...grant.properties, roleDefinitionId: role }));
 }
 
-const placedStates = new WeakMap<PolicyState, Placed>();
+const stateRows = new WeakMap<PolicyState, ScopedRow>();
 
-function placeState(world: World, state: PolicyState): Placed {
-  return memoize(placedStates, state, () => {
+function stateRow(backend: Backend, state: PolicyState): ScopedRow {
+  return memoize(stateRows, state, () => {
     const name = createHash('sha256').update(stateKey(state)).digest('hex').slice(0, 32);
     const id = `${state.resourceId}/providers/microsoft.policyinsights/policystates/${name}`;
-    return place(world, { id, name, type: TYPES.policyState, location: state.resourceLocation, properties: state });
+    return scopedRow(backend, {
+      id,
+      name,
+      type: TYPES.policyState,
+      location: state.resourceLocation,
+      properties: state,
+    });
   });
 }
 
 /** The rows of a table that a query may select, as far as Resource Graph has caught up. */
-export function rowsOf({ world, compliance }: Services, { table, admits }: Query): Placed[] {
+export function rowsOf({ backend, compliance }: Services, { table, admits }: Query): ScopedRow[] {
   const listed = <T extends Body>(...types: string[]): T[] =>
     types
       .filter(admits)
-      .flatMap((type) => [...(world.builtIns.list(type) as Body[] as T[]), ...world.graph.list<T>(shelf.ofType(type))]);
-  const plain = (bodies: readonly Body[]): Placed[] => bodies.map((body) => placeOnce(world, body));
+      .flatMap((type) => [
+        ...(backend.builtIns.list(type) as Body[] as T[]),
+        ...backend.graph.list<T>(indexKey.ofType(type)),
+      ]);
+  const plain = (bodies: readonly Body[]): ScopedRow[] => bodies.map((body) => bodyRow(backend, body));
   switch (table) {
     case 'policyresources': {
       const objects = plain(listed(TYPES.definition, TYPES.set, TYPES.assignment, TYPES.exemption));
       const states = admits(TYPES.policyState)
-        ? compliance.statesAt(managementGroupScope(world.tenantId), 'graph')
+        ? compliance.statesAt(managementGroupScope(backend.tenantId), 'graph')
         : [];
-      return [...objects, ...states.map((state) => placeState(world, state))];
+      return [...objects, ...states.map((state) => stateRow(backend, state))];
     }
     case 'authorizationresources':
-      return [...listed<Grant>(TYPES.grant).map((grant) => placeGrant(world, grant)), ...plain(listed(TYPES.role))];
+      return [...listed<Grant>(TYPES.grant).map((grant) => grantRow(backend, grant)), ...plain(listed(TYPES.role))];
     case 'resourcecontainers': {
-      const nodes = listed<TreeNode>(TYPES.group, TYPES.subscription).map((node) => placeNode(world, node));
+      const nodes = listed<TreeNode>(TYPES.group, TYPES.subscription).map((node) => nodeRow(backend, node));
       return [...nodes, ...plain(listed(TYPES.resourceGroup))];
     }
     case 'resources':
-      return plain(world.graph.all().filter((body) => isTracked(body) && admits(typeOf(body))));
+      return plain(backend.graph.all().filter((body) => isTracked(body) && admits(typeOf(body))));
     default:
       return badQuery(`Table '${table}' is invalid, unsupported or disallowed.`, 'DisallowedLogicalTableName');
   }

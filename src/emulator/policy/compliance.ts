@@ -1,9 +1,9 @@
+import { memoize } from '../../model/collections.js';
 import { idKey, subscriptionOf } from '../../model/ids.js';
-import { liesWithin } from '../address.js';
+import { liesWithin, pathAbove } from '../address.js';
 import { TYPES } from '../bodies.js';
-import { derivedGuid, type Made, type World } from '../state/world.js';
+import { type Backend, type CommittedWrite, derivedGuid } from '../state/backend.js';
 import { type Evaluation, isJudgedType, isPolicyType } from './evaluation.js';
-import { Ledger } from './ledger.js';
 import { evaluateSubscription, type PolicyState } from './states.js';
 
 /** Azure's standard cycle (docs: policy/overview). No earlier evaluation of a new assignment is promised. */
@@ -14,37 +14,38 @@ const CYCLE = 24 * 3_600_000;
  * lag, a change of policy shows after a scan or the next cycle, and a change of a resource after the lag.
  */
 export class Compliance {
-  readonly #world: World;
-  readonly #ledgers: Readonly<Record<'insights' | 'graph', Ledger>>;
+  readonly #backend: Backend;
+  readonly #data: Readonly<Record<'insights' | 'graph', ComplianceData>>;
   readonly #scanEnds = new Map<string, number>();
   #awaitsCycle = false;
 
-  constructor(world: World, evaluation: Evaluation) {
-    const ledger = (): Ledger => new Ledger((subscription) => evaluateSubscription(world, evaluation, subscription));
-    this.#world = world;
-    this.#ledgers = { insights: ledger(), graph: ledger() };
-    world.watch((change) => this.#notice(change));
+  constructor(backend: Backend, evaluation: Evaluation) {
+    const data = (): ComplianceData =>
+      new ComplianceData((subscription) => evaluateSubscription(backend, evaluation, subscription));
+    this.#backend = backend;
+    this.#data = { insights: data(), graph: data() };
+    backend.watch((change) => this.#notice(change));
   }
 
-  get graphEdition(): number {
-    return this.#ledgers.graph.edition;
+  get graphGeneration(): number {
+    return this.#data.graph.generation;
   }
 
   /** The states of the resources at and beneath a scope. */
   statesAt(scope: string, reader: 'insights' | 'graph' = 'insights'): PolicyState[] {
-    const subscriptions = this.#world.current.subscriptionsOf(scope);
-    const states = subscriptions.flatMap((subscription) => this.#ledgers[reader].statesIn(subscription));
+    const subscriptions = this.#backend.current.subscriptionsOf(scope);
+    const states = subscriptions.flatMap((subscription) => this.#data[reader].statesIn(subscription));
     const isNarrower = idKey(subscriptionOf(scope) ?? scope) !== idKey(scope);
     return isNarrower ? states.filter(({ resourceId }) => liesWithin(resourceId, scope)) : states;
   }
 
   /** Evaluates a scope inside a subscription, which takes time. Gives the token to ask after it with. */
   scan(scope: string, whenDone?: () => void): string {
-    const { agenda, options } = this.#world;
-    const duration = options.scanDuration ?? this.#world.lagAt(scope);
-    const token = derivedGuid('scan', this.#world.stamp());
-    this.#scanEnds.set(token, agenda.now() + duration);
-    agenda.queue(duration, () => {
+    const { jobs, options } = this.#backend;
+    const duration = options.scanDuration ?? this.#backend.lagAt(scope);
+    const token = derivedGuid('scan', this.#backend.nextWriteTime());
+    this.#scanEnds.set(token, jobs.now() + duration);
+    jobs.queue(duration, () => {
       this.evaluated(scope);
       whenDone?.();
     });
@@ -54,40 +55,86 @@ export class Compliance {
   /** Milliseconds until a scan ends. Undefined for an unknown token. */
   timeLeftOf(token: string): number | undefined {
     const end = this.#scanEnds.get(token.toLowerCase());
-    return end === undefined ? undefined : Math.max(0, end - this.#world.now());
+    return end === undefined ? undefined : Math.max(0, end - this.#backend.now());
   }
 
   /** Brings the data of a scope inside a subscription up to date. */
-  evaluated(scope: string, graphLag = this.#world.graphLagAt(scope)): void {
-    this.#tell(graphLag, (ledger) => ledger.noteEvaluation(scope));
+  evaluated(scope: string, graphLag = this.#backend.graphLagAt(scope)): void {
+    this.#tell(graphLag, (data) => data.noteEvaluation(scope));
   }
 
   /** Brings all data up to date. */
   completeCycle(): void {
     this.#awaitsCycle = false;
-    this.#tell(0, (ledger) => ledger.noteCycle());
+    this.#tell(0, (data) => data.noteCycle());
   }
 
   /** For a change that can alter any verdict. */
   awaitCycle(): void {
     if (this.#awaitsCycle) return;
-    const { agenda, options } = this.#world;
+    const { jobs, options } = this.#backend;
     this.#awaitsCycle = true;
-    agenda.after(options.complianceDelay ?? (options.lag ? CYCLE : 0), () => this.completeCycle());
+    jobs.after(options.complianceDelay ?? (options.lag ? CYCLE : 0), () => this.completeCycle());
   }
 
-  #tell(graphLag: number, note: (ledger: Ledger) => void): void {
-    note(this.#ledgers.insights);
-    this.#world.agenda.after(graphLag, () => note(this.#ledgers.graph));
+  #tell(graphLag: number, note: (data: ComplianceData) => void): void {
+    note(this.#data.insights);
+    this.#backend.jobs.after(graphLag, () => note(this.#data.graph));
   }
 
-  #notice({ id, type, before, after, lag, graphLag }: Made): void {
-    const { agenda } = this.#world;
-    if (isJudgedType(type)) agenda.after(lag, () => this.evaluated(id, graphLag));
+  #notice({ id, type, before, after, lag, graphLag }: CommittedWrite): void {
+    const { jobs } = this.#backend;
+    if (isJudgedType(type)) jobs.after(lag, () => this.evaluated(id, graphLag));
     if (!isPolicyType(type) && type !== TYPES.group) return;
-    agenda.after(lag, () => {
-      if (type === TYPES.assignment && !(before && after)) this.#tell(0, (ledger) => ledger.forgetAssignment(id));
+    jobs.after(lag, () => {
+      if (type === TYPES.assignment && !(before && after)) this.#tell(0, (data) => data.forgetAssignment(id));
       this.awaitCycle();
     });
+  }
+}
+
+/** The compliance data that one reader sees. A subscription is evaluated when it is first read after an evaluation. */
+export class ComplianceData {
+  readonly #evaluate: (subscription: string) => readonly PolicyState[];
+  readonly #states = new Map<string, readonly PolicyState[]>();
+  /** The generations in which assignments came or went, and in which scopes were evaluated, since the last cycle. */
+  readonly #assignedIn = new Map<string, number>();
+  readonly #evaluatedIn = new Map<string, number>();
+  #generation = 0;
+
+  constructor(evaluate: (subscription: string) => readonly PolicyState[]) {
+    this.#evaluate = evaluate;
+  }
+
+  /** Stays the same for as long as the data does. */
+  get generation(): number {
+    return this.#generation;
+  }
+
+  /** An assignment that is new, or gone, has no data. */
+  forgetAssignment(id: string): void {
+    this.#assignedIn.set(idKey(id), ++this.#generation);
+  }
+
+  noteEvaluation(scope: string): void {
+    this.#evaluatedIn.set(idKey(scope), ++this.#generation);
+    this.#states.delete(idKey(subscriptionOf(scope) ?? ''));
+  }
+
+  /** Everything has been evaluated. */
+  noteCycle(): void {
+    this.#generation++;
+    for (const map of [this.#states, this.#assignedIn, this.#evaluatedIn]) map.clear();
+  }
+
+  statesIn(subscription: string): readonly PolicyState[] {
+    const states = memoize(this.#states, idKey(subscription), () => this.#evaluate(subscription));
+    return this.#assignedIn.size === 0 ? states : states.filter((state) => this.#isKnown(state));
+  }
+
+  #isKnown({ policyAssignmentId, resourceId }: PolicyState): boolean {
+    const since = this.#assignedIn.get(policyAssignmentId);
+    if (since === undefined) return true;
+    return [resourceId, ...pathAbove(resourceId)].some((scope) => (this.#evaluatedIn.get(scope) ?? 0) > since);
   }
 }

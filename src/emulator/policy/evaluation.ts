@@ -4,8 +4,8 @@ import { memoize } from '../../model/collections.js';
 import type { JsonObject } from '../../model/json.js';
 import { type Body, type Exemption, type Policy, type TreeNode, TYPES, typeOf } from '../bodies.js';
 import { subscriptionBody } from '../hierarchy.js';
-import { shelf } from '../state/store.js';
-import type { World } from '../state/world.js';
+import type { Backend } from '../state/backend.js';
+import { indexKey } from '../state/store.js';
 
 type Inputs = ConstructorParameters<typeof Evaluator>[0];
 type Match = NonNullable<ReturnType<Inputs['catalog']>>;
@@ -22,20 +22,20 @@ export function isJudgedType(type: string): boolean {
 
 /** The rule language, applied to the emulator's objects. A policy object counts once its lag has passed. */
 export class Evaluation {
-  readonly #world: World;
+  readonly #backend: Backend;
   readonly #inventory: Inventory;
   readonly #policies = new WeakMap<Policy, Match['policy']>();
   #aliases: AliasTable | undefined;
   #evaluator: Evaluator | undefined;
 
-  constructor(world: World) {
-    this.#world = world;
+  constructor(backend: Backend) {
+    this.#backend = backend;
     this.#inventory = {
       get: (id) => this.resource(id),
-      find: (type, scope) => world.current.list(shelf.under(type, scope)),
+      find: (type, scope) => backend.current.list(indexKey.under(type, scope)),
     };
-    world.watch(({ type, lag }) => {
-      if (isPolicyType(type)) world.agenda.after(lag, () => this.reset());
+    backend.watch(({ type, lag }) => {
+      if (isPolicyType(type)) backend.jobs.after(lag, () => this.reset());
     });
   }
 
@@ -50,14 +50,14 @@ export class Evaluation {
   }
 
   get context(): { readonly now: number; readonly inventory: Inventory } {
-    return { now: this.#world.now(), inventory: this.#inventory };
+    return { now: this.#backend.now(), inventory: this.#inventory };
   }
 
   /** A resource, resource group or subscription as rules and templates read it. */
   resource(id: string): JsonObject | undefined {
-    const body = this.#world.current.get(id);
+    const body = this.#backend.current.get(id);
     if (body === undefined || typeOf(body) !== TYPES.subscription) return body;
-    return { ...subscriptionBody(this.#world.tenantId, body as TreeNode), name: body.name, type: body.type };
+    return { ...subscriptionBody(this.#backend.tenantId, body as TreeNode), name: body.name, type: body.type };
   }
 
   /** One verdict for each rule that applies to what is stored under this ID. */
@@ -67,13 +67,13 @@ export class Evaluation {
   }
 
   #compile(): Evaluator {
-    const { lagged, current, options } = this.#world;
+    const { lagged, current, options } = this.#backend;
     const providers = options.tenant.providers;
     this.#aliases ??= providers && new AliasTable(providers);
-    const exemptions = lagged.list<Exemption>(shelf.ofType(TYPES.exemption)).filter((one) => lagged.isAttached(one));
+    const exemptions = lagged.list<Exemption>(indexKey.ofType(TYPES.exemption)).filter((one) => lagged.isAttached(one));
     const marked = <T>(kind: string, bodies: readonly Body[]): T => bodies.map((body) => ({ ...body, kind })) as T;
     return new Evaluator({
-      assignments: marked('assignment', lagged.list(shelf.ofType(TYPES.assignment))),
+      assignments: marked('assignment', lagged.list(indexKey.ofType(TYPES.assignment))),
       exemptions: marked<Inputs['exemptions']>('exemption', exemptions),
       catalog: (id, pin) => this.#find(id, pin),
       lineage: (id) => current.chain(id),
@@ -82,7 +82,7 @@ export class Evaluation {
   }
 
   #find(id: string, pin: string | undefined): Match | undefined {
-    const pinned = this.#world.lagged.pinned(id, pin);
+    const pinned = this.#backend.lagged.pinned(id, pin);
     const { policyRule, policyDefinitions } = pinned?.policy.properties ?? {};
     if (pinned === undefined || !(policyRule ?? policyDefinitions)) return undefined;
     const kind = policyRule ? 'definition' : 'set';

@@ -4,15 +4,14 @@ import { describeFault, evaluateTemplate } from '../../language/template/index.j
 import { roleGuid } from '../../model/ids.js';
 import { type JsonObject, sameJson } from '../../model/json.js';
 import { addressOf } from '../address.js';
-import { rolesOf } from '../bindings.js';
-import { type Assignment, type Policy, principalOf, type TreeNode, TYPES } from '../bodies.js';
+import { type Assignment, type Policy, principalOf, rolesOf, type TreeNode, TYPES } from '../bodies.js';
 import { Refusal, refuse } from '../errors.js';
 import { checkScopeExists } from '../rules/scopes.js';
 import type { Services } from '../services.js';
-import { derivedGuid } from '../state/world.js';
+import { derivedGuid } from '../state/backend.js';
 import { writeAny } from '../writes.js';
 import type { Actor } from './access.js';
-import { authorize, authorizeWrite } from './authorization.js';
+import { authorize, authorizeWrite } from './access.js';
 
 // What `modify` and `deployIfNotExists` do to an existing resource, as the assignment's identity.
 
@@ -23,8 +22,8 @@ function knownValue<T>(outcome: Outcome<T>): T {
   return outcome.known ? outcome.value : refuse(outcome.failed ? 'InvalidPolicyRule' : UNSUPPORTED, outcome.reason);
 }
 
-function actorOf({ world }: Services, { assignment, definition }: CompiledRule): Actor {
-  const stored = world.current.get<Assignment>(assignment.id);
+function actorOf({ backend }: Services, { assignment, definition }: CompiledRule): Actor {
+  const stored = backend.current.get<Assignment>(assignment.id);
   const principalId = stored && principalOf(stored);
   if (principalId) return { principalId, listedRoles: rolesOf(definition as unknown as Policy).map(roleGuid) };
   const message = `The policy assignment '${assignment.id}' has no resource identity to make the change with.`;
@@ -32,7 +31,7 @@ function actorOf({ world }: Services, { assignment, definition }: CompiledRule):
 }
 
 function modify(services: Services, member: CompiledRule, id: string, resource: JsonObject): void {
-  const { world, evaluation, access } = services;
+  const { backend, evaluation, access } = services;
   const actor = actorOf(services, member);
   const altered = knownValue(member.rule.alter(resource, { ...evaluation.context, policy: member.policy }));
   if (altered.conflict) refuse('PolicyModifyConflict', altered.conflict.reason);
@@ -40,24 +39,24 @@ function modify(services: Services, member: CompiledRule, id: string, resource: 
   const onlyTags = sameJson({ ...resource, tags: null }, { ...altered.resource, tags: null });
   const tagging = 'Microsoft.Resources/tags/write';
   if (!onlyTags) authorizeWrite(services, actor, id, altered.resource);
-  else if (!access.allows(actor, `${address.spelledType}/write`, id)) authorize(services, actor, tagging, id);
-  const node = address.type === TYPES.subscription ? world.current.get<TreeNode>(id) : undefined;
-  if (node) world.commit([{ id, body: { ...node, tags: altered.resource.tags as JsonObject } }]);
+  else if (!access.allows(actor, `${address.spelledType}/write`, id)) authorize(access, actor, tagging, id);
+  const node = address.type === TYPES.subscription ? backend.current.get<TreeNode>(id) : undefined;
+  if (node) backend.commit([{ id, body: { ...node, tags: altered.resource.tags as JsonObject } }]);
   else writeAny(services, address, altered.resource, undefined);
 }
 
 function deploy(services: Services, member: CompiledRule, resource: JsonObject, name: string): void {
-  const { world, evaluation } = services;
+  const { backend, evaluation } = services;
   const actor = actorOf(services, member);
   const deployment = knownValue(member.rule.deployment(resource, { ...evaluation.context, policy: member.policy }));
-  authorize(services, actor, 'Microsoft.Resources/deployments/write', deployment.scope);
-  checkScopeExists(world.current, deployment.scope);
+  authorize(services.access, actor, 'Microsoft.Resources/deployments/write', deployment.scope);
+  checkScopeExists(backend.current, deployment.scope);
   const { resources, faults } = evaluateTemplate({
     ...deployment,
     name,
-    tenantId: world.tenantId,
-    now: world.now(),
-    newGuid: () => derivedGuid('template', world.stamp()),
+    tenantId: backend.tenantId,
+    now: backend.now(),
+    newGuid: () => derivedGuid('template', backend.nextWriteTime()),
     lookup: (id) => evaluation.resource(id),
   });
   const fault = faults.find(({ failed }) => failed) ?? faults[0];
@@ -77,16 +76,16 @@ export function fixResource(
   deploymentName: string,
   choose: (member: CompiledRule) => boolean,
 ): Refusal | undefined {
-  const { world, evaluation, compliance } = services;
+  const { backend, evaluation, compliance } = services;
   try {
-    checkScopeExists(world.current, resourceId);
+    checkScopeExists(backend.current, resourceId);
     const resource = evaluation.resource(resourceId) ?? {};
     for (const { member, effect, triggered } of evaluation.verdictsOn(resourceId)) {
       if (!triggered || !choose(member)) continue;
       if (effect === 'modify') modify(services, member, String(resource.id), resource);
       if (effect === 'deployifnotexists') deploy(services, member, resource, deploymentName);
     }
-    world.agenda.after(world.lagAt(resourceId), () => compliance.evaluated(resourceId));
+    backend.jobs.after(backend.lagAt(resourceId), () => compliance.evaluated(resourceId));
     return undefined;
   } catch (error) {
     if (error instanceof Refusal) return error;
@@ -96,11 +95,11 @@ export function fixResource(
 
 /** After a write, each enforced `deployIfNotExists` acts by itself. Nobody is told of a failure. */
 export function deployAfterWrite(services: Services, resourceId: string): void {
-  const { world, evaluation } = services;
+  const { backend, evaluation } = services;
   const deploys = ({ rule, enforced }: CompiledRule): boolean => enforced && rule.effect === 'deployifnotexists';
   const due = evaluation.verdictsOn(resourceId).filter(({ member, triggered }) => triggered && deploys(member));
   for (const { member } of due) {
     const isSame = (other: CompiledRule): boolean => sameJson(other.policy, member.policy);
-    world.agenda.queue(world.lagAt(resourceId), () => fixResource(services, resourceId, 'PolicyDeployment', isSame));
+    backend.jobs.queue(backend.lagAt(resourceId), () => fixResource(services, resourceId, 'PolicyDeployment', isSame));
   }
 }

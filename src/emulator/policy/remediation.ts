@@ -5,8 +5,8 @@ import { sameText } from '../../model/json.js';
 import { addressOf, locationKey } from '../address.js';
 import { type Remediation, type RemediationRow, TYPES } from '../bodies.js';
 import type { Services } from '../services.js';
-import { shelf } from '../state/store.js';
-import { derivedGuid, timeText, type World } from '../state/world.js';
+import { type Backend, derivedGuid, timeText } from '../state/backend.js';
+import { indexKey } from '../state/store.js';
 import { fixResource } from './fixes.js';
 import type { PolicyState } from './states.js';
 
@@ -18,19 +18,19 @@ export function isActive({ properties }: Remediation): boolean {
   return /^(Accepted|Evaluating|Running|Cancelling)$/.test(properties.provisioningState ?? '');
 }
 
-export function rowsOf({ current }: World, task: Remediation): RemediationRow[] {
-  return current.list<RemediationRow>(shelf.at(TYPES.remediationRow, task.id));
+export function rowsOf({ current }: Backend, task: Remediation): RemediationRow[] {
+  return current.list<RemediationRow>(indexKey.at(TYPES.remediationRow, task.id));
 }
 
 /** Saves a task's progress together with the rows that have changed. */
 export function updated(
-  world: World,
+  backend: Backend,
   task: Remediation,
   changes: Remediation['properties'],
   rows: readonly RemediationRow[] = [],
 ): Remediation {
-  const body = { ...task, properties: { ...task.properties, ...changes, lastUpdatedOn: timeText(world.now()) } };
-  world.record([body, ...rows]);
+  const body = { ...task, properties: { ...task.properties, ...changes, lastUpdatedOn: timeText(backend.now()) } };
+  backend.record([body, ...rows]);
   return body;
 }
 
@@ -53,7 +53,7 @@ function targetsOf({ compliance }: Services, { id, properties }: Remediation): P
 
 /** With no compliance data the task succeeds at once, having done nothing (Azure CLI's recorded tests). */
 function discover(services: Services, task: Remediation): Remediation {
-  const time = timeText(services.world.now());
+  const time = timeText(services.backend.now());
   const rows = targetsOf(services, task).map(({ resourceId, resourceLocation }, index): RemediationRow => {
     const name = String(index).padStart(5, '0');
     const row = { remediatedResourceId: resourceId, resourceLocation, status: WAITING };
@@ -62,7 +62,7 @@ function discover(services: Services, task: Remediation): Remediation {
   });
   const deploymentStatus = { totalDeployments: rows.length, successfulDeployments: 0, failedDeployments: 0 };
   const provisioningState = rows.length === 0 ? 'Succeeded' : 'Accepted';
-  const discovered = updated(services.world, task, { provisioningState, deploymentStatus }, rows);
+  const discovered = updated(services.backend, task, { provisioningState, deploymentStatus }, rows);
   if (rows.length > 0) queueBatch(services, discovered, rows);
   return discovered;
 }
@@ -79,7 +79,7 @@ function deployRow(services: Services, { properties: task }: Remediation, row: R
     status: refusal ? 'Failed' : 'Succeeded',
     deploymentId: `${home}/providers/Microsoft.Resources/deployments/${name}`,
     error: refusal && { code: refusal.code, message: refusal.message, ...refusal.extras.members },
-    lastUpdatedOn: timeText(services.world.now()),
+    lastUpdatedOn: timeText(services.backend.now()),
   };
   return { ...row, properties: { ...row.properties, ...outcome } };
 }
@@ -99,37 +99,37 @@ function runBatch(services: Services, task: Remediation, waiting: readonly Remed
     statusMessage: failed > 0 ? `${failed} of ${totalDeployments} deployments failed.` : undefined,
     deploymentStatus: { totalDeployments, successfulDeployments: succeeded, failedDeployments: failed },
   };
-  const next = updated(services.world, task, progress, done);
+  const next = updated(services.backend, task, progress, done);
   if (isActive(next)) queueBatch(services, next, rest);
 }
 
 /** Goes on with a task unless it has since been cancelled, deleted or replaced. */
-function proceed({ world }: Services, { id, properties }: Remediation, step: (task: Remediation) => void): void {
-  const task = world.current.get<Remediation>(id);
+function proceed({ backend }: Services, { id, properties }: Remediation, step: (task: Remediation) => void): void {
+  const task = backend.current.get<Remediation>(id);
   if (task === undefined || task.properties.correlationId !== properties.correlationId) return;
-  if (task.properties.provisioningState === 'Cancelling') updated(world, task, { provisioningState: 'Canceled' });
+  if (task.properties.provisioningState === 'Cancelling') updated(backend, task, { provisioningState: 'Canceled' });
   else step(task);
 }
 
 function queueBatch(services: Services, task: Remediation, waiting: readonly RemediationRow[]): void {
-  const { world } = services;
-  const duration = world.options.deploymentDuration ?? world.lagAt(task.id) / 100;
-  world.agenda.queue(duration, () => proceed(services, task, (latest) => runBatch(services, latest, waiting)));
+  const { backend } = services;
+  const duration = backend.options.deploymentDuration ?? backend.lagAt(task.id) / 100;
+  backend.jobs.queue(duration, () => proceed(services, task, (latest) => runBatch(services, latest, waiting)));
 }
 
 /** Sets a stored task going, or going again after a restart. Gives it as the answer to its PUT shows it. */
 export function startRemediation(services: Services, task: Remediation): Remediation {
-  const { world, compliance } = services;
-  const waiting = rowsOf(world, task).filter(({ properties }) => properties.status === WAITING);
+  const { backend, compliance } = services;
+  const waiting = rowsOf(backend, task).filter(({ properties }) => properties.status === WAITING);
   if (waiting.length > 0) queueBatch(services, task, waiting);
   else if (task.properties.resourceDiscoveryMode !== 'ReEvaluateCompliance') return discover(services, task);
   else {
-    if (task.properties.provisioningState === 'Accepted') updated(world, task, { provisioningState: 'Evaluating' });
+    if (task.properties.provisioningState === 'Accepted') updated(backend, task, { provisioningState: 'Evaluating' });
     compliance.scan(addressOf(task.id).scope, () => proceed(services, task, (latest) => discover(services, latest)));
   }
   return task;
 }
 
-export function activeRemediations({ current }: World): Remediation[] {
-  return current.list<Remediation>(shelf.ofType(TYPES.remediation)).filter(isActive);
+export function activeRemediations({ current }: Backend): Remediation[] {
+  return current.list<Remediation>(indexKey.ofType(TYPES.remediation)).filter(isActive);
 }

@@ -2,8 +2,8 @@ import type { MemberVerdict } from '../../effective/evaluator.js';
 import { idKey, nameOf, resourceGroupOf, scopeOf, subscriptionOf } from '../../model/ids.js';
 import { addressOf } from '../address.js';
 import type { Body } from '../bodies.js';
-import { shelf } from '../state/store.js';
-import { timeText, type World } from '../state/world.js';
+import { type Backend, timeText } from '../state/backend.js';
+import { indexKey } from '../state/store.js';
 import { type Evaluation, isJudgedType } from './evaluation.js';
 
 const STATE_NAMES = {
@@ -76,9 +76,9 @@ export function stateKey({ resourceId, policyAssignmentId, policyDefinitionRefer
 }
 
 /** Evaluates a subscription and everything in it, as they are now. */
-export function evaluateSubscription(world: World, evaluation: Evaluation, subscription: string): PolicyState[] {
-  const timestamp = timeText(world.now());
-  return world.current.list(shelf.allIn(subscription)).flatMap((body) => {
+export function evaluateSubscription(backend: Backend, evaluation: Evaluation, subscription: string): PolicyState[] {
+  const timestamp = timeText(backend.now());
+  return backend.current.list(indexKey.allIn(subscription)).flatMap((body) => {
     const verdicts = isJudgedType(body.type.toLowerCase()) ? evaluation.verdictsOn(body.id) : [];
     if (verdicts.length === 0) return [];
     const facts = factsOf(body, timestamp);

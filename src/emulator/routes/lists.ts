@@ -1,26 +1,23 @@
 import { subscriptionOf } from '../../model/ids.js';
 import { type Body, type Exemption, type Grant, type Policy, type Role, TYPES } from '../bodies.js';
 import { refuse } from '../errors.js';
-import { KINDS, type Kind } from '../kinds.js';
-import { referenceTo } from '../state/references.js';
-import { shelf } from '../state/store.js';
+import { KINDS, type ObjectRules } from '../kinds.js';
+import { indexKey, referenceTo } from '../state/store.js';
 import { checkPlace } from '../writes.js';
-import { type Answer, type Call, ok, type Routes } from './call.js';
-import { filterOf, passes } from './filter.js';
+import { type Answer, type Call, filterOf, ok, page, passes, type Routes } from './call.js';
 import { shown } from './objects.js';
-import { page } from './paging.js';
 
 // What each list reaches is from the REST spec. Lists show the lagged state.
 
 type Terms = ReadonlyMap<string, string>;
 
 /** No list reaches down from a management group. */
-function reached<T extends Body>({ world, address: { type, scope } }: Call, terms: Terms, reachesDown: boolean): T[] {
-  const at = (key: string): T[] => world.lagged.list<T>(shelf.at(type, key));
+function reached<T extends Body>({ backend, address: { type, scope } }: Call, terms: Terms, reachesDown: boolean): T[] {
+  const at = (key: string): T[] => backend.lagged.list<T>(indexKey.at(type, key));
   if (terms.has('atexactscope()')) return at(scope);
-  const above = world.current.chain(scope).flatMap(at);
+  const above = backend.current.chain(scope).flatMap(at);
   if (!reachesDown || !subscriptionOf(scope) || terms.has('atscope()')) return above;
-  return [...new Set([...above, ...world.lagged.list<T>(shelf.under(type, scope))])];
+  return [...new Set([...above, ...backend.lagged.list<T>(indexKey.under(type, scope))])];
 }
 
 function answer(call: Call, bodies: readonly Body[]): Answer {
@@ -28,18 +25,18 @@ function answer(call: Call, bodies: readonly Body[]): Answer {
 }
 
 /** Assumed: built-ins are listed at every scope. */
-function listPolicies(call: Call, kind: Kind): Answer {
+function listPolicies(call: Call, kind: ObjectRules): Answer {
   checkPlace(call, kind, true);
   const terms = filterOf(call, ['atExactScope()', 'policyType', 'category']);
   const { type, scope } = call.address;
-  const builtIns = scope !== '' && terms.has('atexactscope()') ? [] : call.world.builtIns.list(type);
+  const builtIns = scope !== '' && terms.has('atexactscope()') ? [] : call.backend.builtIns.list(type);
   const matches = ({ properties }: Policy): boolean =>
     passes(terms, 'policyType', properties.policyType) && passes(terms, 'category', properties.metadata?.category);
   return answer(call, [...builtIns, ...reached<Policy>(call, terms, false)].filter(matches));
 }
 
 /** Assumed: at a management group a filter is required. */
-function scopedTerms(call: Call, kind: Kind, more: readonly string[]): Terms {
+function scopedTerms(call: Call, kind: ObjectRules, more: readonly string[]): Terms {
   checkPlace(call, kind, true);
   const terms = filterOf(call, ['atScope()', 'atExactScope()', ...more]);
   if (terms.size === 0 && !subscriptionOf(call.address.scope)) {
@@ -58,7 +55,7 @@ function listExemptions(call: Call): Answer {
   const terms = scopedTerms(call, KINDS.exemption, ['excludeExpired()', 'policyAssignmentId']);
   const matches = ({ properties }: Exemption): boolean =>
     passes(terms, 'policyAssignmentId', properties.policyAssignmentId) &&
-    !(terms.has('excludeexpired()') && Date.parse(properties.expiresOn ?? '') <= call.world.now());
+    !(terms.has('excludeexpired()') && Date.parse(properties.expiresOn ?? '') <= call.backend.now());
   return answer(call, reached<Exemption>(call, terms, true).filter(matches));
 }
 
@@ -67,7 +64,7 @@ function listGrants(call: Call): Answer {
   const terms = filterOf(call, ['atScope()', 'principalId']);
   const principal = terms.get('principalid');
   if (principal === undefined) return answer(call, reached(call, terms, true));
-  const { current, lagged } = call.world;
+  const { current, lagged } = call.backend;
   const { scope } = call.address;
   const isInLine = ({ properties: { scope: held = '' } }: Grant): boolean =>
     current.covers(held, scope) || (!terms.has('atscope()') && current.covers(scope, held));
@@ -77,7 +74,7 @@ function listGrants(call: Call): Answer {
 function listRoles(call: Call): Answer {
   checkPlace(call, KINDS.role, true);
   const terms = filterOf(call, ['atScopeAndBelow()', 'roleName', 'type']);
-  const { current, lagged } = call.world;
+  const { current, lagged } = call.backend;
   const { scope } = call.address;
   const reaches = (assignable: string): boolean =>
     assignable === '/' ||
@@ -85,7 +82,7 @@ function listRoles(call: Call): Answer {
     (terms.has('atscopeandbelow()') && current.covers(scope, assignable));
   const matches = ({ properties: { roleName, type, assignableScopes = ['/'] } }: Role): boolean =>
     passes(terms, 'roleName', roleName) && passes(terms, 'type', type) && assignableScopes.some(reaches);
-  return answer(call, lagged.list<Role>(shelf.ofType(TYPES.role)).filter(matches));
+  return answer(call, lagged.list<Role>(indexKey.ofType(TYPES.role)).filter(matches));
 }
 
 function listPermissions(call: Call): Answer {

@@ -1,18 +1,18 @@
 import { getPath, isJsonObject } from '../../model/json.js';
-import { type Body, type Draft, type Member, type Policy, TYPES, typeOf } from '../bodies.js';
+import { type Body, type Member, type Policy, type SentBody, TYPES, typeOf } from '../bodies.js';
 import { Refusal, refuse } from '../errors.js';
-import { KINDS, type Kind } from '../kinds.js';
-import { readShape } from '../normalise/shape.js';
-import { roleIdAt, storedId } from '../normalise/stored.js';
+import { KINDS, type ObjectRules } from '../kinds.js';
 import { checkRequestSize } from '../rules/limits.js';
 import { checkChangeable } from '../rules/scopes.js';
-import { shelf } from '../state/store.js';
+import { readShape } from '../shapes.js';
+import { indexKey } from '../state/store.js';
+import { roleIdAt, storedId } from '../stored.js';
 import { checkPlace, writeObject } from '../writes.js';
 import { type Answer, type Call, ok, queryOption, type Routes } from './call.js';
 
 function withVersions(call: Call, reference: Member): Member {
   const expand = queryOption(call, '$expand') ?? '';
-  const version = (pin?: string) => call.world.current.pinned(reference.policyDefinitionId ?? '', pin)?.version;
+  const version = (pin?: string) => call.backend.current.pinned(reference.policyDefinitionId ?? '', pin)?.version;
   return {
     ...reference,
     ...(/latest/i.test(expand) && { latestDefinitionVersion: version() }),
@@ -30,25 +30,25 @@ export function shown(call: Call, body: Body): Body {
   return { ...body, properties: { ...body.properties, policyDefinitions } };
 }
 
-export function found(call: Call, kind: Kind, id = storedId(call.address)): Body {
-  const { world, address, stale } = call;
+export function found(call: Call, kind: ObjectRules, id = storedId(call.address)): Body {
+  const { backend, address, stale } = call;
   checkPlace(call, kind, true);
-  const body = (stale ? world.lagged : world.current).get(id);
+  const body = (stale ? backend.lagged : backend.current).get(id);
   if (body) return body;
-  const extras = world.current.get(id) ? { transient: 'lag' as const } : {};
+  const extras = backend.current.get(id) ? { transient: 'lag' as const } : {};
   throw new Refusal(404, kind.notFoundCode, `The ${kind.noun} '${address.name}' could not be found.`, extras);
 }
 
-function put(call: Call, kind: Kind): Answer {
+function put(call: Call, kind: ObjectRules): Answer {
   checkRequestSize(call.bytes);
-  const { body, isNew } = writeObject(call.world, call.address, kind, call.body);
+  const { body, isNew } = writeObject(call.backend, call.address, kind, call.body);
   return { status: isNew ? 201 : kind.updateStatus, body: shown(call, body) };
 }
 
-function patch(call: Call, kind: Kind, patchable: readonly string[]): Answer {
+function patch(call: Call, kind: ObjectRules, patchable: readonly string[]): Answer {
   const old = found({ ...call, stale: false }, kind);
   if (!isJsonObject(call.body)) refuse('InvalidRequestContent', 'The request content must be an object.');
-  const changes = readShape<Draft>({ ...call.body, properties: getPath(call.body, 'properties') ?? {} }, kind.shape);
+  const changes = readShape<SentBody>({ ...call.body, properties: getPath(call.body, 'properties') ?? {} }, kind.shape);
   const fixed = Object.keys(changes.properties).find((key) => !patchable.includes(key));
   if (fixed) refuse('InvalidRequestContent', `The property '${fixed}' of a ${kind.noun} cannot be patched.`);
   const body = { ...old, ...changes, properties: { ...old.properties, ...changes.properties } };
@@ -56,15 +56,15 @@ function patch(call: Call, kind: Kind, patchable: readonly string[]): Answer {
 }
 
 /** An assignment's exemptions and role assignments stay behind (Azure/enterprise-azure-policy-as-code#364). */
-function remove(call: Call, kind: Kind): Answer {
-  const { world, address } = call;
+function remove(call: Call, kind: ObjectRules): Answer {
+  const { backend, address } = call;
   checkPlace(call, kind, false);
-  checkChangeable(world.current, address.id, 'delete');
-  const old = world.current.get(storedId(address));
+  checkChangeable(backend.current, address.id, 'delete');
+  const old = backend.current.get(storedId(address));
   if (old === undefined) return { status: 204 };
-  kind.checkDelete?.(world, old);
-  const versions = world.current.list(shelf.at(`${address.type}/versions`, old.id));
-  world.commit([old, ...versions].map(({ id }) => ({ id })));
+  kind.checkDelete?.(backend, old);
+  const versions = backend.current.list(indexKey.at(`${address.type}/versions`, old.id));
+  backend.commit([old, ...versions].map(({ id }) => ({ id })));
   // Definitions, sets and exemptions answer without a body (the REST spec).
   return [KINDS.assignment, KINDS.grant, KINDS.role].includes(kind) ? ok(shown(call, old)) : { status: 200 };
 }

@@ -5,7 +5,7 @@ import { Tokens } from '../tokens.js';
 
 // The part of OData that queries over policy states use. Names and text values ignore case.
 
-export type Step = (rows: readonly JsonObject[]) => readonly JsonObject[];
+export type Transformation = (rows: readonly JsonObject[]) => readonly JsonObject[];
 type Test = (row: JsonObject) => boolean;
 
 const TOKEN = /\s*(?:('(?:[^']|'')*'|\d[\w:.+-]*|\$?\w+|[(),/])|$)/y;
@@ -35,24 +35,24 @@ export class ODataOption {
     this.columns = columns;
   }
 
-  read(part: 'filter' | 'select' | 'orderby' | 'apply'): Step {
+  read(part: 'filter' | 'select' | 'orderby' | 'apply'): Transformation {
     const step = this[part]();
     if (this.#tokens.peek() !== undefined) this.#fail(`Unexpected '${this.#tokens.peek()}'.`);
     return step;
   }
 
-  filter(): Step {
+  filter(): Transformation {
     const test = this.#either();
     return (rows) => rows.filter(test);
   }
 
-  select(): Step {
+  select(): Transformation {
     const names = this.#tokens.list(() => this.#column());
     this.columns = names;
     return (rows) => rows.map((row) => Object.fromEntries(names.map((name) => [name, row[name]])));
   }
 
-  orderby(): Step {
+  orderby(): Transformation {
     const keys = this.#tokens.list(() => {
       const name = this.#column();
       return { name, sign: !this.#tokens.accept('asc') && this.#tokens.accept('desc') ? -1 : 1 };
@@ -61,13 +61,13 @@ export class ODataOption {
       rows.toSorted((a, b) => keys.reduce((found, { name, sign }) => found || sign * compare(a[name], b[name]), 0));
   }
 
-  apply(): Step {
+  apply(): Transformation {
     const steps = [this.#transformation()];
     while (this.#tokens.accept('/')) steps.push(this.#transformation());
     return (rows) => steps.reduce((result, step) => step(result), rows);
   }
 
-  #transformation(): Step {
+  #transformation(): Transformation {
     if (this.#tokens.accept('filter')) return this.#bracketed(() => this.filter());
     if (this.#tokens.peek() === 'aggregate') return this.#grouping([], this.#counter());
     this.#tokens.expect('groupby');
@@ -87,7 +87,7 @@ export class ODataOption {
     });
   }
 
-  #grouping(names: readonly string[], counter: string | undefined): Step {
+  #grouping(names: readonly string[], counter: string | undefined): Transformation {
     this.columns = counter ? [...names, counter] : names;
     return (rows) => {
       const groups = [...groupBy(rows, (row) => JSON.stringify(names.map((name) => row[name]))).values()];

@@ -4,13 +4,12 @@ import type { JsonObject } from '../../model/json.js';
 import { Refusal, refuse } from '../errors.js';
 import { type PolicyState, STATE_COLUMNS, stateKey } from '../policy/states.js';
 import { checkScopeExists } from '../rules/scopes.js';
-import { type Answer, type Call, ok, queryOption, type Routes } from './call.js';
+import { type Answer, type Call, laterPage, ok, pageOf, queryOption, type Routes, topOption } from './call.js';
 import { ODataOption } from './odata.js';
-import { laterPage, pageOf, topOption } from './paging.js';
 
 const TYPE = 'microsoft.policyinsights/policystates';
 const PAGE_SIZE = 1000;
-const LONGEST_POLL_SECONDS = 60;
+const MAX_POLL_SECONDS = 60;
 const NAMED_BY = {
   assignment: 'policyAssignmentName',
   definition: 'policyDefinitionName',
@@ -18,11 +17,11 @@ const NAMED_BY = {
 };
 
 /** A query may stand at a scope, or at an assignment, definition or set in one. */
-function statesOf({ world, compliance, address }: Call): PolicyState[] {
+function statesOf({ backend, compliance, address }: Call): PolicyState[] {
   const object = parseObjectId(address.scope);
   const scope = object?.scope ?? address.scope;
   if ((scopeLevel(scope) ?? 'tenant') === 'tenant') refuse('InvalidScope', `There are no policy states at '${scope}'.`);
-  checkScopeExists(world.current, scope);
+  checkScopeExists(backend.current, scope);
   const column = object && (NAMED_BY as Record<string, keyof PolicyState | undefined>)[object.kind];
   const states = compliance.statesAt(scope).filter((state) => !column || state[column] === idKey(object.name));
   const keyed = states.map((state) => ({ state, key: stateKey(state) }));
@@ -96,7 +95,7 @@ function summarize(call: Call): Answer {
 function stillScanning(call: Call, token: string): Answer {
   const path = `${subscriptionOf(call.address.id)}/providers/Microsoft.PolicyInsights/asyncOperationResults/${token}`;
   const location = `${call.url.origin}${path}?api-version=${queryOption(call, 'api-version')}`;
-  const seconds = Math.min(LONGEST_POLL_SECONDS, Math.ceil((call.compliance.timeLeftOf(token) ?? 0) / 1000));
+  const seconds = Math.min(MAX_POLL_SECONDS, Math.ceil((call.compliance.timeLeftOf(token) ?? 0) / 1000));
   return { status: 202, headers: { location, 'retry-after': String(seconds) } };
 }
 
@@ -110,7 +109,7 @@ function triggerEvaluation(call: Call): Answer {
       'An evaluation can be triggered only for a subscription or resource group.',
     );
   }
-  checkScopeExists(call.world.current, scope);
+  checkScopeExists(call.backend.current, scope);
   return stillScanning(call, call.compliance.scan(scope));
 }
 

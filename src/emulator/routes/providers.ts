@@ -1,17 +1,17 @@
 import { subscriptionOf } from '../../model/ids.js';
 import { isJsonArray, isJsonObject, type JsonObject, sameText } from '../../model/json.js';
+import { locationKey } from '../address.js';
 import { TYPES } from '../bodies.js';
 import { Refusal } from '../errors.js';
 import { checkScopeExists } from '../rules/scopes.js';
-import { type Answer, type Call, ok, queryOption, type Routes } from './call.js';
-import { page } from './paging.js';
+import { type Answer, type Call, ok, page, queryOption, type Routes } from './call.js';
 
 /** Aliases are sent only when asked for. */
 function providers(call: Call): (JsonObject & { id: string; namespace: string })[] {
   const subscription = subscriptionOf(call.address.id) ?? '';
-  checkScopeExists(call.world.current, subscription);
+  checkScopeExists(call.backend.current, subscription);
   const wantsAliases = /resourceTypes\/aliases/i.test(queryOption(call, '$expand') ?? '');
-  return (call.world.options.tenant.providers ?? []).map((provider) => {
+  return (call.backend.options.tenant.providers ?? []).map((provider) => {
     const types = isJsonArray(provider.resourceTypes) ? provider.resourceTypes.filter(isJsonObject) : [];
     const resourceTypes = wantsAliases ? types : types.map((type) => ({ ...type, aliases: undefined }));
     const id = `${subscription}/providers/${provider.namespace}`;
@@ -32,3 +32,25 @@ export const PROVIDER_ROUTES: Routes = {
   [`GET ${TYPES.subscription}/providers`]: (call) => page(call, providers(call)),
   [`GET ${TYPES.subscription}/providers/*`]: getProvider,
 };
+
+/** The regions of all three clouds. */
+const REGIONS = `australiacentral australiacentral2 australiaeast australiasoutheast austriaeast belgiumcentral
+  brazilsouth brazilsoutheast canadacentral canadaeast centralindia centralus centraluseuap
+  chilecentral chinaeast chinaeast2 chinaeast3 chinanorth chinanorth2 chinanorth3 denmarkeast eastasia
+  eastus eastus2 eastus2euap francecentral francesouth germanynorth germanywestcentral global
+  indonesiacentral israelcentral italynorth japaneast japanwest jioindiacentral jioindiawest
+  koreacentral koreasouth malaysiawest mexicocentral newzealandnorth northcentralus northeurope
+  norwayeast norwaywest polandcentral qatarcentral southafricanorth southafricawest southcentralus
+  southeastasia southindia spaincentral swedencentral swedensouth switzerlandnorth switzerlandwest
+  uaecentral uaenorth uksouth ukwest usdodcentral usdodeast usgovarizona usgovtexas usgovvirginia
+  westcentralus westeurope westindia westus westus2 westus3`.split(/\s+/);
+
+/** A tenant file can add a region by holding a resource there. */
+function listLocations({ backend, address }: Call): Answer {
+  checkScopeExists(backend.current, address.parent);
+  const used = backend.current.all().flatMap(({ location }) => (location ? locationKey(location) : []));
+  const names = [...new Set([...REGIONS, ...used])];
+  return ok({ value: names.map((name) => ({ id: `${address.parent}/locations/${name}`, name, type: 'Region' })) });
+}
+
+export const LOCATION_ROUTES: Routes = { [`GET ${TYPES.subscription}/locations`]: listLocations };

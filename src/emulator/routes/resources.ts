@@ -7,13 +7,11 @@ import { isTracked, removalOf } from '../hierarchy.js';
 import { admitDelete } from '../policy/admission.js';
 import { deployAfterWrite } from '../policy/fixes.js';
 import { checkChangeable, checkScopeExists, notFound } from '../rules/scopes.js';
-import { shelf } from '../state/store.js';
+import { indexKey } from '../state/store.js';
 import { checkResourcePlace, writeAny } from '../writes.js';
-import { type Answer, type Call, ok, queryOption, type Routes } from './call.js';
-import { filterOf, passes } from './filter.js';
-import { page } from './paging.js';
+import { type Answer, type Call, filterOf, ok, page, passes, queryOption, type Routes } from './call.js';
 
-function resourceAt({ world: { current }, address }: Call): Body {
+function resourceAt({ backend: { current }, address }: Call): Body {
   const body = current.get(address.id);
   if (body === undefined) throw notFound(current, address.id);
   return body;
@@ -33,29 +31,29 @@ function patchResource(call: Call): Answer {
   return putResource({ ...call, body: { ...old, ...changes, properties } });
 }
 
-function deleteResource({ world, evaluation, address }: Call): Answer {
-  checkResourcePlace(world, address, 'delete');
-  const old = world.current.get(address.id);
+function deleteResource({ backend, evaluation, address }: Call): Answer {
+  checkResourcePlace(backend, address, 'delete');
+  const old = backend.current.get(address.id);
   if (old === undefined) return { status: 204 };
-  const removal = removalOf(world.current, old, 'with-lag');
+  const removal = removalOf(backend.current, old, 'with-lag');
   const contents = removal.map(({ id }) => id).filter((id) => id !== old.id);
-  for (const id of contents) checkChangeable(world.current, id, 'delete');
+  for (const id of contents) checkChangeable(backend.current, id, 'delete');
   admitDelete(evaluation, old, address.type === TYPES.resourceGroup ? contents : []);
-  world.commit(removal);
+  backend.commit(removal);
   return { status: 200 };
 }
 
 function listOfType(call: Call): Answer {
   const { type, parent } = call.address;
   if (parent === '') throw new Refusal(404, 'InvalidResourceType', `The resource type '${type}' could not be found.`);
-  checkScopeExists(call.world.current, parent);
+  checkScopeExists(call.backend.current, parent);
   const reachesDown = scopeLevel(parent) === 'subscription' && type !== 'microsoft.insights/diagnosticsettings';
-  return page(call, call.world.lagged.list((reachesDown ? shelf.under : shelf.at)(type, parent)));
+  return page(call, call.backend.lagged.list((reachesDown ? indexKey.under : indexKey.at)(type, parent)));
 }
 
 function listResources(call: Call): Answer {
-  const { world, address } = call;
-  checkScopeExists(world.current, address.parent);
+  const { backend, address } = call;
+  checkScopeExists(backend.current, address.parent);
   const terms = filterOf(call, ['resourceType', 'location', 'name']);
   const matches = (body: Body): boolean =>
     liesWithin(body.id, address.parent) &&
@@ -64,8 +62,8 @@ function listResources(call: Call): Answer {
     passes(terms, 'name', body.name);
   return page(
     call,
-    world.lagged
-      .list(shelf.allIn(subscriptionOf(address.parent) ?? ''))
+    backend.lagged
+      .list(indexKey.allIn(subscriptionOf(address.parent) ?? ''))
       .filter(isTracked)
       .filter(matches),
   );

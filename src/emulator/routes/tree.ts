@@ -12,14 +12,13 @@ import {
   subscriptionBody,
 } from '../hierarchy.js';
 import { notFound } from '../rules/scopes.js';
-import { shelf } from '../state/store.js';
-import type { World } from '../state/world.js';
-import { type Answer, type Call, ok, queryOption, type Routes } from './call.js';
-import { page } from './paging.js';
+import type { Backend } from '../state/backend.js';
+import { indexKey } from '../state/store.js';
+import { type Answer, type Call, ok, page, queryOption, type Routes } from './call.js';
 
-const DEEPEST_LEVEL = 6;
+const MAX_DEPTH = 6;
 
-export function nodeAt({ current }: World, id: string): TreeNode {
+export function nodeAt({ current }: Backend, id: string): TreeNode {
   const node = current.get<TreeNode>(id);
   if (node === undefined) throw notFound(current, id);
   return node;
@@ -29,20 +28,20 @@ function heading(node: TreeNode): { id: string; type: string; name: string } {
   return { id: node.id, type: isGroup(node) ? node.type : '/subscriptions', name: node.name };
 }
 
-function childrenOf(world: World, group: TreeNode, recurse: boolean): JsonObject[] | null {
-  const children = world.current.children(group.id).map((child) => ({
+function childrenOf(backend: Backend, group: TreeNode, recurse: boolean): JsonObject[] | null {
+  const children = backend.current.children(group.id).map((child) => ({
     ...heading(child),
     displayName: child.properties.displayName,
-    ...(recurse && { children: childrenOf(world, child, true) }),
+    ...(recurse && { children: childrenOf(backend, child, true) }),
   }));
   return children.length > 0 ? children : null;
 }
 
 function getGroup(call: Call): Answer {
-  const { world } = call;
-  const group = nodeAt(world, call.address.id);
+  const { backend } = call;
+  const group = nodeAt(backend, call.address.id);
   const expand = queryOption(call, '$expand')?.toLowerCase();
-  const ancestors = ancestorsOf(world.current, group);
+  const ancestors = ancestorsOf(backend.current, group);
   const [parent] = ancestors;
   const details = {
     version: 1,
@@ -54,22 +53,22 @@ function getGroup(call: Call): Answer {
     }),
   };
   const recurse = /^true$/i.test(queryOption(call, '$recurse') ?? '');
-  const children = expand === 'children' ? childrenOf(world, group, recurse) : undefined;
+  const children = expand === 'children' ? childrenOf(backend, group, recurse) : undefined;
   const { displayName } = group.properties;
-  return ok({ ...heading(group), properties: { tenantId: world.tenantId, displayName, details, children } });
+  return ok({ ...heading(group), properties: { tenantId: backend.tenantId, displayName, details, children } });
 }
 
-function listed(world: World, node: TreeNode): JsonObject & { id: string; properties: JsonObject } {
+function listed(backend: Backend, node: TreeNode): JsonObject & { id: string; properties: JsonObject } {
   const { displayName, parent } = node.properties;
   const type = isGroup(node) ? node.type : 'Microsoft.Management/managementGroups/subscriptions';
-  const properties = { tenantId: world.tenantId, displayName, parent: parent ? { id: parent } : null };
+  const properties = { tenantId: backend.tenantId, displayName, parent: parent ? { id: parent } : null };
   return { ...heading(node), type, properties };
 }
 
-function entity(world: World, node: TreeNode): JsonObject {
-  const above = ancestorsOf(world.current, node).reverse();
+function entity(backend: Backend, node: TreeNode): JsonObject {
+  const above = ancestorsOf(backend.current, node).reverse();
   const properties = {
-    ...listed(world, node).properties,
+    ...listed(backend, node).properties,
     parentNameChain: above.map(({ name }) => name),
     parentDisplayNameChain: above.map((group) => group.properties.displayName),
     permissions: 'delete',
@@ -79,53 +78,53 @@ function entity(world: World, node: TreeNode): JsonObject {
 }
 
 function putGroup(call: Call): Answer {
-  const { world, address, body } = call;
-  const old = world.current.get<TreeNode>(address.id);
+  const { backend, address, body } = call;
+  const old = backend.current.get<TreeNode>(address.id);
   const parentId = getPath(body, 'properties', 'details', 'parent', 'id') ?? old?.properties.parent;
-  const parent = nodeAt(world, managementGroupScope(parentId ? nameOf(String(parentId)) : world.tenantId));
-  if (world.current.covers(address.id, parent.id)) refuse('BadRequest', 'A group cannot be placed beneath itself.');
-  if (world.current.chain(parent.id).length > DEEPEST_LEVEL) {
-    refuse('BadRequest', `Management groups can be nested only ${DEEPEST_LEVEL} levels below the root.`);
+  const parent = nodeAt(backend, managementGroupScope(parentId ? nameOf(String(parentId)) : backend.tenantId));
+  if (backend.current.covers(address.id, parent.id)) refuse('BadRequest', 'A group cannot be placed beneath itself.');
+  if (backend.current.chain(parent.id).length > MAX_DEPTH) {
+    refuse('BadRequest', `Management groups can be nested only ${MAX_DEPTH} levels below the root.`);
   }
   const displayName = getPath(body, 'properties', 'displayName') ?? old?.properties.displayName ?? address.name;
   const group = groupNode(old?.name ?? address.name ?? '', parent.name, String(displayName));
-  world.commit([{ id: group.id, body: group }]);
+  backend.commit([{ id: group.id, body: group }]);
   return getGroup(call);
 }
 
-function deleteGroup({ world, address }: Call): Answer {
-  const group = world.current.get<TreeNode>(address.id);
+function deleteGroup({ backend, address }: Call): Answer {
+  const group = backend.current.get<TreeNode>(address.id);
   if (group === undefined) return { status: 204 };
-  if (!group.properties.parent || world.current.children(group.id).length > 0) {
+  if (!group.properties.parent || backend.current.children(group.id).length > 0) {
     refuse('BadRequest', `The management group '${group.name}' is the root, or has children.`);
   }
-  world.commit(removalOf(world.current, group, 'with-lag'));
+  backend.commit(removalOf(backend.current, group, 'with-lag'));
   return { status: 200 };
 }
 
-function moveSubscription({ world, address }: Call): Answer {
-  const subscription = nodeAt(world, subscriptionScope(address.name ?? ''));
-  world.commit([changedNode(subscription, { parent: nodeAt(world, address.parent).id })]);
-  return ok(listed(world, nodeAt(world, subscription.id)));
+function moveSubscription({ backend, address }: Call): Answer {
+  const subscription = nodeAt(backend, subscriptionScope(address.name ?? ''));
+  backend.commit([changedNode(subscription, { parent: nodeAt(backend, address.parent).id })]);
+  return ok(listed(backend, nodeAt(backend, subscription.id)));
 }
 
-function nodes({ world }: Call, ...types: string[]): TreeNode[] {
-  return types.flatMap((type) => world.current.list<TreeNode>(shelf.ofType(type)));
+function nodes({ backend }: Call, ...types: string[]): TreeNode[] {
+  return types.flatMap((type) => backend.current.list<TreeNode>(indexKey.ofType(type)));
 }
 
 function listDescendants(call: Call): Answer {
-  const { world, address } = call;
-  return page(call, world.current.descendants(nodeAt(world, address.parent).id), (node) => listed(world, node));
+  const { backend, address } = call;
+  return page(call, backend.current.descendants(nodeAt(backend, address.parent).id), (node) => listed(backend, node));
 }
 
 function listSubscriptionsIn(call: Call): Answer {
-  const { world, address } = call;
-  const subscriptions = world.current.children(nodeAt(world, address.parent).id).filter((node) => !isGroup(node));
-  return page(call, subscriptions, (node) => listed(world, node));
+  const { backend, address } = call;
+  const subscriptions = backend.current.children(nodeAt(backend, address.parent).id).filter((node) => !isGroup(node));
+  return page(call, subscriptions, (node) => listed(backend, node));
 }
 
 export const TREE_ROUTES: Routes = {
-  [`GET ${TYPES.group}`]: (call) => page(call, nodes(call, TYPES.group), (node) => listed(call.world, node)),
+  [`GET ${TYPES.group}`]: (call) => page(call, nodes(call, TYPES.group), (node) => listed(call.backend, node)),
   [`GET ${TYPES.group}/*`]: getGroup,
   [`PUT ${TYPES.group}/*`]: putGroup,
   [`DELETE ${TYPES.group}/*`]: deleteGroup,
@@ -133,11 +132,11 @@ export const TREE_ROUTES: Routes = {
   [`GET ${TYPES.group}/subscriptions`]: listSubscriptionsIn,
   [`PUT ${TYPES.group}/subscriptions/*`]: moveSubscription,
   'POST microsoft.management/getentities': (call) =>
-    page(call, nodes(call, TYPES.group, TYPES.subscription), (node) => entity(call.world, node)),
+    page(call, nodes(call, TYPES.group, TYPES.subscription), (node) => entity(call.backend, node)),
   [`GET ${TYPES.subscription}`]: (call) =>
-    page(call, nodes(call, TYPES.subscription), (node) => subscriptionBody(call.world.tenantId, node)),
-  [`GET ${TYPES.subscription}/*`]: ({ world, address }) =>
-    ok(subscriptionBody(world.tenantId, nodeAt(world, address.id))),
-  'GET microsoft.resources/tenants': ({ world: { tenantId } }) =>
+    page(call, nodes(call, TYPES.subscription), (node) => subscriptionBody(call.backend.tenantId, node)),
+  [`GET ${TYPES.subscription}/*`]: ({ backend, address }) =>
+    ok(subscriptionBody(backend.tenantId, nodeAt(backend, address.id))),
+  'GET microsoft.resources/tenants': ({ backend: { tenantId } }) =>
     ok({ value: [{ id: `/tenants/${tenantId}`, tenantId }] }),
 };

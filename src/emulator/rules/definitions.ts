@@ -1,8 +1,11 @@
 import { parametersUsedByRule } from '../../language/parameter-uses.js';
 import type { Policy } from '../bodies.js';
-import { refuse } from '../errors.js';
-import type { Writing } from '../normalise/stored.js';
-import { isVersion } from '../versions.js';
+import { type Body, TYPES, typeOf } from '../bodies.js';
+import { Refusal, refuse } from '../errors.js';
+import type { Backend } from '../state/backend.js';
+import type { Pinned, TenantView } from '../state/view.js';
+import type { WriteRequest } from '../stored.js';
+import { isPin, isVersion } from '../versions.js';
 import { checkDescribed, checkLimit, checkName, required } from './limits.js';
 import { checkDeclarations, checkParameterUpdate, checkUses } from './parameters.js';
 import { checkPolicyRule } from './policy-rule.js';
@@ -12,7 +15,7 @@ const MODES =
   /^(All|Indexed|Microsoft\.(Kubernetes|KeyVault|Network|ManagedHSM|DataFactory|ContainerService|CognitiveServices|LoadTestService|MachineLearningServices(\.v2)?)\.Data)$/i;
 
 /** What definitions and sets have in common. */
-export function checkPolicy({ draft: { properties } }: Writing<Policy>, code: string): void {
+export function checkPolicy({ sent: { properties } }: WriteRequest<Policy>, code: string): void {
   checkDescribed(properties, code);
   // Assumed.
   if (properties.policyType === 'BuiltIn' || properties.policyType === 'Static') {
@@ -25,16 +28,40 @@ export function checkPolicy({ draft: { properties } }: Writing<Policy>, code: st
   checkDeclarations(properties.parameters);
 }
 
-export function checkDefinition(writing: Writing<Policy>): void {
-  const { name = '' } = writing.address;
-  const { mode = 'Indexed', parameters = {}, policyRule } = writing.draft.properties;
+export function checkDefinition(write: WriteRequest<Policy>): void {
+  const { name = '' } = write.address;
+  const { mode = 'Indexed', parameters = {}, policyRule } = write.sent.properties;
   checkName(name, 'policy definition', 'InvalidPolicyDefinitionName');
   const rule = required(policyRule, 'policyRule');
-  checkPolicy(writing, 'InvalidCreatePolicyDefinitionRequest');
+  checkPolicy(write, 'InvalidCreatePolicyDefinitionRequest');
   // The code is from the .NET SDK's live tests.
   if (!MODES.test(mode)) refuse('InvalidPolicyDefinitionMode', `The policy definition mode '${mode}' is invalid.`);
   checkLimit('parameters of the policy definition', Object.keys(parameters).length, 20);
   checkPolicyRule(rule, parameters);
   checkUses(name, parameters, parametersUsedByRule(rule));
-  if (writing.old) checkParameterUpdate('InvalidPolicyParameterUpdate', writing.old.properties.parameters, parameters);
+  if (write.old) checkParameterUpdate('InvalidPolicyParameterUpdate', write.old.properties.parameters, parameters);
+}
+
+/**
+ * Seen for a definition in a set (hashicorp/terraform#24351) and for an assigned set
+ * (Azure/terraform-azurerm-caf-enterprise-scale#419). Assumed for an assigned definition, and that the refusal
+ * outlasts the reference by the lag.
+ */
+export function checkPolicyDelete(backend: Backend, policy: Body): void {
+  const [current] = backend.current.referrers(policy.id);
+  const referrer = current ?? backend.store.recentReferrer(policy.id);
+  if (referrer === undefined) return;
+  const [code, noun] = typeOf(policy) === TYPES.set ? ['PolicySet', 'policy set'] : ['Policy', 'policy'];
+  const holder = typeOf(referrer) === TYPES.assignment ? 'policy assignment' : 'policy set definition';
+  const message = `The ${noun} definition '${policy.name}' cannot be deleted. It is referenced by the ${holder} '${referrer.id}'.`;
+  throw new Refusal(400, `InvalidDelete${code}DefinitionRequest`, message, current ? {} : { transient: 'lag' });
+}
+
+/** The body that a reference selects. The message is from Azure/enterprise-azure-policy-as-code#1384; codes assumed. */
+export function pinnedOrRefuse(view: TenantView, id: string, pin: string | undefined): Pinned {
+  if (pin && !isPin(pin)) {
+    refuse('InvalidPolicyDefinitionVersion', `The definition version '${pin}' is invalid. Use 'N.*.*' or 'N.M.*'.`);
+  }
+  const message = `Could not find a version of policy definition: '${id}' that matches '${pin}'.`;
+  return view.pinned(id, pin) ?? refuse('PolicyDefinitionVersionNotFound', message);
 }

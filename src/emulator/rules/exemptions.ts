@@ -1,21 +1,21 @@
 import { parseObjectId, sameId, scopeOf } from '../../model/ids.js';
 import type { Assignment, Exemption } from '../bodies.js';
 import { refuse } from '../errors.js';
-import { parseTime, type Writing } from '../normalise/stored.js';
-import type { View } from '../state/view.js';
+import type { TenantView } from '../state/view.js';
+import { parseTime, type WriteRequest } from '../stored.js';
+import { unknownReferenceId } from './assignments.js';
 import { checkDescribed, checkName, required } from './limits.js';
-import { unknownReferenceId } from './overrides.js';
 import { checkResourceSelectors } from './selectors.js';
 
 const INVALID = 'InvalidCreatePolicyExemptionRequest';
 
 /** The code is assumed. */
-export function assignmentOrRefuse(view: View, id: string): Assignment {
+export function assignmentOrRefuse(view: TenantView, id: string): Assignment {
   const assignment = parseObjectId(id)?.kind === 'assignment' ? view.get<Assignment>(id) : undefined;
   return assignment ?? refuse('PolicyAssignmentNotFound', `The policy assignment '${id}' could not be found.`);
 }
 
-function checkAgainstAssignment(view: View, { address, draft: { properties } }: Writing<Exemption>): void {
+function checkAgainstAssignment(view: TenantView, { address, sent: { properties } }: WriteRequest<Exemption>): void {
   const assignment = assignmentOrRefuse(view, properties.policyAssignmentId ?? '');
   // Docs: exemption-structure. The code is assumed.
   if (
@@ -39,21 +39,21 @@ function checkAgainstAssignment(view: View, { address, draft: { properties } }: 
   }
 }
 
-export function checkExemption(writing: Writing<Exemption>): void {
-  const { world, address, draft, old } = writing;
-  const { policyAssignmentId, exemptionCategory, expiresOn, resourceSelectors } = draft.properties;
+export function checkExemption(write: WriteRequest<Exemption>): void {
+  const { backend, address, sent, old } = write;
+  const { policyAssignmentId, exemptionCategory, expiresOn, resourceSelectors } = sent.properties;
   checkName(address.name ?? '', 'policy exemption', 'InvalidPolicyExemptionName');
   const assignmentId = required(policyAssignmentId, 'policyAssignmentId');
   required(exemptionCategory, 'exemptionCategory');
-  checkDescribed(draft.properties, INVALID);
+  checkDescribed(sent.properties, INVALID);
   checkResourceSelectors(resourceSelectors, INVALID);
   // Assumed: the harsher reading.
-  if (expiresOn !== undefined && !(parseTime(expiresOn) > world.now())) {
+  if (expiresOn !== undefined && !(parseTime(expiresOn) > backend.now())) {
     refuse(INVALID, `The expiry '${expiresOn}' must be a time in the future.`);
   }
   // Both azurerm and EPAC replace such an exemption. The code is assumed.
   if (old && !sameId(old.properties.policyAssignmentId ?? '', assignmentId)) {
     refuse('InvalidPolicyAssignmentIdUpdate', "An existing exemption's policy assignment cannot be changed.");
   }
-  world.judge((view) => checkAgainstAssignment(view, writing));
+  backend.checkWithLag((view) => checkAgainstAssignment(view, write));
 }

@@ -2,7 +2,7 @@ import { subscriptionOf } from '../../model/ids.js';
 import type { Address } from '../address.js';
 import { type Described, TYPES } from '../bodies.js';
 import { refuse } from '../errors.js';
-import { type Store, shelf } from '../state/store.js';
+import { indexKey, type Store } from '../state/store.js';
 
 /** The figures are Microsoft's published limits. The code is our own: Azure's are not known. */
 export function checkLimit(what: string, count: number | undefined, limit: number): void {
@@ -21,11 +21,11 @@ const PER_SCOPE: ReadonlyMap<string, number> = new Map([
 /** Whether there is room for one more object of this type here. */
 export function checkRoom(store: Store, { type, parent, spelledType }: Address): void {
   const limit = PER_SCOPE.get(type);
-  if (limit) checkLimit(`${spelledType} at scope '${parent}'`, store.count(shelf.at(type, parent)) + 1, limit);
-  if (type === TYPES.set) checkLimit('sets in the tenant', store.count(shelf.ofType(type)) + 1, 2500);
+  if (limit) checkLimit(`${spelledType} at scope '${parent}'`, store.count(indexKey.at(type, parent)) + 1, limit);
+  if (type === TYPES.set) checkLimit('sets in the tenant', store.count(indexKey.ofType(type)) + 1, 2500);
   if (type !== TYPES.grant) return;
   const subscription = subscriptionOf(parent);
-  const held = store.count(subscription ? shelf.under(type, subscription) : shelf.at(type, parent));
+  const held = store.count(subscription ? indexKey.under(type, subscription) : indexKey.at(type, parent));
   if (held >= (subscription ? 4000 : 500)) {
     refuse('RoleAssignmentLimitExceeded', 'No more role assignments can be created.');
   }

@@ -2,7 +2,7 @@ import type { ParameterUses } from '../../language/parameter-uses.js';
 import { getIgnoringCase, isJsonArray, isJsonObject, type Json, sameJson, sameText } from '../../model/json.js';
 import type { Declaration, Declarations, Policy, Values } from '../bodies.js';
 import { refuse } from '../errors.js';
-import { PARAMETER_TYPES } from '../normalise/shapes.js';
+import { PARAMETER_TYPES } from '../shapes.js';
 
 const TYPE_TESTS = new Map<string, (value: Json) => boolean>([
   ['string', (value) => typeof value === 'string'],

@@ -1,9 +1,14 @@
-import { isExpression } from '../../language/expression.js';
+import {
+  type Expression,
+  ExpressionError,
+  isExpression,
+  parseExpression,
+  visitExpression,
+} from '../../language/expression.js';
 import { expressionsInRule } from '../../language/parameter-uses.js';
 import { getIgnoringCase, getPath, isJsonArray, isJsonObject, type Json, type JsonObject } from '../../model/json.js';
 import type { Declaration, Declarations } from '../bodies.js';
 import { refuse } from '../errors.js';
-import { checkExpression } from './expressions.js';
 import { checkLimit } from './limits.js';
 
 // The grammar and limits are those of the docs (definition-structure-policy-rule, effect-basics).
@@ -26,13 +31,13 @@ const DETAILS_NEEDED = new Map([
   ['denyaction', ['actionNames']],
 ]);
 
-interface Walk {
+interface RuleTotals {
   readonly declarations: Declarations;
   readonly fieldCounts: Map<string, number>;
   valueCounts: number;
 }
 
-interface Place {
+interface Nesting {
   readonly depth: number;
   /** How often the value counts around this place repeat it. */
   readonly iterations: number;
@@ -48,7 +53,7 @@ export function plainParameter(value: Json | undefined, declarations: Declaratio
   return name === undefined ? undefined : getIgnoringCase(declarations, name);
 }
 
-function checkOperand(operator: string, operand: Json | undefined, { declarations }: Walk): void {
+function checkOperand(operator: string, operand: Json | undefined, { declarations }: RuleTotals): void {
   const type = plainParameter(operand, declarations)?.type;
   const computed = typeof operand === 'string' && isExpression(operand);
   if (/^(not)?in$/.test(operator) && (type ? type !== 'Array' : !computed && !isJsonArray(operand))) {
@@ -60,24 +65,24 @@ function checkOperand(operator: string, operand: Json | undefined, { declaration
   }
 }
 
-function checkCount(count: Json | undefined, walk: Walk, place: Place): number {
+function checkCount(count: Json | undefined, totals: RuleTotals, place: Nesting): number {
   const [field, value, where] = ['field', 'value', 'where'].map((key) => getPath(count, key));
   if ((field === undefined) === (value === undefined)) malformed("A count needs exactly one of 'field' and 'value'");
   const iterations = place.iterations * (isJsonArray(value) ? value.length : 1);
   if (value === undefined) {
     const alias = String(field).toLowerCase();
     if (!isExpression(alias) && !alias.includes('[*]')) malformed(`The counted field '${field}' is no [*] alias`);
-    walk.fieldCounts.set(alias, (walk.fieldCounts.get(alias) ?? 0) + 1);
-    checkLimit(`counts of '${field}'`, walk.fieldCounts.get(alias), 5);
+    totals.fieldCounts.set(alias, (totals.fieldCounts.get(alias) ?? 0) + 1);
+    checkLimit(`counts of '${field}'`, totals.fieldCounts.get(alias), 5);
   } else {
-    checkLimit('value counts in the rule', ++walk.valueCounts, 10);
+    checkLimit('value counts in the rule', ++totals.valueCounts, 10);
     checkLimit('value count iterations', iterations, 100);
   }
-  return where === undefined ? 0 : checkCondition(where, walk, { depth: place.depth + 1, iterations });
+  return where === undefined ? 0 : checkCondition(where, totals, { depth: place.depth + 1, iterations });
 }
 
 /** Gives the number of conditions within. */
-function checkCondition(condition: Json | undefined, walk: Walk, place: Place): number {
+function checkCondition(condition: Json | undefined, totals: RuleTotals, place: Nesting): number {
   if (!isJsonObject(condition)) malformed('A condition must be an object');
   checkLimit('nested conditionals', place.depth, 512);
   const keys = Object.keys(condition).map((key) => key.toLowerCase());
@@ -89,13 +94,13 @@ function checkCondition(condition: Json | undefined, walk: Walk, place: Place): 
     const parts = logic === 'not' ? [inner] : inner;
     if (keys.length > 1 || !isJsonArray(parts)) malformed(`'${logic}' must stand alone, and hold conditions`);
     const deeper = { ...place, depth: place.depth + 1 };
-    return parts.reduce((total: number, part) => total + checkCondition(part, walk, deeper), 0);
+    return parts.reduce((total: number, part) => total + checkCondition(part, totals, deeper), 0);
   }
   const [subject, operator] = [SUBJECTS, OPERATORS].map((kind) => keys.find((key) => kind.has(key)));
   if (keys.length !== 2 || !subject || !operator) malformed('A condition needs exactly one subject and one operator');
   if (subject === 'field' && typeof getPath(condition, subject) !== 'string') malformed('A field must be a string');
-  checkOperand(operator, getPath(condition, operator), walk);
-  return 1 + (subject === 'count' ? checkCount(getPath(condition, subject), walk, place) : 0);
+  checkOperand(operator, getPath(condition, operator), totals);
+  return 1 + (subject === 'count' ? checkCount(getPath(condition, subject), totals, place) : 0);
 }
 
 /** Whether the rule's details hold what an effect needs. */
@@ -109,16 +114,54 @@ export function supportsEffect(rule: JsonObject | undefined, effect: string): bo
 export function checkPolicyRule(rule: JsonObject, declarations: Declarations): void {
   const stray = Object.keys(rule).find((key) => !/^(if|then)$/i.test(key));
   if (stray) malformed(`Could not find member '${stray}' on object of type 'PolicyRuleDefinition'`);
-  const walk: Walk = { declarations, fieldCounts: new Map(), valueCounts: 0 };
-  const top: Place = { depth: 0, iterations: 1 };
-  checkLimit("conditions in 'if'", checkCondition(getPath(rule, 'if'), walk, top), 4096);
+  const totals: RuleTotals = { declarations, fieldCounts: new Map(), valueCounts: 0 };
+  const top: Nesting = { depth: 0, iterations: 1 };
+  checkLimit("conditions in 'if'", checkCondition(getPath(rule, 'if'), totals, top), 4096);
   const effect = getPath(rule, 'then', 'effect');
   if (typeof effect !== 'string') malformed("Required property 'effect' not found in 'then'");
   if (!isExpression(effect) && !supportsEffect(rule, effect)) {
     malformed(`The effect '${effect}' is unknown, or its details are incomplete`);
   }
   const existence = getPath(rule, 'then', 'details', 'existenceCondition');
-  if (existence) checkLimit("conditions in 'then'", checkCondition(existence, walk, top), 128);
+  if (existence) checkLimit("conditions in 'then'", checkCondition(existence, totals, top), 128);
   const calls = expressionsInRule(rule).reduce((sum, { text }) => sum + checkExpression(text, 'InvalidPolicyRule'), 0);
   checkLimit('functions in the rule', calls, 2048);
+}
+
+/** The template functions that a policy may not call (docs: definition-structure-policy-rule). */
+const EXCLUDED = new RegExp(
+  `^(${[
+    'copyIndex|dateTimeAdd|dateTimeFromEpoch|dateTimeToEpoch|deployment|environment|extensionResourceId|list.*',
+    'managementGroup|newGuid|pickZones|providers|reference|resourceId|subscriptionResourceId|tenantResourceId',
+    'tenant|variables|lambda|lambdaVariables|filter|map|reduce|sort|toObject|groupBy|mapValues',
+  ].join('|')})$`,
+  'i',
+);
+
+function callDepth(node: Expression): number {
+  if (node.type === 'literal') return 0;
+  if (node.type === 'member') return Math.max(callDepth(node.target), callDepth(node.key));
+  return 1 + Math.max(0, ...node.args.map(callDepth));
+}
+
+/** Checks one expression, and gives the number of functions that it calls. */
+export function checkExpression(text: string, code: string): number {
+  checkLimit('characters in an expression', text.length, 81_920);
+  let expression: Expression;
+  try {
+    expression = parseExpression(text);
+  } catch (error) {
+    if (!(error instanceof ExpressionError)) throw error;
+    refuse(code, `Failed to parse policy rule: the expression '${text}' is not valid. ${error.message}`);
+  }
+  let calls = 0;
+  visitExpression(expression, (node) => {
+    if (node.type !== 'call') return;
+    if (EXCLUDED.test(node.name))
+      refuse(code, `Failed to parse policy rule: the function '${node.name}' is not allowed.`);
+    checkLimit('arguments of a function', node.args.length, 128);
+    calls++;
+  });
+  checkLimit('nested functions', callDepth(expression), 64);
+  return calls;
 }

@@ -1,11 +1,11 @@
 import { parseObjectId, scopeLevel, scopeOf } from '../../model/ids.js';
 import type { Remediation, RemediationProperties } from '../bodies.js';
 import { refuse } from '../errors.js';
-import type { Writing } from '../normalise/stored.js';
-import type { View } from '../state/view.js';
+import type { TenantView } from '../state/view.js';
+import type { WriteRequest } from '../stored.js';
+import { unknownReferenceId } from './assignments.js';
 import { assignmentOrRefuse } from './exemptions.js';
 import { required } from './limits.js';
-import { unknownReferenceId } from './overrides.js';
 
 const INVALID = 'InvalidCreateRemediationRequest';
 
@@ -24,7 +24,7 @@ function checkRanges({ resourceCount, parallelDeployments, failureThreshold, fil
   }
 }
 
-function checkAgainstAssignment(view: View, { address, draft: { properties } }: Writing<Remediation>): void {
+function checkAgainstAssignment(view: TenantView, { address, sent: { properties } }: WriteRequest<Remediation>): void {
   const assignment = assignmentOrRefuse(view, required(properties.policyAssignmentId, 'policyAssignmentId'));
   // Assumed.
   if (!view.covers(scopeOf(assignment.id), address.scope)) {
@@ -47,9 +47,9 @@ function checkAgainstAssignment(view: View, { address, draft: { properties } }: 
   }
 }
 
-export function checkRemediation(writing: Writing<Remediation>): void {
-  const { name = '', scope } = writing.address;
-  const { properties } = writing.draft;
+export function checkRemediation(write: WriteRequest<Remediation>): void {
+  const { name = '', scope } = write.address;
+  const { properties } = write.sent;
   // As azurerm checks it. The code is assumed.
   if (name.length > 260 || /[%^#/\\&?]/.test(name)) {
     refuse('InvalidRemediationName', `The name '${name}' is too long, or holds one of %^#/\\&?.`);
@@ -63,5 +63,5 @@ export function checkRemediation(writing: Writing<Remediation>): void {
     }
     if (properties.filters?.resourceIds) refuse(INVALID, `${mode} cannot be used with a filter of resource IDs.`);
   }
-  writing.world.judge((view) => checkAgainstAssignment(view, writing));
+  write.backend.checkWithLag((view) => checkAgainstAssignment(view, write));
 }

@@ -1,17 +1,18 @@
 import { isGuid, roleGuid, scopeLevel } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
+import type { Body } from '../bodies.js';
 import { type Grant, type Role, TYPES } from '../bodies.js';
 import { Refusal, refuse } from '../errors.js';
-import type { Writing } from '../normalise/stored.js';
-import { referenceTo } from '../state/references.js';
-import { shelf } from '../state/store.js';
+import type { Backend } from '../state/backend.js';
+import { indexKey, referenceTo } from '../state/store.js';
+import type { WriteRequest } from '../stored.js';
 import { checkLimit, required } from './limits.js';
 
 // Unless marked otherwise, these rules are from the docs (role-based-access-control/troubleshooting).
 
-function checkUnique({ world, address, draft, old }: Writing<Grant>): void {
-  const [namesake] = world.current.referrers(referenceTo.grantName(address.name ?? ''));
-  const alike = world.current.referrers(referenceTo.grantContent(address.parent, draft.properties));
+function checkUnique({ backend, address, sent, old }: WriteRequest<Grant>): void {
+  const [namesake] = backend.current.referrers(referenceTo.grantName(address.name ?? ''));
+  const alike = backend.current.referrers(referenceTo.grantContent(address.parent, sent.properties));
   if (namesake && !(old && alike.includes(old))) {
     const message = 'Tenant ID, application ID, principal ID, and scope are not allowed to be updated.';
     refuse('RoleAssignmentUpdateNotPermitted', message);
@@ -23,23 +24,23 @@ function checkUnique({ world, address, draft, old }: Writing<Grant>): void {
 }
 
 /** There is no directory here, so only a principal that this tenant has just created counts as unknown. */
-function checkPrincipal({ world, draft }: Writing<Grant>): void {
-  const { principalId = '', principalType } = draft.properties;
+function checkPrincipal({ backend, sent }: WriteRequest<Grant>): void {
+  const { principalId = '', principalType } = sent.properties;
   const identity = referenceTo.identityOf(principalId);
-  if (principalType === 'ServicePrincipal' || world.current.referrers(identity).length === 0) return;
+  if (principalType === 'ServicePrincipal' || backend.current.referrers(identity).length === 0) return;
   if (principalType) {
     refuse('UnmatchedPrincipalType', `The principal '${principalId}' is a ServicePrincipal, not a ${principalType}.`);
   }
-  world.judge((view) => {
+  backend.checkWithLag((view) => {
     if (view.referrers(identity).length > 0) return;
     const principal = principalId.replaceAll('-', '');
-    refuse('PrincipalNotFound', `Principal ${principal} does not exist in the directory ${world.tenantId}.`);
+    refuse('PrincipalNotFound', `Principal ${principal} does not exist in the directory ${backend.tenantId}.`);
   });
 }
 
-export function checkGrant(writing: Writing<Grant>): void {
-  const { name = '' } = writing.address;
-  const { principalId, roleDefinitionId, description, condition } = writing.draft.properties;
+export function checkGrant(write: WriteRequest<Grant>): void {
+  const { name = '' } = write.address;
+  const { principalId, roleDefinitionId, description, condition } = write.sent.properties;
   // The codes for malformed IDs are assumed.
   if (!isGuid(name)) refuse('InvalidRoleAssignmentId', `The role assignment ID '${name}' is not a GUID.`);
   if (!isGuid(required(principalId, 'principalId'))) {
@@ -51,12 +52,12 @@ export function checkGrant(writing: Writing<Grant>): void {
   }
   checkLimit('bytes in the description', Buffer.byteLength(description ?? ''), 2048);
   checkLimit('bytes in the condition', Buffer.byteLength(condition ?? ''), 8192);
-  checkUnique(writing);
-  checkPrincipal(writing);
+  checkUnique(write);
+  checkPrincipal(write);
 }
 
-export function checkRole({ world, address, draft, old }: Writing<Role>): void {
-  const { roleName, assignableScopes = [], permissions = [] } = draft.properties;
+export function checkRole({ backend, address, sent, old }: WriteRequest<Role>): void {
+  const { roleName, assignableScopes = [], permissions = [] } = sent.properties;
   const invalid = 'InvalidRoleDefinition';
   if (!isGuid(address.name ?? '')) refuse('InvalidRoleDefinitionId', `'${address.name}' is not a GUID.`);
   if (old?.properties.type === 'BuiltInRole') refuse(invalid, 'A built-in role cannot be changed.');
@@ -66,9 +67,17 @@ export function checkRole({ world, address, draft, old }: Writing<Role>): void {
   if (groups > 1 || (groups === 1 && permissions.some((permission) => permission.dataActions?.length))) {
     refuse(invalid, 'A custom role can be assignable at one management group at most, and then has no data actions.');
   }
-  const others = world.current.list<Role>(shelf.ofType(TYPES.role)).filter((role) => role !== old);
+  const others = backend.current.list<Role>(indexKey.ofType(TYPES.role)).filter((role) => role !== old);
   if (others.some((role) => sameText(role.properties.roleName, roleName))) {
     throw new Refusal(409, 'RoleDefinitionWithSameNameExists', `A role named '${roleName}' already exists.`);
   }
   checkLimit('custom roles', others.filter((role) => role.properties.type !== 'BuiltInRole').length + 1, 5000);
+}
+
+/** The code is documented (role-based-access-control/troubleshooting); the status is assumed. */
+export function checkRoleDelete(backend: Backend, role: Body): void {
+  if (role.properties.type === 'BuiltInRole') refuse('InvalidRoleDefinition', 'A built-in role cannot be deleted.');
+  if (backend.current.referrers(referenceTo.role(role.id)).length > 0) {
+    throw new Refusal(409, 'RoleDefinitionHasAssignments', 'There are existing role assignments referencing the role.');
+  }
 }

@@ -2,10 +2,10 @@ import { nameOf, resourceGroupOf, scopeLevel, subscriptionOf } from '../../model
 import { sameText } from '../../model/json.js';
 import { type TreeNode, TYPES } from '../bodies.js';
 import { Refusal } from '../errors.js';
-import type { View } from '../state/view.js';
+import type { TenantView } from '../state/view.js';
 
 /** The answer for a scope or resource that is not there, naming the outermost part that is missing. */
-export function notFound(view: View, id: string): Refusal {
+export function notFound(view: TenantView, id: string): Refusal {
   const [subscription, group] = [subscriptionOf(id), resourceGroupOf(id)];
   const missing = (code: string, noun: string, name: string): Refusal =>
     new Refusal(404, code, `${noun} '${name}' could not be found.`);
@@ -17,12 +17,12 @@ export function notFound(view: View, id: string): Refusal {
   return missing('ResourceNotFound', 'The resource', id);
 }
 
-export function checkScopeExists(view: View, scope: string): void {
+export function checkScopeExists(view: TenantView, scope: string): void {
   if (scope !== '' && view.get(scope) === undefined) throw notFound(view, scope);
 }
 
 /** Refuses a change in a disabled subscription or under a lock (docs: subscription-states, lock-resources). */
-export function checkChangeable(view: View, id: string, operation: 'write' | 'delete'): void {
+export function checkChangeable(view: TenantView, id: string, operation: 'write' | 'delete'): void {
   const subscription = view.get<TreeNode>(subscriptionOf(id) ?? '');
   if (subscription === undefined) return;
   if (/^(Disabled|Deleted)$/.test(subscription.properties.state ?? '')) {

@@ -3,13 +3,12 @@ import { expressionsIn, parametersUsedBy } from '../../language/parameter-uses.j
 import { parseObjectId, scopeOf } from '../../model/ids.js';
 import type { Member, Policy, PolicyProperties, Values } from '../bodies.js';
 import { refuse } from '../errors.js';
-import { referenceIdOf, type Writing } from '../normalise/stored.js';
-import type { View } from '../state/view.js';
-import { checkPolicy } from './definitions.js';
-import { checkExpression } from './expressions.js';
+import type { TenantView } from '../state/view.js';
+import { referenceIdOf, type WriteRequest } from '../stored.js';
+import { checkPolicy, pinnedOrRefuse } from './definitions.js';
 import { checkLimit, checkName, firstDuplicate, required } from './limits.js';
 import { checkNamesGiven, checkParameterUpdate, checkUses, checkValuesGiven } from './parameters.js';
-import { pinnedOrRefuse } from './pins.js';
+import { checkExpression } from './policy-rule.js';
 
 const INVALID = 'InvalidCreatePolicySetDefinitionRequest';
 
@@ -57,7 +56,7 @@ function fixedValues(values: Values = {}): Values {
   return Object.fromEntries(entries);
 }
 
-function checkMember(view: View, { address }: Writing<Policy>, member: Member): void {
+function checkMember(view: TenantView, { address }: WriteRequest<Policy>, member: Member): void {
   const id = member.policyDefinitionId ?? '';
   const subject = `policy set definition '${address.name}'`;
   // Seen in the .NET SDK's live tests, and after a fresh write by users of Azure Monitor Baseline Alerts.
@@ -76,20 +75,20 @@ function checkMember(view: View, { address }: Writing<Policy>, member: Member): 
   checkValuesGiven(policy, fixedValues(member.parameters));
 }
 
-export function checkSet(writing: Writing<Policy>): void {
-  const { world, address, draft, old } = writing;
+export function checkSet(write: WriteRequest<Policy>): void {
+  const { backend, address, sent, old } = write;
   const { name = '' } = address;
-  const { parameters = {}, policyDefinitions: members = [] } = draft.properties;
+  const { parameters = {}, policyDefinitions: members = [] } = sent.properties;
   checkName(name, 'policy set definition', 'InvalidPolicySetDefinitionName');
-  checkPolicy(writing, INVALID);
+  checkPolicy(write, INVALID);
   checkLimit('parameters of the policy set definition', Object.keys(parameters).length, 400);
   checkMemberList(name, members);
-  checkGroups(draft.properties);
+  checkGroups(sent.properties);
   const values = members.map((member) => member.parameters ?? {});
   for (const { text } of expressionsIn(values)) checkExpression(text, INVALID);
   checkUses(name, parameters, parametersUsedBy(values));
   if (old) checkParameterUpdate('InvalidPolicySetParameterUpdate', old.properties.parameters, parameters);
-  world.judge((view) => {
-    for (const member of members) checkMember(view, writing, member);
+  backend.checkWithLag((view) => {
+    for (const member of members) checkMember(view, write, member);
   });
 }

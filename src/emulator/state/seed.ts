@@ -1,17 +1,16 @@
 import { idKey, nameOf, resourceGroupOf } from '../../model/ids.js';
 import { getPath, type JsonObject, sameText } from '../../model/json.js';
 import { type Address, addressOf } from '../address.js';
-import { type Body, type Draft, type PolicyProperties, TYPES } from '../bodies.js';
+import { type Body, type PolicyProperties, type SentBody, TYPES } from '../bodies.js';
 import { Refusal } from '../errors.js';
 import { groupNode, subscriptionNode } from '../hierarchy.js';
 import { KINDS, kindOf } from '../kinds.js';
-import { readShape } from '../normalise/shape.js';
+import { readShape } from '../shapes.js';
 import { type Problem, rejectProblems } from '../tenant-file.js';
 import { resourceFrom } from '../writes.js';
-import { BUILT_IN_ROLES } from './built-in-roles.js';
-import { builtInBody } from './built-ins.js';
-import { Journal } from './journal.js';
-import { timeText, type World } from './world.js';
+import { type Backend, timeText } from './backend.js';
+import { BUILT_IN_ROLES, builtInBody } from './built-ins.js';
+import { StateFile } from './state-file.js';
 
 /** Fixed, so that a seeded object reads the same in every process. */
 const SEEDED_AT = timeText(Date.parse('2020-01-01T00:00:00Z'));
@@ -21,7 +20,7 @@ const AUDIT_KEYS = ['createdBy', 'createdOn', 'updatedBy', 'updatedOn'];
 /** After everything else come the types that take defaults from what they refer to, in this order. */
 const SEEDED_LAST: readonly string[] = [TYPES.definition, TYPES.set, TYPES.assignment, TYPES.exemption, TYPES.grant];
 
-function seedTree({ store, tenantId, options: { tenant } }: World): void {
+function seedTree({ store, tenantId, options: { tenant } }: Backend): void {
   const parentOf = (parent: string | null | undefined): string => (parent ? nameOf(parent) : tenantId);
   const groups = (tenant.managementGroups ?? []).map(({ id, parent, displayName }) =>
     groupNode(nameOf(id), sameText(nameOf(id), tenantId) ? undefined : parentOf(parent), displayName ?? undefined),
@@ -35,69 +34,69 @@ function seedTree({ store, tenantId, options: { tenant } }: World): void {
 }
 
 /** Adds a definition or set at the tenant's scope, or another version of one. */
-export function addBuiltIn(world: World, content: JsonObject & { readonly id: string }): void {
+export function addBuiltIn(backend: Backend, content: JsonObject & { readonly id: string }): void {
   const [, id = '', version] = /^(.*?)(?:\/versions\/([^/]+))?$/is.exec(content.id) ?? [];
   const kind = addressOf(id).type === TYPES.set ? KINDS.set : KINDS.definition;
-  const { properties } = readShape<Draft<PolicyProperties>>(content, kind.shape, true);
+  const { properties } = readShape<SentBody<PolicyProperties>>(content, kind.shape, true);
   const members = kind === KINDS.set && { policyDefinitions: [] };
-  world.builtIns.add(builtInBody(nameOf(id), { ...members, ...properties, version: version ?? properties.version }));
+  backend.builtIns.add(builtInBody(nameOf(id), { ...members, ...properties, version: version ?? properties.version }));
 }
 
-function seededBody(world: World, address: Address, content: JsonObject): Body {
+function seededBody(backend: Backend, address: Address, content: JsonObject): Body {
   const kind = kindOf(address.type);
-  if (kind === undefined) return resourceFrom(world, address, content, SEEDED_AT);
-  const draft = readShape<Draft>(content, kind.shape, true);
-  const body = kind.store({ world, address, draft, old: undefined, time: SEEDED_AT });
+  if (kind === undefined) return resourceFrom(backend, address, content, SEEDED_AT);
+  const sent = readShape<SentBody>(content, kind.shape, true);
+  const body = kind.store({ backend, address, sent, old: undefined, time: SEEDED_AT });
   // What the file says of an object's past is kept.
-  const past = AUDIT_KEYS.map((key) => [key, getPath(draft.properties, 'metadata', key)]).filter(([, value]) => value);
+  const past = AUDIT_KEYS.map((key) => [key, getPath(sent.properties, 'metadata', key)]).filter(([, value]) => value);
   if (past.length === 0) return body;
   const metadata = { ...(body.properties.metadata as JsonObject), ...Object.fromEntries(past) };
   return { ...body, properties: { ...body.properties, metadata } };
 }
 
-function seedResource(world: World, content: JsonObject & { readonly id: string }): void {
+function seedResource(backend: Backend, content: JsonObject & { readonly id: string }): void {
   const address = addressOf(content.id);
   if (address.scope === '' && /^microsoft\.authorization\/policy(set)?definitions/.test(address.type)) {
-    addBuiltIn(world, content);
+    addBuiltIn(backend, content);
     return;
   }
   const group = resourceGroupOf(address.parent);
-  if (group && world.current.get(group) === undefined) {
-    seedResource(world, { id: group, location: content.location ?? DEFAULT_LOCATION });
+  if (group && backend.current.get(group) === undefined) {
+    seedResource(backend, { id: group, location: content.location ?? DEFAULT_LOCATION });
   }
-  const body = seededBody(world, address, content);
-  world.store.write(body.id, body);
+  const body = seededBody(backend, address, content);
+  backend.store.write(body.id, body);
 }
 
-/** Fills the world from the tenant file. Policy objects are normalised but not judged. */
-export function seed(world: World): void {
-  seedTree(world);
-  const resources = (world.options.tenant.resources ?? []).map((content, index) => {
+/** Fills the backend from the tenant file. Policy objects are normalised but not judged. */
+export function seed(backend: Backend): void {
+  seedTree(backend);
+  const resources = (backend.options.tenant.resources ?? []).map((content, index) => {
     return { content, index, rank: SEEDED_LAST.indexOf(addressOf(content.id).type) };
   });
   const problems: Problem[] = [];
   for (const { content, index } of resources.sort((a, b) => a.rank - b.rank)) {
     try {
-      seedResource(world, content);
+      seedResource(backend, content);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       problems.push({ path: ['resources', index], message: error.message });
     }
   }
-  rejectProblems(world.options.tenant, problems);
+  rejectProblems(backend.options.tenant, problems);
 }
 
-/** Lays earlier writes over the seeded world, and has later ones saved. */
-export function restoreSaved(world: World, directory: string): void {
-  const seeded = new Set(world.current.all().map(({ id }) => idKey(id)));
-  const journal = new Journal(directory, (id) => seeded.has(idKey(id)));
-  const saved = [...journal.load()];
-  for (const [id, body] of saved) world.restore(id, body ?? undefined);
+/** Lays earlier writes over the seeded backend, and has later ones saved. */
+export function restoreSaved(backend: Backend, directory: string): void {
+  const seeded = new Set(backend.current.all().map(({ id }) => idKey(id)));
+  const stateFile = new StateFile(directory, (id) => seeded.has(idKey(id)));
+  const saved = [...stateFile.load()];
+  for (const [id, body] of saved) backend.restore(id, body ?? undefined);
   // What lay in a group or subscription that has left the tenant file is gone with it.
   const home = /^\/(subscriptions|providers\/Microsoft\.Management\/managementGroups)\/[^/]+/i;
   for (const [id] of saved) {
     const node = home.exec(id)?.[0];
-    if (node && world.current.get(node) === undefined) world.restore(id, undefined);
+    if (node && backend.current.get(node) === undefined) backend.restore(id, undefined);
   }
-  world.journal = journal;
+  backend.stateFile = stateFile;
 }

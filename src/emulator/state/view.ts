@@ -2,8 +2,8 @@ import { idKey, isBuiltIn, subscriptionOf } from '../../model/ids.js';
 import { addressOf } from '../address.js';
 import { type Assignment, type Body, type Exemption, type Policy, type TreeNode, TYPES, typeOf } from '../bodies.js';
 import { byNewest, fitsPin, versionOf } from '../versions.js';
-import type { BuiltIns } from './built-ins.js';
-import { type Sight, type Store, shelf } from './store.js';
+import type { BuiltInVersions } from './built-ins.js';
+import { type Consistency, indexKey, type Store } from './store.js';
 
 /** The body that a pin selects. `exact` is false when the version is listed but only a newer body is known. */
 export interface Pinned {
@@ -12,32 +12,32 @@ export interface Pinned {
   readonly exact: boolean;
 }
 
-/** The tenant as one sight shows it. */
-export class View {
+/** The tenant as one sort of read shows it. */
+export class TenantView {
   readonly #store: Store;
-  readonly #builtIns: BuiltIns;
-  readonly #sight: Sight;
+  readonly #builtIns: BuiltInVersions;
+  readonly #consistency: Consistency;
 
-  constructor(store: Store, builtIns: BuiltIns, sight: Sight) {
+  constructor(store: Store, builtIns: BuiltInVersions, consistency: Consistency) {
     this.#store = store;
     this.#builtIns = builtIns;
-    this.#sight = sight;
+    this.#consistency = consistency;
   }
 
   get<T extends Body = Body>(id: string): T | undefined {
-    return (this.#store.get(id, this.#sight) ?? this.#builtIns.bodiesOf(id)[0]) as T | undefined;
+    return (this.#store.get(id, this.#consistency) ?? this.#builtIns.bodiesOf(id)[0]) as T | undefined;
   }
 
-  list<T extends Body = Body>(shelfName: string): T[] {
-    return this.#store.list(shelfName, this.#sight) as T[];
+  list<T extends Body = Body>(index: string): T[] {
+    return this.#store.list(index, this.#consistency) as T[];
   }
 
   all(): Body[] {
-    return this.#store.all(this.#sight);
+    return this.#store.all(this.#consistency);
   }
 
   referrers<T extends Body = Body>(target: string): T[] {
-    return this.#store.referrers(target, this.#sight) as T[];
+    return this.#store.referrers(target, this.#consistency) as T[];
   }
 
   /** The keys of a scope and of everything above it, nearest first. */
@@ -59,7 +59,7 @@ export class View {
 
   /** The objects of a type at a scope and above it. */
   atAndAbove<T extends Body = Body>(type: string, scope: string): T[] {
-    return this.chain(scope).flatMap((key) => this.list<T>(shelf.at(type, key)));
+    return this.chain(scope).flatMap((key) => this.list<T>(indexKey.at(type, key)));
   }
 
   /** The groups and subscriptions beneath a management group, each before its own children. */
@@ -83,7 +83,7 @@ export class View {
     if (isBuiltIn(id)) return this.#builtIns.bodiesOf(id);
     const newest = this.get<Policy>(id);
     if (newest === undefined) return [];
-    const older = this.list<Policy>(shelf.at(`${typeOf(newest)}/versions`, id));
+    const older = this.list<Policy>(indexKey.at(`${typeOf(newest)}/versions`, id));
     return [newest, ...older.sort((a, b) => byNewest(versionOf(a), versionOf(b)))];
   }
 

@@ -2,7 +2,7 @@ import type { Impact, ImpactKind, MemberImpact } from '../../compliance/impact.j
 import type { Block, Item } from '../document/blocks.js';
 import type { Places } from '../places.js';
 import { counted, effectName, figure, listed } from '../wording.js';
-import { memberLabel } from './members.js';
+import { memberLabel } from './remediation.js';
 
 const PHRASES: readonly (readonly [kind: ImpactKind, phrase: string])[] = [
   ['denied', 'newly denied on their next write'],

@@ -1,10 +1,10 @@
+import type { MemberName } from '../../compliance/members.js';
 import type { RemediationOutcome, RemediationReport } from '../../compliance/remediation/report.js';
 import type { RemediationTarget } from '../../compliance/remediation/targets.js';
-import { sameId, scopeOf } from '../../model/ids.js';
+import { isGuid, sameId, scopeOf } from '../../model/ids.js';
 import type { Block, Item } from '../document/blocks.js';
 import type { Places } from '../places.js';
 import { counted, effectName, figure, listed } from '../wording.js';
-import { memberLabel } from './members.js';
 
 const MAX_UNFOLDED = 20;
 
@@ -95,4 +95,11 @@ function boundsOf(
     maxResources && `at most ${counted(maxResources, 'resource')}`,
   ];
   return bounds.filter(Boolean).join(', ');
+}
+
+/** "diagnostics at landing-zones: vaults". A member with a generated reference ID goes by its policy's title. */
+export function memberLabel({ assignmentId, referenceId, policy, displayName }: MemberName, places: Places): string {
+  const isGenerated = referenceId !== undefined && (isGuid(referenceId) || /^\d+$/.test(referenceId));
+  const member = isGenerated ? (displayName ?? policy) : referenceId;
+  return member === undefined ? places.object(assignmentId) : `${places.object(assignmentId)}: ${member}`;
 }

@@ -8,8 +8,7 @@ import type { ResourceSelector } from '../../model/kinds/kind.js';
 import type { FieldDiff, ObjectChange } from '../../plan/plan.js';
 import type { Item } from '../document/blocks.js';
 import type { Places } from '../places.js';
-import { regionsText, selectorsText } from '../selectors.js';
-import { effectName, listed } from '../wording.js';
+import { effectName, listed, regionsText, selectorsText } from '../wording.js';
 
 /** `body` is the assignment as it will be written. */
 export function ringItems(change: ObjectChange, body: PolicyObject, places: Places, names: number): Item[] {

@@ -1,12 +1,12 @@
 import { stringify } from 'csv-stringify/sync';
-import type { ReportedAssignment, ReportedPolicy, Standing } from '../../compliance/overview/report.js';
+import type { AssignmentAtScope, ReportedAssignment, ReportedPolicy } from '../../compliance/overview/report.js';
 import { memoize } from '../../model/collections.js';
 import { nameOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
 import { plain } from '../terminal.js';
 import { effectName } from '../wording.js';
+import { isExempt, isInForce, type ReportLookup } from './lookup.js';
 import { identityText, regionalText, rolesTexts } from './phrases.js';
-import { isInForce, isWaived, type Reading } from './reading.js';
 
 const PLACE_COLUMNS = ['scope', 'scopeName', 'assignment', 'inheritedFrom'];
 const POLICY_COLUMNS = ['policy', 'policyDisplayName', 'referenceId', 'effect', 'regionalEffects', 'enforcing'];
@@ -17,19 +17,19 @@ const COMMIT_COLUMNS = ['commit', 'exemptionCommits'];
 const BYTE_ORDER_MARK = '\ufeff';
 
 /** A row for each policy at each scope. That can be more than one string holds, so it comes a scope at a time. */
-export function* reportAsCsv(reading: Reading): Generator<string> {
-  const { report, places } = reading;
+export function* reportAsCsv(lookup: ReportLookup): Generator<string> {
+  const { report, places } = lookup;
   yield `${BYTE_ORDER_MARK}${cells([...PLACE_COLUMNS, ...POLICY_COLUMNS, ...EXEMPTION_COLUMNS, ...ASSIGNMENT_COLUMNS, ...COMMIT_COLUMNS])}\r\n`;
   const fixedParts = new Map<ReportedAssignment, ReturnType<typeof partsOf>>();
   for (const { scope, standings } of report.coverage) {
-    const rows = standings.flatMap((standing) => {
-      const assignment = reading.assignment(standing);
-      const origin = standing.inheritedFrom && places.name(standing.inheritedFrom);
+    const rows = standings.flatMap((atScope) => {
+      const assignment = lookup.assignment(atScope);
+      const origin = atScope.inheritedFrom && places.name(atScope.inheritedFrom);
       const place = cells([scope, places.name(scope), assignment.name, origin]);
       const commit = cells([assignment.commit]);
-      const counts = `${standing.compliance?.compliant ?? ''},${standing.compliance?.nonCompliant ?? ''}`;
-      return memoize(fixedParts, assignment, () => partsOf(assignment, reading)).map(({ policy, before, after }) => {
-        const { states, commits } = exemptionCells(standing, policy, reading);
+      const counts = `${atScope.compliance?.compliant ?? ''},${atScope.compliance?.nonCompliant ?? ''}`;
+      return memoize(fixedParts, assignment, () => partsOf(assignment, lookup)).map(({ policy, before, after }) => {
+        const { states, commits } = exemptionCells(atScope, policy, lookup);
         return `${place},${before},${states},${after},${counts},${commit},${commits}\r\n`;
       });
     });
@@ -40,7 +40,7 @@ export function* reportAsCsv(reading: Reading): Generator<string> {
 /** The cells that are the same at every scope. A policy that could not be read still has its row. */
 function partsOf(
   assignment: ReportedAssignment,
-  { places }: Reading,
+  { places }: ReportLookup,
 ): { policy: ReportedPolicy; before: string; after: string }[] {
   const { policies, unread, enforcing, displayName, owner, identity } = assignment;
   const holdings = identity ? [identityText(identity), rolesTexts(identity, places).join('; ')] : ['', ''];
@@ -54,14 +54,14 @@ function partsOf(
   });
 }
 
-function exemptionCells(standing: Standing, { referenceId = '' }: ReportedPolicy, reading: Reading) {
-  if (standing.exemptionIds.length === 0) return { states: `${standing.state},,`, commits: '' };
-  const covering = reading
-    .exemptionsIn(standing)
+function exemptionCells(atScope: AssignmentAtScope, { referenceId = '' }: ReportedPolicy, lookup: ReportLookup) {
+  if (atScope.exemptionIds.length === 0) return { states: `${atScope.state},,`, commits: '' };
+  const covering = lookup
+    .exemptionsIn(atScope)
     .filter(({ members }) => members.length === 0 || members.some((member) => sameText(member, referenceId)));
-  const ownState = isWaived(standing, referenceId) ? 'exempt' : covering.length > 0 ? 'partly-exempt' : 'applies';
+  const ownState = isExempt(atScope, referenceId) ? 'exempt' : covering.length > 0 ? 'partly-exempt' : 'applies';
   const states = cells([
-    isInForce(standing) ? ownState : standing.state,
+    isInForce(atScope) ? ownState : atScope.state,
     covering.map(({ name }) => name).join('; '),
     covering.map(({ expiresOn }) => expiresOn ?? 'never').join('; '),
   ]);

@@ -1,40 +1,39 @@
 // The report as text and Markdown: what is in force at the topmost scope, then what each lower one adds or lifts.
 
-import type { Coverage, ReportedAssignment, Standing } from '../../compliance/overview/report.js';
+import type { AssignmentAtScope, ReportedAssignment, ReportedScope } from '../../compliance/overview/report.js';
 import { groupBy, uniqueBy } from '../../model/collections.js';
 import { nameOf } from '../../model/ids.js';
 import type { Block, Line } from '../document/blocks.js';
-import { selectorsText } from '../selectors.js';
-import { counted, effectName, figure, listed, moment } from '../wording.js';
+import { counted, effectName, figure, listed, moment, selectorsText } from '../wording.js';
+import { isExempt, isInForce, type ReportLookup } from './lookup.js';
 import {
   commitText,
   complianceText,
   effectsText,
+  exemptedText,
   expiryText,
   identityText,
   ownerText,
   regionalText,
   rolesTexts,
   stateText,
-  waivedText,
 } from './phrases.js';
-import { isInForce, isWaived, type Reading } from './reading.js';
 
-export function reportBlocks(reading: Reading, withPolicies: boolean): Block[] {
-  const { report } = reading;
+export function reportBlocks(lookup: ReportLookup, withPolicies: boolean): Block[] {
+  const { report } = lookup;
   return [
-    { type: 'paragraph', text: `${reading.summary}, as of ${moment(report.generatedAt)}.` },
-    { type: 'listing', lines: treeLines(reading) },
-    ...report.coverage.flatMap((coverage) => scopeBlocks(coverage, reading)),
-    exemptionTable(reading),
-    identityTable(reading),
-    ...(withPolicies ? policyLists(reading) : []),
+    { type: 'paragraph', text: `${lookup.summary}, as of ${moment(report.generatedAt)}.` },
+    { type: 'listing', lines: treeLines(lookup) },
+    ...report.coverage.flatMap((coverage) => scopeBlocks(coverage, lookup)),
+    exemptionTable(lookup),
+    identityTable(lookup),
+    ...(withPolicies ? policyLists(lookup) : []),
   ];
 }
 
-function treeLines({ report: { coverage }, places }: Reading): Line[] {
+function treeLines({ report: { coverage }, places }: ReportLookup): Line[] {
   const children = groupBy(coverage.slice(1), ({ parent }) => parent);
-  const rows = (each: Coverage, stem: string, indent: string): (readonly [string, string])[] => {
+  const rows = (each: ReportedScope, stem: string, indent: string): (readonly [string, string])[] => {
     const below = children.get(each.scope) ?? [];
     const own = each.standings.filter(({ inheritedFrom }) => inheritedFrom === undefined).length;
     const failing = each.standings.filter(({ compliance }) => compliance?.nonCompliant).length;
@@ -59,10 +58,10 @@ function treeLines({ report: { coverage }, places }: Reading): Line[] {
   return drawn.map(([name, counts]) => ({ text: `${name.padEnd(width)}  ${counts}` }));
 }
 
-function scopeBlocks(coverage: Coverage, reading: Reading): Block[] {
-  const { places } = reading;
-  const news = reading.news(coverage);
-  const shown = new Set(news);
+function scopeBlocks(coverage: ReportedScope, lookup: ReportLookup): Block[] {
+  const { places } = lookup;
+  const differingFromParent = lookup.differingFromParent(coverage);
+  const shown = new Set(differingFromParent);
   const sources = groupBy(
     coverage.standings.filter((each) => !shown.has(each) && isInForce(each)),
     ({ inheritedFrom = '' }) => places.name(inheritedFrom),
@@ -73,16 +72,16 @@ function scopeBlocks(coverage: Coverage, reading: Reading): Block[] {
       type: 'table',
       title: `At ${places.name(coverage.scope)}${inherited && `, besides ${inherited}`}`,
       columns: ['Assignment', 'From', 'Effects', 'Compliance', 'Notes'],
-      rows: news.map((standing) => standingRow(standing, reading)),
+      rows: differingFromParent.map((atScope) => assignmentRow(atScope, lookup)),
     },
   ];
 }
 
-function standingRow(standing: Standing, reading: Reading): string[] {
-  const assignment = reading.assignment(standing);
+function assignmentRow(atScope: AssignmentAtScope, lookup: ReportLookup): string[] {
+  const assignment = lookup.assignment(atScope);
   const { name, policies, enforcing, resourceSelectors, unread } = assignment;
   const notes = [
-    stateText(standing),
+    stateText(atScope),
     !enforcing && 'not enforced',
     resourceSelectors.length > 0 && `only ${selectorsText(resourceSelectors)}`,
     unread.length > 0 && `${counted(unread.length, 'policy')} could not be read`,
@@ -91,14 +90,14 @@ function standingRow(standing: Standing, reading: Reading): string[] {
   ];
   return [
     name,
-    standing.inheritedFrom === undefined ? 'here' : reading.places.name(standing.inheritedFrom),
-    effectsText(policies.filter(({ referenceId }) => !isWaived(standing, referenceId))),
-    standing.compliance ? complianceText(standing.compliance) : '',
+    atScope.inheritedFrom === undefined ? 'here' : lookup.places.name(atScope.inheritedFrom),
+    effectsText(policies.filter(({ referenceId }) => !isExempt(atScope, referenceId))),
+    atScope.compliance ? complianceText(atScope.compliance) : '',
     notes.filter(Boolean).join('; '),
   ];
 }
 
-function exemptionTable({ report, places }: Reading): Block {
+function exemptionTable({ report, places }: ReportLookup): Block {
   const hasCommits = report.exemptions.some(({ commit }) => commit);
   return {
     type: 'table',
@@ -110,13 +109,13 @@ function exemptionTable({ report, places }: Reading): Block {
       places.object(exemption.assignmentId),
       exemption.category,
       expiryText(exemption, report.generatedAt),
-      waivedText(exemption),
+      exemptedText(exemption),
       ...(hasCommits ? [commitText(exemption) ?? ''] : []),
     ]),
   };
 }
 
-function identityTable({ report, places }: Reading): Block {
+function identityTable({ report, places }: ReportLookup): Block {
   return {
     type: 'table',
     title: 'Identities',
@@ -128,7 +127,7 @@ function identityTable({ report, places }: Reading): Block {
 }
 
 /** Assignments of one name with the same policies share a list. */
-function policyLists({ report, places }: Reading): Block[] {
+function policyLists({ report, places }: ReportLookup): Block[] {
   const alike = groupBy(report.assignments, ({ name, displayName, policies }) =>
     JSON.stringify([name, displayName, policies]),
   );

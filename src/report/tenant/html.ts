@@ -19,13 +19,14 @@ import {
 } from '../html/explorer.js';
 import { type Content, html, type Markup } from '../html/markup.js';
 import { valueText } from '../plan/diff-lines.js';
-import { selectorsText } from '../selectors.js';
 import type { Tone } from '../terminal.js';
-import { counted, effectName, figure, listed, moment } from '../wording.js';
+import { counted, effectName, figure, listed, moment, selectorsText } from '../wording.js';
+import { isExempt, isInForce, type ReportLookup } from './lookup.js';
 import {
   commitText,
   complianceText,
   effectCounts,
+  exemptedText,
   expiryText,
   identityText,
   isEndingSoon,
@@ -33,65 +34,65 @@ import {
   regionalText,
   rolesTexts,
   stateText,
-  waivedText,
 } from './phrases.js';
-import { isInForce, isWaived, type Reading } from './reading.js';
 
 const TRAITS: Readonly<
-  Record<string, readonly [label: string, has: (assignment: ReportedAssignment, reading: Reading) => boolean]>
+  Record<string, readonly [label: string, has: (assignment: ReportedAssignment, lookup: ReportLookup) => boolean]>
 > = {
   failing: ['Non-compliant', ({ compliance }) => (compliance?.nonCompliant ?? 0) > 0],
   off: ['Not enforced', ({ enforcing }) => !enforcing],
-  exempted: ['With exemptions', (assignment, reading) => reading.exemptionsOn(assignment).length > 0],
+  exempted: ['With exemptions', (assignment, lookup) => lookup.exemptionsOn(assignment).length > 0],
   acting: ['With an identity', ({ identity }) => identity !== undefined],
   ours: ['Ours', ({ ours }) => ours],
   others: ['Not ours', ({ ours }) => !ours],
 };
 
-export function reportAsHtml(reading: Reading, caveats: readonly Block[]): string {
-  const { report, places, title } = reading;
+export function reportAsHtml(lookup: ReportLookup, caveats: readonly Block[]): string {
+  const { report, places, title } = lookup;
   const ids = new Map([...report.assignments, ...report.exemptions].map(({ id }, index) => [id, `e${index}`]));
   const tables = new Map<string, number>();
   return renderExplorer({
     title,
-    summary: html`<p class="quiet">${reading.summary}, as of ${moment(report.generatedAt)}.</p>`,
+    summary: html`<p class="quiet">${lookup.summary}, as of ${moment(report.generatedAt)}.</p>`,
     places,
-    branches: branchesOf(reading, ids),
+    branches: branchesOf(lookup, ids),
     counting: 'in force',
     looksBeneath: false,
-    facets: facetsOf(reading),
+    facets: facetsOf(lookup),
     lead: blocksAsHtml(caveats),
     content: [
       sectionOf(
         'Assignments',
-        report.assignments.map((each) => assignmentEntry(each, ids.get(each.id), reading, tables)),
+        report.assignments.map((each) => assignmentEntry(each, ids.get(each.id), lookup, tables)),
       ),
       sectionOf(
         'Exemptions',
-        report.exemptions.map((each) => exemptionEntry(each, ids.get(each.id), reading)),
+        report.exemptions.map((each) => exemptionEntry(each, ids.get(each.id), lookup)),
       ),
     ],
   });
 }
 
-function branchesOf(reading: Reading, ids: ReadonlyMap<string, string>): Branch[] {
-  const { coverage, exemptions } = reading.report;
+function branchesOf(lookup: ReportLookup, ids: ReadonlyMap<string, string>): Branch[] {
+  const { coverage, exemptions } = lookup.report;
   const exemptionsAt = groupBy(exemptions, ({ scope }) => idKey(scope));
   return coverage.map((each) => {
-    const assignments = reading.news(each).map((standing): Placement => {
-      const text = stateText(standing);
-      const rows = reading
-        .assignment(standing)
-        .policies.flatMap(({ referenceId }, row) => (isWaived(standing, referenceId) ? row : []));
+    const assignments = lookup.differingFromParent(each).map((atScope): Placement => {
+      const text = stateText(atScope);
+      const rows = lookup
+        .assignment(atScope)
+        .policies.flatMap(({ referenceId }, row) => (isExempt(atScope, referenceId) ? row : []));
       return {
-        entry: ids.get(standing.assignmentId) ?? '',
-        home: standing.inheritedFrom === undefined,
+        entry: ids.get(atScope.assignmentId) ?? '',
+        home: atScope.inheritedFrom === undefined,
         tag: text === undefined ? undefined : { text, tone: 'warning' },
-        waived: isInForce(standing) ? rows : 'all',
+        waived: isInForce(atScope) ? rows : 'all',
       };
     });
-    const here = each === coverage[0] ? reading.places.tree.lineage(each.scope) : [idKey(each.scope)];
-    const waivers = here.flatMap((key) => exemptionsAt.get(key) ?? []).map(({ id }) => ({ entry: ids.get(id) ?? '' }));
+    const here = each === coverage[0] ? lookup.places.tree.lineage(each.scope) : [idKey(each.scope)];
+    const exemptions = here
+      .flatMap((key) => exemptionsAt.get(key) ?? [])
+      .map(({ id }) => ({ entry: ids.get(id) ?? '' }));
     const count = each.standings.filter(isInForce).length;
     const remarks = each.standings.flatMap(({ assignmentId, compliance }) =>
       compliance ? [[ids.get(assignmentId), remarkOn(compliance)]] : [],
@@ -100,16 +101,16 @@ function branchesOf(reading: Reading, ids: ReadonlyMap<string, string>): Branch[
       id: each.scope,
       parent: each.parent,
       count,
-      placements: [...assignments, ...waivers],
+      placements: [...assignments, ...exemptions],
       remarks: Object.fromEntries(remarks),
     };
   });
 }
 
-function facetsOf(reading: Reading): Facet[] {
-  const { assignments } = reading.report;
+function facetsOf(lookup: ReportLookup): Facet[] {
+  const { assignments } = lookup.report;
   const effects = effectCounts(assignments.flatMap(({ policies }) => policies));
-  const traits = Object.entries(TRAITS).filter(([, [, has]]) => assignments.some((each) => has(each, reading)));
+  const traits = Object.entries(TRAITS).filter(([, [, has]]) => assignments.some((each) => has(each, lookup)));
   return [
     { name: 'effect', label: 'Effect', options: effects.map(({ effect }) => [effect, effect]) },
     { name: 'trait', label: 'State', options: traits.map(([name, [label]]) => [name, label]) },
@@ -120,11 +121,11 @@ function facetsOf(reading: Reading): Facet[] {
 function assignmentEntry(
   assignment: ReportedAssignment,
   id: string | undefined,
-  reading: Reading,
+  lookup: ReportLookup,
   tables: Map<string, number>,
 ): Markup {
   const { name, displayName, description, scope, policies, enforcing, compliance } = assignment;
-  const traits = Object.entries(TRAITS).flatMap(([trait, [, has]]) => (has(assignment, reading) ? trait : []));
+  const traits = Object.entries(TRAITS).flatMap(([trait, [, has]]) => (has(assignment, lookup) ? trait : []));
   const known = tables.size;
   const table = memoize(tables, JSON.stringify(policies), () => known);
   const effects = effectCounts(policies).map(({ effect, count }) =>
@@ -135,20 +136,20 @@ function assignmentEntry(
   return html`<li id="${id}" data-entry data-trait="${traits.join(' ')}"><details>
     <summary><div class="spread">
     <div><div class="strong">${displayName || name}</div>
-    <div class="quiet small">${name} · <span class="standing origin">at</span> ${reading.places.name(scope)}${owner && ` · ${owner}`} <span class="standing remark ${remark?.tone}">${remark?.text}</span></div></div>
+    <div class="quiet small">${name} · <span class="standing origin">at</span> ${lookup.places.name(scope)}${owner && ` · ${owner}`} <span class="standing remark ${remark?.tone}">${remark?.text}</span></div></div>
     <div class="tags"><span class="standing tag" hidden></span>${!enforcing && tagOf('not enforced', 'warning')}<span class="effects">${effects}</span></div>
     </div></summary>
     <div class="inside">
     ${description && html`<p>${description}</p>`}
-    ${factsOf(assignment, reading)}
+    ${factsOf(assignment, lookup)}
     <div data-rows="${table}"${table === known && html` data-table="${table}"`}>${table === known && policyTable(policies)}</div>
     </div></details></li>`;
 }
 
-function factsOf(assignment: ReportedAssignment, reading: Reading): Markup {
-  const { places, report } = reading;
+function factsOf(assignment: ReportedAssignment, lookup: ReportLookup): Markup {
+  const { places, report } = lookup;
   const { policyId, parameters, notScopes, resourceSelectors, identity, unread } = assignment;
-  const exemptions = reading.exemptionsOn(assignment);
+  const exemptions = lookup.exemptionsOn(assignment);
   const facts: [string, readonly Content[]][] = [
     ['Assigns', [nameOf(policyId)]],
     ['Parameters', Object.entries(parameters).map(([name, value]) => `${name}: ${valueText(value)}`)],
@@ -157,7 +158,7 @@ function factsOf(assignment: ReportedAssignment, reading: Reading): Markup {
     [
       'Exemptions',
       exemptions.map(
-        (each) => `${places.object(each.id)}: ${waivedText(each)}; ${expiryText(each, report.generatedAt)}`,
+        (each) => `${places.object(each.id)}: ${exemptedText(each)}; ${expiryText(each, report.generatedAt)}`,
       ),
     ],
     ['Identity', identity ? [identityText(identity)] : []],
@@ -182,12 +183,16 @@ function policyTable(policies: readonly ReportedPolicy[]): Markup {
   return html`<table><thead><tr>${columns.map((column) => html`<th scope="col">${column}</th>`)}</tr></thead><tbody>${rows}</tbody></table>`;
 }
 
-function exemptionEntry(exemption: ReportedExemption, id: string | undefined, { places, report }: Reading): Markup {
+function exemptionEntry(
+  exemption: ReportedExemption,
+  id: string | undefined,
+  { places, report }: ReportLookup,
+): Markup {
   const { name, displayName, description, category, expired, assignmentId } = exemption;
   const tone = expired ? 'bad' : isEndingSoon(exemption, report.generatedAt) ? 'warning' : 'quiet';
   return html`<li id="${id}" data-entry data-trait="exempted ${exemption.ours ? 'ours' : 'others'}" class="leaf"><div class="spread">
     <div><div class="strong">${displayName || name}</div>
-    <div class="quiet small">${places.object(exemption.id)} · from ${places.object(assignmentId)}: ${waivedText(exemption)}${!exemption.ours && ' · not ours'}${exemption.commit && ` · ${commitText(exemption)}`}</div>
+    <div class="quiet small">${places.object(exemption.id)} · from ${places.object(assignmentId)}: ${exemptedText(exemption)}${!exemption.ours && ' · not ours'}${exemption.commit && ` · ${commitText(exemption)}`}</div>
     ${description && html`<div class="small">${description}</div>`}</div>
     <div class="tags">${tagOf(category)}${tagOf(expiryText(exemption, report.generatedAt), tone)}</div>
     </div></li>`;

@@ -1,19 +1,18 @@
 // How the parts of a report are worded, in every format.
 
 import type {
+  AssignmentAtScope,
   ReportedAssignment,
   ReportedCompliance,
   ReportedExemption,
   ReportedIdentity,
   ReportedPolicy,
-  Standing,
 } from '../../compliance/overview/report.js';
 import { groupBy } from '../../model/collections.js';
 import { nameOf } from '../../model/ids.js';
 import { isExpiring } from '../../model/kinds/exemption.js';
 import type { Places } from '../places.js';
-import { regionsText, selectorsText } from '../selectors.js';
-import { counted, effectName, effectRank, figure, listed, moment } from '../wording.js';
+import { counted, effectName, effectRank, figure, listed, moment, regionsText, selectorsText } from '../wording.js';
 
 const DAY = 86_400_000;
 const SHORT_COMMIT = 7;
@@ -38,7 +37,7 @@ export function regionalText({ regional = [] }: ReportedPolicy): string {
   return regional.map((each) => `${effectName(each.effect)} ${regionsText(each)}`).join('; ');
 }
 
-export function stateText({ state, exemptMembers }: Standing): string | undefined {
+export function stateText({ state, exemptMembers }: AssignmentAtScope): string | undefined {
   if (state !== 'partly-exempt') return state === 'applies' ? undefined : state;
   return exemptMembers.length > 0 ? `exempt from ${counted(exemptMembers.length, 'policy')}` : 'some resources exempt';
 }
@@ -74,7 +73,7 @@ export function expiryText(exemption: ReportedExemption, generatedAt: string): s
   return `${expired ? 'expired' : 'expires'} ${moment(expiresOn)}${notice}`;
 }
 
-export function waivedText({ members, resourceSelectors }: ReportedExemption): string {
+export function exemptedText({ members, resourceSelectors }: ReportedExemption): string {
   const policies = members.length > 0 ? listed(members) : 'every policy';
   return resourceSelectors.length > 0 ? `${policies}, for ${selectorsText(resourceSelectors)}` : policies;
 }

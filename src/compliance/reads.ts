@@ -1,0 +1,122 @@
+// A read that failed must fail the command, unless the run was never meant to see what it asked for.
+
+import type { TenantReader } from '../azure/index.js';
+import { AzureError, isGone } from '../azure/index.js';
+import type { Catalog } from '../model/catalog.js';
+import { uniqueBy } from '../model/collections.js';
+import { idKey, parseObjectId, sameId, subscriptionOf } from '../model/ids.js';
+import type { Assignment } from '../model/kinds/assignment.js';
+import type { Exemption } from '../model/kinds/exemption.js';
+import type { PolicyObject } from '../model/kinds/index.js';
+import {
+  catalogOf,
+  type FailedRead,
+  isAnswered,
+  isDenied,
+  type Live,
+  type Read,
+  readKey,
+  referenceReads,
+} from '../model/live.js';
+import type { ComplianceSession } from './session.js';
+
+export function failedRead({ code, message }: Pick<FailedRead, 'code' | 'message'>): FailedRead {
+  return { status: 'failed', code, message };
+}
+
+/** Why the run need not see a scope that it failed to read. Undefined if it must. */
+export function excuseFor({ tenant, root, isExcluded }: ComplianceSession, id: string, failure: FailedRead) {
+  const { tree } = tenant.live;
+  const scope = parseObjectId(id)?.scope ?? id;
+  if (!scope.startsWith('/')) return undefined;
+  if (isExcluded(scope)) return 'excluded';
+  if (tree.node(subscriptionOf(scope) ?? scope)?.disabled) return 'disabled';
+  return isDenied(failure) && !sameId(scope, root) && tree.contains(scope, root) ? 'above-root' : undefined;
+}
+
+export function reportFailure({ report }: Pick<ComplianceSession, 'report'>, what: string, failure: FailedRead): void {
+  report({
+    severity: 'error',
+    code: 'read-failed',
+    message: `Could not read ${what}: ${failure.code}: ${failure.message}`,
+    remedy: isDenied(failure) ? 'Give this principal the Reader role there.' : 'Run the command again.',
+  });
+}
+
+/** Makes the reads, and reports each that fails without an excuse. The command goes on with the rest. */
+export async function readOrReport(session: ComplianceSession, reads: readonly Read[]): Promise<Live> {
+  const live = reads.length > 0 ? await session.tenant.read(reads) : session.tenant.live;
+  for (const read of uniqueBy(reads, readKey)) {
+    const outcome = live.outcomes.get(readKey(read));
+    if (outcome?.status === 'failed' && !excuseFor(session, read.id, outcome))
+      reportFailure(session, describe(read), outcome);
+  }
+  return live;
+}
+
+/** The same for a request of its own. Undefined if that failed, or if what it asked for is gone. */
+export async function unlessFailed<T>(session: ComplianceSession, what: string, scope: string, reading: Promise<T>) {
+  try {
+    return await reading;
+  } catch (error) {
+    if (!(error instanceof AzureError)) throw error;
+    const failure = failedRead(error);
+    const isAnswer = isGone(error) && !session.tenant.live.tree.node(scope);
+    if (!isAnswer && !excuseFor(session, scope, failure)) reportFailure(session, what, failure);
+    return undefined;
+  }
+}
+
+function describe(read: Read): string {
+  switch (read.what) {
+    case 'list':
+      return `the ${read.kind}s at ${read.id}`;
+    case 'assignmentsBeneath':
+      return `all the assignments under ${read.id}`;
+    case 'exemptionsBeneath':
+      return `all the exemptions under ${read.id}`;
+    case 'grantsAt':
+      return `the role assignments at ${read.id}`;
+    case 'grantsTo':
+      return "the identities' role assignments";
+    case 'ours':
+      return "this project's objects from Resource Graph";
+    case 'regions':
+      return 'the regions';
+    default:
+      return read.id;
+  }
+}
+
+export function assignmentsAmong(objects: Iterable<PolicyObject>): Assignment[] {
+  return [...objects].filter((object) => object.kind === 'assignment');
+}
+
+export function exemptionsAmong(objects: Iterable<PolicyObject>): Exemption[] {
+  return [...objects].filter((object) => object.kind === 'exemption');
+}
+
+/** Reads whatever these assignments assign, members included. With `afresh`, even what has been read before. */
+export async function readPolicies(
+  tenant: TenantReader,
+  assignments: readonly Assignment[],
+  { afresh = false } = {},
+): Promise<Catalog> {
+  const isWanted = (read: Read): boolean => (afresh && read.what === 'object') || !isAnswered(read, tenant.live);
+  const readReferences = async (objects: readonly PolicyObject[]): Promise<Catalog> => {
+    const reads = uniqueBy(objects.flatMap(referenceReads), readKey).filter(isWanted);
+    return catalogOf(reads.length > 0 ? await tenant.read(reads) : tenant.live);
+  };
+  const assigning = assignments.filter(({ properties }) => properties.policyDefinitionId !== '');
+  const catalog = await readReferences(assigning);
+  const policies = assigning.flatMap(
+    ({ properties }) => catalog(properties.policyDefinitionId, properties.definitionVersion)?.policy ?? [],
+  );
+  return readReferences([...new Set(policies)]);
+}
+
+/** Why a policy that the catalog lacks could not be read. Undefined if Azure says that there is none. */
+export function whyUnread({ outcomes }: Live, id: string): FailedRead | undefined {
+  const failure = [...outcomes].find(([key, { status }]) => status === 'failed' && key.endsWith(` ${idKey(id)}`))?.[1];
+  return failure?.status === 'failed' ? failure : undefined;
+}

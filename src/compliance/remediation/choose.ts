@@ -1,0 +1,204 @@
+// From what `remediate` is asked, to the members that it works on.
+
+import type { CompiledRule } from '../../effective/evaluator.js';
+import { effectiveRules } from '../../effective/rules.js';
+import type { Catalog } from '../../model/catalog.js';
+import type { Code } from '../../model/codes.js';
+import type { RemediationSettings } from '../../model/declared.js';
+import type { Desired } from '../../model/desired.js';
+import type { Diagnostic, Severity } from '../../model/diagnostics.js';
+import { subjectOf } from '../../model/diagnostics.js';
+import { idKey, isNamed, nameOf, parseObjectId, sameId, scopeOf } from '../../model/ids.js';
+import { sameText } from '../../model/json.js';
+import { type Assignment, isEnforcing } from '../../model/kinds/assignment.js';
+import type { Read } from '../../model/live.js';
+import { didYouMean } from '../../model/nearest.js';
+import { claimOf, stampOf } from '../../model/stamp.js';
+import { desiredState } from '../../validate/desired-state.js';
+import { undeployed, unknownAssignment } from '../assignment-names.js';
+import { remediatingMembers } from '../members.js';
+import { assignmentsAmong, readOrReport, readPolicies, reportFailure, whyUnread } from '../reads.js';
+import type { ComplianceSession } from '../session.js';
+import { checkScopeKeys } from './checks.js';
+import { readDepartures } from './departures.js';
+import { targetsAmong } from './targets.js';
+
+/** Its scopes are full IDs. */
+type Request = RemediationSettings & { readonly assignments?: readonly string[] };
+
+export async function chooseTargets(session: ComplianceSession, desired: Desired, request: Request) {
+  const { tenant, report } = session;
+  const found = await findAssignments(session, desired, request.assignments);
+  const isAsDeclared = await checkAgainstFiles(session, desired, found, request);
+  const assignments = assignmentsAmong(found.flatMap(({ id }) => tenant.live.objects.get(idKey(id)) ?? []));
+  const catalog = await readPolicies(tenant, assignments);
+  const keys = new Map(desired.objects.map(({ object, remediation }) => [idKey(object.id), remediation]));
+  const isAsked = request.assignments !== undefined;
+  const everyMember: CompiledRule[] = [];
+  const targets = assignments.flatMap((assignment) => {
+    const { id } = assignment;
+    const say = (severity: Severity, code: Code, what: string, remedy?: string): never[] => {
+      report({ severity, code, message: `The assignment "${nameOf(id)}" ${what}.`, remedy, subject: subjectOf(id) });
+      return [];
+    };
+    const [own, members] = [keys.get(idKey(id)) ?? {}, remediatingMembers(assignment, catalog)];
+    everyMember.push(...members);
+    if (own === false)
+      return isAsked
+        ? say('error', 'remediation-off', 'has `remediation: false`', 'Remove that key to remediate it.')
+        : [];
+    for (const policy of effectiveRules(assignment, catalog).missing) {
+      const failure = whyUnread(tenant.live, policy);
+      if (failure) reportFailure(session, `${policy}, which "${nameOf(id)}" applies`, failure);
+      else say('warning', 'unchecked-policy', `applies ${policy}, which does not exist`, '`edict doctor` says more.');
+    }
+    if (members.length === 0) {
+      const what = 'has no policy whose effect deploys or modifies';
+      return isAsked ? say('warning', 'does-not-remediate', what, '`edict doctor` says more.') : [];
+    }
+    if (!isAsked && !isEnforcing(assignment))
+      return say('note', 'not-enforced', 'is not enforced, so it is left out', 'Name it to remediate it.');
+    if (targetsAmong(members, [own], tenant.live.tree).length === 0)
+      return say(isAsked ? 'warning' : 'note', 'filtered-out', 'has a `remediation` key that leaves nothing to fix');
+    const chosen = targetsOf(session, members, own, request);
+    return chosen.length > 0 || !isAsked
+      ? chosen
+      : say('warning', 'filtered-out', 'has nothing that passes both the filters and its `remediation` key');
+  });
+  if (assignments.length > 0 && isAsDeclared) unknownMembers(request.members ?? [], everyMember).forEach(report);
+  await readOthersExemptions(session, desired, assignments);
+  return { targets, catalog };
+}
+
+function targetsOf(
+  { tenant, root }: ComplianceSession,
+  members: readonly CompiledRule[],
+  own: RemediationSettings,
+  request: Request,
+) {
+  const asked = { ...request, members: request.members?.flatMap((name) => referenceIdsNamed(members, name)) };
+  return targetsAmong(members, [own, { scopes: [root] }, asked], tenant.live.tree);
+}
+
+/** An edit in the portal may be why an assignment seems to have nothing to fix, so the files' version counts too. */
+async function checkAgainstFiles(
+  session: ComplianceSession,
+  desired: Desired,
+  found: readonly Assignment[],
+  request: Request,
+) {
+  const catalog = await readPolicies(session.tenant, found);
+  const future = desiredState(desired, session.tenant.live);
+  const entries = new Map(desired.objects.map((entry) => [idKey(entry.object.id), entry]));
+  const hasWork = (assignment: Assignment, policies: Catalog, own: RemediationSettings): boolean =>
+    (request.assignments !== undefined || isEnforcing(assignment)) &&
+    targetsOf(session, remediatingMembers(assignment, policies), own, request).length > 0;
+  const concerned = (overriding: RemediationSettings): string[] =>
+    found.flatMap((assignment) => {
+      const { object, remediation = {} } = entries.get(idKey(assignment.id)) ?? {};
+      if (remediation === false) return [];
+      const own = { ...remediation, ...overriding };
+      const isWanted = object?.kind === 'assignment' && hasWork(object, future.catalog, own);
+      return isWanted || hasWork(assignment, catalog, own) ? assignment.id : [];
+    });
+  const unscoped = concerned({ scopes: undefined }).flatMap((id) => entries.get(idKey(id)) ?? []);
+  await checkScopeKeys(session, unscoped);
+  const errors = await readDepartures(session, desired, concerned({}));
+  errors.forEach(session.report);
+  return errors.length === 0;
+}
+
+/** The search for what is ours finds the exemptions on our assignments only. */
+function readOthersExemptions(session: ComplianceSession, { ownership }: Desired, assignments: readonly Assignment[]) {
+  const { tree } = session.tenant.live;
+  const scopes = assignments.filter((each) => claimOf(each, ownership) !== 'ours').map(({ id }) => scopeOf(id));
+  return readOrReport(
+    session,
+    scopes.map((scope) => ({
+      what: 'exemptionsBeneath',
+      id: tree.contains(session.root, scope) ? scope : session.root,
+    })),
+  );
+}
+
+/** A reference ID goes before a policy's name, which other members may share. */
+function referenceIdsNamed(members: readonly CompiledRule[], name: string): string[] {
+  const byReference = members.filter(({ referenceId }) => sameText(referenceId, name));
+  const byPolicy = members.filter(({ definition: { id, properties } }) =>
+    [nameOf(id), properties.displayName].some((own) => sameText(own, name)),
+  );
+  return (byReference.length > 0 ? byReference : byPolicy).map(({ referenceId = '' }) => referenceId);
+}
+
+function unknownMembers(names: readonly string[], members: readonly CompiledRule[]): Diagnostic[] {
+  const candidates = members.flatMap(({ referenceId, definition }) =>
+    [referenceId ?? [], nameOf(definition.id)].flat(),
+  );
+  return names
+    .filter((name) => referenceIdsNamed(members, name).length === 0)
+    .map((name) => ({
+      severity: 'error',
+      code: 'unknown-member',
+      message: `No member that deploys or modifies is named "${name}".`,
+      remedy: didYouMean(name, candidates, "Give a member's reference ID, or its policy's name."),
+    }));
+}
+
+// The live assignments that `remediate` is asked about.
+
+/** With no names, all that the project has deployed. */
+export function findAssignments(
+  session: ComplianceSession,
+  desired: Desired,
+  names: readonly string[] = [],
+): Promise<Assignment[]> {
+  return names.length > 0 ? named(session, desired, names) : declared(session, desired);
+}
+
+/** A stale list may lack an assignment that was only just written, so one that seems missing is asked for by ID. */
+async function readDeclared(
+  session: ComplianceSession,
+  desired: Desired,
+  others: readonly string[] = [],
+): Promise<Assignment[]> {
+  const ids = [...assignmentsAmong(desired.objects.map(({ object }) => object)).map(({ id }) => id), ...others];
+  const unseen = ids.filter((id) => !session.tenant.live.objects.has(idKey(id)));
+  const { objects } = await readOrReport(
+    session,
+    unseen.map((id): Read => ({ what: 'object', id })),
+  );
+  return assignmentsAmong([...new Set(ids.map(idKey))].flatMap((key) => objects.get(key) ?? []));
+}
+
+async function declared(session: ComplianceSession, desired: Desired): Promise<Assignment[]> {
+  const ours = (await readDeclared(session, desired)).filter((each) => claimOf(each, desired.ownership) === 'ours');
+  undeployed(desired, new Map(ours.map((each) => [idKey(each.id), each])), 'warning').forEach(session.report);
+  return ours;
+}
+
+async function named(session: ComplianceSession, desired: Desired, names: readonly string[]): Promise<Assignment[]> {
+  const { tenant, report } = session;
+  const ids = names.filter((name) => parseObjectId(name)?.kind === 'assignment');
+  const isOurs = (each: Assignment): boolean => claimOf(each, desired.ownership) === 'ours';
+  const candidates = (await readDeclared(session, desired, ids)).filter(
+    (each) => isOurs(each) || ids.some((id) => sameId(id, each.id)),
+  );
+  const chosen = candidates.filter(({ id }) => names.some((name) => isNamed(id, name)));
+  for (const name of names.filter((each) => !candidates.some(({ id }) => isNamed(id, each)))) {
+    const others = assignmentsAmong(tenant.live.objects.values()).filter(({ id }) => isNamed(id, name));
+    const [message, remedy] = [
+      `The assignment "${name}" is not this project's.`,
+      `To remediate it all the same, give its full ID: ${others[0]?.id}`,
+    ];
+    // Those that the files have dropped are chosen, to be refused as such.
+    if (others.some(isOurs)) chosen.push(...others.filter(isOurs));
+    else if (others.length > 0) report({ severity: 'error', code: 'not-ours', message, remedy });
+    else report(unknownAssignment(name, candidates, desired));
+  }
+  const isStaged = (each: Assignment): boolean => stampOf(each)?.staged === true;
+  for (const { id } of chosen.filter(isStaged)) {
+    const message = `The assignment "${nameOf(id)}" at ${scopeOf(id)} is still without its exemptions, as an apply did not finish.`;
+    report({ severity: 'error', code: 'unfinished-run', message, remedy: 'Run `edict apply` first.' });
+  }
+  return chosen.filter((each) => !isStaged(each));
+}

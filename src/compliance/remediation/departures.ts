@@ -1,0 +1,112 @@
+// A task acts on an assignment as it is deployed, so it may run only where that is what the files say.
+
+import { groupBy, memoize, uniqueBy } from '../../model/collections.js';
+import type { Desired } from '../../model/desired.js';
+import { type Diagnostic, positionOf, subjectOf } from '../../model/diagnostics.js';
+import { idKey, isBuiltIn, nameOf, scopeOf } from '../../model/ids.js';
+import { isExpired } from '../../model/kinds/exemption.js';
+import { type PolicyObject, referencesOf, substanceOf } from '../../model/kinds/index.js';
+import type { Live, Read } from '../../model/live.js';
+import { stampOf } from '../../model/stamp.js';
+import { someOf } from '../../model/wording.js';
+import { diffRecords } from '../../plan/diff.js';
+import { MAX_CONFIRMED } from '../../plan/reads.js';
+import type { View } from '../../plan/situation.js';
+import { desiredState } from '../../validate/desired-state.js';
+import { exemptionsAmong, readOrReport } from '../reads.js';
+import type { ComplianceSession } from '../session.js';
+
+/** These change neither which resources a task reaches nor what it writes. */
+const IMMATERIAL = ['nonComplianceMessages', 'exemptionCategory', 'policyDefinitionGroups', 'groupNames'];
+const MAX_NAMED = 5;
+
+/** Compares assignments, their policies and their exemptions with what a whole apply would leave. */
+export class Departures {
+  readonly #desired: Desired;
+  readonly #now: number;
+  readonly #wanted: View;
+  readonly #deployed: View;
+  /** The live and the declared ones, by the key of their assignment. */
+  readonly #exemptions: ReadonlyMap<string, readonly PolicyObject[]>;
+  readonly #differences = new Map<string, string | undefined>();
+
+  /** With `deferred`, the tenant is taken as a run will leave it that makes every change but those. */
+  constructor(desired: Desired, live: Live, now: number, deferred?: readonly { readonly id: string }[]) {
+    const undone = deferred && new Set(deferred.map(({ id }) => idKey(id)));
+    this.#desired = desired;
+    this.#now = now;
+    const state = desiredState(desired, live);
+    this.#wanted = (key) => state.get(key);
+    this.#deployed = (key) => (undone === undefined || undone.has(key) ? live.objects.get(key) : this.#wanted(key));
+    const exemptions = exemptionsAmong([...desired.objects.map(({ object }) => object), ...live.objects.values()]);
+    this.#exemptions = groupBy(exemptions, ({ properties }) => idKey(properties.policyAssignmentId));
+  }
+
+  /** One error for each of these assignments that differs. */
+  errors(assignmentIds: readonly string[], remedy: string): Diagnostic[] {
+    return assignmentIds.flatMap((id): Diagnostic[] => {
+      const differences = this.#partsOf(id).flatMap((part) => this.#difference(part) ?? []);
+      if (differences.length === 0) return [];
+      const origin = this.#desired.objects.find(({ object }) => idKey(object.id) === idKey(id))?.origin;
+      const message = `The assignment "${nameOf(id)}" at ${scopeOf(id)} is not as the files declare it, so nothing is remediated: ${someOf(differences, MAX_NAMED)}.`;
+      const place = origin && positionOf(origin);
+      return [{ severity: 'error', code: 'not-as-declared', ...place, message, remedy, subject: subjectOf(id) }];
+    });
+  }
+
+  /** A list may be stale either way. So each part is asked for by ID or, if they are too many, each that differs. */
+  confirmingReads(assignmentIds: readonly string[]): Read[] {
+    const parts = uniqueBy(
+      assignmentIds.flatMap((id) => this.#partsOf(id)),
+      idKey,
+    );
+    const ids =
+      parts.length <= MAX_CONFIRMED ? parts : [...assignmentIds, ...parts.filter((id) => this.#difference(id))];
+    return ids.map((id) => ({ what: 'object', id }));
+  }
+
+  /** The IDs of the assignment, and of the custom objects that decide what it does. */
+  #partsOf(assignmentId: string): string[] {
+    const withReferences = (id: string): string[] => {
+      const object = isBuiltIn(id) ? undefined : this.#wanted(idKey(id));
+      return object ? [id, ...referencesOf(object).flatMap(withReferences)] : [];
+    };
+    const exemptions = (this.#exemptions.get(idKey(assignmentId)) ?? []).map(({ id }) => id);
+    return uniqueBy([assignmentId, ...withReferences(assignmentId), ...exemptions], idKey);
+  }
+
+  #difference(id: string): string | undefined {
+    const key = idKey(id);
+    return memoize(this.#differences, key, () => differenceOf(this.#deployed(key), this.#wanted(key), this.#now));
+  }
+}
+
+/** As `Departures.errors`, of the tenant as it is now. A part that cannot be read is an error too. */
+export async function readDepartures(session: ComplianceSession, desired: Desired, assignmentIds: readonly string[]) {
+  const compare = (live: Live): Departures => new Departures(desired, live, session.azure.time.now());
+  const failures: Diagnostic[] = [];
+  const reads = compare(session.tenant.live).confirmingReads(assignmentIds);
+  const live = await readOrReport({ ...session, report: (failure) => failures.push(failure) }, reads);
+  const remedy = 'Run `edict apply`, then `edict remediate`. To remediate only other assignments, name them.';
+  return [...failures, ...compare(live).errors(assignmentIds, remedy)];
+}
+
+/** It names fields and never values, which may be sensitive. */
+function differenceOf(deployed: PolicyObject | undefined, wanted: PolicyObject | undefined, now: number) {
+  const object = wanted ?? deployed;
+  if (object === undefined) return undefined;
+  const subject = object.kind === 'assignment' ? 'it' : `the ${object.kind} "${nameOf(object.id)}"`;
+  if (deployed === undefined) return `${subject} is not applied yet`;
+  if (wanted === undefined) {
+    return deployed.kind === 'exemption' && isExpired(deployed, now) ? undefined : `${subject} is no longer declared`;
+  }
+  if (stampOf(deployed)?.staged) return 'an apply did not finish it';
+  const fields = diffRecords(substanceOf(deployed), substanceOf(wanted), []).flatMap(({ path }) => {
+    const [field, name, part] = path.map(String);
+    if (IMMATERIAL.includes((field === 'members' ? part : field) ?? '')) return [];
+    return (field === 'parameters' || field === 'members') && typeof path[1] === 'string' ? `${field}.${name}` : field;
+  });
+  return fields.length > 0
+    ? `${subject} differs in ${[...new Set(fields)].slice(0, MAX_NAMED).join(' and ')}`
+    : undefined;
+}

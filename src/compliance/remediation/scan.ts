@@ -1,0 +1,152 @@
+// Finding out what there is to fix.
+
+import { isScopeGone } from '../../azure/errors.js';
+import { AzureError } from '../../azure/index.js';
+import { exempts } from '../../effective/coverage.js';
+import { idKey, sameId, scopeOf } from '../../model/ids.js';
+import type { PolicyObject } from '../../model/kinds/index.js';
+import { exemptionsAmong, unlessFailed } from '../reads.js';
+import { type ComplianceSession, subscriptionKeyOf } from '../session.js';
+import { POLICY_INSIGHTS } from '../states.js';
+import { readData } from './data.js';
+import { type Job, writtenAt } from './job.js';
+import { type LocalResult, LocalScan } from './local-scan.js';
+import { allEnded, type Pacing } from './pacing.js';
+
+export class ComplianceScan {
+  readonly #session: ComplianceSession;
+  readonly #pacing: Pacing;
+  readonly #jobs: readonly Job[];
+  readonly #localScan: LocalScan;
+  /** Those that Azure would not scan, and is not asked to again. */
+  readonly #refused = new Set<string>();
+
+  constructor(session: ComplianceSession, pacing: Pacing, jobs: readonly Job[]) {
+    this.#session = session;
+    this.#pacing = pacing;
+    this.#jobs = jobs;
+    this.#localScan = new LocalScan(session, pacing);
+  }
+
+  /** Scans every place or, with `trustsData`, those that have no data since the last change. */
+  async take(trustsData: boolean): Promise<void> {
+    const jobs = this.#jobs;
+    await this.#localScan.catchUp(jobs);
+    if (trustsData) await readData(this.#session, jobs);
+    await this.#scanUntilCredible(jobs.flatMap(unjudgedPlaces));
+  }
+
+  /** Scans nothing: Azure's data as it stands, and Edict's own evaluation of what that does not cover. */
+  async estimate(): Promise<void> {
+    const judged = await readData(this.#session, this.#jobs, { currentOnly: true });
+    const subscriptions = this.#jobs.flatMap(({ places }) => places).map(subscriptionKeyOf);
+    const { suspects, excluded } = await this.#localScan.suspects(this.#jobs, subscriptions);
+    // A task that scans first may find what no data shows yet.
+    for (const job of this.#jobs) for (const id of [...excluded, ...this.#newlyLeftOut(job)]) job.spared.add(idKey(id));
+    for (const { job, resourceId } of suspects) {
+      if (judged.has(`${job.key} ${idKey(resourceId)}`)) continue;
+      job.note(resourceId);
+      job.estimated.add(idKey(resourceId));
+    }
+  }
+
+  /** The scopes of the exclusions and exemptions that may not have reached every part of Azure. */
+  #newlyLeftOut({ assignment, target }: Job): string[] {
+    const isNew = (object: PolicyObject): boolean => this.#pacing.isRecent(writtenAt(object));
+    const exemptions = exemptionsAmong(this.#session.tenant.live.objects.values()).filter(
+      (each) =>
+        sameId(each.properties.policyAssignmentId, assignment.id) &&
+        exempts(each.properties, target.referenceId) !== false &&
+        isNew(each),
+    );
+    const { notScopes = [] } = assignment.properties;
+    return [...(isNew(assignment) ? notScopes : []), ...exemptions.map(({ id }) => scopeOf(id))];
+  }
+
+  /** A deployment may succeed and fix nothing, so what was changed is scanned again. */
+  async verify(): Promise<void> {
+    const placesOf = (job: Job, resources: Iterable<string>): string[] => {
+      const subscriptions = new Set([...resources].map(subscriptionKeyOf));
+      return job.places.filter((place) => subscriptions.has(subscriptionKeyOf(place)) && !this.#refused.has(place));
+    };
+    const untouched = (job: Job): string[] => [...job.tried].filter((key) => !job.deployed.has(key));
+    const awaited = new Map(this.#jobs.map((job) => [job, [...job.unverified]]));
+    let places = [...awaited].flatMap(([job, keys]) => placesOf(job, [...keys, ...untouched(job)]));
+    for (const wait = this.#pacing.begin('redo'); places.length > 0; await wait.pause()) {
+      const isLast = wait.elapsed() >= this.#pacing.grace;
+      await this.#scanUntilCredible(places);
+      places = [...awaited].flatMap(([job, keys]) =>
+        placesOf(
+          job,
+          keys.filter((key) => job.nonCompliant.has(key)),
+        ),
+      );
+      if (isLast || places.length === 0) break;
+    }
+    for (const job of this.#jobs) {
+      for (const key of job.unverified) if (placesOf(job, [key]).length > 0) job.unverified.delete(key);
+    }
+  }
+
+  async #scanUntilCredible(wanted: readonly string[]): Promise<void> {
+    let places = [...new Set(wanted)];
+    for (const wait = this.#pacing.begin('redo'); places.length > 0; await wait.pause()) {
+      this.#session.progress(`Scanning ${places.length === 1 ? places[0] : `${places.length} scopes`} for compliance`);
+      await allEnded(places.map((place) => this.#scan(place)));
+      const scanned = new Set(places);
+      const jobs = this.#jobs.filter((job) => job.places.some((place) => scanned.has(place)));
+      await readData(this.#session, jobs);
+      const doubted = await this.#doubted(jobs, places);
+      places = places.filter((place) => doubted.has(subscriptionKeyOf(place)) && !this.#refused.has(place));
+      if (places.length === 0) return;
+      this.#session.progress("Azure's results do not show the latest changes yet");
+    }
+  }
+
+  /** The subscriptions in which a member that changed lately shows nothing to fix, although it has something. */
+  async #doubted(jobs: readonly Job[], places: readonly string[]): Promise<Set<string>> {
+    const recent = jobs.filter((job) => this.#pacing.isRecent(job.changedAt));
+    const busy = new Map(recent.map((job) => [job, new Set([...job.nonCompliant].map(subscriptionKeyOf))]));
+    const isQuiet = (job: Job, id: string): boolean => !busy.get(job)?.has(subscriptionKeyOf(id));
+    const quiet = new Set(recent.flatMap((job) => job.places.filter((place) => isQuiet(job, place))));
+    const subscriptions = places.filter((place) => quiet.has(place)).map(subscriptionKeyOf);
+    if (subscriptions.length === 0) return new Set();
+    const isOfInterest = ({ job, resourceId, isCertain }: LocalResult): boolean =>
+      isQuiet(job, resourceId) && (isCertain || job.judged.size === 0);
+    const suspects = await unlessFailed(
+      this.#session,
+      "the resources against which to check Azure's scan",
+      this.#session.root,
+      this.#localScan.confirmed(recent, subscriptions, isOfInterest),
+    );
+    return new Set(suspects?.map(({ resourceId }) => subscriptionKeyOf(resourceId)));
+  }
+
+  async #scan(place: string): Promise<void> {
+    const { azure, signal, report } = this.#session;
+    const path = `${place}/${POLICY_INSIGHTS.provider}/policyStates/latest/triggerEvaluation`;
+    try {
+      let answer = await azure.send({ method: 'POST', path, apiVersion: POLICY_INSIGHTS.apiVersion, signal });
+      const wait = this.#pacing.begin('poll');
+      for (let link = answer.headers.location; answer.status === 202 && link; link = answer.headers.location ?? link) {
+        await wait.pause(Number(answer.headers['retry-after']) * 1000 || 0);
+        answer = await azure.send({ link, signal });
+      }
+      this.#pacing.noteScan(wait.elapsed());
+    } catch (error) {
+      if (!(error instanceof AzureError)) throw error;
+      this.#refused.add(place);
+      if (isScopeGone(error)) return;
+      report({
+        severity: 'error',
+        code: 'scan-failed',
+        message: `Could not scan ${place}, so more may be left to fix there: ${error.code}: ${error.message}`,
+        remedy: error.remedy,
+      });
+    }
+  }
+}
+
+function unjudgedPlaces({ places, judged }: Job): string[] {
+  return places.filter((place) => !judged.has(subscriptionKeyOf(place)));
+}

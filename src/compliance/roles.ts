@@ -1,0 +1,187 @@
+// The roles that an identity holds, against those that its assignment needs.
+
+import { objectFrom } from '../azure/bodies.js';
+import { textAt } from '../azure/errors.js';
+import { AzureError, isGone } from '../azure/index.js';
+import { unlessRefused } from '../azure/reading/outcomes.js';
+import type { Catalog } from '../model/catalog.js';
+import { groupBy, memoize } from '../model/collections.js';
+import type { GrantReach } from '../model/declared.js';
+import type { Desired, GrantNeed } from '../model/desired.js';
+import type { Diagnostic } from '../model/diagnostics.js';
+import { subjectOf } from '../model/diagnostics.js';
+import { COLLECTIONS, idKey, nameOf, roleDefinitionId, scopeOf } from '../model/ids.js';
+import { getPath, isJsonArray, type Json } from '../model/json.js';
+import type { Assignment } from '../model/kinds/assignment.js';
+import type { Grant } from '../model/kinds/grant.js';
+import { grantId } from '../model/kinds/grant.js';
+import type { FailedRead } from '../model/live.js';
+import { knownRoleNamed, roleName } from '../model/roles.js';
+import type { ScopeTree } from '../model/scope-tree.js';
+import { fitsPattern } from '../model/wildcard.js';
+import { mergeNeeds } from '../resolve/grants.js';
+import { type Needs as PolicyNeeds, RoleNeeds, rolesAtTargets } from '../resolve/role-needs.js';
+import { failedRead } from './reads.js';
+import type { ComplianceSession } from './session.js';
+
+export interface NeededGrant extends GrantNeed {
+  /** The policies' parameters that name its scope. */
+  readonly parameters: readonly string[];
+  /** Only the flow of a value calls for it, so a deployment may well do with another role there. */
+  readonly isInferred: boolean;
+}
+
+export interface AssignmentNeeds extends PolicyNeeds {
+  readonly grants: readonly NeededGrant[];
+  /** The files' `grants` key. */
+  readonly reach: GrantReach;
+  /** How many of its policies' roles that key keeps from being granted. They are not among `grants`. */
+  readonly withheld: number;
+}
+
+/** The roles that a live assignment needs to remediate: those of its members that act, and the project's extras. */
+export class Needs {
+  readonly #policies: RoleNeeds;
+  readonly #tree: ScopeTree;
+  readonly #extras: ReadonlyMap<string, readonly GrantNeed[]>;
+  readonly #reaches: ReadonlyMap<string, GrantReach | undefined>;
+
+  constructor(catalog: Catalog, tree: ScopeTree, desired: Desired | undefined) {
+    this.#policies = new RoleNeeds(catalog, true);
+    this.#tree = tree;
+    const extras = desired?.grants.filter(({ neededBy }) => neededBy.length === 0) ?? [];
+    this.#extras = groupBy(extras, ({ assignmentId }) => idKey(assignmentId));
+    this.#reaches = new Map(desired?.objects.map(({ object, grants }) => [idKey(object.id), grants]));
+  }
+
+  of(assignment: Assignment): AssignmentNeeds {
+    const { id } = assignment;
+    const needs = this.#policies.of(assignment);
+    const reach = this.#reaches.get(idKey(id)) ?? 'all';
+    const isGranted = ({ scope = scopeOf(id) }: { readonly scope?: string }): boolean =>
+      reach === 'all' || (reach === 'scope' && this.#tree.contains(scopeOf(id), scope));
+    const keyOf = ({ role, scope = scopeOf(id) }: PolicyNeeds['roles'][number] | GrantNeed): string =>
+      `${role} ${idKey(scope)}`;
+    const extras = this.#extras.get(idKey(id)) ?? [];
+    const listed = [...needs.roles, ...rolesAtTargets(needs, id, this.#tree)];
+    const granted = listed.filter(isGranted);
+    const sources = groupBy(granted, keyOf);
+    const stated = new Set([...needs.roles, ...extras].map(keyOf));
+    const grants = mergeNeeds(id, [...granted, ...extras], undefined).map((need) => ({
+      ...need,
+      parameters: [...new Set(sources.get(keyOf(need))?.flatMap(({ parameter }) => parameter ?? []))],
+      isInferred: !stated.has(keyOf(need)),
+    }));
+    const withheld = new Set(listed.filter((each) => !isGranted(each)).map(keyOf)).size;
+    const elsewhere = reach === 'all' ? {} : { unflagged: [], uncomputable: [] };
+    return { ...needs, ...elsewhere, grants, reach, withheld };
+  }
+}
+
+export type HeldGrant = Grant & {
+  /** Milliseconds since the epoch, or NaN where Azure does not say. */
+  readonly grantedAt: number;
+};
+
+/** `gone`: the scope does not exist. `unread`: there is no telling. */
+export type RoleStatus =
+  | { readonly status: 'held'; readonly grant: HeldGrant }
+  | { readonly status: 'missing' | 'gone' }
+  | { readonly status: 'unread'; readonly failure: FailedRead };
+
+const OWNER = knownRoleNamed('Owner');
+
+/** It remembers its answers: make another to read afresh. */
+export class Grants {
+  readonly #session: ComplianceSession;
+  readonly #lists = new Map<string, Promise<HeldGrant[]>>();
+  readonly #singles = new Map<string, Promise<HeldGrant | undefined>>();
+  readonly #roles = new Map<string, Promise<Json | undefined>>();
+
+  constructor(session: ComplianceSession) {
+    this.#session = session;
+  }
+
+  /** Anyone's grants that are in effect at a scope, inherited ones included. */
+  at(scope: string): Promise<HeldGrant[]> {
+    const { azure, signal } = this.#session;
+    return memoize(this.#lists, idKey(scope), async () => {
+      const path = `${scope}/providers/Microsoft.Authorization/${COLLECTIONS.grant}`;
+      const query = { $filter: 'atScope()' };
+      return (await azure.list({ path, apiVersion: azure.cloud.apiVersions.grant, query, signal })).map(heldGrantFrom);
+    });
+  }
+
+  /** Undefined if it is gone. */
+  get(id: string): Promise<HeldGrant | undefined> {
+    const { azure, signal } = this.#session;
+    return memoize(this.#singles, idKey(id), async () => {
+      try {
+        return heldGrantFrom((await azure.send({ ...azure.routeOf(id), signal })).body);
+      } catch (error) {
+        if (isGone(error)) return undefined;
+        throw error;
+      }
+    });
+  }
+
+  /**
+   * Whether a principal holds a role at a scope, or any role if none is named. Owner stands in for every other.
+   * A list may be stale either way, so a GET confirms what it shows, and looks for a grant that Edict has just made.
+   */
+  async holding(principalId: string, { scope, role }: { scope: string; role?: string }): Promise<RoleStatus> {
+    const serves = (grant: Grant): boolean =>
+      grant.principalId === principalId && (role === undefined || grant.role === role || grant.role === OWNER);
+    try {
+      for (const listed of (await this.at(scope)).filter(serves)) {
+        // An inherited grant may be listed and yet lie where the caller cannot read.
+        const grant = await unlessRefused(this.get(listed.id).then((found) => ({ found })));
+        if (grant === undefined || grant.found) return { status: 'held', grant: listed };
+      }
+      const grant = role === undefined ? undefined : await this.get(grantId(scope, principalId, role));
+      return grant ? { status: 'held', grant } : { status: 'missing' };
+    } catch (error) {
+      if (!(error instanceof AzureError)) throw error;
+      return isGone(error) ? { status: 'gone' } : { status: 'unread', failure: failedRead(error) };
+    }
+  }
+
+  async nameOfRole(role: string, scope: string): Promise<string> {
+    if (roleName(role) !== role) return roleName(role);
+    return textAt(await this.#role(role, scope), 'roleName') ?? role;
+  }
+
+  /** A role that cannot be read may allow anything. */
+  async mayAllow({ role, scope }: Grant, action: string): Promise<boolean> {
+    const permissions = getPath(await this.#role(role, scope), 'permissions');
+    const lists = (permission: Json, key: string): boolean => {
+      const patterns = getPath(permission, key);
+      return isJsonArray(patterns) && patterns.some((pattern) => fitsPattern(String(pattern), action));
+    };
+    return (
+      !isJsonArray(permissions) || permissions.some((each) => lists(each, 'actions') && !lists(each, 'notActions'))
+    );
+  }
+
+  #role(role: string, scope: string): Promise<Json | undefined> {
+    const { azure, signal } = this.#session;
+    return memoize(this.#roles, role, async () => {
+      const request = { path: scope + roleDefinitionId(role), apiVersion: azure.cloud.apiVersions.role, signal };
+      return getPath((await unlessRefused(azure.send(request)))?.body, 'properties');
+    });
+  }
+}
+
+/** A role that an assignment's identity lacks. */
+export interface MissingRole extends Pick<GrantNeed, 'scope' | 'role' | 'neededBy'> {
+  readonly roleName: string;
+}
+
+export function uncheckedRoles(assignmentId: string, scope: string, reason: string): Diagnostic {
+  const message = `Could not check the roles of "${nameOf(assignmentId)}" at ${scope}: ${reason}`;
+  return { severity: 'warning', code: 'roles-unchecked', message, subject: subjectOf(assignmentId) };
+}
+
+function heldGrantFrom(body: Json | undefined): HeldGrant {
+  return { ...(objectFrom(body) as Grant), grantedAt: Date.parse(textAt(body, 'properties', 'createdOn') ?? '') };
+}

@@ -1,0 +1,129 @@
+// An EPAC environment, as a native project would hold it.
+
+import { groupBy } from '../model/collections.js';
+import type { DeclaredProject, ScopeName } from '../model/declared.js';
+import { displayNamePatternOf } from '../model/declared.js';
+import type { Desired } from '../model/desired.js';
+import type { Diagnostics } from '../model/diagnostic-list.js';
+import type { Diagnostic } from '../model/diagnostics.js';
+import { idKey, nameOf, objectId, sameId, scopeLevel, scopeOf } from '../model/ids.js';
+import type { Assignment } from '../model/kinds/assignment.js';
+import type { PolicyObject } from '../model/kinds/index.js';
+import type { Live } from '../model/live.js';
+import { roleName } from '../model/roles.js';
+import { EPAC_OWNER_KEY } from '../model/stamp.js';
+import { hasWildcard, idFitsPattern } from '../model/wildcard.js';
+import type { ExportedEnvironment } from './environment.js';
+import { ImpliedRoles } from './environment.js';
+
+/** EPAC writes the first three itself, and the others unless a file gives them. */
+const MARKS = [EPAC_OWNER_KEY, 'epacMetadata', 'roles'];
+const SIGNATURES = ['deployedBy', 'assignedBy'];
+
+export const EPAC_METADATA_KEYS = [...MARKS, ...SIGNATURES];
+
+export function convertedEnvironment(
+  project: DeclaredProject,
+  desired: Desired,
+  live: Live,
+  diagnostics: Diagnostics,
+): ExportedEnvironment {
+  const { environment, ownership } = project;
+  const { root, cloud, location, lock } = environment;
+  const bodies = desired.objects.map(({ object }) => withoutMarks(object, ownership.epac?.deployedBy));
+  const asked = askedRoles(desired, diagnostics);
+  return {
+    ...{ name: environment.name.replace(/[\s/\\]+|^\./g, '-'), root, cloud, location, lock, live },
+    ...withPatternsRestored(project, bodies, live, diagnostics),
+    adoptFrom: [ownership.owner, ...ownership.adoptFrom],
+    extras: new ImpliedRoles(bodies, live, root).extras(({ id }) => asked.get(idKey(id)) ?? []),
+  };
+}
+
+function withoutMarks(object: PolicyObject, signature: string | undefined): PolicyObject {
+  const isMark = (key: string, value: unknown): boolean =>
+    (MARKS.includes(key) && (key !== 'roles' || object.kind === 'assignment')) ||
+    (SIGNATURES.includes(key) && value === signature);
+  const metadata = Object.entries(object.properties.metadata ?? {}).filter(([key, value]) => !isMark(key, value));
+  return { ...object, properties: { ...object.properties, metadata: Object.fromEntries(metadata) } } as PolicyObject;
+}
+
+/** By the `idKey` of the assignment. */
+function askedRoles({ grants }: Desired, diagnostics: Diagnostics) {
+  for (const { assignmentId, role, scope } of grants.filter(({ crossTenant }) => crossTenant)) {
+    diagnostics.push({
+      severity: 'warning',
+      code: 'cross-tenant-role',
+      message: `${nameOf(assignmentId)} at ${scopeOf(assignmentId)} needs ${roleName(role)} at ${scope} through Lighthouse, which a native project cannot grant.`,
+      remedy: 'A grant that exists stays. Make it by hand for any new identity, or keep using the EPAC repository.',
+    });
+  }
+  const native = grants.filter(({ crossTenant }) => !crossTenant);
+  return groupBy(native, ({ assignmentId }) => idKey(assignmentId));
+}
+
+// Resolving an EPAC repository expands its patterns. This puts back those that mean the same in a native project, so
+// that a scope made later is still excluded.
+
+export interface Exclusions {
+  /** For the environment. */
+  readonly notScopes: readonly string[];
+  readonly objects: readonly PolicyObject[];
+}
+
+export function withPatternsRestored(
+  project: DeclaredProject,
+  objects: readonly PolicyObject[],
+  live: Live,
+  diagnostics: Diagnostics,
+): Exclusions {
+  const known = [...live.tree.nodes, ...live.resources.values()].map(({ id }) => id);
+  const restore = (names: readonly ScopeName[], assignments: readonly Assignment[]): string[] =>
+    names.flatMap(({ text, position }) => {
+      const matches = known.filter((scope) => idFitsPattern(text, scope));
+      const isSame = isNative(text) && assignments.every((assignment) => excludesAll(assignment, matches, live));
+      if (!isSame && isPattern(text)) diagnostics.push({ ...position, ...expanded(text) });
+      return isSame && (isPattern(text) || matches.length > 0) ? [text] : [];
+    });
+  const assignments = objects.filter((object) => object.kind === 'assignment');
+  const notScopes = restore(project.epac?.globalNotScopes ?? [], assignments);
+  const ownPatterns = new Map(
+    project.assignments.map(({ name, scope, notScopes }) => [
+      idKey(objectId('assignment', idKey(scope?.text ?? project.environment.root), name)),
+      notScopes.filter(({ text }) => isPattern(text)),
+    ]),
+  );
+  const withPatterns = (assignment: Assignment): Assignment => {
+    const own = restore(ownPatterns.get(idKey(assignment.id)) ?? [], [assignment]);
+    const isImplied = (scope: string): boolean => [...own, ...notScopes].some((text) => idFitsPattern(text, scope));
+    const literals = (assignment.properties.notScopes ?? []).filter((scope) => !isImplied(scope));
+    return { ...assignment, properties: { ...assignment.properties, notScopes: [...own, ...literals] } };
+  };
+  return {
+    notScopes,
+    objects: objects.map((object) => (object.kind === 'assignment' ? withPatterns(object) : object)),
+  };
+}
+
+function isPattern(text: string): boolean {
+  return hasWildcard(text) || /[?[]/.test(text) || displayNamePatternOf(text) !== undefined;
+}
+
+function isNative(text: string): boolean {
+  return !/[?[]/.test(text) && ['managementGroup', 'subscription', 'resourceGroup'].includes(scopeLevel(text) ?? '');
+}
+
+function excludesAll({ id, properties }: Assignment, scopes: readonly string[], { tree }: Live): boolean {
+  const excluded = new Set(properties.notScopes?.map(idKey));
+  const isBeneath = (scope: string): boolean => tree.contains(scopeOf(id), scope) && !sameId(scopeOf(id), scope);
+  return scopes.filter(isBeneath).every((scope) => excluded.has(idKey(scope)));
+}
+
+function expanded(text: string): Diagnostic {
+  return {
+    severity: 'warning',
+    code: 'pattern-expanded',
+    message: `"${text}" is written as the scopes that it matches today, so it will not exclude one that is made later.`,
+    remedy: 'In the new project, notScopes takes * in an ID, or in the name of a group or subscription.',
+  };
+}

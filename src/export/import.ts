@@ -1,0 +1,141 @@
+// Sorts live objects into those that a project can take over unchanged, and those that it cannot.
+
+import { compareText, groupBy } from '../model/collections.js';
+import { defenderPurposeOf } from '../model/defender.js';
+import { desiredOf } from '../model/desired.js';
+import type { Diagnostics } from '../model/diagnostic-list.js';
+import { EdictError } from '../model/diagnostics.js';
+import { idKey, scopeOf, subscriptionOf } from '../model/ids.js';
+import { isJsonArray, isJsonObject, type Json } from '../model/json.js';
+import { hasIdentity, principalOf, userIdentityOf } from '../model/kinds/assignment.js';
+import { isExpired } from '../model/kinds/exemption.js';
+import type { PolicyObject } from '../model/kinds/index.js';
+import { referencesOf } from '../model/kinds/index.js';
+import type { Live } from '../model/live.js';
+import { catalogOf } from '../model/live.js';
+import { claimantOf, type Owner, stampOf } from '../model/stamp.js';
+import { startOf } from '../project/documents/located.js';
+import { withoutTemplateEscaping } from '../project/entries/escaping.js';
+import { validate } from '../validate/index.js';
+import type { ExportedEnvironment } from './environment.js';
+import { ImpliedRoles } from './environment.js';
+
+export interface Choice {
+  readonly taken: readonly PolicyObject[];
+  readonly leftOut: readonly LeftOut[];
+}
+
+/** Adopting an object writes it again, so one that Azure holds but would now refuse is left where it is. */
+export function chooseObjects(found: readonly PolicyObject[], owner: Owner, live: Live, now: number): Choice {
+  refuseUnfinished(found);
+  const candidates = found.map((object) => withoutStaleExclusions(object, live));
+  const entries = candidates.map((object) => ({ object, origin: { file: object.id, line: 1, column: 1 } }));
+  const errors = validate(desiredOf({ ...owner, adoptFrom: [] }, entries), live).filter(
+    ({ severity }) => severity === 'error',
+  );
+  const faults = groupBy(errors, ({ file }) => file);
+  const verdicts = candidates.map((object) => {
+    const [fault] = faults.get(object.id) ?? [];
+    const refusal = fault && `Azure would refuse it as it stands. ${fault.message}`;
+    return { object, reason: reasonToLeaveOut(object, live, now) ?? misreading(object) ?? refusal };
+  });
+  return {
+    taken: verdicts.flatMap(({ object, reason }) => (reason === undefined ? [object] : [])),
+    leftOut: verdicts.flatMap(({ object: { id }, reason }) => (reason === undefined ? [] : [{ id, reason }])),
+  };
+}
+
+function misreading({ kind, properties }: PolicyObject): string | undefined {
+  if (kind !== 'definition' || withoutTemplateEscaping(startOf('').holding(properties)).value === properties)
+    return undefined;
+  return 'All of its expressions begin with [[, which in a file would be read as the escaping of a template.';
+}
+
+function refuseUnfinished(objects: readonly PolicyObject[]): void {
+  const unfinished = objects.find((object) => stampOf(object)?.twinOf !== undefined || stampOf(object)?.staged);
+  if (unfinished === undefined) return;
+  const message = `${unfinished.id} is part of a run of ${claimantOf(unfinished)} that has not finished.`;
+  throw new EdictError('unfinished-run', message, { remedy: 'Run `edict apply` in that project, then import.' });
+}
+
+// Which live objects an import takes.
+
+/** A live object that the new project does not hold. It stays in Azure as it is. */
+export interface LeftOut {
+  readonly id: string;
+  readonly reason: string;
+}
+
+/** Undefined for an object that a project can hold. */
+export function reasonToLeaveOut(object: PolicyObject, live: Live, now: number): string | undefined {
+  const subscription = subscriptionOf(scopeOf(object.id));
+  if (subscription && live.tree.node(subscription)?.disabled) return 'Its subscription is disabled.';
+  if (holdsRoundedNumber(object.properties)) return 'It holds a number too large to be written back exactly.';
+  const catalog = catalogOf(live);
+  const missing = referencesOf(object).find((id) => !live.objects.has(idKey(id)) && !catalog(id));
+  if (object.kind === 'assignment' && defenderPurposeOf(object)) return 'Microsoft Defender for Cloud manages it.';
+  if (missing !== undefined) return `It refers to ${missing}, which is gone or may not be read.`;
+  if (object.kind === 'exemption') return isExpired(object, now) ? 'It has expired.' : undefined;
+  if (object.kind !== 'assignment') return undefined;
+  if (/^system/i.test(object.properties.assignmentType ?? '')) return 'It is a system assignment.';
+  const identity = userIdentityOf(object);
+  return identity && !live.resources.has(idKey(identity))
+    ? `Its identity ${identity} is gone or may not be read.`
+    : undefined;
+}
+
+/** Azure keeps an exclusion whose scope has since moved away or been deleted, but would not take it again. */
+export function withoutStaleExclusions(object: PolicyObject, { tree }: Live): PolicyObject {
+  if (object.kind !== 'assignment') return object;
+  const notScopes = object.properties.notScopes?.filter((scope) => tree.contains(scopeOf(object.id), scope));
+  return { ...object, properties: { ...object.properties, notScopes } };
+}
+
+function holdsRoundedNumber(value: Json | undefined): boolean {
+  if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  return (isJsonArray(value) || isJsonObject(value)) && Object.values(value).some(holdsRoundedNumber);
+}
+
+// A live tenant's objects, as a native project would hold them.
+
+export function importedEnvironment(
+  found: Pick<ExportedEnvironment, 'name' | 'root' | 'cloud' | 'objects' | 'live'>,
+  diagnostics: Diagnostics,
+): ExportedEnvironment {
+  const { objects, live, root } = found;
+  return {
+    ...found,
+    location: commonestLocation(objects),
+    adoptFrom: formerOwners(objects, diagnostics),
+    extras: heldExtras(objects, live, root),
+  };
+}
+
+function formerOwners(objects: readonly PolicyObject[], diagnostics: Diagnostics): string[] {
+  const owners = [...new Set(objects.flatMap((object) => claimantOf(object) ?? []))].sort(compareText);
+  for (const owner of owners) {
+    diagnostics.push({
+      severity: 'note',
+      code: 'former-owner',
+      message: `Some objects are marked as ${owner}'s. The new project's adoptFrom lets it take them over.`,
+      remedy: 'Stop the pipeline that deploys them before you apply, or remove their files.',
+    });
+  }
+  return owners;
+}
+
+/** A user-assigned identity may serve other ends too, so its further roles are not the assignment's. */
+function heldExtras(objects: readonly PolicyObject[], live: Live, root: string): ExportedEnvironment['extras'] {
+  const held = groupBy(live.grants.values(), ({ principalId }) => principalId);
+  return new ImpliedRoles(objects, live, root).extras((assignment) =>
+    userIdentityOf(assignment) ? [] : (held.get(principalOf(assignment) ?? '') ?? []).filter(({ scope }) => scope),
+  );
+}
+
+export function commonestLocation(objects: readonly PolicyObject[]): string | undefined {
+  const locations = objects.flatMap((each) => (each.kind === 'assignment' && hasIdentity(each) && each.location) || []);
+  const ranked = [...groupBy(locations, (location) => location)].sort(
+    ([a, ofA], [b, ofB]) => ofB.length - ofA.length || compareText(a, b),
+  );
+  return ranked[0]?.[0];
+}

@@ -1,0 +1,93 @@
+import type {
+  AssignmentAtScope,
+  Report,
+  ReportedAssignment,
+  ReportedExemption,
+  ReportedScope,
+} from '../../compliance/overview/report.js';
+import { groupBy } from '../../model/collections.js';
+import type { Diagnostic } from '../../model/diagnostics.js';
+import { hasErrors } from '../../model/diagnostics.js';
+import { idKey } from '../../model/ids.js';
+import type { ScopeNode } from '../../model/scope-tree.js';
+import { Places } from '../places.js';
+import type { ShownEnvironment } from '../plan/result.js';
+import { counted, figure } from '../wording.js';
+
+export interface ShownReport {
+  readonly ok: boolean;
+  readonly diagnostics: readonly Diagnostic[];
+  readonly environment?: ShownEnvironment;
+  /** The management groups and subscriptions at, above and below the root. */
+  readonly scopes?: readonly ScopeNode[];
+  /** Absent if nothing could be read. Beside an error, it holds only what could. */
+  readonly report?: Report;
+}
+
+/** A report with the look-ups that its renderers share. */
+export class ReportLookup {
+  readonly report: Report;
+  readonly places: Places;
+  readonly title: string;
+  readonly #isPartial: boolean;
+  readonly #assignments: ReadonlyMap<string, ReportedAssignment>;
+  readonly #exemptions: ReadonlyMap<string, ReportedExemption>;
+  readonly #exemptionsOn: ReadonlyMap<string, readonly ReportedExemption[]>;
+  readonly #coverage: ReadonlyMap<string, ReportedScope>;
+
+  constructor(report: Report, { scopes, diagnostics }: ShownReport) {
+    this.report = report;
+    this.places = new Places(scopes);
+    this.title = `Azure Policy at ${this.places.name(report.coverage[0]?.scope ?? '')}`;
+    this.#isPartial = hasErrors(diagnostics);
+    this.#assignments = new Map(report.assignments.map((each) => [each.id, each]));
+    this.#exemptions = new Map(report.exemptions.map((each) => [each.id, each]));
+    this.#exemptionsOn = groupBy(report.exemptions, ({ assignmentId }) => idKey(assignmentId));
+    this.#coverage = new Map(report.coverage.map((each) => [each.scope, each]));
+  }
+
+  get summary(): string {
+    const { assignments, exemptions } = this.report;
+    const policies = new Set(assignments.flatMap((each) => each.policies.map(({ id }) => idKey(id))));
+    const others = assignments.filter(({ ours }) => !ours).length;
+    const expired = exemptions.filter((each) => each.expired).length;
+    return [
+      `${this.#isPartial ? 'Incomplete, as a read failed: ' : ''}${counted(assignments.length, 'assignment')}${others > 0 ? ` (${figure(others)} not ours)` : ''}`,
+      counted(policies.size, 'policy'),
+      `${counted(exemptions.length, 'exemption')}${expired > 0 ? ` (${figure(expired)} expired)` : ''}`,
+    ].join(', ');
+  }
+
+  assignment({ assignmentId }: AssignmentAtScope): ReportedAssignment {
+    return this.#assignments.get(assignmentId) as ReportedAssignment;
+  }
+
+  exemptionsIn({ exemptionIds }: AssignmentAtScope): ReportedExemption[] {
+    return exemptionIds.flatMap((id) => this.#exemptions.get(id) ?? []);
+  }
+
+  exemptionsOn({ id }: ReportedAssignment): readonly ReportedExemption[] {
+    return this.#exemptionsOn.get(idKey(id)) ?? [];
+  }
+
+  parentOf({ parent }: ReportedScope): ReportedScope | undefined {
+    return parent === undefined ? undefined : this.#coverage.get(parent);
+  }
+
+  /** The standings that a scope does not simply take from its parent. For the topmost scope, all. */
+  differingFromParent(coverage: ReportedScope): AssignmentAtScope[] {
+    const above = new Map(this.parentOf(coverage)?.standings.map((each) => [each.assignmentId, each]));
+    return coverage.standings.filter(({ assignmentId, state, exemptionIds }) => {
+      const inherited = above.get(assignmentId);
+      return inherited?.state !== state || inherited.exemptionIds.length !== exemptionIds.length;
+    });
+  }
+}
+
+export function isInForce({ state }: AssignmentAtScope): boolean {
+  return state === 'applies' || state === 'partly-exempt';
+}
+
+export function isExempt(atScope: AssignmentAtScope, referenceId = ''): boolean {
+  return !isInForce(atScope) || atScope.exemptMembers.includes(referenceId);
+}
