@@ -3,7 +3,7 @@ import { inputAt } from '../disk/output-file.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { EdictError } from '../model/diagnostics.js';
 import { ROOT_FORMS, rootScope } from '../project/settings.js';
-import { LONGEST_STAMPED_NAME } from '../project/shapes/settings.js';
+import { MAX_STAMPED_NAME_CHARACTERS } from '../project/shapes/settings.js';
 import { halt } from './outcome.js';
 
 const PLAIN_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_.-]*$/u;
@@ -11,8 +11,8 @@ const PLAIN_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_.-]*$/u;
 /** Refuses names that would not do in a stamp. */
 export function checkNames(names: Readonly<Record<string, string | undefined>>, diagnostics: Diagnostics): void {
   for (const [what, name] of Object.entries(names)) {
-    if (name === undefined || (PLAIN_NAME.test(name) && name.length <= LONGEST_STAMPED_NAME)) continue;
-    const remedy = `Use up to ${LONGEST_STAMPED_NAME} letters, digits, hyphens and dots.`;
+    if (name === undefined || (PLAIN_NAME.test(name) && name.length <= MAX_STAMPED_NAME_CHARACTERS)) continue;
+    const remedy = `Use up to ${MAX_STAMPED_NAME_CHARACTERS} letters, digits, hyphens and dots.`;
     diagnostics.push({
       severity: 'error',
       code: 'invalid-option',

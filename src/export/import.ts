@@ -15,7 +15,7 @@ import type { Live } from '../model/live.js';
 import { catalogOf } from '../model/live.js';
 import { claimantOf, type Owner, stampOf } from '../model/stamp.js';
 import { startOf } from '../project/documents/located.js';
-import { withoutTemplateEscaping } from '../project/entries/escaping.js';
+import { withoutTemplateEscaping } from '../project/entries/policies.js';
 import { validate } from '../validate/index.js';
 import type { ExportedEnvironment } from './environment.js';
 import { ImpliedRoles } from './environment.js';

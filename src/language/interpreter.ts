@@ -8,7 +8,7 @@ import {
   type MemberAccess,
   parseExpression,
 } from './expression.js';
-import { type Arguments, checkLength, kindOf, MANY, type PureFunction, toText } from './functions/arguments.js';
+import { type Arguments, checkLength, describeType, MANY, type PureFunction, toText } from './functions/arguments.js';
 import { findMember, memberOf } from './functions/collections.js';
 import { PURE_FUNCTIONS } from './functions/index.js';
 
@@ -83,7 +83,7 @@ export function argumentsOf(call: Call, host: Host): Arguments {
 export function nameArgument(call: Call, host: Host): string {
   checkCount(call.name, call.args.length, 1, 1);
   const name = interpret(call.args[0] as Expression, host);
-  if (typeof name !== 'string') throw new ExpressionError(`${call.name}() takes a string, not ${kindOf(name)}.`);
+  if (typeof name !== 'string') throw new ExpressionError(`${call.name}() takes a string, not ${describeType(name)}.`);
   return name;
 }
 
@@ -110,7 +110,7 @@ export function applyFunction(
 }
 
 function isTrue(name: string, value: Json): boolean {
-  if (typeof value !== 'boolean') throw new ExpressionError(`${name}() takes a boolean, not ${kindOf(value)}.`);
+  if (typeof value !== 'boolean') throw new ExpressionError(`${name}() takes a boolean, not ${describeType(value)}.`);
   return value;
 }
 

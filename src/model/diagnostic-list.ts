@@ -14,7 +14,7 @@ const MAX_NAMED = 3;
 export type Place = Position | { readonly position: Position } | undefined;
 
 /** A diagnostic, and all that it has been said of. */
-interface Entry {
+interface Collected {
   readonly diagnostic: Diagnostic;
   readonly subjects: (Subject | undefined)[];
   /** The writes that it stops. */
@@ -23,7 +23,7 @@ interface Entry {
 
 /** Holds each diagnostic once. One that is raised for several objects has them all as its subject. */
 export class Diagnostics {
-  readonly #entries = new Map<string, Entry>();
+  readonly #entries = new Map<string, Collected>();
   /** Inside `about`: those that wait for its subject. */
   #waiting: Diagnostic[] | undefined;
   #errors = 0;
@@ -152,7 +152,7 @@ function isDoubt({ severity, code }: Diagnostic): boolean {
   return severity === 'warning' && kindOfCode(code) === 'doubt';
 }
 
-function unionOf(all: Entry['subjects']): Subject {
+function unionOf(all: Collected['subjects']): Subject {
   const subjects = all.map((subject) => subject ?? WHOLE_PROJECT);
   const [first = WHOLE_PROJECT] = subjects;
   if (subjects.length === 1) return first;

@@ -1,14 +1,16 @@
-const LONGEST_COMPARED = 256;
+import leven from 'leven';
+
+const MAX_COMPARED_CHARACTERS = 256;
 
 /** The candidate that `text` is most likely a slip for, if any is close. Letter case costs nothing. */
 export function nearest(text: string, candidates: Iterable<string>): string | undefined {
-  if (text.length > LONGEST_COMPARED) return undefined;
+  if (text.length > MAX_COMPARED_CHARACTERS) return undefined;
   const wanted = text.toLowerCase();
   let best: string | undefined;
   let bound = Math.max(2, Math.floor(wanted.length / 3)) + 1;
   for (const candidate of candidates) {
     if (Math.abs(candidate.length - wanted.length) >= bound) continue;
-    const distance = editDistance(wanted, candidate.toLowerCase(), bound);
+    const distance = leven(wanted, candidate.toLowerCase(), { maxDistance: bound });
     if (distance < bound && distance < Math.max(wanted.length, candidate.length)) [best, bound] = [candidate, distance];
   }
   return best;
@@ -20,17 +22,13 @@ export function didYouMean(text: string, candidates: Iterable<string>, otherwise
   return suggestion === undefined ? otherwise : `Did you mean "${suggestion}"?`;
 }
 
-/** Levenshtein's distance, or `bound` as soon as it cannot be less. */
-function editDistance(a: string, b: string, bound: number): number {
-  let above = Array.from({ length: b.length + 1 }, (_, column) => column);
-  for (let line = 0; line < a.length; line++) {
-    const row = [line + 1];
-    for (let column = 0; column < b.length; column++) {
-      const replace = (above[column] ?? 0) + Number(a[line] !== b[column]);
-      row.push(Math.min(replace, (above[column + 1] ?? 0) + 1, (row[column] ?? 0) + 1));
-    }
-    if (Math.min(...row) >= bound) return bound;
-    above = row;
-  }
-  return above[b.length] ?? 0;
+const MAX_LISTED = 12;
+
+/** A remedy for an unknown word: the nearest known one, else one that it contains, else the choices. */
+export function suggest(word: string, known: Iterable<string>): string {
+  const choices = [...known];
+  const contained = choices.find((choice) => choice.length > 3 && word.toLowerCase().includes(choice.toLowerCase()));
+  const listed = `${choices.slice(0, MAX_LISTED).join(', ')}${choices.length > MAX_LISTED ? ' and others' : ''}`;
+  const otherwise = choices.length > 0 ? `Use one of: ${listed}.` : 'There are none to choose from.';
+  return didYouMean(nearest(word, choices) ?? contained ?? word, choices, otherwise);
 }

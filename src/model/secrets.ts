@@ -129,7 +129,7 @@ function leavesOf(value: unknown): string[] {
 // Finds secrets in text, in any letter case, as Azure re-cases IDs, and as JSON and URLs escape them.
 
 /** A shorter text may be part of any word, so it counts only where it stands alone. */
-const SHORTEST_PART = 6;
+const MIN_PART_CHARACTERS = 6;
 /** Messages cut long values short, but never to less than this. So a long secret is found by its start. */
 const START_LENGTH = 100;
 
@@ -143,7 +143,7 @@ export class SecretFinder {
     this.#byStart = groupBy(spellings, (text) => text.slice(0, START_LENGTH).toLowerCase());
     const patterns = [...new Set(spellings.map((text) => text.slice(0, START_LENGTH)))].map((start) => {
       const escaped = start.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-      return start.length < SHORTEST_PART ? `(?<![a-z0-9])${escaped}(?![a-z0-9])` : escaped;
+      return start.length < MIN_PART_CHARACTERS ? `(?<![a-z0-9])${escaped}(?![a-z0-9])` : escaped;
     });
     this.#starts = new RegExp(patterns.join('|'), 'gi');
   }
@@ -168,7 +168,7 @@ function spellingsOf(text: string): string[] {
     text,
     JSON.stringify(text).slice(1, -1),
     new URLSearchParams({ '': text }).toString().slice(1),
-    ...text.split('\n').flatMap((line) => (line.trim().length >= SHORTEST_PART ? line.trim() : [])),
+    ...text.split('\n').flatMap((line) => (line.trim().length >= MIN_PART_CHARACTERS ? line.trim() : [])),
   ];
 }
 

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { glob } from 'tinyglobby';
 import { decodeText } from '../disk/decoding.js';
 import type { BuiltIns } from '../model/catalog.js';
@@ -8,9 +8,10 @@ import { groupBy, uniqueBy } from '../model/collections.js';
 import type { Cloud } from '../model/declared.js';
 import { EdictError } from '../model/diagnostics.js';
 import { nameOf, objectId, TENANT_SCOPE } from '../model/ids.js';
-import { getPath, isJsonObject, type Json } from '../model/json.js';
+import { getPath, isJsonArray, isJsonObject, type Json } from '../model/json.js';
 import type { Policy } from '../model/kinds/index.js';
 import { newestFirst, versionOf } from '../model/versions.js';
+import { parseJson } from './documents/json.js';
 
 const REMEDY = 'Name the built-in-policies folder of a checkout of https://github.com/Azure/azure-policy.';
 
@@ -18,9 +19,8 @@ const REMEDY = 'Name the built-in-policies folder of a checkout of https://githu
 export async function readBuiltInFolder(folder: string, cloud: Cloud): Promise<BuiltIns> {
   const paths = (await glob('**/*.json', { cwd: folder, caseSensitiveMatch: false })).sort();
   const found = paths.flatMap((path) => {
-    const policy = readPolicy(join(folder, path));
     const isPreferred = /(^|\/)Azure Government\//i.test(path) === (cloud === 'AzureUSGovernment');
-    return policy ? [{ policy, isPreferred }] : [];
+    return policiesIn(readJson(join(folder, path)), basename(path, '.json')).map((policy) => ({ policy, isPreferred }));
   });
   if (found.length === 0)
     throw new EdictError('no-built-ins', `There are no built-ins in ${folder}.`, { remedy: REMEDY });
@@ -46,19 +46,34 @@ function keyOf(kind: Policy['kind'], name: string): string {
   return `${kind} ${name.toLowerCase()}`;
 }
 
-/** Undefined for JSON that is no policy. */
-function readPolicy(path: string): Policy | undefined {
-  let document: Json;
+function readJson(path: string): Json {
   try {
-    document = JSON.parse(decodeText(readFileSync(path)));
+    return parseLeniently(decodeText(readFileSync(path)));
   } catch (cause) {
-    throw new EdictError('unreadable', `Cannot read the built-in ${path}: ${(cause as Error).message}`, {
-      remedy: REMEDY,
-      cause,
-    });
+    const message = `Cannot read the built-in ${path}: ${(cause as Error).message}`;
+    throw new EdictError('unreadable', message, { remedy: REMEDY, cause });
   }
-  const [name, properties] = [getPath(document, 'name'), getPath(document, 'properties')];
-  if (typeof name !== 'string' || !isJsonObject(properties)) return undefined;
-  const kind = properties.policyDefinitions ? 'set' : properties.policyRule && 'definition';
-  return kind ? ({ kind, id: objectId(kind, TENANT_SCOPE, name), properties } as Policy) : undefined;
+}
+
+/** There are thousands of files, and few have a comment or a trailing comma. */
+function parseLeniently(text: string): Json {
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    const { value, faults } = parseJson(text);
+    if (value === undefined || faults.length > 0) throw error;
+    return value as Json;
+  }
+}
+
+/** A file holds one body or a list of them. JSON that is no policy gives none. */
+function policiesIn(document: Json, fileName: string): Policy[] {
+  if (isJsonArray(document)) return document.flatMap((item) => policiesIn(item, fileName));
+  const [id, written, properties] = ['id', 'name', 'properties'].map((key) => getPath(document, key));
+  if (!isJsonObject(properties)) return [];
+  const kind = isJsonArray(properties.policyDefinitions) ? 'set' : isJsonObject(properties.policyRule) && 'definition';
+  // The body of one version has that version for its name, so the ID comes first.
+  const inId = typeof id === 'string' && nameOf(id.replace(/\/versions\/[^/]+$/i, ''));
+  const name = inId || (typeof written === 'string' ? written : fileName);
+  return kind ? [{ kind, id: objectId(kind, TENANT_SCOPE, name), properties } as Policy] : [];
 }

@@ -6,7 +6,7 @@ import type { Files } from './documents/files.js';
 import type { Variables } from './variables.js';
 
 /** What every reader needs, once the environment is chosen. */
-export interface Context {
+export interface ReaderContext {
   readonly files: Files;
   readonly diagnostics: Diagnostics;
   readonly variables: Variables;

@@ -6,12 +6,12 @@ import { type Diagnostic, positionOf } from '../model/diagnostics.js';
 import { Files } from './documents/files.js';
 import { isEpacRepository, readEpacRepository } from './epac/index.js';
 import { FOLDERS, readFolders } from './folders/index.js';
-import { type Choices, readSettings } from './settings.js';
+import { type ProjectChoices, readSettings } from './settings.js';
 import { readSource } from './sources/index.js';
 
 export { readBuiltInFolder } from './built-in-folder.js';
 
-export interface ReadOptions extends Choices {
+export interface ReadOptions extends ProjectChoices {
   readonly directory: string;
 }
 
@@ -41,7 +41,7 @@ export async function readProject(options: ReadOptions): Promise<ReadResult> {
   }
 }
 
-function readNative(choices: Choices, files: Files, diagnostics: Diagnostics): DeclaredProject | undefined {
+function readNative(choices: ProjectChoices, files: Files, diagnostics: Diagnostics): DeclaredProject | undefined {
   const setup = readSettings(choices, files, diagnostics);
   if (setup === undefined) return undefined;
 

@@ -2,7 +2,7 @@
 import * as z from 'zod';
 import { memoize } from '../model/collections.js';
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../model/json.js';
-import { ASSIGNMENT } from './entries/placement.js';
+import { ASSIGNMENT_ENTRY } from './entries/assignment.js';
 import { azureAssignment, azureDefinition, azureExemption, azureSet, ENVELOPE_KEYS } from './shapes/azure-form.js';
 import { word } from './shapes/parts.js';
 import { environmentSettings, projectSettings } from './shapes/settings.js';
@@ -10,7 +10,7 @@ import { perEnvironment, ruleTests, shortAssignment, shortExemption, shortSet } 
 import { SOURCE_KINDS, sourceShape } from './sources/index.js';
 
 const schemaKey = { $schema: z.string().optional() };
-const SHORTEST_SHARED = 120;
+const MIN_SHARED_CHARACTERS = 120;
 const VARIABLE = { type: 'string', pattern: '\\$\\{' };
 
 /** By the name of the file that each is shipped as, without `.schema.json`. */
@@ -30,7 +30,7 @@ export function jsonSchemas(): Record<string, JsonObject> {
     assignment: fileOf(
       'Policy assignments',
       assignment,
-      enveloped(azureAssignment).extend(beside(assignment, ASSIGNMENT.ourKeys)),
+      enveloped(azureAssignment).extend(beside(assignment, ASSIGNMENT_ENTRY.ourKeys)),
     ),
     exemption: fileOf(
       'Policy exemptions',
@@ -86,7 +86,7 @@ function withoutRepeats(schema: JsonObject): JsonObject {
   const references = new Map<string, JsonObject>();
   const share = (key: string, property: Json | undefined) => {
     const text = JSON.stringify(property);
-    if (text.length < SHORTEST_SHARED || whole.indexOf(text) === whole.lastIndexOf(text)) return visit(property);
+    if (text.length < MIN_SHARED_CHARACTERS || whole.indexOf(text) === whole.lastIndexOf(text)) return visit(property);
     return memoize(references, text, () => {
       const body = visit(property);
       let name = key;

@@ -4,20 +4,24 @@ import type { DeclaredProject, Environment } from '../model/declared.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { managementGroupScope, nameOf, scopeLevel, subscriptionScope } from '../model/ids.js';
 import { isJsonObject, type Json, keyIgnoringCase, sameText } from '../model/json.js';
-import { nearest } from '../model/nearest.js';
+import { nearest, suggest } from '../model/nearest.js';
 import { Secrets } from '../model/secrets.js';
 import { readAnswers } from './answers.js';
-import type { Context } from './context.js';
+import type { ReaderContext } from './context.js';
 import { DOCUMENT_EXTENSIONS, type Files } from './documents/files.js';
 import { type Located, startOf } from './documents/located.js';
 import { reportBlanks } from './entries/blanks.js';
 import { scopeNames } from './entries/scope-names.js';
 import { conform } from './shapes/conform.js';
-import { environmentSettings, FORMAT_VERSION, LONGEST_STAMPED_NAME, projectSettings } from './shapes/settings.js';
-import { suggest } from './suggest.js';
+import {
+  environmentSettings,
+  FORMAT_VERSION,
+  MAX_STAMPED_NAME_CHARACTERS,
+  projectSettings,
+} from './shapes/settings.js';
 import { type GivenValues, readVariableFile, Variables } from './variables.js';
 
-export interface Choices {
+export interface ProjectChoices {
   readonly environment?: string;
   /** These win over `variableFiles`, of which later ones win, and those over the settings. */
   readonly variables?: Readonly<Record<string, Json>>;
@@ -28,13 +32,17 @@ export interface Choices {
 
 export type ProjectSettings = Located<z.infer<typeof projectSettings>>;
 
-export interface Setup extends Pick<DeclaredProject, 'ownership' | 'allow' | 'ignore'> {
+export interface ChosenSettings extends Pick<DeclaredProject, 'ownership' | 'allow' | 'ignore'> {
   readonly settings: ProjectSettings;
-  readonly context: Context;
+  readonly context: ReaderContext;
 }
 
 /** Reads `edict.yaml` and chooses the environment. */
-export function readSettings(choices: Choices, files: Files, diagnostics: Diagnostics): Setup | undefined {
+export function readSettings(
+  choices: ProjectChoices,
+  files: Files,
+  diagnostics: Diagnostics,
+): ChosenSettings | undefined {
   const { secrets = new Secrets() } = choices;
   const document = findDocument(files, diagnostics, secrets);
   if (document === undefined) return undefined;
@@ -69,7 +77,7 @@ export function readSettings(choices: Choices, files: Files, diagnostics: Diagno
   return { settings, ownership, context, ...answers };
 }
 
-function givenValues(choices: Choices, files: Files, diagnostics: Diagnostics, secrets: Secrets): GivenValues {
+function givenValues(choices: ProjectChoices, files: Files, diagnostics: Diagnostics, secrets: Secrets): GivenValues {
   const fromFiles = (choices.variableFiles ?? []).flatMap((path) =>
     readVariableFile(path, choices.variables ?? {}, files, diagnostics, secrets),
   );
@@ -143,8 +151,8 @@ function isKnownVersion(document: Located, diagnostics: Diagnostics): boolean {
 
 function checkEnvironment(name: string, entry: Located, diagnostics: Diagnostics): void {
   conform(entry, environmentSettings, 'unused', diagnostics);
-  if (/^[^\s/\\.][^\s/\\]*$/.test(name) && name.length <= LONGEST_STAMPED_NAME) return;
-  const remedy = `Use a name of up to ${LONGEST_STAMPED_NAME} characters, without spaces, slashes or a leading dot.`;
+  if (/^[^\s/\\.][^\s/\\]*$/.test(name) && name.length <= MAX_STAMPED_NAME_CHARACTERS) return;
+  const remedy = `Use a name of up to ${MAX_STAMPED_NAME_CHARACTERS} characters, without spaces, slashes or a leading dot.`;
   diagnostics.error(entry, 'invalid-value', `An environment cannot be named "${name}".`, remedy);
 }
 

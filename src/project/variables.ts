@@ -5,8 +5,8 @@ import { isJsonArray, isJsonObject, type Json, sameText } from '../model/json.js
 import { didYouMean, nearest } from '../model/nearest.js';
 import type { Secrets } from '../model/secrets.js';
 import type { Files } from './documents/files.js';
-import { MAX_DEPTH } from './documents/limits.js';
 import type { Located } from './documents/located.js';
+import { MAX_DEPTH } from './documents/source-text.js';
 
 const REFERENCE = /\$\$\{|\$\{([^{}]*)(\}?)/g;
 /** Values from outside the settings. They are taken as they are. */

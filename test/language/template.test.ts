@@ -121,8 +121,10 @@ describe('functions', () => {
     ["dateTimeAdd('2024-01-31T00:00:00Z', 'P1MT2H')", '2024-02-29T02:00:00Z'],
     ['dateTimeToEpoch(dateTimeFromEpoch(86400))', 86_400],
   ])('%s', (expression, value) => {
-    const template = { ...surroundings, outputs: { it: { value: `[${expression}]` } } };
-    expect(run(template, { now: NOW, lookup: (id) => stored[id] }).output('it')).toEqual({ known: true, value });
+    const probe = resource({ name: 'probe', properties: { value: `[${expression}]` } });
+    const template = { ...surroundings, resources: [...surroundings.resources, probe] };
+    const { resources, faults } = run(template, { now: NOW, lookup: (id) => stored[id] });
+    expect([faults, resources.at(-1).body.properties]).toEqual([[], { value }]);
   });
 });
 

@@ -242,7 +242,7 @@ describe('fuzzing', () => {
   });
 });
 
-describe('a YAML list that is long enough to be parsed in pieces', () => {
+describe('a long YAML list', () => {
   const COUNT = 400;
   const entry = (index) =>
     `- name: a${index}\n  policy: *p\n  description: |\n    ${'text '.repeat(20)}\n    - no item\n`;

@@ -62,3 +62,18 @@ describeWithCorpus('published policies', () => {
     ]);
   });
 });
+
+test('a folder of built-ins may hold lists, single versions, comments and bodies without a name', async () => {
+  const body = (version) => ({ version, policyRule: { if: {}, then: {} } });
+  const id = '/providers/Microsoft.Authorization/policyDefinitions/listed';
+  const folder = scratchFolder({
+    'list.json': [
+      { name: 'listed', properties: body('2.0.0') },
+      { id: `${id}/versions/1.0.0`, name: '1.0.0', properties: body('1.0.0') },
+    ],
+    'nameless.json': `// A comment\n{ "properties": ${JSON.stringify(body('3.0.0'))}, }`,
+  });
+  const { bodies } = await readBuiltInFolder(folder, 'AzureCloud');
+  const versions = (name) => bodies('definition', name).map(({ properties }) => properties.version);
+  expect([versions('listed'), versions('nameless')]).toEqual([['2.0.0', '1.0.0'], ['3.0.0']]);
+});

@@ -16,14 +16,14 @@ export function checkLength(length: number): void {
 }
 
 /** The kind of a value, with its article, for messages. */
-export function kindOf(value: Json | undefined): string {
+export function describeType(value: Json | undefined): string {
   if (value === null || value === undefined) return 'null';
   if (isJsonArray(value)) return 'an array';
   return isJsonObject(value) ? 'an object' : `a ${typeof value}`;
 }
 
 export function wrongKind(wanted: string, value: Json | undefined): ExpressionError {
-  return new ExpressionError(`expected ${wanted}, but got ${kindOf(value)}`);
+  return new ExpressionError(`expected ${wanted}, but got ${describeType(value)}`);
 }
 
 export function asText(value: Json | undefined): string {

@@ -9,8 +9,8 @@ import {
   asSequence,
   asText,
   checkLength,
+  describeType,
   type FunctionTable,
-  kindOf,
   MANY,
   toText,
   wrongKind,
@@ -51,7 +51,7 @@ export function memberOf(target: Json | undefined, key: Json): Json {
   if (isJsonArray(target) && typeof key === 'number') {
     throw new ExpressionError(`Index ${key} is outside an array of length ${target.length}.`);
   }
-  throw new ExpressionError(`There is no property ${JSON.stringify(key)} in ${kindOf(target)}.`);
+  throw new ExpressionError(`There is no property ${JSON.stringify(key)} in ${describeType(target)}.`);
 }
 
 export function findMember(target: Json | undefined, key: Json | undefined): Json | undefined {

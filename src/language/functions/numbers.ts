@@ -9,8 +9,8 @@ import {
   asInteger,
   asNumber,
   asText,
+  describeType,
   type FunctionTable,
-  kindOf,
   MANY,
   wrongKind,
 } from './arguments.js';
@@ -74,5 +74,5 @@ function toBoolean(value: Json | undefined): boolean {
 function compare(a: Json | undefined, b: Json | undefined): number {
   if (typeof a === 'number' && typeof b === 'number') return a - b;
   if (typeof a === 'string' && typeof b === 'string') return compareText(a, b);
-  throw new ExpressionError(`cannot compare ${kindOf(a)} with ${kindOf(b)}`);
+  throw new ExpressionError(`cannot compare ${describeType(a)} with ${describeType(b)}`);
 }

@@ -1,3 +1,4 @@
+import { memoize } from '../../model/collections.js';
 import { getPath, isJsonArray, isJsonObject, type Json, type JsonObject } from '../../model/json.js';
 import { textAt } from './resources.js';
 
@@ -67,4 +68,17 @@ function itemsIn(list: Json | undefined): readonly Json[] {
 
 function objectsIn(list: Json | undefined): JsonObject[] {
   return itemsIn(list).filter(isJsonObject);
+}
+
+const MAX_KEPT = 20_000;
+
+/** A cache of things that are made for one alias table, or for none, and are dropped with it. */
+export function tableBound<T>(): (aliases: AliasTable | undefined, key: string, make: () => T) => T {
+  const withoutTable = new Map<string, T>();
+  const byTable = new WeakMap<AliasTable, Map<string, T>>();
+  return (aliases, key, make) => {
+    const kept = aliases ? memoize(byTable, aliases, () => new Map<string, T>()) : withoutTable;
+    if (kept.size > MAX_KEPT) kept.clear();
+    return memoize(kept, key, make);
+  };
 }

@@ -7,7 +7,7 @@ import { toText } from '../functions/arguments.js';
 import { interpretValue } from '../interpreter.js';
 import type { AliasTable } from './aliases.js';
 import { type PreparedResource, RESOURCE_GROUP_KEY, SUBSCRIPTION_KEY } from './resources.js';
-import type { Setting } from './run.js';
+import type { RuleEnvironment } from './run.js';
 import { type Comparison, type Condition, comparisonsIn, fieldTestedBy } from './syntax.js';
 
 const ALWAYS: Condition = { kind: 'allOf', parts: [] };
@@ -41,10 +41,10 @@ export function applicabilityCondition(condition: Condition): Condition {
 }
 
 /** The only types, in lower case, for which a condition can come out as `wanted`. Undefined if it names no such list. */
-export function typesNamedBy(condition: Condition, setting: Setting, wanted = true): string[] | undefined {
-  if (condition.kind === 'not') return typesNamedBy(condition.part, setting, !wanted);
-  if (condition.kind === 'comparison') return typesCompared(condition, setting, wanted);
-  const lists = condition.parts.map((part) => typesNamedBy(part, setting, wanted));
+export function typesNamedBy(condition: Condition, environment: RuleEnvironment, wanted = true): string[] | undefined {
+  if (condition.kind === 'not') return typesNamedBy(condition.part, environment, !wanted);
+  if (condition.kind === 'comparison') return typesCompared(condition, environment, wanted);
+  const lists = condition.parts.map((part) => typesNamedBy(part, environment, wanted));
   if ((condition.kind === 'anyOf') === wanted) return unionOfTypes(lists);
   const [first, ...rest] = lists.filter((list) => list !== undefined);
   return first?.filter((type) => rest.every((list) => list.includes(type)));
@@ -54,10 +54,10 @@ export function unionOfTypes(lists: readonly (readonly string[] | undefined)[]):
   return lists.includes(undefined) ? undefined : [...new Set(lists.flatMap((list) => list ?? []))].sort();
 }
 
-function typesCompared(comparison: Comparison, setting: Setting, wanted: boolean): string[] | undefined {
+function typesCompared(comparison: Comparison, environment: RuleEnvironment, wanted: boolean): string[] | undefined {
   const listing = wanted ? /^(equals|in|like)$/i : /^not(equals|in|like)$/i;
   if (fieldTestedBy(comparison) !== 'type' || !listing.test(comparison.operator)) return undefined;
-  const operand = attempt(() => interpretValue(comparison.operand, setting.host));
+  const operand = attempt(() => interpretValue(comparison.operand, environment.host));
   if (!operand.known) return undefined;
   const types = (isJsonArray(operand.value) ? operand.value : [operand.value]).map((type) =>
     toText(type).toLowerCase(),

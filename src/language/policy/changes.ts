@@ -5,7 +5,7 @@ import { getPath, isJsonArray, isJsonObject, type Json, type JsonObject, keyIgno
 import { ExpressionError } from '../expression.js';
 import { asArray, asBoolean, asObject, asText } from '../functions/arguments.js';
 import { interpretValue, MAX_JSON_DEPTH } from '../interpreter.js';
-import { EACH, fieldNamed, innerHolder, type Path } from './fields.js';
+import { EACH, type FieldPath, fieldNamed, innerHolder } from './fields.js';
 import { detailText } from './if-not-exists.js';
 import { looselyEqual } from './operators.js';
 import type { Run } from './run.js';
@@ -37,8 +37,8 @@ export function alter(effect: 'modify' | 'append', details: Json | undefined, ru
   };
   let resource = original;
   for (const operation of operations) {
-    const field = fieldNamed(operation.field, run.setting.aliases);
-    const { path, modifiable, assumption } = field.placeIn(run.resource);
+    const field = fieldNamed(operation.field, run.environment.aliases);
+    const { path, modifiable, assumption } = field.locationIn(run.resource);
     run.assume(assumption);
     if (path === undefined) continue;
     if (path.steps.length > MAX_JSON_DEPTH) throw new ExpressionError('The path of a field is too long.');
@@ -78,7 +78,7 @@ function isPresent(value: Json | undefined): boolean {
 }
 
 /** `current` with the operation applied at the path's steps from `index` on. Undefined stands for no value. */
-function write(current: Json | undefined, path: Path, index: number, change: Operation): Json | undefined {
+function write(current: Json | undefined, path: FieldPath, index: number, change: Operation): Json | undefined {
   const step = path.steps[index];
   if (step === undefined) {
     if (change.operation === 'remove') return undefined;
@@ -99,7 +99,7 @@ function writeItems(current: Json | undefined, { operation, value = null }: Oper
   return [...kept, ...added.filter((item) => !kept.some((existing) => looselyEqual(existing, item)))];
 }
 
-function writeProperty(current: Json | undefined, key: string, path: Path, index: number, change: Operation) {
+function writeProperty(current: Json | undefined, key: string, path: FieldPath, index: number, change: Operation) {
   const writeKey = (holder: Json | undefined) => update(holder, key, (value) => write(value, path, index + 1, change));
   const isInner = path.inferred && isJsonObject(current) && belongsInProperties(current, key, index === 0);
   return isInner ? update(current, 'properties', writeKey) : writeKey(current);

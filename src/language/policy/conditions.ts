@@ -1,37 +1,41 @@
 // Turns a condition into a function, doing once all the work that does not depend on the resource.
 
+import { memoize } from '../../model/collections.js';
 import { normalLocation } from '../../model/ids.js';
 import { isJsonArray, type Json } from '../../model/json.js';
 import { attempt, type Unresolved, unresolvedBy } from '../evaluate.js';
 import { ExpressionError, UnknownValue } from '../expression.js';
-import { asText, kindOf, toText } from '../functions/arguments.js';
+import { asText, describeType, toText } from '../functions/arguments.js';
 import { interpretValue } from '../interpreter.js';
+import { expressionsIn } from '../parameter-uses.js';
+import type { AliasTable } from './aliases.js';
+import { tableBound } from './aliases.js';
 import type { Selection } from './fields.js';
 import { fieldNamed } from './fields.js';
-import { OPERATORS, type Test } from './operators.js';
-import type { Check, Frame, Run, Setting, Truth } from './run.js';
-import { sharedAnswerTo } from './shared-answers.js';
-import { type Comparison, type Condition, type Count, fieldTestedBy, type Source } from './syntax.js';
+import { OPERATORS, type ValueTest } from './operators.js';
+import type { PreparedResource } from './resources.js';
+import type { Check, CountFrame, RuleEnvironment, Run, Truth } from './run.js';
+import { type ComparedValue, type Comparison, type Condition, type Count, fieldTestedBy } from './syntax.js';
 
 /** What one pass of a count is charged, in values. */
 const PASS = 10;
 
-export function compileCondition(condition: Condition, setting: Setting): Check {
-  const shared = sharedAnswerTo(condition, setting.aliases, () => compileOwn(condition, setting));
-  if (shared === undefined) return compileOwn(condition, setting);
+export function compileCondition(condition: Condition, environment: RuleEnvironment): Check {
+  const shared = sharedAnswerTo(condition, environment.aliases, () => compileOwn(condition, environment));
+  if (shared === undefined) return compileOwn(condition, environment);
   let own: Check | undefined;
   return (run) => {
     const holds = shared.ask(run);
     if (holds !== undefined) return holds;
-    own ??= compileOwn(condition, setting);
+    own ??= compileOwn(condition, environment);
     return own(run);
   };
 }
 
-function compileOwn(condition: Condition, setting: Setting): Check {
-  if (condition.kind === 'comparison') return compileComparison(condition, setting);
+function compileOwn(condition: Condition, environment: RuleEnvironment): Check {
+  if (condition.kind === 'comparison') return compileComparison(condition, environment);
   if (condition.kind === 'not') {
-    const check = compileCondition(condition.part, setting);
+    const check = compileCondition(condition.part, environment);
     return (run) => {
       const truth = check(run);
       return typeof truth === 'boolean' ? !truth : truth;
@@ -39,7 +43,7 @@ function compileOwn(condition: Condition, setting: Setting): Check {
   }
   // Most parts of a large rule are never reached, so each is compiled on first use.
   const checks: Check[] = condition.parts.map((part, index) => (run) => {
-    checks[index] = compileCondition(part, setting);
+    checks[index] = compileCondition(part, environment);
     return checks[index](run);
   });
   const decisive = condition.kind === 'anyOf';
@@ -68,8 +72,8 @@ export function firstDecisive(checks: readonly Check[], decisive: boolean, run: 
 }
 
 /** `prepare` applied to a value: now if the value needs no resource, and otherwise on every run. */
-function compileValue<T>(written: Json, setting: Setting, prepare: (value: Json) => T): (run: Run) => T {
-  const fixed = attempt(() => prepare(interpretValue(written, setting.host)));
+function compileValue<T>(written: Json, environment: RuleEnvironment, prepare: (value: Json) => T): (run: Run) => T {
+  const fixed = attempt(() => prepare(interpretValue(written, environment.host)));
   if (fixed.known) return () => fixed.value;
   return (run) => {
     const value = interpretValue(written, run.host);
@@ -78,16 +82,16 @@ function compileValue<T>(written: Json, setting: Setting, prepare: (value: Json)
   };
 }
 
-function compileComparison(comparison: Comparison, setting: Setting): Check {
+function compileComparison(comparison: Comparison, environment: RuleEnvironment): Check {
   const { path, source, operator } = comparison;
   const operatorKey = operator.toLowerCase();
-  const prepare = OPERATORS.get(operatorKey) as (operand: Json) => Test;
+  const prepare = OPERATORS.get(operatorKey) as (operand: Json) => ValueTest;
   const isLocation = fieldTestedBy(comparison) === 'location' && !operatorKey.includes('match');
-  const operandOf = compileValue(comparison.operand, setting, (expected) => ({
+  const operandOf = compileValue(comparison.operand, environment, (expected) => ({
     expected,
     test: prepare(isLocation ? withNormalLocations(expected) : expected),
   }));
-  const { read, label } = compileSource(source, setting);
+  const { read, label } = compileSource(source, environment);
   return (run) => {
     try {
       const values = read(run);
@@ -117,21 +121,24 @@ function withNormalLocations(operand: Json): Json {
   return isJsonArray(operand) ? operand.map(normal) : normal(operand);
 }
 
-function compileField(written: Json, setting: Setting) {
-  return compileValue(written, setting, (text) => fieldNamed(asText(text), setting.aliases));
+function compileField(written: Json, environment: RuleEnvironment) {
+  return compileValue(written, environment, (text) => fieldNamed(asText(text), environment.aliases));
 }
 
-function compileSource(source: Source, setting: Setting): { read(run: Run): Selection; label(run: Run): string } {
+function compileSource(
+  source: ComparedValue,
+  environment: RuleEnvironment,
+): { read(run: Run): Selection; label(run: Run): string } {
   const label = () => toText(source.written);
   switch (source.kind) {
     case 'field': {
-      const fieldOf = compileField(source.written, setting);
+      const fieldOf = compileField(source.written, environment);
       return { read: (run) => run.read(fieldOf(run), run.subject), label: (run) => fieldOf(run).text };
     }
     case 'value':
-      return { read: compileValue(source.written, setting, (value) => [value]), label };
+      return { read: compileValue(source.written, environment, (value) => [value]), label };
     case 'count': {
-      const count = compileCount(source, setting);
+      const count = compileCount(source, environment);
       return { read: (run) => [count(run)], label: () => `count of ${label()}` };
     }
     case 'source':
@@ -143,20 +150,20 @@ function unknownSource(): never {
   throw new UnknownValue('"source" conditions test the request, and Azure no longer supports them.');
 }
 
-function compileCount(count: Count, setting: Setting): (run: Run) => number {
-  const where = count.where && compileCondition(count.where, setting);
+function compileCount(count: Count, environment: RuleEnvironment): (run: Run) => number {
+  const where = count.where && compileCondition(count.where, environment);
   if (count.over === 'value') {
-    const itemsOf = compileValue(count.written, setting, (items) => {
-      if (!isJsonArray(items)) throw new ExpressionError(`A value count takes an array, not ${kindOf(items)}.`);
+    const itemsOf = compileValue(count.written, environment, (items) => {
+      if (!isJsonArray(items)) throw new ExpressionError(`A value count takes an array, not ${describeType(items)}.`);
       return items;
     });
     return (run) => countPasses(itemsOf(run), where, run, { key: count.name, wildcards: 0 });
   }
-  const arrayOf = compileValue(count.written, setting, (written) => {
+  const arrayOf = compileValue(count.written, environment, (written) => {
     const text = asText(written);
     const end = text.lastIndexOf('[*]');
     if (end === -1) throw new ExpressionError(`A field count takes an alias with [*], not ${text}.`);
-    return fieldNamed(text.slice(0, end + '[*]'.length), setting.aliases);
+    return fieldNamed(text.slice(0, end + '[*]'.length), environment.aliases);
   });
   return (run) => {
     const field = arrayOf(run);
@@ -169,7 +176,7 @@ function countPasses(
   items: Selection,
   where: Check | undefined,
   run: Run,
-  over: Omit<Frame, 'item' | 'outer'>,
+  over: Omit<CountFrame, 'item' | 'outer'>,
 ): number {
   if (where === undefined) return items.length;
   run.spend(PASS * items.length);
@@ -189,4 +196,55 @@ function countPasses(
     run.frame = outer;
     run.findings = findings;
   }
+}
+
+// Rules repeat one another: dozens hold the same lists of machine images, and hundreds the same test of the type. A
+// condition without expressions means the same in any rule, so it is compiled once and asked once for each resource.
+
+class SharedAnswer {
+  readonly #check: Check;
+  #subject: PreparedResource | undefined;
+  #holds: boolean | undefined;
+  #assumptions: readonly string[] | undefined;
+
+  constructor(check: Check) {
+    this.#check = check;
+  }
+
+  /** Undefined where the rule has to find out for itself: for findings, within a count, or to place a fault. */
+  ask(run: Run): boolean | undefined {
+    if (run.findings || run.frame) return undefined;
+    if (this.#subject !== run.subject) {
+      const earlier = run.assumptions;
+      run.assumptions = undefined;
+      const truth = this.#check(run);
+      this.#subject = run.subject;
+      this.#holds = typeof truth === 'boolean' ? truth : undefined;
+      this.#assumptions = run.assumptions;
+      run.assumptions = earlier;
+    }
+    if (this.#assumptions) for (const assumption of this.#assumptions) run.assume(assumption);
+    return this.#holds;
+  }
+}
+
+const answerTo = tableBound<SharedAnswer>();
+const keys = new WeakMap<Condition, string>();
+
+/** Undefined for a condition that may mean something else in another rule. */
+export function sharedAnswerTo(condition: Condition, aliases: AliasTable | undefined, compile: () => Check) {
+  const key = keyOf(condition);
+  return key === '' ? undefined : answerTo(aliases, key, () => new SharedAnswer(compile()));
+}
+
+/** Empty unless the condition only compares named fields with literals. */
+function keyOf(condition: Condition): string {
+  return memoize(keys, condition, () => {
+    if (condition.kind === 'comparison') {
+      const terms = [condition.source.written, condition.operator, condition.operand];
+      return condition.source.kind === 'field' && expressionsIn(terms).length === 0 ? JSON.stringify(terms) : '';
+    }
+    const parts = (condition.kind === 'not' ? [condition.part] : condition.parts).map(keyOf);
+    return parts.includes('') ? '' : `${condition.kind}(${parts})`;
+  });
 }

@@ -4,13 +4,13 @@ import { memoize } from '../../model/collections.js';
 import type { Json } from '../../model/json.js';
 import { getIgnoringCase, isJsonArray, isJsonObject, type JsonObject } from '../../model/json.js';
 import type { AliasTable } from './aliases.js';
+import { tableBound } from './aliases.js';
 import type { PreparedResource } from './resources.js';
-import { tableBound } from './table-bound.js';
 
 /** Where a field lies in resources of one type. */
-export interface Place {
+export interface FieldLocation {
   /** Absent where the type has no such field. */
-  readonly path?: Path;
+  readonly path?: FieldPath;
   readonly modifiable?: boolean;
   /** What had to be guessed to find it. */
   readonly assumption?: string;
@@ -25,18 +25,18 @@ const DERIVED = new Map<string, (subject: PreparedResource) => Json | undefined>
 const FIXED = /^(id|kind|type|name|fullname|location|tags|identity\.(type|userAssignedIdentities.*))$/i;
 
 /** A `field` as rules write it. There is one for each text, so a resource is read once however many rules ask. */
-export class Field {
+export class RuleField {
   readonly text: string;
   /** The text in lower case. */
   readonly key: string;
   /** How many `[*]` it has. */
   readonly wildcards: number;
   readonly #aliases: AliasTable | undefined;
-  readonly #places = new Map<string, Place>();
+  readonly #places = new Map<string, FieldLocation>();
   readonly #derive: ((subject: PreparedResource) => Json | undefined) | undefined;
   /** The resource that was asked about last, with the answers for it. */
   #subject: PreparedResource | undefined;
-  #place: Place = {};
+  #place: FieldLocation = {};
   #values: Selection | undefined;
 
   constructor(text: string, aliases: AliasTable | undefined) {
@@ -47,7 +47,7 @@ export class Field {
     this.#derive = DERIVED.get(this.key);
   }
 
-  placeIn(subject: PreparedResource): Place {
+  locationIn(subject: PreparedResource): FieldLocation {
     if (this.#subject !== subject) {
       const { typeKey, apiVersion } = subject;
       const key = apiVersion === undefined ? typeKey : `${typeKey}@${apiVersion}`;
@@ -60,20 +60,20 @@ export class Field {
 
   /** What the field selects in a whole resource. */
   read(subject: PreparedResource): Selection {
-    const place = this.placeIn(subject);
+    const place = this.locationIn(subject);
     this.#values ??= this.#select(subject, place);
     return this.#values;
   }
 
-  #select(subject: PreparedResource, { path }: Place): Selection {
+  #select(subject: PreparedResource, { path }: FieldLocation): Selection {
     if (this.#derive) return [this.#derive(subject)];
     if (path) return select(subject.body, path);
     return this.wildcards > 0 ? [] : [undefined];
   }
 
-  #locate({ typeKey, apiVersion }: PreparedResource): Place {
+  #locate({ typeKey, apiVersion }: PreparedResource): FieldLocation {
     const { text, key } = this;
-    const exact = (steps: Path['steps']) => ({ steps, inferred: false });
+    const exact = (steps: FieldPath['steps']) => ({ steps, inferred: false });
     const tag = tagNamedBy(text);
     if (tag !== undefined) return { path: exact(['tags', tag]) };
     if (FIXED.test(text)) return { path: exact(parseSteps(text)) };
@@ -93,10 +93,10 @@ function tagNamedBy(text: string): string | undefined {
   return quoted?.replaceAll("''", "'") ?? bracketed ?? dotted;
 }
 
-const fieldFor = tableBound<Field>();
+const fieldFor = tableBound<RuleField>();
 
-export function fieldNamed(text: string, aliases: AliasTable | undefined): Field {
-  return fieldFor(aliases, text, () => new Field(text, aliases));
+export function fieldNamed(text: string, aliases: AliasTable | undefined): RuleField {
+  return fieldFor(aliases, text, () => new RuleField(text, aliases));
 }
 
 const IMAGE_PARTS = ['publisher', 'offer', 'sku', 'version', 'id'];
@@ -111,7 +111,7 @@ const IRREGULAR: ReadonlyMap<string, ReadonlyMap<string, string>> = new Map([
 ]);
 
 /** Undefined where the alias belongs to another type. `type` is in lower case, and empty if the resource has none. */
-export function inferPath(alias: string, type: string): Path | undefined {
+export function inferPath(alias: string, type: string): FieldPath | undefined {
   const slash = alias.lastIndexOf('/');
   const owner = alias.slice(0, slash).toLowerCase();
   const name = alias.slice(slash + 1);
@@ -129,10 +129,10 @@ export function inferPath(alias: string, type: string): Path | undefined {
 
 /** The step `[*]`. */
 export const EACH = Symbol('each');
-export type Step = string | number | typeof EACH;
+export type PathStep = string | number | typeof EACH;
 
-export interface Path {
-  readonly steps: readonly Step[];
+export interface FieldPath {
+  readonly steps: readonly PathStep[];
   /**
    * The steps come from an alias's name rather than from a table. Names leave out `properties` at any level, and
    * older ones leave out `[*]`, so both are taken wherever the resource has them.
@@ -143,7 +143,7 @@ export interface Path {
 /** Undefined stands for a property that a selected item lacks. */
 export type Selection = readonly (Json | undefined)[];
 
-export function parseSteps(text: string): Step[] {
+export function parseSteps(text: string): PathStep[] {
   return [...text.matchAll(/\['((?:[^']|'')*)'\]|\[([^\]]*)\]|[^.[]+/g)].map(([whole, quoted, bracketed]) => {
     if (quoted !== undefined) return quoted.replaceAll("''", "'");
     if (bracketed === '*') return EACH;
@@ -152,10 +152,10 @@ export function parseSteps(text: string): Step[] {
 }
 
 /** The values that a path selects from step `from` on: one, unless it passes through an array. */
-export function select(start: Json | undefined, { steps, inferred }: Path, from = 0): Selection {
+export function select(start: Json | undefined, { steps, inferred }: FieldPath, from = 0): Selection {
   let values: Selection = [start];
   for (let index = from; index < steps.length; index++) {
-    const step = steps[index] as Step;
+    const step = steps[index] as PathStep;
     const next: (Json | undefined)[] = [];
     for (const value of values) {
       if (typeof step === 'number') next.push(isJsonArray(value) ? value[step] : undefined);
@@ -180,7 +180,7 @@ export function innerHolder(object: JsonObject, key: string): JsonObject | undef
 }
 
 /** The index of the step after the `count`th `[*]`. */
-export function stepAfterEach({ steps }: Path, count: number): number {
+export function stepAfterEach({ steps }: FieldPath, count: number): number {
   let seen = 0;
   const index = steps.findIndex((step) => step === EACH && ++seen === count);
   return index === -1 ? steps.length : index + 1;

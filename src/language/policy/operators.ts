@@ -1,13 +1,13 @@
 import { getIgnoringCase, isJsonArray, isJsonObject, type Json, keyIgnoringCase } from '../../model/json.js';
 import { ExpressionError } from '../expression.js';
-import { kindOf } from '../functions/arguments.js';
+import { describeType } from '../functions/arguments.js';
 import { parseTime } from '../functions/dates.js';
 import { MAX_JSON_DEPTH } from '../interpreter.js';
 
 /** Undefined stands for a missing field. */
-export type Test = (value: Json | undefined) => boolean;
+export type ValueTest = (value: Json | undefined) => boolean;
 /** Prepares a test, so that an operand that never changes is looked at once. Both steps may throw `ExpressionError`. */
-type Operator = (operand: Json) => Test;
+type Operator = (operand: Json) => ValueTest;
 
 const POSITIVE: Readonly<Record<string, Operator>> = {
   equals,
@@ -32,7 +32,7 @@ export const OPERATORS: ReadonlyMap<string, Operator> = new Map([
   ['exists', exists],
 ]);
 
-function negated(test: Test): Test {
+function negated(test: ValueTest): ValueTest {
   return (value) => !test(value);
 }
 
@@ -60,7 +60,7 @@ export function looselyEqual(a: Json | undefined, b: Json | undefined, depth = 0
   return text !== undefined && text === folded(b);
 }
 
-function equals(operand: Json): Test {
+function equals(operand: Json): ValueTest {
   if (operand === null) return (value) => folded(value ?? null) === '';
   const time = typeof operand === 'string' && operand.includes('T') ? parseTime(operand) : undefined;
   if (time !== undefined) return (value) => typeof value === 'string' && parseTime(value) === time;
@@ -68,8 +68,8 @@ function equals(operand: Json): Test {
   return wanted === undefined ? (value) => looselyEqual(value, operand) : (value) => folded(value) === wanted;
 }
 
-function isIn(operand: Json): Test {
-  if (!isJsonArray(operand)) throw new ExpressionError(`"in" and "notIn" take an array, not ${kindOf(operand)}.`);
+function isIn(operand: Json): ValueTest {
+  if (!isJsonArray(operand)) throw new ExpressionError(`"in" and "notIn" take an array, not ${describeType(operand)}.`);
   const scalars = new Set(operand.map(folded));
   return (value) => {
     const text = folded(value);
@@ -81,13 +81,13 @@ function isIn(operand: Json): Test {
 
 function patternText(operand: Json): string {
   if (typeof operand === 'object' && operand !== null) {
-    throw new ExpressionError(`A pattern must be a string, not ${kindOf(operand)}.`);
+    throw new ExpressionError(`A pattern must be a string, not ${describeType(operand)}.`);
   }
   return String(operand ?? '');
 }
 
 /** The documentation allows one `*`, but built-ins use several. */
-function like(operand: Json): Test {
+function like(operand: Json): ValueTest {
   const [head = '', ...middle] = patternText(operand).toUpperCase().split('*');
   const tail = middle.pop();
   if (tail === undefined) return (value) => folded(value) === head;
@@ -110,7 +110,7 @@ const MATCH_CLASSES = new Map([
   ['.', /./su],
 ]);
 
-function match(operand: Json, flags: '' | 'i'): Test {
+function match(operand: Json, flags: '' | 'i'): ValueTest {
   const charactersOf = (text: string) => [...(flags === 'i' ? text.toLowerCase() : text)];
   const pattern = charactersOf(patternText(operand));
   return (value) => {
@@ -122,7 +122,7 @@ function match(operand: Json, flags: '' | 'i'): Test {
   };
 }
 
-function contains(operand: Json): Test {
+function contains(operand: Json): ValueTest {
   const part = folded(operand);
   return (value) => {
     if (isJsonArray(value)) return value.some((item) => looselyEqual(item, operand));
@@ -130,7 +130,7 @@ function contains(operand: Json): Test {
   };
 }
 
-function exists(operand: Json): Test {
+function exists(operand: Json): ValueTest {
   const wanted = folded(operand);
   if (wanted !== 'TRUE' && wanted !== 'FALSE') throw new ExpressionError('"exists" takes true or false.');
   return (value) => (value !== undefined && value !== null) === (wanted === 'TRUE');
@@ -143,7 +143,7 @@ function ordering(accepts: (order: number) => boolean): Operator {
 function compare(value: Json, operand: Json): number {
   if (typeof value === 'number' && typeof operand === 'number') return value - operand;
   if (typeof value !== 'string' || typeof operand !== 'string') {
-    throw new ExpressionError(`Cannot compare ${kindOf(value)} with ${kindOf(operand)}.`);
+    throw new ExpressionError(`Cannot compare ${describeType(value)} with ${describeType(operand)}.`);
   }
   const [left, right] = [parseTime(value), parseTime(operand)];
   return left === undefined || right === undefined ? collate(value, operand) : left - right;

@@ -12,7 +12,7 @@ import { type Alteration, alter } from './changes.js';
 import { compileCondition } from './conditions.js';
 import { checkExistence, deploymentOf, detailText, type RemediationDeployment } from './if-not-exists.js';
 import { PreparedResource, SUBSCRIPTION_KEY, textAt } from './resources.js';
-import { type Check, Run, type Setting } from './run.js';
+import { type Check, type RuleEnvironment, Run } from './run.js';
 import { type Condition, comparisonsIn, fieldTestedBy, parseCondition } from './syntax.js';
 import { type EvaluationContext, NONE, type Verdict } from './verdict.js';
 
@@ -30,7 +30,7 @@ export interface RuleOptions {
 /** An ARM body, or one that has been prepared for evaluation by many rules. */
 type Resource = JsonObject | PreparedResource;
 
-interface Parsed {
+interface ParsedRule {
   readonly condition: Condition;
   readonly existence?: Condition;
   /** The parts of the condition that test the type, and those that decide applicability. */
@@ -50,7 +50,7 @@ const EFFECTS = new Set([
   'manual',
   'modify',
 ]);
-const parsedRules = new WeakMap<JsonObject, Outcome<Parsed>>();
+const parsedRules = new WeakMap<JsonObject, Outcome<ParsedRule>>();
 
 /** A definition with its parameters bound, ready to be evaluated on any number of resources. Nothing here throws. */
 export class Rule {
@@ -60,9 +60,9 @@ export class Rule {
   readonly obstacle: Unresolved | undefined;
   readonly #mode: string;
   readonly #details: Json | undefined;
-  readonly #setting: Setting;
-  readonly #parsed: Parsed | undefined;
-  readonly #checks: Partial<Record<Exclude<keyof Parsed, 'testsLocation'>, Check>> = {};
+  readonly #environment: RuleEnvironment;
+  readonly #parsed: ParsedRule | undefined;
+  readonly #checks: Partial<Record<Exclude<keyof ParsedRule, 'testsLocation'>, Check>> = {};
   #named: { readonly types: readonly string[] | undefined } | undefined;
 
   constructor(definition: DefinitionProperties, options: RuleOptions = {}) {
@@ -71,9 +71,9 @@ export class Rule {
     this.#parsed = parsed.known ? parsed.value : undefined;
     this.#mode = (definition.mode || 'indexed').toLowerCase();
     this.#details = getPath(policyRule, 'then', 'details');
-    this.#setting = settingOf(definition, options);
+    this.#environment = environmentOf(definition, options);
     const written = options.effect ?? getPath(policyRule, 'then', 'effect') ?? null;
-    const effect = attempt(() => asText(interpretValue(written, this.#setting.host)).toLowerCase());
+    const effect = attempt(() => asText(interpretValue(written, this.#environment.host)).toLowerCase());
     this.effect = effect.known ? effect.value : undefined;
     if (!parsed.known) this.obstacle = parsed;
     else this.obstacle = effect.known ? offlineObstacle(definition.mode, effect.value) : effect;
@@ -81,14 +81,14 @@ export class Rule {
 
   /** The only types that the rule can match, in lower case. Undefined if it is not limited to a list. */
   get types(): readonly string[] | undefined {
-    this.#named ??= { types: this.#parsed && typesNamedBy(this.#parsed.condition, this.#setting) };
+    this.#named ??= { types: this.#parsed && typesNamedBy(this.#parsed.condition, this.#environment) };
     return this.#named.types;
   }
 
   /** The type that the existence check looks for, in lower case, if it has one that does not vary. */
   get relatedType(): string | undefined {
     if (!EXISTENCE_EFFECTS.includes(this.effect ?? '')) return undefined;
-    const type = attempt(() => asText(interpretValue(getPath(this.#details, 'type') ?? null, this.#setting.host)));
+    const type = attempt(() => asText(interpretValue(getPath(this.#details, 'type') ?? null, this.#environment.host)));
     return type.known ? type.value.toLowerCase() : undefined;
   }
 
@@ -105,7 +105,7 @@ export class Rule {
     if (subject.typeKey === SUBSCRIPTION_KEY && this.#parsed?.testsLocation) {
       return 'A rule that tests the location does not apply to subscriptions.';
     }
-    return modeExclusion(this.#mode, subject, this.#setting.aliases);
+    return modeExclusion(this.#mode, subject, this.#environment.aliases);
   }
 
   /** Judges by the rule alone: ask `exclusion` first to do as Azure does. */
@@ -120,7 +120,10 @@ export class Rule {
     if (matches === true) return this.#judgeMatch(run);
     const checksExistence = EXISTENCE_EFFECTS.includes(this.effect ?? '');
     const applies = this.#check(checksExistence ? 'byType' : 'applicability');
-    if ((checksExistence && !matches) || applies?.(new Run(this.#setting, run.resource, context, false)) === false) {
+    if (
+      (checksExistence && !matches) ||
+      applies?.(new Run(this.#environment, run.resource, context, false)) === false
+    ) {
       return this.#verdict(run, 'notApplicable', false);
     }
     return matches ? this.#unresolved(run, matches) : this.#verdict(run, 'compliant', false);
@@ -152,14 +155,14 @@ export class Rule {
     return this.#verdict(run, truth ? 'compliant' : 'nonCompliant', !truth, reason);
   }
 
-  #check(part: Exclude<keyof Parsed, 'testsLocation'>): Check | undefined {
+  #check(part: Exclude<keyof ParsedRule, 'testsLocation'>): Check | undefined {
     const condition = this.#parsed?.[part];
-    this.#checks[part] ??= condition && compileCondition(condition, this.#setting);
+    this.#checks[part] ??= condition && compileCondition(condition, this.#environment);
     return this.#checks[part];
   }
 
   #run(resource: Resource, context: EvaluationContext): Run {
-    return new Run(this.#setting, prepareResource(resource, context), context);
+    return new Run(this.#environment, prepareResource(resource, context), context);
   }
 
   #unresolved(run: Run, { failed, reason }: Unresolved): Verdict {
@@ -178,7 +181,7 @@ export function prepareResource(resource: Resource, { requestContext }: Evaluati
     : new PreparedResource(resource, textAt(requestContext, 'apiVersion'));
 }
 
-function parseRule(policyRule: JsonObject): Parsed {
+function parseRule(policyRule: JsonObject): ParsedRule {
   const condition = parseCondition(getPath(policyRule, 'if'), 'if');
   if (getPath(policyRule, 'then', 'effect') === undefined) throw new ExpressionError('then.effect is missing.');
   for (const { text, path } of expressionsInRule(policyRule)) {
@@ -202,7 +205,10 @@ function readsResource(operand: Json): boolean {
   return expressionsIn(operand).some(({ text }) => /\bfield\s*\(/i.test(text));
 }
 
-function settingOf({ parameters }: DefinitionProperties, { values, unknown, aliases }: RuleOptions): Setting {
+function environmentOf(
+  { parameters }: DefinitionProperties,
+  { values, unknown, aliases }: RuleOptions,
+): RuleEnvironment {
   const parameter = (name: string) => {
     const reason = getIgnoringCase(unknown, name);
     if (reason !== undefined) throw new UnknownValue(`Parameter "${name}" is unknown. ${reason}`);

@@ -4,12 +4,12 @@ import { MAX_VALUES } from '../../model/budget.js';
 import { nameOf, resourceGroupOf, subscriptionOf } from '../../model/ids.js';
 import type { Json, JsonObject } from '../../model/json.js';
 import type { Unresolved } from '../evaluate.js';
+import { checkPolicySize } from '../evaluate.js';
 import { type Call, callAtRootOf, type Expression, ExpressionError, UnknownValue } from '../expression.js';
 import { policyTime } from '../functions/dates.js';
 import { type Host, nameArgument } from '../interpreter.js';
-import { checkPolicySize } from '../policy-size.js';
 import type { AliasTable } from './aliases.js';
-import { type Field, fieldNamed, type Selection, select, stepAfterEach } from './fields.js';
+import { fieldNamed, type RuleField, type Selection, select, stepAfterEach } from './fields.js';
 import { type PreparedResource, RESOURCE_GROUP_KEY, SUBSCRIPTION_KEY } from './resources.js';
 import type { EvaluationContext, Finding } from './verdict.js';
 
@@ -17,41 +17,46 @@ export type Truth = boolean | Unresolved;
 export type Check = (run: Run) => Truth;
 
 /** What is fixed when a rule is compiled. */
-export interface Setting {
+export interface RuleEnvironment {
   /** Answers `parameters()`, and refuses unknown functions. */
   readonly host: Host;
   readonly aliases: AliasTable | undefined;
 }
 
 /** One pass of a count. */
-export interface Frame {
+export interface CountFrame {
   /** A value count's name, or a field count's alias up to its last `[*]`; in lower case. */
   readonly key: string;
   /** For a field count, the resource whose array is counted, and how many `[*]` the alias has. */
   readonly subject?: PreparedResource;
   readonly wildcards: number;
   readonly item: Json | undefined;
-  readonly outer: Frame | undefined;
+  readonly outer: CountFrame | undefined;
 }
 
 /** Later than any real version, since a compliance scan uses the latest. */
 const LATEST_API_VERSION = '9999-12-31';
 
 export class Run {
-  readonly setting: Setting;
+  readonly environment: RuleEnvironment;
   readonly context: EvaluationContext;
   /** The resource under evaluation, which `field()` always reads. */
   readonly resource: PreparedResource;
   /** What `field` conditions read: the resource, or a related one during an existence check. */
   subject: PreparedResource;
-  frame: Frame | undefined;
+  frame: CountFrame | undefined;
   findings: Finding[] | undefined;
   assumptions: string[] | undefined;
   #host: Host | undefined;
   #spent = 0;
 
-  constructor(setting: Setting, resource: PreparedResource, context: EvaluationContext, explain = context.explain) {
-    this.setting = setting;
+  constructor(
+    environment: RuleEnvironment,
+    resource: PreparedResource,
+    context: EvaluationContext,
+    explain = context.explain,
+  ) {
+    this.environment = environment;
     this.context = context;
     this.resource = resource;
     this.subject = resource;
@@ -80,15 +85,15 @@ export class Run {
   }
 
   /** What a field selects. Inside a count, the counted array holds only the current item. */
-  read(field: Field, subject: PreparedResource): Selection {
-    const { path, assumption } = field.placeIn(subject);
+  read(field: RuleField, subject: PreparedResource): Selection {
+    const { path, assumption } = field.locationIn(subject);
     this.assume(assumption);
     const frame = this.frame && this.#frameOver(field, subject);
     return frame && path ? select(frame.item, path, stepAfterEach(path, frame.wildcards)) : field.read(subject);
   }
 
   /** The innermost count of an array that the field lies in. */
-  #frameOver(field: Field, subject: PreparedResource): Frame | undefined {
+  #frameOver(field: RuleField, subject: PreparedResource): CountFrame | undefined {
     let frame = this.frame;
     while (frame && !(frame.subject === subject && field.key.startsWith(frame.key))) frame = frame.outer;
     return frame;
@@ -110,13 +115,13 @@ export class Run {
       case 'utcnow':
         return policyTime(this.context.now ?? unknown('utcNow() needs the time of the evaluation.'));
       default:
-        return this.setting.host(call, host);
+        return this.environment.host(call, host);
     }
   }
 
   /** An array if the field has more `[*]` than the `bound` ones, and otherwise its one value. */
   #valueOf(text: string, subject: PreparedResource, bound: number): Json {
-    const field = fieldNamed(text, this.setting.aliases);
+    const field = fieldNamed(text, this.environment.aliases);
     const values = this.read(field, subject);
     if (field.wildcards > bound || values.length !== 1) return values.map((value) => value ?? null);
     return values[0] ?? '';

@@ -13,13 +13,13 @@ export interface Comparison {
   readonly kind: 'comparison';
   /** Dotted, from the rule: `if.allOf.1`. */
   readonly path: string;
-  readonly source: Source;
+  readonly source: ComparedValue;
   /** As the rule spells it. */
   readonly operator: string;
   readonly operand: Json;
 }
 
-export type Source = { readonly kind: 'field' | 'value' | 'source'; readonly written: Json } | Count;
+export type ComparedValue = { readonly kind: 'field' | 'value' | 'source'; readonly written: Json } | Count;
 
 export interface Count {
   readonly kind: 'count';

@@ -7,14 +7,14 @@ import { type Arguments, asBoolean, type PureFunction } from '../functions/argum
 import { findMember } from '../functions/collections.js';
 import { dateFunctions } from '../functions/dates.js';
 import { applyFunction, argumentsOf, type Host, nameArgument, type Watcher } from '../interpreter.js';
-import { type Declaration, type Entry, entriesIn } from './declaration.js';
 import { holdsSecure } from './declared-types.js';
-import { entriesOf, expand, expandLoop, extendHost, inside, type Place } from './expand.js';
-import { faultAt, lazy, PlacedError } from './faults.js';
+import { entriesOf, expand, expandLoop, extendHost, inside, type TemplatePlace } from './expand.js';
+import { faultAt, lazy, TemplateError } from './faults.js';
 import { callWithLambda } from './lambdas.js';
 import { COSTS, type Meter } from './meter.js';
 import { parameterFaults, parametersOf, type Supplied, suppliedBy } from './parameters.js';
 import { readResource } from './references.js';
+import { entriesIn, type ResourceEntry, type ResourceInstance } from './resources.js';
 import { scopeFunctions } from './scope-functions.js';
 import type { SecureValues } from './secure-values.js';
 import type { TemplateFault, TemplateOptions } from './types.js';
@@ -41,13 +41,13 @@ const PARTLY_KNOWN = /^(deployment|environment|managementgroup|reference|resourc
 export class Deployment {
   readonly options: TemplateOptions;
   readonly meter: Meter;
-  readonly entries: () => readonly Entry[];
+  readonly entries: () => readonly ResourceEntry[];
   readonly outputs: () => ReadonlyMap<string, () => Json>;
   readonly #input: DeploymentInput;
-  readonly #place: Place;
+  readonly #place: TemplatePlace;
   readonly #parameters: ReadonlyMap<string, () => Json>;
   readonly #variables: () => ReadonlyMap<string, () => Json>;
-  readonly #nested = new Map<Declaration, Deployment>();
+  readonly #nested = new Map<ResourceInstance, Deployment>();
 
   constructor(input: DeploymentInput) {
     const { template, path, scope, options, meter, secure } = input;
@@ -90,14 +90,14 @@ export class Deployment {
   }
 
   /** The deployment that a resource of the type `Microsoft.Resources/deployments` starts. */
-  nested(declaration: Declaration): Deployment {
+  nested(declaration: ResourceInstance): Deployment {
     return memoize(this.#nested, declaration, () => {
       const properties = getPath(declaration.json, 'properties');
       const place = inside(declaration.place, 'properties');
       const template = getPath(properties, 'template');
       if (!isJsonObject(template)) {
         const reason = 'Only a template that is written inline can be evaluated, not a linked or computed one.';
-        throw new PlacedError({ path: place.path, reason, failed: false });
+        throw new TemplateError({ path: place.path, reason, failed: false });
       }
       const written = getPath(properties, 'expressionEvaluationOptions', 'scope');
       const own = (key: string) => getPath(this.#input.template, key);
@@ -117,11 +117,11 @@ export class Deployment {
   }
 
   /** Frees a nested deployment that has been gone through, unless it has outputs that may yet be read. */
-  release(declaration: Declaration): void {
+  release(declaration: ResourceInstance): void {
     if (getPath(declaration.json, 'properties', 'template', 'outputs') === undefined) this.#nested.delete(declaration);
   }
 
-  outputsOf(declaration: Declaration): ReadonlyMap<string, () => Json> {
+  outputsOf(declaration: ResourceInstance): ReadonlyMap<string, () => Json> {
     return this.nested(declaration).outputs();
   }
 
@@ -205,7 +205,7 @@ function absent(access: Expression): undefined {
     throw new UnknownValue(`That part of ${source}() is known only during a real deployment.`);
 }
 
-function variablesOf(template: JsonObject, place: Place): Map<string, () => Json> {
+function variablesOf(template: JsonObject, place: TemplatePlace): Map<string, () => Json> {
   const variables = getPath(template, 'variables');
   const here = inside(place, 'variables');
   const entries = isJsonObject(variables) ? entriesOf(variables, here) : [];
@@ -218,7 +218,11 @@ function variablesOf(template: JsonObject, place: Place): Map<string, () => Json
   );
 }
 
-function outputsOf(template: JsonObject, place: Place, secure: SecureValues | undefined): Map<string, () => Json> {
+function outputsOf(
+  template: JsonObject,
+  place: TemplatePlace,
+  secure: SecureValues | undefined,
+): Map<string, () => Json> {
   const outputs = getPath(template, 'outputs');
   return new Map(
     Object.entries(isJsonObject(outputs) ? outputs : {}).map(([name, output]) => {

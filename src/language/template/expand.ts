@@ -12,13 +12,13 @@ import { COSTS, type Meter } from './meter.js';
 const MAX_COPIES = 800;
 
 /** Where evaluation stands. */
-export interface Place {
+export interface TemplatePlace {
   readonly path: string;
   readonly host: Host;
   readonly meter: Meter;
 }
 
-export function inside({ path, host, meter }: Place, key: string | number): Place {
+export function inside({ path, host, meter }: TemplatePlace, key: string | number): TemplatePlace {
   return { path: path === '' ? String(key) : `${path}.${key}`, host, meter };
 }
 
@@ -34,7 +34,7 @@ function isLiteral(value: Json | undefined): boolean {
   );
 }
 
-export function expand(value: Json | undefined, place: Place): Json {
+export function expand(value: Json | undefined, place: TemplatePlace): Json {
   place.meter.spend(COSTS.step);
   if (typeof value === 'string') return at(place.path, () => interpretValue(value, place.host), value);
   if (typeof value !== 'object' || value === null) return value ?? null;
@@ -45,24 +45,25 @@ export function expand(value: Json | undefined, place: Place): Json {
     : expandObject(value, place);
 }
 
-export function expandObject(object: JsonObject, place: Place): JsonObject {
+export function expandObject(object: JsonObject, place: TemplatePlace): JsonObject {
   return Object.fromEntries(entriesOf(object, place).map(([key, evaluate]) => [key, evaluate()]));
 }
 
 /** An object's keys, with those that its loops make, each with the means to evaluate its value. */
-export function entriesOf(object: JsonObject, place: Place): [string, () => Json][] {
+export function entriesOf(object: JsonObject, place: TemplatePlace): [string, () => Json][] {
   return Object.entries(object).flatMap(([key, value]): [string, () => Json][] => {
     const here = inside(place, key);
-    if (!isLoopList(key, value)) return [[key.startsWith('[') ? textAt(key, here) : key, () => expand(value, here)]];
+    if (!isLoopList(key, value))
+      return [[key.startsWith('[') ? expandText(key, here) : key, () => expand(value, here)]];
     return value.map((loop, index) => {
-      const name = textAt(getPath(loop, 'name'), inside(here, index));
+      const name = expandText(getPath(loop, 'name'), inside(here, index));
       return [name, () => expandLoop(loop, name, inside(here, index))];
     });
   });
 }
 
 /** The array that a loop's `input` makes. */
-export function expandLoop(loop: Json, name: string | undefined, place: Place): Json[] {
+export function expandLoop(loop: Json, name: string | undefined, place: TemplatePlace): Json[] {
   const { path } = inside(place, 'input');
   const input = getPath(loop, 'input');
   return place.meter.making(name === undefined ? `the loop at ${place.path}` : `the loop "${name}"`, () =>
@@ -74,7 +75,12 @@ export function expandLoop(loop: Json, name: string | undefined, place: Place): 
 }
 
 /** A place for each pass of a loop, in which `copyIndex()` is known. Only a resource's or output's loop is the default. */
-export function passesOf(loop: Json, name: string | undefined, isDefault: boolean, place: Place): Place[] {
+export function passesOf(
+  loop: Json,
+  name: string | undefined,
+  isDefault: boolean,
+  place: TemplatePlace,
+): TemplatePlace[] {
   const countPlace = inside(place, 'count');
   const count = expand(getPath(loop, 'count'), countPlace);
   if (typeof count !== 'number' || !Number.isInteger(count) || count < 0 || count > MAX_COPIES) {
@@ -103,7 +109,7 @@ export function extendHost(outer: Host, answer: (...args: Parameters<Host>) => J
   return extended;
 }
 
-export function textAt(value: Json | undefined, place: Place): string {
+export function expandText(value: Json | undefined, place: TemplatePlace): string {
   return at(place.path, () => {
     const text = expand(value, place);
     if (typeof text === 'string') return text;

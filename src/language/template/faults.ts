@@ -3,7 +3,7 @@ import { ExpressionError } from '../expression.js';
 import type { TemplateFault } from './types.js';
 
 /** Carries a fault out from the innermost place that it concerns. */
-export class PlacedError extends Error {
+export class TemplateError extends Error {
   readonly fault: TemplateFault;
 
   constructor(fault: TemplateFault) {
@@ -12,11 +12,11 @@ export class PlacedError extends Error {
   }
 }
 
-export function faultAt(path: string, reason: string): PlacedError {
-  return new PlacedError({ path, reason, failed: true });
+export function faultAt(path: string, reason: string): TemplateError {
+  return new TemplateError({ path, reason, failed: true });
 }
 
-export function dependsOnItself(path: string): PlacedError {
+export function dependsOnItself(path: string): TemplateError {
   return faultAt(path, 'The value depends on itself.');
 }
 
@@ -25,10 +25,10 @@ export function at<T>(path: string, work: () => T, expression?: string): T {
   try {
     return work();
   } catch (error) {
-    if (error instanceof PlacedError) throw error;
+    if (error instanceof TemplateError) throw error;
     // Variables, functions and modules may refer to one another to any depth, which can exhaust the stack.
     const { reason, failed } = unresolvedBy(error instanceof RangeError ? new ExpressionError(TOO_DEEP) : error);
-    throw new PlacedError({ path, expression, reason, failed: failed === true });
+    throw new TemplateError({ path, expression, reason, failed: failed === true });
   }
 }
 

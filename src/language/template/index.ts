@@ -2,17 +2,16 @@
 
 import { Budget, OverBudget, sizeOf } from '../../model/budget.js';
 import { getPath, type Json, keyIgnoringCase, sameText } from '../../model/json.js';
-import type { Outcome } from '../evaluate.js';
 import { MAX_JSON_DEPTH } from '../interpreter.js';
-import { DEPLOYMENT_TYPE, type Declaration, type Entry } from './declaration.js';
 import { Deployment } from './deployment.js';
-import { at, describeFault, faultAt, PlacedError } from './faults.js';
+import { at, describeFault, faultAt, TemplateError } from './faults.js';
 import { COSTS, Meter } from './meter.js';
+import { DEPLOYMENT_TYPE, type ResourceEntry, type ResourceInstance } from './resources.js';
 import { SecureValues } from './secure-values.js';
 import type { TemplateFault, TemplateOptions, TemplateResource, TemplateResult } from './types.js';
 
-export { DEPLOYMENT_TYPE } from './declaration.js';
 export { describeFault } from './faults.js';
+export { DEPLOYMENT_TYPE } from './resources.js';
 export { secureParameters } from './secure-values.js';
 export type { TemplateFault, TemplateOptions, TemplateResource, TemplateResult } from './types.js';
 
@@ -21,14 +20,12 @@ export function evaluateTemplate(options: TemplateOptions): TemplateResult {
   try {
     return evaluate(options);
   } catch (error) {
-    const fault = faultFor(error, options);
-    const output = (): Outcome => ({ known: false, reason: fault.reason, failed: true });
-    return { resources: [], skipped: [], faults: [fault], output };
+    return { resources: [], skipped: [], faults: [faultFor(error, options)] };
   }
 }
 
 function faultFor(error: unknown, { budget }: TemplateOptions): TemplateFault {
-  if (error instanceof PlacedError) return error.fault;
+  if (error instanceof TemplateError) return error.fault;
   if (!(error instanceof OverBudget) || budget !== undefined) throw error;
   return { path: '', reason: error.message.replace('The project', 'The template'), failed: true };
 }
@@ -36,7 +33,7 @@ function faultFor(error: unknown, { budget }: TemplateOptions): TemplateFault {
 function evaluate(options: TemplateOptions): TemplateResult {
   const meter = new Meter(options.budget ?? new Budget(), options.file ?? 'the template');
   const given = Object.entries(options.parameters ?? {}).filter(([, value]) => value !== undefined);
-  const collector = new Collector(options, meter);
+  const collector = new ResourceCollector(options, meter);
   const top = new Deployment({
     template: options.template,
     path: '',
@@ -54,22 +51,10 @@ function evaluate(options: TemplateOptions): TemplateResult {
     resources: collector.resources,
     skipped: [...collector.skipped].map(([path, type]) => ({ type, path })),
     faults: [...collector.faults.values()],
-    output: (name) => outputOf(top, name),
   };
 }
 
-function outputOf(deployment: Deployment, name: string): Outcome {
-  const output = [...deployment.outputs()].find(([candidate]) => sameText(candidate, name))?.[1];
-  if (output === undefined) return { known: false, reason: `There is no output "${name}".`, failed: true };
-  try {
-    return { known: true, value: output() };
-  } catch (error) {
-    const fault = faultFor(error, deployment.options);
-    return { known: false, reason: describeFault(fault), ...(fault.failed && { failed: true }) };
-  }
-}
-
-class Collector {
+class ResourceCollector {
   readonly resources: TemplateResource[] = [];
   /** Types, by path. */
   readonly skipped = new Map<string, string>();
@@ -90,7 +75,7 @@ class Collector {
     if (parameterFaults.length === 0) this.#guard(path, () => this.#collectEntries(deployment.entries(), deployment));
   }
 
-  #collectEntries(entries: readonly Entry[], deployment: Deployment): void {
+  #collectEntries(entries: readonly ResourceEntry[], deployment: Deployment): void {
     for (const entry of entries) {
       this.#guard(entry.path, () => {
         if (this.#skipsWhole(entry)) return;
@@ -105,7 +90,7 @@ class Collector {
   }
 
   /** Where the written type settles it, not even the loop and the condition of an unwanted resource are evaluated. */
-  #skipsWhole({ json, path, type }: Entry): boolean {
+  #skipsWhole({ json, path, type }: ResourceEntry): boolean {
     if (getPath(json, 'existing') === true) return true;
     const isPlain = /^[^/]+\./.test(type()) && !/\/providers\//i.test(type()) && !keyIgnoringCase(json, 'resources');
     if (!isPlain || this.#wants(type())) return false;
@@ -113,7 +98,7 @@ class Collector {
     return true;
   }
 
-  #collectOne(declaration: Declaration, deployment: Deployment): void {
+  #collectOne(declaration: ResourceInstance, deployment: Deployment): void {
     const { path } = declaration.place;
     // A false condition does not pass to the children.
     if (declaration.isDeployed()) {
@@ -127,7 +112,7 @@ class Collector {
     this.#collectEntries(declaration.children(), deployment);
   }
 
-  #take(declaration: Declaration, type: string): void {
+  #take(declaration: ResourceInstance, type: string): void {
     const { path } = declaration.place;
     const [apiVersion, id, body] = [declaration.text('apiVersion'), declaration.id(), declaration.body()];
     const unpaid = Math.max(0, sizeOf(body) - COSTS.resource);
@@ -146,7 +131,7 @@ class Collector {
     try {
       at(path, work);
     } catch (error) {
-      if (!(error instanceof PlacedError)) throw error;
+      if (!(error instanceof TemplateError)) throw error;
       this.#report(error.fault);
     }
   }

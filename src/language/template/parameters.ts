@@ -9,9 +9,16 @@ import {
 } from '../../model/json.js';
 import { ExpressionError, UnknownValue } from '../expression.js';
 import { asObject } from '../functions/arguments.js';
-import { breachOf, convertedTo, isAllowed, isOptional } from './constraints.js';
-import { resolveType, type TypedPart, typedParts } from './declared-types.js';
-import { expand, inside, type Place } from './expand.js';
+import {
+  breachOf,
+  convertedTo,
+  isAllowed,
+  isOptional,
+  resolveType,
+  type TypedPart,
+  typedParts,
+} from './declared-types.js';
+import { expand, inside, type TemplatePlace } from './expand.js';
 import { faultAt, lazy } from './faults.js';
 import { COSTS } from './meter.js';
 import type { SecureValues } from './secure-values.js';
@@ -21,7 +28,7 @@ import type { TemplateFault } from './types.js';
 export type Supplied = ReadonlyMap<string, () => Json | undefined>;
 
 /** What a nested deployment's `properties.parameters` passes on. */
-export function suppliedBy(written: Json | undefined, place: Place): Supplied {
+export function suppliedBy(written: Json | undefined, place: TemplatePlace): Supplied {
   const isComputed = typeof written === 'string';
   const entries = Object.entries(asObject((isComputed ? expand(written, place) : written) ?? {}));
   place.meter.spend(COSTS.declaration * entries.length);
@@ -44,7 +51,7 @@ function unwrap(entry: Json | undefined): Json | undefined {
 /** What the parameters of one deployment are evaluated with. `place` is the template's. */
 export interface ParameterSetting {
   readonly template: JsonObject;
-  readonly place: Place;
+  readonly place: TemplatePlace;
   readonly secure: SecureValues | undefined;
   readonly checksTypes: boolean;
 }
@@ -83,7 +90,7 @@ function faultOf(part: TypedPart, name: string, { place, checksTypes }: Paramete
 }
 
 /** Parameters that are given but not declared, or required but not given. Azure refuses both before it starts. */
-export function parameterFaults(template: JsonObject, supplied: Supplied, place: Place): TemplateFault[] {
+export function parameterFaults(template: JsonObject, supplied: Supplied, place: TemplatePlace): TemplateFault[] {
   const declared = declaredIn(template);
   const given = new Set([...supplied.keys()].map((name) => name.toLowerCase()));
   const fault = (name: string, reason: string) => ({

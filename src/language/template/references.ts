@@ -4,48 +4,48 @@ import { addressOf, nameOf, sameId } from '../../model/ids.js';
 import { getPath, isJsonObject, type Json, type JsonObject, sameText } from '../../model/json.js';
 import { ExpressionError, UnknownValue } from '../expression.js';
 import { type Arguments, asText } from '../functions/arguments.js';
-import { DEPLOYMENT_TYPE, type Declaration, type Entry } from './declaration.js';
 import { COSTS, type Meter } from './meter.js';
+import { DEPLOYMENT_TYPE, type ResourceEntry, type ResourceInstance } from './resources.js';
 import { onlyInAzure } from './scope-functions.js';
 import type { TemplateOptions } from './types.js';
 
-export interface Neighbours {
+export interface TemplateResources {
   readonly options: TemplateOptions;
   readonly meter: Meter;
-  entries(): readonly Entry[];
-  outputsOf(deployment: Declaration): ReadonlyMap<string, () => Json>;
+  entries(): readonly ResourceEntry[];
+  outputsOf(deployment: ResourceInstance): ReadonlyMap<string, () => Json>;
 }
 
 /** Undefined if `name` is none of these functions. */
-export function readResource(name: string, args: () => Arguments, neighbours: Neighbours): Json | undefined {
+export function readResource(name: string, args: () => Arguments, others: TemplateResources): Json | undefined {
   if (!/^(references?|resourceinfo|list.*)$/.test(name)) return undefined;
   const [first, ...rest] = args();
   const target = asText(first);
   const isFull = rest.some((argument) => typeof argument === 'string' && sameText(argument, 'full'));
   const view = (body: JsonObject) => (isFull ? body : (body.properties ?? {}));
   if (name === 'references') {
-    const entry = neighbours.entries().find(({ symbol }) => sameText(symbol, target));
+    const entry = others.entries().find(({ symbol }) => sameText(symbol, target));
     if (entry === undefined) throw new ExpressionError(`The template has no resource loop "${target}".`);
-    neighbours.meter.spend(COSTS.pass * entry.instances().length);
+    others.meter.spend(COSTS.pass * entry.instances().length);
     return entry
       .instances()
       .filter((each) => each.isDeployed())
-      .map((each) => view(stateOf(each, neighbours)));
+      .map((each) => view(stateOf(each, others)));
   }
-  const declared = findDeclaration(target, neighbours);
+  const declared = findDeclaration(target, others);
   if (declared === undefined && !target.includes('/providers/') && !target.startsWith('/')) {
     if (!target.includes('/')) throw new ExpressionError(`The template has no resource "${target}".`);
     throw new UnknownValue(`"${target}" is neither in the template nor a full ID.`);
   }
-  if (name === 'reference') return view(declared ? stateOf(declared, neighbours) : existing(target, neighbours));
+  if (name === 'reference') return view(declared ? stateOf(declared, others) : existing(target, others));
   if (declared && name === 'resourceinfo') {
     return { id: declared.id(), name: declared.name(), type: declared.type(), apiVersion: declared.text('apiVersion') };
   }
-  if (declared && name === 'listoutputswithsecurevalues') return outputsOf(declared, neighbours, (value) => value);
-  return neighbours.options.list?.(name, declared?.id() ?? target) ?? onlyInAzure(name);
+  if (declared && name === 'listoutputswithsecurevalues') return outputsOf(declared, others, (value) => value);
+  return onlyInAzure(name);
 }
 
-function existing(id: string, { options }: Neighbours): JsonObject {
+function existing(id: string, { options }: TemplateResources): JsonObject {
   if (options.lookup === undefined)
     throw new UnknownValue(`The state of ${id} is known only during a real deployment.`);
   const body = options.lookup(id);
@@ -54,13 +54,13 @@ function existing(id: string, { options }: Neighbours): JsonObject {
 }
 
 /** What the resource would be once deployed, as far as the template and its present state tell. */
-function stateOf(declared: Declaration, neighbours: Neighbours): JsonObject {
-  if (!declared.isDeployed()) return existing(declared.id(), neighbours);
+function stateOf(declared: ResourceInstance, others: TemplateResources): JsonObject {
+  if (!declared.isDeployed()) return existing(declared.id(), others);
   if (sameText(declared.type(), DEPLOYMENT_TYPE)) {
-    const outputs = outputsOf(declared, neighbours, (value) => ({ value }));
+    const outputs = outputsOf(declared, others, (value) => ({ value }));
     return { properties: { outputs, provisioningState: 'Succeeded' } };
   }
-  const [before = {}, body] = [neighbours.options.lookup?.(declared.id()), declared.body()];
+  const [before = {}, body] = [others.options.lookup?.(declared.id()), declared.body()];
   const merged = (key: string) => {
     const [old, sent] = [getPath(before, key), getPath(body, key)];
     return isJsonObject(old) && isJsonObject(sent) ? { [key]: { ...old, ...sent } } : {};
@@ -69,16 +69,16 @@ function stateOf(declared: Declaration, neighbours: Neighbours): JsonObject {
 }
 
 /** One output that needs a real deployment must not spoil the others, so each is evaluated when it is read. */
-function outputsOf(declared: Declaration, neighbours: Neighbours, wrap: (value: Json) => Json): JsonObject {
-  const values = neighbours.outputsOf(declared);
-  neighbours.meter.spend(COSTS.pass + COSTS.declaration * values.size);
+function outputsOf(declared: ResourceInstance, others: TemplateResources, wrap: (value: Json) => Json): JsonObject {
+  const values = others.outputsOf(declared);
+  others.meter.spend(COSTS.pass + COSTS.declaration * values.size);
   const getters = [...values].map(([name, value]) => [name, { enumerable: true, get: () => wrap(value()) }]);
   return Object.defineProperties({}, Object.fromEntries(getters));
 }
 
 /** By symbolic name, ID or name. Of several with one ID, the one that is deployed counts. */
-function findDeclaration(target: string, neighbours: Neighbours): Declaration | undefined {
-  const [entries, { meter }] = [neighbours.entries(), neighbours];
+function findDeclaration(target: string, others: TemplateResources): ResourceInstance | undefined {
+  const [entries, { meter }] = [others.entries(), others];
   // A neighbour that cannot be evaluated is not the one sought. If it is wanted, its fault is reported in its turn.
   const passes = (test: () => boolean) => meter.attempt(test) === true;
   meter.spend(COSTS.glance * entries.length);
@@ -89,7 +89,7 @@ function findDeclaration(target: string, neighbours: Neighbours): Declaration | 
   const candidates = allIn(entries, meter).filter(
     (each) => type === undefined || passes(() => sameText(each.actualType, type)),
   );
-  const fits = (each: Declaration) =>
+  const fits = (each: ResourceInstance) =>
     type
       ? sameId(each.id(), target)
       : sameText(each.name(), target) || each.id().toLowerCase().endsWith(`/providers/${target.toLowerCase()}`);
@@ -101,7 +101,7 @@ function findDeclaration(target: string, neighbours: Neighbours): Declaration | 
   return found.find((each) => each.isDeployed()) ?? found[0];
 }
 
-function allIn(entries: readonly Entry[], meter: Meter): Declaration[] {
+function allIn(entries: readonly ResourceEntry[], meter: Meter): ResourceInstance[] {
   const instances = entries.flatMap((entry) => meter.attempt(entry.instances) ?? []);
   meter.spend(COSTS.step * instances.length);
   return instances.flatMap((each) => [each, ...allIn(each.children(), meter)]);

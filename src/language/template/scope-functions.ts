@@ -12,7 +12,6 @@ import {
 import { type Json, type JsonObject, sameText } from '../../model/json.js';
 import { ExpressionError, UnknownValue } from '../expression.js';
 import { type Arguments, asText, type FunctionTable, MANY, toText } from '../functions/arguments.js';
-import { environmentOf } from './environments.js';
 import type { TemplateOptions } from './types.js';
 
 /** The ID of a resource in `container`. `name` holds those of its parents too, as in `server/database`. */
@@ -89,4 +88,30 @@ function resourceContainer(scope: string, [first, second]: readonly string[]): s
   if (second !== undefined) return scopeFrom(scope, first, second);
   const isSubscription = isGuid(first) && resourceGroupOf(scope) === undefined;
   return isSubscription ? subscriptionScope(first) : scopeFrom(scope, undefined, first);
+}
+
+/** The hosts of each cloud: Resource Manager, sign-in, the portal, storage, key vaults and SQL. */
+const CLOUDS = new Map(
+  Object.entries({
+    AzureCloud: `management.azure.com login.microsoftonline.com portal.azure.com
+    core.windows.net vault.azure.net database.windows.net`,
+    AzureUSGovernment: `management.usgovcloudapi.net login.microsoftonline.us portal.azure.us
+    core.usgovcloudapi.net vault.usgovcloudapi.net database.usgovcloudapi.net`,
+    AzureChinaCloud: `management.chinacloudapi.cn login.chinacloudapi.cn portal.azure.cn
+    core.chinacloudapi.cn vault.azure.cn database.chinacloudapi.cn`,
+  }),
+);
+
+/** The much-used part of what `environment()` returns. */
+export function environmentOf(name: string): JsonObject {
+  const hosts = CLOUDS.get(name)?.split(/\s+/);
+  if (hosts === undefined) return { name };
+  const [resourceManager, login, portal, storage, vault, sql] = hosts;
+  return {
+    name,
+    resourceManager: `https://${resourceManager}/`,
+    portal: `https://${portal}`,
+    authentication: { loginEndpoint: `https://${login}/` },
+    suffixes: { storage, keyvaultDns: `.${vault}`, sqlServerHostname: `.${sql}` },
+  };
 }

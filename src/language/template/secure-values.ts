@@ -13,7 +13,7 @@ const RECODING = /^(base64.*|datauri.*|float|int|json|replace|split|string|subst
 /** These cut a text, but only pick from a list. */
 const CUTTING = /^(first|last|skip|take)$/;
 /** A shorter text may be part of any word, so it counts only where it stands alone. */
-const SHORTEST_PART = 6;
+const MIN_PART_CHARACTERS = 6;
 const GAP = '\0';
 
 /** The secure parts of the top template's literal defaults and of the values given, known without evaluating it. */
@@ -79,7 +79,7 @@ export class SecureValues {
     for (const secret of this.#texts) {
       if (!rest.includes(secret)) continue;
       const alone = () => new RegExp(`(?<![a-z0-9])${secret.replace(/\W/g, '\\$&')}(?![a-z0-9])`, 'g');
-      rest = rest.replaceAll(secret.length < SHORTEST_PART ? alone() : secret, GAP);
+      rest = rest.replaceAll(secret.length < MIN_PART_CHARACTERS ? alone() : secret, GAP);
     }
     return rest;
   }

@@ -1,7 +1,6 @@
 import type { Budget } from '../../model/budget.js';
-import type { Json, JsonObject } from '../../model/json.js';
+import type { JsonObject } from '../../model/json.js';
 import type { Secrets } from '../../model/secrets.js';
-import type { Outcome } from '../evaluate.js';
 
 export interface TemplateOptions {
   readonly template: JsonObject;
@@ -32,9 +31,6 @@ export interface TemplateOptions {
   newGuid?(): string;
   /** The body of an existing resource, resource group, subscription or management group. */
   lookup?(id: string): JsonObject | undefined;
-  /** The answer of a `list*` function, whose name is given in lower case. */
-  list?(name: string, id: string): Json | undefined;
-
   /** For `deployment()`. By default `main`. */
   readonly name?: string;
   /** For `environment()`. By default `AzureCloud`. */
@@ -67,6 +63,4 @@ export interface TemplateResult {
   /** The declarations that `wants` turned down, once each however often they loop. */
   readonly skipped: readonly { readonly type: string; readonly path: string }[];
   readonly faults: readonly TemplateFault[];
-  /** Outputs are evaluated only on request, since many need a real deployment. */
-  output(name: string): Outcome;
 }

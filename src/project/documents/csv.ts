@@ -104,3 +104,11 @@ function shortRow(cells: readonly string[], width: number): [message: string, re
   const message = `This row has ${cells.length} of the header's ${width} cells.`;
   return [message, 'Complete it. A cell that is meant to be blank still needs its separator.'];
 }
+
+/** Excel shows a generated reference ID as 1.62794E+19, and saves it so. */
+export function isRoundedByExcel(cell: Located<string>, diagnostics: Diagnostics): boolean {
+  if (!/^\d([.,]\d+)?E\+\d+$/i.test(cell.value)) return false;
+  const remedy = 'Format the column as text, and enter the ID again.';
+  diagnostics.error(cell, 'inexact-number', `A spreadsheet has rounded this reference ID to ${cell.value}.`, remedy);
+  return true;
+}

@@ -10,9 +10,8 @@ import type { Diagnostics } from '../../model/diagnostic-list.js';
 import type { Position } from '../../model/diagnostics.js';
 import { isJsonArray } from '../../model/json.js';
 import { parseJson } from './json.js';
-import { MAX_FILE_BYTES } from './limits.js';
 import { Located, startOf } from './located.js';
-import { Abandoned, type Parsed, SourceText } from './source-text.js';
+import { Abandoned, MAX_FILE_BYTES, type Parsed, SourceText } from './source-text.js';
 import { parseYaml } from './yaml.js';
 
 export const DOCUMENT_EXTENSIONS: readonly string[] = ['.json', '.jsonc', '.yaml', '.yml'];
@@ -111,7 +110,7 @@ export class Files {
   }
 
   parse(source: SourceText, syntax = syntaxOf(source.file)): Located | undefined {
-    const { value, faults, spot, blanks = [], aliased = 0 } = parseAs(syntax, source.text);
+    const { value, faults, offsets, blanks = [], aliased = 0 } = parseAs(syntax, source.text);
     this.budget.spend(aliased, () => `the aliases of ${source.file}`, startOf(source.file).position);
     this.#valueless.set(
       source.file,
@@ -121,7 +120,7 @@ export class Files {
       this.#diagnostics.error(new Located(undefined, () => source.positionAt(offset)), code, message, remedy);
     }
     if (faults.length > 0) return undefined;
-    if (value !== undefined && value !== null) return new Located(value, (path) => source.positionOf(spot(), path));
+    if (value !== undefined && value !== null) return new Located(value, (path) => source.positionOf(offsets, path));
     // Commenting everything out may be deliberate, whereas a blank file may be a save that failed.
     const report = /^\s*(#|\/[/*])/m.test(source.text) ? 'warn' : 'error';
     const remedy = 'Restore its content, delete it, or write [] to declare nothing.';
@@ -194,6 +193,6 @@ function parseAs(syntax: 'json' | 'yaml', text: string): Parsed {
     return syntax === 'json' ? parseJson(text) : parseYaml(text);
   } catch (error) {
     if (!(error instanceof Abandoned)) throw error;
-    return { value: undefined, faults: [error.fault], spot: () => ({ offset: 0 }) };
+    return { value: undefined, faults: [error.fault], offsets: { offset: 0 } };
   }
 }

@@ -1,46 +1,9 @@
 import { printParseErrorCode, visit } from 'jsonc-parser';
-import { MAX_DEPTH } from './limits.js';
-import { duplicateKey, type Parsed, type Spot, type SyntaxFault, tooDeep } from './source-text.js';
+import { duplicateKey, MAX_DEPTH, type OffsetTree, type Parsed, type SyntaxFault, tooDeep } from './source-text.js';
 
-/** JSON, with comments and trailing commas allowed. Plain JSON is parsed natively, and again only for positions. */
+/** JSON, with comments and trailing commas allowed. */
 export function parseJson(text: string): Parsed {
-  const value = parsePlain(text);
-  if (value === undefined) return new JsonReader(text).read();
-  let spot: Spot | undefined;
-  return { value, faults: [], spot: () => (spot ??= new JsonReader(text).read().spot()) };
-}
-
-/** Undefined unless `JSON.parse` loses nothing. It hides duplicate keys, which leave fewer keys than colons. */
-function parsePlain(text: string): unknown {
-  try {
-    const value: unknown = JSON.parse(text);
-    return countKeys(value, 1) === countColons(text) ? value : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-/** NaN for a value that is too deep or holds a number that may have been rounded. */
-function countKeys(value: unknown, depth: number): number {
-  if (typeof value === 'number') return isExact(value) ? 0 : Number.NaN;
-  if (typeof value !== 'object' || value === null) return 0;
-  if (depth > MAX_DEPTH) return Number.NaN;
-  const parts = Object.values(value);
-  let count = Array.isArray(value) ? 0 : parts.length;
-  for (const part of parts) count += countKeys(part, depth + 1);
-  return count;
-}
-
-function countColons(text: string): number {
-  let count = 0;
-  let quoted = false;
-  for (let index = 0; index < text.length; index++) {
-    const character = text[index];
-    if (character === '"') quoted = !quoted;
-    else if (character === '\\') index++;
-    else if (character === ':' && !quoted) count++;
-  }
-  return count;
+  return new JsonReader(text).read();
 }
 
 function isExact(value: number): boolean {
@@ -48,7 +11,7 @@ function isExact(value: number): boolean {
 }
 
 interface Container {
-  readonly parts: Map<string | number, Spot>;
+  readonly parts: Map<string | number, OffsetTree>;
   readonly value: unknown[] | object;
 }
 
@@ -57,7 +20,7 @@ class JsonReader {
   readonly #faults: SyntaxFault[] = [];
   readonly #open: Container[] = [];
   #key = { name: '', offset: 0 };
-  #root: { value: unknown; spot: Spot } = { value: undefined, spot: { offset: 0 } };
+  #root: { value: unknown; offsets: OffsetTree } = { value: undefined, offsets: { offset: 0 } };
   #broken = false;
 
   constructor(text: string) {
@@ -81,8 +44,8 @@ class JsonReader {
       },
       { allowTrailingComma: true, allowEmptyContent: true },
     );
-    const { value, spot } = this.#root;
-    return { value, faults: this.#faults, spot: () => spot };
+    const { value, offsets } = this.#root;
+    return { value, faults: this.#faults, offsets };
   }
 
   #begin(value: Container['value'], offset: number): void {
@@ -100,18 +63,18 @@ class JsonReader {
     this.#add(value, { offset });
   }
 
-  #add(value: unknown, spot: Spot): void {
+  #add(value: unknown, offsets: OffsetTree): void {
     const container = this.#open.at(-1);
     if (container === undefined) {
-      this.#root = { value, spot };
+      this.#root = { value, offsets };
     } else if (Array.isArray(container.value)) {
-      container.parts.set(container.value.push(value) - 1, spot);
+      container.parts.set(container.value.push(value) - 1, offsets);
     } else {
       const { name, offset } = this.#key;
       if (Object.hasOwn(container.value, name) && !this.#broken) this.#faults.push(duplicateKey(offset, name));
       // Plain assignment would take `__proto__` for the prototype.
       Object.defineProperty(container.value, name, { value, enumerable: true, writable: true, configurable: true });
-      container.parts.set(name.toLowerCase(), { ...spot, offset });
+      container.parts.set(name.toLowerCase(), { ...offsets, offset });
     }
   }
 

@@ -1,12 +1,13 @@
+// Far above any real policy file: the largest known is 0.6 MB and the deepest has 23 levels.
+
 import type { Code } from '../../model/codes.js';
 import type { Position } from '../../model/diagnostics.js';
-import { MAX_DEPTH } from './limits.js';
 import type { Path } from './located.js';
 
 /** Where a value starts (for a member, where its key does), and its parts by index or lower-case key. */
-export interface Spot {
+export interface OffsetTree {
   readonly offset: number;
-  readonly parts?: Map<string | number, Spot>;
+  readonly parts?: Map<string | number, OffsetTree>;
 }
 
 /** Something that stops a file from being read. */
@@ -25,7 +26,7 @@ export interface Parsed {
   readonly blanks?: readonly number[];
   /** How many values its aliases stand for. */
   readonly aliased?: number;
-  spot(): Spot;
+  readonly offsets: OffsetTree;
 }
 
 /** Ends parsing at once, where going on would be slow or pointless. */
@@ -70,13 +71,18 @@ export class SourceText {
     return { file: this.file, line: low + 1, column: offset - (starts[low] ?? 0) + 1 };
   }
 
-  positionOf(root: Spot, path: Path): Position {
-    let spot = root;
+  positionOf(root: OffsetTree, path: Path): Position {
+    let offsets = root;
     for (const step of path) {
-      const part = spot.parts?.get(typeof step === 'string' ? step.toLowerCase() : step);
+      const part = offsets.parts?.get(typeof step === 'string' ? step.toLowerCase() : step);
       if (part === undefined) break;
-      spot = part;
+      offsets = part;
     }
-    return this.positionAt(spot.offset);
+    return this.positionAt(offsets.offset);
   }
 }
+
+export const MAX_FILE_BYTES = 16 * 1024 * 1024;
+export const MAX_DEPTH = 128;
+/** How many values the aliases of one YAML file may stand for, in all. */
+export const MAX_ALIASED_VALUES = 1_000_000;

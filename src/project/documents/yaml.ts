@@ -12,12 +12,19 @@ import {
   type YAMLSeq,
 } from 'yaml';
 import { isJsonObject } from '../../model/json.js';
-import { MAX_ALIASED_VALUES, MAX_DEPTH } from './limits.js';
-import { Abandoned, duplicateKey, type Parsed, type Spot, type SyntaxFault, tooDeep } from './source-text.js';
+import {
+  Abandoned,
+  duplicateKey,
+  MAX_ALIASED_VALUES,
+  MAX_DEPTH,
+  type OffsetTree,
+  type Parsed,
+  type SyntaxFault,
+  tooDeep,
+} from './source-text.js';
 
 /** Keys that hold only text, so that `1.10` or twenty digits can be taken as written. */
 const TEXT_KEYS = /^(name|displayName|description|version|members|(policyDefinition)?ReferenceIds?)$/i;
-const PIECE_LENGTH = 16_384;
 const EXPRESSION_START = /^\[\[?\s*[a-z]\w*\(/i;
 const QUOTE_EXPRESSION = {
   code: 'unquoted-expression',
@@ -33,7 +40,7 @@ const NO_BREAK_SPACE = {
   remedy: 'Type the spaces of this line again.',
 } as const;
 
-interface Converted extends Spot {
+interface Converted extends OffsetTree {
   readonly value: unknown;
   /** The number of values and of levels, with aliases written out. */
   readonly size: number;
@@ -44,27 +51,11 @@ interface Converted extends Spot {
 export function parseYaml(text: string): Parsed {
   refuseDeepBrackets(text);
   const converter = new Converter(text);
-  const roots = cutsIn(text)
-    .flatMap((start, index, cuts) => converter.read(start, cuts[index + 1]))
-    .filter(({ value }) => value !== null);
+  const roots = converter.read().filter(({ value }) => value !== null);
   const entries = () => roots.flatMap((root) => (Array.isArray(root.value) ? itemsOf(root) : [root]));
   const root = roots.length > 1 ? listOf(entries(), 0) : roots[0];
   const { faults, blanks, aliased } = converter;
-  return { value: root?.value, faults, blanks, aliased, spot: () => root ?? { offset: 0 } };
-}
-
-/**
- * Where the pieces start in which a file is parsed. The parser needs a hundred times the memory of its input, so a file
- * that is one long list is cut between items.
- */
-function cutsIn(text: string): number[] {
-  const cuts = [0];
-  const first = text.search(/^(?!--- *$) *[^\s#]/m);
-  if (first < 0 || !/^-\s/.test(text.slice(first, first + 2)) || /^(---|\.\.\.)/m.test(text.slice(first))) return cuts;
-  for (let cut = first; ; cuts.push(cut)) {
-    cut = text.indexOf('\n- ', cut + PIECE_LENGTH) + 1;
-    if (cut === 0) return cuts;
-  }
+  return { value: root?.value, faults, blanks, aliased, offsets: root ?? { offset: 0 } };
 }
 
 /** The parser is slow to give up on these. */
@@ -86,6 +77,10 @@ function explain(error: YAMLError, text: string, offset: number): SyntaxFault {
   if (line.startsWith('```')) remedy = 'Remove the ``` lines, which are Markdown.';
   if (/^<{7} /m.test(text)) remedy = 'Resolve the merge conflict.';
   return { offset, code: 'syntax', message: `This is not valid YAML: ${error.message}.`, remedy };
+}
+
+function offsetOf({ range }: Node): number {
+  return range?.[0] ?? 0;
 }
 
 function itemsOf(list: Converted): Converted[] {
@@ -113,35 +108,27 @@ class Converter {
   readonly #text: string;
   readonly #anchors = new Map<string, Converted>();
 
-  /** Of the piece in hand. */
-  #start = 0;
-
   constructor(text: string) {
     this.#text = text;
   }
 
-  /** The root of each document in a piece of the text. */
-  read(start: number, end: number | undefined): Converted[] {
+  /** The root of each document. */
+  read(): Converted[] {
     const options = { schema: 'core', uniqueKeys: false, prettyErrors: false };
-    const documents = parseAllDocuments(this.#text.slice(start, end), options);
+    const documents = parseAllDocuments(this.#text, options);
     const [error] = documents.flatMap(({ errors, warnings }) => [...errors, ...warnings.filter(isUnknownTag)]);
     if (error) {
-      const offset = start + error.pos[0];
+      const [offset] = error.pos;
       throw error.code === 'RESOURCE_EXHAUSTION' ? tooDeep(offset) : new Abandoned(explain(error, this.#text, offset));
     }
-    this.#start = start;
     return documents.map(({ contents }) => this.#convert(contents, '', 1));
-  }
-
-  #offsetOf({ range }: Node): number {
-    return this.#start + (range?.[0] ?? 0);
   }
 
   /** `key` is that of the nearest mapping entry around the node. */
   #convert(node: unknown, key: string, depth: number): Converted {
     if (isAlias(node)) return this.#alias(node, depth);
     if (!isScalar(node) && !isSeq(node) && !isMap(node)) return { value: null, offset: 0, size: 1, height: 0 };
-    const offset = this.#offsetOf(node);
+    const offset = offsetOf(node);
     let converted: Converted;
     if (isScalar(node)) converted = { value: this.#scalar(node, key, offset), offset, size: 1, height: 0 };
     else if (depth > MAX_DEPTH) throw tooDeep(offset);
@@ -151,7 +138,7 @@ class Converter {
   }
 
   #alias(node: Alias, depth: number): Converted {
-    const offset = this.#offsetOf(node);
+    const offset = offsetOf(node);
     const target = this.#anchors.get(node.source);
     if (target === undefined) {
       const message = `YAML reads *${node.source} as an alias, and no anchor of that name ends before it.`;
@@ -168,7 +155,7 @@ class Converter {
 
   #checkSpaces(node: Scalar): void {
     if (node.type === 'PLAIN' && MISPLACED_NO_BREAK.test(node.source ?? ''))
-      throw new Abandoned({ offset: this.#offsetOf(node), ...NO_BREAK_SPACE });
+      throw new Abandoned({ offset: offsetOf(node), ...NO_BREAK_SPACE });
   }
 
   #scalar(node: Scalar, key: string, offset: number): unknown {
@@ -204,7 +191,7 @@ class Converter {
       }
       this.#checkSpaces(pair.key);
       const key = pair.key.source ?? String(pair.key.value);
-      const part = { ...this.#convert(pair.value, key, depth + 1), offset: this.#offsetOf(pair.key) };
+      const part = { ...this.#convert(pair.value, key, depth + 1), offset: offsetOf(pair.key) };
       if (part.value === null && !(isScalar(pair.value) && pair.value.source)) this.blanks.push(part.offset);
       if (key === '<<' && pair.key.type === 'PLAIN')
         merged.push(...(Array.isArray(part.value) ? itemsOf(part) : [part]));

@@ -1,24 +1,94 @@
-import type { z } from 'zod';
-import type { DeclaredAssignment, DeclaredRole, PolicyName } from '../../model/declared.js';
-import type { Diagnostics } from '../../model/diagnostic-list.js';
-import type { Context } from '../context.js';
-import { type Field, Located } from '../documents/located.js';
-import { conform, leftAfter } from '../shapes/conform.js';
-import { assignmentSettings } from '../shapes/short-form.js';
-import { authored } from './azure-entry.js';
-import { readEffects } from './effects.js';
-import type { Draft } from './placement.js';
-import { scopeName, scopeNames } from './scope-names.js';
-import { givenValues } from './set.js';
+// Reads an assignment's entry, in the short form or in Azure's. It first becomes one *draft* for each of its scopes, which
+// patches may still change, and each draft is then declared.
 
-type Settings = Located<z.infer<typeof assignmentSettings>>;
+import type { z } from 'zod';
+import { sizeOf, VALUES_PER_OBJECT } from '../../model/budget.js';
+import type { DeclaredAssignment, DeclaredRole, Placeholder, PolicyName, ScopeName } from '../../model/declared.js';
+import type { Diagnostics } from '../../model/diagnostic-list.js';
+import { isJsonObject } from '../../model/json.js';
+import type { ReaderContext } from '../context.js';
+import { type Field, Located } from '../documents/located.js';
+import { azureAssignment } from '../shapes/azure-form.js';
+import { conform, leftAfter } from '../shapes/conform.js';
+import { word } from '../shapes/parts.js';
+import { assignmentSettings, scopeSettings, shortAssignment } from '../shapes/short-form.js';
+import { authored, conformAzure, exportedScope, unwrapValues } from './azure-entry.js';
+import { readEffects } from './effects.js';
+import { type EntryKind, forEnvironment, layersOf, overlay } from './overlay.js';
+import { givenValues } from './policies.js';
+import { scopeName, scopeNames } from './scope-names.js';
+
+/** An assignment at one scope, in the short form with its variables filled, and still open to patches. */
+export interface AssignmentDraft {
+  readonly settings: Located;
+  /** Absent means the root. */
+  readonly scope?: ScopeName;
+  /** What the source itself calls the scope, where the user has mapped that to another name. */
+  readonly scopeAlias?: string;
+  readonly placeholders?: readonly Placeholder[];
+}
+
+export const ASSIGNMENT_ENTRY: EntryKind = {
+  shortShape: shortAssignment,
+  ourKeys: ['scopes', 'roles', 'grants', 'effects', 'previously', 'remediation'],
+  fromAzure: assignmentFromAzure,
+};
+
+const scopeOnly = scopeSettings.pick({ scope: true });
+
+/** Reads an entry of the project's own, in either form. */
+export function draftAssignments(
+  entry: Located,
+  fallbackName: string | undefined,
+  context: ReaderContext,
+): AssignmentDraft[] {
+  const layers = layersOf(entry, fallbackName, ASSIGNMENT_ENTRY, context);
+  if (layers === undefined) return [];
+  const { base, top } = layers;
+  const scope = base.has('scopes') ? scopeName(base.at('scopes')) : undefined;
+  return applySettings({ settings: base.without('scopes'), scope }, top, context);
+}
+
+/** Lays settings whose variables are not yet filled over a draft. If they have `scopes`, the draft moves there. */
+export function applySettings(draft: AssignmentDraft, top: Located, context: ReaderContext): AssignmentDraft[] {
+  const filled = context.variables.fill(top.without('scopes'));
+  const settings = filled && overlay(draft.settings, filled);
+  if (!top.has('scopes')) return settings ? [{ ...draft, settings }] : [];
+  const scopes = top.at('scopes');
+  if (scopes.value === null) {
+    const remedy = 'List its scopes, write [] for none, or remove the key to use the default.';
+    return context.diagnostics.error(scopes, 'invalid-value', '"scopes" is blank.', remedy) ?? [];
+  }
+  const placements = scopes.items().flatMap((item) => placementsOf(item, context));
+  if (settings === undefined) return [];
+  const cost = placements.length * Math.max(VALUES_PER_OBJECT, sizeOf(settings.value));
+  context.budget.spend(cost, () => `the scopes of the assignment "${settings.at('name').text}"`, scopes.position);
+  if (placements.length === 0) conform(settings, shortAssignment, 'short', context.diagnostics);
+  return placements.map(({ scope, own }) => ({ scope, settings: overlay(settings, own) }));
+}
+
+function placementsOf(item: Located, context: ReaderContext): { scope: ScopeName; own: Located }[] {
+  const { diagnostics, variables } = context;
+  const written = forEnvironment(item, scopeSettings, context);
+  const filled = written && variables.fill(written);
+  if (filled === undefined) return [];
+  // A variable may stand for several scopes.
+  return (Array.isArray(filled.value) ? filled.items() : [filled]).flatMap((one) => {
+    const scope = isJsonObject(one.value)
+      ? conform(one.only('scope'), scopeOnly, 'short', diagnostics)?.at('scope')
+      : conform(one, word, 'short', diagnostics, 'A scope');
+    return scope ? [{ scope: scopeName(scope), own: one.without('scope') }] : [];
+  });
+}
+
+type AssignmentSettings = Located<z.infer<typeof assignmentSettings>>;
 
 const PLACED = leftAfter(['scopes', 'environments'], assignmentSettings);
 const USER_IDENTITY = /^\/subscriptions\/.+\/providers\/Microsoft\.ManagedIdentity\/userAssignedIdentities\/[^/]+$/i;
 
 export function declareAssignment(
-  { settings: draft, scope, placeholders }: Draft,
-  context: Context,
+  { settings: draft, scope, placeholders }: AssignmentDraft,
+  context: ReaderContext,
 ): DeclaredAssignment | undefined {
   const { diagnostics } = context;
   const settings = conform(withoutIdleOverrides(draft), PLACED, 'short', diagnostics);
@@ -50,7 +120,7 @@ export function declareAssignment(
   };
 }
 
-function placeOf(scope: NonNullable<Draft['scope']>): Located {
+function placeOf(scope: NonNullable<AssignmentDraft['scope']>): Located {
   return new Located(scope.text, () => ({ ...scope.position }));
 }
 
@@ -65,7 +135,7 @@ function withoutIdleOverrides(draft: Located): Located {
   return draft.withFields([...draft.without('overrides').fields(), ...kept]);
 }
 
-function policyOf(settings: Settings, diagnostics: Diagnostics): PolicyName | undefined {
+function policyOf(settings: AssignmentSettings, diagnostics: Diagnostics): PolicyName | undefined {
   const { policy, set } = settings.value;
   if (policy !== undefined && set !== undefined) {
     return diagnostics.error(
@@ -85,7 +155,7 @@ function policyOf(settings: Settings, diagnostics: Diagnostics): PolicyName | un
   );
 }
 
-function identityOf(settings: Settings, diagnostics: Diagnostics): string | undefined {
+function identityOf(settings: AssignmentSettings, diagnostics: Diagnostics): string | undefined {
   const { identity } = settings.value;
   if (identity === undefined || USER_IDENTITY.test(identity)) return identity;
   if (/^system(Assigned)?$/i.test(identity)) return 'system';
@@ -103,4 +173,41 @@ function roleOf(entry: Located): DeclaredRole {
     condition: entry.at('condition').text || undefined,
     position: entry.position,
   };
+}
+
+/** Rewrites an assignment in Azure's form as the short form, keeping the place of every field. */
+export function assignmentFromAzure(entry: Located, diagnostics: Diagnostics): Located | undefined {
+  const assignment = conformAzure('assignment', entry, azureAssignment, diagnostics);
+  const identity = assignment && identityFromAzure(assignment.at('identity'), diagnostics);
+  if (assignment === undefined || identity === undefined) return undefined;
+  const { policyDefinitionId, location, scope, id } = assignment.value;
+  if (scope === '' && !id) {
+    diagnostics.warn(assignment.at('scope'), 'blank-value', '"scope" is empty.', 'Give it one, or remove the key.');
+  }
+  const fields: Field[] = [
+    ...assignment.without('id', 'scope', 'policyDefinitionId', 'parameters', 'identity', 'location').fields(),
+    [/\/policySetDefinitions\//i.test(policyDefinitionId) ? 'set' : 'policy', assignment.at('policyDefinitionId')],
+    ['scopes', exportedScope(assignment)],
+    ['parameters', unwrapValues(assignment.at('parameters'))],
+    ['identity', identity],
+    ['location', assignment.at('location').holding(location || undefined)],
+  ];
+  return assignment.withFields(fields);
+}
+
+/** For the files of other tools, which give an assignment no identity unless it asks for one. Its scope is left out. */
+export function assignmentFromSource(entry: Located, diagnostics: Diagnostics): Located | undefined {
+  const settings = assignmentFromAzure(entry, diagnostics)?.without('scopes');
+  if (settings === undefined || settings.has('identity')) return settings;
+  return settings.withFields([...settings.fields(), ['identity', settings.holding('none')]]);
+}
+
+function identityFromAzure(identity: Located, diagnostics: Diagnostics): Located | undefined {
+  const type = identity.at('type').value;
+  if (type === undefined) return identity;
+  if (type !== 'UserAssigned') return identity.holding(type === 'None' ? 'none' : 'system');
+  const ids = identity.at('userAssignedIdentities').fields();
+  if (ids.length === 1) return identity.holding(ids[0]?.[0]);
+  const message = `An assignment takes one user-assigned identity, not ${ids.length}.`;
+  return diagnostics.error(identity, 'invalid-value', message, 'List exactly one under "userAssignedIdentities".');
 }

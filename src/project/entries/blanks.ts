@@ -3,7 +3,7 @@
 import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { undeclared, WHOLE_PROJECT } from '../../model/diagnostics.js';
 import { isJsonObject, sameText } from '../../model/json.js';
-import type { Context } from '../context.js';
+import type { ReaderContext } from '../context.js';
 import type { Located } from '../documents/located.js';
 import { isExported } from './azure-entry.js';
 
@@ -17,7 +17,11 @@ const NEVER_NULL_IN_AZURE =
   /^(properties\.)?((policyDefinitions\.\d+\.)?parameters\.[^.]+(\.value)?|mode|policyRule\.if\..*)$/i;
 
 /** Doubts each key of an entry that has no value. What only other environments use is passed over. */
-export function reportBlanks(entry: Located, isAzures: boolean, { files, diagnostics, environment }: Context): void {
+export function reportBlanks(
+  entry: Located,
+  isAzures: boolean,
+  { files, diagnostics, environment }: ReaderContext,
+): void {
   const visit = (field: Located, key: string, path: string): void => {
     const isOthers = /(^|\.)environments\.[^.]+$/i.test(path) && !sameText(key, environment.name);
     if (isOthers || (HARMLESS.test(path) && (field.value === null || !/(allow|ignore|scopes)$/i.test(path)))) return;
@@ -55,7 +59,7 @@ function holdsBlank(value: unknown): boolean {
 }
 
 /** Definitions and sets take no variables, so one that is written there would be sent as text. */
-export function reportUnfilled(entry: Located, { variables, diagnostics }: Context): void {
+export function reportUnfilled(entry: Located, { variables, diagnostics }: ReaderContext): void {
   for (const [, name = ''] of JSON.stringify(entry.value).matchAll(/"\$\{([^{}"]+)\}"/g)) {
     if (variables.valueIfSet(name.trim()) === undefined) continue;
     const message = `"\${${name}}" is sent as it stands, since definitions and sets take no variables.`;

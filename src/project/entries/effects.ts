@@ -1,15 +1,14 @@
 import { existsSync } from 'node:fs';
 import { posix } from 'node:path';
 import type { DeclaredEffect } from '../../model/declared.js';
-import type { Context } from '../context.js';
-import { columnKey, parseTable } from '../documents/csv.js';
+import type { ReaderContext } from '../context.js';
+import { columnKey, isRoundedByExcel, parseTable } from '../documents/csv.js';
 import type { Field, Located } from '../documents/located.js';
 import { conform } from '../shapes/conform.js';
 import { word } from '../shapes/parts.js';
-import { isRoundedByExcel } from './exemption-table.js';
 
 /** `effects` is a map, a CSV file's path, or a list of those in which later ones win. */
-export function readEffects(effects: Located, context: Context): DeclaredEffect[] {
+export function readEffects(effects: Located, context: ReaderContext): DeclaredEffect[] {
   const byMember = new Map<string, DeclaredEffect>();
   for (const layer of effects.items()) {
     const fields = typeof layer.value === 'string' ? readTable(layer.holding(layer.value), context) : layer.fields();
@@ -24,7 +23,7 @@ export function readEffects(effects: Located, context: Context): DeclaredEffect[
 }
 
 /** Other columns are for people. */
-function readTable(path: Located<string>, { files, diagnostics }: Context): Field[] {
+function readTable(path: Located<string>, { files, diagnostics }: ReaderContext): Field[] {
   const beside = files.nameOf(posix.join(posix.dirname(path.position.file), path.value));
   const source = files.text(existsSync(files.absolute(beside)) ? beside : files.nameOf(path.value), path);
   const table = source && parseTable(source, ['member', 'effect'], diagnostics);

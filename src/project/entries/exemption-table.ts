@@ -1,11 +1,11 @@
 import type { Diagnostics } from '../../model/diagnostic-list.js';
 import type { Json } from '../../model/json.js';
-import { columnKey, parseTable } from '../documents/csv.js';
+import { suggest } from '../../model/nearest.js';
+import { columnKey, isRoundedByExcel, parseTable } from '../documents/csv.js';
 import { parseJson } from '../documents/json.js';
 import type { Located } from '../documents/located.js';
 import { Abandoned, type SourceText } from '../documents/source-text.js';
 import { shortExemption } from '../shapes/short-form.js';
-import { suggest } from '../suggest.js';
 
 const KEYS = [...Object.keys(shortExemption.shape), 'environments'];
 const JSON_KEYS = ['metadata', 'resourceSelectors', 'environments'];
@@ -69,12 +69,4 @@ function jsonOf(cell: Located<string>, key: string, diagnostics: Diagnostics): J
     `The "${key}" cell is not a JSON object or list.`,
     'Correct it, or leave it blank.',
   );
-}
-
-/** Excel shows a generated reference ID as 1.62794E+19, and saves it so. */
-export function isRoundedByExcel(cell: Located<string>, diagnostics: Diagnostics): boolean {
-  if (!/^\d([.,]\d+)?E\+\d+$/i.test(cell.value)) return false;
-  const remedy = 'Format the column as text, and enter the ID again.';
-  diagnostics.error(cell, 'inexact-number', `A spreadsheet has rounded this reference ID to ${cell.value}.`, remedy);
-  return true;
 }

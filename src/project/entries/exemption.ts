@@ -2,15 +2,14 @@ import type { DeclaredExemption } from '../../model/declared.js';
 import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { sameText } from '../../model/json.js';
 import { nearest } from '../../model/nearest.js';
-import type { Context } from '../context.js';
+import type { ReaderContext } from '../context.js';
 import type { Field, Located } from '../documents/located.js';
 import { azureExemption } from '../shapes/azure-form.js';
 import { conform, leftAfter } from '../shapes/conform.js';
 import { shortExemption } from '../shapes/short-form.js';
 import { authored, conformAzure, exportedScope, isExported } from './azure-entry.js';
 import { readExpiry } from './expiry.js';
-import { type EntryKind, layersOf } from './layers.js';
-import { overlay } from './overlay.js';
+import { type EntryKind, layersOf, overlay } from './overlay.js';
 import { scopeName } from './scope-names.js';
 
 const MEMBERS = 'policyDefinitionReferenceIds';
@@ -22,15 +21,15 @@ const AZURE_NAMES = new Map<unknown, string>([
 ]);
 
 const CHOSEN = leftAfter(['environments'], shortExemption);
-const EXEMPTION: EntryKind = { shortShape: shortExemption, ourKeys: [], fromAzure: exemptionFromAzure };
+const EXEMPTION_ENTRY: EntryKind = { shortShape: shortExemption, ourKeys: [], fromAzure: exemptionFromAzure };
 
 /** Reads an entry of the project's own, in either form. */
 export function readExemption(
   entry: Located,
   fallbackName: string | undefined,
-  context: Context,
+  context: ReaderContext,
 ): DeclaredExemption | undefined {
-  const layers = layersOf(entry, fallbackName, EXEMPTION, context);
+  const layers = layersOf(entry, fallbackName, EXEMPTION_ENTRY, context);
   const top = layers && context.variables.fill(layers.top);
   return layers && top && declareExemption(overlay(layers.base, top), context.diagnostics);
 }

@@ -4,11 +4,11 @@ import type { Located } from '../documents/located.js';
 const MONTHS = 'january february march april may june july august september october november december'.split(' ');
 const WEEKDAY = /^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,?\s+/i;
 const TIME = /(?:T|,?\s+)(\d{1,2}):(\d\d)(?::(\d\d)(\.\d+)?)?\s*([ap]m)?\s*(?:Z|UTC|GMT|([+-]\d\d):?([0-5]\d)?)?$/i;
-const LONGEST = 64;
+const MAX_DATE_CHARACTERS = 64;
 
 /** Reads `expiresOn` as ISO 8601 with a zone. A bare date means the end of that day, and no zone means UTC. */
 export function readExpiry(entry: Located<string>, diagnostics: Diagnostics): string | undefined {
-  const text = entry.value.trim().slice(0, LONGEST).replace(WEEKDAY, '');
+  const text = entry.value.trim().slice(0, MAX_DATE_CHARACTERS).replace(WEEKDAY, '');
   const clock = TIME.exec(text);
   const time = clock ? timeOf(clock) : '23:59:59Z';
   const [day, other] = readingsOf(clock ? text.slice(0, clock.index) : text);

@@ -1,10 +1,13 @@
 // How one set of short-form keys is laid over another: by an environment, a scope or a patch.
+
 import type { z } from 'zod';
+import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { isJsonObject, sameText } from '../../model/json.js';
-import type { Context } from '../context.js';
+import { suggest } from '../../model/nearest.js';
+import type { ReaderContext } from '../context.js';
 import type { Field, Located } from '../documents/located.js';
 import { conform, truthOf } from '../shapes/conform.js';
-import { suggest } from '../suggest.js';
+import { isAzureForm } from './azure-entry.js';
 
 const MERGED_BY_KEY = ['parameters', 'metadata', 'effects', 'remediation', 'values', 'groups', 'archetypes'];
 /** An entry has one of these, so giving one replaces the other. */
@@ -25,13 +28,13 @@ export function withParameters(settings: Located, parameters: readonly Field[]):
 function combine(base: Located, top: Located, keepsNull: (key: string) => boolean): Located {
   if (top.fields().length === 0) return base;
   const retargets = TARGET_KEYS.some((key) => top.has(key) && top.at(key).value !== null);
-  return layOver(retargets ? base.without(...TARGET_KEYS) : base, top, keepsNull, (key, field) => {
+  return mergeFields(retargets ? base.without(...TARGET_KEYS) : base, top, keepsNull, (key, field) => {
     if (!isJsonObject(field.value) || !MERGED_BY_KEY.includes(key.toLowerCase())) return field;
     const under = base.at(key);
     // Effects in a file are read later, so single ones are listed after it.
     if (sameText(key, 'effects') && under.value && !isJsonObject(under.value))
       return field.withItems([...under.items(), field]);
-    return layOver(
+    return mergeFields(
       under,
       field,
       () => keepsNull(key),
@@ -40,7 +43,7 @@ function combine(base: Located, top: Located, keepsNull: (key: string) => boolea
   });
 }
 
-function layOver(
+function mergeFields(
   base: Located,
   top: Located,
   keepsNull: (key: string) => boolean,
@@ -57,7 +60,7 @@ function layOver(
  * its nulls are kept, to clear what it is laid over. What other environments use is checked against `shape` too, so that
  * a mistake shows before the day that it is deployed.
  */
-export function forEnvironment(entry: Located, shape: z.ZodType, context: Context): Located | undefined {
+export function forEnvironment(entry: Located, shape: z.ZodType, context: ReaderContext): Located | undefined {
   const { diagnostics, environmentNames } = context;
   const [base, environments] = [entry.without('environments'), entry.at('environments')];
   if (environments.value === undefined || environments.value === null) return base;
@@ -90,7 +93,7 @@ export function forEnvironment(entry: Located, shape: z.ZodType, context: Contex
 }
 
 /** A variable that stands for a whole map can be merged only once it is filled. It is escaped against a second filling. */
-function withMapsSpeltOut(entry: Located, keys: readonly string[], { variables }: Context): Located {
+function withMapsSpeltOut(entry: Located, keys: readonly string[], { variables }: ReaderContext): Located {
   const spellOut = ([key, field]: Field): Field => {
     const isVariable = typeof field.value === 'string' && keys.includes(key.toLowerCase());
     return [key, (isVariable && variables.fill(field)?.replacing('${', '$${')) || field];
@@ -98,11 +101,46 @@ function withMapsSpeltOut(entry: Located, keys: readonly string[], { variables }
   return entry.withFields(entry.fields().map(spellOut));
 }
 
-function isIncluded(choice: Located, { variables, diagnostics }: Context): boolean {
+function isIncluded(choice: Located, { variables, diagnostics }: ReaderContext): boolean {
   const filled = variables.fill(choice);
   const truth = filled ? truthOf(filled.value ?? true) : false;
   if (truth === undefined && filled !== choice) {
     diagnostics.error(choice, 'invalid-value', 'This variable must be true or false.', 'Correct its value.');
   }
   return truth ?? false;
+}
+
+/** A kind of entry that comes in both forms and takes variables and `environments`. */
+export interface EntryKind {
+  readonly shortShape: z.ZodType;
+  /** Short-form keys that Azure lacks, and that may therefore stand beside `properties`. */
+  readonly ourKeys: readonly string[];
+  fromAzure(entry: Located, diagnostics: Diagnostics): Located | undefined;
+}
+
+/** Both are in the short form. */
+export interface Layers {
+  /** What was written in Azure's form, with its variables filled, and a name if there is one to fall back on. */
+  readonly base: Located;
+  /** What was written in the short form, for the chosen environment, with its variables not yet filled. */
+  readonly top: Located;
+}
+
+/** Undefined if the entry is wrong or left out of this environment. */
+export function layersOf(
+  entry: Located,
+  fallbackName: string | undefined,
+  kind: EntryKind,
+  context: ReaderContext,
+): Layers | undefined {
+  const { diagnostics, variables } = context;
+  if (!isJsonObject(entry.value)) return void conform(entry, kind.shortShape, 'short', diagnostics);
+  const named = entry.holding(fallbackName === undefined ? {} : { name: fallbackName });
+  const keys = ['environments', ...kind.ourKeys];
+  const isAzure = isAzureForm(entry);
+  const top = forEnvironment(isAzure ? entry.only(...keys) : entry, kind.shortShape, context);
+  if (top === undefined || !isAzure) return top && { base: named, top };
+  const filled = variables.fill(entry.without(...keys));
+  const converted = filled && kind.fromAzure(filled, diagnostics);
+  return converted && { base: converted.has('name') ? converted : overlay(converted, named), top };
 }

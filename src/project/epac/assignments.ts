@@ -1,35 +1,37 @@
 // A branch yields one assignment for each of its entries and scopes.
+
 import * as z from 'zod';
 import { sizeOf, VALUES_PER_OBJECT } from '../../model/budget.js';
-import type { DeclaredAssignment, DeclaredRole } from '../../model/declared.js';
-import { scopeLevel } from '../../model/ids.js';
+import type { DeclaredAssignment, DeclaredRole, PolicyName } from '../../model/declared.js';
+import type { Diagnostics } from '../../model/diagnostic-list.js';
+import { undeclared } from '../../model/diagnostics.js';
+import { nameOf, sameId, scopeLevel } from '../../model/ids.js';
 import { type JsonObject, sameText } from '../../model/json.js';
+import { nearest, suggest } from '../../model/nearest.js';
 import { EPAC_OWNER_KEY } from '../../model/stamp.js';
 import type { Field, Located } from '../documents/located.js';
 import { scopeName } from '../entries/scope-names.js';
 import { conform } from '../shapes/conform.js';
 import { assignmentProperties, word } from '../shapes/parts.js';
-import type { Documents } from './documents.js';
-import { deepest, Leaves } from './leaves.js';
-import { type Branch, type Entry, entriesAlong, joined, subjectOfBranches } from './nodes.js';
-import type { ParameterFiles } from './parameter-files.js';
-import { appliesTo, type Candidate, isQualified, namesPolicyOf, QUALIFIERS, reportUnmatched } from './qualifiers.js';
-import { SelectorMaps } from './selector-maps.js';
-import { refuseRetiredPattern, type Settings } from './settings.js';
+import type { EpacDocuments } from './documents.js';
+import { type Branch, type DefinitionEntry, entriesAlong, joined, subjectOfBranches } from './nodes.js';
+import type { ParameterFiles } from './parameters.js';
+import { deepest, Leaves } from './parameters.js';
+import { type EpacSettings, refuseRetiredPattern } from './settings.js';
 
 const bodyShape = z.object(assignmentProperties);
 const roleShape = z.object({ roleDefinitionId: word, scope: word, crossTenant: z.boolean().optional() });
 
-type Named = Candidate & { readonly entry: Entry };
+type NamedEntry = AssignedPolicy & { readonly entry: DefinitionEntry };
 
-export class Assignments {
+export class EpacAssignments {
   readonly declared: DeclaredAssignment[] = [];
-  readonly #settings: Settings;
-  readonly #documents: Documents;
+  readonly #settings: EpacSettings;
+  readonly #documents: EpacDocuments;
   readonly #maps: SelectorMaps;
   readonly #leaves: Leaves;
 
-  constructor(settings: Settings, documents: Documents, parameterFiles: ParameterFiles) {
+  constructor(settings: EpacSettings, documents: EpacDocuments, parameterFiles: ParameterFiles) {
     this.#settings = settings;
     this.#documents = documents;
     this.#maps = new SelectorMaps(settings, documents.diagnostics);
@@ -101,7 +103,7 @@ export class Assignments {
     this.#documents.diagnostics.error(scope, 'invalid-scope', `Nothing can be assigned at "${scope.text}".`, remedy);
   }
 
-  #checkEntries(branch: Branch, named: readonly Named[]): void {
+  #checkEntries(branch: Branch, named: readonly NamedEntry[]): void {
     const { diagnostics } = this.#documents;
     const overrides = appended(branch, 'overrides');
     for (const item of [...overrides, ...appended(branch, 'resourceSelectors')])
@@ -118,7 +120,7 @@ export class Assignments {
     for (const item of appended(branch, 'nonComplianceMessages')) refuse(item, 'Move it into its entry.');
   }
 
-  #bodyOf(branch: Branch, named: Named): Located {
+  #bodyOf(branch: Branch, named: NamedEntry): Located {
     const { entry } = named;
     const end = (branch.at(-1) as Branch[number]).written;
     const texts = deepest(branch, 'assignment') ?? entry.written;
@@ -164,7 +166,7 @@ export class Assignments {
   }
 
   /** An ID for every entry, or a list that gives some entries one each. */
-  #identityOf(branch: Branch, named: Named): Located | undefined {
+  #identityOf(branch: Branch, named: NamedEntry): Located | undefined {
     const items = this.#deepestSelected(branch, 'userAssignedIdentity')?.items() ?? [];
     const item = items.find((each) => appliesTo(each, named) || namesPolicyOf(each, named));
     const id = item?.has('identity') ? item.at('identity') : item;
@@ -181,4 +183,104 @@ export class Assignments {
 
 function appended(holders: readonly { readonly written: Located }[], key: string): Located[] {
   return holders.flatMap(({ written }) => written.at(key).items());
+}
+
+// An override, a resource selector or an identity may say which of a branch's entries it is for.
+
+const BY_KIND = {
+  definition: { id: 'policyId', name: 'policyName' },
+  set: { id: 'policySetId', name: 'policySetName' },
+} as const;
+
+export const QUALIFIERS: readonly string[] = Object.values(BY_KIND).flatMap(Object.values);
+
+export interface AssignedPolicy {
+  readonly policy: PolicyName;
+  /** The assignment's final name. */
+  readonly name: string;
+}
+
+export function isQualified(item: Located): boolean {
+  return QUALIFIERS.some((key) => item.has(key));
+}
+
+/** EPAC compares a name with the assignment's, although its manual says the policy's. */
+export function appliesTo(item: Located, { policy, name }: AssignedPolicy): boolean {
+  if (!isQualified(item)) return true;
+  const keys = BY_KIND[policy.kind];
+  const id = item.at(keys.id).text;
+  const isSamePolicy = policy.text.includes('/') ? sameId(id, policy.text) : sameText(nameOf(id), policy.text);
+  return isSamePolicy || sameText(item.at(keys.name).text, name);
+}
+
+export function namesPolicyOf(item: Located, { policy }: AssignedPolicy): boolean {
+  return sameText(item.at(BY_KIND[policy.kind].name).text, nameOf(policy.text));
+}
+
+export function reportUnmatched(item: Located, candidates: readonly AssignedPolicy[], diagnostics: Diagnostics): void {
+  if (candidates.some((candidate) => appliesTo(item, candidate))) return;
+  const meant = candidates.find((candidate) => namesPolicyOf(item, candidate));
+  const remedy = meant
+    ? `A name here is compared with the assignment's. Write "${meant.name}", or give the policy's ID.`
+    : "Give the policy's or set's full ID.";
+  diagnostics.warn(
+    item,
+    'epac-qualifier',
+    'This is for none of the entries, so it is dropped, as EPAC drops it.',
+    remedy,
+  );
+}
+
+// Values that differ by environment: `{ "SELECTOR": value, "*": value }`.
+
+export class SelectorMaps {
+  readonly #chosen: string;
+  readonly #known: readonly string[];
+  readonly #diagnostics: Diagnostics;
+
+  constructor({ environment, selectors }: EpacSettings, diagnostics: Diagnostics) {
+    this.#chosen = environment.name;
+    this.#known = selectors;
+    this.#diagnostics = diagnostics;
+  }
+
+  /** The items for this environment, and then those for all. */
+  both(map: Located): Located[] {
+    return this.#values(map).flatMap((value) => value.items());
+  }
+
+  /** The value for this environment, or else the one for all. */
+  either(map: Located): Located | undefined {
+    return this.#values(map)[0];
+  }
+
+  /** Doubts the names that no environment has, where this one could be meant. */
+  #reportStrays(map: Located): void {
+    const fields = map.fields();
+    const isNamed = fields.some(([key]) => key === this.#chosen);
+    for (const [key, value] of fields) {
+      if (key === '*' || this.#known.includes(key)) continue;
+      if (isNamed && nearest(key, this.#known) !== this.#chosen) continue;
+      const message = `No environment has the pacSelector "${key}", so this value is not used.`;
+      this.#diagnostics.warn(value, 'unknown-selector', message, `${suggest(key, this.#known)} Letter case matters.`);
+    }
+  }
+
+  #values(map: Located): Located[] {
+    this.#reportStrays(map);
+    for (const [key, field] of map.fields()) {
+      if (field.value !== null || (key !== this.#chosen && key !== '*')) continue;
+      const subject = undeclared('assignment');
+      this.#diagnostics.warn(field, 'blank-value', `"${key}" has no value.`, 'Give it one, or remove the key.');
+      this.#diagnostics.warn(
+        field,
+        'blank-value',
+        `"${key}" has no value.`,
+        'Give it one, or remove the key.',
+        subject,
+      );
+    }
+    const fields = map.fields().filter(([, { value }]) => value !== null);
+    return [this.#chosen, '*'].flatMap((wanted) => fields.flatMap(([key, value]) => (key === wanted ? [value] : [])));
+  }
 }

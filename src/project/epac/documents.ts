@@ -16,7 +16,7 @@ const TOKEN =
 /** Keys that EPAC's exports hold. */
 const EXPORTED = /^(displayName|description|friendlyNameToDocumentIfGuid|status|expiresInDays)$/i;
 
-export class Documents {
+export class EpacDocuments {
   readonly files: Files;
   readonly diagnostics: Diagnostics;
   constructor(files: Files, diagnostics: Diagnostics) {
@@ -28,7 +28,7 @@ export class Documents {
   object(file: string, wantedAt?: Located): Located | undefined {
     const source = this.files.text(file, wantedAt);
     if (source === undefined) return undefined;
-    const { value, faults, spot, positions } = parseLoosely(source);
+    const { value, faults, offsets, positions } = parseLoosely(source);
     const before = this.diagnostics.errorCount;
     for (const { offset, code, message, remedy } of faults) {
       const at = new Located(undefined, () => positions.positionAt(offset));
@@ -36,7 +36,7 @@ export class Documents {
       else this.diagnostics.error(at, code, message, remedy);
     }
     if (this.diagnostics.errorCount > before) return undefined;
-    if (isJsonObject(value)) return new Located(value, (path) => positions.positionOf(spot(), path));
+    if (isJsonObject(value)) return new Located(value, (path) => positions.positionOf(offsets, path));
     const remedy = file.startsWith('policyExemptions/')
       ? 'Write { "exemptions": [ … ] }.'
       : 'Restore its content, or delete it.';
@@ -97,7 +97,7 @@ function parseLoosely({ file, text }: SourceText): Parsed & { readonly positions
     return { ...parseJson(positions.text), positions };
   } catch (error) {
     if (!(error instanceof Abandoned)) throw error;
-    return { value: undefined, faults: [error.fault], spot: () => ({ offset: 0 }), positions };
+    return { value: undefined, faults: [error.fault], offsets: { offset: 0 }, positions };
   }
 }
 

@@ -5,7 +5,7 @@ import { nameOf, parseObjectId } from '../../model/ids.js';
 import { nearest } from '../../model/nearest.js';
 import { columnKey, parseTable } from '../documents/csv.js';
 import { type Located, startOf } from '../documents/located.js';
-import { type Documents, jsonInCell } from './documents.js';
+import { type EpacDocuments, jsonInCell } from './documents.js';
 
 const TEXT_COLUMNS = [
   'name',
@@ -28,7 +28,7 @@ const ID_KEYS = new Map([
   ['assignment', 'policyAssignmentId'],
 ]);
 
-export function exemptionRows(file: string, documents: Documents): Located[] {
+export function exemptionRows(file: string, documents: EpacDocuments): Located[] {
   const { files, diagnostics } = documents;
   const source = files.text(file);
   const table = source?.text.trim() ? parseTable(source, ['name', 'exemptioncategory'], diagnostics) : undefined;
@@ -55,7 +55,7 @@ export function exemptionRows(file: string, documents: Documents): Located[] {
 function entryOf(
   row: Located<readonly string[]>,
   keys: readonly (string | undefined)[],
-  { diagnostics }: Documents,
+  { diagnostics }: EpacDocuments,
 ): Located | undefined {
   const before = diagnostics.errorCount;
   const entry: Record<string, unknown> = {};

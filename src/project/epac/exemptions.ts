@@ -6,11 +6,11 @@ import type { Located } from '../documents/located.js';
 import { readExpiry } from '../entries/expiry.js';
 import { scopeName } from '../entries/scope-names.js';
 import { anyObject, exemptionCategory, exemptionProperties, word, words } from '../shapes/parts.js';
-import type { Documents } from './documents.js';
+import type { EpacDocuments } from './documents.js';
 import { exemptionRows } from './exemption-table.js';
-import { isTable } from './parameter-files.js';
+import { isTable } from './parameters.js';
 import { marked } from './policies.js';
-import type { Settings } from './settings.js';
+import type { EpacSettings } from './settings.js';
 
 const TARGET_KEYS = {
   policyAssignmentId: 'assignment',
@@ -32,7 +32,7 @@ const entryShape = z.object({
   ...Object.fromEntries(Object.keys(TARGET_KEYS).map((key) => [key, word.optional()])),
 });
 
-export function readExemptionFile(file: string, settings: Settings, documents: Documents): EpacExemption[] {
+export function readExemptionFile(file: string, settings: EpacSettings, documents: EpacDocuments): EpacExemption[] {
   const document = isTable(file) ? undefined : documents.object(file);
   const listed = document && documents.exactly(document, fileShape)?.at('exemptions').items();
   const entries = isTable(file) ? exemptionRows(file, documents) : (listed ?? []);
@@ -44,7 +44,7 @@ export function readExemptionFile(file: string, settings: Settings, documents: D
   );
 }
 
-function readEntry(written: Located, settings: Settings, documents: Documents): EpacExemption | undefined {
+function readEntry(written: Located, settings: EpacSettings, documents: EpacDocuments): EpacExemption | undefined {
   const { diagnostics } = documents;
   const before = diagnostics.errorCount;
   const entry = documents.exactly(written, entryShape);
@@ -82,7 +82,7 @@ function readEntry(written: Located, settings: Settings, documents: Documents): 
   };
 }
 
-function scopesOf(entry: Located, { diagnostics }: Documents): EpacExemption['scopes'] {
+function scopesOf(entry: Located, { diagnostics }: EpacDocuments): EpacExemption['scopes'] {
   const listed = entry.at('scopes').items();
   if (entry.has('scope') === listed.length > 0) {
     const message = 'An exemption needs exactly one of "scope" and "scopes".';
@@ -103,7 +103,7 @@ function scopesOf(entry: Located, { diagnostics }: Documents): EpacExemption['sc
 }
 
 /** To EPAC a bare date is the start of that day, and the month comes first where it can. */
-function expiryOf(entry: Located, { diagnostics }: Documents): string | undefined {
+function expiryOf(entry: Located, { diagnostics }: EpacDocuments): string | undefined {
   const text = entry.text.trim();
   const [, month, day, year, rest = ''] = /^(\d\d?)\/(\d\d?)\/(\d{4})(.*)$/.exec(text) ?? [];
   const isMonthFirst = Number(month) <= 12;

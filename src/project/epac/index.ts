@@ -1,21 +1,25 @@
 // Reads the `Definitions` folder of Enterprise Policy as Code (EPAC). docs/epac.md says what matches and what differs.
+
 import { existsSync } from 'node:fs';
+import { posix } from 'node:path';
 import type { DeclaredAssignment, DeclaredProject, EpacExemption, EpacSibling } from '../../model/declared.js';
 import { Diagnostics } from '../../model/diagnostic-list.js';
 import { exemptionsOf, undeclared } from '../../model/diagnostics.js';
 import { COLLECTIONS, objectId, POLICY_KINDS, type PolicyKind } from '../../model/ids.js';
+import { sameText } from '../../model/json.js';
 import type { Policy } from '../../model/kinds/index.js';
-import { DOCUMENT_EXTENSIONS, Files } from '../documents/files.js';
+import { nearest } from '../../model/nearest.js';
+import { DOCUMENT_EXTENSIONS, extensionOf, Files } from '../documents/files.js';
 import { type Located, startOf } from '../documents/located.js';
-import { type Choices, rootScope } from '../settings.js';
-import { Assignments } from './assignments.js';
-import { Documents } from './documents.js';
+import { isPlainlyNoPolicy } from '../folders/listing.js';
+import { type ProjectChoices, rootScope } from '../settings.js';
+import { EpacAssignments } from './assignments.js';
+import { EpacDocuments } from './documents.js';
 import { readExemptionFile } from './exemptions.js';
-import { Folders } from './folders.js';
 import { branchesOf } from './nodes.js';
-import { ParameterFiles } from './parameter-files.js';
+import { ParameterFiles } from './parameters.js';
 import { isForCloud, readEpacDefinition, readEpacSet } from './policies.js';
-import { type GlobalSettings, readGlobalSettings, SETTINGS_FILE, type Settings, settingsFor } from './settings.js';
+import { type EpacSettings, type GlobalSettings, readGlobalSettings, SETTINGS_FILE, settingsFor } from './settings.js';
 
 export function isEpacRepository(files: Files): boolean {
   const exists = (name: string): boolean => existsSync(files.absolute(name));
@@ -23,11 +27,11 @@ export function isEpacRepository(files: Files): boolean {
 }
 
 export function readEpacRepository(
-  choices: Choices,
+  choices: ProjectChoices,
   files: Files,
   diagnostics: Diagnostics,
 ): { project?: DeclaredProject; selectors?: readonly string[] } {
-  const documents = new Documents(files, diagnostics);
+  const documents = new EpacDocuments(files, diagnostics);
   const global = readGlobalSettings(documents);
   const settings = global && settingsFor(choices.environment, global, documents);
   for (const name of Object.keys(choices.variables ?? {})) {
@@ -37,12 +41,12 @@ export function readEpacRepository(
   return { project: settings && projectOf(settings, global, documents), selectors: global?.selectors };
 }
 
-function projectOf(settings: Settings, global: GlobalSettings, documents: Documents): DeclaredProject {
+function projectOf(settings: EpacSettings, global: GlobalSettings, documents: EpacDocuments): DeclaredProject {
   const { files } = documents;
-  const folders = new Folders(settings, documents);
+  const folders = new EpacFolders(settings, documents);
   const readEach = <T extends { readonly name: string }>(
     kind: PolicyKind,
-    read: (file: Located, ...rest: [Settings, Documents]) => T | undefined,
+    read: (file: Located, ...rest: [EpacSettings, EpacDocuments]) => T | undefined,
   ) =>
     folders.declaring(kind).flatMap((file) =>
       documents.diagnostics.about(
@@ -66,10 +70,10 @@ function projectOf(settings: Settings, global: GlobalSettings, documents: Docume
   };
 }
 
-function readAssignments(folders: Folders, settings: Settings, documents: Documents): DeclaredAssignment[] {
+function readAssignments(folders: EpacFolders, settings: EpacSettings, documents: EpacDocuments): DeclaredAssignment[] {
   const { diagnostics } = documents;
   const parameterFiles = new ParameterFiles(documents, folders.all('assignment'));
-  const assignments = new Assignments(settings, documents, parameterFiles);
+  const assignments = new EpacAssignments(settings, documents, parameterFiles);
   const readAll = (): void => {
     const trees = folders.declaring('assignment').flatMap((file) => documents.object(file) ?? []);
     const named = new Set(trees.flatMap((tree) => parameterFiles.namedIn(tree)));
@@ -85,7 +89,7 @@ function readAssignments(folders: Folders, settings: Settings, documents: Docume
   return assignments.declared;
 }
 
-function readExemptions(folders: Folders, settings: Settings, documents: Documents): EpacExemption[] {
+function readExemptions(folders: EpacFolders, settings: EpacSettings, documents: EpacDocuments): EpacExemption[] {
   return folders.declaring('exemption').flatMap((file) =>
     documents.diagnostics.about(
       () => readExemptionFile(file, settings, documents),
@@ -99,7 +103,7 @@ function readExemptions(folders: Folders, settings: Settings, documents: Documen
 
 /** Their faults are not this environment's, and so are not reported. Every environment has the same policies. */
 function siblingsOf(
-  own: Settings,
+  own: EpacSettings,
   global: GlobalSettings,
   directory: string,
   policies: Readonly<Record<Policy['kind'], readonly { readonly name: string }[]>>,
@@ -112,12 +116,12 @@ function siblingsOf(
   const selectors = global.selectors.filter((each) => each !== name && tenantOf(each) === tenantOf(name));
   return selectors.flatMap((selector): EpacSibling[] => {
     const diagnostics = new Diagnostics();
-    const documents = new Documents(new Files(directory, diagnostics), diagnostics);
+    const documents = new EpacDocuments(new Files(directory, diagnostics), diagnostics);
     const root = rootScope(global.environments.at(selector).at('deploymentRootScope').text);
     const settings = settingsFor(selector, global, documents);
     if (root === undefined) return [];
     if (settings === undefined) return [{ selector, root, ids: [], exemptions: [], isPartial: true }];
-    const folders = new Folders(settings, documents);
+    const folders = new EpacFolders(settings, documents);
     const assignments = readAssignments(folders, settings, documents);
     const exemptions = readExemptions(folders, settings, documents);
     const ids = [
@@ -128,4 +132,95 @@ function siblingsOf(
     ];
     return [{ selector, root, ids, exemptions, isPartial: diagnostics.errorCount > 0 }];
   });
+}
+
+// A missing folder leaves its kind unmanaged, and an empty one means that none are wanted.
+
+const JSON_EXTENSIONS = ['.json', '.jsonc'];
+export class EpacFolders {
+  readonly #settings: EpacSettings;
+  readonly #documents: EpacDocuments;
+
+  constructor(settings: EpacSettings, documents: EpacDocuments) {
+    this.#settings = settings;
+    this.#documents = documents;
+  }
+
+  get managed(): PolicyKind[] {
+    return POLICY_KINDS.filter((kind) => this.#exists(this.#folderOf(kind)));
+  }
+
+  all(kind: PolicyKind): string[] {
+    return this.#list(this.#folderOf(kind));
+  }
+
+  /** The files that declare objects of a kind. */
+  declaring(kind: PolicyKind): string[] {
+    const extensions = kind === 'exemption' ? [...JSON_EXTENSIONS, '.csv'] : JSON_EXTENSIONS;
+    const excluded = this.#settings.excludedFiles[kind] ?? [];
+    return this.all(kind).filter((file) => {
+      if (extensions.includes(extensionOf(file))) return !excluded.some((name) => sameText(name, posix.basename(file)));
+      if (isPlainlyNoPolicy(file) || /\.(csv|xlsx?|ods)$/i.test(file)) return false;
+      const remedy = `End its name in ${extensions.join(' or ')}, or move it out of this folder.`;
+      return this.#documents.diagnostics.warn(
+        startOf(file),
+        'unread-file',
+        'EPAC does not read this kind of file.',
+        remedy,
+        undeclared(kind),
+      );
+    });
+  }
+
+  /** Warns of what is in the repository for this environment, or may be meant for it, and is not deployed. */
+  reportUnread(): void {
+    const { diagnostics } = this.#documents;
+    const { environment, selectors } = this.#settings;
+    const enrollments = this.#list(`policyEnrollments/${environment.name}`).filter((file) =>
+      JSON_EXTENSIONS.includes(extensionOf(file)),
+    );
+    for (const file of enrollments) {
+      const message = 'Edict does not manage enrollments, so this one is neither written nor deleted.';
+      diagnostics.warn(startOf(file), 'unmanaged-enrollment', message, 'Deploy it with EPAC or another tool.');
+    }
+    if (this.#exists(this.#folderOf('exemption'))) {
+      const loose = this.#list(COLLECTIONS.exemption).filter((file) => /^[^/]+\/[^/]+\.(jsonc?|csv)$/i.test(file));
+      for (const file of loose) {
+        const remedy = 'Put it in a folder named after its pacSelector.';
+        diagnostics.warn(startOf(file), 'unread-file', 'EPAC reads no file here.', remedy, undeclared('exemption'));
+      }
+      return;
+    }
+    for (const file of this.#list(COLLECTIONS.exemption)) {
+      const [, folder = '', inner] = file.split('/');
+      const isData = [...JSON_EXTENSIONS, '.csv'].includes(extensionOf(file));
+      if (
+        !isData ||
+        (inner !== undefined && (selectors.includes(folder) || nearest(folder, selectors) !== environment.name))
+      )
+        continue;
+      const message = `This file is not read: there is no folder ${this.#folderOf('exemption')}, so exemptions are left alone.`;
+      // An assignment must not begin to enforce without the exemptions that were meant for this very environment.
+      const subject = { kind: inner === undefined ? 'exemption' : 'assignment' } as const;
+      diagnostics.warn(
+        startOf(file),
+        'unknown-selector',
+        message,
+        'Put it in a folder named after its pacSelector.',
+        subject,
+      );
+    }
+  }
+
+  #folderOf(kind: PolicyKind): string {
+    return kind === 'exemption' ? `${COLLECTIONS[kind]}/${this.#settings.environment.name}` : COLLECTIONS[kind];
+  }
+
+  #exists(folder: string): boolean {
+    return existsSync(this.#documents.files.absolute(folder));
+  }
+
+  #list(folder: string): string[] {
+    return this.#exists(folder) ? this.#documents.files.list(folder) : [];
+  }
 }

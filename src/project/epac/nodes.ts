@@ -4,7 +4,7 @@ import type { PolicyName } from '../../model/declared.js';
 import type { Subject } from '../../model/diagnostics.js';
 import type { Located } from '../documents/located.js';
 import { anyObject, anything, assignmentProperties, text, word } from '../shapes/parts.js';
-import type { Documents } from './documents.js';
+import type { EpacDocuments } from './documents.js';
 
 const objects = z.array(anyObject).optional();
 const bySelector = anyObject.optional();
@@ -64,23 +64,23 @@ const VITAL_KEYS = ['assignment', 'definitionEntry', 'definitionEntryList', 'chi
 
 export type Naming = z.infer<typeof namingShape>;
 
-export interface Entry {
+export interface DefinitionEntry {
   readonly written: Located<z.infer<typeof entryShape>>;
   readonly policy: Located<PolicyName>;
   readonly naming: Naming;
 }
 
-export interface Node {
+export interface AssignmentNode {
   readonly written: Located<z.infer<typeof nodeShape>>;
   readonly naming: Naming;
-  readonly entries?: readonly Entry[];
+  readonly entries?: readonly DefinitionEntry[];
 }
 
 /** From the top node to a leaf. */
-export type Branch = readonly Node[];
+export type Branch = readonly AssignmentNode[];
 
 /** What is said of a node is about the assignments of the branches through it. */
-export function branchesOf(entry: Located, documents: Documents, above: Branch = []): Branch[] {
+export function branchesOf(entry: Located, documents: EpacDocuments, above: Branch = []): Branch[] {
   return documents.diagnostics.about(() => branchesThrough(entry, documents, above), subjectOfBranches);
 }
 
@@ -89,16 +89,16 @@ export function subjectOfBranches(branches: readonly Branch[]): Subject {
   return { kind: 'assignment', names: [...new Set(names)] };
 }
 
-export function entriesAlong(branch: Branch): readonly Entry[] {
+export function entriesAlong(branch: Branch): readonly DefinitionEntry[] {
   return branch.find((node) => node.entries)?.entries ?? [];
 }
 
-export function joined(branch: Branch, { naming }: Entry, key: Exclude<keyof Naming, 'append'>): string {
+export function joined(branch: Branch, { naming }: DefinitionEntry, key: Exclude<keyof Naming, 'append'>): string {
   const [ofBranch, ofEntry] = [branch.map((node) => node.naming[key] ?? '').join(''), naming[key] ?? ''];
   return naming.append ? ofBranch + ofEntry : ofEntry + ofBranch;
 }
 
-function branchesThrough(entry: Located, documents: Documents, above: Branch): Branch[] {
+function branchesThrough(entry: Located, documents: EpacDocuments, above: Branch): Branch[] {
   const { diagnostics } = documents;
   const before = diagnostics.errorCount;
   const written = documents.exactly(entry, nodeShape, VITAL_KEYS);
@@ -112,12 +112,12 @@ function branchesThrough(entry: Located, documents: Documents, above: Branch): B
   return isSound ? branches : [];
 }
 
-function namingOf(holder: Located, documents: Documents): Naming {
+function namingOf(holder: Located, documents: EpacDocuments): Naming {
   if (!holder.has('assignment')) return {};
   return documents.exactly(holder.at('assignment'), namingShape, VITAL_KEYS)?.value ?? {};
 }
 
-function entriesOf(node: Located, documents: Documents): Entry[] | undefined {
+function entriesOf(node: Located, documents: EpacDocuments): DefinitionEntry[] | undefined {
   const { diagnostics } = documents;
   const [key, other] = ['definitionEntry', 'definitionEntryList'].filter((each) => node.has(each));
   if (key === undefined) return undefined;
@@ -149,7 +149,7 @@ function entriesOf(node: Located, documents: Documents): Entry[] | undefined {
     });
 }
 
-function checkPlace({ written, entries }: Node, above: Branch, { diagnostics }: Documents): void {
+function checkPlace({ written, entries }: AssignmentNode, above: Branch, { diagnostics }: EpacDocuments): void {
   const refuse = (key: string, message: string, remedy: string) =>
     diagnostics.error(written.at(key), 'misplaced-key', message, remedy);
   if (entries && above.some((node) => node.entries)) {

@@ -7,8 +7,8 @@ import { authored, unwrapValues } from '../entries/azure-entry.js';
 import { azureDefinition, azureSet } from '../shapes/azure-form.js';
 import { conform } from '../shapes/conform.js';
 import { word, words } from '../shapes/parts.js';
-import type { Documents } from './documents.js';
-import type { Settings } from './settings.js';
+import type { EpacDocuments } from './documents.js';
+import type { EpacSettings } from './settings.js';
 
 const SHARED_KEYS = ['displayName', 'description', 'metadata', 'parameters'];
 const MEMBER_KEYS = [
@@ -25,8 +25,8 @@ const epacSet = azureSet.extend({ name: word, importPolicyDefinitionGroups: word
 
 export function readEpacDefinition(
   file: Located,
-  settings: Settings,
-  documents: Documents,
+  settings: EpacSettings,
+  documents: EpacDocuments,
 ): DeclaredDefinition | undefined {
   const { diagnostics } = documents;
   const written = sentPart(file, ['mode', 'policyRule'], documents);
@@ -43,7 +43,7 @@ export function readEpacDefinition(
   return { name, origin: definition.origin(), properties };
 }
 
-export function readEpacSet(file: Located, settings: Settings, documents: Documents): DeclaredSet | undefined {
+export function readEpacSet(file: Located, settings: EpacSettings, documents: EpacDocuments): DeclaredSet | undefined {
   const written = sentPart(
     file,
     ['policyDefinitions', 'policyDefinitionGroups', 'importPolicyDefinitionGroups'],
@@ -92,13 +92,13 @@ export function readEpacSet(file: Located, settings: Settings, documents: Docume
 }
 
 /** Whether `epacCloudEnvironments`, where it lists any, lists the environment's cloud. */
-export function isForCloud(holder: Located, { environment }: Settings): boolean {
+export function isForCloud(holder: Located, { environment }: EpacSettings): boolean {
   const clouds = holder.at('epacCloudEnvironments').items();
   return clouds.length === 0 || clouds.some(({ text }) => sameText(text, environment.cloud));
 }
 
 /** The metadata of a definition, set or exemption with EPAC's marks. */
-export function marked(metadata: JsonObject | undefined, { ownership, deployedBy }: Settings): JsonObject {
+export function marked(metadata: JsonObject | undefined, { ownership, deployedBy }: EpacSettings): JsonObject {
   const own = Object.entries(metadata ?? {}).filter(([key]) => !sameText(key, EPAC_OWNER_KEY));
   return {
     ...Object.fromEntries(own),
@@ -108,13 +108,13 @@ export function marked(metadata: JsonObject | undefined, { ownership, deployedBy
 }
 
 /** The name, and the fields that EPAC sends: from `properties` if the file has that, and otherwise from its top. */
-function sentPart(file: Located, keys: readonly string[], documents: Documents): Located {
+function sentPart(file: Located, keys: readonly string[], documents: EpacDocuments): Located {
   const body = isJsonObject(file.at('properties').value) ? file.at('properties') : file;
   documents.checkSpelling(body, ['parameters', ...keys]);
   return file.withFields([['name', file.at('name')], ...body.only(...SHARED_KEYS, ...keys).fields()]);
 }
 
-function isWhole(member: Located, { diagnostics }: Documents): boolean {
+function isWhole(member: Located, { diagnostics }: EpacDocuments): boolean {
   const before = diagnostics.errorCount;
   if (member.has('policyDefinitionId') === member.has('policyDefinitionName')) {
     const message = 'A member needs exactly one of "policyDefinitionId" and "policyDefinitionName".';

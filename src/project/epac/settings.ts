@@ -9,7 +9,7 @@ import { scopeNames } from '../entries/scope-names.js';
 import { chooseEnvironment, rootScope } from '../settings.js';
 import { anyObject, anything, text, word, words } from '../shapes/parts.js';
 import { answers, environmentSettings } from '../shapes/settings.js';
-import type { Documents } from './documents.js';
+import type { EpacDocuments } from './documents.js';
 
 export const SETTINGS_FILE = 'global-settings.jsonc';
 
@@ -75,7 +75,7 @@ const RETIRED = {
   },
 };
 
-export interface Settings extends Pick<DeclaredProject, 'allow' | 'ignore'> {
+export interface EpacSettings extends Pick<DeclaredProject, 'allow' | 'ignore'> {
   readonly environment: Environment;
   readonly ownership: Ownership;
   readonly deployedBy: string;
@@ -93,7 +93,7 @@ export interface GlobalSettings {
   readonly selectors: readonly string[];
 }
 
-export function readGlobalSettings(documents: Documents): GlobalSettings | undefined {
+export function readGlobalSettings(documents: EpacDocuments): GlobalSettings | undefined {
   const document = documents.object(SETTINGS_FILE);
   const top = document && documents.exactly(withoutRetired(document, RETIRED.top, documents), globalSettings);
   if (top === undefined) return undefined;
@@ -105,8 +105,8 @@ export function readGlobalSettings(documents: Documents): GlobalSettings | undef
 export function settingsFor(
   wanted: string | undefined,
   { owner, environments, selectors }: GlobalSettings,
-  documents: Documents,
-): Settings | undefined {
+  documents: EpacDocuments,
+): EpacSettings | undefined {
   const { diagnostics } = documents;
   const name = chooseEnvironment(environments, wanted, diagnostics);
   const written = environments.fields().find(([selector]) => selector === name)?.[1];
@@ -140,7 +140,7 @@ export function settingsFor(
 function withoutRetired(
   entry: Located,
   retired: Readonly<Record<string, string>>,
-  { diagnostics }: Documents,
+  { diagnostics }: EpacDocuments,
 ): Located {
   for (const [key, remedy] of Object.entries(retired).filter(([name]) => entry.has(name))) {
     diagnostics.error(entry.at(key), 'retired-key', `"${key}" belongs to EPAC before version 10.`, remedy);
@@ -148,7 +148,7 @@ function withoutRetired(
   return entry.without(...Object.keys(retired));
 }
 
-function bySelector(list: Located, { diagnostics }: Documents): Located {
+function bySelector(list: Located, { diagnostics }: EpacDocuments): Located {
   const seen = new Set<string>();
   const fields = list.items().flatMap((entry): Field[] => {
     const selector = entry.at('pacSelector').text;
@@ -168,7 +168,7 @@ function bySelector(list: Located, { diagnostics }: Documents): Located {
 
 function environmentOf(
   entry: Located<z.infer<typeof pacEnvironment>>,
-  { diagnostics }: Documents,
+  { diagnostics }: EpacDocuments,
 ): Environment | undefined {
   const { pacSelector: name, deploymentRootScope, cloud, tenantId, managedIdentityLocation, lock } = entry.value;
   const root = rootScope(deploymentRootScope);
@@ -188,8 +188,8 @@ function environmentOf(
 function rulesOf(
   entry: Located<z.infer<typeof pacEnvironment>>,
   state: Located<z.infer<typeof desiredState>>,
-  documents: Documents,
-): Settings['rules'] {
+  documents: EpacDocuments,
+): EpacSettings['rules'] {
   const [globalNotScopes, excludedScopes] = [entry.at('globalNotScopes'), state.at('excludedScopes')];
   for (const scope of [...globalNotScopes.items(), ...excludedScopes.items()]) refuseRetiredPattern(scope, documents);
   const { value } = state;
@@ -214,14 +214,14 @@ function rulesOf(
   };
 }
 
-export function refuseRetiredPattern(scope: Located, { diagnostics }: Documents): void {
+export function refuseRetiredPattern(scope: Located, { diagnostics }: EpacDocuments): void {
   if (!/\/resourceGroupPatterns\//i.test(scope.text)) return;
   const remedy = 'Write /subscriptions/*/resourceGroups/PATTERN.';
   diagnostics.error(scope, 'retired-key', '"/resourceGroupPatterns/" belongs to EPAC before version 10.', remedy);
 }
 
 /** In `excludedScopes`, and only there, a pattern over display names is a regular expression. */
-function compiles(scope: Located, { diagnostics }: Documents): boolean {
+function compiles(scope: Located, { diagnostics }: EpacDocuments): boolean {
   const pattern = displayNamePatternOf(scope.text.trim()) ?? '';
   try {
     return Boolean(new RegExp(pattern));

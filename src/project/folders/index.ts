@@ -1,23 +1,24 @@
+import { globSync } from 'tinyglobby';
 import { VALUES_PER_OBJECT } from '../../model/budget.js';
-import type { DeclaredProject } from '../../model/declared.js';
+import type { DeclaredProject, DeclaredTestCase, ScopeName } from '../../model/declared.js';
 import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { exemptionsOf, NO_OBJECT, type Subject, undeclared } from '../../model/diagnostics.js';
 import type { PolicyKind } from '../../model/ids.js';
-import type { Context } from '../context.js';
+import type { ReaderContext } from '../context.js';
 import { extensionOf } from '../documents/files.js';
 import type { Located } from '../documents/located.js';
-import { declareAssignment } from '../entries/assignment.js';
+import { declareAssignment, draftAssignments } from '../entries/assignment.js';
 import { isAzureForm } from '../entries/azure-entry.js';
 import { reportBlanks, reportUnfilled } from '../entries/blanks.js';
-import { readDefinition } from '../entries/definition.js';
 import { readExemption } from '../entries/exemption.js';
 import { exemptionRows } from '../entries/exemption-table.js';
-import { draftAssignments } from '../entries/placement.js';
-import { readRuleTests } from '../entries/rule-tests.js';
-import { readSet } from '../entries/set.js';
+import { givenValues, readDefinition, readSet } from '../entries/policies.js';
+import { scopeName } from '../entries/scope-names.js';
+import { conform } from '../shapes/conform.js';
+import { word } from '../shapes/parts.js';
+import { ruleTests } from '../shapes/short-form.js';
 import { type Folder, listFolder } from './listing.js';
 import { DEFINITION_LAYOUT, entriesOf, type FileEntry, readPolicyFiles, SET_LAYOUT } from './policy-files.js';
-import { storedScopes } from './store-at.js';
 
 export type Declarations = Pick<DeclaredProject, Folder>;
 
@@ -41,7 +42,7 @@ const KINDS: Readonly<Record<Folder, PolicyKind | undefined>> = {
 export const FOLDERS = Object.keys(KINDS) as Folder[];
 
 /** Reads the project's own five folders. */
-export function readFolders(storeAt: Located, context: Context): Declarations {
+export function readFolders(storeAt: Located, context: ReaderContext): Declarations {
   const { diagnostics } = context;
   const scopes = storedScopes(storeAt, context);
   const stored = <T>(policy: T | undefined, file: string) => (policy ? [{ ...policy, scope: scopes.get(file) }] : []);
@@ -62,12 +63,12 @@ export function readFolders(storeAt: Located, context: Context): Declarations {
   };
 }
 
-type Declaration = Declarations[Folder][number];
+type FolderItem = Declarations[Folder][number];
 
 /** What is said of an entry is about its objects. What is said of a file is about those that it fails to declare. */
-function readFolder<T extends Declaration>(
+function readFolder<T extends FolderItem>(
   folder: Folder,
-  context: Context,
+  context: ReaderContext,
   readEntry: (found: FileEntry) => T[],
 ): T[] {
   const { diagnostics, budget } = context;
@@ -111,7 +112,7 @@ function stemOf(file: string): string {
   return file.replace(/\.[^/]*$/, '');
 }
 
-function entriesIn(folder: Folder, context: Context): FileEntry[] {
+function entriesIn(folder: Folder, context: ReaderContext): FileEntry[] {
   const { files, diagnostics } = context;
   const listed = listFolder(folder, context);
   if (folder === 'definitions') return readPolicyFiles(listed, DEFINITION_LAYOUT, context);
@@ -149,4 +150,39 @@ function isAtHome(entry: Located, folder: Folder, diagnostics: Diagnostics): boo
     'Move it out of definitions/.',
   );
   return false;
+}
+
+/** The scope for each file that `storeAt` matches. Where several patterns match, the longest wins. */
+export function storedScopes(
+  storeAt: Located,
+  { files, diagnostics, variables }: ReaderContext,
+): Map<string, ScopeName> {
+  const scopes = new Map<string, ScopeName>();
+  for (const [pattern, written] of storeAt.fields().sort(([a], [b]) => a.length - b.length)) {
+    const filled = variables.fill(written);
+    const scope = filled && conform(filled, word, 'short', diagnostics);
+    const matches = globSync(pattern.replaceAll('\\', '/'), { cwd: files.directory, caseSensitiveMatch: false });
+    if (matches.length === 0) {
+      const remedy = 'Patterns start at the project\'s folder, as in "definitions/data/**".';
+      diagnostics.warn(
+        written,
+        'unmatched-pattern',
+        `"${pattern}" matches no file.`,
+        remedy,
+        undeclared(/^(\.[\\/])?set/i.test(pattern) ? 'set' : 'definition'),
+      );
+    }
+    if (scope) for (const file of matches) scopes.set(file, scopeName(scope));
+  }
+  return scopes;
+}
+
+export function readRuleTests(entry: Located, diagnostics: Diagnostics): DeclaredTestCase[] {
+  const tests = conform(entry, ruleTests, 'short', diagnostics);
+  if (tests === undefined) return [];
+  return tests.value.cases.map(({ parameters, related = [], context = {}, ...rest }, index) => {
+    const written = tests.at('cases').at(index);
+    const origin = written.withFields([...written.fields(), ['policy', tests.at('policy')]]).origin();
+    return { ...rest, origin, policy: tests.value.policy, parameters: givenValues(parameters), related, context };
+  });
 }

@@ -4,7 +4,7 @@ import { readdirSync } from 'node:fs';
 import { posix } from 'node:path';
 import { sameText } from '../../model/json.js';
 import { nearest } from '../../model/nearest.js';
-import type { Context } from '../context.js';
+import type { ReaderContext } from '../context.js';
 import { DOCUMENT_EXTENSIONS, extensionOf } from '../documents/files.js';
 import { startOf } from '../documents/located.js';
 
@@ -24,7 +24,7 @@ const HIDDEN_DOCUMENT = /\/\.(?![_#~]|[^/]*(lint|rc|config|prettier|ps-rule))[^/
 const LOOKS_LIKE_OURS = /\.(json|jsonc|ya?ml|csv)\s*(\.txt|\.)?$|\.(tsv|jsonnet)$/i;
 
 /** The files to read in one of the project's folders, whose name may be in any case. */
-export function listFolder(folder: Folder, context: Context): string[] {
+export function listFolder(folder: Folder, context: ReaderContext): string[] {
   const { files, diagnostics } = context;
   let names: string[];
   try {
@@ -48,7 +48,12 @@ export function isPlainlyNoPolicy(file: string): boolean {
   return NOT_OURS.test(posix.basename(file)) && !/\.(jsonc?|ya?ml|csv)\.md$/i.test(file);
 }
 
-function reportMisnamed(folder: Folder, names: readonly string[], isPresent: boolean, { diagnostics }: Context): void {
+function reportMisnamed(
+  folder: Folder,
+  names: readonly string[],
+  isPresent: boolean,
+  { diagnostics }: ReaderContext,
+): void {
   for (const name of names.filter((each) => !sameText(each, folder))) {
     const isFile = [...DOCUMENT_EXTENSIONS, '.csv'].includes(extensionOf(name));
     const stem = (isFile ? posix.parse(name).name : name).replace(/[_-]/g, '');
@@ -70,7 +75,12 @@ function reportMisnamed(folder: Folder, names: readonly string[], isPresent: boo
   }
 }
 
-function isReadable(file: string, folder: Folder, all: readonly string[], { files, diagnostics }: Context): boolean {
+function isReadable(
+  file: string,
+  folder: Folder,
+  all: readonly string[],
+  { files, diagnostics }: ReaderContext,
+): boolean {
   const extension = extensionOf(file);
   if (DOCUMENT_EXTENSIONS.includes(extension) || (extension === '.csv' && folder === 'exemptions')) return true;
   const { base, dir, name } = posix.parse(file);

@@ -3,7 +3,7 @@
 import { posix } from 'node:path';
 import { groupBy } from '../../model/collections.js';
 import { isJsonObject } from '../../model/json.js';
-import type { Context } from '../context.js';
+import type { ReaderContext } from '../context.js';
 import { type Field, type Located, startOf } from '../documents/located.js';
 
 export interface FileEntry {
@@ -36,7 +36,7 @@ export function entriesOf(file: string, document: Located | undefined): FileEntr
   return [{ entry: document, file, fallbackName: nameFor(posix.join(posix.dirname(file), posix.parse(file).name)) }];
 }
 
-export function readPolicyFiles(all: readonly string[], layout: Layout, context: Context): FileEntry[] {
+export function readPolicyFiles(all: readonly string[], layout: Layout, context: ReaderContext): FileEntry[] {
   const fragments = [layout.body.fragment, ...Object.values(layout.extras)].join('|');
   const fragmentName = new RegExp(`\\.(${fragments})$`, 'i');
   const families = groupBy(all, (file) => withoutExtension(file).replace(fragmentName, ''));
@@ -53,7 +53,7 @@ export function readPolicyFiles(all: readonly string[], layout: Layout, context:
 }
 
 /** A published folder also holds examples and templates, which are known by not mentioning a rule or members. */
-function readWhole(file: string, isExtra: boolean, { body }: Layout, { files }: Context): FileEntry[] {
+function readWhole(file: string, isExtra: boolean, { body }: Layout, { files }: ReaderContext): FileEntry[] {
   const source = files.text(file);
   if (source === undefined) return [];
   const mayBePolicy = source.text.trim() === '' || new RegExp(`\\b(${body.key}|members)\\b`, 'i').test(source.text);
@@ -64,7 +64,7 @@ function assemble(
   stem: string,
   fragment: (name: string) => string | undefined,
   layout: Layout,
-  { files }: Context,
+  { files }: ReaderContext,
 ): FileEntry[] {
   const file = fragment(layout.body.fragment) ?? stem;
   const parts = Object.entries({ [layout.body.key]: layout.body.fragment, ...layout.extras }).flatMap(([key, name]) => {

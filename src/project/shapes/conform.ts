@@ -1,10 +1,12 @@
+// Walks zod's shapes itself, to forgive more than zod does and to report at each value's own place. So it must follow every
+// new zod type that a shape uses: one with no case in `Conformer.conform` is checked as a scalar.
+
 import type { z } from 'zod';
 import { memoize } from '../../model/collections.js';
 import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { isJsonObject, sameText } from '../../model/json.js';
-import { didYouMean, nearest } from '../../model/nearest.js';
+import { didYouMean, nearest, suggest } from '../../model/nearest.js';
 import type { Located } from '../documents/located.js';
-import { suggest } from '../suggest.js';
 
 /**
  * - `short`: an unknown key is an error.

@@ -29,7 +29,7 @@ export const answers = {
 };
 
 /** A stamp holds the names of the owner and the environment, and must fit within Azure's limit on metadata. */
-export const LONGEST_STAMPED_NAME = 128;
+export const MAX_STAMPED_NAME_CHARACTERS = 128;
 
 export const environmentSettings = z.strictObject({
   root: word.describe("A management group's name, or the full ID of a management group or subscription."),
@@ -70,7 +70,10 @@ export const projectSettings = z.strictObject({
   owner: z
     .string()
     .regex(/^[^/\s]([^/\n]*[^/\s])?$/, 'Use a name without a slash, such as contoso-platform.')
-    .max(LONGEST_STAMPED_NAME, `Use at most ${LONGEST_STAMPED_NAME} characters, as it must fit in every stamp.`)
+    .max(
+      MAX_STAMPED_NAME_CHARACTERS,
+      `Use at most ${MAX_STAMPED_NAME_CHARACTERS} characters, as it must fit in every stamp.`,
+    )
     .describe('Marks the objects of this project. Changing it disowns them.'),
   environments: bareValues,
   variables,

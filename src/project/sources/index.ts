@@ -1,15 +1,18 @@
 import * as z from 'zod';
 import { sizeOf, VALUES_PER_OBJECT } from '../../model/budget.js';
-import type { Context } from '../context.js';
+import { uniqueBy } from '../../model/collections.js';
+import { managementGroupScope, sameId, subscriptionScope } from '../../model/ids.js';
+import { suggest } from '../../model/nearest.js';
+import { fitsPattern } from '../../model/wildcard.js';
+import type { ReaderContext } from '../context.js';
 import type { Located } from '../documents/located.js';
-import { declareAssignment } from '../entries/assignment.js';
+import { type AssignmentDraft, applySettings, declareAssignment } from '../entries/assignment.js';
 import { forEnvironment } from '../entries/overlay.js';
 import type { Declarations } from '../folders/index.js';
 import { conform } from '../shapes/conform.js';
-import { patch, perEnvironment } from '../shapes/short-form.js';
+import { patch, patch as patchShape, perEnvironment } from '../shapes/short-form.js';
 import { alzSource } from './alz/index.js';
 import { cafSource } from './caf/index.js';
-import { applyPatches } from './patches.js';
 import type { SourceKind } from './source-kind.js';
 import { templateSource } from './template/index.js';
 
@@ -21,7 +24,7 @@ export function sourceShape(kind: SourceKind): z.ZodObject {
 }
 
 /** Reads one entry of `sources`. Undefined if it is left out of this environment or cannot be read. */
-export function readSource(written: Located, context: Context): Declarations | undefined {
+export function readSource(written: Located, context: ReaderContext): Declarations | undefined {
   // What is not said of one object may bear on all that the source yields, and on what it fails to yield.
   return context.diagnostics.about(
     () => declarationsOf(written, context),
@@ -32,7 +35,7 @@ export function readSource(written: Located, context: Context): Declarations | u
   );
 }
 
-function declarationsOf(written: Located, context: Context): Declarations | undefined {
+function declarationsOf(written: Located, context: ReaderContext): Declarations | undefined {
   const { diagnostics, variables } = context;
   const kind = SOURCE_KINDS.find(({ key }) => written.has(key));
   if (kind === undefined) {
@@ -62,4 +65,89 @@ function declarationsOf(written: Located, context: Context): Declarations | unde
     exemptions: content.exemptions ?? [],
     tests: [],
   };
+}
+
+const selectionShape = patchShape.pick({ assignment: true, at: true, remove: true });
+
+/** Applies patches in order, each to what the earlier ones left. */
+export function applyPatches(
+  drafts: readonly AssignmentDraft[],
+  patches: Located,
+  context: ReaderContext,
+): readonly AssignmentDraft[] {
+  return patches.items().reduce((current, patch) => applyPatch(current, patch, context), drafts);
+}
+
+function applyPatch(
+  drafts: readonly AssignmentDraft[],
+  written: Located,
+  context: ReaderContext,
+): readonly AssignmentDraft[] {
+  const { diagnostics, variables } = context;
+  const patch = forEnvironment(written, patchShape, context);
+  if (patch === undefined) return drafts;
+  // An environment's own `policy` or `set` displaces `assignment`, which here only says what is patched.
+  const target = (patch.has('assignment') ? patch : written).at('assignment');
+  const filled = variables.fill(patch.withFields([['assignment', target], ...patch.only('at', 'remove').fields()]));
+  if (filled?.at('at').value === null) {
+    diagnostics.error(
+      filled.at('at'),
+      'invalid-value',
+      '"at" is blank.',
+      'List scopes, or remove it to patch everywhere.',
+    );
+  }
+  const selection = filled && conform(filled, selectionShape, 'short', diagnostics);
+  if (selection === undefined) return drafts;
+  const matched = matchesOf(selection, drafts, context);
+  // Copies that all move to the same new scopes would collide there.
+  const changed = selection.value.remove ? [] : patch.has('scopes') ? uniqueBy(matched, nameOfDraft) : matched;
+  const change = patch.without(...Object.keys(selectionShape.shape));
+  return drafts.flatMap((draft) => {
+    if (changed.includes(draft)) return applySettings(draft, change, context);
+    return matched.includes(draft) ? [] : [draft];
+  });
+}
+
+function matchesOf(
+  selection: Located<{ assignment: string }>,
+  drafts: readonly AssignmentDraft[],
+  context: ReaderContext,
+): AssignmentDraft[] {
+  const { diagnostics } = context;
+  const { assignment } = selection.value;
+  const named = drafts.filter((draft) => fitsPattern(assignment, nameOfDraft(draft)));
+  if (named.length === 0) {
+    const remedy = suggest(assignment, new Set(drafts.map(nameOfDraft)));
+    diagnostics.error(
+      selection.at('assignment'),
+      'unmatched-patch',
+      `The source has no assignment "${assignment}" to patch.`,
+      remedy,
+    );
+  }
+  if (!selection.has('at') || named.length === 0) return named;
+  const places = selection.at('at').items();
+  const isAt = ({ scope, scopeAlias }: AssignmentDraft, place: Located) =>
+    [scope?.text ?? context.environment.root, scopeAlias].some((name) => name && sameScope(name, place.text));
+  for (const place of places.filter((one) => !named.some((draft) => isAt(draft, one)))) {
+    const remedy = `It is assigned at: ${[...new Set(named.map(({ scope }) => scope?.text ?? 'the root'))].join(', ')}.`;
+    diagnostics.error(
+      place,
+      'unmatched-patch',
+      `The source does not assign "${assignment}" at "${place.text}".`,
+      remedy,
+    );
+  }
+  return named.filter((draft) => places.some((place) => isAt(draft, place)));
+}
+
+function sameScope(a: string, b: string): boolean {
+  const idsOf = (text: string) =>
+    text.startsWith('/') ? [text] : [managementGroupScope(text), subscriptionScope(text)];
+  return idsOf(a).some((id) => idsOf(b).some((other) => sameId(id, other)));
+}
+
+function nameOfDraft(draft: AssignmentDraft): string {
+  return draft.settings.at('name').text;
 }

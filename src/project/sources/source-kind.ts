@@ -1,16 +1,16 @@
 import type { z } from 'zod';
 import type { DeclaredDefinition, DeclaredExemption, DeclaredSet } from '../../model/declared.js';
-import type { Context } from '../context.js';
+import type { ReaderContext } from '../context.js';
 import type { Located } from '../documents/located.js';
-import type { Draft } from '../entries/placement.js';
+import type { AssignmentDraft } from '../entries/assignment.js';
 
 export interface SourceContent {
   readonly definitions: readonly DeclaredDefinition[];
   readonly sets: readonly DeclaredSet[];
-  readonly assignments: readonly Draft[];
+  readonly assignments: readonly AssignmentDraft[];
   readonly exemptions?: readonly DeclaredExemption[];
   /** Runs on what the user's patches leave: the place to check for placeholders. */
-  afterPatches?(assignments: readonly Draft[]): readonly Draft[];
+  afterPatches?(assignments: readonly AssignmentDraft[]): readonly AssignmentDraft[];
 }
 
 /** A format that `sources` can name. `patches`, `environments` and variables are handled for it. */
@@ -19,5 +19,5 @@ export interface SourceKind<Shape extends z.ZodObject = z.ZodObject> {
   readonly key: string;
   readonly shape: Shape;
   /** Undefined, with an error, if the source cannot be read. */
-  read(settings: Located<z.infer<Shape>>, context: Context): SourceContent | undefined;
+  read(settings: Located<z.infer<Shape>>, context: ReaderContext): SourceContent | undefined;
 }

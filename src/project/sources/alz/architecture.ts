@@ -2,19 +2,19 @@
 
 import * as z from 'zod';
 import type { Diagnostics } from '../../../model/diagnostic-list.js';
+import { suggest } from '../../../model/nearest.js';
 import type { Located } from '../../documents/located.js';
 import { reportBlankLists } from '../../entries/blanks.js';
 import { conform } from '../../shapes/conform.js';
 import { anything, word, words } from '../../shapes/parts.js';
-import { suggest } from '../../suggest.js';
-import type { Library } from './library.js';
+import type { AlzLibrary } from './library.js';
 
-const POLICY_KINDS = ['policy_definition', 'policy_set_definition', 'policy_assignment'] as const;
+const ALZ_POLICY_KINDS = ['policy_definition', 'policy_set_definition', 'policy_assignment'] as const;
 
-export type PlacedKind = (typeof POLICY_KINDS)[number];
-type Contents = Readonly<Record<PlacedKind, ReadonlySet<Located>>>;
+export type AlzPolicyKind = (typeof ALZ_POLICY_KINDS)[number];
+type Contents = Readonly<Record<AlzPolicyKind, ReadonlySet<Located>>>;
 
-export interface Group extends Contents {
+export interface AlzGroup extends Contents {
   readonly id: Located<string>;
 }
 
@@ -23,7 +23,7 @@ const groupsShape = z.array(
   z.object({ id: word, archetypes: words, display_name: ignored, parent_id: ignored, exists: ignored }),
 );
 
-export function groupsOf(library: Library, wanted: Located, diagnostics: Diagnostics): Group[] | undefined {
+export function groupsOf(library: AlzLibrary, wanted: Located, diagnostics: Diagnostics): AlzGroup[] | undefined {
   const architectures = library.architecture_definition;
   const [only, second] = architectures.keys();
   const name = wanted.text || (second === undefined && only) || '';
@@ -55,15 +55,20 @@ export function groupsOf(library: Library, wanted: Located, diagnostics: Diagnos
   });
 }
 
-function byKind(documents: (kind: PlacedKind) => readonly Located[]): Contents {
-  return Object.fromEntries(POLICY_KINDS.map((kind) => [kind, new Set(documents(kind))])) as unknown as Contents;
+function byKind(documents: (kind: AlzPolicyKind) => readonly Located[]): Contents {
+  return Object.fromEntries(ALZ_POLICY_KINDS.map((kind) => [kind, new Set(documents(kind))])) as unknown as Contents;
 }
 
 /** `derived` holds the overrides that led here. */
-function contentsOf(name: Located, library: Library, derived: readonly Located[], diagnostics: Diagnostics): Contents {
+function contentsOf(
+  name: Located,
+  library: AlzLibrary,
+  derived: readonly Located[],
+  diagnostics: Diagnostics,
+): Contents {
   const key = name.text;
   const [archetype, override] = [library.archetype_definition.get(key), library.archetype_override.get(key)];
-  const listed = (document: Located, kind: PlacedKind, suffix = '') =>
+  const listed = (document: Located, kind: AlzPolicyKind, suffix = '') =>
     document
       .at(`${kind}s${suffix}`)
       .items()
@@ -90,13 +95,20 @@ function contentsOf(name: Located, library: Library, derived: readonly Located[]
 
 /** A misspelt list would otherwise read as an empty one. */
 function checkKeys(document: Located, suffixes: readonly string[], diagnostics: Diagnostics): void {
-  const lists = [...POLICY_KINDS, 'role_definition'].flatMap((kind) => suffixes.map((suffix) => `${kind}s${suffix}`));
+  const lists = [...ALZ_POLICY_KINDS, 'role_definition'].flatMap((kind) =>
+    suffixes.map((suffix) => `${kind}s${suffix}`),
+  );
   const keys = [...lists, 'name', 'description', 'base_archetype'];
   conform(document, z.object(Object.fromEntries(keys.map((key) => [key, ignored]))), 'short', diagnostics);
   reportBlankLists(document, diagnostics);
 }
 
-function lookUp(name: Located, kind: PlacedKind, library: Library, diagnostics: Diagnostics): Located | undefined {
+function lookUp(
+  name: Located,
+  kind: AlzPolicyKind,
+  library: AlzLibrary,
+  diagnostics: Diagnostics,
+): Located | undefined {
   const key = name.text;
   const message = `The library has no ${kind.replaceAll('_', ' ')} "${key}".`;
   return (

@@ -2,21 +2,18 @@ import * as z from 'zod';
 import { memoize, uniqueBy } from '../../../model/collections.js';
 import type { ScopeName } from '../../../model/declared.js';
 import type { Diagnostics } from '../../../model/diagnostic-list.js';
-import type { Context } from '../../context.js';
+import { suggest } from '../../../model/nearest.js';
+import type { ReaderContext } from '../../context.js';
 import type { Field, Located } from '../../documents/located.js';
-import { assignmentFromSource } from '../../entries/azure-assignment.js';
-import { readDefinition } from '../../entries/definition.js';
+import { assignmentFromSource } from '../../entries/assignment.js';
 import { withParameters } from '../../entries/overlay.js';
+import { readDefinition, readSet } from '../../entries/policies.js';
 import { groupName } from '../../entries/scope-names.js';
-import { readSet } from '../../entries/set.js';
 import { bareValues, word, words } from '../../shapes/parts.js';
-import { suggest } from '../../suggest.js';
-import { settlePlaceholders } from '../placeholders.js';
-import { type IsOwn, withPlainMembers, withPlainPolicy } from '../plain-names.js';
+import { type IsOwn, settlePlaceholders, withPlainMembers, withPlainPolicy } from '../libraries.js';
 import type { SourceContent, SourceKind } from '../source-kind.js';
-import { type Group, groupsOf, type PlacedKind } from './architecture.js';
-import { type Library, readLibrary } from './library.js';
-import { defaultParameters, missingValues } from './values.js';
+import { type AlzGroup, type AlzPolicyKind, groupsOf } from './architecture.js';
+import { type AlzLibrary, defaultParameters, missingValues, readLibrary } from './library.js';
 
 const shape = z.strictObject({
   alz: z.union([word, words]).describe("A library's folder, or a list of folders with dependencies first."),
@@ -31,7 +28,7 @@ export const alzSource: SourceKind<typeof shape> = { key: 'alz', shape, read };
 
 const FAKE_GROUP = /\/managementGroups\/(placeholder|contoso)$|\$\{/i;
 
-function read(settings: Located<z.infer<typeof shape>>, context: Context): SourceContent | undefined {
+function read(settings: Located<z.infer<typeof shape>>, context: ReaderContext): SourceContent | undefined {
   const { diagnostics } = context;
   const before = diagnostics.errorCount;
   const library = readLibrary(settings.at('alz').items(), settings.value.overwrite ?? false, context);
@@ -45,7 +42,7 @@ function read(settings: Located<z.infer<typeof shape>>, context: Context): Sourc
     [...library.policy_assignment.keys()],
     diagnostics,
   );
-  const placed = <T>(kind: PlacedKind, readOne: (document: Located) => T | undefined) =>
+  const placed = <T>(kind: AlzPolicyKind, readOne: (document: Located) => T | undefined) =>
     place(groups, mapping, kind, readOne);
   return {
     definitions: placed('policy_definition', (document) => readDefinition(document, undefined, diagnostics)).map(
@@ -62,7 +59,7 @@ function read(settings: Located<z.infer<typeof shape>>, context: Context): Sourc
   };
 }
 
-function checkMapping(mapping: Located, groups: readonly Group[], diagnostics: Diagnostics): void {
+function checkMapping(mapping: Located, groups: readonly AlzGroup[], diagnostics: Diagnostics): void {
   const ids = groups.map(({ id }) => id.value);
   for (const [id, entry] of mapping.fields()) {
     if (ids.some((known) => known.toLowerCase() === id.toLowerCase())) continue;
@@ -72,9 +69,9 @@ function checkMapping(mapping: Located, groups: readonly Group[], diagnostics: D
 
 /** Each document is read once however often it is placed. Groups mapped to one name share what they have in common. */
 function place<T>(
-  groups: readonly Group[],
+  groups: readonly AlzGroup[],
   mapping: Located,
-  kind: PlacedKind,
+  kind: AlzPolicyKind,
   readOne: (document: Located) => T | undefined,
 ): { item: T; scope: ScopeName; alias: string }[] {
   const items = new Map<Located, T | undefined>();
@@ -90,16 +87,16 @@ function place<T>(
 }
 
 /** The library refers to its own policies under a made-up management group: only the last segment counts. */
-function isOwnOf(library: Library): IsOwn {
+function isOwnOf(library: AlzLibrary): IsOwn {
   return ({ kind, scope, name }) =>
     library[kind === 'set' ? 'policy_set_definition' : 'policy_definition'].has(name) || FAKE_GROUP.test(scope);
 }
 
 function readAssignment(
   document: Located,
-  library: Library,
+  library: AlzLibrary,
   defaults: ReadonlyMap<string, readonly Field[]>,
-  { environment: { location }, diagnostics }: Context,
+  { environment: { location }, diagnostics }: ReaderContext,
 ): Located | undefined {
   const written = assignmentFromSource(
     location ? document.replacing('${default_location}', location) : document,

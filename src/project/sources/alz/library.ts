@@ -1,12 +1,19 @@
 // The files of Azure Landing Zones libraries, which are told apart by name: `*.alz_policy_assignment.json` and so on.
+
 import { posix } from 'node:path';
+import * as z from 'zod';
+import { addTo } from '../../../model/collections.js';
 import type { Diagnostics } from '../../../model/diagnostic-list.js';
+import { suggest } from '../../../model/nearest.js';
 import { newestFirst } from '../../../model/versions.js';
-import type { Context } from '../../context.js';
+import type { ReaderContext } from '../../context.js';
 import { DOCUMENT_EXTENSIONS, extensionOf } from '../../documents/files.js';
+import type { Field } from '../../documents/located.js';
 import { type Located, startOf } from '../../documents/located.js';
-import { reportNameless } from '../../entries/definition.js';
-import { defaultsIn } from './values.js';
+import { reportNameless } from '../../entries/policies.js';
+import { conform } from '../../shapes/conform.js';
+import { text, word, words } from '../../shapes/parts.js';
+import { doubtAssignmentName } from '../libraries.js';
 
 const NAMED_KINDS = [
   'policy_definition',
@@ -20,14 +27,18 @@ const NAMED_KINDS = [
 type NamedKind = (typeof NAMED_KINDS)[number];
 
 /** Documents by the `name` inside them, and the entries of every `defaults` list. */
-export type Library = Readonly<Record<NamedKind, Map<string, Located>>> & { readonly defaults: Located[] };
+export type AlzLibrary = Readonly<Record<NamedKind, Map<string, Located>>> & { readonly defaults: Located[] };
 
 /** `folders` lists dependencies first. Undefined if any file cannot be read. */
-export function readLibrary(folders: readonly Located[], overwrite: boolean, context: Context): Library | undefined {
+export function readLibrary(
+  folders: readonly Located[],
+  overwrite: boolean,
+  context: ReaderContext,
+): AlzLibrary | undefined {
   const { files, diagnostics } = context;
   const before = diagnostics.errorCount;
   const named = Object.fromEntries(NAMED_KINDS.map((kind) => [kind, new Map()]));
-  const library = { ...named, defaults: [] } as unknown as Library;
+  const library = { ...named, defaults: [] } as unknown as AlzLibrary;
   for (const [index, folder] of folders.entries()) {
     const own = new Set<Located>();
     const listed = files.list(folder.text, folder).filter((file) => /(^|\.)alz_/i.test(posix.basename(file)));
@@ -65,7 +76,7 @@ function add(
   documents: Map<string, Located>,
   document: Located,
   mayReplace: (other: Located) => boolean | 'version',
-  { diagnostics }: Context,
+  { diagnostics }: ReaderContext,
 ): void {
   const name = document.at('name').value;
   if (typeof name !== 'string') {
@@ -93,10 +104,72 @@ function versionOf(document: Located): string {
   return document.at('properties').at('version').text || '0.0.0';
 }
 
-function reportDependencies(metadata: Located, folder: Located, { diagnostics }: Context): void {
+function reportDependencies(metadata: Located, folder: Located, { diagnostics }: ReaderContext): void {
   for (const dependency of metadata.at('dependencies').items()) {
     const name = ['path', 'ref', 'custom_url'].flatMap((key) => dependency.at(key).text || []).join(' ');
     const remedy = `Fetch it, and list its folder first: alz: [FOLDER, ${folder.text}].`;
     diagnostics.error(folder, 'missing-dependency', `This library depends on ${name}.`, remedy);
   }
+}
+
+// A library's default values: names that the user gives a value once, for the parameters of several assignments.
+
+/** Stands in for a value that was not given, until it is known whether a patch makes it needless. */
+class MissingValue {
+  readonly name: string;
+
+  constructor(name: string) {
+    this.name = name;
+  }
+}
+
+const defaultsShape = z.object({
+  defaults: z.array(
+    z.object({
+      default_name: word,
+      description: text.optional(),
+      policy_assignments: z.array(z.object({ policy_assignment_name: word, parameter_names: words })),
+    }),
+  ),
+});
+
+export function defaultsIn(document: Located, diagnostics: Diagnostics): Located[] {
+  return conform(document, defaultsShape, 'azure', diagnostics)?.at('defaults').items() ?? [];
+}
+
+/** The parameters that the defaults fill, by assignment name. */
+export function defaultParameters(
+  defaults: readonly Located[],
+  values: Located,
+  assignments: readonly string[],
+  diagnostics: Diagnostics,
+): Map<string, Field[]> {
+  const names = defaults.map((entry) => entry.at('default_name').text);
+  for (const [name, value] of values.fields()) {
+    if (names.some((known) => known.toLowerCase() === name.toLowerCase())) continue;
+    diagnostics.error(value, 'unknown-value', `The library has no default value "${name}".`, suggest(name, names));
+  }
+  const parameters = new Map<string, Field[]>();
+  for (const entry of defaults) {
+    const name = entry.at('default_name').text;
+    const given = values.at(name);
+    const filled = entry
+      .at('policy_assignments')
+      .items()
+      .map((use) => use.at('policy_assignment_name').text);
+    const unfilled = assignments.filter((each) => !filled.includes(each));
+    const value = given.holding(given.value ?? new MissingValue(name));
+    for (const use of entry.at('policy_assignments').items()) {
+      const assignment = use.at('policy_assignment_name').text;
+      if (!assignments.includes(assignment)) doubtAssignmentName(assignment, use, unfilled, diagnostics);
+      for (const parameter of use.at('parameter_names').items()) addTo(parameters, assignment, [parameter.text, value]);
+    }
+  }
+  return parameters;
+}
+
+/** The names of the values that an assignment still needs. */
+export function missingValues(settings: Located): string[] {
+  const parameters = settings.at('parameters').fields();
+  return parameters.flatMap(([, { value }]) => (value instanceof MissingValue ? [value.name] : []));
 }

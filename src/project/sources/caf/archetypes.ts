@@ -3,14 +3,15 @@
 import * as z from 'zod';
 import { uniqueBy } from '../../../model/collections.js';
 import type { Diagnostics } from '../../../model/diagnostic-list.js';
-import { nearest } from '../../../model/nearest.js';
-import type { Located } from '../../documents/located.js';
+import { nearest, suggest } from '../../../model/nearest.js';
+import type { Field, Located } from '../../documents/located.js';
+import { assignmentFromSource } from '../../entries/assignment.js';
 import { reportBlankLists } from '../../entries/blanks.js';
-import { conform } from '../../shapes/conform.js';
+import { overlay, withParameters } from '../../entries/overlay.js';
+import { conform, truthOf } from '../../shapes/conform.js';
 import { anything, bareValues, words } from '../../shapes/parts.js';
-import { suggest } from '../../suggest.js';
-import { doubtAssignmentName } from '../plain-names.js';
-import type { Library, PolicyKind } from './library.js';
+import { doubtAssignmentName } from '../libraries.js';
+import type { CafLibrary, CafPolicyKind } from './library.js';
 
 export const parametersByAssignment = z.record(z.string(), bareValues);
 export const enforcementByAssignment = z.record(
@@ -45,7 +46,7 @@ const KINDS = {
 
 export interface Archetype {
   /** The library's files of one kind, filled in for the group. */
-  documents(kind: PolicyKind): Located[];
+  documents(kind: CafPolicyKind): Located[];
   /** The `archetype_config` of the definition, then of the extension. */
   readonly configs: readonly Located[];
 }
@@ -54,7 +55,7 @@ export interface Archetype {
 export function archetypeAt(
   group: string,
   name: Located,
-  library: Library,
+  library: CafLibrary,
   diagnostics: Diagnostics,
 ): Archetype | undefined {
   if (!library.has('archetype_definition', name.text)) {
@@ -71,7 +72,7 @@ export function archetypeAt(
     return document && conform(document, archetypeShape, 'short', diagnostics);
   });
   const added = [base ?? [], extension ?? []].flat();
-  const documents = (kind: PolicyKind) => {
+  const documents = (kind: CafPolicyKind) => {
     const excluded = exclusion?.at(`${kind}s`).items() ?? [];
     const listed = uniqueBy(
       added.flatMap((part) => part.at(`${kind}s`).items()),
@@ -109,7 +110,7 @@ export function archetypeAt(
   return { documents, configs: added.map((part) => part.at('archetype_config')) };
 }
 
-function doubtConfiguredNames(added: readonly Located[], library: Library, diagnostics: Diagnostics): void {
+function doubtConfiguredNames(added: readonly Located[], library: CafLibrary, diagnostics: Diagnostics): void {
   const assigned = added.flatMap((part) =>
     part
       .at('policy_assignments')
@@ -124,7 +125,7 @@ function doubtConfiguredNames(added: readonly Located[], library: Library, diagn
 }
 
 /** The module passes over an extension or exclusion that is misnamed, and so deploys what its author did not mean. */
-export function warnOfIdleChanges(library: Library, diagnostics: Diagnostics): void {
+export function warnOfIdleChanges(library: CafLibrary, diagnostics: Diagnostics): void {
   for (const [kind, prefix] of CHANGES) {
     const known = library.names('archetype_definition').map((name) => prefix + name);
     for (const name of library.names(kind).filter((each) => !known.includes(each))) {
@@ -133,4 +134,61 @@ export function warnOfIdleChanges(library: Library, diagnostics: Diagnostics): v
       if (document) diagnostics.warn(document, 'unknown-archetype', message, suggest(name, known));
     }
   }
+}
+
+// A library's assignment with the values that its archetype, the source and its group give it.
+
+/** Each level maps an assignment's name to its parameters, and to its enforcement. */
+export interface Levels {
+  readonly archetype: readonly Located[];
+  readonly source: Located;
+  readonly group: Located;
+}
+
+export function readAssignment(document: Located, levels: Levels, diagnostics: Diagnostics): Located | undefined {
+  const written = assignmentFromSource(withAzureEnforcement(document), diagnostics);
+  if (written === undefined) return undefined;
+  const name = written.at('name').text;
+  const given = (level: Located, key: string) => (level.at(key).has(name) ? [level.at(key).at(name)] : []);
+  const inArchetype = (key: string) => levels.archetype.flatMap((level) => given(level, key));
+  // The module does not merge an assignment's values across its own levels: the last level to have any wins.
+  const atGroup = given(levels.group, 'parameters');
+  const inherited = atGroup.length > 0 ? [] : inArchetype('parameters').slice(-1);
+  const parameters = [...inherited, ...given(levels.source, 'parameters'), ...atGroup];
+  const modes = [levels.source, levels.group].flatMap((level) => given(level, 'enforcementMode'));
+  const mode = [...inArchetype('enforcement_mode'), ...modes].at(-1);
+  const settings = parameters.reduce((current, values) => withParameters(current, values.fields()), written);
+  const enforced = mode ? overlay(settings, settings.withFields([['enforcementMode', modeOf(mode)]])) : settings;
+  // Every file has a location, which only an identity needs.
+  return enforced.at('identity').value === 'none' ? enforced.without('location') : enforced;
+}
+
+/** Values that the settings give for an assignment that is not there would otherwise be lost in silence. */
+export function checkNames(level: Located, assigned: readonly string[], diagnostics: Diagnostics): void {
+  for (const [name, entry] of ['parameters', 'enforcementMode'].flatMap((key) => level.at(key).fields())) {
+    if (assigned.some((known) => known.toLowerCase() === name.toLowerCase())) continue;
+    diagnostics.error(
+      entry,
+      'unknown-assignment',
+      `No archetype here assigns "${name}".`,
+      suggest(name, new Set(assigned)),
+    );
+  }
+}
+
+/** Files written for the module may say true and false, as its Terraform resource does. */
+function withAzureEnforcement(document: Located): Located {
+  const properties = document.at('properties');
+  const mode = properties.at('enforcementMode');
+  if (truthOf(mode.value) === undefined) return document;
+  const fields: Field[] = [...properties.without('enforcementMode').fields(), ['enforcementMode', modeOf(mode)]];
+  return document.withFields([
+    ...document.without('properties').fields(),
+    ['properties', properties.withFields(fields)],
+  ]);
+}
+
+function modeOf(mode: Located): Located {
+  const isEnforced = truthOf(mode.value);
+  return isEnforced === undefined ? mode : mode.holding(isEnforced ? 'Default' : 'DoNotEnforce');
 }

@@ -1,21 +1,27 @@
+// The placeholders that the module fills from resources of its own making, so that its users never had to give them.
+
 import * as z from 'zod';
+import { groupBy } from '../../../model/collections.js';
 import type { Diagnostics } from '../../../model/diagnostic-list.js';
 import { nameOf, TENANT_SCOPE } from '../../../model/ids.js';
 import { getPath, type JsonObject } from '../../../model/json.js';
-import type { Context } from '../../context.js';
+import type { ReaderContext } from '../../context.js';
 import type { Located } from '../../documents/located.js';
-import { readDefinition } from '../../entries/definition.js';
+import type { AssignmentDraft } from '../../entries/assignment.js';
+import { readDefinition, readSet } from '../../entries/policies.js';
 import { groupIdOf, groupName } from '../../entries/scope-names.js';
-import { readSet } from '../../entries/set.js';
 import { bareValues, word, words } from '../../shapes/parts.js';
-import { settlePlaceholders } from '../placeholders.js';
-import { type IsOwn, withPlainMembers, withPlainPolicy } from '../plain-names.js';
+import { type IsOwn, settlePlaceholders, withPlainMembers, withPlainPolicy } from '../libraries.js';
 import type { SourceContent, SourceKind } from '../source-kind.js';
-import { archetypeAt, enforcementByAssignment, parametersByAssignment, warnOfIdleChanges } from './archetypes.js';
-import { checkNames, readAssignment } from './assignments.js';
-import { Library, type PolicyKind } from './library.js';
-import { withoutStandIn, withStandIns } from './module-values.js';
-import { missingValues, type Values } from './rendering.js';
+import {
+  archetypeAt,
+  checkNames,
+  enforcementByAssignment,
+  parametersByAssignment,
+  readAssignment,
+  warnOfIdleChanges,
+} from './archetypes.js';
+import { CafLibrary, type CafPolicyKind, missingMark, missingValues, type PlaceholderValues } from './library.js';
 
 const byAssignment = {
   parameters: parametersByAssignment.describe("Parameter values, by assignment's name.").optional(),
@@ -29,19 +35,19 @@ const shape = z.strictObject({
     .describe('The archetype of each management group.'),
   ...byAssignment,
   values: bareValues
-    .describe("Values for the library's ${placeholders}: the module's template_file_variables.")
+    .describe("PlaceholderValues for the library's ${placeholders}: the module's template_file_variables.")
     .optional(),
 });
 
-type Settings = Located<z.infer<typeof shape>>;
+type CafSettings = Located<z.infer<typeof shape>>;
 
 /** A library of the CAF enterprise-scale Terraform module. Its groups, custom roles and access control are not created. */
 export const cafSource: SourceKind<typeof shape> = { key: 'caf', shape, read };
 
-function read(settings: Settings, context: Context): SourceContent | undefined {
+function read(settings: CafSettings, context: ReaderContext): SourceContent | undefined {
   const { diagnostics, environment } = context;
   const before = diagnostics.errorCount;
-  const library = new Library(settings.at('caf').items(), valuesOf(settings, context), context);
+  const library = new CafLibrary(settings.at('caf').items(), valuesOf(settings, context), context);
   if (diagnostics.errorCount > before) return undefined;
   warnOfIdleChanges(library, diagnostics);
   const groups = settings
@@ -51,7 +57,7 @@ function read(settings: Settings, context: Context): SourceContent | undefined {
       const archetype = archetypeAt(groupIdOf(name, environment), archetypeNameIn(entry), library, diagnostics);
       return archetype ? [{ entry, archetype, scope: groupName(entry.holding(name)) }] : [];
     });
-  const placed = (kind: PolicyKind) =>
+  const placed = (kind: CafPolicyKind) =>
     groups.flatMap((group) => group.archetype.documents(kind).map((document) => ({ ...group, document })));
   const [definitions, sets] = [placed('policy_definition'), placed('policy_set_definition')];
   const assignments = placed('policy_assignment');
@@ -94,7 +100,10 @@ function archetypeNameIn(entry: Located): Located {
 }
 
 /** The source's `values` come first, then what the module itself provides, then the project's variables. */
-function valuesOf(settings: Settings, { environment, variables }: Context): (group?: string) => Values {
+function valuesOf(
+  settings: CafSettings,
+  { environment, variables }: ReaderContext,
+): (group?: string) => PlaceholderValues {
   const given = settings.at('values');
   const [topGroup] =
     settings
@@ -125,4 +134,49 @@ function reportMissingValues(document: Located, diagnostics: Diagnostics): void 
     const remedy = `Add "${name}" under the source's "values", or write $\${ for a literal \${.`;
     diagnostics.error(document, 'missing-value', `The library needs a value for "${name}".`, remedy);
   }
+}
+
+const NOWHERE = '/subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/placeholder/providers';
+const RULES = `${NOWHERE}/Microsoft.Insights/dataCollectionRules`;
+const STAND_INS = new Map(
+  Object.entries({
+    azure_monitor_data_collection_rule_change_tracking_resource_id: `${RULES}/change-tracking`,
+    azure_monitor_data_collection_rule_sql_resource_id: `${RULES}/sql`,
+    azure_monitor_data_collection_rule_vm_insights_resource_id: `${RULES}/vm-insights`,
+    connectivity_location_short: 'placeholder',
+    private_dns_zone_prefix: `${NOWHERE}/Microsoft.Network/privateDnsZones/`,
+    user_assigned_managed_identity_resource_id: `${NOWHERE}/Microsoft.ManagedIdentity/userAssignedIdentities/agent`,
+  }),
+);
+
+/** The missing values that only the user can know. */
+export function withoutStandIn(settings: Located): string[] {
+  return missingValues(settings.value).filter((name) => !STAND_INS.has(name));
+}
+
+/** Fills the other missing values with IDs that lead nowhere, like those that the library's files hold themselves. */
+export function withStandIns(
+  drafts: readonly AssignmentDraft[],
+  values: Located,
+  diagnostics: Diagnostics,
+): AssignmentDraft[] {
+  const needs = drafts.flatMap(({ settings }) =>
+    missingValues(settings.value).map((name) => ({ name, assignment: settings.at('name').text })),
+  );
+  for (const [name, uses] of groupBy(needs, (need) => need.name)) {
+    const assignments = [...new Set(uses.map(({ assignment }) => assignment))].join(', ');
+    const message = `"${name}" has no value, so a placeholder stands in, and these cannot remediate: ${assignments}.`;
+    const remedy = `Add "${name}" under the source's "values", or remove those assignments with patches.`;
+    diagnostics.warn(values, 'stand-in-value', message, remedy, {
+      kind: 'assignment',
+      names: [...new Set(uses.map(({ assignment }) => assignment))],
+    });
+  }
+  return drafts.map((draft) => ({
+    ...draft,
+    settings: [...STAND_INS].reduce(
+      (filled, [name, text]) => filled.replacing(missingMark(name), text),
+      draft.settings,
+    ),
+  }));
 }

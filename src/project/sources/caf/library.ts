@@ -3,22 +3,22 @@
 import { posix } from 'node:path';
 import { memoize } from '../../../model/collections.js';
 import { undeclared, WHOLE_PROJECT } from '../../../model/diagnostics.js';
+import type { Json } from '../../../model/json.js';
 import { nearest } from '../../../model/nearest.js';
-import type { Context } from '../../context.js';
-import { type Field, type Located, startOf } from '../../documents/located.js';
-import type { SourceText } from '../../documents/source-text.js';
-import { reportNameless } from '../../entries/definition.js';
-import { render, type Values } from './rendering.js';
+import type { ReaderContext } from '../../context.js';
+import { type Field, Located, startOf } from '../../documents/located.js';
+import { SourceText } from '../../documents/source-text.js';
+import { reportNameless } from '../../entries/policies.js';
 
-export const POLICY_KINDS = ['policy_definition', 'policy_set_definition', 'policy_assignment'] as const;
+export const CAF_POLICY_KINDS = ['policy_definition', 'policy_set_definition', 'policy_assignment'] as const;
 const ARCHETYPE_KINDS = ['archetype_definition', 'archetype_extension', 'archetype_exclusion'] as const;
-const KINDS = [...POLICY_KINDS, ...ARCHETYPE_KINDS];
+const KINDS = [...CAF_POLICY_KINDS, ...ARCHETYPE_KINDS];
 const READ_ENDING = /\.(json|ya?ml)(\.tftpl)?$/i;
 
-export type PolicyKind = (typeof POLICY_KINDS)[number];
-export type Kind = (typeof KINDS)[number];
+export type CafPolicyKind = (typeof CAF_POLICY_KINDS)[number];
+export type CafFileKind = (typeof KINDS)[number];
 
-interface Item {
+interface CafFile {
   readonly source: SourceText;
   /** As filled in for the root. */
   readonly document: Located;
@@ -26,35 +26,35 @@ interface Item {
 }
 
 /** A file is a template, which is filled in anew for each management group. */
-export class Library {
-  readonly #items = new Map<Kind, Map<string, Item>>();
-  readonly #valuesAt: (group?: string) => Values;
-  readonly #context: Context;
+export class CafLibrary {
+  readonly #items = new Map<CafFileKind, Map<string, CafFile>>();
+  readonly #valuesAt: (group?: string) => PlaceholderValues;
+  readonly #context: ReaderContext;
 
   /** A later folder's file replaces an earlier one's of the same name, as a custom library does the module's own. */
-  constructor(folders: readonly Located[], valuesAt: (group?: string) => Values, context: Context) {
+  constructor(folders: readonly Located[], valuesAt: (group?: string) => PlaceholderValues, context: ReaderContext) {
     this.#valuesAt = valuesAt;
     this.#context = context;
     for (const folder of folders) this.#readFolder(folder);
   }
 
-  names(kind: Kind): string[] {
+  names(kind: CafFileKind): string[] {
     return [...this.#named(kind).keys()];
   }
 
-  has(kind: Kind, name: string): boolean {
+  has(kind: CafFileKind, name: string): boolean {
     return this.#named(kind).has(name);
   }
 
   /** `group` is a management group's ID. The default is the root. */
-  get(kind: Kind, name: string, group?: string): Located | undefined {
+  get(kind: CafFileKind, name: string, group?: string): Located | undefined {
     const item = this.#named(kind).get(name);
     if (group === undefined || !item?.source.text.includes('current_scope_')) return item?.document;
     const document = render(item.source, this.#valuesAt(group), this.#context);
     return isArchetypeKind(kind) ? document?.at(name) : document;
   }
 
-  #named(kind: Kind): Map<string, Item> {
+  #named(kind: CafFileKind): Map<string, CafFile> {
     return memoize(this.#items, kind, () => new Map());
   }
 
@@ -90,7 +90,7 @@ export class Library {
     }
   }
 
-  #readFile(file: string, kind: Kind, folder: Located): void {
+  #readFile(file: string, kind: CafFileKind, folder: Located): void {
     const { files, diagnostics } = this.#context;
     const source = files.text(file);
     const whole = source && render(source, this.#valuesAt(), this.#context);
@@ -114,6 +114,58 @@ export class Library {
   }
 }
 
-function isArchetypeKind(kind: Kind): boolean {
+function isArchetypeKind(kind: CafFileKind): boolean {
   return kind.startsWith('archetype_');
+}
+
+// The part of Terraform's `templatefile` that library files use: ${name}, ${jsonencode(name)} and the two escapes.
+
+const MARK = /\$\$\{|%%\{|%\{|\$\{([^}\n]*)\}?/g;
+const EXPRESSION = /^\$\{~?\s*(?:([\w.-]+)|jsonencode\(\s*([\w.-]+)\s*\))\s*~?\}$/;
+/** Stands where a value is lacking, until it is known whether a patch makes it needless. */
+const MISSING = /<edict:missing ([\w.-]+)>/g;
+
+/** A placeholder's value, by its dotted name. */
+export type PlaceholderValues = (name: string, at: Located) => Json | undefined;
+
+/** Fills a file's placeholders and parses it. Lines keep their numbers. */
+export function render(
+  source: SourceText,
+  values: PlaceholderValues,
+  { files, diagnostics }: ReaderContext,
+): Located | undefined {
+  const before = diagnostics.errorCount;
+  const isJson = /\.json(\.tftpl)?$/i.test(source.file);
+  const text = source.text.replace(MARK, (mark, _, offset: number) => {
+    if (/^(\$\$|%%)\{$/.test(mark)) return mark.slice(1);
+    const at = new Located(undefined, () => source.positionAt(offset));
+    const [, plain, encoded] = EXPRESSION.exec(mark) ?? [];
+    const name = plain ?? encoded;
+    if (name === undefined) {
+      const remedy = 'Compute the value in Terraform, give it under "values", and write ${name} here.';
+      const message = `Only \${name} and \${jsonencode(name)} can be filled in, not ${mark}.`;
+      return diagnostics.error(at, 'unsupported-placeholder', message, remedy) ?? '';
+    }
+    const value = values(name, at) ?? missingMark(name);
+    const isQuoted = isInQuotes(source.text, offset);
+    const filled = plain && typeof value === 'string' ? value : JSON.stringify(value);
+    if (isQuoted) return JSON.stringify(filled).slice(1, -1);
+    return isJson && missingValues(filled).length > 0 ? JSON.stringify(value) : filled;
+  });
+  if (diagnostics.errorCount > before) return undefined;
+  return files.parse(new SourceText(source.file, text), isJson ? 'json' : 'yaml');
+}
+
+export function missingMark(name: string): string {
+  return `<edict:missing ${name}>`;
+}
+
+/** The names of the placeholders that had no value. */
+export function missingValues(value: unknown): string[] {
+  return Array.from(JSON.stringify(value).matchAll(MISSING), ([, name = '']) => name);
+}
+
+function isInQuotes(text: string, offset: number): boolean {
+  const line = text.slice(text.lastIndexOf('\n', offset) + 1, offset);
+  return line.replace(/\\./g, '').split('"').length % 2 === 0;
 }

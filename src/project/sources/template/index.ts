@@ -5,16 +5,15 @@ import type { Diagnostics } from '../../../model/diagnostic-list.js';
 import { undeclared } from '../../../model/diagnostics.js';
 import { isGuid, scopeLevel, subscriptionScope, TENANT_SCOPE } from '../../../model/ids.js';
 import type { JsonObject } from '../../../model/json.js';
-import type { Context } from '../../context.js';
+import type { ReaderContext } from '../../context.js';
 import type { Located } from '../../documents/located.js';
 import { withParameters } from '../../entries/overlay.js';
 import { groupIdOf } from '../../entries/scope-names.js';
 import { bareValues, word } from '../../shapes/parts.js';
 import type { SourceContent, SourceKind } from '../source-kind.js';
 import { readParameterFile, readTemplate } from './files.js';
-import { checkKeys } from './keys.js';
 import { contentOf, partAt } from './resources.js';
-import { isPolicyType, typeMeantBy } from './types.js';
+import { checkKeys, isPolicyType, typeMeantBy } from './slips.js';
 
 const shape = z.strictObject({
   template: word.describe('A Bicep file or an ARM template.'),
@@ -25,12 +24,12 @@ const shape = z.strictObject({
     .optional(),
 });
 
-type Settings = Located<z.infer<typeof shape>>;
+type TemplateSettings = Located<z.infer<typeof shape>>;
 
 /** The policy resources of a Bicep file or an ARM template. */
 export const templateSource: SourceKind<typeof shape> = { key: 'template', shape, read };
 
-function read(settings: Settings, context: Context): SourceContent | undefined {
+function read(settings: TemplateSettings, context: ReaderContext): SourceContent | undefined {
   const { files, diagnostics, environment, budget, secrets } = context;
   const template = readTemplate(settings.at('template'), context);
   const fromFile = settings.has('parameterFile') ? readParameterFile(settings.at('parameterFile'), context) : [];
@@ -72,9 +71,9 @@ function read(settings: Settings, context: Context): SourceContent | undefined {
 }
 
 function deploymentScope(
-  settings: Settings,
+  settings: TemplateSettings,
   template: Located,
-  { environment, diagnostics }: Context,
+  { environment, diagnostics }: ReaderContext,
 ): string | undefined {
   const written = settings.at('scope').text.trim();
   if (written === '/') return TENANT_SCOPE;

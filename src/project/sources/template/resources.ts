@@ -5,13 +5,12 @@ import { uniqueBy } from '../../../model/collections.js';
 import type { Diagnostics } from '../../../model/diagnostic-list.js';
 import { idKey, type PolicyKind, parseObjectId, sameId, scopeOf } from '../../../model/ids.js';
 import { stableJson } from '../../../model/json.js';
-import type { Context } from '../../context.js';
+import type { ReaderContext } from '../../context.js';
 import type { Located } from '../../documents/located.js';
-import { assignmentFromSource } from '../../entries/azure-assignment.js';
-import { readDefinition } from '../../entries/definition.js';
+import { assignmentFromSource } from '../../entries/assignment.js';
 import { declareExemption, exemptionFromAzure } from '../../entries/exemption.js';
+import { readDefinition, readSet } from '../../entries/policies.js';
 import { scopeName } from '../../entries/scope-names.js';
-import { readSet } from '../../entries/set.js';
 import type { SourceContent } from '../source-kind.js';
 
 /** `home` is where the template is deployed, and what the settings call that scope. */
@@ -19,7 +18,7 @@ export function contentOf(
   resources: readonly TemplateResource[],
   template: Located,
   home: { readonly id: string; readonly alias?: string },
-  { diagnostics, budget }: Context,
+  { diagnostics, budget }: ReaderContext,
 ): SourceContent {
   // A module that is used twice may deploy the same definition each time.
   const distinct = uniqueBy(resources, ({ id, body }) => `${idKey(id)} ${stableJson(body)}`);

@@ -11,7 +11,7 @@ import {
   sameText,
 } from '../../model/json.js';
 import { asBoolean } from '../functions/arguments.js';
-import { expand, expandObject, inside, type Place, passesOf, textAt } from './expand.js';
+import { expand, expandObject, expandText, inside, passesOf, type TemplatePlace } from './expand.js';
 import { at, dependsOnItself, faultAt, lazy } from './faults.js';
 import { COSTS } from './meter.js';
 import { resourceIdIn, scopeFrom } from './scope-functions.js';
@@ -23,7 +23,7 @@ const DIRECTIVES =
   /^(@options|apiVersion|comments|condition|copy|dependsOn|existing|metadata|name|resourceGroup|resources|scope|subscriptionId|type)$/i;
 
 /** An entry of `resources`, before its loop is expanded. */
-export interface Entry {
+export interface ResourceEntry {
   /** Its symbolic name, in a template that has them. */
   readonly symbol: string | undefined;
   readonly json: JsonObject;
@@ -31,10 +31,15 @@ export interface Entry {
   type(): string;
   /** The name of its loop, if it has one. */
   loop(): string | undefined;
-  instances(): readonly Declaration[];
+  instances(): readonly ResourceInstance[];
 }
 
-export function entriesIn(owner: JsonObject, place: Place, scope: string, parent?: Declaration): Entry[] {
+export function entriesIn(
+  owner: JsonObject,
+  place: TemplatePlace,
+  scope: string,
+  parent?: ResourceInstance,
+): ResourceEntry[] {
   const resources = getIgnoringCase(owner, 'resources') ?? [];
   const list = inside(place, 'resources');
   if (!isJsonArray(resources) && !isJsonObject(resources))
@@ -42,25 +47,25 @@ export function entriesIn(owner: JsonObject, place: Place, scope: string, parent
   return Object.entries(resources).map(([key, json]) => {
     const here = inside(list, key);
     if (!isJsonObject(json)) throw faultAt(here.path, 'A resource must be an object.');
-    const type = lazy(here.path, () => textAt(getPath(json, 'type'), inside(here, 'type')));
+    const type = lazy(here.path, () => expandText(getPath(json, 'type'), inside(here, 'type')));
     const loop = () => loopNameOf(json, here);
     const instances = lazy(here.path, () =>
-      passesFor(json, here).map((pass) => new Declaration(json, pass, scope, parent)),
+      passesFor(json, here).map((pass) => new ResourceInstance(json, pass, scope, parent)),
     );
     place.meter.spend(COSTS.pass);
     return { symbol: isJsonArray(resources) ? undefined : key, json, path: here.path, type, loop, instances };
   });
 }
 
-function loopNameOf(json: JsonObject, place: Place): string | undefined {
+function loopNameOf(json: JsonObject, place: TemplatePlace): string | undefined {
   const [loop = null, here] = [getPath(json, 'copy'), inside(place, 'copy')];
   if (loop === null) return undefined;
   if (!isJsonObject(loop))
     throw faultAt(here.path, 'A resource\'s loop must be an object with a "name" and a "count".');
-  return textAt(getPath(loop, 'name'), inside(here, 'name'));
+  return expandText(getPath(loop, 'name'), inside(here, 'name'));
 }
 
-function passesFor(json: JsonObject, place: Place): Place[] {
+function passesFor(json: JsonObject, place: TemplatePlace): TemplatePlace[] {
   const name = loopNameOf(json, place);
   if (name === undefined) return [place];
   return passesOf(getPath(json, 'copy') ?? null, name, true, inside(place, 'copy')).map((pass) => ({
@@ -71,15 +76,15 @@ function passesFor(json: JsonObject, place: Place): Place[] {
 
 const RUNNING = Symbol('running');
 
-export class Declaration {
+export class ResourceInstance {
   readonly json: JsonObject;
-  readonly place: Place;
+  readonly place: TemplatePlace;
   readonly #scope: string;
-  readonly #parent: Declaration | undefined;
+  readonly #parent: ResourceInstance | undefined;
   /** The parts evaluated so far. A closure for each would cost too much memory in a large loop. */
   readonly #parts: Record<string, unknown> = {};
 
-  constructor(json: JsonObject, place: Place, scope: string, parent: Declaration | undefined) {
+  constructor(json: JsonObject, place: TemplatePlace, scope: string, parent: ResourceInstance | undefined) {
     place.meter.spend(COSTS.resource);
     this.json = json;
     this.place = place;
@@ -118,7 +123,7 @@ export class Declaration {
     return this.#once('body', '', () => this.#evaluateBody());
   }
 
-  children(): readonly Entry[] {
+  children(): readonly ResourceEntry[] {
     return this.#once('children', '', () => entriesIn(this.json, this.place, this.#scope, this));
   }
 
@@ -128,7 +133,7 @@ export class Declaration {
   }
 
   text(key: string): string {
-    return textAt(getPath(this.json, key), inside(this.place, key));
+    return expandText(getPath(this.json, key), inside(this.place, key));
   }
 
   optionalText(key: string): string | undefined {
@@ -151,7 +156,7 @@ export class Declaration {
   }
 
   /** A child's type and name may be relative, which shows in the lack of a namespace. */
-  #base(): Declaration | undefined {
+  #base(): ResourceInstance | undefined {
     return this.#parent && !this.text('type').split('/')[0]?.includes('.') ? this.#parent : undefined;
   }
 
