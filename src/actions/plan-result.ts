@@ -3,7 +3,6 @@ import type { RemediationTarget } from '../compliance/remediation/targets.js';
 import { settleFor } from '../deploy/converge.js';
 import type { Planning } from '../deploy/planning.js';
 import type { DoubtOptions } from '../deploy/review.js';
-import type { Live } from '../model/live.js';
 import type { ScopeNode } from '../model/scope-tree.js';
 import type { Plan } from '../plan/plan.js';
 import type { Result } from './outcome.js';
@@ -43,20 +42,8 @@ export async function describePlanning(
   const environment = { name, owner, root, tenantId: live.tenantId };
   const takesOver = plan?.steps.some(({ after }) => after.some(({ settles }) => settles));
   const settle = (takesOver && settleFor(session, options)) || undefined;
-  const described = { plan, environment, settle, scopes: live.tree.nodes, builtInTitles: plan && titlesIn(plan, live) };
+  const described = { plan, environment, settle, scopes: live.tree.nodes, builtInTitles: plan?.builtInTitles };
   if (!remediate || plan === undefined) return described;
   const { remediationsFor } = await import('./compliance/after-apply.js');
   return { ...described, remediations: remediationsFor({ desired, live, plan }) };
-}
-
-function titlesIn({ changes, consequences }: Plan, { builtIns }: Live): Record<string, string> {
-  if (builtIns.summaries.length === 0) return {};
-  const guids = new Set(
-    JSON.stringify([changes, consequences])
-      .toLowerCase()
-      .match(/[0-9a-f]{8}-[0-9a-f-]{27}/g),
-  );
-  const titles =
-    guids.size > 0 ? builtIns.summaries.map(({ name, displayName }) => [name.toLowerCase(), displayName]) : [];
-  return Object.fromEntries(titles.filter(([name = '']) => guids.has(name)));
 }

@@ -18,6 +18,10 @@ const object = z.object({
   previously: texts.optional(),
   grants: z.enum(['all', 'scope', 'none']).optional(),
   sensitive: texts.optional(),
+  patterns: z
+    .array(z.object({ hash: z.string(), matches: texts, shared: z.literal(true).optional() }))
+    .readonly()
+    .optional(),
   remediation: z
     .union([
       z.literal(false),

@@ -12,9 +12,20 @@ export interface DesiredObject {
   readonly previously?: readonly string[];
   /** On an assignment: the parameters whose values are sensitive. */
   readonly sensitive?: readonly string[];
+  /** On an assignment: the wildcard patterns behind its `notScopes`. */
+  readonly patterns?: readonly ExclusionPattern[];
   readonly remediation?: RemediationSettings | false;
   /** On an assignment: how far the roles of its policies are granted. The default is `all`. */
   readonly grants?: GrantReach;
+}
+
+export interface ExclusionPattern {
+  /** Of its text. */
+  readonly hash: string;
+  /** The exclusions that it gives this assignment. */
+  readonly matches: readonly string[];
+  /** It is the environment's, and so holds for every assignment. */
+  readonly shared?: true;
 }
 
 /** A role that an assignment's identity must hold. There is one for each assignment, scope and role. */

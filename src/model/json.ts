@@ -84,3 +84,7 @@ function definedKeys(record: JsonObject): string[] {
 export function hashOf(value: Json | undefined, digits = 32): string {
   return createHash('sha256').update(stableJson(value)).digest('hex').slice(0, digits);
 }
+
+export function withoutKeys(record: JsonObject | undefined, keys: readonly string[]): JsonObject {
+  return Object.fromEntries(Object.entries(record ?? {}).filter(([key]) => !keys.includes(key)));
+}

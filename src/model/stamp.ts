@@ -28,6 +28,8 @@ export type Stamp = Owner & {
   readonly adopted?: true;
   /** On an assignment: the parameters whose values are sensitive. */
   readonly sensitive?: readonly string[];
+  /** On an assignment: the hashes of the wildcard patterns in its `notScopes`. */
+  readonly patterns?: readonly string[];
   /** On a temporary object: the ID of the one that it stands in for. */
   readonly twinOf?: string;
   /** On an assignment that was created switched off: its exemptions are still to be written. */

@@ -1,23 +1,31 @@
-import { compareText } from '../model/collections.js';
-import { idKey, nameOf, POLICY_KINDS, scopeOf } from '../model/ids.js';
+import { addTo, compareText } from '../model/collections.js';
+import { idKey, isBuiltIn, nameOf, POLICY_KINDS, scopeOf } from '../model/ids.js';
+import type { Assignment } from '../model/kinds/assignment.js';
 import type { Exemption } from '../model/kinds/exemption.js';
+import type { PolicyObject } from '../model/kinds/index.js';
+import { isAssignment, isDefinition, isExemption, referencesOf, substanceOf } from '../model/kinds/index.js';
 import { roleName } from '../model/roles.js';
-import { stampOf } from '../model/stamp.js';
+import type { PlanContext } from './context.js';
 import { diffObjects } from './diff.js';
-import { endingPrincipal } from './grants/identities.js';
 import { othersExemptions } from './others-exemptions.js';
-import type { Change, GrantChange, ObjectChange } from './plan.js';
-import { type Draft, type GrantDraft, isObjectDraft } from './scripts/draft.js';
-import type { Situation } from './situation.js';
-import { isLeftoverTwin, type Transition } from './transitions.js';
+import type { Change, GrantChange, ObjectChange, Reach, Sides, Terms } from './plan.js';
+import { endingPrincipal } from './steps/identities.js';
+import { isObjectStep, type PendingGrantStep, type PendingStep } from './steps/pending.js';
+import type { Successors } from './successors.js';
+import type { Transition } from './transitions.js';
 
 /** What the tenant will hold differently. Twins come and go within the run, and so are no change. */
-export function describeChanges(situation: Situation, drafts: readonly Draft[]): Change[] {
-  const others = othersExemptions(situation);
+export function describeChanges(context: PlanContext, steps: readonly PendingStep[], successors: Successors): Change[] {
+  const others = othersExemptions(context);
   const ending = (key: string): Exemption[] =>
-    (others.get(key) ?? []).filter(({ id }) => !situation.transitions.has(idKey(id)));
-  const objects = [...situation.transitions.values()].flatMap((each) => objectChange(each, ending(each.key)));
-  const grants = drafts.flatMap((draft) => (isObjectDraft(draft) ? [] : grantChange(draft)));
+    (others.get(key) ?? []).filter(({ id }) => !context.transitions.has(idKey(id)));
+  const predecessors = new Map<string, string[]>();
+  for (const [old, keys] of successors)
+    for (const key of keys) addTo(predecessors, key, context.before.get(old)?.id ?? old);
+  const objects = [...context.transitions.values()].flatMap((each) =>
+    objectChange(each, ending(each.key), predecessors.get(each.key)),
+  );
+  const grants = steps.flatMap((step) => (isObjectStep(step) ? [] : grantChange(step)));
   const byPlace = (a: ObjectChange, b: ObjectChange): number =>
     POLICY_KINDS.indexOf(a.kind) - POLICY_KINDS.indexOf(b.kind) || compareText(a.id.toLowerCase(), b.id.toLowerCase());
   const placeOf = (grant: GrantChange): string =>
@@ -26,27 +34,47 @@ export function describeChanges(situation: Situation, drafts: readonly Draft[]):
 }
 
 /** `others` are the exemptions on it that are not ours, and that do not move. */
-function objectChange(transition: Transition, others: readonly Exemption[]): ObjectChange[] {
-  const { action, kind, id, live, desired, twin, adopts } = transition;
-  if (action === 'none' || twin) return [];
-  const original = live && isLeftoverTwin(transition) ? stampOf(live)?.twinOf : undefined;
-  const reasons = original ? [`an earlier run left it as a twin of ${nameOf(original)}`] : transition.reasons;
+function objectChange(
+  transition: Transition,
+  others: readonly Exemption[],
+  succeeds?: readonly string[],
+): ObjectChange[] {
+  const { action, kind, id, live, desired, type, reasons } = transition;
+  if (action === 'none' || type === 'twin') return [];
   const { displayName } = (desired ?? live)?.properties ?? {};
   const diffs = desired ? diffObjects(live, desired) : [];
+  const differs = (...fields: string[]): boolean => diffs.some(({ path }) => fields.includes(String(path[0])));
+  const meaning = {
+    succeeds,
+    changesRule: (isDefinition(live) && differs('policyRule', 'mode')) || undefined,
+    reach: differs('notScopes', 'overrides', 'resourceSelectors')
+      ? sidesOf(transition, isAssignment, reachOf)
+      : undefined,
+    terms: sidesOf(transition, isExemption, termsOf),
+  };
+  const [costs, adopts] = [costsOf(transition, others), type === 'adopted' || undefined];
   return [
-    {
-      action,
-      kind,
-      id,
-      name: nameOf(id),
-      scope: scopeOf(id),
-      displayName,
-      diffs,
-      reasons,
-      costs: costsOf(transition, others),
-      adopts,
-    },
+    { action, kind, id, name: nameOf(id), scope: scopeOf(id), displayName, diffs, reasons, costs, adopts, ...meaning },
   ];
+}
+
+function sidesOf<T extends PolicyObject, Side>(
+  { live, desired }: Transition,
+  is: (object?: PolicyObject) => object is T,
+  describe: (object: T) => Side,
+): Sides<Side> | undefined {
+  if (!is(live) && !is(desired)) return undefined;
+  return { before: is(live) ? describe(live) : undefined, after: is(desired) ? describe(desired) : undefined };
+}
+
+function reachOf(assignment: Assignment): Reach {
+  const { notScopes = [], overrides = [], resourceSelectors = [] } = substanceOf(assignment, String) as Partial<Reach>;
+  return { notScopes, overrides, resourceSelectors };
+}
+
+function termsOf(exemption: Exemption): Terms {
+  const { members = [], expiresOn } = substanceOf(exemption, String) as Partial<Terms>;
+  return { assignmentId: exemption.properties.policyAssignmentId, members, expiresOn };
 }
 
 function costsOf(transition: Transition, others: readonly Exemption[]): string[] {
@@ -55,30 +83,33 @@ function costsOf(transition: Transition, others: readonly Exemption[]): string[]
       ({ id }) => `the exemption ${nameOf(id)} at ${scopeOf(id)}, which is not ours, loses its assignment`,
     );
   }
-  if (transition.action !== 'replace' || transition.kind !== 'assignment') return [];
+  if (transition.action !== 'replace' || !isAssignment(transition.live)) return [];
   const identity = endingPrincipal(transition) ? ['its identity gets a new principal'] : [];
   return [...identity, 'its compliance history is reset'];
 }
 
-function grantChange({ grant, need }: GrantDraft): GrantChange[] {
-  const { serves, assignmentId, scope, role, objectId, purpose, condition } = grant;
+function grantChange({ grant, need, isChange }: PendingGrantStep): GrantChange[] {
+  if (!isChange) return [];
+  const { serves: id, assignmentId, scope, role, purpose, condition } = grant;
   const { neededBy = [], parameters } = need ?? {};
-  const isNoChange = grant.action === 'grant' ? serves.startsWith('/') : serves !== objectId;
   const action = grant.action === 'revoke' ? 'delete' : purpose === 'update' ? 'update' : 'create';
-  return isNoChange
-    ? []
-    : [
-        {
-          action,
-          kind: 'grant',
-          id: serves,
-          assignmentId,
-          scope,
-          role,
-          roleName: roleName(role),
-          neededBy,
-          parameters,
-          condition,
-        },
-      ];
+  return [
+    { action, kind: 'grant', id, assignmentId, scope, role, roleName: roleName(role), neededBy, parameters, condition },
+  ];
+}
+
+/** Of the built-ins that changed objects name, or that ask for a role. */
+export function builtInTitlesOf(
+  changes: readonly Change[],
+  { transitions, live }: PlanContext,
+): Record<string, string> {
+  const names = changes.flatMap((change) => {
+    if ('neededBy' in change) return change.neededBy;
+    const { live: before, desired } = transitions.get(idKey(change.id)) ?? {};
+    return [before ?? [], desired ?? []].flat().flatMap(referencesOf).filter(isBuiltIn).map(nameOf);
+  });
+  const named = new Set(names.map((name) => name.toLowerCase()));
+  const titles =
+    named.size > 0 ? live.builtIns.summaries.map(({ name, displayName }) => [name.toLowerCase(), displayName]) : [];
+  return Object.fromEntries(titles.filter(([name = '']) => named.has(name)));
 }

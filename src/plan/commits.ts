@@ -5,13 +5,12 @@ import type { Desired } from '../model/desired.js';
 import { idKey, isNamed } from '../model/ids.js';
 import type { Live } from '../model/live.js';
 import { bearsOurMark, type Commit, stampOf } from '../model/stamp.js';
-import { answered } from './hazards/index.js';
+import type { PlanContext } from './context.js';
+import { answered } from './hazards/hazard.js';
 import type { Plan, Step } from './plan.js';
-import { unchanged } from './scripts/scripts.js';
 import type { Selection } from './selection.js';
-import type { Situation } from './situation.js';
 import { stamped } from './stamping.js';
-import { isAdopted } from './transitions.js';
+import { unchanged } from './steps/writes.js';
 
 /** The commits in the stamps of our live objects. */
 export function stampedCommits({ ownership }: Desired, live: Live): Commit[] {
@@ -27,23 +26,20 @@ export function stampedCommits({ ownership }: Desired, live: Live): Commit[] {
 /** A run that only deletes or changes roles would leave no trace of its commit, so it renews one stamp. */
 export function withCommitRecorded(
   steps: readonly Step[],
-  situation: Situation,
+  context: PlanContext,
   { only, skip = [] }: Selection,
 ): readonly Step[] {
-  const { desired, live, transitions } = situation;
+  const { desired, live, transitions } = context;
   const isLasting = (step: Step): boolean =>
-    step.action === 'write' && !step.foreign && situation.after(idKey(step.objectId)) !== undefined;
+    step.action === 'write' && !step.foreign && context.after.get(idKey(step.objectId)) !== undefined;
   if (!desired.commit || desired.ownership.epac || steps.length === 0 || steps.some(isLasting)) return steps;
   if (stampedCommits(desired, live).some(({ id }) => id === desired.commit?.id)) return steps;
   const bearer = [...transitions.values()].find(
-    ({ action, foreign, kind, id }) =>
-      action === 'none' && !foreign && (only?.includes(kind) ?? true) && !skip.some((name) => isNamed(id, name)),
+    ({ action, type, kind, id }) =>
+      action === 'none' && type === 'own' && (only?.includes(kind) ?? true) && !skip.some((name) => isNamed(id, name)),
   );
   if (!bearer?.live || !bearer.desired) return steps;
-  const body = stamped(unchanged(bearer.live, bearer.desired), desired, {
-    adopted: isAdopted(bearer) || undefined,
-    sensitive: bearer.sensitive,
-  });
+  const body = stamped(unchanged(bearer.live, bearer.desired), bearer, desired);
   const { id, kind } = bearer;
   return [
     ...steps,
@@ -54,6 +50,6 @@ export function withCommitRecorded(
 /** `cause` says how the tenant is known to be newer than what is applied. */
 export function withOutdated(plan: Plan, cause: string, { allow }: Desired, now: number): Plan {
   const remedy = 'Apply the newest commit. To go back on purpose, revert the commit, and apply that.';
-  const finding = { kind: 'outdated', message: `${cause}, so this run may undo newer work.`, remedy } as const;
-  return { ...plan, hazards: [...plan.hazards, answered(finding, allow, now)] };
+  const hazard = { kind: 'outdated', message: `${cause}, so this run may undo newer work.`, remedy } as const;
+  return { ...plan, hazards: [...plan.hazards, answered(hazard, allow, now)] };
 }

@@ -1,56 +1,84 @@
+import { isExcluded } from '../effective/coverage.js';
+import type { TenantState } from '../effective/state.js';
 import { compareText, groupBy, memoizePairs } from '../model/collections.js';
 import { scopeLevel, scopeOf } from '../model/ids.js';
 import { type Assignment, isEnforcing } from '../model/kinds/assignment.js';
-import { type AppliedRule, NO_PROFILE, type Profile, sameRule } from './coverage/profiles.js';
-import { isExcluded } from './coverage/waivers.js';
+import type { PlanContext } from './context.js';
+import { type AppliedPolicy, type IndexedRule, NOTHING_APPLIED } from './coverage/rule-index.js';
 import { diffRecords } from './diff.js';
 import type { Consequence, EffectChange } from './plan.js';
-import type { Situation, View } from './situation.js';
-import { isLeftoverTwin, ofKind } from './transitions.js';
+import { progressOf } from './recover.js';
+import type { Successors } from './successors.js';
+import { isTemporary, ofKind } from './transitions.js';
 
-type Shift = Pick<Consequence, 'effects' | 'values'>;
+type Difference = Pick<Consequence, 'effects' | 'values'>;
 
 /** What each assignment enforces in `after` that it did not before, and the reverse. */
-export function describeConsequences(situation: Situation, after: View): Consequence[] {
-  const shiftBetween = memoizePairs(shiftOf);
-  const touched = ofKind(situation.transitions, 'assignment').filter(
-    (each) => !each.twin && !isLeftoverTwin(each) && situation.isTouched(each.key),
-  );
+export function describeConsequences(context: PlanContext, after: TenantState, successors: Successors): Consequence[] {
+  const { before, rules, transitions } = context;
+  const between = memoizePairs(differenceOf);
+  const compare = (old: Assignment | undefined, next: Assignment | undefined) => ({
+    enforcing: { before: old && isEnforcing(old), after: next && isEnforcing(next) },
+    ...between(
+      old ? rules.appliedBy(old, before) : NOTHING_APPLIED,
+      next ? rules.appliedBy(next, after) : NOTHING_APPLIED,
+    ),
+  });
+  const takenOver = takeovers(context, after, successors);
+  const touched = ofKind(transitions, 'assignment').filter((each) => !isTemporary(each) && context.isTouched(each.key));
   const consequences = touched.flatMap(({ id, key, live }): Consequence[] => {
-    const next = after(key) as Assignment | undefined;
-    const [from, to] = [
-      live && situation.profiles.of(live, situation.before),
-      next && situation.profiles.of(next, after),
-    ];
-    const shift = shiftBetween(from ?? NO_PROFILE, to ?? NO_PROFILE);
-    const enforcing = { before: live && isEnforcing(live), after: next && isEnforcing(next) };
+    const [next, old] = [after.assignment(key), takenOver.get(key)];
+    const { enforcing, effects, values } = compare(live, next);
     const shown = next ?? live;
-    if (!shown || (enforcing.before === enforcing.after && shift.effects.length + shift.values.length === 0)) return [];
-    return [
-      {
-        assignmentId: id,
-        scope: scopeOf(id),
-        subscriptions: subscriptionsUnder(shown, situation),
-        enforcing,
-        ...shift,
-      },
+    if (!shown || (enforcing.before === enforcing.after && effects.length + values.length === 0)) return [];
+    const [subscriptions, takeover] = [
+      subscriptionsUnder(shown, context),
+      old && { assignmentId: old.id, ...compare(old, next) },
     ];
+    return [{ assignmentId: id, scope: scopeOf(id), subscriptions, enforcing, effects, values, takeover }];
   });
   return consequences.sort((a, b) => compareText(a.assignmentId.toLowerCase(), b.assignmentId.toLowerCase()));
 }
 
-function subscriptionsUnder(assignment: Assignment, { live: { tree } }: Situation): number {
+/** For the key of a new assignment, the one that goes from its scope and has most in common with it. */
+function takeovers(
+  { before, rules }: PlanContext,
+  after: TenantState,
+  successors: Successors,
+): Map<string, Assignment> {
+  const shared = memoizePairs((a: AppliedPolicy, b: AppliedPolicy): number => {
+    const identities = new Set(b.rules.flatMap((rule) => rule.identities));
+    return a.rules.filter((rule) => rule.identities.some((each) => identities.has(each))).length;
+  });
+  const pairs = [...successors].flatMap(([oldKey, keys]) => {
+    const old = before.assignment(oldKey);
+    if (!old || after.get(oldKey) || progressOf(old).original) return [];
+    return keys.flatMap((key) => {
+      const next = !before.get(key) && scopeOf(key) === scopeOf(oldKey) && after.assignment(key);
+      return next ? { key, old, likeness: shared(rules.appliedBy(old, before), rules.appliedBy(next, after)) } : [];
+    });
+  });
+  const [takenOver, paired] = [new Map<string, Assignment>(), new Set<Assignment>()];
+  for (const { key, old } of pairs.sort((a, b) => b.likeness - a.likeness)) {
+    if (takenOver.has(key) || paired.has(old)) continue;
+    takenOver.set(key, old);
+    paired.add(old);
+  }
+  return takenOver;
+}
+
+function subscriptionsUnder(assignment: Assignment, { live: { tree } }: PlanContext): number {
   const scope = scopeOf(assignment.id);
   if (scopeLevel(scope) !== 'managementGroup') return 1;
   const subscriptions = tree.descendants(scope).filter(({ id }) => scopeLevel(id) === 'subscription');
   return subscriptions.filter(({ id }) => !isExcluded(assignment, tree.lineage(id))).length;
 }
 
-function shiftOf(from: Profile, to: Profile): Shift {
+function differenceOf(from: AppliedPolicy, to: AppliedPolicy): Difference {
   const unmatched = new Set(from.rules);
   const byReference = new Map(from.rules.map((rule) => [rule.referenceKey, rule]));
-  const claim = (rule: AppliedRule, candidates: Iterable<AppliedRule | undefined>): AppliedRule | undefined => {
-    const match = [...candidates].find((old) => old && unmatched.has(old) && sameRule(old, rule));
+  const claim = (rule: IndexedRule, candidates: Iterable<IndexedRule | undefined>): IndexedRule | undefined => {
+    const match = [...candidates].find((old) => old && unmatched.has(old) && old.isSameRuleAs(rule));
     if (match) unmatched.delete(match);
     return match;
   };

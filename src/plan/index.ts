@@ -2,28 +2,28 @@ import { groupBy } from '../model/collections.js';
 import type { Desired } from '../model/desired.js';
 import { type Diagnostic, hasErrors, positionOf, subjectOf } from '../model/diagnostics.js';
 import { idKey, isNamed, nameOf } from '../model/ids.js';
-import type { PolicyObject } from '../model/kinds/index.js';
 import { isDenied, type Live, type Read, Wants } from '../model/live.js';
 import { roleName } from '../model/roles.js';
-import { describeChanges } from './changes.js';
+import { builtInTitlesOf, describeChanges } from './changes.js';
 import { withCommitRecorded } from './commits.js';
 import { describeConsequences } from './consequences.js';
-import { addGrants, type Granted } from './grants/grant-drafts.js';
+import { PlanContext } from './context.js';
 import { findHazards } from './hazards/index.js';
+import type { Obstacle } from './methods.js';
 import { describeNeighbours } from './neighbours.js';
-import { fitIntoLimits, numberSteps } from './ordering/number-steps.js';
-import { type Ordered, orderSteps } from './ordering/order-steps.js';
-import type { Obstacle } from './ordering/schedule.js';
+import { type Ordered, orderSteps } from './order/index.js';
+import { fitIntoLimits } from './order/room.js';
 import type { Plan } from './plan.js';
-import { prove } from './proof.js';
-import { askAboutExemptions, askAboutGrants, askAboutObjects } from './reads.js';
+import { isOnObject } from './plan.js';
+import { askAboutDependents, askAboutObjects } from './reads.js';
 import { checkReferrers, spreadReplacements } from './replacements.js';
-import { type Draft, isObjectDraft } from './scripts/draft.js';
 import { type Selection, select } from './selection.js';
-import { Situation } from './situation.js';
-import { PLAIN_STRATEGY } from './strategy.js';
+import { addGrants, type Granted } from './steps/grants.js';
+import { numberSteps } from './steps/numbering.js';
+import { isObjectStep, type PendingStep } from './steps/pending.js';
 import { findSuccessors, type Successors } from './successors.js';
 import { compare } from './transitions.js';
+import { verify } from './verify.js';
 
 export interface PlanInput extends Selection {
   readonly desired: Desired;
@@ -42,11 +42,10 @@ export function makePlan(input: PlanInput): Planned {
   const { desired, live } = input;
   const wants = new Wants(live);
   const compared = compare(desired, live);
-  const first = new Situation(input, spreadReplacements(compared.transitions, PLAIN_STRATEGY));
+  const first = new PlanContext(input, spreadReplacements(compared.transitions, new Map()));
   const successors = findSuccessors(first);
   askAboutObjects(first, successors, wants);
-  askAboutExemptions(first, successors, wants);
-  askAboutGrants(first, successors, wants);
+  askAboutDependents(first, successors, wants);
   if (wants.reads.length + wants.failures.length > 0) return unanswered(wants);
 
   const checked = checkReferrers(first.transitions, desired, live, input.skip);
@@ -56,8 +55,7 @@ export function makePlan(input: PlanInput): Planned {
   const plain = first.without(checked.excused).with(unblocked);
   const ordered = orderSteps(plain, successors);
   if ('impasse' in ordered) return { diagnostics: [...diagnostics, impasse(ordered.impasse)], reads: [] };
-  askAboutExemptions(ordered.situation, successors, wants);
-  askAboutGrants(ordered.situation, successors, wants);
+  askAboutDependents(ordered.context, successors, wants);
   if (wants.reads.length + wants.failures.length > 0) return unanswered(wants);
 
   const finished = finish(ordered, successors, input);
@@ -69,28 +67,26 @@ export function makePlan(input: PlanInput): Planned {
 }
 
 function finish(ordered: Ordered, successors: Successors, selection: Selection): Omit<Planned, 'reads'> {
-  const { situation, guard } = ordered;
-  const { drafts, unmet } = addGrants(ordered, successors);
+  const { context, guard } = ordered;
+  const { steps: pending, unmet } = addGrants(ordered, successors);
   if (unmet.length > 0) return { diagnostics: unmet.map(unmetCondition) };
-  const { placed, unplaced } = fitIntoLimits(drafts, situation);
+  const { placed, unplaced } = fitIntoLimits(pending, context);
   if (unplaced.length > 0) return { diagnostics: [noRoom(unplaced)] };
-  const { steps, deferred } = select(numberSteps(placed, situation, successors), selection);
-  const proof = prove(steps, situation, guard, deferred.length === 0);
-  if (proof.faults.length > 0) return { diagnostics: proof.faults.map(failedProof) };
+  const { steps, deferred } = select(numberSteps(placed, context, successors), selection);
+  const { gaps, faults } = verify(steps, context, guard, deferred.length === 0);
+  if (faults.length > 0) return { diagnostics: faults.map(failedProof) };
 
-  const written = new Map<string, PolicyObject | undefined>();
-  for (const step of steps)
-    if (step.kind !== 'grant') written.set(idKey(step.objectId), step.action === 'write' ? step.body : undefined);
-  const changes = describeChanges(situation, placed);
+  const written = new Set(steps.filter(isOnObject).map(({ objectId }) => idKey(objectId)));
+  const after = context.before.after(steps);
+  const changes = describeChanges(context, placed, successors);
   const [served, postponed] = [new Set(steps.map((step) => step.serves)), new Set(deferred.map((step) => step.serves))];
   const plan: Plan = {
     changes: changes.filter(({ id }) => served.has(id)),
-    consequences: describeConsequences(situation, (key) =>
-      written.has(key) ? written.get(key) : situation.before(key),
-    ),
-    hazards: findHazards({ situation, successors, steps, written: new Set(written.keys()) }, proof.gaps),
-    steps: withCommitRecorded(steps, situation, selection),
+    consequences: describeConsequences(context, after, successors),
+    hazards: findHazards({ context, index: guard.index, successors, steps, written, after, gaps }),
+    steps: withCommitRecorded(steps, context, selection),
     deferred: changes.filter(({ id }) => postponed.has(id)),
+    builtInTitles: builtInTitlesOf(changes, context),
   };
   return { plan, diagnostics: [] };
 }
@@ -152,9 +148,9 @@ function unknownSkips({ skip = [], desired, live }: PlanInput): Diagnostic[] {
 }
 
 function impasse(obstacles: readonly Obstacle[]): Diagnostic {
-  const obstacle = obstacles.find(({ kind }) => kind === 'full') ?? obstacles[0];
-  const { id, kind, origin } = obstacle?.draft.transition ?? {};
-  const cause = obstacle?.kind === 'refused' ? obstacle.reason : `its scope holds as many ${kind}s as Azure allows`;
+  const obstacle = obstacles.find(({ cause }) => cause === 'full') ?? obstacles[0];
+  const { id, kind, entry } = obstacle?.step.transition ?? {};
+  const cause = obstacle?.cause === 'refused' ? obstacle.reason : `its scope holds as many ${kind}s as Azure allows`;
   return {
     severity: 'error',
     code: 'no-order',
@@ -162,15 +158,14 @@ function impasse(obstacles: readonly Obstacle[]): Diagnostic {
       ? `No order of steps can change ${id}: ${cause}`
       : 'The steps of this change wait for each other.',
     remedy: 'Make the change in two parts: first remove what is no longer wanted, then add the rest.',
-    ...(origin && positionOf(origin)),
+    ...(entry && positionOf(entry.origin)),
   };
 }
 
-function noRoom(unplaced: readonly Draft[]): Diagnostic {
+function noRoom(unplaced: readonly PendingStep[]): Diagnostic {
   const waiting = new Set(unplaced);
-  const first =
-    unplaced.find((draft) => ![...draft.needs.keys()].some((earlier) => waiting.has(earlier))) ?? unplaced[0];
-  const what = first && (isObjectDraft(first) ? first.transition.id : `a role assignment at ${first.grant.scope}`);
+  const first = unplaced.find((step) => ![...step.after.keys()].some((earlier) => waiting.has(earlier))) ?? unplaced[0];
+  const what = first && (isObjectStep(first) ? first.transition.id : `a role assignment at ${first.grant.scope}`);
   return {
     severity: 'error',
     code: 'no-room',

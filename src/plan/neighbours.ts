@@ -10,15 +10,15 @@ import { referencesOf } from '../model/kinds/index.js';
 import { roleName } from '../model/roles.js';
 import { claimOf, grantMadeFor } from '../model/stamp.js';
 import { someOf } from '../model/wording.js';
-import { lastingPrincipal } from './grants/identities.js';
+import type { PlanContext } from './context.js';
 import { othersExemptions } from './others-exemptions.js';
-import type { Situation } from './situation.js';
+import { lastingPrincipal } from './steps/identities.js';
 import { changesSubstance, ofKind } from './transitions.js';
 
 const MAX_NAMED = 10;
 
-export function describeNeighbours(situation: Situation): Diagnostic[] {
-  return [...exemptionsOnOurs(situation), ...grantsToOurs(situation), ...usersOfOurs(situation)];
+export function describeNeighbours(context: PlanContext): Diagnostic[] {
+  return [...exemptionsOnOurs(context), ...grantsToOurs(context), ...usersOfOurs(context)];
 }
 
 function note(id: string, code: Code, lead: string, items: readonly string[]): Diagnostic[] {
@@ -26,15 +26,15 @@ function note(id: string, code: Code, lead: string, items: readonly string[]): D
   return items.length === 0 ? [] : [{ severity: 'note', code, message, subject: subjectOf(id) }];
 }
 
-function exemptionsOnOurs(situation: Situation): Diagnostic[] {
-  const others = othersExemptions(situation);
-  return ofKind(situation.transitions, 'assignment').flatMap(({ key, id, desired }) => {
+function exemptionsOnOurs(context: PlanContext): Diagnostic[] {
+  const others = othersExemptions(context);
+  return ofKind(context.transitions, 'assignment').flatMap(({ key, id, desired }) => {
     const ids = ((desired && others.get(key)) || []).map((exemption) => exemption.id);
     return note(id, 'others-exemptions', `The assignment ${nameOf(id)} has exemptions that are not ours`, ids);
   });
 }
 
-function grantsToOurs({ live, desired, transitions }: Situation): Diagnostic[] {
+function grantsToOurs({ live, desired, transitions }: PlanContext): Diagnostic[] {
   const others = [...live.grants.values()].filter((grant) => grantMadeFor(grant, desired.ownership) === undefined);
   const byPrincipal = groupBy(others, (grant) => grant.principalId);
   const needed = new Set(desired.grants.map(({ scope, assignmentId, role }) => grantKey(scope, assignmentId, role)));
@@ -51,7 +51,7 @@ function grantsToOurs({ live, desired, transitions }: Situation): Diagnostic[] {
   });
 }
 
-function usersOfOurs({ live, desired, transitions }: Situation): Diagnostic[] {
+function usersOfOurs({ live, desired, transitions }: PlanContext): Diagnostic[] {
   const others = [...live.objects].filter(
     ([key, object]) => !transitions.has(key) && claimOf(object, desired.ownership) !== 'ours',
   );

@@ -1,7 +1,9 @@
 // A plan is immutable, sorted, serialisable data. `changes` says what will differ; `steps` says how to get there.
+
 import type { HazardKind } from '../model/hazards.js';
 import type { PolicyKind } from '../model/ids.js';
 import type { Json } from '../model/json.js';
+import type { AssignmentProperties } from '../model/kinds/assignment.js';
 import type { PolicyObject } from '../model/kinds/index.js';
 
 export interface Plan {
@@ -12,6 +14,8 @@ export interface Plan {
   readonly steps: readonly Step[];
   /** Changes that `only` or `skip` leave, in whole or in part, for a later run. */
   readonly deferred: readonly Change[];
+  /** The display names of the built-ins that the changes involve, by lower-case name. */
+  readonly builtInTitles: Readonly<Record<string, string>>;
 }
 
 export type Change = ObjectChange | GrantChange;
@@ -31,6 +35,30 @@ export interface ObjectChange {
   readonly costs: readonly string[];
   /** The object exists without our stamp. */
   readonly adopts?: true;
+  /** Of an assignment: the IDs of those that go, and whose work it carries on. */
+  readonly succeeds?: readonly string[];
+  /** Of a definition that stays: its rule or its mode changes. */
+  readonly changesRule?: true;
+  /** Of an assignment that is written, where any of it differs. */
+  readonly reach?: Sides<Reach>;
+  /** Of an exemption. */
+  readonly terms?: Sides<Terms>;
+}
+
+/** Each side is absent where the object is. */
+export interface Sides<T> {
+  readonly before?: T;
+  readonly after?: T;
+}
+
+/** What limits an assignment to some of the resources at its scope. */
+export type Reach = Required<Pick<AssignmentProperties, 'notScopes' | 'overrides' | 'resourceSelectors'>>;
+
+export interface Terms {
+  readonly assignmentId: string;
+  /** None means all. */
+  readonly members: readonly string[];
+  readonly expiresOn?: string;
 }
 
 export interface FieldDiff {
@@ -63,11 +91,12 @@ export interface Consequence {
   readonly scope: string;
   /** How many subscriptions it reaches. */
   readonly subscriptions: number;
-  /** Each side is absent where the assignment is. */
-  readonly enforcing: { readonly before?: boolean; readonly after?: boolean };
+  readonly enforcing: Sides<boolean>;
   readonly effects: readonly EffectChange[];
   /** Parameter values that members end up with, where they differ. */
   readonly values: readonly { readonly policy: string; readonly diffs: readonly FieldDiff[] }[];
+  /** Of a new assignment that takes the place of one at its scope: how it differs from that one. */
+  readonly takeover?: Pick<Consequence, 'assignmentId' | 'enforcing' | 'effects' | 'values'>;
 }
 
 export interface EffectChange {
@@ -87,11 +116,24 @@ export interface Hazard {
   readonly role?: string;
   /** What to do other than allowing it. */
   readonly remedy?: string;
-  /** The edits behind `drift`, or the whole body of what `strand` would end. */
+  /** The `losses` of `weaken`, the edits behind `drift`, or the whole body of what `strand` would end. */
   readonly details?: Json;
   /** A standing answer in the project accepts it. */
   readonly accepted: boolean;
 }
+
+/** One way in which an assignment is weakened. */
+export type Loss = {
+  /** In lower case, as it was. */
+  readonly effect: string;
+  readonly policies: readonly string[];
+  /** The topmost scopes where it is lost. */
+  readonly scopes: readonly string[];
+  /** What does it, as the end of a sentence. */
+  readonly cause: string;
+  /** The exemption, set or definition whose change does it. */
+  readonly causeId?: string;
+};
 
 export interface Edge {
   readonly step: number;
@@ -163,4 +205,8 @@ export interface GrantStep extends StepBase {
   readonly condition?: string;
   /** For a grant in a tenant reached through Azure Lighthouse: the assignment whose identity it is. */
   readonly delegatedIdentity?: string;
+}
+
+export function isOnObject(step: Step): step is WriteStep | DeleteStep {
+  return step.action === 'write' || step.action === 'delete';
 }

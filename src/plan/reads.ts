@@ -1,98 +1,110 @@
 // What the planner must know beyond the lists. Lists may be stale, so whatever it would act on is confirmed by a GET.
 
+import { groupBy } from '../model/collections.js';
 import { idKey, scopeLevel, scopeOf } from '../model/ids.js';
 import { type Assignment, principalOf } from '../model/kinds/assignment.js';
 import { grantId, grantKey } from '../model/kinds/grant.js';
-import { referencesOf } from '../model/kinds/index.js';
+import { isAssignment, isExemption, isPolicy, referencesOf } from '../model/kinds/index.js';
 import type { Read, Wants } from '../model/live.js';
-import { grantMadeFor, stampOf } from '../model/stamp.js';
-import { endingPrincipal, lastingPrincipal } from './grants/identities.js';
-import { unneededGrants } from './grants/unneeded.js';
-import { possibleTwins } from './lost-twins.js';
-import { isHalfMade } from './scripts/scripts.js';
-import type { Situation } from './situation.js';
+import { isAnswered, referenceReads } from '../model/live.js';
+import { grantMadeFor, originalIdOf } from '../model/stamp.js';
+import type { PlanContext } from './context.js';
+import { endingPrincipal, lastingPrincipal } from './steps/identities.js';
+import { unneededGrants } from './steps/live-grants.js';
 import type { Successors } from './successors.js';
-import { changesSubstance, isLeftoverTwin, ofKind, type Transition } from './transitions.js';
+import { isTemporary, ofKind, resumesStaged, type Transition } from './transitions.js';
+import { possibleTwins } from './twins.js';
 
 /** Past this many, lists are taken at their word: creating or deleting twice is harmless, and the GETs would not be. */
 export const MAX_CONFIRMED = 1000;
 
-export function askAboutObjects(situation: Situation, successors: Successors, wants: Wants): void {
-  const { transitions } = situation;
+export function askAboutObjects(context: PlanContext, successors: Successors, wants: Wants): void {
+  const { transitions } = context;
   const changing = [...transitions.values()].filter(({ action }) => action !== 'none');
   const isCreated = (id: string): boolean => transitions.get(idKey(id))?.action === 'create';
   // What refers to an object that turns out to be missing is missing too, unless it is an orphaned exemption.
-  const doubtful = changing.filter(
+  const unconfirmed = changing.filter(
     ({ action, desired }) => action !== 'create' || !desired || !referencesOf(desired).some(isCreated),
   );
-  const originals = changing.flatMap((each) =>
-    each.live && isLeftoverTwin(each) ? (stampOf(each.live)?.twinOf ?? []) : [],
-  );
+  const originals = context.leftovers.twins.map(originalIdOf);
   confirm(
     [...originals, ...[...successors.values()].flat().map((key) => transitions.get(key)?.id ?? key)],
-    situation,
+    context,
     wants,
   );
-  confirm(
-    doubtful.filter(({ kind }) => kind !== 'exemption').map(({ id }) => id),
-    situation,
-    wants,
-  );
-  confirm(
-    doubtful.filter(({ kind }) => kind === 'exemption').map(({ id }) => id),
-    situation,
-    wants,
-  );
-  confirm(possibleTwins(situation), situation, wants);
+  for (const ofOneSort of groupBy(unconfirmed, isExemption).values())
+    confirm(
+      ofOneSort.map(({ id }) => id),
+      context,
+      wants,
+    );
+  confirm(possibleTwins(context), context, wants);
   for (const each of changing) {
-    const isPolicy = each.kind === 'definition' || each.kind === 'set';
-    if (isPolicy && each.live && changesSubstance(each)) wants.require({ what: 'referrers', id: each.id });
-    if (each.kind === 'assignment' && (!each.live || isHalfMade(each)))
+    if (isAssignment(each.desired ?? each.live) && (!each.live || resumesStaged(each)))
       wants.require({ what: 'exemptionsOn', id: each.id });
+  }
+  askAboutUsers(context, wants);
+}
+
+/** A change to a policy of ours reaches whoever assigns it, directly or through a set. */
+function askAboutUsers(context: PlanContext, wants: Wants): void {
+  const { before, transitions, live } = context;
+  for (const [key, object] of before.objects) {
+    if (isPolicy(object) && context.isTouched(key)) wants.require({ what: 'referrers', id: object.id });
+    if (!isAssignment(object) || transitions.has(key) || !context.isTouched(key)) continue;
+    wants.ask({ what: 'exemptionsOn', id: object.id });
+    const set = before.catalog(object.properties.policyDefinitionId)?.policy;
+    for (const read of set ? referenceReads(set) : []) if (!isAnswered(read, live)) wants.ask(read);
   }
 }
 
-function confirm(ids: readonly string[], situation: Situation, wants: Wants): void {
-  if (ids.length <= MAX_CONFIRMED) for (const id of ids) askAt(scopeOf(id), { what: 'object', id }, situation, wants);
+function confirm(ids: readonly string[], context: PlanContext, wants: Wants): void {
+  if (ids.length <= MAX_CONFIRMED) for (const id of ids) askAt(scopeOf(id), { what: 'object', id }, context, wants);
 }
 
 /** A read must succeed wherever a run may act. Elsewhere the principal need have no right. */
-function askAt(scope: string, read: Read, { desired, live, isKeptScope }: Situation, wants: Wants): boolean {
-  const isOurs = live.tree.contains(desired.ownership.root, scope) && !isKeptScope(scope);
-  return (isOurs ? wants.require(read) : wants.ask(read)) !== undefined;
+function askAt(scope: string, read: Read, { desired, live, isKeptScope }: PlanContext, wants: Wants): boolean {
+  const isInReach = live.tree.contains(desired.ownership.root, scope) && !isKeptScope(scope);
+  return (isInReach ? wants.require(read) : wants.ask(read)) !== undefined;
+}
+
+/** These depend on the twins too, so they are asked again once the steps are ordered. */
+export function askAboutDependents(context: PlanContext, successors: Successors, wants: Wants): void {
+  askAboutExemptions(context, successors, wants);
+  askAboutGrants(context, successors, wants);
 }
 
 /** The assignments that are replaced, covered, renamed or moved, so that nobody's exemption on them may be missed. */
-export function needingAllExemptions({ transitions }: Situation, successors: Successors): Transition<Assignment>[] {
+export function needingAllExemptions({ transitions }: PlanContext, successors: Successors): Transition<Assignment>[] {
   const assignments = ofKind(transitions, 'assignment');
-  const twinned = new Set(
-    assignments.map(({ live, twin }) => idKey(twin?.twinOf ?? (live && stampOf(live)?.twinOf) ?? '')),
-  );
+  const twinned = new Set(assignments.map(({ original = '' }) => idKey(original)));
   return assignments.filter((each) => {
-    if (each.twin || isLeftoverTwin(each)) return false;
+    if (isTemporary(each)) return false;
     const isBridged = twinned.has(each.key) && (each.action !== 'none' || each.desired === undefined);
-    return isBridged || each.action === 'replace' || isHalfMade(each) || successors.has(each.key);
+    return isBridged || each.action === 'replace' || resumesStaged(each) || successors.has(each.key);
   });
 }
 
-export function askAboutExemptions(situation: Situation, successors: Successors, wants: Wants): void {
-  const covered = ofKind(situation.transitions, 'assignment').flatMap(({ twin }) => twin?.twinOf ?? []);
-  for (const id of [...covered, ...needingAllExemptions(situation, successors).map((each) => each.id)]) {
+function askAboutExemptions(context: PlanContext, successors: Successors, wants: Wants): void {
+  const covered = ofKind(context.transitions, 'assignment').flatMap(
+    ({ type, original }) => (type === 'twin' && original) || [],
+  );
+  for (const id of [...covered, ...needingAllExemptions(context, successors).map((each) => each.id)]) {
     wants.ask({ what: 'exemptionsBeneath', id: scopeOf(id) });
   }
 }
 
-export function askAboutGrants(situation: Situation, successors: Successors, wants: Wants): void {
-  const { desired, live, transitions } = situation;
-  const { held } = situation;
+function askAboutGrants(context: PlanContext, successors: Successors, wants: Wants): void {
+  const { desired, live, transitions } = context;
+  const { held } = context;
   const succeeding = new Set([...successors.values()].flat());
   const missing: string[] = [];
   for (const { assignmentId, scope, role, principalId } of desired.grants) {
     const transition = transitions.get(idKey(assignmentId));
     const principal = principalId ?? (transition && lastingPrincipal(transition));
-    if (situation.isKeptScope(scope)) continue;
+    if (context.isKeptScope(scope)) continue;
     // A new identity holds nothing yet, but its grants must fit within the scope's limit.
-    const isListed = askAt(scope, { what: 'grantsAt', id: scope }, situation, wants);
+    const isListed = askAt(scope, { what: 'grantsAt', id: scope }, context, wants);
     if (principal === undefined || !isListed) continue;
     const grant = held.get(grantKey(scope, principal, role));
     // A killed run may have begun to take the roles of what now turns out to stay.
@@ -101,11 +113,11 @@ export function askAboutGrants(situation: Situation, successors: Successors, wan
   const [ending, guessed] = [new Set<string>(), [] as string[]];
   for (const transition of ofKind(transitions, 'assignment')) {
     const principal = transition.live && principalOf(transition.live);
-    if (!transition.live || !principal || !situation.isTouched(transition.key)) continue;
+    if (!transition.live || !principal || !context.isTouched(transition.key)) continue;
     const scope = scopeOf(transition.id);
-    const isListed = askAt(scope, { what: 'grantsAt', id: scope }, situation, wants);
+    const isListed = askAt(scope, { what: 'grantsAt', id: scope }, context, wants);
     if (endingPrincipal(transition)) ending.add(principal);
-    const unseen = likelyGrants(transition.live, situation).filter(
+    const unseen = likelyGrants(transition.live, context).filter(
       ({ scope, role }) => !held.has(grantKey(scope, principal, role)),
     );
     if (isListed) guessed.push(...unseen.map((each) => grantId(each.scope, principal, each.role)));
@@ -114,21 +126,21 @@ export function askAboutGrants(situation: Situation, successors: Successors, wan
   for (const grant of live.grants.values()) {
     const madeFor = grantMadeFor(grant, desired.ownership);
     if (madeFor !== undefined && !live.objects.has(idKey(madeFor)))
-      askAt(scopeOf(madeFor), { what: 'object', id: madeFor }, situation, wants);
+      askAt(scopeOf(madeFor), { what: 'object', id: madeFor }, context, wants);
   }
   // A value that only looks like an ID may be one that Azure refuses to look up.
   if (missing.length + guessed.length <= MAX_CONFIRMED) for (const id of guessed) wants.ask({ what: 'object', id });
-  confirm(missing, situation, wants);
+  confirm(missing, context, wants);
   confirm(
-    unneededGrants(situation).map(({ id }) => id),
-    situation,
+    unneededGrants(context).map(({ id }) => id),
+    context,
     wants,
   );
 }
 
 /** Where a live assignment may hold roles that are too fresh for Resource Graph: at its scope, and at IDs that it passes. */
-function likelyGrants(assignment: Assignment, { profiles, before }: Situation): { scope: string; role: string }[] {
-  return profiles.of(assignment, before).rules.flatMap(({ roles, values }) => {
+function likelyGrants(assignment: Assignment, { rules, before }: PlanContext): { scope: string; role: string }[] {
+  return rules.appliedBy(assignment, before).everywhere.flatMap(({ roles, values }) => {
     if (roles.length === 0) return [];
     const targets = Object.values(values).filter(
       (value) => typeof value === 'string' && value !== '' && scopeLevel(value),

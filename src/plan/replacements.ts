@@ -5,12 +5,12 @@ import { idKey, isNamed, nameOf } from '../model/ids.js';
 import { type PolicyObject, referencesOf } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
 import { claimantOf, claimOf } from '../model/stamp.js';
+import type { Methods } from './methods.js';
 
-import type { Strategy } from './strategy.js';
 import { ofKind, type Transition, type Transitions } from './transitions.js';
 
 /** Azure will not delete what is referred to, so a replacement spreads to referrers that cannot point elsewhere. */
-export function spreadReplacements(transitions: Transitions, strategy: Strategy): Transitions {
+export function spreadReplacements(transitions: Transitions, methods: Methods): Transitions {
   const spread = new Map(transitions);
   const replace = (transition: Transition, reason: string): void => {
     const { live, desired, key, reasons } = transition;
@@ -22,13 +22,13 @@ export function spreadReplacements(transitions: Transitions, strategy: Strategy)
     return after.filter((id) => before.has(idKey(id)) && spread.get(idKey(id))?.action === 'replace');
   };
   for (const set of ofKind(transitions, 'set')) {
-    const member = replacedUnder(set).find((id) => strategy.twinless.has(idKey(id)));
+    const member = replacedUnder(set).find((id) => methods.get(idKey(id)) === 'no-twin');
     if (member) replace(set, `its member ${nameOf(member)} is replaced, and the scope has no room for a twin`);
   }
   for (const assignment of ofKind(transitions, 'assignment')) {
     const [policy] = replacedUnder(assignment);
     if (policy) replace(assignment, `its ${spread.get(idKey(policy))?.kind} ${nameOf(policy)} is replaced`);
-    else if (strategy.recreated.has(assignment.key))
+    else if (methods.get(assignment.key) === 'recreate')
       replace(assignment, 'Azure would refuse to switch it off as it is');
   }
   return spread;
@@ -82,7 +82,7 @@ function keptForReferrers({ kind, id }: Transition, blockers: readonly PolicyObj
 }
 
 function blockedByReferrers(transition: Transition, blockers: readonly PolicyObject[]): Diagnostic {
-  const { kind, id, action, reasons, origin } = transition;
+  const { kind, id, action, reasons, entry } = transition;
   const names = blockers.map((blocker) => `${blocker.id} (${claimantOf(blocker) ?? 'no owner'})`).join(', ');
   const change = action === 'delete' ? 'deleted' : `replaced (${reasons.join('; ')})`;
   return {
@@ -91,17 +91,17 @@ function blockedByReferrers(transition: Transition, blockers: readonly PolicyObj
     message: `The ${kind} ${nameOf(id)} must be ${change}, but it is used by ${names}, which Edict may not change.`,
     remedy: `Have that reference removed first, or keep the ${kind} as it is and give the new version another name. --skip ${nameOf(id)} applies the rest.`,
     subject: subjectOf(id),
-    ...(origin && positionOf(origin)),
+    ...(entry && positionOf(entry.origin)),
   };
 }
 
-function blockedByExcluded({ kind, id, action, origin }: Transition, referrers: readonly string[]): Diagnostic {
+function blockedByExcluded({ kind, id, action, entry }: Transition, referrers: readonly string[]): Diagnostic {
   return {
     severity: 'error',
     code: 'blocked-by-referrer',
     message: `The ${kind} ${nameOf(id)} must be ${action}d, but it is used by ${[...new Set(referrers)].join(', ')}, under excludeScopes.`,
     remedy: 'Take that scope out of excludeScopes, or have the reference removed first.',
     subject: subjectOf(id),
-    ...(origin && positionOf(origin)),
+    ...(entry && positionOf(entry.origin)),
   };
 }

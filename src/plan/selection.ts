@@ -1,6 +1,8 @@
 // Any set of steps that is closed under "waits for" is a state that the full run could pass through, so it opens no gap.
+
 import { isNamed, type ObjectKind } from '../model/ids.js';
 import type { Edge, Step } from './plan.js';
+import { isOnObject } from './plan.js';
 
 export interface Selection {
   /** The kinds to write. Absent means all. */
@@ -28,7 +30,7 @@ export function select(steps: readonly Step[], { only, skip = [] }: Selection): 
     );
   const renumbered = chosen.map((step, id): Step => {
     const after = edgesOf(step).sort((a, b) => a.step - b.step);
-    if (step.kind !== 'grant' || typeof step.principal === 'string') return { ...step, id, after };
+    if (isOnObject(step) || typeof step.principal === 'string') return { ...step, id, after };
     return { ...step, id, after, principal: { step: numbers.get(step.principal.step) ?? -1 } };
   });
   return { steps: renumbered, deferred: steps.filter(({ id }) => deferred.has(id)) };
@@ -38,15 +40,15 @@ export function select(steps: readonly Step[], { only, skip = [] }: Selection): 
 function skippedSteps(steps: readonly Step[], names: readonly string[]): Set<number> {
   const skipped = new Set<number>();
   const halted = new Set<string>();
-  const subjectOf = (step: Step): string => (step.kind === 'grant' ? step.assignmentId : step.serves);
+  const subjectOf = (step: Step): string => (isOnObject(step) ? step.serves : step.assignmentId);
   const named = new Set(steps.filter((step) => names.some((name) => isNamed(subjectOf(step), name))));
   for (let before = -1; named.size > 0 && skipped.size > before; ) {
     before = skipped.size;
     for (const step of steps) {
-      const isHalted = step.kind !== 'grant' && halted.has(step.objectId);
+      const isHalted = isOnObject(step) && halted.has(step.objectId);
       if (!named.has(step) && !isHalted && !step.after.some((edge) => skipped.has(edge.step))) continue;
       skipped.add(step.id);
-      if (step.kind !== 'grant') halted.add(step.objectId);
+      if (isOnObject(step)) halted.add(step.objectId);
     }
   }
   return skipped;

@@ -1,40 +1,55 @@
 import type { Desired } from '../model/desired.js';
 import { idKey, objectId, scopeOf } from '../model/ids.js';
-import type { JsonObject } from '../model/json.js';
-import { hashOf } from '../model/json.js';
+import { hashOf, sameJson, withoutKeys } from '../model/json.js';
 import type { PolicyObject } from '../model/kinds/index.js';
 import { bodyHash, kindOf, STAMP_KEY } from '../model/kinds/index.js';
-import { EPAC_OWNER_KEY, idHashOf, type Owner, type Stamp } from '../model/stamp.js';
+import type { Owner, Stamp } from '../model/stamp.js';
+import { EPAC_OWNER_KEY, idHashOf, stampOf } from '../model/stamp.js';
+import type { Transition } from './transitions.js';
+import { hasUnboundStamp, isAdopted, wasEdited } from './transitions.js';
 
-/** What a stamp says of unfinished work. */
-export type Marks = Pick<Stamp, 'twinOf' | 'staged' | 'moving'>;
-
-export function withoutKeys(record: JsonObject | undefined, keys: readonly string[]): JsonObject {
-  return Object.fromEntries(Object.entries(record ?? {}).filter(([key]) => !keys.includes(key)));
-}
-
+/** The body with our marks. `staged` is for an assignment that is created switched off. */
 export function stamped<T extends PolicyObject>(
   object: T,
-  desired: Desired,
-  marks: Marks & Pick<Stamp, 'adopted' | 'sensitive'> = {},
+  transition: Transition,
+  { ownership, commit }: Desired,
+  staged?: true,
 ): T {
-  const metadata = withoutKeys(object.properties.metadata, kindOf(object.kind).auditKeys);
-  const properties = { ...object.properties, metadata: { ...metadata, ...stampFor(object, desired, marks) } };
-  return { ...object, properties };
+  const { owner, environment, root, epac } = ownership;
+  const { original: twinOf, moving } = transition;
+  const stamp: Stamp = { v: 1, owner, environment, root, idHash: idHashOf(object.id), twinOf, moving, staged };
+  const source = commit && { commit: commit.id, committedAt: commit.date };
+  // To EPAC any other key is a change, so there a stamp must be gone by the end of the run.
+  const marks = epac
+    ? { [EPAC_OWNER_KEY]: owner, ...((twinOf || staged) && { [STAMP_KEY]: stamp }) }
+    : {
+        [STAMP_KEY]: {
+          ...stamp,
+          hash: bodyHash(object),
+          ...source,
+          adopted: isAdopted(transition) || undefined,
+          ...notesOf(transition),
+        },
+      };
+  const metadata = { ...withoutKeys(object.properties.metadata, kindOf(object.kind).auditKeys), ...marks };
+  return { ...object, properties: { ...object.properties, metadata } };
 }
 
-function stampFor(
-  object: PolicyObject,
-  { ownership, commit }: Desired,
-  { adopted, sensitive, ...marks }: Marks & Pick<Stamp, 'adopted' | 'sensitive'>,
-): JsonObject {
-  const { owner, environment, root, epac } = ownership;
-  const stamp: Stamp = { v: 1, owner, environment, root, idHash: idHashOf(object.id), ...marks };
-  const source = commit && { commit: commit.id, committedAt: commit.date };
-  if (!epac) return { [STAMP_KEY]: { ...stamp, hash: bodyHash(object), ...source, adopted, sensitive } };
-  // To EPAC any other key is a change, so it must be gone by the end of the run.
-  const isUnfinished = Object.values(marks).some(Boolean);
-  return { [EPAC_OWNER_KEY]: owner, ...(isUnfinished && { [STAMP_KEY]: stamp }) };
+/** Whether an object that stays as it is must be written all the same, for the sake of its stamp. */
+export function needsNewStamp(transition: Transition, { ownership }: Desired): boolean {
+  const { live, type } = transition;
+  if (!live || type === 'foreign') return false;
+  if (wasEdited(live) || (hasUnboundStamp(live) && type !== 'twin')) return true;
+  const [held, { sensitive, patterns }] = [stampOf(live), notesOf(transition)];
+  return (
+    !ownership.epac &&
+    (!sameJson(held?.patterns, patterns) || !(sensitive ?? []).every((name) => held?.sensitive?.includes(name)))
+  );
+}
+
+/** What a later run must know of the files that wrote an object. */
+function notesOf({ entry }: Transition): Pick<Stamp, 'sensitive' | 'patterns'> {
+  return { sensitive: entry?.sensitive, patterns: entry?.patterns?.map(({ hash }) => hash).sort() };
 }
 
 /** The same body under a temporary name. Equal inputs give equal names, so a later run picks up a leftover twin. */

@@ -2,11 +2,11 @@ import { addTo, groupBy, memoizePairs } from '../model/collections.js';
 import { idKey, nameOf, sameId, scopeOf } from '../model/ids.js';
 import { sameText } from '../model/json.js';
 import type { Assignment } from '../model/kinds/assignment.js';
-import { stampOf } from '../model/stamp.js';
-import type { Lineup } from './coverage/lineups.js';
-import { type Profile, sameRule } from './coverage/profiles.js';
-import type { Situation } from './situation.js';
-import { ofKind, type Transition } from './transitions.js';
+import { originalIdOf } from '../model/stamp.js';
+import type { PlanContext } from './context.js';
+import type { AppliedPolicy, Members } from './coverage/rule-index.js';
+import { progressOf } from './recover.js';
+import { ofKind, previousKeysOf, type Transition } from './transitions.js';
 
 /** For the key of each assignment that goes, the keys of the assignments that carry on its work. */
 export type Successors = ReadonlyMap<string, readonly string[]>;
@@ -14,15 +14,15 @@ export type Successors = ReadonlyMap<string, readonly string[]>;
 type Wanted = Transition<Assignment> & { readonly desired: Assignment };
 
 /**
- * A successor that an earlier, killed run created looks unchanged, so kinship is judged from the assignments
+ * A successor that an earlier, killed run created looks unchanged, so likeness is judged from the assignments
  * themselves, not from what this run changes.
  */
-export function findSuccessors(situation: Situation): Successors {
-  const assignments = ofKind(situation.transitions, 'assignment');
+export function findSuccessors(context: PlanContext): Successors {
+  const assignments = ofKind(context.transitions, 'assignment');
   const leaving = assignments.flatMap(({ live, desired }) => (live && !desired ? [live] : []));
   const wanted = assignments.filter((each): each is Wanted => each.desired !== undefined);
-  const overlapping = leaving.length > 0 ? overlapIndex(wanted, situation) : () => [];
-  const { profiles, before, after } = situation;
+  const overlapping = leaving.length > 0 ? overlapIndex(wanted, context) : () => [];
+  const { rules, before, after } = context;
   const sharesARule = memoizePairs(haveARuleInCommon);
   const carriesMost = memoizePairs(keepsMostSettings);
   const successors = new Map<string, string[]>();
@@ -30,10 +30,12 @@ export function findSuccessors(situation: Situation): Successors {
     const changed: Wanted[] = [];
     const unchanged: Wanted[] = [];
     for (const next of overlapping(scopeOf(old.id))) {
+      const [was, is] = [rules.appliedBy(old, before), rules.appliedBy(next.desired, after)];
       if (isNamedSuccessor(old, next)) changed.push(next);
-      else if (!sharesARule(profiles.lineupOf(old, before), profiles.lineupOf(next.desired, after))) continue;
-      else if (situation.isTouched(next.key)) changed.push(next);
-      else if (isAkin(old, next.desired) || carriesMost(profiles.of(old, before), profiles.of(next.desired, after))) {
+      else if (!was.regions.some((one) => is.regions.some((other) => sharesARule(one.members, other.members))))
+        continue;
+      else if (context.isTouched(next.key)) changed.push(next);
+      else if (isAlike(old, next.desired) || carriesMost(was, is)) {
         unchanged.push(next);
       }
     }
@@ -44,26 +46,26 @@ export function findSuccessors(situation: Situation): Successors {
   return successors;
 }
 
-function haveARuleInCommon(before: Lineup, after: Lineup): boolean {
-  const identities = new Set(after.flatMap(({ rule }) => rule.identities));
-  return before.some(({ rule }) => rule.identities.some((identity) => identities.has(identity)));
+function haveARuleInCommon(before: Members, after: Members): boolean {
+  const identities = new Set(after.list.flatMap((each) => each.identities));
+  return before.list.some((each) => each.identities.some((identity) => identities.has(identity)));
 }
 
 /** Whether half or more of the old rules apply with the same settings. */
-function keepsMostSettings(before: Profile, after: Profile): boolean {
+function keepsMostSettings(before: AppliedPolicy, after: AppliedPolicy): boolean {
+  if (before.selection !== after.selection) return false;
   const bySettings = groupBy(after.rules, ({ settings }) => settings);
-  const carried = before.rules.filter((rule) => bySettings.get(rule.settings)?.some((each) => sameRule(rule, each)));
+  const carried = before.rules.filter((rule) => bySettings.get(rule.settings)?.some((each) => rule.isSameRuleAs(each)));
   return carried.length * 2 >= before.rules.length;
 }
 
 function isNamedSuccessor(old: Assignment, next: Wanted): boolean {
-  const twinOf = stampOf(old)?.twinOf;
-  return (twinOf !== undefined && sameId(twinOf, next.key)) || (next.previously?.includes(idKey(old.id)) ?? false);
+  return sameId(originalIdOf(old), next.key) || previousKeysOf(next).includes(idKey(old.id));
 }
 
-function isAkin(old: Assignment, next: Assignment): boolean {
+function isAlike(old: Assignment, next: Assignment): boolean {
   const samePolicy = sameId(old.properties.policyDefinitionId, next.properties.policyDefinitionId);
-  const isTwin = stampOf(old)?.twinOf !== undefined;
+  const isTwin = progressOf(old).original !== undefined;
   return (
     isTwin || sameText(nameOf(old.id), nameOf(next.id)) || (samePolicy && sameId(scopeOf(old.id), scopeOf(next.id)))
   );
@@ -77,7 +79,7 @@ function newestOf(candidates: readonly Wanted[]): Wanted[] {
 /** Finds the assignments at, above or below a scope. */
 export function overlapIndex<T extends { readonly id: string }>(
   assignments: readonly T[],
-  { live: { tree } }: Situation,
+  { live: { tree } }: PlanContext,
 ): (scope: string) => T[] {
   const at = groupBy(assignments, (each) => idKey(scopeOf(each.id)));
   const below = new Map<string, T[]>();

@@ -1,45 +1,48 @@
+// Compares each desired object with the live one.
+
 import type { Desired, DesiredObject } from '../model/desired.js';
-import { type Diagnostic, type Origin, positionOf } from '../model/diagnostics.js';
-import { idKey, scopeOf } from '../model/ids.js';
+import type { Diagnostic } from '../model/diagnostics.js';
+import { positionOf } from '../model/diagnostics.js';
+import type { PolicyKind } from '../model/ids.js';
+import { idKey, nameOf, scopeOf } from '../model/ids.js';
 import { sameJson } from '../model/json.js';
 import { PORTAL_KEYS } from '../model/kinds/assignment.js';
-import type { PolicyObject } from '../model/kinds/index.js';
-import { bodyHash, comparableForm, substanceOf, withProperties } from '../model/kinds/index.js';
+import type { ObjectOf, PolicyObject } from '../model/kinds/index.js';
+import { bodyHash, comparableForm, isAssignment, substanceOf, withProperties } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
 import { bearsOurMark, claimantOf, claimOf, stampOf } from '../model/stamp.js';
-import { replacementReasons } from '../validate/index.js';
-import type { Marks } from './stamping.js';
+import { replacementReasons } from '../validate/replacement.js';
+import type { Progress } from './recover.js';
+import { progressOf } from './recover.js';
 
 /** Where one object stands and where it must end up. */
-export interface Transition<T extends PolicyObject = PolicyObject> {
+export interface Transition<T extends PolicyObject = PolicyObject> extends Progress {
   readonly key: string;
   readonly id: string;
   readonly kind: T['kind'];
+  /**
+   * - `own`: it bears our stamp, or is new.
+   * - `adopted`: it is live without our stamp, and the files claim it.
+   * - `foreign`: someone else's exemption, which is written without our stamp.
+   * - `twin`: it stands in for `original`, and is deleted again within the run.
+   * - `leftover`: a twin of an earlier run, which this one has no use for.
+   */
+  readonly type: 'own' | 'adopted' | 'foreign' | 'twin' | 'leftover';
   readonly live?: T;
   readonly desired?: T;
   readonly action: 'create' | 'update' | 'replace' | 'delete' | 'none';
   readonly reasons: readonly string[];
-  readonly origin?: Origin;
-  readonly adopts?: true;
-  /** The keys of the assignments whose exemptions move to this one. */
-  readonly previously?: readonly string[];
-  /** The parameters whose values are sensitive. */
-  readonly sensitive?: readonly string[];
-  /** Someone else's exemption, which is written without our stamp. */
-  readonly foreign?: true;
-  /** A twin: it is written with these marks, and deleted again within the run. */
-  readonly twin?: Marks & { readonly serves: string };
+  /** What the files say of it beside its body. A twin has its original's. */
+  readonly entry?: DesiredObject;
+  /** Of a twin: the ID of the object whose change needs it. */
+  readonly serves?: string;
 }
 
+/** By `idKey`. */
 export type Transitions = ReadonlyMap<string, Transition>;
 
-export function ofKind<K extends PolicyObject['kind']>(
-  transitions: Transitions,
-  kind: K,
-): Transition<Extract<PolicyObject, { kind: K }>>[] {
-  return [...transitions.values()].filter((each) => each.kind === kind) as Transition<
-    Extract<PolicyObject, { kind: K }>
-  >[];
+export function ofKind<K extends PolicyKind>(transitions: Transitions, kind: K): Transition<ObjectOf<K>>[] {
+  return [...transitions.values()].filter((each) => each.kind === kind) as Transition<ObjectOf<K>>[];
 }
 
 /** Whether the change can matter to whatever refers to the object. */
@@ -48,8 +51,23 @@ export function changesSubstance({ action, live, desired }: Transition): boolean
   return !sameJson(substanceOf(live), substanceOf(desired));
 }
 
-export function isLeftoverTwin({ live, desired }: Transition): boolean {
-  return desired === undefined && live !== undefined && stampOf(live)?.twinOf !== undefined;
+export function isNew({ action }: Transition): boolean {
+  return action === 'create' || action === 'replace';
+}
+
+/** Whether it is a twin, of this run or of an earlier one. */
+export function isTemporary({ original }: Transition): boolean {
+  return original !== undefined;
+}
+
+/** Whether an earlier run created the assignment switched off, and this one goes on from there. */
+export function resumesStaged({ staged, action }: Transition): boolean {
+  return staged === true && action !== 'replace';
+}
+
+/** The keys of the assignments whose exemptions move to this one. */
+export function previousKeysOf({ entry, type }: Transition): string[] {
+  return (type !== 'twin' && entry?.previously?.map(idKey)) || [];
 }
 
 /** Whether someone has edited an object since Edict last wrote it. Without a hash there is no telling. */
@@ -65,8 +83,8 @@ export function hasUnboundStamp(live: PolicyObject): boolean {
 }
 
 /** Whether an assignment is adopted by this run, or was by an earlier one. */
-export function isAdopted({ kind, live, adopts }: Transition): boolean {
-  return kind === 'assignment' && live !== undefined && (adopts ?? stampOf(live)?.adopted) === true;
+export function isAdopted({ live, type }: Transition): boolean {
+  return isAssignment(live) && (type === 'adopted' || stampOf(live)?.adopted === true);
 }
 
 /** Tells whether a scope lies in a subtree that must stay as it is. */
@@ -91,29 +109,42 @@ export function compare(desired: Desired, live: Live): { transitions: Transition
   for (const [key, object] of live.objects) {
     if (transitions.has(key) || claimOf(object, desired.ownership) !== 'ours') continue;
     if (keptIds.has(key) || isKeptScope(scopeOf(object.id))) continue;
-    const adopts = !bearsOurMark(object, desired.ownership) || undefined;
-    const reasons = adopts ? ['nobody has marked it, and the files claim everything under the root'] : [];
-    transitions.set(key, { key, id: object.id, kind: object.kind, live: object, action: 'delete', reasons, adopts });
+    const progress = progressOf(object);
+    const type = !bearsOurMark(object, desired.ownership) ? 'adopted' : progress.original ? 'leftover' : 'own';
+    const reasons = {
+      adopted: ['nobody has marked it, and the files claim everything under the root'],
+      leftover: [`an earlier run left it as a twin of ${nameOf(progress.original ?? '')}`],
+      own: [],
+    }[type];
+    transitions.set(key, {
+      key,
+      id: object.id,
+      kind: object.kind,
+      type,
+      live: object,
+      action: 'delete',
+      reasons,
+      ...progress,
+    });
   }
   return { transitions, diagnostics };
 }
 
 function transitionTo(entry: DesiredObject, live: PolicyObject | undefined, adopts: boolean): Transition {
   const { id, kind } = entry.object;
-  const { origin, sensitive } = entry;
-  const base = { key: idKey(id), id, kind, origin, sensitive, previously: entry.previously?.map(idKey) };
+  const base = { key: idKey(id), id, kind, entry, type: adopts ? 'adopted' : 'own' } as const;
   if (!live) return { ...base, desired: entry.object, action: 'create', reasons: [] };
   const desired = keepingPortalKeys(entry.object, live);
   const same = sameJson(comparableForm(live), comparableForm(desired));
   const reasons = same ? [] : replacementReasons(live, desired);
-  const unfinished = !adopts && stampOf(live)?.staged === true;
-  const action = reasons.length > 0 ? 'replace' : same && !adopts && !unfinished ? 'none' : 'update';
-  const notes = unfinished && action === 'update' ? ['an earlier run stopped before finishing it'] : [];
-  return { ...base, live, desired, action, reasons: [...reasons, ...notes], adopts: adopts || undefined };
+  const { staged } = progressOf(live);
+  const action = reasons.length > 0 ? 'replace' : same && !adopts && !staged ? 'none' : 'update';
+  const notes = staged && !adopts && action === 'update' ? ['an earlier run stopped before finishing it'] : [];
+  return { ...base, live, desired, action, reasons: [...reasons, ...notes], staged };
 }
 
 function keepingPortalKeys(desired: PolicyObject, live: PolicyObject): PolicyObject {
-  if (desired.kind !== 'assignment') return desired;
+  if (!isAssignment(desired)) return desired;
   const added = Object.entries(live.properties.metadata ?? {}).filter(([key]) => PORTAL_KEYS.includes(key));
   if (added.length === 0) return desired;
   return withProperties(desired, { metadata: { ...Object.fromEntries(added), ...desired.properties.metadata } });

@@ -1,83 +1,99 @@
-// A twin holds the *desired* body, so if Azure refuses that body it does so while the original still stands.
+// A *twin* stands in for an object while that is replaced or switched off, and a *bridge* is all that this takes.
+// A twin holds the desired body, so if Azure refuses that body it does so while the original still stands.
+
 import { groupBy } from '../model/collections.js';
 import { idKey } from '../model/ids.js';
 import { type Assignment, isEnforcing } from '../model/kinds/assignment.js';
-import { type Exemption, isExpired } from '../model/kinds/exemption.js';
-import { type PolicyObject, withProperties } from '../model/kinds/index.js';
-import { disowned, fitted, othersExemptions } from './others-exemptions.js';
-import type { Situation } from './situation.js';
-import { asTwin, type Marks } from './stamping.js';
-import type { Strategy } from './strategy.js';
-import { changesSubstance, ofKind, type Transition, type Transitions } from './transitions.js';
+import { assignmentKeyOf, type Exemption, isExpired } from '../model/kinds/exemption.js';
+import { isSet, type PolicyObject, referencesOf, withProperties } from '../model/kinds/index.js';
+import { readKey } from '../model/live.js';
+import type { PlanContext } from './context.js';
+import type { Methods } from './methods.js';
+import { fitted, othersExemptions } from './others-exemptions.js';
+import { disowned, progressOf } from './recover.js';
+import { asTwin } from './stamping.js';
+import { changesSubstance, ofKind, type Transition } from './transitions.js';
 
 export interface Bridges {
-  /** The given transitions, and one for each twin. */
-  readonly transitions: Transitions;
+  /** With a transition for each twin. */
+  readonly context: PlanContext;
   /** The ID of the twin that stands in for each original, by the original's key. Copies of exemptions are not listed. */
   readonly twinIds: ReadonlyMap<string, string>;
 }
 
-export function buildBridges(situation: Situation, strategy: Strategy): Bridges {
-  const builder = new BridgeBuilder(situation, strategy);
-  const { transitions } = situation;
+export function buildBridges(context: PlanContext, methods: Methods): Bridges {
+  const builder = new BridgeBuilder(context, methods);
+  const { transitions } = context;
   for (const { desired, action } of ofKind(transitions, 'set')) {
-    if (action === 'replace') continue;
-    for (const { policyDefinitionId } of desired?.properties.policyDefinitions ?? []) {
-      if (transitions.get(idKey(policyDefinitionId))?.action === 'replace') builder.standInFor(policyDefinitionId);
+    for (const id of desired && action !== 'replace' ? referencesOf(desired) : []) {
+      if (transitions.get(idKey(id))?.action === 'replace') builder.standInFor(id);
     }
   }
   for (const { key, desired, action } of ofKind(transitions, 'assignment')) {
-    if (desired && (action === 'replace' || (strategy.covered.has(key) && isEnforcing(desired))))
+    if (desired && (action === 'replace' || (methods.get(key) === 'twin' && isEnforcing(desired))))
       builder.cover(desired);
   }
-  for (const { key, desired, action, foreign } of ofKind(transitions, 'exemption')) {
-    if (desired && action === 'replace' && !strategy.twinless.has(key)) {
-      builder.twinIds.set(key, builder.add(disowned(desired), desired.id, { moving: foreign }).id);
+  for (const { key, desired, action, type } of ofKind(transitions, 'exemption')) {
+    if (desired && action === 'replace' && builder.mayTwin(key)) {
+      builder.twinIds.set(key, builder.add(disowned(desired), desired.id, type === 'foreign' || undefined).id);
     }
   }
-  return { transitions: builder.transitions, twinIds: builder.twinIds };
+  return { context: context.with(builder.transitions), twinIds: builder.twinIds };
 }
 
 class BridgeBuilder {
   readonly transitions: Map<string, Transition>;
   readonly twinIds = new Map<string, string>();
-  readonly #situation: Situation;
-  readonly #strategy: Strategy;
+  readonly #context: PlanContext;
+  readonly #methods: Methods;
   #exemptions: Map<string, Exemption[]> | undefined;
 
-  constructor(situation: Situation, strategy: Strategy) {
-    this.transitions = new Map(situation.transitions);
-    this.#situation = situation;
-    this.#strategy = strategy;
+  constructor(context: PlanContext, methods: Methods) {
+    this.transitions = new Map(context.transitions);
+    this.#context = context;
+    this.#methods = methods;
   }
 
-  add<T extends PolicyObject>(body: T, serves: string, marks: Marks = {}): T {
-    const twin = asTwin(body, this.#situation.desired.ownership);
-    const key = idKey(twin.id);
-    const live = this.#situation.before(key);
-    const base = { key, id: twin.id, kind: twin.kind, live, desired: twin, reasons: [] };
+  mayTwin(key: string): boolean {
+    return this.#methods.get(key) !== 'no-twin';
+  }
+
+  add<T extends PolicyObject>(body: T, serves: string, moving?: true): T {
+    const desired = asTwin(body, this.#context.desired.ownership);
+    const { id, kind } = desired;
+    const [key, entry] = [idKey(id), this.transitions.get(idKey(body.id))?.entry];
+    const live = this.#context.before.get(key);
+    const progress = { original: body.id, moving, staged: progressOf(live).staged };
     this.transitions.set(key, {
-      ...base,
+      key,
+      id,
+      kind,
+      type: 'twin',
+      live,
+      desired,
       action: live ? 'update' : 'create',
-      twin: { ...marks, twinOf: body.id, serves },
+      reasons: [],
+      entry,
+      serves,
+      ...progress,
     });
-    return twin;
+    return desired;
   }
 
   /** The ID of a policy that has the desired body and that the run leaves alone. Undefined if there is no room for one. */
   standInFor(id: string): string | undefined {
     const key = idKey(id);
-    const transition = this.#situation.transitions.get(key);
+    const transition = this.#context.transitions.get(key);
     let body = transition?.desired;
     if (!transition || !body || this.twinIds.has(key)) return this.twinIds.get(key) ?? id;
     const isUnsteady = (each?: Transition): boolean => each?.live !== undefined && changesSubstance(each);
-    const members = body.kind === 'set' ? body.properties.policyDefinitions : [];
+    const members = isSet(body) ? body.properties.policyDefinitions : [];
     const unsteady = [key, ...members.map((member) => idKey(member.policyDefinitionId))].filter((each) =>
-      isUnsteady(this.#situation.transitions.get(each)),
+      isUnsteady(this.#context.transitions.get(each)),
     );
     if (unsteady.length === 0) return id;
-    if ([key, ...unsteady].some((each) => this.#strategy.twinless.has(each))) return undefined;
-    if (body.kind === 'set') {
+    if ([key, ...unsteady].some((each) => !this.mayTwin(each))) return undefined;
+    if (isSet(body)) {
       const policyDefinitions = members.map((member) => ({
         ...member,
         policyDefinitionId: this.standInFor(member.policyDefinitionId) ?? member.policyDefinitionId,
@@ -92,26 +108,56 @@ class BridgeBuilder {
   /** Twins an assignment, with copies of all its exemptions, whoever owns them. */
   cover(assignment: Assignment): void {
     const key = idKey(assignment.id);
-    if (this.#strategy.twinless.has(key)) return;
+    if (!this.mayTwin(key)) return;
     const policyDefinitionId = this.standInFor(assignment.properties.policyDefinitionId);
     if (policyDefinitionId === undefined) return;
     const twin = this.add(withProperties(assignment, { policyDefinitionId }), assignment.id);
     this.twinIds.set(key, twin.id);
-    this.#exemptions ??= exemptionsToCopy(this.#situation);
+    this.#exemptions ??= exemptionsToCopy(this.#context);
     for (const exemption of this.#exemptions.get(key) ?? []) {
-      const valid = fitted(exemption, assignment, this.#situation);
+      const valid = fitted(exemption, assignment, this.#context);
       if (valid) this.add(withProperties(disowned(valid), { policyAssignmentId: twin.id }), assignment.id);
     }
   }
 }
 
 /** The unexpired exemptions that each assignment will have, whoever owns them, by its key. */
-export function exemptionsToCopy(situation: Situation): Map<string, Exemption[]> {
-  const planned = ofKind(situation.transitions, 'exemption').flatMap(({ desired }) => desired ?? []);
+function exemptionsToCopy(context: PlanContext): Map<string, Exemption[]> {
+  const planned = ofKind(context.transitions, 'exemption').flatMap(({ desired }) => desired ?? []);
   // An orphan may never attach to a new assignment of the same name, so a twin must not honour it.
-  const untouched = [...othersExemptions(situation)]
-    .flatMap(([key, exemptions]) => (situation.before(key) ? exemptions : []))
-    .filter(({ id }) => !situation.transitions.has(idKey(id)));
-  const current = [...planned, ...untouched].filter((exemption) => !isExpired(exemption, situation.now));
-  return groupBy(current, (exemption) => idKey(exemption.properties.policyAssignmentId));
+  const untouched = [...othersExemptions(context)]
+    .flatMap(([key, exemptions]) => (context.before.get(key) ? exemptions : []))
+    .filter(({ id }) => !context.transitions.has(idKey(id)));
+  const current = [...planned, ...untouched].filter((exemption) => !isExpired(exemption, context.now));
+  return groupBy(current, (exemption) => assignmentKeyOf(exemption));
+}
+
+/** No killed run leaves so many objects all missing, so this is a first deployment, and needs its reads for itself. */
+const MANY_MISSING = 50;
+
+/**
+ * A killed run's twins may be too fresh for any list, but a twin's name follows from its body. These are the IDs of those
+ * that a run of the same files would have made for the objects that seemed to be changing.
+ */
+export function possibleTwins(context: PlanContext): string[] {
+  const { transitions, live, desired, leftovers } = context;
+  if (transitions.size > MANY_MISSING && [...transitions.values()].every((each) => !each.live)) return [];
+  const standInsFor = (id: string): string[] => leftovers.twinsOf(id).map((twin) => twin.id);
+  const wasConfirmed = (id: string): boolean => live.outcomes.has(readKey({ what: 'object', id }));
+  const bodies: PolicyObject[] = [];
+  for (const { id, desired: body } of ofKind(transitions, 'assignment')) {
+    if (!body || !wasConfirmed(id)) continue;
+    const policy = body.properties.policyDefinitionId;
+    for (const policyDefinitionId of [policy, ...standInsFor(policy)])
+      bodies.push(withProperties(body, { policyDefinitionId }));
+  }
+  for (const { id, desired: body } of ofKind(transitions, 'exemption')) {
+    if (body && wasConfirmed(id)) bodies.push(disowned(body));
+  }
+  for (const [key, exemptions] of leftovers.twins.length > 0 ? exemptionsToCopy(context) : []) {
+    for (const policyAssignmentId of standInsFor(key)) {
+      for (const exemption of exemptions) bodies.push(withProperties(disowned(exemption), { policyAssignmentId }));
+    }
+  }
+  return bodies.map((body) => asTwin(body, desired.ownership).id).filter((id) => !live.objects.has(idKey(id)));
 }

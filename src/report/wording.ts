@@ -14,31 +14,6 @@ export const KIND_NOUNS: Readonly<Record<ObjectKind, string>> = {
 };
 
 /** The most forceful first. */
-const EFFECTS = [
-  'Deny',
-  'DenyAction',
-  'DeployIfNotExists',
-  'Modify',
-  'Append',
-  'Mutate',
-  'AddToNetworkGroup',
-  'Audit',
-  'AuditIfNotExists',
-  'AuditAction',
-  'Manual',
-  'Disabled',
-];
-const EFFECT_RANKS = new Map(EFFECTS.map((effect, rank) => [effect.toLowerCase(), rank]));
-
-/** An effect as Azure's documentation spells it. */
-export function effectName(effect: string | undefined): string {
-  return EFFECTS[effectRank(effect)] ?? (effect || 'Unknown');
-}
-
-/** Sorts the most forceful effects first. */
-export function effectRank(effect: string | undefined): number {
-  return EFFECT_RANKS.get(effect?.toLowerCase() ?? '') ?? EFFECTS.length;
-}
 
 export function figure(count: number): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ',');

@@ -34,7 +34,7 @@ export function resolveAssignments(lookups: Lookups, copies: readonly ScopedAssi
     const { declared, id } = copy;
     const { origin, remediation: settings } = declared;
     const previously = predecessors.get(id);
-    const notScopes = exclusions.of(copy, previously ?? []);
+    const { notScopes, patterns } = exclusions.of(copy, previously ?? []) ?? {};
     const identitySettings = resolveIdentitySettings(context, scopes, declared);
     const base = withPolicy(lookups, copy, notScopes ?? []);
     const named = base && withReferenceIds(members, base, origin);
@@ -50,6 +50,7 @@ export function resolveAssignments(lookups: Lookups, copies: readonly ScopedAssi
       object: assignment,
       origin,
       ...(previously && { previously }),
+      ...(patterns && { patterns }),
       ...(declared.grants && { grants: declared.grants }),
       ...(remediation !== undefined && { remediation }),
     });

@@ -1,7 +1,9 @@
 import { addTo, compareText, groupBy, memoize, uniqueBy } from '../model/collections.js';
 import type { ScopeName } from '../model/declared.js';
+import type { DesiredObject, ExclusionPattern } from '../model/desired.js';
 import { subjectOf } from '../model/diagnostics.js';
 import { idKey, nameOf, sameId, scopeLevel, subscriptionOf } from '../model/ids.js';
+import { hashOf } from '../model/json.js';
 import { MAX_NOT_SCOPES } from '../model/limits.js';
 import { hasWildcard } from '../model/wildcard.js';
 import { someOf } from '../model/wording.js';
@@ -18,6 +20,14 @@ type ByAncestor = ReadonlyMap<string, readonly string[]>;
 interface Expansion {
   readonly fits: (scope: string) => boolean;
   readonly beneath: ByAncestor;
+}
+
+export interface Exclusions extends Pick<DesiredObject, 'patterns'> {
+  readonly notScopes: readonly string[];
+}
+
+export function patternOf({ text }: ScopeName, matches: readonly string[], isShared: boolean): ExclusionPattern {
+  return { hash: hashOf(text.toLowerCase(), 12), matches, shared: isShared || undefined };
 }
 
 /** Works out each assignment's exclusions. */
@@ -43,7 +53,7 @@ export class NotScopes {
     this.#sharedLiterals = this.#byAncestor(literals);
   }
 
-  of(copy: ScopedAssignment, predecessors: readonly string[]): string[] | undefined {
+  of(copy: ScopedAssignment, predecessors: readonly string[]): Exclusions | undefined {
     const { notScopes } = copy.declared;
     const unfound = [...this.#sharedUnfound];
     const own = notScopes.filter((name) => !isPattern(name)).map((name) => this.#literal(copy, name, unfound));
@@ -61,7 +71,10 @@ export class NotScopes {
     const wanted = fits ? all : [...literal, ...this.#withinLimit(copy, all.slice(literal.length), deployed, room)];
     const idle = patterns.filter(({ text }) => this.#expansions.get(text)?.beneath.size === 0);
     doubtLostExclusions(this.#context, copy, { wanted, deployed, idle, unfound: isGroup(copy.scope) ? unfound : [] });
-    return wanted;
+    const sources = patterns.map((pattern, at) =>
+      patternOf(pattern, matched[at] ?? [], this.#sharedPatterns.includes(pattern)),
+    );
+    return { notScopes: wanted, patterns: sources.length > 0 ? sources : undefined };
   }
 
   #sharedLiteral(name: ScopeName): string[] {

@@ -86,7 +86,9 @@ export async function createWorkspace({ files = {}, tenant = TENANT, ...settings
     onWrite: undefined,
     write: (more) => writeFiles(directory, more),
     plan: (more) => plan({ ...options, ...more }),
-    apply: (more) => apply({ ...options, ...more }),
+    /** As after a review, which answers `weaken`. */
+    apply: (more) => apply({ ...options, ...more, allow: ['weaken', ...(more?.allow ?? [])] }),
+    applyUnreviewed: (more) => apply({ ...options, ...more }),
     destroy: (more) => destroy({ ...options, ...more }),
     /** Writes that were refused for anything but lag or throttling. */
     refusals: () =>

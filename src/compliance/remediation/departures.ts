@@ -1,5 +1,6 @@
 // A task acts on an assignment as it is deployed, so it may run only where that is what the files say.
 
+import type { ObjectLookup } from '../../effective/state.js';
 import { groupBy, memoize, uniqueBy } from '../../model/collections.js';
 import type { Desired } from '../../model/desired.js';
 import { type Diagnostic, positionOf, subjectOf } from '../../model/diagnostics.js';
@@ -11,7 +12,6 @@ import { stampOf } from '../../model/stamp.js';
 import { someOf } from '../../model/wording.js';
 import { diffRecords } from '../../plan/diff.js';
 import { MAX_CONFIRMED } from '../../plan/reads.js';
-import type { View } from '../../plan/situation.js';
 import { desiredState } from '../../validate/desired-state.js';
 import { exemptionsAmong, readOrReport } from '../reads.js';
 import type { ComplianceSession } from '../session.js';
@@ -24,8 +24,8 @@ const MAX_NAMED = 5;
 export class Departures {
   readonly #desired: Desired;
   readonly #now: number;
-  readonly #wanted: View;
-  readonly #deployed: View;
+  readonly #wanted: ObjectLookup['get'];
+  readonly #deployed: ObjectLookup['get'];
   /** The live and the declared ones, by the key of their assignment. */
   readonly #exemptions: ReadonlyMap<string, readonly PolicyObject[]>;
   readonly #differences = new Map<string, string | undefined>();

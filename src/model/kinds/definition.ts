@@ -101,3 +101,29 @@ export function isDeprecated({ properties: { metadata } }: { readonly properties
 export function modeOf({ properties }: Definition): string {
   return (properties.mode || 'Indexed').toLowerCase();
 }
+
+const EFFECTS = [
+  'Deny',
+  'DenyAction',
+  'DeployIfNotExists',
+  'Modify',
+  'Append',
+  'Mutate',
+  'AddToNetworkGroup',
+  'Audit',
+  'AuditIfNotExists',
+  'AuditAction',
+  'Manual',
+  'Disabled',
+];
+const EFFECT_RANKS = new Map(EFFECTS.map((effect, rank) => [effect.toLowerCase(), rank]));
+
+/** An effect as Azure's documentation spells it. */
+export function effectName(effect: string | undefined): string {
+  return EFFECTS[effectRank(effect)] ?? (effect || 'Unknown');
+}
+
+/** Sorts the most forceful effects first. */
+export function effectRank(effect: string | undefined): number {
+  return EFFECT_RANKS.get(effect?.toLowerCase() ?? '') ?? EFFECTS.length;
+}

@@ -1,199 +1,268 @@
-// The no-gap guarantee, as a check of one write. A *cell* is one rule in one slice of one scope. A write is safe if no
-// assignment comes to enforce a stray effect in a cell, and if each cell that one lets go of is upheld by another.
+// The no-gap guarantee, as a check of one write.
+//
+// At each scope, a cell that is enforced before and after the run is *required* to stay enforced, and one that is
+// exempt before and after to stay reached and exempt. An assignment *keeps* a required cell while it does that.
+// A write is safe unless it causes
+//   a *lapse*: an assignment stops keeping a cell, and no other keeps it; or
+//   a *stray*: an assignment comes to enforce an effect that the cell has neither before nor after the run.
+
+import type { TenantState, TrialState } from '../../effective/state.js';
 import { groupBy, memoize } from '../../model/collections.js';
 import { idKey, scopeOf } from '../../model/ids.js';
 import { isEnforcing } from '../../model/kinds/assignment.js';
 import type { PolicyObject } from '../../model/kinds/index.js';
-import type { Situation, View } from '../situation.js';
-import { Atlas } from './atlas.js';
-import { type Arena, type Contest, Contests } from './contest.js';
-import type { Cells } from './grid.js';
-import { Repertoires } from './repertoires.js';
-import { NO_STANDING, rulesAtStake, type Standing } from './standings.js';
-import { Waivers } from './waivers.js';
-import { FixedWorld, type Surroundings, World } from './world.js';
+import { isExemption } from '../../model/kinds/index.js';
+import type { Enforcement } from './coverage-index.js';
+import { type CoverageIndex, NO_ENFORCEMENT, rulesAtStake } from './coverage-index.js';
+import type { CellSets, Cells } from './rule-check.js';
+import { RuleCheck } from './rule-check.js';
+import type { IndexedRule } from './rule-index.js';
 
-/** An assignment at a scope, both as keys. */
-export interface Post {
-  readonly assignment: string;
-  readonly point: string;
-}
-
-/** How a write changes an assignment's standing at one of its own points, and below until the next. */
-interface Move extends Post {
-  readonly from: Standing;
-  readonly to: Standing;
-}
-
-export interface Breach extends Post {
-  /** `stray`: the assignment enforces what it must not. `lapse`: nothing upholds the cells any more. */
+export interface Breach {
   readonly fault: 'stray' | 'lapse';
-  readonly contest: Contest;
+  readonly assignment: string;
+  readonly scope: string;
+  readonly check: InvariantCheck;
   readonly cells: Cells;
 }
 
-/** For each assignment, some of its own points. */
-type Posts = Map<string, Set<string>>;
+/** For each assignment, some of the scopes that it names. */
+type ScopesByAssignment = Map<string, Set<string>>;
 
 interface Handover {
-  /** Where the write begins to uphold a duty. */
-  readonly gains: Posts;
-  /** The assignments that uphold what the write lets go of. */
-  readonly heirs: Posts;
+  /** Where the write begins to keep a cell. */
+  readonly gains: ScopesByAssignment;
+  /** The assignments that keep what the write lets go of. */
+  readonly keptBy: ScopesByAssignment;
 }
 
 export interface Assessment extends Handover {
   readonly breaches: readonly Breach[];
 }
 
-const HARMLESS: Assessment = { breaches: [], gains: new Map(), heirs: new Map() };
+/** How a write changes what an assignment enforces at a scope that it names, and below until the next. */
+interface Move {
+  readonly assignment: string;
+  readonly scope: string;
+  readonly from: Enforcement;
+  readonly to: Enforcement;
+}
 
-export class Guard implements Arena {
-  readonly atlas: Atlas;
-  readonly repertoires: Repertoires;
-  readonly before: FixedWorld;
-  readonly after: FixedWorld;
-  readonly #around: Surroundings;
-  readonly #situation: Situation;
-  readonly #contests = new Contests(this);
+type Enforcements = (assignment: string, scope: string) => Enforcement;
+
+/** What must hold throughout the run, at the scopes that fare alike before and after it. */
+class Invariant {
+  /** The cells that are enforced before and after. */
+  readonly enforced: Cells;
+  /** The cells that are reached before and after, and never enforced. */
+  readonly exempt: Cells;
+  /** Where a stray effect is wrong. */
+  readonly #watched: Cells;
+  readonly #allowed = new Map<string, Cells>();
+
+  constructor(before: readonly CellSets[], after: readonly CellSets[]) {
+    const union = (side: readonly CellSets[], part: 'reached' | 'enforced'): Cells =>
+      side.reduce((cells, each) => cells | each[part], 0n);
+    const everEnforced = union(before, 'enforced') | union(after, 'enforced');
+    this.enforced = union(before, 'enforced') & union(after, 'enforced');
+    this.exempt = union(before, 'reached') & union(after, 'reached') & ~everEnforced;
+    this.#watched = everEnforced | this.exempt;
+    for (const { byEffect } of [...before, ...after]) {
+      for (const [effect, cells] of byEffect) this.#allowed.set(effect, (this.#allowed.get(effect) ?? 0n) | cells);
+    }
+  }
+
+  keptBy({ enforced, reached }: CellSets): Cells {
+    return (enforced & this.enforced) | (reached & this.exempt);
+  }
+
+  straysOf({ byEffect }: CellSets): Cells {
+    let strays = 0n;
+    for (const [effect, cells] of byEffect) strays |= cells & ~(this.#allowed.get(effect) ?? 0n);
+    return strays & this.#watched;
+  }
+}
+
+/** A rule check, with its invariant at each scope. */
+class InvariantCheck extends RuleCheck {
+  readonly invariants = new Map<string, Invariant>();
+  readonly #shared = new Map<string, Invariant>();
+
+  invariantAt(scope: string, ends: readonly [Enforcements, Enforcements]): Invariant {
+    return memoize(this.invariants, scope, () => {
+      const sharing = this.assignmentsSharingRules(scope);
+      const [before = [], after = []] = ends.map((end) => [
+        ...new Set(sharing.map((key) => this.cellsOf(end(key, scope)))),
+      ]);
+      return memoize(
+        this.#shared,
+        `${before.map(({ id }) => id)} ${after.map(({ id }) => id)}`,
+        () => new Invariant(before, after),
+      );
+    });
+  }
+}
+
+const HARMLESS: Assessment = { breaches: [], gains: new Map(), keptBy: new Map() };
+
+/** There may be a check for every assignment, and one over a few scopes is quick to make again. */
+const [FEW_SCOPES, MAX_SMALL_CHECKS] = [32, 512];
+
+export class Guard {
+  readonly index: CoverageIndex;
+  readonly #before: TenantState;
+  readonly #after: TenantState;
+  readonly #ends: readonly [Enforcements, Enforcements];
+  readonly #checks = new Map<readonly IndexedRule[], InvariantCheck>();
+  #recent: (readonly IndexedRule[])[] = [];
   #lasting: ReadonlySet<string> | undefined;
 
-  /** `bodies` are all that will be written. */
-  constructor(situation: Situation, bodies: readonly PolicyObject[]) {
-    const { live, profiles, now, transitions } = situation;
-    const stored = [...live.objects.values(), ...bodies];
-    const desired = [...transitions.values()].flatMap((each) => each.desired ?? []);
-    this.atlas = new Atlas(live.tree, stored);
-    this.repertoires = new Repertoires([...stored, ...desired], live.builtIns, profiles.lineups);
-    this.#around = { atlas: this.atlas, profiles, waivers: new Waivers(profiles.slices, now) };
-    this.#situation = situation;
-    this.before = new FixedWorld(this.start());
-    this.after = new FixedWorld(this.start(situation.after));
+  constructor(before: TenantState, after: TenantState, index: CoverageIndex) {
+    this.index = index;
+    this.#before = before;
+    this.#after = after;
+    this.#ends = [index.enforcementsIn(before), index.enforcementsIn(after)];
   }
 
-  /** A model that starts as `view`, or else as the tenant before any step. */
-  start(view: View = this.#situation.before): World {
-    return new World(view, this.#around);
-  }
-
-  /** Makes the write in `world`, and says what it did to the guarantees. */
-  write(world: World, key: string, body: PolicyObject | undefined): Assessment {
-    const delicate = this.#delicateMoves(world, key, body);
-    if (delicate.length === 0) return HARMLESS;
-    const handover: Handover = { gains: new Map(), heirs: new Map() };
-    return { breaches: delicate.flatMap((moves) => this.#breachesBy(moves, world, handover)), ...handover };
+  /** Makes the write in `state`, and says what it did to the guarantee. With no body, it is a deletion. */
+  assess(state: TrialState, key: string, body: PolicyObject | undefined): Assessment {
+    const moves = this.#write(state, key, body);
+    if (moves.length === 0) return HARMLESS;
+    const handover: Handover = { gains: new Map(), keptBy: new Map() };
+    return { breaches: moves.flatMap((each) => this.#breachesBy(each, state, handover)), ...handover };
   }
 
   /** The same, when only the breaches are wanted. */
-  check(world: World, key: string, body: PolicyObject | undefined): Breach[] {
-    return this.#delicateMoves(world, key, body).flatMap((moves) => this.#breachesBy(moves, world));
+  check(state: TrialState, key: string, body: PolicyObject | undefined): Breach[] {
+    return this.#write(state, key, body).flatMap((moves) => this.#breachesBy(moves, state));
   }
 
-  /** The assignments that uphold a breach's cells once the run is over. */
-  finalHolders({ point, contest, cells }: Breach): string[] {
-    const expectation = contest.expectationAt(point);
-    const upheldBy = (key: string) => expectation.upheldBy(contest.grid.coverOf(this.after.standingOf(key, point)));
-    return contest.rivalsReaching(point).filter((key) => (upheldBy(key) & cells) !== 0n);
+  /** The assignments that keep a breach's cells once the run is over. */
+  finalKeepers({ scope, check, cells }: Breach): string[] {
+    const invariant = check.invariantAt(scope, this.#ends);
+    const keeps = (key: string): boolean => (invariant.keptBy(check.cellsOf(this.#ends[1](key, scope))) & cells) !== 0n;
+    return check.assignmentsSharingRules(scope).filter(keeps);
   }
 
   /** The rules of a breach that the guarantee covers, each with the state that it should have stayed in. */
-  brokenRules({ point, contest, cells }: Breach): { rule: string; state: 'enforced' | 'exempt' }[] {
+  brokenRules({ scope, check, cells }: Breach): { rule: string; state: 'enforced' | 'exempt' }[] {
     return (['enforced', 'exempt'] as const).flatMap((state) =>
-      contest.grid.ruleNamesOf(cells & contest.expectationAt(point)[state]).map((rule) => ({ rule, state })),
+      check.ruleNamesOf(cells & check.invariantAt(scope, this.#ends)[state]).map((rule) => ({ rule, state })),
     );
   }
 
-  /** At those of its own points that the assignment reaches, and that lie at or below `top`. */
-  #ownPosts(assignment: string, top: string | undefined): Post[] {
-    const { atlas } = this;
-    const [scope, own] = [atlas.scopeOfAssignment(assignment), atlas.ownPointsOf(assignment)];
-    if (scope === undefined) return [];
-    const points = top === undefined ? [...own] : atlas.pointsAtOrBelow(top).filter((point) => own.has(point));
-    return points.filter((point) => atlas.tree.lineage(point).includes(scope)).map((point) => ({ assignment, point }));
+  /** Gives, for each assignment, the moves that may matter. */
+  #write(state: TrialState, key: string, body: PolicyObject | undefined): Move[][] {
+    const { index } = this;
+    const top = isExemption(state.get(key) ?? body) ? idKey(scopeOf(key)) : undefined;
+    const starts = index
+      .assignmentsAffectedBy(state, key, body)
+      .flatMap((assignment) =>
+        index.scopes
+          .scopesNamedBy(assignment, top)
+          .map((scope) => ({ assignment, scope, from: index.enforcementAt(state, assignment, scope) })),
+      );
+    state.set(key, body);
+    const moves = starts.map(({ assignment, scope, from }) => ({
+      assignment,
+      scope,
+      from,
+      to: index.enforcementAt(state, assignment, scope),
+    }));
+    return [
+      ...groupBy(
+        moves.filter((move) => !this.#isHarmless(move)),
+        ({ assignment }) => assignment,
+      ).values(),
+    ];
   }
 
-  /** Makes the write, and gives for each assignment the moves that may matter. */
-  #delicateMoves(world: World, key: string, body: PolicyObject | undefined): Move[][] {
-    const top = (world.view(key) ?? body)?.kind === 'exemption' ? idKey(scopeOf(key)) : undefined;
-    const posts = world.assignmentsMovedBy(key, body).flatMap((assignment) => this.#ownPosts(assignment, top));
-    const previous = posts.map(({ assignment, point }) => world.standingOf(assignment, point));
-    world.set(key, body);
-    const moves = posts.map(({ assignment, point }, at): Move => {
-      return { assignment, point, from: previous[at] ?? NO_STANDING, to: world.standingOf(assignment, point) };
-    });
-    const delicate = moves.filter((move) => !this.#isHarmless(move));
-    return [...groupBy(delicate, ({ assignment }) => assignment).values()];
-  }
-
-  #breachesBy(moves: readonly Move[], world: World, handover?: Handover): Breach[] {
-    const contest = this.#contests.over(new Set(moves.map(({ from, to }) => rulesAtStake(from, to))));
+  #breachesBy(moves: readonly Move[], state: TrialState, handover?: Handover): Breach[] {
+    const check = this.#checkOf(new Set(moves.map(({ from, to }) => rulesAtStake(from, to))));
     const breaches: Breach[] = [];
     for (const move of moves) {
-      const { assignment, point: own } = move;
-      if (!handover && move.from === NO_STANDING && this.#endsAsItMay(move)) continue;
-      const [was, is] = [contest.grid.coverOf(move.from), contest.grid.coverOf(move.to)];
-      for (const point of this.atlas.pointsGovernedBy(assignment, own)) {
-        if (point !== own && !contest.isDistinct(point)) continue;
-        const { gains, wrong, lost } = contest.expectationAt(point).judge(was, is);
-        const lapsed = lost === 0n ? lost : this.#handOver(world, { point, contest, cells: lost }, handover?.heirs);
-        if (gains && handover) note(handover.gains, assignment, own);
-        if (wrong !== 0n) breaches.push({ assignment, point, contest, fault: 'stray', cells: wrong });
-        if (lapsed !== 0n) breaches.push({ assignment, point, contest, fault: 'lapse', cells: lapsed });
+      const { assignment } = move;
+      if (!handover && move.from === NO_ENFORCEMENT && this.#cannotStray(move)) continue;
+      const [from, to] = [check.cellsOf(move.from), check.cellsOf(move.to)];
+      for (const scope of check.scopesToCheck(assignment, move.scope)) {
+        const invariant = check.invariantAt(scope, this.#ends);
+        const [kept, keeps] = [invariant.keptBy(from), invariant.keptBy(to)];
+        const strays = invariant.straysOf(to) & ~invariant.straysOf(from);
+        const lapses = this.#unkept(state, { scope, check, cells: kept & ~keeps }, handover?.keptBy);
+        if (handover && (keeps & ~kept) !== 0n) note(handover.gains, assignment, move.scope);
+        if (strays !== 0n) breaches.push({ assignment, scope, check, fault: 'stray', cells: strays });
+        if (lapses !== 0n) breaches.push({ assignment, scope, check, fault: 'lapse', cells: lapses });
       }
     }
     return breaches;
   }
 
-  /** Gives the cells that nobody upholds, and notes in `heirs` all who uphold some. */
-  #handOver(
-    world: World,
-    { point, contest, cells }: Pick<Breach, 'point' | 'contest' | 'cells'>,
-    heirs?: Posts,
+  /** Those of the cells that no assignment keeps. All that keep some are noted in `keptBy`. */
+  #unkept(
+    state: TrialState,
+    { scope, check, cells }: Pick<Breach, 'scope' | 'check' | 'cells'>,
+    keptBy?: ScopesByAssignment,
   ): Cells {
-    const expectation = contest.expectationAt(point);
-    let lapsed = cells;
-    for (const rival of contest.rivalsReaching(point)) {
-      const upheld = cells & expectation.upheldBy(contest.grid.coverOf(world.standingOf(rival, point)));
-      if (upheld === 0n) continue;
-      lapsed &= ~upheld;
-      if (heirs) note(heirs, rival, this.atlas.ownPointOver(rival, point));
-      else if (lapsed === 0n) break;
+    if (cells === 0n) return cells;
+    const invariant = check.invariantAt(scope, this.#ends);
+    let unkept = cells;
+    for (const other of check.assignmentsSharingRules(scope)) {
+      const kept = cells & invariant.keptBy(check.cellsOf(this.index.enforcementAt(state, other, scope)));
+      if (kept === 0n) continue;
+      unkept &= ~kept;
+      if (keptBy) note(keptBy, other, this.index.scopes.nearestNamedBy(other, scope));
+      else if (unkept === 0n) break;
     }
-    return lapsed;
+    return unkept;
   }
 
-  /** Whether a move has an empty verdict whatever others do. Only a rule that lasts through the run can bear a duty. */
+  #checkOf(stakes: ReadonlySet<readonly IndexedRule[]>): InvariantCheck {
+    const [rules] = stakes;
+    if (rules === undefined || stakes.size > 1) return new InvariantCheck([...new Set([...stakes].flat())], this.index);
+    if (this.#recent.length >= MAX_SMALL_CHECKS) {
+      for (const each of this.#recent)
+        if ((this.#checks.get(each)?.invariants.size ?? 0) < FEW_SCOPES) this.#checks.delete(each);
+      this.#recent = [];
+    }
+    return memoize(this.#checks, rules, () => {
+      this.#recent.push(rules);
+      return new InvariantCheck(rules, this.index);
+    });
+  }
+
+  /** A rule that is applied only before or only after the run has no required cell, and so cannot lapse. */
   #isHarmless(move: Move): boolean {
     const rules = rulesAtStake(move.from, move.to);
     if (rules.length === 0) return true;
-    const lasting = this.#lastingIdentities();
+    const lasting = this.#lastingRules();
     if (lasting.size > 0 && rules.some(({ identities }) => identities.some((each) => lasting.has(each)))) return false;
-    return this.#endsAsItMay(move);
+    return this.#cannotStray(move);
   }
 
   /** An effect that the assignment has before or after the run is never stray. */
-  #endsAsItMay({ assignment, point, to }: Move): boolean {
-    const isAsIn = (world: FixedWorld) => rulesAtStake(world.standingOf(assignment, point), to).length === 0;
-    return to === NO_STANDING || isAsIn(this.after) || isAsIn(this.before);
+  #cannotStray({ assignment, scope, to }: Move): boolean {
+    const isAsAt = (end: Enforcements): boolean => rulesAtStake(end(assignment, scope), to).length === 0;
+    return to === NO_ENFORCEMENT || isAsAt(this.#ends[1]) || isAsAt(this.#ends[0]);
   }
 
-  #lastingIdentities(): ReadonlySet<string> {
-    const appliedIn = ({ view }: FixedWorld): string[] => {
-      const lineups = this.atlas.assignments
-        .map(view)
-        .filter((each) => each?.kind === 'assignment')
+  /** The identities of the rules that enforcing assignments apply both before and after the run. */
+  #lastingRules(): ReadonlySet<string> {
+    const appliedIn = (state: TenantState): string[] => {
+      const regions = state.assignments
         .filter(isEnforcing)
-        .map((assignment) => this.#around.profiles.lineupOf(assignment, view));
-      return [...new Set(lineups)].flatMap((lineup) => lineup.flatMap(({ rule }) => rule.identities));
+        .flatMap((each) => this.index.rules.appliedBy(each, state).regions);
+      return [...new Set(regions.map(({ members }) => members))].flatMap(({ list }) =>
+        list.flatMap(({ identities }) => identities),
+      );
     };
     if (this.#lasting === undefined) {
-      const before = new Set(appliedIn(this.before));
-      this.#lasting = new Set(appliedIn(this.after).filter((identity) => before.has(identity)));
+      const before = new Set(appliedIn(this.#before));
+      this.#lasting = new Set(appliedIn(this.#after).filter((identity) => before.has(identity)));
     }
     return this.#lasting;
   }
 }
 
-function note(posts: Posts, assignment: string, point: string): void {
-  memoize(posts, assignment, () => new Set<string>()).add(point);
+function note(scopes: ScopesByAssignment, assignment: string, scope: string): void {
+  memoize(scopes, assignment, () => new Set<string>()).add(scope);
 }

@@ -2,15 +2,14 @@ import { groupBy } from '../../model/collections.js';
 import { nameOf, scopeOf } from '../../model/ids.js';
 import { readKey } from '../../model/live.js';
 import { someOf } from '../../model/wording.js';
-import type { Gap } from '../proof.js';
 import { needingAllExemptions } from '../reads.js';
-import type { Finding, Prospect } from './finding.js';
+import type { PlannedRun, RaisedHazard } from './hazard.js';
 
 const MAX_NAMED = 10;
 
-/** One finding for each object and topmost scope: a gap at a group is also one at everything below it. */
-export function provenGaps(gaps: readonly Gap[], { situation }: Prospect): Finding[] {
-  const { tree } = situation.live;
+/** One hazard for each object and topmost scope: a gap at a group is also one at everything below it. */
+export function provenGaps({ context, gaps }: PlannedRun): RaisedHazard[] {
+  const { tree } = context.live;
   const opened = new Set(gaps.map(({ rule, scope }) => `${rule} ${tree.lineage(scope)[0]}`));
   const topmost = gaps.filter(
     ({ rule, scope }) =>
@@ -21,7 +20,7 @@ export function provenGaps(gaps: readonly Gap[], { situation }: Prospect): Findi
   );
   const groups = groupBy(topmost, ({ objectId, scope, state, stray }) => `${objectId} ${scope} ${state} ${stray}`);
   return [...groups.values()].flatMap((group) =>
-    group.slice(0, 1).map(({ objectId, scope, state, stray }): Finding => {
+    group.slice(0, 1).map(({ objectId, scope, state, stray }): RaisedHazard => {
       const rules = group.map(({ rule }) => rule);
       const named = someOf(rules, MAX_NAMED);
       const strayFate =
@@ -39,9 +38,9 @@ export function provenGaps(gaps: readonly Gap[], { situation }: Prospect): Findi
   );
 }
 
-export function unlistedExemptions({ situation, successors, written }: Prospect): Finding[] {
-  return needingAllExemptions(situation, successors).flatMap(({ id, key }): Finding[] => {
-    const outcome = situation.live.outcomes.get(readKey({ what: 'exemptionsBeneath', id: scopeOf(id) }));
+export function unlistedExemptions({ context, successors, written }: PlannedRun): RaisedHazard[] {
+  return needingAllExemptions(context, successors).flatMap(({ id, key }): RaisedHazard[] => {
+    const outcome = context.live.outcomes.get(readKey({ what: 'exemptionsBeneath', id: scopeOf(id) }));
     if (outcome?.status !== 'failed' || !written.has(key)) return [];
     return [
       {

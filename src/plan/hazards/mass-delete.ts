@@ -1,7 +1,8 @@
 import { idKey } from '../../model/ids.js';
 import { isExpired } from '../../model/kinds/exemption.js';
-import { isLeftoverTwin, type Transition } from '../transitions.js';
-import type { Finding, Prospect } from './finding.js';
+import { isExemption } from '../../model/kinds/index.js';
+import { previousKeysOf, type Transition } from '../transitions.js';
+import type { PlannedRun, RaisedHazard } from './hazard.js';
 
 const MAX_REMOVED = 5;
 const LARGEST_SHARE = 0.3;
@@ -9,16 +10,13 @@ const LARGEST_SHARE = 0.3;
 /** Each kind is also counted alone, so that thousands of exemptions cannot hide the loss of every assignment. */
 const GROUPS = [['assignment'], ['exemption'], ['assignment', 'exemption']] as const;
 
-export function massDeletion({ situation, written }: Prospect): Finding[] {
-  const transitions = [...situation.transitions.values()];
-  const excused = new Set([
-    ...situation.desired.expired.map(idKey),
-    ...transitions.flatMap((each) => each.previously ?? []),
-  ]);
+export function massDeletion({ context, written }: PlannedRun): RaisedHazard[] {
+  const transitions = [...context.transitions.values()];
+  const excused = new Set([...context.desired.expired.map(idKey), ...transitions.flatMap(previousKeysOf)]);
   const counts = (each: Transition): boolean => {
-    const { live, key, foreign, twin, adopts, action } = each;
-    if (!live || foreign || twin || (adopts && action !== 'delete') || isLeftoverTwin(each)) return false;
-    return live.kind !== 'exemption' || !(isExpired(live, situation.now) || excused.has(key));
+    const { live, key, type, action } = each;
+    if (!live || !(type === 'own' || (type === 'adopted' && action === 'delete'))) return false;
+    return !isExemption(live) || !(isExpired(live, context.now) || excused.has(key));
   };
   for (const kinds of GROUPS) {
     const owned = transitions.filter((each) => kinds.some((kind) => kind === each.kind) && counts(each));
@@ -34,7 +32,9 @@ export function massDeletion({ situation, written }: Prospect): Finding[] {
     ];
   }
   // However much is ours, no share of other people's objects is a small one.
-  const unmarked = transitions.filter(({ action, adopts, key }) => action === 'delete' && adopts && written.has(key));
+  const unmarked = transitions.filter(
+    ({ action, type, key }) => action === 'delete' && type === 'adopted' && written.has(key),
+  );
   if (unmarked.length <= MAX_REMOVED) return [];
   const message = `The plan removes ${unmarked.length} objects that nobody has marked.`;
   return [{ kind: 'mass-delete', message, remedy: 'Declare or exclude those that should stay.' }];

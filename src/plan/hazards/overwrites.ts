@@ -1,18 +1,19 @@
 import { idKey, nameOf, scopeOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
-import { type Assignment, hasIdentity } from '../../model/kinds/assignment.js';
+import { hasIdentity } from '../../model/kinds/assignment.js';
 import { isExpired } from '../../model/kinds/exemption.js';
 import type { PolicyObject } from '../../model/kinds/index.js';
+import { isAssignment, isExemption } from '../../model/kinds/index.js';
 import { claimantOf } from '../../model/stamp.js';
+import type { PlanContext } from '../context.js';
 import { diffObjects } from '../diff.js';
 import type { FieldDiff } from '../plan.js';
-import type { Situation } from '../situation.js';
-import { isLeftoverTwin, wasEdited } from '../transitions.js';
-import type { Finding, Prospect } from './finding.js';
+import { wasEdited } from '../transitions.js';
+import type { PlannedRun, RaisedHazard } from './hazard.js';
 
-export function adoptions({ situation, written }: Prospect): Finding[] {
-  return [...situation.transitions.values()].flatMap(({ key, id, kind, live, adopts, action }): Finding[] => {
-    if (!adopts || !live || !written.has(key)) return [];
+export function adoptions({ context, written }: PlannedRun): RaisedHazard[] {
+  return [...context.transitions.values()].flatMap(({ key, id, kind, live, type, action }): RaisedHazard[] => {
+    if (type !== 'adopted' || !live || !written.has(key)) return [];
     if (action === 'delete') {
       const message = `The ${kind} ${nameOf(id)} at ${scopeOf(id)} has no stamp and is not in the files. It would be deleted.`;
       return [
@@ -24,32 +25,23 @@ export function adoptions({ situation, written }: Prospect): Finding[] {
       {
         kind: 'adopt',
         objectId: id,
-        message: `The ${kind} ${nameOf(id)} at ${scopeOf(id)} already exists and ${mark}. It would be taken over${kind === 'assignment' && hasIdentity(live as Assignment) && !situation.desired.ownership.epac ? ', with the grants that its files list' : ''}.`,
+        message: `The ${kind} ${nameOf(id)} at ${scopeOf(id)} already exists and ${mark}. It would be taken over${isAssignment(live) && hasIdentity(live) && !context.desired.ownership.epac ? ', with the grants that its files list' : ''}.`,
         remedy: 'To leave it alone, give ours another name.',
       },
     ];
   });
 }
 
-export function drifts({ situation, successors, written }: Prospect): Finding[] {
-  const expired = new Set(situation.desired.expired.map(idKey));
-  return [...situation.transitions.values()].flatMap((transition): Finding[] => {
-    const { key, id, kind, live, desired, adopts, foreign, twin } = transition;
-    if (
-      !live ||
-      adopts ||
-      foreign ||
-      twin ||
-      isLeftoverTwin(transition) ||
-      !written.has(key) ||
-      !isEditedOutside(live, situation)
-    )
-      return [];
-    const wanted = desired ? [desired] : (successors.get(key) ?? []).flatMap((heir) => situation.after(heir) ?? []);
+export function drifts({ context, successors, written }: PlannedRun): RaisedHazard[] {
+  const expired = new Set(context.desired.expired.map(idKey));
+  return [...context.transitions.values()].flatMap((transition): RaisedHazard[] => {
+    const { key, id, kind, live, desired, type } = transition;
+    if (!live || type !== 'own' || !written.has(key) || !isEditedOutside(live, context)) return [];
+    const wanted = desired ? [desired] : (successors.get(key) ?? []).flatMap((each) => context.after.get(each) ?? []);
     const differences = wanted.map((each) => diffObjects(each, live));
     if (
       differences.some((diffs) => diffs.length === 0) ||
-      (!desired && live.kind === 'exemption' && isExpired(live, situation.now))
+      (!desired && isExemption(live) && isExpired(live, context.now))
     )
       return [];
     // The files still hold an expired exemption, so deleting its live copy may undo someone's extension of it.
@@ -69,14 +61,12 @@ export function drifts({ situation, successors, written }: Prospect): Finding[] 
 }
 
 /** EPAC's marks hold no hash, so there a write by any person but the caller is taken for an edit. */
-function isEditedOutside(live: PolicyObject, { desired, live: { caller = [] } }: Situation): boolean {
+function isEditedOutside(live: PolicyObject, { desired, live: { caller = [] } }: PlanContext): boolean {
   if (!desired.ownership.epac) return wasEdited(live);
   const { lastModifiedBy = '', lastModifiedByType } = live.systemData ?? {};
   return sameText(lastModifiedByType, 'User') && !caller.includes(lastModifiedBy.toLowerCase());
 }
 
 function expiryOf(live: PolicyObject): FieldDiff[] {
-  return live.kind === 'exemption'
-    ? [{ path: ['expiresOn'], before: 'expired', after: live.properties.expiresOn }]
-    : [];
+  return isExemption(live) ? [{ path: ['expiresOn'], before: 'expired', after: live.properties.expiresOn }] : [];
 }

@@ -3,13 +3,12 @@ import { idKey, nameOf } from '../../model/ids.js';
 import { principalOf } from '../../model/kinds/assignment.js';
 import { grantKey } from '../../model/kinds/grant.js';
 import { isPrivilegedRole, roleName } from '../../model/roles.js';
-import { stampOf } from '../../model/stamp.js';
-import { sameCondition } from '../grants/held.js';
-import { ofKind } from '../transitions.js';
-import type { Finding, Prospect } from './finding.js';
+import { sameCondition } from '../steps/live-grants.js';
+import { ofKind, previousKeysOf } from '../transitions.js';
+import type { PlannedRun, RaisedHazard } from './hazard.js';
 
-export function privilegedGrants({ situation, steps }: Prospect): Finding[] {
-  const { transitions, held, desired } = situation;
+export function privilegedGrants({ context, steps }: PlannedRun): RaisedHazard[] {
+  const { transitions, held, desired } = context;
   const grants = steps.flatMap((step) =>
     step.action === 'grant' && step.purpose !== 'restamp' && isPrivilegedRole(step.role) ? [step] : [],
   );
@@ -17,14 +16,15 @@ export function privilegedGrants({ situation, steps }: Prospect): Finding[] {
   // What a twin or a named predecessor holds, the assignment held.
   const principals = new Map<string, string>();
   const forms = new Map<string, string[]>();
-  for (const { key, live: assignment, previously = [] } of ofKind(transitions, 'assignment')) {
+  for (const transition of ofKind(transitions, 'assignment')) {
+    const { key, live: assignment, original = key } = transition;
     principals.set(key, (assignment && principalOf(assignment)) ?? '');
-    addTo(forms, idKey((assignment && stampOf(assignment)?.twinOf) ?? key), key);
-    for (const predecessor of previously) addTo(forms, key, predecessor);
+    addTo(forms, idKey(original), key);
+    for (const predecessor of previousKeysOf(transition)) addTo(forms, key, predecessor);
   }
   const needs = groupBy(desired.grants, (need) => need.assignmentId);
-  const findings = grants.flatMap(({ assignmentId, scope, role, condition }): Finding[] => {
-    const objectId = transitions.get(idKey(assignmentId))?.twin?.serves ?? assignmentId;
+  const hazards = grants.flatMap(({ assignmentId, scope, role, condition }): RaisedHazard[] => {
+    const objectId = transitions.get(idKey(assignmentId))?.serves ?? assignmentId;
     const earlier = forms.get(idKey(objectId)) ?? [];
     const before = earlier.flatMap((key) => held.get(grantKey(scope, principals.get(key) ?? '', role)) ?? []);
     if (before.some((grant) => grant.condition === undefined || sameCondition(grant.condition, condition))) return [];
@@ -33,5 +33,5 @@ export function privilegedGrants({ situation, steps }: Prospect): Finding[] {
     const message = `The assignment ${nameOf(objectId)} would be granted ${roleName(role)} at ${scope}, ${cause}.`;
     return [{ kind: 'privileged-role', objectId, role, message }];
   });
-  return uniqueBy(findings, (finding) => `${finding.objectId} ${finding.message}`);
+  return uniqueBy(hazards, (hazard) => `${hazard.objectId} ${hazard.message}`);
 }

@@ -1,7 +1,8 @@
 import type { Impact, ImpactKind, MemberImpact } from '../../compliance/impact.js';
+import { effectName } from '../../model/kinds/definition.js';
 import type { Block, Item } from '../document/blocks.js';
 import type { Places } from '../places.js';
-import { counted, effectName, figure, listed } from '../wording.js';
+import { counted, figure, listed } from '../wording.js';
 import { memberLabel } from './remediation.js';
 
 const PHRASES: readonly (readonly [kind: ImpactKind, phrase: string])[] = [

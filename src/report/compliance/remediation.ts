@@ -2,9 +2,10 @@ import type { MemberName } from '../../compliance/members.js';
 import type { RemediationOutcome, RemediationReport } from '../../compliance/remediation/report.js';
 import type { RemediationTarget } from '../../compliance/remediation/targets.js';
 import { isGuid, sameId, scopeOf } from '../../model/ids.js';
+import { effectName } from '../../model/kinds/definition.js';
 import type { Block, Item } from '../document/blocks.js';
 import type { Places } from '../places.js';
-import { counted, effectName, figure, listed } from '../wording.js';
+import { counted, figure, listed } from '../wording.js';
 
 const MAX_UNFOLDED = 20;
 

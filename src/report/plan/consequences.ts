@@ -1,14 +1,14 @@
 // What assignments will do differently, in sentences.
 import { groupBy } from '../../model/collections.js';
 import { nameOf, scopeLevel } from '../../model/ids.js';
+import { effectName, effectRank } from '../../model/kinds/definition.js';
 import type { Consequence, EffectChange, FieldDiff } from '../../plan/plan.js';
 import type { Item } from '../document/blocks.js';
 import type { Places } from '../places.js';
-import { counted, effectName, effectRank, figure, listed } from '../wording.js';
+import { counted, figure, listed } from '../wording.js';
 import type { Entry } from './changes.js';
 import type { Detail } from './detail.js';
 import { pathText, transitionText, valueText } from './diff-lines.js';
-import { type Shift, withTakeovers } from './takeovers.js';
 
 /** A sentence that still lacks its place, so that one said of many scopes can be said once. */
 interface Statement extends Item {
@@ -37,12 +37,25 @@ export function consequenceEntries(consequences: readonly Consequence[], places:
   });
 }
 
+/** With `from`, it says how an assignment differs from the one whose place it takes. */
+type Shown = Consequence & { readonly from?: string };
+
+/** An assignment that goes while its successor comes, as in a library upgrade, reads best as one edit. */
+function withTakeovers(consequences: readonly Consequence[]): Shown[] {
+  const replaced = new Set(consequences.map(({ takeover }) => takeover?.assignmentId));
+  return consequences.flatMap((each): Shown[] => {
+    const { assignmentId, takeover } = each;
+    if (takeover) return [{ ...each, ...takeover, assignmentId, from: takeover.assignmentId }];
+    return replaced.has(assignmentId) ? [] : [each];
+  });
+}
+
 function reachOf({ scope, subscriptions }: Consequence, places: Places): string {
   const isGroup = scopeLevel(scope) === 'managementGroup';
   return places.name(scope) + (isGroup ? ` (${counted(subscriptions, 'subscription')})` : '');
 }
 
-function statementsOf(consequence: Shift, naming: Naming, most: number): Statement[] {
+function statementsOf(consequence: Shown, naming: Naming, most: number): Statement[] {
   const { assignmentId, enforcing, effects, from } = consequence;
   const name = nameOf(assignmentId);
   const held = (side: 'before' | 'after'): string[] => effectsHeld(effects, side, naming, most);

@@ -1,8 +1,9 @@
 import { groupBy } from '../../model/collections.js';
 import { managementGroupScope, parseObjectId } from '../../model/ids.js';
 import { getPath, isJsonArray, isJsonObject, type Json } from '../../model/json.js';
+import { effectName } from '../../model/kinds/definition.js';
 import { roleName } from '../../model/roles.js';
-import type { FieldDiff, Hazard } from '../../plan/plan.js';
+import type { FieldDiff, Hazard, Loss } from '../../plan/plan.js';
 import type { Block, Item, Line } from '../document/blocks.js';
 import type { Places } from '../places.js';
 import { plainJson } from '../terminal.js';
@@ -22,13 +23,32 @@ export function allowFlag(hazards: readonly Hazard[]): string {
   return `--allow ${[...new Set(hazards.map(({ kind }) => kind))].join(',')}`;
 }
 
+/** Every format puts these first. */
+export function weakeningBlocks(hazards: readonly Hazard[], places: Places, detail: Detail): Block[] {
+  return listOf('Weakens', hazards.filter(isWeakening), places, detail);
+}
+
+/** All the others, with the standing answers that would accept them. */
 export function hazardBlocks(hazards: readonly Hazard[], places: Places, detail: Detail): Block[] {
+  return listOf(
+    'Hazards',
+    hazards.filter((each) => !isWeakening(each)),
+    places,
+    detail,
+  );
+}
+
+function isWeakening({ kind }: Hazard): boolean {
+  return kind === 'weaken';
+}
+
+function listOf(title: string, hazards: readonly Hazard[], places: Places, detail: Detail): Block[] {
   const open = openHazards(hazards);
   const ordered = [...open, ...hazards.filter(({ accepted }) => accepted)];
   const [shown, cut] = [ordered.slice(0, detail.hazards), ordered.slice(detail.hazards)];
   const answers = [...new Set(openHazards(shown).flatMap(standingAnswer))];
   const blocks: (Block | false)[] = [
-    { type: 'list', title: 'Hazards', items: shown.map((hazard) => hazardItem(hazard, places, detail)) },
+    { type: 'list', title, items: shown.map((hazard) => hazardItem(hazard, places, detail)) },
     cut.length > 0 && {
       type: 'paragraph',
       tone: 'warning',
@@ -44,11 +64,16 @@ export function hazardBlocks(hazards: readonly Hazard[], places: Places, detail:
 export function hazardWarning(hazards: readonly Hazard[]): Block[] {
   const open = openHazards(hazards);
   if (open.length === 0) return [];
+  const others = open.filter((each) => !isWeakening(each));
+  const needs = [
+    ...(others.length > 0 ? [allowFlag(others)] : []),
+    ...(others.length < open.length ? ['a review (a yes at the prompt, or a saved plan) or --allow weaken'] : []),
+  ];
   return [
     {
       type: 'paragraph',
       tone: 'warning',
-      text: `This plan has ${kindsCounted(open)}. Applying it needs ${allowFlag(open)}`,
+      text: `This plan has ${kindsCounted(open)}. Applying it needs ${needs.join(', and ')}`,
     },
   ];
 }
@@ -75,6 +100,7 @@ function hazardItem(hazard: Hazard, places: Places, { width, hazardLines }: Deta
 
 function detailLines({ kind, details }: Hazard, places: Places): Line[] {
   if (details === undefined) return [];
+  if (kind === 'weaken') return lossLines(getPath(details, 'losses') as readonly Loss[], places);
   const edits = getPath(details, 'edits');
   if (kind === 'drift' && isJsonArray(edits)) {
     if (edits.length === 0) return [];
@@ -91,16 +117,27 @@ function detailLines({ kind, details }: Hazard, places: Places): Line[] {
     .map((text) => ({ text }));
 }
 
+/** The message names only a few policies and scopes. */
+function lossLines(losses: readonly Loss[], places: Places): Line[] {
+  const isShort = [losses, ...losses.flatMap(({ policies, scopes }) => [policies, scopes])].every(
+    ({ length }) => length <= 3,
+  );
+  return (isShort ? [] : losses).flatMap(({ effect, policies, scopes, cause }) => [
+    { text: `${effectName(effect)} at ${listed(scopes.map((scope) => places.name(scope)))} (${cause}):` },
+    ...policies.map((policy) => ({ text: `  ${policy}` })),
+  ]);
+}
+
 function editLines(edit: Json, places: Places): Line[] {
   return isJsonObject(edit)
     ? diffLines({ path: edit.path as FieldDiff['path'], before: edit.files, after: edit.live }, places)
     : [];
 }
 
-/** A hazard of the plan as a whole has no standing answer. */
+/** A hazard of the plan as a whole has none. Nor is one offered for `weaken`, where it would accept every later loss. */
 function standingAnswer({ kind, objectId, role }: Hazard): string[] {
   const object = parseObjectId(objectId ?? '');
-  if (object === undefined || object.kind === 'grant') return [];
+  if (object === undefined || kind === 'weaken') return [];
   const caution = kind === 'drift' ? '  # also undoes every later edit, unasked' : '';
   const limit = role === undefined ? '' : `, role: ${yamlText(roleName(role))}`;
   return [`  - { hazard: ${kind}, ${object.kind}: ${yamlText(object.name)}${limit} }${caution}`];

@@ -12,7 +12,7 @@ import { capitalised, KIND_NOUNS } from '../wording.js';
 import type { Entry } from './changes.js';
 import { EVERYTHING } from './detail.js';
 import { stepGraph } from './graph.js';
-import { hazardBlocks, hazardWarning } from './hazards.js';
+import { hazardBlocks, hazardWarning, weakeningBlocks } from './hazards.js';
 import type { ShownPlan } from './result.js';
 import { forecastBlocks, NO_PLAN, planTitle, sectionsOf } from './sections.js';
 import { ACTIONS, planSummary } from './tally.js';
@@ -42,7 +42,10 @@ export function planAsHtml(result: ShownPlan, title = planTitle(result), lead: r
     counting: 'changes',
     looksBeneath: true,
     facets: facetsOf(entries),
-    lead: [blocksAsHtml(lead), plan.hazards.length > MAX_HAZARDS_OPEN ? folded : hazards],
+    lead: [
+      blocksAsHtml([...lead, ...weakeningBlocks(plan.hazards, places, DETAIL)]),
+      plan.hazards.length > MAX_HAZARDS_OPEN ? folded : hazards,
+    ],
     content: [
       sections.map((section) =>
         sectionOf(

@@ -8,7 +8,8 @@ export function planFields({ plan, ...rest }: ShownPlan): object {
   if (plan === undefined) return rest;
   const hazards = plan.hazards.map((hazard) => ({ ...hazard, flag: allowFlag([hazard]) }));
   const summary = { ...countActions(plan.changes), deferred: plan.deferred.length };
-  return { ...rest, summary, plan: { ...plan, hazards, steps: plan.steps.map(stepFields) } };
+  const { changes, consequences, deferred } = plan;
+  return { ...rest, summary, plan: { changes, consequences, hazards, steps: plan.steps.map(stepFields), deferred } };
 }
 
 function stepFields(step: Step): object {

@@ -3,7 +3,7 @@ import type { Block } from '../document/blocks.js';
 import { documentAsMarkdown } from '../document/markdown.js';
 import { Places } from '../places.js';
 import { type Detail, EVERYTHING, fitBlock } from './detail.js';
-import { hazardBlocks, hazardWarning } from './hazards.js';
+import { hazardBlocks, hazardWarning, weakeningBlocks } from './hazards.js';
 import type { ShownPlan } from './result.js';
 import { forecastBlocks, NO_PLAN, planTitle, readableDetail, sectionBlock, sectionsOf } from './sections.js';
 import { planSummary } from './tally.js';
@@ -56,6 +56,7 @@ function blocksOf(result: ShownPlan, detail: Detail, notices: readonly Block[]):
     { type: 'paragraph', tone: 'strong', text: planSummary(plan) },
     ...hazardWarning(plan.hazards),
     ...notices,
+    ...weakeningBlocks(plan.hazards, places, detail),
     ...(consequences ? [consequences] : []),
     ...hazardBlocks(plan.hazards, places, detail),
     ...forecastBlocks(result, places).map((block) => fitBlock(block, detail)),

@@ -1,4 +1,5 @@
 // The parts of a plan, worded once for every format.
+
 import type { Plan } from '../../plan/plan.js';
 import { impactBlocks } from '../compliance/impact.js';
 import { remediationBlocks } from '../compliance/remediation.js';
@@ -7,8 +8,8 @@ import { Places } from '../places.js';
 import { duration } from '../wording.js';
 import { ACTION_MARKS, changeEntries, changeTitle, type Entry, roleEntries } from './changes.js';
 import { consequenceEntries } from './consequences.js';
-import { coverageEntries } from './coverage.js';
 import { type Detail, EVERYTHING, fitBlock } from './detail.js';
+import { reachEntries } from './reach.js';
 import type { ShownPlan } from './result.js';
 
 export interface Section {
@@ -29,7 +30,7 @@ export function readableDetail({ changes }: Plan): Detail {
 export function sectionsOf(plan: Plan, places: Places, detail: Detail): Section[] {
   const shifts = consequenceEntries(plan.consequences, places, detail);
   // Additions come last, lest they bury the edits.
-  const consequences = [...shifts, ...coverageEntries(plan, places, detail)].sort(
+  const consequences = [...shifts, ...reachEntries(plan, places, detail)].sort(
     (a, b) => Number(a.mark === '+') - Number(b.mark === '+'),
   );
   const deferred = plan.deferred.map((change) => ({

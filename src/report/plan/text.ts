@@ -2,12 +2,12 @@ import { blocksAsText } from '../document/text.js';
 import { Places } from '../places.js';
 import type { Style } from '../terminal.js';
 import { EVERYTHING } from './detail.js';
-import { hazardBlocks, hazardWarning } from './hazards.js';
+import { hazardBlocks, hazardWarning, weakeningBlocks } from './hazards.js';
 import type { ShownPlan } from './result.js';
 import { forecastBlocks, planTitle, readableDetail, sectionBlock, sectionsOf } from './sections.js';
 import { planSummary } from './tally.js';
 
-/** Hazards and the tally come last, where a terminal leaves the eye. Diagnostics go to standard error instead. */
+/** What is weakened comes first. Other hazards and the tally come last, where a terminal leaves the eye. Diagnostics go to standard error instead. */
 export function planAsText(result: ShownPlan, style: Style): string {
   const { plan } = result;
   if (plan === undefined) return '';
@@ -17,6 +17,7 @@ export function planAsText(result: ShownPlan, style: Style): string {
   return blocksAsText(
     [
       { type: 'heading', text: planTitle(result) },
+      ...weakeningBlocks(plan.hazards, places, detail),
       ...sectionsOf(plan, places, detail).map((section) => sectionBlock(section, detail)),
       ...forecastBlocks(result, places),
       ...hazardBlocks(plan.hazards, places, detail),

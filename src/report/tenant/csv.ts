@@ -3,8 +3,8 @@ import type { AssignmentAtScope, ReportedAssignment, ReportedPolicy } from '../.
 import { memoize } from '../../model/collections.js';
 import { nameOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
+import { effectName } from '../../model/kinds/definition.js';
 import { plain } from '../terminal.js';
-import { effectName } from '../wording.js';
 import { isExempt, isInForce, type ReportLookup } from './lookup.js';
 import { identityText, regionalText, rolesTexts } from './phrases.js';
 

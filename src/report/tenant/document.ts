@@ -3,8 +3,9 @@
 import type { AssignmentAtScope, ReportedAssignment, ReportedScope } from '../../compliance/overview/report.js';
 import { groupBy, uniqueBy } from '../../model/collections.js';
 import { nameOf } from '../../model/ids.js';
+import { effectName } from '../../model/kinds/definition.js';
 import type { Block, Line } from '../document/blocks.js';
-import { counted, effectName, figure, listed, moment, selectorsText } from '../wording.js';
+import { counted, figure, listed, moment, selectorsText } from '../wording.js';
 import { isExempt, isInForce, type ReportLookup } from './lookup.js';
 import {
   commitText,

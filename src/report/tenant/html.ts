@@ -6,6 +6,7 @@ import type {
 } from '../../compliance/overview/report.js';
 import { groupBy, memoize } from '../../model/collections.js';
 import { idKey, nameOf } from '../../model/ids.js';
+import { effectName } from '../../model/kinds/definition.js';
 import type { Block } from '../document/blocks.js';
 import { blocksAsHtml } from '../document/html.js';
 import {
@@ -20,7 +21,7 @@ import {
 import { type Content, html, type Markup } from '../html/markup.js';
 import { valueText } from '../plan/diff-lines.js';
 import type { Tone } from '../terminal.js';
-import { counted, effectName, figure, listed, moment, selectorsText } from '../wording.js';
+import { counted, figure, listed, moment, selectorsText } from '../wording.js';
 import { isExempt, isInForce, type ReportLookup } from './lookup.js';
 import {
   commitText,

@@ -10,9 +10,10 @@ import type {
 } from '../../compliance/overview/report.js';
 import { groupBy } from '../../model/collections.js';
 import { nameOf } from '../../model/ids.js';
+import { effectName, effectRank } from '../../model/kinds/definition.js';
 import { isExpiring } from '../../model/kinds/exemption.js';
 import type { Places } from '../places.js';
-import { counted, effectName, effectRank, figure, listed, moment, regionsText, selectorsText } from '../wording.js';
+import { counted, figure, listed, moment, regionsText, selectorsText } from '../wording.js';
 
 const DAY = 86_400_000;
 const SHORT_COMMIT = 7;

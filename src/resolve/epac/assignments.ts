@@ -32,7 +32,7 @@ export function resolveEpacAssignments(
   const resolveCopy = (copy: ScopedAssignment): GrantNeed[] | undefined => {
     const { declared } = copy;
     if (!isAssignable(lookups, epacScopes, copy)) return undefined;
-    const notScopes = notScopesOf(context, epacScopes, copy);
+    const { notScopes, patterns } = notScopesOf(context, epacScopes, copy) ?? {};
     const shape = declared.epac && parameters.of(declared.epac.leaf, declared.epac.entry);
     const base = withPolicy(lookups, copy, notScopes ?? []);
     if (!notScopes || !shape || !base) return undefined;
@@ -52,7 +52,7 @@ export function resolveEpacAssignments(
           location: declared.location ?? context.project.environment.location,
         }
       : { ...shaped, identity: { type: 'None' } };
-    context.add({ object: assignment, origin: declared.origin });
+    context.add({ object: assignment, origin: declared.origin, ...(patterns && { patterns }) });
     if (assignment.identity?.type !== 'SystemAssigned') return [];
     const needs = { roles, listsRoles, targets: [], uncomputable: [], unflagged: [], missing: pinned.missing };
     const grants = grantsFor(lookups, { assignment, declared }, needs, identitySettings);

@@ -6,6 +6,8 @@ import { idKey, resourceGroupOf, sameId, scopeLevel } from '../../model/ids.js';
 import { hasWildcard } from '../../model/wildcard.js';
 import { isDefined, type ResolveContext } from '../context.js';
 import { doubtLostExclusions } from '../missing-scopes.js';
+import type { Exclusions } from '../not-scopes.js';
+import { patternOf } from '../not-scopes.js';
 import { tidyId } from '../scope-names.js';
 import type { ScopedAssignment, UnfoundScope } from '../scopes.js';
 import type { EpacScopes } from './scopes.js';
@@ -15,7 +17,7 @@ export function notScopesOf(
   context: ResolveContext,
   epacScopes: EpacScopes,
   copy: ScopedAssignment,
-): string[] | undefined {
+): Exclusions | undefined {
   const { declared, id, scope } = copy;
   const unfound = [...epacScopes.unfound.global];
   const isBelow = (other: string): boolean => !sameId(scope, other) && context.live.tree.contains(scope, other);
@@ -42,7 +44,12 @@ export function notScopesOf(
     idKey,
   );
   doubtLostExclusions(context, copy, { wanted, deployed, unfound, idle });
-  return wanted;
+  const shared = context.project.epac?.globalNotScopes ?? [];
+  const patterns = [...declared.notScopes, ...shared].flatMap((name) => {
+    const fits = hasWildcard(name.text) && epacScopes.testFor(name);
+    return fits ? patternOf(name, wanted.filter(fits), shared.includes(name)) : [];
+  });
+  return { notScopes: wanted, patterns: patterns.length > 0 ? patterns : undefined };
 }
 
 function literal(

@@ -1,0 +1,99 @@
+import { RuleIdentities } from '../effective/rules.js';
+import type { ObjectLookup } from '../effective/state.js';
+import { TenantState, TrialState } from '../effective/state.js';
+import { memoize } from '../model/collections.js';
+import type { Desired } from '../model/desired.js';
+import { idKey, nameOf } from '../model/ids.js';
+import type { Grant } from '../model/kinds/grant.js';
+import { grantKey } from '../model/kinds/grant.js';
+import type { PolicyObject } from '../model/kinds/index.js';
+import { isDefinition, referencesOf } from '../model/kinds/index.js';
+import type { Live } from '../model/live.js';
+import { referenceFaults, replacementReasons } from '../validate/index.js';
+import { RuleIndex } from './coverage/rule-index.js';
+import type { ScopeIndex } from './coverage/scope-index.js';
+import { Leftovers } from './recover.js';
+import type { Transition, Transitions } from './transitions.js';
+import { changesSubstance, keptScopeTest } from './transitions.js';
+
+/** The tenant before and after the run, and the transitions between. */
+export class PlanContext {
+  readonly desired: Desired;
+  readonly live: Live;
+  readonly now: number;
+  readonly transitions: Transitions;
+  readonly before: TenantState;
+  readonly rules: RuleIndex;
+  readonly leftovers: Leftovers;
+  /** The live grants, by `grantKey`. */
+  readonly held: ReadonlyMap<string, Grant>;
+  readonly isKeptScope: (scope: string) => boolean;
+  readonly #touched = new Map<string, boolean>();
+  #after: TenantState | undefined;
+
+  constructor(input: Pick<PlanContext, 'desired' | 'live' | 'now'> & Partial<PlanContext>, transitions: Transitions) {
+    const { desired, live } = input;
+    const going = (): PolicyObject[] =>
+      [...transitions.values()].flatMap((each) => (each.action === 'delete' && each.live) || []);
+    this.desired = desired;
+    this.live = live;
+    this.now = input.now;
+    this.transitions = transitions;
+    this.before = input.before ?? new TenantState(live);
+    this.rules = input.rules ?? new RuleIndex(new RuleIdentities(going().filter(isDefinition)));
+    this.leftovers = input.leftovers ?? new Leftovers(going());
+    this.held =
+      input.held ??
+      new Map([...live.grants.values()].map((grant) => [grantKey(grant.scope, grant.principalId, grant.role), grant]));
+    this.isKeptScope = keptScopeTest(desired, live);
+  }
+
+  /** Once every change has been made. */
+  get after(): TenantState {
+    const changes = (): Transition[] => [...this.transitions.values()].filter(({ action }) => action !== 'none');
+    this.#after ??= this.before.with(
+      changes().map(({ key, type, desired }) => [key, type === 'twin' ? undefined : desired]),
+    );
+    return this.#after;
+  }
+
+  with(transitions: Transitions): PlanContext {
+    return new PlanContext(this, transitions);
+  }
+
+  /** The same, as if these live objects did not exist. */
+  without(objects: readonly PolicyObject[]): PlanContext {
+    if (objects.length === 0) return this;
+    const before = this.before.with(objects.map(({ id }) => [idKey(id), undefined]));
+    return new PlanContext({ ...this, before, live: { ...this.live, objects: before.objects } }, this.transitions);
+  }
+
+  /** A state to try steps on, from the start of the run. */
+  trial(start: ObjectLookup = this.before): TrialState {
+    return new TrialState(start, this.live.builtIns);
+  }
+
+  /** Whether an object changes in substance, or anything that it refers to does. */
+  isTouched(key: string): boolean {
+    return memoize(this.#touched, key, () => {
+      const transition = this.transitions.get(key);
+      if (transition && changesSubstance(transition)) return true;
+      const object = this.after.get(key);
+      return object !== undefined && referencesOf(object).some((id) => this.isTouched(idKey(id)));
+    });
+  }
+}
+
+/** Why Azure, in this state, would refuse to store a body, or with none, to delete the object. */
+export function refusalOf(
+  state: ObjectLookup,
+  key: string,
+  body: PolicyObject | undefined,
+  scopes: ScopeIndex,
+): string | undefined {
+  const current = state.get(key);
+  if (body) return (current && replacementReasons(current, body)[0]) ?? referenceFaults(body, state)[0]?.message;
+  const referrers = [...scopes.referrersOf(key)].flatMap((each) => state.get(each) ?? []);
+  const user = referrers.find((referrer) => referencesOf(referrer).some((id) => idKey(id) === key));
+  return user && `it is still used by the ${user.kind} ${nameOf(user.id)}`;
+}

@@ -1,0 +1,159 @@
+// `coverage` of effective/, made quick enough to ask after every step. It holds no meaning of its own: a test checks
+// that the two agree. Equal answers are one object, and nothing here needs to be told of a write.
+
+import type { ExemptionTerms } from '../../effective/coverage.js';
+import { exempts, isExcluded } from '../../effective/coverage.js';
+import type { ObjectLookup, TenantState } from '../../effective/state.js';
+import type { BuiltIns } from '../../model/catalog.js';
+import { builtInBodies, createCatalog } from '../../model/catalog.js';
+import { groupBy, memoize, memoizePairs } from '../../model/collections.js';
+import { idKey } from '../../model/ids.js';
+import { stableJson } from '../../model/json.js';
+import { isEnforcing } from '../../model/kinds/assignment.js';
+import type { Exemption } from '../../model/kinds/exemption.js';
+import { assignmentKeyOf, isExpired, referenceKeysOf } from '../../model/kinds/exemption.js';
+import type { PolicyObject } from '../../model/kinds/index.js';
+import { isAssignment, isDefinition, isExemption, isPolicy, isSet, referencesOf } from '../../model/kinds/index.js';
+import type { AppliedPolicy } from './rule-index.js';
+import { differingRules, type IndexedRule, NOTHING_APPLIED, type RuleIndex } from './rule-index.js';
+import { ScopeIndex } from './scope-index.js';
+
+/** An exemption, less its place and its name. */
+export interface ExemptTerms extends ExemptionTerms {
+  readonly id: number;
+  readonly ends: boolean;
+}
+
+/** What is taken off an assignment at one scope. */
+export type ExemptMask = readonly ExemptTerms[];
+
+/** What one enforcing assignment does at one scope. */
+export interface Enforcement {
+  readonly id: number;
+  readonly applied: AppliedPolicy;
+  readonly mask: ExemptMask;
+}
+
+const NONE_EXEMPT: ExemptMask = [];
+const ALL_EXEMPT: ExemptMask = [{ id: -1, ends: false }];
+
+/** Of an assignment that is absent or switched off. */
+export const NO_ENFORCEMENT: Enforcement = { id: 0, applied: NOTHING_APPLIED, mask: NONE_EXEMPT };
+
+export class CoverageIndex {
+  readonly rules: RuleIndex;
+  readonly scopes: ScopeIndex;
+  readonly #builtIns: BuiltIns;
+  readonly #now: number;
+  readonly #bodies: ReadonlyMap<string, readonly PolicyObject[]>;
+  readonly #possibleRules = new Map<string, ReadonlySet<string>>();
+  readonly #terms = new Map<string, ExemptTerms>();
+  readonly #termsOf = new Map<Exemption, ExemptTerms>();
+  readonly #masks = new Map<string, ExemptMask>([['', NONE_EXEMPT]]);
+  #enforcements = 0;
+  readonly #enforcementOf = memoizePairs(
+    (applied: AppliedPolicy, mask: ExemptMask): Enforcement => ({ id: ++this.#enforcements, applied, mask }),
+  );
+
+  /** `written` are the bodies that any state to be asked about may hold beside those of `start`. */
+  constructor(start: TenantState, written: readonly PolicyObject[], rules: RuleIndex, now: number) {
+    const bodies = [...start.objects.values(), ...written];
+    this.rules = rules;
+    this.scopes = new ScopeIndex(start.tree, bodies);
+    this.#builtIns = start.builtIns;
+    this.#now = now;
+    this.#bodies = groupBy(
+      bodies.filter((body) => !isExemption(body)),
+      ({ id }) => idKey(id),
+    );
+  }
+
+  /** `scope` must lie at or below the assignment's. */
+  enforcementAt(state: ObjectLookup, key: string, scope: string): Enforcement {
+    const assignment = state.get(key);
+    if (!isAssignment(assignment) || !isEnforcing(assignment)) return NO_ENFORCEMENT;
+    const lineage = this.scopes.tree.lineage(scope);
+    // A scope is spared alike by `notScopes` and by an exemption, so one may be traded for the other.
+    const mask = isExcluded(assignment, lineage) ? ALL_EXEMPT : this.#maskOf(state, key, lineage);
+    return this.#enforcementOf(this.rules.appliedBy(assignment, state), mask);
+  }
+
+  /** The same for a state that never changes, so that the answers can be kept. */
+  enforcementsIn(state: TenantState): (key: string, scope: string) => Enforcement {
+    const known = new Map<string, Map<string, Enforcement>>();
+    return (key, scope) =>
+      memoize(
+        memoize(known, scope, () => new Map<string, Enforcement>()),
+        key,
+        () => this.enforcementAt(state, key, scope),
+      );
+  }
+
+  /** The assignments whose enforcement a write may change. With no body, it is a deletion. */
+  assignmentsAffectedBy(state: ObjectLookup, key: string, body: PolicyObject | undefined): string[] {
+    const previous = state.get(key);
+    if (isAssignment(previous ?? body)) return [key];
+    const exists = (each: string): boolean => isAssignment(state.get(each));
+    if (!isPolicy(previous ?? body))
+      return [...new Set([previous, body].filter(isExemption).map(assignmentKeyOf))].filter(exists);
+    const written = createCatalog((each) => (each === key ? body : state.get(each)), this.#builtIns);
+    const sets = [...this.scopes.referrersOf(key)].filter((each) => isSet(state.get(each)));
+    const changed = [key, ...sets].filter(
+      (each) => this.rules.membersOf(each, undefined, state.catalog) !== this.rules.membersOf(each, undefined, written),
+    );
+    return [...new Set(changed.flatMap((each) => [...this.scopes.referrersOf(each)]))].filter(exists);
+  }
+
+  /** The identities of every rule that an object may ever apply. Objects that only name one policy share its set. */
+  possibleRulesOf(key: string): ReadonlySet<string> {
+    const known = this.#possibleRules.get(key);
+    if (known) return known;
+    // A set that names itself, which Azure would refuse, must not send this round for ever.
+    this.#possibleRules.set(key, new Set());
+    const bodies = [...(this.#bodies.get(key) ?? []), ...builtInBodies(key, this.#builtIns)];
+    const own = bodies.filter(isDefinition).flatMap((body) => this.rules.identities.of(body));
+    const named = [...new Set(bodies.flatMap(referencesOf).map(idKey))].map((each) => this.possibleRulesOf(each));
+    const shared = own.length === 0 && named.length === 1 ? named[0] : undefined;
+    const possible = shared ?? new Set([...own, ...named.flatMap((each) => [...each])]);
+    this.#possibleRules.set(key, possible);
+    return possible;
+  }
+
+  #maskOf(state: ObjectLookup, assignment: string, lineage: readonly string[]): ExemptMask {
+    const keys = this.scopes.exemptionsAlong(assignment, lineage);
+    if (keys.length === 0) return NONE_EXEMPT;
+    const exemptions = keys.map((key) => state.get(key)).filter(isExemption);
+    const inForce = exemptions.filter((each) => assignmentKeyOf(each) === assignment && !isExpired(each, this.#now));
+    const mask = [...new Set(inForce.map((each) => this.#intern(each)))].sort((a, b) => a.id - b.id);
+    return memoize(this.#masks, mask.map(({ id }) => id).join(), () => mask);
+  }
+
+  #intern(exemption: Exemption): ExemptTerms {
+    return memoize(this.#termsOf, exemption, () => {
+      const { policyDefinitionReferenceIds, resourceSelectors, expiresOn } = exemption.properties;
+      const ends = expiresOn !== undefined;
+      const key = stableJson([referenceKeysOf(exemption).sort(), resourceSelectors ?? [], ends]);
+      return memoize(this.#terms, key, () => ({
+        id: this.#terms.size,
+        policyDefinitionReferenceIds,
+        resourceSelectors,
+        ends,
+      }));
+    });
+  }
+}
+
+/** At least every rule that fares differently under two enforcements. */
+export function rulesAtStake(from: Enforcement, to: Enforcement): readonly IndexedRule[] {
+  if (from === to) return NOTHING_APPLIED.rules;
+  if (from === NO_ENFORCEMENT || to === NO_ENFORCEMENT) return (from === NO_ENFORCEMENT ? to : from).applied.everywhere;
+  return from.mask === to.mask ? differingRules(from.applied, to.applied) : rulesUnderOtherMask(from, to);
+}
+
+const rulesUnderOtherMask = memoizePairs((from: Enforcement, to: Enforcement): readonly IndexedRule[] => {
+  const rules = from.applied.everywhere;
+  if (from.applied !== to.applied) return [...rules, ...to.applied.everywhere];
+  const changed = [...from.mask, ...to.mask].filter((terms) => from.mask.includes(terms) !== to.mask.includes(terms));
+  const differing = rules.filter(({ referenceId }) => changed.some((terms) => exempts(terms, referenceId) !== false));
+  return differing.length === rules.length ? rules : differing;
+});

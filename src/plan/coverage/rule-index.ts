@@ -1,0 +1,239 @@
+// What assignments apply, interned. It gives the answers of effective/rules.ts, but equal answers are one object, so
+// a write that changes nothing is seen to at once, and the rest is worked out once for thousands of assignments.
+
+import { defaultsOf } from '../../effective/binding.js';
+import type { EffectiveRule, PlacedDefinition } from '../../effective/rules.js';
+import {
+  definitionsIn,
+  distinctRegions,
+  effectiveRule,
+  labelOf,
+  pinIn,
+  type RuleIdentities,
+  regionKey,
+} from '../../effective/rules.js';
+import { selectorsOf } from '../../effective/selectors.js';
+import type { ObjectLookup } from '../../effective/state.js';
+import { parametersUsedBy } from '../../language/parameter-uses.js';
+import type { Catalog } from '../../model/catalog.js';
+import { memoize, memoizePairs } from '../../model/collections.js';
+import { idKey, nameOf } from '../../model/ids.js';
+import type { Json } from '../../model/json.js';
+import { getPath, mapMembers, stableJson } from '../../model/json.js';
+import type { Assignment, AssignmentProperties } from '../../model/kinds/assignment.js';
+import type { Definition } from '../../model/kinds/definition.js';
+import { modeOf, rolesListedBy } from '../../model/kinds/definition.js';
+import type { Policy } from '../../model/kinds/index.js';
+import { substanceOf } from '../../model/kinds/index.js';
+import type { Member, PolicySet } from '../../model/kinds/set.js';
+import { originalIdOf } from '../../model/stamp.js';
+
+/** A definition in its place, before any assignment gives it values. */
+interface IndexedDefinition {
+  readonly id: number;
+  /** One of the placed definitions that fare alike. */
+  readonly placed: PlacedDefinition;
+  readonly identities: readonly string[];
+}
+
+/** What a definition or set holds. */
+export interface Members {
+  readonly id: number;
+  readonly list: readonly IndexedDefinition[];
+}
+
+/** An `EffectiveRule`, with what the planner compares it by. */
+export class IndexedRule {
+  readonly name: string;
+  readonly label: string;
+  readonly identities: readonly string[];
+  readonly roles: readonly string[];
+  readonly referenceId: string | undefined;
+  /** In lower case; empty for a directly assigned definition. */
+  readonly referenceKey: string;
+  readonly values: Readonly<Record<string, Json>>;
+  readonly effect: string;
+  #settings: string | undefined;
+
+  constructor({ definition, referenceId, values, effect = 'unknown' }: EffectiveRule, identities: readonly string[]) {
+    this.name = nameOf(originalIdOf(definition));
+    this.label = labelOf(definition);
+    this.identities = identities;
+    this.roles = rolesListedBy(definition);
+    this.referenceId = referenceId;
+    this.referenceKey = referenceId?.toLowerCase() ?? '';
+    this.values = values;
+    this.effect = effect;
+  }
+
+  /** The effect and the values. They tell apart uses of one rule, such as two required tags. */
+  get settings(): string {
+    this.#settings ??= `${this.effect} ${stableJson(
+      mapMembers(
+        this.values,
+        (value) => value,
+        (name) => name.toLowerCase(),
+      ),
+    )}`;
+    return this.#settings;
+  }
+
+  isSameRuleAs(other: IndexedRule): boolean {
+    return this.identities.some((identity) => other.identities.includes(identity));
+  }
+}
+
+/** What an assignment applies, wherever it applies. */
+export interface AppliedPolicy {
+  readonly properties: Pick<AssignmentProperties, 'overrides' | 'resourceSelectors'>;
+  /** Equal for assignments that divide resources alike, by their selectors and their overrides' regions. */
+  readonly selection: string;
+  /** One for each of `distinctRegions`. */
+  readonly regions: readonly RegionRules[];
+  /** Where no override by region holds. */
+  readonly rules: readonly IndexedRule[];
+  /** In all regions. */
+  readonly everywhere: readonly IndexedRule[];
+}
+
+export interface RegionRules {
+  /** Its `regionKey`. */
+  readonly key: string;
+  readonly members: Members;
+  /** One for each member. */
+  readonly rules: readonly IndexedRule[];
+}
+
+export const NOTHING_APPLIED: AppliedPolicy = { properties: {}, selection: '', regions: [], rules: [], everywhere: [] };
+
+/** What an assignment brings to whichever policy it names. Assignments that bring the same share one. */
+interface Inputs {
+  readonly properties: AssignmentProperties;
+  readonly selection: string;
+  readonly regions: readonly { readonly location?: string; readonly rules: Map<IndexedDefinition, IndexedRule> }[];
+  /** By the IDs of the members in each region. */
+  readonly applied: Map<string, AppliedPolicy>;
+}
+
+export class RuleIndex {
+  readonly identities: RuleIdentities;
+  readonly #placed = new WeakMap<Member | Definition, Map<Policy, Map<Definition, IndexedDefinition>>>();
+  readonly #definitions = new Map<string, IndexedDefinition>();
+  readonly #members = new Map<string, Members>();
+  readonly #membersIn = new WeakMap<Catalog, Map<string, Members>>();
+  readonly #inputs = new Map<string, Inputs>();
+  readonly #inputsOf = new WeakMap<Assignment, Inputs>();
+  readonly #appliedIn = new WeakMap<Catalog, Map<Assignment, AppliedPolicy>>();
+
+  constructor(identities: RuleIdentities) {
+    this.identities = identities;
+  }
+
+  appliedBy(assignment: Assignment, { catalog }: ObjectLookup): AppliedPolicy {
+    const known = memoize(this.#appliedIn, catalog, () => new Map<Assignment, AppliedPolicy>());
+    return memoize(known, assignment, () => {
+      const inputs = this.#inputsFor(assignment);
+      const { properties } = assignment;
+      const members = inputs.regions.map(({ location }) =>
+        this.membersOf(properties.policyDefinitionId, pinIn(properties, location), catalog),
+      );
+      return memoize(inputs.applied, members.map(({ id }) => id).join(), () => apply(inputs, members));
+    });
+  }
+
+  membersOf(policyId: string, pin: string | undefined, catalog: Catalog): Members {
+    const known = memoize(this.#membersIn, catalog, () => new Map<string, Members>());
+    return memoize(known, `${idKey(policyId)} ${pin}`, () => {
+      const list = definitionsIn(policyId, pin, catalog).placed.map((placed) => this.#indexed(placed));
+      return memoize(this.#members, list.map(({ id }) => id).join(), () => ({ id: this.#members.size, list }));
+    });
+  }
+
+  #indexed(placed: PlacedDefinition): IndexedDefinition {
+    const { definition, set, member, referenceId } = placed;
+    const bySet = memoize(this.#placed, member ?? definition, () => new Map());
+    const byDefinition: Map<Definition, IndexedDefinition> = memoize(bySet, set ?? definition, () => new Map());
+    return memoize(byDefinition, definition, () => {
+      const identities = this.identities.of(definition);
+      const key = JSON.stringify([
+        identities,
+        takenBy(definition),
+        referenceId,
+        set && member && passedBy(set, member),
+      ]);
+      return memoize(this.#definitions, key, () => ({ id: this.#definitions.size, placed, identities }));
+    });
+  }
+
+  #inputsFor(assignment: Assignment): Inputs {
+    return memoize(this.#inputsOf, assignment, () => {
+      const { properties } = assignment;
+      const { parameters, overrides, resourceSelectors } = substanceOf(assignment);
+      return memoize(this.#inputs, stableJson({ parameters, overrides, resourceSelectors }), () => ({
+        properties,
+        selection: stableJson([resourceSelectors ?? [], selectorsOf(assignment)]),
+        regions: distinctRegions(properties).map((location) => ({ location, rules: new Map() })),
+        applied: new Map(),
+      }));
+    });
+  }
+}
+
+function apply({ properties, selection, regions: places }: Inputs, membersByRegion: readonly Members[]): AppliedPolicy {
+  const regions = places.map(({ location, rules: known }, at): RegionRules => {
+    const members = membersByRegion[at] as Members;
+    const rules = members.list.map((each) =>
+      memoize(known, each, () => new IndexedRule(effectiveRule(each.placed, properties, location), each.identities)),
+    );
+    return { key: regionKey(properties, location), members, rules };
+  });
+  const rules = regions[0]?.rules ?? [];
+  return {
+    properties,
+    selection,
+    regions,
+    rules,
+    everywhere: regions.length > 1 ? regions.flatMap((each) => each.rules) : rules,
+  };
+}
+
+/** The rules of either that the other does not apply just so. */
+export const differingRules = memoizePairs((a: AppliedPolicy, b: AppliedPolicy): readonly IndexedRule[] => {
+  if (a.selection !== b.selection) return [...a.everywhere, ...b.everywhere];
+  return a.regions.flatMap(({ rules }, at) => {
+    const others = b.regions[at]?.rules ?? [];
+    return [...unmatched(rules, others), ...unmatched(others, rules)];
+  });
+});
+
+function unmatched(rules: readonly IndexedRule[], others: readonly IndexedRule[]): IndexedRule[] {
+  const byReference = new Map(others.map((rule) => [rule.referenceKey, rule]));
+  return rules.filter((rule) => {
+    const match = byReference.get(rule.referenceKey);
+    if (match === rule) return false;
+    return match?.identities.join() !== rule.identities.join() || match.settings !== rule.settings;
+  });
+}
+
+/** All of a definition that decides what it is called, what it acts on, its values and its effect. */
+function takenBy(definition: Definition): unknown {
+  const { parameters, policyRule } = definition.properties;
+  const defaults = Object.entries(parameters ?? {}).map(([name, { defaultValue }]) => ({ name, defaultValue }));
+  return [
+    labelOf(definition),
+    modeOf(definition),
+    rolesListedBy(definition),
+    defaults,
+    getPath(policyRule, 'then', 'effect'),
+  ];
+}
+
+/** All of a set that decides what one member is given. */
+function passedBy(set: PolicySet, { parameters }: Member): unknown {
+  const defaults = defaultsOf(set);
+  const uses = Object.values(parameters ?? {}).map((entry) => parametersUsedBy(entry?.value ?? null));
+  const names = uses.some(({ computed }) => computed)
+    ? [...defaults.keys()]
+    : uses.flatMap((use) => use.names.map(({ name }) => name.toLowerCase()));
+  return [parameters, names.map((name) => ({ name, defaultValue: defaults.get(name) }))];
+}

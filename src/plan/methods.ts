@@ -1,0 +1,115 @@
+import { uniqueBy } from '../model/collections.js';
+import { idKey } from '../model/ids.js';
+import { isExemption, isSet } from '../model/kinds/index.js';
+import type { PlanContext } from './context.js';
+import type { Breach, Guard } from './coverage/guard.js';
+import { departingMembers } from './steps/interim-bodies.js';
+import type { PendingObjectStep } from './steps/pending.js';
+
+/**
+ * How an object is changed. Planning starts with `direct` for all, and moves one object on, never back, only when the
+ * steps cannot be ordered safely otherwise.
+ *
+ * - `direct`: one write. A replacement has a twin.
+ * - `two-writes`: a set takes its new members first, and drops the old ones later.
+ * - `one-write`: a set for which Azure would refuse the first of those.
+ * - `twin`: a twin stands in for an assignment while it is switched off, or not yet created.
+ * - `recreate`: the same, but the assignment is replaced, as Azure would refuse to switch it off.
+ * - `no-twin`: its twin would do harm, or finds no room within Azure's limits. A gap may have to be declared.
+ */
+export type Method = (typeof METHODS)[number];
+
+const METHODS = ['direct', 'two-writes', 'one-write', 'twin', 'recreate', 'no-twin'] as const;
+
+/** By `idKey`. An object that is absent is `direct`. */
+export type Methods = ReadonlyMap<string, Method>;
+
+export type Escalation = readonly [key: string, method: Method];
+
+/** Why a step cannot be taken yet. */
+export type Obstacle = { readonly step: PendingObjectStep } & (
+  | { readonly cause: 'refused'; readonly reason: string }
+  | { readonly cause: 'full' }
+  | { readonly cause: 'unsafe'; readonly breaches: readonly Breach[] }
+);
+
+interface Attempt {
+  readonly context: PlanContext;
+  readonly guard: Guard;
+  readonly methods: Methods;
+}
+
+/** From the cheapest to the most costly. */
+const REMEDIES: readonly ((obstacle: Obstacle, attempt: Attempt) => Escalation[])[] = [
+  writeSetTwice,
+  avoidRefusedWrite,
+  dropHarmfulTwin,
+  (obstacle, { context }) =>
+    twinsFor(
+      breachesOf(obstacle, 'stray').map(({ assignment }) => assignment),
+      context,
+    ),
+  (obstacle, { context, guard }) =>
+    twinsFor(
+      breachesOf(obstacle, 'lapse').flatMap((breach) => guard.finalKeepers(breach)),
+      context,
+    ),
+  ({
+    cause,
+    step: {
+      transition: { serves },
+    },
+  }) => (cause === 'full' && serves ? [[idKey(serves), 'no-twin']] : []),
+];
+
+/** The untried uses of the cheapest remedy that has any. */
+export function escalationsFor(obstacles: readonly Obstacle[], attempt: Attempt): Escalation[] {
+  const isUntried = ([key, method]: Escalation): boolean =>
+    METHODS.indexOf(method) > METHODS.indexOf(attempt.methods.get(key) ?? 'direct');
+  for (const remedy of REMEDIES) {
+    const untried = obstacles.flatMap((obstacle) => remedy(obstacle, attempt)).filter(isUntried);
+    if (untried.length > 0) return uniqueBy(untried, ([key]) => key);
+  }
+  return [];
+}
+
+function breachesOf(obstacle: Obstacle, fault: Breach['fault']): Breach[] {
+  return obstacle.cause === 'unsafe' ? obstacle.breaches.filter((breach) => breach.fault === fault) : [];
+}
+
+function writeSetTwice(obstacle: Obstacle): Escalation[] {
+  const { key, live, desired, action } = obstacle.step.transition;
+  if (action !== 'update' || !isSet(live) || !isSet(desired)) return [];
+  return breachesOf(obstacle, 'lapse').length > 0 && departingMembers(live, desired).length > 0
+    ? [[key, 'two-writes']]
+    : [];
+}
+
+function avoidRefusedWrite(
+  {
+    cause,
+    step: {
+      transition: { key },
+      write,
+    },
+  }: Obstacle,
+  { methods }: Attempt,
+): Escalation[] {
+  if (cause !== 'refused') return [];
+  if (write?.purpose === 'switch-off') return [[key, 'recreate']];
+  return write?.purpose === 'interim' && methods.get(key) === 'two-writes' ? [[key, 'one-write']] : [];
+}
+
+/** An exemption's twin may waive what the original's deletion is meant to keep enforced. */
+function dropHarmfulTwin(obstacle: Obstacle): Escalation[] {
+  const { desired, serves, original, moving } = obstacle.step.transition;
+  const standsAlone = isExemption(desired) && serves !== undefined && serves === original && !moving;
+  return standsAlone && breachesOf(obstacle, 'lapse').length > 0 ? [[idKey(serves), 'no-twin']] : [];
+}
+
+function twinsFor(assignments: readonly string[], { transitions }: PlanContext): Escalation[] {
+  return assignments.flatMap((key): Escalation[] => {
+    const { desired, type, action } = transitions.get(key) ?? {};
+    return desired && type !== 'twin' && action !== 'replace' ? [[key, 'twin']] : [];
+  });
+}

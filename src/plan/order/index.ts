@@ -1,0 +1,148 @@
+// Finds one safe order by trying steps on a model of the tenant, always taking what adds protection before what takes
+// it away. When no step can be taken, the obstacles say which object needs another method, and it starts again.
+
+import type { TrialState } from '../../effective/state.js';
+import { groupBy } from '../../model/collections.js';
+import { scopeOf } from '../../model/ids.js';
+import { isAssignment } from '../../model/kinds/index.js';
+import { type PlanContext, refusalOf } from '../context.js';
+import { CoverageIndex } from '../coverage/coverage-index.js';
+import { Guard } from '../coverage/guard.js';
+import type { Escalation, Method, Obstacle } from '../methods.js';
+import { escalationsFor } from '../methods.js';
+import { carryOthersExemptions } from '../others-exemptions.js';
+import { spreadReplacements } from '../replacements.js';
+import type { PendingObjectStep, PendingStep } from '../steps/pending.js';
+import { stepsByObject } from '../steps/writes.js';
+import type { Successors } from '../successors.js';
+import { buildBridges } from '../twins.js';
+import type { AssessedStep } from './edges.js';
+import { addEdges } from './edges.js';
+import type { Layout } from './precedence.js';
+import { addPrecedence } from './precedence.js';
+import { Room } from './room.js';
+
+/** The steps on policy objects, with all their edges. */
+export interface Ordered extends Layout {
+  readonly guard: Guard;
+  readonly steps: readonly PendingObjectStep[];
+}
+
+type Outcome =
+  | { readonly order: readonly AssessedStep[] }
+  | { readonly escalations: readonly Escalation[] }
+  | { readonly impasse: readonly Obstacle[] };
+
+/** One escalation often clears several obstacles, so they are tried singly at first, and together only to bound the time. */
+const ROUNDS_OF_ONE = 12;
+
+export function orderSteps(
+  plain: PlanContext,
+  successors: Successors,
+): Ordered | { readonly impasse: readonly Obstacle[] } {
+  const methods = new Map<string, Method>();
+  for (let round = 0; ; round++) {
+    const spread = plain.with(spreadReplacements(plain.transitions, methods));
+    const bridges = buildBridges(spread.with(carryOthersExemptions(spread)), methods);
+    const { context } = bridges;
+    const layout = { ...bridges, byObject: stepsByObject(bridges, methods, successors) };
+    addPrecedence(layout);
+    const steps = [...layout.byObject.values()].flat();
+    const index = new CoverageIndex(
+      context.before,
+      steps.flatMap(({ write }) => write?.body ?? []),
+      context.rules,
+      context.now,
+    );
+    const guard = new Guard(context.before, context.after, index);
+    const outcome = new Trial(context, guard).run(steps, (obstacles) =>
+      escalationsFor(obstacles, { context, guard, methods }),
+    );
+    if ('impasse' in outcome) return outcome;
+    if ('order' in outcome) {
+      addEdges(outcome.order, { ...layout, index, successors });
+      return { ...layout, guard, steps: outcome.order.map(({ step }) => step) };
+    }
+    for (const [key, method] of outcome.escalations.slice(0, round < ROUNDS_OF_ONE ? 1 : undefined))
+      methods.set(key, method);
+  }
+}
+
+const WRITE_RANKS = { definition: 0, exemption: 1, set: 2, assignment: 4 } as const;
+const DELETE_RANKS = { assignment: 6, exemption: 7, set: 8, definition: 9 } as const;
+
+function rankOf({ transition, write }: PendingObjectStep): number {
+  // A leftover twin is the only sign of what a killed run had still to do, even where it guards nothing.
+  if (!write && isAssignment(transition.live) && transition.type === 'leftover') return DELETE_RANKS.definition + 1;
+  if (!write) return DELETE_RANKS[transition.kind];
+  if (!isAssignment(write.body)) return WRITE_RANKS[transition.kind];
+  if (write.purpose === 'switch-off') return DELETE_RANKS.assignment;
+  if (transition.type === 'twin') return WRITE_RANKS.assignment - 1;
+  return write.purpose === 'update' ? WRITE_RANKS.assignment + 1 : WRITE_RANKS.assignment;
+}
+
+class Trial {
+  readonly #order: AssessedStep[] = [];
+  readonly #done = new Set<PendingStep>();
+  readonly #guard: Guard;
+  readonly #state: TrialState;
+  readonly #room: Room<PendingObjectStep>;
+
+  constructor(context: PlanContext, guard: Guard) {
+    this.#guard = guard;
+    this.#state = context.trial();
+    this.#room = new Room(context.live);
+  }
+
+  run(steps: readonly PendingObjectStep[], escalate: (obstacles: readonly Obstacle[]) => Escalation[]): Outcome {
+    const ranks = [...groupBy(steps, rankOf)].sort(([a], [b]) => a - b).map(([, group]) => new Set(group));
+    while (this.#order.length < steps.length) {
+      const obstacles: Obstacle[] = [];
+      if (ranks.some((pending) => this.#takeAll(pending, obstacles))) continue;
+      const escalations = escalate(obstacles);
+      if (escalations.length > 0) return { escalations };
+      const unsafe = obstacles.find(({ cause }) => cause === 'unsafe');
+      if (!unsafe) return { impasse: obstacles };
+      // Nothing helps, so the step is taken anyway. Verifying the plan will report the gap.
+      this.#take(unsafe.step, true);
+      for (const pending of ranks) pending.delete(unsafe.step);
+    }
+    return { order: this.#order };
+  }
+
+  /** Takes every step that can be taken, and says whether there was one. */
+  #takeAll(pending: Set<PendingObjectStep>, obstacles: Obstacle[]): boolean {
+    const before = pending.size;
+    for (const step of pending) {
+      if (!this.#isReady(step)) continue;
+      const obstacle = this.#take(step, false);
+      if (obstacle) obstacles.push(obstacle);
+      else pending.delete(step);
+    }
+    return pending.size < before;
+  }
+
+  #isReady(step: PendingObjectStep): boolean {
+    for (const earlier of step.after.keys()) if (!this.#done.has(earlier)) return false;
+    return true;
+  }
+
+  #take(step: PendingObjectStep, evenIfUnsafe: boolean): Obstacle | undefined {
+    const { key, kind, id } = step.transition;
+    const body = step.write?.body;
+    const previous = this.#state.get(key);
+    const reason = refusalOf(this.#state, key, body, this.#guard.index.scopes);
+    if (reason !== undefined) return { step, cause: 'refused', reason };
+    if (!previous && !this.#room.has(kind, scopeOf(id))) return { step, cause: 'full' };
+    const assessment = this.#guard.assess(this.#state, key, body);
+    if (assessment.breaches.length > 0 && !evenIfUnsafe) {
+      this.#state.set(key, previous);
+      return { step, cause: 'unsafe', breaches: assessment.breaches };
+    }
+    if (!previous) this.#room.take(kind, scopeOf(id));
+    if (!body) this.#room.release(kind, scopeOf(id), step);
+    this.#done.add(step);
+    this.#order.push({ step, assessment });
+    return undefined;
+  }
+}

@@ -1,0 +1,71 @@
+// Makes the plan's steps of pending ones, with all that the executor checks them against.
+
+import { groupBy } from '../../model/collections.js';
+import { idKey } from '../../model/ids.js';
+import { principalOf } from '../../model/kinds/assignment.js';
+import { assignmentKeyOf } from '../../model/kinds/exemption.js';
+import { isAssignment, isExemption } from '../../model/kinds/index.js';
+import type { PlanContext } from '../context.js';
+import type { Step, WriteStep } from '../plan.js';
+import type { Successors } from '../successors.js';
+import { isTemporary, ofKind, resumesStaged } from '../transitions.js';
+import { hasSystemIdentity } from './identities.js';
+import type { PendingObjectStep, PendingStep } from './pending.js';
+import { isObjectStep } from './pending.js';
+
+export function numberSteps(steps: readonly PendingStep[], context: PlanContext, successors: Successors): Step[] {
+  const numbers = new Map(steps.map((step, index) => [step, index]));
+  const numberOf = (step: PendingStep): number => numbers.get(step) ?? -1;
+  const knownExemptions = exemptionIndex(context);
+  return steps.map((step, id): Step => {
+    const after = [...step.after]
+      .map(([earlier, edge]) => ({ step: numberOf(earlier), ...edge }))
+      .sort((a, b) => a.step - b.step);
+    if (!isObjectStep(step)) {
+      const principal = typeof step.principal === 'string' ? step.principal : { step: numberOf(step.principal) };
+      return { id, kind: 'grant', ...step.grant, principal, after };
+    }
+    const { transition, write } = step;
+    const base = {
+      id,
+      kind: transition.kind,
+      objectId: transition.id,
+      serves: transition.serves ?? transition.id,
+      after,
+      knownExemptions: restsOnExemptions(step, successors) ? knownExemptions(transition.key) : undefined,
+    };
+    if (!write) return { ...base, action: 'delete' };
+    return {
+      ...base,
+      action: 'write',
+      ...write,
+      foreign: transition.type === 'foreign' || undefined,
+      expects: expectationOf(step),
+    };
+  });
+}
+
+/** Whether the step would end an exemption that someone has made since the plan. */
+function restsOnExemptions({ transition, write }: PendingObjectStep, successors: Successors): boolean {
+  const { key, live, desired, action } = transition;
+  if (!isAssignment(live ?? desired) || isTemporary(transition)) return false;
+  if (!write) return action === 'replace' || successors.has(key);
+  return write.purpose !== 'stage' && (action === 'replace' || resumesStaged(transition));
+}
+
+function expectationOf({ transition: { live, action }, write }: PendingObjectStep): WriteStep['expects'] {
+  if (!live || action === 'replace' || isExemption(live)) return undefined;
+  const createdOn = live.properties.metadata?.createdOn;
+  const keepsIdentity = hasSystemIdentity(live) && hasSystemIdentity(write?.body);
+  return {
+    createdOn: typeof createdOn === 'string' ? createdOn : undefined,
+    principalId: keepsIdentity ? principalOf(live) : undefined,
+  };
+}
+
+function exemptionIndex({ live, transitions }: PlanContext): (assignment: string) => string[] {
+  const planned = ofKind(transitions, 'exemption').flatMap(({ desired }) => desired ?? []);
+  const all = [...live.objects.values(), ...planned].filter(isExemption);
+  const byAssignment = groupBy(all, assignmentKeyOf);
+  return (assignment) => [...new Set(byAssignment.get(assignment)?.map(({ id }) => idKey(id)))];
+}

@@ -1,0 +1,154 @@
+// The steps of each object on its own, with one function for each kind. What must come before what, across objects, is
+// decided in edges.ts.
+
+import type { PolicyKind } from '../../model/ids.js';
+import { idKey } from '../../model/ids.js';
+import { sameJson } from '../../model/json.js';
+import type { Assignment } from '../../model/kinds/assignment.js';
+import { isEnforcing } from '../../model/kinds/assignment.js';
+import type { Exemption } from '../../model/kinds/exemption.js';
+import { assignmentKeyOf } from '../../model/kinds/exemption.js';
+import type { ObjectOf, PolicyObject } from '../../model/kinds/index.js';
+import { comparableForm, isAssignment, isExemption, referencesOf, withProperties } from '../../model/kinds/index.js';
+import type { PolicySet } from '../../model/kinds/set.js';
+import type { PlanContext } from '../context.js';
+import type { Methods } from '../methods.js';
+import type { WritePurpose } from '../plan.js';
+import { needsNewStamp, stamped } from '../stamping.js';
+import type { Successors } from '../successors.js';
+import type { Transition } from '../transitions.js';
+import { isNew, ofKind, resumesStaged } from '../transitions.js';
+import type { Bridges } from '../twins.js';
+import { asUpdateOf, interimSet, switchedOff } from './interim-bodies.js';
+import type { ObjectSteps, PendingObjectStep, PendingWrite } from './pending.js';
+import { runAfter } from './pending.js';
+
+/** What decides an object's writes, beside its own transition. */
+interface Inputs {
+  readonly context: PlanContext;
+  readonly methods: Methods;
+  /** The IDs of the twins that stand in for replaced objects, by the key of each. */
+  readonly detours: ReadonlyMap<string, string>;
+  /** The keys of the assignments that have an exemption before or after the run. */
+  readonly exempted: ReadonlySet<string>;
+  /** The keys of the assignments that carry on the work of one that goes. */
+  readonly succeeding: ReadonlySet<string>;
+}
+
+type Writer<T extends PolicyObject> = (transition: Transition<T>, desired: T, inputs: Inputs) => PendingWrite[];
+
+const WRITERS: { readonly [K in PolicyKind]: Writer<ObjectOf<K>> } = {
+  definition: plainWrites,
+  set: setWrites,
+  assignment: assignmentWrites,
+  exemption: exemptionWrites,
+};
+
+/** By `idKey`. An object with nothing to do is left out. */
+export function stepsByObject(
+  { context, twinIds }: Bridges,
+  methods: Methods,
+  successors: Successors,
+): Map<string, ObjectSteps> {
+  const { transitions, desired } = context;
+  const exemptions = ofKind(transitions, 'exemption').flatMap((each) => [each.live, each.desired].filter(isExemption));
+  const inputs: Inputs = {
+    context,
+    methods,
+    detours: new Map([...twinIds].filter(([key]) => transitions.get(key)?.action === 'replace')),
+    exempted: new Set(exemptions.map(assignmentKeyOf)),
+    succeeding: new Set([...successors.values()].flat()),
+  };
+  const byObject = new Map<string, ObjectSteps>();
+  for (const transition of transitions.values()) {
+    const { action, type, key } = transition;
+    const writes = writesOf(transition, inputs).map(({ body, purpose }) => ({
+      body: type === 'foreign' ? body : stamped(body, transition, desired, purpose === 'stage' || undefined),
+      purpose,
+    }));
+    const stepOf = (write?: PendingWrite): PendingObjectStep => ({
+      transition,
+      write,
+      after: new Map(),
+      takenOverBy: new Set(),
+    });
+    const steps = [
+      ...(action === 'delete' || action === 'replace' ? [stepOf()] : []),
+      ...writes.map(stepOf),
+      ...(type === 'twin' ? [stepOf()] : []),
+    ];
+    for (const [at, step] of steps.entries()) runAfter(step, steps[at - 1], { reason: 'it is the same object' });
+    if (steps.length > 0) byObject.set(key, steps);
+  }
+  return byObject;
+}
+
+function writesOf(transition: Transition, inputs: Inputs): PendingWrite[] {
+  const { desired, live, kind } = transition;
+  if (!desired) return [];
+  const writes = (WRITERS[kind] as Writer<PolicyObject>)(transition, desired, inputs);
+  if (writes.length > 0 || !live || !needsNewStamp(transition, inputs.context.desired)) return writes;
+  return [{ body: unchanged(live, desired), purpose: 'restamp' }];
+}
+
+/** The body that writes an object again as it is. */
+export function unchanged(live: PolicyObject, desired: PolicyObject): PolicyObject {
+  return isAssignment(live) && isAssignment(desired) ? asUpdateOf(live, desired) : desired;
+}
+
+function sameBody(a: PolicyObject | undefined, b: PolicyObject): boolean {
+  return a !== undefined && sameJson(comparableForm(a), comparableForm(b));
+}
+
+function plainWrites(transition: Transition, body: PolicyObject): PendingWrite[] {
+  if (transition.action === 'none' || (transition.type === 'twin' && sameBody(transition.live, body))) return [];
+  return [{ body, purpose: isNew(transition) ? 'create' : 'update' }];
+}
+
+function setWrites(
+  transition: Transition<PolicySet>,
+  desired: PolicySet,
+  { methods, detours }: Inputs,
+): PendingWrite[] {
+  const { key, live, action, type } = transition;
+  if (type === 'twin' || action === 'replace') return plainWrites(transition, desired);
+  const detoured = interimSet(desired, detours);
+  const widened = methods.get(key) === 'two-writes' && live ? interimSet(desired, detours, live) : detoured;
+  // A replaced definition cannot go while a departing member still holds on to it.
+  const holdsReplaced = referencesOf(widened).some((id) => detours.has(idKey(id)));
+  const interims = (holdsReplaced ? [widened, detoured] : [widened]).filter((body) => !sameBody(body, desired));
+  if (interims.length === 0) return plainWrites(transition, desired);
+  const pending = interims.slice(interims.findLastIndex((body) => sameBody(live, body)) + 1);
+  return [...pending.map((body): PendingWrite => ({ body, purpose: 'interim' })), { body: desired, purpose: 'update' }];
+}
+
+function assignmentWrites(transition: Transition<Assignment>, desired: Assignment, inputs: Inputs): PendingWrite[] {
+  const { key, live, action, type } = transition;
+  if (!live || action === 'replace') {
+    if (!inputs.exempted.has(key)) return [{ body: desired, purpose: 'create' }];
+    return [
+      { body: withProperties(desired, { enforcementMode: 'DoNotEnforce' }), purpose: 'stage' },
+      { body: desired, purpose: 'switch-on' },
+    ];
+  }
+  const final = (purpose: WritePurpose): PendingWrite => ({ body: asUpdateOf(live, desired), purpose });
+  if (resumesStaged(transition)) return [final('switch-on')];
+  if (inputs.methods.get(key) === 'twin') {
+    return isEnforcing(live)
+      ? [{ body: switchedOff(live, desired), purpose: 'switch-off' }, final('switch-on')]
+      : [final('switch-on')];
+  }
+  if (type === 'twin') return [final(sameBody(live, desired) ? 'affirm' : 'update')];
+  if (action === 'update') return [final('update')];
+  return inputs.succeeding.has(key) && !inputs.context.isTouched(key) ? [final('affirm')] : [];
+}
+
+function exemptionWrites(transition: Transition<Exemption>, desired: Exemption, { context }: Inputs): PendingWrite[] {
+  const writes = plainWrites(transition, desired);
+  const assignment = context.transitions.get(assignmentKeyOf(desired));
+  if (writes.length > 0 || !assignment) return writes;
+  const writtenSince =
+    (transition.live?.systemData?.lastModifiedAt ?? '') > (assignment.live?.systemData?.createdAt ?? '~');
+  const mayBeDetached = isNew(assignment) || (resumesStaged(assignment) && !writtenSince);
+  return mayBeDetached ? [{ body: desired, purpose: 'reattach' }] : [];
+}
