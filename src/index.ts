@@ -6,7 +6,7 @@ export * from './actions/doctor.js';
 export * from './actions/emulator.js';
 export * from './actions/import.js';
 export * from './actions/init.js';
-export type { CommonOptions } from './actions/options.js';
+export type { CommonOptions } from './actions/command.js';
 export * from './actions/plan.js';
 export * from './actions/remediate.js';
 export * from './actions/report.js';

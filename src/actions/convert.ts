@@ -7,8 +7,8 @@ import type { Diagnostics } from '../model/diagnostic-list.js';
 import { EdictError } from '../model/diagnostics.js';
 import { readProject } from '../project/index.js';
 import { type NewProject, writeProject } from './new-project.js';
-import type { CommonOptions } from './options.js';
-import { guarded, halt, haltOnFailure, type Result } from './outcome.js';
+import type { CommonOptions } from './command.js';
+import { guarded, halt, haltOnFailure, type Result } from './command.js';
 import { withSession } from './project.js';
 
 export interface ConvertOptions extends CommonOptions {

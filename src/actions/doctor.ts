@@ -17,8 +17,8 @@ import { claimOf } from '../model/stamp.js';
 import { maskEarlierSecrets } from './compliance/earlier-secrets.js';
 import { siteOf } from './compliance/site.js';
 import { checkedRoot } from './option-checks.js';
-import type { CommonOptions } from './options.js';
-import { guarded, halt, type Result } from './outcome.js';
+import type { CommonOptions } from './command.js';
+import { guarded, halt, type Result } from './command.js';
 import { withSession } from './project.js';
 import { withTenant } from './session.js';
 

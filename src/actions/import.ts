@@ -14,8 +14,8 @@ import type { PolicyObject } from '../model/kinds/index.js';
 import { bearsOurMark, EPAC_OWNER_KEY, type Ownership } from '../model/stamp.js';
 import { type NewProject, writeProject } from './new-project.js';
 import { checkedRoot, checkNames } from './option-checks.js';
-import type { CommonOptions } from './options.js';
-import { guarded, haltOnFailure, type Result } from './outcome.js';
+import type { CommonOptions } from './command.js';
+import { guarded, haltOnFailure, type Result } from './command.js';
 import { withTenant } from './session.js';
 
 export interface ImportOptions extends Omit<CommonOptions, 'variables' | 'variableFiles'> {

@@ -11,8 +11,8 @@ import { newOwner } from '../export/names.js';
 import { EDITOR_SETTINGS, GIT_IGNORE, shippedFolder, toolingFiles, withSchemaLines } from '../export/tooling.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { EdictError } from '../model/diagnostics.js';
-import type { CommonOptions } from './options.js';
-import { guarded, haltOnFailure, type Result } from './outcome.js';
+import type { CommonOptions } from './command.js';
+import { guarded, haltOnFailure, type Result } from './command.js';
 
 export interface InitOptions extends Pick<CommonOptions, 'directory' | 'environment' | 'strict'> {
   /** Also writes a pipeline that deploys `environment`. In a folder that has a project, it writes nothing else. */

@@ -12,8 +12,8 @@ import type { Diagnostics } from '../model/diagnostic-list.js';
 import { hasErrors } from '../model/diagnostics.js';
 import type { Counts } from '../model/kinds/index.js';
 import { readProject } from '../project/index.js';
-import type { CommonOptions } from './options.js';
-import { guarded } from './outcome.js';
+import type { CommonOptions } from './command.js';
+import { guarded } from './command.js';
 import { targetOf, withConnection } from './session.js';
 
 export interface NewProject {

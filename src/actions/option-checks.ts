@@ -4,7 +4,7 @@ import type { Diagnostics } from '../model/diagnostic-list.js';
 import { EdictError } from '../model/diagnostics.js';
 import { ROOT_FORMS, rootScope } from '../project/settings.js';
 import { MAX_STAMPED_NAME_CHARACTERS } from '../project/shapes/settings.js';
-import { halt } from './outcome.js';
+import { halt } from './command.js';
 
 const PLAIN_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_.-]*$/u;
 

@@ -5,7 +5,7 @@ import type { Planning } from '../deploy/planning.js';
 import type { DoubtOptions } from '../deploy/review.js';
 import type { ScopeNode } from '../model/scope-tree.js';
 import type { Plan } from '../plan/plan.js';
-import type { Result } from './outcome.js';
+import type { Result } from './command.js';
 
 export interface PlanResult extends Result {
   /** Absent if there are errors. */

@@ -17,8 +17,8 @@ import { Files } from '../project/documents/files.js';
 import { readBuiltInFolder, readProject } from '../project/index.js';
 import { resolve } from '../resolve/index.js';
 import { validate } from '../validate/index.js';
-import type { CommonOptions } from './options.js';
-import { halt } from './outcome.js';
+import type { CommonOptions } from './command.js';
+import { halt } from './command.js';
 import { cacheDirectoryOf, isEmbedded, systemClock, targetOf, withConnection, withProjectSession } from './session.js';
 
 export interface OfflineOptions {

@@ -10,8 +10,8 @@ import type { Diagnostics } from '../model/diagnostic-list.js';
 import { EdictError } from '../model/diagnostics.js';
 import type { ScopeNode } from '../model/scope-tree.js';
 import { siteOf } from './compliance/site.js';
-import type { CommonOptions } from './options.js';
-import { guarded, haltOnFailure, type Result } from './outcome.js';
+import type { CommonOptions } from './command.js';
+import { guarded, haltOnFailure, type Result } from './command.js';
 import { loadProject } from './project.js';
 import { isEmbedded, targetOf, withConnection } from './session.js';
 

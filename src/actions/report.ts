@@ -14,8 +14,8 @@ import { tidyId } from '../resolve/scope-names.js';
 import { maskEarlierSecrets } from './compliance/earlier-secrets.js';
 import { siteOf } from './compliance/site.js';
 import { refuseInput } from './option-checks.js';
-import type { CommonOptions } from './options.js';
-import { guarded, type Result } from './outcome.js';
+import type { CommonOptions } from './command.js';
+import { guarded, type Result } from './command.js';
 import { withSession } from './project.js';
 
 export interface ReportOptions extends CommonOptions {

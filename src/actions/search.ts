@@ -1,7 +1,7 @@
 // Where a search finds the built-ins: a folder, else a cache that holds them all, else the tenant.
 
 import { resolve } from 'node:path';
-import { cachedBuiltIns } from '../azure/built-ins/cache.js';
+import { cachedBuiltIns } from '../azure/built-ins/store.js';
 import { BuiltInReader } from '../azure/built-ins/reader.js';
 import type { BuiltIns } from '../model/catalog.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
@@ -9,8 +9,8 @@ import { EdictError } from '../model/diagnostics.js';
 import { readBuiltInFolder, readProject } from '../project/index.js';
 import type { ShownSearch } from '../report/search.js';
 import { matchOf, ranked } from '../resolve/built-in-search.js';
-import type { CommonOptions } from './options.js';
-import { guarded, halt } from './outcome.js';
+import type { CommonOptions } from './command.js';
+import { guarded, halt } from './command.js';
 import type { OfflineOptions } from './project.js';
 import { cacheDirectoryOf, isEmbedded, type Target, targetOf, withConnection } from './session.js';
 

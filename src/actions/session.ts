@@ -11,7 +11,7 @@ import type { Cloud, DeclaredProject, Environment } from '../model/declared.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { NOBODY } from '../model/stamp.js';
 import { readBuiltInFolder } from '../project/built-in-folder.js';
-import type { CommonOptions } from './options.js';
+import type { CommonOptions } from './command.js';
 
 /** Where a command goes. */
 export interface Target extends Pick<Environment, 'name' | 'cloud' | 'tenantId' | 'emulator' | 'builtIns' | 'lock'> {

@@ -1,6 +1,6 @@
 import type { Counts } from '../model/kinds/index.js';
-import type { CommonOptions } from './options.js';
-import { guarded, type Result } from './outcome.js';
+import type { CommonOptions } from './command.js';
+import { guarded, type Result } from './command.js';
 import type { OfflineOptions } from './project.js';
 import { checkOffline, loadProject } from './project.js';
 

@@ -1,4 +1,5 @@
 // The way of every request to Resource Manager: paced, signed, and sent again after a passing fault.
+
 import type { Clock } from '../model/clock.js';
 import type { RequestEvent } from '../model/events.js';
 import type { Json } from '../model/json.js';
@@ -7,8 +8,6 @@ import { AzureError, refusalOf, unusableAnswer } from './errors.js';
 import { createHttp, type Http, type HttpOptions, type HttpRequest, type HttpResponse } from './http.js';
 import { type Charge, chargeOf } from './pacing/bucket.js';
 import { type Claim, Scheduler } from './pacing/scheduler.js';
-import { Retries } from './retries.js';
-import { ServerTime } from './server-time.js';
 import { PLACEHOLDER_TOKEN, type SignIn } from './sign-in.js';
 
 export interface ChannelOptions extends HttpOptions {
@@ -165,4 +164,77 @@ function redirectTarget({ method, url }: Call, response: HttpResponse | undefine
   const followed = method === 'GET' ? [301, 302, 303, 307, 308] : [307, 308];
   if (!location || !followed.includes(response.status) || !URL.canParse(location, url.href)) return undefined;
   return new URL(location, url);
+}
+
+const FIRST_BACKOFF = 400;
+const MAX_BACKOFF = 30_000;
+const MAX_RETRY_AFTER = 3_600_000;
+
+/** The failures of one request so far. Throttling is counted apart, since it is routine in a large run. */
+export class Retries {
+  readonly #random: () => number;
+  readonly #failures = { throttled: 0, other: 0 };
+
+  constructor(random: () => number) {
+    this.#random = random;
+  }
+
+  /** Milliseconds to wait before the next attempt; undefined if there should be none. */
+  after(error: AzureError, response: HttpResponse | undefined, now: number): number | undefined {
+    const failures = ++this.#failures[error.status === 429 ? 'throttled' : 'other'];
+    if (failures >= attemptsFor(error)) return undefined;
+    const backoff = Math.min(MAX_BACKOFF, FIRST_BACKOFF * 2 ** (failures - 1));
+    return retryAfter(response, now) ?? Math.round((backoff * (1 + this.#random())) / 2);
+  }
+}
+
+function attemptsFor({ status, code }: AzureError): number {
+  if (status === 429) return 30;
+  if (code === 'Unreachable') return 4;
+  if (code === 'TlsFailed' || status === 501 || status === 505) return 1;
+  return status === 0 || status === 408 || status >= 500 ? 7 : 1;
+}
+
+function retryAfter(response: HttpResponse | undefined, now: number): number | undefined {
+  const text = response?.headers['retry-after'];
+  if (!text) return undefined;
+  const milliseconds = /^[\d.]+$/.test(text) ? Number(text) * 1000 : Date.parse(text) - now;
+  return milliseconds > 0 ? Math.min(milliseconds, MAX_RETRY_AFTER) : undefined;
+}
+
+// This machine's clock may be hours out, and whether an exemption has expired is Azure's to say.
+
+/** A `Date` header holds whole seconds. */
+const RESOLUTION = 1000;
+
+/**
+ * Azure's time, from the `Date` header of its answers, as this machine's clock may be hours out. A local clock that
+ * agrees with them is finer, and is kept.
+ */
+export class ServerTime {
+  readonly #clock: Clock;
+  #offset = 0;
+  /** On the local clock. */
+  readonly #connectedAt: number;
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+    this.#connectedAt = clock.now();
+  }
+
+  now(): number {
+    return this.#clock.now() + this.#offset;
+  }
+
+  /** Whatever was written since cannot be an earlier run's work. */
+  get connectedAt(): number {
+    return this.#connectedAt + this.#offset;
+  }
+
+  /** `sentAt` is on the local clock. An answer that allows the offset in use changes nothing. */
+  observe(date: string | undefined, sentAt: number): void {
+    const stated = Date.parse(date ?? '');
+    const [least, most] = [stated - this.#clock.now(), stated + RESOLUTION - sentAt];
+    if (this.#offset < least - RESOLUTION || this.#offset > most + RESOLUTION) this.#offset = most;
+  }
 }

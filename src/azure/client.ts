@@ -1,3 +1,5 @@
+// A proxy or a fault in Azure can make pages go on for ever.
+
 import type { Clock } from '../model/clock.js';
 import type { Cloud } from '../model/declared.js';
 import { EdictError } from '../model/diagnostics.js';
@@ -9,9 +11,9 @@ import { type AzureResponse, type Call, type CallOptions, Channel, type ChannelO
 import { CLOUDS, type CloudProfile, isLoopback, originOf, previewFor } from './clouds.js';
 import { isGone, isScopeGone, textAt, unusableAnswer } from './errors.js';
 import { Journal } from './journal.js';
-import { Paging } from './paging.js';
-import type { ServerTime } from './server-time.js';
+import type { ServerTime } from './channel.js';
 import { SignIn, type SignInOptions } from './sign-in.js';
+import { hashOf } from '../model/json.js';
 
 export interface ConnectOptions extends ChannelOptions, SignInOptions {
   readonly cloud: Cloud;
@@ -166,5 +168,27 @@ export class Azure {
       .map(([name, value]) => `${name}=${encodeURIComponent(value)}`)
       .join('&');
     return new URL(`${this.origin}/${segments.map(encodeURIComponent).join('/')}?${query}`);
+  }
+}
+
+/** Azure may give some empty pages while it walks over what the caller cannot see. */
+const MAX_IDLE_PAGES = 200;
+const MAX_PAGES = 20_000;
+
+/** Follows the pages of one list or query. A proxy or a fault in Azure can make them go on for ever, which fails it. */
+export class Paging {
+  readonly #tokens = new Set<string>();
+  readonly #items = new Set<string>();
+  #idle = 0;
+
+  /** Call before following a link or token, with the items of the page that gave it. */
+  follow(token: string, items: readonly JsonObject[]): void {
+    const before = this.#items.size;
+    for (const item of items) this.#items.add(textAt(item, 'id') ?? hashOf(item, 16));
+    this.#idle = this.#items.size > before ? 0 : this.#idle + 1;
+    if (this.#tokens.has(token)) throw unusableAnswer('The pages of a list lead in a circle.');
+    if (this.#idle > MAX_IDLE_PAGES || this.#tokens.size > MAX_PAGES)
+      throw unusableAnswer('The pages of a list do not end.');
+    this.#tokens.add(token);
   }
 }

@@ -1,6 +1,9 @@
+// Azure's refusals, and what each means for a read: that the thing is absent, or only that it could not be read.
+
 import type { AzureCode } from '../model/codes.js';
 import { EdictError } from '../model/diagnostics.js';
 import { getPath, isJsonArray, type Json } from '../model/json.js';
+import type { ReadOutcome } from '../model/live.js';
 
 interface AzureFault {
   readonly status: number;
@@ -64,4 +67,32 @@ export function isScopeGone(error: unknown): boolean {
 /** Whether Resource Manager said that the thing or its scope is gone. A bare 404, as from a proxy, says nothing. */
 export function isGone(error: unknown): boolean {
   return isScopeGone(error) || (error instanceof AzureError && error.status === 404 && /NotFound$/i.test(error.code));
+}
+
+export const FOUND: ReadOutcome = { status: 'found' };
+export const ABSENT: ReadOutcome = { status: 'absent' };
+
+/** Anything but Azure's refusal or silence, such as an interruption or a failed sign-in, ends the whole run. */
+export function failureOf(error: unknown): ReadOutcome {
+  if (!(error instanceof AzureError)) throw error;
+  return { status: 'failed', code: error.code, message: error.message };
+}
+
+export function absenceOrFailure(error: unknown): ReadOutcome {
+  return isGone(error) ? ABSENT : failureOf(error);
+}
+
+/** The outcome of a read that has parts: one failure fails the whole. */
+export function whole(parts: readonly ReadOutcome[]): ReadOutcome {
+  return parts.find((part) => part.status === 'failed') ?? FOUND;
+}
+
+/** For a read that is only a short cut: undefined if Azure refuses it. */
+export async function unlessRefused<T>(reading: Promise<T>): Promise<T | undefined> {
+  try {
+    return await reading;
+  } catch (error) {
+    if (error instanceof AzureError) return undefined;
+    throw error;
+  }
 }

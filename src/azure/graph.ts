@@ -1,16 +1,16 @@
-// Resource Graph. It lags and keeps ghosts, so its rows are leads to confirm, not facts.
+// Resource Graph. It lags, and keeps rows of deleted objects, so each row must be confirmed.
 import { getPath, isJsonArray, isJsonObject, type JsonObject } from '../model/json.js';
 import type { CallOptions } from './channel.js';
 import type { Azure } from './client.js';
 import { AzureError, textAt, unusableAnswer } from './errors.js';
-import { Paging } from './paging.js';
+import { Paging } from './client.js';
 
 export interface GraphOptions extends CallOptions {
   /** Names of the groups to search. The default is the whole tenant. */
   readonly managementGroups?: readonly string[];
 }
 
-const LARGEST_PAGE = 1000;
+const MAX_PAGE = 1000;
 
 /** A Kusto string literal. */
 export function literal(text: string): string {
@@ -24,7 +24,7 @@ export async function queryGraph(azure: Azure, query: string, options: GraphOpti
   const route = { path: '/providers/Microsoft.ResourceGraph/resources', apiVersion: azure.cloud.apiVersions.graph };
   const rows: JsonObject[] = [];
   const paging = new Paging();
-  let $top = LARGEST_PAGE;
+  let $top = MAX_PAGE;
   let $skipToken: string | undefined;
   for (;;) {
     const body = { query, managementGroups, options: { resultFormat: 'objectArray', $top, $skipToken } };

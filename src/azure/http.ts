@@ -10,6 +10,7 @@ import {
   setClientRequestIdPolicy,
   userAgentPolicy,
 } from '@azure/core-rest-pipeline';
+import pTimeout from 'p-timeout';
 import { isLoopback } from './clouds.js';
 import { AzureError } from './errors.js';
 
@@ -68,10 +69,7 @@ export function createHttp(destination: URL, { transport, timeout = 100_000 }: H
 
 /** Gives up on work that waits for the outside world, which no injected clock can hurry. */
 export function within<T>(milliseconds: number, work: Promise<T>): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject(new Error(`timed out after ${milliseconds / 1000} s`)), milliseconds);
-    work.finally(() => clearTimeout(timer)).then(resolve, reject);
-  });
+  return pTimeout(work, { milliseconds, message: `timed out after ${milliseconds / 1000} s` });
 }
 
 function clientOver(transport: Transport): HttpClient {

@@ -1,5 +1,5 @@
 export { type BlobAnswer, StorageBlob } from './blob.js';
-export { cachedBuiltIns } from './built-ins/cache.js';
+export { cachedBuiltIns } from './built-ins/store.js';
 export { defaultCacheDirectory } from './cache-folder.js';
 export type { AzureResponse, CallOptions } from './channel.js';
 export { type Azure, type AzureRequest, type ConnectOptions, connect } from './client.js';

@@ -33,7 +33,7 @@ function stampHashOf(object: StoredObject): string | undefined {
 }
 
 /** Whether `object`, or its absence, is what the write would have left. */
-export function bearsOut(entry: JournalEntry, object: StoredObject | undefined): boolean {
+export function agreesWith(entry: JournalEntry, object: StoredObject | undefined): boolean {
   if (entry.deleted || object === undefined) return Boolean(entry.deleted) && object === undefined;
   const samePrincipal = object.kind !== 'assignment' || !entry.principal || entry.principal === principalOf(object);
   const isOlder = Date.parse(modifiedAt(object) ?? '') < Date.parse(entry.modified ?? '');

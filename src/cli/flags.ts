@@ -2,7 +2,7 @@
 
 import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { CommonOptions } from '../actions/options.js';
+import type { CommonOptions } from '../actions/command.js';
 import { parseDuration } from '../model/clock.js';
 import { CLOUD_NAMES } from '../model/declared.js';
 

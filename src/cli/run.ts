@@ -1,7 +1,7 @@
 // What every command does around its own work: progress, Ctrl-C, diagnostics and the exit code.
 
 import { createInterface } from 'node:readline/promises';
-import type { CommonOptions } from '../actions/options.js';
+import type { CommonOptions } from '../actions/command.js';
 import { pathBetween } from '../disk/paths.js';
 import type { Diagnostic } from '../model/diagnostics.js';
 import { Secrets } from '../model/secrets.js';

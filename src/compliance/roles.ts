@@ -3,7 +3,7 @@
 import { objectFrom } from '../azure/bodies.js';
 import { textAt } from '../azure/errors.js';
 import { AzureError, isGone } from '../azure/index.js';
-import { unlessRefused } from '../azure/reading/outcomes.js';
+import { unlessRefused } from '../azure/errors.js';
 import type { Catalog } from '../model/catalog.js';
 import { groupBy, memoize } from '../model/collections.js';
 import type { GrantReach } from '../model/declared.js';

@@ -67,7 +67,7 @@ export function savePlan(path: string, planning: Planning, project: DeclaredProj
   try {
     writeOutput(
       path,
-      [`${JSON.stringify({ format: FORMAT, version: VERSION, hash: hashOf(content), content })}\n`],
+      `${JSON.stringify({ format: FORMAT, version: VERSION, hash: hashOf(content), content })}\n`,
       OWNER_ONLY,
     );
   } catch (cause) {

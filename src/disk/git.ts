@@ -1,7 +1,9 @@
 // What git says of the folder that a project lies in. It never fetches.
+
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { readFileSync } from 'node:fs';
 
 interface Commit {
   readonly id: string;
@@ -57,4 +59,15 @@ export function laterCommits(directory: string, own: Commit, others: readonly Co
     }
     return Date.parse(other.date) > Date.parse(own.date);
   });
+}
+
+/** Whether a `.gitmodules` above a folder names it, and git has put nothing there. It needs no git to tell. */
+export function isUnfetchedSubmodule(folder: string): boolean {
+  if (existsSync(join(folder, '.git'))) return false;
+  for (let above = dirname(folder), below = folder; above !== below; [above, below] = [dirname(above), above]) {
+    const file = join(above, '.gitmodules');
+    const paths = existsSync(file) ? readFileSync(file, 'utf8').matchAll(/^\s*path\s*=\s*"?(.*?)\/?"?\s*$/gim) : [];
+    if ([...paths].some(([, path = '']) => join(above, path) === folder)) return true;
+  }
+  return false;
 }

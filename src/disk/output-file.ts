@@ -1,20 +1,34 @@
-// Files that the user names for a command to write.
+// Writing files: those that the user names for a command's output, and Edict's own.
+
 import { chmodSync, closeSync, lstatSync, mkdirSync, openSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
-import { replaceFile } from './replace-file.js';
+import { createRequire } from 'node:module';
+import type { Options } from 'write-file-atomic';
+import { randomUUID } from 'node:crypto';
+import { fchmodSync, fsyncSync, renameSync, rmSync } from 'node:fs';
 
-/** A link or a device is written through. A plain file is replaced whole, and keeps its mode unless `mode` is given. */
-export function writeOutput(path: string, pieces: Iterable<string>, mode?: number): void {
+/** A reader sees the old file or the new one, never a part. With `fsync`, that holds after a power cut too. */
+export function replaceFile(path: string, content: string | Buffer, options: Pick<Options, 'mode' | 'fsync'> = {}): void {
+  // Most commands write nothing, so it is loaded only here.
+  const { sync }: typeof import('write-file-atomic') = createRequire(import.meta.url)('write-file-atomic');
+  sync(path, content, { fsync: false, ...options });
+}
+
+/**
+ * A text replaces a plain file whole. Pieces are written as they come, and so is anything for a link or a device. The
+ * file keeps its mode unless `mode` is given.
+ */
+export function writeOutput(path: string, content: string | Iterable<string>, mode?: number): void {
   const existing = lstatSync(path, { throwIfNoEntry: false });
-  if (existing === undefined || (existing.isFile() && existing.nlink === 1)) {
-    mkdirSync(dirname(path), { recursive: true });
-    replaceFile(path, pieces, { mode: mode ?? (existing && existing.mode & 0o777) });
+  if (existing === undefined) mkdirSync(dirname(path), { recursive: true });
+  if (typeof content === 'string' && (existing === undefined || (existing.isFile() && existing.nlink === 1))) {
+    replaceFile(path, content, { mode });
     return;
   }
   const file = openSync(path, 'w', mode);
   try {
     if (mode !== undefined && statSync(path).isFile()) chmodSync(path, mode);
-    for (const piece of pieces) writeFileSync(file, piece);
+    for (const piece of typeof content === 'string' ? [content] : content) writeFileSync(file, piece);
   } finally {
     closeSync(file);
   }
@@ -38,3 +52,4 @@ function realPathOf(path: string): string {
     return dirname(path) === path ? path : join(realPathOf(dirname(path)), basename(path));
   }
 }
+

@@ -10,7 +10,7 @@ import type { Desired } from '../../model/desired.js';
 import { Diagnostics } from '../../model/diagnostic-list.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
 import { idKey } from '../../model/ids.js';
-import type { CommonOptions } from '../options.js';
+import type { CommonOptions } from '../command.js';
 import type { Planned } from './impact.js';
 import { siteOf } from './site.js';
 

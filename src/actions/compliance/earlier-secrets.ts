@@ -1,7 +1,7 @@
 import type { Session } from '../../deploy/session.js';
 import type { DeclaredProject } from '../../model/declared.js';
 import type { Desired } from '../../model/desired.js';
-import type { CommonOptions } from '../options.js';
+import type { CommonOptions } from '../command.js';
 
 /** The tenant may still hold an older value where the files put a sensitive one. Call it once all is read. */
 export function maskEarlierSecrets(

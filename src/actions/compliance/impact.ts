@@ -7,7 +7,7 @@ import { Diagnostics } from '../../model/diagnostic-list.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
 import type { Live } from '../../model/live.js';
 import type { Plan } from '../../plan/plan.js';
-import type { CommonOptions } from '../options.js';
+import type { CommonOptions } from '../command.js';
 import { siteOf } from './site.js';
 
 export type { Impact } from '../../compliance/impact.js';

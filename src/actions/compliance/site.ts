@@ -1,7 +1,7 @@
 import type { ComplianceSession } from '../../compliance/session.js';
 import type { Session } from '../../deploy/session.js';
 import type { Diagnostics } from '../../model/diagnostic-list.js';
-import type { CommonOptions } from '../options.js';
+import type { CommonOptions } from '../command.js';
 
 export function siteOf(
   { azure, tenant, signal, root, isExcluded }: Session,

@@ -1,4 +1,4 @@
-// Built-ins come from the cache once Resource Graph has vouched for their versions, and otherwise from Azure.
+// Built-ins come from the cache once Resource Graph has confirmed their versions, and otherwise from Azure.
 import type { BuiltIns } from '../../model/catalog.js';
 import { groupBy, uniqueBy } from '../../model/collections.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
@@ -12,9 +12,9 @@ import type { Azure } from '../client.js';
 import { textAt } from '../errors.js';
 import { queryGraph } from '../graph.js';
 import * as queries from '../queries.js';
-import { ABSENT, FOUND, failureOf, unlessRefused, whole } from '../reading/outcomes.js';
-import { loadShelf, saveShelf } from './cache.js';
-import { builtInsOf, type Shelf, Volume, volumeKey } from './shelf.js';
+import { ABSENT, FOUND, failureOf, unlessRefused, whole } from '../errors.js';
+import { loadStore, saveStore } from './store.js';
+import { builtInsOf, type BuiltInStore, BuiltInEntry, entryKey } from './store.js';
 
 type Kind = Policy['kind'];
 
@@ -27,12 +27,12 @@ interface Wanted {
 
 const KINDS: readonly Kind[] = ['definition', 'set'];
 /** Up to this many of a kind are fetched one by one in a run, rather than the whole list. */
-const HANDFUL = 12;
+const MAX_FETCHED_SINGLY = 12;
 
 function wantedFrom(id: string, pin?: string): Wanted | undefined {
   const { kind, name = '', scope } = parseObjectId(id) ?? {};
   const isPolicy = scope === TENANT_SCOPE && (kind === 'definition' || kind === 'set');
-  return isPolicy ? { kind, name, key: volumeKey(kind, name), pin } : undefined;
+  return isPolicy ? { kind, name, key: entryKey(kind, name), pin } : undefined;
 }
 
 function wantedBy(read: Read): Wanted | undefined {
@@ -40,29 +40,29 @@ function wantedBy(read: Read): Wanted | undefined {
 }
 
 /** The version to fetch for a pin: none if a body that is held fits it, or if Azure lists none that does. */
-function versionLacking(volume: Volume, pinText: string | undefined): string | undefined {
+function versionLacking(entry: BuiltInEntry, pinText: string | undefined): string | undefined {
   const pin = parsePin(pinText ?? '');
-  if (!pin || matchesPin(volume.heading.version, pin)) return undefined;
-  const best = listedVersions(volume.bodies[0] as Policy).find((version) => matchesPin(version, pin));
-  return volume.bodies.some((body) => sameText(versionOf(body), best)) ? undefined : best;
+  if (!pin || matchesPin(entry.header.version, pin)) return undefined;
+  const best = listedVersions(entry.bodies[0] as Policy).find((version) => matchesPin(version, pin));
+  return entry.bodies.some((body) => sameText(versionOf(body), best)) ? undefined : best;
 }
 
-function canServe(volume: Volume, pinText: string | undefined): boolean {
+function canServe(entry: BuiltInEntry, pinText: string | undefined): boolean {
   const pin = parsePin(pinText ?? '');
-  if (!pin || matchesPin(volume.heading.version, pin)) return true;
-  return listedVersions(volume.bodies[0] as Policy).some((version) => matchesPin(version, pin));
+  if (!pin || matchesPin(entry.header.version, pin)) return true;
+  return listedVersions(entry.bodies[0] as Policy).some((version) => matchesPin(version, pin));
 }
 
 export class BuiltInReader {
   readonly #azure: Azure;
   readonly #signal: AbortSignal | undefined;
   readonly #report: (diagnostic: Diagnostic) => void;
-  /** The volumes that this run rests on. Others in the cache are unchecked, and so not shown. */
-  readonly #current = new Map<string, Volume>();
+  /** The entries that this run rests on. Others in the cache are unchecked, and so not shown. */
+  readonly #current = new Map<string, BuiltInEntry>();
   /** Azure's own answers in this run: by kind for a whole list, by key for one built-in. */
   readonly #answers = new Map<string, ReadOutcome>();
   readonly #fetchedSingly = { definition: 0, set: 0 };
-  #cached: Shelf | undefined;
+  #cached: BuiltInStore | undefined;
   #unsaved = false;
   #toldOfAge = false;
 
@@ -72,10 +72,10 @@ export class BuiltInReader {
     this.#report = report;
   }
 
-  get #shelf(): Shelf {
+  get #store(): BuiltInStore {
     const { folder, refresh } = this.#azure.cache;
     if (this.#cached === undefined) {
-      this.#cached = loadShelf(refresh ? undefined : folder);
+      this.#cached = loadStore(refresh ? undefined : folder);
       this.#unsaved = refresh;
     }
     return this.#cached;
@@ -91,13 +91,13 @@ export class BuiltInReader {
     const wanted = reads.flatMap((read) => wantedBy(read) ?? []);
     const unasked = wanted.filter(({ kind, key }) => !this.#isAnswered(kind) && !this.#isAnswered(key));
     const unseen = uniqueBy(unasked, ({ key }) => key).filter(({ key }) => !this.#current.has(key));
-    await this.#checkCached(unseen.flatMap(({ key }) => this.#shelf.volumes.get(key) ?? []));
+    await this.#checkCached(unseen.flatMap(({ key }) => this.#store.entries.get(key) ?? []));
     await this.#fetch(
-      unasked.filter(({ key, pin }) => !this.#current.has(key) || !canServe(this.#current.get(key) as Volume, pin)),
+      unasked.filter(({ key, pin }) => !this.#current.has(key) || !canServe(this.#current.get(key) as BuiltInEntry, pin)),
     );
     await Promise.all([...groupBy(wanted, ({ key }) => key)].map(([key, pins]) => this.#fetchOlder(key, pins)));
     const { folder } = this.#azure.cache;
-    if (this.#unsaved && folder !== undefined) saveShelf(folder, this.#shelf);
+    if (this.#unsaved && folder !== undefined) saveStore(folder, this.#store);
     this.#unsaved = false;
     return (read) => (read.what === 'builtIns' ? everything : this.#outcomeOf(wantedBy(read)));
   }
@@ -114,12 +114,12 @@ export class BuiltInReader {
   }
 
   async #readEverything(): Promise<ReadOutcome> {
-    const { volumes, complete } = this.#shelf;
+    const { entries, complete } = this.#store;
     const unlisted = KINDS.filter((kind) => !this.#isAnswered(kind));
     const cachedKinds = unlisted.filter((kind) => complete.has(kind));
-    const cached = [...volumes.values()].filter(({ heading }) => cachedKinds.includes(heading.kind));
+    const cached = [...entries.values()].filter(({ header }) => cachedKinds.includes(header.kind));
     const published = await this.#checkCached(cached, true);
-    const known = cached.map(({ key, heading }) => ({ key, kind: heading.kind, name: heading.name }));
+    const known = cached.map(({ key, header }) => ({ key, kind: header.kind, name: header.name }));
     const moved = [...known, ...published].filter(
       ({ kind, key }) => cachedKinds.includes(kind) && !this.#current.has(key),
     );
@@ -133,32 +133,32 @@ export class BuiltInReader {
     ]);
   }
 
-  /** Makes current those volumes whose version Azure still publishes. Gives the built-ins that Resource Graph named. */
-  async #checkCached(volumes: readonly Volume[], all = false): Promise<Wanted[]> {
-    if (volumes.length === 0) return [];
-    const texts = queries.builtInVersions(all ? undefined : volumes.map(({ heading }) => heading.name));
+  /** Makes current those entries whose version Azure still publishes. Gives the built-ins that Resource Graph named. */
+  async #checkCached(entries: readonly BuiltInEntry[], all = false): Promise<Wanted[]> {
+    if (entries.length === 0) return [];
+    const texts = queries.builtInVersions(all ? undefined : entries.map(({ header }) => header.name));
     const pages = await unlessRefused(
       Promise.all(texts.map((text) => queryGraph(this.#azure, text, { signal: this.#signal }))),
     );
     if (pages === undefined) {
-      this.#useUnchecked(volumes);
+      this.#useUnchecked(entries);
       return [];
     }
     const rows = new Map(pages.flat().map((row) => [wantedFrom(textAt(row, 'id') ?? '')?.key, row]));
-    for (const volume of volumes) {
-      const row = rows.get(volume.key);
-      const { version, label } = volume.heading;
+    for (const entry of entries) {
+      const row = rows.get(entry.key);
+      const { version, label } = entry.header;
       const unmoved = sameText(textAt(row, 'version') ?? '1.0.0', version) && (textAt(row, 'label') ?? '') === label;
-      if (row && unmoved && !this.#current.has(volume.key)) this.#current.set(volume.key, volume);
+      if (row && unmoved && !this.#current.has(entry.key)) this.#current.set(entry.key, entry);
     }
     return [...rows.values()].flatMap((row) => wantedFrom(textAt(row, 'id') ?? '') ?? []);
   }
 
-  #useUnchecked(volumes: readonly Volume[]): void {
-    for (const volume of volumes) this.#current.set(volume.key, volume);
+  #useUnchecked(entries: readonly BuiltInEntry[]): void {
+    for (const entry of entries) this.#current.set(entry.key, entry);
     if (this.#toldOfAge) return;
     this.#toldOfAge = true;
-    const oldest = Math.min(...volumes.map(({ heading }) => heading.readAt));
+    const oldest = Math.min(...entries.map(({ header }) => header.readAt));
     const hours = Math.max(0, Math.round((this.#azure.clock.now() - oldest) / 3_600_000));
     const age = hours < 48 ? `${hours} hour${hours === 1 ? '' : 's'}` : `${Math.round(hours / 24)} days`;
     this.#report({
@@ -176,7 +176,7 @@ export class BuiltInReader {
     );
     const fetchKind = ([kind, ofKind]: [Kind, Wanted[]]) => {
       this.#fetchedSingly[kind] += ofKind.length;
-      return this.#fetchedSingly[kind] > HANDFUL
+      return this.#fetchedSingly[kind] > MAX_FETCHED_SINGLY
         ? this.#fetchAll(kind)
         : Promise.all(ofKind.map((one) => this.#fetchOne(one)));
     };
@@ -186,7 +186,7 @@ export class BuiltInReader {
   async #fetchOne({ kind, name, key }: Wanted): Promise<void> {
     try {
       const policy = await this.#azure.get(objectId(kind, TENANT_SCOPE, name), { signal: this.#signal });
-      this.#shelve(key, policy && Volume.of(policy as Policy, this.#azure.clock.now()));
+      this.#keep(key, policy && BuiltInEntry.of(policy as Policy, this.#azure.clock.now()));
       this.#answers.set(key, policy ? FOUND : ABSENT);
     } catch (error) {
       this.#answers.set(key, failureOf(error));
@@ -196,48 +196,48 @@ export class BuiltInReader {
   async #fetchAll(kind: Kind): Promise<void> {
     const azure = this.#azure;
     const path = `/providers/Microsoft.Authorization/${COLLECTIONS[kind]}`;
-    const fresh = new Map<string, Volume>();
+    const fresh = new Map<string, BuiltInEntry>();
     try {
       for await (const page of azure.pages({ path, apiVersion: azure.cloud.apiVersions[kind], signal: this.#signal })) {
-        const volumes = page.map((item) => Volume.of(objectFrom(item) as Policy, azure.clock.now()));
-        for (const volume of volumes) fresh.set(volume.key, volume);
+        const entries = page.map((item) => BuiltInEntry.of(objectFrom(item) as Policy, azure.clock.now()));
+        for (const entry of entries) fresh.set(entry.key, entry);
       }
     } catch (error) {
       this.#answers.set(kind, failureOf(error));
       return;
     }
-    const earlier = [...this.#shelf.volumes.values()].filter(({ heading }) => heading.kind === kind);
+    const earlier = [...this.#store.entries.values()].filter(({ header }) => header.kind === kind);
     for (const key of new Set([...earlier.map(({ key }) => key), ...fresh.keys()])) {
       // A body that this run has already shown stays the same object.
-      if (!this.#current.has(key)) this.#shelve(key, fresh.get(key));
+      if (!this.#current.has(key)) this.#keep(key, fresh.get(key));
     }
-    this.#shelf.complete.add(kind);
+    this.#store.complete.add(kind);
     this.#answers.set(kind, FOUND);
     this.#unsaved = true;
   }
 
   /** Azure need not serve an older body. Without it, the catalog offers the newest as approximate. */
   async #fetchOlder(key: string, wanted: readonly Wanted[]): Promise<void> {
-    const volume = this.#current.get(key);
-    if (volume === undefined) return;
-    const id = objectId(volume.heading.kind, TENANT_SCOPE, volume.heading.name);
+    const entry = this.#current.get(key);
+    if (entry === undefined) return;
+    const id = objectId(entry.header.kind, TENANT_SCOPE, entry.header.name);
     const fetchVersion = async (version: string) => {
       const route = { ...this.#azure.routeOf(id), path: `${id}/versions/${version}`, signal: this.#signal };
       const policy = await unlessRefused(this.#azure.send(route).then(({ body }) => objectFrom(body, id) as Policy));
       this.#answers.set(`${key} ${version}`, policy ? FOUND : ABSENT);
       return policy ? [{ ...policy, properties: { version, ...policy.properties } } as Policy] : [];
     };
-    const lacking = new Set(wanted.flatMap(({ pin }) => versionLacking(volume, pin) ?? []));
+    const lacking = new Set(wanted.flatMap(({ pin }) => versionLacking(entry, pin) ?? []));
     const unasked = [...lacking].filter((version) => !this.#isAnswered(`${key} ${version}`));
     const older = (await Promise.all(unasked.map(fetchVersion))).flat();
-    if (older.length > 0) this.#shelve(key, volume.withOlder(older));
+    if (older.length > 0) this.#keep(key, entry.withOlder(older));
   }
 
-  #shelve(key: string, volume: Volume | undefined): void {
-    this.#unsaved ||= volume !== undefined || this.#shelf.volumes.has(key);
-    for (const volumes of [this.#shelf.volumes, this.#current]) {
-      if (volume === undefined) volumes.delete(key);
-      else volumes.set(key, volume);
+  #keep(key: string, entry: BuiltInEntry | undefined): void {
+    this.#unsaved ||= entry !== undefined || this.#store.entries.has(key);
+    for (const entries of [this.#store.entries, this.#current]) {
+      if (entry === undefined) entries.delete(key);
+      else entries.set(key, entry);
     }
   }
 }

@@ -1,6 +1,9 @@
+// Azure charges each request to a bucket. An allowance estimates how many more a bucket would accept now, and is
+// corrected by the headers of each answer.
+// https://learn.microsoft.com/azure/azure-resource-manager/management/request-limits-and-throttling
+
 import { subscriptionOf } from '../../model/ids.js';
 import type { HttpResponse } from '../http.js';
-import { type Allowance, QuotaWindow, TokenBucket } from './allowance.js';
 
 /** What Azure charges a request to. */
 export interface Charge {
@@ -75,5 +78,127 @@ export class Bucket {
       return limited && this.#newestAnswered === 0 ? FIRST_BURST : Number.POSITIVE_INFINITY;
     const regained = 2 + Math.floor(accepted / SUCCESSES_PER_WORKER);
     return accepted > this.#lastRun ? regained : Math.min(regained, Math.max(1, this.#lastRun - accepted));
+  }
+}
+
+export interface Allowance {
+  /** Milliseconds until one more request would be accepted. */
+  delay(now: number): number;
+  spend(): void;
+  /** Takes the newest answer. `unanswered` requests may not be counted in it yet. */
+  observe(headers: HttpResponse['headers'], unanswered: number, now: number): void;
+}
+
+export interface BucketSize {
+  readonly capacity: number;
+  readonly perSecond: number;
+}
+
+/** The smallest of the counts that Azure reports, if it reports any. */
+export function remainingIn(headers: HttpResponse['headers']): number | undefined {
+  const counts = Object.keys(headers)
+    .filter((name) => name.startsWith('x-ms-ratelimit-remaining-'))
+    .map((name) => Number(headers[name]))
+    .filter(Number.isFinite);
+  return counts.length === 0 ? undefined : Math.min(...counts);
+}
+
+const MAX_RESERVE = 5;
+const MAX_GUESS = 15_000;
+
+/** Resource Manager's token bucket. Its documented size is only the first guess: real ones are larger or smaller. */
+export class TokenBucket implements Allowance {
+  readonly #documented: BucketSize;
+  #capacity: number | undefined;
+  #perMillisecond: number;
+  /** The tokens at `#at`, less those spent since. */
+  #tokens: number;
+  #at: number | undefined;
+  #spent = 0;
+  /** A reading taken while the bucket was low, from which its refill is measured. */
+  #anchor: { readonly at: number; readonly supplied: number } | undefined;
+
+  constructor(documented: BucketSize) {
+    this.#documented = documented;
+    this.#perMillisecond = documented.perSecond / 1000;
+    this.#tokens = documented.capacity;
+  }
+
+  /** Kept back, so that a wrong guess shows in the headers before it causes a 429. */
+  get #reserve(): number {
+    return Math.min(MAX_RESERVE, Math.floor((this.#capacity ?? this.#documented.capacity) / 3));
+  }
+
+  delay(now: number): number {
+    this.#at ??= now;
+    const elapsed = now - this.#at;
+    const capacity = this.#capacity ?? this.#documented.capacity;
+    if (this.#tokens + elapsed * this.#perMillisecond > capacity) {
+      this.#tokens = capacity;
+      this.#at = now;
+      return 0;
+    }
+    const untilRefilled = Math.ceil((this.#reserve + 1 - this.#tokens) / this.#perMillisecond);
+    return Math.max(0, untilRefilled - elapsed);
+  }
+
+  spend(): void {
+    this.#tokens--;
+    this.#spent++;
+  }
+
+  observe(headers: HttpResponse['headers'], unanswered: number, now: number): void {
+    const remaining = remainingIn(headers);
+    if (remaining === undefined) return;
+    this.#capacity = Math.max(this.#capacity ?? 0, remaining + 1);
+    this.#tokens = remaining - unanswered;
+    this.#at = now;
+    this.#measureRefill(remaining, this.#spent + this.#tokens, now);
+  }
+
+  /** A faster refill needs no measuring: it shows as tokens to spare. */
+  #measureRefill(remaining: number, supplied: number, now: number): void {
+    // A full bucket overflows, which would look like a slow refill.
+    if (remaining > Math.max(2 * this.#reserve, 1) || remaining + 1 === this.#capacity) {
+      if (this.#anchor) this.#perMillisecond = Math.min(this.#documented.perSecond / 1000, 2 * this.#perMillisecond);
+      this.#anchor = undefined;
+      return;
+    }
+    this.#anchor ??= { at: now, supplied };
+    // The headers round down, so up to one more token may have come.
+    const atMost = (Math.max(0, supplied - this.#anchor.supplied) + 1) / (now - this.#anchor.at);
+    const slowest = (this.#reserve + 1) / MAX_GUESS;
+    this.#perMillisecond = Math.min(this.#documented.perSecond / 1000, Math.max(slowest, atMost));
+  }
+}
+
+/** Resource Graph's quota, which is restored all at once. */
+export class QuotaWindow implements Allowance {
+  #size = 1;
+  #left = Number.POSITIVE_INFINITY;
+  #resetsAt = 0;
+  #length = 0;
+
+  delay(now: number): number {
+    if (this.#length > 0 && now >= this.#resetsAt) {
+      this.#left = this.#size;
+      this.#resetsAt = now + this.#length;
+    }
+    return this.#left >= 1 ? 0 : this.#resetsAt - now;
+  }
+
+  spend(): void {
+    this.#left--;
+  }
+
+  observe(headers: HttpResponse['headers'], unanswered: number, now: number): void {
+    const remaining = Number(headers['x-ms-user-quota-remaining']);
+    const [, hours, minutes, seconds] = /^(\d+):(\d+):(\d+)/.exec(headers['x-ms-user-quota-resets-after'] ?? '') ?? [];
+    const resetsAfter = Math.max(1, (Number(hours) * 60 + Number(minutes)) * 60 + Number(seconds)) * 1000;
+    if (Number.isNaN(remaining + resetsAfter)) return;
+    this.#size = Math.max(this.#size, remaining + 1);
+    this.#length = Math.max(this.#length, resetsAfter);
+    this.#left = remaining - unanswered;
+    this.#resetsAt = now + resetsAfter;
   }
 }

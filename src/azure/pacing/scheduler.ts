@@ -4,9 +4,9 @@ import { setMaxListeners } from 'node:events';
 import type { Clock } from '../../model/clock.js';
 import { memoize } from '../../model/collections.js';
 import type { HttpResponse } from '../http.js';
-import { remainingIn } from './allowance.js';
+import { remainingIn } from './bucket.js';
 import { Bucket, type Charge } from './bucket.js';
-import { Heap } from './heap.js';
+import TinyQueue from 'tinyqueue';
 
 const MAX_IN_FLIGHT = 64;
 
@@ -31,17 +31,17 @@ interface Ticket extends Claim {
 interface Lane {
   readonly name: string;
   readonly bucket: Bucket;
-  readonly queue: Heap<Ticket>;
+  queue: TinyQueue<Ticket>;
   alarm?: { readonly at: number; readonly cancel: AbortController };
 }
 
-const goesFirst = (a: Ticket, b: Ticket) => (a.priority === b.priority ? a.order < b.order : a.priority > b.priority);
+const byRank = (a: Ticket, b: Ticket): number => b.priority - a.priority || a.order - b.order;
 
 export class Scheduler {
   readonly #clock: Clock;
   readonly #onWait: (bucket: string, milliseconds: number) => void;
   readonly #lanes = new Map<string, Lane>();
-  readonly #heads = new Heap<Ticket>(goesFirst);
+  readonly #heads = new TinyQueue<Ticket>([], byRank);
   readonly #watched = new WeakSet<AbortSignal>();
   #inFlight = 0;
   #limited = false;
@@ -69,7 +69,7 @@ export class Scheduler {
 
   #lane(charge: Charge): Lane {
     const name = `${charge.holder} ${charge.operation}`;
-    return memoize(this.#lanes, name, () => ({ name, bucket: new Bucket(charge), queue: new Heap(goesFirst) }));
+    return memoize(this.#lanes, name, () => ({ name, bucket: new Bucket(charge), queue: new TinyQueue([], byRank) }));
   }
 
   /** One listener serves all of a signal's requests, of which there may be tens of thousands. */
@@ -79,7 +79,9 @@ export class Scheduler {
     setMaxListeners(0, signal);
     const abandon = () => {
       for (const lane of this.#lanes.values()) {
-        for (const ticket of lane.queue.extract((queued) => queued.signal === signal)) ticket.reject(signal.reason);
+        const queued = lane.queue.data;
+lane.queue = new TinyQueue(queued.filter((ticket) => ticket.signal !== signal), byRank);
+for (const ticket of queued) if (ticket.signal === signal) ticket.reject(signal.reason);
         this.#offer(lane);
       }
     };

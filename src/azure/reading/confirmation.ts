@@ -1,28 +1,30 @@
-// Lists, Resource Graph and the journal can each be stale. Where they disagree, a GET decides.
+// There are three sources, and each can be stale: Resource Manager's lists, Resource Graph, and the journal of this
+// machine's writes. Where they disagree, a GET decides. An object is settled once GETs have decided it.
+
 import { groupBy } from '../../model/collections.js';
 import { subjectOf } from '../../model/diagnostics.js';
 import { idKey, parseObjectId, sameId, scopeOf, subscriptionOf } from '../../model/ids.js';
 import { isDenied, type ReadOutcome } from '../../model/live.js';
 import { objectFrom, type StoredObject } from '../bodies.js';
 import { AzureError, isGone, isScopeGone } from '../errors.js';
-import { bearsOut, type JournalEntry, modifiedAt } from '../journal.js';
+import { agreesWith, type JournalEntry, modifiedAt } from '../journal.js';
 import { listAt, listBeneath } from './lists.js';
-import { ABSENT, FOUND, failureOf, whole } from './outcomes.js';
-import type { Survey } from './survey.js';
+import { ABSENT, FOUND, failureOf, whole } from '../errors.js';
+import type { ReadContext } from './context.js';
 
-/** Some witness's word that an object exists. */
-export interface Lead {
+/** An object that Resource Graph names, and that may or may not exist. */
+export interface Candidate {
   readonly id: string;
-  /** Whether a listed body is the one that the witness saw. */
+  /** Whether a listed body is the one that Resource Graph has. */
   readonly matches: (object: StoredObject) => boolean;
 }
 
 const MAX_ASKS = 3;
 /** So many listed objects that Resource Graph lacks show that it is the one that lags. */
-const MAX_UNWITNESSED = 1000;
+const MAX_MISSING_FROM_GRAPH = 1000;
 const PAUSE_BETWEEN_ASKS = 100;
-const LONGEST_PAUSE = 20_000;
-const LONGEST_FLAPPING = 15 * 60_000;
+const MAX_PAUSE = 20_000;
+const MAX_FLAPPING = 15 * 60_000;
 
 function isOlder(a: StoredObject, b: StoredObject): boolean {
   return Date.parse(modifiedAt(a) ?? '') < Date.parse(modifiedAt(b) ?? '');
@@ -34,36 +36,36 @@ function isUnacknowledged(entry: JournalEntry): boolean {
 }
 
 export class Confirmation {
-  readonly #survey: Survey;
+  readonly #context: ReadContext;
   #journal: ReadonlyMap<string, JournalEntry> | undefined;
 
-  #isUnwitnessed: ((object: StoredObject) => boolean) | undefined;
+  #isMissingFromGraph: ((object: StoredObject) => boolean) | undefined;
 
-  constructor(survey: Survey) {
-    this.#survey = survey;
+  constructor(context: ReadContext) {
+    this.#context = context;
   }
 
   get #recentWrites(): ReadonlyMap<string, JournalEntry> {
-    this.#journal ??= this.#survey.azure.journal.recent();
+    this.#journal ??= this.#context.azure.journal.recent();
     return this.#journal;
   }
 
-  /** Reads one object by GET. `rumour` tells the body that Resource Graph has. */
-  async get(id: string, rumour?: Lead['matches']): Promise<ReadOutcome> {
-    const { findings } = this.#survey;
+  /** Reads one object by GET. `isGraphBody` recognises the body that Resource Graph has. */
+  async get(id: string, isGraphBody?: Candidate['matches']): Promise<ReadOutcome> {
+    const { cache } = this.#context;
     const written = this.#recentWrites.get(idKey(id));
-    const held = findings.get(id);
-    const witnessed =
-      rumour !== undefined || held !== undefined || written !== undefined || findings.disputed.has(idKey(id));
+    const held = cache.get(id);
+    const isReported =
+      isGraphBody !== undefined || held !== undefined || written !== undefined || cache.disputed.has(idKey(id));
     const isExpected = (object: StoredObject | undefined) => {
       if (object && held && isOlder(object, held)) return false;
-      if (written && !isUnacknowledged(written)) return bearsOut(written, object);
-      return object === undefined ? !witnessed : (rumour?.(object) ?? true);
+      if (written && !isUnacknowledged(written)) return agreesWith(written, object);
+      return object === undefined ? !isReported : (isGraphBody?.(object) ?? true);
     };
     try {
       const object = await this.#askUntil(id, isExpected);
-      if (!object && !witnessed && findings.get(id)) return await this.get(id);
-      findings.settle(id, object, object || witnessed ? 'firm' : 'unchallenged');
+      if (!object && !isReported && cache.get(id)) return await this.get(id);
+      cache.settle(id, object, object || isReported ? 'firm' : 'unchallenged');
       return object ? FOUND : ABSENT;
     } catch (error) {
       return failureOf(error);
@@ -72,7 +74,7 @@ export class Confirmation {
 
   /** While Azure replicates, a GET flaps between the old state and the new. So a surprise is asked about again. */
   async #askUntil(id: string, isExpected: (object: StoredObject | undefined) => boolean) {
-    const { azure, signal } = this.#survey;
+    const { azure, signal } = this.#context;
     let newest: StoredObject | undefined;
     for (let asks = 1; asks <= MAX_ASKS; asks++) {
       if (asks > 1) await azure.clock.sleep(PAUSE_BETWEEN_ASKS, signal);
@@ -85,15 +87,15 @@ export class Confirmation {
     return newest;
   }
 
-  /** With no witness to say which of two flapping answers is the later, the only way to know is to wait. */
+  /** With no other source to say which of two flapping answers is the later, the only way to know is to wait. */
   async #askUntilSteady(id: string): Promise<void> {
-    const { azure, findings, signal, diagnostics } = this.#survey;
-    const deadline = azure.clock.now() + LONGEST_FLAPPING;
+    const { azure, cache, signal, diagnostics } = this.#context;
+    const deadline = azure.clock.now() + MAX_FLAPPING;
     try {
-      for (let pause = PAUSE_BETWEEN_ASKS; azure.clock.now() < deadline; pause = Math.min(2 * pause, LONGEST_PAUSE)) {
+      for (let pause = PAUSE_BETWEEN_ASKS; azure.clock.now() < deadline; pause = Math.min(2 * pause, MAX_PAUSE)) {
         const answers = [await this.#ask(id), await this.#ask(id)].filter((answer) => typeof answer === 'object');
         const [newest] = answers.sort((a, b) => Number(isOlder(a, b)) - Number(isOlder(b, a)));
-        if (answers.length !== 1) return findings.settle(id, newest, 'firm');
+        if (answers.length !== 1) return cache.settle(id, newest, 'firm');
         await azure.clock.sleep(pause, signal);
       }
       diagnostics.push({
@@ -104,14 +106,14 @@ export class Confirmation {
         subject: subjectOf(id),
       });
     } catch (error) {
-      // The list's word then stands.
+      // The listed body is then kept.
       if (!(error instanceof AzureError)) throw error;
     }
-    findings.settle(id, findings.get(id), 'firm');
+    cache.settle(id, cache.get(id), 'firm');
   }
 
   async #ask(id: string): Promise<StoredObject | undefined | 'scope-gone'> {
-    const { azure, signal } = this.#survey;
+    const { azure, signal } = this.#context;
     try {
       return objectFrom((await azure.send({ ...azure.routeOf(id), signal })).body);
     } catch (error) {
@@ -120,50 +122,50 @@ export class Confirmation {
     }
   }
 
-  /** Brings in what the leads point to. One that a list bears out costs nothing. */
-  async follow(allLeads: readonly Lead[]): Promise<ReadOutcome> {
-    const { findings, isExcluded } = this.#survey;
-    const leads = allLeads.filter(({ id }) => parseObjectId(id)?.scope && !isExcluded(scopeOf(id)));
-    const isOpen = ({ id, matches }: Lead) => {
-      const held = findings.get(id);
-      return !findings.isSettled(id) && !(held && matches(held));
+  /** Reads the candidates. One that a list confirms costs nothing. */
+  async follow(allCandidates: readonly Candidate[]): Promise<ReadOutcome> {
+    const { cache, isExcluded } = this.#context;
+    const candidates = allCandidates.filter(({ id }) => parseObjectId(id)?.scope && !isExcluded(scopeOf(id)));
+    const isOpen = ({ id, matches }: Candidate) => {
+      const held = cache.get(id);
+      return !cache.isSettled(id) && !(held && matches(held));
     };
-    await this.#listWhereCheaper(leads.filter(isOpen).map(({ id }) => id));
-    return whole(await Promise.all(leads.filter(isOpen).map((lead) => this.#confirm(lead))));
+    await this.#listWhereCheaper(candidates.filter(isOpen).map(({ id }) => id));
+    return whole(await Promise.all(candidates.filter(isOpen).map((candidate) => this.#confirm(candidate))));
   }
 
   /** Asks about each recent write of ours that the lists contradict or, if `everywhere`, do not cover. */
   async reconcile(everywhere: boolean): Promise<void> {
-    const { findings, tree, isExcluded } = this.#survey;
+    const { cache, tree, isExcluded } = this.#context;
     const isOpen = (entry: JournalEntry) => {
       const { kind, scope } = parseObjectId(entry.id) ?? { kind: 'grant' as const, scope: '' };
       // The journal is shared by all tenants of a cloud. Only grants are written outside the tree.
-      if (findings.isSettled(entry.id) || isExcluded(scope) || (kind !== 'grant' && !tree.knows(scope))) return false;
-      const held = findings.get(entry.id);
-      if (held !== undefined || findings.isListed(kind, scope))
-        return isUnacknowledged(entry) || !bearsOut(entry, held);
+      if (cache.isSettled(entry.id) || isExcluded(scope) || (kind !== 'grant' && !tree.knows(scope))) return false;
+      const held = cache.get(entry.id);
+      if (held !== undefined || cache.isListed(kind, scope))
+        return isUnacknowledged(entry) || !agreesWith(entry, held);
       return everywhere && !(entry.deleted && entry.done);
     };
     const entries = [...this.#recentWrites.values()];
     await this.#listWhereCheaper(entries.filter(isOpen).map(({ id }) => id));
-    const ids = [...entries.filter(isOpen).map(({ id }) => id), ...findings.disputed.values()];
+    const ids = [...entries.filter(isOpen).map(({ id }) => id), ...cache.disputed.values()];
     await Promise.all([
       ...ids.map((id) => this.#settleRecent(id)),
-      ...this.#unwitnessed().map((id) => this.#askUntilSteady(id)),
+      ...this.#missingFromGraph().map((id) => this.#askUntilSteady(id)),
     ]);
   }
 
   /** From now on, a listed object that a search should have found and did not may be one that has just been deleted. */
-  watchFor(isUnwitnessed: (object: StoredObject) => boolean): void {
-    this.#isUnwitnessed = isUnwitnessed;
+  watchFor(isMissingFromGraph: (object: StoredObject) => boolean): void {
+    this.#isMissingFromGraph = isMissingFromGraph;
   }
 
-  #unwitnessed(): string[] {
-    const { findings } = this.#survey;
+  #missingFromGraph(): string[] {
+    const { cache } = this.#context;
     const isOpen = (object: StoredObject) =>
-      this.#isUnwitnessed?.(object) && !findings.isSettled(object.id) && !this.#recentWrites.has(idKey(object.id));
-    const open = [...findings.objects.values(), ...findings.grants.values()].filter(isOpen);
-    return open.length <= MAX_UNWITNESSED ? open.map(({ id }) => id) : [];
+      this.#isMissingFromGraph?.(object) && !cache.isSettled(object.id) && !this.#recentWrites.has(idKey(object.id));
+    const open = [...cache.objects.values(), ...cache.grants.values()].filter(isOpen);
+    return open.length <= MAX_MISSING_FROM_GRAPH ? open.map(({ id }) => id) : [];
   }
 
   /** Call when this process has written since the journal was read. */
@@ -174,10 +176,10 @@ export class Confirmation {
   /** The journal is shared by all principals on this machine, so a refusal says only that the write was another's. */
   async #settleRecent(id: string): Promise<void> {
     const outcome = await this.#getOnce(id);
-    if (outcome.status !== 'failed' || isDenied(outcome) || !this.#survey.tree.knows(scopeOf(id))) return;
-    if (this.#survey.tree.node(subscriptionOf(id) ?? '')?.disabled) return;
+    if (outcome.status !== 'failed' || isDenied(outcome) || !this.#context.tree.knows(scopeOf(id))) return;
+    if (this.#context.tree.node(subscriptionOf(id) ?? '')?.disabled) return;
     const message = `Could not read ${id}, which has just been written: ${outcome.code}: ${outcome.message}`;
-    this.#survey.diagnostics.push({
+    this.#context.diagnostics.push({
       severity: 'error',
       code: 'read-failed',
       message,
@@ -185,13 +187,13 @@ export class Confirmation {
     });
   }
 
-  #getOnce(id: string, rumour?: Lead['matches']): Promise<ReadOutcome> {
-    return this.#survey.answers.once(`get ${id}`, () => this.get(id, rumour));
+  #getOnce(id: string, isGraphBody?: Candidate['matches']): Promise<ReadOutcome> {
+    return this.#context.answers.once(`get ${id}`, () => this.get(id, isGraphBody));
   }
 
   /** What cannot be read in a subscription that is disabled, or is not under the root, holds nothing back. */
-  async #confirm({ id, matches }: Lead): Promise<ReadOutcome> {
-    const { tree, diagnostics } = this.#survey;
+  async #confirm({ id, matches }: Candidate): Promise<ReadOutcome> {
+    const { tree, diagnostics } = this.#context;
     const outcome = await this.#getOnce(id, matches);
     if (outcome.status !== 'failed') return outcome;
     const subscription = subscriptionOf(id);
@@ -206,17 +208,17 @@ export class Confirmation {
   }
 
   async #listWhereCheaper(ids: readonly string[]): Promise<void> {
-    const survey = this.#survey;
+    const context = this.#context;
     const unlisted = ids
       .flatMap((id) => parseObjectId(id) ?? [])
-      .filter(({ kind, scope }) => !survey.findings.isListed(kind, scope));
+      .filter(({ kind, scope }) => !context.cache.isListed(kind, scope));
     const groups = groupBy(unlisted, ({ kind, scope }) => `${kind} ${idKey(subscriptionOf(scope) ?? scope)}`);
     const listings = [...groups.values()].map(([first, ...others]) => {
       // A list of grants is worth it even for one, as the grants at that scope are usually asked for next.
       if (first === undefined || (others.length === 0 && first.kind !== 'grant')) return undefined;
       const { kind, scope } = first;
-      if (others.every((other) => sameId(other.scope, scope))) return listAt(survey, kind, scope);
-      return listBeneath(survey, kind, subscriptionOf(scope) ?? scope);
+      if (others.every((other) => sameId(other.scope, scope))) return listAt(context, kind, scope);
+      return listBeneath(context, kind, subscriptionOf(scope) ?? scope);
     });
     await Promise.all(listings);
   }

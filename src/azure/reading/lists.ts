@@ -4,17 +4,17 @@ import { COLLECTIONS, idKey, type ObjectKind, sameId, scopeLevel, scopeOf, subsc
 import type { ReadOutcome } from '../../model/live.js';
 import { objectFrom, type StoredObject } from '../bodies.js';
 import { AzureError, textAt } from '../errors.js';
-import { absenceOrFailure, FOUND, whole } from './outcomes.js';
+import { absenceOrFailure, FOUND, whole } from '../errors.js';
 import { resourceGroupsIn } from './resources.js';
-import { type Survey, WORTH_SHARING } from './survey.js';
+import { type ReadContext, WORTH_SHARING } from './context.js';
 
 export async function fetchList(
-  survey: Survey,
+  context: ReadContext,
   kind: ObjectKind,
   scope: string,
   reach: 'exact' | 'deep' | 'inherited',
 ): Promise<StoredObject[]> {
-  const { azure, signal, tree } = survey;
+  const { azure, signal, tree } = context;
   const withAncestors = kind === 'definition' || kind === 'set' ? "policyType eq 'Custom'" : 'atScope()';
   const filter = reach === 'inherited' || kind === 'grant' ? withAncestors : 'atExactScope()';
   const pages = azure.pages({
@@ -24,7 +24,7 @@ export async function fetchList(
     signal,
   });
   const isWanted = (at: string) =>
-    reach === 'deep' ? tree.contains(scope, at) && !survey.isExcluded(at) : reach === 'inherited' || sameId(scope, at);
+    reach === 'deep' ? tree.contains(scope, at) && !context.isExcluded(at) : reach === 'inherited' || sameId(scope, at);
   const objects: StoredObject[] = [];
   for await (const page of pages) {
     for (const item of page) if (isWanted(scopeOf(textAt(item, 'id') ?? ''))) objects.push(objectFrom(item));
@@ -33,28 +33,28 @@ export async function fetchList(
 }
 
 /** A principal with no right above the root is still shown, at the root, what the root inherits. */
-async function fetchAt(survey: Survey, kind: ObjectKind, scope: string): Promise<StoredObject[]> {
-  const { root } = survey.ownership;
+async function fetchAt(context: ReadContext, kind: ObjectKind, scope: string): Promise<StoredObject[]> {
+  const { root } = context.ownership;
   try {
-    return await fetchList(survey, kind, scope, 'exact');
+    return await fetchList(context, kind, scope, 'exact');
   } catch (error) {
-    const isAbove = !sameId(scope, root) && survey.tree.contains(scope, root);
+    const isAbove = !sameId(scope, root) && context.tree.contains(scope, root);
     if (!(isAbove && error instanceof AzureError && error.status === 403)) throw error;
-    const inherited = await survey.answers.once(`inherited ${kind}`, () => fetchList(survey, kind, root, 'inherited'));
+    const inherited = await context.answers.once(`inherited ${kind}`, () => fetchList(context, kind, root, 'inherited'));
     return inherited.filter(({ id }) => sameId(scopeOf(id), scope));
   }
 }
 
 /** Lists what is at exactly this scope. */
-export function listAt(survey: Survey, kind: ObjectKind, scope: string): Promise<ReadOutcome> {
-  return survey.answers.once(`at ${kind} ${scope}`, async () => {
+export function listAt(context: ReadContext, kind: ObjectKind, scope: string): Promise<ReadOutcome> {
+  return context.answers.once(`at ${kind} ${scope}`, async () => {
     const canHold = (kind !== 'definition' && kind !== 'set') || !scopeLevel(scope)?.startsWith('resource');
     try {
-      survey.findings.takeList(kind, scope, canHold ? await fetchAt(survey, kind, scope) : []);
+      context.cache.takeList(kind, scope, canHold ? await fetchAt(context, kind, scope) : []);
       return FOUND;
     } catch (error) {
       const outcome = absenceOrFailure(error);
-      if (outcome.status === 'absent') survey.findings.takeList(kind, scope, []);
+      if (outcome.status === 'absent') context.cache.takeList(kind, scope, []);
       return outcome;
     }
   });
@@ -67,11 +67,11 @@ interface DeepList {
 }
 
 /** Lists what is at and below a scope in a subscription. */
-export function listBeneath(survey: Survey, kind: ObjectKind, scope: string): Promise<DeepList> {
-  return survey.answers.once(`beneath ${kind} ${scope}`, async () => {
+export function listBeneath(context: ReadContext, kind: ObjectKind, scope: string): Promise<DeepList> {
+  return context.answers.once(`beneath ${kind} ${scope}`, async () => {
     try {
-      const objects = await fetchList(survey, kind, scope, 'deep');
-      survey.findings.takeDeepList(kind, scope, objects);
+      const objects = await fetchList(context, kind, scope, 'deep');
+      context.cache.takeDeepList(kind, scope, objects);
       return { outcome: FOUND, occupied: new Set(objects.map((object) => idKey(scopeOf(object.id)))) };
     } catch (error) {
       return { outcome: absenceOrFailure(error), occupied: new Set<string>() };
@@ -80,13 +80,13 @@ export function listBeneath(survey: Survey, kind: ObjectKind, scope: string): Pr
 }
 
 /** Lists many scopes, with one request for a subscription that holds several. Gives outcomes by `idKey`. */
-export async function listAll(survey: Survey, kind: ObjectKind, scopes: readonly string[]) {
+export async function listAll(context: ReadContext, kind: ObjectKind, scopes: readonly string[]) {
   const outcomes = new Map<string, ReadOutcome>();
   const neighbours = groupBy(scopes, (scope) => idKey(subscriptionOf(scope) ?? scope));
   const listNeighbours = async (group: readonly string[]) => {
-    const served = await servedTogether(survey, kind, group);
+    const served = await servedTogether(context, kind, group);
     const listOne = async (scope: string) => {
-      outcomes.set(idKey(scope), served.has(scope) ? FOUND : await listAt(survey, kind, scope));
+      outcomes.set(idKey(scope), served.has(scope) ? FOUND : await listAt(context, kind, scope));
     };
     await Promise.all(group.map(listOne));
   };
@@ -98,31 +98,31 @@ export async function listAll(survey: Survey, kind: ObjectKind, scopes: readonly
  * The scopes that their subscription's list answers for. It cannot tell an empty scope from one that is gone, so a
  * resource group is looked up. A resource is not: whoever must know that it exists reads it.
  */
-async function servedTogether(survey: Survey, kind: ObjectKind, scopes: readonly string[]): Promise<Set<string>> {
+async function servedTogether(context: ReadContext, kind: ObjectKind, scopes: readonly string[]): Promise<Set<string>> {
   const subscription = subscriptionOf(scopes[0] ?? '');
   if (subscription === undefined || kind === 'definition' || kind === 'set') return new Set();
-  if (scopes.length < WORTH_SHARING && !survey.answers.has(`beneath ${kind} ${subscription}`)) return new Set();
-  const { outcome, occupied } = await listBeneath(survey, kind, subscription);
+  if (scopes.length < WORTH_SHARING && !context.answers.has(`beneath ${kind} ${subscription}`)) return new Set();
+  const { outcome, occupied } = await listBeneath(context, kind, subscription);
   if (outcome.status !== 'found') return new Set();
   const served = new Set(scopes.filter((scope) => occupied.has(idKey(scope)) || sameId(scope, subscription)));
   if (kind === 'grant') return served;
   for (const scope of scopes) if (scopeLevel(scope) === 'resource') served.add(scope);
   const emptyGroups = scopes.filter((scope) => !served.has(scope) && scopeLevel(scope) === 'resourceGroup');
-  for (const scope of (await resourceGroupsIn(survey, emptyGroups)).keys()) served.add(scope);
+  for (const scope of (await resourceGroupsIn(context, emptyGroups)).keys()) served.add(scope);
   return served;
 }
 
-export async function listAllBeneath(survey: Survey, kind: ObjectKind, top: string): Promise<ReadOutcome> {
-  const { tree } = survey;
+export async function listAllBeneath(context: ReadContext, kind: ObjectKind, top: string): Promise<ReadOutcome> {
+  const { tree } = context;
   const listOne = async (scope: string) =>
-    subscriptionOf(scope) ? (await listBeneath(survey, kind, scope)).outcome : listAt(survey, kind, scope);
+    subscriptionOf(scope) ? (await listBeneath(context, kind, scope)).outcome : listAt(context, kind, scope);
   const listBelow = async ({ id, disabled }: { id: string; disabled?: boolean }) => {
     const outcome = await listOne(id);
     // A disabled subscription takes no writes, so it holds nothing back.
     if (outcome.status !== 'failed' || disabled) return FOUND;
     return { ...outcome, message: `${id}: ${outcome.message}` };
   };
-  const below = tree.descendants(top).filter((node) => !survey.isExcluded(node.id));
+  const below = tree.descendants(top).filter((node) => !context.isExcluded(node.id));
   const [own, parts] = await Promise.all([listOne(top), Promise.all(below.map(listBelow))]);
   return own.status === 'found' ? whole(parts) : own;
 }

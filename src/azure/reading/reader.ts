@@ -6,13 +6,13 @@ import type { Ownership } from '../../model/stamp.js';
 import { BuiltInReader } from '../built-ins/reader.js';
 import type { Azure } from '../client.js';
 import { Confirmation } from './confirmation.js';
-import { LiveCache } from './findings.js';
+import { LiveCache } from './context.js';
 import { listAll, listAllBeneath } from './lists.js';
-import { FOUND } from './outcomes.js';
+import { FOUND } from '../errors.js';
 import { awaitOwnWrites } from './own-writes.js';
 import { Resources } from './resources.js';
 import { findOurs, findRelated } from './searches.js';
-import { Answers, type Survey } from './survey.js';
+import { Answers, type ReadContext } from './context.js';
 import { type Hierarchy, readHierarchy } from './tree.js';
 
 export interface TenantOptions {
@@ -37,7 +37,7 @@ const EXCLUDED: ReadOutcome = {
 };
 
 export class TenantReader {
-  readonly #survey: Survey;
+  readonly #context: ReadContext;
   readonly #facts: Pick<Live, 'tenantId' | 'elsewhere' | 'caller'>;
   readonly #confirmation: Confirmation;
   readonly #resources: Resources;
@@ -54,22 +54,22 @@ export class TenantReader {
   ) {
     const isExcluded = (scope: string) =>
       excluded !== undefined && tree.lineage(scope).some((key) => key !== '' && excluded(key));
-    const [findings, answers] = [new LiveCache(), new Answers()];
-    this.#survey = {
+    const [cache, answers] = [new LiveCache(), new Answers()];
+    this.#context = {
       azure,
       signal,
       ownership,
       tree,
-      findings,
+      cache,
       answers,
       diagnostics: [],
       excludedReferrers: new Map(),
       isExcluded,
     };
     this.#facts = { tenantId, elsewhere, caller };
-    this.#confirmation = new Confirmation(this.#survey);
-    this.#resources = new Resources(this.#survey);
-    this.#builtIns = new BuiltInReader(azure, signal, (diagnostic) => this.#survey.diagnostics.push(diagnostic));
+    this.#confirmation = new Confirmation(this.#context);
+    this.#resources = new Resources(this.#context);
+    this.#builtIns = new BuiltInReader(azure, signal, (diagnostic) => this.#context.diagnostics.push(diagnostic));
     this.#live = this.#snapshot();
   }
 
@@ -79,12 +79,12 @@ export class TenantReader {
   }
 
   get diagnostics(): readonly Diagnostic[] {
-    return this.#survey.diagnostics;
+    return this.#context.diagnostics;
   }
 
   /** Answers the reads, each with an outcome. One that was answered before is made afresh. */
   async read(reads: readonly Read[]): Promise<Live> {
-    const { findings, signal } = this.#survey;
+    const { cache, signal } = this.#context;
     signal?.throwIfAborted();
     this.#forgetOutdated(reads);
     const sorts = groupBy(uniqueBy(reads, readKey), (read) => (this.#isExcluded(read) ? 'excluded' : sortOf(read)));
@@ -101,7 +101,7 @@ export class TenantReader {
     for (const id of this.#askedById) {
       // A single 404 may have been overturned since.
       const key = readKey({ what: 'object', id });
-      if (findings.get(id) && this.#outcomes.get(key)?.status === 'absent') this.#outcomes.set(key, FOUND);
+      if (cache.get(id) && this.#outcomes.get(key)?.status === 'absent') this.#outcomes.set(key, FOUND);
     }
     this.#live = this.#snapshot();
     return this.#live;
@@ -109,15 +109,15 @@ export class TenantReader {
 
   /** Waits until a run on another machine would see what this one has written. False if that takes too long. */
   untilWritesShow(onWait: () => void): Promise<boolean> {
-    return awaitOwnWrites(this.#survey, onWait);
+    return awaitOwnWrites(this.#context, onWait);
   }
 
   #forgetOutdated(reads: readonly Read[]): void {
-    const { azure, answers, findings } = this.#survey;
+    const { azure, answers, cache } = this.#context;
     const writes = azure.journal.own.slice(this.#writesSeen);
     if (writes.length === 0 && !reads.some((read) => this.#outcomes.has(readKey(read)))) return;
     this.#writesSeen += writes.length;
-    for (const { id } of writes) findings.unsettle(id);
+    for (const { id } of writes) cache.unsettle(id);
     answers.forget();
     this.#confirmation.forgetJournal();
   }
@@ -125,7 +125,7 @@ export class TenantReader {
   #isExcluded({ what, id }: Read): boolean {
     // Whether an excluded resource group exists is known to its subscription, and tells a mistyped name.
     if (what === 'resource' && scopeLevel(id) === 'resourceGroup')
-      return this.#survey.isExcluded(subscriptionOf(id) ?? id);
+      return this.#context.isExcluded(subscriptionOf(id) ?? id);
     const isPlace = [
       'list',
       'exemptionsBeneath',
@@ -134,7 +134,7 @@ export class TenantReader {
       'resource',
       'resourceGroups',
     ].includes(what);
-    return (isPlace || what === 'object') && this.#survey.isExcluded(isPlace ? id : scopeOf(id));
+    return (isPlace || what === 'object') && this.#context.isExcluded(isPlace ? id : scopeOf(id));
   }
 
   async #record(batch: readonly Read[], listsIn: Promise<unknown>): Promise<void> {
@@ -144,8 +144,8 @@ export class TenantReader {
 
   /** Answers reads of one sort together. */
   async #answer(batch: readonly Read[], listsIn: Promise<unknown>): Promise<Outcomes> {
-    const survey = this.#survey;
-    const search = { survey, confirmation: this.#confirmation, listsIn };
+    const context = this.#context;
+    const search = { context, confirmation: this.#confirmation, listsIn };
     const first = batch[0] as Read;
     const ids = batch.map((read) => read.id);
     const byId = (outcomes: ReadonlyMap<string, ReadOutcome>) => (read: Read) => outcomes.get(idKey(read.id));
@@ -155,11 +155,11 @@ export class TenantReader {
     switch (first.what) {
       case 'list':
       case 'grantsAt':
-        return byId(await listAll(survey, kindListedBy(first), ids));
+        return byId(await listAll(context, kindListedBy(first), ids));
       case 'exemptionsBeneath':
-        return each((id) => listAllBeneath(survey, 'exemption', id));
+        return each((id) => listAllBeneath(context, 'exemption', id));
       case 'assignmentsBeneath':
-        return each((id) => listAllBeneath(survey, 'assignment', id));
+        return each((id) => listAllBeneath(context, 'assignment', id));
       case 'object':
         for (const id of ids) this.#askedById.add(id);
         await listsIn;
@@ -186,14 +186,14 @@ export class TenantReader {
   }
 
   #snapshot(): Live {
-    const { tree, findings } = this.#survey;
+    const { tree, cache } = this.#context;
     return {
       offline: false,
       ...this.#facts,
-      excludedReferrers: new Map(this.#survey.excludedReferrers),
+      excludedReferrers: new Map(this.#context.excludedReferrers),
       tree,
-      objects: inKeyOrder(findings.objects),
-      grants: inKeyOrder(findings.grants),
+      objects: inKeyOrder(cache.objects),
+      grants: inKeyOrder(cache.grants),
       resources: inKeyOrder(this.#resources.held),
       roles: new Map(this.#resources.roles),
       regions: this.#resources.regions,

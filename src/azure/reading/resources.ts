@@ -6,8 +6,8 @@ import type { ReadOutcome } from '../../model/live.js';
 import { textAt, unusableAnswer } from '../errors.js';
 import { queryGraph } from '../graph.js';
 import * as queries from '../queries.js';
-import { ABSENT, absenceOrFailure, FOUND, failureOf, unlessRefused, whole } from './outcomes.js';
-import { type Survey, WORTH_SHARING } from './survey.js';
+import { ABSENT, absenceOrFailure, FOUND, failureOf, unlessRefused, whole } from '../errors.js';
+import { type ReadContext, WORTH_SHARING } from './context.js';
 
 export type Resource = JsonObject & { readonly id: string };
 
@@ -20,7 +20,7 @@ function isResource(body: Json | undefined): body is Resource {
   return isJsonObject(body) && typeof body.id === 'string';
 }
 
-function listResourceGroups({ azure, answers, signal }: Survey, subscription: string) {
+function listResourceGroups({ azure, answers, signal }: ReadContext, subscription: string) {
   return answers.once(`groups ${subscription}`, async () => {
     const apiVersion = azure.cloud.apiVersions.resourceGroup;
     const groups = await azure.list({ path: `${subscription}/resourcegroups`, apiVersion, signal });
@@ -29,10 +29,10 @@ function listResourceGroups({ azure, answers, signal }: Survey, subscription: st
 }
 
 /** Those of some resource groups of one subscription that its list shows, if there are enough to be worth the list. */
-export async function resourceGroupsIn(survey: Survey, scopes: readonly string[]): Promise<Map<string, Resource>> {
+export async function resourceGroupsIn(context: ReadContext, scopes: readonly string[]): Promise<Map<string, Resource>> {
   const subscription = subscriptionOf(scopes[0] ?? '');
-  const worthIt = subscription && (scopes.length >= WORTH_SHARING || survey.answers.has(`groups ${subscription}`));
-  const listed = worthIt ? await unlessRefused(listResourceGroups(survey, subscription)) : undefined;
+  const worthIt = subscription && (scopes.length >= WORTH_SHARING || context.answers.has(`groups ${subscription}`));
+  const listed = worthIt ? await unlessRefused(listResourceGroups(context, subscription)) : undefined;
   const shown = new Map<string, Resource>();
   for (const scope of scopes) {
     const group = listed?.get(idKey(scope));
@@ -46,11 +46,11 @@ export class Resources {
   /** Role GUIDs by lower-case name. */
   readonly roles = new Map<string, string>();
   regions: readonly string[] | undefined;
-  readonly #survey: Survey;
+  readonly #context: ReadContext;
   readonly #askedById = new Set<string>();
 
-  constructor(survey: Survey) {
-    this.#survey = survey;
+  constructor(context: ReadContext) {
+    this.#context = context;
   }
 
   /** Gives outcomes by `idKey`. */
@@ -58,7 +58,7 @@ export class Resources {
     const outcomes = new Map<string, ReadOutcome>();
     const readNeighbours = async (group: readonly string[]) => {
       const resourceGroups = ids.length > FEW_RESOURCES ? group.filter((id) => scopeLevel(id) === 'resourceGroup') : [];
-      const listed = await resourceGroupsIn(this.#survey, resourceGroups);
+      const listed = await resourceGroupsIn(this.#context, resourceGroups);
       await Promise.all(group.map(async (id) => outcomes.set(idKey(id), await this.#readOne(id, listed.get(id)))));
     };
     await Promise.all([...groupBy(ids, (id) => idKey(subscriptionOf(id) ?? id)).values()].map(readNeighbours));
@@ -66,7 +66,7 @@ export class Resources {
   }
 
   async readGroupsBeneath(top: string): Promise<ReadOutcome> {
-    const { azure, signal, tree, isExcluded } = this.#survey;
+    const { azure, signal, tree, isExcluded } = this.#context;
     const take = (groups: Iterable<JsonObject>) => {
       for (const group of [...groups].filter(isResource)) {
         const key = idKey(group.id);
@@ -75,7 +75,7 @@ export class Resources {
       return FOUND;
     };
     const list = (id: string) =>
-      listResourceGroups(this.#survey, id).then((groups) => take(groups.values()), absenceOrFailure);
+      listResourceGroups(this.#context, id).then((groups) => take(groups.values()), absenceOrFailure);
     const own = subscriptionOf(top);
     if (own !== undefined) return list(own);
     const below = tree
@@ -89,7 +89,7 @@ export class Resources {
   }
 
   async readRegions(subscription: string): Promise<ReadOutcome> {
-    const { azure, signal } = this.#survey;
+    const { azure, signal } = this.#context;
     try {
       const request = { path: `${subscription}/locations`, apiVersion: azure.cloud.apiVersions.subscription, signal };
       this.regions = (await azure.list(request)).flatMap((region) => textAt(region, 'name') ?? []);
@@ -100,7 +100,7 @@ export class Resources {
   }
 
   async readRole(name: string): Promise<ReadOutcome> {
-    const { azure, answers, ownership, signal } = this.#survey;
+    const { azure, answers, ownership, signal } = this.#context;
     const path = `${ownership.root}/providers/Microsoft.Authorization/roleDefinitions`;
     const find = async ($filter: string) => {
       const request = { path, apiVersion: azure.cloud.apiVersions.role, query: { $filter }, signal };
@@ -121,7 +121,7 @@ export class Resources {
   }
 
   async #readOne(id: string, listed: Resource | undefined): Promise<ReadOutcome> {
-    const { azure, signal } = this.#survey;
+    const { azure, signal } = this.#context;
     const key = idKey(id);
     try {
       const body = listed ?? (await azure.send({ path: id, apiVersion: await this.#apiVersionOf(id), signal })).body;
@@ -141,7 +141,7 @@ export class Resources {
 
   /** Each type of resource has API versions of its own, which only its provider can tell. */
   async #apiVersionOf(id: string): Promise<string> {
-    const { azure, answers, signal } = this.#survey;
+    const { azure, answers, signal } = this.#context;
     const versions = azure.cloud.apiVersions;
     const level = scopeLevel(id);
     if (level === 'managementGroup' || level === 'subscription' || level === 'resourceGroup') return versions[level];

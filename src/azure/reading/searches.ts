@@ -11,18 +11,18 @@ import type { StoredObject } from '../bodies.js';
 import { textAt } from '../errors.js';
 import { queryGraph } from '../graph.js';
 import * as queries from '../queries.js';
-import type { Confirmation, Lead } from './confirmation.js';
-import { failureOf, whole } from './outcomes.js';
-import type { Survey } from './survey.js';
+import type { Confirmation, Candidate } from './confirmation.js';
+import { failureOf, whole } from '../errors.js';
+import type { ReadContext } from './context.js';
 
 export interface Search {
-  readonly survey: Survey;
+  readonly context: ReadContext;
   readonly confirmation: Confirmation;
-  /** Settles when the lists of the same batch are in, which bear out most rows for free. */
+  /** Settles when the lists of the same batch are in, which confirm most rows for free. */
   readonly listsIn: Promise<unknown>;
 }
 
-function leadFrom(row: JsonObject, matches: Lead['matches']): Lead {
+function candidateFrom(row: JsonObject, matches: Candidate['matches']): Candidate {
   return { id: textAt(row, 'id') ?? '', matches };
 }
 
@@ -34,13 +34,13 @@ const RELATIONS = {
   grantsTo: [queries.grantsTo, (object) => (object.kind === 'grant' ? [object.principalId] : [])],
 } satisfies Record<string, [(ids: readonly string[]) => string[], (object: StoredObject) => readonly string[]]>;
 
-/** Runs queries and confirms the leads that `leadIn` finds in their rows. */
-async function pursue(search: Search, texts: readonly string[], leadIn: (row: JsonObject) => Lead | undefined) {
-  const { azure, signal } = search.survey;
+/** Runs queries and confirms the candidates that `candidateIn` finds in their rows. */
+async function runSearch(search: Search, texts: readonly string[], candidateIn: (row: JsonObject) => Candidate | undefined) {
+  const { azure, signal } = search.context;
   try {
     const answers = Promise.all(texts.map((text) => queryGraph(azure, text, { signal })));
     const [rows] = await Promise.all([answers, search.listsIn]);
-    return await search.confirmation.follow(rows.flat().flatMap((row) => leadIn(row) ?? []));
+    return await search.confirmation.follow(rows.flat().flatMap((row) => candidateIn(row) ?? []));
   } catch (error) {
     return failureOf(error);
   }
@@ -55,10 +55,10 @@ export async function findRelated(
   const keys = new Set(ids.map(idKey));
   const matches = (held: StoredObject) => targetsOf(held).some((target) => keys.has(idKey(target)));
   const excluded: string[] = [];
-  const outcome = await pursue(search, queriesFor(ids), (row) => {
-    const lead = leadFrom(row, matches);
-    if (search.survey.isExcluded(scopeOf(lead.id))) excluded.push(lead.id);
-    return lead;
+  const outcome = await runSearch(search, queriesFor(ids), (row) => {
+    const candidate = candidateFrom(row, matches);
+    if (search.context.isExcluded(scopeOf(candidate.id))) excluded.push(candidate.id);
+    return candidate;
   });
   return what === 'referrers' ? whole([outcome, await noteExcludedReferrers(search, excluded, ids)]) : outcome;
 }
@@ -69,42 +69,42 @@ function noteExcludedReferrers(
   referrers: readonly string[],
   policyIds: readonly string[],
 ): Promise<ReadOutcome> {
-  return pursue(search, queries.referencesOf(referrers), (row) => {
+  return runSearch(search, queries.referencesOf(referrers), (row) => {
     const references = `"${textAt(row, 'policy')}" ${textAt(row, 'members')}`.toLowerCase();
     for (const key of policyIds.map(idKey).filter((each) => references.includes(`"${each}"`))) {
-      addTo(search.survey.excludedReferrers, key, textAt(row, 'id') ?? '');
+      addTo(search.context.excludedReferrers, key, textAt(row, 'id') ?? '');
     }
     return undefined;
   });
 }
 
 export async function findOurs(search: Search): Promise<ReadOutcome> {
-  const { ownership, tree } = search.survey;
+  const { ownership, tree } = search.context;
   const isUnderRoot = (row: JsonObject) => tree.contains(ownership.root, scopeOf(textAt(row, 'id') ?? ''));
   const isOurGrant = (held: StoredObject) => held.kind === 'grant' && grantMadeFor(held, ownership) !== undefined;
-  const witnessed = new Set<string>();
-  const noted = (lead: Lead): Lead => {
-    witnessed.add(idKey(lead.id));
-    return lead;
+  const inGraph = new Set<string>();
+  const noted = (candidate: Candidate): Candidate => {
+    inGraph.add(idKey(candidate.id));
+    return candidate;
   };
   const [objects, grants, unmarked, former] = await Promise.all([
-    pursue(search, [queries.ourObjects(ownership)], (row) =>
+    runSearch(search, [queries.ourObjects(ownership)], (row) =>
       // EPAC's mark is the same in every environment, so only the root tells them apart.
-      ownership.epac && !isUnderRoot(row) ? undefined : noted(leadFrom(row, (held) => isSameWrite(held, row))),
+      ownership.epac && !isUnderRoot(row) ? undefined : noted(candidateFrom(row, (held) => isSameWrite(held, row))),
     ),
-    pursue(search, [queries.ourGrants(ownership)], (row) => noted(leadFrom(row, isOurGrant))),
-    pursue(search, ownership.seeksUnmarked ? [queries.unmarkedObjects()] : [], (row) =>
-      isUnderRoot(row) ? leadFrom(row, () => true) : undefined,
+    runSearch(search, [queries.ourGrants(ownership)], (row) => noted(candidateFrom(row, isOurGrant))),
+    runSearch(search, ownership.seeksUnmarked ? [queries.unmarkedObjects()] : [], (row) =>
+      isUnderRoot(row) ? candidateFrom(row, () => true) : undefined,
     ),
-    pursue(search, queries.formerlyOwned(ownership), (row) => {
+    runSearch(search, queries.formerlyOwned(ownership), (row) => {
       const [owner, environment] = [textAt(row, 'owner'), textAt(row, 'environment')];
       const isListed = owner === undefined || ownership.adoptFrom.includes(`${owner}/${environment}`);
-      return isListed && isUnderRoot(row) ? leadFrom(row, () => true) : undefined;
+      return isListed && isUnderRoot(row) ? candidateFrom(row, () => true) : undefined;
     }),
     search.listsIn,
   ]);
   search.confirmation.watchFor((held) => {
-    if ((held.kind === 'grant' ? grants : objects).status === 'failed' || witnessed.has(idKey(held.id))) return false;
+    if ((held.kind === 'grant' ? grants : objects).status === 'failed' || inGraph.has(idKey(held.id))) return false;
     return held.kind === 'grant' ? isOurGrant(held) : claimOf(held, ownership) === 'ours';
   });
   await search.confirmation.reconcile(true);
@@ -126,14 +126,14 @@ function isSameWrite(held: StoredObject, row: JsonObject): boolean {
 }
 
 function findOthersExemptions(search: Search): Promise<ReadOutcome> {
-  const { findings, ownership } = search.survey;
-  const assignments = [...findings.objects.values()].filter((object) => object.kind === 'assignment');
+  const { cache, ownership } = search.context;
+  const assignments = [...cache.objects.values()].filter((object) => object.kind === 'assignment');
   const keys = new Set(
     assignments.filter((object) => claimOf(object, ownership) === 'ours').map(({ id }) => idKey(id)),
   );
   const matches = (held: StoredObject) =>
     held.kind === 'exemption' && keys.has(idKey(held.properties.policyAssignmentId));
-  return pursue(search, keys.size === 0 ? [] : [queries.othersExemptions(ownership, [...keys])], (row) =>
-    keys.has(idKey(textAt(row, 'assignmentId') ?? '')) ? leadFrom(row, matches) : undefined,
+  return runSearch(search, keys.size === 0 ? [] : [queries.othersExemptions(ownership, [...keys])], (row) =>
+    keys.has(idKey(textAt(row, 'assignmentId') ?? '')) ? candidateFrom(row, matches) : undefined,
   );
 }

@@ -22,7 +22,7 @@ async function serve(flags: EmulatorOptions & { readonly certificate?: string })
   const [{ run }, { startEmulator }, { guarded }, { refuseInput }] = await Promise.all([
     import('../run.js'),
     import('../../actions/emulator.js'),
-    import('../../actions/outcome.js'),
+    import('../../actions/command.js'),
     import('../../actions/option-checks.js'),
   ]);
   await run(

@@ -1,8 +1,8 @@
 import { type Command, Option } from 'commander';
 import type { ImportOptions } from '../../actions/import.js';
 import type { InitOptions } from '../../actions/init.js';
-import type { CommonOptions } from '../../actions/options.js';
-import type { Result } from '../../actions/outcome.js';
+import type { CommonOptions } from '../../actions/command.js';
+import type { Result } from '../../actions/command.js';
 import { type CommonFlags, cloudOption, defineCommand } from '../flags.js';
 
 type InitFlags = CommonFlags & Pick<InitOptions, 'ci'>;

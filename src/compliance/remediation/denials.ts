@@ -1,5 +1,5 @@
 // Azure refuses a deployment in the same words whether a role is missing or only not in force yet. The grants tell which.
-import { unlessRefused } from '../../azure/reading/outcomes.js';
+import { unlessRefused } from '../../azure/errors.js';
 import { parseObjectId, scopeOf } from '../../model/ids.js';
 import { principalOf } from '../../model/kinds/assignment.js';
 import type { FailedRead } from '../../model/live.js';

@@ -1,7 +1,7 @@
 // Running tasks until each resource is fixed, or has failed for a reason that waiting will not mend.
 
 import { AzureError } from '../../azure/index.js';
-import { unlessRefused } from '../../azure/reading/outcomes.js';
+import { unlessRefused } from '../../azure/errors.js';
 import { groupBy } from '../../model/collections.js';
 import { idKey, scopeOf } from '../../model/ids.js';
 import { Grants } from '../roles.js';

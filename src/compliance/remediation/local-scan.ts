@@ -3,7 +3,7 @@
 
 import { textAt } from '../../azure/errors.js';
 import { literal, queryGraph } from '../../azure/index.js';
-import { unlessRefused } from '../../azure/reading/outcomes.js';
+import { unlessRefused } from '../../azure/errors.js';
 import type { Evaluator, MemberVerdict } from '../../effective/evaluator.js';
 import type { Inventory } from '../../language/policy/index.js';
 import { addTo, uniqueBy } from '../../model/collections.js';

@@ -1,6 +1,6 @@
 import { appendFileSync, mkdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { replaceFile } from '../../disk/replace-file.js';
+import { replaceFile } from '../../disk/output-file.js';
 import { idKey } from '../../model/ids.js';
 import { isJsonObject } from '../../model/json.js';
 import type { Body } from '../bodies.js';
@@ -122,7 +122,7 @@ export class StateFile {
     const lines = [{ version: FORMAT }, ...[...this.#saved.values()].map((change) => [change])];
     const text = lines.map((line) => `${JSON.stringify(line)}\n`).join('');
     mkdirSync(this.#directory, { recursive: true });
-    replaceFile(this.#path, [text], { flush: true });
+    replaceFile(this.#path, text, { fsync: true });
     this.#bytes = Buffer.byteLength(text);
     this.#lines = this.#saved.size;
     this.#appendable = true;

@@ -1,10 +1,47 @@
+// What every command's function shares: its options, its result, and the guard that turns faults into diagnostics.
+
+import type { Clock } from '../model/clock.js';
+import type { Credential } from '../model/credential.js';
+import type { EdictEvent } from '../model/events.js';
+import type { Json } from '../model/json.js';
+import { Secrets } from '../model/secrets.js';
 import type { AzureError } from '../azure/index.js';
 import { type DiagnosticAnswer, whyNotIgnorable } from '../model/answers.js';
 import { Diagnostics } from '../model/diagnostic-list.js';
 import { type Diagnostic, EdictError, positionOf } from '../model/diagnostics.js';
-import type { EdictEvent } from '../model/events.js';
-import { Secrets } from '../model/secrets.js';
-import type { CommonOptions } from './options.js';
+
+export interface CommonOptions {
+  /** The project's folder. The default is the working directory. */
+  readonly directory?: string;
+  readonly environment?: string;
+  /** A loopback URL that stands in for Resource Manager. */
+  readonly endpoint?: string;
+  readonly variables?: Readonly<Record<string, Json>>;
+  readonly variableFiles?: readonly string[];
+  /** Warnings fail. */
+  readonly strict?: boolean;
+  /** The codes of advice, doubts and findings to accept. */
+  readonly ignore?: readonly string[];
+  readonly auth?: 'managed-identity';
+  /** In place of the usual ways of signing in. */
+  readonly credential?: Credential;
+  /** Read the built-ins anew, whatever is cached. */
+  readonly refresh?: boolean;
+  /** @internal With `false`, nothing is cached. */
+  readonly cacheDirectory?: string | false;
+  /** Stops the command. Writes in flight finish first. */
+  readonly signal?: AbortSignal;
+  /** Of the events, only `step-finished` is kept from release to release. */
+  readonly onEvent?: (event: EdictEvent) => void;
+  /** @internal Learns the project's sensitive values, for a caller that quotes its files. */
+  readonly secrets?: Secrets;
+  /** @internal For tests. */
+  readonly clock?: Clock;
+  /** @internal For tests. */
+  readonly random?: () => number;
+  /** @internal For tests: stands in for the network. */
+  readonly transport?: (request: Request) => Promise<Response>;
+}
 
 /** No library function rejects for bad input or for a refusal by Azure: those are diagnostics. */
 export interface Result {
