@@ -3,6 +3,8 @@ import type { RemediationReport } from '../compliance/remediation/report.js';
 import type { RunStatus } from '../deploy/converge.js';
 import { Convergence } from '../deploy/converge.js';
 import { type Planner, type Planning, planProject } from '../deploy/planning.js';
+import type { PublishedPlan } from '../deploy/published-plan.js';
+import { published } from '../deploy/published-plan.js';
 import { loadPlan, noteUsed, savedPlanner, wasUsed } from '../deploy/saved-plan.js';
 import type { SavedPlan } from '../deploy/saved-plan-format.js';
 import { memoize } from '../model/collections.js';
@@ -11,7 +13,6 @@ import { EdictError, hasErrors } from '../model/diagnostics.js';
 import type { StepOutcome } from '../model/events.js';
 import type { HazardKind } from '../model/hazards.js';
 import { Secrets } from '../model/secrets.js';
-import type { Plan } from '../plan/plan.js';
 import type { Selection } from '../plan/selection.js';
 import { readProject } from '../project/index.js';
 import type { CommonOptions } from './command.js';
@@ -46,7 +47,7 @@ export interface ApplyResult extends PlanResult {
   readonly status: RunStatus;
   readonly outcomes: readonly StepOutcome[];
   /** If the run had to plan again: every plan that ran, in order. */
-  readonly plans?: readonly Plan[];
+  readonly plans?: readonly PublishedPlan[];
   /** With `remediate`. If it left something to fix, the status is still `applied`, but `ok` is false. */
   readonly remediation?: RemediationReport;
 }
@@ -98,7 +99,7 @@ export async function deploy(
   const hasReplanned = plans.some((plan) => plan !== shown?.plan);
   const described = {
     ...(shown && (await describe(shown))),
-    ...(hasReplanned && { plans }),
+    ...(hasReplanned && { plans: plans.map(published) }),
     ...(remediation && { remediation }),
   };
   // `strict` can refuse a run, but a warning that comes later does not fail one that has been made.

@@ -1,14 +1,14 @@
 // What every command's function shares: its options, its result, and the guard that turns faults into diagnostics.
 
+import type { AzureError } from '../azure/index.js';
+import { type DiagnosticAnswer, whyNotIgnorable } from '../model/answers.js';
 import type { Clock } from '../model/clock.js';
 import type { Credential } from '../model/credential.js';
+import { Diagnostics } from '../model/diagnostic-list.js';
+import { type Diagnostic, EdictError, positionOf } from '../model/diagnostics.js';
 import type { EdictEvent } from '../model/events.js';
 import type { Json } from '../model/json.js';
 import { Secrets } from '../model/secrets.js';
-import type { AzureError } from '../azure/index.js';
-import { type DiagnosticAnswer, whyNotIgnorable } from '../model/answers.js';
-import { Diagnostics } from '../model/diagnostic-list.js';
-import { type Diagnostic, EdictError, positionOf } from '../model/diagnostics.js';
 
 export interface CommonOptions {
   /** The project's folder. The default is the working directory. */
@@ -35,6 +35,8 @@ export interface CommonOptions {
   readonly onEvent?: (event: EdictEvent) => void;
   /** @internal Learns the project's sensitive values, for a caller that quotes its files. */
   readonly secrets?: Secrets;
+  /** @internal For tests: the steps of a result keep all that the executor is given. */
+  readonly withBodies?: boolean;
   /** @internal For tests. */
   readonly clock?: Clock;
   /** @internal For tests. */

@@ -2,14 +2,15 @@ import type { Impact } from '../compliance/impact.js';
 import type { RemediationTarget } from '../compliance/remediation/targets.js';
 import { settleFor } from '../deploy/converge.js';
 import type { Planning } from '../deploy/planning.js';
+import type { PublishedPlan } from '../deploy/published-plan.js';
+import { published } from '../deploy/published-plan.js';
 import type { DoubtOptions } from '../deploy/review.js';
 import type { ScopeNode } from '../model/scope-tree.js';
-import type { Plan } from '../plan/plan.js';
-import type { Result } from './command.js';
+import type { CommonOptions, Result } from './command.js';
 
 export interface PlanResult extends Result {
   /** Absent if there are errors. */
-  readonly plan?: Plan;
+  readonly plan?: PublishedPlan;
   readonly environment?: {
     readonly name: string;
     readonly owner: string;
@@ -36,13 +37,19 @@ export function doubtOptionsOf({ secrets, remediate }: DoubtOptions & { readonly
 
 export async function describePlanning(
   { plan, desired, live, session }: Planning,
-  { remediate, ...options }: { readonly remediate?: boolean; readonly settle?: number },
+  { remediate, ...options }: CommonOptions & { readonly remediate?: boolean; readonly settle?: number },
 ): Promise<Omit<PlanResult, keyof Result>> {
   const { environment: name, owner, root } = desired.ownership;
   const environment = { name, owner, root, tenantId: live.tenantId };
   const takesOver = plan?.steps.some(({ after }) => after.some(({ settles }) => settles));
   const settle = (takesOver && settleFor(session, options)) || undefined;
-  const described = { plan, environment, settle, scopes: live.tree.nodes, builtInTitles: plan?.builtInTitles };
+  const described = {
+    plan: plan && (options.withBodies ? plan : published(plan)),
+    environment,
+    settle,
+    scopes: live.tree.nodes,
+    builtInTitles: plan?.builtInTitles,
+  };
   if (!remediate || plan === undefined) return described;
   const { remediationsFor } = await import('./compliance/after-apply.js');
   return { ...described, remediations: remediationsFor({ desired, live, plan }) };

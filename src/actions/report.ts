@@ -9,21 +9,19 @@ import { readKey } from '../model/live.js';
 import { didYouMean } from '../model/nearest.js';
 import { readProject } from '../project/index.js';
 import { Places } from '../report/places.js';
-import type { ShownReport } from '../report/tenant/lookup.js';
+import type { ReportResult } from '../report/tenant/lookup.js';
 import { tidyId } from '../resolve/scope-names.js';
+import type { CommonOptions } from './command.js';
+import { guarded, type Result } from './command.js';
 import { maskEarlierSecrets } from './compliance/earlier-secrets.js';
 import { siteOf } from './compliance/site.js';
 import { refuseInput } from './option-checks.js';
-import type { CommonOptions } from './command.js';
-import { guarded, type Result } from './command.js';
 import { withSession } from './project.js';
 
 export interface ReportOptions extends CommonOptions {
   /** Narrows the report to a scope under the root, by name or full ID. What it inherits is still shown. */
   readonly scope?: string;
 }
-
-export type ReportResult = ShownReport;
 
 /**
  * Reads what is assigned where, by anyone. It never writes to Azure. If a read fails, it gives the rest and is not

@@ -1,13 +1,13 @@
 // Where a search finds the built-ins: a folder, else a cache that holds them all, else the tenant.
 
 import { resolve } from 'node:path';
-import { cachedBuiltIns } from '../azure/built-ins/store.js';
 import { BuiltInReader } from '../azure/built-ins/reader.js';
+import { cachedBuiltIns } from '../azure/built-ins/store.js';
 import type { BuiltIns } from '../model/catalog.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { EdictError } from '../model/diagnostics.js';
 import { readBuiltInFolder, readProject } from '../project/index.js';
-import type { ShownSearch } from '../report/search.js';
+import type { SearchResult } from '../report/search.js';
 import { matchOf, ranked } from '../resolve/built-in-search.js';
 import type { CommonOptions } from './command.js';
 import { guarded, halt } from './command.js';
@@ -20,8 +20,6 @@ export interface SearchOptions extends CommonOptions, OfflineOptions {
   /** The most matches to give. The default is all. */
   readonly limit?: number;
 }
-
-export type SearchResult = ShownSearch;
 
 /** Finds built-in definitions and sets. It needs no project. */
 export function search(given: SearchOptions): Promise<SearchResult> {

@@ -2,6 +2,7 @@
 
 import type { TenantReader } from '../azure/index.js';
 import { AzureError, isGone } from '../azure/index.js';
+import { untilAnswered } from '../deploy/until-answered.js';
 import type { Catalog } from '../model/catalog.js';
 import { uniqueBy } from '../model/collections.js';
 import { idKey, parseObjectId, sameId, subscriptionOf } from '../model/ids.js';
@@ -102,17 +103,25 @@ export async function readPolicies(
   assignments: readonly Assignment[],
   { afresh = false } = {},
 ): Promise<Catalog> {
-  const isWanted = (read: Read): boolean => (afresh && read.what === 'object') || !isAnswered(read, tenant.live);
-  const readReferences = async (objects: readonly PolicyObject[]): Promise<Catalog> => {
-    const reads = uniqueBy(objects.flatMap(referenceReads), readKey).filter(isWanted);
-    return catalogOf(reads.length > 0 ? await tenant.read(reads) : tenant.live);
-  };
   const assigning = assignments.filter(({ properties }) => properties.policyDefinitionId !== '');
-  const catalog = await readReferences(assigning);
-  const policies = assigning.flatMap(
-    ({ properties }) => catalog(properties.policyDefinitionId, properties.definitionVersion)?.policy ?? [],
-  );
-  return readReferences([...new Set(policies)]);
+  const asked = new Set<string>();
+  const lacking = (objects: readonly PolicyObject[], live: Live): Read[] => {
+    const reads = uniqueBy(objects.flatMap(referenceReads), readKey).filter(
+      (read) => !asked.has(readKey(read)) && ((afresh && read.what === 'object') || !isAnswered(read, live)),
+    );
+    for (const read of reads) asked.add(readKey(read));
+    return reads;
+  };
+  const { catalog } = await untilAnswered(tenant, (live) => {
+    const catalog = catalogOf(live);
+    const reads = lacking(assigning, live);
+    if (reads.length > 0) return { catalog, reads };
+    const policies = assigning.flatMap(
+      ({ properties }) => catalog(properties.policyDefinitionId, properties.definitionVersion)?.policy ?? [],
+    );
+    return { catalog, reads: lacking([...new Set(policies)], live) };
+  });
+  return catalog;
 }
 
 /** Why a policy that the catalog lacks could not be read. Undefined if Azure says that there is none. */

@@ -43,31 +43,27 @@ export async function planAgainst(
 ): Promise<Planning> {
   const { tenant, azure } = session;
   const made: (readonly Read[])[] = [];
-  const recording = {
-    get live() {
-      return tenant.live;
-    },
-    read(reads: readonly Read[]) {
-      made.push(reads);
-      return tenant.read(reads);
-    },
+  const read = (reads: readonly Read[]): Promise<Live> => {
+    made.push(reads);
+    return tenant.read(reads);
   };
   if (suspects.length > 0) {
-    const { desired, live } = await untilAnswered(recording, derive);
-    await recording.read(confirming(suspects, desired, live));
+    const { desired, live } = await untilAnswered(tenant, derive, read);
+    await read(confirming(suspects, desired, live));
   }
   const resolveFully = async () => {
-    const { desired, live, diagnostics } = await untilAnswered(recording, derive);
+    const { desired, live, diagnostics } = await untilAnswered(tenant, derive, read);
     return { desired, live, found: [...laterStampsOfOurs(desired, live), ...diagnostics, ...validate(desired, live)] };
   };
   let resolved = await resolveFully();
-  const { live, planned } = await untilAnswered(recording, async () => {
+  const planOnce = async () => {
     // The planner's reads mostly confirm what the lists showed.
     if (resolved.live !== tenant.live && !holdsTheSame(resolved.live, tenant.live)) resolved = await resolveFully();
     const input = { ...selection, desired: resolved.desired, live: tenant.live, now: azure.time.now() };
     const planned = hasErrors(resolved.found) ? undefined : makePlan(input);
     return { planned, reads: planned?.reads ?? [] };
-  });
+  };
+  const { live, planned } = await untilAnswered(tenant, planOnce, read);
   const refusals = laterStampsWritten(planned?.plan, live);
   const diagnostics = [...tenant.diagnostics, ...resolved.found, ...(planned?.diagnostics ?? []), ...refusals];
   return { session, desired: resolved.desired, live, plan: planned?.plan, diagnostics, reads: made.flat() };

@@ -7,10 +7,11 @@ import { type Live, type Read, readKey } from '../model/live.js';
 /** Each round follows one more reference, and a real tenant needs about ten. */
 const MAX_READ_ROUNDS = 100;
 
-/** Gives the stage's first result that lacks nothing, with the live state that it came from. */
+/** Gives the stage's first result that lacks nothing, with the live state that it came from. `read` may wrap the tenant's own. */
 export async function untilAnswered<Result extends { readonly reads: readonly Read[] }>(
   tenant: Pick<TenantReader, 'live' | 'read'>,
   stage: (live: Live) => Result | Promise<Result>,
+  read: (reads: readonly Read[]) => Promise<unknown> = (reads) => tenant.read(reads),
 ): Promise<Result & { readonly live: Live }> {
   for (let round = 0; ; round++) {
     const result = await stage(tenant.live);
@@ -22,6 +23,6 @@ export async function untilAnswered<Result extends { readonly reads: readonly Re
         remedy: 'Run the command again. If this lasts, please report it.',
       });
     }
-    await tenant.read(result.reads);
+    await read(result.reads);
   }
 }

@@ -1,6 +1,7 @@
 // Reads everything at and below a root, whoever owns it, and what that depends on.
 
 import type { TenantReader } from '../azure/index.js';
+import { untilAnswered } from '../deploy/until-answered.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { isBuiltIn, nameOf, POLICY_KINDS, scopeOf } from '../model/ids.js';
 import { principalOf, userIdentityOf } from '../model/kinds/assignment.js';
@@ -41,14 +42,13 @@ async function readPolicyObjects(source: ImportSource): Promise<Live> {
   await readOrFail(source, lists);
   // No right above the root is needed, but what can be seen there decides which names are free to use.
   const above = tree.nodes.filter(({ id }) => !tree.contains(root, id));
-  let reads: Read[] = above.flatMap(({ id }) => POLICY_KINDS.map((kind) => ({ what: 'list', kind, id }) as const));
-  do {
-    const live = await readOrFail(source, reads, isDenied);
-    reads = [...live.objects.values()]
-      .flatMap((object) => dependenciesOf(object, live))
-      .filter((read) => !isAnswered(read, live));
-  } while (reads.length > 0);
-  return tenant.live;
+  const read = (reads: readonly Read[]) => readOrFail(source, reads, isDenied);
+  await read(above.flatMap(({ id }) => POLICY_KINDS.map((kind) => ({ what: 'list', kind, id }) as const)));
+  const lacking = (live: Live) => {
+    const dependencies = [...live.objects.values()].flatMap((object) => dependenciesOf(object, live));
+    return { reads: dependencies.filter((each) => !isAnswered(each, live)) };
+  };
+  return (await untilAnswered(tenant, lacking, read)).live;
 }
 
 /** Resource Graph finds grants anywhere but lags, so the scopes where they are expected are listed as well. */

@@ -7,7 +7,7 @@ import { renderJson } from './json.js';
 import type { Style } from './terminal.js';
 import { counted, figure, listed } from './wording.js';
 
-export interface ShownSearch {
+export interface SearchResult {
   readonly ok: boolean;
   readonly diagnostics: readonly Diagnostic[];
   /** The best first. */
@@ -16,7 +16,7 @@ export interface ShownSearch {
   readonly total?: number;
 }
 
-export function renderSearch(result: ShownSearch, format: Format, style: Style): string {
+export function renderSearch(result: SearchResult, format: Format, style: Style): string {
   if (format === 'json') return renderJson('search', result);
   const { matches, total = 0 } = result;
   if (matches === undefined) return '';

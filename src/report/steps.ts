@@ -1,7 +1,8 @@
+import type { PublishedStep } from '../deploy/published-plan.js';
 import type { StepSummary } from '../model/events.js';
 import { idKey, nameOf, sameId } from '../model/ids.js';
 import { roleName } from '../model/roles.js';
-import type { Step, WritePurpose } from '../plan/plan.js';
+import type { WritePurpose } from '../plan/plan.js';
 import type { Places } from './places.js';
 
 /** As an order, and as something done. */
@@ -18,14 +19,18 @@ const WRITE_VERBS: Readonly<Record<WritePurpose, Verb>> = {
   reattach: ['reattach', 'reattached'],
   restamp: ['restamp', 'restamped'],
 };
-const OTHER_VERBS: Readonly<Record<Exclude<Step['action'], 'write'>, Verb>> = {
+const OTHER_VERBS: Readonly<Record<Exclude<PublishedStep['action'], 'write'>, Verb>> = {
   delete: ['delete', 'deleted'],
   grant: ['grant', 'granted'],
   revoke: ['revoke', 'revoked'],
 };
 
 /** "create set diagnostics at contoso", "granted Reader to diagnostics at Payments". */
-export function describeStep(step: Step | StepSummary, places: Places, tense: 'present' | 'past' = 'present'): string {
+export function describeStep(
+  step: PublishedStep | StepSummary,
+  places: Places,
+  tense: 'present' | 'past' = 'present',
+): string {
   const verbs = step.action === 'write' ? WRITE_VERBS[step.purpose as WritePurpose] : OTHER_VERBS[step.action];
   if (step.kind === 'grant' && step.purpose) {
     const [present, past] = WRITE_VERBS[step.purpose as WritePurpose];
@@ -41,16 +46,16 @@ export function describeStep(step: Step | StepSummary, places: Places, tense: 'p
   return isOnTwin(step) ? `${verb} temporary ${subject}, for ${nameOf(step.serves)}` : `${verb} ${subject}`;
 }
 
-export function isOnTwin(step: Step | StepSummary): boolean {
+export function isOnTwin(step: PublishedStep | StepSummary): boolean {
   return step.kind !== 'grant' && !sameId(subjectOf(step), step.serves);
 }
 
-export function countTwins(steps: readonly Step[]): number {
+export function countTwins(steps: readonly PublishedStep[]): number {
   return new Set(steps.filter(isOnTwin).map((step) => idKey(subjectOf(step)))).size;
 }
 
 /** The object that a step writes, or the assignment whose identity it concerns. */
-export function subjectOf(step: Step | StepSummary): string {
+export function subjectOf(step: PublishedStep | StepSummary): string {
   if (!('after' in step)) return step.id;
   return step.kind === 'grant' ? step.assignmentId : step.objectId;
 }

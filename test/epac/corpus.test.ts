@@ -34,6 +34,6 @@ describeWithCorpus("EPAC's starter kit", () => {
     // EPAC refuses the PCI DSS table too: it has one column twice, and lacks another.
     expect(faults.map(({ code }) => code)).toEqual(codes);
     workspace.write({ 'policyAssignments/pci-dss4.jsonc': null });
-    expect(summary(await workspace.deploy()).ids('assignment')).toHaveLength(assignments);
+    expect(summary(await workspace.deploy({ withBodies: true })).ids('assignment')).toHaveLength(assignments);
   });
 });

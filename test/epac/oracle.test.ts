@@ -19,7 +19,12 @@ describeWithCorpus("EPAC's own plans", () => {
   it.each(ORACLE_CASES)('%s: an empty tenant gets the same objects and roles', { timeout: 120_000 }, async (name) => {
     const { directory, tenant, objects, roles } = oracle(name);
     const workspace = await createWorkspace({ tenant, builtIns: BUILT_INS });
-    const { plan } = await workspace.deploy({ directory, environment: 'tenant', allow: ['privileged-role'] });
+    const { plan } = await workspace.deploy({
+      directory,
+      environment: 'tenant',
+      allow: ['privileged-role'],
+      withBodies: true,
+    });
 
     const byId = (bodies) => Object.fromEntries(bodies.map((body) => [body.id.toLowerCase(), plain(body)]));
     const written = byId(plan.steps.flatMap((step) => step.body ?? []));

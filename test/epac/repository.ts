@@ -90,7 +90,7 @@ export async function repository({ files = {}, environment = undefined, live = [
     tenant: { ...TENANT, resources: [...TENANT.resources, ...live] },
     ...emulator,
   });
-  workspace.options.environment = 'prod';
+  Object.assign(workspace.options, { environment: 'prod', withBodies: true });
   return workspace;
 }
 

@@ -20,6 +20,7 @@ testRecipe('Roll out a Deny in rings', {}, async (recipe) => {
     return [...effects, recipe.writes.length];
   };
   expect(await ring()).toEqual(['Audit/Audit', 'Audit/Audit', 2]);
+  recipe.options.withBodies = true;
   expect((await recipe.next()).plan.steps).toMatchObject([
     { body: { properties: { overrides: [{ selectors: [{ in: ['westeurope', 'northeurope'] }] }] } } },
   ]);

@@ -39,7 +39,7 @@ describe('what the first release stored', () => {
 
   test('its stamps are renewed by the next apply, and only then', async () => {
     const options = stored('deployed');
-    const { outcomes, plan: applied } = await apply(options);
+    const { outcomes, plan: applied } = await apply({ ...options, withBodies: true });
     expect([applied.changes, outcomes.length > 0]).toEqual([[], true]);
     expect(
       applied.steps.every(({ purpose, body }) => purpose === 'restamp' && body.properties.metadata.edict.idHash),

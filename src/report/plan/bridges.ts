@@ -1,13 +1,14 @@
 // Steps that change nothing in the end are told as part of the change that needs them.
+
+import type { PublishedPlan, PublishedStep } from '../../deploy/published-plan.js';
 import { addTo, groupBy, uniqueBy } from '../../model/collections.js';
 import { idKey } from '../../model/ids.js';
-import type { Plan, Step } from '../../plan/plan.js';
 import type { Places } from '../places.js';
 import { countTwins, isOnTwin } from '../steps.js';
 import { counted, listed } from '../wording.js';
 
 /** The steps of each change, by the change's `idKey`. A step on an unchanged object joins a change that it is linked to. */
-export function stepsByChange({ changes, steps }: Plan): Map<string, Step[]> {
+export function stepsByChange({ changes, steps }: PublishedPlan): Map<string, PublishedStep[]> {
   const changed = new Set(changes.map(({ id }) => idKey(id)));
   const replaced = new Set(changes.filter(({ action }) => action === 'replace').map(({ id }) => idKey(id)));
   const neighbours = new Map<string, string[]>();
@@ -23,7 +24,7 @@ export function stepsByChange({ changes, steps }: Plan): Map<string, Step[]> {
     const linked = (neighbours.get(key) ?? []).filter((other) => changed.has(other));
     return linked.find((other) => replaced.has(other)) ?? linked[0] ?? key;
   };
-  const grouped = new Map<string, Step[]>();
+  const grouped = new Map<string, PublishedStep[]>();
   for (const [key, own] of groupBy(steps, (step) => idKey(step.serves))) {
     for (const step of own) addTo(grouped, changeOf(key), step);
   }
@@ -31,7 +32,7 @@ export function stepsByChange({ changes, steps }: Plan): Map<string, Step[]> {
 }
 
 /** How a change is carried out, where that is more than one write. */
-export function bridgeNotes(id: string, steps: readonly Step[], places: Places, names: number): string[] {
+export function bridgeNotes(id: string, steps: readonly PublishedStep[], places: Places, names: number): string[] {
   const own = steps.filter((step) => idKey(step.serves) === idKey(id));
   const purposes = own.flatMap((step) => (step.action === 'write' && !isOnTwin(step) ? step.purpose : []));
   const twins = countTwins(steps);

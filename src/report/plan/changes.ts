@@ -1,6 +1,7 @@
+import type { PublishedPlan } from '../../deploy/published-plan.js';
 import { groupBy } from '../../model/collections.js';
 import { idKey, nameOf, sameId, scopeOf } from '../../model/ids.js';
-import type { Change, FieldDiff, GrantChange, ObjectChange, Plan } from '../../plan/plan.js';
+import type { Change, FieldDiff, GrantChange, ObjectChange } from '../../plan/plan.js';
 import type { Item, Line, Mark } from '../document/blocks.js';
 import type { Places } from '../places.js';
 import { counted, listed } from '../wording.js';
@@ -27,11 +28,11 @@ const UNREMARKABLE = ['displayName', 'description', 'metadata', 'nonComplianceMe
 const MAX_BRIEF_LINES = 20;
 const GRAVITY: readonly Change['action'][] = ['delete', 'replace', 'update', 'create'];
 
-export function objectChanges(plan: Plan): ObjectChange[] {
+export function objectChanges(plan: PublishedPlan): ObjectChange[] {
   return plan.changes.filter((change) => change.kind !== 'grant');
 }
 
-export function changeEntries(plan: Plan, places: Places, detail: Detail): Entry[] {
+export function changeEntries(plan: PublishedPlan, places: Places, detail: Detail): Entry[] {
   const steps = stepsByChange(plan);
   const changes = objectChanges(plan);
   // In a long plan the gravest come first, so that they are neither buried nor cut.

@@ -1,6 +1,7 @@
 // The steps as a drawing: one row each, further right the more steps lie before it, with a line for each wait.
+
+import type { PublishedStep } from '../../deploy/published-plan.js';
 import { groupBy } from '../../model/collections.js';
-import type { Step } from '../../plan/plan.js';
 import { type Content, html } from '../html/markup.js';
 import type { Places } from '../places.js';
 import { describeStep, isOnTwin } from '../steps.js';
@@ -12,9 +13,14 @@ const ROW_HEIGHT = 24;
 const WIDEST_DRAWING = 300;
 const WIDEST_COLUMN = 56;
 const MAX_STEPS_OPEN = 80;
-const TONES: Readonly<Record<Step['action'], Tone>> = { write: 'changed', grant: 'good', delete: 'bad', revoke: 'bad' };
+const TONES: Readonly<Record<PublishedStep['action'], Tone>> = {
+  write: 'changed',
+  grant: 'good',
+  delete: 'bad',
+  revoke: 'bad',
+};
 
-export function stepGraph(steps: readonly Step[], places: Places): Content {
+export function stepGraph(steps: readonly PublishedStep[], places: Places): Content {
   if (steps.length === 0) return false;
   const rows = inReadingOrder(steps);
   const rowOf = new Map(rows.map(({ id }, row) => [id, row]));
@@ -57,9 +63,9 @@ export function stepGraph(steps: readonly Step[], places: Places): Content {
 }
 
 /** Each step just after what it waits for, which keeps lines short. Chains can be too long to follow by recursion. */
-function inReadingOrder(steps: readonly Step[]): Step[] {
+function inReadingOrder(steps: readonly PublishedStep[]): PublishedStep[] {
   const awaited = new Set(steps.flatMap(({ after }) => after.map((edge) => edge.step)));
-  const placed = new Set<Step>();
+  const placed = new Set<PublishedStep>();
   const pending = steps.filter(({ id }) => !awaited.has(id)).reverse();
   for (let step = pending.at(-1); step; step = pending.at(-1)) {
     const unplaced = step.after.flatMap((edge) => steps[edge.step] ?? []).filter((earlier) => !placed.has(earlier));

@@ -1,6 +1,6 @@
+import type { PublishedPlan } from '../../deploy/published-plan.js';
 import { addTo, groupBy } from '../../model/collections.js';
 import { idKey, subscriptionOf } from '../../model/ids.js';
-import type { Plan } from '../../plan/plan.js';
 import { diagnosticBlocks } from '../diagnostics.js';
 import type { Block } from '../document/blocks.js';
 import { blocksAsHtml, headlineAsHtml, itemAsHtml, particularsAsHtml } from '../document/html.js';
@@ -72,7 +72,7 @@ function entryOf(entry: Entry, id: string | undefined): Markup {
 }
 
 /** What lies inside a subscription is shown at the subscription. */
-function branchesOf({ changes }: Plan, ids: ReadonlyMap<Entry, string>, { tree }: Places): Branch[] {
+function branchesOf({ changes }: PublishedPlan, ids: ReadonlyMap<Entry, string>, { tree }: Places): Branch[] {
   const nodeOf = (scope: string): string => idKey(subscriptionOf(scope) ?? scope);
   const placements = new Map<string, Placement[]>();
   for (const [{ scopes }, entry] of ids)

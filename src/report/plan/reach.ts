@@ -1,10 +1,11 @@
 // Consequences that no effect or value shows: where assignments reach, what is exempt, and what rules say.
 
+import type { PublishedPlan } from '../../deploy/published-plan.js';
 import { nameOf, sameId } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
 import type { Override } from '../../model/kinds/assignment.js';
 import { effectName } from '../../model/kinds/definition.js';
-import type { ObjectChange, Plan, Reach, Sides, Terms } from '../../plan/plan.js';
+import type { ObjectChange, Reach, Sides, Terms } from '../../plan/plan.js';
 import type { Item } from '../document/blocks.js';
 import type { Places } from '../places.js';
 import { listed, moment, regionsText, selectorsText } from '../wording.js';
@@ -12,7 +13,7 @@ import type { Entry } from './changes.js';
 import { objectChanges } from './changes.js';
 import type { Detail } from './detail.js';
 
-export function reachEntries(plan: Plan, places: Places, { names }: Detail): Entry[] {
+export function reachEntries(plan: PublishedPlan, places: Places, { names }: Detail): Entry[] {
   const objects = objectChanges(plan);
   const reach = objects.flatMap((change) => {
     const items = [

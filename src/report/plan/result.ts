@@ -1,9 +1,9 @@
 import type { Impact } from '../../compliance/impact.js';
 import type { RemediationTarget } from '../../compliance/remediation/targets.js';
+import type { PublishedPlan } from '../../deploy/published-plan.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
 import type { HazardKind } from '../../model/hazards.js';
 import type { ScopeNode } from '../../model/scope-tree.js';
-import type { Plan } from '../../plan/plan.js';
 
 export interface ShownEnvironment {
   readonly name: string;
@@ -16,7 +16,7 @@ export interface ShownEnvironment {
 export interface ShownPlan {
   readonly ok: boolean;
   readonly diagnostics: readonly Diagnostic[];
-  readonly plan?: Plan;
+  readonly plan?: PublishedPlan;
   readonly environment?: ShownEnvironment;
   readonly scopes?: readonly ScopeNode[];
   /** The display names of the built-ins that the plan mentions, by lower-case GUID. */

@@ -1,6 +1,6 @@
 // The parts of a plan, worded once for every format.
 
-import type { Plan } from '../../plan/plan.js';
+import type { PublishedPlan } from '../../deploy/published-plan.js';
 import { impactBlocks } from '../compliance/impact.js';
 import { remediationBlocks } from '../compliance/remediation.js';
 import type { Block } from '../document/blocks.js';
@@ -22,12 +22,12 @@ export const NO_PLAN: Block = { type: 'paragraph', tone: 'bad', text: 'No plan c
 /** Past this many new objects, the fields of each would bury what matters. */
 const MAX_CREATIONS_SHOWN = 40;
 
-export function readableDetail({ changes }: Plan): Detail {
+export function readableDetail({ changes }: PublishedPlan): Detail {
   const created = changes.filter(({ action, kind }) => action === 'create' && kind !== 'grant');
   return { ...EVERYTHING, names: 3, creations: created.length > MAX_CREATIONS_SHOWN ? 'none' : 'brief' };
 }
 
-export function sectionsOf(plan: Plan, places: Places, detail: Detail): Section[] {
+export function sectionsOf(plan: PublishedPlan, places: Places, detail: Detail): Section[] {
   const shifts = consequenceEntries(plan.consequences, places, detail);
   // Additions come last, lest they bury the edits.
   const consequences = [...shifts, ...reachEntries(plan, places, detail)].sort(

@@ -1,4 +1,5 @@
-import type { Change, Plan } from '../../plan/plan.js';
+import type { PublishedPlan } from '../../deploy/published-plan.js';
+import type { Change } from '../../plan/plan.js';
 import { counted, figure, KIND_NOUNS, listed } from '../wording.js';
 
 export const ACTIONS: readonly Change['action'][] = ['create', 'update', 'replace', 'delete'];
@@ -27,7 +28,7 @@ export function actionsText(changes: readonly Change[], word: (action: Change['a
 }
 
 /** Steps without a change only refresh stamps, so such a plan counts as empty. */
-export function planSummary({ changes, deferred }: Plan): string {
+export function planSummary({ changes, deferred }: PublishedPlan): string {
   const later = deferred.length > 0 ? ` ${counted(deferred.length, 'change')} deferred to a later run.` : '';
   if (changes.length === 0) return later ? `Nothing to do in this run.${later}` : 'No changes.';
   return `Plan: ${actionsText(changes, (action) => `to ${action}`)} (${kindsText(changes)}).${later}`;

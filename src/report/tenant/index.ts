@@ -6,11 +6,11 @@ import type { Style } from '../terminal.js';
 import { reportAsCsv } from './csv.js';
 import { reportBlocks } from './document.js';
 import { reportAsHtml } from './html.js';
-import type { ShownReport } from './lookup.js';
+import type { ReportResult } from './lookup.js';
 import { ReportLookup } from './lookup.js';
 
 /** The pieces of the output, in order. Without a report, only JSON has anything to say. */
-export function renderReport(result: ShownReport, format: Format | 'csv', style: Style): Iterable<string> {
+export function renderReport(result: ReportResult, format: Format | 'csv', style: Style): Iterable<string> {
   if (format === 'json') return [renderJson('report', result)];
   if (result.report === undefined) return [];
   const lookup = new ReportLookup(result.report, result);

@@ -14,7 +14,7 @@ import { Places } from '../places.js';
 import type { ShownEnvironment } from '../plan/result.js';
 import { counted, figure } from '../wording.js';
 
-export interface ShownReport {
+export interface ReportResult {
   readonly ok: boolean;
   readonly diagnostics: readonly Diagnostic[];
   readonly environment?: ShownEnvironment;
@@ -35,7 +35,7 @@ export class ReportLookup {
   readonly #exemptionsOn: ReadonlyMap<string, readonly ReportedExemption[]>;
   readonly #coverage: ReadonlyMap<string, ReportedScope>;
 
-  constructor(report: Report, { scopes, diagnostics }: ShownReport) {
+  constructor(report: Report, { scopes, diagnostics }: ReportResult) {
     this.report = report;
     this.places = new Places(scopes);
     this.title = `Azure Policy at ${this.places.name(report.coverage[0]?.scope ?? '')}`;

@@ -1,0 +1,46 @@
+// A plan as results give it and docs/json.md promises it. What only the executor needs, such as bodies, is left out.
+
+import type { PolicyKind } from '../model/ids.js';
+import type { Change, Consequence, Edge, Hazard, Plan, Step, WritePurpose } from '../plan/plan.js';
+
+export interface PublishedPlan {
+  readonly changes: readonly Change[];
+  /** Changes that `only` or `skip` leave, in whole or in part, for a later run. */
+  readonly deferred: readonly Change[];
+  readonly consequences: readonly Consequence[];
+  readonly hazards: readonly Hazard[];
+  /** In an order that could be run. */
+  readonly steps: readonly PublishedStep[];
+}
+
+export type PublishedStep = {
+  /** Its index. */
+  readonly id: number;
+  readonly action: 'write' | 'delete' | 'grant' | 'revoke';
+  readonly purpose?: WritePurpose;
+  /** The `id` of the change that it is part of, or of the unchanged object that it looks after. */
+  readonly serves: string;
+  readonly after: readonly Edge[];
+} & (
+  | { readonly kind: PolicyKind; readonly objectId: string }
+  | {
+      readonly kind: 'grant';
+      /** Absent for a new grant. */
+      readonly objectId?: string;
+      readonly assignmentId: string;
+      readonly scope: string;
+      readonly role: string;
+    }
+);
+
+export function published({ changes, consequences, hazards, steps, deferred }: Plan): PublishedPlan {
+ return { changes, consequences, hazards, steps: steps.map(publishedStep), deferred };
+}
+
+function publishedStep(step: Step): PublishedStep {
+  const { id, action, serves, after } = step;
+  const purpose = step.action !== 'delete' && step.purpose && { purpose: step.purpose };
+  if (step.kind !== 'grant') return { id, action, ...purpose, kind: step.kind, objectId: step.objectId, serves, after };
+  const { kind, objectId, assignmentId, scope, role } = step;
+  return { id, action, ...purpose, kind, ...(objectId && { objectId }), assignmentId, scope, role, serves, after };
+}
