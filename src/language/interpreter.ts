@@ -1,13 +1,6 @@
 import { isJsonArray, isJsonObject, type Json } from '../model/json.js';
-import {
-  type Call,
-  type Expression,
-  ExpressionError,
-  isExpression,
-  literalText,
-  type MemberAccess,
-  parseExpression,
-} from './expression.js';
+import type { Call, Expression, MemberAccess } from './expression.js';
+import { ExpressionError, isExpression, literalText, parseExpression } from './expression.js';
 import { type Arguments, checkLength, describeType, MANY, type PureFunction, toText } from './functions/arguments.js';
 import { findMember, memberOf } from './functions/collections.js';
 import { PURE_FUNCTIONS } from './functions/index.js';

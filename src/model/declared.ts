@@ -3,8 +3,7 @@
 
 import type { DiagnosticAnswer, HazardAnswer } from './answers.js';
 import type { Origin, Position } from './diagnostics.js';
-import type { PolicyKind } from './ids.js';
-import { managementGroupScope } from './ids.js';
+import { type PolicyKind, managementGroupScope } from './ids.js';
 import type { Json, JsonObject } from './json.js';
 import type { AssignmentProperties } from './kinds/assignment.js';
 import type { DefinitionProperties } from './kinds/definition.js';

@@ -2,10 +2,8 @@
 
 import { groupBy } from './collections.js';
 import { idKey, nameOf } from './ids.js';
-import type { JsonObject } from './json.js';
-import { getIgnoringCase, isJsonObject, type Json } from './json.js';
-import type { PolicyObject } from './kinds/index.js';
-import { isAssignment } from './kinds/index.js';
+import { type JsonObject, getIgnoringCase, isJsonObject, type Json } from './json.js';
+import { type PolicyObject, isAssignment } from './kinds/index.js';
 import { stampOf } from './stamp.js';
 
 export const MASK = '(sensitive)';

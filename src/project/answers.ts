@@ -30,12 +30,8 @@ function readHazardAnswer(entry: Located, diagnostics: Diagnostics): HazardAnswe
     return diagnostics.error(entry, 'invalid-value', 'A standing answer must name exactly one object.', remedy);
   }
   if (role !== undefined && hazard !== 'privileged-role') {
-    return diagnostics.error(
-      entry.at('role'),
-      'invalid-value',
-      '"role" belongs only with privileged-role.',
-      'Remove it.',
-    );
+    const message = '"role" belongs only with privileged-role.';
+    return diagnostics.error(entry.at('role'), 'invalid-value', message, 'Remove it.');
   }
   return dated(answer, entry, diagnostics);
 }

@@ -111,12 +111,8 @@ function noteSensitive(document: Located, given: GivenValues, diagnostics: Diagn
     const meant = own.length === 0 ? nearest(entry.text, unlisted) : undefined;
     if (meant === undefined) continue;
     secrets.add(values.filter(([name]) => name === meant).map(([, value]) => value));
-    diagnostics.error(
-      entry,
-      'undefined-variable',
-      `There is no variable "${entry.text}" to mask.`,
-      `Did you mean "${meant}"?`,
-    );
+    const message = `There is no variable "${entry.text}" to mask.`;
+    diagnostics.error(entry, 'undefined-variable', message, `Did you mean "${meant}"?`);
   }
 }
 
@@ -125,12 +121,8 @@ function findDocument(files: Files, diagnostics: Diagnostics, secrets: Secrets):
   const [file, other] = names.filter((name) => existsSync(files.absolute(name)));
   if (file === undefined) {
     const remedy = 'Run "edict init" to start a project, or name its folder with -C.';
-    return diagnostics.error(
-      startOf('edict.yaml'),
-      'no-project',
-      `There is no edict.yaml in ${files.directory}.`,
-      remedy,
-    );
+    const message = `There is no edict.yaml in ${files.directory}.`;
+    return diagnostics.error(startOf('edict.yaml'), 'no-project', message, remedy);
   }
   if (other) return diagnostics.error(startOf(other), 'two-settings', `Both ${file} and ${other} exist.`, 'Keep one.');
   const before = diagnostics.errorCount;
@@ -164,22 +156,14 @@ export function chooseEnvironment(
   const all = isJsonObject(environments.value) ? environments.value : {};
   const names = Object.keys(all);
   if (names.length === 0) {
-    return diagnostics.error(
-      environments,
-      'missing-key',
-      'The project has no environment.',
-      'Add one, with its "root".',
-    );
+    const message = 'The project has no environment.';
+    return diagnostics.error(environments, 'missing-key', message, 'Add one, with its "root".');
   }
   const name = wanted === undefined && names.length === 1 ? names[0] : keyIgnoringCase(all, wanted ?? 'local');
   if (name !== undefined) return name;
   if (wanted !== undefined) {
-    return diagnostics.error(
-      environments,
-      'unknown-environment',
-      `There is no environment "${wanted}".`,
-      suggest(wanted, names),
-    );
+    const message = `There is no environment "${wanted}".`;
+    return diagnostics.error(environments, 'unknown-environment', message, suggest(wanted, names));
   }
   const remedy = `Choose one with --env: ${names.join(', ')}.`;
   return diagnostics.error(environments, 'no-environment', 'The project has several environments.', remedy);

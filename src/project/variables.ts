@@ -70,12 +70,8 @@ export class Variables {
       const meant = this.#declared.has(name) ? undefined : nearest(name, candidates);
       const message = `The variable "${name}" is given a value, and nothing uses it.`;
       if (meant !== undefined) {
-        this.#diagnostics.warn(
-          this.#declared.get(meant) ?? at,
-          'misspelt-variable',
-          message,
-          `Did you mean "${meant}"?`,
-        );
+        const remedy = `Did you mean "${meant}"?`;
+        this.#diagnostics.warn(this.#declared.get(meant) ?? at, 'misspelt-variable', message, remedy);
       } else if (fromFlags.has(name)) {
         this.#diagnostics.warn(at, 'unused-variable', message, 'Correct its name, or leave it out.');
       }
@@ -193,12 +189,8 @@ export function readVariableFile(
   const document = files.document(file);
   if (document === undefined) return [];
   if (!isJsonObject(document.value)) {
-    diagnostics.error(
-      document,
-      'invalid-value',
-      'A variable file must hold one object.',
-      'Write it as JSON or YAML, with NAME: VALUE. From Terraform, save `terraform output -json`.',
-    );
+    const remedy = 'Write it as JSON or YAML, with NAME: VALUE. From Terraform, save `terraform output -json`.';
+    diagnostics.error(document, 'invalid-value', 'A variable file must hold one object.', remedy);
   }
   const fields = document.without('$schema').fields();
   const isTerraform = fields.every(([, field]) => field.has('value') && (field.has('type') || field.has('sensitive')));

@@ -3,8 +3,7 @@
 import { groupBy } from '../model/collections.js';
 import { subjectOf } from '../model/diagnostics.js';
 import { nameOf } from '../model/ids.js';
-import type { Json } from '../model/json.js';
-import { getIgnoringCase, isJsonArray, isJsonObject } from '../model/json.js';
+import { type Json, getIgnoringCase, isJsonArray, isJsonObject } from '../model/json.js';
 import type { ResolveContext } from './context.js';
 
 export function doubtBlanks(context: ResolveContext): void {
@@ -15,13 +14,8 @@ export function doubtBlanks(context: ResolveContext): void {
       if (!nameOf(object.id).startsWith(name) || !loses(live?.properties as Json, object.properties as Json, path))
         continue;
       const message = `"${path.at(-1)}" has no value, and has one in Azure.`;
-      context.diagnostics.warn(
-        position,
-        'blank-value',
-        message,
-        'Give it one, or remove the key.',
-        subjectOf(object.id),
-      );
+      const remedy = 'Give it one, or remove the key.';
+      context.diagnostics.warn(position, 'blank-value', message, remedy, subjectOf(object.id));
     }
   }
 }

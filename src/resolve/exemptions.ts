@@ -9,8 +9,7 @@ import type { Assignment } from '../model/kinds/assignment.js';
 import { type Exemption, isExpired, isExpiring, NOTICE_DAYS } from '../model/kinds/exemption.js';
 import { isAssignment, isExemption } from '../model/kinds/index.js';
 import { didYouMean } from '../model/nearest.js';
-import type { ResolveContext } from './context.js';
-import { isDefined, isTwin } from './context.js';
+import { type ResolveContext, isDefined, isTwin } from './context.js';
 import type { Lookups } from './lookups.js';
 import { byNameAndScope } from './policy-names.js';
 import { isGroup, tidyId } from './scope-names.js';
@@ -179,13 +178,10 @@ export class ExemptionTargets {
   #byId(entry: ScopedExemption, text: string, at: Position): Assignment | undefined {
     const { context, scopes } = this.#lookups;
     const id = scopes.names.mapObjectId(tidyId(text));
-    if (parseObjectId(id)?.kind !== 'assignment')
-      return context.diagnostics.error(
-        at,
-        'unknown-assignment',
-        `${text} is not an assignment's ID.`,
-        NAME_AN_ASSIGNMENT,
-      );
+    if (parseObjectId(id)?.kind !== 'assignment') {
+      const message = `${text} is not an assignment's ID.`;
+      return context.diagnostics.error(at, 'unknown-assignment', message, NAME_AN_ASSIGNMENT);
+    }
     if (this.#hasMovedOut(entry, [id])) return this.#elsewhere(entry, [id], at);
     if (context.isDeclared(id)) return this.#desired(id);
     if (context.live.offline) return { kind: 'assignment', id, properties: { policyDefinitionId: '' } };
@@ -193,12 +189,8 @@ export class ExemptionTargets {
     if (listed || !context.require({ what: 'object', id }, id, at)) return listed;
     const live = context.live.objects.get(idKey(id));
     const state = live && !isTwin(live) ? 'is no longer in the project, so it would be deleted' : 'does not exist';
-    return context.diagnostics.error(
-      at,
-      'unknown-assignment',
-      `The assignment ${id} ${state}.`,
-      this.#remedy(nameOf(id)),
-    );
+    const message = `The assignment ${id} ${state}.`;
+    return context.diagnostics.error(at, 'unknown-assignment', message, this.#remedy(nameOf(id)));
   }
 
   /** For an exemption that lies under none of the assignments that it could mean. */
@@ -210,20 +202,12 @@ export class ExemptionTargets {
     const message = `${scopes.describe(subscriptionOf(entry.scope) ?? entry.scope)} is not under the assignment "${nameOf(first)}"`;
     if (this.#hasMovedOut(entry, ids)) {
       const consequence = `so the exemption "${entry.declared.name}" is skipped, and its live copy stays.`;
-      return context.diagnostics.warn(
-        at,
-        'scope-skipped',
-        `${message}, ${consequence}`,
-        'If it has moved for good, remove the exemption.',
-      );
+      const remedy = 'If it has moved for good, remove the exemption.';
+      return context.diagnostics.warn(at, 'scope-skipped', `${message}, ${consequence}`, remedy);
     }
     const where = ids.slice(0, 3).map(scopeOf).join(', ');
-    return context.diagnostics.error(
-      at,
-      'exemption-out-of-scope',
-      `${message}, which is at ${where}.`,
-      'Exempt a scope that the assignment covers.',
-    );
+    const remedy = 'Exempt a scope that the assignment covers.';
+    return context.diagnostics.error(at, 'exemption-out-of-scope', `${message}, which is at ${where}.`, remedy);
   }
 
   /** A subscription can be moved out from under a group at any time. */

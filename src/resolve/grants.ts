@@ -10,8 +10,7 @@ import { type Assignment, hasIdentity } from '../model/kinds/assignment.js';
 import { knownRoleNamed, roleName } from '../model/roles.js';
 import { grantMadeFor } from '../model/stamp.js';
 import { someOf } from '../model/wording.js';
-import type { ResolveContext } from './context.js';
-import { isDefined } from './context.js';
+import { type ResolveContext, isDefined } from './context.js';
 import type { Lookups } from './lookups.js';
 import { type Needs, rolesAtTargets } from './role-needs.js';
 import { isGroup } from './scope-names.js';
@@ -206,12 +205,8 @@ function principalOfIdentity(context: ResolveContext, id: string, at: Position):
   const principalId = getPath(context.live.resources.get(idKey(id)), 'properties', 'principalId');
   if (typeof principalId === 'string') return { principalId: principalId.toLowerCase() };
   const remedy = 'Create the identity first, or correct its ID.';
-  return context.diagnostics.error(
-    at,
-    'unknown-identity',
-    `There is no user-assigned identity with the ID ${id}.`,
-    remedy,
-  );
+  const message = `There is no user-assigned identity with the ID ${id}.`;
+  return context.diagnostics.error(at, 'unknown-identity', message, remedy);
 }
 
 function resolveRole(

@@ -4,8 +4,7 @@ import { groupBy } from '../model/collections.js';
 import type { GrantNeed } from '../model/desired.js';
 import { idKey } from '../model/ids.js';
 import { type Assignment, principalOf, userIdentityOf } from '../model/kinds/assignment.js';
-import type { PolicyObject } from '../model/kinds/index.js';
-import { isAssignment } from '../model/kinds/index.js';
+import { type PolicyObject, isAssignment } from '../model/kinds/index.js';
 import { grantMadeFor } from '../model/stamp.js';
 import type { ResolveContext } from './context.js';
 import { mergeNeeds } from './grants.js';
@@ -22,12 +21,8 @@ export function othersGrants(context: ResolveContext, bodies: PolicyBodies): Gra
   const keepGrantsTo = (principalId: string, cause: string): void => {
     for (const { assignmentId } of byPrincipal.get(principalId) ?? []) context.keep('grantsOf', assignmentId);
     const message = `${cause}, so no role of the shared identity ${principalId} is revoked.`;
-    context.diagnostics.warn(
-      undefined,
-      'shared-identity-unknown',
-      message,
-      'Run the command again once that can be read.',
-    );
+    const remedy = 'Run the command again once that can be read.';
+    context.diagnostics.warn(undefined, 'shared-identity-unknown', message, remedy);
   };
   for (const id of identitiesToAskAbout(context, byPrincipal.keys())) {
     const outcome = context.wants.ask({ what: 'identityUsers', id });

@@ -4,10 +4,8 @@ import { memoize } from '../model/collections.js';
 import type { Position } from '../model/diagnostics.js';
 import { idKey, isBuiltIn, nameOf } from '../model/ids.js';
 import type { Assignment } from '../model/kinds/assignment.js';
-import type { Policy } from '../model/kinds/index.js';
-import { isAssignment, kindOf } from '../model/kinds/index.js';
-import type { FailedRead } from '../model/live.js';
-import { readOf } from '../model/live.js';
+import { type Policy, isAssignment, kindOf } from '../model/kinds/index.js';
+import { type FailedRead, readOf } from '../model/live.js';
 import { majorOf, majorPin, matchesPin, parsePin, versionOf } from '../model/versions.js';
 import type { ResolveContext } from './context.js';
 

@@ -157,12 +157,8 @@ export class PolicyNames {
     const id = this.#scopes.names.mapObjectId(tidyId(text));
     const actual = parseObjectId(id)?.kind;
     if (actual !== 'definition' && actual !== 'set') {
-      return context.diagnostics.error(
-        use.at,
-        'unknown-policy',
-        `${text} is not the ID of a ${kind}.`,
-        `Name a policy ${kind}.`,
-      );
+      const message = `${text} is not the ID of a ${kind}.`;
+      return context.diagnostics.error(use.at, 'unknown-policy', message, `Name a policy ${kind}.`);
     }
     if (context.isDeclared(id)) return this.#ready(id);
     const known = context.catalog(id)?.policy;
@@ -174,12 +170,8 @@ export class PolicyNames {
     if (!context.require(read, id, use.at)) return undefined;
     if (known && (isBuiltIn || context.isOthers(known))) return known.id;
     const state = known && !isTwin(known) ? 'is no longer in the project, so it would be deleted' : 'does not exist';
-    return context.diagnostics.error(
-      use.at,
-      'unknown-policy',
-      `The ${actual} ${id} ${state}.`,
-      this.#remedy(actual, nameOf(id)),
-    );
+    const message = `The ${actual} ${id} ${state}.`;
+    return context.diagnostics.error(use.at, 'unknown-policy', message, this.#remedy(actual, nameOf(id)));
   }
 
   #missing({ kind, text }: PolicyName, use: PolicyUse): string | undefined {

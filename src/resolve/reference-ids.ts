@@ -137,12 +137,8 @@ function reportAmbiguous(context: ResolveContext, members: readonly WantedMember
   const ids = live.map((member) => `"${member.policyDefinitionReferenceId}"`).join(', ');
   for (const { policyId, at } of members) {
     const message = `Azure holds "${nameOf(policyId)}" in this set as ${ids}, and the values do not show which member is which.`;
-    context.diagnostics.error(
-      at,
-      'ambiguous-member',
-      message,
-      'Give this member a referenceId: one of those to keep it, or a new one.',
-    );
+    const remedy = 'Give this member a referenceId: one of those to keep it, or a new one.';
+    context.diagnostics.error(at, 'ambiguous-member', message, remedy);
   }
 }
 

@@ -33,13 +33,8 @@ export function checkRegions(context: ResolveContext, scopes: Scopes): void {
     if (!isLimit && nearest(normalLocation(name), regions) === undefined) continue;
     const remedy = didYouMean(normalLocation(name), regions, '`az account list-locations` lists them.');
     const [at, subject] = [positionOf(entry.origin, field), subjectOf(entry.object.id)];
-    context.diagnostics[isLimit ? 'error' : 'warn'](
-      at,
-      'unknown-region',
-      `Azure has no region "${name}".`,
-      remedy,
-      subject,
-    );
+    const message = `Azure has no region "${name}".`;
+    context.diagnostics[isLimit ? 'error' : 'warn'](at, 'unknown-region', message, remedy, subject);
   }
 }
 

@@ -1,6 +1,5 @@
 import { groupBy, memoize } from '../model/collections.js';
-import type { ScopeName } from '../model/declared.js';
-import { mappedGroup } from '../model/declared.js';
+import { type ScopeName, mappedGroup } from '../model/declared.js';
 import {
   isGuid,
   managementGroupScope,
@@ -50,12 +49,8 @@ export class ScopeNames {
     if (!name.text.includes('/')) return this.#findBare(name);
     const id = tidyId(name.text);
     if (scopeLevel(id) !== undefined) return this.#mapScope(id);
-    return this.#context.diagnostics.error(
-      name.position,
-      'invalid-scope',
-      `"${name.text}" is not a scope.`,
-      SCOPE_FORMS,
-    );
+    const message = `"${name.text}" is not a scope.`;
+    return this.#context.diagnostics.error(name.position, 'invalid-scope', message, SCOPE_FORMS);
   }
 
   /** The full ID of a policy object, with `groupNames` applied to the group that stores it. */
@@ -106,12 +101,8 @@ export class ScopeNames {
     const inside = matches.filter((id) => tree.contains(this.#root, id));
     if (inside.length <= 1) return inside[0] ?? matches[0] ?? this.unknown(name, groupId);
     const message = `"${name.text}" names ${inside.length} scopes: ${inside.join(', ')}.`;
-    return this.#context.diagnostics.error(
-      name.position,
-      'ambiguous-scope',
-      message,
-      'Give the full ID of the one you mean.',
-    );
+    const remedy = 'Give the full ID of the one you mean.';
+    return this.#context.diagnostics.error(name.position, 'ambiguous-scope', message, remedy);
   }
 
   #groupNamed(name: string): string {

@@ -134,10 +134,6 @@ function reportUnshared(
   const names = members.flatMap(({ policy }) => Object.keys(policy?.properties.parameters ?? {}));
   const others = new Set(names.filter((other) => !sameText(other, name)));
   const message = `Set "${set.name}" shares "${name}", but no member has such a parameter without a value of its own.`;
-  context.diagnostics.error(
-    positionOf(set.origin, 'shared'),
-    'unknown-shared-parameter',
-    message,
-    didYouMean(name, others, 'Remove it from shared.'),
-  );
+  const remedy = didYouMean(name, others, 'Remove it from shared.');
+  context.diagnostics.error(positionOf(set.origin, 'shared'), 'unknown-shared-parameter', message, remedy);
 }

@@ -63,12 +63,8 @@ function wantedMembers(
       return ids && expandPattern(context, declared, ids, at)?.map((member) => ({ ...member, index, at }));
     }
     if (parseObjectId(declared.policy)?.kind === 'set') {
-      return context.diagnostics.error(
-        at,
-        'nested-set',
-        `A set cannot hold the set ${declared.policy}.`,
-        'List its definitions instead.',
-      );
+      const message = `A set cannot hold the set ${declared.policy}.`;
+      return context.diagnostics.error(at, 'nested-set', message, 'List its definitions instead.');
     }
     const policyId = policies.find({ kind: 'definition', text: declared.policy }, use);
     return policyId === undefined ? undefined : [{ declared, policyId, index, at }];
@@ -94,21 +90,13 @@ function expandPattern(
     const remedy = "A pattern is matched against definitions' names, or else built-ins' display names.";
     if (!context.live.offline)
       return context.diagnostics.error(at, 'unknown-policy', `No definition matches "${pattern.policy}".`, remedy);
-    return context.diagnostics.warn(
-      at,
-      'unchecked-policy',
-      `Nothing known offline matches "${pattern.policy}", so the set is unchecked.`,
-      remedy,
-    );
+    const message = `Nothing known offline matches "${pattern.policy}", so the set is unchecked.`;
+    return context.diagnostics.warn(at, 'unchecked-policy', message, remedy);
   }
   if (pattern.referenceId && ids.length > 1) {
     const message = `"${pattern.policy}" matches ${ids.length} definitions, which cannot share one referenceId.`;
-    return context.diagnostics.error(
-      at,
-      'ambiguous-member',
-      message,
-      'Remove the referenceId, or list that member by name.',
-    );
+    const remedy = 'Remove the referenceId, or list that member by name.';
+    return context.diagnostics.error(at, 'ambiguous-member', message, remedy);
   }
   const declares = (id: string, name: string): boolean =>
     keyIgnoringCase(context.catalog(id)?.policy.properties.parameters, name) !== undefined;

@@ -1,9 +1,7 @@
 // The checks that depend on what an assignment assigns: of the assignment, and of the members that an exemption names.
 
-import type { EffectiveRule } from '../effective/rules.js';
-import { distinctRegions, effectiveRules, pinIn } from '../effective/rules.js';
-import type { ObjectLookup } from '../effective/state.js';
-import { TenantState } from '../effective/state.js';
+import { type EffectiveRule, distinctRegions, effectiveRules, pinIn } from '../effective/rules.js';
+import { type ObjectLookup, TenantState } from '../effective/state.js';
 import type { Catalog, PolicyMatch } from '../model/catalog.js';
 import { memoize, uniqueBy } from '../model/collections.js';
 import { idKey, isBuiltIn, nameOf, parseObjectId } from '../model/ids.js';
@@ -11,8 +9,7 @@ import { getIgnoringCase, type Json, keyIgnoringCase, sameJson } from '../model/
 import { type Assignment, hasIdentity } from '../model/kinds/assignment.js';
 import { rolesListedBy } from '../model/kinds/definition.js';
 import type { Exemption } from '../model/kinds/exemption.js';
-import type { Policy } from '../model/kinds/index.js';
-import { isAssignment, isDefinition } from '../model/kinds/index.js';
+import { type Policy, isAssignment, isDefinition } from '../model/kinds/index.js';
 import type { ParameterValues } from '../model/kinds/kind.js';
 import type { PolicySet } from '../model/kinds/set.js';
 import { versionOf } from '../model/versions.js';

@@ -1,8 +1,7 @@
 // The rules that hold for every kind of object.
 
 import { nameOf, scopeLevel, scopeOf } from '../model/ids.js';
-import type { PolicyObject } from '../model/kinds/index.js';
-import { isAssignment, STAMP_KEY } from '../model/kinds/index.js';
+import { type PolicyObject, isAssignment, STAMP_KEY } from '../model/kinds/index.js';
 import type { Owner } from '../model/stamp.js';
 import { asWarning, error, type Fault, overLimit, show, showAll, warning } from './fault.js';
 

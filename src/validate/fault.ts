@@ -3,8 +3,7 @@
 import type { Code, WarningCode } from '../model/codes.js';
 import { uniqueBy } from '../model/collections.js';
 import type { Severity } from '../model/diagnostics.js';
-import type { PolicyKind } from '../model/ids.js';
-import { nameOf } from '../model/ids.js';
+import { type PolicyKind, nameOf } from '../model/ids.js';
 import type { Json } from '../model/json.js';
 import type { ObjectOf, PolicyObject } from '../model/kinds/index.js';
 import { someOf } from '../model/wording.js';

@@ -6,8 +6,7 @@ import type { Assignment } from '../model/kinds/assignment.js';
 import type { Exemption } from '../model/kinds/exemption.js';
 import type { PolicyObject } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
-import type { ChecksByKind } from './fault.js';
-import { error, type Fault, runChecks, show } from './fault.js';
+import { type ChecksByKind, error, type Fault, runChecks, show } from './fault.js';
 import { referenceFields } from './references.js';
 
 const PLACEMENT_CHECKS: ChecksByKind<[Live]> = {

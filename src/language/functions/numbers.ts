@@ -3,17 +3,8 @@
 import { compareText } from '../../model/collections.js';
 import { isJsonArray, type Json } from '../../model/json.js';
 import { ExpressionError } from '../expression.js';
-import {
-  type Arguments,
-  asBoolean,
-  asInteger,
-  asNumber,
-  asText,
-  describeType,
-  type FunctionTable,
-  MANY,
-  wrongKind,
-} from './arguments.js';
+import type { Arguments, FunctionTable } from './arguments.js';
+import { asBoolean, asInteger, asNumber, asText, describeType, MANY, wrongKind } from './arguments.js';
 import { sameValue } from './collections.js';
 
 export const NUMBER_FUNCTIONS: FunctionTable = {

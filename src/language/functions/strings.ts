@@ -1,16 +1,8 @@
 import { type ParseError, parse as parseJsonc } from 'jsonc-parser';
 import { isJsonArray, type Json } from '../../model/json.js';
 import { ExpressionError, UnknownValue } from '../expression.js';
-import {
-  type Arguments,
-  asArray,
-  asInteger,
-  asText,
-  checkLength,
-  type FunctionTable,
-  MANY,
-  toText,
-} from './arguments.js';
+import type { Arguments, FunctionTable } from './arguments.js';
+import { asArray, asInteger, asText, checkLength, MANY, toText } from './arguments.js';
 
 export const STRING_FUNCTIONS: FunctionTable = {
   base64: [1, 1, ([text]) => toBase64(asText(text))],

@@ -1,10 +1,8 @@
 // The best guess at an alias's path when no table lists it.
 
 import { memoize } from '../../model/collections.js';
-import type { Json } from '../../model/json.js';
-import { getIgnoringCase, isJsonArray, isJsonObject, type JsonObject } from '../../model/json.js';
-import type { AliasTable } from './aliases.js';
-import { tableBound } from './aliases.js';
+import { type Json, getIgnoringCase, isJsonArray, isJsonObject, type JsonObject } from '../../model/json.js';
+import { type AliasTable, tableBound } from './aliases.js';
 import type { PreparedResource } from './resources.js';
 
 /** Where a field lies in resources of one type. */

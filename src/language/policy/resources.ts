@@ -1,12 +1,6 @@
 import { addTo, memoize } from '../../model/collections.js';
-import {
-  addressOf,
-  idKey,
-  normalLocation,
-  RESOURCE_GROUP_TYPE,
-  type ResourceAddress,
-  SUBSCRIPTION_TYPE,
-} from '../../model/ids.js';
+import type { ResourceAddress } from '../../model/ids.js';
+import { addressOf, idKey, normalLocation, RESOURCE_GROUP_TYPE, SUBSCRIPTION_TYPE } from '../../model/ids.js';
 import { getIgnoringCase, type JsonObject } from '../../model/json.js';
 import type { Inventory } from './verdict.js';
 

@@ -3,8 +3,7 @@
 import { MAX_VALUES } from '../../model/budget.js';
 import { nameOf, resourceGroupOf, subscriptionOf } from '../../model/ids.js';
 import type { Json, JsonObject } from '../../model/json.js';
-import type { Unresolved } from '../evaluate.js';
-import { checkPolicySize } from '../evaluate.js';
+import { type Unresolved, checkPolicySize } from '../evaluate.js';
 import { type Call, callAtRootOf, type Expression, ExpressionError, UnknownValue } from '../expression.js';
 import { policyTime } from '../functions/dates.js';
 import { type Host, nameArgument } from '../interpreter.js';

@@ -1,23 +1,10 @@
 import { sizeOf } from '../../model/budget.js';
-import {
-  getIgnoringCase,
-  getPath,
-  isJsonObject,
-  type Json,
-  type JsonObject,
-  keyIgnoringCase,
-} from '../../model/json.js';
+import type { Json, JsonObject } from '../../model/json.js';
+import { getIgnoringCase, getPath, isJsonObject, keyIgnoringCase } from '../../model/json.js';
 import { ExpressionError, UnknownValue } from '../expression.js';
 import { asObject } from '../functions/arguments.js';
-import {
-  breachOf,
-  convertedTo,
-  isAllowed,
-  isOptional,
-  resolveType,
-  type TypedPart,
-  typedParts,
-} from './declared-types.js';
+import type { TypedPart } from './declared-types.js';
+import { breachOf, convertedTo, isAllowed, isOptional, resolveType, typedParts } from './declared-types.js';
 import { expand, inside, type TemplatePlace } from './expand.js';
 import { faultAt, lazy } from './faults.js';
 import { COSTS } from './meter.js';

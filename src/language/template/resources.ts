@@ -1,15 +1,8 @@
 // One resource of a template: one pass of its loop, if it has one. Each part is evaluated only when it is needed.
 
 import { addressOf, managementGroupScope } from '../../model/ids.js';
-import {
-  getIgnoringCase,
-  getPath,
-  isJsonArray,
-  isJsonObject,
-  type Json,
-  type JsonObject,
-  sameText,
-} from '../../model/json.js';
+import type { Json, JsonObject } from '../../model/json.js';
+import { getIgnoringCase, getPath, isJsonArray, isJsonObject, sameText } from '../../model/json.js';
 import { asBoolean } from '../functions/arguments.js';
 import { expand, expandObject, expandText, inside, passesOf, type TemplatePlace } from './expand.js';
 import { at, dependsOnItself, faultAt, lazy } from './faults.js';

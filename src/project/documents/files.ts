@@ -77,12 +77,8 @@ export class Files {
     const source = new SourceText(file, text);
     this.budget.spend(sizeOf(text), () => `the file ${file}`, startOf(file).position);
     if (text.includes('\0')) {
-      return this.#diagnostics.error(
-        startOf(file),
-        'encoding',
-        'The file is not text in UTF-8 or UTF-16.',
-        'Save it as UTF-8.',
-      );
+      const message = 'The file is not text in UTF-8 or UTF-16.';
+      return this.#diagnostics.error(startOf(file), 'encoding', message, 'Save it as UTF-8.');
     }
     if (encoding !== 'windows-1252') return source;
     const garbled = bytes.toString('latin1').search(UTF_8_LETTER);
@@ -90,12 +86,8 @@ export class Files {
       const at = new Located(undefined, () => source.positionAt(text.slice(0, garbled).replace(/\r+\n/g, '\n').length));
       const message =
         'The file is UTF-8 but for some bytes, so all of it was read as Windows-1252, which garbles this text.';
-      this.#diagnostics.warn(
-        at,
-        'mixed-encoding',
-        message,
-        'Open it as UTF-8, retype what shows as \uFFFD, and save it.',
-      );
+      const remedy = 'Open it as UTF-8, retype what shows as \uFFFD, and save it.';
+      this.#diagnostics.warn(at, 'mixed-encoding', message, remedy);
     } else if (extensionOf(file) !== '.csv') {
       const message = 'The file is not UTF-8, so it was read as Windows-1252.';
       this.#diagnostics.warn(startOf(file), 'encoding', message, 'Save it as UTF-8.');
@@ -168,12 +160,8 @@ export class Files {
     } catch (error) {
       const { code, message } = error as NodeJS.ErrnoException;
       const cause = CAUSES.get(code) ?? message;
-      return this.#diagnostics.error(
-        wantedAt,
-        'unreadable',
-        `Cannot read ${file}: ${cause}.`,
-        'Check the path and its permissions.',
-      );
+      const remedy = 'Check the path and its permissions.';
+      return this.#diagnostics.error(wantedAt, 'unreadable', `Cannot read ${file}: ${cause}.`, remedy);
     }
   }
 }

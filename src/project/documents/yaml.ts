@@ -1,27 +1,8 @@
-import {
-  type Alias,
-  isAlias,
-  isMap,
-  isScalar,
-  isSeq,
-  type Node,
-  parseAllDocuments,
-  type Scalar,
-  type YAMLError,
-  type YAMLMap,
-  type YAMLSeq,
-} from 'yaml';
+import type { Alias, Node, Scalar, YAMLError, YAMLMap, YAMLSeq } from 'yaml';
+import { isAlias, isMap, isScalar, isSeq, parseAllDocuments } from 'yaml';
 import { isJsonObject } from '../../model/json.js';
-import {
-  Abandoned,
-  duplicateKey,
-  MAX_ALIASED_VALUES,
-  MAX_DEPTH,
-  type OffsetTree,
-  type Parsed,
-  type SyntaxFault,
-  tooDeep,
-} from './source-text.js';
+import type { OffsetTree, Parsed, SyntaxFault } from './source-text.js';
+import { Abandoned, duplicateKey, MAX_ALIASED_VALUES, MAX_DEPTH, tooDeep } from './source-text.js';
 
 /** Keys that hold only text, so that `1.10` or twenty digits can be taken as written. */
 const TEXT_KEYS = /^(name|displayName|description|version|members|(policyDefinition)?ReferenceIds?)$/i;

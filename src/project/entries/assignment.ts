@@ -138,21 +138,13 @@ function withoutIdleOverrides(draft: Located): Located {
 function policyOf(settings: AssignmentSettings, diagnostics: Diagnostics): PolicyName | undefined {
   const { policy, set } = settings.value;
   if (policy !== undefined && set !== undefined) {
-    return diagnostics.error(
-      settings.at('set'),
-      'invalid-value',
-      'An assignment takes "policy" or "set", not both.',
-      'Remove one.',
-    );
+    const message = 'An assignment takes "policy" or "set", not both.';
+    return diagnostics.error(settings.at('set'), 'invalid-value', message, 'Remove one.');
   }
   if (policy !== undefined) return { kind: 'definition', text: policy };
   if (set !== undefined) return { kind: 'set', text: set };
-  return diagnostics.error(
-    settings,
-    'missing-key',
-    'The assignment does not say what it assigns.',
-    'Add "policy" or "set".',
-  );
+  const message = 'The assignment does not say what it assigns.';
+  return diagnostics.error(settings, 'missing-key', message, 'Add "policy" or "set".');
 }
 
 function identityOf(settings: AssignmentSettings, diagnostics: Diagnostics): string | undefined {

@@ -47,12 +47,8 @@ function conformLifted<Shape extends z.ZodType>(
   for (const [key, field] of outer) {
     const other = inner.at(key).value;
     if (field.value === null || other === undefined || other === null || other === field.value) continue;
-    diagnostics.warn(
-      field,
-      'unknown-key',
-      `"${key}" is also under "properties", so this one is left out.`,
-      'Remove it.',
-    );
+    const message = `"${key}" is also under "properties", so this one is left out.`;
+    diagnostics.warn(field, 'unknown-key', message, 'Remove it.');
   }
   const fields = [...outer.filter(([key]) => !inner.has(key)), ...inner.fields()];
   if (!entry.has('name') && !inner.has('name') && typeof id.value === 'string' && parseObjectId(id.value)) {

@@ -29,12 +29,8 @@ function readTable(path: Located<string>, { files, diagnostics }: ReaderContext)
   const table = source && parseTable(source, ['member', 'effect'], diagnostics);
   if (table === undefined) return [];
   if (table.isEmpty) {
-    diagnostics.warn(
-      table.header,
-      'empty-file',
-      'The table has no rows.',
-      'Restore them, or remove the table from "effects".',
-    );
+    const remedy = 'Restore them, or remove the table from "effects".';
+    diagnostics.warn(table.header, 'empty-file', 'The table has no rows.', remedy);
   }
   const columns = table.header.value.map(columnKey);
   for (const column of table.header.value.filter((each) => /^(scopes?|environments?|env)$/i.test(each.trim()))) {

@@ -63,10 +63,6 @@ function jsonOf(cell: Located<string>, key: string, diagnostics: Diagnostics): J
   } catch (error) {
     if (!(error instanceof Abandoned)) throw error;
   }
-  return diagnostics.error(
-    cell,
-    'invalid-value',
-    `The "${key}" cell is not a JSON object or list.`,
-    'Correct it, or leave it blank.',
-  );
+  const message = `The "${key}" cell is not a JSON object or list.`;
+  return diagnostics.error(cell, 'invalid-value', message, 'Correct it, or leave it blank.');
 }

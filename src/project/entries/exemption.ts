@@ -69,12 +69,8 @@ export function declareExemption(entry: Located, diagnostics: Diagnostics): Decl
   const target = assignment === undefined ? policy && { policy } : policy === undefined && { assignment };
   if (!target) {
     const message = 'An exemption takes exactly one of "assignment" and "policy".';
-    return diagnostics.error(
-      exemption,
-      assignment ? 'invalid-value' : 'missing-key',
-      message,
-      'Say what the scope is exempt from.',
-    );
+    const remedy = 'Say what the scope is exempt from.';
+    return diagnostics.error(exemption, assignment ? 'invalid-value' : 'missing-key', message, remedy);
   }
   if (expiresOn !== undefined && expiry === undefined) return undefined;
   return {

@@ -13,12 +13,8 @@ export function readExpiry(entry: Located<string>, diagnostics: Diagnostics): st
   const time = clock ? timeOf(clock) : '23:59:59Z';
   const [day, other] = readingsOf(clock ? text.slice(0, clock.index) : text);
   if (other !== undefined) {
-    return diagnostics.error(
-      entry,
-      'ambiguous-date',
-      `"${entry.value}" could be ${day} or ${other}.`,
-      'Write it as YYYY-MM-DD.',
-    );
+    const message = `"${entry.value}" could be ${day} or ${other}.`;
+    return diagnostics.error(entry, 'ambiguous-date', message, 'Write it as YYYY-MM-DD.');
   }
   if (day !== undefined && !Number.isNaN(Date.parse(`${day}T${time}`))) return `${day}T${time}`;
   const cause = /^\d{5}([.,]\d+)?$/.test(text) ? "is a spreadsheet's day number, not a date" : 'is not a date';

@@ -71,12 +71,8 @@ export function forEnvironment(entry: Located, shape: z.ZodType, context: Reader
   }
   for (const [name, settings] of environments.fields()) {
     if (!environmentNames.some((known) => sameText(known, name))) {
-      diagnostics.error(
-        settings,
-        'unknown-environment',
-        `There is no environment "${name}".`,
-        suggest(name, environmentNames),
-      );
+      const message = `There is no environment "${name}".`;
+      diagnostics.error(settings, 'unknown-environment', message, suggest(name, environmentNames));
     }
     if (settings.value !== null && truthOf(settings.value) === undefined)
       conform(settings, shape, 'unused', diagnostics);

@@ -2,8 +2,7 @@
 
 import type { DeclaredDefinition, DeclaredMember, DeclaredSet } from '../../model/declared.js';
 import type { Diagnostics } from '../../model/diagnostic-list.js';
-import type { Json } from '../../model/json.js';
-import { isJsonArray, isJsonObject } from '../../model/json.js';
+import { type Json, isJsonArray, isJsonObject } from '../../model/json.js';
 import type { Field, Located, Path } from '../documents/located.js';
 import { azureDefinition, azureSet } from '../shapes/azure-form.js';
 import { conform } from '../shapes/conform.js';

@@ -15,8 +15,7 @@ import { conform } from '../shapes/conform.js';
 import { assignmentProperties, word } from '../shapes/parts.js';
 import type { EpacDocuments } from './documents.js';
 import { type Branch, type DefinitionEntry, entriesAlong, joined, subjectOfBranches } from './nodes.js';
-import type { ParameterFiles } from './parameters.js';
-import { deepest, Leaves } from './parameters.js';
+import { type ParameterFiles, deepest, Leaves } from './parameters.js';
 import { type EpacSettings, refuseRetiredPattern } from './settings.js';
 
 const bodyShape = z.object(assignmentProperties);
@@ -223,12 +222,8 @@ export function reportUnmatched(item: Located, candidates: readonly AssignedPoli
   const remedy = meant
     ? `A name here is compared with the assignment's. Write "${meant.name}", or give the policy's ID.`
     : "Give the policy's or set's full ID.";
-  diagnostics.warn(
-    item,
-    'epac-qualifier',
-    'This is for none of the entries, so it is dropped, as EPAC drops it.',
-    remedy,
-  );
+  const message = 'This is for none of the entries, so it is dropped, as EPAC drops it.';
+  diagnostics.warn(item, 'epac-qualifier', message, remedy);
 }
 
 // Values that differ by environment: `{ "SELECTOR": value, "*": value }`.
@@ -272,13 +267,8 @@ export class SelectorMaps {
       if (field.value !== null || (key !== this.#chosen && key !== '*')) continue;
       const subject = undeclared('assignment');
       this.#diagnostics.warn(field, 'blank-value', `"${key}" has no value.`, 'Give it one, or remove the key.');
-      this.#diagnostics.warn(
-        field,
-        'blank-value',
-        `"${key}" has no value.`,
-        'Give it one, or remove the key.',
-        subject,
-      );
+      const remedy = 'Give it one, or remove the key.';
+      this.#diagnostics.warn(field, 'blank-value', `"${key}" has no value.`, remedy, subject);
     }
     const fields = map.fields().filter(([, { value }]) => value !== null);
     return [this.#chosen, '*'].flatMap((wanted) => fields.flatMap(([key, value]) => (key === wanted ? [value] : [])));

@@ -33,13 +33,8 @@ export function exemptionRows(file: string, documents: EpacDocuments): Located[]
   const source = files.text(file);
   const table = source?.text.trim() ? parseTable(source, ['name', 'exemptioncategory'], diagnostics) : undefined;
   if (source?.text.trim() === '' || table?.isEmpty) {
-    diagnostics.warn(
-      startOf(file),
-      'empty-file',
-      'The table has no rows.',
-      'Restore them, or delete the file.',
-      undeclared('exemption'),
-    );
+    const remedy = 'Restore them, or delete the file.';
+    diagnostics.warn(startOf(file), 'empty-file', 'The table has no rows.', remedy, undeclared('exemption'));
   }
   if (table === undefined) return [];
   const keys = table.header.value.map((title) => {
@@ -79,13 +74,8 @@ function entryOf(
     if (entry.policyAssignmentId !== undefined) return refuse('The row names two targets.', 'Keep one.');
     if (key !== 'policyAssignmentId' && keys.includes('policyAssignmentId')) {
       const message = 'EPAC loses this row, because the file has a "policyAssignmentId" column. It is not deployed.';
-      return diagnostics.warn(
-        row,
-        'epac-lost-row',
-        message,
-        `To deploy it, move that column's IDs into "${TARGET_COLUMN}" and remove it.`,
-        exemptionsOf(String(entry.name)),
-      );
+      const remedy = `To deploy it, move that column's IDs into "${TARGET_COLUMN}" and remove it.`;
+      return diagnostics.warn(row, 'epac-lost-row', message, remedy, exemptionsOf(String(entry.name)));
     }
     entry[key] = target;
   }

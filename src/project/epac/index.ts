@@ -162,13 +162,8 @@ export class EpacFolders {
       if (extensions.includes(extensionOf(file))) return !excluded.some((name) => sameText(name, posix.basename(file)));
       if (isPlainlyNoPolicy(file) || /\.(csv|xlsx?|ods)$/i.test(file)) return false;
       const remedy = `End its name in ${extensions.join(' or ')}, or move it out of this folder.`;
-      return this.#documents.diagnostics.warn(
-        startOf(file),
-        'unread-file',
-        'EPAC does not read this kind of file.',
-        remedy,
-        undeclared(kind),
-      );
+      const message = 'EPAC does not read this kind of file.';
+      return this.#documents.diagnostics.warn(startOf(file), 'unread-file', message, remedy, undeclared(kind));
     });
   }
 
@@ -202,13 +197,8 @@ export class EpacFolders {
       const message = `This file is not read: there is no folder ${this.#folderOf('exemption')}, so exemptions are left alone.`;
       // An assignment must not begin to enforce without the exemptions that were meant for this very environment.
       const subject = { kind: inner === undefined ? 'exemption' : 'assignment' } as const;
-      diagnostics.warn(
-        startOf(file),
-        'unknown-selector',
-        message,
-        'Put it in a folder named after its pacSelector.',
-        subject,
-      );
+      const remedy = 'Put it in a folder named after its pacSelector.';
+      diagnostics.warn(startOf(file), 'unknown-selector', message, remedy, subject);
     }
   }
 

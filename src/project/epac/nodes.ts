@@ -122,12 +122,8 @@ function entriesOf(node: Located, documents: EpacDocuments): DefinitionEntry[] |
   const [key, other] = ['definitionEntry', 'definitionEntryList'].filter((each) => node.has(each));
   if (key === undefined) return undefined;
   if (other !== undefined) {
-    return diagnostics.error(
-      node.at(other),
-      'invalid-value',
-      `A node cannot have both "${key}" and "${other}".`,
-      'Keep one.',
-    );
+    const message = `A node cannot have both "${key}" and "${other}".`;
+    return diagnostics.error(node.at(other), 'invalid-value', message, 'Keep one.');
   }
   return node
     .at(key)
@@ -157,12 +153,8 @@ function checkPlace({ written, entries }: AssignmentNode, above: Branch, { diagn
     refuse(key, 'A node above this one already names the policies of this branch.', 'Keep one of the two.');
   }
   for (const key of ['pacOwnerId', 'roles'].filter((name) => written.at('metadata').has(name))) {
-    diagnostics.error(
-      written.at('metadata').at(key),
-      'invalid-value',
-      `The metadata key "${key}" is EPAC's own.`,
-      'Remove it.',
-    );
+    const message = `The metadata key "${key}" is EPAC's own.`;
+    diagnostics.error(written.at('metadata').at(key), 'invalid-value', message, 'Remove it.');
   }
   if (!above.some((node) => node.written.has('scope'))) return;
   if (written.has('scope')) refuse('scope', 'A node above this one already has "scope".', 'Keep one of the two.');

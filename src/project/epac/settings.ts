@@ -1,6 +1,5 @@
 import * as z from 'zod';
-import type { DeclaredProject, Environment } from '../../model/declared.js';
-import { displayNamePatternOf, type EpacRules } from '../../model/declared.js';
+import { type DeclaredProject, type Environment, displayNamePatternOf, type EpacRules } from '../../model/declared.js';
 import type { PolicyKind } from '../../model/ids.js';
 import type { Ownership } from '../../model/stamp.js';
 import { readAnswers } from '../answers.js';

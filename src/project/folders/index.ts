@@ -132,23 +132,15 @@ function isAtHome(entry: Located, folder: Folder, diagnostics: Diagnostics): boo
     return false;
   }
   if (entry.has('resources') && entry.has('contentVersion')) {
-    diagnostics.error(
-      entry,
-      'wrong-folder',
-      'This is a deployment template.',
-      `Move it out of ${folder}/, and list it in edict.yaml: sources: [{ template: FILE }].`,
-    );
+    const remedy = `Move it out of ${folder}/, and list it in edict.yaml: sources: [{ template: FILE }].`;
+    diagnostics.error(entry, 'wrong-folder', 'This is a deployment template.', remedy);
     return false;
   }
   // Published collections keep sample data among their definitions.
   if (folder !== 'definitions' || entry.fields().length < 2 || DEFINITION_KEYS.some((key) => entry.has(key)))
     return true;
-  diagnostics.warn(
-    entry,
-    'unread-file',
-    'This is not a policy definition, so it is left out.',
-    'Move it out of definitions/.',
-  );
+  const message = 'This is not a policy definition, so it is left out.';
+  diagnostics.warn(entry, 'unread-file', message, 'Move it out of definitions/.');
   return false;
 }
 

@@ -62,12 +62,8 @@ function reportMisnamed(
     if (name.startsWith('.') || !(isNear || OTHER_NAMES[folder].some((other) => sameText(other, stem)))) continue;
     if (!isPresent) {
       const remedy = `${isFile ? 'Move it into' : 'Rename it to'} ${folder}/. If it is something else, add ${folder}/ with a README.md in it.`;
-      diagnostics.error(
-        startOf(name),
-        'misnamed-folder',
-        `There is no ${folder}/ folder, and "${name}" is not read.`,
-        remedy,
-      );
+      const message = `There is no ${folder}/ folder, and "${name}" is not read.`;
+      diagnostics.error(startOf(name), 'misnamed-folder', message, remedy);
     } else if (isNear) {
       const remedy = `Move what it declares into ${folder}/, or give it a name that is less alike.`;
       diagnostics.warn(startOf(name), 'unread-file', `"${name}" lies beside ${folder}/, and is not read.`, remedy);
@@ -92,11 +88,7 @@ function isReadable(
   const isNear = extension.length > 3 && nearest(extension, [...DOCUMENT_EXTENSIONS, '.csv']) !== undefined;
   const report = isNear || isWorkbook || LOOKS_LIKE_OURS.test(base) ? 'error' : 'warn';
   const endings = `.json, .jsonc, .yaml or .yml${folder === 'exemptions' ? ', or save it as .csv' : ''}`;
-  diagnostics[report](
-    startOf(file),
-    'unread-file',
-    'Edict does not read this kind of file here.',
-    `End its name in ${endings}, or move it out of ${folder}/.`,
-  );
+  const remedy = `End its name in ${endings}, or move it out of ${folder}/.`;
+  diagnostics[report](startOf(file), 'unread-file', 'Edict does not read this kind of file here.', remedy);
   return false;
 }

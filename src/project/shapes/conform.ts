@@ -113,12 +113,8 @@ class Conformer {
       if (this.#form === 'azure') return undefined;
       const remedy =
         'List what it is limited to. For no limit, remove the key, or write null where it overrides another.';
-      return this.#diagnostics.error(
-        entry,
-        'empty-limit',
-        `${label} is empty, which Azure would take for all.`,
-        remedy,
-      );
+      const message = `${label} is empty, which Azure would take for all.`;
+      return this.#diagnostics.error(entry, 'empty-limit', message, remedy);
     }
     return items.map((item) =>
       this.conform(item, element, Array.isArray(entry.value) ? `Each item of ${label}` : label),
@@ -156,12 +152,8 @@ class Conformer {
     return entry.fields().filter(([key, field]) => {
       const first = memoize(seen, key.toLowerCase(), () => key);
       if (first === key) return true;
-      return this.#diagnostics.error(
-        field,
-        'duplicate-key',
-        `"${first}" and "${key}" are the same key.`,
-        'Keep one of them.',
-      );
+      const message = `"${first}" and "${key}" are the same key.`;
+      return this.#diagnostics.error(field, 'duplicate-key', message, 'Keep one of them.');
     });
   }
 

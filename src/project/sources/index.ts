@@ -90,12 +90,8 @@ function applyPatch(
   const target = (patch.has('assignment') ? patch : written).at('assignment');
   const filled = variables.fill(patch.withFields([['assignment', target], ...patch.only('at', 'remove').fields()]));
   if (filled?.at('at').value === null) {
-    diagnostics.error(
-      filled.at('at'),
-      'invalid-value',
-      '"at" is blank.',
-      'List scopes, or remove it to patch everywhere.',
-    );
+    const remedy = 'List scopes, or remove it to patch everywhere.';
+    diagnostics.error(filled.at('at'), 'invalid-value', '"at" is blank.', remedy);
   }
   const selection = filled && conform(filled, selectionShape, 'short', diagnostics);
   if (selection === undefined) return drafts;
@@ -119,12 +115,8 @@ function matchesOf(
   const named = drafts.filter((draft) => fitsPattern(assignment, nameOfDraft(draft)));
   if (named.length === 0) {
     const remedy = suggest(assignment, new Set(drafts.map(nameOfDraft)));
-    diagnostics.error(
-      selection.at('assignment'),
-      'unmatched-patch',
-      `The source has no assignment "${assignment}" to patch.`,
-      remedy,
-    );
+    const message = `The source has no assignment "${assignment}" to patch.`;
+    diagnostics.error(selection.at('assignment'), 'unmatched-patch', message, remedy);
   }
   if (!selection.has('at') || named.length === 0) return named;
   const places = selection.at('at').items();
@@ -132,12 +124,8 @@ function matchesOf(
     [scope?.text ?? context.environment.root, scopeAlias].some((name) => name && sameScope(name, place.text));
   for (const place of places.filter((one) => !named.some((draft) => isAt(draft, one)))) {
     const remedy = `It is assigned at: ${[...new Set(named.map(({ scope }) => scope?.text ?? 'the root'))].join(', ')}.`;
-    diagnostics.error(
-      place,
-      'unmatched-patch',
-      `The source does not assign "${assignment}" at "${place.text}".`,
-      remedy,
-    );
+    const message = `The source does not assign "${assignment}" at "${place.text}".`;
+    diagnostics.error(place, 'unmatched-patch', message, remedy);
   }
   return named.filter((draft) => places.some((place) => isAt(draft, place)));
 }

@@ -35,12 +35,8 @@ export function holdUnappliedEdits(context: ResolveContext, { comparesExactly }:
     const message =
       `The ${object.kind} ${nameOf(object.id)} differs from Azure in ${fields.join(', ')}, but only in letter case, ` +
       'order, empty values or the versions of members. EPAC never applied that edit, and it is not applied now.';
-    context.diagnostics.warn(
-      origin,
-      'epac-unapplied-edit',
-      message,
-      'To apply such edits, add "compareExactly": true to the environment in global-settings.jsonc.',
-    );
+    const remedy = 'To apply such edits, add "compareExactly": true to the environment in global-settings.jsonc.';
+    context.diagnostics.warn(origin, 'epac-unapplied-edit', message, remedy);
   }
 }
 

@@ -95,12 +95,8 @@ export class EpacExemptions {
         const targets = this.#targets.at(scope, entry, target.id);
         if (targets?.length === 0) {
           const message = `Exemption "${entry.name}" is not written at ${scope}: no assignment of its target applies there.`;
-          this.#lookups.context.diagnostics.warn(
-            name.position,
-            'policy-not-assigned',
-            message,
-            'Correct the scope, or remove it.',
-          );
+          const remedy = 'Correct the scope, or remove it.';
+          this.#lookups.context.diagnostics.warn(name.position, 'policy-not-assigned', message, remedy);
         }
         return exemptionsAt({ ...name, text: scope }, entry, targets ?? []);
       }),
@@ -279,12 +275,8 @@ export class EpacExemptionTargets {
       ids,
       'Give a reference ID or policyDefinitions/NAME. In a CSV, join several with "&".',
     );
-    return this.#lookups.context.diagnostics.error(
-      at,
-      'unknown-member',
-      `The assigned set has no member "${name}".`,
-      remedy,
-    );
+    const message = `The assigned set has no member "${name}".`;
+    return this.#lookups.context.diagnostics.error(at, 'unknown-member', message, remedy);
   }
 
   /** None for a definition, or for a set that is not known. */

@@ -2,8 +2,7 @@
 
 import type { EpacRules } from '../../model/declared.js';
 import { sameId, scopeOf } from '../../model/ids.js';
-import type { PolicyObject } from '../../model/kinds/index.js';
-import { isPolicy } from '../../model/kinds/index.js';
+import { type PolicyObject, isPolicy } from '../../model/kinds/index.js';
 import type { ScopeTree } from '../../model/scope-tree.js';
 import { isTwin } from '../context.js';
 import type { Lookups, ProjectFormat, ResolvedAssignments } from '../lookups.js';

@@ -5,8 +5,7 @@ import { memoize } from '../../model/collections.js';
 import type { EpacLeaf, EpacRules, EpacValue } from '../../model/declared.js';
 import { idKey } from '../../model/ids.js';
 import { type Json, keyIgnoringCase, sameJson, sameText } from '../../model/json.js';
-import type { Policy } from '../../model/kinds/index.js';
-import { isSet } from '../../model/kinds/index.js';
+import { type Policy, isSet } from '../../model/kinds/index.js';
 import type { ParameterValues } from '../../model/kinds/kind.js';
 import type { PolicySet } from '../../model/kinds/set.js';
 import { isDefined } from '../context.js';
@@ -45,22 +44,13 @@ export class EpacParameters {
       const names = copies.flatMap(({ id, declared }) => (declared.epac?.leaf.values.includes(written) ? id : []));
       const subject = { kind: 'assignment', names } as const;
       const message = `No policy of this branch has a parameter "${name}", so it is dropped, as EPAC drops it.`;
-      if (isDeclared)
-        context.diagnostics.warn(
-          position,
-          'blank-value',
-          `"${name}" has no value.`,
-          'Give it one, or remove the key.',
-          subject,
-        );
-      else
-        context.diagnostics.warn(
-          position,
-          'epac-undeclared-parameter',
-          message,
-          'Correct the name, or remove it.',
-          subject,
-        );
+      if (isDeclared) {
+        const remedy = 'Give it one, or remove the key.';
+        context.diagnostics.warn(position, 'blank-value', `"${name}" has no value.`, remedy, subject);
+      } else {
+        const remedy = 'Correct the name, or remove it.';
+        context.diagnostics.warn(position, 'epac-undeclared-parameter', message, remedy, subject);
+      }
     }
   }
 
@@ -77,13 +67,10 @@ export class EpacParameters {
     const repeated = leaf.policies.find(
       (_, index) => isSet(policies[index]) && ids.map(idKey).indexOf(idKey(ids[index] ?? '')) < index,
     );
-    if (repeated)
-      return context.diagnostics.error(
-        repeated.position,
-        'duplicate-id',
-        'This set is in the list twice.',
-        'Keep one.',
-      );
+    if (repeated) {
+      const message = 'This set is in the list twice.';
+      return context.diagnostics.error(repeated.position, 'duplicate-id', message, 'Keep one.');
+    }
     const table = leaf.table && applyTable(this.#lookups, this.#rules, leaf.table, sets);
     if (leaf.table && !table) return undefined;
     const written = leaf.values.map(({ name, value }): NamedValue => [name, value]);
@@ -120,12 +107,8 @@ export class EpacParameters {
       const member = isScreened && deprecated.find(({ parameter }) => sameText(parameter, name));
       if (!member || equalToEpac(value, 'Disabled')) return [name, value];
       const message = `"${name}" is the effect of a deprecated policy, so it is Disabled, as EPAC makes it.`;
-      context.diagnostics.warn(
-        position,
-        'epac-deprecated',
-        message,
-        'Remove it, or set doNotDisableDeprecatedPolicies.',
-      );
+      const remedy = 'Remove it, or set doNotDisableDeprecatedPolicies.';
+      context.diagnostics.warn(position, 'epac-deprecated', message, remedy);
       return [name, spellingAmong('Disabled', member.allowedValues) ?? 'Disabled'];
     });
   }
@@ -148,11 +131,7 @@ export class EpacParameters {
     const written = leaf.values.findLast((each) => sameText(each.name, name) && each.value === value);
     if (written === undefined || sameJson(value, defaultValue)) return;
     const message = `"${name}" differs from its default only in case, order or form, so the default is used, as EPAC uses it.`;
-    this.#lookups.context.diagnostics.warn(
-      written.position,
-      'epac-near-default',
-      message,
-      'Remove it, or write it as the default is written.',
-    );
+    const remedy = 'Remove it, or write it as the default is written.';
+    this.#lookups.context.diagnostics.warn(written.position, 'epac-near-default', message, remedy);
   }
 }

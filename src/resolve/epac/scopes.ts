@@ -1,8 +1,7 @@
 // The scopes under the root as EPAC sees them: which exist, which a pattern means, and which the settings exclude.
 
 import { compareText, memoize } from '../../model/collections.js';
-import type { ScopeName } from '../../model/declared.js';
-import { displayNamePatternOf, type EpacRules } from '../../model/declared.js';
+import { type ScopeName, displayNamePatternOf, type EpacRules } from '../../model/declared.js';
 import type { Position } from '../../model/diagnostics.js';
 import { idKey, type ScopeLevel, sameId, scopeLevel } from '../../model/ids.js';
 import { hasWildcard } from '../../model/wildcard.js';

@@ -10,8 +10,7 @@ import type { Assignment, NonComplianceMessage, Override } from '../../model/kin
 import { isAssignment } from '../../model/kinds/index.js';
 import type { PolicySet } from '../../model/kinds/set.js';
 import { someOf } from '../../model/wording.js';
-import type { ResolveContext } from '../context.js';
-import { isDefined } from '../context.js';
+import { type ResolveContext, isDefined } from '../context.js';
 import { overridesTo } from '../effects.js';
 import type { Lookups } from '../lookups.js';
 import { isDeprecatedByVersion, type MemberEffect, memberEffects, spellingAmong } from './member-effects.js';
@@ -103,12 +102,8 @@ function screened(
   const first = rows[index];
   if (!first || !isScreened || !rules.disablesDeprecated || sameText(first.effect, 'Disabled')) return rows;
   const message = `The policy "${first.policy}" is deprecated, so its effect is Disabled, as EPAC makes it.`;
-  context.diagnostics.warn(
-    first.position,
-    'epac-deprecated',
-    message,
-    'Remove the row, or set doNotDisableDeprecatedPolicies.',
-  );
+  const remedy = 'Remove the row, or set doNotDisableDeprecatedPolicies.';
+  context.diagnostics.warn(first.position, 'epac-deprecated', message, remedy);
   return rows.with(index, { ...first, effect: 'Disabled' });
 }
 
@@ -156,12 +151,8 @@ function choicesFor(
     if (row.message) messages.push({ message: row.message, policyDefinitionReferenceId: member.referenceId });
     if ((softer !== undefined && choose(softer, member)) || choose(row.effect, member)) return true;
     const message = `The policy "${row.policy}" does not allow the effect "${row.effect}".`;
-    return context.diagnostics.error(
-      row.position,
-      'effect-not-allowed',
-      message,
-      `Use one of ${member.allowedOverrides.join(', ')}.`,
-    );
+    const remedy = `Use one of ${member.allowedOverrides.join(', ')}.`;
+    return context.diagnostics.error(row.position, 'effect-not-allowed', message, remedy);
   });
   const overrides = [...overridden.values()].flatMap((group) =>
     overridesTo(

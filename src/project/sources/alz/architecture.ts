@@ -34,12 +34,8 @@ export function groupsOf(library: AlzLibrary, wanted: Located, diagnostics: Diag
   }
   const listed = architecture.at('management_groups');
   if (listed.items().length === 0) {
-    return diagnostics.error(
-      listed,
-      'invalid-library',
-      'The architecture has no groups.',
-      'List them under "management_groups".',
-    );
+    const remedy = 'List them under "management_groups".';
+    return diagnostics.error(listed, 'invalid-library', 'The architecture has no groups.', remedy);
   }
   const groups = conform(listed, groupsShape, 'azure', diagnostics);
   return groups?.items().map((group) => {

@@ -8,8 +8,7 @@ import { suggest } from '../../../model/nearest.js';
 import { newestFirst } from '../../../model/versions.js';
 import type { ReaderContext } from '../../context.js';
 import { DOCUMENT_EXTENSIONS, extensionOf } from '../../documents/files.js';
-import type { Field } from '../../documents/located.js';
-import { type Located, startOf } from '../../documents/located.js';
+import { type Field, type Located, startOf } from '../../documents/located.js';
 import { reportNameless } from '../../entries/policies.js';
 import { conform } from '../../shapes/conform.js';
 import { text, word, words } from '../../shapes/parts.js';
@@ -91,12 +90,8 @@ function add(
     const remedy = rule
       ? 'Remove one of them.'
       : 'Rename it, or set "overwrite: true" on the source to let later folders win.';
-    diagnostics.error(
-      document.at('name'),
-      'invalid-library',
-      `"${name}" is also defined in ${other?.position.file}.`,
-      remedy,
-    );
+    const message = `"${name}" is also defined in ${other?.position.file}.`;
+    diagnostics.error(document.at('name'), 'invalid-library', message, remedy);
   }
 }
 

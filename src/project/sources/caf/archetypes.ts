@@ -167,12 +167,8 @@ export function readAssignment(document: Located, levels: Levels, diagnostics: D
 export function checkNames(level: Located, assigned: readonly string[], diagnostics: Diagnostics): void {
   for (const [name, entry] of ['parameters', 'enforcementMode'].flatMap((key) => level.at(key).fields())) {
     if (assigned.some((known) => known.toLowerCase() === name.toLowerCase())) continue;
-    diagnostics.error(
-      entry,
-      'unknown-assignment',
-      `No archetype here assigns "${name}".`,
-      suggest(name, new Set(assigned)),
-    );
+    const message = `No archetype here assigns "${name}".`;
+    diagnostics.error(entry, 'unknown-assignment', message, suggest(name, new Set(assigned)));
   }
 }
 

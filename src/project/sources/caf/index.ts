@@ -35,7 +35,7 @@ const shape = z.strictObject({
     .describe('The archetype of each management group.'),
   ...byAssignment,
   values: bareValues
-    .describe("PlaceholderValues for the library's ${placeholders}: the module's template_file_variables.")
+    .describe("Values for the library's ${placeholders}: the module's template_file_variables.")
     .optional(),
 });
 

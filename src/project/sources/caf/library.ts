@@ -80,13 +80,10 @@ export class CafLibrary {
     }
     for (const { file, kind } of found) {
       if (READ_ENDING.test(file)) this.#readFile(file, kind, folder);
-      else
-        diagnostics.warn(
-          startOf(file),
-          'unread-file',
-          'This kind of file is not read.',
-          'End its name in .json or .yaml.',
-        );
+      else {
+        const remedy = 'End its name in .json or .yaml.';
+        diagnostics.warn(startOf(file), 'unread-file', 'This kind of file is not read.', remedy);
+      }
     }
   }
 
@@ -102,12 +99,8 @@ export class CafLibrary {
     for (const [name, document] of entries) {
       const other = this.#named(kind).get(name);
       if (other?.folder === folder) {
-        diagnostics.error(
-          document,
-          'invalid-library',
-          `"${name}" is also defined in ${other.source.file}.`,
-          'Remove one of them.',
-        );
+        const message = `"${name}" is also defined in ${other.source.file}.`;
+        diagnostics.error(document, 'invalid-library', message, 'Remove one of them.');
       }
       this.#named(kind).set(name, { source, document, folder });
     }

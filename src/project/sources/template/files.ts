@@ -15,12 +15,8 @@ export function readTemplate(path: Located, context: ReaderContext): Located | u
   const template = readArmFile(path, context);
   if (template === undefined || template.has('resources')) return template;
   const remedy = 'Name a .bicep file or an ARM template. A file of parameters goes under "parameterFile".';
-  return context.diagnostics.error(
-    path,
-    'invalid-template',
-    `${path.text} is not a template: it has no "resources".`,
-    remedy,
-  );
+  const message = `${path.text} is not a template: it has no "resources".`;
+  return context.diagnostics.error(path, 'invalid-template', message, remedy);
 }
 
 /** The bare values of a `.bicepparam` file or an ARM parameters file. */
@@ -34,12 +30,8 @@ export function readParameterFile(path: Located, context: ReaderContext): Field[
     ? document.at('parameters')
     : document.without('$schema', 'contentVersion');
   if (!isJsonObject(wrapped.value)) {
-    diagnostics.error(
-      wrapped,
-      'invalid-value',
-      'Parameters must be an object.',
-      'Write NAME: { "value": … } for each.',
-    );
+    const remedy = 'Write NAME: { "value": … } for each.';
+    diagnostics.error(wrapped, 'invalid-value', 'Parameters must be an object.', remedy);
   }
   const fields = wrapped.fields().map(([name, entry]): Field => {
     if (!entry.has('value')) {
@@ -80,12 +72,8 @@ export function compileBicep(file: string, wantedAt: Located, context: ReaderCon
   const run = runBicep([isParameters ? 'build-params' : 'build', files.absolute(file), '--stdout', '--no-restore']);
   if (run === undefined) {
     const remedy = 'Install the Bicep CLI (az bicep install), or name the compiled JSON instead.';
-    return diagnostics.error(
-      wantedAt,
-      'no-bicep',
-      `${file} needs the program bicep, which is not on the PATH.`,
-      remedy,
-    );
+    const message = `${file} needs the program bicep, which is not on the PATH.`;
+    return diagnostics.error(wantedAt, 'no-bicep', message, remedy);
   }
   const compiled = run.status === 0 ? parseOutput(run.stdout, isParameters) : undefined;
   if (compiled !== undefined) return startOf(file).holding(compiled);

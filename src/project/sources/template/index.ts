@@ -82,12 +82,8 @@ function deploymentScope(
     if (scopeLevel(id) !== undefined && scopeLevel(id) !== 'resource') return id;
     const remedy =
       "Give a management group's name, a subscription's GUID, or the full ID of either or of a resource group.";
-    return diagnostics.error(
-      settings.at('scope'),
-      'invalid-value',
-      `A template cannot be deployed at "${written}".`,
-      remedy,
-    );
+    const message = `A template cannot be deployed at "${written}".`;
+    return diagnostics.error(settings.at('scope'), 'invalid-value', message, remedy);
   }
   const [, prefix] = /\/(\w*)deploymentTemplate\.json/i.exec(template.at('$schema').text) ?? [];
   const level = prefix === '' ? 'resourceGroup' : prefix;
@@ -129,10 +125,6 @@ function reportSkipped(skipped: readonly { readonly type: string }[], at: Locate
   const listed = types.map((same) => `${same[0]?.type} (${same.length})`).join(', ');
   const remedy =
     'Deploy them as before. Edict grants the roles that policies list; add others with "roles" in a patch.';
-  diagnostics.note(
-    at,
-    'skipped-resources',
-    `These resources of ${at.text} are not policy, and are skipped: ${listed}.`,
-    remedy,
-  );
+  const message = `These resources of ${at.text} are not policy, and are skipped: ${listed}.`;
+  diagnostics.note(at, 'skipped-resources', message, remedy);
 }

@@ -62,20 +62,12 @@ function isWellPlaced(entry: Located, scope: string, diagnostics: Diagnostics): 
   const claimed = entry.at('properties').at('scope');
   const remedy = 'Set "scope" on the source, or on the module that holds it.';
   if (scope === '') {
-    diagnostics.error(
-      entry,
-      'invalid-template',
-      `"${name}" would be deployed at the tenant, which holds no policy.`,
-      remedy,
-    );
+    const message = `"${name}" would be deployed at the tenant, which holds no policy.`;
+    diagnostics.error(entry, 'invalid-template', message, remedy);
     return false;
   }
   if (claimed.text === '' || sameId(claimed.text, scope)) return true;
-  diagnostics.error(
-    claimed,
-    'invalid-template',
-    `"${name}" is deployed at ${scope}, but its "scope" is ${claimed.text}.`,
-    remedy,
-  );
+  const message = `"${name}" is deployed at ${scope}, but its "scope" is ${claimed.text}.`;
+  diagnostics.error(claimed, 'invalid-template', message, remedy);
   return false;
 }

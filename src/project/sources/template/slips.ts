@@ -76,12 +76,8 @@ function checkModule(module: Located, diagnostics: Diagnostics): void {
   }
   const scope = options.at('scope');
   if (scope.value !== undefined && !/^(inner|outer|notSpecified)$/i.test(scope.text)) {
-    diagnostics.error(
-      scope,
-      'invalid-template',
-      `Expressions have no scope "${scope.text}".`,
-      'Write "inner" or "outer".',
-    );
+    const message = `Expressions have no scope "${scope.text}".`;
+    diagnostics.error(scope, 'invalid-template', message, 'Write "inner" or "outer".');
   }
   if (!isJsonObject(template.value)) return;
   checkTemplate(template, diagnostics);
