@@ -1,4 +1,4 @@
-// The limits on what a function in a policy rule may take and return. Passing one is a failure, which denies a write.
+// Evaluates the expressions of a policy without a resource, within Azure's limits on what a function takes and returns.
 
 import { sizeOf } from '../model/budget.js';
 import type { Json } from '../model/json.js';
@@ -59,6 +59,7 @@ export function parameterHost(scope: ParameterScope): Host {
   return answer;
 }
 
+// Passing one of these is a failure, which denies a write.
 const MAX_STRING_CHARACTERS = 131_072;
 const MAX_DEPTH = 128;
 const MAX_NODES = 32_768;

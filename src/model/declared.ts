@@ -3,7 +3,7 @@
 
 import type { DiagnosticAnswer, HazardAnswer } from './answers.js';
 import type { Origin, Position } from './diagnostics.js';
-import { type PolicyKind, managementGroupScope } from './ids.js';
+import { managementGroupScope, type PolicyKind } from './ids.js';
 import type { Json, JsonObject } from './json.js';
 import type { AssignmentProperties } from './kinds/assignment.js';
 import type { DefinitionProperties } from './kinds/definition.js';
@@ -58,7 +58,7 @@ export function mappedGroup(name: string, { groupNames = '{name}' }: Environment
   return managementGroupScope(groupNames.replaceAll('{name}', () => name));
 }
 
-interface Declaration {
+export interface Declaration {
   readonly name: string;
   readonly origin: Origin;
   /** Where it is stored. Absent means the root. */

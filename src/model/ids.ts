@@ -1,4 +1,4 @@
-// The type and names that a resource ID spells out.
+// Resource IDs: of scopes, of policy objects and of any other resource.
 
 export type PolicyKind = 'definition' | 'set' | 'assignment' | 'exemption';
 export type ObjectKind = PolicyKind | 'grant';

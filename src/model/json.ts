@@ -88,3 +88,11 @@ export function hashOf(value: Json | undefined, digits = 32): string {
 export function withoutKeys(record: JsonObject | undefined, keys: readonly string[]): JsonObject {
   return Object.fromEntries(Object.entries(record ?? {}).filter(([key]) => !keys.includes(key)));
 }
+
+/** A copy with every text converted, the keys too. */
+export function mapTexts(value: unknown, convert: (text: string) => string): unknown {
+  if (typeof value === 'string') return convert(value);
+  if (isJsonArray(value)) return value.map((item) => mapTexts(item, convert));
+  if (!isJsonObject(value)) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, part]) => [convert(key), mapTexts(part, convert)]));
+}

@@ -2,8 +2,8 @@
 
 import { groupBy } from './collections.js';
 import { idKey, nameOf } from './ids.js';
-import { type JsonObject, getIgnoringCase, isJsonObject, type Json } from './json.js';
-import { type PolicyObject, isAssignment } from './kinds/index.js';
+import { getIgnoringCase, isJsonObject, type Json, type JsonObject } from './json.js';
+import { isAssignment, type PolicyObject } from './kinds/index.js';
 import { stampOf } from './stamp.js';
 
 export const MASK = '(sensitive)';
@@ -16,7 +16,7 @@ const VALUE_KEYS = new Set(['before', 'after', 'files', 'live', 'parameters', 'm
 const FIXED_KEYS = new Set(['action', 'kind', 'severity', 'code', 'status', 'state', 'type', 'purpose']);
 
 /** An object as the files want it. */
-interface Wanted {
+interface WantedBody {
   readonly name: string;
   readonly properties: Json;
   /** The names or IDs that it had before. */
@@ -40,7 +40,7 @@ export class Secrets {
   }
 
   /** What a live object holds where the files put a secret is the secret's earlier value. */
-  addReplaced(wanted: Iterable<Wanted>, live: Iterable<PolicyObject>): void {
+  addReplaced(wanted: Iterable<WantedBody>, live: Iterable<PolicyObject>): void {
     const holders = this.#texts.size === 0 ? [] : [...wanted].filter(({ properties }) => this.#holdsSecret(properties));
     for (const object of live) {
       for (const name of stampOf(object)?.sensitive ?? []) this.add(getIgnoringCase(parametersOf(object), name));

@@ -3,10 +3,20 @@ import * as z from 'zod';
 import { memoize } from '../model/collections.js';
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../model/json.js';
 import { ASSIGNMENT_ENTRY } from './entries/assignment.js';
-import { azureAssignment, azureDefinition, azureExemption, azureSet, ENVELOPE_KEYS } from './shapes/azure-form.js';
-import { word } from './shapes/parts.js';
+import { word } from './shapes/conform.js';
+import {
+  azureAssignment,
+  azureDefinition,
+  azureExemption,
+  azureSet,
+  ENVELOPE_KEYS,
+  perEnvironment,
+  ruleTests,
+  shortAssignment,
+  shortExemption,
+  shortSet,
+} from './shapes/entries.js';
 import { environmentSettings, projectSettings } from './shapes/settings.js';
-import { perEnvironment, ruleTests, shortAssignment, shortExemption, shortSet } from './shapes/short-form.js';
 import { SOURCE_KINDS, sourceShape } from './sources/index.js';
 
 const schemaKey = { $schema: z.string().optional() };

@@ -1,16 +1,19 @@
+// Reads `edict.yaml`: the environments, the variables that they need, and the standing answers in `allow` and `ignore`.
+
 import { existsSync } from 'node:fs';
 import type { z } from 'zod';
+import { type Answer, type DiagnosticAnswer, type HazardAnswer, whyNotIgnorable } from '../model/answers.js';
 import type { DeclaredProject, Environment } from '../model/declared.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
-import { managementGroupScope, nameOf, scopeLevel, subscriptionScope } from '../model/ids.js';
+import { managementGroupScope, nameOf, POLICY_KINDS, scopeLevel, subscriptionScope } from '../model/ids.js';
 import { isJsonObject, type Json, keyIgnoringCase, sameText } from '../model/json.js';
 import { nearest, suggest } from '../model/nearest.js';
 import { Secrets } from '../model/secrets.js';
-import { readAnswers } from './answers.js';
 import type { ReaderContext } from './context.js';
 import { DOCUMENT_EXTENSIONS, type Files } from './documents/files.js';
 import { type Located, startOf } from './documents/located.js';
 import { reportBlanks } from './entries/blanks.js';
+import { readExpiry } from './entries/expiry.js';
 import { scopeNames } from './entries/scope-names.js';
 import { conform } from './shapes/conform.js';
 import {
@@ -86,20 +89,11 @@ function givenValues(choices: ProjectChoices, files: Files, diagnostics: Diagnos
 
 /** Every value that a sensitive variable has anywhere, since a line that is quoted may hold one that is not in use. */
 function noteSensitive(document: Located, given: GivenValues, diagnostics: Diagnostics, secrets: Secrets): void {
-  const holders = [
-    document,
-    ...document
-      .at('environments')
-      .fields()
-      .map(([, entry]) => entry),
-  ];
+  const environments = document.at('environments').fields();
+  const holders = [document, ...environments.map(([, entry]) => entry)];
+  const declared = holders.flatMap((holder) => holder.at('variables').fields());
   const values = [
-    ...holders.flatMap((holder) =>
-      holder
-        .at('variables')
-        .fields()
-        .map(([name, { value }]) => [name, value] as const),
-    ),
+    ...declared.map(([name, { value }]) => [name, value] as const),
     ...given.fromFiles,
     ...given.fromFlags,
   ];
@@ -175,17 +169,8 @@ function environmentOf(
   files: Files,
   diagnostics: Diagnostics,
 ): Environment | undefined {
-  const {
-    root: written,
-    cloud = 'AzureCloud',
-    emulator,
-    builtIns,
-    metadata = {},
-    location,
-    tenantId,
-    groupNames,
-    lock,
-  } = entry.value;
+  const { root: written, cloud = 'AzureCloud', emulator, builtIns, metadata = {}, ...given } = entry.value;
+  const { location, tenantId, groupNames, lock } = given;
   const root = rootScope(written);
   if (root === undefined) {
     return diagnostics.error(entry.at('root'), 'invalid-value', `"${written}" cannot be a root.`, ROOT_FORMS);
@@ -215,4 +200,53 @@ export function rootScope(written: string): string | undefined {
   const level = scopeLevel(text);
   if (level === 'managementGroup') return managementGroupScope(nameOf(text));
   return level === 'subscription' ? subscriptionScope(nameOf(text)) : undefined;
+}
+
+type StandingAnswers = Pick<DeclaredProject, 'allow' | 'ignore'>;
+
+/** Each holder has been checked against a shape with those keys. */
+export function readAnswers(holders: readonly Located[], diagnostics: Diagnostics): StandingAnswers {
+  const entriesOf = (key: string): Located[] => holders.flatMap((holder) => holder.at(key).items());
+  return {
+    allow: entriesOf('allow').flatMap((entry) => readHazardAnswer(entry, diagnostics) ?? []),
+    ignore: entriesOf('ignore').flatMap((entry) => readDiagnosticAnswer(entry, diagnostics) ?? []),
+  };
+}
+
+function readHazardAnswer(entry: Located, diagnostics: Diagnostics): HazardAnswer | undefined {
+  const answer = entry.value as HazardAnswer;
+  const { hazard, role } = answer;
+  const objects = objectsNamedBy(answer);
+  if (hazard === 'outdated' && objects > 0) {
+    return diagnostics.error(entry, 'invalid-value', '"outdated" is about a whole run, not one object.', 'Name none.');
+  }
+  if (hazard !== 'outdated' && objects !== 1) {
+    const remedy = `Give one of definition, set, assignment and exemption, or pass --allow ${hazard} for one run.`;
+    return diagnostics.error(entry, 'invalid-value', 'A standing answer must name exactly one object.', remedy);
+  }
+  if (role !== undefined && hazard !== 'privileged-role') {
+    const message = '"role" belongs only with privileged-role.';
+    return diagnostics.error(entry.at('role'), 'invalid-value', message, 'Remove it.');
+  }
+  return dated(answer, entry, diagnostics);
+}
+
+function readDiagnosticAnswer(entry: Located, diagnostics: Diagnostics): DiagnosticAnswer | undefined {
+  const answer = typeof entry.value === 'string' ? { code: entry.value } : (entry.value as DiagnosticAnswer);
+  const fault = whyNotIgnorable(answer.code);
+  if (fault) return diagnostics.error(entry, 'invalid-value', fault.message, fault.remedy);
+  if (objectsNamedBy(answer) > 1) {
+    return diagnostics.error(entry, 'invalid-value', 'An answer names one object at most.', 'Write an entry for each.');
+  }
+  return dated(answer, entry, diagnostics);
+}
+
+function objectsNamedBy(answer: Answer): number {
+  return POLICY_KINDS.filter((kind) => answer[kind] !== undefined).length;
+}
+
+function dated<T extends Answer>(answer: T, entry: Located, diagnostics: Diagnostics): T | undefined {
+  const until = answer.until && readExpiry(entry.at('until').holding(answer.until), diagnostics);
+  if (answer.until !== undefined && until === undefined) return undefined;
+  return { ...answer, ...(until && { until }), position: entry.locate([]) };
 }

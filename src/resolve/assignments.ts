@@ -5,6 +5,7 @@ import { isByMember } from '../effective/selectors.js';
 import { addTo, compareText, groupBy } from '../model/collections.js';
 import type { DeclaredAssignment, Placeholder, RemediationSettings } from '../model/declared.js';
 import type { GrantNeed } from '../model/desired.js';
+import type { Subject } from '../model/diagnostics.js';
 import { type Origin, positionOf } from '../model/diagnostics.js';
 import { idKey, nameOf, parseObjectId, sameId, scopeOf } from '../model/ids.js';
 import { getIgnoringCase, keyIgnoringCase, sameText } from '../model/json.js';
@@ -21,26 +22,26 @@ import type { Members } from './members.js';
 import { NotScopes } from './not-scopes.js';
 import { choosePin, readVersion } from './policy-bodies.js';
 import { RoleNeeds } from './role-needs.js';
-import type { ScopedAssignment, Scopes } from './scopes.js';
+import type { ScopedAssignment } from './scopes.js';
 
 /** Adds each assignment to what is desired, or keeps its live copy. Gives the grants that they need. */
 export function resolveAssignments(lookups: Lookups, copies: readonly ScopedAssignment[]): GrantNeed[] {
   const { context, scopes, members } = lookups;
   const exclusions = new NotScopes(context, scopes, copies);
-  const effects = new Effects(context, members);
+  const effects = new Effects(lookups);
   const roleNeeds = new RoleNeeds(context.catalog, context.project.leastPrivilege);
-  const predecessors = predecessorsOf(context, scopes, copies);
+  const predecessors = predecessorsOf(lookups, copies);
   const resolveCopy = (copy: ScopedAssignment): GrantNeed[] | undefined => {
     const { declared, id } = copy;
     const { origin, remediation: settings } = declared;
     const previously = predecessors.get(id);
     const { notScopes, patterns } = exclusions.of(copy, previously ?? []) ?? {};
-    const identitySettings = resolveIdentitySettings(context, scopes, declared);
+    const ofIdentity = resolveIdentitySettings(lookups, declared);
     const base = withPolicy(lookups, copy, notScopes ?? []);
     const named = base && withReferenceIds(members, base, origin);
     const shaped = base && effects.applyTo(named ?? base, declared.effects);
     const remediation = base && settings && resolveRemediation(lookups, base, settings, origin);
-    if (!notScopes || !identitySettings || !named || !shaped || (settings && !remediation) || !copy.writable)
+    if (!notScopes || !ofIdentity || !named || !shaped || (settings && !remediation) || !copy.writable)
       return undefined;
     const needs = roleNeeds.of(shaped);
     const identity = identityOf(declared, needs.listsRoles);
@@ -55,22 +56,24 @@ export function resolveAssignments(lookups: Lookups, copies: readonly ScopedAssi
       ...(remediation !== undefined && { remediation }),
     });
     reportPlaceholders(context, assignment, declared);
-    return grantsFor(lookups, { assignment, declared }, needs, identitySettings);
+    return grantsFor({ context, scopes, assignment, declared }, needs, ofIdentity);
   };
   // A copy whose scope is still being read is resolved all the same, for the reads that it will need.
   const isInReach = ({ scope, writable }: ScopedAssignment): boolean =>
     writable || (scope !== '' && scopes.isInReach(scope));
-  return copies.flatMap(
-    (copy) =>
-      (isInReach(copy)
-        ? context.diagnostics.about(
-            () => resolveCopy(copy),
-            () => ({ kind: 'assignment', names: [copy.id] }),
-          )
-        : undefined) ??
-      context.keepLive(copy.id) ??
-      [],
-  );
+  return resolveEach(context, copies, (copy) => (isInReach(copy) ? resolveCopy(copy) : undefined));
+}
+
+/** Gathers the grants of each assignment. One that cannot be resolved keeps its live copy. */
+export function resolveEach(
+  context: ResolveContext,
+  copies: readonly ScopedAssignment[],
+  resolveCopy: (copy: ScopedAssignment) => GrantNeed[] | undefined,
+): GrantNeed[] {
+  return copies.flatMap((copy) => {
+    const subject = (): Subject => ({ kind: 'assignment', names: [copy.id] });
+    return context.diagnostics.about(() => resolveCopy(copy), subject) ?? context.keepLive(copy.id) ?? [];
+  });
 }
 
 /** The assignment with its policy found, pinned and read. */
@@ -179,8 +182,7 @@ export function resolveRemediation(
  * nearest successor at or above it. Failing that it is split among those beneath it.
  */
 export function predecessorsOf(
-  context: ResolveContext,
-  scopes: Scopes,
+  { context, scopes }: Lookups,
   assignments: readonly ScopedAssignment[],
 ): Map<string, string[]> {
   const { tree } = context.live;
@@ -232,11 +234,8 @@ export function reportPlaceholders(
     isEnforcing(assignment) && (missing.length > 0 || active.some((each) => receives(each, placeholder)));
 
   for (const [isDoubt, some] of groupBy(placeholders, reaches)) {
-    const names = someOf(
-      some.map(({ parameter = 'notScopes' }) => parameter),
-      MAX_NAMED,
-    );
-    const message = `The assignment ${name} has a placeholder in ${names}, which ${isDoubt ? 'an' : 'no'} enforced rule uses.`;
+    const names = some.map(({ parameter = 'notScopes' }) => parameter);
+    const message = `The assignment ${name} has a placeholder in ${someOf(names, MAX_NAMED)}, which ${isDoubt ? 'an' : 'no'} enforced rule uses.`;
     const remedy = isDoubt
       ? 'Set it under the source\'s "values" or with a patch, or remove the assignment with a patch.'
       : 'Set it with a patch before you enforce what uses it.';

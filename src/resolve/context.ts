@@ -7,7 +7,7 @@ import { Diagnostics } from '../model/diagnostic-list.js';
 import type { Origin, Position } from '../model/diagnostics.js';
 import { idKey, nameOf, type PolicyKind } from '../model/ids.js';
 import type { JsonObject } from '../model/json.js';
-import { type ObjectOf, type PolicyObject, isAssignment } from '../model/kinds/index.js';
+import { isAssignment, type ObjectOf, type PolicyObject } from '../model/kinds/index.js';
 import type { Described } from '../model/kinds/kind.js';
 import { type FailedRead, isDenied, type Live, type Read, Wants } from '../model/live.js';
 import { claimOf, stampOf } from '../model/stamp.js';
@@ -83,12 +83,8 @@ export class ResolveContext {
 
   readFailed(outcome: FailedRead, what: string, at: Position | undefined): undefined {
     const remedy = isDenied(outcome) ? 'Give this principal the right to read it.' : 'Run the command again.';
-    return this.diagnostics.error(
-      at,
-      'read-failed',
-      `Could not read ${what}: ${outcome.code}: ${outcome.message}`,
-      remedy,
-    );
+    const message = `Could not read ${what}: ${outcome.code}: ${outcome.message}`;
+    return this.diagnostics.error(at, 'read-failed', message, remedy);
   }
 
   keep(what: keyof Kept, id: string): undefined {
@@ -130,13 +126,10 @@ export class ResolveContext {
   }
 
   add(desired: DesiredObject): void {
-    this.#budget.spend(
-      VALUES_PER_OBJECT,
-      () => `the ${desired.object.kind} "${nameOf(desired.object.id)}"`,
-      desired.origin,
-    );
-    const sensitive = this.project.secrets?.parametersOf(desired.object) ?? [];
-    this.desired.set(idKey(desired.object.id), sensitive.length > 0 ? { ...desired, sensitive } : desired);
+    const { object, origin } = desired;
+    this.#budget.spend(VALUES_PER_OBJECT, () => `the ${object.kind} "${nameOf(object.id)}"`, origin);
+    const sensitive = this.project.secrets?.parametersOf(object) ?? [];
+    this.desired.set(idKey(object.id), sensitive.length > 0 ? { ...desired, sensitive } : desired);
   }
 
   /** An object's properties with the environment's metadata beneath its own. */

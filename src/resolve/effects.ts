@@ -9,40 +9,28 @@ import { nameOf } from '../model/ids.js';
 import { getIgnoringCase, isJsonArray, type Json, sameText } from '../model/json.js';
 import type { Assignment, AssignmentProperties, Override } from '../model/kinds/assignment.js';
 import type { ParameterDeclaration } from '../model/kinds/definition.js';
-import { type Policy, isSet } from '../model/kinds/index.js';
+import { isDefinition, isSet, type Policy } from '../model/kinds/index.js';
 import { MAX_SELECTOR_VALUES } from '../model/limits.js';
 import { isDefined, type ResolveContext } from './context.js';
-import type { Members } from './members.js';
+import type { Lookups } from './lookups.js';
 import { isPassThrough } from './set-parameters.js';
 
 /** By reference ID. A directly assigned definition has the empty one. */
 type ChosenEffects = ReadonlyMap<string, DeclaredEffect>;
 
 /** How Azure's documentation spells each effect, for where no parameter says. */
-const SPELLINGS = [
-  'Audit',
-  'AuditIfNotExists',
-  'Append',
-  'Deny',
-  'DenyAction',
-  'DeployIfNotExists',
-  'Disabled',
-  'Manual',
-  'Modify',
-];
+const SPELLINGS = 'Audit AuditIfNotExists Append Deny DenyAction DeployIfNotExists Disabled Manual Modify'.split(' ');
 
 /** What `effects` decides of an assignment. */
 type EffectSettings = Pick<AssignmentProperties, 'parameters' | 'overrides'>;
 
 export class Effects {
-  readonly #context: ResolveContext;
-  readonly #members: Members;
+  readonly #lookups: Lookups;
   /** An entry with many scopes has one shape for all. */
   readonly #shapes = new Map<string, { readonly shape: EffectSettings | undefined }>();
 
-  constructor(context: ResolveContext, members: Members) {
-    this.#context = context;
-    this.#members = members;
+  constructor(lookups: Lookups) {
+    this.#lookups = lookups;
   }
 
   applyTo(assignment: Assignment, effects: readonly DeclaredEffect[]): Assignment | undefined {
@@ -53,13 +41,14 @@ export class Effects {
   }
 
   #shapeOf(assignment: Assignment, effects: readonly DeclaredEffect[]): EffectSettings | undefined {
-    const { catalog } = this.#context;
+    const { context } = this.#lookups;
+    const { catalog } = context;
     const { policyDefinitionId, definitionVersion, parameters = {}, overrides = [] } = assignment.properties;
     const policy = catalog(policyDefinitionId, definitionVersion)?.policy;
     if (policy === undefined) return {};
-    const choices = choicesOf(this.#context, this.#members, assignment, effects);
+    const choices = choicesOf(this.#lookups, assignment, effects);
     const { rules } = effectiveRules(assignment, catalog);
-    if (!choices || !areAllowed(this.#context, rules, choices)) return undefined;
+    if (!choices || !areAllowed(context, rules, choices)) return undefined;
     const chosen = parameterValues(policy, rules, choices);
     const untouched = Object.entries(parameters).filter(([name]) => !chosen.some(([other]) => sameText(name, other)));
     const values = [...untouched, ...chosen.map(([name, value]) => [name, { value }] as const)];
@@ -73,13 +62,12 @@ export class Effects {
 }
 
 function choicesOf(
-  context: ResolveContext,
-  members: Members,
+  { context, members }: Lookups,
   assignment: Assignment,
   effects: readonly DeclaredEffect[],
 ): ChosenEffects | undefined {
   const { policyDefinitionId, definitionVersion } = assignment.properties;
-  const isDirect = context.catalog(policyDefinitionId, definitionVersion)?.policy.kind === 'definition';
+  const isDirect = isDefinition(context.catalog(policyDefinitionId, definitionVersion)?.policy);
   const targets = effects.map((choice) => {
     const ids = members.partsOf(assignment, [choice.member], choice.position);
     if (!isDirect || !ids?.length) return ids && (isDirect ? [''] : ids).map((id) => ({ id, choice }));

@@ -2,20 +2,35 @@
 
 import { compareText, groupBy, memoize } from '../model/collections.js';
 import type { DeclaredExemption } from '../model/declared.js';
+import type { Subject } from '../model/diagnostics.js';
 import { type Position, positionOf } from '../model/diagnostics.js';
 import { idKey, nameOf, objectId, parseObjectId, sameId, scopeOf, subscriptionOf } from '../model/ids.js';
 import { hashOf, sameText } from '../model/json.js';
 import type { Assignment } from '../model/kinds/assignment.js';
 import { type Exemption, isExpired, isExpiring, NOTICE_DAYS } from '../model/kinds/exemption.js';
 import { isAssignment, isExemption } from '../model/kinds/index.js';
+import { MAX_NAME_CHARACTERS } from '../model/limits.js';
 import { didYouMean } from '../model/nearest.js';
-import { type ResolveContext, isDefined, isTwin } from './context.js';
+import { isDefined, isTwin, type ResolveContext } from './context.js';
 import type { Lookups } from './lookups.js';
 import { byNameAndScope } from './policy-names.js';
 import { isGroup, tidyId } from './scope-names.js';
 import type { ScopedAssignment, ScopedExemption } from './scopes.js';
 
-const MAX_NAME_CHARACTERS = 64;
+export interface ExemptedPart {
+  readonly assignmentId: string;
+  /** None means the whole assignment. */
+  readonly referenceIds: readonly string[];
+}
+
+const NAME_AN_ASSIGNMENT = 'Give the name or the full ID of an assignment.';
+
+interface ExemptedParts {
+  /** In the order of their IDs. */
+  readonly targets: ExemptedPart[];
+  /** False if a scope above could not be read. */
+  readonly isComplete: boolean;
+}
 
 /** Adds each exemption to what is desired, or keeps its live copies. Gives the IDs of those that have expired. */
 export function resolveExemptions(
@@ -46,12 +61,10 @@ export function resolveExemptions(
     for (const { id } of liveCopiesOf(entry)) if (!context.desired.has(idKey(id))) context.keep('ids', id);
     return [];
   };
-  return entries.flatMap((entry) =>
-    context.diagnostics.about(
-      () => resolveEntry(entry),
-      () => ({ kind: 'exemption', names: [entry.id || entry.declared.name] }),
-    ),
-  );
+  return entries.flatMap((entry) => {
+    const subject = (): Subject => ({ kind: 'exemption', names: [entry.id || entry.declared.name] });
+    return context.diagnostics.about(() => resolveEntry(entry), subject);
+  });
 }
 
 export function hasExpired(
@@ -87,20 +100,9 @@ function addExemptions(context: ResolveContext, entry: ScopedExemption, targets:
 /** The ID of one of several exemptions that an entry yields, which does not depend on the others. */
 function derivedId({ declared: { name }, scope }: ScopedExemption, assignmentId: string): string {
   const suffix = `-${hashOf([name.toLowerCase(), idKey(assignmentId)], 8)}`;
-  return objectId(
-    'exemption',
-    scope,
-    `${name}-${nameOf(assignmentId)}`.slice(0, MAX_NAME_CHARACTERS - suffix.length) + suffix,
-  );
+  const stem = `${name}-${nameOf(assignmentId)}`.slice(0, MAX_NAME_CHARACTERS - suffix.length);
+  return objectId('exemption', scope, stem + suffix);
 }
-
-export interface ExemptedPart {
-  readonly assignmentId: string;
-  /** None means the whole assignment. */
-  readonly referenceIds: readonly string[];
-}
-
-const NAME_AN_ASSIGNMENT = 'Give the name or the full ID of an assignment.';
 
 /** Finds the assignments that an exemption is from. */
 export class ExemptionTargets {
@@ -124,19 +126,15 @@ export class ExemptionTargets {
     );
   }
 
-  /** In the order of their IDs. `isComplete` is false if a scope above could not be read. */
-  of(entry: ScopedExemption): { targets: ExemptedPart[]; isComplete: boolean } | undefined {
+  of(entry: ScopedExemption): ExemptedParts | undefined {
     const { target, members, origin } = entry.declared;
     const at = positionOf(origin, 'policyAssignmentId');
     if ('policy' in target) return this.#ofPolicy(entry, target.policy, at);
     const isId = target.assignment.includes('/');
     const assignment = isId ? this.#byId(entry, target.assignment, at) : this.#byName(entry, target.assignment, at);
     if (assignment === undefined || (members.length > 0 && !this.#readPolicy(assignment, at))) return undefined;
-    const referenceIds = this.#lookups.members.partsOf(
-      assignment,
-      members,
-      positionOf(origin, 'policyDefinitionReferenceIds'),
-    );
+    const atMembers = positionOf(origin, 'policyDefinitionReferenceIds');
+    const referenceIds = this.#lookups.members.partsOf(assignment, members, atMembers);
     return referenceIds && { targets: [{ assignmentId: assignment.id, referenceIds }], isComplete: true };
   }
 
@@ -214,20 +212,12 @@ export class ExemptionTargets {
   #hasMovedOut(entry: ScopedExemption, assignmentIds: readonly string[]): boolean {
     const { context, scopes } = this.#lookups;
     const assignedAt = assignmentIds.map(scopeOf);
-    if (
-      isGroup(entry.scope) ||
-      skipsValidation(entry) ||
-      assignedAt.some((scope) => scopes.mayContain(scope, entry.scope))
-    )
-      return false;
+    if (isGroup(entry.scope) || skipsValidation(entry)) return false;
+    if (assignedAt.some((scope) => scopes.mayContain(scope, entry.scope))) return false;
     return assignedAt.some((scope) => isGroup(scope) && context.live.tree.knows(scope));
   }
 
-  #ofPolicy(
-    entry: ScopedExemption,
-    policy: string,
-    at: Position,
-  ): { targets: ExemptedPart[]; isComplete: boolean } | undefined {
+  #ofPolicy(entry: ScopedExemption, policy: string, at: Position): ExemptedParts | undefined {
     const { context, scopes } = this.#lookups;
     const { offline } = context.live;
     const above = scopes.upwardsFrom(entry.scope);

@@ -6,63 +6,56 @@ import type { GrantNeed } from '../model/desired.js';
 import { type Position, positionOf } from '../model/diagnostics.js';
 import { idKey, isGuid, nameOf, resourceGroupOf, roleGuid, sameId, scopeOf, subscriptionOf } from '../model/ids.js';
 import { getPath } from '../model/json.js';
-import { type Assignment, hasIdentity } from '../model/kinds/assignment.js';
+import { type Assignment, hasIdentity, principalOf, userIdentityOf } from '../model/kinds/assignment.js';
+import { isAssignment, type PolicyObject } from '../model/kinds/index.js';
 import { knownRoleNamed, roleName } from '../model/roles.js';
 import { grantMadeFor } from '../model/stamp.js';
 import { someOf } from '../model/wording.js';
-import { type ResolveContext, isDefined } from './context.js';
+import { isDefined, type ResolveContext } from './context.js';
 import type { Lookups } from './lookups.js';
-import { type Needs, rolesAtTargets } from './role-needs.js';
+import type { PolicyBodies } from './policy-bodies.js';
+import { type Needs, RoleNeeds, rolesAtTargets } from './role-needs.js';
 import { isGroup } from './scope-names.js';
-import type { Scopes } from './scopes.js';
 
 const MAX_NAMED = 3;
 
-interface Holder {
+/** The assignment whose identity gets the grants. */
+interface Grantee extends Pick<Lookups, 'context' | 'scopes'> {
   readonly assignment: Assignment;
   readonly declared: DeclaredAssignment;
 }
 
+export type RoleRequest = Partial<Needs['roles'][number]> & Pick<GrantNeed, 'role' | 'condition' | 'crossTenant'>;
+
+/** What an assignment's files say about its identity, beyond what its policies ask for. */
+export interface IdentitySettings {
+  readonly roles: readonly RoleRequest[];
+  readonly principalId?: string;
+}
+
 /** The grants for one of the project's assignments. */
-export function grantsFor(
-  { context, scopes }: Lookups,
-  holder: Holder,
-  needs: Needs,
-  extras: IdentitySettings,
-): GrantNeed[] {
-  const { assignment, declared } = holder;
+export function grantsFor(grantee: Grantee, needs: Needs, settings: IdentitySettings): GrantNeed[] {
+  const { context, assignment, declared } = grantee;
   if (!hasIdentity(assignment)) return [];
   const { grants: reach = 'all' } = declared;
   const listed = needs.roles.filter(({ scope }) => reach === 'all' || (reach === 'scope' && scope === undefined));
-  const asked = [...listed, ...extras.roles];
+  const asked = [...listed, ...settings.roles];
   if (reach === 'all') {
-    asked.push(...atTargets(context, scopes, holder, needs, asked));
-    reportUnknownNeeds(context, assignment, declared, needs);
-  } else if (reach === 'scope') reportUnknownNeeds(context, assignment, declared, { ...needs, uncomputable: [] });
+    asked.push(...atTargets(grantee, needs, asked));
+    reportUnknownNeeds(grantee, needs);
+  } else if (reach === 'scope') reportUnknownNeeds(grantee, { ...needs, uncomputable: [] });
 
-  const grants = mergeNeeds(assignment.id, asked, extras.principalId).filter((need) =>
-    isInReach(context, scopes, declared, need),
-  );
+  const grants = mergeNeeds(assignment.id, asked, settings.principalId).filter((need) => isInReach(grantee, need));
   const missing = new Set(grants.filter(({ scope }) => isMissing(context, scope)));
   for (const need of missing) keepInItsPlace(context, need);
-  reportMissing(
-    context,
-    declared,
-    [...missing].map(({ scope }) => scope),
-  );
+  reportMissing(grantee, [...missing]);
   return grants.filter((need) => !missing.has(need));
 }
 
 /** The roles at what a policy reaches without saying so. Outside the root, only the files can ask for one. */
-function atTargets(
-  context: ResolveContext,
-  scopes: Scopes,
-  holder: Holder,
-  needs: Needs,
-  asked: readonly RoleRequest[],
-): RoleRequest[] {
+function atTargets(grantee: Grantee, needs: Needs, asked: readonly RoleRequest[]): RoleRequest[] {
+  const { context, scopes, assignment, declared } = grantee;
   const { tree, offline } = context.live;
-  const { assignment, declared } = holder;
   const own = scopeOf(assignment.id);
   // Offline there is no telling what lies under a group.
   if (offline && isGroup(own)) return [];
@@ -77,22 +70,17 @@ function atTargets(
   // A library's placeholder names nothing, and is reported as what it is.
   const isReal = (scope: string): boolean => !declared.placeholders?.some(({ text }) => scope.includes(text));
   const outside = unanswered(needs.targets.filter(({ scope }) => !scopes.isUnderRoot(scope) && isReal(scope)));
-  reportMissing(
-    context,
-    declared,
-    outside.flatMap(({ scope }) => (isMissing(context, scope) ? scope : [])),
-  );
-  for (const { scope, field, roles } of outside.filter((each) => !isMissing(context, each.scope))) {
+  const missing = outside.filter(({ scope }) => isMissing(context, scope));
+  reportMissing(grantee, missing);
+  for (const { scope, field, roles } of outside.filter((each) => !missing.includes(each))) {
     const message = `Assignment "${declared.name}" deploys with ${scope}, which is outside the root, so its identity gets no role there.`;
     const remedy = `Add "{ role: ${roleName(roles[0] ?? '')}, scope: ${scope} }" under \`roles\`, or set \`grants: scope\`.`;
     context.diagnostics.warn(positionOf(declared.origin, field), 'target-outside-root', message, remedy);
   }
   const wide = unanswered(needs.unflagged);
   if (wide[0] !== undefined) {
-    const message = `Assignment "${declared.name}" points at ${someOf(
-      wide.map(({ scope }) => scope),
-      MAX_NAMED,
-    )}, outside its scope, and its identity has no role there.`;
+    const named = wide.map(({ scope }) => scope);
+    const message = `Assignment "${declared.name}" points at ${someOf(named, MAX_NAMED)}, outside its scope, and its identity has no role there.`;
     const remedy = 'If its deployments read or write there, add a role with that scope under `roles`.';
     context.diagnostics.warn(positionOf(declared.origin, wide[0].field), 'no-grant-at-target', message, remedy);
   }
@@ -102,23 +90,15 @@ function atTargets(
 }
 
 function isInReach(
-  context: ResolveContext,
-  scopes: Scopes,
-  { name, origin }: DeclaredAssignment,
+  { context, scopes, declared: { name, origin } }: Grantee,
   { assignmentId, scope }: GrantNeed,
 ): boolean {
   const isExcluded = scopes.exclusionOf(scope) !== undefined;
   if (!isExcluded && !scopes.isDisabled(scope)) return true;
   context.keep('grantsOf', assignmentId);
   const message = `Assignment "${name}" needs a role at ${scope}, which is in ${isExcluded ? 'excludeScopes' : 'a disabled subscription'}, so none is granted there.`;
-  return (
-    context.diagnostics.warn(
-      origin,
-      'grant-skipped',
-      message,
-      'Point it at another target, or grant the role by hand.',
-    ) ?? false
-  );
+  context.diagnostics.warn(origin, 'grant-skipped', message, 'Point it at another target, or grant the role by hand.');
+  return false;
 }
 
 /** Only Azure's word counts against a target: the right to read may be on the resource alone. */
@@ -145,19 +125,14 @@ function keepInItsPlace(context: ResolveContext, { assignmentId, role, neededBy 
   }
 }
 
-function reportMissing(context: ResolveContext, { name, origin }: DeclaredAssignment, scopes: readonly string[]): void {
-  const targets = uniqueBy(scopes, idKey);
+function reportMissing({ context, declared: { name, origin } }: Grantee, missing: readonly { scope: string }[]): void {
+  const targets = uniqueBy(missing, ({ scope }) => idKey(scope)).map(({ scope }) => scope);
   if (targets.length === 0) return;
   const message = `Assignment "${name}" needs roles at ${someOf(targets, MAX_NAMED)}, which ${targets.length > 1 ? 'do' : 'does'} not exist, so they are left out.`;
   context.diagnostics.warn(origin, 'target-missing', message, 'Correct the ID, or apply again once it exists.');
 }
 
-function reportUnknownNeeds(
-  context: ResolveContext,
-  { id }: Assignment,
-  { name, origin }: DeclaredAssignment,
-  needs: Needs,
-): void {
+function reportUnknownNeeds({ context, assignment: { id }, declared: { name, origin } }: Grantee, needs: Needs): void {
   const consequence = `None of the roles that assignment "${name}" holds is revoked.`;
   for (const { policy, parameter, field, reason } of needs.uncomputable) {
     const message = `The scope that "${policy}" needs roles at, in its parameter "${parameter}", is unknown: ${reason}. ${consequence}`;
@@ -171,20 +146,9 @@ function reportUnknownNeeds(
   if (needs.uncomputable.length + needs.missing.length > 0) context.keep('grantsOf', id);
 }
 
-export type RoleRequest = Partial<Needs['roles'][number]> & Pick<GrantNeed, 'role' | 'condition' | 'crossTenant'>;
-
-/** What an assignment's files say about its identity, beyond what its policies ask for. */
-export interface IdentitySettings {
-  readonly roles: readonly RoleRequest[];
-  readonly principalId?: string;
-}
-
-export function resolveIdentitySettings(
-  context: ResolveContext,
-  scopes: Scopes,
-  declared: DeclaredAssignment,
-): IdentitySettings | undefined {
-  const roles = declared.roles.map((role) => resolveRole(context, scopes, role));
+export function resolveIdentitySettings(lookups: Lookups, declared: DeclaredAssignment): IdentitySettings | undefined {
+  const { context, scopes } = lookups;
+  const roles = declared.roles.map((role) => resolveRole(lookups, role));
   const { identity = 'system' } = declared;
   const at = positionOf(declared.origin, 'identity');
   if (identity === 'none' && roles.length > 0) {
@@ -209,11 +173,8 @@ function principalOfIdentity(context: ResolveContext, id: string, at: Position):
   return context.diagnostics.error(at, 'unknown-identity', message, remedy);
 }
 
-function resolveRole(
-  context: ResolveContext,
-  scopes: Scopes,
-  { role, scope: name, condition, crossTenant, position }: DeclaredRole,
-): RoleRequest[] | undefined {
+function resolveRole({ context, scopes }: Lookups, declared: DeclaredRole): RoleRequest[] | undefined {
+  const { role, scope: name, condition, crossTenant, position } = declared;
   const scope = name && scopes.names.find(name);
   const byId = isGuid(roleGuid(role)) ? roleGuid(role) : knownRoleNamed(role);
   const status = byId ? 'found' : context.require({ what: 'roleNamed', id: role }, `the role "${role}"`, position);
@@ -246,4 +207,53 @@ export function mergeNeeds(
     const details = { ...(parameters.length > 0 && { parameters }), ...(condition && { condition }), ...crossing };
     return { assignmentId, scope, role, ...(principalId && { principalId }), neededBy, ...details };
   });
+}
+
+/** A grant of ours to a user-assigned identity stays for as long as anyone's assignment needs it. */
+export function othersGrants(context: ResolveContext, bodies: PolicyBodies): GrantNeed[] {
+  const { live, project } = context;
+  const ourGrants = [...live.grants.values()].flatMap((grant) => {
+    const assignmentId = grantMadeFor(grant, project.ownership);
+    return assignmentId === undefined ? [] : [{ assignmentId, principalId: grant.principalId.toLowerCase() }];
+  });
+  const byPrincipal = groupBy(ourGrants, ({ principalId }) => principalId);
+  const keepGrantsTo = (principalId: string, cause: string): void => {
+    for (const { assignmentId } of byPrincipal.get(principalId) ?? []) context.keep('grantsOf', assignmentId);
+    const message = `${cause}, so no role of the shared identity ${principalId} is revoked.`;
+    const remedy = 'Run the command again once that can be read.';
+    context.diagnostics.warn(undefined, 'shared-identity-unknown', message, remedy);
+  };
+  for (const id of identitiesToAskAbout(context, byPrincipal.keys())) {
+    const outcome = context.wants.ask({ what: 'identityUsers', id });
+    if (outcome?.status === 'failed')
+      context.readFailed(outcome, `the assignments that use the identity ${id}`, undefined);
+  }
+  const roleNeeds = new RoleNeeds(context.catalog, false);
+  return [...live.objects.values()].filter(usesUserIdentity).flatMap((assignment) => {
+    const principalId = principalOf(assignment) ?? '';
+    if (!byPrincipal.has(principalId) || !context.isOthers(assignment)) return [];
+    const state = bodies.readReferences(assignment);
+    if (state === 'pending') return [];
+    const needs = roleNeeds.of(assignment);
+    const { missing, uncomputable } = needs;
+    if (state !== 'read' || missing.length + uncomputable.length > 0)
+      keepGrantsTo(principalId, `The needs of ${assignment.id} are unknown`);
+    return mergeNeeds(assignment.id, [...needs.roles, ...rolesAtTargets(needs, assignment.id, live.tree)], principalId);
+  });
+}
+
+/** For each principal that holds a grant of ours and is no system identity of ours: its identity's ID, if known. */
+function identitiesToAskAbout(context: ResolveContext, principals: Iterable<string>): string[] {
+  const assignments = context.ours.filter(isAssignment);
+  const holders = new Map(assignments.map((each) => [principalOf(each), each]));
+  return [...principals].flatMap((principalId) => {
+    const holder = holders.get(principalId);
+    // Once our last assignment with an identity has gone, only the grant's principal is left to go by.
+    const id = holder ? userIdentityOf(holder) : principalId;
+    return id === undefined ? [] : idKey(id);
+  });
+}
+
+function usesUserIdentity(object: PolicyObject): object is Assignment {
+  return isAssignment(object) && userIdentityOf(object) !== undefined;
 }

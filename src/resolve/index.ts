@@ -1,6 +1,6 @@
 import type { DeclaredProject } from '../model/declared.js';
 import type { Desired } from '../model/desired.js';
-import type { Diagnostic } from '../model/diagnostics.js';
+import type { Diagnostic, Subject } from '../model/diagnostics.js';
 import { POLICY_KINDS } from '../model/ids.js';
 import { isAssignment, isSet } from '../model/kinds/index.js';
 import { isDenied, type Live, type Read } from '../model/live.js';
@@ -10,6 +10,7 @@ import { doubtBlanks } from './blanks.js';
 import { NATIVE_CONVENTIONS, ResolveContext } from './context.js';
 import { epacFormat } from './epac/index.js';
 import { resolveExemptions } from './exemptions.js';
+import { othersGrants } from './grants.js';
 import type { Lookups, ProjectFormat, ScopedProject } from './lookups.js';
 import { Members } from './members.js';
 import {
@@ -18,7 +19,6 @@ import {
   keepUnreachable,
   reportUnfoundExclusion,
 } from './missing-scopes.js';
-import { othersGrants } from './others-grants.js';
 import { PolicyBodies } from './policy-bodies.js';
 import { PolicyNames } from './policy-names.js';
 import { checkRegions } from './regions.js';
@@ -40,8 +40,7 @@ const NATIVE_FORMAT: ProjectFormat = {
     expired: hasOverview ? resolveExemptions(lookups, exemptions, assignments) : [],
     ownership: lookups.context.project.ownership,
   }),
-  reportDoubts: ({ context, scopes }, scoped, expired) =>
-    doubtLostCopies(context, scopes, Object.values(scoped).flat(), expired),
+  reportDoubts: doubtLostCopies,
 };
 
 /** Turns a project's names, patterns and shorthands into the bodies and grants that the tenant should hold. */
@@ -65,7 +64,7 @@ export function resolve(project: DeclaredProject, live: Live, now: number): Reso
   const { grants, expired, ownership } = format.resolveAssignmentsAndExemptions(lookups, scoped, hasOverview);
   const others = othersGrants(context, bodies);
   checkRegions(context, scopes);
-  keepUnreachable(context, scopes);
+  keepUnreachable(lookups);
   readDeployedPolicies(lookups, ownership);
   policies.reportUnchecked();
   format.reportDoubts?.(lookups, scoped, expired);
@@ -80,17 +79,15 @@ export function resolve(project: DeclaredProject, live: Live, now: number): Reso
   return { desired, diagnostics: context.diagnostics.all, reads: context.wants.reads };
 }
 
-function resolvePolicies({ context, policies }: Lookups, { definitions, sets }: ScopedProject): void {
+function resolvePolicies(lookups: Lookups, { definitions, sets }: ScopedProject): void {
+  const { context } = lookups;
   for (const { declared, id } of definitions.filter(({ writable }) => writable)) {
     const properties = context.withMetadata(declared.properties);
     context.add({ object: { kind: 'definition', id, properties }, origin: declared.origin });
   }
   for (const set of sets) {
-    const subject = { kind: 'set', names: [set.id || set.declared.name] } as const;
-    context.diagnostics.about(
-      () => resolveSet(context, policies, set),
-      () => subject,
-    );
+    const subject = (): Subject => ({ kind: 'set', names: [set.id || set.declared.name] });
+    context.diagnostics.about(() => resolveSet(lookups, set), subject);
   }
 }
 

@@ -4,13 +4,7 @@
 // away, or do without, what the files may have meant.
 
 import { addTo } from '../model/collections.js';
-import type {
-  DeclaredAssignment,
-  DeclaredDefinition,
-  DeclaredExemption,
-  DeclaredSet,
-  ScopeName,
-} from '../model/declared.js';
+import type { ScopeName } from '../model/declared.js';
 import { concerns, exemptionsOf, type Position, positionOf, subjectOf } from '../model/diagnostics.js';
 import {
   idKey,
@@ -28,23 +22,17 @@ import { roleName } from '../model/roles.js';
 import { grantMadeFor } from '../model/stamp.js';
 import { someOf } from '../model/wording.js';
 import { isTwin, type ResolveContext } from './context.js';
+import type { Lookups, ScopedProject } from './lookups.js';
 import { isGroup } from './scope-names.js';
-import type { Scoped, ScopedAssignment, Scopes, UnfoundScope } from './scopes.js';
+import type { ScopedAssignment, Scopes, UnfoundScope } from './scopes.js';
 
 const MAX_NAMED = 3;
 const REMEDY = 'Correct it or, if it is gone for good, remove it from the files.';
 
-type Declaration = DeclaredDefinition | DeclaredSet | DeclaredAssignment | DeclaredExemption;
-
 /** Doubts each entry that yields nothing at its scope, while a live object of its name is about to be deleted. */
-export function doubtLostCopies(
-  context: ResolveContext,
-  scopes: Scopes,
-  entries: readonly Scoped<Declaration>[],
-  expired: readonly string[],
-): void {
+export function doubtLostCopies({ context, scopes }: Lookups, scoped: ScopedProject, expired: readonly string[]): void {
   const origins = new Set([...context.desired.values()].map(({ origin }) => origin));
-  const idle = entries.filter(
+  const idle = [...scoped.definitions, ...scoped.sets, ...scoped.assignments, ...scoped.exemptions].filter(
     ({ id, scope, declared }) =>
       id !== '' &&
       !context.desired.has(idKey(id)) &&
@@ -69,7 +57,7 @@ export function doubtLostCopies(
   }
 }
 
-interface Exclusions {
+interface NotScopeChange {
   /** Those that an assignment will have. */
   readonly wanted: readonly string[];
   readonly deployed: readonly string[];
@@ -82,7 +70,7 @@ interface Exclusions {
 export function doubtLostExclusions(
   context: ResolveContext,
   { id, scope, declared }: ScopedAssignment,
-  { wanted, deployed, unfound, idle }: Exclusions,
+  { wanted, deployed, unfound, idle }: NotScopeChange,
 ): void {
   const { tree, offline, elsewhere } = context.live;
   if (offline) return;
@@ -149,11 +137,8 @@ export function reportUnfoundExclusion(context: ResolveContext, { name, scope }:
   if (elsewhere?.has(idKey(subscriptionOf(scope) ?? scope))) return;
   const message = `"${name.text}" is not found under the root, so it excludes nothing.`;
   const written = nameOf(subscriptionOf(scope) ?? scope);
-  const alike = new Set(
-    tree
-      .descendants(context.project.environment.root)
-      .flatMap(({ id }) => (nearest(written, [nameOf(id)]) ? idKey(id) : [])),
-  );
+  const underRoot = tree.descendants(context.project.environment.root);
+  const alike = new Set(underRoot.flatMap(({ id }) => (nearest(written, [nameOf(id)]) ? idKey(id) : [])));
   const isInAlike = (key: string): boolean => tree.lineage(scopeOf(key)).some((above) => alike.has(above));
   const names = alike.size === 0 ? [] : [...new Set([...context.desired.keys(), ...objects.keys()])].filter(isInAlike);
   if (names.length === 0) context.diagnostics.warn(name.position, 'scope-skipped', message, REMEDY);
@@ -178,10 +163,8 @@ export function doubtExcludedResourceGroup(context: ResolveContext, { name, scop
   context.diagnostics.warn(name.position, 'scope-not-found', message, remedy, { kind: 'project', names });
 }
 
-// Scopes where a run cannot or may not act. Our objects there stay, with their roles.
-
 /** Gives one warning for each scope that the files name or that holds something of ours, unless it is excluded. */
-export function keepUnreachable(context: ResolveContext, scopes: Scopes): void {
+export function keepUnreachable({ context, scopes }: Lookups): void {
   const held = keepOursOutOfReach(context, scopes);
   for (const node of context.live.tree.nodes) if (node.disabled) context.keep('scopes', node.id);
   for (const key of new Set([...scopes.skipped.keys(), ...held.keys()])) {

@@ -1,6 +1,6 @@
 import { memoize } from '../model/collections.js';
-import type { DeclaredAssignment, DeclaredExemption, ScopeName } from '../model/declared.js';
-import type { Origin, Position } from '../model/diagnostics.js';
+import type { Declaration, DeclaredAssignment, DeclaredExemption, ScopeName } from '../model/declared.js';
+import type { Position } from '../model/diagnostics.js';
 import { idKey, nameOf, objectId, type PolicyKind, sameId, scopeLevel, scopeOf, subscriptionOf } from '../model/ids.js';
 import { isDenied, type ReadOutcome } from '../model/live.js';
 import type { ScopeTree } from '../model/scope-tree.js';
@@ -25,8 +25,6 @@ export interface UnfoundScope {
   readonly name: ScopeName;
   readonly scope: string;
 }
-
-type Declaration = { readonly name: string; readonly origin: Origin; readonly scope?: ScopeName };
 
 const GONE_CODES = /^(Subscription|ResourceGroup|ParentResource|Resource)NotFound$|DisabledSubscription$/i;
 
@@ -152,14 +150,8 @@ export class Scopes {
       const fits = this.names.matcher(name);
       this.#excludedPatterns.push(fits);
       const subscription = subscriptionOf(name.text);
-      if (
-        subscription &&
-        !hasWildcard(subscription) &&
-        !this.#context.live.offline &&
-        !this.#tree.knows(subscription)
-      ) {
-        this.unfoundExclusions.push({ name, scope: subscription });
-      }
+      const isJudged = subscription && !hasWildcard(subscription) && !this.#context.live.offline;
+      if (isJudged && !this.#tree.knows(subscription)) this.unfoundExclusions.push({ name, scope: subscription });
       for (const node of this.#tree.nodes) if (fits(node.id)) this.#context.keep('scopes', node.id);
       return;
     }

@@ -89,40 +89,32 @@ function mergeDeclarations(
   name: string,
   fed: readonly FedParameter[],
 ): ParameterDeclaration | undefined {
+  const reportClash = (clash: string, describe: (declaration: ParameterDeclaration) => string): undefined => {
+    const sides = new Map<string, string[]>();
+    for (const { declaration, policyName } of fed) addTo(sides, describe(declaration), policyName);
+    const listed = [...sides].map(([side, names]) => `${side} in ${[...new Set(names)].join(', ')}`).join('; ');
+    const remedy = 'Give the members that differ a value of their own, or another set parameter.';
+    const message = `The members of set "${set.name}" declare "${name}" with ${clash}: ${listed}.`;
+    return context.diagnostics.error(positionOf(set.origin, 'shared'), 'incompatible-parameter', message, remedy);
+  };
   const declarations = fed.map(({ declaration }) => declaration);
   const [first] = declarations;
   if (first === undefined) return undefined;
   if (!declarations.every(({ type }) => sameText(type, first.type))) {
-    return reportClash(context, set, `"${name}" with different types`, fed, ({ type }) => type.toLowerCase());
+    return reportClash('different types', ({ type }) => type.toLowerCase());
   }
   const lists = declarations.flatMap(({ allowedValues }) => (allowedValues?.length ? [allowedValues] : []));
   const allowedValues = lists[0]?.filter((value) =>
     lists.every((list) => list.some((other) => sameJson(value, other))),
   );
   if (allowedValues?.length === 0) {
-    const allowed = (each: ParameterDeclaration): string => JSON.stringify(each.allowedValues ?? 'any');
-    return reportClash(context, set, `"${name}" with no allowed value in common`, fed, allowed);
+    return reportClash('no allowed value in common', (each) => JSON.stringify(each.allowedValues ?? 'any'));
   }
   const hasDefault = declarations.every(
     ({ defaultValue }) => defaultValue !== undefined && sameJson(defaultValue, first.defaultValue),
   );
   const { defaultValue, allowedValues: _narrowed, ...rest } = first;
   return { ...rest, ...(hasDefault && { defaultValue }), ...(allowedValues && { allowedValues }) };
-}
-
-function reportClash(
-  context: ResolveContext,
-  set: DeclaredSet,
-  clash: string,
-  fed: readonly FedParameter[],
-  describe: (declaration: ParameterDeclaration) => string,
-): undefined {
-  const sides = new Map<string, string[]>();
-  for (const { declaration, policyName } of fed) addTo(sides, describe(declaration), policyName);
-  const listed = [...sides].map(([side, names]) => `${side} in ${[...new Set(names)].join(', ')}`).join('; ');
-  const remedy = 'Give the members that differ a value of their own, or another set parameter.';
-  const message = `The members of set "${set.name}" declare ${clash}: ${listed}.`;
-  return context.diagnostics.error(positionOf(set.origin, 'shared'), 'incompatible-parameter', message, remedy);
 }
 
 function reportUnshared(

@@ -7,17 +7,18 @@ import { isSet } from '../model/kinds/index.js';
 import type { Member, MemberGroup, SetProperties } from '../model/kinds/set.js';
 import { hasWildcard } from '../model/wildcard.js';
 import { isDefined, type ResolveContext } from './context.js';
+import type { Lookups } from './lookups.js';
 import { choosePin } from './policy-bodies.js';
-import type { PolicyNames } from './policy-names.js';
 import { identifyMembers, type WantedMember } from './reference-ids.js';
 import type { Scoped } from './scopes.js';
 import { wireParameters } from './set-parameters.js';
 
 /** Adds the set to what is desired, or keeps its live copy. */
-export function resolveSet(context: ResolveContext, policies: PolicyNames, scoped: Scoped<DeclaredSet>): undefined {
+export function resolveSet(lookups: Lookups, scoped: Scoped<DeclaredSet>): undefined {
+  const { context } = lookups;
   const { declared, id } = scoped;
-  const wanted = wantedMembers(context, policies, scoped);
-  const groups = importedGroups(context, policies, scoped);
+  const wanted = wantedMembers(lookups, scoped);
+  const groups = importedGroups(lookups, scoped);
   const identified = wanted && scoped.writable ? identifyMembers(context, id, wanted) : undefined;
   const pins = identified?.map(({ policyId, declared: { definitionVersion }, deployed, index }) => {
     const at = positionOf(declared.origin, `policyDefinitions.${index}.definitionVersion`);
@@ -48,11 +49,7 @@ export function resolveSet(context: ResolveContext, policies: PolicyNames, scope
   return undefined;
 }
 
-function wantedMembers(
-  context: ResolveContext,
-  policies: PolicyNames,
-  scoped: Scoped<DeclaredSet>,
-): WantedMember[] | undefined {
+function wantedMembers({ context, policies }: Lookups, scoped: Scoped<DeclaredSet>): WantedMember[] | undefined {
   const { declared: set, scope } = scoped;
   if (scope === '') return undefined;
   const entries = set.members.map((declared, index) => {
@@ -124,8 +121,7 @@ function originByMember({ origin, members: entries }: DeclaredSet, members: read
 
 /** The groups that a set's members name, each from the first of the set's `groupSources` that has it. */
 export function importedGroups(
-  context: ResolveContext,
-  policies: PolicyNames,
+  { context, policies }: Lookups,
   { declared, scope }: Scoped<DeclaredSet>,
 ): Pick<SetProperties, 'policyDefinitionGroups'> | undefined {
   if (!declared.groupSources?.length) return {};

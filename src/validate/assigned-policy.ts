@@ -1,6 +1,6 @@
 // The checks that depend on what an assignment assigns: of the assignment, and of the members that an exemption names.
 
-import { type EffectiveRule, distinctRegions, effectiveRules, pinIn } from '../effective/rules.js';
+import { distinctRegions, type EffectiveRule, effectiveRules, pinIn } from '../effective/rules.js';
 import { type ObjectLookup, TenantState } from '../effective/state.js';
 import type { Catalog, PolicyMatch } from '../model/catalog.js';
 import { memoize, uniqueBy } from '../model/collections.js';
@@ -9,7 +9,7 @@ import { getIgnoringCase, type Json, keyIgnoringCase, sameJson } from '../model/
 import { type Assignment, hasIdentity } from '../model/kinds/assignment.js';
 import { rolesListedBy } from '../model/kinds/definition.js';
 import type { Exemption } from '../model/kinds/exemption.js';
-import { type Policy, isAssignment, isDefinition } from '../model/kinds/index.js';
+import { isAssignment, isDefinition, isSet, type Policy } from '../model/kinds/index.js';
 import type { ParameterValues } from '../model/kinds/kind.js';
 import type { PolicySet } from '../model/kinds/set.js';
 import { versionOf } from '../model/versions.js';
@@ -152,7 +152,7 @@ export function memberNameFaults(
     const cause = `names the member ${show(named[0])}, but ${show(nameOf(id))} is a definition, not a set`;
     return [error(field, 'unknown-reference-id', cause, 'Name no member.')];
   }
-  if (match?.policy.kind !== 'set') return [];
+  if (!match || !isSet(match.policy)) return [];
   const faults = unknownMembers(named, match.policy, field);
   return match.fit === 'approximate' ? judgedBy(match.fit, faults) : faults;
 }

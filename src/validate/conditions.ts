@@ -19,19 +19,19 @@ const LOWER_CASE_KEYWORDS = new Set(KEYWORDS.map((keyword) => keyword.toLowerCas
 const MAX_NESTING = 512;
 
 /** A piece of a body whose keys may be in any case, with the field that it was found at. */
-export interface Part {
+export interface RulePart {
   readonly value: Json | undefined;
   readonly field: string;
 }
 
-interface ConditionPart extends Part {
+interface ConditionPart extends RulePart {
   readonly depth: number;
   /** The counts in whose `where` it stands, outermost first. */
-  readonly counts: readonly Part[];
+  readonly counts: readonly RulePart[];
 }
 
 /** `main` is the rule's `if`, and `existence` its `existenceCondition`. */
-export function conditionFaults(main: Part, existence: Part, definition: Definition): Fault[] {
+export function conditionFaults(main: RulePart, existence: RulePart, definition: Definition): Fault[] {
   const inIf = isJsonObject(main.value) ? [...conditionsIn({ ...main, depth: 0, counts: [] })] : [];
   const inThen = existence.value ? [...conditionsIn({ ...existence, depth: 0, counts: [] })] : [];
   const all = [...inIf, ...inThen];
@@ -63,11 +63,11 @@ function* conditionsIn(condition: ConditionPart): Generator<ConditionPart> {
   if (where.value !== undefined) yield* conditionsIn({ ...where, depth, counts: [...counts, count] });
 }
 
-function isLogical(condition: Part): boolean {
+function isLogical(condition: RulePart): boolean {
   return keysOf(condition).some((key) => LOGIC.includes(key.toLowerCase()));
 }
 
-function malformed({ field }: Part, cause: string, remedy: string): Fault[] {
+function malformed({ field }: RulePart, cause: string, remedy: string): Fault[] {
   return [error(field, 'invalid-condition', `has a condition ${cause}`, remedy)];
 }
 
@@ -95,7 +95,7 @@ function grammarFaults(condition: ConditionPart, definition: Definition): Fault[
   ];
 }
 
-function logicFaults(key: string, part: Part): Fault[] {
+function logicFaults(key: string, part: RulePart): Fault[] {
   if (key.toLowerCase() === 'not' || isJsonArray(part.value)) return [];
   return malformed(part, `whose ${show(key)} is not a list`, 'Give it a list of conditions.');
 }
@@ -105,14 +105,14 @@ function logicFaults(key: string, part: Part): Fault[] {
 const FIXED_FIELD = /^(name|fullName|kind|type|id|location|identity\..+|tags([.[].+)?)$/is;
 
 /** Whether an alias exists is known only to Azure, but each has a slash in it. */
-export function fieldFaults({ value, field }: Part): Fault[] {
+export function fieldFaults({ value, field }: RulePart): Fault[] {
   if (typeof value === 'string' && (isExpression(value) || FIXED_FIELD.test(value) || value.includes('/'))) return [];
   const remedy = 'Use name, fullName, kind, type, id, location, identity.type, tags, tags[NAME] or a whole alias.';
   const report = typeof value === 'string' ? warning : error;
   return [report(field, 'unknown-field', `tests ${show(value)}, which is neither a field nor an alias`, remedy)];
 }
 
-export function operandFaults(operator: string, operand: Part, definition: Definition): Fault[] {
+export function operandFaults(operator: string, operand: RulePart, definition: Definition): Fault[] {
   const { value, field } = operand;
   const refuse = (cause: string, remedy: string) => [
     error(field, 'invalid-operand', `gives ${show(operator)} ${cause}`, remedy),
@@ -142,7 +142,7 @@ export function operandFaults(operator: string, operand: Part, definition: Defin
 const COUNT_SHAPE = 'Give it "field", or "value" and perhaps "name"; then perhaps "where".';
 
 /** `outer` holds the counts in whose `where` this one stands. */
-export function countConditionFaults(count: Part, outer: readonly Part[]): Fault[] {
+export function countConditionFaults(count: RulePart, outer: readonly RulePart[]): Fault[] {
   const [field, value] = ['field', 'value'].map((key) => childOf(count, key).value);
   if ((field === undefined) === (value === undefined)) {
     return [error(count.field, 'invalid-count', 'has a count without exactly one of "field" and "value"', COUNT_SHAPE)];
@@ -156,29 +156,29 @@ export function countConditionFaults(count: Part, outer: readonly Part[]): Fault
   ];
 }
 
-function advise({ field }: Part, cause: string, remedy: string): Fault[] {
+function advise({ field }: RulePart, cause: string, remedy: string): Fault[] {
   return [warning(field, 'invalid-count', `has a count ${cause}`, remedy)];
 }
 
-function strayCountKeys(count: Part, known: readonly string[]): Fault[] {
+function strayCountKeys(count: RulePart, known: readonly string[]): Fault[] {
   const stray = keysOf(count).find((key) => !known.includes(key.toLowerCase()));
   return stray === undefined ? [] : advise(childOf(count, stray), `with the key ${show(stray)}`, COUNT_SHAPE);
 }
 
-function notAnArrayAlias(count: Part): Fault[] {
+function notAnArrayAlias(count: RulePart): Fault[] {
   const { value } = childOf(count, 'field');
   if (typeof value === 'string' && (isExpression(value) || value.includes('[*]'))) return [];
   const cause = `has a count of ${show(value)}, which is not an array alias`;
   return [error(count.field, 'invalid-count', cause, 'Count an alias that ends in [*].')];
 }
 
-function notAnArray(count: Part): Fault[] {
+function notAnArray(count: RulePart): Fault[] {
   const { value } = childOf(count, 'value');
   if (isJsonArray(value) || (typeof value === 'string' && isExpression(value))) return [];
   return advise(count, `of ${show(value)}, which is not an array`, 'Count a list, or an expression that gives one.');
 }
 
-function unfitName(count: Part, outer: readonly Part[]): Fault[] {
+function unfitName(count: RulePart, outer: readonly RulePart[]): Fault[] {
   const { value: name } = childOf(count, 'name');
   if (!name) return outer.length > 0 ? advise(count, 'that is nested and has no name', 'Give it a "name".') : [];
   if (typeof name === 'string' && /^[a-z0-9]+$/i.test(name)) return [];
@@ -186,7 +186,7 @@ function unfitName(count: Part, outer: readonly Part[]): Fault[] {
 }
 
 /** Only lists that are written out can be measured. */
-function tooManyIterations(count: Part, outer: readonly Part[]): Fault[] {
+function tooManyIterations(count: RulePart, outer: readonly RulePart[]): Fault[] {
   const sizes = [...outer, count].map((one) => itemsOf(childOf(one, 'value')).length || 1);
   const iterations = sizes.reduce((product, size) => product * size);
   return overLimit(iterations, count.field, {
@@ -198,7 +198,7 @@ function tooManyIterations(count: Part, outer: readonly Part[]): Fault[] {
 }
 
 /** The limits on all the counts of one rule. */
-export function countTotals(counts: readonly Part[]): Fault[] {
+export function countTotals(counts: readonly RulePart[]): Fault[] {
   const limit = { code: 'too-many-counts', remedy: 'Merge some of them, or split the definition.' } as const;
   const aliases = counts.map((count) => childOf(count, 'field').value).filter((alias) => typeof alias === 'string');
   const valueCounts = counts.filter((count) => childOf(count, 'value').value !== undefined);
@@ -210,16 +210,16 @@ export function countTotals(counts: readonly Part[]): Fault[] {
   ];
 }
 
-export function childOf({ value, field }: Part, key: string): Part {
+export function childOf({ value, field }: RulePart, key: string): RulePart {
   if (!isJsonObject(value)) return { value: undefined, field: `${field}.${key}` };
   const spelling = keyIgnoringCase(value, key) ?? key;
   return { value: value[spelling], field: `${field}.${spelling}` };
 }
 
-export function keysOf({ value }: Part): string[] {
+export function keysOf({ value }: RulePart): string[] {
   return isJsonObject(value) ? Object.keys(value) : [];
 }
 
-export function itemsOf({ value, field }: Part): Part[] {
+export function itemsOf({ value, field }: RulePart): RulePart[] {
   return isJsonArray(value) ? value.map((item, index) => ({ value: item, field: `${field}.${index}` })) : [];
 }

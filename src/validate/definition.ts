@@ -4,8 +4,8 @@ import { effectParameterOf } from '../effective/binding.js';
 import { isExpression } from '../language/expression.js';
 import { expressionsInRule, parametersUsedByRule } from '../language/parameter-uses.js';
 import { getIgnoringCase, isJsonArray, isJsonObject, sameText } from '../model/json.js';
-import { type Definition, type ParameterDeclaration, isRemediating } from '../model/kinds/definition.js';
-import { childOf, conditionFaults, itemsOf, keysOf, type Part } from './conditions.js';
+import { type Definition, isRemediating, type ParameterDeclaration } from '../model/kinds/definition.js';
+import { childOf, conditionFaults, itemsOf, keysOf, type RulePart } from './conditions.js';
 import { expressionFaults } from './expressions.js';
 import { asWarning, error, type Fault, show, showAll, warning } from './fault.js';
 import { allowedValuesOf, declarationFaults } from './parameters.js';
@@ -36,7 +36,7 @@ function unknownMode(definition: Definition): Fault[] {
 const MISSED_ELSEWHERE = /\.(mode|parameters|defaultValue|allowedValues)$/i;
 
 export function ruleFaults(definition: Definition): Fault[] {
-  const rule: Part = { value: definition.properties.policyRule, field: 'policyRule' };
+  const rule: RulePart = { value: definition.properties.policyRule, field: 'policyRule' };
   const [condition, then] = [childOf(rule, 'if'), childOf(rule, 'then')];
   const details = childOf(then, 'details');
   return [
@@ -51,7 +51,7 @@ export function ruleFaults(definition: Definition): Fault[] {
   ];
 }
 
-function missingHalves(rule: Part): Fault[] {
+function missingHalves(rule: RulePart): Fault[] {
   return ['if', 'then']
     .filter((key) => !isJsonObject(childOf(rule, key).value))
     .map((key) =>
@@ -64,7 +64,7 @@ function missingHalves(rule: Part): Fault[] {
     );
 }
 
-function strayKeys(part: Part, known: readonly string[]): Fault[] {
+function strayKeys(part: RulePart, known: readonly string[]): Fault[] {
   return keysOf(part)
     .filter((key) => !known.includes(key.toLowerCase()))
     .map((key) =>
@@ -87,7 +87,7 @@ const REQUIRED_DETAILS: Readonly<Record<string, readonly string[]>> = {
   modify: ['operations', 'roleDefinitionIds'],
 };
 
-export function effectFaults(then: Part, definition: Definition): Fault[] {
+export function effectFaults(then: RulePart, definition: Definition): Fault[] {
   const [effect, details] = [childOf(then, 'effect'), childOf(then, 'details')];
   if (typeof effect.value !== 'string') {
     return [error(effect.field, 'invalid-rule', 'has a rule with no effect', 'Give "then" an "effect", as text.')];
@@ -116,18 +116,18 @@ function declaredEffects(effect: string, definition: Definition): string[] {
 }
 
 /** Why a rule with this `then` cannot have an effect. */
-export function unservedEffect(name: string, then: Part): Fault[] {
+export function unservedEffect(name: string, then: RulePart): Fault[] {
   return [...unknownEffect(name, childOf(then, 'effect')), ...missingDetails(name, childOf(then, 'details'))];
 }
 
-function unknownEffect(name: string, { field }: Part): Fault[] {
+function unknownEffect(name: string, { field }: RulePart): Fault[] {
   if (EFFECTS.some((known) => sameText(known, name))) return [];
   const remedy =
     'Use audit, deny, denyAction, append, modify, auditIfNotExists, deployIfNotExists, manual or disabled.';
   return [error(field, 'unknown-effect', `can have the unknown effect ${show(name)}`, remedy)];
 }
 
-function missingDetails(effect: string, details: Part): Fault[] {
+function missingDetails(effect: string, details: RulePart): Fault[] {
   const refuse = (cause: string, remedy: string) => [
     error(details.field, 'invalid-details', `can have the effect ${show(effect)}, but ${cause}`, remedy),
   ];
@@ -139,7 +139,7 @@ function missingDetails(effect: string, details: Part): Fault[] {
   return missing.length > 0 ? refuse(`its details lack ${showAll(missing)}`, 'Add that under then.details.') : [];
 }
 
-function operationFaults(operation: Part): Fault[] {
+function operationFaults(operation: RulePart): Fault[] {
   const [kind, field] = ['operation', 'field'].map((key) => childOf(operation, key).value);
   const isKnown = typeof kind === 'string' && (isExpression(kind) || OPERATIONS.some((one) => sameText(one, kind)));
   if (isKnown && typeof field === 'string') return [];
@@ -148,7 +148,7 @@ function operationFaults(operation: Part): Fault[] {
 }
 
 /** A list that is missing altogether is a fault of the details. */
-function missingRoles(effects: readonly string[], details: Part): Fault[] {
+function missingRoles(effects: readonly string[], details: RulePart): Fault[] {
   const acting = effects.find(isRemediating);
   const listed = childOf(details, 'roleDefinitionIds').value;
   if (acting === undefined || !isJsonArray(listed) || listed.length > 0) return [];

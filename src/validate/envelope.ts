@@ -1,11 +1,11 @@
 // The rules that hold for every kind of object.
 
 import { nameOf, scopeLevel, scopeOf } from '../model/ids.js';
-import { type PolicyObject, isAssignment, STAMP_KEY } from '../model/kinds/index.js';
+import { isAssignment, type PolicyObject, STAMP_KEY } from '../model/kinds/index.js';
+import { MAX_NAME_CHARACTERS } from '../model/limits.js';
 import type { Owner } from '../model/stamp.js';
 import { asWarning, error, type Fault, overLimit, show, showAll, warning } from './fault.js';
 
-const MAX_NAME_CHARACTERS = 64;
 const MAX_GROUP_ASSIGNMENT_NAME_CHARACTERS = 24;
 const MAX_METADATA_CHARACTERS = 1024;
 const MAX_BODY_BYTES = 1_048_576;

@@ -112,7 +112,10 @@ export function argumentFaults(
     const declaration = declared.get(name.toLowerCase());
     if (declaration === undefined) return [unknownParameter(name, policy, field)];
     const resolved = resolve(value ?? null);
-    return resolved === undefined ? [] : unfitValue(name, resolved, declaration, policy, `${field}.${name}`);
+    const misfit = misfitOf(resolved ?? null, declaration);
+    if (misfit === undefined) return [];
+    const cause = `gives the parameter ${show(name)} of ${showPolicy(policy)} ${misfit.cause}`;
+    return [error(`${field}.${name}`, misfit.code, cause, misfit.remedy)];
   });
   return [...faults, ...givenTwice(Object.keys(given ?? {}), field), ...missingParameters(given ?? {}, policy, field)];
 }
@@ -120,25 +123,10 @@ export function argumentFaults(
 /** The values that reach a member from its set's parameters, which are the `feeders`. */
 export function fedValuesOf({ definition, values, sources }: EffectiveRule) {
   return Object.entries(sources).flatMap(([name, feeders]) => {
-    const [value, declaration] = [
-      getIgnoringCase(values, name),
-      getIgnoringCase(definition.properties.parameters, name),
-    ];
+    const value = getIgnoringCase(values, name);
+    const declaration = getIgnoringCase(definition.properties.parameters, name);
     return value === undefined || !declaration || feeders.length === 0 ? [] : [{ name, value, declaration, feeders }];
   });
-}
-
-function unfitValue(
-  name: string,
-  value: Json,
-  declaration: ParameterDeclaration,
-  policy: Policy,
-  field: string,
-): Fault[] {
-  const misfit = misfitOf(value, declaration);
-  if (misfit === undefined) return [];
-  const cause = `gives the parameter ${show(name)} of ${showPolicy(policy)} ${misfit.cause}`;
-  return [error(field, misfit.code, cause, misfit.remedy)];
 }
 
 function unknownParameter(name: string, policy: Policy, field: string): Fault {

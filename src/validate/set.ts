@@ -5,6 +5,7 @@ import { evaluateValue } from '../language/evaluate.js';
 import { expressionsIn, type ParameterUses, parametersUsedBy } from '../language/parameter-uses.js';
 import type { Catalog } from '../model/catalog.js';
 import type { Json } from '../model/json.js';
+import { isDefinition } from '../model/kinds/index.js';
 import type { Member, PolicySet } from '../model/kinds/set.js';
 import { expressionFaults } from './expressions.js';
 import { error, type Fault, foldWarnings, overLimit, repeatsIn, show } from './fault.js';
@@ -89,8 +90,6 @@ function undeclaredGroups({ properties }: PolicySet): Fault[] {
   );
 }
 
-// The rules for a set that depend on its members' definitions.
-
 export function setMemberFaults(set: PolicySet, { catalog }: ObjectLookup): Fault[] {
   const members = set.properties.policyDefinitions;
   return foldWarnings(
@@ -100,7 +99,7 @@ export function setMemberFaults(set: PolicySet, { catalog }: ObjectLookup): Faul
 
 function memberPolicyFaults(member: Member, field: string, catalog: Catalog): Fault[] {
   const match = catalog(member.policyDefinitionId, member.definitionVersion);
-  if (match?.policy.kind !== 'definition') return [];
+  if (!match || !isDefinition(match.policy)) return [];
   return [
     ...unavailablePin(member.definitionVersion, match, `${field}.definitionVersion`),
     ...judgedBy(match.fit, argumentFaults(member.parameters, match.policy, `${field}.parameters`, constantOf)),

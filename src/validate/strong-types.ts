@@ -9,7 +9,7 @@ import { addressOf, resourceGroupOf, scopeLevel } from '../model/ids.js';
 import { getIgnoringCase, isJsonArray, type Json, keyIgnoringCase, sameText } from '../model/json.js';
 import type { Assignment } from '../model/kinds/assignment.js';
 import type { ParameterDeclaration } from '../model/kinds/definition.js';
-import { type Policy, isDefinition } from '../model/kinds/index.js';
+import { isDefinition, type Policy } from '../model/kinds/index.js';
 import type { ParameterValues } from '../model/kinds/kind.js';
 import type { PolicySet } from '../model/kinds/set.js';
 import { type Fault, show, showAll, warning } from './fault.js';
@@ -88,9 +88,6 @@ function typedValuesOf(rule: EffectiveRule, policy: Policy, given: ParameterValu
   });
 }
 
-// A parameter's `strongType` only picks the portal's input control. Azure accepts any value, so a resource ID where a
-// location belongs gives a rule that never matches, and no error.
-
 export interface StrongTypeMismatch {
   /** The text that does not fit: the value, or the first such element of an array. */
   readonly value: string;
@@ -98,14 +95,14 @@ export interface StrongTypeMismatch {
   readonly expected: string;
 }
 
-interface Expectation {
+interface ExpectedValue {
   readonly expected: string;
   fits(text: string): boolean;
 }
 
 const RESOURCE_TYPE = /^\w+(\.\w+)+(\/[^/\s]+)+$/;
-const SKU: Expectation = { expected: 'a SKU name', fits: (text) => !text.includes('/') };
-const NAMED: Readonly<Record<string, Expectation>> = {
+const SKU: ExpectedValue = { expected: 'a SKU name', fits: (text) => !text.includes('/') };
+const NAMED: Readonly<Record<string, ExpectedValue>> = {
   location: { expected: 'a location such as "westeurope"', fits: (text) => /^[a-z][a-z0-9 ()]*$/i.test(text) },
   resourceTypes: {
     expected: 'a resource type such as "Microsoft.Storage/storageAccounts"',
@@ -133,13 +130,13 @@ export function strongTypeMismatch(value: Json, declaration: ParameterDeclaratio
   return stray === undefined ? undefined : { value: stray, expected: expectation.expected };
 }
 
-function expectationOf(strongType: string): Expectation | undefined {
+function expectationOf(strongType: string): ExpectedValue | undefined {
   if (!RESOURCE_TYPE.test(strongType)) return getIgnoringCase(NAMED, strongType);
   // Scopes, roles and the like have IDs of other shapes.
   return /^Microsoft\.(Authorization|Management|Resources)\//i.test(strongType) ? undefined : idOf(strongType);
 }
 
-function idOf(type: string): Expectation {
+function idOf(type: string): ExpectedValue {
   return { expected: `the ID of a ${type} resource`, fits: (text) => sameText(typeOfResource(text), type) };
 }
 

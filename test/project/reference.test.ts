@@ -6,8 +6,8 @@ import { test as testRules } from '../../src/index.js';
 import { MAX_VALUES } from '../../src/model/budget.js';
 import { MAX_ALIASED_VALUES, MAX_DEPTH, MAX_FILE_BYTES } from '../../src/project/documents/source-text.js';
 import { jsonSchemas } from '../../src/project/json-schemas.js';
+import { patch, shortExemption, shortSet } from '../../src/project/shapes/entries.js';
 import { environmentSettings, projectSettings } from '../../src/project/shapes/settings.js';
-import { patch, shortExemption, shortSet } from '../../src/project/shapes/short-form.js';
 import { SOURCE_KINDS } from '../../src/project/sources/index.js';
 import { createWorkspace } from '../support/workspace.js';
 

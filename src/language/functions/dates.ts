@@ -1,3 +1,5 @@
+// The functions of dates and times: `addDays` for policy rules, and the rest for templates.
+
 import { ExpressionError, UnknownValue } from '../expression.js';
 import { type Arguments, asInteger, asText, type FunctionTable } from './arguments.js';
 

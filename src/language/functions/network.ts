@@ -21,12 +21,12 @@ interface Range {
   readonly last: bigint;
 }
 
-interface Block extends Range {
+interface CidrBlock extends Range {
   readonly prefix: number;
 }
 
 /** An address, with or without a prefix length. */
-function parseBlock(text: string): Block {
+function parseBlock(text: string): CidrBlock {
   const [, address = '', length] = /^([^/]+)(?:\/(\d{1,3}))?$/.exec(text.trim()) ?? [];
   const isAddress = ipaddr.IPv4.isValidFourPartDecimal(address) || ipaddr.IPv6.isValid(address);
   const bytes = isAddress ? ipaddr.parse(address).toByteArray() : [];
@@ -56,7 +56,7 @@ function addressText(value: bigint, bits: number): string {
   return ipaddr.fromByteArray([...bytes]).toString();
 }
 
-function describeBlock({ bits, prefix, first, last }: Block): JsonObject {
+function describeBlock({ bits, prefix, first, last }: CidrBlock): JsonObject {
   const reserved = bits === 32 && prefix < 31 ? 1n : 0n;
   return {
     network: addressText(first, bits),
@@ -68,14 +68,14 @@ function describeBlock({ bits, prefix, first, last }: Block): JsonObject {
   };
 }
 
-function cidrSubnet(block: Block, prefix: number, index: number): string {
+function cidrSubnet(block: CidrBlock, prefix: number, index: number): string {
   if (prefix < block.prefix || prefix > block.bits) throw new ExpressionError(`/${prefix} does not fit the network`);
   const first = block.first + (BigInt(index) << BigInt(block.bits - prefix));
   if (index < 0 || first > block.last) throw new ExpressionError(`the network has no subnet ${index}`);
   return `${addressText(first, block.bits)}/${prefix}`;
 }
 
-function cidrHost(block: Block, index: number): string {
+function cidrHost(block: CidrBlock, index: number): string {
   const address = block.first + BigInt(index) + 1n;
   if (index < 0 || address > block.last) throw new ExpressionError(`the network has no host ${index}`);
   return addressText(address, block.bits);

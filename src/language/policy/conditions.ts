@@ -9,7 +9,7 @@ import { asText, describeType, toText } from '../functions/arguments.js';
 import { interpretValue } from '../interpreter.js';
 import { expressionsIn } from '../parameter-uses.js';
 import { type AliasTable, tableBound } from './aliases.js';
-import { type Selection, fieldNamed } from './fields.js';
+import { type FieldValues, fieldNamed } from './fields.js';
 import { OPERATORS, type ValueTest } from './operators.js';
 import type { PreparedResource } from './resources.js';
 import type { Check, CountFrame, RuleEnvironment, Run, Truth } from './run.js';
@@ -126,7 +126,7 @@ function compileField(written: Json, environment: RuleEnvironment) {
 function compileSource(
   source: ComparedValue,
   environment: RuleEnvironment,
-): { read(run: Run): Selection; label(run: Run): string } {
+): { read(run: Run): FieldValues; label(run: Run): string } {
   const label = () => toText(source.written);
   switch (source.kind) {
     case 'field': {
@@ -171,7 +171,7 @@ function compileCount(count: Count, environment: RuleEnvironment): (run: Run) =>
 }
 
 function countPasses(
-  items: Selection,
+  items: FieldValues,
   where: Check | undefined,
   run: Run,
   over: Omit<CountFrame, 'item' | 'outer'>,

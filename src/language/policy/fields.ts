@@ -1,7 +1,7 @@
-// The best guess at an alias's path when no table lists it.
+// Where a rule's `field` lies in a resource's JSON: by an alias table, or else by a guess from the alias's name.
 
 import { memoize } from '../../model/collections.js';
-import { type Json, getIgnoringCase, isJsonArray, isJsonObject, type JsonObject } from '../../model/json.js';
+import { getIgnoringCase, isJsonArray, isJsonObject, type Json, type JsonObject } from '../../model/json.js';
 import { type AliasTable, tableBound } from './aliases.js';
 import type { PreparedResource } from './resources.js';
 
@@ -35,7 +35,7 @@ export class RuleField {
   /** The resource that was asked about last, with the answers for it. */
   #subject: PreparedResource | undefined;
   #place: FieldLocation = {};
-  #values: Selection | undefined;
+  #values: FieldValues | undefined;
 
   constructor(text: string, aliases: AliasTable | undefined) {
     this.text = text;
@@ -57,13 +57,13 @@ export class RuleField {
   }
 
   /** What the field selects in a whole resource. */
-  read(subject: PreparedResource): Selection {
+  read(subject: PreparedResource): FieldValues {
     const place = this.locationIn(subject);
     this.#values ??= this.#select(subject, place);
     return this.#values;
   }
 
-  #select(subject: PreparedResource, { path }: FieldLocation): Selection {
+  #select(subject: PreparedResource, { path }: FieldLocation): FieldValues {
     if (this.#derive) return [this.#derive(subject)];
     if (path) return select(subject.body, path);
     return this.wildcards > 0 ? [] : [undefined];
@@ -139,7 +139,7 @@ export interface FieldPath {
 }
 
 /** Undefined stands for a property that a selected item lacks. */
-export type Selection = readonly (Json | undefined)[];
+export type FieldValues = readonly (Json | undefined)[];
 
 export function parseSteps(text: string): PathStep[] {
   return [...text.matchAll(/\['((?:[^']|'')*)'\]|\[([^\]]*)\]|[^.[]+/g)].map(([whole, quoted, bracketed]) => {
@@ -150,8 +150,8 @@ export function parseSteps(text: string): PathStep[] {
 }
 
 /** The values that a path selects from step `from` on: one, unless it passes through an array. */
-export function select(start: Json | undefined, { steps, inferred }: FieldPath, from = 0): Selection {
-  let values: Selection = [start];
+export function select(start: Json | undefined, { steps, inferred }: FieldPath, from = 0): FieldValues {
+  let values: FieldValues = [start];
   for (let index = from; index < steps.length; index++) {
     const step = steps[index] as PathStep;
     const next: (Json | undefined)[] = [];

@@ -1,4 +1,4 @@
-// The existence check of auditIfNotExists and deployIfNotExists.
+// The existence check of auditIfNotExists and deployIfNotExists, and the deployment that follows it.
 
 import { resourceGroupOf, sameId, scopeLevel, subscriptionOf } from '../../model/ids.js';
 import { getPath, isJsonObject, type Json, type JsonObject, sameText } from '../../model/json.js';

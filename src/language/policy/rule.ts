@@ -28,7 +28,7 @@ export interface RuleOptions {
 }
 
 /** An ARM body, or one that has been prepared for evaluation by many rules. */
-type Resource = JsonObject | PreparedResource;
+type GivenResource = JsonObject | PreparedResource;
 
 interface ParsedRule {
   readonly condition: Condition;
@@ -100,7 +100,7 @@ export class Rule {
   }
 
   /** Why Azure would never show this resource to the rule, because of its mode or the like. */
-  exclusion(resource: Resource): string | undefined {
+  exclusion(resource: GivenResource): string | undefined {
     const subject = prepareResource(resource, {});
     if (subject.typeKey === SUBSCRIPTION_KEY && this.#parsed?.testsLocation) {
       return 'A rule that tests the location does not apply to subscriptions.';
@@ -109,7 +109,7 @@ export class Rule {
   }
 
   /** Judges by the rule alone: ask `exclusion` first to do as Azure does. */
-  evaluate(resource: Resource, context: EvaluationContext = {}): Verdict {
+  evaluate(resource: GivenResource, context: EvaluationContext = {}): Verdict {
     const run = this.#run(resource, context);
     if (this.effect === 'disabled') return this.#verdict(run, 'notApplicable', false, 'The effect is disabled.');
     if (this.obstacle) {
@@ -130,13 +130,13 @@ export class Rule {
   }
 
   /** The resource after the rule's `modify` operations or `append` entries, for a verdict that is `triggered`. */
-  alter(resource: Resource, context: EvaluationContext = {}): Outcome<Alteration> {
+  alter(resource: GivenResource, context: EvaluationContext = {}): Outcome<Alteration> {
     const effect = this.effect === 'append' ? 'append' : 'modify';
     return attempt(() => alter(effect, this.#details, this.#run(resource, context)));
   }
 
   /** What deployIfNotExists would deploy for this resource. */
-  deployment(resource: Resource, context: EvaluationContext = {}): Outcome<RemediationDeployment> {
+  deployment(resource: GivenResource, context: EvaluationContext = {}): Outcome<RemediationDeployment> {
     return attempt(() => deploymentOf(this.#details, this.#run(resource, context)));
   }
 
@@ -161,7 +161,7 @@ export class Rule {
     return this.#checks[part];
   }
 
-  #run(resource: Resource, context: EvaluationContext): Run {
+  #run(resource: GivenResource, context: EvaluationContext): Run {
     return new Run(this.#environment, prepareResource(resource, context), context);
   }
 
@@ -175,7 +175,7 @@ export class Rule {
   }
 }
 
-export function prepareResource(resource: Resource, { requestContext }: EvaluationContext): PreparedResource {
+export function prepareResource(resource: GivenResource, { requestContext }: EvaluationContext): PreparedResource {
   return resource instanceof PreparedResource
     ? resource
     : new PreparedResource(resource, textAt(requestContext, 'apiVersion'));

@@ -3,12 +3,12 @@
 import { MAX_VALUES } from '../../model/budget.js';
 import { nameOf, resourceGroupOf, subscriptionOf } from '../../model/ids.js';
 import type { Json, JsonObject } from '../../model/json.js';
-import { type Unresolved, checkPolicySize } from '../evaluate.js';
+import { checkPolicySize, type Unresolved } from '../evaluate.js';
 import { type Call, callAtRootOf, type Expression, ExpressionError, UnknownValue } from '../expression.js';
 import { policyTime } from '../functions/dates.js';
 import { type Host, nameArgument } from '../interpreter.js';
 import type { AliasTable } from './aliases.js';
-import { fieldNamed, type RuleField, type Selection, select, stepAfterEach } from './fields.js';
+import { type FieldValues, fieldNamed, type RuleField, select, stepAfterEach } from './fields.js';
 import { type PreparedResource, RESOURCE_GROUP_KEY, SUBSCRIPTION_KEY } from './resources.js';
 import type { EvaluationContext, Finding } from './verdict.js';
 
@@ -84,7 +84,7 @@ export class Run {
   }
 
   /** What a field selects. Inside a count, the counted array holds only the current item. */
-  read(field: RuleField, subject: PreparedResource): Selection {
+  read(field: RuleField, subject: PreparedResource): FieldValues {
     const { path, assumption } = field.locationIn(subject);
     this.assume(assumption);
     const frame = this.frame && this.#frameOver(field, subject);

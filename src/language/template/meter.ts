@@ -90,13 +90,8 @@ export class Meter {
         this.spend(COSTS.glance * sum(args.map((each) => (typeof each === 'string' ? sizeOf(each) : 1))));
         return run();
       }
-      this.spend(
-        costOfReading(
-          name,
-          args,
-          args.map((each) => this.#sizeOf(each)),
-        ),
-      );
+      const sizes = args.map((each) => this.#sizeOf(each));
+      this.spend(costOfReading(name, args, sizes));
       const result = run();
       this.spend(name.endsWith('json') ? sizeOf(result) : widthOf(result));
       return result;

@@ -87,11 +87,8 @@ export class ResourceInstance {
 
   /** Its condition holds, and it is not merely `existing`. */
   isDeployed(): boolean {
-    return this.#once(
-      'isDeployed',
-      '.condition',
-      () => !this.#flag('existing', false) && this.#flag('condition', true),
-    );
+    const work = () => !this.#flag('existing', false) && this.#flag('condition', true);
+    return this.#once('isDeployed', '.condition', work);
   }
 
   /** As written, completed from its parent's. */

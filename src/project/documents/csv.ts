@@ -7,7 +7,7 @@ const DELIMITERS = [',', ';', '\t', '|'];
 /** A title is a cell or two. A fuller row above the header is data, as after sorting a sheet with its header. */
 const MAX_TITLE_CELLS = 2;
 
-export interface Table {
+export interface CsvTable {
   /** The header's cells as written. */
   readonly header: Located<readonly string[]>;
   /** Each has a cell for every column. */
@@ -26,7 +26,7 @@ export function parseTable(
   source: SourceText,
   required: readonly string[],
   diagnostics: Diagnostics,
-): Table | undefined {
+): CsvTable | undefined {
   const isHeader = (cells: readonly string[]) => required.every((name) => cells.map(columnKey).includes(name));
   const lines = source.text.split('\n');
   for (const delimiter of DELIMITERS) {
@@ -41,7 +41,11 @@ export function parseTable(
   return undefined;
 }
 
-function parseRows({ file, text }: SourceText, delimiter: string, diagnostics: Diagnostics): Table['rows'] | undefined {
+function parseRows(
+  { file, text }: SourceText,
+  delimiter: string,
+  diagnostics: Diagnostics,
+): CsvTable['rows'] | undefined {
   const options = { delimiter, relax_column_count: true, skip_empty_lines: true, trim: delimiter !== '\t' };
   const rows: Located<readonly string[]>[] = [];
   let end = 0;
@@ -54,12 +58,8 @@ function parseRows({ file, text }: SourceText, delimiter: string, diagnostics: D
       ...options,
       on_record(record: string[], { lines }) {
         const line = lines - record.join('').split('\n').length + 1;
-        rows.push(
-          new Located(
-            record.map((cell) => cell.trim()),
-            () => ({ file, line, column: 1 }),
-          ),
-        );
+        const cells = record.map((cell) => cell.trim());
+        rows.push(new Located(cells, () => ({ file, line, column: 1 })));
         end = lines;
         return null;
       },
@@ -73,7 +73,7 @@ function parseRows({ file, text }: SourceText, delimiter: string, diagnostics: D
   }
 }
 
-function tableOf(all: Table['rows'], header: Table['header'], diagnostics: Diagnostics): Table {
+function tableOf(all: CsvTable['rows'], header: CsvTable['header'], diagnostics: Diagnostics): CsvTable {
   const before = diagnostics.errorCount;
   const start = all.indexOf(header);
   const titles = header.value;

@@ -11,7 +11,7 @@ import type { Position } from '../../model/diagnostics.js';
 import { isJsonArray } from '../../model/json.js';
 import { parseJson } from './json.js';
 import { Located, startOf } from './located.js';
-import { Abandoned, MAX_FILE_BYTES, type Parsed, SourceText } from './source-text.js';
+import { MAX_FILE_BYTES, SourceText } from './source-text.js';
 import { parseYaml } from './yaml.js';
 
 export const DOCUMENT_EXTENSIONS: readonly string[] = ['.json', '.jsonc', '.yaml', '.yml'];
@@ -102,7 +102,13 @@ export class Files {
   }
 
   parse(source: SourceText, syntax = syntaxOf(source.file)): Located | undefined {
-    const { value, faults, offsets, blanks = [], aliased = 0 } = parseAs(syntax, source.text);
+    const {
+      value,
+      faults,
+      offsets,
+      blanks = [],
+      aliased = 0,
+    } = (syntax === 'json' ? parseJson : parseYaml)(source.text);
     this.budget.spend(aliased, () => `the aliases of ${source.file}`, startOf(source.file).position);
     this.#valueless.set(
       source.file,
@@ -174,13 +180,4 @@ const CAUSES = new Map<string | undefined, string>([
 
 function syntaxOf(file: string): 'json' | 'yaml' {
   return extensionOf(file).startsWith('.json') ? 'json' : 'yaml';
-}
-
-function parseAs(syntax: 'json' | 'yaml', text: string): Parsed {
-  try {
-    return syntax === 'json' ? parseJson(text) : parseYaml(text);
-  } catch (error) {
-    if (!(error instanceof Abandoned)) throw error;
-    return { value: undefined, faults: [error.fault], offsets: { offset: 0 } };
-  }
 }

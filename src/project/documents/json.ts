@@ -1,9 +1,17 @@
 import { printParseErrorCode, visit } from 'jsonc-parser';
-import { duplicateKey, MAX_DEPTH, type OffsetTree, type Parsed, type SyntaxFault, tooDeep } from './source-text.js';
+import {
+  duplicateKey,
+  MAX_DEPTH,
+  type OffsetTree,
+  type Parsed,
+  type SyntaxFault,
+  tooDeep,
+  unlessAbandoned,
+} from './source-text.js';
 
 /** JSON, with comments and trailing commas allowed. */
 export function parseJson(text: string): Parsed {
-  return new JsonReader(text).read();
+  return unlessAbandoned(() => new JsonReader(text).read());
 }
 
 function isExact(value: number): boolean {

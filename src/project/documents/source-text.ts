@@ -39,6 +39,16 @@ export class Abandoned extends Error {
   }
 }
 
+/** What `parse` gives, or the fault for which it gave up. */
+export function unlessAbandoned(parse: () => Parsed): Parsed {
+  try {
+    return parse();
+  } catch (error) {
+    if (!(error instanceof Abandoned)) throw error;
+    return { value: undefined, faults: [error.fault], offsets: { offset: 0 } };
+  }
+}
+
 export function tooDeep(offset: number): Abandoned {
   const message = `The file is nested more than ${MAX_DEPTH} levels deep.`;
   return new Abandoned({ offset, code: 'too-deep', message, remedy: 'Flatten it.' });

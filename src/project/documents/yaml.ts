@@ -2,7 +2,7 @@ import type { Alias, Node, Scalar, YAMLError, YAMLMap, YAMLSeq } from 'yaml';
 import { isAlias, isMap, isScalar, isSeq, parseAllDocuments } from 'yaml';
 import { isJsonObject } from '../../model/json.js';
 import type { OffsetTree, Parsed, SyntaxFault } from './source-text.js';
-import { Abandoned, duplicateKey, MAX_ALIASED_VALUES, MAX_DEPTH, tooDeep } from './source-text.js';
+import { Abandoned, duplicateKey, MAX_ALIASED_VALUES, MAX_DEPTH, tooDeep, unlessAbandoned } from './source-text.js';
 
 /** Keys that hold only text, so that `1.10` or twenty digits can be taken as written. */
 const TEXT_KEYS = /^(name|displayName|description|version|members|(policyDefinition)?ReferenceIds?)$/i;
@@ -30,6 +30,10 @@ interface Converted extends OffsetTree {
 
 /** YAML 1.2. Several documents in one file are read as one list. */
 export function parseYaml(text: string): Parsed {
+  return unlessAbandoned(() => parseDocuments(text));
+}
+
+function parseDocuments(text: string): Parsed {
   refuseDeepBrackets(text);
   const converter = new Converter(text);
   const roots = converter.read().filter(({ value }) => value !== null);

@@ -6,7 +6,7 @@ import { isJsonObject, type JsonObject, sameText } from '../../model/json.js';
 import { STAMP_KEY } from '../../model/kinds/index.js';
 import { AUDIT_KEYS } from '../../model/kinds/kind.js';
 import type { Field, Located } from '../documents/located.js';
-import { conform, type Form } from '../shapes/conform.js';
+import { conform } from '../shapes/conform.js';
 
 /** The command-line tools print objects without the `properties` level, but with their ID. */
 export function isAzureForm(entry: Located): boolean {
@@ -24,7 +24,7 @@ export function conformAzure<Shape extends z.ZodType>(
   // Published definitions and sets have stray keys, whoever wrote them.
   const isTyped = (kind === 'assignment' || kind === 'exemption') && !isExported(entry);
   return diagnostics.about(
-    () => conformLifted(entry, shape, isTyped ? 'typed' : 'azure', diagnostics),
+    () => conform(lifted(entry, diagnostics), shape, isTyped ? 'typed' : 'azure', diagnostics),
     () =>
       typeof entry.at('name').value === 'string' && !isTyped ? { kind, names: [entry.at('name').text] } : undefined,
   );
@@ -35,13 +35,9 @@ export function isExported(entry: Located): boolean {
   return entry.has('id') || entry.has('type');
 }
 
-function conformLifted<Shape extends z.ZodType>(
-  entry: Located,
-  shape: Shape,
-  form: Form,
-  diagnostics: Diagnostics,
-): Located<z.infer<Shape>> | undefined {
-  if (!isJsonObject(entry.value)) return conform(entry, shape, form, diagnostics);
+/** The object with what is under `properties` at its top. */
+function lifted(entry: Located, diagnostics: Diagnostics): Located {
+  if (!isJsonObject(entry.value)) return entry;
   const [id, inner] = [entry.at('id'), entry.at('properties')];
   const outer = entry.without('properties').fields();
   for (const [key, field] of outer) {
@@ -54,7 +50,7 @@ function conformLifted<Shape extends z.ZodType>(
   if (!entry.has('name') && !inner.has('name') && typeof id.value === 'string' && parseObjectId(id.value)) {
     fields.push(['name', id.holding(nameOf(id.value))]);
   }
-  return conform(entry.withFields(fields), shape, form, diagnostics);
+  return entry.withFields(fields);
 }
 
 /** Where an exported object says that it is stored. */

@@ -4,8 +4,7 @@ import type { DeclaredEffect } from '../../model/declared.js';
 import type { ReaderContext } from '../context.js';
 import { columnKey, isRoundedByExcel, parseTable } from '../documents/csv.js';
 import type { Field, Located } from '../documents/located.js';
-import { conform } from '../shapes/conform.js';
-import { word } from '../shapes/parts.js';
+import { conform, word } from '../shapes/conform.js';
 
 /** `effects` is a map, a CSV file's path, or a list of those in which later ones win. */
 export function readEffects(effects: Located, context: ReaderContext): DeclaredEffect[] {

@@ -21,16 +21,8 @@ export function readExpiry(entry: Located<string>, diagnostics: Diagnostics): st
   return diagnostics.error(entry, 'invalid-date', `"${entry.value}" ${cause}.`, 'Write it as YYYY-MM-DD.');
 }
 
-function timeOf([
-  ,
-  hour,
-  minute,
-  second = '00',
-  fraction = '',
-  half,
-  zoneHour,
-  zoneMinute = '00',
-]: RegExpExecArray): string {
+function timeOf(clock: RegExpExecArray): string {
+  const [, hour, minute, second = '00', fraction = '', half, zoneHour, zoneMinute = '00'] = clock;
   const hours = half ? (Number(hour) % 12) + (half.toLowerCase() === 'pm' ? 12 : 0) : Number(hour);
   return `${String(hours).padStart(2, '0')}:${minute}:${second}${fraction}${zoneHour ? `${zoneHour}:${zoneMinute}` : 'Z'}`;
 }

@@ -1,4 +1,4 @@
-// How one set of short-form keys is laid over another: by an environment, a scope or a patch.
+// How one set of short-form keys is laid over another: by an environment, a scope or a patch, or over Azure's form.
 
 import type { z } from 'zod';
 import type { Diagnostics } from '../../model/diagnostic-list.js';

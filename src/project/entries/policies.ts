@@ -1,12 +1,12 @@
 // Reads the entries of definitions and sets.
 
+import { literalText } from '../../language/expression.js';
 import type { DeclaredDefinition, DeclaredMember, DeclaredSet } from '../../model/declared.js';
 import type { Diagnostics } from '../../model/diagnostic-list.js';
-import { type Json, isJsonArray, isJsonObject } from '../../model/json.js';
+import { type Json, mapTexts } from '../../model/json.js';
 import type { Field, Located, Path } from '../documents/located.js';
-import { azureDefinition, azureSet } from '../shapes/azure-form.js';
 import { conform } from '../shapes/conform.js';
-import { shortSet } from '../shapes/short-form.js';
+import { azureDefinition, azureSet, shortSet } from '../shapes/entries.js';
 import { authored, conformAzure, isAzureForm, unwrapValues } from './azure-entry.js';
 
 export function readDefinition(
@@ -106,18 +106,11 @@ export function withoutTemplateEscaping(entry: Located): Located {
   const isEscaped =
     someText(entry.value, (text) => text.startsWith('[[') && ESCAPED_EXPRESSION.test(text), 'template') &&
     !someText(entry.value, (text) => PLAIN_EXPRESSION.test(text));
-  return isEscaped ? entry.holding(unescaped(entry.value)) : entry;
+  return isEscaped ? entry.holding(mapTexts(entry.value, literalText)) : entry;
 }
 
 function someText(value: unknown, test: (text: string) => boolean, skippedKey?: string): boolean {
   if (typeof value === 'string') return test(value);
   if (typeof value !== 'object' || value === null) return false;
   return Object.entries(value).some(([key, part]) => key !== skippedKey && someText(part, test, skippedKey));
-}
-
-function unescaped(value: unknown): unknown {
-  if (typeof value === 'string') return value.startsWith('[[') && value.endsWith(']') ? value.slice(1) : value;
-  if (isJsonArray(value)) return value.map(unescaped);
-  if (!isJsonObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, part]) => [unescaped(key), unescaped(part)]));
 }

@@ -11,11 +11,11 @@ import { nearest, suggest } from '../../model/nearest.js';
 import { EPAC_OWNER_KEY } from '../../model/stamp.js';
 import type { Field, Located } from '../documents/located.js';
 import { scopeName } from '../entries/scope-names.js';
-import { conform } from '../shapes/conform.js';
-import { assignmentProperties, word } from '../shapes/parts.js';
+import { conform, word } from '../shapes/conform.js';
+import { assignmentProperties } from '../shapes/entries.js';
 import type { EpacDocuments } from './documents.js';
 import { type Branch, type DefinitionEntry, entriesAlong, joined, subjectOfBranches } from './nodes.js';
-import { type ParameterFiles, deepest, Leaves } from './parameters.js';
+import { deepest, Leaves, type ParameterFiles } from './parameters.js';
 import { type EpacSettings, refuseRetiredPattern } from './settings.js';
 
 const bodyShape = z.object(assignmentProperties);

@@ -7,7 +7,7 @@ import { nearest } from '../../model/nearest.js';
 import type { Files } from '../documents/files.js';
 import { parseJson } from '../documents/json.js';
 import { Located, startOf } from '../documents/located.js';
-import { Abandoned, type Parsed, SourceText } from '../documents/source-text.js';
+import { type Parsed, SourceText } from '../documents/source-text.js';
 import { conform, isRemark } from '../shapes/conform.js';
 
 /** A comment, a text in either kind of quotes, a key without quotes, or white space that JSON does not know. */
@@ -93,12 +93,7 @@ export function jsonInCell(text: string): unknown {
 
 function parseLoosely({ file, text }: SourceText): Parsed & { readonly positions: SourceText } {
   const positions = new SourceText(file, text.replace(TOKEN, standardToken));
-  try {
-    return { ...parseJson(positions.text), positions };
-  } catch (error) {
-    if (!(error instanceof Abandoned)) throw error;
-    return { value: undefined, faults: [error.fault], offsets: { offset: 0 }, positions };
-  }
+  return { ...parseJson(positions.text), positions };
 }
 
 function standardToken(token: string): string {

@@ -3,7 +3,8 @@ import * as z from 'zod';
 import type { PolicyName } from '../../model/declared.js';
 import type { Subject } from '../../model/diagnostics.js';
 import type { Located } from '../documents/located.js';
-import { anyObject, anything, assignmentProperties, text, word } from '../shapes/parts.js';
+import { anyObject, anything, text, word } from '../shapes/conform.js';
+import { assignmentProperties } from '../shapes/entries.js';
 import type { EpacDocuments } from './documents.js';
 
 const objects = z.array(anyObject).optional();
@@ -62,17 +63,17 @@ const entryShape = z.object({
 /** The keys that decide which assignments there are, and their IDs. */
 const VITAL_KEYS = ['assignment', 'definitionEntry', 'definitionEntryList', 'children', 'scope', 'name', 'append'];
 
-export type Naming = z.infer<typeof namingShape>;
+export type NameParts = z.infer<typeof namingShape>;
 
 export interface DefinitionEntry {
   readonly written: Located<z.infer<typeof entryShape>>;
   readonly policy: Located<PolicyName>;
-  readonly naming: Naming;
+  readonly naming: NameParts;
 }
 
 export interface AssignmentNode {
   readonly written: Located<z.infer<typeof nodeShape>>;
-  readonly naming: Naming;
+  readonly naming: NameParts;
   readonly entries?: readonly DefinitionEntry[];
 }
 
@@ -93,7 +94,7 @@ export function entriesAlong(branch: Branch): readonly DefinitionEntry[] {
   return branch.find((node) => node.entries)?.entries ?? [];
 }
 
-export function joined(branch: Branch, { naming }: DefinitionEntry, key: Exclude<keyof Naming, 'append'>): string {
+export function joined(branch: Branch, { naming }: DefinitionEntry, key: Exclude<keyof NameParts, 'append'>): string {
   const [ofBranch, ofEntry] = [branch.map((node) => node.naming[key] ?? '').join(''), naming[key] ?? ''];
   return naming.append ? ofBranch + ofEntry : ofEntry + ofBranch;
 }
@@ -112,7 +113,7 @@ function branchesThrough(entry: Located, documents: EpacDocuments, above: Branch
   return isSound ? branches : [];
 }
 
-function namingOf(holder: Located, documents: EpacDocuments): Naming {
+function namingOf(holder: Located, documents: EpacDocuments): NameParts {
   if (!holder.has('assignment')) return {};
   return documents.exactly(holder.at('assignment'), namingShape, VITAL_KEYS)?.value ?? {};
 }

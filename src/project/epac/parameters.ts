@@ -7,7 +7,7 @@ import type { EpacLeaf, EpacRow, EpacTable, EpacValue } from '../../model/declar
 import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { isJsonObject, type Json, sameText } from '../../model/json.js';
 import { suggest } from '../../model/nearest.js';
-import { columnKey, parseTable, type Table } from '../documents/csv.js';
+import { type CsvTable, columnKey, parseTable } from '../documents/csv.js';
 import { extensionOf } from '../documents/files.js';
 import type { Located } from '../documents/located.js';
 import { type EpacDocuments, jsonInCell } from './documents.js';
@@ -83,10 +83,8 @@ export class Leaves {
     }
     const file = this.#files.find(name);
     const rows = file === undefined ? undefined : this.#files.rows(file, selector, messageColumn);
-    const isScreened = naming
-      .at('children')
-      .items()
-      .some((child) => sameText(child.at('parameterSelector').text, selector.text));
+    const children = naming.at('children').items();
+    const isScreened = children.some((child) => sameText(child.at('parameterSelector').text, selector.text));
     return rows && { position: name.position, rows, isScreened };
   }
 }
@@ -96,7 +94,7 @@ export class Leaves {
 export class ParameterFiles {
   readonly #documents: EpacDocuments;
   readonly #candidates: readonly string[];
-  readonly #tables = new Map<string, { readonly table: Table | undefined }>();
+  readonly #tables = new Map<string, { readonly table: CsvTable | undefined }>();
   readonly #rows = new Map<string, { readonly rows: readonly EpacRow[] | undefined }>();
 
   /** `candidates` are all the files under `policyAssignments`. */
@@ -108,13 +106,8 @@ export class ParameterFiles {
   /** The files that any node of a tree names, whether or not its branch is deployed. */
   namedIn(node: Located): string[] {
     const own = node.has('parameterFile') ? this.#matches(node.at('parameterFile')) : [];
-    return [
-      ...own,
-      ...node
-        .at('children')
-        .items()
-        .flatMap((child) => this.namedIn(child)),
-    ];
+    const children = node.at('children').items();
+    return [...own, ...children.flatMap((child) => this.namedIn(child))];
   }
 
   find(name: Located): string | undefined {

@@ -1,16 +1,17 @@
 // Definitions and sets. Their keys may be in any case.
+
 import type { DeclaredDefinition, DeclaredSet } from '../../model/declared.js';
-import { isJsonArray, isJsonObject, type JsonObject, keyIgnoringCase, sameText } from '../../model/json.js';
+import { isJsonArray, isJsonObject, type JsonObject, keyIgnoringCase, mapTexts, sameText } from '../../model/json.js';
 import { EPAC_OWNER_KEY } from '../../model/stamp.js';
 import type { Field, Located } from '../documents/located.js';
 import { authored, unwrapValues } from '../entries/azure-entry.js';
-import { azureDefinition, azureSet } from '../shapes/azure-form.js';
-import { conform } from '../shapes/conform.js';
-import { word, words } from '../shapes/parts.js';
+import { conform, word, words } from '../shapes/conform.js';
+import { azureDefinition, azureSet } from '../shapes/entries.js';
 import type { EpacDocuments } from './documents.js';
 import type { EpacSettings } from './settings.js';
 
 const SHARED_KEYS = ['displayName', 'description', 'metadata', 'parameters'];
+const SET_KEYS = ['policyDefinitions', 'policyDefinitionGroups', 'importPolicyDefinitionGroups'];
 const MEMBER_KEYS = [
   'policyDefinitionId',
   'policyDefinitionName',
@@ -32,7 +33,7 @@ export function readEpacDefinition(
   const written = sentPart(file, ['mode', 'policyRule'], documents);
   if (!isForCloud(written.at('metadata'), settings)) return undefined;
   const hasEscapes = JSON.stringify(written.value).includes('[[');
-  const entry = hasEscapes ? written.holding(unescaped(written.value)) : written;
+  const entry = hasEscapes ? written.holding(mapTexts(written.value, (text) => text.replaceAll('[[', '['))) : written;
   if (hasEscapes && JSON.stringify(entry.value) !== JSON.stringify(written.value)) {
     diagnostics.warn(file, 'epac-brackets', 'Every "[[" in this file is sent as "[", as EPAC sends it.', 'Write "[".');
   }
@@ -44,11 +45,7 @@ export function readEpacDefinition(
 }
 
 export function readEpacSet(file: Located, settings: EpacSettings, documents: EpacDocuments): DeclaredSet | undefined {
-  const written = sentPart(
-    file,
-    ['policyDefinitions', 'policyDefinitionGroups', 'importPolicyDefinitionGroups'],
-    documents,
-  );
+  const written = sentPart(file, SET_KEYS, documents);
   if (!isForCloud(written.at('metadata'), settings)) return undefined;
   const listed = written.at('policyDefinitions');
   for (const member of listed.items()) documents.checkSpelling(member, MEMBER_KEYS);
@@ -57,15 +54,8 @@ export function readEpacSet(file: Located, settings: EpacSettings, documents: Ep
   if (listed.value !== undefined) fields.push(['policyDefinitions', listed.withItems(members)]);
   const entry = written.withFields(fields);
   const set = conform(entry.holding(withoutNulls(entry.value)), epacSet, 'azure', documents.diagnostics);
-  if (
-    set === undefined ||
-    !set
-      .at('policyDefinitions')
-      .items()
-      .map((each) => isWhole(each, documents))
-      .every(Boolean)
-  )
-    return undefined;
+  const conformed = set?.at('policyDefinitions').items() ?? [];
+  if (set === undefined || conformed.filter((each) => !isWhole(each, documents)).length > 0) return undefined;
   const { name, id: _id, policyDefinitions, importPolicyDefinitionGroups, ...rest } = authored(set.value);
   const groups = rest.policyDefinitionGroups ?? [];
   return {
@@ -124,13 +114,6 @@ function isWhole(member: Located, { diagnostics }: EpacDocuments): boolean {
     diagnostics.error(member, 'missing-key', '"policyDefinitionReferenceId" is missing.', 'Give the member a name.');
   }
   return diagnostics.errorCount === before;
-}
-
-function unescaped(value: unknown): unknown {
-  if (typeof value === 'string') return value.replaceAll('[[', '[');
-  if (isJsonArray(value)) return value.map(unescaped);
-  if (!isJsonObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, part]) => [unescaped(key), unescaped(part)]));
 }
 
 function withoutNulls(value: unknown): unknown {

@@ -1,12 +1,11 @@
 import * as z from 'zod';
-import { type DeclaredProject, type Environment, displayNamePatternOf, type EpacRules } from '../../model/declared.js';
+import { type DeclaredProject, displayNamePatternOf, type Environment, type EpacRules } from '../../model/declared.js';
 import type { PolicyKind } from '../../model/ids.js';
 import type { Ownership } from '../../model/stamp.js';
-import { readAnswers } from '../answers.js';
 import type { Field, Located } from '../documents/located.js';
 import { scopeNames } from '../entries/scope-names.js';
-import { chooseEnvironment, rootScope } from '../settings.js';
-import { anyObject, anything, text, word, words } from '../shapes/parts.js';
+import { chooseEnvironment, readAnswers, rootScope } from '../settings.js';
+import { anyObject, anything, text, word, words } from '../shapes/conform.js';
 import { answers, environmentSettings } from '../shapes/settings.js';
 import type { EpacDocuments } from './documents.js';
 

@@ -10,13 +10,11 @@ import type { Located } from '../documents/located.js';
 import { declareAssignment, draftAssignments } from '../entries/assignment.js';
 import { isAzureForm } from '../entries/azure-entry.js';
 import { reportBlanks, reportUnfilled } from '../entries/blanks.js';
-import { readExemption } from '../entries/exemption.js';
-import { exemptionRows } from '../entries/exemption-table.js';
+import { exemptionRows, readExemption } from '../entries/exemption.js';
 import { givenValues, readDefinition, readSet } from '../entries/policies.js';
 import { scopeName } from '../entries/scope-names.js';
-import { conform } from '../shapes/conform.js';
-import { word } from '../shapes/parts.js';
-import { ruleTests } from '../shapes/short-form.js';
+import { conform, word } from '../shapes/conform.js';
+import { ruleTests } from '../shapes/entries.js';
 import { type Folder, listFolder } from './listing.js';
 import { DEFINITION_LAYOUT, entriesOf, type FileEntry, readPolicyFiles, SET_LAYOUT } from './policy-files.js';
 
@@ -156,13 +154,8 @@ export function storedScopes(
     const matches = globSync(pattern.replaceAll('\\', '/'), { cwd: files.directory, caseSensitiveMatch: false });
     if (matches.length === 0) {
       const remedy = 'Patterns start at the project\'s folder, as in "definitions/data/**".';
-      diagnostics.warn(
-        written,
-        'unmatched-pattern',
-        `"${pattern}" matches no file.`,
-        remedy,
-        undeclared(/^(\.[\\/])?set/i.test(pattern) ? 'set' : 'definition'),
-      );
+      const subject = undeclared(/^(\.[\\/])?set/i.test(pattern) ? 'set' : 'definition');
+      diagnostics.warn(written, 'unmatched-pattern', `"${pattern}" matches no file.`, remedy, subject);
     }
     if (scope) for (const file of matches) scopes.set(file, scopeName(scope));
   }

@@ -13,17 +13,17 @@ export interface FileEntry {
   readonly fallbackName?: string;
 }
 
-export interface Layout {
+export interface FileLayout {
   /** The key that holds the substance of the object, and the fragment of that name. */
   readonly body: { readonly key: string; readonly fragment: string };
   readonly extras: Readonly<Record<string, string>>;
 }
 
-export const DEFINITION_LAYOUT: Layout = {
+export const DEFINITION_LAYOUT: FileLayout = {
   body: { key: 'policyRule', fragment: 'rules' },
   extras: { parameters: 'parameters' },
 };
-export const SET_LAYOUT: Layout = {
+export const SET_LAYOUT: FileLayout = {
   body: { key: 'policyDefinitions', fragment: 'definitions' },
   extras: { parameters: 'parameters', policyDefinitionGroups: 'groups' },
 };
@@ -36,7 +36,7 @@ export function entriesOf(file: string, document: Located | undefined): FileEntr
   return [{ entry: document, file, fallbackName: nameFor(posix.join(posix.dirname(file), posix.parse(file).name)) }];
 }
 
-export function readPolicyFiles(all: readonly string[], layout: Layout, context: ReaderContext): FileEntry[] {
+export function readPolicyFiles(all: readonly string[], layout: FileLayout, context: ReaderContext): FileEntry[] {
   const fragments = [layout.body.fragment, ...Object.values(layout.extras)].join('|');
   const fragmentName = new RegExp(`\\.(${fragments})$`, 'i');
   const families = groupBy(all, (file) => withoutExtension(file).replace(fragmentName, ''));
@@ -53,7 +53,7 @@ export function readPolicyFiles(all: readonly string[], layout: Layout, context:
 }
 
 /** A published folder also holds examples and templates, which are known by not mentioning a rule or members. */
-function readWhole(file: string, isExtra: boolean, { body }: Layout, { files }: ReaderContext): FileEntry[] {
+function readWhole(file: string, isExtra: boolean, { body }: FileLayout, { files }: ReaderContext): FileEntry[] {
   const source = files.text(file);
   if (source === undefined) return [];
   const mayBePolicy = source.text.trim() === '' || new RegExp(`\\b(${body.key}|members)\\b`, 'i').test(source.text);
@@ -63,7 +63,7 @@ function readWhole(file: string, isExtra: boolean, { body }: Layout, { files }: 
 function assemble(
   stem: string,
   fragment: (name: string) => string | undefined,
-  layout: Layout,
+  layout: FileLayout,
   { files }: ReaderContext,
 ): FileEntry[] {
   const file = fragment(layout.body.fragment) ?? stem;

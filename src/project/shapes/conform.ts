@@ -1,9 +1,10 @@
 // Walks zod's shapes itself, to forgive more than zod does and to report at each value's own place. So it must follow every
 // new zod type that a shape uses: one with no case in `Conformer.conform` is checked as a scalar.
 
-import type { z } from 'zod';
+import { z } from 'zod';
 import { memoize } from '../../model/collections.js';
 import type { Diagnostics } from '../../model/diagnostic-list.js';
+import type { Json, JsonObject } from '../../model/json.js';
 import { isJsonObject, sameText } from '../../model/json.js';
 import { didYouMean, nearest, suggest } from '../../model/nearest.js';
 import type { Located } from '../documents/located.js';
@@ -16,6 +17,15 @@ import type { Located } from '../documents/located.js';
  * - `unused`: as `short`, for settings of another environment: they may be partial, and their variables have no value.
  */
 export type Form = 'short' | 'azure' | 'typed' | 'unused';
+
+export const anything = z.unknown() as z.ZodType<Json>;
+export const anyObject = z.record(z.string(), anything) as z.ZodType<JsonObject>;
+export const bareValues = z.record(z.string(), anything);
+export const text = z.string();
+export const word = z.string().regex(/\S/, 'Give it a value.');
+export const words = z.array(word);
+/** A list that limits something, and that Azure takes for no limit when it is empty. */
+export const limitingWords = words.min(1);
 
 const EXPORTED_KEYS = new Set(
   `id type apiVersion dependsOn comments systemData etag sku scope resourceGroup policyType versions instanceId

@@ -10,7 +10,7 @@ import { type AssignmentDraft, applySettings, declareAssignment } from '../entri
 import { forEnvironment } from '../entries/overlay.js';
 import type { Declarations } from '../folders/index.js';
 import { conform } from '../shapes/conform.js';
-import { patch, patch as patchShape, perEnvironment } from '../shapes/short-form.js';
+import { patch, patch as patchShape, perEnvironment } from '../shapes/entries.js';
 import { alzSource } from './alz/index.js';
 import { cafSource } from './caf/index.js';
 import type { SourceKind } from './source-kind.js';

@@ -6,7 +6,7 @@ import { idKey, nameOf, subscriptionOf } from '../../model/ids.js';
 import type { Assignment } from '../../model/kinds/assignment.js';
 import { type Definition, isRemediating, rolesListedBy } from '../../model/kinds/definition.js';
 import { isSet } from '../../model/kinds/index.js';
-import { identityOf, withPolicy } from '../assignments.js';
+import { identityOf, resolveEach, withPolicy } from '../assignments.js';
 import { grantsFor, resolveIdentitySettings } from '../grants.js';
 import type { Lookups } from '../lookups.js';
 import { type Needs, RoleNeeds } from '../role-needs.js';
@@ -42,8 +42,8 @@ export function resolveEpacAssignments(
     // Azure demands an identity for the version that is assigned, whatever the newest one lists.
     const pinned = pinnedNeeds.of(shaped);
     const hasIdentity = listsRoles || pinned.listsRoles;
-    const identitySettings = hasIdentity ? resolveIdentitySettings(context, scopes, declared) : { roles: [] };
-    if (!identitySettings || !copy.writable) return undefined;
+    const ofIdentity = hasIdentity ? resolveIdentitySettings(lookups, declared) : { roles: [] };
+    if (!ofIdentity || !copy.writable) return undefined;
     const assignment: Assignment = hasIdentity
       ? {
           ...shaped,
@@ -54,18 +54,10 @@ export function resolveEpacAssignments(
     context.add({ object: assignment, origin: declared.origin, ...(patterns && { patterns }) });
     if (assignment.identity?.type !== 'SystemAssigned') return [];
     const needs = { roles, listsRoles, targets: [], uncomputable: [], unflagged: [], missing: pinned.missing };
-    const grants = grantsFor(lookups, { assignment, declared }, needs, identitySettings);
+    const grants = grantsFor({ context, scopes, assignment, declared }, needs, ofIdentity);
     return rules.isDelegated ? grants.map((need) => ({ ...need, crossTenant: true })) : grants;
   };
-  const grants = copies.flatMap(
-    (copy) =>
-      context.diagnostics.about(
-        () => resolveCopy(copy),
-        () => ({ kind: 'assignment', names: [copy.id] }),
-      ) ??
-      context.keepLive(copy.id) ??
-      [],
-  );
+  const grants = resolveEach(context, copies, resolveCopy);
   parameters.reportDropped(copies);
   return grants;
 }

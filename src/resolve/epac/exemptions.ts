@@ -270,11 +270,8 @@ export class EpacExemptionTargets {
     const isPolicy = /(^|\/)policyDefinitions\/[^/]+$/i.test(name);
     const ofPolicy = members.filter((member) => isPolicy && sameText(nameOf(member.policyDefinitionId), nameOf(name)));
     if (ofPolicy.length > 0) return ofPolicy.map((member) => member.policyDefinitionReferenceId);
-    const remedy = didYouMean(
-      name,
-      ids,
-      'Give a reference ID or policyDefinitions/NAME. In a CSV, join several with "&".',
-    );
+    const otherwise = 'Give a reference ID or policyDefinitions/NAME. In a CSV, join several with "&".';
+    const remedy = didYouMean(name, ids, otherwise);
     const message = `The assigned set has no member "${name}".`;
     return this.#lookups.context.diagnostics.error(at, 'unknown-member', message, remedy);
   }

@@ -2,12 +2,11 @@
 
 import type { EpacRules } from '../../model/declared.js';
 import { sameId, scopeOf } from '../../model/ids.js';
-import { type PolicyObject, isPolicy } from '../../model/kinds/index.js';
+import { isPolicy, type PolicyObject } from '../../model/kinds/index.js';
 import type { ScopeTree } from '../../model/scope-tree.js';
 import { isTwin } from '../context.js';
-import type { Lookups, ProjectFormat, ResolvedAssignments } from '../lookups.js';
+import type { ProjectFormat } from '../lookups.js';
 import { reportUnfoundExclusion } from '../missing-scopes.js';
-import type { ScopedAssignment } from '../scopes.js';
 import { resolveEpacAssignments } from './assignments.js';
 import { holdUnappliedEdits } from './comparison.js';
 import { Deletions } from './deletions.js';
@@ -20,25 +19,17 @@ export function epacFormat(rules: EpacRules, root: string, tree: ScopeTree): Pro
     // EPAC sends no version of its own accord, and leaves Azure to choose one.
     pinsByDefault: false,
     checksResourceScopes: !rules.trustsExemptedResources,
-    resolveAssignmentsAndExemptions: (lookups, { assignments }, hasOverview) =>
-      resolveAsEpac(lookups, rules, assignments, hasOverview),
+    resolveAssignmentsAndExemptions(lookups, { assignments }, hasOverview) {
+      const { context } = lookups;
+      const epacScopes = new EpacScopes(context, rules);
+      const grants = resolveEpacAssignments(lookups, rules, epacScopes, assignments);
+      const deletions = new Deletions(context, rules, epacScopes);
+      const expired = hasOverview ? new EpacExemptions(lookups, epacScopes, deletions).resolve(rules.exemptions) : [];
+      holdUnappliedEdits(context, rules);
+      for (const unfound of Object.values(epacScopes.unfound).flat()) reportUnfoundExclusion(context, unfound);
+      return { grants, expired, ownership: deletions.finish() };
+    },
   };
-}
-
-function resolveAsEpac(
-  lookups: Lookups,
-  rules: EpacRules,
-  assignments: readonly ScopedAssignment[],
-  hasOverview: boolean,
-): ResolvedAssignments {
-  const { context } = lookups;
-  const epacScopes = new EpacScopes(context, rules);
-  const grants = resolveEpacAssignments(lookups, rules, epacScopes, assignments);
-  const deletions = new Deletions(context, rules, epacScopes);
-  const expired = hasOverview ? new EpacExemptions(lookups, epacScopes, deletions).resolve(rules.exemptions) : [];
-  holdUnappliedEdits(context, rules);
-  for (const unfound of Object.values(epacScopes.unfound).flat()) reportUnfoundExclusion(context, unfound);
-  return { grants, expired, ownership: deletions.finish() };
 }
 
 /**

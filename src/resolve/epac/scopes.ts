@@ -1,7 +1,7 @@
 // The scopes under the root as EPAC sees them: which exist, which a pattern means, and which the settings exclude.
 
 import { compareText, memoize } from '../../model/collections.js';
-import { type ScopeName, displayNamePatternOf, type EpacRules } from '../../model/declared.js';
+import { displayNamePatternOf, type EpacRules, type ScopeName } from '../../model/declared.js';
 import type { Position } from '../../model/diagnostics.js';
 import { idKey, type ScopeLevel, sameId, scopeLevel } from '../../model/ids.js';
 import { hasWildcard } from '../../model/wildcard.js';
@@ -31,11 +31,8 @@ export class EpacScopes {
       const written = displayNamePatternOf(name.text);
       if (written === undefined) return this.#settingTest(name, this.#ofOwnLevel(name.text), 'excluded');
       const expression = new RegExp(written, 'i');
-      return this.#settingTest(
-        name,
-        this.#byDisplayName((text) => expression.test(text)),
-        'excluded',
-      );
+      const fits = this.#byDisplayName((text) => expression.test(text));
+      return this.#settingTest(name, fits, 'excluded');
     });
   }
 

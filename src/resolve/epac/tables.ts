@@ -10,7 +10,7 @@ import type { Assignment, NonComplianceMessage, Override } from '../../model/kin
 import { isAssignment } from '../../model/kinds/index.js';
 import type { PolicySet } from '../../model/kinds/set.js';
 import { someOf } from '../../model/wording.js';
-import { type ResolveContext, isDefined } from '../context.js';
+import { isDefined, type ResolveContext } from '../context.js';
 import { overridesTo } from '../effects.js';
 import type { Lookups } from '../lookups.js';
 import { isDeprecatedByVersion, type MemberEffect, memberEffects, spellingAmong } from './member-effects.js';
@@ -45,12 +45,8 @@ export function applyTable(
 ): { values: NamedValue[]; choices: Map<PolicySet, TableChoices> } | undefined {
   const membersBySet = keyedMembers(lookups, sets);
   const keys = new Set([...membersBySet.values()].flatMap((members) => [...members.keys()]));
-  const rows = screened(
-    lookups,
-    rules,
-    table,
-    [...membersBySet.values()].flatMap((members) => [...members.values()]),
-  );
+  const all = [...membersBySet.values()].flatMap((members) => [...members.values()]);
+  const rows = screened(lookups, rules, table, all);
   if (rows === undefined) return undefined;
   reportMismatches(lookups, table, keys);
   const used = new Set<EpacRow>();

@@ -5,8 +5,7 @@ import type { Diagnostics } from '../../../model/diagnostic-list.js';
 import { suggest } from '../../../model/nearest.js';
 import type { Located } from '../../documents/located.js';
 import { reportBlankLists } from '../../entries/blanks.js';
-import { conform } from '../../shapes/conform.js';
-import { anything, word, words } from '../../shapes/parts.js';
+import { anything, conform, word, words } from '../../shapes/conform.js';
 import type { AlzLibrary } from './library.js';
 
 const ALZ_POLICY_KINDS = ['policy_definition', 'policy_set_definition', 'policy_assignment'] as const;
@@ -39,10 +38,8 @@ export function groupsOf(library: AlzLibrary, wanted: Located, diagnostics: Diag
   }
   const groups = conform(listed, groupsShape, 'azure', diagnostics);
   return groups?.items().map((group) => {
-    const archetypes = group
-      .at('archetypes')
-      .items()
-      .map((archetype) => contentsOf(archetype, library, [], diagnostics));
+    const names = group.at('archetypes').items();
+    const archetypes = names.map((archetype) => contentsOf(archetype, library, [], diagnostics));
     const id = group.at('id');
     return {
       id: id.holding(id.text),

@@ -9,7 +9,7 @@ import { assignmentFromSource } from '../../entries/assignment.js';
 import { withParameters } from '../../entries/overlay.js';
 import { readDefinition, readSet } from '../../entries/policies.js';
 import { groupName } from '../../entries/scope-names.js';
-import { bareValues, word, words } from '../../shapes/parts.js';
+import { bareValues, word, words } from '../../shapes/conform.js';
 import { type IsOwn, settlePlaceholders, withPlainMembers, withPlainPolicy } from '../libraries.js';
 import type { SourceContent, SourceKind } from '../source-kind.js';
 import { type AlzGroup, type AlzPolicyKind, groupsOf } from './architecture.js';

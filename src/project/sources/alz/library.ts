@@ -10,8 +10,7 @@ import type { ReaderContext } from '../../context.js';
 import { DOCUMENT_EXTENSIONS, extensionOf } from '../../documents/files.js';
 import { type Field, type Located, startOf } from '../../documents/located.js';
 import { reportNameless } from '../../entries/policies.js';
-import { conform } from '../../shapes/conform.js';
-import { text, word, words } from '../../shapes/parts.js';
+import { conform, text, word, words } from '../../shapes/conform.js';
 import { doubtAssignmentName } from '../libraries.js';
 
 const NAMED_KINDS = [
@@ -148,13 +147,11 @@ export function defaultParameters(
   for (const entry of defaults) {
     const name = entry.at('default_name').text;
     const given = values.at(name);
-    const filled = entry
-      .at('policy_assignments')
-      .items()
-      .map((use) => use.at('policy_assignment_name').text);
+    const uses = entry.at('policy_assignments').items();
+    const filled = uses.map((use) => use.at('policy_assignment_name').text);
     const unfilled = assignments.filter((each) => !filled.includes(each));
     const value = given.holding(given.value ?? new MissingValue(name));
-    for (const use of entry.at('policy_assignments').items()) {
+    for (const use of uses) {
       const assignment = use.at('policy_assignment_name').text;
       if (!assignments.includes(assignment)) doubtAssignmentName(assignment, use, unfilled, diagnostics);
       for (const parameter of use.at('parameter_names').items()) addTo(parameters, assignment, [parameter.text, value]);

@@ -8,8 +8,7 @@ import type { Field, Located } from '../../documents/located.js';
 import { assignmentFromSource } from '../../entries/assignment.js';
 import { reportBlankLists } from '../../entries/blanks.js';
 import { overlay, withParameters } from '../../entries/overlay.js';
-import { conform, truthOf } from '../../shapes/conform.js';
-import { anything, bareValues, words } from '../../shapes/parts.js';
+import { anything, bareValues, conform, truthOf, words } from '../../shapes/conform.js';
 import { doubtAssignmentName } from '../libraries.js';
 import type { CafLibrary, CafPolicyKind } from './library.js';
 
@@ -79,25 +78,12 @@ export function archetypeAt(
       ({ text }) => text,
     );
     const noun = kind.replaceAll('_', ' ');
-    for (const entry of excluded.filter(({ text }) => !listed.some((other) => other.text === text))) {
-      const remedy = suggest(
-        entry.text,
-        listed.map(({ text }) => text),
-      );
-      const meant = nearest(
-        entry.text,
-        listed.map(({ text }) => text),
-      );
-      diagnostics.warn(
-        entry,
-        'unmatched-exclusion',
-        `${name.text} has no ${noun} "${entry.text}" to exclude.`,
-        remedy,
-        {
-          kind: KINDS[kind],
-          names: meant === undefined ? listed.map(({ text }) => text) : [meant],
-        },
-      );
+    const names = listed.map(({ text }) => text);
+    for (const entry of excluded.filter(({ text }) => !names.includes(text))) {
+      const meant = nearest(entry.text, names);
+      const subject = { kind: KINDS[kind], names: meant === undefined ? names : [meant] };
+      const message = `${name.text} has no ${noun} "${entry.text}" to exclude.`;
+      diagnostics.warn(entry, 'unmatched-exclusion', message, suggest(entry.text, names), subject);
     }
     return listed.flatMap((entry) => {
       if (excluded.some(({ text }) => text === entry.text)) return [];
@@ -111,12 +97,7 @@ export function archetypeAt(
 }
 
 function doubtConfiguredNames(added: readonly Located[], library: CafLibrary, diagnostics: Diagnostics): void {
-  const assigned = added.flatMap((part) =>
-    part
-      .at('policy_assignments')
-      .items()
-      .map(({ text }) => text),
-  );
+  const assigned = added.flatMap((part) => part.at('policy_assignments').items()).map(({ text }) => text);
   for (const config of added.map((part) => part.at('archetype_config'))) {
     for (const [given, entry] of ['parameters', 'enforcement_mode'].flatMap((key) => config.at(key).fields())) {
       if (!library.has('policy_assignment', given)) doubtAssignmentName(given, entry, assigned, diagnostics);

@@ -1,4 +1,4 @@
-// The placeholders that the module fills from resources of its own making, so that its users never had to give them.
+// Reads a library of the CAF enterprise-scale Terraform module, with the values that the module itself would provide.
 
 import * as z from 'zod';
 import { groupBy } from '../../../model/collections.js';
@@ -10,7 +10,7 @@ import type { Located } from '../../documents/located.js';
 import type { AssignmentDraft } from '../../entries/assignment.js';
 import { readDefinition, readSet } from '../../entries/policies.js';
 import { groupIdOf, groupName } from '../../entries/scope-names.js';
-import { bareValues, word, words } from '../../shapes/parts.js';
+import { bareValues, word, words } from '../../shapes/conform.js';
 import { type IsOwn, settlePlaceholders, withPlainMembers, withPlainPolicy } from '../libraries.js';
 import type { SourceContent, SourceKind } from '../source-kind.js';
 import {
@@ -105,11 +105,8 @@ function valuesOf(
   { environment, variables }: ReaderContext,
 ): (group?: string) => PlaceholderValues {
   const given = settings.at('values');
-  const [topGroup] =
-    settings
-      .at('archetypes')
-      .fields()
-      .find(([, entry]) => archetypeNameIn(entry).text === 'es_root') ?? [];
+  const groups = settings.at('archetypes').fields();
+  const [topGroup] = groups.find(([, entry]) => archetypeNameIn(entry).text === 'es_root') ?? [];
   const root = groupIdOf(given.at('root_scope_id').text || topGroup || environment.root, environment);
   return (group = root) => {
     const provided: JsonObject = {

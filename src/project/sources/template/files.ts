@@ -87,12 +87,8 @@ export function compileBicep(file: string, wantedAt: Located, context: ReaderCon
   }
   if (errors.length > 0) return undefined;
   const cause = run.error?.message ?? (run.stderr.trim().split('\n', 1)[0] || 'it printed no template');
-  return diagnostics.error(
-    wantedAt,
-    'bicep',
-    `bicep failed on ${file}: ${cause}`,
-    'Check that "bicep build" works on it.',
-  );
+  const advice = 'Check that "bicep build" works on it.';
+  return diagnostics.error(wantedAt, 'bicep', `bicep failed on ${file}: ${cause}`, advice);
 }
 
 /** The Azure CLI keeps its copy off the PATH. */

@@ -1,18 +1,35 @@
+// Evaluates a Bicep file or an ARM template, and turns the policy resources that it deploys into what a source declares.
+
 import * as z from 'zod';
+import type { TemplateResource } from '../../../language/template/index.js';
 import { evaluateTemplate, secureParameters, type TemplateFault } from '../../../language/template/index.js';
-import { groupBy } from '../../../model/collections.js';
+import { type Budget, sizeOf, VALUES_PER_OBJECT } from '../../../model/budget.js';
+import { groupBy, uniqueBy } from '../../../model/collections.js';
 import type { Diagnostics } from '../../../model/diagnostic-list.js';
 import { undeclared } from '../../../model/diagnostics.js';
-import { isGuid, scopeLevel, subscriptionScope, TENANT_SCOPE } from '../../../model/ids.js';
+import {
+  idKey,
+  isGuid,
+  type PolicyKind,
+  parseObjectId,
+  sameId,
+  scopeLevel,
+  scopeOf,
+  subscriptionScope,
+  TENANT_SCOPE,
+} from '../../../model/ids.js';
 import type { JsonObject } from '../../../model/json.js';
+import { stableJson } from '../../../model/json.js';
 import type { ReaderContext } from '../../context.js';
 import type { Located } from '../../documents/located.js';
+import { assignmentFromSource } from '../../entries/assignment.js';
+import { declareExemption, exemptionFromAzure } from '../../entries/exemption.js';
 import { withParameters } from '../../entries/overlay.js';
-import { groupIdOf } from '../../entries/scope-names.js';
-import { bareValues, word } from '../../shapes/parts.js';
+import { readDefinition, readSet } from '../../entries/policies.js';
+import { groupIdOf, scopeName } from '../../entries/scope-names.js';
+import { bareValues, word } from '../../shapes/conform.js';
 import type { SourceContent, SourceKind } from '../source-kind.js';
 import { readParameterFile, readTemplate } from './files.js';
-import { contentOf, partAt } from './resources.js';
 import { checkKeys, isPolicyType, typeMeantBy } from './slips.js';
 
 const shape = z.strictObject({
@@ -127,4 +144,63 @@ function reportSkipped(skipped: readonly { readonly type: string }[], at: Locate
     'Deploy them as before. Edict grants the roles that policies list; add others with "roles" in a patch.';
   const message = `These resources of ${at.text} are not policy, and are skipped: ${listed}.`;
   diagnostics.note(at, 'skipped-resources', message, remedy);
+}
+
+/** `home` is where the template is deployed, and what the settings call that scope. */
+export function contentOf(
+  resources: readonly TemplateResource[],
+  template: Located,
+  home: { readonly id: string; readonly alias?: string },
+  { diagnostics, budget }: ReaderContext,
+): SourceContent {
+  // A module that is used twice may deploy the same definition each time.
+  const distinct = uniqueBy(resources, ({ id, body }) => `${idKey(id)} ${stableJson(body)}`);
+  giveBack(distinct, budget);
+  const read = <T>(kind: PolicyKind, readOne: (entry: Located) => T | undefined) =>
+    distinct.flatMap(({ id, path, body }) => {
+      if (parseObjectId(id)?.kind !== kind) return [];
+      const entry = partAt(template, path).holding(body);
+      const item = isWellPlaced(entry, scopeOf(id), diagnostics) ? readOne(entry) : undefined;
+      return item === undefined ? [] : [{ item, scope: scopeName(entry.holding(scopeOf(id))) }];
+    });
+  const stored = <T>(kind: PolicyKind, readOne: (entry: Located) => T | undefined) =>
+    read(kind, readOne).map(({ item, scope }) => ({ ...item, scope }));
+  return {
+    definitions: stored('definition', (entry) => readDefinition(entry, undefined, diagnostics)),
+    sets: stored('set', (entry) => readSet(entry, undefined, diagnostics)),
+    assignments: read('assignment', (entry) => assignmentFromSource(entry, diagnostics)).map(({ item, scope }) => ({
+      settings: item,
+      scope,
+      scopeAlias: sameId(scope.text, home.id) ? home.alias : undefined,
+    })),
+    exemptions: stored('exemption', (entry) => {
+      const short = exemptionFromAzure(entry, diagnostics);
+      return short && declareExemption(short, diagnostics);
+    }),
+  };
+}
+
+/** Evaluation has paid for these, and they are charged again with all that the project declares. */
+function giveBack(resources: readonly TemplateResource[], budget: Budget): void {
+  for (const { id, body } of resources) budget.spend(-Math.max(VALUES_PER_OBJECT, sizeOf(body)), () => id);
+}
+
+/** The part of a template at one of the evaluator's dotted paths. */
+export function partAt(template: Located, path: string): Located {
+  return path.split('.').reduce((part, step) => part.at(Array.isArray(part.value) ? Number(step) : step), template);
+}
+
+function isWellPlaced(entry: Located, scope: string, diagnostics: Diagnostics): boolean {
+  const name = entry.at('name').text;
+  const claimed = entry.at('properties').at('scope');
+  const remedy = 'Set "scope" on the source, or on the module that holds it.';
+  if (scope === '') {
+    const message = `"${name}" would be deployed at the tenant, which holds no policy.`;
+    diagnostics.error(entry, 'invalid-template', message, remedy);
+    return false;
+  }
+  if (claimed.text === '' || sameId(claimed.text, scope)) return true;
+  const message = `"${name}" is deployed at ${scope}, but its "scope" is ${claimed.text}.`;
+  diagnostics.error(claimed, 'invalid-template', message, remedy);
+  return false;
 }
