@@ -1,7 +1,7 @@
 // The syntax of template expressions, which policy rules and ARM templates share.
 
 export type Expression = Literal | Call | MemberAccess;
-export type Literal = { readonly type: 'literal'; readonly value: string | number };
+type Literal = { readonly type: 'literal'; readonly value: string | number };
 /** `name` is in lower case; a user-defined function's is `namespace.name`. */
 export type Call = { readonly type: 'call'; readonly name: string; readonly args: readonly Expression[] };
 /** Both `target.key` and `target[key]`. */

@@ -96,3 +96,9 @@ export function mapTexts(value: unknown, convert: (text: string) => string): unk
   if (!isJsonObject(value)) return value;
   return Object.fromEntries(Object.entries(value).map(([key, part]) => [convert(key), mapTexts(part, convert)]));
 }
+
+/** Every text and number in a value, as text. */
+export function textsIn(value: unknown): string[] {
+  if (typeof value === 'object' && value !== null) return Object.values(value).flatMap(textsIn);
+  return typeof value === 'string' || typeof value === 'number' ? [String(value)] : [];
+}

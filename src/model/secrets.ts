@@ -2,7 +2,7 @@
 
 import { groupBy } from './collections.js';
 import { idKey, nameOf } from './ids.js';
-import { getIgnoringCase, isJsonObject, type Json, type JsonObject } from './json.js';
+import { getIgnoringCase, isJsonObject, type Json, type JsonObject, textsIn } from './json.js';
 import { isAssignment, type PolicyObject } from './kinds/index.js';
 import { stampOf } from './stamp.js';
 
@@ -120,8 +120,7 @@ function parametersOf(object: PolicyObject): JsonObject {
 }
 
 function leavesOf(value: unknown): string[] {
-  if (typeof value === 'object' && value !== null) return Object.values(value).flatMap(leavesOf);
-  return typeof value === 'number' || (typeof value === 'string' && value.trim() !== '') ? [String(value)] : [];
+  return textsIn(value).filter((text) => text.trim() !== '');
 }
 
 // Finds secrets in text, in any letter case, as Azure re-cases IDs, and as JSON and URLs escape them.
@@ -131,7 +130,7 @@ const MIN_PART_CHARACTERS = 6;
 /** Messages cut long values short, but never to less than this. So a long secret is found by its start. */
 const START_LENGTH = 100;
 
-export class SecretFinder {
+class SecretFinder {
   readonly #starts: RegExp;
   readonly #byStart: ReadonlyMap<string, readonly string[]>;
 

@@ -11,11 +11,11 @@ import { readSource } from './sources/index.js';
 
 export { readBuiltInFolder } from './built-in-folder.js';
 
-export interface ReadOptions extends ProjectChoices {
+interface ReadOptions extends ProjectChoices {
   readonly directory: string;
 }
 
-export interface ReadResult {
+interface ReadResult {
   /** Absent only if the settings cannot be read. With errors it holds what could be read, and must not be planned. */
   readonly project?: DeclaredProject;
   /** Of an EPAC repository whose settings can be read: every `pacSelector`, even if none was chosen. */

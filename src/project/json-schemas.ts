@@ -1,7 +1,8 @@
 // JSON Schemas for editors, made from the shapes that check the files.
+
 import * as z from 'zod';
 import { memoize } from '../model/collections.js';
-import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../model/json.js';
+import { isJsonArray, isJsonObject, type Json, type JsonObject, mapMembers } from '../model/json.js';
 import { ASSIGNMENT_ENTRY } from './entries/assignment.js';
 import { word } from './shapes/conform.js';
 import {
@@ -74,7 +75,7 @@ function schemaOf(shape: z.ZodType): JsonObject {
 function loosened(node: Json | undefined): Json | undefined {
   if (isJsonArray(node)) return node.map((item) => loosened(item) ?? null);
   if (!isJsonObject(node)) return node;
-  const copy = mapValues(node, (_, part) => loosened(part));
+  const copy = mapMembers(node, loosened);
   if (copy.type !== 'object' || !isJsonObject(copy.properties)) return copy;
   const required = isJsonArray(copy.required) ? copy.required : [];
   const properties = Object.entries(copy.properties).map(([key, property]) => {
@@ -94,7 +95,7 @@ function withoutRepeats(schema: JsonObject): JsonObject {
   const whole = JSON.stringify(schema);
   const shared: Record<string, Json | undefined> = {};
   const references = new Map<string, JsonObject>();
-  const share = (key: string, property: Json | undefined) => {
+  const share = (property: Json | undefined, key: string) => {
     const text = JSON.stringify(property);
     if (text.length < MIN_SHARED_CHARACTERS || whole.indexOf(text) === whole.lastIndexOf(text)) return visit(property);
     return memoize(references, text, () => {
@@ -109,12 +110,8 @@ function withoutRepeats(schema: JsonObject): JsonObject {
     if (isJsonArray(node)) return node.map((item) => visit(item) ?? null);
     if (!isJsonObject(node)) return node;
     const isProperties = (key: string) => key === 'properties' && node.type === 'object';
-    return mapValues(node, (key, part) => (isProperties(key) ? mapValues(part as JsonObject, share) : visit(part)));
+    return mapMembers(node, (part, key) => (isProperties(key) ? mapMembers(part as JsonObject, share) : visit(part)));
   };
   const top = visit(schema) as JsonObject;
   return { ...top, definitions: { ...(top.definitions as JsonObject), ...shared } };
-}
-
-function mapValues(object: JsonObject, map: (key: string, value: Json | undefined) => Json | undefined): JsonObject {
-  return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, map(key, value)]));
 }

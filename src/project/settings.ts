@@ -33,9 +33,9 @@ export interface ProjectChoices {
   readonly secrets?: Secrets;
 }
 
-export type ProjectSettings = Located<z.infer<typeof projectSettings>>;
+type ProjectSettings = Located<z.infer<typeof projectSettings>>;
 
-export interface ChosenSettings extends Pick<DeclaredProject, 'ownership' | 'allow' | 'ignore'> {
+interface ChosenSettings extends Pick<DeclaredProject, 'ownership' | 'allow' | 'ignore'> {
   readonly settings: ProjectSettings;
   readonly context: ReaderContext;
 }
@@ -50,7 +50,7 @@ export function readSettings(
   const document = findDocument(files, diagnostics, secrets);
   if (document === undefined) return undefined;
   const before = diagnostics.errorCount;
-  const given = givenValues(choices, files, diagnostics, secrets);
+  const given = givenVariables(choices, files, diagnostics, secrets);
   const hasValues = diagnostics.errorCount === before;
   noteSensitive(document, given, diagnostics, secrets);
   if (!isKnownVersion(document, diagnostics)) return undefined;
@@ -80,7 +80,12 @@ export function readSettings(
   return { settings, ownership, context, ...answers };
 }
 
-function givenValues(choices: ProjectChoices, files: Files, diagnostics: Diagnostics, secrets: Secrets): GivenValues {
+function givenVariables(
+  choices: ProjectChoices,
+  files: Files,
+  diagnostics: Diagnostics,
+  secrets: Secrets,
+): GivenValues {
   const fromFiles = (choices.variableFiles ?? []).flatMap((path) =>
     readVariableFile(path, choices.variables ?? {}, files, diagnostics, secrets),
   );

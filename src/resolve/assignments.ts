@@ -1,12 +1,11 @@
-// Makes the body of each assignment: its policy and pin, the members that it names, and the assignments that it succeeds.
+// Makes the body of each assignment: its policy and pin, the members that it names, and those that it succeeds.
 
 import { type EffectiveRule, rulesAnywhere } from '../effective/rules.js';
 import { isByMember } from '../effective/selectors.js';
 import { addTo, compareText, groupBy } from '../model/collections.js';
 import type { DeclaredAssignment, Placeholder, RemediationSettings } from '../model/declared.js';
 import type { GrantNeed } from '../model/desired.js';
-import type { Subject } from '../model/diagnostics.js';
-import { type Origin, positionOf } from '../model/diagnostics.js';
+import { type Origin, positionOf, type Subject } from '../model/diagnostics.js';
 import { idKey, nameOf, parseObjectId, sameId, scopeOf } from '../model/ids.js';
 import { getIgnoringCase, keyIgnoringCase, sameText } from '../model/json.js';
 import type { Assignment, Identity, NonComplianceMessage, Override } from '../model/kinds/assignment.js';
@@ -155,7 +154,7 @@ function resolveOverride(
   return override.selectors ? { ...override, selectors } : override;
 }
 
-export function resolveRemediation(
+function resolveRemediation(
   { context, members, scopes: { names } }: Lookups,
   assignment: Assignment,
   settings: RemediationSettings,
@@ -181,10 +180,7 @@ export function resolveRemediation(
  * The live assignments that each of the project's succeeds, by the successor's ID. One that is leaving goes to the
  * nearest successor at or above it. Failing that it is split among those beneath it.
  */
-export function predecessorsOf(
-  { context, scopes }: Lookups,
-  assignments: readonly ScopedAssignment[],
-): Map<string, string[]> {
+function predecessorsOf({ context, scopes }: Lookups, assignments: readonly ScopedAssignment[]): Map<string, string[]> {
   const { tree } = context.live;
   const claims = assignments.flatMap((copy) =>
     (copy.writable ? copy.declared.previously : []).map((text) => ({ copy, text })),
@@ -222,7 +218,7 @@ export function predecessorsOf(
 const MAX_NAMED = 3;
 
 /** A library's placeholder is a doubt where it reaches a rule that is enforced, and otherwise advice. */
-export function reportPlaceholders(
+function reportPlaceholders(
   context: ResolveContext,
   assignment: Assignment,
   { name, placeholders = [] }: DeclaredAssignment,

@@ -2,8 +2,7 @@
 
 import { compareText, groupBy, memoize } from '../model/collections.js';
 import type { DeclaredExemption } from '../model/declared.js';
-import type { Subject } from '../model/diagnostics.js';
-import { type Position, positionOf } from '../model/diagnostics.js';
+import { type Position, positionOf, type Subject } from '../model/diagnostics.js';
 import { idKey, nameOf, objectId, parseObjectId, sameId, scopeOf, subscriptionOf } from '../model/ids.js';
 import { hashOf, sameText } from '../model/json.js';
 import type { Assignment } from '../model/kinds/assignment.js';
@@ -17,7 +16,7 @@ import { byNameAndScope } from './policy-names.js';
 import { isGroup, tidyId } from './scope-names.js';
 import type { ScopedAssignment, ScopedExemption } from './scopes.js';
 
-export interface ExemptedPart {
+interface ExemptedPart {
   readonly assignmentId: string;
   /** None means the whole assignment. */
   readonly referenceIds: readonly string[];
@@ -105,7 +104,7 @@ function derivedId({ declared: { name }, scope }: ScopedExemption, assignmentId:
 }
 
 /** Finds the assignments that an exemption is from. */
-export class ExemptionTargets {
+class ExemptionTargets {
   readonly #lookups: Lookups;
   readonly #ownByName: ReadonlyMap<string, ReadonlyMap<string, ScopedAssignment>>;
   readonly #ownByScope: ReadonlyMap<string, readonly ScopedAssignment[]>;

@@ -25,10 +25,10 @@ interface Grantee extends Pick<Lookups, 'context' | 'scopes'> {
   readonly declared: DeclaredAssignment;
 }
 
-export type RoleRequest = Partial<Needs['roles'][number]> & Pick<GrantNeed, 'role' | 'condition' | 'crossTenant'>;
+type RoleRequest = Partial<Needs['roles'][number]> & Pick<GrantNeed, 'role' | 'condition' | 'crossTenant'>;
 
 /** What an assignment's files say about its identity, beyond what its policies ask for. */
-export interface IdentitySettings {
+interface IdentitySettings {
   readonly roles: readonly RoleRequest[];
   readonly principalId?: string;
 }

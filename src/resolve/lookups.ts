@@ -25,12 +25,12 @@ export interface ScopedProject {
   readonly exemptions: readonly ScopedExemption[];
 }
 
-export type ResolvedAssignments = Pick<Desired, 'grants' | 'expired' | 'ownership'>;
+type ResolvedAssignments = Pick<Desired, 'grants' | 'expired' | 'ownership'>;
 
 /** All that resolving does differently for a format of project. */
 export interface ProjectFormat extends Conventions {
-  /** Is called once definitions and sets are resolved. Exemptions wait for the overview, which finds their assignments. */
+  /** Runs after definitions and sets. Exemptions wait for the overview, which finds their assignments. */
   resolveAssignmentsAndExemptions(lookups: Lookups, scoped: ScopedProject, hasOverview: boolean): ResolvedAssignments;
-  /** Is called once all that is desired or kept is known. */
+  /** Runs once all that is desired or kept is known. */
   reportDoubts?(lookups: Lookups, scoped: ScopedProject, expired: readonly string[]): void;
 }

@@ -4,13 +4,13 @@ import { memoize } from '../model/collections.js';
 import type { Position } from '../model/diagnostics.js';
 import { idKey, isBuiltIn, nameOf } from '../model/ids.js';
 import type { Assignment } from '../model/kinds/assignment.js';
-import { type Policy, isAssignment, kindOf } from '../model/kinds/index.js';
+import { isAssignment, kindOf, type Policy } from '../model/kinds/index.js';
 import { type FailedRead, readOf } from '../model/live.js';
 import { majorOf, majorPin, matchesPin, parsePin, versionOf } from '../model/versions.js';
 import type { ResolveContext } from './context.js';
 
 /** How the reading of a policy and its members stands. An absent body shows as a gap in the catalog. */
-export type ReadState = 'read' | 'pending' | { readonly id: string; readonly failure: FailedRead };
+type ReadState = 'read' | 'pending' | { readonly id: string; readonly failure: FailedRead };
 
 /** Reads a policy with all its members, once for however many assignments use it. */
 export class PolicyBodies {

@@ -15,7 +15,7 @@ import type { Scoped, Scopes } from './scopes.js';
 type OwnPolicy = Scoped<{ readonly name: string }>;
 
 /** Where a policy is named, and the scope of the set or assignment that names it. */
-export interface PolicyUse {
+interface PolicyUse {
   readonly scope: string;
   readonly at: Position;
   readonly pin?: string;

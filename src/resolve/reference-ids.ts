@@ -20,7 +20,7 @@ export interface WantedMember {
   readonly at: Position;
 }
 
-export interface IdentifiedMember extends WantedMember {
+interface IdentifiedMember extends WantedMember {
   readonly referenceId: string;
   /** Its live self, unless the definition has changed. */
   readonly deployed?: Member;

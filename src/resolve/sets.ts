@@ -120,7 +120,7 @@ function originByMember({ origin, members: entries }: DeclaredSet, members: read
 }
 
 /** The groups that a set's members name, each from the first of the set's `groupSources` that has it. */
-export function importedGroups(
+function importedGroups(
   { context, policies }: Lookups,
   { declared, scope }: Scoped<DeclaredSet>,
 ): Pick<SetProperties, 'policyDefinitionGroups'> | undefined {

@@ -1,21 +1,23 @@
 // The checks that depend on what an assignment assigns: of the assignment, and of the members that an exemption names.
 
+import { possibleEffects } from '../effective/binding.js';
 import { distinctRegions, type EffectiveRule, effectiveRules, pinIn } from '../effective/rules.js';
+import { isByMember, selectsMember } from '../effective/selectors.js';
 import { type ObjectLookup, TenantState } from '../effective/state.js';
 import type { Catalog, PolicyMatch } from '../model/catalog.js';
 import { memoize, uniqueBy } from '../model/collections.js';
 import { idKey, isBuiltIn, nameOf, parseObjectId } from '../model/ids.js';
-import { getIgnoringCase, type Json, keyIgnoringCase, sameJson } from '../model/json.js';
-import { type Assignment, hasIdentity } from '../model/kinds/assignment.js';
+import { getIgnoringCase, getPath, type Json, keyIgnoringCase, sameJson, sameText } from '../model/json.js';
+import type { Override } from '../model/kinds/assignment.js';
+import { type Assignment, hasIdentity, isVersionOverride } from '../model/kinds/assignment.js';
 import { rolesListedBy } from '../model/kinds/definition.js';
 import type { Exemption } from '../model/kinds/exemption.js';
 import { isAssignment, isDefinition, isSet, type Policy } from '../model/kinds/index.js';
 import type { ParameterValues } from '../model/kinds/kind.js';
 import type { PolicySet } from '../model/kinds/set.js';
-import { versionOf } from '../model/versions.js';
-import { hasProviderMode } from './definition.js';
+import { listedVersions, matchesPin, newestFirst, parsePin, versionOf } from '../model/versions.js';
+import { effectDeclarationOf, hasProviderMode, unservedEffect } from './definition.js';
 import { asWarning, error, type Fault, foldWarnings, show, showAll, showPolicy, warning } from './fault.js';
-import { memberSelectorsOf, overrideChoiceFaults } from './overrides.js';
 import { allowedValuesOf, argumentFaults, fedValuesOf, type Misfit, misfitOf } from './parameters.js';
 import { judgedBy, unavailablePin } from './pins.js';
 
@@ -116,7 +118,8 @@ function namedMembers(assignment: Assignment, catalog: Catalog): Fault[] {
       memberNameFaults(id ? [id] : [], assignment, catalog, `nonComplianceMessages.${index}`),
     ),
     ...(properties.overrides ?? []).flatMap((override, index) => {
-      const named = memberSelectorsOf(override).flatMap((selector) => selector.in ?? selector.notIn ?? []);
+      const selectors = (override.selectors ?? []).filter(isByMember);
+      const named = selectors.flatMap((selector) => selector.in ?? selector.notIn ?? []);
       return memberNameFaults(named, assignment, catalog, `overrides.${index}.selectors`);
     }),
   ];
@@ -126,6 +129,46 @@ function unsupportedMessages({ properties }: Assignment, policy: Policy): Fault[
   if (!properties.nonComplianceMessages?.length || !isDefinition(policy) || !hasProviderMode(policy)) return [];
   const cause = `has a non-compliance message, which the mode ${policy.properties.mode} does not support`;
   return [error('nonComplianceMessages', 'message-not-supported', cause, 'Remove the message.')];
+}
+
+/** The rules for an assignment's overrides that depend on what it assigns. */
+function overrideChoiceFaults({ properties }: Assignment, rules: readonly EffectiveRule[], catalog: Catalog): Fault[] {
+  return (properties.overrides ?? []).flatMap((override, index) => {
+    const field = `overrides.${index}.value`;
+    if (!isVersionOverride(override)) {
+      return rules
+        .filter(({ referenceId }) => selectsMember(override, referenceId))
+        .flatMap((selected) => effectNotAllowed(override, selected, field));
+    }
+    const match = catalog(properties.policyDefinitionId, override.value);
+    if (match === undefined) return [];
+    return [
+      ...unavailablePin(override.value, match, field),
+      ...olderVersion(override.value, properties.definitionVersion, match.policy, field),
+    ];
+  });
+}
+
+function olderVersion(value: string, assignedPin: string | undefined, policy: Policy, field: string): Fault[] {
+  const [chosen, assigned] = [value, assignedPin].map((text) => {
+    const pin = parsePin(text ?? '');
+    return listedVersions(policy).find((version) => (pin ? matchesPin(version, pin) : !text));
+  });
+  if (!chosen || !assigned || newestFirst(chosen, assigned) <= 0) return [];
+  const cause = `overrides the version that it assigns, ${assigned}, with the older ${chosen}`;
+  return [error(field, 'older-version-override', cause, 'Pin the older version, and override it with the newer.')];
+}
+
+function effectNotAllowed({ value }: Override, { definition, fit }: EffectiveRule, field: string): Fault[] {
+  const possible = possibleEffects(definition);
+  if (possible.some((effect) => sameText(effect, value))) return [];
+  const cause = `overrides the effect of ${showPolicy(definition)} with ${show(value)}, which that does not allow`;
+  const remedy = `Use one of ${showAll(possible)}, or leave that policy out of the override.`;
+  const isListed = Boolean(effectDeclarationOf(definition)?.allowedValues?.length);
+  const then = { value: getPath(definition.properties.policyRule, 'then'), field: '' };
+  // Without a list, only an effect that the rule's details cannot serve is sure to be refused.
+  const report = isListed || unservedEffect(value, then).length > 0 ? error : warning;
+  return judgedBy(fit, [report(field, 'effect-not-allowed', cause, remedy)]);
 }
 
 // The reference IDs that a message, an override or an exemption names, against the members of the assigned set.
@@ -139,7 +182,7 @@ export function exemptedMemberFaults({ properties }: Exemption, lookup: ObjectLo
   return memberNameFaults(named, assignment, lookup.catalog, 'policyDefinitionReferenceIds');
 }
 
-export function memberNameFaults(
+function memberNameFaults(
   named: readonly string[],
   { properties }: Assignment,
   catalog: Catalog,

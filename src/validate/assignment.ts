@@ -1,16 +1,16 @@
 // The rules that an assignment must meet by itself. Those that depend on its policy are in assigned-policy.ts.
 
+import { BY_MEMBER } from '../effective/selectors.js';
 import { groupBy } from '../model/collections.js';
 import type { Desired } from '../model/desired.js';
 import { idKey, isGuid } from '../model/ids.js';
 import { sameText } from '../model/json.js';
-import { type Assignment, hasIdentity } from '../model/kinds/assignment.js';
+import { type Assignment, hasIdentity, isVersionOverride, type Override } from '../model/kinds/assignment.js';
 import type { PolicyObject } from '../model/kinds/index.js';
-import { MAX_NOT_SCOPES } from '../model/limits.js';
+import { MAX_NOT_SCOPES, MAX_OVERRIDES } from '../model/limits.js';
 import { error, type Fault, overLimit, repeatsIn, show, showAll } from './fault.js';
-import { overrideFaults } from './overrides.js';
 import { malformedPin } from './pins.js';
-import { resourceSelectorFaults } from './selectors.js';
+import { resourceSelectorFaults, selectorFaults } from './selectors.js';
 
 export function assignmentFaults(assignment: Assignment): Fault[] {
   const { definitionVersion, resourceSelectors } = assignment.properties;
@@ -75,4 +75,25 @@ export function malformedRoles({ grants }: Desired): (object: PolicyObject) => F
         'In roleDefinitionIds, write "/providers/Microsoft.Authorization/roleDefinitions/" and the GUID of the role.',
       ),
     );
+}
+
+/** The rules that an assignment's overrides must meet by themselves. */
+function overrideFaults({ properties }: Assignment): Fault[] {
+  const overrides = properties.overrides ?? [];
+  const remedy = 'Merge those with one effect, or set effects through parameters.';
+  return [
+    ...overLimit(overrides.length, 'overrides', {
+      code: 'too-many-overrides',
+      most: MAX_OVERRIDES,
+      of: 'overrides',
+      remedy,
+    }),
+    ...overrides.flatMap((override, index) => overrideShapeFaults(override, `overrides.${index}`)),
+  ];
+}
+
+function overrideShapeFaults(override: Override, field: string): Fault[] {
+  const selecting = (kinds: readonly string[]) => selectorFaults(override.selectors ?? [], kinds, `${field}.selectors`);
+  if (!isVersionOverride(override)) return selecting([BY_MEMBER, 'resourceLocation']);
+  return [...selecting(['resourceLocation']), ...malformedPin(override.value, `${field}.value`)];
 }

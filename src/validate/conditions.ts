@@ -105,14 +105,14 @@ function logicFaults(key: string, part: RulePart): Fault[] {
 const FIXED_FIELD = /^(name|fullName|kind|type|id|location|identity\..+|tags([.[].+)?)$/is;
 
 /** Whether an alias exists is known only to Azure, but each has a slash in it. */
-export function fieldFaults({ value, field }: RulePart): Fault[] {
+function fieldFaults({ value, field }: RulePart): Fault[] {
   if (typeof value === 'string' && (isExpression(value) || FIXED_FIELD.test(value) || value.includes('/'))) return [];
   const remedy = 'Use name, fullName, kind, type, id, location, identity.type, tags, tags[NAME] or a whole alias.';
   const report = typeof value === 'string' ? warning : error;
   return [report(field, 'unknown-field', `tests ${show(value)}, which is neither a field nor an alias`, remedy)];
 }
 
-export function operandFaults(operator: string, operand: RulePart, definition: Definition): Fault[] {
+function operandFaults(operator: string, operand: RulePart, definition: Definition): Fault[] {
   const { value, field } = operand;
   const refuse = (cause: string, remedy: string) => [
     error(field, 'invalid-operand', `gives ${show(operator)} ${cause}`, remedy),
@@ -142,7 +142,7 @@ export function operandFaults(operator: string, operand: RulePart, definition: D
 const COUNT_SHAPE = 'Give it "field", or "value" and perhaps "name"; then perhaps "where".';
 
 /** `outer` holds the counts in whose `where` this one stands. */
-export function countConditionFaults(count: RulePart, outer: readonly RulePart[]): Fault[] {
+function countConditionFaults(count: RulePart, outer: readonly RulePart[]): Fault[] {
   const [field, value] = ['field', 'value'].map((key) => childOf(count, key).value);
   if ((field === undefined) === (value === undefined)) {
     return [error(count.field, 'invalid-count', 'has a count without exactly one of "field" and "value"', COUNT_SHAPE)];
@@ -198,7 +198,7 @@ function tooManyIterations(count: RulePart, outer: readonly RulePart[]): Fault[]
 }
 
 /** The limits on all the counts of one rule. */
-export function countTotals(counts: readonly RulePart[]): Fault[] {
+function countTotals(counts: readonly RulePart[]): Fault[] {
   const limit = { code: 'too-many-counts', remedy: 'Merge some of them, or split the definition.' } as const;
   const aliases = counts.map((count) => childOf(count, 'field').value).filter((alias) => typeof alias === 'string');
   const valueCounts = counts.filter((count) => childOf(count, 'value').value !== undefined);

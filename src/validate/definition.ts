@@ -35,7 +35,7 @@ function unknownMode(definition: Definition): Fault[] {
 /** Where these belong, a default has taken their place. */
 const MISSED_ELSEWHERE = /\.(mode|parameters|defaultValue|allowedValues)$/i;
 
-export function ruleFaults(definition: Definition): Fault[] {
+function ruleFaults(definition: Definition): Fault[] {
   const rule: RulePart = { value: definition.properties.policyRule, field: 'policyRule' };
   const [condition, then] = [childOf(rule, 'if'), childOf(rule, 'then')];
   const details = childOf(then, 'details');
@@ -87,7 +87,7 @@ const REQUIRED_DETAILS: Readonly<Record<string, readonly string[]>> = {
   modify: ['operations', 'roleDefinitionIds'],
 };
 
-export function effectFaults(then: RulePart, definition: Definition): Fault[] {
+function effectFaults(then: RulePart, definition: Definition): Fault[] {
   const [effect, details] = [childOf(then, 'effect'), childOf(then, 'details')];
   if (typeof effect.value !== 'string') {
     return [error(effect.field, 'invalid-rule', 'has a rule with no effect', 'Give "then" an "effect", as text.')];

@@ -3,7 +3,7 @@
 import type { Code, WarningCode } from '../model/codes.js';
 import { uniqueBy } from '../model/collections.js';
 import type { Severity } from '../model/diagnostics.js';
-import { type PolicyKind, nameOf } from '../model/ids.js';
+import { nameOf, type PolicyKind } from '../model/ids.js';
 import type { Json } from '../model/json.js';
 import type { ObjectOf, PolicyObject } from '../model/kinds/index.js';
 import { someOf } from '../model/wording.js';
@@ -66,7 +66,7 @@ export function showPolicy({ kind, id }: PolicyObject): string {
   return `the ${kind} ${show(nameOf(id))}`;
 }
 
-export interface Limit {
+interface Limit {
   readonly code: Code;
   readonly most: number;
   /** What is counted, in the plural. */

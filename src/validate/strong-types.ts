@@ -88,7 +88,7 @@ function typedValuesOf(rule: EffectiveRule, policy: Policy, given: ParameterValu
   });
 }
 
-export interface StrongTypeMismatch {
+interface StrongTypeMismatch {
   /** The text that does not fit: the value, or the first such element of an array. */
   readonly value: string;
   /** What belongs there, as a noun phrase with its article. */
@@ -119,7 +119,7 @@ const NAMED: Readonly<Record<string, ExpectedValue>> = {
 };
 
 /** Empty text and the parameter's own default always fit: policies use them to mean "none". */
-export function strongTypeMismatch(value: Json, declaration: ParameterDeclaration): StrongTypeMismatch | undefined {
+function strongTypeMismatch(value: Json, declaration: ParameterDeclaration): StrongTypeMismatch | undefined {
   const strongType = getIgnoringCase(declaration.metadata, 'strongType');
   const expectation = typeof strongType === 'string' ? expectationOf(strongType.trim()) : undefined;
   if (expectation === undefined) return undefined;

@@ -17,7 +17,7 @@ export function parseTime(text: string): number | undefined {
   return Number.isNaN(parsed) ? undefined : parsed;
 }
 
-export function asTime(text: string): number {
+function asTime(text: string): number {
   const time = parseTime(text);
   if (time === undefined) throw new ExpressionError(`${JSON.stringify(text)} is not an ISO 8601 time`);
   return time;

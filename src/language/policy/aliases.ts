@@ -2,7 +2,7 @@ import { memoize } from '../../model/collections.js';
 import { getPath, isJsonArray, isJsonObject, type Json, type JsonObject } from '../../model/json.js';
 import { textAt } from './resources.js';
 
-export interface AliasTarget {
+interface AliasTarget {
   readonly path: string;
   /** Undefined where the table does not say. */
   readonly modifiable: boolean | undefined;

@@ -10,7 +10,7 @@ import { detailText } from './if-not-exists.js';
 import { looselyEqual } from './operators.js';
 import type { Run } from './run.js';
 
-export interface Operation {
+interface Operation {
   readonly operation: 'addorreplace' | 'add' | 'remove' | 'append';
   readonly field: string;
   readonly value?: Json;

@@ -230,7 +230,7 @@ const answerTo = tableBound<SharedAnswer>();
 const keys = new WeakMap<Condition, string>();
 
 /** Undefined for a condition that may mean something else in another rule. */
-export function sharedAnswerTo(condition: Condition, aliases: AliasTable | undefined, compile: () => Check) {
+function sharedAnswerTo(condition: Condition, aliases: AliasTable | undefined, compile: () => Check) {
   const key = keyOf(condition);
   return key === '' ? undefined : answerTo(aliases, key, () => new SharedAnswer(compile()));
 }

@@ -6,7 +6,7 @@ import { type AliasTable, tableBound } from './aliases.js';
 import type { PreparedResource } from './resources.js';
 
 /** Where a field lies in resources of one type. */
-export interface FieldLocation {
+interface FieldLocation {
   /** Absent where the type has no such field. */
   readonly path?: FieldPath;
   readonly modifiable?: boolean;
@@ -109,7 +109,7 @@ const IRREGULAR: ReadonlyMap<string, ReadonlyMap<string, string>> = new Map([
 ]);
 
 /** Undefined where the alias belongs to another type. `type` is in lower case, and empty if the resource has none. */
-export function inferPath(alias: string, type: string): FieldPath | undefined {
+function inferPath(alias: string, type: string): FieldPath | undefined {
   const slash = alias.lastIndexOf('/');
   const owner = alias.slice(0, slash).toLowerCase();
   const name = alias.slice(slash + 1);
@@ -127,7 +127,7 @@ export function inferPath(alias: string, type: string): FieldPath | undefined {
 
 /** The step `[*]`. */
 export const EACH = Symbol('each');
-export type PathStep = string | number | typeof EACH;
+type PathStep = string | number | typeof EACH;
 
 export interface FieldPath {
   readonly steps: readonly PathStep[];

@@ -40,7 +40,7 @@ export function detailText(details: Json | undefined, key: string, run: Run): st
 }
 
 /** The ID of the resource group that `details` names, else of the resource's own. */
-export function targetGroup(details: Json | undefined, run: Run): string | undefined {
+function targetGroup(details: Json | undefined, run: Run): string | undefined {
   const name = detailText(details, 'resourceGroupName', run);
   const subscription = subscriptionOf(run.resource.id);
   return name && subscription ? `${subscription}/resourceGroups/${name}` : resourceGroupOf(run.resource.id);

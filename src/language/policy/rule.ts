@@ -17,7 +17,7 @@ import { type Condition, comparisonsIn, fieldTestedBy, parseCondition } from './
 import { type EvaluationContext, NONE, type Verdict } from './verdict.js';
 
 /** An `EffectiveRule` fits this. */
-export interface RuleOptions {
+interface RuleOptions {
   /** Bare values, by name in any case. The definition's defaults fill the rest. */
   readonly values?: Readonly<Record<string, Json | undefined>>;
   /** Parameters whose values cannot be worked out, and why. */

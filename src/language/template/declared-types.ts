@@ -37,7 +37,7 @@ function referent(type: JsonObject, template: JsonObject): Json | undefined {
 }
 
 /** In lower case, and empty if the type has none. */
-export function nameOfType(type: JsonObject): string {
+function nameOfType(type: JsonObject): string {
   const name = getPath(type, 'type');
   return typeof name === 'string' ? name.toLowerCase() : '';
 }
@@ -96,7 +96,7 @@ function propertiesOf(type: JsonObject): JsonObject {
   return isJsonObject(properties) ? properties : {};
 }
 
-export function undeclaredKeys(value: JsonObject, type: JsonObject): string[] {
+function undeclaredKeys(value: JsonObject, type: JsonObject): string[] {
   return Object.keys(value).filter((key) => keyIgnoringCase(propertiesOf(type), key) === undefined);
 }
 

@@ -9,7 +9,6 @@ import { dateFunctions } from '../functions/dates.js';
 import { applyFunction, argumentsOf, type Host, nameArgument, type Watcher } from '../interpreter.js';
 import { holdsSecure } from './declared-types.js';
 import { entriesOf, expand, expandLoop, extendHost, inside, type TemplatePlace } from './expand.js';
-import { faultAt, lazy, TemplateError } from './faults.js';
 import { callWithLambda } from './lambdas.js';
 import { COSTS, type Meter } from './meter.js';
 import { parameterFaults, parametersOf, type Supplied, suppliedBy } from './parameters.js';
@@ -17,9 +16,9 @@ import { readResource } from './references.js';
 import { entriesIn, type ResourceEntry, type ResourceInstance } from './resources.js';
 import { scopeFunctions } from './scope-functions.js';
 import type { SecureValues } from './secure-values.js';
-import type { TemplateFault, TemplateOptions } from './types.js';
+import { faultAt, lazy, TemplateError, type TemplateFault, type TemplateOptions } from './types.js';
 
-export interface DeploymentInput {
+interface DeploymentInput {
   readonly template: JsonObject;
   readonly path: string;
   readonly scope: string;

@@ -5,8 +5,8 @@ import { getPath, isJsonArray, type Json, type JsonObject, sameText } from '../.
 import { ExpressionError, isExpression } from '../expression.js';
 import { asInteger, asText } from '../functions/arguments.js';
 import { argumentsOf, type Host, interpretValue } from '../interpreter.js';
-import { at, faultAt } from './faults.js';
 import { COSTS, type Meter } from './meter.js';
+import { at, faultAt } from './types.js';
 
 /** Azure's limit for one loop. */
 const MAX_COPIES = 800;

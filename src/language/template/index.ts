@@ -4,16 +4,16 @@ import { Budget, OverBudget, sizeOf } from '../../model/budget.js';
 import { getPath, type Json, keyIgnoringCase, sameText } from '../../model/json.js';
 import { MAX_JSON_DEPTH } from '../interpreter.js';
 import { Deployment } from './deployment.js';
-import { at, describeFault, faultAt, TemplateError } from './faults.js';
 import { COSTS, Meter } from './meter.js';
 import { DEPLOYMENT_TYPE, type ResourceEntry, type ResourceInstance } from './resources.js';
 import { SecureValues } from './secure-values.js';
 import type { TemplateFault, TemplateOptions, TemplateResource, TemplateResult } from './types.js';
+import { at, describeFault, faultAt, TemplateError } from './types.js';
 
-export { describeFault } from './faults.js';
 export { DEPLOYMENT_TYPE } from './resources.js';
 export { secureParameters } from './secure-values.js';
 export type { TemplateFault, TemplateOptions, TemplateResource, TemplateResult } from './types.js';
+export { describeFault } from './types.js';
 
 /** Every resource that cannot be evaluated gives a fault, and the rest go on. Only the caller's own budget throws. */
 export function evaluateTemplate(options: TemplateOptions): TemplateResult {

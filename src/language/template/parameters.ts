@@ -6,10 +6,9 @@ import { asObject } from '../functions/arguments.js';
 import type { TypedPart } from './declared-types.js';
 import { breachOf, convertedTo, isAllowed, isOptional, resolveType, typedParts } from './declared-types.js';
 import { expand, inside, type TemplatePlace } from './expand.js';
-import { faultAt, lazy } from './faults.js';
 import { COSTS } from './meter.js';
 import type { SecureValues } from './secure-values.js';
-import type { TemplateFault } from './types.js';
+import { faultAt, lazy, type TemplateFault } from './types.js';
 
 /** The values that a deployment is given, each evaluated only if something that is wanted needs it. */
 export type Supplied = ReadonlyMap<string, () => Json | undefined>;
@@ -36,7 +35,7 @@ function unwrap(entry: Json | undefined): Json | undefined {
 }
 
 /** What the parameters of one deployment are evaluated with. `place` is the template's. */
-export interface ParameterSetting {
+interface ParameterSetting {
   readonly template: JsonObject;
   readonly place: TemplatePlace;
   readonly secure: SecureValues | undefined;

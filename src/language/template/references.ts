@@ -9,7 +9,7 @@ import { DEPLOYMENT_TYPE, type ResourceEntry, type ResourceInstance } from './re
 import { onlyInAzure } from './scope-functions.js';
 import type { TemplateOptions } from './types.js';
 
-export interface TemplateResources {
+interface TemplateResources {
   readonly options: TemplateOptions;
   readonly meter: Meter;
   entries(): readonly ResourceEntry[];

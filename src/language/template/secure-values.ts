@@ -1,7 +1,7 @@
 // Finds the values that a template marks as secure, and what its functions make of them.
 
 import { sizeOf } from '../../model/budget.js';
-import { getPath, isJsonObject, type Json, type JsonObject } from '../../model/json.js';
+import { getPath, isJsonObject, type Json, type JsonObject, textsIn } from '../../model/json.js';
 import type { Secrets } from '../../model/secrets.js';
 import { isExpression, literalText } from '../expression.js';
 import type { Arguments } from '../functions/arguments.js';
@@ -83,9 +83,4 @@ export class SecureValues {
     }
     return rest;
   }
-}
-
-function textsIn(value: Json | undefined): string[] {
-  if (typeof value === 'object' && value !== null) return Object.values(value).flatMap(textsIn);
-  return typeof value === 'string' || typeof value === 'number' ? [String(value)] : [];
 }

@@ -1,13 +1,6 @@
 import { printParseErrorCode, visit } from 'jsonc-parser';
-import {
-  duplicateKey,
-  MAX_DEPTH,
-  type OffsetTree,
-  type Parsed,
-  type SyntaxFault,
-  tooDeep,
-  unlessAbandoned,
-} from './source-text.js';
+import type { OffsetTree, Parsed, SyntaxFault } from './source-text.js';
+import { duplicateKey, MAX_DEPTH, tooDeep, unlessAbandoned } from './source-text.js';
 
 /** JSON, with comments and trailing commas allowed. */
 export function parseJson(text: string): Parsed {

@@ -1,5 +1,5 @@
-// Reads an assignment's entry, in the short form or in Azure's. It first becomes one *draft* for each of its scopes, which
-// patches may still change, and each draft is then declared.
+// Reads an assignment's entry, in the short form or in Azure's. It first becomes one *draft* for each of its scopes,
+// which patches may still change, and each draft is then declared.
 
 import type { z } from 'zod';
 import { sizeOf, VALUES_PER_OBJECT } from '../../model/budget.js';
@@ -35,11 +35,7 @@ export const ASSIGNMENT_ENTRY: EntryKind = {
 const scopeOnly = scopeSettings.pick({ scope: true });
 
 /** Reads an entry of the project's own, in either form. */
-export function draftAssignments(
-  entry: Located,
-  fallbackName: string | undefined,
-  context: ReaderContext,
-): AssignmentDraft[] {
+export function draftAssignments(entry: Located, context: ReaderContext, fallbackName?: string): AssignmentDraft[] {
   const layers = layersOf(entry, fallbackName, ASSIGNMENT_ENTRY, context);
   if (layers === undefined) return [];
   const { base, top } = layers;
@@ -166,7 +162,7 @@ function roleOf(entry: Located): DeclaredRole {
 }
 
 /** Rewrites an assignment in Azure's form as the short form, keeping the place of every field. */
-export function assignmentFromAzure(entry: Located, diagnostics: Diagnostics): Located | undefined {
+function assignmentFromAzure(entry: Located, diagnostics: Diagnostics): Located | undefined {
   const assignment = conformAzure('assignment', entry, azureAssignment, diagnostics);
   const identity = assignment && identityFromAzure(assignment.at('identity'), diagnostics);
   if (assignment === undefined || identity === undefined) return undefined;

@@ -2,8 +2,7 @@
 
 import type { DeclaredExemption } from '../../model/declared.js';
 import type { Diagnostics } from '../../model/diagnostic-list.js';
-import type { Json } from '../../model/json.js';
-import { sameText } from '../../model/json.js';
+import { type Json, sameText } from '../../model/json.js';
 import { nearest, suggest } from '../../model/nearest.js';
 import type { ReaderContext } from '../context.js';
 import { columnKey, isRoundedByExcel, parseTable } from '../documents/csv.js';
@@ -31,8 +30,8 @@ const EXEMPTION_ENTRY: EntryKind = { shortShape: shortExemption, ourKeys: [], fr
 /** Reads an entry of the project's own, in either form. */
 export function readExemption(
   entry: Located,
-  fallbackName: string | undefined,
   context: ReaderContext,
+  fallbackName?: string,
 ): DeclaredExemption | undefined {
   const layers = layersOf(entry, fallbackName, EXEMPTION_ENTRY, context);
   const top = layers && context.variables.fill(layers.top);

@@ -115,7 +115,7 @@ export interface EntryKind {
 }
 
 /** Both are in the short form. */
-export interface Layers {
+interface Layers {
   /** What was written in Azure's form, with its variables filled, and a name if there is one to fall back on. */
   readonly base: Located;
   /** What was written in the short form, for the chosen environment, with its variables not yet filled. */

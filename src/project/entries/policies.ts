@@ -11,8 +11,8 @@ import { authored, conformAzure, isAzureForm, unwrapValues } from './azure-entry
 
 export function readDefinition(
   entry: Located,
-  fallbackName: string | undefined,
   diagnostics: Diagnostics,
+  fallbackName?: string,
 ): DeclaredDefinition | undefined {
   if (entry.has('if') && entry.has('then') && !entry.has('policyRule') && !entry.has('properties')) {
     const remedy = 'Put it under "policyRule", or end the file\'s name in .rules.json.';
@@ -34,11 +34,7 @@ const MEMBER_NAMES = new Map<unknown, string>([
   ['referenceId', 'policyDefinitionReferenceId'],
 ]);
 
-export function readSet(
-  entry: Located,
-  fallbackName: string | undefined,
-  diagnostics: Diagnostics,
-): DeclaredSet | undefined {
+export function readSet(entry: Located, diagnostics: Diagnostics, fallbackName?: string): DeclaredSet | undefined {
   const isShort = !isAzureForm(entry) && !entry.has('policyDefinitions');
   const short = isShort ? entry : setFromAzure(withoutTemplateEscaping(entry), diagnostics);
   const set = short && conform(short, shortSet, 'short', diagnostics);

@@ -191,20 +191,20 @@ const BY_KIND = {
   set: { id: 'policySetId', name: 'policySetName' },
 } as const;
 
-export const QUALIFIERS: readonly string[] = Object.values(BY_KIND).flatMap(Object.values);
+const QUALIFIERS: readonly string[] = Object.values(BY_KIND).flatMap(Object.values);
 
-export interface AssignedPolicy {
+interface AssignedPolicy {
   readonly policy: PolicyName;
   /** The assignment's final name. */
   readonly name: string;
 }
 
-export function isQualified(item: Located): boolean {
+function isQualified(item: Located): boolean {
   return QUALIFIERS.some((key) => item.has(key));
 }
 
 /** EPAC compares a name with the assignment's, although its manual says the policy's. */
-export function appliesTo(item: Located, { policy, name }: AssignedPolicy): boolean {
+function appliesTo(item: Located, { policy, name }: AssignedPolicy): boolean {
   if (!isQualified(item)) return true;
   const keys = BY_KIND[policy.kind];
   const id = item.at(keys.id).text;
@@ -212,11 +212,11 @@ export function appliesTo(item: Located, { policy, name }: AssignedPolicy): bool
   return isSamePolicy || sameText(item.at(keys.name).text, name);
 }
 
-export function namesPolicyOf(item: Located, { policy }: AssignedPolicy): boolean {
+function namesPolicyOf(item: Located, { policy }: AssignedPolicy): boolean {
   return sameText(item.at(BY_KIND[policy.kind].name).text, nameOf(policy.text));
 }
 
-export function reportUnmatched(item: Located, candidates: readonly AssignedPolicy[], diagnostics: Diagnostics): void {
+function reportUnmatched(item: Located, candidates: readonly AssignedPolicy[], diagnostics: Diagnostics): void {
   if (candidates.some((candidate) => appliesTo(item, candidate))) return;
   const meant = candidates.find((candidate) => namesPolicyOf(item, candidate));
   const remedy = meant
@@ -228,7 +228,7 @@ export function reportUnmatched(item: Located, candidates: readonly AssignedPoli
 
 // Values that differ by environment: `{ "SELECTOR": value, "*": value }`.
 
-export class SelectorMaps {
+class SelectorMaps {
   readonly #chosen: string;
   readonly #known: readonly string[];
   readonly #diagnostics: Diagnostics;

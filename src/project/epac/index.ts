@@ -137,7 +137,7 @@ function siblingsOf(
 // A missing folder leaves its kind unmanaged, and an empty one means that none are wanted.
 
 const JSON_EXTENSIONS = ['.json', '.jsonc'];
-export class EpacFolders {
+class EpacFolders {
   readonly #settings: EpacSettings;
   readonly #documents: EpacDocuments;
 

@@ -63,7 +63,7 @@ const entryShape = z.object({
 /** The keys that decide which assignments there are, and their IDs. */
 const VITAL_KEYS = ['assignment', 'definitionEntry', 'definitionEntryList', 'children', 'scope', 'name', 'append'];
 
-export type NameParts = z.infer<typeof namingShape>;
+type NameParts = z.infer<typeof namingShape>;
 
 export interface DefinitionEntry {
   readonly written: Located<z.infer<typeof entryShape>>;

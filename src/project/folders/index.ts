@@ -46,16 +46,16 @@ export function readFolders(storeAt: Located, context: ReaderContext): Declarati
   const stored = <T>(policy: T | undefined, file: string) => (policy ? [{ ...policy, scope: scopes.get(file) }] : []);
   return {
     definitions: readFolder('definitions', context, ({ entry, fallbackName, file }) =>
-      stored(readDefinition(entry, fallbackName, diagnostics), file),
+      stored(readDefinition(entry, diagnostics, fallbackName), file),
     ),
     sets: readFolder('sets', context, ({ entry, fallbackName, file }) =>
-      stored(readSet(entry, fallbackName, diagnostics), file),
+      stored(readSet(entry, diagnostics, fallbackName), file),
     ),
     assignments: readFolder('assignments', context, ({ entry, fallbackName }) =>
-      draftAssignments(entry, fallbackName, context).flatMap((draft) => declareAssignment(draft, context) ?? []),
+      draftAssignments(entry, context, fallbackName).flatMap((draft) => declareAssignment(draft, context) ?? []),
     ),
     exemptions: readFolder('exemptions', context, ({ entry, fallbackName }) =>
-      [readExemption(entry, fallbackName, context) ?? []].flat(),
+      [readExemption(entry, context, fallbackName) ?? []].flat(),
     ),
     tests: readFolder('tests', context, ({ entry }) => readRuleTests(entry, diagnostics)),
   };
@@ -143,10 +143,7 @@ function isAtHome(entry: Located, folder: Folder, diagnostics: Diagnostics): boo
 }
 
 /** The scope for each file that `storeAt` matches. Where several patterns match, the longest wins. */
-export function storedScopes(
-  storeAt: Located,
-  { files, diagnostics, variables }: ReaderContext,
-): Map<string, ScopeName> {
+function storedScopes(storeAt: Located, { files, diagnostics, variables }: ReaderContext): Map<string, ScopeName> {
   const scopes = new Map<string, ScopeName>();
   for (const [pattern, written] of storeAt.fields().sort(([a], [b]) => a.length - b.length)) {
     const filled = variables.fill(written);
@@ -162,7 +159,7 @@ export function storedScopes(
   return scopes;
 }
 
-export function readRuleTests(entry: Located, diagnostics: Diagnostics): DeclaredTestCase[] {
+function readRuleTests(entry: Located, diagnostics: Diagnostics): DeclaredTestCase[] {
   const tests = conform(entry, ruleTests, 'short', diagnostics);
   if (tests === undefined) return [];
   return tests.value.cases.map(({ parameters, related = [], context = {}, ...rest }, index) => {

@@ -13,7 +13,7 @@ export interface FileEntry {
   readonly fallbackName?: string;
 }
 
-export interface FileLayout {
+interface FileLayout {
   /** The key that holds the substance of the object, and the fragment of that name. */
   readonly body: { readonly key: string; readonly fragment: string };
   readonly extras: Readonly<Record<string, string>>;

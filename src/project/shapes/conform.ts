@@ -1,11 +1,10 @@
-// Walks zod's shapes itself, to forgive more than zod does and to report at each value's own place. So it must follow every
-// new zod type that a shape uses: one with no case in `Conformer.conform` is checked as a scalar.
+// Checks values against shapes. It walks zod's shapes itself, to forgive more and to report at each value's own place. So
+// it must follow every new zod type that a shape uses: one with no case in `Conformer.conform` is checked as a scalar.
 
 import { z } from 'zod';
 import { memoize } from '../../model/collections.js';
 import type { Diagnostics } from '../../model/diagnostic-list.js';
-import type { Json, JsonObject } from '../../model/json.js';
-import { isJsonObject, sameText } from '../../model/json.js';
+import { isJsonObject, type Json, type JsonObject, sameText } from '../../model/json.js';
 import { didYouMean, nearest, suggest } from '../../model/nearest.js';
 import type { Located } from '../documents/located.js';
 
@@ -16,7 +15,7 @@ import type { Located } from '../documents/located.js';
  * - `typed`: Azure's form as a person wrote it. A slip for a known key is an error, and so is an empty limit.
  * - `unused`: as `short`, for settings of another environment: they may be partial, and their variables have no value.
  */
-export type Form = 'short' | 'azure' | 'typed' | 'unused';
+type Form = 'short' | 'azure' | 'typed' | 'unused';
 
 export const anything = z.unknown() as z.ZodType<Json>;
 export const anyObject = z.record(z.string(), anything) as z.ZodType<JsonObject>;

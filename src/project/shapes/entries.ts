@@ -25,7 +25,7 @@ const parameterDeclarations = z.record(
 
 export const versioned = { ...described, version: text.optional(), parameters: parameterDeclarations.optional() };
 
-export const memberGroups = z.array(
+const memberGroups = z.array(
   z.strictObject({
     name: word,
     displayName: text.optional(),
@@ -64,7 +64,7 @@ const resourceSelectorsOf = (values: typeof words) =>
     .optional();
 
 /** The properties that Edict only carries. Their names are known only at run time, so the type leaves them out. */
-export function carriedBy(kind: PolicyKind): Record<never, z.ZodType> {
+function carriedBy(kind: PolicyKind): Record<never, z.ZodType> {
   const shapes = {
     object: anyObject,
     array: z.array(anything),

@@ -50,13 +50,12 @@ function declarationsOf(written: Located, context: ReaderContext): Declarations 
   const content = settings && kind.read(settings, context);
   if (entry === undefined || content === undefined) return undefined;
   const objects = [content.definitions, content.sets, content.assignments, content.exemptions ?? []].flat();
-  const cost = objects.reduce(
-    (sum, each) =>
-      sum + Math.max(VALUES_PER_OBJECT, sizeOf('settings' in each ? each.settings.value : each.properties)),
-    0,
-  );
+  const sizes = objects.map((each) => sizeOf('settings' in each ? each.settings.value : each.properties));
+  const cost = sizes.reduce((sum, size) => sum + Math.max(VALUES_PER_OBJECT, size), 0);
   context.budget.spend(cost, () => `the source ${written.at(kind.key).text}`, written.position);
-  const patched = applyPatches(content.assignments, entry.at('patches'), context);
+  // Each patch applies to what the earlier ones left.
+  let patched = content.assignments;
+  for (const each of entry.at('patches').items()) patched = applyPatch(patched, each, context);
   const drafts = content.afterPatches?.(patched) ?? patched;
   return {
     definitions: content.definitions,
@@ -68,15 +67,6 @@ function declarationsOf(written: Located, context: ReaderContext): Declarations 
 }
 
 const selectionShape = patchShape.pick({ assignment: true, at: true, remove: true });
-
-/** Applies patches in order, each to what the earlier ones left. */
-export function applyPatches(
-  drafts: readonly AssignmentDraft[],
-  patches: Located,
-  context: ReaderContext,
-): readonly AssignmentDraft[] {
-  return patches.items().reduce((current, patch) => applyPatch(current, patch, context), drafts);
-}
 
 function applyPatch(
   drafts: readonly AssignmentDraft[],

@@ -12,27 +12,8 @@ import { overlay } from '../entries/overlay.js';
 
 const PLACEHOLDER = /\$\{\w+\}|\b0{8}(-0{4}){3}-0{12}\b|\/placeholder\b|replace_me|<edict:missing /i;
 
-/** The last step for a library's assignments, after the user's patches. */
+/** After the user's patches. Names each value that the source lacks, and leaves out the assignments that need one. */
 export function settlePlaceholders(
-  drafts: readonly AssignmentDraft[],
-  missingFrom: (settings: Located) => readonly string[],
-  values: Located,
-  diagnostics: Diagnostics,
-): AssignmentDraft[] {
-  const complete = withoutIncomplete(drafts, missingFrom, values, diagnostics);
-  return complete.map((draft) => ({ ...withEnforcementWording(draft), placeholders: placeholdersIn(draft) }));
-}
-
-/** Turns `{enforcementMode}` in non-compliance messages into "must" or "should". */
-function withEnforcementWording(draft: AssignmentDraft): AssignmentDraft {
-  const { settings } = draft;
-  const verb = sameText(settings.at('enforcementMode').text || 'Default', 'Default') ? 'must' : 'should';
-  const messages = settings.at('nonComplianceMessages').replacing('{enforcementMode}', verb);
-  return { ...draft, settings: overlay(settings, settings.withFields([['nonComplianceMessages', messages]])) };
-}
-
-/** Names, once each, the values that the source lacks, and leaves out the assignments that need one. */
-function withoutIncomplete(
   drafts: readonly AssignmentDraft[],
   missingFrom: (settings: Located) => readonly string[],
   values: Located,
@@ -49,7 +30,15 @@ function withoutIncomplete(
     const remedy = `Add "${name}" under the source's "values", or remove those assignments with patches.`;
     diagnostics.error(values, 'missing-value', message, remedy);
   }
-  return complete;
+  return complete.map((draft) => ({ ...withEnforcementWording(draft), placeholders: placeholdersIn(draft) }));
+}
+
+/** Turns `{enforcementMode}` in non-compliance messages into "must" or "should". */
+function withEnforcementWording(draft: AssignmentDraft): AssignmentDraft {
+  const { settings } = draft;
+  const verb = sameText(settings.at('enforcementMode').text || 'Default', 'Default') ? 'must' : 'should';
+  const messages = settings.at('nonComplianceMessages').replacing('{enforcementMode}', verb);
+  return { ...draft, settings: overlay(settings, settings.withFields([['nonComplianceMessages', messages]])) };
 }
 
 /** Whether one matters depends on the policies that it reaches, which only resolving can tell. */

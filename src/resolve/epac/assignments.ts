@@ -8,29 +8,23 @@ import { type Definition, isRemediating, rolesListedBy } from '../../model/kinds
 import { isSet } from '../../model/kinds/index.js';
 import { identityOf, resolveEach, withPolicy } from '../assignments.js';
 import { grantsFor, resolveIdentitySettings } from '../grants.js';
-import type { Lookups } from '../lookups.js';
 import { type Needs, RoleNeeds } from '../role-needs.js';
 import type { ScopedAssignment } from '../scopes.js';
 import { memberEffects } from './member-effects.js';
 import { notScopesOf } from './not-scopes.js';
 import { type AssignedValues, EpacParameters } from './parameters.js';
-import type { EpacScopes } from './scopes.js';
+import type { EpacLookups } from './scopes.js';
 import { reportLostRows } from './tables.js';
 
 /** Adds each assignment to what is desired, or keeps its live copy. Gives the grants that EPAC would make for them. */
-export function resolveEpacAssignments(
-  lookups: Lookups,
-  rules: EpacRules,
-  epacScopes: EpacScopes,
-  copies: readonly ScopedAssignment[],
-): GrantNeed[] {
-  const { context, scopes } = lookups;
-  const parameters = new EpacParameters(lookups, rules);
+export function resolveEpacAssignments(lookups: EpacLookups, copies: readonly ScopedAssignment[]): GrantNeed[] {
+  const { context, scopes, rules, epacScopes } = lookups;
+  const parameters = new EpacParameters(lookups);
   const pinnedNeeds = new RoleNeeds(context.catalog, false);
   const listed = new Map<string, ReturnType<typeof listedRoles>>();
   const resolveCopy = (copy: ScopedAssignment): GrantNeed[] | undefined => {
     const { declared } = copy;
-    if (!isAssignable(lookups, epacScopes, copy)) return undefined;
+    if (!isAssignable(lookups, copy)) return undefined;
     const { notScopes, patterns } = notScopesOf(context, epacScopes, copy) ?? {};
     const shape = declared.epac && parameters.of(declared.epac.leaf, declared.epac.entry);
     const base = withPolicy(lookups, copy, notScopes ?? []);
@@ -63,11 +57,8 @@ export function resolveEpacAssignments(
 }
 
 /** A scope that is unknown is an error and not skipped: were it mistyped, the assignment meant would be deleted. */
-function isAssignable(
-  { context, scopes }: Lookups,
-  epacScopes: EpacScopes,
-  { declared, scope, writable }: ScopedAssignment,
-): boolean {
+function isAssignable({ context, scopes, epacScopes }: EpacLookups, copy: ScopedAssignment): boolean {
+  const { declared, scope, writable } = copy;
   const at = declared.scope?.position;
   if (scope === '' || scopes.isDisabled(scope)) return false;
   const skipped = [scope, subscriptionOf(scope) ?? scope].some((each) => scopes.skipped.has(idKey(each)));

@@ -8,6 +8,7 @@ import type { Exemption } from '../../model/kinds/exemption.js';
 import { isAssignment, isExemption, type PolicyObject, referencesOf } from '../../model/kinds/index.js';
 import { bearsOurMark, type Claim, claimantOf, grantMadeFor, type Ownership } from '../../model/stamp.js';
 import { isTwin, type ResolveContext } from '../context.js';
+import type { EpacLookups } from './scopes.js';
 import { type EpacScopes, patternTest } from './scopes.js';
 
 export class Deletions {
@@ -18,7 +19,7 @@ export class Deletions {
   /** The keys of what other environments declare. */
   readonly #siblings: ReadonlySet<string>;
 
-  constructor(context: ResolveContext, rules: EpacRules, epacScopes: EpacScopes) {
+  constructor({ context, rules, epacScopes }: EpacLookups) {
     this.#context = context;
     this.#rules = rules;
     this.#epacScopes = epacScopes;

@@ -29,7 +29,7 @@ import { hasExpired } from '../exemptions.js';
 import type { Lookups } from '../lookups.js';
 import { tidyId } from '../scope-names.js';
 import { type Deletions, entryNameOf } from './deletions.js';
-import type { EpacScopes } from './scopes.js';
+import type { EpacLookups } from './scopes.js';
 
 interface ExpandedExemption {
   readonly name: string;
@@ -39,16 +39,14 @@ interface ExpandedExemption {
 }
 
 export class EpacExemptions {
-  readonly #lookups: Lookups;
-  readonly #epacScopes: EpacScopes;
+  readonly #lookups: EpacLookups;
   readonly #deletions: Deletions;
   readonly #targets: EpacExemptionTargets;
   /** The live exemptions, by the lower-case name of the entry that they came from. */
   readonly #liveByEntry: ReadonlyMap<string, readonly Exemption[]>;
 
-  constructor(lookups: Lookups, epacScopes: EpacScopes, deletions: Deletions) {
+  constructor(lookups: EpacLookups, deletions: Deletions) {
     this.#lookups = lookups;
-    this.#epacScopes = epacScopes;
     this.#deletions = deletions;
     this.#targets = new EpacExemptionTargets(lookups, deletions);
     const live = [...lookups.context.live.objects.values()].filter(isExemption);
@@ -104,22 +102,22 @@ export class EpacExemptions {
   }
 
   #scopesOf(entry: EpacExemption, name: ScopeName): readonly string[] {
-    const { context } = this.#lookups;
+    const { context, epacScopes } = this.#lookups;
     const unknown = (cause: string) => this.#skip(entry, name.position, 'scope-skipped', `"${name.text}" ${cause}`);
-    const fits = this.#epacScopes.testFor(name);
+    const fits = epacScopes.testFor(name);
     if (fits) {
-      const matches = this.#epacScopes.matching(name);
+      const matches = epacScopes.matching(name);
       if (matches === undefined || context.live.offline) return [];
       // Resource Graph may have missed a resource group that holds a live copy.
       const held = this.#liveCopiesOf(entry).flatMap(({ id }) => resourceGroupOf(id) ?? []);
       const known = new Set(matches.map(idKey));
       const missed = held.filter((each) => !known.has(idKey(each)) && known.add(idKey(each)) && fits(each));
-      const all = [...matches, ...missed.filter((each) => this.#epacScopes.exists(each, name.position))];
+      const all = [...matches, ...missed.filter((each) => epacScopes.exists(each, name.position))];
       return all.length > 0 ? all : unknown('matches no scope under the root');
     }
     const scope = tidyId(name.text);
     if (!scopeLevel(scope) || scope === '') return unknown('is not a scope');
-    const exists = this.#epacScopes.exists(resourceGroupOf(scope) ?? subscriptionOf(scope) ?? scope, name.position);
+    const exists = epacScopes.exists(resourceGroupOf(scope) ?? subscriptionOf(scope) ?? scope, name.position);
     return exists === false ? unknown('is not under the root') : exists ? [scope] : [];
   }
 
@@ -172,14 +170,14 @@ function exemptionsAt(
 
 // The assignments that an exemption entry applies to at one scope.
 
-export interface EpacExemptedPart {
+interface EpacExemptedPart {
   readonly assignmentId: string;
   readonly referenceIds: readonly string[];
   /** The entry's reference IDs were checked against a set. */
   readonly isChecked?: true;
 }
 
-export class EpacExemptionTargets {
+class EpacExemptionTargets {
   readonly #lookups: Lookups;
   readonly #deletions: Deletions;
   /** The assignments that EPAC sees once the run is over, by `idKey`. */

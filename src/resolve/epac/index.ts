@@ -19,12 +19,13 @@ export function epacFormat(rules: EpacRules, root: string, tree: ScopeTree): Pro
     // EPAC sends no version of its own accord, and leaves Azure to choose one.
     pinsByDefault: false,
     checksResourceScopes: !rules.trustsExemptedResources,
-    resolveAssignmentsAndExemptions(lookups, { assignments }, hasOverview) {
-      const { context } = lookups;
+    resolveAssignmentsAndExemptions(shared, { assignments }, hasOverview) {
+      const { context } = shared;
       const epacScopes = new EpacScopes(context, rules);
-      const grants = resolveEpacAssignments(lookups, rules, epacScopes, assignments);
-      const deletions = new Deletions(context, rules, epacScopes);
-      const expired = hasOverview ? new EpacExemptions(lookups, epacScopes, deletions).resolve(rules.exemptions) : [];
+      const lookups = { ...shared, rules, epacScopes };
+      const grants = resolveEpacAssignments(lookups, assignments);
+      const deletions = new Deletions(lookups);
+      const expired = hasOverview ? new EpacExemptions(lookups, deletions).resolve(rules.exemptions) : [];
       holdUnappliedEdits(context, rules);
       for (const unfound of Object.values(epacScopes.unfound).flat()) reportUnfoundExclusion(context, unfound);
       return { grants, expired, ownership: deletions.finish() };

@@ -2,17 +2,17 @@
 // leaf share a table and affect each other.
 
 import { memoize } from '../../model/collections.js';
-import type { EpacLeaf, EpacRules, EpacValue } from '../../model/declared.js';
+import type { EpacLeaf, EpacValue } from '../../model/declared.js';
 import { idKey } from '../../model/ids.js';
 import { type Json, keyIgnoringCase, sameJson, sameText } from '../../model/json.js';
-import { type Policy, isSet } from '../../model/kinds/index.js';
+import { isSet, type Policy } from '../../model/kinds/index.js';
 import type { ParameterValues } from '../../model/kinds/kind.js';
 import type { PolicySet } from '../../model/kinds/set.js';
 import { isDefined } from '../context.js';
-import type { Lookups } from '../lookups.js';
 import type { ScopedAssignment } from '../scopes.js';
 import { equalToEpac } from './comparison.js';
 import { isDeprecatedByVersion, memberEffects, spellingAmong } from './member-effects.js';
+import type { EpacLookups } from './scopes.js';
 import { applyTable, type NamedValue, type TableChoices } from './tables.js';
 
 export interface AssignedValues extends Omit<TableChoices, 'effects'> {
@@ -20,15 +20,13 @@ export interface AssignedValues extends Omit<TableChoices, 'effects'> {
 }
 
 export class EpacParameters {
-  readonly #lookups: Lookups;
-  readonly #rules: EpacRules;
+  readonly #lookups: EpacLookups;
   readonly #shapes = new Map<EpacLeaf, { readonly shapes: readonly AssignedValues[] | undefined }>();
   /** Whether any policy under a written value declares it. */
   readonly #isDeclared = new Map<EpacValue, boolean>();
 
-  constructor(lookups: Lookups, rules: EpacRules) {
+  constructor(lookups: EpacLookups) {
     this.#lookups = lookups;
-    this.#rules = rules;
   }
 
   of(leaf: EpacLeaf, entry: number): AssignedValues | undefined {
@@ -71,7 +69,7 @@ export class EpacParameters {
       const message = 'This set is in the list twice.';
       return context.diagnostics.error(repeated.position, 'duplicate-id', message, 'Keep one.');
     }
-    const table = leaf.table && applyTable(this.#lookups, this.#rules, leaf.table, sets);
+    const table = leaf.table && applyTable(this.#lookups, leaf.table, sets);
     if (leaf.table && !table) return undefined;
     const written = leaf.values.map(({ name, value }): NamedValue => [name, value]);
     const screened = this.#screened(leaf.values, sets);
@@ -99,7 +97,7 @@ export class EpacParameters {
   /** The written values, with the effect of each deprecated member turned off. */
   #screened(values: readonly EpacValue[], sets: readonly PolicySet[]): NamedValue[] {
     const { context } = this.#lookups;
-    const isWanted = this.#rules.disablesDeprecated && values.some(({ isScreened }) => isScreened);
+    const isWanted = this.#lookups.rules.disablesDeprecated && values.some(({ isScreened }) => isScreened);
     const deprecated = (isWanted ? sets : [])
       .flatMap((set) => memberEffects(set, context.catalog))
       .filter(({ definition }) => isDeprecatedByVersion(definition));

@@ -6,8 +6,15 @@ import type { Position } from '../../model/diagnostics.js';
 import { idKey, type ScopeLevel, sameId, scopeLevel } from '../../model/ids.js';
 import { hasWildcard } from '../../model/wildcard.js';
 import type { ResolveContext } from '../context.js';
+import type { Lookups } from '../lookups.js';
 import { tidyId } from '../scope-names.js';
 import type { UnfoundScope } from '../scopes.js';
+
+/** What EPAC's own stages are handed. */
+export interface EpacLookups extends Lookups {
+  readonly rules: EpacRules;
+  readonly epacScopes: EpacScopes;
+}
 
 type ScopeTest = (scope: string) => boolean;
 

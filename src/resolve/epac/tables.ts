@@ -3,7 +3,7 @@
 import { effectiveRules } from '../../effective/rules.js';
 import { selectsMember } from '../../effective/selectors.js';
 import { addTo, groupBy } from '../../model/collections.js';
-import type { EpacRow, EpacRules, EpacTable } from '../../model/declared.js';
+import type { EpacRow, EpacTable } from '../../model/declared.js';
 import { idKey, nameOf } from '../../model/ids.js';
 import { type Json, keyIgnoringCase, sameText } from '../../model/json.js';
 import type { Assignment, NonComplianceMessage, Override } from '../../model/kinds/assignment.js';
@@ -14,6 +14,7 @@ import { isDefined, type ResolveContext } from '../context.js';
 import { overridesTo } from '../effects.js';
 import type { Lookups } from '../lookups.js';
 import { isDeprecatedByVersion, type MemberEffect, memberEffects, spellingAmong } from './member-effects.js';
+import type { EpacLookups } from './scopes.js';
 
 export type NamedValue = readonly [name: string, value: Json];
 
@@ -38,15 +39,14 @@ const SOFTER = new Map([
 
 /** The values that the rows hold, of which the last of a name counts, and the choices for each set. */
 export function applyTable(
-  lookups: Lookups,
-  rules: EpacRules,
+  lookups: EpacLookups,
   table: EpacTable,
   sets: readonly PolicySet[],
 ): { values: NamedValue[]; choices: Map<PolicySet, TableChoices> } | undefined {
   const membersBySet = keyedMembers(lookups, sets);
   const keys = new Set([...membersBySet.values()].flatMap((members) => [...members.keys()]));
   const all = [...membersBySet.values()].flatMap((members) => [...members.values()]);
-  const rows = screened(lookups, rules, table, all);
+  const rows = screened(lookups, table, all);
   if (rows === undefined) return undefined;
   reportMismatches(lookups, table, keys);
   const used = new Set<EpacRow>();
@@ -82,8 +82,7 @@ function keyedMembers({ context }: Lookups, sets: readonly PolicySet[]): Map<Pol
 
 /** The rows, once each is known to name a policy. EPAC disables the first deprecated one, and overlooks the rest. */
 function screened(
-  { context, policies, scopes }: Lookups,
-  rules: EpacRules,
+  { context, policies, scopes, rules }: EpacLookups,
   { rows, isScreened }: EpacTable,
   members: readonly MemberEffect[],
 ): readonly EpacRow[] | undefined {

@@ -45,13 +45,14 @@ function read(settings: Located<z.infer<typeof shape>>, context: ReaderContext):
   const placed = <T>(kind: AlzPolicyKind, readOne: (document: Located) => T | undefined) =>
     place(groups, mapping, kind, readOne);
   return {
-    definitions: placed('policy_definition', (document) => readDefinition(document, undefined, diagnostics)).map(
+    definitions: placed('policy_definition', (document) => readDefinition(document, diagnostics)).map(
       // The library's own tools take a missing mode for All, where Azure takes it for Indexed.
       ({ item, scope }) => ({ ...item, scope, properties: { mode: 'All', ...item.properties } }),
     ),
-    sets: placed('policy_set_definition', (document) => readSet(document, undefined, diagnostics)).map(
-      ({ item, scope }) => ({ ...withPlainMembers(item, isOwnOf(library)), scope }),
-    ),
+    sets: placed('policy_set_definition', (document) => readSet(document, diagnostics)).map(({ item, scope }) => ({
+      ...withPlainMembers(item, isOwnOf(library)),
+      scope,
+    })),
     assignments: placed('policy_assignment', (document) => readAssignment(document, library, defaults, context)).map(
       ({ item, scope, alias }) => ({ settings: item, scope, scopeAlias: alias }),
     ),

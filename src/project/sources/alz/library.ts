@@ -127,7 +127,7 @@ const defaultsShape = z.object({
   ),
 });
 
-export function defaultsIn(document: Located, diagnostics: Diagnostics): Located[] {
+function defaultsIn(document: Located, diagnostics: Diagnostics): Located[] {
   return conform(document, defaultsShape, 'azure', diagnostics)?.at('defaults').items() ?? [];
 }
 

@@ -43,7 +43,7 @@ const KINDS = {
   policy_assignment: 'assignment',
 } as const;
 
-export interface Archetype {
+interface Archetype {
   /** The library's files of one kind, filled in for the group. */
   documents(kind: CafPolicyKind): Located[];
   /** The `archetype_config` of the definition, then of the extension. */
@@ -120,7 +120,7 @@ export function warnOfIdleChanges(library: CafLibrary, diagnostics: Diagnostics)
 // A library's assignment with the values that its archetype, the source and its group give it.
 
 /** Each level maps an assignment's name to its parameters, and to its enforcement. */
-export interface Levels {
+interface Levels {
   readonly archetype: readonly Located[];
   readonly source: Located;
   readonly group: Located;

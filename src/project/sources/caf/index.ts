@@ -73,11 +73,11 @@ function read(settings: CafSettings, context: ReaderContext): SourceContent | un
     scope !== TENANT_SCOPE && own[kind === 'set' ? kind : 'definition'].has(name);
   return {
     definitions: definitions.flatMap(({ document, scope }) => {
-      const definition = readDefinition(document, undefined, diagnostics);
+      const definition = readDefinition(document, diagnostics);
       return definition ? [{ ...definition, scope }] : [];
     }),
     sets: sets.flatMap(({ document, scope }) => {
-      const set = readSet(document, undefined, diagnostics);
+      const set = readSet(document, diagnostics);
       return set ? [{ ...withPlainMembers(set, isOwn), scope }] : [];
     }),
     assignments: assignments.flatMap(({ document, scope, archetype, entry }) => {
@@ -147,12 +147,12 @@ const STAND_INS = new Map(
 );
 
 /** The missing values that only the user can know. */
-export function withoutStandIn(settings: Located): string[] {
+function withoutStandIn(settings: Located): string[] {
   return missingValues(settings.value).filter((name) => !STAND_INS.has(name));
 }
 
 /** Fills the other missing values with IDs that lead nowhere, like those that the library's files hold themselves. */
-export function withStandIns(
+function withStandIns(
   drafts: readonly AssignmentDraft[],
   values: Located,
   diagnostics: Diagnostics,

@@ -10,13 +10,13 @@ import { type Field, Located, startOf } from '../../documents/located.js';
 import { SourceText } from '../../documents/source-text.js';
 import { reportNameless } from '../../entries/policies.js';
 
-export const CAF_POLICY_KINDS = ['policy_definition', 'policy_set_definition', 'policy_assignment'] as const;
+const CAF_POLICY_KINDS = ['policy_definition', 'policy_set_definition', 'policy_assignment'] as const;
 const ARCHETYPE_KINDS = ['archetype_definition', 'archetype_extension', 'archetype_exclusion'] as const;
 const KINDS = [...CAF_POLICY_KINDS, ...ARCHETYPE_KINDS];
 const READ_ENDING = /\.(json|ya?ml)(\.tftpl)?$/i;
 
 export type CafPolicyKind = (typeof CAF_POLICY_KINDS)[number];
-export type CafFileKind = (typeof KINDS)[number];
+type CafFileKind = (typeof KINDS)[number];
 
 interface CafFile {
   readonly source: SourceText;

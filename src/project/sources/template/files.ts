@@ -65,7 +65,7 @@ const COMPILER_ERROR = /^(.+)\((\d+),(\d+)\) : Error (\S+): (.*?)(?: \[https?:\S
 const QUOTED_VALUE = /(?<=[" [])'(?:[^'\\]|\\.)*'/g;
 
 /** What a parameters file or a template compiles to. Every part of it has the place of the file's first line. */
-export function compileBicep(file: string, wantedAt: Located, context: ReaderContext): Located | undefined {
+function compileBicep(file: string, wantedAt: Located, context: ReaderContext): Located | undefined {
   const { files, diagnostics, secrets } = context;
   if (files.text(file, wantedAt) === undefined) return undefined;
   const isParameters = /\.bicepparam$/i.test(file);

@@ -1,4 +1,4 @@
-// Evaluates a Bicep file or an ARM template, and turns the policy resources that it deploys into what a source declares.
+// Evaluates a Bicep file or an ARM template, and declares the policy resources that it deploys.
 
 import * as z from 'zod';
 import type { TemplateResource } from '../../../language/template/index.js';
@@ -18,8 +18,7 @@ import {
   subscriptionScope,
   TENANT_SCOPE,
 } from '../../../model/ids.js';
-import type { JsonObject } from '../../../model/json.js';
-import { stableJson } from '../../../model/json.js';
+import { type JsonObject, stableJson } from '../../../model/json.js';
 import type { ReaderContext } from '../../context.js';
 import type { Located } from '../../documents/located.js';
 import { assignmentFromSource } from '../../entries/assignment.js';
@@ -166,8 +165,8 @@ export function contentOf(
   const stored = <T>(kind: PolicyKind, readOne: (entry: Located) => T | undefined) =>
     read(kind, readOne).map(({ item, scope }) => ({ ...item, scope }));
   return {
-    definitions: stored('definition', (entry) => readDefinition(entry, undefined, diagnostics)),
-    sets: stored('set', (entry) => readSet(entry, undefined, diagnostics)),
+    definitions: stored('definition', (entry) => readDefinition(entry, diagnostics)),
+    sets: stored('set', (entry) => readSet(entry, diagnostics)),
     assignments: read('assignment', (entry) => assignmentFromSource(entry, diagnostics)).map(({ item, scope }) => ({
       settings: item,
       scope,
@@ -186,7 +185,7 @@ function giveBack(resources: readonly TemplateResource[], budget: Budget): void 
 }
 
 /** The part of a template at one of the evaluator's dotted paths. */
-export function partAt(template: Located, path: string): Located {
+function partAt(template: Located, path: string): Located {
   return path.split('.').reduce((part, step) => part.at(Array.isArray(part.value) ? Number(step) : step), template);
 }
 

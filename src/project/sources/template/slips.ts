@@ -109,8 +109,6 @@ function refuseMisspelt(object: Located, known: readonly string[], diagnostics: 
   });
 }
 
-// The resource types that a template is read for, and the slips that would hide one of them.
-
 const POLICY_TYPES = POLICY_KINDS.map((kind) => `Microsoft.Authorization/${COLLECTIONS[kind]}`);
 const TYPES_READ = [...POLICY_TYPES, 'Microsoft.Resources/deployments'];
 /** Real types that are spelt much like those. */
