@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { apply } from '../../src/actions/apply.js';
-import { systemClock } from '../../src/actions/session.js';
+import { systemClock } from '../../src/actions/command.js';
 import { createEmulator, type Emulator, serveEmulator } from '../../src/emulator/index.js';
 import { nameOf } from '../../src/model/ids.js';
 import { writeFiles } from '../../test/support/scratch.js';

@@ -1,5 +1,6 @@
 // What every command's function shares: its options, its result, and the guard that turns faults into diagnostics.
 
+import { setTimeout } from 'node:timers/promises';
 import type { AzureError } from '../azure/index.js';
 import { type DiagnosticAnswer, whyNotIgnorable } from '../model/answers.js';
 import type { Clock } from '../model/clock.js';
@@ -50,6 +51,18 @@ export interface Result {
   readonly ok: boolean;
   readonly diagnostics: readonly Diagnostic[];
 }
+
+/** A longer timer would fire at once. */
+const MAX_TIMER = 2 ** 31 - 1;
+
+export const systemClock: Clock = {
+  now: () => Date.now(),
+  async sleep(milliseconds, signal) {
+    await setTimeout(Math.min(milliseconds, MAX_TIMER), undefined, { signal }).catch((error: unknown) => {
+      throw signal?.aborted ? signal.reason : error;
+    });
+  },
+};
 
 /** Ends a command whose diagnostics already say why. */
 class Halt extends Error {}

@@ -1,5 +1,5 @@
 import { readBuiltInFolder } from '../project/built-in-folder.js';
-import { systemClock } from './session.js';
+import { systemClock } from './command.js';
 
 export interface EmulatorOptions {
   /** The path of a tenant file. */

@@ -18,8 +18,8 @@ import { readBuiltInFolder, readProject } from '../project/index.js';
 import { resolve } from '../resolve/index.js';
 import { validate } from '../validate/index.js';
 import type { CommonOptions } from './command.js';
-import { halt } from './command.js';
-import { cacheDirectoryOf, isEmbedded, systemClock, targetOf, withConnection, withProjectSession } from './session.js';
+import { halt, systemClock } from './command.js';
+import { cacheDirectoryOf, isEmbedded, targetOf, withConnection, withProjectSession } from './session.js';
 
 export interface OfflineOptions {
   /** The `built-in-policies` folder of Azure/azure-policy. */

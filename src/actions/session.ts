@@ -1,17 +1,16 @@
 // The one way to a tenant. The embedded emulator sits behind the same client as Azure.
 
 import { join, resolve } from 'node:path';
-import { setTimeout } from 'node:timers/promises';
 import { connect, defaultCacheDirectory, openTenant } from '../azure/index.js';
 import type { Lock } from '../deploy/lock/lock.js';
 import type { Connection, Session } from '../deploy/session.js';
 import { openSession } from '../deploy/session.js';
-import type { Clock } from '../model/clock.js';
 import type { Cloud, DeclaredProject, Environment } from '../model/declared.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { NOBODY } from '../model/stamp.js';
 import { readBuiltInFolder } from '../project/built-in-folder.js';
 import type { CommonOptions } from './command.js';
+import { systemClock } from './command.js';
 
 /** Where a command goes. */
 export interface Target extends Pick<Environment, 'name' | 'cloud' | 'tenantId' | 'emulator' | 'builtIns' | 'lock'> {
@@ -21,18 +20,6 @@ export interface Target extends Pick<Environment, 'name' | 'cloud' | 'tenantId' 
 
 /** With `writes`, the environment's lock is held. */
 type SessionOptions = CommonOptions & { readonly writes?: boolean };
-
-/** A longer timer would fire at once. */
-const MAX_TIMER = 2 ** 31 - 1;
-
-export const systemClock: Clock = {
-  now: () => Date.now(),
-  async sleep(milliseconds, signal) {
-    await setTimeout(Math.min(milliseconds, MAX_TIMER), undefined, { signal }).catch((error: unknown) => {
-      throw signal?.aborted ? signal.reason : error;
-    });
-  },
-};
 
 const EMBEDDED_ENDPOINT = 'http://127.0.0.1';
 
@@ -74,11 +61,8 @@ export async function withConnection<T>(
     if (target.emulator === undefined || !isEmbedded(target, options)) {
       const azure = await connect({ ...settings, cacheDirectory: cacheDirectoryOf(options) });
       if (!options.writes || target.lock === undefined) return await work({ azure, signal: stop.signal });
-      const lock = await (await import('../deploy/lock/blob-lock.js')).acquireBlobLock({
-        url: target.lock,
-        azure,
-        clock,
-      });
+      const { acquireBlobLock } = await import('../deploy/lock/blob-lock.js');
+      const lock = await acquireBlobLock({ url: target.lock, azure, clock });
       hold(lock);
       return await work({ azure, signal: stop.signal, unlock: () => lock.release() });
     }

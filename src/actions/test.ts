@@ -8,12 +8,12 @@ import type { Diagnostics } from '../model/diagnostic-list.js';
 import type { Diagnostic } from '../model/diagnostics.js';
 import { DOCUMENT_EXTENSIONS, extensionOf } from '../project/documents/files.js';
 import { renderJunit } from '../report/compliance/junit.js';
-import { refuseInput } from './option-checks.js';
 import type { CommonOptions } from './command.js';
-import { guarded, haltOnFailure, type Result } from './command.js';
+import { guarded, haltOnFailure, type Result, systemClock } from './command.js';
+import { refuseInput } from './option-checks.js';
 import type { OfflineOptions } from './project.js';
 import { loadProject, resolveOffline } from './project.js';
-import { systemClock, targetOf, withConnection } from './session.js';
+import { targetOf, withConnection } from './session.js';
 
 export interface TestOptions extends CommonOptions, OfflineOptions {
   /** Runs only the cases whose name, policy or file holds one of these, in any case. */

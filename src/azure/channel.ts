@@ -171,7 +171,7 @@ const MAX_BACKOFF = 30_000;
 const MAX_RETRY_AFTER = 3_600_000;
 
 /** The failures of one request so far. Throttling is counted apart, since it is routine in a large run. */
-export class Retries {
+class Retries {
   readonly #random: () => number;
   readonly #failures = { throttled: 0, other: 0 };
 

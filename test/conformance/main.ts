@@ -1,7 +1,7 @@
 // Runs the conformance suite on a subscription of the user's choice. See docs/emulator.md.
 
 import { Command, Option } from 'commander';
-import { systemClock } from '../../src/actions/session.js';
+import { systemClock } from '../../src/actions/command.js';
 import { connect } from '../../src/azure/index.js';
 import { duration } from '../../src/cli/flags.js';
 import { CLOUD_NAMES } from '../../src/model/declared.js';

@@ -5,7 +5,7 @@ import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { inspect } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
-import { systemClock } from '../../src/actions/session.js';
+import { systemClock } from '../../src/actions/command.js';
 import { acquireBlobLock } from '../../src/deploy/lock/blob-lock.js';
 import { scripted } from '../azure/scripted.js';
 import { codesOf, countsIn, denying, filesOf } from '../support/policies.js';

@@ -81,7 +81,7 @@ export class Bucket {
   }
 }
 
-export interface Allowance {
+interface Allowance {
   /** Milliseconds until one more request would be accepted. */
   delay(now: number): number;
   spend(): void;
@@ -89,7 +89,7 @@ export interface Allowance {
   observe(headers: HttpResponse['headers'], unanswered: number, now: number): void;
 }
 
-export interface BucketSize {
+interface BucketSize {
   readonly capacity: number;
   readonly perSecond: number;
 }
@@ -107,7 +107,7 @@ const MAX_RESERVE = 5;
 const MAX_GUESS = 15_000;
 
 /** Resource Manager's token bucket. Its documented size is only the first guess: real ones are larger or smaller. */
-export class TokenBucket implements Allowance {
+class TokenBucket implements Allowance {
   readonly #documented: BucketSize;
   #capacity: number | undefined;
   #perMillisecond: number;
@@ -173,7 +173,7 @@ export class TokenBucket implements Allowance {
 }
 
 /** Resource Graph's quota, which is restored all at once. */
-export class QuotaWindow implements Allowance {
+class QuotaWindow implements Allowance {
   #size = 1;
   #left = Number.POSITIVE_INFINITY;
   #resetsAt = 0;

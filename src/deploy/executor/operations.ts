@@ -16,7 +16,7 @@ import type { OtherRuns } from './other-runs.js';
 
 export type Fault = NonNullable<StepOutcome['fault']>;
 
-export interface OperationContext {
+interface OperationContext {
   readonly azure: Azure;
   readonly known: KnownState;
   readonly otherRuns: OtherRuns;
