@@ -112,7 +112,6 @@ describe('make before break', () => {
     ["a new reference ID under one region's override", inRing('old'), inRing('new')],
     ['a renamed assignment', direct({}, [waiver()]), direct({ name: 'b' }, [waiver({ assignment: 'b' })])],
     ['an assignment moved up', direct({ scopes: ['corp'] }, [waiver()]), direct({}, [waiver()])],
-    ['an assignment moved down', direct({}, [waiver()]), direct({ scopes: ['corp', 'online'] }, [waiver()])],
     ['a member moved between sets', inSets('xy', 'z'), inSets('y', 'zx')],
     ['an exempted member moved between sets', inSets('xy', 'z', ofX), inSets('y', 'zx', ofX)],
     ['members swapped between sets', inSets('xy', 'z'), inSets('zy', 'x')],
@@ -135,6 +134,11 @@ describe('make before break', () => {
   it.each(CHANGES)('%s opens no gap, and raises no hazard', async (_change, before, after) => {
     const workspace = await guardedWorkspace(before, { lag });
     expect(hazardsOf(await workspace.change(after))).toEqual([]);
+  });
+
+  it('an assignment moved down opens no gap, and weakens only the group that it leaves', async () => {
+    const workspace = await guardedWorkspace(direct({}, [waiver()]), { lag });
+    expect(hazardsOf(await workspace.change(direct({ scopes: ['corp', 'online'] }, [waiver()])))).toEqual(['weaken']);
   });
 
   it('settle holds the overlap', async () => {

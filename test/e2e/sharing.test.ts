@@ -156,7 +156,7 @@ it("someone's exemption on a rule that is disabled there, and taken over by anot
   workspace.rest();
   const disabled = { name: 'a', policy: 'd', parameters: { effect: 'Disabled' } };
   workspace.write(filesOf({ definitions, assignments: [disabled] }));
-  expect(hazardsOf(await workspace.plan())).toEqual([]);
+  expect(hazardsOf(await workspace.plan())).toEqual(['weaken']);
   workspace.write(filesOf({ definitions, assignments: [disabled, { name: 'b', policy: 'd' }] }));
   expect(hazardsOf(await workspace.plan())).toEqual(['strand']);
 });
@@ -216,7 +216,7 @@ describe('mass-delete', () => {
   });
 
   it.each([
-    ['5 of 5', 5, 0, []],
+    ['5 of 5', 5, 0, Array(5).fill('weaken')],
     ['6 of 20', 20, 14, []],
     ['6 of 19', 19, 13, ['mass-delete']],
   ])('removing %s', async (_share, before, after, hazards) => {
