@@ -23,7 +23,7 @@ const layers = {
   plan: ['model', 'language', 'effective', 'validate'],
   azure: ['model', 'disk'],
   deploy: ['model', 'disk', 'resolve', 'validate', 'plan', 'azure'],
-  compliance: ['model', 'disk', 'language', 'effective', 'resolve', 'validate', 'plan', 'azure'],
+  compliance: ['model', 'disk', 'language', 'effective', 'resolve', 'validate', 'plan', 'azure', 'deploy'],
   export: ['model', 'disk', 'project', 'resolve', 'validate', 'plan', 'azure'],
   actions: [...engine, 'disk', 'report', 'emulator'],
   cli: ['model', 'disk', 'actions', 'report'],

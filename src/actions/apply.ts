@@ -117,7 +117,7 @@ async function remediateAfter(
   if (remediations === undefined) return undefined;
   // It may take hours, and changes nothing that another run plans from.
   await session.unlock?.();
-  const { remediateAfterApply } = await import('./compliance/after-apply.js');
+  const { remediateAfterApply } = await import('../compliance/remediation/after-apply.js');
   const done = await remediateAfterApply(session, desired, remediations, options);
   diagnostics.add(done.diagnostics);
   return done.remediation;

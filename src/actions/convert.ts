@@ -26,7 +26,7 @@ export function convert(given: ConvertOptions): Promise<ConvertResult> {
   return guarded(given, async (diagnostics, options) => {
     const selectors = await selectorsToConvert(options, diagnostics);
     await requireEmptyFolder(options.target);
-    const exports: ExportedEnvironment[] = [];
+    const exportedEnvironments: ExportedEnvironment[] = [];
     for (const environment of selectors) {
       options.onEvent?.({ type: 'progress', message: `Reading the environment ${environment}` });
       const exported = await withSession({ ...options, environment }, diagnostics, async (session, project) => {
@@ -39,11 +39,11 @@ export function convert(given: ConvertOptions): Promise<ConvertResult> {
         haltOnFailure(diagnostics);
         return convertedEnvironment(project, resolved.desired, resolved.live, diagnostics);
       });
-      exports.push(exported);
+      exportedEnvironments.push(exported);
     }
     haltOnFailure(diagnostics, options);
-    const owner = newOwnerFor(exports.at(-1)?.root ?? '');
-    const content = { directory: options.target, owner, exports, marks: EPAC_METADATA_KEYS };
+    const owner = newOwnerFor(exportedEnvironments.at(-1)?.root ?? '');
+    const content = { directory: options.target, owner, exportedEnvironments, marks: EPAC_METADATA_KEYS };
     return writeProject(content, options, diagnostics);
   });
 }

@@ -1,24 +1,13 @@
-import { undeployed, unknownAssignment } from '../compliance/assignment-names.js';
 import type { DoctorFinding } from '../compliance/doctor/finding.js';
-import { examine } from '../compliance/doctor/index.js';
-import { advise } from '../compliance/doctor/objects.js';
-import { assignmentsAmong, readOrReport } from '../compliance/reads.js';
-import type { ComplianceSession } from '../compliance/session.js';
+import { diagnose } from '../compliance/doctor/index.js';
+import { maskEarlierSecrets, reportingTo } from '../compliance/session.js';
 import { resolveLive } from '../deploy/session.js';
 import type { Cloud } from '../model/declared.js';
-import type { Desired } from '../model/desired.js';
-import type { Diagnostics } from '../model/diagnostic-list.js';
-import { EdictError, subjectOf } from '../model/diagnostics.js';
-import { idKey, isNamed, parseObjectId, scopeOf } from '../model/ids.js';
-import type { Assignment } from '../model/kinds/assignment.js';
-import type { Read } from '../model/live.js';
+import { EdictError } from '../model/diagnostics.js';
 import type { ScopeNode } from '../model/scope-tree.js';
-import { claimOf } from '../model/stamp.js';
-import { maskEarlierSecrets } from './compliance/earlier-secrets.js';
-import { siteOf } from './compliance/site.js';
-import { checkedRoot } from './option-checks.js';
 import type { CommonOptions } from './command.js';
-import { guarded, halt, type Result } from './command.js';
+import { guarded, type Result } from './command.js';
+import { checkedRoot } from './option-checks.js';
 import { withSession } from './project.js';
 import { withTenant } from './session.js';
 
@@ -50,7 +39,7 @@ export async function doctor(given: DoctorOptions = {}): Promise<DoctorResult> {
       }
       const root = checkedRoot(options.root, diagnostics);
       return withTenant(options, { root, cloud: options.cloud }, diagnostics, (session) =>
-        check(siteOf(session, options, diagnostics), names, undefined, diagnostics),
+        diagnose(reportingTo(session, diagnostics, options), names, undefined, diagnostics),
       );
     }
     if (options.cloud !== undefined) {
@@ -63,9 +52,9 @@ export async function doctor(given: DoctorOptions = {}): Promise<DoctorResult> {
       const { desired, diagnostics: found } = await resolveLive(session, project);
       diagnostics.add(found.filter(({ severity }) => severity === 'error'));
       try {
-        return await check(siteOf(session, options, diagnostics), names, desired, diagnostics);
+        return await diagnose(reportingTo(session, diagnostics, options), names, desired, diagnostics);
       } finally {
-        maskEarlierSecrets(session, project, options, desired);
+        maskEarlierSecrets(session, project, options.secrets, desired);
       }
     });
   });
@@ -74,49 +63,4 @@ export async function doctor(given: DoctorOptions = {}): Promise<DoctorResult> {
     ...result,
     diagnostics: result.diagnostics.map((each) => (each.code === 'no-project' ? { ...each, remedy } : each)),
   };
-}
-
-async function check(
-  site: ComplianceSession,
-  names: readonly string[],
-  desired: Desired | undefined,
-  diagnostics: Diagnostics,
-) {
-  site.progress(`Reading the assignments under ${site.root}`);
-  const known = await readAssignments(site, names);
-  const { tree, objects } = site.tenant.live;
-  const isAsked = names.length === 0 ? undefined : (id: string) => names.some((name) => isNamed(id, name));
-  const assignments = known.filter(({ id }) => isAsked?.(id) ?? tree.contains(site.root, scopeOf(id)));
-  const unknown = names.filter((name) => !known.some(({ id }) => isNamed(id, name)));
-  const mistakes = unknown.map((name) => unknownAssignment(name, known, desired));
-  diagnostics.push(...mistakes, ...(names.length === 0 ? undeployed(desired, objects, 'note') : []));
-  if (mistakes.length > 0) halt();
-  const wanted = new Set(desired?.objects.map(({ object }) => idKey(object.id)));
-  const isOurs = (assignment: Assignment): boolean =>
-    desired !== undefined && wanted.has(idKey(assignment.id)) && claimOf(assignment, desired.ownership) === 'ours';
-  const findings = (await examine(site, { assignments, isNamed: isAsked, desired, isOurs, advise })).filter(
-    ({ code, severity, objectId }) => !diagnostics.ignores({ code, severity, subject: subjectOf(objectId) }),
-  );
-  return {
-    ok: findings.every(({ severity }) => severity === 'note'),
-    checked: assignments.length,
-    findings,
-    scopes: tree.nodes,
-  };
-}
-
-/** A part that cannot be read fails the command, but the rest is still checked. One that is named may lie anywhere. */
-async function readAssignments(site: ComplianceSession, names: readonly string[]): Promise<Assignment[]> {
-  const { tenant, root } = site;
-  const beneath: Read[] = [
-    { what: 'assignmentsBeneath', id: root },
-    { what: 'exemptionsBeneath', id: root },
-  ];
-  const above = names.length === 0 ? [] : tenant.live.tree.lineage(root).slice(1, -1);
-  const byId = names
-    .filter((id) => parseObjectId(id)?.kind === 'assignment')
-    .map((id): Read => ({ what: 'object', id }));
-  const lists = above.map((id): Read => ({ what: 'list', kind: 'assignment', id }));
-  const { objects } = await readOrReport(site, [...beneath, ...lists, ...byId]);
-  return assignmentsAmong(objects.values());
 }

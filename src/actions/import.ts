@@ -1,21 +1,18 @@
 import { pathBetween } from '../disk/paths.js';
-import { exists, requireEmptyFolder, toJson } from '../export/files.js';
+import { toJson } from '../export/files.js';
 import type { LeftOut } from '../export/import.js';
-import { chooseObjects, importedEnvironment } from '../export/import.js';
+import { chooseObjects, importedEnvironment, refuseOwnerInUse, requireRoom } from '../export/import.js';
 import { USUAL_ENVIRONMENT } from '../export/init.js';
 import { newOwnerFor } from '../export/names.js';
 import { readForImport } from '../export/read-tenant.js';
 import { snapshotOf } from '../export/snapshot.js';
 import { TerraformState } from '../export/terraform.js';
 import type { Cloud } from '../model/declared.js';
-import { EdictError } from '../model/diagnostics.js';
-import { idKey } from '../model/ids.js';
-import type { PolicyObject } from '../model/kinds/index.js';
-import { bearsOurMark, EPAC_OWNER_KEY, type Ownership } from '../model/stamp.js';
-import { type NewProject, writeProject } from './new-project.js';
-import { checkedRoot, checkNames } from './option-checks.js';
+import { EPAC_OWNER_KEY } from '../model/stamp.js';
 import type { CommonOptions } from './command.js';
 import { guarded, haltOnFailure, type Result } from './command.js';
+import { type NewProject, writeProject } from './new-project.js';
+import { checkedRoot, checkNames } from './option-checks.js';
 import { withTenant } from './session.js';
 
 export interface ImportOptions extends Omit<CommonOptions, 'variables' | 'variableFiles'> {
@@ -61,23 +58,8 @@ export function importTenant(given: ImportOptions): Promise<ImportResult> {
       const text = toJson(snapshotOf(live, targets));
       companions.set(pathBetween(directory, snapshot), text);
     }
-    const content = { directory, owner, exports: [exported], companions, marks: [EPAC_OWNER_KEY] };
+    const content = { directory, owner, exportedEnvironments: [exported], companions, marks: [EPAC_OWNER_KEY] };
     const project = await writeProject(content, options, diagnostics);
     return { ...project, leftOut: [...leftOut, ...(state?.notAmong(found, root, live) ?? [])] };
   });
-}
-
-/** The new project would take whatever bears its stamp for its own, and delete what it does not hold. */
-function refuseOwnerInUse(ownership: Ownership, all: readonly PolicyObject[], taken: readonly PolicyObject[]): void {
-  const keys = new Set(taken.map(({ id }) => idKey(id)));
-  const other = all.find((object) => bearsOurMark(object, ownership) && !keys.has(idKey(object.id)));
-  if (other === undefined) return;
-  const message = `The owner "${ownership.owner}" is in use: ${other.id} bears it, and is not among what is imported.`;
-  throw new EdictError('owner-in-use', message, { remedy: 'Give another --owner, or leave it out.' });
-}
-
-async function requireRoom(directory: string, snapshot: string | undefined): Promise<void> {
-  await requireEmptyFolder(directory);
-  if (snapshot === undefined || !(await exists(snapshot))) return;
-  throw new EdictError('file-exists', `${snapshot} exists.`, { remedy: 'Remove it, or name another file.' });
 }

@@ -4,6 +4,7 @@ import { resolve } from 'node:path';
 import { planProject } from '../deploy/planning.js';
 import { pathBetween } from '../disk/paths.js';
 import type { ExportedEnvironment } from '../export/environment.js';
+import { countsOf } from '../export/environment.js';
 import { type FileSet, writeNewFiles } from '../export/files.js';
 import { beyondStamps } from '../export/first-plan.js';
 import { projectFiles } from '../export/project.js';
@@ -26,7 +27,7 @@ export interface NewProject {
 interface ProjectContent {
   readonly directory: string;
   readonly owner: string;
-  readonly exports: readonly ExportedEnvironment[];
+  readonly exportedEnvironments: readonly ExportedEnvironment[];
   /** Written with the project, or not at all. */
   readonly companions?: FileSet;
   /** The metadata keys that are the marks of the former owner. */
@@ -38,10 +39,14 @@ export async function writeProject(
   options: CommonOptions,
   diagnostics: Diagnostics,
 ): Promise<NewProject> {
-  const { directory, owner, exports, companions = [] } = content;
-  const files = new Map([...withSchemaLines(projectFiles(owner, exports)), ...(await toolingFiles()), ...companions]);
+  const { directory, owner, exportedEnvironments, companions = [] } = content;
+  const files = new Map([
+    ...withSchemaLines(projectFiles(owner, exportedEnvironments)),
+    ...(await toolingFiles()),
+    ...companions,
+  ]);
   await writeNewFiles(directory, files);
-  for (const { name } of exports) {
+  for (const { name } of exportedEnvironments) {
     options.onEvent?.({ type: 'progress', message: `Planning the new project's environment ${name}` });
     const trial = await guarded({ signal: options.signal }, (found) => tryPlan(content, name, options, found));
     for (const diagnostic of trial.diagnostics) {
@@ -49,18 +54,8 @@ export async function writeProject(
       diagnostics.push({ ...diagnostic, ...(file && { file }) });
     }
   }
-  const environments = Object.fromEntries(exports.map((exported) => [exported.name, countsOf(exported)]));
+  const environments = Object.fromEntries(exportedEnvironments.map((exported) => [exported.name, countsOf(exported)]));
   return { files: [...files.keys()], environments };
-}
-
-function countsOf({ objects }: ExportedEnvironment): Counts {
-  const count = (kind: string): number => objects.filter((object) => object.kind === kind).length;
-  return {
-    definitions: count('definition'),
-    sets: count('set'),
-    assignments: count('assignment'),
-    exemptions: count('exemption'),
-  };
 }
 
 async function tryPlan(

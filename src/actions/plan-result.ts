@@ -31,7 +31,7 @@ export interface PlanResult extends Result {
 
 export function doubtOptionsOf({ secrets, remediate }: DoubtOptions & { readonly remediate?: boolean }): DoubtOptions {
   const checkSequel: DoubtOptions['checkSequel'] = async (planning, diagnostics) =>
-    (await import('./compliance/after-apply.js')).checkRemediations(planning, diagnostics);
+    (await import('../compliance/remediation/after-apply.js')).checkRemediations(planning, diagnostics);
   return { secrets, checkSequel: remediate ? checkSequel : undefined };
 }
 
@@ -51,6 +51,6 @@ export async function describePlanning(
     builtInTitles: plan?.builtInTitles,
   };
   if (!remediate || plan === undefined) return described;
-  const { remediationsFor } = await import('./compliance/after-apply.js');
+  const { remediationsFor } = await import('../compliance/remediation/after-apply.js');
   return { ...described, remediations: remediationsFor({ desired, live, plan }) };
 }

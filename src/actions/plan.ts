@@ -45,6 +45,6 @@ export function plan(given: PlanOptions = {}): Promise<PlanResult> {
   );
 }
 
-async function assess({ session, desired, live, plan }: Planning, options: CommonOptions) {
-  return plan && (await import('./compliance/impact.js')).assessImpact(session, { desired, live, plan }, options);
+async function assess({ session, live, plan }: Planning, options: CommonOptions) {
+  return plan && (await import('../compliance/impact.js')).assessImpact(session, { live, plan }, options);
 }

@@ -4,12 +4,12 @@ import { readDepartures } from '../compliance/remediation/departures.js';
 import type { RemediationReport } from '../compliance/remediation/report.js';
 import { type RunOptions, runRemediation } from '../compliance/remediation/run.js';
 import { assignmentsOf } from '../compliance/remediation/targets.js';
+import { reportingTo } from '../compliance/session.js';
 import { openSession, resolveLive, type Session } from '../deploy/session.js';
 import type { DeclaredProject, RemediationSettings } from '../model/declared.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { EdictError } from '../model/diagnostics.js';
 import type { ScopeNode } from '../model/scope-tree.js';
-import { siteOf } from './compliance/site.js';
 import type { CommonOptions } from './command.js';
 import { guarded, haltOnFailure, type Result } from './command.js';
 import { loadProject } from './project.js';
@@ -56,18 +56,18 @@ async function remediateIn(
   diagnostics.add(found.filter(({ severity, kind }) => severity === 'error' || kind === 'doubt'));
   diagnostics.add(session.tenant.diagnostics);
   haltOnFailure(diagnostics);
-  const site = siteOf(session, options, diagnostics);
-  await checkLocations(site, options.locations);
-  const request = { ...options, scopes: await scopesAsked(site, project, options.scopes) };
+  const reporting = reportingTo(session, diagnostics, options);
+  await checkLocations(reporting, options.locations);
+  const request = { ...options, scopes: await scopesAsked(reporting, project, options.scopes) };
   haltOnFailure(diagnostics);
-  const { targets, catalog } = await chooseTargets(site, desired, request);
+  const { targets, catalog } = await chooseTargets(reporting, desired, request);
   diagnostics.add(session.tenant.diagnostics);
   holdRemediation(diagnostics, desired, assignmentsOf(targets));
   haltOnFailure(diagnostics, options);
   const scopes = session.tenant.live.tree.nodes;
   const confirm: RunOptions['confirm'] = (planned) =>
     options.confirm?.({ ...planned, ok: true, diagnostics: diagnostics.all, scopes }) ?? true;
-  const recheck = () => readDepartures(site, desired, assignmentsOf(targets));
-  const report = await runRemediation(site, targets, { catalog, desired, recheck }, { ...options, confirm });
+  const recheck = () => readDepartures(reporting, desired, assignmentsOf(targets));
+  const report = await runRemediation(reporting, targets, { catalog, desired, recheck }, { ...options, confirm });
   return { ...report, ok: ['complete', 'started', 'planned'].includes(report.status), scopes };
 }

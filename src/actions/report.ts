@@ -1,6 +1,7 @@
 import { readOverview } from '../compliance/overview/index.js';
 import { readOrReport } from '../compliance/reads.js';
 import type { ComplianceSession } from '../compliance/session.js';
+import { maskEarlierSecrets, reportingTo } from '../compliance/session.js';
 import { writeOutput } from '../disk/output-file.js';
 import { EdictError } from '../model/diagnostics.js';
 import { nameOf, scopeLevel } from '../model/ids.js';
@@ -11,10 +12,8 @@ import { readProject } from '../project/index.js';
 import { Places } from '../report/places.js';
 import type { ReportResult } from '../report/tenant/lookup.js';
 import { tidyId } from '../resolve/scope-names.js';
-import type { CommonOptions } from './command.js';
-import { guarded, type Result } from './command.js';
-import { maskEarlierSecrets } from './compliance/earlier-secrets.js';
-import { siteOf } from './compliance/site.js';
+import type { CommonOptions, Result } from './command.js';
+import { guarded } from './command.js';
 import { refuseInput } from './option-checks.js';
 import { withSession } from './project.js';
 
@@ -23,6 +22,8 @@ export interface ReportOptions extends CommonOptions {
   readonly scope?: string;
 }
 
+const FORMS = "Give a management group's name, a subscription's ID or name, SUBSCRIPTION/RESOURCE-GROUP, or a full ID.";
+
 /**
  * Reads what is assigned where, by anyone. It never writes to Azure. If a read fails, it gives the rest and is not
  * `ok`.
@@ -30,11 +31,11 @@ export interface ReportOptions extends CommonOptions {
 export function report(given: ReportOptions = {}): Promise<ReportResult> {
   return guarded(given, (diagnostics, options) =>
     withSession(options, diagnostics, async (session, project) => {
-      const site = siteOf(session, options, diagnostics);
+      const reporting = reportingTo(session, diagnostics, options);
       const { ownership } = project;
-      const top = options.scope === undefined ? site.root : await scopeNamed(options.scope, site);
-      const report = await readOverview(site, top, ownership).finally(() =>
-        maskEarlierSecrets(session, project, options),
+      const top = options.scope === undefined ? reporting.root : await scopeNamed(options.scope, reporting);
+      const report = await readOverview(reporting, top, ownership).finally(() =>
+        maskEarlierSecrets(session, project, options.secrets),
       );
       const { tenantId, tree } = session.tenant.live;
       const { environment: name, owner, root } = ownership;
@@ -43,11 +44,9 @@ export function report(given: ReportOptions = {}): Promise<ReportResult> {
   );
 }
 
-const FORMS = "Give a management group's name, a subscription's ID or name, SUBSCRIPTION/RESOURCE-GROUP, or a full ID.";
-
 /** The ID of a scope that is named as a report shows it. It must exist, at or below the root. */
-export async function scopeNamed(text: string, site: ComplianceSession): Promise<string> {
-  const { tenant, root, isExcluded } = site;
+export async function scopeNamed(text: string, reporting: ComplianceSession): Promise<string> {
+  const { tenant, root, isExcluded } = reporting;
   const { tree } = tenant.live;
   const places = new Places(tree.nodes);
   const nodes = tree.nodes.filter(({ id }) => tree.contains(root, id));
@@ -73,7 +72,7 @@ export async function scopeNamed(text: string, site: ComplianceSession): Promise
   }
   if (scope !== undefined && tree.node(scope)) return scope;
   const read = { what: 'resource', id: scope ?? '' } as const;
-  if (scope !== undefined && (await readOrReport(site, [read])).outcomes.get(readKey(read))?.status !== 'absent')
+  if (scope !== undefined && (await readOrReport(reporting, [read])).outcomes.get(readKey(read))?.status !== 'absent')
     return scope;
   const remedy = didYouMean(
     text,

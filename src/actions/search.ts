@@ -1,5 +1,3 @@
-// Where a search finds the built-ins: a folder, else a cache that holds them all, else the tenant.
-
 import { resolve } from 'node:path';
 import { BuiltInReader } from '../azure/built-ins/reader.js';
 import { cachedBuiltIns } from '../azure/built-ins/store.js';
@@ -21,6 +19,9 @@ export interface SearchOptions extends CommonOptions, OfflineOptions {
   readonly limit?: number;
 }
 
+
+const FROM_FOLDER = 'pass --built-ins DIR, the built-in-policies folder of https://github.com/Azure/azure-policy.';
+
 /** Finds built-in definitions and sets. It needs no project. */
 export function search(given: SearchOptions): Promise<SearchResult> {
   return guarded(given, async (diagnostics, options) => {
@@ -36,9 +37,8 @@ export function search(given: SearchOptions): Promise<SearchResult> {
   });
 }
 
-const FROM_FOLDER = 'pass --built-ins DIR, the built-in-policies folder of https://github.com/Azure/azure-policy.';
-
-export async function findBuiltIns(
+/** A folder, else a cache that holds them all, else the tenant. */
+async function findBuiltIns(
   options: CommonOptions & OfflineOptions,
   diagnostics: Diagnostics,
 ): Promise<BuiltIns> {

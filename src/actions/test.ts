@@ -61,6 +61,20 @@ export function test(given: TestOptions = {}): Promise<TestResult> {
   });
 }
 
+/** For a command that works offline. An emulator needs no sign-in, and so is asked; Azure is only on `refresh`. */
+export async function aliasesFor(
+  project: DeclaredProject,
+  options: CommonOptions & { readonly aliases?: string },
+  diagnostics: Diagnostics,
+): Promise<AliasTable | undefined> {
+  if (options.aliases !== undefined) return readAliasFile(options.aliases);
+  const asks = options.refresh || options.endpoint !== undefined || project.environment.emulator !== undefined;
+  return withConnection(targetOf(project), options, async ({ azure, signal }) => {
+    const report = (diagnostic: Diagnostic): unknown => diagnostics.push(diagnostic);
+    return (asks ? await readProviders({ azure, signal, report }) : cachedProviders(azure))?.aliases;
+  });
+}
+
 /** A case is judged on its rule alone, wherever and with whatever values that is assigned. */
 function bearsOnRules({ file = '' }: Diagnostic): boolean {
   return !/^(assignments|exemptions)\//i.test(file);
@@ -78,18 +92,4 @@ function choose(cases: readonly DeclaredTestCase[], filters: readonly string[], 
     diagnostics.push({ severity: 'note', code: 'no-tests', message: 'The project has no rule tests.', remedy });
   }
   return filters.length === 0 ? cases : cases.filter((testCase) => filters.some((filter) => fits(testCase, filter)));
-}
-
-/** For a command that works offline. An emulator needs no sign-in, and so is asked; Azure is only on `refresh`. */
-export async function aliasesFor(
-  project: DeclaredProject,
-  options: CommonOptions & { readonly aliases?: string },
-  diagnostics: Diagnostics,
-): Promise<AliasTable | undefined> {
-  if (options.aliases !== undefined) return readAliasFile(options.aliases);
-  const asks = options.refresh || options.endpoint !== undefined || project.environment.emulator !== undefined;
-  return withConnection(targetOf(project), options, async ({ azure, signal }) => {
-    const report = (diagnostic: Diagnostic): unknown => diagnostics.push(diagnostic);
-    return (asks ? await readProviders({ azure, signal, report }) : cachedProviders(azure))?.aliases;
-  });
 }

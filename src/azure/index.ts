@@ -1,9 +1,30 @@
 export { type BlobAnswer, StorageBlob } from './blob.js';
 export { cachedBuiltIns } from './built-ins/store.js';
-export { defaultCacheDirectory } from './cache-folder.js';
+export { defaultCacheDirectory, replaceCacheFile } from './cache-folder.js';
 export type { AzureResponse, CallOptions } from './channel.js';
 export { type Azure, type AzureRequest, type ConnectOptions, connect } from './client.js';
-export { AzureError, isGone } from './errors.js';
+export { AzureError, isGone, isScopeGone, textAt, unlessRefused } from './errors.js';
 export { literal, queryGraph } from './graph.js';
 export { type Transport, within } from './http.js';
+export { isGraphCurrent, listProviders, listResources, searchResources } from './inventory.js';
+export {
+  type Caller,
+  getTask,
+  listTaskDeployments,
+  listTasks,
+  type PolicyState,
+  putTask,
+  type RemediationTask,
+  scanCompliance,
+  statesAt,
+  taskId,
+} from './policy-insights.js';
 export { openTenant, type TenantReader } from './reading/reader.js';
+export {
+  getGrant,
+  getRole,
+  type HeldGrant,
+  listGrantsInEffect,
+  listRoleNames,
+  searchGrantsForAssignments,
+} from './roles.js';

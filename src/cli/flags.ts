@@ -5,9 +5,8 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { CommonOptions } from '../actions/command.js';
 import { parseDuration } from '../model/clock.js';
 import { CLOUD_NAMES } from '../model/declared.js';
-
-export const FORMATS = ['text', 'json', 'markdown', 'html'] as const;
-export type Format = (typeof FORMATS)[number];
+import type { Format } from '../report/document/blocks.js';
+import { FORMATS } from '../report/document/blocks.js';
 
 export interface CommonFlags<F extends string = Format> {
   readonly directory?: string;

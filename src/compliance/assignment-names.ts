@@ -1,7 +1,10 @@
+// What is said of an assignment that is named or declared, and is not in the tenant.
+
 import type { Desired } from '../model/desired.js';
 import { type Diagnostic, positionOf, type Severity } from '../model/diagnostics.js';
 import { idKey, isNamed, nameOf } from '../model/ids.js';
 import type { Assignment } from '../model/kinds/assignment.js';
+import { isAssignment } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
 import { didYouMean } from '../model/nearest.js';
 
@@ -13,7 +16,9 @@ export function undeployed(
   name?: string,
 ): Diagnostic[] {
   return (desired?.objects ?? [])
-    .filter(({ object: { kind, id } }) => kind === 'assignment' && !objects.has(idKey(id)) && isNamed(id, name ?? id))
+    .filter(
+      ({ object }) => isAssignment(object) && !objects.has(idKey(object.id)) && isNamed(object.id, name ?? object.id),
+    )
     .map(({ object, origin }) => ({
       severity,
       code: 'not-deployed',

@@ -1,14 +1,26 @@
 // What a plan would mean for the resources that exist.
 
+import type { Session } from '../deploy/session.js';
 import type { Evaluator, MemberVerdict } from '../effective/evaluator.js';
+import type { EffectiveRule } from '../effective/rules.js';
+import { contentKeyOf } from '../effective/rules.js';
+import { TenantState } from '../effective/state.js';
 import { describeFinding, type Inventory } from '../language/policy/index.js';
 import { compareText, memoize } from '../model/collections.js';
+import { Diagnostics } from '../model/diagnostic-list.js';
+import type { Diagnostic } from '../model/diagnostics.js';
 import { idKey, sameId, scopeOf } from '../model/ids.js';
-import { type Resource, ResourceInventory } from './inventory.js';
+import type { Assignment } from '../model/kinds/assignment.js';
+import { assignmentKeyOf } from '../model/kinds/exemption.js';
+import { referencesOf } from '../model/kinds/index.js';
+import type { Live, Resource } from '../model/live.js';
+import type { Plan } from '../plan/plan.js';
+import { evaluatorOf, ResourceInventory } from './inventory.js';
 import { canRemediate, type MemberName, memberKey, nameOfMember } from './members.js';
 import { readProviders } from './providers.js';
-import { type ComplianceSession, subscriptionsIn } from './session.js';
-import type { Shift } from './shift.js';
+import { unlessFailed } from './reads.js';
+import type { Listener } from './session.js';
+import { type ComplianceSession, reportingTo, subscriptionsIn } from './session.js';
 
 /** Each counts only what the plan brings about. `unknown` is for resources that only Azure can judge. */
 export type ImpactKind = 'denied' | 'nonCompliant' | 'remediated' | 'unknown';
@@ -33,13 +45,17 @@ export interface Impact {
   readonly incomplete?: true;
 }
 
+export interface Planned {
+  readonly live: Live;
+  readonly plan: Pick<Plan, 'changes' | 'steps'>;
+}
+
 interface Hit {
   readonly kind: ImpactKind;
   readonly verdict: MemberVerdict;
 }
 
 interface Evaluators {
-  readonly shift: Shift;
   readonly before: Evaluator;
   readonly after: Evaluator;
   /** With the assignments that stay as they are, since one's `modify` may satisfy another's `deny`. */
@@ -48,20 +64,59 @@ interface Evaluators {
   readonly now: number;
 }
 
+type Counter = { count: number; examples: Affected['examples'][number][] };
+
 const MAX_EXAMPLES = 5;
 
-export async function impactOf(session: ComplianceSession, shift: Shift): Promise<Impact> {
-  const changed = shift.after.assignments(shift.touched);
+const contents = new WeakMap<EffectiveRule, string>();
+
+/** It only reads. If the resources cannot be read, there is an error and no impact. */
+export async function assessImpact(
+  session: Session,
+  planned: Planned,
+  listener: Listener = {},
+): Promise<{ impact: Impact | undefined; diagnostics: Diagnostic[] }> {
+  const diagnostics = new Diagnostics();
+  const reporting = reportingTo(session, diagnostics, listener);
+  const what = 'the resources that the changes would affect';
+  const impact = await unlessFailed(reporting, what, session.root, impactOf(reporting, planned));
+  return {
+    impact: impact && diagnostics.fails() ? { ...impact, incomplete: true } : impact,
+    diagnostics: diagnostics.all,
+  };
+}
+
+/** The tenant before and after a plan. `touched` holds the keys of the assignments that change, or whose policies or exemptions do. */
+export function statesAround({ live, plan }: Planned): {
+  before: TenantState;
+  after: TenantState;
+  touched: Set<string>;
+} {
+  const before = new TenantState(live);
+  const after = before.after(plan.steps);
+  const changed = new Set(plan.changes.map(({ id }) => idKey(id)));
+  const isChanged = (id: string): boolean => {
+    const object = after.get(idKey(id));
+    return changed.has(idKey(id)) || (object !== undefined && referencesOf(object).some(isChanged));
+  };
+  const assignments = [...before.assignments, ...after.assignments].map(({ id }) => idKey(id)).filter(isChanged);
+  const exemptions = [...before.exemptions, ...after.exemptions].filter(({ id }) => changed.has(idKey(id)));
+  return { before, after, touched: new Set([...assignments, ...exemptions.map(assignmentKeyOf)]) };
+}
+
+async function impactOf(session: ComplianceSession, planned: Planned): Promise<Impact> {
+  const { before, after, touched } = statesAround(planned);
+  const touchedIn = (state: TenantState): Assignment[] => [...touched].flatMap((key) => state.assignment(key) ?? []);
+  const changed = touchedIn(after);
   if (changed.length === 0) return new Tally().impact;
   session.progress('Evaluating the changes over the resources that exist');
   const providers = await readProviders(session, { required: true });
   const { aliases } = providers;
   const evaluators: Evaluators = {
-    shift,
-    before: shift.before.evaluator(shift.before.assignments(shift.touched), aliases),
-    after: shift.after.evaluator(changed, aliases),
-    everyBefore: shift.before.evaluator(shift.before.assignments(), aliases),
-    everyAfter: shift.after.evaluator(shift.after.assignments(), aliases),
+    before: evaluatorOf(before, touchedIn(before), aliases),
+    after: evaluatorOf(after, changed, aliases),
+    everyBefore: evaluatorOf(before, before.assignments, aliases),
+    everyAfter: evaluatorOf(after, after.assignments, aliases),
     now: session.azure.time.now(),
   };
   const subscriptions = [...new Set(changed.map(({ id }) => idKey(scopeOf(id))))].flatMap((scope) =>
@@ -81,15 +136,14 @@ export async function impactOf(session: ComplianceSession, shift: Shift): Promis
 
 /** Undefined for a resource that none of the changed assignments applies to. */
 function hitsOn(resource: Resource, inventory: Inventory, evaluators: Evaluators): Hit[] | undefined {
-  const { shift, now } = evaluators;
-  const context = { now, inventory };
+  const context = { now: evaluators.now, inventory };
   const verdicts = evaluators.after.evaluate(resource, context);
   if (verdicts.length === 0) return undefined;
   const adverse = verdicts.filter(({ state }) => state !== 'compliant' && state !== 'exempt');
   if (adverse.length === 0) return [];
   const earlier = evaluators.before.evaluate(resource, context);
   const hasSameContent = (old: MemberVerdict, { member }: MemberVerdict): boolean =>
-    shift.before.contentOf(old.member) === shift.after.contentOf(member);
+    contentOf(old.member) === contentOf(member);
   // A rule that moves to another assignment, or to one of another name, is nothing new to the resource.
   const precedes = (verdict: MemberVerdict) => (old: MemberVerdict) =>
     (keyOf(old) === keyOf(verdict) && sameId(old.member.definition.id, verdict.member.definition.id)) ||
@@ -113,6 +167,11 @@ function hitsOn(resource: Resource, inventory: Inventory, evaluators: Evaluators
   return [...hits, ...newDenials.map((verdict): Hit => ({ kind: 'denied', verdict }))];
 }
 
+/** It hashes the rule, and is asked for with every resource. */
+function contentOf(member: EffectiveRule): string {
+  return memoize(contents, member, () => contentKeyOf(member));
+}
+
 function keyOf({ member }: MemberVerdict): string {
   return memberKey(member.assignment.id, member.referenceId);
 }
@@ -123,8 +182,6 @@ function reasonFor({ member, reason }: MemberVerdict, resource: Resource, invent
   const telling = findings.filter(({ subject }) => subject.toLowerCase() !== 'type');
   return (telling.length > 0 ? telling : findings).map(describeFinding).join('; ');
 }
-
-type Counter = { count: number; examples: Affected['examples'][number][] };
 
 class Tally {
   #evaluated = 0;

@@ -1,22 +1,22 @@
 // The resources that exist, as rules need to see them.
 
-import { AzureError, isGone, literal, queryGraph } from '../azure/index.js';
-import type { Evaluator } from '../effective/evaluator.js';
+import { AzureError, isGone } from '../azure/index.js';
+import { listResources, searchResources } from '../azure/index.js';
+import { Evaluator } from '../effective/evaluator.js';
+import type { TenantState } from '../effective/state.js';
+import type { AliasTable } from '../language/policy/aliases.js';
 import { createInventory, type Inventory } from '../language/policy/index.js';
 import { addressOf, idKey, nameOf, scopeLevel } from '../model/ids.js';
 import type { JsonObject } from '../model/json.js';
+import type { Assignment } from '../model/kinds/assignment.js';
+import type { Resource } from '../model/live.js';
 import type { Providers } from './providers.js';
 import { failedRead, reportFailure } from './reads.js';
 import { type ComplianceSession, subscriptionKeyOf } from './session.js';
 
-export type Resource = JsonObject & { readonly id: string };
-
-const COLUMNS = 'id, name, type, kind, location, managedBy, sku, plan, properties, tags, identity, zones';
-const CONTAINERS = "type in~ ('microsoft.resources/subscriptions', 'microsoft.resources/subscriptions/resourcegroups')";
-/** A longer list is left out of the query, and applied to its rows instead. */
-const MAX_LISTED = 400;
 /** Resource Graph lacks most child and extension types, so each of their lists costs a request. */
 const MAX_RELATED_LISTS = 2000;
+
 const NO_SUCH_LIST = [400, 404, 405];
 
 export class ResourceInventory {
@@ -52,20 +52,9 @@ export class ResourceInventory {
     const wanted = new Set(subscriptions);
     const types = evaluator.types && [...new Set([...evaluator.types, ...evaluator.relatedTypes])];
     if (wanted.size === 0 || types?.length === 0) return new ResourceInventory(session, providers, []);
-    const among = (column: string, values: readonly string[] | undefined): string[] =>
-      values && values.length <= MAX_LISTED ? [`where ${column} in~ (${values.map(literal).join(', ')})`] : [];
-    const managementGroups = scopeLevel(session.root) === 'managementGroup' ? [nameOf(session.root)] : undefined;
-    const select = (table: string, filters: readonly string[]): Promise<JsonObject[]> => {
-      const stages = [...filters, ...among('subscriptionId', [...wanted].map(nameOf)), `project ${COLUMNS}`];
-      const query = [table, ...stages, 'order by id asc'].join(' | ');
-      return queryGraph(session.azure, query, { managementGroups, signal: session.signal });
-    };
-    const tables = await Promise.all([
-      select('resourcecontainers', [`where ${CONTAINERS}`]),
-      select('resources', among('type', types)),
-    ]);
+    const found = await searchResources(session, { root: session.root, subscriptions: [...wanted], types });
     const isWanted = ({ id }: Resource): boolean => wanted.has(subscriptionKeyOf(id));
-    return new ResourceInventory(session, providers, tables.flat().map(bodyOf).filter(isWanted));
+    return new ResourceInventory(session, providers, found.filter(isWanted));
   }
 
   /** The same, but with every related resource read from Resource Manager, which is more current. */
@@ -108,11 +97,10 @@ export class ResourceInventory {
   }
 
   async #list(type: string, scope: string): Promise<JsonObject[] | undefined> {
-    const { azure, signal } = this.#session;
     const path = listPathOf(type, scope);
-    const apiVersion = this.#providers.apiVersionOf(type) ?? azure.cloud.apiVersions.resourceGroup;
+    const apiVersion = this.#providers.apiVersionOf(type);
     try {
-      return path === undefined ? undefined : await azure.list({ path, apiVersion, signal });
+      return path === undefined ? undefined : await listResources(this.#session, path, apiVersion);
     } catch (error) {
       if (!(error instanceof AzureError)) throw error;
       if (isGone(error)) return [];
@@ -132,10 +120,8 @@ function listPathOf(type: string, scope: string): string | undefined {
   return parentType.includes('/') ? undefined : `${scope}/providers/${type}`;
 }
 
-/** Resource Graph fills a column that the resource lacks with null or empty text, which a rule would take to exist. */
-function bodyOf(row: JsonObject): Resource {
-  const members = Object.entries(row).filter(([, value]) => value !== null && value !== '');
-  const id = String(row.id);
-  const naming = scopeLevel(id) === 'subscription' && { name: nameOf(id), displayName: row.name };
-  return { ...Object.fromEntries(members), ...naming, id };
+/** It judges by these assignments only, with the policies and exemptions of `state`. */
+export function evaluatorOf(state: TenantState, assignments: readonly Assignment[], aliases?: AliasTable): Evaluator {
+  const { exemptions, catalog, tree } = state;
+  return new Evaluator({ assignments, exemptions, catalog, lineage: (id) => tree.lineage(id), aliases });
 }

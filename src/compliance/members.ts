@@ -1,14 +1,16 @@
-import type { CompiledRule } from '../effective/evaluator.js';
-import { Evaluator } from '../effective/evaluator.js';
+// A *member* is one definition under one assignment, whether a set holds it or it is assigned directly.
+
+import type { EffectiveRule } from '../effective/rules.js';
+import { rulesAnywhere } from '../effective/rules.js';
 import type { Catalog } from '../model/catalog.js';
 import { uniqueBy } from '../model/collections.js';
 import { idKey, nameOf } from '../model/ids.js';
 import type { Assignment } from '../model/kinds/assignment.js';
 import { isRemediating, rolesListedBy } from '../model/kinds/definition.js';
 
-/** Tells a member from every other, whichever way Azure has cased it. */
-export function memberKey(assignmentId: string, referenceId = ''): string {
-  return `${idKey(assignmentId)} ${referenceId.toLowerCase()}`;
+/** A rule, with the assignment that applies it. */
+export interface AssignedMember extends EffectiveRule {
+  readonly assignment: Assignment;
 }
 
 /** What names a member in a report. */
@@ -23,17 +25,23 @@ export interface MemberName {
   readonly effect?: string;
 }
 
-export function nameOfMember({ assignment, referenceId, definition, rule }: CompiledRule): MemberName {
+/** Tells a member from every other, whichever way Azure has cased it. */
+export function memberKey(assignmentId: string, referenceId = ''): string {
+  return `${idKey(assignmentId)} ${referenceId.toLowerCase()}`;
+}
+
+export function nameOfMember({ assignment, referenceId, definition, effect }: AssignedMember): MemberName {
   const { displayName } = definition.properties;
-  return { assignmentId: assignment.id, referenceId, policy: nameOf(definition.id), displayName, effect: rule.effect };
+  return { assignmentId: assignment.id, referenceId, policy: nameOf(definition.id), displayName, effect };
 }
 
 /** Whether a member deploys or modifies. One that lists roles, and whose effect cannot be worked out, may. */
-export function canRemediate({ rule: { effect }, definition }: CompiledRule): boolean {
+export function canRemediate({ effect, definition }: EffectiveRule): boolean {
   return effect === undefined ? rolesListedBy(definition).length > 0 : isRemediating(effect);
 }
 
-export function remediatingMembers(assignment: Assignment, catalog: Catalog): CompiledRule[] {
-  const { members } = new Evaluator({ assignments: [assignment], catalog, lineage: () => [] });
-  return uniqueBy(members.filter(canRemediate), ({ referenceId }) => referenceId ?? '');
+/** The members that can remediate, in some region at least. */
+export function remediatingMembers(assignment: Assignment, catalog: Catalog): AssignedMember[] {
+  const rules = rulesAnywhere(assignment, catalog).rules.filter(canRemediate);
+  return uniqueBy(rules, ({ referenceId = '' }) => referenceId).map((rule) => ({ ...rule, assignment }));
 }

@@ -2,9 +2,10 @@
 
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { replaceCacheFile } from '../azure/cache-folder.js';
-import { textAt } from '../azure/errors.js';
+import { replaceCacheFile } from '../azure/index.js';
+import { textAt } from '../azure/index.js';
 import { type Azure, AzureError } from '../azure/index.js';
+import { listProviders } from '../azure/index.js';
 import { decodeText } from '../disk/decoding.js';
 import { AliasTable } from '../language/policy/index.js';
 import { EdictError } from '../model/diagnostics.js';
@@ -53,15 +54,8 @@ export async function readProviders(
   const saved = load(azure);
   const now = azure.clock.now();
   if (saved && !azure.cache.refresh && now - saved.readAt < MAX_CACHE_AGE) return new Providers(saved.providers);
-  const query = { $expand: 'resourceTypes/aliases' };
   try {
-    const listed = await azure.list({
-      path: '/providers',
-      apiVersion: azure.cloud.apiVersions.resourceGroup,
-      query,
-      signal,
-    });
-    const providers = listed.map(essentialsOf);
+    const providers = (await listProviders({ azure, signal })).map(essentialsOf);
     const { folder } = azure.cache;
     if (folder) replaceCacheFile(join(folder, FILE_NAME), JSON.stringify({ readAt: now, providers }));
     return new Providers(providers);

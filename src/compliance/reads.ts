@@ -1,13 +1,14 @@
-// A read that failed must fail the command, unless the run was never meant to see what it asked for.
+// Reading for a command that reports. A read that failed must fail the command, unless the run was never meant to see
+// what it asked for.
 
 import type { TenantReader } from '../azure/index.js';
 import { AzureError, isGone } from '../azure/index.js';
 import { untilAnswered } from '../deploy/until-answered.js';
+import { assignedVersions } from '../effective/regions.js';
 import type { Catalog } from '../model/catalog.js';
 import { uniqueBy } from '../model/collections.js';
 import { idKey, parseObjectId, sameId, subscriptionOf } from '../model/ids.js';
 import type { Assignment } from '../model/kinds/assignment.js';
-import type { Exemption } from '../model/kinds/exemption.js';
 import type { PolicyObject } from '../model/kinds/index.js';
 import {
   catalogOf,
@@ -68,6 +69,37 @@ export async function unlessFailed<T>(session: ComplianceSession, what: string, 
   }
 }
 
+/** Reads every version that these assignments apply, with its members. With `afresh`, even what has been read before. */
+export async function readPolicies(
+  tenant: TenantReader,
+  assignments: readonly Assignment[],
+  { afresh = false } = {},
+): Promise<Catalog> {
+  const assigning = assignments.filter(({ properties }) => properties.policyDefinitionId !== '');
+  const asked = new Set<string>();
+  const lacking = (objects: readonly PolicyObject[], live: Live): Read[] => {
+    const reads = uniqueBy(objects.flatMap(referenceReads), readKey).filter(
+      (read) => !asked.has(readKey(read)) && ((afresh && read.what === 'object') || !isAnswered(read, live)),
+    );
+    for (const read of reads) asked.add(readKey(read));
+    return reads;
+  };
+  const { catalog } = await untilAnswered(tenant, (live) => {
+    const catalog = catalogOf(live);
+    const reads = lacking(assigning, live);
+    if (reads.length > 0) return { catalog, reads };
+    const policies = assigning.flatMap((each) => assignedVersions(each, catalog)).flatMap((each) => each?.policy ?? []);
+    return { catalog, reads: lacking([...new Set(policies)], live) };
+  });
+  return catalog;
+}
+
+/** Why a policy that the catalog lacks could not be read. Undefined if Azure says that there is none. */
+export function whyUnread({ outcomes }: Live, id: string): FailedRead | undefined {
+  const failure = [...outcomes].find(([key, { status }]) => status === 'failed' && key.endsWith(` ${idKey(id)}`))?.[1];
+  return failure?.status === 'failed' ? failure : undefined;
+}
+
 function describe(read: Read): string {
   switch (read.what) {
     case 'list':
@@ -87,45 +119,4 @@ function describe(read: Read): string {
     default:
       return read.id;
   }
-}
-
-export function assignmentsAmong(objects: Iterable<PolicyObject>): Assignment[] {
-  return [...objects].filter((object) => object.kind === 'assignment');
-}
-
-export function exemptionsAmong(objects: Iterable<PolicyObject>): Exemption[] {
-  return [...objects].filter((object) => object.kind === 'exemption');
-}
-
-/** Reads whatever these assignments assign, members included. With `afresh`, even what has been read before. */
-export async function readPolicies(
-  tenant: TenantReader,
-  assignments: readonly Assignment[],
-  { afresh = false } = {},
-): Promise<Catalog> {
-  const assigning = assignments.filter(({ properties }) => properties.policyDefinitionId !== '');
-  const asked = new Set<string>();
-  const lacking = (objects: readonly PolicyObject[], live: Live): Read[] => {
-    const reads = uniqueBy(objects.flatMap(referenceReads), readKey).filter(
-      (read) => !asked.has(readKey(read)) && ((afresh && read.what === 'object') || !isAnswered(read, live)),
-    );
-    for (const read of reads) asked.add(readKey(read));
-    return reads;
-  };
-  const { catalog } = await untilAnswered(tenant, (live) => {
-    const catalog = catalogOf(live);
-    const reads = lacking(assigning, live);
-    if (reads.length > 0) return { catalog, reads };
-    const policies = assigning.flatMap(
-      ({ properties }) => catalog(properties.policyDefinitionId, properties.definitionVersion)?.policy ?? [],
-    );
-    return { catalog, reads: lacking([...new Set(policies)], live) };
-  });
-  return catalog;
-}
-
-/** Why a policy that the catalog lacks could not be read. Undefined if Azure says that there is none. */
-export function whyUnread({ outcomes }: Live, id: string): FailedRead | undefined {
-  const failure = [...outcomes].find(([key, { status }]) => status === 'failed' && key.endsWith(` ${idKey(id)}`))?.[1];
-  return failure?.status === 'failed' ? failure : undefined;
 }

@@ -1,16 +1,17 @@
-// The roles that an identity holds, against those that its assignment needs.
+// The roles that an assignment needs (`Needs`), and those that its identity holds (`Grants`).
 
-import { objectFrom } from '../azure/bodies.js';
-import { textAt } from '../azure/errors.js';
+import { textAt } from '../azure/index.js';
 import { AzureError, isGone } from '../azure/index.js';
-import { unlessRefused } from '../azure/errors.js';
+import { unlessRefused } from '../azure/index.js';
+import type { HeldGrant } from '../azure/index.js';
+import { getGrant, getRole, listGrantsInEffect } from '../azure/index.js';
 import type { Catalog } from '../model/catalog.js';
 import { groupBy, memoize } from '../model/collections.js';
 import type { GrantReach } from '../model/declared.js';
 import type { Desired, GrantNeed } from '../model/desired.js';
 import type { Diagnostic } from '../model/diagnostics.js';
 import { subjectOf } from '../model/diagnostics.js';
-import { COLLECTIONS, idKey, nameOf, roleDefinitionId, scopeOf } from '../model/ids.js';
+import { idKey, nameOf, scopeOf } from '../model/ids.js';
 import { getPath, isJsonArray, type Json } from '../model/json.js';
 import type { Assignment } from '../model/kinds/assignment.js';
 import type { Grant } from '../model/kinds/grant.js';
@@ -38,6 +39,19 @@ export interface AssignmentNeeds extends PolicyNeeds {
   /** How many of its policies' roles that key keeps from being granted. They are not among `grants`. */
   readonly withheld: number;
 }
+
+/** `gone`: the scope does not exist. `unread`: there is no telling. */
+export type RoleStatus =
+  | { readonly status: 'held'; readonly grant: HeldGrant }
+  | { readonly status: 'missing' | 'gone' }
+  | { readonly status: 'unread'; readonly failure: FailedRead };
+
+/** A role that an assignment's identity lacks. */
+export interface MissingRole extends Pick<GrantNeed, 'scope' | 'role' | 'neededBy'> {
+  readonly roleName: string;
+}
+
+const OWNER = knownRoleNamed('Owner');
 
 /** The roles that a live assignment needs to remediate: those of its members that act, and the project's extras. */
 export class Needs {
@@ -78,19 +92,6 @@ export class Needs {
   }
 }
 
-export type HeldGrant = Grant & {
-  /** Milliseconds since the epoch, or NaN where Azure does not say. */
-  readonly grantedAt: number;
-};
-
-/** `gone`: the scope does not exist. `unread`: there is no telling. */
-export type RoleStatus =
-  | { readonly status: 'held'; readonly grant: HeldGrant }
-  | { readonly status: 'missing' | 'gone' }
-  | { readonly status: 'unread'; readonly failure: FailedRead };
-
-const OWNER = knownRoleNamed('Owner');
-
 /** It remembers its answers: make another to read afresh. */
 export class Grants {
   readonly #session: ComplianceSession;
@@ -104,25 +105,12 @@ export class Grants {
 
   /** Anyone's grants that are in effect at a scope, inherited ones included. */
   at(scope: string): Promise<HeldGrant[]> {
-    const { azure, signal } = this.#session;
-    return memoize(this.#lists, idKey(scope), async () => {
-      const path = `${scope}/providers/Microsoft.Authorization/${COLLECTIONS.grant}`;
-      const query = { $filter: 'atScope()' };
-      return (await azure.list({ path, apiVersion: azure.cloud.apiVersions.grant, query, signal })).map(heldGrantFrom);
-    });
+    return memoize(this.#lists, idKey(scope), () => listGrantsInEffect(this.#session, scope));
   }
 
   /** Undefined if it is gone. */
   get(id: string): Promise<HeldGrant | undefined> {
-    const { azure, signal } = this.#session;
-    return memoize(this.#singles, idKey(id), async () => {
-      try {
-        return heldGrantFrom((await azure.send({ ...azure.routeOf(id), signal })).body);
-      } catch (error) {
-        if (isGone(error)) return undefined;
-        throw error;
-      }
-    });
+    return memoize(this.#singles, idKey(id), () => getGrant(this.#session, id));
   }
 
   /**
@@ -164,24 +152,11 @@ export class Grants {
   }
 
   #role(role: string, scope: string): Promise<Json | undefined> {
-    const { azure, signal } = this.#session;
-    return memoize(this.#roles, role, async () => {
-      const request = { path: scope + roleDefinitionId(role), apiVersion: azure.cloud.apiVersions.role, signal };
-      return getPath((await unlessRefused(azure.send(request)))?.body, 'properties');
-    });
+    return memoize(this.#roles, role, () => getRole(this.#session, role, scope));
   }
-}
-
-/** A role that an assignment's identity lacks. */
-export interface MissingRole extends Pick<GrantNeed, 'scope' | 'role' | 'neededBy'> {
-  readonly roleName: string;
 }
 
 export function uncheckedRoles(assignmentId: string, scope: string, reason: string): Diagnostic {
   const message = `Could not check the roles of "${nameOf(assignmentId)}" at ${scope}: ${reason}`;
   return { severity: 'warning', code: 'roles-unchecked', message, subject: subjectOf(assignmentId) };
-}
-
-function heldGrantFrom(body: Json | undefined): HeldGrant {
-  return { ...(objectFrom(body) as Grant), grantedAt: Date.parse(textAt(body, 'properties', 'createdOn') ?? '') };
 }

@@ -1,4 +1,4 @@
-// One test case, judged on the rule alone.
+// Rule tests: the definition that each case names, and the case judged on that rule alone.
 
 import { possibleEffects } from '../effective/binding.js';
 import { type AliasTable, createInventory, describeFinding, Rule, type Verdict } from '../language/policy/index.js';
@@ -11,6 +11,7 @@ import { type Diagnostic, type Position, positionOf } from '../model/diagnostics
 import { isBuiltIn, nameOf, objectId } from '../model/ids.js';
 import { getIgnoringCase, isJsonObject, type JsonObject, keyIgnoringCase, sameJson, sameText } from '../model/json.js';
 import type { Definition } from '../model/kinds/definition.js';
+import { isDefinition } from '../model/kinds/index.js';
 import { didYouMean, nearest } from '../model/nearest.js';
 import { definitionFaults } from '../validate/definition.js';
 import { about } from '../validate/fault.js';
@@ -73,6 +74,30 @@ export function runCase(testCase: DeclaredTestCase, definition: Definition, sett
   return { ...positionOf(origin), policy, name, passed, expected, actual, reasons, assumptions: verdict.assumptions };
 }
 
+/** The definition for each name that the cases use. What Azure would refuse in one of ours only warns. */
+export async function testedDefinitions(
+  project: DeclaredProject,
+  cases: readonly DeclaredTestCase[],
+  readBuiltIns: () => Promise<BuiltIns>,
+  diagnostics: Diagnostics,
+): Promise<Map<string, Definition>> {
+  const ours = groupBy(project.definitions, ({ name }) => name.toLowerCase());
+  const definitions = new Map<string, Definition>();
+  let builtIns: BuiltIns | undefined;
+  for (const [name, uses] of groupBy(cases, ({ policy }) => policy)) {
+    const [declared, namesake] = isBuiltIn(name) ? [] : (ours.get(nameOf(name).toLowerCase()) ?? []);
+    if (declared === undefined) builtIns ??= await readBuiltIns();
+    const definition = declared ? checked(declared, project, diagnostics) : builtIns && builtInNamed(name, builtIns);
+    const isAmbiguous = declared && namesake && !sameJson(declared.properties, namesake.properties);
+    if (definition && !isAmbiguous) definitions.set(name, definition);
+    else {
+      const fault = isAmbiguous ? ambiguity(name, [declared, namesake]) : absence(name, project);
+      for (const { origin } of uses) diagnostics.push({ severity: 'error', ...fault, ...positionOf(origin, 'policy') });
+    }
+  }
+  return definitions;
+}
+
 function outcomeOf({ state, effect, triggered }: Verdict): string {
   if (effect === 'disabled' || (triggered && effect !== undefined)) return effect;
   return state === 'unknown' || state === 'error' ? state : 'compliant';
@@ -125,30 +150,6 @@ function warnOfSetting(
   );
 }
 
-/** The definition for each name that the cases use. What Azure would refuse in one of ours only warns. */
-export async function testedDefinitions(
-  project: DeclaredProject,
-  cases: readonly DeclaredTestCase[],
-  readBuiltIns: () => Promise<BuiltIns>,
-  diagnostics: Diagnostics,
-): Promise<Map<string, Definition>> {
-  const ours = groupBy(project.definitions, ({ name }) => name.toLowerCase());
-  const definitions = new Map<string, Definition>();
-  let builtIns: BuiltIns | undefined;
-  for (const [name, uses] of groupBy(cases, ({ policy }) => policy)) {
-    const [declared, namesake] = isBuiltIn(name) ? [] : (ours.get(nameOf(name).toLowerCase()) ?? []);
-    if (declared === undefined) builtIns ??= await readBuiltIns();
-    const definition = declared ? checked(declared, project, diagnostics) : builtIns && builtInNamed(name, builtIns);
-    const isAmbiguous = declared && namesake && !sameJson(declared.properties, namesake.properties);
-    if (definition && !isAmbiguous) definitions.set(name, definition);
-    else {
-      const fault = isAmbiguous ? ambiguity(name, [declared, namesake]) : absence(name, project);
-      for (const { origin } of uses) diagnostics.push({ severity: 'error', ...fault, ...positionOf(origin, 'policy') });
-    }
-  }
-  return definitions;
-}
-
 function checked({ name, properties, origin }: DeclaredDefinition, project: DeclaredProject, diagnostics: Diagnostics) {
   const definition: Definition = {
     kind: 'definition',
@@ -167,7 +168,7 @@ function builtInNamed(name: string, builtIns: BuiltIns): Definition | undefined 
     ({ kind, displayName }) => kind === 'definition' && sameText(displayName, name),
   );
   const [newest] = builtIns.bodies('definition', titled?.name ?? nameOf(name));
-  return newest?.kind === 'definition' ? newest : undefined;
+  return isDefinition(newest) ? newest : undefined;
 }
 
 function ambiguity(name: string, declarations: readonly DeclaredDefinition[]) {

@@ -1,17 +1,30 @@
-import type { Azure, TenantReader } from '../azure/index.js';
-import type { Diagnostic } from '../model/diagnostics.js';
-import { idKey, scopeLevel, subscriptionOf } from '../model/ids.js';
+// What the commands of this folder work in: a session that reports, and what it may see and show.
 
-/** The tenant that a command works on, and the ways to tell its caller what happens. */
-export interface ComplianceSession {
-  readonly azure: Azure;
-  readonly tenant: TenantReader;
-  readonly signal: AbortSignal;
-  readonly root: string;
-  /** Whether a scope is at or below one that is neither read nor written. */
-  isExcluded(scope: string): boolean;
+import type { Session } from '../deploy/session.js';
+import type { DeclaredProject } from '../model/declared.js';
+import type { Desired } from '../model/desired.js';
+import type { Diagnostics } from '../model/diagnostic-list.js';
+import type { Diagnostic } from '../model/diagnostics.js';
+import type { EdictEvent } from '../model/events.js';
+import { idKey, scopeLevel, subscriptionOf } from '../model/ids.js';
+import type { Secrets } from '../model/secrets.js';
+
+/** A session, with the ways to tell its caller what happens. */
+export interface ComplianceSession extends Session {
   progress(message: string): void;
   report(diagnostic: Diagnostic): void;
+}
+
+export interface Listener {
+  readonly onEvent?: (event: EdictEvent) => void;
+}
+
+export function reportingTo(session: Session, diagnostics: Diagnostics, { onEvent }: Listener = {}): ComplianceSession {
+  return {
+    ...session,
+    progress: (message) => onEvent?.({ type: 'progress', message }),
+    report: (diagnostic) => diagnostics.push(diagnostic),
+  };
 }
 
 /** The enabled subscriptions under a management group, or else the one that the scope lies in. */
@@ -26,4 +39,20 @@ export function subscriptionsIn({ tenant, isExcluded }: ComplianceSession, scope
 
 export function subscriptionKeyOf(id: string): string {
   return idKey(subscriptionOf(id) ?? '');
+}
+
+/** The tenant may still hold an older value where the files put a sensitive one. Call it once all is read. */
+export function maskEarlierSecrets(
+  { tenant }: Session,
+  project: DeclaredProject,
+  secrets: Secrets | undefined,
+  desired?: Desired,
+): void {
+  const resolved = (desired?.objects ?? []).map(({ object, previously }) => ({
+    ...object,
+    name: object.id,
+    previously,
+  }));
+  const declared = [...project.definitions, ...project.sets, ...project.assignments, ...project.exemptions];
+  secrets?.addReplaced([...declared, ...resolved], tenant.live.objects.values());
 }

@@ -20,38 +20,21 @@ import type { Services } from './services.js';
 import type { Backend } from './state/backend.js';
 import { Throttle } from './throttle.js';
 
-/** What `fetch` throws when the other side closes the socket. */
-function connectionLost(): TypeError {
-  return new TypeError('fetch failed', { cause: Object.assign(new Error('socket hang up'), { code: 'ECONNRESET' }) });
-}
-
-function orUndefined<T>(read: () => T): T | undefined {
-  try {
-    return read();
-  } catch {
-    return undefined;
-  }
-}
-
-/** An encoded slash stays encoded, so it cannot start a segment. */
-function pathOf({ pathname }: URL): string {
-  const decode = (segment: string): string => orUndefined(() => decodeURIComponent(segment)) ?? segment;
-  const segments = pathname.split('/').filter((segment) => segment !== '');
-  return `/${segments.map((segment) => decode(segment).replaceAll('/', '%2F')).join('/')}`;
-}
-
-function responseOf({ status, body, headers }: Answer, request: Request, now: number): Response {
-  const clientId = request.headers.get('x-ms-client-request-id');
-  const allHeaders = {
-    ...headers,
-    date: new Date(now).toUTCString(),
-    'x-ms-request-id': randomUUID(),
-    'x-ms-correlation-request-id': randomUUID(),
-    ...(clientId && { 'x-ms-client-request-id': clientId }),
-    ...(body !== undefined && { 'content-type': 'application/json; charset=utf-8' }),
-  };
-  return new Response(body === undefined ? null : JSON.stringify(body), { status, headers: allHeaders });
-}
+const ROUTES = new Map<string, Route>(
+  [
+    OBJECT_ROUTES,
+    LIST_ROUTES,
+    VERSION_ROUTES,
+    REMEDIATION_ROUTES,
+    POLICY_STATE_ROUTES,
+    TREE_ROUTES,
+    RESOURCE_ROUTES,
+    PROVIDER_ROUTES,
+    LOCATION_ROUTES,
+    GRAPH_ROUTES,
+    ANY_TYPE_ROUTES,
+  ].flatMap((routes) => Object.entries(routes)),
+);
 
 /** What stands between the network and the routes: latency, tokens, throttling and the faults that tests ask for. */
 export class Gateway {
@@ -139,22 +122,6 @@ export class Gateway {
   }
 }
 
-const ROUTES = new Map<string, Route>(
-  [
-    OBJECT_ROUTES,
-    LIST_ROUTES,
-    VERSION_ROUTES,
-    REMEDIATION_ROUTES,
-    POLICY_STATE_ROUTES,
-    TREE_ROUTES,
-    RESOURCE_ROUTES,
-    PROVIDER_ROUTES,
-    LOCATION_ROUTES,
-    GRAPH_ROUTES,
-    ANY_TYPE_ROUTES,
-  ].flatMap((routes) => Object.entries(routes)),
-);
-
 export function route(method: string, call: Call): Answer {
   const version = queryOption(call, 'api-version');
   if (!version) refuse('MissingApiVersionParameter', 'The api-version query parameter is required for all requests.');
@@ -169,4 +136,37 @@ export function route(method: string, call: Call): Answer {
     ROUTES.get(`${method} ${type}${item}`) ?? (isPlain || method === 'GET' ? ROUTES.get(method + item) : undefined);
   if (handle === undefined) throw new Refusal(405, 'MethodNotAllowed', `The emulator has no ${method} for '${id}'.`);
   return handle(call);
+}
+
+/** What `fetch` throws when the other side closes the socket. */
+function connectionLost(): TypeError {
+  return new TypeError('fetch failed', { cause: Object.assign(new Error('socket hang up'), { code: 'ECONNRESET' }) });
+}
+
+function orUndefined<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+/** An encoded slash stays encoded, so it cannot start a segment. */
+function pathOf({ pathname }: URL): string {
+  const decode = (segment: string): string => orUndefined(() => decodeURIComponent(segment)) ?? segment;
+  const segments = pathname.split('/').filter((segment) => segment !== '');
+  return `/${segments.map((segment) => decode(segment).replaceAll('/', '%2F')).join('/')}`;
+}
+
+function responseOf({ status, body, headers }: Answer, request: Request, now: number): Response {
+  const clientId = request.headers.get('x-ms-client-request-id');
+  const allHeaders = {
+    ...headers,
+    date: new Date(now).toUTCString(),
+    'x-ms-request-id': randomUUID(),
+    'x-ms-correlation-request-id': randomUUID(),
+    ...(clientId && { 'x-ms-client-request-id': clientId }),
+    ...(body !== undefined && { 'content-type': 'application/json; charset=utf-8' }),
+  };
+  return new Response(body === undefined ? null : JSON.stringify(body), { status, headers: allHeaders });
 }

@@ -1,3 +1,5 @@
+// The types that the service reads each request into, and the reading.
+
 import { isJsonArray, isJsonObject, type Json, type JsonObject, keyIgnoringCase, sameText } from '../model/json.js';
 import { refuse } from './errors.js';
 
@@ -25,70 +27,6 @@ interface ShapeCursor {
   readonly lenient: boolean;
 }
 
-function invalid(detail: string, { path }: ShapeCursor): never {
-  const message = `The request content was invalid and could not be deserialized: '${detail}. Path '${path}'.'`;
-  return refuse('InvalidRequestContent', message);
-}
-
-function within(cursor: ShapeCursor, key: string | number): ShapeCursor {
-  return { ...cursor, path: cursor.path === '' ? String(key) : `${cursor.path}.${key}` };
-}
-
-function entriesOf(value: Json, cursor: ShapeCursor): [string, Json][] {
-  if (!isJsonObject(value)) invalid('Expected an object', cursor);
-  return Object.entries(value).filter((entry): entry is [string, Json] => entry[1] !== undefined);
-}
-
-function readTyped(value: Json, shape: Typed, cursor: ShapeCursor): JsonObject {
-  const entries = entriesOf(value, cursor).flatMap(([key, item]): [string, Json][] => {
-    const name = keyIgnoringCase(shape.members, key);
-    const member = name === undefined ? undefined : shape.members[name];
-    if (name === undefined || member === undefined) {
-      if (shape.open || cursor.lenient) return [[key, item]];
-      // Azure/azure-powershell#9012
-      invalid(`Could not find member '${key}' on object of type '${shape.typeName}'`, within(cursor, key));
-    }
-    if (member === 'ignored') return cursor.lenient ? [[name, item]] : [];
-    return item === null && member !== 'any' ? [] : [[name, read(item, member, within(cursor, name))]];
-  });
-  return Object.fromEntries(entries);
-}
-
-function readMap(value: Json, shape: Shape, cursor: ShapeCursor): JsonObject {
-  const entries = entriesOf(value, cursor);
-  // Assumed: names ignore case everywhere else, so two that differ only in case collide.
-  if (new Set(entries.map(([key]) => key.toLowerCase())).size < entries.length) {
-    invalid('An item with the same key has already been added', cursor);
-  }
-  return Object.fromEntries(entries.map(([key, item]) => [key, read(item, shape, within(cursor, key))]));
-}
-
-function read(value: Json, shape: Shape, cursor: ShapeCursor): Json {
-  if (shape === 'any' || shape === 'ignored') return value;
-  if (shape === 'object') return isJsonObject(value) ? value : invalid('Expected an object', cursor);
-  if (typeof shape === 'string') return typeof value === shape ? value : invalid(`Expected a ${shape}`, cursor);
-  if ('members' in shape) return readTyped(value, shape, cursor);
-  if ('mapOf' in shape) return readMap(value, shape.mapOf, cursor);
-  if ('listOf' in shape) {
-    if (!isJsonArray(value)) invalid('Expected an array', cursor);
-    return value.map((item, index) => read(item, shape.listOf, within(cursor, index)));
-  }
-  if (typeof value !== 'string') invalid('Expected a string', cursor);
-  const choice = shape.oneOf.find((candidate) => sameText(candidate, value));
-  if (choice === undefined && !shape.open && !cursor.lenient) {
-    invalid(`Error converting value "${value}": expected one of ${shape.oneOf.join(', ')}`, cursor);
-  }
-  return choice ?? value;
-}
-
-/** Reads a body as the service does: typed keys and fixed values take their canonical case, and nulls go. */
-export function readShape<T>(value: Json | undefined, shape: Shape, lenient = false): T {
-  const cursor = { path: '', lenient };
-  const body = read(value ?? null, shape, cursor);
-  if (isJsonObject(body) && body.properties === undefined) invalid("Required property 'properties' not found", cursor);
-  return body as T;
-}
-
 type Members = Readonly<Record<string, Shape>>;
 
 export const PARAMETER_TYPES = ['String', 'Array', 'Object', 'Boolean', 'Integer', 'Float', 'DateTime'];
@@ -103,12 +41,6 @@ const TEXTS = listOf('string');
 const DESCRIBED: Members = { ...strings('displayName', 'description'), metadata: 'object' };
 const VALUES: Shape = { mapOf: typed('PolicyParameter', { value: 'any' }) };
 const RESOLVED_VERSIONS = ignored('latestDefinitionVersion', 'effectiveDefinitionVersion');
-
-/** Assumed: the keys that a template gives a resource are ignored, like those that the service owns. */
-function resource(typeName: string, properties: Members, more: Members = {}): Shape {
-  const owned = ignored('id', 'name', 'type', 'systemData', 'etag', 'apiVersion', 'scope', 'dependsOn');
-  return typed(typeName, { properties: typed(`${typeName}Properties`, properties), ...owned, ...more });
-}
 
 const DECLARATION = typed('PolicyParameterDefinition', {
   type: { oneOf: PARAMETER_TYPES, open: true },
@@ -245,3 +177,73 @@ export const REMEDIATION = resource('Remediation', {
   parallelDeployments: 'number',
   failureThreshold: typed('FailureThreshold', { percentage: 'number' }),
 });
+
+/** Reads a body as the service does: typed keys and fixed values take their canonical case, and nulls go. */
+export function readShape<T>(value: Json | undefined, shape: Shape, lenient = false): T {
+  const cursor = { path: '', lenient };
+  const body = read(value ?? null, shape, cursor);
+  if (isJsonObject(body) && body.properties === undefined) invalid("Required property 'properties' not found", cursor);
+  return body as T;
+}
+
+function invalid(detail: string, { path }: ShapeCursor): never {
+  const message = `The request content was invalid and could not be deserialized: '${detail}. Path '${path}'.'`;
+  return refuse('InvalidRequestContent', message);
+}
+
+function within(cursor: ShapeCursor, key: string | number): ShapeCursor {
+  return { ...cursor, path: cursor.path === '' ? String(key) : `${cursor.path}.${key}` };
+}
+
+function entriesOf(value: Json, cursor: ShapeCursor): [string, Json][] {
+  if (!isJsonObject(value)) invalid('Expected an object', cursor);
+  return Object.entries(value).filter((entry): entry is [string, Json] => entry[1] !== undefined);
+}
+
+function readTyped(value: Json, shape: Typed, cursor: ShapeCursor): JsonObject {
+  const entries = entriesOf(value, cursor).flatMap(([key, item]): [string, Json][] => {
+    const name = keyIgnoringCase(shape.members, key);
+    const member = name === undefined ? undefined : shape.members[name];
+    if (name === undefined || member === undefined) {
+      if (shape.open || cursor.lenient) return [[key, item]];
+      // Azure/azure-powershell#9012
+      invalid(`Could not find member '${key}' on object of type '${shape.typeName}'`, within(cursor, key));
+    }
+    if (member === 'ignored') return cursor.lenient ? [[name, item]] : [];
+    return item === null && member !== 'any' ? [] : [[name, read(item, member, within(cursor, name))]];
+  });
+  return Object.fromEntries(entries);
+}
+
+function readMap(value: Json, shape: Shape, cursor: ShapeCursor): JsonObject {
+  const entries = entriesOf(value, cursor);
+  // Assumed: names ignore case everywhere else, so two that differ only in case collide.
+  if (new Set(entries.map(([key]) => key.toLowerCase())).size < entries.length) {
+    invalid('An item with the same key has already been added', cursor);
+  }
+  return Object.fromEntries(entries.map(([key, item]) => [key, read(item, shape, within(cursor, key))]));
+}
+
+function read(value: Json, shape: Shape, cursor: ShapeCursor): Json {
+  if (shape === 'any' || shape === 'ignored') return value;
+  if (shape === 'object') return isJsonObject(value) ? value : invalid('Expected an object', cursor);
+  if (typeof shape === 'string') return typeof value === shape ? value : invalid(`Expected a ${shape}`, cursor);
+  if ('members' in shape) return readTyped(value, shape, cursor);
+  if ('mapOf' in shape) return readMap(value, shape.mapOf, cursor);
+  if ('listOf' in shape) {
+    if (!isJsonArray(value)) invalid('Expected an array', cursor);
+    return value.map((item, index) => read(item, shape.listOf, within(cursor, index)));
+  }
+  if (typeof value !== 'string') invalid('Expected a string', cursor);
+  const choice = shape.oneOf.find((candidate) => sameText(candidate, value));
+  if (choice === undefined && !shape.open && !cursor.lenient) {
+    invalid(`Error converting value "${value}": expected one of ${shape.oneOf.join(', ')}`, cursor);
+  }
+  return choice ?? value;
+}
+
+/** Assumed: the keys that a template gives a resource are ignored, like those that the service owns. */
+function resource(typeName: string, properties: Members, more: Members = {}): Shape {
+  const owned = ignored('id', 'name', 'type', 'systemData', 'etag', 'apiVersion', 'scope', 'dependsOn');
+  return typed(typeName, { properties: typed(`${typeName}Properties`, properties), ...owned, ...more });
+}

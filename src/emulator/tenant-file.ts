@@ -1,3 +1,5 @@
+// The tenant file: its format, and its faults with their lines.
+
 import { readFile } from 'node:fs/promises';
 import { findNodeAtLocation, type ParseError, parse, parseTree, printParseErrorCode } from 'jsonc-parser';
 import * as z from 'zod';
@@ -6,8 +8,6 @@ import { idKey, isBuiltIn, nameOf, scopeLevel, subscriptionOf } from '../model/i
 import { isJsonObject, type Json, type JsonObject } from '../model/json.js';
 import { addressOf } from './address.js';
 import { EmulatorError, messageOf } from './errors.js';
-
-export const DEFAULT_TENANT_ID = '00000000-0000-4000-8000-000000000000';
 
 /** A tenant file. A parent is a management group's name or ID; without one, the parent is the tenant's root group. */
 export interface Tenant {
@@ -31,6 +31,8 @@ export interface Problem {
   readonly message: string;
 }
 
+export const DEFAULT_TENANT_ID = '00000000-0000-4000-8000-000000000000';
+
 const NODE = { id: z.string().min(1), displayName: z.string().nullish(), parent: z.string().min(1).nullish() };
 const STATE = z.enum(['Enabled', 'Warned', 'PastDue', 'Disabled', 'Deleted']);
 const TAGS = z.record(z.string(), z.string());
@@ -45,6 +47,50 @@ const TENANT = z.strictObject({
 });
 
 const nameKey = (id: string): string => nameOf(idKey(id));
+
+/** Where in its file each part of a tenant stands, for a tenant that was read from one. */
+const places = new WeakMap<object, (path: Problem['path']) => string>();
+
+const LENIENT = { allowTrailingComma: true };
+
+/** Throws one error for all that is wrong with a tenant, with a line for each fault. */
+export function rejectProblems(tenant: object, problems: readonly Problem[]): void {
+  const describe = ({ path, message }: Problem): string => {
+    const field = path.length > 0 ? `${path.join('.')}: ` : '';
+    return `${places.get(tenant)?.(path) ?? ''}${field}${message.replace(/\.$/, '')}.`;
+  };
+  if (problems.length > 0) throw invalid(problems.map(describe));
+}
+
+export function checkTenant(tenant: Tenant): void {
+  if (!places.has(tenant)) rejectProblems(tenant, problemsOf(tenant));
+}
+
+export async function readTenantFile(file: string): Promise<Tenant> {
+  const text = await readFile(file).then(decodeText, (error: unknown) => {
+    const message = `Cannot read the tenant file ${file}: ${messageOf(error)}`;
+    throw new EmulatorError('tenant-file-unreadable', message, 'Check the path of the tenant file.', error);
+  });
+  const content = parseJson(text, file);
+  if (!isJsonObject(content)) throw invalid([`${file}:1: A tenant file holds one object.`]);
+  let lineOf: ReturnType<typeof lineFinder> | undefined;
+  places.set(content, (path) => {
+    lineOf ??= lineFinder(text);
+    return `${file}:${lineOf(path)}: `;
+  });
+  rejectProblems(content, problemsOf(content));
+  return content as Tenant;
+}
+
+/** Gives the line of a path in the text, or of the nearest value around it. */
+export function lineFinder(text: string): (path: readonly (string | number)[]) => number {
+  const root = parseTree(text, [], LENIENT);
+  const find = (path: readonly (string | number)[]): number => {
+    const node = root && findNodeAtLocation(root, [...path]);
+    return node || path.length === 0 ? lineAt(text, node?.offset ?? 0) : find(path.slice(0, -1));
+  };
+  return find;
+}
 
 function* treeProblems(tenant: Tenant, parents: ReadonlyMap<string, string | undefined>): Generator<Problem> {
   for (const list of ['managementGroups', 'subscriptions'] as const) {
@@ -94,44 +140,10 @@ function problemsOf(content: unknown): Problem[] {
   return [...issues, ...treeProblems(tenant, parents), ...resourceProblems(tenant, parents)];
 }
 
-/** Where in its file each part of a tenant stands, for a tenant that was read from one. */
-const places = new WeakMap<object, (path: Problem['path']) => string>();
-
 function invalid(faults: readonly string[]): EmulatorError {
   const remedy = 'Correct the tenant file; docs/emulator.md describes its format.';
   return new EmulatorError('invalid-tenant-file', faults.join('\n'), remedy);
 }
-
-/** Throws one error for all that is wrong with a tenant, with a line for each fault. */
-export function rejectProblems(tenant: object, problems: readonly Problem[]): void {
-  const describe = ({ path, message }: Problem): string => {
-    const field = path.length > 0 ? `${path.join('.')}: ` : '';
-    return `${places.get(tenant)?.(path) ?? ''}${field}${message.replace(/\.$/, '')}.`;
-  };
-  if (problems.length > 0) throw invalid(problems.map(describe));
-}
-
-export function checkTenant(tenant: Tenant): void {
-  if (!places.has(tenant)) rejectProblems(tenant, problemsOf(tenant));
-}
-
-export async function readTenantFile(file: string): Promise<Tenant> {
-  const text = await readFile(file).then(decodeText, (error: unknown) => {
-    const message = `Cannot read the tenant file ${file}: ${messageOf(error)}`;
-    throw new EmulatorError('tenant-file-unreadable', message, 'Check the path of the tenant file.', error);
-  });
-  const content = parseJson(text, file);
-  if (!isJsonObject(content)) throw invalid([`${file}:1: A tenant file holds one object.`]);
-  let lineOf: ReturnType<typeof lineFinder> | undefined;
-  places.set(content, (path) => {
-    lineOf ??= lineFinder(text);
-    return `${file}:${lineOf(path)}: `;
-  });
-  rejectProblems(content, problemsOf(content));
-  return content as Tenant;
-}
-
-const LENIENT = { allowTrailingComma: true };
 
 function lineAt(text: string, offset: number): number {
   return text.slice(0, offset).split('\n').length;
@@ -145,14 +157,4 @@ function parseJson(text: string, file: string): Json {
   if (first === undefined) return value;
   const cause = printParseErrorCode(first.error).replace(/(?<=.)[A-Z]/g, ' $&');
   throw invalid([`${file}:${lineAt(text, first.offset)}: ${cause.toLowerCase()}.`]);
-}
-
-/** Gives the line of a path in the text, or of the nearest value around it. */
-export function lineFinder(text: string): (path: readonly (string | number)[]) => number {
-  const root = parseTree(text, [], LENIENT);
-  const find = (path: readonly (string | number)[]): number => {
-    const node = root && findNodeAtLocation(root, [...path]);
-    return node || path.length === 0 ? lineAt(text, node?.offset ?? 0) : find(path.slice(0, -1));
-  };
-  return find;
 }

@@ -1,3 +1,5 @@
+// The way into the state for every PUT, whether a client or a template sends it.
+
 import { scopeLevel, subscriptionOf } from '../model/ids.js';
 import { isJsonObject, type Json } from '../model/json.js';
 import { type Address, addressOf } from './address.js';
@@ -12,7 +14,6 @@ import { RESOURCE, readShape } from './shapes.js';
 import type { Backend } from './state/backend.js';
 import { storedId, storedResource } from './stored.js';
 
-// The way into the state for every PUT, whether a client or a template sends it.
 
 export interface Written {
   readonly body: Body;

@@ -9,12 +9,19 @@ import type { Diagnostic } from '../model/diagnostics.js';
 import { idKey, nameOf, objectId, sameId, scopeLevel, scopeOf } from '../model/ids.js';
 import type { Assignment } from '../model/kinds/assignment.js';
 import type { PolicyObject } from '../model/kinds/index.js';
+import { isAssignment } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
 import { roleName } from '../model/roles.js';
 import { EPAC_OWNER_KEY } from '../model/stamp.js';
 import { hasWildcard, idFitsPattern } from '../model/wildcard.js';
 import type { ExportedEnvironment } from './environment.js';
 import { ImpliedRoles } from './environment.js';
+
+interface Exclusions {
+  /** For the environment. */
+  readonly notScopes: readonly string[];
+  readonly objects: readonly PolicyObject[];
+}
 
 /** EPAC writes the first three itself, and the others unless a file gives them. */
 const MARKS = [EPAC_OWNER_KEY, 'epacMetadata', 'roles'];
@@ -40,9 +47,44 @@ export function convertedEnvironment(
   };
 }
 
+/** Resolving expands EPAC's patterns. This puts back those that mean the same here, so a later scope is excluded too. */
+function withPatternsRestored(
+  project: DeclaredProject,
+  objects: readonly PolicyObject[],
+  live: Live,
+  diagnostics: Diagnostics,
+): Exclusions {
+  const known = [...live.tree.nodes, ...live.resources.values()].map(({ id }) => id);
+  const restore = (names: readonly ScopeName[], assignments: readonly Assignment[]): string[] =>
+    names.flatMap(({ text, position }) => {
+      const matches = known.filter((scope) => idFitsPattern(text, scope));
+      const isSame = isNative(text) && assignments.every((assignment) => excludesAll(assignment, matches, live));
+      if (!isSame && isPattern(text)) diagnostics.push({ ...position, ...expanded(text) });
+      return isSame && (isPattern(text) || matches.length > 0) ? [text] : [];
+    });
+  const assignments = objects.filter(isAssignment);
+  const notScopes = restore(project.epac?.globalNotScopes ?? [], assignments);
+  const ownPatterns = new Map(
+    project.assignments.map(({ name, scope, notScopes }) => [
+      idKey(objectId('assignment', idKey(scope?.text ?? project.environment.root), name)),
+      notScopes.filter(({ text }) => isPattern(text)),
+    ]),
+  );
+  const withPatterns = (assignment: Assignment): Assignment => {
+    const own = restore(ownPatterns.get(idKey(assignment.id)) ?? [], [assignment]);
+    const isImplied = (scope: string): boolean => [...own, ...notScopes].some((text) => idFitsPattern(text, scope));
+    const literals = (assignment.properties.notScopes ?? []).filter((scope) => !isImplied(scope));
+    return { ...assignment, properties: { ...assignment.properties, notScopes: [...own, ...literals] } };
+  };
+  return {
+    notScopes,
+    objects: objects.map((object) => (isAssignment(object) ? withPatterns(object) : object)),
+  };
+}
+
 function withoutMarks(object: PolicyObject, signature: string | undefined): PolicyObject {
   const isMark = (key: string, value: unknown): boolean =>
-    (MARKS.includes(key) && (key !== 'roles' || object.kind === 'assignment')) ||
+    (MARKS.includes(key) && (key !== 'roles' || isAssignment(object))) ||
     (SIGNATURES.includes(key) && value === signature);
   const metadata = Object.entries(object.properties.metadata ?? {}).filter(([key, value]) => !isMark(key, value));
   return { ...object, properties: { ...object.properties, metadata: Object.fromEntries(metadata) } } as PolicyObject;
@@ -60,49 +102,6 @@ function askedRoles({ grants }: Desired, diagnostics: Diagnostics) {
   }
   const native = grants.filter(({ crossTenant }) => !crossTenant);
   return groupBy(native, ({ assignmentId }) => idKey(assignmentId));
-}
-
-// Resolving an EPAC repository expands its patterns. This puts back those that mean the same in a native project, so
-// that a scope made later is still excluded.
-
-export interface Exclusions {
-  /** For the environment. */
-  readonly notScopes: readonly string[];
-  readonly objects: readonly PolicyObject[];
-}
-
-export function withPatternsRestored(
-  project: DeclaredProject,
-  objects: readonly PolicyObject[],
-  live: Live,
-  diagnostics: Diagnostics,
-): Exclusions {
-  const known = [...live.tree.nodes, ...live.resources.values()].map(({ id }) => id);
-  const restore = (names: readonly ScopeName[], assignments: readonly Assignment[]): string[] =>
-    names.flatMap(({ text, position }) => {
-      const matches = known.filter((scope) => idFitsPattern(text, scope));
-      const isSame = isNative(text) && assignments.every((assignment) => excludesAll(assignment, matches, live));
-      if (!isSame && isPattern(text)) diagnostics.push({ ...position, ...expanded(text) });
-      return isSame && (isPattern(text) || matches.length > 0) ? [text] : [];
-    });
-  const assignments = objects.filter((object) => object.kind === 'assignment');
-  const notScopes = restore(project.epac?.globalNotScopes ?? [], assignments);
-  const ownPatterns = new Map(
-    project.assignments.map(({ name, scope, notScopes }) => [
-      idKey(objectId('assignment', idKey(scope?.text ?? project.environment.root), name)),
-      notScopes.filter(({ text }) => isPattern(text)),
-    ]),
-  );
-  const withPatterns = (assignment: Assignment): Assignment => {
-    const own = restore(ownPatterns.get(idKey(assignment.id)) ?? [], [assignment]);
-    const isImplied = (scope: string): boolean => [...own, ...notScopes].some((text) => idFitsPattern(text, scope));
-    const literals = (assignment.properties.notScopes ?? []).filter((scope) => !isImplied(scope));
-    return { ...assignment, properties: { ...assignment.properties, notScopes: [...own, ...literals] } };
-  };
-  return {
-    notScopes,
-    objects: objects.map((object) => (object.kind === 'assignment' ? withPatterns(object) : object)),
-  };
 }
 
 function isPattern(text: string): boolean {

@@ -123,30 +123,6 @@ export function withoutBlanks(entry: JsonObject): JsonObject {
   return Object.fromEntries(Object.entries(entry).filter(([, value]) => !isBlank(value)));
 }
 
-function isBlank(value: Json | undefined): boolean {
-  return (value ?? '') === '' || (typeof value === 'object' && Object.keys(value as object).length === 0);
-}
-
-function described(object: PolicyObject): JsonObject {
-  const { displayName, description } = object.properties;
-  const isAdded = (key: string, value: Json | undefined): boolean =>
-    sameText(key, EPAC_OWNER_KEY) || (isAssignment(object) && key === 'parameterScopes' && isBlank(value));
-  const metadata = mapMembers(authoredMetadata(object), (value, key) => (isAdded(key, value) ? undefined : value));
-  return { displayName, description, metadata };
-}
-
-function carried({ kind, properties }: PolicyObject): JsonObject {
-  return Object.fromEntries(passedThrough(kind).map(([name]) => [name, (properties as JsonObject)[name]]));
-}
-
-function bare(values: ParameterValues = {}): JsonObject {
-  return Object.fromEntries(Object.entries(values).map(([name, { value }]) => [name, value]));
-}
-
-function unless(implied: string | undefined, value: string | undefined): string | undefined {
-  return sameText(implied, value) ? undefined : value;
-}
-
 /** Gives each reference its shortest spelling that cannot be taken for something else. */
 export class Naming {
   readonly exported: ExportedEnvironment;
@@ -205,4 +181,28 @@ export class Naming {
     if (caption) this.#captions.set(text, caption);
     return text;
   }
+}
+
+function isBlank(value: Json | undefined): boolean {
+  return (value ?? '') === '' || (typeof value === 'object' && Object.keys(value as object).length === 0);
+}
+
+function described(object: PolicyObject): JsonObject {
+  const { displayName, description } = object.properties;
+  const isAdded = (key: string, value: Json | undefined): boolean =>
+    sameText(key, EPAC_OWNER_KEY) || (isAssignment(object) && key === 'parameterScopes' && isBlank(value));
+  const metadata = mapMembers(authoredMetadata(object), (value, key) => (isAdded(key, value) ? undefined : value));
+  return { displayName, description, metadata };
+}
+
+function carried({ kind, properties }: PolicyObject): JsonObject {
+  return Object.fromEntries(passedThrough(kind).map(([name]) => [name, (properties as JsonObject)[name]]));
+}
+
+function bare(values: ParameterValues = {}): JsonObject {
+  return Object.fromEntries(Object.entries(values).map(([name, { value }]) => [name, value]));
+}
+
+function unless(implied: string | undefined, value: string | undefined): string | undefined {
+  return sameText(implied, value) ? undefined : value;
 }

@@ -1,11 +1,12 @@
-// Tells the roles that a native project works out for itself from those that its files must list.
+// One environment of a new project, and the roles that its files must list because its policies do not imply them.
 
 import { createCatalog } from '../model/catalog.js';
 import { compareText, uniqueBy } from '../model/collections.js';
 import type { Cloud } from '../model/declared.js';
 import { idKey, scopeOf } from '../model/ids.js';
 import type { Assignment } from '../model/kinds/assignment.js';
-import type { PolicyObject } from '../model/kinds/index.js';
+import type { Counts, PolicyObject } from '../model/kinds/index.js';
+import { isAssignment } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
 import type { ScopeTree } from '../model/scope-tree.js';
 import { RoleNeeds, rolesAtTargets } from '../resolve/role-needs.js';
@@ -58,7 +59,7 @@ export class ImpliedRoles {
       createCatalog((key) => own.get(key) ?? live.objects.get(key), live.builtIns),
       false,
     );
-    this.#assignments = objects.filter((object) => object.kind === 'assignment');
+    this.#assignments = objects.filter(isAssignment);
   }
 
   of(assignment: Assignment): RoleAtScope[] {
@@ -90,4 +91,14 @@ export class ImpliedRoles {
       }),
     );
   }
+}
+
+export function countsOf({ objects }: ExportedEnvironment): Counts {
+  const count = (kind: string): number => objects.filter((object) => object.kind === kind).length;
+  return {
+    definitions: count('definition'),
+    sets: count('set'),
+    assignments: count('assignment'),
+    exemptions: count('exemption'),
+  };
 }

@@ -1,4 +1,4 @@
-// Sorts live objects into those that a project can take over unchanged, and those that it cannot.
+// Which live objects a project can take over unchanged, and the environment that holds them.
 
 import { compareText, groupBy } from '../model/collections.js';
 import { defenderPurposeOf } from '../model/defender.js';
@@ -10,19 +10,27 @@ import { isJsonArray, isJsonObject, type Json } from '../model/json.js';
 import { hasIdentity, principalOf, userIdentityOf } from '../model/kinds/assignment.js';
 import { isExpired } from '../model/kinds/exemption.js';
 import type { PolicyObject } from '../model/kinds/index.js';
-import { referencesOf } from '../model/kinds/index.js';
+import { isAssignment, isDefinition, isExemption, referencesOf } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
 import { catalogOf } from '../model/live.js';
-import { claimantOf, type Owner, stampOf } from '../model/stamp.js';
+import type { Ownership } from '../model/stamp.js';
+import { bearsOurMark, claimantOf, type Owner, stampOf } from '../model/stamp.js';
 import { startOf } from '../project/documents/located.js';
 import { withoutTemplateEscaping } from '../project/entries/policies.js';
 import { validate } from '../validate/index.js';
 import type { ExportedEnvironment } from './environment.js';
 import { ImpliedRoles } from './environment.js';
+import { exists, requireEmptyFolder } from './files.js';
 
 export interface Choice {
   readonly taken: readonly PolicyObject[];
   readonly leftOut: readonly LeftOut[];
+}
+
+/** A live object that the new project does not hold. It stays in Azure as it is. */
+export interface LeftOut {
+  readonly id: string;
+  readonly reason: string;
 }
 
 /** Adopting an object writes it again, so one that Azure holds but would now refuse is left where it is. */
@@ -33,10 +41,10 @@ export function chooseObjects(found: readonly PolicyObject[], owner: Owner, live
   const errors = validate(desiredOf({ ...owner, adoptFrom: [] }, entries), live).filter(
     ({ severity }) => severity === 'error',
   );
-  const faults = groupBy(errors, ({ file }) => file);
+  const errorsByObject = groupBy(errors, ({ file }) => file);
   const verdicts = candidates.map((object) => {
-    const [fault] = faults.get(object.id) ?? [];
-    const refusal = fault && `Azure would refuse it as it stands. ${fault.message}`;
+    const [error] = errorsByObject.get(object.id) ?? [];
+    const refusal = error && `Azure would refuse it as it stands. ${error.message}`;
     return { object, reason: reasonToLeaveOut(object, live, now) ?? misreading(object) ?? refusal };
   });
   return {
@@ -44,59 +52,6 @@ export function chooseObjects(found: readonly PolicyObject[], owner: Owner, live
     leftOut: verdicts.flatMap(({ object: { id }, reason }) => (reason === undefined ? [] : [{ id, reason }])),
   };
 }
-
-function misreading({ kind, properties }: PolicyObject): string | undefined {
-  if (kind !== 'definition' || withoutTemplateEscaping(startOf('').holding(properties)).value === properties)
-    return undefined;
-  return 'All of its expressions begin with [[, which in a file would be read as the escaping of a template.';
-}
-
-function refuseUnfinished(objects: readonly PolicyObject[]): void {
-  const unfinished = objects.find((object) => stampOf(object)?.twinOf !== undefined || stampOf(object)?.staged);
-  if (unfinished === undefined) return;
-  const message = `${unfinished.id} is part of a run of ${claimantOf(unfinished)} that has not finished.`;
-  throw new EdictError('unfinished-run', message, { remedy: 'Run `edict apply` in that project, then import.' });
-}
-
-// Which live objects an import takes.
-
-/** A live object that the new project does not hold. It stays in Azure as it is. */
-export interface LeftOut {
-  readonly id: string;
-  readonly reason: string;
-}
-
-/** Undefined for an object that a project can hold. */
-export function reasonToLeaveOut(object: PolicyObject, live: Live, now: number): string | undefined {
-  const subscription = subscriptionOf(scopeOf(object.id));
-  if (subscription && live.tree.node(subscription)?.disabled) return 'Its subscription is disabled.';
-  if (holdsRoundedNumber(object.properties)) return 'It holds a number too large to be written back exactly.';
-  const catalog = catalogOf(live);
-  const missing = referencesOf(object).find((id) => !live.objects.has(idKey(id)) && !catalog(id));
-  if (object.kind === 'assignment' && defenderPurposeOf(object)) return 'Microsoft Defender for Cloud manages it.';
-  if (missing !== undefined) return `It refers to ${missing}, which is gone or may not be read.`;
-  if (object.kind === 'exemption') return isExpired(object, now) ? 'It has expired.' : undefined;
-  if (object.kind !== 'assignment') return undefined;
-  if (/^system/i.test(object.properties.assignmentType ?? '')) return 'It is a system assignment.';
-  const identity = userIdentityOf(object);
-  return identity && !live.resources.has(idKey(identity))
-    ? `Its identity ${identity} is gone or may not be read.`
-    : undefined;
-}
-
-/** Azure keeps an exclusion whose scope has since moved away or been deleted, but would not take it again. */
-export function withoutStaleExclusions(object: PolicyObject, { tree }: Live): PolicyObject {
-  if (object.kind !== 'assignment') return object;
-  const notScopes = object.properties.notScopes?.filter((scope) => tree.contains(scopeOf(object.id), scope));
-  return { ...object, properties: { ...object.properties, notScopes } };
-}
-
-function holdsRoundedNumber(value: Json | undefined): boolean {
-  if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER;
-  return (isJsonArray(value) || isJsonObject(value)) && Object.values(value).some(holdsRoundedNumber);
-}
-
-// A live tenant's objects, as a native project would hold them.
 
 export function importedEnvironment(
   found: Pick<ExportedEnvironment, 'name' | 'root' | 'cloud' | 'objects' | 'live'>,
@@ -109,6 +64,69 @@ export function importedEnvironment(
     adoptFrom: formerOwners(objects, diagnostics),
     extras: heldExtras(objects, live, root),
   };
+}
+
+/** The new project would take whatever bears its stamp for its own, and delete what it does not hold. */
+export function refuseOwnerInUse(
+  ownership: Ownership,
+  all: readonly PolicyObject[],
+  taken: readonly PolicyObject[],
+): void {
+  const keys = new Set(taken.map(({ id }) => idKey(id)));
+  const other = all.find((object) => bearsOurMark(object, ownership) && !keys.has(idKey(object.id)));
+  if (other === undefined) return;
+  const message = `The owner "${ownership.owner}" is in use: ${other.id} bears it, and is not among what is imported.`;
+  throw new EdictError('owner-in-use', message, { remedy: 'Give another --owner, or leave it out.' });
+}
+
+export async function requireRoom(directory: string, snapshot: string | undefined): Promise<void> {
+  await requireEmptyFolder(directory);
+  if (snapshot === undefined || !(await exists(snapshot))) return;
+  throw new EdictError('file-exists', `${snapshot} exists.`, { remedy: 'Remove it, or name another file.' });
+}
+
+function misreading(object: PolicyObject): string | undefined {
+  const { properties } = object;
+  if (!isDefinition(object) || withoutTemplateEscaping(startOf('').holding(properties)).value === properties)
+    return undefined;
+  return 'All of its expressions begin with [[, which in a file would be read as the escaping of a template.';
+}
+
+function refuseUnfinished(objects: readonly PolicyObject[]): void {
+  const unfinished = objects.find((object) => stampOf(object)?.twinOf !== undefined || stampOf(object)?.staged);
+  if (unfinished === undefined) return;
+  const message = `${unfinished.id} is part of a run of ${claimantOf(unfinished)} that has not finished.`;
+  throw new EdictError('unfinished-run', message, { remedy: 'Run `edict apply` in that project, then import.' });
+}
+
+/** Undefined for an object that a project can hold. */
+function reasonToLeaveOut(object: PolicyObject, live: Live, now: number): string | undefined {
+  const subscription = subscriptionOf(scopeOf(object.id));
+  if (subscription && live.tree.node(subscription)?.disabled) return 'Its subscription is disabled.';
+  if (holdsRoundedNumber(object.properties)) return 'It holds a number too large to be written back exactly.';
+  const catalog = catalogOf(live);
+  const missing = referencesOf(object).find((id) => !live.objects.has(idKey(id)) && !catalog(id));
+  if (isAssignment(object) && defenderPurposeOf(object)) return 'Microsoft Defender for Cloud manages it.';
+  if (missing !== undefined) return `It refers to ${missing}, which is gone or may not be read.`;
+  if (isExemption(object)) return isExpired(object, now) ? 'It has expired.' : undefined;
+  if (!isAssignment(object)) return undefined;
+  if (/^system/i.test(object.properties.assignmentType ?? '')) return 'It is a system assignment.';
+  const identity = userIdentityOf(object);
+  return identity && !live.resources.has(idKey(identity))
+    ? `Its identity ${identity} is gone or may not be read.`
+    : undefined;
+}
+
+/** Azure keeps an exclusion whose scope has since moved away or been deleted, but would not take it again. */
+function withoutStaleExclusions(object: PolicyObject, { tree }: Live): PolicyObject {
+  if (!isAssignment(object)) return object;
+  const notScopes = object.properties.notScopes?.filter((scope) => tree.contains(scopeOf(object.id), scope));
+  return { ...object, properties: { ...object.properties, notScopes } };
+}
+
+function holdsRoundedNumber(value: Json | undefined): boolean {
+  if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  return (isJsonArray(value) || isJsonObject(value)) && Object.values(value).some(holdsRoundedNumber);
 }
 
 function formerOwners(objects: readonly PolicyObject[], diagnostics: Diagnostics): string[] {
@@ -132,8 +150,8 @@ function heldExtras(objects: readonly PolicyObject[], live: Live, root: string):
   );
 }
 
-export function commonestLocation(objects: readonly PolicyObject[]): string | undefined {
-  const locations = objects.flatMap((each) => (each.kind === 'assignment' && hasIdentity(each) && each.location) || []);
+function commonestLocation(objects: readonly PolicyObject[]): string | undefined {
+  const locations = objects.flatMap((each) => (isAssignment(each) && hasIdentity(each) && each.location) || []);
   const ranked = [...groupBy(locations, (location) => location)].sort(
     ([a, ofA], [b, ofB]) => ofB.length - ofA.length || compareText(a, b),
   );

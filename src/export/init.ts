@@ -1,16 +1,51 @@
+// What `init` writes: the sample project, and a pipeline that deploys it.
+
 import { readFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { pathBetween } from '../disk/paths.js';
+import type { Diagnostics } from '../model/diagnostic-list.js';
 import type { Diagnostic } from '../model/diagnostics.js';
+import { EdictError } from '../model/diagnostics.js';
 import { readProject } from '../project/index.js';
+import type { FileSet } from './files.js';
 import { exists } from './files.js';
-import { packageSpecifier, shippedFile } from './tooling.js';
+import { newOwner } from './names.js';
+import {
+  EDITOR_SETTINGS,
+  GIT_IGNORE,
+  packageSpecifier,
+  shippedFile,
+  shippedFolder,
+  toolingFiles,
+  withSchemaLines,
+} from './tooling.js';
+
+export type PipelineService = keyof typeof PIPELINE_FILES;
 
 export const USUAL_ENVIRONMENT = 'prod';
 
-export async function holdsProject(directory: string): Promise<boolean> {
-  const { diagnostics } = await readProject({ directory });
-  return !diagnostics.some(({ code }) => code === 'no-project');
+/** Where one of these exists already, the project works without ours. */
+const DISPENSABLE: Readonly<Record<string, string>> = {
+  [GIT_IGNORE]: 'Add a line with .edict/ to it.',
+  [EDITOR_SETTINGS]: 'To have JSON files checked as you type, list the files of .schemas/ under "json.schemas" in it.',
+};
+
+/** Where each service looks for a pipeline, from the top of the repository. */
+const PIPELINE_FILES = { github: '.github/workflows/edict.yml', 'azure-pipelines': 'azure-pipelines.yml' };
+
+/** The sample project, the pipeline, or both. A file that exists is left out, with a note or an error. */
+export async function filesToInit(
+  { directory, environment, ci }: { directory: string; environment: string; ci?: PipelineService },
+  diagnostics: Diagnostics,
+): Promise<FileSet> {
+  const isProject = await holdsProject(directory);
+  if (isProject && ci === undefined) {
+    const remedy = 'Name another folder, or pass --ci to add a pipeline to this one.';
+    throw new EdictError('project-exists', `${directory} already holds a project.`, { remedy });
+  }
+  const wanted = new Map(isProject ? [] : await sampleProject(newOwner(basename(directory))));
+  if (ci) wanted.set(...(await pipelineFile(ci, directory, environment)));
+  return withoutExisting(wanted, directory, diagnostics);
 }
 
 /** The project's only environment if that is in Azure, and otherwise the usual one. */
@@ -27,13 +62,36 @@ export async function noteIfMissing(directory: string, environment: string): Pro
   return [{ severity: 'note', code, message, remedy: 'Add it under "environments" in edict.yaml.' }];
 }
 
-/** Where each service looks for a pipeline, from the top of the repository. */
-const PIPELINE_FILES = { github: '.github/workflows/edict.yml', 'azure-pipelines': 'azure-pipelines.yml' };
+async function sampleProject(owner: string): Promise<FileSet> {
+  const sample = new Map(await shippedFolder('sample'));
+  sample.set('edict.yaml', sample.get('edict.yaml')?.replace(/^owner: .*$/m, () => `owner: ${owner}`) ?? '');
+  return new Map([...withSchemaLines(sample), ...(await toolingFiles())]);
+}
 
-export type PipelineService = keyof typeof PIPELINE_FILES;
+async function withoutExisting(files: FileSet, directory: string, diagnostics: Diagnostics): Promise<FileSet> {
+  const absent = new Map(files);
+  for (const file of files.keys()) {
+    if (!(await exists(join(directory, file)))) continue;
+    absent.delete(file);
+    const { [file]: remedy } = DISPENSABLE;
+    diagnostics.push({
+      severity: remedy ? 'note' : 'error',
+      code: 'file-exists',
+      file,
+      message: `${file} exists, and is never overwritten.`,
+      remedy: remedy ?? 'Move it away, or name another folder.',
+    });
+  }
+  return absent;
+}
+
+async function holdsProject(directory: string): Promise<boolean> {
+  const { diagnostics } = await readProject({ directory });
+  return !diagnostics.some(({ code }) => code === 'no-project');
+}
 
 /** The path, which starts at the project's folder, and the text of a pipeline for one of its environments. */
-export async function pipelineFile(
+async function pipelineFile(
   service: PipelineService,
   directory: string,
   environment: string,

@@ -1,4 +1,4 @@
-// The settings that a tenant does not state.
+// Names for files, folders and owners that are legal everywhere.
 
 import { randomBytes } from 'node:crypto';
 import { nameOf } from '../model/ids.js';
@@ -7,6 +7,8 @@ import type { PolicyObject } from '../model/kinds/index.js';
 const MAX_NAME_BYTES = 64;
 /** Devices on Windows, and the name that marks a published policy's folder. */
 const RESERVED = /^(con|prn|aux|nul|com\d|lpt\d|azurepolicy(set)?)$/i;
+
+const MAX_OWNER_STEM = 64;
 
 /** Hands out names of files and folders that are legal everywhere, and distinct even where case is ignored. */
 export class FileNames {
@@ -47,8 +49,6 @@ export function isGenerated(name: string): boolean {
 export function titleOf({ id, properties }: PolicyObject): string {
   return (isGenerated(nameOf(id)) && properties.displayName) || nameOf(id);
 }
-
-const MAX_OWNER_STEM = 64;
 
 /** Two projects with one owner would delete each other's objects, and the other may not have been deployed yet. */
 export function newOwner(name: string): string {

@@ -1,8 +1,10 @@
 // Lays out a native project, for import and convert alike.
+
 import { compareText, groupBy, memoize, uniqueBy } from '../model/collections.js';
 import { idKey, isGuid, nameOf, type PolicyKind, scopeLevel, scopeOf } from '../model/ids.js';
 import { getIgnoringCase, type Json, type JsonObject, stableJson } from '../model/json.js';
 import type { Policy, PolicyObject } from '../model/kinds/index.js';
+import { isDefinition } from '../model/kinds/index.js';
 import {
   assignmentEntry,
   definitionEntry,
@@ -18,8 +20,8 @@ import { mergedEntry } from './merging.js';
 import { caseless, FileNames, slug, titleOf } from './names.js';
 import { toYaml } from './yaml.js';
 
-export function projectFiles(owner: string, exports: readonly ExportedEnvironment[]): FileSet {
-  const layout = new Layout(exports);
+export function projectFiles(owner: string, environments: readonly ExportedEnvironment[]): FileSet {
+  const layout = new Layout(environments);
   layout.addPolicies('definition');
   layout.addPolicies('set');
   layout.addAssignments();
@@ -37,9 +39,9 @@ class Layout {
   readonly #folders = new Map<string, string>();
   readonly #storeAt = new Map<string, string>();
 
-  constructor(exports: readonly ExportedEnvironment[]) {
-    this.#namings = exports.map((exported) => new Naming(exported, this.#captions));
-    this.#environments = exports.map(({ name }) => name);
+  constructor(environments: readonly ExportedEnvironment[]) {
+    this.#namings = environments.map((exported) => new Naming(exported, this.#captions));
+    this.#environments = environments.map(({ name }) => name);
   }
 
   /** Every environment has the same definitions and sets. */
@@ -49,7 +51,7 @@ class Layout {
     );
     for (const { object, naming } of policies) {
       const path = (ending: string) => this.#names.claim(this.#folderOf(object, naming), titleOf(object), ending);
-      if (object.kind === 'definition') this.files.set(path('.json'), toJson(definitionEntry(object)));
+      if (isDefinition(object)) this.files.set(path('.json'), toJson(definitionEntry(object)));
       else this.files.set(path('.yaml'), toYaml(setEntry(object, naming), this.#captions));
     }
   }
@@ -109,13 +111,14 @@ class Layout {
   }
 
   /** What is stored at the root is sorted by category, and the rest by scope. */
-  #folderOf({ kind, id, properties }: Policy, naming: Naming): string {
+  #folderOf(policy: Policy, naming: Naming): string {
+    const { kind, id, properties } = policy;
     const [top, scope] = [`${kind}s`, scopeOf(id)];
     const folder = (key: string, title: string): string =>
       memoize(this.#folders, `${top} ${key}`, () => this.#names.claim(top, title));
     if (naming.isRoot(scope)) {
       const category = getIgnoringCase(properties.metadata, 'category');
-      const isSorted = kind === 'definition' && typeof category === 'string' && category.trim() !== '';
+      const isSorted = isDefinition(policy) && typeof category === 'string' && category.trim() !== '';
       return isSorted ? folder(caseless(slug(category)), category) : top;
     }
     const displayName = naming.exported.live.tree.node(scope)?.displayName;

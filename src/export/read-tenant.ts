@@ -6,6 +6,7 @@ import type { Diagnostics } from '../model/diagnostic-list.js';
 import { isBuiltIn, nameOf, POLICY_KINDS, scopeOf } from '../model/ids.js';
 import { principalOf, userIdentityOf } from '../model/kinds/assignment.js';
 import type { PolicyObject } from '../model/kinds/index.js';
+import { isAssignment } from '../model/kinds/index.js';
 import { type FailedRead, isAnswered, isDenied, type Live, type Read, readKey, referenceReads } from '../model/live.js';
 import { ImpliedRoles } from './environment.js';
 import { readsForSnapshot } from './snapshot.js';
@@ -42,7 +43,7 @@ async function readPolicyObjects(source: ImportSource): Promise<Live> {
   await readOrFail(source, lists);
   // No right above the root is needed, but what can be seen there decides which names are free to use.
   const above = tree.nodes.filter(({ id }) => !tree.contains(root, id));
-  const read = (reads: readonly Read[]) => readOrFail(source, reads, isDenied);
+  const read = (reads: readonly Read[]): Promise<Live> => readOrFail(source, reads, isDenied);
   await read(above.flatMap(({ id }) => POLICY_KINDS.map((kind) => ({ what: 'list', kind, id }) as const)));
   const lacking = (live: Live) => {
     const dependencies = [...live.objects.values()].flatMap((object) => dependenciesOf(object, live));
@@ -54,7 +55,7 @@ async function readPolicyObjects(source: ImportSource): Promise<Live> {
 /** Resource Graph finds grants anywhere but lags, so the scopes where they are expected are listed as well. */
 function readGrants(source: ImportSource, objects: readonly PolicyObject[]): Promise<Live> {
   const { tenant, root } = source;
-  const holders = objects.filter((object) => object.kind === 'assignment').filter((each) => principalOf(each));
+  const holders = objects.filter(isAssignment).filter((each) => principalOf(each));
   const scopes = [...new ImpliedRoles(objects, tenant.live, root).scopes, ...holders.map(({ id }) => scopeOf(id))];
   const reads: Read[] = [
     ...scopes.map((id) => ({ what: 'grantsAt', id }) as const),
@@ -87,7 +88,7 @@ async function readOrFail(
 
 /** Those of an assignment include its identity, and the members of a built-in set once that has been read. */
 function dependenciesOf(object: PolicyObject, live: Live): Read[] {
-  if (object.kind !== 'assignment') return referenceReads(object);
+  if (!isAssignment(object)) return referenceReads(object);
   const { policyDefinitionId } = object.properties;
   const sets = isBuiltIn(policyDefinitionId) ? live.builtIns.bodies('set', nameOf(policyDefinitionId)) : [];
   const identity = userIdentityOf(object);

@@ -1,10 +1,12 @@
 // A tenant as the emulator's file has it.
+
 import { uniqueBy } from '../model/collections.js';
 import { idKey, nameOf, resourceGroupOf, roleDefinitionId, scopeLevel, scopeOf, subscriptionOf } from '../model/ids.js';
 import type { JsonObject } from '../model/json.js';
 import { principalOf } from '../model/kinds/assignment.js';
 import type { Grant } from '../model/kinds/grant.js';
 import type { PolicyObject } from '../model/kinds/index.js';
+import { isAssignment } from '../model/kinds/index.js';
 import { type Live, type Read, readKey } from '../model/live.js';
 import type { ScopeNode } from '../model/scope-tree.js';
 
@@ -18,7 +20,7 @@ export function readsForSnapshot(live: Live, root: string, targets: readonly str
 /** A target counts as existing unless Azure has said that it does not, as it does in a plan. */
 export function snapshotOf(live: Live, targets: readonly string[]): JsonObject {
   const objects = [...live.objects.values()];
-  const principals = new Set(objects.map((object) => object.kind === 'assignment' && principalOf(object)));
+  const principals = new Set(objects.map((object) => isAssignment(object) && principalOf(object)));
   const grants = [...live.grants.values()].filter(({ scope, principalId }) => scope && principals.has(principalId));
   const present = targets.filter((id) => live.outcomes.get(readKey({ what: 'resource', id }))?.status !== 'absent');
   const scopes = [...objects.map(({ id }) => scopeOf(id)), ...grants.map(({ scope }) => scope), ...present];

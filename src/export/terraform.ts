@@ -1,4 +1,4 @@
-// Which objects an import takes from Terraform, and what Terraform must then forget.
+// Which objects an import takes from the output of `terraform show -json`, and what Terraform must then forget.
 
 import { readFile } from 'node:fs/promises';
 import { decodeText } from '../disk/decoding.js';
@@ -9,11 +9,38 @@ import { idKey, parseObjectId, scopeOf } from '../model/ids.js';
 import { getPath, isJsonArray, isJsonObject, type Json } from '../model/json.js';
 import { principalOf } from '../model/kinds/assignment.js';
 import type { PolicyObject } from '../model/kinds/index.js';
+import { isAssignment } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
 import type { FileSet } from './files.js';
 import type { LeftOut } from './import.js';
 
+/** One instance of a resource that Terraform manages. */
+export interface StateResource {
+  readonly address: string;
+  /** Its ID in Azure. Empty if it owns nothing there. */
+  readonly id: string;
+  /** The assignment that it remediates, if it is a remediation. */
+  readonly remediates?: string;
+}
+
+export interface Removals {
+  readonly text: string;
+  /** How many instances no `removed` block can name, because their block or module also holds something that stays. */
+  readonly byCommand: number;
+}
+
 const REMOVALS_FILE = 'removed.tf';
+
+const INSTANCE_KEY = /\[(?:\d+|"(?:[^"\\]|\\.)*")\]/gs;
+const OUTERMOST_MODULE = /^module\.[^.]+/;
+const BLOCK_ADDRESS = /^[\p{ID_Continue}-]+(\.[\p{ID_Continue}-]+)+$/u;
+/** Other azapi types have the ID of something that they do not own. */
+const OWNING_TYPE = /^azurerm_|^azapi_resource$/;
+
+const HEADER = [
+  'These steps make Terraform forget the policy that Edict takes over. Let no apply run until all of them are done.',
+  'Then read `terraform plan`, and apply it only if it creates and destroys nothing in Azure.',
+];
 
 export class TerraformState {
   readonly #resources: readonly StateResource[];
@@ -50,7 +77,7 @@ export class TerraformState {
    * on it: whatever it still held of those, it would destroy once their blocks were deleted.
    */
   removals(found: readonly PolicyObject[], root: string, live: Live, diagnostics: Diagnostics): FileSet {
-    const principals = new Set(found.flatMap((object) => (object.kind === 'assignment' && principalOf(object)) || []));
+    const principals = new Set(found.flatMap((object) => (isAssignment(object) && principalOf(object)) || []));
     const isOurs = (id: string): boolean => this.#keys.has(idKey(id)) && live.tree.contains(root, scopeOf(id));
     const isForgotten = ({ id, remediates = id }: StateResource): boolean =>
       isOurs(remediates) || principals.has(live.grants.get(idKey(id))?.principalId ?? '');
@@ -68,29 +95,6 @@ export class TerraformState {
     return new Map([[REMOVALS_FILE, text]]);
   }
 }
-
-// Reads the output of `terraform show -json`, and writes what makes Terraform forget resources.
-
-/** One instance of a resource that Terraform manages. */
-export interface StateResource {
-  readonly address: string;
-  /** Its ID in Azure. Empty if it owns nothing there. */
-  readonly id: string;
-  /** The assignment that it remediates, if it is a remediation. */
-  readonly remediates?: string;
-}
-
-export interface Removals {
-  readonly text: string;
-  /** How many instances no `removed` block can name, because their block or module also holds something that stays. */
-  readonly byCommand: number;
-}
-
-const INSTANCE_KEY = /\[(?:\d+|"(?:[^"\\]|\\.)*")\]/gs;
-const OUTERMOST_MODULE = /^module\.[^.]+/;
-const BLOCK_ADDRESS = /^[\p{ID_Continue}-]+(\.[\p{ID_Continue}-]+)+$/u;
-/** Other azapi types have the ID of something that they do not own. */
-const OWNING_TYPE = /^azurerm_|^azapi_resource$/;
 
 /** Takes the JSON of a state, or of a plan, which holds the state before it. */
 export function readState(text: string, file: string): StateResource[] {
@@ -117,6 +121,20 @@ export function readState(text: string, file: string): StateResource[] {
 
 export function isPolicyObject({ id }: StateResource): boolean {
   return (parseObjectId(id)?.kind ?? 'grant') !== 'grant';
+}
+
+/** A `removed` block names every instance of a resource, and Terraform refuses it while the resource is declared. */
+export function removalsOf(state: readonly StateResource[], forgotten: ReadonlySet<StateResource>): Removals {
+  const staying = new Set(state.filter((each) => !forgotten.has(each)).map(declarerOf));
+  const leaving = state.filter((each) => forgotten.has(each));
+  const whole = leaving.filter((each) => !staying.has(declarerOf(each)));
+  const shared = [...groupBy(leaving, declarerOf)].filter(([declarer]) => staying.has(declarer));
+  const parts = [
+    comment(HEADER),
+    ...shared.map(([declarer, resources]) => commandsFor(declarer, resources)),
+    ...(whole.length > 0 ? blocksFor(whole) : []),
+  ];
+  return { text: parts.join('\n'), byCommand: leaving.length - whole.length };
 }
 
 function resourcesIn(module: Json | undefined): StateResource[] {
@@ -147,25 +165,6 @@ function declarerOf({ address }: StateResource): string {
   const block = blockOf(address);
   return OUTERMOST_MODULE.exec(block)?.[0] ?? block;
 }
-
-/** A `removed` block names every instance of a resource, and Terraform refuses it while the resource is declared. */
-export function removalsOf(state: readonly StateResource[], forgotten: ReadonlySet<StateResource>): Removals {
-  const staying = new Set(state.filter((each) => !forgotten.has(each)).map(declarerOf));
-  const leaving = state.filter((each) => forgotten.has(each));
-  const whole = leaving.filter((each) => !staying.has(declarerOf(each)));
-  const shared = [...groupBy(leaving, declarerOf)].filter(([declarer]) => staying.has(declarer));
-  const parts = [
-    comment(HEADER),
-    ...shared.map(([declarer, resources]) => commandsFor(declarer, resources)),
-    ...(whole.length > 0 ? blocksFor(whole) : []),
-  ];
-  return { text: parts.join('\n'), byCommand: leaving.length - whole.length };
-}
-
-const HEADER = [
-  'These steps make Terraform forget the policy that Edict takes over. Let no apply run until all of them are done.',
-  'Then read `terraform plan`, and apply it only if it creates and destroys nothing in Azure.',
-];
 
 function commandsFor(declarer: string, resources: readonly StateResource[]): string {
   const commands = resources.map(({ address }) => `  terraform state rm ${quotedForShell(address)}`);

@@ -1,4 +1,4 @@
-// What git and editors need in a project.
+// The files that come with the package, and those among them that git and editors need in a project.
 
 import { readFile } from 'node:fs/promises';
 import { posix } from 'node:path';
@@ -22,6 +22,10 @@ const SCHEMAS: Readonly<Record<string, string>> = {
 
 const schemaPath = (schema: string): string => `.schemas/${schema}.schema.json`;
 
+
+/** Its files lie beside src/ in a checkout, and beside dist/ once installed. */
+const PACKAGE = new URL('../../', import.meta.url);
+
 /** The schemas are copied, because the path to an installed package differs from one machine to the next. */
 export async function toolingFiles(): Promise<FileSet> {
   const copies = Object.values(SCHEMAS).map(
@@ -32,17 +36,6 @@ export async function toolingFiles(): Promise<FileSet> {
     [EDITOR_SETTINGS, editorSettings()],
     ...(await Promise.all(copies)),
   ]);
-}
-
-function editorSettings(): string {
-  const uses = Object.entries(SCHEMAS).map(([place, schema]) => ({
-    url: `./${schemaPath(schema)}`,
-    files: (...endings: string[]) => endings.map((ending) => `/${place}${place === 'edict' ? '' : '/**/*'}.${ending}`),
-  }));
-  return toJson({
-    'json.schemas': uses.map(({ url, files }) => ({ url, fileMatch: files('json', 'jsonc') })),
-    'yaml.schemas': Object.fromEntries(uses.map(({ url, files }) => [url, files('yaml', 'yml')])),
-  });
 }
 
 /** Names its schema at the top of each YAML file, which works in any editor and wherever the project's folder lies. */
@@ -56,10 +49,6 @@ export function withSchemaLines(files: FileSet): FileSet {
     }),
   );
 }
-
-// The files that come with the package. They lie beside src/ in a checkout, and beside dist/ once installed.
-
-const PACKAGE = new URL('../../', import.meta.url);
 
 export function shippedFile(path: string): Promise<string> {
   return readFile(new URL(path, PACKAGE), 'utf8');
@@ -75,4 +64,15 @@ export async function shippedFolder(folder: string): Promise<FileSet> {
 export async function packageSpecifier(): Promise<string> {
   const { name, version } = JSON.parse(await shippedFile('package.json'));
   return `${name}@${version}`;
+}
+
+function editorSettings(): string {
+  const uses = Object.entries(SCHEMAS).map(([place, schema]) => ({
+    url: `./${schemaPath(schema)}`,
+    files: (...endings: string[]) => endings.map((ending) => `/${place}${place === 'edict' ? '' : '/**/*'}.${ending}`),
+  }));
+  return toJson({
+    'json.schemas': uses.map(({ url, files }) => ({ url, fileMatch: files('json', 'jsonc') })),
+    'yaml.schemas': Object.fromEntries(uses.map(({ url, files }) => [url, files('yaml', 'yml')])),
+  });
 }

@@ -54,6 +54,9 @@ export function isDenied(outcome: FailedRead): boolean {
   return /Authorization|Forbidden|AccessDenied/i.test(outcome.code);
 }
 
+/** The JSON of a resource, a resource group or a subscription. */
+export type Resource = JsonObject & { readonly id: string };
+
 export interface Live {
   /** Nothing was or will be read but built-ins, and the tree may hold only the root: as for `validate`. */
   readonly offline: boolean;
@@ -69,7 +72,7 @@ export interface Live {
   /** Custom objects that Resource Manager has shown, by `idKey`, as are the next two. */
   readonly objects: ReadonlyMap<string, PolicyObject>;
   readonly grants: ReadonlyMap<string, Grant>;
-  readonly resources: ReadonlyMap<string, JsonObject & { readonly id: string }>;
+  readonly resources: ReadonlyMap<string, Resource>;
   /** Role GUIDs by lower-case name. */
   readonly roles: ReadonlyMap<string, string>;
   readonly regions?: readonly string[];

@@ -1,4 +1,4 @@
-// The log lines with which a pipeline pins a diagnostic to a file.
+// Diagnostics for a terminal, for a document, and as the log lines with which a pipeline pins one to a file.
 
 import { posix } from 'node:path';
 import type { Diagnostic, Severity } from '../model/diagnostics.js';
@@ -13,6 +13,8 @@ export interface DiagnosticStyle extends Style {
   /** The project's folder, relative to the working directory. */
   readonly directory?: string;
 }
+
+export type Pipeline = 'github' | 'azure-pipelines';
 
 const TONES: Readonly<Record<Severity, Tone>> = { error: 'bad', warning: 'warning', note: 'changed' };
 /** Errors come last, where a terminal leaves the eye. */
@@ -52,6 +54,10 @@ export function diagnosticBlocks(diagnostics: readonly Diagnostic[]): Block[] {
   });
 }
 
+export function annotationOf(diagnostic: Diagnostic, pipeline: Pipeline): string[] {
+  return pipeline === 'github' ? [forGitHub(diagnostic)] : forAzurePipelines(diagnostic);
+}
+
 function placeOf({ file, line, column }: Diagnostic): string {
   return [file, line, line && column].filter(Boolean).join(':');
 }
@@ -71,12 +77,6 @@ function excerpt(source: string, line: number, column: number | undefined, paint
   const shown = `  ${paint.quiet(`${line} |`)} ${upTo(end)}${end < text.length ? '…' : ''}`;
   const caret = `  ${paint.quiet(`${' '.repeat(String(line).length)} |`)} ${' '.repeat(upTo(at).length)}${paint[tone]('^')}`;
   return column === undefined ? [shown] : [shown, caret];
-}
-
-export type Pipeline = 'github' | 'azure-pipelines';
-
-export function annotationOf(diagnostic: Diagnostic, pipeline: Pipeline): string[] {
-  return pipeline === 'github' ? [forGitHub(diagnostic)] : forAzurePipelines(diagnostic);
 }
 
 function forGitHub({ severity, code, message, remedy, file, line, column }: Diagnostic): string {

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { connect } from '../../src/azure/index.js';
-import { readComplianceSummaries } from '../../src/compliance/states.js';
+import { readComplianceSummaries } from '../../src/compliance/overview/read.js';
+import { assignmentId, exemptionId } from '../support/policies.js';
 import { group } from '../support/workspace.js';
 import {
   createSite,
@@ -65,6 +66,16 @@ async function impactOf(before, after, settings = {}) {
 }
 
 describe('plan with impact', () => {
+  it("keeps someone else's exemption that moves with a renamed assignment", async () => {
+    const site = await (await createSite({ files: places(WEST), resources, lag: 0 })).deployed();
+    const policyAssignmentId = assignmentId('rule', group('landing-zones'));
+    await site.send('PUT', exemptionId('theirs', SHOP), { properties: { policyAssignmentId, exemptionCategory: 'Waiver' } });
+    site.write(places(WEST, { name: 'renamed', previously: ['rule'] }));
+    const { plan, impact } = await site.plan({ impact: true });
+    expect(plan.changes).toContainEqual(expect.objectContaining({ kind: 'exemption', action: 'replace' }));
+    expect(impact.totals).toEqual({ denied: 0, nonCompliant: 0, remediated: 0, unknown: 0 });
+  });
+
   it.each([
     ['a new deny', {}, places(WEST), both('east', 'north')],
     [

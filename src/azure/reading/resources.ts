@@ -1,15 +1,14 @@
 // Resource groups, resources and roles.
+
 import { groupBy } from '../../model/collections.js';
 import { idKey, nameOf, roleGuid, scopeLevel, subscriptionOf } from '../../model/ids.js';
 import { getPath, isJsonArray, isJsonObject, type Json, type JsonObject, sameText } from '../../model/json.js';
-import type { ReadOutcome } from '../../model/live.js';
+import type { ReadOutcome, Resource } from '../../model/live.js';
 import { textAt, unusableAnswer } from '../errors.js';
 import { queryGraph } from '../graph.js';
 import * as queries from '../queries.js';
 import { ABSENT, absenceOrFailure, FOUND, failureOf, unlessRefused, whole } from '../errors.js';
 import { type ReadContext, WORTH_SHARING } from './context.js';
-
-export type Resource = JsonObject & { readonly id: string };
 
 /** Up to this many subscriptions are asked themselves, which unlike Resource Graph shows a group made just now. */
 const FEW_SUBSCRIPTIONS = 10;

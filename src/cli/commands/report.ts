@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { extname } from 'node:path';
 import type { Command } from 'commander';
-import { builtInsOption, type CommonFlags, defineCommand, FORMATS, type Format, wholeNumber } from '../flags.js';
+import { FORMATS, type Format } from '../../report/document/blocks.js';
+import { builtInsOption, type CommonFlags, defineCommand, wholeNumber } from '../flags.js';
 
 type ReportFormat = Format | 'csv';
 

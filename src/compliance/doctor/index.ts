@@ -1,37 +1,87 @@
 // Why an assignment, whoever deployed it, cannot remediate.
+
 import { compareText, uniqueBy } from '../../model/collections.js';
 import type { Desired } from '../../model/desired.js';
-import { idKey, isBuiltIn, parseObjectId, scopeOf } from '../../model/ids.js';
+import type { Diagnostics } from '../../model/diagnostic-list.js';
+import { subjectOf } from '../../model/diagnostics.js';
+import { idKey, isBuiltIn, isNamed, parseObjectId, scopeOf } from '../../model/ids.js';
 import { type Assignment, userIdentityOf } from '../../model/kinds/assignment.js';
-import type { PolicySet } from '../../model/kinds/set.js';
-import type { Live, Read } from '../../model/live.js';
-import { assignmentsAmong, exemptionsAmong, readOrReport, readPolicies } from '../reads.js';
+import { isAssignment, isExemption, isSet } from '../../model/kinds/index.js';
+import type { Read } from '../../model/live.js';
+import { claimOf } from '../../model/stamp.js';
+import { undeployed, unknownAssignment } from '../assignment-names.js';
+import { readOrReport, readPolicies } from '../reads.js';
 import { Grants, Needs } from '../roles.js';
 import type { ComplianceSession } from '../session.js';
 import type { DoctorFinding } from './finding.js';
-import { disabledMembers, exemptionFindings, idleness, missingPolicies } from './objects.js';
+import { advise, disabledMembers, exemptionFindings, idleness, missingPolicies } from './objects.js';
 import { orphanFindings } from './orphans.js';
 import { readTargets, roleFindings } from './roles.js';
 
-export interface DoctorRequest {
+interface DoctorRequest {
   readonly assignments: readonly Assignment[];
   /** Given when only some assignments are asked about: what concerns any other is left out. */
   readonly isNamed?: (assignmentId: string) => boolean;
   /** What the project asks for, if there is one. */
   readonly desired: Desired | undefined;
   isOurs(assignment: Assignment): boolean;
-  /** The checks that need only the objects' bodies, which `validate` makes of files. */
-  advise(objects: readonly (Assignment | PolicySet)[], live: Live): DoctorFinding[];
 }
 
-/** The assignments and exemptions under the root have been read. */
-export async function examine(session: ComplianceSession, request: DoctorRequest): Promise<DoctorFinding[]> {
-  const { assignments, isNamed, desired, isOurs, advise } = request;
+/** Checks the assignments with these names, or all under the root. Undefined if a name is unknown. */
+export async function diagnose(
+  session: ComplianceSession,
+  names: readonly string[],
+  desired: Desired | undefined,
+  diagnostics: Diagnostics,
+) {
+  session.progress(`Reading the assignments under ${session.root}`);
+  const known = await readAssignments(session, names);
+  const { tree, objects } = session.tenant.live;
+  const isAsked = names.length === 0 ? undefined : (id: string) => names.some((name) => isNamed(id, name));
+  const assignments = known.filter(({ id }) => isAsked?.(id) ?? tree.contains(session.root, scopeOf(id)));
+  const unknown = names.filter((name) => !known.some(({ id }) => isNamed(id, name)));
+  const mistakes = unknown.map((name) => unknownAssignment(name, known, desired));
+  diagnostics.push(...mistakes, ...(names.length === 0 ? undeployed(desired, objects, 'note') : []));
+  if (mistakes.length > 0) return undefined;
+  const wanted = new Set(desired?.objects.map(({ object }) => idKey(object.id)));
+  const isOurs = (assignment: Assignment): boolean =>
+    desired !== undefined && wanted.has(idKey(assignment.id)) && claimOf(assignment, desired.ownership) === 'ours';
+  const findings = (await examine(session, { assignments, isNamed: isAsked, desired, isOurs })).filter(
+    ({ code, severity, objectId }) => !diagnostics.ignores({ code, severity, subject: subjectOf(objectId) }),
+  );
+  return {
+    ok: findings.every(({ severity }) => severity === 'note'),
+    checked: assignments.length,
+    findings,
+    scopes: tree.nodes,
+  };
+}
+
+/** A part that cannot be read fails the command, but the rest is still checked. One that is named may lie anywhere. */
+async function readAssignments(session: ComplianceSession, names: readonly string[]): Promise<Assignment[]> {
+  const { tenant, root } = session;
+  const beneath: Read[] = [
+    { what: 'assignmentsBeneath', id: root },
+    { what: 'exemptionsBeneath', id: root },
+  ];
+  const above = names.length === 0 ? [] : tenant.live.tree.lineage(root).slice(1, -1);
+  const byId = names
+    .filter((id) => parseObjectId(id)?.kind === 'assignment')
+    .map((id): Read => ({ what: 'object', id }));
+  const lists = above.map((id): Read => ({ what: 'list', kind: 'assignment', id }));
+  const { objects } = await readOrReport(session, [...beneath, ...lists, ...byId]);
+  return [...objects.values()].filter(isAssignment);
+}
+
+async function examine(session: ComplianceSession, request: DoctorRequest): Promise<DoctorFinding[]> {
+  const { assignments, isNamed, desired, isOurs } = request;
   const { tenant, root } = session;
   const isAsked = isNamed ?? (() => true);
-  const exemptions = exemptionsAmong(tenant.live.objects.values()).filter(
-    ({ id, properties }) => tenant.live.tree.contains(root, scopeOf(id)) && isAsked(properties.policyAssignmentId),
-  );
+  const exemptions = [...tenant.live.objects.values()]
+    .filter(isExemption)
+    .filter(
+      ({ id, properties }) => tenant.live.tree.contains(root, scopeOf(id)) && isAsked(properties.policyAssignmentId),
+    );
   const exempted = exemptions.map(({ properties }) => properties.policyAssignmentId).filter((id) => parseObjectId(id));
   const { objects } = await readOrReport(session, [
     ...exempted.filter((id) => !tenant.live.objects.has(idKey(id))).map((id): Read => ({ what: 'object', id })),
@@ -39,11 +89,11 @@ export async function examine(session: ComplianceSession, request: DoctorRequest
   ]);
   const catalog = await readPolicies(tenant, [
     ...assignments,
-    ...assignmentsAmong(exempted.flatMap((id) => objects.get(idKey(id)) ?? [])),
+    ...exempted.flatMap((id) => objects.get(idKey(id)) ?? []).filter(isAssignment),
   ]);
   const { live } = tenant;
   const policies = new Set(assignments.map(({ properties }) => catalog(properties.policyDefinitionId)?.policy));
-  const sets = [...policies].flatMap((policy) => (policy?.kind === 'set' && !isBuiltIn(policy.id) ? [policy] : []));
+  const sets = [...policies].flatMap((policy) => (isSet(policy) && !isBuiltIn(policy.id) ? [policy] : []));
   const grants = new Grants(session);
   const needs = new Needs(catalog, live.tree, desired);
   const check = { session, catalog, grants, needs, desired, isOurs };

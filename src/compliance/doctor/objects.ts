@@ -1,6 +1,7 @@
-// What is amiss with the policy that an assignment applies.
+// What is amiss with the policy objects themselves: an assignment's policies and effects, and its exemptions.
 
-import { effectiveRules } from '../../effective/rules.js';
+import { assignedVersions } from '../../effective/regions.js';
+import { rulesAnywhere } from '../../effective/rules.js';
 import type { Catalog } from '../../model/catalog.js';
 import { desiredOf } from '../../model/desired.js';
 import { subjectOf } from '../../model/diagnostics.js';
@@ -10,6 +11,7 @@ import { type Assignment, isEnforcing } from '../../model/kinds/assignment.js';
 import { rolesListedBy } from '../../model/kinds/definition.js';
 import { type Exemption, isExpired, isExpiring, NOTICE_DAYS } from '../../model/kinds/exemption.js';
 import type { PolicyObject } from '../../model/kinds/index.js';
+import { isAssignment, isSet } from '../../model/kinds/index.js';
 import { type Live, readKey } from '../../model/live.js';
 import { NOBODY } from '../../model/stamp.js';
 import { adviceOn } from '../../validate/advice.js';
@@ -20,7 +22,7 @@ import type { ComplianceSession } from '../session.js';
 import { type DoctorFinding, finding, note, quoted } from './finding.js';
 
 export function missingPolicies(session: ComplianceSession, assignment: Assignment, catalog: Catalog): DoctorFinding[] {
-  return effectiveRules(assignment, catalog).missing.flatMap((id) => {
+  return rulesAnywhere(assignment, catalog).missing.flatMap((id) => {
     const failure = whyUnread(session.tenant.live, id);
     if (failure === undefined) {
       const remedy = 'Restore the policy, or remove what refers to it.';
@@ -38,16 +40,15 @@ export function missingPolicies(session: ComplianceSession, assignment: Assignme
 /** Switching off some members of a set is everyday practice: it is a finding only if none is left that remediates. */
 export function disabledMembers(assignment: Assignment, catalog: Catalog): DoctorFinding[] {
   const acting = new Set(remediatingMembers(assignment, catalog).map(({ referenceId }) => referenceId));
-  const { rules } = effectiveRules(assignment, catalog);
-  const off = rules.filter(
-    ({ effect, referenceId }) => effect === 'disabled' && referenceId && !acting.has(referenceId),
-  );
+  const { rules } = rulesAnywhere(assignment, catalog);
+  const enabled = new Set(rules.filter(({ effect }) => effect !== 'disabled').map(({ referenceId }) => referenceId));
+  const off = rules.filter(({ referenceId }) => referenceId && !enabled.has(referenceId));
   const names = off.flatMap(({ definition, referenceId = '' }) =>
     rolesListedBy(definition).length > 0 ? referenceId : [],
   );
   // An assignment that is disabled as a whole is among the checks that `validate` makes.
-  if (names.length === 0 || off.length === rules.length) return [];
-  const message = `The effect is disabled for ${quoted(names)}, so ${acting.size === 0 ? 'it remediates nothing' : 'they are not remediated'}.`;
+  if (names.length === 0 || enabled.size === 0) return [];
+  const message = `The effect is disabled for ${quoted([...new Set(names)])}, so ${acting.size === 0 ? 'it remediates nothing' : 'they are not remediated'}.`;
   const remedy = 'If that is not intended, give the effect parameter or the override another value.';
   return [(acting.size === 0 ? finding : note)('disabled-effect', assignment.id, message, remedy)];
 }
@@ -56,7 +57,7 @@ export function disabledMembers(assignment: Assignment, catalog: Catalog): Docto
 export function idleness(assignment: Assignment, catalog: Catalog): DoctorFinding[] {
   const { id } = assignment;
   if (remediatingMembers(assignment, catalog).length === 0) {
-    const effects = [...new Set(effectiveRules(assignment, catalog).rules.flatMap(({ effect }) => effect ?? []))];
+    const effects = [...new Set(rulesAnywhere(assignment, catalog).rules.flatMap(({ effect }) => effect ?? []))];
     const remedy = 'Only the effects DeployIfNotExists and Modify remediate.';
     return effects.some((effect) => effect !== 'disabled')
       ? [note('does-not-remediate', id, `Its effects are ${quoted(effects)}.`, remedy)]
@@ -69,6 +70,14 @@ export function idleness(assignment: Assignment, catalog: Catalog): DoctorFindin
 /** Its assignment has been asked for by ID, unless a list showed it. */
 export function exemptionFindings(exemption: Exemption, live: Live, catalog: Catalog, now: number): DoctorFinding[] {
   return [...danglingFindings(exemption, live, catalog), ...expiryFindings(exemption, now)];
+}
+
+/** What `validate` would warn of if these live objects were files. */
+export function advise(objects: readonly PolicyObject[], live: Live): DoctorFinding[] {
+  const state = desiredState(desiredOf(NOBODY), live);
+  return objects.flatMap((object) =>
+    adviceOn(object, state).map(({ code, message, remedy = '' }) => finding(code, object.id, `It ${message}.`, remedy)),
+  );
 }
 
 function expiryFindings(exemption: Exemption, now: number): DoctorFinding[] {
@@ -86,28 +95,20 @@ function expiryFindings(exemption: Exemption, now: number): DoctorFinding[] {
 function danglingFindings({ id, properties }: Exemption, live: Live, catalog: Catalog): DoctorFinding[] {
   const { policyAssignmentId, policyDefinitionReferenceIds = [] } = properties;
   const assignment = live.objects.get(idKey(policyAssignmentId));
-  if (assignment?.kind !== 'assignment') {
+  if (!isAssignment(assignment)) {
     if (live.outcomes.get(readKey({ what: 'object', id: policyAssignmentId }))?.status !== 'absent') return [];
     const message = `This exemption is dangling: its assignment ${policyAssignmentId} does not exist.`;
     return [
       finding('exemption-dangling', id, message, 'Remove it, or write it anew for the assignment that took its place.'),
     ];
   }
-  const match = catalog(assignment.properties.policyDefinitionId, assignment.properties.definitionVersion);
-  if (match?.fit !== 'exact') return [];
-  const members = match.policy.kind === 'set' ? match.policy.properties.policyDefinitions : [];
+  const versions = assignedVersions(assignment, catalog);
+  if (versions.some((match) => match?.fit !== 'exact')) return [];
+  const members = versions.flatMap((match) => (isSet(match?.policy) ? match.policy.properties.policyDefinitions : []));
   const gone = policyDefinitionReferenceIds.filter(
     (name) => !members.some((each) => sameText(each.policyDefinitionReferenceId, name)),
   );
   if (gone.length === 0) return [];
   const message = `This exemption is dangling: it names ${quoted(gone)}, which "${nameOf(assignment.id)}" has no member for.`;
   return [finding('exemption-dangling', id, message, "Give it the members' present reference IDs, or remove it.")];
-}
-
-/** What `validate` would warn of if these live objects were files. */
-export function advise(objects: readonly PolicyObject[], live: Live): DoctorFinding[] {
-  const state = desiredState(desiredOf(NOBODY), live);
-  return objects.flatMap((object) =>
-    adviceOn(object, state).map(({ code, message, remedy = '' }) => finding(code, object.id, `It ${message}.`, remedy)),
-  );
 }

@@ -1,13 +1,16 @@
 // Grants that outlived the identity they were made for. Only the directory knows whether a principal exists, so a grant
 // is judged only if its description names a policy assignment, as those of Edict and of EPAC do.
-import { textAt } from '../../azure/errors.js';
-import { AzureError, queryGraph } from '../../azure/index.js';
+
+import { textAt } from '../../azure/index.js';
+import { AzureError } from '../../azure/index.js';
+import { searchGrantsForAssignments } from '../../azure/index.js';
 import { uniqueBy } from '../../model/collections.js';
 import { idKey, scopeOf } from '../../model/ids.js';
 import { principalOf } from '../../model/kinds/assignment.js';
+import { isAssignment } from '../../model/kinds/index.js';
 import { type Read, readKey } from '../../model/live.js';
 import { shellWord } from '../../model/wording.js';
-import { assignmentsAmong, readOrReport, unlessFailed } from '../reads.js';
+import { readOrReport, unlessFailed } from '../reads.js';
 import type { Grants } from '../roles.js';
 import type { ComplianceSession } from '../session.js';
 import { type DoctorFinding, finding } from './finding.js';
@@ -17,14 +20,6 @@ interface DescribedGrant {
   readonly principalId: string;
   readonly assignmentId: string;
 }
-
-const QUERY = [
-  'authorizationresources',
-  "where type =~ 'microsoft.authorization/roleassignments'",
-  "where tostring(properties.description) contains '/policyAssignments/'",
-  'project id, principalId = tostring(properties.principalId), description = tostring(properties.description)',
-  'order by id asc',
-].join(' | ');
 
 const ASSIGNMENT_ID =
   /(?:^|[\s'"])(\/(?:subscriptions|providers\/Microsoft\.Management)\/\S+\/providers\/Microsoft\.Authorization\/policyAssignments\/[^'"/]+)/i;
@@ -37,7 +32,7 @@ export async function orphanFindings(
   isAsked: (assignmentId: string) => boolean,
 ) {
   const { tenant, root } = session;
-  const inUse = new Set(assignmentsAmong(tenant.live.objects.values()).map(principalOf));
+  const inUse = new Set([...tenant.live.objects.values()].filter(isAssignment).map(principalOf));
   const isSuspect = ({ id, principalId, assignmentId }: DescribedGrant): boolean =>
     !inUse.has(principalId) &&
     isAsked(assignmentId) &&
@@ -47,7 +42,7 @@ export async function orphanFindings(
   const readOf = ({ assignmentId }: DescribedGrant): Read => ({ what: 'object', id: assignmentId });
   const live = await readOrReport(session, suspects.map(readOf));
   const judge = async (described: DescribedGrant): Promise<DoctorFinding[]> => {
-    const [assignment] = assignmentsAmong([live.objects.get(idKey(described.assignmentId)) ?? []].flat());
+    const assignment = [live.objects.get(idKey(described.assignmentId))].find(isAssignment);
     const isOrphan = assignment
       ? principalOf(assignment) !== described.principalId
       : live.outcomes.get(readKey(readOf(described)))?.status === 'absent';
@@ -69,10 +64,9 @@ async function describedGrants(
   grants: Grants,
   scopes: readonly string[],
 ): Promise<DescribedGrant[]> {
-  const { azure, signal, report } = session;
-  const searching = queryGraph(azure, QUERY, { signal }).catch((error: unknown) => {
+  const searching = searchGrantsForAssignments(session).catch((error: unknown) => {
     if (!(error instanceof AzureError)) throw error;
-    report({
+    session.report({
       severity: 'error',
       code: 'search-failed',
       message: `Could not search for orphaned roles: ${error.code}: ${error.message}`,

@@ -1,36 +1,35 @@
 // How each assignment stands at each scope: inherited, excluded or exempt.
 
-import { addTo, compareText, groupBy, uniqueBy } from '../../model/collections.js';
-import { idKey, nameOf, subscriptionOf } from '../../model/ids.js';
+import { isExcluded } from '../../effective/coverage.js';
+import { exempts } from '../../effective/coverage.js';
+import { addTo, compareText, groupBy, memoize, uniqueBy } from '../../model/collections.js';
+import { idKey, nameOf, sameId, scopeOf, subscriptionOf } from '../../model/ids.js';
+import type { Exemption } from '../../model/kinds/exemption.js';
+import { assignmentKeyOf, isExpired } from '../../model/kinds/exemption.js';
 import type { ScopeTree } from '../../model/scope-tree.js';
 import type { ComplianceSession } from '../session.js';
-import type { ComplianceSummary } from '../states.js';
-import type {
-  AssignmentAtScope,
-  ReportedAssignment,
-  ReportedCompliance,
-  ReportedExemption,
-  ReportedScope,
-} from './report.js';
+import type { ComplianceSummary, TenantPolicies } from './read.js';
+import type { AssignmentAtScope, ReportedAssignment, ReportedCompliance, ReportedScope } from './report.js';
 
-interface Described {
-  readonly assignments: readonly ReportedAssignment[];
-  readonly exemptions: readonly ReportedExemption[];
-  readonly compliance: readonly ComplianceSummary[];
-}
+type ExemptState = Pick<AssignmentAtScope, 'state' | 'exemptionIds' | 'exemptMembers'>;
 
-export function coverageOf(
+/** An exemption is met again at every scope beneath its own. */
+const coveredMembers = new WeakMap<Exemption, ReadonlySet<string>>();
+
+/** `described` are the assignments that were found, in the same order. */
+export function scopesReported(
   top: string,
-  { assignments, exemptions, compliance }: Described,
+  { assignments, exemptions, compliance }: TenantPolicies,
+  described: readonly ReportedAssignment[],
   session: ComplianceSession,
+  now: number,
 ): ReportedScope[] {
   const { tree } = session.tenant.live;
-  const assigned = groupBy(assignments, ({ scope }) => idKey(scope));
+  const assigned = groupBy(assignments.entries(), ([, { id }]) => idKey(scopeOf(id)));
   const exempted = groupBy(
-    exemptions.filter(({ expired }) => !expired),
-    ({ scope }) => idKey(scope),
+    exemptions.filter((each) => !isExpired(each, now)),
+    ({ id }) => idKey(scopeOf(id)),
   );
-  const excluded = new Map(assignments.map((each) => [each, new Set(each.notScopes.map(idKey))]));
   const results = new Map<string, ComplianceSummary[]>();
   for (const summary of compliance) {
     // For a scope inside a subscription, Azure was asked about that scope alone.
@@ -38,28 +37,27 @@ export function coverageOf(
     for (const key of scopes) addTo(results, `${key} ${summary.assignmentId}`, summary);
   }
   const marked = [
-    ...assignments.flatMap(({ scope, notScopes }) => [scope, ...notScopes]),
-    ...exemptions.map(({ scope }) => scope),
+    ...described.flatMap(({ scope, notScopes }) => [scope, ...notScopes]),
+    ...exemptions.map(({ id }) => scopeOf(id)),
   ];
   return scopesFrom(top, marked, tree)
     .filter(({ scope }) => !session.isExcluded(scope))
     .map(({ scope, parent }) => {
       const lineage = tree.lineage(scope).toReversed();
-      const exemptions = groupBy(
+      const over = groupBy(
         lineage.flatMap((key) => exempted.get(key) ?? []),
-        ({ assignmentId }) => idKey(assignmentId),
+        assignmentKeyOf,
       );
       const standings = lineage
         .flatMap((key) => assigned.get(key) ?? [])
-        .map((assignment): AssignmentAtScope => {
-          const key = idKey(assignment.id);
-          const isExcluded = lineage.some((each) => excluded.get(assignment)?.has(each));
+        .map(([index, assignment]): AssignmentAtScope => {
+          const [key, shown] = [idKey(assignment.id), described[index] as ReportedAssignment];
           return {
             assignmentId: assignment.id,
-            inheritedFrom: idKey(assignment.scope) === idKey(scope) ? undefined : assignment.scope,
-            ...(isExcluded
+            inheritedFrom: sameId(shown.scope, scope) ? undefined : shown.scope,
+            ...(isExcluded(assignment, lineage)
               ? { state: 'excluded', exemptionIds: [], exemptMembers: [] }
-              : stateUnder(exemptions.get(key) ?? [], assignment)),
+              : stateUnder(over.get(key) ?? [], shown)),
             compliance: totalOf(results.get(`${idKey(scope)} ${key}`) ?? []),
           };
         });
@@ -73,21 +71,18 @@ export function totalOf(summaries: readonly ComplianceSummary[]): ReportedCompli
   return { compliant: sum('compliant'), nonCompliant: sum('nonCompliant'), exempt: sum('exempt'), other: sum('other') };
 }
 
-function stateUnder(
-  exemptions: readonly ReportedExemption[],
-  { policies, unread }: ReportedAssignment,
-): Pick<AssignmentAtScope, 'state' | 'exemptionIds' | 'exemptMembers'> {
+function stateUnder(exemptions: readonly Exemption[], { policies, unread }: ReportedAssignment): ExemptState {
   const exemptionIds = exemptions.map(({ id }) => id);
   if (exemptions.length === 0) return { state: 'applies', exemptionIds, exemptMembers: [] };
-  const outright = exemptions.filter(({ resourceSelectors }) => resourceSelectors.length === 0);
-  const named = new Set(outright.flatMap(({ members }) => members.map((member) => member.toLowerCase())));
-  const exemptMembers = policies.flatMap(({ referenceId = '' }) =>
-    named.has(referenceId.toLowerCase()) ? referenceId : [],
+  const whole: ExemptState = { state: 'exempt', exemptionIds, exemptMembers: [] };
+  if (exemptions.some(({ properties }) => exempts(properties, undefined))) return whole;
+  const members = policies.map(({ referenceId = '' }) => referenceId);
+  const covered = exemptions.map((each) =>
+    memoize(coveredMembers, each, () => new Set(members.filter((member) => exempts(each.properties, member)))),
   );
-  const isWhole =
-    outright.some(({ members }) => members.length === 0) || exemptMembers.length === policies.length + unread.length;
-  return isWhole
-    ? { state: 'exempt', exemptionIds, exemptMembers: [] }
+  const exemptMembers = members.filter((member) => covered.some((some) => some.has(member)));
+  return exemptMembers.length === policies.length + unread.length
+    ? whole
     : { state: 'partly-exempt', exemptionIds, exemptMembers };
 }
 

@@ -1,30 +1,32 @@
 // What is in force where, as `edict report` tells it.
 
-import { type EffectiveRule, effectiveRules, inputsKey } from '../../effective/rules.js';
-import { isByLocation, isRegional, selectsMember } from '../../effective/selectors.js';
+import type { RegionalRule } from '../../effective/regions.js';
+import { rulesByRegion } from '../../effective/regions.js';
+import { distinctRegions, inputsKey } from '../../effective/rules.js';
+import { TenantState } from '../../effective/state.js';
 import { groupBy, memoize } from '../../model/collections.js';
 import { idKey, nameOf, scopeOf } from '../../model/ids.js';
-import { sameText } from '../../model/json.js';
 import {
   type Assignment,
   hasIdentity,
   isEnforcing,
-  type Override,
   principalOf,
   userIdentityOf,
 } from '../../model/kinds/assignment.js';
 import { isExpired } from '../../model/kinds/exemption.js';
 import type { PolicyObject } from '../../model/kinds/index.js';
-import { catalogOf } from '../../model/live.js';
 import { roleName } from '../../model/roles.js';
 import type { Ownership } from '../../model/stamp.js';
 import { claimantOf, claimOf, stampOf } from '../../model/stamp.js';
 import { excuseFor, reportFailure, whyUnread } from '../reads.js';
 import type { ComplianceSession } from '../session.js';
-import { coverageOf, totalOf } from './coverage.js';
+import { scopesReported, totalOf } from './coverage.js';
 import type { TenantPolicies } from './read.js';
 import { readTenantPolicies } from './read.js';
 import type { Report, ReportedAssignment, ReportedExemption, ReportedPolicy } from './report.js';
+
+
+type Applied = Pick<ReportedAssignment, 'policies' | 'unread'>;
 
 /** Of the scope `top`: what it inherits, and all that is beneath it. */
 export async function readOverview(session: ComplianceSession, top: string, ownership: Ownership): Promise<Report> {
@@ -32,35 +34,31 @@ export async function readOverview(session: ComplianceSession, top: string, owne
   const now = session.azure.time.now();
   const assignments = describeAssignments(found, ownership, session);
   const exemptions = describeExemptions(found, ownership, now);
-  const coverage = coverageOf(top, { assignments, exemptions, compliance: found.compliance }, session);
+  const coverage = scopesReported(top, found, assignments, session, now);
   return { generatedAt: new Date(now).toISOString(), coverage, assignments, exemptions };
 }
-
-// Live objects as a report tells of them.
-
-type Applied = Pick<ReportedAssignment, 'policies' | 'unread'>;
 
 export function describeAssignments(
   found: TenantPolicies,
   ownership: Ownership,
   session: ComplianceSession,
 ): ReportedAssignment[] {
-  const catalog = catalogOf(found.live);
+  const state = new TenantState(found.live);
   const grants = groupBy(found.grants, ({ principalId }) => principalId);
   const compliance = groupBy(found.compliance, ({ assignmentId }) => assignmentId);
   const known = new Map<string, Applied>();
   const appliedBy = (assignment: Assignment): Applied => {
-    const { rules, missing } = effectiveRules(assignment, catalog);
+    const regions = distinctRegions(assignment.properties);
+    const missing = [...new Set(regions.flatMap((region) => state.rulesOf(assignment, region).missing))];
     for (const id of missing) reportUnread(session, id);
-    const overrides = assignment.properties.overrides ?? [];
-    return { policies: rules.map((rule) => describePolicy(rule, overrides)), unread: missing };
+    return { policies: rulesByRegion(state, assignment).map(describePolicy), unread: missing };
   };
   return found.assignments.map((assignment) => {
     const { policyDefinitionId, parameters = {}, notScopes = [], resourceSelectors = [] } = assignment.properties;
     const [principalId, resourceId] = [principalOf(assignment), userIdentityOf(assignment)];
     const roles = (grants.get(principalId ?? '') ?? []).map(({ role, scope }) => ({
       role,
-      roleName: found.roleNames.get(role) ?? roleName(role),
+      roleName: found.roleNames?.get(role) ?? roleName(role),
       scope,
     }));
     return {
@@ -118,18 +116,7 @@ function describeObject(
   };
 }
 
-function describePolicy(
-  { definition, referenceId, effect }: EffectiveRule,
-  overrides: readonly Override[],
-): ReportedPolicy {
-  const selecting = overrides.filter((each) => sameText(each.kind, 'policyEffect') && selectsMember(each, referenceId));
-  // The last override that fits wins, so one for all regions hides the regional ones before it.
-  const regional = selecting
-    .slice(selecting.findLastIndex((each) => !isRegional(each)) + 1)
-    .map(({ value, selectors = [] }) => {
-      const regions = selectors.find(isByLocation);
-      return { effect: value.toLowerCase(), in: regions?.in, notIn: regions?.notIn };
-    });
+function describePolicy({ definition, referenceId, effect, regional }: RegionalRule): ReportedPolicy {
   const { id, properties } = definition;
   return {
     id,

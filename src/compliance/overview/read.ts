@@ -1,17 +1,20 @@
 // Reads what a report needs. A read that fails is an error, and the report is made of the rest.
 
-import { compareText } from '../../model/collections.js';
-import { idKey, nameOf, roleGuid, scopeOf } from '../../model/ids.js';
-import { getPath } from '../../model/json.js';
+import type { Caller } from '../../azure/index.js';
+import { statesAt } from '../../azure/index.js';
+import { listRoleNames } from '../../azure/index.js';
+import { compareText, memoize } from '../../model/collections.js';
+import { idKey, nameOf, scopeOf } from '../../model/ids.js';
 import { type Assignment, principalOf } from '../../model/kinds/assignment.js';
 import type { Exemption } from '../../model/kinds/exemption.js';
 import type { Grant } from '../../model/kinds/grant.js';
 import type { PolicyObject } from '../../model/kinds/index.js';
+import { isAssignment, isExemption } from '../../model/kinds/index.js';
 import { type Live, type Read, readKey } from '../../model/live.js';
 import { roleName } from '../../model/roles.js';
-import { assignmentsAmong, excuseFor, exemptionsAmong, readOrReport, readPolicies, unlessFailed } from '../reads.js';
+import { excuseFor, readOrReport, readPolicies, unlessFailed } from '../reads.js';
 import type { ComplianceSession } from '../session.js';
-import { type ComplianceSummary, readComplianceSummaries } from '../states.js';
+import { subscriptionKeyOf } from '../session.js';
 
 export interface TenantPolicies {
   readonly live: Live;
@@ -21,9 +24,25 @@ export interface TenantPolicies {
   /** Of the assignments' identities. */
   readonly grants: readonly Grant[];
   /** By GUID, for the roles that Edict has no name for. */
-  readonly roleNames: ReadonlyMap<string, string>;
+  readonly roleNames?: ReadonlyMap<string, string | undefined>;
   readonly compliance: readonly ComplianceSummary[];
 }
+
+/** The resources of one subscription under one assignment. Each counts once, by the worst of its members' states. */
+export interface ComplianceSummary {
+  /** In lower case, as is the next. */
+  readonly assignmentId: string;
+  /** The subscription's scope. */
+  readonly scope: string;
+  readonly nonCompliant: number;
+  readonly compliant: number;
+  readonly exempt: number;
+  /** In error, in conflict, or not attested. */
+  readonly other: number;
+}
+
+/** As Azure rolls them up: the first that any member has is the resource's. */
+const PRECEDENCE = ['nonCompliant', 'compliant', 'other', 'exempt'] as const;
 
 export async function readTenantPolicies(session: ComplianceSession, top: string): Promise<TenantPolicies> {
   const { tenant } = session;
@@ -46,7 +65,7 @@ export async function readTenantPolicies(session: ComplianceSession, top: string
   const objects = [...tenant.live.objects.values()]
     .filter(({ id }) => tree.contains(top, scopeOf(id)) || tree.contains(scopeOf(id), top))
     .sort((a, b) => depth(a) - depth(b) || compareText(idKey(a.id), idKey(b.id)));
-  const assignments = assignmentsAmong(objects);
+  const assignments = objects.filter(isAssignment);
   session.progress('ReportLookup policies, roles and compliance');
   const [compliance = [], grants] = await Promise.all([
     unlessFailed(session, 'compliance', top, readComplianceSummaries(session, top)),
@@ -55,11 +74,30 @@ export async function readTenantPolicies(session: ComplianceSession, top: string
   return {
     live: tenant.live,
     assignments,
-    exemptions: exemptionsAmong(objects),
+    exemptions: objects.filter(isExemption),
     grants,
-    roleNames: await readRoleNames(session, grants),
+    roleNames: grants.some(({ role }) => roleName(role) === role)
+      ? await unlessFailed(session, 'the names of roles', session.root, listRoleNames(session, session.root))
+      : undefined,
     compliance: compliance.filter(({ scope }) => !session.isExcluded(scope)),
   };
+}
+
+/** What Azure has on record under a scope. It starts no scan, so an assignment that has had none is absent. */
+export async function readComplianceSummaries(reader: Caller, scope: string): Promise<ComplianceSummary[]> {
+  const ranks = new Map<string, Map<string, number>>();
+  for await (const { assignmentId, resourceId, state } of statesAt(reader, scope)) {
+    const known = PRECEDENCE.findIndex((name) => name.toLowerCase() === state);
+    const rank = known === -1 ? PRECEDENCE.indexOf('other') : known;
+    const group = memoize(ranks, `${subscriptionKeyOf(resourceId)} ${assignmentId}`, () => new Map<string, number>());
+    group.set(idKey(resourceId), Math.min(rank, group.get(idKey(resourceId)) ?? rank));
+  }
+  const summaries = [...ranks].map(([key, group]) => {
+    const counts = { nonCompliant: 0, compliant: 0, exempt: 0, other: 0 };
+    for (const rank of group.values()) counts[PRECEDENCE[rank] ?? 'other']++;
+    return { assignmentId: key.slice(key.indexOf(' ') + 1), scope: key.slice(0, key.indexOf(' ')), ...counts };
+  });
+  return summaries.sort((a, b) => compareText(a.assignmentId, b.assignmentId) || compareText(a.scope, b.scope));
 }
 
 async function readGrants(session: ComplianceSession, assignments: readonly Assignment[]): Promise<Grant[]> {
@@ -84,18 +122,4 @@ async function readAll(session: ComplianceSession, reads: readonly Read[]): Prom
       remedy: 'Give this principal the Reader role there.',
     });
   }
-}
-
-async function readRoleNames(session: ComplianceSession, grants: readonly Grant[]): Promise<Map<string, string>> {
-  if (grants.every(({ role }) => roleName(role) !== role)) return new Map();
-  const { azure, root, signal } = session;
-  const path = `${root}/providers/Microsoft.Authorization/roleDefinitions`;
-  const request = { path, apiVersion: azure.cloud.apiVersions.role, query: { $filter: 'atScopeAndBelow()' }, signal };
-  const roles = (await unlessFailed(session, 'the names of roles', root, azure.list(request))) ?? [];
-  return new Map(
-    roles.flatMap((role) => {
-      const name = getPath(role, 'properties', 'roleName');
-      return typeof name === 'string' ? [[roleGuid(String(role.id)), name] as const] : [];
-    }),
-  );
 }

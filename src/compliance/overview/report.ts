@@ -1,3 +1,4 @@
+import type { RegionalEffect } from '../../effective/regions.js';
 import type { Json } from '../../model/json.js';
 import type { ResourceSelector } from '../../model/kinds/kind.js';
 
@@ -66,12 +67,8 @@ export interface ReportedPolicy {
   readonly referenceId?: string;
   /** In lower case, through defaults, the set and overrides. Absent where it cannot be worked out. */
   readonly effect?: string;
-  /** Overrides that hold only in some regions. */
-  readonly regional?: readonly {
-    readonly effect: string;
-    readonly in?: readonly string[];
-    readonly notIn?: readonly string[];
-  }[];
+  /** The regions in which overrides give it another effect. */
+  readonly regional?: readonly RegionalEffect[];
 }
 
 export interface ReportedIdentity {

@@ -1,4 +1,5 @@
-// A mistyped scope or region matches no resource, which would pass for "nothing to fix".
+// What keeps a remediation from starting. A mistyped scope or region matches no resource, which would pass for
+// "nothing to fix", and a doubt about the files may hide an exemption.
 
 import type { Code } from '../../model/codes.js';
 import type { DeclaredProject } from '../../model/declared.js';
@@ -6,7 +7,7 @@ import type { Desired, DesiredObject } from '../../model/desired.js';
 import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { concerns, isOfKind, positionOf, type Subject, subjectOf } from '../../model/diagnostics.js';
 import { idKey, isBuiltIn, nameOf, normalLocation, subscriptionOf } from '../../model/ids.js';
-import { type PolicyObject, referencesOf } from '../../model/kinds/index.js';
+import { isExemption, type PolicyObject, referencesOf } from '../../model/kinds/index.js';
 import { type Read, readKey } from '../../model/live.js';
 import { didYouMean } from '../../model/nearest.js';
 import { ResolveContext } from '../../resolve/context.js';
@@ -36,7 +37,8 @@ export async function scopesAsked(
   const context = new ResolveContext(project, tenant.live, azure.time.now());
   const position = project.environment.origin;
   const scopes = texts?.flatMap((text) => new ScopeNames(context).find({ text, position }) ?? []);
-  for (const { severity, code, message, remedy } of context.diagnostics.all) report({ severity, code, message, remedy });
+  for (const { severity, code, message, remedy } of context.diagnostics.all)
+    report({ severity, code, message, remedy });
   const refuse = (code: Code, message: string, remedy: string): void =>
     report({ severity: 'error', code, message, remedy });
   const isAbsent = await absenceOf(session, scopes ?? []);
@@ -72,15 +74,6 @@ export async function checkScopeKeys(session: ComplianceSession, entries: readon
   }
 }
 
-/** Tells the resource groups and resources that Azure says are not there. */
-async function absenceOf(session: ComplianceSession, scopes: readonly string[]): Promise<(scope: string) => boolean> {
-  const { tree } = session.tenant.live;
-  const readOf = (id: string): Read => ({ what: 'resource', id });
-  const inner = scopes.filter((scope) => tree.knows(scope) && !tree.node(scope));
-  const { outcomes } = await readOrReport(session, inner.map(readOf));
-  return (scope) => outcomes.get(readKey(readOf(scope)))?.status === 'absent';
-}
-
 /**
  * Makes an error of each doubt that concerns the remediation of these assignments: one about the assignment, about a
  * policy that it applies, or about any exemption, which may have been meant for it.
@@ -94,7 +87,7 @@ export function holdRemediation(diagnostics: Diagnostics, desired: Desired, assi
   };
   const isAbout = (subject: Subject, { kind, id }: PolicyObject): boolean =>
     concerns(subject, { action: 'remediate', kind, id });
-  const exemptions = [...declared.values()].filter(({ kind }) => kind === 'exemption');
+  const exemptions = [...declared.values()].filter(isExemption);
   const mayHideWaiver = (subject: Subject): boolean =>
     subject.kind === 'exemption' ||
     (isOfKind(subject, 'exemption') && (!!subject.undeclared || exemptions.some((each) => isAbout(subject, each))));
@@ -107,4 +100,13 @@ export function holdRemediation(diagnostics: Diagnostics, desired: Desired, assi
     diagnostics.add(concerned.map((id) => ({ ...doubt, subject: subjectOf(id) })));
   }
   diagnostics.holdAgainst(assignmentIds.map((id) => ({ action: 'remediate', kind: 'assignment', id })));
+}
+
+/** Tells the resource groups and resources that Azure says are not there. */
+async function absenceOf(session: ComplianceSession, scopes: readonly string[]): Promise<(scope: string) => boolean> {
+  const { tree } = session.tenant.live;
+  const readOf = (id: string): Read => ({ what: 'resource', id });
+  const inner = scopes.filter((scope) => tree.knows(scope) && !tree.node(scope));
+  const { outcomes } = await readOrReport(session, inner.map(readOf));
+  return (scope) => outcomes.get(readKey(readOf(scope)))?.status === 'absent';
 }

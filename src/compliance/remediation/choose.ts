@@ -1,7 +1,6 @@
 // From what `remediate` is asked, to the members that it works on.
 
-import type { CompiledRule } from '../../effective/evaluator.js';
-import { effectiveRules } from '../../effective/rules.js';
+import { rulesAnywhere } from '../../effective/rules.js';
 import type { Catalog } from '../../model/catalog.js';
 import type { Code } from '../../model/codes.js';
 import type { RemediationSettings } from '../../model/declared.js';
@@ -11,13 +10,15 @@ import { subjectOf } from '../../model/diagnostics.js';
 import { idKey, isNamed, nameOf, parseObjectId, sameId, scopeOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
 import { type Assignment, isEnforcing } from '../../model/kinds/assignment.js';
+import { isAssignment } from '../../model/kinds/index.js';
 import type { Read } from '../../model/live.js';
 import { didYouMean } from '../../model/nearest.js';
 import { claimOf, stampOf } from '../../model/stamp.js';
 import { desiredState } from '../../validate/desired-state.js';
 import { undeployed, unknownAssignment } from '../assignment-names.js';
+import type { AssignedMember } from '../members.js';
 import { remediatingMembers } from '../members.js';
-import { assignmentsAmong, readOrReport, readPolicies, reportFailure, whyUnread } from '../reads.js';
+import { readOrReport, readPolicies, reportFailure, whyUnread } from '../reads.js';
 import type { ComplianceSession } from '../session.js';
 import { checkScopeKeys } from './checks.js';
 import { readDepartures } from './departures.js';
@@ -30,11 +31,11 @@ export async function chooseTargets(session: ComplianceSession, desired: Desired
   const { tenant, report } = session;
   const found = await findAssignments(session, desired, request.assignments);
   const isAsDeclared = await checkAgainstFiles(session, desired, found, request);
-  const assignments = assignmentsAmong(found.flatMap(({ id }) => tenant.live.objects.get(idKey(id)) ?? []));
+  const assignments = found.flatMap(({ id }) => tenant.live.objects.get(idKey(id)) ?? []).filter(isAssignment);
   const catalog = await readPolicies(tenant, assignments);
   const keys = new Map(desired.objects.map(({ object, remediation }) => [idKey(object.id), remediation]));
   const isAsked = request.assignments !== undefined;
-  const everyMember: CompiledRule[] = [];
+  const everyMember: AssignedMember[] = [];
   const targets = assignments.flatMap((assignment) => {
     const { id } = assignment;
     const say = (severity: Severity, code: Code, what: string, remedy?: string): never[] => {
@@ -47,7 +48,7 @@ export async function chooseTargets(session: ComplianceSession, desired: Desired
       return isAsked
         ? say('error', 'remediation-off', 'has `remediation: false`', 'Remove that key to remediate it.')
         : [];
-    for (const policy of effectiveRules(assignment, catalog).missing) {
+    for (const policy of rulesAnywhere(assignment, catalog).missing) {
       const failure = whyUnread(tenant.live, policy);
       if (failure) reportFailure(session, `${policy}, which "${nameOf(id)}" applies`, failure);
       else say('warning', 'unchecked-policy', `applies ${policy}, which does not exist`, '`edict doctor` says more.');
@@ -70,9 +71,19 @@ export async function chooseTargets(session: ComplianceSession, desired: Desired
   return { targets, catalog };
 }
 
+
+/** With no names, all that the project has deployed. */
+export function findAssignments(
+  session: ComplianceSession,
+  desired: Desired,
+  names: readonly string[] = [],
+): Promise<Assignment[]> {
+  return names.length > 0 ? named(session, desired, names) : declared(session, desired);
+}
+
 function targetsOf(
   { tenant, root }: ComplianceSession,
-  members: readonly CompiledRule[],
+  members: readonly AssignedMember[],
   own: RemediationSettings,
   request: Request,
 ) {
@@ -98,7 +109,7 @@ async function checkAgainstFiles(
       const { object, remediation = {} } = entries.get(idKey(assignment.id)) ?? {};
       if (remediation === false) return [];
       const own = { ...remediation, ...overriding };
-      const isWanted = object?.kind === 'assignment' && hasWork(object, future.catalog, own);
+      const isWanted = isAssignment(object) && hasWork(object, future.catalog, own);
       return isWanted || hasWork(assignment, catalog, own) ? assignment.id : [];
     });
   const unscoped = concerned({ scopes: undefined }).flatMap((id) => entries.get(idKey(id)) ?? []);
@@ -122,7 +133,7 @@ function readOthersExemptions(session: ComplianceSession, { ownership }: Desired
 }
 
 /** A reference ID goes before a policy's name, which other members may share. */
-function referenceIdsNamed(members: readonly CompiledRule[], name: string): string[] {
+function referenceIdsNamed(members: readonly AssignedMember[], name: string): string[] {
   const byReference = members.filter(({ referenceId }) => sameText(referenceId, name));
   const byPolicy = members.filter(({ definition: { id, properties } }) =>
     [nameOf(id), properties.displayName].some((own) => sameText(own, name)),
@@ -130,7 +141,7 @@ function referenceIdsNamed(members: readonly CompiledRule[], name: string): stri
   return (byReference.length > 0 ? byReference : byPolicy).map(({ referenceId = '' }) => referenceId);
 }
 
-function unknownMembers(names: readonly string[], members: readonly CompiledRule[]): Diagnostic[] {
+function unknownMembers(names: readonly string[], members: readonly AssignedMember[]): Diagnostic[] {
   const candidates = members.flatMap(({ referenceId, definition }) =>
     [referenceId ?? [], nameOf(definition.id)].flat(),
   );
@@ -144,30 +155,25 @@ function unknownMembers(names: readonly string[], members: readonly CompiledRule
     }));
 }
 
-// The live assignments that `remediate` is asked about.
-
-/** With no names, all that the project has deployed. */
-export function findAssignments(
-  session: ComplianceSession,
-  desired: Desired,
-  names: readonly string[] = [],
-): Promise<Assignment[]> {
-  return names.length > 0 ? named(session, desired, names) : declared(session, desired);
-}
-
 /** A stale list may lack an assignment that was only just written, so one that seems missing is asked for by ID. */
 async function readDeclared(
   session: ComplianceSession,
   desired: Desired,
   others: readonly string[] = [],
 ): Promise<Assignment[]> {
-  const ids = [...assignmentsAmong(desired.objects.map(({ object }) => object)).map(({ id }) => id), ...others];
+  const ids = [
+    ...desired.objects
+      .map(({ object }) => object)
+      .filter(isAssignment)
+      .map(({ id }) => id),
+    ...others,
+  ];
   const unseen = ids.filter((id) => !session.tenant.live.objects.has(idKey(id)));
   const { objects } = await readOrReport(
     session,
     unseen.map((id): Read => ({ what: 'object', id })),
   );
-  return assignmentsAmong([...new Set(ids.map(idKey))].flatMap((key) => objects.get(key) ?? []));
+  return [...new Set(ids.map(idKey))].flatMap((key) => objects.get(key) ?? []).filter(isAssignment);
 }
 
 async function declared(session: ComplianceSession, desired: Desired): Promise<Assignment[]> {
@@ -185,7 +191,7 @@ async function named(session: ComplianceSession, desired: Desired, names: readon
   );
   const chosen = candidates.filter(({ id }) => names.some((name) => isNamed(id, name)));
   for (const name of names.filter((each) => !candidates.some(({ id }) => isNamed(id, each)))) {
-    const others = assignmentsAmong(tenant.live.objects.values()).filter(({ id }) => isNamed(id, name));
+    const others = [...tenant.live.objects.values()].filter(isAssignment).filter(({ id }) => isNamed(id, name));
     const [message, remedy] = [
       `The assignment "${name}" is not this project's.`,
       `To remediate it all the same, give its full ID: ${others[0]?.id}`,

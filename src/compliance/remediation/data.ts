@@ -1,18 +1,19 @@
 // Reading Azure's compliance data into the jobs.
 
+import type { Slice } from '../../effective/selectors.js';
+import { type PolicyState, statesAt } from '../../azure/index.js';
 import { exempts } from '../../effective/coverage.js';
-import { selects as selectsSlice, sliceOfResource } from '../../effective/selectors.js';
+import { selects, sliceOfResource } from '../../effective/selectors.js';
+import { TenantState } from '../../effective/state.js';
 import { PreparedResource } from '../../language/policy/resources.js';
 import { groupBy, uniqueBy } from '../../model/collections.js';
-import { idKey, sameId, scopeOf } from '../../model/ids.js';
-import type { Assignment } from '../../model/kinds/assignment.js';
+import { idKey } from '../../model/ids.js';
 import { isRemediating } from '../../model/kinds/definition.js';
 import { type Exemption, isExpired } from '../../model/kinds/exemption.js';
 import type { Read } from '../../model/live.js';
 import { memberKey } from '../members.js';
-import { exemptionsAmong, readOrReport } from '../reads.js';
+import { readOrReport } from '../reads.js';
 import { type ComplianceSession, subscriptionKeyOf, subscriptionsIn } from '../session.js';
-import { type PolicyState, statesAt } from '../states.js';
 import type { Job } from './job.js';
 import { allEnded } from './pacing.js';
 
@@ -69,35 +70,24 @@ async function statesOf(
 }
 
 /** Azure's data may predate the assignment's selectors. */
-function isDeselected({ assignment }: Job, state: PolicyState): boolean {
-  return selects(assignment, state) === false;
+function isDeselected({ assignment: { properties } }: Job, state: PolicyState): boolean {
+  return !!properties.resourceSelectors?.length && selects(properties.resourceSelectors, sliceOf(state)) === false;
 }
 
-function selects({ properties }: Assignment | Exemption, { resourceId, location }: PolicyState): boolean | undefined {
-  if (!properties.resourceSelectors?.length) return true;
-  return selectsSlice(
-    properties.resourceSelectors,
-    sliceOfResource(new PreparedResource({ id: resourceId, ...(location && { location }) })),
-  );
+function sliceOf({ resourceId, location }: PolicyState): Slice {
+  return sliceOfResource(new PreparedResource({ id: resourceId, ...(location && { location }) }));
 }
 
 /** Azure's data may predate an exemption, and a task would then change what is exempt. Each such one is read afresh. */
 async function exemptionsUnseen(session: ComplianceSession, rows: ReadonlyMap<Job, readonly PolicyState[]>) {
   const { tenant, azure } = session;
   const finder = () => {
-    const isInForce = (each: Exemption): boolean => !isExpired(each, azure.time.now());
-    const byScope = groupBy(exemptionsAmong(tenant.live.objects.values()).filter(isInForce), ({ id }) =>
-      idKey(scopeOf(id)),
-    );
+    const deployed = new TenantState(tenant.live);
     return ({ target }: Job, state: PolicyState): Exemption | undefined =>
-      tenant.live.tree
-        .lineage(state.resourceId)
-        .flatMap((scope) => byScope.get(scope) ?? [])
+      deployed
+        .exemptionsOver(idKey(target.assignmentId), state.resourceId)
         .find(
-          (each) =>
-            sameId(each.properties.policyAssignmentId, target.assignmentId) &&
-            exempts(each.properties, target.referenceId) !== false &&
-            selects(each, state) === true,
+          (each) => !isExpired(each, azure.time.now()) && exempts(each.properties, target.referenceId, sliceOf(state)),
         );
   };
   const find = finder();

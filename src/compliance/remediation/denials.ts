@@ -1,9 +1,10 @@
 // Azure refuses a deployment in the same words whether a role is missing or only not in force yet. The grants tell which.
-import { unlessRefused } from '../../azure/errors.js';
+import { unlessRefused } from '../../azure/index.js';
+import type { HeldGrant } from '../../azure/index.js';
 import { parseObjectId, scopeOf } from '../../model/ids.js';
 import { principalOf } from '../../model/kinds/assignment.js';
 import type { FailedRead } from '../../model/live.js';
-import type { Grants, HeldGrant, MissingRole } from '../roles.js';
+import type { Grants, MissingRole } from '../roles.js';
 import type { ComplianceSession } from '../session.js';
 import type { Job } from './job.js';
 import type { DeploymentError } from './report.js';

@@ -5,15 +5,15 @@ import { groupBy, memoize, uniqueBy } from '../../model/collections.js';
 import type { Desired } from '../../model/desired.js';
 import { type Diagnostic, positionOf, subjectOf } from '../../model/diagnostics.js';
 import { idKey, isBuiltIn, nameOf, scopeOf } from '../../model/ids.js';
-import { isExpired } from '../../model/kinds/exemption.js';
-import { type PolicyObject, referencesOf, substanceOf } from '../../model/kinds/index.js';
+import { assignmentKeyOf, isExpired } from '../../model/kinds/exemption.js';
+import { isAssignment, isExemption, type PolicyObject, referencesOf, substanceOf } from '../../model/kinds/index.js';
 import type { Live, Read } from '../../model/live.js';
 import { stampOf } from '../../model/stamp.js';
 import { someOf } from '../../model/wording.js';
 import { diffRecords } from '../../plan/diff.js';
 import { MAX_CONFIRMED } from '../../plan/reads.js';
 import { desiredState } from '../../validate/desired-state.js';
-import { exemptionsAmong, readOrReport } from '../reads.js';
+import { readOrReport } from '../reads.js';
 import type { ComplianceSession } from '../session.js';
 
 /** These change neither which resources a task reaches nor what it writes. */
@@ -24,8 +24,8 @@ const MAX_NAMED = 5;
 export class Departures {
   readonly #desired: Desired;
   readonly #now: number;
-  readonly #wanted: ObjectLookup['get'];
-  readonly #deployed: ObjectLookup['get'];
+  readonly #wanted: (key: string) => PolicyObject | undefined;
+  readonly #deployed: (key: string) => PolicyObject | undefined;
   /** The live and the declared ones, by the key of their assignment. */
   readonly #exemptions: ReadonlyMap<string, readonly PolicyObject[]>;
   readonly #differences = new Map<string, string | undefined>();
@@ -38,8 +38,8 @@ export class Departures {
     const state = desiredState(desired, live);
     this.#wanted = (key) => state.get(key);
     this.#deployed = (key) => (undone === undefined || undone.has(key) ? live.objects.get(key) : this.#wanted(key));
-    const exemptions = exemptionsAmong([...desired.objects.map(({ object }) => object), ...live.objects.values()]);
-    this.#exemptions = groupBy(exemptions, ({ properties }) => idKey(properties.policyAssignmentId));
+    const exemptions = [...desired.objects.map(({ object }) => object), ...live.objects.values()].filter(isExemption);
+    this.#exemptions = groupBy(exemptions, assignmentKeyOf);
   }
 
   /** One error for each of these assignments that differs. */
@@ -95,10 +95,10 @@ export async function readDepartures(session: ComplianceSession, desired: Desire
 function differenceOf(deployed: PolicyObject | undefined, wanted: PolicyObject | undefined, now: number) {
   const object = wanted ?? deployed;
   if (object === undefined) return undefined;
-  const subject = object.kind === 'assignment' ? 'it' : `the ${object.kind} "${nameOf(object.id)}"`;
+  const subject = isAssignment(object) ? 'it' : `the ${object.kind} "${nameOf(object.id)}"`;
   if (deployed === undefined) return `${subject} is not applied yet`;
   if (wanted === undefined) {
-    return deployed.kind === 'exemption' && isExpired(deployed, now) ? undefined : `${subject} is no longer declared`;
+    return isExemption(deployed) && isExpired(deployed, now) ? undefined : `${subject} is no longer declared`;
   }
   if (stampOf(deployed)?.staged) return 'an apply did not finish it';
   const fields = diffRecords(substanceOf(deployed), substanceOf(wanted), []).flatMap(({ path }) => {

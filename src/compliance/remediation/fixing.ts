@@ -1,7 +1,7 @@
 // Running tasks until each resource is fixed, or has failed for a reason that waiting will not mend.
 
 import { AzureError } from '../../azure/index.js';
-import { unlessRefused } from '../../azure/errors.js';
+import { unlessRefused } from '../../azure/index.js';
 import { groupBy } from '../../model/collections.js';
 import { idKey, scopeOf } from '../../model/ids.js';
 import { Grants } from '../roles.js';
@@ -11,6 +11,15 @@ import type { Job } from './job.js';
 import { allEnded, type Pacing } from './pacing.js';
 import type { DeploymentError } from './report.js';
 import { isNarrower, MAX_NAMED, MAX_RESOURCES, MAX_RUNNING, type TaskRequest, Tasks } from './tasks.js';
+
+
+export interface Part {
+  readonly scope: string;
+  /** By `idKey`. */
+  readonly resources: readonly string[];
+  /** The resource is the scope itself, and the task must name it to spare what lies beneath. */
+  readonly named?: boolean;
+}
 
 const NOT_TRIED: DeploymentError = {
   code: 'NotDeployed',
@@ -148,35 +157,7 @@ export class Fixing {
   }
 }
 
-/** How many resources a task may take, out of the member's allowance. */
-function allow(job: Job, wanted: number): number {
-  if (job.allowance === Number.POSITIVE_INFINITY) return MAX_RESOURCES;
-  const count = Math.min(wanted, job.allowance);
-  job.allowance -= count;
-  return count;
-}
-
-/** Fixed, or failed for something other than a role. */
-function isSettled({ deployed, faults }: Job, key: string): boolean {
-  const fault = faults.get(key);
-  return deployed.has(key) || (fault !== undefined && denialIn(fault) === undefined);
-}
-
-function failAll(job: Job, resources: readonly string[], fault: DeploymentError): void {
-  for (const key of resources) job.record(key, fault);
-}
-
-// Where a member's tasks go: at its own scope if one task there will do, and otherwise further down.
-
-export interface Part {
-  readonly scope: string;
-  /** By `idKey`. */
-  readonly resources: readonly string[];
-  /** The resource is the scope itself, and the task must name it to spare what lies beneath. */
-  readonly named?: boolean;
-}
-
-/** With a `ceiling`, no task lies above that scope. */
+/** Tasks go at the member's own scope if one there will do, and otherwise further down. None lies above `ceiling`. */
 export function partsOf(session: ComplianceSession, job: Job, resources: readonly string[], ceiling?: string): Part[] {
   const { tree } = session.tenant.live;
   // A task reaches everything beneath its scope, so none may lie above a resource that is to be left alone.
@@ -206,4 +187,22 @@ export function scopesAbove({ tenant: { live } }: ComplianceSession, job: Job, r
   const above = new Set(resources.flatMap((resource) => live.tree.lineage(resource)));
   const own = scopeOf(job.assignment.id);
   return [own, ...[...above].filter((scope) => live.tree.node(scope) && live.tree.contains(own, scope))];
+}
+
+/** How many resources a task may take, out of the member's allowance. */
+function allow(job: Job, wanted: number): number {
+  if (job.allowance === Number.POSITIVE_INFINITY) return MAX_RESOURCES;
+  const count = Math.min(wanted, job.allowance);
+  job.allowance -= count;
+  return count;
+}
+
+/** Fixed, or failed for something other than a role. */
+function isSettled({ deployed, faults }: Job, key: string): boolean {
+  const fault = faults.get(key);
+  return deployed.has(key) || (fault !== undefined && denialIn(fault) === undefined);
+}
+
+function failAll(job: Job, resources: readonly string[], fault: DeploymentError): void {
+  for (const key of resources) job.record(key, fault);
 }

@@ -1,11 +1,13 @@
 // What a run knows of one target.
 
+import { isExcluded } from '../../effective/coverage.js';
 import type { Catalog } from '../../model/catalog.js';
 import { compareText } from '../../model/collections.js';
 import { idKey, isBuiltIn, nameOf, normalLocation, resourceGroupOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
 import type { Assignment } from '../../model/kinds/assignment.js';
 import type { PolicyObject } from '../../model/kinds/index.js';
+import { isSet } from '../../model/kinds/index.js';
 import { memberKey } from '../members.js';
 import type { MissingRole, NeededGrant } from '../roles.js';
 import { type ComplianceSession, subscriptionsIn } from '../session.js';
@@ -115,9 +117,9 @@ export class Job {
   }
 
   isLeftOut(scope: string): boolean {
-    const { tenant, isExcluded } = this.#session;
-    const { notScopes = [] } = this.assignment.properties;
-    return isExcluded(scope) || notScopes.some((notScope) => tenant.live.tree.contains(notScope, scope));
+    return (
+      this.#session.isExcluded(scope) || isExcluded(this.assignment, this.#session.tenant.live.tree.lineage(scope))
+    );
   }
 }
 
@@ -135,10 +137,11 @@ export function writtenAt({ systemData, properties: { metadata } }: PolicyObject
   return Date.parse(String(metadata?.updatedOn ?? metadata?.createdOn ?? systemData?.lastModifiedAt)) || 0;
 }
 
+/** Only built-ins have several bodies, so pins and overrides make no difference here. */
 function sourcesOf(assignment: Assignment, { referenceId }: RemediationTarget, catalog: Catalog): PolicyObject[] {
-  const policy = catalog(assignment.properties.policyDefinitionId, assignment.properties.definitionVersion)?.policy;
-  const members = policy?.kind === 'set' ? policy.properties.policyDefinitions : [];
+  const policy = catalog(assignment.properties.policyDefinitionId)?.policy;
+  const members = isSet(policy) ? policy.properties.policyDefinitions : [];
   const member = members.find((each) => sameText(each.policyDefinitionReferenceId, referenceId));
-  const definition = member && catalog(member.policyDefinitionId, member.definitionVersion)?.policy;
+  const definition = member && catalog(member.policyDefinitionId)?.policy;
   return [assignment, policy ?? [], definition ?? []].flat().filter(({ id }) => !isBuiltIn(id));
 }

@@ -1,32 +1,31 @@
 // Edict's own evaluation, as a check on Azure's. A scan that runs before a change has reached it finds nothing to fix,
 // and looks just like one that had nothing to find.
 
-import { textAt } from '../../azure/errors.js';
-import { literal, queryGraph } from '../../azure/index.js';
-import { unlessRefused } from '../../azure/errors.js';
+import { isGraphCurrent } from '../../azure/index.js';
+import { unlessRefused } from '../../azure/index.js';
 import type { Evaluator, MemberVerdict } from '../../effective/evaluator.js';
+import { TenantState } from '../../effective/state.js';
 import type { Inventory } from '../../language/policy/index.js';
 import { addTo, uniqueBy } from '../../model/collections.js';
 import { idKey, subscriptionOf } from '../../model/ids.js';
-import type { Read } from '../../model/live.js';
-import { type Resource, ResourceInventory } from '../inventory.js';
+import type { Read, Resource } from '../../model/live.js';
+import { evaluatorOf, ResourceInventory } from '../inventory.js';
 import { canRemediate, memberKey } from '../members.js';
 import { type Providers, readProviders } from '../providers.js';
 import { readOrReport } from '../reads.js';
 import { type ComplianceSession, subscriptionKeyOf } from '../session.js';
-import { Moment } from '../shift.js';
 import { type Job, writtenAt } from './job.js';
 import type { Pacing } from './pacing.js';
 
 /** A resource that is non-compliant or, unless `isCertain`, that only Azure can judge. */
-export interface LocalResult {
+export interface Suspect {
   readonly job: Job;
   readonly resourceId: string;
   readonly isCertain: boolean;
 }
 
 /** Of the suspects of one member in one subscription, so many are read afresh. */
-const SAMPLE = 3;
+const MAX_SAMPLED = 3;
 const MAX_AWAITED = 200;
 const MAX_GRAPH_WAIT = 30_000;
 
@@ -42,24 +41,14 @@ export class LocalScan {
 
   /** Once Resource Graph shows the latest changes, it also shows the resources that were there before them. */
   async catchUp(jobs: readonly Job[]): Promise<void> {
-    const { azure, signal, progress } = this.#session;
     const recent = jobs.flatMap(({ sources }) => sources).filter((object) => this.#pacing.isRecent(writtenAt(object)));
     const awaited = uniqueBy(recent, ({ id }) => idKey(id))
       .sort((a, b) => writtenAt(b) - writtenAt(a))
       .slice(0, MAX_AWAITED);
     if (awaited.length === 0) return;
-    progress('Checking that the latest changes have spread');
-    const columns = 'id, updatedOn = tostring(properties.metadata.updatedOn)';
-    const query = `policyresources | where id in~ (${awaited.map(({ id }) => literal(id)).join(', ')}) | project ${columns} | order by id asc`;
+    this.#session.progress('Checking that the latest changes have spread');
     for (const wait = this.#pacing.begin('poll'); wait.elapsed() < MAX_GRAPH_WAIT; await wait.pause()) {
-      const rows = await unlessRefused(queryGraph(azure, query, { signal }));
-      const timeOf = (text: unknown): number => Date.parse(String(text)) || 0;
-      const shown = new Map(rows?.map((row) => [idKey(textAt(row, 'id') ?? ''), timeOf(row.updatedOn)]));
-      if (
-        !rows ||
-        awaited.every(({ id, properties }) => (shown.get(idKey(id)) ?? -1) >= timeOf(properties.metadata?.updatedOn))
-      )
-        return;
+      if ((await unlessRefused(isGraphCurrent(this.#session, awaited))) !== false) return;
     }
   }
 
@@ -70,20 +59,16 @@ export class LocalScan {
   }
 
   /** A few of the suspects that `isOfInterest` accepts, each borne out by Resource Manager. */
-  async confirmed(
-    jobs: readonly Job[],
-    subscriptions: readonly string[],
-    isOfInterest: (result: LocalResult) => boolean,
-  ) {
+  async confirmed(jobs: readonly Job[], subscriptions: readonly string[], isOfInterest: (suspect: Suspect) => boolean) {
     const { existing, suspects } = await this.#look(jobs, subscriptions);
-    const groups = new Map<string, LocalResult[]>();
-    const priorityOf = ({ job, resourceId, isCertain }: LocalResult): number =>
+    const groups = new Map<string, Suspect[]>();
+    const priorityOf = ({ job, resourceId, isCertain }: Suspect): number =>
       Number(!isCertain) + 2 * Number(job.deployed.has(idKey(resourceId)));
-    for (const result of suspects.filter(isOfInterest).sort((a, b) => priorityOf(a) - priorityOf(b))) {
-      addTo(groups, `${result.job.key} ${subscriptionKeyOf(result.resourceId)}`, result);
+    for (const suspect of suspects.filter(isOfInterest).sort((a, b) => priorityOf(a) - priorityOf(b))) {
+      addTo(groups, `${suspect.job.key} ${subscriptionKeyOf(suspect.resourceId)}`, suspect);
     }
     const ids = [
-      ...new Set([...groups.values()].flatMap((group) => group.slice(0, SAMPLE).map((each) => each.resourceId))),
+      ...new Set([...groups.values()].flatMap((group) => group.slice(0, MAX_SAMPLED).map((each) => each.resourceId))),
     ];
     if (ids.length === 0) return [];
     const { resources } = await readOrReport(this.#session, [
@@ -107,12 +92,11 @@ export class LocalScan {
 
   async #evaluator(jobs: readonly Job[]): Promise<Evaluator> {
     const { aliases } = await this.#readProviders();
-    const { live } = this.#session.tenant;
     const assignments = uniqueBy(
       jobs.map(({ assignment }) => assignment),
       ({ id }) => id,
     );
-    return new Moment(live.objects, live).evaluator(assignments, aliases);
+    return evaluatorOf(new TenantState(this.#session.tenant.live), assignments, aliases);
   }
 
   async #look(jobs: readonly Job[], subscriptions: readonly string[]) {
@@ -129,7 +113,7 @@ export class LocalScan {
   ) {
     const byKey = new Map(jobs.map((job) => [job.key, job]));
     const now = this.#session.azure.time.now();
-    const suspects: LocalResult[] = [];
+    const suspects: Suspect[] = [];
     const judge = (resource: Resource, inventory: Inventory) => evaluator.evaluate(resource, { now, inventory });
     await existing.visit(resources, judge, (resource, verdicts: readonly MemberVerdict[]) => {
       for (const { member, state } of verdicts) {

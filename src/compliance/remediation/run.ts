@@ -1,8 +1,10 @@
 // One run of remediation: find what there is to fix, fix it, and look again.
+
 import type { Catalog } from '../../model/catalog.js';
 import type { Desired } from '../../model/desired.js';
 import { type Diagnostic, EdictError } from '../../model/diagnostics.js';
 import { idKey } from '../../model/ids.js';
+import { isAssignment } from '../../model/kinds/index.js';
 import { excuseFor, reportFailure } from '../reads.js';
 import { Grants, Needs, uncheckedRoles } from '../roles.js';
 import type { ComplianceSession } from '../session.js';
@@ -51,7 +53,7 @@ export async function runRemediation(
   const needs = new Needs(catalog, session.tenant.live.tree, desired);
   const jobs = targets.flatMap((target) => {
     const assignment = session.tenant.live.objects.get(idKey(target.assignmentId));
-    if (assignment?.kind !== 'assignment') return [];
+    if (!isAssignment(assignment)) return [];
     return [new Job(session, target, { assignment, catalog, needs: needs.of(assignment).grants, changedAt })];
   });
   let hasFailed = false;

@@ -1,16 +1,18 @@
-// Finding out what there is to fix.
+// Finds out what there is to fix. A *place* is a subscription or resource group, which is what Azure can scan.
 
-import { isScopeGone } from '../../azure/errors.js';
+import { isScopeGone } from '../../azure/index.js';
 import { AzureError } from '../../azure/index.js';
+import { scanCompliance } from '../../azure/index.js';
 import { exempts } from '../../effective/coverage.js';
-import { idKey, sameId, scopeOf } from '../../model/ids.js';
+import { idKey, scopeOf } from '../../model/ids.js';
+import { assignmentKeyOf } from '../../model/kinds/exemption.js';
 import type { PolicyObject } from '../../model/kinds/index.js';
-import { exemptionsAmong, unlessFailed } from '../reads.js';
+import { isExemption } from '../../model/kinds/index.js';
+import { unlessFailed } from '../reads.js';
 import { type ComplianceSession, subscriptionKeyOf } from '../session.js';
-import { POLICY_INSIGHTS } from '../states.js';
 import { readData } from './data.js';
 import { type Job, writtenAt } from './job.js';
-import { type LocalResult, LocalScan } from './local-scan.js';
+import { LocalScan, type Suspect } from './local-scan.js';
 import { allEnded, type Pacing } from './pacing.js';
 
 export class ComplianceScan {
@@ -53,12 +55,10 @@ export class ComplianceScan {
   /** The scopes of the exclusions and exemptions that may not have reached every part of Azure. */
   #newlyLeftOut({ assignment, target }: Job): string[] {
     const isNew = (object: PolicyObject): boolean => this.#pacing.isRecent(writtenAt(object));
-    const exemptions = exemptionsAmong(this.#session.tenant.live.objects.values()).filter(
-      (each) =>
-        sameId(each.properties.policyAssignmentId, assignment.id) &&
-        exempts(each.properties, target.referenceId) !== false &&
-        isNew(each),
-    );
+    const exemptions = [...this.#session.tenant.live.objects.values()]
+      .filter(isExemption)
+      .filter((each) => assignmentKeyOf(each) === idKey(assignment.id) && isNew(each))
+      .filter((each) => exempts(each.properties, target.referenceId) !== false);
     const { notScopes = [] } = assignment.properties;
     return [...(isNew(assignment) ? notScopes : []), ...exemptions.map(({ id }) => scopeOf(id))];
   }
@@ -111,7 +111,7 @@ export class ComplianceScan {
     const quiet = new Set(recent.flatMap((job) => job.places.filter((place) => isQuiet(job, place))));
     const subscriptions = places.filter((place) => quiet.has(place)).map(subscriptionKeyOf);
     if (subscriptions.length === 0) return new Set();
-    const isOfInterest = ({ job, resourceId, isCertain }: LocalResult): boolean =>
+    const isOfInterest = ({ job, resourceId, isCertain }: Suspect): boolean =>
       isQuiet(job, resourceId) && (isCertain || job.judged.size === 0);
     const suspects = await unlessFailed(
       this.#session,
@@ -123,21 +123,14 @@ export class ComplianceScan {
   }
 
   async #scan(place: string): Promise<void> {
-    const { azure, signal, report } = this.#session;
-    const path = `${place}/${POLICY_INSIGHTS.provider}/policyStates/latest/triggerEvaluation`;
     try {
-      let answer = await azure.send({ method: 'POST', path, apiVersion: POLICY_INSIGHTS.apiVersion, signal });
-      const wait = this.#pacing.begin('poll');
-      for (let link = answer.headers.location; answer.status === 202 && link; link = answer.headers.location ?? link) {
-        await wait.pause(Number(answer.headers['retry-after']) * 1000 || 0);
-        answer = await azure.send({ link, signal });
-      }
+      const wait = await scanCompliance(this.#session, place, () => this.#pacing.begin('poll'));
       this.#pacing.noteScan(wait.elapsed());
     } catch (error) {
       if (!(error instanceof AzureError)) throw error;
       this.#refused.add(place);
       if (isScopeGone(error)) return;
-      report({
+      this.#session.report({
         severity: 'error',
         code: 'scan-failed',
         message: `Could not scan ${place}, so more may be left to fix there: ${error.code}: ${error.message}`,

@@ -1,14 +1,15 @@
 // Azure's remediation tasks: starting one, finding one that runs, and following it to its end.
 
-import { textAt } from '../../azure/errors.js';
-import { AzureError, type AzureRequest, isGone } from '../../azure/index.js';
+import { textAt } from '../../azure/index.js';
+import { AzureError, isGone } from '../../azure/index.js';
+import type { RemediationTask } from '../../azure/index.js';
+import { getTask, listTaskDeployments, listTasks, putTask, taskId } from '../../azure/index.js';
 import { memoize } from '../../model/collections.js';
 import { idKey, normalLocation } from '../../model/ids.js';
 import { getPath, hashOf, isJsonArray, type Json, type JsonObject } from '../../model/json.js';
 import { memberKey } from '../members.js';
 import { unlessFailed } from '../reads.js';
 import type { ComplianceSession } from '../session.js';
-import { POLICY_INSIGHTS } from '../states.js';
 import type { Job } from './job.js';
 import type { Pacing } from './pacing.js';
 import type { DeploymentError } from './report.js';
@@ -28,10 +29,8 @@ export interface TaskRequest {
   readonly scans?: boolean;
 }
 
-export interface Task {
-  readonly id: string;
-  readonly scope: string;
-  readonly properties: JsonObject;
+export interface Task extends RemediationTask {
+  /** It was already running. */
   readonly attached?: true;
 }
 
@@ -43,7 +42,7 @@ const PROGRESS_EVERY = 10_000;
 export class Tasks {
   readonly #session: ComplianceSession;
   readonly #pacing: Pacing;
-  readonly #lists = new Map<string, Promise<JsonObject[] | undefined>>();
+  readonly #lists = new Map<string, Promise<Task[] | undefined>>();
 
   constructor(session: ComplianceSession, pacing: Pacing) {
     this.#session = session;
@@ -52,17 +51,11 @@ export class Tasks {
 
   /** Anyone's tasks for this member that were running at these scopes when the run first looked. */
   async running(job: Job, scopes: readonly string[]): Promise<Task[]> {
-    const { azure } = this.#session;
     const list = (scope: string) =>
       memoize(this.#lists, idKey(scope), () =>
-        unlessFailed(
-          this.#session,
-          `the remediation tasks at ${scope}`,
-          scope,
-          azure.list(this.#route(collectionAt(scope))),
-        ),
+        unlessFailed(this.#session, `the remediation tasks at ${scope}`, scope, listTasks(this.#session, scope)),
       );
-    const tasks = (await Promise.all(scopes.map(list))).flatMap((bodies) => (bodies ?? []).map(taskFrom));
+    const tasks = (await Promise.all(scopes.map(list))).flatMap((listed) => listed ?? []);
     const isOfMember = ({ properties }: Task): boolean =>
       memberKey(textAt(properties, 'policyAssignmentId') ?? '', textAt(properties, 'policyDefinitionReferenceId')) ===
       job.key;
@@ -72,16 +65,16 @@ export class Tasks {
 
   /** A member has one name at each scope, so a task that another run has started is met and not doubled. */
   async start(job: Job, order: TaskRequest): Promise<Task> {
-    const { azure, progress } = this.#session;
+    const { progress } = this.#session;
     const name = `edict-${job.name.replace(/[^\w-]+/g, '-').slice(0, 60)}-${hashOf(job.key, 8)}`.toLowerCase();
-    const route = this.#route(`${collectionAt(order.scope)}/${name}`);
+    const id = taskId(order.scope, name);
     for (let wait = this.#pacing.begin('redo'), isFirst = true; ; isFirst = false) {
       try {
-        return this.note(job, taskFrom((await azure.send({ ...route, method: 'PUT', body: bodyOf(job, order) })).body));
+        return this.note(job, await putTask(this.#session, id, propertiesOf(job, order)));
       } catch (error) {
         if (!(error instanceof AzureError)) throw error;
         if (error.code === 'InvalidUpdateRemediationRequest') {
-          return this.note(job, { ...taskFrom((await azure.send(route)).body), attached: true });
+          return this.note(job, { ...(await getTask(this.#session, id)), attached: true });
         }
         const text = `${error.code} ${error.message}`;
         const isFull = error.status === 429 || TOO_MANY.test(text);
@@ -96,15 +89,14 @@ export class Tasks {
 
   /** Waits for the end, and records how each resource fared. Gives their keys, and the task's own fault if it has one. */
   async follow(job: Job, started: Task): Promise<{ resources: string[]; fault?: DeploymentError }> {
-    const { azure, progress } = this.#session;
+    const { progress } = this.#session;
     let task = this.note(job, started);
     let shown = { text: '', at: Number.NEGATIVE_INFINITY };
     for (const wait = this.#pacing.begin('poll'); isActive(task); ) {
       await wait.pause();
-      const answer = await azure.send(this.#route(task.id)).catch((error: unknown) => {
+      const next = await getTask(this.#session, task.id).catch((error: unknown) => {
         if (!isGone(error) || wait.elapsed() > this.#pacing.grace) throw error;
       });
-      const next = answer && taskFrom(answer.body);
       // A stale answer may show the previous task of this name.
       if (next && !(timeOf(next, 'lastUpdatedOn') < timeOf(started, 'createdOn')))
         task = this.note(job, { ...task, ...next });
@@ -113,7 +105,7 @@ export class Tasks {
       shown = { text, at: wait.elapsed() };
       progress(`${job.name}: ${text}`);
     }
-    const rows = await azure.list({ ...this.#route(`${task.id}/listDeployments`), method: 'POST' });
+    const rows = await listTaskDeployments(this.#session, task.id);
     const resources = rows.flatMap((row) => {
       const resourceId = textAt(row, 'remediatedResourceId') ?? '';
       if (!job.concerns(resourceId, textAt(row, 'resourceLocation') ?? '')) return [];
@@ -132,10 +124,6 @@ export class Tasks {
     job.tasks.set(idKey(id), { id, scope, state: stateOf(task), attached });
     return task;
   }
-
-  #route(path: string): AzureRequest {
-    return { path, apiVersion: POLICY_INSIGHTS.apiVersion, signal: this.#session.signal };
-  }
 }
 
 /** Whether a task may pass over some of the job's resources beneath its scope. */
@@ -149,28 +137,15 @@ export function isNarrower({ properties }: Task, { target }: Job): boolean {
   return !hasAll || filter('resourceIds').length > 0;
 }
 
-function collectionAt(scope: string): string {
-  return `${scope}/${POLICY_INSIGHTS.provider}/remediations`;
-}
-
-function bodyOf({ target }: Job, { count, resourceIds, scans }: TaskRequest): Json {
-  const filters = resourceIds ? { resourceIds } : target.locations && { locations: target.locations };
+function propertiesOf({ target }: Job, { count, resourceIds, scans }: TaskRequest): JsonObject {
   return {
-    properties: {
-      policyAssignmentId: target.assignmentId,
-      policyDefinitionReferenceId: target.referenceId,
-      resourceDiscoveryMode: scans ? 'ReEvaluateCompliance' : 'ExistingNonCompliant',
-      resourceCount: Math.min(count, MAX_RESOURCES),
-      parallelDeployments: MAX_PARALLEL_DEPLOYMENTS,
-      filters,
-    },
+    policyAssignmentId: target.assignmentId,
+    policyDefinitionReferenceId: target.referenceId,
+    resourceDiscoveryMode: scans ? 'ReEvaluateCompliance' : 'ExistingNonCompliant',
+    resourceCount: Math.min(count, MAX_RESOURCES),
+    parallelDeployments: MAX_PARALLEL_DEPLOYMENTS,
+    filters: resourceIds ? { resourceIds } : target.locations && { locations: target.locations },
   };
-}
-
-function taskFrom(body: Json | undefined): Task {
-  const id = textAt(body, 'id') ?? '';
-  const scope = id.replace(/\/providers\/Microsoft\.PolicyInsights\/remediations\/[^/]*$/i, '');
-  return { id, scope, properties: (getPath(body, 'properties') ?? {}) as JsonObject };
 }
 
 function stateOf({ properties }: Task): string {

@@ -1,3 +1,5 @@
+// Resource Graph's queries: a table, and the tabular operators that follow it between pipes.
+
 import { compareText, groupBy } from '../../model/collections.js';
 import type { Json } from '../../model/json.js';
 import { isJsonArray, isJsonObject } from '../../model/json.js';
@@ -14,40 +16,11 @@ export interface TabularOperator {
 
 export type OperatorParser = (tokens: Tokens, columns: readonly string[]) => TabularOperator;
 
-/** The name before an equals sign, if there is one. */
-export function parseLabel(tokens: Tokens): string | undefined {
-  if (tokens.peek(1) !== '=') return undefined;
-  const label = tokens.name();
-  tokens.expect('=');
-  return label;
-}
-
-export function parseColumn(
-  tokens: Tokens,
-  columns: readonly string[],
-  position = 0,
-): Scalar & { readonly name: string } {
-  const given = parseLabel(tokens);
-  const scalar = parseScalar(tokens, columns);
-  return { ...scalar, name: given ?? scalar.name ?? `Column${position + 1}` };
-}
-
-export function computing(keepsOthers: boolean): OperatorParser {
-  return (tokens, columns) => {
-    let position = 0;
-    const added = tokens.list(() => parseColumn(tokens, columns, position++));
-    const names = added.map(({ name }) => name);
-    if (new Set(names).size < names.length) badQuery(`A column is named twice in '${names.join(', ')}'.`);
-    const computed = (row: Row): Row => Object.fromEntries(added.map((column) => [column.name, column.of(row)]));
-    return {
-      columns: keepsOthers ? [...new Set([...columns, ...names])] : names,
-      run: (rows) => rows.map((row) => (keepsOthers ? { ...row, ...computed(row) } : computed(row))),
-    };
-  };
-}
-
-export function compare(a: Json, b: Json): number {
-  return typeof a === 'number' && typeof b === 'number' ? a - b : compareText(textOf(a), textOf(b));
+export interface Query extends Required<TabularOperator> {
+  /** In lower case. */
+  readonly table: string;
+  /** Whether it has `take` or `limit`, which rule paging out. */
+  readonly limited: boolean;
 }
 
 const AGGREGATES = new Map<string, (values: readonly Json[]) => Json>([
@@ -59,35 +32,6 @@ const AGGREGATES = new Map<string, (values: readonly Json[]) => Json>([
   ['max', (values) => values.toSorted(compare).at(-1) ?? null],
 ]);
 
-function parseAggregate(tokens: Tokens, columns: readonly string[]) {
-  const given = parseLabel(tokens);
-  const name = tokens.name();
-  const aggregate = AGGREGATES.get(name) ?? badQuery(`The emulator does not know the aggregation '${name}'.`);
-  tokens.expect('(');
-  const argument = name === 'count' ? undefined : parseScalar(tokens, columns);
-  tokens.expect(')');
-  const of = (rows: readonly Row[]): Json => aggregate(rows.map((row) => argument?.of(row) ?? null));
-  return { name: given ?? `${name}_${argument?.name ?? ''}`, of };
-}
-
-function grouping(keys: TabularOperator, aggregates: readonly ReturnType<typeof parseAggregate>[]): TabularOperator {
-  const run = (rows: readonly Row[]): Row[] => {
-    const keyed = keys.run(rows);
-    if (keyed.some((row) => Object.values(row).some((value) => typeof value === 'object'))) {
-      badQuery("A group key is of type 'dynamic'. Use an explicit cast, such as tostring().");
-    }
-    const groups = [...groupBy(rows.keys(), (index) => JSON.stringify(keyed[index])).values()];
-    return (keys.columns.length === 0 ? [[...rows.keys()]] : groups).map((indexes) => {
-      const members = indexes.map((index) => rows[index] ?? {});
-      return {
-        ...keyed[indexes[0] ?? 0],
-        ...Object.fromEntries(aggregates.map(({ name, of }) => [name, of(members)])),
-      };
-    });
-  };
-  return { columns: [...keys.columns, ...aggregates.map(({ name }) => name)], run };
-}
-
 export const summarize: OperatorParser = (tokens, columns) => {
   const aggregates = tokens.peek() === 'by' ? [] : tokens.list(() => parseAggregate(tokens, columns));
   return grouping(tokens.accept('by') ? computing(false)(tokens, columns) : { columns: [], run: () => [] }, aggregates);
@@ -97,13 +41,6 @@ export const distinct: OperatorParser = (tokens, columns) => grouping(computing(
 
 /** Resource Graph's default for `mv-expand`, and its most (docs: query-language). */
 const EXPANSION = { usual: 128, most: 2000 };
-
-export interface Query extends Required<TabularOperator> {
-  /** In lower case. */
-  readonly table: string;
-  /** Whether it has `take` or `limit`, which rule paging out. */
-  readonly limited: boolean;
-}
 
 /** Without `asc`, Kusto sorts downwards. */
 const order: OperatorParser = (tokens, columns) => {
@@ -121,16 +58,6 @@ const order: OperatorParser = (tokens, columns) => {
       .map(({ row }) => row);
   return { columns, run };
 };
-
-function parseCount(tokens: Tokens): number {
-  const token = tokens.next();
-  return /^\d+$/.test(token) ? Number(token) : badQuery(`Expected a number but found '${token}'.`);
-}
-
-function itemsOf(value: Json): readonly Json[] {
-  if (isJsonObject(value)) return Object.entries(value).map((entry) => Object.fromEntries([entry]));
-  return isJsonArray(value) ? value : [value];
-}
 
 const expand: OperatorParser = (tokens, columns) => {
   const column = parseColumn(tokens, columns);
@@ -175,6 +102,42 @@ const OPERATORS = new Map<string, OperatorParser>([
   ['count', () => ({ columns: ['Count'], run: (rows) => [{ Count: rows.length }] })],
 ]);
 
+/** The name before an equals sign, if there is one. */
+export function parseLabel(tokens: Tokens): string | undefined {
+  if (tokens.peek(1) !== '=') return undefined;
+  const label = tokens.name();
+  tokens.expect('=');
+  return label;
+}
+
+export function parseColumn(
+  tokens: Tokens,
+  columns: readonly string[],
+  position = 0,
+): Scalar & { readonly name: string } {
+  const given = parseLabel(tokens);
+  const scalar = parseScalar(tokens, columns);
+  return { ...scalar, name: given ?? scalar.name ?? `Column${position + 1}` };
+}
+
+export function computing(keepsOthers: boolean): OperatorParser {
+  return (tokens, columns) => {
+    let position = 0;
+    const added = tokens.list(() => parseColumn(tokens, columns, position++));
+    const names = added.map(({ name }) => name);
+    if (new Set(names).size < names.length) badQuery(`A column is named twice in '${names.join(', ')}'.`);
+    const computed = (row: Row): Row => Object.fromEntries(added.map((column) => [column.name, column.of(row)]));
+    return {
+      columns: keepsOthers ? [...new Set([...columns, ...names])] : names,
+      run: (rows) => rows.map((row) => (keepsOthers ? { ...row, ...computed(row) } : computed(row))),
+    };
+  };
+}
+
+export function compare(a: Json, b: Json): number {
+  return typeof a === 'number' && typeof b === 'number' ? a - b : compareText(textOf(a), textOf(b));
+}
+
 /** Compiles a query over a table that has these columns. */
 export function parseQuery(text: string, tableColumns: readonly string[]): Query {
   const tokens = tokensOf(text);
@@ -195,4 +158,43 @@ export function parseQuery(text: string, tableColumns: readonly string[]): Query
   const filters = firstOther < 0 ? operators : operators.slice(0, firstOther);
   const admits = (type: string): boolean => filters.every((each) => each.admits?.(type));
   return { table, columns, limited, admits, run: (rows) => operators.reduce((result, each) => each.run(result), rows) };
+}
+
+function parseAggregate(tokens: Tokens, columns: readonly string[]) {
+  const given = parseLabel(tokens);
+  const name = tokens.name();
+  const aggregate = AGGREGATES.get(name) ?? badQuery(`The emulator does not know the aggregation '${name}'.`);
+  tokens.expect('(');
+  const argument = name === 'count' ? undefined : parseScalar(tokens, columns);
+  tokens.expect(')');
+  const of = (rows: readonly Row[]): Json => aggregate(rows.map((row) => argument?.of(row) ?? null));
+  return { name: given ?? `${name}_${argument?.name ?? ''}`, of };
+}
+
+function grouping(keys: TabularOperator, aggregates: readonly ReturnType<typeof parseAggregate>[]): TabularOperator {
+  const run = (rows: readonly Row[]): Row[] => {
+    const keyed = keys.run(rows);
+    if (keyed.some((row) => Object.values(row).some((value) => typeof value === 'object'))) {
+      badQuery("A group key is of type 'dynamic'. Use an explicit cast, such as tostring().");
+    }
+    const groups = [...groupBy(rows.keys(), (index) => JSON.stringify(keyed[index])).values()];
+    return (keys.columns.length === 0 ? [[...rows.keys()]] : groups).map((indexes) => {
+      const members = indexes.map((index) => rows[index] ?? {});
+      return {
+        ...keyed[indexes[0] ?? 0],
+        ...Object.fromEntries(aggregates.map(({ name, of }) => [name, of(members)])),
+      };
+    });
+  };
+  return { columns: [...keys.columns, ...aggregates.map(({ name }) => name)], run };
+}
+
+function parseCount(tokens: Tokens): number {
+  const token = tokens.next();
+  return /^\d+$/.test(token) ? Number(token) : badQuery(`Expected a number but found '${token}'.`);
+}
+
+function itemsOf(value: Json): readonly Json[] {
+  if (isJsonObject(value)) return Object.entries(value).map((entry) => Object.fromEntries([entry]));
+  return isJsonArray(value) ? value : [value];
 }

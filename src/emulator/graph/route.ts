@@ -1,3 +1,5 @@
+// Paging and limits are from Resource Graph's docs (work-with-data, query-language).
+
 import { idKey, managementGroupScope, subscriptionOf, subscriptionScope } from '../../model/ids.js';
 import { getPath, isJsonArray, type Json, sameText } from '../../model/json.js';
 import { type Answer, type Call, ok, type Routes } from '../routes/call.js';
@@ -7,7 +9,6 @@ import type { Row } from './scalar.js';
 import { badQuery } from './scalar.js';
 import { COLUMNS, rowsOf, type ScopedRow } from './tables.js';
 
-// Paging and limits are from Resource Graph's docs (work-with-data, query-language).
 const MAX_ROWS = 1000;
 const MAX_SCOPES = 1000;
 const MAX_BYTES = 16_777_216;

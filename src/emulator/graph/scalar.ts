@@ -1,30 +1,8 @@
+// The tokens and scalar expressions of Resource Graph's queries.
+
 import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../../model/json.js';
 import { Refusal } from '../errors.js';
 import { Tokens } from '../tokens.js';
-
-/** Resource Graph puts the telling code in `details` (microsoft/ARI#199). */
-export function badQuery(message: string, code = 'InvalidQuery'): never {
-  const summary = 'Please provide below info when asking for support: see details.';
-  throw new Refusal(400, 'BadRequest', summary, { members: { details: [{ code, message }] } });
-}
-
-const TOKEN =
-  /\s*(?:\/\/.*|('(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|-?\d+(?:\.\d+)?|mv-expand|project-away|!?in~|!?[A-Za-z_]\w*|[=!<>]=|[=!]~|[|(),.[\]=<>])|$)/y;
-const ESCAPES: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t' };
-
-/** The text of a string literal, or undefined for any other token. */
-export function stringIn(token: string): string | undefined {
-  if (!/^['"]/.test(token)) return undefined;
-  return token.slice(1, -1).replace(/\\(u[0-9a-fA-F]{4}|.)/g, (_match, escaped: string) => {
-    return escaped.length > 1
-      ? String.fromCharCode(Number.parseInt(escaped.slice(1), 16))
-      : (ESCAPES[escaped] ?? escaped);
-  });
-}
-
-export function tokensOf(query: string): Tokens {
-  return new Tokens(query, TOKEN, badQuery);
-}
 
 export type Row = JsonObject;
 
@@ -39,23 +17,14 @@ export interface Scalar {
   readonly of: (row: Row) => Json;
 }
 
-export function textOf(value: Json): string {
-  if (value === null) return '';
-  return typeof value === 'object' ? JSON.stringify(value) : String(value);
-}
+type Test = (left: Json, right: Json) => boolean;
+
+const TOKEN =
+  /\s*(?:\/\/.*|('(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*"|-?\d+(?:\.\d+)?|mv-expand|project-away|!?in~|!?[A-Za-z_]\w*|[=!<>]=|[=!]~|[|(),.[\]=<>])|$)/y;
+const ESCAPES: Readonly<Record<string, string>> = { n: '\n', r: '\r', t: '\t' };
 
 const lower = (value: Json): string => textOf(value).toLowerCase();
 
-/** `has` finds whole terms, which end at any character that is no letter or digit. */
-function hasTerm(text: string, term: string): boolean {
-  const joins = (a = '', b = ''): boolean => /^[\p{L}\p{N}]{2}$/u.test(a + b);
-  for (let at = text.indexOf(term); at >= 0 && at < text.length; at = text.indexOf(term, at + 1)) {
-    if (!joins(text[at - 1], term[0]) && !joins(term.at(-1), text[at + term.length])) return true;
-  }
-  return term === '';
-}
-
-type Test = (left: Json, right: Json) => boolean;
 const numeric = (test: (a: number, b: number) => boolean): Test => {
   return (a, b) => typeof a === 'number' && typeof b === 'number' && test(a, b);
 };
@@ -90,6 +59,49 @@ const FUNCTIONS = new Map<string, (value: Json) => Json>([
   ['isnull', (value) => value === null],
   ['isnotnull', (value) => value !== null],
 ]);
+
+/** Resource Graph puts the telling code in `details` (microsoft/ARI#199). */
+export function badQuery(message: string, code = 'InvalidQuery'): never {
+  const summary = 'Please provide below info when asking for support: see details.';
+  throw new Refusal(400, 'BadRequest', summary, { members: { details: [{ code, message }] } });
+}
+
+/** The text of a string literal, or undefined for any other token. */
+export function stringIn(token: string): string | undefined {
+  if (!/^['"]/.test(token)) return undefined;
+  return token.slice(1, -1).replace(/\\(u[0-9a-fA-F]{4}|.)/g, (_match, escaped: string) => {
+    return escaped.length > 1
+      ? String.fromCharCode(Number.parseInt(escaped.slice(1), 16))
+      : (ESCAPES[escaped] ?? escaped);
+  });
+}
+
+export function tokensOf(query: string): Tokens {
+  return new Tokens(query, TOKEN, badQuery);
+}
+
+export function textOf(value: Json): string {
+  if (value === null) return '';
+  return typeof value === 'object' ? JSON.stringify(value) : String(value);
+}
+
+export function admitsType(condition: Scalar, type: string): boolean {
+  return condition.byType ? condition.of({ type }) === true : (condition.admits?.(type) ?? true);
+}
+
+/** Reads one expression over rows that have these columns. */
+export function parseScalar(tokens: Tokens, columns: readonly string[]): Scalar {
+  return parseJoined(tokens, 'or', () => parseJoined(tokens, 'and', () => parseComparison(tokens, columns)));
+}
+
+/** `has` finds whole terms, which end at any character that is no letter or digit. */
+function hasTerm(text: string, term: string): boolean {
+  const joins = (a = '', b = ''): boolean => /^[\p{L}\p{N}]{2}$/u.test(a + b);
+  for (let at = text.indexOf(term); at >= 0 && at < text.length; at = text.indexOf(term, at + 1)) {
+    if (!joins(text[at - 1], term[0]) && !joins(term.at(-1), text[at + term.length])) return true;
+  }
+  return term === '';
+}
 
 /** Unlike nearly everything else in Azure, keys here are matched with their case. */
 function memberOf(value: Json, key: Json): Json {
@@ -151,10 +163,6 @@ function parseComparison(tokens: Tokens, columns: readonly string[]): Scalar {
   return { byType: left.byType && right.byType, of: (row) => test(left.of(row), right.of(row)) };
 }
 
-export function admitsType(condition: Scalar, type: string): boolean {
-  return condition.byType ? condition.of({ type }) === true : (condition.admits?.(type) ?? true);
-}
-
 function parseJoined(tokens: Tokens, word: 'and' | 'or', parsePart: () => Scalar): Scalar {
   const parts = tokens.list(parsePart, word);
   const method = word === 'and' ? 'every' : 'some';
@@ -163,9 +171,4 @@ function parseJoined(tokens: Tokens, word: 'and' | 'or', parsePart: () => Scalar
     admits: (type) => parts[method]((part) => admitsType(part, type)),
     of: (row) => parts[method]((part) => part.of(row) === true),
   };
-}
-
-/** Reads one expression over rows that have these columns. */
-export function parseScalar(tokens: Tokens, columns: readonly string[]): Scalar {
-  return parseJoined(tokens, 'or', () => parseJoined(tokens, 'and', () => parseComparison(tokens, columns)));
 }

@@ -1,3 +1,6 @@
+// What an identity may do. The codes are documented (role-based-access-control/troubleshooting). Which links are
+// checked, and how, is assumed.
+
 import { memoize } from '../../model/collections.js';
 import { idKey, roleDefinitionId, roleGuid, scopeLevel } from '../../model/ids.js';
 import type { Json, JsonObject } from '../../model/json.js';
@@ -17,14 +20,13 @@ export interface Actor {
 
 const patterns = new Map<string, RegExp>();
 
-function matches(pattern: string, action: string): boolean {
-  const source = (): string => pattern.replace(/[^\w*/]/g, '\\$&').replace(/\*+/g, '.*');
-  return memoize(patterns, pattern, () => new RegExp(`^${source()}$`, 'i')).test(action);
-}
 
-function permits({ actions = [], notActions = [] }: Permission, action: string): boolean {
-  return actions.some((one) => matches(one, action)) && !notActions.some((one) => matches(one, action));
-}
+/** What it takes to send diagnostics to a target of each type. */
+const DIAGNOSTIC_ACTIONS: ReadonlyMap<string, string> = new Map([
+  ['microsoft.operationalinsights/workspaces', 'sharedKeys/action'],
+  ['microsoft.eventhub/namespaces/authorizationrules', 'listKeys/action'],
+  ['microsoft.storage/storageaccounts', 'listKeys/action'],
+]);
 
 /** What identities may do. A new grant takes longer to work than to be listed; a revoked one stops at once. */
 export class Access {
@@ -60,37 +62,11 @@ export class Access {
   }
 }
 
-// The codes are documented (role-based-access-control/troubleshooting). Which links are checked, and how, is assumed.
-
-/** What it takes to send diagnostics to a target of each type. */
-const DIAGNOSTIC_ACTIONS: ReadonlyMap<string, string> = new Map([
-  ['microsoft.operationalinsights/workspaces', 'sharedKeys/action'],
-  ['microsoft.eventhub/namespaces/authorizationrules', 'listKeys/action'],
-  ['microsoft.storage/storageaccounts', 'listKeys/action'],
-]);
-
-function clientOf({ principalId }: Actor): string {
-  return `The client '${principalId}' with object id '${principalId}'`;
-}
-
 export function authorize(access: Access, actor: Actor, action: string, scope: string): void {
   if (access.allows(actor, action, scope)) return;
   const fault = `does not have authorization to perform action '${action}' over scope '${scope}' or the scope is invalid`;
   const advice = 'If access was recently granted, please refresh your credentials.';
   throw new Refusal(403, 'AuthorizationFailed', `${clientOf(actor)} ${fault}. ${advice}`);
-}
-
-function linksIn(value: Json | undefined): string[] {
-  if (typeof value === 'string') return scopeLevel(value) === 'resource' ? [value] : [];
-  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(linksIn) : [];
-}
-
-/** Undefined where no more is known than that the identity must have some right there. */
-function linkAction(sourceType: string, targetType: string): string | undefined {
-  if (sourceType === 'microsoft.insights/diagnosticsettings') return DIAGNOSTIC_ACTIONS.get(targetType);
-  return sourceType.startsWith('microsoft.network/') && targetType.startsWith('microsoft.network/')
-    ? 'join/action'
-    : undefined;
 }
 
 /** A write needs a right on the resource, and one on each other resource that it newly points at. */
@@ -116,4 +92,30 @@ export function authorizeWrite(
     const message = `${clientOf(actor)} ${held}; however, ${lacked} (respectively) or the linked scope(s) are invalid.`;
     throw new Refusal(403, 'LinkedAuthorizationFailed', message);
   }
+}
+
+function matches(pattern: string, action: string): boolean {
+  const source = (): string => pattern.replace(/[^\w*/]/g, '\\$&').replace(/\*+/g, '.*');
+  return memoize(patterns, pattern, () => new RegExp(`^${source()}$`, 'i')).test(action);
+}
+
+function permits({ actions = [], notActions = [] }: Permission, action: string): boolean {
+  return actions.some((one) => matches(one, action)) && !notActions.some((one) => matches(one, action));
+}
+
+function clientOf({ principalId }: Actor): string {
+  return `The client '${principalId}' with object id '${principalId}'`;
+}
+
+function linksIn(value: Json | undefined): string[] {
+  if (typeof value === 'string') return scopeLevel(value) === 'resource' ? [value] : [];
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(linksIn) : [];
+}
+
+/** Undefined where no more is known than that the identity must have some right there. */
+function linkAction(sourceType: string, targetType: string): string | undefined {
+  if (sourceType === 'microsoft.insights/diagnosticsettings') return DIAGNOSTIC_ACTIONS.get(targetType);
+  return sourceType.startsWith('microsoft.network/') && targetType.startsWith('microsoft.network/')
+    ? 'join/action'
+    : undefined;
 }

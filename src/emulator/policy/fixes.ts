@@ -1,3 +1,5 @@
+// What `modify` and `deployIfNotExists` do to an existing resource, as the assignment's identity.
+
 import type { CompiledRule } from '../../effective/evaluator.js';
 import type { Outcome } from '../../language/evaluate.js';
 import { describeFault, evaluateTemplate } from '../../language/template/index.js';
@@ -13,7 +15,6 @@ import { writeAny } from '../writes.js';
 import type { Actor } from './access.js';
 import { authorize, authorizeWrite } from './access.js';
 
-// What `modify` and `deployIfNotExists` do to an existing resource, as the assignment's identity.
 
 /** Our own code, for what Azure could do and the emulator cannot. */
 const UNSUPPORTED = 'EmulatorCannotEvaluate';

@@ -1,3 +1,5 @@
+// The life of a remediation task. Defaults are documented (docs: remediation-structure); the timing is assumed.
+
 import type { CompiledRule } from '../../effective/evaluator.js';
 import { compareText } from '../../model/collections.js';
 import { idKey, resourceGroupOf, sameId, subscriptionOf } from '../../model/ids.js';
@@ -10,7 +12,6 @@ import { indexKey } from '../state/store.js';
 import { fixResource } from './fixes.js';
 import type { PolicyState } from './states.js';
 
-// The life of a remediation task. Defaults are documented (docs: remediation-structure); the timing is assumed.
 const DEFAULTS = { resourceCount: 500, parallelDeployments: 10 };
 const WAITING = 'NotStarted';
 

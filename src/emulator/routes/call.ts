@@ -1,3 +1,5 @@
+// What every route shares: the request, its query options, `$filter` and paging.
+
 import { idKey } from '../../model/ids.js';
 import type { Json } from '../../model/json.js';
 import type { Address } from '../address.js';
@@ -24,6 +26,8 @@ export type Route = (call: Call) => Answer;
 
 /** Keyed by `METHOD type` for a collection or action, and by `METHOD type/*` for one item. */
 export type Routes = Readonly<Record<string, Route>>;
+
+const PAGE_SIZE = 500;
 
 export function ok(body: Json): Answer {
   return { status: 200, body };
@@ -56,8 +60,6 @@ export function passes(terms: ReadonlyMap<string, string>, name: string, value: 
   const wanted = terms.get(name.toLowerCase());
   return wanted === undefined || wanted.toLowerCase() === String(value).toLowerCase();
 }
-
-const PAGE_SIZE = 500;
 
 export function topOption(call: Call): number {
   const top = queryOption(call, '$top');

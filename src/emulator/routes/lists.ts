@@ -1,3 +1,5 @@
+// What each list reaches is from the REST spec. Lists show the lagged state.
+
 import { subscriptionOf } from '../../model/ids.js';
 import { type Body, type Exemption, type Grant, type Policy, type Role, TYPES } from '../bodies.js';
 import { refuse } from '../errors.js';
@@ -7,7 +9,6 @@ import { checkPlace } from '../writes.js';
 import { type Answer, type Call, filterOf, ok, page, passes, type Routes } from './call.js';
 import { shown } from './objects.js';
 
-// What each list reaches is from the REST spec. Lists show the lagged state.
 
 type Terms = ReadonlyMap<string, string>;
 

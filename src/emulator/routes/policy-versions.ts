@@ -1,3 +1,5 @@
+// How custom versions behave is from Az PowerShell's recorded tests.
+
 import { nameOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
 import { addressOf } from '../address.js';
@@ -12,7 +14,6 @@ import { checkPlace } from '../writes.js';
 import { type Answer, type Call, ok, page, type Routes } from './call.js';
 import { found } from './objects.js';
 
-// How custom versions behave is from Az PowerShell's recorded tests.
 
 function asVersion(policy: Policy): Policy {
   if (policy.type.endsWith('/versions')) return policy;

@@ -1,3 +1,5 @@
+// What the cloud offers: resource providers and regions.
+
 import { subscriptionOf } from '../../model/ids.js';
 import { isJsonArray, isJsonObject, type JsonObject, sameText } from '../../model/json.js';
 import { locationKey } from '../address.js';
@@ -5,6 +7,27 @@ import { TYPES } from '../bodies.js';
 import { Refusal } from '../errors.js';
 import { checkScopeExists } from '../rules/scopes.js';
 import { type Answer, type Call, ok, page, queryOption, type Routes } from './call.js';
+
+export const PROVIDER_ROUTES: Routes = {
+  'GET microsoft.resources/providers': (call) => page(call, providers(call)),
+  'GET microsoft.resources/providers/*': getProvider,
+  [`GET ${TYPES.subscription}/providers`]: (call) => page(call, providers(call)),
+  [`GET ${TYPES.subscription}/providers/*`]: getProvider,
+};
+
+/** The regions of all three clouds. */
+const REGIONS = `australiacentral australiacentral2 australiaeast australiasoutheast austriaeast belgiumcentral
+  brazilsouth brazilsoutheast canadacentral canadaeast centralindia centralus centraluseuap
+  chilecentral chinaeast chinaeast2 chinaeast3 chinanorth chinanorth2 chinanorth3 denmarkeast eastasia
+  eastus eastus2 eastus2euap francecentral francesouth germanynorth germanywestcentral global
+  indonesiacentral israelcentral italynorth japaneast japanwest jioindiacentral jioindiawest
+  koreacentral koreasouth malaysiawest mexicocentral newzealandnorth northcentralus northeurope
+  norwayeast norwaywest polandcentral qatarcentral southafricanorth southafricawest southcentralus
+  southeastasia southindia spaincentral swedencentral swedensouth switzerlandnorth switzerlandwest
+  uaecentral uaenorth uksouth ukwest usdodcentral usdodeast usgovarizona usgovtexas usgovvirginia
+  westcentralus westeurope westindia westus westus2 westus3`.split(/\s+/);
+
+export const LOCATION_ROUTES: Routes = { [`GET ${TYPES.subscription}/locations`]: listLocations };
 
 /** Aliases are sent only when asked for. */
 function providers(call: Call): (JsonObject & { id: string; namespace: string })[] {
@@ -26,25 +49,6 @@ function getProvider(call: Call): Answer {
   throw new Refusal(404, 'InvalidResourceNamespace', `The resource namespace '${name}' is invalid.`);
 }
 
-export const PROVIDER_ROUTES: Routes = {
-  'GET microsoft.resources/providers': (call) => page(call, providers(call)),
-  'GET microsoft.resources/providers/*': getProvider,
-  [`GET ${TYPES.subscription}/providers`]: (call) => page(call, providers(call)),
-  [`GET ${TYPES.subscription}/providers/*`]: getProvider,
-};
-
-/** The regions of all three clouds. */
-const REGIONS = `australiacentral australiacentral2 australiaeast australiasoutheast austriaeast belgiumcentral
-  brazilsouth brazilsoutheast canadacentral canadaeast centralindia centralus centraluseuap
-  chilecentral chinaeast chinaeast2 chinaeast3 chinanorth chinanorth2 chinanorth3 denmarkeast eastasia
-  eastus eastus2 eastus2euap francecentral francesouth germanynorth germanywestcentral global
-  indonesiacentral israelcentral italynorth japaneast japanwest jioindiacentral jioindiawest
-  koreacentral koreasouth malaysiawest mexicocentral newzealandnorth northcentralus northeurope
-  norwayeast norwaywest polandcentral qatarcentral southafricanorth southafricawest southcentralus
-  southeastasia southindia spaincentral swedencentral swedensouth switzerlandnorth switzerlandwest
-  uaecentral uaenorth uksouth ukwest usdodcentral usdodeast usgovarizona usgovtexas usgovvirginia
-  westcentralus westeurope westindia westus westus2 westus3`.split(/\s+/);
-
 /** A tenant file can add a region by holding a resource there. */
 function listLocations({ backend, address }: Call): Answer {
   checkScopeExists(backend.current, address.parent);
@@ -52,5 +56,3 @@ function listLocations({ backend, address }: Call): Answer {
   const names = [...new Set([...REGIONS, ...used])];
   return ok({ value: names.map((name) => ({ id: `${address.parent}/locations/${name}`, name, type: 'Region' })) });
 }
-
-export const LOCATION_ROUTES: Routes = { [`GET ${TYPES.subscription}/locations`]: listLocations };

@@ -1,3 +1,6 @@
+// What Azure refuses of an assignment. The rules for overrides are documented (docs: assignment-structure), and their
+// code is assumed.
+
 import { evaluateValue } from '../../language/evaluate.js';
 import { isBuiltIn, parseObjectId, sameId, scopeLevel, scopeOf, subscriptionOf } from '../../model/ids.js';
 import { getIgnoringCase, getPath, type Json, sameText } from '../../model/json.js';
@@ -14,7 +17,76 @@ import { checkNamesGiven, checkValuesGiven } from './parameters.js';
 import { plainParameter, supportsEffect } from './policy-rule.js';
 import { checkResourceSelectors, checkSelectors } from './selectors.js';
 
+/** One definition as an assignment applies it, directly or as a member of a set. */
+export interface AppliedDefinition {
+  readonly referenceId: string | undefined;
+  readonly definition: Pinned;
+  /** What the assignment or set passes, with the set's expressions worked out where they can be. */
+  readonly passed: Values;
+}
+
 const INVALID = 'InvalidCreatePolicyAssignmentRequest';
+
+const INVALID_OVERRIDE = 'InvalidPolicyOverride';
+
+export function checkAssignment(write: WriteRequest<Assignment>): void {
+  const { backend, address, sent } = write;
+  const longestName = scopeLevel(address.parent) === 'managementGroup' ? 24 : 64;
+  checkName(address.name ?? '', 'policy assignment', 'InvalidPolicyAssignmentName', longestName);
+  required(sent.properties.policyDefinitionId, 'policyDefinitionId');
+  checkDescribed(sent.properties, INVALID);
+  checkResourceSelectors(sent.properties.resourceSelectors, INVALID);
+  checkUnchanged(write);
+  checkIdentity(write);
+  checkNotScopes(backend.current, address.parent, sent.properties.notScopes);
+  backend.checkWithLag((view) => checkAgainstPolicy(view, write));
+}
+
+export function definitionsApplied(view: TenantView, assignment: AssignmentProperties): AppliedDefinition[] {
+  const assigned = view.pinned(assignment.policyDefinitionId ?? '', assignment.definitionVersion);
+  if (assigned === undefined) return [];
+  const { parameters, policyDefinitions } = assigned.policy.properties;
+  if (!policyDefinitions)
+    return [{ referenceId: undefined, definition: assigned, passed: assignment.parameters ?? {} }];
+  const scope = { parameter: parameterLookup(parameters, assignment.parameters) };
+  return policyDefinitions.flatMap((member) => {
+    const definition = view.pinned(member.policyDefinitionId ?? '', member.definitionVersion);
+    if (definition === undefined) return [];
+    const passed = Object.entries(member.parameters ?? {}).flatMap(([name, { value }]) => {
+      const outcome = evaluateValue(value ?? null, scope);
+      return outcome.known ? [[name, { value: outcome.value }] as const] : [];
+    });
+    return [{ referenceId: member.policyDefinitionReferenceId, definition, passed: Object.fromEntries(passed) }];
+  });
+}
+
+/** The first of the reference IDs that no member has. */
+export function unknownReferenceId(set: Policy, referenceIds: readonly string[]): string | undefined {
+  if (referenceIds.length === 0) return undefined;
+  const known = new Set(set.properties.policyDefinitions?.map((one) => one.policyDefinitionReferenceId?.toLowerCase()));
+  return referenceIds.find((referenceId) => !known.has(referenceId.toLowerCase()));
+}
+
+export function checkOverrides(
+  view: TenantView,
+  assignment: AssignmentProperties,
+  applied: readonly AppliedDefinition[],
+): void {
+  const { overrides = [], policyDefinitionId = '', definitionVersion } = assignment;
+  checkLimit('overrides', overrides.length, 10);
+  const assigned = pinnedOrRefuse(view, policyDefinitionId, definitionVersion);
+  for (const override of overrides) {
+    const value = required(override.value, 'value');
+    if (required(override.kind, 'kind') === 'policyEffect') {
+      checkEffectOverride(override, assigned.policy, applied);
+      continue;
+    }
+    checkSelectors(override.selectors ?? [], ['resourceLocation'], INVALID_OVERRIDE);
+    if (byNewest(pinnedOrRefuse(view, policyDefinitionId, value).version, assigned.version) > 0) {
+      refuse(INVALID_OVERRIDE, `The version override '${value}' is lower than the assignment's definition version.`);
+    }
+  }
+}
 
 function checkUnchanged({ sent, old }: WriteRequest<Assignment>): void {
   if (old === undefined) return;
@@ -126,61 +198,12 @@ function checkAgainstPolicy(view: TenantView, write: WriteRequest<Assignment>): 
   checkOverrides(view, properties, applied);
 }
 
-export function checkAssignment(write: WriteRequest<Assignment>): void {
-  const { backend, address, sent } = write;
-  const longestName = scopeLevel(address.parent) === 'managementGroup' ? 24 : 64;
-  checkName(address.name ?? '', 'policy assignment', 'InvalidPolicyAssignmentName', longestName);
-  required(sent.properties.policyDefinitionId, 'policyDefinitionId');
-  checkDescribed(sent.properties, INVALID);
-  checkResourceSelectors(sent.properties.resourceSelectors, INVALID);
-  checkUnchanged(write);
-  checkIdentity(write);
-  checkNotScopes(backend.current, address.parent, sent.properties.notScopes);
-  backend.checkWithLag((view) => checkAgainstPolicy(view, write));
-}
-
-/** One definition as an assignment applies it, directly or as a member of a set. */
-export interface AppliedDefinition {
-  readonly referenceId: string | undefined;
-  readonly definition: Pinned;
-  /** What the assignment or set passes, with the set's expressions worked out where they can be. */
-  readonly passed: Values;
-}
-
 /** Looks a parameter up among the given values, and then among the defaults. */
 function parameterLookup(
   declarations: Declarations | undefined,
   values: Values | undefined,
 ): (name: string) => Json | undefined {
   return (name) => getIgnoringCase(values, name)?.value ?? getIgnoringCase(declarations, name)?.defaultValue;
-}
-
-export function definitionsApplied(view: TenantView, assignment: AssignmentProperties): AppliedDefinition[] {
-  const assigned = view.pinned(assignment.policyDefinitionId ?? '', assignment.definitionVersion);
-  if (assigned === undefined) return [];
-  const { parameters, policyDefinitions } = assigned.policy.properties;
-  if (!policyDefinitions)
-    return [{ referenceId: undefined, definition: assigned, passed: assignment.parameters ?? {} }];
-  const scope = { parameter: parameterLookup(parameters, assignment.parameters) };
-  return policyDefinitions.flatMap((member) => {
-    const definition = view.pinned(member.policyDefinitionId ?? '', member.definitionVersion);
-    if (definition === undefined) return [];
-    const passed = Object.entries(member.parameters ?? {}).flatMap(([name, { value }]) => {
-      const outcome = evaluateValue(value ?? null, scope);
-      return outcome.known ? [[name, { value: outcome.value }] as const] : [];
-    });
-    return [{ referenceId: member.policyDefinitionReferenceId, definition, passed: Object.fromEntries(passed) }];
-  });
-}
-
-// The rules are documented (docs: assignment-structure). The code is assumed.
-const INVALID_OVERRIDE = 'InvalidPolicyOverride';
-
-/** The first of the reference IDs that no member has. */
-export function unknownReferenceId(set: Policy, referenceIds: readonly string[]): string | undefined {
-  if (referenceIds.length === 0) return undefined;
-  const known = new Set(set.properties.policyDefinitions?.map((one) => one.policyDefinitionReferenceId?.toLowerCase()));
-  return referenceIds.find((referenceId) => !known.has(referenceId.toLowerCase()));
 }
 
 /** Whether the override's selectors of one kind let a value through. */
@@ -212,27 +235,6 @@ function checkEffectOverride(override: Override, assigned: Policy, applied: read
         INVALID_OVERRIDE,
         `The effect '${value}' is not allowed by the policy definition '${definition.policy.id}'.`,
       );
-    }
-  }
-}
-
-export function checkOverrides(
-  view: TenantView,
-  assignment: AssignmentProperties,
-  applied: readonly AppliedDefinition[],
-): void {
-  const { overrides = [], policyDefinitionId = '', definitionVersion } = assignment;
-  checkLimit('overrides', overrides.length, 10);
-  const assigned = pinnedOrRefuse(view, policyDefinitionId, definitionVersion);
-  for (const override of overrides) {
-    const value = required(override.value, 'value');
-    if (required(override.kind, 'kind') === 'policyEffect') {
-      checkEffectOverride(override, assigned.policy, applied);
-      continue;
-    }
-    checkSelectors(override.selectors ?? [], ['resourceLocation'], INVALID_OVERRIDE);
-    if (byNewest(pinnedOrRefuse(view, policyDefinitionId, value).version, assigned.version) > 0) {
-      refuse(INVALID_OVERRIDE, `The version override '${value}' is lower than the assignment's definition version.`);
     }
   }
 }

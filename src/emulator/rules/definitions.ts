@@ -1,3 +1,5 @@
+// What Azure refuses of a definition, and what definitions and sets have in common.
+
 import { parametersUsedByRule } from '../../language/parameter-uses.js';
 import type { Policy } from '../bodies.js';
 import { type Body, TYPES, typeOf } from '../bodies.js';

@@ -1,3 +1,5 @@
+// The grammar and limits are those of the docs (definition-structure-policy-rule, effect-basics).
+
 import {
   type Expression,
   ExpressionError,
@@ -11,7 +13,18 @@ import type { Declaration, Declarations } from '../bodies.js';
 import { refuse } from '../errors.js';
 import { checkLimit } from './limits.js';
 
-// The grammar and limits are those of the docs (definition-structure-policy-rule, effect-basics).
+interface RuleTotals {
+  readonly declarations: Declarations;
+  readonly fieldCounts: Map<string, number>;
+  valueCounts: number;
+}
+
+interface Nesting {
+  readonly depth: number;
+  /** How often the value counts around this place repeat it. */
+  readonly iterations: number;
+}
+
 
 const words = (text: string): ReadonlySet<string> => new Set(text.toLowerCase().split(' '));
 const LOGIC = words('not allOf anyOf');
@@ -31,26 +44,71 @@ const DETAILS_NEEDED = new Map([
   ['denyaction', ['actionNames']],
 ]);
 
-interface RuleTotals {
-  readonly declarations: Declarations;
-  readonly fieldCounts: Map<string, number>;
-  valueCounts: number;
-}
-
-interface Nesting {
-  readonly depth: number;
-  /** How often the value counts around this place repeat it. */
-  readonly iterations: number;
-}
-
-function malformed(detail: string): never {
-  return refuse('InvalidPolicyRule', `Failed to parse policy rule: '${detail}'.`);
-}
+/** The template functions that a policy may not call (docs: definition-structure-policy-rule). */
+const EXCLUDED = new RegExp(
+  `^(${[
+    'copyIndex|dateTimeAdd|dateTimeFromEpoch|dateTimeToEpoch|deployment|environment|extensionResourceId|list.*',
+    'managementGroup|newGuid|pickZones|providers|reference|resourceId|subscriptionResourceId|tenantResourceId',
+    'tenant|variables|lambda|lambdaVariables|filter|map|reduce|sort|toObject|groupBy|mapValues',
+  ].join('|')})$`,
+  'i',
+);
 
 /** The declaration of the parameter that a value consists of, if it is nothing else. */
 export function plainParameter(value: Json | undefined, declarations: Declarations = {}): Declaration | undefined {
   const name = typeof value === 'string' ? /^\[\s*parameters\(\s*'([^']*)'\s*\)\s*\]$/i.exec(value)?.[1] : undefined;
   return name === undefined ? undefined : getIgnoringCase(declarations, name);
+}
+
+/** Whether the rule's details hold what an effect needs. */
+export function supportsEffect(rule: JsonObject | undefined, effect: string): boolean {
+  const details = getPath(rule, 'then', 'details');
+  const name = effect.toLowerCase();
+  if (name === 'append') return isJsonArray(details);
+  return EFFECTS.has(name) && (DETAILS_NEEDED.get(name) ?? []).every((key) => getPath(details, key) !== undefined);
+}
+
+export function checkPolicyRule(rule: JsonObject, declarations: Declarations): void {
+  const stray = Object.keys(rule).find((key) => !/^(if|then)$/i.test(key));
+  if (stray) malformed(`Could not find member '${stray}' on object of type 'PolicyRuleDefinition'`);
+  const totals: RuleTotals = { declarations, fieldCounts: new Map(), valueCounts: 0 };
+  const top: Nesting = { depth: 0, iterations: 1 };
+  checkLimit("conditions in 'if'", checkCondition(getPath(rule, 'if'), totals, top), 4096);
+  const effect = getPath(rule, 'then', 'effect');
+  if (typeof effect !== 'string') malformed("Required property 'effect' not found in 'then'");
+  if (!isExpression(effect) && !supportsEffect(rule, effect)) {
+    malformed(`The effect '${effect}' is unknown, or its details are incomplete`);
+  }
+  const existence = getPath(rule, 'then', 'details', 'existenceCondition');
+  if (existence) checkLimit("conditions in 'then'", checkCondition(existence, totals, top), 128);
+  const calls = expressionsInRule(rule).reduce((sum, { text }) => sum + checkExpression(text, 'InvalidPolicyRule'), 0);
+  checkLimit('functions in the rule', calls, 2048);
+}
+
+/** Checks one expression, and gives the number of functions that it calls. */
+export function checkExpression(text: string, code: string): number {
+  checkLimit('characters in an expression', text.length, 81_920);
+  let expression: Expression;
+  try {
+    expression = parseExpression(text);
+  } catch (error) {
+    if (!(error instanceof ExpressionError)) throw error;
+    refuse(code, `Failed to parse policy rule: the expression '${text}' is not valid. ${error.message}`);
+  }
+  let calls = 0;
+  visitExpression(expression, (node) => {
+    if (node.type !== 'call') return;
+    if (EXCLUDED.test(node.name))
+      refuse(code, `Failed to parse policy rule: the function '${node.name}' is not allowed.`);
+    checkLimit('arguments of a function', node.args.length, 128);
+    calls++;
+  });
+  checkLimit('nested functions', callDepth(expression), 64);
+  return calls;
+}
+
+function malformed(detail: string): never {
+  return refuse('InvalidPolicyRule', `Failed to parse policy rule: '${detail}'.`);
 }
 
 function checkOperand(operator: string, operand: Json | undefined, { declarations }: RuleTotals): void {
@@ -103,65 +161,8 @@ function checkCondition(condition: Json | undefined, totals: RuleTotals, place: 
   return 1 + (subject === 'count' ? checkCount(getPath(condition, subject), totals, place) : 0);
 }
 
-/** Whether the rule's details hold what an effect needs. */
-export function supportsEffect(rule: JsonObject | undefined, effect: string): boolean {
-  const details = getPath(rule, 'then', 'details');
-  const name = effect.toLowerCase();
-  if (name === 'append') return isJsonArray(details);
-  return EFFECTS.has(name) && (DETAILS_NEEDED.get(name) ?? []).every((key) => getPath(details, key) !== undefined);
-}
-
-export function checkPolicyRule(rule: JsonObject, declarations: Declarations): void {
-  const stray = Object.keys(rule).find((key) => !/^(if|then)$/i.test(key));
-  if (stray) malformed(`Could not find member '${stray}' on object of type 'PolicyRuleDefinition'`);
-  const totals: RuleTotals = { declarations, fieldCounts: new Map(), valueCounts: 0 };
-  const top: Nesting = { depth: 0, iterations: 1 };
-  checkLimit("conditions in 'if'", checkCondition(getPath(rule, 'if'), totals, top), 4096);
-  const effect = getPath(rule, 'then', 'effect');
-  if (typeof effect !== 'string') malformed("Required property 'effect' not found in 'then'");
-  if (!isExpression(effect) && !supportsEffect(rule, effect)) {
-    malformed(`The effect '${effect}' is unknown, or its details are incomplete`);
-  }
-  const existence = getPath(rule, 'then', 'details', 'existenceCondition');
-  if (existence) checkLimit("conditions in 'then'", checkCondition(existence, totals, top), 128);
-  const calls = expressionsInRule(rule).reduce((sum, { text }) => sum + checkExpression(text, 'InvalidPolicyRule'), 0);
-  checkLimit('functions in the rule', calls, 2048);
-}
-
-/** The template functions that a policy may not call (docs: definition-structure-policy-rule). */
-const EXCLUDED = new RegExp(
-  `^(${[
-    'copyIndex|dateTimeAdd|dateTimeFromEpoch|dateTimeToEpoch|deployment|environment|extensionResourceId|list.*',
-    'managementGroup|newGuid|pickZones|providers|reference|resourceId|subscriptionResourceId|tenantResourceId',
-    'tenant|variables|lambda|lambdaVariables|filter|map|reduce|sort|toObject|groupBy|mapValues',
-  ].join('|')})$`,
-  'i',
-);
-
 function callDepth(node: Expression): number {
   if (node.type === 'literal') return 0;
   if (node.type === 'member') return Math.max(callDepth(node.target), callDepth(node.key));
   return 1 + Math.max(0, ...node.args.map(callDepth));
-}
-
-/** Checks one expression, and gives the number of functions that it calls. */
-export function checkExpression(text: string, code: string): number {
-  checkLimit('characters in an expression', text.length, 81_920);
-  let expression: Expression;
-  try {
-    expression = parseExpression(text);
-  } catch (error) {
-    if (!(error instanceof ExpressionError)) throw error;
-    refuse(code, `Failed to parse policy rule: the expression '${text}' is not valid. ${error.message}`);
-  }
-  let calls = 0;
-  visitExpression(expression, (node) => {
-    if (node.type !== 'call') return;
-    if (EXCLUDED.test(node.name))
-      refuse(code, `Failed to parse policy rule: the function '${node.name}' is not allowed.`);
-    checkLimit('arguments of a function', node.args.length, 128);
-    calls++;
-  });
-  checkLimit('nested functions', callDepth(expression), 64);
-  return calls;
 }

@@ -1,3 +1,5 @@
+// Unless marked otherwise, these rules are from the docs (role-based-access-control/troubleshooting).
+
 import { isGuid, roleGuid, scopeLevel } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
 import type { Body } from '../bodies.js';
@@ -8,7 +10,6 @@ import { indexKey, referenceTo } from '../state/store.js';
 import type { WriteRequest } from '../stored.js';
 import { checkLimit, required } from './limits.js';
 
-// Unless marked otherwise, these rules are from the docs (role-based-access-control/troubleshooting).
 
 function checkUnique({ backend, address, sent, old }: WriteRequest<Grant>): void {
   const [namesake] = backend.current.referrers(referenceTo.grantName(address.name ?? ''));

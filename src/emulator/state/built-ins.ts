@@ -1,68 +1,14 @@
+// What Azure itself provides: built-in roles, and built-in definitions and sets.
+
 import { idKey, objectId, roleDefinitionId } from '../../model/ids.js';
 import type { Declarations, Role } from '../bodies.js';
 import { type Policy, type PolicyProperties, typeOf } from '../bodies.js';
 import { byNewest, FIRST_VERSION, isVersion, versionList, versionOf } from '../versions.js';
 
-/** Gives a built-in the members that the service adds to Microsoft's published files. */
-export function builtInBody(name: string, properties: PolicyProperties): Policy {
-  const isSet = properties.policyDefinitions !== undefined;
-  const noted = String(properties.metadata?.version).replace(/-deprecated$/i, '');
-  const version = properties.version ?? (isVersion(noted) ? noted : FIRST_VERSION);
-  return {
-    properties: { policyType: 'BuiltIn', ...properties, version },
-    id: objectId(isSet ? 'set' : 'definition', '', name),
-    type: `Microsoft.Authorization/${isSet ? 'policySetDefinitions' : 'policyDefinitions'}`,
-    name,
-  };
-}
-
-/** The definitions and sets at the tenant's own scope, each with every body that is known of it. */
-export class BuiltInVersions {
-  readonly #bodies = new Map<string, readonly Policy[]>();
-  #changes = 0;
-
-  get generation(): number {
-    return this.#changes;
-  }
-
-  /** Replaces a body of the same version. */
-  add(policy: Policy): void {
-    const others = this.bodiesOf(policy.id).filter((other) => versionOf(other) !== versionOf(policy));
-    const bodies = [policy, ...others].sort((a, b) => byNewest(versionOf(a), versionOf(b)));
-    const versions = versionList(bodies.flatMap((body) => [versionOf(body), ...(body.properties.versions ?? [])]));
-    const [newest = policy, ...older] = bodies;
-    this.#bodies.set(idKey(policy.id), [{ ...newest, properties: { ...newest.properties, versions } }, ...older]);
-    this.#changes++;
-  }
-
-  /** Newest first. */
-  bodiesOf(id: string): readonly Policy[] {
-    return this.#bodies.get(idKey(id)) ?? [];
-  }
-
-  list(type: string): Policy[] {
-    return [...this.#bodies.values()].flatMap(([newest]) => (newest && typeOf(newest) === type ? [newest] : []));
-  }
-}
-
 export const CONTRIBUTOR = 'b24988ac-6180-42a0-ab88-20f7382dd24c';
 
 const READ = '*/read';
 const DEPLOY = 'Microsoft.Resources/deployments/*';
-
-function role(guid: string, roleName: string, actions: string[], notActions: string[] = []): Role {
-  return {
-    id: roleDefinitionId(guid),
-    name: guid,
-    type: 'Microsoft.Authorization/roleDefinitions',
-    properties: {
-      roleName,
-      type: 'BuiltInRole',
-      assignableScopes: ['/'],
-      permissions: [{ actions, notActions, dataActions: [], notDataActions: [] }],
-    },
-  };
-}
 
 /** The actions are an outline of each real role: enough to tell which of them a deployment needs. */
 export const BUILT_IN_ROLES: readonly Role[] = [
@@ -107,10 +53,6 @@ const TAG_NAME: Declarations = { tagName: { type: 'String' } };
 const NAMED_TAG = "[concat('tags[', parameters('tagName'), ']')]";
 const GROUP_TAG = "[resourceGroup().tags[parameters('tagName')]]";
 const CHOSEN_EFFECT = { effect: "[parameters('effect')]" };
-
-function effect(defaultValue: string): Declarations {
-  return { effect: { type: 'String', defaultValue, allowedValues: ['Audit', 'Deny', 'Disabled'] } };
-}
 
 /** Served when no folder of built-ins is given. They have the names and parameters of the real ones. */
 export const STAND_INS: readonly Policy[] = [
@@ -182,3 +124,63 @@ export const STAND_INS: readonly Policy[] = [
     },
   }),
 ];
+
+/** Gives a built-in the members that the service adds to Microsoft's published files. */
+export function builtInBody(name: string, properties: PolicyProperties): Policy {
+  const isSet = properties.policyDefinitions !== undefined;
+  const noted = String(properties.metadata?.version).replace(/-deprecated$/i, '');
+  const version = properties.version ?? (isVersion(noted) ? noted : FIRST_VERSION);
+  return {
+    properties: { policyType: 'BuiltIn', ...properties, version },
+    id: objectId(isSet ? 'set' : 'definition', '', name),
+    type: `Microsoft.Authorization/${isSet ? 'policySetDefinitions' : 'policyDefinitions'}`,
+    name,
+  };
+}
+
+/** The definitions and sets at the tenant's own scope, each with every body that is known of it. */
+export class BuiltInVersions {
+  readonly #bodies = new Map<string, readonly Policy[]>();
+  #changes = 0;
+
+  get generation(): number {
+    return this.#changes;
+  }
+
+  /** Replaces a body of the same version. */
+  add(policy: Policy): void {
+    const others = this.bodiesOf(policy.id).filter((other) => versionOf(other) !== versionOf(policy));
+    const bodies = [policy, ...others].sort((a, b) => byNewest(versionOf(a), versionOf(b)));
+    const versions = versionList(bodies.flatMap((body) => [versionOf(body), ...(body.properties.versions ?? [])]));
+    const [newest = policy, ...older] = bodies;
+    this.#bodies.set(idKey(policy.id), [{ ...newest, properties: { ...newest.properties, versions } }, ...older]);
+    this.#changes++;
+  }
+
+  /** Newest first. */
+  bodiesOf(id: string): readonly Policy[] {
+    return this.#bodies.get(idKey(id)) ?? [];
+  }
+
+  list(type: string): Policy[] {
+    return [...this.#bodies.values()].flatMap(([newest]) => (newest && typeOf(newest) === type ? [newest] : []));
+  }
+}
+
+function role(guid: string, roleName: string, actions: string[], notActions: string[] = []): Role {
+  return {
+    id: roleDefinitionId(guid),
+    name: guid,
+    type: 'Microsoft.Authorization/roleDefinitions',
+    properties: {
+      roleName,
+      type: 'BuiltInRole',
+      assignableScopes: ['/'],
+      permissions: [{ actions, notActions, dataActions: [], notDataActions: [] }],
+    },
+  };
+}
+
+function effect(defaultValue: string): Declarations {
+  return { effect: { type: 'String', defaultValue, allowedValues: ['Audit', 'Deny', 'Disabled'] } };
+}

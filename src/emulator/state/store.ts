@@ -29,21 +29,17 @@ export const indexKey = {
   allIn: (subscription: string): string => `#${idKey(subscription)}`,
 };
 
-function indexKeysOf(id: string): string[] {
-  const { type, parent } = addressOf(id);
-  const subscription = subscriptionOf(id);
-  const indexKeys = [indexKey.ofType(type), indexKey.at(type, parent)];
-  if (subscription === undefined) return indexKeys;
-  return [
-    ...indexKeys,
-    indexKey.allIn(subscription),
-    ...(parent ? [parent, ...pathAbove(parent)] : []).map((container) => indexKey.under(type, container)),
-  ];
-}
+/** Keys of the referrer index for things that have no resource ID. */
+export const referenceTo = {
+  identityOf: (principalId: string): string => `identity:${principalId}`,
+  grantsOf: (principalId: string): string => `grants:${principalId}`,
+  role: (roleDefinitionId: string): string => `role:${roleGuid(roleDefinitionId)}`,
+  grantName: (name: string): string => `grant-name:${name}`,
+  grantContent: (scope: string, { principalId, roleDefinitionId = '' }: GrantProperties): string =>
+    `grant:${scope}|${principalId}|${roleGuid(roleDefinitionId)}`,
+};
 
-function addToIndex(index: Map<string, Set<History>>, name: string, history: History): void {
-  memoize(index, name, () => new Set<History>()).add(history);
-}
+const known = new WeakMap<Body, ReadonlySet<string>>();
 
 /** Every object with its recent history, indexed by place and by what it refers to. */
 export class Store {
@@ -163,15 +159,29 @@ export class Store {
   }
 }
 
-/** Keys of the referrer index for things that have no resource ID. */
-export const referenceTo = {
-  identityOf: (principalId: string): string => `identity:${principalId}`,
-  grantsOf: (principalId: string): string => `grants:${principalId}`,
-  role: (roleDefinitionId: string): string => `role:${roleGuid(roleDefinitionId)}`,
-  grantName: (name: string): string => `grant-name:${name}`,
-  grantContent: (scope: string, { principalId, roleDefinitionId = '' }: GrantProperties): string =>
-    `grant:${scope}|${principalId}|${roleGuid(roleDefinitionId)}`,
-};
+/** The keys of everything that a body points at. */
+export function referencesOf(body: Body | undefined): ReadonlySet<string> {
+  if (body === undefined) return new Set();
+  const keys = known.get(body) ?? new Set(targetsOf(body).flatMap((target) => (target ? [idKey(target)] : [])));
+  known.set(body, keys);
+  return keys;
+}
+
+function indexKeysOf(id: string): string[] {
+  const { type, parent } = addressOf(id);
+  const subscription = subscriptionOf(id);
+  const indexKeys = [indexKey.ofType(type), indexKey.at(type, parent)];
+  if (subscription === undefined) return indexKeys;
+  return [
+    ...indexKeys,
+    indexKey.allIn(subscription),
+    ...(parent ? [parent, ...pathAbove(parent)] : []).map((container) => indexKey.under(type, container)),
+  ];
+}
+
+function addToIndex(index: Map<string, Set<History>>, name: string, history: History): void {
+  memoize(index, name, () => new Set<History>()).add(history);
+}
 
 function identityReferences(principalId: unknown): string[] {
   return typeof principalId === 'string' ? [referenceTo.identityOf(principalId)] : [];
@@ -205,14 +215,4 @@ function targetsOf(body: Body): (string | undefined)[] {
     default:
       return [];
   }
-}
-
-const known = new WeakMap<Body, ReadonlySet<string>>();
-
-/** The keys of everything that a body points at. */
-export function referencesOf(body: Body | undefined): ReadonlySet<string> {
-  if (body === undefined) return new Set();
-  const keys = known.get(body) ?? new Set(targetsOf(body).flatMap((target) => (target ? [idKey(target)] : [])));
-  known.set(body, keys);
-  return keys;
 }

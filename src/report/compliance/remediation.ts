@@ -31,6 +31,13 @@ export function remediationReportBlocks(report: RemediationReport, places: Place
   ];
 }
 
+/** "diagnostics at landing-zones: vaults". A member with a generated reference ID goes by its policy's title. */
+export function memberLabel({ assignmentId, referenceId, policy, displayName }: MemberName, places: Places): string {
+  const isGenerated = referenceId !== undefined && (isGuid(referenceId) || /^\d+$/.test(referenceId));
+  const member = isGenerated ? (displayName ?? policy) : referenceId;
+  return member === undefined ? places.object(assignmentId) : `${places.object(assignmentId)}: ${member}`;
+}
+
 function summaryOf({ status, checked, found, fixed, left, outcomes }: RemediationReport): string {
   const tasks = outcomes.flatMap((outcome) => outcome.tasks).length;
   if (status === 'declined') return 'Nothing was remediated.';
@@ -96,11 +103,4 @@ function boundsOf(
     maxResources && `at most ${counted(maxResources, 'resource')}`,
   ];
   return bounds.filter(Boolean).join(', ');
-}
-
-/** "diagnostics at landing-zones: vaults". A member with a generated reference ID goes by its policy's title. */
-export function memberLabel({ assignmentId, referenceId, policy, displayName }: MemberName, places: Places): string {
-  const isGenerated = referenceId !== undefined && (isGuid(referenceId) || /^\d+$/.test(referenceId));
-  const member = isGenerated ? (displayName ?? policy) : referenceId;
-  return member === undefined ? places.object(assignmentId) : `${places.object(assignmentId)}: ${member}`;
 }

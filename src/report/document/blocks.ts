@@ -1,7 +1,8 @@
 // A document says what to show, in raw text. Only its renderers know a format's syntax, and so only they escape.
 import type { Tone } from '../terminal.js';
 
-export type Format = 'text' | 'json' | 'markdown' | 'html';
+export const FORMATS = ['text', 'json', 'markdown', 'html'] as const;
+export type Format = (typeof FORMATS)[number];
 
 export interface Document {
   readonly title: string;

@@ -1,3 +1,5 @@
+// The frame and the stylesheet of every HTML page.
+
 import { createHash } from 'node:crypto';
 import { type Content, html, Markup } from './markup.js';
 

@@ -1,0 +1,141 @@
+// The remediation that follows `apply --remediate`: what it is for, what bars it, and the run.
+
+import type { Planning } from '../../deploy/planning.js';
+import type { Session } from '../../deploy/session.js';
+import { exempts } from '../../effective/coverage.js';
+import type { EffectiveRule } from '../../effective/rules.js';
+import { contentKeyOf, distinctRegions } from '../../effective/rules.js';
+import type { TenantState } from '../../effective/state.js';
+import { compareText, groupBy } from '../../model/collections.js';
+import type { Desired } from '../../model/desired.js';
+import { Diagnostics } from '../../model/diagnostic-list.js';
+import type { Diagnostic } from '../../model/diagnostics.js';
+import { idKey, nameOf, scopeOf } from '../../model/ids.js';
+import type { Json } from '../../model/json.js';
+import { sameJson } from '../../model/json.js';
+import type { Assignment } from '../../model/kinds/assignment.js';
+import { isEnforcing } from '../../model/kinds/assignment.js';
+import type { Exemption } from '../../model/kinds/exemption.js';
+import { assignmentKeyOf } from '../../model/kinds/exemption.js';
+import { isAssignment, isExemption } from '../../model/kinds/index.js';
+import type { Planned } from '../impact.js';
+import { statesAround } from '../impact.js';
+import { canRemediate, memberKey, remediatingMembers } from '../members.js';
+import { readPolicies } from '../reads.js';
+import type { Listener } from '../session.js';
+import { reportingTo } from '../session.js';
+import { checkScopeKeys, holdRemediation } from './checks.js';
+import { Departures, readDepartures } from './departures.js';
+import type { RemediationReport } from './report.js';
+import { runRemediation } from './run.js';
+import { assignmentsOf, type RemediationTarget, targetsAmong } from './targets.js';
+
+/** Only the members to which the plan gives new work: they are new or different, reach further, or gain a role. */
+export function remediationsFor({ desired, live, plan }: Planned & { readonly desired: Desired }): RemediationTarget[] {
+  const { before, after, touched } = statesAround({ live, plan });
+  const granted = groupBy(
+    plan.changes.flatMap((change) => (change.kind === 'grant' && change.action === 'create' ? [change] : [])),
+    ({ assignmentId }) => idKey(assignmentId),
+  );
+  const lifted = groupBy(liftedExemptions(before, after), assignmentKeyOf);
+  const targets = desired.objects.flatMap(({ object, remediation = {} }) => {
+    const key = idKey(object.id);
+    const assignment = touched.has(key) || granted.has(key) ? after.assignment(key) : undefined;
+    if (!assignment || remediation === false || !isEnforcing(assignment)) return [];
+    const renewed = renewedMembers(assignment, before, after);
+    const gainsRole = ({ definition }: EffectiveRule): boolean =>
+      (granted.get(key) ?? []).some(
+        ({ neededBy }) => neededBy.length === 0 || neededBy.includes(nameOf(definition.id)),
+      );
+    return remediatingMembers(assignment, after.catalog).flatMap((member) => {
+      if (renewed.has(member.referenceId) || gainsRole(member)) return targetsAmong([member], [remediation], live.tree);
+      const scopes = (lifted.get(key) ?? [])
+        .filter((each) => exempts(each.properties, member.referenceId) !== false)
+        .map(({ id }) => scopeOf(id));
+      return scopes.length > 0 ? targetsAmong([member], [remediation, { scopes }], live.tree) : [];
+    });
+  });
+  const keyOf = ({ assignmentId, referenceId }: RemediationTarget): string => memberKey(assignmentId, referenceId);
+  return targets.sort((a, b) => compareText(keyOf(a), keyOf(b)));
+}
+
+/** Adds an error for whatever bars the remediation that follows a plan. Call it with the plan's diagnostics added. */
+export async function checkRemediations(planning: Planning, diagnostics: Diagnostics): Promise<void> {
+  const { session, desired, live, plan } = planning;
+  if (plan === undefined) return;
+  const ids = assignmentsOf(remediationsFor({ desired, live, plan }));
+  const remedy = 'Run `edict apply` without --only and --skip, or without --remediate.';
+  diagnostics.add(new Departures(desired, live, session.azure.time.now(), plan.deferred).errors(ids, remedy));
+  // A mistyped scope leaves no task to notice it by.
+  const objects = desired.objects.map((entry) =>
+    entry.remediation ? { ...entry, remediation: { ...entry.remediation, scopes: undefined } } : entry,
+  );
+  const due = new Set(assignmentsOf(remediationsFor({ desired: { ...desired, objects }, live, plan })));
+  await checkScopeKeys(
+    reportingTo(session, diagnostics),
+    desired.objects.filter(({ object }) => due.has(object.id)),
+  );
+  holdRemediation(diagnostics, desired, ids);
+}
+
+/** Remediates what a plan listed, once its steps are done. `diagnostics` holds an error unless nothing is left to fix. */
+export async function remediateAfterApply(
+  session: Session,
+  desired: Desired,
+  targets: readonly RemediationTarget[],
+  options: Listener,
+): Promise<{ remediation: RemediationReport; diagnostics: Diagnostic[] }> {
+  const { tenant, azure } = session;
+  const diagnostics = new Diagnostics();
+  const reporting = reportingTo(session, diagnostics, options);
+  const changedAt = azure.time.now();
+  const ids = assignmentsOf(targets);
+  const { objects } = await tenant.read(ids.map((id) => ({ what: 'object', id })));
+  for (const id of ids.filter((each) => !objects.has(idKey(each)))) {
+    const message = `Could not read the assignment ${id}, so it was not remediated.`;
+    diagnostics.push({ severity: 'error', code: 'read-failed', message, remedy: 'Run `edict remediate`.' });
+  }
+  const assignments = ids.flatMap((id) => objects.get(idKey(id)) ?? []).filter(isAssignment);
+  const catalog = await readPolicies(tenant, assignments, { afresh: true });
+  const recheck = () => readDepartures(reporting, desired, ids);
+  const report = await runRemediation(reporting, targets, { catalog, desired, changedAt, recheck }, {});
+  const remediation: RemediationReport = diagnostics.fails() ? { ...report, status: 'incomplete' } : report;
+  if (remediation.status !== 'complete') {
+    const message = 'The changes were applied, but their remediation did not fix everything.';
+    const remedy = "Act on each resource's error, or ask `edict doctor` about roles, and then run `edict remediate`.";
+    diagnostics.push({ severity: 'error', code: 'remediation-incomplete', message, remedy });
+  }
+  return { remediation, diagnostics: diagnostics.all };
+}
+
+/** The reference IDs of the members that, in some region, come to fix other resources or to fix them another way. */
+function renewedMembers(assignment: Assignment, before: TenantState, after: TenantState): Set<string | undefined> {
+  const reachOf = ({ properties: { notScopes = [], resourceSelectors = [] } }: Assignment): Json => [
+    notScopes.map(idKey).sort(),
+    resourceSelectors,
+  ];
+  const live = before.assignment(idKey(assignment.id));
+  const old = live && isEnforcing(live) && sameJson(reachOf(live), reachOf(assignment)) ? live : undefined;
+  const overrides = [old, assignment].flatMap((each) => each?.properties.overrides ?? []);
+  const signature = (rule: EffectiveRule): string =>
+    `${rule.referenceId?.toLowerCase()} ${rule.effect} ${contentKeyOf(rule)}`;
+  const renewed = distinctRegions({ overrides }).flatMap((region) => {
+    const earlier = new Set(old && before.rulesOf(old, region).rules.filter(canRemediate).map(signature));
+    return after
+      .rulesOf(assignment, region)
+      .rules.filter((rule) => canRemediate(rule) && !(old && earlier.has(signature(rule))));
+  });
+  return new Set(renewed.map(({ referenceId }) => referenceId));
+}
+
+/** Those that go, or that come to cover something else. */
+function liftedExemptions(before: TenantState, after: TenantState): Exemption[] {
+  const coverOf = ({
+    properties: { policyAssignmentId, policyDefinitionReferenceIds, resourceSelectors },
+  }: Exemption) =>
+    JSON.stringify([policyAssignmentId, policyDefinitionReferenceIds ?? [], resourceSelectors ?? []]).toLowerCase();
+  return before.exemptions.filter((old) => {
+    const next = after.get(idKey(old.id));
+    return next !== old && (!isExemption(next) || coverOf(next) !== coverOf(old));
+  });
+}
