@@ -50,6 +50,7 @@ export function ourObjects(ownership: Ownership): string {
     `stampHash = tostring(${STAMP}.hash)`,
     `staged = tostring(${STAMP}.staged)`,
     'principal = tostring(identity.principalId)',
+    'updatedOn = tostring(properties.metadata.updatedOn)',
   ];
   return select('policyresources', [isKind(...POLICY_KINDS), isOurs(ownership)], ...columns);
 }

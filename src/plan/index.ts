@@ -15,7 +15,7 @@ import { type Ordered, orderSteps } from './order/index.js';
 import { fitIntoLimits } from './order/room.js';
 import type { Plan } from './plan.js';
 import { isOnObject } from './plan.js';
-import { askAboutDependents, askAboutObjects } from './reads.js';
+import { askAboutDependents, askAboutObjects, askAboutUsers } from './reads.js';
 import { checkReferrers, spreadReplacements } from './replacements.js';
 import { type Selection, select } from './selection.js';
 import { addGrants, type Granted } from './steps/grants.js';
@@ -56,6 +56,8 @@ export function makePlan(input: PlanInput): Planned {
   const ordered = orderSteps(plain, successors);
   if ('impasse' in ordered) return { diagnostics: [...diagnostics, impasse(ordered.impasse)], reads: [] };
   askAboutDependents(ordered.context, successors, wants);
+  // Where someone else's assignment makes that scope exempt, an extra is a gap.
+  askAboutUsers(ordered.extras, ordered.context, wants);
   if (wants.reads.length + wants.failures.length > 0) return unanswered(wants);
 
   const finished = finish(ordered, successors, input);

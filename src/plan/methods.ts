@@ -29,7 +29,7 @@ export type Escalation = readonly [key: string, method: Method];
 /** Why a step cannot be taken yet. */
 export type Obstacle = { readonly step: PendingObjectStep } & (
   | { readonly cause: 'refused'; readonly reason: string }
-  | { readonly cause: 'full' }
+  | { readonly cause: 'full' | 'extra' }
   | { readonly cause: 'unsafe'; readonly breaches: readonly Breach[] }
 );
 

@@ -4,7 +4,7 @@ import { groupBy } from '../model/collections.js';
 import { idKey, scopeLevel, scopeOf } from '../model/ids.js';
 import { type Assignment, principalOf } from '../model/kinds/assignment.js';
 import { grantId, grantKey } from '../model/kinds/grant.js';
-import { isAssignment, isExemption, isPolicy, referencesOf } from '../model/kinds/index.js';
+import { isAssignment, isExemption, isPolicy, isSet, referencesOf } from '../model/kinds/index.js';
 import type { Read, Wants } from '../model/live.js';
 import { isAnswered, referenceReads } from '../model/live.js';
 import { grantMadeFor, originalIdOf } from '../model/stamp.js';
@@ -12,7 +12,7 @@ import type { PlanContext } from './context.js';
 import { endingPrincipal, lastingPrincipal } from './steps/identities.js';
 import { unneededGrants } from './steps/live-grants.js';
 import type { Successors } from './successors.js';
-import { isTemporary, ofKind, resumesStaged, type Transition } from './transitions.js';
+import { changesSubstance, isTemporary, ofKind, resumesStaged, type Transition } from './transitions.js';
 import { possibleTwins } from './twins.js';
 
 /** Past this many, lists are taken at their word: creating or deleting twice is harmless, and the GETs would not be. */
@@ -43,18 +43,27 @@ export function askAboutObjects(context: PlanContext, successors: Successors, wa
     if (isAssignment(each.desired ?? each.live) && (!each.live || resumesStaged(each)))
       wants.require({ what: 'exemptionsOn', id: each.id });
   }
-  askAboutUsers(context, wants);
+  const changed = changing.flatMap((each) => (isPolicy(each.live) && changesSubstance(each) ? each.key : []));
+  askAboutUsers(new Set(changed), context, wants);
 }
 
-/** A change to a policy of ours reaches whoever assigns it, directly or through a set. */
-function askAboutUsers(context: PlanContext, wants: Wants): void {
-  const { before, transitions, live } = context;
-  for (const [key, object] of before.objects) {
-    if (isPolicy(object) && context.isTouched(key)) wants.require({ what: 'referrers', id: object.id });
-    if (!isAssignment(object) || transitions.has(key) || !context.isTouched(key)) continue;
-    wants.ask({ what: 'exemptionsOn', id: object.id });
-    const set = before.catalog(object.properties.policyDefinitionId)?.policy;
-    for (const read of set ? referenceReads(set) : []) if (!isAnswered(read, live)) wants.ask(read);
+/** Finds whoever assigns these policies, directly or through a set, with their exemptions. */
+export function askAboutUsers(
+  policies: ReadonlySet<string>,
+  { before, transitions, live }: PlanContext,
+  wants: Wants,
+): void {
+  if (policies.size === 0) return;
+  const sets = [...before.objects].filter(
+    ([, each]) => isSet(each) && referencesOf(each).some((id) => policies.has(idKey(id))),
+  );
+  const used = new Set([...policies, ...sets.map(([key]) => key)]);
+  for (const key of used) wants.require({ what: 'referrers', id: before.get(key)?.id ?? key });
+  for (const { id, properties } of before.assignments) {
+    if (transitions.has(idKey(id)) || !used.has(idKey(properties.policyDefinitionId))) continue;
+    wants.ask({ what: 'exemptionsOn', id });
+    const policy = before.catalog(properties.policyDefinitionId)?.policy;
+    for (const read of policy ? referenceReads(policy) : []) if (!isAnswered(read, live)) wants.ask(read);
   }
 }
 
@@ -107,8 +116,9 @@ function askAboutGrants(context: PlanContext, successors: Successors, wants: Wan
     const isListed = askAt(scope, { what: 'grantsAt', id: scope }, context, wants);
     if (principal === undefined || !isListed) continue;
     const grant = held.get(grantKey(scope, principal, role));
-    // A killed run may have begun to take the roles of what now turns out to stay.
-    if (!grant || succeeding.has(idKey(assignmentId))) missing.push(grant?.id ?? grantId(scope, principal, role));
+    // A killed run may have begun to take the roles of what now turns out to stay. Only our own are searched for.
+    const mayBeRevoked = grant && (succeeding.has(idKey(assignmentId)) || !grantMadeFor(grant, desired.ownership));
+    if (!grant || mayBeRevoked) missing.push(grant?.id ?? grantId(scope, principal, role));
   }
   const [ending, guessed] = [new Set<string>(), [] as string[]];
   for (const transition of ofKind(transitions, 'assignment')) {

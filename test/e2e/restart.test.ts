@@ -1,7 +1,18 @@
 // A run is killed at each of its writes in turn, and run again at once, while lists and Resource Graph are still stale.
 import { describe, expect, it } from 'vitest';
-import { appIn, codesOf, countsIn, denying, deploying, filesOf, TARGET, workspaceIn } from '../support/policies.js';
-import { subscription } from '../support/workspace.js';
+import {
+  appIn,
+  assignmentId,
+  codesOf,
+  countsIn,
+  definitionId,
+  denying,
+  deploying,
+  filesOf,
+  TARGET,
+  workspaceIn,
+} from '../support/policies.js';
+import { createWorkspace, subscription } from '../support/workspace.js';
 import { applyUntilKilled, guardedWorkspace } from './guarded.js';
 
 const waiver = (more) => ({ name: 'e', scope: appIn(2), assignment: 'a', category: 'Waiver', ...more });
@@ -66,5 +77,40 @@ describe('a twin that no list shows yet is cleaned up from another machine', () 
     ['of an exemption', exempting('a'), exempting('b')],
   ])('%s', async (_kind, from, to) => {
     expect(await killAtEachWrite(from, to, { afterEffect: true, options: ELSEWHERE })).toBeGreaterThan(3);
+  });
+});
+
+describe('the last write of a killed run, while lists still lack it', () => {
+  const LAGGING = { lag: 60_000, graphLag: 0 };
+
+  it('is not planned again if it undid an edit, which left the stamp as it was', async () => {
+    const workspace = await createWorkspace({
+      files: filesOf({ definitions: [denying('d')] }),
+      ...LAGGING,
+      flappingGets: true,
+    });
+    await workspace.deploy();
+    const { properties } = workspace.emulator.get(definitionId('d'));
+    workspace.rest();
+    await workspace.send('PUT', definitionId('d'), { properties: { ...properties, description: 'Edited' } });
+    workspace.rest();
+    await workspace.send('PUT', definitionId('d'), { properties });
+    expect((await workspace.plan(ELSEWHERE)).plan.steps).toEqual([]);
+  });
+
+  it('is made good if it revoked a needed role that someone else had granted', async () => {
+    const files = filesOf({ definitions: [deploying('d')], assignments: [{ name: 'a', policy: 'd' }] });
+    const workspace = await createWorkspace({ files, ...LAGGING });
+    await workspace.deploy();
+    const [{ id, properties }] = workspace.emulator.snapshot().grants;
+    const theirs = id.replace(/[^/]+$/, '00000000-0000-4000-8000-0000000000aa');
+    await workspace.send('DELETE', id);
+    workspace.rest();
+    await workspace.send('PUT', theirs, { properties: { ...properties, description: undefined } });
+    workspace.rest();
+    await workspace.send('DELETE', theirs);
+    expect((await workspace.plan(ELSEWHERE)).plan.changes).toMatchObject([
+      { action: 'create', assignmentId: assignmentId('a') },
+    ]);
   });
 });

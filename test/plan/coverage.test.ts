@@ -111,7 +111,7 @@ it('the index and the plain function enforce the same effects in every slice of 
           const { byEffect } = check.cellsOf(index.enforcementAt(state, idKey(id), idKey(scope)));
           const active = [...byEffect].filter(([effect]) => effect !== 'disabled');
           return active.flatMap(([effect, cells]) =>
-            check.ruleNamesOf(cells & (firstOfEach << BigInt(at))).map((rule) => `${nameOf(id)} ${rule} ${effect}`),
+            check.rulesIn(cells & (firstOfEach << BigInt(at))).map((rule) => `${nameOf(id)} ${rule.name} ${effect}`),
           );
         });
         const plain = coverage(state, { scope, slice, now: NOW }).filter(isEnforced);

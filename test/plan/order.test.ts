@@ -138,6 +138,43 @@ describe('a member that moves between sets assigned to one type', () => {
   });
 });
 
+describe('a rule that is enforced neither before nor after', () => {
+  const waiving = (...members) => exemption('e', 'a0', { members });
+  const POLICIES = [X, Y, A0];
+
+  it('leaves its set before its exemption lets go of it', () => {
+    const plan = planChange(
+      [...POLICIES, set('s0', ['x', 'y']), waiving('x')],
+      [...POLICIES, set('s0', ['y']), waiving('y')],
+    );
+    expect(waitsFor(plan, 'update e', 'update s0 [y]')).toBe(true);
+  });
+
+  it('joins a set only once an assignment that goes is gone', () => {
+    expect(
+      waitsFor(
+        planChange([...POLICIES, set('s0', ['y'])], [X, Y, set('s0', ['y', 'x'])]),
+        'update s0 [y, x]',
+        'delete a0',
+      ),
+    ).toBe(true);
+  });
+
+  const joining = [
+    [...POLICIES, set('s0', ['y'])],
+    [...POLICIES, set('s0', ['y', 'x']), waiving('x')],
+  ];
+  it('is looked for in the assignments of others, if it joins with its exemption', () => {
+    const { live } = planChange(...joining);
+    expect([...live.outcomes.keys()]).toContain(`referrers  ${X.id.toLowerCase()}`);
+  });
+
+  it("is bridged if someone else's assignment makes the scope exempt", () => {
+    const plan = planChange([...joining[0], theirs(A), theirs(exemption('t', 'a'))], joining[1]);
+    expect([waitsFor(plan, 'update s0 [y, x]', 'switch-off a0'), hazardsOf(plan)]).toEqual([true, []]);
+  });
+});
+
 describe('a run that is killed after any step', () => {
   it.each([
     [

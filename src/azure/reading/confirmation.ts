@@ -6,17 +6,18 @@ import { subjectOf } from '../../model/diagnostics.js';
 import { idKey, parseObjectId, sameId, scopeOf, subscriptionOf } from '../../model/ids.js';
 import { isDenied, type ReadOutcome } from '../../model/live.js';
 import { objectFrom, type StoredObject } from '../bodies.js';
-import { AzureError, isGone, isScopeGone } from '../errors.js';
+import { ABSENT, AzureError, FOUND, failureOf, isGone, isScopeGone, whole } from '../errors.js';
 import { agreesWith, type JournalEntry, modifiedAt } from '../journal.js';
-import { listAt, listBeneath } from './lists.js';
-import { ABSENT, FOUND, failureOf, whole } from '../errors.js';
 import type { ReadContext } from './context.js';
+import { listAt, listBeneath } from './lists.js';
 
 /** An object that Resource Graph names, and that may or may not exist. */
 export interface Candidate {
   readonly id: string;
   /** Whether a listed body is the one that Resource Graph has. */
   readonly matches: (object: StoredObject) => boolean;
+  /** Whether a body is known to be older than that. */
+  readonly isBehind?: (object: StoredObject) => boolean;
 }
 
 const MAX_ASKS = 3;
@@ -25,6 +26,16 @@ const MAX_MISSING_FROM_GRAPH = 1000;
 const PAUSE_BETWEEN_ASKS = 100;
 const MAX_PAUSE = 20_000;
 const MAX_FLAPPING = 15 * 60_000;
+
+/** Growing pauses, for as long as replication is waited for. */
+function* pauses(): Generator<number> {
+  for (
+    let pause = PAUSE_BETWEEN_ASKS, total = 0;
+    total < MAX_FLAPPING;
+    total += pause, pause = Math.min(2 * pause, MAX_PAUSE)
+  )
+    yield pause;
+}
 
 function isOlder(a: StoredObject, b: StoredObject): boolean {
   return Date.parse(modifiedAt(a) ?? '') < Date.parse(modifiedAt(b) ?? '');
@@ -50,20 +61,25 @@ export class Confirmation {
     return this.#journal;
   }
 
-  /** Reads one object by GET. `isGraphBody` recognises the body that Resource Graph has. */
-  async get(id: string, isGraphBody?: Candidate['matches']): Promise<ReadOutcome> {
-    const { cache } = this.#context;
+  /** Reads one object by GET. With `inGraph`, Resource Graph has named it. */
+  async get(id: string, inGraph?: Candidate): Promise<ReadOutcome> {
+    const { cache, azure, signal } = this.#context;
     const written = this.#recentWrites.get(idKey(id));
     const held = cache.get(id);
     const isReported =
-      isGraphBody !== undefined || held !== undefined || written !== undefined || cache.disputed.has(idKey(id));
+      inGraph !== undefined || held !== undefined || written !== undefined || cache.disputed.has(idKey(id));
     const isExpected = (object: StoredObject | undefined) => {
       if (object && held && isOlder(object, held)) return false;
       if (written && !isUnacknowledged(written)) return agreesWith(written, object);
-      return object === undefined ? !isReported : (isGraphBody?.(object) ?? true);
+      return object === undefined ? !isReported : (inGraph?.matches(object) ?? true);
     };
     try {
-      const object = await this.#askUntil(id, isExpected);
+      let object = await this.#askUntil(id, isExpected);
+      for (const pause of pauses()) {
+        if (!object || !inGraph?.isBehind?.(object)) break;
+        await azure.clock.sleep(pause, signal);
+        object = await this.#askUntil(id, isExpected);
+      }
       if (!object && !isReported && cache.get(id)) return await this.get(id);
       cache.settle(id, object, object || isReported ? 'firm' : 'unchallenged');
       return object ? FOUND : ABSENT;
@@ -90,9 +106,8 @@ export class Confirmation {
   /** With no other source to say which of two flapping answers is the later, the only way to know is to wait. */
   async #askUntilSteady(id: string): Promise<void> {
     const { azure, cache, signal, diagnostics } = this.#context;
-    const deadline = azure.clock.now() + MAX_FLAPPING;
     try {
-      for (let pause = PAUSE_BETWEEN_ASKS; azure.clock.now() < deadline; pause = Math.min(2 * pause, MAX_PAUSE)) {
+      for (const pause of pauses()) {
         const answers = [await this.#ask(id), await this.#ask(id)].filter((answer) => typeof answer === 'object');
         const [newest] = answers.sort((a, b) => Number(isOlder(a, b)) - Number(isOlder(b, a)));
         if (answers.length !== 1) return cache.settle(id, newest, 'firm');
@@ -142,8 +157,7 @@ export class Confirmation {
       // The journal is shared by all tenants of a cloud. Only grants are written outside the tree.
       if (cache.isSettled(entry.id) || isExcluded(scope) || (kind !== 'grant' && !tree.knows(scope))) return false;
       const held = cache.get(entry.id);
-      if (held !== undefined || cache.isListed(kind, scope))
-        return isUnacknowledged(entry) || !agreesWith(entry, held);
+      if (held !== undefined || cache.isListed(kind, scope)) return isUnacknowledged(entry) || !agreesWith(entry, held);
       return everywhere && !(entry.deleted && entry.done);
     };
     const entries = [...this.#recentWrites.values()];
@@ -187,14 +201,15 @@ export class Confirmation {
     });
   }
 
-  #getOnce(id: string, isGraphBody?: Candidate['matches']): Promise<ReadOutcome> {
-    return this.#context.answers.once(`get ${id}`, () => this.get(id, isGraphBody));
+  #getOnce(id: string, inGraph?: Candidate): Promise<ReadOutcome> {
+    return this.#context.answers.once(`get ${id}`, () => this.get(id, inGraph));
   }
 
   /** What cannot be read in a subscription that is disabled, or is not under the root, holds nothing back. */
-  async #confirm({ id, matches }: Candidate): Promise<ReadOutcome> {
+  async #confirm(candidate: Candidate): Promise<ReadOutcome> {
+    const { id } = candidate;
     const { tree, diagnostics } = this.#context;
-    const outcome = await this.#getOnce(id, matches);
+    const outcome = await this.#getOnce(id, candidate);
     if (outcome.status !== 'failed') return outcome;
     const subscription = subscriptionOf(id);
     const node = subscription === undefined ? undefined : tree.node(subscription);

@@ -8,11 +8,10 @@ import { referencesOf, STAMP_KEY } from '../../model/kinds/index.js';
 import type { ReadOutcome } from '../../model/live.js';
 import { claimOf, grantMadeFor, type Stamp } from '../../model/stamp.js';
 import type { StoredObject } from '../bodies.js';
-import { textAt } from '../errors.js';
+import { failureOf, textAt, whole } from '../errors.js';
 import { queryGraph } from '../graph.js';
 import * as queries from '../queries.js';
-import type { Confirmation, Candidate } from './confirmation.js';
-import { failureOf, whole } from '../errors.js';
+import type { Candidate, Confirmation } from './confirmation.js';
 import type { ReadContext } from './context.js';
 
 export interface Search {
@@ -35,7 +34,11 @@ const RELATIONS = {
 } satisfies Record<string, [(ids: readonly string[]) => string[], (object: StoredObject) => readonly string[]]>;
 
 /** Runs queries and confirms the candidates that `candidateIn` finds in their rows. */
-async function runSearch(search: Search, texts: readonly string[], candidateIn: (row: JsonObject) => Candidate | undefined) {
+async function runSearch(
+  search: Search,
+  texts: readonly string[],
+  candidateIn: (row: JsonObject) => Candidate | undefined,
+) {
   const { azure, signal } = search.context;
   try {
     const answers = Promise.all(texts.map((text) => queryGraph(azure, text, { signal })));
@@ -90,7 +93,12 @@ export async function findOurs(search: Search): Promise<ReadOutcome> {
   const [objects, grants, unmarked, former] = await Promise.all([
     runSearch(search, [queries.ourObjects(ownership)], (row) =>
       // EPAC's mark is the same in every environment, so only the root tells them apart.
-      ownership.epac && !isUnderRoot(row) ? undefined : noted(candidateFrom(row, (held) => isSameWrite(held, row))),
+      ownership.epac && !isUnderRoot(row)
+        ? undefined
+        : noted({
+            ...candidateFrom(row, (held) => isSameWrite(held, row) && !isBehind(held, row)),
+            isBehind: (held) => isBehind(held, row),
+          }),
     ),
     runSearch(search, [queries.ourGrants(ownership)], (row) => noted(candidateFrom(row, isOurGrant))),
     runSearch(search, ownership.seeksUnmarked ? [queries.unmarkedObjects()] : [], (row) =>
@@ -123,6 +131,12 @@ function isSameWrite(held: StoredObject, row: JsonObject): boolean {
     staged === isStaged &&
     sameText(principal ?? '', textAt(row, 'principal') ?? '')
   );
+}
+
+/** Resource Graph lags, but never shows a write that has not been made. The two may round one instant apart. */
+function isBehind(held: StoredObject, row: JsonObject): boolean {
+  const { createdOn, updatedOn } = ('properties' in held && held.properties.metadata) || {};
+  return Date.parse(textAt(row, 'updatedOn') ?? '') - Date.parse(String(updatedOn ?? createdOn)) > 1000;
 }
 
 function findOthersExemptions(search: Search): Promise<ReadOutcome> {

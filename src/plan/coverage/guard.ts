@@ -5,6 +5,7 @@
 // A write is safe unless it causes
 //   a *lapse*: an assignment stops keeping a cell, and no other keeps it; or
 //   a *stray*: an assignment comes to enforce an effect that the cell has neither before nor after the run.
+// A rule that is enforced for a moment where nothing is required of it is an *extra*. It is avoided if order alone can.
 
 import type { TenantState, TrialState } from '../../effective/state.js';
 import { groupBy, memoize } from '../../model/collections.js';
@@ -19,7 +20,7 @@ import { RuleCheck } from './rule-check.js';
 import type { IndexedRule } from './rule-index.js';
 
 export interface Breach {
-  readonly fault: 'stray' | 'lapse';
+  readonly fault: 'stray' | 'lapse' | 'extra';
   readonly assignment: string;
   readonly scope: string;
   readonly check: InvariantCheck;
@@ -56,8 +57,8 @@ class Invariant {
   readonly enforced: Cells;
   /** The cells that are reached before and after, and never enforced. */
   readonly exempt: Cells;
-  /** Where a stray effect is wrong. */
-  readonly #watched: Cells;
+  /** Where an effect can be stray. */
+  readonly watched: Cells;
   readonly #allowed = new Map<string, Cells>();
 
   constructor(before: readonly CellSets[], after: readonly CellSets[]) {
@@ -66,7 +67,7 @@ class Invariant {
     const everEnforced = union(before, 'enforced') | union(after, 'enforced');
     this.enforced = union(before, 'enforced') & union(after, 'enforced');
     this.exempt = union(before, 'reached') & union(after, 'reached') & ~everEnforced;
-    this.#watched = everEnforced | this.exempt;
+    this.watched = everEnforced | this.exempt;
     for (const { byEffect } of [...before, ...after]) {
       for (const [effect, cells] of byEffect) this.#allowed.set(effect, (this.#allowed.get(effect) ?? 0n) | cells);
     }
@@ -76,10 +77,11 @@ class Invariant {
     return (enforced & this.enforced) | (reached & this.exempt);
   }
 
-  straysOf({ byEffect }: CellSets): Cells {
-    let strays = 0n;
-    for (const [effect, cells] of byEffect) strays |= cells & ~(this.#allowed.get(effect) ?? 0n);
-    return strays & this.#watched;
+  /** The cells with an effect that they have neither before nor after the run. */
+  unexpectedIn({ byEffect }: CellSets): Cells {
+    let unexpected = 0n;
+    for (const [effect, cells] of byEffect) unexpected |= cells & ~(this.#allowed.get(effect) ?? 0n);
+    return unexpected;
   }
 }
 
@@ -147,7 +149,7 @@ export class Guard {
   /** The rules of a breach that the guarantee covers, each with the state that it should have stayed in. */
   brokenRules({ scope, check, cells }: Breach): { rule: string; state: 'enforced' | 'exempt' }[] {
     return (['enforced', 'exempt'] as const).flatMap((state) =>
-      check.ruleNamesOf(cells & check.invariantAt(scope, this.#ends)[state]).map((rule) => ({ rule, state })),
+      check.rulesIn(cells & check.invariantAt(scope, this.#ends)[state]).map(({ name }) => ({ rule: name, state })),
     );
   }
 
@@ -187,10 +189,12 @@ export class Guard {
       for (const scope of check.scopesToCheck(assignment, move.scope)) {
         const invariant = check.invariantAt(scope, this.#ends);
         const [kept, keeps] = [invariant.keptBy(from), invariant.keptBy(to)];
-        const strays = invariant.straysOf(to) & ~invariant.straysOf(from);
+        const unexpected = invariant.unexpectedIn(to) & ~invariant.unexpectedIn(from);
+        const [strays, extras] = [unexpected & invariant.watched, unexpected & ~invariant.watched & check.active];
         const lapses = this.#unkept(state, { scope, check, cells: kept & ~keeps }, handover?.keptBy);
         if (handover && (keeps & ~kept) !== 0n) note(handover.gains, assignment, move.scope);
         if (strays !== 0n) breaches.push({ assignment, scope, check, fault: 'stray', cells: strays });
+        if (handover && extras !== 0n) breaches.push({ assignment, scope, check, fault: 'extra', cells: extras });
         if (lapses !== 0n) breaches.push({ assignment, scope, check, fault: 'lapse', cells: lapses });
       }
     }

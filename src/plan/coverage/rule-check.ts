@@ -33,10 +33,12 @@ interface RuleCells {
 
 export class RuleCheck {
   readonly slices: readonly Slice[];
+  /** The cells that stand for a rule's not being disabled. */
+  readonly active: Cells;
   readonly #index: CoverageIndex;
   readonly #cells = new Map<string, RuleCells>();
-  /** The rule's name for each run of `slices.length` bits. */
-  readonly #names: string[] = [];
+  /** The rule for each run of `slices.length` bits. */
+  readonly #rules: IndexedRule[] = [];
   readonly #shares = new Map<ReadonlySet<string>, boolean>();
   readonly #sharing = new Map<string, readonly string[]>();
   readonly #positions = new Map<Members, readonly { readonly at: number; readonly cells: RuleCells }[]>();
@@ -53,8 +55,9 @@ export class RuleCheck {
       if (this.#sharesRules(assignment)) for (const selector of own) selectors.add(selector);
     }
     this.slices = slicesOf([...selectors]);
-    for (const { identities, name, settings } of rules) {
-      const next = (): Cells => 1n << BigInt((this.#names.push(name) - 1) * this.slices.length);
+    for (const rule of rules) {
+      const { identities, settings } = rule;
+      const next = (): Cells => 1n << BigInt((this.#rules.push(rule) - 1) * this.slices.length);
       for (const identity of identities) {
         const cells = memoize(this.#cells, identity, () => ({
           applied: next(),
@@ -64,6 +67,8 @@ export class RuleCheck {
         memoize(cells.bySettings, settings, next);
       }
     }
+    this.active =
+      [...this.#cells.values()].reduce((all, { active }) => all | active, 0n) * this.#slicesWhere(() => true);
   }
 
   /** The scopes where an assignment does as at `top`, less those that, for these rules, fare as the one above. */
@@ -118,10 +123,10 @@ export class RuleCheck {
     });
   }
 
-  ruleNamesOf(cells: Cells): string[] {
+  rulesIn(cells: Cells): IndexedRule[] {
     const bits = [...cells.toString(2)].reverse();
     return [
-      ...new Set(bits.flatMap((bit, at) => (bit === '1' && this.#names[Math.floor(at / this.slices.length)]) || [])),
+      ...new Set(bits.flatMap((bit, at) => (bit === '1' && this.#rules[Math.floor(at / this.slices.length)]) || [])),
     ];
   }
 

@@ -26,6 +26,8 @@ import { Room } from './room.js';
 export interface Ordered extends Layout {
   readonly guard: Guard;
   readonly steps: readonly PendingObjectStep[];
+  /** The keys of the definitions that are enforced for a moment where they are not before or after. */
+  readonly extras: ReadonlySet<string>;
 }
 
 type Outcome =
@@ -33,7 +35,7 @@ type Outcome =
   | { readonly escalations: readonly Escalation[] }
   | { readonly impasse: readonly Obstacle[] };
 
-/** One escalation often clears several obstacles, so they are tried singly at first, and together only to bound the time. */
+/** One escalation or forced step often clears several obstacles, so they go singly at first. This bounds the time. */
 const ROUNDS_OF_ONE = 12;
 
 export function orderSteps(
@@ -61,7 +63,15 @@ export function orderSteps(
     if ('impasse' in outcome) return outcome;
     if ('order' in outcome) {
       addEdges(outcome.order, { ...layout, index, successors });
-      return { ...layout, guard, steps: outcome.order.map(({ step }) => step) };
+      const breaches = outcome.order.flatMap(({ assessment }) =>
+        assessment.breaches.filter(({ fault }) => fault === 'extra'),
+      );
+      const extras = new Set(
+        breaches.flatMap(({ check, cells }) =>
+          check.rulesIn(cells).flatMap(({ identities }) => identities.slice(0, 1)),
+        ),
+      );
+      return { ...layout, guard, extras, steps: outcome.order.map(({ step }) => step) };
     }
     for (const [key, method] of outcome.escalations.slice(0, round < ROUNDS_OF_ONE ? 1 : undefined))
       methods.set(key, method);
@@ -70,10 +80,11 @@ export function orderSteps(
 
 const WRITE_RANKS = { definition: 0, exemption: 1, set: 2, assignment: 4 } as const;
 const DELETE_RANKS = { assignment: 6, exemption: 7, set: 8, definition: 9 } as const;
+const LEFTOVER_RANK = 10;
 
 function rankOf({ transition, write }: PendingObjectStep): number {
   // A leftover twin is the only sign of what a killed run had still to do, even where it guards nothing.
-  if (!write && isAssignment(transition.live) && transition.type === 'leftover') return DELETE_RANKS.definition + 1;
+  if (!write && isAssignment(transition.live) && transition.type === 'leftover') return LEFTOVER_RANK;
   if (!write) return DELETE_RANKS[transition.kind];
   if (!isAssignment(write.body)) return WRITE_RANKS[transition.kind];
   if (write.purpose === 'switch-off') return DELETE_RANKS.assignment;
@@ -87,6 +98,7 @@ class Trial {
   readonly #guard: Guard;
   readonly #state: TrialState;
   readonly #room: Room<PendingObjectStep>;
+  #forced = 0;
 
   constructor(context: PlanContext, guard: Guard) {
     this.#guard = guard;
@@ -95,17 +107,23 @@ class Trial {
   }
 
   run(steps: readonly PendingObjectStep[], escalate: (obstacles: readonly Obstacle[]) => Escalation[]): Outcome {
-    const ranks = [...groupBy(steps, rankOf)].sort(([a], [b]) => a - b).map(([, group]) => new Set(group));
+    const ranks = [...groupBy(steps, rankOf)]
+      .sort(([a], [b]) => a - b)
+      .map(([rank, group]) => [rank, new Set(group)] as const);
     while (this.#order.length < steps.length) {
       const obstacles: Obstacle[] = [];
-      if (ranks.some((pending) => this.#takeAll(pending, obstacles))) continue;
-      const escalations = escalate(obstacles);
+      const mayTake = (rank: number): boolean =>
+        rank < LEFTOVER_RANK || !obstacles.some(({ cause }) => cause === 'extra');
+      if (ranks.some(([rank, pending]) => mayTake(rank) && this.#takeAll(pending, obstacles))) continue;
+      const extra = obstacles.find(({ cause }) => cause === 'extra');
+      const escalations = extra ? [] : escalate(obstacles);
       if (escalations.length > 0) return { escalations };
-      const unsafe = obstacles.find(({ cause }) => cause === 'unsafe');
-      if (!unsafe) return { impasse: obstacles };
-      // Nothing helps, so the step is taken anyway. Verifying the plan will report the gap.
-      this.#take(unsafe.step, true);
-      for (const pending of ranks) pending.delete(unsafe.step);
+      // If nothing helps, an unsafe step is taken anyway. Verifying the plan will report the gap.
+      const { step } = extra ?? obstacles.find(({ cause }) => cause === 'unsafe') ?? {};
+      if (!step) return { impasse: obstacles };
+      this.#forced++;
+      this.#take(step, true);
+      for (const [, pending] of ranks) pending.delete(step);
     }
     return { order: this.#order };
   }
@@ -135,9 +153,11 @@ class Trial {
     if (reason !== undefined) return { step, cause: 'refused', reason };
     if (!previous && !this.#room.has(kind, scopeOf(id))) return { step, cause: 'full' };
     const assessment = this.#guard.assess(this.#state, key, body);
-    if (assessment.breaches.length > 0 && !evenIfUnsafe) {
+    const breaches = assessment.breaches.filter(({ fault }) => fault !== 'extra');
+    const mindsExtras = this.#forced < ROUNDS_OF_ONE && assessment.breaches.length > 0;
+    if ((breaches.length > 0 || mindsExtras) && !evenIfUnsafe) {
       this.#state.set(key, previous);
-      return { step, cause: 'unsafe', breaches: assessment.breaches };
+      return breaches.length > 0 ? { step, cause: 'unsafe', breaches } : { step, cause: 'extra' };
     }
     if (!previous) this.#room.take(kind, scopeOf(id));
     if (!body) this.#room.release(kind, scopeOf(id), step);

@@ -1,0 +1,135 @@
+// A run that takes protection away needs a review, or an answer. test/plan/ has the ways in which a change weakens.
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { renderPlan } from '../../src/report/plan/index.js';
+import * as epac from '../epac/repository.js';
+import { assignmentId, codesOf, definitionId, denying, EFFECT, hazardsOf, setId } from '../support/policies.js';
+import { scratchFolder } from '../support/scratch.js';
+import { subscription } from '../support/workspace.js';
+import { deployed, SETTINGS, SOUND } from './estate.js';
+
+const NOTHING = Object.fromEntries(Object.keys(SOUND).flatMap((file) => (file === 'edict.yaml' ? [] : [[file, null]])));
+const newGroup = (workspace, id) => workspace.send('PUT', id, { location: 'westeurope' });
+
+async function emptied() {
+  const workspace = await deployed();
+  workspace.write(NOTHING);
+  return workspace;
+}
+
+describe('a checkout that holds only edict.yaml', () => {
+  it('deletes nothing unreviewed', async () => {
+    const workspace = await emptied();
+    const result = await workspace.applyUnreviewed();
+    expect([result.status, codesOf(result), workspace.writes]).toEqual(['refused', ['hazard'], []]);
+  });
+
+  it.each([
+    ['--allow weaken', async () => ({ allow: ['weaken'] })],
+    ['confirm', async () => ({ confirm: () => true })],
+    [
+      'a saved plan',
+      async (workspace) => {
+        const out = join(scratchFolder(), 'saved.plan');
+        await workspace.plan({ out });
+        return { planFile: out };
+      },
+    ],
+    [
+      'standing answers',
+      async (workspace) => {
+        workspace.write({
+          'edict.yaml': `${SETTINGS}allow: [{ hazard: weaken, assignment: baseline }, { hazard: weaken, assignment: deny }]\n`,
+        });
+      },
+    ],
+  ])('is applied after %s', async (_, answer) => {
+    const workspace = await emptied();
+    expect((await workspace.applyUnreviewed(await answer(workspace))).status).toBe('applied');
+  });
+
+  it.each(['text', 'markdown', 'html'])('shows what it weakens first, in %s', async (format) => {
+    const shown = renderPlan(await (await emptied()).plan(), format, {});
+    expect(shown).toMatch(/Weakens.*would no longer enforce Deny for d1.*Consequences/s);
+  });
+
+  it('is no hazard to destroy', async () => {
+    expect(hazardsOf(await (await deployed()).destroy())).toEqual([]);
+  });
+});
+
+it('a saved plan is stale once it would weaken what it did not show', async () => {
+  const workspace = await deployed({ 'assignments/baseline.yaml': 'set: s\n' });
+  const theirs = assignmentId('theirs');
+  await workspace.send('PUT', theirs, {
+    properties: { policyDefinitionId: definitionId('d1'), parameters: { effect: { value: 'Deny' } } },
+  });
+  workspace.rest();
+  workspace.write({ 'assignments/deny.yaml': null });
+  const out = join(scratchFolder(), 'saved.plan');
+  expect(hazardsOf(await workspace.plan({ out }))).toEqual([]);
+  await workspace.send('DELETE', theirs);
+  workspace.rest();
+  expect(codesOf(await workspace.applyUnreviewed({ planFile: out }))).toEqual(['plan-stale']);
+});
+
+it("someone else's assignment is found through our set, at a scope that the files do not name", async () => {
+  const byDefault = (defaultValue) => ({
+    'definitions/d2.json': denying('d2', { effect: { ...EFFECT, defaultValue } }),
+  });
+  const workspace = await deployed({
+    ...byDefault('Deny'),
+    'assignments/baseline.yaml': null,
+    'assignments/effects.csv': null,
+    'exemptions/waiver.yaml': null,
+  });
+  const theirs = `${subscription(4)}/providers/Microsoft.Authorization/policyAssignments/theirs`;
+  await workspace.send('PUT', theirs, { properties: { policyDefinitionId: setId('s') } });
+  workspace.rest();
+  workspace.write(byDefault('Audit'));
+  expect((await workspace.plan()).plan.hazards).toMatchObject([{ kind: 'weaken', objectId: theirs }]);
+});
+
+describe('a pattern in notScopes', () => {
+  const excluding = (pattern) => ({
+    'assignments/baseline.yaml': `${SOUND['assignments/baseline.yaml']}notScopes: ["/subscriptions/*/resourceGroups/${pattern}"]\n`,
+  });
+
+  it('weakens nothing by its first match, though it was added when it had none', async () => {
+    const workspace = await deployed();
+    workspace.write(excluding('tmp-*'));
+    expect((await workspace.applyUnreviewed()).status).toBe('applied');
+    await newGroup(workspace, `${subscription(1)}/resourceGroups/tmp-1`);
+    workspace.rest();
+    const result = await workspace.plan();
+    expect([result.plan.changes.length, hazardsOf(result)]).toEqual([1, []]);
+  });
+
+  it('weakens when it is widened', async () => {
+    const workspace = await deployed();
+    await newGroup(workspace, `${subscription(1)}/resourceGroups/tmp-1`);
+    workspace.rest();
+    workspace.write(excluding('tmp-*'));
+    await workspace.deploy();
+    workspace.write(excluding('*p*'));
+    expect(hazardsOf(await workspace.plan())).toEqual(['weaken']);
+  });
+
+  it('of an EPAC repository weakens when it is added, and not by a further match', async () => {
+    const files = {
+      ...epac.definition('p', { parameters: { effect: epac.effect('Deny') } }),
+      ...epac.assignment('a', { policyName: 'p' }),
+    };
+    const { workspace } = await epac.deployed({ files });
+    await newGroup(workspace, epac.resourceGroup(epac.SHOP, 'tmp-1'));
+    workspace.rest();
+    workspace.write({
+      'global-settings.jsonc': epac.settings({ globalNotScopes: ['/subscriptions/*/resourceGroups/tmp-*'] }),
+    });
+    expect(hazardsOf(await workspace.deploy())).toEqual(['weaken']);
+    await newGroup(workspace, epac.resourceGroup(epac.PAYMENTS, 'tmp-2'));
+    workspace.rest();
+    const result = await workspace.plan();
+    expect([result.plan.changes.length, hazardsOf(result)]).toEqual([1, []]);
+  });
+});
