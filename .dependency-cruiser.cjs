@@ -38,7 +38,11 @@ const inside = (names) => `^src/(${names.join('|')})/`;
 module.exports = {
   forbidden: [
     ...Object.entries(layers).map(([layer, allowed]) =>
-      rule(`${layer}-imports`, { path: inside([layer]) }, { path: '^src/', pathNot: [inside([layer, ...allowed]), ...(allowed.includes('azure') ? [READ_LOOP] : [])] }),
+      rule(
+        `${layer}-imports`,
+        { path: inside([layer]) },
+        { path: '^src/', pathNot: [inside([layer, ...allowed]), ...(allowed.includes('azure') ? [READ_LOOP] : [])] },
+      ),
     ),
     rule('report-imports', { path: '^src/report/' }, { path: '^src/', pathNot: inside(['report', ...engine]) }),
     rule(
@@ -51,7 +55,10 @@ module.exports = {
       { path: '^src/emulator/' },
       {
         path: '^src/',
-        pathNot: [inside(['emulator', 'disk', 'language', 'effective']), '^src/model/(ids|clock|json|collections)\\.ts$'],
+        pathNot: [
+          inside(['emulator', 'disk', 'language', 'effective']),
+          '^src/model/(ids|clock|json|collections)\\.ts$',
+        ],
       },
     ),
     rule(

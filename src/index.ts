@@ -1,26 +1,42 @@
 // The library: one function for each command, and the types of all that they take and give. None prints.
-export { apply, type ApplyOptions, type ApplyResult, type WriteOptions } from './actions/apply.js';
-export { convert, type ConvertOptions, type ConvertResult } from './actions/convert.js';
-export { destroy, type DestroyOptions } from './actions/destroy.js';
-export { doctor, type DoctorOptions, type DoctorResult } from './actions/doctor.js';
-export { startEmulator, type EmulatorOptions, type RunningEmulator } from './actions/emulator.js';
-export { importTenant, type ImportOptions, type ImportResult } from './actions/import.js';
-export { init, type InitOptions, type InitResult } from './actions/init.js';
-export { plan, type PlanOptions } from './actions/plan.js';
-export { remediate, type RemediateOptions, type RemediateResult } from './actions/remediate.js';
-export { report, type ReportOptions } from './actions/report.js';
-export { search, type SearchOptions } from './actions/search.js';
-export { test, type TestOptions, type TestResult } from './actions/test.js';
-export { validate, type ValidateOptions, type ValidateResult } from './actions/validate.js';
+export { type ApplyOptions, type ApplyResult, apply, type WriteOptions } from './actions/apply.js';
 export type { CommonOptions, Result } from './actions/command.js';
+export { type ConvertOptions, type ConvertResult, convert } from './actions/convert.js';
+export { type DestroyOptions, destroy } from './actions/destroy.js';
+export { type DoctorOptions, type DoctorResult, doctor } from './actions/doctor.js';
+export { type EmulatorOptions, type RunningEmulator, startEmulator } from './actions/emulator.js';
+export { type ImportOptions, type ImportResult, importTenant } from './actions/import.js';
+export { type InitOptions, type InitResult, init } from './actions/init.js';
 export type { NewProject } from './actions/new-project.js';
+export { type PlanOptions, plan } from './actions/plan.js';
 export type { PlanResult } from './actions/plan-result.js';
 export type { OfflineOptions } from './actions/project.js';
+export { type RemediateOptions, type RemediateResult, remediate } from './actions/remediate.js';
+export { type ReportOptions, report } from './actions/report.js';
+export { type SearchOptions, search } from './actions/search.js';
+export { type TestOptions, type TestResult, test } from './actions/test.js';
+export { type ValidateOptions, type ValidateResult, validate } from './actions/validate.js';
 export type { DoctorFinding } from './compliance/doctor/finding.js';
 export type { Affected, Impact, ImpactKind, MemberImpact } from './compliance/impact.js';
 export type { MemberName } from './compliance/members.js';
-export type { AssignmentAtScope, Report, ReportedAssignment, ReportedCompliance, ReportedExemption, ReportedIdentity, ReportedPolicy, ReportedScope } from './compliance/overview/report.js';
-export type { DeploymentError, RemediationOutcome, RemediationReport, ResourceCounts, ResourceFailure, TaskSummary } from './compliance/remediation/report.js';
+export type {
+  AssignmentAtScope,
+  Report,
+  ReportedAssignment,
+  ReportedCompliance,
+  ReportedExemption,
+  ReportedIdentity,
+  ReportedPolicy,
+  ReportedScope,
+} from './compliance/overview/report.js';
+export type {
+  DeploymentError,
+  RemediationOutcome,
+  RemediationReport,
+  ResourceCounts,
+  ResourceFailure,
+  TaskSummary,
+} from './compliance/remediation/report.js';
 export type { RunOptions } from './compliance/remediation/run.js';
 export type { RemediationTarget } from './compliance/remediation/targets.js';
 export type { MissingRole } from './compliance/roles.js';
@@ -39,13 +55,37 @@ export type { EdictEvent, RequestEvent, StepEvent, StepOutcome, StepSummary } fr
 export type { HazardKind } from './model/hazards.js';
 export type { ObjectKind, PolicyKind } from './model/ids.js';
 export type { Json, JsonObject } from './model/json.js';
-export type { AssignmentProperties, EnforcementMode, NonComplianceMessage, Override } from './model/kinds/assignment.js';
-export type { Definition, DefinitionProperties, ParameterDeclaration, ParameterDeclarations, Versioned } from './model/kinds/definition.js';
+export type {
+  AssignmentProperties,
+  EnforcementMode,
+  NonComplianceMessage,
+  Override,
+} from './model/kinds/assignment.js';
+export type {
+  Definition,
+  DefinitionProperties,
+  ParameterDeclaration,
+  ParameterDeclarations,
+  Versioned,
+} from './model/kinds/definition.js';
 export type { Counts, Policy } from './model/kinds/index.js';
 export type { Described, ParameterValues, ResourceSelector, Selector, Stored, SystemData } from './model/kinds/kind.js';
 export type { Member, MemberGroup, PolicySet, SetProperties } from './model/kinds/set.js';
 export type { ScopeNode } from './model/scope-tree.js';
-export type { Change, Consequence, Edge, EffectChange, FieldDiff, GrantChange, Hazard, ObjectChange, Reach, Sides, Terms, WritePurpose } from './plan/plan.js';
+export type {
+  Change,
+  Consequence,
+  Edge,
+  EffectChange,
+  FieldDiff,
+  GrantChange,
+  Hazard,
+  ObjectChange,
+  Reach,
+  Sides,
+  Terms,
+  WritePurpose,
+} from './plan/plan.js';
 export type { Selection } from './plan/selection.js';
 export type { ShownEnvironment } from './report/plan/result.js';
 export type { SearchResult } from './report/search.js';

@@ -19,7 +19,6 @@ export interface SearchOptions extends CommonOptions, OfflineOptions {
   readonly limit?: number;
 }
 
-
 const FROM_FOLDER = 'pass --built-ins DIR, the built-in-policies folder of https://github.com/Azure/azure-policy.';
 
 /** Finds built-in definitions and sets. It needs no project. */
@@ -38,10 +37,7 @@ export function search(given: SearchOptions): Promise<SearchResult> {
 }
 
 /** A folder, else a cache that holds them all, else the tenant. */
-async function findBuiltIns(
-  options: CommonOptions & OfflineOptions,
-  diagnostics: Diagnostics,
-): Promise<BuiltIns> {
+async function findBuiltIns(options: CommonOptions & OfflineOptions, diagnostics: Diagnostics): Promise<BuiltIns> {
   const target = await targetFor(options, diagnostics);
   const folder = options.builtIns ?? target.builtIns;
   if (folder !== undefined) return readBuiltInFolder(folder, target.cloud);

@@ -4,16 +4,15 @@ import type { Clock } from '../model/clock.js';
 import type { Cloud } from '../model/declared.js';
 import { EdictError } from '../model/diagnostics.js';
 import { parseObjectId } from '../model/ids.js';
-import { getPath, isJsonArray, isJsonObject, type JsonObject } from '../model/json.js';
+import { getPath, hashOf, isJsonArray, isJsonObject, type JsonObject } from '../model/json.js';
 import { bodyOf, objectFrom, type StoredObject } from './bodies.js';
 import { cacheFolder } from './cache-folder.js';
+import type { ServerTime } from './channel.js';
 import { type AzureResponse, type Call, type CallOptions, Channel, type ChannelOptions } from './channel.js';
 import { CLOUDS, type CloudProfile, isLoopback, originOf, previewFor } from './clouds.js';
 import { isGone, isScopeGone, textAt, unusableAnswer } from './errors.js';
 import { Journal } from './journal.js';
-import type { ServerTime } from './channel.js';
 import { SignIn, type SignInOptions } from './sign-in.js';
-import { hashOf } from '../model/json.js';
 
 export interface ConnectOptions extends ChannelOptions, SignInOptions {
   readonly cloud: Cloud;

@@ -2,8 +2,8 @@
 import { getPath, isJsonArray, isJsonObject, type JsonObject } from '../model/json.js';
 import type { CallOptions } from './channel.js';
 import type { Azure } from './client.js';
-import { AzureError, textAt, unusableAnswer } from './errors.js';
 import { Paging } from './client.js';
+import { AzureError, textAt, unusableAnswer } from './errors.js';
 
 export interface GraphOptions extends CallOptions {
   /** Names of the groups to search. The default is the whole tenant. */

@@ -1,10 +1,7 @@
 // The roles that an assignment needs (`Needs`), and those that its identity holds (`Grants`).
 
-import { textAt } from '../azure/index.js';
-import { AzureError, isGone } from '../azure/index.js';
-import { unlessRefused } from '../azure/index.js';
 import type { HeldGrant } from '../azure/index.js';
-import { getGrant, getRole, listGrantsInEffect } from '../azure/index.js';
+import { AzureError, getGrant, getRole, isGone, listGrantsInEffect, textAt, unlessRefused } from '../azure/index.js';
 import type { Catalog } from '../model/catalog.js';
 import { groupBy, memoize } from '../model/collections.js';
 import type { GrantReach } from '../model/declared.js';

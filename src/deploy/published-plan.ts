@@ -34,7 +34,7 @@ export type PublishedStep = {
 );
 
 export function published({ changes, consequences, hazards, steps, deferred }: Plan): PublishedPlan {
- return { changes, consequences, hazards, steps: steps.map(publishedStep), deferred };
+  return { changes, consequences, hazards, steps: steps.map(publishedStep), deferred };
 }
 
 function publishedStep(step: Step): PublishedStep {

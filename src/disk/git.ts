@@ -1,9 +1,8 @@
 // What git says of the folder that a project lies in. It never fetches.
 
 import { spawnSync } from 'node:child_process';
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { readFileSync } from 'node:fs';
 
 interface Commit {
   readonly id: string;

@@ -1,14 +1,16 @@
 // Writing files: those that the user names for a command's output, and Edict's own.
 
 import { chmodSync, closeSync, lstatSync, mkdirSync, openSync, realpathSync, statSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join, resolve, sep } from 'node:path';
 import { createRequire } from 'node:module';
+import { basename, dirname, join, resolve, sep } from 'node:path';
 import type { Options } from 'write-file-atomic';
-import { randomUUID } from 'node:crypto';
-import { fchmodSync, fsyncSync, renameSync, rmSync } from 'node:fs';
 
 /** A reader sees the old file or the new one, never a part. With `fsync`, that holds after a power cut too. */
-export function replaceFile(path: string, content: string | Buffer, options: Pick<Options, 'mode' | 'fsync'> = {}): void {
+export function replaceFile(
+  path: string,
+  content: string | Buffer,
+  options: Pick<Options, 'mode' | 'fsync'> = {},
+): void {
   // Most commands write nothing, so it is loaded only here.
   const { sync }: typeof import('write-file-atomic') = createRequire(import.meta.url)('write-file-atomic');
   sync(path, content, { fsync: false, ...options });
@@ -52,4 +54,3 @@ function realPathOf(path: string): string {
     return dirname(path) === path ? path : join(realPathOf(dirname(path)), basename(path));
   }
 }
-

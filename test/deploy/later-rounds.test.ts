@@ -2,7 +2,17 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { hashOf } from '../../src/model/json.js';
-import { assignmentId, appIn, codesOf, denying, deploying, exemptionId, filesOf, nameOf, summary } from '../support/policies.js';
+import {
+  appIn,
+  assignmentId,
+  codesOf,
+  denying,
+  deploying,
+  exemptionId,
+  filesOf,
+  nameOf,
+  summary,
+} from '../support/policies.js';
 import { scratchFolder } from '../support/scratch.js';
 import { createWorkspace, SETTINGS } from '../support/workspace.js';
 
@@ -20,7 +30,7 @@ async function overtaken(theirs) {
   workspace.write(project({ description: 'New' }));
   let hasMeddled = false;
   const meddle = async () => {
-hasMeddled = true;
+    hasMeddled = true;
     const directory = scratchFolder({ 'edict.yaml': SETTINGS, ...project(theirs) });
     expect((await workspace.apply({ directory, cacheDirectory: false })).status).toBe('applied');
     await workspace.send('DELETE', assignmentId('a'));

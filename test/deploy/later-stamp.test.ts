@@ -6,7 +6,9 @@ import {
   definitionId,
   denying,
   exemptionId,
-  filesOf, nameOf, ROOT,
+  filesOf,
+  nameOf,
+  ROOT,
 } from '../support/policies.js';
 import { createWorkspace, SETTINGS } from '../support/workspace.js';
 

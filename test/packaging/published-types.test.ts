@@ -11,5 +11,7 @@ it('every type that the library takes or gives can be imported', () => {
 it('no option that is only for tests is published', () => {
   const { members } = types.find(({ name }) => name === 'CommonOptions');
   expect(members).toContain('signal');
-  expect(members.filter((name) => /^(clock|random|transport|cacheDirectory|secrets|withBodies)$/.test(name))).toEqual([]);
+  expect(members.filter((name) => /^(clock|random|transport|cacheDirectory|secrets|withBodies)$/.test(name))).toEqual(
+    [],
+  );
 });

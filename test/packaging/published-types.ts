@@ -9,10 +9,14 @@ export function publishedTypes() {
   const program = ts.createProgram([INDEX], { module: ts.ModuleKind.NodeNext, noLib: true, types: [] });
   const checker = program.getTypeChecker();
   const real = (symbol) => (symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol);
-  const exported = new Set(checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(INDEX))).map(real));
+  const exported = new Set(
+    checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(INDEX))).map(real),
+  );
   const reached = new Set(exported);
   const visit = (node) => {
-    const name = ts.isTypeReferenceNode(node) ? node.typeName : ts.isExpressionWithTypeArguments(node) && node.expression;
+    const name = ts.isTypeReferenceNode(node)
+      ? node.typeName
+      : ts.isExpressionWithTypeArguments(node) && node.expression;
     const symbol = name && checker.getSymbolAtLocation(name);
     if (symbol) reached.add(real(symbol));
     ts.forEachChild(node, visit);

@@ -9,12 +9,10 @@ import type { Read, ReadOutcome } from '../../model/live.js';
 import { listedVersions, matchesPin, parsePin, versionOf } from '../../model/versions.js';
 import { objectFrom } from '../bodies.js';
 import type { Azure } from '../client.js';
-import { textAt } from '../errors.js';
+import { ABSENT, FOUND, failureOf, textAt, unlessRefused, whole } from '../errors.js';
 import { queryGraph } from '../graph.js';
 import * as queries from '../queries.js';
-import { ABSENT, FOUND, failureOf, unlessRefused, whole } from '../errors.js';
-import { loadStore, saveStore } from './store.js';
-import { builtInsOf, type BuiltInStore, BuiltInEntry, entryKey } from './store.js';
+import { BuiltInEntry, type BuiltInStore, builtInsOf, entryKey, loadStore, saveStore } from './store.js';
 
 type Kind = Policy['kind'];
 
@@ -93,7 +91,9 @@ export class BuiltInReader {
     const unseen = uniqueBy(unasked, ({ key }) => key).filter(({ key }) => !this.#current.has(key));
     await this.#checkCached(unseen.flatMap(({ key }) => this.#store.entries.get(key) ?? []));
     await this.#fetch(
-      unasked.filter(({ key, pin }) => !this.#current.has(key) || !canServe(this.#current.get(key) as BuiltInEntry, pin)),
+      unasked.filter(
+        ({ key, pin }) => !this.#current.has(key) || !canServe(this.#current.get(key) as BuiltInEntry, pin),
+      ),
     );
     await Promise.all([...groupBy(wanted, ({ key }) => key)].map(([key, pins]) => this.#fetchOlder(key, pins)));
     const { folder } = this.#azure.cache;

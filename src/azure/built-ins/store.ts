@@ -1,16 +1,16 @@
 // Built-ins held as text and parsed on first use: the public cloud has some 30 MB of them, and a plan needs few.
 
-import type { BuiltInSummary, BuiltIns } from '../../model/catalog.js';
-import { summaryOf } from '../../model/catalog.js';
-import type { Policy } from '../../model/kinds/index.js';
-import { newestFirst, versionOf } from '../../model/versions.js';
-import { textAt } from '../errors.js';
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { BuiltInSummary, BuiltIns } from '../../model/catalog.js';
+import { summaryOf } from '../../model/catalog.js';
 import type { Cloud } from '../../model/declared.js';
+import type { Policy } from '../../model/kinds/index.js';
+import { newestFirst, versionOf } from '../../model/versions.js';
 import { cacheFolder, replaceCacheFile } from '../cache-folder.js';
 import { originOf } from '../clouds.js';
+import { textAt } from '../errors.js';
 
 export interface BuiltInHeader extends BuiltInSummary {
   /** `metadata.version`, which alone changes when a built-in is deprecated. */
@@ -74,7 +74,6 @@ export function builtInsOf(entries: ReadonlyMap<string, BuiltInEntry>): BuiltIns
     bodies: (kind, name) => held.get(entryKey(kind, name))?.bodies ?? [],
   };
 }
-
 
 /** The cache's file, format 1: a line with the SHA-256 of all that follows, a line with this as JSON, then the bodies. */
 interface Index {

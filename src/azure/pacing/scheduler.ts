@@ -1,12 +1,11 @@
 // Each bucket has its own queue, so that a throttled one holds up nothing else. The heads of the queues compete, by
 // priority, for a fixed number of places in flight.
 import { setMaxListeners } from 'node:events';
+import TinyQueue from 'tinyqueue';
 import type { Clock } from '../../model/clock.js';
 import { memoize } from '../../model/collections.js';
 import type { HttpResponse } from '../http.js';
-import { remainingIn } from './bucket.js';
-import { Bucket, type Charge } from './bucket.js';
-import TinyQueue from 'tinyqueue';
+import { Bucket, type Charge, remainingIn } from './bucket.js';
 
 const MAX_IN_FLIGHT = 64;
 
@@ -80,8 +79,11 @@ export class Scheduler {
     const abandon = () => {
       for (const lane of this.#lanes.values()) {
         const queued = lane.queue.data;
-lane.queue = new TinyQueue(queued.filter((ticket) => ticket.signal !== signal), byRank);
-for (const ticket of queued) if (ticket.signal === signal) ticket.reject(signal.reason);
+        lane.queue = new TinyQueue(
+          queued.filter((ticket) => ticket.signal !== signal),
+          byRank,
+        );
+        for (const ticket of queued) if (ticket.signal === signal) ticket.reject(signal.reason);
         this.#offer(lane);
       }
     };

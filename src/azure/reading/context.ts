@@ -1,15 +1,14 @@
 // What the reads of one tenant share: the objects seen so far, and the answers that may be used again.
 
-import { memoize } from '../../model/collections.js';
+import { groupBy, memoize } from '../../model/collections.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
-import type { ScopeTree } from '../../model/scope-tree.js';
-import type { Ownership } from '../../model/stamp.js';
-import type { Azure } from '../client.js';
-import { groupBy } from '../../model/collections.js';
 import { idKey, type ObjectKind, scopeOf, subscriptionOf } from '../../model/ids.js';
 import type { Grant } from '../../model/kinds/grant.js';
 import type { PolicyObject } from '../../model/kinds/index.js';
+import type { ScopeTree } from '../../model/scope-tree.js';
+import type { Ownership } from '../../model/stamp.js';
 import type { StoredObject } from '../bodies.js';
+import type { Azure } from '../client.js';
 
 export interface ReadContext {
   readonly azure: Azure;

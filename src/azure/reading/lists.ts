@@ -3,10 +3,9 @@ import { groupBy } from '../../model/collections.js';
 import { COLLECTIONS, idKey, type ObjectKind, sameId, scopeLevel, scopeOf, subscriptionOf } from '../../model/ids.js';
 import type { ReadOutcome } from '../../model/live.js';
 import { objectFrom, type StoredObject } from '../bodies.js';
-import { AzureError, textAt } from '../errors.js';
-import { absenceOrFailure, FOUND, whole } from '../errors.js';
-import { resourceGroupsIn } from './resources.js';
+import { AzureError, absenceOrFailure, FOUND, textAt, whole } from '../errors.js';
 import { type ReadContext, WORTH_SHARING } from './context.js';
+import { resourceGroupsIn } from './resources.js';
 
 export async function fetchList(
   context: ReadContext,
@@ -40,7 +39,9 @@ async function fetchAt(context: ReadContext, kind: ObjectKind, scope: string): P
   } catch (error) {
     const isAbove = !sameId(scope, root) && context.tree.contains(scope, root);
     if (!(isAbove && error instanceof AzureError && error.status === 403)) throw error;
-    const inherited = await context.answers.once(`inherited ${kind}`, () => fetchList(context, kind, root, 'inherited'));
+    const inherited = await context.answers.once(`inherited ${kind}`, () =>
+      fetchList(context, kind, root, 'inherited'),
+    );
     return inherited.filter(({ id }) => sameId(scopeOf(id), scope));
   }
 }

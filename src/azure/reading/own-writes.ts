@@ -3,13 +3,12 @@
 
 import { uniqueBy } from '../../model/collections.js';
 import { idKey, type ObjectId, parseObjectId, sameId } from '../../model/ids.js';
-import { isGone, textAt } from '../errors.js';
+import { isGone, textAt, unlessRefused } from '../errors.js';
 import { queryGraph } from '../graph.js';
 import { agreesWith, type JournalEntry } from '../journal.js';
 import * as queries from '../queries.js';
-import { fetchList } from './lists.js';
-import { unlessRefused } from '../errors.js';
 import { Answers, type ReadContext } from './context.js';
+import { fetchList } from './lists.js';
 
 const MAX_WAIT = 10 * 60_000;
 const [FIRST_PAUSE, MAX_PAUSE] = [200, 10_000];

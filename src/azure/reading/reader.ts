@@ -5,14 +5,13 @@ import { type Live, type Read, type ReadOutcome, readKey } from '../../model/liv
 import type { Ownership } from '../../model/stamp.js';
 import { BuiltInReader } from '../built-ins/reader.js';
 import type { Azure } from '../client.js';
-import { Confirmation } from './confirmation.js';
-import { LiveCache } from './context.js';
-import { listAll, listAllBeneath } from './lists.js';
 import { FOUND } from '../errors.js';
+import { Confirmation } from './confirmation.js';
+import { Answers, LiveCache, type ReadContext } from './context.js';
+import { listAll, listAllBeneath } from './lists.js';
 import { awaitOwnWrites } from './own-writes.js';
 import { Resources } from './resources.js';
 import { findOurs, findRelated } from './searches.js';
-import { Answers, type ReadContext } from './context.js';
 import { type Hierarchy, readHierarchy } from './tree.js';
 
 export interface TenantOptions {

@@ -4,10 +4,9 @@ import { groupBy } from '../../model/collections.js';
 import { idKey, nameOf, roleGuid, scopeLevel, subscriptionOf } from '../../model/ids.js';
 import { getPath, isJsonArray, isJsonObject, type Json, type JsonObject, sameText } from '../../model/json.js';
 import type { ReadOutcome, Resource } from '../../model/live.js';
-import { textAt, unusableAnswer } from '../errors.js';
+import { ABSENT, absenceOrFailure, FOUND, failureOf, textAt, unlessRefused, unusableAnswer, whole } from '../errors.js';
 import { queryGraph } from '../graph.js';
 import * as queries from '../queries.js';
-import { ABSENT, absenceOrFailure, FOUND, failureOf, unlessRefused, whole } from '../errors.js';
 import { type ReadContext, WORTH_SHARING } from './context.js';
 
 /** Up to this many subscriptions are asked themselves, which unlike Resource Graph shows a group made just now. */
@@ -28,7 +27,10 @@ function listResourceGroups({ azure, answers, signal }: ReadContext, subscriptio
 }
 
 /** Those of some resource groups of one subscription that its list shows, if there are enough to be worth the list. */
-export async function resourceGroupsIn(context: ReadContext, scopes: readonly string[]): Promise<Map<string, Resource>> {
+export async function resourceGroupsIn(
+  context: ReadContext,
+  scopes: readonly string[],
+): Promise<Map<string, Resource>> {
   const subscription = subscriptionOf(scopes[0] ?? '');
   const worthIt = subscription && (scopes.length >= WORTH_SHARING || context.answers.has(`groups ${subscription}`));
   const listed = worthIt ? await unlessRefused(listResourceGroups(context, subscription)) : undefined;

@@ -1,8 +1,7 @@
 import { type Command, Option } from 'commander';
+import type { CommonOptions, Result } from '../../actions/command.js';
 import type { ImportOptions } from '../../actions/import.js';
 import type { InitOptions } from '../../actions/init.js';
-import type { CommonOptions } from '../../actions/command.js';
-import type { Result } from '../../actions/command.js';
 import { type CommonFlags, cloudOption, defineCommand } from '../flags.js';
 
 type InitFlags = CommonFlags & Pick<InitOptions, 'ci'>;

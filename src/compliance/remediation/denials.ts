@@ -1,6 +1,7 @@
 // Azure refuses a deployment in the same words whether a role is missing or only not in force yet. The grants tell which.
-import { unlessRefused } from '../../azure/index.js';
+
 import type { HeldGrant } from '../../azure/index.js';
+import { unlessRefused } from '../../azure/index.js';
 import { parseObjectId, scopeOf } from '../../model/ids.js';
 import { principalOf } from '../../model/kinds/assignment.js';
 import type { FailedRead } from '../../model/live.js';

@@ -1,7 +1,6 @@
 // Running tasks until each resource is fixed, or has failed for a reason that waiting will not mend.
 
-import { AzureError } from '../../azure/index.js';
-import { unlessRefused } from '../../azure/index.js';
+import { AzureError, unlessRefused } from '../../azure/index.js';
 import { groupBy } from '../../model/collections.js';
 import { idKey, scopeOf } from '../../model/ids.js';
 import { Grants } from '../roles.js';
@@ -11,7 +10,6 @@ import type { Job } from './job.js';
 import { allEnded, type Pacing } from './pacing.js';
 import type { DeploymentError } from './report.js';
 import { isNarrower, MAX_NAMED, MAX_RESOURCES, MAX_RUNNING, type TaskRequest, Tasks } from './tasks.js';
-
 
 export interface Part {
   readonly scope: string;

@@ -1,8 +1,7 @@
 // Edict's own evaluation, as a check on Azure's. A scan that runs before a change has reached it finds nothing to fix,
 // and looks just like one that had nothing to find.
 
-import { isGraphCurrent } from '../../azure/index.js';
-import { unlessRefused } from '../../azure/index.js';
+import { isGraphCurrent, unlessRefused } from '../../azure/index.js';
 import type { Evaluator, MemberVerdict } from '../../effective/evaluator.js';
 import { TenantState } from '../../effective/state.js';
 import type { Inventory } from '../../language/policy/index.js';

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { extname, resolve } from 'node:path';
 import { decodeText, encodingOf } from '../../disk/decoding.js';
-import { pathBetween } from '../../disk/paths.js';
 import { isUnfetchedSubmodule } from '../../disk/git.js';
+import { pathBetween } from '../../disk/paths.js';
 import { Budget, sizeOf } from '../../model/budget.js';
 import { compareText } from '../../model/collections.js';
 import type { Blank } from '../../model/declared.js';
