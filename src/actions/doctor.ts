@@ -5,8 +5,7 @@ import { resolveLive } from '../deploy/session.js';
 import type { Cloud } from '../model/declared.js';
 import { EdictError } from '../model/diagnostics.js';
 import type { ScopeNode } from '../model/scope-tree.js';
-import type { CommonOptions } from './command.js';
-import { guarded, type Result } from './command.js';
+import { type CommonOptions, guarded, type Result } from './command.js';
 import { checkedRoot } from './option-checks.js';
 import { withSession } from './project.js';
 import { withTenant } from './session.js';
@@ -39,7 +38,7 @@ export async function doctor(given: DoctorOptions = {}): Promise<DoctorResult> {
       }
       const root = checkedRoot(options.root, diagnostics);
       return withTenant(options, { root, cloud: options.cloud }, diagnostics, (session) =>
-        diagnose(reportingTo(session, diagnostics, options), names, undefined, diagnostics),
+        diagnose(reportingTo(session, diagnostics, options), names, undefined),
       );
     }
     if (options.cloud !== undefined) {
@@ -52,7 +51,7 @@ export async function doctor(given: DoctorOptions = {}): Promise<DoctorResult> {
       const { desired, diagnostics: found } = await resolveLive(session, project);
       diagnostics.add(found.filter(({ severity }) => severity === 'error'));
       try {
-        return await diagnose(reportingTo(session, diagnostics, options), names, desired, diagnostics);
+        return await diagnose(reportingTo(session, diagnostics, options), names, desired);
       } finally {
         maskEarlierSecrets(session, project, options.secrets, desired);
       }

@@ -1,7 +1,6 @@
 import { pathBetween } from '../disk/paths.js';
 import { toJson } from '../export/files.js';
-import type { LeftOut } from '../export/import.js';
-import { chooseObjects, importedEnvironment, refuseOwnerInUse, requireRoom } from '../export/import.js';
+import { type LeftOut, chooseObjects, importedEnvironment, refuseOwnerInUse, requireRoom } from '../export/import.js';
 import { USUAL_ENVIRONMENT } from '../export/init.js';
 import { newOwnerFor } from '../export/names.js';
 import { readForImport } from '../export/read-tenant.js';
@@ -9,8 +8,7 @@ import { snapshotOf } from '../export/snapshot.js';
 import { TerraformState } from '../export/terraform.js';
 import type { Cloud } from '../model/declared.js';
 import { EPAC_OWNER_KEY } from '../model/stamp.js';
-import type { CommonOptions } from './command.js';
-import { guarded, haltOnFailure, type Result } from './command.js';
+import { type CommonOptions, guarded, haltOnFailure, type Result } from './command.js';
 import { type NewProject, writeProject } from './new-project.js';
 import { checkedRoot, checkNames } from './option-checks.js';
 import { withTenant } from './session.js';

@@ -1,8 +1,7 @@
 import { resolve } from 'node:path';
 import { writeNewFiles } from '../export/files.js';
 import { environmentToDeploy, filesToInit, noteIfMissing, type PipelineService } from '../export/init.js';
-import type { CommonOptions } from './command.js';
-import { guarded, haltOnFailure, type Result } from './command.js';
+import { type CommonOptions, guarded, haltOnFailure, type Result } from './command.js';
 
 export interface InitOptions extends Pick<CommonOptions, 'directory' | 'environment' | 'strict'> {
   /** Also writes a pipeline that deploys `environment`. In a folder that has a project, it writes nothing else. */

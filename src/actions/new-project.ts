@@ -3,8 +3,7 @@
 import { resolve } from 'node:path';
 import { planProject } from '../deploy/planning.js';
 import { pathBetween } from '../disk/paths.js';
-import type { ExportedEnvironment } from '../export/environment.js';
-import { countsOf } from '../export/environment.js';
+import { type ExportedEnvironment, countsOf } from '../export/environment.js';
 import { type FileSet, writeNewFiles } from '../export/files.js';
 import { beyondStamps } from '../export/first-plan.js';
 import { projectFiles } from '../export/project.js';
@@ -13,8 +12,7 @@ import type { Diagnostics } from '../model/diagnostic-list.js';
 import { hasErrors } from '../model/diagnostics.js';
 import type { Counts } from '../model/kinds/index.js';
 import { readProject } from '../project/index.js';
-import type { CommonOptions } from './command.js';
-import { guarded } from './command.js';
+import { type CommonOptions, guarded } from './command.js';
 import { targetOf, withConnection } from './session.js';
 
 export interface NewProject {

@@ -1,8 +1,8 @@
 import { checkLocations, holdRemediation, scopesAsked } from '../compliance/remediation/checks.js';
 import { chooseTargets } from '../compliance/remediation/choose.js';
-import { readDepartures } from '../compliance/remediation/departures.js';
+import { isAsDeclared } from '../compliance/remediation/departures.js';
 import type { RemediationReport } from '../compliance/remediation/report.js';
-import { type RunOptions, runRemediation } from '../compliance/remediation/run.js';
+import { type RemediationOptions, runRemediation } from '../compliance/remediation/run.js';
 import { assignmentsOf } from '../compliance/remediation/targets.js';
 import { reportingTo } from '../compliance/session.js';
 import { openSession, resolveLive, type Session } from '../deploy/session.js';
@@ -10,13 +10,12 @@ import type { DeclaredProject, RemediationSettings } from '../model/declared.js'
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { EdictError } from '../model/diagnostics.js';
 import type { ScopeNode } from '../model/scope-tree.js';
-import type { CommonOptions } from './command.js';
-import { guarded, haltOnFailure, type Result } from './command.js';
+import { type CommonOptions, guarded, haltOnFailure, type Result } from './command.js';
 import { loadProject } from './project.js';
 import { isEmbedded, targetOf, withConnection } from './session.js';
 
 /** `locations`, `scopes`, `members` and `maxResources` narrow whatever an assignment's `remediation` key allows. */
-export interface RemediateOptions extends CommonOptions, RemediationSettings, Omit<RunOptions, 'confirm'> {
+export interface RemediateOptions extends CommonOptions, RemediationSettings, Omit<RemediationOptions, 'confirm'> {
   /** Names or full IDs; someone else's goes only by its ID. The default is every enforcing assignment of the project. */
   readonly assignments?: readonly string[];
   /** Asked before the first task starts, if there is anything to fix. Without it, the run goes ahead. */
@@ -65,9 +64,9 @@ async function remediateIn(
   holdRemediation(diagnostics, desired, assignmentsOf(targets));
   haltOnFailure(diagnostics, options);
   const scopes = session.tenant.live.tree.nodes;
-  const confirm: RunOptions['confirm'] = (planned) =>
+  const confirm: RemediationOptions['confirm'] = (planned) =>
     options.confirm?.({ ...planned, ok: true, diagnostics: diagnostics.all, scopes }) ?? true;
-  const recheck = () => readDepartures(reporting, desired, assignmentsOf(targets));
+  const recheck = () => isAsDeclared(reporting, desired, assignmentsOf(targets));
   const report = await runRemediation(reporting, targets, { catalog, desired, recheck }, { ...options, confirm });
   return { ...report, ok: ['complete', 'started', 'planned'].includes(report.status), scopes };
 }

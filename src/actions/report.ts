@@ -1,7 +1,6 @@
 import { readOverview } from '../compliance/overview/index.js';
 import { readOrReport } from '../compliance/reads.js';
-import type { ComplianceSession } from '../compliance/session.js';
-import { maskEarlierSecrets, reportingTo } from '../compliance/session.js';
+import { type ComplianceSession, maskEarlierSecrets, reportingTo } from '../compliance/session.js';
 import { writeOutput } from '../disk/output-file.js';
 import { EdictError } from '../model/diagnostics.js';
 import { nameOf, scopeLevel } from '../model/ids.js';
@@ -12,8 +11,7 @@ import { readProject } from '../project/index.js';
 import { Places } from '../report/places.js';
 import type { ReportResult } from '../report/tenant/lookup.js';
 import { tidyId } from '../resolve/scope-names.js';
-import type { CommonOptions, Result } from './command.js';
-import { guarded } from './command.js';
+import { type CommonOptions, type Result, guarded } from './command.js';
 import { refuseInput } from './option-checks.js';
 import { withSession } from './project.js';
 

@@ -7,8 +7,7 @@ import { EdictError } from '../model/diagnostics.js';
 import { readBuiltInFolder, readProject } from '../project/index.js';
 import type { SearchResult } from '../report/search.js';
 import { matchOf, ranked } from '../resolve/built-in-search.js';
-import type { CommonOptions } from './command.js';
-import { guarded, halt } from './command.js';
+import { type CommonOptions, guarded, halt } from './command.js';
 import type { OfflineOptions } from './project.js';
 import { cacheDirectoryOf, isEmbedded, type Target, targetOf, withConnection } from './session.js';
 
@@ -44,12 +43,8 @@ async function findBuiltIns(options: CommonOptions & OfflineOptions, diagnostics
   const cacheDirectory = cacheDirectoryOf(options);
   if (isEmbedded(target, options)) {
     const message = `The environment ${target.name} has only the emulator's few stand-ins for built-ins.`;
-    diagnostics.push({
-      severity: 'note',
-      code: 'stand-ins',
-      message,
-      remedy: `To search them all, choose an environment in Azure with --env, or ${FROM_FOLDER}`,
-    });
+    const remedy = `To search them all, choose an environment in Azure with --env, or ${FROM_FOLDER}`;
+    diagnostics.note(undefined, 'stand-ins', message, remedy);
   } else if (cacheDirectory !== undefined && !options.refresh) {
     const cached = await cachedBuiltIns({
       cloud: target.cloud,

@@ -8,11 +8,9 @@ import type { Diagnostics } from '../model/diagnostic-list.js';
 import type { Diagnostic } from '../model/diagnostics.js';
 import { DOCUMENT_EXTENSIONS, extensionOf } from '../project/documents/files.js';
 import { renderJunit } from '../report/compliance/junit.js';
-import type { CommonOptions } from './command.js';
-import { guarded, haltOnFailure, type Result, systemClock } from './command.js';
+import { type CommonOptions, guarded, haltOnFailure, type Result, systemClock } from './command.js';
 import { refuseInput } from './option-checks.js';
-import type { OfflineOptions } from './project.js';
-import { loadProject, resolveOffline } from './project.js';
+import { type OfflineOptions, loadProject, resolveOffline } from './project.js';
 import { targetOf, withConnection } from './session.js';
 
 export interface TestOptions extends CommonOptions, OfflineOptions {
@@ -46,14 +44,10 @@ export function test(given: TestOptions = {}): Promise<TestResult> {
     const definitions = await testedDefinitions(project, chosen, readBuiltIns, diagnostics);
     const aliases = await aliasesFor(project, options, diagnostics);
     haltOnFailure(diagnostics);
-    const bench = {
-      aliases,
-      now: (options.clock ?? systemClock).now(),
-      warn: (each: Diagnostic) => diagnostics.push(each),
-    };
+    const setting = { aliases, now: (options.clock ?? systemClock).now(), diagnostics };
     const cases = chosen.flatMap((testCase) => {
       const definition = definitions.get(testCase.policy);
-      return definition ? [runCase(testCase, definition, bench)] : [];
+      return definition ? [runCase(testCase, definition, setting)] : [];
     });
     if (options.junit !== undefined) writeOutput(options.junit, renderJunit(options.secrets?.mask(cases) ?? cases));
     const failed = cases.filter(({ passed }) => !passed).length;
@@ -70,8 +64,7 @@ export async function aliasesFor(
   if (options.aliases !== undefined) return readAliasFile(options.aliases);
   const asks = options.refresh || options.endpoint !== undefined || project.environment.emulator !== undefined;
   return withConnection(targetOf(project), options, async ({ azure, signal }) => {
-    const report = (diagnostic: Diagnostic): unknown => diagnostics.push(diagnostic);
-    return (asks ? await readProviders({ azure, signal, report }) : cachedProviders(azure))?.aliases;
+    return (asks ? await readProviders({ azure, signal, diagnostics }) : cachedProviders(azure))?.aliases;
   });
 }
 
@@ -85,11 +78,11 @@ function choose(cases: readonly DeclaredTestCase[], filters: readonly string[], 
     [name, policy, origin.file].some((text) => text.toLowerCase().includes(filter.toLowerCase().replace(/^\.\//, '')));
   for (const filter of filters.filter((each) => !cases.some((testCase) => fits(testCase, each)))) {
     const remedy = "Give part of a case's name, its policy's name or its file's path.";
-    diagnostics.push({ severity: 'error', code: 'no-such-test', message: `No test case matches "${filter}".`, remedy });
+    diagnostics.error(undefined, 'no-such-test', `No test case matches "${filter}".`, remedy);
   }
   if (cases.length === 0) {
     const remedy = 'Add a file under tests/; docs/testing-rules.md shows one.';
-    diagnostics.push({ severity: 'note', code: 'no-tests', message: 'The project has no rule tests.', remedy });
+    diagnostics.note(undefined, 'no-tests', 'The project has no rule tests.', remedy);
   }
   return filters.length === 0 ? cases : cases.filter((testCase) => filters.some((filter) => fits(testCase, filter)));
 }

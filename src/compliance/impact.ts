@@ -2,8 +2,7 @@
 
 import type { Session } from '../deploy/session.js';
 import type { Evaluator, MemberVerdict } from '../effective/evaluator.js';
-import type { EffectiveRule } from '../effective/rules.js';
-import { contentKeyOf } from '../effective/rules.js';
+import { type EffectiveRule, contentKeyOf } from '../effective/rules.js';
 import { TenantState } from '../effective/state.js';
 import { describeFinding, type Inventory } from '../language/policy/index.js';
 import { compareText, memoize } from '../model/collections.js';
@@ -19,8 +18,7 @@ import { evaluatorOf, ResourceInventory } from './inventory.js';
 import { canRemediate, type MemberName, memberKey, nameOfMember } from './members.js';
 import { readProviders } from './providers.js';
 import { unlessFailed } from './reads.js';
-import type { Listener } from './session.js';
-import { type ComplianceSession, reportingTo, subscriptionsIn } from './session.js';
+import { type Listener, type ComplianceSession, reportingTo, subscriptionsIn } from './session.js';
 
 /** Each counts only what the plan brings about. `unknown` is for resources that only Azure can judge. */
 export type ImpactKind = 'denied' | 'nonCompliant' | 'remediated' | 'unknown';
@@ -45,12 +43,12 @@ export interface Impact {
   readonly incomplete?: true;
 }
 
-export interface Planned {
+export interface PlanOverLive {
   readonly live: Live;
   readonly plan: Pick<Plan, 'changes' | 'steps'>;
 }
 
-interface Hit {
+interface ImpactOnResource {
   readonly kind: ImpactKind;
   readonly verdict: MemberVerdict;
 }
@@ -73,7 +71,7 @@ const contents = new WeakMap<EffectiveRule, string>();
 /** It only reads. If the resources cannot be read, there is an error and no impact. */
 export async function assessImpact(
   session: Session,
-  planned: Planned,
+  planned: PlanOverLive,
   listener: Listener = {},
 ): Promise<{ impact: Impact | undefined; diagnostics: Diagnostic[] }> {
   const diagnostics = new Diagnostics();
@@ -86,8 +84,8 @@ export async function assessImpact(
   };
 }
 
-/** The tenant before and after a plan. `touched` holds the keys of the assignments that change, or whose policies or exemptions do. */
-export function statesAround({ live, plan }: Planned): {
+/** `touched` holds the keys of the assignments that a plan changes, or whose policies or exemptions it changes. */
+export function statesAround({ live, plan }: PlanOverLive): {
   before: TenantState;
   after: TenantState;
   touched: Set<string>;
@@ -104,11 +102,11 @@ export function statesAround({ live, plan }: Planned): {
   return { before, after, touched: new Set([...assignments, ...exemptions.map(assignmentKeyOf)]) };
 }
 
-async function impactOf(session: ComplianceSession, planned: Planned): Promise<Impact> {
+async function impactOf(session: ComplianceSession, planned: PlanOverLive): Promise<Impact> {
   const { before, after, touched } = statesAround(planned);
   const touchedIn = (state: TenantState): Assignment[] => [...touched].flatMap((key) => state.assignment(key) ?? []);
   const changed = touchedIn(after);
-  if (changed.length === 0) return new Tally().impact;
+  if (changed.length === 0) return new ImpactCounter().impact;
   session.progress('Evaluating the changes over the resources that exist');
   const providers = await readProviders(session, { required: true });
   const { aliases } = providers;
@@ -123,7 +121,7 @@ async function impactOf(session: ComplianceSession, planned: Planned): Promise<I
     subscriptionsIn(session, scope),
   );
   const existing = await ResourceInventory.read(session, providers, evaluators.after, subscriptions);
-  const tally = new Tally();
+  const tally = new ImpactCounter();
   await existing.visit(
     existing.resources,
     (resource, inventory) => hitsOn(resource, inventory, evaluators),
@@ -135,7 +133,7 @@ async function impactOf(session: ComplianceSession, planned: Planned): Promise<I
 }
 
 /** Undefined for a resource that none of the changed assignments applies to. */
-function hitsOn(resource: Resource, inventory: Inventory, evaluators: Evaluators): Hit[] | undefined {
+function hitsOn(resource: Resource, inventory: Inventory, evaluators: Evaluators): ImpactOnResource[] | undefined {
   const context = { now: evaluators.now, inventory };
   const verdicts = evaluators.after.evaluate(resource, context);
   if (verdicts.length === 0) return undefined;
@@ -148,7 +146,7 @@ function hitsOn(resource: Resource, inventory: Inventory, evaluators: Evaluators
   const precedes = (verdict: MemberVerdict) => (old: MemberVerdict) =>
     (keyOf(old) === keyOf(verdict) && sameId(old.member.definition.id, verdict.member.definition.id)) ||
     hasSameContent(old, verdict);
-  const hits = adverse.flatMap((verdict): Hit[] => {
+  const hits = adverse.flatMap((verdict): ImpactOnResource[] => {
     const alike = earlier.filter(({ state }) => state === verdict.state).filter(precedes(verdict));
     const isUnchanged = alike.some((old) => old.effect === verdict.effect && hasSameContent(old, verdict));
     if (verdict.state === 'unknown')
@@ -164,7 +162,7 @@ function hitsOn(resource: Resource, inventory: Inventory, evaluators: Evaluators
   const denials = adverse.some(mayDeny) ? evaluators.everyAfter.admit(resource, context).denials : [];
   const oldDenials = denials.length > 0 ? evaluators.everyBefore.admit(resource, context).denials : [];
   const newDenials = denials.filter((verdict) => !oldDenials.some(precedes(verdict)));
-  return [...hits, ...newDenials.map((verdict): Hit => ({ kind: 'denied', verdict }))];
+  return [...hits, ...newDenials.map((verdict): ImpactOnResource => ({ kind: 'denied', verdict }))];
 }
 
 /** It hashes the rule, and is asked for with every resource. */
@@ -183,13 +181,13 @@ function reasonFor({ member, reason }: MemberVerdict, resource: Resource, invent
   return (telling.length > 0 ? telling : findings).map(describeFinding).join('; ');
 }
 
-class Tally {
+class ImpactCounter {
   #evaluated = 0;
   readonly #totals = { denied: 0, nonCompliant: 0, remediated: 0, unknown: 0 };
   readonly #members = new Map<string, MemberName & Partial<Record<ImpactKind, Counter>>>();
   readonly #assumptions = new Set<string>();
 
-  add(resource: Resource, hits: readonly Hit[], explain: (verdict: MemberVerdict) => string): void {
+  add(resource: Resource, hits: readonly ImpactOnResource[], explain: (verdict: MemberVerdict) => string): void {
     this.#evaluated++;
     for (const kind of new Set(hits.map((hit) => hit.kind))) this.#totals[kind]++;
     for (const { kind, verdict } of hits) {

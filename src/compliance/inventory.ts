@@ -1,7 +1,6 @@
 // The resources that exist, as rules need to see them.
 
-import { AzureError, isGone } from '../azure/index.js';
-import { listResources, searchResources } from '../azure/index.js';
+import { AzureError, isGone, listResources, searchResources } from '../azure/index.js';
 import { Evaluator } from '../effective/evaluator.js';
 import type { TenantState } from '../effective/state.js';
 import type { AliasTable } from '../language/policy/aliases.js';

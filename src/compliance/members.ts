@@ -1,7 +1,6 @@
 // A *member* is one definition under one assignment, whether a set holds it or it is assigned directly.
 
-import type { EffectiveRule } from '../effective/rules.js';
-import { rulesAnywhere } from '../effective/rules.js';
+import { type EffectiveRule, rulesAnywhere } from '../effective/rules.js';
 import type { Catalog } from '../model/catalog.js';
 import { uniqueBy } from '../model/collections.js';
 import { idKey, nameOf } from '../model/ids.js';

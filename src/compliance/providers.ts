@@ -2,15 +2,13 @@
 
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { replaceCacheFile } from '../azure/index.js';
-import { textAt } from '../azure/index.js';
-import { type Azure, AzureError } from '../azure/index.js';
-import { listProviders } from '../azure/index.js';
+import { type Azure, AzureError, listProviders, replaceCacheFile, textAt } from '../azure/index.js';
+import type { Caller } from '../azure/policy-insights.js';
 import { decodeText } from '../disk/decoding.js';
 import { AliasTable } from '../language/policy/index.js';
+import type { Diagnostics } from '../model/diagnostic-list.js';
 import { EdictError } from '../model/diagnostics.js';
 import { getPath, isJsonArray, isJsonObject, type Json, type JsonObject } from '../model/json.js';
-import type { ComplianceSession } from './session.js';
 
 const FILE_NAME = 'providers-v1.json';
 const MAX_CACHE_AGE = 7 * 24 * 3_600_000;
@@ -48,20 +46,21 @@ export function cachedProviders(azure: Azure): Providers | undefined {
  * Where they are `required`, nothing is an error: a rule that reads the wrong path seems to affect no resource.
  */
 export async function readProviders(
-  { azure, signal, report }: Pick<ComplianceSession, 'azure' | 'signal' | 'report'>,
+  { diagnostics, ...caller }: Caller & { readonly diagnostics: Diagnostics },
   { required = false } = {},
 ) {
+  const { azure } = caller;
   const saved = load(azure);
   const now = azure.clock.now();
   if (saved && !azure.cache.refresh && now - saved.readAt < MAX_CACHE_AGE) return new Providers(saved.providers);
   try {
-    const providers = (await listProviders({ azure, signal })).map(essentialsOf);
+    const providers = (await listProviders(caller)).map(essentialsOf);
     const { folder } = azure.cache;
     if (folder) replaceCacheFile(join(folder, FILE_NAME), JSON.stringify({ readAt: now, providers }));
     return new Providers(providers);
   } catch (error) {
     if (!(error instanceof AzureError)) throw error;
-    report({
+    diagnostics.push({
       severity: required && !saved ? 'error' : 'warning',
       code: 'aliases-unread',
       message: `Could not read the aliases, so ${saved ? 'the cached ones are used' : 'their paths are inferred'}: ${error.code}: ${error.message}`,

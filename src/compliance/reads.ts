@@ -1,8 +1,7 @@
 // Reading for a command that reports. A read that failed must fail the command, unless the run was never meant to see
 // what it asked for.
 
-import type { TenantReader } from '../azure/index.js';
-import { AzureError, isGone } from '../azure/index.js';
+import { type TenantReader, AzureError, isGone } from '../azure/index.js';
 import { untilAnswered } from '../deploy/until-answered.js';
 import { assignedVersions } from '../effective/regions.js';
 import type { Catalog } from '../model/catalog.js';
@@ -36,13 +35,10 @@ export function excuseFor({ tenant, root, isExcluded }: ComplianceSession, id: s
   return isDenied(failure) && !sameId(scope, root) && tree.contains(scope, root) ? 'above-root' : undefined;
 }
 
-export function reportFailure({ report }: Pick<ComplianceSession, 'report'>, what: string, failure: FailedRead): void {
-  report({
-    severity: 'error',
-    code: 'read-failed',
-    message: `Could not read ${what}: ${failure.code}: ${failure.message}`,
-    remedy: isDenied(failure) ? 'Give this principal the Reader role there.' : 'Run the command again.',
-  });
+export function reportFailure({ diagnostics }: ComplianceSession, what: string, failure: FailedRead): void {
+  const message = `Could not read ${what}: ${failure.code}: ${failure.message}`;
+  const remedy = isDenied(failure) ? 'Give this principal the Reader role there.' : 'Run the command again.';
+  diagnostics.error(undefined, 'read-failed', message, remedy);
 }
 
 /** Makes the reads, and reports each that fails without an excuse. The command goes on with the rest. */
@@ -69,7 +65,7 @@ export async function unlessFailed<T>(session: ComplianceSession, what: string, 
   }
 }
 
-/** Reads every version that these assignments apply, with its members. With `afresh`, even what has been read before. */
+/** Reads every version that these assignments apply, with its members. With `afresh`, even what was read before. */
 export async function readPolicies(
   tenant: TenantReader,
   assignments: readonly Assignment[],

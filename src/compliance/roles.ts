@@ -1,18 +1,24 @@
-// The roles that an assignment needs (`Needs`), and those that its identity holds (`Grants`).
+// The roles that an assignment needs (`NeededRoles`), and those that its identity holds (`Grants`).
 
-import type { HeldGrant } from '../azure/index.js';
-import { AzureError, getGrant, getRole, isGone, listGrantsInEffect, textAt, unlessRefused } from '../azure/index.js';
+import {
+  AzureError,
+  getGrant,
+  getRole,
+  type HeldGrant,
+  isGone,
+  listGrantsInEffect,
+  textAt,
+  unlessRefused,
+} from '../azure/index.js';
 import type { Catalog } from '../model/catalog.js';
 import { groupBy, memoize } from '../model/collections.js';
 import type { GrantReach } from '../model/declared.js';
 import type { Desired, GrantNeed } from '../model/desired.js';
-import type { Diagnostic } from '../model/diagnostics.js';
 import { subjectOf } from '../model/diagnostics.js';
 import { idKey, nameOf, scopeOf } from '../model/ids.js';
 import { getPath, isJsonArray, type Json } from '../model/json.js';
 import type { Assignment } from '../model/kinds/assignment.js';
-import type { Grant } from '../model/kinds/grant.js';
-import { grantId } from '../model/kinds/grant.js';
+import { type Grant, grantId } from '../model/kinds/grant.js';
 import type { FailedRead } from '../model/live.js';
 import { knownRoleNamed, roleName } from '../model/roles.js';
 import type { ScopeTree } from '../model/scope-tree.js';
@@ -51,7 +57,7 @@ export interface MissingRole extends Pick<GrantNeed, 'scope' | 'role' | 'neededB
 const OWNER = knownRoleNamed('Owner');
 
 /** The roles that a live assignment needs to remediate: those of its members that act, and the project's extras. */
-export class Needs {
+export class NeededRoles {
   readonly #policies: RoleNeeds;
   readonly #tree: ScopeTree;
   readonly #extras: ReadonlyMap<string, readonly GrantNeed[]>;
@@ -153,7 +159,7 @@ export class Grants {
   }
 }
 
-export function uncheckedRoles(assignmentId: string, scope: string, reason: string): Diagnostic {
-  const message = `Could not check the roles of "${nameOf(assignmentId)}" at ${scope}: ${reason}`;
-  return { severity: 'warning', code: 'roles-unchecked', message, subject: subjectOf(assignmentId) };
+export function warnOfUncheckedRoles(session: ComplianceSession, id: string, scope: string, failure: FailedRead): void {
+  const message = `Could not check the roles of "${nameOf(id)}" at ${scope}: ${failure.code}: ${failure.message}`;
+  session.diagnostics.warn(undefined, 'roles-unchecked', message, undefined, subjectOf(id));
 }

@@ -3,11 +3,11 @@
 import { possibleEffects } from '../effective/binding.js';
 import { type AliasTable, createInventory, describeFinding, Rule, type Verdict } from '../language/policy/index.js';
 import type { BuiltIns } from '../model/catalog.js';
-import type { Code } from '../model/codes.js';
+import type { WarningCode } from '../model/codes.js';
 import { groupBy } from '../model/collections.js';
 import type { DeclaredDefinition, DeclaredProject, DeclaredTestCase } from '../model/declared.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
-import { type Diagnostic, type Position, positionOf } from '../model/diagnostics.js';
+import { type Position, positionOf } from '../model/diagnostics.js';
 import { isBuiltIn, nameOf, objectId } from '../model/ids.js';
 import { getIgnoringCase, isJsonObject, type JsonObject, keyIgnoringCase, sameJson, sameText } from '../model/json.js';
 import type { Definition } from '../model/kinds/definition.js';
@@ -30,11 +30,13 @@ export interface CaseResult extends Position {
   readonly assumptions: readonly string[];
 }
 
-export interface TestSetting {
+interface TestSetting {
   readonly aliases: AliasTable | undefined;
   readonly now: number;
-  warn(diagnostic: Diagnostic): void;
+  readonly diagnostics: Diagnostics;
 }
+
+type Warn = (code: WarningCode, field: string, message: string, remedy: string) => void;
 
 const CONTEXT_KEYS = ['resourceGroup', 'subscription', 'requestContext', 'policy'];
 
@@ -54,14 +56,8 @@ export function runCase(testCase: DeclaredTestCase, definition: Definition, sett
   // Azure denies a write when a rule fails on it, but never accepts a rule that is malformed.
   const isDeniedByFailure = actual === 'error' && expected === 'deny' && !rule.obstacle;
   const passed = expected === actual || isDeniedByFailure || (expected === 'compliant' && actual === 'disabled');
-  const warn = (code: Code, field: string, message: string, remedy: string): void =>
-    setting.warn({
-      severity: 'warning',
-      code,
-      ...positionOf(origin, field),
-      message: `In the case "${name}", ${message}`,
-      remedy,
-    });
+  const warn: Warn = (code, field, message, remedy) =>
+    setting.diagnostics.warn(positionOf(origin, field), code, `In the case "${name}", ${message}`, remedy);
   warnOfSetting(testCase, definition, aliases, warn);
   if (isDeniedByFailure) {
     const remedy = 'Guard the expression with if(), or write `expect: error`.';
@@ -113,7 +109,7 @@ function warnOfSetting(
   { parameters, context, resource }: DeclaredTestCase,
   { properties }: Definition,
   aliases: AliasTable | undefined,
-  warn: (code: Code, field: string, message: string, remedy: string) => void,
+  warn: Warn,
 ): void {
   for (const key of Object.keys(context).filter((each) => !CONTEXT_KEYS.some((known) => sameText(known, each)))) {
     warn(

@@ -4,15 +4,14 @@ import type { Session } from '../deploy/session.js';
 import type { DeclaredProject } from '../model/declared.js';
 import type { Desired } from '../model/desired.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
-import type { Diagnostic } from '../model/diagnostics.js';
 import type { EdictEvent } from '../model/events.js';
 import { idKey, scopeLevel, subscriptionOf } from '../model/ids.js';
 import type { Secrets } from '../model/secrets.js';
 
 /** A session, with the ways to tell its caller what happens. */
 export interface ComplianceSession extends Session {
+  readonly diagnostics: Diagnostics;
   progress(message: string): void;
-  report(diagnostic: Diagnostic): void;
 }
 
 export interface Listener {
@@ -20,11 +19,7 @@ export interface Listener {
 }
 
 export function reportingTo(session: Session, diagnostics: Diagnostics, { onEvent }: Listener = {}): ComplianceSession {
-  return {
-    ...session,
-    progress: (message) => onEvent?.({ type: 'progress', message }),
-    report: (diagnostic) => diagnostics.push(diagnostic),
-  };
+  return { ...session, diagnostics, progress: (message) => onEvent?.({ type: 'progress', message }) };
 }
 
 /** The enabled subscriptions under a management group, or else the one that the scope lies in. */

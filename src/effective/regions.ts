@@ -55,7 +55,7 @@ export function rulesByRegion(state: TenantState, assignment: Assignment): Regio
   });
 }
 
-/** The assigned definition or set, at each version that is in force in some region. Undefined for one not in the catalog. */
+/** The assigned policy at each version that is in force in some region. Undefined for one that the catalog lacks. */
 export function assignedVersions({ properties }: Assignment, catalog: Catalog): (PolicyMatch | undefined)[] {
   const pins = new Set(distinctRegions(properties).map((region) => pinIn(properties, region)));
   return [...pins].map((pin) => catalog(properties.policyDefinitionId, pin));

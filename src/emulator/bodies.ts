@@ -1,5 +1,4 @@
-import type { Json, JsonObject } from '../model/json.js';
-import { getPath, isJsonArray } from '../model/json.js';
+import { type Json, type JsonObject, getPath, isJsonArray } from '../model/json.js';
 
 /** Resource types in lower case, the form in which they are compared. */
 export const TYPES = {
@@ -121,7 +120,7 @@ export type Permission = {
   readonly notDataActions?: readonly string[];
 };
 
-export type RoleProperties = {
+type RoleProperties = {
   readonly roleName?: string;
   readonly type?: string;
   readonly permissions?: readonly Permission[];
@@ -143,7 +142,7 @@ export type RemediationProperties = {
 };
 
 /** A management group or subscription as stored; the routes give each its public shape. */
-export type NodeProperties = { readonly displayName: string; readonly parent?: string; readonly state?: string };
+type NodeProperties = { readonly displayName: string; readonly parent?: string; readonly state?: string };
 
 export type Policy = Body<PolicyProperties>;
 export type Assignment = Body<AssignmentProperties>;

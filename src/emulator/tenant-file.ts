@@ -83,7 +83,7 @@ export async function readTenantFile(file: string): Promise<Tenant> {
 }
 
 /** Gives the line of a path in the text, or of the nearest value around it. */
-export function lineFinder(text: string): (path: readonly (string | number)[]) => number {
+function lineFinder(text: string): (path: readonly (string | number)[]) => number {
   const root = parseTree(text, [], LENIENT);
   const find = (path: readonly (string | number)[]): number => {
     const node = root && findNodeAtLocation(root, [...path]);

@@ -7,7 +7,7 @@ interface BucketSize {
   readonly perSecond: number;
 }
 
-interface Quota {
+interface RequestQuota {
   readonly requests: number;
   /** Milliseconds. */
   readonly window: number;
@@ -18,9 +18,9 @@ export interface ThrottleSettings {
   readonly reads?: BucketSize;
   readonly writes?: BucketSize;
   readonly deletes?: BucketSize;
-  readonly graph?: Quota;
+  readonly graph?: RequestQuota;
   /** A further limit on all requests to Microsoft.Authorization, as in Azure/alzlib#168. */
-  readonly provider?: Quota;
+  readonly provider?: RequestQuota;
 }
 
 /** Docs: request-limits-and-throttling, and Resource Graph's guidance-for-throttled-requests. */
@@ -44,7 +44,7 @@ function throttled(code: string, what: string, wait: number, headers: Headers): 
 export class Throttle {
   readonly #settings: ThrottleSettings & typeof PUBLIC_CLOUD;
   readonly #buckets = new Map<string, { tokens: number; at: number }>();
-  readonly #windows = new Map<Quota, { left: number; endsAt: number }>();
+  readonly #windows = new Map<RequestQuota, { left: number; endsAt: number }>();
 
   constructor(settings: ThrottleSettings) {
     this.#settings = { ...PUBLIC_CLOUD, ...settings };
@@ -85,7 +85,7 @@ export class Throttle {
     return headers;
   }
 
-  #take(quota: Quota, now: number): { left: number; wait: number } {
+  #take(quota: RequestQuota, now: number): { left: number; wait: number } {
     const open = this.#windows.get(quota);
     const window = open && now < open.endsAt ? open : { left: quota.requests, endsAt: now + quota.window };
     window.left--;

@@ -1,23 +1,20 @@
 // An EPAC environment, as a native project would hold it.
 
 import { groupBy } from '../model/collections.js';
-import type { DeclaredProject, ScopeName } from '../model/declared.js';
-import { displayNamePatternOf } from '../model/declared.js';
+import { type DeclaredProject, type ScopeName, displayNamePatternOf } from '../model/declared.js';
 import type { Desired } from '../model/desired.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import type { Diagnostic } from '../model/diagnostics.js';
 import { idKey, nameOf, objectId, sameId, scopeLevel, scopeOf } from '../model/ids.js';
 import type { Assignment } from '../model/kinds/assignment.js';
-import type { PolicyObject } from '../model/kinds/index.js';
-import { isAssignment } from '../model/kinds/index.js';
+import { type PolicyObject, isAssignment } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
 import { roleName } from '../model/roles.js';
 import { EPAC_OWNER_KEY } from '../model/stamp.js';
 import { hasWildcard, idFitsPattern } from '../model/wildcard.js';
-import type { ExportedEnvironment } from './environment.js';
-import { ImpliedRoles } from './environment.js';
+import { type ExportedEnvironment, ImpliedRoles } from './environment.js';
 
-interface Exclusions {
+interface RestoredPatterns {
   /** For the environment. */
   readonly notScopes: readonly string[];
   readonly objects: readonly PolicyObject[];
@@ -47,13 +44,13 @@ export function convertedEnvironment(
   };
 }
 
-/** Resolving expands EPAC's patterns. This puts back those that mean the same here, so a later scope is excluded too. */
+/** Resolving expands EPAC's patterns. This puts back those that mean the same here, to exclude later scopes too. */
 function withPatternsRestored(
   project: DeclaredProject,
   objects: readonly PolicyObject[],
   live: Live,
   diagnostics: Diagnostics,
-): Exclusions {
+): RestoredPatterns {
   const known = [...live.tree.nodes, ...live.resources.values()].map(({ id }) => id);
   const restore = (names: readonly ScopeName[], assignments: readonly Assignment[]): string[] =>
     names.flatMap(({ text, position }) => {
@@ -93,12 +90,10 @@ function withoutMarks(object: PolicyObject, signature: string | undefined): Poli
 /** By the `idKey` of the assignment. */
 function askedRoles({ grants }: Desired, diagnostics: Diagnostics) {
   for (const { assignmentId, role, scope } of grants.filter(({ crossTenant }) => crossTenant)) {
-    diagnostics.push({
-      severity: 'warning',
-      code: 'cross-tenant-role',
-      message: `${nameOf(assignmentId)} at ${scopeOf(assignmentId)} needs ${roleName(role)} at ${scope} through Lighthouse, which a native project cannot grant.`,
-      remedy: 'A grant that exists stays. Make it by hand for any new identity, or keep using the EPAC repository.',
-    });
+    const message = `${nameOf(assignmentId)} at ${scopeOf(assignmentId)} needs ${roleName(role)} at ${scope} through Lighthouse, which a native project cannot grant.`;
+    const remedy =
+      'A grant that exists stays. Make it by hand for any new identity, or keep using the EPAC repository.';
+    diagnostics.warn(undefined, 'cross-tenant-role', message, remedy);
   }
   const native = grants.filter(({ crossTenant }) => !crossTenant);
   return groupBy(native, ({ assignmentId }) => idKey(assignmentId));

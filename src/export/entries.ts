@@ -35,7 +35,7 @@ export function definitionEntry(definition: Definition): JsonObject {
   return { name: nameOf(definition.id), properties };
 }
 
-export function setEntry(set: PolicySet, naming: Naming): JsonObject {
+export function setEntry(set: PolicySet, naming: ReferenceNames): JsonObject {
   const { version, parameters, policyDefinitions, policyDefinitionGroups } = set.properties;
   const memberEntry = (member: Member): JsonObject =>
     withoutBlanks({
@@ -57,7 +57,7 @@ export function setEntry(set: PolicySet, naming: Naming): JsonObject {
 }
 
 /** Without its scope. */
-export function assignmentEntry(assignment: Assignment, naming: Naming): JsonObject {
+export function assignmentEntry(assignment: Assignment, naming: ReferenceNames): JsonObject {
   const { id, properties } = assignment;
   const { policyDefinitionId } = properties;
   const { needsIdentity = false, roles = [] } = naming.exported.extras.get(idKey(id)) ?? {};
@@ -90,7 +90,7 @@ export function assignmentEntry(assignment: Assignment, naming: Naming): JsonObj
   });
 }
 
-export function exemptionEntry(exemption: Exemption, naming: Naming): JsonObject {
+export function exemptionEntry(exemption: Exemption, naming: ReferenceNames): JsonObject {
   const { id, properties } = exemption;
   const { metadata, ...texts } = described(exemption);
   return withoutBlanks({
@@ -124,7 +124,7 @@ export function withoutBlanks(entry: JsonObject): JsonObject {
 }
 
 /** Gives each reference its shortest spelling that cannot be taken for something else. */
-export class Naming {
+export class ReferenceNames {
   readonly exported: ExportedEnvironment;
   readonly #own: ReadonlyMap<string, PolicyObject>;
   readonly #catalog: Catalog;

@@ -5,13 +5,12 @@ import { compareText, uniqueBy } from '../model/collections.js';
 import type { Cloud } from '../model/declared.js';
 import { idKey, scopeOf } from '../model/ids.js';
 import type { Assignment } from '../model/kinds/assignment.js';
-import type { Counts, PolicyObject } from '../model/kinds/index.js';
-import { isAssignment } from '../model/kinds/index.js';
+import { type Counts, type PolicyObject, isAssignment } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
 import type { ScopeTree } from '../model/scope-tree.js';
 import { RoleNeeds, rolesAtTargets } from '../resolve/role-needs.js';
 
-export interface RoleAtScope {
+interface RoleAtScope {
   /** The role's GUID, in lower case. */
   readonly role: string;
   readonly scope: string;
@@ -19,7 +18,7 @@ export interface RoleAtScope {
 }
 
 /** What an assignment's file must say that its body does not. */
-export interface AssignmentExtras {
+interface AssignmentExtras {
   /** Whether it would be given a system identity if its file named none. */
   readonly needsIdentity: boolean;
   /** Beyond those that its policies ask for. */

@@ -9,20 +9,16 @@ import { idKey, scopeOf, subscriptionOf } from '../model/ids.js';
 import { isJsonArray, isJsonObject, type Json } from '../model/json.js';
 import { hasIdentity, principalOf, userIdentityOf } from '../model/kinds/assignment.js';
 import { isExpired } from '../model/kinds/exemption.js';
-import type { PolicyObject } from '../model/kinds/index.js';
-import { isAssignment, isDefinition, isExemption, referencesOf } from '../model/kinds/index.js';
-import type { Live } from '../model/live.js';
-import { catalogOf } from '../model/live.js';
-import type { Ownership } from '../model/stamp.js';
-import { bearsOurMark, claimantOf, type Owner, stampOf } from '../model/stamp.js';
+import { type PolicyObject, isAssignment, isDefinition, isExemption, referencesOf } from '../model/kinds/index.js';
+import { type Live, catalogOf } from '../model/live.js';
+import { type Ownership, bearsOurMark, claimantOf, type Owner, stampOf } from '../model/stamp.js';
 import { startOf } from '../project/documents/located.js';
 import { withoutTemplateEscaping } from '../project/entries/policies.js';
 import { validate } from '../validate/index.js';
-import type { ExportedEnvironment } from './environment.js';
-import { ImpliedRoles } from './environment.js';
+import { type ExportedEnvironment, ImpliedRoles } from './environment.js';
 import { exists, requireEmptyFolder } from './files.js';
 
-export interface Choice {
+interface Choice {
   readonly taken: readonly PolicyObject[];
   readonly leftOut: readonly LeftOut[];
 }
@@ -132,12 +128,9 @@ function holdsRoundedNumber(value: Json | undefined): boolean {
 function formerOwners(objects: readonly PolicyObject[], diagnostics: Diagnostics): string[] {
   const owners = [...new Set(objects.flatMap((object) => claimantOf(object) ?? []))].sort(compareText);
   for (const owner of owners) {
-    diagnostics.push({
-      severity: 'note',
-      code: 'former-owner',
-      message: `Some objects are marked as ${owner}'s. The new project's adoptFrom lets it take them over.`,
-      remedy: 'Stop the pipeline that deploys them before you apply, or remove their files.',
-    });
+    const message = `Some objects are marked as ${owner}'s. The new project's adoptFrom lets it take them over.`;
+    const remedy = 'Stop the pipeline that deploys them before you apply, or remove their files.';
+    diagnostics.note(undefined, 'former-owner', message, remedy);
   }
   return owners;
 }

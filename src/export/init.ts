@@ -4,11 +4,9 @@ import { readFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { pathBetween } from '../disk/paths.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
-import type { Diagnostic } from '../model/diagnostics.js';
-import { EdictError } from '../model/diagnostics.js';
+import { type Diagnostic, EdictError } from '../model/diagnostics.js';
 import { readProject } from '../project/index.js';
-import type { FileSet } from './files.js';
-import { exists } from './files.js';
+import { type FileSet, exists } from './files.js';
 import { newOwner } from './names.js';
 import {
   EDITOR_SETTINGS,

@@ -1,38 +1,61 @@
-// Lays out a native project, for import and convert alike.
+// Lays out a native project, for import and convert alike. What the copies of an assignment share is said once.
 
 import { compareText, groupBy, memoize, uniqueBy } from '../model/collections.js';
 import { idKey, isGuid, nameOf, type PolicyKind, scopeLevel, scopeOf } from '../model/ids.js';
-import { getIgnoringCase, type Json, type JsonObject, stableJson } from '../model/json.js';
-import type { Policy, PolicyObject } from '../model/kinds/index.js';
-import { isDefinition } from '../model/kinds/index.js';
+import { getIgnoringCase, isJsonObject, type Json, type JsonObject, sameJson, stableJson } from '../model/json.js';
+import { type Policy, type PolicyObject, isDefinition } from '../model/kinds/index.js';
 import {
   assignmentEntry,
   definitionEntry,
   exemptionEntry,
-  Naming,
+  ReferenceNames,
   setEntry,
   withLiteralText,
   withoutBlanks,
 } from './entries.js';
 import type { ExportedEnvironment } from './environment.js';
 import { type FileSet, toJson } from './files.js';
-import { mergedEntry } from './merging.js';
 import { caseless, FileNames, slug, titleOf } from './names.js';
 import { toYaml } from './yaml.js';
 
-export function projectFiles(owner: string, environments: readonly ExportedEnvironment[]): FileSet {
-  const layout = new Layout(environments);
-  layout.addPolicies('definition');
-  layout.addPolicies('set');
-  layout.addAssignments();
-  layout.addExemptions();
-  layout.addSettings(owner);
-  return layout.files;
+/** An assignment at one scope of one environment. */
+interface PlacedEntry {
+  readonly environment: string;
+  readonly scope: string;
+  readonly atRoot: boolean;
+  readonly entry: JsonObject;
 }
 
-class Layout {
+/** When a project is read, a scope's or an environment's values for these are laid over the others key by key. */
+const MERGED_BY_KEY = ['parameters', 'metadata'];
+const HEADING = ['name', 'displayName', 'description', 'policy', 'set', 'definitionVersion'];
+
+export function projectFiles(owner: string, environments: readonly ExportedEnvironment[]): FileSet {
+  const writer = new ProjectWriter(environments);
+  writer.addPolicies('definition');
+  writer.addPolicies('set');
+  writer.addAssignments();
+  writer.addExemptions();
+  writer.addSettings(owner);
+  return writer.files;
+}
+
+/** One entry that yields exactly these copies, in a project with these environments. */
+function mergedEntry(copies: readonly PlacedEntry[], environments: readonly string[]): JsonObject {
+  const byEnvironment = groupBy(copies, (copy) => copy.environment);
+  const entries = new Map([...byEnvironment].map(([name, own]) => [name, overScopes(own)]));
+  const shared = commonTo([...entries.values()]);
+  const settings = environments.flatMap((name): [string, Json][] => {
+    const entry = entries.get(name);
+    const own = entry && beyond(entry, shared);
+    return own && Object.keys(own).length === 0 ? [] : [[name, own ?? false]];
+  });
+  return { ...shared, ...withoutBlanks({ environments: Object.fromEntries(settings) }) };
+}
+
+class ProjectWriter {
   readonly files = new Map<string, string>();
-  readonly #namings: readonly Naming[];
+  readonly #namings: readonly ReferenceNames[];
   readonly #environments: readonly string[];
   readonly #captions = new Map<string, string>();
   readonly #names = new FileNames();
@@ -40,7 +63,7 @@ class Layout {
   readonly #storeAt = new Map<string, string>();
 
   constructor(environments: readonly ExportedEnvironment[]) {
-    this.#namings = environments.map((exported) => new Naming(exported, this.#captions));
+    this.#namings = environments.map((exported) => new ReferenceNames(exported, this.#captions));
     this.#environments = environments.map(({ name }) => name);
   }
 
@@ -101,7 +124,7 @@ class Layout {
     this.files.set(path, toYaml(withLiteralText(content), this.#captions));
   }
 
-  #all<Kind extends PolicyKind>(kind: Kind): { object: Extract<PolicyObject, { kind: Kind }>; naming: Naming }[] {
+  #all<Kind extends PolicyKind>(kind: Kind): { object: Extract<PolicyObject, { kind: Kind }>; naming: ReferenceNames }[] {
     return this.#namings.flatMap((naming) =>
       naming.exported.objects
         .filter((object): object is Extract<PolicyObject, { kind: Kind }> => object.kind === kind)
@@ -111,7 +134,7 @@ class Layout {
   }
 
   /** What is stored at the root is sorted by category, and the rest by scope. */
-  #folderOf(policy: Policy, naming: Naming): string {
+  #folderOf(policy: Policy, naming: ReferenceNames): string {
     const { kind, id, properties } = policy;
     const [top, scope] = [`${kind}s`, scopeOf(id)];
     const folder = (key: string, title: string): string =>
@@ -138,4 +161,35 @@ function settingsOf({ root, location, cloud, lock, notScopes, adoptFrom, live }:
     notScopes,
     adoptFrom,
   });
+}
+
+function overScopes(copies: readonly PlacedEntry[]): JsonObject {
+  const shared = commonTo(copies.map((copy) => copy.entry));
+  if (copies.every((copy) => copy.atRoot)) return shared;
+  const scopes = copies.map(({ scope, entry }) => {
+    const own = beyond(entry, shared);
+    return Object.keys(own).length === 0 ? scope : { scope, ...own };
+  });
+  const heading = Object.entries(shared).filter(([key]) => HEADING.includes(key));
+  return { ...Object.fromEntries(heading), scopes, ...shared };
+}
+
+function commonTo(entries: readonly JsonObject[], mergedKeys = MERGED_BY_KEY): JsonObject {
+  const common = Object.entries(entries[0] ?? {}).flatMap(([key, value]): [string, Json | undefined][] => {
+    const all = entries.map((entry) => (Object.hasOwn(entry, key) ? entry[key] : undefined));
+    if (all.every((other) => other !== undefined && sameJson(other, value))) return [[key, value]];
+    if (!mergedKeys.includes(key) || !all.every(isJsonObject)) return [];
+    return Object.entries(withoutBlanks({ [key]: commonTo(all, []) }));
+  });
+  return Object.fromEntries(common);
+}
+
+function beyond(entry: JsonObject, shared: JsonObject): JsonObject {
+  const own = Object.entries(entry).flatMap(([key, value]): [string, Json | undefined][] => {
+    if (!Object.hasOwn(shared, key)) return [[key, value]];
+    const under = shared[key];
+    if (sameJson(value, under) || !isJsonObject(value) || !isJsonObject(under)) return [];
+    return [[key, beyond(value, under)]];
+  });
+  return Object.fromEntries(own);
 }

@@ -5,13 +5,12 @@ import { untilAnswered } from '../deploy/until-answered.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { isBuiltIn, nameOf, POLICY_KINDS, scopeOf } from '../model/ids.js';
 import { principalOf, userIdentityOf } from '../model/kinds/assignment.js';
-import type { PolicyObject } from '../model/kinds/index.js';
-import { isAssignment } from '../model/kinds/index.js';
+import { type PolicyObject, isAssignment } from '../model/kinds/index.js';
 import { type FailedRead, isAnswered, isDenied, type Live, type Read, readKey, referenceReads } from '../model/live.js';
 import { ImpliedRoles } from './environment.js';
 import { readsForSnapshot } from './snapshot.js';
 
-export interface ImportSource {
+interface ImportSource {
   readonly tenant: TenantReader;
   readonly root: string;
   readonly diagnostics: Diagnostics;
@@ -75,12 +74,9 @@ async function readOrFail(
   for (const read of reads) {
     const outcome = live.outcomes.get(readKey(read));
     if (outcome?.status !== 'failed' || isBearable(outcome, read)) continue;
-    diagnostics.push({
-      severity: 'error',
-      code: 'read-failed',
-      message: `Could not read all of ${read.id}: ${outcome.code}: ${outcome.message}`,
-      remedy: isDenied(outcome) ? 'Give this principal the Reader role at the root.' : 'Run the command again.',
-    });
+    const message = `Could not read all of ${read.id}: ${outcome.code}: ${outcome.message}`;
+    const remedy = isDenied(outcome) ? 'Give this principal the Reader role at the root.' : 'Run the command again.';
+    diagnostics.error(undefined, 'read-failed', message, remedy);
   }
   haltOnFailure();
   return live;

@@ -8,14 +8,13 @@ import { EdictError } from '../model/diagnostics.js';
 import { idKey, parseObjectId, scopeOf } from '../model/ids.js';
 import { getPath, isJsonArray, isJsonObject, type Json } from '../model/json.js';
 import { principalOf } from '../model/kinds/assignment.js';
-import type { PolicyObject } from '../model/kinds/index.js';
-import { isAssignment } from '../model/kinds/index.js';
+import { type PolicyObject, isAssignment } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
 import type { FileSet } from './files.js';
 import type { LeftOut } from './import.js';
 
 /** One instance of a resource that Terraform manages. */
-export interface StateResource {
+interface StateResource {
   readonly address: string;
   /** Its ID in Azure. Empty if it owns nothing there. */
   readonly id: string;
@@ -23,7 +22,7 @@ export interface StateResource {
   readonly remediates?: string;
 }
 
-export interface Removals {
+interface Removals {
   readonly text: string;
   /** How many instances no `removed` block can name, because their block or module also holds something that stays. */
   readonly byCommand: number;
@@ -97,7 +96,7 @@ export class TerraformState {
 }
 
 /** Takes the JSON of a state, or of a plan, which holds the state before it. */
-export function readState(text: string, file: string): StateResource[] {
+function readState(text: string, file: string): StateResource[] {
   const refusal = (cause: string): EdictError =>
     new EdictError('invalid-terraform-state', `${file} ${cause}.`, {
       remedy: 'Make it with `terraform show -json > FILE`, in the folder of the Terraform configuration.',
@@ -119,12 +118,12 @@ export function readState(text: string, file: string): StateResource[] {
   return resources;
 }
 
-export function isPolicyObject({ id }: StateResource): boolean {
+function isPolicyObject({ id }: StateResource): boolean {
   return (parseObjectId(id)?.kind ?? 'grant') !== 'grant';
 }
 
 /** A `removed` block names every instance of a resource, and Terraform refuses it while the resource is declared. */
-export function removalsOf(state: readonly StateResource[], forgotten: ReadonlySet<StateResource>): Removals {
+function removalsOf(state: readonly StateResource[], forgotten: ReadonlySet<StateResource>): Removals {
   const staying = new Set(state.filter((each) => !forgotten.has(each)).map(declarerOf));
   const leaving = state.filter((each) => forgotten.has(each));
   const whole = leaving.filter((each) => !staying.has(declarerOf(each)));

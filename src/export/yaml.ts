@@ -2,7 +2,7 @@ import { Document, isScalar, type Scalar, visit } from 'yaml';
 import type { Json } from '../model/json.js';
 
 /** What a GUID stands for, by the text that holds it. */
-export type Captions = ReadonlyMap<string, string>;
+type Captions = ReadonlyMap<string, string>;
 
 /** What an editor may hide or change, and what YAML takes only when it is escaped. */
 const UNSEEN = /[\p{C}\p{Zl}\p{Zp}]/gu;

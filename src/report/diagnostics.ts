@@ -54,7 +54,7 @@ export function diagnosticBlocks(diagnostics: readonly Diagnostic[]): Block[] {
   });
 }
 
-export function annotationOf(diagnostic: Diagnostic, pipeline: Pipeline): string[] {
+function annotationOf(diagnostic: Diagnostic, pipeline: Pipeline): string[] {
   return pipeline === 'github' ? [forGitHub(diagnostic)] : forAzurePipelines(diagnostic);
 }
 

@@ -2,8 +2,7 @@ import type { Diagnostic } from '../model/diagnostics.js';
 import { effectName } from '../model/kinds/definition.js';
 import type { BuiltInMatch } from '../resolve/built-in-search.js';
 import type { Block, Format, Item } from './document/blocks.js';
-import { renderDocument } from './document/index.js';
-import { renderJson } from './json.js';
+import { renderDocument, renderJson } from './document/index.js';
 import type { Style } from './terminal.js';
 import { counted, figure, listed } from './wording.js';
 

@@ -2,8 +2,7 @@ import type { Diagnostic } from '../model/diagnostics.js';
 import type { Counts } from '../model/kinds/index.js';
 import { diagnosticBlocks } from './diagnostics.js';
 import type { Format } from './document/blocks.js';
-import { renderDocument } from './document/index.js';
-import { renderJson } from './json.js';
+import { renderDocument, renderJson } from './document/index.js';
 import type { Style } from './terminal.js';
 import { counted, countsText, listed } from './wording.js';
 

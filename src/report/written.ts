@@ -3,12 +3,11 @@ import { parseObjectId } from '../model/ids.js';
 import type { Counts } from '../model/kinds/index.js';
 import { diagnosticBlocks } from './diagnostics.js';
 import type { Block, Format } from './document/blocks.js';
-import { renderDocument } from './document/index.js';
-import { renderJson } from './json.js';
+import { renderDocument, renderJson } from './document/index.js';
 import type { Style } from './terminal.js';
 import { countsText } from './wording.js';
 
-interface Written {
+interface WrittenProject {
   readonly ok: boolean;
   readonly diagnostics: readonly Diagnostic[];
   readonly files?: readonly string[];
@@ -16,13 +15,13 @@ interface Written {
   readonly leftOut?: readonly { readonly id: string; readonly reason: string }[];
 }
 
-interface Writing {
+interface WritingCommand {
   readonly command: 'init' | 'import' | 'convert';
   /** As the user gave it. */
   readonly directory: string;
 }
 
-export function renderWritten(result: Written, writing: Writing, format: Format, style: Style): string {
+export function renderWritten(result: WrittenProject, writing: WritingCommand, format: Format, style: Style): string {
   if (format === 'json') return renderJson(writing.command, result);
   const blocks: Block[] = [
     ...(result.files
@@ -34,7 +33,7 @@ export function renderWritten(result: Written, writing: Writing, format: Format,
   return renderDocument({ title: `Edict ${writing.command}`, blocks }, format, style);
 }
 
-function contents({ files = [], environments = {}, leftOut = [] }: Written, { command, directory }: Writing): Block[] {
+function contents({ files = [], environments = {}, leftOut = [] }: WrittenProject, { command, directory }: WritingCommand): Block[] {
   const shown = command === 'init' ? files.filter((file) => !file.startsWith('.schemas/')) : [];
   const holdings = Object.entries(environments).map(([name, counts]) => ({
     text: `${name}: ${countsText(counts)}`,
@@ -53,7 +52,7 @@ function contents({ files = [], environments = {}, leftOut = [] }: Written, { co
   ];
 }
 
-function nextSteps({ files = [], environments = {} }: Written, { command, directory }: Writing): Block[] {
+function nextSteps({ files = [], environments = {} }: WrittenProject, { command, directory }: WritingCommand): Block[] {
   if (!files.includes('edict.yaml')) {
     return [{ type: 'paragraph', text: 'The comment at the top of the pipeline says how to let it sign in.' }];
   }

@@ -2,7 +2,6 @@
 
 import { compareText, uniqueBy } from '../../model/collections.js';
 import type { Desired } from '../../model/desired.js';
-import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { subjectOf } from '../../model/diagnostics.js';
 import { idKey, isBuiltIn, isNamed, parseObjectId, scopeOf } from '../../model/ids.js';
 import { type Assignment, userIdentityOf } from '../../model/kinds/assignment.js';
@@ -11,7 +10,7 @@ import type { Read } from '../../model/live.js';
 import { claimOf } from '../../model/stamp.js';
 import { undeployed, unknownAssignment } from '../assignment-names.js';
 import { readOrReport, readPolicies } from '../reads.js';
-import { Grants, Needs } from '../roles.js';
+import { Grants, NeededRoles } from '../roles.js';
 import type { ComplianceSession } from '../session.js';
 import type { DoctorFinding } from './finding.js';
 import { advise, disabledMembers, exemptionFindings, idleness, missingPolicies } from './objects.js';
@@ -28,12 +27,8 @@ interface DoctorRequest {
 }
 
 /** Checks the assignments with these names, or all under the root. Undefined if a name is unknown. */
-export async function diagnose(
-  session: ComplianceSession,
-  names: readonly string[],
-  desired: Desired | undefined,
-  diagnostics: Diagnostics,
-) {
+export async function diagnose(session: ComplianceSession, names: readonly string[], desired: Desired | undefined) {
+  const { diagnostics } = session;
   session.progress(`Reading the assignments under ${session.root}`);
   const known = await readAssignments(session, names);
   const { tree, objects } = session.tenant.live;
@@ -95,7 +90,7 @@ async function examine(session: ComplianceSession, request: DoctorRequest): Prom
   const policies = new Set(assignments.map(({ properties }) => catalog(properties.policyDefinitionId)?.policy));
   const sets = [...policies].flatMap((policy) => (isSet(policy) && !isBuiltIn(policy.id) ? [policy] : []));
   const grants = new Grants(session);
-  const needs = new Needs(catalog, live.tree, desired);
+  const needs = new NeededRoles(catalog, live.tree, desired);
   const check = { session, catalog, grants, needs, desired, isOurs };
   await readTargets(assignments, check);
   const scopes = uniqueBy([root, ...assignments.map(({ id }) => scopeOf(id))], idKey);

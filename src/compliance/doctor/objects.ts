@@ -10,8 +10,7 @@ import { sameText } from '../../model/json.js';
 import { type Assignment, isEnforcing } from '../../model/kinds/assignment.js';
 import { rolesListedBy } from '../../model/kinds/definition.js';
 import { type Exemption, isExpired, isExpiring, NOTICE_DAYS } from '../../model/kinds/exemption.js';
-import type { PolicyObject } from '../../model/kinds/index.js';
-import { isAssignment, isSet } from '../../model/kinds/index.js';
+import { type PolicyObject, isAssignment, isSet } from '../../model/kinds/index.js';
 import { type Live, readKey } from '../../model/live.js';
 import { NOBODY } from '../../model/stamp.js';
 import { adviceOn } from '../../validate/advice.js';
@@ -31,7 +30,7 @@ export function missingPolicies(session: ComplianceSession, assignment: Assignme
     const what = `${id}, so "${nameOf(assignment.id)}" is not fully checked`;
     const message = `Could not read ${what}: ${failure.code}: ${failure.message}`;
     if (excuseFor(session, id, failure))
-      session.report({ severity: 'warning', code: 'unchecked-policy', message, subject: subjectOf(assignment.id) });
+      session.diagnostics.warn(undefined, 'unchecked-policy', message, undefined, subjectOf(assignment.id));
     else reportFailure(session, what, failure);
     return [];
   });

@@ -1,9 +1,7 @@
 // Grants that outlived the identity they were made for. Only the directory knows whether a principal exists, so a grant
 // is judged only if its description names a policy assignment, as those of Edict and of EPAC do.
 
-import { textAt } from '../../azure/index.js';
-import { AzureError } from '../../azure/index.js';
-import { searchGrantsForAssignments } from '../../azure/index.js';
+import { AzureError, searchGrantsForAssignments, textAt } from '../../azure/index.js';
 import { uniqueBy } from '../../model/collections.js';
 import { idKey, scopeOf } from '../../model/ids.js';
 import { principalOf } from '../../model/kinds/assignment.js';
@@ -66,12 +64,8 @@ async function describedGrants(
 ): Promise<DescribedGrant[]> {
   const searching = searchGrantsForAssignments(session).catch((error: unknown) => {
     if (!(error instanceof AzureError)) throw error;
-    session.report({
-      severity: 'error',
-      code: 'search-failed',
-      message: `Could not search for orphaned roles: ${error.code}: ${error.message}`,
-      remedy: error.remedy ?? 'Run the command again.',
-    });
+    const message = `Could not search for orphaned roles: ${error.code}: ${error.message}`;
+    session.diagnostics.error(undefined, 'search-failed', message, error.remedy ?? 'Run the command again.');
     return [];
   });
   const [rows, lists] = await Promise.all([

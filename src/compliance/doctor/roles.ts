@@ -1,4 +1,5 @@
 // Whether an assignment's identity can do what its policies ask.
+
 import type { Catalog } from '../../model/catalog.js';
 import { groupBy, uniqueBy } from '../../model/collections.js';
 import type { Desired } from '../../model/desired.js';
@@ -9,8 +10,7 @@ import { readKey } from '../../model/live.js';
 import { shellWord } from '../../model/wording.js';
 import { remediatingMembers } from '../members.js';
 import { excuseFor, failedRead, readOrReport, reportFailure } from '../reads.js';
-import type { AssignmentNeeds, NeededGrant, Needs } from '../roles.js';
-import { type Grants, type RoleStatus, uncheckedRoles } from '../roles.js';
+import { type AssignmentNeeds, type NeededGrant, type NeededRoles, type Grants, type RoleStatus, warnOfUncheckedRoles } from '../roles.js';
 import type { ComplianceSession } from '../session.js';
 import { type DoctorFinding, finding, note, quoted } from './finding.js';
 
@@ -19,10 +19,10 @@ const EXCLUDED: RoleStatus = {
   failure: failedRead({ code: 'Excluded', message: 'It is in excludeScopes.' }),
 };
 
-export interface RoleCheck {
+interface RoleCheck {
   readonly session: ComplianceSession;
   readonly catalog: Catalog;
-  readonly needs: Needs;
+  readonly needs: NeededRoles;
   readonly grants: Grants;
   readonly desired: Desired | undefined;
   isOurs(assignment: Assignment): boolean;
@@ -157,11 +157,11 @@ function rolesKeyFor(assignment: Assignment, { desired, isOurs }: RoleCheck): st
   return userIdentityOf(assignment) ? undefined : 'additionalRoleAssignments';
 }
 
-type Use = { readonly scope: string; readonly field: string; readonly policy: string };
+type ParameterTarget = { readonly scope: string; readonly field: string; readonly policy: string };
 
 /** Of one parameter, from which a set may work out dozens of IDs. */
-async function outsideFindings(assignment: Assignment, principalId: string, all: readonly Use[], check: RoleCheck) {
-  const judge = async (use: Use) => ({
+async function outsideFindings(assignment: Assignment, principalId: string, all: readonly ParameterTarget[], check: RoleCheck) {
+  const judge = async (use: ParameterTarget) => ({
     ...use,
     ...(await holdingOf(assignment, principalId, { scope: use.scope }, check)),
   });
@@ -201,8 +201,7 @@ async function holdingOf(
   const holding: RoleStatus = session.isExcluded(scope) ? EXCLUDED : await grants.holding(principalId, need);
   if (holding.status !== 'unread') return holding;
   const { failure } = holding;
-  if (excuseFor(session, scope, failure))
-    session.report(uncheckedRoles(id, scope, `${failure.code}: ${failure.message}`));
+  if (excuseFor(session, scope, failure)) warnOfUncheckedRoles(session, id, scope, failure);
   else reportFailure(session, `the role assignments at ${scope}`, failure);
   return holding;
 }

@@ -1,7 +1,6 @@
 // What is in force where, as `edict report` tells it.
 
-import type { RegionalRule } from '../../effective/regions.js';
-import { rulesByRegion } from '../../effective/regions.js';
+import { type RegionalRule, rulesByRegion } from '../../effective/regions.js';
 import { distinctRegions, inputsKey } from '../../effective/rules.js';
 import { TenantState } from '../../effective/state.js';
 import { groupBy, memoize } from '../../model/collections.js';
@@ -16,15 +15,12 @@ import {
 import { isExpired } from '../../model/kinds/exemption.js';
 import type { PolicyObject } from '../../model/kinds/index.js';
 import { roleName } from '../../model/roles.js';
-import type { Ownership } from '../../model/stamp.js';
-import { claimantOf, claimOf, stampOf } from '../../model/stamp.js';
+import { type Ownership, claimantOf, claimOf, stampOf } from '../../model/stamp.js';
 import { excuseFor, reportFailure, whyUnread } from '../reads.js';
 import type { ComplianceSession } from '../session.js';
 import { scopesReported, totalOf } from './coverage.js';
-import type { TenantPolicies } from './read.js';
-import { readTenantPolicies } from './read.js';
+import { type TenantPolicies, readTenantPolicies } from './read.js';
 import type { Report, ReportedAssignment, ReportedExemption, ReportedPolicy } from './report.js';
-
 
 type Applied = Pick<ReportedAssignment, 'policies' | 'unread'>;
 
@@ -38,7 +34,7 @@ export async function readOverview(session: ComplianceSession, top: string, owne
   return { generatedAt: new Date(now).toISOString(), coverage, assignments, exemptions };
 }
 
-export function describeAssignments(
+function describeAssignments(
   found: TenantPolicies,
   ownership: Ownership,
   session: ComplianceSession,
@@ -78,11 +74,7 @@ export function describeAssignments(
   });
 }
 
-export function describeExemptions(
-  { exemptions }: TenantPolicies,
-  ownership: Ownership,
-  now: number,
-): ReportedExemption[] {
+function describeExemptions({ exemptions }: TenantPolicies, ownership: Ownership, now: number): ReportedExemption[] {
   return exemptions.map((exemption) => {
     const { policyAssignmentId, exemptionCategory, policyDefinitionReferenceIds, resourceSelectors, expiresOn } =
       exemption.properties;
@@ -132,5 +124,5 @@ function reportUnread(session: ComplianceSession, id: string): void {
   const cause = failure ? `could not be read (${failure.code}: ${failure.message})` : 'does not exist.';
   const message = `The report leaves out the policy ${id}, which ${cause}`;
   if (failure && !excuseFor(session, id, failure)) reportFailure(session, `the policy ${id}`, failure);
-  else session.report({ severity: 'warning', code: 'report-incomplete', message });
+  else session.diagnostics.warn(undefined, 'report-incomplete', message);
 }

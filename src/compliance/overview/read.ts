@@ -1,20 +1,16 @@
 // Reads what a report needs. A read that fails is an error, and the report is made of the rest.
 
-import type { Caller } from '../../azure/index.js';
-import { statesAt } from '../../azure/index.js';
-import { listRoleNames } from '../../azure/index.js';
+import { type Caller, listRoleNames, statesAt } from '../../azure/index.js';
 import { compareText, memoize } from '../../model/collections.js';
 import { idKey, nameOf, scopeOf } from '../../model/ids.js';
 import { type Assignment, principalOf } from '../../model/kinds/assignment.js';
 import type { Exemption } from '../../model/kinds/exemption.js';
 import type { Grant } from '../../model/kinds/grant.js';
-import type { PolicyObject } from '../../model/kinds/index.js';
-import { isAssignment, isExemption } from '../../model/kinds/index.js';
+import { type PolicyObject, isAssignment, isExemption } from '../../model/kinds/index.js';
 import { type Live, type Read, readKey } from '../../model/live.js';
 import { roleName } from '../../model/roles.js';
 import { excuseFor, readOrReport, readPolicies, unlessFailed } from '../reads.js';
-import type { ComplianceSession } from '../session.js';
-import { subscriptionKeyOf } from '../session.js';
+import { type ComplianceSession, subscriptionKeyOf } from '../session.js';
 
 export interface TenantPolicies {
   readonly live: Live;
@@ -115,11 +111,7 @@ async function readAll(session: ComplianceSession, reads: readonly Read[]): Prom
   for (const read of reads) {
     const outcome = outcomes.get(readKey(read));
     if (outcome?.status !== 'failed' || excuseFor(session, read.id, outcome) !== 'above-root') continue;
-    session.report({
-      severity: 'warning',
-      code: 'report-incomplete',
-      message: `What is assigned at ${nameOf(read.id)}, above the root, may not be read, and is left out.`,
-      remedy: 'Give this principal the Reader role there.',
-    });
+    const message = `What is assigned at ${nameOf(read.id)}, above the root, may not be read, and is left out.`;
+    session.diagnostics.warn(undefined, 'report-incomplete', message, 'Give this principal the Reader role there.');
   }
 }

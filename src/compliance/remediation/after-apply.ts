@@ -3,35 +3,29 @@
 import type { Planning } from '../../deploy/planning.js';
 import type { Session } from '../../deploy/session.js';
 import { exempts } from '../../effective/coverage.js';
-import type { EffectiveRule } from '../../effective/rules.js';
-import { contentKeyOf, distinctRegions } from '../../effective/rules.js';
+import { type EffectiveRule, contentKeyOf, distinctRegions } from '../../effective/rules.js';
 import type { TenantState } from '../../effective/state.js';
 import { compareText, groupBy } from '../../model/collections.js';
 import type { Desired } from '../../model/desired.js';
 import { Diagnostics } from '../../model/diagnostic-list.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
 import { idKey, nameOf, scopeOf } from '../../model/ids.js';
-import type { Json } from '../../model/json.js';
-import { sameJson } from '../../model/json.js';
-import type { Assignment } from '../../model/kinds/assignment.js';
-import { isEnforcing } from '../../model/kinds/assignment.js';
-import type { Exemption } from '../../model/kinds/exemption.js';
-import { assignmentKeyOf } from '../../model/kinds/exemption.js';
+import { type Json, sameJson } from '../../model/json.js';
+import { type Assignment, isEnforcing } from '../../model/kinds/assignment.js';
+import { type Exemption, assignmentKeyOf } from '../../model/kinds/exemption.js';
 import { isAssignment, isExemption } from '../../model/kinds/index.js';
-import type { Planned } from '../impact.js';
-import { statesAround } from '../impact.js';
+import { type PlanOverLive, statesAround } from '../impact.js';
 import { canRemediate, memberKey, remediatingMembers } from '../members.js';
 import { readPolicies } from '../reads.js';
-import type { Listener } from '../session.js';
-import { reportingTo } from '../session.js';
+import { type Listener, reportingTo } from '../session.js';
 import { checkScopeKeys, holdRemediation } from './checks.js';
-import { Departures, readDepartures } from './departures.js';
+import { Departures, isAsDeclared } from './departures.js';
 import type { RemediationReport } from './report.js';
 import { runRemediation } from './run.js';
 import { assignmentsOf, type RemediationTarget, targetsAmong } from './targets.js';
 
 /** Only the members to which the plan gives new work: they are new or different, reach further, or gain a role. */
-export function remediationsFor({ desired, live, plan }: Planned & { readonly desired: Desired }): RemediationTarget[] {
+export function remediationsFor({ desired, live, plan }: PlanOverLive & { readonly desired: Desired }): RemediationTarget[] {
   const { before, after, touched } = statesAround({ live, plan });
   const granted = groupBy(
     plan.changes.flatMap((change) => (change.kind === 'grant' && change.action === 'create' ? [change] : [])),
@@ -65,7 +59,7 @@ export async function checkRemediations(planning: Planning, diagnostics: Diagnos
   if (plan === undefined) return;
   const ids = assignmentsOf(remediationsFor({ desired, live, plan }));
   const remedy = 'Run `edict apply` without --only and --skip, or without --remediate.';
-  diagnostics.add(new Departures(desired, live, session.azure.time.now(), plan.deferred).errors(ids, remedy));
+  new Departures(desired, live, session.azure.time.now(), plan.deferred).check(ids, diagnostics, remedy);
   // A mistyped scope leaves no task to notice it by.
   const objects = desired.objects.map((entry) =>
     entry.remediation ? { ...entry, remediation: { ...entry.remediation, scopes: undefined } } : entry,
@@ -78,7 +72,7 @@ export async function checkRemediations(planning: Planning, diagnostics: Diagnos
   holdRemediation(diagnostics, desired, ids);
 }
 
-/** Remediates what a plan listed, once its steps are done. `diagnostics` holds an error unless nothing is left to fix. */
+/** Remediates what a plan listed, once its steps are done. There is an error unless nothing is left to fix. */
 export async function remediateAfterApply(
   session: Session,
   desired: Desired,
@@ -93,17 +87,17 @@ export async function remediateAfterApply(
   const { objects } = await tenant.read(ids.map((id) => ({ what: 'object', id })));
   for (const id of ids.filter((each) => !objects.has(idKey(each)))) {
     const message = `Could not read the assignment ${id}, so it was not remediated.`;
-    diagnostics.push({ severity: 'error', code: 'read-failed', message, remedy: 'Run `edict remediate`.' });
+    diagnostics.error(undefined, 'read-failed', message, 'Run `edict remediate`.');
   }
   const assignments = ids.flatMap((id) => objects.get(idKey(id)) ?? []).filter(isAssignment);
   const catalog = await readPolicies(tenant, assignments, { afresh: true });
-  const recheck = () => readDepartures(reporting, desired, ids);
+  const recheck = () => isAsDeclared(reporting, desired, ids);
   const report = await runRemediation(reporting, targets, { catalog, desired, changedAt, recheck }, {});
   const remediation: RemediationReport = diagnostics.fails() ? { ...report, status: 'incomplete' } : report;
   if (remediation.status !== 'complete') {
     const message = 'The changes were applied, but their remediation did not fix everything.';
     const remedy = "Act on each resource's error, or ask `edict doctor` about roles, and then run `edict remediate`.";
-    diagnostics.push({ severity: 'error', code: 'remediation-incomplete', message, remedy });
+    diagnostics.error(undefined, 'remediation-incomplete', message, remedy);
   }
   return { remediation, diagnostics: diagnostics.all };
 }

@@ -23,7 +23,7 @@ export async function checkLocations(session: ComplianceSession, names: readonly
   const live = await readOrReport(session, [read]);
   for (const name of names.filter((each) => isUnknownRegion(each, live))) {
     const remedy = didYouMean(normalLocation(name), live.regions ?? [], '`az account list-locations` lists them.');
-    session.report({ severity: 'error', code: 'unknown-region', message: `Azure has no region "${name}".`, remedy });
+    session.diagnostics.error(undefined, 'unknown-region', `Azure has no region "${name}".`, remedy);
   }
 }
 
@@ -33,14 +33,14 @@ export async function scopesAsked(
   project: DeclaredProject,
   texts: readonly string[] | undefined,
 ) {
-  const { tenant, azure, root, isExcluded, report } = session;
+  const { tenant, azure, root, isExcluded, diagnostics } = session;
   const context = new ResolveContext(project, tenant.live, azure.time.now());
   const position = project.environment.origin;
   const scopes = texts?.flatMap((text) => new ScopeNames(context).find({ text, position }) ?? []);
   for (const { severity, code, message, remedy } of context.diagnostics.all)
-    report({ severity, code, message, remedy });
+    diagnostics.push({ severity, code, message, remedy });
   const refuse = (code: Code, message: string, remedy: string): void =>
-    report({ severity: 'error', code, message, remedy });
+    diagnostics.error(undefined, code, message, remedy);
   const isAbsent = await absenceOf(session, scopes ?? []);
   for (const scope of scopes ?? []) {
     if (!tenant.live.tree.knows(scope))
@@ -62,7 +62,7 @@ export async function checkScopeKeys(session: ComplianceSession, entries: readon
     const missing = scopesOf(entry).filter((scope) => !tree.knows(scope) || isAbsent(scope));
     for (const scope of missing) {
       const isSkipped = !tree.knows(scope) && !!subscriptionOf(scope) && missing.length < scopesOf(entry).length;
-      session.report({
+      session.diagnostics.push({
         severity: isSkipped ? 'warning' : 'error',
         code: isSkipped ? 'scope-skipped' : 'unknown-scope',
         ...positionOf(entry.origin, 'remediation.scopes'),

@@ -5,8 +5,8 @@ import type { Catalog } from '../../model/catalog.js';
 import type { Code } from '../../model/codes.js';
 import type { RemediationSettings } from '../../model/declared.js';
 import type { Desired } from '../../model/desired.js';
-import type { Diagnostic, Severity } from '../../model/diagnostics.js';
-import { subjectOf } from '../../model/diagnostics.js';
+import type { Diagnostics } from '../../model/diagnostic-list.js';
+import { type Severity, subjectOf } from '../../model/diagnostics.js';
 import { idKey, isNamed, nameOf, parseObjectId, sameId, scopeOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
 import { type Assignment, isEnforcing } from '../../model/kinds/assignment.js';
@@ -16,21 +16,20 @@ import { didYouMean } from '../../model/nearest.js';
 import { claimOf, stampOf } from '../../model/stamp.js';
 import { desiredState } from '../../validate/desired-state.js';
 import { undeployed, unknownAssignment } from '../assignment-names.js';
-import type { AssignedMember } from '../members.js';
-import { remediatingMembers } from '../members.js';
+import { type AssignedMember, remediatingMembers } from '../members.js';
 import { readOrReport, readPolicies, reportFailure, whyUnread } from '../reads.js';
 import type { ComplianceSession } from '../session.js';
 import { checkScopeKeys } from './checks.js';
-import { readDepartures } from './departures.js';
+import { isAsDeclared } from './departures.js';
 import { targetsAmong } from './targets.js';
 
 /** Its scopes are full IDs. */
-type Request = RemediationSettings & { readonly assignments?: readonly string[] };
+type RemediationRequest = RemediationSettings & { readonly assignments?: readonly string[] };
 
-export async function chooseTargets(session: ComplianceSession, desired: Desired, request: Request) {
-  const { tenant, report } = session;
+export async function chooseTargets(session: ComplianceSession, desired: Desired, request: RemediationRequest) {
+  const { tenant, diagnostics } = session;
   const found = await findAssignments(session, desired, request.assignments);
-  const isAsDeclared = await checkAgainstFiles(session, desired, found, request);
+  const matchesFiles = await checkAgainstFiles(session, desired, found, request);
   const assignments = found.flatMap(({ id }) => tenant.live.objects.get(idKey(id)) ?? []).filter(isAssignment);
   const catalog = await readPolicies(tenant, assignments);
   const keys = new Map(desired.objects.map(({ object, remediation }) => [idKey(object.id), remediation]));
@@ -39,7 +38,13 @@ export async function chooseTargets(session: ComplianceSession, desired: Desired
   const targets = assignments.flatMap((assignment) => {
     const { id } = assignment;
     const say = (severity: Severity, code: Code, what: string, remedy?: string): never[] => {
-      report({ severity, code, message: `The assignment "${nameOf(id)}" ${what}.`, remedy, subject: subjectOf(id) });
+      diagnostics.push({
+        severity,
+        code,
+        message: `The assignment "${nameOf(id)}" ${what}.`,
+        remedy,
+        subject: subjectOf(id),
+      });
       return [];
     };
     const [own, members] = [keys.get(idKey(id)) ?? {}, remediatingMembers(assignment, catalog)];
@@ -66,14 +71,13 @@ export async function chooseTargets(session: ComplianceSession, desired: Desired
       ? chosen
       : say('warning', 'filtered-out', 'has nothing that passes both the filters and its `remediation` key');
   });
-  if (assignments.length > 0 && isAsDeclared) unknownMembers(request.members ?? [], everyMember).forEach(report);
+  if (assignments.length > 0 && matchesFiles) checkMemberNames(request.members ?? [], everyMember, diagnostics);
   await readOthersExemptions(session, desired, assignments);
   return { targets, catalog };
 }
 
-
 /** With no names, all that the project has deployed. */
-export function findAssignments(
+function findAssignments(
   session: ComplianceSession,
   desired: Desired,
   names: readonly string[] = [],
@@ -85,7 +89,7 @@ function targetsOf(
   { tenant, root }: ComplianceSession,
   members: readonly AssignedMember[],
   own: RemediationSettings,
-  request: Request,
+  request: RemediationRequest,
 ) {
   const asked = { ...request, members: request.members?.flatMap((name) => referenceIdsNamed(members, name)) };
   return targetsAmong(members, [own, { scopes: [root] }, asked], tenant.live.tree);
@@ -96,7 +100,7 @@ async function checkAgainstFiles(
   session: ComplianceSession,
   desired: Desired,
   found: readonly Assignment[],
-  request: Request,
+  request: RemediationRequest,
 ) {
   const catalog = await readPolicies(session.tenant, found);
   const future = desiredState(desired, session.tenant.live);
@@ -114,9 +118,7 @@ async function checkAgainstFiles(
     });
   const unscoped = concerned({ scopes: undefined }).flatMap((id) => entries.get(idKey(id)) ?? []);
   await checkScopeKeys(session, unscoped);
-  const errors = await readDepartures(session, desired, concerned({}));
-  errors.forEach(session.report);
-  return errors.length === 0;
+  return isAsDeclared(session, desired, concerned({}));
 }
 
 /** The search for what is ours finds the exemptions on our assignments only. */
@@ -141,18 +143,14 @@ function referenceIdsNamed(members: readonly AssignedMember[], name: string): st
   return (byReference.length > 0 ? byReference : byPolicy).map(({ referenceId = '' }) => referenceId);
 }
 
-function unknownMembers(names: readonly string[], members: readonly AssignedMember[]): Diagnostic[] {
+function checkMemberNames(names: readonly string[], members: readonly AssignedMember[], diagnostics: Diagnostics) {
   const candidates = members.flatMap(({ referenceId, definition }) =>
     [referenceId ?? [], nameOf(definition.id)].flat(),
   );
-  return names
-    .filter((name) => referenceIdsNamed(members, name).length === 0)
-    .map((name) => ({
-      severity: 'error',
-      code: 'unknown-member',
-      message: `No member that deploys or modifies is named "${name}".`,
-      remedy: didYouMean(name, candidates, "Give a member's reference ID, or its policy's name."),
-    }));
+  for (const name of names.filter((each) => referenceIdsNamed(members, each).length === 0)) {
+    const remedy = didYouMean(name, candidates, "Give a member's reference ID, or its policy's name.");
+    diagnostics.error(undefined, 'unknown-member', `No member that deploys or modifies is named "${name}".`, remedy);
+  }
 }
 
 /** A stale list may lack an assignment that was only just written, so one that seems missing is asked for by ID. */
@@ -178,12 +176,12 @@ async function readDeclared(
 
 async function declared(session: ComplianceSession, desired: Desired): Promise<Assignment[]> {
   const ours = (await readDeclared(session, desired)).filter((each) => claimOf(each, desired.ownership) === 'ours');
-  undeployed(desired, new Map(ours.map((each) => [idKey(each.id), each])), 'warning').forEach(session.report);
+  session.diagnostics.add(undeployed(desired, new Map(ours.map((each) => [idKey(each.id), each])), 'warning'));
   return ours;
 }
 
 async function named(session: ComplianceSession, desired: Desired, names: readonly string[]): Promise<Assignment[]> {
-  const { tenant, report } = session;
+  const { tenant, diagnostics } = session;
   const ids = names.filter((name) => parseObjectId(name)?.kind === 'assignment');
   const isOurs = (each: Assignment): boolean => claimOf(each, desired.ownership) === 'ours';
   const candidates = (await readDeclared(session, desired, ids)).filter(
@@ -198,13 +196,13 @@ async function named(session: ComplianceSession, desired: Desired, names: readon
     ];
     // Those that the files have dropped are chosen, to be refused as such.
     if (others.some(isOurs)) chosen.push(...others.filter(isOurs));
-    else if (others.length > 0) report({ severity: 'error', code: 'not-ours', message, remedy });
-    else report(unknownAssignment(name, candidates, desired));
+    else if (others.length > 0) diagnostics.error(undefined, 'not-ours', message, remedy);
+    else diagnostics.push(unknownAssignment(name, candidates, desired));
   }
   const isStaged = (each: Assignment): boolean => stampOf(each)?.staged === true;
   for (const { id } of chosen.filter(isStaged)) {
     const message = `The assignment "${nameOf(id)}" at ${scopeOf(id)} is still without its exemptions, as an apply did not finish.`;
-    report({ severity: 'error', code: 'unfinished-run', message, remedy: 'Run `edict apply` first.' });
+    diagnostics.error(undefined, 'unfinished-run', message, 'Run `edict apply` first.');
   }
   return chosen.filter((each) => !isStaged(each));
 }

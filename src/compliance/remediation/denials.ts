@@ -1,7 +1,6 @@
-// Azure refuses a deployment in the same words whether a role is missing or only not in force yet. The grants tell which.
+// Azure refuses a deployment in the same words whether a role is missing or not in force yet. The grants tell which.
 
-import type { HeldGrant } from '../../azure/index.js';
-import { unlessRefused } from '../../azure/index.js';
+import { type HeldGrant, unlessRefused } from '../../azure/index.js';
 import { parseObjectId, scopeOf } from '../../model/ids.js';
 import { principalOf } from '../../model/kinds/assignment.js';
 import type { FailedRead } from '../../model/live.js';
@@ -11,7 +10,7 @@ import type { Job } from './job.js';
 import type { DeploymentError } from './report.js';
 
 /** What the identity was refused, as far as the error says. */
-export interface Denial {
+interface Denial {
   readonly action?: string;
   readonly scope?: string;
 }

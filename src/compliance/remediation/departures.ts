@@ -1,9 +1,9 @@
 // A task acts on an assignment as it is deployed, so it may run only where that is what the files say.
 
-import type { ObjectLookup } from '../../effective/state.js';
 import { groupBy, memoize, uniqueBy } from '../../model/collections.js';
 import type { Desired } from '../../model/desired.js';
-import { type Diagnostic, positionOf, subjectOf } from '../../model/diagnostics.js';
+import type { Diagnostics } from '../../model/diagnostic-list.js';
+import { subjectOf } from '../../model/diagnostics.js';
 import { idKey, isBuiltIn, nameOf, scopeOf } from '../../model/ids.js';
 import { assignmentKeyOf, isExpired } from '../../model/kinds/exemption.js';
 import { isAssignment, isExemption, type PolicyObject, referencesOf, substanceOf } from '../../model/kinds/index.js';
@@ -42,16 +42,15 @@ export class Departures {
     this.#exemptions = groupBy(exemptions, assignmentKeyOf);
   }
 
-  /** One error for each of these assignments that differs. */
-  errors(assignmentIds: readonly string[], remedy: string): Diagnostic[] {
-    return assignmentIds.flatMap((id): Diagnostic[] => {
+  /** Adds an error for each of these assignments that differs. */
+  check(assignmentIds: readonly string[], diagnostics: Diagnostics, remedy: string): void {
+    for (const id of assignmentIds) {
       const differences = this.#partsOf(id).flatMap((part) => this.#difference(part) ?? []);
-      if (differences.length === 0) return [];
+      if (differences.length === 0) continue;
       const origin = this.#desired.objects.find(({ object }) => idKey(object.id) === idKey(id))?.origin;
       const message = `The assignment "${nameOf(id)}" at ${scopeOf(id)} is not as the files declare it, so nothing is remediated: ${someOf(differences, MAX_NAMED)}.`;
-      const place = origin && positionOf(origin);
-      return [{ severity: 'error', code: 'not-as-declared', ...place, message, remedy, subject: subjectOf(id) }];
-    });
+      diagnostics.error(origin, 'not-as-declared', message, remedy, subjectOf(id));
+    }
   }
 
   /** A list may be stale either way. So each part is asked for by ID or, if they are too many, each that differs. */
@@ -81,14 +80,15 @@ export class Departures {
   }
 }
 
-/** As `Departures.errors`, of the tenant as it is now. A part that cannot be read is an error too. */
-export async function readDepartures(session: ComplianceSession, desired: Desired, assignmentIds: readonly string[]) {
-  const compare = (live: Live): Departures => new Departures(desired, live, session.azure.time.now());
-  const failures: Diagnostic[] = [];
-  const reads = compare(session.tenant.live).confirmingReads(assignmentIds);
-  const live = await readOrReport({ ...session, report: (failure) => failures.push(failure) }, reads);
+/** Checks the tenant as it is now, and says whether it passed. A part that cannot be read is an error too. */
+export async function isAsDeclared(session: ComplianceSession, desired: Desired, ids: readonly string[]) {
+  const { diagnostics, tenant, azure } = session;
+  const earlierErrors = diagnostics.errorCount;
+  const compare = (live: Live): Departures => new Departures(desired, live, azure.time.now());
+  const live = await readOrReport(session, compare(tenant.live).confirmingReads(ids));
   const remedy = 'Run `edict apply`, then `edict remediate`. To remediate only other assignments, name them.';
-  return [...failures, ...compare(live).errors(assignmentIds, remedy)];
+  compare(live).check(ids, diagnostics, remedy);
+  return diagnostics.errorCount === earlierErrors;
 }
 
 /** It names fields and never values, which may be sensitive. */

@@ -11,7 +11,7 @@ import { allEnded, type Pacing } from './pacing.js';
 import type { DeploymentError } from './report.js';
 import { isNarrower, MAX_NAMED, MAX_RESOURCES, MAX_RUNNING, type TaskRequest, Tasks } from './tasks.js';
 
-export interface Part {
+interface TaskScope {
   readonly scope: string;
   /** By `idKey`. */
   readonly resources: readonly string[];
@@ -80,7 +80,7 @@ export class Fixing {
     });
   }
 
-  async #fixPart(job: Job, { scope, resources, named }: Part, count: number): Promise<void> {
+  async #fixPart(job: Job, { scope, resources, named }: TaskScope, count: number): Promise<void> {
     let open = count > 0 ? resources : [];
     let batch = named ? open : undefined;
     const isLimited = count < MAX_RESOURCES;
@@ -156,13 +156,13 @@ export class Fixing {
 }
 
 /** Tasks go at the member's own scope if one there will do, and otherwise further down. None lies above `ceiling`. */
-export function partsOf(session: ComplianceSession, job: Job, resources: readonly string[], ceiling?: string): Part[] {
+export function partsOf(session: ComplianceSession, job: Job, resources: readonly string[], ceiling?: string): TaskScope[] {
   const { tree } = session.tenant.live;
   // A task reaches everything beneath its scope, so none may lie above a resource that is to be left alone.
   const barred = new Set(
     [...job.spared, ...tree.nodes.map(({ id }) => id).filter(session.isExcluded)].flatMap((id) => tree.lineage(id)),
   );
-  const place = (scope: string, inside: readonly string[]): Part[] => {
+  const place = (scope: string, inside: readonly string[]): TaskScope[] => {
     if (inside.length <= MAX_RESOURCES && !barred.has(idKey(scope))) return [{ scope, resources: inside }];
     const childHolding = (resource: string): string => {
       const lineage = tree.lineage(resource);
@@ -181,7 +181,7 @@ export function partsOf(session: ComplianceSession, job: Job, resources: readonl
 }
 
 /** The groups and subscriptions at which someone's task could be fixing these resources. */
-export function scopesAbove({ tenant: { live } }: ComplianceSession, job: Job, resources: readonly string[]): string[] {
+function scopesAbove({ tenant: { live } }: ComplianceSession, job: Job, resources: readonly string[]): string[] {
   const above = new Set(resources.flatMap((resource) => live.tree.lineage(resource)));
   const own = scopeOf(job.assignment.id);
   return [own, ...[...above].filter((scope) => live.tree.node(scope) && live.tree.contains(own, scope))];

@@ -2,11 +2,11 @@
 
 import type { Catalog } from '../../model/catalog.js';
 import type { Desired } from '../../model/desired.js';
-import { type Diagnostic, EdictError } from '../../model/diagnostics.js';
+import { EdictError } from '../../model/diagnostics.js';
 import { idKey } from '../../model/ids.js';
 import { isAssignment } from '../../model/kinds/index.js';
 import { excuseFor, reportFailure } from '../reads.js';
-import { Grants, Needs, uncheckedRoles } from '../roles.js';
+import { Grants, NeededRoles, warnOfUncheckedRoles } from '../roles.js';
 import type { ComplianceSession } from '../session.js';
 import { rolesOf } from './denials.js';
 import { Fixing } from './fixing.js';
@@ -16,7 +16,7 @@ import type { RemediationReport } from './report.js';
 import { ComplianceScan } from './scan.js';
 import type { RemediationTarget } from './targets.js';
 
-export interface RunOptions {
+export interface RemediationOptions {
   /** Only say what would be fixed. Nothing is written, and no scan is started. */
   readonly dryRun?: boolean;
   /** With `false`, the tasks are started and left to run. */
@@ -29,15 +29,15 @@ export interface RunOptions {
   readonly confirm?: (planned: RemediationReport) => boolean | Promise<boolean>;
 }
 
-export interface RunSetting {
+interface RunSetting {
   /** It holds the targets' policies. Their assignments are in the tenant's `live`. */
   readonly catalog: Catalog;
   /** For the roles that the project adds or withholds. */
   readonly desired: Desired | undefined;
   /** When the run's own changes were made, if it made any. */
   readonly changedAt?: number;
-  /** Asked before the first task, as much may change while the scans run. An error keeps any from starting. */
-  readonly recheck: () => Promise<readonly Diagnostic[]>;
+  /** Asked before the first task, as much may change while the scans run. Unless it agrees, none starts. */
+  readonly recheck: () => Promise<boolean>;
 }
 
 const DEFAULT_TIMEOUT = 6 * 3_600_000;
@@ -48,28 +48,25 @@ export async function runRemediation(
   session: ComplianceSession,
   targets: readonly RemediationTarget[],
   { catalog, desired, changedAt, recheck }: RunSetting,
-  options: RunOptions,
+  options: RemediationOptions,
 ): Promise<RemediationReport> {
-  const needs = new Needs(catalog, session.tenant.live.tree, desired);
+  const needs = new NeededRoles(catalog, session.tenant.live.tree, desired);
   const jobs = targets.flatMap((target) => {
     const assignment = session.tenant.live.objects.get(idKey(target.assignmentId));
     if (!isAssignment(assignment)) return [];
     return [new Job(session, target, { assignment, catalog, needs: needs.of(assignment).grants, changedAt })];
   });
-  let hasFailed = false;
-  const report: ComplianceSession['report'] = (diagnostic) => {
-    hasFailed ||= diagnostic.severity === 'error';
-    session.report(diagnostic);
-  };
+  const { diagnostics } = session;
+  const earlierErrors = diagnostics.errorCount;
   try {
-    const status = await work({ ...session, report }, jobs, { ...options, recheck });
-    return reportOf(jobs, hasFailed ? 'incomplete' : status);
+    const status = await work(session, jobs, { ...options, recheck });
+    return reportOf(jobs, diagnostics.errorCount > earlierErrors ? 'incomplete' : status);
   } catch (error) {
     // What was done up to here is still worth telling.
     if (session.signal.aborted) return reportOf(jobs, 'interrupted');
     if (!(error instanceof EdictError)) throw error;
     const message = error.name === 'AzureError' ? `${error.code}: ${error.message}` : error.message;
-    report({ severity: 'error', code: error.code, message, remedy: error.remedy });
+    diagnostics.push({ severity: 'error', code: error.code, message, remedy: error.remedy });
     return reportOf(jobs, 'incomplete');
   }
 }
@@ -77,7 +74,7 @@ export async function runRemediation(
 async function work(
   session: ComplianceSession,
   jobs: readonly Job[],
-  options: RunOptions & Pick<RunSetting, 'recheck'>,
+  options: RemediationOptions & Pick<RunSetting, 'recheck'>,
 ): Promise<RemediationReport['status']> {
   const { dryRun = false, wait = true, scan = true, timeout = DEFAULT_TIMEOUT, confirm } = options;
   const pacing = new Pacing(session, timeout);
@@ -89,9 +86,7 @@ async function work(
   if (dryRun) return 'planned';
   if (busy.length === 0) return 'complete';
   if (confirm && !(await confirm(reportOf(jobs, 'planned')))) return 'declined';
-  const errors = await options.recheck();
-  errors.forEach(session.report);
-  if (errors.length > 0) return 'incomplete';
+  if (!(await options.recheck())) return 'incomplete';
   const fixing = new Fixing(session, pacing);
   if (!wait) {
     await fixing.launch(busy);
@@ -121,7 +116,7 @@ async function checkRoles(session: ComplianceSession, jobs: readonly Job[]): Pro
       // Tasks need no right outside the root, and the scan that follows them shows whether they worked.
       if (session.tenant.live.tree.contains(session.root, scope))
         reportFailure(session, `the role assignments at ${scope}`, failure);
-      else session.report(uncheckedRoles(job.assignment.id, scope, `${failure.code}: ${failure.message}`));
+      else warnOfUncheckedRoles(session, job.assignment.id, scope, failure);
     }
   };
   await allEnded(jobs.map(check));
@@ -134,14 +129,9 @@ function reportOf(jobs: readonly Job[], status: RemediationReport['status']): Re
   return { status, checked: jobs.length, found, fixed: found - left, left, outcomes };
 }
 
-function warnOfErrors({ report }: ComplianceSession, jobs: readonly Job[]): void {
+function warnOfErrors({ diagnostics }: ComplianceSession, jobs: readonly Job[]): void {
   for (const { name, inError } of jobs.filter((job) => job.inError > 0)) {
     const message = `Under ${name}, Azure's evaluation fails or conflicts for ${inError} of the resources, and no task fixes those.`;
-    report({
-      severity: 'warning',
-      code: 'evaluation-failed',
-      message,
-      remedy: 'Try the rule on one of them with `edict test`.',
-    });
+    diagnostics.warn(undefined, 'evaluation-failed', message, 'Try the rule on one of them with `edict test`.');
   }
 }

@@ -1,16 +1,19 @@
 // Finds out what there is to fix. A *place* is a subscription or resource group, which is what Azure can scan.
 
-import { isScopeGone } from '../../azure/index.js';
-import { AzureError } from '../../azure/index.js';
-import { scanCompliance } from '../../azure/index.js';
+import { AzureError, isScopeGone, type PolicyState, scanCompliance, statesAt } from '../../azure/index.js';
 import { exempts } from '../../effective/coverage.js';
+import { type Slice, selects, sliceOfResource } from '../../effective/selectors.js';
+import { TenantState } from '../../effective/state.js';
+import { PreparedResource } from '../../language/policy/resources.js';
+import { groupBy, uniqueBy } from '../../model/collections.js';
 import { idKey, scopeOf } from '../../model/ids.js';
-import { assignmentKeyOf } from '../../model/kinds/exemption.js';
-import type { PolicyObject } from '../../model/kinds/index.js';
-import { isExemption } from '../../model/kinds/index.js';
-import { unlessFailed } from '../reads.js';
-import { type ComplianceSession, subscriptionKeyOf } from '../session.js';
-import { readData } from './data.js';
+import { isRemediating } from '../../model/kinds/definition.js';
+import { assignmentKeyOf, type Exemption, isExpired } from '../../model/kinds/exemption.js';
+import { type PolicyObject, isExemption } from '../../model/kinds/index.js';
+import type { Read } from '../../model/live.js';
+import { memberKey } from '../members.js';
+import { readOrReport, unlessFailed } from '../reads.js';
+import { type ComplianceSession, subscriptionKeyOf, subscriptionsIn } from '../session.js';
 import { type Job, writtenAt } from './job.js';
 import { LocalScan, type Suspect } from './local-scan.js';
 import { allEnded, type Pacing } from './pacing.js';
@@ -130,16 +133,97 @@ export class ComplianceScan {
       if (!(error instanceof AzureError)) throw error;
       this.#refused.add(place);
       if (isScopeGone(error)) return;
-      this.#session.report({
-        severity: 'error',
-        code: 'scan-failed',
-        message: `Could not scan ${place}, so more may be left to fix there: ${error.code}: ${error.message}`,
-        remedy: error.remedy,
-      });
+      const message = `Could not scan ${place}, so more may be left to fix there: ${error.code}: ${error.message}`;
+      this.#session.diagnostics.error(undefined, 'scan-failed', message, error.remedy);
     }
   }
 }
 
+/** Replaces what the jobs know. Gives the key of each member and resource judged since the last change. */
+async function readData(
+  session: ComplianceSession,
+  jobs: readonly Job[],
+  { currentOnly = false } = {},
+): Promise<Set<string>> {
+  const families = [...groupBy(jobs, ({ assignment }) => assignment).values()];
+  const rows = new Map((await allEnded(families.map((siblings) => statesOf(session, siblings)))).flat());
+  const exemptionOver = await exemptionsUnseen(session, rows);
+  const current = new Set<string>();
+  for (const [job, states] of rows) {
+    job.nonCompliant = new Set();
+    job.inError = 0;
+    for (const row of states) {
+      const { resourceId, location, state, effect, judgedAt } = row;
+      const isCurrent = judgedAt >= job.changedAt;
+      const isDue = state === 'noncompliant' && isRemediating(effect);
+      if (isDue && (job.isLeftOut(resourceId) || isDeselected(job, row) || exemptionOver(job, row)))
+        job.spared.add(idKey(resourceId));
+      else if (job.concerns(resourceId, location) && (isCurrent || !currentOnly)) {
+        if (isCurrent) current.add(`${job.key} ${idKey(resourceId)}`);
+        if (isDue) job.note(resourceId);
+        if (state === 'error' || state.startsWith('conflict')) job.inError++;
+      }
+    }
+  }
+  return current;
+}
+
 function unjudgedPlaces({ places, judged }: Job): string[] {
   return places.filter((place) => !judged.has(subscriptionKeyOf(place)));
+}
+
+/** The members of one assignment share a query. */
+async function statesOf(
+  session: ComplianceSession,
+  siblings: readonly Job[],
+): Promise<[Job, readonly PolicyState[]][]> {
+  const { assignment } = siblings[0] as Job;
+  const scopes = siblings.flatMap(({ target }) => target.scopes);
+  const states: PolicyState[] = [];
+  for (const scope of uniqueBy(scopes, idKey).filter((each) => subscriptionsIn(session, each).length > 0)) {
+    for await (const state of statesAt(session, scope, assignment.id)) states.push(state);
+  }
+  const lastJudged = new Map<string, number>();
+  for (const { resourceId, judgedAt } of states) {
+    const subscription = subscriptionKeyOf(resourceId);
+    lastJudged.set(subscription, Math.max(judgedAt, lastJudged.get(subscription) ?? 0));
+  }
+  const byMember = groupBy(states, (state) => memberKey(state.assignmentId, state.referenceId));
+  return siblings.map((job) => {
+    job.judged = new Set([...lastJudged].filter(([, time]) => time >= job.changedAt).map(([key]) => key));
+    return [job, byMember.get(job.key) ?? []];
+  });
+}
+
+/** Azure's data may predate the assignment's selectors. */
+function isDeselected({ assignment: { properties } }: Job, state: PolicyState): boolean {
+  return !!properties.resourceSelectors?.length && selects(properties.resourceSelectors, sliceOf(state)) === false;
+}
+
+function sliceOf({ resourceId, location }: PolicyState): Slice {
+  return sliceOfResource(new PreparedResource({ id: resourceId, ...(location && { location }) }));
+}
+
+/** Azure's data may predate an exemption, and a task would then change what is exempt. Each such one is read afresh. */
+async function exemptionsUnseen(session: ComplianceSession, rows: ReadonlyMap<Job, readonly PolicyState[]>) {
+  const { tenant, azure } = session;
+  const finder = () => {
+    const deployed = new TenantState(tenant.live);
+    return ({ target }: Job, state: PolicyState): Exemption | undefined =>
+      deployed
+        .exemptionsOver(idKey(target.assignmentId), state.resourceId)
+        .find(
+          (each) => !isExpired(each, azure.time.now()) && exempts(each.properties, target.referenceId, sliceOf(state)),
+        );
+  };
+  const find = finder();
+  const ids = [...rows].flatMap(([job, states]) =>
+    states.flatMap((row) => (row.state === 'noncompliant' && find(job, row)?.id) || []),
+  );
+  if (ids.length === 0) return find;
+  await readOrReport(
+    session,
+    [...new Set(ids)].map((id): Read => ({ what: 'object', id })),
+  );
+  return finder();
 }

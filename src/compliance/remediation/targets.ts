@@ -5,8 +5,7 @@ import type { RemediationSettings } from '../../model/declared.js';
 import { idKey, normalLocation, scopeOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
 import type { ScopeTree } from '../../model/scope-tree.js';
-import type { AssignedMember } from '../members.js';
-import { type MemberName, nameOfMember } from '../members.js';
+import { type AssignedMember, type MemberName, nameOfMember } from '../members.js';
 
 /** One member that can deploy or modify. It gets a task if it turns out to have something to fix. */
 export interface RemediationTarget extends MemberName {

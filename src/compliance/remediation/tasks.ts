@@ -1,9 +1,6 @@
 // Azure's remediation tasks: starting one, finding one that runs, and following it to its end.
 
-import { textAt } from '../../azure/index.js';
-import { AzureError, isGone } from '../../azure/index.js';
-import type { RemediationTask } from '../../azure/index.js';
-import { getTask, listTaskDeployments, listTasks, putTask, taskId } from '../../azure/index.js';
+import { textAt, AzureError, isGone, type RemediationTask, getTask, listTaskDeployments, listTasks, putTask, taskId } from '../../azure/index.js';
 import { memoize } from '../../model/collections.js';
 import { idKey, normalLocation } from '../../model/ids.js';
 import { getPath, hashOf, isJsonArray, type Json, type JsonObject } from '../../model/json.js';
@@ -87,7 +84,7 @@ export class Tasks {
     }
   }
 
-  /** Waits for the end, and records how each resource fared. Gives their keys, and the task's own fault if it has one. */
+  /** Waits for the end, and records how each resource fared. Gives their keys, and the task's own error, if any. */
   async follow(job: Job, started: Task): Promise<{ resources: string[]; fault?: DeploymentError }> {
     const { progress } = this.#session;
     let task = this.note(job, started);

@@ -1,20 +1,19 @@
 // Resource Graph's queries: a table, and the tabular operators that follow it between pipes.
 
 import { compareText, groupBy } from '../../model/collections.js';
-import type { Json } from '../../model/json.js';
-import { isJsonArray, isJsonObject } from '../../model/json.js';
+import { type Json, isJsonArray, isJsonObject } from '../../model/json.js';
 import type { Tokens } from '../tokens.js';
 import { admitsType, badQuery, parseScalar, type Row, type Scalar, textOf, tokensOf } from './scalar.js';
 
 /** What stands between two pipes of a query. */
-export interface TabularOperator {
+interface TabularOperator {
   readonly columns: readonly string[];
   readonly run: (rows: readonly Row[]) => readonly Row[];
   /** Only a filter has this. It is false if no row of the type can pass. */
   readonly admits?: (type: string) => boolean;
 }
 
-export type OperatorParser = (tokens: Tokens, columns: readonly string[]) => TabularOperator;
+type OperatorParser = (tokens: Tokens, columns: readonly string[]) => TabularOperator;
 
 export interface Query extends Required<TabularOperator> {
   /** In lower case. */
@@ -103,24 +102,20 @@ const OPERATORS = new Map<string, OperatorParser>([
 ]);
 
 /** The name before an equals sign, if there is one. */
-export function parseLabel(tokens: Tokens): string | undefined {
+function parseLabel(tokens: Tokens): string | undefined {
   if (tokens.peek(1) !== '=') return undefined;
   const label = tokens.name();
   tokens.expect('=');
   return label;
 }
 
-export function parseColumn(
-  tokens: Tokens,
-  columns: readonly string[],
-  position = 0,
-): Scalar & { readonly name: string } {
+function parseColumn(tokens: Tokens, columns: readonly string[], position = 0): Scalar & { readonly name: string } {
   const given = parseLabel(tokens);
   const scalar = parseScalar(tokens, columns);
   return { ...scalar, name: given ?? scalar.name ?? `Column${position + 1}` };
 }
 
-export function computing(keepsOthers: boolean): OperatorParser {
+function computing(keepsOthers: boolean): OperatorParser {
   return (tokens, columns) => {
     let position = 0;
     const added = tokens.list(() => parseColumn(tokens, columns, position++));

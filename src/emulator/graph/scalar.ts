@@ -67,7 +67,7 @@ export function badQuery(message: string, code = 'InvalidQuery'): never {
 }
 
 /** The text of a string literal, or undefined for any other token. */
-export function stringIn(token: string): string | undefined {
+function stringIn(token: string): string | undefined {
   if (!/^['"]/.test(token)) return undefined;
   return token.slice(1, -1).replace(/\\(u[0-9a-fA-F]{4}|.)/g, (_match, escaped: string) => {
     return escaped.length > 1

@@ -5,13 +5,12 @@ import type { JsonObject } from '../../model/json.js';
 import { addressOf } from '../address.js';
 import { type Body, type Grant, type TreeNode, TYPES, typeOf } from '../bodies.js';
 import { ancestorsOf, isGroup, isTracked, nameAndDisplayName } from '../hierarchy.js';
-import { type PolicyState, stateKey } from '../policy/states.js';
+import { type PolicyState, stateKey } from '../policy/compliance.js';
 import type { Services } from '../services.js';
 import type { Backend } from '../state/backend.js';
 import { indexKey } from '../state/store.js';
 import type { Query } from './query.js';
-import type { Row } from './scalar.js';
-import { badQuery } from './scalar.js';
+import { type Row, badQuery } from './scalar.js';
 
 const TEXT_COLUMNS = [
   'id',

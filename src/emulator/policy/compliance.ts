@@ -1,13 +1,48 @@
+// Azure's compliance data: the policy states, and when resources are evaluated.
+
+import type { MemberVerdict } from '../../effective/evaluator.js';
 import { memoize } from '../../model/collections.js';
-import { idKey, subscriptionOf } from '../../model/ids.js';
-import { liesWithin, pathAbove } from '../address.js';
-import { TYPES } from '../bodies.js';
-import { type Backend, type CommittedWrite, derivedGuid } from '../state/backend.js';
+import { idKey, nameOf, resourceGroupOf, scopeOf, subscriptionOf } from '../../model/ids.js';
+import { addressOf, liesWithin, pathAbove } from '../address.js';
+import { type Body, TYPES } from '../bodies.js';
+import { type Backend, type CommittedWrite, derivedGuid, timeText } from '../state/backend.js';
+import { indexKey } from '../state/store.js';
 import { type Evaluation, isJudgedType, isPolicyType } from './evaluation.js';
-import { evaluateSubscription, type PolicyState } from './states.js';
+
+/** One rule's verdict on one resource, as a row of `policyStates`. Assumed: names and IDs are in lower case. */
+export type PolicyState = ReturnType<typeof stateOf>;
 
 /** Azure's standard cycle (docs: policy/overview). No earlier evaluation of a new assignment is promised. */
 const CYCLE = 24 * 3_600_000;
+
+const STATE_NAMES = {
+  compliant: 'Compliant',
+  nonCompliant: 'NonCompliant',
+  notApplicable: 'Unknown',
+  exempt: 'Exempt',
+  unknown: 'Unknown',
+  error: 'Error',
+} as const;
+
+export const STATE_COLUMNS: readonly string[] = [
+  'timestamp',
+  'resourceId',
+  'subscriptionId',
+  'resourceGroup',
+  'resourceType',
+  'resourceLocation',
+  'policyAssignmentId',
+  'policyAssignmentName',
+  'policyAssignmentScope',
+  'policyDefinitionId',
+  'policyDefinitionName',
+  'policyDefinitionAction',
+  'policyDefinitionReferenceId',
+  'policySetDefinitionId',
+  'policySetDefinitionName',
+  'complianceState',
+  'isCompliant',
+] satisfies (keyof PolicyState)[];
 
 /**
  * When resources are evaluated. What the emulator starts with has been. Without lag the data is always current. With
@@ -94,7 +129,7 @@ export class Compliance {
 }
 
 /** The compliance data that one reader sees. A subscription is evaluated when it is first read after an evaluation. */
-export class ComplianceData {
+class ComplianceData {
   readonly #evaluate: (subscription: string) => readonly PolicyState[];
   readonly #states = new Map<string, readonly PolicyState[]>();
   /** The generations in which assignments came or went, and in which scopes were evaluated, since the last cycle. */
@@ -137,4 +172,52 @@ export class ComplianceData {
     if (since === undefined) return true;
     return [resourceId, ...pathAbove(resourceId)].some((scope) => (this.#evaluatedIn.get(scope) ?? 0) > since);
   }
+}
+
+/** What tells one state from another. */
+export function stateKey({ resourceId, policyAssignmentId, policyDefinitionReferenceId }: PolicyState): string {
+  return `${resourceId} ${policyAssignmentId} ${policyDefinitionReferenceId}`;
+}
+
+/** Evaluates a subscription and everything in it, as they are now. */
+function evaluateSubscription(backend: Backend, evaluation: Evaluation, subscription: string): PolicyState[] {
+  const timestamp = timeText(backend.now());
+  return backend.current.list(indexKey.allIn(subscription)).flatMap((body) => {
+    const verdicts = isJudgedType(body.type.toLowerCase()) ? evaluation.verdictsOn(body.id) : [];
+    if (verdicts.length === 0) return [];
+    const facts = factsOf(body, timestamp);
+    return verdicts.map((verdict) => stateOf(facts, verdict));
+  });
+}
+
+function factsOf({ id, location = '' }: Body, timestamp: string) {
+  const resourceId = idKey(id);
+  return {
+    timestamp,
+    resourceId,
+    subscriptionId: nameOf(subscriptionOf(resourceId) ?? ''),
+    resourceGroup: nameOf(resourceGroupOf(resourceId) ?? ''),
+    resourceType: addressOf(id).spelledType,
+    resourceLocation: location,
+  };
+}
+
+function stateOf(facts: ReturnType<typeof factsOf>, { state, effect = '', member }: MemberVerdict) {
+  const policyAssignmentId = idKey(member.assignment.id);
+  const policyDefinitionId = idKey(member.definition.id);
+  const policySetDefinitionId = idKey(String(member.policy.setDefinitionId));
+  return {
+    ...facts,
+    policyAssignmentId,
+    policyAssignmentName: nameOf(policyAssignmentId),
+    policyAssignmentScope: scopeOf(member.assignment.id),
+    policyDefinitionId,
+    policyDefinitionName: nameOf(policyDefinitionId),
+    policyDefinitionAction: effect,
+    policyDefinitionReferenceId: member.referenceId?.toLowerCase() ?? '',
+    policySetDefinitionId,
+    policySetDefinitionName: nameOf(policySetDefinitionId),
+    complianceState: STATE_NAMES[state],
+    isCompliant: state === 'compliant' || state === 'exempt',
+  };
 }

@@ -7,8 +7,8 @@ import { subscriptionBody } from '../hierarchy.js';
 import type { Backend } from '../state/backend.js';
 import { indexKey } from '../state/store.js';
 
-type Inputs = ConstructorParameters<typeof Evaluator>[0];
-type Match = NonNullable<ReturnType<Inputs['catalog']>>;
+type EvaluatorInputs = ConstructorParameters<typeof Evaluator>[0];
+type Match = NonNullable<ReturnType<EvaluatorInputs['catalog']>>;
 
 /** Whether a change to an object of this type can alter which rules reach a resource. */
 export function isPolicyType(type: string): boolean {
@@ -74,7 +74,7 @@ export class Evaluation {
     const marked = <T>(kind: string, bodies: readonly Body[]): T => bodies.map((body) => ({ ...body, kind })) as T;
     return new Evaluator({
       assignments: marked('assignment', lagged.list(indexKey.ofType(TYPES.assignment))),
-      exemptions: marked<Inputs['exemptions']>('exemption', exemptions),
+      exemptions: marked<EvaluatorInputs['exemptions']>('exemption', exemptions),
       catalog: (id, pin) => this.#find(id, pin),
       lineage: (id) => current.chain(id),
       aliases: this.#aliases,

@@ -12,8 +12,7 @@ import { checkScopeExists } from '../rules/scopes.js';
 import type { Services } from '../services.js';
 import { derivedGuid } from '../state/backend.js';
 import { writeAny } from '../writes.js';
-import type { Actor } from './access.js';
-import { authorize, authorizeWrite } from './access.js';
+import { type Actor, authorize, authorizeWrite } from './access.js';
 
 
 /** Our own code, for what Azure could do and the emulator cannot. */

@@ -9,8 +9,8 @@ import { type Remediation, type RemediationRow, TYPES } from '../bodies.js';
 import type { Services } from '../services.js';
 import { type Backend, derivedGuid, timeText } from '../state/backend.js';
 import { indexKey } from '../state/store.js';
+import type { PolicyState } from './compliance.js';
 import { fixResource } from './fixes.js';
-import type { PolicyState } from './states.js';
 
 const DEFAULTS = { resourceCount: 500, parallelDeployments: 10 };
 const WAITING = 'NotStarted';

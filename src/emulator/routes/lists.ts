@@ -10,10 +10,10 @@ import { type Answer, type Call, filterOf, ok, page, passes, type Routes } from 
 import { shown } from './objects.js';
 
 
-type Terms = ReadonlyMap<string, string>;
+type FilterTerms = ReadonlyMap<string, string>;
 
 /** No list reaches down from a management group. */
-function reached<T extends Body>({ backend, address: { type, scope } }: Call, terms: Terms, reachesDown: boolean): T[] {
+function reached<T extends Body>({ backend, address: { type, scope } }: Call, terms: FilterTerms, reachesDown: boolean): T[] {
   const at = (key: string): T[] => backend.lagged.list<T>(indexKey.at(type, key));
   if (terms.has('atexactscope()')) return at(scope);
   const above = backend.current.chain(scope).flatMap(at);
@@ -37,7 +37,7 @@ function listPolicies(call: Call, kind: ObjectRules): Answer {
 }
 
 /** Assumed: at a management group a filter is required. */
-function scopedTerms(call: Call, kind: ObjectRules, more: readonly string[]): Terms {
+function scopedTerms(call: Call, kind: ObjectRules, more: readonly string[]): FilterTerms {
   checkPlace(call, kind, true);
   const terms = filterOf(call, ['atScope()', 'atExactScope()', ...more]);
   if (terms.size === 0 && !subscriptionOf(call.address.scope)) {

@@ -5,7 +5,7 @@ import { Tokens } from '../tokens.js';
 
 // The part of OData that queries over policy states use. Names and text values ignore case.
 
-export type Transformation = (rows: readonly JsonObject[]) => readonly JsonObject[];
+type Transformation = (rows: readonly JsonObject[]) => readonly JsonObject[];
 type Test = (row: JsonObject) => boolean;
 
 const TOKEN = /\s*(?:('(?:[^']|'')*'|\d[\w:.+-]*|\$?\w+|[(),/])|$)/y;

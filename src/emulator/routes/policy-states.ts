@@ -2,7 +2,7 @@ import { compareText, groupBy } from '../../model/collections.js';
 import { idKey, parseObjectId, scopeLevel, subscriptionOf } from '../../model/ids.js';
 import type { JsonObject } from '../../model/json.js';
 import { Refusal, refuse } from '../errors.js';
-import { type PolicyState, STATE_COLUMNS, stateKey } from '../policy/states.js';
+import { type PolicyState, STATE_COLUMNS, stateKey } from '../policy/compliance.js';
 import { checkScopeExists } from '../rules/scopes.js';
 import { type Answer, type Call, laterPage, ok, pageOf, queryOption, type Routes, topOption } from './call.js';
 import { ODataOption } from './odata.js';

@@ -5,8 +5,7 @@ import { evaluateValue } from '../../language/evaluate.js';
 import { isBuiltIn, parseObjectId, sameId, scopeLevel, scopeOf, subscriptionOf } from '../../model/ids.js';
 import { getIgnoringCase, getPath, type Json, sameText } from '../../model/json.js';
 import { addressOf, locationKey } from '../address.js';
-import type { Declarations, Override, Values } from '../bodies.js';
-import { type Assignment, type AssignmentProperties, type Policy, rolesOf, TYPES } from '../bodies.js';
+import { type Declarations, type Override, type Values, type Assignment, type AssignmentProperties, type Policy, rolesOf, TYPES } from '../bodies.js';
 import { refuse } from '../errors.js';
 import type { Pinned, TenantView } from '../state/view.js';
 import type { WriteRequest } from '../stored.js';
@@ -18,7 +17,7 @@ import { plainParameter, supportsEffect } from './policy-rule.js';
 import { checkResourceSelectors, checkSelectors } from './selectors.js';
 
 /** One definition as an assignment applies it, directly or as a member of a set. */
-export interface AppliedDefinition {
+interface AppliedDefinition {
   readonly referenceId: string | undefined;
   readonly definition: Pinned;
   /** What the assignment or set passes, with the set's expressions worked out where they can be. */
@@ -42,7 +41,7 @@ export function checkAssignment(write: WriteRequest<Assignment>): void {
   backend.checkWithLag((view) => checkAgainstPolicy(view, write));
 }
 
-export function definitionsApplied(view: TenantView, assignment: AssignmentProperties): AppliedDefinition[] {
+function definitionsApplied(view: TenantView, assignment: AssignmentProperties): AppliedDefinition[] {
   const assigned = view.pinned(assignment.policyDefinitionId ?? '', assignment.definitionVersion);
   if (assigned === undefined) return [];
   const { parameters, policyDefinitions } = assigned.policy.properties;
@@ -67,7 +66,7 @@ export function unknownReferenceId(set: Policy, referenceIds: readonly string[])
   return referenceIds.find((referenceId) => !known.has(referenceId.toLowerCase()));
 }
 
-export function checkOverrides(
+function checkOverrides(
   view: TenantView,
   assignment: AssignmentProperties,
   applied: readonly AppliedDefinition[],

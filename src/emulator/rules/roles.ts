@@ -2,8 +2,7 @@
 
 import { isGuid, roleGuid, scopeLevel } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
-import type { Body } from '../bodies.js';
-import { type Grant, type Role, TYPES } from '../bodies.js';
+import { type Body, type Grant, type Role, TYPES } from '../bodies.js';
 import { Refusal, refuse } from '../errors.js';
 import type { Backend } from '../state/backend.js';
 import { indexKey, referenceTo } from '../state/store.js';

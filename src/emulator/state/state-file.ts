@@ -10,7 +10,7 @@ const FORMAT = 1;
 const SPARE_LINES = 1000;
 
 /** An ID with its new body, or with null for a deletion. */
-export type Saved = readonly [id: string, body: Body | null];
+type Saved = readonly [id: string, body: Body | null];
 
 function isSaved(value: unknown): value is Saved {
   if (!Array.isArray(value) || typeof value[0] !== 'string') return false;

@@ -8,21 +8,20 @@ import { parseObjectId } from '../../model/ids.js';
 import type { ScopeNode } from '../../model/scope-tree.js';
 import { diagnosticBlocks } from '../diagnostics.js';
 import type { Block, Format, Item } from '../document/blocks.js';
-import { renderDocument } from '../document/index.js';
-import { renderJson } from '../json.js';
+import { renderDocument, renderJson } from '../document/index.js';
 import { Places } from '../places.js';
 import type { Style } from '../terminal.js';
 import { capitalised, counted, KIND_NOUNS } from '../wording.js';
 import { mismatchOf } from './junit.js';
 import { remediationReportBlocks } from './remediation.js';
 
-interface Result {
+interface ShownResult {
   readonly diagnostics: readonly Diagnostic[];
   readonly scopes?: readonly ScopeNode[];
 }
 
 export function renderTests(
-  result: Result & { readonly cases?: readonly CaseResult[] },
+  result: ShownResult & { readonly cases?: readonly CaseResult[] },
   format: Format,
   style: Style,
 ): string {
@@ -31,7 +30,7 @@ export function renderTests(
 }
 
 export function renderDoctor(
-  result: Result & { readonly checked?: number; readonly findings?: readonly DoctorFinding[] },
+  result: ShownResult & { readonly checked?: number; readonly findings?: readonly DoctorFinding[] },
   format: Format,
   style: Style,
 ): string {
@@ -46,7 +45,7 @@ export function renderDoctor(
   );
 }
 
-export function renderRemediation(result: Result & Partial<RemediationReport>, format: Format, style: Style): string {
+export function renderRemediation(result: ShownResult & Partial<RemediationReport>, format: Format, style: Style): string {
   const blocks = result.status ? remediationReportBlocks(result as RemediationReport, new Places(result.scopes)) : [];
   return render('remediate', 'Remediation', result, blocks, format, style);
 }
@@ -55,7 +54,7 @@ export function renderRemediation(result: Result & Partial<RemediationReport>, f
 function render(
   command: string,
   title: string,
-  result: Result,
+  result: ShownResult,
   blocks: readonly Block[],
   format: Format,
   style: Style,

@@ -34,7 +34,7 @@ export function renderPage({ title, summary, body, script }: Page): string {
   `.source;
 }
 
-export const STYLESHEET = `
+const STYLESHEET = `
 :root {
   color-scheme: light dark;
   --page: #f6f7f9; --card: #fff; --ink: #1c2330; --quiet: #5b6575; --rule: #dfe3ea; --hover: #eef1f6;

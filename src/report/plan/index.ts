@@ -1,5 +1,5 @@
 import type { Format } from '../document/blocks.js';
-import { renderJson } from '../json.js';
+import { renderJson } from '../document/index.js';
 import type { Style } from '../terminal.js';
 import { planAsHtml } from './html.js';
 import { planFields } from './json.js';

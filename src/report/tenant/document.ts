@@ -61,8 +61,8 @@ function treeLines({ report: { coverage }, places }: ReportLookup): Line[] {
 
 function scopeBlocks(coverage: ReportedScope, lookup: ReportLookup): Block[] {
   const { places } = lookup;
-  const differingFromParent = lookup.differingFromParent(coverage);
-  const shown = new Set(differingFromParent);
+  const changesAt = lookup.changesAt(coverage);
+  const shown = new Set(changesAt);
   const sources = groupBy(
     coverage.standings.filter((each) => !shown.has(each) && isInForce(each)),
     ({ inheritedFrom = '' }) => places.name(inheritedFrom),
@@ -73,7 +73,7 @@ function scopeBlocks(coverage: ReportedScope, lookup: ReportLookup): Block[] {
       type: 'table',
       title: `At ${places.name(coverage.scope)}${inherited && `, besides ${inherited}`}`,
       columns: ['Assignment', 'From', 'Effects', 'Compliance', 'Notes'],
-      rows: differingFromParent.map((atScope) => assignmentRow(atScope, lookup)),
+      rows: changesAt.map((atScope) => assignmentRow(atScope, lookup)),
     },
   ];
 }

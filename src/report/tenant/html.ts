@@ -78,7 +78,7 @@ function branchesOf(lookup: ReportLookup, ids: ReadonlyMap<string, string>): Bra
   const { coverage, exemptions } = lookup.report;
   const exemptionsAt = groupBy(exemptions, ({ scope }) => idKey(scope));
   return coverage.map((each) => {
-    const assignments = lookup.differingFromParent(each).map((atScope): Placement => {
+    const assignments = lookup.changesAt(each).map((atScope): Placement => {
       const text = stateText(atScope);
       const rows = lookup
         .assignment(atScope)

@@ -1,13 +1,11 @@
 import { diagnosticBlocks } from '../diagnostics.js';
 import type { Format } from '../document/blocks.js';
-import { renderDocument } from '../document/index.js';
-import { renderJson } from '../json.js';
+import { renderDocument, renderJson } from '../document/index.js';
 import type { Style } from '../terminal.js';
 import { reportAsCsv } from './csv.js';
 import { reportBlocks } from './document.js';
 import { reportAsHtml } from './html.js';
-import type { ReportResult } from './lookup.js';
-import { ReportLookup } from './lookup.js';
+import { type ReportResult, ReportLookup } from './lookup.js';
 
 /** The pieces of the output, in order. Without a report, only JSON has anything to say. */
 export function renderReport(result: ReportResult, format: Format | 'csv', style: Style): Iterable<string> {

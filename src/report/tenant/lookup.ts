@@ -6,8 +6,7 @@ import type {
   ReportedScope,
 } from '../../compliance/overview/report.js';
 import { groupBy } from '../../model/collections.js';
-import type { Diagnostic } from '../../model/diagnostics.js';
-import { hasErrors } from '../../model/diagnostics.js';
+import { type Diagnostic, hasErrors } from '../../model/diagnostics.js';
 import { idKey } from '../../model/ids.js';
 import type { ScopeNode } from '../../model/scope-tree.js';
 import { Places } from '../places.js';
@@ -74,8 +73,8 @@ export class ReportLookup {
     return parent === undefined ? undefined : this.#coverage.get(parent);
   }
 
-  /** The standings that a scope does not simply take from its parent. For the topmost scope, all. */
-  differingFromParent(coverage: ReportedScope): AssignmentAtScope[] {
+  /** The assignments whose state at a scope is not that at its parent. For the topmost scope, all. */
+  changesAt(coverage: ReportedScope): AssignmentAtScope[] {
     const above = new Map(this.parentOf(coverage)?.standings.map((each) => [each.assignmentId, each]));
     return coverage.standings.filter(({ assignmentId, state, exemptionIds }) => {
       const inherited = above.get(assignmentId);
