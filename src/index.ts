@@ -37,12 +37,13 @@ export type {
   ResourceFailure,
   TaskSummary,
 } from './compliance/remediation/report.js';
+export type { RemediationOptions } from './compliance/remediation/run.js';
 export type { RemediationTarget } from './compliance/remediation/targets.js';
 export type { MissingRole } from './compliance/roles.js';
 export type { CaseResult } from './compliance/rule-tests.js';
 export type { RunStatus } from './deploy/converge.js';
-export type { RunOptions } from './deploy/executor/run.js';
 export type { PublishedPlan as Plan, PublishedStep as Step } from './deploy/published-plan.js';
+export type { RegionalEffect } from './effective/regions.js';
 export type { LeftOut } from './export/import.js';
 export type { PipelineService } from './export/init.js';
 export type { BuiltInSummary } from './model/catalog.js';

@@ -2,7 +2,7 @@
 
 import type { Session } from '../deploy/session.js';
 import type { Evaluator, MemberVerdict } from '../effective/evaluator.js';
-import { type EffectiveRule, contentKeyOf } from '../effective/rules.js';
+import { contentKeyOf, type EffectiveRule } from '../effective/rules.js';
 import { TenantState } from '../effective/state.js';
 import { describeFinding, type Inventory } from '../language/policy/index.js';
 import { compareText, memoize } from '../model/collections.js';
@@ -18,7 +18,7 @@ import { evaluatorOf, ResourceInventory } from './inventory.js';
 import { canRemediate, type MemberName, memberKey, nameOfMember } from './members.js';
 import { readProviders } from './providers.js';
 import { unlessFailed } from './reads.js';
-import { type Listener, type ComplianceSession, reportingTo, subscriptionsIn } from './session.js';
+import { type ComplianceSession, type Listener, reportingTo, subscriptionsIn } from './session.js';
 
 /** Each counts only what the plan brings about. `unknown` is for resources that only Azure can judge. */
 export type ImpactKind = 'denied' | 'nonCompliant' | 'remediated' | 'unknown';

@@ -1,7 +1,7 @@
 // Reading for a command that reports. A read that failed must fail the command, unless the run was never meant to see
 // what it asked for.
 
-import { type TenantReader, AzureError, isGone } from '../azure/index.js';
+import { AzureError, isGone, type TenantReader } from '../azure/index.js';
 import { untilAnswered } from '../deploy/until-answered.js';
 import { assignedVersions } from '../effective/regions.js';
 import type { Catalog } from '../model/catalog.js';

@@ -1,4 +1,4 @@
-import { type Json, type JsonObject, getPath, isJsonArray } from '../model/json.js';
+import { getPath, isJsonArray, type Json, type JsonObject } from '../model/json.js';
 
 /** Resource types in lower case, the form in which they are compared. */
 export const TYPES = {

@@ -2,7 +2,19 @@ import { createHash } from 'node:crypto';
 import { idKey, roleDefinitionId, roleGuid, subscriptionOf } from '../model/ids.js';
 import { type JsonObject, stableJson } from '../model/json.js';
 import { type Address, locationKey } from './address.js';
-import { type Assignment, type Body, type Exemption, type Grant, type Identity, type Member, type Policy, type Remediation, type Role, type SentBody, TYPES } from './bodies.js';
+import {
+  type Assignment,
+  type Body,
+  type Exemption,
+  type Grant,
+  type Identity,
+  type Member,
+  type Policy,
+  type Remediation,
+  type Role,
+  type SentBody,
+  TYPES,
+} from './bodies.js';
 import { type Backend, CALLER_ID, derivedGuid } from './state/backend.js';
 import { indexKey } from './state/store.js';
 import { defaultPin, FIRST_VERSION, versionList, versionOf } from './versions.js';

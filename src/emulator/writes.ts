@@ -14,7 +14,6 @@ import { RESOURCE, readShape } from './shapes.js';
 import type { Backend } from './state/backend.js';
 import { storedId, storedResource } from './stored.js';
 
-
 export interface Written {
   readonly body: Body;
   readonly isNew: boolean;

@@ -1,13 +1,13 @@
 // An EPAC environment, as a native project would hold it.
 
 import { groupBy } from '../model/collections.js';
-import { type DeclaredProject, type ScopeName, displayNamePatternOf } from '../model/declared.js';
+import { type DeclaredProject, displayNamePatternOf, type ScopeName } from '../model/declared.js';
 import type { Desired } from '../model/desired.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import type { Diagnostic } from '../model/diagnostics.js';
 import { idKey, nameOf, objectId, sameId, scopeLevel, scopeOf } from '../model/ids.js';
 import type { Assignment } from '../model/kinds/assignment.js';
-import { type PolicyObject, isAssignment } from '../model/kinds/index.js';
+import { isAssignment, type PolicyObject } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
 import { roleName } from '../model/roles.js';
 import { EPAC_OWNER_KEY } from '../model/stamp.js';

@@ -5,7 +5,7 @@ import { compareText, uniqueBy } from '../model/collections.js';
 import type { Cloud } from '../model/declared.js';
 import { idKey, scopeOf } from '../model/ids.js';
 import type { Assignment } from '../model/kinds/assignment.js';
-import { type Counts, type PolicyObject, isAssignment } from '../model/kinds/index.js';
+import { type Counts, isAssignment, type PolicyObject } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
 import type { ScopeTree } from '../model/scope-tree.js';
 import { RoleNeeds, rolesAtTargets } from '../resolve/role-needs.js';

@@ -6,7 +6,7 @@ import { pathBetween } from '../disk/paths.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { type Diagnostic, EdictError } from '../model/diagnostics.js';
 import { readProject } from '../project/index.js';
-import { type FileSet, exists } from './files.js';
+import { exists, type FileSet } from './files.js';
 import { newOwner } from './names.js';
 import {
   EDITOR_SETTINGS,

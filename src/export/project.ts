@@ -3,7 +3,7 @@
 import { compareText, groupBy, memoize, uniqueBy } from '../model/collections.js';
 import { idKey, isGuid, nameOf, type PolicyKind, scopeLevel, scopeOf } from '../model/ids.js';
 import { getIgnoringCase, isJsonObject, type Json, type JsonObject, sameJson, stableJson } from '../model/json.js';
-import { type Policy, type PolicyObject, isDefinition } from '../model/kinds/index.js';
+import { isDefinition, type Policy, type PolicyObject } from '../model/kinds/index.js';
 import {
   assignmentEntry,
   definitionEntry,
@@ -124,7 +124,9 @@ class ProjectWriter {
     this.files.set(path, toYaml(withLiteralText(content), this.#captions));
   }
 
-  #all<Kind extends PolicyKind>(kind: Kind): { object: Extract<PolicyObject, { kind: Kind }>; naming: ReferenceNames }[] {
+  #all<Kind extends PolicyKind>(
+    kind: Kind,
+  ): { object: Extract<PolicyObject, { kind: Kind }>; naming: ReferenceNames }[] {
     return this.#namings.flatMap((naming) =>
       naming.exported.objects
         .filter((object): object is Extract<PolicyObject, { kind: Kind }> => object.kind === kind)

@@ -5,7 +5,7 @@ import { untilAnswered } from '../deploy/until-answered.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { isBuiltIn, nameOf, POLICY_KINDS, scopeOf } from '../model/ids.js';
 import { principalOf, userIdentityOf } from '../model/kinds/assignment.js';
-import { type PolicyObject, isAssignment } from '../model/kinds/index.js';
+import { isAssignment, type PolicyObject } from '../model/kinds/index.js';
 import { type FailedRead, isAnswered, isDenied, type Live, type Read, readKey, referenceReads } from '../model/live.js';
 import { ImpliedRoles } from './environment.js';
 import { readsForSnapshot } from './snapshot.js';

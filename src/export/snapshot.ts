@@ -5,7 +5,7 @@ import { idKey, nameOf, resourceGroupOf, roleDefinitionId, scopeLevel, scopeOf, 
 import type { JsonObject } from '../model/json.js';
 import { principalOf } from '../model/kinds/assignment.js';
 import type { Grant } from '../model/kinds/grant.js';
-import { type PolicyObject, isAssignment } from '../model/kinds/index.js';
+import { isAssignment, type PolicyObject } from '../model/kinds/index.js';
 import { type Live, type Read, readKey } from '../model/live.js';
 import type { ScopeNode } from '../model/scope-tree.js';
 

@@ -8,7 +8,7 @@ import { EdictError } from '../model/diagnostics.js';
 import { idKey, parseObjectId, scopeOf } from '../model/ids.js';
 import { getPath, isJsonArray, isJsonObject, type Json } from '../model/json.js';
 import { principalOf } from '../model/kinds/assignment.js';
-import { type PolicyObject, isAssignment } from '../model/kinds/index.js';
+import { isAssignment, type PolicyObject } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
 import type { FileSet } from './files.js';
 import type { LeftOut } from './import.js';

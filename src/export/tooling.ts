@@ -22,7 +22,6 @@ const SCHEMAS: Readonly<Record<string, string>> = {
 
 const schemaPath = (schema: string): string => `.schemas/${schema}.schema.json`;
 
-
 /** Its files lie beside src/ in a checkout, and beside dist/ once installed. */
 const PACKAGE = new URL('../../', import.meta.url);
 

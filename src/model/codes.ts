@@ -133,8 +133,6 @@ const ERRORS = [
   'blank-variable',
   'blocked-by-referrer',
   'body-too-large',
-  'built-ins-empty',
-  'built-ins-unreadable',
   'concurrent-run',
   'conflicting-effects',
   'csv-header',

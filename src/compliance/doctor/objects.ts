@@ -10,7 +10,7 @@ import { sameText } from '../../model/json.js';
 import { type Assignment, isEnforcing } from '../../model/kinds/assignment.js';
 import { rolesListedBy } from '../../model/kinds/definition.js';
 import { type Exemption, isExpired, isExpiring, NOTICE_DAYS } from '../../model/kinds/exemption.js';
-import { type PolicyObject, isAssignment, isSet } from '../../model/kinds/index.js';
+import { isAssignment, isSet, type PolicyObject } from '../../model/kinds/index.js';
 import { type Live, readKey } from '../../model/live.js';
 import { NOBODY } from '../../model/stamp.js';
 import { adviceOn } from '../../validate/advice.js';

@@ -10,7 +10,14 @@ import { readKey } from '../../model/live.js';
 import { shellWord } from '../../model/wording.js';
 import { remediatingMembers } from '../members.js';
 import { excuseFor, failedRead, readOrReport, reportFailure } from '../reads.js';
-import { type AssignmentNeeds, type NeededGrant, type NeededRoles, type Grants, type RoleStatus, warnOfUncheckedRoles } from '../roles.js';
+import {
+  type AssignmentNeeds,
+  type Grants,
+  type NeededGrant,
+  type NeededRoles,
+  type RoleStatus,
+  warnOfUncheckedRoles,
+} from '../roles.js';
 import type { ComplianceSession } from '../session.js';
 import { type DoctorFinding, finding, note, quoted } from './finding.js';
 
@@ -160,7 +167,12 @@ function rolesKeyFor(assignment: Assignment, { desired, isOurs }: RoleCheck): st
 type ParameterTarget = { readonly scope: string; readonly field: string; readonly policy: string };
 
 /** Of one parameter, from which a set may work out dozens of IDs. */
-async function outsideFindings(assignment: Assignment, principalId: string, all: readonly ParameterTarget[], check: RoleCheck) {
+async function outsideFindings(
+  assignment: Assignment,
+  principalId: string,
+  all: readonly ParameterTarget[],
+  check: RoleCheck,
+) {
   const judge = async (use: ParameterTarget) => ({
     ...use,
     ...(await holdingOf(assignment, principalId, { scope: use.scope }, check)),

@@ -1,9 +1,9 @@
 // How each assignment stands at each scope: inherited, excluded or exempt.
 
-import { isExcluded, exempts } from '../../effective/coverage.js';
+import { exempts, isExcluded } from '../../effective/coverage.js';
 import { addTo, compareText, groupBy, memoize, uniqueBy } from '../../model/collections.js';
 import { idKey, nameOf, sameId, scopeOf, subscriptionOf } from '../../model/ids.js';
-import { type Exemption, assignmentKeyOf, isExpired } from '../../model/kinds/exemption.js';
+import { assignmentKeyOf, type Exemption, isExpired } from '../../model/kinds/exemption.js';
 import type { ScopeTree } from '../../model/scope-tree.js';
 import type { ComplianceSession } from '../session.js';
 import type { ComplianceSummary, TenantPolicies } from './read.js';

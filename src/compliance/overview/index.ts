@@ -15,11 +15,11 @@ import {
 import { isExpired } from '../../model/kinds/exemption.js';
 import type { PolicyObject } from '../../model/kinds/index.js';
 import { roleName } from '../../model/roles.js';
-import { type Ownership, claimantOf, claimOf, stampOf } from '../../model/stamp.js';
+import { claimantOf, claimOf, type Ownership, stampOf } from '../../model/stamp.js';
 import { excuseFor, reportFailure, whyUnread } from '../reads.js';
 import type { ComplianceSession } from '../session.js';
 import { scopesReported, totalOf } from './coverage.js';
-import { type TenantPolicies, readTenantPolicies } from './read.js';
+import { readTenantPolicies, type TenantPolicies } from './read.js';
 import type { Report, ReportedAssignment, ReportedExemption, ReportedPolicy } from './report.js';
 
 type Applied = Pick<ReportedAssignment, 'policies' | 'unread'>;

@@ -6,7 +6,7 @@ import { idKey, nameOf, scopeOf } from '../../model/ids.js';
 import { type Assignment, principalOf } from '../../model/kinds/assignment.js';
 import type { Exemption } from '../../model/kinds/exemption.js';
 import type { Grant } from '../../model/kinds/grant.js';
-import { type PolicyObject, isAssignment, isExemption } from '../../model/kinds/index.js';
+import { isAssignment, isExemption, type PolicyObject } from '../../model/kinds/index.js';
 import { type Live, type Read, readKey } from '../../model/live.js';
 import { roleName } from '../../model/roles.js';
 import { excuseFor, readOrReport, readPolicies, unlessFailed } from '../reads.js';

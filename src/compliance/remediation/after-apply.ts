@@ -3,7 +3,7 @@
 import type { Planning } from '../../deploy/planning.js';
 import type { Session } from '../../deploy/session.js';
 import { exempts } from '../../effective/coverage.js';
-import { type EffectiveRule, contentKeyOf, distinctRegions } from '../../effective/rules.js';
+import { contentKeyOf, distinctRegions, type EffectiveRule } from '../../effective/rules.js';
 import type { TenantState } from '../../effective/state.js';
 import { compareText, groupBy } from '../../model/collections.js';
 import type { Desired } from '../../model/desired.js';
@@ -12,7 +12,7 @@ import type { Diagnostic } from '../../model/diagnostics.js';
 import { idKey, nameOf, scopeOf } from '../../model/ids.js';
 import { type Json, sameJson } from '../../model/json.js';
 import { type Assignment, isEnforcing } from '../../model/kinds/assignment.js';
-import { type Exemption, assignmentKeyOf } from '../../model/kinds/exemption.js';
+import { assignmentKeyOf, type Exemption } from '../../model/kinds/exemption.js';
 import { isAssignment, isExemption } from '../../model/kinds/index.js';
 import { type PlanOverLive, statesAround } from '../impact.js';
 import { canRemediate, memberKey, remediatingMembers } from '../members.js';
@@ -25,7 +25,11 @@ import { runRemediation } from './run.js';
 import { assignmentsOf, type RemediationTarget, targetsAmong } from './targets.js';
 
 /** Only the members to which the plan gives new work: they are new or different, reach further, or gain a role. */
-export function remediationsFor({ desired, live, plan }: PlanOverLive & { readonly desired: Desired }): RemediationTarget[] {
+export function remediationsFor({
+  desired,
+  live,
+  plan,
+}: PlanOverLive & { readonly desired: Desired }): RemediationTarget[] {
   const { before, after, touched } = statesAround({ live, plan });
   const granted = groupBy(
     plan.changes.flatMap((change) => (change.kind === 'grant' && change.action === 'create' ? [change] : [])),

@@ -156,7 +156,7 @@ export class Fixing {
 }
 
 /** Tasks go at the member's own scope if one there will do, and otherwise further down. None lies above `ceiling`. */
-export function partsOf(session: ComplianceSession, job: Job, resources: readonly string[], ceiling?: string): TaskScope[] {
+function partsOf(session: ComplianceSession, job: Job, resources: readonly string[], ceiling?: string): TaskScope[] {
   const { tree } = session.tenant.live;
   // A task reaches everything beneath its scope, so none may lie above a resource that is to be left alone.
   const barred = new Set(

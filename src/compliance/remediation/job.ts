@@ -6,7 +6,7 @@ import { compareText } from '../../model/collections.js';
 import { idKey, isBuiltIn, nameOf, normalLocation, resourceGroupOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
 import type { Assignment } from '../../model/kinds/assignment.js';
-import { type PolicyObject, isSet } from '../../model/kinds/index.js';
+import { isSet, type PolicyObject } from '../../model/kinds/index.js';
 import { memberKey } from '../members.js';
 import type { MissingRole, NeededGrant } from '../roles.js';
 import { type ComplianceSession, subscriptionsIn } from '../session.js';

@@ -9,7 +9,7 @@ import { groupBy, uniqueBy } from '../../model/collections.js';
 import { idKey, scopeOf } from '../../model/ids.js';
 import { isRemediating } from '../../model/kinds/definition.js';
 import { assignmentKeyOf, type Exemption, isExpired } from '../../model/kinds/exemption.js';
-import { type PolicyObject, isExemption } from '../../model/kinds/index.js';
+import { isExemption, type PolicyObject } from '../../model/kinds/index.js';
 import type { Read } from '../../model/live.js';
 import { memberKey } from '../members.js';
 import { readOrReport, unlessFailed } from '../reads.js';

@@ -1,6 +1,16 @@
 // Azure's remediation tasks: starting one, finding one that runs, and following it to its end.
 
-import { textAt, AzureError, isGone, type RemediationTask, getTask, listTaskDeployments, listTasks, putTask, taskId } from '../../azure/index.js';
+import {
+  AzureError,
+  getTask,
+  isGone,
+  listTaskDeployments,
+  listTasks,
+  putTask,
+  type RemediationTask,
+  taskId,
+  textAt,
+} from '../../azure/index.js';
 import { memoize } from '../../model/collections.js';
 import { idKey, normalLocation } from '../../model/ids.js';
 import { getPath, hashOf, isJsonArray, type Json, type JsonObject } from '../../model/json.js';

@@ -1,7 +1,7 @@
 // Resource Graph's queries: a table, and the tabular operators that follow it between pipes.
 
 import { compareText, groupBy } from '../../model/collections.js';
-import { type Json, isJsonArray, isJsonObject } from '../../model/json.js';
+import { isJsonArray, isJsonObject, type Json } from '../../model/json.js';
 import type { Tokens } from '../tokens.js';
 import { admitsType, badQuery, parseScalar, type Row, type Scalar, textOf, tokensOf } from './scalar.js';
 

@@ -5,7 +5,7 @@ import { getPath, isJsonArray, type Json, sameText } from '../../model/json.js';
 import { type Answer, type Call, ok, type Routes } from '../routes/call.js';
 import type { Backend } from '../state/backend.js';
 import { parseQuery, type Query } from './query.js';
-import { type Row, badQuery } from './scalar.js';
+import { badQuery, type Row } from './scalar.js';
 import { COLUMNS, rowsOf, type ScopedRow } from './tables.js';
 
 const MAX_ROWS = 1000;

@@ -10,7 +10,7 @@ import type { Services } from '../services.js';
 import type { Backend } from '../state/backend.js';
 import { indexKey } from '../state/store.js';
 import type { Query } from './query.js';
-import { type Row, badQuery } from './scalar.js';
+import { badQuery, type Row } from './scalar.js';
 
 const TEXT_COLUMNS = [
   'id',

@@ -20,7 +20,6 @@ export interface Actor {
 
 const patterns = new Map<string, RegExp>();
 
-
 /** What it takes to send diagnostics to a target of each type. */
 const DIAGNOSTIC_ACTIONS: ReadonlyMap<string, string> = new Map([
   ['microsoft.operationalinsights/workspaces', 'sharedKeys/action'],

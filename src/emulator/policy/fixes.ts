@@ -14,7 +14,6 @@ import { derivedGuid } from '../state/backend.js';
 import { writeAny } from '../writes.js';
 import { type Actor, authorize, authorizeWrite } from './access.js';
 
-
 /** Our own code, for what Azure could do and the emulator cannot. */
 const UNSUPPORTED = 'EmulatorCannotEvaluate';
 

@@ -9,11 +9,14 @@ import { checkPlace } from '../writes.js';
 import { type Answer, type Call, filterOf, ok, page, passes, type Routes } from './call.js';
 import { shown } from './objects.js';
 
-
 type FilterTerms = ReadonlyMap<string, string>;
 
 /** No list reaches down from a management group. */
-function reached<T extends Body>({ backend, address: { type, scope } }: Call, terms: FilterTerms, reachesDown: boolean): T[] {
+function reached<T extends Body>(
+  { backend, address: { type, scope } }: Call,
+  terms: FilterTerms,
+  reachesDown: boolean,
+): T[] {
   const at = (key: string): T[] => backend.lagged.list<T>(indexKey.at(type, key));
   if (terms.has('atexactscope()')) return at(scope);
   const above = backend.current.chain(scope).flatMap(at);

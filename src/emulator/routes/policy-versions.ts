@@ -14,7 +14,6 @@ import { checkPlace } from '../writes.js';
 import { type Answer, type Call, ok, page, type Routes } from './call.js';
 import { found } from './objects.js';
 
-
 function asVersion(policy: Policy): Policy {
   if (policy.type.endsWith('/versions')) return policy;
   const name = versionOf(policy);

@@ -5,7 +5,16 @@ import { evaluateValue } from '../../language/evaluate.js';
 import { isBuiltIn, parseObjectId, sameId, scopeLevel, scopeOf, subscriptionOf } from '../../model/ids.js';
 import { getIgnoringCase, getPath, type Json, sameText } from '../../model/json.js';
 import { addressOf, locationKey } from '../address.js';
-import { type Declarations, type Override, type Values, type Assignment, type AssignmentProperties, type Policy, rolesOf, TYPES } from '../bodies.js';
+import {
+  type Assignment,
+  type AssignmentProperties,
+  type Declarations,
+  type Override,
+  type Policy,
+  rolesOf,
+  TYPES,
+  type Values,
+} from '../bodies.js';
 import { refuse } from '../errors.js';
 import type { Pinned, TenantView } from '../state/view.js';
 import type { WriteRequest } from '../stored.js';

@@ -1,7 +1,7 @@
 // What Azure refuses of a definition, and what definitions and sets have in common.
 
 import { parametersUsedByRule } from '../../language/parameter-uses.js';
-import { type Policy, type Body, TYPES, typeOf } from '../bodies.js';
+import { type Body, type Policy, TYPES, typeOf } from '../bodies.js';
 import { Refusal, refuse } from '../errors.js';
 import type { Backend } from '../state/backend.js';
 import type { Pinned, TenantView } from '../state/view.js';

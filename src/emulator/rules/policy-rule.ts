@@ -25,7 +25,6 @@ interface Nesting {
   readonly iterations: number;
 }
 
-
 const words = (text: string): ReadonlySet<string> => new Set(text.toLowerCase().split(' '));
 const LOGIC = words('not allOf anyOf');
 const SUBJECTS = words('field value count source');

@@ -9,7 +9,6 @@ import { indexKey, referenceTo } from '../state/store.js';
 import type { WriteRequest } from '../stored.js';
 import { checkLimit, required } from './limits.js';
 
-
 function checkUnique({ backend, address, sent, old }: WriteRequest<Grant>): void {
   const [namesake] = backend.current.referrers(referenceTo.grantName(address.name ?? ''));
   const alike = backend.current.referrers(referenceTo.grantContent(address.parent, sent.properties));

@@ -1,7 +1,17 @@
 import { memoize } from '../../model/collections.js';
 import { idKey, roleGuid, subscriptionOf } from '../../model/ids.js';
 import { addressOf, pathAbove } from '../address.js';
-import { type Assignment, type Body, type Exemption, type Grant, type GrantProperties, type Policy, type TreeNode, TYPES, typeOf } from '../bodies.js';
+import {
+  type Assignment,
+  type Body,
+  type Exemption,
+  type Grant,
+  type GrantProperties,
+  type Policy,
+  type TreeNode,
+  TYPES,
+  typeOf,
+} from '../bodies.js';
 
 /** Who is looking: a GET, a list or reference check, or Resource Graph. */
 export type Consistency = 'current' | 'lagged' | 'graph';
