@@ -6,8 +6,8 @@ import { newOwnerFor } from '../export/names.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { EdictError } from '../model/diagnostics.js';
 import { readProject } from '../project/index.js';
-import { type NewProject, writeProject } from './new-project.js';
 import { type CommonOptions, guarded, halt, haltOnFailure, type Result } from './command.js';
+import { type NewProject, writeProject } from './new-project.js';
 import { withSession } from './project.js';
 
 export interface ConvertOptions extends CommonOptions {

@@ -1,6 +1,6 @@
 import { pathBetween } from '../disk/paths.js';
 import { toJson } from '../export/files.js';
-import { type LeftOut, chooseObjects, importedEnvironment, refuseOwnerInUse, requireRoom } from '../export/import.js';
+import { chooseObjects, importedEnvironment, type LeftOut, refuseOwnerInUse, requireRoom } from '../export/import.js';
 import { USUAL_ENVIRONMENT } from '../export/init.js';
 import { newOwnerFor } from '../export/names.js';
 import { readForImport } from '../export/read-tenant.js';

@@ -3,7 +3,7 @@
 import { resolve } from 'node:path';
 import { planProject } from '../deploy/planning.js';
 import { pathBetween } from '../disk/paths.js';
-import { type ExportedEnvironment, countsOf } from '../export/environment.js';
+import { countsOf, type ExportedEnvironment } from '../export/environment.js';
 import { type FileSet, writeNewFiles } from '../export/files.js';
 import { beyondStamps } from '../export/first-plan.js';
 import { projectFiles } from '../export/project.js';

@@ -11,7 +11,7 @@ import { readProject } from '../project/index.js';
 import { Places } from '../report/places.js';
 import type { ReportResult } from '../report/tenant/lookup.js';
 import { tidyId } from '../resolve/scope-names.js';
-import { type CommonOptions, type Result, guarded } from './command.js';
+import { type CommonOptions, guarded, type Result } from './command.js';
 import { refuseInput } from './option-checks.js';
 import { withSession } from './project.js';
 

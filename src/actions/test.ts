@@ -10,7 +10,7 @@ import { DOCUMENT_EXTENSIONS, extensionOf } from '../project/documents/files.js'
 import { renderJunit } from '../report/compliance/junit.js';
 import { type CommonOptions, guarded, haltOnFailure, type Result, systemClock } from './command.js';
 import { refuseInput } from './option-checks.js';
-import { type OfflineOptions, loadProject, resolveOffline } from './project.js';
+import { loadProject, type OfflineOptions, resolveOffline } from './project.js';
 import { targetOf, withConnection } from './session.js';
 
 export interface TestOptions extends CommonOptions, OfflineOptions {

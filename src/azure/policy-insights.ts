@@ -1,7 +1,7 @@
 // The requests to Microsoft.PolicyInsights: compliance data, scans and remediation tasks.
 
 import { idKey } from '../model/ids.js';
-import { type Json, type JsonObject, getPath } from '../model/json.js';
+import { getPath, type Json, type JsonObject } from '../model/json.js';
 import type { Azure } from './client.js';
 import { textAt } from './errors.js';
 

@@ -1,7 +1,7 @@
 // The requests about roles that `doctor`, `remediate` and `report` make. Unlike the tenant's reader, they keep nothing.
 
 import { COLLECTIONS, roleDefinitionId, roleGuid } from '../model/ids.js';
-import { type Json, type JsonObject, getPath } from '../model/json.js';
+import { getPath, type Json, type JsonObject } from '../model/json.js';
 import type { Grant } from '../model/kinds/grant.js';
 import { objectFrom } from './bodies.js';
 import { isGone, textAt, unlessRefused } from './errors.js';

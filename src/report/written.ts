@@ -33,7 +33,10 @@ export function renderWritten(result: WrittenProject, writing: WritingCommand, f
   return renderDocument({ title: `Edict ${writing.command}`, blocks }, format, style);
 }
 
-function contents({ files = [], environments = {}, leftOut = [] }: WrittenProject, { command, directory }: WritingCommand): Block[] {
+function contents(
+  { files = [], environments = {}, leftOut = [] }: WrittenProject,
+  { command, directory }: WritingCommand,
+): Block[] {
   const shown = command === 'init' ? files.filter((file) => !file.startsWith('.schemas/')) : [];
   const holdings = Object.entries(environments).map(([name, counts]) => ({
     text: `${name}: ${countsText(counts)}`,

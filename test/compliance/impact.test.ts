@@ -69,7 +69,9 @@ describe('plan with impact', () => {
   it("keeps someone else's exemption that moves with a renamed assignment", async () => {
     const site = await (await createSite({ files: places(WEST), resources, lag: 0 })).deployed();
     const policyAssignmentId = assignmentId('rule', group('landing-zones'));
-    await site.send('PUT', exemptionId('theirs', SHOP), { properties: { policyAssignmentId, exemptionCategory: 'Waiver' } });
+    await site.send('PUT', exemptionId('theirs', SHOP), {
+      properties: { policyAssignmentId, exemptionCategory: 'Waiver' },
+    });
     site.write(places(WEST, { name: 'renamed', previously: ['rule'] }));
     const { plan, impact } = await site.plan({ impact: true });
     expect(plan.changes).toContainEqual(expect.objectContaining({ kind: 'exemption', action: 'replace' }));

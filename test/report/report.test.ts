@@ -92,19 +92,30 @@ describe('a report', () => {
       id: idOf('policySetDefinitions', 'baseline'),
       properties: {
         version,
-        policyDefinitions: names.map((name) => ({ policyDefinitionId: idOf('policyDefinitions', name), policyDefinitionReferenceId: name })),
+        policyDefinitions: names.map((name) => ({
+          policyDefinitionId: idOf('policyDefinitions', name),
+          policyDefinitionReferenceId: name,
+        })),
       },
     });
-    const overrides = [{ kind: 'definitionVersion', value: '2.*.*', selectors: [{ kind: 'resourceLocation', ...regions }] }];
+    const overrides = [
+      { kind: 'definitionVersion', value: '2.*.*', selectors: [{ kind: 'resourceLocation', ...regions }] },
+    ];
     const assignment = {
       id: assignmentId('theirs', group('contoso')),
-      properties: { policyDefinitionId: idOf('policySetDefinitions', 'baseline'), definitionVersion: '1.*.*', overrides },
+      properties: {
+        policyDefinitionId: idOf('policySetDefinitions', 'baseline'),
+        definitionVersion: '1.*.*',
+        overrides,
+      },
     };
     const definitions = [definition('kept', 'audit'), definition('dropped', 'audit'), definition('added', 'deny')];
     const resources = [...definitions, set('1.0.0', 'kept', 'dropped'), set('2.0.0', 'kept', 'added'), assignment];
     const result = await report((await createWorkspace({ tenant: { ...TENANT, resources } })).options);
     expect(result.diagnostics).toEqual([]);
-    expect(result.report.assignments[0].policies.map(({ referenceId, effect, regional }) => [referenceId, effect, regional])).toEqual([
+    expect(
+      result.report.assignments[0].policies.map(({ referenceId, effect, regional }) => [referenceId, effect, regional]),
+    ).toEqual([
       ['kept', 'audit', undefined],
       ['dropped', 'audit', [{ effect: 'disabled', ...regions }]],
       ['added', 'disabled', [{ effect: 'deny', ...regions }]],

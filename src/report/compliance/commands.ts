@@ -45,7 +45,11 @@ export function renderDoctor(
   );
 }
 
-export function renderRemediation(result: ShownResult & Partial<RemediationReport>, format: Format, style: Style): string {
+export function renderRemediation(
+  result: ShownResult & Partial<RemediationReport>,
+  format: Format,
+  style: Style,
+): string {
   const blocks = result.status ? remediationReportBlocks(result as RemediationReport, new Places(result.scopes)) : [];
   return render('remediate', 'Remediation', result, blocks, format, style);
 }

@@ -2,7 +2,7 @@
 
 import { html } from '../html/markup.js';
 import { renderPage } from '../html/page.js';
-import { type Style, plainJson } from '../terminal.js';
+import { plainJson, type Style } from '../terminal.js';
 import type { Document, Format } from './blocks.js';
 import { blocksAsHtml } from './html.js';
 import { documentAsMarkdown } from './markdown.js';

@@ -5,7 +5,7 @@ import type { Style } from '../terminal.js';
 import { reportAsCsv } from './csv.js';
 import { reportBlocks } from './document.js';
 import { reportAsHtml } from './html.js';
-import { type ReportResult, ReportLookup } from './lookup.js';
+import { ReportLookup, type ReportResult } from './lookup.js';
 
 /** The pieces of the output, in order. Without a report, only JSON has anything to say. */
 export function renderReport(result: ReportResult, format: Format | 'csv', style: Style): Iterable<string> {
