@@ -83,7 +83,7 @@ it("someone else's assignment is found through our set, at a scope that the file
     'assignments/effects.csv': null,
     'exemptions/waiver.yaml': null,
   });
-  const theirs = `${subscription(4)}/providers/Microsoft.Authorization/policyAssignments/theirs`;
+  const theirs = `${subscription(1)}/providers/Microsoft.Authorization/policyAssignments/theirs`;
   await workspace.send('PUT', theirs, { properties: { policyDefinitionId: setId('s') } });
   workspace.rest();
   workspace.write(byDefault('Audit'));
