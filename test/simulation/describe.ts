@@ -19,7 +19,7 @@ function linesOf({ definitions, sets, assignments, exemptions }) {
     ({ name, ...rest }) =>
       `${noun} ${name} ${compact(rest)}`;
   const member = (set) => (one) =>
-    `${set.terse ? '' : `${one.referenceId}=`}${one.policy}${compact(memberValues(one))}`;
+    `${set.terse ? '' : `${one.referenceId}=`}${one.policy}${one.second ? '#2' : ''}${one.pin ? `@${one.pin}` : ''}${compact(memberValues(one))}`;
   return [
     ...definitions.map(line('definition')),
     ...sets.map((set) => ({ ...set, members: set.members.map(member(set)) })).map(line('set')),

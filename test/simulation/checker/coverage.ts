@@ -1,5 +1,6 @@
-// What a state enforces, by brute force: every assignment, member, scope and region.
+// What a state enforces, by brute force: every assignment, member, scope, region and type.
 import { byId, canonical, hasExpired, lower, scopeOf, targetOf, twinOf } from './objects.js';
+import { distinctPairs, overrideOf, reaches } from './selectors.js';
 
 const named = (record, name) => Object.entries(record ?? {}).find(([key]) => lower(key) === lower(name))?.[1];
 
@@ -20,60 +21,43 @@ function valuesFor(policy, given, outer) {
 }
 
 /** Finds a definition or set in a state, or among the built-ins. */
-export function policyFinder(state, emulator) {
+export function policyFinder(state, tenant) {
   const policies = byId([...state.definitions, ...state.sets]);
-  return (id) => policies.get(lower(id)) ?? (scopeOf(id) === '' ? emulator.get(id) : undefined);
+  return (id, pin) => policies.get(lower(id)) ?? (scopeOf(id) === '' ? tenant.builtIn(id, pin) : undefined);
 }
 
 /** Each definition that an assignment applies, with the values that it ends up with. */
-export function membersOf({ properties }, findPolicy) {
-  const policy = findPolicy(properties.policyDefinitionId);
+export function membersOf({ properties }, findPolicy, pin = properties.definitionVersion) {
+  const policy = findPolicy(properties.policyDefinitionId, pin);
   if (!policy) return [];
   const values = valuesFor(policy, properties.parameters);
   if (!policy.properties.policyDefinitions) return [{ definition: policy, values }];
   return policy.properties.policyDefinitions.flatMap((member) => {
-    const definition = findPolicy(member.policyDefinitionId);
+    const definition = findPolicy(member.policyDefinitionId, member.definitionVersion);
     const referenceId = lower(member.policyDefinitionReferenceId);
     return definition ? [{ definition, referenceId, values: valuesFor(definition, member.parameters, values) }] : [];
   });
 }
 
-function selects(selectors = [], facts) {
-  return selectors.every((selector) => {
-    const isListed = (list) => list.some((item) => lower(item) === facts[selector.kind]);
-    return !(selector.kind in facts) || (selector.in ? isListed(selector.in) : !isListed(selector.notIn ?? []));
-  });
+export const pinAt = (assignment, pair) =>
+  overrideOf(assignment, 'definitionVersion', pair) ?? assignment.properties.definitionVersion;
+
+/** The assignment's own pin and those of its overrides, whether or not they apply anywhere. */
+export function pinsNamedBy({ properties: { definitionVersion, overrides = [] } }) {
+  return [definitionVersion, ...overrides.filter(({ kind }) => kind === 'definitionVersion').map(({ value }) => value)];
 }
 
-function reachesRegion({ properties: { resourceSelectors } }, resourceLocation) {
-  return (
-    !resourceSelectors?.length || resourceSelectors.some(({ selectors }) => selects(selectors, { resourceLocation }))
-  );
+function effectOf(assignment, { definition, referenceId, values }, pair) {
+  const override = overrideOf(assignment, 'policyEffect', { ...pair, policyDefinitionReferenceId: referenceId });
+  return lower(override ?? substituted(definition.properties.policyRule.then.effect, values) ?? 'unresolved');
 }
 
-function effectOf(assignment, { definition, referenceId, values }, resourceLocation) {
-  const facts = { resourceLocation, policyDefinitionReferenceId: referenceId };
-  const override = assignment.properties.overrides?.findLast(
-    ({ kind, selectors }) => kind === 'policyEffect' && selects(selectors, facts),
-  );
-  return lower(override?.value ?? substituted(definition.properties.policyRule.then.effect, values) ?? 'unresolved');
-}
-
-function exempts(exemption, referenceId, region, chain) {
-  const members = exemption.properties.policyDefinitionReferenceIds;
-  const coversMember = !members?.length || members.some((member) => lower(member) === referenceId);
-  return coversMember && chain.includes(scopeOf(exemption.id)) && reachesRegion(exemption, region);
-}
-
-function regionsNamedIn(bodies) {
-  const selectors = bodies
-    .flatMap(({ properties }) => [...(properties.overrides ?? []), ...(properties.resourceSelectors ?? [])])
-    .flatMap((holder) => holder.selectors ?? []);
-  return selectors.filter(({ kind }) => kind === 'resourceLocation').flatMap((one) => one.in ?? one.notIn ?? []);
+function coversMember({ properties: { policyDefinitionReferenceIds: members } }, referenceId) {
+  return !members?.length || members.some((member) => lower(member) === referenceId);
 }
 
 const ruleTexts = new WeakMap();
-function ruleTextOf(definition) {
+export function ruleTextOf(definition) {
   if (!ruleTexts.has(definition)) ruleTexts.set(definition, canonical(definition.properties.policyRule));
   return ruleTexts.get(definition);
 }
@@ -82,7 +66,7 @@ function ruleTextOf(definition) {
  * A rule goes by the ID that it has at the end: its own, or that of the definition with the same `policyRule`. A twin
  * counts as its original only if it holds a `policyRule` that the run began or ends with.
  */
-function ruleNamer(first, last) {
+export function ruleNamer(first, last) {
   const lasting = last.definitions.filter((definition) => !twinOf(definition));
   const ids = new Set(lasting.map(({ id }) => lower(id)));
   const heirs = new Map(lasting.map((definition) => [ruleTextOf(definition), lower(definition.id)]));
@@ -95,51 +79,79 @@ function ruleNamer(first, last) {
   };
 }
 
-/** Looks at a series of states through the same rules, scopes and regions. */
-export class Survey {
-  #emulator;
+/** Looks at a series of states through the same rules, scopes, regions and types. */
+export class Coverage {
+  #tenant;
   #now;
   #ruleOf;
   #chains;
-  #regions;
+  #pairsByRule;
 
   /** A scope that no object names fares as the nearest above it that one does, so only named scopes are looked at. */
-  constructor(states, { emulator, now, ignored }) {
+  constructor(states, { tenant, now, ignored }, ruleOf = ruleNamer(states[0], states.at(-1))) {
     const bodies = [...new Set(states.flatMap((state) => [...state.assignments, ...state.exemptions]))];
     const scopes = new Set(
       bodies.flatMap(({ id, properties }) => [scopeOf(id), ...(properties.notScopes ?? []).map(lower)]),
     );
-    const chains = [...scopes].map((scope) => emulator.chain(scope));
+    const chains = [...scopes].map((scope) => tenant.chain(scope));
     this.#chains = chains.filter((chain) => !ignored.some((scope) => chain.includes(scope)));
-    this.#regions = [...new Set(regionsNamedIn(bodies).map(lower)), 'any region'];
-    this.#ruleOf = ruleNamer(states[0], states.at(-1));
-    this.#emulator = emulator;
+    this.#ruleOf = ruleOf;
+    this.#tenant = tenant;
     this.#now = now;
+    this.#pairsByRule = this.#findPairs(states);
   }
 
-  /** By "RULE at SCOPE in REGION": each enforcing assignment that has the rule and lies above, and what it does there. */
+  /** Only the assignments that ever have a rule, and their exemptions, can tell regions and types apart for it. */
+  #findPairs(states) {
+    const concerned = new Map();
+    for (const state of states) {
+      const findPolicy = policyFinder(state, this.#tenant);
+      for (const assignment of state.assignments) {
+        const bodies = [assignment, ...state.exemptions.filter((one) => targetOf(one) === lower(assignment.id))];
+        for (const { definition } of pinsNamedBy(assignment).flatMap((pin) => membersOf(assignment, findPolicy, pin))) {
+          const rule = this.#ruleOf(definition);
+          if (!concerned.has(rule)) concerned.set(rule, new Set());
+          for (const body of bodies) concerned.get(rule).add(body);
+        }
+      }
+    }
+    return new Map([...concerned].map(([rule, bodies]) => [rule, distinctPairs([...bodies])]));
+  }
+
+  /** Each member of an assignment, once for each pair of a region and a type where that version of it is not disabled. */
+  *#membersByPair(assignment, findPolicy) {
+    for (const pin of new Set(pinsNamedBy(assignment))) {
+      for (const member of membersOf(assignment, findPolicy, pin)) {
+        const rule = this.#ruleOf(member.definition);
+        for (const pair of this.#pairsByRule.get(rule)) {
+          if (!reaches(assignment, pair) || pinAt(assignment, pair) !== pin) continue;
+          const effect = effectOf(assignment, member, pair);
+          if (effect !== 'disabled') yield { member, rule, pair, effect };
+        }
+      }
+    }
+  }
+
+  /** By "RULE at SCOPE in REGION for TYPE": each enforcing assignment that has the rule and lies above, and what it does there. */
   cells(state) {
     const cells = new Map();
-    const findPolicy = policyFinder(state, this.#emulator);
+    const findPolicy = policyFinder(state, this.#tenant);
     const inForce = state.exemptions.filter((one) => one.attached && !hasExpired(one, this.#now));
     for (const assignment of state.assignments) {
       if (assignment.properties.enforcementMode === 'DoNotEnforce') continue;
-      const id = lower(assignment.id);
+      const [id, scope] = [lower(assignment.id), scopeOf(assignment.id)];
       const exemptions = inForce.filter((exemption) => targetOf(exemption) === id);
       const notScopes = (assignment.properties.notScopes ?? []).map(lower);
-      const chains = this.#chains.filter((chain) => chain.includes(scopeOf(id)));
-      for (const member of membersOf(assignment, findPolicy)) {
-        const rule = this.#ruleOf(member.definition);
-        for (const region of this.#regions.filter((one) => reachesRegion(assignment, one))) {
-          const effect = effectOf(assignment, member, region);
-          for (const chain of effect === 'disabled' ? [] : chains) {
-            const by = exemptions.filter((exemption) => exempts(exemption, member.referenceId, region, chain));
-            const isExcluded = notScopes.some((scope) => chain.includes(scope));
-            const standing = isExcluded ? 'excluded' : by.length > 0 ? 'exempt' : 'enforced';
-            const key = `${rule} at ${chain[0]} in ${region}`;
-            if (!cells.has(key)) cells.set(key, []);
-            cells.get(key).push({ id, assignment, rule, chain, effect, standing, by });
-          }
+      const chains = this.#chains.filter((chain) => chain.includes(scope));
+      for (const { member, rule, pair, effect } of this.#membersByPair(assignment, findPolicy)) {
+        const concerned = exemptions.filter((one) => coversMember(one, member.referenceId) && reaches(one, pair));
+        for (const chain of chains) {
+          const by = concerned.filter((exemption) => chain.includes(scopeOf(exemption.id)));
+          const isExcluded = notScopes.some((excluded) => chain.includes(excluded));
+          const standing = isExcluded ? 'excluded' : by.length > 0 ? 'exempt' : 'enforced';
+          const key = `${rule} at ${chain[0]} in ${pair.resourceLocation} for ${pair.resourceType}`;
+          if (!cells.has(key)) cells.set(key, []);
+          cells.get(key).push({ id, assignment, member, rule, chain, effect, standing, by });
         }
       }
     }

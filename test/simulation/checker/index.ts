@@ -5,6 +5,14 @@ import { exemptionBreaches, grantBreaches } from './others.js';
 import { oursOnlyBreaches } from './ours-only.js';
 import { predict } from './prediction.js';
 import { roleBreaches } from './roles.js';
+import { tenantView } from './tenant-view.js';
+import { weakenBreaches } from './weakening.js';
+
+/** A hazard that has a scope speaks only for that scope and what is beneath it. */
+function isDeclared({ rule, chain }, hazards) {
+  const above = hazards.filter(({ details }) => !details?.scope || chain.includes(lower(details.scope)));
+  return isNamed(above, 'gap', nameOf(rule));
+}
 
 /**
  * Judges the guarantees on an emulator's true state. It gives lists of `{ kind, message }`, empty when all is well.
@@ -20,6 +28,7 @@ import { roleBreaches } from './roles.js';
  */
 export class Checker {
   #owner;
+  #builtIns;
   #context;
   #clock;
   #baseline;
@@ -32,15 +41,18 @@ export class Checker {
   /** Every assignment and system identity that has been ours, and everyone else's exemptions. */
   #memory = { assignments: new Set(), principals: new Map(), essences: new Set() };
 
-  constructor(owner) {
+  /** `builtIns` are the bodies of the built-ins that have several versions, oldest first. */
+  constructor(owner, builtIns) {
     this.#owner = owner;
+    this.#builtIns = builtIns;
   }
 
   /** Writes are ignored until this is called. `ignored` are the IDs of scopes that are gone or out of reach. */
   begin(emulator, clock, ignored = []) {
     const scopes = ignored.map(lower);
     const isIgnored = (id) => scopes.some((scope) => `${lower(id)}/`.startsWith(`${scope}/`));
-    this.#context = { owner: this.#owner, emulator, now: clock.now(), ignored: scopes, isIgnored };
+    const tenant = tenantView(emulator, this.#builtIns);
+    this.#context = { owner: this.#owner, tenant, now: clock.now(), ignored: scopes, isIgnored };
     this.#clock = clock;
     this.#baseline = emulator.snapshot();
     this.#before = this.#baseline;
@@ -54,7 +66,7 @@ export class Checker {
   onWrite = (event) => {
     if (!this.#context) return;
     if (event.after && kindOf(event.id) === 'assignments') this.#remember(event.after);
-    const state = this.#context.emulator.snapshot();
+    const state = this.#context.tenant.snapshot();
     this.#writes.push({ ...event, number: ++this.#count, at: this.#clock.now(), state });
   };
 
@@ -71,6 +83,12 @@ export class Checker {
     return this.#count;
   }
 
+  /** Judges the `weaken` hazards of a run that has done all that it planned. Call it before `endRun` or `finish`. */
+  judgeWeakening({ wanted, deployed, hazards }) {
+    const run = { before: this.#before, after: this.#context.tenant.snapshot(), wanted, deployed };
+    return [...weakenBreaches(run, hazards, this.#context)];
+  }
+
   /** Judges a run that stopped short of `wanted`. */
   endRun({ wanted, hazards = [], settle }) {
     const { after, unsure } = predict(wanted, this.#baseline, this.#before, this.#context);
@@ -81,7 +99,7 @@ export class Checker {
   /** Judges the last run, and then the state that it leaves. With `wanted`, that must be what the files describe. */
   finish({ wanted, hazards = [], settle } = {}) {
     const context = this.#context;
-    const final = context.emulator.snapshot();
+    const final = context.tenant.snapshot();
     const during = this.#judgeRun({ after: final, unsure: [], hazards, settle });
     const detours = this.#detours.filter((detour) => detour !== wanted);
     const outcome = { baseline: this.#baseline, final, wanted, detours, hazards: this.#hazards, memory: this.#memory };
@@ -96,11 +114,11 @@ export class Checker {
     this.#hazards.push(...hazards);
     const ignored = [...context.ignored, ...unsure];
     const gaps = noGapBreaches({ before: this.#before, writes, after, settle }, { ...context, ignored });
-    const undeclared = gaps.filter(({ rule }) => !isNamed(hazards, 'gap', nameOf(rule)));
+    const undeclared = gaps.filter((gap) => !isDeclared(gap, hazards));
     const trespasses = writes.flatMap((write) => [
       ...oursOnlyBreaches(write, { ...context, hazards, memory: this.#memory }),
     ]);
-    this.#before = context.emulator.snapshot();
+    this.#before = context.tenant.snapshot();
     return [
       ...this.#refusals.splice(0),
       ...trespasses,

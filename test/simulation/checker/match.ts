@@ -9,15 +9,26 @@ import {
   kindOf,
   lower,
   policyObjectsOf,
+  scopeOf,
   targetOf,
   twinOf,
 } from './objects.js';
 
-/** Members go by their definitions, since a set whose file gives no reference IDs keeps whichever it has. */
+/** What Azure fills in for a policy that has one major version. */
+const DEFAULT_PIN = '1.*.*';
+
+/**
+ * Members go by their definitions, since a set whose file gives no reference IDs keeps whichever it has. Two listings of
+ * one definition go by their reference IDs.
+ */
 function memberNamer(assignment, findPolicy) {
   const members = assignment ? membersOf(assignment, findPolicy) : [];
-  return (name) =>
-    name && (lower(members.find((one) => one.referenceId === lower(name))?.definition.id) ?? `dangling ${name}`);
+  return (name) => {
+    if (!name) return name;
+    const id = lower(members.find((one) => one.referenceId === lower(name))?.definition.id);
+    if (!id) return `dangling ${name}`;
+    return members.filter(({ definition }) => lower(definition.id) === id).length > 1 ? `${id} as ${lower(name)}` : id;
+  };
 }
 
 function assignmentFields(assignment, findPolicy, isIgnored) {
@@ -27,13 +38,13 @@ function assignmentFields(assignment, findPolicy, isIgnored) {
   const hasIdentity = identity && identity.type !== 'None';
   return {
     policy: lower(properties.policyDefinitionId),
+    definitionVersion: properties.definitionVersion ?? DEFAULT_PIN,
     enforcementMode: properties.enforcementMode,
     notScopes: (properties.notScopes ?? [])
       .map(lower)
       .filter((scope) => !isIgnored(scope))
       .sort(),
     overrides: properties.overrides?.map((override) => ({ ...override, selectors: override.selectors?.map(selector) })),
-    resourceSelectors: properties.resourceSelectors,
     messages: properties.nonComplianceMessages?.map((one) => [one.message, member(one.policyDefinitionReferenceId)]),
     identity: hasIdentity
       ? [identity.type, ...Object.keys(identity.userAssignedIdentities ?? {}).map(lower), location]
@@ -41,10 +52,11 @@ function assignmentFields(assignment, findPolicy, isIgnored) {
   };
 }
 
-function fieldsOf(body, state, withReferenceIds, { emulator, isIgnored }) {
-  const { displayName, description, parameters, mode, policyRule, policyDefinitions } = body.properties;
-  const findPolicy = policyFinder(state, emulator);
-  const common = { displayName, description, parameters, mode, policyRule };
+function fieldsOf(body, state, withReferenceIds, { tenant, isIgnored }) {
+  const { displayName, description, parameters, mode, policyRule, policyDefinitions, resourceSelectors } =
+    body.properties;
+  const findPolicy = policyFinder(state, tenant);
+  const common = { displayName, description, parameters, mode, policyRule, resourceSelectors };
   if (kindOf(body.id) === 'assignments') return { ...common, ...assignmentFields(body, findPolicy, isIgnored) };
   if (kindOf(body.id) === 'exemptions') {
     const { policyDefinitionReferenceIds, exemptionCategory, expiresOn } = body.properties;
@@ -54,14 +66,14 @@ function fieldsOf(body, state, withReferenceIds, { emulator, isIgnored }) {
   }
   const members = policyDefinitions?.map(
     (member) =>
-      `${withReferenceIds ? member.policyDefinitionReferenceId : ''}=${lower(member.policyDefinitionId)} ${canonical(member.parameters)}`,
+      `${withReferenceIds ? member.policyDefinitionReferenceId : ''}=${lower(member.policyDefinitionId)}@${member.definitionVersion ?? DEFAULT_PIN} ${canonical(member.parameters)}`,
   );
   return { ...common, members: members?.sort() };
 }
 
 /** What an assignment that is out of reach still refers to, and so cannot be deleted. */
-function heldPolicies(final, { emulator, isIgnored }) {
-  const findPolicy = policyFinder(final, emulator);
+function heldPolicies(final, { tenant, isIgnored }) {
+  const findPolicy = policyFinder(final, tenant);
   const ids = final.assignments
     .filter(({ id }) => isIgnored(id))
     .flatMap((one) => [
@@ -71,6 +83,26 @@ function heldPolicies(final, { emulator, isIgnored }) {
   return new Set(ids.map(lower));
 }
 
+/** Edict chooses the names of the exemptions that a `policy` entry yields, so each takes the ID of its live counterpart. */
+function withLiveNames(wanted, live, now) {
+  const copiesOf = ({ id, properties }) =>
+    live.filter(
+      (body) =>
+        kindOf(body.id) === 'exemptions' &&
+        !twinOf(body) &&
+        scopeOf(body.id) === scopeOf(id) &&
+        body.properties.displayName === properties.displayName,
+    );
+  const named = wanted.exemptions.map((one) => {
+    const copy = one.takesAnyName && copiesOf(one).find((body) => targetOf(body) === targetOf(one));
+    return copy ? { ...one, id: copy.id } : one;
+  });
+  const expired = (wanted.policyExemptions ?? [])
+    .filter((entry) => hasExpired(entry, now))
+    .flatMap((entry) => copiesOf(entry).map(({ id }) => ({ ...entry, id })));
+  return { ...wanted, exemptions: [...named, ...expired] };
+}
+
 export function* matchBreaches({ final, wanted }, context) {
   const { owner, now, isIgnored } = context;
   const ours = policyObjectsOf(final).filter((body) => isOurs(body, owner) && !isIgnored(body.id));
@@ -78,7 +110,7 @@ export function* matchBreaches({ final, wanted }, context) {
     yield breach('leftover: twin', `${twin.id} still stands in for ${twinOf(twin)}.`);
   if (!wanted) return;
   const live = byId(ours.filter((body) => !twinOf(body)));
-  const declared = byId(policyObjectsOf(wanted).filter(({ id }) => !isIgnored(id)));
+  const declared = byId(policyObjectsOf(withLiveNames(wanted, ours, now)).filter(({ id }) => !isIgnored(id)));
   const held = heldPolicies(final, context);
   for (const [id, body] of live) {
     const isWanted = declared.has(id) && (!hasExpired(declared.get(id), now) || hasExpired(body, now));

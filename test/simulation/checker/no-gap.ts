@@ -1,5 +1,5 @@
 // The No gap guarantee, judged after every write of a run against the states before and after it.
-import { having, isEnforced, isExempt, Survey } from './coverage.js';
+import { Coverage, having, isEnforced, isExempt } from './coverage.js';
 import { byId, kindOf, lower, nameOf, twinOf } from './objects.js';
 
 /** Tells an assignment from an earlier one with the same ID. */
@@ -67,8 +67,8 @@ function* settleFaults({ before, during, after }, since, at, settle) {
 export function noGapBreaches({ before, writes, after, settle }, context) {
   const steps = writes.filter(({ id }) => kindOf(id) !== 'roles');
   if (steps.length === 0) return [];
-  const survey = new Survey([before, ...steps.map(({ state }) => state), after], context);
-  const [first, last] = [survey.cells(before), survey.cells(after)];
+  const coverage = new Coverage([before, ...steps.map(({ state }) => state), after], context);
+  const [first, last] = [coverage.cells(before), coverage.cells(after)];
   const earlier = byId(before.assignments);
   const isNew = (assignment) => {
     const old = earlier.get(lower(assignment.id));
@@ -82,7 +82,7 @@ export function noGapBreaches({ before, writes, after, settle }, context) {
   );
   const found = new Map();
   for (const { number, at, state } of steps) {
-    const current = survey.cells(state);
+    const current = coverage.cells(state);
     for (const [key, afterCell] of last) {
       const cell = { before: first.get(key) ?? [], during: current.get(key) ?? [], after: afterCell };
       const faults = [

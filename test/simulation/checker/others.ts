@@ -1,5 +1,5 @@
 // What other people had before a transition, they have after it, unless `strand` said otherwise.
-import { having, Survey } from './coverage.js';
+import { Coverage, having } from './coverage.js';
 import {
   breach,
   byId,
@@ -42,28 +42,28 @@ function lostCell(exemption, first, last, owner) {
 }
 
 /** An assignment that is switched off, or leaves the scope out, has not been replaced, renamed or moved. */
-function hasNothingToWaive(exemption, state, emulator) {
+function hasNothingToWaive(exemption, state, tenant) {
   const { enforcementMode, notScopes = [] } = byId(state.assignments).get(targetOf(exemption))?.properties ?? {};
-  const chain = emulator.chain(scopeOf(exemption.id));
+  const chain = tenant.chain(scopeOf(exemption.id));
   return enforcementMode === 'DoNotEnforce' || notScopes.some((scope) => chain.includes(lower(scope)));
 }
 
 /** `detours` are the projects of unfinished runs that differ from the last. What they ended stays ended. */
 export function* exemptionBreaches({ baseline, final, detours, hazards }, context) {
-  const { owner, emulator, now } = context;
+  const { owner, tenant, now } = context;
   const adopted = byId(final.exemptions.filter((exemption) => isOurs(exemption, owner)));
   const theirs = baseline.exemptions.filter((one) => !isOurs(one, owner) && !adopted.has(lower(one.id)));
   if (theirs.length === 0) return;
-  const survey = new Survey([baseline, final], context);
-  const [first, last] = [survey.cells(baseline), survey.cells(final)];
+  const coverage = new Coverage([baseline, final], context);
+  const [first, last] = [coverage.cells(baseline), coverage.cells(final)];
   for (const exemption of theirs) {
     const { id } = exemption;
     if (isNamed(hazards, 'strand', nameOf(id))) continue;
     const heirs = final.exemptions.filter((other) => essenceOf(other) === essenceOf(exemption));
     if (heirs.length === 0) yield breach("others: someone's exemption deleted", `${id} is gone.`);
-    const isKeptBy = (state) => isUndisturbed(exemption, baseline, withOthers(state, baseline, owner), emulator);
+    const isKeptBy = (state) => isUndisturbed(exemption, baseline, withOthers(state, baseline, owner), tenant);
     if (heirs.length === 0 || hasExpired(exemption, now) || context.isIgnored(id) || !detours.every(isKeptBy)) continue;
-    const isIdle = [...detours, final].some((state) => hasNothingToWaive(exemption, state, emulator));
+    const isIdle = [...detours, final].some((state) => hasNothingToWaive(exemption, state, tenant));
     const lost = !isIdle && lostCell(exemption, first, last, owner);
     if (lost)
       yield breach("others: someone's exemption ended", `${id} no longer covers ${lost}, and no hazard said so.`);
@@ -73,7 +73,7 @@ export function* exemptionBreaches({ baseline, final, detours, hazards }, contex
   }
 }
 
-export function* grantBreaches({ baseline, final, detours, hazards }, { owner, emulator, isIgnored }) {
+export function* grantBreaches({ baseline, final, detours, hazards }, { owner, tenant, isIgnored }) {
   const remaining = byId(final.grants);
   for (const grant of baseline.grants.filter((one) => !isOurs(one, owner) && !remaining.has(lower(one.id)))) {
     const { principalId, roleDefinitionId, scope } = grant.properties;
@@ -86,7 +86,7 @@ export function* grantBreaches({ baseline, final, detours, hazards }, { owner, e
     const holder = lower(baseline.assignments.find((one) => systemPrincipalOf(one) === principalId)?.id);
     const heir = byId(final.assignments).get(holder);
     if (!heir || !systemPrincipalOf(heir) || detours.length > 0 || isIgnored(grant.id)) continue;
-    const isKept = holds(final, principalOf(heir), { role: nameOf(roleDefinitionId), scope: lower(scope) }, emulator);
+    const isKept = holds(final, principalOf(heir), { role: nameOf(roleDefinitionId), scope: lower(scope) }, tenant);
     if (!isKept && !isNamed(hazards, 'strand', nameOf(holder))) {
       yield breach(
         "others: someone's grant ended",

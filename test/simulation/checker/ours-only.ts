@@ -26,10 +26,10 @@ function isEndOfIdentity({ id, before, after }, memory) {
   return kindOf(id) === 'roles' && !after && memory.principals.has(before.properties.principalId);
 }
 
-export function* oursOnlyBreaches(write, { owner, emulator, hazards, memory }) {
+export function* oursOnlyBreaches(write, { owner, tenant, hazards, memory }) {
   const { number, method, id, before, after } = write;
   const subject = `Write ${number}, ${method} ${id},`;
-  if (kindOf(id) !== 'roles' && !emulator.chain(scopeOf(id)).includes(lower(owner.root))) {
+  if (kindOf(id) !== 'roles' && !tenant.chain(scopeOf(id)).includes(lower(owner.root))) {
     yield breach('ours only: write outside the root', `${subject} lies outside the root.`);
   }
   if (isCareOfExemption(write, memory) || isEndOfIdentity(write, memory)) return;

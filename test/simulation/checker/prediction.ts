@@ -3,10 +3,10 @@ import { membersOf, policyFinder } from './coverage.js';
 import { byId, canonical, hasExpired, isOurs, lower, POLICY_KINDS, scopeOf, targetOf } from './objects.js';
 
 /** The policy that an exemption's assignment has in a state, and the definitions behind the members that it names. */
-function bearingOf(exemption, state, emulator) {
+function bearingOf(exemption, state, tenant) {
   const assignment = byId(state.assignments).get(targetOf(exemption));
   if (!assignment) return undefined;
-  const members = membersOf(assignment, policyFinder(state, emulator));
+  const members = membersOf(assignment, policyFinder(state, tenant));
   const named = (exemption.properties.policyDefinitionReferenceIds ?? []).map((name) =>
     lower(members.find(({ referenceId }) => referenceId === lower(name))?.definition.id ?? 'no member'),
   );
@@ -14,9 +14,9 @@ function bearingOf(exemption, state, emulator) {
 }
 
 /** Whether the files leave someone's exemption with the same assignment, policy and members. */
-export function isUndisturbed(exemption, baseline, wanted, emulator) {
-  const bearing = exemption.attached && bearingOf(exemption, baseline, emulator);
-  return Boolean(bearing) && bearing === bearingOf(exemption, wanted, emulator);
+export function isUndisturbed(exemption, baseline, wanted, tenant) {
+  const bearing = exemption.attached && bearingOf(exemption, baseline, tenant);
+  return Boolean(bearing) && bearing === bearingOf(exemption, wanted, tenant);
 }
 
 /** Our objects as the files have them, beside everyone else's. */
@@ -28,19 +28,37 @@ export function withOthers(wanted, state, owner) {
   return Object.fromEntries(entries);
 }
 
+/** Adds, for each of the files' `policy` entries, an exemption from every assignment above that applies the policy. */
+export function withPolicyExemptions(wanted, baseline, { owner, tenant }) {
+  const state = withOthers(wanted, baseline, owner);
+  const findPolicy = policyFinder(state, tenant);
+  const yielded = wanted.policyExemptions.flatMap(({ id, policyId, properties }) => {
+    const chain = tenant.chain(scopeOf(id));
+    return state.assignments.flatMap((assignment, index) => {
+      const isWhole = lower(assignment.properties.policyDefinitionId) === lower(policyId);
+      const members = membersOf(assignment, findPolicy).filter((one) => lower(one.definition.id) === lower(policyId));
+      if (!chain.includes(scopeOf(assignment.id)) || (!isWhole && members.length === 0)) return [];
+      const target = {
+        policyAssignmentId: assignment.id,
+        policyDefinitionReferenceIds: isWhole ? undefined : members.map(({ referenceId }) => referenceId),
+      };
+      return { id: `${id}-for-${index}`, properties: { ...properties, ...target }, attached: true, takesAnyName: true };
+    });
+  });
+  return { ...wanted, exemptions: [...wanted.exemptions, ...yielded] };
+}
+
 /**
  * The files do not say what becomes of someone's exemption whose assignment is renamed or changes its members. Its
  * scope is `unsure`, and is judged only in runs that finish.
  */
-export function predict(wanted, baseline, before, { owner, emulator, now }) {
+export function predict(wanted, baseline, before, { owner, tenant, now }) {
   const after = withOthers(wanted, baseline, owner);
   const present = byId(before.exemptions);
   const theirs = after.exemptions.filter((one) => !wanted.exemptions.includes(one) && !hasExpired(one, now));
   const disturbed = theirs.filter((exemption) => {
     const current = present.get(lower(exemption.id));
-    return (
-      !current || targetOf(current) !== targetOf(exemption) || !isUndisturbed(exemption, baseline, after, emulator)
-    );
+    return !current || targetOf(current) !== targetOf(exemption) || !isUndisturbed(exemption, baseline, after, tenant);
   });
   return { after, unsure: disturbed.map(({ id }) => scopeOf(id)) };
 }

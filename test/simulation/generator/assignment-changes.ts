@@ -1,11 +1,34 @@
 // Edits to assignments and exemptions, in the manner of policy-changes.ts.
-import { addAssignment, addExemption, addSet, drawMember, drawOverride, drawValue, EXPIRIES, REGIONS } from './draw.js';
+import {
+  addAssignment,
+  addExemption,
+  addSet,
+  drawMember,
+  drawOverride,
+  drawValue,
+  EXPIRIES,
+  restateByPolicy,
+} from './draw.js';
 import { onOne, removing, reword } from './policy-changes.js';
-import { allPolicies, assignmentNamed, definitionsIn, identityOf, parametersOf, policyNamed } from './project.js';
+import {
+  allPolicies,
+  assignmentNamed,
+  assignmentsApplying,
+  definitionsIn,
+  identityOf,
+  keyOf,
+  memberKeysIn,
+  parametersOf,
+  policyNamed,
+  policyOfKey,
+} from './project.js';
 import { atOrBeneath, beneath, childrenOf, covers, parentOf, USER_IDENTITIES } from './tenant.js';
 
-const exemptionsOf = (project, { name }) => project.exemptions.filter(({ assignment }) => assignment === name);
+export const exemptionsOf = (project, { name }) => project.exemptions.filter(({ assignment }) => assignment === name);
 const reaches = ({ scopes }, scope) => scopes.some((upper) => covers(upper, scope));
+
+/** Runs an edit on an exemption that names an assignment. */
+const onPlainExemption = (edit) => onOne('exemptions', (exemption, draw) => !exemption.policy && edit(exemption, draw));
 
 function rename(assignment, { project, fresh }) {
   const name = fresh('a');
@@ -36,7 +59,11 @@ function fold(assignment, draw) {
   const host =
     random.pick(project.assignments.filter(isHost)) ??
     Object.assign(addAssignment(draw, addSet(draw).name), { scopes: [...assignment.scopes] });
-  policyNamed(project, host.target).members.push({ ...drawMember(draw, definition), values: assignment.values });
+  policyNamed(project, host.target).members.push({
+    ...drawMember(draw, definition),
+    values: assignment.values,
+    pin: assignment.pin,
+  });
   for (const exemption of exemptionsOf(project, assignment)) {
     Object.assign(exemption, { assignment: host.name, members: [definition.name] });
     if (random.chance(0.5)) exemption.name = draw.fresh('e');
@@ -49,10 +76,11 @@ function unfold(assignment, draw) {
   const { project, random, fresh } = draw;
   const set = project.sets.find(({ name }) => name === assignment.target);
   if (!set) return false;
-  const [{ policy }] = set.members.splice(random.between(0, set.members.length - 1), 1);
-  const { name } = Object.assign(addAssignment(draw, policy), { scopes: [...assignment.scopes] });
+  const [member] = set.members.splice(random.between(0, set.members.length - 1), 1);
+  const { policy, pin } = member;
+  const { name } = Object.assign(addAssignment(draw, policy), { scopes: [...assignment.scopes], pin });
   for (const { members, ...exemption } of exemptionsOf(project, assignment)) {
-    if (members?.includes(policy) !== false)
+    if (members?.includes(keyOf(member)) !== false)
       project.exemptions.push({ ...exemption, name: fresh('e'), assignment: name });
   }
   return `leaves ${policy} to ${name}`;
@@ -111,9 +139,6 @@ export const ASSIGNMENT_CHANGES = {
     const clears = assignment.overrides.length > 0 && draw.random.chance(0.5);
     assignment.overrides = clears ? [] : [...drawOverride(draw, assignment.target), ...assignment.overrides];
   }),
-  'assignment regions changed': onOne('assignments', (assignment, { random }) => {
-    toggle(assignment, 'regions', [random.pick(REGIONS)]);
-  }),
   'assignment notScopes changed': onOne('assignments', (assignment, { random }) => {
     assignment.notScopes = random.some(assignment.scopes.flatMap(beneath), 0, 2);
   }),
@@ -143,7 +168,7 @@ export const ASSIGNMENT_CHANGES = {
     project.exemptions.push({ name: fresh('e'), scope, assignment: assignment.name, category: 'Waiver' });
     return `at ${scope}`;
   }),
-  'exemption traded for notScopes': onOne('exemptions', (exemption, { project }) => {
+  'exemption traded for notScopes': onPlainExemption((exemption, { project }) => {
     const assignment = assignmentNamed(project, exemption.assignment);
     if (assignment.scopes.includes(exemption.scope)) return false;
     assignment.notScopes.push(exemption.scope);
@@ -151,6 +176,21 @@ export const ASSIGNMENT_CHANGES = {
     return `of ${assignment.name}`;
   }),
   'exemption added': (draw) => addExemption(draw)?.name,
+  'exemption of a policy added': (draw) => {
+    const exemption = addExemption(draw);
+    return exemption && restateByPolicy(exemption, draw).name;
+  },
+  'exemption restated by policy': onPlainExemption((exemption, draw) => restateByPolicy(exemption, draw).policy),
+  'exemption restated by assignment': onOne('exemptions', (exemption, { project, random }) => {
+    const { policy, scope } = exemption;
+    if (!policy) return false;
+    const { name, target } = random.pick(assignmentsApplying(project, policy, scope));
+    exemption.assignment = name;
+    if (target !== policy)
+      exemption.members = memberKeysIn(project, target).filter((key) => policyOfKey(key) === policy);
+    delete exemption.policy;
+    return name;
+  }),
   'exemption removed': removing('exemptions'),
   'exemption reworded': onOne('exemptions', reword),
   'exemption renamed': onOne('exemptions', (exemption, { fresh }) => {
@@ -158,10 +198,12 @@ export const ASSIGNMENT_CHANGES = {
     return `to ${exemption.name}`;
   }),
   'exemption moved': onOne('exemptions', (exemption, { project, random }) => {
-    exemption.scope = random.pick(assignmentNamed(project, exemption.assignment).scopes.flatMap(atOrBeneath));
+    const { assignment, policy, scope } = exemption;
+    const [{ scopes }] = policy ? assignmentsApplying(project, policy, scope) : [assignmentNamed(project, assignment)];
+    exemption.scope = random.pick(scopes.flatMap(atOrBeneath));
     return `to ${exemption.scope}`;
   }),
-  'exemption given another assignment': onOne('exemptions', (exemption, { project, random }) => {
+  'exemption given another assignment': onPlainExemption((exemption, { project, random }) => {
     const isOther = (one) => one.name !== exemption.assignment && reaches(one, exemption.scope);
     const other = random.pick(project.assignments.filter(isOther));
     if (!other) return false;
@@ -169,13 +211,13 @@ export const ASSIGNMENT_CHANGES = {
     delete exemption.members;
     return `now ${other.name}`;
   }),
-  'exemption members changed': onOne('exemptions', (exemption, { project, random }) => {
-    const members = definitionsIn(project, assignmentNamed(project, exemption.assignment).target);
+  'exemption members changed': onPlainExemption((exemption, { project, random }) => {
+    const members = memberKeysIn(project, assignmentNamed(project, exemption.assignment).target);
     if (members.length < 2) return false;
-    exemption.members = random.chance(0.3) ? undefined : random.some(members, 1, 2).map(({ name }) => name);
+    exemption.members = random.chance(0.3) ? undefined : random.some(members, 1, 2);
     return `to ${exemption.members ?? 'all'}`;
   }),
-  'exemptions trade members': onOne('exemptions', (exemption, { project, random }) => {
+  'exemptions trade members': onPlainExemption((exemption, { project, random }) => {
     const others = exemptionsOf(project, { name: exemption.assignment });
     const other = random.pick(others.filter(({ members }) => `${members}` !== `${exemption.members}`));
     if (!other) return false;

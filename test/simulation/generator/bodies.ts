@@ -5,12 +5,13 @@ import {
   effectParameterOf,
   identityOf,
   isEffect,
+  keyOf,
   parametersOf,
   policyNamed,
   SORTS,
   valuesFor,
 } from './project.js';
-import { covers, objectId, roleId, scopeId, USER_IDENTITIES } from './tenant.js';
+import { covers, MATCHED_GROUP, objectId, roleId, scopeId, USER_IDENTITIES } from './tenant.js';
 
 export const mapValues = (record, change) =>
   Object.fromEntries(Object.entries(record).map(([key, value]) => [key, change(value, key)]));
@@ -39,8 +40,15 @@ function deploymentDetails(roles) {
   };
 }
 
+function detailsOf({ roles, effect, parameters }) {
+  if (roles.length === 0) return undefined;
+  if (effect !== 'Modify' && effectParameterOf(parameters)[1]?.sort !== 'modify') return deploymentDetails(roles);
+  const operations = [{ operation: 'addOrReplace', field: 'tags.checked', value: 'yes' }];
+  return { roleDefinitionIds: roles.map(roleId), operations };
+}
+
 export function definitionBody(definition) {
-  const { name, marker, roles, parameters, effect, description } = definition;
+  const { name, marker, mode = 'Indexed', parameters, effect, description } = definition;
   const conditions = Object.entries(parameters)
     .filter(([, parameter]) => !isEffect(parameter))
     .map(([key, { sort }]) => ({ field: 'tags.level', [sort === 'list' ? 'notIn' : 'notEquals']: use(key) }));
@@ -48,13 +56,13 @@ export function definitionBody(definition) {
     if: { allOf: [{ field: `tags.${marker}`, exists: true }, ...conditions] },
     then: {
       effect: effect ?? use(effectParameterOf(parameters)[0]),
-      details: roles.length > 0 ? deploymentDetails(roles) : undefined,
+      details: detailsOf(definition),
     },
   };
   const properties = {
     displayName: name,
     description,
-    mode: 'Indexed',
+    mode,
     parameters: declarations(parameters),
     policyRule,
   };
@@ -62,8 +70,8 @@ export function definitionBody(definition) {
 }
 
 /** A terse set gives no reference IDs, and its members go by their policies' names. */
-export function referenceIdOf(set, policy) {
-  return set.terse ? policy : set.members.find((member) => member.policy === policy).referenceId;
+export function referenceIdOf(set, key) {
+  return set.terse ? key : set.members.find((member) => keyOf(member) === key).referenceId;
 }
 
 export const memberValues = ({ values, from }) => ({ ...values, ...mapValues(from, use) });
@@ -71,7 +79,8 @@ export const memberValues = ({ values, from }) => ({ ...values, ...mapValues(fro
 function setBody(project, set) {
   const policyDefinitions = set.members.map((member) => ({
     policyDefinitionId: policyId(policyNamed(project, member.policy)),
-    policyDefinitionReferenceId: referenceIdOf(set, member.policy),
+    policyDefinitionReferenceId: referenceIdOf(set, keyOf(member)),
+    definitionVersion: member.pin,
     parameters: wrapped(memberValues(member)),
   }));
   const parameters = declarations(parametersOf(project, set));
@@ -79,29 +88,47 @@ function setBody(project, set) {
   return { id: policyId(set), name: set.name, properties, choosesReferenceIds: !set.terse };
 }
 
+function selectorsOf({ regions, types }) {
+  const all = [regions && { kind: 'resourceLocation', ...regions }, types && { kind: 'resourceType', ...types }];
+  return all.filter(Boolean);
+}
+
+export const resourceSelectors = (entries) =>
+  entries?.map((entry, index) => ({ name: `ring${index}`, selectors: selectorsOf(entry) }));
+
 /** The properties that an assignment has alike in the short form and in Azure's. */
 export function assignmentSettings(project, assignment, scope) {
   const target = policyNamed(project, assignment.target);
-  const member = (policy) => target.members && referenceIdOf(target, policy);
-  const inRegions = (regions) => (regions ? [{ kind: 'resourceLocation', in: regions }] : []);
-  const overrides = assignment.overrides.map(({ policy, effect, regions }) => {
-    const byMember = target.members ? [{ kind: 'policyDefinitionReferenceId', in: [member(policy)] }] : [];
-    const selectors = [...byMember, ...inRegions(regions)];
-    return { kind: 'policyEffect', value: effect, selectors: selectors.length > 0 ? selectors : undefined };
+  const member = (key) => target.members && referenceIdOf(target, key);
+  const override = (kind, value, selectors) => ({
+    kind,
+    value,
+    selectors: selectors.length > 0 ? selectors : undefined,
   });
-  const { name, description, off, notScopes, regions, messageFor } = assignment;
+  const byMember = (key) => (target.members ? [{ kind: 'policyDefinitionReferenceId', in: [member(key)] }] : []);
+  const overrides = [
+    ...assignment.overrides.map((one) =>
+      override('policyEffect', one.effect, [...byMember(one.member), ...selectorsOf(one)]),
+    ),
+    ...(assignment.versionOverrides ?? []).map((one) => override('definitionVersion', one.pin, selectorsOf(one))),
+  ];
+  const { name, description, off, notScopes, selectors, pin, messageFor } = assignment;
   return {
     displayName: name,
     description,
     enforcementMode: off ? 'DoNotEnforce' : 'Default',
     notScopes: notScopes.filter((excluded) => covers(scope, excluded)).map(scopeId),
+    definitionVersion: pin,
     overrides,
-    resourceSelectors: regions && [{ name: 'ring', selectors: inRegions(regions) }],
+    resourceSelectors: resourceSelectors(selectors),
     nonComplianceMessages: messageFor && [{ message: 'Ask first.', policyDefinitionReferenceId: member(messageFor) }],
   };
 }
 
-function assignmentBody(project, assignment, scope) {
+function assignmentBody(project, assignment, scope, newGroups) {
+  const settings = assignmentSettings(project, assignment, scope);
+  const matched = scopeId(MATCHED_GROUP);
+  const patternMatches = settings.notScopes.includes(matched) ? [matched, ...newGroups] : undefined;
   const identity = identityOf(project, assignment);
   const userAssigned = { type: 'UserAssigned', userAssignedIdentities: { [USER_IDENTITIES[identity]]: {} } };
   return {
@@ -110,45 +137,69 @@ function assignmentBody(project, assignment, scope) {
     identity: identity && (identity === 'system' ? { type: 'SystemAssigned' } : userAssigned),
     location: identity && (assignment.location ?? 'westeurope'),
     properties: {
-      ...assignmentSettings(project, assignment, scope),
+      ...settings,
+      notScopes: [...new Set([...settings.notScopes, ...(patternMatches ?? [])])],
       policyDefinitionId: policyId(policyNamed(project, assignment.target)),
       parameters: wrapped(assignment.values),
     },
     extraRoles: assignment.roles.map(roleId),
     previously: assignment.previously,
+    patternMatches,
   };
 }
 
-export function exemptionBody(project, { name, scope, members, category, expiresOn, description, ...exemption }) {
+const exemptionSettings = ({ name, description, category, expiresOn, selectors }) => ({
+  displayName: name,
+  description,
+  exemptionCategory: category,
+  expiresOn: expiresOn && `${expiresOn}T23:59:59Z`,
+  resourceSelectors: resourceSelectors(selectors),
+});
+
+export function exemptionBody(project, exemption) {
+  const { name, scope, members } = exemption;
   const assignment = assignmentNamed(project, exemption.assignment);
   const above = assignment.scopes.find((upper) => covers(upper, scope));
   const properties = {
-    displayName: name,
-    description,
+    ...exemptionSettings(exemption),
     policyAssignmentId: objectId(above, 'policyAssignments', assignment.name),
-    policyDefinitionReferenceIds: members?.map((policy) =>
-      referenceIdOf(policyNamed(project, assignment.target), policy),
-    ),
-    exemptionCategory: category,
-    expiresOn: expiresOn && `${expiresOn}T23:59:59Z`,
+    policyDefinitionReferenceIds: members?.map((key) => referenceIdOf(policyNamed(project, assignment.target), key)),
   };
   return { id: objectId(scope, 'policyExemptions', name), name, properties, attached: true };
 }
 
+const policyExemption = (project, exemption) => ({
+  id: objectId(exemption.scope, 'policyExemptions', exemption.name),
+  policyId: policyId(policyNamed(project, exemption.policy)),
+  properties: exemptionSettings(exemption),
+});
+
 const withoutUndefined = (value) => JSON.parse(JSON.stringify(value));
 
-/** In the shape of the emulator's snapshot. */
-export function wantedState(project) {
+/**
+ * In the shape of the emulator's snapshot, but for `policyExemptions`, which depend on other people's assignments.
+ * `newGroups` are the IDs of the resource groups that have come to match the pattern in `notScopes`.
+ */
+export function wantedState(project, newGroups = []) {
+  const { definitions, sets, assignments, exemptions } = project;
   return withoutUndefined({
-    definitions: project.definitions.map(definitionBody),
-    sets: project.sets.map((set) => setBody(project, set)),
-    assignments: project.assignments.flatMap((one) => one.scopes.map((scope) => assignmentBody(project, one, scope))),
-    exemptions: project.exemptions.map((exemption) => exemptionBody(project, exemption)),
+    definitions: definitions.map(definitionBody),
+    sets: sets.map((set) => setBody(project, set)),
+    assignments: assignments.flatMap((one) =>
+      one.scopes.map((scope) => assignmentBody(project, one, scope, newGroups)),
+    ),
+    exemptions: exemptions.filter(({ policy }) => !policy).map((one) => exemptionBody(project, one)),
+    policyExemptions: exemptions.filter(({ policy }) => policy).map((one) => policyExemption(project, one)),
   });
 }
 
+/** Every version of every built-in. */
 export const BUILT_IN_BODIES = withoutUndefined(
-  [...BUILT_INS.definitions.map(definitionBody), ...BUILT_INS.sets.map((set) => setBody(BUILT_INS, set))].map(
-    ({ id, properties }) => ({ id, properties: { ...properties, version: '1.0.0' } }),
+  [...BUILT_INS.definitions, ...BUILT_INS.sets].flatMap((policy) =>
+    policy.versions.map(({ version, ...differences }) => {
+      const model = { ...policy, ...differences };
+      const { id, properties } = policy.members ? setBody(BUILT_INS, model) : definitionBody(model);
+      return { id, properties: { ...properties, version } };
+    }),
   ),
 );

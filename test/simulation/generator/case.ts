@@ -1,19 +1,22 @@
 // A case is a first deployment and then a few transitions. Each transition is some outside events, perhaps some runs
-// that are killed or partial, and one last run that must finish the job.
+// that are killed or partial, and one last run that must finish the job. Some cases end with `destroy`.
 import { Random } from '../random.js';
 import { ASSIGNMENT_CHANGES } from './assignment-changes.js';
 import { drawProject } from './draw.js';
 import { POLICY_CHANGES } from './policy-changes.js';
-import { emptyProject, KINDS } from './project.js';
+import { emptyProject, isEffect, KINDS, keyOf } from './project.js';
 import { repair } from './repair.js';
+import { SELECTOR_CHANGES } from './selector-changes.js';
+import { VERSION_CHANGES } from './version-changes.js';
 
-export const CHANGES = { ...POLICY_CHANGES, ...ASSIGNMENT_CHANGES };
+export const CHANGES = { ...POLICY_CHANGES, ...ASSIGNMENT_CHANGES, ...SELECTOR_CHANGES, ...VERSION_CHANGES };
 const TRANSITIONS = 5;
 
 /** How likely each event is before a transition. running/outsiders.ts carries them out. */
 export const EVENTS = {
-  'foreign exemption': 0.35,
+  'foreign exemption': 0.3,
   'second foreign exemption': 0.1,
+  'foreign exemption with selectors': 0.08,
   'expired foreign exemption': 0.05,
   'foreign grant': 0.1,
   'foreign grant of a needed role': 0.04,
@@ -24,6 +27,7 @@ export const EVENTS = {
   'portal deletion': 0.06,
   'stamp removed': 0.03,
   'a month passes': 0.05,
+  'resource group created': 0.06,
   'resource group deleted': 0.03,
   'subscription removed': 0.015,
   'subscription disabled': 0.015,
@@ -40,9 +44,23 @@ const WEATHER = {
   cache: 0.3,
   'long lag': 0.25,
   'saved plans': 0.08,
+  'no review': 0.1,
 };
 const SPLITS = [KINDS, ['roles'], ['exemptions'], ['definitions', 'sets'], ['assignments'], ['assignments', 'roles']];
-const DETAILS = ['notScopes', 'overrides', 'roles', 'identity', 'regions', 'messageFor', 'off', 'expiresOn', 'terse'];
+const DETAILS = [
+  'notScopes',
+  'overrides',
+  'roles',
+  'identity',
+  'selectors',
+  'versionOverrides',
+  'pin',
+  'mode',
+  'messageFor',
+  'off',
+  'expiresOn',
+  'terse',
+];
 
 /** Draws one case. Every part has a label, and a label in `without` leaves that part out and the others as they are. */
 class Drawing {
@@ -96,11 +114,11 @@ class Drawing {
       project[kind] = project[kind].filter(({ name }) => this.keeps(name));
       for (const object of project[kind]) {
         const keeps = (part) => this.keeps(`${object.name}.${part}`);
-        if (kind === 'sets') object.members = object.members.filter(({ policy }) => keeps(policy));
+        if (kind === 'sets') object.members = object.members.filter((member) => keeps(keyOf(member).replace('#', '-')));
         for (const name of Object.keys(object.parameters ?? {})) {
-          if (!/guard|deploy/.test(object.parameters[name].sort) && !keeps(name)) delete object.parameters[name];
+          if (!isEffect(object.parameters[name]) && !keeps(name)) delete object.parameters[name];
         }
-        for (const key of kind === 'definitions' ? [] : DETAILS) {
+        for (const key of kind === 'definitions' ? ['mode'] : DETAILS) {
           if (!object[key] || object[key].length === 0 || keeps(key)) continue;
           object[key] = ['notScopes', 'overrides', 'roles'].includes(key) ? [] : undefined;
         }
@@ -151,6 +169,23 @@ function drawTransition(drawing, number, from, { project, changes }) {
   };
 }
 
+/** A `destroy` that is killed is finished, or else undone by an `apply`. */
+function drawDestruction(drawing, number, project) {
+  const prefix = `t${number}`;
+  const random = drawing.random(`${prefix}.runs`);
+  const kill = { at: random.next(), afterEffect: random.chance(0.5) };
+  const [isKilled, isReverted] = [random.chance(0.5), random.chance(0.25)];
+  const killed = isKilled && drawing.keeps(`${prefix}.run1`) ? [{ project, destroys: true, kill }] : [];
+  const reverts = killed.length > 0 && isReverted && drawing.keeps(`${prefix}.reverted`);
+  return {
+    number,
+    events: drawing.chosen(prefix, EVENTS),
+    changes: [],
+    ending: reverts ? 'reverted' : 'same',
+    runs: [...killed, { project, destroys: !reverts }],
+  };
+}
+
 export function generateCase(seed, without = []) {
   const drawing = new Drawing(seed, without);
   const weather = drawing.chosen('weather', WEATHER);
@@ -166,6 +201,9 @@ export function generateCase(seed, without = []) {
     project = transition.runs.at(-1).project;
     // A transition that is left out still leaves its mark on the files: the next one starts from what it made.
     if (drawing.keeps(`t${number}`)) transitions.push(transition);
+  }
+  if (drawing.random('destroy').chance(0.15) && drawing.keeps(`t${TRANSITIONS + 1}`)) {
+    transitions.push(drawDestruction(drawing, TRANSITIONS + 1, transitions.at(-1)?.runs.at(-1).project ?? project));
   }
   const pruned = new Map();
   for (const run of transitions.flatMap(({ runs }) => runs)) {

@@ -2,21 +2,25 @@
 import {
   allDefinitions,
   allPolicies,
-  definitionsIn,
+  assignmentNamed,
   effectParameterOf,
   emptyProject,
+  memberKeysIn,
+  newerPins,
   parametersOf,
+  pinsOf,
   policyNamed,
+  policyOfKey,
   valuesFor,
 } from './project.js';
 import { repair } from './repair.js';
+import { drawManySelectors, drawSelector, drawSelectors } from './selectors.js';
 import { atOrBeneath, beneath, ROOT, USER_IDENTITIES } from './tenant.js';
 
 /** A case begins on 1 January 2027, and time may jump by a month. */
 export const EXPIRIES = { past: '2026-06-30', soon: '2027-01-15', far: '2030-12-31' };
 export const POLICY_ROLES = ['Contributor', 'Tag Contributor', 'Monitoring Contributor'];
 export const ASSIGNABLE = ['org', 'org', 'corp', 'corp', 'corp', 'corp-eu', 'online', 'sub-eu', 'sub-web', 'rg-app'];
-export const REGIONS = ['westeurope', 'northeurope'];
 
 export const drawValue = (random, parameter) => {
   const values = valuesFor(parameter).filter((value) => value !== 'Disabled' || random.chance(0.25));
@@ -28,30 +32,66 @@ export function drawParameter(random, sort, withDefault = random.chance(0.6)) {
   return withDefault ? { ...parameter, default: drawValue(random, parameter) } : parameter;
 }
 
+/** The effect that a definition has when it takes none as a parameter. */
+export const FIXED_EFFECTS = { guard: 'Deny', deploy: 'DeployIfNotExists', modify: 'Modify' };
+
 export function addDefinition({ project, random, fresh }) {
-  const deploys = random.chance(0.4);
-  const sort = deploys ? 'deploy' : 'guard';
+  const sort = random.chance(0.4) ? random.pick(['deploy', 'deploy', 'modify']) : 'guard';
   const definition = {
     name: fresh('d'),
     home: random.chance(0.3) ? 'corp' : ROOT,
     marker: fresh('rule'),
-    roles: deploys ? random.some(POLICY_ROLES, 1, 2) : [],
+    roles: sort === 'guard' ? [] : random.some(POLICY_ROLES, 1, 2),
     parameters: {},
+    ...(random.chance(0.3) && { mode: 'All' }),
   };
   if (random.chance(0.85)) definition.parameters.effect = drawParameter(random, sort, random.chance(0.9));
-  else definition.effect = deploys ? 'DeployIfNotExists' : random.pick(['Audit', 'Deny']);
+  else definition.effect = sort === 'guard' && random.chance(0.5) ? 'Audit' : FIXED_EFFECTS[sort];
   if (random.chance(0.7)) definition.parameters.tier = drawParameter(random, random.pick(['text', 'text', 'list']));
-  if (deploys && random.chance(0.5)) definition.parameters.workspace = drawParameter(random, 'workspace', false);
+  if (sort === 'deploy' && random.chance(0.5))
+    definition.parameters.workspace = drawParameter(random, 'workspace', false);
   project.definitions.push(definition);
   return definition;
 }
 
+export function drawPin(random, policy) {
+  return policy.versions && (policy.isAlwaysPinned || random.chance(0.6)) && { pin: random.pick(pinsOf(policy)) };
+}
+
+export function drawVersionOverrides(random, policy, assignedPin) {
+  return random
+    .some(newerPins(policy, assignedPin), 1, 2)
+    .map((pin) => ({ pin, ...(random.chance(0.7) && { regions: drawSelector(random, 'regions') }) }));
+}
+
 export function drawMember({ random, fresh }, definition) {
-  const member = { policy: definition.name, referenceId: fresh('m'), values: {}, from: {} };
+  const member = {
+    policy: definition.name,
+    referenceId: fresh('m'),
+    values: {},
+    from: {},
+    ...drawPin(random, definition),
+  };
   for (const [name, parameter] of Object.entries(definition.parameters)) {
     if (random.chance(0.45)) member.from[name] = random.chance(0.5) ? name : fresh(name);
     else if (random.chance(0.4)) member.values[name] = drawValue(random, parameter);
   }
+  return member;
+}
+
+/** Lists one of a set's policies again, with another value. Gives the new member, if the set has a place for one. */
+export function addSecondListing(draw, set) {
+  const { project, random } = draw;
+  const parametersIn = ({ policy }) => Object.entries(policyNamed(project, policy).parameters);
+  const isAlone = ({ policy }) => set.members.filter((one) => one.policy === policy).length === 1;
+  const first = random.pick(set.members.filter((one) => !one.second && isAlone(one) && parametersIn(one).length > 0));
+  if (!first || set.terse) return undefined;
+  const member = { ...drawMember(draw, policyNamed(project, first.policy)), second: true };
+  const [name, parameter] = parametersIn(first).at(-1);
+  const held = `${first.values[name] ?? parameter.default ?? valuesFor(parameter)[0]}`;
+  member.values[name] = random.pick(valuesFor(parameter).filter((value) => `${value}` !== held));
+  delete member.from[name];
+  set.members.push(member);
   return member;
 }
 
@@ -60,6 +100,7 @@ export function addSet(draw) {
   const members = random.some(allDefinitions(project), 1, 3).map((definition) => drawMember(draw, definition));
   const set = { name: fresh('s'), home: random.chance(0.3) ? 'corp' : ROOT, defaults: {}, members };
   if (random.chance(0.2)) set.terse = true;
+  if (random.chance(0.2)) addSecondListing(draw, set);
   for (const [name, parameter] of Object.entries(parametersOf(project, set))) {
     if (random.chance(0.6)) set.defaults[name] = drawValue(random, parameter);
   }
@@ -68,14 +109,15 @@ export function addSet(draw) {
 }
 
 export function drawOverride({ project, random }, target) {
-  const definition = random.pick(definitionsIn(project, target));
-  const [, parameter] = effectParameterOf(definition.parameters);
+  const member = random.pick(memberKeysIn(project, target));
+  const [, parameter] = effectParameterOf(policyNamed(project, policyOfKey(member)).parameters);
   if (!parameter) return [];
-  const regions = random.chance(0.3) && { regions: [random.pick(REGIONS)] };
-  return [{ policy: definition.name, effect: drawValue(random, parameter), ...regions }];
+  const regions = random.chance(0.3) && { regions: drawSelector(random, 'regions') };
+  return [{ member, effect: drawValue(random, parameter), ...regions }];
 }
 
 function drawTarget({ project, random }) {
+  if (random.chance(0.08)) return random.pick(allPolicies(project).filter(({ versions }) => versions)).name;
   const own = random.chance(0.55) ? project.sets : project.definitions;
   return random.pick(own.length > 0 && random.chance(0.85) ? own : allPolicies(project)).name;
 }
@@ -95,16 +137,20 @@ export function addAssignment(draw, target = drawTarget(draw)) {
     roles: random.chance(0.15) ? ['Reader'] : [],
     ...(random.chance(0.2) && { identity: random.pick(['system', ...Object.keys(USER_IDENTITIES)]) }),
     ...(random.chance(0.08) && { off: true }),
-    ...(random.chance(0.06) && { regions: [random.pick(REGIONS)] }),
-    ...(random.chance(0.12) && { messageFor: random.pick(definitionsIn(project, target)).name }),
+    ...(random.chance(0.15) && { selectors: drawSelectors(random) }),
+    ...(random.chance(0.12) && { messageFor: random.pick(memberKeysIn(project, target)) }),
+    ...drawPin(random, policyNamed(project, target)),
   };
+  if (assignment.pin && random.chance(0.6)) {
+    assignment.versionOverrides = drawVersionOverrides(random, policyNamed(project, target), assignment.pin);
+  }
   project.assignments.push(assignment);
   return assignment;
 }
 
 export function addExemption({ project, random, fresh }, assignment = random.pick(project.assignments)) {
   if (!assignment) return undefined;
-  const members = definitionsIn(project, assignment.target).map(({ name }) => name);
+  const members = memberKeysIn(project, assignment.target);
   const exemption = {
     name: fresh('e'),
     scope: random.pick(assignment.scopes.flatMap(atOrBeneath)),
@@ -112,8 +158,18 @@ export function addExemption({ project, random, fresh }, assignment = random.pic
     category: random.pick(['Waiver', 'Mitigated']),
     ...(random.chance(0.5) && { members: random.some(members, 1, 2) }),
     ...(random.chance(0.3) && { expiresOn: random.pick(Object.values(EXPIRIES)) }),
+    ...(random.chance(0.15) && { selectors: drawSelectors(random) }),
   };
   project.exemptions.push(exemption);
+  return exemption;
+}
+
+/** Has an exemption name a policy of its assignment in place of the assignment. */
+export function restateByPolicy(exemption, { project, random }) {
+  const { target } = assignmentNamed(project, exemption.assignment);
+  exemption.policy = policyOfKey(random.pick(exemption.members ?? [target, ...memberKeysIn(project, target)]));
+  delete exemption.assignment;
+  delete exemption.members;
   return exemption;
 }
 
@@ -128,6 +184,13 @@ export function drawProject(random, fresh) {
   for (const [add, low, high] of counts) {
     for (let left = random.between(low, high); left > 0; left--) add(draw);
     repair(draw.project);
+  }
+  const { assignments, exemptions } = draw.project;
+  for (const exemption of exemptions) if (random.chance(0.12)) restateByPolicy(exemption, draw);
+  if (random.chance(0.08)) {
+    const [first, ...others] = random.shuffled([...assignments, ...exemptions]);
+    first.selectors = drawManySelectors(random);
+    for (const other of others) if (random.chance(0.5)) other.selectors = drawSelectors(random);
   }
   return draw.project;
 }

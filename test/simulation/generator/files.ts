@@ -1,6 +1,13 @@
-import { assignmentSettings, declarations, definitionBody, exemptionBody, memberValues } from './bodies.js';
+import {
+  assignmentSettings,
+  declarations,
+  definitionBody,
+  exemptionBody,
+  memberValues,
+  resourceSelectors,
+} from './bodies.js';
 import { identityOf, parametersOf, policyNamed } from './project.js';
-import { OWNER, ROLES, ROOT, scopeId, USER_IDENTITIES } from './tenant.js';
+import { GROUP_PATTERN, MATCHED_GROUP, OWNER, ROLES, ROOT, scopeId, USER_IDENTITIES } from './tenant.js';
 
 /** A required parameter that is given no value becomes a set parameter of the same name. */
 function impliedParameters(project, set, { policy, from }) {
@@ -11,8 +18,7 @@ function impliedParameters(project, set, { policy, from }) {
   return Object.keys(from).filter((name) => from[name] === name && isRequired(name) && isAlone(name));
 }
 
-/** One resource group is always excluded by a pattern. */
-const asPattern = (id) => id.replace(/^.*\/rg-data$/, '/subscriptions/*/resourceGroups/rg-d*');
+const asPattern = (id) => (id === scopeId(MATCHED_GROUP) ? GROUP_PATTERN : id);
 
 function shortSet(project, set) {
   const { name, description, terse } = set;
@@ -23,7 +29,8 @@ function shortSet(project, set) {
       delete values[own];
       delete parameters[own];
     }
-    return { policy: member.policy, referenceId: terse ? undefined : member.referenceId, parameters: values };
+    const { policy, referenceId, pin } = member;
+    return { policy, referenceId: terse ? undefined : referenceId, definitionVersion: pin, parameters: values };
   });
   return { name, displayName: name, description, parameters, members };
 }
@@ -46,9 +53,19 @@ function shortAssignment(project, assignment, scope) {
 }
 
 function shortExemption(project, exemption) {
-  const { name, scope, assignment, category, expiresOn, description } = exemption;
-  const members = exemptionBody(project, exemption).properties.policyDefinitionReferenceIds;
-  return { name, displayName: name, description, scope: scopeId(scope), assignment, members, category, expiresOn };
+  const { name, scope, assignment, policy, category, expiresOn, description, selectors } = exemption;
+  return {
+    name,
+    displayName: name,
+    description,
+    scope: scopeId(scope),
+    assignment,
+    policy,
+    members: assignment && exemptionBody(project, exemption).properties.policyDefinitionReferenceIds,
+    category,
+    expiresOn,
+    resourceSelectors: resourceSelectors(selectors),
+  };
 }
 
 /** A project's files by path. Every project has the same paths, so one overwrites another. */

@@ -1,6 +1,23 @@
 // Edits to definitions and sets. Each gives a sentence that describes it, or nothing if the project has no place for it.
-import { addDefinition, addSet, drawMember, drawParameter, drawValue, POLICY_ROLES } from './draw.js';
-import { allDefinitions, effectParameterOf, isEffect, parametersOf, policyNamed } from './project.js';
+import {
+  addDefinition,
+  addSecondListing,
+  addSet,
+  drawMember,
+  drawParameter,
+  drawValue,
+  FIXED_EFFECTS,
+  POLICY_ROLES,
+} from './draw.js';
+import {
+  allDefinitions,
+  effectParameterOf,
+  isEffect,
+  keyOf,
+  parametersOf,
+  policyNamed,
+  policyOfKey,
+} from './project.js';
 import { covers, ROOT } from './tenant.js';
 
 const membersOf = (project, policy) =>
@@ -63,15 +80,18 @@ function renameParameter(project, definition, from, to) {
 function renamePolicy(policy, { project, fresh }) {
   const from = policy.name;
   const to = fresh(from[0]);
-  const swap = (name) => (name === from ? to : name);
+  const swap = (key) => (policyOfKey(key) === from ? key.replace(from, to) : key);
   policy.name = to;
   for (const member of membersOf(project, from)) member.policy = to;
   for (const assignment of project.assignments) {
     assignment.target = swap(assignment.target);
     assignment.messageFor &&= swap(assignment.messageFor);
-    for (const override of assignment.overrides) override.policy = swap(override.policy);
+    for (const override of assignment.overrides) override.member = swap(override.member);
   }
-  for (const exemption of project.exemptions) exemption.members &&= exemption.members.map(swap);
+  for (const exemption of project.exemptions) {
+    exemption.members &&= exemption.members.map(swap);
+    exemption.policy &&= swap(exemption.policy);
+  }
   return `to ${to}`;
 }
 
@@ -82,10 +102,10 @@ function handOver({ project, random, fresh }, member, from, to) {
   for (const name of Object.values(member.from)) if (name in from.defaults) to.defaults[name] ??= from.defaults[name];
   const givers = assignmentsOf(project, from.name).map(({ name }) => name);
   for (const exemption of project.exemptions.filter(({ assignment }) => givers.includes(assignment))) {
-    if (exemption.members?.includes(member.policy) === false || random.chance(0.2)) continue;
+    if (exemption.members?.includes(keyOf(member)) === false || random.chance(0.2)) continue;
     for (const { name, scopes } of assignmentsOf(project, to.name)) {
       if (!scopes.some((scope) => covers(scope, exemption.scope))) continue;
-      project.exemptions.push({ ...exemption, name: fresh('e'), assignment: name, members: [member.policy] });
+      project.exemptions.push({ ...exemption, name: fresh('e'), assignment: name, members: [keyOf(member)] });
     }
   }
 }
@@ -100,6 +120,11 @@ function spareMember(random, set, other) {
 function otherSet({ project, random }, set) {
   const others = project.sets.filter((other) => other !== set);
   return random.pick(others.filter(({ name }) => assignmentsOf(project, name).length > 0)) ?? random.pick(others);
+}
+
+function twoListings({ members }) {
+  const listings = members.map(({ policy }) => members.filter((one) => one.policy === policy));
+  return listings.find(({ length }) => length > 1) ?? [];
 }
 
 const any = () => true;
@@ -125,13 +150,17 @@ export const POLICY_CHANGES = {
   'definition rule edited': onOne('definitions', (definition, { fresh }) => {
     definition.marker = fresh('rule');
   }),
+  'definition mode changed': onOne('definitions', (definition) => {
+    definition.mode = definition.mode === 'All' ? undefined : 'All';
+    return `to ${definition.mode ?? 'Indexed'}`;
+  }),
   'definition roles changed': onOne('definitions', (definition, { random }) => {
     if (definition.roles.length === 0) return false;
     definition.roles = random.some(POLICY_ROLES, 1, 2);
     return `to ${definition.roles}`;
   }),
   'definition parameter dropped': onParameter('definitions', any, ({ policy, name, parameter }) => {
-    if (isEffect(parameter)) policy.effect = parameter.sort === 'deploy' ? 'DeployIfNotExists' : 'Deny';
+    if (isEffect(parameter)) policy.effect = FIXED_EFFECTS[parameter.sort];
     delete policy.parameters[name];
   }),
   'definition parameter renamed': onParameter('definitions', any, ({ policy, name }, { project, fresh }) => {
@@ -235,6 +264,19 @@ export const POLICY_CHANGES = {
     if (!definition) return false;
     set.members.splice(draw.random.between(0, set.members.length), 0, drawMember(draw, definition));
     return `gains ${definition.name}`;
+  }),
+  'policy listed a second time': onOne('sets', (set, draw) => addSecondListing(draw, set)?.policy ?? false),
+  'two listings trade reference IDs': onOne('sets', (set) => {
+    const [first, second] = twoListings(set);
+    if (!first) return false;
+    [first.referenceId, second.referenceId] = [second.referenceId, first.referenceId];
+    return `of ${first.policy}`;
+  }),
+  'one of two listings removed': onOne('sets', (set, { random }) => {
+    const member = random.pick(twoListings(set));
+    if (!member) return false;
+    set.members = set.members.filter((other) => other !== member);
+    return `loses ${member.referenceId}`;
   }),
   'member removed': onOne('sets', (set, { random }) => {
     return (

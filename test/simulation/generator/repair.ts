@@ -1,12 +1,20 @@
 // Edits are crude. This makes the rest of a project follow them, as its author would, so that it is valid again.
+import { canonical } from '../checker/objects.js';
+import { memberValues } from './bodies.js';
 import {
   assignmentNamed,
+  assignmentsApplying,
   definitionsIn,
   effectParameterOf,
   fits,
   identityOf,
+  keyOf,
+  memberKeysIn,
+  newerPins,
   parametersOf,
+  pinsOf,
   policyNamed,
+  policyOfKey,
   valuesFor,
 } from './project.js';
 import { covers, ROOT } from './tenant.js';
@@ -28,11 +36,20 @@ function repairDefinition({ parameters }) {
   }
 }
 
+function repairPin(user, policy) {
+  if (pinsOf(policy).includes(user.pin)) return;
+  if (policy.isAlwaysPinned) [user.pin] = pinsOf(policy);
+  else delete user.pin;
+}
+
+/** The first of the items for each key. */
+const firstsBy = (items, key) =>
+  items.filter((item, index) => items.findIndex((one) => key(one) === key(item)) === index);
+
 function repairSet(project, set) {
-  set.members = set.members.filter(
-    ({ policy }, index) =>
-      policyNamed(project, policy) && set.members.findIndex((one) => one.policy === policy) === index,
-  );
+  // Without reference IDs, the files could not say which listing of a policy is meant.
+  for (const member of set.terse ? set.members : []) delete member.second;
+  set.members = firstsBy(set.members, keyOf).filter(({ policy }) => policyNamed(project, policy));
   const sorts = {};
   for (const member of set.members) {
     const { parameters } = policyNamed(project, member.policy);
@@ -41,7 +58,9 @@ function repairSet(project, set) {
       if (!parameters[own] || sorts[name] !== parameters[own].sort) delete member.from[own];
     }
     member.values = validValues(member.values, parameters, member.from);
+    repairPin(member, policyNamed(project, member.policy));
   }
+  set.members = firstsBy(set.members, (member) => canonical([member.policy, memberValues(member)]));
   const parameters = parametersOf(project, set);
   for (const [name, value] of Object.entries(set.defaults)) {
     if (!parameters[name]) delete set.defaults[name];
@@ -56,11 +75,18 @@ function repairAssignment(project, assignment) {
   assignment.notScopes = [...new Set(assignment.notScopes)].filter((excluded) =>
     scopes.some((scope) => scope !== excluded && covers(scope, excluded)),
   );
-  assignment.overrides = assignment.overrides.filter(({ policy, effect }, index, all) => {
-    const [, parameter] = effectParameterOf(definitions.find(({ name }) => name === policy)?.parameters ?? {});
-    return parameter && fits(effect, parameter) && all.findIndex((one) => one.policy === policy) === index;
+  const keys = memberKeysIn(project, target);
+  assignment.overrides = firstsBy(assignment.overrides, ({ member }) => member).filter(({ member, effect }) => {
+    const [, parameter] = keys.includes(member)
+      ? effectParameterOf(policyNamed(project, policyOfKey(member)).parameters)
+      : [];
+    return parameter && fits(effect, parameter);
   });
-  if (!definitions.some(({ name }) => name === assignment.messageFor)) delete assignment.messageFor;
+  if (!keys.includes(assignment.messageFor)) delete assignment.messageFor;
+  repairPin(assignment, policyNamed(project, target));
+  const newer = newerPins(policyNamed(project, target), assignment.pin);
+  assignment.versionOverrides &&= assignment.versionOverrides.filter(({ pin }) => newer.includes(pin));
+  if (assignment.versionOverrides?.length === 0) delete assignment.versionOverrides;
   if (!identityOf(project, assignment)) assignment.roles = [];
   if (assignmentNamed(project, assignment.previously)) delete assignment.previously;
   for (const policy of [policyNamed(project, target), ...definitions]) {
@@ -70,10 +96,11 @@ function repairAssignment(project, assignment) {
 
 /** False when nothing is left for it to exempt. */
 function repairExemption(project, exemption) {
+  if (exemption.policy) return assignmentsApplying(project, exemption.policy, exemption.scope).length > 0;
   const assignment = assignmentNamed(project, exemption.assignment);
   if (!assignment?.scopes.some((scope) => covers(scope, exemption.scope))) return false;
   if (!exemption.members) return true;
-  const held = definitionsIn(project, assignment.target).map(({ name }) => name);
+  const held = memberKeysIn(project, assignment.target);
   exemption.members = [...new Set(exemption.members)].filter((name) => held.includes(name));
   if (exemption.members.length === 0) return false;
   if (!policyNamed(project, assignment.target).members) delete exemption.members;

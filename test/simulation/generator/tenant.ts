@@ -19,6 +19,9 @@ const PARENTS = {
 const NAMES = Object.keys(PARENTS);
 
 export const ROOT = 'org';
+/** This resource group is always excluded by a pattern, which groups that are created later beside it match too. */
+export const MATCHED_GROUP = 'rg-data';
+export const GROUP_PATTERN = '/subscriptions/*/resourceGroups/rg-d*';
 export const isSubscription = (name) => name.startsWith('sub-');
 export const isResourceGroup = (name) => name.startsWith('rg-');
 export const isGroup = (name) => !isSubscription(name) && !isResourceGroup(name);

@@ -2,11 +2,24 @@
 import { membersOf, policyFinder } from '../checker/coverage.js';
 import { byId, isOurs, kindOf, lower, nameOf, policyObjectsOf, principalOf, scopeOf } from '../checker/objects.js';
 import { needsOf } from '../checker/roles.js';
-import { BUILT_IN_BODIES, definitionBody } from '../generator/bodies.js';
-import { atOrBeneath, covers, OWNER, objectId, ROOT, roleId, scopeId, WORKSPACES } from '../generator/tenant.js';
+import { definitionBody, policyId, resourceSelectors } from '../generator/bodies.js';
+import { BUILT_INS } from '../generator/project.js';
+import { drawManySelectors, drawSelectors } from '../generator/selectors.js';
+import {
+  atOrBeneath,
+  covers,
+  MATCHED_GROUP,
+  OWNER,
+  objectId,
+  parentOf,
+  ROOT,
+  roleId,
+  scopeId,
+  WORKSPACES,
+} from '../generator/tenant.js';
 
 const HOUR = 3_600_000;
-const [BUILT_IN_GUARD, BUILT_IN_DEPLOY] = BUILT_IN_BODIES;
+const [BUILT_IN_GUARD, BUILT_IN_DEPLOY] = BUILT_INS.definitions.map(policyId);
 const OTHERS_MARKS = [
   { edict: { v: 1, ...OWNER, owner: 'security', hash: '0' } },
   { edict: { v: 1, ...OWNER, environment: 'staging', hash: '0' } },
@@ -21,7 +34,7 @@ const guid = (random) => 'xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx'.replace(/x/g, ()
 class Scene {
   constructor(stage, random, { name, wanted }) {
     const state = stage.emulator.snapshot();
-    Object.assign(this, { stage, random, name, wanted, state, findPolicy: policyFinder(state, stage.emulator) });
+    Object.assign(this, { stage, random, name, wanted, state, findPolicy: policyFinder(state, stage.tenant) });
     this.places = atOrBeneath(ROOT).filter((scope) => !stage.vanished.some((gone) => covers(gone, scope)));
   }
 
@@ -54,7 +67,7 @@ async function exempt(scene, assignment = scene.random.pick(scene.ours(scene.sta
     ...more,
   };
   const id = objectId(scope, 'policyExemptions', name);
-  return scene.put(id, { properties }, `${id} on ${assignment.id} ${members ?? ''}`);
+  return scene.put(id, { properties }, `${id} on ${assignment.id} ${members ?? ''} ${JSON.stringify(more)}`);
 }
 
 async function grant(scene, assignment, scope, roleDefinitionId) {
@@ -90,6 +103,10 @@ const SUBSCRIPTIONS = ['sub-eu', 'sub-corp', 'sub-web'];
 const OUTSIDERS = {
   'foreign exemption': exempt,
   'second foreign exemption': (scene) => exempt(scene, undefined, { expiresOn: '2031-01-01T00:00:00Z' }),
+  'foreign exemption with selectors': (scene) => {
+    const entries = (scene.random.chance(0.15) ? drawManySelectors : drawSelectors)(scene.random);
+    return exempt(scene, undefined, { resourceSelectors: resourceSelectors(entries) });
+  },
   'expired foreign exemption': async (scene) => {
     const expiresOn = new Date(scene.stage.clock.now() + HOUR).toISOString();
     const sentence = await exempt(scene, undefined, { expiresOn });
@@ -121,7 +138,7 @@ const OUTSIDERS = {
       effect: 'Deny',
     });
     await scene.put(id, { properties: { ...properties, metadata: random.pick(OTHERS_MARKS) } });
-    const policyDefinitionId = random.pick([id, BUILT_IN_GUARD.id]);
+    const policyDefinitionId = random.pick([id, BUILT_IN_GUARD]);
     const assignment = await assign(scene, random.pick(scene.places), { policyDefinitionId });
     return `${assignment.id} of ${policyDefinitionId}; ${await exempt(scene, assignment)}`;
   },
@@ -129,7 +146,7 @@ const OUTSIDERS = {
     const isShared = (one) => one.identity?.type === 'UserAssigned' && needsOf(one, scene.findPolicy).length > 0;
     const model = scene.random.pick(scene.ours(scene.state.assignments).filter(isShared));
     if (!model) return undefined;
-    const properties = { policyDefinitionId: BUILT_IN_DEPLOY.id, parameters: { workspace: { value: WORKSPACES[0] } } };
+    const properties = { policyDefinitionId: BUILT_IN_DEPLOY, parameters: { workspace: { value: WORKSPACES[0] } } };
     const { identity, location } = model;
     return `${(await assign(scene, scene.placeOf(model.id), properties, { identity, location })).id} beside ${model.id}`;
   },
@@ -166,6 +183,13 @@ const OUTSIDERS = {
   'a month passes': ({ stage }) => {
     stage.clock.advance(30 * 24 * HOUR);
     return new Date(stage.clock.now()).toISOString().slice(0, 10);
+  },
+  'resource group created': async (scene) => {
+    if (!scene.places.includes(parentOf(MATCHED_GROUP))) return undefined;
+    const id = `${scopeId(MATCHED_GROUP)}-${scene.name}`;
+    const sentence = await scene.put(id, { location: 'westeurope' }, id);
+    if (sentence) scene.stage.newGroups.push(id);
+    return sentence;
   },
   'resource group deleted': vanish(['rg-app', 'rg-data', 'rg-legacy', 'rg-shop'], (emulator, id) =>
     emulator.deleteResourceGroup(id),

@@ -1,12 +1,14 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { apply, plan } from '../../../src/index.js';
+import { apply, destroy, plan } from '../../../src/index.js';
 import { writeFiles } from '../../support/scratch.js';
 import { breach, policyObjectsOf, twinOf } from '../checker/objects.js';
+import { withPolicyExemptions } from '../checker/prediction.js';
 import { wantedState } from '../generator/bodies.js';
 import { filesOf } from '../generator/files.js';
-import { scopeId } from '../generator/tenant.js';
+import { emptyProject } from '../generator/project.js';
+import { OWNER, scopeId } from '../generator/tenant.js';
 import { Random } from '../random.js';
 import { Tally } from '../tally.js';
 import { actFromOutside } from './outsiders.js';
@@ -21,7 +23,9 @@ const KIND_OPTIONS = {
   roles: 'grant',
 };
 const MOST_TURNS = 16;
+const NOTHING = emptyProject();
 const errorsOf = ({ diagnostics }) => diagnostics.filter(({ severity }) => severity === 'error');
+const isHazard = ({ code }) => code === 'hazard';
 
 /** Ends a case. With no breaches, it ended as the contract allows. */
 class Ending extends Error {
@@ -43,6 +47,8 @@ class CaseRun {
   #folder;
   #machine = 0;
   #files = {};
+  /** What the files described at the end of the last transition. */
+  #deployed;
 
   constructor({ seed, weather }, stage, tally, folder) {
     [this.#seed, this.#weather, this.#stage, this.#tally, this.#folder] = [seed, weather, stage, tally, folder];
@@ -50,29 +56,43 @@ class CaseRun {
 
   async transition({ number, events, changes, ending, runs }) {
     const stage = this.#stage;
-    const states = new Map(runs.map(({ project }) => [project, wantedState(project)]));
+    const aims = new Map(runs.map((run) => [run, run.destroys ? NOTHING : run.project]));
+    const projects = [...new Set(aims.values())];
     stage.note(number === 0 ? 'First deployment' : `Transition ${number}`);
     stage.rest();
-    await this.#letOutsidersAct(number, events, [...states.values()]);
+    await this.#letOutsidersAct(
+      number,
+      events,
+      projects.map((project) => wantedState(project)),
+    );
     for (const { kind, detail } of changes) stage.note(`  files: ${kind}: ${detail}`);
     stage.checker.begin(stage.emulator, stage.clock, stage.vanished.map(scopeId));
     const context = { baseline: stage.emulator.snapshot(), hazards: new Set(), facts: new Set() };
+    const states = new Map(projects.map((project) => [project, this.#wantedState(project, context.baseline)]));
     for (const [index, run] of runs.entries()) {
       const isLast = index === runs.length - 1;
       const project = isLast && ending !== 'same' ? `, with the ${ending} project` : '';
       const selection = ['only', 'skip', 'settle'].flatMap((key) => (run[key] ? `, ${key} ${run[key]}` : []));
-      stage.note(`  run ${index + 1}${project}${selection.join('')}`);
-      const prepared = { ...run, isLast, labels: [this.#seed, number, index], wanted: states.get(run.project) };
+      stage.note(`  run ${index + 1}${run.destroys ? ', destroy' : ''}${project}${selection.join('')}`);
+      const prepared = { ...run, isLast, labels: [this.#seed, number, index], wanted: states.get(aims.get(run)) };
       prepared.skip &&= this.#existing(run.skip, prepared.wanted);
       await (run.alternates ? this.#alternate(prepared, context) : this.#run(prepared, context));
     }
-    await this.#planAgain(number);
+    this.#deployed = states.get(aims.get(runs.at(-1)));
+    await this.#planAgain(number, runs.at(-1).destroys);
+    if (runs[0].destroys) context.facts.add('ran destroy');
     this.#tally.add('Totals', number === 0 ? 'first deployments' : 'transitions');
     if (number === 0) return;
     if (context.facts.has('were killed')) this.#tally.add('Project after a kill', ending);
     for (const fact of context.facts) this.#tally.add('Transitions that', fact);
-    for (const kind of context.hazards) this.#tally.add('Transitions that', `needed --allow ${kind}`);
+    for (const kind of context.hazards)
+      this.#tally.add('Transitions that', kind === 'weaken' ? 'raised weaken' : `needed --allow ${kind}`);
     for (const { kind } of changes) this.#tally.add('Changes', kind);
+  }
+
+  #wantedState(project, baseline) {
+    const { newGroups, tenant } = this.#stage;
+    return withPolicyExemptions(wantedState(project, newGroups), baseline, { owner: OWNER, tenant });
   }
 
   /** It is an error to skip what is neither in the files nor in the tenant. */
@@ -101,6 +121,7 @@ class CaseRun {
     const { result, hazards, breaches } = await this.#applyAllowingHazards(run, facts);
     for (const { kind } of hazards) raised.add(kind);
     breaches.push(...falseHazards(hazards, stage, baseline));
+    breaches.push(...this.#weakenBreaches(run, result));
     const isFinished = isLast && result.status === 'applied';
     breaches.push(...stage.checker[isFinished ? 'finish' : 'endRun']({ wanted, hazards, settle }));
     if (result.killed) this.#mourn(run, facts);
@@ -109,13 +130,22 @@ class CaseRun {
     stage.emulator.catchUpGraph();
   }
 
+  /** Only a transition's first run is sure to plan from fresh lists, and only one that finishes shows what it planned. */
+  #weakenBreaches({ destroys, wanted, labels: [, , index, turn = 0] }, { status, killed, plan: made }) {
+    const hazards = made?.hazards.filter(({ kind }) => kind === 'weaken') ?? [];
+    if (destroys) return hazards.map(({ objectId }) => breach('hazard: weaken raised by destroy', objectId));
+    if (index > 0 || turn > 0 || killed || status !== 'applied') return [];
+    this.#tally.add('Totals', 'runs whose weakening was checked');
+    for (const { objectId } of hazards) this.#stage.note(`    weakens ${objectId}`);
+    return this.#stage.checker.judgeWeakening({ wanted, deployed: this.#deployed, hazards });
+  }
+
   /** Each hazard is allowed only once a plan has raised it. */
   async #applyAllowingHazards(run, facts) {
     const stage = this.#stage;
     const hazards = [];
-    const [breaches, ignore] = [[], []];
+    const [breaches, ignore, allow] = [[], [], []];
     for (let attempt = 0; ; attempt++) {
-      const allow = [...new Set(hazards.map(({ kind }) => kind))];
       const result = await this.#apply(run, { allow, ignore }, attempt);
       if (ignore.length === 0 && this.#mayBeMistyped(result)) {
         facts.add('needed --ignore scope-not-found');
@@ -123,7 +153,10 @@ class CaseRun {
         continue;
       }
       const found = result.plan?.hazards ?? [];
-      const open = found.filter(({ kind }) => !allow.includes(kind));
+      // A review answers `weaken` for the plan that it saw, but not for one that is made after a stale read.
+      const isAnswered = this.#isReviewed(run) && !(result.status === 'failed' && errorsOf(result).some(isHazard));
+      const open = found.filter(({ kind }) => !allow.includes(kind) && !(kind === 'weaken' && isAnswered));
+      allow.push(...new Set(open.map(({ kind }) => kind)));
       hazards.push(...found);
       breaches.push(...writeBreaches(run, run.wanted, hazards, stage));
       if (stage.writes.some(({ after }) => after && twinOf(after))) facts.add('crossed a bridge');
@@ -145,17 +178,31 @@ class CaseRun {
     return errors.length > 0 && errors.every(isExplained) && writes.length === 0;
   }
 
-  #apply({ kill, only, skip, settle, labels }, { allow, ignore }, attempt) {
+  /** A saved plan is rightly refused if it was made from stale lists, so only a transition's first run uses one. */
+  #usesSavedPlan({ destroys, labels }) {
+    return this.#weather.includes('saved plans') && !destroys && labels[2] === 0 && labels.length === 3;
+  }
+
+  /** A run that is to be killed needs `confirm`, which is where it learns how many steps there are. */
+  #confirms({ kill }) {
+    return Boolean(kill) || !this.#weather.includes('no review');
+  }
+
+  #isReviewed(run) {
+    return this.#confirms(run) || this.#usesSavedPlan(run);
+  }
+
+  #apply(run, { allow, ignore }, attempt) {
+    const { kill, only, skip, settle, destroys, labels } = run;
     const selection = { skip, only: only?.map((kind) => KIND_OPTIONS[kind]) };
     return this.#command([...labels, attempt], async (options, killAt) => {
-      const confirm = ({ plan: { steps } }) => {
+      const review = ({ plan: { steps } }) => {
         if (kill) killAt(Math.floor(kill.at * steps.length), kill.afterEffect);
         return true;
       };
-      // A saved plan is rightly refused if it was made from stale lists, so only a transition's first run uses one.
-      if (!this.#weather.includes('saved plans') || labels[2] > 0 || labels.length > 3) {
-        return apply({ ...options, ...selection, allow, ignore, settle, confirm });
-      }
+      const confirm = this.#confirms(run) ? review : undefined;
+      if (destroys) return destroy({ ...options, allow, ignore, confirm });
+      if (!this.#usesSavedPlan(run)) return apply({ ...options, ...selection, allow, ignore, settle, confirm });
       const planFile = join(this.#folder, 'plan.json');
       const saved = await plan({ ...options, ...selection, ignore, out: planFile });
       return saved.ok ? apply({ ...options, planFile, allow, settle, confirm }) : { ...saved, status: 'refused' };
@@ -219,9 +266,10 @@ class CaseRun {
   }
 
   /** A machine with a cache plans at once, while lists are stale. One without has nothing to go by until they are not. */
-  async #planAgain(number) {
+  async #planAgain(number, destroys) {
     if (!this.#weather.includes('cache')) this.#stage.rest();
-    const result = await this.#command([this.#seed, number, 'plan'], plan);
+    const planDestruction = (options) => destroy({ ...options, confirm: () => false });
+    const result = await this.#command([this.#seed, number, 'plan'], destroys ? planDestruction : plan);
     stopAt(errorsOf(result).map(({ code, message }) => breach(`second plan: ${code}`, message)));
     const { changes, steps } = result.plan;
     stopAt([

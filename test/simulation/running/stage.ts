@@ -3,6 +3,7 @@ import { createEmulator } from '../../../src/emulator/index.js';
 import { VirtualClock } from '../../support/virtual-clock.js';
 import { Checker } from '../checker/index.js';
 import { lower, twinOf } from '../checker/objects.js';
+import { tenantView } from '../checker/tenant-view.js';
 import { BUILT_IN_BODIES } from '../generator/bodies.js';
 import { OWNER, scopeId, tenantWith } from '../generator/tenant.js';
 import { Random } from '../random.js';
@@ -47,14 +48,18 @@ function summaryOf(body) {
 
 export class Stage {
   clock = new VirtualClock();
-  checker = new Checker(OWNER);
+  checker = new Checker(OWNER, BUILT_IN_BODIES);
   emulator;
+  /** The emulator as the checker reads it. */
+  tenant;
   /** Lines for a person to read. */
   trace = [];
   /** The writes of the current run. */
   writes = [];
   /** Scopes that have vanished, by short name. */
   vanished = [];
+  /** The IDs of resource groups that have been created, all of which match the pattern in `notScopes`. */
+  newGroups = [];
   /** Lower-case IDs of what was edited in the portal, and of what lost its stamp there. */
   edited = new Set();
   unstamped = new Set();
@@ -80,6 +85,7 @@ export class Stage {
       onWrite: (event) => stage.#onWrite(event),
       onAnswer: (event) => stage.#onAnswer(event),
     });
+    stage.tenant = tenantView(stage.emulator, BUILT_IN_BODIES);
     return stage;
   }
 

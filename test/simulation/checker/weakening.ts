@@ -1,0 +1,127 @@
+// Which assignments a run weakened, worked out from the states before and after it, and whether the plan said so.
+// A use is one member of one assignment in one cell, with an effect that stops or changes a resource.
+import { Coverage, ruleNamer, ruleTextOf } from './coverage.js';
+import { breach, byId, canonical, hasExpired, lower, nameOf, scopeOf, stampOf } from './objects.js';
+
+const ENFORCING_EFFECTS = ['deny', 'denyaction', 'modify', 'append', 'deployifnotexists'];
+
+const isUse = ({ effect, standing }) => ENFORCING_EFFECTS.includes(effect) && standing !== 'excluded';
+const isEnforced = ({ by }) => by.length === 0;
+const isExemptForGood = ({ by }) => by.some(({ properties }) => !properties.expiresOn);
+const modeOf = ({ member }) => lower(member.definition.properties.mode ?? 'Indexed');
+
+/** Without the parameter that is the effect. */
+function valuesOf({ member: { definition, values } }) {
+  const [, effect] = /^\[parameters\('([^']*)'\)\]$/i.exec(definition.properties.policyRule.then.effect) ?? [];
+  const entries = Object.entries(values).map(([name, value]) => [lower(name), value]);
+  return canonical(Object.fromEntries(entries.filter(([name]) => name !== lower(effect))));
+}
+
+function canStandFor(later, earlier) {
+  const keepsEffect =
+    later.effect === earlier.effect || (later.effect === 'deny' && ['modify', 'append'].includes(earlier.effect));
+  return (
+    keepsEffect && (modeOf(later) === modeOf(earlier) || (modeOf(later) === 'all' && modeOf(earlier) === 'indexed'))
+  );
+}
+
+const matches = (one, other) =>
+  (one.id === other.id && one.member.referenceId === other.member.referenceId) || valuesOf(one) === valuesOf(other);
+const countValues = (uses) => new Set(uses.map(valuesOf)).size;
+
+/** Of the uses of one rule in one cell. A use whose values merely change has an arrival to make up for it. */
+function lostUses(before, after) {
+  const lost = before.filter((use) => !after.some((later) => canStandFor(later, use) && matches(later, use)));
+  const arrivals = after.filter(
+    (later) => lost.some((use) => canStandFor(later, use)) && !before.some((use) => matches(later, use)),
+  );
+  return countValues(lost) > countValues(arrivals) ? lost : [];
+}
+
+function lostInCell(before, after) {
+  const lasting = (uses) => uses.filter((use) => !isExemptForGood(use));
+  return [
+    ...lostUses(before.filter(isEnforced), after.filter(isEnforced)),
+    ...(after.some(isExemptForGood) ? lostUses(lasting(before), lasting(after)) : []),
+  ];
+}
+
+/** A new exemption weakens only if it has no end date and covers a subscription or more. */
+function withoutSmallExemptions(before, after, now) {
+  const standing = byId(before.exemptions.filter((one) => !hasExpired(one, now)));
+  const counts = ({ id, properties }) =>
+    standing.has(lower(id)) || !(properties.expiresOn || /^\/subscriptions\/[^/]+\/./.test(scopeOf(id)));
+  return after.exemptions.filter(counts);
+}
+
+/**
+ * A new match of a pattern in `notScopes` weakens nothing if the assignment, or the one that it succeeds, had the pattern.
+ * Only `previously` or the same name makes it sure which one that is, and only a stamp tells Edict what it had.
+ */
+function withoutNewMatches({ before, after, wanted, deployed }, isLenient) {
+  const [earlier, remaining, files, earlierFiles] = [before, after, wanted, deployed].map((state) =>
+    byId(state?.assignments ?? []),
+  );
+  const departed = before.assignments.filter(({ id }) => !remaining.has(lower(id)));
+  const hadPattern = (one) => earlierFiles.get(lower(one.id))?.patternMatches && (isLenient || stampOf(one));
+  return after.assignments.map((assignment) => {
+    const { patternMatches = [], previously } = files.get(lower(assignment.id)) ?? {};
+    const itself = earlier.get(lower(assignment.id));
+    const isPredecessor = ({ id }) => isLenient || [previously, nameOf(assignment.id)].includes(nameOf(id));
+    const sources = (itself ? [itself] : departed.filter(isPredecessor)).filter(hadPattern);
+    if (sources.length === 0) return assignment;
+    const had = (itself || !isLenient ? sources : [])
+      .flatMap(({ properties }) => properties.notScopes ?? [])
+      .map(lower);
+    const stays = (scope) => had.includes(lower(scope)) || !patternMatches.map(lower).includes(lower(scope));
+    return {
+      ...assignment,
+      properties: { ...assignment.properties, notScopes: assignment.properties.notScopes?.filter(stays) },
+    };
+  });
+}
+
+/** A partial run can leave a renamed definition under both names, and it is still one rule. */
+function renameAwareNamer(before, after) {
+  const earlier = byId(before.definitions);
+  const arrived = new Set(after.definitions.filter(({ id }) => !earlier.has(lower(id))).map(ruleTextOf));
+  const isRenamed = (definition) => earlier.has(lower(definition.id)) && arrived.has(ruleTextOf(definition));
+  return ruleNamer(before, { definitions: after.definitions.filter((definition) => !isRenamed(definition)) });
+}
+
+/** The first cell that each assignment lost, by the assignment's ID. */
+function weakenedAssignments(run, context, isLenient) {
+  const { before } = run;
+  const after = {
+    ...run.after,
+    assignments: withoutNewMatches(run, isLenient),
+    exemptions: withoutSmallExemptions(before, run.after, context.now),
+  };
+  const coverage = new Coverage([before, after], context, renameAwareNamer(before, after));
+  const last = coverage.cells(after);
+  const weakened = new Map();
+  for (const [key, cell] of coverage.cells(before)) {
+    for (const { id } of lostInCell(cell.filter(isUse), (last.get(key) ?? []).filter(isUse))) {
+      if (!weakened.has(id)) weakened.set(id, key);
+    }
+  }
+  return weakened;
+}
+
+/** `wanted` and `deployed` are what the files describe now and did at the last run. They tell which exclusions are patterns. */
+export function* weakenBreaches(run, hazards, context) {
+  const named = hazards.filter(({ kind }) => kind === 'weaken').map(({ objectId }) => lower(objectId));
+  const [strict, lenient] = [false, true].map((isLenient) => weakenedAssignments(run, context, isLenient));
+  for (const [id, cell] of strict) {
+    if (lenient.has(id) && !named.includes(id))
+      yield breach('hazard: weaken not raised', `${id} no longer enforces ${cell}.`);
+  }
+  for (const [index, id] of named.entries()) {
+    if (named.indexOf(id) < index) yield breach('hazard: weaken raised twice', `${id} is named twice.`);
+    if (strict.has(id) || lenient.has(id)) continue;
+    // A loss at a scope that is out of reach need not be named, but may be.
+    if (!weakenedAssignments(run, { ...context, ignored: [] }, false).has(id)) {
+      yield breach('hazard: unfounded weaken', `${id} is named, but all that it enforced is upheld.`);
+    }
+  }
+}
