@@ -2,7 +2,9 @@
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { describeCase } from './describe.js';
 import { generateCase } from './generator/case.js';
+import { BUILT_INS } from './generator/project.js';
 import { repair } from './generator/repair.js';
+import { objectId, scopeId } from './generator/tenant.js';
 import { runCase } from './running/run-case.js';
 import { shrink } from './shrink.js';
 import { simulate } from './simulate.js';
@@ -27,6 +29,12 @@ afterEach(() => {
 
 const eachStep = (change) => (plan) => ({ ...plan, steps: plan.steps.map((step) => ({ ...step, ...change(step) })) });
 const withoutHazard = (kind) => (plan) => ({ ...plan, hazards: plan.hazards.filter((one) => one.kind !== kind) });
+const withHazards =
+  (...added) =>
+  (plan) => ({
+    ...plan,
+    hazards: [...plan.hazards, ...added.map((one) => ({ message: 'Planted.', accepted: true, ...one }))],
+  });
 
 /** What waited for a step that goes waits for its predecessors instead. */
 const withoutSteps = (goes) => (plan) => {
@@ -76,7 +84,51 @@ const PROJECT = {
   exemptions: [{ name: 'e1', scope: 'rg-app', assignment: 'a1', category: 'Waiver' }],
 };
 
+const [, VERSIONED, MAJORS] = BUILT_INS.definitions.map(({ name }) => name);
+const STORAGE = ['Microsoft.Storage/storageAccounts'];
+const listing = (tier, more) => ({ policy: 'd1', referenceId: tier, values: { tier }, from: {}, ...more });
+
+/** Each may also prepare the project that is deployed first. */
 const EDITS = {
+  nothing: () => {},
+  removal: (project) => Object.assign(project, { assignments: [] }),
+  'other effect': ({ assignments }) => Object.assign(assignments[0].values, { effect: 'AuditIfNotExists' }),
+  'other value': ({ assignments }) => Object.assign(assignments[0].values, { tier: 'silver' }),
+  'mode All': ({ definitions }) => Object.assign(definitions[0], { mode: 'All' }),
+  'mode Indexed': ({ definitions }) => Object.assign(definitions[0], { mode: 'Indexed' }),
+  'only storage': ({ assignments }) => Object.assign(assignments[0], { selectors: [{ types: { in: STORAGE } }] }),
+  'split by type': (project) => {
+    EDITS['only storage'](project);
+    project.exemptions = [];
+    project.assignments.push({ ...project.assignments[0], name: 'a2', selectors: [{ types: { notIn: STORAGE } }] });
+  },
+  'selectors traded': ({ assignments: [one, other] }) => {
+    [one.selectors, other.selectors] = [other.selectors, one.selectors];
+  },
+  'two listings': ({ sets, assignments }) => {
+    sets.push({
+      name: 's1',
+      home: 'org',
+      defaults: {},
+      members: [listing('gold'), listing('silver', { second: true })],
+    });
+    assignments[0].target = 's1';
+  },
+  'one listing': ({ sets }) => sets[0].members.pop(),
+  'old version': ({ assignments }) => Object.assign(assignments[0], { target: VERSIONED, pin: '1.0.*' }),
+  'new version': ({ assignments }) => Object.assign(assignments[0], { pin: '1.*.*' }),
+  'denying version': ({ assignments }) => Object.assign(assignments[0], { target: MAJORS, pin: '1.*.*' }),
+  'version override': ({ assignments }) => {
+    assignments[0].versionOverrides = [{ pin: '2.*.*', regions: { in: ['uksouth'] } }];
+  },
+  pattern: ({ assignments }) => assignments[0].notScopes.push('rg-data'),
+  'end date': ({ exemptions }) => Object.assign(exemptions[0], { expiresOn: '2030-12-31' }),
+  'no end date': ({ exemptions }) => delete exemptions[0].expiresOn,
+  'exempt storage': ({ exemptions }) => Object.assign(exemptions[0], { selectors: [{ types: { in: STORAGE } }] }),
+  'exempt group': ({ exemptions }) => exemptions.push({ ...exemptions[0], name: 'e2', scope: 'rg-data' }),
+  'exempt subscription': ({ exemptions }) => exemptions.push({ ...exemptions[0], name: 'e2', scope: 'sub-eu' }),
+  'exempt policy': ({ exemptions }) =>
+    exemptions.push({ name: 'e2', scope: 'rg-data', policy: 'd1', category: 'Waiver' }),
   replacement: ({ definitions }) => delete definitions[0].parameters.tier,
   rewording: ({ assignments }) => Object.assign(assignments[0], { description: 'New' }),
   rename: ({ assignments, exemptions }) => {
@@ -97,13 +149,20 @@ const EDITS = {
   },
 };
 
-/** Deploys the project with the real planner, and then the edited one with the fault. */
-async function kindsFound({ edit, fault, events = [], weather = [], settle }) {
-  const project = structuredClone(PROJECT);
+function edited(original, edit) {
+  const project = structuredClone(original);
   EDITS[edit](project);
+  return repair(project);
+}
+
+/** Deploys the project with the real planner, and then the edited one with the fault. */
+async function kindsFound({ from = 'nothing', edit = 'nothing', fault, events = [], weather = [], ...run }) {
+  const deployed = edited(PROJECT, from);
   const transition = { events: [], changes: [], ending: 'same' };
-  const first = { ...transition, number: 0, runs: [{ project: PROJECT }] };
-  const second = { ...transition, number: 1, events, runs: [{ project: repair(project), settle }] };
+  const first = { ...transition, number: 0, runs: [{ project: deployed }] };
+  const project = edited(deployed, edit);
+  const runs = [{ project, ...run }, ...(run.skip ? [{ project }] : [])];
+  const second = { ...transition, number: 1, events, runs };
   function* transitions() {
     planted.fault = undefined;
     yield first;
@@ -116,6 +175,10 @@ async function kindsFound({ edit, fault, events = [], weather = [], settle }) {
 
 const enforcingAtOnce = withProperties(({ purpose }) => purpose === 'stage', { enforcementMode: 'Default' });
 const [foreignExemption, foreignGrant, portalEdit] = [['foreign exemption'], ['foreign grant'], ['portal edit']];
+const weakensA1 = { kind: 'weaken', objectId: objectId('corp', 'policyAssignments', 'a1') };
+const notRaised = (row) => ['hazard: weaken not raised', { ...row, fault: withoutHazard('weaken') }];
+const unfounded = (row) => ['hazard: unfounded weaken', { ...row, fault: withHazards(weakensA1) }];
+const withoutKind = (kind) => withoutSteps((step) => step.kind === kind);
 
 describe('a planted fault is caught, where the real planner passes', () => {
   test.each([
@@ -181,10 +244,44 @@ describe('a planted fault is caught, where the real planner passes', () => {
         fault: (plan) => ({ ...plan, changes: [{ action: 'update', kind: 'assignment', id: 'a1', diffs: [] }] }),
       },
     ],
+    ['gap: rule not enforced', { from: 'split by type', edit: 'selectors traded', fault: skippedBridge }],
+    ['match: resourceSelectors of exemptions', { edit: 'exempt storage', fault: withoutKind('exemption') }],
+    ['match: missing from exemptions', { edit: 'exempt policy', fault: withoutKind('exemption') }],
+    ['match: mode of definitions', { edit: 'mode All', fault: withoutKind('definition') }],
+    [
+      'match: definitionVersion of assignments',
+      { from: 'old version', edit: 'new version', fault: withoutKind('assignment') },
+    ],
+    ['roles: missing', { from: 'denying version', edit: 'version override', fault: withoutKind('grant') }],
+    ['leftover: definitions', { destroys: true, fault: withoutKind('definition') }],
+    ['hazard: weaken raised by destroy', { destroys: true, fault: withHazards(weakensA1) }],
+    ['hazard: weaken raised twice', { edit: 'removal', fault: withHazards(weakensA1) }],
+    notRaised({ edit: 'removal', weather: ['no review'] }),
+    notRaised({ edit: 'other effect', weather: ['no review', 'saved plans'] }),
+    notRaised({ edit: 'only storage' }),
+    notRaised({ edit: 'exempt subscription' }),
+    notRaised({ edit: 'pattern' }),
+    notRaised({ from: 'mode All', edit: 'mode Indexed' }),
+    notRaised({ from: 'two listings', edit: 'one listing' }),
+    notRaised({ from: 'end date', edit: 'no end date' }),
+    notRaised({ from: 'denying version', edit: 'version override' }),
+    unfounded({ edit: 'rename' }),
+    unfounded({ edit: 'other value' }),
+    unfounded({ edit: 'exempt group' }),
+    unfounded({ edit: 'removal', skip: ['a1'] }),
+    unfounded({ from: 'pattern', events: ['resource group created'] }),
   ])('%s (%#)', async (kind, row) => {
     expect(await kindsFound({ ...row, fault: undefined })).toEqual([]);
     expect(await kindsFound(row)).toContain(kind);
   });
+});
+
+test('a gap hazard excuses breaches only at or beneath its scope', async () => {
+  const declaredAt = (scope) => (plan) =>
+    withHazards({ kind: 'gap', details: { scope: scopeId(scope), rules: ['d1'] } })(skippedBridge(plan));
+  const kindsWith = (scope) => kindsFound({ edit: 'replacement', fault: declaredAt(scope) });
+  expect(await kindsWith('corp')).not.toContain('gap: rule not enforced');
+  expect(await kindsWith('sub-eu')).toContain('gap: rule not enforced');
 });
 
 test('random cases find a missing edge, and shrink it to a few objects that replay', async () => {

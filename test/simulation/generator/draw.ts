@@ -100,7 +100,7 @@ export function addSet(draw) {
   const members = random.some(allDefinitions(project), 1, 3).map((definition) => drawMember(draw, definition));
   const set = { name: fresh('s'), home: random.chance(0.3) ? 'corp' : ROOT, defaults: {}, members };
   if (random.chance(0.2)) set.terse = true;
-  if (random.chance(0.2)) addSecondListing(draw, set);
+  if (random.chance(0.25)) addSecondListing(draw, set);
   for (const [name, parameter] of Object.entries(parametersOf(project, set))) {
     if (random.chance(0.6)) set.defaults[name] = drawValue(random, parameter);
   }
@@ -117,7 +117,7 @@ export function drawOverride({ project, random }, target) {
 }
 
 function drawTarget({ project, random }) {
-  if (random.chance(0.08)) return random.pick(allPolicies(project).filter(({ versions }) => versions)).name;
+  if (random.chance(0.1)) return random.pick(allPolicies(project).filter(({ versions }) => versions)).name;
   const own = random.chance(0.55) ? project.sets : project.definitions;
   return random.pick(own.length > 0 && random.chance(0.85) ? own : allPolicies(project)).name;
 }
@@ -125,7 +125,8 @@ function drawTarget({ project, random }) {
 export function addAssignment(draw, target = drawTarget(draw)) {
   const { project, random, fresh } = draw;
   const scopes = random.chance(0.1) ? ['corp', 'online'] : [random.pick(ASSIGNABLE)];
-  const parameters = Object.entries(parametersOf(project, policyNamed(project, target)));
+  const policy = policyNamed(project, target);
+  const parameters = Object.entries(parametersOf(project, policy));
   const given = parameters.filter(() => random.chance(0.4));
   const assignment = {
     name: fresh('a'),
@@ -139,10 +140,11 @@ export function addAssignment(draw, target = drawTarget(draw)) {
     ...(random.chance(0.08) && { off: true }),
     ...(random.chance(0.15) && { selectors: drawSelectors(random) }),
     ...(random.chance(0.12) && { messageFor: random.pick(memberKeysIn(project, target)) }),
-    ...drawPin(random, policyNamed(project, target)),
+    ...drawPin(random, policy),
   };
-  if (assignment.pin && random.chance(0.6)) {
-    assignment.versionOverrides = drawVersionOverrides(random, policyNamed(project, target), assignment.pin);
+  if (policy.versions && random.chance(0.45)) {
+    assignment.pin = random.pick(pinsOf(policy).slice(0, -1));
+    assignment.versionOverrides = drawVersionOverrides(random, policy, assignment.pin);
   }
   project.assignments.push(assignment);
   return assignment;
