@@ -70,9 +70,7 @@ function withoutNewMatches({ before, after, wanted, deployed }, isLenient) {
     const isPredecessor = ({ id }) => isLenient || [previously, nameOf(assignment.id)].includes(nameOf(id));
     const sources = (itself ? [itself] : departed.filter(isPredecessor)).filter(hadPattern);
     if (sources.length === 0) return assignment;
-    const had = (itself || !isLenient ? sources : [])
-      .flatMap(({ properties }) => properties.notScopes ?? [])
-      .map(lower);
+    const had = sources.flatMap(({ properties }) => properties.notScopes ?? []).map(lower);
     const stays = (scope) => had.includes(lower(scope)) || !patternMatches.map(lower).includes(lower(scope));
     return {
       ...assignment,
