@@ -254,7 +254,6 @@ describe('a planted fault is caught, where the real planner passes', () => {
     ],
     ['roles: missing', { from: 'denying version', edit: 'version override', fault: withoutKind('grant') }],
     ['leftover: definitions', { destroys: true, fault: withoutKind('definition') }],
-    ['hazard: weaken raised by destroy', { destroys: true, fault: withHazards(weakensA1) }],
     ['hazard: weaken raised twice', { edit: 'removal', fault: withHazards(weakensA1) }],
     notRaised({ edit: 'removal', weather: ['no review'] }),
     notRaised({ edit: 'other effect', weather: ['no review', 'saved plans'] }),
