@@ -1,10 +1,12 @@
 // Which assignments a run weakened, worked out from the states before and after it, and whether the plan said so.
 // A use is one member of one assignment in one cell, with an effect that stops or changes a resource.
 import { Coverage, ruleNamer, ruleTextOf } from './coverage.js';
-import { breach, byId, canonical, hasExpired, lower, nameOf, scopeOf, stampOf } from './objects.js';
+import { breach, byId, canonical, hasExpired, lower, nameOf, scopeOf, stampOf, twinOf } from './objects.js';
 
 const ENFORCING_EFFECTS = ['deny', 'denyaction', 'modify', 'append', 'deployifnotexists'];
 
+/** A partial run can leave twins, each of which counts as its original. */
+const originalOf = (body) => twinOf(body) ?? lower(body.id);
 const isUse = ({ effect, standing }) => ENFORCING_EFFECTS.includes(effect) && standing !== 'excluded';
 const isEnforced = ({ by }) => by.length === 0;
 const isExemptForGood = ({ by }) => by.some(({ properties }) => !properties.expiresOn);
@@ -26,7 +28,9 @@ function canStandFor(later, earlier) {
 }
 
 const matches = (one, other) =>
-  (one.id === other.id && one.member.referenceId === other.member.referenceId) || valuesOf(one) === valuesOf(other);
+  (originalOf(one.assignment) === originalOf(other.assignment) &&
+    one.member.referenceId === other.member.referenceId) ||
+  valuesOf(one) === valuesOf(other);
 const countValues = (uses) => new Set(uses.map(valuesOf)).size;
 
 /** Of the uses of one rule in one cell. A use whose values merely change has an arrival to make up for it. */
@@ -49,8 +53,8 @@ function lostInCell(before, after) {
 /** A new exemption weakens only if it has no end date and covers a subscription or more. */
 function withoutSmallExemptions(before, after, now) {
   const standing = byId(before.exemptions.filter((one) => !hasExpired(one, now)));
-  const counts = ({ id, properties }) =>
-    standing.has(lower(id)) || !(properties.expiresOn || /^\/subscriptions\/[^/]+\/./.test(scopeOf(id)));
+  const counts = (one) =>
+    standing.has(originalOf(one)) || !(one.properties.expiresOn || /^\/subscriptions\/[^/]+\/./.test(scopeOf(one.id)));
   return after.exemptions.filter(counts);
 }
 
@@ -65,8 +69,8 @@ function withoutNewMatches({ before, after, wanted, deployed }, isLenient) {
   const departed = before.assignments.filter(({ id }) => !remaining.has(lower(id)));
   const hadPattern = (one) => earlierFiles.get(lower(one.id))?.patternMatches && (isLenient || stampOf(one));
   return after.assignments.map((assignment) => {
-    const { patternMatches = [], previously } = files.get(lower(assignment.id)) ?? {};
-    const itself = earlier.get(lower(assignment.id));
+    const { patternMatches = [], previously } = files.get(originalOf(assignment)) ?? {};
+    const itself = earlier.get(originalOf(assignment));
     const isPredecessor = ({ id }) => isLenient || [previously, nameOf(assignment.id)].includes(nameOf(id));
     const sources = (itself ? [itself] : departed.filter(isPredecessor)).filter(hadPattern);
     if (sources.length === 0) return assignment;
@@ -82,9 +86,12 @@ function withoutNewMatches({ before, after, wanted, deployed }, isLenient) {
 /** A partial run can leave a renamed definition under both names, and it is still one rule. */
 function renameAwareNamer(before, after) {
   const earlier = byId(before.definitions);
-  const arrived = new Set(after.definitions.filter(({ id }) => !earlier.has(lower(id))).map(ruleTextOf));
+  const arrived = new Set(
+    after.definitions.filter((one) => !twinOf(one) && !earlier.has(lower(one.id))).map(ruleTextOf),
+  );
   const isRenamed = (definition) => earlier.has(lower(definition.id)) && arrived.has(ruleTextOf(definition));
-  return ruleNamer(before, { definitions: after.definitions.filter((definition) => !isRenamed(definition)) });
+  const ruleOf = ruleNamer(before, { definitions: after.definitions.filter((definition) => !isRenamed(definition)) });
+  return (definition) => ruleOf(earlier.get(twinOf(definition)) ?? definition);
 }
 
 /** The first cell that each assignment lost, by the assignment's ID. */
