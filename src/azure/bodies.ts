@@ -38,7 +38,8 @@ export function objectFrom(body: Json | undefined, id = textAt(body, 'id')): Sto
 }
 
 function grantFrom(id: string, { scope }: ObjectId, properties: JsonObject): Grant {
-  const [description, condition, delegatedIdentity] = [
+  const [createdOn, description, condition, delegatedIdentity] = [
+    'createdOn',
     'description',
     'condition',
     'delegatedManagedIdentityResourceId',
@@ -49,6 +50,7 @@ function grantFrom(id: string, { scope }: ObjectId, properties: JsonObject): Gra
     scope,
     role: roleGuid(textAt(properties, 'roleDefinitionId') ?? ''),
     principalId: (textAt(properties, 'principalId') ?? '').toLowerCase(),
+    ...(createdOn && { createdOn }),
     ...(description && { description }),
     ...(condition && { condition }),
     ...(delegatedIdentity && { delegatedIdentity }),

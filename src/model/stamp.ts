@@ -24,8 +24,8 @@ export type Stamp = Owner & {
   /** The commit of the files that it was written from, and that commit's date. */
   readonly commit?: string;
   readonly committedAt?: string;
-  /** On an assignment that someone else made: the grants that its files list are adopted with it. */
-  readonly adopted?: true;
+  /** On an assignment that someone else made: when it was adopted, with the grants that its files list. */
+  readonly adoptedAt?: string;
   /** On an assignment: the parameters whose values are sensitive. */
   readonly sensitive?: readonly string[];
   /** On an assignment: the hashes of the wildcard patterns in its `notScopes`. */

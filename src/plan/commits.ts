@@ -39,7 +39,7 @@ export function withCommitRecorded(
       action === 'none' && type === 'own' && (only?.includes(kind) ?? true) && !skip.some((name) => isNamed(id, name)),
   );
   if (!bearer?.live || !bearer.desired) return steps;
-  const body = stamped(unchanged(bearer.live, bearer.desired), bearer, desired);
+  const body = stamped(unchanged(bearer.live, bearer.desired), bearer, context);
   const { id, kind } = bearer;
   return [
     ...steps,

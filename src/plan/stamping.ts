@@ -5,14 +5,15 @@ import type { PolicyObject } from '../model/kinds/index.js';
 import { bodyHash, kindOf, STAMP_KEY } from '../model/kinds/index.js';
 import type { Owner, Stamp } from '../model/stamp.js';
 import { EPAC_OWNER_KEY, idHashOf, stampOf } from '../model/stamp.js';
+import type { PlanContext } from './context.js';
 import type { Transition } from './transitions.js';
-import { hasUnboundStamp, isAdopted, wasEdited } from './transitions.js';
+import { adoptedAt, hasUnboundStamp, wasEdited } from './transitions.js';
 
 /** The body with our marks. `staged` is for an assignment that is created switched off. */
 export function stamped<T extends PolicyObject>(
   object: T,
   transition: Transition,
-  { ownership, commit }: Desired,
+  { desired: { ownership, commit }, now }: Pick<PlanContext, 'desired' | 'now'>,
   staged?: true,
 ): T {
   const { owner, environment, root, epac } = ownership;
@@ -27,7 +28,7 @@ export function stamped<T extends PolicyObject>(
           ...stamp,
           hash: bodyHash(object),
           ...source,
-          adopted: isAdopted(transition) || undefined,
+          adoptedAt: adoptedAt(transition, now),
           ...notesOf(transition),
         },
       };

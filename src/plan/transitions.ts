@@ -82,9 +82,10 @@ export function hasUnboundStamp(live: PolicyObject): boolean {
   return stamp !== undefined && stamp.idHash === undefined;
 }
 
-/** Whether an assignment is adopted by this run, or was by an earlier one. */
-export function isAdopted({ live, type }: Transition): boolean {
-  return isAssignment(live) && (type === 'adopted' || stampOf(live)?.adopted === true);
+/** When an assignment was adopted, by this run or an earlier one. */
+export function adoptedAt({ live, type }: Transition, now: number): string | undefined {
+  if (!isAssignment(live)) return undefined;
+  return type === 'adopted' ? new Date(now).toISOString() : stampOf(live)?.adoptedAt;
 }
 
 /** Tells whether a scope lies in a subtree that must stay as it is. */

@@ -100,5 +100,6 @@ function defaultPin({ policyId, deployed, sendsDefault = true }: PinRequest, new
   if (!isBuiltIn(policyId)) return majorOf(newest) === 1 ? undefined : majorPin(newest);
   if (deployed && !deployed.definitionVersion) return undefined;
   const held = parsePin(deployed?.definitionVersion ?? '');
-  return held && held.minor === undefined ? deployed?.definitionVersion : majorPin(newest);
+  if (held === undefined) return majorPin(newest);
+  return held.minor === undefined ? deployed?.definitionVersion : `${held.major}.*.*`;
 }

@@ -93,7 +93,7 @@ export const byKey = (objects) => new Map(objects.map((object) => [idKey(object.
 export const asLive = (object) =>
   object.isTheirs
     ? bodyOf(object)
-    : stamped(bodyOf(object), { type: 'own', entry: object.entry }, { ownership: OWNERSHIP });
+    : stamped(bodyOf(object), { type: 'own', entry: object.entry }, { desired: { ownership: OWNERSHIP } });
 
 /** Plans against these live objects, answering every read from them. One for which `fails` holds is refused. */
 export function planAgainst(

@@ -26,6 +26,8 @@ const MAX_MISSING_FROM_GRAPH = 1000;
 const PAUSE_BETWEEN_ASKS = 100;
 const MAX_PAUSE = 20_000;
 const MAX_FLAPPING = 15 * 60_000;
+/** Two would not do: a request that is sent again can meet the same stale replica twice. */
+const STEADY_ANSWERS = { atFirst: 3, onceFlapping: 5 };
 
 /** Growing pauses, for as long as replication is waited for. */
 function* pauses(): Generator<number> {
@@ -39,6 +41,10 @@ function* pauses(): Generator<number> {
 
 function isOlder(a: StoredObject, b: StoredObject): boolean {
   return Date.parse(modifiedAt(a) ?? '') < Date.parse(modifiedAt(b) ?? '');
+}
+
+function newerOf(a: StoredObject | undefined, b: StoredObject | undefined): StoredObject | undefined {
+  return a && b && isOlder(a, b) ? b : a;
 }
 
 /** A deletion that Azure never acknowledged is no reason to believe that the object is gone. */
@@ -107,10 +113,11 @@ export class Confirmation {
   async #askUntilSteady(id: string): Promise<void> {
     const { azure, cache, signal, diagnostics } = this.#context;
     try {
+      let needed = STEADY_ANSWERS.atFirst;
       for (const pause of pauses()) {
-        const answers = [await this.#ask(id), await this.#ask(id)].filter((answer) => typeof answer === 'object');
-        const [newest] = answers.sort((a, b) => Number(isOlder(a, b)) - Number(isOlder(b, a)));
-        if (answers.length !== 1) return cache.settle(id, newest, 'firm');
+        const answers = await this.#askWhileAlike(id, needed);
+        if (answers.length === needed) return cache.settle(id, answers.reduce(newerOf), 'firm');
+        needed = STEADY_ANSWERS.onceFlapping;
         await azure.clock.sleep(pause, signal);
       }
       diagnostics.push({
@@ -125,6 +132,18 @@ export class Confirmation {
       if (!(error instanceof AzureError)) throw error;
     }
     cache.settle(id, cache.get(id), 'firm');
+  }
+
+  /** Up to `count` answers in a row that agree on whether the object exists. */
+  async #askWhileAlike(id: string, count: number): Promise<(StoredObject | undefined)[]> {
+    const answers: (StoredObject | undefined)[] = [];
+    while (answers.length < count) {
+      const answer = await this.#ask(id);
+      const object = answer === 'scope-gone' ? undefined : answer;
+      if (answers.some((each) => !each !== !object)) break;
+      answers.push(object);
+    }
+    return answers;
   }
 
   async #ask(id: string): Promise<StoredObject | undefined | 'scope-gone'> {

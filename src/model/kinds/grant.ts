@@ -20,6 +20,7 @@ export type Grant = {
   readonly role: string;
   readonly principalId: string;
   readonly description?: string;
+  readonly createdOn?: string;
   /** What the role is limited to, in Azure's language for that. */
   readonly condition?: string;
   /** In a tenant reached through Azure Lighthouse: the assignment whose identity it is. */

@@ -104,7 +104,7 @@ class GrantPlanner {
   /** Adopts a grant that is held, and gives one of ours the condition that the files state. */
   #amend(key: string, grant: Grant, need: GrantNeed, transition: Transition): void {
     const { ownership } = this.#ordered.context.desired;
-    const adopts = adoptsGrant(grant, need, transition, ownership);
+    const adopts = adoptsGrant(grant, need, transition, this.#ordered.context);
     const { condition = grant.condition, assignmentId } = need;
     const isUpdate = !sameCondition(condition, grant.condition);
     if (transition.type === 'twin' || !(adopts || isUpdate)) return;

@@ -7,11 +7,10 @@ import type { Grant } from '../../model/kinds/grant.js';
 import { grantKey } from '../../model/kinds/grant.js';
 import { isAssignment } from '../../model/kinds/index.js';
 import { readKey } from '../../model/live.js';
-import type { Ownership } from '../../model/stamp.js';
 import { grantClaimantOf, grantMadeFor } from '../../model/stamp.js';
 import type { PlanContext } from '../context.js';
 import type { Transition } from '../transitions.js';
-import { hasUnboundStamp, isAdopted, ofKind } from '../transitions.js';
+import { adoptedAt, hasUnboundStamp, ofKind } from '../transitions.js';
 import { endingPrincipal, lastingPrincipal } from './identities.js';
 
 export function sameCondition(a: string | undefined, b: string | undefined): boolean {
@@ -20,14 +19,22 @@ export function sameCondition(a: string | undefined, b: string | undefined): boo
 }
 
 /** Whether a grant that someone else made becomes ours, because its assignment was adopted and the files list it. */
-export function adoptsGrant(grant: Grant, need: GrantNeed, transition: Transition, ownership: Ownership): boolean {
+export function adoptsGrant(
+  grant: Grant,
+  need: GrantNeed,
+  transition: Transition,
+  { desired: { ownership }, now }: PlanContext,
+): boolean {
   const { live, type } = transition;
   if (ownership.epac || type === 'twin' || !live || grantMadeFor(grant, ownership) !== undefined) return false;
   const claimant = grantClaimantOf(grant);
   if (claimant !== undefined) return ownership.adoptFrom.includes(claimant);
   const isUnderRoles = need.neededBy.length === 0;
+  const adoption = adoptedAt(transition, now);
   // A stamp without the hash of its ID does not say whether it came by adoption.
-  if (!isAdopted(transition)) return isUnderRoles && hasUnboundStamp(live);
+  if (adoption === undefined) return isUnderRoles && hasUnboundStamp(live);
+  // Azure's clock is known only to the second.
+  if (Date.parse(grant.createdOn ?? '') > Date.parse(adoption) + 2000) return false;
   // A user-assigned identity may have been given a policy's role for other ends.
   return isUnderRoles || need.principalId === undefined;
 }

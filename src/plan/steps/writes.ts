@@ -50,7 +50,7 @@ export function stepsByObject(
   methods: Methods,
   successors: Successors,
 ): Map<string, ObjectSteps> {
-  const { transitions, desired } = context;
+  const { transitions } = context;
   const exemptions = ofKind(transitions, 'exemption').flatMap((each) => [each.live, each.desired].filter(isExemption));
   const inputs: Inputs = {
     context,
@@ -63,7 +63,7 @@ export function stepsByObject(
   for (const transition of transitions.values()) {
     const { action, type, key } = transition;
     const writes = writesOf(transition, inputs).map(({ body, purpose }) => ({
-      body: type === 'foreign' ? body : stamped(body, transition, desired, purpose === 'stage' || undefined),
+      body: type === 'foreign' ? body : stamped(body, transition, context, purpose === 'stage' || undefined),
       purpose,
     }));
     const stepOf = (write?: PendingWrite): PendingObjectStep => ({
