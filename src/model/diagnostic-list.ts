@@ -1,7 +1,7 @@
 // Where diagnostics are gathered, and the one place that says whether they let a run go on.
 
 import { type DiagnosticAnswer, hasLapsed, kindNamedBy, namesObject } from './answers.js';
-import { type Code, type WarningCode, kindOfCode } from './codes.js';
+import { type Code, kindOfCode, type WarningCode } from './codes.js';
 import type { Diagnostic, Position, Severity } from './diagnostics.js';
 import { concerns, isOfKind, type Subject, WHOLE_PROJECT, type Write } from './diagnostics.js';
 import { nameOf } from './ids.js';

@@ -5,7 +5,7 @@ import { type BuiltIns, type Catalog, createCatalog } from './catalog.js';
 import { idKey, isBuiltIn, type PolicyKind } from './ids.js';
 import type { JsonObject } from './json.js';
 import type { Grant } from './kinds/grant.js';
-import { type PolicyObject, kindOf } from './kinds/index.js';
+import { kindOf, type PolicyObject } from './kinds/index.js';
 import type { ScopeTree } from './scope-tree.js';
 
 export type Read =

@@ -3,7 +3,7 @@
 import { groupBy } from '../model/collections.js';
 import { subjectOf } from '../model/diagnostics.js';
 import { nameOf } from '../model/ids.js';
-import { type Json, getIgnoringCase, isJsonArray, isJsonObject } from '../model/json.js';
+import { getIgnoringCase, isJsonArray, isJsonObject, type Json } from '../model/json.js';
 import type { ResolveContext } from './context.js';
 
 export function doubtBlanks(context: ResolveContext): void {

@@ -6,7 +6,7 @@ import type { Catalog } from '../model/catalog.js';
 import { memoize } from '../model/collections.js';
 import { nameOf, scopeLevel, scopeOf } from '../model/ids.js';
 import { getIgnoringCase, getPath, isJsonArray, sameText } from '../model/json.js';
-import { type Assignment, ASSIGNMENT } from '../model/kinds/assignment.js';
+import { ASSIGNMENT, type Assignment } from '../model/kinds/assignment.js';
 import { type Definition, isRemediating, rolesListedBy } from '../model/kinds/definition.js';
 import type { Policy } from '../model/kinds/index.js';
 import type { ScopeTree } from '../model/scope-tree.js';

@@ -1,5 +1,5 @@
 import { groupBy, memoize } from '../model/collections.js';
-import { type ScopeName, mappedGroup } from '../model/declared.js';
+import { mappedGroup, type ScopeName } from '../model/declared.js';
 import {
   isGuid,
   managementGroupScope,

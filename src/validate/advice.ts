@@ -8,7 +8,7 @@ import { isBuiltIn, nameOf } from '../model/ids.js';
 import { sameText } from '../model/json.js';
 import type { Assignment } from '../model/kinds/assignment.js';
 import { isDeprecated } from '../model/kinds/definition.js';
-import { type Policy, type PolicyObject, isAssignment, isSet } from '../model/kinds/index.js';
+import { isAssignment, isSet, type Policy, type PolicyObject } from '../model/kinds/index.js';
 import type { PolicySet } from '../model/kinds/set.js';
 import { majorPin, matchesPin, parsePin, versionOf } from '../model/versions.js';
 import { type Fault, foldWarnings, show, showAll, showPolicy, warning } from './fault.js';

@@ -7,7 +7,7 @@ import { assignmentFaults, malformedRoles } from './assignment.js';
 import { definitionFaults } from './definition.js';
 import { desiredState } from './desired-state.js';
 import { envelopeFaults } from './envelope.js';
-import { type ChecksByKind, about, type Fault, runChecks } from './fault.js';
+import { about, type ChecksByKind, type Fault, runChecks } from './fault.js';
 import { placementFaults } from './placement.js';
 import { quotaFaults } from './quotas.js';
 import { faultsAgainstReferences } from './references.js';

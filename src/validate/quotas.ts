@@ -3,9 +3,9 @@
 import type { TenantState } from '../effective/state.js';
 import { addTo, groupBy, uniqueBy } from '../model/collections.js';
 import type { Desired, DesiredObject, GrantNeed } from '../model/desired.js';
-import { type PolicyKind, idKey, scopeOf, subscriptionOf } from '../model/ids.js';
+import { idKey, type PolicyKind, scopeOf, subscriptionOf } from '../model/ids.js';
 import { principalOf } from '../model/kinds/assignment.js';
-import { type PolicyObject, isAssignment, isSet } from '../model/kinds/index.js';
+import { isAssignment, isSet, type PolicyObject } from '../model/kinds/index.js';
 import { MAX_GRANTS_PER_GROUP, MAX_GRANTS_PER_SUBSCRIPTION, MAX_PER_SCOPE } from '../model/limits.js';
 import type { Live } from '../model/live.js';
 import { grantMadeFor } from '../model/stamp.js';

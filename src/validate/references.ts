@@ -2,7 +2,7 @@ import type { ObjectLookup } from '../effective/state.js';
 import { idKey } from '../model/ids.js';
 import { isExemption, isSet, type PolicyObject, referencesOf } from '../model/kinds/index.js';
 import { assignedPolicyFaults, exemptedMemberFaults } from './assigned-policy.js';
-import { type ChecksByKind, about, error, type Fault, runChecks, show } from './fault.js';
+import { about, type ChecksByKind, error, type Fault, runChecks, show } from './fault.js';
 import { setMemberFaults } from './set.js';
 
 const REFERENCE_CHECKS: ChecksByKind<[ObjectLookup]> = {

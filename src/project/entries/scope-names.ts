@@ -1,4 +1,4 @@
-import { type Environment, type ScopeName, mappedGroup } from '../../model/declared.js';
+import { type Environment, mappedGroup, type ScopeName } from '../../model/declared.js';
 import { managementGroupScope, sameId } from '../../model/ids.js';
 import type { Located } from '../documents/located.js';
 

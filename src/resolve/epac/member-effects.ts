@@ -4,7 +4,7 @@ import { effectParameterOf } from '../../effective/binding.js';
 import type { Catalog } from '../../model/catalog.js';
 import { getIgnoringCase, getPath, isJsonArray, type Json, keyIgnoringCase, sameText } from '../../model/json.js';
 import type { Definition } from '../../model/kinds/definition.js';
-import { type Policy, isDefinition } from '../../model/kinds/index.js';
+import { isDefinition, type Policy } from '../../model/kinds/index.js';
 import type { Member, PolicySet } from '../../model/kinds/set.js';
 
 export interface MemberEffect {
