@@ -46,6 +46,7 @@ export type { PublishedPlan as Plan, PublishedStep as Step } from './deploy/publ
 export type { RegionalEffect } from './effective/regions.js';
 export type { LeftOut } from './export/import.js';
 export type { PipelineService } from './export/init.js';
+export type { HazardKind } from './model/answers.js';
 export type { BuiltInSummary } from './model/catalog.js';
 export type { AzureCode, Code, CodeKind } from './model/codes.js';
 export type { Credential } from './model/credential.js';
@@ -53,25 +54,11 @@ export type { Cloud, RemediationSettings } from './model/declared.js';
 export type { GrantNeed } from './model/desired.js';
 export type { Diagnostic, Position, Severity, Subject } from './model/diagnostics.js';
 export type { EdictEvent, RequestEvent, StepEvent, StepOutcome, StepSummary } from './model/events.js';
-export type { HazardKind } from './model/hazards.js';
 export type { ObjectKind, PolicyKind } from './model/ids.js';
 export type { Json, JsonObject } from './model/json.js';
-export type {
-  AssignmentProperties,
-  EnforcementMode,
-  NonComplianceMessage,
-  Override,
-} from './model/kinds/assignment.js';
-export type {
-  Definition,
-  DefinitionProperties,
-  ParameterDeclaration,
-  ParameterDeclarations,
-  Versioned,
-} from './model/kinds/definition.js';
-export type { Counts, Policy } from './model/kinds/index.js';
-export type { Described, ParameterValues, ResourceSelector, Selector, Stored, SystemData } from './model/kinds/kind.js';
-export type { Member, MemberGroup, PolicySet, SetProperties } from './model/kinds/set.js';
+export type { Override } from './model/kinds/assignment.js';
+export type { Counts } from './model/kinds/index.js';
+export type { ResourceSelector, Selector } from './model/kinds/kind.js';
 export type { ScopeNode } from './model/scope-tree.js';
 export type {
   Change,

@@ -13,12 +13,8 @@ export function checkNames(names: Readonly<Record<string, string | undefined>>, 
   for (const [what, name] of Object.entries(names)) {
     if (name === undefined || (PLAIN_NAME.test(name) && name.length <= MAX_STAMPED_NAME_CHARACTERS)) continue;
     const remedy = `Use up to ${MAX_STAMPED_NAME_CHARACTERS} letters, digits, hyphens and dots.`;
-    diagnostics.push({
-      severity: 'error',
-      code: 'invalid-option',
-      message: `The ${what} cannot be "${name}".`,
-      remedy,
-    });
+    const message = `The ${what} cannot be "${name}".`;
+    diagnostics.error(undefined, 'invalid-option', message, remedy);
   }
 }
 
@@ -26,12 +22,8 @@ export function checkedRoot(written: string, diagnostics: Diagnostics): string {
   const root = rootScope(written);
   if (root !== undefined) return root;
 
-  diagnostics.push({
-    severity: 'error',
-    code: 'invalid-option',
-    message: `"${written}" cannot be a root.`,
-    remedy: ROOT_FORMS,
-  });
+  const message = `"${written}" cannot be a root.`;
+  diagnostics.error(undefined, 'invalid-option', message, ROOT_FORMS);
   halt();
 }
 

@@ -17,8 +17,7 @@ import { Files } from '../project/documents/files.js';
 import { readBuiltInFolder, readProject } from '../project/index.js';
 import { resolve } from '../resolve/index.js';
 import { validate } from '../validate/index.js';
-import type { CommonOptions } from './command.js';
-import { halt, systemClock } from './command.js';
+import { type CommonOptions, halt, systemClock } from './command.js';
 import { cacheDirectoryOf, isEmbedded, targetOf, withConnection, withProjectSession } from './session.js';
 
 export interface OfflineOptions {
@@ -61,12 +60,8 @@ export async function withSession<T>(
 export function withCommit(project: DeclaredProject, diagnostics: Diagnostics): DeclaredProject {
   const head = project.epac ? undefined : headOf(project.directory);
   if (head === undefined || 'id' in head) return { ...project, commit: head };
-  diagnostics.push({
-    severity: 'warning',
-    code: 'commit-unknown',
-    message: `git cannot say which commit the files are, so they may be older than what is deployed (${head.fault}).`,
-    remedy: 'Make `git log` work in the project folder.',
-  });
+  const message = `git cannot say which commit the files are, so they may be older than what is deployed (${head.fault}).`;
+  diagnostics.warn(undefined, 'commit-unknown', message, 'Make `git log` work in the project folder.');
   return project;
 }
 
@@ -75,13 +70,7 @@ function takeAnswers({ allow, ignore }: DeclaredProject, now: number, diagnostic
   diagnostics.judgeAnswersAt(now);
   for (const { until = '', position } of [...allow, ...ignore].filter((answer) => hasLapsed(answer, now))) {
     const message = `This answer ran out on ${until.slice(0, 10)}, and no longer counts.`;
-    diagnostics.push({
-      severity: 'note',
-      code: 'answer-expired',
-      message,
-      remedy: 'Renew it, or remove it.',
-      ...position,
-    });
+    diagnostics.note(position, 'answer-expired', message, 'Renew it, or remove it.');
   }
 }
 

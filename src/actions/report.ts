@@ -43,7 +43,7 @@ export function report(given: ReportOptions = {}): Promise<ReportResult> {
 }
 
 /** The ID of a scope that is named as a report shows it. It must exist, at or below the root. */
-export async function scopeNamed(text: string, reporting: ComplianceSession): Promise<string> {
+async function scopeNamed(text: string, reporting: ComplianceSession): Promise<string> {
   const { tenant, root, isExcluded } = reporting;
   const { tree } = tenant.live;
   const places = new Places(tree.nodes);

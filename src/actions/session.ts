@@ -3,14 +3,12 @@
 import { join, resolve } from 'node:path';
 import { connect, defaultCacheDirectory, openTenant } from '../azure/index.js';
 import type { Lock } from '../deploy/lock/lock.js';
-import type { Connection, Session } from '../deploy/session.js';
-import { openSession } from '../deploy/session.js';
+import { type Connection, openSession, type Session } from '../deploy/session.js';
 import type { Cloud, DeclaredProject, Environment } from '../model/declared.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { NOBODY } from '../model/stamp.js';
 import { readBuiltInFolder } from '../project/built-in-folder.js';
-import type { CommonOptions } from './command.js';
-import { systemClock } from './command.js';
+import { type CommonOptions, systemClock } from './command.js';
 
 /** Where a command goes. */
 export interface Target extends Pick<Environment, 'name' | 'cloud' | 'tenantId' | 'emulator' | 'builtIns' | 'lock'> {

@@ -56,7 +56,7 @@ export function test(given: TestOptions = {}): Promise<TestResult> {
 }
 
 /** For a command that works offline. An emulator needs no sign-in, and so is asked; Azure is only on `refresh`. */
-export async function aliasesFor(
+async function aliasesFor(
   project: DeclaredProject,
   options: CommonOptions & { readonly aliases?: string },
   diagnostics: Diagnostics,

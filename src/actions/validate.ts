@@ -1,8 +1,6 @@
 import type { Counts } from '../model/kinds/index.js';
-import type { CommonOptions } from './command.js';
-import { guarded, type Result } from './command.js';
-import type { OfflineOptions } from './project.js';
-import { checkOffline, loadProject } from './project.js';
+import { type CommonOptions, guarded, type Result } from './command.js';
+import { checkOffline, loadProject, type OfflineOptions } from './project.js';
 
 export interface ValidateOptions extends CommonOptions, OfflineOptions {}
 

@@ -3,8 +3,7 @@
 import { type ObjectId, parseObjectId, roleDefinitionId, roleGuid, subscriptionOf } from '../model/ids.js';
 import { isJsonObject, type Json, type JsonObject } from '../model/json.js';
 import type { Grant } from '../model/kinds/grant.js';
-import type { PolicyObject } from '../model/kinds/index.js';
-import { readProperties } from '../model/kinds/index.js';
+import { isAssignment, isGrant, type PolicyObject, readProperties } from '../model/kinds/index.js';
 import { mapOf, oneOf, typed } from '../model/kinds/kind.js';
 import { textAt, unusableAnswer } from './errors.js';
 
@@ -58,7 +57,7 @@ function grantFrom(id: string, { scope }: ObjectId, properties: JsonObject): Gra
 }
 
 export function bodyOf(object: StoredObject): Json {
-  if (object.kind === 'grant') {
+  if (isGrant(object)) {
     const { scope, role, principalId, description, condition, delegatedIdentity } = object;
     const roleId = (subscriptionOf(scope) ?? '') + roleDefinitionId(role);
     // Naming the type spares the directory lookup that fails while a new principal replicates.
@@ -67,7 +66,7 @@ export function bodyOf(object: StoredObject): Json {
     const limit = condition && { condition, conditionVersion: '2.0' };
     return { properties: { roleDefinitionId: roleId, ...principal, description, ...limit, ...delegation } };
   }
-  if (object.kind !== 'assignment') return { properties: object.properties };
+  if (!isAssignment(object)) return { properties: object.properties };
   const { properties, location, identity } = object;
   const users = Object.keys(identity?.userAssignedIdentities ?? {});
   const userAssignedIdentities = users.length > 0 ? Object.fromEntries(users.map((id) => [id, {}])) : undefined;

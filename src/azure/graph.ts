@@ -1,11 +1,10 @@
 // Resource Graph. It lags, and keeps rows of deleted objects, so each row must be confirmed.
 import { getPath, isJsonArray, isJsonObject, type JsonObject } from '../model/json.js';
 import type { CallOptions } from './channel.js';
-import type { Azure } from './client.js';
-import { Paging } from './client.js';
+import { type Azure, Paging } from './client.js';
 import { AzureError, textAt, unusableAnswer } from './errors.js';
 
-export interface GraphOptions extends CallOptions {
+interface GraphOptions extends CallOptions {
   /** Names of the groups to search. The default is the whole tenant. */
   readonly managementGroups?: readonly string[];
 }

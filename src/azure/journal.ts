@@ -1,12 +1,13 @@
 // A note of this machine's recent writes, so that the next run knows which objects to ask about while lists and
 // Resource Graph still lag. It is a hint and never state: losing it costs nothing else, and Azure has the last word.
 // It is read and written synchronously, so that an entry is on disk before its request leaves.
+
 import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Clock } from '../model/clock.js';
 import { idKey, parseObjectId } from '../model/ids.js';
 import { principalOf } from '../model/kinds/assignment.js';
-import { bodyHash } from '../model/kinds/index.js';
+import { bodyHash, isAssignment, isGrant } from '../model/kinds/index.js';
 import { stampOf } from '../model/stamp.js';
 import type { StoredObject } from './bodies.js';
 
@@ -29,19 +30,19 @@ const FILE_NAME = /^writes-v1-(\d+)\.jsonl$/;
 
 /** Tells one write of an object from another. EPAC's marks hold no hash. */
 function stampHashOf(object: StoredObject): string | undefined {
-  return object.kind === 'grant' ? undefined : (stampOf(object)?.hash ?? bodyHash(object));
+  return isGrant(object) ? undefined : (stampOf(object)?.hash ?? bodyHash(object));
 }
 
 /** Whether `object`, or its absence, is what the write would have left. */
 export function agreesWith(entry: JournalEntry, object: StoredObject | undefined): boolean {
   if (entry.deleted || object === undefined) return Boolean(entry.deleted) && object === undefined;
-  const samePrincipal = object.kind !== 'assignment' || !entry.principal || entry.principal === principalOf(object);
+  const samePrincipal = !isAssignment(object) || !entry.principal || entry.principal === principalOf(object);
   const isOlder = Date.parse(modifiedAt(object) ?? '') < Date.parse(entry.modified ?? '');
   return samePrincipal && !isOlder && entry.hash === stampHashOf(object);
 }
 
 export function modifiedAt(object: StoredObject): string | undefined {
-  return object.kind === 'grant' ? undefined : object.systemData?.lastModifiedAt;
+  return isGrant(object) ? undefined : object.systemData?.lastModifiedAt;
 }
 
 export class Journal {
@@ -69,7 +70,7 @@ export class Journal {
   }
 
   notePut(object: StoredObject, done?: true): void {
-    const principal = done && object.kind === 'assignment' ? principalOf(object) : undefined;
+    const principal = done && isAssignment(object) ? principalOf(object) : undefined;
     const modified = done && modifiedAt(object);
     this.#modified.set(idKey(object.id), done ? Date.parse(modified ?? '') || 0 : Number.POSITIVE_INFINITY);
     this.#append({ id: object.id, at: this.#clock.now(), done, hash: stampHashOf(object), principal, modified });

@@ -5,8 +5,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { CommonOptions } from '../actions/command.js';
 import { parseDuration } from '../model/clock.js';
 import { CLOUD_NAMES } from '../model/declared.js';
-import type { Format } from '../report/document/blocks.js';
-import { FORMATS } from '../report/document/blocks.js';
+import { FORMATS, type Format } from '../report/document/blocks.js';
 
 export interface CommonFlags<F extends string = Format> {
   readonly directory?: string;

@@ -2,7 +2,7 @@
 // what it asked for.
 
 import { AzureError, isGone, type TenantReader } from '../azure/index.js';
-import { untilAnswered } from '../deploy/until-answered.js';
+import { untilAnswered } from '../deploy/session.js';
 import { assignedVersions } from '../effective/regions.js';
 import type { Catalog } from '../model/catalog.js';
 import { uniqueBy } from '../model/collections.js';

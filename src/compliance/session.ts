@@ -43,11 +43,6 @@ export function maskEarlierSecrets(
   secrets: Secrets | undefined,
   desired?: Desired,
 ): void {
-  const resolved = (desired?.objects ?? []).map(({ object, previously }) => ({
-    ...object,
-    name: object.id,
-    previously,
-  }));
   const declared = [...project.definitions, ...project.sets, ...project.assignments, ...project.exemptions];
-  secrets?.addReplaced([...declared, ...resolved], tenant.live.objects.values());
+  secrets?.addReplaced([...declared, ...(desired?.objects ?? [])], tenant.live.objects.values());
 }

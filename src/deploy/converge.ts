@@ -2,20 +2,19 @@
 // ends and another is planned. A later round is held to what was reviewed, and is confirmed again if it goes further.
 
 import { isLoopback } from '../azure/clouds.js';
+import type { HazardKind } from '../model/answers.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { type Diagnostic, EdictError, subjectOf } from '../model/diagnostics.js';
 import type { EdictEvent, StepOutcome } from '../model/events.js';
-import type { HazardKind } from '../model/hazards.js';
 import { roleName } from '../model/roles.js';
 import { claimOf } from '../model/stamp.js';
 import type { Plan } from '../plan/plan.js';
 import { runSteps } from './executor/run.js';
 import type { Planner, Planning } from './planning.js';
-import type { DoubtOptions } from './review.js';
-import { additionsTo, expectationsOf, reviewDoubts, reviewHazards, staleError } from './review.js';
+import { additionsTo, type DoubtOptions, expectationsOf, reviewDoubts, reviewHazards, staleError } from './review.js';
 import type { Connection } from './session.js';
 
-export interface ConvergeOptions extends DoubtOptions {
+interface ConvergeOptions extends DoubtOptions {
   readonly allow?: readonly HazardKind[];
   readonly strict?: boolean;
   readonly settle?: number;
@@ -123,12 +122,9 @@ export class Convergence {
       .untilWritesShow(() => this.#options.onEvent?.({ type: 'progress', message }))
       .catch((error: unknown) => (session.signal.aborted ? false : Promise.reject(error)));
     if (isListed) return;
-    this.#diagnostics.push({
-      severity: 'warning',
-      code: 'not-yet-listed',
-      message: 'The changes are made, but Azure does not list them all yet, so a run on another machine may miss them.',
-      remedy: 'If you revert them soon, plan again a little later.',
-    });
+    const message =
+      'The changes are made, but Azure does not list them all yet, so a run on another machine may miss them.';
+    this.#diagnostics.warn(undefined, 'not-yet-listed', message, 'If you revert them soon, plan again a little later.');
   }
 }
 

@@ -1,15 +1,14 @@
 // From a session to a plan: resolve, validate and plan, reading from the tenant whatever each stage lacks.
 
 import { laterCommits } from '../disk/git.js';
+import type { HazardKind } from '../model/answers.js';
 import { type DeclaredProject, withNothingDeclared } from '../model/declared.js';
 import type { Desired } from '../model/desired.js';
 import { type Diagnostic, hasErrors } from '../model/diagnostics.js';
-import type { HazardKind } from '../model/hazards.js';
 import { idKey } from '../model/ids.js';
 import { type JsonObject, sameJson } from '../model/json.js';
 import { type Live, type Read, Wants } from '../model/live.js';
-import type { Commit } from '../model/stamp.js';
-import { hasLaterStamp, laterStampNames } from '../model/stamp.js';
+import { type Commit, hasLaterStamp, laterStampNames } from '../model/stamp.js';
 import { stampedCommits, withOutdated } from '../plan/commits.js';
 import { makePlan } from '../plan/index.js';
 import type { Plan } from '../plan/plan.js';
@@ -17,9 +16,7 @@ import { MAX_CONFIRMED } from '../plan/reads.js';
 import type { Selection } from '../plan/selection.js';
 import { type Resolution, resolve } from '../resolve/index.js';
 import { validate } from '../validate/index.js';
-import type { Connection } from './session.js';
-import { openSession, type Session } from './session.js';
-import { untilAnswered } from './until-answered.js';
+import { type Connection, openSession, type Session, untilAnswered } from './session.js';
 
 export interface Planning {
   readonly session: Session;

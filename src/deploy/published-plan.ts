@@ -1,6 +1,7 @@
 // A plan as results give it and docs/json.md promises it. What only the executor needs, such as bodies, is left out.
 
 import type { PolicyKind } from '../model/ids.js';
+import { isGrant } from '../model/kinds/index.js';
 import type { Change, Consequence, Edge, Hazard, Plan, Step, WritePurpose } from '../plan/plan.js';
 
 export interface PublishedPlan {
@@ -40,7 +41,7 @@ export function published({ changes, consequences, hazards, steps, deferred }: P
 function publishedStep(step: Step): PublishedStep {
   const { id, action, serves, after } = step;
   const purpose = step.action !== 'delete' && step.purpose && { purpose: step.purpose };
-  if (step.kind !== 'grant') return { id, action, ...purpose, kind: step.kind, objectId: step.objectId, serves, after };
+  if (!isGrant(step)) return { id, action, ...purpose, kind: step.kind, objectId: step.objectId, serves, after };
   const { kind, objectId, assignmentId, scope, role } = step;
   return { id, action, ...purpose, kind, ...(objectId && { objectId }), assignmentId, scope, role, serves, after };
 }

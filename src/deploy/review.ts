@@ -1,14 +1,13 @@
 // The one place that decides whether a plan may be carried out: doubts first, then hazards, and then whether it goes
 // beyond what a reviewer saw. Azure has no ETags for policy, so what was seen is kept as a fingerprint of each object.
 
+import type { HazardKind } from '../model/answers.js';
 import { addTo } from '../model/collections.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import type { Diagnostic, Write } from '../model/diagnostics.js';
-import type { HazardKind } from '../model/hazards.js';
 import { idKey } from '../model/ids.js';
 import { hashOf } from '../model/json.js';
-import type { PolicyObject } from '../model/kinds/index.js';
-import { bodyHash, isExemption } from '../model/kinds/index.js';
+import { bodyHash, isExemption, isGrant, type PolicyObject } from '../model/kinds/index.js';
 import type { Secrets } from '../model/secrets.js';
 import { claimantOf, originalIdOf, stampOf } from '../model/stamp.js';
 import type { Change, GrantChange, Plan } from '../plan/plan.js';
@@ -21,7 +20,7 @@ export interface DoubtOptions {
 }
 
 /** What a reviewer saw of a plan. A saved plan stores it. */
-export interface Expectations {
+interface Expectations {
   /** By `idKey`, for each object that the plan writes: its fingerprint as it was found, and as each step leaves it. */
   readonly objects: Readonly<Record<string, readonly string[]>>;
   /** By `changeKey`. */
@@ -40,12 +39,7 @@ export async function reviewDoubts(
   { secrets, checkSequel }: DoubtOptions,
 ): Promise<Planning> {
   const { plan, desired, live, session } = planning;
-  const wanted = desired.objects.map(({ object: { id, properties }, previously }) => ({
-    name: id,
-    properties,
-    previously,
-  }));
-  secrets?.addReplaced(wanted, live.objects.values());
+  secrets?.addReplaced(desired.objects, live.objects.values());
   diagnostics.judgeAnswersAt(session.azure.time.now());
   diagnostics.add(planning.diagnostics);
   diagnostics.holdAgainst(plan?.changes.map(writeOf) ?? []);
@@ -57,18 +51,19 @@ export async function reviewDoubts(
 export function reviewHazards({ hazards }: Plan, allow: readonly HazardKind[], diagnostics: Diagnostics): void {
   const kinds = [...new Set(hazards.flatMap(({ kind, accepted }) => (accepted || allow.includes(kind) ? [] : kind)))];
   if (kinds.length === 0) return;
-  diagnostics.push({
-    severity: 'error',
-    code: 'hazard',
-    message: `The plan raises ${kinds.length > 1 ? 'hazards that are' : 'a hazard that is'} not allowed: ${kinds.join(', ')}.`,
-    remedy: `Review the plan's hazards, then apply with --allow ${kinds.join(',')}.`,
-  });
+  const message = `The plan raises ${kinds.length > 1 ? 'hazards that are' : 'a hazard that is'} not allowed: ${kinds.join(', ')}.`;
+  diagnostics.error(
+    undefined,
+    'hazard',
+    message,
+    `Review the plan's hazards, then apply with --allow ${kinds.join(',')}.`,
+  );
 }
 
 export function expectationsOf({ plan, live }: Planning): Expectations {
   const objects = new Map<string, string[]>();
   for (const step of plan?.steps ?? []) {
-    if (step.kind === 'grant') continue;
+    if (isGrant(step)) continue;
     const key = idKey(step.objectId);
     if (!objects.has(key)) addTo(objects, key, fingerprintOf(live.objects.get(key)));
     addTo(objects, key, fingerprintOf(step.action === 'write' ? step.body : undefined));
@@ -92,7 +87,7 @@ export function departuresFrom(seen: Expectations, planning: Planning): string[]
     .map(([key]) => live.objects.get(key)?.id ?? key);
   for (const change of plan?.changes ?? []) {
     if (reviewed.has(changeKey(change))) continue;
-    if (change.kind !== 'grant') changed.push(change.id);
+    if (!isGrant(change)) changed.push(change.id);
     // A run that was stopped may have left roles on an assignment that the plan deletes in any case.
     else if (change.action !== 'delete' || seen.objects[idKey(change.assignmentId)]?.at(-1) !== ABSENT) {
       changed.push(`The role ${roleText(change)}`);
@@ -119,7 +114,7 @@ export function additionsTo(seen: Expectations, planning: Planning): string[] {
     }),
   );
   const isCovered = (change: Change): boolean => {
-    if (change.kind === 'grant') {
+    if (isGrant(change)) {
       const holder = idKey(change.assignmentId);
       return changes.has(changeKey(change)) || twins.has(holder) || isDeleted(seen.objects[holder]);
     }
@@ -130,7 +125,7 @@ export function additionsTo(seen: Expectations, planning: Planning): string[] {
   };
   const sentences = (plan?.changes ?? [])
     .filter((change) => !isCovered(change))
-    .map((change) => unseen(change.action, change.kind === 'grant' ? `the role ${roleText(change)}` : change.id));
+    .map((change) => unseen(change.action, isGrant(change) ? `the role ${roleText(change)}` : change.id));
   return [...sentences, ...newWeakenings(seen, planning)];
 }
 
@@ -172,11 +167,11 @@ function fingerprintOf(object: PolicyObject | undefined): string {
 }
 
 function changeKey(change: Change): string {
-  if (change.kind !== 'grant') return idKey(change.id);
+  if (!isGrant(change)) return idKey(change.id);
   return `${change.action} ${change.role} ${idKey(change.scope)} ${idKey(change.assignmentId)}`;
 }
 
 function writeOf(change: Change): Write {
-  if (change.kind === 'grant') return { action: 'change the roles of', kind: 'assignment', id: change.assignmentId };
+  if (isGrant(change)) return { action: 'change the roles of', kind: 'assignment', id: change.assignmentId };
   return { action: change.action, kind: change.kind, id: change.id };
 }

@@ -3,17 +3,14 @@
 import { memoize } from '../model/collections.js';
 import { idKey, scopeOf } from '../model/ids.js';
 import { sameText } from '../model/json.js';
-import type { Assignment } from '../model/kinds/assignment.js';
-import { isEnforcing } from '../model/kinds/assignment.js';
-import type { Exemption, ExemptionProperties } from '../model/kinds/exemption.js';
-import { isExpired } from '../model/kinds/exemption.js';
+import { type Assignment, isEnforcing } from '../model/kinds/assignment.js';
+import { type Exemption, type ExemptionProperties, isExpired } from '../model/kinds/exemption.js';
 import type { EffectiveRule } from './rules.js';
-import type { Slice } from './selectors.js';
-import { selects } from './selectors.js';
+import { type Slice, selects } from './selectors.js';
 import type { TenantState } from './state.js';
 
 /** Yes, no, or undefined for partly: it depends on something that the slice does not say. */
-export type Partly = boolean | undefined;
+type Partly = boolean | undefined;
 
 /** One rule of one assignment, at one scope and in one slice. */
 export interface Use {

@@ -9,16 +9,14 @@ import type { Catalog } from '../model/catalog.js';
 import { groupBy, memoize } from '../model/collections.js';
 import { idKey, scopeOf } from '../model/ids.js';
 import type { JsonObject } from '../model/json.js';
-import type { Assignment } from '../model/kinds/assignment.js';
-import { isEnforcing } from '../model/kinds/assignment.js';
+import { type Assignment, isEnforcing } from '../model/kinds/assignment.js';
 import type { Definition } from '../model/kinds/definition.js';
 import { assignmentKeyOf, type Exemption, isExpired } from '../model/kinds/exemption.js';
 import { exempts, isExcluded } from './coverage.js';
 import { distinctRegions, type EffectiveRule, effectiveRules, regionKey } from './rules.js';
-import type { Slice } from './selectors.js';
-import { isRegional, selects, sliceOfResource } from './selectors.js';
+import { isRegional, type Slice, selects, sliceOfResource } from './selectors.js';
 
-export interface EvaluatorOptions {
+interface EvaluatorOptions {
   readonly assignments: readonly Assignment[];
   readonly exemptions?: readonly Exemption[];
   readonly catalog: Catalog;
@@ -28,7 +26,7 @@ export interface EvaluatorOptions {
 }
 
 /** `now` decides which exemptions have expired. */
-export type TimedContext = EvaluationContext & { readonly now: number };
+type TimedContext = EvaluationContext & { readonly now: number };
 
 export interface MemberVerdict extends Verdict {
   readonly member: CompiledRule;
@@ -36,7 +34,7 @@ export interface MemberVerdict extends Verdict {
   readonly exemption?: Exemption;
 }
 
-export interface Admission {
+interface Admission {
   /** The body after every enforced `modify` and `append`. */
   readonly resource: JsonObject;
   /** What refuses the write: a `deny`, a rule whose evaluation fails, or a change that conflicts. */

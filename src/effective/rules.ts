@@ -7,14 +7,12 @@ import { idKey, nameOf } from '../model/ids.js';
 import { hashOf, mapMembers, sameText, stableJson } from '../model/json.js';
 import type { Assignment, AssignmentProperties, Override } from '../model/kinds/assignment.js';
 import { isVersionOverride } from '../model/kinds/assignment.js';
-import type { Definition, DefinitionProperties } from '../model/kinds/definition.js';
-import { modeOf } from '../model/kinds/definition.js';
+import { type Definition, type DefinitionProperties, modeOf } from '../model/kinds/definition.js';
 import { isDefinition, isSet } from '../model/kinds/index.js';
 import type { Member, PolicySet } from '../model/kinds/set.js';
 import { originalIdOf } from '../model/stamp.js';
 import { versionOf } from '../model/versions.js';
-import type { Binding } from './binding.js';
-import { directBinding, effectParameterOf, memberBinding } from './binding.js';
+import { type Binding, directBinding, effectParameterOf, memberBinding } from './binding.js';
 import { isByLocation, isByMember, selectorAccepts, slicesOf } from './selectors.js';
 
 /** A definition in its place: as a member of a set, or alone. No assignment has given it values yet. */

@@ -1,18 +1,14 @@
 // The policy objects of a tenant at one moment: before a run, after it, or in between.
 
-import type { BuiltIns, Catalog, PolicyMatch } from '../model/catalog.js';
-import { createCatalog } from '../model/catalog.js';
+import { type BuiltIns, type Catalog, createCatalog, type PolicyMatch } from '../model/catalog.js';
 import { groupBy, memoize } from '../model/collections.js';
 import { idKey, scopeOf } from '../model/ids.js';
 import type { Assignment } from '../model/kinds/assignment.js';
-import type { Exemption } from '../model/kinds/exemption.js';
-import { assignmentKeyOf } from '../model/kinds/exemption.js';
-import type { PolicyObject } from '../model/kinds/index.js';
-import { isAssignment, isExemption, isPolicy } from '../model/kinds/index.js';
+import { assignmentKeyOf, type Exemption } from '../model/kinds/exemption.js';
+import { isAssignment, isExemption, isPolicy, type PolicyObject } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
 import type { ScopeTree } from '../model/scope-tree.js';
-import type { EffectiveRules } from './rules.js';
-import { effectiveRules, inputsKey, regionKey } from './rules.js';
+import { type EffectiveRules, effectiveRules, inputsKey, regionKey } from './rules.js';
 
 /** What a reference can point at. */
 export interface ObjectLookup {
@@ -22,7 +18,7 @@ export interface ObjectLookup {
 }
 
 /** What is needed here of one of a plan's steps. */
-export interface PlannedStep {
+interface PlannedStep {
   readonly action: string;
   readonly objectId?: string;
   readonly body?: PolicyObject;

@@ -8,8 +8,7 @@ import { isEnforcing } from '../model/kinds/assignment.js';
 import { modeOf } from '../model/kinds/definition.js';
 import { originalIdOf } from '../model/stamp.js';
 import { isEnforced, type Use } from './coverage.js';
-import type { EffectiveRule } from './rules.js';
-import { type RuleIdentities, valuesKeyOf } from './rules.js';
+import { type EffectiveRule, type RuleIdentities, valuesKeyOf } from './rules.js';
 
 const ACTING = ['deny', 'denyaction', 'modify', 'append', 'deployifnotexists'];
 

@@ -1,7 +1,7 @@
 // Reads everything at and below a root, whoever owns it, and what that depends on.
 
 import type { TenantReader } from '../azure/index.js';
-import { untilAnswered } from '../deploy/until-answered.js';
+import { untilAnswered } from '../deploy/session.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { isBuiltIn, nameOf, POLICY_KINDS, scopeOf } from '../model/ids.js';
 import { principalOf, userIdentityOf } from '../model/kinds/assignment.js';

@@ -2,7 +2,6 @@
 
 import { IGNORABLE_CODES, kindOfCode } from './codes.js';
 import type { Position } from './diagnostics.js';
-import { HAZARD_KINDS, type HazardKind } from './hazards.js';
 import { isNamed, POLICY_KINDS, type PolicyKind } from './ids.js';
 import { didYouMean } from './nearest.js';
 
@@ -53,3 +52,16 @@ export function whyNotIgnorable(code: string): { readonly message: string; reado
     : 'Give the code that stands in brackets after a warning.';
   return { message: `No warning has the code "${code}".`, remedy: didYouMean(code, IGNORABLE_CODES, otherwise) };
 }
+
+export const HAZARD_KINDS = [
+  'weaken',
+  'gap',
+  'mass-delete',
+  'adopt',
+  'privileged-role',
+  'strand',
+  'drift',
+  'outdated',
+] as const;
+
+export type HazardKind = (typeof HAZARD_KINDS)[number];

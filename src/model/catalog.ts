@@ -5,7 +5,7 @@ import { isPolicy, type Policy, type PolicyObject } from './kinds/index.js';
 import { listedVersions, matchesPin, newestFirst, parsePin, versionOf } from './versions.js';
 
 export interface BuiltInSummary {
-  readonly kind: Policy['kind'];
+  readonly kind: 'definition' | 'set';
   readonly name: string;
   readonly displayName: string;
   readonly description: string;

@@ -10,7 +10,7 @@ import { someOf } from './wording.js';
 const MAX_NAMED = 3;
 
 /** Where a diagnostic points: a position, or anything that has one. */
-export type Place = Position | { readonly position: Position } | undefined;
+type Place = Position | { readonly position: Position } | undefined;
 
 /** A diagnostic, and all that it has been said of. */
 interface Collected {

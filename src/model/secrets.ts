@@ -1,6 +1,7 @@
 // The values that no output may show, and the one masker for results, events and quoted lines.
 
 import { groupBy } from './collections.js';
+import type { DesiredObject } from './desired.js';
 import { idKey, nameOf } from './ids.js';
 import { getIgnoringCase, isJsonObject, type Json, type JsonObject, textsIn } from './json.js';
 import { isAssignment, type PolicyObject } from './kinds/index.js';
@@ -15,13 +16,9 @@ const VALUE_KEYS = new Set(['before', 'after', 'files', 'live', 'parameters', 'm
 /** The keys of a result that programs branch on. They hold only Edict's own words. */
 const FIXED_KEYS = new Set(['action', 'kind', 'severity', 'code', 'status', 'state', 'type', 'purpose']);
 
-/** An object as the files want it. */
-interface WantedBody {
-  readonly name: string;
-  readonly properties: Json;
-  /** The names or IDs that it had before. */
-  readonly previously?: readonly string[];
-}
+/** An object as the files declare it, or as it is desired. */
+type Wanted =
+  DesiredObject | { readonly name: string; readonly properties: Json; readonly previously?: readonly string[] };
 
 export class Secrets {
   readonly #texts = new Set<string>();
@@ -40,8 +37,11 @@ export class Secrets {
   }
 
   /** What a live object holds where the files put a secret is the secret's earlier value. */
-  addReplaced(wanted: Iterable<WantedBody>, live: Iterable<PolicyObject>): void {
-    const holders = this.#texts.size === 0 ? [] : [...wanted].filter(({ properties }) => this.#holdsSecret(properties));
+  addReplaced(wanted: readonly Wanted[], live: Iterable<PolicyObject>): void {
+    const named = wanted.map((each) =>
+      'object' in each ? { ...each.object, name: each.object.id, previously: each.previously } : each,
+    );
+    const holders = this.#texts.size === 0 ? [] : named.filter(({ properties }) => this.#holdsSecret(properties));
     for (const object of live) {
       for (const name of stampOf(object)?.sensitive ?? []) this.add(getIgnoringCase(parametersOf(object), name));
       const isEarlierSelf = (name: string): boolean => nameOf(idKey(name)) === nameOf(idKey(object.id));

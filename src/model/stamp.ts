@@ -1,10 +1,8 @@
 import { memoize } from './collections.js';
 import { idKey, sameId } from './ids.js';
 import { getIgnoringCase, hashOf, isJsonObject, sameText } from './json.js';
-import type { Grant } from './kinds/grant.js';
-import { grantId } from './kinds/grant.js';
-import type { PolicyObject } from './kinds/index.js';
-import { STAMP_KEY } from './kinds/index.js';
+import { type Grant, grantId } from './kinds/grant.js';
+import { type PolicyObject, STAMP_KEY } from './kinds/index.js';
 
 /** Who an object belongs to. All three must match, so a copied project cannot harm the original. */
 export type Owner = {
@@ -53,7 +51,7 @@ export interface Ownership extends Owner {
 export type Claim = 'ours' | 'unstamped' | 'foreign';
 
 /** Why a role is granted: a policy lists it, the files ask for it, or they ask for it in another tenant. */
-export type GrantCause = 'policy' | 'extra' | 'cross-tenant';
+type GrantCause = 'policy' | 'extra' | 'cross-tenant';
 
 /** Owns nothing, for a command that has no project. */
 export const NOBODY: Ownership = { owner: '', environment: '', root: '', adoptFrom: [] };

@@ -9,10 +9,9 @@ import type { PlanContext } from './context.js';
 import { diffObjects } from './diff.js';
 import { othersExemptions } from './others-exemptions.js';
 import type { Change, GrantChange, ObjectChange, Reach, Sides, Terms } from './plan.js';
-import { endingPrincipal } from './steps/identities.js';
 import { isObjectStep, type PendingGrantStep, type PendingStep } from './steps/pending.js';
 import type { Successors } from './successors.js';
-import type { Transition } from './transitions.js';
+import { endingPrincipal, type Transition } from './transitions.js';
 
 /** What the tenant will hold differently. Twins come and go within the run, and so are no change. */
 export function describeChanges(context: PlanContext, steps: readonly PendingStep[], successors: Successors): Change[] {

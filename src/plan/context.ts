@@ -1,20 +1,16 @@
 import { RuleIdentities } from '../effective/rules.js';
-import type { ObjectLookup } from '../effective/state.js';
-import { TenantState, TrialState } from '../effective/state.js';
+import { type ObjectLookup, TenantState, TrialState } from '../effective/state.js';
 import { memoize } from '../model/collections.js';
 import type { Desired } from '../model/desired.js';
 import { idKey, nameOf } from '../model/ids.js';
-import type { Grant } from '../model/kinds/grant.js';
-import { grantKey } from '../model/kinds/grant.js';
-import type { PolicyObject } from '../model/kinds/index.js';
-import { isDefinition, referencesOf } from '../model/kinds/index.js';
+import { type Grant, grantKey } from '../model/kinds/grant.js';
+import { isDefinition, type PolicyObject, referencesOf } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
 import { referenceFaults, replacementReasons } from '../validate/index.js';
 import { RuleIndex } from './coverage/rule-index.js';
 import type { ScopeIndex } from './coverage/scope-index.js';
 import { Leftovers } from './recover.js';
-import type { Transition, Transitions } from './transitions.js';
-import { changesSubstance, keptScopeTest } from './transitions.js';
+import { changesSubstance, keptScopeTest, type Transition, type Transitions } from './transitions.js';
 
 /** The tenant before and after the run, and the transitions between. */
 export class PlanContext {

@@ -1,7 +1,6 @@
 import { memoize } from '../model/collections.js';
 import { isJsonArray, isJsonObject, type Json, type JsonObject, sameJson, stableJson } from '../model/json.js';
-import type { PolicyObject } from '../model/kinds/index.js';
-import { comparableForm } from '../model/kinds/index.js';
+import { comparableForm, type PolicyObject } from '../model/kinds/index.js';
 import type { Spelling } from '../model/kinds/kind.js';
 import type { FieldDiff } from './plan.js';
 

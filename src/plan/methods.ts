@@ -1,9 +1,9 @@
 import { uniqueBy } from '../model/collections.js';
 import { idKey } from '../model/ids.js';
 import { isExemption, isSet } from '../model/kinds/index.js';
+import { departingMembers } from '../model/kinds/set.js';
 import type { PlanContext } from './context.js';
 import type { Breach, Guard } from './coverage/guard.js';
-import { departingMembers } from './steps/interim-bodies.js';
 import type { PendingObjectStep } from './steps/pending.js';
 
 /**

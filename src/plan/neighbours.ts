@@ -2,8 +2,7 @@
 
 import type { Code } from '../model/codes.js';
 import { groupBy } from '../model/collections.js';
-import type { Diagnostic } from '../model/diagnostics.js';
-import { subjectOf } from '../model/diagnostics.js';
+import { type Diagnostic, subjectOf } from '../model/diagnostics.js';
 import { idKey, nameOf } from '../model/ids.js';
 import { grantKey } from '../model/kinds/grant.js';
 import { referencesOf } from '../model/kinds/index.js';
@@ -12,8 +11,7 @@ import { claimOf, grantMadeFor } from '../model/stamp.js';
 import { someOf } from '../model/wording.js';
 import type { PlanContext } from './context.js';
 import { othersExemptions } from './others-exemptions.js';
-import { lastingPrincipal } from './steps/identities.js';
-import { changesSubstance, ofKind } from './transitions.js';
+import { changesSubstance, lastingPrincipal, ofKind } from './transitions.js';
 
 const MAX_NAMED = 10;
 

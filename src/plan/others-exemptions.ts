@@ -12,7 +12,7 @@ import type { PlanContext } from './context.js';
 import type { IndexedRule } from './coverage/rule-index.js';
 import { ofKind, previousKeysOf, type Transition, type Transitions } from './transitions.js';
 
-/** The unexpired exemptions that are not ours and can be written, by the key of tsuccessor assignment. */
+/** The unexpired exemptions that are not ours and can be written, by the key of their assignment. */
 export function othersExemptions({ live, desired, now, isKeptScope }: PlanContext): Map<string, Exemption[]> {
   const wanted = new Set(desired.objects.map(({ object }) => idKey(object.id)));
   const byAssignment = new Map<string, Exemption[]>();
@@ -74,7 +74,7 @@ function foreignTransition(live: Exemption | undefined, desired: Exemption, reas
   };
 }
 
-/** The assignment that gave the members tsuccessor meaning is gone, but the exemption's copy on its twin still shows it. */
+/** The assignment that gave the members their meaning is gone, but the exemption's copy on its twin still shows it. */
 function afterCopy(
   exemption: Exemption,
   copies: readonly PolicyObject[],

@@ -1,10 +1,11 @@
 // A plan is immutable, sorted, serialisable data. `changes` says what will differ; `steps` says how to get there.
 
-import type { HazardKind } from '../model/hazards.js';
+import type { HazardKind } from '../model/answers.js';
 import type { PolicyKind } from '../model/ids.js';
 import type { Json } from '../model/json.js';
-import type { AssignmentProperties } from '../model/kinds/assignment.js';
+import type { Override } from '../model/kinds/assignment.js';
 import type { PolicyObject } from '../model/kinds/index.js';
+import type { ResourceSelector } from '../model/kinds/kind.js';
 
 export interface Plan {
   readonly changes: readonly Change[];
@@ -52,7 +53,11 @@ export interface Sides<T> {
 }
 
 /** What limits an assignment to some of the resources at its scope. */
-export type Reach = Required<Pick<AssignmentProperties, 'notScopes' | 'overrides' | 'resourceSelectors'>>;
+export interface Reach {
+  readonly notScopes: readonly string[];
+  readonly overrides: readonly Override[];
+  readonly resourceSelectors: readonly ResourceSelector[];
+}
 
 export interface Terms {
   readonly assignmentId: string;

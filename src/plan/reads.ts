@@ -1,18 +1,25 @@
 // What the planner must know beyond the lists. Lists may be stale, so whatever it would act on is confirmed by a GET.
 
 import { groupBy } from '../model/collections.js';
+import type { Diagnostics } from '../model/diagnostic-list.js';
 import { idKey, scopeLevel, scopeOf } from '../model/ids.js';
 import { type Assignment, principalOf } from '../model/kinds/assignment.js';
 import { grantId, grantKey } from '../model/kinds/grant.js';
 import { isAssignment, isExemption, isPolicy, isSet, referencesOf } from '../model/kinds/index.js';
-import type { Read, Wants } from '../model/live.js';
-import { isAnswered, referenceReads } from '../model/live.js';
+import { isAnswered, isDenied, type Read, referenceReads, type Wants } from '../model/live.js';
 import { grantMadeFor, originalIdOf } from '../model/stamp.js';
 import type { PlanContext } from './context.js';
-import { endingPrincipal, lastingPrincipal } from './steps/identities.js';
 import { unneededGrants } from './steps/live-grants.js';
 import type { Successors } from './successors.js';
-import { changesSubstance, isTemporary, ofKind, resumesStaged, type Transition } from './transitions.js';
+import {
+  changesSubstance,
+  endingPrincipal,
+  isTemporary,
+  lastingPrincipal,
+  ofKind,
+  resumesStaged,
+  type Transition,
+} from './transitions.js';
 import { possibleTwins } from './twins.js';
 
 /** Past this many, lists are taken at their word: creating or deleting twice is harmless, and the GETs would not be. */
@@ -158,4 +165,22 @@ function likelyGrants(assignment: Assignment, { rules, before }: PlanContext): {
     const scopes = [scopeOf(assignment.id), ...targets.map(String)];
     return roles.flatMap((role) => scopes.map((scope) => ({ scope, role })));
   });
+}
+
+const READ_NAMES: Partial<Record<Read['what'], string>> = {
+  referrers: 'what refers to ',
+  exemptionsOn: 'the exemptions on ',
+  grantsAt: 'the role assignments at ',
+  grantsTo: 'the roles of the principal ',
+};
+
+/** One refusal is usually the answer to many reads, so each is said once. */
+export function reportFailedReads({ failures }: Wants, diagnostics: Diagnostics): void {
+  for (const [first, ...others] of groupBy(failures, ({ outcome }) => outcome.code).values()) {
+    if (first === undefined) continue;
+    const { read, outcome } = first;
+    const what = `${READ_NAMES[read.what] ?? ''}${read.id}${others.length > 0 ? ` and ${others.length} more` : ''}`;
+    const remedy = isDenied(outcome) ? 'Give this principal the Reader role at the root.' : 'Run the command again.';
+    diagnostics.error(undefined, 'read-failed', `Could not read ${what}: ${outcome.code}: ${outcome.message}`, remedy);
+  }
 }

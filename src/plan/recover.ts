@@ -5,10 +5,8 @@ import type { TenantState } from '../effective/state.js';
 import { groupBy } from '../model/collections.js';
 import { idKey } from '../model/ids.js';
 import { isJsonObject, withoutKeys } from '../model/json.js';
-import type { Exemption } from '../model/kinds/exemption.js';
-import { assignmentKeyOf, isExpired } from '../model/kinds/exemption.js';
-import type { PolicyObject } from '../model/kinds/index.js';
-import { isExemption, STAMP_KEY, withProperties } from '../model/kinds/index.js';
+import { assignmentKeyOf, type Exemption, isExpired } from '../model/kinds/exemption.js';
+import { isExemption, type PolicyObject, STAMP_KEY, withProperties } from '../model/kinds/index.js';
 import { EPAC_OWNER_KEY, originalIdOf, stampOf } from '../model/stamp.js';
 
 /** How far an earlier run got with one live object. An object that it finished has none of these. */

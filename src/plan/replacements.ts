@@ -1,10 +1,10 @@
 import { addTo } from '../model/collections.js';
-import type { Desired } from '../model/desired.js';
-import { type Diagnostic, positionOf, subjectOf } from '../model/diagnostics.js';
+import type { Diagnostics } from '../model/diagnostic-list.js';
+import { subjectOf } from '../model/diagnostics.js';
 import { idKey, isNamed, nameOf } from '../model/ids.js';
 import { type PolicyObject, referencesOf } from '../model/kinds/index.js';
-import type { Live } from '../model/live.js';
 import { claimantOf, claimOf } from '../model/stamp.js';
+import type { PlanContext } from './context.js';
 import type { Methods } from './methods.js';
 
 import { ofKind, type Transition, type Transitions } from './transitions.js';
@@ -35,73 +35,48 @@ export function spreadReplacements(transitions: Transitions, methods: Methods): 
 }
 
 /**
- * Looks for objects that stay as they are and refer to a definition or set that must be deleted or replaced. Those that
- * stand only in the way of what is skipped are `excused`.
+ * Looks for objects that stay as they are and refer to a definition or set that must be deleted or replaced. Gives the
+ * keys of the policies `staying` for that reason, and the referrers that are `excused`, as their policy is skipped.
  */
 export function checkReferrers(
-  transitions: Transitions,
-  desired: Desired,
-  live: Live,
-  skip: readonly string[] = [],
-): { transitions: Transitions; diagnostics: Diagnostic[]; excused: PolicyObject[] } {
-  const excused: PolicyObject[] = [];
-  const remaining = new Map(transitions);
-  const diagnostics: Diagnostic[] = [];
+  { transitions, desired, live }: PlanContext,
+  skip: readonly string[],
+  diagnostics: Diagnostics,
+): { staying: ReadonlySet<string>; excused: PolicyObject[] } {
+  const [staying, excused] = [new Set<string>(), [] as PolicyObject[]];
   const referrers = new Map<string, PolicyObject[]>();
   const stays = (object: PolicyObject): void => {
     for (const key of new Set(referencesOf(object).map(idKey))) addTo(referrers, key, object);
   };
   for (const [key, object] of live.objects) if (!transitions.has(key)) stays(object);
   for (const transition of [...ofKind(transitions, 'set'), ...ofKind(transitions, 'definition')]) {
-    if (!transition.live || !['delete', 'replace'].includes(transition.action)) continue;
-    const isSkipped = skip.some((name) => isNamed(transition.id, name));
-    const unread = live.excludedReferrers?.get(transition.key) ?? [];
-    if (unread.length > 0 && !isSkipped) diagnostics.push(blockedByExcluded(transition, unread));
-    const blockers = referrers.get(transition.key) ?? [];
+    const { key, id, kind, action, reasons, entry } = transition;
+    if (!transition.live || (action !== 'delete' && action !== 'replace')) continue;
+    const [name, isSkipped] = [nameOf(id), skip.some((each) => isNamed(id, each))];
+    const block = (change: string, users: string, remedy: string): void => {
+      const message = `The ${kind} ${name} must be ${change}, but it is used by ${users}.`;
+      diagnostics.error(entry?.origin, 'blocked-by-referrer', message, remedy, subjectOf(id));
+    };
+    const unread = [...new Set(live.excludedReferrers?.get(key))];
+    if (unread.length > 0 && !isSkipped) {
+      const remedy = 'Take that scope out of excludeScopes, or have the reference removed first.';
+      block(`${action}d`, `${unread.join(', ')}, under excludeScopes`, remedy);
+    }
+    const blockers = referrers.get(key) ?? [];
     if (blockers.length === 0) continue;
-    const allOurs = blockers.every((blocker) => claimOf(blocker, desired.ownership) === 'ours');
-    if (allOurs && transition.action === 'delete') {
-      remaining.delete(transition.key);
+    if (action === 'delete' && blockers.every((blocker) => claimOf(blocker, desired.ownership) === 'ours')) {
+      staying.add(key);
       stays(transition.live);
-      diagnostics.push(keptForReferrers(transition, blockers));
+      const message = `The ${kind} ${name} is not deleted: it is still used by ${blockers.map((each) => each.id).join(', ')}, which this run leaves alone.`;
+      const remedy = 'It goes in the first run after that object is gone or can be changed again.';
+      diagnostics.warn(undefined, 'kept-for-referrer', message, remedy, subjectOf(id));
     } else if (isSkipped) excused.push(...blockers);
-    else diagnostics.push(blockedByReferrers(transition, blockers));
+    else {
+      const users = blockers.map((blocker) => `${blocker.id} (${claimantOf(blocker) ?? 'no owner'})`).join(', ');
+      const change = action === 'delete' ? 'deleted' : `replaced (${reasons.join('; ')})`;
+      const remedy = `Have that reference removed first, or keep the ${kind} as it is and give the new version another name. --skip ${name} applies the rest.`;
+      block(change, `${users}, which Edict may not change`, remedy);
+    }
   }
-  return { transitions: remaining, diagnostics, excused };
-}
-
-function keptForReferrers({ kind, id }: Transition, blockers: readonly PolicyObject[]): Diagnostic {
-  const names = blockers.map((blocker) => blocker.id).join(', ');
-  return {
-    severity: 'warning',
-    code: 'kept-for-referrer',
-    message: `The ${kind} ${nameOf(id)} is not deleted: it is still used by ${names}, which this run leaves alone.`,
-    remedy: 'It goes in the first run after that object is gone or can be changed again.',
-    subject: subjectOf(id),
-  };
-}
-
-function blockedByReferrers(transition: Transition, blockers: readonly PolicyObject[]): Diagnostic {
-  const { kind, id, action, reasons, entry } = transition;
-  const names = blockers.map((blocker) => `${blocker.id} (${claimantOf(blocker) ?? 'no owner'})`).join(', ');
-  const change = action === 'delete' ? 'deleted' : `replaced (${reasons.join('; ')})`;
-  return {
-    severity: 'error',
-    code: 'blocked-by-referrer',
-    message: `The ${kind} ${nameOf(id)} must be ${change}, but it is used by ${names}, which Edict may not change.`,
-    remedy: `Have that reference removed first, or keep the ${kind} as it is and give the new version another name. --skip ${nameOf(id)} applies the rest.`,
-    subject: subjectOf(id),
-    ...(entry && positionOf(entry.origin)),
-  };
-}
-
-function blockedByExcluded({ kind, id, action, entry }: Transition, referrers: readonly string[]): Diagnostic {
-  return {
-    severity: 'error',
-    code: 'blocked-by-referrer',
-    message: `The ${kind} ${nameOf(id)} must be ${action}d, but it is used by ${[...new Set(referrers)].join(', ')}, under excludeScopes.`,
-    remedy: 'Take that scope out of excludeScopes, or have the reference removed first.',
-    subject: subjectOf(id),
-    ...(entry && positionOf(entry.origin)),
-  };
+  return { staying, excused };
 }

@@ -1,8 +1,7 @@
 // Any set of steps that is closed under "waits for" is a state that the full run could pass through, so it opens no gap.
 
 import { isNamed, type ObjectKind } from '../model/ids.js';
-import type { Edge, Step } from './plan.js';
-import { isOnObject } from './plan.js';
+import { type Edge, isOnObject, type Step } from './plan.js';
 
 export interface Selection {
   /** The kinds to write. Absent means all. */

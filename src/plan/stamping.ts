@@ -1,13 +1,10 @@
 import type { Desired } from '../model/desired.js';
 import { idKey, objectId, scopeOf } from '../model/ids.js';
 import { hashOf, sameJson, withoutKeys } from '../model/json.js';
-import type { PolicyObject } from '../model/kinds/index.js';
-import { bodyHash, kindOf, STAMP_KEY } from '../model/kinds/index.js';
-import type { Owner, Stamp } from '../model/stamp.js';
-import { EPAC_OWNER_KEY, idHashOf, stampOf } from '../model/stamp.js';
+import { bodyHash, kindOf, type PolicyObject, STAMP_KEY } from '../model/kinds/index.js';
+import { EPAC_OWNER_KEY, idHashOf, type Owner, type Stamp, stampOf } from '../model/stamp.js';
 import type { PlanContext } from './context.js';
-import type { Transition } from './transitions.js';
-import { adoptedAt, hasUnboundStamp, wasEdited } from './transitions.js';
+import { adoptedAt, hasUnboundStamp, type Transition, wasEdited } from './transitions.js';
 
 /** The body with our marks. `staged` is for an assignment that is created switched off. */
 export function stamped<T extends PolicyObject>(

@@ -1,19 +1,16 @@
 // Compares each desired object with the live one.
 
 import type { Desired, DesiredObject } from '../model/desired.js';
-import type { Diagnostic } from '../model/diagnostics.js';
-import { positionOf } from '../model/diagnostics.js';
-import type { PolicyKind } from '../model/ids.js';
-import { idKey, nameOf, scopeOf } from '../model/ids.js';
+import { Diagnostics } from '../model/diagnostic-list.js';
+import { idKey, nameOf, type PolicyKind, scopeOf } from '../model/ids.js';
 import { sameJson } from '../model/json.js';
-import { PORTAL_KEYS } from '../model/kinds/assignment.js';
+import { type Assignment, PORTAL_KEYS, principalOf } from '../model/kinds/assignment.js';
 import type { ObjectOf, PolicyObject } from '../model/kinds/index.js';
 import { bodyHash, comparableForm, isAssignment, substanceOf, withProperties } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
 import { bearsOurMark, claimantOf, claimOf, stampOf } from '../model/stamp.js';
 import { replacementReasons } from '../validate/replacement.js';
-import type { Progress } from './recover.js';
-import { progressOf } from './recover.js';
+import { type Progress, progressOf } from './recover.js';
 
 /** Where one object stands and where it must end up. */
 export interface Transition<T extends PolicyObject = PolicyObject> extends Progress {
@@ -95,14 +92,13 @@ export function keptScopeTest({ kept }: Desired, { tree }: Live): (scope: string
 }
 
 /** One transition for each desired object, and one for each live object of ours that is no longer wanted. */
-export function compare(desired: Desired, live: Live): { transitions: Transitions; diagnostics: Diagnostic[] } {
+export function compare(desired: Desired, live: Live, diagnostics = new Diagnostics()): Transitions {
   const transitions = new Map<string, Transition>();
-  const diagnostics: Diagnostic[] = [];
   for (const entry of desired.objects) {
     const key = idKey(entry.object.id);
     const existing = live.objects.get(key);
     const claim = existing && claimOf(existing, desired.ownership);
-    if (existing && claim === 'foreign') diagnostics.push(ownedByAnother(entry, existing));
+    if (existing && claim === 'foreign') reportOwner(entry, existing, diagnostics);
     else transitions.set(key, transitionTo(entry, existing, claim === 'unstamped'));
   }
   const keptIds = new Set(desired.kept.ids.map(idKey));
@@ -128,7 +124,7 @@ export function compare(desired: Desired, live: Live): { transitions: Transition
       ...progress,
     });
   }
-  return { transitions, diagnostics };
+  return transitions;
 }
 
 function transitionTo(entry: DesiredObject, live: PolicyObject | undefined, adopts: boolean): Transition {
@@ -151,14 +147,24 @@ function keepingPortalKeys(desired: PolicyObject, live: PolicyObject): PolicyObj
   return withProperties(desired, { metadata: { ...Object.fromEntries(added), ...desired.properties.metadata } });
 }
 
-function ownedByAnother({ object, origin }: DesiredObject, existing: PolicyObject): Diagnostic {
-  const root = stampOf(existing)?.root;
-  const claimant = claimantOf(existing);
-  return {
-    severity: 'error',
-    code: 'owned-by-another',
-    message: `${object.id} already exists and belongs to ${claimant}${root ? ` (root ${root})` : ''}.`,
-    remedy: `Choose another name or scope, or take it over by listing "${claimant}" in the environment's adoptFrom.`,
-    ...positionOf(origin),
-  };
+function reportOwner({ object, origin }: DesiredObject, existing: PolicyObject, diagnostics: Diagnostics): void {
+  const [root, claimant] = [stampOf(existing)?.root, claimantOf(existing)];
+  const message = `${object.id} already exists and belongs to ${claimant}${root ? ` (root ${root})` : ''}.`;
+  const remedy = `Choose another name or scope, or take it over by listing "${claimant}" in the environment's adoptFrom.`;
+  diagnostics.error(origin, 'owned-by-another', message, remedy);
+}
+
+export function hasSystemIdentity(object: PolicyObject | undefined): object is Assignment {
+  return isAssignment(object) && object.identity?.type === 'SystemAssigned';
+}
+
+/** The live system identity, if it outlives the run. */
+export function lastingPrincipal({ live, desired, action }: Transition): string | undefined {
+  return hasSystemIdentity(live) && hasSystemIdentity(desired) && action !== 'replace' ? principalOf(live) : undefined;
+}
+
+/** The live system identity, if the run ends it. A twin's ends too, but only after it has served. */
+export function endingPrincipal(transition: Transition): string | undefined {
+  const { live, type } = transition;
+  return hasSystemIdentity(live) && (type === 'twin' || !lastingPrincipal(transition)) ? principalOf(live) : undefined;
 }

@@ -2,16 +2,13 @@
 // earliest that the executor could run it. It reads only the finished steps, so it also checks how they were put together.
 
 import type { ObjectLookup, TenantState, TrialState } from '../effective/state.js';
-import type { Catalog } from '../model/catalog.js';
-import { createCatalog } from '../model/catalog.js';
+import { type Catalog, createCatalog } from '../model/catalog.js';
 import { groupBy, uniqueBy } from '../model/collections.js';
 import { idKey } from '../model/ids.js';
-import type { PolicyObject } from '../model/kinds/index.js';
-import { isDefinition, isSet } from '../model/kinds/index.js';
+import { isDefinition, isSet, type PolicyObject } from '../model/kinds/index.js';
 import { type PlanContext, refusalOf } from './context.js';
 import type { Guard } from './coverage/guard.js';
-import type { DeleteStep, Step, WriteStep } from './plan.js';
-import { isOnObject } from './plan.js';
+import { type DeleteStep, isOnObject, type Step, type WriteStep } from './plan.js';
 import { compare } from './transitions.js';
 
 export interface Gap {
@@ -67,7 +64,7 @@ function leftUndone({ desired, live, transitions }: PlanContext, state: ObjectLo
   const keys = [...new Set([...live.objects.keys(), ...transitions.keys()])].filter(isOpen);
   const objects = new Map(keys.flatMap((key) => [state.get(key) ?? []].flat().map((object) => [key, object] as const)));
   const open = desired.objects.filter(({ object }) => isOpen(idKey(object.id)));
-  const again = [...compare({ ...desired, objects: open }, { ...live, objects }).transitions.values()];
+  const again = [...compare({ ...desired, objects: open }, { ...live, objects }).values()];
   const pending = again.filter(({ key, action }) => action !== 'none' && transitions.has(key));
   return pending.map(({ id, action }) => `the next plan would still ${action} ${id}`);
 }

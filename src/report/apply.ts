@@ -16,7 +16,7 @@ import type { Style, Tone } from './terminal.js';
 import { counted, figure } from './wording.js';
 
 /** What the renderers need of the result of `apply` or `destroy`. */
-export interface ShownApply extends ShownPlan {
+interface ShownApply extends ShownPlan {
   readonly status: 'applied' | 'refused' | 'declined' | 'failed' | 'interrupted';
   readonly outcomes: readonly StepOutcome[];
   readonly remediation?: RemediationReport;

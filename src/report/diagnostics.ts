@@ -6,7 +6,7 @@ import type { Block } from './document/blocks.js';
 import { type Palette, paletteOf, plain, type Style, type Tone } from './terminal.js';
 import { counted } from './wording.js';
 
-export interface DiagnosticStyle extends Style {
+interface DiagnosticStyle extends Style {
   readonly sourceLine?: (file: string, line: number) => string | undefined;
   /** Also marks each diagnostic up for this pipeline. */
   readonly annotations?: Pipeline;
@@ -14,7 +14,7 @@ export interface DiagnosticStyle extends Style {
   readonly directory?: string;
 }
 
-export type Pipeline = 'github' | 'azure-pipelines';
+type Pipeline = 'github' | 'azure-pipelines';
 
 const TONES: Readonly<Record<Severity, Tone>> = { error: 'bad', warning: 'warning', note: 'changed' };
 /** Errors come last, where a terminal leaves the eye. */

@@ -13,8 +13,6 @@ export const KIND_NOUNS: Readonly<Record<ObjectKind, string>> = {
   grant: 'role grant',
 };
 
-/** The most forceful first. */
-
 export function figure(count: number): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
 }

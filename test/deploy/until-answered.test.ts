@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { untilAnswered } from '../../src/deploy/until-answered.js';
+import { untilAnswered } from '../../src/deploy/session.js';
 
 const reads = [{ what: 'object', id: '/x' }];
 const countingTenant = () => ({

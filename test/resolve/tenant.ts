@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { connect, openTenant } from '../../src/azure/index.js';
-import { untilAnswered } from '../../src/deploy/until-answered.js';
+import { untilAnswered } from '../../src/deploy/session.js';
 import { createEmulator, readTenantFile } from '../../src/emulator/index.js';
 import { NO_BUILT_INS } from '../../src/model/catalog.js';
 import { managementGroupScope, nameOf, objectId } from '../../src/model/ids.js';

@@ -3,8 +3,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { BuiltInSummary, BuiltIns } from '../../model/catalog.js';
-import { summaryOf } from '../../model/catalog.js';
+import { type BuiltInSummary, type BuiltIns, summaryOf } from '../../model/catalog.js';
 import type { Cloud } from '../../model/declared.js';
 import type { Policy } from '../../model/kinds/index.js';
 import { newestFirst, versionOf } from '../../model/versions.js';
@@ -12,7 +11,7 @@ import { cacheFolder, replaceCacheFile } from '../cache-folder.js';
 import { originOf } from '../clouds.js';
 import { textAt } from '../errors.js';
 
-export interface BuiltInHeader extends BuiltInSummary {
+interface BuiltInHeader extends BuiltInSummary {
   /** `metadata.version`, which alone changes when a built-in is deprecated. */
   readonly label: string;
   /** When Azure gave the newest body. */

@@ -18,7 +18,7 @@ export interface Claim {
 }
 
 /** Gives the place back, with the answer if there was one. */
-export type Finish = (response?: HttpResponse) => void;
+type Finish = (response?: HttpResponse) => void;
 
 interface Ticket extends Claim {
   readonly lane: Lane;

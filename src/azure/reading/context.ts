@@ -4,7 +4,7 @@ import { groupBy, memoize } from '../../model/collections.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
 import { idKey, type ObjectKind, scopeOf, subscriptionOf } from '../../model/ids.js';
 import type { Grant } from '../../model/kinds/grant.js';
-import type { PolicyObject } from '../../model/kinds/index.js';
+import { isGrant, type PolicyObject } from '../../model/kinds/index.js';
 import type { ScopeTree } from '../../model/scope-tree.js';
 import type { Ownership } from '../../model/stamp.js';
 import type { StoredObject } from '../bodies.js';
@@ -114,7 +114,7 @@ export class LiveCache {
     if (object === undefined) {
       this.objects.delete(key);
       this.grants.delete(key);
-    } else if (object.kind === 'grant') this.grants.set(key, object);
+    } else if (isGrant(object)) this.grants.set(key, object);
     else this.objects.set(key, object);
   }
 }

@@ -14,7 +14,7 @@ import { Resources } from './resources.js';
 import { findOurs, findRelated } from './searches.js';
 import { type Hierarchy, readHierarchy } from './tree.js';
 
-export interface TenantOptions {
+interface TenantOptions {
   readonly ownership: Ownership;
   /** Asked about a scope and each one above it, by `idKey`. Nothing at or below one that it accepts is read. */
   readonly excluded?: (scope: string) => boolean;

@@ -4,7 +4,7 @@ import { addTo } from '../../model/collections.js';
 import { idKey, scopeOf } from '../../model/ids.js';
 import { type JsonObject, sameText } from '../../model/json.js';
 import { userIdentityOf } from '../../model/kinds/assignment.js';
-import { referencesOf, STAMP_KEY } from '../../model/kinds/index.js';
+import { isAssignment, isExemption, isGrant, referencesOf, STAMP_KEY } from '../../model/kinds/index.js';
 import type { ReadOutcome } from '../../model/live.js';
 import { claimOf, grantMadeFor, type Stamp } from '../../model/stamp.js';
 import type { StoredObject } from '../bodies.js';
@@ -27,10 +27,10 @@ function candidateFrom(row: JsonObject, matches: Candidate['matches']): Candidat
 
 /** For each sort of read: its queries, and what an object that they find would point at. */
 const RELATIONS = {
-  referrers: [queries.referrers, (object) => (object.kind === 'grant' ? [] : referencesOf(object))],
-  exemptionsOn: [queries.exemptionsOn, (object) => (object.kind === 'grant' ? [] : referencesOf(object))],
-  identityUsers: [queries.identityUsers, (object) => [(object.kind === 'assignment' && userIdentityOf(object)) || '']],
-  grantsTo: [queries.grantsTo, (object) => (object.kind === 'grant' ? [object.principalId] : [])],
+  referrers: [queries.referrers, (object) => (isGrant(object) ? [] : referencesOf(object))],
+  exemptionsOn: [queries.exemptionsOn, (object) => (isGrant(object) ? [] : referencesOf(object))],
+  identityUsers: [queries.identityUsers, (object) => [(isAssignment(object) && userIdentityOf(object)) || '']],
+  grantsTo: [queries.grantsTo, (object) => (isGrant(object) ? [object.principalId] : [])],
 } satisfies Record<string, [(ids: readonly string[]) => string[], (object: StoredObject) => readonly string[]]>;
 
 /** Runs queries and confirms the candidates that `candidateIn` finds in their rows. */
@@ -84,7 +84,7 @@ function noteExcludedReferrers(
 export async function findOurs(search: Search): Promise<ReadOutcome> {
   const { ownership, tree } = search.context;
   const isUnderRoot = (row: JsonObject) => tree.contains(ownership.root, scopeOf(textAt(row, 'id') ?? ''));
-  const isOurGrant = (held: StoredObject) => held.kind === 'grant' && grantMadeFor(held, ownership) !== undefined;
+  const isOurGrant = (held: StoredObject) => isGrant(held) && grantMadeFor(held, ownership) !== undefined;
   const inGraph = new Set<string>();
   const noted = (candidate: Candidate): Candidate => {
     inGraph.add(idKey(candidate.id));
@@ -112,8 +112,8 @@ export async function findOurs(search: Search): Promise<ReadOutcome> {
     search.listsIn,
   ]);
   search.confirmation.watchFor((held) => {
-    if ((held.kind === 'grant' ? grants : objects).status === 'failed' || inGraph.has(idKey(held.id))) return false;
-    return held.kind === 'grant' ? isOurGrant(held) : claimOf(held, ownership) === 'ours';
+    if ((isGrant(held) ? grants : objects).status === 'failed' || inGraph.has(idKey(held.id))) return false;
+    return isGrant(held) ? isOurGrant(held) : claimOf(held, ownership) === 'ours';
   });
   await search.confirmation.reconcile(true);
   return objects.status === 'failed' ? objects : whole([grants, unmarked, former, await findOthersExemptions(search)]);
@@ -121,10 +121,10 @@ export async function findOurs(search: Search): Promise<ReadOutcome> {
 
 /** Whether a listed body and a row of Resource Graph come from the same write, as far as a plan can care. */
 function isSameWrite(held: StoredObject, row: JsonObject): boolean {
-  if (held.kind === 'grant') return false;
+  if (isGrant(held)) return false;
   // Not `stampOf`: a copy of one of ours has its row too.
   const { hash, staged = false } = (held.properties.metadata?.[STAMP_KEY] ?? {}) as Partial<Stamp>;
-  const principal = held.kind === 'assignment' ? held.identity?.principalId : undefined;
+  const principal = isAssignment(held) ? held.identity?.principalId : undefined;
   const isStaged = sameText(textAt(row, 'staged'), 'true');
   return (
     hash === textAt(row, 'stampHash') &&
@@ -141,12 +141,11 @@ function isBehind(held: StoredObject, row: JsonObject): boolean {
 
 function findOthersExemptions(search: Search): Promise<ReadOutcome> {
   const { cache, ownership } = search.context;
-  const assignments = [...cache.objects.values()].filter((object) => object.kind === 'assignment');
+  const assignments = [...cache.objects.values()].filter(isAssignment);
   const keys = new Set(
     assignments.filter((object) => claimOf(object, ownership) === 'ours').map(({ id }) => idKey(id)),
   );
-  const matches = (held: StoredObject) =>
-    held.kind === 'exemption' && keys.has(idKey(held.properties.policyAssignmentId));
+  const matches = (held: StoredObject) => isExemption(held) && keys.has(idKey(held.properties.policyAssignmentId));
   return runSearch(search, keys.size === 0 ? [] : [queries.othersExemptions(ownership, [...keys])], (row) =>
     keys.has(idKey(textAt(row, 'assignmentId') ?? '')) ? candidateFrom(row, matches) : undefined,
   );

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import type { ApplyOptions, ApplyResult } from '../../actions/apply.js';
-import { HAZARD_KINDS, type HazardKind } from '../../model/hazards.js';
+import { HAZARD_KINDS, type HazardKind } from '../../model/answers.js';
 import type { ObjectKind } from '../../model/ids.js';
 import { builtInsOption, type CommonFlags, defineCommand, duration, filterList, listOf, oneOf } from '../flags.js';
 

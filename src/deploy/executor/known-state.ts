@@ -3,10 +3,8 @@ import { memoize } from '../../model/collections.js';
 import { EdictError } from '../../model/diagnostics.js';
 import { idKey, sameId, scopeOf } from '../../model/ids.js';
 import type { Exemption } from '../../model/kinds/exemption.js';
-import type { PolicyObject } from '../../model/kinds/index.js';
-import { bodyHash } from '../../model/kinds/index.js';
-import type { Live } from '../../model/live.js';
-import { readKey } from '../../model/live.js';
+import { bodyHash, isExemption, type PolicyObject } from '../../model/kinds/index.js';
+import { type Live, readKey } from '../../model/live.js';
 
 /** Azure's answer shows that the plan rests on a read that was wrong, so the run must plan again. */
 export class WrongRead extends Error {
@@ -85,7 +83,7 @@ export function exemptionFinder(tenant: TenantReader, planned: Live): (assignmen
       throw new EdictError('read-failed', message, { remedy: 'Apply again: the run goes on from where it stopped.' });
     }
     return [...objects.values()]
-      .filter((object) => object.kind === 'exemption')
+      .filter(isExemption)
       .filter(({ properties }) => sameId(properties.policyAssignmentId, assignmentId));
   };
 }

@@ -3,10 +3,9 @@
 
 import { AzureError } from '../../azure/index.js';
 import { isBuiltIn, parseObjectId, sameId } from '../../model/ids.js';
-import { type PolicyObject, referencesOf } from '../../model/kinds/index.js';
+import { isGrant, type PolicyObject, referencesOf } from '../../model/kinds/index.js';
 import type { Step } from '../../plan/plan.js';
-import type { KnownState } from './known-state.js';
-import { WrongRead } from './known-state.js';
+import { type KnownState, WrongRead } from './known-state.js';
 
 const MINUTE = 60_000;
 /** Azure's own message allows this long for a change of the hierarchy. */
@@ -65,7 +64,7 @@ const UNEXPECTED_OBJECT = /^Invalid(Policy(Set)?Parameter|PolicyDefinitionId|Pol
 /** For how many milliseconds a refused step is worth sending again. Throws `WrongRead` if the plan is at fault. */
 export async function patienceFor(step: Step, error: unknown, known: KnownState, now: number): Promise<number> {
   if (!(error instanceof AzureError) || ![400, 404, 409].includes(error.status)) return 0;
-  if (step.kind === 'grant') return error.code === 'PrincipalNotFound' ? PATIENCE : 0;
+  if (isGrant(step)) return error.code === 'PrincipalNotFound' ? PATIENCE : 0;
   if (step.action === 'delete') return patienceWithReferrer(step.objectId, error, known);
   if (UNEXPECTED_OBJECT.test(error.code)) {
     await known.confirm(step.objectId);

@@ -8,10 +8,9 @@ import { sameJson } from '../../model/json.js';
 import { principalOf } from '../../model/kinds/assignment.js';
 import { type Exemption, isExpired } from '../../model/kinds/exemption.js';
 import { grantId } from '../../model/kinds/grant.js';
-import type { PolicyObject } from '../../model/kinds/index.js';
+import { isAssignment, isExemption, type PolicyObject } from '../../model/kinds/index.js';
 import type { DeleteStep, GrantStep, Step, WriteStep } from '../../plan/plan.js';
-import type { KnownState } from './known-state.js';
-import { WrongRead } from './known-state.js';
+import { type KnownState, WrongRead } from './known-state.js';
 import type { OtherRuns } from './other-runs.js';
 
 export type Fault = NonNullable<StepOutcome['fault']>;
@@ -45,7 +44,7 @@ export class Operations {
       await this.#checkExemptions(step);
       if (step.action === 'write') return await this.#write(step, options);
       const deleted = await this.#context.azure.delete(step.objectId, options);
-      if (deleted?.kind === 'assignment') this.#context.otherRuns.noteDeleted(deleted);
+      if (isAssignment(deleted)) this.#context.otherRuns.noteDeleted(deleted);
       this.#context.known.record(step.objectId, undefined);
       return undefined;
     } catch (error) {
@@ -58,15 +57,15 @@ export class Operations {
     const { azure, known } = this.#context;
     const body = step.foreign && step.purpose !== 'create' ? await this.#freshExemption(step) : step.body;
     if (body === undefined) return { code: 'ExemptionGone', message: 'Its owner has deleted it since it was read.' };
-    if (body.kind === 'exemption' && isExpired(body, azure.time.now())) {
+    if (isExemption(body) && isExpired(body, azure.time.now())) {
       return { code: 'ExemptionExpired', message: 'It has expired since it was read.' };
     }
     const onSend = () => this.#sends.set(step.id, (this.#sends.get(step.id) ?? 0) + 1);
     const stored = await azure.put(body, { ...options, onSend });
     const isFirst = this.#sends.get(step.id) === 1 && known.get(step.objectId) === undefined;
-    if (isFirst && stored.kind === 'assignment') this.#context.otherRuns.noteCreated(stored);
+    if (isFirst && isAssignment(stored)) this.#context.otherRuns.noteCreated(stored);
     known.record(step.objectId, stored);
-    if (stored.kind === 'assignment') this.#principals.set(step.id, principalOf(stored));
+    if (isAssignment(stored)) this.#principals.set(step.id, principalOf(stored));
     if (!isAsExpected(stored, step)) throw new WrongRead(step.objectId);
     return undefined;
   }
@@ -132,7 +131,7 @@ function isAsExpected(stored: PolicyObject, { expects }: WriteStep): boolean {
   const created = Date.parse(String(stored.properties.metadata?.createdOn));
   // Lists and answers spell one instant with different numbers of digits.
   if (Math.abs(created - Date.parse(createdOn ?? '')) > 0) return false;
-  return principalId === undefined || (stored.kind === 'assignment' && principalOf(stored) === principalId);
+  return principalId === undefined || (isAssignment(stored) && principalOf(stored) === principalId);
 }
 
 export function summaryOf(step: Step): StepSummary {

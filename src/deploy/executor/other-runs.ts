@@ -6,11 +6,10 @@ import type { Azure } from '../../azure/client.js';
 import { memoize } from '../../model/collections.js';
 import { EdictError } from '../../model/diagnostics.js';
 import { idKey, parseObjectId } from '../../model/ids.js';
-import type { PolicyObject } from '../../model/kinds/index.js';
+import { isGrant, type PolicyObject } from '../../model/kinds/index.js';
 import type { Step } from '../../plan/plan.js';
 import { wasEdited } from '../../plan/transitions.js';
-import type { KnownState } from './known-state.js';
-import { WrongRead } from './known-state.js';
+import { type KnownState, WrongRead } from './known-state.js';
 
 export class OtherRuns {
   readonly #azure: Azure;
@@ -32,12 +31,12 @@ export class OtherRuns {
 
   /** Throws if the step may take protection away, and another run has been met. */
   async check(step: Step, options: CallOptions): Promise<void> {
-    const heirs = step.after.flatMap((edge) => (edge.settles && this.#steps[edge.step]) || []);
+    const takingOver = step.after.flatMap((edge) => (edge.settles && this.#steps[edge.step]) || []);
     const ends =
       step.kind === 'assignment' && (step.action === 'delete' || ['stage', 'switch-off'].includes(step.purpose));
-    if (!ends && heirs.length === 0 && step.action !== 'revoke') return;
-    const assignments = [step, ...heirs].flatMap((each) => {
-      const id = each.kind === 'grant' ? each.assignmentId : each.objectId;
+    if (!ends && takingOver.length === 0 && step.action !== 'revoke') return;
+    const assignments = [step, ...takingOver].flatMap((each) => {
+      const id = isGrant(each) ? each.assignmentId : each.objectId;
       return each.kind === 'exemption' || parseObjectId(id) === undefined ? [] : id;
     });
     await Promise.all([...new Set(assignments)].map((id) => this.#look(id, options)));

@@ -6,6 +6,7 @@ import type { TenantReader } from '../../azure/reading/reader.js';
 import { addTo } from '../../model/collections.js';
 import { EdictError } from '../../model/diagnostics.js';
 import type { StepEvent, StepOutcome } from '../../model/events.js';
+import { isGrant } from '../../model/kinds/index.js';
 import type { Live } from '../../model/live.js';
 import type { Step } from '../../plan/plan.js';
 import { exemptionFinder, KnownState, WrongRead } from './known-state.js';
@@ -13,7 +14,7 @@ import { patienceFor, pauseAfter } from './lag.js';
 import { type Fault, faultOf, Operations, summaryOf } from './operations.js';
 import { OtherRuns } from './other-runs.js';
 
-export interface RunOptions {
+interface RunOptions {
   readonly azure: Azure;
   readonly tenant: TenantReader;
   /** What the steps were planned from. */
@@ -26,7 +27,7 @@ export interface RunOptions {
   readonly onEvent?: (event: StepEvent) => void;
 }
 
-export interface RunResult {
+interface RunResult {
   /** One for each step, in the plan's order. */
   readonly outcomes: readonly StepOutcome[];
   /** Objects that were not as they had been read. If there are any, the run stopped early and must be planned again. */
@@ -183,5 +184,5 @@ function prioritiesOf(steps: readonly Step[]): number[] {
 
 function ownPriority(step: Step): number {
   if (step.action === 'delete' || step.action === 'revoke') return 0;
-  return step.kind === 'assignment' || step.kind === 'grant' ? PROTECTIVE : PROTECTIVE / 2;
+  return step.kind === 'assignment' || isGrant(step) ? PROTECTIVE : PROTECTIVE / 2;
 }

@@ -7,7 +7,7 @@ import type { Clock } from '../../model/clock.js';
 import { EdictError } from '../../model/diagnostics.js';
 import { describeSelf, type Lock, lockHeld, lockLost } from './lock.js';
 
-export interface BlobLockOptions {
+interface BlobLockOptions {
   /** The blob's URL, with or without a shared access signature. */
   readonly url: string;
   /** Gives the cloud and, for a URL without a signature, the token. */

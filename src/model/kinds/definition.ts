@@ -1,6 +1,5 @@
 import { roleGuid } from '../ids.js';
-import type { Json, JsonObject } from '../json.js';
-import { getIgnoringCase, getPath, isJsonArray, sameText } from '../json.js';
+import { getIgnoringCase, getPath, isJsonArray, type Json, type JsonObject, sameText } from '../json.js';
 import type { Described, Spelling, Stored } from './kind.js';
 import {
   AUDIT_KEYS,
@@ -102,6 +101,7 @@ export function modeOf({ properties }: Definition): string {
   return (properties.mode || 'Indexed').toLowerCase();
 }
 
+/** The most forceful first. */
 const EFFECTS = [
   'Deny',
   'DenyAction',

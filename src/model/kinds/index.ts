@@ -2,18 +2,12 @@
 
 import { memoize } from '../collections.js';
 import type { PolicyKind } from '../ids.js';
-import type { Json, JsonObject } from '../json.js';
-import { hashOf, isJsonObject, mapMembers } from '../json.js';
-import type { Assignment } from './assignment.js';
-import { ASSIGNMENT, PORTAL_KEYS } from './assignment.js';
-import type { Definition } from './definition.js';
-import { DEFINITION } from './definition.js';
-import type { Exemption } from './exemption.js';
-import { EXEMPTION } from './exemption.js';
-import type { Property, Reader, Spelling } from './kind.js';
-import { compact, type Kind, typed } from './kind.js';
-import type { PolicySet } from './set.js';
-import { SET } from './set.js';
+import { hashOf, isJsonObject, type Json, type JsonObject, mapMembers } from '../json.js';
+import { ASSIGNMENT, type Assignment, PORTAL_KEYS } from './assignment.js';
+import { DEFINITION, type Definition } from './definition.js';
+import { EXEMPTION, type Exemption } from './exemption.js';
+import { compact, type Kind, type Property, type Reader, type Spelling, typed } from './kind.js';
+import { type PolicySet, SET } from './set.js';
 
 /** What can be assigned. */
 export type Policy = Definition | PolicySet;
@@ -46,6 +40,11 @@ export const isDefinition = isOf('definition');
 export const isSet = isOf('set');
 export const isAssignment = isOf('assignment');
 export const isExemption = isOf('exemption');
+
+/** For a role assignment, and for a step or change that is about one. */
+export function isGrant<T extends { readonly kind: string }>(value: T): value is Extract<T, { kind: 'grant' }> {
+  return value.kind === 'grant';
+}
 
 export function isPolicy(object: PolicyObject | undefined): object is Policy {
   return isDefinition(object) || isSet(object);

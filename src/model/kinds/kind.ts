@@ -5,8 +5,7 @@
 // nothing keyed or sorted. Stamps hold a hash of it, so a change to it makes every deployed object look edited.
 
 import { compareText } from '../collections.js';
-import type { Json, JsonObject } from '../json.js';
-import { isJsonArray, isJsonObject, mapMembers, sameText } from '../json.js';
+import { isJsonArray, isJsonObject, type Json, type JsonObject, mapMembers, sameText } from '../json.js';
 
 export interface Kind<T extends Stored<string, object>> {
   /** In the order in which a plan shows them. */
@@ -53,7 +52,7 @@ export type Described = {
 };
 
 /** Who wrote a live object, and when. */
-export type SystemData = {
+type SystemData = {
   readonly createdAt?: string;
   readonly lastModifiedAt?: string;
   readonly lastModifiedBy?: string;

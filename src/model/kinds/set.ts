@@ -1,6 +1,5 @@
 import type { JsonObject } from '../json.js';
-import type { Versioned } from './definition.js';
-import { VERSIONED } from './definition.js';
+import { VERSIONED, type Versioned } from './definition.js';
 import type { ParameterValues, Spelling, Stored } from './kind.js';
 import { AUDIT_KEYS, compact, type Kind, listOf, PIN, typed, unordered, VALUES } from './kind.js';
 
@@ -53,4 +52,12 @@ function memberForm(member: Member, spell: Spelling): JsonObject {
     parameters: VALUES.compare(member.parameters, spell),
     groupNames: unordered(member.groupNames, spell),
   });
+}
+
+const referenceKey = (member: Member): string => member.policyDefinitionReferenceId.toLowerCase();
+
+/** The live members whose reference IDs the desired set does not use. */
+export function departingMembers(live: PolicySet, desired: PolicySet): Member[] {
+  const staying = new Set(desired.properties.policyDefinitions.map(referenceKey));
+  return live.properties.policyDefinitions.filter((member) => !staying.has(referenceKey(member)));
 }

@@ -1,21 +1,17 @@
 // `coverage` of effective/, made quick enough to ask after every step. It holds no meaning of its own: a test checks
 // that the two agree. Equal answers are one object, and nothing here needs to be told of a write.
 
-import type { ExemptionTerms } from '../../effective/coverage.js';
-import { exempts, isExcluded } from '../../effective/coverage.js';
+import { type ExemptionTerms, exempts, isExcluded } from '../../effective/coverage.js';
 import type { ObjectLookup, TenantState } from '../../effective/state.js';
-import type { BuiltIns } from '../../model/catalog.js';
-import { builtInBodies, createCatalog } from '../../model/catalog.js';
+import { type BuiltIns, builtInBodies, createCatalog } from '../../model/catalog.js';
 import { groupBy, memoize, memoizePairs } from '../../model/collections.js';
 import { idKey } from '../../model/ids.js';
 import { stableJson } from '../../model/json.js';
 import { isEnforcing } from '../../model/kinds/assignment.js';
-import type { Exemption } from '../../model/kinds/exemption.js';
-import { assignmentKeyOf, isExpired, referenceKeysOf } from '../../model/kinds/exemption.js';
+import { assignmentKeyOf, type Exemption, isExpired, referenceKeysOf } from '../../model/kinds/exemption.js';
 import type { PolicyObject } from '../../model/kinds/index.js';
 import { isAssignment, isDefinition, isExemption, isPolicy, isSet, referencesOf } from '../../model/kinds/index.js';
-import type { AppliedPolicy } from './rule-index.js';
-import { differingRules, type IndexedRule, NOTHING_APPLIED, type RuleIndex } from './rule-index.js';
+import { type AppliedPolicy, differingRules, type IndexedRule, NOTHING_APPLIED, type RuleIndex } from './rule-index.js';
 import { ScopeIndex } from './scope-index.js';
 
 /** An exemption, less its place and its name. */

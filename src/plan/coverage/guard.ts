@@ -11,12 +11,9 @@ import type { TenantState, TrialState } from '../../effective/state.js';
 import { groupBy, memoize } from '../../model/collections.js';
 import { idKey, scopeOf } from '../../model/ids.js';
 import { isEnforcing } from '../../model/kinds/assignment.js';
-import type { PolicyObject } from '../../model/kinds/index.js';
-import { isExemption } from '../../model/kinds/index.js';
-import type { Enforcement } from './coverage-index.js';
-import { type CoverageIndex, NO_ENFORCEMENT, rulesAtStake } from './coverage-index.js';
-import type { CellSets, Cells } from './rule-check.js';
-import { RuleCheck } from './rule-check.js';
+import { isExemption, type PolicyObject } from '../../model/kinds/index.js';
+import { type CoverageIndex, type Enforcement, NO_ENFORCEMENT, rulesAtStake } from './coverage-index.js';
+import { type CellSets, type Cells, RuleCheck } from './rule-check.js';
 import type { IndexedRule } from './rule-index.js';
 
 export interface Breach {

@@ -6,8 +6,7 @@
 
 import { exempts } from '../../effective/coverage.js';
 import { regionKey } from '../../effective/rules.js';
-import type { Slice } from '../../effective/selectors.js';
-import { selects, slicesOf } from '../../effective/selectors.js';
+import { type Slice, selects, slicesOf } from '../../effective/selectors.js';
 import { memoize } from '../../model/collections.js';
 import type { ResourceSelector, Selector } from '../../model/kinds/kind.js';
 import type { CoverageIndex, Enforcement, ExemptMask } from './coverage-index.js';

@@ -18,13 +18,10 @@ import { parametersUsedBy } from '../../language/parameter-uses.js';
 import type { Catalog } from '../../model/catalog.js';
 import { memoize, memoizePairs } from '../../model/collections.js';
 import { idKey, nameOf } from '../../model/ids.js';
-import type { Json } from '../../model/json.js';
-import { getPath, mapMembers, stableJson } from '../../model/json.js';
+import { getPath, type Json, mapMembers, stableJson } from '../../model/json.js';
 import type { Assignment, AssignmentProperties } from '../../model/kinds/assignment.js';
-import type { Definition } from '../../model/kinds/definition.js';
-import { modeOf, rolesListedBy } from '../../model/kinds/definition.js';
-import type { Policy } from '../../model/kinds/index.js';
-import { substanceOf } from '../../model/kinds/index.js';
+import { type Definition, modeOf, rolesListedBy } from '../../model/kinds/definition.js';
+import { type Policy, substanceOf } from '../../model/kinds/index.js';
 import type { Member, PolicySet } from '../../model/kinds/set.js';
 import { originalIdOf } from '../../model/stamp.js';
 

@@ -8,10 +8,8 @@ import { addTo, memoize } from '../../model/collections.js';
 import { idKey, scopeOf } from '../../model/ids.js';
 import { stableJson } from '../../model/json.js';
 import type { Assignment } from '../../model/kinds/assignment.js';
-import type { Exemption } from '../../model/kinds/exemption.js';
-import { assignmentKeyOf } from '../../model/kinds/exemption.js';
-import type { PolicyObject } from '../../model/kinds/index.js';
-import { isAssignment, isExemption, referencesOf } from '../../model/kinds/index.js';
+import { assignmentKeyOf, type Exemption } from '../../model/kinds/exemption.js';
+import { isAssignment, isExemption, type PolicyObject, referencesOf } from '../../model/kinds/index.js';
 import type { Selector } from '../../model/kinds/kind.js';
 import type { ScopeTree } from '../../model/scope-tree.js';
 

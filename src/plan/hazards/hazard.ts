@@ -1,6 +1,5 @@
 import type { TenantState } from '../../effective/state.js';
-import type { HazardAnswer } from '../../model/answers.js';
-import { hasLapsed, kindNamedBy, namesObject } from '../../model/answers.js';
+import { type HazardAnswer, hasLapsed, kindNamedBy, namesObject } from '../../model/answers.js';
 import { parseObjectId, roleGuid } from '../../model/ids.js';
 import { knownRoleNamed } from '../../model/roles.js';
 import type { PlanContext } from '../context.js';

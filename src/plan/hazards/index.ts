@@ -1,7 +1,6 @@
 import type { Hazard } from '../plan.js';
 import { provenGaps, unlistedExemptions } from './gap.js';
-import type { PlannedRun } from './hazard.js';
-import { answered } from './hazard.js';
+import { answered, type PlannedRun } from './hazard.js';
 import { massDeletion } from './mass-delete.js';
 import { adoptions, drifts } from './overwrites.js';
 import { privilegedGrants } from './privileged-role.js';

@@ -5,14 +5,12 @@ import { addTo, groupBy } from '../../model/collections.js';
 import { idKey, nameOf, scopeOf } from '../../model/ids.js';
 import { type Assignment, isEnforcing } from '../../model/kinds/assignment.js';
 import { assignmentKeyOf, type Exemption, isExpired } from '../../model/kinds/exemption.js';
-import type { PolicyObject } from '../../model/kinds/index.js';
-import { isExemption } from '../../model/kinds/index.js';
+import { isExemption, type PolicyObject } from '../../model/kinds/index.js';
 import { roleName } from '../../model/roles.js';
 import { grantMadeFor } from '../../model/stamp.js';
 import { othersExemptions } from '../others-exemptions.js';
-import { endingPrincipal } from '../steps/identities.js';
 import { overlapIndex } from '../successors.js';
-import { ofKind } from '../transitions.js';
+import { endingPrincipal, ofKind } from '../transitions.js';
 import type { PlannedRun, RaisedHazard } from './hazard.js';
 
 export function strandedExemptions(run: PlannedRun): RaisedHazard[] {

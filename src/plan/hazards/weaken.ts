@@ -1,23 +1,18 @@
 // Finds where a run weakens. effective/weakening.ts says what that means, and the index only says where to look.
 
-import type { Where } from '../../effective/coverage.js';
-import { coverage, isExcluded, type Use } from '../../effective/coverage.js';
-import type { EffectiveRule } from '../../effective/rules.js';
-import { labelOf } from '../../effective/rules.js';
-import type { Slice } from '../../effective/selectors.js';
-import { selects } from '../../effective/selectors.js';
+import { coverage, isExcluded, type Use, type Where } from '../../effective/coverage.js';
+import { type EffectiveRule, labelOf } from '../../effective/rules.js';
+import { type Slice, selects } from '../../effective/selectors.js';
 import type { TenantState } from '../../effective/state.js';
 import { acts, weakenedUses } from '../../effective/weakening.js';
 import { addTo, groupBy, memoize, uniqueBy } from '../../model/collections.js';
 import type { ExclusionPattern } from '../../model/desired.js';
 import { idKey, isBuiltIn, nameOf, sameId, scopeOf, subscriptionOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
-import type { Assignment } from '../../model/kinds/assignment.js';
-import { isEnforcing } from '../../model/kinds/assignment.js';
+import { type Assignment, isEnforcing } from '../../model/kinds/assignment.js';
 import { effectName } from '../../model/kinds/definition.js';
 import { assignmentKeyOf, isExpired } from '../../model/kinds/exemption.js';
-import type { PolicyObject } from '../../model/kinds/index.js';
-import { isAssignment, isExemption, referencesOf, withProperties } from '../../model/kinds/index.js';
+import { isAssignment, isExemption, type PolicyObject, referencesOf, withProperties } from '../../model/kinds/index.js';
 import { originalIdOf, stampOf } from '../../model/stamp.js';
 import { someOf } from '../../model/wording.js';
 import type { PlanContext } from '../context.js';

@@ -8,18 +8,14 @@ import { isAssignment } from '../../model/kinds/index.js';
 import { type PlanContext, refusalOf } from '../context.js';
 import { CoverageIndex } from '../coverage/coverage-index.js';
 import { Guard } from '../coverage/guard.js';
-import type { Escalation, Method, Obstacle } from '../methods.js';
-import { escalationsFor } from '../methods.js';
+import { type Escalation, escalationsFor, type Method, type Obstacle } from '../methods.js';
 import { carryOthersExemptions } from '../others-exemptions.js';
 import { spreadReplacements } from '../replacements.js';
 import type { PendingObjectStep, PendingStep } from '../steps/pending.js';
 import { stepsByObject } from '../steps/writes.js';
 import type { Successors } from '../successors.js';
 import { buildBridges } from '../twins.js';
-import type { AssessedStep } from './edges.js';
-import { addEdges } from './edges.js';
-import type { Layout } from './precedence.js';
-import { addPrecedence } from './precedence.js';
+import { type AssessedStep, addEdges, addPrecedence, type Layout } from './edges.js';
 import { Room } from './room.js';
 
 /** The steps on policy objects, with all their edges. */

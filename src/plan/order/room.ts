@@ -3,8 +3,7 @@ import { idKey, type ObjectKind, scopeOf, subscriptionOf } from '../../model/ids
 import { MAX_GRANTS_PER_GROUP, MAX_GRANTS_PER_SUBSCRIPTION, MAX_PER_SCOPE } from '../../model/limits.js';
 import type { Live } from '../../model/live.js';
 import type { PlanContext } from '../context.js';
-import type { PendingStep } from '../steps/pending.js';
-import { isObjectStep, runAfter } from '../steps/pending.js';
+import { isObjectStep, type PendingStep, runAfter } from '../steps/pending.js';
 
 interface Quota<T> {
   free: number;

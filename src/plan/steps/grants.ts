@@ -2,16 +2,18 @@
 
 import { addTo, groupBy, memoize } from '../../model/collections.js';
 import type { GrantNeed } from '../../model/desired.js';
-import { idKey } from '../../model/ids.js';
+import type { Diagnostics } from '../../model/diagnostic-list.js';
+import { subjectOf } from '../../model/diagnostics.js';
+import { idKey, nameOf } from '../../model/ids.js';
 import { type Assignment, principalOf } from '../../model/kinds/assignment.js';
 import { type Grant, grantKey } from '../../model/kinds/grant.js';
 import { referencesOf } from '../../model/kinds/index.js';
+import { roleName } from '../../model/roles.js';
 import { adoptedDescription, grantDescription, grantMadeFor } from '../../model/stamp.js';
 import type { PlanContext } from '../context.js';
 import type { Ordered } from '../order/index.js';
 import type { Successors } from '../successors.js';
-import { ofKind, type Transition } from '../transitions.js';
-import { endingPrincipal, hasSystemIdentity, lastingPrincipal } from './identities.js';
+import { endingPrincipal, hasSystemIdentity, lastingPrincipal, ofKind, type Transition } from '../transitions.js';
 import { adoptsGrant, inheritedCondition, sameCondition, unneededGrants } from './live-grants.js';
 import {
   deletion,
@@ -22,27 +24,21 @@ import {
   runAfter,
 } from './pending.js';
 
-export interface Granted {
-  /** Not yet in an order that their edges allow. */
-  readonly steps: readonly PendingStep[];
-  /** The grants that are someone else's, and lack the condition that the files state. */
-  readonly unmet: readonly { readonly grant: Grant; readonly need: GrantNeed }[];
-}
-
-export function addGrants(ordered: Ordered, successors: Successors): Granted {
-  const grants = new GrantPlanner(ordered, successors);
+/** All the steps, not yet in an order that their edges allow. */
+export function withGrants(ordered: Ordered, successors: Successors, diagnostics: Diagnostics): PendingStep[] {
+  const grants = new GrantPlanner(ordered, successors, diagnostics);
   const assignments = ofKind(ordered.context.transitions, 'assignment');
   const needsOf = needsIndex(ordered.context);
   for (const transition of assignments) for (const need of needsOf(transition)) grants.meet(need, transition);
   for (const step of ordered.steps) grants.grantBeforeHandover(step);
   for (const transition of assignments) grants.revokeBeforeIdentityEnds(transition);
   for (const grant of unneededGrants(ordered.context)) grants.revokeAfterLastUse(grant);
-  return { steps: [...ordered.steps, ...grants.steps], unmet: grants.unmet };
+  return [...ordered.steps, ...grants.steps];
 }
 
 class GrantPlanner {
   readonly steps: PendingGrantStep[] = [];
-  readonly unmet: Granted['unmet'][number][] = [];
+  readonly #diagnostics: Diagnostics;
   readonly #ordered: Ordered;
   readonly #positions: ReadonlyMap<PendingStep, number>;
   readonly #liveByPrincipal: ReadonlyMap<string, Grant[]>;
@@ -52,7 +48,8 @@ class GrantPlanner {
   readonly #byGrant = new Map<string, PendingGrantStep>();
   readonly #byAssignment = new Map<string, PendingGrantStep[]>();
 
-  constructor(ordered: Ordered, successors: Successors) {
+  constructor(ordered: Ordered, successors: Successors, diagnostics: Diagnostics) {
+    this.#diagnostics = diagnostics;
     const { live, transitions } = ordered.context;
     const grants = [...live.grants.values()];
     this.#ordered = ordered;
@@ -109,25 +106,16 @@ class GrantPlanner {
     const isUpdate = !sameCondition(condition, grant.condition);
     if (transition.type === 'twin' || !(adopts || isUpdate)) return;
     if (!adopts && grantMadeFor(grant, ownership) === undefined) {
-      this.unmet.push({ grant, need });
+      const message = `The identity of ${nameOf(assignmentId)} holds ${roleName(grant.role)} through ${grant.id}, which is not ours, and not under the condition in the files.`;
+      const remedy = 'Delete that role assignment, so that Edict makes its own.';
+      this.#diagnostics.error(undefined, 'owned-by-another', message, remedy, subjectOf(assignmentId));
       return;
     }
     const { id: objectId, scope, role, principalId, delegatedIdentity } = grant;
     const description = adopts ? adoptedDescription(ownership, assignmentId, grant) : grant.description;
-    const change = isUpdate
-      ? ({ purpose: 'update', serves: changeIdOf(need) } as const)
-      : ({ purpose: 'restamp', serves: objectId } as const);
-    const step = {
-      action: 'grant',
-      ...change,
-      objectId,
-      assignmentId,
-      scope,
-      role,
-      description,
-      condition,
-      delegatedIdentity,
-    } as const;
+    const [purpose, serves] = isUpdate ? (['update', changeIdOf(need)] as const) : (['restamp', objectId] as const);
+    const body = { scope, role, description, condition, delegatedIdentity };
+    const step = { action: 'grant', purpose, serves, objectId, assignmentId, ...body } as const;
     memoize(this.#byGrant, key, () => this.#add(step, principalId, isUpdate, need));
   }
 

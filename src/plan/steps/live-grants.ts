@@ -3,15 +3,13 @@
 import type { GrantNeed } from '../../model/desired.js';
 import { idKey, sameId, scopeOf } from '../../model/ids.js';
 import { principalOf, userIdentityOf } from '../../model/kinds/assignment.js';
-import type { Grant } from '../../model/kinds/grant.js';
-import { grantKey } from '../../model/kinds/grant.js';
+import { type Grant, grantKey } from '../../model/kinds/grant.js';
 import { isAssignment } from '../../model/kinds/index.js';
 import { readKey } from '../../model/live.js';
 import { grantClaimantOf, grantMadeFor } from '../../model/stamp.js';
 import type { PlanContext } from '../context.js';
 import type { Transition } from '../transitions.js';
-import { adoptedAt, hasUnboundStamp, ofKind } from '../transitions.js';
-import { endingPrincipal, lastingPrincipal } from './identities.js';
+import { adoptedAt, endingPrincipal, hasUnboundStamp, lastingPrincipal, ofKind } from '../transitions.js';
 
 export function sameCondition(a: string | undefined, b: string | undefined): boolean {
   const [left, right] = [a, b].map((condition) => condition?.replace(/\s+/g, ' ').trim());

@@ -8,10 +8,8 @@ import { isAssignment, isExemption } from '../../model/kinds/index.js';
 import type { PlanContext } from '../context.js';
 import type { Step, WriteStep } from '../plan.js';
 import type { Successors } from '../successors.js';
-import { isTemporary, ofKind, resumesStaged } from '../transitions.js';
-import { hasSystemIdentity } from './identities.js';
-import type { PendingObjectStep, PendingStep } from './pending.js';
-import { isObjectStep } from './pending.js';
+import { hasSystemIdentity, isTemporary, ofKind, resumesStaged } from '../transitions.js';
+import { isObjectStep, type PendingObjectStep, type PendingStep } from './pending.js';
 
 export function numberSteps(steps: readonly PendingStep[], context: PlanContext, successors: Successors): Step[] {
   const numbers = new Map(steps.map((step, index) => [step, index]));

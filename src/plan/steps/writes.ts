@@ -1,27 +1,22 @@
 // The steps of each object on its own, with one function for each kind. What must come before what, across objects, is
 // decided in edges.ts.
 
-import type { PolicyKind } from '../../model/ids.js';
-import { idKey } from '../../model/ids.js';
+import { uniqueBy } from '../../model/collections.js';
+import { idKey, type PolicyKind } from '../../model/ids.js';
 import { sameJson } from '../../model/json.js';
-import type { Assignment } from '../../model/kinds/assignment.js';
-import { isEnforcing } from '../../model/kinds/assignment.js';
-import type { Exemption } from '../../model/kinds/exemption.js';
-import { assignmentKeyOf } from '../../model/kinds/exemption.js';
+import { type Assignment, hasIdentity, isEnforcing, userIdentityOf } from '../../model/kinds/assignment.js';
+import { assignmentKeyOf, type Exemption } from '../../model/kinds/exemption.js';
 import type { ObjectOf, PolicyObject } from '../../model/kinds/index.js';
 import { comparableForm, isAssignment, isExemption, referencesOf, withProperties } from '../../model/kinds/index.js';
-import type { PolicySet } from '../../model/kinds/set.js';
+import { departingMembers, type PolicySet } from '../../model/kinds/set.js';
 import type { PlanContext } from '../context.js';
 import type { Methods } from '../methods.js';
 import type { WritePurpose } from '../plan.js';
 import { needsNewStamp, stamped } from '../stamping.js';
 import type { Successors } from '../successors.js';
-import type { Transition } from '../transitions.js';
-import { isNew, ofKind, resumesStaged } from '../transitions.js';
+import { isNew, ofKind, resumesStaged, type Transition } from '../transitions.js';
 import type { Bridges } from '../twins.js';
-import { asUpdateOf, interimSet, switchedOff } from './interim-bodies.js';
-import type { ObjectSteps, PendingObjectStep, PendingWrite } from './pending.js';
-import { runAfter } from './pending.js';
+import { type ObjectSteps, type PendingObjectStep, type PendingWrite, runAfter } from './pending.js';
 
 /** What decides an object's writes, beside its own transition. */
 interface Inputs {
@@ -151,4 +146,48 @@ function exemptionWrites(transition: Transition<Exemption>, desired: Exemption, 
     (transition.live?.systemData?.lastModifiedAt ?? '') > (assignment.live?.systemData?.createdAt ?? '~');
   const mayBeDetached = isNew(assignment) || (resumesStaged(assignment) && !writtenSince);
   return mayBeDetached ? [{ body: desired, purpose: 'reattach' }] : [];
+}
+
+/** The desired set with twins in place of replaced members, and, if `live` is given, with its departing members too. */
+export function interimSet(desired: PolicySet, detours: ReadonlyMap<string, string>, live?: PolicySet): PolicySet {
+  const members = desired.properties.policyDefinitions.map((member) => ({
+    ...member,
+    policyDefinitionId: detours.get(idKey(member.policyDefinitionId)) ?? member.policyDefinitionId,
+  }));
+  if (!live) return withProperties(desired, { policyDefinitions: members });
+  const groups = [desired, live].flatMap((set) => set.properties.policyDefinitionGroups ?? []);
+  return withProperties(desired, {
+    policyDefinitions: [...members, ...departingMembers(live, desired)],
+    policyDefinitionGroups: groups.length > 0 ? uniqueBy(groups, (group) => group.name.toLowerCase()) : undefined,
+  });
+}
+
+/**
+ * The live assignment, silenced. It keeps its identity, and sheds the overrides and messages that would be refused if
+ * its set has already lost their members.
+ */
+export function switchedOff(live: Assignment, desired: Assignment): Assignment {
+  const { policyDefinitionId, definitionVersion, parameters, assignmentType } = live.properties;
+  const { displayName, description, metadata } = desired.properties;
+  const holder = hasIdentity(live) ? live : desired;
+  const user = userIdentityOf(holder);
+  return {
+    kind: 'assignment',
+    id: desired.id,
+    location: live.location ?? desired.location,
+    identity: holder.identity && {
+      type: holder.identity.type,
+      userAssignedIdentities: user ? { [user]: {} } : undefined,
+    },
+    properties: {
+      ...{ displayName, description, metadata, policyDefinitionId, definitionVersion, parameters, assignmentType },
+      enforcementMode: 'DoNotEnforce',
+    },
+  };
+}
+
+/** An update keeps an identity that the body leaves out, and is refused if it drops the location. */
+export function asUpdateOf(live: Assignment, desired: Assignment): Assignment {
+  if (hasIdentity(desired)) return desired;
+  return { ...desired, location: live.location, identity: hasIdentity(live) ? { type: 'None' } : desired.identity };
 }

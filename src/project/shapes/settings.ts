@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import { HAZARD_KINDS } from '../../model/answers.js';
 import { CLOUD_NAMES } from '../../model/declared.js';
-import { HAZARD_KINDS } from '../../model/hazards.js';
 import { anyObject, anything, bareValues, text, word, words } from './conform.js';
 
 export const FORMAT_VERSION = 1;

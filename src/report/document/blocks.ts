@@ -11,12 +11,12 @@ export interface Document {
 
 export type Block = Heading | Paragraph | List | Table | Listing;
 
-export interface Heading {
+interface Heading {
   readonly type: 'heading';
   readonly text: string;
 }
 
-export interface Paragraph {
+interface Paragraph {
   readonly type: 'paragraph';
   readonly text: string;
   readonly tone?: Tone;
@@ -40,7 +40,7 @@ export interface Table {
 }
 
 /** Lines in a fixed-width font, to be read or copied as they are. */
-export interface Listing {
+interface Listing {
   readonly type: 'listing';
   readonly lines: readonly Line[];
 }

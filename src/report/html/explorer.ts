@@ -40,7 +40,7 @@ export interface Facet {
   readonly options: readonly (readonly [value: string, label: string])[];
 }
 
-export interface Explorer {
+interface Explorer {
   readonly title: string;
   readonly summary: Content;
   readonly places: Places;

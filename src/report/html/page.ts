@@ -3,7 +3,7 @@
 import { createHash } from 'node:crypto';
 import { type Content, html, Markup } from './markup.js';
 
-export interface Page {
+interface Page {
   readonly title: string;
   /** Beneath the title. */
   readonly summary?: Content;

@@ -1,6 +1,7 @@
 import type { PublishedPlan } from '../../deploy/published-plan.js';
 import { groupBy } from '../../model/collections.js';
 import { idKey, nameOf, sameId, scopeOf } from '../../model/ids.js';
+import { isGrant } from '../../model/kinds/index.js';
 import type { Change, FieldDiff, GrantChange, ObjectChange } from '../../plan/plan.js';
 import type { Item, Line, Mark } from '../document/blocks.js';
 import type { Places } from '../places.js';
@@ -29,7 +30,7 @@ const MAX_BRIEF_LINES = 20;
 const GRAVITY: readonly Change['action'][] = ['delete', 'replace', 'update', 'create'];
 
 export function objectChanges(plan: PublishedPlan): ObjectChange[] {
-  return plan.changes.filter((change) => change.kind !== 'grant');
+  return plan.changes.filter((change) => !isGrant(change));
 }
 
 export function changeEntries(plan: PublishedPlan, places: Places, detail: Detail): Entry[] {
@@ -67,7 +68,7 @@ export function changeEntries(plan: PublishedPlan, places: Places, detail: Detai
 
 /** One entry for the roles that an identity gains or loses for the same policies, and for its like at other scopes. */
 export function roleEntries(changes: readonly Change[], places: Places, { names, causes }: Detail): Entry[] {
-  const grants = changes.filter((change) => change.kind === 'grant');
+  const grants = changes.filter(isGrant);
   const bundles = groupBy(grants, ({ action, assignmentId, scope, neededBy, condition }) =>
     JSON.stringify([action, assignmentId, scope, neededBy, condition]),
   );
@@ -100,9 +101,7 @@ export function roleEntries(changes: readonly Change[], places: Places, { names,
 }
 
 export function changeTitle(change: Change, places: Places): string {
-  return change.kind === 'grant'
-    ? grantTitle([change], places)
-    : `${change.action} ${change.kind} ${places.object(change.id)}`;
+  return isGrant(change) ? grantTitle([change], places) : `${change.action} ${change.kind} ${places.object(change.id)}`;
 }
 
 /** The scope of a grant, where it is not the assignment's own. */

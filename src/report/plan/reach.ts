@@ -9,8 +9,7 @@ import type { ObjectChange, Reach, Sides, Terms } from '../../plan/plan.js';
 import type { Item } from '../document/blocks.js';
 import type { Places } from '../places.js';
 import { listed, moment, regionsText, selectorsText } from '../wording.js';
-import type { Entry } from './changes.js';
-import { objectChanges } from './changes.js';
+import { type Entry, objectChanges } from './changes.js';
 import type { Detail } from './detail.js';
 
 export function reachEntries(plan: PublishedPlan, places: Places, { names }: Detail): Entry[] {

@@ -1,8 +1,8 @@
 import type { Impact } from '../../compliance/impact.js';
 import type { RemediationTarget } from '../../compliance/remediation/targets.js';
 import type { PublishedPlan } from '../../deploy/published-plan.js';
+import type { HazardKind } from '../../model/answers.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
-import type { HazardKind } from '../../model/hazards.js';
 import type { ScopeNode } from '../../model/scope-tree.js';
 
 export interface ShownEnvironment {

@@ -12,7 +12,7 @@ import { type Detail, EVERYTHING, fitBlock } from './detail.js';
 import { reachEntries } from './reach.js';
 import type { ShownPlan } from './result.js';
 
-export interface Section {
+interface Section {
   readonly title: string;
   readonly entries: readonly Entry[];
 }

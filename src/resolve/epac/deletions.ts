@@ -8,8 +8,7 @@ import type { Exemption } from '../../model/kinds/exemption.js';
 import { isAssignment, isExemption, type PolicyObject, referencesOf } from '../../model/kinds/index.js';
 import { bearsOurMark, type Claim, claimantOf, grantMadeFor, type Ownership } from '../../model/stamp.js';
 import { isTwin, type ResolveContext } from '../context.js';
-import type { EpacLookups } from './scopes.js';
-import { type EpacScopes, patternTest } from './scopes.js';
+import { type EpacLookups, type EpacScopes, patternTest } from './scopes.js';
 
 export class Deletions {
   readonly #context: ResolveContext;

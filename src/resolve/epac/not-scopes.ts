@@ -1,13 +1,11 @@
 import { uniqueBy } from '../../model/collections.js';
-import type { ScopeName } from '../../model/declared.js';
-import { displayNamePatternOf } from '../../model/declared.js';
+import { displayNamePatternOf, type ScopeName } from '../../model/declared.js';
 import type { Position } from '../../model/diagnostics.js';
 import { idKey, resourceGroupOf, sameId, scopeLevel } from '../../model/ids.js';
 import { hasWildcard } from '../../model/wildcard.js';
 import { isDefined, type ResolveContext } from '../context.js';
 import { doubtLostExclusions } from '../missing-scopes.js';
-import type { Exclusions } from '../not-scopes.js';
-import { patternOf } from '../not-scopes.js';
+import { type Exclusions, patternOf } from '../not-scopes.js';
 import { tidyId } from '../scope-names.js';
 import type { ScopedAssignment, UnfoundScope } from '../scopes.js';
 import type { EpacScopes } from './scopes.js';
