@@ -122,9 +122,9 @@ export class Convergence {
       .untilWritesShow(() => this.#options.onEvent?.({ type: 'progress', message }))
       .catch((error: unknown) => (session.signal.aborted ? false : Promise.reject(error)));
     if (isListed) return;
-    const message =
+    const warning =
       'The changes are made, but Azure does not list them all yet, so a run on another machine may miss them.';
-    this.#diagnostics.warn(undefined, 'not-yet-listed', message, 'If you revert them soon, plan again a little later.');
+    this.#diagnostics.warn(undefined, 'not-yet-listed', warning, 'If you revert them soon, plan again a little later.');
   }
 }
 

@@ -1,4 +1,4 @@
-import { addTo, compareText } from '../model/collections.js';
+import { compareText } from '../model/collections.js';
 import { idKey, isBuiltIn, nameOf, POLICY_KINDS, scopeOf } from '../model/ids.js';
 import type { Assignment } from '../model/kinds/assignment.js';
 import type { Exemption } from '../model/kinds/exemption.js';
@@ -8,9 +8,9 @@ import { roleName } from '../model/roles.js';
 import type { PlanContext } from './context.js';
 import { diffObjects } from './diff.js';
 import { othersExemptions } from './others-exemptions.js';
-import type { Change, GrantChange, ObjectChange, Reach, Sides, Terms } from './plan.js';
+import type { Change, GrantChange, ObjectChange, Reach, Terms } from './plan.js';
 import { isObjectStep, type PendingGrantStep, type PendingStep } from './steps/pending.js';
-import type { Successors } from './successors.js';
+import { predecessorsOf, type Successors } from './successors.js';
 import { endingPrincipal, type Transition } from './transitions.js';
 
 /** What the tenant will hold differently. Twins come and go within the run, and so are no change. */
@@ -18,9 +18,7 @@ export function describeChanges(context: PlanContext, steps: readonly PendingSte
   const others = othersExemptions(context);
   const ending = (key: string): Exemption[] =>
     (others.get(key) ?? []).filter(({ id }) => !context.transitions.has(idKey(id)));
-  const predecessors = new Map<string, string[]>();
-  for (const [old, keys] of successors)
-    for (const key of keys) addTo(predecessors, key, context.before.get(old)?.id ?? old);
+  const predecessors = predecessorsOf(successors, context);
   const objects = [...context.transitions.values()].flatMap((each) =>
     objectChange(each, ending(each.key), predecessors.get(each.key)),
   );
@@ -33,23 +31,18 @@ export function describeChanges(context: PlanContext, steps: readonly PendingSte
 }
 
 /** `others` are the exemptions on it that are not ours, and that do not move. */
-function objectChange(
-  transition: Transition,
-  others: readonly Exemption[],
-  succeeds?: readonly string[],
-): ObjectChange[] {
+function objectChange(transition: Transition, others: Exemption[], predecessors?: Assignment[]): ObjectChange[] {
   const { action, kind, id, live, desired, type, reasons } = transition;
   if (action === 'none' || type === 'twin') return [];
   const { displayName } = (desired ?? live)?.properties ?? {};
   const diffs = desired ? diffObjects(live, desired) : [];
   const differs = (...fields: string[]): boolean => diffs.some(({ path }) => fields.includes(String(path[0])));
+  const sides = <T>(of: (object: PolicyObject) => T) => ({ before: live && of(live), after: desired && of(desired) });
   const meaning = {
-    succeeds,
+    succeeds: predecessors?.map((each) => each.id),
     changesRule: (isDefinition(live) && differs('policyRule', 'mode')) || undefined,
-    reach: differs('notScopes', 'overrides', 'resourceSelectors')
-      ? sidesOf(transition, isAssignment, reachOf)
-      : undefined,
-    terms: sidesOf(transition, isExemption, termsOf),
+    reach: differs('notScopes', 'overrides', 'resourceSelectors') && isAssignment(desired) ? sides(reachOf) : undefined,
+    terms: isExemption(live ?? desired) ? sides(termsOf) : undefined,
   };
   const [costs, adopts] = [costsOf(transition, others), type === 'adopted' || undefined];
   return [
@@ -57,23 +50,14 @@ function objectChange(
   ];
 }
 
-function sidesOf<T extends PolicyObject, Side>(
-  { live, desired }: Transition,
-  is: (object?: PolicyObject) => object is T,
-  describe: (object: T) => Side,
-): Sides<Side> | undefined {
-  if (!is(live) && !is(desired)) return undefined;
-  return { before: is(live) ? describe(live) : undefined, after: is(desired) ? describe(desired) : undefined };
-}
-
-function reachOf(assignment: Assignment): Reach {
+function reachOf(assignment: PolicyObject): Reach {
   const { notScopes = [], overrides = [], resourceSelectors = [] } = substanceOf(assignment, String) as Partial<Reach>;
   return { notScopes, overrides, resourceSelectors };
 }
 
-function termsOf(exemption: Exemption): Terms {
+function termsOf(exemption: PolicyObject): Terms {
   const { members = [], expiresOn } = substanceOf(exemption, String) as Partial<Terms>;
-  return { assignmentId: exemption.properties.policyAssignmentId, members, expiresOn };
+  return { assignmentId: referencesOf(exemption)[0] ?? '', members, expiresOn };
 }
 
 function costsOf(transition: Transition, others: readonly Exemption[]): string[] {

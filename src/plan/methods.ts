@@ -40,27 +40,7 @@ interface Attempt {
 }
 
 /** From the cheapest to the most costly. */
-const REMEDIES: readonly ((obstacle: Obstacle, attempt: Attempt) => Escalation[])[] = [
-  writeSetTwice,
-  avoidRefusedWrite,
-  dropHarmfulTwin,
-  (obstacle, { context }) =>
-    twinsFor(
-      breachesOf(obstacle, 'stray').map(({ assignment }) => assignment),
-      context,
-    ),
-  (obstacle, { context, guard }) =>
-    twinsFor(
-      breachesOf(obstacle, 'lapse').flatMap((breach) => guard.finalKeepers(breach)),
-      context,
-    ),
-  ({
-    cause,
-    step: {
-      transition: { serves },
-    },
-  }) => (cause === 'full' && serves ? [[idKey(serves), 'no-twin']] : []),
-];
+const REMEDIES = [writeSetTwice, avoidRefusedWrite, dropHarmfulTwin, twinStrays, twinKeepers, dropTwinWithNoRoom];
 
 /** The untried uses of the cheapest remedy that has any. */
 export function escalationsFor(obstacles: readonly Obstacle[], attempt: Attempt): Escalation[] {
@@ -85,16 +65,8 @@ function writeSetTwice(obstacle: Obstacle): Escalation[] {
     : [];
 }
 
-function avoidRefusedWrite(
-  {
-    cause,
-    step: {
-      transition: { key },
-      write,
-    },
-  }: Obstacle,
-  { methods }: Attempt,
-): Escalation[] {
+function avoidRefusedWrite({ cause, step }: Obstacle, { methods }: Attempt): Escalation[] {
+  const [{ key }, { write }] = [step.transition, step];
   if (cause !== 'refused') return [];
   if (write?.purpose === 'switch-off') return [[key, 'recreate']];
   return write?.purpose === 'interim' && methods.get(key) === 'two-writes' ? [[key, 'one-write']] : [];
@@ -107,9 +79,20 @@ function dropHarmfulTwin(obstacle: Obstacle): Escalation[] {
   return standsAlone && breachesOf(obstacle, 'lapse').length > 0 ? [[idKey(serves), 'no-twin']] : [];
 }
 
-function twinsFor(assignments: readonly string[], { transitions }: PlanContext): Escalation[] {
-  return assignments.flatMap((key): Escalation[] => {
-    const { desired, type, action } = transitions.get(key) ?? {};
-    return desired && type !== 'twin' && action !== 'replace' ? [[key, 'twin']] : [];
-  });
+function twinStrays(obstacle: Obstacle, { context }: Attempt): Escalation[] {
+  return breachesOf(obstacle, 'stray').flatMap(({ assignment }) => twinFor(assignment, context));
+}
+
+function twinKeepers(obstacle: Obstacle, { context, guard }: Attempt): Escalation[] {
+  const keepers = breachesOf(obstacle, 'lapse').flatMap((breach) => guard.finalKeepers(breach));
+  return keepers.flatMap((key) => twinFor(key, context));
+}
+
+function twinFor(key: string, { transitions }: PlanContext): Escalation[] {
+  const { desired, type, action } = transitions.get(key) ?? {};
+  return desired && type !== 'twin' && action !== 'replace' ? [[key, 'twin']] : [];
+}
+
+function dropTwinWithNoRoom({ cause, step }: Obstacle): Escalation[] {
+  return cause === 'full' && step.transition.serves ? [[idKey(step.transition.serves), 'no-twin']] : [];
 }

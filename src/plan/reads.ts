@@ -33,19 +33,10 @@ export function askAboutObjects(context: PlanContext, successors: Successors, wa
   const unconfirmed = changing.filter(
     ({ action, desired }) => action !== 'create' || !desired || !referencesOf(desired).some(isCreated),
   );
+  const succeeding = [...successors.values()].flat().map((key) => transitions.get(key)?.id ?? key);
+  const sorts = [...groupBy(unconfirmed, isExemption).values()].map((sort) => sort.map(({ id }) => id));
   const originals = context.leftovers.twins.map(originalIdOf);
-  confirm(
-    [...originals, ...[...successors.values()].flat().map((key) => transitions.get(key)?.id ?? key)],
-    context,
-    wants,
-  );
-  for (const ofOneSort of groupBy(unconfirmed, isExemption).values())
-    confirm(
-      ofOneSort.map(({ id }) => id),
-      context,
-      wants,
-    );
-  confirm(possibleTwins(context), context, wants);
+  for (const ids of [[...originals, ...succeeding], ...sorts, possibleTwins(context)]) confirm(ids, context, wants);
   for (const each of changing) {
     if (isAssignment(each.desired ?? each.live) && (!each.live || resumesStaged(each)))
       wants.require({ what: 'exemptionsOn', id: each.id });
@@ -147,12 +138,7 @@ function askAboutGrants(context: PlanContext, successors: Successors, wants: Wan
   }
   // A value that only looks like an ID may be one that Azure refuses to look up.
   if (missing.length + guessed.length <= MAX_CONFIRMED) for (const id of guessed) wants.ask({ what: 'object', id });
-  confirm(missing, context, wants);
-  confirm(
-    unneededGrants(context).map(({ id }) => id),
-    context,
-    wants,
-  );
+  for (const ids of [missing, unneededGrants(context).map(({ id }) => id)]) confirm(ids, context, wants);
 }
 
 /** Where a live assignment may hold roles that are too fresh for Resource Graph: at its scope, and at IDs that it passes. */

@@ -17,18 +17,11 @@ export function stamped<T extends PolicyObject>(
   const { original: twinOf, moving } = transition;
   const stamp: Stamp = { v: 1, owner, environment, root, idHash: idHashOf(object.id), twinOf, moving, staged };
   const source = commit && { commit: commit.id, committedAt: commit.date };
+  const history = () => ({ hash: bodyHash(object), ...source, adoptedAt: adoptedAt(transition, now) });
   // To EPAC any other key is a change, so there a stamp must be gone by the end of the run.
   const marks = epac
     ? { [EPAC_OWNER_KEY]: owner, ...((twinOf || staged) && { [STAMP_KEY]: stamp }) }
-    : {
-        [STAMP_KEY]: {
-          ...stamp,
-          hash: bodyHash(object),
-          ...source,
-          adoptedAt: adoptedAt(transition, now),
-          ...notesOf(transition),
-        },
-      };
+    : { [STAMP_KEY]: { ...stamp, ...history(), ...notesOf(transition) } };
   const metadata = { ...withoutKeys(object.properties.metadata, kindOf(object.kind).auditKeys), ...marks };
   return { ...object, properties: { ...object.properties, metadata } };
 }

@@ -87,3 +87,10 @@ export function overlapIndex<T extends { readonly id: string }>(
     for (const above of tree.lineage(scopeOf(each.id)).slice(1)) addTo(below, above, each);
   return (scope) => [...tree.lineage(scope).flatMap((key) => at.get(key) ?? []), ...(below.get(idKey(scope)) ?? [])];
 }
+
+/** For the key of each successor, the assignments whose work it carries on. */
+export function predecessorsOf(successors: Successors, { before }: PlanContext): Map<string, Assignment[]> {
+  const byKey = new Map<string, Assignment[]>();
+  for (const [old, keys] of successors) for (const key of keys) addTo(byKey, key, before.get(old) as Assignment);
+  return byKey;
+}

@@ -5,7 +5,7 @@ import { addTo, groupBy } from '../../model/collections.js';
 import { idKey, nameOf, scopeOf } from '../../model/ids.js';
 import { type Assignment, isEnforcing } from '../../model/kinds/assignment.js';
 import { assignmentKeyOf, type Exemption, isExpired } from '../../model/kinds/exemption.js';
-import { isExemption, type PolicyObject } from '../../model/kinds/index.js';
+import { isExemption } from '../../model/kinds/index.js';
 import { roleName } from '../../model/roles.js';
 import { grantMadeFor } from '../../model/stamp.js';
 import { othersExemptions } from '../others-exemptions.js';
@@ -37,48 +37,38 @@ export function strandedExemptions(run: PlannedRun): RaisedHazard[] {
 
 /** Whether the exemption stops waiving a rule under `old`, and `next` takes that rule over with nothing to exempt it. */
 function endsUnder(exemption: Exemption, old: Assignment, next: Assignment, run: PlannedRun): boolean {
-  const { context, index, successors } = run;
-  const { before, after, now, rules } = context;
+  const { before, after, now, rules } = run.context;
   const [oldKey, nextKey] = [idKey(old.id), idKey(next.id)];
-  const possible = index.possibleRulesOf(nextKey);
-  if (![...index.possibleRulesOf(oldKey)].some((identity) => possible.has(identity))) return false;
-  const scope = before.tree.contains(scopeOf(next.id), scopeOf(exemption.id))
-    ? scopeOf(exemption.id)
-    : scopeOf(next.id);
-  const [stays, earlier, kept] = [after.assignment(oldKey), before.assignment(nextKey), after.get(idKey(exemption.id))];
-  // One that is younger than the exemption may be what an earlier, unfinished run made to take the rule over.
-  const isSuccessor =
-    successors.get(oldKey)?.includes(nextKey) ||
-    (earlier?.systemData?.createdAt ?? '') > (exemption.systemData?.createdAt ?? '~');
-  const wasInForce = earlier && (nextKey === oldKey || (!isSuccessor && (isEnforcing(earlier) || !isEnforcing(next))));
-  const selectors = [oldKey, nextKey].flatMap((key) => [...(index.scopes.selectors.get(key) ?? [])]);
+  const possible = run.index.possibleRulesOf(nextKey);
+  if (![...run.index.possibleRulesOf(oldKey)].some((identity) => possible.has(identity))) return false;
+  const scope = scopeOf(before.tree.contains(scopeOf(next.id), scopeOf(exemption.id)) ? exemption.id : next.id);
+  const kept = after.get(idKey(exemption.id));
+  const staying = isExemption(kept) && assignmentKeyOf(kept) === oldKey ? after.assignment(oldKey) : undefined;
+  const bystander = asBystander(next, old, exemption, run);
+  const holds = (uses: readonly Use[], { rule }: Use) => uses.some((each) => rules.identities.areSame(each.rule, rule));
+  const selectors = [oldKey, nextKey].flatMap((key) => [...(run.index.scopes.selectors.get(key) ?? [])]);
   return slicesOf(selectors).some((slice) => {
-    const usesOf = (state: TenantState, assignment?: Assignment) =>
-      coverage(state, { scope, slice, now }, assignment ? [assignment] : []);
-    const holds = (uses: readonly Use[], { rule }: Use): boolean =>
-      uses.some((each) => rules.identities.areSame(each.rule, rule));
-    const waivedBy = (waiver: PolicyObject | undefined, uses: Use[]): Use[] =>
-      uses.filter(
-        ({ rule }) =>
-          isExemption(waiver) &&
-          assignmentKeyOf(waiver) === oldKey &&
-          exempts(waiver.properties, rule.referenceId, slice),
-      );
-    const waived = waivedBy(exemption, usesOf(before, old)).filter(({ excluded }) => !excluded);
+    const usesOf = (state: TenantState, one?: Assignment) => coverage(state, { scope, slice, now }, one ? [one] : []);
+    const isWaived = ({ rule }: Use, by = exemption) => exempts(by.properties, rule.referenceId, slice);
+    const waived = usesOf(before, old).filter((use) => !use.excluded && isWaived(use));
+    const stillWaived = usesOf(after, staying).filter((use) => isWaived(use, kept as Exemption));
     // To waive a rule that has just been disabled there is to waive nothing.
-    const stillWaived = waivedBy(kept, usesOf(after, stays)).filter(
-      (use) => isActive(use) || !holds(waived.filter(isActive), use),
-    );
-    const ended = waived.filter((use) => !holds(stillWaived, use));
-    const held =
-      ended.length > 0 && wasInForce
-        ? usesOf(before, earlier).filter(
-            (use) => isActive(use) && !waived.some(({ rule }) => rule === use.rule && nextKey === oldKey),
-          )
-        : [];
-    const isOpen = (use: Use): boolean => isActive(use) && !use.excluded && use.exemptions.length === 0;
-    return ended.length > 0 && usesOf(after, next).some((use) => isOpen(use) && holds(ended, use) && !holds(held, use));
+    const ended = waived.filter((use) => !holds(isActive(use) ? stillWaived.filter(isActive) : stillWaived, use));
+    if (ended.length === 0) return false;
+    const allAlong = usesOf(before, bystander).filter((use) => isActive(use) && !(nextKey === oldKey && isWaived(use)));
+    const open = usesOf(after, next).filter((use) => isActive(use) && !use.excluded && use.exemptions.length === 0);
+    return open.some((use) => holds(ended, use) && !holds(allAlong, use));
   });
+}
+
+/** `next` as it was, if what it applied then has nothing to do with the exemption. */
+function asBystander(next: Assignment, old: Assignment, exemption: Exemption, run: PlannedRun): Assignment | undefined {
+  const earlier = run.context.before.assignment(idKey(next.id));
+  if (!earlier || earlier === old) return earlier;
+  // One that is younger than the exemption may be what an earlier, unfinished run made to take the rule over.
+  const isYounger = (earlier.systemData?.createdAt ?? '') > (exemption.systemData?.createdAt ?? '~');
+  const takesOver = isYounger || run.successors.get(idKey(old.id))?.includes(idKey(next.id));
+  return takesOver || (!isEnforcing(earlier) && isEnforcing(next)) ? undefined : earlier;
 }
 
 function isActive({ rule }: Use): boolean {

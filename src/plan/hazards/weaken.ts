@@ -5,7 +5,7 @@ import { type EffectiveRule, labelOf } from '../../effective/rules.js';
 import { type Slice, selects } from '../../effective/selectors.js';
 import type { TenantState } from '../../effective/state.js';
 import { acts, weakenedUses } from '../../effective/weakening.js';
-import { addTo, groupBy, memoize, uniqueBy } from '../../model/collections.js';
+import { groupBy, memoize, uniqueBy } from '../../model/collections.js';
 import type { ExclusionPattern } from '../../model/desired.js';
 import { idKey, isBuiltIn, nameOf, sameId, scopeOf, subscriptionOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
@@ -20,6 +20,7 @@ import type { Enforcement } from '../coverage/coverage-index.js';
 import { RuleCheck } from '../coverage/rule-check.js';
 import type { AppliedPolicy } from '../coverage/rule-index.js';
 import type { Loss } from '../plan.js';
+import { predecessorsOf } from '../successors.js';
 import { ofKind } from '../transitions.js';
 import type { PlannedRun, RaisedHazard } from './hazard.js';
 
@@ -90,9 +91,7 @@ function isBelowSubscription(scope: string): boolean {
 
 /** The keys of those scopes, by the key of their assignment. */
 function newMatchesOfOldPatterns({ context, successors }: PlannedRun): Map<string, Set<string>> {
-  const predecessors = new Map<string, Assignment[]>();
-  for (const [old, keys] of successors)
-    for (const key of keys) addTo(predecessors, key, context.before.assignment(old) as Assignment);
+  const predecessors = predecessorsOf(successors, context);
   const patterned = ofKind(context.transitions, 'assignment').flatMap(({ key, live, entry, type }) => {
     if (!entry?.patterns || type === 'twin') return [];
     const earlier = live ? [live] : (predecessors.get(key) ?? []);
