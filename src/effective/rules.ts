@@ -4,7 +4,7 @@
 import type { Catalog, PolicyMatch } from '../model/catalog.js';
 import { groupBy, memoize, uniqueBy } from '../model/collections.js';
 import { idKey, nameOf } from '../model/ids.js';
-import { hashOf, mapMembers, sameText, stableJson } from '../model/json.js';
+import { hashOf, sameText, stableJson } from '../model/json.js';
 import type { Assignment, AssignmentProperties, Override } from '../model/kinds/assignment.js';
 import { isVersionOverride } from '../model/kinds/assignment.js';
 import { type Definition, type DefinitionProperties, modeOf } from '../model/kinds/definition.js';
@@ -159,13 +159,8 @@ export function ruleTextOf({ properties }: { readonly properties: Pick<Definitio
 /** Equal for two uses of a rule with the same values, their effects aside. */
 export function valuesKeyOf({ definition, values }: Pick<EffectiveRule, 'definition' | 'values'>): string {
   const effect = effectParameterOf(definition);
-  return stableJson(
-    mapMembers(
-      values,
-      (value, name) => (name === effect ? undefined : value),
-      (name) => name.toLowerCase(),
-    ),
-  );
+  const others = Object.entries(values).filter(([name]) => name !== effect);
+  return stableJson(Object.fromEntries(others.map(([name, value]) => [name.toLowerCase(), value])));
 }
 
 /** Equal for two uses that match the same resources, whatever their definitions are called. */

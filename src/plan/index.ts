@@ -83,12 +83,8 @@ function finish(
   const { gaps, faults } = verify(steps, context, guard, deferred.length === 0);
   for (const fault of faults) {
     const remedy = 'This is a fault in Edict. Please report it; making the change in smaller parts may get round it.';
-    diagnostics.error(
-      undefined,
-      'proof-failed',
-      `The plan failed its own proof, so nothing was changed: ${fault}`,
-      remedy,
-    );
+    const message = `The plan failed its own proof, so nothing was changed: ${fault}`;
+    diagnostics.error(undefined, 'proof-failed', message, remedy);
   }
   if (faults.length > 0) return undefined;
 

@@ -77,12 +77,8 @@ export class CoverageIndex {
   /** The same for a state that never changes, so that the answers can be kept. */
   enforcementsIn(state: TenantState): (key: string, scope: string) => Enforcement {
     const known = new Map<string, Map<string, Enforcement>>();
-    return (key, scope) =>
-      memoize(
-        memoize(known, scope, () => new Map<string, Enforcement>()),
-        key,
-        () => this.enforcementAt(state, key, scope),
-      );
+    const at = (scope: string) => memoize(known, scope, () => new Map<string, Enforcement>());
+    return (key, scope) => memoize(at(scope), key, () => this.enforcementAt(state, key, scope));
   }
 
   /** The assignments whose enforcement a write may change. With no body, it is a deletion. */

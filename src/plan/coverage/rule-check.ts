@@ -158,11 +158,7 @@ export class RuleCheck {
   }
 
   #slicesWhere(holds: (slice: Slice) => boolean): bigint {
-    return BigInt(
-      `0b${this.slices
-        .map((slice) => Number(holds(slice)))
-        .reverse()
-        .join('')}`,
-    );
+    const bits = this.slices.map((slice) => Number(holds(slice)));
+    return BigInt(`0b${bits.reverse().join('')}`);
   }
 }

@@ -18,7 +18,7 @@ import { parametersUsedBy } from '../../language/parameter-uses.js';
 import type { Catalog } from '../../model/catalog.js';
 import { memoize, memoizePairs } from '../../model/collections.js';
 import { idKey, nameOf } from '../../model/ids.js';
-import { getPath, type Json, mapMembers, stableJson } from '../../model/json.js';
+import { getPath, type Json, stableJson } from '../../model/json.js';
 import type { Assignment, AssignmentProperties } from '../../model/kinds/assignment.js';
 import { type Definition, modeOf, rolesListedBy } from '../../model/kinds/definition.js';
 import { type Policy, substanceOf } from '../../model/kinds/index.js';
@@ -65,13 +65,8 @@ export class IndexedRule {
 
   /** The effect and the values. They tell apart uses of one rule, such as two required tags. */
   get settings(): string {
-    this.#settings ??= `${this.effect} ${stableJson(
-      mapMembers(
-        this.values,
-        (value) => value,
-        (name) => name.toLowerCase(),
-      ),
-    )}`;
+    const named = () => Object.entries(this.values).map(([name, value]) => [name.toLowerCase(), value]);
+    this.#settings ??= `${this.effect} ${stableJson(Object.fromEntries(named()))}`;
     return this.#settings;
   }
 

@@ -46,12 +46,8 @@ export function orderSteps(
     const layout = { ...bridges, byObject: stepsByObject(bridges, methods, successors) };
     addPrecedence(layout);
     const steps = [...layout.byObject.values()].flat();
-    const index = new CoverageIndex(
-      context.before,
-      steps.flatMap(({ write }) => write?.body ?? []),
-      context.rules,
-      context.now,
-    );
+    const written = steps.flatMap(({ write }) => write?.body ?? []);
+    const index = new CoverageIndex(context.before, written, context.rules, context.now);
     const guard = new Guard(context.before, context.after, index);
     const outcome = new Trial(context, guard).run(steps, (obstacles) =>
       escalationsFor(obstacles, { context, guard, methods }),
@@ -62,11 +58,8 @@ export function orderSteps(
       const breaches = outcome.order.flatMap(({ assessment }) =>
         assessment.breaches.filter(({ fault }) => fault === 'extra'),
       );
-      const extras = new Set(
-        breaches.flatMap(({ check, cells }) =>
-          check.rulesIn(cells).flatMap(({ identities }) => identities.slice(0, 1)),
-        ),
-      );
+      const rules = breaches.flatMap(({ check, cells }) => check.rulesIn(cells));
+      const extras = new Set(rules.flatMap(({ identities }) => identities.slice(0, 1)));
       return { ...layout, guard, extras, steps: outcome.order.map(({ step }) => step) };
     }
     for (const [key, method] of outcome.escalations.slice(0, round < ROUNDS_OF_ONE ? 1 : undefined))
