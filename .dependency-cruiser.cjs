@@ -23,14 +23,14 @@ const layers = {
   plan: ['model', 'language', 'effective', 'validate'],
   azure: ['model', 'disk'],
   deploy: ['model', 'disk', 'resolve', 'validate', 'plan', 'azure'],
-  compliance: ['model', 'disk', 'language', 'effective', 'resolve', 'validate', 'plan', 'azure', 'deploy'],
+  compliance: ['model', 'disk', 'language', 'effective', 'resolve', 'validate', 'plan', 'azure'],
   export: ['model', 'disk', 'project', 'resolve', 'validate', 'plan', 'azure'],
   actions: [...engine, 'disk', 'report', 'emulator'],
   cli: ['model', 'disk', 'actions', 'report'],
 };
 
-// Any layer that reads from Azure may use the one read loop.
-const READ_LOOP = '^src/deploy/until-answered\\.[jt]s$';
+// Any layer that reads from Azure may open a session and plan in it. Only `deploy/` carries a plan out.
+const READING = '^src/deploy/(session|planning)\\.[jt]s$';
 
 const rule = (name, from, to) => ({ name, severity: 'error', from, to });
 const inside = (names) => `^src/(${names.join('|')})/`;
@@ -41,7 +41,7 @@ module.exports = {
       rule(
         `${layer}-imports`,
         { path: inside([layer]) },
-        { path: '^src/', pathNot: [inside([layer, ...allowed]), ...(allowed.includes('azure') ? [READ_LOOP] : [])] },
+        { path: '^src/', pathNot: [inside([layer, ...allowed]), ...(allowed.includes('azure') ? [READING] : [])] },
       ),
     ),
     rule('report-imports', { path: '^src/report/' }, { path: '^src/', pathNot: inside(['report', ...engine]) }),

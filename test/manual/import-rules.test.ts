@@ -14,10 +14,10 @@ it('the import rules catch what the architecture forbids, and nothing else', () 
     'src/plan/reading.js': "export { readFileSync } from 'node:fs';",
     'src/emulator/rules.js': "export { id } from '../validate/rule.js';",
     'src/cli/flags.js': "export { id } from '../model/ids.js';",
-    'src/deploy/until-answered.js': "export { id } from '../azure/client.js';",
+    'src/deploy/session.js': "export { id } from '../azure/client.js';",
     'src/deploy/converge.js': "export { id } from '../actions/apply.js';",
     'src/actions/apply.js': "export { id } from '../model/ids.js';",
-    'src/compliance/policies.js': "export { id } from '../deploy/until-answered.js';",
+    'src/compliance/policies.js': "export { id } from '../deploy/session.js';",
     'src/compliance/writing.js': "export { id } from '../deploy/converge.js';",
     'src/cli/main.js': "export { id } from '../azure/client.js';",
   });

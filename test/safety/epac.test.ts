@@ -117,8 +117,8 @@ describe('G8: selectors that share an owner', () => {
 });
 
 it.each([
-  ['a person is drift', 'User', ['drift']],
-  ['a pipeline is not', 'Application', []],
+  ['a person is drift', 'User', ['weaken', 'drift']],
+  ['a pipeline is not', 'Application', ['weaken']],
 ])('G7: an edit by %s', async (_, lastModifiedByType, hazards) => {
   const { definitions, assignments } = (await sound()).emulator.snapshot();
   const edited = assignments.map((body) => ({

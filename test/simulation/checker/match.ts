@@ -13,6 +13,7 @@ import {
   targetOf,
   twinOf,
 } from './objects.js';
+import { withOthers } from './prediction.js';
 
 /** What Azure fills in for a policy that has one major version. */
 const DEFAULT_PIN = '1.*.*';
@@ -121,7 +122,7 @@ export function* matchBreaches({ final, wanted }, context) {
       yield breach(`match: missing from ${kindOf(id)}`, `${body.id} is in the files, but not ours in the tenant.`);
       continue;
     }
-    const expected = fieldsOf(body, wanted, body.choosesReferenceIds, context);
+    const expected = fieldsOf(body, withOthers(wanted, final, owner), body.choosesReferenceIds, context);
     const actual = fieldsOf(live.get(id), final, body.choosesReferenceIds, context);
     for (const field of Object.keys(expected).filter((key) => canonical(expected[key]) !== canonical(actual[key]))) {
       const difference = `${canonical(actual[field])}, but the files say ${canonical(expected[field])}`;
