@@ -29,6 +29,7 @@ interface Wiring {
 }
 
 const NO_PARAMETERS: ParameterScope = { parameter: () => undefined };
+const effectParameters = new WeakMap<Definition, readonly (string | undefined)[]>();
 const wirings = new WeakMap<PolicySet, Map<Member, Wiring>>();
 const foldedValues = new WeakMap<Policy | ParameterValues, ReadonlyMap<string, Json | undefined>>();
 
@@ -60,8 +61,10 @@ export function defaultsOf(policy: Policy): ReadonlyMap<string, Json | undefined
 
 /** The parameter that is the definition's whole effect, in its declared spelling. */
 export function effectParameterOf(definition: Definition): string | undefined {
-  const name = soleParameterOf(writtenEffect(definition));
-  return name === undefined ? undefined : keyIgnoringCase(definition.properties.parameters ?? {}, name);
+  return memoize(effectParameters, definition, () => {
+    const name = soleParameterOf(writtenEffect(definition));
+    return [name === undefined ? undefined : keyIgnoringCase(definition.properties.parameters ?? {}, name)];
+  })[0];
 }
 
 /**

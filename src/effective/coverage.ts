@@ -27,12 +27,14 @@ export interface Where {
   readonly slice: Slice;
   /** Decides which exemptions have expired. */
   readonly now: number;
+  /** Only the member with this reference ID, in lower case. */
+  readonly referenceKey?: string;
 }
 
 /** Every use that these assignments have at a scope, whether they enforce or not. */
 export function coverage(
   state: TenantState,
-  { scope, slice, now }: Where,
+  { scope, slice, now, referenceKey }: Where,
   assignments: readonly Assignment[] = state.assignments,
 ): Use[] {
   const lineage = state.tree.lineage(scope);
@@ -41,7 +43,10 @@ export function coverage(
     if (!isReached || selects(assignment.properties.resourceSelectors, slice) === false) return [];
     const excluded = isExcluded(assignment, lineage);
     const over = state.exemptionsOver(idKey(assignment.id), scope).filter((each) => !isExpired(each, now));
-    return state.rulesOf(assignment, slice.resourcelocation).rules.map((rule) => {
+    const { rules } = state.rulesOf(assignment, slice.resourcelocation);
+    const isAsked = ({ referenceId = '' }: EffectiveRule) =>
+      referenceKey === undefined || sameText(referenceId, referenceKey);
+    return rules.filter(isAsked).map((rule) => {
       return {
         assignment,
         rule,

@@ -47,8 +47,7 @@ export function findSuccessors(context: PlanContext): Successors {
 }
 
 function haveARuleInCommon(before: Members, after: Members): boolean {
-  const identities = new Set(after.list.flatMap((each) => each.identities));
-  return before.list.some((each) => each.identities.some((identity) => identities.has(identity)));
+  return before.list.some(({ identities }) => identities.some((identity) => after.positions.has(identity)));
 }
 
 /** Whether half or more of the old rules apply with the same settings. */

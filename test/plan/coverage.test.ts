@@ -6,7 +6,7 @@ import { RuleIdentities } from '../../src/effective/rules.js';
 import { selectorsOf, slicesOf } from '../../src/effective/selectors.js';
 import { TenantState } from '../../src/effective/state.js';
 import { idKey, nameOf, scopeOf } from '../../src/model/ids.js';
-import { CoverageIndex } from '../../src/plan/coverage/coverage-index.js';
+import { CoverageIndex, usesOf } from '../../src/plan/coverage/coverage-index.js';
 import { RuleCheck } from '../../src/plan/coverage/rule-check.js';
 import { RuleIndex } from '../../src/plan/coverage/rule-index.js';
 import {
@@ -114,6 +114,13 @@ it('the index and the plain function enforce the same effects in every slice of 
             check.rulesIn(cells & (firstOfEach << BigInt(at))).map((rule) => `${nameOf(id)} ${rule.name} ${effect}`),
           );
         });
+        const listed = reaching.flatMap(({ id }) =>
+          rules.flatMap((rule) => usesOf(nameOf(id), index.enforcementAt(state, idKey(id), idKey(scope)), rule, slice)),
+        );
+        const open = listed.filter(({ exempt, rule }) => !exempt && rule.effect !== 'disabled');
+        expect(new Set(open.map(({ member, rule }) => `${member.split(' ')[0]} ${rule.name} ${rule.effect}`))).toEqual(
+          new Set(indexed),
+        );
         const plain = coverage(state, { scope, slice, now: NOW }).filter(isEnforced);
         expect(new Set(indexed)).toEqual(
           new Set(

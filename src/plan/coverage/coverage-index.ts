@@ -2,7 +2,11 @@
 // that the two agree. Equal answers are one object, and nothing here needs to be told of a write.
 
 import { type ExemptionTerms, exempts, isExcluded } from '../../effective/coverage.js';
+import { regionKey } from '../../effective/rules.js';
+import type { Slice } from '../../effective/selectors.js';
+import { selects } from '../../effective/selectors.js';
 import type { ObjectLookup, TenantState } from '../../effective/state.js';
+import type { ComparedUse } from '../../effective/weakening.js';
 import { type BuiltIns, builtInBodies, createCatalog } from '../../model/catalog.js';
 import { groupBy, memoize, memoizePairs } from '../../model/collections.js';
 import { idKey } from '../../model/ids.js';
@@ -133,6 +137,25 @@ export class CoverageIndex {
       }));
     });
   }
+}
+
+/** An assignment's uses of one rule in one slice. `assignment` names it alike before and after the run. */
+export function usesOf(
+  assignment: string,
+  { applied, mask }: Enforcement,
+  { identities }: IndexedRule,
+  slice: Slice,
+): (ComparedUse & { readonly rule: IndexedRule })[] {
+  const { properties, regions } = applied;
+  const region =
+    regions.length > 1 ? regions.find(({ key }) => key === regionKey(properties, slice.resourcelocation)) : regions[0];
+  if (!region || mask === ALL_EXEMPT || selects(properties.resourceSelectors, slice) === false) return [];
+  return [...new Set(identities.flatMap((identity) => region.members.positions.get(identity) ?? []))].map((at) => {
+    const rule = region.rules[at] as IndexedRule;
+    const covering = mask.filter((terms) => exempts(terms, rule.referenceId, slice));
+    const exempt = covering.length === 0 ? undefined : covering.every(({ ends }) => ends) ? 'for a time' : 'for good';
+    return { member: `${assignment} ${rule.referenceKey}`, rule, exempt };
+  });
 }
 
 /** At least every rule that fares differently under two enforcements. */

@@ -89,10 +89,6 @@ export class RuleCheck {
     });
   }
 
-  isAbout(identities: readonly string[]): boolean {
-    return identities.some((identity) => this.#identities.has(identity));
-  }
-
   cellsOf(enforcement: Enforcement): CellSets {
     return memoize(this.#cellSets, enforcement, () => {
       let [reached, enforced] = [0n, 0n];

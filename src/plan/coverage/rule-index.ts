@@ -11,12 +11,13 @@ import {
   pinIn,
   type RuleIdentities,
   regionKey,
+  valuesKeyOf,
 } from '../../effective/rules.js';
 import { selectorsOf } from '../../effective/selectors.js';
 import type { ObjectLookup } from '../../effective/state.js';
 import { parametersUsedBy } from '../../language/parameter-uses.js';
 import type { Catalog } from '../../model/catalog.js';
-import { memoize, memoizePairs } from '../../model/collections.js';
+import { addTo, memoize, memoizePairs } from '../../model/collections.js';
 import { idKey, nameOf } from '../../model/ids.js';
 import { getPath, type Json, stableJson } from '../../model/json.js';
 import type { Assignment, AssignmentProperties } from '../../model/kinds/assignment.js';
@@ -37,36 +38,56 @@ interface IndexedDefinition {
 export interface Members {
   readonly id: number;
   readonly list: readonly IndexedDefinition[];
+  /** Where in the list each rule is, by its identities. */
+  readonly positions: ReadonlyMap<string, readonly number[]>;
 }
 
 /** An `EffectiveRule`, with what the planner compares it by. */
 export class IndexedRule {
-  readonly name: string;
-  readonly label: string;
   readonly identities: readonly string[];
-  readonly roles: readonly string[];
   readonly referenceId: string | undefined;
   /** In lower case; empty for a directly assigned definition. */
   readonly referenceKey: string;
   readonly values: Readonly<Record<string, Json>>;
   readonly effect: string;
+  /** One of the definitions that fare alike. */
+  readonly #definition: Definition;
+  #valuesKey: string | undefined;
   #settings: string | undefined;
 
   constructor({ definition, referenceId, values, effect = 'unknown' }: EffectiveRule, identities: readonly string[]) {
-    this.name = nameOf(originalIdOf(definition));
-    this.label = labelOf(definition);
     this.identities = identities;
-    this.roles = rolesListedBy(definition);
     this.referenceId = referenceId;
     this.referenceKey = referenceId?.toLowerCase() ?? '';
     this.values = values;
     this.effect = effect;
+    this.#definition = definition;
+  }
+
+  get name(): string {
+    return nameOf(originalIdOf(this.#definition));
+  }
+
+  get label(): string {
+    return labelOf(this.#definition);
+  }
+
+  get mode(): string {
+    return modeOf(this.#definition);
+  }
+
+  get roles(): readonly string[] {
+    return rolesListedBy(this.#definition);
+  }
+
+  get valuesKey(): string {
+    this.#valuesKey ??= valuesKeyOf({ definition: this.#definition, values: this.values });
+    return this.#valuesKey;
   }
 
   /** The effect and the values. They tell apart uses of one rule, such as two required tags. */
   get settings(): string {
-    const named = () => Object.entries(this.values).map(([name, value]) => [name.toLowerCase(), value]);
-    this.#settings ??= `${this.effect} ${stableJson(Object.fromEntries(named()))}`;
+    this.#settings ??= `${this.effect} ${this.valuesKey}`;
     return this.#settings;
   }
 
@@ -137,7 +158,11 @@ export class RuleIndex {
     const known = memoize(this.#membersIn, catalog, () => new Map<string, Members>());
     return memoize(known, `${idKey(policyId)} ${pin}`, () => {
       const list = definitionsIn(policyId, pin, catalog).placed.map((placed) => this.#indexed(placed));
-      return memoize(this.#members, list.map(({ id }) => id).join(), () => ({ id: this.#members.size, list }));
+      return memoize(this.#members, list.map(({ id }) => id).join(), () => {
+        const positions = new Map<string, number[]>();
+        for (const [at, { identities }] of list.entries()) for (const each of identities) addTo(positions, each, at);
+        return { id: this.#members.size, list, positions };
+      });
     });
   }
 

@@ -1,14 +1,12 @@
 // Finds where a run weakens. effective/weakening.ts says what that means, and the index only says where to look.
 
-import { coverage, isExcluded, type Use, type Where } from '../../effective/coverage.js';
-import { type EffectiveRule, labelOf } from '../../effective/rules.js';
+import { coverage, isExcluded, type Where } from '../../effective/coverage.js';
 import { type Slice, selects } from '../../effective/selectors.js';
 import type { TenantState } from '../../effective/state.js';
-import { acts, weakenedUses } from '../../effective/weakening.js';
-import { groupBy, memoize, uniqueBy } from '../../model/collections.js';
+import { acts, canStandFor, isWeakened } from '../../effective/weakening.js';
+import { groupBy, memoize, memoizePairs } from '../../model/collections.js';
 import type { ExclusionPattern } from '../../model/desired.js';
 import { idKey, isBuiltIn, nameOf, sameId, scopeOf, subscriptionOf } from '../../model/ids.js';
-import { sameText } from '../../model/json.js';
 import { type Assignment, isEnforcing } from '../../model/kinds/assignment.js';
 import { effectName } from '../../model/kinds/definition.js';
 import { assignmentKeyOf, isExpired } from '../../model/kinds/exemption.js';
@@ -17,8 +15,9 @@ import { originalIdOf, stampOf } from '../../model/stamp.js';
 import { someOf } from '../../model/wording.js';
 import type { PlanContext } from '../context.js';
 import type { Enforcement } from '../coverage/coverage-index.js';
+import { NO_ENFORCEMENT, usesOf } from '../coverage/coverage-index.js';
 import { RuleCheck } from '../coverage/rule-check.js';
-import type { AppliedPolicy } from '../coverage/rule-index.js';
+import type { IndexedRule } from '../coverage/rule-index.js';
 import type { Loss } from '../plan.js';
 import { predecessorsOf } from '../successors.js';
 import { ofKind } from '../transitions.js';
@@ -117,99 +116,85 @@ function newMatchesOfOldPatterns({ context, successors }: PlannedRun): Map<strin
   );
 }
 
-/** One use that is lost, at the scope and in the slice where that was seen. */
-interface LostUse {
-  readonly rule: EffectiveRule;
-  readonly slice: Slice;
-}
+/** The acting rules of one enforcement that may fare worse under another. */
+const rulesAtRisk = memoizePairs((from: Enforcement, to: Enforcement): readonly IndexedRule[] => {
+  const reachesAlike = from.mask === to.mask && from.applied.selection === to.applied.selection;
+  return from.applied.regions.flatMap(({ rules }, at) => {
+    const next = new Map(reachesAlike ? to.applied.regions[at]?.rules.map((rule) => [rule.referenceKey, rule]) : []);
+    const stays = (rule: IndexedRule, as?: IndexedRule) => as?.isSameRuleAs(rule) && canStandFor(as, rule);
+    return rules.filter((rule) => acts(rule.effect) && !stays(rule, next.get(rule.referenceKey)));
+  });
+});
 
 class LossFinder {
   readonly #run: PlannedRun;
   readonly #after: TenantState;
-  readonly #ends: readonly ((assignment: string, scope: string) => Enforcement)[];
-  readonly #checks = new Map<AppliedPolicy, RuleCheck | null>();
-  /** What is lost depends only on what the assignments that share the rules enforce, so few scopes need a look. */
-  readonly #lost = new Map<RuleCheck, Map<string, readonly LostUse[]>>();
+  readonly #checks = new Map<string, RuleCheck>();
 
   constructor(run: PlannedRun, after: TenantState) {
     this.#run = run;
     this.#after = after;
-    this.#ends = [run.context.before, after].map((state) => run.index.enforcementsIn(state));
   }
 
   /** Each rule is given only at the topmost scopes where the assignment loses it. */
   lostBy(assignment: Assignment): LostRule[] {
-    const { scopes } = this.#run.index;
-    const key = idKey(assignment.id);
-    const byScope = new Map(scopes.scopesNamedBy(key).flatMap((top) => this.#lostFrom(key, top)));
-    return [...byScope].flatMap(([scope, uses]) => {
-      const above = scopes.tree
-        .lineage(scope)
-        .slice(1)
-        .map((each) => byScope.get(each));
-      if (above.includes(uses)) return [];
-      const said = new Set(above.flatMap((each) => each?.map(({ rule }) => rule.referenceId) ?? []));
-      return uses.flatMap(({ rule, slice }) => {
-        if (said.has(rule.referenceId)) return [];
-        const cause = causeOf(
-          assignment,
-          rule,
-          { scope, slice, now: this.#run.context.now },
-          this.#after,
-          this.#run.context,
-        );
-        return {
-          policy: labelOf(rule.definition),
-          effect: rule.effect ?? 'unknown',
-          scope: scopes.spellingOf(scope),
-          ...cause,
-        };
-      });
-    });
-  }
-
-  #lostFrom(key: string, top: string): [string, readonly LostUse[]][] {
-    const [from, to] = this.#ends.map((end) => end(key, top)) as [Enforcement, Enforcement];
-    const check = from === to ? null : this.#checkOf(from.applied);
-    if (check === null) return [];
-    const known = memoize(this.#lost, check, () => new Map<string, readonly LostUse[]>());
-    return check.scopesToCheck(key, top).flatMap((scope) => {
-      const sharing = check.assignmentsSharingRules(scope);
-      const [before, after] = this.#ends.map((end) => sharing.map((each) => end(each, scope).id));
-      if (after?.includes(from.id)) return [];
-      return [
-        [scope, memoize(known, `${sharing.indexOf(key)} ${before} ${after}`, () => this.#judge(key, scope, check))],
-      ];
-    });
-  }
-
-  #checkOf(applied: AppliedPolicy): RuleCheck | null {
-    return memoize(this.#checks, applied, () => {
-      const acting = applied.everywhere.filter(({ effect }) => acts(effect));
-      return acting.length > 0 ? new RuleCheck(acting, this.#run.index) : null;
-    });
-  }
-
-  #judge(key: string, scope: string, check: RuleCheck): LostUse[] {
-    const { before, now, rules } = this.#run.context;
-    const usesIn = (state: TenantState, slice: Slice): Use[] => {
-      const sharing = check.assignmentsSharingRules(scope).flatMap((each) => state.assignment(each) ?? []);
-      return coverage(state, { scope, slice, now }, sharing).filter(({ rule }) =>
-        check.isAbout(rules.identities.of(rule.definition)),
-      );
+    const { index, context } = this.#run;
+    const [key, { tree }] = [idKey(assignment.id), context.before];
+    const fromTop = (a: string, b: string): number => tree.lineage(a).length - tree.lineage(b).length;
+    const [lost, lostAt] = [[] as LostRule[], new Map<string, Set<IndexedRule>>()];
+    const notLostAbove = (rules: readonly IndexedRule[], scope: string): readonly IndexedRule[] => {
+      const above = tree.lineage(scope).flatMap((each) => lostAt.get(each) ?? []);
+      return above.length === 0 ? rules : rules.filter((rule) => !above.some((each) => each.has(rule)));
     };
-    const lost = check.slices.flatMap((slice) =>
-      weakenedUses(usesIn(before, slice), usesIn(this.#after, slice), rules.identities).flatMap(
-        ({ assignment, rule }) => (idKey(assignment.id) === key ? { rule, slice } : []),
-      ),
+    for (const top of index.scopes.scopesNamedBy(key).sort(fromTop)) {
+      const [from, to] = [index.enforcementAt(context.before, key, top), index.enforcementAt(this.#after, key, top)];
+      const rules = from === to ? [] : notLostAbove(rulesAtRisk(from, to), top);
+      if (rules.length === 0) continue;
+      const check = memoize(
+        this.#checks,
+        rules.map(({ identities }) => identities[0]).join(),
+        () => new RuleCheck(rules, index),
+      );
+      for (const scope of check.scopesToCheck(key, top).sort(fromTop)) {
+        for (const [rule, slice] of this.#weakened(key, notLostAbove(rules, scope), scope, check)) {
+          memoize(lostAt, scope, () => new Set()).add(rule);
+          const cause = causeOf(assignment, rule, { scope, slice, now: context.now }, this.#after, context);
+          lost.push({ policy: rule.label, effect: rule.effect, scope: index.scopes.spellingOf(scope), ...cause });
+        }
+      }
+    }
+    return lost;
+  }
+
+  /** Those of an assignment's rules that are weakened at a scope, each with a slice where it is. */
+  #weakened(key: string, rules: readonly IndexedRule[], scope: string, check: RuleCheck): [IndexedRule, Slice][] {
+    const { index, context } = this.#run;
+    const sharing = rules.length > 0 ? check.assignmentsSharingRules(scope) : [];
+    const [before = [], after = []] = [context.before, this.#after].map((state) =>
+      sharing.flatMap((each) => {
+        const [enforcement, assignment] = [index.enforcementAt(state, each, scope), state.get(each)];
+        return assignment && enforcement !== NO_ENFORCEMENT
+          ? { each, name: idKey(originalIdOf(assignment)), enforcement }
+          : [];
+      }),
     );
-    return uniqueBy(lost, ({ rule }) => `${rule.referenceId} ${rule.effect}`);
+    const own = before.find(({ each }) => each === key);
+    if (!own || after.some(({ enforcement }) => enforcement === own.enforcement)) return [];
+    return rules.flatMap((rule) => {
+      const slice = check.slices.find((one) => {
+        const uses = (all: typeof before) =>
+          all.flatMap(({ name, enforcement }) => usesOf(name, enforcement, rule, one));
+        const [use, later] = [uses([own]).find((each) => each.rule === rule), uses(after)];
+        return use && isWeakened(use, later.length > 0 ? uses(before) : [use], later);
+      });
+      return slice ? [[rule, slice]] : [];
+    });
   }
 }
 
 function causeOf(
   old: Assignment,
-  rule: EffectiveRule,
+  rule: IndexedRule,
   where: Where,
   after: TenantState,
   { rules, transitions }: PlanContext,
@@ -220,9 +205,10 @@ function causeOf(
   if (isExcluded(next, after.tree.lineage(where.scope))) return { cause: 'its notScopes grow' };
   if (selects(next.properties.resourceSelectors, where.slice) === false)
     return { cause: 'its resource selectors narrow' };
-  const same = coverage(after, where, [next]).filter((each) => rules.identities.areSame(each.rule, rule));
-  const use = same.find((each) => sameText(each.rule.referenceId, rule.referenceId));
-  const policyId = next.properties.policyDefinitionId;
+  const { policyDefinitionId: policyId } = next.properties;
+  const isIt = (each: IndexedRule): boolean => each.referenceKey === rule.referenceKey && each.isSameRuleAs(rule);
+  const isApplied = rules.appliedBy(next, after).everywhere.some(isIt);
+  const [use] = isApplied ? coverage(after, { ...where, referenceKey: rule.referenceKey }, [next]) : [];
   if (!use) {
     const isOtherPolicy = !sameId(policyId, old.properties.policyDefinitionId) || isBuiltIn(policyId);
     return isOtherPolicy
