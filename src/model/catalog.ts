@@ -1,3 +1,4 @@
+import { memoize } from './collections.js';
 import { idKey, nameOf, parseObjectId, TENANT_SCOPE } from './ids.js';
 import { getPath } from './json.js';
 import { isDeprecated } from './kinds/definition.js';
@@ -36,11 +37,16 @@ export interface PolicyMatch {
 /** Finds definitions and sets by ID, at the version that a pin selects. */
 export type Catalog = (id: string, pin?: string) => PolicyMatch | undefined;
 
+const customMatches = new WeakMap<Policy, Map<string | undefined, PolicyMatch | undefined>>();
+
 /** `custom` is given an `idKey`. */
 export function createCatalog(custom: (key: string) => PolicyObject | undefined, builtIns: BuiltIns): Catalog {
   return (id, pin) => {
     const stored = custom(idKey(id));
-    return matchOf(isPolicy(stored) ? [stored] : builtInBodies(id, builtIns), pin);
+    if (!isPolicy(stored)) return matchOf(builtInBodies(id, builtIns), pin);
+    // A planner makes a catalog for every state that it tries, and most policies are the same in all of them.
+    const known = memoize(customMatches, stored, () => new Map<string | undefined, PolicyMatch | undefined>());
+    return memoize(known, pin, () => matchOf([stored], pin));
   };
 }
 

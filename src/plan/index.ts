@@ -89,7 +89,7 @@ function finish(
   if (faults.length > 0) return undefined;
 
   const written = new Set(steps.filter(isOnObject).map(({ objectId }) => idKey(objectId)));
-  const after = context.before.after(steps);
+  const after = deferred.length === 0 ? context.after : context.before.after(steps);
   const changes = describeChanges(context, placed, successors);
   const [served, postponed] = [new Set(steps.map((step) => step.serves)), new Set(deferred.map((step) => step.serves))];
   return {

@@ -48,8 +48,9 @@ export class CoverageIndex {
   readonly #bodies: ReadonlyMap<string, readonly PolicyObject[]>;
   readonly #possibleRules = new Map<string, ReadonlySet<string>>();
   readonly #terms = new Map<string, ExemptTerms>();
-  readonly #termsOf = new Map<Exemption, ExemptTerms>();
-  readonly #masks = new Map<string, ExemptMask>([['', NONE_EXEMPT]]);
+  readonly #termsOf = new Map<Exemption, { assignment: string; terms?: ExemptTerms }>();
+  readonly #masks = new Map<string, ExemptMask>();
+  readonly #known = new Map<TenantState, Map<string, Map<string, Enforcement>>>();
   #enforcements = 0;
   readonly #enforcementOf = memoizePairs(
     (applied: AppliedPolicy, mask: ExemptMask): Enforcement => ({ id: ++this.#enforcements, applied, mask }),
@@ -80,7 +81,7 @@ export class CoverageIndex {
 
   /** The same for a state that never changes, so that the answers can be kept. */
   enforcementsIn(state: TenantState): (key: string, scope: string) => Enforcement {
-    const known = new Map<string, Map<string, Enforcement>>();
+    const known = memoize(this.#known, state, () => new Map<string, Map<string, Enforcement>>());
     const at = (scope: string) => memoize(known, scope, () => new Map<string, Enforcement>());
     return (key, scope) => memoize(at(scope), key, () => this.enforcementAt(state, key, scope));
   }
@@ -116,27 +117,33 @@ export class CoverageIndex {
   }
 
   #maskOf(state: ObjectLookup, assignment: string, lineage: readonly string[]): ExemptMask {
-    const keys = this.scopes.exemptionsAlong(assignment, lineage);
-    if (keys.length === 0) return NONE_EXEMPT;
-    const exemptions = keys.map((key) => state.get(key)).filter(isExemption);
-    const inForce = exemptions.filter((each) => assignmentKeyOf(each) === assignment && !isExpired(each, this.#now));
-    const mask = [...new Set(inForce.map((each) => this.#intern(each)))].sort((a, b) => a.id - b.id);
-    return memoize(this.#masks, mask.map(({ id }) => id).join(), () => mask);
+    let mask = NONE_EXEMPT;
+    for (const key of this.scopes.exemptionsAlong(assignment, lineage)) {
+      const exemption = state.get(key);
+      const held = isExemption(exemption) && memoize(this.#termsOf, exemption, () => this.#intern(exemption));
+      if (held && held.assignment === assignment && held.terms) mask = this.#with(mask, held.terms);
+    }
+    return mask;
   }
 
-  #intern(exemption: Exemption): ExemptTerms {
-    return memoize(this.#termsOf, exemption, () => {
-      const { policyDefinitionReferenceIds, resourceSelectors, expiresOn } = exemption.properties;
-      const ends = expiresOn !== undefined;
-      const key = stableJson([referenceKeysOf(exemption).sort(), resourceSelectors ?? [], ends]);
-      return memoize(this.#terms, key, () => ({
-        id: this.#terms.size,
-        policyDefinitionReferenceIds,
-        resourceSelectors,
-        ends,
-      }));
-    });
+  /** An exemption that has expired has no terms. */
+  #intern(exemption: Exemption): { assignment: string; terms?: ExemptTerms } {
+    const { policyDefinitionReferenceIds, resourceSelectors, expiresOn } = exemption.properties;
+    const own = {
+      id: this.#terms.size,
+      policyDefinitionReferenceIds,
+      resourceSelectors,
+      ends: expiresOn !== undefined,
+    };
+    const key = stableJson([referenceKeysOf(exemption).sort(), resourceSelectors ?? [], own.ends]);
+    const terms = isExpired(exemption, this.#now) ? undefined : memoize(this.#terms, key, () => own);
+    return { assignment: assignmentKeyOf(exemption), terms };
   }
+
+  readonly #with = memoizePairs((mask: ExemptMask, terms: ExemptTerms): ExemptMask => {
+    const wider = [...new Set([...mask, terms])].sort((a, b) => a.id - b.id);
+    return memoize(this.#masks, wider.map(({ id }) => id).join(), () => wider);
+  });
 }
 
 /** An assignment's uses of one rule in one slice. `assignment` names it alike before and after the run. */

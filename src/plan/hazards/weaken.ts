@@ -147,7 +147,7 @@ class LossFinder {
       return above.length === 0 ? rules : rules.filter((rule) => !above.some((each) => each.has(rule)));
     };
     for (const top of index.scopes.scopesNamedBy(key).sort(fromTop)) {
-      const [from, to] = [index.enforcementAt(context.before, key, top), index.enforcementAt(this.#after, key, top)];
+      const [from, to] = [index.enforcementsIn(context.before)(key, top), index.enforcementAt(this.#after, key, top)];
       const rules = from === to ? [] : notLostAbove(rulesAtRisk(from, to), top);
       if (rules.length === 0) continue;
       const check = memoize(
@@ -172,7 +172,7 @@ class LossFinder {
     const sharing = rules.length > 0 ? check.assignmentsSharingRules(scope) : [];
     const [before = [], after = []] = [context.before, this.#after].map((state) =>
       sharing.flatMap((each) => {
-        const [enforcement, assignment] = [index.enforcementAt(state, each, scope), state.get(each)];
+        const [enforcement, assignment] = [index.enforcementsIn(state)(each, scope), state.get(each)];
         return assignment && enforcement !== NO_ENFORCEMENT
           ? { each, name: idKey(originalIdOf(assignment)), enforcement }
           : [];
