@@ -200,6 +200,12 @@ describe("strand, for someone else's exemption", () => {
       [X, B, exemption('e', 'b', WEST)],
       false,
     ],
+    [
+      'is raised where part of its scope is split off',
+      [X, A, T],
+      [X, a({ notScopes: [RG] }), assignment('b', 'x', { scope: RG })],
+      true,
+    ],
     ['is not raised by a deletion', [X, A, T], [X], false],
     ['is not raised by a second assignment', [X, A, T], [X, A, B], false],
     [

@@ -51,7 +51,7 @@ function endsUnder(exemption: Exemption, old: Assignment, next: Assignment, run:
     const usesOf = (state: TenantState, one?: Assignment) => coverage(state, { scope, slice, now }, one ? [one] : []);
     const isWaived = ({ rule }: Use, by = exemption) => exempts(by.properties, rule.referenceId, slice);
     const waived = usesOf(before, old).filter((use) => !use.excluded && isWaived(use));
-    const stillWaived = usesOf(after, staying).filter((use) => isWaived(use, kept as Exemption));
+    const stillWaived = usesOf(after, staying).filter((use) => !use.excluded && isWaived(use, kept as Exemption));
     // To waive a rule that has just been disabled there is to waive nothing.
     const ended = waived.filter((use) => !holds(isActive(use) ? stillWaived.filter(isActive) : stillWaived, use));
     if (ended.length === 0) return false;

@@ -3,6 +3,7 @@ import { Coverage, having } from './coverage.js';
 import {
   breach,
   byId,
+  canonical,
   essenceOf,
   hasExpired,
   isNamed,
@@ -18,7 +19,7 @@ import { isUndisturbed, withOthers } from './prediction.js';
 import { holds } from './roles.js';
 
 /** A cell that the exemption covered, and that an assignment of ours now enforces which did not before. */
-function lostCell(exemption, first, last, owner) {
+function lostCell(exemption, first, last, { owner, isTraceable }) {
   // An assignment that narrows its regions has not ended its exemptions.
   const isHeir = (other) => essenceOf(other) === essenceOf(exemption);
   const covered = [...last.values()].flat().filter(({ by }) => by.some(isHeir));
@@ -26,7 +27,8 @@ function lostCell(exemption, first, last, owner) {
   return [...first].find(([key, cell]) => {
     const covering = having('exempt', cell).filter(({ by }) => by.includes(exemption));
     const after = last.get(key) ?? [];
-    if (covering.length === 0 || stillCovered.has(`${cell[0].rule} ${cell[0].chain[0]}`)) return false;
+    if (covering.length === 0 || !isTraceable(cell[0].rule) || stillCovered.has(`${cell[0].rule} ${cell[0].chain[0]}`))
+      return false;
     // Another assignment of the same rule that was there all along, here or before a move, has nothing to do with this exemption.
     const bystanders = cell.filter(
       (application) => !covering.includes(application) && application.standing !== 'excluded',
@@ -56,6 +58,12 @@ export function* exemptionBreaches({ baseline, final, detours, hazards }, contex
   if (theirs.length === 0) return;
   const coverage = new Coverage([baseline, final], context);
   const [first, last] = [coverage.cells(baseline), coverage.cells(final)];
+  // A renamed rule is known by its text. If an unfinished run changed that, the last run meets another rule.
+  const textOf = ({ properties }) => canonical(properties.policyRule);
+  const isTraceable = (rule) => {
+    const renamed = !byId(baseline.definitions).has(rule) && byId(final.definitions).get(rule);
+    return !renamed || detours.every(({ definitions }) => definitions.some((one) => textOf(one) === textOf(renamed)));
+  };
   for (const exemption of theirs) {
     const { id } = exemption;
     if (isNamed(hazards, 'strand', nameOf(id))) continue;
@@ -64,7 +72,7 @@ export function* exemptionBreaches({ baseline, final, detours, hazards }, contex
     const isKeptBy = (state) => isUndisturbed(exemption, baseline, withOthers(state, baseline, owner), tenant);
     if (heirs.length === 0 || hasExpired(exemption, now) || context.isIgnored(id) || !detours.every(isKeptBy)) continue;
     const isIdle = [...detours, final].some((state) => hasNothingToWaive(exemption, state, tenant));
-    const lost = !isIdle && lostCell(exemption, first, last, owner);
+    const lost = !isIdle && lostCell(exemption, first, last, { owner, isTraceable });
     if (lost)
       yield breach("others: someone's exemption ended", `${id} no longer covers ${lost}, and no hazard said so.`);
     else if (isKeptBy(final) && !heirs.some((heir) => heir.attached && targetOf(heir) === targetOf(exemption))) {
