@@ -1,7 +1,6 @@
 // The values that no output may show, and the one masker for results, events and quoted lines.
 
 import { groupBy } from './collections.js';
-import type { DesiredObject } from './desired.js';
 import { idKey, nameOf } from './ids.js';
 import { getIgnoringCase, isJsonObject, type Json, type JsonObject, textsIn } from './json.js';
 import { isAssignment, type PolicyObject } from './kinds/index.js';
@@ -17,8 +16,10 @@ const VALUE_KEYS = new Set(['before', 'after', 'files', 'live', 'parameters', 'm
 const FIXED_KEYS = new Set(['action', 'kind', 'severity', 'code', 'status', 'state', 'type', 'purpose']);
 
 /** An object as the files declare it, or as it is desired. */
-type Wanted =
-  DesiredObject | { readonly name: string; readonly properties: Json; readonly previously?: readonly string[] };
+type Wanted = { readonly previously?: readonly string[] } & (
+  | { readonly name: string; readonly properties: Json }
+  | { readonly object: PolicyObject }
+);
 
 export class Secrets {
   readonly #texts = new Set<string>();
