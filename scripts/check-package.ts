@@ -12,7 +12,7 @@ const scratch = mkdtempSync(join(tmpdir(), 'edict package '));
 const env = { ...process.env, EDICT_CACHE_DIR: join(scratch, 'cache') };
 
 const ALLOWED =
-  /^(dist\/.*\.(js|d\.ts)|dist\/cli\/licences\.txt|sample\/[^.].*|schemas\/.*\.json|templates\/.*\.yml|docs\/.*\.md|package\.json|README\.md|LICENSE)$/;
+  /^(dist\/.*\.(js|d\.ts)|dist\/cli\/licences\.txt|sample\/[^.].*|schemas\/.*\.json|templates\/.*\.yml|docs\/.*\.md|package\.json|(README|CHANGELOG)\.md|LICENSE)$/;
 
 const CONSUMER = `import { apply, init, plan, type Plan } from 'azedict';
 

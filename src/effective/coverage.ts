@@ -1,4 +1,4 @@
-// What is in force where. Everything that asks whether a rule applies to something asks this file.
+// What is in force where. The evaluator and the planner's index walk faster, by these same functions.
 
 import { memoize } from '../model/collections.js';
 import { idKey, scopeOf } from '../model/ids.js';

@@ -43,7 +43,7 @@ interface Admission {
   readonly unknown: readonly MemberVerdict[];
 }
 
-interface Reach {
+interface ScopedRules {
   readonly rules: AssignedRules;
   readonly exemptions: ReadonlyMap<string, readonly Exemption[]>;
 }
@@ -55,9 +55,9 @@ const BY_REQUEST = 'A resource selector depends on the request rather than on th
 
 /** A snapshot of what it is given, compiled on first use. Make a new one when policy objects change. */
 export class Evaluator {
-  readonly #reaches: readonly Reach[];
+  readonly #reaches: readonly ScopedRules[];
   /** For each type, the assignments that may concern it, by scope. */
-  readonly #byType = new Map<string, ReadonlyMap<string, readonly Reach[]>>();
+  readonly #byType = new Map<string, ReadonlyMap<string, readonly ScopedRules[]>>();
   readonly #lineage: EvaluatorOptions['lineage'];
 
   constructor({ assignments, exemptions = [], catalog, lineage, aliases }: EvaluatorOptions) {
@@ -121,14 +121,14 @@ export class Evaluator {
     };
   }
 
-  #reachesOver(lineage: readonly string[], type: string): Reach[] {
+  #reachesOver(lineage: readonly string[], type: string): ScopedRules[] {
     const byScope = memoize(this.#byType, type, () =>
       groupBy(
         this.#reaches.filter(({ rules }) => rules.mayConcern(type)),
         ({ rules }) => idKey(scopeOf(rules.assignment.id)),
       ),
     );
-    const reaches: Reach[] = [];
+    const reaches: ScopedRules[] = [];
     for (const scope of lineage) reaches.push(...(byScope.get(scope) ?? NONE));
     return reaches;
   }
@@ -162,7 +162,7 @@ export class Evaluator {
   }
 }
 
-function exemptionsOver({ exemptions }: Reach, lineage: readonly string[], now: number): readonly Exemption[] {
+function exemptionsOver({ exemptions }: ScopedRules, lineage: readonly string[], now: number): readonly Exemption[] {
   if (exemptions.size === 0) return NONE;
   return lineage.flatMap((scope) => exemptions.get(scope) ?? NONE).filter((exemption) => !isExpired(exemption, now));
 }

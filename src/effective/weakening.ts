@@ -26,7 +26,8 @@ export function isWeakened(use: ComparedUse, before: readonly ComparedUse[], aft
     counts(use) && isUnmatched(use, before.filter(counts), after.filter(counts));
   if (isLostAmong(({ exempt }) => exempt === undefined)) return true;
   // A rule that was exempt only for a time is weakened if it becomes exempt for good.
-  return after.some(({ exempt }) => exempt === 'for good') && isLostAmong(({ exempt }) => exempt !== 'for good');
+  const isForGood = after.some(({ exempt, rule }) => exempt === 'for good' && acts(rule.effect));
+  return isForGood && isLostAmong(({ exempt }) => exempt !== 'for good');
 }
 
 /** Denying what was put right lets nothing more through, and the mode `All` sees all that `Indexed` does. */

@@ -61,7 +61,7 @@ function planIfKnown(input: PlanInput, wants: Wants, diagnostics: Diagnostics): 
   const ordered = orderSteps(plain, successors);
   if ('impasse' in ordered) return reportImpasse(ordered.impasse, diagnostics);
   askAboutDependents(ordered.context, successors, wants);
-  // Where someone else's assignment makes that scope exempt, an extra is a gap.
+  // An extra is a gap if someone else's assignment makes its scope exempt.
   askAboutUsers(ordered.extras, ordered.context, wants);
   if (isUnanswered()) return undefined;
 

@@ -31,23 +31,28 @@ export function carryOthersExemptions(context: PlanContext): Transitions {
   };
   const others = othersExemptions(context);
   const assignments = ofKind(context.transitions, 'assignment');
-  const successors = new Map<string, Assignment[]>();
+  const namedSuccessors = new Map<string, Assignment[]>();
   for (const transition of assignments) {
-    for (const key of previousKeysOf(transition)) if (transition.desired) addTo(successors, key, transition.desired);
+    for (const key of previousKeysOf(transition))
+      if (transition.desired) addTo(namedSuccessors, key, transition.desired);
   }
-  const move = (exemption: Exemption): Exemption | undefined => moved(exemption, successors, context);
+  const move = (exemption: Exemption): Exemption | undefined => moved(exemption, namedSuccessors, context);
 
   for (const { key, live, desired, action, staged } of assignments) {
     // An exemption outlasts its assignment, but may not attach to a new one of that name until it is written again.
     const isMadeAnew = !live || staged;
     for (const exemption of others.get(key) ?? []) {
-      if (!desired) add(exemption, move(exemption), 'it moves to the successor of its assignment');
+      if (!desired) add(exemption, move(exemption), MOVES);
       else if (isMadeAnew) {
         add(exemption, afterCopy(exemption, context.leftovers.twinsOf(exemption.id), desired, context), AGAIN);
-      } else if (live && (action === 'replace' || successors.get(key)?.includes(desired))) {
+      } else if (live && (action === 'replace' || namedSuccessors.get(key)?.includes(desired))) {
         add(exemption, retargeted(exemption, live, desired, context) ?? fitted(exemption, desired, context), AGAIN);
       }
     }
+  }
+  // An earlier run deleted these to replace them, and the files have since given them another name.
+  for (const key of [...namedSuccessors.keys()].filter((each) => !context.transitions.has(each))) {
+    for (const exemption of others.get(key) ?? []) add(exemption, move(exemption), MOVES);
   }
   for (const restored of context.leftovers.interruptedMoves(context.before, context.now)) {
     const assignment = context.after.assignment(assignmentKeyOf(restored));
@@ -58,6 +63,7 @@ export function carryOthersExemptions(context: PlanContext): Transitions {
   return carried;
 }
 
+const MOVES = 'it moves to the successor of its assignment';
 const AGAIN = 'its members follow its assignment';
 
 function foreignTransition(live: Exemption | undefined, desired: Exemption, reason: string): Transition {
@@ -94,16 +100,18 @@ function afterCopy(
 /** The exemption on the nearest assignment that succeeds its own. */
 function moved(
   exemption: Exemption,
-  successors: Map<string, Assignment[]>,
+  namedSuccessors: Map<string, Assignment[]>,
   context: PlanContext,
 ): Exemption | undefined {
   const key = assignmentKeyOf(exemption);
-  const old = context.before.get(key);
-  if (!isAssignment(old) || context.after.get(key)) return undefined;
-  const candidates = successors.get(key) ?? [];
+  const old = context.before.assignment(key);
+  if (context.after.get(key) || (!old && context.leftovers.twinsOf(key).length === 0)) return undefined;
+  const candidates = namedSuccessors.get(key) ?? [];
   const lineage = context.live.tree.lineage(scopeOf(exemption.id));
   const [successor] = lineage.flatMap((scope) => candidates.filter((each) => sameId(scopeOf(each.id), scope)));
-  return successor && retargeted(exemption, old, successor, context);
+  if (!successor || old) return successor && old && retargeted(exemption, old, successor, context);
+  const pointed = withProperties(exemption, { policyAssignmentId: successor.id });
+  return afterCopy(pointed, context.leftovers.twinsOf(exemption.id), successor, context);
 }
 
 /** Members are matched by definition, so a waiver neither slips to another policy nor grows to a whole set. */

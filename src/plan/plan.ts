@@ -32,7 +32,7 @@ export interface ObjectChange {
   readonly diffs: readonly FieldDiff[];
   /** What forces a replacement, or why the change is needed when the diffs do not say. */
   readonly reasons: readonly string[];
-  /** What a replacement loses. */
+  /** What a replacement or a deletion loses. */
   readonly costs: readonly string[];
   /** The object exists without our stamp. */
   readonly adopts?: true;
@@ -46,7 +46,7 @@ export interface ObjectChange {
   readonly terms?: Sides<Terms>;
 }
 
-/** Each side is absent where the object is. */
+/** A side is left out where the object does not exist. */
 export interface Sides<T> {
   readonly before?: T;
   readonly after?: T;
@@ -176,7 +176,7 @@ export type WritePurpose =
 interface ObjectStep extends StepBase {
   readonly kind: PolicyKind;
   readonly objectId: string;
-  /** Before an assignment is replaced, renamed or moved, and before its replacement enforces, others are looked for. */
+  /** The keys of the exemptions on an assignment that the plan knows of. If another has been made, the run plans again. */
   readonly knownExemptions?: readonly string[];
 }
 

@@ -132,7 +132,7 @@ function exemptionsToCopy(context: PlanContext): Map<string, Exemption[]> {
   return groupBy(current, (exemption) => assignmentKeyOf(exemption));
 }
 
-/** No killed run leaves so many objects all missing, so this is a first deployment, and needs its reads for itself. */
+/** No killed run leaves so many objects all missing, so this is a first deployment, which has no twins to ask for. */
 const MANY_MISSING = 50;
 
 /**

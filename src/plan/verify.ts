@@ -55,7 +55,7 @@ export function verify(steps: readonly Step[], context: PlanContext, guard: Guar
         );
     });
   }
-  return { gaps: uniqueBy(gaps, ({ rule, scope }) => `${rule} ${scope}`), faults: [...faults] };
+  return { gaps: uniqueBy(gaps, ({ rule, scope, objectId }) => `${rule} ${scope} ${objectId}`), faults: [...faults] };
 }
 
 function leftUndone({ desired, live, transitions }: PlanContext, state: ObjectLookup): string[] {

@@ -195,6 +195,20 @@ describe('a run that is killed after any step', () => {
   });
 });
 
+describe("a run that is killed with an assignment deleted, and someone else's exemption on it, and is then renamed", () => {
+  const whole = () => planChange([X, A, theirs(exemption('t', 'a'))], [withoutTag('x'), A]);
+  it.each([
+    ['moves the exemption on `previously`', RENAMED, [RENAMED.id], []],
+    ['raises strand otherwise', assignment('b', 'x'), [A.id], ['strand t']],
+  ])('%s', (_, next, targets, hazards) => {
+    const first = whole();
+    const left = new TenantState(first.live).after(first.steps.slice(0, told(first).indexOf('delete a') + 1));
+    const { plan } = planAgainst(left.objects, [withoutTag('x'), next]);
+    const exempted = left.after(plan.steps).exemptions.map(({ properties }) => properties.policyAssignmentId);
+    expect([exempted, hazardsOf(plan)]).toEqual([targets, hazards]);
+  });
+});
+
 describe('no plan is made', () => {
   const principal = { type: 'SystemAssigned', principalId: 'p' };
   it.each([

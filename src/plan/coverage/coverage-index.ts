@@ -19,13 +19,13 @@ import { type AppliedPolicy, differingRules, type IndexedRule, NOTHING_APPLIED, 
 import { ScopeIndex } from './scope-index.js';
 
 /** An exemption, less its place and its name. */
-export interface ExemptTerms extends ExemptionTerms {
+export interface MaskEntry extends ExemptionTerms {
   readonly id: number;
   readonly ends: boolean;
 }
 
 /** What is taken off an assignment at one scope. */
-export type ExemptMask = readonly ExemptTerms[];
+export type ExemptMask = readonly MaskEntry[];
 
 /** What one enforcing assignment does at one scope. */
 export interface Enforcement {
@@ -47,8 +47,8 @@ export class CoverageIndex {
   readonly #now: number;
   readonly #bodies: ReadonlyMap<string, readonly PolicyObject[]>;
   readonly #possibleRules = new Map<string, ReadonlySet<string>>();
-  readonly #terms = new Map<string, ExemptTerms>();
-  readonly #termsOf = new Map<Exemption, { assignment: string; terms?: ExemptTerms }>();
+  readonly #terms = new Map<string, MaskEntry>();
+  readonly #termsOf = new Map<Exemption, { assignment: string; terms?: MaskEntry }>();
   readonly #masks = new Map<string, ExemptMask>();
   readonly #known = new Map<TenantState, Map<string, Map<string, Enforcement>>>();
   #enforcements = 0;
@@ -127,7 +127,7 @@ export class CoverageIndex {
   }
 
   /** An exemption that has expired has no terms. */
-  #intern(exemption: Exemption): { assignment: string; terms?: ExemptTerms } {
+  #intern(exemption: Exemption): { assignment: string; terms?: MaskEntry } {
     const { policyDefinitionReferenceIds, resourceSelectors, expiresOn } = exemption.properties;
     const own = {
       id: this.#terms.size,
@@ -140,7 +140,7 @@ export class CoverageIndex {
     return { assignment: assignmentKeyOf(exemption), terms };
   }
 
-  readonly #with = memoizePairs((mask: ExemptMask, terms: ExemptTerms): ExemptMask => {
+  readonly #with = memoizePairs((mask: ExemptMask, terms: MaskEntry): ExemptMask => {
     const wider = [...new Set([...mask, terms])].sort((a, b) => a.id - b.id);
     return memoize(this.#masks, wider.map(({ id }) => id).join(), () => wider);
   });

@@ -31,7 +31,7 @@ export function provenGaps({ context, gaps }: PlannedRun): RaisedHazard[] {
         kind: 'gap',
         objectId,
         message: `While ${nameOf(objectId)} changes, ${named} would for a moment ${stray ? strayFate : 'not apply'} at ${scope}.`,
-        remedy: "Free some room under Azure's limits at that scope, or make the change in smaller parts.",
+        remedy: "Make the change in smaller parts or, if that scope is at one of Azure's limits, free some room.",
         details: { scope, rules },
       };
     }),

@@ -26,9 +26,11 @@ export function strandedExemptions(run: PlannedRun): RaisedHazard[] {
     assignments.flatMap(({ desired }) => desired ?? []),
     context,
   );
-  return assignments.flatMap(({ key, live }) => {
+  return assignments.flatMap(({ key, live, original = key }) => {
     if (!live || !(written.has(key) || written.has(idKey(live.properties.policyDefinitionId)))) return [];
-    return (others.get(key) ?? []).flatMap((exemption) => {
+    // If an earlier run deleted an assignment to replace it, its twin shows what its exemptions waive.
+    const isOrphaned = !context.transitions.has(idKey(original));
+    return (others.get(isOrphaned ? idKey(original) : key) ?? []).flatMap((exemption) => {
       const next = overlapping(scopeOf(exemption.id)).find((each) => endsUnder(exemption, live, each, run));
       return next ? strandedExemption(exemption, live, next) : [];
     });

@@ -293,23 +293,23 @@ function changeOfExemption(old?: Exemption, next?: Exemption): Pick<Influence, '
   return { members, what: old && next ? 'edits-exemption' : old ? 'ends-exemption' : 'adds-exemption' };
 }
 
-interface Reach {
+interface Applying {
   readonly assignment: Assignment;
   readonly applied: AppliedPolicy;
 }
 
-function reachOf(key: string, state: ObjectLookup, { rules }: PlanContext): Reach | undefined {
+function reachOf(key: string, state: ObjectLookup, { rules }: PlanContext): Applying | undefined {
   const assignment = state.get(key);
   return isAssignment(assignment) ? { assignment, applied: rules.appliedBy(assignment, state) } : undefined;
 }
 
-function changeOfReach(before?: Reach, after?: Reach): Omit<Influence, 'step' | 'position'> | undefined {
+function changeOfReach(before?: Applying, after?: Applying): Omit<Influence, 'step' | 'position'> | undefined {
   if (!before && !after) return undefined;
   if (!before || !after || isEnforcing(before.assignment) !== isEnforcing(after.assignment)) {
     return { members: undefined, what: 'changes-rules' };
   }
 
-  const notScopesOf = ({ assignment }: Reach) => substanceOf(assignment).notScopes;
+  const notScopesOf = ({ assignment }: Applying) => substanceOf(assignment).notScopes;
   if (before.assignment !== after.assignment && !sameJson(notScopesOf(before), notScopesOf(after))) {
     return { members: undefined, what: 'changes-rules' };
   }

@@ -3,11 +3,19 @@
 
 import { uniqueBy } from '../../model/collections.js';
 import { idKey, type PolicyKind } from '../../model/ids.js';
+import type { JsonObject } from '../../model/json.js';
 import { sameJson } from '../../model/json.js';
 import { type Assignment, hasIdentity, isEnforcing, userIdentityOf } from '../../model/kinds/assignment.js';
 import { assignmentKeyOf, type Exemption } from '../../model/kinds/exemption.js';
 import type { ObjectOf, PolicyObject } from '../../model/kinds/index.js';
-import { comparableForm, isAssignment, isExemption, referencesOf, withProperties } from '../../model/kinds/index.js';
+import {
+  comparableForm,
+  isAssignment,
+  isExemption,
+  passedThrough,
+  referencesOf,
+  withProperties,
+} from '../../model/kinds/index.js';
 import { departingMembers, type PolicySet } from '../../model/kinds/set.js';
 import type { PlanContext } from '../context.js';
 import type { Methods } from '../methods.js';
@@ -163,11 +171,12 @@ export function interimSet(desired: PolicySet, detours: ReadonlyMap<string, stri
 }
 
 /**
- * The live assignment, silenced. It keeps its identity, and sheds the overrides and messages that would be refused if
- * its set has already lost their members.
+ * The live assignment, silenced. It keeps its identity, and sheds the overrides, messages and exclusions that would be
+ * refused if their members or scopes have gone.
  */
 export function switchedOff(live: Assignment, desired: Assignment): Assignment {
-  const { policyDefinitionId, definitionVersion, parameters, assignmentType } = live.properties;
+  const { policyDefinitionId, definitionVersion, parameters, assignmentType, resourceSelectors } = live.properties;
+  const carried = passedThrough('assignment').map(([name]) => [name, (live.properties as JsonObject)[name]]);
   const { displayName, description, metadata } = desired.properties;
   const holder = hasIdentity(live) ? live : desired;
   const user = userIdentityOf(holder);
@@ -180,7 +189,9 @@ export function switchedOff(live: Assignment, desired: Assignment): Assignment {
       userAssignedIdentities: user ? { [user]: {} } : undefined,
     },
     properties: {
+      ...Object.fromEntries(carried),
       ...{ displayName, description, metadata, policyDefinitionId, definitionVersion, parameters, assignmentType },
+      resourceSelectors,
       enforcementMode: 'DoNotEnforce',
     },
   };
