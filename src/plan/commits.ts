@@ -10,6 +10,7 @@ import { answered } from './hazards/hazard.js';
 import type { Plan, Step } from './plan.js';
 import type { Selection } from './selection.js';
 import { stamped } from './stamping.js';
+import { expectationOf } from './steps/numbering.js';
 import { unchanged } from './steps/writes.js';
 
 /** The commits in the stamps of our live objects. */
@@ -41,10 +42,8 @@ export function withCommitRecorded(
   if (!bearer?.live || !bearer.desired) return steps;
   const body = stamped(unchanged(bearer.live, bearer.desired), bearer, context);
   const { id, kind } = bearer;
-  return [
-    ...steps,
-    { id: steps.length, action: 'write', purpose: 'restamp', kind, objectId: id, serves: id, body, after: [] },
-  ];
+  const write = { action: 'write', purpose: 'restamp', body, expects: expectationOf(bearer, body) } as const;
+  return [...steps, { id: steps.length, kind, objectId: id, serves: id, after: [], ...write }];
 }
 
 /** `cause` says how the tenant is known to be newer than what is applied. */

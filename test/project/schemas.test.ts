@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { jsonSchemas } from '../../src/project/json-schemas.js';
+import { jsonSchemas } from '../../scripts/json-schemas.js';
 import { RULE } from './reading.js';
 
 const shipped = (name) =>

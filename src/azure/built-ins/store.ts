@@ -77,7 +77,7 @@ export function builtInsOf(entries: ReadonlyMap<string, BuiltInEntry>): BuiltIns
 /** The cache's file, format 1: a line with the SHA-256 of all that follows, a line with this as JSON, then the bodies. */
 interface Index {
   readonly complete: readonly Policy['kind'][];
-  readonly volumes: readonly (readonly [header: BuiltInHeader, bytes: number])[];
+  readonly entries: readonly (readonly [header: BuiltInHeader, bytes: number])[];
 }
 
 const FILE_NAME = 'built-ins-v1';
@@ -101,7 +101,7 @@ export function loadStore(folder: string | undefined): BuiltInStore {
     const [indexText, bodies] = splitLine(content);
     const index: Index = JSON.parse(indexText);
     let end = 0;
-    const entries = index.volumes.map(([header, length]) => {
+    const entries = index.entries.map(([header, length]) => {
       end += length;
       return new BuiltInEntry(header, bodies.subarray(end - length, end));
     });
@@ -115,7 +115,7 @@ export function saveStore(folder: string, store: BuiltInStore): void {
   const entries = [...store.entries.values()];
   const index: Index = {
     complete: [...store.complete],
-    volumes: entries.map(({ header, bytes }) => [header, bytes.length]),
+    entries: entries.map(({ header, bytes }) => [header, bytes.length]),
   };
   const parts = [Buffer.from(`${JSON.stringify(index)}\n`), ...entries.map((entry) => entry.bytes)];
   replaceCacheFile(join(folder, FILE_NAME), Buffer.concat([Buffer.from(`${digestOf(parts)}\n`), ...parts]));

@@ -31,8 +31,10 @@ type Outcome =
   | { readonly escalations: readonly Escalation[] }
   | { readonly impasse: readonly Obstacle[] };
 
-/** One escalation or forced step often clears several obstacles, so they go singly at first. This bounds the time. */
-const ROUNDS_OF_ONE = 12;
+/** One escalation often clears several obstacles, so they go singly at first. Each round starts again, which costs time. */
+const MAX_SINGLE_ESCALATIONS = 12;
+/** Each forced step costs another pass over all that wait, so after these an extra no longer holds a step back. */
+const MAX_FORCED_STEPS = 12;
 
 export function orderSteps(
   plain: PlanContext,
@@ -62,7 +64,7 @@ export function orderSteps(
       const extras = new Set(rules.flatMap(({ identities }) => identities.slice(0, 1)));
       return { ...layout, guard, extras, steps: outcome.order.map(({ step }) => step) };
     }
-    for (const [key, method] of outcome.escalations.slice(0, round < ROUNDS_OF_ONE ? 1 : undefined))
+    for (const [key, method] of outcome.escalations.slice(0, round < MAX_SINGLE_ESCALATIONS ? 1 : undefined))
       methods.set(key, method);
   }
 }
@@ -143,7 +145,7 @@ class Trial {
     if (!previous && !this.#room.has(kind, scopeOf(id))) return { step, cause: 'full' };
     const assessment = this.#guard.assess(this.#state, key, body);
     const breaches = assessment.breaches.filter(({ fault }) => fault !== 'extra');
-    const mindsExtras = this.#forced < ROUNDS_OF_ONE && assessment.breaches.length > 0;
+    const mindsExtras = this.#forced < MAX_FORCED_STEPS && assessment.breaches.length > 0;
     if ((breaches.length > 0 || mindsExtras) && !evenIfUnsafe) {
       this.#state.set(key, previous);
       return breaches.length > 0 ? { step, cause: 'unsafe', breaches } : { step, cause: 'extra' };

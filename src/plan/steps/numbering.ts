@@ -4,11 +4,11 @@ import { groupBy } from '../../model/collections.js';
 import { idKey } from '../../model/ids.js';
 import { principalOf } from '../../model/kinds/assignment.js';
 import { assignmentKeyOf } from '../../model/kinds/exemption.js';
-import { isAssignment, isExemption } from '../../model/kinds/index.js';
+import { isAssignment, isExemption, type PolicyObject } from '../../model/kinds/index.js';
 import type { PlanContext } from '../context.js';
 import type { Step, WriteStep } from '../plan.js';
 import type { Successors } from '../successors.js';
-import { hasSystemIdentity, isTemporary, ofKind, resumesStaged } from '../transitions.js';
+import { hasSystemIdentity, isTemporary, ofKind, resumesStaged, type Transition } from '../transitions.js';
 import { isObjectStep, type PendingObjectStep, type PendingStep } from './pending.js';
 
 export function numberSteps(steps: readonly PendingStep[], context: PlanContext, successors: Successors): Step[] {
@@ -38,7 +38,7 @@ export function numberSteps(steps: readonly PendingStep[], context: PlanContext,
       action: 'write',
       ...write,
       foreign: transition.type === 'foreign' || undefined,
-      expects: expectationOf(step),
+      expects: expectationOf(transition, write.body),
     };
   });
 }
@@ -51,10 +51,10 @@ function restsOnExemptions({ transition, write }: PendingObjectStep, successors:
   return write.purpose !== 'stage' && (action === 'replace' || resumesStaged(transition));
 }
 
-function expectationOf({ transition: { live, action }, write }: PendingObjectStep): WriteStep['expects'] {
+export function expectationOf({ live, action }: Transition, body: PolicyObject): WriteStep['expects'] {
   if (!live || action === 'replace' || isExemption(live)) return undefined;
   const createdOn = live.properties.metadata?.createdOn;
-  const keepsIdentity = hasSystemIdentity(live) && hasSystemIdentity(write?.body);
+  const keepsIdentity = hasSystemIdentity(live) && hasSystemIdentity(body);
   return {
     createdOn: typeof createdOn === 'string' ? createdOn : undefined,
     principalId: keepsIdentity ? principalOf(live) : undefined,

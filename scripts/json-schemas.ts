@@ -1,10 +1,10 @@
 // JSON Schemas for editors, made from the shapes that check the files.
 
 import * as z from 'zod';
-import { memoize } from '../model/collections.js';
-import { isJsonArray, isJsonObject, type Json, type JsonObject, mapMembers } from '../model/json.js';
-import { ASSIGNMENT_ENTRY } from './entries/assignment.js';
-import { word } from './shapes/conform.js';
+import { memoize } from '../src/model/collections.js';
+import { isJsonArray, isJsonObject, type Json, type JsonObject, mapMembers } from '../src/model/json.js';
+import { ASSIGNMENT_ENTRY } from '../src/project/entries/assignment.js';
+import { word } from '../src/project/shapes/conform.js';
 import {
   azureAssignment,
   azureDefinition,
@@ -16,9 +16,9 @@ import {
   shortAssignment,
   shortExemption,
   shortSet,
-} from './shapes/entries.js';
-import { environmentSettings, projectSettings } from './shapes/settings.js';
-import { SOURCE_KINDS, sourceShape } from './sources/index.js';
+} from '../src/project/shapes/entries.js';
+import { environmentSettings, projectSettings } from '../src/project/shapes/settings.js';
+import { SOURCE_KINDS, sourceShape } from '../src/project/sources/index.js';
 
 const schemaKey = { $schema: z.string().optional() };
 const MIN_SHARED_CHARACTERS = 120;
