@@ -48,6 +48,13 @@ const repository = (environments, more = {}) => ({
 });
 
 describe('convert', () => {
+  it('writes nothing while a doubt would be lost in the new files', async () => {
+    const files = repository([environment('prod', 'landing-zones')], { EnforcementMode: 'DoNotEnforce' });
+    const { directory, result } = await converted(await createWorkspace({ files }));
+    expect(result).toMatchObject({ ok: false, diagnostics: [{ severity: 'error', code: 'unknown-key' }] });
+    expect(existsSync(directory)).toBe(false);
+  });
+
   it('makes one project of all environments, each of which is adopted unchanged', async () => {
     const files = {
       ...repository([environment('dev', 'platform'), environment('prod', 'landing-zones')]),

@@ -77,6 +77,22 @@ describe('an ALZ library', () => {
     expect(project.assignments[0].location).toBeUndefined();
   });
 
+  test.each([
+    [
+      'a list with no value',
+      { 'lib/zone.alz_archetype_override.yaml': 'name: zone\nbase_archetype: root\npolicy_assignments_to_remove:' },
+      'blank-value',
+    ],
+    [
+      'a default value for nearly the name of an assignment',
+      { 'lib/alz_policy_default_values.yaml': LIBRARY['lib/alz_policy_default_values.yaml'].replace('Logs', 'Log') },
+      'unknown-key',
+    ],
+  ])('doubts %s', async (_, files, code) => {
+    const { diagnostics } = await read(projectWith([VALUES], files));
+    expect(diagnostics).toMatchObject([{ code, file: Object.keys(files)[0] }]);
+  });
+
   test('names a value that it needs', async () => {
     const { diagnostics } = await read(projectWith([]));
     expect(diagnostics).toMatchObject([

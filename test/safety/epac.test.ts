@@ -56,6 +56,13 @@ describe('A13: a slip in an EPAC repository', () => {
     await expectStop(workspace, code);
   });
 
+  it("a file of exemptions moved out of its selector's folder", async () => {
+    const [[file, content]] = Object.entries(waiver());
+    const workspace = await sound({ [file]: content });
+    workspace.write({ [file]: null, 'policyExemptions/waivers.jsonc': content });
+    await expectStop(workspace, 'unread-file');
+  });
+
   it('a row of exemptions that EPAC loses', async () => {
     const [file, header] = [
       'policyExemptions/prod/all.csv',

@@ -91,6 +91,20 @@ describe('a CAF library', () => {
     ]);
   });
 
+  test.each([
+    ['a list with no value', 'own/archetype_extension_z.yml', 'extend_zone:\n  policy_assignments:\n', 'blank-value'],
+    [
+      'values for nearly the name of an assignment',
+      'own/archetype_extension_z.yml',
+      'extend_zone: { archetype_config: { parameters: { Den: { a: ext } } } }',
+      'unknown-key',
+    ],
+    ['a file of no known kind', 'own/zone.yml', 'extend_zone: { policy_assignments: [Spare] }', 'unread-file'],
+  ])('doubts %s', async (_, file, content, code) => {
+    const { diagnostics } = await read(projectWith([ARCHETYPES, VALUES], { [file]: content }));
+    expect(diagnostics).toMatchObject([{ code, file }]);
+  });
+
   test("takes group names through the environment's pattern", async () => {
     const settings = 'owner: o\nenvironments: { dev: { root: dev-contoso, location: x, groupNames: "dev-{name}" } }\n';
     const { assignments } = await readClean(projectWith([ARCHETYPES, VALUES], {}, settings));

@@ -265,10 +265,15 @@ class SelectorMaps {
     this.#reportStrays(map);
     for (const [key, field] of map.fields()) {
       if (field.value !== null || (key !== this.#chosen && key !== '*')) continue;
-      const subject = undeclared('assignment');
-      this.#diagnostics.warn(field, 'blank-value', `"${key}" has no value.`, 'Give it one, or remove the key.');
-      const remedy = 'Give it one, or remove the key.';
-      this.#diagnostics.warn(field, 'blank-value', `"${key}" has no value.`, remedy, subject);
+      // It may cost this assignment an exclusion, or the project a whole assignment.
+      for (const subject of [undefined, undeclared('assignment')])
+        this.#diagnostics.warn(
+          field,
+          'blank-value',
+          `"${key}" has no value.`,
+          'Give it one, or remove the key.',
+          subject,
+        );
     }
     const fields = map.fields().filter(([, { value }]) => value !== null);
     return [this.#chosen, '*'].flatMap((wanted) => fields.flatMap(([key, value]) => (key === wanted ? [value] : [])));
