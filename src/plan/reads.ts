@@ -5,7 +5,7 @@ import type { Diagnostics } from '../model/diagnostic-list.js';
 import { idKey, scopeLevel, scopeOf } from '../model/ids.js';
 import { type Assignment, principalOf } from '../model/kinds/assignment.js';
 import { grantId, grantKey } from '../model/kinds/grant.js';
-import { isAssignment, isExemption, isPolicy, isSet, referencesOf } from '../model/kinds/index.js';
+import { isExemption, isPolicy, isSet, referencesOf } from '../model/kinds/index.js';
 import { isAnswered, isDenied, type Read, referenceReads, type Wants } from '../model/live.js';
 import { grantMadeFor, originalIdOf } from '../model/stamp.js';
 import type { PlanContext } from './context.js';
@@ -38,7 +38,8 @@ export function askAboutObjects(context: PlanContext, successors: Successors, wa
   const originals = context.leftovers.twins.map(originalIdOf);
   for (const ids of [[...originals, ...succeeding], ...sorts, possibleTwins(context)]) confirm(ids, context, wants);
   for (const each of changing) {
-    if (isAssignment(each.desired ?? each.live) && (!each.live || resumesStaged(each)))
+    // Exemptions are already known only for the live assignments that bear our stamp.
+    if (each.kind === 'assignment' && (!each.live || each.type === 'adopted' || resumesStaged(each)))
       wants.require({ what: 'exemptionsOn', id: each.id });
   }
   const changed = changing.flatMap((each) => (isPolicy(each.live) && changesSubstance(each) ? each.key : []));

@@ -14,6 +14,7 @@ import {
   selecting,
   set,
   theirs,
+  told,
   withoutTag,
 } from './tenant.js';
 
@@ -125,6 +126,13 @@ describe('weaken is raised', () => {
     expect(
       hazardsOf(planChange([pinned()], [pinned(override('2.*.*', IN_WEST, 'definitionVersion'))], { builtIns })),
     ).toEqual(['weaken a']);
+  });
+
+  it('by the twin of an exemption that moves, which a split run leaves in force', () => {
+    const [from, to] = ['b', 'a'].map((name) => exemption('e', name, { scope: RG }));
+    const plan = planChange([X, A, assignment('b', 'x'), from], [X, A, to], { only: ['exemption'] });
+    expect(told(plan)).toContain('create twin of e');
+    expect(hazardsOf(plan)).toEqual(['weaken a']);
   });
 
   it('only where no other assignment goes on enforcing', () => {

@@ -212,6 +212,13 @@ describe("a run that is killed with an assignment deleted, and someone else's ex
 describe('no plan is made', () => {
   const principal = { type: 'SystemAssigned', principalId: 'p' };
   it.each([
+    [
+      'if the exemptions on an assignment that is adopted cannot be read',
+      [X, theirs(A)],
+      [X, A],
+      (read) => read.what === 'exemptionsOn',
+      'read-failed',
+    ],
     ['if a read that confirms an object fails', [], [X], (read) => read.what === 'object', 'read-failed'],
     [
       'if the roles of an identity that ends cannot be read',

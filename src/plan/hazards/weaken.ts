@@ -68,8 +68,10 @@ function withoutRoutineExemptions(run: PlannedRun): TenantState {
   const { context, written, after } = run;
   const routine = newMatchesOfOldPatterns(run);
   const writes = [...written].flatMap((key): [string, PolicyObject | undefined][] => {
-    const [was, is] = [context.before.get(key), after.get(key)];
+    const is = after.get(key);
     if (isExemption(is)) {
+      // A run that is split may leave a twin, which is no newer than its original.
+      const was = context.before.get(key) ?? context.before.get(idKey(originalIdOf(is)));
       const isNew = !isExemption(was) || isExpired(was, context.now);
       return isNew && (is.properties.expiresOn !== undefined || isBelowSubscription(scopeOf(key)))
         ? [[key, undefined]]
