@@ -15,19 +15,22 @@ export interface ComparedUse {
   readonly exempt?: 'for a time' | 'for good';
 }
 
+type Uses = readonly ComparedUse[];
+
 /** An effect that cannot be worked out may act. */
 export function acts(effect: string): boolean {
   return ['deny', 'denyaction', 'modify', 'append', 'deployifnotexists', 'unknown'].includes(effect);
 }
 
-/** `before` and `after` are all the uses of one rule at one scope and slice. `use` is one of the first, and acts. */
-export function isWeakened(use: ComparedUse, before: readonly ComparedUse[], after: readonly ComparedUse[]): boolean {
+/**
+ * `before` and `after` are all the uses of one rule at one scope and slice. `use` is one of the first, and acts.
+ * `staysMember` says that its assignment still has that member, if only switched off, so it cannot have moved.
+ */
+export function isWeakened(use: ComparedUse, before: Uses, after: Uses, staysMember: boolean): boolean {
   const isLostAmong = (counts: (each: ComparedUse) => boolean): boolean =>
-    counts(use) && isUnmatched(use, before.filter(counts), after.filter(counts));
-  if (isLostAmong(({ exempt }) => exempt === undefined)) return true;
-  // A rule that was exempt only for a time is weakened if it becomes exempt for good.
-  const isForGood = after.some(({ exempt, rule }) => exempt === 'for good' && acts(rule.effect));
-  return isForGood && isLostAmong(({ exempt }) => exempt !== 'for good');
+    counts(use) && isUnmatched(use, before.filter(counts), after.filter(counts), staysMember);
+  // A rule that is exempt only for a time is weakened if it would not act once that time is over.
+  return isLostAmong(({ exempt }) => exempt === undefined) || isLostAmong(({ exempt }) => exempt !== 'for good');
 }
 
 /** Denying what was put right lets nothing more through, and the mode `All` sees all that `Indexed` does. */
@@ -37,7 +40,7 @@ export function canStandFor(next: Strength, old: Strength): boolean {
   return (next.effect === old.effect || isStricter) && seesAll;
 }
 
-function isUnmatched(use: ComparedUse, before: readonly ComparedUse[], after: readonly ComparedUse[]): boolean {
+function isUnmatched(use: ComparedUse, before: Uses, after: Uses, staysMember: boolean): boolean {
   const continues = (next: ComparedUse, old: ComparedUse): boolean =>
     acts(old.rule.effect) &&
     canStandFor(next.rule, old.rule) &&
@@ -48,7 +51,7 @@ function isUnmatched(use: ComparedUse, before: readonly ComparedUse[], after: re
   const arrivals = after.filter(
     (next) => canStandFor(next.rule, use.rule) && !before.some((old) => continues(next, old)),
   );
-  if (arrivals.length === 0) return true;
-  const distinct = (uses: readonly ComparedUse[]): number => new Set(uses.map(({ rule }) => rule.valuesKey)).size;
+  if (staysMember || arrivals.length === 0) return true;
+  const distinct = (uses: Uses): number => new Set(uses.map(({ rule }) => rule.valuesKey)).size;
   return distinct(before.filter((old) => old.rule.effect === use.rule.effect && isOpen(old))) > distinct(arrivals);
 }

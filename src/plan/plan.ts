@@ -134,6 +134,8 @@ export type Loss = {
   readonly policies: readonly string[];
   /** The topmost scopes where it is lost. */
   readonly scopes: readonly string[];
+  /** It is lost only for some regions or types of resource. */
+  readonly partial: boolean;
   /** What does it, as the end of a sentence. */
   readonly cause: string;
   /** The exemption, set or definition whose change does it. */

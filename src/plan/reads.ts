@@ -6,7 +6,7 @@ import { idKey, scopeLevel, scopeOf } from '../model/ids.js';
 import { type Assignment, principalOf } from '../model/kinds/assignment.js';
 import { grantId, grantKey } from '../model/kinds/grant.js';
 import { isExemption, isPolicy, isSet, referencesOf } from '../model/kinds/index.js';
-import { isAnswered, isDenied, type Read, referenceReads, type Wants } from '../model/live.js';
+import { isAnswered, isDenied, type Read, readOf, referenceReads, type Wants } from '../model/live.js';
 import { grantMadeFor, originalIdOf } from '../model/stamp.js';
 import type { PlanContext } from './context.js';
 import { unneededGrants } from './steps/live-grants.js';
@@ -44,15 +44,17 @@ export function askAboutObjects(context: PlanContext, successors: Successors, wa
   }
   const changed = changing.flatMap((each) => (isPolicy(each.live) && changesSubstance(each) ? each.key : []));
   askAboutUsers(new Set(changed), context, wants);
+  // What an exemption takes away lies in its assignment's policy, whoever made that.
+  const exempted = changing.flatMap(({ desired }) =>
+    isExemption(desired) ? desired.properties.policyAssignmentId : [],
+  );
+  for (const id of new Set(exempted)) if (!transitions.has(idKey(id))) askWithReferences(readOf(id), context, wants);
 }
 
 /** Finds whoever assigns these policies, directly or through a set, with their exemptions. */
-export function askAboutUsers(
-  policies: ReadonlySet<string>,
-  { before, transitions, live }: PlanContext,
-  wants: Wants,
-): void {
+export function askAboutUsers(policies: ReadonlySet<string>, context: PlanContext, wants: Wants): void {
   if (policies.size === 0) return;
+  const { before, transitions } = context;
   const sets = [...before.objects].filter(
     ([, each]) => isSet(each) && referencesOf(each).some((id) => policies.has(idKey(id))),
   );
@@ -61,9 +63,16 @@ export function askAboutUsers(
   for (const { id, properties } of before.assignments) {
     if (transitions.has(idKey(id)) || !used.has(idKey(properties.policyDefinitionId))) continue;
     wants.ask({ what: 'exemptionsOn', id });
-    const policy = before.catalog(properties.policyDefinitionId)?.policy;
-    for (const read of policy ? referenceReads(policy) : []) if (!isAnswered(read, live)) wants.ask(read);
+    askWithReferences(readOf(id), context, wants);
   }
+}
+
+/** Reads an object and all that it refers to, down to the members of a set. */
+function askWithReferences(read: Read, context: PlanContext, wants: Wants): void {
+  const { before, live } = context;
+  if (!isAnswered(read, live)) wants.ask(read);
+  const object = read.what === 'builtIn' ? before.catalog(read.id, read.pin)?.policy : before.get(idKey(read.id));
+  for (const next of object ? referenceReads(object) : []) askWithReferences(next, context, wants);
 }
 
 function confirm(ids: readonly string[], context: PlanContext, wants: Wants): void {

@@ -79,7 +79,37 @@ describe('weaken is raised', () => {
       'by a move to an assignment that does not enforce',
       [X, A],
       [X, assignment('b', 'x', { enforcementMode: 'DoNotEnforce' })],
+      'b takes over, and it becomes DoNotEnforce',
+    ],
+    [
+      'by a rename that excludes more',
+      [X, A],
+      [X, assignment('b', 'x', { notScopes: [SUB] })],
+      'b takes over, and its notScopes grow',
+    ],
+    [
+      'by switching off one tag while another arrives',
+      [X, A],
+      [X, a({ enforcementMode: 'DoNotEnforce' }), tagged('b', 'cost')],
+      'it becomes DoNotEnforce',
+    ],
+    [
+      'by an exemption that ends, traded for notScopes',
+      [X, A, exemption('e', 'a', { expiresOn: LATER })],
+      [X, a({ notScopes: [SUB] })],
+      'its notScopes grow',
+    ],
+    [
+      'by deleting what is exempt only for a time',
+      [X, A, exemption('e', 'a', { scope: ROOT, expiresOn: LATER })],
+      [X],
       'it is deleted',
+    ],
+    [
+      'by an exemption that moves to a wider scope',
+      [X, A, exemption('e', 'a', { scope: RG, expiresOn: LATER })],
+      [X, A, exemption('e', 'a', { scope: CORP, expiresOn: LATER })],
+      'the exemption e covers it',
     ],
     [
       "under someone else's assignment of our definition",
@@ -135,6 +165,56 @@ describe('weaken is raised', () => {
     expect(hazardsOf(plan)).toEqual(['weaken a']);
   });
 
+  it("by an exemption from someone else's assignment whose policy cannot be read", () => {
+    const { hazards } = planChange([theirs(A)], [exemption('e', 'a')]);
+    expect(hazards).toMatchObject([{ kind: 'weaken', details: { losses: [{ effect: 'unknown', policies: ['x'] }] } }]);
+  });
+
+  const INDEXED = definition('x', { mode: 'Indexed' });
+  const DATED = exemption('e', 'a', { scope: RG, expiresOn: LATER });
+  it.each([
+    [
+      'an exemption of one region',
+      [X, A],
+      [X, a({ notScopes: [SUB] }), exemption('e', 'a', { scope: ROOT, ...WEST })],
+      [
+        [ROOT, true],
+        [SUB, false],
+      ],
+    ],
+    [
+      'a narrower mode',
+      [X, A],
+      [INDEXED, A, exemption('e', 'a')],
+      [
+        [ROOT, true],
+        [SUB, false],
+      ],
+    ],
+    [
+      'an exemption that ends',
+      [X, A, DATED],
+      [X, a({ notScopes: [SUB] }), exemption('e', 'a', { scope: ROOT, expiresOn: LATER })],
+      [
+        [ROOT, false],
+        [SUB, false],
+      ],
+    ],
+  ])('for each loss beneath %s', (_, before, after, expected) => {
+    const [{ details }] = planChange(before, after).hazards;
+    expect(details.losses.map(({ scopes, partial }) => [...scopes, partial])).toEqual(expected);
+  });
+
+  it.each([
+    [['x'], false],
+    [['y'], false],
+    [['x', 'y'], true],
+  ])('for two definitions, where answers for %j accept it: %s', (names, accepted) => {
+    const allow = names.map((name) => ({ hazard: 'weaken', definition: name }));
+    const audits = ['x', 'y'].map((name) => definition(name, { effect: 'Audit' }));
+    expect(planChange([X, Y, S, A0], [...audits, S, A0], { allow }).hazards).toMatchObject([{ accepted }]);
+  });
+
   it('only where no other assignment goes on enforcing', () => {
     const above = assignment('b', 'x', { notScopes: [SUB] });
     const { hazards } = planChange([X, a({ scope: CORP }), above], [X, above]);
@@ -173,22 +253,11 @@ describe('nothing is weakened', () => {
       [X, A, exemption('e', 'a', { expiresOn: LATER })],
       [X, A, exemption('e', 'a', { expiresOn: '2028-01-01T00:00:00Z' })],
     ],
+    ['by deleting what is exempt for good', [X, A, exemption('e', 'a', { scope: ROOT })], [X]],
     [
-      'by a lesser effect where all is exempt for a time',
-      [
-        X,
-        A,
-        exemption('e', 'a', { scope: ROOT, expiresOn: LATER }),
-        assignment('b', 'x', { values: { effect: 'Audit' } }),
-        exemption('f', 'b'),
-      ],
-      [
-        X,
-        a({ values: { effect: 'Append' } }),
-        exemption('e', 'a', { scope: ROOT, expiresOn: LATER }),
-        assignment('b', 'x', { values: { effect: 'Audit' } }),
-        exemption('f', 'b'),
-      ],
+      'by an exemption that moves to another group',
+      [X, A, exemption('e', 'a', { scope: RG })],
+      [X, A, exemption('e', 'a', { scope: `${RG}2` })],
     ],
     ['by a renamed exemption', [X, A, exemption('e', 'a')], [X, A, exemption('f', 'a')]],
     ['by an exemption traded for notScopes', [X, A, exemption('e', 'a')], [X, a({ notScopes: [SUB] })]],

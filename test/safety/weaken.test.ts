@@ -9,6 +9,7 @@ import { subscription } from '../support/workspace.js';
 import { deployed, SETTINGS, SOUND } from './estate.js';
 
 const NOTHING = Object.fromEntries(Object.keys(SOUND).flatMap((file) => (file === 'edict.yaml' ? [] : [[file, null]])));
+const ALLOWED_LOCATIONS = '/providers/Microsoft.Authorization/policyDefinitions/e56962a6-4747-49cd-b67b-bf8b01975c4c';
 const newGroup = (workspace, id) => workspace.send('PUT', id, { location: 'westeurope' });
 
 async function emptied() {
@@ -88,6 +89,24 @@ it("someone else's assignment is found through our set, at a scope that the file
   workspace.rest();
   workspace.write(byDefault('Audit'));
   expect((await workspace.plan()).plan.hazards).toMatchObject([{ kind: 'weaken', objectId: theirs }]);
+});
+
+it("an exemption weakens someone else's assignment of a built-in that the files do not name", async () => {
+  const workspace = await deployed();
+  const theirs = assignmentId('theirs');
+  await workspace.send('PUT', theirs, {
+    properties: {
+      policyDefinitionId: ALLOWED_LOCATIONS,
+      parameters: { listOfAllowedLocations: { value: ['westeurope'] } },
+    },
+  });
+  workspace.rest();
+  workspace.write({ 'exemptions/theirs.yaml': `scope: ${subscription(2)}\nassignment: ${theirs}\n` });
+  const result = await workspace.plan();
+  expect(result.plan.hazards).toMatchObject([
+    { kind: 'weaken', objectId: theirs, details: { losses: [{ effect: 'deny' }] } },
+  ]);
+  expect(renderPlan(result, 'text', {})).toMatch(/enforce Deny for "Allowed locations" at \w+ \(the exemption theirs/);
 });
 
 describe('a pattern in notScopes', () => {

@@ -5,7 +5,7 @@ import { massDeletion } from './mass-delete.js';
 import { adoptions, drifts } from './overwrites.js';
 import { privilegedGrants } from './privileged-role.js';
 import { abandonedMoves, strandedExemptions, strandedGrants } from './strand.js';
-import { weakenings } from './weaken.js';
+import { weakenings } from './weaken/index.js';
 
 const CHECKS = [
   weakenings,

@@ -1,5 +1,5 @@
 import { groupBy } from '../../model/collections.js';
-import { managementGroupScope, parseObjectId } from '../../model/ids.js';
+import { managementGroupScope, nameOf, parseObjectId } from '../../model/ids.js';
 import { getPath, isJsonArray, isJsonObject, type Json } from '../../model/json.js';
 import { effectName } from '../../model/kinds/definition.js';
 import { roleName } from '../../model/roles.js';
@@ -11,6 +11,7 @@ import { counted, listed, shortened } from '../wording.js';
 import { type Detail, fitLines } from './detail.js';
 import { diffLines } from './diff-lines.js';
 
+const MAX_NAMED = 3;
 const GROUP_PREFIX = new RegExp(`(?<= )${managementGroupScope('')}(?=[^/\\s]+(\\s|$))`, 'gi');
 const LONE_GUID = /(?<= )[0-9a-f-]{36}(?![\w-])/gi;
 
@@ -85,22 +86,20 @@ function kindsCounted(hazards: readonly Hazard[]): string {
 }
 
 function hazardItem(hazard: Hazard, places: Places, { width, hazardLines }: Detail): Item {
-  const { kind, message, remedy, accepted } = hazard;
+  const { kind, remedy, accepted } = hazard;
   return {
     mark: accepted ? '✓' : '!',
-    text: shortened(
-      `${kind}: ${message.replace(GROUP_PREFIX, '').replace(LONE_GUID, (name) => places.policy(name))}`,
-      width,
-    ),
+    text: shortened(`${kind}: ${headlineOf(hazard, places)}`, width),
     aside: accepted ? 'accepted in edict.yaml' : allowFlag([hazard]),
     notes: remedy && !accepted ? [remedy] : [],
     lines: fitLines(detailLines(hazard, places), hazardLines, width),
   };
 }
 
-function detailLines({ kind, details }: Hazard, places: Places): Line[] {
+function detailLines(hazard: Hazard, places: Places): Line[] {
+  const { kind, details } = hazard;
   if (details === undefined) return [];
-  if (kind === 'weaken') return lossLines(getPath(details, 'losses') as readonly Loss[], places);
+  if (kind === 'weaken') return lossLines(lossesOf(hazard), places);
   const edits = getPath(details, 'edits');
   if (kind === 'drift' && isJsonArray(edits)) {
     if (edits.length === 0) return [];
@@ -117,15 +116,39 @@ function detailLines({ kind, details }: Hazard, places: Places): Line[] {
     .map((text) => ({ text }));
 }
 
-/** The message names only a few policies and scopes. */
-function lossLines(losses: readonly Loss[], places: Places): Line[] {
-  const isShort = [losses, ...losses.flatMap(({ policies, scopes }) => [policies, scopes])].every(
-    ({ length }) => length <= 3,
+function lossesOf({ details }: Hazard): readonly Loss[] {
+  return getPath(details, 'losses') as readonly Loss[];
+}
+
+function lossText({ effect, policies, scopes, partial, cause }: Loss, places: Places, most: number): string {
+  const where = listed(
+    scopes.map((scope) => places.name(scope)),
+    most,
   );
-  return (isShort ? [] : losses).flatMap(({ effect, policies, scopes, cause }) => [
-    { text: `${effectName(effect)} at ${listed(scopes.map((scope) => places.name(scope)))} (${cause}):` },
-    ...policies.map((policy) => ({ text: `  ${policy}` })),
-  ]);
+  const what = `${effect === 'unknown' ? 'whatever effect is set' : effectName(effect)} for ${places.policies(policies, MAX_NAMED)}`;
+  return `${what}${partial ? ' in some regions or types' : ''} at ${where} (${cause})`;
+}
+
+/** With the names that people know, where the message has IDs. */
+function headlineOf(hazard: Hazard, places: Places): string {
+  if (!isWeakening(hazard))
+    return hazard.message.replace(GROUP_PREFIX, '').replace(LONE_GUID, (name) => places.policy(name));
+  const [first, ...others] = lossesOf(hazard) as [Loss];
+  const more = others.length > 0 ? ', and more:' : '.';
+  return `The assignment ${nameOf(hazard.objectId ?? '')} would no longer enforce ${lossText(first, places, MAX_NAMED)}${more}`;
+}
+
+/** All that the headline leaves out. */
+function lossLines(losses: readonly Loss[], places: Places): Line[] {
+  const texts = losses.flatMap((loss) => {
+    const isCut = places.policies(loss.policies, MAX_NAMED) !== places.policies(loss.policies, Infinity);
+    return [
+      lossText(loss, places, Infinity),
+      ...(isCut ? loss.policies.map((name) => `  ${places.title(name) ?? name}`) : []),
+    ];
+  });
+  const isAllSaid = texts.length === 1 && texts[0] === lossText(losses[0] as Loss, places, MAX_NAMED);
+  return isAllSaid ? [] : texts.map((text) => ({ text }));
 }
 
 function editLines(edit: Json, places: Places): Line[] {

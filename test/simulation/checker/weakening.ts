@@ -1,6 +1,6 @@
 // Which assignments a run weakened, worked out from the states before and after it, and whether the plan said so.
 // A use is one member of one assignment in one cell, with an effect that stops or changes a resource.
-import { Coverage, ruleNamer, ruleTextOf } from './coverage.js';
+import { Coverage, membersOf, pinsNamedBy, policyFinder, ruleNamer, ruleTextOf } from './coverage.js';
 import { breach, byId, canonical, hasExpired, lower, nameOf, scopeOf, stampOf, twinOf } from './objects.js';
 
 const ENFORCING_EFFECTS = ['deny', 'denyaction', 'modify', 'append', 'deployifnotexists'];
@@ -33,29 +33,36 @@ const matches = (one, other) =>
   valuesOf(one) === valuesOf(other);
 const countValues = (uses) => new Set(uses.map(valuesOf)).size;
 
-/** Of the uses of one rule in one cell. A use whose values merely change has an arrival to make up for it. */
-function lostUses(before, after) {
+/** Of the uses of one rule in one cell. One that moves and changes its values has an arrival to make up for it. */
+function lostUses(before, after, hasStayed) {
   const lost = before.filter((use) => !after.some((later) => canStandFor(later, use) && matches(later, use)));
   const arrivals = after.filter(
     (later) => lost.some((use) => canStandFor(later, use)) && !before.some((use) => matches(later, use)),
   );
-  return countValues(lost) > countValues(arrivals) ? lost : [];
+  return countValues(lost) > countValues(arrivals) ? lost : lost.filter(hasStayed);
 }
 
-function lostInCell(before, after) {
-  const lasting = (uses) => uses.filter((use) => !isExemptForGood(use));
-  return [
-    ...lostUses(before.filter(isEnforced), after.filter(isEnforced)),
-    ...(after.some(isExemptForGood) ? lostUses(lasting(before), lasting(after)) : []),
+function lostInCell(before, after, hasStayed) {
+  return [isEnforced, (use) => !isExemptForGood(use)].flatMap((counts) =>
+    lostUses(before.filter(counts), after.filter(counts), hasStayed),
+  );
+}
+
+/** A new exemption weakens only if it has no end date and covers a subscription or more. One that moves up is not new. */
+function withoutSmallExemptions(before, after, { now, tenant }) {
+  const [standing, remaining] = [
+    byId(before.exemptions.filter((one) => !hasExpired(one, now))),
+    byId(after.exemptions),
   ];
-}
-
-/** A new exemption weakens only if it has no end date and covers a subscription or more. */
-function withoutSmallExemptions(before, after, now) {
-  const standing = byId(before.exemptions.filter((one) => !hasExpired(one, now)));
-  const counts = (one) =>
-    standing.has(originalOf(one)) || !(one.properties.expiresOn || /^\/subscriptions\/[^/]+\/./.test(scopeOf(one.id)));
-  return after.exemptions.filter(counts);
+  const hasMovedUp = ({ id }) =>
+    [...standing.keys()].some(
+      (old) =>
+        !remaining.has(old) && nameOf(old) === nameOf(lower(id)) && tenant.chain(scopeOf(old)).includes(scopeOf(id)),
+    );
+  const isSmall = (one) => one.properties.expiresOn || /^\/subscriptions\/[^/]+\/./.test(scopeOf(one.id));
+  return after.exemptions.filter(
+    (one) => !isSmall(one) || standing.has(lower(one.id)) || standing.has(originalOf(one)) || hasMovedUp(one),
+  );
 }
 
 /**
@@ -100,13 +107,20 @@ function weakenedAssignments(run, context, isLenient) {
   const after = {
     ...run.after,
     assignments: withoutNewMatches(run, isLenient),
-    exemptions: withoutSmallExemptions(before, run.after, context.now),
+    exemptions: withoutSmallExemptions(before, run.after, context),
   };
-  const coverage = new Coverage([before, after], context, renameAwareNamer(before, after));
+  const ruleOf = renameAwareNamer(before, after);
+  const coverage = new Coverage([before, after], context, ruleOf);
+  const [assignments, findPolicy] = [byId(after.assignments), policyFinder(after, context.tenant)];
+  const hasStayed = (use) => {
+    const later = assignments.get(originalOf(use.assignment));
+    const members = later ? pinsNamedBy(later).flatMap((pin) => membersOf(later, findPolicy, pin)) : [];
+    return members.some((one) => one.referenceId === use.member.referenceId && ruleOf(one.definition) === use.rule);
+  };
   const last = coverage.cells(after);
   const weakened = new Map();
   for (const [key, cell] of coverage.cells(before)) {
-    for (const { id } of lostInCell(cell.filter(isUse), (last.get(key) ?? []).filter(isUse))) {
+    for (const { id } of lostInCell(cell.filter(isUse), (last.get(key) ?? []).filter(isUse), hasStayed)) {
       if (!weakened.has(id)) weakened.set(id, key);
     }
   }
