@@ -105,7 +105,9 @@ function moved(
 ): Exemption | undefined {
   const key = assignmentKeyOf(exemption);
   const old = context.before.assignment(key);
-  if (context.after.get(key) || (!old && context.leftovers.twinsOf(key).length === 0)) return undefined;
+  // An exemption whose assignment is gone has ended, unless a twin of either shows that a run was killed over it.
+  const isInterrupted = [key, exemption.id].some((id) => context.leftovers.twinsOf(id).length > 0);
+  if (context.after.get(key) || !(old || isInterrupted)) return undefined;
   const candidates = namedSuccessors.get(key) ?? [];
   const lineage = context.live.tree.lineage(scopeOf(exemption.id));
   const [successor] = lineage.flatMap((scope) => candidates.filter((each) => sameId(scopeOf(each.id), scope)));

@@ -2,11 +2,11 @@
 
 import { groupBy } from '../model/collections.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
-import { idKey, scopeLevel, scopeOf } from '../model/ids.js';
+import { idKey, isBuiltIn, scopeLevel, scopeOf } from '../model/ids.js';
 import { type Assignment, principalOf } from '../model/kinds/assignment.js';
 import { grantId, grantKey } from '../model/kinds/grant.js';
 import { isExemption, isPolicy, isSet, referencesOf } from '../model/kinds/index.js';
-import { isAnswered, isDenied, type Read, readOf, referenceReads, type Wants } from '../model/live.js';
+import { isAnswered, isDenied, type Read, readKey, readOf, referenceReads, type Wants } from '../model/live.js';
 import { grantMadeFor, originalIdOf } from '../model/stamp.js';
 import type { PlanContext } from './context.js';
 import { unneededGrants } from './steps/live-grants.js';
@@ -42,13 +42,28 @@ export function askAboutObjects(context: PlanContext, successors: Successors, wa
     if (each.kind === 'assignment' && (!each.live || each.type === 'adopted' || resumesStaged(each)))
       wants.require({ what: 'exemptionsOn', id: each.id });
   }
-  const changed = changing.flatMap((each) => (isPolicy(each.live) && changesSubstance(each) ? each.key : []));
-  askAboutUsers(new Set(changed), context, wants);
   // What an exemption takes away lies in its assignment's policy, whoever made that.
-  const exempted = changing.flatMap(({ desired }) =>
-    isExemption(desired) ? desired.properties.policyAssignmentId : [],
+  const exempted = new Set(
+    changing.flatMap(({ desired }) => (isExemption(desired) ? desired.properties.policyAssignmentId : [])),
   );
-  for (const id of new Set(exempted)) if (!transitions.has(idKey(id))) askWithReferences(readOf(id), context, wants);
+  askWithReferences(
+    [...exempted].filter((id) => !transitions.has(idKey(id))),
+    context,
+    wants,
+  );
+  // Other people's assignments of the same rules may lose by the run, or make up for what it takes away.
+  const changed = changing.filter((each) => each.kind !== 'exemption' && changesSubstance(each)).map(({ key }) => key);
+  askAboutUsers(policiesOf([...changed, ...exempted], context), context, wants);
+}
+
+/** The keys of the live definitions and sets among these objects, and of all that they refer to. */
+function policiesOf(ids: readonly string[], { before }: PlanContext): Set<string> {
+  const keys = new Set(ids.map(idKey));
+  for (const key of keys) {
+    const object = before.get(key);
+    if (object) for (const id of referencesOf(object)) keys.add(idKey(id));
+  }
+  return new Set([...keys].filter((key) => isBuiltIn(key) || isPolicy(before.get(key))));
 }
 
 /** Finds whoever assigns these policies, directly or through a set, with their exemptions. */
@@ -59,20 +74,27 @@ export function askAboutUsers(policies: ReadonlySet<string>, context: PlanContex
     ([, each]) => isSet(each) && referencesOf(each).some((id) => policies.has(idKey(id))),
   );
   const used = new Set([...policies, ...sets.map(([key]) => key)]);
-  for (const key of used) wants.require({ what: 'referrers', id: before.get(key)?.id ?? key });
-  for (const { id, properties } of before.assignments) {
-    if (transitions.has(idKey(id)) || !used.has(idKey(properties.policyDefinitionId))) continue;
-    wants.ask({ what: 'exemptionsOn', id });
-    askWithReferences(readOf(id), context, wants);
-  }
+  // A built-in may be assigned in every subscription, so only its users at the scopes that are read count.
+  for (const key of used) if (!isBuiltIn(key)) wants.require({ what: 'referrers', id: before.get(key)?.id ?? key });
+  const others = before.assignments.filter(
+    ({ id, properties }) => !transitions.has(idKey(id)) && used.has(idKey(properties.policyDefinitionId)),
+  );
+  for (const { id } of others) wants.ask({ what: 'exemptionsOn', id });
+  askWithReferences(
+    others.map(({ id }) => id),
+    context,
+    wants,
+  );
 }
 
-/** Reads an object and all that it refers to, down to the members of a set. */
-function askWithReferences(read: Read, context: PlanContext, wants: Wants): void {
-  const { before, live } = context;
-  if (!isAnswered(read, live)) wants.ask(read);
-  const object = read.what === 'builtIn' ? before.catalog(read.id, read.pin)?.policy : before.get(idKey(read.id));
-  for (const next of object ? referenceReads(object) : []) askWithReferences(next, context, wants);
+/** Reads these objects and all that they refer to, down to the members of a set. */
+function askWithReferences(ids: readonly string[], { before, live }: PlanContext, wants: Wants): void {
+  const reads = new Map(ids.map((id) => [readKey(readOf(id)), readOf(id)]));
+  for (const read of reads.values()) {
+    if (!isAnswered(read, live)) wants.ask(read);
+    const object = read.what === 'builtIn' ? before.catalog(read.id, read.pin)?.policy : before.get(idKey(read.id));
+    for (const next of object ? referenceReads(object) : []) reads.set(readKey(next), next);
+  }
 }
 
 function confirm(ids: readonly string[], context: PlanContext, wants: Wants): void {

@@ -176,6 +176,7 @@ describe('a rule that is enforced neither before nor after', () => {
 });
 
 describe('a run that is killed after any step', () => {
+  const AUDIT = { values: { effect: 'Audit' } };
   it.each([
     [
       'replacing an assigned definition',
@@ -184,6 +185,11 @@ describe('a run that is killed after any step', () => {
     ],
     ['replacing a member', [X, set('s0', ['x']), A0], [withoutTag('x'), set('s0', ['x']), A0]],
     ["moving someone else's exemption", [X, A, theirs(exemption('t', 'a', { scope: SUB }))], [X, RENAMED]],
+    [
+      "moving someone else's exemption to an assignment that needs a twin",
+      [X, assignment('a', 'x', AUDIT), theirs(exemption('t', 'a'))],
+      [withoutTag('x'), assignment('b', 'x', { ...AUDIT, entry: RENAMED.entry })],
+    ],
   ])('is finished by the next, %s', (_, before, after) => {
     const whole = planChange(before, after);
     const ids = ({ objects }) => [...objects.keys()].sort();

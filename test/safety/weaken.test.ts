@@ -109,6 +109,18 @@ it("an exemption weakens someone else's assignment of a built-in that the files 
   expect(renderPlan(result, 'text', {})).toMatch(/enforce Deny for "Allowed locations" at \w+ \(the exemption theirs/);
 });
 
+it("someone else's assignment makes up for a deletion, at a scope that the files no longer name", async () => {
+  const workspace = await deployed({ 'assignments/baseline.yaml': 'set: s\n', 'assignments/effects.csv': null });
+  const properties = { policyDefinitionId: definitionId('d1'), parameters: { effect: { value: 'Deny' } } };
+  await workspace.send('PUT', `${subscription(2)}/providers/Microsoft.Authorization/policyAssignments/theirs`, {
+    properties,
+  });
+  workspace.rest();
+  workspace.write({ 'assignments/deny.yaml': null });
+  const result = await workspace.plan();
+  expect([result.plan.changes.length, hazardsOf(result)]).toEqual([1, []]);
+});
+
 describe('a pattern in notScopes', () => {
   const excluding = (pattern) => ({
     'assignments/baseline.yaml': `${SOUND['assignments/baseline.yaml']}notScopes: ["/subscriptions/*/resourceGroups/${pattern}"]\n`,
