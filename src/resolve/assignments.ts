@@ -2,7 +2,7 @@
 
 import { type EffectiveRule, rulesAnywhere } from '../effective/rules.js';
 import { isByMember } from '../effective/selectors.js';
-import { addTo, compareText, groupBy } from '../model/collections.js';
+import { addTo, compareText, groupBy, uniqueBy } from '../model/collections.js';
 import type { DeclaredAssignment, Placeholder, RemediationSettings } from '../model/declared.js';
 import type { GrantNeed } from '../model/desired.js';
 import { type Origin, positionOf, type Subject } from '../model/diagnostics.js';
@@ -10,8 +10,9 @@ import { idKey, nameOf, parseObjectId, sameId, scopeOf } from '../model/ids.js';
 import { getIgnoringCase, keyIgnoringCase, sameText } from '../model/json.js';
 import type { Assignment, Identity, NonComplianceMessage, Override } from '../model/kinds/assignment.js';
 import { isEnforcing, isVersionOverride } from '../model/kinds/assignment.js';
-import { isAssignment } from '../model/kinds/index.js';
+import { isAssignment, isExemption } from '../model/kinds/index.js';
 import type { Selector } from '../model/kinds/kind.js';
+import { originalIdOf } from '../model/stamp.js';
 import { someOf } from '../model/wording.js';
 import { isDefined, isTwin, type ResolveContext } from './context.js';
 import { Effects } from './effects.js';
@@ -177,7 +178,7 @@ function resolveRemediation(
 }
 
 /**
- * The live assignments that each of the project's succeeds, by the successor's ID. One that is leaving goes to the
+ * The assignments that each of the project's succeeds, by the successor's ID. One that is leaving goes to the
  * nearest successor at or above it. Failing that it is split among those beneath it.
  */
 function predecessorsOf({ context, scopes }: Lookups, assignments: readonly ScopedAssignment[]): Map<string, string[]> {
@@ -191,10 +192,7 @@ function predecessorsOf({ context, scopes }: Lookups, assignments: readonly Scop
     scopes.listAll('assignment', above, copy.declared.origin);
   }
   const predecessors = new Map<string, string[]>();
-  const leaving = context.ours.filter(
-    (object) => isAssignment(object) && !isTwin(object) && !context.isDeclared(object.id),
-  );
-  for (const { id } of leaving.sort((a, b) => compareText(a.id, b.id))) {
+  for (const id of leavingAssignments(context).sort(compareText)) {
     const scope = scopeOf(id);
     if (!scopes.isInReach(scope)) continue;
     const named = (claimsByName.get(nameOf(idKey(id))) ?? []).filter(
@@ -213,6 +211,20 @@ function predecessorsOf({ context, scopes }: Lookups, assignments: readonly Scop
     for (const successor of chosen) addTo(predecessors, successor.id, id);
   }
   return predecessors;
+}
+
+/** The IDs of ours that the files no longer hold, with those that a killed run has deleted, as its twins show. */
+function leavingAssignments(context: ResolveContext): string[] {
+  const { objects } = context.live;
+  const ids = context.ours.flatMap((object) => {
+    if (!isTwin(object)) return isAssignment(object) ? object.id : [];
+    const original = objects.get(idKey(originalIdOf(object)));
+    const id = isExemption(original)
+      ? original.properties.policyAssignmentId
+      : isAssignment(object) && originalIdOf(object);
+    return id && !objects.has(idKey(id)) ? id : [];
+  });
+  return uniqueBy(ids, idKey).filter((id) => !context.isDeclared(id));
 }
 
 const MAX_NAMED = 3;

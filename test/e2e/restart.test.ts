@@ -61,6 +61,36 @@ describe('a parameter renamed through a definition, its set and two assignments 
   });
 });
 
+describe("someone else's exemption follows `previously`, though a killed run has deleted its assignment", () => {
+  const project = (parameter, assignment) => ({
+    definitions: [denying('d', { [parameter]: { type: 'String', defaultValue: 'x' } })],
+    assignments: [{ policy: 'd', ...assignment }],
+  });
+  const [A, B] = [{ name: 'a' }, { name: 'b', previously: ['a'] }];
+  const THEIRS = `${appIn(2)}/providers/Microsoft.Authorization/policyExemptions/theirs`;
+
+  it.each([
+    ['to rename it', B],
+    ['to replace it', A],
+  ])('%s', async (_, interrupted) => {
+    for (let [count, isKilled] = [1, true]; isKilled; count++) {
+      const workspace = await createWorkspace({ files: filesOf(project('old', A)) });
+      await workspace.deploy();
+      await workspace.send('PUT', THEIRS, {
+        properties: { policyAssignmentId: assignmentId('a'), exemptionCategory: 'Waiver' },
+      });
+      workspace.rest();
+      workspace.write(filesOf(project('new', interrupted)));
+      isKilled = await applyUntilKilled(workspace, count, false);
+      workspace.rest();
+      workspace.write(filesOf(project('new', B)));
+      await workspace.deploy();
+      const targets = workspace.emulator.snapshot().exemptions.map(({ properties }) => properties.policyAssignmentId);
+      expect(targets, `killed at write ${count}`).toEqual([assignmentId('b')]);
+    }
+  });
+});
+
 describe('a twin that no list shows yet is cleaned up from another machine', () => {
   const located = (location) => ({
     definitions: [deploying('d')],

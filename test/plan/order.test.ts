@@ -192,7 +192,8 @@ describe('a run that is killed after any step', () => {
     ],
   ])('is finished by the next, %s', (_, before, after) => {
     const whole = planChange(before, after);
-    const ids = ({ objects }) => [...objects.keys()].sort();
+    const ids = ({ objects }) =>
+      [...objects].map(([key, { properties }]) => `${key} ${properties.policyAssignmentId}`).sort();
     for (let done = 1; done < whole.steps.length; done++) {
       const left = new TenantState(whole.live).after(whole.steps.slice(0, done));
       const { plan } = planAgainst(left.objects, after);

@@ -36,10 +36,11 @@ const countValues = (uses) => new Set(uses.map(valuesOf)).size;
 /** Of the uses of one rule in one cell. One that moves and changes its values has an arrival to make up for it. */
 function lostUses(before, after, hasStayed) {
   const lost = before.filter((use) => !after.some((later) => canStandFor(later, use) && matches(later, use)));
-  const arrivals = after.filter(
-    (later) => lost.some((use) => canStandFor(later, use)) && !before.some((use) => matches(later, use)),
-  );
-  return countValues(lost) > countValues(arrivals) ? lost : lost.filter(hasStayed);
+  const arrivals = after.filter((later) => !before.some((use) => canStandFor(later, use) && matches(later, use)));
+  const isMadeUpFor = (use) =>
+    countValues(lost.filter(({ effect }) => effect === use.effect)) <=
+    countValues(arrivals.filter((later) => canStandFor(later, use)));
+  return lost.filter((use) => hasStayed(use) || !isMadeUpFor(use));
 }
 
 function lostInCell(before, after, hasStayed) {
