@@ -69,7 +69,10 @@ describeInChromium('the pages', (open) => {
   });
 
   it('filter a plan, and draw every step and edge of it', async () => {
-    const result = await planOf(guard(), guard({ parameter: 'label', exemptions: [waiver('new', 'Shop')] }));
+    const result = await planOf(
+      guard(),
+      guard({ parameter: 'label', exemptions: [{ ...waiver('new', 'Shop'), expiresOn: '2027-06-30' }] }),
+    );
     const page = await open(shown(result, 'html'));
     await page.selectOption('[data-facet=action]', 'create');
     await choose(page, 'online');

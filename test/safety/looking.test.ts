@@ -107,6 +107,9 @@ it.each([0, 150, 400, 900, 1500])(
   },
 );
 
+/** So that nothing carries on the work of the assignment `deny`. */
+const AUDITING_BASELINE = { 'assignments/effects.csv': 'member,effect\nd1,Audit\nd2,Deny\n' };
+
 describe("someone else's exemption", () => {
   const THEIRS = exemptionId('theirs', appIn(2));
   const exempt = (workspace, policyAssignmentId, more) =>
@@ -114,14 +117,14 @@ describe("someone else's exemption", () => {
   const isAttached = ({ emulator }) => emulator.snapshot().exemptions.find(({ name }) => name === 'theirs')?.attached;
 
   it('B6: is named when its assignment is deleted, and attached again before that enforces', async () => {
-    const workspace = await deployed();
+    const workspace = await deployed(AUDITING_BASELINE);
     const id = assignmentId('deny', subscription(2));
     await exempt(workspace, id);
     workspace.rest();
     workspace.write({ 'assignments/deny.yaml': null });
     expect(renderPlan(await workspace.deploy(), 'text', {})).toContain('theirs');
     workspace.rest();
-    workspace.write(SOUND);
+    workspace.write({ ...SOUND, ...AUDITING_BASELINE });
     const unexempted = [];
     workspace.onWrite = () => {
       if (workspace.emulator.get(id)?.properties.enforcementMode === 'Default' && !isAttached(workspace))
@@ -214,7 +217,7 @@ describe('old protection', () => {
     ['waits as long as --settle says', renamed, { ...onAzure, settle: 20_000 }, 20_000],
     ['does not wait where nothing takes over', { 'assignments/deny.yaml': null }, onAzure, undefined],
   ])('%s', async (_, files, options, settle) => {
-    const workspace = await deployed();
+    const workspace = await deployed(AUDITING_BASELINE);
     workspace.write(files);
     const [start, times] = [workspace.clock.now(), []];
     workspace.onWrite = () => times.push(workspace.clock.now() - start);

@@ -39,7 +39,7 @@ export function hazardBlocks(hazards: readonly Hazard[], places: Places, detail:
   );
 }
 
-function isWeakening({ kind }: Hazard): boolean {
+export function isWeakening({ kind }: Hazard): boolean {
   return kind === 'weaken';
 }
 

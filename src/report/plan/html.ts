@@ -12,7 +12,7 @@ import { capitalised, KIND_NOUNS } from '../wording.js';
 import type { Entry } from './changes.js';
 import { EVERYTHING } from './detail.js';
 import { stepGraph } from './graph.js';
-import { hazardBlocks, hazardWarning, weakeningBlocks } from './hazards.js';
+import { hazardBlocks, hazardWarning, isWeakening, weakeningBlocks } from './hazards.js';
 import type { ShownPlan } from './result.js';
 import { forecastBlocks, NO_PLAN, planTitle, sectionsOf } from './sections.js';
 import { ACTIONS, planSummary } from './tally.js';
@@ -33,7 +33,8 @@ export function planAsHtml(result: ShownPlan, title = planTitle(result), lead: r
   const entries = sections.flatMap((section) => section.entries);
   const ids = new Map(entries.map((entry, index) => [entry, `e${index}`]));
   const hazards = blocksAsHtml(hazardBlocks(plan.hazards, places, DETAIL));
-  const folded = html`<details class="fold"><summary><h2 class="warning">Read the ${plan.hazards.length} hazards</h2></summary>${hazards}</details>`;
+  const count = plan.hazards.filter((each) => !isWeakening(each)).length;
+  const folded = html`<details class="fold"><summary><h2 class="warning">Read the ${count} hazards</h2></summary>${hazards}</details>`;
   return renderExplorer({
     title,
     summary: blocksAsHtml([{ type: 'paragraph', text: planSummary(plan) }, ...hazardWarning(plan.hazards)]),
@@ -44,7 +45,7 @@ export function planAsHtml(result: ShownPlan, title = planTitle(result), lead: r
     facets: facetsOf(entries),
     lead: [
       blocksAsHtml([...lead, ...weakeningBlocks(plan.hazards, places, DETAIL)]),
-      plan.hazards.length > MAX_HAZARDS_OPEN ? folded : hazards,
+      count > MAX_HAZARDS_OPEN ? folded : hazards,
     ],
     content: [
       sections.map((section) =>
