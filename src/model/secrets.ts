@@ -39,10 +39,10 @@ export class Secrets {
 
   /** What a live object holds where the files put a secret is the secret's earlier value. */
   addReplaced(wanted: readonly Wanted[], live: Iterable<PolicyObject>): void {
-    const named = wanted.map((each) =>
+    const named = (this.#texts.size === 0 ? [] : wanted).map((each) =>
       'object' in each ? { ...each.object, name: each.object.id, previously: each.previously } : each,
     );
-    const holders = this.#texts.size === 0 ? [] : named.filter(({ properties }) => this.#holdsSecret(properties));
+    const holders = named.filter(({ properties }) => this.#holdsSecret(properties));
     for (const object of live) {
       for (const name of stampOf(object)?.sensitive ?? []) this.add(getIgnoringCase(parametersOf(object), name));
       const isEarlierSelf = (name: string): boolean => nameOf(idKey(name)) === nameOf(idKey(object.id));

@@ -22,6 +22,7 @@ export function select(steps: readonly Step[], { only, skip = [] }: Selection): 
     else if (isExcluded) deferred.add(step.id);
   }
   const chosen = steps.filter(({ id }) => !deferred.has(id) && !passedOver.has(id));
+  if (chosen.length === steps.length) return { steps: chosen, deferred: [] };
   const numbers = new Map(chosen.map((step, index) => [step.id, index]));
   const edgesOf = (step: Step | undefined): Edge[] =>
     (step?.after ?? []).flatMap((edge) =>

@@ -130,14 +130,14 @@ export function compare(desired: Desired, live: Live, diagnostics = new Diagnost
 function transitionTo(entry: DesiredObject, live: PolicyObject | undefined, adopts: boolean): Transition {
   const { id, kind } = entry.object;
   const base = { key: idKey(id), id, kind, entry, type: adopts ? 'adopted' : 'own' } as const;
-  if (!live) return { ...base, desired: entry.object, action: 'create', reasons: [] };
+  if (!live) return { desired: entry.object, action: 'create', reasons: [], ...base };
   const desired = keepingPortalKeys(entry.object, live);
   const same = sameJson(comparableForm(live), comparableForm(desired));
   const reasons = same ? [] : replacementReasons(live, desired);
   const { staged } = progressOf(live);
   const action = reasons.length > 0 ? 'replace' : same && !adopts && !staged ? 'none' : 'update';
   const notes = staged && !adopts && action === 'update' ? ['an earlier run stopped before finishing it'] : [];
-  return { ...base, live, desired, action, reasons: [...reasons, ...notes], staged };
+  return { live, desired, action, reasons: [...reasons, ...notes], staged, ...base };
 }
 
 function keepingPortalKeys(desired: PolicyObject, live: PolicyObject): PolicyObject {

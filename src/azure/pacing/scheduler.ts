@@ -57,7 +57,7 @@ export class Scheduler {
       claim.signal?.throwIfAborted();
       if (claim.signal) this.#watch(claim.signal);
       const lane = this.#lane(claim.charge);
-      lane.queue.push({ ...claim, lane, admit, reject, competing: false });
+      lane.queue.push({ lane, admit, reject, competing: false, ...claim });
       this.#offer(lane);
     });
   }

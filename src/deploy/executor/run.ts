@@ -154,7 +154,7 @@ class Run {
   }
 
   #conclude(step: Step, status: StepOutcome['status'], fault?: Fault): void {
-    const outcome = { ...summaryOf(step), status, ...(fault && { fault }) };
+    const outcome = { status, ...summaryOf(step), ...(fault && { fault }) };
     this.#outcomes.set(step.id, outcome);
     this.#finishedAt.set(step.id, this.#options.azure.clock.now());
     this.#options.onEvent?.({ type: 'step-finished', outcome });

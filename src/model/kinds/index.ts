@@ -76,17 +76,15 @@ export function readProperties(kind: PolicyKind, properties: JsonObject): JsonOb
     const own = Object.entries(KINDS[kind].properties).map(([name, property]) => [name, property.read]);
     return typed(['displayName', 'description', 'metadata'], Object.fromEntries(own));
   });
-  return { ...KINDS[kind].required, ...(read(properties) as JsonObject) };
+  return Object.assign({}, KINDS[kind].required, read(properties) as JsonObject);
 }
 
 const lowerCase: Spelling = (text) => text.toLowerCase();
 
 export function comparableForm(object: PolicyObject, spell: Spelling = lowerCase): JsonObject {
   const { displayName, description } = object.properties;
-  return {
-    ...compact({ displayName, description, metadata: authoredMetadata(object) }),
-    ...substanceOf(object, spell),
-  };
+  const texts = compact({ displayName, description, metadata: authoredMetadata(object) });
+  return Object.assign(texts, substanceOf(object, spell));
 }
 
 /** The metadata without our stamp and what Azure adds. */

@@ -34,8 +34,8 @@ export function numberSteps(steps: readonly PendingStep[], context: PlanContext,
     };
     if (!write) return { ...base, action: 'delete' };
     return {
-      ...base,
       action: 'write',
+      ...base,
       ...write,
       foreign: transition.type === 'foreign' || undefined,
       expects: expectationOf(transition, write.body),

@@ -75,7 +75,7 @@ class JsonReader {
       if (Object.hasOwn(container.value, name) && !this.#broken) this.#faults.push(duplicateKey(offset, name));
       // Plain assignment would take `__proto__` for the prototype.
       Object.defineProperty(container.value, name, { value, enumerable: true, writable: true, configurable: true });
-      container.parts.set(name.toLowerCase(), { ...offsets, offset });
+      container.parts.set(name.toLowerCase(), { offset, parts: offsets.parts });
     }
   }
 

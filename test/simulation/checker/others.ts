@@ -56,8 +56,12 @@ export function* exemptionBreaches({ baseline, final, detours, hazards }, contex
   const adopted = byId(final.exemptions.filter((exemption) => isOurs(exemption, owner)));
   const theirs = baseline.exemptions.filter((one) => !isOurs(one, owner) && !adopted.has(lower(one.id)));
   if (theirs.length === 0) return;
-  const coverage = new Coverage([baseline, final], context);
+  const between = detours.map((state) => withOthers(state, baseline, owner));
+  const coverage = new Coverage([baseline, ...between, final], context);
   const [first, last] = [coverage.cells(baseline), coverage.cells(final)];
+  // Where an unfinished run took a rule away altogether, it comes back as a new rule, which nobody has waived.
+  for (const cells of between.map((state) => coverage.cells(state)))
+    for (const key of first.keys()) if (!cells.has(key)) first.delete(key);
   // A renamed rule is known by its text. If an unfinished run changed that, the last run meets another rule.
   const textOf = ({ properties }) => canonical(properties.policyRule);
   const isTraceable = (rule) => {
@@ -69,13 +73,16 @@ export function* exemptionBreaches({ baseline, final, detours, hazards }, contex
     if (isNamed(hazards, 'strand', nameOf(id))) continue;
     const heirs = final.exemptions.filter((other) => essenceOf(other) === essenceOf(exemption));
     if (heirs.length === 0) yield breach("others: someone's exemption deleted", `${id} is gone.`);
-    const isKeptBy = (state) => isUndisturbed(exemption, baseline, withOthers(state, baseline, owner), tenant);
-    if (heirs.length === 0 || hasExpired(exemption, now) || context.isIgnored(id) || !detours.every(isKeptBy)) continue;
+    const isKeptBy = (state) => isUndisturbed(exemption, baseline, state, tenant);
+    if (heirs.length === 0 || hasExpired(exemption, now) || context.isIgnored(id) || !between.every(isKeptBy)) continue;
     const isIdle = [...detours, final].some((state) => hasNothingToWaive(exemption, state, tenant));
     const lost = !isIdle && lostCell(exemption, first, last, { owner, isTraceable });
     if (lost)
       yield breach("others: someone's exemption ended", `${id} no longer covers ${lost}, and no hazard said so.`);
-    else if (isKeptBy(final) && !heirs.some((heir) => heir.attached && targetOf(heir) === targetOf(exemption))) {
+    else if (
+      isKeptBy(withOthers(final, baseline, owner)) &&
+      !heirs.some((heir) => heir.attached && targetOf(heir) === targetOf(exemption))
+    ) {
       yield breach("others: someone's exemption detached", `${id} was not written again after its assignment.`);
     }
   }
