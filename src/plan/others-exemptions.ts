@@ -58,7 +58,9 @@ export function carryOthersExemptions(context: PlanContext): Transitions {
     const assignment = context.after.assignment(assignmentKeyOf(restored));
     const original = assignment ? fitted(restored, assignment, context) : restored;
     const live = context.before.get(idKey(restored.id)) as Exemption | undefined;
-    if (original) add(live, move(original) ?? original, 'an earlier run was moving it');
+    // There is no need to finish a move to an assignment that goes, unless the original has been deleted for it.
+    const stays = assignment || !live ? original : undefined;
+    add(live, (original && move(original)) ?? stays, 'an earlier run was moving it');
   }
   return carried;
 }

@@ -202,6 +202,24 @@ describe('a run that is killed after any step', () => {
   });
 });
 
+it("a move of someone's exemption to a member with a new reference ID can be reverted after any step", () => {
+  const before = [X, set('s0', [['m', 'x']]), A0];
+  const after = [X, set('s0', [['n', 'x']]), assignment('b', 's0', { entry: { previously: [A0.id] } })];
+  const whole = planChange([...before, theirs(exemption('t', 'a0', { members: ['m'] }))], after);
+  for (let done = 1; done < whole.steps.length; done++) {
+    const left = new TenantState(whole.live).after(whole.steps.slice(0, done));
+    const { plan, diagnostics } = planAgainst(left.objects, before);
+    expect(
+      diagnostics.filter(({ severity }) => severity === 'error'),
+      told(whole)[done - 1],
+    ).toEqual([]);
+    const [{ properties }] = left.after(plan.steps).exemptions;
+    expect(properties.policyAssignmentId === A0.id || hazardsOf(plan).includes('strand t'), told(whole)[done - 1]).toBe(
+      true,
+    );
+  }
+});
+
 describe("a run that is killed with an assignment deleted, and someone else's exemption on it, and is then renamed", () => {
   const whole = () => planChange([X, A, theirs(exemption('t', 'a'))], [withoutTag('x'), A]);
   it.each([

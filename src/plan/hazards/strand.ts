@@ -93,7 +93,9 @@ export function abandonedMoves({ context, written }: PlannedRun): RaisedHazard[]
   return ofKind(context.transitions, 'exemption').flatMap(
     ({ key, live, desired, moving, original = '' }): RaisedHazard[] => {
       if (!live || desired || !moving || !written.has(key)) return [];
-      if (isExpired(live, context.now) || context.after.get(idKey(original))) return [];
+      const kept = context.after.get(idKey(original));
+      const isCarried = isExemption(kept) && (written.has(idKey(original)) || context.after.get(assignmentKeyOf(kept)));
+      if (isExpired(live, context.now) || isCarried) return [];
       return [
         {
           kind: 'strand',
