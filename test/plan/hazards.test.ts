@@ -302,6 +302,18 @@ describe("strand, for someone else's exemption", () => {
       true,
     ],
     ['is not raised by a deletion', [X, A, T], [X], false],
+    [
+      'is raised where an assignment that takes the rule over was excluded beneath',
+      [X, Y, S, A0, onMember, a({ notScopes: [RG] })],
+      [X, Y, set('s0', ['y']), A0, A],
+      true,
+    ],
+    [
+      'is not raised by an assignment that was there all along',
+      [X, Y, S, A0, onMember, A],
+      [X, Y, set('s0', ['y']), A0, A],
+      false,
+    ],
     ['is not raised by a second assignment', [X, A, T], [X, A, B], false],
     [
       "is raised by a member's new reference ID",

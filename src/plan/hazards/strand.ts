@@ -43,22 +43,26 @@ function endsUnder(exemption: Exemption, old: Assignment, next: Assignment, run:
   const [oldKey, nextKey] = [idKey(old.id), idKey(next.id)];
   const possible = run.index.possibleRulesOf(nextKey);
   if (![...run.index.possibleRulesOf(oldKey)].some((identity) => possible.has(identity))) return false;
-  const scope = scopeOf(before.tree.contains(scopeOf(next.id), scopeOf(exemption.id)) ? exemption.id : next.id);
+  const top = scopeOf(before.tree.contains(scopeOf(next.id), scopeOf(exemption.id)) ? exemption.id : next.id);
   const kept = after.get(idKey(exemption.id));
   const staying = isExemption(kept) && assignmentKeyOf(kept) === oldKey ? after.assignment(oldKey) : undefined;
   const bystander = asBystander(next, old, exemption, run);
   const holds = (uses: readonly Use[], { rule }: Use) => uses.some((each) => rules.identities.areSame(each.rule, rule));
   const selectors = [oldKey, nextKey].flatMap((key) => [...(run.index.scopes.selectors.get(key) ?? [])]);
-  return slicesOf(selectors).some((slice) => {
-    const usesOf = (state: TenantState, one?: Assignment) => coverage(state, { scope, slice, now }, one ? [one] : []);
+  // Where `next` was excluded it was no bystander.
+  const scopes = [top, ...(bystander?.properties.notScopes ?? []).filter((each) => before.tree.contains(top, each))];
+  const cells = scopes.flatMap((scope) => slicesOf(selectors).map((slice) => ({ scope, slice })));
+  return cells.some(({ scope, slice }) => {
+    const usesOf = (state: TenantState, one?: Assignment) =>
+      coverage(state, { scope, slice, now }, one ? [one] : []).filter((use) => !use.excluded);
     const isWaived = ({ rule }: Use, by = exemption) => exempts(by.properties, rule.referenceId, slice);
-    const waived = usesOf(before, old).filter((use) => !use.excluded && isWaived(use));
-    const stillWaived = usesOf(after, staying).filter((use) => !use.excluded && isWaived(use, kept as Exemption));
+    const waived = usesOf(before, old).filter((use) => isWaived(use));
+    const stillWaived = usesOf(after, staying).filter((use) => isWaived(use, kept as Exemption));
     // To waive a rule that has just been disabled there is to waive nothing.
     const ended = waived.filter((use) => !holds(isActive(use) ? stillWaived.filter(isActive) : stillWaived, use));
     if (ended.length === 0) return false;
     const allAlong = usesOf(before, bystander).filter((use) => isActive(use) && !(nextKey === oldKey && isWaived(use)));
-    const open = usesOf(after, next).filter((use) => isActive(use) && !use.excluded && use.exemptions.length === 0);
+    const open = usesOf(after, next).filter((use) => isActive(use) && use.exemptions.length === 0);
     return open.some((use) => holds(ended, use) && !holds(allAlong, use));
   });
 }

@@ -19,7 +19,7 @@ import { isUndisturbed, withOthers } from './prediction.js';
 import { holds } from './roles.js';
 
 /** A cell that the exemption covered, and that an assignment of ours now enforces which did not before. */
-function lostCell(exemption, first, last, { owner, isTraceable }) {
+function lostCell(exemption, [first, ...detours], last, { owner, isTraceable }) {
   // An assignment that narrows its regions has not ended its exemptions.
   const isHeir = (other) => essenceOf(other) === essenceOf(exemption);
   const covered = [...last.values()].flat().filter(({ by }) => by.some(isHeir));
@@ -30,9 +30,10 @@ function lostCell(exemption, first, last, { owner, isTraceable }) {
     if (covering.length === 0 || !isTraceable(cell[0].rule) || stillCovered.has(`${cell[0].rule} ${cell[0].chain[0]}`))
       return false;
     // Another assignment of the same rule that was there all along, here or before a move, has nothing to do with this exemption.
-    const bystanders = cell.filter(
-      (application) => !covering.includes(application) && application.standing !== 'excluded',
-    );
+    // So has one that an unfinished run brought there while the exemption still held.
+    const isWaived = ({ by }) => by.includes(exemption);
+    const held = [cell, ...detours.map((cells) => cells.get(key)).filter((one) => one.some(isWaived))];
+    const bystanders = held.flat().filter((one) => !isWaived(one) && one.standing !== 'excluded');
     const policyOf = ({ assignment }) => lower(assignment.properties.policyDefinitionId);
     const hasLeft = (bystander) => !after.some(({ id }) => id === bystander.id);
     const carriesOn = (one, bystander) =>
@@ -58,10 +59,10 @@ export function* exemptionBreaches({ baseline, final, detours, hazards }, contex
   if (theirs.length === 0) return;
   const between = detours.map((state) => withOthers(state, baseline, owner));
   const coverage = new Coverage([baseline, ...between, final], context);
-  const [first, last] = [coverage.cells(baseline), coverage.cells(final)];
+  const earlier = [baseline, ...between].map((state) => coverage.cells(state));
+  const [first, last] = [earlier[0], coverage.cells(final)];
   // Where an unfinished run took a rule away altogether, it comes back as a new rule, which nobody has waived.
-  for (const cells of between.map((state) => coverage.cells(state)))
-    for (const key of first.keys()) if (!cells.has(key)) first.delete(key);
+  for (const cells of earlier) for (const key of first.keys()) if (!cells.has(key)) first.delete(key);
   // A renamed rule is known by its text. If an unfinished run changed that, the last run meets another rule.
   const textOf = ({ properties }) => canonical(properties.policyRule);
   const isTraceable = (rule) => {
@@ -76,7 +77,7 @@ export function* exemptionBreaches({ baseline, final, detours, hazards }, contex
     const isKeptBy = (state) => isUndisturbed(exemption, baseline, state, tenant);
     if (heirs.length === 0 || hasExpired(exemption, now) || context.isIgnored(id) || !between.every(isKeptBy)) continue;
     const isIdle = [...detours, final].some((state) => hasNothingToWaive(exemption, state, tenant));
-    const lost = !isIdle && lostCell(exemption, first, last, { owner, isTraceable });
+    const lost = !isIdle && lostCell(exemption, earlier, last, { owner, isTraceable });
     if (lost)
       yield breach("others: someone's exemption ended", `${id} no longer covers ${lost}, and no hazard said so.`);
     else if (
