@@ -32,6 +32,13 @@ function memberNamer(assignment, findPolicy) {
   };
 }
 
+/** Azure asks only whether a value is in a selector's list, so its order means nothing. */
+const unordered = (entries) =>
+  entries?.map((entry) => ({
+    ...entry,
+    selectors: entry.selectors?.map((one) => ({ ...one, in: one.in?.toSorted(), notIn: one.notIn?.toSorted() })),
+  }));
+
 function assignmentFields(assignment, findPolicy, isIgnored) {
   const { identity, location, properties } = assignment;
   const member = memberNamer(assignment, findPolicy);
@@ -45,7 +52,9 @@ function assignmentFields(assignment, findPolicy, isIgnored) {
       .map(lower)
       .filter((scope) => !isIgnored(scope))
       .sort(),
-    overrides: properties.overrides?.map((override) => ({ ...override, selectors: override.selectors?.map(selector) })),
+    overrides: unordered(
+      properties.overrides?.map((override) => ({ ...override, selectors: override.selectors?.map(selector) })),
+    ),
     messages: properties.nonComplianceMessages?.map((one) => [one.message, member(one.policyDefinitionReferenceId)]),
     identity: hasIdentity
       ? [identity.type, ...Object.keys(identity.userAssignedIdentities ?? {}).map(lower), location]
@@ -57,7 +66,14 @@ function fieldsOf(body, state, withReferenceIds, { tenant, isIgnored }) {
   const { displayName, description, parameters, mode, policyRule, policyDefinitions, resourceSelectors } =
     body.properties;
   const findPolicy = policyFinder(state, tenant);
-  const common = { displayName, description, parameters, mode, policyRule, resourceSelectors };
+  const common = {
+    displayName,
+    description,
+    parameters,
+    mode,
+    policyRule,
+    resourceSelectors: unordered(resourceSelectors),
+  };
   if (kindOf(body.id) === 'assignments') return { ...common, ...assignmentFields(body, findPolicy, isIgnored) };
   if (kindOf(body.id) === 'exemptions') {
     const { policyDefinitionReferenceIds, exemptionCategory, expiresOn } = body.properties;
