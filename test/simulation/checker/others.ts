@@ -1,5 +1,5 @@
 // What other people had before a transition, they have after it, unless `strand` said otherwise.
-import { Coverage, having } from './coverage.js';
+import { Coverage, having, isEnforced } from './coverage.js';
 import {
   breach,
   byId,
@@ -32,7 +32,10 @@ function lostCell(exemption, [first, ...detours], last, { owner, isTraceable }) 
     // Another assignment of the same rule that was there all along, here or before a move, has nothing to do with this exemption.
     // So has one that an unfinished run brought there while the exemption still held.
     const isWaived = ({ by }) => by.includes(exemption);
-    const held = [cell, ...detours.map((cells) => cells.get(key)).filter((one) => one.some(isWaived))];
+    const between = detours.map((cells) => cells.get(key) ?? []);
+    // An unfinished run that ended the waiver and enforced nothing in its place had no hazard to raise.
+    if (between.some((one) => !one.some(isWaived) && !isEnforced(one))) return false;
+    const held = [cell, ...between.filter((one) => one.some(isWaived))];
     const bystanders = held.flat().filter((one) => !isWaived(one) && one.standing !== 'excluded');
     const policyOf = ({ assignment }) => lower(assignment.properties.policyDefinitionId);
     const hasLeft = (bystander) => !after.some(({ id }) => id === bystander.id);
@@ -61,8 +64,6 @@ export function* exemptionBreaches({ baseline, final, detours, hazards }, contex
   const coverage = new Coverage([baseline, ...between, final], context);
   const earlier = [baseline, ...between].map((state) => coverage.cells(state));
   const [first, last] = [earlier[0], coverage.cells(final)];
-  // Where an unfinished run took a rule away altogether, it comes back as a new rule, which nobody has waived.
-  for (const cells of earlier) for (const key of first.keys()) if (!cells.has(key)) first.delete(key);
   // A renamed rule is known by its text. If an unfinished run changed that, the last run meets another rule.
   const textOf = ({ properties }) => canonical(properties.policyRule);
   const isTraceable = (rule) => {
