@@ -1,5 +1,5 @@
 // What other people had before a transition, they have after it, unless `strand` said otherwise.
-import { Coverage, having, isEnforced } from './coverage.js';
+import { Coverage, having } from './coverage.js';
 import {
   breach,
   byId,
@@ -18,6 +18,17 @@ import {
 import { isUndisturbed, withOthers } from './prediction.js';
 import { holds } from './roles.js';
 
+/** Whether an assignment of ours enforces a cell, other than a bystander, where it was or after a move. */
+function isTakenOver(cell, bystanders, owner) {
+  const policyOf = ({ assignment }) => lower(assignment.properties.policyDefinitionId);
+  const hasLeft = (bystander) => !cell.some(({ id }) => id === bystander.id);
+  const carriesOn = (one, bystander) =>
+    one.id === bystander.id || (hasLeft(bystander) && policyOf(one) === policyOf(bystander));
+  return having('enforced', cell).some(
+    (one) => isOurs(one.assignment, owner) && !bystanders.some((bystander) => carriesOn(one, bystander)),
+  );
+}
+
 /** A cell that the exemption covered, and that an assignment of ours now enforces which did not before. */
 function lostCell(exemption, [first, ...detours], last, { owner, isTraceable }) {
   // An assignment that narrows its regions has not ended its exemptions.
@@ -29,21 +40,13 @@ function lostCell(exemption, [first, ...detours], last, { owner, isTraceable }) 
     const after = last.get(key) ?? [];
     if (covering.length === 0 || !isTraceable(cell[0].rule) || stillCovered.has(`${cell[0].rule} ${cell[0].chain[0]}`))
       return false;
-    // Another assignment of the same rule that was there all along, here or before a move, has nothing to do with this exemption.
-    // So has one that an unfinished run brought there while the exemption still held.
     const isWaived = ({ by }) => by.includes(exemption);
     const between = detours.map((cells) => cells.get(key) ?? []);
-    // An unfinished run that ended the waiver and enforced nothing in its place had no hazard to raise.
-    if (between.some((one) => !one.some(isWaived) && !isEnforced(one))) return false;
+    // An assignment that applied the rule while the exemption held has nothing to do with its end.
     const held = [cell, ...between.filter((one) => one.some(isWaived))];
     const bystanders = held.flat().filter((one) => !isWaived(one) && one.standing !== 'excluded');
-    const policyOf = ({ assignment }) => lower(assignment.properties.policyDefinitionId);
-    const hasLeft = (bystander) => !after.some(({ id }) => id === bystander.id);
-    const carriesOn = (one, bystander) =>
-      one.id === bystander.id || (hasLeft(bystander) && policyOf(one) === policyOf(bystander));
-    return having('enforced', after).some(
-      (one) => isOurs(one.assignment, owner) && !bystanders.some((bystander) => carriesOn(one, bystander)),
-    );
+    // If an unfinished run ended the waiver and enforced nothing in its place, no run had a hazard to raise.
+    return [...between.filter((one) => !held.includes(one)), after].every((one) => isTakenOver(one, bystanders, owner));
   })?.[0];
 }
 
@@ -63,7 +66,7 @@ export function* exemptionBreaches({ baseline, final, detours, hazards }, contex
   const between = detours.map((state) => withOthers(state, baseline, owner));
   const coverage = new Coverage([baseline, ...between, final], context);
   const earlier = [baseline, ...between].map((state) => coverage.cells(state));
-  const [first, last] = [earlier[0], coverage.cells(final)];
+  const last = coverage.cells(final);
   // A renamed rule is known by its text. If an unfinished run changed that, the last run meets another rule.
   const textOf = ({ properties }) => canonical(properties.policyRule);
   const isTraceable = (rule) => {
