@@ -7,8 +7,6 @@ import { concerns, isOfKind, type Subject, WHOLE_PROJECT, type Write } from './d
 import { nameOf } from './ids.js';
 import { someOf } from './wording.js';
 
-const MAX_NAMED = 3;
-
 /** Where a diagnostic points: a position, or anything that has one. */
 type Place = Position | { readonly position: Position } | undefined;
 
@@ -167,7 +165,7 @@ function stopping(doubt: Diagnostic, writes: readonly Write[]): Diagnostic {
   return {
     ...doubt,
     severity: 'error',
-    message: `${doubt.message} That stops this run, which would ${someOf(described, MAX_NAMED)}.`,
+    message: `${doubt.message} That stops this run, which would ${someOf(described)}.`,
     remedy: `${doubt.remedy ?? ''} If it is as you mean it, pass --ignore ${doubt.code}.`.trim(),
   };
 }

@@ -1,6 +1,6 @@
 // The values that no output may show, and the one masker for results, events and quoted lines.
 
-import { groupBy } from './collections.js';
+import { groupBy, memoize } from './collections.js';
 import { idKey, nameOf } from './ids.js';
 import { getIgnoringCase, isJsonObject, type Json, type JsonObject, textsIn } from './json.js';
 import { isAssignment, type PolicyObject } from './kinds/index.js';
@@ -78,17 +78,17 @@ export class Secrets {
       if (typeof value === 'string') return this.maskText(value);
       if (typeof value === 'number') return isUsers && this.#texts.has(String(value)) ? MASK : value;
       if (typeof value !== 'object' || value === null) return value;
-      if (!copies.has(value)) {
-        const entries = Object.entries(value);
-        const parts = entries.map(([key, part]) =>
-          !isUsers && FIXED_KEYS.has(key) ? part : masked(part, isUsers || VALUE_KEYS.has(key)),
-        );
-        const isSame = parts.every((part, at) => part === entries[at]?.[1]);
-        const copy = () =>
-          Array.isArray(value) ? parts : Object.fromEntries(entries.map(([key], at) => [key, parts[at]]));
-        copies.set(value, isSame ? value : copy());
-      }
-      return copies.get(value);
+      return memoize(copies, value, () => {
+        let copy: Record<string, unknown> | undefined;
+        for (const key of Object.keys(value)) {
+          const part = (value as Record<string, unknown>)[key];
+          const shown = !isUsers && FIXED_KEYS.has(key) ? part : masked(part, isUsers || VALUE_KEYS.has(key));
+          if (shown === part) continue;
+          copy ??= (Array.isArray(value) ? [...value] : { ...value }) as Record<string, unknown>;
+          copy[key] = shown;
+        }
+        return copy ?? value;
+      });
     };
     return masked(data, false) as T;
   }

@@ -1,7 +1,7 @@
 // Pieces of the messages that every layer writes.
 
 /** "a, b, c", or past `most`, "a, b and 7 more". */
-export function someOf(names: readonly string[], most: number): string {
+export function someOf(names: readonly string[], most = 3): string {
   const shown = names.slice(0, most).join(', ');
   return names.length > most ? `${shown} and ${names.length - most} more` : shown;
 }

@@ -59,8 +59,9 @@ export function carryOthersExemptions(context: PlanContext): Transitions {
     const original = assignment ? fitted(restored, assignment, context) : restored;
     const live = context.before.get(idKey(restored.id)) as Exemption | undefined;
     // There is no need to finish a move to an assignment that goes, unless the original has been deleted for it.
-    const stays = assignment || !live ? original : undefined;
-    add(live, (original && move(original)) ?? stays, 'an earlier run was moving it');
+    const needsWriting = assignment !== undefined || live === undefined;
+    const onSuccessor = original && move(original);
+    add(live, onSuccessor ?? (needsWriting ? original : undefined), 'an earlier run was moving it');
   }
   return carried;
 }

@@ -216,18 +216,15 @@ function predecessorsOf({ context, scopes }: Lookups, assignments: readonly Scop
 /** The IDs of ours that the files no longer hold, with those that a killed run has deleted, as its twins show. */
 function leavingAssignments(context: ResolveContext): string[] {
   const { objects } = context.live;
+  const ifGone = (id: string): string[] => (objects.has(idKey(id)) ? [] : [id]);
   const ids = context.ours.flatMap((object) => {
     if (!isTwin(object)) return isAssignment(object) ? object.id : [];
+    if (isAssignment(object)) return ifGone(originalIdOf(object));
     const original = objects.get(idKey(originalIdOf(object)));
-    const id = isExemption(original)
-      ? original.properties.policyAssignmentId
-      : isAssignment(object) && originalIdOf(object);
-    return id && !objects.has(idKey(id)) ? id : [];
+    return isExemption(original) ? ifGone(original.properties.policyAssignmentId) : [];
   });
   return uniqueBy(ids, idKey).filter((id) => !context.isDeclared(id));
 }
-
-const MAX_NAMED = 3;
 
 /** A library's placeholder is a doubt where it reaches a rule that is enforced, and otherwise advice. */
 function reportPlaceholders(
@@ -243,7 +240,7 @@ function reportPlaceholders(
 
   for (const [isDoubt, some] of groupBy(placeholders, reaches)) {
     const names = some.map(({ parameter = 'notScopes' }) => parameter);
-    const message = `The assignment ${name} has a placeholder in ${someOf(names, MAX_NAMED)}, which ${isDoubt ? 'an' : 'no'} enforced rule uses.`;
+    const message = `The assignment ${name} has a placeholder in ${someOf(names)}, which ${isDoubt ? 'an' : 'no'} enforced rule uses.`;
     const remedy = isDoubt
       ? 'Set it under the source\'s "values" or with a patch, or remove the assignment with a patch.'
       : 'Set it with a patch before you enforce what uses it.';

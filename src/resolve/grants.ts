@@ -17,8 +17,6 @@ import type { PolicyBodies } from './policy-bodies.js';
 import { type Needs, RoleNeeds, rolesAtTargets } from './role-needs.js';
 import { isGroup } from './scope-names.js';
 
-const MAX_NAMED = 3;
-
 /** The assignment whose identity gets the grants. */
 interface Grantee extends Pick<Lookups, 'context' | 'scopes'> {
   readonly assignment: Assignment;
@@ -80,7 +78,7 @@ function atTargets(grantee: Grantee, needs: Needs, asked: readonly RoleRequest[]
   const wide = unanswered(needs.unflagged);
   if (wide[0] !== undefined) {
     const named = wide.map(({ scope }) => scope);
-    const message = `Assignment "${declared.name}" points at ${someOf(named, MAX_NAMED)}, outside its scope, and its identity has no role there.`;
+    const message = `Assignment "${declared.name}" points at ${someOf(named)}, outside its scope, and its identity has no role there.`;
     const remedy = 'If its deployments read or write there, add a role with that scope under `roles`.';
     context.diagnostics.warn(positionOf(declared.origin, wide[0].field), 'no-grant-at-target', message, remedy);
   }
@@ -128,7 +126,7 @@ function keepInItsPlace(context: ResolveContext, { assignmentId, role, neededBy 
 function reportMissing({ context, declared: { name, origin } }: Grantee, missing: readonly { scope: string }[]): void {
   const targets = uniqueBy(missing, ({ scope }) => idKey(scope)).map(({ scope }) => scope);
   if (targets.length === 0) return;
-  const message = `Assignment "${name}" needs roles at ${someOf(targets, MAX_NAMED)}, which ${targets.length > 1 ? 'do' : 'does'} not exist, so they are left out.`;
+  const message = `Assignment "${name}" needs roles at ${someOf(targets)}, which ${targets.length > 1 ? 'do' : 'does'} not exist, so they are left out.`;
   context.diagnostics.warn(origin, 'target-missing', message, 'Correct the ID, or apply again once it exists.');
 }
 

@@ -26,7 +26,6 @@ import type { Lookups, ScopedProject } from './lookups.js';
 import { isGroup } from './scope-names.js';
 import type { ScopedAssignment, Scopes, UnfoundScope } from './scopes.js';
 
-const MAX_NAMED = 3;
 const REMEDY = 'Correct it or, if it is gone for good, remove it from the files.';
 
 /** Doubts each entry that yields nothing at its scope, while a live object of its name is about to be deleted. */
@@ -51,7 +50,7 @@ export function doubtLostCopies({ context, scopes }: Lookups, scoped: ScopedProj
     const subject = { ...subjectOf(id), names: patterns };
     const names = leaving.flatMap((object) => (concerns(subject, { ...object, action: 'delete' }) ? object.id : []));
     if (names.length === 0) continue;
-    const held = someOf(names.map(scopeOf), MAX_NAMED);
+    const held = someOf(names.map(scopeOf));
     const message = `"${declared.name}" cannot be written at ${declared.scope?.text}, and is no longer declared at ${held}, which may be what is meant.`;
     context.diagnostics.warn(declared.scope?.position, 'scope-not-found', message, REMEDY, { ...subject, names });
   }
@@ -109,10 +108,7 @@ export function doubtLostExclusions(
   const lost =
     missing.length === 0 ? [] : dropped.filter((each) => tree.contains(scope, each) && exists(context, each));
   for (const { text, position } of lost.length > 0 ? missing : []) {
-    doubt(
-      position,
-      `The exclusion "${text}" is not found, and ${someOf(lost, MAX_NAMED)} would no longer be excluded.`,
-    );
+    doubt(position, `The exclusion "${text}" is not found, and ${someOf(lost)} would no longer be excluded.`);
   }
 }
 

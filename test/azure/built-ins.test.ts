@@ -134,7 +134,7 @@ describe('with a warm cache', () => {
     ['altered', (text) => text.replace('audit', 'xudit')],
   ])('it heals when %s', async (_, damage) => {
     const cacheDirectory = await warmed();
-    const file = join(cacheDirectory, readdirSync(cacheDirectory)[0], 'built-ins-v1');
+    const file = join(cacheDirectory, readdirSync(cacheDirectory)[0], 'built-ins-v2');
     writeFileSync(file, damage(readFileSync(file, 'utf8')));
     expect((await run(MANY, WANT_MANY, { cacheDirectory })).asked).toEqual(['policyDefinitions']);
     expect((await run(MANY, WANT_MANY, { cacheDirectory })).asked).toEqual([]);

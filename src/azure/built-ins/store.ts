@@ -74,13 +74,13 @@ export function builtInsOf(entries: ReadonlyMap<string, BuiltInEntry>): BuiltIns
   };
 }
 
-/** The cache's file, format 1: a line with the SHA-256 of all that follows, a line with this as JSON, then the bodies. */
+/** The cache's file, format 2: a line with the SHA-256 of all that follows, a line with this as JSON, then the bodies. */
 interface Index {
   readonly complete: readonly Policy['kind'][];
   readonly entries: readonly (readonly [header: BuiltInHeader, bytes: number])[];
 }
 
-const FILE_NAME = 'built-ins-v1';
+const FILE_NAME = 'built-ins-v2';
 
 function digestOf(parts: readonly Uint8Array[]): string {
   return parts.reduce((hash, part) => hash.update(part), createHash('sha256')).digest('hex');

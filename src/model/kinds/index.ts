@@ -76,6 +76,7 @@ export function readProperties(kind: PolicyKind, properties: JsonObject): JsonOb
     const own = Object.entries(KINDS[kind].properties).map(([name, property]) => [name, property.read]);
     return typed(['displayName', 'description', 'metadata'], Object.fromEntries(own));
   });
+  // Here and below, not a spread: Node 20 gives each spread copy a hidden class of its own, which slows large plans.
   return Object.assign({}, KINDS[kind].required, read(properties) as JsonObject);
 }
 

@@ -51,7 +51,7 @@ function endsUnder(exemption: Exemption, old: Assignment, next: Assignment, run:
   const selectors = [oldKey, nextKey].flatMap((key) => [...(run.index.scopes.selectors.get(key) ?? [])]);
   // Where `next` was excluded it was no bystander.
   const scopes = [top, ...(bystander?.properties.notScopes ?? []).filter((each) => before.tree.contains(top, each))];
-  const cells = scopes.flatMap((scope) => slicesOf(selectors).map((slice) => ({ scope, slice })));
+  const cells = slicesOf(selectors).flatMap((slice) => scopes.map((scope) => ({ scope, slice })));
   return cells.some(({ scope, slice }) => {
     const usesOf = (state: TenantState, one?: Assignment) =>
       coverage(state, { scope, slice, now }, one ? [one] : []).filter((use) => !use.excluded);

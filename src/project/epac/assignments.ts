@@ -265,15 +265,10 @@ class SelectorMaps {
     this.#reportStrays(map);
     for (const [key, field] of map.fields()) {
       if (field.value !== null || (key !== this.#chosen && key !== '*')) continue;
+      const [message, remedy] = [`"${key}" has no value.`, 'Give it one, or remove the key.'];
       // It may cost this assignment an exclusion, or the project a whole assignment.
-      for (const subject of [undefined, undeclared('assignment')])
-        this.#diagnostics.warn(
-          field,
-          'blank-value',
-          `"${key}" has no value.`,
-          'Give it one, or remove the key.',
-          subject,
-        );
+      this.#diagnostics.warn(field, 'blank-value', message, remedy);
+      this.#diagnostics.warn(field, 'blank-value', message, remedy, undeclared('assignment'));
     }
     const fields = map.fields().filter(([, { value }]) => value !== null);
     return [this.#chosen, '*'].flatMap((wanted) => fields.flatMap(([key, value]) => (key === wanted ? [value] : [])));

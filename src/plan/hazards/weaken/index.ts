@@ -1,7 +1,8 @@
 // Finds where a run weakens. effective/weakening.ts says what that means, and the index only says where to look.
 
 import type { Slice } from '../../../effective/selectors.js';
-import { acts, canStandFor, isWeakened } from '../../../effective/weakening.js';
+import type { TenantState } from '../../../effective/state.js';
+import { acts, type ComparedUse, canStandFor, isWeakened } from '../../../effective/weakening.js';
 import { groupBy, memoize, memoizePairs } from '../../../model/collections.js';
 import { idKey, nameOf, scopeOf } from '../../../model/ids.js';
 import { type Assignment, isEnforcing } from '../../../model/kinds/assignment.js';
@@ -17,8 +18,6 @@ import type { Loss } from '../../plan.js';
 import type { PlannedRun, RaisedHazard } from '../hazard.js';
 import { type Cause, causesOf, coveredBy, sameMemberOf } from './causes.js';
 import { withoutRoutineExemptions } from './routine.js';
-
-const MAX_NAMED = 3;
 
 /** One rule that an assignment loses at one scope, by one cause. */
 interface LostRule extends Omit<Loss, 'policies' | 'scopes'> {
@@ -36,11 +35,11 @@ export function weakenings(planned: PlannedRun): RaisedHazard[] {
   const affected = run.context.before.assignments.filter(
     (each) => isEnforcing(each) && (isAffected(idKey(each.id)) || exemptions.has(idKey(each.id))),
   );
-  const finder = new LossFinder(run);
+  const checks = new Map<string, RuleCheck>();
   // A twin that an earlier run left counts as its original.
   return [...groupBy(affected, (each) => idKey(originalIdOf(each))).values()].flatMap((forms) => {
     const lost = forms.flatMap((each) => [
-      ...finder.lostBy(each),
+      ...new LossFinder(each, run).find(checks),
       ...unreadLosses(each, exemptions.get(idKey(each.id)) ?? [], run),
     ]);
     return lost.length > 0 ? hazardOf(originalIdOf(forms[0] as Assignment), lost) : [];
@@ -61,13 +60,17 @@ function affectedTest({ context: { before }, written }: PlannedRun): (key: strin
 /** A policy that cannot be read may act, so it is a loss to be exempt from it for good. */
 function unreadLosses(assignment: Assignment, exemptions: readonly Exemption[], { context }: PlannedRun): LostRule[] {
   const isForGood = (object?: PolicyObject): boolean => isExemption(object) && !object.properties.expiresOn;
-  return exemptions
-    .filter((each) => isForGood(each) && !isForGood(context.before.get(idKey(each.id))))
-    .flatMap((each) =>
-      context.before.rulesOf(assignment).missing.map((id) => {
-        return { policy: nameOf(id), effect: 'unknown', scope: scopeOf(each.id), partial: false, ...coveredBy(each) };
-      }),
-    );
+  const lasting = exemptions.filter((each) => isForGood(each) && !isForGood(context.before.get(idKey(each.id))));
+  const unread = lasting.length > 0 ? context.before.rulesOf(assignment).missing.map(nameOf) : [];
+  return lasting.flatMap((each) =>
+    unread.map((policy) => ({
+      policy,
+      effect: 'unknown',
+      scope: scopeOf(each.id),
+      partial: false,
+      ...coveredBy(each),
+    })),
+  );
 }
 
 /** The acting rules of one enforcement that may fare worse under another. */
@@ -86,89 +89,115 @@ interface Found {
   readonly whole: boolean;
 }
 
-class LossFinder {
-  readonly #run: PlannedRun;
-  readonly #checks = new Map<string, RuleCheck>();
+/** A rule that is weakened at one scope. */
+interface Weakened {
+  readonly rule: IndexedRule;
+  readonly slices: readonly Slice[];
+  /** How many slices it acted in. */
+  readonly used: number;
+}
 
-  constructor(run: PlannedRun) {
+/** Finds what one assignment loses. Each rule is given only at the topmost scopes where it is lost by that cause. */
+class LossFinder {
+  readonly #assignment: Assignment;
+  readonly #key: string;
+  readonly #run: PlannedRun;
+  readonly #foundAt = new Map<string, Map<IndexedRule, Found>>();
+
+  constructor(assignment: Assignment, run: PlannedRun) {
+    this.#assignment = assignment;
+    this.#key = idKey(assignment.id);
     this.#run = run;
   }
 
-  /** Each rule is given only at the topmost scopes where the assignment loses it by that cause. */
-  lostBy(assignment: Assignment): LostRule[] {
-    const { index, context, after } = this.#run;
-    const [key, { tree }] = [idKey(assignment.id), context.before];
-    const fromTop = (a: string, b: string): number => tree.lineage(a).length - tree.lineage(b).length;
-    const [lost, foundAt] = [[] as LostRule[], new Map<string, Map<IndexedRule, Found>>()];
-    const above = (scope: string) => tree.lineage(scope).flatMap((each) => foundAt.get(each) ?? []);
-    const stillOpen = (rules: readonly IndexedRule[], scope: string): readonly IndexedRule[] => {
-      const found = above(scope);
-      return found.length === 0 ? rules : rules.filter((rule) => !found.some((each) => each.get(rule)?.whole));
-    };
-    for (const top of index.scopes.scopesNamedBy(key).sort(fromTop)) {
+  /** `checks` are shared by all assignments. */
+  find(checks: Map<string, RuleCheck>): LostRule[] {
+    const [{ index, context, after }, key] = [this.#run, this.#key];
+    const depth = (scope: string): number => after.tree.lineage(scope).length;
+    const fromTop = (scopes: string[]): string[] => scopes.sort((a, b) => depth(a) - depth(b));
+    return fromTop(index.scopes.scopesNamedBy(key)).flatMap((top) => {
       const [from, to] = [index.enforcementsIn(context.before)(key, top), index.enforcementAt(after, key, top)];
-      const rules = from === to ? [] : stillOpen(rulesAtRisk(from, to), top);
-      if (rules.length === 0) continue;
-      const identities = rules.map((rule) => rule.identities[0]).join();
-      const check = memoize(this.#checks, identities, () => new RuleCheck(rules, index));
-      for (const scope of check.scopesToCheck(key, top).sort(fromTop)) {
-        for (const [rule, slices, used] of this.#weakened(assignment, stillOpen(rules, scope), scope, check)) {
-          const all = slices.flatMap((slice) =>
-            causesOf(assignment, rule, { scope, slice, now: context.now }, this.#run),
-          );
-          const told = above(scope).flatMap((each) => each.get(rule)?.causes ?? []);
-          for (const same of groupBy(all, causeKey).values()) {
-            const [{ leaves, ...cause }] = same as [Cause];
-            if (told.some((each) => causeKey(each) === causeKey(cause))) continue;
-            const partial = same.length < used || leaves === 'some types';
-            lost.push({
-              policy: rule.label,
-              effect: rule.effect,
-              scope: index.scopes.spellingOf(scope),
-              partial,
-              ...cause,
-            });
-          }
-          const whole = slices.length === used && !all.some(({ leaves }) => leaves);
-          memoize(foundAt, scope, () => new Map()).set(rule, { causes: all, whole });
-        }
-      }
-    }
-    return lost;
-  }
-
-  /** Those of an assignment's rules that are weakened at a scope: in which slices, and of how many that it has. */
-  #weakened(
-    assignment: Assignment,
-    rules: readonly IndexedRule[],
-    scope: string,
-    check: RuleCheck,
-  ): [rule: IndexedRule, slices: Slice[], used: number][] {
-    const { index, context } = this.#run;
-    const sharing = rules.length > 0 ? check.assignmentsSharingRules(scope) : [];
-    const [before = [], after = []] = [context.before, this.#run.after].map((state) =>
-      sharing.flatMap((key) => {
-        const [enforcement, object] = [index.enforcementsIn(state)(key, scope), state.get(key)];
-        return object && enforcement !== NO_ENFORCEMENT ? { key, name: idKey(originalIdOf(object)), enforcement } : [];
-      }),
-    );
-    const own = before.find(({ key }) => key === idKey(assignment.id));
-    if (!own || after.some(({ enforcement }) => enforcement === own.enforcement)) return [];
-    return rules.flatMap((rule) => {
-      const uses = (all: typeof before, slice: Slice) =>
-        all.flatMap(({ name, enforcement }) => usesOf(name, enforcement, rule, slice));
-      const used = check.slices.flatMap((slice) => {
-        const use = uses([own], slice).find((each) => each.rule === rule && each.exempt !== 'for good');
-        return use ? { use, slice } : [];
-      });
-      const lost = used.filter(({ use, slice }) => {
-        const later = uses(after, slice);
-        if (later.length === 0) return true;
-        return isWeakened(use, uses(before, slice), later, sameMemberOf(assignment, rule, this.#run) !== undefined);
-      });
-      return lost.length > 0 ? [[rule, lost.map(({ slice }) => slice), used.length]] : [];
+      const rules = from === to ? [] : this.#stillOpen(rulesAtRisk(from, to), top);
+      if (rules.length === 0) return [];
+      const check = memoize(checks, rules.map((rule) => rule.identities[0]).join(), () => new RuleCheck(rules, index));
+      return fromTop(check.scopesToCheck(key, top)).flatMap((scope) =>
+        this.#weakened(this.#stillOpen(rules, scope), scope, check).flatMap((each) => this.#explain(each, scope)),
+      );
     });
   }
+
+  #foundOver(scope: string): Map<IndexedRule, Found>[] {
+    return this.#run.after.tree.lineage(scope).flatMap((each) => this.#foundAt.get(each) ?? []);
+  }
+
+  #stillOpen(rules: readonly IndexedRule[], scope: string): readonly IndexedRule[] {
+    const found = this.#foundOver(scope);
+    return found.length === 0 ? rules : rules.filter((rule) => !found.some((each) => each.get(rule)?.whole));
+  }
+
+  #weakened(rules: readonly IndexedRule[], scope: string, check: RuleCheck): Weakened[] {
+    const { index, context } = this.#run;
+    const own = index.enforcementsIn(context.before)(this.#key, scope);
+    if (rules.length === 0 || own === NO_ENFORCEMENT) return [];
+    const sharing = check.assignmentsSharingRules(scope);
+    const isOutdoneBy = (key: string) => enforcesAllOf(index.enforcementsIn(this.#run.after)(key, scope), own);
+    if (sharing.some(isOutdoneBy)) return [];
+    const [before, after] = [
+      this.#usesIn(context.before, sharing, scope),
+      this.#usesIn(this.#run.after, sharing, scope),
+    ];
+    const name = idKey(originalIdOf(this.#assignment));
+    return rules.flatMap((rule) => {
+      const used = check.slices.flatMap((slice) => {
+        const use = usesOf(name, own, rule, slice).find((each) => each.rule === rule && each.exempt !== 'for good');
+        return use ? { use, slice } : [];
+      });
+      const staysMember = sameMemberOf(this.#assignment, rule, this.#run) !== undefined;
+      const lost = used.filter(({ use, slice }) => {
+        const later = after(rule, slice);
+        return later.length === 0 || isWeakened(use, before(rule, slice), later, staysMember);
+      });
+      return lost.length > 0 ? { rule, slices: lost.map(({ slice }) => slice), used: used.length } : [];
+    });
+  }
+
+  #usesIn(state: TenantState, assignments: readonly string[], scope: string) {
+    const enforcing = assignments.flatMap((key) => {
+      const [enforcement, object] = [this.#run.index.enforcementsIn(state)(key, scope), state.get(key)];
+      return object && enforcement !== NO_ENFORCEMENT ? { name: idKey(originalIdOf(object)), enforcement } : [];
+    });
+    return (rule: IndexedRule, slice: Slice): ComparedUse[] =>
+      enforcing.flatMap(({ name, enforcement }) => usesOf(name, enforcement, rule, slice));
+  }
+
+  /** One loss for each cause that has not been given above the scope. */
+  #explain({ rule, slices, used }: Weakened, scope: string): LostRule[] {
+    const { index, context } = this.#run;
+    const causes = slices.flatMap((slice) =>
+      causesOf(this.#assignment, rule, { scope, slice, now: context.now }, this.#run),
+    );
+    const told = this.#foundOver(scope).flatMap((each) => each.get(rule)?.causes.map(causeKey) ?? []);
+    const whole = slices.length === used && !causes.some(({ leaves }) => leaves);
+    memoize(this.#foundAt, scope, () => new Map()).set(rule, { causes, whole });
+    return [...groupBy(causes, causeKey)].flatMap(([key, same]) => {
+      if (told.includes(key)) return [];
+      const [{ leaves, cause, causeId }] = same as [Cause];
+      const partial = same.length < used || leaves === 'some types';
+      return {
+        policy: rule.label,
+        effect: rule.effect,
+        scope: index.scopes.spellingOf(scope),
+        partial,
+        cause,
+        causeId,
+      };
+    });
+  }
+}
+
+/** The same policy with no further exemption leaves nothing to compare. */
+function enforcesAllOf(next: Enforcement, old: Enforcement): boolean {
+  return next.applied === old.applied && next.mask.every((terms) => old.mask.includes(terms));
 }
 
 function causeKey({ cause, causeId }: Cause): string {
@@ -184,13 +213,13 @@ function hazardOf(objectId: string, lost: readonly LostRule[]): RaisedHazard {
   });
   const sentences = losses.map(
     ({ effect, policies, scopes, cause }) =>
-      `${effectName(effect)} for ${someOf(policies, MAX_NAMED)} at ${someOf(scopes, MAX_NAMED)} (${cause})`,
+      `${effectName(effect)} for ${someOf(policies)} at ${someOf(scopes)} (${cause})`,
   );
   const causeIds = losses.flatMap(({ causeId }) => causeId ?? []);
   return {
     kind: 'weaken',
     objectId,
-    message: `The assignment ${nameOf(objectId)} would no longer enforce ${someOf(sentences, MAX_NAMED)}.`,
+    message: `The assignment ${nameOf(objectId)} would no longer enforce ${someOf(sentences)}.`,
     details: { losses },
     causeIds: causeIds.length === losses.length ? causeIds : undefined,
   };
