@@ -1,4 +1,6 @@
 import type { ObjectLookup } from '../effective/state.js';
+import type { Catalog } from '../model/catalog.js';
+import { memoize } from '../model/collections.js';
 import { idKey } from '../model/ids.js';
 import { isExemption, isSet, type PolicyObject, referencesOf } from '../model/kinds/index.js';
 import { assignedPolicyFaults, exemptedMemberFaults } from './assigned-policy.js';
@@ -12,14 +14,21 @@ const REFERENCE_CHECKS: ChecksByKind<[ObjectLookup]> = {
   exemption: exemptedMemberFaults,
 };
 
+const knownFaults = new WeakMap<Catalog, Map<PolicyObject, readonly Fault[]>>();
+
 /** Why Azure would refuse to write an object, given what it refers to as that is in `lookup`. Errors only. */
-export function referenceFaults(object: PolicyObject, lookup: ObjectLookup): Fault[] {
-  const missing = danglingReferences(object, lookup).map(({ id, field }) =>
-    error(field, 'missing-reference', `refers to ${show(id)}, which does not exist`, 'Create that first.'),
-  );
-  return [...missing, ...faultsAgainstReferences(object, lookup)]
-    .filter(({ severity }) => severity === 'error')
-    .map((fault) => about(object, fault));
+export function referenceFaults(object: PolicyObject, lookup: ObjectLookup): readonly Fault[] {
+  const judge = (): Fault[] => {
+    const missing = danglingReferences(object, lookup).map(({ id, field }) =>
+      error(field, 'missing-reference', `refers to ${show(id)}, which does not exist`, 'Create that first.'),
+    );
+    const errors = [...missing, ...faultsAgainstReferences(object, lookup)].filter((each) => each.severity === 'error');
+    return errors.map((fault) => about(object, fault));
+  };
+  // The planner asks several times about each body. Only an exemption refers to more than the catalog.
+  if (isExemption(object)) return judge();
+  const known = memoize(knownFaults, lookup.catalog, () => new Map());
+  return memoize(known, object, judge);
 }
 
 /** Passes over a reference that leads nowhere, which is reported when names are resolved. */

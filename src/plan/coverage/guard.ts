@@ -183,8 +183,12 @@ export class Guard {
       const { assignment } = move;
       if (!handover && move.from === NO_ENFORCEMENT && this.#cannotStray(move)) continue;
       const [from, to] = [check.cellsOf(move.from), check.cellsOf(move.to)];
+      // Nothing lapses where an assignment stops and another does just what it did, as after a rename.
+      const isEqualAt = (other: string, scope: string) => this.index.enforcementAt(state, other, scope) === move.from;
+      const others = !handover && move.to === NO_ENFORCEMENT ? check.assignmentsSharingRules(move.scope) : [];
+      const equals = others.filter((other) => isEqualAt(other, move.scope));
       for (const scope of check.scopesToCheck(assignment, move.scope)) {
-        if (!handover && this.#leavesAnEqual(move, scope, check, state)) continue;
+        if (equals.some((other) => isEqualAt(other, scope))) continue;
         const invariant = check.invariantAt(scope, this.#ends);
         const [kept, keeps] = [invariant.keptBy(from), invariant.keptBy(to)];
         const unexpected = invariant.unexpectedIn(to) & ~invariant.unexpectedIn(from);
@@ -197,12 +201,6 @@ export class Guard {
       }
     }
     return breaches;
-  }
-
-  /** Nothing lapses where an assignment stops and another does just what it did, as after a rename. */
-  #leavesAnEqual({ from, to }: Move, scope: string, check: RuleCheck, state: TrialState): boolean {
-    const isEqual = (other: string): boolean => this.index.enforcementAt(state, other, scope) === from;
-    return to === NO_ENFORCEMENT && check.assignmentsSharingRules(scope).some(isEqual);
   }
 
   /** Those of the cells that no assignment keeps. All that keep some are noted in `keptBy`. */
