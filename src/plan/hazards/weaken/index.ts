@@ -120,9 +120,11 @@ class LossFinder {
       const rules = from === to ? [] : this.#stillOpen(rulesAtRisk(from, to), top);
       if (rules.length === 0) return [];
       const check = memoize(checks, rules.map((rule) => rule.identities[0]).join(), () => new RuleCheck(rules, index));
-      return fromTop(check.scopesToCheck(key, top)).flatMap((scope) =>
-        this.#weakened(this.#stillOpen(rules, scope), scope, check).flatMap((each) => this.#explain(each, scope)),
-      );
+      const lostAt = (scope: string): LostRule[] =>
+        this.#weakened(this.#stillOpen(rules, scope), scope, check).flatMap((each) => this.#explain(each, scope));
+      const lost = lostAt(top);
+      const beneath = this.#stillOpen(rules, top).length > 0 ? check.scopesToCheck(key, top) : [];
+      return [...lost, ...fromTop(beneath.filter((scope) => scope !== top)).flatMap(lostAt)];
     });
   }
 
