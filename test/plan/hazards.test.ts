@@ -330,6 +330,14 @@ describe("strand, for someone else's exemption", () => {
   ])('%s', (_, before, after, isRaised) => {
     expect(hazardsOf(planChange(before, after)).includes('strand t')).toBe(isRaised);
   });
+
+  it.each([
+    ['is raised by the part of a split run that starts the new assignment', 's0', true],
+    ['is not raised by a part that starts nothing', 'b', false],
+  ])('%s', (_, skipped, isRaised) => {
+    const plan = planChange([X, Y, S, A0, onMember], [X, Y, set('s0', ['y']), A0, B], { skip: [skipped] });
+    expect(hazardsOf(plan).includes('strand t')).toBe(isRaised);
+  });
 });
 
 describe('other hazards', () => {

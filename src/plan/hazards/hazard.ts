@@ -1,6 +1,8 @@
 import type { TenantState } from '../../effective/state.js';
 import { type HazardAnswer, hasLapsed, kindNamedBy, namesObject } from '../../model/answers.js';
-import { parseObjectId, roleGuid } from '../../model/ids.js';
+import { memoize } from '../../model/collections.js';
+import { idKey, parseObjectId, roleGuid } from '../../model/ids.js';
+import { referencesOf } from '../../model/kinds/index.js';
 import { knownRoleNamed } from '../../model/roles.js';
 import type { PlanContext } from '../context.js';
 import type { CoverageIndex } from '../coverage/coverage-index.js';
@@ -26,6 +28,17 @@ export interface PlannedRun {
   /** The tenant once they have run. */
   readonly after: TenantState;
   readonly gaps: readonly Gap[];
+}
+
+/** Whether the run writes an object, or anything that it refers to. */
+export function affectedTest({ context: { before }, written }: PlannedRun): (key: string) => boolean {
+  const known = new Map<string, boolean>();
+  const isAffected = (key: string): boolean =>
+    memoize(known, key, () => {
+      const object = before.get(key);
+      return written.has(key) || (object !== undefined && referencesOf(object).map(idKey).some(isAffected));
+    });
+  return isAffected;
 }
 
 export function answered(

@@ -11,10 +11,10 @@ import { grantMadeFor } from '../../model/stamp.js';
 import { othersExemptions } from '../others-exemptions.js';
 import { overlapIndex } from '../successors.js';
 import { endingPrincipal, ofKind } from '../transitions.js';
-import type { PlannedRun, RaisedHazard } from './hazard.js';
+import { affectedTest, type PlannedRun, type RaisedHazard } from './hazard.js';
 
 export function strandedExemptions(run: PlannedRun): RaisedHazard[] {
-  const { context, written } = run;
+  const [{ context }, isAffected] = [run, affectedTest(run)];
   const assignments = ofKind(context.transitions, 'assignment').filter(({ type }) => type !== 'twin');
   const others = othersExemptions(context);
   // An exemption that is restored from its twin is as much at stake as one that is live.
@@ -27,11 +27,15 @@ export function strandedExemptions(run: PlannedRun): RaisedHazard[] {
     context,
   );
   return assignments.flatMap(({ key, live, original = key }) => {
-    if (!live || !(written.has(key) || written.has(idKey(live.properties.policyDefinitionId)))) return [];
+    if (!live || !(isAffected(key) || context.isTouched(key))) return [];
+    // A run that defers the old assignment's change ends the waiver all the same, once the new one enforces.
+    const isDue = ({ id }: Assignment): boolean => isAffected(key) || isAffected(idKey(id));
     // If an earlier run deleted an assignment to replace it, its twin shows what its exemptions waive.
     const isOrphaned = !context.transitions.has(idKey(original));
     return (others.get(isOrphaned ? idKey(original) : key) ?? []).flatMap((exemption) => {
-      const next = overlapping(scopeOf(exemption.id)).find((each) => endsUnder(exemption, live, each, run));
+      const next = overlapping(scopeOf(exemption.id)).find(
+        (each) => isDue(each) && endsUnder(exemption, live, each, run),
+      );
       return next ? strandedExemption(exemption, live, next) : [];
     });
   });

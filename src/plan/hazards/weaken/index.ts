@@ -8,14 +8,14 @@ import { idKey, nameOf, scopeOf } from '../../../model/ids.js';
 import { type Assignment, isEnforcing } from '../../../model/kinds/assignment.js';
 import { effectName } from '../../../model/kinds/definition.js';
 import { assignmentKeyOf, type Exemption } from '../../../model/kinds/exemption.js';
-import { isExemption, type PolicyObject, referencesOf } from '../../../model/kinds/index.js';
+import { isExemption, type PolicyObject } from '../../../model/kinds/index.js';
 import { originalIdOf } from '../../../model/stamp.js';
 import { someOf } from '../../../model/wording.js';
 import { type Enforcement, NO_ENFORCEMENT, usesOf } from '../../coverage/coverage-index.js';
 import { RuleCheck } from '../../coverage/rule-check.js';
 import type { IndexedRule } from '../../coverage/rule-index.js';
 import type { Loss } from '../../plan.js';
-import type { PlannedRun, RaisedHazard } from '../hazard.js';
+import { affectedTest, type PlannedRun, type RaisedHazard } from '../hazard.js';
 import { type Cause, causesOf, coveredBy, sameMemberOf } from './causes.js';
 import { withoutRoutineExemptions } from './routine.js';
 
@@ -44,17 +44,6 @@ export function weakenings(planned: PlannedRun): RaisedHazard[] {
     ]);
     return lost.length > 0 ? hazardOf(originalIdOf(forms[0] as Assignment), lost) : [];
   });
-}
-
-/** Whether the run writes an object, or anything that it refers to. */
-function affectedTest({ context: { before }, written }: PlannedRun): (key: string) => boolean {
-  const known = new Map<string, boolean>();
-  const isAffected = (key: string): boolean =>
-    memoize(known, key, () => {
-      const object = before.get(key);
-      return written.has(key) || (object !== undefined && referencesOf(object).map(idKey).some(isAffected));
-    });
-  return isAffected;
 }
 
 /** A policy that cannot be read may act, so it is a loss to be exempt from it for good. */
