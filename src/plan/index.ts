@@ -13,7 +13,7 @@ import { describeNeighbours } from './neighbours.js';
 import { type Ordered, orderSteps } from './order/index.js';
 import { fitIntoLimits } from './order/room.js';
 import { isOnObject, type Plan } from './plan.js';
-import { askAboutDependents, askAboutObjects, askAboutUsers, reportFailedReads } from './reads.js';
+import { askAboutDependents, askAboutExtras, askAboutObjects, reportFailedReads } from './reads.js';
 import { checkReferrers, spreadReplacements } from './replacements.js';
 import { type Selection, select } from './selection.js';
 import { withGrants } from './steps/grants.js';
@@ -61,8 +61,7 @@ function planIfKnown(input: PlanInput, wants: Wants, diagnostics: Diagnostics): 
   const ordered = orderSteps(plain, successors);
   if ('impasse' in ordered) return reportImpasse(ordered.impasse, diagnostics);
   askAboutDependents(ordered.context, successors, wants);
-  // An extra is a gap if someone else's assignment makes its scope exempt.
-  askAboutUsers(ordered.extras, ordered.context, wants);
+  askAboutExtras(ordered.extras, ordered.context, wants);
   if (isUnanswered()) return undefined;
 
   diagnostics.add(describeNeighbours(first));

@@ -66,8 +66,14 @@ function policiesOf(ids: readonly string[], { before }: PlanContext): Set<string
   return new Set([...keys].filter((key) => isBuiltIn(key) || isPolicy(before.get(key))));
 }
 
+/** An extra is a gap wherever someone else's assignment enforces or exempts it, so even a built-in's users are sought. */
+export function askAboutExtras(extras: ReadonlySet<string>, context: PlanContext, wants: Wants): void {
+  for (const id of extras) if (isBuiltIn(id)) wants.require({ what: 'referrers', id });
+  askAboutUsers(extras, context, wants);
+}
+
 /** Finds whoever assigns these policies, directly or through a set, with their exemptions. */
-export function askAboutUsers(policies: ReadonlySet<string>, context: PlanContext, wants: Wants): void {
+function askAboutUsers(policies: ReadonlySet<string>, context: PlanContext, wants: Wants): void {
   if (policies.size === 0) return;
   const { before, transitions } = context;
   const sets = [...before.objects].filter(

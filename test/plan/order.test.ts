@@ -169,6 +169,15 @@ describe('a rule that is enforced neither before nor after', () => {
     expect([...live.outcomes.keys()]).toContain(`referrers  ${X.id.toLowerCase()}`);
   });
 
+  it('is looked for there even if it is a built-in', () => {
+    const builtIn = definition('x', { scope: '', policyType: 'BuiltIn' });
+    const [before, after] = joining.map((objects) =>
+      JSON.parse(JSON.stringify(objects.filter((each) => each !== X)).replaceAll(X.id, builtIn.id)),
+    );
+    const { live } = planChange(before, after, { builtIns: [builtIn] });
+    expect([...live.outcomes.keys()]).toContain(`referrers  ${builtIn.id.toLowerCase()}`);
+  });
+
   it("is bridged if someone else's assignment makes the scope exempt", () => {
     const plan = planChange([...joining[0], theirs(A), theirs(exemption('t', 'a'))], joining[1]);
     expect([waitsFor(plan, 'update s0 [y, x]', 'switch-off a0'), hazardsOf(plan)]).toEqual([true, []]);
