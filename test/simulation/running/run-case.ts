@@ -239,7 +239,8 @@ class CaseRun {
 
   /** The next run is on another machine, perhaps at once. */
   #mourn({ kill, labels }, facts) {
-    const pause = new Random(...labels, 'pause').pick([0, 0, 1000, 20_000, 600_000]);
+    // No process starts at once, and a burst of writes takes the emulator's times a little ahead of its clock.
+    const pause = new Random(...labels, 'pause').pick([250, 250, 1000, 20_000, 600_000]);
     this.#stage.note(
       `    killed ${kill.afterEffect ? 'after that write' : 'before the next write'}; ${pause / 1000} s pass`,
     );
