@@ -6,6 +6,7 @@ export const TYPES = {
   set: 'microsoft.authorization/policysetdefinitions',
   assignment: 'microsoft.authorization/policyassignments',
   exemption: 'microsoft.authorization/policyexemptions',
+  enrollment: 'microsoft.authorization/policyenrollments',
   grant: 'microsoft.authorization/roleassignments',
   role: 'microsoft.authorization/roledefinitions',
   lock: 'microsoft.authorization/locks',
@@ -16,6 +17,7 @@ export const TYPES = {
   remediation: 'microsoft.policyinsights/remediations',
   remediationRow: 'microsoft.policyinsights/remediations/deployments',
   policyState: 'microsoft.policyinsights/policystates',
+  attestation: 'microsoft.policyinsights/attestations',
 } as const;
 
 export type Identity = {
@@ -72,6 +74,7 @@ export type PolicyProperties = Described & {
   readonly versions?: readonly string[];
   readonly parameters?: Declarations;
   readonly policyRule?: JsonObject;
+  readonly externalEvaluationEnforcementSettings?: JsonObject;
   readonly policyDefinitions?: readonly Member[];
   readonly policyDefinitionGroups?: readonly { readonly name?: string }[];
 };
@@ -94,14 +97,20 @@ export type AssignmentProperties = Described & {
   readonly overrides?: readonly Override[];
 };
 
-export type ExemptionProperties = Described & {
+/** What exemptions and enrollments have in common. */
+export type AttachedProperties = Described & {
   readonly policyAssignmentId?: string;
   readonly policyDefinitionReferenceIds?: readonly string[];
-  readonly exemptionCategory?: string;
-  readonly expiresOn?: string;
   readonly assignmentScopeValidation?: string;
   readonly resourceSelectors?: readonly ResourceSelector[];
 };
+
+export type ExemptionProperties = AttachedProperties & {
+  readonly exemptionCategory?: string;
+  readonly expiresOn?: string;
+};
+
+export type EnrollmentProperties = AttachedProperties & { readonly policyAssignmentInstanceId?: string };
 
 export type GrantProperties = {
   readonly roleDefinitionId?: string;
@@ -110,6 +119,7 @@ export type GrantProperties = {
   readonly scope?: string;
   readonly description?: string | null;
   readonly condition?: string | null;
+  readonly delegatedManagedIdentityResourceId?: string | null;
   readonly createdOn?: string;
 };
 
@@ -142,11 +152,22 @@ export type RemediationProperties = {
 };
 
 /** A management group or subscription as stored; the routes give each its public shape. */
-type NodeProperties = { readonly displayName: string; readonly parent?: string; readonly state?: string };
+type NodeProperties = SubscriptionFacts & { readonly displayName: string; readonly parent?: string };
+
+export type SubscriptionFacts = {
+  readonly state?: string;
+  /** Its offer. */
+  readonly quotaId?: string;
+  /** Of the customer, if it is delegated through Lighthouse. */
+  readonly tenantId?: string;
+  /** The resource providers that are not registered in it. */
+  readonly unregistered?: readonly string[];
+};
 
 export type Policy = Body<PolicyProperties>;
 export type Assignment = Body<AssignmentProperties>;
 export type Exemption = Body<ExemptionProperties>;
+export type Enrollment = Body<EnrollmentProperties>;
 export type Grant = Body<GrantProperties>;
 export type Role = Body<RoleProperties>;
 export type Remediation = Body<RemediationProperties>;
@@ -163,7 +184,9 @@ export function principalOf({ identity }: SentBody<unknown>): string | undefined
   return identity?.principalId ?? Object.values(identity?.userAssignedIdentities ?? {})[0]?.principalId;
 }
 
-export function rolesOf(definition: Policy): readonly string[] {
-  const roles = getPath(definition.properties.policyRule, 'then', 'details', 'roleDefinitionIds');
-  return isJsonArray(roles) ? roles.map(String) : [];
+export function rolesOf({ properties }: Policy): readonly string[] {
+  const holders = [getPath(properties.policyRule, 'then', 'details'), properties.externalEvaluationEnforcementSettings];
+  return holders
+    .map((holder) => getPath(holder, 'roleDefinitionIds'))
+    .flatMap((roles) => (isJsonArray(roles) ? roles.map(String) : []));
 }

@@ -1,6 +1,15 @@
 import { managementGroupScope, nameOf, subscriptionScope } from '../model/ids.js';
 import type { JsonObject } from '../model/json.js';
-import { type Assignment, type Body, type Exemption, type Grant, type Policy, type TreeNode, TYPES } from './bodies.js';
+import {
+  type Assignment,
+  type Body,
+  type Enrollment,
+  type Exemption,
+  type Grant,
+  type Policy,
+  type TreeNode,
+  TYPES,
+} from './bodies.js';
 import { Gateway } from './gateway.js';
 import { changedNode, groupNode, removalOf } from './hierarchy.js';
 import type { EmulatorOptions } from './options.js';
@@ -20,6 +29,8 @@ export interface Snapshot {
   readonly assignments: readonly Assignment[];
   /** An exemption is detached when its assignment is gone, or was created after the exemption's last write. */
   readonly exemptions: readonly (Exemption & { readonly attached: boolean })[];
+  /** An enrollment is detached unless it was written for the very instance of its assignment that exists. */
+  readonly enrollments: readonly (Enrollment & { readonly attached: boolean })[];
   readonly grants: readonly Grant[];
 }
 
@@ -57,6 +68,7 @@ export class Emulator {
       sets: all(TYPES.set),
       assignments: all(TYPES.assignment),
       exemptions: all<Exemption>(TYPES.exemption).map((body) => ({ ...body, attached: current.isAttached(body) })),
+      enrollments: all<Enrollment>(TYPES.enrollment).map((body) => ({ ...body, attached: current.isEnrolled(body) })),
       grants: all(TYPES.grant),
     }));
   }

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { idKey } from '../model/ids.js';
 import type { Json } from '../model/json.js';
 import { addressOf } from './address.js';
+import { checkMembersSent, checkVersionServed } from './api-versions.js';
 import { Refusal, refuse } from './errors.js';
 import { GRAPH_ROUTES } from './graph/route.js';
 import type { Interception, SeenRequest } from './options.js';
@@ -15,6 +16,7 @@ import { REMEDIATION_ROUTES } from './routes/remediations.js';
 import { ANY_TYPE_ROUTES, RESOURCE_ROUTES } from './routes/resources.js';
 import { answerSignIn } from './routes/sign-in.js';
 import { TREE_ROUTES } from './routes/tree.js';
+import { checkProviderUsable } from './rules/scopes.js';
 import type { Services } from './services.js';
 import type { Backend } from './state/backend.js';
 import { Throttle } from './throttle.js';
@@ -124,9 +126,9 @@ export class Gateway {
 export function route(method: string, call: Call): Answer {
   const version = queryOption(call, 'api-version');
   if (!version) refuse('MissingApiVersionParameter', 'The api-version query parameter is required for all requests.');
-  if (!/^\d{4}-\d\d-\d\d(-[a-z]+)?$/i.test(version)) {
-    refuse('InvalidApiVersionParameter', `The api-version '${version}' is invalid.`);
-  }
+  checkVersionServed(call.backend.cloud, call.address, version);
+  checkProviderUsable(call.backend.current, call.address);
+  if (call.body !== undefined) checkMembersSent(version, call.address.type, call.body);
   const { id, type, name } = call.address;
   const item = name === undefined ? '' : '/*';
   // A policy object must never be written as a plain resource, round its rules.

@@ -1,7 +1,7 @@
 import { managementGroupScope, subscriptionOf, subscriptionScope } from '../model/ids.js';
 import type { JsonObject } from '../model/json.js';
 import { liesWithin } from './address.js';
-import { type Body, type TreeNode, TYPES, typeOf } from './bodies.js';
+import { type Body, type SubscriptionFacts, type TreeNode, TYPES, typeOf } from './bodies.js';
 import type { StoreWrite } from './state/backend.js';
 import { indexKey } from './state/store.js';
 import type { TenantView } from './state/view.js';
@@ -12,14 +12,28 @@ export function groupNode(name: string, parent: string | undefined, displayName 
   return { id: managementGroupScope(name), name, type: 'Microsoft.Management/managementGroups', properties };
 }
 
-export function subscriptionNode(guid: string, parent: string, displayName = guid, state = 'Enabled'): TreeNode {
-  const properties = { displayName, parent: managementGroupScope(parent), state };
+/** `parent` is a group's name. A delegated subscription has none here. */
+export function subscriptionNode(
+  guid: string,
+  parent: string | undefined,
+  displayName = guid,
+  facts: SubscriptionFacts = {},
+): TreeNode {
+  const properties = { displayName, parent: parent && managementGroupScope(parent), state: 'Enabled', ...facts };
   return { id: subscriptionScope(guid), name: guid, type: 'Microsoft.Resources/subscriptions', properties };
 }
 
-export function subscriptionBody(tenantId: string, { id, name, tags, properties }: TreeNode): JsonObject {
-  const { displayName, state } = properties;
-  return { id, subscriptionId: name, tenantId, displayName, state, tags, authorizationSource: 'RoleBased' };
+/** `ownTenant` is the caller's. */
+export function subscriptionBody(ownTenant: string, { id, name, tags, properties }: TreeNode): JsonObject {
+  const { displayName, state, tenantId = ownTenant, quotaId = 'EnterpriseAgreement_2014-09-01' } = properties;
+  const managedByTenants = tenantId === ownTenant ? [] : [{ tenantId: ownTenant }];
+  const offer = { authorizationSource: 'RoleBased', subscriptionPolicies: { quotaId }, managedByTenants };
+  return { id, subscriptionId: name, tenantId, displayName, state, tags, ...offer };
+}
+
+/** The customer's tenant, if the ID lies in a subscription that is delegated through Lighthouse. */
+export function customerTenantOf(view: TenantView, id: string): string | undefined {
+  return view.get<TreeNode>(subscriptionOf(id) ?? '')?.properties.tenantId;
 }
 
 export function changedNode(node: TreeNode, changes: Partial<TreeNode['properties']>): StoreWrite {

@@ -1,8 +1,8 @@
 import type { ScopeLevel } from '../model/ids.js';
 import { type Body, TYPES } from './bodies.js';
 import { checkAssignment } from './rules/assignments.js';
+import { checkEnrollment, checkExemption } from './rules/attachments.js';
 import { checkDefinition, checkPolicyDelete } from './rules/definitions.js';
-import { checkExemption } from './rules/exemptions.js';
 import { checkGrant, checkRole, checkRoleDelete } from './rules/roles.js';
 import { checkSet } from './rules/sets.js';
 import type { Shape } from './shapes.js';
@@ -27,7 +27,7 @@ const IN_TREE: readonly ScopeLevel[] = ['managementGroup', 'subscription'];
 const ANYWHERE: readonly ScopeLevel[] = [...IN_TREE, 'resourceGroup', 'resource'];
 
 export const KINDS: Readonly<
-  Record<'definition' | 'set' | 'assignment' | 'exemption' | 'grant' | 'role', ObjectRules>
+  Record<'definition' | 'set' | 'assignment' | 'exemption' | 'enrollment' | 'grant' | 'role', ObjectRules>
 > = {
   definition: {
     noun: 'policy definition',
@@ -67,12 +67,21 @@ export const KINDS: Readonly<
     check: checkExemption,
     store: stored.storedExemption,
   },
+  enrollment: {
+    noun: 'policy enrollment',
+    notFoundCode: 'PolicyEnrollmentNotFound',
+    levels: ANYWHERE,
+    shape: shapes.ENROLLMENT,
+    updateStatus: 200,
+    check: checkEnrollment,
+    store: stored.storedEnrollment,
+  },
   grant: {
     noun: 'role assignment',
     notFoundCode: 'RoleAssignmentNotFound',
     levels: ANYWHERE,
     shape: shapes.GRANT,
-    updateStatus: 200,
+    updateStatus: 201,
     check: checkGrant,
     store: stored.storedGrant,
   },

@@ -1,6 +1,7 @@
 import type { Clock } from '../model/clock.js';
 import type { Json, JsonObject } from '../model/json.js';
 import type { Body } from './bodies.js';
+import type { CloudName } from './clouds.js';
 import type { Tenant } from './tenant-file.js';
 import type { ThrottleSettings } from './throttle.js';
 
@@ -47,9 +48,23 @@ interface GivenBuiltIns {
   bodies(kind: 'definition' | 'set', name: string): readonly { readonly properties: JsonObject }[];
 }
 
+/** What some tenants are reported to do, or once did. Each is off unless asked for. */
+export type Quirk =
+  /** IDs and parameter types come back in other letter case than they were sent in. */
+  | 'recasing'
+  /** Resource Graph shows no role assignment's description (Azure/enterprise-azure-policy-as-code#1126). */
+  | 'blank-descriptions'
+  /** A pin without `-preview` matches no preview (Azure/Enterprise-Scale#2038). */
+  | 'strict-preview-pins'
+  /** The version of a custom policy cannot be changed (Azure/enterprise-azure-policy-as-code#1384). */
+  | 'fixed-versions';
+
 export interface EmulatorOptions {
   readonly tenant: Tenant;
   readonly clock: Clock;
+  /** In place of the tenant's own. */
+  readonly cloud?: CloudName;
+  readonly quirks?: readonly Quirk[];
   /** Without them, a few stand-ins are served. */
   readonly builtIns?: GivenBuiltIns;
   readonly lag?: Lag;

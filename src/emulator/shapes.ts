@@ -25,6 +25,8 @@ interface ShapeCursor {
   readonly path: string;
   /** Keeps unknown members and values, as a tenant file may hold what a newer service wrote. */
   readonly lenient: boolean;
+  /** The members that such a service has shown, as `TYPE.member`. It takes them in a write too. */
+  readonly newer: Set<string>;
 }
 
 type Members = Readonly<Record<string, Shape>>;
@@ -43,7 +45,7 @@ const VALUES: Shape = { mapOf: typed('PolicyParameter', { value: 'any' }) };
 const RESOLVED_VERSIONS = ignored('latestDefinitionVersion', 'effectiveDefinitionVersion');
 
 const DECLARATION = typed('PolicyParameterDefinition', {
-  type: { oneOf: PARAMETER_TYPES, open: true },
+  type: 'string',
   metadata: {
     typeName: 'PolicyParameterMetadata',
     open: true,
@@ -117,7 +119,7 @@ export const ASSIGNMENT = resource(
     resourceSelectors: RESOURCE_SELECTORS,
     overrides: listOf(
       typed('Override', {
-        kind: oneOf('policyEffect', 'definitionVersion', 'policyVersion'),
+        kind: oneOf('policyEffect', 'definitionVersion'),
         value: 'string',
         selectors: SELECTORS,
       }),
@@ -126,6 +128,7 @@ export const ASSIGNMENT = resource(
   },
   {
     location: 'string',
+    sku: 'object',
     identity: typed('Identity', {
       type: oneOf('SystemAssigned', 'UserAssigned', 'None'),
       ...ignored('principalId', 'tenantId'),
@@ -134,14 +137,22 @@ export const ASSIGNMENT = resource(
   },
 );
 
-export const EXEMPTION = resource('PolicyExemption', {
+const ATTACHED: Members = {
   ...DESCRIBED,
-  ...strings('policyAssignmentId', 'expiresOn'),
+  policyAssignmentId: 'string',
   policyDefinitionReferenceIds: TEXTS,
-  exemptionCategory: oneOf('Waiver', 'Mitigated'),
   assignmentScopeValidation: oneOf('Default', 'DoNotValidate'),
   resourceSelectors: RESOURCE_SELECTORS,
+};
+
+export const EXEMPTION = resource('PolicyExemption', {
+  ...ATTACHED,
+  expiresOn: 'string',
+  exemptionCategory: oneOf('Waiver', 'Mitigated'),
+  exemptionManagementMode: oneOf('Admin', 'UserSelfServe'),
 });
+
+export const ENROLLMENT = resource('PolicyEnrollment', { ...ATTACHED, ...ignored('policyAssignmentInstanceId') });
 
 const AUDITED = ignored('createdOn', 'updatedOn', 'createdBy', 'updatedBy');
 
@@ -150,6 +161,7 @@ export const GRANT = resource('RoleAssignment', {
   ...AUDITED,
   scope: 'ignored',
   delegatedManagedIdentityResourceId: 'string',
+  canDelegate: 'any',
   principalType: oneOf('User', 'Group', 'ServicePrincipal', 'ForeignGroup', 'Device'),
 });
 
@@ -179,8 +191,12 @@ export const REMEDIATION = resource('Remediation', {
 });
 
 /** Reads a body as the service does: typed keys and fixed values take their canonical case, and nulls go. */
-export function readShape<T>(value: Json | undefined, shape: Shape, lenient = false): T {
-  const cursor = { path: '', lenient };
+export function readShape<T>(
+  value: Json | undefined,
+  shape: Shape,
+  { lenient = false, newer = new Set() }: Partial<ShapeCursor> = {},
+): T {
+  const cursor = { path: '', lenient, newer };
   const body = read(value ?? null, shape, cursor);
   if (isJsonObject(body) && body.properties === undefined) invalid("Required property 'properties' not found", cursor);
   return body as T;
@@ -205,7 +221,8 @@ function readTyped(value: Json, shape: Typed, cursor: ShapeCursor): JsonObject {
     const name = keyIgnoringCase(shape.members, key);
     const member = name === undefined ? undefined : shape.members[name];
     if (name === undefined || member === undefined) {
-      if (shape.open || cursor.lenient) return [[key, item]];
+      if (cursor.lenient) cursor.newer.add(`${shape.typeName}.${key}`);
+      if (shape.open || cursor.newer.has(`${shape.typeName}.${key}`)) return [[key, item]];
       // Azure/azure-powershell#9012
       invalid(`Could not find member '${key}' on object of type '${shape.typeName}'`, within(cursor, key));
     }

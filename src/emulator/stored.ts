@@ -1,10 +1,12 @@
 import { createHash } from 'node:crypto';
 import { idKey, roleDefinitionId, roleGuid, subscriptionOf } from '../model/ids.js';
-import { type JsonObject, stableJson } from '../model/json.js';
+import { type JsonObject, sameText, stableJson } from '../model/json.js';
 import { type Address, locationKey } from './address.js';
 import {
   type Assignment,
   type Body,
+  type Declarations,
+  type Enrollment,
   type Exemption,
   type Grant,
   type Identity,
@@ -15,6 +17,7 @@ import {
   type SentBody,
   TYPES,
 } from './bodies.js';
+import { PARAMETER_TYPES } from './shapes.js';
 import { type Backend, CALLER_ID, derivedGuid } from './state/backend.js';
 import { indexKey } from './state/store.js';
 import { defaultPin, FIRST_VERSION, versionList, versionOf } from './versions.js';
@@ -33,21 +36,31 @@ export function storedId({ id, type }: Address): string {
   return type === TYPES.role ? roleDefinitionId(roleGuid(id)) : id;
 }
 
-/** An ID as the service spells it, if it knows the object. */
+/** An ID keeps the spelling that it is sent in (recorded), but once took that of the object which it names. */
 function spelled(backend: Backend, id: string): string {
-  return backend.current.get(id)?.id ?? id;
+  return (backend.has('recasing') && backend.current.get(id)?.id) || id;
 }
 
-/**
- * Answers have spelled the fixed segments of a scope in lower case (hashicorp/terraform-provider-azurerm#7810).
- * Assumed: a name keeps the spelling that it was created with.
- */
+/** Assumed: a name keeps the spelling that it was created with. */
 function heading({ backend, address, old }: WriteRequest, collection: string): Pick<Body, 'id' | 'name' | 'type'> {
   const type = `Microsoft.Authorization/${collection}`;
   const name = old?.name ?? address.name ?? '';
   const fixedSegment = collection.endsWith('Definitions') ? /\/managementGroups\//i : /\/resourceGroups\//i;
-  const scope = spelled(backend, address.parent).replace(fixedSegment, (segment) => segment.toLowerCase());
+  const scope = recased(backend, spelled(backend, address.parent), fixedSegment);
   return { id: old?.id ?? `${scope}/providers/${type}/${name}`, type, name };
+}
+
+/** Answers have spelled the fixed segments of a scope in lower case (hashicorp/terraform-provider-azurerm#7810). */
+function recased(backend: Backend, id: string, segment: RegExp): string {
+  return backend.has('recasing') ? id.replace(segment, (text) => text.toLowerCase()) : id;
+}
+
+/** Until 2021, types came back in their documented spelling. */
+function recasedTypes(declarations: Declarations): Declarations {
+  const spelt = (type?: string) => PARAMETER_TYPES.find((known) => sameText(known, type)) ?? type;
+  return Object.fromEntries(
+    Object.entries(declarations).map(([name, each]) => [name, { ...each, type: spelt(each.type) }]),
+  );
 }
 
 function systemDataOf({ old, sent, time }: WriteRequest): Readonly<Record<string, string>> {
@@ -83,7 +96,9 @@ function storedPolicy(write: WriteRequest<Policy>, collection: string, content: 
     metadata: auditedMetadata(write),
     versions: versionList([version, ...older]),
   };
-  const properties = { ...sent.properties, ...content, ...owned, version };
+  const { parameters } = sent.properties;
+  const types = parameters && backend.has('recasing') && { parameters: recasedTypes(parameters) };
+  const properties = { ...sent.properties, ...types, ...content, ...owned, version };
   return { properties, ...heading(write, collection), systemData: systemDataOf(write) };
 }
 
@@ -111,7 +126,7 @@ function identityOf({ backend, address, sent: { identity }, old, time }: WriteRe
   if (identity.type !== 'UserAssigned') return { type: 'None' };
   const entries = Object.entries(identity.userAssignedIdentities ?? {}).map(([id, given]) => {
     const { principalId, clientId } = backend.current.get(id)?.properties ?? given;
-    return [id.replace(/\/resourceGroups\//i, '/resourcegroups/'), { principalId, clientId }];
+    return [recased(backend, id, /\/resourceGroups\//i), { principalId, clientId }];
   });
   return { type: identity.type, userAssignedIdentities: Object.fromEntries(entries) };
 }
@@ -120,8 +135,8 @@ function identityOf({ backend, address, sent: { identity }, old, time }: WriteRe
 export function storedAssignment(write: WriteRequest<Assignment>): Assignment {
   const { backend, address, sent, old, time } = write;
   const identity = identityOf(write);
-  // A location is ignored when there is no identity (docs: assignment-structure).
-  const location = old?.location ?? ((identity?.type ?? 'None') === 'None' ? undefined : sent.location);
+  // A location is kept even where there is no identity (recorded).
+  const location = old?.location ?? sent.location;
   const properties = {
     policyDefinitionId: '',
     enforcementMode: 'Default',
@@ -135,6 +150,7 @@ export function storedAssignment(write: WriteRequest<Assignment>): Assignment {
   return {
     properties,
     ...heading(write, 'policyAssignments'),
+    ...('sku' in sent && { sku: sent.sku }),
     ...(identity && { identity }),
     ...(location && { location: locationKey(location) }),
     systemData: systemDataOf(write),
@@ -150,12 +166,18 @@ export function parseTime(text: string): number {
 export function storedExemption(write: WriteRequest<Exemption>): Exemption {
   const expiry = parseTime(write.sent.properties.expiresOn ?? '');
   const properties = {
-    assignmentScopeValidation: 'Default',
     policyAssignmentId: '',
     ...write.sent.properties,
     ...(!Number.isNaN(expiry) && { expiresOn: new Date(expiry).toISOString().replace('.000Z', 'Z') }),
   };
   return { properties, ...heading(write, 'policyExemptions'), systemData: systemDataOf(write) };
+}
+
+export function storedEnrollment(write: WriteRequest<Enrollment>): Enrollment {
+  const { policyAssignmentId = '' } = write.sent.properties;
+  const policyAssignmentInstanceId = write.backend.current.get<Assignment>(policyAssignmentId)?.properties.instanceId;
+  const properties = { policyAssignmentId, policyAssignmentInstanceId, ...write.sent.properties };
+  return { properties, ...heading(write, 'policyEnrollments'), systemData: systemDataOf(write) };
 }
 
 /** Under a subscription a role's ID carries that subscription (docs: role-based-access-control/troubleshooting). */
@@ -183,7 +205,9 @@ export function storedGrant(write: WriteRequest<Grant>): Grant {
 
 export function storedRole(write: WriteRequest<Role>): Role {
   const name = roleGuid(write.address.id);
-  const properties = { type: 'CustomRole', ...auditedProperties(write) };
+  const none = { actions: [], notActions: [], dataActions: [], notDataActions: [] };
+  const permissions = write.sent.properties.permissions?.map((permission) => ({ ...none, ...permission }));
+  const properties = { type: 'CustomRole', ...auditedProperties(write), permissions };
   return { properties, id: roleDefinitionId(name), name, type: 'Microsoft.Authorization/roleDefinitions' };
 }
 

@@ -7,14 +7,17 @@ import { decodeText } from '../disk/decoding.js';
 import { idKey, isBuiltIn, nameOf, scopeLevel, subscriptionOf } from '../model/ids.js';
 import { isJsonObject, type Json, type JsonObject } from '../model/json.js';
 import { addressOf } from './address.js';
+import type { SubscriptionFacts } from './bodies.js';
+import { CLOUD_NAMES, type CloudName } from './clouds.js';
 import { EmulatorError, messageOf } from './errors.js';
 
 /** A tenant file. A parent is a management group's name or ID; without one, the parent is the tenant's root group. */
 export interface Tenant {
   readonly version?: 1;
+  readonly cloud?: CloudName;
   readonly tenantId?: string;
   readonly managementGroups?: readonly TenantNode[];
-  readonly subscriptions?: readonly (TenantNode & { readonly state?: string; readonly tags?: JsonObject })[];
+  readonly subscriptions?: readonly (TenantNode & SubscriptionFacts & { readonly tags?: JsonObject })[];
   readonly resources?: readonly (JsonObject & { readonly id: string })[];
   /** As the providers route returns them, with aliases. */
   readonly providers?: readonly (JsonObject & { readonly namespace: string })[];
@@ -36,12 +39,22 @@ export const DEFAULT_TENANT_ID = '00000000-0000-4000-8000-000000000000';
 const NODE = { id: z.string().min(1), displayName: z.string().nullish(), parent: z.string().min(1).nullish() };
 const STATE = z.enum(['Enabled', 'Warned', 'PastDue', 'Disabled', 'Deleted']);
 const TAGS = z.record(z.string(), z.string());
+const SUBSCRIPTION = z.strictObject({
+  ...NODE,
+  state: STATE.optional(),
+  tags: TAGS.optional(),
+  quotaId: z.string().min(1).optional(),
+  tenantId: z.string().min(1).optional(),
+  unregistered: z.array(z.string()).optional(),
+});
+
 const TENANT = z.strictObject({
   $schema: z.string().optional(),
   version: z.literal(1, 'This version of Edict reads tenant files of version 1').optional(),
+  cloud: z.enum(CLOUD_NAMES).optional(),
   tenantId: z.string().min(1).optional(),
   managementGroups: z.array(z.strictObject(NODE)).optional(),
-  subscriptions: z.array(z.strictObject({ ...NODE, state: STATE.optional(), tags: TAGS.optional() })).optional(),
+  subscriptions: z.array(SUBSCRIPTION).optional(),
   resources: z.array(z.looseObject({ id: z.string() })).optional(),
   providers: z.array(z.looseObject({ namespace: z.string() })).optional(),
 });

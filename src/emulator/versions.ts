@@ -6,7 +6,7 @@ function numbersOf(version: string): number[] {
   return version.split('.').map((part) => Number.parseInt(part, 10) || 0);
 }
 
-function isPreview(version: string): boolean {
+export function isPreview(version: string): boolean {
   return /-preview$/i.test(version);
 }
 

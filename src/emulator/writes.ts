@@ -27,7 +27,8 @@ export function checkPlace(
 ): void {
   const { scope } = at.address;
   const level = scopeLevel(scope);
-  const isTenantRead = reading && level === 'tenant' && kind !== KINDS.assignment && kind !== KINDS.exemption;
+  const isTenantRead =
+    reading && level === 'tenant' && ![KINDS.assignment, KINDS.exemption, KINDS.enrollment].includes(kind);
   if (!isTenantRead && (level === undefined || !kind.levels.includes(level))) {
     refuse('InvalidScope', `A ${kind.noun} cannot be ${reading ? 'read' : 'changed'} at scope '${scope}'.`);
   }
@@ -36,11 +37,15 @@ export function checkPlace(
 }
 
 export function writeObject(backend: Backend, address: Address, kind: ObjectRules, content: Json | undefined): Written {
+  // A group that does not exist grants nobody any right (recorded).
+  if (scopeLevel(address.scope) === 'managementGroup' && !backend.current.get(address.scope)) {
+    throw new Refusal(403, 'AuthorizationFailed', `The client may not write '${address.id}', or the scope is invalid.`);
+  }
   checkPlace({ backend, address }, kind, false);
   // A role cannot be granted at what does not exist (Azure/Azure-Landing-Zones#4108).
   if (kind === KINDS.grant) checkScopeExists(backend.current, address.scope);
   checkChangeable(backend.current, address.id, 'write');
-  const sent = readShape<SentBody>(content, kind.shape);
+  const sent = readShape<SentBody>(content, kind.shape, { newer: backend.newerMembers });
   const old = backend.current.get(storedId(address));
   if (old === undefined) checkRoom(backend.store, address);
   const write = { backend, address, sent, old, time: backend.nextWriteTime() };

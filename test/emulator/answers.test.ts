@@ -33,7 +33,7 @@ describe('a stored object', () => {
   it('gains defaults and audit keys, keeps its creation, and loses what an update leaves out', async () => {
     const azure = await rig();
     const created = await azure.put(DEFINITION, definition({}, { description: 'old', metadata: { version: '2.0.0' } }));
-    expect(created.id).toBe(DEFINITION.replace('managementGroups', 'managementgroups'));
+    expect(created.id).toBe(DEFINITION);
     expect(created.properties).toMatchObject({
       policyType: 'Custom',
       mode: 'Indexed',
@@ -54,7 +54,7 @@ describe('a stored object', () => {
     const policyRule = { IF: { Field: 'name', Equals: "[parameters('p')]" }, Then: { Effect: 'AUDIT' } };
     const sent = { Properties: { MODE: 'all', displayName: null, parameters: { p: { Type: 'string' } }, policyRule } };
     const { properties } = await (await rig()).put(DEFINITION, sent);
-    expect(properties).toMatchObject({ mode: 'All', parameters: { p: { type: 'String' } }, policyRule });
+    expect(properties).toMatchObject({ mode: 'All', parameters: { p: { type: 'string' } }, policyRule });
     expect(properties).not.toHaveProperty('displayName');
   });
 
@@ -90,9 +90,9 @@ describe('a stored object', () => {
     expect(azure.emulator.snapshot()).toMatchObject({ grants: [{ name: guid(1) }], exemptions: [{ attached: false }] });
   });
 
-  it('that is an assignment takes the principal of a user identity, and ignores a location without one', async () => {
+  it('that is an assignment takes the principal of a user identity, and keeps a location without one', async () => {
     const azure = await withDefinition();
-    expect((await azure.put(ASSIGNMENT, assignment(DEFINITION, {}, { location: 'eastus' }))).location).toBeUndefined();
+    expect((await azure.put(ASSIGNMENT, assignment(DEFINITION, {}, { location: 'eastus' }))).location).toBe('eastus');
     const identity = { type: 'UserAssigned', userAssignedIdentities: { [USER_IDENTITY]: {} } };
     const { body } = await azure.send('PATCH', ASSIGNMENT, { identity, location: 'eastus' });
     const { principalId, clientId } = (await azure.get(USER_IDENTITY)).properties;

@@ -66,7 +66,10 @@ function nodeRow(backend: Backend, node: TreeNode): ScopedRow {
 /** Here a role's ID never carries a subscription. */
 function grantRow(backend: Backend, grant: Grant): ScopedRow {
   const role = `/providers/Microsoft.Authorization/RoleDefinitions/${roleGuid(grant.properties.roleDefinitionId ?? '')}`;
-  return memoize(bodyRows, grant, () => scopedRow(backend, grant, { ...grant.properties, roleDefinitionId: role }));
+  const blank = backend.has('blank-descriptions') && { description: '' };
+  return memoize(bodyRows, grant, () =>
+    scopedRow(backend, grant, { ...grant.properties, ...blank, roleDefinitionId: role }),
+  );
 }
 
 const stateRows = new WeakMap<PolicyState, ScopedRow>();
@@ -89,22 +92,29 @@ function stateRow(backend: Backend, state: PolicyState): ScopedRow {
 export function rowsOf({ backend, compliance }: Services, { table, admits }: Query): ScopedRow[] {
   const listed = <T extends Body>(...types: string[]): T[] =>
     types
-      .filter(admits)
+      .filter((type) => admits(type) && !backend.cloud.unindexedTypes.includes(type))
       .flatMap((type) => [
         ...(backend.builtIns.list(type) as Body[] as T[]),
         ...backend.graph.list<T>(indexKey.ofType(type)),
       ]);
   const plain = (bodies: readonly Body[]): ScopedRow[] => bodies.map((body) => bodyRow(backend, body));
-  switch (table) {
+  // Another tenant's grants are not in the caller's index.
+  const isOwn = ({ properties }: Grant): boolean => !properties.delegatedManagedIdentityResourceId;
+  switch (backend.cloud.refusedTables.includes(table) ? undefined : table) {
     case 'policyresources': {
-      const objects = plain(listed(TYPES.definition, TYPES.set, TYPES.assignment, TYPES.exemption));
+      const objects = plain(listed(TYPES.definition, TYPES.set, TYPES.assignment, TYPES.exemption, TYPES.enrollment));
       const states = admits(TYPES.policyState)
         ? compliance.statesAt(managementGroupScope(backend.tenantId), 'graph')
         : [];
       return [...objects, ...states.map((state) => stateRow(backend, state))];
     }
     case 'authorizationresources':
-      return [...listed<Grant>(TYPES.grant).map((grant) => grantRow(backend, grant)), ...plain(listed(TYPES.role))];
+      return [
+        ...listed<Grant>(TYPES.grant)
+          .filter(isOwn)
+          .map((grant) => grantRow(backend, grant)),
+        ...plain(listed(TYPES.role)),
+      ];
     case 'resourcecontainers': {
       const nodes = listed<TreeNode>(TYPES.group, TYPES.subscription).map((node) => nodeRow(backend, node));
       return [...nodes, ...plain(listed(TYPES.resourceGroup))];

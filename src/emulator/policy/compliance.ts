@@ -4,12 +4,12 @@ import type { MemberVerdict } from '../../effective/evaluator.js';
 import { memoize } from '../../model/collections.js';
 import { idKey, nameOf, resourceGroupOf, scopeOf, subscriptionOf } from '../../model/ids.js';
 import { addressOf, liesWithin, pathAbove } from '../address.js';
-import { type Body, TYPES } from '../bodies.js';
+import { type Body, type TreeNode, TYPES } from '../bodies.js';
 import { type Backend, type CommittedWrite, derivedGuid, timeText } from '../state/backend.js';
 import { indexKey } from '../state/store.js';
 import { type Evaluation, isJudgedType, isPolicyType } from './evaluation.js';
 
-/** One rule's verdict on one resource, as a row of `policyStates`. Assumed: names and IDs are in lower case. */
+/** One rule's verdict on one resource, as a row of `policyStates`. Recorded: its IDs are in lower case, but for the set's. */
 export type PolicyState = ReturnType<typeof stateOf>;
 
 /** Azure's standard cycle (docs: policy/overview). No earlier evaluation of a new assignment is promised. */
@@ -182,6 +182,9 @@ export function stateKey({ resourceId, policyAssignmentId, policyDefinitionRefer
 /** Evaluates a subscription and everything in it, as they are now. */
 function evaluateSubscription(backend: Backend, evaluation: Evaluation, subscription: string): PolicyState[] {
   const timestamp = timeText(backend.now());
+  const { unregistered = [] } = backend.current.get<TreeNode>(subscription)?.properties ?? {};
+  // Assumed: without the provider there is no data, and a query from above does not say so.
+  if (unregistered.some((each) => /^Microsoft\.PolicyInsights$/i.test(each))) return [];
   return backend.current.list(indexKey.allIn(subscription)).flatMap((body) => {
     const verdicts = isJudgedType(body.type.toLowerCase()) ? evaluation.verdictsOn(body.id) : [];
     if (verdicts.length === 0) return [];
@@ -205,7 +208,7 @@ function factsOf({ id, location = '' }: Body, timestamp: string) {
 function stateOf(facts: ReturnType<typeof factsOf>, { state, effect = '', member }: MemberVerdict) {
   const policyAssignmentId = idKey(member.assignment.id);
   const policyDefinitionId = idKey(member.definition.id);
-  const policySetDefinitionId = idKey(String(member.policy.setDefinitionId));
+  const policySetDefinitionId = String(member.policy.setDefinitionId);
   return {
     ...facts,
     policyAssignmentId,

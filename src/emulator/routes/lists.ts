@@ -4,10 +4,11 @@ import { subscriptionOf } from '../../model/ids.js';
 import { type Body, type Exemption, type Grant, type Policy, type Role, TYPES } from '../bodies.js';
 import { refuse } from '../errors.js';
 import { KINDS, type ObjectRules } from '../kinds.js';
+import { checkScopeExists } from '../rules/scopes.js';
 import { indexKey, referenceTo } from '../state/store.js';
 import { checkPlace } from '../writes.js';
 import { type Answer, type Call, filterOf, ok, page, passes, type Routes } from './call.js';
-import { shown } from './objects.js';
+import { isVisible, shown } from './objects.js';
 
 type FilterTerms = ReadonlyMap<string, string>;
 
@@ -19,13 +20,14 @@ function reached<T extends Body>(
 ): T[] {
   const at = (key: string): T[] => backend.lagged.list<T>(indexKey.at(type, key));
   if (terms.has('atexactscope()')) return at(scope);
-  const above = backend.current.chain(scope).flatMap(at);
+  const above = [...backend.current.chain(scope), ''].flatMap(at);
   if (!reachesDown || !subscriptionOf(scope) || terms.has('atscope()')) return above;
   return [...new Set([...above, ...backend.lagged.list<T>(indexKey.under(type, scope))])];
 }
 
 function answer(call: Call, bodies: readonly Body[]): Answer {
-  return page(call, bodies, (body) => shown(call, body));
+  const visible = bodies.filter((body) => isVisible(call, body));
+  return page(call, visible, (body) => shown(call, body));
 }
 
 /** Assumed: built-ins are listed at every scope. */
@@ -61,6 +63,18 @@ function listExemptions(call: Call): Answer {
     passes(terms, 'policyAssignmentId', properties.policyAssignmentId) &&
     !(terms.has('excludeexpired()') && Date.parse(properties.expiresOn ?? '') <= call.backend.now());
   return answer(call, reached<Exemption>(call, terms, true).filter(matches));
+}
+
+function listEnrollments(call: Call): Answer {
+  return answer(call, reached(call, scopedTerms(call, KINDS.enrollment, []), true));
+}
+
+/** Attestations are only read here: a tenant file makes them. */
+function listAttestations(call: Call): Answer {
+  const { type, scope } = call.address;
+  if (!subscriptionOf(scope)) refuse('InvalidScope', `There are no attestations at '${scope}'.`);
+  checkScopeExists(call.backend.current, scope);
+  return page(call, call.backend.lagged.list(indexKey.under(type, scope)));
 }
 
 function listGrants(call: Call): Answer {
@@ -99,6 +113,8 @@ export const LIST_ROUTES: Routes = {
   [`GET ${TYPES.set}`]: (call) => listPolicies(call, KINDS.set),
   [`GET ${TYPES.assignment}`]: listAssignments,
   [`GET ${TYPES.exemption}`]: listExemptions,
+  [`GET ${TYPES.enrollment}`]: listEnrollments,
+  [`GET ${TYPES.attestation}`]: listAttestations,
   [`GET ${TYPES.grant}`]: listGrants,
   [`GET ${TYPES.role}`]: listRoles,
   'GET microsoft.authorization/permissions': listPermissions,

@@ -1,6 +1,8 @@
-import { getPath, isJsonObject } from '../../model/json.js';
+import { getPath, isJsonObject, sameText } from '../../model/json.js';
+import { shownAt } from '../api-versions.js';
 import { type Body, type Member, type Policy, type SentBody, TYPES, typeOf } from '../bodies.js';
 import { Refusal, refuse } from '../errors.js';
+import { customerTenantOf } from '../hierarchy.js';
 import { KINDS, type ObjectRules } from '../kinds.js';
 import { checkRequestSize } from '../rules/limits.js';
 import { checkChangeable } from '../rules/scopes.js';
@@ -22,6 +24,10 @@ function withVersions(call: Call, reference: Member): Member {
 
 /** A stored body as this request gets to see it. */
 export function shown(call: Call, body: Body): Body {
+  return shownAt(queryOption(call, 'api-version') ?? '', typeOf(body), expanded(call, body));
+}
+
+function expanded(call: Call, body: Body): Body {
   const type = typeOf(body);
   if (type === TYPES.role) return { ...body, id: roleIdAt(call.address.scope, body.id) };
   if (queryOption(call, '$expand') === undefined) return body;
@@ -30,11 +36,17 @@ export function shown(call: Call, body: Body): Body {
   return { ...body, properties: { ...body.properties, policyDefinitions } };
 }
 
+/** Assumed from EPAC's requests: a grant made through Lighthouse is there only for one who names its tenant. */
+export function isVisible(call: Call, { id, properties }: Body): boolean {
+  if (!properties.delegatedManagedIdentityResourceId) return true;
+  return sameText(queryOption(call, 'tenantId'), customerTenantOf(call.backend.current, id));
+}
+
 export function found(call: Call, kind: ObjectRules, id = storedId(call.address)): Body {
   const { backend, address, stale } = call;
   checkPlace(call, kind, true);
   const body = (stale ? backend.lagged : backend.current).get(id);
-  if (body) return body;
+  if (body && isVisible(call, body)) return body;
   const extras = backend.current.get(id) ? { transient: 'lag' as const } : {};
   throw new Refusal(404, kind.notFoundCode, `The ${kind.noun} '${address.name}' could not be found.`, extras);
 }
@@ -61,12 +73,14 @@ function remove(call: Call, kind: ObjectRules): Answer {
   checkPlace(call, kind, false);
   checkChangeable(backend.current, address.id, 'delete');
   const old = backend.current.get(storedId(address));
-  if (old === undefined) return { status: 204 };
+  if (old === undefined || !isVisible(call, old)) return { status: 204 };
   kind.checkDelete?.(backend, old);
   const versions = backend.current.list(indexKey.at(`${address.type}/versions`, old.id));
-  backend.commit([old, ...versions].map(({ id }) => ({ id })));
-  // Definitions, sets and exemptions answer without a body (the REST spec).
-  return [KINDS.assignment, KINDS.grant, KINDS.role].includes(kind) ? ok(shown(call, old)) : { status: 200 };
+  // Docs: attestation-structure.
+  const attestations = backend.current.referrers(old.id).filter((body) => typeOf(body) === TYPES.attestation);
+  backend.commit([old, ...versions, ...attestations].map(({ id }) => ({ id })));
+  // Exemptions and enrollments answer without a body (the REST spec).
+  return kind === KINDS.exemption || kind === KINDS.enrollment ? { status: 200 } : ok(shown(call, old));
 }
 
 function routesOf(name: keyof typeof KINDS): Routes {
@@ -83,10 +97,13 @@ export const OBJECT_ROUTES: Routes = {
   ...routesOf('set'),
   ...routesOf('assignment'),
   ...routesOf('exemption'),
+  ...routesOf('enrollment'),
   ...routesOf('grant'),
   ...routesOf('role'),
   [`PATCH ${TYPES.assignment}/*`]: (call) =>
     patch(call, KINDS.assignment, ['resourceSelectors', 'overrides', 'selfServeExemptionSettings']),
   [`PATCH ${TYPES.exemption}/*`]: (call) =>
-    patch(call, KINDS.exemption, ['resourceSelectors', 'assignmentScopeValidation']),
+    patch(call, KINDS.exemption, ['resourceSelectors', 'assignmentScopeValidation', 'exemptionManagementMode']),
+  [`PATCH ${TYPES.enrollment}/*`]: (call) =>
+    patch(call, KINDS.enrollment, ['resourceSelectors', 'assignmentScopeValidation']),
 };

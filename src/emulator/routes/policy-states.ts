@@ -23,7 +23,9 @@ function statesOf({ backend, compliance, address }: Call): PolicyState[] {
   if ((scopeLevel(scope) ?? 'tenant') === 'tenant') refuse('InvalidScope', `There are no policy states at '${scope}'.`);
   checkScopeExists(backend.current, scope);
   const column = object && (NAMED_BY as Record<string, keyof PolicyState | undefined>)[object.kind];
-  const states = compliance.statesAt(scope).filter((state) => !column || state[column] === idKey(object.name));
+  const states = compliance
+    .statesAt(scope)
+    .filter((state) => !column || idKey(String(state[column])) === idKey(object.name));
   const keyed = states.map((state) => ({ state, key: stateKey(state) }));
   return keyed.sort((a, b) => compareText(a.key, b.key)).map(({ state }) => state);
 }
@@ -41,13 +43,19 @@ function queried(call: Call, parts: readonly Parameters<ODataOption['read']>[0][
   return rows;
 }
 
+function contextOf({ url, address }: Call, part: string): string {
+  return `${url.origin}${address.scope}/providers/Microsoft.PolicyInsights/policyStates/$metadata#${part}`;
+}
+
 /** Here `$top` limits the whole result, not a page. */
 function queryResults(call: Call): Answer {
   const rows = queried(call, ['filter', 'apply', 'orderby', 'select']).slice(0, topOption(call));
   const positions = [...rows.keys()];
   const { value, nextLink } = pageOf(call, positions, (position) => String(position).padStart(9, '0'), PAGE_SIZE);
   const served = value.map((position) => rows[position] ?? null);
-  return ok({ '@odata.count': served.length, '@odata.nextLink': nextLink ?? null, value: served });
+  // Recorded: an answer with no rows has no link, and the last page of any other has null.
+  const next = served.length > 0 && { '@odata.nextLink': nextLink ?? null };
+  return ok({ '@odata.context': contextOf(call, 'latest'), '@odata.count': served.length, ...next, value: served });
 }
 
 /** The worst state of a resource or policy is the one that counts (docs: compliance-states). */
@@ -88,8 +96,14 @@ function summarize(call: Call): Answer {
       }),
     ),
   }));
-  const summary = { results: resultsOf(states), policyAssignments: policyAssignments.slice(0, topOption(call)) };
-  return ok({ '@odata.count': 1, value: [summary] });
+  const queryResultsUri = call.url.href.replace(/\/summarize\?/i, '/queryResults?');
+  const summary = {
+    '@odata.id': null,
+    '@odata.context': contextOf(call, 'summary/$entity'),
+    results: { queryResultsUri, ...resultsOf(states), policyGroupDetails: [] },
+    policyAssignments: policyAssignments.slice(0, topOption(call)),
+  };
+  return ok({ '@odata.context': contextOf(call, 'summary'), '@odata.count': 1, value: [summary] });
 }
 
 function stillScanning(call: Call, token: string): Answer {
@@ -118,7 +132,7 @@ function scanResult(call: Call): Answer {
   const left = call.compliance.timeLeftOf(token);
   if (left === undefined)
     throw new Refusal(404, 'AsyncOperationNotFound', `The operation '${token}' could not be found.`);
-  return left > 0 ? stillScanning(call, token) : { status: 200 };
+  return left > 0 ? stillScanning(call, token) : ok({ status: 'Succeeded' });
 }
 
 export const POLICY_STATE_ROUTES: Routes = {

@@ -12,7 +12,7 @@ import { indexKey } from '../state/store.js';
 import { byNewest, versionList, versionOf } from '../versions.js';
 import { checkPlace } from '../writes.js';
 import { type Answer, type Call, ok, page, type Routes } from './call.js';
-import { found } from './objects.js';
+import { found, shown } from './objects.js';
 
 function asVersion(policy: Policy): Policy {
   if (policy.type.endsWith('/versions')) return policy;
@@ -27,7 +27,7 @@ function versionsOf(call: Call, kind: ObjectRules): Policy[] {
 
 function getVersion(call: Call, kind: ObjectRules): Answer {
   const version = versionsOf(call, kind).find(({ name }) => sameText(name, call.address.name));
-  if (version) return ok(version);
+  if (version) return ok(shown(call, version));
   const message = `Version '${call.address.name}' of the ${kind.noun} '${nameOf(call.address.parent)}' could not be found.`;
   throw new Refusal(404, kind.notFoundCode, message);
 }

@@ -3,7 +3,7 @@
 import { subscriptionOf } from '../../model/ids.js';
 import { isJsonArray, isJsonObject, type JsonObject, sameText } from '../../model/json.js';
 import { locationKey } from '../address.js';
-import { TYPES } from '../bodies.js';
+import { type TreeNode, TYPES } from '../bodies.js';
 import { Refusal } from '../errors.js';
 import { checkScopeExists } from '../rules/scopes.js';
 import { type Answer, type Call, ok, page, queryOption, type Routes } from './call.js';
@@ -29,16 +29,24 @@ const REGIONS = `australiacentral australiacentral2 australiaeast australiasouth
 
 export const LOCATION_ROUTES: Routes = { [`GET ${TYPES.subscription}/locations`]: listLocations };
 
+/** A subscription lists this provider whatever the tenant file holds. */
+const INSIGHTS: JsonObject & { namespace: string } = { namespace: 'Microsoft.PolicyInsights', resourceTypes: [] };
+
 /** Aliases are sent only when asked for. */
 function providers(call: Call): (JsonObject & { id: string; namespace: string })[] {
   const subscription = subscriptionOf(call.address.id) ?? '';
   checkScopeExists(call.backend.current, subscription);
   const wantsAliases = /resourceTypes\/aliases/i.test(queryOption(call, '$expand') ?? '');
-  return (call.backend.options.tenant.providers ?? []).map((provider) => {
+  const { unregistered = [] } = call.backend.current.get<TreeNode>(subscription)?.properties ?? {};
+  const given = call.backend.options.tenant.providers ?? [];
+  const hasInsights = subscription === '' || given.some(({ namespace }) => sameText(namespace, INSIGHTS.namespace));
+  return [...given, ...(hasInsights ? [] : [INSIGHTS])].map((provider) => {
     const types = isJsonArray(provider.resourceTypes) ? provider.resourceTypes.filter(isJsonObject) : [];
     const resourceTypes = wantsAliases ? types : types.map((type) => ({ ...type, aliases: undefined }));
     const id = `${subscription}/providers/${provider.namespace}`;
-    return { registrationState: 'Registered', ...provider, id, resourceTypes };
+    const isUnregistered = unregistered.some((each) => sameText(each, provider.namespace));
+    const registrationState = isUnregistered ? 'NotRegistered' : 'Registered';
+    return { ...provider, registrationState, id, resourceTypes };
   });
 }
 

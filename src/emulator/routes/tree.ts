@@ -32,7 +32,7 @@ function childrenOf(backend: Backend, group: TreeNode, recurse: boolean): JsonOb
   const children = backend.current.children(group.id).map((child) => ({
     ...heading(child),
     displayName: child.properties.displayName,
-    ...(recurse && { children: childrenOf(backend, child, true) }),
+    children: (recurse && childrenOf(backend, child, true)) || undefined,
   }));
   return children.length > 0 ? children : null;
 }
@@ -45,6 +45,8 @@ function getGroup(call: Call): Answer {
   const [parent] = ancestors;
   const details = {
     version: 1,
+    updatedTime: '0001-01-01T00:00:00',
+    updatedBy: null,
     parent: parent ? { id: parent.id, ...nameAndDisplayName(parent) } : null,
     ...(expand === 'path' && { path: [group, ...ancestors].reverse().map(nameAndDisplayName) }),
     ...(expand === 'ancestors' && {
@@ -67,8 +69,13 @@ function listed(backend: Backend, node: TreeNode): JsonObject & { id: string; pr
 
 function entity(backend: Backend, node: TreeNode): JsonObject {
   const above = ancestorsOf(backend.current, node).reverse();
+  const children = backend.current.children(node.id);
   const properties = {
     ...listed(backend, node).properties,
+    parent: { id: node.properties.parent ?? null },
+    numberOfChildren: children.length,
+    numberOfChildGroups: children.filter(isGroup).length,
+    numberOfDescendants: backend.current.descendants(node.id).length,
     parentNameChain: above.map(({ name }) => name),
     parentDisplayNameChain: above.map((group) => group.properties.displayName),
     permissions: 'delete',
@@ -112,6 +119,12 @@ function nodes({ backend }: Call, ...types: string[]): TreeNode[] {
   return types.flatMap((type) => backend.current.list<TreeNode>(indexKey.ofType(type)));
 }
 
+function listEntities(call: Call): Answer {
+  const own = nodes(call, TYPES.group, TYPES.subscription).filter(({ properties }) => !properties.tenantId);
+  const { body } = page(call, own, (node) => entity(call.backend, node));
+  return ok({ count: own.length, ...(body as JsonObject) });
+}
+
 function listDescendants(call: Call): Answer {
   const { backend, address } = call;
   return page(call, backend.current.descendants(nodeAt(backend, address.parent).id), (node) => listed(backend, node));
@@ -131,8 +144,7 @@ export const TREE_ROUTES: Routes = {
   [`GET ${TYPES.group}/descendants`]: listDescendants,
   [`GET ${TYPES.group}/subscriptions`]: listSubscriptionsIn,
   [`PUT ${TYPES.group}/subscriptions/*`]: moveSubscription,
-  'POST microsoft.management/getentities': (call) =>
-    page(call, nodes(call, TYPES.group, TYPES.subscription), (node) => entity(call.backend, node)),
+  'POST microsoft.management/getentities': listEntities,
   [`GET ${TYPES.subscription}`]: (call) =>
     page(call, nodes(call, TYPES.subscription), (node) => subscriptionBody(call.backend.tenantId, node)),
   [`GET ${TYPES.subscription}/*`]: ({ backend, address }) =>

@@ -19,7 +19,7 @@ import { refuse } from '../errors.js';
 import type { Pinned, TenantView } from '../state/view.js';
 import type { WriteRequest } from '../stored.js';
 import { byNewest } from '../versions.js';
-import { pinnedOrRefuse } from './definitions.js';
+import { checkPreviewPin, pinnedOrRefuse } from './definitions.js';
 import { checkDescribed, checkLimit, checkName, firstDuplicate, required } from './limits.js';
 import { checkNamesGiven, checkValuesGiven } from './parameters.js';
 import { plainParameter, supportsEffect } from './policy-rule.js';
@@ -131,7 +131,9 @@ function checkIdentity({ backend, sent: { identity, location } }: WriteRequest<A
 /** Assumed. A group or subscription that no longer exists is let through, since old assignments are full of them. */
 function checkNotScopes(view: TenantView, scope: string, notScopes: readonly string[] = []): void {
   checkLimit('excluded scopes', notScopes.length, 400);
-  for (const excluded of notScopes) {
+  for (const written of notScopes) {
+    // Recorded: one may lack its leading slash, and one may end in a resource type.
+    const excluded = written.replace(/^\/?/, '/').replace(/\/providers\/[^/]+\/[^/]+$/i, '$&/any');
     const isGone = !subscriptionOf(scope) && view.get(subscriptionOf(excluded) ?? excluded) === undefined;
     const isInside = !sameId(scope, excluded) && (isGone || view.covers(scope, excluded));
     if ((scopeLevel(excluded) ?? 'tenant') === 'tenant' || !isInside) {
@@ -192,7 +194,9 @@ function checkIdentityPresent(
 
 function checkAgainstPolicy(view: TenantView, write: WriteRequest<Assignment>): void {
   const { properties } = write.sent;
-  const { policy, exact } = assignedPolicy(view, write);
+  const assigned = assignedPolicy(view, write);
+  checkPreviewPin(write.backend, assigned, properties.definitionVersion);
+  const { policy, exact } = assigned;
   const applied = definitionsApplied(view, properties);
   checkIdentityPresent(write, applied);
   if (!exact) return;

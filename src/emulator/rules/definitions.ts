@@ -1,37 +1,47 @@
 // What Azure refuses of a definition, and what definitions and sets have in common.
 
 import { parametersUsedByRule } from '../../language/parameter-uses.js';
+import { sameText } from '../../model/json.js';
 import { type Body, type Policy, TYPES, typeOf } from '../bodies.js';
 import { Refusal, refuse } from '../errors.js';
 import type { Backend } from '../state/backend.js';
 import type { Pinned, TenantView } from '../state/view.js';
 import type { WriteRequest } from '../stored.js';
-import { isPin, isVersion } from '../versions.js';
+import { FIRST_VERSION, isPin, isPreview, versionOf } from '../versions.js';
 import { checkDescribed, checkLimit, checkName, required } from './limits.js';
 import { checkDeclarations, checkParameterUpdate, checkUses } from './parameters.js';
 import { checkPolicyRule } from './policy-rule.js';
 
 /** The documented modes, and those that built-ins use. */
 const MODES =
-  /^(All|Indexed|Microsoft\.(Kubernetes|KeyVault|Network|ManagedHSM|DataFactory|ContainerService|CognitiveServices|LoadTestService|MachineLearningServices(\.v2)?)\.Data)$/i;
+  /^(All|Indexed|Microsoft\.(Kubernetes|KeyVault|Network|ManagedHSM|DataCatalog|DataFactory|ContainerService|CognitiveServices|LoadTestService|MachineLearningServices(\.v2)?)\.Data)$/i;
 
 /** What definitions and sets have in common. */
-export function checkPolicy({ sent: { properties } }: WriteRequest<Policy>, code: string): void {
+export function checkPolicy({ backend, old, sent: { properties } }: WriteRequest<Policy>, code: string): void {
   checkDescribed(properties, code);
   // Assumed.
   if (properties.policyType === 'BuiltIn' || properties.policyType === 'Static') {
     refuse(code, `The policy type '${properties.policyType}' is not allowed. Only custom policies can be written.`);
   }
-  // Assumed.
-  if (properties.version && !isVersion(properties.version)) {
-    refuse(code, `The version '${properties.version}' is not of the form major.minor.patch.`);
+  // Recorded.
+  if (properties.version && !/^[1-9]\d*(\.(0|[1-9]\d*)){2}(-preview)?$/i.test(properties.version)) {
+    const form = "'{major}.{minor}.{patch}[-preview]', with no leading zeros and a major above zero";
+    refuse('InvalidVersionIdentifier', `The version '${properties.version}' is invalid. It must be ${form}.`);
+  }
+  if (old && backend.has('fixed-versions') && !sameText(properties.version ?? FIRST_VERSION, versionOf(old))) {
+    refuse('InvalidVersionIdentifier', 'The version of an existing policy cannot be changed.');
   }
   checkDeclarations(properties.parameters);
 }
 
 export function checkDefinition(write: WriteRequest<Policy>): void {
   const { name = '' } = write.address;
-  const { mode = 'Indexed', parameters = {}, policyRule } = write.sent.properties;
+  const {
+    mode = 'Indexed',
+    parameters = {},
+    policyRule,
+    externalEvaluationEnforcementSettings,
+  } = write.sent.properties;
   checkName(name, 'policy definition', 'InvalidPolicyDefinitionName');
   const rule = required(policyRule, 'policyRule');
   checkPolicy(write, 'InvalidCreatePolicyDefinitionRequest');
@@ -39,7 +49,7 @@ export function checkDefinition(write: WriteRequest<Policy>): void {
   if (!MODES.test(mode)) refuse('InvalidPolicyDefinitionMode', `The policy definition mode '${mode}' is invalid.`);
   checkLimit('parameters of the policy definition', Object.keys(parameters).length, 20);
   checkPolicyRule(rule, parameters);
-  checkUses(name, parameters, parametersUsedByRule(rule));
+  checkUses(name, parameters, parametersUsedByRule({ ...rule, externalEvaluationEnforcementSettings }));
   if (write.old) checkParameterUpdate('InvalidPolicyParameterUpdate', write.old.properties.parameters, parameters);
 }
 
@@ -65,4 +75,9 @@ export function pinnedOrRefuse(view: TenantView, id: string, pin: string | undef
   }
   const message = `Could not find a version of policy definition: '${id}' that matches '${pin}'.`;
   return view.pinned(id, pin) ?? refuse('PolicyDefinitionVersionNotFound', message);
+}
+
+export function checkPreviewPin(backend: Backend, { version }: Pinned, pin: string | undefined): void {
+  if (!backend.has('strict-preview-pins') || !pin || isPreview(pin) || !isPreview(version)) return;
+  refuse('PolicyDefinitionVersionNotFound', `Could not find a version of the policy definition that matches '${pin}'.`);
 }

@@ -16,6 +16,8 @@ const PER_SCOPE: ReadonlyMap<string, number> = new Map([
   [TYPES.set, 200],
   [TYPES.assignment, 200],
   [TYPES.exemption, 1000],
+  // Assumed.
+  [TYPES.enrollment, 1000],
 ]);
 
 /** Whether there is room for one more object of this type here. */

@@ -40,10 +40,11 @@ export function checkDeclarations(declarations: Declarations = {}): void {
     const { type = '', defaultValue = null, schema } = declaration;
     const subject = `The policy parameter '${name}'`;
     // The types and the rule on schemas are documented (docs: definition-structure-parameters). The codes are assumed.
-    if (!PARAMETER_TYPES.includes(type)) {
+    if (!PARAMETER_TYPES.some((known) => sameText(known, type))) {
       refuse('InvalidPolicyParameterType', `${subject} has type '${type}'. Use one of '${PARAMETER_TYPES.join(',')}'.`);
     }
-    if (schema && type !== 'Object') refuse('InvalidPolicyParameters', `${subject} has a schema but is no object.`);
+    if (schema && !sameText(type, 'Object'))
+      refuse('InvalidPolicyParameters', `${subject} has a schema but is no object.`);
     if (defaultValue === null) continue;
     // MicrosoftDocs/azure-docs#119057
     if (!hasType(defaultValue, declaration)) {

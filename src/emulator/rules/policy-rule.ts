@@ -111,12 +111,12 @@ function malformed(detail: string): never {
 }
 
 function checkOperand(operator: string, operand: Json | undefined, { declarations }: RuleTotals): void {
-  const type = plainParameter(operand, declarations)?.type;
+  const type = plainParameter(operand, declarations)?.type?.toLowerCase();
   const computed = typeof operand === 'string' && isExpression(operand);
-  if (/^(not)?in$/.test(operator) && (type ? type !== 'Array' : !computed && !isJsonArray(operand))) {
+  if (/^(not)?in$/.test(operator) && (type ? type !== 'array' : !computed && !isJsonArray(operand))) {
     malformed(`The '${operator}' operator needs an array`);
   }
-  if (/^(not)?equals$/.test(operator) && type === 'Array') malformed(`The '${operator}' operator cannot take an array`);
+  if (/^(not)?equals$/.test(operator) && type === 'array') malformed(`The '${operator}' operator cannot take an array`);
   if (operator === 'exists' && !computed && !/^(true|false)$/i.test(String(operand))) {
     malformed("The 'exists' operator needs true or false");
   }

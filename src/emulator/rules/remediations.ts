@@ -4,7 +4,7 @@ import { refuse } from '../errors.js';
 import type { TenantView } from '../state/view.js';
 import type { WriteRequest } from '../stored.js';
 import { unknownReferenceId } from './assignments.js';
-import { assignmentOrRefuse } from './exemptions.js';
+import { assignmentOrRefuse } from './attachments.js';
 import { required } from './limits.js';
 
 const INVALID = 'InvalidCreateRemediationRequest';

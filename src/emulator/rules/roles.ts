@@ -4,6 +4,7 @@ import { isGuid, roleGuid, scopeLevel } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
 import { type Body, type Grant, type Role, TYPES } from '../bodies.js';
 import { Refusal, refuse } from '../errors.js';
+import { customerTenantOf } from '../hierarchy.js';
 import type { Backend } from '../state/backend.js';
 import { indexKey, referenceTo } from '../state/store.js';
 import type { WriteRequest } from '../stored.js';
@@ -37,6 +38,22 @@ function checkPrincipal({ backend, sent }: WriteRequest<Grant>): void {
   });
 }
 
+/** Docs: deploy-policy-remediation, for Lighthouse. Both refusals are those that EPAC handles. */
+function checkDelegation({ backend, address, sent }: WriteRequest<Grant>): void {
+  const isDelegated = customerTenantOf(backend.current, address.id) !== undefined;
+  const identity = sent.properties.delegatedManagedIdentityResourceId;
+  if (isDelegated && !identity) {
+    const message = 'The client has an authorization with ABAC condition that is not fulfilled to perform action.';
+    throw new Refusal(403, 'AuthorizationFailed', message);
+  }
+  if (identity && !isDelegated) {
+    refuse(
+      'BadRequest',
+      `The delegatedManagedIdentityResourceId in the request is set to '${identity}' in one tenant.`,
+    );
+  }
+}
+
 export function checkGrant(write: WriteRequest<Grant>): void {
   const { name = '' } = write.address;
   const { principalId, roleDefinitionId, description, condition } = write.sent.properties;
@@ -51,6 +68,7 @@ export function checkGrant(write: WriteRequest<Grant>): void {
   }
   checkLimit('bytes in the description', Buffer.byteLength(description ?? ''), 2048);
   checkLimit('bytes in the condition', Buffer.byteLength(condition ?? ''), 8192);
+  checkDelegation(write);
   checkUnique(write);
   checkPrincipal(write);
 }

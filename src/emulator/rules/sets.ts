@@ -5,7 +5,7 @@ import type { Member, Policy, PolicyProperties, Values } from '../bodies.js';
 import { refuse } from '../errors.js';
 import type { TenantView } from '../state/view.js';
 import { referenceIdOf, type WriteRequest } from '../stored.js';
-import { checkPolicy, pinnedOrRefuse } from './definitions.js';
+import { checkPolicy, checkPreviewPin, pinnedOrRefuse } from './definitions.js';
 import { checkLimit, checkName, firstDuplicate, required } from './limits.js';
 import { checkNamesGiven, checkParameterUpdate, checkUses, checkValuesGiven } from './parameters.js';
 import { checkExpression } from './policy-rule.js';
@@ -56,7 +56,7 @@ function fixedValues(values: Values = {}): Values {
   return Object.fromEntries(entries);
 }
 
-function checkMember(view: TenantView, { address }: WriteRequest<Policy>, member: Member): void {
+function checkMember(view: TenantView, { backend, address }: WriteRequest<Policy>, member: Member): void {
   const id = member.policyDefinitionId ?? '';
   const subject = `policy set definition '${address.name}'`;
   // Seen in the .NET SDK's live tests, and after a fresh write by users of Azure Monitor Baseline Alerts.
@@ -69,7 +69,9 @@ function checkMember(view: TenantView, { address }: WriteRequest<Policy>, member
     const rule = "Policy definitions should be specified only at or above the policy set definition's scope.";
     refuse(INVALID, `The policy definition '${id}' specified in ${subject} is out of scope. ${rule}`);
   }
-  const { policy, exact } = pinnedOrRefuse(view, id, member.definitionVersion);
+  const pinned = pinnedOrRefuse(view, id, member.definitionVersion);
+  checkPreviewPin(backend, pinned, member.definitionVersion);
+  const { policy, exact } = pinned;
   if (!exact) return;
   checkNamesGiven(subject, policy, member.parameters);
   checkValuesGiven(policy, fixedValues(member.parameters));

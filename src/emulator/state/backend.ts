@@ -1,8 +1,9 @@
 import { v5 } from 'uuid';
 import { addressOf } from '../address.js';
 import type { Body } from '../bodies.js';
+import { CLOUDS, type CloudLimits } from '../clouds.js';
 import { Refusal } from '../errors.js';
-import type { EmulatorOptions, Lag, WriteEvent } from '../options.js';
+import type { EmulatorOptions, Lag, Quirk, WriteEvent } from '../options.js';
 import { BuiltInVersions } from './built-ins.js';
 import { JobQueue } from './job-queue.js';
 import type { StateFile } from './state-file.js';
@@ -48,9 +49,12 @@ function lagOf(lag: Lag | undefined, event: WriteEvent): number | undefined {
 export class Backend {
   readonly options: EmulatorOptions;
   readonly tenantId: string;
+  readonly cloud: CloudLimits;
   readonly jobs: JobQueue;
   readonly store: Store;
   readonly builtIns = new BuiltInVersions();
+  /** The members that the tenant file's objects have, and that the emulator does not know. */
+  readonly newerMembers = new Set<string>();
   readonly current: TenantView;
   readonly lagged: TenantView;
   readonly graph: TenantView;
@@ -62,6 +66,7 @@ export class Backend {
   constructor(options: EmulatorOptions, tenantId: string) {
     this.options = options;
     this.tenantId = tenantId;
+    this.cloud = CLOUDS[options.cloud ?? options.tenant.cloud ?? 'AzureCloud'];
     this.jobs = new JobQueue(options.clock);
     this.store = new Store(() => this.now());
     this.current = new TenantView(this.store, this.builtIns, 'current');
@@ -76,6 +81,10 @@ export class Backend {
 
   now(): number {
     return this.jobs.now();
+  }
+
+  has(quirk: Quirk): boolean {
+    return this.options.quirks?.includes(quirk) ?? false;
   }
 
   /** The lag that a write to this ID would have. */

@@ -18,17 +18,27 @@ const DEFAULT_LOCATION = 'westeurope';
 const AUDIT_KEYS = ['createdBy', 'createdOn', 'updatedBy', 'updatedOn'];
 
 /** After everything else come the types that take defaults from what they refer to, in this order. */
-const SEEDED_LAST: readonly string[] = [TYPES.definition, TYPES.set, TYPES.assignment, TYPES.exemption, TYPES.grant];
+const SEEDED_LAST: readonly string[] = [
+  TYPES.definition,
+  TYPES.set,
+  TYPES.assignment,
+  TYPES.exemption,
+  TYPES.enrollment,
+  TYPES.grant,
+];
 
 function seedTree({ store, tenantId, options: { tenant } }: Backend): void {
   const parentOf = (parent: string | null | undefined): string => (parent ? nameOf(parent) : tenantId);
   const groups = (tenant.managementGroups ?? []).map(({ id, parent, displayName }) =>
     groupNode(nameOf(id), sameText(nameOf(id), tenantId) ? undefined : parentOf(parent), displayName ?? undefined),
   );
-  const subscriptions = (tenant.subscriptions ?? []).map(({ id, parent, displayName, state, tags }) => ({
-    ...subscriptionNode(nameOf(id), parentOf(parent), displayName ?? undefined, state),
-    tags,
-  }));
+  const subscriptions = (tenant.subscriptions ?? []).map(
+    ({ id, parent, displayName, tags, tenantId: own, ...facts }) => {
+      const isDelegated = own !== undefined && !sameText(own, tenantId);
+      const [above, delegation] = isDelegated ? [undefined, { tenantId: own }] : [parentOf(parent), {}];
+      return { ...subscriptionNode(nameOf(id), above, displayName ?? undefined, { ...facts, ...delegation }), tags };
+    },
+  );
   const root = groupNode(tenantId, undefined, 'Tenant Root Group');
   for (const body of [root, ...groups, ...subscriptions, ...BUILT_IN_ROLES]) store.write(body.id, body);
 }
@@ -37,7 +47,7 @@ function seedTree({ store, tenantId, options: { tenant } }: Backend): void {
 export function addBuiltIn(backend: Backend, content: JsonObject & { readonly id: string }): void {
   const [, id = '', version] = /^(.*?)(?:\/versions\/([^/]+))?$/is.exec(content.id) ?? [];
   const kind = addressOf(id).type === TYPES.set ? KINDS.set : KINDS.definition;
-  const { properties } = readShape<SentBody<PolicyProperties>>(content, kind.shape, true);
+  const { properties } = readShape<SentBody<PolicyProperties>>(content, kind.shape, { lenient: true });
   const members = kind === KINDS.set && { policyDefinitions: [] };
   backend.builtIns.add(builtInBody(nameOf(id), { ...members, ...properties, version: version ?? properties.version }));
 }
@@ -45,7 +55,7 @@ export function addBuiltIn(backend: Backend, content: JsonObject & { readonly id
 function seededBody(backend: Backend, address: Address, content: JsonObject): Body {
   const kind = kindOf(address.type);
   if (kind === undefined) return resourceFrom(backend, address, content, SEEDED_AT);
-  const sent = readShape<SentBody>(content, kind.shape, true);
+  const sent = readShape<SentBody>(content, kind.shape, { lenient: true, newer: backend.newerMembers });
   const body = kind.store({ backend, address, sent, old: undefined, time: SEEDED_AT });
   // What the file says of an object's past is kept.
   const past = AUDIT_KEYS.map((key) => [key, getPath(sent.properties, 'metadata', key)]).filter(([, value]) => value);

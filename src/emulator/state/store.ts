@@ -213,6 +213,8 @@ function targetsOf(body: Body): (string | undefined)[] {
     case TYPES.assignment:
       return [(body as Assignment).properties.policyDefinitionId, ...identityReferences(body.identity?.principalId)];
     case TYPES.exemption:
+    case TYPES.enrollment:
+    case TYPES.attestation:
       return [(body as Exemption).properties.policyAssignmentId];
     case TYPES.grant:
       return grantReferences(body as Grant);

@@ -1,6 +1,15 @@
 import { idKey, isBuiltIn, subscriptionOf } from '../../model/ids.js';
 import { addressOf } from '../address.js';
-import { type Assignment, type Body, type Exemption, type Policy, type TreeNode, TYPES, typeOf } from '../bodies.js';
+import {
+  type Assignment,
+  type Body,
+  type Enrollment,
+  type Exemption,
+  type Policy,
+  type TreeNode,
+  TYPES,
+  typeOf,
+} from '../bodies.js';
 import { byNewest, fitsPin, versionOf } from '../versions.js';
 import type { BuiltInVersions } from './built-ins.js';
 import { type Consistency, indexKey, type Store } from './store.js';
@@ -94,6 +103,12 @@ export class TenantView {
     const [newest] = bodies;
     const version = newest?.properties.versions?.find((listed) => fitsPin(listed, pin ?? ''));
     return newest && version ? { policy: newest, version: version.toLowerCase(), exact: false } : undefined;
+  }
+
+  /** An enrollment is made to one instance of its assignment (the REST spec). */
+  isEnrolled({ properties }: Enrollment): boolean {
+    const assignment = this.get<Assignment>(properties.policyAssignmentId ?? '');
+    return assignment !== undefined && assignment.properties.instanceId === properties.policyAssignmentInstanceId;
   }
 
   /** Assumed: an exemption does not apply to an assignment that was created after it was last written. */
