@@ -1,3 +1,4 @@
+import type { Cloud } from '../model/declared.js';
 import { readBuiltInFolder } from '../project/built-in-folder.js';
 import { systemClock } from './command.js';
 
@@ -8,6 +9,8 @@ export interface EmulatorOptions {
   readonly port?: number;
   /** The `built-in-policies` folder of Azure/azure-policy. */
   readonly builtIns?: string;
+  /** Behave as this cloud does. The default is the tenant file's. */
+  readonly cloud?: Cloud;
   /** In milliseconds, as is `latency`. */
   readonly lag?: number;
   readonly latency?: number;
@@ -27,13 +30,14 @@ export interface RunningEmulator {
 /** Serves a local Azure on 127.0.0.1. It rejects, with an error that has a `code` and a `remedy`, if it cannot start. */
 export async function startEmulator(options: EmulatorOptions): Promise<RunningEmulator> {
   const { createEmulator, readTenantFile, serveEmulator } = await import('../emulator/index.js');
-  const { port = 0, tls, lag, latency, throttle, data: dataDirectory } = options;
+  const { port = 0, tls, cloud, lag, latency, throttle, data: dataDirectory } = options;
   const tenant = await readTenantFile(options.tenant);
   const builtIns = options.builtIns === undefined ? undefined : await readBuiltInFolder(options.builtIns, 'AzureCloud');
   const emulator = await createEmulator({
     tenant,
     clock: systemClock,
     builtIns,
+    cloud,
     lag,
     latency,
     throttle,

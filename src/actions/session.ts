@@ -70,7 +70,12 @@ export async function withConnection<T>(
     const { createEmulator, readTenantFile } = await import('../emulator/index.js');
     const tenant = await readTenantFile(target.emulator);
     const builtIns = target.builtIns === undefined ? undefined : await readBuiltInFolder(target.builtIns, 'AzureCloud');
-    const emulator = await createEmulator({ tenant, clock, builtIns, dataDirectory });
+    const emulator = await createEmulator({
+      tenant: { cloud: target.cloud, ...tenant },
+      clock,
+      builtIns,
+      dataDirectory,
+    });
     cleanUps.push(() => emulator.close());
     const embedded = { endpoint: EMBEDDED_ENDPOINT, transport: emulator.fetch, cacheDirectory: undefined };
     return await work({ azure: await connect({ ...settings, ...embedded }), signal: stop.signal });

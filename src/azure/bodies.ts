@@ -3,7 +3,7 @@
 import { type ObjectId, parseObjectId, roleDefinitionId, roleGuid, subscriptionOf } from '../model/ids.js';
 import { isJsonObject, type Json, type JsonObject } from '../model/json.js';
 import type { Grant } from '../model/kinds/grant.js';
-import { isAssignment, isGrant, type PolicyObject, readProperties } from '../model/kinds/index.js';
+import { isAssignment, isGrant, type PolicyObject, readProperties, withoutReadOnly } from '../model/kinds/index.js';
 import { mapOf, oneOf, typed } from '../model/kinds/kind.js';
 import { textAt, unusableAnswer } from './errors.js';
 
@@ -66,8 +66,9 @@ export function bodyOf(object: StoredObject): Json {
     const limit = condition && { condition, conditionVersion: '2.0' };
     return { properties: { roleDefinitionId: roleId, ...principal, description, ...limit, ...delegation } };
   }
-  if (!isAssignment(object)) return { properties: object.properties };
-  const { properties, location, identity } = object;
+  const { properties } = withoutReadOnly(object);
+  if (!isAssignment(object)) return { properties };
+  const { location, identity } = object;
   const users = Object.keys(identity?.userAssignedIdentities ?? {});
   const userAssignedIdentities = users.length > 0 ? Object.fromEntries(users.map((id) => [id, {}])) : undefined;
   return { properties, location, identity: identity && { type: identity.type, userAssignedIdentities } };

@@ -30,6 +30,8 @@ export interface Call extends CallOptions {
   readonly url: URL;
   readonly headers?: HttpRequest['headers'];
   readonly body?: Json;
+  /** Milliseconds, for an answer that is known to be slow. A request that has one is not sent again once that runs out. */
+  readonly timeout?: number;
 }
 
 export interface AzureResponse {
@@ -46,6 +48,8 @@ const MAX_REDIRECTS = 5;
 
 export class Channel {
   readonly time: ServerTime;
+  /** Each write waits for it just before it leaves. */
+  gate: (() => Promise<void>) | undefined;
   readonly #origin: string;
   readonly #token: () => Promise<string> | string;
   readonly #options: ChannelOptions;
@@ -81,7 +85,7 @@ export class Channel {
       const { error, response, wait } = attempt;
       const target = redirects < MAX_REDIRECTS ? redirectTarget(call, response) : undefined;
       if (target) return this.send({ ...call, url: target }, redirects + 1);
-      if (wait === undefined) throw error;
+      if (wait === undefined || (call.timeout !== undefined && /timed out/.test(error.message))) throw error;
       if (error.status === 429) continue;
       onEvent?.({ type: 'wait', reason: `retry after ${error.code}`, milliseconds: wait });
       await clock.sleep(wait, call.signal);
@@ -105,9 +109,10 @@ export class Channel {
     }
   }
 
-  async #exchange({ method, url, headers, body, signal, onSend }: Call): Promise<HttpResponse> {
+  async #exchange({ method, url, headers, body, signal, onSend, timeout }: Call): Promise<HttpResponse> {
     const { clock, onEvent } = this.#options;
     const authorization = `Bearer ${await this.#token()}`;
+    if (this.gate && (method === 'PUT' || method === 'DELETE')) await this.gate();
     signal?.throwIfAborted();
     onSend?.();
     const started = clock.now();
@@ -118,6 +123,7 @@ export class Channel {
         url,
         headers: { ...(body === undefined ? {} : { 'content-type': 'application/json' }), ...headers, authorization },
         body: JSON.stringify(body),
+        timeout,
       });
       // Only Azure's own answers have a request ID. A proxy's clock counts for nothing.
       if (response.headers['x-ms-request-id']) this.time.observe(response.headers.date, started);
@@ -201,8 +207,6 @@ function retryAfter(response: HttpResponse | undefined, now: number): number | u
   const milliseconds = /^[\d.]+$/.test(text) ? Number(text) * 1000 : Date.parse(text) - now;
   return milliseconds > 0 ? Math.min(milliseconds, MAX_RETRY_AFTER) : undefined;
 }
-
-// This machine's clock may be hours out, and whether an exemption has expired is Azure's to say.
 
 /** A `Date` header holds whole seconds. */
 const RESOLUTION = 1000;

@@ -1,18 +1,19 @@
-// A proxy or a fault in Azure can make pages go on for ever.
+// The client of one endpoint: its routes, its pages, and the writes that it notes.
 
 import type { Clock } from '../model/clock.js';
 import type { Cloud } from '../model/declared.js';
 import { EdictError } from '../model/diagnostics.js';
-import { parseObjectId } from '../model/ids.js';
+import { idKey, parseObjectId, subscriptionOf } from '../model/ids.js';
 import { getPath, hashOf, isJsonArray, isJsonObject, type JsonObject } from '../model/json.js';
+import { type Api, ApiVersions } from './api-versions.js';
 import { bodyOf, objectFrom, type StoredObject } from './bodies.js';
 import { cacheFolder } from './cache-folder.js';
 import type { ServerTime } from './channel.js';
 import { type AzureResponse, type Call, type CallOptions, Channel, type ChannelOptions } from './channel.js';
-import { CLOUDS, type CloudProfile, isLoopback, originOf, previewFor } from './clouds.js';
+import { CLOUDS, type CloudProfile, isLoopback, originOf } from './clouds.js';
 import { isGone, isScopeGone, textAt, unusableAnswer } from './errors.js';
 import { Journal } from './journal.js';
-import { SignIn, type SignInOptions } from './sign-in.js';
+import { type Holder, holderOf, SignIn, type SignInOptions } from './sign-in.js';
 
 export interface ConnectOptions extends ChannelOptions, SignInOptions {
   readonly cloud: Cloud;
@@ -26,7 +27,8 @@ export interface ConnectOptions extends ChannelOptions, SignInOptions {
 interface Route {
   /** Not encoded: an ID as Azure spells it, and whatever follows. */
   readonly path: string;
-  readonly apiVersion: string;
+  /** `{ version }` is for a type of resource whose provider has named one. */
+  readonly api: Api | { readonly version: string };
   readonly query?: Readonly<Record<string, string>>;
 }
 
@@ -49,6 +51,9 @@ export class Azure {
   readonly signIn: SignIn;
   readonly journal: Journal;
   readonly cache: { readonly folder: string | undefined; readonly refresh: boolean };
+  readonly versions = new ApiVersions();
+  /** By `idKey`: the tenant of each subscription that is delegated to the caller's through Lighthouse. */
+  readonly delegations = new Map<string, string>();
   readonly #channel: Channel;
 
   constructor(options: ConnectOptions) {
@@ -64,14 +69,22 @@ export class Azure {
     this.time = this.#channel.time;
   }
 
-  /** The names that Azure may record for the signed-in principal, in lower case. */
-  caller(): Promise<string[]> {
-    return isLoopback(new URL(this.origin)) ? Promise.resolve([]) : this.signIn.names(this.origin);
+  /** Nobody is signed in to a loopback address. */
+  async caller(): Promise<Holder> {
+    return isLoopback(new URL(this.origin)) ? { names: [] } : holderOf(await this.signIn.token(this.origin));
   }
 
   /** Resolves with a 2xx answer. Any other ends as an `AzureError`, after retries if the fault may pass. */
   async send(request: AzureRequest): Promise<AzureResponse> {
-    return this.#channel.send({ ...request, method: request.method ?? 'GET', url: this.#urlOf(request) });
+    const sendTo = (url: URL) => this.#channel.send({ ...request, method: request.method ?? 'GET', url });
+    if ('link' in request) return sendTo(this.#linked(request.link));
+    const sendAt = (version: string) => sendTo(this.#urlOf(request, version));
+    return typeof request.api === 'string' ? this.versions.use(request.api, sendAt) : sendAt(request.api.version);
+  }
+
+  /** From now on, each write waits for `gate` just before it leaves. */
+  holdWritesFor(gate: () => Promise<void>): void {
+    this.#channel.gate = gate;
   }
 
   /** The items of a list, a page at a time. */
@@ -117,7 +130,6 @@ export class Azure {
     const answer = await this.send({
       ...options,
       ...this.routeOf(object.id),
-      ...previewFor(object),
       method: 'PUT',
       body: bodyOf(object),
       onSend,
@@ -145,25 +157,32 @@ export class Azure {
     return isJsonObject(getPath(body, 'properties')) ? objectFrom(body, id) : undefined;
   }
 
-  /** The path and API version of a policy object or grant. */
+  /** The route of a policy object or grant. */
   routeOf(id: string): Route {
     const kind = parseObjectId(id)?.kind;
     if (kind === undefined)
       throw new EdictError('bad-id', `${id} is not the ID of a policy object or role assignment.`);
-    return { path: id, apiVersion: this.cloud.apiVersions[kind] };
+    return { path: id, api: kind, query: kind === 'grant' ? this.tenantQueryAt(id) : undefined };
   }
 
-  #urlOf(request: AzureRequest): URL {
-    if ('link' in request) {
-      if (!URL.canParse(request.link, this.origin)) throw unusableAnswer('Azure gave a link that is no URL.');
-      return new URL(request.link, this.origin);
-    }
+  /** A grant that was made through Lighthouse is found only by naming its tenant. */
+  tenantQueryAt(scope: string): Readonly<Record<string, string>> {
+    const tenantId = this.delegations.get(idKey(subscriptionOf(scope) ?? ''));
+    return tenantId === undefined ? {} : { tenantId };
+  }
+
+  #linked(link: string): URL {
+    if (!URL.canParse(link, this.origin)) throw unusableAnswer('Azure gave a link that is no URL.');
+    return new URL(link, this.origin);
+  }
+
+  #urlOf(request: Route, version: string): URL {
     const segments = request.path.split('/').filter((segment) => segment !== '');
     // A URL parser would resolve these, encoded or not, and so address something else.
     if (segments.some((segment) => segment === '.' || segment === '..')) {
       throw new EdictError('bad-id', `${request.path} has a segment made only of dots.`);
     }
-    const query = Object.entries({ 'api-version': request.apiVersion, ...request.query })
+    const query = Object.entries({ 'api-version': version, ...request.query })
       .map(([name, value]) => `${name}=${encodeURIComponent(value)}`)
       .join('&');
     return new URL(`${this.origin}/${segments.map(encodeURIComponent).join('/')}?${query}`);

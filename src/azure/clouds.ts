@@ -1,10 +1,6 @@
 import type { Cloud } from '../model/declared.js';
 import { EdictError } from '../model/diagnostics.js';
 import type { ObjectKind } from '../model/ids.js';
-import type { Grant } from '../model/kinds/grant.js';
-import type { PolicyObject } from '../model/kinds/index.js';
-
-type Api = ObjectKind | 'role' | 'managementGroup' | 'subscription' | 'resourceGroup' | 'identity' | 'graph';
 
 export interface CloudProfile {
   readonly name: Cloud;
@@ -13,24 +9,13 @@ export interface CloudProfile {
   readonly federationAudience: string;
   /** Every storage account's blob host ends in this. */
   readonly blobSuffix: string;
-  readonly apiVersions: Readonly<Record<Api, string>>;
+  /** The kinds that Resource Graph may lack without saying so. They are listed scope by scope instead. */
+  readonly unindexed: readonly ObjectKind[];
 }
 
-const PUBLIC_VERSIONS: CloudProfile['apiVersions'] = {
-  definition: '2025-03-01',
-  set: '2025-03-01',
-  assignment: '2025-03-01',
-  exemption: '2022-07-01-preview',
-  grant: '2022-04-01',
-  role: '2022-04-01',
-  managementGroup: '2021-04-01',
-  subscription: '2022-12-01',
-  resourceGroup: '2021-04-01',
-  identity: '2023-01-31',
-  graph: '2022-10-01',
-};
+/** Azure/enterprise-azure-policy-as-code lists these through Resource Manager in a sovereign cloud. */
+const UNINDEXED: readonly ObjectKind[] = ['exemption', 'grant'];
 
-// The sovereign clouds trail the public one. Their versions are those that Azure/enterprise-azure-policy-as-code pins.
 export const CLOUDS: Readonly<Record<Cloud, CloudProfile>> = {
   AzureCloud: {
     name: 'AzureCloud',
@@ -38,7 +23,7 @@ export const CLOUDS: Readonly<Record<Cloud, CloudProfile>> = {
     authorityHost: 'https://login.microsoftonline.com',
     federationAudience: 'api://AzureADTokenExchange',
     blobSuffix: '.blob.core.windows.net',
-    apiVersions: PUBLIC_VERSIONS,
+    unindexed: [],
   },
   AzureUSGovernment: {
     name: 'AzureUSGovernment',
@@ -46,7 +31,7 @@ export const CLOUDS: Readonly<Record<Cloud, CloudProfile>> = {
     authorityHost: 'https://login.microsoftonline.us',
     federationAudience: 'api://AzureADTokenExchangeUSGov',
     blobSuffix: '.blob.core.usgovcloudapi.net',
-    apiVersions: { ...PUBLIC_VERSIONS, definition: '2023-04-01', set: '2023-04-01', assignment: '2023-04-01' },
+    unindexed: UNINDEXED,
   },
   AzureChinaCloud: {
     name: 'AzureChinaCloud',
@@ -54,19 +39,9 @@ export const CLOUDS: Readonly<Record<Cloud, CloudProfile>> = {
     authorityHost: 'https://login.chinacloudapi.cn',
     federationAudience: 'api://AzureADTokenExchangeChina',
     blobSuffix: '.blob.core.chinacloudapi.cn',
-    apiVersions: { ...PUBLIC_VERSIONS, definition: '2021-06-01', set: '2023-04-01', assignment: '2022-06-01' },
+    unindexed: UNINDEXED,
   },
 };
-
-/** The API version for a body that uses what only a preview knows, as Azure/enterprise-azure-policy-as-code picks it. */
-export function previewFor(object: PolicyObject | Grant): { apiVersion: string } | undefined {
-  if (object.kind === 'assignment' && object.properties.enforcementMode === 'Enroll') {
-    return { apiVersion: '2026-01-01-preview' };
-  }
-  const selectors = (object.kind === 'exemption' && object.properties.resourceSelectors) || [];
-  const namesPrincipals = selectors.some((entry) => entry.selectors.some(({ kind }) => /PrincipalId$/i.test(kind)));
-  return namesPrincipals ? { apiVersion: '2024-12-01-preview' } : undefined;
-}
 
 export function isLoopback(url: URL): boolean {
   const isWeb = url.protocol === 'http:' || url.protocol === 'https:';

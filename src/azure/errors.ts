@@ -35,6 +35,17 @@ const REMEDIES: ReadonlyMap<number, string> = new Map([
   [429, 'Azure kept throttling this principal. Run again later, or when its other jobs are done.'],
 ]);
 
+export const REGISTER_INSIGHTS =
+  'Have a Contributor of the subscription run: az provider register --namespace Microsoft.PolicyInsights --subscription ID';
+
+const REMEDIES_BY_CODE: ReadonlyMap<string, string> = new Map([
+  ['MissingSubscriptionRegistration', REGISTER_INSIGHTS],
+  [
+    'InvalidVersionIdentifier',
+    'Azure did not take this `version` for the policy. Give it the version that it has in Azure, or give the policy a new name.',
+  ],
+]);
+
 export function textAt(value: Json | undefined, ...keys: readonly string[]): string | undefined {
   const found = getPath(value, ...keys);
   return typeof found === 'string' && found !== '' ? found : undefined;
@@ -45,13 +56,14 @@ export function refusalOf(status: number, body: Json | undefined, requestId: str
   const listed = getPath(error, 'details');
   const details = isJsonArray(listed) ? listed : [];
   const messages = new Set([error, ...details].flatMap((part) => textAt(part, 'message') ?? []));
+  const code = textAt(error, 'code') ?? `Http${status}`;
   return new AzureError({
     status,
-    code: textAt(error, 'code') ?? `Http${status}`,
+    code,
     message: [...messages].join(' ') || `The endpoint answered with status ${status}.`,
     requestId,
     detailCodes: details.flatMap((detail) => textAt(detail, 'code') ?? []),
-    remedy: REMEDIES.get(status),
+    remedy: REMEDIES_BY_CODE.get(code) ?? REMEDIES.get(status),
   });
 }
 

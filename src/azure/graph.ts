@@ -20,7 +20,7 @@ export function literal(text: string): string {
 /** Every row of a query, or an error. To be paged, the query must project `id` and be ordered. */
 export async function queryGraph(azure: Azure, query: string, options: GraphOptions = {}): Promise<JsonObject[]> {
   const { managementGroups, ...call } = options;
-  const route = { path: '/providers/Microsoft.ResourceGraph/resources', apiVersion: azure.cloud.apiVersions.graph };
+  const route = { path: '/providers/Microsoft.ResourceGraph/resources', api: 'graph' } as const;
   const rows: JsonObject[] = [];
   const paging = new Paging();
   let $top = MAX_PAGE;
@@ -44,6 +44,11 @@ export async function queryGraph(azure: Azure, query: string, options: GraphOpti
     paging.follow(next, data.filter(isJsonObject));
     $skipToken = next;
   }
+}
+
+/** Whether a query was refused for what it asks, as for a table that the cloud lacks. Asking again would not help. */
+export function isQueryRefused(error: unknown): boolean {
+  return error instanceof AzureError && error.status === 400;
 }
 
 /** A response may hold 16 MiB. */

@@ -21,6 +21,8 @@ export interface HttpRequest {
   readonly url: URL;
   readonly headers: Readonly<Record<string, string>>;
   readonly body?: string;
+  /** In place of the client's own. */
+  readonly timeout?: number;
 }
 
 export interface HttpResponse {
@@ -39,7 +41,7 @@ export interface HttpOptions {
   readonly timeout?: number;
 }
 
-export function createHttp(destination: URL, { transport, timeout = 100_000 }: HttpOptions): Http {
+export function createHttp(destination: URL, { transport, timeout: usual = 100_000 }: HttpOptions): Http {
   const pipeline = createEmptyPipeline();
   const remote = isLoopback(destination) ? [] : [proxyPolicy(), decompressResponsePolicy()];
   for (const policy of [...remote, userAgentPolicy({ userAgentPrefix: 'azedict' }), setClientRequestIdPolicy()]) {
@@ -47,7 +49,7 @@ export function createHttp(destination: URL, { transport, timeout = 100_000 }: H
   }
   const client = transport ? clientOver(transport) : createDefaultHttpClient();
 
-  return async ({ method, url, headers, body }) => {
+  return async ({ method, url, headers, body, timeout = usual }) => {
     const abandon = new AbortController();
     const request = createPipelineRequest({
       method,

@@ -3,13 +3,15 @@ export { cachedBuiltIns } from './built-ins/store.js';
 export { defaultCacheDirectory, replaceCacheFile } from './cache-folder.js';
 export type { AzureResponse, CallOptions } from './channel.js';
 export { type Azure, type AzureRequest, type ConnectOptions, connect } from './client.js';
-export { AzureError, isGone, isScopeGone, textAt, unlessRefused } from './errors.js';
+export { AzureError, isGone, isScopeGone, REGISTER_INSIGHTS, textAt, unlessRefused } from './errors.js';
 export { literal, queryGraph } from './graph.js';
 export { type Transport, within } from './http.js';
 export { isGraphCurrent, listProviders, listResources, searchResources } from './inventory.js';
 export {
   type Caller,
+  canNameResources,
   getTask,
+  isRegistered,
   listTaskDeployments,
   listTasks,
   type PolicyState,

@@ -11,6 +11,8 @@ const COLUMNS = 'id, name, type, kind, location, managedBy, sku, plan, propertie
 const CONTAINERS = "type in~ ('microsoft.resources/subscriptions', 'microsoft.resources/subscriptions/resourcegroups')";
 /** A longer list is left out of the query, and applied to its rows instead. */
 const MAX_LISTED = 400;
+/** The providers with their aliases are tens of megabytes. */
+const PROVIDERS_TIMEOUT = 300_000;
 /** From Resource Graph: the resources of some types, or of all, with every resource group and subscription. */
 export async function searchResources(
   { azure, signal }: Caller,
@@ -27,14 +29,14 @@ export async function searchResources(
   return (await Promise.all(tables)).flat().map(bodyOf);
 }
 
-export function listResources({ azure, signal }: Caller, path: string, apiVersion?: string): Promise<JsonObject[]> {
-  return azure.list({ path, apiVersion: apiVersion ?? azure.cloud.apiVersions.resourceGroup, signal });
+export function listResources({ azure, signal }: Caller, path: string, version?: string): Promise<JsonObject[]> {
+  return azure.list({ path, api: version === undefined ? 'resourceGroup' : { version }, signal });
 }
 
 /** With their aliases. */
 export function listProviders({ azure, signal }: Caller): Promise<JsonObject[]> {
   const query = { $expand: 'resourceTypes/aliases' };
-  return azure.list({ path: '/providers', apiVersion: azure.cloud.apiVersions.resourceGroup, query, signal });
+  return azure.list({ path: '/providers', api: 'resourceGroup', query, signal, timeout: PROVIDERS_TIMEOUT });
 }
 
 /** Whether Resource Graph shows each of these objects as it was last written. */

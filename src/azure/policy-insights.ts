@@ -29,7 +29,7 @@ export interface PolicyState {
 }
 
 const PROVIDER = 'providers/Microsoft.PolicyInsights';
-const apiVersion = '2024-10-01';
+const NAMING_SINCE = '2024-10-01';
 const SELECTED =
   'resourceId,policyAssignmentId,policyDefinitionReferenceId,policyDefinitionAction,complianceState,resourceLocation,timestamp';
 
@@ -43,7 +43,7 @@ export async function* statesAt(
   const pages = azure.pages({
     method: 'POST',
     path: `${scope}/${PROVIDER}/policyStates/latest/queryResults`,
-    apiVersion,
+    api: 'policyState',
     query: { $select: SELECTED, ...($filter && { $filter }) },
     signal,
   });
@@ -70,7 +70,7 @@ export async function scanCompliance<Wait extends { pause(asked: number): Promis
   beginWait: () => Wait,
 ): Promise<Wait> {
   const path = `${scope}/${PROVIDER}/policyStates/latest/triggerEvaluation`;
-  let answer = await azure.send({ method: 'POST', path, apiVersion, signal });
+  let answer = await azure.send({ method: 'POST', path, api: 'policyState', signal });
   const wait = beginWait();
   for (let link = answer.headers.location; answer.status === 202 && link; link = answer.headers.location ?? link) {
     await wait.pause(Number(answer.headers['retry-after']) * 1000 || 0);
@@ -79,25 +79,38 @@ export async function scanCompliance<Wait extends { pause(asked: number): Promis
   return wait;
 }
 
+/** Whether tasks take `filters.resourceIds`. An older version may pass over that filter, and so fix more. */
+export function canNameResources({ azure }: Caller): boolean {
+  return (azure.versions.served.remediation ?? NAMING_SINCE) >= NAMING_SINCE;
+}
+
+/** Whether a subscription has registered the provider. Without that it has no compliance data. */
+export async function isRegistered({ azure, signal }: Caller, subscription: string): Promise<boolean> {
+  const { body } = await azure.send({ path: `${subscription}/${PROVIDER}`, api: 'resourceGroup', signal });
+  return !/^(Not|Un)Regist/i.test(textAt(body, 'registrationState') ?? '');
+}
+
 export function taskId(scope: string, name: string): string {
   return `${scope}/${PROVIDER}/remediations/${name}`;
 }
 
 export async function listTasks({ azure, signal }: Caller, scope: string): Promise<RemediationTask[]> {
-  return (await azure.list({ path: `${scope}/${PROVIDER}/remediations`, apiVersion, signal })).map(taskFrom);
+  return (await azure.list({ path: `${scope}/${PROVIDER}/remediations`, api: 'remediation', signal })).map(taskFrom);
 }
 
 export async function getTask({ azure, signal }: Caller, id: string): Promise<RemediationTask> {
-  return taskFrom((await azure.send({ path: id, apiVersion, signal })).body);
+  return taskFrom((await azure.send({ path: id, api: 'remediation', signal })).body);
 }
 
 export async function putTask({ azure, signal }: Caller, id: string, properties: JsonObject): Promise<RemediationTask> {
-  return taskFrom((await azure.send({ method: 'PUT', path: id, apiVersion, body: { properties }, signal })).body);
+  return taskFrom(
+    (await azure.send({ method: 'PUT', path: id, api: 'remediation', body: { properties }, signal })).body,
+  );
 }
 
 /** One row for each resource that a task has taken up. */
 export function listTaskDeployments({ azure, signal }: Caller, id: string): Promise<JsonObject[]> {
-  return azure.list({ method: 'POST', path: `${id}/listDeployments`, apiVersion, signal });
+  return azure.list({ method: 'POST', path: `${id}/listDeployments`, api: 'remediation', signal });
 }
 
 function taskFrom(body: Json | undefined): RemediationTask {

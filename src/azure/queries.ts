@@ -56,21 +56,18 @@ export function ourObjects(ownership: Ownership): string {
 }
 
 /** What bears a mark that `adoptFrom` lists. An owner's name is enough, as the objects are then read. */
-export function formerlyOwned({ adoptFrom }: Ownership): string[] {
-  if (adoptFrom.length === 0) return [];
+export function formerlyOwnedObjects({ adoptFrom }: Ownership): string[] {
   const owners = adoptFrom.map((name) => name.split('/')[0] ?? name);
+  const isMarked = `${isAmong(`${STAMP}.owner`, owners)} or ${isAmong(EPAC_OWNER, adoptFrom)}`;
+  const columns = [`environment = tostring(${STAMP}.environment)`, `owner = tostring(${STAMP}.owner)`];
+  return adoptFrom.length === 0 ? [] : [select('policyresources', [isKind(...POLICY_KINDS), isMarked], ...columns)];
+}
+
+export function formerlyOwnedGrants({ adoptFrom }: Ownership): string[] {
   const stamps = adoptFrom.map(
     (name) => `tostring(properties.description) startswith ${literal(`${GRANT_STAMP_START}${name} `)}`,
   );
-  return [
-    select(
-      'policyresources',
-      [isKind(...POLICY_KINDS), `${isAmong(`${STAMP}.owner`, owners)} or ${isAmong(EPAC_OWNER, adoptFrom)}`],
-      `environment = tostring(${STAMP}.environment)`,
-      `owner = tostring(${STAMP}.owner)`,
-    ),
-    select('authorizationresources', [isKind('grant'), stamps.join(' or ')]),
-  ];
+  return adoptFrom.length === 0 ? [] : [select('authorizationresources', [isKind('grant'), stamps.join(' or ')])];
 }
 
 export function stampHashes(ids: readonly string[]): string {
@@ -131,6 +128,14 @@ export function identityUsers(identityIds: readonly string[]): string[] {
 export function grantsTo(principalIds: readonly string[]): string[] {
   return inChunks(principalIds, VALUES_PER_LIST, (ids) =>
     select('authorizationresources', [isKind('grant'), isAmong('properties.principalId', ids)]),
+  );
+}
+
+/** Some tenants' rows lack the description that holds our stamp (Azure/enterprise-azure-policy-as-code#1126). */
+export function undescribedGrantsTo(principalIds: readonly string[]): string[] {
+  const isUndescribed = 'isempty(tostring(properties.description))';
+  return inChunks(principalIds, VALUES_PER_LIST, (ids) =>
+    select('authorizationresources', [isKind('grant'), isUndescribed, isAmong('properties.principalId', ids)]),
   );
 }
 

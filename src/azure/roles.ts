@@ -5,7 +5,7 @@ import { getPath, type Json, type JsonObject } from '../model/json.js';
 import type { Grant } from '../model/kinds/grant.js';
 import { objectFrom } from './bodies.js';
 import { isGone, textAt, unlessRefused } from './errors.js';
-import { queryGraph } from './graph.js';
+import { isQueryRefused, queryGraph } from './graph.js';
 import type { Caller } from './policy-insights.js';
 
 export type HeldGrant = Grant & {
@@ -24,8 +24,8 @@ const FOR_ASSIGNMENTS = [
 /** Anyone's grants that are in effect at a scope, inherited ones included. */
 export async function listGrantsInEffect({ azure, signal }: Caller, scope: string): Promise<HeldGrant[]> {
   const path = `${scope}/providers/Microsoft.Authorization/${COLLECTIONS.grant}`;
-  const query = { $filter: 'atScope()' };
-  return (await azure.list({ path, apiVersion: azure.cloud.apiVersions.grant, query, signal })).map(heldGrantFrom);
+  const query = { $filter: 'atScope()', ...azure.tenantQueryAt(scope) };
+  return (await azure.list({ path, api: 'grant', query, signal })).map(heldGrantFrom);
 }
 
 /** Undefined if it is gone. */
@@ -38,14 +38,20 @@ export async function getGrant({ azure, signal }: Caller, id: string): Promise<H
   }
 }
 
-/** The `id`, `principalId` and `description` of each grant whose description names a policy assignment. */
-export function searchGrantsForAssignments({ azure, signal }: Caller): Promise<JsonObject[]> {
-  return queryGraph(azure, FOR_ASSIGNMENTS, { signal });
+/**
+ * The `id`, `principalId` and `description` of each grant whose description names a policy assignment. Undefined where
+ * Resource Graph has no grants.
+ */
+export async function searchGrantsForAssignments({ azure, signal }: Caller): Promise<JsonObject[] | undefined> {
+  if (azure.cloud.unindexed.includes('grant')) return undefined;
+  return queryGraph(azure, FOR_ASSIGNMENTS, { signal }).catch((error: unknown) =>
+    isQueryRefused(error) ? undefined : Promise.reject(error),
+  );
 }
 
 /** A role's `properties`. Undefined if Azure refuses them. */
 export async function getRole({ azure, signal }: Caller, role: string, scope: string): Promise<Json | undefined> {
-  const request = { path: scope + roleDefinitionId(role), apiVersion: azure.cloud.apiVersions.role, signal };
+  const request = { path: scope + roleDefinitionId(role), api: 'role', signal } as const;
   return getPath((await unlessRefused(azure.send(request)))?.body, 'properties');
 }
 
@@ -56,7 +62,7 @@ export async function listRoleNames(
 ): Promise<Map<string, string | undefined>> {
   const path = `${scope}/providers/Microsoft.Authorization/roleDefinitions`;
   const query = { $filter: 'atScopeAndBelow()' };
-  const roles = await azure.list({ path, apiVersion: azure.cloud.apiVersions.role, query, signal });
+  const roles = await azure.list({ path, api: 'role', query, signal });
   return new Map(roles.map((role) => [roleGuid(String(role.id)), textAt(role, 'properties', 'roleName')]));
 }
 

@@ -55,7 +55,9 @@ function commonOptions(
     new Option('--format <format>', 'the form of the result').choices(formats).default(formats[0]),
     new Option('--json', 'the same as --format json').implies({ format: 'json' }),
     new Option('--strict', 'fail on warnings'),
-    new Option('--ignore <codes>', 'accept the advice, doubts and findings with these codes').argParser(listOf(String)),
+    new Option('--ignore <codes>', 'accept the advice, doubts and findings with these codes').argParser(
+      wordsOf(String),
+    ),
     new Option('--verbose', 'leave nothing out, and log each request'),
     new Option('--auth <method>', 'sign in only this way').choices(['managed-identity']),
     new Option('--refresh', 'read the built-ins anew'),
@@ -124,6 +126,11 @@ export function listOf<T>(parse: (text: string) => T): (text: string, earlier?: 
     const items = text.split(',').map((item) => item.trim());
     return [...earlier, ...items.filter((item) => item !== '').map((item) => parse(item))];
   };
+}
+
+/** The same for values that hold no space. PowerShell turns an unquoted `a,b` into `a b`. */
+export function wordsOf<T>(parse: (text: string) => T): (text: string, earlier?: readonly T[]) => T[] {
+  return (text, earlier) => listOf(parse)(text.replace(/\s+/g, ','), earlier);
 }
 
 /** A list that narrows a command. A blank one, as from an unset variable, would lift the limit instead. */

@@ -106,6 +106,8 @@ function describe(read: Read): string {
       return `all the exemptions under ${read.id}`;
     case 'grantsAt':
       return `the role assignments at ${read.id}`;
+    case 'grantsEverywhere':
+      return 'the role assignments';
     case 'grantsTo':
       return "the identities' role assignments";
     case 'ours':

@@ -89,6 +89,7 @@ const read = z.union([
       'identityUsers',
       'grantsAt',
       'grantsTo',
+      'grantsEverywhere',
       'builtIns',
       'resource',
       'resourceGroups',

@@ -152,8 +152,6 @@ function failedRead(scope: string, { code, message }: { code: string; message: s
   };
 }
 
-// A saved plan that has run to its end looks, once its work is undone, like one that has not run. The cache remembers.
-
 /** Once its work is undone, a plan that has run to its end looks like one that has not run. So the cache remembers. */
 export function wasUsed(hash: string, cacheDirectory: string | undefined): boolean {
   return cacheDirectory !== undefined && existsSync(join(cacheDirectory, USED_PLANS, hash));

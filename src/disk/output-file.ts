@@ -5,6 +5,8 @@ import { createRequire } from 'node:module';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import type { Options } from 'write-file-atomic';
 
+const MAX_RENAMES = 8;
+
 /** A reader sees the old file or the new one, never a part. With `fsync`, that holds after a power cut too. */
 export function replaceFile(
   path: string,
@@ -13,7 +15,17 @@ export function replaceFile(
 ): void {
   // Most commands write nothing, so it is loaded only here.
   const { sync }: typeof import('write-file-atomic') = createRequire(import.meta.url)('write-file-atomic');
-  sync(path, content, { fsync: false, ...options });
+  for (let attempt = 1; ; attempt++) {
+    try {
+      sync(path, content, { fsync: false, ...options });
+      return;
+    } catch (error) {
+      // Windows refuses to rename over a file while a virus scanner or an editor holds it.
+      const { syscall, code = '' } = error as NodeJS.ErrnoException;
+      if (attempt === MAX_RENAMES || syscall !== 'rename' || !['EPERM', 'EBUSY', 'EACCES'].includes(code)) throw error;
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50 * attempt);
+    }
+  }
 }
 
 /**

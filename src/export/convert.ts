@@ -5,11 +5,10 @@ import { type DeclaredProject, displayNamePatternOf, type ScopeName } from '../m
 import type { Desired } from '../model/desired.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import type { Diagnostic } from '../model/diagnostics.js';
-import { idKey, nameOf, objectId, sameId, scopeLevel, scopeOf } from '../model/ids.js';
+import { idKey, objectId, sameId, scopeLevel, scopeOf } from '../model/ids.js';
 import type { Assignment } from '../model/kinds/assignment.js';
 import { isAssignment, type PolicyObject } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
-import { roleName } from '../model/roles.js';
 import { EPAC_OWNER_KEY } from '../model/stamp.js';
 import { hasWildcard, idFitsPattern } from '../model/wildcard.js';
 import { type ExportedEnvironment, ImpliedRoles } from './environment.js';
@@ -35,7 +34,7 @@ export function convertedEnvironment(
   const { environment, ownership } = project;
   const { root, cloud, location, lock } = environment;
   const bodies = desired.objects.map(({ object }) => withoutMarks(object, ownership.epac?.deployedBy));
-  const asked = askedRoles(desired, diagnostics);
+  const asked = groupBy(desired.grants, ({ assignmentId }) => idKey(assignmentId));
   return {
     ...{ name: environment.name.replace(/[\s/\\]+|^\./g, '-'), root, cloud, location, lock, live },
     ...withPatternsRestored(project, bodies, live, diagnostics),
@@ -85,18 +84,6 @@ function withoutMarks(object: PolicyObject, signature: string | undefined): Poli
     (SIGNATURES.includes(key) && value === signature);
   const metadata = Object.entries(object.properties.metadata ?? {}).filter(([key, value]) => !isMark(key, value));
   return { ...object, properties: { ...object.properties, metadata: Object.fromEntries(metadata) } } as PolicyObject;
-}
-
-/** By the `idKey` of the assignment. */
-function askedRoles({ grants }: Desired, diagnostics: Diagnostics) {
-  for (const { assignmentId, role, scope } of grants.filter(({ crossTenant }) => crossTenant)) {
-    const message = `${nameOf(assignmentId)} at ${scopeOf(assignmentId)} needs ${roleName(role)} at ${scope} through Lighthouse, which a native project cannot grant.`;
-    const remedy =
-      'A grant that exists stays. Make it by hand for any new identity, or keep using the EPAC repository.';
-    diagnostics.warn(undefined, 'cross-tenant-role', message, remedy);
-  }
-  const native = grants.filter(({ crossTenant }) => !crossTenant);
-  return groupBy(native, ({ assignmentId }) => idKey(assignmentId));
 }
 
 function isPattern(text: string): boolean {

@@ -157,7 +157,8 @@ function settingsOf({ root, location, cloud, lock, notScopes, adoptFrom, live }:
   return withoutBlanks({
     root: scopeLevel(root) === 'managementGroup' ? nameOf(root) : root,
     location,
-    tenantId: live.tenantId,
+    // Under a delegated root, the tenant that signs in is another than the root's.
+    tenantId: live.delegations?.has(idKey(root)) ? undefined : live.tenantId,
     cloud: cloud === 'AzureCloud' ? undefined : cloud,
     lock,
     notScopes,

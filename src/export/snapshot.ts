@@ -37,11 +37,13 @@ export function snapshotOf(live: Live, targets: readonly string[]): JsonObject {
   const groups = scopes.flatMap((scope) => resourceGroupOf(scope) ?? []).map((id) => ({ id, location: 'global' }));
   return {
     version: 1,
-    tenantId: live.tenantId,
+    // Under a delegated root, the tenant that signs in is another than the root's.
+    tenantId: [...(live.delegations?.values() ?? [])].includes(live.tenantId ?? '') ? undefined : live.tenantId,
     managementGroups: at('managementGroup').map(nodeBody),
     subscriptions: at('subscription').map((node) => ({
       ...nodeBody(node),
       ...(node.disabled && { state: 'Disabled' }),
+      tenantId: live.delegations?.get(idKey(node.id)),
     })),
     resources: [
       ...uniqueBy([...read, ...groups, ...places], ({ id }) => idKey(id)),
@@ -60,13 +62,14 @@ function objectBody({ kind: _kind, ...body }: PolicyObject): JsonObject {
   return body;
 }
 
-function grantBody({ id, role, principalId, description, condition }: Grant): JsonObject {
+function grantBody({ id, role, principalId, description, condition, delegatedIdentity }: Grant): JsonObject {
   return {
     id,
     properties: {
       roleDefinitionId: roleDefinitionId(role),
       principalId,
       description,
+      delegatedManagedIdentityResourceId: delegatedIdentity,
       ...(condition && { condition, conditionVersion: '2.0' }),
     },
   };

@@ -3,7 +3,7 @@ import { idKey, nameOf, parseObjectId, TENANT_SCOPE } from './ids.js';
 import { getPath } from './json.js';
 import { isDeprecated } from './kinds/definition.js';
 import { isPolicy, type Policy, type PolicyObject } from './kinds/index.js';
-import { listedVersions, matchesPin, newestFirst, parsePin, versionOf } from './versions.js';
+import { isUnversioned, listedVersions, matchesPin, newestFirst, parsePin, versionOf } from './versions.js';
 
 export interface BuiltInSummary {
   readonly kind: 'definition' | 'set';
@@ -28,7 +28,7 @@ export interface PolicyMatch {
   readonly policy: Policy;
   /**
    * - `exact`: this is the body that the pin selects.
-   * - `approximate`: Azure lists a version that fits the pin, but this is the body of another. Faults only warn.
+   * - `approximate`: Azure lists a version that fits the pin, or lists none at all, but this is the body of another. Faults only warn.
    * - `unavailable`: no version fits the pin, and this is the newest body.
    */
   readonly fit: 'exact' | 'approximate' | 'unavailable';
@@ -63,6 +63,7 @@ function matchOf(bodies: readonly Policy[], pinText: string | undefined): Policy
   if (!pinText) return { policy: newest, fit: 'exact' };
   const pin = parsePin(pinText);
   if (pin && matchesPin(versionOf(newest), pin)) return { policy: newest, fit: 'exact' };
+  if (pin && isUnversioned(newest)) return { policy: newest, fit: 'approximate' };
   const listed = bodies.flatMap(listedVersions).sort(newestFirst);
   const wanted = pin && listed.find((version) => matchesPin(version, pin));
   if (!pin || wanted === undefined) return { policy: newest, fit: 'unavailable' };

@@ -32,7 +32,6 @@ const DOUBTS = [
 const ADVICE = [
   'aliases-unread',
   'built-ins-unchecked',
-  'cross-tenant-role',
   'denied-by-error',
   'deprecated-policy',
   'disabled-effect',
@@ -69,6 +68,8 @@ const ADVICE = [
   'outdated-built-in',
   'pattern-expanded',
   'period-in-name',
+  'pin-not-sent',
+  'pin-without-preview',
   'policy-not-assigned',
   'report-incomplete',
   'role-lacking',
@@ -86,6 +87,7 @@ const ADVICE = [
   'unknown-field',
   'unknown-function',
   'unknown-member',
+  'unknown-mode',
   'unknown-parameter',
   'unknown-reference-id',
   'unknown-target',
@@ -106,6 +108,7 @@ const FINDINGS = [
   'no-identity',
   'orphaned-role',
   'policy-missing',
+  'provider-not-registered',
 ] as const;
 
 const NOTES = [
@@ -120,6 +123,7 @@ const NOTES = [
   'scope-excluded',
   'skipped-resources',
   'stand-ins',
+  'versions-not-sent',
 ] as const;
 
 const ERRORS = [
@@ -205,6 +209,7 @@ const ERRORS = [
   'no-words',
   'not-as-declared',
   'not-epac',
+  'not-in-this-cloud',
   'not-ours',
   'not-scope-outside',
   'older-version-override',
@@ -261,7 +266,6 @@ const ERRORS = [
   'unknown-environment',
   'unknown-group',
   'unknown-identity',
-  'unknown-mode',
   'unknown-parameter-type',
   'unknown-policy',
   'unknown-role',

@@ -40,6 +40,11 @@ export function sameId(a: string, b: string): boolean {
   return a === b || idKey(a) === idKey(b);
 }
 
+/** For a full ID. Azure takes one without its first slash. */
+export function withLeadingSlash(id: string): string {
+  return id.replace(/^(?=(subscriptions|providers)\/)/i, '/');
+}
+
 export function isGuid(text: string): boolean {
   return /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i.test(text);
 }
@@ -91,6 +96,11 @@ export function scopeLevel(scope: string): ScopeLevel | undefined {
   if (/^\/subscriptions\/[^/]+\/resourceGroups\/[^/]+$/i.test(scope)) return 'resourceGroup';
   const resource = /^\/subscriptions\/[^/]+(\/resourceGroups\/[^/]+)?\/providers\/[^/]+(\/[^/]+\/[^/]+)+$/i;
   return resource.test(scope) ? 'resource' : undefined;
+}
+
+/** Whether an ID ends in a type of resource. It is no scope, and yet Azure takes it in `notScopes`. */
+export function endsInType(id: string): boolean {
+  return scopeLevel(`${id}/name`) === 'resource';
 }
 
 /** The scope of the subscription that an ID lies in, if any. */

@@ -1,6 +1,7 @@
 // What is known of the tenant. The pure stages cannot read, so they return the reads that they still lack, and are run
 // again once those are answered. The cost of a run thus follows the scopes in use.
 
+import type { ServedVersions } from './api-versions.js';
 import { type BuiltIns, type Catalog, createCatalog } from './catalog.js';
 import { idKey, isBuiltIn, type PolicyKind } from './ids.js';
 import type { JsonObject } from './json.js';
@@ -29,6 +30,8 @@ export type Read =
   | { readonly what: 'grantsAt'; readonly id: string }
   /** The grants to this principal, wherever they are. */
   | { readonly what: 'grantsTo'; readonly id: string }
+  /** Anyone's grants, listed in each group and subscription that may be read. `id` is the root. */
+  | { readonly what: 'grantsEverywhere'; readonly id: string }
   /** The newest body of this built-in, and the body that the pin selects if Azure serves it. */
   | { readonly what: 'builtIn'; readonly id: string; readonly pin?: string }
   /** The summaries and newest bodies of all built-ins. `id` is empty. */
@@ -61,6 +64,9 @@ export interface Live {
   /** Nothing was or will be read but built-ins, and the tree may hold only the root: as for `validate`. */
   readonly offline: boolean;
   readonly tenantId?: string;
+  readonly apiVersions?: ServedVersions;
+  /** By `idKey`: the tenant of each subscription that is delegated to the caller's through Lighthouse. */
+  readonly delegations?: ReadonlyMap<string, string>;
   /** The root, what is below it, and as many of its ancestors as can be read. */
   readonly tree: ScopeTree;
   /** The keys of the subscriptions that are known to lie outside the root. */

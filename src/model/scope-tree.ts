@@ -1,5 +1,5 @@
 import { addTo, memoize } from './collections.js';
-import { idKey, subscriptionOf } from './ids.js';
+import { endsInType, idKey, subscriptionOf } from './ids.js';
 
 /** A management group or a subscription. What lies inside a subscription follows from its ID. */
 export interface ScopeNode {
@@ -57,6 +57,7 @@ export class ScopeTree {
   #parentKey(key: string): string {
     const subscription = subscriptionOf(key);
     if (subscription === undefined || subscription === key) return this.#byKey.get(key)?.parent ?? '';
-    return key.replace(/\/[^/]*\/[^/]*$|\/[^/]*$/, '').replace(/\/providers\/[^/]+$/, '');
+    const last = endsInType(key) ? /\/[^/]*$/ : /\/[^/]*\/[^/]*$|\/[^/]*$/;
+    return key.replace(last, '').replace(/\/providers\/[^/]+$/, '');
   }
 }

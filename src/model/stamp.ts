@@ -17,6 +17,8 @@ export type Stamp = Owner & {
   readonly v: 1;
   /** Of the comparable form of the body last written. Absent where the lasting mark is EPAC's. */
   readonly hash?: string;
+  /** On a set whose members' pins were left to Azure: the hash leaves pins out. */
+  readonly unpinned?: true;
   /** Of the ID that it was written for, so that a copy of the object is not ours. One without it is renewed. */
   readonly idHash?: string;
   /** The commit of the files that it was written from, and that commit's date. */

@@ -1,3 +1,5 @@
+import { isBuiltIn } from './ids.js';
+import { getPath } from './json.js';
 import type { Policy } from './kinds/index.js';
 
 /** A `definitionVersion`: `N.*.*` or `N.M.*`, optionally ending in `-preview`. */
@@ -16,7 +18,7 @@ function numbersOf(version: string): readonly number[] {
   return version.split('.', 3).map((part) => Number.parseInt(part, 10) || 0);
 }
 
-function isPreview(version: string): boolean {
+export function isPreview(version: string): boolean {
   return /-preview$/i.test(version);
 }
 
@@ -37,8 +39,10 @@ export function matchesPin(version: string, pin: Pin): boolean {
   return major === pin.major && (pin.minor === undefined || minor === pin.minor);
 }
 
-export function versionOf(policy: Policy): string {
-  return policy.properties.version ?? '1.0.0';
+/** An API that predates versions shows a built-in's only in its metadata. */
+export function versionOf({ id, properties: { version, metadata } }: Policy): string {
+  const label = version === undefined && isBuiltIn(id) ? getPath(metadata, 'version') : undefined;
+  return version ?? (typeof label === 'string' ? label : '1.0.0');
 }
 
 /** Every version that Azure says it has of a policy, newest first. */
@@ -49,4 +53,14 @@ export function listedVersions(policy: Policy): readonly string[] {
 /** The pin that follows a version's major. */
 export function majorPin(version: string): string {
   return `${majorOf(version)}.*.*${isPreview(version) ? '-preview' : ''}`;
+}
+
+/** Whether Azure gave a built-in without saying which versions it has. */
+export function isUnversioned({ id, properties }: Policy): boolean {
+  return properties.version === undefined && isBuiltIn(id);
+}
+
+/** The versions that Azure keeps of a custom policy beside its current one. */
+export function olderVersionsOf(policy: Policy): string[] {
+  return (policy.properties.versions ?? []).filter((version) => newestFirst(version, versionOf(policy)) !== 0);
 }

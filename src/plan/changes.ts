@@ -3,8 +3,9 @@ import { idKey, isBuiltIn, nameOf, POLICY_KINDS, scopeOf } from '../model/ids.js
 import type { Assignment } from '../model/kinds/assignment.js';
 import type { Exemption } from '../model/kinds/exemption.js';
 import type { PolicyObject } from '../model/kinds/index.js';
-import { isAssignment, isDefinition, isExemption, referencesOf, substanceOf } from '../model/kinds/index.js';
+import { isAssignment, isDefinition, isExemption, isPolicy, referencesOf, substanceOf } from '../model/kinds/index.js';
 import { roleName } from '../model/roles.js';
+import { olderVersionsOf } from '../model/versions.js';
 import type { PlanContext } from './context.js';
 import { diffObjects } from './diff.js';
 import { othersExemptions } from './others-exemptions.js';
@@ -66,7 +67,9 @@ function costsOf(transition: Transition, others: readonly Exemption[]): string[]
       ({ id }) => `the exemption ${nameOf(id)} at ${scopeOf(id)}, which is not ours, loses its assignment`,
     );
   }
-  if (transition.action !== 'replace' || !isAssignment(transition.live)) return [];
+  if (transition.action !== 'replace') return [];
+  const older = isPolicy(transition.live) ? olderVersionsOf(transition.live) : [];
+  if (!isAssignment(transition.live)) return older.map((version) => `its version ${version} is deleted`);
   const identity = endingPrincipal(transition) ? ['its identity gets a new principal'] : [];
   return [...identity, 'its compliance history is reset'];
 }

@@ -210,7 +210,7 @@ export interface GrantStep extends StepBase {
   readonly objectId?: string;
   readonly description?: string;
   readonly condition?: string;
-  /** For a grant in a tenant reached through Azure Lighthouse: the assignment whose identity it is. */
+  /** For a grant in a tenant reached through Azure Lighthouse: the assignment, or the user-assigned identity, that holds it. */
   readonly delegatedIdentity?: string;
 }
 

@@ -1,7 +1,8 @@
 import type { Desired } from '../model/desired.js';
 import { idKey, objectId, scopeOf } from '../model/ids.js';
 import { hashOf, sameJson, withoutKeys } from '../model/json.js';
-import { bodyHash, kindOf, type PolicyObject, STAMP_KEY } from '../model/kinds/index.js';
+import { bodyHash, isSet, kindOf, type PolicyObject, STAMP_KEY, withoutReadOnly } from '../model/kinds/index.js';
+import { leavesPinsToAzure, withoutPins } from '../model/kinds/set.js';
 import { EPAC_OWNER_KEY, idHashOf, type Owner, type Stamp, stampOf } from '../model/stamp.js';
 import type { PlanContext } from './context.js';
 import { adoptedAt, hasUnboundStamp, type Transition, wasEdited } from './transitions.js';
@@ -17,7 +18,11 @@ export function stamped<T extends PolicyObject>(
   const { original: twinOf, moving } = transition;
   const stamp: Stamp = { v: 1, owner, environment, root, idHash: idHashOf(object.id), twinOf, moving, staged };
   const source = commit && { commit: commit.id, committedAt: commit.date };
-  const history = () => ({ hash: bodyHash(object), ...source, adoptedAt: adoptedAt(transition, now) });
+  const hashed = () =>
+    isSet(object) && leavesPinsToAzure(object)
+      ? { hash: bodyHash(withoutPins(object)), unpinned: true }
+      : { hash: bodyHash(object) };
+  const history = () => ({ ...hashed(), ...source, adoptedAt: adoptedAt(transition, now) });
   // To EPAC any other key is a change, so there a stamp must be gone by the end of the run.
   const marks = epac
     ? { [EPAC_OWNER_KEY]: owner, ...((twinOf || staged) && { [STAMP_KEY]: stamp }) }
@@ -46,5 +51,9 @@ function notesOf({ entry }: Transition): Pick<Stamp, 'sensitive' | 'patterns'> {
 /** The same body under a temporary name. Equal inputs give equal names, so a later run picks up a leftover twin. */
 export function asTwin<T extends PolicyObject>(object: T, { owner, environment, root }: Owner): T {
   const digits = hashOf([owner, environment, idKey(root), idKey(object.id), bodyHash(object)], 18);
-  return { ...object, id: objectId(object.kind, scopeOf(object.id), `edict-${digits}`), systemData: undefined };
+  return {
+    ...withoutReadOnly(object),
+    id: objectId(object.kind, scopeOf(object.id), `edict-${digits}`),
+    systemData: undefined,
+  };
 }

@@ -6,10 +6,20 @@ import { idKey, nameOf, type PolicyKind, scopeOf } from '../model/ids.js';
 import { sameJson } from '../model/json.js';
 import { type Assignment, PORTAL_KEYS, principalOf } from '../model/kinds/assignment.js';
 import type { ObjectOf, PolicyObject } from '../model/kinds/index.js';
-import { bodyHash, comparableForm, isAssignment, substanceOf, withProperties } from '../model/kinds/index.js';
+import {
+  bodyHash,
+  comparableForm,
+  isAssignment,
+  isSet,
+  substanceOf,
+  withoutReadOnly,
+  withProperties,
+} from '../model/kinds/index.js';
+import { withoutPins } from '../model/kinds/set.js';
+import { withUnknownProperties } from '../model/kinds/unknown-properties.js';
 import type { Live } from '../model/live.js';
 import { bearsOurMark, claimantOf, claimOf, stampOf } from '../model/stamp.js';
-import { replacementReasons } from '../validate/replacement.js';
+import { replacementReasons, withOlderVersions } from '../validate/replacement.js';
 import { type Progress, progressOf } from './recover.js';
 
 /** Where one object stands and where it must end up. */
@@ -69,8 +79,8 @@ export function previousKeysOf({ entry, type }: Transition): string[] {
 
 /** Whether someone has edited an object since Edict last wrote it. Without a hash there is no telling. */
 export function wasEdited(live: PolicyObject): boolean {
-  const hash = stampOf(live)?.hash;
-  return hash !== undefined && hash !== bodyHash(live);
+  const { hash, unpinned } = stampOf(live) ?? {};
+  return hash !== undefined && hash !== bodyHash(unpinned && isSet(live) ? withoutPins(live) : live);
 }
 
 /** Whether an object's stamp lacks the hash of its ID, so that a copy would pass for ours. */
@@ -94,12 +104,17 @@ export function keptScopeTest({ kept }: Desired, { tree }: Live): (scope: string
 /** One transition for each desired object, and one for each live object of ours that is no longer wanted. */
 export function compare(desired: Desired, live: Live, diagnostics = new Diagnostics()): Transitions {
   const transitions = new Map<string, Transition>();
+  const twins = new Map<string, PolicyObject>();
+  for (const object of live.objects.values()) {
+    const { original } = progressOf(object);
+    if (original && bearsOurMark(object, desired.ownership)) twins.set(idKey(original), object);
+  }
   for (const entry of desired.objects) {
     const key = idKey(entry.object.id);
     const existing = live.objects.get(key);
     const claim = existing && claimOf(existing, desired.ownership);
     if (existing && claim === 'foreign') reportOwner(entry, existing, diagnostics);
-    else transitions.set(key, transitionTo(entry, existing, claim === 'unstamped'));
+    else transitions.set(key, transitionTo(entry, existing, claim === 'unstamped', twins.get(key)));
   }
   const keptIds = new Set(desired.kept.ids.map(idKey));
   const isKeptScope = keptScopeTest(desired, live);
@@ -127,11 +142,18 @@ export function compare(desired: Desired, live: Live, diagnostics = new Diagnost
   return transitions;
 }
 
-function transitionTo(entry: DesiredObject, live: PolicyObject | undefined, adopts: boolean): Transition {
+/** `twin` is one that a killed run left. It may be all that remains of the live object. */
+function transitionTo(
+  entry: DesiredObject,
+  live: PolicyObject | undefined,
+  adopts: boolean,
+  twin?: PolicyObject,
+): Transition {
   const { id, kind } = entry.object;
   const base = { key: idKey(id), id, kind, entry, type: adopts ? 'adopted' : 'own' } as const;
-  if (!live) return { desired: entry.object, action: 'create', reasons: [], ...base };
-  const desired = keepingPortalKeys(entry.object, live);
+  const body = withUnknownProperties(withoutReadOnly(entry.object), live ?? twin);
+  if (!live) return { desired: body, action: 'create', reasons: [], ...base };
+  const desired = withOlderVersions(keepingPortalKeys(body, live), live);
   const same = sameJson(comparableForm(live), comparableForm(desired));
   const reasons = same ? [] : replacementReasons(live, desired);
   const { staged } = progressOf(live);

@@ -9,7 +9,7 @@ import { type Origin, positionOf, type Subject } from '../model/diagnostics.js';
 import { idKey, nameOf, parseObjectId, sameId, scopeOf } from '../model/ids.js';
 import { getIgnoringCase, keyIgnoringCase, sameText } from '../model/json.js';
 import type { Assignment, Identity, NonComplianceMessage, Override } from '../model/kinds/assignment.js';
-import { isEnforcing, isVersionOverride } from '../model/kinds/assignment.js';
+import { isEnforcing, isVersionOverride, withAzureKind } from '../model/kinds/assignment.js';
 import { isAssignment, isExemption } from '../model/kinds/index.js';
 import type { Selector } from '../model/kinds/kind.js';
 import { originalIdOf } from '../model/stamp.js';
@@ -88,13 +88,19 @@ export function withPolicy(
   if (policyId === undefined) return undefined;
   const live = context.deployed('assignment', id)?.properties;
   const deployed = live && sameId(context.originalOf(live.policyDefinitionId), policyId) ? live : undefined;
-  const sendsDefault = context.project.environment.cloud !== 'AzureChinaCloud';
-  const pinned = choosePin(context, { policyId, authored, deployed, at, sendsDefault });
+  const pinned = choosePin(context, { policyId, authored, deployed, at, holder: 'assignment' });
   const overriding = (given.overrides ?? []).filter(isVersionOverride).map(({ value }) => value);
   const areRead = overriding.map((pin) => readVersion(context, policyId, pin, at)).every(Boolean);
   const state = pinned && areRead ? bodies.readMembers(policyId, [pinned.definitionVersion, ...overriding]) : undefined;
   if (state !== 'read') return typeof state === 'object' ? context.readFailed(state.failure, state.id, at) : undefined;
-  const properties = { ...given, policyDefinitionId: policyId, ...pinned, ...(notScopes.length > 0 && { notScopes }) };
+  const overrides = given.overrides && { overrides: given.overrides.map(withAzureKind) };
+  const properties = {
+    ...given,
+    ...overrides,
+    policyDefinitionId: policyId,
+    ...pinned,
+    ...(notScopes.length > 0 && { notScopes }),
+  };
   if (context.partlyKnown.has(idKey(policyId))) {
     const known = context.catalog(policyId)?.policy.properties.parameters;
     const checkable = Object.entries(given.parameters ?? {}).filter(

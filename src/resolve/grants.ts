@@ -8,6 +8,7 @@ import { idKey, isGuid, nameOf, resourceGroupOf, roleGuid, sameId, scopeOf, subs
 import { getPath } from '../model/json.js';
 import { type Assignment, hasIdentity, principalOf, userIdentityOf } from '../model/kinds/assignment.js';
 import { isAssignment, type PolicyObject } from '../model/kinds/index.js';
+import type { Live } from '../model/live.js';
 import { knownRoleNamed, roleName } from '../model/roles.js';
 import { grantMadeFor } from '../model/stamp.js';
 import { someOf } from '../model/wording.js';
@@ -47,7 +48,11 @@ export function grantsFor(grantee: Grantee, needs: Needs, settings: IdentitySett
   const missing = new Set(grants.filter(({ scope }) => isMissing(context, scope)));
   for (const need of missing) keepInItsPlace(context, need);
   reportMissing(grantee, [...missing]);
-  return grants.filter((need) => !missing.has(need));
+  return grants.filter((need) => !missing.has(need)).map((need) => withDelegation(need, context.live));
+}
+
+function withDelegation(need: GrantNeed, { delegations }: Live): GrantNeed {
+  return delegations?.has(idKey(subscriptionOf(need.scope) ?? '')) ? { ...need, crossTenant: true } : need;
 }
 
 /** The roles at what a policy reaches without saying so. Outside the root, only the files can ask for one. */

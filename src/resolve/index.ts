@@ -19,7 +19,7 @@ import {
   keepUnreachable,
   reportUnfoundExclusion,
 } from './missing-scopes.js';
-import { PolicyBodies } from './policy-bodies.js';
+import { PolicyBodies, withServedVersion } from './policy-bodies.js';
 import { PolicyNames } from './policy-names.js';
 import { checkRegions } from './regions.js';
 import { Scopes } from './scopes.js';
@@ -82,7 +82,7 @@ export function resolve(project: DeclaredProject, live: Live, now: number): Reso
 function resolvePolicies(lookups: Lookups, { definitions, sets }: ScopedProject): void {
   const { context } = lookups;
   for (const { declared, id } of definitions.filter(({ writable }) => writable)) {
-    const properties = context.withMetadata(declared.properties);
+    const properties = context.withMetadata(withServedVersion(context, 'definition', declared.properties));
     context.add({ object: { kind: 'definition', id, properties }, origin: declared.origin });
   }
   for (const set of sets) {

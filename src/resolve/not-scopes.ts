@@ -78,7 +78,7 @@ export class NotScopes {
   }
 
   #sharedLiteral(name: ScopeName): string[] {
-    const scope = this.#scopes.names.find(name);
+    const scope = this.#scopes.names.findExclusion(name);
     if (scope === undefined) return [];
     if (this.#scopes.isUnderRoot(scope)) return [scope];
     if (isGroup(scope)) return this.#scopes.names.unknown(name, scope) ?? [];
@@ -87,7 +87,7 @@ export class NotScopes {
 
   #literal(copy: ScopedAssignment, name: ScopeName, unfound: UnfoundScope[]): string[] | undefined {
     const { tree, offline } = this.#context.live;
-    const scope = this.#scopes.names.find(name);
+    const scope = this.#scopes.names.findExclusion(name);
     if (scope === undefined) return undefined;
     if (tree.contains(copy.scope, scope)) return [scope];
     const copies = this.#copies.get(entryOf(copy)) ?? new Map<string, ScopedAssignment>();

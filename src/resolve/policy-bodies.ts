@@ -1,12 +1,14 @@
 // Which version of a policy is meant, and the reads that bring its body and those of its members.
 
+import { hasVersioning } from '../model/api-versions.js';
 import { memoize } from '../model/collections.js';
-import type { Position } from '../model/diagnostics.js';
-import { idKey, isBuiltIn, nameOf } from '../model/ids.js';
+import { type Position, WHOLE_PROJECT } from '../model/diagnostics.js';
+import { idKey, isBuiltIn, nameOf, parseObjectId } from '../model/ids.js';
 import type { Assignment } from '../model/kinds/assignment.js';
+import type { Versioned } from '../model/kinds/definition.js';
 import { isAssignment, kindOf, type Policy } from '../model/kinds/index.js';
 import { type FailedRead, readOf } from '../model/live.js';
-import { majorOf, majorPin, matchesPin, parsePin, versionOf } from '../model/versions.js';
+import { isUnversioned, majorOf, majorPin, matchesPin, parsePin, versionOf } from '../model/versions.js';
 import type { ResolveContext } from './context.js';
 
 /** How the reading of a policy and its members stands. An absent body shows as a gap in the catalog. */
@@ -65,17 +67,19 @@ interface PinRequest {
   /** The live member or assignment of the same policy. */
   readonly deployed: Pinned | undefined;
   readonly at: Position;
-  /** False where Azure's API takes no version. */
-  readonly sendsDefault?: boolean;
+  /** What would hold the pin. */
+  readonly holder: 'set' | 'assignment';
 }
 
 /** Chooses a `definitionVersion`, and reads the body that it selects. A built-in never changes its major unasked. */
 export function choosePin(context: ResolveContext, request: PinRequest): Pinned | undefined {
   const { policyId, at } = request;
   const newest = context.catalog(policyId)?.policy;
-  const unauthored = context.conventions.pinsByDefault
-    ? newest && defaultPin(request, versionOf(newest))
-    : request.deployed?.definitionVersion;
+  if (!canPin(context, request)) return withoutPin(context, request, newest);
+  const unauthored =
+    context.conventions.pinsByDefault && !(newest && isUnversioned(newest))
+      ? newest && defaultPin(request, versionOf(newest))
+      : request.deployed?.definitionVersion;
   const definitionVersion = request.authored || unauthored;
   if (!definitionVersion) return {};
   return readVersion(context, policyId, definitionVersion, at) ? { definitionVersion } : undefined;
@@ -95,8 +99,49 @@ export function readVersion(
   return read !== undefined || context.live.offline;
 }
 
-function defaultPin({ policyId, deployed, sendsDefault = true }: PinRequest, newest: string): string | undefined {
-  if (!sendsDefault) return undefined;
+/** Where the API predates versions, a custom policy is stored without one. */
+function canPin({ live: { apiVersions } }: ResolveContext, { holder, policyId }: PinRequest): boolean {
+  const kind = parseObjectId(policyId)?.kind === 'set' ? 'set' : 'definition';
+  return hasVersioning(holder, apiVersions) && (isBuiltIn(policyId) || hasVersioning(kind, apiVersions));
+}
+
+/** The newest version then applies, which is a difference only if the pin asks for another. */
+function withoutPin(
+  context: ResolveContext,
+  { policyId, authored, at }: PinRequest,
+  newest: Policy | undefined,
+): Pinned {
+  const pin = parsePin(authored ?? '');
+  if (pin === undefined) return authored ? { definitionVersion: authored } : {};
+  if (newest && isBuiltIn(policyId) && !matchesPin(versionOf(newest), pin)) {
+    const message = `This cloud takes no pin, so version ${versionOf(newest)} of ${nameOf(policyId)} applies in place of ${authored}.`;
+    context.diagnostics.warn(
+      at,
+      'pin-not-sent',
+      message,
+      'Review that version, then remove the pin for this environment.',
+    );
+  } else noteVersionsNotSent(context);
+  return {};
+}
+
+/** A policy's properties, without a `version` that the cloud's API would refuse. */
+export function withServedVersion<T extends Versioned>(
+  context: ResolveContext,
+  kind: Policy['kind'],
+  properties: T,
+): T {
+  if (properties.version === undefined || hasVersioning(kind, context.live.apiVersions)) return properties;
+  noteVersionsNotSent(context);
+  return { ...properties, version: undefined };
+}
+
+function noteVersionsNotSent({ diagnostics }: ResolveContext): void {
+  const message = "This cloud's API predates versions, so those in the files, and pins to the newest, are not sent.";
+  diagnostics.note(undefined, 'versions-not-sent', message, undefined, WHOLE_PROJECT);
+}
+
+function defaultPin({ policyId, deployed }: PinRequest, newest: string): string | undefined {
   if (!isBuiltIn(policyId)) return majorOf(newest) === 1 ? undefined : majorPin(newest);
   if (deployed && !deployed.definitionVersion) return undefined;
   const held = parsePin(deployed?.definitionVersion ?? '');

@@ -7,7 +7,7 @@ import { memoize } from '../model/collections.js';
 import { nameOf, scopeLevel, scopeOf } from '../model/ids.js';
 import { getIgnoringCase, getPath, isJsonArray, sameText } from '../model/json.js';
 import { ASSIGNMENT, type Assignment } from '../model/kinds/assignment.js';
-import { type Definition, isRemediating, rolesListedBy } from '../model/kinds/definition.js';
+import { type Definition, isRemediating, rolesListedBy, rolesToEvaluate } from '../model/kinds/definition.js';
 import type { Policy } from '../model/kinds/index.js';
 import type { ScopeTree } from '../model/scope-tree.js';
 import { tidyId } from './scope-names.js';
@@ -63,7 +63,9 @@ export class RoleNeeds {
         needs.listsRoles = true;
         // An effect that cannot be worked out may act.
         const acts = rule.effect === undefined || isRemediating(rule.effect);
-        if (acts || !this.#leastPrivilege) addNeeds(needs, rule, { roles, acts, assigned });
+        const least = rule.effect === 'disabled' ? [] : rolesToEvaluate(rule.definition);
+        const needed = acts || !this.#leastPrivilege ? roles : least;
+        if (needed.length > 0) addNeeds(needs, rule, { roles: needed, acts, assigned });
       }
       return needs;
     });

@@ -1,6 +1,7 @@
 import { groupBy, memoize } from '../model/collections.js';
 import { mappedGroup, type ScopeName } from '../model/declared.js';
 import {
+  endsInType,
   isGuid,
   managementGroupScope,
   nameOf,
@@ -9,6 +10,7 @@ import {
   sameId,
   scopeLevel,
   subscriptionScope,
+  withLeadingSlash,
 } from '../model/ids.js';
 import { didYouMean } from '../model/nearest.js';
 import type { ScopeNode } from '../model/scope-tree.js';
@@ -24,8 +26,7 @@ export function isGroup(scope: string): boolean {
 
 /** A full ID without the stray slashes that Azure tolerates. */
 export function tidyId(text: string): string {
-  return text
-    .trim()
+  return withLeadingSlash(text.trim())
     .replace(/^\/+/, '/')
     .replace(/(?<=[^/])\/+$/, '');
 }
@@ -51,6 +52,11 @@ export class ScopeNames {
     if (scopeLevel(id) !== undefined) return this.#mapScope(id);
     const message = `"${name.text}" is not a scope.`;
     return this.#context.diagnostics.error(name.position, 'invalid-scope', message, SCOPE_FORMS);
+  }
+
+  /** As `find`, for an entry of `notScopes`. */
+  findExclusion(name: ScopeName): string | undefined {
+    return endsInType(tidyId(name.text)) ? tidyId(name.text) : this.find(name);
   }
 
   /** The full ID of a policy object, with `groupNames` applied to the group that stores it. */

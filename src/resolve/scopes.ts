@@ -26,7 +26,8 @@ export interface UnfoundScope {
   readonly scope: string;
 }
 
-const GONE_CODES = /^(Subscription|ResourceGroup|ParentResource|Resource)NotFound$|DisabledSubscription$/i;
+const GONE_CODES =
+  /^(Subscription|ResourceGroup|ParentResource|Resource)NotFound$|DisabledSubscription$|^DisallowedOperation$/i;
 
 /** Decides where objects may be written. */
 export class Scopes {

@@ -8,7 +8,7 @@ import type { Member, MemberGroup, SetProperties } from '../model/kinds/set.js';
 import { hasWildcard } from '../model/wildcard.js';
 import { isDefined, type ResolveContext } from './context.js';
 import type { Lookups } from './lookups.js';
-import { choosePin } from './policy-bodies.js';
+import { choosePin, withServedVersion } from './policy-bodies.js';
 import { identifyMembers, type WantedMember } from './reference-ids.js';
 import type { Scoped } from './scopes.js';
 import { wireParameters } from './set-parameters.js';
@@ -22,7 +22,7 @@ export function resolveSet(lookups: Lookups, scoped: Scoped<DeclaredSet>): undef
   const identified = wanted && scoped.writable ? identifyMembers(context, id, wanted) : undefined;
   const pins = identified?.map(({ policyId, declared: { definitionVersion }, deployed, index }) => {
     const at = positionOf(declared.origin, `policyDefinitions.${index}.definitionVersion`);
-    return choosePin(context, { policyId, authored: definitionVersion, deployed, at });
+    return choosePin(context, { policyId, authored: definitionVersion, deployed, at, holder: 'set' });
   });
   if (!identified || !pins?.every(isDefined)) return context.keepLive(id);
   const bodies = identified.map(({ policyId, declared: { parameters } }, index) => ({
@@ -44,7 +44,12 @@ export function resolveSet(lookups: Lookups, scoped: Scoped<DeclaredSet>): undef
     };
   });
   const parameters = Object.keys(wiring.declarations).length > 0 && { parameters: wiring.declarations };
-  const properties = context.withMetadata({ ...declared.properties, ...parameters, ...groups, policyDefinitions });
+  const properties = context.withMetadata({
+    ...withServedVersion(context, 'set', declared.properties),
+    ...parameters,
+    ...groups,
+    policyDefinitions,
+  });
   context.add({ object: { kind: 'set', id, properties }, origin: originByMember(declared, identified) });
   return undefined;
 }

@@ -10,7 +10,7 @@ import type { Assignment } from '../model/kinds/assignment.js';
 import { isDeprecated } from '../model/kinds/definition.js';
 import { isAssignment, isSet, type Policy, type PolicyObject } from '../model/kinds/index.js';
 import type { PolicySet } from '../model/kinds/set.js';
-import { majorPin, matchesPin, parsePin, versionOf } from '../model/versions.js';
+import { isPreview, listedVersions, majorPin, matchesPin, parsePin, versionOf } from '../model/versions.js';
 import { type Fault, foldWarnings, show, showAll, showPolicy, warning } from './fault.js';
 import { referenceFields } from './references.js';
 import { assignedStrongTypeFaults, memberStrongTypeFaults } from './strong-types.js';
@@ -20,7 +20,7 @@ export function adviceOn(object: PolicyObject, state: TenantState): Fault[] {
   if (isSet(object)) {
     return [
       ...deprecatedPolicies(object, catalog),
-      ...outdatedPins(object, catalog),
+      ...pinAdvice(object, catalog),
       ...memberStrongTypeFaults(object, catalog),
     ];
   }
@@ -30,7 +30,7 @@ export function adviceOn(object: PolicyObject, state: TenantState): Fault[] {
   const { rules } = state.rulesOf(object);
   return [
     ...deprecatedPolicies(object, catalog),
-    ...outdatedPins(object, catalog),
+    ...pinAdvice(object, catalog),
     ...assignedStrongTypeFaults(object, policy, rules),
     ...disabledEffect(object, policy, rules),
   ];
@@ -49,16 +49,22 @@ function deprecatedPolicies(object: PolicyObject, catalog: Catalog): Fault[] {
   return [warning(first.field, 'deprecated-policy', cause, remedy)];
 }
 
-function outdatedPins(object: Assignment | PolicySet, catalog: Catalog): Fault[] {
+function pinAdvice(object: Assignment | PolicySet, catalog: Catalog): Fault[] {
   const pinned = isSet(object) ? object.properties.policyDefinitions : [object.properties];
-  const faults = pinned.flatMap(({ policyDefinitionId: id, definitionVersion }, index) => {
-    const [pin, newest] = [parsePin(definitionVersion ?? ''), catalog(id)?.policy];
-    if (!pin || !newest || !isBuiltIn(id) || matchesPin(versionOf(newest), pin)) return [];
-    if (catalog(id, definitionVersion)?.fit === 'unavailable') return [];
+  const faults = pinned.flatMap(({ policyDefinitionId: id, definitionVersion = '' }, index) => {
+    const [pin, newest] = [parsePin(definitionVersion), catalog(id)?.policy];
+    if (!pin || !newest || !isBuiltIn(id) || catalog(id, definitionVersion)?.fit === 'unavailable') return [];
     const field = `${isSet(object) ? `policyDefinitions.${index}.` : ''}definitionVersion`;
-    const cause = `pins the built-in ${show(nameOf(id))} to ${show(definitionVersion)}, and its newest version is ${versionOf(newest)}`;
-    const remedy = `Review what changed, then set definitionVersion to ${show(majorPin(versionOf(newest)))}.`;
-    return [warning(field, 'outdated-built-in', cause, remedy)];
+    const pins = `pins the built-in ${show(nameOf(id))} to ${show(definitionVersion)}`;
+    if (!matchesPin(versionOf(newest), pin)) {
+      const remedy = `Review what changed, then set definitionVersion to ${show(majorPin(versionOf(newest)))}.`;
+      return [warning(field, 'outdated-built-in', `${pins}, and its newest version is ${versionOf(newest)}`, remedy)];
+    }
+    // Azure/Enterprise-Scale#2038 had to add the suffix.
+    const hasRelease = listedVersions(newest).some((version) => matchesPin(version, pin) && !isPreview(version));
+    if (hasRelease || isPreview(definitionVersion)) return [];
+    const remedy = `Azure may find no such version. Write ${show(`${definitionVersion}-preview`)}.`;
+    return [warning(field, 'pin-without-preview', `${pins}, which only previews match`, remedy)];
   });
   return foldWarnings(faults);
 }

@@ -2,7 +2,7 @@
 
 import { effectParameterOf } from '../effective/binding.js';
 import { isExpression } from '../language/expression.js';
-import { expressionsInRule, parametersUsedByRule } from '../language/parameter-uses.js';
+import { expressionsInRule, parametersUsedBy, parametersUsedByRule } from '../language/parameter-uses.js';
 import { getIgnoringCase, isJsonArray, isJsonObject, sameText } from '../model/json.js';
 import { type Definition, isRemediating, type ParameterDeclaration } from '../model/kinds/definition.js';
 import { childOf, conditionFaults, itemsOf, keysOf, type RulePart } from './conditions.js';
@@ -11,25 +11,32 @@ import { asWarning, error, type Fault, show, showAll, warning } from './fault.js
 import { allowedValuesOf, declarationFaults } from './parameters.js';
 
 /** Those that are documented, and those that built-ins use. */
-const PROVIDERS = `CognitiveServices ContainerService DataFactory KeyVault Kubernetes LoadTestService
+const PROVIDERS = `CognitiveServices ContainerService DataCatalog DataFactory KeyVault Kubernetes LoadTestService
   MachineLearningServices MachineLearningServices.v2 ManagedHSM Network`.split(/\s+/);
 
 export function definitionFaults(definition: Definition): Fault[] {
-  const { names, computed } = parametersUsedByRule(definition.properties.policyRule);
-  const uses = { computed, names: names.map(({ name, path }) => ({ name, path: `policyRule.${path}` })) };
+  const { policyRule, externalEvaluationEnforcementSettings: settings = null } = definition.properties;
+  const [inRule, inSettings] = [parametersUsedByRule(policyRule), parametersUsedBy(settings)];
+  const names = [
+    ...inRule.names.map(({ name, path }) => ({ name, path: `policyRule.${path}` })),
+    ...inSettings.names.map(({ name }) => ({ name, path: 'externalEvaluationEnforcementSettings' })),
+  ];
+  const uses = { computed: inRule.computed || inSettings.computed, names };
   return [...unknownMode(definition), ...ruleFaults(definition), ...declarationFaults(definition, uses)];
 }
 
 /** Whether a resource provider evaluates the rule, rather than Resource Manager. */
 export function hasProviderMode({ properties }: Definition): boolean {
-  return PROVIDERS.some((provider) => sameText(properties.mode, `Microsoft.${provider}.Data`));
+  return /^Microsoft\.[\w.]+\.Data$/i.test(properties.mode ?? '');
 }
 
 function unknownMode(definition: Definition): Fault[] {
   const mode = definition.properties.mode ?? 'Indexed';
-  if (/^(all|indexed)$/i.test(mode) || hasProviderMode(definition)) return [];
+  if (/^(all|indexed)$/i.test(mode) || PROVIDERS.some((each) => sameText(mode, `Microsoft.${each}.Data`))) return [];
   const remedy = 'Use "All", "Indexed" or a provider mode such as "Microsoft.Kubernetes.Data".';
-  return [error('mode', 'unknown-mode', `has the unknown mode ${show(mode)}`, remedy)];
+  // Providers come and go, so only Azure can refuse a mode of their form.
+  const report = hasProviderMode(definition) ? warning : error;
+  return [report('mode', 'unknown-mode', `has the unknown mode ${show(mode)}`, remedy)];
 }
 
 /** Where these belong, a default has taken their place. */

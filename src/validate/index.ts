@@ -3,6 +3,7 @@ import { Diagnostics } from '../model/diagnostic-list.js';
 import { type Diagnostic, positionOf, subjectOf } from '../model/diagnostics.js';
 import type { Live } from '../model/live.js';
 import { adviceOn } from './advice.js';
+import { apiVersionFaults } from './api-versions.js';
 import { assignmentFaults, malformedRoles } from './assignment.js';
 import { definitionFaults } from './definition.js';
 import { desiredState } from './desired-state.js';
@@ -39,6 +40,7 @@ export function validate(desired: Desired, live: Live): Diagnostic[] {
       ...envelopeFaults(object, desired.ownership),
       ...runChecks(BODY_CHECKS, object),
       ...placementFaults(object, live),
+      ...apiVersionFaults(object, live),
       ...faultsAgainstReferences(object, state),
       ...roleFaults(object),
       ...(overflows.get(entry) ?? []),

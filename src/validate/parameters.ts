@@ -92,8 +92,9 @@ function unused(names: readonly string[], uses: ParameterUses): Fault[] {
 }
 
 function malformedVersion({ properties: { version } }: Policy): Fault[] {
-  if (!version || /^\d+\.\d+\.\d+(-[a-z]+)?$/i.test(version)) return [];
-  const remedy = 'Write three numbers, such as "1.0.0" or "1.0.0-preview". Free text belongs in metadata.version.';
+  if (!version || /^[1-9]\d*(\.(0|[1-9]\d*)){2}(-preview)?$/i.test(version)) return [];
+  const remedy =
+    'Write three numbers without leading zeros, from "1.0.0" up, and at most "-preview" after them. Free text belongs in metadata.version.';
   return [error('version', 'invalid-version', `has the malformed version ${show(version)}`, remedy)];
 }
 

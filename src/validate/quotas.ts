@@ -24,8 +24,8 @@ type Overflow = readonly [DesiredObject, Fault];
 
 /** Each limit that is passed is reported once, on the first addition that does not fit. */
 export function quotaFaults(desired: Desired, live: Live, state: TenantState): Map<DesiredObject, Fault[]> {
-  const wanted = new Set(desired.objects.map(({ object }) => object));
-  const staying = [...state.objects.values()].filter((object) => !wanted.has(object));
+  const wanted = new Set(desired.objects.map(({ object }) => object.id));
+  const staying = [...state.objects.values()].filter(({ id }) => !wanted.has(id));
   const overflows = [
     ...objectsPerScope(desired.objects, staying, live),
     ...setsPerTenant(desired.objects, staying, live),

@@ -3,6 +3,7 @@ import { getIgnoringCase, sameJson, sameText, stableJson } from '../model/json.j
 import { type Assignment, hasIdentity } from '../model/kinds/assignment.js';
 import type { ParameterDeclaration } from '../model/kinds/definition.js';
 import { isAssignment, isExemption, isPolicy, type Policy, type PolicyObject } from '../model/kinds/index.js';
+import { olderVersionsOf } from '../model/versions.js';
 import { show } from './fault.js';
 import { allowedValuesOf, hasDefault } from './parameters.js';
 
@@ -14,6 +15,13 @@ export function replacementReasons(live: PolicyObject, desired: PolicyObject): s
     return isSame ? [] : ['its assignment changes'];
   }
   return isPolicy(live) && isPolicy(desired) ? parameterReasons(live, desired) : [];
+}
+
+/** An update leaves a policy's older versions where they are, so pins to them hold. A replacement deletes them. */
+export function withOlderVersions<T extends PolicyObject>(desired: T, live: PolicyObject | undefined): T {
+  const versions = isPolicy(live) ? olderVersionsOf(live) : [];
+  if (!live || versions.length === 0 || replacementReasons(live, desired).length > 0) return desired;
+  return { ...desired, properties: { ...desired.properties, versions } };
 }
 
 function assignmentReasons(live: Assignment, desired: Assignment): string[] {

@@ -7,7 +7,7 @@ const ID = `${group('contoso')}${A}/policyDefinitions/one`;
 const definition = { kind: 'definition', id: ID, properties: { policyRule: { if: {}, then: {} } } };
 const stored = () => Response.json({ id: ID, properties: definition.properties });
 const echo = ({ url, text }) => Response.json({ id: decodeURIComponent(url.pathname), ...JSON.parse(text) });
-const LIST = { path: `${A}/policyDefinitions`, apiVersion: '2025-03-01' };
+const LIST = { path: `${A}/policyDefinitions`, api: { version: '2025-03-01' } };
 
 describe('what is sent', () => {
   it('encodes names, and sends compact JSON', async () => {

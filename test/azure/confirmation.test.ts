@@ -72,7 +72,7 @@ describe('ours', () => {
   it('R8: does not believe a ghost', async () => {
     const ghost = exemption(resourceGroup('app'), 'e', GUARD, 'h');
     const tenant = await tenantWith([GUARD, ghost], { graphLag: HOUR });
-    await (await tenant.client()).send({ method: 'DELETE', path: resourceGroup('app'), apiVersion: '2021-04-01' });
+    await (await tenant.client()).send({ method: 'DELETE', path: resourceGroup('app'), api: 'resourceGroup' });
     const live = await (await tenant.open()).read(FIRST_READS);
     expect(tenant.requests.filter(({ id }) => idKey(id) === idKey(ghost.id))).toHaveLength(1);
     expect([held(live), outcomeOf(live, OURS).status]).toEqual([keysOf([GUARD]), 'found']);

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { queryGraph } from '../../src/azure/index.js';
 import { A, group, refusal, scripted, subscription } from './scripted.js';
 
-const idAt = (scope, number) => `${scope}${A}/policyExemptions/e${number}`;
+const idAt = (scope, number) => `${scope}${A}/roleAssignments/e${number}`;
 const deleteMany = (azure, scope, count, options) =>
   Promise.all(Array.from({ length: count }, (_, number) => azure.delete(idAt(scope, number), options)));
 const done = (headers) => new Response(null, { status: 204, headers: { 'x-ms-request-id': '1', ...headers } });
@@ -49,7 +49,7 @@ describe('a token bucket', () => {
   ])('%s is emptied near its limit with few refusals', async (_, capacity, perSecond, latency, reports) => {
     const { answer, counts } = limitedBy(tokenBucket(capacity, perSecond, reports), latency);
     const { azure, seen, elapsed } = await scripted(answer);
-    await azure.send({ path: '/subscriptions', apiVersion: '2022-12-01' });
+    await azure.send({ path: '/subscriptions', api: 'subscription' });
     await deleteMany(azure, subscription(1), 550);
     expect(counts.refused / seen.length).toBeLessThan(0.02);
     expect(elapsed() / 1000).toBeLessThan((1.2 * (550 - capacity)) / perSecond);

@@ -7,24 +7,26 @@ import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
 import { connect } from '../../src/azure/index.js';
 import { scratchFolder } from '../support/scratch.js';
 import { VirtualClock } from '../support/virtual-clock.js';
-import { A, refusal, scripted, serve } from './scripted.js';
+import { A, guid, refusal, scripted, serve } from './scripted.js';
 
 // Stand-ins that record how they were made, so that no test can reach a real sign-in.
-const made = vi.hoisted(() => []);
+const { made, asked, answers } = vi.hoisted(() => ({ made: [], asked: [], answers: {} }));
 vi.mock('@azure/identity', () => {
-  const names =
-    'Environment WorkloadIdentity ClientAssertion AzurePipelines AzureCli AzurePowerShell ManagedIdentity ChainedToken';
+  const names = 'Environment WorkloadIdentity ClientAssertion AzurePipelines AzureCli AzurePowerShell ManagedIdentity';
   const standIn = (name) =>
     class {
       constructor(...args) {
         made.push({ name, args });
+        this.getToken = async () => {
+          asked.push(name);
+          return answers[name]?.(...args) ?? { token: name, expiresOnTimestamp: Number.POSITIVE_INFINITY };
+        };
       }
-      getToken = async () => ({ token: name, expiresOnTimestamp: Number.POSITIVE_INFINITY });
     };
   return Object.fromEntries(names.split(' ').map((name) => [`${name}Credential`, standIn(name)]));
 });
 
-const LIST = { path: `${A}/policyDefinitions`, apiVersion: '2025-03-01' };
+const LIST = { path: `${A}/policyDefinitions`, api: { version: '2025-03-01' } };
 const empty = () => Response.json({ value: [] });
 const credentialOf = (expiresOnTimestamp = Number.POSITIVE_INFINITY) => ({
   getToken: vi.fn(async () => ({ token: 'SECRET', expiresOnTimestamp })),
@@ -34,14 +36,14 @@ const inCloud = (answer, options = {}) =>
 
 describe('where a token goes', () => {
   it.each([
-    ['AzureCloud', 'https://management.azure.com', '2025-03-01'],
-    ['AzureUSGovernment', 'https://management.usgovcloudapi.net', '2023-04-01'],
-    ['AzureChinaCloud', 'https://management.chinacloudapi.cn', '2021-06-01'],
-  ])('%s has its own endpoint, audience and API version', async (cloud, origin, version) => {
+    ['AzureCloud', 'https://management.azure.com'],
+    ['AzureUSGovernment', 'https://management.usgovcloudapi.net'],
+    ['AzureChinaCloud', 'https://management.chinacloudapi.cn'],
+  ])('%s has its own endpoint and audience', async (cloud, origin) => {
     const credential = credentialOf();
     const { azure, seen } = await inCloud(() => refusal(404, 'PolicyDefinitionNotFound'), { cloud, credential });
     await Promise.all(['a', 'b'].map((name) => azure.get(`${LIST.path}/${name}`)));
-    expect(seen[0].url.href).toBe(`${origin}${LIST.path}/a?api-version=${version}`);
+    expect(seen[0].url.origin).toBe(origin);
     expect(seen[0].headers.get('authorization')).toBe('Bearer SECRET');
     expect(credential.getToken.mock.calls).toEqual([[`${origin}/.default`]]);
   });
@@ -110,6 +112,20 @@ describe('where a token goes', () => {
     expect(credential.getToken).toHaveBeenCalledTimes(2);
   });
 
+  it('a renewal that fails is tried again while the held token is good, and ends the run after that', async () => {
+    const credential = credentialOf(new VirtualClock().now() + 3_600_000);
+    const { azure, clock } = await inCloud(empty, { credential });
+    await azure.list(LIST);
+    credential.getToken.mockRejectedValue(new Error('Busy.'));
+    for (const seconds of [3500, 1, 30]) {
+      clock.advance(seconds * 1000);
+      await azure.list(LIST);
+    }
+    expect(credential.getToken).toHaveBeenCalledTimes(3);
+    clock.advance(65_000);
+    await expect(azure.list(LIST)).rejects.toMatchObject({ code: 'sign-in-failed' });
+  });
+
   it('a failed sign-in is reported and not retried', async () => {
     const credential = { getToken: vi.fn(() => Promise.reject(new Error('No account.'))) };
     const { azure, seen } = await inCloud(empty, { credential });
@@ -121,15 +137,22 @@ describe('where a token goes', () => {
   });
 });
 
-describe('the chain of credentials', () => {
-  const APP = { AZURE_TENANT_ID: 'tenant', AZURE_CLIENT_ID: 'client' };
-  const signIn = async (variables, options = {}) => {
+describe('the credential', () => {
+  const APP = { AZURE_TENANT_ID: guid(1), AZURE_CLIENT_ID: guid(2) };
+  const connected = (variables, options = {}) => {
     for (const [name, value] of Object.entries(variables)) vi.stubEnv(name, value);
-    await (await inCloud(empty, { credential: undefined, ...options })).azure.list(LIST);
-    return made.map(({ name }) => name);
+    return inCloud(empty, { credential: undefined, ...options });
   };
+  const signIn = async (variables, options) => (await connected(variables, options)).azure.list(LIST);
+  const refuse = () => Promise.reject(new Error('Refused.'));
+  const tokenOf = (claims, expiresOnTimestamp = 0) => ({
+    token: `x.${Buffer.from(JSON.stringify(claims)).toString('base64url')}.y`,
+    expiresOnTimestamp,
+  });
+
   beforeEach(() => {
-    made.length = 0;
+    [made.length, asked.length] = [0, 0];
+    for (const name of Object.keys(answers)) delete answers[name];
     for (const name of Object.keys(process.env)) if (/^(AZURE|ACTIONS_ID|SYSTEM_)/.test(name)) vi.stubEnv(name, '');
   });
   afterEach(() => vi.unstubAllEnvs());
@@ -139,32 +162,63 @@ describe('the chain of credentials', () => {
     SYSTEM_ACCESSTOKEN: 't',
     SYSTEM_OIDCREQUESTURI: 'u',
   };
+  const gitHub = { ACTIONS_ID_TOKEN_REQUEST_URL: 'http://127.0.0.1:9', ACTIONS_ID_TOKEN_REQUEST_TOKEN: 'job' };
   it.each([
-    ['a workstation', {}, []],
-    ['a pod', { ...APP, AZURE_FEDERATED_TOKEN_FILE: 'token' }, ['WorkloadIdentity']],
-    ['Azure Pipelines', { ...APP, ...pipelines }, ['AzurePipelines']],
-  ])('on %s has no managed identity', async (_, variables, federated) => {
-    expect(await signIn(variables)).toEqual([
-      'Environment',
-      ...federated,
-      'AzureCli',
-      'AzurePowerShell',
-      'ChainedToken',
-    ]);
+    ['Environment', { ...APP, AZURE_CLIENT_SECRET: 's', ...gitHub }],
+    ['WorkloadIdentity', { ...APP, AZURE_FEDERATED_TOKEN_FILE: 'token' }],
+    ['ClientAssertion', { ...APP, ...gitHub }],
+    ['AzurePipelines', { ...APP, ...pipelines }],
+    ['ManagedIdentity', APP, { auth: 'managed-identity' }],
+  ])('is %s alone where that is set up, even if it fails', async (name, variables, options) => {
+    answers[name] = refuse;
+    await expect(signIn(variables, options)).rejects.toMatchObject({ code: 'sign-in-failed' });
+    expect([made.map((each) => each.name), asked]).toEqual([[name], [name]]);
   });
 
-  it('is the managed identity alone on request', async () => {
-    expect(await signIn(APP, { auth: 'managed-identity' })).toEqual(['ManagedIdentity']);
+  it('is the first tool that answers on a workstation, and stays that tool', async () => {
+    answers.AzureCli = refuse;
+    answers.AzurePowerShell = () => tokenOf({});
+    const { azure } = await connected({});
+    await azure.list(LIST);
+    [answers.AzureCli, answers.AzurePowerShell] = [undefined, refuse];
+    await expect(azure.list(LIST)).rejects.toMatchObject({ code: 'sign-in-failed' });
+    expect(asked).toEqual(['AzureCli', 'AzurePowerShell', 'AzurePowerShell']);
   });
 
-  it("exchanges GitHub's ID token at the cloud's own authority", async () => {
+  it('does not follow a tool that is signed in as someone else in mid-run', async () => {
+    answers.AzureCli = () => tokenOf({ oid: guid(asked.length) });
+    const { azure, seen } = await connected({});
+    await azure.list(LIST);
+    await expect(azure.list(LIST)).rejects.toMatchObject({ message: expect.stringContaining('someone else') });
+    expect(seen).toHaveLength(1);
+  });
+
+  it("is no tool's account in a job that names an application and lacks its token", async () => {
+    answers.AzureCli = () => tokenOf({ appid: guid(7) });
+    answers.AzurePowerShell = refuse;
+    await expect(signIn(APP)).rejects.toMatchObject({ message: expect.stringContaining('AZURE_CLIENT_ID') });
+  });
+
+  it.each([
+    ['the same', guid(1), true],
+    ['another', guid(3), false],
+  ])('asks a CLI that refuses to be told the tenant, and is in %s one', async (_, tid, isTaken) => {
+    answers.AzureCli = ({ tenantId }) => (tenantId ? refuse() : tokenOf({ tid }));
+    answers.AzurePowerShell = refuse;
+    expect(await signIn({}, { tenantId: guid(1) }).then(Boolean, () => false)).toBe(isTaken);
+  });
+
+  it("exchanges GitHub's ID token at the cloud's own authority, and asks again after a passing fault", async () => {
+    const statuses = [503, 200];
     const { url } = await serve((request, response) =>
-      response.end(JSON.stringify({ value: `${request.headers.authorization} ${decodeURIComponent(request.url)}` })),
+      response
+        .writeHead(statuses.shift())
+        .end(JSON.stringify({ value: `${request.headers.authorization} ${decodeURIComponent(request.url)}` })),
     );
     const job = { ACTIONS_ID_TOKEN_REQUEST_URL: `${url}/token?v=2`, ACTIONS_ID_TOKEN_REQUEST_TOKEN: 'job' };
     await signIn({ ...APP, ...job }, { cloud: 'AzureUSGovernment' });
     const [tenant, client, assertion, options] = made.find(({ name }) => name === 'ClientAssertion').args;
-    expect([tenant, client, options.authorityHost]).toEqual(['tenant', 'client', 'https://login.microsoftonline.us']);
+    expect([tenant, client, options.authorityHost]).toEqual([guid(1), guid(2), 'https://login.microsoftonline.us']);
     expect(await assertion()).toBe('Bearer job /token?v=2&audience=api://AzureADTokenExchangeUSGov');
   });
 });

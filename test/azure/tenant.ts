@@ -79,7 +79,7 @@ export async function tenantWith(resources = [], { subscriptions = [], clock = n
     requests.push(request);
     return faults.intercept?.(request);
   };
-  const emulator = await createEmulator({ tenant, clock, intercept, ...options });
+  const emulator = await createEmulator({ tenant, clock, intercept, quirks: ['recasing'], ...options });
   const transport = (request) => emulator.fetch(request);
   const client = (more) =>
     connect({ cloud: 'AzureCloud', endpoint: 'http://127.0.0.1', clock, random: () => 0.5, transport, ...more });

@@ -19,6 +19,7 @@ it.each([
   ['a mode that takes no messages', INVALID, "Non-compliance messages are not supported in mode 'X.Data'.", 0],
   ['a name that holds a telling phrase', INVALID, "The description of 'tags out of scope' is too long.", 0],
   ['an identity that does not exist', 'FailedIdentityOperation', "The user assigned identity 'x' was not found.", 0],
+  ['writes that get in the way of each other', 'Conflict', 'Reworded.', 6],
   ['a fault in its own parameters', 'UnusedPolicyParameters', "The policy 'd' has defined parameters 'effect'.", 0],
   ['a parameter that the earlier body lacks', 'UndefinedPolicyParameter', 'Reworded.', 6],
   ['a member that the earlier body lacks', INVALID, 'The reference IDs used in messages do not exist in the set.', 6],

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { TENANT } from '../support/workspace.js';
 import {
   assignment,
   assignmentId,
@@ -226,7 +227,11 @@ describe('identities', () => {
     const node = {
       additionalRoleAssignments: { '*': [{ roleDefinitionId: roleId(READER), scope: SHOP, crossTenant: true }] },
     };
-    const { workspace } = await deployed({ files: { ...MODIFYING, ...assignment('a', { policyName: 'd1' }, node) } });
+    const subscriptions = TENANT.subscriptions.map((each) =>
+      SHOP.endsWith(each.id) ? { id: each.id, tenantId: '22222222-2222-4222-8222-222222222222' } : each,
+    );
+    const files = { ...MODIFYING, ...assignment('a', { policyName: 'd1' }, node) };
+    const { workspace } = await deployed({ files, tenant: { ...TENANT, subscriptions } });
     expect(workspace.writes.find(({ id }) => id.startsWith(SHOP)).after.properties).toMatchObject({
       delegatedManagedIdentityResourceId: assignmentId(ZONES, 'a'),
       description: expect.stringContaining('additional cross tenant Role Assignment'),

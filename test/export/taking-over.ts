@@ -71,7 +71,8 @@ export async function importFrom(workspace, more = {}) {
 /** Azure does not tell an empty field from an absent one, and ignores the case of a reference. */
 function asAzureSees(record) {
   const isEmpty = (value) => ['null', '""', '[]', '{}'].includes(JSON.stringify(value ?? null));
-  const given = Object.entries(record).filter(([, value]) => !isEmpty(value));
+  const isDefault = (key, value) => key === 'assignmentScopeValidation' && value === 'Default';
+  const given = Object.entries(record).filter(([key, value]) => !isEmpty(value) && !isDefault(key, value));
   return Object.fromEntries(
     given.map(([key, value]) => [key, /^policy(Definition|Assignment)Id$/.test(key) ? value.toLowerCase() : value]),
   );

@@ -123,7 +123,7 @@ describe('against a script', () => {
       return answer(request.headers.get('x-ms-lease-action'), clock.now() - start);
     };
     const azure = await client({ endpoint: undefined, credential, ...options });
-    return { lock: await acquireBlobLock({ url, azure, clock, transport }), seen, clock, start };
+    return { lock: await acquireBlobLock({ url, azure, clock, transport }), azure, seen, clock, start };
   }
 
   it.each([
@@ -162,12 +162,50 @@ describe('against a script', () => {
     await lock.release();
   });
 
-  it('is lost before the lease runs out when it cannot be renewed', async () => {
+  const GRANT = '/subscriptions/1/providers/Microsoft.Authorization/roleAssignments/1';
+
+  /** Gives the time at which a write leaves, or undefined if it is abandoned. */
+  async function writeUnder({ azure, lock, clock, start }) {
+    let sentAt = null;
+    const onSend = () => {
+      sentAt = clock.now() - start;
+      throw new Error('Sent.');
+    };
+    await azure.send({ ...azure.routeOf(GRANT), method: 'DELETE', signal: lock.lost, onSend }).catch(() => {});
+    return sentAt ?? undefined;
+  }
+
+  it('survives a stall that outlasts the lease, and renews before the next write', async () => {
+    const held = await acquire(BLOB);
+    held.clock.advance(100_000);
+    held.seen.length = 0;
+    expect(await writeUnder(held)).toBe(100_000);
+    expect([held.lock.lost.aborted, held.seen[0].headers.get('x-ms-lease-action')]).toEqual([false, 'renew']);
+    await held.lock.release();
+  });
+
+  it('sends no write if someone took the lease during a stall', async () => {
+    const taken = { status: 409, headers: { 'x-ms-error-code': 'LeaseIdMismatchWithLeaseOperation' } };
+    const held = await acquire(BLOB, (action) => new Response(null, action === 'renew' ? taken : {}));
+    held.clock.advance(100_000);
+    expect(await writeUnder(held)).toBeUndefined();
+    expect(held.lock.lost.reason.code).toBe('lock-lost');
+    await held.lock.release();
+  });
+
+  it('holds writes back while Storage is out, once the lease may have run out', async () => {
+    const held = await acquire(BLOB, (_, at) => new Response(null, { status: at > 1000 && at < 90_000 ? 503 : 200 }));
+    await held.clock.sleep(26_000);
+    expect(await writeUnder(held)).toBeGreaterThanOrEqual(90_000);
+    await held.lock.release();
+  });
+
+  it('is given up when Storage stays out for minutes', async () => {
     const answer = (action) => (action === 'renew' ? Promise.reject(new Error('socket hang up')) : new Response());
-    const { lock, clock, start } = await acquire(BLOB, answer);
-    await once(lock.lost, 'abort');
-    expect(lock.lost.reason.message).toContain('socket hang up');
-    expect(clock.now() - start).toBeLessThanOrEqual(25_000);
-    await lock.release();
+    const held = await acquire(BLOB, answer);
+    await held.clock.sleep(26_000);
+    expect(await writeUnder(held)).toBeUndefined();
+    expect(held.lock.lost.reason.message).toContain('socket hang up');
+    await held.lock.release();
   });
 });

@@ -154,7 +154,6 @@ describe('pins', () => {
     ['a live major stays when a newer one appears', { live: [versioned, pinned('1.*.*')] }, {}, '1.*.*'],
     ['a minor pin that the files drop is released', { live: [versioned, pinned('2.1.*')] }, {}, '2.*.*'],
     ['the files prevail', { live: [versioned, pinned('2.*.*')] }, { definitionVersion: '1.3.*' }, '1.3.*'],
-    ['China takes none', { live: [versioned], environment: { cloud: 'AzureChinaCloud' } }, {}, undefined],
     ['a custom policy takes none', { definitions: definitions({ [TLS]: policy() }) }, {}, undefined],
     [
       'a custom policy past its first major does',

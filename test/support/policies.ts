@@ -101,7 +101,7 @@ export function countsIn({ emulator }) {
   return Object.fromEntries(Object.entries(emulator.snapshot()).map(([kind, all]) => [kind, all.length]));
 }
 
-export const NOTHING = { definitions: 0, sets: 0, assignments: 0, exemptions: 0, grants: 0 };
+export const NOTHING = { definitions: 0, sets: 0, assignments: 0, exemptions: 0, enrollments: 0, grants: 0 };
 
 export const errorsOf = ({ diagnostics }) => diagnostics.filter(({ severity }) => severity === 'error');
 export const codesOf = (result) => errorsOf(result).map(({ code }) => code);

@@ -52,6 +52,8 @@ export async function createWorkspace({ files = {}, tenant = TENANT, ...settings
   const clock = settings.clock ?? new VirtualClock();
   const [writes, answers] = [[], []];
   const emulator = await createEmulator({
+    // Nothing may rest on the spelling of an answer.
+    quirks: ['recasing'],
     ...settings,
     builtIns: await builtInsIn(settings.builtIns),
     tenant,
@@ -104,11 +106,7 @@ export async function createWorkspace({ files = {}, tenant = TENANT, ...settings
     },
     /** A request by someone else, as from the portal. */
     async send(method, id, body) {
-      const apiVersion = /roleAssignments/i.test(id)
-        ? '2022-04-01'
-        : /policyExemptions/i.test(id)
-          ? '2022-07-01-preview'
-          : '2023-04-01';
+      const apiVersion = /roleAssignments/i.test(id) ? '2022-04-01' : '2026-07-01';
       const headers = { authorization: 'Bearer portal', 'content-type': 'application/json' };
       const response = await emulator.fetch(
         new Request(`${ENDPOINT}${id}?api-version=${apiVersion}`, {

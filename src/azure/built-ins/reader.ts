@@ -148,7 +148,7 @@ export class BuiltInReader {
     for (const entry of entries) {
       const row = rows.get(entry.key);
       const { version, label } = entry.header;
-      const unmoved = sameText(textAt(row, 'version') ?? '1.0.0', version) && (textAt(row, 'label') ?? '') === label;
+      const unmoved = sameText(textAt(row, 'version') ?? version, version) && (textAt(row, 'label') ?? '') === label;
       if (row && unmoved && !this.#current.has(entry.key)) this.#current.set(entry.key, entry);
     }
     return [...rows.values()].flatMap((row) => wantedFrom(textAt(row, 'id') ?? '') ?? []);
@@ -198,7 +198,7 @@ export class BuiltInReader {
     const path = `/providers/Microsoft.Authorization/${COLLECTIONS[kind]}`;
     const fresh = new Map<string, BuiltInEntry>();
     try {
-      for await (const page of azure.pages({ path, apiVersion: azure.cloud.apiVersions[kind], signal: this.#signal })) {
+      for await (const page of azure.pages({ path, api: kind, signal: this.#signal })) {
         const entries = page.map((item) => BuiltInEntry.of(objectFrom(item) as Policy, azure.clock.now()));
         for (const entry of entries) fresh.set(entry.key, entry);
       }

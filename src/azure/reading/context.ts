@@ -15,6 +15,10 @@ export interface ReadContext {
   readonly signal: AbortSignal | undefined;
   readonly ownership: Ownership;
   readonly tree: ScopeTree;
+  /** The keys of all the enabled subscriptions that the caller can see. */
+  readonly subscriptions: readonly string[];
+  /** The kinds that Resource Graph is not asked about. It grows if a table is refused. */
+  readonly unindexed: Set<ObjectKind>;
   readonly cache: LiveCache;
   readonly answers: Answers;
   readonly diagnostics: Diagnostic[];

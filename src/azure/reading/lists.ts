@@ -1,7 +1,16 @@
 // Lists of policy objects and grants from Resource Manager.
 import { groupBy } from '../../model/collections.js';
-import { COLLECTIONS, idKey, type ObjectKind, sameId, scopeLevel, scopeOf, subscriptionOf } from '../../model/ids.js';
-import type { ReadOutcome } from '../../model/live.js';
+import {
+  COLLECTIONS,
+  idKey,
+  isBuiltIn,
+  type ObjectKind,
+  sameId,
+  scopeLevel,
+  scopeOf,
+  subscriptionOf,
+} from '../../model/ids.js';
+import { isDenied, type ReadOutcome } from '../../model/live.js';
 import { objectFrom, type StoredObject } from '../bodies.js';
 import { AzureError, absenceOrFailure, FOUND, textAt, whole } from '../errors.js';
 import { type ReadContext, WORTH_SHARING } from './context.js';
@@ -18,8 +27,8 @@ export async function fetchList(
   const filter = reach === 'inherited' || kind === 'grant' ? withAncestors : 'atExactScope()';
   const pages = azure.pages({
     path: `${scope}/providers/Microsoft.Authorization/${COLLECTIONS[kind]}`,
-    apiVersion: azure.cloud.apiVersions[kind],
-    query: reach === 'deep' ? {} : { $filter: filter },
+    api: kind,
+    query: { ...(reach !== 'deep' && { $filter: filter }), ...(kind === 'grant' && azure.tenantQueryAt(scope)) },
     signal,
   });
   const isWanted = (at: string) =>
@@ -31,7 +40,10 @@ export async function fetchList(
   return objects;
 }
 
-/** A principal with no right above the root is still shown, at the root, what the root inherits. */
+/**
+ * A principal with no right above the root may still be shown, at the root, what the root inherits. Only a list that
+ * holds something from above proves that it is.
+ */
 async function fetchAt(context: ReadContext, kind: ObjectKind, scope: string): Promise<StoredObject[]> {
   const { root } = context.ownership;
   try {
@@ -42,6 +54,7 @@ async function fetchAt(context: ReadContext, kind: ObjectKind, scope: string): P
     const inherited = await context.answers.once(`inherited ${kind}`, () =>
       fetchList(context, kind, root, 'inherited'),
     );
+    if (!inherited.some(({ id }) => !isBuiltIn(id) && !sameId(scopeOf(id), root))) throw error;
     return inherited.filter(({ id }) => sameId(scopeOf(id), scope));
   }
 }
@@ -115,15 +128,50 @@ async function servedTogether(context: ReadContext, kind: ObjectKind, scopes: re
 
 export async function listAllBeneath(context: ReadContext, kind: ObjectKind, top: string): Promise<ReadOutcome> {
   const { tree } = context;
-  const listOne = async (scope: string) =>
-    subscriptionOf(scope) ? (await listBeneath(context, kind, scope)).outcome : listAt(context, kind, scope);
+  const listOne = (scope: string) => listWithin(context, kind, scope);
   const listBelow = async ({ id, disabled }: { id: string; disabled?: boolean }) => {
     const outcome = await listOne(id);
     // A disabled subscription takes no writes, so it holds nothing back.
-    if (outcome.status !== 'failed' || disabled) return FOUND;
+    if (outcome.status !== 'failed' || disabled || outcome.code === 'DisallowedOperation') return FOUND;
     return { ...outcome, message: `${id}: ${outcome.message}` };
   };
   const below = tree.descendants(top).filter((node) => !context.isExcluded(node.id));
   const [own, parts] = await Promise.all([listOne(top), Promise.all(below.map(listBelow))]);
   return own.status === 'found' ? whole(parts) : own;
+}
+
+/** For a kind that Resource Graph cannot be asked about: lists it in every scope where it could matter. */
+export function listEverywhere(context: ReadContext, kind: ObjectKind): Promise<ReadOutcome> {
+  const { answers, ownership, tree } = context;
+  return answers.once(`everywhere ${kind}`, async () => {
+    // Only grants are written outside the root, where the principal need have no right.
+    const others = kind === 'grant' ? [...tree.nodes.map(({ id }) => id), ...context.subscriptions] : [];
+    const outside = others.filter((scope) => !tree.contains(ownership.root, scope));
+    return whole(
+      await Promise.all([listAllBeneath(context, kind, ownership.root), listGrantsOutside(context, outside)]),
+    );
+  });
+}
+
+/** Resource Graph has only the caller's own tenant. An identity of a customer can hold roles only in that customer's. */
+export function listDelegatedGrants(context: ReadContext): Promise<ReadOutcome> {
+  const { azure, ownership, subscriptions } = context;
+  const customer = azure.delegations.get(idKey(ownership.root));
+  const isInReach = (key: string) =>
+    azure.delegations.has(key) && (!customer || azure.delegations.get(key) === customer);
+  return listGrantsOutside(context, subscriptions.filter(isInReach));
+}
+
+async function listGrantsOutside(context: ReadContext, scopes: readonly string[]): Promise<ReadOutcome> {
+  const listOne = async (scope: string): Promise<ReadOutcome> => {
+    const outcome = await listWithin(context, 'grant', scope);
+    const isFault = outcome.status === 'failed' && !isDenied(outcome) && outcome.code !== 'DisallowedOperation';
+    return isFault ? { ...outcome, message: `${scope}: ${outcome.message}` } : FOUND;
+  };
+  return whole(await Promise.all(scopes.filter((scope) => !context.isExcluded(scope)).map(listOne)));
+}
+
+/** What is at a group, or anywhere in a scope of a subscription. */
+async function listWithin(context: ReadContext, kind: ObjectKind, scope: string): Promise<ReadOutcome> {
+  return subscriptionOf(scope) ? (await listBeneath(context, kind, scope)).outcome : listAt(context, kind, scope);
 }

@@ -35,13 +35,15 @@ export async function awaitOwnWrites(context: ReadContext, onWait: () => void): 
 
 /** Resource Graph must show a write, as it alone finds what the files no longer name. A row that outlives its object does no harm. */
 async function unshownAmong(context: ReadContext, entries: readonly JournalEntry[]): Promise<JournalEntry[]> {
-  const { azure, signal } = context;
-  const written = entries.flatMap(({ id, deleted }) => (deleted ? [] : id));
+  const { azure, signal, unindexed } = context;
+  const isIndexed = ({ id, deleted }: JournalEntry) => !deleted && !unindexed.has((parseObjectId(id) as ObjectId).kind);
+  const written = entries.filter(isIndexed).map(({ id }) => id);
   const rows = written.length > 0 ? await queryGraph(azure, queries.stampHashes(written), { signal }) : [];
   const answers = new Answers();
   const isShown = async (entry: JournalEntry): Promise<boolean> => {
     const row = rows.find((each) => sameId(textAt(each, 'id') ?? '', entry.id));
-    if (!entry.deleted && (row === undefined || (textAt(row, 'stampHash') ?? entry.hash) !== entry.hash)) return false;
+    if (isIndexed(entry) && (row === undefined || (textAt(row, 'stampHash') ?? entry.hash) !== entry.hash))
+      return false;
     const { kind, scope } = parseObjectId(entry.id) as ObjectId;
     const listed = await answers.once(`${kind} ${scope}`, () =>
       fetchList(context, kind, scope, 'exact').catch((error) => (isGone(error) ? undefined : Promise.reject(error))),

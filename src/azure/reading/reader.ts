@@ -8,7 +8,7 @@ import type { Azure } from '../client.js';
 import { FOUND } from '../errors.js';
 import { Confirmation } from './confirmation.js';
 import { Answers, LiveCache, type ReadContext } from './context.js';
-import { listAll, listAllBeneath } from './lists.js';
+import { listAll, listAllBeneath, listEverywhere } from './lists.js';
 import { awaitOwnWrites } from './own-writes.js';
 import { Resources } from './resources.js';
 import { findOurs, findRelated } from './searches.js';
@@ -24,7 +24,7 @@ interface TenantOptions {
 /** Reads the scope tree and the tenant's ID. Everything else is read when asked for. */
 export async function openTenant(azure: Azure, options: TenantOptions): Promise<TenantReader> {
   const hierarchy = await readHierarchy(azure, options.ownership.root, options.signal);
-  return new TenantReader(azure, hierarchy, { ...options, caller: await azure.caller() });
+  return new TenantReader(azure, hierarchy, { ...options, caller: (await azure.caller()).names });
 }
 
 type Outcomes = (read: Read) => ReadOutcome | undefined;
@@ -48,7 +48,7 @@ export class TenantReader {
 
   constructor(
     azure: Azure,
-    { tree, tenantId, elsewhere }: Hierarchy,
+    { tree, tenantId, elsewhere, subscriptions }: Hierarchy,
     { ownership, excluded, signal, caller }: TenantOptions & Pick<Live, 'caller'>,
   ) {
     const isExcluded = (scope: string) =>
@@ -59,6 +59,8 @@ export class TenantReader {
       signal,
       ownership,
       tree,
+      subscriptions,
+      unindexed: new Set(azure.cloud.unindexed),
       cache,
       answers,
       diagnostics: [],
@@ -170,6 +172,8 @@ export class TenantReader {
       case 'identityUsers':
       case 'grantsTo':
         return forAll(await findRelated(search, first.what, ids));
+      case 'grantsEverywhere':
+        return forAll(await listEverywhere(context, 'grant'));
       case 'resource':
         return byId(await this.#resources.read(ids));
       case 'resourceGroups':
@@ -185,10 +189,12 @@ export class TenantReader {
   }
 
   #snapshot(): Live {
-    const { tree, cache } = this.#context;
+    const { tree, cache, azure } = this.#context;
     return {
       offline: false,
       ...this.#facts,
+      apiVersions: azure.versions.served,
+      delegations: azure.delegations,
       excludedReferrers: new Map(this.#context.excludedReferrers),
       tree,
       objects: inKeyOrder(cache.objects),

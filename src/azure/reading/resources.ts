@@ -4,6 +4,7 @@ import { groupBy } from '../../model/collections.js';
 import { idKey, nameOf, roleGuid, scopeLevel, subscriptionOf } from '../../model/ids.js';
 import { getPath, isJsonArray, isJsonObject, type Json, type JsonObject, sameText } from '../../model/json.js';
 import type { ReadOutcome, Resource } from '../../model/live.js';
+import type { Api } from '../api-versions.js';
 import { ABSENT, absenceOrFailure, FOUND, failureOf, textAt, unlessRefused, unusableAnswer, whole } from '../errors.js';
 import { queryGraph } from '../graph.js';
 import * as queries from '../queries.js';
@@ -20,8 +21,7 @@ function isResource(body: Json | undefined): body is Resource {
 
 function listResourceGroups({ azure, answers, signal }: ReadContext, subscription: string) {
   return answers.once(`groups ${subscription}`, async () => {
-    const apiVersion = azure.cloud.apiVersions.resourceGroup;
-    const groups = await azure.list({ path: `${subscription}/resourcegroups`, apiVersion, signal });
+    const groups = await azure.list({ path: `${subscription}/resourcegroups`, api: 'resourceGroup', signal });
     return new Map(groups.filter(isResource).map((group) => [idKey(group.id), group]));
   });
 }
@@ -92,7 +92,7 @@ export class Resources {
   async readRegions(subscription: string): Promise<ReadOutcome> {
     const { azure, signal } = this.#context;
     try {
-      const request = { path: `${subscription}/locations`, apiVersion: azure.cloud.apiVersions.subscription, signal };
+      const request = { path: `${subscription}/locations`, api: 'subscription', signal } as const;
       this.regions = (await azure.list(request)).flatMap((region) => textAt(region, 'name') ?? []);
       return FOUND;
     } catch (error) {
@@ -104,7 +104,7 @@ export class Resources {
     const { azure, answers, ownership, signal } = this.#context;
     const path = `${ownership.root}/providers/Microsoft.Authorization/roleDefinitions`;
     const find = async ($filter: string) => {
-      const request = { path, apiVersion: azure.cloud.apiVersions.role, query: { $filter }, signal };
+      const request = { path, api: 'role', query: { $filter }, signal } as const;
       const roles = await answers.once(`roles ${$filter}`, () => azure.list(request));
       return textAt(
         roles.find((role) => sameText(textAt(role, 'properties', 'roleName'), name)),
@@ -125,7 +125,7 @@ export class Resources {
     const { azure, signal } = this.#context;
     const key = idKey(id);
     try {
-      const body = listed ?? (await azure.send({ path: id, apiVersion: await this.#apiVersionOf(id), signal })).body;
+      const body = listed ?? (await azure.send({ path: id, api: await this.#apiOf(id), signal })).body;
       if (!isResource(body)) throw unusableAnswer(`Azure gave ${id} without its ID.`);
       this.#askedById.add(key);
       this.held.set(key, body);
@@ -141,24 +141,24 @@ export class Resources {
   }
 
   /** Each type of resource has API versions of its own, which only its provider can tell. */
-  async #apiVersionOf(id: string): Promise<string> {
+  async #apiOf(id: string): Promise<Api | { version: string }> {
     const { azure, answers, signal } = this.#context;
-    const versions = azure.cloud.apiVersions;
     const level = scopeLevel(id);
-    if (level === 'managementGroup' || level === 'subscription' || level === 'resourceGroup') return versions[level];
+    if (level === 'managementGroup' || level === 'subscription' || level === 'resourceGroup') return level;
     const [namespace = '', ...rest] = (id.split(/\/providers\//i).at(-1) ?? '').split('/');
     const type = rest.filter((_, index) => index % 2 === 0).join('/');
-    if (sameText(`${namespace}/${type}`, 'Microsoft.ManagedIdentity/userAssignedIdentities')) return versions.identity;
+    if (sameText(`${namespace}/${type}`, 'Microsoft.ManagedIdentity/userAssignedIdentities')) return 'identity';
     const request = {
       path: `${subscriptionOf(id) ?? ''}/providers/${namespace}`,
-      apiVersion: versions.resourceGroup,
+      api: 'resourceGroup',
       signal,
-    };
+    } as const;
     const provider = await answers.once(`provider ${namespace}`, () => unlessRefused(azure.send(request)));
     const types = getPath(provider?.body, 'resourceTypes');
     const entry = (isJsonArray(types) ? types : []).find((item) => sameText(textAt(item, 'resourceType'), type));
     const listed = getPath(entry, 'apiVersions');
     const newestFirst = (isJsonArray(listed) ? listed : []).map(String).sort().reverse();
-    return newestFirst.find((version) => /^[\d-]+$/.test(version)) ?? newestFirst[0] ?? versions.resourceGroup;
+    const version = newestFirst.find((each) => /^[\d-]+$/.test(each)) ?? newestFirst[0];
+    return version === undefined ? 'resourceGroup' : { version };
   }
 }

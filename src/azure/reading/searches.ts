@@ -1,18 +1,19 @@
-// The questions that only Resource Graph can answer for a whole tenant.
+// The questions about a whole tenant. Resource Graph answers them, and lists do for the kinds that it lacks.
 
 import { addTo } from '../../model/collections.js';
-import { idKey, scopeOf } from '../../model/ids.js';
+import { idKey, type ObjectKind, POLICY_KINDS, scopeOf } from '../../model/ids.js';
 import { type JsonObject, sameText } from '../../model/json.js';
-import { userIdentityOf } from '../../model/kinds/assignment.js';
+import { type Assignment, principalOf, userIdentityOf } from '../../model/kinds/assignment.js';
 import { isAssignment, isExemption, isGrant, referencesOf, STAMP_KEY } from '../../model/kinds/index.js';
 import type { ReadOutcome } from '../../model/live.js';
 import { claimOf, grantMadeFor, type Stamp } from '../../model/stamp.js';
 import type { StoredObject } from '../bodies.js';
-import { failureOf, textAt, whole } from '../errors.js';
-import { queryGraph } from '../graph.js';
+import { FOUND, failureOf, textAt, whole } from '../errors.js';
+import { isQueryRefused, queryGraph } from '../graph.js';
 import * as queries from '../queries.js';
 import type { Candidate, Confirmation } from './confirmation.js';
 import type { ReadContext } from './context.js';
+import { listDelegatedGrants, listEverywhere } from './lists.js';
 
 export interface Search {
   readonly context: ReadContext;
@@ -25,27 +26,53 @@ function candidateFrom(row: JsonObject, matches: Candidate['matches']): Candidat
   return { id: textAt(row, 'id') ?? '', matches };
 }
 
-/** For each sort of read: its queries, and what an object that they find would point at. */
-const RELATIONS = {
-  referrers: [queries.referrers, (object) => (isGrant(object) ? [] : referencesOf(object))],
-  exemptionsOn: [queries.exemptionsOn, (object) => (isGrant(object) ? [] : referencesOf(object))],
-  identityUsers: [queries.identityUsers, (object) => [(isAssignment(object) && userIdentityOf(object)) || '']],
-  grantsTo: [queries.grantsTo, (object) => (isGrant(object) ? [object.principalId] : [])],
-} satisfies Record<string, [(ids: readonly string[]) => string[], (object: StoredObject) => readonly string[]]>;
+interface Relation {
+  readonly queriesFor: (ids: readonly string[]) => string[];
+  /** What an object that the queries find would point at. */
+  readonly targetsOf: (object: StoredObject) => readonly string[];
+  readonly finds: ObjectKind;
+}
 
-/** Runs queries and confirms the candidates that `candidateIn` finds in their rows. */
+const referencesIn = (object: StoredObject): readonly string[] => (isGrant(object) ? [] : referencesOf(object));
+
+const RELATIONS = {
+  referrers: { queriesFor: queries.referrers, targetsOf: referencesIn, finds: 'assignment' },
+  exemptionsOn: { queriesFor: queries.exemptionsOn, targetsOf: referencesIn, finds: 'exemption' },
+  identityUsers: {
+    queriesFor: queries.identityUsers,
+    targetsOf: (object) => [(isAssignment(object) && userIdentityOf(object)) || ''],
+    finds: 'assignment',
+  },
+  grantsTo: {
+    queriesFor: queries.grantsTo,
+    targetsOf: (object) => (isGrant(object) ? [object.principalId] : []),
+    finds: 'grant',
+  },
+} satisfies Record<string, Relation>;
+
+/**
+ * Runs queries and confirms the candidates that `candidateIn` finds in their rows. If all that they find is of a
+ * kind that Resource Graph lacks, that kind is listed instead.
+ */
 async function runSearch(
   search: Search,
   texts: readonly string[],
   candidateIn: (row: JsonObject) => Candidate | undefined,
-) {
-  const { azure, signal } = search.context;
+  kind?: ObjectKind,
+): Promise<ReadOutcome> {
+  const { context } = search;
+  const { azure, signal, unindexed } = context;
+  if (texts.length === 0) return FOUND;
+  if (kind && unindexed.has(kind)) return listEverywhere(context, kind);
   try {
     const answers = Promise.all(texts.map((text) => queryGraph(azure, text, { signal })));
     const [rows] = await Promise.all([answers, search.listsIn]);
     return await search.confirmation.follow(rows.flat().flatMap((row) => candidateIn(row) ?? []));
   } catch (error) {
-    return failureOf(error);
+    // Grants have a table of their own, which not every cloud has.
+    if (kind !== 'grant' || !isQueryRefused(error)) return failureOf(error);
+    unindexed.add(kind);
+    return listEverywhere(context, kind);
   }
 }
 
@@ -54,15 +81,17 @@ export async function findRelated(
   what: keyof typeof RELATIONS,
   ids: readonly string[],
 ): Promise<ReadOutcome> {
-  const [queriesFor, targetsOf] = RELATIONS[what];
+  const { queriesFor, targetsOf, finds }: Relation = RELATIONS[what];
   const keys = new Set(ids.map(idKey));
   const matches = (held: StoredObject) => targetsOf(held).some((target) => keys.has(idKey(target)));
   const excluded: string[] = [];
-  const outcome = await runSearch(search, queriesFor(ids), (row) => {
+  const candidateIn = (row: JsonObject): Candidate => {
     const candidate = candidateFrom(row, matches);
     if (search.context.isExcluded(scopeOf(candidate.id))) excluded.push(candidate.id);
     return candidate;
-  });
+  };
+  const outcome = await runSearch(search, queriesFor(ids), candidateIn, finds);
+  if (finds === 'grant') return whole([outcome, await listDelegatedGrants(search.context)]);
   return what === 'referrers' ? whole([outcome, await noteExcludedReferrers(search, excluded, ids)]) : outcome;
 }
 
@@ -82,7 +111,8 @@ function noteExcludedReferrers(
 }
 
 export async function findOurs(search: Search): Promise<ReadOutcome> {
-  const { ownership, tree } = search.context;
+  const { context } = search;
+  const { ownership, tree, unindexed } = context;
   const isUnderRoot = (row: JsonObject) => tree.contains(ownership.root, scopeOf(textAt(row, 'id') ?? ''));
   const isOurGrant = (held: StoredObject) => isGrant(held) && grantMadeFor(held, ownership) !== undefined;
   const inGraph = new Set<string>();
@@ -90,7 +120,7 @@ export async function findOurs(search: Search): Promise<ReadOutcome> {
     inGraph.add(idKey(candidate.id));
     return candidate;
   };
-  const [objects, grants, unmarked, former] = await Promise.all([
+  const [objects, described, ...others] = await Promise.all([
     runSearch(search, [queries.ourObjects(ownership)], (row) =>
       // EPAC's mark is the same in every environment, so only the root tells them apart.
       ownership.epac && !isUnderRoot(row)
@@ -100,23 +130,46 @@ export async function findOurs(search: Search): Promise<ReadOutcome> {
             isBehind: (held) => isBehind(held, row),
           }),
     ),
-    runSearch(search, [queries.ourGrants(ownership)], (row) => noted(candidateFrom(row, isOurGrant))),
-    runSearch(search, ownership.seeksUnmarked ? [queries.unmarkedObjects()] : [], (row) =>
-      isUnderRoot(row) ? candidateFrom(row, () => true) : undefined,
-    ),
-    runSearch(search, queries.formerlyOwned(ownership), (row) => {
-      const [owner, environment] = [textAt(row, 'owner'), textAt(row, 'environment')];
-      const isListed = owner === undefined || ownership.adoptFrom.includes(`${owner}/${environment}`);
-      return isListed && isUnderRoot(row) ? candidateFrom(row, () => true) : undefined;
-    }),
-    search.listsIn,
+    runSearch(search, [queries.ourGrants(ownership)], (row) => noted(candidateFrom(row, isOurGrant)), 'grant'),
+    findAdoptable(search, isUnderRoot),
+    listDelegatedGrants(context),
+    ...POLICY_KINDS.filter((kind) => unindexed.has(kind)).map((kind) => listEverywhere(context, kind)),
+    search.listsIn.then(() => FOUND),
+  ]);
+  const principals = [...new Set(ourAssignments(context).flatMap((each) => principalOf(each) ?? []))];
+  const undescribed = queries.undescribedGrantsTo(principals);
+  const grants = whole([
+    described,
+    await runSearch(search, undescribed, (row) => noted(candidateFrom(row, isGrant)), 'grant'),
   ]);
   search.confirmation.watchFor((held) => {
-    if ((isGrant(held) ? grants : objects).status === 'failed' || inGraph.has(idKey(held.id))) return false;
-    return isGrant(held) ? isOurGrant(held) : claimOf(held, ownership) === 'ours';
+    if (unindexed.has(held.kind) || inGraph.has(idKey(held.id))) return false;
+    if (isGrant(held)) return grants.status !== 'failed' && !held.delegatedIdentity && isOurGrant(held);
+    return objects.status !== 'failed' && claimOf(held, ownership) === 'ours';
   });
   await search.confirmation.reconcile(true);
-  return objects.status === 'failed' ? objects : whole([grants, unmarked, former, await findOthersExemptions(search)]);
+  return objects.status === 'failed' ? objects : whole([grants, ...others, await findOthersExemptions(search)]);
+}
+
+/** What the project may take over or delete without its stamp: the unmarked, and what a former owner has marked. */
+async function findAdoptable(search: Search, isUnderRoot: (row: JsonObject) => boolean): Promise<ReadOutcome> {
+  const { ownership } = search.context;
+  const candidateIn = (row: JsonObject): Candidate | undefined => {
+    const [owner, environment] = [textAt(row, 'owner'), textAt(row, 'environment')];
+    const isListed = owner === undefined || ownership.adoptFrom.includes(`${owner}/${environment}`);
+    return isListed && isUnderRoot(row) ? candidateFrom(row, () => true) : undefined;
+  };
+  const unmarked = ownership.seeksUnmarked ? [queries.unmarkedObjects()] : [];
+  return whole(
+    await Promise.all([
+      runSearch(search, [...unmarked, ...queries.formerlyOwnedObjects(ownership)], candidateIn),
+      runSearch(search, queries.formerlyOwnedGrants(ownership), candidateIn, 'grant'),
+    ]),
+  );
+}
+
+function ourAssignments({ cache, ownership }: ReadContext): Assignment[] {
+  return [...cache.objects.values()].filter(isAssignment).filter((each) => claimOf(each, ownership) === 'ours');
 }
 
 /** Whether a listed body and a row of Resource Graph come from the same write, as far as a plan can care. */
@@ -140,13 +193,12 @@ function isBehind(held: StoredObject, row: JsonObject): boolean {
 }
 
 function findOthersExemptions(search: Search): Promise<ReadOutcome> {
-  const { cache, ownership } = search.context;
-  const assignments = [...cache.objects.values()].filter(isAssignment);
-  const keys = new Set(
-    assignments.filter((object) => claimOf(object, ownership) === 'ours').map(({ id }) => idKey(id)),
-  );
+  const keys = new Set(ourAssignments(search.context).map(({ id }) => idKey(id)));
   const matches = (held: StoredObject) => isExemption(held) && keys.has(idKey(held.properties.policyAssignmentId));
-  return runSearch(search, keys.size === 0 ? [] : [queries.othersExemptions(ownership, [...keys])], (row) =>
-    keys.has(idKey(textAt(row, 'assignmentId') ?? '')) ? candidateFrom(row, matches) : undefined,
+  return runSearch(
+    search,
+    keys.size === 0 ? [] : [queries.othersExemptions(search.context.ownership, [...keys])],
+    (row) => (keys.has(idKey(textAt(row, 'assignmentId') ?? '')) ? candidateFrom(row, matches) : undefined),
+    'exemption',
   );
 }

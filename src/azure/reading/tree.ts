@@ -1,7 +1,7 @@
 import { uniqueBy } from '../../model/collections.js';
 import { EdictError } from '../../model/diagnostics.js';
 import { idKey, managementGroupScope, nameOf, sameId, scopeLevel, subscriptionScope } from '../../model/ids.js';
-import { getPath, isJsonArray, type Json, type JsonObject, sameText } from '../../model/json.js';
+import { getPath, isJsonArray, isJsonObject, type Json, type JsonObject, sameText } from '../../model/json.js';
 import type { Live } from '../../model/live.js';
 import { type ScopeNode, ScopeTree } from '../../model/scope-tree.js';
 import type { Azure, AzureRequest } from '../client.js';
@@ -11,6 +11,8 @@ export interface Hierarchy {
   readonly tree: ScopeTree;
   readonly tenantId: string | undefined;
   readonly elsewhere: Live['elsewhere'];
+  /** The keys of all the enabled subscriptions that the caller can see, under the root or not. */
+  readonly subscriptions: readonly string[];
 }
 
 interface Context {
@@ -25,17 +27,49 @@ const LARGE_PAGES = { $top: '1000' };
 export async function readHierarchy(azure: Azure, root: string, signal: AbortSignal | undefined): Promise<Hierarchy> {
   const context: Context = { azure, signal, elsewhere: new Set() };
   const isGroup = scopeLevel(root) === 'managementGroup';
-  const apiVersion = azure.cloud.apiVersions[isGroup ? 'managementGroup' : 'subscription'];
-  const { body } = await azure.send({ path: root, apiVersion, signal }).catch((error) => {
+  const api = isGroup ? 'managementGroup' : 'subscription';
+  const { body } = await azure.send({ path: root, api, signal }).catch((error) => {
     throw rootFault(root, error);
   });
   const tenantId = (textAt(body, 'properties', 'tenantId') ?? textAt(body, 'tenantId'))?.toLowerCase();
-  if (azure.tenantId !== undefined && !sameText(azure.tenantId, tenantId)) {
+  const tenants = [tenantId, ...managersOf(body)];
+  if (azure.tenantId !== undefined && !tenants.some((each) => sameText(azure.tenantId, each))) {
     const message = `The environment is for tenant ${azure.tenantId}, but ${root} is in tenant ${tenantId ?? 'unknown'}.`;
     throw new EdictError('wrong-tenant', message, { remedy: 'Sign in to the right tenant, or correct `tenantId`.' });
   }
-  const nodes = await (isGroup ? aroundGroup(context, root, body) : aroundSubscription(context, root, body));
-  return { tree: new ScopeTree(uniqueBy(nodes, (node) => idKey(node.id))), tenantId, elsewhere: context.elsewhere };
+  const listing = ifAllowed(context, { path: '/subscriptions', api: 'subscription' });
+  const [nodes, visible, home] = await Promise.all([
+    isGroup ? aroundGroup(context, root, body, listing) : aroundSubscription(context, root, body),
+    listing,
+    tenants.length > 1 ? callersTenant(context) : tenantId,
+  ]);
+  const subscriptions = uniqueBy([...(isGroup || !isJsonObject(body) ? [] : [body]), ...visible], keyOf);
+  for (const each of subscriptions) {
+    const theirs = textAt(each, 'tenantId')?.toLowerCase();
+    if (home && theirs && !sameText(theirs, home)) azure.delegations.set(keyOf(each), theirs);
+  }
+  return {
+    tree: new ScopeTree(uniqueBy(nodes, (node) => idKey(node.id))),
+    tenantId,
+    elsewhere: context.elsewhere,
+    subscriptions: subscriptions.filter((each) => !isDisabled(each)).map(keyOf),
+  };
+}
+
+function keyOf(body: JsonObject): string {
+  return idKey(textAt(body, 'id') ?? '');
+}
+
+/** The tenants that a subscription is delegated to through Lighthouse. */
+function managersOf(subscription: Json | undefined): string[] {
+  const managers = getPath(subscription, 'managedByTenants');
+  return (isJsonArray(managers) ? managers : []).flatMap((each) => textAt(each, 'tenantId') ?? []);
+}
+
+/** A delegated root does not tell which side of the delegation the caller is on. */
+async function callersTenant(context: Context): Promise<string | undefined> {
+  const { tenantId } = await context.azure.caller();
+  return tenantId ?? textAt((await ifAllowed(context, { path: '/tenants', api: 'subscription' }))[0], 'tenantId');
 }
 
 function rootFault(root: string, error: unknown): unknown {
@@ -52,21 +86,26 @@ function groupNode(id: string, body: Json | undefined): ScopeNode {
   return { id, parent, displayName: textAt(body, 'properties', 'displayName') };
 }
 
-/** A subscription in any of these states refuses writes. */
+/** A subscription in any of these states refuses writes. So does one that only gives access to the directory. */
 function isDisabled(subscription: Json | undefined): boolean {
-  return /^(Disabled|Deleted|Warned|Expired)$/i.test(textAt(subscription, 'state') ?? '');
+  const isForDirectory = /^AAD_/i.test(textAt(subscription, 'subscriptionPolicies', 'quotaId') ?? '');
+  return isForDirectory || /^(Disabled|Deleted|Warned|Expired)$/i.test(textAt(subscription, 'state') ?? '');
 }
 
-async function aroundGroup(context: Context, root: string, body: Json | undefined): Promise<ScopeNode[]> {
+async function aroundGroup(
+  context: Context,
+  root: string,
+  body: Json | undefined,
+  listing: Promise<JsonObject[]>,
+): Promise<ScopeNode[]> {
   const { azure, signal } = context;
-  const versions = azure.cloud.apiVersions;
   const node = groupNode(root, body);
   const [above, below, subscriptions] = await Promise.all([
     ancestors(context, node.parent),
-    azure.list({ path: `${root}/descendants`, apiVersion: versions.managementGroup, query: LARGE_PAGES, signal }),
-    ifAllowed(context, { path: '/subscriptions', apiVersion: versions.subscription }),
+    azure.list({ path: `${root}/descendants`, api: 'managementGroup', query: LARGE_PAGES, signal }),
+    listing,
   ]);
-  const disabled = new Set(subscriptions.filter(isDisabled).map((item) => idKey(textAt(item, 'id') ?? '')));
+  const disabled = new Set(subscriptions.filter(isDisabled).map(keyOf));
   const descendants = [...below, ...(await missedBelow(context, root, below, subscriptions))].map((item) => {
     const given = textAt(item, 'id') ?? '';
     const id = /\/subscriptions\/[^/]+$/i.test(given) ? subscriptionScope(nameOf(given)) : given;
@@ -84,12 +123,12 @@ async function missedBelow(
   below: readonly JsonObject[],
   subscriptions: readonly JsonObject[],
 ): Promise<JsonObject[]> {
-  const nameKey = (item: JsonObject): string => nameOf(idKey(textAt(item, 'id') ?? ''));
+  const nameKey = (item: JsonObject): string => nameOf(keyOf(item));
   const listed = new Set(below.map(nameKey));
   if (subscriptions.every((item) => listed.has(nameKey(item)))) return [];
   const unlisted = (await entitiesOf(context)).filter((item) => !listed.has(nameKey(item)));
   const isBelow = (item: JsonObject): boolean => groupsOver(item).some((id) => sameId(id, root));
-  for (const item of unlisted) if (!isBelow(item)) context.elsewhere.add(idKey(textAt(item, 'id') ?? ''));
+  for (const item of unlisted) if (!isBelow(item)) context.elsewhere.add(keyOf(item));
   return unlisted.filter(isBelow);
 }
 
@@ -98,7 +137,7 @@ function entitiesOf(context: Context): Promise<JsonObject[]> {
   context.entities ??= ifAllowed(context, {
     method: 'POST',
     path: '/providers/Microsoft.Management/getEntities',
-    apiVersion: context.azure.cloud.apiVersions.managementGroup,
+    api: 'managementGroup',
     query: LARGE_PAGES,
   });
   return context.entities;
@@ -115,7 +154,7 @@ async function ancestors(context: Context, id: string | undefined, depth = 0): P
   // Groups nest six deep below the tenant's own.
   if (id === undefined || depth > 7) return [];
   try {
-    const { body } = await azure.send({ path: id, apiVersion: azure.cloud.apiVersions.managementGroup, signal });
+    const { body } = await azure.send({ path: id, api: 'managementGroup', signal });
     const node = groupNode(id, body);
     return [...(await ancestors(context, node.parent, depth + 1)), node];
   } catch (error) {

@@ -3,7 +3,16 @@ import { type Command, Option } from 'commander';
 import type { ApplyOptions, ApplyResult } from '../../actions/apply.js';
 import { HAZARD_KINDS, type HazardKind } from '../../model/answers.js';
 import type { ObjectKind } from '../../model/ids.js';
-import { builtInsOption, type CommonFlags, defineCommand, duration, filterList, listOf, oneOf } from '../flags.js';
+import {
+  builtInsOption,
+  type CommonFlags,
+  defineCommand,
+  duration,
+  filterList,
+  listOf,
+  oneOf,
+  wordsOf,
+} from '../flags.js';
 
 interface SelectionFlags extends CommonFlags {
   readonly only?: readonly ObjectKind[];
@@ -66,7 +75,10 @@ function selecting(command: Command): Command {
     .option(
       '--only <kinds>',
       `write only these: ${Object.keys(KINDS).join(', ')}`,
-      (text, earlier: ObjectKind[] = []) => [...earlier, ...filterList(text).map(oneOf(KINDS))],
+      (text, earlier: ObjectKind[] = []) => [
+        ...earlier,
+        ...filterList(text).flatMap((each) => wordsOf(oneOf(KINDS))(each)),
+      ],
     )
     .option('--skip <names>', 'leave these objects alone', listOf(String));
 }
@@ -75,7 +87,7 @@ function writing(command: Command): Command {
   const hazard = oneOf(Object.fromEntries(HAZARD_KINDS.map((kind) => [kind, kind])));
   return command
     .option('-y, --yes', 'do not ask first')
-    .addOption(new Option('--allow <hazards>', `accept these: ${HAZARD_KINDS.join(', ')}`).argParser(listOf(hazard)));
+    .addOption(new Option('--allow <hazards>', `accept these: ${HAZARD_KINDS.join(', ')}`).argParser(wordsOf(hazard)));
 }
 
 async function validateCommand(flags: CommonFlags & { readonly builtIns?: string }): Promise<void> {

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { type Command, Option } from 'commander';
 import type { EmulatorOptions } from '../../actions/emulator.js';
-import { builtInsOption, duration, wholeNumber, withExamples } from '../flags.js';
+import { builtInsOption, cloudOption, duration, wholeNumber, withExamples } from '../flags.js';
 
 export function register(program: Command): void {
   withExamples(program.command('emulator'), ['emulator --tenant tenant.json --port 8080 --lag 2s --throttle'])
@@ -9,6 +9,7 @@ export function register(program: Command): void {
     .requiredOption('--tenant <file>', 'the groups, subscriptions and resources to start with')
     .option('--port <number>', 'the port; 0 picks a free one', wholeNumber(65_535), 0)
     .addOption(builtInsOption('a few stand-ins'))
+    .addOption(cloudOption('behave as this cloud does (default: as the tenant file says)'))
     .option('--lag <time>', 'how long a write takes to be known everywhere', duration)
     .option('--latency <time>', 'how long each request takes', duration)
     .option('--throttle', "apply the public cloud's rate limits")

@@ -13,7 +13,14 @@ import { readOrReport, readPolicies } from '../reads.js';
 import { Grants, NeededRoles } from '../roles.js';
 import type { ComplianceSession } from '../session.js';
 import type { DoctorFinding } from './finding.js';
-import { advise, disabledMembers, exemptionFindings, idleness, missingPolicies } from './objects.js';
+import {
+  advise,
+  disabledMembers,
+  exemptionFindings,
+  idleness,
+  missingPolicies,
+  registrationFindings,
+} from './objects.js';
 import { orphanFindings } from './orphans.js';
 import { readTargets, roleFindings } from './roles.js';
 
@@ -104,6 +111,7 @@ async function examine(session: ComplianceSession, request: DoctorRequest): Prom
     ...advise([...assignments, ...sets], live),
     ...exemptions.flatMap((exemption) => exemptionFindings(exemption, live, catalog, session.azure.time.now())),
     ...(await orphanFindings(session, grants, scopes, isAsked)),
+    ...(await registrationFindings(session, assignments, catalog)),
   ];
   return findings.sort((a, b) => compareText(idKey(a.objectId), idKey(b.objectId)));
 }

@@ -1,11 +1,12 @@
 // What is amiss with the policy objects themselves: an assignment's policies and effects, and its exemptions.
 
+import { REGISTER_INSIGHTS } from '../../azure/index.js';
 import { assignedVersions } from '../../effective/regions.js';
 import { rulesAnywhere } from '../../effective/rules.js';
 import type { Catalog } from '../../model/catalog.js';
 import { desiredOf } from '../../model/desired.js';
 import { subjectOf } from '../../model/diagnostics.js';
-import { idKey, nameOf } from '../../model/ids.js';
+import { idKey, nameOf, scopeOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
 import { type Assignment, isEnforcing } from '../../model/kinds/assignment.js';
 import { rolesListedBy } from '../../model/kinds/definition.js';
@@ -17,7 +18,8 @@ import { adviceOn } from '../../validate/advice.js';
 import { desiredState } from '../../validate/desired-state.js';
 import { remediatingMembers } from '../members.js';
 import { excuseFor, reportFailure, whyUnread } from '../reads.js';
-import type { ComplianceSession } from '../session.js';
+import { unregisteredAmong } from '../registration.js';
+import { type ComplianceSession, subscriptionsIn } from '../session.js';
 import { type DoctorFinding, finding, note, quoted } from './finding.js';
 
 export function missingPolicies(session: ComplianceSession, assignment: Assignment, catalog: Catalog): DoctorFinding[] {
@@ -64,6 +66,22 @@ export function idleness(assignment: Assignment, catalog: Catalog): DoctorFindin
   }
   const message = 'It is not enforced, so new resources are left as they are.';
   return isEnforcing(assignment) ? [] : [note('not-enforced', id, message, 'It is remediated only when it is named.')];
+}
+
+/** For each subscription that an assignment would remediate, and in which Azure runs no task. */
+export async function registrationFindings(
+  session: ComplianceSession,
+  assignments: readonly Assignment[],
+  catalog: Catalog,
+): Promise<DoctorFinding[]> {
+  const { tree } = session.tenant.live;
+  const scopes = assignments.flatMap((each) => (remediatingMembers(each, catalog).length > 0 ? scopeOf(each.id) : []));
+  const isReached = (subscription: string) =>
+    scopes.some((scope) => tree.contains(scope, subscription) || tree.contains(subscription, scope));
+  const unregistered = await unregisteredAmong(session, subscriptionsIn(session, session.root).filter(isReached));
+  const message =
+    'This subscription has not registered Microsoft.PolicyInsights, so nothing in it is scanned or remediated.';
+  return unregistered.map((id) => finding('provider-not-registered', id, message, REGISTER_INSIGHTS));
 }
 
 /** Its assignment has been asked for by ID, unless a list showed it. */

@@ -74,7 +74,9 @@ async function describedGrants(
       scopes.map((scope) => unlessFailed(session, `the role assignments at ${scope}`, scope, grants.at(scope))),
     ),
   ]);
-  return [...rows, ...lists.flatMap((list) => list ?? [])].flatMap((row) => {
+  const everywhere = async () =>
+    (await readOrReport(session, [{ what: 'grantsEverywhere', id: session.root }])).grants.values();
+  return [...(rows ?? (await everywhere())), ...lists.flatMap((list) => list ?? [])].flatMap((row) => {
     const assignmentId = ASSIGNMENT_ID.exec(textAt(row, 'description') ?? '')?.[1];
     return assignmentId
       ? [{ id: String(row.id), principalId: String(row.principalId).toLowerCase(), assignmentId }]

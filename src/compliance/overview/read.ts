@@ -1,6 +1,6 @@
 // Reads what a report needs. A read that fails is an error, and the report is made of the rest.
 
-import { type Caller, listRoleNames, statesAt } from '../../azure/index.js';
+import { type Caller, listRoleNames, REGISTER_INSIGHTS, statesAt } from '../../azure/index.js';
 import { compareText, memoize } from '../../model/collections.js';
 import { idKey, nameOf, scopeOf } from '../../model/ids.js';
 import { type Assignment, principalOf } from '../../model/kinds/assignment.js';
@@ -9,8 +9,10 @@ import type { Grant } from '../../model/kinds/grant.js';
 import { isAssignment, isExemption, type PolicyObject } from '../../model/kinds/index.js';
 import { type Live, type Read, readKey } from '../../model/live.js';
 import { roleName } from '../../model/roles.js';
+import { someOf } from '../../model/wording.js';
 import { excuseFor, readOrReport, readPolicies, unlessFailed } from '../reads.js';
-import { type ComplianceSession, subscriptionKeyOf } from '../session.js';
+import { unregisteredAmong } from '../registration.js';
+import { type ComplianceSession, subscriptionKeyOf, subscriptionsIn } from '../session.js';
 
 export interface TenantPolicies {
   readonly live: Live;
@@ -43,7 +45,7 @@ const PRECEDENCE = ['nonCompliant', 'compliant', 'other', 'exempt'] as const;
 export async function readTenantPolicies(session: ComplianceSession, top: string): Promise<TenantPolicies> {
   const { tenant } = session;
   const { tree } = tenant.live;
-  session.progress('ReportLookup assignments and exemptions');
+  session.progress('Reading assignments and exemptions');
   const above = tree
     .lineage(top)
     .slice(1, -1)
@@ -62,11 +64,12 @@ export async function readTenantPolicies(session: ComplianceSession, top: string
     .filter(({ id }) => tree.contains(top, scopeOf(id)) || tree.contains(scopeOf(id), top))
     .sort((a, b) => depth(a) - depth(b) || compareText(idKey(a.id), idKey(b.id)));
   const assignments = objects.filter(isAssignment);
-  session.progress('ReportLookup policies, roles and compliance');
+  session.progress('Reading policies, roles and compliance');
   const [compliance = [], grants] = await Promise.all([
     unlessFailed(session, 'compliance', top, readComplianceSummaries(session, top)),
     readPolicies(tenant, assignments).then(() => readGrants(session, assignments)),
   ]);
+  await reportUnregistered(session, top, compliance);
   return {
     live: tenant.live,
     assignments,
@@ -77,6 +80,21 @@ export async function readTenantPolicies(session: ComplianceSession, top: string
       : undefined,
     compliance: compliance.filter(({ scope }) => !session.isExcluded(scope)),
   };
+}
+
+async function reportUnregistered(
+  session: ComplianceSession,
+  top: string,
+  compliance: readonly ComplianceSummary[],
+): Promise<void> {
+  const withData = new Set(compliance.map(({ scope }) => scope));
+  const unregistered = await unregisteredAmong(
+    session,
+    subscriptionsIn(session, top).filter((key) => !withData.has(key)),
+  );
+  if (unregistered.length === 0) return;
+  const message = `Azure has no compliance data for ${someOf(unregistered)}, where Microsoft.PolicyInsights is not registered.`;
+  session.diagnostics.warn(undefined, 'report-incomplete', message, REGISTER_INSIGHTS);
 }
 
 /** What Azure has on record under a scope. It starts no scan, so an assignment that has had none is absent. */

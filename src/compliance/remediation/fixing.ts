@@ -75,7 +75,13 @@ export class Fixing {
       const count = allow(job, part.resources.length);
       const resourceIds = part.named ? part.resources : undefined;
       return count > 0
-        ? [{ job, part, order: { scope: part.scope, count, resourceIds, scans: scans && !part.named } }]
+        ? [
+            {
+              job,
+              part,
+              order: { scope: part.scope, count, resourceIds, needsNames: true, scans: scans && !part.named },
+            },
+          ]
         : [];
     });
   }
@@ -86,7 +92,13 @@ export class Fixing {
     const isLimited = count < MAX_RESOURCES;
     for (const wait = this.#pacing.begin('redo'); open.length > 0; ) {
       const resourceIds = batch?.map((key) => job.found.get(key) ?? key);
-      const ended = await this.#failingOnRefusal(job, open, () => this.#run(job, { scope, count, resourceIds }));
+      const order = {
+        scope,
+        count: isLimited ? Math.min(count, open.length) : count,
+        resourceIds,
+        needsNames: named || isLimited,
+      };
+      const ended = await this.#failingOnRefusal(job, open, () => this.#run(job, order));
       if (ended === undefined) return;
       // Azure has now chosen which resources make up the limit.
       if (isLimited && !batch && ended.resources.length > 0) open = ended.resources;

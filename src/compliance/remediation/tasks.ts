@@ -2,6 +2,7 @@
 
 import {
   AzureError,
+  canNameResources,
   getTask,
   isGone,
   listTaskDeployments,
@@ -32,6 +33,8 @@ export interface TaskRequest {
   /** Left out, Azure would stop at 500. */
   readonly count: number;
   readonly resourceIds?: readonly string[];
+  /** Without the names it would change more than it may. Otherwise they only save time. */
+  readonly needsNames?: boolean;
   /** Azure scans first. It can only at a subscription or below. */
   readonly scans?: boolean;
 }
@@ -75,9 +78,12 @@ export class Tasks {
     const { progress } = this.#session;
     const name = `edict-${job.name.replace(/[^\w-]+/g, '-').slice(0, 60)}-${hashOf(job.key, 8)}`.toLowerCase();
     const id = taskId(order.scope, name);
+    const canName = canNameResources(this.#session);
+    if (order.resourceIds && order.needsNames && !canName) throw cannotName();
+    const properties = propertiesOf(job, canName ? order : { ...order, resourceIds: undefined });
     for (let wait = this.#pacing.begin('redo'), isFirst = true; ; isFirst = false) {
       try {
-        return this.note(job, await putTask(this.#session, id, propertiesOf(job, order)));
+        return this.note(job, await putTask(this.#session, id, properties));
       } catch (error) {
         if (!(error instanceof AzureError)) throw error;
         if (error.code === 'InvalidUpdateRemediationRequest') {
@@ -144,6 +150,12 @@ export function isNarrower({ properties }: Task, { target }: Job): boolean {
   return !hasAll || filter('resourceIds').length > 0;
 }
 
+function cannotName(): AzureError {
+  const message = "This cloud's tasks cannot name resources, and one that does not would change more than is asked.";
+  return new AzureError({ status: 0, code: 'UnsupportedApiVersion', message });
+}
+
+/** The count and the locations hold even if Azure passes over the names, which is not known of a management group. */
 function propertiesOf({ target }: Job, { count, resourceIds, scans }: TaskRequest): JsonObject {
   return {
     policyAssignmentId: target.assignmentId,
@@ -151,7 +163,7 @@ function propertiesOf({ target }: Job, { count, resourceIds, scans }: TaskReques
     resourceDiscoveryMode: scans ? 'ReEvaluateCompliance' : 'ExistingNonCompliant',
     resourceCount: Math.min(count, MAX_RESOURCES),
     parallelDeployments: MAX_PARALLEL_DEPLOYMENTS,
-    filters: resourceIds ? { resourceIds } : target.locations && { locations: target.locations },
+    filters: (resourceIds || target.locations) && { resourceIds, locations: target.locations },
   };
 }
 

@@ -61,9 +61,13 @@ const STILL_REFERENCED: readonly LagSign[] = [
 /** What a write is told when it meets an object that the plan did not know of, or not in that form. */
 const UNEXPECTED_OBJECT = /^Invalid(Policy(Set)?Parameter|PolicyDefinitionId|PolicyAssignmentId|Location)Update$/;
 
+/** Resource Manager's usual codes for writes that get in each other's way. Nobody is known to have seen one for policy. */
+const COLLISION = /^(Conflict|AnotherOperationInProgress)$|Concurren/i;
+
 /** For how many milliseconds a refused step is worth sending again. Throws `WrongRead` if the plan is at fault. */
 export async function patienceFor(step: Step, error: unknown, known: KnownState, now: number): Promise<number> {
   if (!(error instanceof AzureError) || ![400, 404, 409].includes(error.status)) return 0;
+  if (COLLISION.test(error.code)) return SHORT_PATIENCE;
   if (isGrant(step)) return error.code === 'PrincipalNotFound' ? PATIENCE : 0;
   if (step.action === 'delete') return patienceWithReferrer(step.objectId, error, known);
   if (UNEXPECTED_OBJECT.test(error.code)) {

@@ -23,11 +23,14 @@ const TIME_TO_RENEW = 5000;
 /** Left for the writes in flight to end before someone else can take the lease. */
 const MARGIN = 5000;
 const MAX_ATTEMPTS = 4;
+/** For this long, writes wait for Storage to answer again. */
+const MAX_OUTAGE = 5 * 60_000;
 
-/** The blob, and its container, are created if they are missing. */
+/** The blob, and its container, are created if they are missing. From then on, `azure` writes only under the lease. */
 export async function acquireBlobLock({ url, azure, clock, transport }: BlobLockOptions): Promise<Lock> {
   const lease = new Lease(new StorageBlob(url, azure, transport), clock);
   await lease.acquire();
+  azure.holdWritesFor(() => lease.secure());
   return lease;
 }
 
@@ -43,6 +46,8 @@ class Lease implements Lock {
   readonly #released = new AbortController();
   #expiresAt = 0;
   #renewing: Promise<void> | undefined;
+  #renewal: Promise<boolean> | undefined;
+  #failingSince: number | undefined;
 
   constructor(blob: StorageBlob, clock: Clock) {
     this.#blob = blob;
@@ -93,25 +98,44 @@ class Lease implements Lock {
     return answer;
   }
 
-  async #keepRenewing(): Promise<void> {
-    const { signal } = this.#released;
-    let trouble = 'this process was held up';
-    for (;;) {
-      await this.#clock.sleep(RENEW_EVERY, signal).catch(() => {});
-      if (signal.aborted) return;
-      if (this.#clock.now() + TIME_TO_RENEW + MARGIN > this.#expiresAt) {
-        return this.#lost.abort(lockLost(this.#blob.name, `its lease could not be renewed in time (${trouble}).`));
-      }
-      try {
-        const answer = await within(TIME_TO_RENEW, this.#extend('renew'));
-        if (answer.code !== '' && !mayPass(answer)) {
-          return this.#lost.abort(lockLost(this.#blob.name, `Storage refused to renew its lease (${answer.code}).`));
-        }
-        trouble = answer.code || trouble;
-      } catch (error) {
-        trouble = (error as Error).message;
-      }
+  /** A stalled process may find its lease run out. Storage renews it all the same, unless someone has taken it since. */
+  async secure(): Promise<void> {
+    while (this.#isHeld && this.#clock.now() + MARGIN > this.#expiresAt) {
+      if (!(await this.#renew())) await this.#clock.sleep(RENEW_EVERY, this.lost).catch(() => {});
     }
+  }
+
+  get #isHeld(): boolean {
+    return !this.lost.aborted && !this.#released.signal.aborted;
+  }
+
+  async #keepRenewing(): Promise<void> {
+    while (this.#isHeld) {
+      await this.#clock.sleep(RENEW_EVERY, this.#released.signal).catch(() => {});
+      if (this.#isHeld) await this.#renew();
+    }
+  }
+
+  /** All who ask while a renewal is under way share it. */
+  #renew(): Promise<boolean> {
+    this.#renewal ??= this.#attemptRenewal().finally(() => {
+      this.#renewal = undefined;
+    });
+    return this.#renewal;
+  }
+
+  async #attemptRenewal(): Promise<boolean> {
+    const lose = (reason: string) => this.#lost.abort(lockLost(this.#blob.name, reason));
+    const { status, code } = await within(TIME_TO_RENEW, this.#extend('renew')).catch((error: Error) => ({
+      status: 0,
+      code: error.message,
+    }));
+    this.#failingSince = code === '' ? undefined : (this.#failingSince ?? this.#clock.now());
+    if (this.#failingSince === undefined) return true;
+    if (!mayPass({ status })) lose(`Storage refused to renew its lease (${code}).`);
+    else if (this.#clock.now() - this.#failingSince >= MAX_OUTAGE)
+      lose(`Storage has not answered for minutes (${code}).`);
+    return false;
   }
 
   async #createBlob(): Promise<void> {

@@ -1,3 +1,4 @@
+import { withLeadingSlash } from '../ids.js';
 import type { Described, ParameterValues, ResourceSelector, Selector, Stored } from './kind.js';
 import {
   AUDIT_KEYS,
@@ -9,6 +10,7 @@ import {
   PIN,
   passThrough,
   plain,
+  READ_ONLY,
   RESOURCE_SELECTORS,
   SELECTORS,
   typed,
@@ -52,13 +54,18 @@ export const ASSIGNMENT: Kind<Assignment> = {
     definitionVersion: PIN,
     enforcementMode: caseless('Default', oneOf('Default', 'DoNotEnforce', 'Enroll')),
     parameters: VALUES,
-    notScopes: UNORDERED,
+    // Azure stores an exclusion as it was sent, even without its first slash.
+    notScopes: {
+      ...UNORDERED,
+      read: listOf((scope) => (typeof scope === 'string' ? withLeadingSlash(scope) : undefined)),
+    },
     overrides: {
       read: listOf(typed(['kind', 'value'], { selectors: SELECTORS.read })),
       compare: (overrides: readonly Override[] | undefined, spell) =>
         overrides?.map(({ kind, value, selectors }) =>
           compact({ kind: spell(kind), value: spell(value), selectors: SELECTORS.compare(selectors, spell) }),
         ),
+      items: { knownBy: ['kind', 'value'], members: ['selectors'] },
     },
     resourceSelectors: RESOURCE_SELECTORS,
     nonComplianceMessages: {
@@ -67,12 +74,17 @@ export const ASSIGNMENT: Kind<Assignment> = {
         Object.fromEntries(
           (messages ?? []).map((each) => [spell(each.policyDefinitionReferenceId || '(default)'), each.message]),
         ),
+      items: { knownBy: ['policyDefinitionReferenceId'], members: ['message'] },
     },
     assignmentType: {
       read: plain,
       compare: (type: string | undefined) => (/^system/i.test(type ?? '') ? type : undefined),
     },
     selfServeExemptionSettings: passThrough('object'),
+    scope: READ_ONLY,
+    instanceId: READ_ONLY,
+    latestDefinitionVersion: READ_ONLY,
+    effectiveDefinitionVersion: READ_ONLY,
   },
   required: { policyDefinitionId: '' },
   auditKeys: AUDIT_KEYS,
@@ -95,6 +107,11 @@ export const ASSIGNMENT: Kind<Assignment> = {
 /** The SDK and the documentation disagree on the name of this kind. */
 export function isVersionOverride({ kind }: Override): boolean {
   return /^(definition|policy)Version$/i.test(kind);
+}
+
+/** The documentation's name for the kind is not one that the API takes. */
+export function withAzureKind(override: Override): Override {
+  return isVersionOverride(override) ? { ...override, kind: 'definitionVersion' } : override;
 }
 
 export function isEnforcing(assignment: Assignment): boolean {

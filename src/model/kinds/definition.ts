@@ -7,10 +7,10 @@ import {
   compact,
   type Kind,
   mapOf,
-  NOT_COMPARED,
   type Property,
   passThrough,
   plain,
+  READ_ONLY,
   typed,
 } from './kind.js';
 
@@ -32,7 +32,11 @@ export type Versioned = Described & {
   readonly policyType?: string;
 };
 
-export type DefinitionProperties = Versioned & { readonly mode?: string; readonly policyRule: JsonObject };
+export type DefinitionProperties = Versioned & {
+  readonly mode?: string;
+  readonly policyRule: JsonObject;
+  readonly externalEvaluationEnforcementSettings?: JsonObject;
+};
 
 export type Definition = Stored<'definition', DefinitionProperties>;
 
@@ -44,8 +48,8 @@ export const VERSIONED: Readonly<Record<string, Property>> = {
     read: mapOf(typed(['type', 'defaultValue', 'allowedValues', 'schema', 'metadata'])),
     compare: declarationsForm,
   },
-  versions: NOT_COMPARED,
-  policyType: NOT_COMPARED,
+  versions: READ_ONLY,
+  policyType: READ_ONLY,
 };
 
 export const DEFINITION: Kind<Definition> = {
@@ -81,7 +85,18 @@ function hintsForm(metadata: JsonObject | undefined): JsonObject {
 
 /** The GUIDs of the roles that a definition lists. */
 export function rolesListedBy(definition: Definition): readonly string[] {
-  const listed = getPath(definition.properties.policyRule, 'then', 'details', 'roleDefinitionIds');
+  const remediating = rolesIn(getPath(definition.properties.policyRule, 'then', 'details'));
+  const evaluating = rolesToEvaluate(definition);
+  return evaluating.length === 0 ? remediating : [...new Set([...remediating, ...evaluating])];
+}
+
+/** Those among them that call an external endpoint, which is needed whatever the effect. */
+export function rolesToEvaluate({ properties }: Definition): readonly string[] {
+  return rolesIn(properties.externalEvaluationEnforcementSettings);
+}
+
+function rolesIn(holder: Json | undefined): string[] {
+  const listed = getPath(holder, 'roleDefinitionIds');
   return isJsonArray(listed) ? [...new Set(listed.filter((id) => typeof id === 'string').map(roleGuid))] : [];
 }
 

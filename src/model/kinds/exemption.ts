@@ -1,6 +1,7 @@
 import { idKey } from '../ids.js';
+import { sameText } from '../json.js';
 import type { Described, ResourceSelector, Stored } from './kind.js';
-import { caseless, type Kind, oneOf, plain, RESOURCE_SELECTORS, UNORDERED } from './kind.js';
+import { caseless, type Kind, oneOf, passThrough, plain, RESOURCE_SELECTORS, UNORDERED } from './kind.js';
 
 export type ExemptionProperties = Described & {
   readonly policyAssignmentId: string;
@@ -28,6 +29,12 @@ export const EXEMPTION: Kind<Exemption> = {
     assignmentScopeValidation: {
       read: oneOf('Default', 'DoNotValidate'),
       compare: (validation: string | undefined) => (validation === 'DoNotValidate' ? validation : undefined),
+    },
+    // Azure fills in `Admin`.
+    exemptionManagementMode: {
+      ...passThrough('string'),
+      read: (mode) => (sameText(String(mode), 'Admin') ? undefined : plain(mode)),
+      compare: (mode: string | undefined, spell) => (mode && !sameText(mode, 'Admin') ? spell(mode) : undefined),
     },
   },
   required: { policyAssignmentId: '' },

@@ -23,6 +23,6 @@ export type Grant = {
   readonly createdOn?: string;
   /** What the role is limited to, in Azure's language for that. */
   readonly condition?: string;
-  /** In a tenant reached through Azure Lighthouse: the assignment whose identity it is. */
+  /** In a tenant reached through Azure Lighthouse: the assignment, or the user-assigned identity, that holds it. */
   readonly delegatedIdentity?: string;
 };

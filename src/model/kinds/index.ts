@@ -2,7 +2,7 @@
 
 import { memoize } from '../collections.js';
 import type { PolicyKind } from '../ids.js';
-import { hashOf, isJsonObject, type Json, type JsonObject, mapMembers } from '../json.js';
+import { hashOf, isJsonObject, type Json, type JsonObject, mapMembers, withoutKeys } from '../json.js';
 import { ASSIGNMENT, type Assignment, PORTAL_KEYS } from './assignment.js';
 import { DEFINITION, type Definition } from './definition.js';
 import { EXEMPTION, type Exemption } from './exemption.js';
@@ -59,6 +59,13 @@ export function referencesOf(object: PolicyObject): readonly string[] {
 
 export function withProperties<T extends PolicyObject>(object: T, properties: Partial<T['properties']>): T {
   return { ...object, properties: { ...object.properties, ...properties } };
+}
+
+/** The same object, if it has none of the properties that Azure sets. */
+export function withoutReadOnly<T extends PolicyObject>(object: T): T {
+  const { properties } = KINDS[object.kind];
+  const set = Object.keys(object.properties).filter((name) => properties[name]?.readOnly);
+  return set.length === 0 ? object : { ...object, properties: withoutKeys(object.properties as JsonObject, set) };
 }
 
 /** The name and type of each property of a kind that Edict only carries. */

@@ -27,6 +27,10 @@ export interface Property {
   compare?(value: never, spell: Spelling): Json | undefined;
   /** Its name in the comparable form, if that differs. */
   readonly comparedAs?: string;
+  /** Azure sets it, so it is never sent. */
+  readonly readOnly?: true;
+  /** Of a list of objects: the members that tell its items apart, and the rest of those that Edict knows. */
+  readonly items?: { readonly knownBy: readonly string[]; readonly members: readonly string[] };
   /** The type of a property that Edict only carries: files may set it, and `import` writes it. */
   readonly passesThrough?: 'object' | 'array' | 'string' | 'boolean' | 'number';
 }
@@ -109,7 +113,7 @@ export function caseless(absent?: string, read = plain): Property {
   return { read, compare: (text: string | undefined, spell) => spell(text || absent || '') };
 }
 
-export const NOT_COMPARED: Property = { read: plain };
+export const READ_ONLY: Property = { read: plain, readOnly: true };
 
 export const UNORDERED: Property = { read: plain, compare: unordered };
 
@@ -142,6 +146,7 @@ export const RESOURCE_SELECTORS: Property = {
   read: listOf(typed(['name'], { selectors: SELECTORS.read })),
   compare: (entries: readonly ResourceSelector[] | undefined, spell) =>
     entries?.map(({ name, selectors }) => compact({ name, selectors: SELECTORS.compare(selectors, spell) })),
+  items: { knownBy: ['name'], members: ['selectors'] },
 };
 
 export function unordered(texts: readonly string[] | undefined, spell: Spelling): readonly string[] {

@@ -1,3 +1,4 @@
+import { isBuiltIn } from '../ids.js';
 import type { JsonObject } from '../json.js';
 import { VERSIONED, type Versioned } from './definition.js';
 import type { ParameterValues, Spelling, Stored } from './kind.js';
@@ -32,6 +33,10 @@ export const SET: Kind<PolicySet> = {
           members.map((member) => [spell(member.policyDefinitionReferenceId), memberForm(member, spell)]),
         ),
       comparedAs: 'members',
+      items: {
+        knownBy: ['policyDefinitionReferenceId', 'policyDefinitionId'],
+        members: [...MEMBER_KEYS, 'parameters', 'latestDefinitionVersion', 'effectiveDefinitionVersion'],
+      },
     },
     policyDefinitionGroups: {
       read: listOf(typed(['name', 'displayName', 'category', 'description', 'additionalMetadataId'])),
@@ -60,4 +65,14 @@ const referenceKey = (member: Member): string => member.policyDefinitionReferenc
 export function departingMembers(live: PolicySet, desired: PolicySet): Member[] {
   const staying = new Set(desired.properties.policyDefinitions.map(referenceKey));
   return live.properties.policyDefinitions.filter((member) => !staying.has(referenceKey(member)));
+}
+
+/** Whether Azure will choose the pin of some member, as that is a built-in and has none. */
+export function leavesPinsToAzure({ properties }: PolicySet): boolean {
+  return properties.policyDefinitions.some((each) => !each.definitionVersion && isBuiltIn(each.policyDefinitionId));
+}
+
+export function withoutPins(set: PolicySet): PolicySet {
+  const policyDefinitions = set.properties.policyDefinitions.map((each) => ({ ...each, definitionVersion: undefined }));
+  return { ...set, properties: { ...set.properties, policyDefinitions } };
 }

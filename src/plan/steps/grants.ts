@@ -5,7 +5,7 @@ import type { GrantNeed } from '../../model/desired.js';
 import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { subjectOf } from '../../model/diagnostics.js';
 import { idKey, nameOf } from '../../model/ids.js';
-import { type Assignment, principalOf } from '../../model/kinds/assignment.js';
+import { type Assignment, principalOf, userIdentityOf } from '../../model/kinds/assignment.js';
 import { type Grant, grantKey } from '../../model/kinds/grant.js';
 import { referencesOf } from '../../model/kinds/index.js';
 import { roleName } from '../../model/roles.js';
@@ -63,7 +63,7 @@ class GrantPlanner {
     }
   }
 
-  meet(need: GrantNeed, transition: Transition): void {
+  meet(need: GrantNeed, transition: Transition<Assignment>): void {
     const { scope, role, neededBy, principalId, assignmentId, crossTenant } = need;
     const { desired, held } = this.#ordered.context;
     const own = this.#ordered.byObject.get(transition.key);
@@ -83,7 +83,9 @@ class GrantPlanner {
       const description = grantDescription(desired.ownership, madeFor, cause);
       const isChange = transition.type !== 'twin' || principalId !== undefined;
       const serves = isChange ? changeIdOf(need) : assignmentId;
-      const delegation = crossTenant && { delegatedIdentity: madeFor };
+      const delegation = crossTenant && {
+        delegatedIdentity: (transition.desired && userIdentityOf(transition.desired)) ?? madeFor,
+      };
       const earlier = (this.#earlier.get(idKey(assignmentId)) ?? []).flatMap(
         (each) => this.#liveByPrincipal.get(each) ?? [],
       );

@@ -17,6 +17,7 @@ import {
   withProperties,
 } from '../../model/kinds/index.js';
 import { departingMembers, type PolicySet } from '../../model/kinds/set.js';
+import { withUnknownProperties } from '../../model/kinds/unknown-properties.js';
 import type { PlanContext } from '../context.js';
 import type { Methods } from '../methods.js';
 import type { WritePurpose } from '../plan.js';
@@ -180,7 +181,7 @@ export function switchedOff(live: Assignment, desired: Assignment): Assignment {
   const { displayName, description, metadata } = desired.properties;
   const holder = hasIdentity(live) ? live : desired;
   const user = userIdentityOf(holder);
-  return {
+  const silenced: Assignment = {
     kind: 'assignment',
     id: desired.id,
     location: live.location ?? desired.location,
@@ -195,6 +196,7 @@ export function switchedOff(live: Assignment, desired: Assignment): Assignment {
       enforcementMode: 'DoNotEnforce',
     },
   };
+  return withUnknownProperties(silenced, live);
 }
 
 /** An update keeps an identity that the body leaves out, and is refused if it drops the location. */

@@ -24,7 +24,7 @@ export const answers = {
     .optional(),
   ignore: z
     .array(z.union([word, z.strictObject({ code: word, file: word.optional(), ...answer })]))
-    .describe('The advice, doubts and diagnostics that are accepted.')
+    .describe('The advice, doubts and findings that are accepted.')
     .optional(),
 };
 

@@ -3,7 +3,7 @@ import { memoize } from '../../model/collections.js';
 import type { EpacRules } from '../../model/declared.js';
 import type { GrantNeed } from '../../model/desired.js';
 import { idKey, nameOf, subscriptionOf } from '../../model/ids.js';
-import type { Assignment } from '../../model/kinds/assignment.js';
+import { type Assignment, withAzureKind } from '../../model/kinds/assignment.js';
 import { type Definition, isRemediating, rolesListedBy } from '../../model/kinds/definition.js';
 import { isSet } from '../../model/kinds/index.js';
 import { identityOf, resolveEach, withPolicy } from '../assignments.js';
@@ -76,7 +76,7 @@ function withValues(base: Assignment, { parameters, overrides, messages }: Assig
   const properties = {
     ...base.properties,
     ...(Object.keys(parameters).length > 0 && { parameters }),
-    ...(overrides.length > 0 && { overrides }),
+    ...(overrides.length > 0 && { overrides: overrides.map(withAzureKind) }),
     ...(messages.length > 0 && { nonComplianceMessages: messages }),
   };
   return { ...base, properties };

@@ -76,6 +76,7 @@ export class Stage {
     stage.emulator = await createEmulator({
       tenant: TENANT,
       clock: stage.clock,
+      quirks: ['recasing'],
       lag: () => stage.#drawLag(LONGEST_LAG),
       graphLag: () => stage.#drawLag(4 * LONGEST_LAG),
       throttle: weather.includes('throttling') && THROTTLE,
@@ -109,7 +110,7 @@ export class Stage {
   async send(method, id, body) {
     this.clock.advance(2000);
     const headers = { authorization: 'Bearer portal' };
-    const request = new Request(`${ENDPOINT}${id}?api-version=2023-04-01`, {
+    const request = new Request(`${ENDPOINT}${id}?api-version=2026-07-01`, {
       method,
       headers,
       body: JSON.stringify(body),

@@ -93,7 +93,7 @@ function compileBicep(file: string, wantedAt: Located, context: ReaderContext): 
 
 /** The Azure CLI keeps its copy off the PATH. */
 function runBicep(args: readonly string[]): SpawnSyncReturns<string> | undefined {
-  for (const program of ['bicep', join(homedir(), '.azure', 'bin', 'bicep')]) {
+  for (const program of ['bicep', join(process.env.AZURE_CONFIG_DIR || join(homedir(), '.azure'), 'bin', 'bicep')]) {
     const run = spawnSync(program, args, {
       encoding: 'utf8',
       timeout: MAX_RUN_MILLISECONDS,
