@@ -8,12 +8,14 @@ import { word } from '../src/project/shapes/conform.js';
 import {
   azureAssignment,
   azureDefinition,
+  azureEnrollment,
   azureExemption,
   azureSet,
   ENVELOPE_KEYS,
   perEnvironment,
   ruleTests,
   shortAssignment,
+  shortEnrollment,
   shortExemption,
   shortSet,
 } from '../src/project/shapes/entries.js';
@@ -27,8 +29,13 @@ const VARIABLE = { type: 'string', pattern: '\\$\\{' };
 /** By the name of the file that each is shipped as, without `.schema.json`. */
 export function jsonSchemas(): Record<string, JsonObject> {
   const assignment = perEnvironment(shortAssignment);
-  const exemption = perEnvironment(shortExemption);
   const beside = (shape: z.ZodObject, keys: readonly string[]) => pick(shape, ['environments', ...keys]);
+  const attachments = (title: string, short: z.ZodObject, azure: z.ZodObject) =>
+    fileOf(
+      title,
+      perEnvironment(short).extend({ name: word.optional() }),
+      enveloped(azure).extend(beside(perEnvironment(short), [])),
+    );
   const settings = projectSettings.extend({
     ...schemaKey,
     environments: z.record(z.string(), environmentSettings),
@@ -43,11 +50,8 @@ export function jsonSchemas(): Record<string, JsonObject> {
       assignment,
       enveloped(azureAssignment).extend(beside(assignment, ASSIGNMENT_ENTRY.ourKeys)),
     ),
-    exemption: fileOf(
-      'Policy exemptions',
-      exemption.extend({ name: word.optional() }),
-      enveloped(azureExemption).extend(beside(exemption, [])),
-    ),
+    exemption: attachments('Policy exemptions', shortExemption, azureExemption),
+    enrollment: attachments('Policy enrollments', shortEnrollment, azureEnrollment),
     test: fileOf('Rule tests', ruleTests),
   };
 }

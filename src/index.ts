@@ -24,6 +24,7 @@ export type {
   Report,
   ReportedAssignment,
   ReportedCompliance,
+  ReportedEnrollment,
   ReportedExemption,
   ReportedIdentity,
   ReportedPolicy,

@@ -70,7 +70,7 @@ async function aliasesFor(
 
 /** A case is judged on its rule alone, wherever and with whatever values that is assigned. */
 function bearsOnRules({ file = '' }: Diagnostic): boolean {
-  return !/^(assignments|exemptions)\//i.test(file);
+  return !/^(assignments|exemptions|enrollments)\//i.test(file);
 }
 
 function choose(cases: readonly DeclaredTestCase[], filters: readonly string[], diagnostics: Diagnostics) {

@@ -14,12 +14,13 @@ export function validate(given: ValidateOptions = {}): Promise<ValidateResult> {
   return guarded(given, async (diagnostics, options) => {
     const project = await loadProject(options, diagnostics);
     diagnostics.add(await checkOffline(project, options));
-    const { definitions, sets, assignments, exemptions } = project;
+    const { definitions, sets, assignments, exemptions, enrollments } = project;
     const counts = {
       definitions: definitions.length,
       sets: sets.length,
       assignments: assignments.length,
       exemptions: exemptions.length,
+      ...(enrollments.length > 0 && { enrollments: enrollments.length }),
     };
     return { counts };
   });

@@ -1,5 +1,6 @@
 // The clouds trail one another by years, and publish no table of it. An old version hides newer properties from a read
 // and drops them in a write, so each API is used at the newest version that the endpoint turns out to serve.
+import { isVersionRefusal } from '../model/api-versions.js';
 import { memoize } from '../model/collections.js';
 import { AzureError } from './errors.js';
 
@@ -11,6 +12,7 @@ const VERSIONS = {
   set: [...POLICY, '2021-06-01'],
   assignment: [...POLICY, '2022-06-01'],
   exemption: ['2026-07-01', '2026-01-01-preview', '2024-12-01-preview', '2022-07-01-preview'],
+  enrollment: ['2026-07-01', '2026-01-01-preview', '2025-02-01-preview'],
   attestation: ['2024-10-01', '2022-09-01'],
   remediation: ['2024-10-01', '2021-10-01'],
   policyState: ['2024-10-01', '2019-10-01'],
@@ -24,13 +26,6 @@ const VERSIONS = {
 } as const satisfies Record<string, readonly string[]>;
 
 export type Api = keyof typeof VERSIONS;
-
-/** How Resource Manager refuses a version, or a type at that version. */
-export function isVersionRefusal(error: unknown): boolean {
-  return (
-    error instanceof AzureError && /ApiVersion|^InvalidResourceType$|^NoRegisteredProviderFound$/i.test(error.code)
-  );
-}
 
 export class ApiVersions {
   /** How many of each API's versions have been refused. */
@@ -65,7 +60,8 @@ export class ApiVersions {
         this.#confirmed.set(api, version);
         return answer;
       } catch (error) {
-        if (!isVersionRefusal(error) || at === versions.length - 1 || this.#confirmed.get(api) === version) throw error;
+        const isRefused = error instanceof AzureError && isVersionRefusal(error.code);
+        if (!isRefused || at === versions.length - 1 || this.#confirmed.get(api) === version) throw error;
         this.#refused.set(api, Math.max(at + 1, this.#refused.get(api) ?? 0));
       }
     }

@@ -1,5 +1,6 @@
 // Every query that the reader sends to Resource Graph. Each projects little, and is ordered so that pages repeat.
 import { COLLECTIONS, type ObjectKind, POLICY_KINDS } from '../model/ids.js';
+import { ATTACHMENT_KINDS } from '../model/kinds/attachment.js';
 import { STAMP_KEY } from '../model/kinds/index.js';
 import {
   EPAC_OWNER_KEY,
@@ -82,9 +83,9 @@ export function referencesOf(ids: readonly string[]): string[] {
   return inChunks(ids, VALUES_PER_SEARCH, (chunk) => select('policyresources', [isAmong('id', chunk)], ...columns));
 }
 
-export function exemptionsOn(assignmentIds: readonly string[]): string[] {
+export function attachmentsOn(assignmentIds: readonly string[]): string[] {
   return inChunks(assignmentIds, VALUES_PER_LIST, (ids) =>
-    select('policyresources', [isKind('exemption'), isAmong('properties.policyAssignmentId', ids)]),
+    select('policyresources', [isKind(...ATTACHMENT_KINDS), isAmong('properties.policyAssignmentId', ids)]),
   );
 }
 
@@ -100,11 +101,11 @@ export function ourGrants(ownership: Ownership): string {
   return select('authorizationresources', [isKind('grant'), stamped, ...signed]);
 }
 
-/** For many assignments it is cheaper to fetch all of others' exemptions, so the rows must be sifted by `assignmentId`. */
-export function othersExemptions(ownership: Ownership, assignmentIds: readonly string[]): string {
+/** For many assignments it is cheaper to fetch all of others' attachments, so the rows must be sifted by `assignmentId`. */
+export function othersAttachments(ownership: Ownership, assignmentIds: readonly string[]): string {
   const path = 'properties.policyAssignmentId';
   const narrowed = assignmentIds.length <= VALUES_PER_LIST ? [isAmong(path, assignmentIds)] : [];
-  const conditions = [isKind('exemption'), `not(${isOurs(ownership)})`, ...narrowed];
+  const conditions = [isKind(...ATTACHMENT_KINDS), `not(${isOurs(ownership)})`, ...narrowed];
   return select('policyresources', conditions, `assignmentId = tostring(${path})`);
 }
 

@@ -10,8 +10,8 @@ import { Diagnostics } from '../model/diagnostic-list.js';
 import type { Diagnostic } from '../model/diagnostics.js';
 import { idKey, sameId, scopeOf } from '../model/ids.js';
 import type { Assignment } from '../model/kinds/assignment.js';
-import { assignmentKeyOf } from '../model/kinds/exemption.js';
-import { referencesOf } from '../model/kinds/index.js';
+import { assignmentKeyOf } from '../model/kinds/attachment.js';
+import { isAttachment, referencesOf } from '../model/kinds/index.js';
 import type { Live, Resource } from '../model/live.js';
 import type { Plan } from '../plan/plan.js';
 import { evaluatorOf, ResourceInventory } from './inventory.js';
@@ -84,7 +84,7 @@ export async function assessImpact(
   };
 }
 
-/** `touched` holds the keys of the assignments that a plan changes, or whose policies or exemptions it changes. */
+/** `touched` holds the keys of the assignments that a plan changes, or whose policies or attachments it changes. */
 export function statesAround({ live, plan }: PlanOverLive): {
   before: TenantState;
   after: TenantState;
@@ -98,8 +98,8 @@ export function statesAround({ live, plan }: PlanOverLive): {
     return changed.has(idKey(id)) || (object !== undefined && referencesOf(object).some(isChanged));
   };
   const assignments = [...before.assignments, ...after.assignments].map(({ id }) => idKey(id)).filter(isChanged);
-  const exemptions = [...before.exemptions, ...after.exemptions].filter(({ id }) => changed.has(idKey(id)));
-  return { before, after, touched: new Set([...assignments, ...exemptions.map(assignmentKeyOf)]) };
+  const attachments = [...changed].flatMap((key) => [before.get(key), after.get(key)]).filter(isAttachment);
+  return { before, after, touched: new Set([...assignments, ...attachments.map(assignmentKeyOf)]) };
 }
 
 async function impactOf(session: ComplianceSession, planned: PlanOverLive): Promise<Impact> {
@@ -157,8 +157,8 @@ function hitsOn(resource: Resource, inventory: Inventory, evaluators: Evaluators
       ...(isFixed ? [{ kind: 'remediated', verdict } as const] : []),
     ];
   });
-  const mayDeny = ({ member, state, effect }: MemberVerdict): boolean =>
-    member.enforced && (state === 'error' || ['deny', 'modify', 'append'].includes(effect ?? ''));
+  const mayDeny = ({ enforced, state, effect }: MemberVerdict): boolean =>
+    enforced && (state === 'error' || ['deny', 'modify', 'append'].includes(effect ?? ''));
   const denials = adverse.some(mayDeny) ? evaluators.everyAfter.admit(resource, context).denials : [];
   const oldDenials = denials.length > 0 ? evaluators.everyBefore.admit(resource, context).denials : [];
   const newDenials = denials.filter((verdict) => !oldDenials.some(precedes(verdict)));

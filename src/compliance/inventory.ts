@@ -119,8 +119,8 @@ function listPathOf(type: string, scope: string): string | undefined {
   return parentType.includes('/') ? undefined : `${scope}/providers/${type}`;
 }
 
-/** It judges by these assignments only, with the policies and exemptions of `state`. */
+/** It judges by these assignments only, with the policies and attachments of `state`. */
 export function evaluatorOf(state: TenantState, assignments: readonly Assignment[], aliases?: AliasTable): Evaluator {
-  const { exemptions, catalog, tree } = state;
-  return new Evaluator({ assignments, exemptions, catalog, lineage: (id) => tree.lineage(id), aliases });
+  const { exemptions, enrollments, catalog, tree } = state;
+  return new Evaluator({ assignments, exemptions, enrollments, catalog, lineage: (id) => tree.lineage(id), aliases });
 }

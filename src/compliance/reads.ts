@@ -104,6 +104,8 @@ function describe(read: Read): string {
       return `all the assignments under ${read.id}`;
     case 'exemptionsBeneath':
       return `all the exemptions under ${read.id}`;
+    case 'enrollmentsBeneath':
+      return `all the enrollments under ${read.id}`;
     case 'grantsAt':
       return `the role assignments at ${read.id}`;
     case 'grantsEverywhere':

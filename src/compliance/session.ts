@@ -43,6 +43,12 @@ export function maskEarlierSecrets(
   secrets: Secrets | undefined,
   desired?: Desired,
 ): void {
-  const declared = [...project.definitions, ...project.sets, ...project.assignments, ...project.exemptions];
+  const declared = [
+    ...project.definitions,
+    ...project.sets,
+    ...project.assignments,
+    ...project.exemptions,
+    ...project.enrollments,
+  ];
   secrets?.addReplaced([...declared, ...(desired?.objects ?? [])], tenant.live.objects.values());
 }

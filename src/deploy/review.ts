@@ -7,7 +7,7 @@ import type { Diagnostics } from '../model/diagnostic-list.js';
 import type { Diagnostic, Write } from '../model/diagnostics.js';
 import { idKey } from '../model/ids.js';
 import { hashOf } from '../model/json.js';
-import { bodyHash, isExemption, isGrant, type PolicyObject } from '../model/kinds/index.js';
+import { bodyHash, isAttachment, isGrant, type PolicyObject } from '../model/kinds/index.js';
 import type { Secrets } from '../model/secrets.js';
 import { claimantOf, originalIdOf, stampOf } from '../model/stamp.js';
 import type { Change, GrantChange, Plan } from '../plan/plan.js';
@@ -99,7 +99,7 @@ export function departuresFrom(seen: Expectations, planning: Planning): string[]
 
 /**
  * Once a run is under way: all that a later plan would do beyond what was seen, in sentences. It may finish the changes
- * that were seen, with whatever twins, roles and exemptions that takes.
+ * that were seen, with whatever twins, roles and attachments that takes.
  */
 export function additionsTo(seen: Expectations, planning: Planning): string[] {
   const { plan, desired, live } = planning;
@@ -110,7 +110,7 @@ export function additionsTo(seen: Expectations, planning: Planning): string[] {
   const twins = new Set(
     [...live.objects.values(), ...bodies].flatMap((object) => {
       const original = stampOf(object)?.twinOf;
-      return original && (idKey(original) in seen.objects || isExemption(object)) ? idKey(object.id) : [];
+      return original && (idKey(original) in seen.objects || isAttachment(object)) ? idKey(object.id) : [];
     }),
   );
   const isCovered = (change: Change): boolean => {
@@ -119,8 +119,8 @@ export function additionsTo(seen: Expectations, planning: Planning): string[] {
       return changes.has(changeKey(change)) || twins.has(holder) || isDeleted(seen.objects[holder]);
     }
     const key = idKey(change.id);
-    // An exemption that the files do not declare is written only to follow its assignment.
-    const follows = change.kind === 'exemption' && change.action !== 'delete' && !declared.has(key);
+    // An attachment that the files do not declare is written only to follow its assignment.
+    const follows = isAttachment({ kind: change.kind }) && change.action !== 'delete' && !declared.has(key);
     return follows || twins.has(key) || finishes(later[key], seen.objects[key]);
   };
   const sentences = (plan?.changes ?? [])

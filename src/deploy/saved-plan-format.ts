@@ -6,7 +6,7 @@ import type { PolicyObject } from '../model/kinds/index.js';
 
 const texts = z.array(z.string()).readonly();
 const maybeText = z.string().optional();
-const policyKind = z.enum(['definition', 'set', 'assignment', 'exemption']);
+const policyKind = z.enum(['definition', 'set', 'assignment', 'exemption', 'enrollment']);
 
 const envelope = z.object({ kind: policyKind, id: z.string(), properties: z.object({}) });
 /** In Azure's own form, which is checked again before it is sent. */
@@ -51,6 +51,7 @@ const answer = {
   set: maybeText,
   assignment: maybeText,
   exemption: maybeText,
+  enrollment: maybeText,
   until: maybeText,
   reason: maybeText,
 };
@@ -77,15 +78,19 @@ const desired = z.object({
 
 const read = z.union([
   z.object({ what: z.literal('list'), kind: policyKind, id: z.string() }),
+  // The read `attachmentsOn` was first saved under this name.
+  z.object({ what: z.literal('exemptionsOn').transform(() => 'attachmentsOn' as const), id: z.string() }),
   z.object({ what: z.literal('builtIn'), id: z.string(), pin: maybeText }),
   z.object({
     what: z.enum([
       'object',
       'ours',
       'exemptionsBeneath',
+      'enrollmentsBeneath',
+      'attestationsBeneath',
       'assignmentsBeneath',
       'referrers',
-      'exemptionsOn',
+      'attachmentsOn',
       'identityUsers',
       'grantsAt',
       'grantsTo',

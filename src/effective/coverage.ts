@@ -4,7 +4,9 @@ import { memoize } from '../model/collections.js';
 import { idKey, scopeOf } from '../model/ids.js';
 import { sameText } from '../model/json.js';
 import { type Assignment, isEnforcing } from '../model/kinds/assignment.js';
-import { type Exemption, type ExemptionProperties, isExpired } from '../model/kinds/exemption.js';
+import { type AttachmentProperties, isExpired } from '../model/kinds/attachment.js';
+import type { Enrollment } from '../model/kinds/enrollment.js';
+import type { Exemption } from '../model/kinds/exemption.js';
 import type { EffectiveRule } from './rules.js';
 import { type Slice, selects } from './selectors.js';
 import type { TenantState } from './state.js';
@@ -18,6 +20,8 @@ export interface Use {
   readonly rule: EffectiveRule;
   /** The scope lies in the assignment's `notScopes`. */
   readonly excluded: boolean;
+  /** The assignment enforces there, by its mode or through an enrollment that covers the rule wholly. */
+  readonly enforcing: boolean;
   /** The unexpired exemptions that cover it wholly. */
   readonly exemptions: readonly Exemption[];
 }
@@ -43,6 +47,7 @@ export function coverage(
     if (!isReached || selects(assignment.properties.resourceSelectors, slice) === false) return [];
     const excluded = isExcluded(assignment, lineage);
     const over = state.exemptionsOver(idKey(assignment.id), scope).filter((each) => !isExpired(each, now));
+    const enrollments = state.enrollmentsOver(assignment, scope);
     const { rules } = state.rulesOf(assignment, slice.resourcelocation);
     const isAsked = ({ referenceId = '' }: EffectiveRule) =>
       referenceKey === undefined || sameText(referenceId, referenceKey);
@@ -51,23 +56,34 @@ export function coverage(
         assignment,
         rule,
         excluded,
-        exemptions: over.filter((each) => exempts(each.properties, rule.referenceId, slice)),
+        enforcing: enforces(assignment, enrollments, rule.referenceId, slice),
+        exemptions: over.filter((each) => covers(each.properties, rule.referenceId, slice)),
       };
     });
   });
 }
 
 /** Whether a use acts on the resources that it matches. */
-export function isEnforced({ assignment, rule, excluded, exemptions }: Use): boolean {
-  return isEnforcing(assignment) && rule.effect !== 'disabled' && !excluded && exemptions.length === 0;
+export function isEnforced({ enforcing, rule, excluded, exemptions }: Use): boolean {
+  return enforcing && rule.effect !== 'disabled' && !excluded && exemptions.length === 0;
 }
 
-/** What an exemption covers at its scope. */
-export type ExemptionTerms = Pick<ExemptionProperties, 'policyDefinitionReferenceIds' | 'resourceSelectors'>;
+/** `enrollments` are those in force over the scope. */
+export function enforces(
+  assignment: Assignment,
+  enrollments: readonly Enrollment[],
+  referenceId: string | undefined,
+  slice?: Slice,
+): boolean {
+  return isEnforcing(assignment) || enrollments.some(({ properties }) => covers(properties, referenceId, slice));
+}
 
-/** Whether an exemption covers a member. One that names no member covers them all. */
-export function exempts(
-  { policyDefinitionReferenceIds: named, resourceSelectors }: ExemptionTerms,
+/** What an attachment covers at its scope. */
+export type AttachmentTerms = Pick<AttachmentProperties, 'policyDefinitionReferenceIds' | 'resourceSelectors'>;
+
+/** Whether an attachment covers a member. One that names no member covers them all. */
+export function covers(
+  { policyDefinitionReferenceIds: named, resourceSelectors }: AttachmentTerms,
   referenceId: string | undefined,
   slice: Slice = {},
 ): Partly {

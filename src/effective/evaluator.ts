@@ -9,16 +9,21 @@ import type { Catalog } from '../model/catalog.js';
 import { groupBy, memoize } from '../model/collections.js';
 import { idKey, scopeOf } from '../model/ids.js';
 import type { JsonObject } from '../model/json.js';
-import { type Assignment, isEnforcing } from '../model/kinds/assignment.js';
+import type { Assignment } from '../model/kinds/assignment.js';
+import { assignmentKeyOf, isExpired } from '../model/kinds/attachment.js';
 import type { Definition } from '../model/kinds/definition.js';
-import { assignmentKeyOf, type Exemption, isExpired } from '../model/kinds/exemption.js';
-import { exempts, isExcluded } from './coverage.js';
+import type { Enrollment } from '../model/kinds/enrollment.js';
+import type { Exemption } from '../model/kinds/exemption.js';
+import type { Attachment } from '../model/kinds/index.js';
+import { covers, enforces, isExcluded } from './coverage.js';
 import { distinctRegions, type EffectiveRule, effectiveRules, regionKey } from './rules.js';
 import { isRegional, type Slice, selects, sliceOfResource } from './selectors.js';
 
 interface EvaluatorOptions {
   readonly assignments: readonly Assignment[];
   readonly exemptions?: readonly Exemption[];
+  /** Those in force. */
+  readonly enrollments?: readonly Enrollment[];
   readonly catalog: Catalog;
   /** The `idKey` of a resource and of every scope above it, as `ScopeTree.lineage` gives them. */
   lineage(id: string): readonly string[];
@@ -30,6 +35,8 @@ type TimedContext = EvaluationContext & { readonly now: number };
 
 export interface MemberVerdict extends Verdict {
   readonly member: CompiledRule;
+  /** False under `DoNotEnforce`, and under `Enroll` unless it is enrolled: compliance is judged, but writes are left alone. */
+  readonly enforced: boolean;
   /** Present when the state is `exempt`. */
   readonly exemption?: Exemption;
 }
@@ -45,7 +52,9 @@ interface Admission {
 
 interface ScopedRules {
   readonly rules: AssignedRules;
+  /** By scope, as is the next. */
   readonly exemptions: ReadonlyMap<string, readonly Exemption[]>;
+  readonly enrollments: ReadonlyMap<string, readonly Enrollment[]>;
 }
 
 const ALTERING = ['modify', 'append'];
@@ -60,12 +69,13 @@ export class Evaluator {
   readonly #byType = new Map<string, ReadonlyMap<string, readonly ScopedRules[]>>();
   readonly #lineage: EvaluatorOptions['lineage'];
 
-  constructor({ assignments, exemptions = [], catalog, lineage, aliases }: EvaluatorOptions) {
-    const byAssignment = groupBy(exemptions, assignmentKeyOf);
+  constructor({ assignments, exemptions = [], enrollments = [], catalog, lineage, aliases }: EvaluatorOptions) {
+    const [exemptionsOf, enrollmentsOf] = [indexed(exemptions), indexed(enrollments)];
     const ruleFor = sharingCompiler(aliases);
     this.#reaches = assignments.map((assignment) => ({
       rules: new AssignedRules(assignment, catalog, ruleFor),
-      exemptions: groupBy(byAssignment.get(idKey(assignment.id)) ?? [], ({ id }) => idKey(scopeOf(id))),
+      exemptions: exemptionsOf(assignment),
+      enrollments: enrollmentsOf(assignment),
     }));
     this.#lineage = lineage;
   }
@@ -101,7 +111,7 @@ export class Evaluator {
       this.#judge(
         prepareResource(body, context),
         context,
-        ({ enforced, rule }) => enforced && wanted(rule.effect ?? ''),
+        ({ rule }, enforced) => enforced && wanted(rule.effect ?? ''),
       );
     let resource = request;
     const changes = judge(request, (effect) => ALTERING.includes(effect)).map((verdict): MemberVerdict => {
@@ -136,7 +146,7 @@ export class Evaluator {
   #judge(
     resource: PreparedResource,
     context: TimedContext,
-    wanted: (member: CompiledRule) => boolean,
+    wanted: (member: CompiledRule, enforced: boolean) => boolean,
   ): MemberVerdict[] {
     const lineage = this.#lineage(resource.id);
     const slice = sliceOfResource(resource);
@@ -148,13 +158,15 @@ export class Evaluator {
       if (members.length === 0 || isExcluded(reach.rules.assignment, lineage)) continue;
       const isSelected = selects(reach.rules.assignment.properties.resourceSelectors, slice);
       if (isSelected === false) continue;
-      const exemptions = exemptionsOver(reach, lineage, context.now);
+      const exemptions = over(reach.exemptions, lineage, context.now);
+      const enrollments = over(reach.enrollments, lineage, context.now);
       for (const member of members) {
-        if (!wanted(member) || member.rule.exclusion(resource) !== undefined) continue;
+        const enforced = enforces(member.assignment, enrollments, member.referenceId, slice);
+        if (!wanted(member, enforced) || member.rule.exclusion(resource) !== undefined) continue;
         shared.policy = member.policy;
         const { state, effect, triggered, reason, findings, assumptions } = member.rule.evaluate(resource, shared);
         if (state === 'notApplicable') continue;
-        const verdict = { state, effect, triggered, reason, findings, assumptions, member };
+        const verdict = { state, effect, triggered, reason, findings, assumptions, member, enforced };
         verdicts.push(isSelected ? withExemptions(verdict, exemptions, slice) : undecided(verdict));
       }
     }
@@ -162,15 +174,25 @@ export class Evaluator {
   }
 }
 
-function exemptionsOver({ exemptions }: ScopedRules, lineage: readonly string[], now: number): readonly Exemption[] {
-  if (exemptions.size === 0) return NONE;
-  return lineage.flatMap((scope) => exemptions.get(scope) ?? NONE).filter((exemption) => !isExpired(exemption, now));
+/** Gives an assignment's own by scope. */
+function indexed<T extends Attachment>(attachments: readonly T[]): (assignment: Assignment) => Map<string, T[]> {
+  const byAssignment = groupBy(attachments, assignmentKeyOf);
+  return (assignment) => groupBy(byAssignment.get(idKey(assignment.id)) ?? [], ({ id }) => idKey(scopeOf(id)));
+}
+
+function over<T extends Attachment>(
+  byScope: ReadonlyMap<string, readonly T[]>,
+  lineage: readonly string[],
+  now: number,
+): readonly T[] {
+  if (byScope.size === 0) return NONE;
+  return lineage.flatMap((scope) => byScope.get(scope) ?? NONE).filter((each) => !isExpired(each, now));
 }
 
 function withExemptions(verdict: MemberVerdict, exemptions: readonly Exemption[], slice: Slice): MemberVerdict {
   let result = verdict;
   for (const exemption of exemptions) {
-    const isSelected = exempts(exemption.properties, verdict.member.referenceId, slice);
+    const isSelected = covers(exemption.properties, verdict.member.referenceId, slice);
     if (isSelected) return { ...verdict, state: 'exempt', triggered: false, reason: undefined, exemption };
     if (isSelected === undefined) result = undecided(verdict);
   }
@@ -187,8 +209,6 @@ function undecided(verdict: MemberVerdict): MemberVerdict {
 export interface CompiledRule extends EffectiveRule {
   readonly assignment: Assignment;
   readonly rule: Rule;
-  /** False under `DoNotEnforce` and `Enroll`: compliance is still judged, but writes are left alone. */
-  readonly enforced: boolean;
   /** What `policy()` returns. */
   readonly policy: JsonObject;
 }
@@ -271,7 +291,6 @@ class AssignedRules {
         ...each,
         assignment,
         rule: this.#ruleFor(each),
-        enforced: isEnforcing(assignment),
         policy: {
           assignmentId: assignment.id,
           definitionId: each.definition.id,

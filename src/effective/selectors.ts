@@ -7,7 +7,7 @@ import { groupBy, uniqueBy } from '../model/collections.js';
 import { normalLocation, resourceGroupOf } from '../model/ids.js';
 import { sameText, stableJson } from '../model/json.js';
 import type { Assignment, AssignmentProperties, Override } from '../model/kinds/assignment.js';
-import type { Exemption } from '../model/kinds/exemption.js';
+import type { Attachment } from '../model/kinds/index.js';
 import type { ResourceSelector, Selector } from '../model/kinds/kind.js';
 
 /** By the kind of selector, in lower case. A kind that is absent is not known. */
@@ -67,8 +67,8 @@ export function sliceOfResource({ id, location, typeKey }: { id: string; locatio
   };
 }
 
-/** The selectors of an assignment or exemption that tell resources apart. */
-export function selectorsOf({ properties }: Assignment | Exemption): Selector[] {
+/** The selectors of an assignment or attachment that tell resources apart. */
+export function selectorsOf({ properties }: Assignment | Attachment): Selector[] {
   const { resourceSelectors = [], overrides = [] } = properties as AssignmentProperties;
   return [...resourceSelectors, ...overrides]
     .flatMap(({ selectors }) => selectors ?? [])

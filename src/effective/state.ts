@@ -4,8 +4,18 @@ import { type BuiltIns, type Catalog, createCatalog, type PolicyMatch } from '..
 import { groupBy, memoize } from '../model/collections.js';
 import { idKey, scopeOf } from '../model/ids.js';
 import type { Assignment } from '../model/kinds/assignment.js';
-import { assignmentKeyOf, type Exemption } from '../model/kinds/exemption.js';
-import { isAssignment, isExemption, isPolicy, type PolicyObject } from '../model/kinds/index.js';
+import { assignmentKeyOf } from '../model/kinds/attachment.js';
+import { type Enrollment, isInForce } from '../model/kinds/enrollment.js';
+import type { Exemption } from '../model/kinds/exemption.js';
+import {
+  type Attachment,
+  isAssignment,
+  isAttachment,
+  isEnrollment,
+  isExemption,
+  isPolicy,
+  type PolicyObject,
+} from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
 import type { ScopeTree } from '../model/scope-tree.js';
 import { type EffectiveRules, effectiveRules, inputsKey, regionKey } from './rules.js';
@@ -33,7 +43,7 @@ export class TenantState implements ObjectLookup {
   readonly builtIns: BuiltIns;
   readonly catalog: Catalog;
   readonly #rules = new Map<string, EffectiveRules>();
-  #exemptions: ReadonlyMap<string, ReadonlyMap<string, readonly Exemption[]>> | undefined;
+  #attachments: ReadonlyMap<string, ReadonlyMap<string, readonly Attachment[]>> | undefined;
 
   constructor({ objects, tree, builtIns }: Tenant) {
     this.objects = objects;
@@ -63,6 +73,13 @@ export class TenantState implements ObjectLookup {
     return [...this.objects.values()].filter(isExemption);
   }
 
+  /** Those in force: their assignment exists, has the mode Enroll, and is the instance that they were made to. */
+  get enrollments(): Enrollment[] {
+    return [...this.objects.values()]
+      .filter(isEnrollment)
+      .filter((each) => isInForce(each, this.assignment(assignmentKeyOf(each))));
+  }
+
   /** A write with no body deletes. */
   with(writes: Iterable<readonly [string, PolicyObject | undefined]>): TenantState {
     const objects = new Map(this.objects);
@@ -87,11 +104,25 @@ export class TenantState implements ObjectLookup {
 
   /** The exemptions from an assignment at or above a scope, expired ones too. */
   exemptionsOver(assignment: string, scope: string): Exemption[] {
-    const byScope = (exemptions: Exemption[]) => groupBy(exemptions, ({ id }) => idKey(scopeOf(id)));
-    this.#exemptions ??= new Map(
-      [...groupBy(this.exemptions, assignmentKeyOf)].map(([key, own]) => [key, byScope(own)]),
+    return this.#attachmentsOver(assignment, scope).filter(isExemption);
+  }
+
+  /** The enrollments in an assignment that are in force at or above a scope. */
+  enrollmentsOver(assignment: Assignment, scope: string): Enrollment[] {
+    return this.#attachmentsOver(idKey(assignment.id), scope)
+      .filter(isEnrollment)
+      .filter((each) => isInForce(each, assignment));
+  }
+
+  #attachmentsOver(assignment: string, scope: string): Attachment[] {
+    const byScope = (attachments: Attachment[]) => groupBy(attachments, ({ id }) => idKey(scopeOf(id)));
+    this.#attachments ??= new Map(
+      [...groupBy([...this.objects.values()].filter(isAttachment), assignmentKeyOf)].map(([key, own]) => [
+        key,
+        byScope(own),
+      ]),
     );
-    const own = this.#exemptions.get(assignment);
+    const own = this.#attachments.get(assignment);
     return own ? this.tree.lineage(scope).flatMap((key) => own.get(key) ?? []) : [];
   }
 }

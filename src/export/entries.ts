@@ -15,8 +15,14 @@ import {
 import { isJsonArray, isJsonObject, type Json, type JsonObject, mapMembers, sameText } from '../model/json.js';
 import { type Assignment, hasIdentity, userIdentityOf } from '../model/kinds/assignment.js';
 import type { Definition } from '../model/kinds/definition.js';
-import type { Exemption } from '../model/kinds/exemption.js';
-import { authoredMetadata, isAssignment, type PolicyObject, passedThrough } from '../model/kinds/index.js';
+import {
+  type Attachment,
+  authoredMetadata,
+  isAssignment,
+  isExemption,
+  type PolicyObject,
+  passedThrough,
+} from '../model/kinds/index.js';
 import type { ParameterValues } from '../model/kinds/kind.js';
 import type { Member, PolicySet } from '../model/kinds/set.js';
 import { roleName } from '../model/roles.js';
@@ -90,20 +96,20 @@ export function assignmentEntry(assignment: Assignment, naming: ReferenceNames):
   });
 }
 
-export function exemptionEntry(exemption: Exemption, naming: ReferenceNames): JsonObject {
-  const { id, properties } = exemption;
-  const { metadata, ...texts } = described(exemption);
+export function attachmentEntry(attachment: Attachment, naming: ReferenceNames): JsonObject {
+  const { id, properties } = attachment;
+  const { metadata, ...texts } = described(attachment);
   return withoutBlanks({
     name: nameOf(id),
     ...texts,
     scope: naming.scope(scopeOf(id)),
     assignment: naming.reference(properties.policyAssignmentId, scopeOf(id)),
     members: properties.policyDefinitionReferenceIds,
-    category: properties.exemptionCategory,
+    category: isExemption(attachment) ? attachment.properties.exemptionCategory : undefined,
     expiresOn: properties.expiresOn?.replace(/T23:59:59(\.0+)?(Z|\+00:00)$/, ''),
     resourceSelectors: properties.resourceSelectors,
     assignmentScopeValidation: unless('Default', properties.assignmentScopeValidation),
-    ...carried(exemption),
+    ...carried(attachment),
     metadata,
   });
 }

@@ -99,5 +99,6 @@ export function countsOf({ objects }: ExportedEnvironment): Counts {
     sets: count('set'),
     assignments: count('assignment'),
     exemptions: count('exemption'),
+    ...(count('enrollment') > 0 && { enrollments: count('enrollment') }),
   };
 }

@@ -41,7 +41,7 @@ export function beyondStamps({ plan, desired, live }: FirstPlan, marks: readonly
         'role-lacking',
         id,
         lack(id, lacking),
-        'To put that off, apply with --only definitions,sets,assignments,exemptions.',
+        'To put that off, apply with --only definitions,sets,assignments,exemptions,enrollments.',
       ),
     ),
   ];

@@ -8,8 +8,16 @@ import { EdictError } from '../model/diagnostics.js';
 import { idKey, scopeOf, subscriptionOf } from '../model/ids.js';
 import { isJsonArray, isJsonObject, type Json } from '../model/json.js';
 import { hasIdentity, principalOf, userIdentityOf } from '../model/kinds/assignment.js';
-import { isExpired } from '../model/kinds/exemption.js';
-import { isAssignment, isDefinition, isExemption, type PolicyObject, referencesOf } from '../model/kinds/index.js';
+import { assignmentKeyOf, isExpired } from '../model/kinds/attachment.js';
+import { isInForce } from '../model/kinds/enrollment.js';
+import {
+  isAssignment,
+  isDefinition,
+  isEnrollment,
+  isExemption,
+  type PolicyObject,
+  referencesOf,
+} from '../model/kinds/index.js';
 import { catalogOf, type Live } from '../model/live.js';
 import { bearsOurMark, claimantOf, type Owner, type Ownership, stampOf } from '../model/stamp.js';
 import { startOf } from '../project/documents/located.js';
@@ -104,6 +112,8 @@ function reasonToLeaveOut(object: PolicyObject, live: Live, now: number): string
   const missing = referencesOf(object).find((id) => !live.objects.has(idKey(id)) && !catalog(id));
   if (isAssignment(object) && defenderPurposeOf(object)) return 'Microsoft Defender for Cloud manages it.';
   if (missing !== undefined) return `It refers to ${missing}, which is gone or may not be read.`;
+  const assignment = isEnrollment(object) ? live.objects.get(assignmentKeyOf(object)) : undefined;
+  if (isEnrollment(object) && isAssignment(assignment) && !isInForce(object, assignment)) return 'It is not in force.';
   if (isExemption(object)) return isExpired(object, now) ? 'It has expired.' : undefined;
   if (!isAssignment(object)) return undefined;
   if (/^system/i.test(object.properties.assignmentType ?? '')) return 'It is a system assignment.';

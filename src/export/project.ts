@@ -3,11 +3,12 @@
 import { compareText, groupBy, memoize, uniqueBy } from '../model/collections.js';
 import { idKey, isGuid, nameOf, type PolicyKind, scopeLevel, scopeOf } from '../model/ids.js';
 import { getIgnoringCase, isJsonObject, type Json, type JsonObject, sameJson, stableJson } from '../model/json.js';
+import { ATTACHMENT_KINDS, type AttachmentKind } from '../model/kinds/attachment.js';
 import { isDefinition, type Policy, type PolicyObject } from '../model/kinds/index.js';
 import {
   assignmentEntry,
+  attachmentEntry,
   definitionEntry,
-  exemptionEntry,
   ReferenceNames,
   setEntry,
   withLiteralText,
@@ -35,7 +36,7 @@ export function projectFiles(owner: string, environments: readonly ExportedEnvir
   writer.addPolicies('definition');
   writer.addPolicies('set');
   writer.addAssignments();
-  writer.addExemptions();
+  for (const kind of ATTACHMENT_KINDS) writer.addAttachments(kind);
   writer.addSettings(owner);
   return writer.files;
 }
@@ -95,21 +96,21 @@ class ProjectWriter {
     }
   }
 
-  /** One file for the exemptions from each assignment. */
-  addExemptions(): void {
-    const exemptions = this.#all('exemption').map(({ object, naming }) => {
+  /** One file for those of each assignment. */
+  addAttachments(kind: AttachmentKind): void {
+    const attachments = this.#all(kind).map(({ object, naming }) => {
       const { policyAssignmentId } = object.properties;
       const assignment = naming.object(policyAssignmentId);
       const title = assignment ? titleOf(assignment) : nameOf(policyAssignmentId);
-      return { title, environment: naming.exported.name, entry: exemptionEntry(object, naming) };
+      return { title, environment: naming.exported.name, entry: attachmentEntry(object, naming) };
     });
-    for (const [title, neighbours] of groupBy(exemptions, (exemption) => exemption.title)) {
+    for (const [title, neighbours] of groupBy(attachments, (attachment) => attachment.title)) {
       const entries = [...groupBy(neighbours, ({ entry }) => stableJson(entry)).values()].map((alike) => {
         const absent = this.#environments.filter((name) => !alike.some(({ environment }) => environment === name));
         const environments = Object.fromEntries(absent.map((name) => [name, false]));
         return { ...alike[0]?.entry, ...withoutBlanks({ environments }) };
       });
-      this.#addWithVariables(this.#names.claim('exemptions', title, '.yaml'), entries);
+      this.#addWithVariables(this.#names.claim(`${kind}s`, title, '.yaml'), entries);
     }
   }
 

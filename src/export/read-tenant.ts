@@ -6,7 +6,16 @@ import type { Diagnostics } from '../model/diagnostic-list.js';
 import { isBuiltIn, nameOf, POLICY_KINDS, scopeOf } from '../model/ids.js';
 import { principalOf, userIdentityOf } from '../model/kinds/assignment.js';
 import { isAssignment, type PolicyObject } from '../model/kinds/index.js';
-import { type FailedRead, isAnswered, isDenied, type Live, type Read, readKey, referenceReads } from '../model/live.js';
+import {
+  enrollmentReads,
+  type FailedRead,
+  isAnswered,
+  isDenied,
+  type Live,
+  type Read,
+  readKey,
+  referenceReads,
+} from '../model/live.js';
 import { ImpliedRoles } from './environment.js';
 import { readsForSnapshot } from './snapshot.js';
 
@@ -43,7 +52,13 @@ async function readPolicyObjects(source: ImportSource): Promise<Live> {
   // No right above the root is needed, but what can be seen there decides which names are free to use.
   const above = tree.nodes.filter(({ id }) => !tree.contains(root, id));
   const read = (reads: readonly Read[]): Promise<Live> => readOrFail(source, reads, isDenied);
-  await read(above.flatMap(({ id }) => POLICY_KINDS.map((kind) => ({ what: 'list', kind, id }) as const)));
+  const kinds = POLICY_KINDS.filter((kind) => kind !== 'enrollment');
+  await read(above.flatMap(({ id }) => kinds.map((kind) => ({ what: 'list', kind, id }) as const)));
+  await readOrFail(
+    source,
+    enrollmentReads(tenant.live, root),
+    (failure, { what }) => what === 'list' && isDenied(failure),
+  );
   const lacking = (live: Live) => {
     const dependencies = [...live.objects.values()].flatMap((object) => dependenciesOf(object, live));
     return { reads: dependencies.filter((each) => !isAnswered(each, live)) };

@@ -17,6 +17,7 @@ const SCHEMAS: Readonly<Record<string, string>> = {
   sets: 'set',
   assignments: 'assignment',
   exemptions: 'exemption',
+  enrollments: 'enrollment',
   tests: 'test',
 };
 

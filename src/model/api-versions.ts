@@ -62,6 +62,7 @@ const FEATURES: Readonly<Record<PolicyKind, readonly Feature[]>> = {
     property('exemptionManagementMode', '2025-12-01'),
     ROLLOUT,
   ],
+  enrollment: [ROLLOUT],
 };
 
 function isServed(since: string, version: string | undefined): boolean {
@@ -76,4 +77,9 @@ export function lackedFeatures(object: PolicyObject, served: ServedVersions = {}
 /** Whether objects of a kind have a `version`, and can pin that of a policy. */
 export function hasVersioning(kind: PolicyKind, served: ServedVersions = {}): boolean {
   return isServed(VERSIONING, served[kind]);
+}
+
+/** Whether an error's code is how Resource Manager refuses a version, or a type at that version. */
+export function isVersionRefusal(code: string): boolean {
+  return /ApiVersion|^InvalidResourceType$|^NoRegisteredProviderFound$/i.test(code);
 }

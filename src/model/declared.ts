@@ -6,6 +6,7 @@ import type { Origin, Position } from './diagnostics.js';
 import { managementGroupScope, type PolicyKind } from './ids.js';
 import type { Json, JsonObject } from './json.js';
 import type { AssignmentProperties } from './kinds/assignment.js';
+import type { AttachmentProperties } from './kinds/attachment.js';
 import type { DefinitionProperties } from './kinds/definition.js';
 import type { ExemptionProperties } from './kinds/exemption.js';
 import type { Policy } from './kinds/index.js';
@@ -146,12 +147,15 @@ export interface DeclaredAssignment extends Declaration {
   readonly epac?: { readonly leaf: EpacLeaf; readonly entry: number };
 }
 
-export interface DeclaredExemption extends Declaration {
+export interface DeclaredAttachment extends Declaration {
   /** An assignment's name or full ID, or a policy wherever it is assigned above the scope. */
   readonly target: { readonly assignment: string } | { readonly policy: string };
   /** Reference IDs or policy names. None means the whole assignment. */
   readonly members: readonly string[];
-  readonly properties: Omit<ExemptionProperties, 'policyAssignmentId' | 'policyDefinitionReferenceIds'>;
+  readonly properties: Omit<
+    AttachmentProperties | ExemptionProperties,
+    'policyAssignmentId' | 'policyDefinitionReferenceIds'
+  >;
 }
 
 export interface DeclaredTestCase {
@@ -191,7 +195,8 @@ export interface DeclaredProject {
   readonly definitions: readonly DeclaredDefinition[];
   readonly sets: readonly DeclaredSet[];
   readonly assignments: readonly DeclaredAssignment[];
-  readonly exemptions: readonly DeclaredExemption[];
+  readonly exemptions: readonly DeclaredAttachment[];
+  readonly enrollments: readonly DeclaredAttachment[];
   readonly tests: readonly DeclaredTestCase[];
   /** Only a command that deploys looks it up. */
   readonly commit?: Commit;
@@ -202,7 +207,7 @@ export interface DeclaredProject {
 export function withNothingDeclared(project: DeclaredProject): DeclaredProject {
   return {
     ...project,
-    ...{ definitions: [], sets: [], assignments: [], exemptions: [] },
+    ...{ definitions: [], sets: [], assignments: [], exemptions: [], enrollments: [] },
     ownership: { ...project.ownership, seeksUnmarked: undefined },
     epac: project.epac && { ...project.epac, exemptions: [] },
   };
@@ -244,7 +249,7 @@ export interface EpacRules {
 export interface EpacSibling {
   readonly selector: string;
   readonly root: string;
-  /** Of its definitions, sets and assignments. */
+  /** Of all but its exemptions. */
   readonly ids: readonly string[];
   readonly exemptions: readonly EpacExemption[];
   /** Its files have errors, so it may declare more. */

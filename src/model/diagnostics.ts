@@ -125,7 +125,7 @@ export function undeclared(kind: Subject['kind']): Subject {
   return { kind, names: [], undeclared: true };
 }
 
-/** For an entry that may yield one exemption for each assignment, with that assignment's name after its own. */
+/** For an entry that may yield one attachment for each assignment, with that assignment's name after its own. */
 export function exemptionsOf(name: string): Subject {
   return { kind: 'exemption', names: [name, `${name}-*`] };
 }

@@ -1,10 +1,10 @@
 // Resource IDs: of scopes, of policy objects and of any other resource.
 
-export type PolicyKind = 'definition' | 'set' | 'assignment' | 'exemption';
+export type PolicyKind = 'definition' | 'set' | 'assignment' | 'exemption' | 'enrollment';
 export type ObjectKind = PolicyKind | 'grant';
 export type ScopeLevel = 'tenant' | 'managementGroup' | 'subscription' | 'resourceGroup' | 'resource';
 
-export const POLICY_KINDS: readonly PolicyKind[] = ['definition', 'set', 'assignment', 'exemption'];
+export const POLICY_KINDS: readonly PolicyKind[] = ['definition', 'set', 'assignment', 'exemption', 'enrollment'];
 
 /** The last part of each kind's resource type, under Microsoft.Authorization. */
 export const COLLECTIONS: Readonly<Record<ObjectKind, string>> = {
@@ -12,6 +12,7 @@ export const COLLECTIONS: Readonly<Record<ObjectKind, string>> = {
   set: 'policySetDefinitions',
   assignment: 'policyAssignments',
   exemption: 'policyExemptions',
+  enrollment: 'policyEnrollments',
   grant: 'roleAssignments',
 };
 

@@ -6,6 +6,8 @@ export const MAX_PER_SCOPE: Readonly<Record<PolicyKind, number>> = {
   set: 200,
   assignment: 200,
   exemption: 1000,
+  // Azure documents no limit.
+  enrollment: Number.POSITIVE_INFINITY,
 };
 
 export const MAX_GRANTS_PER_GROUP = 500;

@@ -5,8 +5,9 @@ import type { ServedVersions } from './api-versions.js';
 import { type BuiltIns, type Catalog, createCatalog } from './catalog.js';
 import { idKey, isBuiltIn, type PolicyKind } from './ids.js';
 import type { JsonObject } from './json.js';
+import { isEnrolling } from './kinds/assignment.js';
 import type { Grant } from './kinds/grant.js';
-import { kindOf, type PolicyObject } from './kinds/index.js';
+import { isAssignment, kindOf, type PolicyObject } from './kinds/index.js';
 import type { ScopeTree } from './scope-tree.js';
 
 export type Read =
@@ -14,16 +15,20 @@ export type Read =
   | { readonly what: 'list'; readonly kind: PolicyKind; readonly id: string }
   /** One policy object or grant by GET, which overrules whatever a list said. */
   | { readonly what: 'object'; readonly id: string }
-  /** Everything with our stamp or one in `adoptFrom`, and anyone's exemptions on our assignments. `id` is the root. */
+  /** Everything with our stamp or one in `adoptFrom`, and anyone's attachments on our assignments. `id` is the root. */
   | { readonly what: 'ours'; readonly id: string }
   /** Every exemption at or below this scope, listed in each group and subscription. */
   | { readonly what: 'exemptionsBeneath'; readonly id: string }
+  /** The same for enrollments. */
+  | { readonly what: 'enrollmentsBeneath'; readonly id: string }
+  /** The same for attestations, into `attestations`. */
+  | { readonly what: 'attestationsBeneath'; readonly id: string }
   /** The same for assignments. */
   | { readonly what: 'assignmentsBeneath'; readonly id: string }
   /** Anyone's sets and assignments that refer to this definition or set. */
   | { readonly what: 'referrers'; readonly id: string }
-  /** Anyone's exemptions on this assignment, which outlast it. */
-  | { readonly what: 'exemptionsOn'; readonly id: string }
+  /** Anyone's attachments on this assignment, which outlast it. */
+  | { readonly what: 'attachmentsOn'; readonly id: string }
   /** Anyone's assignments that use this user-assigned identity. */
   | { readonly what: 'identityUsers'; readonly id: string }
   /** The grants at this scope. */
@@ -79,6 +84,8 @@ export interface Live {
   readonly objects: ReadonlyMap<string, PolicyObject>;
   readonly grants: ReadonlyMap<string, Grant>;
   readonly resources: ReadonlyMap<string, Resource>;
+  /** The IDs of attestations, by the `idKey` of their assignment. */
+  readonly attestations?: ReadonlyMap<string, readonly string[]>;
   /** Role GUIDs by lower-case name. */
   readonly roles: ReadonlyMap<string, string>;
   readonly regions?: readonly string[];
@@ -141,4 +148,14 @@ export class Wants {
   get reads(): readonly Read[] {
     return [...this.#missing.values()];
   }
+}
+
+/** The reads that show all enrollments at, above and beneath a scope. None unless some assignment takes enrollments. */
+export function enrollmentReads({ objects, tree }: Live, top: string): Read[] {
+  if (![...objects.values()].filter(isAssignment).some(isEnrolling)) return [];
+  const above = tree.lineage(top).slice(1, -1);
+  return [
+    { what: 'enrollmentsBeneath', id: top },
+    ...above.map((key): Read => ({ what: 'list', kind: 'enrollment', id: tree.node(key)?.id ?? key })),
+  ];
 }

@@ -32,9 +32,9 @@ export type Stamp = Owner & {
   readonly patterns?: readonly string[];
   /** On a temporary object: the ID of the one that it stands in for. */
   readonly twinOf?: string;
-  /** On an assignment that was created switched off: its exemptions are still to be written. */
+  /** On an assignment that was created switched off: its attachments are still to be written. */
   readonly staged?: true;
-  /** On the twin of someone else's exemption that is being moved: restore the original if it is missing. */
+  /** On the twin of someone else's attachment that is being moved: restore the original if it is missing. */
   readonly moving?: true;
 };
 

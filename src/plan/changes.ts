@@ -1,14 +1,13 @@
 import { compareText } from '../model/collections.js';
 import { idKey, isBuiltIn, nameOf, POLICY_KINDS, scopeOf } from '../model/ids.js';
 import type { Assignment } from '../model/kinds/assignment.js';
-import type { Exemption } from '../model/kinds/exemption.js';
-import type { PolicyObject } from '../model/kinds/index.js';
-import { isAssignment, isDefinition, isExemption, isPolicy, referencesOf, substanceOf } from '../model/kinds/index.js';
+import type { Attachment, PolicyObject } from '../model/kinds/index.js';
+import { isAssignment, isAttachment, isDefinition, isPolicy, referencesOf, substanceOf } from '../model/kinds/index.js';
 import { roleName } from '../model/roles.js';
 import { olderVersionsOf } from '../model/versions.js';
 import type { PlanContext } from './context.js';
 import { diffObjects } from './diff.js';
-import { othersExemptions } from './others-exemptions.js';
+import { othersAttachments } from './others-attachments.js';
 import type { Change, GrantChange, ObjectChange, Reach, Terms } from './plan.js';
 import { isObjectStep, type PendingGrantStep, type PendingStep } from './steps/pending.js';
 import { predecessorsOf, type Successors } from './successors.js';
@@ -16,8 +15,8 @@ import { endingPrincipal, type Transition } from './transitions.js';
 
 /** What the tenant will hold differently. Twins come and go within the run, and so are no change. */
 export function describeChanges(context: PlanContext, steps: readonly PendingStep[], successors: Successors): Change[] {
-  const others = othersExemptions(context);
-  const ending = (key: string): Exemption[] =>
+  const others = othersAttachments(context);
+  const ending = (key: string): Attachment[] =>
     (others.get(key) ?? []).filter(({ id }) => !context.transitions.has(idKey(id)));
   const predecessors = predecessorsOf(successors, context);
   const objects = [...context.transitions.values()].flatMap((each) =>
@@ -31,8 +30,8 @@ export function describeChanges(context: PlanContext, steps: readonly PendingSte
   return [...objects.sort(byPlace), ...grants.sort((a, b) => compareText(placeOf(a), placeOf(b)))];
 }
 
-/** `others` are the exemptions on it that are not ours, and that do not move. */
-function objectChange(transition: Transition, others: Exemption[], predecessors?: Assignment[]): ObjectChange[] {
+/** `others` are the attachments on it that are not ours, and that do not move. */
+function objectChange(transition: Transition, others: Attachment[], predecessors?: Assignment[]): ObjectChange[] {
   const { action, kind, id, live, desired, type, reasons } = transition;
   if (action === 'none' || type === 'twin') return [];
   const { displayName } = (desired ?? live)?.properties ?? {};
@@ -43,7 +42,7 @@ function objectChange(transition: Transition, others: Exemption[], predecessors?
     succeeds: predecessors?.map((each) => each.id),
     changesRule: (isDefinition(live) && differs('policyRule', 'mode')) || undefined,
     reach: differs('notScopes', 'overrides', 'resourceSelectors') && isAssignment(desired) ? sides(reachOf) : undefined,
-    terms: isExemption(live ?? desired) ? sides(termsOf) : undefined,
+    terms: isAttachment(live ?? desired) ? sides(termsOf) : undefined,
   };
   const [costs, adopts] = [costsOf(transition, others), type === 'adopted' || undefined];
   return [
@@ -56,15 +55,15 @@ function reachOf(assignment: PolicyObject): Reach {
   return { notScopes, overrides, resourceSelectors };
 }
 
-function termsOf(exemption: PolicyObject): Terms {
-  const { members = [], expiresOn } = substanceOf(exemption, String) as Partial<Terms>;
-  return { assignmentId: referencesOf(exemption)[0] ?? '', members, expiresOn };
+function termsOf(attachment: PolicyObject): Terms {
+  const { members = [], expiresOn } = substanceOf(attachment, String) as Partial<Terms>;
+  return { assignmentId: referencesOf(attachment)[0] ?? '', members, expiresOn };
 }
 
-function costsOf(transition: Transition, others: readonly Exemption[]): string[] {
+function costsOf(transition: Transition, others: readonly Attachment[]): string[] {
   if (transition.action === 'delete') {
     return others.map(
-      ({ id }) => `the exemption ${nameOf(id)} at ${scopeOf(id)}, which is not ours, loses its assignment`,
+      ({ id, kind }) => `the ${kind} ${nameOf(id)} at ${scopeOf(id)}, which is not ours, loses its assignment`,
     );
   }
   if (transition.action !== 'replace') return [];

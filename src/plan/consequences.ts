@@ -2,7 +2,7 @@ import { isExcluded } from '../effective/coverage.js';
 import type { TenantState } from '../effective/state.js';
 import { compareText, groupBy, memoizePairs } from '../model/collections.js';
 import { scopeLevel, scopeOf } from '../model/ids.js';
-import { type Assignment, isEnforcing } from '../model/kinds/assignment.js';
+import { type Assignment, isEnforcing, isEnrolling } from '../model/kinds/assignment.js';
 import type { PlanContext } from './context.js';
 import { type AppliedPolicy, type IndexedRule, NOTHING_APPLIED } from './coverage/rule-index.js';
 import { diffRecords } from './diff.js';
@@ -19,6 +19,9 @@ export function describeConsequences(context: PlanContext, after: TenantState, s
   const between = memoizePairs(differenceOf);
   const compare = (old: Assignment | undefined, next: Assignment | undefined) => ({
     enforcing: { before: old && isEnforcing(old), after: next && isEnforcing(next) },
+    enrolling: [old, next].some(isEnrolling)
+      ? { before: old && isEnrolling(old), after: next && isEnrolling(next) }
+      : undefined,
     ...between(
       old ? rules.appliedBy(old, before) : NOTHING_APPLIED,
       next ? rules.appliedBy(next, after) : NOTHING_APPLIED,
@@ -28,14 +31,20 @@ export function describeConsequences(context: PlanContext, after: TenantState, s
   const touched = ofKind(transitions, 'assignment').filter((each) => !isTemporary(each) && context.isTouched(each.key));
   const consequences = touched.flatMap(({ id, key, live }): Consequence[] => {
     const [next, old] = [after.assignment(key), takenOver.get(key)];
-    const { enforcing, effects, values } = compare(live, next);
+    const { enforcing, enrolling, effects, values } = compare(live, next);
     const shown = next ?? live;
-    if (!shown || (enforcing.before === enforcing.after && effects.length + values.length === 0)) return [];
+    if (
+      !shown ||
+      (enforcing.before === enforcing.after &&
+        enrolling?.before === enrolling?.after &&
+        effects.length + values.length === 0)
+    )
+      return [];
     const [subscriptions, takeover] = [
       subscriptionsUnder(shown, context),
       old && { assignmentId: old.id, ...compare(old, next) },
     ];
-    return [{ assignmentId: id, scope: scopeOf(id), subscriptions, enforcing, effects, values, takeover }];
+    return [{ assignmentId: id, scope: scopeOf(id), subscriptions, enforcing, enrolling, effects, values, takeover }];
   });
   return consequences.sort((a, b) => compareText(a.assignmentId.toLowerCase(), b.assignmentId.toLowerCase()));
 }

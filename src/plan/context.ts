@@ -3,8 +3,9 @@ import { type ObjectLookup, TenantState, TrialState } from '../effective/state.j
 import { memoize } from '../model/collections.js';
 import type { Desired } from '../model/desired.js';
 import { idKey, nameOf } from '../model/ids.js';
+import { asInstanceOf } from '../model/kinds/assignment.js';
 import { type Grant, grantKey } from '../model/kinds/grant.js';
-import { isDefinition, type PolicyObject, referencesOf } from '../model/kinds/index.js';
+import { isAssignment, isDefinition, type PolicyObject, referencesOf } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
 import { referenceFaults, replacementReasons } from '../validate/index.js';
 import { RuleIndex } from './coverage/rule-index.js';
@@ -46,10 +47,10 @@ export class PlanContext {
 
   /** Once every change has been made. */
   get after(): TenantState {
-    const changes = (): Transition[] => [...this.transitions.values()].filter(({ action }) => action !== 'none');
-    this.#after ??= this.before.with(
-      changes().map(({ key, type, desired }) => [key, type === 'twin' ? undefined : desired]),
-    );
+    // An enrollment that stays as it is may yet be written again, and so come to be in force.
+    const changes = (): Transition[] =>
+      [...this.transitions.values()].filter((each) => each.action !== 'none' || each.kind === 'enrollment');
+    this.#after ??= this.before.with(changes().map((each) => [each.key, finalBodyOf(each)]));
     return this.#after;
   }
 
@@ -78,6 +79,11 @@ export class PlanContext {
       return object !== undefined && referencesOf(object).some((id) => this.isTouched(idKey(id)));
     });
   }
+}
+
+function finalBodyOf({ type, action, live, desired }: Transition): PolicyObject | undefined {
+  if (type === 'twin') return undefined;
+  return action === 'update' && isAssignment(live) && isAssignment(desired) ? asInstanceOf(live, desired) : desired;
 }
 
 /** Why Azure, in this state, would refuse to store a body, or with none, to delete the object. */

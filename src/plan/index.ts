@@ -106,7 +106,7 @@ function reportUnknownSkips({ skip = [], desired, live }: PlanInput, diagnostics
     const wanted = [...desired.objects.map(({ object }) => object.id), ...desired.expired, ...desired.kept.ids];
     if ([...wanted, ...live.objects.keys()].some((id) => isNamed(id, name))) continue;
     const message = `There is no "${name}" to skip, in the files or in the tenant.`;
-    const remedy = 'Give the name or full ID of a definition, set, assignment or exemption.';
+    const remedy = 'Give the name or full ID of a definition, set, assignment, exemption or enrollment.';
     diagnostics.error(undefined, 'unknown-skip', message, remedy);
   }
 }

@@ -10,13 +10,13 @@ import { roleName } from '../model/roles.js';
 import { claimOf, grantMadeFor } from '../model/stamp.js';
 import { someOf } from '../model/wording.js';
 import type { PlanContext } from './context.js';
-import { othersExemptions } from './others-exemptions.js';
+import { othersAttachments } from './others-attachments.js';
 import { changesSubstance, lastingPrincipal, ofKind } from './transitions.js';
 
 const MAX_NAMED = 10;
 
 export function describeNeighbours(context: PlanContext): Diagnostic[] {
-  return [...exemptionsOnOurs(context), ...grantsToOurs(context), ...usersOfOurs(context)];
+  return [...attachmentsOnOurs(context), ...grantsToOurs(context), ...usersOfOurs(context)];
 }
 
 function note(id: string, code: Code, lead: string, items: readonly string[]): Diagnostic[] {
@@ -24,11 +24,18 @@ function note(id: string, code: Code, lead: string, items: readonly string[]): D
   return items.length === 0 ? [] : [{ severity: 'note', code, message, subject: subjectOf(id) }];
 }
 
-function exemptionsOnOurs(context: PlanContext): Diagnostic[] {
-  const others = othersExemptions(context);
+function attachmentsOnOurs(context: PlanContext): Diagnostic[] {
+  const others = othersAttachments(context);
   return ofKind(context.transitions, 'assignment').flatMap(({ key, id, desired }) => {
-    const ids = ((desired && others.get(key)) || []).map((exemption) => exemption.id);
-    return note(id, 'others-exemptions', `The assignment ${nameOf(id)} has exemptions that are not ours`, ids);
+    const byKind = groupBy((desired && others.get(key)) || [], ({ kind }) => kind);
+    return [...byKind].flatMap(([kind, some]) =>
+      note(
+        id,
+        `others-${kind}s`,
+        `The assignment ${nameOf(id)} has ${kind}s that are not ours`,
+        some.map((each) => each.id),
+      ),
+    );
   });
 }
 

@@ -42,7 +42,7 @@ export interface ObjectChange {
   readonly changesRule?: true;
   /** Of an assignment that is written, where any of it differs. */
   readonly reach?: Sides<Reach>;
-  /** Of an exemption. */
+  /** Of an exemption or enrollment. */
   readonly terms?: Sides<Terms>;
 }
 
@@ -97,11 +97,13 @@ export interface Consequence {
   /** How many subscriptions it reaches. */
   readonly subscriptions: number;
   readonly enforcing: Sides<boolean>;
+  /** Present if either side has the mode Enroll, and so enforces only at the scopes that are enrolled. */
+  readonly enrolling?: Sides<boolean>;
   readonly effects: readonly EffectChange[];
   /** Parameter values that members end up with, where they differ. */
   readonly values: readonly { readonly policy: string; readonly diffs: readonly FieldDiff[] }[];
   /** Of a new assignment that takes the place of one at its scope: how it differs from that one. */
-  readonly takeover?: Pick<Consequence, 'assignmentId' | 'enforcing' | 'effects' | 'values'>;
+  readonly takeover?: Pick<Consequence, 'assignmentId' | 'enforcing' | 'enrolling' | 'effects' | 'values'>;
 }
 
 export interface EffectChange {
@@ -138,7 +140,7 @@ export type Loss = {
   readonly partial: boolean;
   /** What does it, as the end of a sentence. */
   readonly cause: string;
-  /** The exemption, set or definition whose change does it. */
+  /** The attachment, set or definition whose change does it. */
   readonly causeId?: string;
 };
 
@@ -163,6 +165,8 @@ export type WritePurpose =
   | 'update'
   /** Creates an assignment switched off, so that its exemptions can be written. */
   | 'stage'
+  /** Gives a staged assignment the mode Enroll, so that its enrollments can be written. */
+  | 'open'
   | 'switch-on'
   /** Silences an assignment while its twin stands in. */
   | 'switch-off'
@@ -170,7 +174,7 @@ export type WritePurpose =
   | 'interim'
   /** Writes a successor again before its predecessor goes, as a read never justifies removing protection. */
   | 'affirm'
-  /** Writes an exemption again because its assignment was recreated. */
+  /** Writes an attachment again because its assignment was recreated. */
   | 'reattach'
   /** Brings only the stamp up to date. */
   | 'restamp';
@@ -178,15 +182,15 @@ export type WritePurpose =
 interface ObjectStep extends StepBase {
   readonly kind: PolicyKind;
   readonly objectId: string;
-  /** The keys of the exemptions on an assignment that the plan knows of. If another has been made, the run plans again. */
-  readonly knownExemptions?: readonly string[];
+  /** The keys of the attachments on an assignment that the plan knows of. If another has been made, the run plans again. */
+  readonly knownAttachments?: readonly string[];
 }
 
 export interface WriteStep extends ObjectStep {
   readonly action: 'write';
   readonly purpose: WritePurpose;
   readonly body: PolicyObject;
-  /** It is someone else's exemption, so it is read afresh and only its assignment and members are set. */
+  /** It is someone else's attachment, so it is read afresh and only its assignment and members are set. */
   readonly foreign?: true;
   /** What was read of the object that this overwrites. An answer that differs shows that the read was wrong. */
   readonly expects?: { readonly createdOn?: string; readonly principalId?: string };

@@ -3,9 +3,9 @@
 import { groupBy } from '../model/collections.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { idKey, isBuiltIn, scopeLevel, scopeOf } from '../model/ids.js';
-import { type Assignment, principalOf } from '../model/kinds/assignment.js';
+import { type Assignment, isEnrolling, principalOf } from '../model/kinds/assignment.js';
 import { grantId, grantKey } from '../model/kinds/grant.js';
-import { isExemption, isPolicy, isSet, referencesOf } from '../model/kinds/index.js';
+import { isAttachment, isEnrollment, isPolicy, isSet, referencesOf } from '../model/kinds/index.js';
 import { isAnswered, isDenied, type Read, readKey, readOf, referenceReads, type Wants } from '../model/live.js';
 import { grantMadeFor, originalIdOf } from '../model/stamp.js';
 import type { PlanContext } from './context.js';
@@ -29,31 +29,30 @@ export function askAboutObjects(context: PlanContext, successors: Successors, wa
   const { transitions } = context;
   const changing = [...transitions.values()].filter(({ action }) => action !== 'none');
   const isCreated = (id: string): boolean => transitions.get(idKey(id))?.action === 'create';
-  // What refers to an object that turns out to be missing is missing too, unless it is an orphaned exemption.
+  // What refers to an object that turns out to be missing is missing too, unless it is an orphaned attachment.
   const unconfirmed = changing.filter(
     ({ action, desired }) => action !== 'create' || !desired || !referencesOf(desired).some(isCreated),
   );
   const succeeding = [...successors.values()].flat().map((key) => transitions.get(key)?.id ?? key);
-  const sorts = [...groupBy(unconfirmed, isExemption).values()].map((sort) => sort.map(({ id }) => id));
+  const sorts = [...groupBy(unconfirmed, isAttachment).values()].map((sort) => sort.map(({ id }) => id));
   const originals = context.leftovers.twins.map(originalIdOf);
   for (const ids of [[...originals, ...succeeding], ...sorts, possibleTwins(context)]) confirm(ids, context, wants);
   for (const each of changing) {
-    // Exemptions are already known only for the live assignments that bear our stamp.
+    // Attachments are already known only for the live assignments that bear our stamp.
     if (each.kind === 'assignment' && (!each.live || each.type === 'adopted' || resumesStaged(each)))
-      wants.require({ what: 'exemptionsOn', id: each.id });
+      wants.require({ what: 'attachmentsOn', id: each.id });
   }
-  // What an exemption takes away lies in its assignment's policy, whoever made that.
-  const exempted = new Set(
-    changing.flatMap(({ desired }) => (isExemption(desired) ? desired.properties.policyAssignmentId : [])),
-  );
+  // What an exemption, or the end of an enrollment, takes away lies in its assignment's policy, whoever made that.
+  const bodies = changing.flatMap(({ desired, live }) => [desired, isEnrollment(live) ? live : undefined]);
+  const attached = new Set(bodies.filter(isAttachment).map(({ properties }) => properties.policyAssignmentId));
   askWithReferences(
-    [...exempted].filter((id) => !transitions.has(idKey(id))),
+    [...attached].filter((id) => !transitions.has(idKey(id))),
     context,
     wants,
   );
   // Other people's assignments of the same rules may lose by the run, or make up for what it takes away.
-  const changed = changing.filter((each) => each.kind !== 'exemption' && changesSubstance(each)).map(({ key }) => key);
-  askAboutUsers(policiesOf([...changed, ...exempted], context), context, wants);
+  const changed = changing.filter((each) => !isAttachment(each) && changesSubstance(each)).map(({ key }) => key);
+  askAboutUsers(policiesOf([...changed, ...attached], context), context, wants);
 }
 
 /** The keys of the live definitions and sets among these objects, and of all that they refer to. */
@@ -72,7 +71,7 @@ export function askAboutExtras(extras: ReadonlySet<string>, context: PlanContext
   askAboutUsers(extras, context, wants);
 }
 
-/** Finds whoever assigns these policies, directly or through a set, with their exemptions. */
+/** Finds whoever assigns these policies, directly or through a set, with their attachments. */
 function askAboutUsers(policies: ReadonlySet<string>, context: PlanContext, wants: Wants): void {
   if (policies.size === 0) return;
   const { before, transitions } = context;
@@ -85,7 +84,7 @@ function askAboutUsers(policies: ReadonlySet<string>, context: PlanContext, want
   const others = before.assignments.filter(
     ({ id, properties }) => !transitions.has(idKey(id)) && used.has(idKey(properties.policyDefinitionId)),
   );
-  for (const { id } of others) wants.ask({ what: 'exemptionsOn', id });
+  for (const { id } of others) wants.ask({ what: 'attachmentsOn', id });
   askWithReferences(
     others.map(({ id }) => id),
     context,
@@ -115,12 +114,14 @@ function askAt(scope: string, read: Read, { desired, live, isKeptScope }: PlanCo
 
 /** These depend on the twins too, so they are asked again once the steps are ordered. */
 export function askAboutDependents(context: PlanContext, successors: Successors, wants: Wants): void {
-  askAboutExemptions(context, successors, wants);
+  askAboutAttachments(context, successors, wants);
+  for (const { id } of endingAttestations(context, successors))
+    wants.ask({ what: 'attestationsBeneath', id: scopeOf(id) });
   askAboutGrants(context, successors, wants);
 }
 
-/** The assignments that are replaced, covered, renamed or moved, so that nobody's exemption on them may be missed. */
-export function needingAllExemptions({ transitions }: PlanContext, successors: Successors): Transition<Assignment>[] {
+/** The assignments that are replaced, covered, renamed or moved, so that nobody's attachment on them may be missed. */
+export function needingAllAttachments({ transitions }: PlanContext, successors: Successors): Transition<Assignment>[] {
   const assignments = ofKind(transitions, 'assignment');
   const twinned = new Set(assignments.map(({ original = '' }) => idKey(original)));
   return assignments.filter((each) => {
@@ -130,13 +131,32 @@ export function needingAllExemptions({ transitions }: PlanContext, successors: S
   });
 }
 
-function askAboutExemptions(context: PlanContext, successors: Successors, wants: Wants): void {
+function askAboutAttachments(context: PlanContext, successors: Successors, wants: Wants): void {
   const covered = ofKind(context.transitions, 'assignment').flatMap(
     ({ type, original }) => (type === 'twin' && original) || [],
   );
-  for (const id of [...covered, ...needingAllExemptions(context, successors).map((each) => each.id)]) {
-    wants.ask({ what: 'exemptionsBeneath', id: scopeOf(id) });
+  for (const id of [...covered, ...needingAllAttachments(context, successors).map((each) => each.id)]) {
+    for (const read of attachmentReads(id, context)) wants.ask(read);
   }
+}
+
+/** The lists that hold all of an assignment's attachments. Not every cloud has enrollments, so Enroll must be in use. */
+export function attachmentReads(id: string, { before, after }: PlanContext): Read[] {
+  const enrolls = [before, after].some((state) => isEnrolling(state.assignment(idKey(id))));
+  return (enrolls ? (['exemptionsBeneath', 'enrollmentsBeneath'] as const) : (['exemptionsBeneath'] as const)).map(
+    (what) => ({ what, id: scopeOf(id) }),
+  );
+}
+
+/** The assignments that are replaced, renamed or moved, and that have a policy which people attest. */
+export function endingAttestations(
+  { transitions, rules, before }: PlanContext,
+  successors: Successors,
+): Transition<Assignment>[] {
+  return ofKind(transitions, 'assignment').filter((each) => {
+    if (!each.live || isTemporary(each) || !(each.action === 'replace' || successors.has(each.key))) return false;
+    return rules.appliedBy(each.live, before).everywhere.some(({ effect }) => effect === 'manual');
+  });
 }
 
 function askAboutGrants(context: PlanContext, successors: Successors, wants: Wants): void {
@@ -193,7 +213,7 @@ function likelyGrants(assignment: Assignment, { rules, before }: PlanContext): {
 
 const READ_NAMES: Partial<Record<Read['what'], string>> = {
   referrers: 'what refers to ',
-  exemptionsOn: 'the exemptions on ',
+  attachmentsOn: 'the exemptions and enrollments on ',
   grantsAt: 'the role assignments at ',
   grantsTo: 'the roles of the principal ',
 };

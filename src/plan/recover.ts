@@ -5,21 +5,22 @@ import type { TenantState } from '../effective/state.js';
 import { groupBy } from '../model/collections.js';
 import { idKey } from '../model/ids.js';
 import { isJsonObject, withoutKeys } from '../model/json.js';
-import { assignmentKeyOf, type Exemption, isExpired } from '../model/kinds/exemption.js';
-import { isExemption, type PolicyObject, STAMP_KEY, withProperties } from '../model/kinds/index.js';
+import { assignmentKeyOf, isExpired } from '../model/kinds/attachment.js';
+import type { Attachment } from '../model/kinds/index.js';
+import { isAttachment, type PolicyObject, STAMP_KEY, withProperties } from '../model/kinds/index.js';
 import { EPAC_OWNER_KEY, originalIdOf, stampOf } from '../model/stamp.js';
 
 /** How far an earlier run got with one live object. An object that it finished has none of these. */
 export interface Progress {
-  /** It was created switched off, and its exemptions may still be missing. */
+  /** It was created switched off, and its attachments may still be missing. */
   readonly staged?: true;
   /** It is a twin of the object with this ID. */
   readonly original?: string;
-  /** It is the twin of someone else's exemption that was being moved, and may be all that is left of that. */
+  /** It is the twin of someone else's attachment that was being moved, and may be all that is left of that. */
   readonly moving?: true;
 }
 
-/** A twin of someone else's exemption keeps their marks of ownership under this metadata key. */
+/** A twin of someone else's attachment keeps their marks of ownership under this metadata key. */
 const ORIGINAL_OWNER = 'edictOriginalOwner';
 const OWNER_KEYS = [STAMP_KEY, EPAC_OWNER_KEY];
 
@@ -43,11 +44,11 @@ export class Leftovers {
     return this.#byOriginal.get(idKey(id)) ?? [];
   }
 
-  /** Other people's exemptions that were deleted to be moved, and not written again, each as its twin shows it. */
-  interruptedMoves(before: TenantState, now: number): Exemption[] {
+  /** Other people's attachments that were deleted to be moved, and not written again, each as its twin shows it. */
+  interruptedMoves(before: TenantState, now: number): Attachment[] {
     const isAttached = (object: PolicyObject | undefined): boolean =>
-      isExemption(object) && before.get(assignmentKeyOf(object)) !== undefined;
-    return this.twins.filter(isExemption).flatMap((twin) => {
+      isAttachment(object) && before.get(assignmentKeyOf(object)) !== undefined;
+    return this.twins.filter(isAttachment).flatMap((twin) => {
       const { moving, original = '' } = progressOf(twin);
       if (!moving || isExpired(twin, now) || !isAttached(twin) || isAttached(before.get(idKey(original)))) return [];
       const owner = twin.properties.metadata?.[ORIGINAL_OWNER];
@@ -63,10 +64,10 @@ export class Leftovers {
   }
 }
 
-/** An exemption's body for a twin of ours. No other tool may take the twin for its own, but the marks can be restored. */
-export function disowned(exemption: Exemption): Exemption {
-  const { metadata = {} } = exemption.properties;
+/** An attachment's body for a twin of ours. No other tool may take the twin for its own, but the marks can be restored. */
+export function disowned(attachment: Attachment): Attachment {
+  const { metadata = {} } = attachment.properties;
   const owner = Object.fromEntries(Object.entries(metadata).filter(([key]) => OWNER_KEYS.includes(key)));
-  if (Object.keys(owner).length === 0) return exemption;
-  return withProperties(exemption, { metadata: { ...withoutKeys(metadata, OWNER_KEYS), [ORIGINAL_OWNER]: owner } });
+  if (Object.keys(owner).length === 0) return attachment;
+  return withProperties(attachment, { metadata: { ...withoutKeys(metadata, OWNER_KEYS), [ORIGINAL_OWNER]: owner } });
 }

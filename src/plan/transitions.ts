@@ -5,11 +5,15 @@ import { Diagnostics } from '../model/diagnostic-list.js';
 import { idKey, nameOf, type PolicyKind, scopeOf } from '../model/ids.js';
 import { sameJson } from '../model/json.js';
 import { type Assignment, PORTAL_KEYS, principalOf } from '../model/kinds/assignment.js';
-import type { ObjectOf, PolicyObject } from '../model/kinds/index.js';
+import { assignmentKeyOf } from '../model/kinds/attachment.js';
+import { isDetached } from '../model/kinds/enrollment.js';
+import type { Attachment, ObjectOf, PolicyObject } from '../model/kinds/index.js';
 import {
   bodyHash,
   comparableForm,
   isAssignment,
+  isAttachment,
+  isEnrollment,
   isSet,
   substanceOf,
   withoutReadOnly,
@@ -30,7 +34,7 @@ export interface Transition<T extends PolicyObject = PolicyObject> extends Progr
   /**
    * - `own`: it bears our stamp, or is new.
    * - `adopted`: it is live without our stamp, and the files claim it.
-   * - `foreign`: someone else's exemption, which is written without our stamp.
+   * - `foreign`: someone else's attachment, which is written without our stamp.
    * - `twin`: it stands in for `original`, and is deleted again within the run.
    * - `leftover`: a twin of an earlier run, which this one has no use for.
    */
@@ -50,6 +54,10 @@ export type Transitions = ReadonlyMap<string, Transition>;
 
 export function ofKind<K extends PolicyKind>(transitions: Transitions, kind: K): Transition<ObjectOf<K>>[] {
   return [...transitions.values()].filter((each) => each.kind === kind) as Transition<ObjectOf<K>>[];
+}
+
+export function ofAttachments(transitions: Transitions): Transition<Attachment>[] {
+  return [...transitions.values()].filter((each): boolean => isAttachment(each)) as Transition<Attachment>[];
 }
 
 /** Whether the change can matter to whatever refers to the object. */
@@ -72,7 +80,7 @@ export function resumesStaged({ staged, action }: Transition): boolean {
   return staged === true && action !== 'replace';
 }
 
-/** The keys of the assignments whose exemptions move to this one. */
+/** The keys of the assignments whose attachments move to this one. */
 export function previousKeysOf({ entry, type }: Transition): string[] {
   return (type !== 'twin' && entry?.previously?.map(idKey)) || [];
 }
@@ -114,7 +122,7 @@ export function compare(desired: Desired, live: Live, diagnostics = new Diagnost
     const existing = live.objects.get(key);
     const claim = existing && claimOf(existing, desired.ownership);
     if (existing && claim === 'foreign') reportOwner(entry, existing, diagnostics);
-    else transitions.set(key, transitionTo(entry, existing, claim === 'unstamped', twins.get(key)));
+    else transitions.set(key, reattaching(transitionTo(entry, existing, claim === 'unstamped', twins.get(key)), live));
   }
   const keptIds = new Set(desired.kept.ids.map(idKey));
   const isKeptScope = keptScopeTest(desired, live);
@@ -160,6 +168,15 @@ function transitionTo(
   const action = reasons.length > 0 ? 'replace' : same && !adopts && !staged ? 'none' : 'update';
   const notes = staged && !adopts && action === 'update' ? ['an earlier run stopped before finishing it'] : [];
   return { live, desired, action, reasons: [...reasons, ...notes], staged, ...base };
+}
+
+/** An enrollment that looks right is not in force if its assignment has been created again since. */
+function reattaching(transition: Transition, { objects }: Live): Transition {
+  const { live, action } = transition;
+  if (action !== 'none' || !isEnrollment(live)) return transition;
+  const assignment = objects.get(assignmentKeyOf(live));
+  if (!isAssignment(assignment) || !isDetached(live, assignment)) return transition;
+  return { ...transition, action: 'update', reasons: ['its assignment has been created again'] };
 }
 
 function keepingPortalKeys(desired: PolicyObject, live: PolicyObject): PolicyObject {

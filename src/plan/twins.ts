@@ -3,21 +3,22 @@
 
 import { groupBy } from '../model/collections.js';
 import { idKey } from '../model/ids.js';
-import { type Assignment, isEnforcing } from '../model/kinds/assignment.js';
-import { assignmentKeyOf, type Exemption, isExpired } from '../model/kinds/exemption.js';
+import { type Assignment, isSwitchedOn } from '../model/kinds/assignment.js';
+import { assignmentKeyOf, isExpired } from '../model/kinds/attachment.js';
+import type { Attachment } from '../model/kinds/index.js';
 import { isSet, type PolicyObject, referencesOf, withProperties } from '../model/kinds/index.js';
 import { readKey } from '../model/live.js';
 import type { PlanContext } from './context.js';
 import type { Methods } from './methods.js';
-import { fitted, othersExemptions } from './others-exemptions.js';
+import { fitted, othersAttachments } from './others-attachments.js';
 import { disowned, progressOf } from './recover.js';
 import { asTwin } from './stamping.js';
-import { changesSubstance, ofKind, type Transition } from './transitions.js';
+import { changesSubstance, ofAttachments, ofKind, type Transition } from './transitions.js';
 
 export interface Bridges {
   /** With a transition for each twin. */
   readonly context: PlanContext;
-  /** The ID of the twin that stands in for each original, by the original's key. Copies of exemptions are not listed. */
+  /** The ID of the twin that stands in for each original, by the original's key. Copies of attachments are not listed. */
   readonly twinIds: ReadonlyMap<string, string>;
 }
 
@@ -30,10 +31,10 @@ export function buildBridges(context: PlanContext, methods: Methods): Bridges {
     }
   }
   for (const { key, desired, action } of ofKind(transitions, 'assignment')) {
-    if (desired && (action === 'replace' || (methods.get(key) === 'twin' && isEnforcing(desired))))
+    if (desired && (action === 'replace' || (methods.get(key) === 'twin' && isSwitchedOn(desired))))
       builder.cover(desired);
   }
-  for (const { key, desired, action, type } of ofKind(transitions, 'exemption')) {
+  for (const { key, desired, action, type } of ofAttachments(transitions)) {
     if (desired && action === 'replace' && builder.mayTwin(key)) {
       builder.twinIds.set(key, builder.add(disowned(desired), desired.id, type === 'foreign' || undefined).id);
     }
@@ -46,7 +47,7 @@ class BridgeBuilder {
   readonly twinIds = new Map<string, string>();
   readonly #context: PlanContext;
   readonly #methods: Methods;
-  #exemptions: Map<string, Exemption[]> | undefined;
+  #attachments: Map<string, Attachment[]> | undefined;
 
   constructor(context: PlanContext, methods: Methods) {
     this.transitions = new Map(context.transitions);
@@ -105,7 +106,7 @@ class BridgeBuilder {
     return twinId;
   }
 
-  /** Twins an assignment, with copies of all its exemptions, whoever owns them. */
+  /** Twins an assignment, with copies of all its attachments, whoever owns them. */
   cover(assignment: Assignment): void {
     const key = idKey(assignment.id);
     if (!this.mayTwin(key)) return;
@@ -113,23 +114,23 @@ class BridgeBuilder {
     if (policyDefinitionId === undefined) return;
     const twin = this.add(withProperties(assignment, { policyDefinitionId }), assignment.id);
     this.twinIds.set(key, twin.id);
-    this.#exemptions ??= exemptionsToCopy(this.#context);
-    for (const exemption of this.#exemptions.get(key) ?? []) {
-      const valid = fitted(exemption, assignment, this.#context);
+    this.#attachments ??= attachmentsToCopy(this.#context);
+    for (const attachment of this.#attachments.get(key) ?? []) {
+      const valid = fitted(attachment, assignment, this.#context);
       if (valid) this.add(withProperties(disowned(valid), { policyAssignmentId: twin.id }), assignment.id);
     }
   }
 }
 
-/** The unexpired exemptions that each assignment will have, whoever owns them, by its key. */
-function exemptionsToCopy(context: PlanContext): Map<string, Exemption[]> {
-  const planned = ofKind(context.transitions, 'exemption').flatMap(({ desired }) => desired ?? []);
+/** The unexpired attachments that each assignment will have, whoever owns them, by its key. */
+function attachmentsToCopy(context: PlanContext): Map<string, Attachment[]> {
+  const planned = ofAttachments(context.transitions).flatMap(({ desired }) => desired ?? []);
   // An orphan may never attach to a new assignment of the same name, so a twin must not honour it.
-  const untouched = [...othersExemptions(context)]
-    .flatMap(([key, exemptions]) => (context.before.get(key) ? exemptions : []))
+  const untouched = [...othersAttachments(context)]
+    .flatMap(([key, attachments]) => (context.before.get(key) ? attachments : []))
     .filter(({ id }) => !context.transitions.has(idKey(id)));
-  const current = [...planned, ...untouched].filter((exemption) => !isExpired(exemption, context.now));
-  return groupBy(current, (exemption) => assignmentKeyOf(exemption));
+  const current = [...planned, ...untouched].filter((attachment) => !isExpired(attachment, context.now));
+  return groupBy(current, (attachment) => assignmentKeyOf(attachment));
 }
 
 /** No killed run leaves so many objects all missing, so this is a first deployment, which has no twins to ask for. */
@@ -151,12 +152,12 @@ export function possibleTwins(context: PlanContext): string[] {
     for (const policyDefinitionId of [policy, ...standInsFor(policy)])
       bodies.push(withProperties(body, { policyDefinitionId }));
   }
-  for (const { id, desired: body } of ofKind(transitions, 'exemption')) {
+  for (const { id, desired: body } of ofAttachments(transitions)) {
     if (body && wasConfirmed(id)) bodies.push(disowned(body));
   }
-  for (const [key, exemptions] of leftovers.twins.length > 0 ? exemptionsToCopy(context) : []) {
+  for (const [key, attachments] of leftovers.twins.length > 0 ? attachmentsToCopy(context) : []) {
     for (const policyAssignmentId of standInsFor(key)) {
-      for (const exemption of exemptions) bodies.push(withProperties(disowned(exemption), { policyAssignmentId }));
+      for (const attachment of attachments) bodies.push(withProperties(disowned(attachment), { policyAssignmentId }));
     }
   }
   return bodies.map((body) => asTwin(body, desired.ownership).id).filter((id) => !live.objects.has(idKey(id)));

@@ -75,6 +75,7 @@ function readNative(choices: ProjectChoices, files: Files, diagnostics: Diagnost
     sets: parts.flatMap((part) => part.sets),
     assignments: parts.flatMap((part) => part.assignments),
     exemptions: parts.flatMap((part) => part.exemptions),
+    enrollments: parts.flatMap((part) => part.enrollments),
     tests: parts.flatMap((part) => part.tests),
   };
 }

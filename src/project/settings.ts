@@ -226,7 +226,7 @@ function readHazardAnswer(entry: Located, diagnostics: Diagnostics): HazardAnswe
     return diagnostics.error(entry, 'invalid-value', '"outdated" is about a whole run, not one object.', 'Name none.');
   }
   if (hazard !== 'outdated' && objects !== 1) {
-    const remedy = `Give one of definition, set, assignment and exemption, or pass --allow ${hazard} for one run.`;
+    const remedy = `Give one of definition, set, assignment, exemption and enrollment, or pass --allow ${hazard} for one run.`;
     return diagnostics.error(entry, 'invalid-value', 'A standing answer must name exactly one object.', remedy);
   }
   if (role !== undefined && hazard !== 'privileged-role') {

@@ -12,6 +12,7 @@ const WRITE_VERBS: Readonly<Record<WritePurpose, Verb>> = {
   create: ['create', 'created'],
   update: ['update', 'updated'],
   stage: ['stage', 'staged'],
+  open: ['open', 'opened'],
   'switch-on': ['switch on', 'switched on'],
   'switch-off': ['switch off', 'switched off'],
   interim: ['prepare', 'prepared'],

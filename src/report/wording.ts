@@ -10,6 +10,7 @@ export const KIND_NOUNS: Readonly<Record<ObjectKind, string>> = {
   set: 'set',
   assignment: 'assignment',
   exemption: 'exemption',
+  enrollment: 'enrollment',
   grant: 'role grant',
 };
 

@@ -9,8 +9,8 @@ import { type Origin, positionOf, type Subject } from '../model/diagnostics.js';
 import { idKey, nameOf, parseObjectId, sameId, scopeOf } from '../model/ids.js';
 import { getIgnoringCase, keyIgnoringCase, sameText } from '../model/json.js';
 import type { Assignment, Identity, NonComplianceMessage, Override } from '../model/kinds/assignment.js';
-import { isEnforcing, isVersionOverride, withAzureKind } from '../model/kinds/assignment.js';
-import { isAssignment, isExemption } from '../model/kinds/index.js';
+import { isSwitchedOn, isVersionOverride, withAzureKind } from '../model/kinds/assignment.js';
+import { isAssignment, isAttachment } from '../model/kinds/index.js';
 import type { Selector } from '../model/kinds/kind.js';
 import { originalIdOf } from '../model/stamp.js';
 import { someOf } from '../model/wording.js';
@@ -227,7 +227,7 @@ function leavingAssignments(context: ResolveContext): string[] {
     if (!isTwin(object)) return isAssignment(object) ? object.id : [];
     if (isAssignment(object)) return ifGone(originalIdOf(object));
     const original = objects.get(idKey(originalIdOf(object)));
-    return isExemption(original) ? ifGone(original.properties.policyAssignmentId) : [];
+    return isAttachment(original) ? ifGone(original.properties.policyAssignmentId) : [];
   });
   return uniqueBy(ids, idKey).filter((id) => !context.isDeclared(id));
 }
@@ -242,7 +242,7 @@ function reportPlaceholders(
   const { rules, missing } = rulesAnywhere(assignment, context.catalog);
   const active = rules.filter(({ effect }) => effect !== 'disabled');
   const reaches = (placeholder: Placeholder): boolean =>
-    isEnforcing(assignment) && (missing.length > 0 || active.some((each) => receives(each, placeholder)));
+    isSwitchedOn(assignment) && (missing.length > 0 || active.some((each) => receives(each, placeholder)));
 
   for (const [isDoubt, some] of groupBy(placeholders, reaches)) {
     const names = some.map(({ parameter = 'notScopes' }) => parameter);

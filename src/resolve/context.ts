@@ -1,3 +1,4 @@
+import { isVersionRefusal } from '../model/api-versions.js';
 import { Budget, VALUES_PER_OBJECT } from '../model/budget.js';
 import { type Catalog, createCatalog } from '../model/catalog.js';
 import { addTo, compareText, memoize } from '../model/collections.js';
@@ -82,7 +83,7 @@ export class ResolveContext {
   }
 
   readFailed(outcome: FailedRead, what: string, at: Position | undefined): undefined {
-    const remedy = isDenied(outcome) ? 'Give this principal the right to read it.' : 'Run the command again.';
+    const remedy = remedyFor(outcome);
     const message = `Could not read ${what}: ${outcome.code}: ${outcome.message}`;
     return this.diagnostics.error(at, 'read-failed', message, remedy);
   }
@@ -161,6 +162,12 @@ export class ResolveContext {
     const object = this.live.objects.get(idKey(id));
     return (object && stampOf(object)?.twinOf) ?? id;
   }
+}
+
+function remedyFor(outcome: FailedRead): string {
+  if (isVersionRefusal(outcome.code))
+    return 'This cloud does not have that kind of object. Leave it out of this environment.';
+  return isDenied(outcome) ? 'Give this principal the right to read it.' : 'Run the command again.';
 }
 
 export function isTwin(object: PolicyObject): boolean {

@@ -6,10 +6,10 @@ import { isAssignment, isSet } from '../model/kinds/index.js';
 import { isDenied, type Live, type Read } from '../model/live.js';
 import { claimOf, type Ownership } from '../model/stamp.js';
 import { resolveAssignments } from './assignments.js';
+import { resolveAttachments } from './attachments.js';
 import { doubtBlanks } from './blanks.js';
 import { NATIVE_CONVENTIONS, ResolveContext } from './context.js';
 import { epacFormat } from './epac/index.js';
-import { resolveExemptions } from './exemptions.js';
 import { othersGrants } from './grants.js';
 import type { Lookups, ProjectFormat, ScopedProject } from './lookups.js';
 import { Members } from './members.js';
@@ -35,9 +35,14 @@ export interface Resolution {
 
 const NATIVE_FORMAT: ProjectFormat = {
   ...NATIVE_CONVENTIONS,
-  resolveAssignmentsAndExemptions: (lookups, { assignments, exemptions }, hasOverview) => ({
+  resolveAssignmentsAndAttachments: (lookups, { assignments, exemptions, enrollments }, hasOverview) => ({
     grants: resolveAssignments(lookups, assignments),
-    expired: hasOverview ? resolveExemptions(lookups, exemptions, assignments) : [],
+    expired: hasOverview
+      ? [
+          ...resolveAttachments(lookups, 'exemption', exemptions, assignments),
+          ...resolveAttachments(lookups, 'enrollment', enrollments, assignments),
+        ]
+      : [],
     ownership: lookups.context.project.ownership,
   }),
   reportDoubts: doubtLostCopies,
@@ -54,6 +59,7 @@ export function resolve(project: DeclaredProject, live: Live, now: number): Reso
     sets: scopes.withIds('set', project.sets),
     assignments: scopes.withIds('assignment', project.assignments),
     exemptions: scopes.withIds('exemption', project.exemptions),
+    enrollments: scopes.withIds('enrollment', project.enrollments),
   };
   const policies = new PolicyNames(context, scopes, { definition: scoped.definitions, set: scoped.sets });
   const [bodies, members] = [new PolicyBodies(context), new Members(context, policies)];
@@ -61,7 +67,7 @@ export function resolve(project: DeclaredProject, live: Live, now: number): Reso
 
   // Each stage asks for what it lacks and passes over whatever waits on that, so one round gathers many reads.
   resolvePolicies(lookups, scoped);
-  const { grants, expired, ownership } = format.resolveAssignmentsAndExemptions(lookups, scoped, hasOverview);
+  const { grants, expired, ownership } = format.resolveAssignmentsAndAttachments(lookups, scoped, hasOverview);
   const others = othersGrants(context, bodies);
   checkRegions(context, scopes);
   keepUnreachable(lookups);
@@ -94,7 +100,9 @@ function resolvePolicies(lookups: Lookups, { definitions, sets }: ScopedProject)
 /** Asks for what every run needs. False until that is answered. */
 function readOverview(context: ResolveContext): boolean {
   const { root, origin } = context.project.environment;
-  for (const kind of POLICY_KINDS) context.require({ what: 'list', kind, id: root }, `the ${kind}s at ${root}`, origin);
+  // Not every cloud has enrollments, so they are listed only where the files name one.
+  for (const kind of POLICY_KINDS.filter((each) => each !== 'enrollment'))
+    context.require({ what: 'list', kind, id: root }, `the ${kind}s at ${root}`, origin);
   const outcome = context.wants.ask({ what: 'ours', id: root });
   if (outcome?.status === 'failed') {
     const message = `Could not search Resource Graph, so objects of ours at scopes that the files do not name, and other people's exemptions, cannot be seen: ${outcome.code}: ${outcome.message}`;

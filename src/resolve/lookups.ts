@@ -6,9 +6,9 @@ import type { Conventions, ResolveContext } from './context.js';
 import type { Members } from './members.js';
 import type { PolicyBodies } from './policy-bodies.js';
 import type { PolicyNames } from './policy-names.js';
-import type { Scoped, ScopedAssignment, ScopedExemption, Scopes } from './scopes.js';
+import type { Scoped, ScopedAssignment, ScopedAttachment, Scopes } from './scopes.js';
 
-/** What assignments and exemptions are resolved with. */
+/** What assignments and attachments are resolved with. */
 export interface Lookups {
   readonly context: ResolveContext;
   readonly scopes: Scopes;
@@ -22,15 +22,16 @@ export interface ScopedProject {
   readonly definitions: readonly Scoped<DeclaredDefinition>[];
   readonly sets: readonly Scoped<DeclaredSet>[];
   readonly assignments: readonly ScopedAssignment[];
-  readonly exemptions: readonly ScopedExemption[];
+  readonly exemptions: readonly ScopedAttachment[];
+  readonly enrollments: readonly ScopedAttachment[];
 }
 
 type ResolvedAssignments = Pick<Desired, 'grants' | 'expired' | 'ownership'>;
 
 /** All that resolving does differently for a format of project. */
 export interface ProjectFormat extends Conventions {
-  /** Runs after definitions and sets. Exemptions wait for the overview, which finds their assignments. */
-  resolveAssignmentsAndExemptions(lookups: Lookups, scoped: ScopedProject, hasOverview: boolean): ResolvedAssignments;
+  /** Runs after definitions and sets. Attachments wait for the overview, which finds their assignments. */
+  resolveAssignmentsAndAttachments(lookups: Lookups, scoped: ScopedProject, hasOverview: boolean): ResolvedAssignments;
   /** Runs once all that is desired or kept is known. */
   reportDoubts?(lookups: Lookups, scoped: ScopedProject, expired: readonly string[]): void;
 }

@@ -31,7 +31,13 @@ const REMEDY = 'Correct it or, if it is gone for good, remove it from the files.
 /** Doubts each entry that yields nothing at its scope, while a live object of its name is about to be deleted. */
 export function doubtLostCopies({ context, scopes }: Lookups, scoped: ScopedProject, expired: readonly string[]): void {
   const origins = new Set([...context.desired.values()].map(({ origin }) => origin));
-  const idle = [...scoped.definitions, ...scoped.sets, ...scoped.assignments, ...scoped.exemptions].filter(
+  const idle = [
+    ...scoped.definitions,
+    ...scoped.sets,
+    ...scoped.assignments,
+    ...scoped.exemptions,
+    ...scoped.enrollments,
+  ].filter(
     ({ id, scope, declared }) =>
       id !== '' &&
       !context.desired.has(idKey(id)) &&

@@ -1,7 +1,8 @@
 import { memoize } from '../model/collections.js';
-import type { Declaration, DeclaredAssignment, DeclaredExemption, ScopeName } from '../model/declared.js';
+import type { Declaration, DeclaredAssignment, DeclaredAttachment, ScopeName } from '../model/declared.js';
 import type { Position } from '../model/diagnostics.js';
 import { idKey, nameOf, objectId, type PolicyKind, sameId, scopeLevel, scopeOf, subscriptionOf } from '../model/ids.js';
+import { isAttachment } from '../model/kinds/index.js';
 import { isDenied, type ReadOutcome } from '../model/live.js';
 import type { ScopeTree } from '../model/scope-tree.js';
 import { hasWildcard } from '../model/wildcard.js';
@@ -18,7 +19,7 @@ export interface Scoped<Declaration> {
 
 /** An entry with several scopes gives one of these for each. */
 export type ScopedAssignment = Scoped<DeclaredAssignment>;
-export type ScopedExemption = Scoped<DeclaredExemption>;
+export type ScopedAttachment = Scoped<DeclaredAttachment>;
 
 /** An exclusion as it is written, and the scope that it would be. */
 export interface UnfoundScope {
@@ -192,7 +193,7 @@ export class Scopes {
   }
 
   #exists(kind: PolicyKind, scope: string, at: Position): boolean {
-    const listed: readonly PolicyKind[] = kind === 'exemption' ? [kind, 'assignment'] : [kind];
+    const listed: readonly PolicyKind[] = isAttachment({ kind }) ? [kind, 'assignment'] : [kind];
     const lists = listed.map((each) => this.#context.wants.ask({ what: 'list', kind: each, id: scope }));
     if (!lists.every((outcome) => this.#accept(outcome, `the policy objects at ${scope}`, scope, at))) return false;
     // An object that is listed there proves the scope, which spares a request for each on every later plan.

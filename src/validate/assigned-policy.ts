@@ -1,4 +1,4 @@
-// The checks that depend on what an assignment assigns: of the assignment, and of the members that an exemption names.
+// The checks that depend on what an assignment assigns: of the assignment, and of the members that an attachment names.
 
 import { possibleEffects } from '../effective/binding.js';
 import { distinctRegions, type EffectiveRule, effectiveRules, pinIn } from '../effective/rules.js';
@@ -8,10 +8,17 @@ import type { Catalog, PolicyMatch } from '../model/catalog.js';
 import { memoize, uniqueBy } from '../model/collections.js';
 import { idKey, isBuiltIn, nameOf, parseObjectId } from '../model/ids.js';
 import { getIgnoringCase, getPath, type Json, keyIgnoringCase, sameJson, sameText } from '../model/json.js';
-import { type Assignment, hasIdentity, isVersionOverride, type Override } from '../model/kinds/assignment.js';
+import {
+  type Assignment,
+  hasIdentity,
+  isEnrolling,
+  isVersionOverride,
+  type Override,
+} from '../model/kinds/assignment.js';
+import { assignmentKeyOf } from '../model/kinds/attachment.js';
 import { rolesListedBy } from '../model/kinds/definition.js';
-import type { Exemption } from '../model/kinds/exemption.js';
-import { isAssignment, isDefinition, isSet, type Policy } from '../model/kinds/index.js';
+import type { Enrollment } from '../model/kinds/enrollment.js';
+import { type Attachment, isAssignment, isDefinition, isSet, type Policy } from '../model/kinds/index.js';
 import type { ParameterValues } from '../model/kinds/kind.js';
 import type { PolicySet } from '../model/kinds/set.js';
 import { listedVersions, matchesPin, newestFirst, parsePin, versionOf } from '../model/versions.js';
@@ -170,11 +177,20 @@ function effectNotAllowed({ value }: Override, { definition, fit }: EffectiveRul
   return judgedBy(fit, [report(field, 'effect-not-allowed', cause, remedy)]);
 }
 
-// The reference IDs that a message, an override or an exemption names, against the members of the assigned set.
+// The reference IDs that a message, an override or an attachment names, against the members of the assigned set.
 
 const referenceIds = new WeakMap<PolicySet, ReadonlySet<string>>();
 
-export function exemptedMemberFaults({ properties }: Exemption, lookup: ObjectLookup): Fault[] {
+export function enrollmentFaults(enrollment: Enrollment, lookup: ObjectLookup): Fault[] {
+  const assignment = lookup.get(assignmentKeyOf(enrollment));
+  if (!isAssignment(assignment) || isEnrolling(assignment)) return attachedMemberFaults(enrollment, lookup);
+  const cause = `is in the assignment ${show(nameOf(assignment.id))}, whose enforcementMode is not Enroll`;
+  return [
+    error('policyAssignmentId', 'not-enrolling', cause, 'Give the assignment that mode, or remove the enrollment.'),
+  ];
+}
+
+export function attachedMemberFaults({ properties }: Attachment, lookup: ObjectLookup): Fault[] {
   const named = properties.policyDefinitionReferenceIds ?? [];
   const assignment = lookup.get(idKey(properties.policyAssignmentId));
   if (!isAssignment(assignment)) return [];

@@ -25,6 +25,7 @@ const BODY_CHECKS: ChecksByKind = {
   set: setFaults,
   assignment: assignmentFaults,
   exemption: ({ properties }) => resourceSelectorFaults(properties.resourceSelectors),
+  enrollment: ({ properties }) => resourceSelectorFaults(properties.resourceSelectors),
 };
 
 /** Whatever Azure is known to refuse in the desired objects, and what it would accept to no good end. */

@@ -3,8 +3,7 @@
 import { idKey, nameOf, scopeLevel, scopeOf, subscriptionOf } from '../model/ids.js';
 import { sameText } from '../model/json.js';
 import type { Assignment } from '../model/kinds/assignment.js';
-import type { Exemption } from '../model/kinds/exemption.js';
-import type { PolicyObject } from '../model/kinds/index.js';
+import type { Attachment, PolicyObject } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
 import { type ChecksByKind, error, type Fault, runChecks, show } from './fault.js';
 import { referenceFields } from './references.js';
@@ -13,7 +12,8 @@ const PLACEMENT_CHECKS: ChecksByKind<[Live]> = {
   definition: storageLevel,
   set: (set, live) => [...storageLevel(set), ...policiesOutOfScope(set, live)],
   assignment: (assignment, live) => [...policiesOutOfScope(assignment, live), ...notScopesOutside(assignment, live)],
-  exemption: exemptionOutside,
+  exemption: attachmentOutside,
+  enrollment: attachmentOutside,
 };
 
 export function placementFaults(object: PolicyObject, live: Live): Fault[] {
@@ -65,11 +65,11 @@ function notScopesOutside({ id, properties }: Assignment, live: Live): Fault[] {
     );
 }
 
-function exemptionOutside({ id, properties }: Exemption, live: Live): Fault[] {
+function attachmentOutside({ id, properties }: Attachment, live: Live): Fault[] {
   const assignedAt = scopeOf(properties.policyAssignmentId);
   if (sameText(properties.assignmentScopeValidation, 'DoNotValidate')) return [];
   if (!isOutside(assignedAt, scopeOf(id), live)) return [];
   const cause = `at ${show(scopeOf(id))} lies outside its assignment's scope ${show(assignedAt)}`;
-  const remedy = 'Exempt a scope that the assignment covers, or set assignmentScopeValidation to DoNotValidate.';
+  const remedy = 'Name a scope that the assignment covers, or set assignmentScopeValidation to DoNotValidate.';
   return [error('scope', 'exemption-out-of-scope', cause, remedy)];
 }

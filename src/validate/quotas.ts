@@ -18,6 +18,7 @@ const REMEDIES: Readonly<Record<PolicyKind, string>> = {
   set: 'Remove some, or store some at another scope with storeAt.',
   assignment: 'Gather policies into sets, or assign some at another scope.',
   exemption: 'Remove some, or cover several members with one exemption.',
+  enrollment: 'Remove some, or cover several members with one enrollment.',
 };
 
 type Overflow = readonly [DesiredObject, Fault];

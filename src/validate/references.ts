@@ -2,8 +2,8 @@ import type { ObjectLookup } from '../effective/state.js';
 import type { Catalog } from '../model/catalog.js';
 import { memoize } from '../model/collections.js';
 import { idKey } from '../model/ids.js';
-import { isExemption, isSet, type PolicyObject, referencesOf } from '../model/kinds/index.js';
-import { assignedPolicyFaults, exemptedMemberFaults } from './assigned-policy.js';
+import { isAttachment, isSet, type PolicyObject, referencesOf } from '../model/kinds/index.js';
+import { assignedPolicyFaults, attachedMemberFaults, enrollmentFaults } from './assigned-policy.js';
 import { about, type ChecksByKind, error, type Fault, runChecks, show } from './fault.js';
 import { setMemberFaults } from './set.js';
 
@@ -11,7 +11,8 @@ const REFERENCE_CHECKS: ChecksByKind<[ObjectLookup]> = {
   definition: () => [],
   set: setMemberFaults,
   assignment: assignedPolicyFaults,
-  exemption: exemptedMemberFaults,
+  exemption: attachedMemberFaults,
+  enrollment: enrollmentFaults,
 };
 
 const knownFaults = new WeakMap<Catalog, Map<PolicyObject, readonly Fault[]>>();
@@ -25,8 +26,8 @@ export function referenceFaults(object: PolicyObject, lookup: ObjectLookup): rea
     const errors = [...missing, ...faultsAgainstReferences(object, lookup)].filter((each) => each.severity === 'error');
     return errors.map((fault) => about(object, fault));
   };
-  // The planner asks several times about each body. Only an exemption refers to more than the catalog.
-  if (isExemption(object)) return judge();
+  // The planner asks several times about each body. Only an attachment refers to more than the catalog.
+  if (isAttachment(object)) return judge();
   const known = memoize(knownFaults, lookup.catalog, () => new Map());
   return memoize(known, object, judge);
 }
@@ -38,7 +39,7 @@ export function faultsAgainstReferences(object: PolicyObject, lookup: ObjectLook
 
 /** The IDs that an object refers to, each with the field that holds it. */
 export function referenceFields(object: PolicyObject): { readonly id: string; readonly field: string }[] {
-  const sole = isExemption(object) ? 'policyAssignmentId' : 'policyDefinitionId';
+  const sole = isAttachment(object) ? 'policyAssignmentId' : 'policyDefinitionId';
   const ids = referencesOf(object);
   if (isSet(object)) return ids.map((id, index) => ({ id, field: `policyDefinitions.${index}.policyDefinitionId` }));
   // An assignment refers to its policy once for each version that it asks for.
@@ -46,6 +47,6 @@ export function referenceFields(object: PolicyObject): { readonly id: string; re
 }
 
 function danglingReferences(object: PolicyObject, lookup: ObjectLookup): ReturnType<typeof referenceFields> {
-  const exists = (id: string) => (isExemption(object) ? lookup.get(idKey(id)) : lookup.catalog(id));
+  const exists = (id: string) => (isAttachment(object) ? lookup.get(idKey(id)) : lookup.catalog(id));
   return referenceFields(object).filter(({ id }) => !exists(id));
 }

@@ -2,7 +2,7 @@ import { normalLocation, sameId } from '../model/ids.js';
 import { getIgnoringCase, sameJson, sameText, stableJson } from '../model/json.js';
 import { type Assignment, hasIdentity } from '../model/kinds/assignment.js';
 import type { ParameterDeclaration } from '../model/kinds/definition.js';
-import { isAssignment, isExemption, isPolicy, type Policy, type PolicyObject } from '../model/kinds/index.js';
+import { isAssignment, isAttachment, isPolicy, type Policy, type PolicyObject } from '../model/kinds/index.js';
 import { olderVersionsOf } from '../model/versions.js';
 import { show } from './fault.js';
 import { allowedValuesOf, hasDefault } from './parameters.js';
@@ -10,7 +10,7 @@ import { allowedValuesOf, hasDefault } from './parameters.js';
 /** Why Azure would refuse `desired` as an update of `live`, in phrases that a plan prints. None if it would accept. */
 export function replacementReasons(live: PolicyObject, desired: PolicyObject): string[] {
   if (isAssignment(live) && isAssignment(desired)) return assignmentReasons(live, desired);
-  if (isExemption(live) && isExemption(desired)) {
+  if (isAttachment(live) && isAttachment(desired)) {
     const isSame = sameId(live.properties.policyAssignmentId, desired.properties.policyAssignmentId);
     return isSame ? [] : ['its assignment changes'];
   }

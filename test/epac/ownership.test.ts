@@ -240,11 +240,3 @@ it("a role that is no longer needed is revoked if its description is ours, and n
   workspace.write(assignment('a', { policyName: 'd' }));
   expect((await workspace.deploy()).plan.changes).toMatchObject([{ action: 'delete', kind: 'grant', scope: SHOP }]);
 });
-
-it('an enrollment is named in a warning', async () => {
-  const { diagnostics, changes } = await planned({ files: { 'policyEnrollments/prod/one.jsonc': { name: 'one' } } });
-  expect([diagnostics, changes]).toMatchObject([
-    [{ code: 'unmanaged-enrollment', file: 'policyEnrollments/prod/one.jsonc' }],
-    [],
-  ]);
-});

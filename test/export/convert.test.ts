@@ -125,10 +125,11 @@ describe('convert', () => {
     const workspace = await createWorkspace({ files });
     await workspace.deploy();
     const { id, properties } = exemption(subscription(2), 'theirs', assignment(group('contoso'), 'storage').id);
-    const theirs = await workspace.send('PUT', id, { properties });
-    workspace.rest();
-    expect((await workspace.plan()).plan.changes).toEqual([]);
-    await workspace.deploy({ directory: (await converted(workspace)).directory, allow: ['adopt'] });
+    await workspace.send('PUT', id, { properties });
+const theirs = workspace.emulator.get(id);
+workspace.rest();
+expect((await workspace.plan()).plan.changes).toEqual([]);
+await workspace.deploy({ directory: (await converted(workspace)).directory, allow: ['adopt'] });
     expect(workspace.emulator.get(id)).toEqual(theirs);
   });
 

@@ -32,7 +32,7 @@ describe('the project that init writes', () => {
       expect(schema.safeParse(read(file)).error, file).toBeUndefined();
     }
     const uses = JSON.parse(text('.vscode/settings.json'))['json.schemas'];
-    expect(uses.filter(({ url }) => existsSync(join(directory, url)))).toHaveLength(6);
+    expect(uses.filter(({ url }) => existsSync(join(directory, url)))).toHaveLength(7);
   });
 });
 

@@ -59,7 +59,6 @@ describe('a template that has lost something', () => {
   test.each([
     'Microsoft.Authorization/roleAssignments',
     'Microsoft.Authorization/roleDefinitions',
-    'Microsoft.Authorization/policyEnrollments',
     'Microsoft.Authorization/policyDefinitions/versions',
     'Microsoft.Authorization/roleManagementPolicyAssignments',
     'Microsoft.Resources/deploymentScripts',

@@ -6,6 +6,7 @@ import type { Ownership } from '../../model/stamp.js';
 import { BuiltInReader } from '../built-ins/reader.js';
 import type { Azure } from '../client.js';
 import { FOUND } from '../errors.js';
+import { Attestations } from './attestations.js';
 import { Confirmation } from './confirmation.js';
 import { Answers, LiveCache, type ReadContext } from './context.js';
 import { listAll, listAllBeneath, listEverywhere } from './lists.js';
@@ -29,6 +30,9 @@ export async function openTenant(azure: Azure, options: TenantOptions): Promise<
 
 type Outcomes = (read: Read) => ReadOutcome | undefined;
 
+/** The reads that list what is in a scope. */
+const LISTS = ['list', 'grantsAt', 'assignmentsBeneath', 'exemptionsBeneath', 'enrollmentsBeneath'];
+
 const EXCLUDED: ReadOutcome = {
   status: 'failed',
   code: 'Excluded',
@@ -40,6 +44,7 @@ export class TenantReader {
   readonly #facts: Pick<Live, 'tenantId' | 'elsewhere' | 'caller'>;
   readonly #confirmation: Confirmation;
   readonly #resources: Resources;
+  readonly #attestations: Attestations;
   readonly #builtIns: BuiltInReader;
   readonly #outcomes = new Map<string, ReadOutcome>();
   readonly #askedById = new Set<string>();
@@ -70,6 +75,7 @@ export class TenantReader {
     this.#facts = { tenantId, elsewhere, caller };
     this.#confirmation = new Confirmation(this.#context);
     this.#resources = new Resources(this.#context);
+    this.#attestations = new Attestations(this.#context);
     this.#builtIns = new BuiltInReader(azure, signal, (diagnostic) => this.#context.diagnostics.push(diagnostic));
     this.#live = this.#snapshot();
   }
@@ -91,9 +97,7 @@ export class TenantReader {
     const sorts = groupBy(uniqueBy(reads, readKey), (read) => (this.#isExcluded(read) ? 'excluded' : sortOf(read)));
     for (const read of sorts.get('excluded') ?? []) this.#outcomes.set(readKey(read), EXCLUDED);
     sorts.delete('excluded');
-    const batches = groupBy(sorts.values(), ([first]) =>
-      ['list', 'grantsAt', 'exemptionsBeneath', 'assignmentsBeneath'].includes(first?.what ?? ''),
-    );
+    const batches = groupBy(sorts.values(), ([first]) => LISTS.includes(first?.what ?? ''));
     const answerAll = (all: Read[][] = [], listsIn: Promise<unknown> = Promise.resolve()) =>
       Promise.all(all.map((batch) => this.#record(batch, listsIn)));
     const listsIn = answerAll(batches.get(true));
@@ -127,14 +131,7 @@ export class TenantReader {
     // Whether an excluded resource group exists is known to its subscription, and tells a mistyped name.
     if (what === 'resource' && scopeLevel(id) === 'resourceGroup')
       return this.#context.isExcluded(subscriptionOf(id) ?? id);
-    const isPlace = [
-      'list',
-      'exemptionsBeneath',
-      'assignmentsBeneath',
-      'grantsAt',
-      'resource',
-      'resourceGroups',
-    ].includes(what);
+    const isPlace = [...LISTS, 'resource', 'resourceGroups'].includes(what);
     return (isPlace || what === 'object') && this.#context.isExcluded(isPlace ? id : scopeOf(id));
   }
 
@@ -159,6 +156,10 @@ export class TenantReader {
         return byId(await listAll(context, kindListedBy(first), ids));
       case 'exemptionsBeneath':
         return each((id) => listAllBeneath(context, 'exemption', id));
+      case 'enrollmentsBeneath':
+        return each((id) => listAllBeneath(context, 'enrollment', id));
+      case 'attestationsBeneath':
+        return each((id) => this.#attestations.readBeneath(id));
       case 'assignmentsBeneath':
         return each((id) => listAllBeneath(context, 'assignment', id));
       case 'object':
@@ -168,7 +169,7 @@ export class TenantReader {
       case 'ours':
         return forAll(await findOurs(search));
       case 'referrers':
-      case 'exemptionsOn':
+      case 'attachmentsOn':
       case 'identityUsers':
       case 'grantsTo':
         return forAll(await findRelated(search, first.what, ids));
@@ -200,6 +201,7 @@ export class TenantReader {
       objects: inKeyOrder(cache.objects),
       grants: inKeyOrder(cache.grants),
       resources: inKeyOrder(this.#resources.held),
+      attestations: this.#attestations.byAssignment,
       roles: new Map(this.#resources.roles),
       regions: this.#resources.regions,
       builtIns: this.#builtIns.snapshot(),

@@ -1,10 +1,10 @@
 // The questions about a whole tenant. Resource Graph answers them, and lists do for the kinds that it lacks.
 
 import { addTo } from '../../model/collections.js';
-import { idKey, type ObjectKind, POLICY_KINDS, scopeOf } from '../../model/ids.js';
+import { idKey, POLICY_KINDS, scopeOf } from '../../model/ids.js';
 import { type JsonObject, sameText } from '../../model/json.js';
 import { type Assignment, principalOf, userIdentityOf } from '../../model/kinds/assignment.js';
-import { isAssignment, isExemption, isGrant, referencesOf, STAMP_KEY } from '../../model/kinds/index.js';
+import { isAssignment, isAttachment, isGrant, referencesOf, STAMP_KEY } from '../../model/kinds/index.js';
 import type { ReadOutcome } from '../../model/live.js';
 import { claimOf, grantMadeFor, type Stamp } from '../../model/stamp.js';
 import type { StoredObject } from '../bodies.js';
@@ -30,50 +30,55 @@ interface Relation {
   readonly queriesFor: (ids: readonly string[]) => string[];
   /** What an object that the queries find would point at. */
   readonly targetsOf: (object: StoredObject) => readonly string[];
-  readonly finds: ObjectKind;
 }
 
 const referencesIn = (object: StoredObject): readonly string[] => (isGrant(object) ? [] : referencesOf(object));
 
 const RELATIONS = {
-  referrers: { queriesFor: queries.referrers, targetsOf: referencesIn, finds: 'assignment' },
-  exemptionsOn: { queriesFor: queries.exemptionsOn, targetsOf: referencesIn, finds: 'exemption' },
+  referrers: { queriesFor: queries.referrers, targetsOf: referencesIn },
+  attachmentsOn: { queriesFor: queries.attachmentsOn, targetsOf: referencesIn },
   identityUsers: {
     queriesFor: queries.identityUsers,
     targetsOf: (object) => [(isAssignment(object) && userIdentityOf(object)) || ''],
-    finds: 'assignment',
   },
   grantsTo: {
     queriesFor: queries.grantsTo,
     targetsOf: (object) => (isGrant(object) ? [object.principalId] : []),
-    finds: 'grant',
   },
 } satisfies Record<string, Relation>;
 
-/**
- * Runs queries and confirms the candidates that `candidateIn` finds in their rows. If all that they find is of a
- * kind that Resource Graph lacks, that kind is listed instead.
- */
+type CandidateIn = (row: JsonObject) => Candidate | undefined;
+
+/** Runs queries and confirms the candidates that `candidateIn` finds in their rows. */
 async function runSearch(
-  search: Search,
+  { context: { azure, signal }, listsIn, confirmation }: Search,
   texts: readonly string[],
-  candidateIn: (row: JsonObject) => Candidate | undefined,
-  kind?: ObjectKind,
+  candidateIn: CandidateIn,
+  onRefusal: (error: unknown) => ReadOutcome | Promise<ReadOutcome> = failureOf,
 ): Promise<ReadOutcome> {
-  const { context } = search;
-  const { azure, signal, unindexed } = context;
-  if (texts.length === 0) return FOUND;
-  if (kind && unindexed.has(kind)) return listEverywhere(context, kind);
   try {
-    const answers = Promise.all(texts.map((text) => queryGraph(azure, text, { signal })));
-    const [rows] = await Promise.all([answers, search.listsIn]);
-    return await search.confirmation.follow(rows.flat().flatMap((row) => candidateIn(row) ?? []));
+    const [rows] = await Promise.all([Promise.all(texts.map((text) => queryGraph(azure, text, { signal }))), listsIn]);
+    return await confirmation.follow(rows.flat().flatMap((row) => candidateIn(row) ?? []));
   } catch (error) {
-    // Grants have a table of their own, which not every cloud has.
-    if (kind !== 'grant' || !isQueryRefused(error)) return failureOf(error);
-    unindexed.add(kind);
-    return listEverywhere(context, kind);
+    return onRefusal(error);
   }
+}
+
+/** Grants have a table of their own, which not every cloud has. Without it, they are all listed. */
+async function searchGrants(search: Search, texts: readonly string[], candidateIn: CandidateIn): Promise<ReadOutcome> {
+  const { context } = search;
+  if (texts.length > 0 && context.unindexed.has('grant')) return listEverywhere(context, 'grant');
+  return runSearch(search, texts, candidateIn, (error) => {
+    if (!isQueryRefused(error)) return failureOf(error);
+    context.unindexed.add('grant');
+    return listEverywhere(context, 'grant');
+  });
+}
+
+/** The policy objects that no search would find. */
+async function listUnindexed(context: ReadContext): Promise<ReadOutcome> {
+  const kinds = POLICY_KINDS.filter((kind) => context.unindexed.has(kind));
+  return whole(await Promise.all(kinds.map((kind) => listEverywhere(context, kind))));
 }
 
 export async function findRelated(
@@ -81,7 +86,7 @@ export async function findRelated(
   what: keyof typeof RELATIONS,
   ids: readonly string[],
 ): Promise<ReadOutcome> {
-  const { queriesFor, targetsOf, finds }: Relation = RELATIONS[what];
+  const { queriesFor, targetsOf }: Relation = RELATIONS[what];
   const keys = new Set(ids.map(idKey));
   const matches = (held: StoredObject) => targetsOf(held).some((target) => keys.has(idKey(target)));
   const excluded: string[] = [];
@@ -90,9 +95,14 @@ export async function findRelated(
     if (search.context.isExcluded(scopeOf(candidate.id))) excluded.push(candidate.id);
     return candidate;
   };
-  const outcome = await runSearch(search, queriesFor(ids), candidateIn, finds);
-  if (finds === 'grant') return whole([outcome, await listDelegatedGrants(search.context)]);
-  return what === 'referrers' ? whole([outcome, await noteExcludedReferrers(search, excluded, ids)]) : outcome;
+  const outcome = await (what === 'grantsTo' ? searchGrants : runSearch)(search, queriesFor(ids), candidateIn);
+  const rest = {
+    referrers: () => noteExcludedReferrers(search, excluded, ids),
+    attachmentsOn: () => listUnindexed(search.context),
+    identityUsers: () => FOUND,
+    grantsTo: () => listDelegatedGrants(search.context),
+  };
+  return whole([outcome, await rest[what]()]);
 }
 
 /** They are not read, and yet Azure will not delete what they refer to. */
@@ -130,17 +140,17 @@ export async function findOurs(search: Search): Promise<ReadOutcome> {
             isBehind: (held) => isBehind(held, row),
           }),
     ),
-    runSearch(search, [queries.ourGrants(ownership)], (row) => noted(candidateFrom(row, isOurGrant)), 'grant'),
+    searchGrants(search, [queries.ourGrants(ownership)], (row) => noted(candidateFrom(row, isOurGrant))),
     findAdoptable(search, isUnderRoot),
     listDelegatedGrants(context),
-    ...POLICY_KINDS.filter((kind) => unindexed.has(kind)).map((kind) => listEverywhere(context, kind)),
+    listUnindexed(context),
     search.listsIn.then(() => FOUND),
   ]);
   const principals = [...new Set(ourAssignments(context).flatMap((each) => principalOf(each) ?? []))];
   const undescribed = queries.undescribedGrantsTo(principals);
   const grants = whole([
     described,
-    await runSearch(search, undescribed, (row) => noted(candidateFrom(row, isGrant)), 'grant'),
+    await searchGrants(search, undescribed, (row) => noted(candidateFrom(row, isGrant))),
   ]);
   search.confirmation.watchFor((held) => {
     if (unindexed.has(held.kind) || inGraph.has(idKey(held.id))) return false;
@@ -148,7 +158,7 @@ export async function findOurs(search: Search): Promise<ReadOutcome> {
     return objects.status !== 'failed' && claimOf(held, ownership) === 'ours';
   });
   await search.confirmation.reconcile(true);
-  return objects.status === 'failed' ? objects : whole([grants, ...others, await findOthersExemptions(search)]);
+  return objects.status === 'failed' ? objects : whole([grants, ...others, await findOthersAttachments(search)]);
 }
 
 /** What the project may take over or delete without its stamp: the unmarked, and what a former owner has marked. */
@@ -163,7 +173,7 @@ async function findAdoptable(search: Search, isUnderRoot: (row: JsonObject) => b
   return whole(
     await Promise.all([
       runSearch(search, [...unmarked, ...queries.formerlyOwnedObjects(ownership)], candidateIn),
-      runSearch(search, queries.formerlyOwnedGrants(ownership), candidateIn, 'grant'),
+      searchGrants(search, queries.formerlyOwnedGrants(ownership), candidateIn),
     ]),
   );
 }
@@ -192,13 +202,12 @@ function isBehind(held: StoredObject, row: JsonObject): boolean {
   return Date.parse(textAt(row, 'updatedOn') ?? '') - Date.parse(String(updatedOn ?? createdOn)) > 1000;
 }
 
-function findOthersExemptions(search: Search): Promise<ReadOutcome> {
+function findOthersAttachments(search: Search): Promise<ReadOutcome> {
   const keys = new Set(ourAssignments(search.context).map(({ id }) => idKey(id)));
-  const matches = (held: StoredObject) => isExemption(held) && keys.has(idKey(held.properties.policyAssignmentId));
+  const matches = (held: StoredObject) => isAttachment(held) && keys.has(idKey(held.properties.policyAssignmentId));
   return runSearch(
     search,
-    keys.size === 0 ? [] : [queries.othersExemptions(search.context.ownership, [...keys])],
+    keys.size === 0 ? [] : [queries.othersAttachments(search.context.ownership, [...keys])],
     (row) => (keys.has(idKey(textAt(row, 'assignmentId') ?? '')) ? candidateFrom(row, matches) : undefined),
-    'exemption',
   );
 }

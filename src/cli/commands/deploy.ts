@@ -31,6 +31,7 @@ const KINDS: Readonly<Record<string, ObjectKind>> = {
   sets: 'set',
   assignments: 'assignment',
   exemptions: 'exemption',
+  enrollments: 'enrollment',
   roles: 'grant',
 };
 

@@ -8,9 +8,10 @@ import { desiredOf } from '../../model/desired.js';
 import { subjectOf } from '../../model/diagnostics.js';
 import { idKey, nameOf, scopeOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
-import { type Assignment, isEnforcing } from '../../model/kinds/assignment.js';
+import { type Assignment, isEnforcing, isEnrolling } from '../../model/kinds/assignment.js';
+import { isExpired } from '../../model/kinds/attachment.js';
 import { rolesListedBy } from '../../model/kinds/definition.js';
-import { type Exemption, isExpired, isExpiring, NOTICE_DAYS } from '../../model/kinds/exemption.js';
+import { type Exemption, isExpiring, NOTICE_DAYS } from '../../model/kinds/exemption.js';
 import { isAssignment, isSet, type PolicyObject } from '../../model/kinds/index.js';
 import { type Live, readKey } from '../../model/live.js';
 import { NOBODY } from '../../model/stamp.js';
@@ -64,8 +65,12 @@ export function idleness(assignment: Assignment, catalog: Catalog): DoctorFindin
       ? [note('does-not-remediate', id, `Its effects are ${quoted(effects)}.`, remedy)]
       : [];
   }
-  const message = 'It is not enforced, so new resources are left as they are.';
-  return isEnforcing(assignment) ? [] : [note('not-enforced', id, message, 'It is remediated only when it is named.')];
+  const [where, remedy] = isEnrolling(assignment)
+    ? ['enforced only at enrolled scopes, so new resources elsewhere', 'Those are']
+    : ['not enforced, so new resources', 'It is'];
+  return isEnforcing(assignment)
+    ? []
+    : [note('not-enforced', id, `It is ${where} are left as they are.`, `${remedy} remediated only when it is named.`)];
 }
 
 /** For each subscription that an assignment would remediate, and in which Azure runs no task. */

@@ -1,9 +1,10 @@
 // How each assignment stands at each scope: inherited, excluded or exempt.
 
-import { exempts, isExcluded } from '../../effective/coverage.js';
+import { covers, isExcluded } from '../../effective/coverage.js';
 import { addTo, compareText, groupBy, memoize, uniqueBy } from '../../model/collections.js';
 import { idKey, nameOf, sameId, scopeOf, subscriptionOf } from '../../model/ids.js';
-import { assignmentKeyOf, type Exemption, isExpired } from '../../model/kinds/exemption.js';
+import { assignmentKeyOf, isExpired } from '../../model/kinds/attachment.js';
+import type { Exemption } from '../../model/kinds/exemption.js';
 import type { ScopeTree } from '../../model/scope-tree.js';
 import type { ComplianceSession } from '../session.js';
 import type { ComplianceSummary, TenantPolicies } from './read.js';
@@ -35,7 +36,11 @@ export function scopesReported(
     for (const key of scopes) addTo(results, `${key} ${summary.assignmentId}`, summary);
   }
   const marked = [
-    ...described.flatMap(({ scope, notScopes }) => [scope, ...notScopes]),
+    ...described.flatMap(({ scope, notScopes, enrollments = [] }) => [
+      scope,
+      ...notScopes,
+      ...enrollments.map((each) => each.scope),
+    ]),
     ...exemptions.map(({ id }) => scopeOf(id)),
   ];
   return scopesFrom(top, marked, tree)
@@ -56,6 +61,7 @@ export function scopesReported(
             ...(isExcluded(assignment, lineage)
               ? { state: 'excluded', exemptionIds: [], exemptMembers: [] }
               : stateUnder(over.get(key) ?? [], shown)),
+            enrollmentIds: shown.enrollments?.flatMap((each) => (lineage.includes(idKey(each.scope)) ? each.id : [])),
             compliance: totalOf(results.get(`${idKey(scope)} ${key}`) ?? []),
           };
         });
@@ -73,10 +79,10 @@ function stateUnder(exemptions: readonly Exemption[], { policies, unread }: Repo
   const exemptionIds = exemptions.map(({ id }) => id);
   if (exemptions.length === 0) return { state: 'applies', exemptionIds, exemptMembers: [] };
   const whole: ExemptState = { state: 'exempt', exemptionIds, exemptMembers: [] };
-  if (exemptions.some(({ properties }) => exempts(properties, undefined))) return whole;
+  if (exemptions.some(({ properties }) => covers(properties, undefined))) return whole;
   const members = policies.map(({ referenceId = '' }) => referenceId);
   const covered = exemptions.map((each) =>
-    memoize(coveredMembers, each, () => new Set(members.filter((member) => exempts(each.properties, member)))),
+    memoize(coveredMembers, each, () => new Set(members.filter((member) => covers(each.properties, member)))),
   );
   const exemptMembers = members.filter((member) => covered.some((some) => some.has(member)));
   return exemptMembers.length === policies.length + unread.length

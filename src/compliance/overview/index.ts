@@ -9,18 +9,19 @@ import {
   type Assignment,
   hasIdentity,
   isEnforcing,
+  isEnrolling,
   principalOf,
   userIdentityOf,
 } from '../../model/kinds/assignment.js';
-import { isExpired } from '../../model/kinds/exemption.js';
-import type { PolicyObject } from '../../model/kinds/index.js';
+import { assignmentKeyOf, isExpired } from '../../model/kinds/attachment.js';
+import type { Attachment, PolicyObject } from '../../model/kinds/index.js';
 import { roleName } from '../../model/roles.js';
 import { claimantOf, claimOf, type Ownership, stampOf } from '../../model/stamp.js';
 import { excuseFor, reportFailure, whyUnread } from '../reads.js';
 import type { ComplianceSession } from '../session.js';
 import { scopesReported, totalOf } from './coverage.js';
 import { readTenantPolicies, type TenantPolicies } from './read.js';
-import type { Report, ReportedAssignment, ReportedExemption, ReportedPolicy } from './report.js';
+import type { Report, ReportedAssignment, ReportedEnrollment, ReportedExemption, ReportedPolicy } from './report.js';
 
 type Applied = Pick<ReportedAssignment, 'policies' | 'unread'>;
 
@@ -42,6 +43,7 @@ function describeAssignments(
   const state = new TenantState(found.live);
   const grants = groupBy(found.grants, ({ principalId }) => principalId);
   const compliance = groupBy(found.compliance, ({ assignmentId }) => assignmentId);
+  const enrollments = groupBy(state.enrollments, assignmentKeyOf);
   const known = new Map<string, Applied>();
   const appliedBy = (assignment: Assignment): Applied => {
     const regions = distinctRegions(assignment.properties);
@@ -62,6 +64,9 @@ function describeAssignments(
       owner: claimantOf(assignment),
       policyId: policyDefinitionId,
       enforcing: isEnforcing(assignment),
+      enrollments: isEnrolling(assignment)
+        ? (enrollments.get(idKey(assignment.id)) ?? []).map((each) => describeAttachment(each, ownership))
+        : undefined,
       parameters: Object.fromEntries(Object.entries(parameters).map(([name, given]) => [name, given?.value ?? null])),
       notScopes,
       resourceSelectors,
@@ -75,19 +80,22 @@ function describeAssignments(
 }
 
 function describeExemptions({ exemptions }: TenantPolicies, ownership: Ownership, now: number): ReportedExemption[] {
-  return exemptions.map((exemption) => {
-    const { policyAssignmentId, exemptionCategory, policyDefinitionReferenceIds, resourceSelectors, expiresOn } =
-      exemption.properties;
-    return {
-      ...describeObject(exemption, ownership),
-      assignmentId: policyAssignmentId,
-      category: exemptionCategory,
-      members: policyDefinitionReferenceIds ?? [],
-      resourceSelectors: resourceSelectors ?? [],
-      expiresOn,
-      expired: isExpired(exemption, now),
-    };
-  });
+  return exemptions.map((exemption) => ({
+    ...describeAttachment(exemption, ownership),
+    category: exemption.properties.exemptionCategory,
+    expiresOn: exemption.properties.expiresOn,
+    expired: isExpired(exemption, now),
+  }));
+}
+
+function describeAttachment(attachment: Attachment, ownership: Ownership): ReportedEnrollment {
+  const { policyAssignmentId, policyDefinitionReferenceIds = [], resourceSelectors = [] } = attachment.properties;
+  return {
+    ...describeObject(attachment, ownership),
+    assignmentId: policyAssignmentId,
+    members: policyDefinitionReferenceIds,
+    resourceSelectors,
+  };
 }
 
 function describeObject(

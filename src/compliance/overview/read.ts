@@ -7,7 +7,7 @@ import { type Assignment, principalOf } from '../../model/kinds/assignment.js';
 import type { Exemption } from '../../model/kinds/exemption.js';
 import type { Grant } from '../../model/kinds/grant.js';
 import { isAssignment, isExemption, type PolicyObject } from '../../model/kinds/index.js';
-import { type Live, type Read, readKey } from '../../model/live.js';
+import { enrollmentReads, type Live, type Read, readKey } from '../../model/live.js';
 import { roleName } from '../../model/roles.js';
 import { someOf } from '../../model/wording.js';
 import { excuseFor, readOrReport, readPolicies, unlessFailed } from '../reads.js';
@@ -59,6 +59,7 @@ export async function readTenantPolicies(session: ComplianceSession, top: string
     // Brings in our own recent writes, which lists may not show yet.
     { what: 'ours', id: session.root },
   ]);
+  await readAll(session, enrollmentReads(tenant.live, top));
   const depth = ({ id }: PolicyObject): number => tree.lineage(scopeOf(id)).length;
   const objects = [...tenant.live.objects.values()]
     .filter(({ id }) => tree.contains(top, scopeOf(id)) || tree.contains(scopeOf(id), top))

@@ -30,6 +30,8 @@ export interface AssignmentAtScope {
   readonly exemptionIds: readonly string[];
   /** With `partly-exempt`: the reference IDs of the members that are exempt in the whole scope. */
   readonly exemptMembers: readonly string[];
+  /** Under the mode Enroll: the enrollments in force at or above the scope. Only what they cover is enforced. */
+  readonly enrollmentIds?: readonly string[];
   /** Of the resources in this scope. Azure's results are told apart down to subscriptions. */
   readonly compliance?: ReportedCompliance;
 }
@@ -48,7 +50,10 @@ export interface ReportedAssignment {
   readonly owner?: string;
   /** The definition or set that is assigned. */
   readonly policyId: string;
+  /** Whether it enforces wherever it reaches. */
   readonly enforcing: boolean;
+  /** Under the mode Enroll: those that are in force. */
+  readonly enrollments?: readonly ReportedEnrollment[];
   readonly parameters: Readonly<Record<string, Json>>;
   readonly notScopes: readonly string[];
   readonly resourceSelectors: readonly ResourceSelector[];
@@ -87,6 +92,8 @@ export interface ReportedCompliance {
   /** In error, in conflict, or not attested. */
   readonly other: number;
 }
+
+export type ReportedEnrollment = Omit<ReportedExemption, 'category' | 'expiresOn' | 'expired'>;
 
 export interface ReportedExemption {
   readonly id: string;

@@ -2,7 +2,7 @@
 
 import type { Planning } from '../../deploy/planning.js';
 import type { Session } from '../../deploy/session.js';
-import { exempts } from '../../effective/coverage.js';
+import { covers } from '../../effective/coverage.js';
 import { contentKeyOf, distinctRegions, type EffectiveRule } from '../../effective/rules.js';
 import type { TenantState } from '../../effective/state.js';
 import { compareText, groupBy } from '../../model/collections.js';
@@ -11,9 +11,11 @@ import { Diagnostics } from '../../model/diagnostic-list.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
 import { idKey, nameOf, scopeOf } from '../../model/ids.js';
 import { type Json, sameJson } from '../../model/json.js';
-import { type Assignment, isEnforcing } from '../../model/kinds/assignment.js';
-import { assignmentKeyOf, type Exemption } from '../../model/kinds/exemption.js';
-import { isAssignment, isExemption } from '../../model/kinds/index.js';
+import { type Assignment, isEnforcing, isEnrolling, isSwitchedOn } from '../../model/kinds/assignment.js';
+import { assignmentKeyOf } from '../../model/kinds/attachment.js';
+import type { Enrollment } from '../../model/kinds/enrollment.js';
+import type { Exemption } from '../../model/kinds/exemption.js';
+import { type Attachment, isAssignment, isExemption } from '../../model/kinds/index.js';
 import { type PlanOverLive, statesAround } from '../impact.js';
 import { canRemediate, memberKey, remediatingMembers } from '../members.js';
 import { readPolicies } from '../reads.js';
@@ -22,7 +24,7 @@ import { checkScopeKeys, holdRemediation } from './checks.js';
 import { Departures, isAsDeclared } from './departures.js';
 import type { RemediationReport } from './report.js';
 import { runRemediation } from './run.js';
-import { assignmentsOf, type RemediationTarget, targetsAmong } from './targets.js';
+import { assignmentsOf, type RemediationTarget, targetsAmong, whereEnforced } from './targets.js';
 
 /** Only the members to which the plan gives new work: they are new or different, reach further, or gain a role. */
 export function remediationsFor({
@@ -36,21 +38,24 @@ export function remediationsFor({
     ({ assignmentId }) => idKey(assignmentId),
   );
   const lifted = groupBy(liftedExemptions(before, after), assignmentKeyOf);
+  const { enrollments } = after;
+  const joining = joinedEnrollments(before, enrollments);
   const targets = desired.objects.flatMap(({ object, remediation = {} }) => {
     const key = idKey(object.id);
     const assignment = touched.has(key) || granted.has(key) ? after.assignment(key) : undefined;
-    if (!assignment || remediation === false || !isEnforcing(assignment)) return [];
+    if (!assignment || remediation === false || !isSwitchedOn(assignment)) return [];
     const renewed = renewedMembers(assignment, before, after);
     const gainsRole = ({ definition }: EffectiveRule): boolean =>
       (granted.get(key) ?? []).some(
         ({ neededBy }) => neededBy.length === 0 || neededBy.includes(nameOf(definition.id)),
       );
     return remediatingMembers(assignment, after.catalog).flatMap((member) => {
-      if (renewed.has(member.referenceId) || gainsRole(member)) return targetsAmong([member], [remediation], live.tree);
-      const scopes = (lifted.get(key) ?? [])
-        .filter((each) => exempts(each.properties, member.referenceId) !== false)
+      const filters = [remediation, whereEnforced(member, enrollments)];
+      if (renewed.has(member.referenceId) || gainsRole(member)) return targetsAmong([member], filters, live.tree);
+      const scopes = [...(lifted.get(key) ?? []), ...joining.filter((each) => assignmentKeyOf(each) === key)]
+        .filter((each) => covers(each.properties, member.referenceId) !== false)
         .map(({ id }) => scopeOf(id));
-      return scopes.length > 0 ? targetsAmong([member], [remediation, { scopes }], live.tree) : [];
+      return scopes.length > 0 ? targetsAmong([member], [...filters, { scopes }], live.tree) : [];
     });
   });
   const keyOf = ({ assignmentId, referenceId }: RemediationTarget): string => memberKey(assignmentId, referenceId);
@@ -113,7 +118,8 @@ function renewedMembers(assignment: Assignment, before: TenantState, after: Tena
     resourceSelectors,
   ];
   const live = before.assignment(idKey(assignment.id));
-  const old = live && isEnforcing(live) && sameJson(reachOf(live), reachOf(assignment)) ? live : undefined;
+  const wasAsWide = live && (isEnforcing(live) || (isEnrolling(live) && isEnrolling(assignment)));
+  const old = wasAsWide && sameJson(reachOf(live), reachOf(assignment)) ? live : undefined;
   const overrides = [old, assignment].flatMap((each) => each?.properties.overrides ?? []);
   const signature = (rule: EffectiveRule): string =>
     `${rule.referenceId?.toLowerCase()} ${rule.effect} ${contentKeyOf(rule)}`;
@@ -128,12 +134,24 @@ function renewedMembers(assignment: Assignment, before: TenantState, after: Tena
 
 /** Those that go, or that come to cover something else. */
 function liftedExemptions(before: TenantState, after: TenantState): Exemption[] {
-  const coverOf = ({
-    properties: { policyAssignmentId, policyDefinitionReferenceIds, resourceSelectors },
-  }: Exemption) =>
-    JSON.stringify([policyAssignmentId, policyDefinitionReferenceIds ?? [], resourceSelectors ?? []]).toLowerCase();
   return before.exemptions.filter((old) => {
     const next = after.get(idKey(old.id));
     return next !== old && (!isExemption(next) || coverOf(next) !== coverOf(old));
   });
+}
+
+/** Those that come to be in force, or to cover something else. */
+function joinedEnrollments(before: TenantState, enrollments: readonly Enrollment[]): Enrollment[] {
+  const earlier = new Map(before.enrollments.map((each) => [idKey(each.id), coverOf(each)]));
+  return enrollments.filter((each) => earlier.get(idKey(each.id)) !== coverOf(each));
+}
+
+function coverOf({
+  properties: { policyAssignmentId, policyDefinitionReferenceIds, resourceSelectors },
+}: Attachment): string {
+  return JSON.stringify([
+    policyAssignmentId,
+    policyDefinitionReferenceIds ?? [],
+    resourceSelectors ?? [],
+  ]).toLowerCase();
 }

@@ -1,6 +1,7 @@
 // From what `remediate` is asked, to the members that it works on.
 
 import { rulesAnywhere } from '../../effective/rules.js';
+import { TenantState } from '../../effective/state.js';
 import type { Catalog } from '../../model/catalog.js';
 import type { Code } from '../../model/codes.js';
 import type { RemediationSettings } from '../../model/declared.js';
@@ -9,7 +10,8 @@ import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { type Severity, subjectOf } from '../../model/diagnostics.js';
 import { idKey, isNamed, nameOf, parseObjectId, sameId, scopeOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
-import { type Assignment, isEnforcing } from '../../model/kinds/assignment.js';
+import { type Assignment, isEnforcing, isEnrolling } from '../../model/kinds/assignment.js';
+import { assignmentKeyOf } from '../../model/kinds/attachment.js';
 import { isAssignment } from '../../model/kinds/index.js';
 import type { Read } from '../../model/live.js';
 import { didYouMean } from '../../model/nearest.js';
@@ -21,7 +23,7 @@ import { readOrReport, readPolicies, reportFailure, whyUnread } from '../reads.j
 import type { ComplianceSession } from '../session.js';
 import { checkScopeKeys } from './checks.js';
 import { isAsDeclared } from './departures.js';
-import { targetsAmong } from './targets.js';
+import { targetsAmong, whereEnforced } from './targets.js';
 
 /** Its scopes are full IDs. */
 type RemediationRequest = RemediationSettings & { readonly assignments?: readonly string[] };
@@ -34,6 +36,7 @@ export async function chooseTargets(session: ComplianceSession, desired: Desired
   const catalog = await readPolicies(tenant, assignments);
   const keys = new Map(desired.objects.map(({ object, remediation }) => [idKey(object.id), remediation]));
   const isAsked = request.assignments !== undefined;
+  const enrolled = new Set(new TenantState(tenant.live).enrollments.map(assignmentKeyOf));
   const everyMember: AssignedMember[] = [];
   const targets = assignments.flatMap((assignment) => {
     const { id } = assignment;
@@ -62,7 +65,7 @@ export async function chooseTargets(session: ComplianceSession, desired: Desired
       const what = 'has no policy whose effect deploys or modifies';
       return isAsked ? say('warning', 'does-not-remediate', what, '`edict doctor` says more.') : [];
     }
-    if (!isAsked && !isEnforcing(assignment))
+    if (!isAsked && !isEnforcing(assignment) && !enrolled.has(idKey(id)))
       return say('note', 'not-enforced', 'is not enforced, so it is left out', 'Name it to remediate it.');
     if (targetsAmong(members, [own], tenant.live.tree).length === 0)
       return say(isAsked ? 'warning' : 'note', 'filtered-out', 'has a `remediation` key that leaves nothing to fix');
@@ -92,7 +95,15 @@ function targetsOf(
   request: RemediationRequest,
 ) {
   const asked = { ...request, members: request.members?.flatMap((name) => referenceIdsNamed(members, name)) };
-  return targetsAmong(members, [own, { scopes: [root] }, asked], tenant.live.tree);
+  // An assignment that is named is remediated wherever it reaches, enforced or not.
+  const enrollments = members.some(({ assignment }) => isEnrolling(assignment))
+    ? new TenantState(tenant.live).enrollments
+    : [];
+  const limitOf = (member: AssignedMember) =>
+    request.assignments === undefined ? whereEnforced(member, enrollments) : {};
+  return members.flatMap((member) =>
+    targetsAmong([member], [own, { scopes: [root] }, asked, limitOf(member)], tenant.live.tree),
+  );
 }
 
 /** An edit in the portal may be why an assignment seems to have nothing to fix, so the files' version counts too. */
@@ -106,7 +117,6 @@ async function checkAgainstFiles(
   const future = desiredState(desired, session.tenant.live);
   const entries = new Map(desired.objects.map((entry) => [idKey(entry.object.id), entry]));
   const hasWork = (assignment: Assignment, policies: Catalog, own: RemediationSettings): boolean =>
-    (request.assignments !== undefined || isEnforcing(assignment)) &&
     targetsOf(session, remediatingMembers(assignment, policies), own, request).length > 0;
   const concerned = (overriding: RemediationSettings): string[] =>
     found.flatMap((assignment) => {

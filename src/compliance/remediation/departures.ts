@@ -5,8 +5,15 @@ import type { Desired } from '../../model/desired.js';
 import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { subjectOf } from '../../model/diagnostics.js';
 import { idKey, isBuiltIn, nameOf, scopeOf } from '../../model/ids.js';
-import { assignmentKeyOf, isExpired } from '../../model/kinds/exemption.js';
-import { isAssignment, isExemption, type PolicyObject, referencesOf, substanceOf } from '../../model/kinds/index.js';
+import { assignmentKeyOf, isExpired } from '../../model/kinds/attachment.js';
+import {
+  isAssignment,
+  isAttachment,
+  isExemption,
+  type PolicyObject,
+  referencesOf,
+  substanceOf,
+} from '../../model/kinds/index.js';
 import type { Live, Read } from '../../model/live.js';
 import { stampOf } from '../../model/stamp.js';
 import { someOf } from '../../model/wording.js';
@@ -20,14 +27,14 @@ import type { ComplianceSession } from '../session.js';
 const IMMATERIAL = ['nonComplianceMessages', 'exemptionCategory', 'policyDefinitionGroups', 'groupNames'];
 const MAX_NAMED = 5;
 
-/** Compares assignments, their policies and their exemptions with what a whole apply would leave. */
+/** Compares assignments, their policies and their attachments with what a whole apply would leave. */
 export class Departures {
   readonly #desired: Desired;
   readonly #now: number;
   readonly #wanted: (key: string) => PolicyObject | undefined;
   readonly #deployed: (key: string) => PolicyObject | undefined;
   /** The live and the declared ones, by the key of their assignment. */
-  readonly #exemptions: ReadonlyMap<string, readonly PolicyObject[]>;
+  readonly #attachments: ReadonlyMap<string, readonly PolicyObject[]>;
   readonly #differences = new Map<string, string | undefined>();
 
   /** With `deferred`, the tenant is taken as a run will leave it that makes every change but those. */
@@ -38,8 +45,8 @@ export class Departures {
     const state = desiredState(desired, live);
     this.#wanted = (key) => state.get(key);
     this.#deployed = (key) => (undone === undefined || undone.has(key) ? live.objects.get(key) : this.#wanted(key));
-    const exemptions = [...desired.objects.map(({ object }) => object), ...live.objects.values()].filter(isExemption);
-    this.#exemptions = groupBy(exemptions, assignmentKeyOf);
+    const attachments = [...desired.objects.map(({ object }) => object), ...live.objects.values()].filter(isAttachment);
+    this.#attachments = groupBy(attachments, assignmentKeyOf);
   }
 
   /** Adds an error for each of these assignments that differs. */
@@ -70,8 +77,8 @@ export class Departures {
       const object = isBuiltIn(id) ? undefined : this.#wanted(idKey(id));
       return object ? [id, ...referencesOf(object).flatMap(withReferences)] : [];
     };
-    const exemptions = (this.#exemptions.get(idKey(assignmentId)) ?? []).map(({ id }) => id);
-    return uniqueBy([assignmentId, ...withReferences(assignmentId), ...exemptions], idKey);
+    const attachments = (this.#attachments.get(idKey(assignmentId)) ?? []).map(({ id }) => id);
+    return uniqueBy([assignmentId, ...withReferences(assignmentId), ...attachments], idKey);
   }
 
   #difference(id: string): string | undefined {

@@ -1,14 +1,15 @@
 // Finds out what there is to fix. A *place* is a subscription or resource group, which is what Azure can scan.
 
 import { AzureError, isScopeGone, type PolicyState, scanCompliance, statesAt } from '../../azure/index.js';
-import { exempts } from '../../effective/coverage.js';
+import { covers } from '../../effective/coverage.js';
 import { type Slice, selects, sliceOfResource } from '../../effective/selectors.js';
 import { TenantState } from '../../effective/state.js';
 import { PreparedResource } from '../../language/policy/resources.js';
 import { groupBy, uniqueBy } from '../../model/collections.js';
 import { idKey, scopeOf } from '../../model/ids.js';
+import { assignmentKeyOf, isExpired } from '../../model/kinds/attachment.js';
 import { isRemediating } from '../../model/kinds/definition.js';
-import { assignmentKeyOf, type Exemption, isExpired } from '../../model/kinds/exemption.js';
+import type { Exemption } from '../../model/kinds/exemption.js';
 import { isExemption, type PolicyObject } from '../../model/kinds/index.js';
 import type { Read } from '../../model/live.js';
 import { memberKey } from '../members.js';
@@ -61,7 +62,7 @@ export class ComplianceScan {
     const exemptions = [...this.#session.tenant.live.objects.values()]
       .filter(isExemption)
       .filter((each) => assignmentKeyOf(each) === idKey(assignment.id) && isNew(each))
-      .filter((each) => exempts(each.properties, target.referenceId) !== false);
+      .filter((each) => covers(each.properties, target.referenceId) !== false);
     const { notScopes = [] } = assignment.properties;
     return [...(isNew(assignment) ? notScopes : []), ...exemptions.map(({ id }) => scopeOf(id))];
   }
@@ -213,7 +214,7 @@ async function exemptionsUnseen(session: ComplianceSession, rows: ReadonlyMap<Jo
       deployed
         .exemptionsOver(idKey(target.assignmentId), state.resourceId)
         .find(
-          (each) => !isExpired(each, azure.time.now()) && exempts(each.properties, target.referenceId, sliceOf(state)),
+          (each) => !isExpired(each, azure.time.now()) && covers(each.properties, target.referenceId, sliceOf(state)),
         );
   };
   const find = finder();

@@ -1,9 +1,13 @@
 // Which members of which assignments a run remediates, and within what bounds.
 
+import { covers } from '../../effective/coverage.js';
 import { uniqueBy } from '../../model/collections.js';
 import type { RemediationSettings } from '../../model/declared.js';
 import { idKey, normalLocation, scopeOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
+import { isEnforcing } from '../../model/kinds/assignment.js';
+import { assignmentKeyOf } from '../../model/kinds/attachment.js';
+import type { Enrollment } from '../../model/kinds/enrollment.js';
 import type { ScopeTree } from '../../model/scope-tree.js';
 import { type AssignedMember, type MemberName, nameOfMember } from '../members.js';
 
@@ -44,6 +48,18 @@ export function targetsAmong(
     const maxResources = limits.length > 0 ? Math.min(...limits) : undefined;
     return [{ ...nameOfMember(member), scopes, locations, maxResources }];
   });
+}
+
+/** Where a member is enforced, as a filter. An enrollment that selects only some resources there does not count. */
+export function whereEnforced(
+  { assignment, referenceId }: AssignedMember,
+  enrollments: readonly Enrollment[],
+): RemediationSettings {
+  if (isEnforcing(assignment)) return {};
+  const own = enrollments.filter(
+    (each) => assignmentKeyOf(each) === idKey(assignment.id) && covers(each.properties, referenceId),
+  );
+  return { scopes: own.map(({ id }) => scopeOf(id)) };
 }
 
 function overlap(these: readonly string[], those: readonly string[] | undefined, tree: ScopeTree): string[] {

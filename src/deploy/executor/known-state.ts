@@ -2,9 +2,9 @@ import type { Azure, TenantReader } from '../../azure/index.js';
 import { memoize } from '../../model/collections.js';
 import { EdictError } from '../../model/diagnostics.js';
 import { idKey, sameId, scopeOf } from '../../model/ids.js';
-import type { Exemption } from '../../model/kinds/exemption.js';
-import { bodyHash, isExemption, type PolicyObject } from '../../model/kinds/index.js';
-import { type Live, readKey } from '../../model/live.js';
+import type { Attachment } from '../../model/kinds/index.js';
+import { bodyHash, isAttachment, type PolicyObject } from '../../model/kinds/index.js';
+import { type Live, type Read, readKey } from '../../model/live.js';
 
 /** Azure's answer shows that the plan rests on a read that was wrong, so the run must plan again. */
 export class WrongRead extends Error {
@@ -22,6 +22,7 @@ export class KnownState {
   readonly #azure: Azure;
   readonly #live: Live;
   readonly #written = new Map<string, PolicyObject | undefined>();
+  readonly #deleted = new Set<string>();
   readonly #confirmed = new Map<string, Promise<PolicyObject | undefined>>();
 
   constructor(azure: Azure, live: Live) {
@@ -37,7 +38,13 @@ export class KnownState {
     return this.#written.has(idKey(id));
   }
 
+  /** By this run, even if it has been created again. */
+  wasDeleted(id: string): boolean {
+    return this.#deleted.has(idKey(id));
+  }
+
   record(id: string, object: PolicyObject | undefined): void {
+    if (object === undefined) this.#deleted.add(idKey(id));
     this.#written.set(idKey(id), object);
   }
 
@@ -58,32 +65,38 @@ export class KnownState {
   }
 }
 
-/** Lists the exemptions on an assignment afresh. Questions that come while a listing is under way share the next. */
-export function exemptionFinder(tenant: TenantReader, planned: Live): (assignmentId: string) => Promise<Exemption[]> {
+/** Lists the attachments on an assignment afresh. Questions that come while a listing is under way share the next. */
+export function attachmentFinder(tenant: TenantReader, planned: Live): (assignmentId: string) => Promise<Attachment[]> {
   let last: Promise<unknown> = Promise.resolve();
-  let next: { readonly scopes: string[]; readonly live: Promise<Live> } | undefined;
+  let next: { readonly reads: Read[]; readonly live: Promise<Live> } | undefined;
   const queue = (): NonNullable<typeof next> => {
-    const scopes: string[] = [];
+    const reads: Read[] = [];
     const live = last.then(() => {
       next = undefined;
-      return tenant.read(scopes.map((id) => ({ what: 'exemptionsBeneath', id })));
+      return tenant.read(reads);
     });
     last = live.catch(() => undefined);
-    return { scopes, live };
+    return { reads, live };
   };
   return async (assignmentId) => {
+    const id = scopeOf(assignmentId);
+    const enrollments: Read = { what: 'enrollmentsBeneath', id };
+    const reads: Read[] = [
+      { what: 'exemptionsBeneath', id },
+      ...(planned.outcomes.has(readKey(enrollments)) ? [enrollments] : []),
+    ];
     next ??= queue();
-    next.scopes.push(scopeOf(assignmentId));
+    next.reads.push(...reads);
     const { objects, outcomes } = await next.live;
-    const key = readKey({ what: 'exemptionsBeneath', id: scopeOf(assignmentId) });
-    const outcome = outcomes.get(key);
-    // If it failed for the plan too, that was the hazard `gap`, and has been allowed.
-    if (outcome?.status === 'failed' && planned.outcomes.get(key)?.status !== 'failed') {
-      const message = `Could not look for exemptions made since the plan: ${outcome.code}: ${outcome.message}`;
+    for (const key of reads.map(readKey)) {
+      const outcome = outcomes.get(key);
+      // If it failed for the plan too, that was the hazard `gap`, and has been allowed.
+      if (outcome?.status !== 'failed' || planned.outcomes.get(key)?.status === 'failed') continue;
+      const message = `Could not look for exemptions and enrollments made since the plan: ${outcome.code}: ${outcome.message}`;
       throw new EdictError('read-failed', message, { remedy: 'Apply again: the run goes on from where it stopped.' });
     }
     return [...objects.values()]
-      .filter(isExemption)
+      .filter(isAttachment)
       .filter(({ properties }) => sameId(properties.policyAssignmentId, assignmentId));
   };
 }

@@ -20,7 +20,7 @@ interface LagSign {
   readonly phrase?: RegExp;
 }
 
-const INVALID_REQUEST = /^InvalidCreatePolicy(Assignment|SetDefinition|Exemption)Request$/;
+const INVALID_REQUEST = /^InvalidCreatePolicy(Assignment|SetDefinition|Exemption|Enrollment)Request$/;
 
 /** The hierarchy has not caught up: hashicorp/terraform-provider-azurerm#19595, Azure/Enterprise-Scale#872. */
 const OUT_OF_SCOPE: readonly LagSign[] = [{ code: INVALID_REQUEST, phrase: /out of scope/i }];
@@ -48,6 +48,8 @@ const MISMATCH: readonly LagSign[] = [
   { code: /^InvalidPolicyDefinitionReference$/ },
   // A message names a member: Azure/enterprise-azure-policy-as-code#753.
   { code: INVALID_REQUEST, phrase: /reference IDs? .*not exist/i },
+  // An enrollment needs the mode Enroll. The rule is documented (enrollment-structure), and the wording is assumed.
+  { phrase: /enforcement ?mode/i },
   // An override names a member or an effect. The rule is documented (assignment-structure), and the code is assumed.
   { code: /^InvalidPolicyOverride$/ },
   { code: INVALID_REQUEST, phrase: /\boverrides?\b/i },

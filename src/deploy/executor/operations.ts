@@ -6,9 +6,16 @@ import type { StepOutcome, StepSummary } from '../../model/events.js';
 import { idKey, sameId, scopeOf } from '../../model/ids.js';
 import { sameJson } from '../../model/json.js';
 import { principalOf } from '../../model/kinds/assignment.js';
-import { type Exemption, isExpired } from '../../model/kinds/exemption.js';
+import { isExpired } from '../../model/kinds/attachment.js';
 import { grantId } from '../../model/kinds/grant.js';
-import { isAssignment, isExemption, type PolicyObject } from '../../model/kinds/index.js';
+import type { Attachment } from '../../model/kinds/index.js';
+import {
+  isAssignment,
+  isAttachment,
+  isEnrollment,
+  type PolicyObject,
+  withProperties,
+} from '../../model/kinds/index.js';
 import type { DeleteStep, GrantStep, Step, WriteStep } from '../../plan/plan.js';
 import { type KnownState, WrongRead } from './known-state.js';
 import type { OtherRuns } from './other-runs.js';
@@ -19,8 +26,8 @@ interface OperationContext {
   readonly azure: Azure;
   readonly known: KnownState;
   readonly otherRuns: OtherRuns;
-  /** Lists afresh the exemptions on an assignment, whoever owns them. */
-  readonly exemptionsOn: (assignmentId: string) => Promise<readonly Exemption[]>;
+  /** Lists afresh the attachments on an assignment, whoever owns them. */
+  readonly attachmentsOn: (assignmentId: string) => Promise<readonly Attachment[]>;
 }
 
 const SCOPE_GONE = /^((ResourceGroup|Subscription|Resource|ParentResource)NotFound|(ReadOnly)?DisabledSubscription)$/i;
@@ -41,7 +48,7 @@ export class Operations {
     try {
       await this.#context.otherRuns.check(step, options);
       if (step.kind === 'grant') return await this.#changeRole(step, options);
-      await this.#checkExemptions(step);
+      await this.#checkAttachments(step);
       if (step.action === 'write') return await this.#write(step, options);
       const deleted = await this.#context.azure.delete(step.objectId, options);
       if (isAssignment(deleted)) this.#context.otherRuns.noteDeleted(deleted);
@@ -55,9 +62,9 @@ export class Operations {
 
   async #write(step: WriteStep, options: CallOptions): Promise<Fault | undefined> {
     const { azure, known } = this.#context;
-    const body = step.foreign && step.purpose !== 'create' ? await this.#freshExemption(step) : step.body;
+    const body = step.foreign && step.purpose !== 'create' ? await this.#freshAttachment(step) : step.body;
     if (body === undefined) return { code: 'ExemptionGone', message: 'Its owner has deleted it since it was read.' };
-    if (isExemption(body) && isExpired(body, azure.time.now())) {
+    if (isAttachment(body) && isExpired(body, azure.time.now())) {
       return { code: 'ExemptionExpired', message: 'It has expired since it was read.' };
     }
     const onSend = () => this.#sends.set(step.id, (this.#sends.get(step.id) ?? 0) + 1);
@@ -70,31 +77,32 @@ export class Operations {
     return undefined;
   }
 
-  /** Someone else's exemption keeps whatever its owner has made of it since the plan. */
-  async #freshExemption({ objectId, body }: WriteStep): Promise<Exemption | undefined> {
+  /** Someone else's attachment keeps whatever its owner has made of it since the plan. */
+  async #freshAttachment({ objectId, body }: WriteStep): Promise<Attachment | undefined> {
     const { known } = this.#context;
-    const [read, planned] = [known.get(objectId), body] as [Exemption | undefined, Exemption];
-    const fresh = (await known.fetch(objectId)) as Exemption | undefined;
-    if (fresh === undefined) return undefined;
+    const [read, planned] = [known.get(objectId), body] as [Attachment | undefined, Attachment];
+    const fresh = (await known.fetch(objectId)) as Attachment | undefined;
     const { policyAssignmentId, policyDefinitionReferenceIds } = planned.properties;
+    // It is not known whether Azure deletes enrollments with their assignment, and to lose one ends protection.
+    if (fresh === undefined) return isEnrollment(planned) && known.wasDeleted(policyAssignmentId) ? planned : undefined;
     const isRetargeted = !sameId(fresh.properties.policyAssignmentId, policyAssignmentId);
-    const hasMembers = (other?: Exemption): boolean =>
+    const hasMembers = (other?: Attachment): boolean =>
       sameJson(
         fresh.properties.policyDefinitionReferenceIds ?? [],
         other?.properties.policyDefinitionReferenceIds ?? [],
       );
     if (isRetargeted || !(hasMembers(read) || hasMembers(planned))) throw new WrongRead(objectId);
-    return { ...fresh, properties: { ...fresh.properties, policyDefinitionReferenceIds } };
+    return withProperties(fresh, { policyDefinitionReferenceIds });
   }
 
-  /** An exemption made since the plan has no copy on the twin, and may not attach to the recreated assignment. */
-  async #checkExemptions({ id, objectId, knownExemptions }: WriteStep | DeleteStep): Promise<void> {
-    if (knownExemptions === undefined || this.#checked.has(id)) return;
-    const { azure, known, exemptionsOn } = this.#context;
-    const planned = new Set(knownExemptions);
-    for (const exemption of await exemptionsOn(objectId)) {
-      if (planned.has(idKey(exemption.id)) || isExpired(exemption, azure.time.now())) continue;
-      await known.confirm(exemption.id);
+  /** An attachment made since the plan has no copy on the twin, and may not attach to the recreated assignment. */
+  async #checkAttachments({ id, objectId, knownAttachments }: WriteStep | DeleteStep): Promise<void> {
+    if (knownAttachments === undefined || this.#checked.has(id)) return;
+    const { azure, known, attachmentsOn } = this.#context;
+    const planned = new Set(knownAttachments);
+    for (const attachment of await attachmentsOn(objectId)) {
+      if (planned.has(idKey(attachment.id)) || isExpired(attachment, azure.time.now())) continue;
+      await known.confirm(attachment.id);
     }
     this.#checked.add(id);
   }

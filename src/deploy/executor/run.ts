@@ -9,7 +9,7 @@ import type { StepEvent, StepOutcome } from '../../model/events.js';
 import { isGrant } from '../../model/kinds/index.js';
 import type { Live } from '../../model/live.js';
 import type { Step } from '../../plan/plan.js';
-import { exemptionFinder, KnownState, WrongRead } from './known-state.js';
+import { attachmentFinder, KnownState, WrongRead } from './known-state.js';
 import { patienceFor, pauseAfter } from './lag.js';
 import { type Fault, faultOf, Operations, summaryOf } from './operations.js';
 import { OtherRuns } from './other-runs.js';
@@ -66,12 +66,12 @@ class Run {
     this.#options = options;
     this.#known = new KnownState(options.azure, options.live);
     this.#otherRuns = new OtherRuns(options.azure, this.#known, steps);
-    const exemptionsOn = exemptionFinder(options.tenant, options.live);
+    const attachmentsOn = attachmentFinder(options.tenant, options.live);
     this.#operations = new Operations({
       azure: options.azure,
       known: this.#known,
       otherRuns: this.#otherRuns,
-      exemptionsOn,
+      attachmentsOn,
     });
     this.#priorities = prioritiesOf(steps);
     this.#unmet = steps.map((step) => step.after.length);
@@ -184,5 +184,5 @@ function prioritiesOf(steps: readonly Step[]): number[] {
 
 function ownPriority(step: Step): number {
   if (step.action === 'delete' || step.action === 'revoke') return 0;
-  return step.kind === 'assignment' || isGrant(step) ? PROTECTIVE : PROTECTIVE / 2;
+  return step.kind === 'assignment' || step.kind === 'enrollment' || isGrant(step) ? PROTECTIVE : PROTECTIVE / 2;
 }

@@ -53,7 +53,7 @@ export function admitDelete(evaluation: Evaluation, body: Body, contents: readon
   const protects = (verdict: MemberVerdict): boolean =>
     verdict.effect === 'denyaction' &&
     verdict.triggered &&
-    verdict.member.enforced &&
+    verdict.enforced &&
     isJsonArray(detail(verdict, 'actionNames'));
   const cascades = (verdict: MemberVerdict): boolean =>
     !sameText(String(detail(verdict, 'cascadeBehaviors', 'resourceGroup')), 'allow');

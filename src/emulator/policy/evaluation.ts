@@ -2,7 +2,7 @@ import { Evaluator, type MemberVerdict } from '../../effective/evaluator.js';
 import { AliasTable, type Inventory } from '../../language/policy/index.js';
 import { memoize } from '../../model/collections.js';
 import type { JsonObject } from '../../model/json.js';
-import { type Body, type Exemption, type Policy, type TreeNode, TYPES, typeOf } from '../bodies.js';
+import { type Body, type Enrollment, type Exemption, type Policy, type TreeNode, TYPES, typeOf } from '../bodies.js';
 import { subscriptionBody } from '../hierarchy.js';
 import type { Backend } from '../state/backend.js';
 import { indexKey } from '../state/store.js';
@@ -71,10 +71,18 @@ export class Evaluation {
     const providers = options.tenant.providers;
     this.#aliases ??= providers && new AliasTable(providers);
     const exemptions = lagged.list<Exemption>(indexKey.ofType(TYPES.exemption)).filter((one) => lagged.isAttached(one));
+    const enrollments = lagged
+      .list<Enrollment>(indexKey.ofType(TYPES.enrollment))
+      .filter(
+        (one) =>
+          lagged.isEnrolled(one) &&
+          lagged.get(one.properties.policyAssignmentId ?? '')?.properties.enforcementMode === 'Enroll',
+      );
     const marked = <T>(kind: string, bodies: readonly Body[]): T => bodies.map((body) => ({ ...body, kind })) as T;
     return new Evaluator({
       assignments: marked('assignment', lagged.list(indexKey.ofType(TYPES.assignment))),
       exemptions: marked<EvaluatorInputs['exemptions']>('exemption', exemptions),
+      enrollments: marked<EvaluatorInputs['enrollments']>('enrollment', enrollments),
       catalog: (id, pin) => this.#find(id, pin),
       lineage: (id) => current.chain(id),
       aliases: this.#aliases,

@@ -95,8 +95,9 @@ export function fixResource(
 /** After a write, each enforced `deployIfNotExists` acts by itself. Nobody is told of a failure. */
 export function deployAfterWrite(services: Services, resourceId: string): void {
   const { backend, evaluation } = services;
-  const deploys = ({ rule, enforced }: CompiledRule): boolean => enforced && rule.effect === 'deployifnotexists';
-  const due = evaluation.verdictsOn(resourceId).filter(({ member, triggered }) => triggered && deploys(member));
+  const due = evaluation
+    .verdictsOn(resourceId)
+    .filter(({ member, triggered, enforced }) => triggered && enforced && member.rule.effect === 'deployifnotexists');
   for (const { member } of due) {
     const isSame = (other: CompiledRule): boolean => sameJson(other.policy, member.policy);
     backend.jobs.queue(backend.lagAt(resourceId), () => fixResource(services, resourceId, 'PolicyDeployment', isSame));

@@ -32,6 +32,8 @@ export type AssignmentProperties = Described & {
   readonly resourceSelectors?: readonly ResourceSelector[];
   readonly nonComplianceMessages?: readonly NonComplianceMessage[];
   readonly assignmentType?: string;
+  /** Set by Azure, anew whenever the assignment is created. */
+  readonly instanceId?: string;
 };
 
 export type Identity = {
@@ -114,8 +116,25 @@ export function withAzureKind(override: Override): Override {
   return isVersionOverride(override) ? { ...override, kind: 'definitionVersion' } : override;
 }
 
+/** Whether it enforces wherever it reaches. */
 export function isEnforcing(assignment: Assignment): boolean {
   return (assignment.properties.enforcementMode ?? 'Default').toLowerCase() === 'default';
+}
+
+/** Whether it enforces only at the scopes that are enrolled. */
+export function isEnrolling(assignment: Assignment | undefined): boolean {
+  return assignment?.properties.enforcementMode === 'Enroll';
+}
+
+/** Whether it can enforce at all. */
+export function isSwitchedOn(assignment: Assignment): boolean {
+  return isEnforcing(assignment) || isEnrolling(assignment);
+}
+
+/** A body that updates `live`, and so is the same instance. */
+export function asInstanceOf(live: Assignment, body: Assignment): Assignment {
+  const { instanceId } = live.properties;
+  return instanceId === undefined ? body : { ...body, properties: { ...body.properties, instanceId } };
 }
 
 export function hasIdentity(assignment: Assignment): boolean {

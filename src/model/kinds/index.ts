@@ -5,16 +5,21 @@ import type { PolicyKind } from '../ids.js';
 import { hashOf, isJsonObject, type Json, type JsonObject, mapMembers, withoutKeys } from '../json.js';
 import { ASSIGNMENT, type Assignment, PORTAL_KEYS } from './assignment.js';
 import { DEFINITION, type Definition } from './definition.js';
+import { ENROLLMENT, type Enrollment } from './enrollment.js';
 import { EXEMPTION, type Exemption } from './exemption.js';
 import { compact, type Kind, type Property, type Reader, type Spelling, typed } from './kind.js';
 import { type PolicySet, SET } from './set.js';
 
 /** What can be assigned. */
 export type Policy = Definition | PolicySet;
-export type PolicyObject = Policy | Assignment | Exemption;
+/** What ties a scope to an assignment. */
+export type Attachment = Exemption | Enrollment;
+export type PolicyObject = Policy | Assignment | Attachment;
 
-/** How many objects there are of each kind. */
-export type Counts = Readonly<Record<'definitions' | 'sets' | 'assignments' | 'exemptions', number>>;
+/** How many objects there are of each kind. Enrollments are left out if there are none. */
+export type Counts = Readonly<Record<'definitions' | 'sets' | 'assignments' | 'exemptions', number>> & {
+  readonly enrollments?: number;
+};
 
 export type ObjectOf<K extends PolicyKind> = Extract<PolicyObject, { kind: K }>;
 
@@ -26,6 +31,7 @@ const KINDS: { readonly [K in PolicyKind]: Kind<ObjectOf<K>> } = {
   set: SET,
   assignment: ASSIGNMENT,
   exemption: EXEMPTION,
+  enrollment: ENROLLMENT,
 };
 
 export function kindOf(kind: PolicyKind): Kind<PolicyObject> {
@@ -40,6 +46,11 @@ export const isDefinition = isOf('definition');
 export const isSet = isOf('set');
 export const isAssignment = isOf('assignment');
 export const isExemption = isOf('exemption');
+export const isEnrollment = isOf('enrollment');
+
+export function isAttachment(object: { readonly kind: string } | undefined): object is Attachment {
+  return isExemption(object) || isEnrollment(object);
+}
 
 /** For a role assignment, and for a step or change that is about one. */
 export function isGrant<T extends { readonly kind: string }>(value: T): value is Extract<T, { kind: 'grant' }> {

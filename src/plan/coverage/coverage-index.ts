@@ -1,7 +1,7 @@
 // `coverage` of effective/, made quick enough to ask after every step. It holds no meaning of its own: a test checks
 // that the two agree. Equal answers are one object, and nothing here needs to be told of a write.
 
-import { type ExemptionTerms, exempts, isExcluded } from '../../effective/coverage.js';
+import { type AttachmentTerms, covers, isExcluded } from '../../effective/coverage.js';
 import { regionKey } from '../../effective/rules.js';
 import type { Slice } from '../../effective/selectors.js';
 import { selects } from '../../effective/selectors.js';
@@ -11,34 +11,47 @@ import { type BuiltIns, builtInBodies, createCatalog } from '../../model/catalog
 import { groupBy, memoize, memoizePairs } from '../../model/collections.js';
 import { idKey } from '../../model/ids.js';
 import { stableJson } from '../../model/json.js';
-import { isEnforcing } from '../../model/kinds/assignment.js';
-import { assignmentKeyOf, type Exemption, isExpired, referenceKeysOf } from '../../model/kinds/exemption.js';
-import type { PolicyObject } from '../../model/kinds/index.js';
-import { isAssignment, isDefinition, isExemption, isPolicy, isSet, referencesOf } from '../../model/kinds/index.js';
+import { type Assignment, isEnrolling, isSwitchedOn } from '../../model/kinds/assignment.js';
+import { assignmentKeyOf, isExpired, referenceKeysOf } from '../../model/kinds/attachment.js';
+import { isInForce } from '../../model/kinds/enrollment.js';
+import type { Attachment, PolicyObject } from '../../model/kinds/index.js';
+import {
+  isAssignment,
+  isAttachment,
+  isDefinition,
+  isEnrollment,
+  isExemption,
+  isPolicy,
+  isSet,
+  referencesOf,
+} from '../../model/kinds/index.js';
 import { type AppliedPolicy, differingRules, type IndexedRule, NOTHING_APPLIED, type RuleIndex } from './rule-index.js';
 import { ScopeIndex } from './scope-index.js';
 
-/** An exemption, less its place and its name. */
-export interface MaskEntry extends ExemptionTerms {
+/** An attachment, less its place and its name. */
+export interface MaskEntry extends AttachmentTerms {
   readonly id: number;
   readonly ends: boolean;
 }
 
-/** What is taken off an assignment at one scope. */
-export type ExemptMask = readonly MaskEntry[];
+/** What an assignment's exemptions, or its enrollments, cover at one scope. */
+export type Mask = readonly MaskEntry[];
 
 /** What one enforcing assignment does at one scope. */
 export interface Enforcement {
   readonly id: number;
   readonly applied: AppliedPolicy;
-  readonly mask: ExemptMask;
+  /** What is exempt or excluded. */
+  readonly mask: Mask;
+  /** What is enforced at all. Without the mode Enroll, everything is. */
+  readonly enrolled: Mask;
 }
 
-const NONE_EXEMPT: ExemptMask = [];
-const ALL_EXEMPT: ExemptMask = [{ id: -1, ends: false }];
+const NOTHING: Mask = [];
+export const EVERYTHING: Mask = [{ id: -1, ends: false }];
 
-/** Of an assignment that is absent or switched off. */
-export const NO_ENFORCEMENT: Enforcement = { id: 0, applied: NOTHING_APPLIED, mask: NONE_EXEMPT };
+/** Of an assignment that is absent or switched off, or in which the scope is not enrolled. */
+export const NO_ENFORCEMENT: Enforcement = { id: 0, applied: NOTHING_APPLIED, mask: NOTHING, enrolled: EVERYTHING };
 
 export class CoverageIndex {
   readonly rules: RuleIndex;
@@ -48,12 +61,17 @@ export class CoverageIndex {
   readonly #bodies: ReadonlyMap<string, readonly PolicyObject[]>;
   readonly #possibleRules = new Map<string, ReadonlySet<string>>();
   readonly #terms = new Map<string, MaskEntry>();
-  readonly #termsOf = new Map<Exemption, { assignment: string; terms?: MaskEntry }>();
-  readonly #masks = new Map<string, ExemptMask>();
+  readonly #termsOf = new Map<Attachment, { assignment: string; terms?: MaskEntry }>();
+  readonly #masks = new Map<string, Mask>();
   readonly #known = new Map<TenantState, Map<string, Map<string, Enforcement>>>();
   #enforcements = 0;
+  readonly #reachOf = memoizePairs((mask: Mask, enrolled: Mask) => ({ mask, enrolled }));
   readonly #enforcementOf = memoizePairs(
-    (applied: AppliedPolicy, mask: ExemptMask): Enforcement => ({ id: ++this.#enforcements, applied, mask }),
+    (applied: AppliedPolicy, reach: Pick<Enforcement, 'mask' | 'enrolled'>): Enforcement => ({
+      id: ++this.#enforcements,
+      applied,
+      ...reach,
+    }),
   );
 
   /** `written` are the bodies that any state to be asked about may hold beside those of `start`. */
@@ -64,7 +82,7 @@ export class CoverageIndex {
     this.#builtIns = start.builtIns;
     this.#now = now;
     this.#bodies = groupBy(
-      bodies.filter((body) => !isExemption(body)),
+      bodies.filter((body) => !isAttachment(body)),
       ({ id }) => idKey(id),
     );
   }
@@ -72,11 +90,13 @@ export class CoverageIndex {
   /** `scope` must lie at or below the assignment's. */
   enforcementAt(state: ObjectLookup, key: string, scope: string): Enforcement {
     const assignment = state.get(key);
-    if (!isAssignment(assignment) || !isEnforcing(assignment)) return NO_ENFORCEMENT;
+    if (!isAssignment(assignment) || !isSwitchedOn(assignment)) return NO_ENFORCEMENT;
     const lineage = this.scopes.tree.lineage(scope);
+    const enrolled = isEnrolling(assignment) ? this.#enrolledIn(state, key, assignment, lineage) : EVERYTHING;
+    if (enrolled === NOTHING) return NO_ENFORCEMENT;
     // A scope is spared alike by `notScopes` and by an exemption, so one may be traded for the other.
-    const mask = isExcluded(assignment, lineage) ? ALL_EXEMPT : this.#maskOf(state, key, lineage);
-    return this.#enforcementOf(this.rules.appliedBy(assignment, state), mask);
+    const mask = isExcluded(assignment, lineage) ? EVERYTHING : this.#maskOf(state, key, lineage, isExemption);
+    return this.#enforcementOf(this.rules.appliedBy(assignment, state), this.#reachOf(mask, enrolled));
   }
 
   /** The same for a state that never changes, so that the answers can be kept. */
@@ -92,7 +112,7 @@ export class CoverageIndex {
     if (isAssignment(previous ?? body)) return [key];
     const exists = (each: string): boolean => isAssignment(state.get(each));
     if (!isPolicy(previous ?? body))
-      return [...new Set([previous, body].filter(isExemption).map(assignmentKeyOf))].filter(exists);
+      return [...new Set([previous, body].filter(isAttachment).map(assignmentKeyOf))].filter(exists);
     const written = createCatalog((each) => (each === key ? body : state.get(each)), this.#builtIns);
     const sets = [...this.scopes.referrersOf(key)].filter((each) => isSet(state.get(each)));
     const changed = [key, ...sets].filter(
@@ -116,31 +136,44 @@ export class CoverageIndex {
     return possible;
   }
 
-  #maskOf(state: ObjectLookup, assignment: string, lineage: readonly string[]): ExemptMask {
-    let mask = NONE_EXEMPT;
-    for (const key of this.scopes.exemptionsAlong(assignment, lineage)) {
-      const exemption = state.get(key);
-      const held = isExemption(exemption) && memoize(this.#termsOf, exemption, () => this.#intern(exemption));
+  #enrolledIn(state: ObjectLookup, key: string, assignment: Assignment, lineage: readonly string[]): Mask {
+    const mask = this.#maskOf(state, key, lineage, (each) => isEnrollment(each) && isInForce(each, assignment));
+    return mask.some((terms) => covers(terms, undefined)) ? EVERYTHING : mask;
+  }
+
+  #maskOf(
+    state: ObjectLookup,
+    assignment: string,
+    lineage: readonly string[],
+    counts: (attachment: Attachment) => boolean,
+  ): Mask {
+    let mask = NOTHING;
+    for (const key of this.scopes.attachmentsAlong(assignment, lineage)) {
+      const attachment = state.get(key);
+      const held =
+        isAttachment(attachment) &&
+        counts(attachment) &&
+        memoize(this.#termsOf, attachment, () => this.#intern(attachment));
       if (held && held.assignment === assignment && held.terms) mask = this.#with(mask, held.terms);
     }
     return mask;
   }
 
   /** An exemption that has expired has no terms. */
-  #intern(exemption: Exemption): { assignment: string; terms?: MaskEntry } {
-    const { policyDefinitionReferenceIds, resourceSelectors, expiresOn } = exemption.properties;
+  #intern(attachment: Attachment): { assignment: string; terms?: MaskEntry } {
+    const { policyDefinitionReferenceIds, resourceSelectors, expiresOn } = attachment.properties;
     const own = {
       id: this.#terms.size,
       policyDefinitionReferenceIds,
       resourceSelectors,
       ends: expiresOn !== undefined,
     };
-    const key = stableJson([referenceKeysOf(exemption).sort(), resourceSelectors ?? [], own.ends]);
-    const terms = isExpired(exemption, this.#now) ? undefined : memoize(this.#terms, key, () => own);
-    return { assignment: assignmentKeyOf(exemption), terms };
+    const key = stableJson([referenceKeysOf(attachment).sort(), resourceSelectors ?? [], own.ends]);
+    const terms = isExpired(attachment, this.#now) ? undefined : memoize(this.#terms, key, () => own);
+    return { assignment: assignmentKeyOf(attachment), terms };
   }
 
-  readonly #with = memoizePairs((mask: ExemptMask, terms: MaskEntry): ExemptMask => {
+  readonly #with = memoizePairs((mask: Mask, terms: MaskEntry): Mask => {
     const wider = [...new Set([...mask, terms])].sort((a, b) => a.id - b.id);
     return memoize(this.#masks, wider.map(({ id }) => id).join(), () => wider);
   });
@@ -149,17 +182,18 @@ export class CoverageIndex {
 /** An assignment's uses of one rule in one slice. `assignment` names it alike before and after the run. */
 export function usesOf(
   assignment: string,
-  { applied, mask }: Enforcement,
+  { applied, mask, enrolled }: Enforcement,
   { identities }: IndexedRule,
   slice: Slice,
 ): (ComparedUse & { readonly rule: IndexedRule })[] {
   const { properties, regions } = applied;
   const region =
     regions.length > 1 ? regions.find(({ key }) => key === regionKey(properties, slice.resourcelocation)) : regions[0];
-  if (!region || mask === ALL_EXEMPT || selects(properties.resourceSelectors, slice) === false) return [];
-  return [...new Set(identities.flatMap((identity) => region.members.positions.get(identity) ?? []))].map((at) => {
+  if (!region || mask === EVERYTHING || selects(properties.resourceSelectors, slice) === false) return [];
+  return [...new Set(identities.flatMap((identity) => region.members.positions.get(identity) ?? []))].flatMap((at) => {
     const rule = region.rules[at] as IndexedRule;
-    const covering = mask.filter((terms) => exempts(terms, rule.referenceId, slice));
+    if (!enrolled.some((terms) => covers(terms, rule.referenceId, slice))) return [];
+    const covering = mask.filter((terms) => covers(terms, rule.referenceId, slice));
     const exempt = covering.length === 0 ? undefined : covering.every(({ ends }) => ends) ? 'for a time' : 'for good';
     return { member: `${assignment} ${rule.referenceKey}`, rule, exempt };
   });
@@ -169,13 +203,20 @@ export function usesOf(
 export function rulesAtStake(from: Enforcement, to: Enforcement): readonly IndexedRule[] {
   if (from === to) return NOTHING_APPLIED.rules;
   if (from === NO_ENFORCEMENT || to === NO_ENFORCEMENT) return (from === NO_ENFORCEMENT ? to : from).applied.everywhere;
-  return from.mask === to.mask ? differingRules(from.applied, to.applied) : rulesUnderOtherMask(from, to);
+  return reachAlike(from, to) ? differingRules(from.applied, to.applied) : rulesUnderOtherMask(from, to);
+}
+
+/** Whether the same is enrolled, exempt and excluded. */
+export function reachAlike(a: Enforcement, b: Enforcement): boolean {
+  return a.mask === b.mask && a.enrolled === b.enrolled;
 }
 
 const rulesUnderOtherMask = memoizePairs((from: Enforcement, to: Enforcement): readonly IndexedRule[] => {
   const rules = from.applied.everywhere;
   if (from.applied !== to.applied) return [...rules, ...to.applied.everywhere];
-  const changed = [...from.mask, ...to.mask].filter((terms) => from.mask.includes(terms) !== to.mask.includes(terms));
-  const differing = rules.filter(({ referenceId }) => changed.some((terms) => exempts(terms, referenceId) !== false));
+  const changed = (['mask', 'enrolled'] as const).flatMap((part) =>
+    [...from[part], ...to[part]].filter((terms) => from[part].includes(terms) !== to[part].includes(terms)),
+  );
+  const differing = rules.filter(({ referenceId }) => changed.some((terms) => covers(terms, referenceId) !== false));
   return differing.length === rules.length ? rules : differing;
 });

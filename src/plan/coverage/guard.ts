@@ -10,8 +10,8 @@
 import type { TenantState, TrialState } from '../../effective/state.js';
 import { groupBy, memoize } from '../../model/collections.js';
 import { idKey, scopeOf } from '../../model/ids.js';
-import { isEnforcing } from '../../model/kinds/assignment.js';
-import { isExemption, type PolicyObject } from '../../model/kinds/index.js';
+import { isSwitchedOn } from '../../model/kinds/assignment.js';
+import { isAttachment, type PolicyObject } from '../../model/kinds/index.js';
 import { type CoverageIndex, type Enforcement, NO_ENFORCEMENT, rulesAtStake } from './coverage-index.js';
 import { type CellSets, type Cells, RuleCheck } from './rule-check.js';
 import type { IndexedRule } from './rule-index.js';
@@ -153,7 +153,7 @@ export class Guard {
   /** Gives, for each assignment, the moves that may matter. */
   #write(state: TrialState, key: string, body: PolicyObject | undefined): Move[][] {
     const { index } = this;
-    const top = isExemption(state.get(key) ?? body) ? idKey(scopeOf(key)) : undefined;
+    const top = isAttachment(state.get(key) ?? body) ? idKey(scopeOf(key)) : undefined;
     const starts = index
       .assignmentsAffectedBy(state, key, body)
       .flatMap((assignment) =>
@@ -255,7 +255,7 @@ export class Guard {
   #lastingRules(): ReadonlySet<string> {
     const appliedIn = (state: TenantState): string[] => {
       const regions = state.assignments
-        .filter(isEnforcing)
+        .filter(isSwitchedOn)
         .flatMap((each) => this.index.rules.appliedBy(each, state).regions);
       return [...new Set(regions.map(({ members }) => members))].flatMap(({ list }) =>
         list.flatMap(({ identities }) => identities),

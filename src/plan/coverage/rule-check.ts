@@ -4,12 +4,12 @@
 // and for having these very settings. The first two are the guarantee. The third stops one use of a rule from
 // standing for another. The slices come from the selectors of the assignments that share the rules, and from no others.
 
-import { exempts } from '../../effective/coverage.js';
+import { covers } from '../../effective/coverage.js';
 import { regionKey } from '../../effective/rules.js';
 import { type Slice, selects, slicesOf } from '../../effective/selectors.js';
 import { memoize } from '../../model/collections.js';
 import type { ResourceSelector, Selector } from '../../model/kinds/kind.js';
-import type { CoverageIndex, Enforcement, ExemptMask } from './coverage-index.js';
+import { type CoverageIndex, type Enforcement, EVERYTHING, type Mask } from './coverage-index.js';
 import type { IndexedRule, Members } from './rule-index.js';
 
 export type Cells = bigint;
@@ -106,8 +106,10 @@ export class RuleCheck {
             rule.effect === 'disabled'
               ? cells.applied
               : cells.applied | cells.active | (cells.bySettings.get(rule.settings) ?? 0n);
-          const open = first * (slices & ~this.#slicesExempt(enforcement.mask, rule));
-          reached |= first * slices;
+          const enrolled =
+            enforcement.enrolled === EVERYTHING ? slices : slices & this.#slicesCoveredBy(enforcement.enrolled, rule);
+          const open = first * (enrolled & ~this.#slicesCoveredBy(enforcement.mask, rule));
+          reached |= first * enrolled;
           enforced |= open;
           if (open !== 0n) byEffect.set(rule.effect, (byEffect.get(rule.effect) ?? 0n) | open);
         }
@@ -142,10 +144,10 @@ export class RuleCheck {
     );
   }
 
-  #slicesExempt(mask: ExemptMask, { referenceId }: IndexedRule): bigint {
+  #slicesCoveredBy(mask: Mask, { referenceId }: IndexedRule): bigint {
     let slices = 0n;
     for (const terms of mask)
-      if (exempts(terms, referenceId) !== false) slices |= this.#slicesSelectedBy(terms.resourceSelectors);
+      if (covers(terms, referenceId) !== false) slices |= this.#slicesSelectedBy(terms.resourceSelectors);
     return slices;
   }
 

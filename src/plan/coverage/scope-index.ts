@@ -1,6 +1,6 @@
 // Where things are, over every body that any object has at any moment of a run. All strings are `idKey`s.
 //
-// A scope is *named* if an assignment stands there, leaves it out, or has an exemption there. Every other scope fares
+// A scope is *named* if an assignment stands there, leaves it out, or has an attachment there. Every other scope fares
 // exactly as the nearest named one above it, so only named scopes are ever looked at.
 
 import { selectorsOf } from '../../effective/selectors.js';
@@ -8,20 +8,21 @@ import { addTo, memoize } from '../../model/collections.js';
 import { idKey, scopeOf } from '../../model/ids.js';
 import { stableJson } from '../../model/json.js';
 import type { Assignment } from '../../model/kinds/assignment.js';
-import { assignmentKeyOf, type Exemption } from '../../model/kinds/exemption.js';
-import { isAssignment, isExemption, type PolicyObject, referencesOf } from '../../model/kinds/index.js';
+import { assignmentKeyOf } from '../../model/kinds/attachment.js';
+import type { Attachment } from '../../model/kinds/index.js';
+import { isAssignment, isAttachment, type PolicyObject, referencesOf } from '../../model/kinds/index.js';
 import type { Selector } from '../../model/kinds/kind.js';
 import type { ScopeTree } from '../../model/scope-tree.js';
 
 export class ScopeIndex {
   readonly tree: ScopeTree;
-  /** Those of each assignment and its exemptions, where it has any. Equal selectors are one object. */
+  /** Those of each assignment and its attachments, where it has any. Equal selectors are one object. */
   readonly selectors = new Map<string, Set<Selector>>();
   readonly #internedSelectors = new Map<string, Selector>();
   readonly #referrers = new Map<string, Set<string>>();
   readonly #assignmentsAt = new Map<string, string[]>();
   readonly #scopeOf = new Map<string, string>();
-  readonly #exemptions = new Map<string, Map<string, Set<string>>>();
+  readonly #attachments = new Map<string, Map<string, Set<string>>>();
   readonly #spellings = new Map<string, string>();
   readonly #namedBeneath = new Map<string, string[]>();
   readonly #namedBy = new Map<string, Set<string>>();
@@ -50,8 +51,8 @@ export class ScopeIndex {
     return this.#naming.get(scope) ?? [];
   }
 
-  exemptionsAlong(assignment: string, lineage: readonly string[]): string[] {
-    const byScope = this.#exemptions.get(assignment);
+  attachmentsAlong(assignment: string, lineage: readonly string[]): string[] {
+    const byScope = this.#attachments.get(assignment);
     const reaching: string[] = [];
     if (byScope === undefined) return reaching;
     for (const scope of lineage) for (const key of byScope.get(scope) ?? []) reaching.push(key);
@@ -88,9 +89,9 @@ export class ScopeIndex {
 
   #add(body: PolicyObject): void {
     const key = idKey(body.id);
-    if (isExemption(body)) {
+    if (isAttachment(body)) {
       const assignment = assignmentKeyOf(body);
-      const byScope = memoize(this.#exemptions, assignment, () => new Map());
+      const byScope = memoize(this.#attachments, assignment, () => new Map());
       memoize(byScope, this.#name(scopeOf(body.id), assignment), () => new Set()).add(key);
       this.#addSelectors(body, assignment);
       return;
@@ -105,7 +106,7 @@ export class ScopeIndex {
     addTo(this.#assignmentsAt, scope, key);
   }
 
-  #addSelectors(body: Assignment | Exemption, assignment: string): void {
+  #addSelectors(body: Assignment | Attachment, assignment: string): void {
     for (const selector of selectorsOf(body)) {
       const interned = memoize(this.#internedSelectors, stableJson(selector), () => selector);
       memoize(this.selectors, assignment, () => new Set<Selector>()).add(interned);

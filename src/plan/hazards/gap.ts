@@ -2,7 +2,7 @@ import { groupBy } from '../../model/collections.js';
 import { nameOf, scopeOf } from '../../model/ids.js';
 import { readKey } from '../../model/live.js';
 import { someOf } from '../../model/wording.js';
-import { needingAllExemptions } from '../reads.js';
+import { attachmentReads, needingAllAttachments } from '../reads.js';
 import type { PlannedRun, RaisedHazard } from './hazard.js';
 
 const MAX_NAMED = 10;
@@ -38,17 +38,15 @@ export function provenGaps({ context, gaps }: PlannedRun): RaisedHazard[] {
   );
 }
 
-export function unlistedExemptions({ context, successors, written }: PlannedRun): RaisedHazard[] {
-  return needingAllExemptions(context, successors).flatMap(({ id, key }): RaisedHazard[] => {
-    const outcome = context.live.outcomes.get(readKey({ what: 'exemptionsBeneath', id: scopeOf(id) }));
-    if (outcome?.status !== 'failed' || !written.has(key)) return [];
-    return [
-      {
-        kind: 'gap',
-        objectId: id,
-        message: `Not every exemption beneath ${scopeOf(id)} could be listed, so some on ${nameOf(id)} may lapse: ${outcome.message}`,
-        remedy: 'Run with the right to read policy exemptions there.',
-      },
-    ];
-  });
+export function unlistedAttachments({ context, successors, written }: PlannedRun): RaisedHazard[] {
+  const assignments = needingAllAttachments(context, successors).filter(({ key }) => written.has(key));
+  return assignments.flatMap(({ id }) =>
+    attachmentReads(id, context).flatMap((read): RaisedHazard[] => {
+      const outcome = context.live.outcomes.get(readKey(read));
+      if (outcome?.status !== 'failed') return [];
+      const kind = read.what === 'exemptionsBeneath' ? 'exemption' : 'enrollment';
+      const message = `Not every ${kind} beneath ${scopeOf(id)} could be listed, so some on ${nameOf(id)} may lapse: ${outcome.message}`;
+      return [{ kind: 'gap', objectId: id, message, remedy: `Run with the right to read policy ${kind}s there.` }];
+    }),
+  );
 }

@@ -1,20 +1,28 @@
 import type { Hazard } from '../plan.js';
-import { provenGaps, unlistedExemptions } from './gap.js';
+import { provenGaps, unlistedAttachments } from './gap.js';
 import { answered, type PlannedRun } from './hazard.js';
 import { massDeletion } from './mass-delete.js';
 import { adoptions, drifts } from './overwrites.js';
 import { privilegedGrants } from './privileged-role.js';
-import { abandonedMoves, strandedExemptions, strandedGrants } from './strand.js';
+import {
+  abandonedMoves,
+  strandedAttestations,
+  strandedEnrollments,
+  strandedExemptions,
+  strandedGrants,
+} from './strand.js';
 import { weakenings } from './weaken/index.js';
 
 const CHECKS = [
   weakenings,
   provenGaps,
-  unlistedExemptions,
+  unlistedAttachments,
   massDeletion,
   adoptions,
   privilegedGrants,
   strandedExemptions,
+  strandedEnrollments,
+  strandedAttestations,
   abandonedMoves,
   strandedGrants,
   drifts,

@@ -1,5 +1,5 @@
 import { idKey } from '../../model/ids.js';
-import { isExpired } from '../../model/kinds/exemption.js';
+import { isExpired } from '../../model/kinds/attachment.js';
 import { isExemption } from '../../model/kinds/index.js';
 import { previousKeysOf, type Transition } from '../transitions.js';
 import type { PlannedRun, RaisedHazard } from './hazard.js';
@@ -8,7 +8,7 @@ const MAX_REMOVED = 5;
 const LARGEST_SHARE = 0.3;
 
 /** Each kind is also counted alone, so that thousands of exemptions cannot hide the loss of every assignment. */
-const GROUPS = [['assignment'], ['exemption'], ['assignment', 'exemption']] as const;
+const GROUPS = [['assignment'], ['exemption'], ['enrollment'], ['assignment', 'exemption']] as const;
 
 export function massDeletion({ context, written }: PlannedRun): RaisedHazard[] {
   const transitions = [...context.transitions.values()];

@@ -1,7 +1,7 @@
 import { idKey, nameOf, scopeOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
 import { hasIdentity } from '../../model/kinds/assignment.js';
-import { isExpired } from '../../model/kinds/exemption.js';
+import { isExpired } from '../../model/kinds/attachment.js';
 import { isAssignment, isExemption, type PolicyObject } from '../../model/kinds/index.js';
 import { claimantOf } from '../../model/stamp.js';
 import type { PlanContext } from '../context.js';

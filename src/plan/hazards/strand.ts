@@ -1,22 +1,26 @@
-import { coverage, exempts, type Use } from '../../effective/coverage.js';
+import { coverage, covers, type Use } from '../../effective/coverage.js';
 import { slicesOf } from '../../effective/selectors.js';
 import type { TenantState } from '../../effective/state.js';
 import { addTo, groupBy } from '../../model/collections.js';
 import { idKey, nameOf, scopeOf } from '../../model/ids.js';
-import { type Assignment, isEnforcing } from '../../model/kinds/assignment.js';
-import { assignmentKeyOf, type Exemption, isExpired } from '../../model/kinds/exemption.js';
-import { isExemption } from '../../model/kinds/index.js';
+import { type Assignment, isEnforcing, isSwitchedOn } from '../../model/kinds/assignment.js';
+import { assignmentKeyOf, isExpired } from '../../model/kinds/attachment.js';
+import type { Exemption } from '../../model/kinds/exemption.js';
+import { isAttachment, isEnrollment, isExemption } from '../../model/kinds/index.js';
+import { readKey } from '../../model/live.js';
 import { roleName } from '../../model/roles.js';
 import { grantMadeFor } from '../../model/stamp.js';
-import { othersExemptions } from '../others-exemptions.js';
+import { someOf } from '../../model/wording.js';
+import { othersAttachments } from '../others-attachments.js';
+import { endingAttestations } from '../reads.js';
 import { overlapIndex } from '../successors.js';
-import { endingPrincipal, ofKind } from '../transitions.js';
+import { endingPrincipal, ofAttachments, ofKind } from '../transitions.js';
 import { affectedTest, type PlannedRun, type RaisedHazard } from './hazard.js';
 
 export function strandedExemptions(run: PlannedRun): RaisedHazard[] {
   const [{ context }, isAffected] = [run, affectedTest(run)];
   const assignments = ofKind(context.transitions, 'assignment').filter(({ type }) => type !== 'twin');
-  const others = othersExemptions(context);
+  const others = othersAttachments(context);
   // An exemption that is restored from its twin is as much at stake as one that is live.
   for (const { type, live, desired } of ofKind(context.transitions, 'exemption')) {
     if (type === 'foreign' && !live && desired) addTo(others, assignmentKeyOf(desired), desired);
@@ -32,7 +36,7 @@ export function strandedExemptions(run: PlannedRun): RaisedHazard[] {
     const isDue = ({ id }: Assignment): boolean => isAffected(key) || isAffected(idKey(id));
     // If an earlier run deleted an assignment to replace it, its twin shows what its exemptions waive.
     const isOrphaned = !context.transitions.has(idKey(original));
-    return (others.get(isOrphaned ? idKey(original) : key) ?? []).flatMap((exemption) => {
+    return (others.get(isOrphaned ? idKey(original) : key) ?? []).filter(isExemption).flatMap((exemption) => {
       const next = overlapping(scopeOf(exemption.id)).find(
         (each) => isDue(each) && endsUnder(exemption, live, each, run),
       );
@@ -59,7 +63,7 @@ function endsUnder(exemption: Exemption, old: Assignment, next: Assignment, run:
   return cells.some(({ scope, slice }) => {
     const usesOf = (state: TenantState, one?: Assignment) =>
       coverage(state, { scope, slice, now }, one ? [one] : []).filter((use) => !use.excluded);
-    const isWaived = ({ rule }: Use, by = exemption) => exempts(by.properties, rule.referenceId, slice);
+    const isWaived = ({ rule }: Use, by = exemption) => covers(by.properties, rule.referenceId, slice);
     const waived = usesOf(before, old).filter((use) => isWaived(use));
     const stillWaived = usesOf(after, staying).filter((use) => isWaived(use, kept as Exemption));
     // To waive a rule that has just been disabled there is to waive nothing.
@@ -78,7 +82,7 @@ function asBystander(next: Assignment, old: Assignment, exemption: Exemption, ru
   // One that is younger than the exemption may be what an earlier, unfinished run made to take the rule over.
   const isYounger = (earlier.systemData?.createdAt ?? '') > (exemption.systemData?.createdAt ?? '~');
   const takesOver = isYounger || run.successors.get(idKey(old.id))?.includes(idKey(next.id));
-  return takesOver || (!isEnforcing(earlier) && isEnforcing(next)) ? undefined : earlier;
+  return takesOver || (!isEnforcing(earlier) && isSwitchedOn(next)) ? undefined : earlier;
 }
 
 function isActive({ rule }: Use): boolean {
@@ -96,20 +100,75 @@ function strandedExemption(exemption: Exemption, old: Assignment, next: Assignme
   };
 }
 
-/** After a killed move a twin may be all that is left of someone's exemption, and no assignment may fit it any more. */
+/** Others' enrollments in an assignment that is replaced or succeeded, where nothing is written to take their place. */
+export function strandedEnrollments({ context, successors, written }: PlannedRun): RaisedHazard[] {
+  const { after, transitions } = context;
+  return [...othersAttachments(context)].flatMap(([key, attachments]) => {
+    const { id = '', action } = transitions.get(key) ?? {};
+    const keys = action === 'replace' ? [key] : (successors.get(key) ?? []);
+    const heirs = written.has(key) ? keys.flatMap((each) => after.assignment(each) ?? []) : [];
+    return attachments.filter(isEnrollment).flatMap((enrollment): RaisedHazard[] => {
+      const scope = scopeOf(enrollment.id);
+      const over = heirs.filter(
+        (heir) => after.tree.contains(scopeOf(heir.id), scope) || after.tree.contains(scope, scopeOf(heir.id)),
+      );
+      const [next] = over;
+      if (!next || transitions.has(idKey(enrollment.id)) || over.some(isEnforcing)) return [];
+      const carrying =
+        action === 'replace'
+          ? ''
+          : `To carry it over, add "previously: [${nameOf(id)}]" to the assignment ${nameOf(next.id)}. `;
+      return [
+        {
+          kind: 'strand',
+          objectId: enrollment.id,
+          message: `The enrollment ${nameOf(enrollment.id)} at ${scope}, which is not ours, would end: it is in ${nameOf(id)} as it is now, and would not be in ${nameOf(next.id)} at ${scopeOf(next.id)} afterwards.`,
+          remedy: `${carrying}${carrying ? 'Otherwise tell' : 'Tell'} its owner, or declare an enrollment that replaces it.`,
+          details: { id: enrollment.id, properties: enrollment.properties },
+        },
+      ];
+    });
+  });
+}
+
+/** Azure deletes attestations with their assignment, and only the people who made them can vouch again. */
+export function strandedAttestations({ context, successors, written }: PlannedRun): RaisedHazard[] {
+  const { attestations, outcomes } = context.live;
+  return endingAttestations(context, successors).flatMap(({ id, key }): RaisedHazard[] => {
+    const ids = attestations?.get(key) ?? [];
+    const outcome = outcomes.get(readKey({ what: 'attestationsBeneath', id: scopeOf(id) }));
+    if (!written.has(key) || (ids.length === 0 && outcome?.status !== 'failed')) return [];
+    const lost =
+      outcome?.status === 'failed'
+        ? `its attestations, which could not all be listed (${outcome.message})`
+        : `the attestations ${someOf(ids.map(nameOf))}`;
+    return [
+      {
+        kind: 'strand',
+        objectId: id,
+        message: `The assignment ${nameOf(id)} at ${scopeOf(id)} would be deleted, and with it ${lost}.`,
+        remedy: 'Save their evidence first, and have them attested again afterwards.',
+        details: { attestations: ids },
+      },
+    ];
+  });
+}
+
+/** After a killed move a twin may be all that is left of someone's attachment, and no assignment may fit it any more. */
 export function abandonedMoves({ context, written }: PlannedRun): RaisedHazard[] {
-  return ofKind(context.transitions, 'exemption').flatMap(
-    ({ key, live, desired, moving, original = '' }): RaisedHazard[] => {
+  return ofAttachments(context.transitions).flatMap(
+    ({ key, kind, live, desired, moving, original = '' }): RaisedHazard[] => {
       if (!live || desired || !moving || !written.has(key)) return [];
       const kept = context.after.get(idKey(original));
-      const isCarried = isExemption(kept) && (written.has(idKey(original)) || context.after.get(assignmentKeyOf(kept)));
+      const isCarried =
+        isAttachment(kept) && (written.has(idKey(original)) || context.after.get(assignmentKeyOf(kept)));
       if (isExpired(live, context.now) || isCarried) return [];
       return [
         {
           kind: 'strand',
           objectId: original,
-          message: `The exemption ${nameOf(original)} at ${scopeOf(original)}, which is not ours, would end: an earlier run was moving it, and its new assignment no longer fits it.`,
-          remedy: 'Tell its owner, or declare an exemption that replaces it.',
+          message: `The ${kind} ${nameOf(original)} at ${scopeOf(original)}, which is not ours, would end: an earlier run was moving it, and its new assignment no longer fits it.`,
+          remedy: `Tell its owner, or declare an ${kind} that replaces it.`,
           details: { id: original, properties: live.properties },
         },
       ];

@@ -4,22 +4,29 @@
 // that lets go of a cell waits for the steps by which others came to keep it.
 
 import type { ObjectLookup } from '../../effective/state.js';
-import { addTo, groupBy, memoize } from '../../model/collections.js';
-import { idKey, scopeOf } from '../../model/ids.js';
+import { addTo, memoize } from '../../model/collections.js';
+import { idKey } from '../../model/ids.js';
 import { sameJson } from '../../model/json.js';
-import { type Assignment, isEnforcing } from '../../model/kinds/assignment.js';
-import { assignmentKeyOf, type Exemption, isExpired, referenceKeysOf } from '../../model/kinds/exemption.js';
-import type { PolicyObject } from '../../model/kinds/index.js';
-import { isAssignment, isExemption, isPolicy, isSet, referencesOf, substanceOf } from '../../model/kinds/index.js';
-import type { PlanContext } from '../context.js';
+import { isEnrolling } from '../../model/kinds/assignment.js';
+import { assignmentKeyOf, referenceKeysOf } from '../../model/kinds/attachment.js';
+import type { Attachment, PolicyObject } from '../../model/kinds/index.js';
+import {
+  isAssignment,
+  isAttachment,
+  isExemption,
+  isPolicy,
+  isSet,
+  referencesOf,
+  substanceOf,
+} from '../../model/kinds/index.js';
 import type { CoverageIndex } from '../coverage/coverage-index.js';
 import type { Assessment } from '../coverage/guard.js';
-import { type AppliedPolicy, differingRules } from '../coverage/rule-index.js';
 import type { ObjectSteps, PendingObjectStep } from '../steps/pending.js';
 import { deletion, firstWrite, lastWrite, runAfter } from '../steps/pending.js';
 import type { Successors } from '../successors.js';
-import { changesSubstance, isNew, ofKind, type Transition } from '../transitions.js';
+import { changesSubstance, isNew, ofAttachments, type Transition } from '../transitions.js';
 import type { Bridges } from '../twins.js';
+import { addAttachmentEdges } from './attachment-edges.js';
 
 export interface Layout extends Bridges {
   readonly byObject: ReadonlyMap<string, ObjectSteps>;
@@ -34,9 +41,9 @@ export function addPrecedence(layout: Layout): void {
     }
     crossBridge(own, layout);
   }
-  for (const exemption of ofKind(layout.context.transitions, 'exemption')) {
-    exemptionsBeforeEnforcing(exemption, layout);
-    assignmentGoesFirst(exemption, layout);
+  for (const attachment of ofAttachments(layout.context.transitions)) {
+    attachmentsBeforeEnforcing(attachment, layout);
+    assignmentGoesFirst(attachment, layout);
   }
 }
 
@@ -57,7 +64,7 @@ function referencesFirst(step: PendingObjectStep, { byObject, context }: Layout)
 /** An assignment that starts to enforce must not do so with policies as they were. */
 function policiesBeforeEnforcing(step: PendingObjectStep, { byObject, context }: Layout): void {
   const { body, purpose } = step.write ?? {};
-  if (!isAssignment(body) || (purpose !== 'create' && purpose !== 'switch-on')) return;
+  if (!isAssignment(body) || (purpose !== 'create' && !startsEnforcing(step))) return;
   const policyKey = idKey(body.properties.policyDefinitionId);
   const policy = context.transitions.get(policyKey)?.desired;
   const isCovered = !isNew(step.transition) && step.transition.type !== 'twin';
@@ -84,28 +91,40 @@ function crossBridge(own: ObjectSteps, { byObject, twinIds }: Layout): void {
   deletion(twin)?.takenOverBy.add(transition.key);
 }
 
-function exemptionsBeforeEnforcing(
-  { key, live, desired, moving }: Transition<Exemption>,
+/** An assignment starts to enforce with its exemptions in place, and stays staged until its enrollments are. */
+function attachmentsBeforeEnforcing(
+  { key, live, desired, moving }: Transition<Attachment>,
   { byObject, twinIds }: Layout,
 ): void {
-  const switchOn = (exemption: Exemption | undefined): PendingObjectStep | undefined =>
-    exemption && byObject.get(assignmentKeyOf(exemption))?.find((step) => step.write?.purpose === 'switch-on');
+  const stepsOf = (attachment: Attachment | undefined): ObjectSteps =>
+    (attachment && byObject.get(assignmentKeyOf(attachment))) || [];
   const own = byObject.get(key);
-  const hasStandIn = twinIds.has(key);
-  if (!hasStandIn) runAfter(switchOn(desired), lastWrite(own), { reason: 'its exemptions exist before it enforces' });
+  if (!twinIds.has(key)) {
+    const steps = stepsOf(desired);
+    if (isExemption(desired))
+      runAfter(steps.find(startsEnforcing), lastWrite(own), { reason: 'its exemptions exist before it enforces' });
+    else if (steps.some(({ write }) => write?.purpose === 'open'))
+      runAfter(lastWrite(steps), lastWrite(own), { reason: 'it is staged until its enrollments exist' });
+  }
   // Azure may re-attach an orphan to the recreated assignment, so one that is not wanted goes first.
   if (live && (!desired || assignmentKeyOf(desired) !== assignmentKeyOf(live)) && !moving) {
-    runAfter(switchOn(live), deletion(own), { reason: 'exemptions that end are gone before it enforces' });
+    runAfter(stepsOf(live).find(startsEnforcing), deletion(own), {
+      reason: `${live.kind}s that end are gone before it enforces`,
+    });
   }
 }
 
-/** Were the exemption deleted first, its scope would be enforced for a moment. */
-function assignmentGoesFirst(transition: Transition<Exemption>, { byObject, context }: Layout): void {
+function startsEnforcing({ write }: PendingObjectStep): boolean {
+  return write?.purpose === 'open' || write?.purpose === 'switch-on';
+}
+
+/** Were an exemption deleted first, its scope would be enforced for a moment. */
+function assignmentGoesFirst(transition: Transition<Attachment>, { byObject, context }: Layout): void {
   const { key, live, desired, type, moving, original = '' } = transition;
   const isTwin = type === 'twin';
-  const exemption = isTwin ? desired : live;
+  const attachment = isTwin ? desired : live;
   const own = byObject.get(key);
-  const assignment = exemption && context.transitions.get(assignmentKeyOf(exemption));
+  const assignment = attachment && context.transitions.get(assignmentKeyOf(attachment));
   const goes = isTwin
     ? assignment?.type === 'twin'
     : assignment?.action === 'delete' || assignment?.action === 'replace';
@@ -116,7 +135,7 @@ function assignmentGoesFirst(transition: Transition<Exemption>, { byObject, cont
   }
   if (type === 'foreign' && desired && context.transitions.get(assignmentKeyOf(desired))?.action === 'delete') {
     runAfter(deletion(byObject.get(assignmentKeyOf(desired))), lastWrite(own), {
-      reason: 'its exemption is restored first',
+      reason: `its ${desired.kind} is restored first`,
     });
   }
   if (type === 'leftover' && moving) {
@@ -139,7 +158,7 @@ export function addEdges(order: readonly AssessedStep[], inputs: EdgeInputs): vo
   addReferenceEdges(steps, inputs);
   const handingOver = addHandoverEdges(order);
   addSuccessorEdges(steps, inputs);
-  addExemptionEdges(steps, handingOver, inputs);
+  addAttachmentEdges(steps, handingOver, inputs);
 }
 
 /** A step and the changes to what its old or new body refers to keep their order. */
@@ -150,15 +169,13 @@ function addReferenceEdges(steps: readonly PendingObjectStep[], { context, byObj
   for (const step of steps) {
     const { key } = step.transition;
     const [previous, body] = [state.get(key), step.write?.body];
-    const bodies = isExemption(previous ?? body) ? [body] : [previous, body];
+    const bodies = isAttachment(previous ?? body) ? [body] : [previous, body];
     for (const read of new Set(bodies.flatMap((each) => keysReadBy(each, state)))) {
       if (!byObject.has(read)) continue;
       runAfter(step, writers.get(read), { reason: 'it depends on that object' });
       addTo(readers, read, step);
     }
-    // To an exemption, all that matters of an assignment is that it exists.
-    const isSeen = !previous || !body || (!isAssignment(body) && !sameJson(substanceOf(previous), substanceOf(body)));
-    if (isSeen && !isExemption(previous ?? body)) {
+    if (isSeenByReferrers(previous, body) && !isAttachment(previous ?? body)) {
       for (const reader of readers.get(key) ?? [])
         runAfter(step, reader, { reason: 'that object depends on it as it was' });
       readers.delete(key);
@@ -168,10 +185,17 @@ function addReferenceEdges(steps: readonly PendingObjectStep[], { context, byObj
   }
 }
 
+/** To an attachment, all that matters of an assignment is that it exists, and whether it takes enrollments. */
+function isSeenByReferrers(previous: PolicyObject | undefined, body: PolicyObject | undefined): boolean {
+  if (!previous || !body) return true;
+  if (isAssignment(previous) && isAssignment(body)) return isEnrolling(previous) !== isEnrolling(body);
+  return !sameJson(substanceOf(previous), substanceOf(body));
+}
+
 function keysReadBy(body: PolicyObject | undefined, state: ObjectLookup): string[] {
   if (!body) return [];
   const direct = referencesOf(body).map(idKey);
-  if (isSet(body) || (isExemption(body) && referenceKeysOf(body).length === 0)) return direct;
+  if (isSet(body) || (isAttachment(body) && referenceKeysOf(body).length === 0)) return direct;
   const referents = direct.flatMap((key) => state.get(key) ?? []);
   return [...direct, ...referents.flatMap(referencesOf).map(idKey)];
 }
@@ -207,112 +231,4 @@ function addSuccessorEdges(steps: readonly PendingObjectStep[], { byObject, succ
       leaving.takenOverBy.add(successor);
     }
   }
-}
-
-// An exemption's step keeps its order only with the steps that it does not commute with. Thousands of exemptions thus
-// run side by side, and hold up nothing that they do not bear on.
-
-/** What one step does to one assignment. */
-interface Influence {
-  readonly step: PendingObjectStep;
-  readonly position: number;
-  /** The reference keys concerned. Undefined means all. */
-  readonly members: ReadonlySet<string> | undefined;
-  readonly what: 'adds-exemption' | 'ends-exemption' | 'edits-exemption' | 'changes-rules';
-}
-
-function addExemptionEdges(
-  steps: readonly PendingObjectStep[],
-  handingOver: ReadonlySet<PendingObjectStep>,
-  { context, index }: { readonly context: PlanContext; readonly index: CoverageIndex },
-): void {
-  for (const influences of influencesByAssignment(steps, context, index).values()) {
-    const exemptions = influences.filter(({ step }) => isExemption(step.transition));
-    for (const other of influences) {
-      if (!isExemption(other.step.transition)) for (const exemption of exemptions) keepOrder(other, exemption);
-    }
-    // Of two new exemptions that overlap, the first is the one that lets go, so with a handover even they keep order.
-    const likeStepsCommute = !exemptions.some(({ step }) => handingOver.has(step));
-    const byScope = groupBy(exemptions, ({ step }) => idKey(scopeOf(step.transition.key)));
-    for (const influence of exemptions) {
-      for (const other of context.live.tree
-        .lineage(scopeOf(influence.step.transition.key))
-        .flatMap((key) => byScope.get(key) ?? [])) {
-        if (!likeStepsCommute || influence.what !== other.what || influence.what === 'edits-exemption')
-          keepOrder(influence, other);
-      }
-    }
-  }
-}
-
-function keepOrder(a: Influence, b: Influence): void {
-  const [first, second] = a.position < b.position ? [a, b] : [b, a];
-  if (first.members && second.members && ![...first.members].some((member) => second.members?.has(member))) return;
-  runAfter(second.step, first.step, { reason: 'both decide what the assignment enforces at that scope' });
-}
-
-function influencesByAssignment(
-  steps: readonly PendingObjectStep[],
-  context: PlanContext,
-  index: CoverageIndex,
-): Map<string, Influence[]> {
-  const exemptionsOf = (step: PendingObjectStep): Exemption[] =>
-    [step.transition.live, step.write?.body].filter(isExemption);
-  const watched = new Set(steps.flatMap(exemptionsOf).map((each) => assignmentKeyOf(each)));
-  const state = context.trial();
-  const influences = new Map<string, Influence[]>();
-  for (const [position, step] of steps.entries()) {
-    const { key } = step.transition;
-    const previous = state.get(key);
-    const isOfExemption = isExemption(previous ?? step.write?.body);
-    const assignments = isOfExemption
-      ? []
-      : index.assignmentsAffectedBy(state, key, step.write?.body).filter((each) => watched.has(each));
-    const before = assignments.map((each) => reachOf(each, state, context));
-    state.set(key, step.write?.body);
-    for (const [at, assignment] of assignments.entries()) {
-      const change = changeOfReach(before[at], reachOf(assignment, state, context));
-      if (change) addTo(influences, assignment, { step, position, ...change });
-    }
-    if (!isOfExemption) continue;
-    const [old, next] = [previous, step.write?.body].map((body) =>
-      isExemption(body) && !isExpired(body, context.now) ? body : undefined,
-    );
-    const assignment = idKey((old ?? next)?.properties.policyAssignmentId ?? '');
-    const change = changeOfExemption(old, next);
-    if (change) addTo(influences, assignment, { step, position, ...change });
-  }
-  return influences;
-}
-
-function changeOfExemption(old?: Exemption, next?: Exemption): Pick<Influence, 'members' | 'what'> | undefined {
-  const lists = [old, next].flatMap((exemption) => (exemption ? [referenceKeysOf(exemption)] : []));
-  const selectsAlike = sameJson(old?.properties.resourceSelectors ?? [], next?.properties.resourceSelectors ?? []);
-  if (lists.length === 0 || (lists.length === 2 && sameJson(lists[0], lists[1]) && selectsAlike)) return undefined;
-  const members = lists.some((list) => list.length === 0) ? undefined : new Set(lists.flat());
-  return { members, what: old && next ? 'edits-exemption' : old ? 'ends-exemption' : 'adds-exemption' };
-}
-
-interface Applying {
-  readonly assignment: Assignment;
-  readonly applied: AppliedPolicy;
-}
-
-function reachOf(key: string, state: ObjectLookup, { rules }: PlanContext): Applying | undefined {
-  const assignment = state.get(key);
-  return isAssignment(assignment) ? { assignment, applied: rules.appliedBy(assignment, state) } : undefined;
-}
-
-function changeOfReach(before?: Applying, after?: Applying): Omit<Influence, 'step' | 'position'> | undefined {
-  if (!before && !after) return undefined;
-  if (!before || !after || isEnforcing(before.assignment) !== isEnforcing(after.assignment)) {
-    return { members: undefined, what: 'changes-rules' };
-  }
-
-  const notScopesOf = ({ assignment }: Applying) => substanceOf(assignment).notScopes;
-  if (before.assignment !== after.assignment && !sameJson(notScopesOf(before), notScopesOf(after))) {
-    return { members: undefined, what: 'changes-rules' };
-  }
-  const members = new Set(differingRules(before.applied, after.applied).map(({ referenceKey }) => referenceKey));
-  return members.size === 0 ? undefined : { members, what: 'changes-rules' };
 }

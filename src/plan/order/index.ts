@@ -9,7 +9,7 @@ import { type PlanContext, refusalOf } from '../context.js';
 import { CoverageIndex } from '../coverage/coverage-index.js';
 import { Guard } from '../coverage/guard.js';
 import { type Escalation, escalationsFor, type Method, type Obstacle } from '../methods.js';
-import { carryOthersExemptions } from '../others-exemptions.js';
+import { carryOthersAttachments } from '../others-attachments.js';
 import { spreadReplacements } from '../replacements.js';
 import type { PendingObjectStep, PendingStep } from '../steps/pending.js';
 import { stepsByObject } from '../steps/writes.js';
@@ -43,7 +43,7 @@ export function orderSteps(
   const methods = new Map<string, Method>();
   for (let round = 0; ; round++) {
     const spread = plain.with(spreadReplacements(plain.transitions, methods));
-    const bridges = buildBridges(spread.with(carryOthersExemptions(spread)), methods);
+    const bridges = buildBridges(spread.with(carryOthersAttachments(spread)), methods);
     const { context } = bridges;
     const layout = { ...bridges, byObject: stepsByObject(bridges, methods, successors) };
     addPrecedence(layout);
@@ -69,8 +69,8 @@ export function orderSteps(
   }
 }
 
-const WRITE_RANKS = { definition: 0, exemption: 1, set: 2, assignment: 4 } as const;
-const DELETE_RANKS = { assignment: 6, exemption: 7, set: 8, definition: 9 } as const;
+const WRITE_RANKS = { definition: 0, exemption: 1, set: 2, assignment: 4, enrollment: 4 } as const;
+const DELETE_RANKS = { assignment: 6, enrollment: 6, exemption: 7, set: 8, definition: 9 } as const;
 const LEFTOVER_RANK = 10;
 
 function rankOf({ transition, write }: PendingObjectStep): number {

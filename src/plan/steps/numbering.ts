@@ -3,18 +3,18 @@
 import { groupBy } from '../../model/collections.js';
 import { idKey } from '../../model/ids.js';
 import { principalOf } from '../../model/kinds/assignment.js';
-import { assignmentKeyOf } from '../../model/kinds/exemption.js';
-import { isAssignment, isExemption, type PolicyObject } from '../../model/kinds/index.js';
+import { assignmentKeyOf } from '../../model/kinds/attachment.js';
+import { isAssignment, isAttachment, type PolicyObject } from '../../model/kinds/index.js';
 import type { PlanContext } from '../context.js';
 import type { Step, WriteStep } from '../plan.js';
 import type { Successors } from '../successors.js';
-import { hasSystemIdentity, isTemporary, ofKind, resumesStaged, type Transition } from '../transitions.js';
+import { hasSystemIdentity, isTemporary, ofAttachments, resumesStaged, type Transition } from '../transitions.js';
 import { isObjectStep, type PendingObjectStep, type PendingStep } from './pending.js';
 
 export function numberSteps(steps: readonly PendingStep[], context: PlanContext, successors: Successors): Step[] {
   const numbers = new Map(steps.map((step, index) => [step, index]));
   const numberOf = (step: PendingStep): number => numbers.get(step) ?? -1;
-  const knownExemptions = exemptionIndex(context);
+  const knownAttachments = attachmentIndex(context);
   return steps.map((step, id): Step => {
     const after = [...step.after]
       .map(([earlier, edge]) => ({ step: numberOf(earlier), ...edge }))
@@ -30,7 +30,7 @@ export function numberSteps(steps: readonly PendingStep[], context: PlanContext,
       objectId: transition.id,
       serves: transition.serves ?? transition.id,
       after,
-      knownExemptions: restsOnExemptions(step, successors) ? knownExemptions(transition.key) : undefined,
+      knownAttachments: restsOnAttachments(step, successors) ? knownAttachments(transition.key) : undefined,
     };
     if (!write) return { ...base, action: 'delete' };
     return {
@@ -43,8 +43,8 @@ export function numberSteps(steps: readonly PendingStep[], context: PlanContext,
   });
 }
 
-/** Whether the step would end an exemption that someone has made since the plan. */
-function restsOnExemptions({ transition, write }: PendingObjectStep, successors: Successors): boolean {
+/** Whether the step would end an attachment that someone has made since the plan. */
+function restsOnAttachments({ transition, write }: PendingObjectStep, successors: Successors): boolean {
   const { key, live, desired, action } = transition;
   if (!isAssignment(live ?? desired) || isTemporary(transition)) return false;
   if (!write) return action === 'replace' || successors.has(key);
@@ -52,7 +52,7 @@ function restsOnExemptions({ transition, write }: PendingObjectStep, successors:
 }
 
 export function expectationOf({ live, action }: Transition, body: PolicyObject): WriteStep['expects'] {
-  if (!live || action === 'replace' || isExemption(live)) return undefined;
+  if (!live || action === 'replace' || isAttachment(live)) return undefined;
   const createdOn = live.properties.metadata?.createdOn;
   const keepsIdentity = hasSystemIdentity(live) && hasSystemIdentity(body);
   return {
@@ -61,9 +61,9 @@ export function expectationOf({ live, action }: Transition, body: PolicyObject):
   };
 }
 
-function exemptionIndex({ live, transitions }: PlanContext): (assignment: string) => string[] {
-  const planned = ofKind(transitions, 'exemption').flatMap(({ desired }) => desired ?? []);
-  const all = [...live.objects.values(), ...planned].filter(isExemption);
+function attachmentIndex({ live, transitions }: PlanContext): (assignment: string) => string[] {
+  const planned = ofAttachments(transitions).flatMap(({ desired }) => desired ?? []);
+  const all = [...live.objects.values(), ...planned].filter(isAttachment);
   const byAssignment = groupBy(all, assignmentKeyOf);
   return (assignment) => [...new Set(byAssignment.get(assignment)?.map(({ id }) => idKey(id)))];
 }

@@ -5,12 +5,22 @@ import { uniqueBy } from '../../model/collections.js';
 import { idKey, type PolicyKind } from '../../model/ids.js';
 import type { JsonObject } from '../../model/json.js';
 import { sameJson } from '../../model/json.js';
-import { type Assignment, hasIdentity, isEnforcing, userIdentityOf } from '../../model/kinds/assignment.js';
-import { assignmentKeyOf, type Exemption } from '../../model/kinds/exemption.js';
-import type { ObjectOf, PolicyObject } from '../../model/kinds/index.js';
+import {
+  type Assignment,
+  asInstanceOf,
+  hasIdentity,
+  isEnrolling,
+  isSwitchedOn,
+  userIdentityOf,
+} from '../../model/kinds/assignment.js';
+import { assignmentKeyOf } from '../../model/kinds/attachment.js';
+import { isDetached } from '../../model/kinds/enrollment.js';
+import type { Attachment, ObjectOf, PolicyObject } from '../../model/kinds/index.js';
 import {
   comparableForm,
   isAssignment,
+  isAttachment,
+  isEnrollment,
   isExemption,
   passedThrough,
   referencesOf,
@@ -23,7 +33,7 @@ import type { Methods } from '../methods.js';
 import type { WritePurpose } from '../plan.js';
 import { needsNewStamp, stamped } from '../stamping.js';
 import type { Successors } from '../successors.js';
-import { isNew, ofKind, resumesStaged, type Transition } from '../transitions.js';
+import { isNew, ofAttachments, resumesStaged, type Transition } from '../transitions.js';
 import type { Bridges } from '../twins.js';
 import { type ObjectSteps, type PendingObjectStep, type PendingWrite, runAfter } from './pending.js';
 
@@ -35,6 +45,8 @@ interface Inputs {
   readonly detours: ReadonlyMap<string, string>;
   /** The keys of the assignments that have an exemption before or after the run. */
   readonly exempted: ReadonlySet<string>;
+  /** The same for enrollments. */
+  readonly enrolled: ReadonlySet<string>;
   /** The keys of the assignments that carry on the work of one that goes. */
   readonly succeeding: ReadonlySet<string>;
 }
@@ -45,7 +57,8 @@ const WRITERS: { readonly [K in PolicyKind]: Writer<ObjectOf<K>> } = {
   definition: plainWrites,
   set: setWrites,
   assignment: assignmentWrites,
-  exemption: exemptionWrites,
+  exemption: attachmentWrites,
+  enrollment: attachmentWrites,
 };
 
 /** By `idKey`. An object with nothing to do is left out. */
@@ -55,19 +68,23 @@ export function stepsByObject(
   successors: Successors,
 ): Map<string, ObjectSteps> {
   const { transitions } = context;
-  const exemptions = ofKind(transitions, 'exemption').flatMap((each) => [each.live, each.desired].filter(isExemption));
+  const attachments = ofAttachments(transitions).flatMap((each) => [each.live, each.desired].filter(isAttachment));
   const inputs: Inputs = {
     context,
     methods,
     detours: new Map([...twinIds].filter(([key]) => transitions.get(key)?.action === 'replace')),
-    exempted: new Set(exemptions.map(assignmentKeyOf)),
+    exempted: new Set(attachments.filter(isExemption).map(assignmentKeyOf)),
+    enrolled: new Set(attachments.filter(isEnrollment).map(assignmentKeyOf)),
     succeeding: new Set([...successors.values()].flat()),
   };
   const byObject = new Map<string, ObjectSteps>();
   for (const transition of transitions.values()) {
     const { action, type, key } = transition;
-    const writes = writesOf(transition, inputs).map(({ body, purpose }) => ({
-      body: type === 'foreign' ? body : stamped(body, transition, context, purpose === 'stage' || undefined),
+    // Until its last write, a new assignment says that its attachments may be missing.
+    const isUnfinished = transition.kind === 'assignment' && (isNew(transition) || resumesStaged(transition));
+    const writes = writesOf(transition, inputs).map(({ body, purpose }, at, { length }) => ({
+      body:
+        type === 'foreign' ? body : stamped(body, transition, context, (isUnfinished && at < length - 1) || undefined),
       purpose,
     }));
     const stepOf = (write?: PendingWrite): PendingObjectStep => ({
@@ -128,32 +145,40 @@ function setWrites(
 
 function assignmentWrites(transition: Transition<Assignment>, desired: Assignment, inputs: Inputs): PendingWrite[] {
   const { key, live, action, type } = transition;
+  // Azure takes enrollments only in the mode Enroll, and that must wait for the exemptions.
+  const opens = isEnrolling(desired) && inputs.enrolled.has(key);
+  const finishing = (body: Assignment): PendingWrite[] =>
+    (opens ? (['open', 'switch-on'] as const) : (['switch-on'] as const)).map((purpose) => ({ body, purpose }));
   if (!live || action === 'replace') {
-    if (!inputs.exempted.has(key)) return [{ body: desired, purpose: 'create' }];
+    if (!inputs.exempted.has(key) && !opens) return [{ body: desired, purpose: 'create' }];
     return [
       { body: withProperties(desired, { enforcementMode: 'DoNotEnforce' }), purpose: 'stage' },
-      { body: desired, purpose: 'switch-on' },
+      ...finishing(desired),
     ];
   }
   const final = (purpose: WritePurpose): PendingWrite => ({ body: asUpdateOf(live, desired), purpose });
-  if (resumesStaged(transition)) return [final('switch-on')];
-  if (inputs.methods.get(key) === 'twin') {
-    return isEnforcing(live)
-      ? [{ body: switchedOff(live, desired), purpose: 'switch-off' }, final('switch-on')]
-      : [final('switch-on')];
-  }
+  const isCovered = inputs.methods.get(key) === 'twin';
+  const silencing: PendingWrite[] =
+    isCovered && isSwitchedOn(live) ? [{ body: switchedOff(live, desired), purpose: 'switch-off' }] : [];
+  if (resumesStaged(transition)) return [...silencing, ...finishing(asUpdateOf(live, desired))];
+  if (isCovered) return [...silencing, final('switch-on')];
   if (type === 'twin') return [final(sameBody(live, desired) ? 'affirm' : 'update')];
   if (action === 'update') return [final('update')];
   return inputs.succeeding.has(key) && !inputs.context.isTouched(key) ? [final('affirm')] : [];
 }
 
-function exemptionWrites(transition: Transition<Exemption>, desired: Exemption, { context }: Inputs): PendingWrite[] {
+function attachmentWrites(
+  transition: Transition<Attachment>,
+  desired: Attachment,
+  { context }: Inputs,
+): PendingWrite[] {
+  const { live } = transition;
   const writes = plainWrites(transition, desired);
   const assignment = context.transitions.get(assignmentKeyOf(desired));
   if (writes.length > 0 || !assignment) return writes;
-  const writtenSince =
-    (transition.live?.systemData?.lastModifiedAt ?? '') > (assignment.live?.systemData?.createdAt ?? '~');
-  const mayBeDetached = isNew(assignment) || (resumesStaged(assignment) && !writtenSince);
+  const writtenSince = (live?.systemData?.lastModifiedAt ?? '') > (assignment.live?.systemData?.createdAt ?? '~');
+  const isLoose = isEnrollment(live) && isAssignment(assignment.live) && isDetached(live, assignment.live);
+  const mayBeDetached = isLoose || isNew(assignment) || (resumesStaged(assignment) && !writtenSince);
   return mayBeDetached ? [{ body: desired, purpose: 'reattach' }] : [];
 }
 
@@ -196,11 +221,12 @@ export function switchedOff(live: Assignment, desired: Assignment): Assignment {
       enforcementMode: 'DoNotEnforce',
     },
   };
-  return withUnknownProperties(silenced, live);
+  return asInstanceOf(live, withUnknownProperties(silenced, live));
 }
 
 /** An update keeps an identity that the body leaves out, and is refused if it drops the location. */
 export function asUpdateOf(live: Assignment, desired: Assignment): Assignment {
-  if (hasIdentity(desired)) return desired;
-  return { ...desired, location: live.location, identity: hasIdentity(live) ? { type: 'None' } : desired.identity };
+  const body = asInstanceOf(live, desired);
+  if (hasIdentity(desired)) return body;
+  return { ...body, location: live.location, identity: hasIdentity(live) ? { type: 'None' } : desired.identity };
 }

@@ -22,7 +22,7 @@ export function conformAzure<Shape extends z.ZodType>(
   diagnostics: Diagnostics,
 ): Located<z.infer<Shape>> | undefined {
   // Published definitions and sets have stray keys, whoever wrote them.
-  const isTyped = (kind === 'assignment' || kind === 'exemption') && !isExported(entry);
+  const isTyped = kind !== 'definition' && kind !== 'set' && !isExported(entry);
   return diagnostics.about(
     () => conform(lifted(entry, diagnostics), shape, isTyped ? 'typed' : 'azure', diagnostics),
     () =>

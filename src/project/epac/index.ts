@@ -2,12 +2,20 @@
 
 import { existsSync } from 'node:fs';
 import { posix } from 'node:path';
-import type { DeclaredAssignment, DeclaredProject, EpacExemption, EpacSibling } from '../../model/declared.js';
+import type {
+  Declaration,
+  DeclaredAssignment,
+  DeclaredAttachment,
+  DeclaredProject,
+  EpacExemption,
+  EpacSibling,
+} from '../../model/declared.js';
 import { Diagnostics } from '../../model/diagnostic-list.js';
 import { exemptionsOf, undeclared } from '../../model/diagnostics.js';
 import { COLLECTIONS, objectId, POLICY_KINDS, type PolicyKind } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
-import type { Policy } from '../../model/kinds/index.js';
+import { ATTACHMENT_KINDS, type AttachmentKind } from '../../model/kinds/attachment.js';
+import { isAttachment, type Policy } from '../../model/kinds/index.js';
 import { nearest } from '../../model/nearest.js';
 import { DOCUMENT_EXTENSIONS, extensionOf, Files } from '../documents/files.js';
 import { type Located, startOf } from '../documents/located.js';
@@ -15,6 +23,7 @@ import { isPlainlyNoPolicy } from '../folders/listing.js';
 import { type ProjectChoices, rootScope } from '../settings.js';
 import { EpacAssignments } from './assignments.js';
 import { EpacDocuments } from './documents.js';
+import { readEnrollmentFile } from './enrollments.js';
 import { readExemptionFile } from './exemptions.js';
 import { branchesOf } from './nodes.js';
 import { ParameterFiles } from './parameters.js';
@@ -58,14 +67,15 @@ function projectOf(settings: EpacSettings, global: GlobalSettings, documents: Ep
   const sets = readEach('set', readEpacSet);
   const assignments = readAssignments(folders, settings, documents);
   const exemptions = readExemptions(folders, settings, documents);
-  folders.reportUnread();
+  const enrollments = readEnrollments(folders, documents);
+  for (const kind of ATTACHMENT_KINDS) folders.reportUnread(kind);
 
   const { environment, ownership, rules, allow, ignore } = settings;
   const siblings = siblingsOf(settings, global, files.directory, { definition: definitions, set: sets });
   const inputs = [...files.seen, ...POLICY_KINDS.map((kind) => files.absolute(COLLECTIONS[kind]))];
   return {
     ...{ directory: files.directory, inputs, environment, ownership, leastPrivilege: false, allow, ignore },
-    ...{ definitions, sets, assignments, exemptions: [], tests: [] },
+    ...{ definitions, sets, assignments, exemptions: [], enrollments, tests: [] },
     epac: { ...rules, managed: folders.managed, siblings, exemptions },
   };
 }
@@ -101,6 +111,15 @@ function readExemptions(folders: EpacFolders, settings: EpacSettings, documents:
   );
 }
 
+function readEnrollments(folders: EpacFolders, documents: EpacDocuments): DeclaredAttachment[] {
+  return folders.declaring('enrollment').flatMap((file) =>
+    documents.diagnostics.about(
+      () => readEnrollmentFile(file, documents),
+      (entries) => ({ ...undeclared('enrollment'), names: entries.map(({ name }) => name) }),
+    ),
+  );
+}
+
 /** Their faults are not this environment's, and so are not reported. Every environment has the same policies. */
 function siblingsOf(
   own: EpacSettings,
@@ -124,11 +143,14 @@ function siblingsOf(
     const folders = new EpacFolders(settings, documents);
     const assignments = readAssignments(folders, settings, documents);
     const exemptions = readExemptions(folders, settings, documents);
+    const idsOf = (kind: PolicyKind, entries: readonly Declaration[]): string[] =>
+      entries.map((each) => objectId(kind, each.scope?.text.replace(/\/$/, '') ?? root, each.name));
     const ids = [
       ...(['definition', 'set'] as const).flatMap((kind) =>
         policies[kind].map((each) => objectId(kind, root, each.name)),
       ),
-      ...assignments.map((each) => objectId('assignment', each.scope?.text.replace(/\/$/, '') ?? root, each.name)),
+      ...idsOf('assignment', assignments),
+      ...idsOf('enrollment', readEnrollments(folders, documents)),
     ];
     return [{ selector, root, ids, exemptions, isPartial: diagnostics.errorCount > 0 }];
   });
@@ -168,25 +190,18 @@ class EpacFolders {
   }
 
   /** Warns of what is in the repository for this environment, or may be meant for it, and is not deployed. */
-  reportUnread(): void {
+  reportUnread(kind: AttachmentKind): void {
     const { diagnostics } = this.#documents;
     const { environment, selectors } = this.#settings;
-    const enrollments = this.#list(`policyEnrollments/${environment.name}`).filter((file) =>
-      JSON_EXTENSIONS.includes(extensionOf(file)),
-    );
-    for (const file of enrollments) {
-      const message = 'Edict does not manage enrollments, so this one is neither written nor deleted.';
-      diagnostics.warn(startOf(file), 'unmanaged-enrollment', message, 'Deploy it with EPAC or another tool.');
-    }
-    if (this.#exists(this.#folderOf('exemption'))) {
-      const loose = this.#list(COLLECTIONS.exemption).filter((file) => /^[^/]+\/[^/]+\.(jsonc?|csv)$/i.test(file));
+    if (this.#exists(this.#folderOf(kind))) {
+      const loose = this.#list(COLLECTIONS[kind]).filter((file) => /^[^/]+\/[^/]+\.(jsonc?|csv)$/i.test(file));
       for (const file of loose) {
         const remedy = 'Put it in a folder named after its pacSelector.';
-        diagnostics.warn(startOf(file), 'unread-file', 'EPAC reads no file here.', remedy, undeclared('exemption'));
+        diagnostics.warn(startOf(file), 'unread-file', 'EPAC reads no file here.', remedy, undeclared(kind));
       }
       return;
     }
-    for (const file of this.#list(COLLECTIONS.exemption)) {
+    for (const file of this.#list(COLLECTIONS[kind])) {
       const [, folder = '', inner] = file.split('/');
       const isData = [...JSON_EXTENSIONS, '.csv'].includes(extensionOf(file));
       if (
@@ -194,16 +209,16 @@ class EpacFolders {
         (inner !== undefined && (selectors.includes(folder) || nearest(folder, selectors) !== environment.name))
       )
         continue;
-      const message = `This file is not read: there is no folder ${this.#folderOf('exemption')}, so exemptions are left alone.`;
-      // An assignment must not begin to enforce without the exemptions that were meant for this very environment.
-      const subject = { kind: inner === undefined ? 'exemption' : 'assignment' } as const;
+      const message = `This file is not read: there is no folder ${this.#folderOf(kind)}, so ${kind}s are left alone.`;
+      // An assignment must not begin to enforce without the attachments that were meant for this very environment.
+      const subject = { kind: inner === undefined ? kind : 'assignment' } as const;
       const remedy = 'Put it in a folder named after its pacSelector.';
       diagnostics.warn(startOf(file), 'unknown-selector', message, remedy, subject);
     }
   }
 
   #folderOf(kind: PolicyKind): string {
-    return kind === 'exemption' ? `${COLLECTIONS[kind]}/${this.#settings.environment.name}` : COLLECTIONS[kind];
+    return isAttachment({ kind }) ? `${COLLECTIONS[kind]}/${this.#settings.environment.name}` : COLLECTIONS[kind];
   }
 
   #exists(folder: string): boolean {

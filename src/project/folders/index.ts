@@ -3,14 +3,15 @@ import { VALUES_PER_OBJECT } from '../../model/budget.js';
 import type { DeclaredProject, DeclaredTestCase, ScopeName } from '../../model/declared.js';
 import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { exemptionsOf, NO_OBJECT, type Subject, undeclared } from '../../model/diagnostics.js';
-import type { PolicyKind } from '../../model/ids.js';
+import { type PolicyKind, parseObjectId } from '../../model/ids.js';
+import { isAttachment } from '../../model/kinds/index.js';
 import type { ReaderContext } from '../context.js';
 import { extensionOf } from '../documents/files.js';
 import type { Located } from '../documents/located.js';
 import { declareAssignment, draftAssignments } from '../entries/assignment.js';
+import { attachmentRows, readAttachment } from '../entries/attachment.js';
 import { isAzureForm } from '../entries/azure-entry.js';
 import { reportBlanks, reportUnfilled } from '../entries/blanks.js';
-import { exemptionRows, readExemption } from '../entries/exemption.js';
 import { givenValues, readDefinition, readSet } from '../entries/policies.js';
 import { scopeName } from '../entries/scope-names.js';
 import { conform, word } from '../shapes/conform.js';
@@ -21,11 +22,11 @@ import { DEFINITION_LAYOUT, entriesOf, type FileEntry, readPolicyFiles, SET_LAYO
 export type Declarations = Pick<DeclaredProject, Folder>;
 
 /** Keys that tell which folder an object in Azure's form belongs in. */
-const HOMES: Readonly<Record<string, Folder>> = {
-  policyRule: 'definitions',
-  policyDefinitions: 'sets',
-  policyDefinitionId: 'assignments',
-  policyAssignmentId: 'exemptions',
+const HOMES: Readonly<Record<string, readonly Folder[]>> = {
+  policyRule: ['definitions'],
+  policyDefinitions: ['sets'],
+  policyDefinitionId: ['assignments'],
+  policyAssignmentId: ['exemptions', 'enrollments'],
 };
 const DEFINITION_KEYS = ['name', 'properties', 'policyRule', 'displayName', 'mode', 'parameters', 'if', 'value'];
 
@@ -34,12 +35,13 @@ const KINDS: Readonly<Record<Folder, PolicyKind | undefined>> = {
   sets: 'set',
   assignments: 'assignment',
   exemptions: 'exemption',
+  enrollments: 'enrollment',
   tests: undefined,
 };
 
 export const FOLDERS = Object.keys(KINDS) as Folder[];
 
-/** Reads the project's own five folders. */
+/** Reads the project's own folders. */
 export function readFolders(storeAt: Located, context: ReaderContext): Declarations {
   const { diagnostics } = context;
   const scopes = storedScopes(storeAt, context);
@@ -55,7 +57,10 @@ export function readFolders(storeAt: Located, context: ReaderContext): Declarati
       draftAssignments(entry, context, fallbackName).flatMap((draft) => declareAssignment(draft, context) ?? []),
     ),
     exemptions: readFolder('exemptions', context, ({ entry, fallbackName }) =>
-      [readExemption(entry, context, fallbackName) ?? []].flat(),
+      [readAttachment('exemption', entry, context, fallbackName) ?? []].flat(),
+    ),
+    enrollments: readFolder('enrollments', context, ({ entry, fallbackName }) =>
+      [readAttachment('enrollment', entry, context, fallbackName) ?? []].flat(),
     ),
     tests: readFolder('tests', context, ({ entry }) => readRuleTests(entry, diagnostics)),
   };
@@ -118,13 +123,23 @@ function entriesIn(folder: Folder, context: ReaderContext): FileEntry[] {
   return listed.flatMap((file) => {
     if (extensionOf(file) !== '.csv') return entriesOf(file, files.document(file));
     const source = files.text(file);
-    return source ? exemptionRows(source, diagnostics).map((entry) => ({ entry, file })) : [];
+    return source
+      ? attachmentRows(folder === 'enrollments' ? 'enrollment' : 'exemption', source, diagnostics).map((entry) => ({
+          entry,
+          file,
+        }))
+      : [];
   });
 }
 
 function isAtHome(entry: Located, folder: Folder, diagnostics: Diagnostics): boolean {
   const body = entry.has('properties') ? entry.at('properties') : entry;
-  const homes = Object.entries(HOMES).flatMap(([key, home]) => (body.has(key) ? [home] : []));
+  // An exemption taken for an enrollment, or the reverse, would do the opposite of what is meant.
+  const declared = FOLDERS.filter(
+    (each) => isAttachment({ kind: KINDS[each] ?? '' }) && KINDS[each] === statedKindOf(entry),
+  );
+  const homes =
+    declared.length > 0 ? declared : Object.entries(HOMES).flatMap(([key, some]) => (body.has(key) ? some : []));
   if (homes.length > 0 && !homes.includes(folder)) {
     diagnostics.error(entry, 'wrong-folder', `This belongs in ${homes[0]}/, not in ${folder}/.`, 'Move it there.');
     return false;
@@ -140,6 +155,13 @@ function isAtHome(entry: Located, folder: Folder, diagnostics: Diagnostics): boo
   const message = 'This is not a policy definition, so it is left out.';
   diagnostics.warn(entry, 'unread-file', message, 'Move it out of definitions/.');
   return false;
+}
+
+/** What an object in Azure's form says that it is. */
+function statedKindOf(entry: Located): string | undefined {
+  const body = entry.has('properties') ? entry.at('properties') : entry;
+  if (body.has('exemptionCategory')) return 'exemption';
+  return (parseObjectId(entry.at('id').text) ?? parseObjectId(`/providers/${entry.at('type').text}/name`))?.kind;
 }
 
 /** The scope for each file that `storeAt` matches. Where several patterns match, the longest wins. */

@@ -8,13 +8,14 @@ import type { ReaderContext } from '../context.js';
 import { DOCUMENT_EXTENSIONS, extensionOf } from '../documents/files.js';
 import { startOf } from '../documents/located.js';
 
-export type Folder = 'definitions' | 'sets' | 'assignments' | 'exemptions' | 'tests';
+export type Folder = 'definitions' | 'sets' | 'assignments' | 'exemptions' | 'enrollments' | 'tests';
 
 const OTHER_NAMES: Readonly<Record<Folder, readonly string[]>> = {
   definitions: ['policyDefinitions'],
   sets: ['set', 'policySetDefinitions', 'initiatives', 'policySets'],
   assignments: ['policyAssignments'],
   exemptions: ['policyExemptions', 'exceptions'],
+  enrollments: ['policyEnrollments', 'enrolments'],
   tests: [],
 };
 const NOT_OURS =
@@ -57,8 +58,8 @@ function reportMisnamed(
   for (const name of names.filter((each) => !sameText(each, folder))) {
     const isFile = [...DOCUMENT_EXTENSIONS, '.csv'].includes(extensionOf(name));
     const stem = (isFile ? posix.parse(name).name : name).replace(/[_-]/g, '');
-    // Too many words are close to one as short as "sets".
-    const isNear = folder !== 'sets' && nearest(stem, [folder]) !== undefined;
+    // Too many words are close to one as short as "sets", and "environments" is close to "enrollments".
+    const isNear = folder !== 'sets' && nearest(stem, [folder, 'environments']) === folder;
     if (name.startsWith('.') || !(isNear || OTHER_NAMES[folder].some((other) => sameText(other, stem)))) continue;
     if (!isPresent) {
       const remedy = `${isFile ? 'Move it into' : 'Rename it to'} ${folder}/. If it is something else, add ${folder}/ with a README.md in it.`;
@@ -78,7 +79,8 @@ function isReadable(
   { files, diagnostics }: ReaderContext,
 ): boolean {
   const extension = extensionOf(file);
-  if (DOCUMENT_EXTENSIONS.includes(extension) || (extension === '.csv' && folder === 'exemptions')) return true;
+  const takesTables = folder === 'exemptions' || folder === 'enrollments';
+  if (DOCUMENT_EXTENSIONS.includes(extension) || (extension === '.csv' && takesTables)) return true;
   const { base, dir, name } = posix.parse(file);
   if (isPlainlyNoPolicy(file)) return false;
   // A table of effects is read by the assignment that names it.
@@ -87,7 +89,7 @@ function isReadable(
   if (isWorkbook && all.includes(`${dir}/${name}.csv`)) return false;
   const isNear = extension.length > 3 && nearest(extension, [...DOCUMENT_EXTENSIONS, '.csv']) !== undefined;
   const report = isNear || isWorkbook || LOOKS_LIKE_OURS.test(base) ? 'error' : 'warn';
-  const endings = `.json, .jsonc, .yaml or .yml${folder === 'exemptions' ? ', or save it as .csv' : ''}`;
+  const endings = `.json, .jsonc, .yaml or .yml${takesTables ? ', or save it as .csv' : ''}`;
   const remedy = `End its name in ${endings}, or move it out of ${folder}/.`;
   diagnostics[report](startOf(file), 'unread-file', 'Edict does not read this kind of file here.', remedy);
   return false;

@@ -27,7 +27,7 @@ export const words = z.array(word);
 export const limitingWords = words.min(1);
 
 const EXPORTED_KEYS = new Set(
-  `id type apiVersion dependsOn comments systemData etag sku scope resourceGroup policyType versions instanceId
+  `id type apiVersion dependsOn comments systemData etag sku scope resourceGroup policyType versions instanceId policyAssignmentInstanceId
   latestDefinitionVersion effectiveDefinitionVersion principalId tenantId clientId`
     .toLowerCase()
     .split(/\s+/),

@@ -99,11 +99,15 @@ export const assignmentProperties = {
 
 export const exemptionCategory = z.enum(['Waiver', 'Mitigated']);
 
-export const exemptionProperties = {
+export const attachmentProperties = {
   ...described,
-  expiresOn: text.describe('A date, which means 23:59:59 UTC, or a date and time.').optional(),
   resourceSelectors: resourceSelectorsOf(limitingWords),
   assignmentScopeValidation: z.enum(['Default', 'DoNotValidate']).optional(),
+};
+
+export const exemptionProperties = {
+  ...attachmentProperties,
+  expiresOn: text.describe('A date, which means 23:59:59 UTC, or a date and time.').optional(),
   ...carriedBy('exemption'),
 };
 
@@ -155,14 +159,15 @@ export const azureAssignment = z.looseObject({
     .optional(),
 });
 
-export const azureExemption = z.looseObject({
+export const azureEnrollment = z.looseObject({
   ...named,
-  ...exemptionProperties,
+  ...attachmentProperties,
   scope: text.optional(),
   policyAssignmentId: word,
-  exemptionCategory,
   policyDefinitionReferenceIds: limitingWords.optional(),
 });
+
+export const azureExemption = azureEnrollment.extend({ ...exemptionProperties, exemptionCategory });
 
 export const shortSet = z.strictObject({
   name: word.optional(),
@@ -245,12 +250,16 @@ export const patch = shortAssignment.extend({
   remove: z.boolean().optional(),
 });
 
-export const shortExemption = z.strictObject({
+export const shortEnrollment = z.strictObject({
   name: word,
   scope: word,
   assignment: word.describe("An assignment's name or full ID.").optional(),
   policy: word.describe('A policy, wherever it is assigned above the scope.').optional(),
   members: limitingWords.describe('Reference IDs or policy names. The default is the whole assignment.').optional(),
+  ...attachmentProperties,
+});
+
+export const shortExemption = shortEnrollment.extend({
   category: exemptionCategory.optional(),
   ...exemptionProperties,
 });

@@ -12,6 +12,7 @@ const answer = {
   set: word.optional(),
   assignment: word.optional(),
   exemption: word.optional(),
+  enrollment: word.optional(),
   until: word.describe('The last day on which it counts.').optional(),
   reason: text.optional(),
 };

@@ -49,7 +49,13 @@ function declarationsOf(written: Located, context: ReaderContext): Declarations 
   const settings = filled && conform(filled, kind.shape, 'short', diagnostics);
   const content = settings && kind.read(settings, context);
   if (entry === undefined || content === undefined) return undefined;
-  const objects = [content.definitions, content.sets, content.assignments, content.exemptions ?? []].flat();
+  const objects = [
+    content.definitions,
+    content.sets,
+    content.assignments,
+    content.exemptions ?? [],
+    content.enrollments ?? [],
+  ].flat();
   const sizes = objects.map((each) => sizeOf('settings' in each ? each.settings.value : each.properties));
   const cost = sizes.reduce((sum, size) => sum + Math.max(VALUES_PER_OBJECT, size), 0);
   context.budget.spend(cost, () => `the source ${written.at(kind.key).text}`, written.position);
@@ -62,6 +68,7 @@ function declarationsOf(written: Located, context: ReaderContext): Declarations 
     sets: content.sets,
     assignments: drafts.flatMap((draft) => declareAssignment(draft, context) ?? []),
     exemptions: content.exemptions ?? [],
+    enrollments: content.enrollments ?? [],
     tests: [],
   };
 }

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import type { DeclaredDefinition, DeclaredExemption, DeclaredSet } from '../../model/declared.js';
+import type { DeclaredAttachment, DeclaredDefinition, DeclaredSet } from '../../model/declared.js';
 import type { ReaderContext } from '../context.js';
 import type { Located } from '../documents/located.js';
 import type { AssignmentDraft } from '../entries/assignment.js';
@@ -8,7 +8,8 @@ export interface SourceContent {
   readonly definitions: readonly DeclaredDefinition[];
   readonly sets: readonly DeclaredSet[];
   readonly assignments: readonly AssignmentDraft[];
-  readonly exemptions?: readonly DeclaredExemption[];
+  readonly exemptions?: readonly DeclaredAttachment[];
+  readonly enrollments?: readonly DeclaredAttachment[];
   /** Runs on what the user's patches leave: the place to check for placeholders. */
   afterPatches?(assignments: readonly AssignmentDraft[]): readonly AssignmentDraft[];
 }

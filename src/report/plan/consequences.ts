@@ -55,27 +55,41 @@ function reachOf({ scope, subscriptions }: Consequence, places: Places): string 
   return places.name(scope) + (isGroup ? ` (${counted(subscriptions, 'subscription')})` : '');
 }
 
+const MODES = {
+  enforcing: { starting: '', aside: '', becoming: 'starts to enforce' },
+  enrolling: {
+    starting: ', enforcing only where enrolled,',
+    aside: ', which enforces only where enrolled',
+    becoming: 'comes to enforce only where enrolled',
+  },
+  off: { starting: ', without enforcing,', aside: ', which does not enforce', becoming: 'stops enforcing' },
+};
+
+function modeOf({ enforcing, enrolling }: Consequence, side: 'before' | 'after'): keyof typeof MODES {
+  return enforcing[side] ? 'enforcing' : enrolling?.[side] ? 'enrolling' : 'off';
+}
+
 function statementsOf(consequence: Shown, naming: Naming, most: number): Statement[] {
   const { assignmentId, enforcing, effects, from } = consequence;
+  const [was, is] = [modeOf(consequence, 'before'), modeOf(consequence, 'after')];
   const name = nameOf(assignmentId);
   const held = (side: 'before' | 'after'): string[] => effectsHeld(effects, side, naming, most);
   if (enforcing.before === undefined) {
-    const text = `${name} starts to apply${enforcing.after ? '' : ', without enforcing,'}`;
+    const text = `${name} starts to apply${MODES[is].starting}`;
     return [{ rank: RANKS.addition, mark: '+', text, notes: held('after') }];
   }
   if (enforcing.after === undefined) {
     return [{ rank: RANKS.removal, mark: '-', text: `${name} no longer applies`, notes: held('before') }];
   }
-  const aside = `in ${name}${enforcing.after ? '' : ', which does not enforce'}`;
-  const switched: Statement = enforcing.after
-    ? { rank: RANKS.enforcement, mark: '+', text: `${name} starts to enforce` }
-    : { rank: RANKS.enforcement, mark: '-', text: `${name} stops enforcing` };
+  const aside = `in ${name}${MODES[is].aside}`;
+  const mark = is === 'enforcing' || was === 'off' ? '+' : '-';
+  const switched: Statement = { rank: RANKS.enforcement, mark, text: `${name} ${MODES[is].becoming}` };
   const moves = [...effects.map((effect) => effectStatement(effect, naming)), ...valueStatement(consequence, naming)];
   return [
     ...(from === undefined
       ? []
       : [{ rank: RANKS.takeover, mark: '~', text: `${name} takes over from ${nameOf(from)}` } as const]),
-    ...(enforcing.before === enforcing.after ? [] : [switched]),
+    ...(was === is ? [] : [switched]),
     ...moves.map((statement) => ({ ...statement, aside })),
   ];
 }

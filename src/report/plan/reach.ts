@@ -1,4 +1,4 @@
-// Consequences that no effect or value shows: where assignments reach, what is exempt, and what rules say.
+// Consequences that no effect or value shows: where assignments reach, what is exempt or enrolled, and what rules say.
 
 import type { PublishedPlan } from '../../deploy/published-plan.js';
 import { nameOf, sameId } from '../../model/ids.js';
@@ -22,7 +22,7 @@ export function reachEntries(plan: PublishedPlan, places: Places, { names }: Det
             ...exclusionItems(change.id, change.reach, places, names),
           ]
         : []),
-      ...(change.terms ? exemptionItems(change, change.terms, places, names) : []),
+      ...(change.terms ? attachmentItems(change, change.terms, places, names) : []),
     ];
     return items.map((item) => ({ ...item, scopes: [change.scope] }));
   });
@@ -76,16 +76,16 @@ function exclusionItems(id: string, { before, after }: Sides<Reach>, places: Pla
   ].flatMap((item) => item || []);
 }
 
-function exemptionItems(change: ObjectChange, { before, after }: Sides<Terms>, places: Places, names: number): Item[] {
+function attachmentItems(change: ObjectChange, { before, after }: Sides<Terms>, places: Places, names: number): Item[] {
   const subject = places.object(change.id);
-  if (!after) return [{ mark: '-', text: `exemption ends: ${subject}` }];
+  if (!after) return [{ mark: '-', text: `${change.kind} ends: ${subject}` }];
   const term = ({ expiresOn }: Terms): string => (expiresOn ? `until ${moment(expiresOn)}` : 'with no end date');
   if (!before) {
-    const waived = `${after.members.length > 0 ? `${listed(after.members, names)} in ` : ''}${nameOf(after.assignmentId)}`;
+    const covered = `${after.members.length > 0 ? `${listed(after.members, names)} in ` : ''}${nameOf(after.assignmentId)}`;
     return [
       {
         mark: '+',
-        text: `${places.name(change.scope)} becomes exempt from ${waived}, ${term(after)}`,
+        text: `${places.name(change.scope)} ${change.kind === 'exemption' ? `becomes exempt from ${covered}, ${term(after)}` : `enrolls in ${covered}`}`,
         aside: `by ${change.name}`,
       },
     ];
@@ -102,7 +102,7 @@ function exemptionItems(change: ObjectChange, { before, after }: Sides<Terms>, p
     !isRenaming && more && `${before.members.length === 0 ? 'covers only' : 'also covers'} ${more}`,
     !isRenaming && fewer && (after.members.length === 0 ? 'covers every member' : `no longer covers ${fewer}`),
   ].flatMap((edit) => edit || []);
-  return edits.length > 0 ? [{ mark: '~', text: `exemption ${subject} ${listed(edits)}` }] : [];
+  return edits.length > 0 ? [{ mark: '~', text: `${change.kind} ${subject} ${listed(edits)}` }] : [];
 }
 
 /** Those of `texts` that `list` does not hold in any case. */

@@ -1,5 +1,10 @@
 import { stringify } from 'csv-stringify/sync';
-import type { AssignmentAtScope, ReportedAssignment, ReportedPolicy } from '../../compliance/overview/report.js';
+import type {
+  AssignmentAtScope,
+  ReportedAssignment,
+  ReportedEnrollment,
+  ReportedPolicy,
+} from '../../compliance/overview/report.js';
 import { memoize } from '../../model/collections.js';
 import { nameOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
@@ -30,7 +35,7 @@ export function* reportAsCsv(lookup: ReportLookup): Generator<string> {
       const counts = `${atScope.compliance?.compliant ?? ''},${atScope.compliance?.nonCompliant ?? ''}`;
       return memoize(fixedParts, assignment, () => partsOf(assignment, lookup)).map(({ policy, before, after }) => {
         const { states, commits } = exemptionCells(atScope, policy, lookup);
-        return `${place},${before},${states},${after},${counts},${commit},${commits}\r\n`;
+        return `${place},${before},${enforcingCell(assignment, atScope, policy)},${states},${after},${counts},${commit},${commits}\r\n`;
       });
     });
     yield rows.join('');
@@ -42,10 +47,10 @@ function partsOf(
   assignment: ReportedAssignment,
   { places }: ReportLookup,
 ): { policy: ReportedPolicy; before: string; after: string }[] {
-  const { policies, unread, enforcing, displayName, owner, identity } = assignment;
+  const { policies, unread, displayName, owner, identity } = assignment;
   const holdings = identity ? [identityText(identity), rolesTexts(identity, places).join('; ')] : ['', ''];
   return [...policies, ...unread.map((id): ReportedPolicy => ({ id, displayName: '' }))].map((policy) => {
-    const effects = [effectName(policy.effect), regionalText(policy), String(enforcing)];
+    const effects = [effectName(policy.effect), regionalText(policy)];
     return {
       policy,
       before: cells([nameOf(policy.id), policy.displayName, policy.referenceId, ...effects]),
@@ -54,11 +59,26 @@ function partsOf(
   });
 }
 
+function enforcingCell(
+  { enforcing, enrollments }: ReportedAssignment,
+  { enrollmentIds }: AssignmentAtScope,
+  { referenceId }: ReportedPolicy,
+): string {
+  const over = enrollments?.filter((each) => enrollmentIds?.includes(each.id) && hasMember(each, referenceId)) ?? [];
+  return over.length === 0
+    ? String(enforcing)
+    : over.every((each) => each.resourceSelectors.length > 0)
+      ? 'partly'
+      : 'true';
+}
+
+function hasMember({ members }: ReportedEnrollment, referenceId = ''): boolean {
+  return members.length === 0 || members.some((member) => sameText(member, referenceId));
+}
+
 function exemptionCells(atScope: AssignmentAtScope, { referenceId = '' }: ReportedPolicy, lookup: ReportLookup) {
   if (atScope.exemptionIds.length === 0) return { states: `${atScope.state},,`, commits: '' };
-  const covering = lookup
-    .exemptionsIn(atScope)
-    .filter(({ members }) => members.length === 0 || members.some((member) => sameText(member, referenceId)));
+  const covering = lookup.exemptionsIn(atScope).filter((each) => hasMember(each, referenceId));
   const ownState = isExempt(atScope, referenceId) ? 'exempt' : covering.length > 0 ? 'partly-exempt' : 'applies';
   const states = cells([
     isInForce(atScope) ? ownState : atScope.state,

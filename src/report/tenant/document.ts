@@ -10,8 +10,9 @@ import { isExempt, isInForce, type ReportLookup } from './lookup.js';
 import {
   commitText,
   complianceText,
+  coveredText,
   effectsText,
-  exemptedText,
+  enforcementText,
   expiryText,
   identityText,
   ownerText,
@@ -80,10 +81,10 @@ function scopeBlocks(coverage: ReportedScope, lookup: ReportLookup): Block[] {
 
 function assignmentRow(atScope: AssignmentAtScope, lookup: ReportLookup): string[] {
   const assignment = lookup.assignment(atScope);
-  const { name, policies, enforcing, resourceSelectors, unread } = assignment;
+  const { name, policies, resourceSelectors, unread } = assignment;
   const notes = [
     stateText(atScope),
-    !enforcing && 'not enforced',
+    enforcementText(assignment, atScope),
     resourceSelectors.length > 0 && `only ${selectorsText(resourceSelectors)}`,
     unread.length > 0 && `${counted(unread.length, 'policy')} could not be read`,
     ownerText(assignment),
@@ -110,7 +111,7 @@ function exemptionTable({ report, places }: ReportLookup): Block {
       places.object(exemption.assignmentId),
       exemption.category,
       expiryText(exemption, report.generatedAt),
-      exemptedText(exemption),
+      coveredText(exemption),
       ...(hasCommits ? [commitText(exemption) ?? ''] : []),
     ]),
   };

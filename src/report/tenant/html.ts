@@ -26,8 +26,9 @@ import { isExempt, isInForce, type ReportLookup } from './lookup.js';
 import {
   commitText,
   complianceText,
+  coveredText,
   effectCounts,
-  exemptedText,
+  enforcementText,
   expiryText,
   identityText,
   isEndingSoon,
@@ -41,7 +42,7 @@ const TRAITS: Readonly<
   Record<string, readonly [label: string, has: (assignment: ReportedAssignment, lookup: ReportLookup) => boolean]>
 > = {
   failing: ['Non-compliant', ({ compliance }) => (compliance?.nonCompliant ?? 0) > 0],
-  off: ['Not enforced', ({ enforcing }) => !enforcing],
+  off: ['Not enforced', ({ enforcing, enrollments }) => !enforcing && !enrollments?.length],
   exempted: ['With exemptions', (assignment, lookup) => lookup.exemptionsOn(assignment).length > 0],
   acting: ['With an identity', ({ identity }) => identity !== undefined],
   ours: ['Ours', ({ ours }) => ours],
@@ -125,7 +126,8 @@ function assignmentEntry(
   lookup: ReportLookup,
   tables: Map<string, number>,
 ): Markup {
-  const { name, displayName, description, scope, policies, enforcing, compliance } = assignment;
+  const { name, displayName, description, scope, policies, compliance } = assignment;
+  const enforcement = enforcementText(assignment);
   const traits = Object.entries(TRAITS).flatMap(([trait, [, has]]) => (has(assignment, lookup) ? trait : []));
   const known = tables.size;
   const table = memoize(tables, JSON.stringify(policies), () => known);
@@ -138,7 +140,7 @@ function assignmentEntry(
     <summary><div class="spread">
     <div><div class="strong">${displayName || name}</div>
     <div class="quiet small">${name} · <span class="standing origin">at</span> ${lookup.places.name(scope)}${owner && ` · ${owner}`} <span class="standing remark ${remark?.tone}">${remark?.text}</span></div></div>
-    <div class="tags"><span class="standing tag" hidden></span>${!enforcing && tagOf('not enforced', 'warning')}<span class="effects">${effects}</span></div>
+    <div class="tags"><span class="standing tag" hidden></span>${enforcement && tagOf(enforcement, 'warning')}<span class="effects">${effects}</span></div>
     </div></summary>
     <div class="inside">
     ${description && html`<p>${description}</p>`}
@@ -155,11 +157,12 @@ function factsOf(assignment: ReportedAssignment, lookup: ReportLookup): Markup {
     ['Assigns', [nameOf(policyId)]],
     ['Parameters', Object.entries(parameters).map(([name, value]) => `${name}: ${valueText(value)}`)],
     ['Leaves out', notScopes.length > 0 ? [listed(notScopes.map((scope) => places.name(scope)))] : []],
+    ['Enrolled', (assignment.enrollments ?? []).map((each) => `${places.name(each.scope)}: ${coveredText(each)}`)],
     ['Only for', resourceSelectors.length > 0 ? [selectorsText(resourceSelectors)] : []],
     [
       'Exemptions',
       exemptions.map(
-        (each) => `${places.object(each.id)}: ${exemptedText(each)}; ${expiryText(each, report.generatedAt)}`,
+        (each) => `${places.object(each.id)}: ${coveredText(each)}; ${expiryText(each, report.generatedAt)}`,
       ),
     ],
     ['Identity', identity ? [identityText(identity)] : []],
@@ -193,7 +196,7 @@ function exemptionEntry(
   const tone = expired ? 'bad' : isEndingSoon(exemption, report.generatedAt) ? 'warning' : 'quiet';
   return html`<li id="${id}" data-entry data-trait="exempted ${exemption.ours ? 'ours' : 'others'}" class="leaf"><div class="spread">
     <div><div class="strong">${displayName || name}</div>
-    <div class="quiet small">${places.object(exemption.id)} · from ${places.object(assignmentId)}: ${exemptedText(exemption)}${!exemption.ours && ' · not ours'}${exemption.commit && ` · ${commitText(exemption)}`}</div>
+    <div class="quiet small">${places.object(exemption.id)} · from ${places.object(assignmentId)}: ${coveredText(exemption)}${!exemption.ours && ' · not ours'}${exemption.commit && ` · ${commitText(exemption)}`}</div>
     ${description && html`<div class="small">${description}</div>`}</div>
     <div class="tags">${tagOf(category)}${tagOf(expiryText(exemption, report.generatedAt), tone)}</div>
     </div></li>`;

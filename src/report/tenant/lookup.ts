@@ -76,9 +76,13 @@ export class ReportLookup {
   /** The assignments whose state at a scope is not that at its parent. For the topmost scope, all. */
   changesAt(coverage: ReportedScope): AssignmentAtScope[] {
     const above = new Map(this.parentOf(coverage)?.standings.map((each) => [each.assignmentId, each]));
-    return coverage.standings.filter(({ assignmentId, state, exemptionIds }) => {
+    return coverage.standings.filter(({ assignmentId, state, exemptionIds, enrollmentIds }) => {
       const inherited = above.get(assignmentId);
-      return inherited?.state !== state || inherited.exemptionIds.length !== exemptionIds.length;
+      return (
+        inherited?.state !== state ||
+        inherited.exemptionIds.length !== exemptionIds.length ||
+        inherited.enrollmentIds?.length !== enrollmentIds?.length
+      );
     });
   }
 }

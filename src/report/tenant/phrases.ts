@@ -4,6 +4,7 @@ import type {
   AssignmentAtScope,
   ReportedAssignment,
   ReportedCompliance,
+  ReportedEnrollment,
   ReportedExemption,
   ReportedIdentity,
   ReportedPolicy,
@@ -43,6 +44,19 @@ export function stateText({ state, exemptMembers }: AssignmentAtScope): string |
   return exemptMembers.length > 0 ? `exempt from ${counted(exemptMembers.length, 'policy')}` : 'some resources exempt';
 }
 
+/** Undefined for an assignment that enforces. Without a scope, it is said of the assignment as a whole. */
+export function enforcementText(
+  { enforcing, enrollments }: ReportedAssignment,
+  atScope?: AssignmentAtScope,
+): string | undefined {
+  if (enrollments === undefined) return enforcing ? undefined : 'not enforced';
+  if (atScope === undefined) return 'enforced where enrolled';
+  const over = enrollments.filter(({ id }) => atScope.enrollmentIds?.includes(id));
+  return over.length === 0
+    ? 'not enrolled, so not enforced'
+    : `enrolled for ${listed([...new Set(over.map(coveredText))])}`;
+}
+
 export function complianceText({ compliant, nonCompliant, exempt, other }: ReportedCompliance): string {
   return Object.entries({ 'non-compliant': nonCompliant, compliant, exempt, undecided: other })
     .flatMap(([state, count]) => (count > 0 ? `${figure(count)} ${state}` : []))
@@ -74,7 +88,7 @@ export function expiryText(exemption: ReportedExemption, generatedAt: string): s
   return `${expired ? 'expired' : 'expires'} ${moment(expiresOn)}${notice}`;
 }
 
-export function exemptedText({ members, resourceSelectors }: ReportedExemption): string {
+export function coveredText({ members, resourceSelectors }: ReportedEnrollment): string {
   const policies = members.length > 0 ? listed(members) : 'every policy';
   return resourceSelectors.length > 0 ? `${policies}, for ${selectorsText(resourceSelectors)}` : policies;
 }

@@ -5,7 +5,7 @@ import { defenderPurposeOf } from '../../model/defender.js';
 import { idKey, nameOf, POLICY_KINDS, sameId, scopeLevel, scopeOf } from '../../model/ids.js';
 import { getPath, sameText } from '../../model/json.js';
 import type { Exemption } from '../../model/kinds/exemption.js';
-import { isAssignment, isExemption, type PolicyObject, referencesOf } from '../../model/kinds/index.js';
+import { isAssignment, isAttachment, isExemption, type PolicyObject, referencesOf } from '../../model/kinds/index.js';
 import { bearsOurMark, type Claim, claimantOf, grantMadeFor, type Ownership } from '../../model/stamp.js';
 import { isTwin, type ResolveContext } from '../context.js';
 import { type EpacLookups, type EpacScopes, patternTest } from './scopes.js';
@@ -56,8 +56,8 @@ export class Deletions {
     for (const object of undeclared) {
       const isMarked = bearsOurMark(object, ownership);
       if (going.has(object) === isMarked) continue;
-      // An exemption that counts as someone else's is carried across the replacement of its assignment.
-      if (isMarked && !isExemption(object) && context.isOurs(object)) context.keepLive(object.id);
+      // An attachment that counts as someone else's is carried across the replacement of its assignment.
+      if (isMarked && !isAttachment(object) && context.isOurs(object)) context.keepLive(object.id);
       else rulings.push([idKey(object.id), isMarked ? 'foreign' : 'ours']);
     }
     this.#keepUnseenGrants();

@@ -4,6 +4,7 @@ import type { EpacRules } from '../../model/declared.js';
 import { sameId, scopeOf } from '../../model/ids.js';
 import { isPolicy, type PolicyObject } from '../../model/kinds/index.js';
 import type { ScopeTree } from '../../model/scope-tree.js';
+import { resolveAttachments } from '../attachments.js';
 import { isTwin } from '../context.js';
 import type { ProjectFormat } from '../lookups.js';
 import { reportUnfoundExclusion } from '../missing-scopes.js';
@@ -19,13 +20,14 @@ export function epacFormat(rules: EpacRules, root: string, tree: ScopeTree): Pro
     // EPAC sends no version of its own accord, and leaves Azure to choose one.
     pinsByDefault: false,
     checksResourceScopes: !rules.trustsExemptedResources,
-    resolveAssignmentsAndExemptions(shared, { assignments }, hasOverview) {
+    resolveAssignmentsAndAttachments(shared, { assignments, enrollments }, hasOverview) {
       const { context } = shared;
       const epacScopes = new EpacScopes(context, rules);
       const lookups = { ...shared, rules, epacScopes };
       const grants = resolveEpacAssignments(lookups, assignments);
       const deletions = new Deletions(lookups);
       const expired = hasOverview ? new EpacExemptions(lookups, deletions).resolve(rules.exemptions) : [];
+      if (hasOverview) resolveAttachments(lookups, 'enrollment', enrollments, assignments);
       holdUnappliedEdits(context, rules);
       for (const unfound of Object.values(epacScopes.unfound).flat()) reportUnfoundExclusion(context, unfound);
       return { grants, expired, ownership: deletions.finish() };

@@ -1,12 +1,12 @@
-// Why an assignment loses a rule. A standing answer for an exemption, set or definition accepts only what it causes.
+// Why an assignment loses a rule. A standing answer for an attachment, set or definition accepts only what it causes.
 
-import { coverage, isExcluded, type Use, type Where } from '../../../effective/coverage.js';
+import { coverage, covers, isExcluded, type Use, type Where } from '../../../effective/coverage.js';
 import { selects } from '../../../effective/selectors.js';
 import { canStandFor } from '../../../effective/weakening.js';
 import { uniqueBy } from '../../../model/collections.js';
 import { idKey, isBuiltIn, nameOf, sameId, scopeOf } from '../../../model/ids.js';
 import { sameJson } from '../../../model/json.js';
-import { type Assignment, isEnforcing } from '../../../model/kinds/assignment.js';
+import { type Assignment, isEnforcing, isSwitchedOn } from '../../../model/kinds/assignment.js';
 import { effectName } from '../../../model/kinds/definition.js';
 import type { Exemption } from '../../../model/kinds/exemption.js';
 import { substanceOf } from '../../../model/kinds/index.js';
@@ -56,17 +56,28 @@ interface LostUse {
 function causesIn(next: Assignment, member: IndexedRule | undefined, lost: LostUse, run: PlannedRun): Cause[] {
   const [{ old, where }, { after }] = [lost, run];
   const { policyDefinitionId: policyId, enforcementMode, resourceSelectors } = next.properties;
-  if (!isEnforcing(next)) return [{ cause: `it becomes ${enforcementMode}` }];
+  if (!isSwitchedOn(next)) return [{ cause: `it becomes ${enforcementMode}` }];
   if (isExcluded(next, after.tree.lineage(where.scope))) return [{ cause: 'its notScopes grow' }];
   if (selects(resourceSelectors, where.slice) === false) return [{ cause: 'its resource selectors narrow' }];
   const [use] = member ? coverage(after, { ...where, referenceKey: member.referenceKey }, [next]) : [];
-  if (use) return causesInUse(use, lost, run);
+  if (use) return use.enforcing ? causesInUse(use, lost, run) : unenrolled(next, lost, run);
   const isOtherPolicy = !sameId(policyId, old.properties.policyDefinitionId) || isBuiltIn(policyId);
   return [
     isOtherPolicy
       ? { cause: 'it applies other policies' }
       : { cause: `the set ${nameOf(policyId)} loses members`, causeId: policyId },
   ];
+}
+
+function unenrolled(next: Assignment, { old, rule, where }: LostUse, { context, written }: PlannedRun): Cause[] {
+  if (isEnforcing(old)) return [{ cause: 'it becomes Enroll' }];
+  const earlier = context.before
+    .enrollmentsOver(old, where.scope)
+    .filter(({ properties }) => covers(properties, rule.referenceId, where.slice));
+  return earlier.map(({ id }) => ({
+    cause: `the enrollment ${nameOf(id)} no longer covers it`,
+    causeId: written.has(idKey(id)) && sameId(next.id, old.id) ? id : undefined,
+  }));
 }
 
 function causesInUse({ assignment, rule, exemptions }: Use, { old, rule: was }: LostUse, run: PlannedRun): Cause[] {

@@ -5,13 +5,14 @@ import type { TenantState } from '../../../effective/state.js';
 import { acts, type ComparedUse, canStandFor, isWeakened } from '../../../effective/weakening.js';
 import { groupBy, memoize, memoizePairs } from '../../../model/collections.js';
 import { idKey, nameOf, scopeOf } from '../../../model/ids.js';
-import { type Assignment, isEnforcing } from '../../../model/kinds/assignment.js';
+import { type Assignment, isSwitchedOn } from '../../../model/kinds/assignment.js';
+import { assignmentKeyOf } from '../../../model/kinds/attachment.js';
 import { effectName } from '../../../model/kinds/definition.js';
-import { assignmentKeyOf, type Exemption } from '../../../model/kinds/exemption.js';
-import { isExemption, type PolicyObject } from '../../../model/kinds/index.js';
+import type { Exemption } from '../../../model/kinds/exemption.js';
+import { isEnrollment, isExemption, type PolicyObject } from '../../../model/kinds/index.js';
 import { originalIdOf } from '../../../model/stamp.js';
 import { someOf } from '../../../model/wording.js';
-import { type Enforcement, NO_ENFORCEMENT, usesOf } from '../../coverage/coverage-index.js';
+import { type Enforcement, NO_ENFORCEMENT, reachAlike, usesOf } from '../../coverage/coverage-index.js';
 import { RuleCheck } from '../../coverage/rule-check.js';
 import type { IndexedRule } from '../../coverage/rule-index.js';
 import type { Loss } from '../../plan.js';
@@ -31,9 +32,17 @@ export function weakenings(planned: PlannedRun): RaisedHazard[] {
   const run = { ...planned, after: withoutRoutineExemptions(planned) };
   const written = [...run.written].map((key) => run.after.get(key));
   const exemptions = groupBy(written.filter(isExemption), assignmentKeyOf);
+  const unenrolling = new Set(
+    [...run.written]
+      .map((key) => run.context.before.get(key))
+      .filter(isEnrollment)
+      .map(assignmentKeyOf),
+  );
   const isAffected = affectedTest(run);
   const affected = run.context.before.assignments.filter(
-    (each) => isEnforcing(each) && (isAffected(idKey(each.id)) || exemptions.has(idKey(each.id))),
+    (each) =>
+      isSwitchedOn(each) &&
+      (isAffected(idKey(each.id)) || [exemptions, unenrolling].some((keys) => keys.has(idKey(each.id)))),
   );
   const checks = new Map<string, RuleCheck>();
   // A twin that an earlier run left counts as its original.
@@ -64,7 +73,7 @@ function unreadLosses(assignment: Assignment, exemptions: readonly Exemption[], 
 
 /** The acting rules of one enforcement that may fare worse under another. */
 const rulesAtRisk = memoizePairs((from: Enforcement, to: Enforcement): readonly IndexedRule[] => {
-  const reachesAlike = from.mask === to.mask && from.applied.selection === to.applied.selection;
+  const reachesAlike = reachAlike(from, to) && from.applied.selection === to.applied.selection;
   return from.applied.regions.flatMap(({ rules }, at) => {
     const next = new Map(reachesAlike ? to.applied.regions[at]?.rules.map((rule) => [rule.referenceKey, rule]) : []);
     const stays = (rule: IndexedRule, as?: IndexedRule) => as?.isSameRuleAs(rule) && canStandFor(as, rule);
@@ -186,9 +195,13 @@ class LossFinder {
   }
 }
 
-/** The same policy with no further exemption leaves nothing to compare. */
+/** The same policy and enrollments with no further exemption leave nothing to compare. */
 function enforcesAllOf(next: Enforcement, old: Enforcement): boolean {
-  return next.applied === old.applied && next.mask.every((terms) => old.mask.includes(terms));
+  return (
+    next.applied === old.applied &&
+    next.enrolled === old.enrolled &&
+    next.mask.every((terms) => old.mask.includes(terms))
+  );
 }
 
 function causeKey({ cause, causeId }: Cause): string {

@@ -19,10 +19,11 @@ import {
   TENANT_SCOPE,
 } from '../../../model/ids.js';
 import { type JsonObject, stableJson } from '../../../model/json.js';
+import type { AttachmentKind } from '../../../model/kinds/attachment.js';
 import type { ReaderContext } from '../../context.js';
 import type { Located } from '../../documents/located.js';
 import { assignmentFromSource } from '../../entries/assignment.js';
-import { declareExemption, exemptionFromAzure } from '../../entries/exemption.js';
+import { attachmentFromAzure, declareAttachment } from '../../entries/attachment.js';
 import { withParameters } from '../../entries/overlay.js';
 import { readDefinition, readSet } from '../../entries/policies.js';
 import { groupIdOf, scopeName } from '../../entries/scope-names.js';
@@ -164,6 +165,11 @@ export function contentOf(
     });
   const stored = <T>(kind: PolicyKind, readOne: (entry: Located) => T | undefined) =>
     read(kind, readOne).map(({ item, scope }) => ({ ...item, scope }));
+  const attachments = (kind: AttachmentKind) =>
+    stored(kind, (entry) => {
+      const short = attachmentFromAzure(kind, entry, diagnostics);
+      return short && declareAttachment(kind, short, diagnostics);
+    });
   return {
     definitions: stored('definition', (entry) => readDefinition(entry, diagnostics)),
     sets: stored('set', (entry) => readSet(entry, diagnostics)),
@@ -172,10 +178,8 @@ export function contentOf(
       scope,
       scopeAlias: sameId(scope.text, home.id) ? home.alias : undefined,
     })),
-    exemptions: stored('exemption', (entry) => {
-      const short = exemptionFromAzure(entry, diagnostics);
-      return short && declareExemption(short, diagnostics);
-    }),
+    exemptions: attachments('exemption'),
+    enrollments: attachments('enrollment'),
   };
 }
 

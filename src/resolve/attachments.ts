@@ -1,74 +1,79 @@
-// An entry yields one exemption for each assignment that it means: the one that it names, or all that apply its policy.
+// An entry yields one exemption or enrollment for each assignment that it means: the one that it names, or all that apply its policy.
 
 import { compareText, groupBy, memoize } from '../model/collections.js';
-import type { DeclaredExemption } from '../model/declared.js';
-import { type Position, positionOf, type Subject } from '../model/diagnostics.js';
+import type { DeclaredAttachment } from '../model/declared.js';
+import { type Origin, type Position, positionOf, type Subject } from '../model/diagnostics.js';
 import { idKey, nameOf, objectId, parseObjectId, sameId, scopeOf, subscriptionOf } from '../model/ids.js';
 import { hashOf, sameText } from '../model/json.js';
-import type { Assignment } from '../model/kinds/assignment.js';
-import { type Exemption, isExpired, isExpiring, NOTICE_DAYS } from '../model/kinds/exemption.js';
-import { isAssignment, isExemption } from '../model/kinds/index.js';
+import { type Assignment, isEnrolling } from '../model/kinds/assignment.js';
+import { type AttachmentKind, isExpired } from '../model/kinds/attachment.js';
+import { isExpiring, NOTICE_DAYS } from '../model/kinds/exemption.js';
+import { type Attachment, isAssignment, isAttachment } from '../model/kinds/index.js';
 import { MAX_NAME_CHARACTERS } from '../model/limits.js';
 import { didYouMean } from '../model/nearest.js';
 import { isDefined, isTwin, type ResolveContext } from './context.js';
 import type { Lookups } from './lookups.js';
 import { byNameAndScope } from './policy-names.js';
 import { isGroup, tidyId } from './scope-names.js';
-import type { ScopedAssignment, ScopedExemption } from './scopes.js';
+import type { ScopedAssignment, ScopedAttachment } from './scopes.js';
 
-interface ExemptedPart {
-  readonly assignmentId: string;
+interface AttachedPart {
+  readonly assignment: Assignment;
   /** None means the whole assignment. */
   readonly referenceIds: readonly string[];
 }
 
 const NAME_AN_ASSIGNMENT = 'Give the name or the full ID of an assignment.';
 
-interface ExemptedParts {
+interface AttachedParts {
   /** In the order of their IDs. */
-  readonly targets: ExemptedPart[];
+  readonly targets: AttachedPart[];
   /** False if a scope above could not be read. */
   readonly isComplete: boolean;
 }
 
-/** Adds each exemption to what is desired, or keeps its live copies. Gives the IDs of those that have expired. */
-export function resolveExemptions(
+/** Adds each attachment to what is desired, or keeps its live copies. Gives the IDs of those that have expired. */
+export function resolveAttachments(
   lookups: Lookups,
-  entries: readonly ScopedExemption[],
+  kind: AttachmentKind,
+  entries: readonly ScopedAttachment[],
   assignments: readonly ScopedAssignment[],
 ): string[] {
   const { context } = lookups;
-  const finder = new ExemptionTargets(lookups, assignments);
-  const ourLive = groupBy(context.ours.filter(isExemption), ({ id }) => idKey(scopeOf(id)));
-  const liveCopiesOf = (entry: ScopedExemption): Exemption[] => {
+  const finder = new AttachmentTargets(lookups, kind, assignments);
+  const ourLive = groupBy(
+    context.ours.filter(isAttachment).filter((each) => each.kind === kind),
+    ({ id }) => idKey(scopeOf(id)),
+  );
+  const liveCopiesOf = (entry: ScopedAttachment): Attachment[] => {
     const declared = context.live.objects.get(idKey(entry.id));
     const neighbours = 'policy' in entry.declared.target ? (ourLive.get(idKey(entry.scope)) ?? []) : [];
     const derived = neighbours.filter(({ id, properties }) =>
-      sameId(id, derivedId(entry, context.originalOf(properties.policyAssignmentId))),
+      sameId(id, derivedId(kind, entry, context.originalOf(properties.policyAssignmentId))),
     );
-    return isExemption(declared) ? [declared, ...derived] : derived;
+    return isAttachment(declared) ? [declared, ...derived] : derived;
   };
-  const resolveEntry = (entry: ScopedExemption): string[] => {
+  const resolveEntry = (entry: ScopedAttachment): string[] => {
     if (hasExpired(context, entry.declared)) {
       const copies = liveCopiesOf(entry);
       for (const copy of copies) if (isExpired(copy, context.now)) context.keep('ids', copy.id);
       return [entry.id, ...copies.map(({ id }) => id).filter((id) => !sameId(id, entry.id))].filter(Boolean);
     }
     const found = entry.writable ? finder.of(entry) : undefined;
-    if (found) addExemptions(context, entry, found.targets);
+    if (found) addAttachments(context, kind, entry, found.targets);
     if (found?.isComplete) return [];
     for (const { id } of liveCopiesOf(entry)) if (!context.desired.has(idKey(id))) context.keep('ids', id);
     return [];
   };
   return entries.flatMap((entry) => {
-    const subject = (): Subject => ({ kind: 'exemption', names: [entry.id || entry.declared.name] });
+    const subject = (): Subject => ({ kind, names: [entry.id || entry.declared.name] });
     return context.diagnostics.about(() => resolveEntry(entry), subject);
   });
 }
 
 export function hasExpired(
   context: ResolveContext,
-  { name, origin, properties }: Pick<DeclaredExemption, 'name' | 'origin' | 'properties'>,
+  { name, origin, properties }: Pick<DeclaredAttachment, 'name' | 'origin' | 'properties'>,
 ): boolean {
   const left = Date.parse(properties.expiresOn ?? '') - context.now;
   const at = positionOf(origin, 'expiresOn');
@@ -82,39 +87,68 @@ export function hasExpired(
   return left <= 0;
 }
 
-function addExemptions(context: ResolveContext, entry: ScopedExemption, targets: readonly ExemptedPart[]): void {
+function addAttachments(
+  context: ResolveContext,
+  kind: AttachmentKind,
+  entry: ScopedAttachment,
+  targets: readonly AttachedPart[],
+): void {
   const { origin, properties } = entry.declared;
-  const held = context.deployed('exemption', entry.id)?.properties.policyAssignmentId;
-  for (const { assignmentId, referenceIds } of targets) {
+  const held = context.deployed(kind, entry.id)?.properties.policyAssignmentId;
+  for (const { assignment, referenceIds } of targets) {
+    const assignmentId = assignment.id;
     const hasDeclaredName =
       targets.length === 1 || (held !== undefined && sameId(context.originalOf(held), assignmentId));
-    const id = hasDeclaredName ? entry.id : derivedId(entry, assignmentId);
-    if (!hasDeclaredName && !context.claim('exemption', id, origin)) continue;
+    const id = hasDeclaredName ? entry.id : derivedId(kind, entry, assignmentId);
+    if (!hasDeclaredName && !context.claim(kind, id, origin)) continue;
+    if (kind === 'enrollment' && keepsIdle(context, id, assignment, origin)) continue;
     const members = referenceIds.length > 0 && { policyDefinitionReferenceIds: referenceIds };
     const body = context.withMetadata({ ...properties, policyAssignmentId: assignmentId, ...members });
-    context.add({ object: { kind: 'exemption', id, properties: body }, origin });
+    context.add({ object: { kind, id, properties: body } as Attachment, origin });
   }
 }
 
-/** The ID of one of several exemptions that an entry yields, which does not depend on the others. */
-function derivedId({ declared: { name }, scope }: ScopedExemption, assignmentId: string): string {
-  const suffix = `-${hashOf([name.toLowerCase(), idKey(assignmentId)], 8)}`;
-  const stem = `${name}-${nameOf(assignmentId)}`.slice(0, MAX_NAME_CHARACTERS - suffix.length);
-  return objectId('exemption', scope, stem + suffix);
+/** An assignment may be switched off for a while. Azure then takes no enrollment, and those that it has do no harm. */
+function keepsIdle(context: ResolveContext, id: string, assignment: Assignment, origin: Origin): boolean {
+  const { offline, objects } = context.live;
+  if (isEnrolling(assignment) || !(objects.has(idKey(id)) || (offline && context.isDeclared(assignment.id))))
+    return false;
+  const message = `The enrollment "${nameOf(id)}" is not written, as the enforcementMode of "${nameOf(assignment.id)}" is not Enroll.`;
+  context.diagnostics.warn(
+    origin,
+    'not-enrolling',
+    message,
+    'Give the assignment that mode, or remove the enrollment.',
+  );
+  context.keepLive(id);
+  return true;
 }
 
-/** Finds the assignments that an exemption is from. */
-class ExemptionTargets {
+/** The ID of one of several attachments that an entry yields, which does not depend on the others. */
+function derivedId(
+  kind: AttachmentKind,
+  { declared: { name }, scope }: ScopedAttachment,
+  assignmentId: string,
+): string {
+  const suffix = `-${hashOf([name.toLowerCase(), idKey(assignmentId)], 8)}`;
+  const stem = `${name}-${nameOf(assignmentId)}`.slice(0, MAX_NAME_CHARACTERS - suffix.length);
+  return objectId(kind, scope, stem + suffix);
+}
+
+/** Finds the assignments that an entry means. */
+class AttachmentTargets {
   readonly #lookups: Lookups;
+  readonly #kind: AttachmentKind;
   readonly #ownByName: ReadonlyMap<string, ReadonlyMap<string, ScopedAssignment>>;
   readonly #ownByScope: ReadonlyMap<string, readonly ScopedAssignment[]>;
   readonly #othersByScope: ReadonlyMap<string, readonly Assignment[]>;
   readonly #ownGroups: readonly string[];
   readonly #remedies = new Map<string, string>();
 
-  constructor(lookups: Lookups, own: readonly ScopedAssignment[]) {
+  constructor(lookups: Lookups, kind: AttachmentKind, own: readonly ScopedAssignment[]) {
     const { context } = lookups;
     this.#lookups = lookups;
+    this.#kind = kind;
     this.#ownByName = byNameAndScope(own);
     this.#ownByScope = groupBy(own, ({ scope }) => idKey(scope));
     this.#ownGroups = [...this.#ownByScope.keys()].filter(isGroup);
@@ -125,7 +159,7 @@ class ExemptionTargets {
     );
   }
 
-  of(entry: ScopedExemption): ExemptedParts | undefined {
+  of(entry: ScopedAttachment): AttachedParts | undefined {
     const { target, members, origin } = entry.declared;
     const at = positionOf(origin, 'policyAssignmentId');
     if ('policy' in target) return this.#ofPolicy(entry, target.policy, at);
@@ -134,7 +168,7 @@ class ExemptionTargets {
     if (assignment === undefined || (members.length > 0 && !this.#readPolicy(assignment, at))) return undefined;
     const atMembers = positionOf(origin, 'policyDefinitionReferenceIds');
     const referenceIds = this.#lookups.members.partsOf(assignment, members, atMembers);
-    return referenceIds && { targets: [{ assignmentId: assignment.id, referenceIds }], isComplete: true };
+    return referenceIds && { targets: [{ assignment, referenceIds }], isComplete: true };
   }
 
   #desired(id: string): Assignment | undefined {
@@ -142,7 +176,7 @@ class ExemptionTargets {
     return isAssignment(object) ? object : undefined;
   }
 
-  #byName(entry: ScopedExemption, name: string, at: Position): Assignment | undefined {
+  #byName(entry: ScopedAttachment, name: string, at: Position): Assignment | undefined {
     const { context, scopes } = this.#lookups;
     const copies = this.#ownByName.get(name.toLowerCase());
     const own = scopes.nearestAbove(entry.scope, copies);
@@ -172,7 +206,7 @@ class ExemptionTargets {
     });
   }
 
-  #byId(entry: ScopedExemption, text: string, at: Position): Assignment | undefined {
+  #byId(entry: ScopedAttachment, text: string, at: Position): Assignment | undefined {
     const { context, scopes } = this.#lookups;
     const id = scopes.names.mapObjectId(tidyId(text));
     if (parseObjectId(id)?.kind !== 'assignment') {
@@ -190,25 +224,25 @@ class ExemptionTargets {
     return context.diagnostics.error(at, 'unknown-assignment', message, this.#remedy(nameOf(id)));
   }
 
-  /** For an exemption that lies under none of the assignments that it could mean. */
-  #elsewhere(entry: ScopedExemption, ids: readonly string[], at: Position): Assignment | undefined {
+  /** For an entry that lies under none of the assignments that it could mean. */
+  #elsewhere(entry: ScopedAttachment, ids: readonly string[], at: Position): Assignment | undefined {
     const { context, scopes } = this.#lookups;
     const [first = '', second] = ids;
     if (ids.includes('')) return undefined;
     if (skipsValidation(entry) && second === undefined) return this.#desired(first);
     const message = `${scopes.describe(subscriptionOf(entry.scope) ?? entry.scope)} is not under the assignment "${nameOf(first)}"`;
     if (this.#hasMovedOut(entry, ids)) {
-      const consequence = `so the exemption "${entry.declared.name}" is skipped, and its live copy stays.`;
-      const remedy = 'If it has moved for good, remove the exemption.';
+      const consequence = `so the ${this.#kind} "${entry.declared.name}" is skipped, and its live copy stays.`;
+      const remedy = `If it has moved for good, remove the ${this.#kind}.`;
       return context.diagnostics.warn(at, 'scope-skipped', `${message}, ${consequence}`, remedy);
     }
     const where = ids.slice(0, 3).map(scopeOf).join(', ');
-    const remedy = 'Exempt a scope that the assignment covers.';
+    const remedy = 'Name a scope that the assignment covers.';
     return context.diagnostics.error(at, 'exemption-out-of-scope', `${message}, which is at ${where}.`, remedy);
   }
 
   /** A subscription can be moved out from under a group at any time. */
-  #hasMovedOut(entry: ScopedExemption, assignmentIds: readonly string[]): boolean {
+  #hasMovedOut(entry: ScopedAttachment, assignmentIds: readonly string[]): boolean {
     const { context, scopes } = this.#lookups;
     const assignedAt = assignmentIds.map(scopeOf);
     if (isGroup(entry.scope) || skipsValidation(entry)) return false;
@@ -216,7 +250,7 @@ class ExemptionTargets {
     return assignedAt.some((scope) => isGroup(scope) && context.live.tree.knows(scope));
   }
 
-  #ofPolicy(entry: ScopedExemption, policy: string, at: Position): ExemptedParts | undefined {
+  #ofPolicy(entry: ScopedAttachment, policy: string, at: Position): AttachedParts | undefined {
     const { context, scopes } = this.#lookups;
     const { offline } = context.live;
     const above = scopes.upwardsFrom(entry.scope);
@@ -228,15 +262,15 @@ class ExemptionTargets {
       (each) => each && this.#partOf(each, entry, policy, at),
     );
     if (!listed || !found.every(isDefined)) return undefined;
-    const targets = found.flat().sort((a, b) => compareText(idKey(a.assignmentId), idKey(b.assignmentId)));
+    const targets = found.flat().sort((a, b) => compareText(idKey(a.assignment.id), idKey(b.assignment.id)));
     if (targets.length > 0) return { targets, isComplete: listed.denied.length === 0 };
-    const message = `No assignment at or above ${entry.scope} applies the policy "${policy}"${offline ? ' in the project' : ''}.`;
+    const message = `No assignment${this.#kind === 'enrollment' ? ' with the mode Enroll' : ''} at or above ${entry.scope} applies the policy "${policy}"${offline ? ' in the project' : ''}.`;
     const isKnown =
       this.#lookups.policies.isOwn(policy) || context.live.builtIns.bodies('definition', policy).length > 0;
     const names = [...context.project.definitions, ...context.project.sets].map(({ name }) => name);
     const remedy = isKnown
-      ? 'Assign it there, or remove the exemption.'
-      : didYouMean(policy, names, 'Correct the name, or remove the exemption.');
+      ? `Assign it there, or remove the ${this.#kind}.`
+      : didYouMean(policy, names, `Correct the name, or remove the ${this.#kind}.`);
     const isFault = !offline && (isGroup(entry.scope) || !isKnown);
     return context.diagnostics[isFault ? 'error' : 'warn'](at, 'policy-not-assigned', message, remedy);
   }
@@ -244,23 +278,24 @@ class ExemptionTargets {
   /** The part of an assignment that applies a policy: none, or one target. */
   #partOf(
     assignment: Assignment,
-    { declared }: ScopedExemption,
+    { declared }: ScopedAttachment,
     policy: string,
     at: Position,
-  ): ExemptedPart[] | undefined {
+  ): AttachedPart[] | undefined {
     const { members } = this.#lookups;
+    if (this.#kind === 'enrollment' && !isEnrolling(assignment)) return [];
     if (!this.#readPolicy(assignment, at)) return undefined;
     const ofPolicy = members.ofPolicy(assignment, policy, at);
     const isWhole = ofPolicy?.length === 0 && members.isAssignedPolicy(assignment, policy, at);
     if (ofPolicy === undefined || isWhole === undefined) return undefined;
     if (isWhole) {
       const referenceIds = members.partsOf(assignment, declared.members, at);
-      return referenceIds && [{ assignmentId: assignment.id, referenceIds }];
+      return referenceIds && [{ assignment, referenceIds }];
     }
     const isNamed = (id: string): boolean =>
       declared.members.some((name) => sameText(name, id) || sameText(name, policy));
     const referenceIds = declared.members.length === 0 ? ofPolicy : ofPolicy.filter(isNamed);
-    return referenceIds.length === 0 ? [] : [{ assignmentId: assignment.id, referenceIds }];
+    return referenceIds.length === 0 ? [] : [{ assignment, referenceIds }];
   }
 
   /** Reads the set of someone else's assignment, which names its members. */
@@ -283,6 +318,6 @@ class ExemptionTargets {
   }
 }
 
-function skipsValidation({ declared }: ScopedExemption): boolean {
+function skipsValidation({ declared }: ScopedAttachment): boolean {
   return sameText(declared.properties.assignmentScopeValidation, 'DoNotValidate');
 }

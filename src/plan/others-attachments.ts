@@ -1,63 +1,85 @@
-// Other people's exemptions on our assignments are the one thing that Edict writes without owning: they are written
+// Other people's attachments on our assignments are the one thing that Edict writes without owning: they are written
 // again when the assignment is recreated, and moved when its successor names it in `previously`.
 
 import { addTo } from '../model/collections.js';
 import { idKey, sameId, scopeOf } from '../model/ids.js';
 import { sameJson } from '../model/json.js';
-import type { Assignment } from '../model/kinds/assignment.js';
-import { assignmentKeyOf, type Exemption, isExpired, referenceKeysOf } from '../model/kinds/exemption.js';
-import { isAssignment, isExemption, type PolicyObject, withProperties } from '../model/kinds/index.js';
+import { type Assignment, isEnrolling } from '../model/kinds/assignment.js';
+import { assignmentKeyOf, isExpired, referenceKeysOf } from '../model/kinds/attachment.js';
+import { isDetached } from '../model/kinds/enrollment.js';
+import type { Attachment } from '../model/kinds/index.js';
+import {
+  isAssignment,
+  isAttachment,
+  isEnrollment,
+  type PolicyObject,
+  withoutReadOnly,
+  withProperties,
+} from '../model/kinds/index.js';
+import type { Live } from '../model/live.js';
 import { claimOf } from '../model/stamp.js';
 import type { PlanContext } from './context.js';
 import type { IndexedRule } from './coverage/rule-index.js';
+import { progressOf } from './recover.js';
 import { ofKind, previousKeysOf, type Transition, type Transitions } from './transitions.js';
 
-/** The unexpired exemptions that are not ours and can be written, by the key of their assignment. */
-export function othersExemptions({ live, desired, now, isKeptScope }: PlanContext): Map<string, Exemption[]> {
+/** The unexpired attachments that are not ours and can be written, by the key of their assignment. */
+export function othersAttachments({ live, desired, now, isKeptScope }: PlanContext): Map<string, Attachment[]> {
   const wanted = new Set(desired.objects.map(({ object }) => idKey(object.id)));
-  const byAssignment = new Map<string, Exemption[]>();
+  const byAssignment = new Map<string, Attachment[]>();
   for (const [key, object] of live.objects) {
-    if (!isExemption(object) || wanted.has(key) || claimOf(object, desired.ownership) === 'ours') continue;
-    if (isExpired(object, now) || isKeptScope(scopeOf(object.id))) continue;
+    if (!isAttachment(object) || wanted.has(key) || claimOf(object, desired.ownership) === 'ours') continue;
+    if (isExpired(object, now) || isKeptScope(scopeOf(object.id)) || hasEnded(object, live)) continue;
     addTo(byAssignment, assignmentKeyOf(object), object);
   }
   return byAssignment;
 }
 
-export function carryOthersExemptions(context: PlanContext): Transitions {
+/** An enrollment in an earlier instance of its assignment, unless a run was killed while it replaced that. */
+function hasEnded(attachment: Attachment, { objects }: Live): boolean {
+  const assignment = objects.get(assignmentKeyOf(attachment));
+  return (
+    isEnrollment(attachment) &&
+    isAssignment(assignment) &&
+    isDetached(attachment, assignment) &&
+    !progressOf(assignment).staged
+  );
+}
+
+export function carryOthersAttachments(context: PlanContext): Transitions {
   const carried = new Map(context.transitions);
-  const add = (live: Exemption | undefined, desired: Exemption | undefined, reason: string): void => {
-    if (desired) carried.set(idKey(desired.id), foreignTransition(live, desired, reason));
+  const add = (live: Attachment | undefined, desired: Attachment | undefined, reason: string): void => {
+    if (desired) carried.set(idKey(desired.id), foreignTransition(live, withoutReadOnly(desired), reason));
   };
-  const others = othersExemptions(context);
+  const others = othersAttachments(context);
   const assignments = ofKind(context.transitions, 'assignment');
   const namedSuccessors = new Map<string, Assignment[]>();
   for (const transition of assignments) {
     for (const key of previousKeysOf(transition))
       if (transition.desired) addTo(namedSuccessors, key, transition.desired);
   }
-  const move = (exemption: Exemption): Exemption | undefined => moved(exemption, namedSuccessors, context);
+  const move = (attachment: Attachment): Attachment | undefined => moved(attachment, namedSuccessors, context);
 
   for (const { key, live, desired, action, staged } of assignments) {
-    // An exemption outlasts its assignment, but may not attach to a new one of that name until it is written again.
+    // An attachment outlasts its assignment, but may not attach to a new one of that name until it is written again.
     const isMadeAnew = !live || staged;
-    for (const exemption of others.get(key) ?? []) {
-      if (!desired) add(exemption, move(exemption), MOVES);
+    for (const attachment of others.get(key) ?? []) {
+      if (!desired) add(attachment, move(attachment), MOVES);
       else if (isMadeAnew) {
-        add(exemption, afterCopy(exemption, context.leftovers.twinsOf(exemption.id), desired, context), AGAIN);
+        add(attachment, afterCopy(attachment, context.leftovers.twinsOf(attachment.id), desired, context), AGAIN);
       } else if (live && (action === 'replace' || namedSuccessors.get(key)?.includes(desired))) {
-        add(exemption, retargeted(exemption, live, desired, context) ?? fitted(exemption, desired, context), AGAIN);
+        add(attachment, retargeted(attachment, live, desired, context) ?? fitted(attachment, desired, context), AGAIN);
       }
     }
   }
   // An earlier run deleted these to replace them, and the files have since given them another name.
   for (const key of [...namedSuccessors.keys()].filter((each) => !context.transitions.has(each))) {
-    for (const exemption of others.get(key) ?? []) add(exemption, move(exemption), MOVES);
+    for (const attachment of others.get(key) ?? []) add(attachment, move(attachment), MOVES);
   }
   for (const restored of context.leftovers.interruptedMoves(context.before, context.now)) {
     const assignment = context.after.assignment(assignmentKeyOf(restored));
     const original = assignment ? fitted(restored, assignment, context) : restored;
-    const live = context.before.get(idKey(restored.id)) as Exemption | undefined;
+    const live = context.before.get(idKey(restored.id)) as Attachment | undefined;
     // There is no need to finish a move to an assignment that goes, unless the original has been deleted for it.
     const needsWriting = assignment !== undefined || live === undefined;
     const onSuccessor = original && move(original);
@@ -69,7 +91,7 @@ export function carryOthersExemptions(context: PlanContext): Transitions {
 const MOVES = 'it moves to the successor of its assignment';
 const AGAIN = 'its members follow its assignment';
 
-function foreignTransition(live: Exemption | undefined, desired: Exemption, reason: string): Transition {
+function foreignTransition(live: Attachment | undefined, desired: Attachment, reason: string): Transition {
   const base = { key: idKey(desired.id), id: desired.id, kind: desired.kind, live, desired, type: 'foreign' } as const;
   const reasons = [`it is not ours, but ${reason}`];
   if (!live) return { ...base, action: 'create', reasons };
@@ -83,56 +105,56 @@ function foreignTransition(live: Exemption | undefined, desired: Exemption, reas
   };
 }
 
-/** The assignment that gave the members their meaning is gone, but the exemption's copy on its twin still shows it. */
+/** The assignment that gave the members their meaning is gone, but the attachment's copy on its twin still shows it. */
 function afterCopy(
-  exemption: Exemption,
+  attachment: Attachment,
   copies: readonly PolicyObject[],
   to: Assignment,
   context: PlanContext,
-): Exemption | undefined {
-  for (const copy of copies.filter(isExemption)) {
+): Attachment | undefined {
+  for (const copy of copies.filter(isAttachment)) {
     const { policyAssignmentId, policyDefinitionReferenceIds } = copy.properties;
     const twin = context.before.get(idKey(policyAssignmentId));
-    const copied = withProperties(exemption, { policyDefinitionReferenceIds });
+    const copied = withProperties(attachment, { policyDefinitionReferenceIds });
     const carried = isAssignment(twin) && retargeted(copied, twin, to, context);
     if (carried) return carried;
   }
-  return fitted(exemption, to, context);
+  return fitted(attachment, to, context);
 }
 
-/** The exemption on the nearest assignment that succeeds its own. */
+/** The attachment on the nearest assignment that succeeds its own. */
 function moved(
-  exemption: Exemption,
+  attachment: Attachment,
   namedSuccessors: Map<string, Assignment[]>,
   context: PlanContext,
-): Exemption | undefined {
-  const key = assignmentKeyOf(exemption);
+): Attachment | undefined {
+  const key = assignmentKeyOf(attachment);
   const old = context.before.assignment(key);
-  // An exemption whose assignment is gone has ended, unless a twin of either shows that a run was killed over it.
-  const isInterrupted = [key, exemption.id].some((id) => context.leftovers.twinsOf(id).length > 0);
+  // An attachment whose assignment is gone has ended, unless a twin of either shows that a run was killed over it.
+  const isInterrupted = [key, attachment.id].some((id) => context.leftovers.twinsOf(id).length > 0);
   if (context.after.get(key) || !(old || isInterrupted)) return undefined;
   const candidates = namedSuccessors.get(key) ?? [];
-  const lineage = context.live.tree.lineage(scopeOf(exemption.id));
+  const lineage = context.live.tree.lineage(scopeOf(attachment.id));
   const [successor] = lineage.flatMap((scope) => candidates.filter((each) => sameId(scopeOf(each.id), scope)));
-  if (!successor || old) return successor && old && retargeted(exemption, old, successor, context);
-  const pointed = withProperties(exemption, { policyAssignmentId: successor.id });
-  return afterCopy(pointed, context.leftovers.twinsOf(exemption.id), successor, context);
+  if (!successor || old) return successor && old && retargeted(attachment, old, successor, context);
+  const pointed = withProperties(attachment, { policyAssignmentId: successor.id });
+  return afterCopy(pointed, context.leftovers.twinsOf(attachment.id), successor, context);
 }
 
-/** Members are matched by definition, so a waiver neither slips to another policy nor grows to a whole set. */
+/** Members are matched by definition, so that it neither slips to another policy nor grows to a whole set. */
 function retargeted(
-  exemption: Exemption,
+  attachment: Attachment,
   from: Assignment,
   to: Assignment,
   context: PlanContext,
-): Exemption | undefined {
+): Attachment | undefined {
   const before = context.rules.appliedBy(from, context.before).rules;
   const after = context.rules.appliedBy(to, context.after).rules;
   const isOfSet = (rules: readonly IndexedRule[]): boolean => rules.some((rule) => rule.referenceKey !== '');
-  const named = referenceKeysOf(exemption);
+  const named = referenceKeysOf(attachment);
   const target = { policyAssignmentId: to.id, policyDefinitionReferenceIds: undefined };
   if (named.length === 0 && (isOfSet(before) || !isOfSet(after)))
-    return fitted(withProperties(exemption, target), to, context);
+    return fitted(withProperties(attachment, target), to, context);
   const covered = before.filter((rule) => named.length === 0 || named.includes(rule.referenceKey));
   const matches = covered.flatMap((rule) => {
     const same = after.filter((other) => rule.isSameRuleAs(other));
@@ -142,16 +164,17 @@ function retargeted(
   });
   if (matches.length === 0) return undefined;
   const members = isOfSet(after) ? [...new Set(matches.flatMap((rule) => rule.referenceId ?? []))] : undefined;
-  return fitted(withProperties(exemption, { ...target, policyDefinitionReferenceIds: members }), to, context);
+  return fitted(withProperties(attachment, { ...target, policyDefinitionReferenceIds: members }), to, context);
 }
 
-/** The exemption without members that the assignment lacks, or nothing if Azure would refuse what is left. */
-export function fitted(exemption: Exemption, assignment: Assignment, context: PlanContext): Exemption | undefined {
-  const { policyDefinitionReferenceIds: named = [], assignmentScopeValidation } = exemption.properties;
-  const isInside = context.live.tree.contains(scopeOf(assignment.id), scopeOf(exemption.id));
+/** The attachment without members that the assignment lacks, or nothing if Azure would refuse what is left. */
+export function fitted(attachment: Attachment, assignment: Assignment, context: PlanContext): Attachment | undefined {
+  const { policyDefinitionReferenceIds: named = [], assignmentScopeValidation } = attachment.properties;
+  const isInside = context.live.tree.contains(scopeOf(assignment.id), scopeOf(attachment.id));
   if (!isInside && assignmentScopeValidation !== 'DoNotValidate') return undefined;
-  if (named.length === 0) return exemption;
+  if (isEnrollment(attachment) && !isEnrolling(assignment)) return undefined;
+  if (named.length === 0) return attachment;
   const present = new Set(context.rules.appliedBy(assignment, context.after).rules.map((rule) => rule.referenceKey));
   const members = named.filter((id) => present.has(id.toLowerCase()));
-  return members.length === 0 ? undefined : withProperties(exemption, { policyDefinitionReferenceIds: members });
+  return members.length === 0 ? undefined : withProperties(attachment, { policyDefinitionReferenceIds: members });
 }
