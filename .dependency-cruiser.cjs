@@ -11,6 +11,7 @@ const engine = [
   'deploy',
   'compliance',
   'export',
+'conformance',
 ];
 const layers = {
   model: [],
@@ -25,6 +26,7 @@ const layers = {
   deploy: ['model', 'disk', 'resolve', 'validate', 'plan', 'azure'],
   compliance: ['model', 'disk', 'language', 'effective', 'resolve', 'validate', 'plan', 'azure'],
   export: ['model', 'disk', 'project', 'resolve', 'validate', 'plan', 'azure'],
+  conformance: ['model', 'azure'],
   actions: [...engine, 'disk', 'report', 'emulator'],
   cli: ['model', 'disk', 'actions', 'report'],
 };

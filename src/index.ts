@@ -1,6 +1,7 @@
 // The library: one function for each command, and the types of all that they take and give. None prints.
 export { type ApplyOptions, type ApplyResult, apply, type WriteOptions } from './actions/apply.js';
 export type { CommonOptions, Result } from './actions/command.js';
+export { type ConformanceOptions, type ConformanceResult, conformance } from './actions/conformance.js';
 export { type ConvertOptions, type ConvertResult, convert } from './actions/convert.js';
 export { type DestroyOptions, destroy } from './actions/destroy.js';
 export { type DoctorOptions, type DoctorResult, doctor } from './actions/doctor.js';
@@ -42,6 +43,7 @@ export type { RemediationOptions } from './compliance/remediation/run.js';
 export type { RemediationTarget } from './compliance/remediation/targets.js';
 export type { MissingRole } from './compliance/roles.js';
 export type { CaseResult } from './compliance/rule-tests.js';
+export type { ConformanceReport, ProbeOutcome, Timing } from './conformance/suite.js';
 export type { RunStatus } from './deploy/converge.js';
 export type { PublishedPlan as Plan, PublishedStep as Step } from './deploy/published-plan.js';
 export type { RegionalEffect } from './effective/regions.js';

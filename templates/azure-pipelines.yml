@@ -27,7 +27,7 @@ parameters:
     default: none
 
 variables:
-  EDICT_PACKAGE: __PACKAGE__ # Anything that npm installs: a version, a tarball or a git URL.
+  EDICT_PACKAGE: __PACKAGE__ # The build that wrote this file. Commit it with this file.
   PROJECT: __PROJECT__
   ENVIRONMENT: __ENVIRONMENT__
   BRANCH: __BRANCH__
@@ -47,9 +47,13 @@ stages:
             inputs: { version: 22.x }
           - bash: |
               set -e
-              npm install --prefix "$AGENT_TEMPDIRECTORY/edict" "$EDICT_PACKAGE"
+              npm install --ignore-scripts --no-audit --no-fund --prefix "$AGENT_TEMPDIRECTORY/edict" "$EDICT_PACKAGE"
               echo "##vso[task.prependpath]$AGENT_TEMPDIRECTORY/edict/node_modules/.bin"
             displayName: Install Edict
+          - bash: |
+              git grep -z -l -E --recurse-submodules "'(br|ts)[:/]" -- '*.bicep' '*.bicepparam' |
+                xargs -0 -r -n 1 bicep restore || echo "##vso[task.logissue type=warning]Some Bicep modules were not restored."
+            displayName: Restore Bicep modules
           - bash: edict validate -C "$PROJECT" --env "$ENVIRONMENT"
             displayName: Validate
           - bash: edict test -C "$PROJECT" --env "$ENVIRONMENT"
@@ -72,8 +76,10 @@ stages:
                 echo "##vso[task.uploadsummary]$AGENT_TEMPDIRECTORY/plan.md"
                 if [ "$status" -ne 2 ]; then exit "$status"; fi
                 echo "##vso[task.setvariable variable=pending;isOutput=true]true"
+                # An artifact cannot be replaced, so each attempt has its own.
+                echo "##vso[task.setvariable variable=artifact;isOutput=true]plan-$SYSTEM_STAGEATTEMPT-$SYSTEM_JOBATTEMPT"
           - publish: $(Agent.TempDirectory)/plan.json
-            artifact: plan
+            artifact: $(plan.artifact)
             condition: and(succeeded(), eq(variables['plan.pending'], 'true'))
 
   - stage: apply
@@ -86,6 +92,8 @@ stages:
       - deployment: apply
         environment: __ENVIRONMENT__
         timeoutInMinutes: 360
+        variables:
+          PLAN_ARTIFACT: $[ stageDependencies.plan.plan.outputs['plan.artifact'] ]
         strategy:
           runOnce:
             deploy:
@@ -97,7 +105,7 @@ stages:
                   inputs: { version: 22.x }
                 - bash: |
                     set -e
-                    npm install --prefix "$AGENT_TEMPDIRECTORY/edict" "$EDICT_PACKAGE"
+                    npm install --ignore-scripts --no-audit --no-fund --prefix "$AGENT_TEMPDIRECTORY/edict" "$EDICT_PACKAGE"
                     echo "##vso[task.prependpath]$AGENT_TEMPDIRECTORY/edict/node_modules/.bin"
                   displayName: Install Edict
                 # The last apply wins, so that of an older commit would undo what came after it.
@@ -119,7 +127,7 @@ stages:
                     scriptLocation: inlineScript
                     inlineScript: |
                       if [ "$ALLOW" = none ]; then ALLOW=; fi
-                      edict apply "$PIPELINE_WORKSPACE/plan/plan.json" -C "$PROJECT" --env "$ENVIRONMENT" ${ALLOW:+--allow "$ALLOW"}
+                      edict apply "$PIPELINE_WORKSPACE/$PLAN_ARTIFACT/plan.json" -C "$PROJECT" --env "$ENVIRONMENT" ${ALLOW:+--allow "$ALLOW"}
 
   - stage: drift
     dependsOn: []
@@ -133,9 +141,13 @@ stages:
             inputs: { version: 22.x }
           - bash: |
               set -e
-              npm install --prefix "$AGENT_TEMPDIRECTORY/edict" "$EDICT_PACKAGE"
+              npm install --ignore-scripts --no-audit --no-fund --prefix "$AGENT_TEMPDIRECTORY/edict" "$EDICT_PACKAGE"
               echo "##vso[task.prependpath]$AGENT_TEMPDIRECTORY/edict/node_modules/.bin"
             displayName: Install Edict
+          - bash: |
+              git grep -z -l -E --recurse-submodules "'(br|ts)[:/]" -- '*.bicep' '*.bicepparam' |
+                xargs -0 -r -n 1 bicep restore || echo "##vso[task.logissue type=warning]Some Bicep modules were not restored."
+            displayName: Restore Bicep modules
           - task: AzureCLI@2
             displayName: Fail if Azure differs from the files
             env:

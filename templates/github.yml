@@ -1,8 +1,11 @@
 # Checks and plans each pull request, applies what is merged, and looks for drift every night.
 #
 # Before the first run, make two identities in Microsoft Entra ID and give them federated credentials:
-#   one that reads, with the subjects  repo:OWNER/REPO:pull_request  and  repo:OWNER/REPO:ref:refs/heads/BRANCH
-#   one that writes, with the subject  repo:OWNER/REPO:environment:ENVIRONMENT
+#   one that reads, with the subjects  PREFIX:pull_request  and  PREFIX:ref:refs/heads/BRANCH
+#   one that writes, with the subject  PREFIX:environment:ENVIRONMENT
+# PREFIX is  repo:OWNER@OWNER_ID/REPO@REPO_ID  in a repository created, renamed or transferred after 15 July 2026,
+# and  repo:OWNER/REPO  in an older one. This prints it:
+#   gh api repos/OWNER/REPO/actions/oidc/customization/sub --jq .sub_claim_prefix
 # Then set the repository variables AZURE_TENANT_ID, AZURE_PLAN_CLIENT_ID and AZURE_APPLY_CLIENT_ID, and limit that
 # GitHub environment to the branch. Give it required reviewers to have someone approve each plan.
 name: Azure Policy
@@ -24,7 +27,7 @@ permissions:
   contents: read
 
 env:
-  EDICT_PACKAGE: __PACKAGE__ # Anything that npm installs: a version, a tarball or a git URL.
+  EDICT_PACKAGE: __PACKAGE__ # The build that wrote this file. Commit it with this file.
   PROJECT: __PROJECT__
   ENVIRONMENT: __ENVIRONMENT__
   BRANCH: __BRANCH__
@@ -41,8 +44,12 @@ jobs:
         with: { node-version: 22, package-manager-cache: false }
       - name: Install Edict
         run: |
-          npm install --prefix "$RUNNER_TEMP/edict" "$EDICT_PACKAGE"
+          npm install --ignore-scripts --no-audit --no-fund --prefix "$RUNNER_TEMP/edict" "$EDICT_PACKAGE"
           echo "$RUNNER_TEMP/edict/node_modules/.bin" >> "$GITHUB_PATH"
+      - name: Restore Bicep modules
+        run: |
+          git grep -z -l -E --recurse-submodules "'(br|ts)[:/]" -- '*.bicep' '*.bicepparam' |
+            xargs -0 -r -n 1 bicep restore || echo "::warning::Some Bicep modules were not restored."
       - name: Validate
         run: edict validate -C "$PROJECT" --env "$ENVIRONMENT"
       - name: Test
@@ -68,8 +75,12 @@ jobs:
         with: { node-version: 22, package-manager-cache: false }
       - name: Install Edict
         run: |
-          npm install --prefix "$RUNNER_TEMP/edict" "$EDICT_PACKAGE"
+          npm install --ignore-scripts --no-audit --no-fund --prefix "$RUNNER_TEMP/edict" "$EDICT_PACKAGE"
           echo "$RUNNER_TEMP/edict/node_modules/.bin" >> "$GITHUB_PATH"
+      - name: Restore Bicep modules
+        run: |
+          git grep -z -l -E --recurse-submodules "'(br|ts)[:/]" -- '*.bicep' '*.bicepparam' |
+            xargs -0 -r -n 1 bicep restore || echo "::warning::Some Bicep modules were not restored."
       - name: Plan
         id: plan
         run: |
@@ -89,6 +100,7 @@ jobs:
         with:
           name: plan
           path: ${{ runner.temp }}/plan.json
+          overwrite: true # The job may be run again.
 
   apply:
     needs: plan
@@ -110,7 +122,7 @@ jobs:
         with: { node-version: 22, package-manager-cache: false }
       - name: Install Edict
         run: |
-          npm install --prefix "$RUNNER_TEMP/edict" "$EDICT_PACKAGE"
+          npm install --ignore-scripts --no-audit --no-fund --prefix "$RUNNER_TEMP/edict" "$EDICT_PACKAGE"
           echo "$RUNNER_TEMP/edict/node_modules/.bin" >> "$GITHUB_PATH"
       # The last apply wins, so that of an older commit would undo what came after it.
       - name: Stop unless this commit is the head of the branch
@@ -144,7 +156,11 @@ jobs:
         with: { node-version: 22, package-manager-cache: false }
       - name: Install Edict
         run: |
-          npm install --prefix "$RUNNER_TEMP/edict" "$EDICT_PACKAGE"
+          npm install --ignore-scripts --no-audit --no-fund --prefix "$RUNNER_TEMP/edict" "$EDICT_PACKAGE"
           echo "$RUNNER_TEMP/edict/node_modules/.bin" >> "$GITHUB_PATH"
+      - name: Restore Bicep modules
+        run: |
+          git grep -z -l -E --recurse-submodules "'(br|ts)[:/]" -- '*.bicep' '*.bicepparam' |
+            xargs -0 -r -n 1 bicep restore || echo "::warning::Some Bicep modules were not restored."
       - name: Fail if Azure differs from the files
         run: edict plan -C "$PROJECT" --env "$ENVIRONMENT" --format markdown --detailed-exitcode >> "$GITHUB_STEP_SUMMARY"

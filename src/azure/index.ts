@@ -21,6 +21,7 @@ export {
   statesAt,
   taskId,
 } from './policy-insights.js';
+export { attachmentsOn, referrers, VALUES_PER_LIST, VALUES_PER_SEARCH } from './queries.js';
 export { openTenant, type TenantReader } from './reading/reader.js';
 export {
   getGrant,

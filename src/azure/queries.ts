@@ -14,8 +14,8 @@ import { literal } from './graph.js';
 const STAMP = `properties.metadata.${STAMP_KEY}`;
 const EPAC_OWNER = `properties.metadata.${EPAC_OWNER_KEY}`;
 const CUSTOM = "id !startswith '/providers/Microsoft.Authorization/'";
-const VALUES_PER_LIST = 400;
-const VALUES_PER_SEARCH = 100;
+export const VALUES_PER_LIST = 400;
+export const VALUES_PER_SEARCH = 100;
 
 function isKind(...kinds: readonly ObjectKind[]): string {
   return `type in~ (${kinds.map((kind) => literal(`microsoft.authorization/${COLLECTIONS[kind].toLowerCase()}`)).join(', ')})`;

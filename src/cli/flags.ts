@@ -21,6 +21,8 @@ export interface CommonFlags<F extends string = Format> {
   readonly refresh?: boolean;
 }
 
+const WITHOUT_PROJECT = ['--endpoint', '--format', '--json', '--verbose', '--auth'];
+
 /** Adds a command that takes the common flags. Each of `examples` is a command line without its leading `edict`. */
 export function defineCommand(
   program: Command,
@@ -30,10 +32,18 @@ export function defineCommand(
     examples,
     formats = FORMATS,
     env,
-  }: { summary: string; examples: readonly string[]; formats?: readonly string[]; env?: string },
+    readsProject = true,
+  }: {
+    summary: string;
+    examples: readonly string[];
+    formats?: readonly string[];
+    env?: string;
+    readsProject?: boolean;
+  },
 ): Command {
   const command = withExamples(program.command(usage).description(summary), examples);
-  for (const option of commonOptions(formats, env)) command.addOption(option.helpGroup('Common options:'));
+  const options = commonOptions(formats, env).filter(({ long = '' }) => readsProject || WITHOUT_PROJECT.includes(long));
+  for (const option of options) command.addOption(option.helpGroup('Common options:'));
   return command;
 }
 

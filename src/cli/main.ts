@@ -1,8 +1,9 @@
 #!/usr/bin/env node
-// Each command loads its work only when it runs, so that `--help` is quick.
 import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { register as compliance } from './commands/compliance.js';
+// Each command loads its work only when it runs, so that `--help` is quick.
+import { register as conformance } from './commands/conformance.js';
 import { register as deploy } from './commands/deploy.js';
 import { register as emulator } from './commands/emulator.js';
 import { register as exporting } from './commands/export.js';
@@ -12,7 +13,7 @@ import { commandFirst, withExamples } from './flags.js';
 const { version, description } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
 const program = new Command('edict').description(description).version(version).showSuggestionAfterError();
 withExamples(program, ['init my-policies', 'plan -C my-policies']);
-for (const register of [exporting, deploy, compliance, report, emulator]) register(program);
+for (const register of [exporting, deploy, compliance, report, emulator, conformance]) register(program);
 
 // Neither a reader that has seen enough, such as `head`, nor a full disk may stop a run halfway.
 let unwritten: Error | undefined;

@@ -27,16 +27,16 @@ export async function requireEmptyFolder(directory: string): Promise<void> {
 }
 
 /** Writes all of the files or none, and never over one that exists. */
-export async function writeNewFiles(directory: string, files: FileSet): Promise<void> {
+export async function writeNewFiles(directory: string, files: ReadonlyMap<string, string | Uint8Array>): Promise<void> {
   const made: string[] = [];
   try {
-    for (const [name, text] of files) {
+    for (const [name, content] of files) {
       const path = resolve(directory, name);
       const folder = await mkdir(dirname(path), { recursive: true });
       if (folder !== undefined) made.push(folder);
       await writeFile(path, '', { flag: 'wx' });
       made.push(path);
-      await writeFile(path, text);
+      await writeFile(path, content);
     }
   } catch (error) {
     for (const path of made.reverse()) await rm(path, { recursive: true, force: true });

@@ -8,15 +8,9 @@ import { type Diagnostic, EdictError } from '../model/diagnostics.js';
 import { readProject } from '../project/index.js';
 import { exists, type FileSet } from './files.js';
 import { newOwner } from './names.js';
-import {
-  EDITOR_SETTINGS,
-  GIT_IGNORE,
-  packageSpecifier,
-  shippedFile,
-  shippedFolder,
-  toolingFiles,
-  withSchemaLines,
-} from './tooling.js';
+import { EDITOR_SETTINGS, GIT_IGNORE, shippedFile, shippedFolder, toolingFiles, withSchemaLines } from './tooling.js';
+
+type Files = ReadonlyMap<string, string | Uint8Array>;
 
 export type PipelineService = keyof typeof PIPELINE_FILES;
 
@@ -31,19 +25,24 @@ const DISPENSABLE: Readonly<Record<string, string>> = {
 /** Where each service looks for a pipeline, from the top of the repository. */
 const PIPELINE_FILES = { github: '.github/workflows/edict.yml', 'azure-pipelines': 'azure-pipelines.yml' };
 
+const PACKAGE_FOLDER = '.edict-package';
+
+/** Many repositories ignore tarballs, convert line ends or use Git LFS, and a clone must have this one as it is. */
+const PACKAGE_SETTINGS = { [GIT_IGNORE]: '!*.tgz\n', '.gitattributes': '*.tgz binary !filter\n' };
+
 /** The sample project, the pipeline, or both. A file that exists is left out, with a note or an error. */
 export async function filesToInit(
   { directory, environment, ci }: { directory: string; environment: string; ci?: PipelineService },
   diagnostics: Diagnostics,
-): Promise<FileSet> {
+): Promise<Files> {
   const isProject = await holdsProject(directory);
   if (isProject && ci === undefined) {
     const remedy = 'Name another folder, or pass --ci to add a pipeline to this one.';
     throw new EdictError('project-exists', `${directory} already holds a project.`, { remedy });
   }
-  const wanted = new Map(isProject ? [] : await sampleProject(newOwner(basename(directory))));
-  if (ci) wanted.set(...(await pipelineFile(ci, directory, environment)));
-  return withoutExisting(wanted, directory, diagnostics);
+  const sample = isProject ? [] : await sampleProject(newOwner(basename(directory)));
+  const pipeline = ci ? await pipelineFiles(ci, directory, environment) : [];
+  return withoutExisting(new Map([...sample, ...pipeline]), directory, diagnostics);
 }
 
 /** The project's only environment if that is in Azure, and otherwise the usual one. */
@@ -66,7 +65,7 @@ async function sampleProject(owner: string): Promise<FileSet> {
   return new Map([...withSchemaLines(sample), ...(await toolingFiles())]);
 }
 
-async function withoutExisting(files: FileSet, directory: string, diagnostics: Diagnostics): Promise<FileSet> {
+async function withoutExisting(files: Files, directory: string, diagnostics: Diagnostics): Promise<Files> {
   const absent = new Map(files);
   for (const file of files.keys()) {
     if (!(await exists(join(directory, file)))) continue;
@@ -88,22 +87,26 @@ async function holdsProject(directory: string): Promise<boolean> {
   return !diagnostics.some(({ code }) => code === 'no-project');
 }
 
-/** The path, which starts at the project's folder, and the text of a pipeline for one of its environments. */
-async function pipelineFile(
-  service: PipelineService,
-  directory: string,
-  environment: string,
-): Promise<[string, string]> {
+/** A pipeline for one of the project's environments, and the build that it installs unless another has brought that. */
+async function pipelineFiles(service: PipelineService, directory: string, environment: string): Promise<Files> {
   const repository = (await repositoryAround(directory)) ?? directory;
+  const { name, bytes } = await (await import('./tarball.js')).packThisBuild();
   const values: Readonly<Record<string, string>> = {
-    PACKAGE: await packageSpecifier(),
+    PACKAGE: `./${PACKAGE_FOLDER}/${name}`,
     PROJECT: pathBetween(repository, directory) || '.',
     ENVIRONMENT: environment,
     BRANCH: await defaultBranch(repository),
   };
   const template = await shippedFile(`templates/${service}.yml`);
-  const text = template.replace(/__([A-Z]+)__/g, (_, name: string) => JSON.stringify(values[name]));
-  return [pathBetween(directory, join(repository, PIPELINE_FILES[service])), text];
+  const text = template.replace(/__([A-Z]+)__/g, (_, key: string) => JSON.stringify(values[key]));
+  const files = new Map<string, string | Uint8Array>([
+    [pathBetween(directory, join(repository, PIPELINE_FILES[service])), text],
+  ]);
+  for (const [file, content] of Object.entries({ [name]: bytes, ...PACKAGE_SETTINGS })) {
+    const path = join(repository, PACKAGE_FOLDER, file);
+    if (!(await exists(path))) files.set(pathBetween(directory, path), content);
+  }
+  return files;
 }
 
 async function repositoryAround(folder: string): Promise<string | undefined> {

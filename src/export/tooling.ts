@@ -24,7 +24,7 @@ const SCHEMAS: Readonly<Record<string, string>> = {
 const schemaPath = (schema: string): string => `.schemas/${schema}.schema.json`;
 
 /** Its files lie beside src/ in a checkout, and beside dist/ once installed. */
-const PACKAGE = new URL('../../', import.meta.url);
+export const PACKAGE = new URL('../../', import.meta.url);
 
 /** The schemas are copied, because the path to an installed package differs from one machine to the next. */
 export async function toolingFiles(): Promise<FileSet> {
@@ -58,12 +58,6 @@ export function shippedFile(path: string): Promise<string> {
 export async function shippedFolder(folder: string): Promise<FileSet> {
   const names = (await glob('**', { cwd: fileURLToPath(new URL(folder, PACKAGE)) })).sort(compareText);
   return new Map(await Promise.all(names.map(async (name) => [name, await shippedFile(`${folder}/${name}`)] as const)));
-}
-
-/** This release, as npm names it. */
-export async function packageSpecifier(): Promise<string> {
-  const { name, version } = JSON.parse(await shippedFile('package.json'));
-  return `${name}@${version}`;
 }
 
 function editorSettings(): string {

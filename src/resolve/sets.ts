@@ -1,9 +1,10 @@
+import type { PolicyMatch } from '../model/catalog.js';
 import { compareText, uniqueBy } from '../model/collections.js';
 import type { DeclaredMember, DeclaredSet } from '../model/declared.js';
 import { type Origin, type Position, positionOf } from '../model/diagnostics.js';
 import { idKey, parseObjectId } from '../model/ids.js';
-import { keyIgnoringCase } from '../model/json.js';
-import { isSet } from '../model/kinds/index.js';
+import { type JsonObject, keyIgnoringCase } from '../model/json.js';
+import { isSet, type Policy } from '../model/kinds/index.js';
 import type { Member, MemberGroup, SetProperties } from '../model/kinds/set.js';
 import { hasWildcard } from '../model/wildcard.js';
 import { isDefined, type ResolveContext } from './context.js';
@@ -26,7 +27,7 @@ export function resolveSet(lookups: Lookups, scoped: Scoped<DeclaredSet>): undef
   });
   if (!identified || !pins?.every(isDefined)) return context.keepLive(id);
   const bodies = identified.map(({ policyId, declared: { parameters } }, index) => ({
-    policy: context.catalog(policyId, pins[index]?.definitionVersion)?.policy,
+    policy: usableBody(context.catalog(policyId, pins[index]?.definitionVersion), parameters),
     values: parameters,
   }));
   const wiring = wireParameters(context, declared, bodies);
@@ -52,6 +53,13 @@ export function resolveSet(lookups: Lookups, scoped: Scoped<DeclaredSet>): undef
   });
   context.add({ object: { kind: 'set', id, properties }, origin: originByMember(declared, identified) });
   return undefined;
+}
+
+/** The body of another version will do for wiring, unless it lacks a parameter that the member is given. */
+function usableBody(match: PolicyMatch | undefined, values: JsonObject): Policy | undefined {
+  const declared = match?.policy.properties.parameters;
+  const isUnlike = match?.fit === 'approximate' && Object.keys(values).some((name) => !keyIgnoringCase(declared, name));
+  return isUnlike ? undefined : match?.policy;
 }
 
 function wantedMembers({ context, policies }: Lookups, scoped: Scoped<DeclaredSet>): WantedMember[] | undefined {

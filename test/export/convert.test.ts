@@ -126,10 +126,10 @@ describe('convert', () => {
     await workspace.deploy();
     const { id, properties } = exemption(subscription(2), 'theirs', assignment(group('contoso'), 'storage').id);
     await workspace.send('PUT', id, { properties });
-const theirs = workspace.emulator.get(id);
-workspace.rest();
-expect((await workspace.plan()).plan.changes).toEqual([]);
-await workspace.deploy({ directory: (await converted(workspace)).directory, allow: ['adopt'] });
+    const theirs = workspace.emulator.get(id);
+    workspace.rest();
+    expect((await workspace.plan()).plan.changes).toEqual([]);
+    await workspace.deploy({ directory: (await converted(workspace)).directory, allow: ['adopt'] });
     expect(workspace.emulator.get(id)).toEqual(theirs);
   });
 

@@ -1,10 +1,9 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { cpSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { chmodSync, cpSync, readFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { init } from '../../src/index.js';
 import { projectAt } from '../export/taking-over.js';
-import { MAIN } from '../support/command.js';
 import { scratchFolder, writeFiles } from '../support/scratch.js';
 
 const WORKFLOW = '.github/workflows/edict.yml';
@@ -25,10 +24,12 @@ describe('init --ci', () => {
     ['prod among several', ['dev', 'prod'], undefined, 'prod', []],
     ['the one that is named', ['dev', 'prod'], 'dev', 'dev', []],
     ['one that is still to be added', ['dev', 'test'], undefined, 'prod', ['unknown-environment']],
-  ])('adds only a pipeline to a project, for %s', async (_, names, environment, expected, codes) => {
+  ])('adds only a pipeline and its package to a project, for %s', async (_, names, environment, expected, codes) => {
     const { directory, read } = projectAt(scratchFolder({ 'edict.json': settings(...names) }));
     const { files, diagnostics } = await init({ directory, environment, ci: 'github' });
-    expect([files, diagnostics.map(({ code }) => code)]).toEqual([[WORKFLOW], codes]);
+    const tarball = read(WORKFLOW).env.EDICT_PACKAGE.replace('./', '');
+    const expectedFiles = [WORKFLOW, tarball, '.edict-package/.gitignore', '.edict-package/.gitattributes'];
+    expect([files, diagnostics.map(({ code }) => code)]).toEqual([expectedFiles, codes]);
     expect([read(WORKFLOW).env.ENVIRONMENT, read(WORKFLOW).jobs.apply.environment]).toEqual([expected, expected]);
   });
 
@@ -45,6 +46,15 @@ describe('init --ci', () => {
     expect(await init({ ...options, environment: 'local' })).toMatchObject({
       ok: false,
       diagnostics: [{ code: 'file-exists' }],
+    });
+  });
+
+  it('lets a second pipeline share the package', async () => {
+    const directory = scratchFolder();
+    await init({ directory, ci: 'github' });
+    expect(await init({ directory, ci: 'azure-pipelines' })).toMatchObject({
+      ok: true,
+      files: ['azure-pipelines.yml'],
     });
   });
 
@@ -68,64 +78,101 @@ function scriptsIn(node) {
   return script ? [[node.displayName ?? node.name, script]] : Object.values(node).flatMap(scriptsIn);
 }
 
+const git = (cwd, ...args) =>
+  execFileSync(
+    'git',
+    ['-c', 'user.name=t', '-c', 'user.email=t@example.invalid', '-c', 'commit.gpgsign=false', ...args],
+    { cwd, stdio: 'pipe' },
+  );
+
+/** A job on a new machine. Its PATH has no Edict until a step adds one, and `bicep` only notes its arguments. */
+function jobIn(origin, file) {
+  const [clone, temp] = [
+    scratchFolder(),
+    scratchFolder({ output: '', path: '', 'bin/bicep': '#!/bin/sh\necho "bicep $*"\n' }),
+  ];
+  chmodSync(join(temp, 'bin/bicep'), 0o755);
+  git(clone, 'clone', origin, '.');
+  const pipeline = projectAt(clone).read(file);
+  const scripts = new Map(scriptsIn(pipeline));
+  const paths = [
+    join(temp, 'bin'),
+    ...process.env.PATH.split(delimiter).filter((path) => !path.includes('node_modules')),
+  ];
+  const [GITHUB_OUTPUT, GITHUB_PATH, GITHUB_STEP_SUMMARY] = ['output', 'path', 'summary'].map((name) =>
+    join(temp, name),
+  );
+  const env = {
+    ...{
+      ...process.env,
+      npm_config_prefer_offline: 'true',
+      EDICT_CACHE_DIR: temp,
+      ...(pipeline.env ?? pipeline.variables),
+    },
+    ...{
+      RUNNER_TEMP: temp,
+      GITHUB_OUTPUT,
+      GITHUB_PATH,
+      GITHUB_STEP_SUMMARY,
+      ALLOW: pipeline.parameters?.[0].default ?? '',
+    },
+    ...{ AGENT_TEMPDIRECTORY: temp, PIPELINE_WORKSPACE: temp, SYSTEM_STAGEATTEMPT: '2', SYSTEM_JOBATTEMPT: '1' },
+  };
+  const step = (name, more) => {
+    const options = { cwd: clone, env: { ...env, ...more, PATH: paths.join(delimiter) }, encoding: 'utf8' };
+    const { status, stdout, stderr } = spawnSync('bash', ['-ec', scripts.get(name)], options);
+    paths.unshift(/prependpath\](.*)/.exec(stdout)?.[1] ?? readFileSync(GITHUB_PATH, 'utf8').trim());
+    return { status, stderr, said: stdout + readFileSync(GITHUB_OUTPUT, 'utf8') };
+  };
+  return { clone, temp, step };
+}
+
+const INSTALL = 'Install Edict';
+const HEAD = 'Stop unless this commit is the head of the branch';
+const DRIFT = 'Fail if Azure differs from the files';
+
 describe.runIf(process.platform !== 'win32' && has('git', "the run of the pipelines' scripts"))(
-  "a pipeline's scripts",
+  "a pipeline's scripts, in a fresh clone",
   () => {
     it.each([
       ['github', WORKFLOW, 'pending=true'],
       ['azure-pipelines', 'azure-pipelines.yml', 'variable=pending;isOutput=true]true'],
-    ])('%s: plan, apply the saved plan from the head only, and find drift', async (ci, file, pending) => {
-      const [origin, clone, temp] = [scratchFolder(), scratchFolder(), scratchFolder({ output: '', summary: '' })];
-      const git = (cwd, ...args) =>
-        execFileSync(
-          'git',
-          ['-c', 'user.name=t', '-c', 'user.email=t@example.invalid', '-c', 'commit.gpgsign=false', ...args],
-          { cwd, stdio: 'pipe' },
-        );
-      git(origin, 'init', '--initial-branch=main');
-      await init({ directory: join(origin, 'my policy'), environment: 'local', ci });
-      git(origin, 'add', '.');
-      git(origin, 'commit', '--message=One');
-      git(clone, 'clone', origin, '.');
-
-      const pipeline = projectAt(clone).read(file);
-      const scripts = new Map(scriptsIn(pipeline));
-      const env = {
-        ...{
-          PATH: process.env.PATH,
-          EDICT_CACHE_DIR: temp,
-          ALLOW: ci === 'github' ? '' : pipeline.parameters[0].default,
-        },
-        ...{ RUNNER_TEMP: temp, GITHUB_OUTPUT: join(temp, 'output'), GITHUB_STEP_SUMMARY: join(temp, 'summary') },
-        ...{ AGENT_TEMPDIRECTORY: temp, PIPELINE_WORKSPACE: temp, ...(pipeline.env ?? pipeline.variables) },
-      };
-      const step = (name) => {
-        const script = `COMMAND=("$@"); edict() { "\${COMMAND[@]}" "$@"; }\n${scripts.get(name)}`;
-        return spawnSync('bash', ['-ec', script, 'step', process.execPath, ...MAIN], {
-          cwd: clone,
-          env,
-          encoding: 'utf8',
+    ])(
+      '%s: install, plan, apply the saved plan from the head only, and find drift',
+      async (ci, file, pending) => {
+        const origin = scratchFolder({
+          '.gitignore': '*.tgz\n',
+          '.gitattributes': '* text eol=crlf\n*.yml eol=lf\n',
+          'infra/with modules.bicep': "module m 'br/public:avm/res/x:1.0.0' = {}\n",
+          'infra/plain.bicep': 'param p string\n',
         });
-      };
-      const [HEAD, DRIFT] = [
-        'Stop unless this commit is the head of the branch',
-        'Fail if Azure differs from the files',
-      ];
+        git(origin, 'init', '--initial-branch=main');
+        await init({ directory: join(origin, 'my policy'), environment: 'local', ci });
+        git(origin, 'add', '.');
+        git(origin, 'commit', '--message=One');
 
-      for (const name of ['Validate', 'Test', HEAD]) expect(step(name), name).toMatchObject({ status: 0 });
-      const planned = step('Plan');
-      expect([planned.status, planned.stdout + readFileSync(env.GITHUB_OUTPUT, 'utf8')]).toEqual([
-        0,
-        expect.stringContaining(pending),
-      ]);
-      expect(readFileSync(join(temp, 'plan.md'), 'utf8')).toContain('storage-baseline');
-      cpSync(join(temp, 'plan.json'), join(temp, 'plan/plan.json'));
-      expect(step('Apply the saved plan')).toMatchObject({ status: 0, stdout: expect.stringContaining('9 created') });
+        const planning = jobIn(origin, file);
+        expect(planning.step('Validate').status).toBe(127);
+        expect(planning.step('Restore Bicep modules').said).toBe('bicep restore infra/with modules.bicep\n');
+        for (const name of [INSTALL, 'Validate', 'Test'])
+          expect(planning.step(name), name).toMatchObject({ status: 0 });
+        const planned = planning.step('Plan');
+        expect(planned).toMatchObject({ status: 0, said: expect.stringContaining(pending) });
+        expect(readFileSync(join(planning.temp, 'plan.md'), 'utf8')).toContain('storage-baseline');
 
-      writeFiles(clone, { 'my policy/exemptions': null });
-      expect(step(DRIFT).status).toBe(2);
-      git(origin, 'commit', '--allow-empty', '--message=Two');
-      expect(step(HEAD).status).toBe(1);
-    });
+        const { clone, temp, step } = jobIn(origin, file);
+        const [, PLAN_ARTIFACT = ''] = /variable=artifact;isOutput=true\](plan-2-1)/.exec(planned.said) ?? [];
+        cpSync(join(planning.temp, 'plan.json'), join(temp, PLAN_ARTIFACT, 'plan.json'));
+        for (const name of [INSTALL, HEAD]) expect(step(name), name).toMatchObject({ status: 0 });
+        const applying = () => step('Apply the saved plan', { PLAN_ARTIFACT });
+        expect(applying()).toMatchObject({ status: 0, said: expect.stringContaining('9 created') });
+        expect([applying().status, step(DRIFT).status]).toEqual([0, 0]);
+        writeFiles(clone, { 'my policy/exemptions': null });
+        expect(step(DRIFT).status).toBe(2);
+        git(origin, 'commit', '--allow-empty', '--message=Two');
+        expect(step(HEAD).status).toBe(1);
+      },
+      300_000,
+    );
   },
 );

@@ -250,7 +250,7 @@ describe('no plan is made', () => {
       'if the exemptions on an assignment that is adopted cannot be read',
       [X, theirs(A)],
       [X, A],
-      (read) => read.what === 'exemptionsOn',
+      (read) => read.what === 'attachmentsOn',
       'read-failed',
     ],
     ['if a read that confirms an object fails', [], [X], (read) => read.what === 'object', 'read-failed'],

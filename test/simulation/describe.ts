@@ -13,7 +13,7 @@ function compact(value) {
   return `{${entries.map(([key, inner]) => `${key}: ${compact(inner)}`).join(', ')}}`;
 }
 
-function linesOf({ definitions, sets, assignments, exemptions }) {
+function linesOf({ definitions, sets, assignments, exemptions, enrollments }) {
   const line =
     (noun) =>
     ({ name, ...rest }) =>
@@ -25,6 +25,7 @@ function linesOf({ definitions, sets, assignments, exemptions }) {
     ...sets.map((set) => ({ ...set, members: set.members.map(member(set)) })).map(line('set')),
     ...assignments.map(line('assignment')),
     ...exemptions.map(line('exemption')),
+    ...enrollments.map(line('enrollment')),
   ];
 }
 

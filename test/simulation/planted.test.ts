@@ -82,6 +82,7 @@ const PROJECT = {
     { name: 'a1', scopes: ['corp'], target: 'd1', values: {}, overrides: [], notScopes: ['sub-corp'], roles: [] },
   ],
   exemptions: [{ name: 'e1', scope: 'rg-app', assignment: 'a1', category: 'Waiver' }],
+  enrollments: [],
 };
 
 const [, VERSIONED, MAJORS] = BUILT_INS.definitions.map(({ name }) => name);
@@ -139,6 +140,12 @@ const EDITS = {
     definitions[0].parameters.effect.default = 'AuditIfNotExists';
     assignments[0].values.effect = 'DeployIfNotExists';
   },
+  enrolling: ({ assignments }) => Object.assign(assignments[0], { enroll: true }),
+  enrolled: (project) => {
+    EDITS.enrolling(project);
+    project.enrollments.push({ name: 'e3', scope: 'sub-eu', assignment: 'a1' });
+  },
+  unenrolled: (project) => Object.assign(project, { enrollments: [] }),
   trade: ({ assignments, exemptions }) => {
     assignments[0].notScopes = [];
     exemptions.push({ name: 'e2', scope: 'sub-corp', assignment: 'a1', category: 'Waiver' });
@@ -185,6 +192,24 @@ describe('a planted fault is caught, where the real planner passes', () => {
     ['gap: rule not enforced', { edit: 'replacement', fault: skippedBridge }],
     // Lag holds the successor back, so the delete that no longer waits for it wins the race.
     ['gap: rule not enforced', { edit: 'rename', weather: ['long lag'], fault: missingEdge }],
+    [
+      'gap: rule not enforced',
+      {
+        from: 'enrolled',
+        edit: 'replacement',
+        fault: withoutSteps(({ kind, objectId }) => kind === 'enrollment' && isTwin(objectId)),
+      },
+    ],
+    [
+      "others: someone's enrollment detached",
+      {
+        from: 'enrolling',
+        edit: 'replacement',
+        events: ['foreign enrollment'],
+        fault: withoutSteps(({ foreign }) => foreign),
+      },
+    ],
+    notRaised({ from: 'enrolled', edit: 'unenrolled' }),
     ['gap: wrong effect', { edit: 'new default', fault: backwards }],
     ['gap: traded scope enforced', { edit: 'trade', fault: backwards }],
     ['gap: exempt scope enforced', { edit: 'rename', fault: enforcingAtOnce }],

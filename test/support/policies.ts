@@ -21,6 +21,7 @@ export const definitionId = idIn('policyDefinitions');
 export const setId = idIn('policySetDefinitions');
 export const assignmentId = idIn('policyAssignments');
 export const exemptionId = idIn('policyExemptions');
+export const enrollmentId = idIn('policyEnrollments');
 export const roleId = (guid) => `/providers/Microsoft.Authorization/roleDefinitions/${guid}`;
 
 const usesOf = (parameters) =>
@@ -57,13 +58,14 @@ export function deploying(name, parameters = {}, roles = [ROLES.logAnalytics]) {
   };
 }
 
-/** A project's files, one for each kind. Kinds that are left out are emptied. */
-export function filesOf({ definitions = [], sets = [], assignments = [], exemptions = [] }) {
+/** A project's files, one for each kind. Kinds that are left out are emptied, apart from enrollments. */
+export function filesOf({ definitions = [], sets = [], assignments = [], exemptions = [], enrollments }) {
   return {
     'definitions/all.json': definitions,
     'sets/all.json': sets,
     'assignments/all.json': assignments,
     'exemptions/all.json': exemptions,
+    ...(enrollments && { 'enrollments/all.json': enrollments }),
   };
 }
 

@@ -106,7 +106,11 @@ export async function createWorkspace({ files = {}, tenant = TENANT, ...settings
     },
     /** A request by someone else, as from the portal. */
     async send(method, id, body) {
-      const apiVersion = /roleAssignments/i.test(id) ? '2022-04-01' : '2026-07-01';
+      const apiVersion = /roleAssignments/i.test(id)
+        ? '2022-04-01'
+        : /PolicyInsights/.test(id)
+          ? '2024-10-01'
+          : '2026-07-01';
       const headers = { authorization: 'Bearer portal', 'content-type': 'application/json' };
       const response = await emulator.fetch(
         new Request(`${ENDPOINT}${id}?api-version=${apiVersion}`, {

@@ -2,7 +2,8 @@ import type { TenantState } from '../../effective/state.js';
 import { type HazardAnswer, hasLapsed, kindNamedBy, namesObject } from '../../model/answers.js';
 import { memoize } from '../../model/collections.js';
 import { idKey, parseObjectId, roleGuid } from '../../model/ids.js';
-import { referencesOf } from '../../model/kinds/index.js';
+import { assignmentKeyOf } from '../../model/kinds/attachment.js';
+import { isEnrollment, referencesOf } from '../../model/kinds/index.js';
 import { knownRoleNamed } from '../../model/roles.js';
 import type { PlanContext } from '../context.js';
 import type { CoverageIndex } from '../coverage/coverage-index.js';
@@ -30,9 +31,10 @@ export interface PlannedRun {
   readonly gaps: readonly Gap[];
 }
 
-/** Whether the run writes an object, or anything that it refers to. */
+/** Whether the run writes an object, anything that it refers to, or an enrollment that is in it. */
 export function affectedTest({ context: { before }, written }: PlannedRun): (key: string) => boolean {
-  const known = new Map<string, boolean>();
+  const enrollments = [...written].map((key) => before.get(key)).filter(isEnrollment);
+  const known = new Map(enrollments.map((each) => [assignmentKeyOf(each), true]));
   const isAffected = (key: string): boolean =>
     memoize(known, key, () => {
       const object = before.get(key);

@@ -3,7 +3,7 @@ import { slicesOf } from '../../effective/selectors.js';
 import type { TenantState } from '../../effective/state.js';
 import { addTo, groupBy } from '../../model/collections.js';
 import { idKey, nameOf, scopeOf } from '../../model/ids.js';
-import { type Assignment, isEnforcing, isSwitchedOn } from '../../model/kinds/assignment.js';
+import { type Assignment, isEnforcing, isEnrolling } from '../../model/kinds/assignment.js';
 import { assignmentKeyOf, isExpired } from '../../model/kinds/attachment.js';
 import type { Exemption } from '../../model/kinds/exemption.js';
 import { isAttachment, isEnrollment, isExemption } from '../../model/kinds/index.js';
@@ -58,7 +58,8 @@ function endsUnder(exemption: Exemption, old: Assignment, next: Assignment, run:
   const holds = (uses: readonly Use[], { rule }: Use) => uses.some((each) => rules.identities.areSame(each.rule, rule));
   const selectors = [oldKey, nextKey].flatMap((key) => [...(run.index.scopes.selectors.get(key) ?? [])]);
   // Where `next` was excluded it was no bystander.
-  const scopes = [top, ...(bystander?.properties.notScopes ?? []).filter((each) => before.tree.contains(top, each))];
+  const named = [...(bystander?.properties.notScopes ?? []), ...enrolledScopes([oldKey, nextKey], run)];
+  const scopes = [top, ...named.filter((each) => before.tree.contains(top, each))];
   const cells = slicesOf(selectors).flatMap((slice) => scopes.map((scope) => ({ scope, slice })));
   return cells.some(({ scope, slice }) => {
     const usesOf = (state: TenantState, one?: Assignment) =>
@@ -66,13 +67,32 @@ function endsUnder(exemption: Exemption, old: Assignment, next: Assignment, run:
     const isWaived = ({ rule }: Use, by = exemption) => covers(by.properties, rule.referenceId, slice);
     const waived = usesOf(before, old).filter((use) => isWaived(use));
     const stillWaived = usesOf(after, staying).filter((use) => isWaived(use, kept as Exemption));
-    // To waive a rule that has just been disabled there is to waive nothing.
-    const ended = waived.filter((use) => !holds(isActive(use) ? stillWaived.filter(isActive) : stillWaived, use));
+    // To waive a rule that has just been disabled there, or is no longer enrolled, is to waive nothing.
+    const goesOn = (use: Use, later: Use): boolean =>
+      (isActive(later) || !isActive(use)) && (later.enforcing || !use.enforcing || !isEnrolling(staying));
+    const ended = waived.filter(
+      (use) =>
+        !holds(
+          stillWaived.filter((later) => goesOn(use, later)),
+          use,
+        ),
+    );
     if (ended.length === 0) return false;
     const allAlong = usesOf(before, bystander).filter((use) => isActive(use) && !(nextKey === oldKey && isWaived(use)));
     const open = usesOf(after, next).filter((use) => isActive(use) && use.exemptions.length === 0);
-    return open.some((use) => holds(ended, use) && !holds(allAlong, use));
+    const isNew = (use: Use): boolean =>
+      !holds(
+        allAlong.filter(({ enforcing }) => enforcing || !use.enforcing),
+        use,
+      );
+    return open.some((use) => holds(ended, use) && isNew(use));
   });
+}
+
+function enrolledScopes(assignmentKeys: readonly string[], { context: { before, after } }: PlannedRun): string[] {
+  if (!assignmentKeys.some((key) => [before, after].some((state) => isEnrolling(state.assignment(key))))) return [];
+  const enrollments = [...before.enrollments, ...after.enrollments];
+  return enrollments.flatMap((each) => (assignmentKeys.includes(assignmentKeyOf(each)) ? scopeOf(each.id) : []));
 }
 
 /** `next` as it was, if what it applied then has nothing to do with the exemption. */
@@ -82,7 +102,7 @@ function asBystander(next: Assignment, old: Assignment, exemption: Exemption, ru
   // One that is younger than the exemption may be what an earlier, unfinished run made to take the rule over.
   const isYounger = (earlier.systemData?.createdAt ?? '') > (exemption.systemData?.createdAt ?? '~');
   const takesOver = isYounger || run.successors.get(idKey(old.id))?.includes(idKey(next.id));
-  return takesOver || (!isEnforcing(earlier) && isSwitchedOn(next)) ? undefined : earlier;
+  return takesOver ? undefined : earlier;
 }
 
 function isActive({ rule }: Use): boolean {

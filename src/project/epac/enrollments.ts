@@ -1,6 +1,8 @@
 // Reads EPAC's enrollments: one to a file, at one scope or several.
+
 import * as z from 'zod';
 import type { DeclaredAttachment } from '../../model/declared.js';
+import { EPAC_OWNER_KEY } from '../../model/stamp.js';
 import { scopeName, scopeNames } from '../entries/scope-names.js';
 import { word, words } from '../shapes/conform.js';
 import { attachmentProperties } from '../shapes/entries.js';
@@ -15,7 +17,7 @@ const fileShape = z.object({
   policyDefinitionReferenceIds: words.optional(),
 });
 
-export function readEnrollmentFile(file: string, documents: EpacDocuments): DeclaredAttachment[] {
+export function readEnrollmentFile(file: string, owner: string, documents: EpacDocuments): DeclaredAttachment[] {
   const document = documents.object(file);
   const entry = document && documents.exactly(document, fileShape);
   if (entry === undefined) return [];
@@ -30,6 +32,6 @@ export function readEnrollmentFile(file: string, documents: EpacDocuments): Decl
     scope: each,
     target: { assignment: policyAssignmentId },
     members: policyDefinitionReferenceIds,
-    properties,
+    properties: { ...properties, metadata: { ...properties.metadata, [EPAC_OWNER_KEY]: owner } },
   }));
 }

@@ -111,10 +111,10 @@ function readExemptions(folders: EpacFolders, settings: EpacSettings, documents:
   );
 }
 
-function readEnrollments(folders: EpacFolders, documents: EpacDocuments): DeclaredAttachment[] {
+function readEnrollments(folders: EpacFolders, owner: string, documents: EpacDocuments): DeclaredAttachment[] {
   return folders.declaring('enrollment').flatMap((file) =>
     documents.diagnostics.about(
-      () => readEnrollmentFile(file, documents),
+      () => readEnrollmentFile(file, owner, documents),
       (entries) => ({ ...undeclared('enrollment'), names: entries.map(({ name }) => name) }),
     ),
   );

@@ -1,5 +1,5 @@
 // What a state enforces, by brute force: every assignment, member, scope, region and type.
-import { byId, canonical, hasExpired, lower, scopeOf, targetOf, twinOf } from './objects.js';
+import { attachmentsOf, byId, canonical, hasExpired, lower, scopeOf, targetOf, twinOf } from './objects.js';
 import { distinctPairs, overrideOf, reaches } from './selectors.js';
 
 const named = (record, name) => Object.entries(record ?? {}).find(([key]) => lower(key) === lower(name))?.[1];
@@ -89,7 +89,7 @@ export class Coverage {
 
   /** A scope that no object names fares as the nearest above it that one does, so only named scopes are looked at. */
   constructor(states, { tenant, now, ignored }, ruleOf = ruleNamer(states[0], states.at(-1))) {
-    const bodies = [...new Set(states.flatMap((state) => [...state.assignments, ...state.exemptions]))];
+    const bodies = [...new Set(states.flatMap((state) => [...state.assignments, ...attachmentsOf(state)]))];
     const scopes = new Set(
       bodies.flatMap(({ id, properties }) => [scopeOf(id), ...(properties.notScopes ?? []).map(lower)]),
     );
@@ -101,13 +101,13 @@ export class Coverage {
     this.#pairsByRule = this.#findPairs(states);
   }
 
-  /** Only the assignments that ever have a rule, and their exemptions, can tell regions and types apart for it. */
+  /** Only the assignments that ever have a rule, and their attachments, can tell regions and types apart for it. */
   #findPairs(states) {
     const concerned = new Map();
     for (const state of states) {
       const findPolicy = policyFinder(state, this.#tenant);
       for (const assignment of state.assignments) {
-        const bodies = [assignment, ...state.exemptions.filter((one) => targetOf(one) === lower(assignment.id))];
+        const bodies = [assignment, ...attachmentsOf(state).filter((one) => targetOf(one) === lower(assignment.id))];
         for (const { definition } of pinsNamedBy(assignment).flatMap((pin) => membersOf(assignment, findPolicy, pin))) {
           const rule = this.#ruleOf(definition);
           if (!concerned.has(rule)) concerned.set(rule, new Set());
@@ -132,7 +132,10 @@ export class Coverage {
     }
   }
 
-  /** By "RULE at SCOPE in REGION for TYPE": each enforcing assignment that has the rule and lies above, and what it does there. */
+  /**
+   * By "RULE at SCOPE in REGION for TYPE": each enforcing assignment that has the rule and lies above, and what it does
+   * there. One with the mode Enroll counts only where an enrollment covers the cell.
+   */
   cells(state) {
     const cells = new Map();
     const findPolicy = policyFinder(state, this.#tenant);
@@ -141,11 +144,16 @@ export class Coverage {
       if (assignment.properties.enforcementMode === 'DoNotEnforce') continue;
       const [id, scope] = [lower(assignment.id), scopeOf(assignment.id)];
       const exemptions = inForce.filter((exemption) => targetOf(exemption) === id);
+      const isEnrolling = assignment.properties.enforcementMode === 'Enroll';
+      const enrollments = state.enrollments.filter((one) => one.attached && targetOf(one) === id);
       const notScopes = (assignment.properties.notScopes ?? []).map(lower);
       const chains = this.#chains.filter((chain) => chain.includes(scope));
       for (const { member, rule, pair, effect } of this.#membersByPair(assignment, findPolicy)) {
-        const concerned = exemptions.filter((one) => coversMember(one, member.referenceId) && reaches(one, pair));
+        const [concerned, enrolled] = [exemptions, enrollments].map((some) =>
+          some.filter((one) => coversMember(one, member.referenceId) && reaches(one, pair)),
+        );
         for (const chain of chains) {
+          if (isEnrolling && !enrolled.some((enrollment) => chain.includes(scopeOf(enrollment.id)))) continue;
           const by = concerned.filter((exemption) => chain.includes(scopeOf(exemption.id)));
           const isExcluded = notScopes.some((excluded) => chain.includes(excluded));
           const standing = isExcluded ? 'excluded' : by.length > 0 ? 'exempt' : 'enforced';

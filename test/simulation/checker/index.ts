@@ -1,7 +1,17 @@
 import { matchBreaches } from './match.js';
 import { noGapBreaches } from './no-gap.js';
-import { breach, essenceOf, isNamed, isOurs, kindOf, lower, nameOf, systemPrincipalOf } from './objects.js';
-import { exemptionBreaches, grantBreaches } from './others.js';
+import {
+  attachmentsOf,
+  breach,
+  essenceOf,
+  isNamed,
+  isOurs,
+  kindOf,
+  lower,
+  nameOf,
+  systemPrincipalOf,
+} from './objects.js';
+import { enrollmentBreaches, exemptionBreaches, grantBreaches } from './others.js';
 import { oursOnlyBreaches } from './ours-only.js';
 import { predict } from './prediction.js';
 import { roleBreaches } from './roles.js';
@@ -38,7 +48,7 @@ export class Checker {
   #hazards = [];
   #detours = [];
   #count = 0;
-  /** Every assignment and system identity that has been ours, and everyone else's exemptions. */
+  /** Every assignment and system identity that has been ours, and everyone else's attachments. */
   #memory = { assignments: new Set(), principals: new Map(), essences: new Set() };
 
   /** `builtIns` are the bodies of the built-ins that have several versions, oldest first. */
@@ -58,8 +68,8 @@ export class Checker {
     this.#before = this.#baseline;
     [this.#writes, this.#refusals, this.#hazards, this.#detours] = [[], [], [], []];
     for (const assignment of this.#baseline.assignments) this.#remember(assignment);
-    for (const exemption of this.#baseline.exemptions) {
-      if (!isOurs(exemption, this.#owner)) this.#memory.essences.add(essenceOf(exemption));
+    for (const attachment of attachmentsOf(this.#baseline)) {
+      if (!isOurs(attachment, this.#owner)) this.#memory.essences.add(essenceOf(attachment));
     }
   }
 
@@ -104,7 +114,7 @@ export class Checker {
     const detours = this.#detours.filter((detour) => detour !== wanted);
     const outcome = { baseline: this.#baseline, final, wanted, detours, hazards: this.#hazards, memory: this.#memory };
     this.#context = undefined;
-    const checks = [matchBreaches, roleBreaches, exemptionBreaches, grantBreaches];
+    const checks = [matchBreaches, roleBreaches, exemptionBreaches, enrollmentBreaches, grantBreaches];
     return [...during, ...checks.flatMap((check) => [...check(outcome, context)])];
   }
 

@@ -5,6 +5,7 @@ import {
   byId,
   canonical,
   hasExpired,
+  isAttachment,
   isOurs,
   kindOf,
   lower,
@@ -75,7 +76,7 @@ function fieldsOf(body, state, withReferenceIds, { tenant, isIgnored }) {
     resourceSelectors: unordered(resourceSelectors),
   };
   if (kindOf(body.id) === 'assignments') return { ...common, ...assignmentFields(body, findPolicy, isIgnored) };
-  if (kindOf(body.id) === 'exemptions') {
+  if (isAttachment(body.id)) {
     const { policyDefinitionReferenceIds, exemptionCategory, expiresOn } = body.properties;
     const member = memberNamer(byId(state.assignments).get(targetOf(body)), findPolicy);
     const members = policyDefinitionReferenceIds?.map(member).sort();

@@ -1,11 +1,12 @@
 // How the checker reads the emulator's bodies. It imports nothing from the product, so the two cannot share a mistake.
 
-export const POLICY_KINDS = ['definitions', 'sets', 'assignments', 'exemptions'];
+export const POLICY_KINDS = ['definitions', 'sets', 'assignments', 'exemptions', 'enrollments'];
 const COLLECTIONS = {
   policydefinitions: 'definitions',
   policysetdefinitions: 'sets',
   policyassignments: 'assignments',
   policyexemptions: 'exemptions',
+  policyenrollments: 'enrollments',
   roleassignments: 'roles',
 };
 
@@ -16,9 +17,11 @@ export const scopeOf = (id) => lower(id).slice(0, lower(id).lastIndexOf('/provid
 export const stampOf = (body) => body.properties.metadata?.edict;
 export const twinOf = (body) => lower(stampOf(body)?.twinOf);
 export const policyObjectsOf = (state) => POLICY_KINDS.flatMap((kind) => state[kind]);
+export const attachmentsOf = (state) => [...state.exemptions, ...state.enrollments];
+export const isAttachment = (id) => ['exemptions', 'enrollments'].includes(kindOf(id));
 export const byId = (bodies) => new Map(bodies.map((body) => [lower(body.id), body]));
 export const hasExpired = (exemption, now) => Date.parse(exemption.properties.expiresOn) <= now;
-export const targetOf = (exemption) => lower(exemption.properties.policyAssignmentId);
+export const targetOf = (attachment) => lower(attachment.properties.policyAssignmentId);
 export const breach = (kind, message) => ({ kind, message });
 
 export function isOurs(body, { owner, environment, root }) {
@@ -55,10 +58,10 @@ export function canonical(value) {
   return isEmpty(tidied) ? 'nothing' : JSON.stringify(tidied);
 }
 
-/** What makes someone's exemption the same one, whatever it is now called and whichever assignment it is now on. */
+/** What makes someone's attachment the same one, whatever it is now called and whichever assignment it is now on. */
 export function essenceOf({ id, properties }) {
   const { policyAssignmentId: _assignment, policyDefinitionReferenceIds: _members, ...rest } = properties;
-  return `${scopeOf(id)} ${canonical(rest)}`;
+  return `${kindOf(id)} ${scopeOf(id)} ${canonical({ ...rest, policyAssignmentInstanceId: undefined })}`;
 }
 
 /** Whether a hazard of this kind mentions the text, in any of its fields. */

@@ -93,6 +93,21 @@ export function* exemptionBreaches({ baseline, final, detours, hazards }, contex
   }
 }
 
+/** What the end of an enrollment leaves unenforced is for the check of `weaken` to judge. */
+export function* enrollmentBreaches({ baseline, final, detours, hazards }, { owner, tenant, isIgnored }) {
+  const adopted = byId(final.enrollments.filter((enrollment) => isOurs(enrollment, owner)));
+  const states = [...detours, final].map((state) => withOthers(state, baseline, owner));
+  for (const enrollment of baseline.enrollments.filter((one) => !isOurs(one, owner) && !adopted.has(lower(one.id)))) {
+    const { id } = enrollment;
+    if (isNamed(hazards, 'strand', nameOf(id))) continue;
+    const heirs = final.enrollments.filter((other) => essenceOf(other) === essenceOf(enrollment));
+    const isKept = !isIgnored(id) && states.every((state) => isUndisturbed(enrollment, baseline, state, tenant));
+    if (heirs.length === 0) yield breach("others: someone's enrollment deleted", `${id} is gone.`);
+    else if (isKept && !heirs.some((heir) => heir.attached && targetOf(heir) === targetOf(enrollment)))
+      yield breach("others: someone's enrollment detached", `${id} was not written again after its assignment.`);
+  }
+}
+
 export function* grantBreaches({ baseline, final, detours, hazards }, { owner, tenant, isIgnored }) {
   const remaining = byId(final.grants);
   for (const grant of baseline.grants.filter((one) => !isOurs(one, owner) && !remaining.has(lower(one.id)))) {

@@ -1,5 +1,16 @@
 // The Ours only guarantee, judged for each write.
-import { breach, essenceOf, isNamed, isOurs, kindOf, lower, scopeOf, stampOf, targetOf } from './objects.js';
+import {
+  breach,
+  essenceOf,
+  isAttachment,
+  isNamed,
+  isOurs,
+  kindOf,
+  lower,
+  scopeOf,
+  stampOf,
+  targetOf,
+} from './objects.js';
 
 function isAdopted({ id, before }, hazards) {
   return !stampOf(before) && !before.properties.metadata?.pacOwnerId && isNamed(hazards, 'adopt', id);
@@ -14,9 +25,9 @@ function isAdoptedGrant({ id, before, after }, hazards) {
   return terms(before) === terms(after) && isNamed(hazards, 'adopt', assignment);
 }
 
-/** Someone's exemption on an assignment of ours may be written again or moved, if nothing else about it changes. */
-function isCareOfExemption({ id, before, after }, memory) {
-  if (kindOf(id) !== 'exemptions') return false;
+/** Someone's attachment on an assignment of ours may be written again or moved, if nothing else about it changes. */
+function isCareOfAttachment({ id, before, after }, memory) {
+  if (!isAttachment(id)) return false;
   const bodies = [before, after].filter(Boolean);
   return bodies.every((body) => memory.assignments.has(targetOf(body)) && memory.essences.has(essenceOf(body)));
 }
@@ -32,7 +43,7 @@ export function* oursOnlyBreaches(write, { owner, tenant, hazards, memory }) {
   if (kindOf(id) !== 'roles' && !tenant.chain(scopeOf(id)).includes(lower(owner.root))) {
     yield breach('ours only: write outside the root', `${subject} lies outside the root.`);
   }
-  if (isCareOfExemption(write, memory) || isEndOfIdentity(write, memory)) return;
+  if (isCareOfAttachment(write, memory) || isEndOfIdentity(write, memory)) return;
   if (before && !isOurs(before, owner) && !isAdopted(write, hazards) && !isAdoptedGrant(write, hazards)) {
     yield breach('ours only: wrote what is not ours', `${subject} changes an object without our stamp.`);
   } else if (after && !isOurs(after, owner)) {

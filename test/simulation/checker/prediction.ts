@@ -1,22 +1,34 @@
 // A run that is killed or partial never reaches its "after", so that is worked out from the files.
 import { membersOf, policyFinder } from './coverage.js';
-import { byId, canonical, hasExpired, isOurs, lower, POLICY_KINDS, scopeOf, targetOf } from './objects.js';
+import {
+  attachmentsOf,
+  byId,
+  canonical,
+  hasExpired,
+  isOurs,
+  kindOf,
+  lower,
+  POLICY_KINDS,
+  scopeOf,
+  targetOf,
+} from './objects.js';
 
-/** The policy that an exemption's assignment has in a state, and the definitions behind the members that it names. */
-function bearingOf(exemption, state, tenant) {
-  const assignment = byId(state.assignments).get(targetOf(exemption));
+/** The policy that an attachment's assignment has in a state, and the definitions behind the members that it names. */
+function bearingOf(attachment, state, tenant) {
+  const assignment = byId(state.assignments).get(targetOf(attachment));
   if (!assignment) return undefined;
+  if (kindOf(attachment.id) === 'enrollments' && assignment.properties.enforcementMode !== 'Enroll') return undefined;
   const members = membersOf(assignment, policyFinder(state, tenant));
-  const named = (exemption.properties.policyDefinitionReferenceIds ?? []).map((name) =>
+  const named = (attachment.properties.policyDefinitionReferenceIds ?? []).map((name) =>
     lower(members.find(({ referenceId }) => referenceId === lower(name))?.definition.id ?? 'no member'),
   );
   return named.includes('no member') ? undefined : canonical([lower(assignment.properties.policyDefinitionId), named]);
 }
 
-/** Whether the files leave someone's exemption with the same assignment, policy and members. */
-export function isUndisturbed(exemption, baseline, wanted, tenant) {
-  const bearing = exemption.attached && bearingOf(exemption, baseline, tenant);
-  return Boolean(bearing) && bearing === bearingOf(exemption, wanted, tenant);
+/** Whether the files leave someone's attachment with the same assignment, policy and members. */
+export function isUndisturbed(attachment, baseline, wanted, tenant) {
+  const bearing = attachment.attached && bearingOf(attachment, baseline, tenant);
+  return Boolean(bearing) && bearing === bearingOf(attachment, wanted, tenant);
 }
 
 /** Our objects as the files have them, beside everyone else's. */
@@ -49,16 +61,16 @@ export function withPolicyExemptions(wanted, baseline, { owner, tenant }) {
 }
 
 /**
- * The files do not say what becomes of someone's exemption whose assignment is renamed or changes its members. Its
+ * The files do not say what becomes of someone's attachment whose assignment is renamed or changes its members. Its
  * scope is `unsure`, and is judged only in runs that finish.
  */
 export function predict(wanted, baseline, before, { owner, tenant, now }) {
   const after = withOthers(wanted, baseline, owner);
-  const present = byId(before.exemptions);
-  const theirs = after.exemptions.filter((one) => !wanted.exemptions.includes(one) && !hasExpired(one, now));
-  const disturbed = theirs.filter((exemption) => {
-    const current = present.get(lower(exemption.id));
-    return !current || targetOf(current) !== targetOf(exemption) || !isUndisturbed(exemption, baseline, after, tenant);
+  const [present, ours] = [byId(attachmentsOf(before)), attachmentsOf(wanted)];
+  const theirs = attachmentsOf(after).filter((one) => !ours.includes(one) && !hasExpired(one, now));
+  const disturbed = theirs.filter((one) => {
+    const current = present.get(lower(one.id));
+    return !current || targetOf(current) !== targetOf(one) || !isUndisturbed(one, baseline, after, tenant);
   });
   return { after, unsure: disturbed.map(({ id }) => scopeOf(id)) };
 }

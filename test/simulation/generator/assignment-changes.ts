@@ -1,38 +1,23 @@
-// Edits to assignments and exemptions, in the manner of policy-changes.ts.
-import {
-  addAssignment,
-  addExemption,
-  addSet,
-  drawMember,
-  drawOverride,
-  drawValue,
-  EXPIRIES,
-  restateByPolicy,
-} from './draw.js';
+// Edits to assignments, in the manner of policy-changes.ts.
+import { addAssignment, addEnrollment, addExemption, addSet, drawMember, drawOverride, drawValue } from './draw.js';
 import { onOne, removing, reword } from './policy-changes.js';
 import {
+  addCopy,
   allPolicies,
-  assignmentNamed,
-  assignmentsApplying,
+  attachmentsOf,
   definitionsIn,
   identityOf,
   keyOf,
-  memberKeysIn,
   parametersOf,
   policyNamed,
-  policyOfKey,
 } from './project.js';
-import { atOrBeneath, beneath, childrenOf, covers, parentOf, USER_IDENTITIES } from './tenant.js';
+import { beneath, childrenOf, covers, parentOf, USER_IDENTITIES } from './tenant.js';
 
-export const exemptionsOf = (project, { name }) => project.exemptions.filter(({ assignment }) => assignment === name);
-const reaches = ({ scopes }, scope) => scopes.some((upper) => covers(upper, scope));
-
-/** Runs an edit on an exemption that names an assignment. */
-const onPlainExemption = (edit) => onOne('exemptions', (exemption, draw) => !exemption.policy && edit(exemption, draw));
+export const reaches = ({ scopes }, scope) => scopes.some((upper) => covers(upper, scope));
 
 function rename(assignment, { project, fresh }) {
   const name = fresh('a');
-  for (const exemption of exemptionsOf(project, assignment)) exemption.assignment = name;
+  for (const attachment of attachmentsOf(project, assignment)) attachment.assignment = name;
   assignment.name = name;
   delete assignment.previously;
   return `to ${name}`;
@@ -58,15 +43,18 @@ function fold(assignment, draw) {
     project.sets.some(({ name }) => name === other.target) && assignment.scopes.every((scope) => reaches(other, scope));
   const host =
     random.pick(project.assignments.filter(isHost)) ??
-    Object.assign(addAssignment(draw, addSet(draw).name), { scopes: [...assignment.scopes] });
+    Object.assign(addAssignment(draw, addSet(draw).name), {
+      scopes: [...assignment.scopes],
+      enroll: assignment.enroll,
+    });
   policyNamed(project, host.target).members.push({
     ...drawMember(draw, definition),
     values: assignment.values,
     pin: assignment.pin,
   });
-  for (const exemption of exemptionsOf(project, assignment)) {
-    Object.assign(exemption, { assignment: host.name, members: [definition.name] });
-    if (random.chance(0.5)) exemption.name = draw.fresh('e');
+  for (const attachment of attachmentsOf(project, assignment)) {
+    Object.assign(attachment, { assignment: host.name, members: [definition.name] });
+    if (random.chance(0.5)) attachment.name = draw.fresh('e');
   }
   project.assignments = project.assignments.filter((other) => other !== assignment);
   return `into ${host.target}, assigned by ${host.name}`;
@@ -78,10 +66,11 @@ function unfold(assignment, draw) {
   if (!set) return false;
   const [member] = set.members.splice(random.between(0, set.members.length - 1), 1);
   const { policy, pin } = member;
-  const { name } = Object.assign(addAssignment(draw, policy), { scopes: [...assignment.scopes], pin });
-  for (const { members, ...exemption } of exemptionsOf(project, assignment)) {
-    if (members?.includes(keyOf(member)) !== false)
-      project.exemptions.push({ ...exemption, name: fresh('e'), assignment: name });
+  const { scopes, enroll } = assignment;
+  const { name } = Object.assign(addAssignment(draw, policy), { scopes: [...scopes], pin, enroll });
+  for (const attachment of attachmentsOf(project, assignment)) {
+    if (attachment.members?.includes(keyOf(member)) !== false)
+      addCopy(project, attachment, { name: fresh('e'), assignment: name, members: undefined });
   }
   return `leaves ${policy} to ${name}`;
 }
@@ -90,6 +79,7 @@ export const ASSIGNMENT_CHANGES = {
   'assignment added': (draw) => {
     const assignment = addAssignment(draw);
     if (draw.random.chance(0.6)) addExemption(draw, assignment);
+    addEnrollment(draw, assignment);
     return assignment.name;
   },
   'assignment removed': removing('assignments'),
@@ -135,6 +125,10 @@ export const ASSIGNMENT_CHANGES = {
     return chosen[0];
   }),
   'assignment switched on or off': onOne('assignments', (assignment) => toggle(assignment, 'off', true)),
+  'assignment given or relieved of the mode Enroll': onOne('assignments', (assignment, draw) => {
+    toggle(assignment, 'enroll', true);
+    if (draw.random.chance(0.8)) addEnrollment(draw, assignment);
+  }),
   'assignment overrides changed': onOne('assignments', (assignment, draw) => {
     const clears = assignment.overrides.length > 0 && draw.random.chance(0.5);
     assignment.overrides = clears ? [] : [...drawOverride(draw, assignment.target), ...assignment.overrides];
@@ -146,8 +140,8 @@ export const ASSIGNMENT_CHANGES = {
     const scope = random.pick(assignment.scopes.flatMap(beneath));
     if (!scope) return false;
     const part = { ...structuredClone(assignment), name: fresh('a'), scopes: [scope], previously: undefined };
-    for (const exemption of exemptionsOf(project, assignment)) {
-      if (covers(scope, exemption.scope)) exemption.assignment = part.name;
+    for (const attachment of attachmentsOf(project, assignment)) {
+      if (covers(scope, attachment.scope)) attachment.assignment = part.name;
     }
     project.assignments.push(part);
     assignment.notScopes.push(scope);
@@ -162,71 +156,4 @@ export const ASSIGNMENT_CHANGES = {
   }),
   'assigned policy folded into a set': onOne('assignments', fold),
   'member taken out and assigned directly': onOne('assignments', unfold),
-  'notScopes traded for an exemption': onOne('assignments', (assignment, { project, fresh }) => {
-    const scope = assignment.notScopes.pop();
-    if (!scope) return false;
-    project.exemptions.push({ name: fresh('e'), scope, assignment: assignment.name, category: 'Waiver' });
-    return `at ${scope}`;
-  }),
-  'exemption traded for notScopes': onPlainExemption((exemption, { project }) => {
-    const assignment = assignmentNamed(project, exemption.assignment);
-    if (assignment.scopes.includes(exemption.scope)) return false;
-    assignment.notScopes.push(exemption.scope);
-    project.exemptions = project.exemptions.filter((other) => other !== exemption);
-    return `of ${assignment.name}`;
-  }),
-  'exemption added': (draw) => addExemption(draw)?.name,
-  'exemption of a policy added': (draw) => {
-    const exemption = addExemption(draw);
-    return exemption && restateByPolicy(exemption, draw).name;
-  },
-  'exemption restated by policy': onPlainExemption((exemption, draw) => restateByPolicy(exemption, draw).policy),
-  'exemption restated by assignment': onOne('exemptions', (exemption, { project, random }) => {
-    const { policy, scope } = exemption;
-    if (!policy) return false;
-    const { name, target } = random.pick(assignmentsApplying(project, policy, scope));
-    exemption.assignment = name;
-    if (target !== policy)
-      exemption.members = memberKeysIn(project, target).filter((key) => policyOfKey(key) === policy);
-    delete exemption.policy;
-    return name;
-  }),
-  'exemption removed': removing('exemptions'),
-  'exemption reworded': onOne('exemptions', reword),
-  'exemption renamed': onOne('exemptions', (exemption, { fresh }) => {
-    exemption.name = fresh('e');
-    return `to ${exemption.name}`;
-  }),
-  'exemption moved': onOne('exemptions', (exemption, { project, random }) => {
-    const { assignment, policy, scope } = exemption;
-    const [{ scopes }] = policy ? assignmentsApplying(project, policy, scope) : [assignmentNamed(project, assignment)];
-    exemption.scope = random.pick(scopes.flatMap(atOrBeneath));
-    return `to ${exemption.scope}`;
-  }),
-  'exemption given another assignment': onPlainExemption((exemption, { project, random }) => {
-    const isOther = (one) => one.name !== exemption.assignment && reaches(one, exemption.scope);
-    const other = random.pick(project.assignments.filter(isOther));
-    if (!other) return false;
-    exemption.assignment = other.name;
-    delete exemption.members;
-    return `now ${other.name}`;
-  }),
-  'exemption members changed': onPlainExemption((exemption, { project, random }) => {
-    const members = memberKeysIn(project, assignmentNamed(project, exemption.assignment).target);
-    if (members.length < 2) return false;
-    exemption.members = random.chance(0.3) ? undefined : random.some(members, 1, 2);
-    return `to ${exemption.members ?? 'all'}`;
-  }),
-  'exemptions trade members': onPlainExemption((exemption, { project, random }) => {
-    const others = exemptionsOf(project, { name: exemption.assignment });
-    const other = random.pick(others.filter(({ members }) => `${members}` !== `${exemption.members}`));
-    if (!other) return false;
-    [exemption.members, other.members] = [other.members, exemption.members];
-    return `with ${other.name}`;
-  }),
-  'exemption expiry changed': onOne('exemptions', (exemption, { random }) => {
-    const choices = [undefined, ...Object.values(EXPIRIES)];
-    exemption.expiresOn = random.pick(choices.filter((choice) => choice !== exemption.expiresOn));
-    return `to ${exemption.expiresOn ?? 'never'}`;
-  }),
 };

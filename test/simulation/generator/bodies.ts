@@ -6,6 +6,7 @@ import {
   identityOf,
   isEffect,
   keyOf,
+  modeOf,
   parametersOf,
   policyNamed,
   SORTS,
@@ -112,11 +113,11 @@ export function assignmentSettings(project, assignment, scope) {
     ),
     ...(assignment.versionOverrides ?? []).map((one) => override('definitionVersion', one.pin, selectorsOf(one))),
   ];
-  const { name, description, off, notScopes, selectors, pin, messageFor } = assignment;
+  const { name, description, notScopes, selectors, pin, messageFor } = assignment;
   return {
     displayName: name,
     description,
-    enforcementMode: off ? 'DoNotEnforce' : 'Default',
+    enforcementMode: modeOf(assignment),
     notScopes: notScopes.filter((excluded) => covers(scope, excluded)).map(scopeId),
     definitionVersion: pin,
     overrides,
@@ -148,7 +149,7 @@ function assignmentBody(project, assignment, scope, newGroups) {
   };
 }
 
-const exemptionSettings = ({ name, description, category, expiresOn, selectors }) => ({
+const attachmentSettings = ({ name, description, category, expiresOn, selectors }) => ({
   displayName: name,
   description,
   exemptionCategory: category,
@@ -156,22 +157,27 @@ const exemptionSettings = ({ name, description, category, expiresOn, selectors }
   resourceSelectors: resourceSelectors(selectors),
 });
 
-export function exemptionBody(project, exemption) {
-  const { name, scope, members } = exemption;
-  const assignment = assignmentNamed(project, exemption.assignment);
+export function attachmentBody(project, attachment) {
+  const { name, scope, members, category } = attachment;
+  const assignment = assignmentNamed(project, attachment.assignment);
   const above = assignment.scopes.find((upper) => covers(upper, scope));
   const properties = {
-    ...exemptionSettings(exemption),
+    ...attachmentSettings(attachment),
     policyAssignmentId: objectId(above, 'policyAssignments', assignment.name),
     policyDefinitionReferenceIds: members?.map((key) => referenceIdOf(policyNamed(project, assignment.target), key)),
   };
-  return { id: objectId(scope, 'policyExemptions', name), name, properties, attached: true };
+  return {
+    id: objectId(scope, category ? 'policyExemptions' : 'policyEnrollments', name),
+    name,
+    properties,
+    attached: true,
+  };
 }
 
 const policyExemption = (project, exemption) => ({
   id: objectId(exemption.scope, 'policyExemptions', exemption.name),
   policyId: policyId(policyNamed(project, exemption.policy)),
-  properties: exemptionSettings(exemption),
+  properties: attachmentSettings(exemption),
 });
 
 const withoutUndefined = (value) => JSON.parse(JSON.stringify(value));
@@ -181,14 +187,15 @@ const withoutUndefined = (value) => JSON.parse(JSON.stringify(value));
  * `newGroups` are the IDs of the resource groups that have come to match the pattern in `notScopes`.
  */
 export function wantedState(project, newGroups = []) {
-  const { definitions, sets, assignments, exemptions } = project;
+  const { definitions, sets, assignments, exemptions, enrollments } = project;
   return withoutUndefined({
     definitions: definitions.map(definitionBody),
     sets: sets.map((set) => setBody(project, set)),
     assignments: assignments.flatMap((one) =>
       one.scopes.map((scope) => assignmentBody(project, one, scope, newGroups)),
     ),
-    exemptions: exemptions.filter(({ policy }) => !policy).map((one) => exemptionBody(project, one)),
+    exemptions: exemptions.filter(({ policy }) => !policy).map((one) => attachmentBody(project, one)),
+    enrollments: enrollments.map((one) => attachmentBody(project, one)),
     policyExemptions: exemptions.filter(({ policy }) => policy).map((one) => policyExemption(project, one)),
   });
 }

@@ -1,7 +1,9 @@
 // A case is a first deployment and then a few transitions. Each transition is some outside events, perhaps some runs
 // that are killed or partial, and one last run that must finish the job. Some cases end with `destroy`.
+
 import { Random } from '../random.js';
 import { ASSIGNMENT_CHANGES } from './assignment-changes.js';
+import { ATTACHMENT_CHANGES } from './attachment-changes.js';
 import { drawProject } from './draw.js';
 import { POLICY_CHANGES } from './policy-changes.js';
 import { emptyProject, isEffect, KINDS, keyOf } from './project.js';
@@ -9,7 +11,13 @@ import { repair } from './repair.js';
 import { SELECTOR_CHANGES } from './selector-changes.js';
 import { VERSION_CHANGES } from './version-changes.js';
 
-export const CHANGES = { ...POLICY_CHANGES, ...ASSIGNMENT_CHANGES, ...SELECTOR_CHANGES, ...VERSION_CHANGES };
+export const CHANGES = {
+  ...POLICY_CHANGES,
+  ...ASSIGNMENT_CHANGES,
+  ...ATTACHMENT_CHANGES,
+  ...SELECTOR_CHANGES,
+  ...VERSION_CHANGES,
+};
 const TRANSITIONS = 5;
 
 /** How likely each event is before a transition. running/outsiders.ts carries them out. */
@@ -18,6 +26,7 @@ export const EVENTS = {
   'second foreign exemption': 0.1,
   'foreign exemption with selectors': 0.08,
   'expired foreign exemption': 0.05,
+  'foreign enrollment': 0.3,
   'foreign grant': 0.1,
   'foreign grant of a needed role': 0.04,
   "another owner's objects": 0.1,
@@ -46,7 +55,15 @@ const WEATHER = {
   'saved plans': 0.08,
   'no review': 0.1,
 };
-const SPLITS = [KINDS, ['roles'], ['exemptions'], ['definitions', 'sets'], ['assignments'], ['assignments', 'roles']];
+const SPLITS = [
+  KINDS,
+  ['roles'],
+  ['exemptions'],
+  ['enrollments'],
+  ['definitions', 'sets'],
+  ['assignments'],
+  ['assignments', 'roles'],
+];
 const DETAILS = [
   'notScopes',
   'overrides',
@@ -58,6 +75,7 @@ const DETAILS = [
   'mode',
   'messageFor',
   'off',
+  'enroll',
   'expiresOn',
   'terse',
 ];

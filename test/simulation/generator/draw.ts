@@ -138,6 +138,7 @@ export function addAssignment(draw, target = drawTarget(draw)) {
     roles: random.chance(0.15) ? ['Reader'] : [],
     ...(random.chance(0.2) && { identity: random.pick(['system', ...Object.keys(USER_IDENTITIES)]) }),
     ...(random.chance(0.08) && { off: true }),
+    ...(random.chance(0.2) && { enroll: true }),
     ...(random.chance(0.15) && { selectors: drawSelectors(random) }),
     ...(random.chance(0.12) && { messageFor: random.pick(memberKeysIn(project, target)) }),
     ...drawPin(random, policy),
@@ -150,20 +151,36 @@ export function addAssignment(draw, target = drawTarget(draw)) {
   return assignment;
 }
 
-export function addExemption({ project, random, fresh }, assignment = random.pick(project.assignments)) {
-  if (!assignment) return undefined;
-  const members = memberKeysIn(project, assignment.target);
-  const exemption = {
+function drawAttachment({ project, random, fresh }, assignment) {
+  return {
     name: fresh('e'),
     scope: random.pick(assignment.scopes.flatMap(atOrBeneath)),
     assignment: assignment.name,
-    category: random.pick(['Waiver', 'Mitigated']),
-    ...(random.chance(0.5) && { members: random.some(members, 1, 2) }),
-    ...(random.chance(0.3) && { expiresOn: random.pick(Object.values(EXPIRIES)) }),
+    ...(random.chance(0.5) && { members: random.some(memberKeysIn(project, assignment.target), 1, 2) }),
     ...(random.chance(0.15) && { selectors: drawSelectors(random) }),
+  };
+}
+
+export function addExemption(draw, assignment = draw.random.pick(draw.project.assignments)) {
+  if (!assignment) return undefined;
+  const { project, random } = draw;
+  const exemption = {
+    ...drawAttachment(draw, assignment),
+    category: random.pick(['Waiver', 'Mitigated']),
+    ...(random.chance(0.3) && { expiresOn: random.pick(Object.values(EXPIRIES)) }),
   };
   project.exemptions.push(exemption);
   return exemption;
+}
+
+export function addEnrollment(
+  draw,
+  assignment = draw.random.pick(draw.project.assignments.filter(({ enroll }) => enroll)),
+) {
+  if (!assignment?.enroll) return undefined;
+  const enrollment = drawAttachment(draw, assignment);
+  draw.project.enrollments.push(enrollment);
+  return enrollment;
 }
 
 /** Has an exemption name a policy of its assignment in place of the assignment. */
@@ -182,6 +199,7 @@ export function drawProject(random, fresh) {
     [addSet, 1, 3],
     [addAssignment, 2, 4],
     [addExemption, 1, 4],
+    [addEnrollment, 1, 4],
   ];
   for (const [add, low, high] of counts) {
     for (let left = random.between(low, high); left > 0; left--) add(draw);

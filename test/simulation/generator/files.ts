@@ -1,8 +1,8 @@
 import {
   assignmentSettings,
+  attachmentBody,
   declarations,
   definitionBody,
-  exemptionBody,
   memberValues,
   resourceSelectors,
 } from './bodies.js';
@@ -52,8 +52,8 @@ function shortAssignment(project, assignment, scope) {
   };
 }
 
-function shortExemption(project, exemption) {
-  const { name, scope, assignment, policy, category, expiresOn, description, selectors } = exemption;
+function shortAttachment(project, attachment) {
+  const { name, scope, assignment, policy, category, expiresOn, description, selectors } = attachment;
   return {
     name,
     displayName: name,
@@ -61,7 +61,7 @@ function shortExemption(project, exemption) {
     scope: scopeId(scope),
     assignment,
     policy,
-    members: assignment && exemptionBody(project, exemption).properties.policyDefinitionReferenceIds,
+    members: assignment && attachmentBody(project, attachment).properties.policyDefinitionReferenceIds,
     category,
     expiresOn,
     resourceSelectors: resourceSelectors(selectors),
@@ -79,7 +79,8 @@ export function filesOf(project) {
     'assignments/all.json': project.assignments.flatMap((assignment) =>
       assignment.scopes.map((scope) => shortAssignment(project, assignment, scope)),
     ),
-    'exemptions/all.json': project.exemptions.map((exemption) => shortExemption(project, exemption)),
+    'exemptions/all.json': project.exemptions.map((exemption) => shortAttachment(project, exemption)),
+    'enrollments/all.json': project.enrollments.map((enrollment) => shortAttachment(project, enrollment)),
   };
   for (const home of [ROOT, 'corp']) {
     const stored = (policies) => policies.filter((policy) => policy.home === home);

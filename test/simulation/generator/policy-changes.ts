@@ -10,6 +10,8 @@ import {
   POLICY_ROLES,
 } from './draw.js';
 import {
+  addCopy,
+  allAttachments,
   allDefinitions,
   effectParameterOf,
   isEffect,
@@ -88,24 +90,24 @@ function renamePolicy(policy, { project, fresh }) {
     assignment.messageFor &&= swap(assignment.messageFor);
     for (const override of assignment.overrides) override.member = swap(override.member);
   }
-  for (const exemption of project.exemptions) {
-    exemption.members &&= exemption.members.map(swap);
-    exemption.policy &&= swap(exemption.policy);
+  for (const attachment of allAttachments(project)) {
+    attachment.members &&= attachment.members.map(swap);
+    attachment.policy &&= swap(attachment.policy);
   }
   return `to ${to}`;
 }
 
-/** Gives the receiving set the member, and the scopes that were exempt from it their exemptions, most of the time. */
+/** Gives the receiving set the member, and the scopes that were exempt from it or enrolled in it the same, most of the time. */
 function handOver({ project, random, fresh }, member, from, to) {
   from.members = from.members.filter((other) => other !== member);
   to.members.push({ ...member, referenceId: random.chance(0.5) ? member.referenceId : fresh('m') });
   for (const name of Object.values(member.from)) if (name in from.defaults) to.defaults[name] ??= from.defaults[name];
   const givers = assignmentsOf(project, from.name).map(({ name }) => name);
-  for (const exemption of project.exemptions.filter(({ assignment }) => givers.includes(assignment))) {
-    if (exemption.members?.includes(keyOf(member)) === false || random.chance(0.2)) continue;
+  for (const attachment of allAttachments(project).filter(({ assignment }) => givers.includes(assignment))) {
+    if (attachment.members?.includes(keyOf(member)) === false || random.chance(0.2)) continue;
     for (const { name, scopes } of assignmentsOf(project, to.name)) {
-      if (!scopes.some((scope) => covers(scope, exemption.scope))) continue;
-      project.exemptions.push({ ...exemption, name: fresh('e'), assignment: name, members: [keyOf(member)] });
+      if (!scopes.some((scope) => covers(scope, attachment.scope))) continue;
+      addCopy(project, attachment, { name: fresh('e'), assignment: name, members: [keyOf(member)] });
     }
   }
 }

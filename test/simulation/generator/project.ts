@@ -4,13 +4,15 @@
 //   set         { name, home, terse, defaults, members: [{ policy, referenceId, values, from, pin, second }] }
 //   assignment  { name, scopes, target, values, overrides, notScopes, selectors, pin, versionOverrides, identity, … }
 //   exemption   { name, scope, assignment and members (or else policy), category, expiresOn, selectors }
+//   enrollment  { name, scope, assignment, members, selectors }, of an assignment that has `enroll`
 //
 // A member's `values` are literals, and `from` names the set parameter that feeds each of the rest. A member is referred
 // to by its key: its policy's name, with `#2` added for the `second` listing of a policy.
 // `selectors` are entries of `{ regions, types }`, each of which is `{ in }`, `{ notIn }` or absent.
 import { covers, WORKSPACES } from './tenant.js';
 
-export const KINDS = ['definitions', 'sets', 'assignments', 'exemptions'];
+const ATTACHMENT_KINDS = ['exemptions', 'enrollments'];
+export const KINDS = ['definitions', 'sets', 'assignments', ...ATTACHMENT_KINDS];
 
 /** What a parameter can be. A `narrow` one leaves out the last value. */
 export const SORTS = {
@@ -97,11 +99,22 @@ const atPin = (policy, pin) => ({ ...policy, ...policy.versions?.find((version) 
 export const keyOf = ({ policy, second }) => (second ? `${policy}#2` : policy);
 export const policyOfKey = (key) => key.split('#')[0];
 
-export const emptyProject = () => ({ definitions: [], sets: [], assignments: [], exemptions: [] });
+export const emptyProject = () => Object.fromEntries(KINDS.map((kind) => [kind, []]));
+export const allAttachments = (project) => ATTACHMENT_KINDS.flatMap((kind) => project[kind]);
+export const attachmentsOf = (project, { name }) =>
+  allAttachments(project).filter(({ assignment }) => assignment === name);
 export const allDefinitions = (project) => [...project.definitions, ...BUILT_INS.definitions];
 export const allPolicies = (project) => [...allDefinitions(project), ...project.sets, ...BUILT_INS.sets];
 export const policyNamed = (project, name) => allPolicies(project).find((policy) => policy.name === name);
 export const assignmentNamed = (project, name) => project.assignments.find((one) => one.name === name);
+
+export const modeOf = ({ off, enroll }) => (off ? 'DoNotEnforce' : enroll ? 'Enroll' : 'Default');
+
+/** Adds an exemption or enrollment like another. */
+export function addCopy(project, original, changes) {
+  const kind = ATTACHMENT_KINDS.find((one) => project[one].includes(original));
+  project[kind].push({ ...structuredClone(original), ...changes });
+}
 
 /** The definitions that a definition or set applies. */
 export function definitionsIn(project, name) {

@@ -10,6 +10,7 @@ import {
   identityOf,
   keyOf,
   memberKeysIn,
+  modeOf,
   newerPins,
   parametersOf,
   pinsOf,
@@ -94,16 +95,16 @@ function repairAssignment(project, assignment) {
   }
 }
 
-/** False when nothing is left for it to exempt. */
-function repairExemption(project, exemption) {
-  if (exemption.policy) return assignmentsApplying(project, exemption.policy, exemption.scope).length > 0;
-  const assignment = assignmentNamed(project, exemption.assignment);
-  if (!assignment?.scopes.some((scope) => covers(scope, exemption.scope))) return false;
-  if (!exemption.members) return true;
+/** False when nothing is left for it to cover. */
+function repairAttachment(project, attachment) {
+  if (attachment.policy) return assignmentsApplying(project, attachment.policy, attachment.scope).length > 0;
+  const assignment = assignmentNamed(project, attachment.assignment);
+  if (!assignment?.scopes.some((scope) => covers(scope, attachment.scope))) return false;
+  if (!attachment.members) return true;
   const held = memberKeysIn(project, assignment.target);
-  exemption.members = [...new Set(exemption.members)].filter((name) => held.includes(name));
-  if (exemption.members.length === 0) return false;
-  if (!policyNamed(project, assignment.target).members) delete exemption.members;
+  attachment.members = [...new Set(attachment.members)].filter((name) => held.includes(name));
+  if (attachment.members.length === 0) return false;
+  if (!policyNamed(project, assignment.target).members) delete attachment.members;
   return true;
 }
 
@@ -118,6 +119,9 @@ export function repair(project) {
       if (definition.home && !covers(definition.home, set.home)) definition.home = ROOT;
     }
   }
-  project.exemptions = project.exemptions.filter((exemption) => repairExemption(project, exemption));
+  project.exemptions = project.exemptions.filter((exemption) => repairAttachment(project, exemption));
+  project.enrollments = project.enrollments.filter(
+    (one) => repairAttachment(project, one) && modeOf(assignmentNamed(project, one.assignment)) === 'Enroll',
+  );
   return project;
 }

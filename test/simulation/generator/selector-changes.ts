@@ -1,6 +1,7 @@
 // Edits to resource selectors, in the manner of policy-changes.ts.
-import { exemptionsOf } from './assignment-changes.js';
+
 import { onOne } from './policy-changes.js';
+import { addCopy, attachmentsOf } from './project.js';
 import { commonValues, DIMENSIONS, drawManySelectors, drawSelector, drawSelectors, opposite } from './selectors.js';
 
 function redraw(object, { random }) {
@@ -40,6 +41,18 @@ function trade(kind, key) {
   });
 }
 
+const attachmentChanges = (noun, kind = `${noun}s`) => ({
+  [`${noun} selectors changed`]: onOne(kind, redraw),
+  [`${noun} selector value added or removed`]: onOne(kind, addOrRemoveValue),
+  [`${noun} split by region or type`]: onOne(kind, (attachment, { project, random, fresh }) => {
+    const part = splitOff(attachment, random, fresh('e'));
+    if (!part) return false;
+    project[kind].push(part);
+    return `leaves the rest to ${part.name}`;
+  }),
+  [`${kind} trade selectors`]: trade(kind, 'assignment'),
+});
+
 export const SELECTOR_CHANGES = {
   'assignment selectors changed': onOne('assignments', redraw),
   'assignment selector value added or removed': onOne('assignments', addOrRemoveValue),
@@ -47,21 +60,14 @@ export const SELECTOR_CHANGES = {
     const part = splitOff(assignment, random, fresh('a'));
     if (!part) return false;
     project.assignments.push({ ...part, previously: undefined });
-    for (const exemption of exemptionsOf(project, assignment)) {
-      project.exemptions.push({ ...structuredClone(exemption), name: fresh('e'), assignment: part.name });
+    for (const attachment of attachmentsOf(project, assignment)) {
+      addCopy(project, attachment, { name: fresh('e'), assignment: part.name });
     }
     return `leaves the rest to ${part.name}`;
   }),
   'assignments trade selectors': trade('assignments', 'target'),
-  'exemption selectors changed': onOne('exemptions', redraw),
-  'exemption selector value added or removed': onOne('exemptions', addOrRemoveValue),
-  'exemption split by region or type': onOne('exemptions', (exemption, { project, random, fresh }) => {
-    const part = splitOff(exemption, random, fresh('e'));
-    if (!part) return false;
-    project.exemptions.push(part);
-    return `leaves the rest to ${part.name}`;
-  }),
-  'exemptions trade selectors': trade('exemptions', 'assignment'),
+  ...attachmentChanges('exemption'),
+  ...attachmentChanges('enrollment'),
   'many selectors given': (draw) =>
     onOne(draw.random.pick(['assignments', 'exemptions']), (object) => {
       object.selectors = drawManySelectors(draw.random);

@@ -1,6 +1,16 @@
 // What other people do to the tenant between runs. Each gives a sentence, or nothing if the tenant has no place for it.
 import { membersOf, policyFinder } from '../checker/coverage.js';
-import { byId, isOurs, kindOf, lower, nameOf, policyObjectsOf, principalOf, scopeOf } from '../checker/objects.js';
+import {
+  attachmentsOf,
+  byId,
+  isOurs,
+  kindOf,
+  lower,
+  nameOf,
+  policyObjectsOf,
+  principalOf,
+  scopeOf,
+} from '../checker/objects.js';
 import { needsOf } from '../checker/roles.js';
 import { definitionBody, policyId, resourceSelectors } from '../generator/bodies.js';
 import { BUILT_INS } from '../generator/project.js';
@@ -52,22 +62,32 @@ class Scene {
   }
 }
 
-async function exempt(scene, assignment = scene.random.pick(scene.ours(scene.state.assignments)), more = {}) {
+async function attach(scene, collection, assignment, more) {
   const { random, name, places } = scene;
   if (!assignment) return undefined;
   const scope = random.pick(places.filter((place) => covers(scene.placeOf(assignment.id), place)));
   const referenceIds = membersOf(assignment, scene.findPolicy).flatMap(({ referenceId }) => referenceId ?? []);
   const members = referenceIds.length > 0 && random.chance(0.5) ? random.some(referenceIds, 1, 2) : undefined;
   const properties = {
-    displayName: `Waiver ${name}`,
+    displayName: `Request ${name}`,
     metadata: random.chance(0.2) ? random.pick(OTHERS_MARKS.slice(0, 4)) : { ticket: name },
     policyAssignmentId: assignment.id,
     policyDefinitionReferenceIds: members,
-    exemptionCategory: 'Waiver',
     ...more,
   };
-  const id = objectId(scope, 'policyExemptions', name);
+  const id = objectId(scope, collection, name);
   return scene.put(id, { properties }, `${id} on ${assignment.id} ${members ?? ''} ${JSON.stringify(more)}`);
+}
+
+function exempt(scene, assignment = scene.random.pick(scene.ours(scene.state.assignments)), more = {}) {
+  return attach(scene, 'policyExemptions', assignment, { exemptionCategory: 'Waiver', ...more });
+}
+
+function enroll(scene) {
+  const { random, state } = scene;
+  const enrolling = scene.ours(state.assignments).filter(({ properties }) => properties.enforcementMode === 'Enroll');
+  const more = random.chance(0.2) ? { resourceSelectors: resourceSelectors(drawSelectors(random)) } : {};
+  return attach(scene, 'policyEnrollments', random.pick(enrolling), more);
 }
 
 async function grant(scene, assignment, scope, roleDefinitionId) {
@@ -113,6 +133,7 @@ const OUTSIDERS = {
     scene.stage.clock.advance(2 * HOUR);
     return sentence;
   },
+  'foreign enrollment': enroll,
   'foreign grant': (scene) => {
     const assignment = scene.random.pick(scene.ours(scene.state.assignments).filter(principalOf));
     return (
@@ -167,8 +188,8 @@ const OUTSIDERS = {
     return sentence;
   },
   'portal deletion': async (scene) => {
-    const { assignments, exemptions, grants } = scene.state;
-    const body = scene.random.pick(scene.ours([...assignments, ...exemptions, ...grants]));
+    const { assignments, grants } = scene.state;
+    const body = scene.random.pick(scene.ours([...assignments, ...attachmentsOf(scene.state), ...grants]));
     return body && (await scene.stage.send('DELETE', body.id)) && body.id;
   },
   // Only of an object that the files keep, as otherwise it simply becomes someone else's.

@@ -1,10 +1,20 @@
 // What a run owes its user beyond the state that it leaves: honest hazards, and respect for `only` and `skip`.
-import { breach, byId, isNamed, isOurs, kindOf, lower, nameOf, policyObjectsOf } from '../checker/objects.js';
+import {
+  attachmentsOf,
+  breach,
+  byId,
+  isNamed,
+  isOurs,
+  kindOf,
+  lower,
+  nameOf,
+  policyObjectsOf,
+} from '../checker/objects.js';
 import { OWNER } from '../generator/tenant.js';
 
 /** `state` is the tenant as the transition found it. */
 export function* falseHazards(hazards, { edited, unstamped }, state) {
-  const hasOthers = [...state.exemptions, ...state.grants].some((body) => !isOurs(body, OWNER));
+  const hasOthers = [...attachmentsOf(state), ...state.grants].some((body) => !isOurs(body, OWNER));
   const isFounded = {
     drift: ({ objectId }) => edited.has(lower(objectId)),
     adopt: ({ objectId }) => unstamped.has(lower(objectId)),

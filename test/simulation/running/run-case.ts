@@ -20,6 +20,7 @@ const KIND_OPTIONS = {
   sets: 'set',
   assignments: 'assignment',
   exemptions: 'exemption',
+  enrollments: 'enrollment',
   roles: 'grant',
 };
 const MOST_TURNS = 16;

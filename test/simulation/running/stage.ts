@@ -37,7 +37,7 @@ function summaryOf(body) {
   const parts = [
     twinOf(body) && `twin of ${short(twinOf(body))}`,
     policyDefinitionId && `assigns ${short(policyDefinitionId)}`,
-    enforcementMode === 'DoNotEnforce' && 'switched off',
+    { DoNotEnforce: 'switched off', Enroll: 'for those enrolled' }[enforcementMode],
     body.identity?.principalId && `principal ${body.identity.principalId.slice(0, 8)}`,
     policyDefinitions?.map((one) => `${one.policyDefinitionReferenceId}=${short(one.policyDefinitionId)}`).join(' '),
     policyAssignmentId && `on ${policyAssignmentId} ${policyDefinitionReferenceIds ?? ''}`,

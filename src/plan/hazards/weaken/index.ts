@@ -9,7 +9,7 @@ import { type Assignment, isSwitchedOn } from '../../../model/kinds/assignment.j
 import { assignmentKeyOf } from '../../../model/kinds/attachment.js';
 import { effectName } from '../../../model/kinds/definition.js';
 import type { Exemption } from '../../../model/kinds/exemption.js';
-import { isEnrollment, isExemption, type PolicyObject } from '../../../model/kinds/index.js';
+import { isExemption, type PolicyObject } from '../../../model/kinds/index.js';
 import { originalIdOf } from '../../../model/stamp.js';
 import { someOf } from '../../../model/wording.js';
 import { type Enforcement, NO_ENFORCEMENT, reachAlike, usesOf } from '../../coverage/coverage-index.js';
@@ -32,17 +32,9 @@ export function weakenings(planned: PlannedRun): RaisedHazard[] {
   const run = { ...planned, after: withoutRoutineExemptions(planned) };
   const written = [...run.written].map((key) => run.after.get(key));
   const exemptions = groupBy(written.filter(isExemption), assignmentKeyOf);
-  const unenrolling = new Set(
-    [...run.written]
-      .map((key) => run.context.before.get(key))
-      .filter(isEnrollment)
-      .map(assignmentKeyOf),
-  );
   const isAffected = affectedTest(run);
   const affected = run.context.before.assignments.filter(
-    (each) =>
-      isSwitchedOn(each) &&
-      (isAffected(idKey(each.id)) || [exemptions, unenrolling].some((keys) => keys.has(idKey(each.id)))),
+    (each) => isSwitchedOn(each) && (isAffected(idKey(each.id)) || exemptions.has(idKey(each.id))),
   );
   const checks = new Map<string, RuleCheck>();
   // A twin that an earlier run left counts as its original.

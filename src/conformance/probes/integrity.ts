@@ -1,8 +1,9 @@
-// The behaviours of Azure that the emulator models. Each probe prepares objects of its own, and observes one thing.
-import { nameOf } from '../../src/model/ids.js';
-import { getPath, type JsonObject } from '../../src/model/json.js';
+// What Azure refuses of definitions, sets, assignments, exemptions and grants.
+
+import { getPath, type JsonObject } from '../../model/json.js';
 import {
   assignment,
+  type Chain,
   definition,
   exemption,
   made,
@@ -17,17 +18,10 @@ import {
   set,
   TEXT,
   withIdentity,
-} from './objects.js';
-import { ACCEPTED, codeOf, INSIGHTS_VERSION, type Sandbox } from './sandbox.js';
+} from '../objects.js';
+import { ACCEPTED, codeOf, type Observe, type Probe } from '../probe.js';
+import type { Sandbox } from '../sandbox.js';
 
-type Observe = (sandbox: Sandbox) => Promise<string>;
-type Chain = Awaited<ReturnType<typeof madeChain>>;
-
-/** `known` has evidence from Azure's documentation or from a real answer. `assumed` is the emulator's own reading. */
-export type Probe = readonly [name: string, basis: 'known' | 'assumed', expected: string, observe: Observe];
-
-const INSIGHTS = '/providers/Microsoft.PolicyInsights';
-const LONGEST_SCAN = 3_600_000;
 const values = (name: string, value: string | number): JsonObject => ({ parameters: { [name]: { value } } });
 
 const defining =
@@ -59,39 +53,10 @@ const inChain =
 const exempting = (more: JsonObject): Observe =>
   inChain((sandbox, chain) => () => sandbox.put(sandbox.newId('exemption'), exemption(chain.assignmentId, more)));
 
-function remediate(sandbox: Sandbox, properties: JsonObject) {
-  return sandbox.put(`${sandbox.options.scope}${INSIGHTS}/remediations/${sandbox.newName()}`, { properties });
-}
-
 async function deletingAssigned(sandbox: Sandbox, scope?: string): Promise<string> {
   const id = await made(sandbox, 'definition', definition());
   await made(sandbox, 'assignment', assignment(id), scope);
   return codeOf(sandbox.delete(id));
-}
-
-async function stateAfterScan(sandbox: Sandbox, group: string, assignmentId: string): Promise<string> {
-  const states = { method: 'POST', apiVersion: INSIGHTS_VERSION } as const;
-  const path = `${group}${INSIGHTS}/policyStates/latest`;
-  const deadline = sandbox.azure.clock.now() + LONGEST_SCAN;
-  const link = (await sandbox.send({ ...states, path: `${path}/triggerEvaluation` })).headers.location ?? '';
-  while ((await sandbox.send({ link })).status === 202) {
-    if (sandbox.azure.clock.now() > deadline) throw new Error('The scan did not end within an hour.');
-    await sandbox.wait();
-  }
-  const query = { $filter: `policyAssignmentId eq '${assignmentId}'` };
-  const [row] = await sandbox.azure.list({ ...states, path: `${path}/queryResults`, query });
-  return String(row?.complianceState ?? 'no state');
-}
-
-async function exemptionAfterRecreation(sandbox: Sandbox): Promise<string> {
-  const group = await madeGroup(sandbox);
-  const body = assignment(await made(sandbox, 'definition', ruled({ field: 'name', equals: nameOf(group) })));
-  const id = await made(sandbox, 'assignment', body);
-  await made(sandbox, 'exemption', exemption(id), group);
-  await sandbox.delete(id);
-  await sandbox.wait();
-  await sandbox.prepare(id, body);
-  return stateAfterScan(sandbox, group, id);
 }
 
 async function principalAfter(sandbox: Sandbox, isDeleted: boolean): Promise<string> {
@@ -114,12 +79,13 @@ const DELETING: readonly Probe[] = [
     'InvalidDeletePolicySetDefinitionRequest',
     inChain((sandbox, chain) => () => sandbox.delete(chain.setId)),
   ],
-  ['Deleting an assigned definition', 'assumed', 'InvalidDeletePolicyDefinitionRequest', deletingAssigned],
+  ['Deleting an assigned definition', 'known', 'InvalidDeletePolicyDefinitionRequest', deletingAssigned],
   [
     'Deleting a definition that is assigned at a lower scope',
     'assumed',
     'InvalidDeletePolicyDefinitionRequest',
     async (sandbox) => deletingAssigned(sandbox, await madeGroup(sandbox)),
+    'subscription',
   ],
   [
     'Reading an exemption and a grant after their assignment is deleted',
@@ -136,7 +102,24 @@ const DELETING: readonly Probe[] = [
   ],
 ];
 
+const versioned = (version?: string): JsonObject => definition({}, { version });
+
 const DEFINITIONS: readonly Probe[] = [
+  ['Raising a version', 'known', ACCEPTED, updating(versioned('1.0.0'), versioned('2.0.0'))],
+  ['Lowering a version', 'assumed', ACCEPTED, updating(versioned('2.0.0'), versioned('1.0.0'))],
+  ['Leaving a version out', 'assumed', ACCEPTED, updating(versioned('2.0.0'), versioned())],
+  [
+    'Updating an assignment pinned to 1.*.* after its definition has reached 2.0.0',
+    'assumed',
+    'PolicyDefinitionVersionNotFound',
+    async (sandbox) => {
+      const definitionId = await made(sandbox, 'definition', versioned('1.0.0'));
+      const body = assignment(definitionId, { definitionVersion: '1.*.*' });
+      const id = await made(sandbox, 'assignment', body);
+      await sandbox.prepare(definitionId, versioned('2.0.0'));
+      return codeOf(sandbox.put(id, body));
+    },
+  ],
   ['A malformed rule', 'known', 'InvalidPolicyRule', defining(ruled({ field: 'name' }))],
   ['An unknown mode', 'known', 'InvalidPolicyDefinitionMode', defining(definition({}, { mode: 'Some' }))],
   [
@@ -323,7 +306,7 @@ const ASSIGNMENTS: readonly Probe[] = [
     'known',
     'InvalidLocationUpdate',
     inChain((sandbox, chain) => {
-      const location = sandbox.options.location === 'eastus' ? 'westus' : 'eastus';
+      const location = sandbox.location === 'eastus' ? 'westus' : 'eastus';
       return () => sandbox.put(chain.assignmentId, { ...chain.body, location });
     }),
   ],
@@ -336,7 +319,17 @@ const ASSIGNMENTS: readonly Probe[] = [
   ['The principal after deleting and creating again', 'known', 'another', (sandbox) => principalAfter(sandbox, true)],
 ];
 
+const PRINCIPAL = { kind: 'userPrincipalId', in: ['00000000-0000-4000-8000-000000000000'] };
+
+async function selectorReadBack(sandbox: Sandbox): Promise<string> {
+  const assignmentId = await made(sandbox, 'assignment', assignment(await made(sandbox, 'definition', definition())));
+  const resourceSelectors = [{ name: 'probe', selectors: [PRINCIPAL] }];
+  const { body } = await sandbox.get(await made(sandbox, 'exemption', exemption(assignmentId, { resourceSelectors })));
+  return JSON.stringify(body).includes(PRINCIPAL.kind) ? 'shown' : 'hidden';
+}
+
 const DEPENDANTS: readonly Probe[] = [
+  ["An exemption's selector of principals, read back", 'assumed', 'shown', selectorReadBack],
   [
     'An exemption from a missing assignment',
     'assumed',
@@ -367,12 +360,7 @@ const DEPENDANTS: readonly Probe[] = [
       return () => sandbox.put(id, exemption(other));
     }),
   ],
-  [
-    'An exempt resource group after its assignment is created again',
-    'assumed',
-    'NonCompliant',
-    exemptionAfterRecreation,
-  ],
+
   [
     'A grant again under another name',
     'known',
@@ -384,41 +372,13 @@ const DEPENDANTS: readonly Probe[] = [
   ],
   [
     'A grant again under its own name',
-    'assumed',
+    'known',
     ACCEPTED,
     inChain(async (sandbox, { principalId }) => {
       const id = await made(sandbox, 'grant', readerGrant(principalId));
       return () => sandbox.put(id, readerGrant(principalId));
     }),
   ],
-  [
-    'Remediating a set without a reference ID',
-    'known',
-    'InvalidCreateRemediationRequest',
-    inChain((sandbox, chain) => () => remediate(sandbox, { policyAssignmentId: chain.assignmentId })),
-  ],
-  [
-    'Remediating with no compliance data',
-    'known',
-    'Succeeded',
-    async (sandbox) => {
-      const policyAssignmentId = (await madeChain(sandbox)).assignmentId;
-      const { body } = await remediate(sandbox, { policyAssignmentId, policyDefinitionReferenceId: 'one' });
-      return String(getPath(body, 'properties', 'provisioningState'));
-    },
-  ],
-  [
-    "Reading one's permissions at a subscription",
-    'assumed',
-    ACCEPTED,
-    (sandbox) =>
-      codeOf(
-        sandbox.send({
-          path: `${sandbox.options.scope}/providers/Microsoft.Authorization/permissions`,
-          apiVersion: '2022-04-01',
-        }),
-      ),
-  ],
 ];
 
-export const PROBES: readonly Probe[] = [...DELETING, ...DEFINITIONS, ...SETS, ...ASSIGNMENTS, ...DEPENDANTS];
+export const INTEGRITY: readonly Probe[] = [...DELETING, ...DEFINITIONS, ...SETS, ...ASSIGNMENTS, ...DEPENDANTS];

@@ -1,6 +1,6 @@
-// What probes create. No rule matches anything but a probe's own resource group, and no assignment enforces.
-import { roleDefinitionId } from '../../src/model/ids.js';
-import { getPath, type JsonObject } from '../../src/model/json.js';
+// What probes create. No rule matches anything but a probe's own resource group, and no assignment enforces one that does.
+import { type ObjectKind, roleDefinitionId } from '../model/ids.js';
+import { getPath, type JsonObject } from '../model/json.js';
 import type { Sandbox } from './sandbox.js';
 
 const READER = roleDefinitionId('acdd72a7-3385-48ef-bd42-f606fba81ae7');
@@ -45,40 +45,46 @@ export const assignment = (policyDefinitionId: string, more: JsonObject = {}): J
   properties: { policyDefinitionId, enforcementMode: 'DoNotEnforce', ...more },
 });
 
-export const withIdentity = ({ options }: Sandbox, body: JsonObject): JsonObject => ({
+export const withIdentity = ({ location }: Sandbox, body: JsonObject): JsonObject => ({
   ...body,
   identity: { type: 'SystemAssigned' },
-  location: options.location,
+  location,
 });
 
 export const exemption = (policyAssignmentId: string, more: JsonObject = {}): JsonObject => ({
   properties: { policyAssignmentId, exemptionCategory: 'Waiver', ...more },
 });
 
+export const enrollment = (policyAssignmentId: string): JsonObject => ({ properties: { policyAssignmentId } });
+
 export const readerGrant = (principalId: string): JsonObject => ({
   properties: { principalId, roleDefinitionId: READER, principalType: 'ServicePrincipal' },
 });
 
 /** Creates an object, and gives its ID. */
-export async function made(
-  sandbox: Sandbox,
-  kind: Parameters<Sandbox['newId']>[0],
-  body: JsonObject,
-  scope?: string,
-): Promise<string> {
+export async function made(sandbox: Sandbox, kind: ObjectKind, body: JsonObject, scope?: string): Promise<string> {
   const id = sandbox.newId(kind, scope);
   await sandbox.prepare(id, body);
   return id;
 }
 
 export async function madeGroup(sandbox: Sandbox): Promise<string> {
-  const id = `${sandbox.options.scope}/resourceGroups/${sandbox.newName()}`;
-  await sandbox.prepare(id, { location: sandbox.options.location });
+  const id = `${sandbox.scope}/resourceGroups/${sandbox.newName()}`;
+  await sandbox.prepare(id, { location: sandbox.location });
   return id;
 }
 
 /** A definition in a set, which is assigned with an identity. */
-export async function madeChain(sandbox: Sandbox) {
+export interface Chain {
+  readonly definitionId: string;
+  readonly setId: string;
+  readonly assignmentId: string;
+  readonly principalId: string;
+  /** Of the assignment. */
+  readonly body: JsonObject;
+}
+
+export async function madeChain(sandbox: Sandbox): Promise<Chain> {
   const definitionId = await made(sandbox, 'definition', modifying());
   const setId = await made(sandbox, 'set', set([member(definitionId)]));
   const assignmentId = sandbox.newId('assignment');

@@ -1,0 +1,45 @@
+import type { Command } from 'commander';
+import type { ConformanceOptions } from '../../actions/conformance.js';
+import { type CommonFlags, cloudOption, defineCommand, duration } from '../flags.js';
+
+interface ConformanceFlags extends CommonFlags, Pick<ConformanceOptions, 'scope' | 'cloud' | 'location' | 'settle'> {
+  readonly yes?: boolean;
+}
+
+export function register(program: Command): void {
+  defineCommand(program, 'conformance', {
+    summary: "Check Edict's assumptions about Azure on a sandbox",
+    examples: ['conformance --scope 11111111-1111-4111-8111-111111111111', 'conformance --scope sandbox --json'],
+    readsProject: false,
+  })
+    .requiredOption('--scope <sandbox>', "a subscription's GUID, a management group's name, or the full ID of either")
+    .option('-y, --yes', 'do not ask first')
+    .addOption(cloudOption('the cloud of the sandbox (default: AzureCloud)'))
+    .option('--location <name>', 'for identities and resource groups (default: a main region of the cloud)')
+    .option('--settle <time>', 'the least wait after a write that prepares a probe (default: 1m)', duration)
+    .action(conformanceCommand);
+}
+
+async function conformanceCommand(flags: ConformanceFlags): Promise<void> {
+  const [{ conformance }, { run }, { renderConformance, renderConformanceNotice }] = await Promise.all([
+    import('../../actions/conformance.js'),
+    import('../run.js'),
+    import('../../report/conformance.js'),
+  ]);
+  const { scope, cloud, location, settle, yes, format } = flags;
+  await run(
+    flags,
+    async (invocation) => {
+      // Standard output is kept for the report, which does not name the scope.
+      const confirm: ConformanceOptions['confirm'] = (planned) => {
+        invocation.interject(`${renderConformanceNotice(planned, scope, { ...invocation.style, color: false })}\n`);
+        return yes || invocation.ask('Write these?');
+      };
+      const result = await conformance({ ...invocation.options, scope, cloud, location, settle, confirm });
+      await invocation.diagnose(result.diagnostics);
+      invocation.print(renderConformance(result, format, invocation.style));
+      return result.ok;
+    },
+    'Stopping, and removing what was created.',
+  );
+}
