@@ -11,7 +11,7 @@ const engine = [
   'deploy',
   'compliance',
   'export',
-'conformance',
+  'conformance',
 ];
 const layers = {
   model: [],

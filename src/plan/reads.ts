@@ -50,6 +50,13 @@ export function askAboutObjects(context: PlanContext, successors: Successors, wa
     context,
     wants,
   );
+  // What an adopted object loses lies in what it refers to now, which nothing of ours may.
+  const adopted = changing.filter((each) => each.type === 'adopted' && changesSubstance(each));
+  askWithReferences(
+    adopted.map(({ id }) => id),
+    context,
+    wants,
+  );
   // Other people's assignments of the same rules may lose by the run, or make up for what it takes away.
   const changed = changing.filter((each) => !isAttachment(each) && changesSubstance(each)).map(({ key }) => key);
   askAboutUsers(policiesOf([...changed, ...attached], context), context, wants);

@@ -1,9 +1,22 @@
 // The repositories that EPAC itself has planned, with the tenant that it planned them against.
-import { readFileSync } from 'node:fs';
+import { cpSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parse } from 'jsonc-parser';
 import { v5 } from 'uuid';
 import { expectedPath } from '../support/corpus.js';
+import { scratchFolder, writeFiles } from '../support/scratch.js';
 
 export const ORACLE_CASES = ['starter-kit', 'alz'];
+
+/** EPAC made its plans before it filtered roles by default. */
+function asPlanned(original) {
+  const directory = scratchFolder();
+  cpSync(original, directory, { recursive: true });
+  const settings = parse(readFileSync(join(original, 'global-settings.jsonc'), 'utf8'));
+  for (const environment of settings.pacEnvironments) environment.filterRoleAssignmentsByEffect = false;
+  writeFiles(directory, { 'global-settings.jsonc': settings });
+  return directory;
+}
 
 export function oracle(name) {
   const read = (file) =>
@@ -19,7 +32,7 @@ export function oracle(name) {
       .map((node) => ({ id: node.name, displayName: node.displayName, parent: node.parent }));
   const planned = (kind, toBody) => Object.values(policies[kind].new).map(toBody);
   return {
-    directory: expectedPath('epac-oracle', name, 'Definitions'),
+    directory: asPlanned(expectedPath('epac-oracle', name, 'Definitions')),
     tenant: {
       tenantId: properties.tenantId,
       managementGroups: [{ id: root, parent: null }, ...ofType('managementGroups')],

@@ -118,7 +118,7 @@ describe('functions', () => {
     [`mapValues(toObject(range(1, 2), ${each('string(X)')}), ${each('add(X, 1)')})`, { 1: 2, 2: 3 }],
     [`groupBy(range(1, 3), ${each('string(mod(X, 2))')})`, { 0: [2], 1: [1, 3] }],
     ["utcNow('yyyy-MM-dd')", '2026-03-01'],
-    ["dateTimeAdd('2024-01-31T00:00:00Z', 'P1MT2H')", '2024-02-29T02:00:00Z'],
+    ["dateTimeAdd('2024-01-31T00:00:00Z', 'P1MT2H')", '2024-03-01T02:00:00Z'],
     ['dateTimeToEpoch(dateTimeFromEpoch(86400))', 86_400],
   ])('%s', (expression, value) => {
     const probe = resource({ name: 'probe', properties: { value: `[${expression}]` } });

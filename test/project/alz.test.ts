@@ -127,6 +127,17 @@ describe('an ALZ library', () => {
     expect(summary(project)).toEqual(['Deny contoso', 'Logs contoso']);
   });
 
+  test('lets a later folder redefine a default value only on request, and then forgets the earlier', async () => {
+    const defaults = [{ default_name: 'workspace', policy_assignments: [] }];
+    const files = { 'own/alz_policy_default_values.json': { defaults } };
+    const readWith = (...lines) => read(projectWith([VALUES, ...lines], files, '[lib, own]'));
+    expect((await readWith()).diagnostics).toMatchObject([{ code: 'invalid-library' }]);
+    const valuesIn = ({ project }) =>
+      JSON.stringify(project.assignments.find(({ name }) => name === 'Logs').properties);
+    expect(valuesIn(await read(projectWith([VALUES])))).toContain('target');
+    expect(valuesIn(await readWith('overwrite: true'))).not.toContain('target');
+  });
+
   const ZONE = 'lib/zone.alz_archetype_override.yaml';
   test.each([
     ['a missing folder', projectWith([], {}, 'gone'), 'unreadable'],

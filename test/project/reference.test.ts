@@ -17,8 +17,8 @@ test("the reference's examples make a project that deploys and passes its test",
   const files = [...page.matchAll(/^```\w+\n# (\S+)\n(.*?)^```/gms)].map(([, path, text]) => [path, text]);
   const workspace = await createWorkspace({ files: Object.fromEntries(files) });
   await workspace.deploy({ environment: 'prod', strict: true });
-  const { definitions, sets, assignments, exemptions } = workspace.emulator.snapshot();
-  expect([definitions, sets, assignments, exemptions].map((all) => all.length)).toEqual([1, 1, 2, 2]);
+  const { definitions, sets, assignments, exemptions, enrollments } = workspace.emulator.snapshot();
+  expect([definitions, sets, assignments, exemptions, enrollments].map((all) => all.length)).toEqual([1, 1, 3, 2, 1]);
   expect(await testRules({ directory: workspace.directory, environment: 'dev' })).toMatchObject({
     ok: true,
     passed: 1,

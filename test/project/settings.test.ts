@@ -80,6 +80,15 @@ environments:
     expect(diagnostics).toMatchObject([{ code: 'unknown-environment', remedy: 'Did you mean "prod"?' }]);
   });
 
+  test.each([
+    ['definitions/zones (corp)/**', 'definitions/zones (corp)/a.json'],
+    ['definitions/[old]/*.json', 'definitions/[old]/a.json'],
+    ['definitions/{corp,online}/**', 'definitions/corp/a.json'],
+  ])('lets %s match %s', async (pattern, file) => {
+    const files = { 'edict.yaml': `${SETTINGS}storeAt: { "${pattern}": corp }`, [file]: { policyRule: RULE } };
+    expect((await read(files)).project.definitions).toMatchObject([{ scope: { text: 'corp' } }]);
+  });
+
   test('stores policies by the longest matching pattern', async () => {
     const { project, diagnostics } = await read({
       'edict.yaml': `${SETTINGS}storeAt: { "definitions/data/sql/**": sql, "definitions/data/**": data, "sets/x/**": x }`,

@@ -1,9 +1,21 @@
 // A run that takes protection away needs a review, or an answer. test/plan/ has the ways in which a change weakens.
+
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { renderPlan } from '../../src/report/plan/index.js';
 import * as epac from '../epac/repository.js';
-import { assignmentId, codesOf, definitionId, denying, EFFECT, hazardsOf, setId } from '../support/policies.js';
+import { tenantWith } from '../export/taking-over.js';
+import {
+  assignmentId,
+  builtIn,
+  codesOf,
+  definitionId,
+  denying,
+  EFFECT,
+  filesOf,
+  hazardsOf,
+  setId,
+} from '../support/policies.js';
 import { scratchFolder } from '../support/scratch.js';
 import { subscription } from '../support/workspace.js';
 import { deployed, SETTINGS, SOUND } from './estate.js';
@@ -163,4 +175,22 @@ describe('a pattern in notScopes', () => {
     const result = await workspace.plan();
     expect([result.plan.changes.length, hazardsOf(result)]).toEqual([1, []]);
   });
+});
+
+it('adopting a set raises weaken for a built-in that only its live body holds', async () => {
+  const guid = 'b0000000-0000-4000-8000-000000000001';
+  const holding = (...members) =>
+    filesOf({
+      definitions: [denying('d')],
+      sets: [{ name: 's', members: ['d', ...members] }],
+      assignments: [{ name: 'a', set: 's' }],
+    });
+  const workspace = await tenantWith([builtIn(guid, '1.0.0', denying('b'))], { files: holding(guid) });
+  await workspace.deploy();
+  await workspace.send('PUT', setId('s'), {
+    properties: { ...workspace.emulator.get(setId('s')).properties, metadata: {} },
+  });
+  workspace.rest();
+  workspace.write(holding());
+  expect(hazardsOf(await workspace.plan())).toEqual(['weaken', 'adopt']);
 });

@@ -36,6 +36,33 @@ describe.skipIf(!hasBicep)('Bicep files', () => {
     expect(grants).toMatchObject([{ properties: { principalId: assignments[0].identity.principalId } }]);
   });
 
+  test('expressions give what `bicep build-params` gives', async () => {
+    const values = `[
+      sort(['b', 'A', 'a', 'deny_c', 'Deny-a'], (x, y) => x < y)
+      objectKeys({ b: 1, a_b: 2, C: 3, ab: 4 })
+      map(items({ a_b: 1, ab: 2 }), each => each.key)
+      union({ a: 1, b: 1 }, { A: 2, b: null })
+      groupBy(['a', 'A', 'b'], each => each)
+      toUpper('maße')
+      map(['P1M', 'P14M', 'P2Y', '-P6M', 'PT36H'], length => dateTimeAdd('2027-01-31T00:00:00Z', length))
+      dateTimeAdd('20270101T000000Z', 'P1D')
+      dateTimeAdd('2027-01-01', 'P1D', 'o')
+    ]`;
+    const rule = "{ if: { field: 'name', equals: 'x' }, then: { effect: 'audit' } }";
+    const { project, diagnostics } = await read({
+      'edict.yaml': `${SETTINGS}sources: [{ template: main.bicep, parameterFile: main.bicepparam }]`,
+      'main.bicepparam': `using 'main.bicep'\nparam expected = ${values}`,
+      'main.bicep': `targetScope = 'managementGroup'\nparam expected array\nvar actual = ${values}
+        resource d 'Microsoft.Authorization/policyDefinitions@2023-04-01' = {
+          name: 'd'
+          properties: { metadata: { expected: expected, actual: actual }, policyRule: ${rule} }
+        }`,
+    });
+    expect(diagnostics).toEqual([]);
+    const { expected, actual } = project.definitions[0].properties.metadata;
+    expect([actual, actual.length]).toEqual([expected, 9]);
+  });
+
   const WITH_VALUES = {
     'edict.yaml': `${SETTINGS}sources: [{ template: main.bicep, parameterFile: main.bicepparam }]`,
     'main.bicep': "targetScope = 'managementGroup'\n@secure()\nparam hook object",

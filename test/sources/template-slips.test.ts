@@ -162,3 +162,24 @@ describe("a parameter's value", () => {
 test('a template that is large and sound is read whole', async () => {
   expect((await readClean(projectWith(soundTemplate(2, true)))).definitions).toHaveLength(1000);
 });
+
+describe("the deployment's name", () => {
+  test.each([
+    ["an object's name", assignment({}, { name: '[uniqueString(deployment().name)]' })],
+    ['a value', assignment({ parameters: { p: { value: '[deployment().name]' } } })],
+  ])('is refused in %s', async (_, resource) => {
+    expect(await refusalOf(projectWith(holding(resource)))).toContain('deployment().name');
+  });
+
+  test("does no harm in a module's name", async () => {
+    await readClean(projectWith(holding(module({ name: "[concat(deployment().name, '-inner')]" }))));
+  });
+});
+
+test('a parameter from a key vault is refused unless the source gives it a value', async () => {
+  const main = { ...holding(), parameters: { password: { type: 'securestring' } } };
+  const files = { 'values.json': { parameters: { password: { reference: { secretName: 's' } } } } };
+  const source = { parameterFile: 'values.json' };
+  expect(await refusalOf({ ...projectWith(main, source), ...files })).toContain('key vault');
+  await readClean({ ...projectWith(main, { ...source, parameters: { password: 'unused' } }), ...files });
+});

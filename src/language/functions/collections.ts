@@ -34,7 +34,7 @@ export const COLLECTION_FUNCTIONS: FunctionTable = {
   last: [1, 1, ([value]) => itemAt(asSequence(value), -1)],
   lastIndexOf: [2, 2, ([within, item]) => indexOf(asSequence(within), item, 'last')],
   length: [1, 1, ([value]) => (value === null ? 0 : lengthOf(value))],
-  objectKeys: [1, 1, ([object]) => Object.keys(asObject(object))],
+  objectKeys: [1, 1, ([object]) => sortedEntries(asObject(object)).map(([key]) => key)],
   range: [2, 2, ([start, count]) => range(asInteger(start), asInteger(count))],
   shallowMerge: [1, 1, ([objects]) => merge(asArray(objects).map(asObject), 'shallow')],
   skip: [2, 2, ([value, count]) => asSequence(value).slice(Math.max(0, asInteger(count)))],
@@ -137,7 +137,7 @@ function indexOf(within: string | readonly Json[], item: Json | undefined, which
 }
 
 function sortedEntries(object: JsonObject): [string, Json | undefined][] {
-  return Object.entries(object).sort(([a], [b]) => compareText(a.toLowerCase(), b.toLowerCase()));
+  return Object.entries(object).sort(([a], [b]) => compareText(a.toUpperCase(), b.toUpperCase()));
 }
 
 function range(start: number, count: number): number[] {
@@ -168,7 +168,7 @@ function merge(objects: readonly JsonObject[], depth: 'shallow' | 'deep'): JsonO
     // An optional value that was left unset must not undo a default.
     if (depth === 'deep' && value === null && earlier !== undefined) continue;
     const nested = depth === 'deep' && isJsonObject(earlier) && isJsonObject(value);
-    merged.set(key.toLowerCase(), [spelling, nested ? merge([earlier, value], depth) : value]);
+    merged.set(key.toLowerCase(), [depth === 'deep' ? key : spelling, nested ? merge([earlier, value], depth) : value]);
   }
   return Object.fromEntries(merged.values());
 }

@@ -60,14 +60,10 @@ function dateTimeAdd([base, duration, format]: Arguments): string {
   if (sign === undefined) throw new ExpressionError('the duration is not in ISO 8601 form');
   const amounts = parts.map((part) => Number(part ?? 0) * (sign ? -1 : 1));
   const [years = 0, months = 0, weeks = 0, days = 0, hours = 0, minutes = 0, seconds = 0] = amounts;
-  const date = new Date(readTime(asText(base)));
-  const day = date.getUTCDate();
-  date.setUTCMonth(date.getUTCMonth() + 12 * years + months);
-  // A month after 31 January is the last day of February.
-  if (date.getUTCDate() !== day) date.setUTCDate(0);
-  const time = date.getTime() + ((((weeks * 7 + days) * 24 + hours) * 60 + minutes) * 60 + seconds) * 1000;
-  const asGiven = COMPACT_TIME.test(asText(base)) ? COMPACT : asText(base).includes(' ') ? 'u' : ISO;
-  return formatTime(time, asText(format ?? asGiven));
+  // Resource Manager adds a length of time, which knows no calendar.
+  const allDays = (years + Math.trunc(months / 12)) * 365 + (months % 12) * 30 + weeks * 7 + days;
+  const time = readTime(asText(base)) + (((allDays * 24 + hours) * 60 + minutes) * 60 + seconds) * 1000;
+  return format === 'o' ? policyTime(time).replace('Z', '+00:00') : formatTime(time, asText(format ?? ISO));
 }
 
 /** The numeric parts of .NET's date formats. */

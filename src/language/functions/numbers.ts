@@ -1,6 +1,5 @@
 // Arithmetic, comparison and conversion.
 
-import { compareText } from '../../model/collections.js';
 import { isJsonArray, type Json } from '../../model/json.js';
 import { ExpressionError } from '../expression.js';
 import type { Arguments, FunctionTable } from './arguments.js';
@@ -62,8 +61,9 @@ function toBoolean(value: Json | undefined): boolean {
   return /true|1/i.test(value);
 }
 
+/** Text is ordered as in a dictionary: `a`, `A`, `b`. */
 function compare(a: Json | undefined, b: Json | undefined): number {
   if (typeof a === 'number' && typeof b === 'number') return a - b;
-  if (typeof a === 'string' && typeof b === 'string') return compareText(a, b);
+  if (typeof a === 'string' && typeof b === 'string') return a.localeCompare(b, 'en');
   throw new ExpressionError(`cannot compare ${describeType(a)} with ${describeType(b)}`);
 }

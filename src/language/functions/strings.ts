@@ -20,8 +20,8 @@ export const STRING_FUNCTIONS: FunctionTable = {
   startsWith: [2, 2, ([text, start]) => asText(text).toLowerCase().startsWith(asText(start).toLowerCase())],
   string: [1, 1, ([value]) => toText(value)],
   substring: [1, 3, substring],
-  toLower: [1, 1, ([text]) => asText(text).toLowerCase()],
-  toUpper: [1, 1, ([text]) => asText(text).toUpperCase()],
+  toLower: [1, 1, ([text]) => recased(asText(text), 'toLowerCase')],
+  toUpper: [1, 1, ([text]) => recased(asText(text), 'toUpperCase')],
   trim: [1, 1, ([text]) => asText(text).trim()],
   uri: [2, 2, ([base, relative]) => joinUri(asText(base), asText(relative))],
   uriComponent: [1, 1, ([text]) => encodeURIComponent(asText(text)).replace(/[!'()*]/g, percentEncoded)],
@@ -44,6 +44,13 @@ function fromBase64(text: string): string {
     throw new ExpressionError('the text is not base64');
   }
   return Buffer.from(compact, 'base64').toString();
+}
+
+/** .NET maps one character to one, so `ß` does not become `SS`. */
+function recased(text: string, method: 'toLowerCase' | 'toUpperCase'): string {
+  const whole = text[method]();
+  if (whole.length === text.length) return whole;
+  return Array.from(text, (each) => (each[method]().length === each.length ? each[method]() : each)).join('');
 }
 
 function fromDataUri(uri: string): string {

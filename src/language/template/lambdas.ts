@@ -13,7 +13,7 @@ const FUNCTIONS = new Map<string, HigherOrder>([
   ['filter', (items, lambda) => asArray(items).filter((item, index) => asBoolean(lambda(1)(item, index)))],
   ['map', (items, lambda) => asArray(items).map((item, index) => lambda(1)(item, index))],
   ['sort', (items, lambda) => asArray(items).toSorted((a, b) => order(lambda(1), a, b))],
-  ['groupby', (items, lambda) => Object.fromEntries(groupBy(asArray(items), (item) => asText(lambda(1)(item))))],
+  ['groupby', grouped],
   ['mapvalues', mapValues],
   ['reduce', reduce],
   ['toobject', toObject],
@@ -51,6 +51,13 @@ function order(isBefore: Lambda, a: Json, b: Json): number {
   return Number(asBoolean(isBefore(b, a))) - Number(asBoolean(isBefore(a, b)));
 }
 
+/** Keys ignore case, and take their first spelling. */
+function grouped(...[items, lambda]: Parameters<HigherOrder>): Json {
+  const keyed = asArray(items).map((item) => ({ key: asText(lambda(1)(item)), item }));
+  const groups = [...groupBy(keyed, ({ key }) => key.toLowerCase()).values()];
+  return Object.fromEntries(groups.map((group) => [group[0]?.key, group.map(({ item }) => item)]));
+}
+
 function mapValues(...[object, lambda]: Parameters<HigherOrder>): Json {
   return Object.fromEntries(Object.entries(asObject(object)).map(([key, value]) => [key, lambda(1)(value ?? null)]));
 }
@@ -66,6 +73,7 @@ function toObject(...[items, lambda, call]: Parameters<HigherOrder>): Json {
     call.args.length > 2 ? lambda(2)(item) : item,
   ]);
   const object = Object.fromEntries(entries);
-  if (Object.keys(object).length < entries.length) throw new ExpressionError('toObject() was given a key twice.');
+  if (new Set(Object.keys(object).map((key) => key.toLowerCase())).size < entries.length)
+    throw new ExpressionError('toObject() was given a key twice.');
   return object;
 }

@@ -67,7 +67,7 @@ function projectOf(settings: EpacSettings, global: GlobalSettings, documents: Ep
   const sets = readEach('set', readEpacSet);
   const assignments = readAssignments(folders, settings, documents);
   const exemptions = readExemptions(folders, settings, documents);
-  const enrollments = readEnrollments(folders, documents);
+  const enrollments = readEnrollments(folders, settings.ownership.owner, documents);
   for (const kind of ATTACHMENT_KINDS) folders.reportUnread(kind);
 
   const { environment, ownership, rules, allow, ignore } = settings;
@@ -150,7 +150,7 @@ function siblingsOf(
         policies[kind].map((each) => objectId(kind, root, each.name)),
       ),
       ...idsOf('assignment', assignments),
-      ...idsOf('enrollment', readEnrollments(folders, documents)),
+      ...idsOf('enrollment', readEnrollments(folders, settings.ownership.owner, documents)),
     ];
     return [{ selector, root, ids, exemptions, isPartial: diagnostics.errorCount > 0 }];
   });

@@ -206,7 +206,7 @@ function rulesOf(
     keepsDefender: { compliance: value.keepDfcSecurityAssignments, plans: value.keepDfcPlanAssignments ?? true },
     comparesExactly: entry.value.compareExactly ?? false,
     disablesDeprecated: !value.doNotDisableDeprecatedPolicies,
-    filtersRolesByEffect: value.filterRoleAssignmentsByEffect ?? entry.value.filterRoleAssignmentsByEffect ?? false,
+    filtersRolesByEffect: value.filterRoleAssignmentsByEffect ?? entry.value.filterRoleAssignmentsByEffect ?? true,
     trustsExemptedResources: entry.value.skipResourceValidationForExemptions ?? false,
     isDelegated: Boolean(entry.value.managedTenantId),
   };

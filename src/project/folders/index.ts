@@ -1,4 +1,4 @@
-import { globSync } from 'tinyglobby';
+import { escapePath, globSync } from 'tinyglobby';
 import { VALUES_PER_OBJECT } from '../../model/budget.js';
 import type { DeclaredProject, DeclaredTestCase, ScopeName } from '../../model/declared.js';
 import type { Diagnostics } from '../../model/diagnostic-list.js';
@@ -170,7 +170,11 @@ function storedScopes(storeAt: Located, { files, diagnostics, variables }: Reade
   for (const [pattern, written] of storeAt.fields().sort(([a], [b]) => a.length - b.length)) {
     const filled = variables.fill(written);
     const scope = filled && conform(filled, word, 'short', diagnostics);
-    const matches = globSync(pattern.replaceAll('\\', '/'), { cwd: files.directory, caseSensitiveMatch: false });
+    const matching = (glob: string): string[] => globSync(glob, { cwd: files.directory, caseSensitiveMatch: false });
+    // Brackets and braces are in folders' names more often than they are meant as syntax.
+    const path = pattern.replaceAll('\\', '/');
+    const literal = matching(path.split('*').map(escapePath).join('*'));
+    const matches = literal.length > 0 ? literal : matching(path);
     if (matches.length === 0) {
       const remedy = 'Patterns start at the project\'s folder, as in "definitions/data/**".';
       const subject = undeclared(/^(\.[\\/])?set/i.test(pattern) ? 'set' : 'definition');

@@ -1,8 +1,8 @@
 import type { Catalog } from '../../model/catalog.js';
-import { memoize } from '../../model/collections.js';
 import type { EpacRules } from '../../model/declared.js';
 import type { GrantNeed } from '../../model/desired.js';
 import { idKey, nameOf, subscriptionOf } from '../../model/ids.js';
+import { sameText } from '../../model/json.js';
 import { type Assignment, withAzureKind } from '../../model/kinds/assignment.js';
 import { type Definition, isRemediating, rolesListedBy } from '../../model/kinds/definition.js';
 import { isSet } from '../../model/kinds/index.js';
@@ -10,7 +10,7 @@ import { identityOf, resolveEach, withPolicy } from '../assignments.js';
 import { grantsFor, resolveIdentitySettings } from '../grants.js';
 import { type Needs, RoleNeeds } from '../role-needs.js';
 import type { ScopedAssignment } from '../scopes.js';
-import { memberEffects } from './member-effects.js';
+import { type MemberEffect, memberEffects } from './member-effects.js';
 import { notScopesOf } from './not-scopes.js';
 import { type AssignedValues, EpacParameters } from './parameters.js';
 import type { EpacLookups } from './scopes.js';
@@ -21,7 +21,7 @@ export function resolveEpacAssignments(lookups: EpacLookups, copies: readonly Sc
   const { context, scopes, rules, epacScopes } = lookups;
   const parameters = new EpacParameters(lookups);
   const pinnedNeeds = new RoleNeeds(context.catalog, false);
-  const listed = new Map<string, ReturnType<typeof listedRoles>>();
+
   const resolveCopy = (copy: ScopedAssignment): GrantNeed[] | undefined => {
     const { declared } = copy;
     if (!isAssignable(lookups, copy)) return undefined;
@@ -29,11 +29,10 @@ export function resolveEpacAssignments(lookups: EpacLookups, copies: readonly Sc
     const shape = declared.epac && parameters.of(declared.epac.leaf, declared.epac.entry);
     const base = withPolicy(lookups, copy, notScopes ?? []);
     if (!notScopes || !shape || !base) return undefined;
-    const policyId = base.properties.policyDefinitionId;
-    const { roles, listsRoles } = memoize(listed, idKey(policyId), () => listedRoles(policyId, context.catalog, rules));
     const shaped = withValues(base, shape);
+    const { roles, listsRoles } = listedRoles(shaped, context.catalog, rules);
     if (declared.epac?.leaf.table) reportLostRows(context, shaped, declared.epac.leaf.table, shape.unlisted);
-    // Azure demands an identity for the version that is assigned, whatever the newest one lists.
+    // Azure demands an identity for the version of each member that is pinned, whatever the newest one lists.
     const pinned = pinnedNeeds.of(shaped);
     const hasIdentity = listsRoles || pinned.listsRoles;
     const ofIdentity = hasIdentity ? resolveIdentitySettings(lookups, declared) : { roles: [] };
@@ -82,9 +81,14 @@ function withValues(base: Assignment, { parameters, overrides, messages }: Assig
   return { ...base, properties };
 }
 
-/** The roles that EPAC grants for a policy: those of its newest version, at the assignment's scope and nowhere else. */
-export function listedRoles(policyId: string, catalog: Catalog, rules: EpacRules): Pick<Needs, 'roles' | 'listsRoles'> {
-  const policy = catalog(policyId)?.policy;
+/** The roles that EPAC grants, at the assignment's scope and nowhere else. */
+function listedRoles(
+  { properties }: Assignment,
+  catalog: Catalog,
+  rules: EpacRules,
+): Pick<Needs, 'roles' | 'listsRoles'> {
+  const { policyDefinitionId, definitionVersion, overrides = [] } = properties;
+  const { policy, fit } = catalog(policyDefinitionId, definitionVersion) ?? {};
   const rolesOf = (definition: Definition) =>
     rolesListedBy(definition).map((role) => ({ role, policy: nameOf(definition.id) }));
   if (!isSet(policy)) {
@@ -92,9 +96,18 @@ export function listedRoles(policyId: string, catalog: Catalog, rules: EpacRules
     return { roles, listsRoles: roles.length > 0 };
   }
   const listing = memberEffects(policy, catalog).filter(({ definition }) => rolesListedBy(definition).length > 0);
-  const counted = listing.filter(({ fixedEffect }) => {
-    const isInert = fixedEffect !== undefined && !isRemediating(fixedEffect);
-    return !(rules.filtersRolesByEffect && isInert);
-  });
+  const raising = overrides.filter(({ kind, value }) => sameText(kind, 'policyEffect') && isRemediating(String(value)));
+  const isRaised = (referenceId: string): boolean =>
+    raising.some(({ selectors = [] }) =>
+      selectors.every(
+        (each) =>
+          !sameText(each.kind, 'policyDefinitionReferenceId') ||
+          (each.in?.some((id) => sameText(id, referenceId)) ?? true),
+      ),
+    );
+  const isInert = ({ fixedEffect, referenceId }: MemberEffect): boolean =>
+    fixedEffect !== undefined && !isRemediating(fixedEffect) && !isRaised(referenceId);
+  // Without the pinned version's body, which effects it fixes is unknown.
+  const counted = rules.filtersRolesByEffect && fit === 'exact' ? listing.filter((each) => !isInert(each)) : listing;
   return { roles: counted.flatMap(({ definition }) => rolesOf(definition)), listsRoles: listing.length > 0 };
 }

@@ -25,7 +25,7 @@ const NAMED_KINDS = [
 type NamedKind = (typeof NAMED_KINDS)[number];
 
 /** Documents by the `name` inside them, and the entries of every `defaults` list. */
-export type AlzLibrary = Readonly<Record<NamedKind, Map<string, Located>>> & { readonly defaults: Located[] };
+export type AlzLibrary = Readonly<Record<NamedKind | 'defaults', Map<string, Located>>>;
 
 /** `folders` lists dependencies first. Undefined if any file cannot be read. */
 export function readLibrary(
@@ -36,9 +36,10 @@ export function readLibrary(
   const { files, diagnostics } = context;
   const before = diagnostics.errorCount;
   const named = Object.fromEntries(NAMED_KINDS.map((kind) => [kind, new Map()]));
-  const library = { ...named, defaults: [] } as unknown as AlzLibrary;
+  const library = { ...named, defaults: new Map() } as unknown as AlzLibrary;
   for (const [index, folder] of folders.entries()) {
     const own = new Set<Located>();
+    const mayReplace = (other: Located): boolean | 'version' => (own.has(other) ? 'version' : overwrite);
     const listed = files.list(folder.text, folder).filter((file) => /(^|\.)alz_/i.test(posix.basename(file)));
     if (listed.length === 0 && diagnostics.errorCount === before) {
       const remedy = 'Name a folder such as platform/alz of the Azure Landing Zones library.';
@@ -54,9 +55,11 @@ export function readLibrary(
           : reportUnread(file, kind, diagnostics);
       if (document === undefined) continue;
       own.add(document);
-      if (namedKind) add(library[namedKind], document, (other) => (own.has(other) ? 'version' : overwrite), context);
-      else if (kind === 'policy_default_values') library.defaults.push(...defaultsIn(document, diagnostics));
-      else if (index === 0) reportDependencies(document, folder, context);
+      if (namedKind) add(library[namedKind], document.at('name'), document, mayReplace, context);
+      else if (kind === 'policy_default_values') {
+        for (const entry of defaultsIn(document, diagnostics))
+          add(library.defaults, entry.at('default_name'), entry, () => overwrite, context);
+      } else if (index === 0) reportDependencies(document, folder, context);
     }
   }
   return diagnostics.errorCount === before ? library : undefined;
@@ -72,11 +75,12 @@ function reportUnread(file: string, kind: string | undefined, diagnostics: Diagn
 /** One library may hold several versions of a name, of which the newest is deployed. */
 function add(
   documents: Map<string, Located>,
+  written: Located,
   document: Located,
   mayReplace: (other: Located) => boolean | 'version',
   { diagnostics }: ReaderContext,
 ): void {
-  const name = document.at('name').value;
+  const name = written.value;
   if (typeof name !== 'string') {
     reportNameless(document, diagnostics);
     return;
@@ -90,7 +94,7 @@ function add(
       ? 'Remove one of them.'
       : 'Rename it, or set "overwrite: true" on the source to let later folders win.';
     const message = `"${name}" is also defined in ${other?.position.file}.`;
-    diagnostics.error(document.at('name'), 'invalid-library', message, remedy);
+    diagnostics.error(written, 'invalid-library', message, remedy);
   }
 }
 
@@ -133,19 +137,18 @@ function defaultsIn(document: Located, diagnostics: Diagnostics): Located[] {
 
 /** The parameters that the defaults fill, by assignment name. */
 export function defaultParameters(
-  defaults: readonly Located[],
+  defaults: AlzLibrary['defaults'],
   values: Located,
   assignments: readonly string[],
   diagnostics: Diagnostics,
 ): Map<string, Field[]> {
-  const names = defaults.map((entry) => entry.at('default_name').text);
+  const names = [...defaults.keys()];
   for (const [name, value] of values.fields()) {
     if (names.some((known) => known.toLowerCase() === name.toLowerCase())) continue;
     diagnostics.error(value, 'unknown-value', `The library has no default value "${name}".`, suggest(name, names));
   }
   const parameters = new Map<string, Field[]>();
-  for (const entry of defaults) {
-    const name = entry.at('default_name').text;
+  for (const [name, entry] of defaults) {
     const given = values.at(name);
     const uses = entry.at('policy_assignments').items();
     const filled = uses.map((use) => use.at('policy_assignment_name').text);

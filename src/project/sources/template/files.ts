@@ -19,8 +19,8 @@ export function readTemplate(path: Located, context: ReaderContext): Located | u
   return context.diagnostics.error(path, 'invalid-template', message, remedy);
 }
 
-/** The bare values of a `.bicepparam` file or an ARM parameters file. */
-export function readParameterFile(path: Located, context: ReaderContext): Field[] | undefined {
+/** The bare values of a `.bicepparam` file or an ARM parameters file. One that is `overridden` need have none. */
+export function readParameterFile(path: Located, overridden: Located, context: ReaderContext): Field[] | undefined {
   const { files, diagnostics, secrets } = context;
   secrets.hideFile(files.nameOf(path.text));
   const document = readArmFile(path, context);
@@ -34,7 +34,7 @@ export function readParameterFile(path: Located, context: ReaderContext): Field[
     diagnostics.error(wrapped, 'invalid-value', 'Parameters must be an object.', remedy);
   }
   const fields = wrapped.fields().map(([name, entry]): Field => {
-    if (!entry.has('value')) {
+    if (!entry.has('value') && !overridden.has(name)) {
       const remedy = `Write { "value": … }. A key vault is not read: give "${name}" under the source's "parameters" instead.`;
       diagnostics.error(entry, 'invalid-value', `The parameter "${name}" has no "value".`, remedy);
     }

@@ -1,7 +1,7 @@
 // Evaluates a Bicep file or an ARM template, and declares the policy resources that it deploys.
 
 import * as z from 'zod';
-import type { TemplateResource } from '../../../language/template/index.js';
+import type { TemplateOptions, TemplateResource } from '../../../language/template/index.js';
 import { evaluateTemplate, secureParameters, type TemplateFault } from '../../../language/template/index.js';
 import { type Budget, sizeOf, VALUES_PER_OBJECT } from '../../../model/budget.js';
 import { groupBy, uniqueBy } from '../../../model/collections.js';
@@ -18,7 +18,7 @@ import {
   subscriptionScope,
   TENANT_SCOPE,
 } from '../../../model/ids.js';
-import { type JsonObject, stableJson } from '../../../model/json.js';
+import { type JsonObject, stableJson, withoutKeys } from '../../../model/json.js';
 import type { AttachmentKind } from '../../../model/kinds/attachment.js';
 import type { ReaderContext } from '../../context.js';
 import type { Located } from '../../documents/located.js';
@@ -49,7 +49,9 @@ export const templateSource: SourceKind<typeof shape> = { key: 'template', shape
 function read(settings: TemplateSettings, context: ReaderContext): SourceContent | undefined {
   const { files, diagnostics, environment, budget, secrets } = context;
   const template = readTemplate(settings.at('template'), context);
-  const fromFile = settings.has('parameterFile') ? readParameterFile(settings.at('parameterFile'), context) : [];
+  const fromFile = settings.has('parameterFile')
+    ? readParameterFile(settings.at('parameterFile'), settings.at('parameters'), context)
+    : [];
   if (template === undefined) return undefined;
   const layers = [fromFile ?? [], settings.at('parameters').fields()];
   for (const layer of layers) {
@@ -59,7 +61,7 @@ function read(settings: TemplateSettings, context: ReaderContext): SourceContent
   const isSound = checkKeys(template, diagnostics);
   if (fromFile === undefined || scope === undefined) return undefined;
   const parameters = layers.reduce(withParameters, settings.only()).at('parameters');
-  const { resources, skipped, faults } = evaluateTemplate({
+  const options = {
     template: template.value as JsonObject,
     parameters: parameters.value as JsonObject | undefined,
     scope,
@@ -71,12 +73,14 @@ function read(settings: TemplateSettings, context: ReaderContext): SourceContent
     location: environment.location,
     tenantId: environment.tenantId,
     cloud: environment.cloud,
-  });
+  };
+  const { resources, skipped, faults } = evaluateTemplate(options);
   // Evaluation has found the secure values of the modules. Its faults would only follow from the slips.
   if (!isSound) return undefined;
   const before = diagnostics.errorCount;
   for (const fault of faults) reportFault(fault, template, parameters, diagnostics);
   for (const { type, path } of skipped) reportMisspelt(type, partAt(template, path).at('type'), diagnostics);
+  if (faults.length === 0) reportNamedByDeployment(resources, options, template, diagnostics);
   if (diagnostics.errorCount > before) return undefined;
   reportSkipped(skipped, settings.at('template'), diagnostics);
   if (resources.length === 0) {
@@ -128,6 +132,26 @@ function reportFault(
     ? 'Correct the template.'
     : 'Make the value a parameter, and give it under the source\'s "parameters".';
   diagnostics.error(partAt(template, path), 'invalid-template', message, remedy);
+}
+
+/** Modules are commonly named after the deployment, which does no harm unless the name reaches a policy object. */
+function reportNamedByDeployment(
+  resources: readonly TemplateResource[],
+  options: TemplateOptions,
+  template: Located,
+  diagnostics: Diagnostics,
+): void {
+  if (!/deployment\(\)\.name/i.test(JSON.stringify(options.template))) return;
+  const substance = ({ id, body }: TemplateResource): string =>
+    stableJson([
+      id,
+      withoutKeys(body.properties as JsonObject | undefined, ['displayName', 'description', 'metadata']),
+    ]);
+  const others = new Set(evaluateTemplate({ ...options, name: 'other', budget: undefined }).resources.map(substance));
+  for (const { path } of resources.filter((each) => !others.has(substance(each)))) {
+    const reason = 'It depends on deployment().name, which is known only during a real deployment.';
+    reportFault({ path, reason, failed: false }, template, template, diagnostics);
+  }
 }
 
 function reportMisspelt(type: string, at: Located, diagnostics: Diagnostics): void {
