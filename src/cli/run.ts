@@ -13,6 +13,8 @@ import { type CommonFlags, optionsOf } from './flags.js';
 export const EXIT = { done: 0, failed: 1, changesPending: 2, interrupted: 130 } as const;
 
 const PATIENCE_WITH_A_PIPE = 5000;
+/** `npx` and `timeout` pass on a signal that the whole process group has had, so one Ctrl-C can arrive twice. */
+const SAME_SIGNAL_WITHIN = 200;
 
 /** Runs a command's work, which gives the exit code, or whether it succeeded. */
 export async function run(
@@ -22,8 +24,11 @@ export async function run(
 ): Promise<void> {
   const interruption = new AbortController();
   const invocation = new Invocation(flags, interruption);
+  let signalled = Number.NEGATIVE_INFINITY;
   const interrupt = (): void => {
+    if (performance.now() - signalled < SAME_SIGNAL_WITHIN) return;
     if (interruption.signal.aborted) process.exit(EXIT.interrupted);
+    signalled = performance.now();
     invocation.interject(`\n${onStop} Press Ctrl-C again to stop at once.\n`);
     interruption.abort();
   };

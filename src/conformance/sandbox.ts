@@ -16,8 +16,8 @@ const REMOVAL_ORDER = [
   'policyDefinitions',
   'resourceGroups',
 ];
-const REMOVAL_ATTEMPTS = 40;
-const REMOVAL_PAUSE = 15_000;
+/** The pauses between them grow by a second each, to ten minutes in all. */
+const REMOVAL_ATTEMPTS = 36;
 
 export interface SandboxOptions {
   /** The ID of a subscription or management group. */
@@ -98,7 +98,7 @@ export class Sandbox {
   async cleanUp(): Promise<string[]> {
     let left = [...this.#written].flatMap(([id, mayExist]) => (mayExist ? id : []));
     for (let attempt = 0; attempt < REMOVAL_ATTEMPTS && left.length > 0; attempt++) {
-      if (attempt > 0) await this.azure.clock.sleep(REMOVAL_PAUSE);
+      if (attempt > 0) await this.azure.clock.sleep(attempt * 1000);
       const refused: string[] = [];
       for (const collection of REMOVAL_ORDER) {
         const ids = left.filter((id) => id.split('/').at(-2) === collection);

@@ -19,7 +19,7 @@ const MARKS = { agrees: '✓', differs: '✗', failed: '!', skipped: undefined }
 /** What a run is about to write. */
 export function renderConformanceNotice({ level, prefix }: Shown, scope: string, style: Style): string {
   const writes = [
-    'Some 200 policy definitions, sets, assignments, exemptions and enrollments, which deny and change nothing',
+    'Up to 200 policy definitions, sets, assignments, exemptions and enrollments, which deny and change nothing',
     "The role Reader there for some of those assignments' own identities",
     'Remediation tasks that have nothing to fix',
     ...(level === 'subscription' ? ['Two empty resource groups, and a compliance scan of one'] : []),

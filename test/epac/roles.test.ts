@@ -44,7 +44,7 @@ it.each([
 
   const files = { 'global-settings.jsonc': settings(environment), 'policyAssignments/a.json': assignment };
   const workspace = await createWorkspace({ files, tenant: { ...TENANT, resources } });
-  await workspace.deploy();
+  await workspace.deploy({ environment: 'prod' });
   expect(grantsIn(workspace)).toEqual([
     held(ROLES.reader, ROOT),
     ...(isGranted ? [held(ROLES.contributor, ROOT)] : []),
