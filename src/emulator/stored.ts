@@ -63,10 +63,11 @@ function recasedTypes(declarations: Declarations): Declarations {
   );
 }
 
+/** Only an object from a tenant file brings its own. */
 function systemDataOf({ old, sent, time }: WriteRequest): Readonly<Record<string, string>> {
   const created = { createdBy: CALLER_ID, createdByType: 'Application', createdAt: time };
   const modified = { lastModifiedBy: CALLER_ID, lastModifiedByType: 'Application', lastModifiedAt: time };
-  return { ...created, ...old?.systemData, ...modified, ...sent.systemData };
+  return sent.systemData ?? { ...created, ...old?.systemData, ...modified };
 }
 
 /** The service owns these four keys, and the last two are null until the first update (recorded Az tests). */

@@ -8,15 +8,10 @@ import { VirtualClock } from '../support/virtual-clock.js';
 import { pathOf, readRecordings } from './recordings.js';
 import { replay } from './replay.js';
 
-/** The exchanges that differ, by reason. docs/emulator.md gives the same list. */
+/** The exchanges that differ, by reason. docs/conformance.md gives the same list. */
 const DIFFERENT = {
   'An object that was there before the scenario lacks fields that Azure, and the emulator, now fill in': [
     'c7n-policy-assignment-test-test-find-by-name 0',
-    'cli-policy-insights-attestation 42',
-    'cli-policy-insights-remediation 2',
-    'cli-policy-insights-remediation-complete 8',
-    'cli-policy-insights-remediation-policy-set 4',
-    'cli-policy-insights-remediation-reevaluate 2',
     'cli-policyset-default-older 19',
     'cli-policyset-default-older 5',
     'cli-policyset-grouping-older 6',

@@ -43,8 +43,9 @@ export function bridgeNotes(id: string, steps: readonly PublishedStep[], places:
   const standIns = `${counted(twins, 'temporary twin')} ${twins === 1 ? 'stands' : 'stand'} in meanwhile`;
   return [
     twins > 0 && `Bridge: ${standIns} (${counted(steps.length, 'step')}).`,
-    purposes.includes('stage') && 'It is switched on once its exemptions exist.',
-    purposes.includes('open') && 'It enforces at each enrolled scope once that enrollment is written.',
+    purposes.includes('open')
+      ? 'It enforces at each scope once that is enrolled.'
+      : purposes.includes('stage') && 'It is switched on once its exemptions exist.',
     purposes.includes('interim') && 'It is written twice, so that no member is missing in between.',
     bystanders.length > 0 && `Also written, and the same afterwards: ${listed(bystanders, names)}.`,
   ].flatMap((note) => note || []);
