@@ -80,7 +80,7 @@ stages:
                 echo "##vso[task.setvariable variable=artifact;isOutput=true]plan-$SYSTEM_STAGEATTEMPT-$SYSTEM_JOBATTEMPT"
           - publish: $(Agent.TempDirectory)/plan.json
             artifact: $(plan.artifact)
-            condition: and(succeeded(), eq(variables['plan.pending'], 'true'))
+            condition: and(succeeded(), ne(variables['Build.Reason'], 'PullRequest'), eq(variables['plan.pending'], 'true'))
 
   - stage: apply
     dependsOn: plan

@@ -90,7 +90,8 @@ jobs:
           cat "$RUNNER_TEMP/plan.md" >> "$GITHUB_STEP_SUMMARY"
           if [ "$status" -eq 2 ]; then echo "pending=true" >> "$GITHUB_OUTPUT"; else exit "$status"; fi
       - name: Comment on the pull request
-        if: github.event_name == 'pull_request'
+        # A plan that fails is posted too, or the last good one would seem to stand.
+        if: ${{ !cancelled() && github.event_name == 'pull_request' && steps.plan.outcome != 'skipped' }}
         env:
           GH_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.pull_request.number }}

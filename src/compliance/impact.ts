@@ -9,7 +9,7 @@ import { compareText, memoize } from '../model/collections.js';
 import { Diagnostics } from '../model/diagnostic-list.js';
 import type { Diagnostic } from '../model/diagnostics.js';
 import { idKey, sameId, scopeOf } from '../model/ids.js';
-import type { Assignment } from '../model/kinds/assignment.js';
+import { type Assignment, isEnrolling } from '../model/kinds/assignment.js';
 import { assignmentKeyOf } from '../model/kinds/attachment.js';
 import { isAttachment, referencesOf } from '../model/kinds/index.js';
 import type { Live, Resource } from '../model/live.js';
@@ -148,10 +148,12 @@ function hitsOn(resource: Resource, inventory: Inventory, evaluators: Evaluators
     hasSameContent(old, verdict);
   const hits = adverse.flatMap((verdict): ImpactOnResource[] => {
     const alike = earlier.filter(({ state }) => state === verdict.state).filter(precedes(verdict));
-    const isUnchanged = alike.some((old) => old.effect === verdict.effect && hasSameContent(old, verdict));
+    const same = alike.filter((old) => old.effect === verdict.effect && hasSameContent(old, verdict));
+    const isUnchanged = same.some((old) => old.enforced || !verdict.enforced);
+    const isUnenrolled = isEnrolling(verdict.member.assignment) && !verdict.enforced;
     if (verdict.state === 'unknown')
       return isUnchanged || verdict.effect === 'manual' ? [] : [{ kind: 'unknown', verdict }];
-    const isFixed = verdict.triggered && canRemediate(verdict.member) && !isUnchanged;
+    const isFixed = verdict.triggered && canRemediate(verdict.member) && !isUnchanged && !isUnenrolled;
     return [
       ...(alike.length === 0 ? [{ kind: 'nonCompliant', verdict } as const] : []),
       ...(isFixed ? [{ kind: 'remediated', verdict } as const] : []),

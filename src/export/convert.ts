@@ -7,7 +7,7 @@ import type { Diagnostics } from '../model/diagnostic-list.js';
 import type { Diagnostic } from '../model/diagnostics.js';
 import { idKey, objectId, sameId, scopeLevel, scopeOf } from '../model/ids.js';
 import type { Assignment } from '../model/kinds/assignment.js';
-import { isAssignment, type PolicyObject } from '../model/kinds/index.js';
+import { isAssignment, isEnrollment, type PolicyObject, withoutReadOnly } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
 import { EPAC_OWNER_KEY } from '../model/stamp.js';
 import { hasWildcard, idFitsPattern } from '../model/wildcard.js';
@@ -33,7 +33,14 @@ export function convertedEnvironment(
 ): ExportedEnvironment {
   const { environment, ownership } = project;
   const { root, cloud, location, lock } = environment;
-  const bodies = desired.objects.map(({ object }) => withoutMarks(object, ownership.epac?.deployedBy));
+  // Enrollments are kept as they are while their assignment has another mode.
+  const idle = desired.kept.ids
+    .map((id) => live.objects.get(idKey(id)))
+    .filter(isEnrollment)
+    .map(withoutReadOnly);
+  const bodies = [...desired.objects.map(({ object }) => object), ...idle].map((object) =>
+    withoutMarks(object, ownership.epac?.deployedBy),
+  );
   const asked = groupBy(desired.grants, ({ assignmentId }) => idKey(assignmentId));
   return {
     ...{ name: environment.name.replace(/[\s/\\]+|^\./g, '-'), root, cloud, location, lock, live },

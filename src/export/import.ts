@@ -9,7 +9,7 @@ import { idKey, scopeOf, subscriptionOf } from '../model/ids.js';
 import { isJsonArray, isJsonObject, type Json } from '../model/json.js';
 import { hasIdentity, principalOf, userIdentityOf } from '../model/kinds/assignment.js';
 import { assignmentKeyOf, isExpired } from '../model/kinds/attachment.js';
-import { isInForce } from '../model/kinds/enrollment.js';
+import { isDetached } from '../model/kinds/enrollment.js';
 import {
   isAssignment,
   isDefinition,
@@ -113,7 +113,8 @@ function reasonToLeaveOut(object: PolicyObject, live: Live, now: number): string
   if (isAssignment(object) && defenderPurposeOf(object)) return 'Microsoft Defender for Cloud manages it.';
   if (missing !== undefined) return `It refers to ${missing}, which is gone or may not be read.`;
   const assignment = isEnrollment(object) ? live.objects.get(assignmentKeyOf(object)) : undefined;
-  if (isEnrollment(object) && isAssignment(assignment) && !isInForce(object, assignment)) return 'It is not in force.';
+  if (isEnrollment(object) && isAssignment(assignment) && isDetached(object, assignment))
+    return 'Its assignment has been created again since.';
   if (isExemption(object)) return isExpired(object, now) ? 'It has expired.' : undefined;
   if (!isAssignment(object)) return undefined;
   if (/^system/i.test(object.properties.assignmentType ?? '')) return 'It is a system assignment.';

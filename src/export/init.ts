@@ -2,9 +2,11 @@
 
 import { readFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
+import { glob } from 'tinyglobby';
 import { pathBetween } from '../disk/paths.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { type Diagnostic, EdictError } from '../model/diagnostics.js';
+import { shellWord } from '../model/wording.js';
 import { readProject } from '../project/index.js';
 import { exists, type FileSet } from './files.js';
 import { newOwner } from './names.js';
@@ -40,6 +42,7 @@ export async function filesToInit(
     const remedy = 'Name another folder, or pass --ci to add a pipeline to this one.';
     throw new EdictError('project-exists', `${directory} already holds a project.`, { remedy });
   }
+  if (!isProject && ci !== undefined) await refuseProjectBeneath(directory);
   const sample = isProject ? [] : await sampleProject(newOwner(basename(directory)));
   const pipeline = ci ? await pipelineFiles(ci, directory, environment) : [];
   return withoutExisting(new Map([...sample, ...pipeline]), directory, diagnostics);
@@ -80,6 +83,17 @@ async function withoutExisting(files: Files, directory: string, diagnostics: Dia
     });
   }
   return absent;
+}
+
+/** At the top of a repository whose project lies in a folder, the pipeline would deploy the sample instead. */
+async function refuseProjectBeneath(directory: string): Promise<void> {
+  const [settings] = (
+    await glob('*/{edict.yaml,edict.yml,edict.json,edict.jsonc,global-settings.jsonc}', { cwd: directory })
+  ).sort();
+  if (settings === undefined) return;
+  const folder = join(directory, dirname(settings));
+  const remedy = `To give it a pipeline, add -C ${shellWord(folder)}. For a new project, name another folder.`;
+  throw new EdictError('project-exists', `${folder} already holds a project.`, { remedy });
 }
 
 async function holdsProject(directory: string): Promise<boolean> {

@@ -101,6 +101,7 @@ const ADVICE = [
 
 /** What only `doctor` finds. */
 const FINDINGS = [
+  'enrollment-dangling',
   'exemption-dangling',
   'identity-gone',
   'missing-role',

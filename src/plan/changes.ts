@@ -57,7 +57,9 @@ function reachOf(assignment: PolicyObject): Reach {
 
 function termsOf(attachment: PolicyObject): Terms {
   const { members = [], expiresOn } = substanceOf(attachment, String) as Partial<Terms>;
-  return { assignmentId: referencesOf(attachment)[0] ?? '', members, expiresOn };
+  const { resourceSelectors: selectors } = (attachment as Attachment).properties;
+  const resourceSelectors = selectors?.length ? selectors : undefined;
+  return { assignmentId: referencesOf(attachment)[0] ?? '', members, resourceSelectors, expiresOn };
 }
 
 function costsOf(transition: Transition, others: readonly Attachment[]): string[] {

@@ -63,6 +63,8 @@ export interface Terms {
   readonly assignmentId: string;
   /** None means all. */
   readonly members: readonly string[];
+  /** Absent if it covers all resources. */
+  readonly resourceSelectors?: readonly ResourceSelector[];
   readonly expiresOn?: string;
 }
 

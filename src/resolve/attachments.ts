@@ -221,7 +221,9 @@ class AttachmentTargets {
     const live = context.live.objects.get(idKey(id));
     const state = live && !isTwin(live) ? 'is no longer in the project, so it would be deleted' : 'does not exist';
     const message = `The assignment ${id} ${state}.`;
-    return context.diagnostics.error(at, 'unknown-assignment', message, this.#remedy(nameOf(id)));
+    const moved = scopes.nearestAbove(entry.scope, this.#ownByName.get(nameOf(idKey(id))));
+    const remedy = moved ? `Did you mean ${moved.id}?` : this.#remedy(nameOf(id));
+    return context.diagnostics.error(at, 'unknown-assignment', message, remedy);
   }
 
   /** For an entry that lies under none of the assignments that it could mean. */
@@ -232,8 +234,8 @@ class AttachmentTargets {
     if (skipsValidation(entry) && second === undefined) return this.#desired(first);
     const message = `${scopes.describe(subscriptionOf(entry.scope) ?? entry.scope)} is not under the assignment "${nameOf(first)}"`;
     if (this.#hasMovedOut(entry, ids)) {
-      const consequence = `so the ${this.#kind} "${entry.declared.name}" is skipped, and its live copy stays.`;
-      const remedy = `If it has moved for good, remove the ${this.#kind}.`;
+      const consequence = `so the ${this.#kind} "${entry.declared.name}" is skipped, and any live copy stays.`;
+      const remedy = `Correct the scope or, if it has moved for good, remove the ${this.#kind}.`;
       return context.diagnostics.warn(at, 'scope-skipped', `${message}, ${consequence}`, remedy);
     }
     const where = ids.slice(0, 3).map(scopeOf).join(', ');

@@ -1,6 +1,6 @@
 import { groupBy, memoize } from '../model/collections.js';
 import type { Position } from '../model/diagnostics.js';
-import { idKey, nameOf } from '../model/ids.js';
+import { idKey, isGuid, nameOf } from '../model/ids.js';
 import type { Assignment } from '../model/kinds/assignment.js';
 import { isSet } from '../model/kinds/index.js';
 import type { Member, PolicySet } from '../model/kinds/set.js';
@@ -69,9 +69,10 @@ export class Members {
     const message = `The set "${nameOf(set.id)}" has no member with the reference ID or policy name "${name}".`;
     const names = members.flatMap((each) => [each.policyDefinitionReferenceId, nameOf(each.policyDefinitionId)]);
     const remedy = didYouMean(name, names, "Give a member's reference ID, or its policy's name.");
-    // Offline, it may be the display name of a built-in that is not known, or a reference ID that only Azure holds.
-    const mayBeTitle = name.includes(' ') && members.some((each) => !catalog(each.policyDefinitionId));
-    const isUnsure = live.offline && (mayBeTitle || /^\d+$/.test(name));
+    // Offline, it may be the display name or GUID of a built-in that is not known, or a reference ID that only Azure holds.
+    const mayBeBuiltIn =
+      (name.includes(' ') || isGuid(name)) && members.some((each) => !catalog(each.policyDefinitionId));
+    const isUnsure = live.offline && (mayBeBuiltIn || /^\d+$/.test(name));
     return this.#context.diagnostics[isUnsure ? 'warn' : 'error'](at, 'unknown-member', message, remedy);
   }
 

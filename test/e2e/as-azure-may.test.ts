@@ -54,6 +54,15 @@ describe('a role at another scope is granted, and revoked when the files drop it
   });
 });
 
+it('doctor finds a role that is orphaned at a Lighthouse subscription', async () => {
+  const tenant = withSubscription(4, { parent: undefined, tenantId: '22222222-2222-4222-8222-222222222222' });
+  const roles = [{ role: ROLES.reader, scope: subscription(4) }];
+  const workspace = await createWorkspace({ tenant, files: assigned(denying('d'), { roles }) });
+  await workspace.deploy();
+  await workspace.send('DELETE', assignmentId('a'));
+  expect((await doctor(workspace.options)).findings).toMatchObject([{ code: 'orphaned-role' }]);
+});
+
 describe('a subscription', () => {
   it('that only gives access to Azure Active Directory holds up no command', async () => {
     const tenant = withSubscription(4, { quotaId: 'AAD_2015-09-01' });

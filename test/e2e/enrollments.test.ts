@@ -1,5 +1,6 @@
+import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { remediate, report, validate } from '../../src/index.js';
+import { convert, doctor, remediate, report, validate } from '../../src/index.js';
 import { adopt, assignment, definition, importFrom, tenantWith } from '../export/taking-over.js';
 import {
   appIn,
@@ -8,14 +9,16 @@ import {
   countsIn,
   definitionId,
   denying,
-  deploying,
   enrollmentId,
   filesOf,
   hazardsOf,
   NOTHING,
+  ROLES,
   ROOT,
+  roleId,
   summary,
 } from '../support/policies.js';
+import { scratchFolder } from '../support/scratch.js';
 import { createWorkspace, group, subscription } from '../support/workspace.js';
 import { applyUntilKilled, guardedWorkspace } from './guarded.js';
 
@@ -29,6 +32,29 @@ const project = ({ parameter = 'tag', name = 'a', enrolled = [PAYMENTS], ...more
   exemptions: [{ name: 'e', scope: appIn(2), assignment: name, category: 'Waiver' }],
   enrollments: enrolled.map((scope) => ({ name: 'in', scope, assignment: name })),
 });
+
+function epacRepository(enforcementMode) {
+  const environment = {
+    pacSelector: 'prod',
+    cloud: 'AzureCloud',
+    tenantId: '11111111-1111-4111-8111-111111111111',
+    deploymentRootScope: ROOT,
+    managedIdentityLocation: 'westeurope',
+    desiredState: { strategy: 'ownedOnly', keepDfcSecurityAssignments: true },
+  };
+  return {
+    'global-settings.jsonc': { pacOwnerId: 'owner', pacEnvironments: [environment] },
+    'policyDefinitions/d.json': denying('d'),
+    'policyAssignments/a.json': {
+      nodeName: '/a',
+      assignment: { name: 'a', displayName: 'A', description: 'A' },
+      definitionEntry: { policyName: 'd' },
+      enforcementMode,
+      scope: { prod: [ROOT] },
+    },
+    'policyEnrollments/prod/in.json': { name: 'in', policyAssignmentId: assignmentId('a'), scopes: [PAYMENTS, SHOP] },
+  };
+}
 
 async function withTheirs(settings) {
   const workspace = await guardedWorkspace(project(), { lag, ...settings });
@@ -109,6 +135,20 @@ describe('a hazard', () => {
     const workspace = await withTheirs();
     workspace.write(filesOf(project(change)));
     expect(hazardsOf(await workspace.plan())).toEqual(kinds);
+  });
+
+  it("is strand, for someone's enrollment in a member that gets another reference ID", async () => {
+    const holding = (referenceId) => ({
+      definitions: [denying('d')],
+      sets: [{ name: 's', members: [{ policy: 'd', referenceId }] }],
+      assignments: [{ name: 'a', set: 's', enforcementMode: 'Enroll' }],
+    });
+    const workspace = await guardedWorkspace(holding('old'));
+    await workspace.send('PUT', THEIRS, {
+      properties: { policyAssignmentId: assignmentId('a'), policyDefinitionReferenceIds: ['old'] },
+    });
+    workspace.write(filesOf(holding('new')));
+    expect(hazardsOf(await workspace.plan())).toEqual(['weaken', 'strand']);
   });
 
   it('is weaken, for an assignment that becomes Enroll', async () => {
@@ -196,38 +236,80 @@ describe('enrollments', () => {
   });
 
   it('are read from an EPAC repository', async () => {
-    const environment = {
-      pacSelector: 'prod',
-      cloud: 'AzureCloud',
-      tenantId: '11111111-1111-4111-8111-111111111111',
-      deploymentRootScope: ROOT,
-      managedIdentityLocation: 'westeurope',
-      desiredState: { strategy: 'ownedOnly', keepDfcSecurityAssignments: true },
-    };
-    const files = {
-      'global-settings.jsonc': { pacOwnerId: 'owner', pacEnvironments: [environment] },
-      'policyDefinitions/d.json': denying('d'),
-      'policyAssignments/a.json': {
-        nodeName: '/a',
-        assignment: { name: 'a', displayName: 'A', description: 'A' },
-        definitionEntry: { policyName: 'd' },
-        enforcementMode: 'Enroll',
-        scope: { prod: [ROOT] },
-      },
-      'policyEnrollments/prod/in.json': { name: 'in', policyAssignmentId: assignmentId('a'), scopes: [PAYMENTS, SHOP] },
-    };
-    const workspace = await createWorkspace({ files });
+    const workspace = await createWorkspace({ files: epacRepository('Enroll') });
     await workspace.deploy();
     expect(enforcedIn(workspace)).toEqual([PAYMENTS, SHOP]);
   });
 
-  it('are reported, and bound what is remediated', async () => {
-    const fixing = deploying('d');
-    fixing.properties.policyRule.if = { field: 'name', equals: 'logs' };
-    const workspace = await guardedWorkspace({ ...project(), definitions: [fixing], exemptions: [] });
-    expect((await report(workspace.options)).report.assignments[0].enrollments).toMatchObject([
-      { id: enrollmentId('in', PAYMENTS) },
+  it('that are idle, as their assignment is switched off, are imported and converted all the same', async () => {
+    const workspace = await createWorkspace({ files: epacRepository('Enroll') });
+    await workspace.deploy();
+    workspace.write(epacRepository('DoNotEnforce'));
+    await workspace.deploy();
+    const properties = { policyDefinitionId: definitionId('d'), enforcementMode: 'Enroll' };
+    await workspace.send('PUT', assignmentId('other'), { properties });
+    const target = join(scratchFolder(), 'converted');
+    const results = [await convert({ ...workspace.options, target }), (await importFrom(workspace)).result];
+    expect(results.map(({ environments }) => environments.prod.enrollments)).toEqual([2, 2]);
+  });
+
+  it('are reported, and doctor names one that is detached', async () => {
+    const workspace = await withTheirs();
+    const { assignments } = (await report(workspace.options)).report;
+    expect(assignments[0].enrollments.map(({ name, ours }) => [name, ours])).toEqual([
+      ['in', true],
+      ['theirs', false],
     ]);
-    expect((await remediate({ ...workspace.options, dryRun: true })).found).toBe(1);
+    const { properties } = workspace.emulator.get(assignmentId('a'));
+    await workspace.send('DELETE', assignmentId('a'));
+    workspace.rest();
+    await workspace.send('PUT', assignmentId('a'), { properties });
+    workspace.rest();
+    expect((await doctor(workspace.options)).findings.map(({ code }) => code)).toEqual(
+      Array(2).fill('enrollment-dangling'),
+    );
+  });
+});
+
+describe('only what is enrolled is remediated', () => {
+  const account = (number, location) => ({
+    id: `${appIn(number)}/providers/Microsoft.Storage/storageAccounts/${location}`,
+    location,
+  });
+  const accounts = [2, 3].flatMap((number) =>
+    ['westeurope', 'northeurope'].map((location) => account(number, location)),
+  );
+  const operations = [{ operation: 'add', field: 'tags.fixed', value: 'yes' }];
+  const policyRule = {
+    if: {
+      allOf: [
+        { field: 'type', equals: 'Microsoft.Storage/storageAccounts' },
+        { field: 'tags.fixed', exists: false },
+      ],
+    },
+    then: { effect: 'modify', details: { roleDefinitionIds: [roleId(ROLES.contributor)], operations } },
+  };
+  const NORTH = [{ name: 'north', selectors: [{ kind: 'resourceLocation', in: ['northeurope'] }] }];
+  const enrolling = (...enrollments) =>
+    filesOf({
+      definitions: [{ name: 'd', properties: { mode: 'Indexed', policyRule } }],
+      assignments: project().assignments,
+      enrollments: enrollments.map((more) => ({ name: 'in', scope: PAYMENTS, assignment: 'a', ...more })),
+    });
+
+  it.each([
+    ['a scope', {}, {}, accounts.slice(0, 2)],
+    ['a region', { resourceSelectors: NORTH }, {}, [accounts[1]]],
+    ['a region, without a scan', { resourceSelectors: NORTH }, { scan: false }, [accounts[1]]],
+    ['a region, without waiting', { resourceSelectors: NORTH }, { wait: false }, [accounts[1]]],
+  ])('%s', async (_, enrollment, options, expected) => {
+    const workspace = await tenantWith(accounts, { files: enrolling() });
+    await workspace.deploy();
+    workspace.write(enrolling(enrollment));
+    expect((await workspace.plan({ impact: true })).impact.totals.remediated).toBe(expected.length);
+    await workspace.deploy();
+    expect((await remediate({ ...workspace.options, ...options })).ok).toBe(true);
+    workspace.rest();
+    expect(accounts.filter(({ id }) => workspace.emulator.get(id).tags?.fixed)).toEqual(expected);
   });
 });

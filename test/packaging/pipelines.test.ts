@@ -49,6 +49,12 @@ describe('init --ci', () => {
     });
   });
 
+  it('writes no sample at the top of a repository whose project lies in a folder', async () => {
+    const { directory, files } = projectAt(scratchFolder({ 'Definitions/global-settings.jsonc': {} }));
+    const { diagnostics } = await init({ directory, ci: 'github' });
+    expect([diagnostics, files().length]).toMatchObject([[{ remedy: expect.stringContaining('Definitions') }], 1]);
+  });
+
   it('lets a second pipeline share the package', async () => {
     const directory = scratchFolder();
     await init({ directory, ci: 'github' });

@@ -3,10 +3,10 @@
 import { compareText, uniqueBy } from '../../model/collections.js';
 import type { Desired } from '../../model/desired.js';
 import { subjectOf } from '../../model/diagnostics.js';
-import { idKey, isBuiltIn, isNamed, parseObjectId, scopeOf } from '../../model/ids.js';
+import { idKey, isBuiltIn, isNamed, parseObjectId, scopeOf, subscriptionOf } from '../../model/ids.js';
 import { type Assignment, userIdentityOf } from '../../model/kinds/assignment.js';
-import { isAssignment, isExemption, isSet } from '../../model/kinds/index.js';
-import type { Read } from '../../model/live.js';
+import { isAssignment, isAttachment, isSet } from '../../model/kinds/index.js';
+import { enrollmentReads, type Read } from '../../model/live.js';
 import { claimOf } from '../../model/stamp.js';
 import { undeployed, unknownAssignment } from '../assignment-names.js';
 import { readOrReport, readPolicies } from '../reads.js';
@@ -15,8 +15,8 @@ import type { ComplianceSession } from '../session.js';
 import type { DoctorFinding } from './finding.js';
 import {
   advise,
+  attachmentFindings,
   disabledMembers,
-  exemptionFindings,
   idleness,
   missingPolicies,
   registrationFindings,
@@ -79,19 +79,20 @@ async function examine(session: ComplianceSession, request: DoctorRequest): Prom
   const { assignments, isNamed, desired, isOurs } = request;
   const { tenant, root } = session;
   const isAsked = isNamed ?? (() => true);
-  const exemptions = [...tenant.live.objects.values()]
-    .filter(isExemption)
+  await readOrReport(session, enrollmentReads(tenant.live, root));
+  const attachments = [...tenant.live.objects.values()]
+    .filter(isAttachment)
     .filter(
       ({ id, properties }) => tenant.live.tree.contains(root, scopeOf(id)) && isAsked(properties.policyAssignmentId),
     );
-  const exempted = exemptions.map(({ properties }) => properties.policyAssignmentId).filter((id) => parseObjectId(id));
+  const attached = attachments.map(({ properties }) => properties.policyAssignmentId).filter((id) => parseObjectId(id));
   const { objects } = await readOrReport(session, [
-    ...exempted.filter((id) => !tenant.live.objects.has(idKey(id))).map((id): Read => ({ what: 'object', id })),
+    ...attached.filter((id) => !tenant.live.objects.has(idKey(id))).map((id): Read => ({ what: 'object', id })),
     ...assignments.flatMap((each) => userIdentityOf(each) ?? []).map((id): Read => ({ what: 'resource', id })),
   ]);
   const catalog = await readPolicies(tenant, [
     ...assignments,
-    ...exempted.flatMap((id) => objects.get(idKey(id)) ?? []).filter(isAssignment),
+    ...attached.flatMap((id) => objects.get(idKey(id)) ?? []).filter(isAssignment),
   ]);
   const { live } = tenant;
   const policies = new Set(assignments.map(({ properties }) => catalog(properties.policyDefinitionId)?.policy));
@@ -100,7 +101,14 @@ async function examine(session: ComplianceSession, request: DoctorRequest): Prom
   const needs = new NeededRoles(catalog, live.tree, desired);
   const check = { session, catalog, grants, needs, desired, isOurs };
   await readTargets(assignments, check);
-  const scopes = uniqueBy([root, ...assignments.map(({ id }) => scopeOf(id))], idKey);
+  // Resource Graph has no grants of another tenant.
+  const delegated = (desired?.grants ?? []).filter(({ scope }) =>
+    live.delegations?.has(idKey(subscriptionOf(scope) ?? '')),
+  );
+  const scopes = uniqueBy(
+    [root, ...assignments.map(({ id }) => scopeOf(id)), ...delegated.map(({ scope }) => scope)],
+    idKey,
+  );
   const findings = [
     ...(await Promise.all(assignments.map((assignment) => roleFindings(assignment, check)))).flat(),
     ...assignments.flatMap((assignment) => [
@@ -109,7 +117,7 @@ async function examine(session: ComplianceSession, request: DoctorRequest): Prom
       ...(isNamed ? idleness(assignment, catalog) : []),
     ]),
     ...advise([...assignments, ...sets], live),
-    ...exemptions.flatMap((exemption) => exemptionFindings(exemption, live, catalog, session.azure.time.now())),
+    ...attachments.flatMap((each) => attachmentFindings(each, live, catalog, session.azure.time.now())),
     ...(await orphanFindings(session, grants, scopes, isAsked)),
     ...(await registrationFindings(session, assignments, catalog)),
   ];

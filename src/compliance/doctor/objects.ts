@@ -1,4 +1,4 @@
-// What is amiss with the policy objects themselves: an assignment's policies and effects, and its exemptions.
+// What is amiss with the policy objects themselves: an assignment's policies and effects, and its attachments.
 
 import { REGISTER_INSIGHTS } from '../../azure/index.js';
 import { assignedVersions } from '../../effective/regions.js';
@@ -11,8 +11,16 @@ import { sameText } from '../../model/json.js';
 import { type Assignment, isEnforcing, isEnrolling } from '../../model/kinds/assignment.js';
 import { isExpired } from '../../model/kinds/attachment.js';
 import { rolesListedBy } from '../../model/kinds/definition.js';
+import { isDetached } from '../../model/kinds/enrollment.js';
 import { type Exemption, isExpiring, NOTICE_DAYS } from '../../model/kinds/exemption.js';
-import { isAssignment, isSet, type PolicyObject } from '../../model/kinds/index.js';
+import {
+  type Attachment,
+  isAssignment,
+  isEnrollment,
+  isExemption,
+  isSet,
+  type PolicyObject,
+} from '../../model/kinds/index.js';
 import { type Live, readKey } from '../../model/live.js';
 import { NOBODY } from '../../model/stamp.js';
 import { adviceOn } from '../../validate/advice.js';
@@ -90,8 +98,11 @@ export async function registrationFindings(
 }
 
 /** Its assignment has been asked for by ID, unless a list showed it. */
-export function exemptionFindings(exemption: Exemption, live: Live, catalog: Catalog, now: number): DoctorFinding[] {
-  return [...danglingFindings(exemption, live, catalog), ...expiryFindings(exemption, now)];
+export function attachmentFindings(attachment: Attachment, live: Live, catalog: Catalog, now: number): DoctorFinding[] {
+  return [
+    ...danglingFindings(attachment, live, catalog),
+    ...(isExemption(attachment) ? expiryFindings(attachment, now) : []),
+  ];
 }
 
 /** What `validate` would warn of if these live objects were files. */
@@ -114,16 +125,25 @@ function expiryFindings(exemption: Exemption, now: number): DoctorFinding[] {
   return [finding('exemption-expiring', id, message, 'Renew it, or bring its scope into line by then.')];
 }
 
-function danglingFindings({ id, properties }: Exemption, live: Live, catalog: Catalog): DoctorFinding[] {
+function danglingFindings(attachment: Attachment, live: Live, catalog: Catalog): DoctorFinding[] {
+  const { id, kind, properties } = attachment;
   const { policyAssignmentId, policyDefinitionReferenceIds = [] } = properties;
+  const dangling = (cause: string, remedy: string): DoctorFinding[] => [
+    finding(`${kind}-dangling`, id, `This ${kind} is dangling: ${cause}.`, remedy),
+  ];
   const assignment = live.objects.get(idKey(policyAssignmentId));
   if (!isAssignment(assignment)) {
     if (live.outcomes.get(readKey({ what: 'object', id: policyAssignmentId }))?.status !== 'absent') return [];
-    const message = `This exemption is dangling: its assignment ${policyAssignmentId} does not exist.`;
-    return [
-      finding('exemption-dangling', id, message, 'Remove it, or write it anew for the assignment that took its place.'),
-    ];
+    return dangling(
+      `its assignment ${policyAssignmentId} does not exist`,
+      'Remove it, or write it anew for the assignment that took its place.',
+    );
   }
+  if (isEnrollment(attachment) && isDetached(attachment, assignment))
+    return dangling(
+      `"${nameOf(assignment.id)}" has been created again since it was written`,
+      'Write it again, or remove it.',
+    );
   const versions = assignedVersions(assignment, catalog);
   if (versions.some((match) => match?.fit !== 'exact')) return [];
   const members = versions.flatMap((match) => (isSet(match?.policy) ? match.policy.properties.policyDefinitions : []));
@@ -131,6 +151,6 @@ function danglingFindings({ id, properties }: Exemption, live: Live, catalog: Ca
     (name) => !members.some((each) => sameText(each.policyDefinitionReferenceId, name)),
   );
   if (gone.length === 0) return [];
-  const message = `This exemption is dangling: it names ${quoted(gone)}, which "${nameOf(assignment.id)}" has no member for.`;
-  return [finding('exemption-dangling', id, message, "Give it the members' present reference IDs, or remove it.")];
+  const cause = `it names ${quoted(gone)}, which "${nameOf(assignment.id)}" has no member for`;
+  return dangling(cause, "Give it the members' present reference IDs, or remove it.");
 }

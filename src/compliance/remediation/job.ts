@@ -40,7 +40,7 @@ export class Job {
   inError = 0;
   /** The subscriptions for which Azure has judged the assignment since it last changed. */
   judged = new Set<string>();
-  /** Resources and scopes that are excluded or exempt although Azure may not know it. No task may reach them. */
+  /** Resources and scopes that are not enrolled, or are excluded or exempt although Azure may not know it. No task may reach them. */
   readonly spared = new Set<string>();
   /** The ID of each resource that was ever found non-compliant. */
   readonly found = new Map<string, string>();

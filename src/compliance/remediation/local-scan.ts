@@ -115,11 +115,12 @@ export class LocalScan {
     const suspects: Suspect[] = [];
     const judge = (resource: Resource, inventory: Inventory) => evaluator.evaluate(resource, { now, inventory });
     await existing.visit(resources, judge, (resource, verdicts: readonly MemberVerdict[]) => {
-      for (const { member, state } of verdicts) {
+      for (const { member, state, enforced } of verdicts) {
         if ((state !== 'nonCompliant' && state !== 'unknown') || !canRemediate(member)) continue;
         const job = byKey.get(memberKey(member.assignment.id, member.referenceId));
         if (!job?.concerns(resource.id, String(resource.location ?? ''))) continue;
-        suspects.push({ job, resourceId: resource.id, isCertain: state === 'nonCompliant' });
+        if (job.target.enrolledOnly && !enforced) job.spared.add(idKey(resource.id));
+        else suspects.push({ job, resourceId: resource.id, isCertain: state === 'nonCompliant' });
       }
     });
     return suspects;

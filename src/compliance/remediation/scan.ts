@@ -1,7 +1,7 @@
 // Finds out what there is to fix. A *place* is a subscription or resource group, which is what Azure can scan.
 
 import { AzureError, isScopeGone, type PolicyState, scanCompliance, statesAt } from '../../azure/index.js';
-import { covers } from '../../effective/coverage.js';
+import { covers, enforces } from '../../effective/coverage.js';
 import { type Slice, selects, sliceOfResource } from '../../effective/selectors.js';
 import { TenantState } from '../../effective/state.js';
 import { PreparedResource } from '../../language/policy/resources.js';
@@ -149,6 +149,7 @@ async function readData(
   const families = [...groupBy(jobs, ({ assignment }) => assignment).values()];
   const rows = new Map((await allEnded(families.map((siblings) => statesOf(session, siblings)))).flat());
   const exemptionOver = await exemptionsUnseen(session, rows);
+  const deployed = new TenantState(session.tenant.live);
   const current = new Set<string>();
   for (const [job, states] of rows) {
     job.nonCompliant = new Set();
@@ -157,8 +158,8 @@ async function readData(
       const { resourceId, location, state, effect, judgedAt } = row;
       const isCurrent = judgedAt >= job.changedAt;
       const isDue = state === 'noncompliant' && isRemediating(effect);
-      if (isDue && (job.isLeftOut(resourceId) || isDeselected(job, row) || exemptionOver(job, row)))
-        job.spared.add(idKey(resourceId));
+      const isSpared = () => job.isLeftOut(resourceId) || isDeselected(job, row) || isUnenrolled(job, row, deployed);
+      if (isDue && (isSpared() || exemptionOver(job, row))) job.spared.add(idKey(resourceId));
       else if (job.concerns(resourceId, location) && (isCurrent || !currentOnly)) {
         if (isCurrent) current.add(`${job.key} ${idKey(resourceId)}`);
         if (isDue) job.note(resourceId);
@@ -199,6 +200,16 @@ async function statesOf(
 /** Azure's data may predate the assignment's selectors. */
 function isDeselected({ assignment: { properties } }: Job, state: PolicyState): boolean {
   return !!properties.resourceSelectors?.length && selects(properties.resourceSelectors, sliceOf(state)) === false;
+}
+
+function isUnenrolled({ assignment, target }: Job, state: PolicyState, deployed: TenantState): boolean {
+  if (!target.enrolledOnly) return false;
+  return !enforces(
+    assignment,
+    deployed.enrollmentsOver(assignment, state.resourceId),
+    target.referenceId,
+    sliceOf(state),
+  );
 }
 
 function sliceOf({ resourceId, location }: PolicyState): Slice {

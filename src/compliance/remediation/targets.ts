@@ -18,7 +18,11 @@ export interface RemediationTarget extends MemberName {
   /** Absent means all. */
   readonly locations?: readonly string[];
   readonly maxResources?: number;
+  /** Within those bounds, only the resources that an enrollment selects. */
+  readonly enrolledOnly?: true;
 }
+
+type Filter = RemediationSettings & Pick<RemediationTarget, 'enrolledOnly'>;
 
 export function assignmentsOf(targets: readonly RemediationTarget[]): string[] {
   return [...new Set(targets.map(({ assignmentId }) => assignmentId))];
@@ -30,7 +34,7 @@ export function assignmentsOf(targets: readonly RemediationTarget[]): string[] {
  */
 export function targetsAmong(
   members: readonly AssignedMember[],
-  filters: readonly RemediationSettings[],
+  filters: readonly Filter[],
   tree: ScopeTree,
 ): RemediationTarget[] {
   const limits = filters.flatMap(({ maxResources }) => maxResources ?? []);
@@ -46,20 +50,18 @@ export function targetsAmong(
     );
     if (!isListed || scopes.length === 0 || locations?.length === 0) return [];
     const maxResources = limits.length > 0 ? Math.min(...limits) : undefined;
-    return [{ ...nameOfMember(member), scopes, locations, maxResources }];
+    const enrolledOnly = filters.some((filter) => filter.enrolledOnly) || undefined;
+    return [{ ...nameOfMember(member), scopes, locations, maxResources, enrolledOnly }];
   });
 }
 
-/** Where a member is enforced, as a filter. An enrollment that selects only some resources there does not count. */
-export function whereEnforced(
-  { assignment, referenceId }: AssignedMember,
-  enrollments: readonly Enrollment[],
-): RemediationSettings {
+/** Where a member is enforced, as a filter. */
+export function whereEnforced({ assignment, referenceId }: AssignedMember, enrollments: readonly Enrollment[]): Filter {
   if (isEnforcing(assignment)) return {};
   const own = enrollments.filter(
-    (each) => assignmentKeyOf(each) === idKey(assignment.id) && covers(each.properties, referenceId),
+    (each) => assignmentKeyOf(each) === idKey(assignment.id) && covers(each.properties, referenceId) !== false,
   );
-  return { scopes: own.map(({ id }) => scopeOf(id)) };
+  return { scopes: own.map(({ id }) => scopeOf(id)), enrolledOnly: true };
 }
 
 function overlap(these: readonly string[], those: readonly string[] | undefined, tree: ScopeTree): string[] {

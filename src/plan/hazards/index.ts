@@ -6,6 +6,7 @@ import { adoptions, drifts } from './overwrites.js';
 import { privilegedGrants } from './privileged-role.js';
 import {
   abandonedMoves,
+  slippedEnrollments,
   strandedAttestations,
   strandedEnrollments,
   strandedExemptions,
@@ -22,6 +23,7 @@ const CHECKS = [
   privilegedGrants,
   strandedExemptions,
   strandedEnrollments,
+  slippedEnrollments,
   strandedAttestations,
   abandonedMoves,
   strandedGrants,

@@ -151,6 +151,30 @@ export function strandedEnrollments({ context, successors, written }: PlannedRun
   });
 }
 
+/** Others' enrollments that name a member whose policy stays in the assignment under another reference ID. */
+export function slippedEnrollments(run: PlannedRun): RaisedHazard[] {
+  const [{ before, after, rules }, isAffected] = [run.context, affectedTest(run)];
+  return [...othersAttachments(run.context)].flatMap(([key, attachments]) => {
+    const [old, next] = [before.assignment(key), after.assignment(key)];
+    if (!old || !next || !isEnrolling(old) || !isEnrolling(next) || !isAffected(key)) return [];
+    const [was, is] = [rules.appliedBy(old, before).rules, rules.appliedBy(next, after).rules];
+    return attachments.filter(isEnrollment).flatMap(({ id, properties }): RaisedHazard[] => {
+      const kept = after.get(idKey(id));
+      if (!isEnrollment(kept) || assignmentKeyOf(kept) !== key) return [];
+      const slipped = was.filter((rule) => {
+        const heirs = is.filter(({ identities }) => identities.some((identity) => rule.identities.includes(identity)));
+        const isLost = heirs.length > 0 && heirs.every((each) => covers(kept.properties, each.referenceId) === false);
+        return isLost && covers(properties, rule.referenceId) !== false;
+      });
+      if (slipped.length === 0) return [];
+      const names = someOf(slipped.map(({ referenceId = '' }) => referenceId));
+      const message = `The enrollment ${nameOf(id)} at ${scopeOf(id)}, which is not ours, would no longer cover ${names}, which ${nameOf(next.id)} would hold under another reference ID.`;
+      const remedy = 'Keep the reference ID. Otherwise tell its owner, or declare an enrollment that replaces it.';
+      return [{ kind: 'strand', objectId: id, message, remedy, details: { id, properties } }];
+    });
+  });
+}
+
 /** Azure deletes attestations with their assignment, and only the people who made them can vouch again. */
 export function strandedAttestations({ context, successors, written }: PlannedRun): RaisedHazard[] {
   const { attestations, outcomes } = context.live;

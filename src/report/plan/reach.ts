@@ -80,8 +80,10 @@ function attachmentItems(change: ObjectChange, { before, after }: Sides<Terms>, 
   const subject = places.object(change.id);
   if (!after) return [{ mark: '-', text: `${change.kind} ends: ${subject}` }];
   const term = ({ expiresOn }: Terms): string => (expiresOn ? `until ${moment(expiresOn)}` : 'with no end date');
+  const selection = ({ resourceSelectors }: Terms): string =>
+    resourceSelectors ? `only ${selectorsText(resourceSelectors)}` : 'all resources';
   if (!before) {
-    const covered = `${after.members.length > 0 ? `${listed(after.members, names)} in ` : ''}${nameOf(after.assignmentId)}`;
+    const covered = `${after.members.length > 0 ? `${listed(after.members, names)} in ` : ''}${nameOf(after.assignmentId)}${after.resourceSelectors ? ` (${selection(after)})` : ''}`;
     return [
       {
         mark: '+',
@@ -98,6 +100,7 @@ function attachmentItems(change: ObjectChange, { before, after }: Sides<Terms>, 
   const edits = [
     moves && `moves from ${places.object(before.assignmentId)} to ${places.object(after.assignmentId)}`,
     before.expiresOn !== after.expiresOn && `runs ${term(after)} rather than ${term(before)}`,
+    !sameText(selection(before), selection(after)) && `selects ${selection(after)} rather than ${selection(before)}`,
     isRenaming && `names ${more} in place of ${fewer}`,
     !isRenaming && more && `${before.members.length === 0 ? 'covers only' : 'also covers'} ${more}`,
     !isRenaming && fewer && (after.members.length === 0 ? 'covers every member' : `no longer covers ${fewer}`),
