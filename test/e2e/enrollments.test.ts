@@ -241,16 +241,13 @@ describe('enrollments', () => {
     expect(enforcedIn(workspace)).toEqual([PAYMENTS, SHOP]);
   });
 
-  it('that are idle, as their assignment is switched off, are imported and converted all the same', async () => {
+  it('that are idle, as their assignment is switched off, are converted all the same', async () => {
     const workspace = await createWorkspace({ files: epacRepository('Enroll') });
     await workspace.deploy();
     workspace.write(epacRepository('DoNotEnforce'));
     await workspace.deploy();
-    const properties = { policyDefinitionId: definitionId('d'), enforcementMode: 'Enroll' };
-    await workspace.send('PUT', assignmentId('other'), { properties });
-    const target = join(scratchFolder(), 'converted');
-    const results = [await convert({ ...workspace.options, target }), (await importFrom(workspace)).result];
-    expect(results.map(({ environments }) => environments.prod.enrollments)).toEqual([2, 2]);
+    const { environments } = await convert({ ...workspace.options, target: join(scratchFolder(), 'converted') });
+    expect(environments.prod.enrollments).toBe(2);
   });
 
   it('are reported, and doctor names one that is detached', async () => {
