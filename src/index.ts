@@ -43,6 +43,7 @@ export type { RemediationOptions } from './compliance/remediation/run.js';
 export type { RemediationTarget } from './compliance/remediation/targets.js';
 export type { MissingRole } from './compliance/roles.js';
 export type { CaseResult } from './compliance/rule-tests.js';
+export type { Basis } from './conformance/probe.js';
 export type { ConformanceReport, ProbeOutcome, Timing } from './conformance/suite.js';
 export type { RunStatus } from './deploy/converge.js';
 export type { PublishedPlan as Plan, PublishedStep as Step } from './deploy/published-plan.js';

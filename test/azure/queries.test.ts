@@ -35,7 +35,11 @@ const itemsOf = (list) => Array.from({ length: list.Count }, (_, index) => list.
 const faultsIn = (text) => itemsOf(parse(text).GetDiagnostics()).map((fault) => fault.Message);
 
 it('has a sample of every query', () => {
-  expect(Object.keys(SAMPLES).sort()).toEqual(Object.keys(queries).sort());
+  expect(Object.keys(SAMPLES).sort()).toEqual(
+    Object.keys(queries)
+      .filter((name) => typeof queries[name] === 'function')
+      .sort(),
+  );
 });
 
 it.each(Object.entries(SAMPLES))("%s is accepted by Kusto's own parser", (_, texts) => {

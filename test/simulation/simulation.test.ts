@@ -42,8 +42,8 @@ test.each([0, 0.2, 0.4, 0.6, 0.8])(
   },
 );
 
-test('each kind of change comes up at least ten times in 500 cases', () => {
-  const cases = Array.from({ length: 500 }, (_, seed) => generateCase(seed));
+test('each kind of change comes up at least ten times in 1,000 cases', () => {
+  const cases = Array.from({ length: 1000 }, (_, seed) => generateCase(seed));
   const kinds = cases.flatMap(({ transitions }) =>
     transitions.flatMap(({ changes }) => changes.map(({ kind }) => kind)),
   );

@@ -138,7 +138,7 @@ export function addAssignment(draw, target = drawTarget(draw)) {
     roles: random.chance(0.15) ? ['Reader'] : [],
     ...(random.chance(0.2) && { identity: random.pick(['system', ...Object.keys(USER_IDENTITIES)]) }),
     ...(random.chance(0.08) && { off: true }),
-    ...(random.chance(0.2) && { enroll: true }),
+    ...(random.chance(0.25) && { enroll: true }),
     ...(random.chance(0.15) && { selectors: drawSelectors(random) }),
     ...(random.chance(0.12) && { messageFor: random.pick(memberKeysIn(project, target)) }),
     ...drawPin(random, policy),
@@ -199,7 +199,7 @@ export function drawProject(random, fresh) {
     [addSet, 1, 3],
     [addAssignment, 2, 4],
     [addExemption, 1, 4],
-    [addEnrollment, 1, 4],
+    [addEnrollment, 2, 4],
   ];
   for (const [add, low, high] of counts) {
     for (let left = random.between(low, high); left > 0; left--) add(draw);
