@@ -35,11 +35,8 @@ const itemsOf = (list) => Array.from({ length: list.Count }, (_, index) => list.
 const faultsIn = (text) => itemsOf(parse(text).GetDiagnostics()).map((fault) => fault.Message);
 
 it('has a sample of every query', () => {
-  expect(Object.keys(SAMPLES).sort()).toEqual(
-    Object.keys(queries)
-      .filter((name) => typeof queries[name] === 'function')
-      .sort(),
-  );
+  const names = Object.entries(queries).flatMap(([name, value]) => (typeof value === 'function' ? name : []));
+  expect(Object.keys(SAMPLES).sort()).toEqual(names.sort());
 });
 
 it.each(Object.entries(SAMPLES))("%s is accepted by Kusto's own parser", (_, texts) => {
