@@ -12,6 +12,7 @@ const engine = [
   'compliance',
   'export',
   'conformance',
+  'suspension',
 ];
 const layers = {
   model: [],
@@ -26,6 +27,7 @@ const layers = {
   deploy: ['model', 'disk', 'resolve', 'validate', 'plan', 'azure'],
   compliance: ['model', 'disk', 'language', 'effective', 'resolve', 'validate', 'plan', 'azure'],
   export: ['model', 'disk', 'project', 'resolve', 'validate', 'plan', 'azure'],
+  suspension: ['model', 'effective', 'azure'],
   conformance: ['model', 'azure'],
   actions: [...engine, 'disk', 'report', 'emulator'],
   cli: ['model', 'disk', 'actions', 'report'],

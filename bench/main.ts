@@ -1,7 +1,7 @@
 // Usage: npm run bench [-- SCENARIO…]. docs/performance.md has the method.
 import { cpus, loadavg } from 'node:os';
 import { HEADING, rowOf, type Scenario } from './rows.js';
-import { alzApply, alzPlan } from './scenarios/alz.js';
+import { alzApply, alzPlan, alzSuspend } from './scenarios/alz.js';
 import { cleanUp, throttledSubscription } from './scenarios/fairness.js';
 import { scale, sweepingChanges, wideSets } from './scenarios/scale.js';
 import { startUp } from './scenarios/start-up.js';
@@ -12,6 +12,7 @@ const SCENARIOS: Readonly<Record<string, Scenario>> = {
   terraform: besideTerraform,
   'alz-apply': alzApply,
   'alz-plan': alzPlan,
+  'alz-suspend': alzSuspend,
   'scale-files': scale('files'),
   'scale-yaml': scale('yaml'),
   'scale-json': scale('json'),

@@ -25,7 +25,8 @@ const { metafile, outputFiles } = await build({
   target: 'node20',
   mainFields: ['module', 'main'],
   // Sign-in and key generation stay outside, so that their security fixes arrive without a release of ours.
-  external: ['@azure/identity', 'selfsigned'],
+  // So does completion, whose package has no licence file to pass on.
+  external: ['@azure/identity', 'selfsigned', '@bomb.sh/tab'],
   // For the dependencies that are CommonJS.
   banner: {
     js: "import { createRequire as requireAt } from 'node:module'; const require = requireAt(import.meta.url);",

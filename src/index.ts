@@ -6,15 +6,19 @@ export { type ConvertOptions, type ConvertResult, convert } from './actions/conv
 export { type DestroyOptions, destroy } from './actions/destroy.js';
 export { type DoctorOptions, type DoctorResult, doctor } from './actions/doctor.js';
 export { type EmulatorOptions, type RunningEmulator, startEmulator } from './actions/emulator.js';
+export { type ExemptOptions, type ExemptResult, exempt } from './actions/exempt.js';
 export { type ImportOptions, type ImportResult, importTenant } from './actions/import.js';
 export { type InitOptions, type InitResult, init } from './actions/init.js';
 export type { NewProject } from './actions/new-project.js';
 export { type PlanOptions, plan } from './actions/plan.js';
 export type { PlanResult } from './actions/plan-result.js';
 export type { OfflineOptions } from './actions/project.js';
+export { type PulledObject, type PullOptions, type PullResult, pull } from './actions/pull.js';
+export { type ReleasedObject, type ReleaseOptions, type ReleaseResult, release } from './actions/release.js';
 export { type RemediateOptions, type RemediateResult, remediate } from './actions/remediate.js';
 export { type ReportOptions, report } from './actions/report.js';
 export { type SearchOptions, search } from './actions/search.js';
+export { type ResumeOptions, resume, type SuspendOptions, type SuspendResult, suspend } from './actions/suspend.js';
 export { type TestOptions, type TestResult, test } from './actions/test.js';
 export { type ValidateOptions, type ValidateResult, validate } from './actions/validate.js';
 export type { DoctorFinding } from './compliance/doctor/finding.js';
@@ -47,9 +51,10 @@ export type { Basis } from './conformance/probe.js';
 export type { ConformanceReport, ProbeOutcome, Timing } from './conformance/suite.js';
 export type { RunStatus } from './deploy/converge.js';
 export type { PublishedPlan as Plan, PublishedStep as Step } from './deploy/published-plan.js';
+export type { UnmanagedObject } from './deploy/unmanaged.js';
 export type { RegionalEffect } from './effective/regions.js';
 export type { LeftOut } from './export/import.js';
-export type { PipelineService } from './export/init.js';
+export type { PipelineService } from './export/pipeline.js';
 export type { HazardKind } from './model/answers.js';
 export type { BuiltInSummary } from './model/catalog.js';
 export type { AzureCode, Code, CodeKind } from './model/codes.js';
@@ -64,6 +69,7 @@ export type { Override } from './model/kinds/assignment.js';
 export type { Counts } from './model/kinds/index.js';
 export type { ResourceSelector, Selector } from './model/kinds/kind.js';
 export type { ScopeNode } from './model/scope-tree.js';
+export type { Suspension } from './model/suspension.js';
 export type {
   Change,
   Consequence,
@@ -83,3 +89,4 @@ export type { ShownEnvironment } from './report/plan/result.js';
 export type { SearchResult } from './report/search.js';
 export type { ReportResult } from './report/tenant/lookup.js';
 export type { BuiltInMatch } from './resolve/built-in-search.js';
+export type { SuspendedPolicy } from './suspension/suspend.js';

@@ -2,7 +2,8 @@
 #
 # Before the first run, make two Azure Resource Manager service connections with workload identity federation:
 # edict-plan, which reads, and edict-apply, which writes. Limit edict-apply to the branch with a branch control check.
-# Give the environment an approval check to have someone approve each plan.
+# With several environments each has a writer of its own, such as edict-apply_dev.
+# Give each environment an approval check to have someone approve each plan.
 # In Azure Repos, pull requests run this pipeline only through a build validation policy on the branch.
 trigger:
   batch: true
@@ -25,19 +26,35 @@ parameters:
     displayName: Hazards to allow in this run, such as adopt,mass-delete
     type: string
     default: none
+  - name: skip
+    displayName: Objects to leave alone, between commas
+    type: string
+    default: none
+  - name: target
+    displayName: Only these objects and what they need, between commas
+    type: string
+    default: none
+  - name: environment
+    displayName: The environment to deploy
+    type: string
+    default: (all)
+    values: __CHOICES__
 
 variables:
   EDICT_PACKAGE: __PACKAGE__ # The build that wrote this file. Commit it with this file.
   PROJECT: __PROJECT__
-  ENVIRONMENT: __ENVIRONMENT__
+  CHOSEN: ${{ parameters.environment }}
   BRANCH: __BRANCH__
 
 pool:
   vmImage: ubuntu-latest
 
 stages:
-  - stage: plan
-    condition: ne(variables['Build.Reason'], 'Schedule')
+  - stage: plan__SUFFIX__
+    dependsOn: __NEEDS__
+    condition: __CONDITION__
+    variables:
+      ENVIRONMENT: __ENVIRONMENT__
     jobs:
       - job: plan
         steps:
@@ -54,46 +71,56 @@ stages:
               git grep -z -l -E --recurse-submodules "'(br|ts)[:/]" -- '*.bicep' '*.bicepparam' |
                 xargs -0 -r -n 1 bicep restore || echo "##vso[task.logissue type=warning]Some Bicep modules were not restored."
             displayName: Restore Bicep modules
+          # A run with targets judges the faults itself, so that a broken file holds no hotfix back.
           - bash: edict validate -C "$PROJECT" --env "$ENVIRONMENT"
             displayName: Validate
+            condition: and(succeeded(), ${{ eq(parameters.target, 'none') }})
           - bash: edict test -C "$PROJECT" --env "$ENVIRONMENT"
             displayName: Test
+            condition: and(succeeded(), ${{ eq(parameters.target, 'none') }})
           - task: AzureCLI@2
             name: plan
             displayName: Plan
             # A pull request from a fork may not use a service connection.
             condition: and(succeeded(), ne(variables['System.PullRequest.IsFork'], 'True'))
             env:
+              SKIP: ${{ parameters.skip }}
+              TARGET: ${{ parameters.target }}
               SYSTEM_ACCESSTOKEN: $(System.AccessToken)
             inputs:
               azureSubscription: edict-plan
               scriptType: bash
               scriptLocation: inlineScript
               inlineScript: |
+                if [ "$SKIP" = none ]; then SKIP=; fi
+                if [ "$TARGET" = none ]; then TARGET=; fi
                 status=0
                 edict plan -C "$PROJECT" --env "$ENVIRONMENT" --out "$AGENT_TEMPDIRECTORY/plan.json" \
+                  ${SKIP:+--skip "$SKIP"} ${TARGET:+--target "$TARGET"} \
                   --format markdown --detailed-exitcode > "$AGENT_TEMPDIRECTORY/plan.md" || status=$?
                 echo "##vso[task.uploadsummary]$AGENT_TEMPDIRECTORY/plan.md"
                 if [ "$status" -ne 2 ]; then exit "$status"; fi
                 echo "##vso[task.setvariable variable=pending;isOutput=true]true"
                 # An artifact cannot be replaced, so each attempt has its own.
-                echo "##vso[task.setvariable variable=artifact;isOutput=true]plan-$SYSTEM_STAGEATTEMPT-$SYSTEM_JOBATTEMPT"
+                echo "##vso[task.setvariable variable=artifact;isOutput=true]plan__SUFFIX__-$SYSTEM_STAGEATTEMPT-$SYSTEM_JOBATTEMPT"
           - publish: $(Agent.TempDirectory)/plan.json
             artifact: $(plan.artifact)
             condition: and(succeeded(), ne(variables['Build.Reason'], 'PullRequest'), eq(variables['plan.pending'], 'true'))
 
-  - stage: apply
-    dependsOn: plan
+  - stage: apply__SUFFIX__
+    dependsOn: plan__SUFFIX__
     condition: >-
-      and(succeeded(), ne(variables['Build.Reason'], 'PullRequest'),
-      eq(dependencies.plan.outputs['plan.plan.pending'], 'true'))
+      and(not(canceled()), succeeded('plan__SUFFIX__'), ne(variables['Build.Reason'], 'PullRequest'),
+      eq(dependencies.plan__SUFFIX__.outputs['plan.plan.pending'], 'true'))
     lockBehavior: sequential
+    variables:
+      ENVIRONMENT: __ENVIRONMENT__
     jobs:
       - deployment: apply
         environment: __ENVIRONMENT__
         timeoutInMinutes: 360
         variables:
-          PLAN_ARTIFACT: $[ stageDependencies.plan.plan.outputs['plan.artifact'] ]
+          PLAN_ARTIFACT: $[ stageDependencies.plan__SUFFIX__.plan.outputs['plan.artifact'] ]
         strategy:
           runOnce:
             deploy:
@@ -122,15 +149,17 @@ stages:
                     SYSTEM_ACCESSTOKEN: $(System.AccessToken)
                     ALLOW: ${{ parameters.allow }}
                   inputs:
-                    azureSubscription: edict-apply
+                    azureSubscription: edict-apply__SUFFIX__
                     scriptType: bash
                     scriptLocation: inlineScript
                     inlineScript: |
                       if [ "$ALLOW" = none ]; then ALLOW=; fi
                       edict apply "$PIPELINE_WORKSPACE/$PLAN_ARTIFACT/plan.json" -C "$PROJECT" --env "$ENVIRONMENT" ${ALLOW:+--allow "$ALLOW"}
 
-  - stage: drift
+  - stage: drift__SUFFIX__
     dependsOn: []
+    variables:
+      ENVIRONMENT: __ENVIRONMENT__
     condition: eq(variables['Build.Reason'], 'Schedule')
     jobs:
       - job: drift
@@ -157,4 +186,4 @@ stages:
               scriptType: bash
               scriptLocation: inlineScript
               inlineScript: |
-                edict plan -C "$PROJECT" --env "$ENVIRONMENT" --detailed-exitcode
+                edict plan -C "$PROJECT" --env "$ENVIRONMENT" --unmanaged --detailed-exitcode

@@ -6,7 +6,7 @@
 # PREFIX is  repo:OWNER@OWNER_ID/REPO@REPO_ID  in a repository created, renamed or transferred after 15 July 2026,
 # and  repo:OWNER/REPO  in an older one. This prints it:
 #   gh api repos/OWNER/REPO/actions/oidc/customization/sub --jq .sub_claim_prefix
-# Then set the repository variables AZURE_TENANT_ID, AZURE_PLAN_CLIENT_ID and AZURE_APPLY_CLIENT_ID, and limit that
+# Then set the repository variables AZURE_TENANT_ID, AZURE_PLAN_CLIENT_ID and AZURE_APPLY_CLIENT_ID, and limit each
 # GitHub environment to the branch. Give it required reviewers to have someone approve each plan.
 name: Azure Policy
 
@@ -22,6 +22,16 @@ on:
       allow:
         description: Hazards to allow in this run, such as adopt,mass-delete
         type: string
+      skip:
+        description: Objects to leave alone, between commas
+        type: string
+      target:
+        description: Only these objects and what they need, between commas
+        type: string
+      environment:
+        description: The environment to deploy
+        type: choice
+        options: __CHOICES__
 
 permissions:
   contents: read
@@ -29,14 +39,15 @@ permissions:
 env:
   EDICT_PACKAGE: __PACKAGE__ # The build that wrote this file. Commit it with this file.
   PROJECT: __PROJECT__
-  ENVIRONMENT: __ENVIRONMENT__
   BRANCH: __BRANCH__
   AZURE_TENANT_ID: ${{ vars.AZURE_TENANT_ID }}
 
 jobs:
-  check:
+  check__SUFFIX__:
     if: github.event_name != 'schedule'
     runs-on: ubuntu-latest
+    env:
+      ENVIRONMENT: __ENVIRONMENT__
     steps:
       - uses: actions/checkout@v5
         with: { submodules: recursive }
@@ -50,21 +61,25 @@ jobs:
         run: |
           git grep -z -l -E --recurse-submodules "'(br|ts)[:/]" -- '*.bicep' '*.bicepparam' |
             xargs -0 -r -n 1 bicep restore || echo "::warning::Some Bicep modules were not restored."
+      # A run with targets judges the faults itself, so that a broken file holds no hotfix back.
       - name: Validate
+        if: ${{ !inputs.target }}
         run: edict validate -C "$PROJECT" --env "$ENVIRONMENT"
       - name: Test
+        if: ${{ !inputs.target }}
         run: edict test -C "$PROJECT" --env "$ENVIRONMENT"
 
-  plan:
-    needs: check
+  plan__SUFFIX__:
+    needs: __NEEDS__
     # A pull request from a fork is given no token to sign in with.
-    if: github.event_name != 'pull_request' || github.event.pull_request.head.repo.full_name == github.repository
+    if: __CONDITION__
     runs-on: ubuntu-latest
     permissions:
       contents: read
       id-token: write
       pull-requests: write
     env:
+      ENVIRONMENT: __ENVIRONMENT__
       AZURE_CLIENT_ID: ${{ vars.AZURE_PLAN_CLIENT_ID }}
     outputs:
       pending: ${{ steps.plan.outputs.pending }}
@@ -83,9 +98,13 @@ jobs:
             xargs -0 -r -n 1 bicep restore || echo "::warning::Some Bicep modules were not restored."
       - name: Plan
         id: plan
+        env:
+          SKIP: ${{ inputs.skip }}
+          TARGET: ${{ inputs.target }}
         run: |
           status=0
           edict plan -C "$PROJECT" --env "$ENVIRONMENT" --out "$RUNNER_TEMP/plan.json" \
+            ${SKIP:+--skip "$SKIP"} ${TARGET:+--target "$TARGET"} \
             --format markdown --detailed-exitcode > "$RUNNER_TEMP/plan.md" || status=$?
           cat "$RUNNER_TEMP/plan.md" >> "$GITHUB_STEP_SUMMARY"
           if [ "$status" -eq 2 ]; then echo "pending=true" >> "$GITHUB_OUTPUT"; else exit "$status"; fi
@@ -99,22 +118,25 @@ jobs:
       - if: github.event_name != 'pull_request' && steps.plan.outputs.pending == 'true'
         uses: actions/upload-artifact@v4
         with:
-          name: plan
+          name: plan__SUFFIX__
           path: ${{ runner.temp }}/plan.json
           overwrite: true # The job may be run again.
 
-  apply:
-    needs: plan
-    if: github.event_name != 'pull_request' && needs.plan.outputs.pending == 'true'
+  apply__SUFFIX__:
+    needs: plan__SUFFIX__
+    if: >-
+      !cancelled() && github.event_name != 'pull_request' &&
+      needs.plan__SUFFIX__.result == 'success' && needs.plan__SUFFIX__.outputs.pending == 'true'
     runs-on: ubuntu-latest
     environment: __ENVIRONMENT__
     concurrency:
-      group: edict-apply
+      group: edict-apply__SUFFIX__
       cancel-in-progress: false
     permissions:
       contents: read
       id-token: write
     env:
+      ENVIRONMENT: __ENVIRONMENT__
       AZURE_CLIENT_ID: ${{ vars.AZURE_APPLY_CLIENT_ID }}
     steps:
       - uses: actions/checkout@v5
@@ -135,20 +157,21 @@ jobs:
           fi
       - uses: actions/download-artifact@v4
         with:
-          name: plan
+          name: plan__SUFFIX__
           path: ${{ runner.temp }}
       - name: Apply the saved plan
         env:
           ALLOW: ${{ inputs.allow }}
         run: edict apply "$RUNNER_TEMP/plan.json" -C "$PROJECT" --env "$ENVIRONMENT" ${ALLOW:+--allow "$ALLOW"}
 
-  drift:
+  drift__SUFFIX__:
     if: github.event_name == 'schedule'
     runs-on: ubuntu-latest
     permissions:
       contents: read
       id-token: write
     env:
+      ENVIRONMENT: __ENVIRONMENT__
       AZURE_CLIENT_ID: ${{ vars.AZURE_PLAN_CLIENT_ID }}
     steps:
       - uses: actions/checkout@v5
@@ -164,4 +187,4 @@ jobs:
           git grep -z -l -E --recurse-submodules "'(br|ts)[:/]" -- '*.bicep' '*.bicepparam' |
             xargs -0 -r -n 1 bicep restore || echo "::warning::Some Bicep modules were not restored."
       - name: Fail if Azure differs from the files
-        run: edict plan -C "$PROJECT" --env "$ENVIRONMENT" --format markdown --detailed-exitcode >> "$GITHUB_STEP_SUMMARY"
+        run: edict plan -C "$PROJECT" --env "$ENVIRONMENT" --unmanaged --format markdown --detailed-exitcode >> "$GITHUB_STEP_SUMMARY"

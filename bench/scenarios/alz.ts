@@ -24,6 +24,18 @@ export const alzApply: Scenario = (report) =>
     report('First ALZ apply; 100 ms latency, throttled', run, nearLimit(run, bucketLimit(run)), seldomThrottled(run));
   });
 
+export const alzSuspend: Scenario = (report) =>
+  withAlz(0, [], async (site) => {
+    await site.edict(FIRST_APPLY);
+    const scope = alzProject().tenant.subscriptions.find(({ parent }) => parent === 'corp').id;
+    const suspend = (...words: string[]) =>
+      site.edict(['suspend', ...words, '--for', '1h', '--reason', 'Outage', '--yes']);
+    const narrow = await suspend('Deny-Public-Endpoints', '--scope', scope);
+    report('Suspend an ALZ set in one subscription', narrow, atMost(15, narrow.answers.length, 'requests'));
+    const wide = await suspend('Deny-Public-Endpoints');
+    report('The same by its name alone', wide, atMost(15, wide.answers.length, 'requests'));
+  });
+
 function plansWith(unnamed: number) {
   return withAlz(unnamed, [], async (site) => {
     await site.edict(FIRST_APPLY);

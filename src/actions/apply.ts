@@ -11,11 +11,11 @@ import type { Diagnostics } from '../model/diagnostic-list.js';
 import { EdictError, hasErrors } from '../model/diagnostics.js';
 import type { StepOutcome } from '../model/events.js';
 import { Secrets } from '../model/secrets.js';
-import type { Selection } from '../plan/selection.js';
+import { type Selection, selectionOf } from '../plan/selection.js';
 import { readProject } from '../project/index.js';
 import { type CommonOptions, guarded } from './command.js';
 import { describePlanning, doubtOptionsOf, type PlanResult } from './plan-result.js';
-import { loadProject, withCommit } from './project.js';
+import { loadToDeploy } from './project.js';
 import { cacheDirectoryOf, type Target, targetOf, withConnection } from './session.js';
 
 export interface WriteOptions extends CommonOptions {
@@ -54,11 +54,11 @@ type CarryOut = (planner: Planner) => Promise<RunStatus>;
 /** Makes the tenant match the project. */
 export function apply(given: ApplyOptions = {}): Promise<ApplyResult> {
   return deploy(given, async (carryOut, diagnostics, options) => {
-    const { planFile, only, skip } = options;
+    const { planFile } = options;
     if (planFile !== undefined) return applySaved(planFile, carryOut, diagnostics, options);
-    const project = withCommit(await loadProject(options, diagnostics), diagnostics);
+    const project = await loadToDeploy(options, diagnostics);
     return withConnection(targetOf(project), { ...options, writes: true }, (connection) =>
-      carryOut((suspects) => planProject(connection, project, { only, skip }, suspects)),
+      carryOut((suspects) => planProject(connection, project, selectionOf(options), suspects)),
     );
   });
 }
@@ -140,9 +140,9 @@ async function applySaved(
 
 /** Where a saved plan goes. The project's files are not needed, unless they hold the lock's signature. */
 async function savedTarget({ target }: SavedPlan, options: CommonOptions & Selection): Promise<Target> {
-  if (options.only !== undefined || options.skip !== undefined) {
+  if (Object.values(selectionOf(options)).some((each) => each !== undefined)) {
     const remedy = 'Give them to `edict plan --out`, so that they are part of what is reviewed.';
-    throw new EdictError('plan-is-fixed', '--only and --skip cannot change a saved plan.', { remedy });
+    throw new EdictError('plan-is-fixed', '--only, --skip and --target cannot change a saved plan.', { remedy });
   }
   if (options.environment !== undefined && options.environment !== target.name) {
     const message = `The plan was made for the environment "${target.name}", not "${options.environment}".`;

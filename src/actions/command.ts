@@ -118,7 +118,7 @@ function withMasking<Options extends CommonOptions>(options: Options, secrets: S
 }
 
 /** An empty one of these, as from a variable that was never set, must not pass for an absent one. */
-const LIMITS = ['only', 'assignments', 'scopes', 'locations', 'members'];
+const LIMITS = ['only', 'target', 'names', 'assignments', 'scopes', 'locations', 'members'];
 
 function optionFaults(options: CommonOptions): Diagnostic[] {
   const refuse = (message: string, remedy: string): Diagnostic[] => [

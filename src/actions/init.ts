@@ -1,10 +1,13 @@
+import { writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { writeNewFiles } from '../export/files.js';
-import { environmentToDeploy, filesToInit, noteIfMissing, type PipelineService } from '../export/init.js';
+import { environmentToDeploy, filesToInit, holdsProject, noteIfMissing } from '../export/init.js';
+import type { PipelineService } from '../export/pipeline.js';
+import { outdatedSchemas } from '../export/tooling.js';
 import { type CommonOptions, guarded, haltOnFailure, type Result } from './command.js';
 
 export interface InitOptions extends Pick<CommonOptions, 'directory' | 'environment' | 'strict'> {
-  /** Also writes a pipeline that deploys `environment`. In a folder that has a project, it writes nothing else. */
+  /** Also writes a pipeline that deploys `environment`, or several between commas in turn. In a folder that has a project, it writes nothing else. */
   readonly ci?: PipelineService;
 }
 
@@ -13,15 +16,27 @@ export interface InitResult extends Result {
   readonly files?: readonly string[];
 }
 
-/** Writes a small working project, never over an existing file. */
+/** Writes a small working project, never over an existing file. In a project, it renews the copies of the schemas. */
 export function init(given: InitOptions = {}): Promise<InitResult> {
   return guarded(given, async (diagnostics, options) => {
     const directory = resolve(options.directory ?? '.');
     const environment = options.environment ?? (await environmentToDeploy(directory));
-    const files = await filesToInit({ directory, environment, ci: options.ci }, diagnostics);
+    const environments = [...new Set(environment.split(',').map((name) => name.trim()))];
+    if (environments.includes(''))
+      diagnostics.error(
+        undefined,
+        'invalid-option',
+        `"${environment}" has a blank name.`,
+        'Write a list such as dev,prod.',
+      );
+    haltOnFailure(diagnostics);
+    const schemas = (await holdsProject(directory)) ? await outdatedSchemas(directory) : new Map<string, string>();
+    const isRenewal = schemas.size > 0 && options.ci === undefined;
+    const files = isRenewal ? new Map() : await filesToInit({ directory, environments, ci: options.ci }, diagnostics);
     haltOnFailure(diagnostics, options);
     await writeNewFiles(directory, files);
-    if (options.ci) diagnostics.push(...(await noteIfMissing(directory, environment)));
-    return { files: [...files.keys()] };
+    for (const [path, text] of schemas) await writeFile(resolve(directory, path), text);
+    for (const name of options.ci ? environments : []) diagnostics.push(...(await noteIfMissing(directory, name)));
+    return { files: [...files.keys(), ...schemas.keys()] };
   });
 }

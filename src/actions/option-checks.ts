@@ -41,3 +41,28 @@ export function refuseInput(path: string, inputs: readonly (string | undefined)[
   const message = `${path} is, or lies among, the files that Edict reads${input ? ` (${input})` : ''}, so it is not written.`;
   throw new EdictError('output-is-input', message, { remedy: 'Name a file somewhere else.' });
 }
+
+const MAX_REASON_CHARACTERS = 512;
+/** Ten years. */
+const LONGEST_TERM = 3653 * 86_400_000;
+
+/** How long an exemption lasts, and why. */
+export function checkTerm(
+  { for: milliseconds, reason }: { readonly for?: number; readonly reason?: string },
+  diagnostics: Diagnostics,
+): void {
+  if (!(Number(milliseconds) >= 1000 && Number(milliseconds) <= LONGEST_TERM))
+    diagnostics.error(
+      undefined,
+      'invalid-option',
+      'It must last between a second and ten years.',
+      'Give a time such as --for 2h.',
+    );
+  if (!reason?.trim() || reason.length > MAX_REASON_CHARACTERS)
+    diagnostics.error(
+      undefined,
+      'invalid-option',
+      `It needs a reason of up to ${MAX_REASON_CHARACTERS} characters.`,
+      'Give one with --reason.',
+    );
+}

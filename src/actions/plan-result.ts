@@ -4,7 +4,10 @@ import { settleFor } from '../deploy/converge.js';
 import type { Planning } from '../deploy/planning.js';
 import { type PublishedPlan, published } from '../deploy/published-plan.js';
 import type { DoubtOptions } from '../deploy/review.js';
+import type { UnmanagedObject } from '../deploy/unmanaged.js';
+import { displayNamesOf } from '../model/names.js';
 import type { ScopeNode } from '../model/scope-tree.js';
+import { type Suspension, suspensionsInForce } from '../model/suspension.js';
 import type { CommonOptions, Result } from './command.js';
 
 export interface PlanResult extends Result {
@@ -20,6 +23,12 @@ export interface PlanResult extends Result {
   readonly scopes?: readonly ScopeNode[];
   /** The display names of the built-ins that the plan mentions, by lower-case name. */
   readonly builtInTitles?: Readonly<Record<string, string>>;
+  /** The display names of the objects with generated names, by lower-case name. */
+  readonly displayNames?: Readonly<Record<string, string>>;
+  /** Those in force, if there are any. */
+  readonly suspensions?: readonly Suspension[];
+  /** With `unmanaged`. */
+  readonly unmanaged?: readonly UnmanagedObject[];
   /** Where one assignment takes over from another: the milliseconds for which both stay in place. */
   readonly settle?: number;
   /** With `impact`: what the plan means for the resources that exist. */
@@ -42,12 +51,18 @@ export async function describePlanning(
   const environment = { name, owner, root, tenantId: live.tenantId };
   const takesOver = plan?.steps.some(({ after }) => after.some(({ settles }) => settles));
   const settle = (takesOver && settleFor(session, options)) || undefined;
+  const suspensions = suspensionsInForce(live.objects.values(), session.azure.time.now());
   const described = {
     plan: plan && (options.withBodies ? plan : published(plan)),
     environment,
     settle,
     scopes: live.tree.nodes,
     builtInTitles: plan?.builtInTitles,
+    displayNames: displayNamesOf([
+      ...session.tenant.live.objects.values(),
+      ...desired.objects.map(({ object }) => object),
+    ]),
+    suspensions: suspensions.length > 0 ? suspensions : undefined,
   };
   if (!remediate || plan === undefined) return described;
   const { remediationsFor } = await import('../compliance/remediation/after-apply.js');

@@ -2,6 +2,7 @@
 
 import { resolve as resolvePath } from 'node:path';
 import { cachedBuiltIns, openTenant } from '../azure/index.js';
+import { canBeLeftOut } from '../deploy/faults-left-out.js';
 import type { Session } from '../deploy/session.js';
 import { headOf } from '../disk/git.js';
 import { hasLapsed } from '../model/answers.js';
@@ -13,6 +14,7 @@ import { type Diagnostic, hasErrors } from '../model/diagnostics.js';
 import type { Live } from '../model/live.js';
 import { ScopeTree } from '../model/scope-tree.js';
 import { Secrets } from '../model/secrets.js';
+import type { Selection } from '../plan/selection.js';
 import { Files } from '../project/documents/files.js';
 import { readBuiltInFolder, readProject } from '../project/index.js';
 import { resolve } from '../resolve/index.js';
@@ -46,6 +48,17 @@ export async function loadProject(
   halt();
 }
 
+/** For `plan` and `apply`. With targets, the errors in single objects and files are left for the plan to judge. */
+export async function loadToDeploy(
+  options: CommonOptions & Selection,
+  diagnostics: Diagnostics,
+): Promise<DeclaredProject> {
+  const faults: Diagnostic[] = [];
+  const concerns = (diagnostic: Diagnostic): boolean =>
+    !(options.target && canBeLeftOut(diagnostic) && faults.push(diagnostic));
+  return withCommit({ ...(await loadProject(options, diagnostics, concerns)), faults }, diagnostics);
+}
+
 /** Reads the project, and opens its environment's tenant. Faults in the files end the command before any request. */
 export async function withSession<T>(
   options: CommonOptions,
@@ -57,7 +70,7 @@ export async function withSession<T>(
 }
 
 /** The project with the commit that it is checked out at. */
-export function withCommit(project: DeclaredProject, diagnostics: Diagnostics): DeclaredProject {
+function withCommit(project: DeclaredProject, diagnostics: Diagnostics): DeclaredProject {
   const head = project.epac ? undefined : headOf(project.directory);
   if (head === undefined || 'id' in head) return { ...project, commit: head };
   const message = `git cannot say which commit the files are, so they may be older than what is deployed (${head.fault}).`;

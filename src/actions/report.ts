@@ -1,4 +1,5 @@
 import { readOverview } from '../compliance/overview/index.js';
+import { withOrigins } from '../compliance/overview/origins.js';
 import { readOrReport } from '../compliance/reads.js';
 import { type ComplianceSession, maskEarlierSecrets, reportingTo } from '../compliance/session.js';
 import { writeOutput } from '../disk/output-file.js';
@@ -37,7 +38,11 @@ export function report(given: ReportOptions = {}): Promise<ReportResult> {
       );
       const { tenantId, tree } = session.tenant.live;
       const { environment: name, owner, root } = ownership;
-      return { environment: { name, owner, root, tenantId }, scopes: tree.nodes, report };
+      return {
+        environment: { name, owner, root, tenantId },
+        scopes: tree.nodes,
+        report: withOrigins(report, project, session.tenant.live),
+      };
     }),
   );
 }

@@ -1,4 +1,5 @@
 // Every query that the reader sends to Resource Graph. Each projects little, and is ordered so that pages repeat.
+
 import { COLLECTIONS, type ObjectKind, POLICY_KINDS } from '../model/ids.js';
 import { ATTACHMENT_KINDS } from '../model/kinds/attachment.js';
 import { STAMP_KEY } from '../model/kinds/index.js';
@@ -9,10 +10,12 @@ import {
   grantStampSuffix,
   type Ownership,
 } from '../model/stamp.js';
+import { SUSPENSION_KEY } from '../model/suspension.js';
 import { literal } from './graph.js';
 
 const STAMP = `properties.metadata.${STAMP_KEY}`;
 const EPAC_OWNER = `properties.metadata.${EPAC_OWNER_KEY}`;
+const SUSPENDED_BY = `properties.metadata.${SUSPENSION_KEY}.owner`;
 const CUSTOM = "id !startswith '/providers/Microsoft.Authorization/'";
 export const VALUES_PER_LIST = 400;
 export const VALUES_PER_SEARCH = 100;
@@ -89,6 +92,18 @@ export function attachmentsOn(assignmentIds: readonly string[]): string[] {
   );
 }
 
+export function objectsCalled(kinds: readonly ObjectKind[], names: readonly string[]): string {
+  return select('policyresources', [
+    isKind(...kinds),
+    CUSTOM,
+    `${isAmong('name', names)} or ${isAmong('properties.displayName', names)}`,
+  ]);
+}
+
+export function bodiesOf(ids: readonly string[]): string[] {
+  return inChunks(ids, VALUES_PER_LIST, (chunk) => select('policyresources', [isAmong('id', chunk)], 'properties'));
+}
+
 export function unmarkedObjects(): string {
   const unmarked = [EPAC_OWNER, STAMP].map((mark) => `isempty(tostring(${mark}))`);
   return select('policyresources', [isKind(...POLICY_KINDS), CUSTOM, ...unmarked]);
@@ -101,12 +116,19 @@ export function ourGrants(ownership: Ownership): string {
   return select('authorizationresources', [isKind('grant'), stamped, ...signed]);
 }
 
-/** For many assignments it is cheaper to fetch all of others' attachments, so the rows must be sifted by `assignmentId`. */
+/** With every suspension. For many assignments it is cheaper to fetch all of others' attachments, so the rows must be sifted. */
 export function othersAttachments(ownership: Ownership, assignmentIds: readonly string[]): string {
   const path = 'properties.policyAssignmentId';
-  const narrowed = assignmentIds.length <= VALUES_PER_LIST ? [isAmong(path, assignmentIds)] : [];
+  const isSuspension = `isnotempty(tostring(${SUSPENDED_BY}))`;
+  const wanted = [...(assignmentIds.length > 0 ? [isAmong(path, assignmentIds)] : []), isSuspension];
+  const narrowed = assignmentIds.length <= VALUES_PER_LIST ? [wanted.join(' or ')] : [];
   const conditions = [isKind(...ATTACHMENT_KINDS), `not(${isOurs(ownership)})`, ...narrowed];
-  return select('policyresources', conditions, `assignmentId = tostring(${path})`);
+  return select(
+    'policyresources',
+    conditions,
+    `assignmentId = tostring(${path})`,
+    `suspendedBy = tostring(${SUSPENDED_BY})`,
+  );
 }
 
 /** The members are searched as text, because `mv-expand` silently stops at 128 of them. */

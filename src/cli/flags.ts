@@ -3,6 +3,7 @@
 import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { CommonOptions } from '../actions/command.js';
+import { projectAbove } from '../disk/project-folder.js';
 import { parseDuration } from '../model/clock.js';
 import { CLOUD_NAMES } from '../model/declared.js';
 import { FORMATS, type Format } from '../report/document/blocks.js';
@@ -52,13 +53,13 @@ export function withExamples(command: Command, examples: readonly string[]): Com
   return command.addHelpText('after', `\n${examples.length > 1 ? 'Examples' : 'Example'}:\n${lines}`);
 }
 
-function commonOptions(
-  formats: readonly string[],
-  env = 'the environment (default: the only one, or local)',
-): Option[] {
+/** A command that gives `--env` a meaning of its own does not take it from `EDICT_ENV`. */
+function commonOptions(formats: readonly string[], env?: string): Option[] {
   return [
-    new Option('-C, --directory <dir>', 'the project folder'),
-    new Option('--env <name>', env),
+    new Option('-C, --directory <dir>', 'the project folder (default: the nearest at or above this one)'),
+    env === undefined
+      ? new Option('--env <name>', 'the environment (default: the only one, or local)').env('EDICT_ENV')
+      : new Option('--env <name>', env),
     new Option('--endpoint <url>', 'a loopback emulator to use in place of Azure'),
     new Option('--var <name=value>', 'set a variable; may be repeated').argParser(repeated(nameAndValue)),
     new Option('--var-file <file>', 'read variables from a file; may be repeated').argParser(repeated(resolve)),
@@ -95,7 +96,7 @@ export function builtInsOption(fallback: string): Option {
 }
 
 export function optionsOf(flags: CommonFlags<string>): CommonOptions {
-  const { directory, endpoint, strict, ignore, auth, refresh } = flags;
+  const { directory = projectAbove('.'), endpoint, strict, ignore, auth, refresh } = flags;
   const variables = Object.fromEntries((flags.var ?? []).map(([name, text]) => [name, variableValue(text)]));
   return {
     directory,
@@ -120,13 +121,13 @@ function variableValue(text: string): NonNullable<CommonOptions['variables']>[st
   }
 }
 
-function nameAndValue(text: string): [string, string] {
+export function nameAndValue(text: string): [string, string] {
   const at = text.indexOf('=');
   if (at < 1) throw new InvalidArgumentError('Write it as NAME=VALUE.');
   return [text.slice(0, at), text.slice(at + 1)];
 }
 
-function repeated<T>(parse: (text: string) => T): (text: string, earlier?: readonly T[]) => T[] {
+export function repeated<T>(parse: (text: string) => T): (text: string, earlier?: readonly T[]) => T[] {
   return (text, earlier = []) => [...earlier, parse(text)];
 }
 
@@ -160,7 +161,7 @@ export function oneOf<T>(choices: Readonly<Record<string, T>>): (text: string) =
 
 export function duration(text: string): number {
   const milliseconds = parseDuration(text);
-  if (milliseconds === undefined) throw new InvalidArgumentError('Write a time such as 50ms, 20s or 5m.');
+  if (milliseconds === undefined) throw new InvalidArgumentError('Write a time such as 20s, 5m, 2h or 7d.');
   return milliseconds;
 }
 

@@ -1,19 +1,6 @@
 #!/usr/bin/env node
-import { readFileSync } from 'node:fs';
-import { Command } from 'commander';
-import { register as compliance } from './commands/compliance.js';
-// Each command loads its work only when it runs, so that `--help` is quick.
-import { register as conformance } from './commands/conformance.js';
-import { register as deploy } from './commands/deploy.js';
-import { register as emulator } from './commands/emulator.js';
-import { register as exporting } from './commands/export.js';
-import { register as report } from './commands/report.js';
-import { commandFirst, withExamples } from './flags.js';
-
-const { version, description } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
-const program = new Command('edict').description(description).version(version).showSuggestionAfterError();
-withExamples(program, ['init my-policies', 'plan -C my-policies']);
-for (const register of [exporting, deploy, compliance, report, emulator, conformance]) register(program);
+import { commandFirst } from './flags.js';
+import { createProgram } from './program.js';
 
 // Neither a reader that has seen enough, such as `head`, nor a full disk may stop a run halfway.
 let unwritten: Error | undefined;
@@ -32,7 +19,7 @@ process.on('exit', () => {
 });
 
 try {
-  await program.parseAsync(commandFirst(process.argv.slice(2)), { from: 'user' });
+  await createProgram().parseAsync(commandFirst(process.argv.slice(2)), { from: 'user' });
 } catch (error) {
   const [{ plain }, { Secrets }] = await Promise.all([import('../report/terminal.js'), import('../model/secrets.js')]);
   const shown = (text: string): string => plain(new Secrets().maskText(text));

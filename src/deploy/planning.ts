@@ -4,7 +4,7 @@ import { laterCommits } from '../disk/git.js';
 import type { HazardKind } from '../model/answers.js';
 import { type DeclaredProject, withNothingDeclared } from '../model/declared.js';
 import type { Desired } from '../model/desired.js';
-import { type Diagnostic, hasErrors } from '../model/diagnostics.js';
+import { type Diagnostic, hasErrors, type Origin } from '../model/diagnostics.js';
 import { idKey } from '../model/ids.js';
 import { type JsonObject, sameJson } from '../model/json.js';
 import { type Live, type Read, Wants } from '../model/live.js';
@@ -16,6 +16,8 @@ import { MAX_CONFIRMED } from '../plan/reads.js';
 import type { Selection } from '../plan/selection.js';
 import { type Resolution, resolve } from '../resolve/index.js';
 import { validate } from '../validate/index.js';
+import { canBeLeftOut, holdingFaulty, judgeFaults } from './faults-left-out.js';
+import { scopesInOtherEnvironments } from './other-environments.js';
 import { type Connection, openSession, type Session, untilAnswered } from './session.js';
 
 export interface Planning {
@@ -37,6 +39,8 @@ export async function planAgainst(
   derive: (live: Live) => Resolution,
   selection: Selection,
   suspects: readonly string[],
+  /** Where the objects that are held for a fault are said to be. Without it, every fault stops the run. */
+  origin?: Origin,
 ): Promise<Planning> {
   const { tenant, azure } = session;
   const made: (readonly Read[])[] = [];
@@ -50,7 +54,10 @@ export async function planAgainst(
   }
   const resolveFully = async () => {
     const { desired, live, diagnostics } = await untilAnswered(tenant, derive, read);
-    return { desired, live, found: [...laterStampsOfOurs(desired, live), ...diagnostics, ...validate(desired, live)] };
+    const found = [...laterStampsOfOurs(desired, live), ...diagnostics, ...validate(desired, live)];
+    if (!origin || !selection.target || !found.some(canBeLeftOut)) return { desired, live, found };
+    const held = holdingFaulty(desired, live, found.filter(canBeLeftOut), origin);
+    return { desired: held.desired, live, found: found.filter((each) => !canBeLeftOut(each)), held };
   };
   let resolved = await resolveFully();
   const planOnce = async () => {
@@ -62,7 +69,14 @@ export async function planAgainst(
   };
   const { live, planned } = await untilAnswered(tenant, planOnce, read);
   const refusals = laterStampsWritten(planned?.plan, live);
-  const diagnostics = [...tenant.diagnostics, ...resolved.found, ...(planned?.diagnostics ?? []), ...refusals];
+  const faults = resolved.held ? judgeFaults(resolved.held, live, selection, planned?.plan) : [];
+  const diagnostics = [
+    ...tenant.diagnostics,
+    ...resolved.found,
+    ...faults,
+    ...(planned?.diagnostics ?? []),
+    ...refusals,
+  ];
   return { session, desired: resolved.desired, live, plan: planned?.plan, diagnostics, reads: made.flat() };
 }
 
@@ -73,12 +87,27 @@ export async function planProject(
   suspects: readonly string[] = [],
 ): Promise<Planning> {
   const session = await openSession(connection, project);
-  const derive = (live: Live): Resolution => resolve(project, live, session.azure.time.now());
-  return withAge(await planAgainst(session, derive, selection, suspects), project.directory);
+  const planWith = (others: ReadonlyMap<string, string>): Promise<Planning> => {
+    const derive = (live: Live): Resolution => {
+      const { desired, diagnostics, reads } = resolve(project, live, session.azure.time.now());
+      const grants = desired.grants.map((need) =>
+        others.has(idKey(need.scope)) ? { ...need, otherEnvironment: others.get(idKey(need.scope)) } : need,
+      );
+      return { desired: { ...desired, grants }, diagnostics: [...(project.faults ?? []), ...diagnostics], reads };
+    };
+    return planAgainst(session, derive, selection, suspects, project.environment.origin);
+  };
+  const first = await planWith(new Map());
+  const others = await scopesInOtherEnvironments(session, project, first.plan);
+  if (others.size === 0) return withAge(first, project.directory);
+  const second = await planWith(others);
+  return withAge({ ...second, reads: [...first.reads, ...second.reads] }, project.directory);
 }
 
 /** To lose all that is ours, with its protection and its edits, is what `destroy` is asked for. */
 const ASKED_BY_DESTROY: readonly HazardKind[] = ['weaken', 'mass-delete', 'drift'];
+
+const DESTROY_REMEDY = 'Have that reference removed first, or take the policy out of the files and `edict release` it.';
 
 /** Plans for a project that declares nothing. The files still say where to look, as Resource Graph may lag. */
 export async function planDestruction(
@@ -108,6 +137,11 @@ export async function planDestruction(
   const { plan } = planning;
   return {
     ...planning,
+    diagnostics: planning.diagnostics.map((each) =>
+      each.code === 'blocked-by-referrer' && each.remedy?.includes('--skip')
+        ? { ...each, remedy: DESTROY_REMEDY }
+        : each,
+    ),
     plan: plan && { ...plan, hazards: plan.hazards.filter(({ kind }) => !ASKED_BY_DESTROY.includes(kind)) },
   };
 }

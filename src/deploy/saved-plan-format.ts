@@ -43,6 +43,7 @@ const grant = z.object({
   neededBy: texts,
   parameters: texts.optional(),
   condition: maybeText,
+  otherEnvironment: maybeText,
   crossTenant: z.literal(true).optional(),
 });
 
@@ -85,6 +86,8 @@ const read = z.union([
     what: z.enum([
       'object',
       'ours',
+      'unmarked',
+      'called',
       'exemptionsBeneath',
       'enrollmentsBeneath',
       'attestationsBeneath',
@@ -124,6 +127,8 @@ export const savedPlanFormat = z.object({
     .readonly()
     .optional(),
   skip: texts.optional(),
+  /** `target` is where the plan goes, so the selection of that name is saved as this. */
+  targets: texts.optional(),
   desired,
   ignore: z
     .array(z.object({ code: z.string(), file: maybeText, ...answer }))

@@ -57,6 +57,7 @@ export function savePlan(path: string, planning: Planning, project: DeclaredProj
     sensitive: options.secrets?.texts,
     only: options.only,
     skip: options.skip,
+    targets: options.target,
     desired: { ...desired, objects: desired.objects.map((entry) => ({ ...entry, origin: positionOf(entry.origin) })) },
     excluded: desired.kept.scopes.map(idKey).filter(session.isExcluded),
     reads: uniqueBy(reads, readKey).filter((read) => live.outcomes.get(readKey(read))?.status !== 'failed'),
@@ -115,7 +116,7 @@ function reasonOf(error: unknown): string {
 /** `directory` is where git is asked about commits. `isUsed`: the plan has run to its end before. */
 export function savedPlanner(connection: Connection, saved: SavedPlan, directory: string, isUsed: boolean): Planner {
   const { azure, signal } = connection;
-  const { desired, target, expectations, only, skip } = saved;
+  const { desired, target, expectations, only, skip, targets } = saved;
   const subtrees = new Set(saved.excluded);
   const excluded = subtrees.size > 0 ? (scope: string): boolean => subtrees.has(scope) : undefined;
   return async (suspects) => {
@@ -135,7 +136,11 @@ export function savedPlanner(connection: Connection, saved: SavedPlan, directory
     };
     const isExcluded = (scope: string): boolean => tenant.live.tree.lineage(scope).some((key) => subtrees.has(key));
     const session = { ...connection, tenant, root: desired.ownership.root, isExcluded };
-    const planning = withAge(await planAgainst(session, derive, { only, skip }, suspects), directory, isUsed);
+    const planning = withAge(
+      await planAgainst(session, derive, { only, skip, target: targets }, suspects),
+      directory,
+      isUsed,
+    );
     // Once the run is under way, what it finds is partly its own doing.
     const stale = (suspects.length > 0 ? additionsTo : departuresFrom)(expectations, planning).map(staleError);
     const mustUpgrade = planning.diagnostics.some(({ code }) => code === 'stamp-version');

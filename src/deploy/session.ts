@@ -1,12 +1,16 @@
 // A connection is a signed-in client. A session is a connection with one reading of the tenant, so a run that plans
 // again opens another session on the same connection.
 
-import { type Azure, openTenant, type TenantReader } from '../azure/index.js';
+import { type Azure, listResources, openTenant, type TenantReader } from '../azure/index.js';
 import type { DeclaredProject } from '../model/declared.js';
+import type { Diagnostics } from '../model/diagnostic-list.js';
 import { EdictError } from '../model/diagnostics.js';
+import { isNamed, scopeLevel } from '../model/ids.js';
 import { type Live, type Read, readKey } from '../model/live.js';
+import { shellWord } from '../model/wording.js';
 import { ResolveContext } from '../resolve/context.js';
 import { resolve } from '../resolve/index.js';
+import { ScopeNames, tidyId } from '../resolve/scope-names.js';
 import { Scopes } from '../resolve/scopes.js';
 
 export interface Connection {
@@ -34,6 +38,47 @@ export async function openSession(connection: Connection, project: DeclaredProje
   const tenant = await openTenant(azure, { ownership: project.ownership, excluded, signal });
   const scopes: Scopes = new Scopes(new ResolveContext(project, tenant.live, azure.time.now()));
   return { ...connection, tenant, root: project.environment.root, isExcluded };
+}
+
+/** A scope as the files or a plan would write it. One that is not found is an error, and gives undefined. */
+export async function findScope(
+  session: Session,
+  project: DeclaredProject,
+  text: string,
+  diagnostics: Diagnostics,
+): Promise<string | undefined> {
+  const context = new ResolveContext(project, session.tenant.live, session.azure.time.now());
+  const isLabel = scopeLevel(tidyId(text)) === undefined && /^[^/]+(\/[^/]+){1,2}$/.test(text);
+  const [first = '', group, resource] = isLabel ? text.split('/') : [text];
+  const top = new ScopeNames(context).find({
+    text: /\(([\da-f-]{36})\)$/i.exec(first)?.[1] ?? first,
+    position: project.environment.origin,
+  });
+  diagnostics.add(
+    context.diagnostics.all.map(({ severity, code, message, remedy }) => ({ severity, code, message, remedy })),
+  );
+  if (top === undefined || group === undefined) return top;
+  const groupId = `${top}/resourceGroups/${group}`;
+  if (scopeLevel(groupId) !== 'resourceGroup')
+    return diagnostics.error(
+      undefined,
+      'invalid-scope',
+      `"${text}" is not a scope.`,
+      'Write SUBSCRIPTION/GROUP, or a full ID.',
+    );
+  if (resource === undefined) return groupId;
+  const ids = (await listResources(session, `${groupId}/resources`))
+    .map(({ id }) => String(id))
+    .filter((id) => isNamed(id, resource));
+  if (ids.length === 1) return ids[0];
+  const [message, remedy] =
+    ids.length === 0
+      ? [
+          `${first}/${group} holds no resource "${resource}".`,
+          `If it is still to be created, name its resource group: ${shellWord(`${first}/${group}`)}.`,
+        ]
+      : [`"${text}" names ${ids.length} resources: ${ids.join(', ')}.`, 'Give the full ID of the one you mean.'];
+  return diagnostics.error(undefined, ids.length === 0 ? 'unknown-scope' : 'ambiguous-scope', message, remedy);
 }
 
 /** Resolves the project, reading from the tenant whatever that takes. */

@@ -25,11 +25,17 @@ import {
 } from '../model/kinds/index.js';
 import type { ParameterValues } from '../model/kinds/kind.js';
 import type { Member, PolicySet } from '../model/kinds/set.js';
+import { isGenerated } from '../model/names.js';
 import { roleName } from '../model/roles.js';
 import { EPAC_OWNER_KEY } from '../model/stamp.js';
 import { majorOf, versionOf } from '../model/versions.js';
 import type { ExportedEnvironment } from './environment.js';
-import { isGenerated } from './names.js';
+
+export function entryOf(object: PolicyObject, naming: ReferenceNames): JsonObject {
+  if (object.kind === 'definition') return definitionEntry(object);
+  if (object.kind === 'set') return setEntry(object, naming);
+  return isAssignment(object) ? assignmentEntry(object, naming) : attachmentEntry(object, naming);
+}
 
 export function definitionEntry(definition: Definition): JsonObject {
   const { mode, version, parameters, policyRule } = definition.properties;
@@ -169,7 +175,10 @@ export class ReferenceNames {
     const node = this.exported.live.tree.node(id);
     if (node === undefined) return id;
     const name = nameOf(node.id);
-    const isClear = scopeLevel(id) === 'managementGroup' && !this.#subscriptionNames.has(name.toLowerCase());
+    const isClear =
+      scopeLevel(id) === 'managementGroup' &&
+      !this.exported.groupNames &&
+      !this.#subscriptionNames.has(name.toLowerCase());
     return isGuid(name) ? this.#captioned(node.id, node.displayName) : isClear ? name : node.id;
   }
 

@@ -33,6 +33,8 @@ export interface ExportedEnvironment {
   readonly cloud: Cloud;
   readonly location?: string;
   readonly lock?: string;
+  /** Where this is set, a group's bare name would be taken for another's. */
+  readonly groupNames?: string;
   /** Full IDs and patterns, for every assignment above them. */
   readonly notScopes?: readonly string[];
   readonly adoptFrom: readonly string[];

@@ -26,8 +26,11 @@ export async function requireEmptyFolder(directory: string): Promise<void> {
   });
 }
 
-/** Writes all of the files or none, and never over one that exists. */
-export async function writeNewFiles(directory: string, files: ReadonlyMap<string, string | Uint8Array>): Promise<void> {
+/** Writes all of the files or none, and never over one that exists. Gives the files and folders that it made. */
+export async function writeNewFiles(
+  directory: string,
+  files: ReadonlyMap<string, string | Uint8Array>,
+): Promise<string[]> {
   const made: string[] = [];
   try {
     for (const [name, content] of files) {
@@ -38,6 +41,7 @@ export async function writeNewFiles(directory: string, files: ReadonlyMap<string
       made.push(path);
       await writeFile(path, content);
     }
+    return made;
   } catch (error) {
     for (const path of made.reverse()) await rm(path, { recursive: true, force: true });
     throw error;

@@ -20,6 +20,7 @@ import {
 } from '../model/kinds/index.js';
 import { catalogOf, type Live } from '../model/live.js';
 import { bearsOurMark, claimantOf, type Owner, type Ownership, stampOf } from '../model/stamp.js';
+import { isSuspension } from '../model/suspension.js';
 import { startOf } from '../project/documents/located.js';
 import { withoutTemplateEscaping } from '../project/entries/policies.js';
 import { validate } from '../validate/index.js';
@@ -115,6 +116,7 @@ function reasonToLeaveOut(object: PolicyObject, live: Live, now: number): string
   const assignment = isEnrollment(object) ? live.objects.get(assignmentKeyOf(object)) : undefined;
   if (isEnrollment(object) && isAssignment(assignment) && isDetached(object, assignment))
     return 'Its assignment has been created again since.';
+  if (isSuspension(object)) return 'It is a suspension, which ends by itself.';
   if (isExemption(object)) return isExpired(object, now) ? 'It has expired.' : undefined;
   if (!isAssignment(object)) return undefined;
   if (/^system/i.test(object.properties.assignmentType ?? '')) return 'It is a system assignment.';
@@ -147,7 +149,7 @@ function formerOwners(objects: readonly PolicyObject[], diagnostics: Diagnostics
 }
 
 /** A user-assigned identity may serve other ends too, so its further roles are not the assignment's. */
-function heldExtras(objects: readonly PolicyObject[], live: Live, root: string): ExportedEnvironment['extras'] {
+export function heldExtras(objects: readonly PolicyObject[], live: Live, root: string): ExportedEnvironment['extras'] {
   const held = groupBy(live.grants.values(), ({ principalId }) => principalId);
   return new ImpliedRoles(objects, live, root).extras((assignment) =>
     userIdentityOf(assignment) ? [] : (held.get(principalOf(assignment) ?? '') ?? []).filter(({ scope }) => scope),

@@ -4,17 +4,17 @@ import { readFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { glob } from 'tinyglobby';
 import { pathBetween } from '../disk/paths.js';
+import { SETTINGS_FILES } from '../disk/project-folder.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { type Diagnostic, EdictError } from '../model/diagnostics.js';
 import { shellWord } from '../model/wording.js';
 import { readProject } from '../project/index.js';
 import { exists, type FileSet } from './files.js';
 import { newOwner } from './names.js';
-import { EDITOR_SETTINGS, GIT_IGNORE, shippedFile, shippedFolder, toolingFiles, withSchemaLines } from './tooling.js';
+import { PIPELINE_FILES, type PipelineService, pipelineText } from './pipeline.js';
+import { EDITOR_SETTINGS, GIT_IGNORE, shippedFolder, toolingFiles, withSchemaLines } from './tooling.js';
 
 type Files = ReadonlyMap<string, string | Uint8Array>;
-
-export type PipelineService = keyof typeof PIPELINE_FILES;
 
 export const USUAL_ENVIRONMENT = 'prod';
 
@@ -24,9 +24,6 @@ const DISPENSABLE: Readonly<Record<string, string>> = {
   [EDITOR_SETTINGS]: 'To have JSON files checked as you type, list the files of .schemas/ under "json.schemas" in it.',
 };
 
-/** Where each service looks for a pipeline, from the top of the repository. */
-const PIPELINE_FILES = { github: '.github/workflows/edict.yml', 'azure-pipelines': 'azure-pipelines.yml' };
-
 const PACKAGE_FOLDER = '.edict-package';
 
 /** Many repositories ignore tarballs, convert line ends or use Git LFS, and a clone must have this one as it is. */
@@ -34,7 +31,7 @@ const PACKAGE_SETTINGS = { [GIT_IGNORE]: '!*.tgz\n', '.gitattributes': '*.tgz bi
 
 /** The sample project, the pipeline, or both. A file that exists is left out, with a note or an error. */
 export async function filesToInit(
-  { directory, environment, ci }: { directory: string; environment: string; ci?: PipelineService },
+  { directory, environments, ci }: { directory: string; environments: readonly string[]; ci?: PipelineService },
   diagnostics: Diagnostics,
 ): Promise<Files> {
   const isProject = await holdsProject(directory);
@@ -44,7 +41,7 @@ export async function filesToInit(
   }
   if (!isProject && ci !== undefined) await refuseProjectBeneath(directory);
   const sample = isProject ? [] : await sampleProject(newOwner(basename(directory)));
-  const pipeline = ci ? await pipelineFiles(ci, directory, environment) : [];
+  const pipeline = ci ? await pipelineFiles(ci, directory, environments) : [];
   return withoutExisting(new Map([...sample, ...pipeline]), directory, diagnostics);
 }
 
@@ -87,32 +84,33 @@ async function withoutExisting(files: Files, directory: string, diagnostics: Dia
 
 /** At the top of a repository whose project lies in a folder, the pipeline would deploy the sample instead. */
 async function refuseProjectBeneath(directory: string): Promise<void> {
-  const [settings] = (
-    await glob('*/{edict.yaml,edict.yml,edict.json,edict.jsonc,global-settings.jsonc}', { cwd: directory })
-  ).sort();
+  const [settings] = (await glob(`*/{${SETTINGS_FILES.join()}}`, { cwd: directory })).sort();
   if (settings === undefined) return;
   const folder = join(directory, dirname(settings));
   const remedy = `To give it a pipeline, add -C ${shellWord(folder)}. For a new project, name another folder.`;
   throw new EdictError('project-exists', `${folder} already holds a project.`, { remedy });
 }
 
-async function holdsProject(directory: string): Promise<boolean> {
+export async function holdsProject(directory: string): Promise<boolean> {
   const { diagnostics } = await readProject({ directory });
   return !diagnostics.some(({ code }) => code === 'no-project');
 }
 
-/** A pipeline for one of the project's environments, and the build that it installs unless another has brought that. */
-async function pipelineFiles(service: PipelineService, directory: string, environment: string): Promise<Files> {
+/** A pipeline for some of the project's environments, and the build that it installs unless another has brought that. */
+async function pipelineFiles(
+  service: PipelineService,
+  directory: string,
+  environments: readonly string[],
+): Promise<Files> {
   const repository = (await repositoryAround(directory)) ?? directory;
   const { name, bytes } = await (await import('./tarball.js')).packThisBuild();
   const values: Readonly<Record<string, string>> = {
     PACKAGE: `./${PACKAGE_FOLDER}/${name}`,
     PROJECT: pathBetween(repository, directory) || '.',
-    ENVIRONMENT: environment,
+
     BRANCH: await defaultBranch(repository),
   };
-  const template = await shippedFile(`templates/${service}.yml`);
-  const text = template.replace(/__([A-Z]+)__/g, (_, key: string) => JSON.stringify(values[key]));
+  const text = await pipelineText(service, environments, values);
   const files = new Map<string, string | Uint8Array>([
     [pathBetween(directory, join(repository, PIPELINE_FILES[service])), text],
   ]);

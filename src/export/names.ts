@@ -2,7 +2,6 @@
 
 import { randomBytes } from 'node:crypto';
 import { nameOf } from '../model/ids.js';
-import type { PolicyObject } from '../model/kinds/index.js';
 
 const MAX_NAME_BYTES = 64;
 /** Devices on Windows, and the name that marks a published policy's folder. */
@@ -38,16 +37,6 @@ export function slug(title: string): string {
   const fitting = new TextEncoder().encodeInto(words.join('-'), new Uint8Array(MAX_NAME_BYTES)).read;
   const stem = words.join('-').slice(0, fitting).replace(/-$/, '');
   return RESERVED.test(stem) ? `${stem}_` : stem;
-}
-
-/** The portal names things with a GUID, or with 24 hex digits. */
-export function isGenerated(name: string): boolean {
-  return /^[0-9a-f-]{20,}$/i.test(name);
-}
-
-/** What a person would call an object. */
-export function titleOf({ id, properties }: PolicyObject): string {
-  return (isGenerated(nameOf(id)) && properties.displayName) || nameOf(id);
 }
 
 /** Two projects with one owner would delete each other's objects, and the other may not have been deployed yet. */

@@ -5,6 +5,7 @@ import { idKey, isGuid, nameOf, type PolicyKind, scopeLevel, scopeOf } from '../
 import { getIgnoringCase, isJsonObject, type Json, type JsonObject, sameJson, stableJson } from '../model/json.js';
 import { ATTACHMENT_KINDS, type AttachmentKind } from '../model/kinds/attachment.js';
 import { isDefinition, type Policy, type PolicyObject } from '../model/kinds/index.js';
+import { titleOf } from '../model/names.js';
 import {
   assignmentEntry,
   attachmentEntry,
@@ -16,7 +17,7 @@ import {
 } from './entries.js';
 import type { ExportedEnvironment } from './environment.js';
 import { type FileSet, toJson } from './files.js';
-import { caseless, FileNames, slug, titleOf } from './names.js';
+import { caseless, FileNames, slug } from './names.js';
 import { toYaml } from './yaml.js';
 
 /** An assignment at one scope of one environment. */
@@ -28,7 +29,7 @@ interface PlacedEntry {
 }
 
 /** When a project is read, a scope's or an environment's values for these are laid over the others key by key. */
-const MERGED_BY_KEY = ['parameters', 'metadata'];
+export const MERGED_BY_KEY = ['parameters', 'metadata'];
 const HEADING = ['name', 'displayName', 'description', 'policy', 'set', 'definitionVersion'];
 
 export function projectFiles(owner: string, environments: readonly ExportedEnvironment[]): FileSet {
@@ -167,7 +168,7 @@ function settingsOf({ root, location, cloud, lock, notScopes, adoptFrom, live }:
   });
 }
 
-function overScopes(copies: readonly PlacedEntry[]): JsonObject {
+export function overScopes(copies: readonly PlacedEntry[]): JsonObject {
   const shared = commonTo(copies.map((copy) => copy.entry));
   if (copies.every((copy) => copy.atRoot)) return shared;
   const scopes = copies.map(({ scope, entry }) => {

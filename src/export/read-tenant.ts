@@ -19,7 +19,7 @@ import {
 import { ImpliedRoles } from './environment.js';
 import { readsForSnapshot } from './snapshot.js';
 
-interface ImportSource {
+export interface ImportSource {
   readonly tenant: TenantReader;
   readonly root: string;
   readonly diagnostics: Diagnostics;
@@ -59,15 +59,22 @@ async function readPolicyObjects(source: ImportSource): Promise<Live> {
     enrollmentReads(tenant.live, root),
     (failure, { what }) => what === 'list' && isDenied(failure),
   );
+  return readDependencies(source, (live) => [...live.objects.values()]);
+}
+
+export async function readDependencies(
+  source: ImportSource,
+  objectsIn: (live: Live) => readonly PolicyObject[],
+): Promise<Live> {
   const lacking = (live: Live) => {
-    const dependencies = [...live.objects.values()].flatMap((object) => dependenciesOf(object, live));
+    const dependencies = objectsIn(live).flatMap((object) => dependenciesOf(object, live));
     return { reads: dependencies.filter((each) => !isAnswered(each, live)) };
   };
-  return (await untilAnswered(tenant, lacking, read)).live;
+  return (await untilAnswered(source.tenant, lacking, (reads) => readOrFail(source, reads, isDenied))).live;
 }
 
 /** Resource Graph finds grants anywhere but lags, so the scopes where they are expected are listed as well. */
-function readGrants(source: ImportSource, objects: readonly PolicyObject[]): Promise<Live> {
+export function readGrants(source: ImportSource, objects: readonly PolicyObject[]): Promise<Live> {
   const { tenant, root } = source;
   const holders = objects.filter(isAssignment).filter((each) => principalOf(each));
   const scopes = [...new ImpliedRoles(objects, tenant.live, root).scopes, ...holders.map(({ id }) => scopeOf(id))];
@@ -80,7 +87,7 @@ function readGrants(source: ImportSource, objects: readonly PolicyObject[]): Pro
   return readOrFail(source, reads, (failure, read) => isDenied(failure) && isOutside(read));
 }
 
-async function readOrFail(
+export async function readOrFail(
   { tenant, diagnostics, haltOnFailure }: ImportSource,
   reads: readonly Read[],
   isBearable: (failure: FailedRead, read: Read) => boolean = () => false,

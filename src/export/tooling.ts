@@ -1,11 +1,11 @@
 // The files that come with the package, and those among them that git and editors need in a project.
 
 import { readFile } from 'node:fs/promises';
-import { posix } from 'node:path';
+import { join, posix } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { glob } from 'tinyglobby';
 import { compareText } from '../model/collections.js';
-import { type FileSet, toJson } from './files.js';
+import { exists, type FileSet, toJson } from './files.js';
 
 export const GIT_IGNORE = '.gitignore';
 export const EDITOR_SETTINGS = '.vscode/settings.json';
@@ -36,6 +36,18 @@ export async function toolingFiles(): Promise<FileSet> {
     [EDITOR_SETTINGS, editorSettings()],
     ...(await Promise.all(copies)),
   ]);
+}
+
+/** The project's copies of the schemas that are missing or from another release. None if it keeps no copies. */
+export async function outdatedSchemas(directory: string): Promise<FileSet> {
+  if (!(await exists(join(directory, '.schemas')))) return new Map();
+  const outdated = new Map<string, string>();
+  for (const [path, text] of await toolingFiles()) {
+    if (!path.startsWith('.schemas/')) continue;
+    const held = (await exists(join(directory, path))) && (await readFile(join(directory, path), 'utf8'));
+    if (held === false || held.replaceAll('\r\n', '\n') !== text) outdated.set(path, text);
+  }
+  return outdated;
 }
 
 /** Names its schema at the top of each YAML file, which works in any editor and wherever the project's folder lies. */

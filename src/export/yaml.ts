@@ -1,5 +1,5 @@
 import { Document, isScalar, type Scalar, visit } from 'yaml';
-import type { Json } from '../model/json.js';
+import { isJsonArray, isJsonObject, type Json } from '../model/json.js';
 
 /** What a GUID stands for, by the text that holds it. */
 type Captions = ReadonlyMap<string, string>;
@@ -26,6 +26,19 @@ export function toYaml(value: Json, captions: Captions = new Map()): string {
   });
   const text = document.toString({ lineWidth: 0, doubleQuotedAsJSON: true, flowCollectionPadding: false });
   return text.replace(UNSEEN, (character) => (character === '\n' ? character : escaped(character)));
+}
+
+/** On one line, and fit to stand inside brackets too. */
+export function toInlineYaml(value: Json): string {
+  if (isJsonArray(value)) return `[${value.map(toInlineYaml).join(', ')}]`;
+  if (!isJsonObject(value)) {
+    const plain = toYaml(value).trimEnd();
+    return /^[\w/.*-]+( [\w/.*-]+)*$/.test(plain) ? plain : JSON.stringify(value).replace(UNSEEN, escaped);
+  }
+  const members = Object.entries(value).flatMap(([key, part]) =>
+    part === undefined ? [] : `${toInlineYaml(key)}: ${toInlineYaml(part)}`,
+  );
+  return members.length > 0 ? `{ ${members.join(', ')} }` : '{}';
 }
 
 function needsQuotes({ value }: Scalar): boolean {

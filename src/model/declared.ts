@@ -2,7 +2,7 @@
 // settings are already applied; names of policies, scopes, members and roles are not yet resolved.
 
 import type { DiagnosticAnswer, HazardAnswer } from './answers.js';
-import type { Origin, Position } from './diagnostics.js';
+import type { Diagnostic, Origin, Position } from './diagnostics.js';
 import { managementGroupScope, type PolicyKind } from './ids.js';
 import type { Json, JsonObject } from './json.js';
 import type { AssignmentProperties } from './kinds/assignment.js';
@@ -186,6 +186,10 @@ export interface DeclaredProject {
   /** The absolute path of the project's folder. */
   readonly directory: string;
   readonly environment: Environment;
+  /** Of a native project: all of its environments. */
+  readonly environmentNames?: readonly string[];
+  /** The roots of the others that deploy where this one does, by name. */
+  readonly otherRoots?: ReadonlyMap<string, string>;
   readonly ownership: Ownership;
   readonly leastPrivilege: boolean;
   readonly allow: readonly HazardAnswer[];
@@ -198,6 +202,10 @@ export interface DeclaredProject {
   readonly exemptions: readonly DeclaredAttachment[];
   readonly enrollments: readonly DeclaredAttachment[];
   readonly tests: readonly DeclaredTestCase[];
+  /** The errors in its files that a run with targets may be able to leave out. */
+  readonly faults?: readonly Diagnostic[];
+  /** Nothing of it is to stay, not even a suspension. */
+  readonly isDestroyed?: true;
   /** Only a command that deploys looks it up. */
   readonly commit?: Commit;
   readonly epac?: EpacRules;
@@ -208,6 +216,7 @@ export function withNothingDeclared(project: DeclaredProject): DeclaredProject {
   return {
     ...project,
     ...{ definitions: [], sets: [], assignments: [], exemptions: [], enrollments: [] },
+    isDestroyed: true,
     ownership: { ...project.ownership, seeksUnmarked: undefined },
     epac: project.epac && { ...project.epac, exemptions: [] },
   };

@@ -41,6 +41,8 @@ export interface GrantNeed {
   /** The parameters of those policies that name the scope. */
   readonly parameters?: readonly string[];
   readonly condition?: string;
+  /** Another environment of the project, under whose root the scope lies. */
+  readonly otherEnvironment?: string;
   /** The scope lies in a tenant that is managed through Lighthouse. */
   readonly crossTenant?: true;
 }

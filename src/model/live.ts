@@ -15,8 +15,12 @@ export type Read =
   | { readonly what: 'list'; readonly kind: PolicyKind; readonly id: string }
   /** One policy object or grant by GET, which overrules whatever a list said. */
   | { readonly what: 'object'; readonly id: string }
-  /** Everything with our stamp or one in `adoptFrom`, and anyone's attachments on our assignments. `id` is the root. */
+  /** Everything with our stamp or one in `adoptFrom`, anyone's attachments on our assignments, and suspensions. `id` is the root. */
   | { readonly what: 'ours'; readonly id: string }
+  /** What nobody has marked under the root, which is `id`. */
+  | { readonly what: 'unmarked'; readonly id: string }
+  /** Anyone's objects under the root with the name or display name in `id`. */
+  | { readonly what: 'called'; readonly id: string }
   /** Every exemption at or below this scope, listed in each group and subscription. */
   | { readonly what: 'exemptionsBeneath'; readonly id: string }
   /** The same for enrollments. */

@@ -167,6 +167,11 @@ export function adoptedDescription(
   return `${grantStampPrefix(ownership)}${assignmentId} #${idHashOf(id)} ${theirs.slice(0, LONGEST_KEPT_DESCRIPTION)}`.trim();
 }
 
+/** What is left of a grant's description without our stamp. It is never empty, as a write might then keep the old one. */
+export function theirDescription({ description = '' }: Grant): string {
+  return /^edict:v1 .*? #[0-9a-f]+ (.+)$/s.exec(description)?.[1] ?? 'Granted for a policy assignment.';
+}
+
 /** The `owner/environment` in a grant's stamp, if it has one. */
 export function grantClaimantOf({ description = '' }: Grant): string | undefined {
   return /^edict:v\d+ (.+?) \//.exec(description)?.[1];

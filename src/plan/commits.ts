@@ -2,13 +2,13 @@
 
 import { uniqueBy } from '../model/collections.js';
 import type { Desired } from '../model/desired.js';
-import { idKey, isNamed } from '../model/ids.js';
+import { idKey } from '../model/ids.js';
 import type { Live } from '../model/live.js';
 import { bearsOurMark, type Commit, stampOf } from '../model/stamp.js';
 import type { PlanContext } from './context.js';
 import { answered } from './hazards/hazard.js';
 import type { Plan, Step } from './plan.js';
-import type { Selection } from './selection.js';
+import { isLeftOut, type Selection } from './selection.js';
 import { stamped } from './stamping.js';
 import { expectationOf } from './steps/numbering.js';
 import { unchanged } from './steps/writes.js';
@@ -28,7 +28,7 @@ export function stampedCommits({ ownership }: Desired, live: Live): Commit[] {
 export function withCommitRecorded(
   steps: readonly Step[],
   context: PlanContext,
-  { only, skip = [] }: Selection,
+  selection: Selection,
 ): readonly Step[] {
   const { desired, live, transitions } = context;
   const isLasting = (step: Step): boolean =>
@@ -37,7 +37,7 @@ export function withCommitRecorded(
   if (stampedCommits(desired, live).some(({ id }) => id === desired.commit?.id)) return steps;
   const bearer = [...transitions.values()].find(
     ({ action, type, kind, id }) =>
-      action === 'none' && type === 'own' && (only?.includes(kind) ?? true) && !skip.some((name) => isNamed(id, name)),
+      action === 'none' && type === 'own' && (selection.only?.includes(kind) ?? true) && !isLeftOut(id, selection),
   );
   if (!bearer?.live || !bearer.desired) return steps;
   const body = stamped(unchanged(bearer.live, bearer.desired), bearer, context);

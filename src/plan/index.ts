@@ -1,7 +1,7 @@
 import type { Desired } from '../model/desired.js';
 import { Diagnostics } from '../model/diagnostic-list.js';
 import type { Diagnostic } from '../model/diagnostics.js';
-import { idKey, isNamed } from '../model/ids.js';
+import { idKey } from '../model/ids.js';
 import { type Live, type Read, Wants } from '../model/live.js';
 import { builtInTitlesOf, describeChanges } from './changes.js';
 import { withCommitRecorded } from './commits.js';
@@ -15,6 +15,7 @@ import { fitIntoLimits } from './order/room.js';
 import { isOnObject, type Plan } from './plan.js';
 import { askAboutDependents, askAboutExtras, askAboutObjects, reportFailedReads } from './reads.js';
 import { checkReferrers, spreadReplacements } from './replacements.js';
+import { withFullIds } from './selected-objects.js';
 import { type Selection, select } from './selection.js';
 import { withGrants } from './steps/grants.js';
 import { numberSteps } from './steps/numbering.js';
@@ -54,8 +55,8 @@ function planIfKnown(input: PlanInput, wants: Wants, diagnostics: Diagnostics): 
   askAboutDependents(first, successors, wants);
   if (isUnanswered()) return undefined;
 
-  const { staying, excused } = checkReferrers(first, input.skip ?? [], diagnostics);
-  reportUnknownSkips(input, diagnostics);
+  const selection = withFullIds(input, desired, live, diagnostics);
+  const { staying, excused } = checkReferrers(first, selection, diagnostics);
   if (diagnostics.errorCount > 0) return undefined;
   const plain = first.without(excused).with(new Map([...compared].filter(([key]) => !staying.has(key))));
   const ordered = orderSteps(plain, successors);
@@ -65,7 +66,7 @@ function planIfKnown(input: PlanInput, wants: Wants, diagnostics: Diagnostics): 
   if (isUnanswered()) return undefined;
 
   diagnostics.add(describeNeighbours(first));
-  return finish(ordered, successors, input, diagnostics);
+  return finish(ordered, successors, selection, diagnostics);
 }
 
 function finish(
@@ -99,16 +100,6 @@ function finish(
     deferred: changes.filter(({ id }) => postponed.has(id)),
     builtInTitles: builtInTitlesOf(changes, context),
   };
-}
-
-function reportUnknownSkips({ skip = [], desired, live }: PlanInput, diagnostics: Diagnostics): void {
-  for (const name of skip) {
-    const wanted = [...desired.objects.map(({ object }) => object.id), ...desired.expired, ...desired.kept.ids];
-    if ([...wanted, ...live.objects.keys()].some((id) => isNamed(id, name))) continue;
-    const message = `There is no "${name}" to skip, in the files or in the tenant.`;
-    const remedy = 'Give the name or full ID of a definition, set, assignment, exemption or enrollment.';
-    diagnostics.error(undefined, 'unknown-skip', message, remedy);
-  }
 }
 
 function reportImpasse(obstacles: readonly Obstacle[], diagnostics: Diagnostics): undefined {

@@ -8,6 +8,7 @@ import { grantKey } from '../model/kinds/grant.js';
 import { referencesOf } from '../model/kinds/index.js';
 import { roleName } from '../model/roles.js';
 import { claimOf, grantMadeFor } from '../model/stamp.js';
+import { isSuspension } from '../model/suspension.js';
 import { someOf } from '../model/wording.js';
 import type { PlanContext } from './context.js';
 import { othersAttachments } from './others-attachments.js';
@@ -27,7 +28,8 @@ function note(id: string, code: Code, lead: string, items: readonly string[]): D
 function attachmentsOnOurs(context: PlanContext): Diagnostic[] {
   const others = othersAttachments(context);
   return ofKind(context.transitions, 'assignment').flatMap(({ key, id, desired }) => {
-    const byKind = groupBy((desired && others.get(key)) || [], ({ kind }) => kind);
+    const attachments = ((desired && others.get(key)) || []).filter((each) => !isSuspension(each));
+    const byKind = groupBy(attachments, ({ kind }) => kind);
     return [...byKind].flatMap(([kind, some]) =>
       note(
         id,

@@ -9,6 +9,7 @@ import { assignmentKeyOf, isExpired } from '../model/kinds/attachment.js';
 import type { Attachment } from '../model/kinds/index.js';
 import { isAttachment, type PolicyObject, STAMP_KEY, withProperties } from '../model/kinds/index.js';
 import { EPAC_OWNER_KEY, originalIdOf, stampOf } from '../model/stamp.js';
+import { SUSPENSION_KEY } from '../model/suspension.js';
 
 /** How far an earlier run got with one live object. An object that it finished has none of these. */
 export interface Progress {
@@ -22,7 +23,7 @@ export interface Progress {
 
 /** A twin of someone else's attachment keeps their marks of ownership under this metadata key. */
 const ORIGINAL_OWNER = 'edictOriginalOwner';
-const OWNER_KEYS = [STAMP_KEY, EPAC_OWNER_KEY];
+const OWNER_KEYS = [SUSPENSION_KEY, STAMP_KEY, EPAC_OWNER_KEY];
 
 export function progressOf(live: PolicyObject | undefined): Progress {
   const { staged, twinOf, moving } = (live && stampOf(live)) ?? {};

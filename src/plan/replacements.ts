@@ -1,11 +1,12 @@
 import { addTo } from '../model/collections.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { subjectOf } from '../model/diagnostics.js';
-import { idKey, isNamed, nameOf } from '../model/ids.js';
+import { idKey, nameOf } from '../model/ids.js';
 import { type PolicyObject, referencesOf } from '../model/kinds/index.js';
 import { claimantOf, claimOf } from '../model/stamp.js';
 import type { PlanContext } from './context.js';
 import type { Methods } from './methods.js';
+import { isLeftOut, type Selection } from './selection.js';
 
 import { ofKind, type Transition, type Transitions } from './transitions.js';
 
@@ -40,7 +41,7 @@ export function spreadReplacements(transitions: Transitions, methods: Methods): 
  */
 export function checkReferrers(
   { transitions, desired, live }: PlanContext,
-  skip: readonly string[],
+  selection: Selection,
   diagnostics: Diagnostics,
 ): { staying: ReadonlySet<string>; excused: PolicyObject[] } {
   const [staying, excused] = [new Set<string>(), [] as PolicyObject[]];
@@ -52,7 +53,7 @@ export function checkReferrers(
   for (const transition of [...ofKind(transitions, 'set'), ...ofKind(transitions, 'definition')]) {
     const { key, id, kind, action, reasons, entry } = transition;
     if (!transition.live || (action !== 'delete' && action !== 'replace')) continue;
-    const [name, isSkipped] = [nameOf(id), skip.some((each) => isNamed(id, each))];
+    const [name, isSkipped] = [nameOf(id), isLeftOut(id, selection)];
     const block = (change: string, users: string, remedy: string): void => {
       const message = `The ${kind} ${name} must be ${change}, but it is used by ${users}.`;
       diagnostics.error(entry?.origin, 'blocked-by-referrer', message, remedy, subjectOf(id));

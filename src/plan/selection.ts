@@ -1,17 +1,31 @@
 // Any set of steps that is closed under "waits for" is a state that the full run could pass through, so it opens no gap.
 
-import { isNamed, type ObjectKind } from '../model/ids.js';
+import { groupBy } from '../model/collections.js';
+import { idKey, isNamed, type ObjectKind, sameId } from '../model/ids.js';
 import { type Edge, isOnObject, type Step } from './plan.js';
 
 export interface Selection {
   /** The kinds to write. Absent means all. */
   readonly only?: readonly ObjectKind[];
-  /** Names or full IDs of objects to leave alone. */
+  /** Names, display names or full IDs of objects to leave alone. */
   readonly skip?: readonly string[];
+  /** The same for the only objects to change, with what they need. Absent means all. */
+  readonly target?: readonly string[];
 }
 
-export function select(steps: readonly Step[], { only, skip = [] }: Selection): { steps: Step[]; deferred: Step[] } {
+/** Of options that hold more. */
+export function selectionOf({ only, skip, target }: Selection): Selection {
+  return { only, skip, target };
+}
+
+/** `skip` and `target` are full IDs. */
+export function select(
+  steps: readonly Step[],
+  { only, skip = [], target }: Selection,
+): { steps: Step[]; deferred: Step[] } {
   const deferred = skippedSteps(steps, skip);
+  const needed = target && neededSteps(steps, target);
+  for (const { id } of steps) if (needed && !needed.has(id)) deferred.add(id);
   const passedOver = new Set<number>();
   for (const step of steps) {
     const isExcluded = only !== undefined && !only.includes(step.kind);
@@ -36,11 +50,30 @@ export function select(steps: readonly Step[], { only, skip = [] }: Selection): 
   return { steps: renumbered, deferred: steps.filter(({ id }) => deferred.has(id)) };
 }
 
+function subjectOf(step: Step): string {
+  return isOnObject(step) ? step.serves : step.assignmentId;
+}
+
+/** The steps of these objects, and of every object that one of them waits for, so that no bridge is left half crossed. */
+function neededSteps(steps: readonly Step[], ids: readonly string[]): Set<number> {
+  const bySubject = groupBy(steps, (step) => idKey(subjectOf(step)));
+  const subjects = new Set(ids.map(idKey));
+  const needed = new Set<number>();
+  for (const subject of subjects) {
+    for (const step of bySubject.get(subject) ?? []) {
+      needed.add(step.id);
+      if (isOnObject(step)) subjects.add(idKey(step.objectId));
+      for (const edge of step.after) subjects.add(idKey(subjectOf(steps[edge.step] as Step)));
+    }
+  }
+  return needed;
+}
+
 /** A bridge that cannot be finished is not begun: an object with one skipped step has all of them skipped. */
 function skippedSteps(steps: readonly Step[], names: readonly string[]): Set<number> {
   const skipped = new Set<number>();
   const halted = new Set<string>();
-  const subjectOf = (step: Step): string => (isOnObject(step) ? step.serves : step.assignmentId);
+
   const named = new Set(steps.filter((step) => names.some((name) => isNamed(subjectOf(step), name))));
   for (let before = -1; named.size > 0 && skipped.size > before; ) {
     before = skipped.size;
@@ -52,4 +85,9 @@ function skippedSteps(steps: readonly Step[], names: readonly string[]): Set<num
     }
   }
   return skipped;
+}
+
+/** Whether an object is skipped, or is no target, by a selection with full IDs. */
+export function isLeftOut(id: string, { skip = [], target }: Selection): boolean {
+  return skip.some((each) => sameId(id, each)) || (target !== undefined && !target.some((each) => sameId(id, each)));
 }

@@ -23,6 +23,7 @@ import { withoutPins } from '../model/kinds/set.js';
 import { withUnknownProperties } from '../model/kinds/unknown-properties.js';
 import type { Live } from '../model/live.js';
 import { bearsOurMark, claimantOf, claimOf, stampOf } from '../model/stamp.js';
+import { isSuspension } from '../model/suspension.js';
 import { replacementReasons, withOlderVersions } from '../validate/replacement.js';
 import { type Progress, progressOf } from './recover.js';
 
@@ -130,11 +131,12 @@ export function compare(desired: Desired, live: Live, diagnostics = new Diagnost
     if (transitions.has(key) || claimOf(object, desired.ownership) !== 'ours') continue;
     if (keptIds.has(key) || isKeptScope(scopeOf(object.id))) continue;
     const progress = progressOf(object);
-    const type = !bearsOurMark(object, desired.ownership) ? 'adopted' : progress.original ? 'leftover' : 'own';
+    const isMarked = bearsOurMark(object, desired.ownership) || isSuspension(object);
+    const type = !isMarked ? 'adopted' : progress.original ? 'leftover' : 'own';
     const reasons = {
       adopted: ['nobody has marked it, and the files claim everything under the root'],
       leftover: [`an earlier run left it as a twin of ${nameOf(progress.original ?? '')}`],
-      own: [],
+      own: isSuspension(object) ? ['the suspension is over'] : [],
     }[type];
     transitions.set(key, {
       key,

@@ -3,16 +3,20 @@ import { OverBudget } from '../model/budget.js';
 import type { DeclaredProject } from '../model/declared.js';
 import { Diagnostics } from '../model/diagnostic-list.js';
 import { type Diagnostic, positionOf } from '../model/diagnostics.js';
+import { Secrets } from '../model/secrets.js';
 import { Files } from './documents/files.js';
-import { isEpacRepository, readEpacRepository } from './epac/index.js';
+import type { Field } from './documents/located.js';
+import { isEpacRepository, readEpacEnvironment, readEpacRepository } from './epac/index.js';
 import { FOLDERS, readFolders } from './folders/index.js';
-import { type ProjectChoices, readSettings } from './settings.js';
+import { findDocument, type ProjectChoices, readSettings, rootScope } from './settings.js';
 import { readSource } from './sources/index.js';
 
 export { readBuiltInFolder } from './built-in-folder.js';
 
-interface ReadOptions extends ProjectChoices {
+export interface ReadOptions extends ProjectChoices {
   readonly directory: string;
+  /** Edits to try out, by the file's name. */
+  readonly unsaved?: ReadonlyMap<string, Buffer>;
 }
 
 interface ReadResult {
@@ -26,7 +30,7 @@ interface ReadResult {
 /** Reads a project's folder for one environment. */
 export async function readProject(options: ReadOptions): Promise<ReadResult> {
   const diagnostics = new Diagnostics();
-  const files = new Files(resolve(options.directory), diagnostics);
+  const files = new Files(resolve(options.directory), diagnostics, options.unsaved);
   try {
     const read = isEpacRepository(files)
       ? readEpacRepository(options, files, diagnostics)
@@ -39,6 +43,60 @@ export async function readProject(options: ReadOptions): Promise<ReadResult> {
     diagnostics.push({ severity: 'error', code, message, remedy, ...(position && positionOf(position)) });
     return { diagnostics: diagnostics.all };
   }
+}
+
+/** A project that declares nothing, for a command that must work however broken the rest of the files are. */
+export async function readEnvironment(
+  options: ReadOptions,
+  diagnostics: Diagnostics,
+): Promise<DeclaredProject | undefined> {
+  const found = new Diagnostics();
+  const files = new Files(resolve(options.directory), found);
+  const settings = isEpacRepository(files)
+    ? readEpacEnvironment(options, files, found)
+    : readSettings(options, files, found, 'destination');
+  if (settings === undefined) return void diagnostics.add(found.all);
+  const { environment } = 'context' in settings ? settings.context : settings;
+  const nothing = {
+    definitions: [],
+    sets: [],
+    assignments: [],
+    exemptions: [],
+    enrollments: [],
+    tests: [],
+    allow: [],
+    ignore: [],
+  };
+  return {
+    directory: files.directory,
+    inputs: [],
+    environment,
+    ownership: settings.ownership,
+    leastPrivilege: false,
+    ...nothing,
+  };
+}
+
+/** Of a native project, whether or not any of them can be read. */
+export function environmentNamesIn(directory: string): string[] {
+  const diagnostics = new Diagnostics();
+  const document = findDocument(new Files(resolve(directory), diagnostics), diagnostics, new Secrets());
+  return (
+    document
+      ?.at('environments')
+      .fields()
+      .map(([name]) => name) ?? []
+  );
+}
+
+function otherRootsOf(environments: readonly Field[], own: string): Map<string, string> {
+  const emulator = environments.find(([name]) => name === own)?.[1].at('emulator').text;
+  return new Map(
+    environments.flatMap(([name, entry]) => {
+      const root = rootScope(entry.at('root').text);
+      return root && name !== own && entry.at('emulator').text === emulator ? [[name, root] as const] : [];
+    }),
+  );
 }
 
 function readNative(choices: ProjectChoices, files: Files, diagnostics: Diagnostics): DeclaredProject | undefined {
@@ -62,6 +120,8 @@ function readNative(choices: ProjectChoices, files: Files, diagnostics: Diagnost
   return {
     directory: files.directory,
     environment: context.environment,
+    environmentNames: context.environmentNames,
+    otherRoots: otherRootsOf(environments, context.environment.name),
     ...ofSettings,
     inputs: [
       ...files.seen,

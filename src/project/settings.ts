@@ -11,7 +11,7 @@ import { nearest, suggest } from '../model/nearest.js';
 import { Secrets } from '../model/secrets.js';
 import type { ReaderContext } from './context.js';
 import { DOCUMENT_EXTENSIONS, type Files } from './documents/files.js';
-import { type Located, startOf } from './documents/located.js';
+import { type Field, type Located, startOf } from './documents/located.js';
 import { reportBlanks } from './entries/blanks.js';
 import { readExpiry } from './entries/expiry.js';
 import { scopeNames } from './entries/scope-names.js';
@@ -40,15 +40,38 @@ interface ChosenSettings extends Pick<DeclaredProject, 'ownership' | 'allow' | '
   readonly context: ReaderContext;
 }
 
-/** Reads `edict.yaml` and chooses the environment. */
+/** The keys that say where an environment deploys, and as whom. */
+const DESTINATION = ['root', 'cloud', 'tenantId', 'emulator', 'builtIns', 'groupNames', 'variables'];
+
+function destinationIn(document: Located, chosen: string | undefined): Located {
+  const environments = document.at('environments');
+  const names = environments.fields().map(([name]) => name);
+  const wanted = chosen ?? (names.length === 1 ? names[0] : 'local');
+  const entries = environments
+    .fields()
+    .map(
+      ([name, entry]): Field => [
+        name,
+        sameText(name, wanted) ? entry.only(...DESTINATION) : entry.holding({ root: 'unread' }),
+      ],
+    );
+  return document.withFields([
+    ...document.only('version', 'owner', 'variables', 'sensitive').fields(),
+    ['environments', environments.withFields(entries)],
+  ]);
+}
+
+/** Reads `edict.yaml` and chooses the environment. With `destination`, a fault in any other key is not seen. */
 export function readSettings(
   choices: ProjectChoices,
   files: Files,
   diagnostics: Diagnostics,
+  part: 'all' | 'destination' = 'all',
 ): ChosenSettings | undefined {
   const { secrets = new Secrets() } = choices;
-  const document = findDocument(files, diagnostics, secrets);
-  if (document === undefined) return undefined;
+  const whole = findDocument(files, diagnostics, secrets);
+  if (whole === undefined) return undefined;
+  const document = part === 'all' ? whole : destinationIn(whole, choices.environment);
   const before = diagnostics.errorCount;
   const given = givenVariables(choices, files, diagnostics, secrets);
   const hasValues = diagnostics.errorCount === before;
@@ -115,7 +138,7 @@ function noteSensitive(document: Located, given: GivenValues, diagnostics: Diagn
   }
 }
 
-function findDocument(files: Files, diagnostics: Diagnostics, secrets: Secrets): Located | undefined {
+export function findDocument(files: Files, diagnostics: Diagnostics, secrets: Secrets): Located | undefined {
   const names = DOCUMENT_EXTENSIONS.map((extension) => `edict${extension}`);
   const [file, other] = names.filter((name) => existsSync(files.absolute(name)));
   if (file === undefined) {

@@ -1,5 +1,6 @@
 import { groupBy } from '../model/collections.js';
-import { isGuid, nameOf, resourceGroupOf, scopeLevel, scopeOf, subscriptionOf } from '../model/ids.js';
+import { nameOf, scopeOf } from '../model/ids.js';
+import { scopeLabel } from '../model/names.js';
 import { type ScopeNode, ScopeTree } from '../model/scope-tree.js';
 import { listed } from './wording.js';
 
@@ -8,26 +9,43 @@ const ROOM_FOR_A_NAME = 40;
 /** Names scopes as people do (`landing-zones`, `Payments`, `Payments/legacy/kv1`), and built-ins by their titles. */
 export class Places {
   readonly tree: ScopeTree;
-  readonly #namesakes: ReadonlyMap<string | undefined, readonly ScopeNode[]>;
+
+  readonly #displayNames: ReadonlyMap<string, string>;
+  readonly #sharedNames: ReadonlySet<string>;
   readonly #titles: ReadonlyMap<string, string>;
 
-  constructor(scopes: readonly ScopeNode[] = [], builtInTitles: Readonly<Record<string, string>> = {}) {
+  constructor(
+    scopes: readonly ScopeNode[] = [],
+    builtInTitles: Readonly<Record<string, string>> = {},
+    displayNames: Readonly<Record<string, string>> = {},
+  ) {
+    this.#displayNames = new Map(Object.entries(displayNames));
+    this.#sharedNames = new Set(
+      [...groupBy(this.#displayNames.values(), (title) => title.toLowerCase())].flatMap(([title, all]) =>
+        all.length > 1 ? title : [],
+      ),
+    );
     this.#titles = new Map(Object.entries(builtInTitles));
     this.tree = new ScopeTree(scopes);
-    this.#namesakes = groupBy(scopes, (node) => node.displayName);
   }
 
   name(scope: string): string {
-    const level = scopeLevel(scope);
-    if (level === undefined) return scope;
-    if (level === 'tenant') return 'the tenant';
-    if (level === 'managementGroup' || level === 'subscription') return this.#nodeName(scope);
-    return `${this.name((level === 'resource' && resourceGroupOf(scope)) || (subscriptionOf(scope) ?? ''))}/${nameOf(scope)}`;
+    return scopeLabel(scope, this.tree);
   }
 
   /** "diagnostics at landing-zones", given an object's ID. */
   object(id: string): string {
     return `${nameOf(id)} at ${this.name(scopeOf(id))}`;
+  }
+
+  /** A sentence with each generated name, other than within an ID, as its object's display name. */
+  titled(text: string): string {
+    if (this.#displayNames.size === 0) return text;
+    return text.replace(/(?<![\w/-])"?([0-9a-f-]{20,})"?(?![\w/-])/gi, (written, name: string) => {
+      const title = this.#displayNames.get(name.toLowerCase());
+      if (title === undefined) return written;
+      return this.#sharedNames.has(title.toLowerCase()) ? `"${title}" (${name})` : `"${title}"`;
+    });
   }
 
   /** The display name of the built-in with this GUID, if it is known. */
@@ -50,13 +68,5 @@ export class Places {
       return length <= most * ROOM_FOR_A_NAME;
     });
     return listed(labels, Math.max(1, Math.min(most, fitting.length)));
-  }
-
-  #nodeName(scope: string): string {
-    const name = nameOf(scope);
-    const displayName = this.tree.node(scope)?.displayName;
-    if (!displayName || (scopeLevel(scope) === 'managementGroup' && !isGuid(name))) return name;
-    const isShared = (this.#namesakes.get(displayName) ?? []).filter(({ id }) => isGuid(nameOf(id))).length > 1;
-    return isShared ? `${displayName} (${name})` : displayName;
   }
 }

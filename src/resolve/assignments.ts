@@ -10,6 +10,7 @@ import { idKey, nameOf, parseObjectId, sameId, scopeOf } from '../model/ids.js';
 import { getIgnoringCase, keyIgnoringCase, sameText } from '../model/json.js';
 import type { Assignment, Identity, NonComplianceMessage, Override } from '../model/kinds/assignment.js';
 import { isSwitchedOn, isVersionOverride, withAzureKind } from '../model/kinds/assignment.js';
+import { assignmentKeyOf } from '../model/kinds/attachment.js';
 import { isAssignment, isAttachment } from '../model/kinds/index.js';
 import type { Selector } from '../model/kinds/kind.js';
 import { originalIdOf } from '../model/stamp.js';
@@ -197,6 +198,10 @@ function predecessorsOf({ context, scopes }: Lookups, assignments: readonly Scop
     const above = scopes.upwardsFrom(copy.scope).filter((scope) => scopes.isUnderRoot(scope));
     scopes.listAll('assignment', above, copy.declared.origin);
   }
+  const attached = groupBy(
+    claims.length > 0 ? [...context.live.objects.values()].filter(isAttachment) : [],
+    assignmentKeyOf,
+  );
   const predecessors = new Map<string, string[]>();
   for (const id of leavingAssignments(context).sort(compareText)) {
     const scope = scopeOf(id);
@@ -214,7 +219,11 @@ function predecessorsOf({ context, scopes }: Lookups, assignments: readonly Scop
     const chosen =
       scopes.nearestAbove(scope, successors) ??
       [...successors].flatMap(([key, copies]) => (isTopmostBeneath(key) ? copies : []));
-    for (const successor of chosen) addTo(predecessors, successor.id, id);
+    // A subscription that has moved to another group takes its attachments along.
+    const followed = (attached.get(idKey(id)) ?? [])
+      .filter((each) => !tree.contains(scope, scopeOf(each.id)))
+      .flatMap((each) => scopes.nearestAbove(scopeOf(each.id), successors) ?? []);
+    for (const successor of new Set([...chosen, ...followed])) addTo(predecessors, successor.id, id);
   }
   return predecessors;
 }

@@ -188,6 +188,19 @@ class AttachmentTargets {
     if (found) return found;
     const ownIds = [...(copies?.values() ?? [])].map(({ id }) => id);
     if (ownIds.length > 0) return this.#elsewhere(entry, ownIds, at);
+    const [titled, ...namesakes] = [...this.#ownByName.values()]
+      .flatMap((each) => scopes.nearestAbove(entry.scope, each) ?? [])
+      .filter(({ declared }) => sameText(declared.properties.displayName, name));
+    if (titled && namesakes.length === 0) return this.#desired(titled.id);
+    if (titled) {
+      const message = `"${name}" is the display name of ${namesakes.length + 1} assignments above ${entry.scope}.`;
+      return context.diagnostics.error(
+        at,
+        'ambiguous-name',
+        message,
+        `Give a name, such as "${titled.declared.name}".`,
+      );
+    }
     if (context.live.offline) {
       const message = `The assignment "${name}" is not in the project. It is unchecked: it may be someone else's.`;
       return context.diagnostics.warn(at, 'unchecked-assignment', message, this.#remedy(name));

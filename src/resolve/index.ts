@@ -24,6 +24,7 @@ import { PolicyNames } from './policy-names.js';
 import { checkRegions } from './regions.js';
 import { Scopes } from './scopes.js';
 import { resolveSet } from './sets.js';
+import { withSuspensions } from './suspensions.js';
 import { reportUnadopted } from './unadopted.js';
 
 export interface Resolution {
@@ -67,7 +68,8 @@ export function resolve(project: DeclaredProject, live: Live, now: number): Reso
 
   // Each stage asks for what it lacks and passes over whatever waits on that, so one round gathers many reads.
   resolvePolicies(lookups, scoped);
-  const { grants, expired, ownership } = format.resolveAssignmentsAndAttachments(lookups, scoped, hasOverview);
+  const { grants, expired, ...claims } = format.resolveAssignmentsAndAttachments(lookups, scoped, hasOverview);
+  const ownership = withSuspensions(claims.ownership, lookups);
   const others = othersGrants(context, bodies);
   checkRegions(context, scopes);
   keepUnreachable(lookups);

@@ -174,7 +174,11 @@ export function keepUnreachable({ context, scopes }: Lookups): void {
     const ours = held.get(key)?.toSorted().join('; ');
     const message = `${scopes.describe(scope)} ${stateOf(scopes, scope)}, so it is skipped.`;
     const staying = ours ? ` These of ours stay as they are: ${ours}.` : '';
-    const remedy = `If that is for good, remove it from the files${ours ? ', and delete these by hand' : ''}.`;
+    const removal = `remove it from the files${ours ? ', and delete these by hand' : ''}.`;
+    const isShared = !ours && !scopes.isUnderRoot(scope) && (context.project.environmentNames?.length ?? 0) > 1;
+    const remedy = isShared
+      ? `If it is another environment's, give its entries "environments: [NAME]". If it is gone for good, ${removal}`
+      : `If that is for good, ${removal}`;
     const isWaiver = scopeLevel(scope) === 'resource' && ids.some((id) => parseObjectId(id)?.kind === 'exemption');
     const subject = ids.length > 0 ? { kind: 'project' as const, names: ids } : undefined;
     context.diagnostics.warn(at, 'scope-skipped', message + staying, isWaiver ? waiverRemedy(scope) : remedy, subject);

@@ -3,6 +3,7 @@ import { groupBy, memoize } from '../model/collections.js';
 import type { PolicyName } from '../model/declared.js';
 import type { Position } from '../model/diagnostics.js';
 import { idKey, isGuid, nameOf, objectId, parseObjectId, scopeOf, TENANT_SCOPE } from '../model/ids.js';
+import { sameText } from '../model/json.js';
 import type { Policy } from '../model/kinds/index.js';
 import { isDenied, readOf } from '../model/live.js';
 import { didYouMean } from '../model/nearest.js';
@@ -12,7 +13,7 @@ import { isTwin, type ResolveContext } from './context.js';
 import { tidyId } from './scope-names.js';
 import type { Scoped, Scopes } from './scopes.js';
 
-type OwnPolicy = Scoped<{ readonly name: string }>;
+type OwnPolicy = Scoped<{ readonly name: string; readonly properties: { readonly displayName?: string } }>;
 
 /** Where a policy is named, and the scope of the set or assignment that names it. */
 interface PolicyUse {
@@ -48,8 +49,8 @@ export class PolicyNames {
   find(name: PolicyName, use: PolicyUse): string | undefined {
     if (parseObjectId(tidyId(name.text))) return this.#byId(name, use);
     const places = this.#context.live.offline
-      ? [this.#inProject, this.#amongKnownBuiltIns]
-      : [this.#inProject, this.#aboveOrBuiltIn, this.#byDisplayName, this.#byGet];
+      ? [this.#inProject, this.#amongKnownBuiltIns, this.#byOwnDisplayName]
+      : [this.#inProject, this.#aboveOrBuiltIn, this.#byDisplayName, this.#byOwnDisplayName, this.#byGet];
     for (const place of places) {
       const match = place.call(this, name, use);
       if (match !== NOT_HERE) return match;
@@ -104,6 +105,20 @@ export class PolicyNames {
     const byScope = this.#own[kind].get(text.toLowerCase());
     const own = this.#scopes.nearestAbove(use.scope, byScope);
     return own ? this.#ready(own.id) : NOT_HERE;
+  }
+
+  #byOwnDisplayName({ kind, text }: PolicyName, use: PolicyUse): Match {
+    const [only, ...others] = [...this.#own[kind].values()]
+      .flatMap((byScope) => this.#scopes.nearestAbove(use.scope, byScope) ?? [])
+      .filter(({ declared }) => sameText(declared.properties.displayName, text));
+    if (only === undefined || others.length === 0) return only ? this.#ready(only.id) : NOT_HERE;
+    const names = someOf([only, ...others].map(({ id }) => nameOf(id)));
+    return this.#context.diagnostics.error(
+      use.at,
+      'ambiguous-policy',
+      `"${text}" is the display name of ${names}.`,
+      'Give its name.',
+    );
   }
 
   #amongKnownBuiltIns(name: PolicyName, use: PolicyUse): Match {

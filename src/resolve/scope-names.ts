@@ -12,6 +12,7 @@ import {
   subscriptionScope,
   withLeadingSlash,
 } from '../model/ids.js';
+import { sameText } from '../model/json.js';
 import { didYouMean } from '../model/nearest.js';
 import type { ScopeNode } from '../model/scope-tree.js';
 import { fitsPattern, idFitsPattern } from '../model/wildcard.js';
@@ -78,13 +79,15 @@ export class ScopeNames {
     };
   }
 
-  unknown({ text, position }: ScopeName, groupId: string): undefined {
+  unknown({ text, group, position }: ScopeName, groupId: string): undefined {
     const mapped = text.toLowerCase().endsWith(nameOf(groupId).toLowerCase())
       ? ''
       : ` ("${nameOf(groupId)}" after groupNames)`;
     const remedy = memoize(this.#remedies, text, () => {
-      const names = this.#context.live.tree.nodes.map((node) =>
-        isGroup(node.id) ? nameOf(node.id) : (node.displayName ?? ''),
+      // A subscription in place of a group that is gone would be a far worse slip, so one must begin alike.
+      const mayBeMeant = (name: string): boolean => !group && sameText(name[0], text[0]);
+      const names = this.#context.live.tree.nodes.flatMap(({ id, displayName = '' }) =>
+        isGroup(id) ? nameOf(id) : mayBeMeant(displayName) ? displayName : [],
       );
       return didYouMean(mapped ? nameOf(groupId) : nameOf(tidyId(text)), names, SCOPE_FORMS);
     });

@@ -1,6 +1,6 @@
 import { memoize } from '../model/collections.js';
 import type { Declaration, DeclaredAssignment, DeclaredAttachment, ScopeName } from '../model/declared.js';
-import type { Position } from '../model/diagnostics.js';
+import { exemptionsOf, type Position } from '../model/diagnostics.js';
 import { idKey, nameOf, objectId, type PolicyKind, sameId, scopeLevel, scopeOf, subscriptionOf } from '../model/ids.js';
 import { isAttachment } from '../model/kinds/index.js';
 import { isDenied, type ReadOutcome } from '../model/live.js';
@@ -59,7 +59,11 @@ export class Scopes {
   /** Gives each declaration its ID, and asks for the list that shows its live copy. */
   withIds<Declared extends Declaration>(kind: PolicyKind, declarations: readonly Declared[]): Scoped<Declared>[] {
     return declarations.flatMap((declared) => {
-      const found = declared.scope ? this.names.find(declared.scope) : this.root;
+      const names = [declared.name, ...(kind === 'exemption' ? (exemptionsOf(declared.name).names ?? []) : [])];
+      const found = this.#context.diagnostics.about(
+        () => (declared.scope ? this.names.find(declared.scope) : this.root),
+        () => ({ kind, names, undeclared: true }),
+      );
       if (found === undefined) return [{ declared, id: '', scope: '', writable: false }];
       const scope = this.#tree.node(found)?.id ?? found;
       const id = objectId(kind, scope, declared.name);

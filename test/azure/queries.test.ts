@@ -9,6 +9,8 @@ const epacOwnership = { ...ownership, epac: { deployedBy: AWKWARD } };
 const SAMPLES = {
   ourObjects: [ownership, epacOwnership].map(queries.ourObjects),
   ourGrants: [ownership, epacOwnership].map(queries.ourGrants),
+  objectsCalled: [queries.objectsCalled(['assignment'], ['a', AWKWARD])],
+  bodiesOf: queries.bodiesOf(['/a', AWKWARD]),
   unmarkedObjects: [queries.unmarkedObjects()],
   othersAttachments: [1, 1000].map((count) => queries.othersAttachments(ownership, Array(count).fill(AWKWARD))),
   formerlyOwnedObjects: queries.formerlyOwnedObjects({ ...ownership, adoptFrom: [AWKWARD, 'other/prod'] }),

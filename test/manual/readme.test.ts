@@ -43,6 +43,21 @@ it("the README's walk-through runs as written, and shows the plan that it prints
   expect(readFileSync(join(cwd, 'report.html'), 'utf8')).toContain('require-owner');
 });
 
+it('the page on incidents runs as written, and suspends and resumes past a broken file', async () => {
+  const directory = scratchFolder();
+  await library.init({ directory });
+  await library.apply({ directory });
+  const said = [];
+  for (const line of blocksOf('docs/incidents.md').flatMap(linesOf)) {
+    const words = line.split(' ').slice(1);
+    writeFiles(directory, { 'sets/broken.yaml': ['exempt', 'plan'].includes(words[0]) ? null : 'members: [' });
+    const { code, stdout, stderr } = await edict(words, { cwd: join(directory, 'assignments'), input: 'yes\n' });
+    expect(code, `${line}\n${stderr}`).toBe(0);
+    said.push(stdout.includes('INC-4211'));
+  }
+  expect(said).toEqual([true, false, true, true, false]);
+});
+
 it("the library's example runs, and the manual names exactly what is exported", async () => {
   const cwd = scratchFolder();
   await library.init({ directory: join(cwd, 'my-policies') });

@@ -1,7 +1,10 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { chmodSync, cpSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { runInNewContext } from 'node:vm';
 import { describe, expect, it } from 'vitest';
+import { parse } from 'yaml';
+import { pipelineText } from '../../src/export/pipeline.js';
 import { init } from '../../src/index.js';
 import { projectAt } from '../export/taking-over.js';
 import { scratchFolder, writeFiles } from '../support/scratch.js';
@@ -30,7 +33,10 @@ describe('init --ci', () => {
     const tarball = read(WORKFLOW).env.EDICT_PACKAGE.replace('./', '');
     const expectedFiles = [WORKFLOW, tarball, '.edict-package/.gitignore', '.edict-package/.gitattributes'];
     expect([files, diagnostics.map(({ code }) => code)]).toEqual([expectedFiles, codes]);
-    expect([read(WORKFLOW).env.ENVIRONMENT, read(WORKFLOW).jobs.apply.environment]).toEqual([expected, expected]);
+    expect([read(WORKFLOW).jobs.plan.env.ENVIRONMENT, read(WORKFLOW).jobs.apply.environment]).toEqual([
+      expected,
+      expected,
+    ]);
   });
 
   it("writes at the top of the repository, for the remote's default branch, and only once", async () => {
@@ -55,6 +61,56 @@ describe('init --ci', () => {
     expect([diagnostics, files().length]).toMatchObject([[{ remedy: expect.stringContaining('Definitions') }], 1]);
   });
 
+  it('deploys several environments in turn, each behind its own approval', async () => {
+    const { directory, read } = projectAt(scratchFolder({ 'edict.json': settings('dev', 'prod') }));
+    for (const ci of ['github', 'azure-pipelines'])
+      expect((await init({ directory, ci, environment: 'dev,prod' })).diagnostics).toEqual([]);
+    expect(read(WORKFLOW).jobs).toMatchObject({
+      apply_dev: { needs: 'plan_dev', environment: 'dev' },
+      plan_prod: { needs: ['check_prod', 'plan_dev', 'apply_dev'], env: { ENVIRONMENT: 'prod' } },
+      apply_prod: { needs: 'plan_prod', environment: 'prod' },
+    });
+    const stages = read('azure-pipelines.yml').stages.map(({ stage, dependsOn, variables, jobs }) => [
+      stage,
+      dependsOn,
+      variables.ENVIRONMENT,
+      jobs[0].environment,
+    ]);
+    expect(stages.slice(3)).toEqual([
+      ['plan_prod', ['plan_dev', 'apply_dev'], 'prod', undefined],
+      ['apply_prod', 'plan_prod', 'prod', 'prod'],
+      ['drift_prod', [], 'prod', undefined],
+    ]);
+  });
+
+  it.each([
+    ['dev was applied', 'push', undefined, ['success', 'true', 'success'], true],
+    ['dev had no changes', 'push', undefined, ['success', '', 'skipped'], true],
+    ["dev's plan failed", 'push', undefined, ['failure', '', 'skipped'], false],
+    ["dev's apply failed", 'push', undefined, ['success', 'true', 'failure'], false],
+    ["dev's apply was not approved", 'workflow_dispatch', '(all)', ['success', 'true', 'skipped'], false],
+    ['it is a pull request', 'pull_request', undefined, ['failure', '', 'skipped'], true],
+    ['a run by hand names prod', 'workflow_dispatch', 'prod', ['skipped', '', 'skipped'], true],
+    ['a run by hand names dev', 'workflow_dispatch', 'dev', ['success', 'true', 'success'], false],
+  ])(
+    "GitHub's condition for planning prod, if %s",
+    async (_, event_name, environment, [planned, pending, applied], isPlanned) => {
+      const text = await pipelineText('github', ['dev', 'prod'], { PACKAGE: '', PROJECT: '', BRANCH: '' });
+      const full_name = event_name === 'pull_request' ? 'ours' : undefined;
+      const context = {
+        cancelled: () => false,
+        inputs: { environment },
+        github: { event_name, repository: 'ours', event: { pull_request: { head: { repo: { full_name } } } } },
+        needs: {
+          check_prod: { result: 'success' },
+          plan_dev: { result: planned, outputs: { pending } },
+          apply_dev: { result: applied },
+        },
+      };
+      expect(runInNewContext(parse(text).jobs.plan_prod.if, context)).toBe(isPlanned);
+    },
+  );
+
   it('lets a second pipeline share the package', async () => {
     const directory = scratchFolder();
     await init({ directory, ci: 'github' });
@@ -64,11 +120,11 @@ describe('init --ci', () => {
     });
   });
 
-  it.runIf(has('actionlint', 'the lint of the GitHub workflow'))(
-    'writes a workflow that actionlint accepts',
-    async () => {
+  it.runIf(has('actionlint', 'the lint of the GitHub workflow')).each(['prod', 'dev,eu.prod,eu-prod'])(
+    'writes a workflow for %s that actionlint accepts',
+    async (environment) => {
       const directory = scratchFolder();
-      await init({ directory, ci: 'github' });
+      await init({ directory, environment, ci: 'github' });
       expect(spawnSync('actionlint', [WORKFLOW], { cwd: directory, encoding: 'utf8' })).toMatchObject({
         status: 0,
         stdout: '',
@@ -114,13 +170,19 @@ function jobIn(origin, file) {
       npm_config_prefer_offline: 'true',
       EDICT_CACHE_DIR: temp,
       ...(pipeline.env ?? pipeline.variables),
+      ...(pipeline.jobs?.check.env ?? pipeline.stages[0].variables),
     },
     ...{
       RUNNER_TEMP: temp,
       GITHUB_OUTPUT,
       GITHUB_PATH,
       GITHUB_STEP_SUMMARY,
-      ALLOW: pipeline.parameters?.[0].default ?? '',
+      ...Object.fromEntries(
+        ['allow', 'skip', 'target'].map((input) => [
+          input.toUpperCase(),
+          pipeline.parameters?.find(({ name }) => name === input).default ?? '',
+        ]),
+      ),
     },
     ...{ AGENT_TEMPDIRECTORY: temp, PIPELINE_WORKSPACE: temp, SYSTEM_STAGEATTEMPT: '2', SYSTEM_JOBATTEMPT: '1' },
   };
@@ -162,6 +224,10 @@ describe.runIf(process.platform !== 'win32' && has('git', "the run of the pipeli
         expect(planning.step('Restore Bicep modules').said).toBe('bicep restore infra/with modules.bicep\n');
         for (const name of [INSTALL, 'Validate', 'Test'])
           expect(planning.step(name), name).toMatchObject({ status: 0 });
+        for (const limit of [{ TARGET: 'inherit-cost-center' }, { SKIP: 'storage-baseline' }]) {
+          expect(planning.step('Plan', limit).status).toBe(0);
+          expect(readFileSync(join(planning.temp, 'plan.md'), 'utf8')).toContain('Deferred');
+        }
         const planned = planning.step('Plan');
         expect(planned).toMatchObject({ status: 0, said: expect.stringContaining(pending) });
         expect(readFileSync(join(planning.temp, 'plan.md'), 'utf8')).toContain('storage-baseline');

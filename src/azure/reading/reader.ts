@@ -1,18 +1,19 @@
 import { groupBy, uniqueBy } from '../../model/collections.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
-import { idKey, type ObjectKind, scopeLevel, scopeOf, subscriptionOf } from '../../model/ids.js';
+import { idKey, type ObjectKind, POLICY_KINDS, scopeLevel, scopeOf, subscriptionOf } from '../../model/ids.js';
 import { type Live, type Read, type ReadOutcome, readKey } from '../../model/live.js';
 import type { Ownership } from '../../model/stamp.js';
 import { BuiltInReader } from '../built-ins/reader.js';
 import type { Azure } from '../client.js';
 import { FOUND } from '../errors.js';
+import { objectsCalled, unmarkedObjects } from '../queries.js';
 import { Attestations } from './attestations.js';
 import { Confirmation } from './confirmation.js';
 import { Answers, LiveCache, type ReadContext } from './context.js';
 import { listAll, listAllBeneath, listEverywhere } from './lists.js';
 import { awaitOwnWrites } from './own-writes.js';
 import { Resources } from './resources.js';
-import { findOurs, findRelated } from './searches.js';
+import { findOurs, findRelated, findUnderRoot } from './searches.js';
 import { type Hierarchy, readHierarchy } from './tree.js';
 
 interface TenantOptions {
@@ -168,6 +169,10 @@ export class TenantReader {
         return each((id) => this.#confirmation.get(id));
       case 'ours':
         return forAll(await findOurs(search));
+      case 'unmarked':
+        return forAll(await findUnderRoot(search, [unmarkedObjects()]));
+      case 'called':
+        return forAll(await findUnderRoot(search, [objectsCalled(POLICY_KINDS, ids)]));
       case 'referrers':
       case 'attachmentsOn':
       case 'identityUsers':

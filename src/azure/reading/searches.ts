@@ -4,9 +4,11 @@ import { addTo } from '../../model/collections.js';
 import { idKey, POLICY_KINDS, scopeOf } from '../../model/ids.js';
 import { type JsonObject, sameText } from '../../model/json.js';
 import { type Assignment, principalOf, userIdentityOf } from '../../model/kinds/assignment.js';
+import { assignmentKeyOf } from '../../model/kinds/attachment.js';
 import { isAssignment, isAttachment, isGrant, referencesOf, STAMP_KEY } from '../../model/kinds/index.js';
 import type { ReadOutcome } from '../../model/live.js';
 import { claimOf, grantMadeFor, type Stamp } from '../../model/stamp.js';
+import { isSuspension } from '../../model/suspension.js';
 import type { StoredObject } from '../bodies.js';
 import { FOUND, failureOf, textAt, whole } from '../errors.js';
 import { isQueryRefused, queryGraph } from '../graph.js';
@@ -202,12 +204,24 @@ function isBehind(held: StoredObject, row: JsonObject): boolean {
   return Date.parse(textAt(row, 'updatedOn') ?? '') - Date.parse(String(updatedOn ?? createdOn)) > 1000;
 }
 
+/** Those on our assignments, and every suspension under the root. */
 function findOthersAttachments(search: Search): Promise<ReadOutcome> {
+  const { ownership, tree } = search.context;
   const keys = new Set(ourAssignments(search.context).map(({ id }) => idKey(id)));
-  const matches = (held: StoredObject) => isAttachment(held) && keys.has(idKey(held.properties.policyAssignmentId));
-  return runSearch(
-    search,
-    keys.size === 0 ? [] : [queries.othersAttachments(search.context.ownership, [...keys])],
-    (row) => (keys.has(idKey(textAt(row, 'assignmentId') ?? '')) ? candidateFrom(row, matches) : undefined),
+  const matches = (held: StoredObject) => isAttachment(held) && (keys.has(assignmentKeyOf(held)) || isSuspension(held));
+  const isWanted = (row: JsonObject): boolean =>
+    keys.has(idKey(textAt(row, 'assignmentId') ?? '')) ||
+    (textAt(row, 'suspendedBy') !== undefined && tree.contains(ownership.root, scopeOf(textAt(row, 'id') ?? '')));
+  return runSearch(search, [queries.othersAttachments(ownership, [...keys])], (row) =>
+    isWanted(row) ? candidateFrom(row, matches) : undefined,
   );
+}
+
+/** Anyone's objects under the root that these queries find. */
+export function findUnderRoot(search: Search, texts: readonly string[]): Promise<ReadOutcome> {
+  const { ownership, tree } = search.context;
+  return runSearch(search, texts, (row) => {
+    const candidate = candidateFrom(row, () => true);
+    return tree.contains(ownership.root, scopeOf(candidate.id)) ? candidate : undefined;
+  });
 }

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import type { ApplyOptions, ApplyResult } from '../../actions/apply.js';
+import type { PlanOptions } from '../../actions/plan.js';
 import { HAZARD_KINDS, type HazardKind } from '../../model/answers.js';
 import type { ObjectKind } from '../../model/ids.js';
 import {
@@ -17,6 +18,7 @@ import {
 interface SelectionFlags extends CommonFlags {
   readonly only?: readonly ObjectKind[];
   readonly skip?: readonly string[];
+  readonly target?: readonly string[];
   readonly remediate?: boolean;
 }
 
@@ -45,6 +47,7 @@ export function register(program: Command): void {
   selecting(defineCommand(program, 'plan', { summary: 'Show what would change', examples: PLAN_EXAMPLES }))
     .option('--out <file>', 'save the plan, for `edict apply FILE`')
     .option('--detailed-exitcode', 'exit with 2 if changes are pending')
+    .option('--unmanaged', 'also list what others have made under the root, and count it as pending')
     .option('--impact', 'evaluate the changes over the resources that exist')
     .option('--remediate', 'list the tasks that `apply --remediate` would run')
     .action(planCommand);
@@ -81,7 +84,8 @@ function selecting(command: Command): Command {
         ...filterList(text).flatMap((each) => wordsOf(oneOf(KINDS))(each)),
       ],
     )
-    .option('--skip <names>', 'leave these objects alone', listOf(String));
+    .option('--skip <names>', 'leave these objects alone', listOf(String))
+    .option('--target <names>', 'change only these objects, and what they need', filterList);
 }
 
 function writing(command: Command): Command {
@@ -106,7 +110,7 @@ async function validateCommand(flags: CommonFlags & { readonly builtIns?: string
 }
 
 async function planCommand(
-  flags: SelectionFlags & { readonly out?: string; readonly impact?: boolean; readonly detailedExitcode?: boolean },
+  flags: SelectionFlags & Pick<PlanOptions, 'out' | 'impact' | 'unmanaged'> & { readonly detailedExitcode?: boolean },
 ): Promise<void> {
   const [{ EXIT, run }, { plan }, { renderPlan }] = await Promise.all([
     import('../run.js'),
@@ -114,12 +118,12 @@ async function planCommand(
     import('../../report/plan/index.js'),
   ]);
   await run(flags, async (invocation) => {
-    const { only, skip, out, impact, remediate } = flags;
-    const result = await plan({ ...invocation.options, only, skip, out, impact, remediate });
+    const { only, skip, target, out, impact, remediate, unmanaged } = flags;
+    const result = await plan({ ...invocation.options, only, skip, target, out, impact, remediate, unmanaged });
     await invocation.diagnose(result.diagnostics);
     invocation.print(renderPlan(result, flags.format, invocation.style));
-    const isPending = result.ok && flags.detailedExitcode && (result.plan?.changes.length ?? 0) > 0;
-    return isPending ? EXIT.changesPending : result.ok;
+    const pending = (result.plan?.changes.length ?? 0) + (result.unmanaged?.length ?? 0);
+    return result.ok && flags.detailedExitcode && pending > 0 ? EXIT.changesPending : result.ok;
   });
 }
 
@@ -130,7 +134,7 @@ async function writeCommand(flags: WriteFlags, act: (options: ApplyOptions) => P
     import('../../report/apply.js'),
   ]);
   await run(flags, async (invocation) => {
-    const { only, skip, allow, settle, remediate, format, yes } = flags;
+    const { only, skip, target, allow, settle, remediate, format, yes } = flags;
     const { style } = invocation;
     let shown: string | undefined;
     const confirm: ApplyOptions['confirm'] = async (planned) => {
@@ -145,7 +149,17 @@ async function writeCommand(flags: WriteFlags, act: (options: ApplyOptions) => P
       else if (!yes) process.stderr.write(`${renderPlan(shownPlan, 'text', { ...style, color: false })}\n`);
       return yes === true || invocation.ask('Make these changes?');
     };
-    const result = await act({ ...invocation.options, only, skip, allow, settle, remediate, confirm, unattended: yes });
+    const result = await act({
+      ...invocation.options,
+      only,
+      skip,
+      target,
+      allow,
+      settle,
+      remediate,
+      confirm,
+      unattended: yes,
+    });
     const isShown = shown !== undefined && JSON.stringify([result.plan?.changes, result.plan?.hazards]) === shown;
     if (format === 'text' && result.plan && !isShown) invocation.print(renderPlan(result, format, style));
     await invocation.diagnose(result.diagnostics);

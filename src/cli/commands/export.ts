@@ -15,7 +15,8 @@ const IMPORT_EXAMPLES = [
 export function register(program: Command): void {
   defineCommand(program, 'init', {
     summary: 'Write a small working project, or a pipeline for one',
-    examples: ['init my-policies', 'init --ci github --env prod'],
+    examples: ['init my-policies', 'init --ci github --env dev,prod'],
+    env: 'the environments that the pipeline deploys, in order (default: the only one, or prod)',
   })
     .argument('[dir]', 'the folder to write it in')
     .addOption(new Option('--ci <service>', 'also write a pipeline').choices(['github', 'azure-pipelines']))
@@ -35,6 +36,7 @@ export function register(program: Command): void {
   defineCommand(program, 'convert', {
     summary: 'Write a native project from an EPAC repository',
     examples: ['convert policies -C Definitions', 'convert policies -C Definitions --env tenant'],
+    env: 'the pacSelector to convert',
   })
     .argument('<dir>', 'a new or empty folder')
     .action(convertCommand);

@@ -7,6 +7,7 @@ import { idKey, isBuiltIn, isNamed, parseObjectId, scopeOf, subscriptionOf } fro
 import { type Assignment, userIdentityOf } from '../../model/kinds/assignment.js';
 import { isAssignment, isAttachment, isSet } from '../../model/kinds/index.js';
 import { enrollmentReads, type Read } from '../../model/live.js';
+import { asNamesOrIds } from '../../model/names.js';
 import { claimOf } from '../../model/stamp.js';
 import { undeployed, unknownAssignment } from '../assignment-names.js';
 import { readOrReport, readPolicies } from '../reads.js';
@@ -20,6 +21,7 @@ import {
   idleness,
   missingPolicies,
   registrationFindings,
+  suspensionNotes,
 } from './objects.js';
 import { orphanFindings } from './orphans.js';
 import { readTargets, roleFindings } from './roles.js';
@@ -34,11 +36,12 @@ interface DoctorRequest {
 }
 
 /** Checks the assignments with these names, or all under the root. Undefined if a name is unknown. */
-export async function diagnose(session: ComplianceSession, names: readonly string[], desired: Desired | undefined) {
+export async function diagnose(session: ComplianceSession, typed: readonly string[], desired: Desired | undefined) {
   const { diagnostics } = session;
   session.progress(`Reading the assignments under ${session.root}`);
-  const known = await readAssignments(session, names);
+  const known = await readAssignments(session, typed);
   const { tree, objects } = session.tenant.live;
+  const names = asNamesOrIds(typed, known, tree);
   const isAsked = names.length === 0 ? undefined : (id: string) => names.some((name) => isNamed(id, name));
   const assignments = known.filter(({ id }) => isAsked?.(id) ?? tree.contains(session.root, scopeOf(id)));
   const unknown = names.filter((name) => !known.some(({ id }) => isNamed(id, name)));
@@ -118,6 +121,7 @@ async function examine(session: ComplianceSession, request: DoctorRequest): Prom
     ]),
     ...advise([...assignments, ...sets], live),
     ...attachments.flatMap((each) => attachmentFindings(each, live, catalog, session.azure.time.now())),
+    ...suspensionNotes(attachments, live, session.azure.time.now()),
     ...(await orphanFindings(session, grants, scopes, isAsked)),
     ...(await registrationFindings(session, assignments, catalog)),
   ];

@@ -22,7 +22,10 @@ import {
   type PolicyObject,
 } from '../../model/kinds/index.js';
 import { type Live, readKey } from '../../model/live.js';
+import { scopeLabel, titleOf } from '../../model/names.js';
 import { NOBODY } from '../../model/stamp.js';
+import { isSuspension, suspensionsInForce } from '../../model/suspension.js';
+import { shellWord } from '../../model/wording.js';
 import { adviceOn } from '../../validate/advice.js';
 import { desiredState } from '../../validate/desired-state.js';
 import { remediatingMembers } from '../members.js';
@@ -101,8 +104,25 @@ export async function registrationFindings(
 export function attachmentFindings(attachment: Attachment, live: Live, catalog: Catalog, now: number): DoctorFinding[] {
   return [
     ...danglingFindings(attachment, live, catalog),
-    ...(isExemption(attachment) ? expiryFindings(attachment, now) : []),
+    ...(isExemption(attachment) && !isSuspension(attachment) ? expiryFindings(attachment, now) : []),
   ];
+}
+
+export function suspensionNotes(
+  attachments: readonly Attachment[],
+  { tree, objects }: Live,
+  now: number,
+): DoctorFinding[] {
+  return suspensionsInForce(attachments, now).map(({ id, assignmentId, scope, members, expiresOn, reason }) => {
+    const title = titleOf(objects.get(idKey(assignmentId)) ?? { id: assignmentId, properties: {} });
+    const message = `"${title}" is suspended at ${scopeLabel(scope, tree)}${members.length > 0 ? ` for ${quoted(members)}` : ''} until ${expiresOn}: ${reason}`;
+    return note(
+      'suspended',
+      id,
+      message,
+      `To end that now: edict resume ${shellWord(nameOf(assignmentId))} --scope ${shellWord(scope)}`,
+    );
+  });
 }
 
 /** What `validate` would warn of if these live objects were files. */

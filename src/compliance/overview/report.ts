@@ -50,6 +50,9 @@ export interface ReportedAssignment {
   readonly owner?: string;
   /** The definition or set that is assigned. */
   readonly policyId: string;
+  readonly policyDisplayName?: string;
+  /** Of one of ours: the file that declares it. */
+  readonly file?: string;
   /** Whether it enforces wherever it reaches. */
   readonly enforcing: boolean;
   /** Under the mode Enroll: those that are in force. */
@@ -104,6 +107,8 @@ export interface ReportedExemption {
   readonly ours: boolean;
   /** The commit of the files that it was last written from, if its stamp says. */
   readonly commit?: string;
+  /** Of one of ours: the file that declares it. */
+  readonly file?: string;
   readonly assignmentId: string;
   readonly category: string;
   /** Reference IDs. None means the whole assignment. */

@@ -14,6 +14,7 @@ import { type Assignment, isEnforcing, isEnrolling } from '../../model/kinds/ass
 import { assignmentKeyOf } from '../../model/kinds/attachment.js';
 import { isAssignment } from '../../model/kinds/index.js';
 import type { Read } from '../../model/live.js';
+import { asNamesOrIds } from '../../model/names.js';
 import { didYouMean } from '../../model/nearest.js';
 import { claimOf, stampOf } from '../../model/stamp.js';
 import { desiredState } from '../../validate/desired-state.js';
@@ -190,13 +191,14 @@ async function declared(session: ComplianceSession, desired: Desired): Promise<A
   return ours;
 }
 
-async function named(session: ComplianceSession, desired: Desired, names: readonly string[]): Promise<Assignment[]> {
+async function named(session: ComplianceSession, desired: Desired, typed: readonly string[]): Promise<Assignment[]> {
   const { tenant, diagnostics } = session;
-  const ids = names.filter((name) => parseObjectId(name)?.kind === 'assignment');
+  const ids = typed.filter((name) => parseObjectId(name)?.kind === 'assignment');
   const isOurs = (each: Assignment): boolean => claimOf(each, desired.ownership) === 'ours';
   const candidates = (await readDeclared(session, desired, ids)).filter(
     (each) => isOurs(each) || ids.some((id) => sameId(id, each.id)),
   );
+  const names = asNamesOrIds(typed, candidates, tenant.live.tree);
   const chosen = candidates.filter(({ id }) => names.some((name) => isNamed(id, name)));
   for (const name of names.filter((each) => !candidates.some(({ id }) => isNamed(id, each)))) {
     const others = [...tenant.live.objects.values()].filter(isAssignment).filter(({ id }) => isNamed(id, name));

@@ -4,6 +4,7 @@ import { hasIdentity } from '../../model/kinds/assignment.js';
 import { isExpired } from '../../model/kinds/attachment.js';
 import { isAssignment, isExemption, type PolicyObject } from '../../model/kinds/index.js';
 import { claimantOf } from '../../model/stamp.js';
+import { shellWord } from '../../model/wording.js';
 import type { PlanContext } from '../context.js';
 import { diffObjects } from '../diff.js';
 import type { FieldDiff } from '../plan.js';
@@ -52,7 +53,7 @@ export function drifts({ context, successors, written }: PlannedRun): RaisedHaza
         kind: 'drift',
         objectId: id,
         message: `The ${kind} ${nameOf(id)} at ${scopeOf(id)} was edited outside Edict by ${by} at ${at}. The edit would be ${desired ? 'undone' : 'deleted with it'}.`,
-        remedy: `To keep the edit and apply the rest, pass --skip ${nameOf(id)} until the files match it.`,
+        remedy: `To keep the edit, ${desired && !context.desired.ownership.epac ? `run \`edict pull ${shellWord(nameOf(id))}\`, or ` : ''}pass --skip ${nameOf(id)} until the files match it.`,
         details: { by, at, edits: edits.map(({ path, before, after }) => ({ path, files: before, live: after })) },
       },
     ];

@@ -9,8 +9,11 @@ import type { PlannedRun, RaisedHazard } from './hazard.js';
 
 export function privilegedGrants({ context, steps }: PlannedRun): RaisedHazard[] {
   const { transitions, held, desired } = context;
+  const abroad = new Set(desired.grants.flatMap(({ scope, otherEnvironment }) => (otherEnvironment ? scope : [])));
   const grants = steps.flatMap((step) =>
-    step.action === 'grant' && step.purpose !== 'restamp' && isPrivilegedRole(step.role) ? [step] : [],
+    step.action === 'grant' && step.purpose !== 'restamp' && (isPrivilegedRole(step.role) || abroad.has(step.scope))
+      ? [step]
+      : [],
   );
   if (grants.length === 0) return [];
   // What a twin or a named predecessor holds, the assignment held.
@@ -30,7 +33,8 @@ export function privilegedGrants({ context, steps }: PlannedRun): RaisedHazard[]
     if (before.some((grant) => grant.condition === undefined || sameCondition(grant.condition, condition))) return [];
     const need = needs.get(objectId)?.find((each) => each.scope === scope && each.role === role);
     const cause = need?.neededBy.length ? `needed by ${need.neededBy.join(', ')}` : 'listed under its roles';
-    const message = `The assignment ${nameOf(objectId)} would be granted ${roleName(role)} at ${scope}, ${cause}.`;
+    const where = need?.otherEnvironment ? `, in the environment ${need.otherEnvironment}` : '';
+    const message = `The assignment ${nameOf(objectId)} would be granted ${roleName(role)} at ${scope}${where}, ${cause}.`;
     return [{ kind: 'privileged-role', objectId, role, message }];
   });
   return uniqueBy(hazards, (hazard) => `${hazard.objectId} ${hazard.message}`);

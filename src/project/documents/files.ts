@@ -37,8 +37,12 @@ export class Files {
   /** The places of the YAML keys that have no value, by file. */
   readonly #valueless = new Map<string, readonly Position[]>();
 
-  constructor(directory: string, diagnostics: Diagnostics) {
+  readonly #unsaved: ReadonlyMap<string, Buffer>;
+
+  /** `unsaved` holds what some of the files are to be read as, by name. */
+  constructor(directory: string, diagnostics: Diagnostics, unsaved: ReadonlyMap<string, Buffer> = new Map()) {
     this.directory = directory;
+    this.#unsaved = unsaved;
     this.#diagnostics = diagnostics;
   }
 
@@ -66,7 +70,7 @@ export class Files {
     const bytes = this.#attempt(file, wantedAt, (path) => {
       const stats = statSync(path);
       if (!stats.isFile()) throw new Error('it is not a file');
-      if (stats.size <= MAX_FILE_BYTES) return readFileSync(path);
+      if (stats.size <= MAX_FILE_BYTES) return this.#unsaved.get(file) ?? readFileSync(path);
       const message = `The file is larger than ${MAX_FILE_BYTES / 1024 / 1024} MB.`;
       return this.#diagnostics.error(startOf(file), 'too-large', message, 'Split it into several files.');
     });

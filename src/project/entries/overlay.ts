@@ -62,12 +62,17 @@ function mergeFields(
  */
 export function forEnvironment(entry: Located, shape: z.ZodType, context: ReaderContext): Located | undefined {
   const { diagnostics, environmentNames } = context;
-  const [base, environments] = [entry.without('environments'), entry.at('environments')];
+  const [base, environments] = [entry.without('environments'), asMap(entry.at('environments'), environmentNames)];
   if (environments.value === undefined || environments.value === null) return base;
   context.variables.noteUsesIn(entry);
   if (!isJsonObject(environments.value)) {
-    const remedy = 'Write NAME: false to leave the entry out of an environment, or NAME: { settings }.';
-    return diagnostics.error(environments, 'invalid-value', '"environments" must be an object.', remedy);
+    const remedy = 'List the environments that have the entry, or write NAME: false or NAME: { settings }.';
+    return diagnostics.error(
+      environments,
+      'invalid-value',
+      '"environments" must be an object, or a list of one or more names.',
+      remedy,
+    );
   }
   for (const [name, settings] of environments.fields()) {
     if (!environmentNames.some((known) => sameText(known, name))) {
@@ -86,6 +91,18 @@ export function forEnvironment(entry: Located, shape: z.ZodType, context: Reader
   if (isIncluded(chosen, context)) return base;
   conform(base, shape, 'unused', diagnostics);
   return undefined;
+}
+
+/** A list of names leaves the entry out of all the others. */
+function asMap(environments: Located, known: readonly string[]): Located {
+  const items = environments.items();
+  if (!Array.isArray(environments.value) || items.length === 0 || items.some(({ value }) => typeof value === 'object'))
+    return environments;
+  const others = known.filter((name) => !items.some(({ text }) => sameText(text, name)));
+  return environments.withFields([
+    ...items.map((item): Field => [item.text, item.holding(true)]),
+    ...others.map((name): Field => [name, environments.holding(false)]),
+  ]);
 }
 
 /** A variable that stands for a whole map can be merged only once it is filled. It is escaped against a second filling. */

@@ -50,6 +50,16 @@ export function readEpacRepository(
   return { project: settings && projectOf(settings, global, documents), selectors: global?.selectors };
 }
 
+export function readEpacEnvironment(
+  { environment }: ProjectChoices,
+  files: Files,
+  diagnostics: Diagnostics,
+): EpacSettings | undefined {
+  const documents = new EpacDocuments(files, diagnostics);
+  const global = readGlobalSettings(documents);
+  return global && settingsFor(environment, global, documents);
+}
+
 function projectOf(settings: EpacSettings, global: GlobalSettings, documents: EpacDocuments): DeclaredProject {
   const { files } = documents;
   const folders = new EpacFolders(settings, documents);

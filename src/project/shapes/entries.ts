@@ -231,7 +231,10 @@ export const assignmentSettings = z.strictObject({
 export function perEnvironment<Shape extends z.ZodRawShape>(shape: z.ZodObject<Shape>) {
   const settings = z.record(z.string(), z.union([z.boolean(), shape.partial()]));
   return shape.extend({
-    environments: settings.describe('Settings by environment; false leaves the entry out.').optional(),
+    environments: z
+      .union([settings, z.array(z.string())])
+      .describe('The environments that have the entry, or settings by environment, where false leaves it out.')
+      .optional(),
   });
 }
 

@@ -89,7 +89,7 @@ function hazardItem(hazard: Hazard, places: Places, { width, hazardLines }: Deta
   const { kind, remedy, accepted } = hazard;
   return {
     mark: accepted ? '✓' : '!',
-    text: shortened(`${kind}: ${headlineOf(hazard, places)}`, width),
+    text: shortened(`${kind}: ${places.titled(headlineOf(hazard, places))}`, width),
     aside: accepted ? 'accepted in edict.yaml' : allowFlag([hazard]),
     notes: remedy && !accepted ? [remedy] : [],
     lines: fitLines(detailLines(hazard, places), hazardLines, width),

@@ -28,7 +28,7 @@ export function planAsHtml(result: ShownPlan, title = planTitle(result), lead: r
   const diagnostics = diagnosticBlocks(result.diagnostics);
   if (plan === undefined)
     return renderDocument({ title, blocks: [...lead, NO_PLAN, ...diagnostics] }, 'html', { color: false });
-  const places = new Places(result.scopes, result.builtInTitles);
+  const places = new Places(result.scopes, result.builtInTitles, result.displayNames);
   const sections = sectionsOf(plan, places, DETAIL);
   const entries = sections.flatMap((section) => section.entries);
   const ids = new Map(entries.map((entry, index) => [entry, `e${index}`]));

@@ -46,7 +46,7 @@ export function planAsMarkdown(result: ShownPlan, title = planTitle(result), lea
 
 function blocksOf(result: ShownPlan, detail: Detail, notices: readonly Block[]): Block[] {
   const { plan } = result;
-  const places = new Places(result.scopes, result.builtInTitles);
+  const places = new Places(result.scopes, result.builtInTitles, result.displayNames);
   const diagnostics = diagnosticBlocks(result.diagnostics).map((block) => fitBlock(block, detail));
   if (plan === undefined) return [NO_PLAN, ...notices, ...diagnostics];
   const [consequences, ...others] = sectionsOf(plan, places, detail).map((section, index) =>

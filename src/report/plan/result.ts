@@ -1,9 +1,11 @@
 import type { Impact } from '../../compliance/impact.js';
 import type { RemediationTarget } from '../../compliance/remediation/targets.js';
 import type { PublishedPlan } from '../../deploy/published-plan.js';
+import type { UnmanagedObject } from '../../deploy/unmanaged.js';
 import type { HazardKind } from '../../model/answers.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
 import type { ScopeNode } from '../../model/scope-tree.js';
+import type { Suspension } from '../../model/suspension.js';
 
 export interface ShownEnvironment {
   readonly name: string;
@@ -21,6 +23,9 @@ export interface ShownPlan {
   readonly scopes?: readonly ScopeNode[];
   /** The display names of the built-ins that the plan mentions, by lower-case GUID. */
   readonly builtInTitles?: Readonly<Record<string, string>>;
+  readonly displayNames?: Readonly<Record<string, string>>;
+  readonly suspensions?: readonly Suspension[];
+  readonly unmanaged?: readonly UnmanagedObject[];
   /** The hazards that the apply at hand has been told to accept. */
   readonly allowed?: readonly HazardKind[];
   /** In milliseconds, if the run waits for an assignment to take over. */

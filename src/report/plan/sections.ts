@@ -1,6 +1,7 @@
 // The parts of a plan, worded once for every format.
 
 import type { PublishedPlan } from '../../deploy/published-plan.js';
+import { isGenerated } from '../../model/names.js';
 import { impactBlocks } from '../compliance/impact.js';
 import { remediationBlocks } from '../compliance/remediation.js';
 import type { Block } from '../document/blocks.js';
@@ -11,6 +12,7 @@ import { consequenceEntries } from './consequences.js';
 import { type Detail, EVERYTHING, fitBlock } from './detail.js';
 import { reachEntries } from './reach.js';
 import type { ShownPlan } from './result.js';
+import { suspensionItems } from './suspended.js';
 
 interface Section {
   readonly title: string;
@@ -47,7 +49,16 @@ export function sectionsOf(plan: PublishedPlan, places: Places, detail: Detail):
     { title: 'Roles', entries: roleEntries(plan.changes, places, detail) },
     { title: 'Changes', entries: changeEntries(plan, places, detail) },
     { title: 'Deferred to a later run', entries: deferred },
-  ];
+  ].map(({ title, entries }) => ({ title, entries: entries.map((entry) => withTitles(entry, places)) }));
+}
+
+/** The generated name takes the place of the display name beside a change. */
+function withTitles(entry: Entry, places: Places): Entry {
+  const text = places.titled(entry.text);
+  const { name, displayName } = entry.change?.kind === 'grant' ? {} : (entry.change ?? {});
+  const aside =
+    text !== entry.text && name && displayName ? entry.aside?.replace(displayName, () => name) : entry.aside;
+  return { ...entry, text, aside, notes: entry.notes?.map((note) => places.titled(note)) };
 }
 
 export function sectionBlock({ title, entries }: Section, detail: Detail, folded = false): Block {
@@ -55,11 +66,23 @@ export function sectionBlock({ title, entries }: Section, detail: Detail, folded
 }
 
 /** What the run does beside its changes, and what else was asked for with the plan. */
-export function forecastBlocks({ impact, remediations, settle }: ShownPlan, places: Places): Block[] {
+export function forecastBlocks(
+  { impact, remediations, settle, suspensions = [], unmanaged = [] }: ShownPlan,
+  places: Places,
+): Block[] {
   const wait =
     settle &&
     `Where one assignment takes over from another, the old one stays for ${duration(settle)} more, until Azure enforces the new. --settle sets that time.`;
   return [
+    { type: 'list', title: 'Suspended', items: suspensionItems(suspensions, places) },
+    {
+      type: 'list',
+      title: 'Not managed (`edict pull` writes one into the files)',
+      items: unmanaged.map(({ kind, id, name, displayName, by }) => ({
+        text: places.titled(`${kind} ${places.object(id)}`),
+        aside: [isGenerated(name) ? name : displayName, by && `by ${by}`].filter(Boolean).join(' · '),
+      })),
+    },
     ...(wait ? [{ type: 'paragraph', text: wait } as const] : []),
     ...(impact ? impactBlocks(impact, places) : []),
     ...(remediations ? remediationBlocks(remediations, places) : []),

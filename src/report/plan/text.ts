@@ -11,7 +11,7 @@ import { planSummary } from './tally.js';
 export function planAsText(result: ShownPlan, style: Style): string {
   const { plan } = result;
   if (plan === undefined) return '';
-  const places = new Places(result.scopes, result.builtInTitles);
+  const places = new Places(result.scopes, result.builtInTitles, result.displayNames);
   const detail = style.verbose ? EVERYTHING : readableDetail(plan);
 
   return blocksAsText(

@@ -1,10 +1,12 @@
 // The report as text and Markdown: what is in force at the topmost scope, then what each lower one adds or lifts.
 
-import type { AssignmentAtScope, ReportedAssignment, ReportedScope } from '../../compliance/overview/report.js';
+import type { AssignmentAtScope, Report, ReportedAssignment, ReportedScope } from '../../compliance/overview/report.js';
 import { groupBy, uniqueBy } from '../../model/collections.js';
-import { nameOf } from '../../model/ids.js';
+import { idKey, nameOf, scopeOf } from '../../model/ids.js';
 import { effectName } from '../../model/kinds/definition.js';
+import { titleOf } from '../../model/names.js';
 import type { Block, Line } from '../document/blocks.js';
+import type { Places } from '../places.js';
 import { counted, figure, listed, moment, selectorsText } from '../wording.js';
 import { isExempt, isInForce, type ReportLookup } from './lookup.js';
 import {
@@ -73,7 +75,7 @@ function scopeBlocks(coverage: ReportedScope, lookup: ReportLookup): Block[] {
     {
       type: 'table',
       title: `At ${places.name(coverage.scope)}${inherited && `, besides ${inherited}`}`,
-      columns: ['Assignment', 'From', 'Effects', 'Compliance', 'Notes'],
+      columns: ['Assignment', 'Policy', 'From', 'Effects', 'Compliance', 'Notes'],
       rows: changesAt.map((atScope) => assignmentRow(atScope, lookup)),
     },
   ];
@@ -81,7 +83,7 @@ function scopeBlocks(coverage: ReportedScope, lookup: ReportLookup): Block[] {
 
 function assignmentRow(atScope: AssignmentAtScope, lookup: ReportLookup): string[] {
   const assignment = lookup.assignment(atScope);
-  const { name, policies, resourceSelectors, unread } = assignment;
+  const { id, displayName, policyId, policyDisplayName, policies, resourceSelectors, unread, file } = assignment;
   const notes = [
     stateText(atScope),
     enforcementText(assignment, atScope),
@@ -89,9 +91,11 @@ function assignmentRow(atScope: AssignmentAtScope, lookup: ReportLookup): string
     unread.length > 0 && `${counted(unread.length, 'policy')} could not be read`,
     ownerText(assignment),
     commitText(assignment),
+    file,
   ];
   return [
-    name,
+    titleOf({ id, properties: { displayName } }),
+    titleOf({ id: policyId, properties: { displayName: policyDisplayName } }),
     atScope.inheritedFrom === undefined ? 'here' : lookup.places.name(atScope.inheritedFrom),
     effectsText(policies.filter(({ referenceId }) => !isExempt(atScope, referenceId))),
     atScope.compliance ? complianceText(atScope.compliance) : '',
@@ -100,30 +104,37 @@ function assignmentRow(atScope: AssignmentAtScope, lookup: ReportLookup): string
 }
 
 function exemptionTable({ report, places }: ReportLookup): Block {
-  const hasCommits = report.exemptions.some(({ commit }) => commit);
+  const hasNotes = report.exemptions.some(({ commit, file }) => commit ?? file);
+  const titled = titledIn(report, places);
   return {
     type: 'table',
     title: 'Exemptions',
-    columns: ['Exemption', 'Scope', 'Assignment', 'Category', 'Expiry', 'Covers', ...(hasCommits ? ['Notes'] : [])],
+    columns: ['Exemption', 'Scope', 'Assignment', 'Category', 'Expiry', 'Covers', ...(hasNotes ? ['Notes'] : [])],
     rows: report.exemptions.map((exemption) => [
-      exemption.name,
+      titleOf({ id: exemption.id, properties: exemption }),
       places.name(exemption.scope),
-      places.object(exemption.assignmentId),
+      titled(exemption.assignmentId),
       exemption.category,
       expiryText(exemption, report.generatedAt),
       coveredText(exemption),
-      ...(hasCommits ? [commitText(exemption) ?? ''] : []),
+      ...(hasNotes ? [[commitText(exemption), exemption.file].filter(Boolean).join('; ')] : []),
     ]),
   };
 }
 
+function titledIn({ assignments }: Report, places: Places): (assignmentId: string) => string {
+  const byKey = new Map(assignments.map((each) => [idKey(each.id), each]));
+  return (id) => `${titleOf({ id, properties: byKey.get(idKey(id)) ?? {} })} at ${places.name(scopeOf(id))}`;
+}
+
 function identityTable({ report, places }: ReportLookup): Block {
+  const titled = titledIn(report, places);
   return {
     type: 'table',
     title: 'Identities',
     columns: ['Assignment', 'Identity', 'Roles'],
     rows: report.assignments.flatMap(({ id, identity }) =>
-      identity ? [[places.object(id), identityText(identity), rolesTexts(identity, places).join('; ') || 'none']] : [],
+      identity ? [[titled(id), identityText(identity), rolesTexts(identity, places).join('; ') || 'none']] : [],
     ),
   };
 }

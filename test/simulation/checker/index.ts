@@ -58,11 +58,11 @@ export class Checker {
   }
 
   /** Writes are ignored until this is called. `ignored` are the IDs of scopes that are gone or out of reach. */
-  begin(emulator, clock, ignored = []) {
+  begin(emulator, clock, ignored = [], destroys = false) {
     const scopes = ignored.map(lower);
     const isIgnored = (id) => scopes.some((scope) => `${lower(id)}/`.startsWith(`${scope}/`));
     const tenant = tenantView(emulator, this.#builtIns);
-    this.#context = { owner: this.#owner, tenant, now: clock.now(), ignored: scopes, isIgnored };
+    this.#context = { owner: this.#owner, tenant, now: clock.now(), ignored: scopes, isIgnored, destroys };
     this.#clock = clock;
     this.#baseline = emulator.snapshot();
     this.#before = this.#baseline;

@@ -69,3 +69,9 @@ export function isNamed(hazards, kind, text) {
   const mention = new RegExp(`(?<![\\w-])${text.replace(/[^\w/-]/g, '\\$&')}(?![\\w-])`, 'i');
   return hazards.some((hazard) => hazard.kind === kind && mention.test(JSON.stringify(hazard)));
 }
+
+/** A suspension of ours may be deleted once it has expired, or by `destroy`. Until then it is someone's exemption. */
+export function isSpentSuspension(body, { owner, now, destroys }) {
+  const mark = body?.properties.metadata?.edictSuspension;
+  return mark?.owner === owner.owner && (destroys || hasExpired(body, now));
+}

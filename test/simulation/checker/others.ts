@@ -8,6 +8,7 @@ import {
   hasExpired,
   isNamed,
   isOurs,
+  isSpentSuspension,
   lower,
   nameOf,
   principalOf,
@@ -61,7 +62,9 @@ function hasNothingToWaive(exemption, state, tenant) {
 export function* exemptionBreaches({ baseline, final, detours, hazards }, context) {
   const { owner, tenant, now } = context;
   const adopted = byId(final.exemptions.filter((exemption) => isOurs(exemption, owner)));
-  const theirs = baseline.exemptions.filter((one) => !isOurs(one, owner) && !adopted.has(lower(one.id)));
+  const theirs = baseline.exemptions.filter(
+    (one) => !isOurs(one, owner) && !isSpentSuspension(one, context) && !adopted.has(lower(one.id)),
+  );
   if (theirs.length === 0) return;
   const between = detours.map((state) => withOthers(state, baseline, owner));
   const coverage = new Coverage([baseline, ...between, final], context);

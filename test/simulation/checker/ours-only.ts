@@ -5,6 +5,7 @@ import {
   isAttachment,
   isNamed,
   isOurs,
+  isSpentSuspension,
   kindOf,
   lower,
   scopeOf,
@@ -37,13 +38,15 @@ function isEndOfIdentity({ id, before, after }, memory) {
   return kindOf(id) === 'roles' && !after && memory.principals.has(before.properties.principalId);
 }
 
-export function* oursOnlyBreaches(write, { owner, tenant, hazards, memory }) {
+export function* oursOnlyBreaches(write, context) {
+  const { owner, tenant, hazards, memory } = context;
   const { number, method, id, before, after } = write;
   const subject = `Write ${number}, ${method} ${id},`;
   if (kindOf(id) !== 'roles' && !tenant.chain(scopeOf(id)).includes(lower(owner.root))) {
     yield breach('ours only: write outside the root', `${subject} lies outside the root.`);
   }
   if (isCareOfAttachment(write, memory) || isEndOfIdentity(write, memory)) return;
+  if (!after && isSpentSuspension(before, context)) return;
   if (before && !isOurs(before, owner) && !isAdopted(write, hazards) && !isAdoptedGrant(write, hazards)) {
     yield breach('ours only: wrote what is not ours', `${subject} changes an object without our stamp.`);
   } else if (after && !isOurs(after, owner)) {

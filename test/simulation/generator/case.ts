@@ -26,6 +26,8 @@ export const EVENTS = {
   'second foreign exemption': 0.1,
   'foreign exemption with selectors': 0.08,
   'expired foreign exemption': 0.05,
+  suspension: 0.2,
+  'expired suspension': 0.06,
   'foreign enrollment': 0.3,
   'foreign grant': 0.1,
   'foreign grant of a needed role': 0.04,
@@ -164,6 +166,7 @@ function interruptions(drawing, prefix, from, to) {
   else if (style < 0.47) runs.push(...random.some(SPLITS, 1, 2).map((only) => ({ only })));
   else if (style < 0.52) runs.push({ skip: random.some([...new Set(names)], 1, 2) });
   else if (style < 0.54) runs.push({ only: KINDS, alternates: true });
+  else if (style < 0.64) runs.push({ target: random.some([...new Set(names)], 1, 3) });
   return runs.filter((_, index) => drawing.keeps(`${prefix}.run${index + 1}`));
 }
 

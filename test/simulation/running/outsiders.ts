@@ -1,4 +1,6 @@
 // What other people do to the tenant between runs. Each gives a sentence, or nothing if the tenant has no place for it.
+
+import { suspend } from '../../../src/index.js';
 import { membersOf, policyFinder } from '../checker/coverage.js';
 import {
   attachmentsOf,
@@ -27,6 +29,7 @@ import {
   scopeId,
   WORKSPACES,
 } from '../generator/tenant.js';
+import { ENDPOINT } from './stage.js';
 
 const HOUR = 3_600_000;
 const [BUILT_IN_GUARD, BUILT_IN_DEPLOY] = BUILT_INS.definitions.map(policyId);
@@ -42,9 +45,17 @@ const guid = (random) => 'xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx'.replace(/x/g, ()
 
 /** The tenant as an outsider finds it. */
 class Scene {
-  constructor(stage, random, { name, wanted }) {
+  constructor(stage, random, { name, wanted, directory }) {
     const state = stage.emulator.snapshot();
-    Object.assign(this, { stage, random, name, wanted, state, findPolicy: policyFinder(state, stage.tenant) });
+    Object.assign(this, {
+      stage,
+      random,
+      name,
+      wanted,
+      directory,
+      state,
+      findPolicy: policyFinder(state, stage.tenant),
+    });
     this.places = atOrBeneath(ROOT).filter((scope) => !stage.vanished.some((gone) => covers(gone, scope)));
   }
 
@@ -81,6 +92,28 @@ async function attach(scene, collection, assignment, more) {
 
 function exempt(scene, assignment = scene.random.pick(scene.ours(scene.state.assignments)), more = {}) {
   return attach(scene, 'policyExemptions', assignment, { exemptionCategory: 'Waiver', ...more });
+}
+
+/** Through the product, with the files that were last deployed. */
+async function suspendFor(scene, milliseconds) {
+  const { random, stage, places } = scene;
+  const assignment = random.pick(scene.ours(scene.state.assignments));
+  if (!assignment) return undefined;
+  const scope = scopeId(random.pick(places.filter((place) => covers(scene.placeOf(assignment.id), place))));
+  const referenceIds = membersOf(assignment, scene.findPolicy).flatMap(({ referenceId }) => referenceId ?? []);
+  const members = referenceIds.length > 0 && random.chance(0.4) ? random.some(referenceIds, 1, 2) : undefined;
+  stage.rest();
+  const connection = { endpoint: ENDPOINT, transport: stage.emulator.fetch, clock: stage.clock, cacheDirectory: false };
+  const request = { assignment: assignment.id, scope, members, for: milliseconds, reason: scene.name };
+  const { ok, diagnostics } = await suspend({
+    ...connection,
+    ...request,
+    directory: scene.directory,
+    random: random.next,
+  });
+  if (!ok) throw new Error(`${assignment.id} was not suspended at ${scope}: ${JSON.stringify(diagnostics)}`);
+  stage.rest();
+  return `${assignment.id} at ${scope} ${members ?? ''}`;
 }
 
 function enroll(scene) {
@@ -130,6 +163,12 @@ const OUTSIDERS = {
   'expired foreign exemption': async (scene) => {
     const expiresOn = new Date(scene.stage.clock.now() + HOUR).toISOString();
     const sentence = await exempt(scene, undefined, { expiresOn });
+    scene.stage.clock.advance(2 * HOUR);
+    return sentence;
+  },
+  suspension: (scene) => suspendFor(scene, 365 * 24 * HOUR),
+  'expired suspension': async (scene) => {
+    const sentence = await suspendFor(scene, HOUR);
     scene.stage.clock.advance(2 * HOUR);
     return sentence;
   },
@@ -225,6 +264,6 @@ function mayExpire(id, states) {
 }
 
 /** `name` is for whatever the event creates, and `wanted` holds the state that each coming run aims at. */
-export function actFromOutside(kind, stage, random, { name, wanted }) {
-  return OUTSIDERS[kind](new Scene(stage, random, { name, wanted }));
+export function actFromOutside(kind, stage, random, setting) {
+  return OUTSIDERS[kind](new Scene(stage, random, setting));
 }

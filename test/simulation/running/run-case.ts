@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { apply, destroy, plan } from '../../../src/index.js';
 import { writeFiles } from '../../support/scratch.js';
-import { breach, policyObjectsOf, twinOf } from '../checker/objects.js';
+import { breach, isOurs, policyObjectsOf, twinOf } from '../checker/objects.js';
 import { withPolicyExemptions } from '../checker/prediction.js';
 import { wantedState } from '../generator/bodies.js';
 import { filesOf } from '../generator/files.js';
@@ -67,16 +67,22 @@ class CaseRun {
       projects.map((project) => wantedState(project)),
     );
     for (const { kind, detail } of changes) stage.note(`  files: ${kind}: ${detail}`);
-    stage.checker.begin(stage.emulator, stage.clock, stage.vanished.map(scopeId));
+    stage.checker.begin(
+      stage.emulator,
+      stage.clock,
+      stage.vanished.map(scopeId),
+      runs.some(({ destroys }) => destroys),
+    );
     const context = { baseline: stage.emulator.snapshot(), hazards: new Set(), facts: new Set() };
     const states = new Map(projects.map((project) => [project, this.#wantedState(project, context.baseline)]));
     for (const [index, run] of runs.entries()) {
       const isLast = index === runs.length - 1;
       const project = isLast && ending !== 'same' ? `, with the ${ending} project` : '';
-      const selection = ['only', 'skip', 'settle'].flatMap((key) => (run[key] ? `, ${key} ${run[key]}` : []));
+      const selection = ['only', 'skip', 'target', 'settle'].flatMap((key) => (run[key] ? `, ${key} ${run[key]}` : []));
       stage.note(`  run ${index + 1}${run.destroys ? ', destroy' : ''}${project}${selection.join('')}`);
       const prepared = { ...run, isLast, labels: [this.#seed, number, index], wanted: states.get(aims.get(run)) };
       prepared.skip &&= this.#existing(run.skip, prepared.wanted);
+      prepared.target &&= this.#targets(run.target, prepared.wanted);
       await (run.alternates ? this.#alternate(prepared, context) : this.#run(prepared, context));
     }
     this.#deployed = states.get(aims.get(runs.at(-1)));
@@ -103,12 +109,24 @@ class CaseRun {
     return names.filter((name) => inReach.some((body) => body.name === name));
   }
 
+  /** Undefined, for an ordinary run, if none is in the files or ours. */
+  #targets(names, wanted) {
+    const ours = policyObjectsOf(this.#stage.emulator.snapshot()).filter((body) => isOurs(body, OWNER));
+    const known = [...policyObjectsOf(wanted), ...ours].filter(({ id }) => !this.#stage.isOutOfReach(id));
+    const targets = names.filter((name) => known.some((body) => body.name === name));
+    return targets.length > 0 ? targets : undefined;
+  }
+
   async #letOutsidersAct(number, events, wanted) {
     this.#stage.unstamped.clear();
     for (const kind of events) {
       const random = new Random(this.#seed, number, kind);
       const name = `theirs-${number}-${random.between(1000, 9999)}`;
-      const sentence = await actFromOutside(kind, this.#stage, random, { name, wanted });
+      const sentence = await actFromOutside(kind, this.#stage, random, {
+        name,
+        wanted,
+        directory: join(this.#folder, 'project'),
+      });
       if (!sentence) continue;
       this.#stage.note(`  outside: ${kind}: ${sentence}`);
       this.#tally.add('Outside events', kind);
@@ -126,7 +144,7 @@ class CaseRun {
     const isFinished = isLast && result.status === 'applied';
     breaches.push(...stage.checker[isFinished ? 'finish' : 'endRun']({ wanted, hazards, settle }));
     if (result.killed) this.#mourn(run, facts);
-    else if (run.only || run.skip) facts.add(`were split by --${run.only ? 'only' : 'skip'}`);
+    else for (const flag of ['only', 'skip', 'target'].filter((key) => run[key])) facts.add(`were split by --${flag}`);
     stopAt(result.killed || result.status === 'applied' ? breaches : this.#judgeFailure(result, breaches));
     stage.emulator.catchUpGraph();
   }
@@ -194,8 +212,8 @@ class CaseRun {
   }
 
   #apply(run, { allow, ignore }, attempt) {
-    const { kill, only, skip, settle, destroys, labels } = run;
-    const selection = { skip, only: only?.map((kind) => KIND_OPTIONS[kind]) };
+    const { kill, only, skip, target, settle, destroys, labels } = run;
+    const selection = { skip, target, only: only?.map((kind) => KIND_OPTIONS[kind]) };
     return this.#command([...labels, attempt], async (options, killAt) => {
       const review = ({ plan: { steps } }) => {
         if (kill) killAt(Math.floor(kill.at * steps.length), kill.afterEffect);

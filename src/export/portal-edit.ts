@@ -1,0 +1,172 @@
+// Brings an edit that was made outside Edict into the entry that declares the object. An entry may serve several scopes
+// and environments, so each place for a value is tried, the plainest first, until one changes this object alone.
+import type { Desired, DesiredObject } from '../model/desired.js';
+import type { Position } from '../model/diagnostics.js';
+import { idKey, sameId } from '../model/ids.js';
+import {
+  getIgnoringCase,
+  isJsonArray,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  sameJson,
+  sameText,
+} from '../model/json.js';
+import { isPolicy, type PolicyObject } from '../model/kinds/index.js';
+import type { ObjectChange } from '../plan/plan.js';
+import type { Path } from '../project/documents/located.js';
+import { entryOf, type ReferenceNames, withLiteralText } from './entries.js';
+import { MERGED_BY_KEY } from './project.js';
+import { differing, type Revision } from './revision.js';
+
+/** A value of the short form. None means that the key goes. */
+export interface Edit {
+  readonly path: Path;
+  readonly value?: Json;
+}
+
+export interface EditLeft extends Edit {
+  readonly cause: 'variable' | 'source' | 'layout';
+  readonly position: Position;
+}
+
+/** The keys of the short form that Azure, and so a plan, calls otherwise. */
+const AZURE_KEYS: Readonly<Record<string, string>> = {
+  policy: 'policyDefinitionId',
+  set: 'policyDefinitionId',
+  assignment: 'policyAssignmentId',
+  members: 'policyDefinitionReferenceIds',
+  category: 'exemptionCategory',
+};
+
+interface Work {
+  readonly revision: Revision;
+  readonly naming: ReferenceNames;
+  readonly change: ObjectChange;
+  readonly live: PolicyObject;
+}
+
+/** Gives what the files then come to, the edits that were made, and those that a person must make. */
+export async function pullEdit(
+  work: Work,
+  before: Desired,
+): Promise<{ desired: Desired; made: Edit[]; left: EditLeft[] }> {
+  const [made, left]: [Edit[], EditLeft[]] = [[], []];
+  let desired = before;
+  for (const edit of editsFor(work, before)) {
+    // One edit may have made another too.
+    if (!editsFor(work, desired).some(({ path }) => sameJson(path, edit.path))) continue;
+    const result = await place(work, desired, edit);
+    if (typeof result === 'string') {
+      const { file, line, column } = declaredIn(desired, work).origin;
+      left.push({ ...edit, cause: result, position: { file, line, column } });
+    } else if (result !== desired) {
+      made.push(edit);
+      desired = result;
+    }
+  }
+  return { desired, made, left };
+}
+
+function declaredIn({ objects }: Desired, { live }: Work): DesiredObject {
+  return objects.find(({ object }) => sameId(object.id, live.id)) as DesiredObject;
+}
+
+function bodyOf(object: PolicyObject, naming: ReferenceNames): JsonObject {
+  const entry = entryOf(object, naming);
+  return object.kind === 'definition' ? (entry.properties as JsonObject) : entry;
+}
+
+/** Only under the keys where the plan sees a difference, as Azure fills in and respells others. */
+function editsFor(work: Work, desired: Desired): Edit[] {
+  const { change, naming, live } = work;
+  const planned = new Set(change.diffs.map(({ path }) => path[0]));
+  return differences(bodyOf(declaredIn(desired, work).object, naming), bodyOf(live, naming), []).filter(
+    ({ path: [key = ''] }) => planned.has(key) || planned.has(AZURE_KEYS[key]),
+  );
+}
+
+function differences(from: Json | undefined, to: Json | undefined, path: Path): Edit[] {
+  if (sameJson(from, to)) return [];
+  const isMerged = path.length === 1 && MERGED_BY_KEY.includes(String(path[0]));
+  const [a, b] = isMerged ? [from ?? {}, to ?? {}] : [from, to];
+  if (isJsonArray(a) && isJsonArray(b) && a.length === b.length)
+    return a.flatMap((item, index) => differences(item, b[index], [...path, index]));
+  if (!isJsonObject(a) || !isJsonObject(b)) return [{ path, value: to }];
+  const keys = [...Object.keys(a), ...Object.keys(b).filter((key) => getIgnoringCase(a, key) === undefined)];
+  return keys.flatMap((key) => differences(getIgnoringCase(a, key), getIgnoringCase(b, key), [...path, key]));
+}
+
+async function place(work: Work, desired: Desired, edit: Edit): Promise<Desired | EditLeft['cause']> {
+  const { revision, live, naming } = work;
+  const { origin } = declaredIn(desired, work);
+  if (!origin.file.toLowerCase().startsWith(`${live.kind}s/`)) return 'source';
+  const entry = await revision.entryAt(origin);
+  if (entry === undefined) return 'layout';
+  const options = placesFor(entry.value, edit, bodyOf(live, naming), live, revision.project.environment.name);
+  if (!isPolicy(live) && options.some(({ path }) => path.length > 0 && usesVariable(entry.value, path, edit)))
+    return 'variable';
+  const [elsewhere, open] = [await revision.elsewhere(), editsFor(work, desired)];
+  const isOpen = ({ path }: Edit): boolean =>
+    !sameJson(path, edit.path) && open.some((each) => sameJson(each.path, path));
+  for (const { path, value } of options) {
+    const bytes = entry.with(path, value === undefined || isPolicy(live) ? value : withLiteralText(value));
+    const next = bytes && (await revision.outcome([origin.file, bytes])).desired;
+    if (!bytes || !next?.objects.some(({ object }) => sameId(object.id, live.id))) continue;
+    const changed = differing(desired, next);
+    if (!editsFor(work, next).every(isOpen)) continue;
+    // It was only spelt otherwise.
+    if (changed.length === 0) return desired;
+    if (!isPolicy(live) && changed.some((key) => key !== idKey(live.id))) continue;
+    if ((await revision.elsewhere([origin.file, bytes])) !== elsewhere) continue;
+    revision.keep(origin.file, bytes);
+    return next;
+  }
+  return 'layout';
+}
+
+/** Each edit of the written entry that might do. */
+function placesFor(written: Json, edit: Edit, body: JsonObject, live: PolicyObject, environment: string): Edit[] {
+  const [key = '', inner] = edit.path;
+  // A scope or an environment replaces a value whole.
+  const keyPath = edit.path.slice(0, MERGED_BY_KEY.includes(String(key)) ? 2 : 1);
+  const whole: Edit = { path: keyPath, value: valueAt(body, keyPath) };
+  const forms = sameJson(keyPath, edit.path) ? [edit] : [edit, whole];
+  const isAzure = valueAt(written, ['properties']) !== undefined;
+  const inAzureForm = ({ path: [, ...rest], value }: Edit): Edit => {
+    const isWrapped = live.kind === 'assignment' && key === 'parameters' && value !== undefined;
+    const name = live.kind === 'set' && key === 'members' ? 'policyDefinitions' : (AZURE_KEYS[key] ?? key);
+    return { path: ['properties', name, ...(isWrapped ? [inner ?? '', 'value', ...rest.slice(1)] : rest)], value };
+  };
+  const own = isAzure ? forms.map(inAzureForm) : forms;
+  if (isPolicy(live)) return own;
+  const cleared = whole.value === undefined ? [{ path: keyPath, value: null }] : [];
+  const under = (prefix: Path): Edit[] =>
+    [...forms, ...cleared].map(({ path, value }) => ({ path: [...prefix, ...path], value }));
+  const nested = keyPath.reduceRight<Json>((value, step) => ({ [step]: value }), whole.value ?? null) as JsonObject;
+  const atScopes = (prefix: Path, deeper: Path = []): Edit[] => {
+    const scopes = valueAt(written, [...prefix, 'scopes']);
+    const wrapped = deeper.reduceRight<JsonObject>((value, step) => ({ [step]: value }), nested);
+    return (isJsonArray(scopes) ? scopes : []).flatMap((item, index) => {
+      const path = [...prefix, 'scopes', index];
+      if (isJsonObject(item)) return under([...path, ...deeper]);
+      return String(item).includes('${') ? [] : [{ path, value: { scope: item, ...wrapped } }];
+    });
+  };
+  const here = ['environments', environment];
+  return [...own, ...atScopes([]), ...under(here), ...atScopes(here), ...atScopes([], here)];
+}
+
+/** Whether what is written at a path, or in place of a map on the way to it, holds a variable. */
+function usesVariable(written: Json, path: Path, { path: [key] }: Edit): boolean {
+  if (!path.some((step) => sameText(String(step), String(key)))) return false;
+  const onTheWay = path.map((_, at) => valueAt(written, path.slice(0, at + 1)));
+  const replaced = [...onTheWay.filter((each) => typeof each === 'string'), onTheWay.at(-1) ?? ''];
+  return /(?<!\$)\$\{/.test(JSON.stringify(replaced));
+}
+
+function valueAt(value: Json | undefined, [step, ...rest]: Path): Json | undefined {
+  if (step === undefined) return value;
+  if (isJsonArray(value)) return valueAt(value[Number(step)], rest);
+  return isJsonObject(value) ? valueAt(getIgnoringCase(value, String(step)), rest) : undefined;
+}

@@ -1,0 +1,47 @@
+import type { Diagnostic } from '../model/diagnostics.js';
+import { diagnosticBlocks } from './diagnostics.js';
+import type { Block, Format } from './document/blocks.js';
+import { renderDocument, renderJson } from './document/index.js';
+import { Places } from './places.js';
+import type { ShownPlan } from './plan/result.js';
+import { planTitle } from './plan/sections.js';
+import type { Style } from './terminal.js';
+import { counted } from './wording.js';
+
+interface Shown extends Pick<ShownPlan, 'ok' | 'environment' | 'scopes'> {
+  readonly diagnostics: readonly Diagnostic[];
+  readonly status?: 'planned' | 'declined' | 'released';
+  readonly objects?: readonly { readonly kind: string; readonly id: string; readonly displayName?: string }[];
+  readonly grants?: readonly string[];
+}
+
+const OUTCOMES = {
+  planned: undefined,
+  declined: 'Nothing was written.',
+  released: 'Released. Another project takes them over with `edict apply --allow adopt`.',
+};
+
+/** `isShown`: the terminal has what it does already, and lacks only the outcome. */
+export function renderRelease(result: Shown, format: Format, style: Style, isShown = false): string {
+  if (format === 'json') return renderJson('release', result);
+  const { status, objects = [], grants = [] } = result;
+  const [places, title, outcome] = [
+    new Places(result.scopes),
+    planTitle(result, 'Release'),
+    status && OUTCOMES[status],
+  ];
+  const items = [
+    ...objects.map(({ kind, id, displayName }) => ({ text: `${kind} ${places.object(id)}`, aside: displayName })),
+    ...(grants.length > 0 ? [{ text: counted(grants.length, 'role grant') }] : []),
+  ];
+  const particulars: Block[] = [
+    ...(format === 'text' ? [{ type: 'heading', text: title } as const] : []),
+    { type: 'list', title: 'These stay in force, and are no longer ours', items },
+  ];
+  const blocks: Block[] = [
+    ...(status && !(isShown && format === 'text') ? particulars : []),
+    ...(outcome ? [{ type: 'paragraph', tone: 'strong', text: outcome } as const] : []),
+    ...(format === 'text' ? [] : diagnosticBlocks(result.diagnostics)),
+  ];
+  return renderDocument({ title, blocks }, format, style);
+}
