@@ -5,9 +5,10 @@ import { differing, type Revision } from '../export/revision.js';
 import { toInlineYaml } from '../export/yaml.js';
 import type { Desired } from '../model/desired.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
+import { positionOf } from '../model/diagnostics.js';
 import { idKey, nameOf, type PolicyKind, sameId, scopeOf } from '../model/ids.js';
-import type { PolicyObject } from '../model/kinds/index.js';
-import { titleOf } from '../model/names.js';
+import { isPolicy, type PolicyObject } from '../model/kinds/index.js';
+import { choicesAmong, titleOf } from '../model/names.js';
 import type { ObjectChange } from '../plan/plan.js';
 import { type CommonOptions, guarded, halt, haltOnFailure, type Result } from './command.js';
 import { saveRevision, withRevision } from './revision.js';
@@ -35,7 +36,7 @@ export interface PullResult extends Result {
 const CAUSES = {
   variable: 'comes from a variable',
   source: 'comes from a source',
-  layout: 'cannot be edited here without changing more',
+  layout: 'cannot be edited here without losing a comment or changing more',
 };
 
 /** Writes someone's objects, or an outside edit of ours, into the files. It never writes to Azure. */
@@ -91,7 +92,7 @@ async function pullEdits(
       diagnostics.note(
         undefined,
         'nothing-to-pull',
-        `The ${live.kind} "${titleOf(live)}" has no edit that the files lack.`,
+        `The ${live.kind} ${choicesAmong([live], session.tenant.live.tree)} has no edit that the files lack.`,
       );
       continue;
     }
@@ -99,6 +100,10 @@ async function pullEdits(
     const { origin, sensitive = [] } = after.objects.find(({ object }) => sameId(object.id, live.id)) ?? halt();
     for (const edit of left) reportLeft(edit, live, sensitive, diagnostics);
     if (made.length > 0) objects.push({ ...shown(live), file: origin.file, keys: made.map(keyOf) });
+    if (made.length > 0 && isPolicy(live) && revision.onlyHere.environments) {
+      const message = `Every environment deploys the ${live.kind} "${titleOf(live)}", so this edit will reach the others too.`;
+      diagnostics.warn(positionOf(origin), 'shared-edit', message, 'Read their plans, or undo the edit in the file.');
+    }
     desired = after;
   }
   return { desired, objects };

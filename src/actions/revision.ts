@@ -3,7 +3,7 @@ import type { Session } from '../deploy/session.js';
 import { Revision } from '../export/revision.js';
 import type { Desired } from '../model/desired.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
-import { EdictError } from '../model/diagnostics.js';
+import { type Diagnostic, EdictError } from '../model/diagnostics.js';
 import type { CommonOptions } from './command.js';
 import { loadProject } from './project.js';
 import { withProjectSession } from './session.js';
@@ -32,8 +32,14 @@ export function saveRevision(
 ): Promise<string[] | undefined> {
   return revision.save(({ desired, diagnostics: found }) => {
     const errors = found.filter(({ severity }) => severity === 'error');
-    // The file that an error points at is gone again by the time it is shown.
-    diagnostics.add(errors.map(({ severity, code, message, remedy }) => ({ severity, code, message, remedy })));
+    // A new file is gone again by the time that its error is shown.
+    const unplaced = ({ severity, code, message, remedy }: Diagnostic): Diagnostic => ({
+      severity,
+      code,
+      message,
+      remedy,
+    });
+    diagnostics.add(errors.map((each) => (revision.adds(each.file ?? '') ? unplaced(each) : each)));
     if (desired) check(desired);
     if (diagnostics.errorCount > 0) return false;
     diagnostics.add(found.filter(({ file = '', severity }) => severity === 'warning' && revision.adds(file)));

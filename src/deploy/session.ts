@@ -5,7 +5,7 @@ import { type Azure, listResources, openTenant, type TenantReader } from '../azu
 import type { DeclaredProject } from '../model/declared.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { EdictError } from '../model/diagnostics.js';
-import { isNamed, scopeLevel } from '../model/ids.js';
+import { isNamed, managementGroupScope, scopeLevel } from '../model/ids.js';
 import { type Live, type Read, readKey } from '../model/live.js';
 import { shellWord } from '../model/wording.js';
 import { ResolveContext } from '../resolve/context.js';
@@ -50,8 +50,11 @@ export async function findScope(
   const context = new ResolveContext(project, session.tenant.live, session.azure.time.now());
   const isLabel = scopeLevel(tidyId(text)) === undefined && /^[^/]+(\/[^/]+){1,2}$/.test(text);
   const [first = '', group, resource] = isLabel ? text.split('/') : [text];
+  // A plan prints a group's own name, which `groupNames` must not be applied to again.
+  const printed = managementGroupScope(first);
+  const isPrinted = project.environment.groupNames && session.tenant.live.tree.contains(session.root, printed);
   const top = new ScopeNames(context).find({
-    text: /\(([\da-f-]{36})\)$/i.exec(first)?.[1] ?? first,
+    text: isPrinted && !first.includes('/') ? printed : (/\(([\da-f-]{36})\)$/i.exec(first)?.[1] ?? first),
     position: project.environment.origin,
   });
   diagnostics.add(

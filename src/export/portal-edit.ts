@@ -92,9 +92,25 @@ function differences(from: Json | undefined, to: Json | undefined, path: Path): 
   const [a, b] = isMerged ? [from ?? {}, to ?? {}] : [from, to];
   if (isJsonArray(a) && isJsonArray(b) && a.length === b.length)
     return a.flatMap((item, index) => differences(item, b[index], [...path, index]));
-  if (!isJsonObject(a) || !isJsonObject(b)) return [{ path, value: to }];
+  const items = isJsonArray(a) && isJsonArray(b) ? itemEdits(a, b, path) : undefined;
+  if (!isJsonObject(a) || !isJsonObject(b)) return items ?? [{ path, value: to }];
   const keys = [...Object.keys(a), ...Object.keys(b).filter((key) => getIgnoringCase(a, key) === undefined)];
   return keys.flatMap((key) => differences(getIgnoringCase(a, key), getIgnoringCase(b, key), [...path, key]));
+}
+
+/** Items that are added at the end, or taken out, the last first. Undefined if more than that has changed. */
+function itemEdits(from: readonly Json[], to: readonly Json[], path: Path): Edit[] | undefined {
+  if (sameJson(from, to.slice(0, from.length)))
+    return to.map((value, at) => ({ path: [...path, at], value })).slice(from.length);
+  const stays = from.map((item) => to.some((other) => sameJson(item, other)));
+  if (
+    !sameJson(
+      from.filter((_, at) => stays[at]),
+      to,
+    )
+  )
+    return undefined;
+  return stays.flatMap((isKept, at) => (isKept ? [] : { path: [...path, at] })).reverse();
 }
 
 async function place(work: Work, desired: Desired, edit: Edit): Promise<Desired | EditLeft['cause']> {
@@ -103,13 +119,25 @@ async function place(work: Work, desired: Desired, edit: Edit): Promise<Desired 
   if (!origin.file.toLowerCase().startsWith(`${live.kind}s/`)) return 'source';
   const entry = await revision.entryAt(origin);
   if (entry === undefined) return 'layout';
-  const options = placesFor(entry.value, edit, bodyOf(live, naming), live, revision.project.environment.name);
+  const { name } = revision.project.environment;
+  const options = placesFor(entry.value, edit, bodyOf(live, naming), live, name);
+  // A parameter or an override may have been written as a member's effect.
+  const effects = typeof edit.value === 'string' && valueAt(entry.value, ['effects']);
+  const asEffects = Object.keys(isJsonObject(effects) ? effects : {}).flatMap((member) =>
+    placesFor(
+      entry.value,
+      { path: ['effects', member], value: edit.value },
+      { effects: { [member]: edit.value } },
+      live,
+      name,
+    ),
+  );
   if (!isPolicy(live) && options.some(({ path }) => path.length > 0 && usesVariable(entry.value, path, edit)))
     return 'variable';
   const [elsewhere, open] = [await revision.elsewhere(), editsFor(work, desired)];
   const isOpen = ({ path }: Edit): boolean =>
     !sameJson(path, edit.path) && open.some((each) => sameJson(each.path, path));
-  for (const { path, value } of options) {
+  for (const { path, value } of [...options, ...asEffects]) {
     const bytes = entry.with(path, value === undefined || isPolicy(live) ? value : withLiteralText(value));
     const next = bytes && (await revision.outcome([origin.file, bytes])).desired;
     if (!bytes || !next?.objects.some(({ object }) => sameId(object.id, live.id))) continue;
@@ -129,7 +157,7 @@ async function place(work: Work, desired: Desired, edit: Edit): Promise<Desired 
 function placesFor(written: Json, edit: Edit, body: JsonObject, live: PolicyObject, environment: string): Edit[] {
   const [key = '', inner] = edit.path;
   // A scope or an environment replaces a value whole.
-  const keyPath = edit.path.slice(0, MERGED_BY_KEY.includes(String(key)) ? 2 : 1);
+  const keyPath = edit.path.slice(0, [...MERGED_BY_KEY, 'effects'].includes(String(key)) ? 2 : 1);
   const whole: Edit = { path: keyPath, value: valueAt(body, keyPath) };
   const forms = sameJson(keyPath, edit.path) ? [edit] : [edit, whole];
   const isAzure = valueAt(written, ['properties']) !== undefined;

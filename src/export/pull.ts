@@ -27,8 +27,8 @@ export async function findPulled(
   names: readonly string[],
 ): Promise<{ declared: PolicyObject[]; fresh: PolicyObject[] }> {
   const { diagnostics, tenant, root } = source;
-  const named = await findNamed(source, names);
   const keys = new Set(desired.objects.map(({ object }) => idKey(object.id)));
+  const named = await findNamed(source, names, keys);
   const isInReach = ({ id }: PolicyObject): boolean =>
     tenant.live.tree.contains(root, scopeOf(id)) && !session.isExcluded(scopeOf(id));
   const withPolicies = (live: Live): PolicyObject[] => {
@@ -74,7 +74,12 @@ export async function findPulled(
   return { declared: named.filter(({ id }) => keys.has(idKey(id))), fresh: [...taken] };
 }
 
-async function findNamed(source: ImportSource, names: readonly string[]): Promise<PolicyObject[]> {
+/** A name may stand for several objects only if the files declare them all. */
+async function findNamed(
+  source: ImportSource,
+  names: readonly string[],
+  declared: ReadonlySet<string>,
+): Promise<PolicyObject[]> {
   const { diagnostics, root } = source;
   const reads = names.flatMap((name): Read[] =>
     parseObjectId(name)
@@ -90,7 +95,8 @@ async function findNamed(source: ImportSource, names: readonly string[]): Promis
     const outermost = found.filter(
       ({ id }) => !found.some((other) => isAssignment(other) && referencesOf(other).map(idKey).includes(idKey(id))),
     );
-    if (outermost.length === 1) return found.map(({ id }) => id);
+    if (outermost.length === 1 || (found.length > 0 && found.every(({ id }) => declared.has(idKey(id)))))
+      return found.map(({ id }) => id);
     if (found.length > 0) {
       const choices = choicesAmong(found, tree);
       const isClear = new Set(found.map((each) => choicesAmong([each], tree))).size === found.length;
@@ -167,8 +173,10 @@ export async function addEntry(
 async function storeAt(revision: Revision, file: string, scope: string): Promise<void> {
   const { origin } = revision.project.environment;
   const settings = await revision.entryAt(origin);
+  // The project's other environments do not have that scope.
+  const place = revision.onlyHere.environments ? { scope, ...revision.onlyHere } : scope;
   const isBlank = settings && getIgnoringCase(settings.value as JsonObject, 'storeAt') === null;
-  const bytes = isBlank ? settings.with(['storeAt'], { [file]: scope }) : settings?.with(['storeAt', file], scope);
+  const bytes = isBlank ? settings.with(['storeAt'], { [file]: place }) : settings?.with(['storeAt', file], place);
   if (bytes) return revision.keep(origin.file, bytes);
   const message = `${nameOf(file)} belongs at ${scope}, and ${origin.file} could not be edited to say so.`;
   throw new EdictError('not-pulled', message, { remedy: 'Write its storeAt as a plain map, and pull again.' });

@@ -1,6 +1,17 @@
 // Changes one value in the text of a JSON or YAML file, and leaves every other character as it is.
 import { applyEdits, createScanner, getNodeValue, modify, parseTree } from 'jsonc-parser';
-import { isMap, isNode, isScalar, isSeq, Lexer, type Node, type Pair, parseAllDocuments, type YAMLMap } from 'yaml';
+import {
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  Lexer,
+  type Node,
+  type Pair,
+  parseAllDocuments,
+  type YAMLMap,
+  type YAMLSeq,
+} from 'yaml';
 import type { Json } from '../model/json.js';
 import type { Path } from '../project/documents/located.js';
 import { toInlineYaml, toYaml } from './yaml.js';
@@ -70,7 +81,10 @@ function spliceFor(text: string, node: Node, [step, ...rest]: Path, value: Json 
   if (step === undefined) return value === undefined ? undefined : replacement(text, node, value);
   if (isSeq(node)) {
     const item = node.items[Number(step)];
-    return isNode(item) ? spliceFor(text, item, rest, value) : undefined;
+    if (rest.length > 0 || (item !== undefined && value !== undefined))
+      return isNode(item) ? spliceFor(text, item, rest, value) : undefined;
+    if (value === undefined) return item === undefined ? undefined : itemRemoval(text, node, Number(step));
+    return step === node.items.length ? insertion(text, node, [value]) : undefined;
   }
   if (!isMap(node)) return undefined;
   const pairs = node.items as Entry[];
@@ -96,13 +110,29 @@ function replacement(text: string, node: Node, value: Json): Splice {
   return [start, end, space + toInlineYaml(value)];
 }
 
-function insertion(text: string, map: YAMLMap, member: Json): Splice {
-  const last = map.items.at(-1) as Entry | undefined;
-  if (last === undefined) return [startOf(map), endOf(text, map), toInlineYaml(member)];
-  const end = endOf(text, last.value ?? last.key);
-  if (map.flow) return [end, end, `, ${toInlineYaml(member).slice(1, -1).trim()}`];
-  const lineEnd = lineEndAfter(text, end);
-  return [lineEnd, lineEnd, `\n${toYaml(member).trimEnd()}`.replaceAll('\n', `\n${indentAt(text, startOf(map))}`)];
+/** `addition` is a map of one member, or a list of one item. */
+function insertion(text: string, collection: YAMLMap | YAMLSeq, addition: Json): Splice {
+  const last = collection.items.at(-1) as Entry | Node | undefined;
+  if (last === undefined) return [startOf(collection), endOf(text, collection), toInlineYaml(addition)];
+  const end = endOf(text, isNode(last) ? last : (last.value ?? last.key));
+  if (collection.flow) return [end, end, `, ${toInlineYaml(addition).slice(1, -1).trim()}`];
+  const indent = indentAt(text, startOf(collection));
+  // Comments that are indented further belong to the last value.
+  const rest = new RegExp(`^.*((\\r?\\n[ \\t]*)*\\r?\\n${indent} +#.*)*`).exec(text.slice(end))?.[0] ?? '';
+  const block = toYaml(addition).trimEnd();
+  const lines = isSeq(collection) && block.startsWith('[') ? `- ${block.slice(1, -1)}` : block;
+  return [end + rest.length, end + rest.length, `\n${lines}`.replaceAll('\n', `\n${indent}`)];
+}
+
+function itemRemoval(text: string, list: YAMLSeq, at: number): Splice {
+  const [before, item, after] = [at - 1, at, at + 1].map((index) => list.items[index]) as [
+    Node | undefined,
+    Node,
+    Node?,
+  ];
+  if (!before) return after ? [startOf(item), startOf(after), ''] : replacement(text, list, []);
+  if (list.flow) return [endOf(text, before), endOf(text, item), ''];
+  return [lineEndAfter(text, endOf(text, before)), endOf(text, item), ''];
 }
 
 function removal(text: string, map: YAMLMap, at: number): Splice {

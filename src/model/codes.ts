@@ -79,6 +79,7 @@ const ADVICE = [
   'role-lacking',
   'roles-unchecked',
   'scope-skipped',
+  'shared-edit',
   'shared-identity-unknown',
   'stand-in-value',
   'step-skipped',

@@ -191,7 +191,7 @@ function keepingPortalKeys(desired: PolicyObject, live: PolicyObject): PolicyObj
 function reportOwner({ object, origin }: DesiredObject, existing: PolicyObject, diagnostics: Diagnostics): void {
   const [root, claimant] = [stampOf(existing)?.root, claimantOf(existing)];
   const message = `${object.id} already exists and belongs to ${claimant}${root ? ` (root ${root})` : ''}.`;
-  const remedy = `Choose another name or scope, or take it over by listing "${claimant}" in the environment's adoptFrom.`;
+  const remedy = `Choose another name or scope, have its owner \`edict release\` it, or take it over by listing "${claimant}" in the environment's adoptFrom.`;
   diagnostics.error(origin, 'owned-by-another', message, remedy);
 }
 

@@ -36,10 +36,17 @@ export function renderRevision(command: 'exempt' | 'pull', result: Shown, format
           )
           .join('; ');
   const apply = objects.some(({ keys }) => !keys) ? 'edict apply --allow adopt' : 'edict apply';
+  const byHand = result.diagnostics.some(({ code }) => code === 'edit-by-hand')
+    ? ', make the edits that were left'
+    : '';
   const written: Block[] = files?.length
     ? [
         { type: 'list', title: 'Written', items: files.map((text) => ({ text, aside: asideOf(text) || undefined })) },
-        { type: 'paragraph', tone: 'strong', text: `Azure is as it was. Review the files, then run \`${apply}\`.` },
+        {
+          type: 'paragraph',
+          tone: 'strong',
+          text: `Azure is as it was. Review the files${byHand}, then run \`${apply}\`.`,
+        },
       ]
     : [{ type: 'paragraph', text: 'No file was written.' }];
   const blocks = [...written, ...(format === 'text' ? [] : diagnosticBlocks(result.diagnostics))];

@@ -37,11 +37,11 @@ export async function suspensionsToEnd(
   if (ending.length === 0) {
     const others =
       all.length > 0
-        ? `These are: ${choicesAmong(
+        ? `Suspended now: ${choicesAmong(
             uniqueBy([...assignments.values()], ({ id }) => idKey(id)),
             tree,
           )}.`
-        : 'Nothing is.';
+        : 'Nothing is suspended there.';
     throw new EdictError('not-suspended', `"${name}" has no suspension at or below ${scopeLabel(top, tree)}.`, {
       remedy: stays || others,
     });

@@ -17,6 +17,7 @@ import type { Exemption } from '../model/kinds/exemption.js';
 import { isPolicy, isSet, type PolicyObject } from '../model/kinds/index.js';
 import { choicesAmong, scopeLabel, titleOf } from '../model/names.js';
 import { didYouMean } from '../model/nearest.js';
+import type { ScopeTree } from '../model/scope-tree.js';
 import { type Owner, originalIdOf } from '../model/stamp.js';
 import { isSuspensionOf, SUSPENSION_KEY, type SuspensionMark } from '../model/suspension.js';
 import { assignmentsToChooseFrom, chooseAssignment } from './assignment.js';
@@ -84,7 +85,8 @@ export async function planSuspension(
     );
     return { ...body, id: earlierCopyOf(body, exempt, owner, session.azure.time.now())?.id ?? body.id };
   });
-  const stops = members
+  const isInForce = forms.some((each) => actsAt(each, scope, tree));
+  const stops = (isInForce ? members : [])
     .flat()
     .filter(({ effect }) => effect !== 'disabled')
     .map(({ policy, referenceId, effect }) => ({ policy, referenceId, effect }));
@@ -187,6 +189,14 @@ function chosenMembers(
   });
 }
 
+function actsAt(assignment: Assignment, scope: string, tree: ScopeTree): boolean {
+  return (
+    isSwitchedOn(assignment) &&
+    tree.contains(scopeOf(assignment.id), scope) &&
+    !isExcluded(assignment, tree.lineage(scope))
+  );
+}
+
 /** In an incident it is easy to suspend what was not in the way. */
 function noteWhatStays(
   forms: readonly Assignment[],
@@ -196,8 +206,7 @@ function noteWhatStays(
   diagnostics: Diagnostics,
 ): void {
   const { tree } = tenant.live;
-  const acts = (each: Assignment): boolean =>
-    isSwitchedOn(each) && tree.contains(scopeOf(each.id), scope) && !isExcluded(each, tree.lineage(scope));
+  const acts = (each: Assignment): boolean => actsAt(each, scope, tree);
   const [first] = forms as [Assignment];
   const place = scopeLabel(scope, tree);
   if (!forms.some(acts))

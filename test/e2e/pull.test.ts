@@ -121,6 +121,17 @@ describe('what is made in the portal is found, pulled and adopted', () => {
   });
 });
 
+it('a definition at a group of one environment is kept out of the others', async () => {
+  const workspace = await deployed({ 'edict.yaml': TWO });
+  await workspace.send('PUT', definitionId('theirs', CORP), denying('theirs'));
+  workspace.rest();
+  const before = summary((await workspace.plan({ environment: 'dev' })).plan);
+  await workspace.pull('theirs');
+  const { diagnostics, plan } = await workspace.plan({ environment: 'dev' });
+  expect([diagnostics, summary(plan)]).toEqual([[], before]);
+  await workspace.adopt();
+});
+
 const audit = (properties) =>
   Object.assign(properties, { parameters: { ...properties.parameters, effect: { value: 'Audit' } } });
 const switchOff = (properties) => Object.assign(properties, { enforcementMode: 'DoNotEnforce' });
@@ -188,6 +199,18 @@ describe('an edit in the portal changes that value alone', () => {
     await workspace.adopt();
   });
 
+  it.each([
+    ['UTF-16', (text) => Buffer.from(`\uFEFF${text}`, 'utf16le')],
+    ['Windows-1252', (text) => Buffer.from(text, 'latin1')],
+  ])('in %s', async (_, encode) => {
+    const workspace = await deployed({ [FILE]: encode('policy: d # Zürich\n') });
+    await workspace.edit(assignmentId('a'), switchOff);
+    await workspace.pull('a');
+    expect(readFileSync(join(workspace.directory, FILE))).toEqual(
+      encode('policy: d # Zürich\nenforcementMode: DoNotEnforce\n'),
+    );
+  });
+
   it('within the rule of a definition with comments', async () => {
     const text = `// Why\n${JSON.stringify(DEFINITION, null, 4).replace('"like": "d*"', '"like": "d*" /* names */')}`;
     const workspace = await deployed({ 'definitions/d.json': text });
@@ -195,6 +218,31 @@ describe('an edit in the portal changes that value alone', () => {
     await workspace.pull('d');
     expect(workspace.read('definitions/d.json')).toBe(text.replace('d*', 'e*'));
     await workspace.adopt();
+  });
+
+  it("of a set's members, and of an effect that the files give by member", async () => {
+    const sets = 'members:\n  - d # ours\n  - e\n';
+    const workspace = await deployed({
+      'definitions/more.json': ['e', 'f'].map((name) => denying(name, { effect: EFFECT })),
+      'sets/s.yaml': sets,
+      'assignments/s.yaml': 'set: s\neffects: { d: Audit }\n',
+    });
+    await workspace.edit(setId('s'), ({ policyDefinitions }) =>
+      policyDefinitions.push({ policyDefinitionId: definitionId('f'), policyDefinitionReferenceId: 'f' }),
+    );
+    await workspace.edit(assignmentId('s'), ({ overrides }) => Object.assign(overrides[0], { value: 'Disabled' }));
+    expect(await workspace.pull('s')).toMatchObject({ diagnostics: [] });
+    expect([workspace.read('sets/s.yaml'), workspace.read('assignments/s.yaml')]).toEqual([
+      `${sets}  - policy: f\n    referenceId: f\n`,
+      'set: s\neffects: { d: Disabled }\n',
+    ]);
+    await workspace.adopt();
+  });
+
+  it('of a definition, with a warning that every environment has it', async () => {
+    const workspace = await deployed({ 'edict.yaml': TWO });
+    await workspace.edit(definitionId('d'), (properties) => Object.assign(properties, { description: 'New' }));
+    expect((await workspace.pull('d')).diagnostics).toMatchObject([{ code: 'shared-edit' }]);
   });
 
   it('of a set and of an exemption', async () => {

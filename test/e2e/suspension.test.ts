@@ -1,7 +1,17 @@
 import { describe, expect, it } from 'vitest';
 import { doctor, resume, suspend } from '../../src/index.js';
 import * as epac from '../epac/repository.js';
-import { appIn, assignmentId, codesOf, countsIn, denying, errorsOf, NOTHING, summary } from '../support/policies.js';
+import {
+  appIn,
+  assignmentId,
+  codesOf,
+  countsIn,
+  denying,
+  errorsOf,
+  filesOf,
+  NOTHING,
+  summary,
+} from '../support/policies.js';
 import { createWorkspace, group, subscription } from '../support/workspace.js';
 import { guardedWorkspace } from './guarded.js';
 
@@ -128,6 +138,15 @@ describe('suspend', () => {
       true,
       false,
     ]);
+  });
+
+  it.each(['zones', 'landing-zones'])('takes the group %s under groupNames', async (scope) => {
+    const prod = { root: 'contoso', groupNames: 'landing-{name}' };
+    const workspace = await createWorkspace({
+      files: { 'edict.yaml': { owner: 'tests', environments: { prod } }, ...filesOf(project()) },
+    });
+    await workspace.deploy();
+    expect(await suspending(workspace, { scope })).toMatchObject({ suspensions: [{ scope: group('landing-zones') }] });
   });
 
   it('needs no right above the subscription', async () => {

@@ -258,7 +258,7 @@ describe('a report', () => {
     const text = reportAs(await (await livedIn()).report(), 'text');
     expect(text).toMatch(/^│ {2}│ {2}└─ Payments +2 assignments in force/m);
     expect(text).toMatch(
-      /At Payments, besides 1 from contoso\n.*\n +guard +landing-zones +Audit .*exempt from 1 policy/,
+      /At Payments, besides 1 from contoso\n.*\n +guard +guard +landing-zones +Audit .*exempt from 1 policy/,
     );
     expect(text).toMatch(/partial +Payments .*expires 2027-01-20, in 19 days +a/);
   });

@@ -14,11 +14,11 @@ interface ExemptFlags extends CommonFlags {
 export function register(program: Command): void {
   defineCommand(program, 'exempt <scope>', {
     summary: "Write an exemption's file, for review",
-    examples: ['exempt Payments --assignment storage-baseline --for 30d --reason Migration --metadata ticket=SEC-12'],
+    examples: ['exempt Payments --assignment storage-baseline --for 90d --reason Migration --metadata ticket=SEC-12'],
   })
     .option('--policy <name>', 'a policy, wherever it is assigned above the scope')
     .option('--assignment <name>', 'a whole assignment, in place of --policy')
-    .requiredOption('--for <time>', 'how long, such as 30d', duration)
+    .requiredOption('--for <time>', 'how long, such as 90d', duration)
     .requiredOption('--reason <text>', 'why')
     .option('--metadata <key=value>', 'such as a ticket; may be repeated', repeated(nameAndValue))
     .action((scope: string, flags: ExemptFlags) =>

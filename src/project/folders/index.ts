@@ -12,14 +12,18 @@ import { declareAssignment, draftAssignments } from '../entries/assignment.js';
 import { attachmentRows, readAttachment } from '../entries/attachment.js';
 import { isAzureForm } from '../entries/azure-entry.js';
 import { reportBlanks, reportUnfilled } from '../entries/blanks.js';
+import { forEnvironment } from '../entries/overlay.js';
 import { givenValues, readDefinition, readSet } from '../entries/policies.js';
 import { scopeName } from '../entries/scope-names.js';
 import { conform, word } from '../shapes/conform.js';
-import { ruleTests } from '../shapes/entries.js';
+import { ruleTests, scopeSettings } from '../shapes/entries.js';
 import { type Folder, listFolder } from './listing.js';
 import { DEFINITION_LAYOUT, entriesOf, type FileEntry, readPolicyFiles, SET_LAYOUT } from './policy-files.js';
 
 export type Declarations = Pick<DeclaredProject, Folder>;
+
+/** In place of the scope of a file that only other environments have. */
+const LEFT_OUT = null;
 
 /** Keys that tell which folder an object in Azure's form belongs in. */
 const HOMES: Readonly<Record<string, readonly Folder[]>> = {
@@ -45,7 +49,8 @@ export const FOLDERS = Object.keys(KINDS) as Folder[];
 export function readFolders(storeAt: Located, context: ReaderContext): Declarations {
   const { diagnostics } = context;
   const scopes = storedScopes(storeAt, context);
-  const stored = <T>(policy: T | undefined, file: string) => (policy ? [{ ...policy, scope: scopes.get(file) }] : []);
+  const stored = <T>(policy: T | undefined, file: string) =>
+    policy && scopes.get(file) !== LEFT_OUT ? [{ ...policy, scope: scopes.get(file) ?? undefined }] : [];
   return {
     definitions: readFolder('definitions', context, ({ entry, fallbackName, file }) =>
       stored(readDefinition(entry, diagnostics, fallbackName), file),
@@ -165,10 +170,12 @@ function statedKindOf(entry: Located): string | undefined {
 }
 
 /** The scope for each file that `storeAt` matches. Where several patterns match, the longest wins. */
-function storedScopes(storeAt: Located, { files, diagnostics, variables }: ReaderContext): Map<string, ScopeName> {
-  const scopes = new Map<string, ScopeName>();
+function storedScopes(storeAt: Located, context: ReaderContext): Map<string, ScopeName | typeof LEFT_OUT> {
+  const { files, diagnostics, variables } = context;
+  const scopes = new Map<string, ScopeName | typeof LEFT_OUT>();
   for (const [pattern, written] of storeAt.fields().sort(([a], [b]) => a.length - b.length)) {
-    const filled = variables.fill(written);
+    const chosen = written.has('scope') ? forEnvironment(written, scopeSettings, context)?.at('scope') : written;
+    const filled = chosen && variables.fill(chosen);
     const scope = filled && conform(filled, word, 'short', diagnostics);
     const matching = (glob: string): string[] => globSync(glob, { cwd: files.directory, caseSensitiveMatch: false });
     // Brackets and braces are in folders' names more often than they are meant as syntax.
@@ -180,7 +187,7 @@ function storedScopes(storeAt: Located, { files, diagnostics, variables }: Reade
       const subject = undeclared(/^(\.[\\/])?set/i.test(pattern) ? 'set' : 'definition');
       diagnostics.warn(written, 'unmatched-pattern', `"${pattern}" matches no file.`, remedy, subject);
     }
-    if (scope) for (const file of matches) scopes.set(file, scopeName(scope));
+    if (scope || !chosen) for (const file of matches) scopes.set(file, scope ? scopeName(scope) : LEFT_OUT);
   }
   return scopes;
 }

@@ -60,6 +60,8 @@ export const environmentSettings = z.strictObject({
   ...answers,
 });
 
+const storedIn = z.strictObject({ scope: word, environments: z.array(word) });
+
 /** Environments and sources are checked apart, since only the chosen environment has values for its variables. */
 export const projectSettings = z.strictObject({
   version: z
@@ -79,7 +81,10 @@ export const projectSettings = z.strictObject({
   environments: bareValues,
   variables,
   sources: z.array(anything).optional(),
-  storeAt: z.record(z.string(), word).describe('Scopes for definitions and sets, by file pattern.').optional(),
+  storeAt: z
+    .record(z.string(), z.union([word, storedIn]))
+    .describe('Scopes for definitions and sets, by file pattern.')
+    .optional(),
   leastPrivilege: z.boolean().describe('Grant only the roles of policies that deploy or modify.').optional(),
   sensitive: words.describe('Variables whose values are masked in every output.').optional(),
   ...answers,
