@@ -25,9 +25,9 @@ export const alzApply: Scenario = (report) =>
   });
 
 export const alzSuspend: Scenario = (report) =>
-  withAlz(0, [], async (site) => {
+  withAlz(3, [], async (site) => {
     await site.edict(FIRST_APPLY);
-    const scope = alzProject().tenant.subscriptions.find(({ parent }) => parent === 'corp').id;
+    const [{ id: scope }] = subscriptionsUnder(['corp'], 1);
     const suspend = (...words: string[]) =>
       site.edict(['suspend', ...words, '--for', '1h', '--reason', 'Outage', '--yes']);
     const narrow = await suspend('Deny-Public-Endpoints', '--scope', scope);

@@ -10,7 +10,7 @@ import { claimOf, stampOf } from '../model/stamp.js';
 import { isSuspension } from '../model/suspension.js';
 import type { Plan } from '../plan/plan.js';
 import { withFullIds } from '../plan/selected-objects.js';
-import type { Selection } from '../plan/selection.js';
+import { asLeftOut, type Selection } from '../plan/selection.js';
 import { validate } from '../validate/index.js';
 
 export interface Held {
@@ -91,11 +91,6 @@ export function judgeFaults(
     // A new assignment does not enforce before its exemptions exist, and some may be in that file.
     const mayExempt = enforcesAnew && subject.undeclared && isOfKind(subject, 'exemption');
     if (mayExempt || writes.some((write) => concerns(subject, write))) return fault;
-    return {
-      ...fault,
-      severity: 'warning',
-      code: 'fault-left-out',
-      message: `${fault.message} That is left out of this run.`,
-    };
+    return asLeftOut(fault);
   });
 }

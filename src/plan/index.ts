@@ -16,7 +16,7 @@ import { isOnObject, type Plan } from './plan.js';
 import { askAboutDependents, askAboutExtras, askAboutObjects, reportFailedReads } from './reads.js';
 import { checkReferrers, spreadReplacements } from './replacements.js';
 import { withFullIds } from './selected-objects.js';
-import { type Selection, select } from './selection.js';
+import { judgedBy, type Selection, select } from './selection.js';
 import { withGrants } from './steps/grants.js';
 import { numberSteps } from './steps/numbering.js';
 import { isObjectStep, type PendingStep } from './steps/pending.js';
@@ -48,7 +48,8 @@ export function makePlan(input: PlanInput): Planned {
 function planIfKnown(input: PlanInput, wants: Wants, diagnostics: Diagnostics): Plan | undefined {
   const { desired, live } = input;
   const isUnanswered = (): boolean => wants.reads.length + wants.failures.length > 0;
-  const compared = compare(desired, live, diagnostics);
+  const clashes = new Diagnostics();
+  const compared = compare(desired, live, clashes);
   const first = new PlanContext(input, spreadReplacements(compared, new Map()));
   const successors = findSuccessors(first);
   askAboutObjects(first, successors, wants);
@@ -56,6 +57,7 @@ function planIfKnown(input: PlanInput, wants: Wants, diagnostics: Diagnostics): 
   if (isUnanswered()) return undefined;
 
   const selection = withFullIds(input, desired, live, diagnostics);
+  diagnostics.add(clashes.all.map((each) => judgedBy(selection, each)));
   const { staying, excused } = checkReferrers(first, selection, diagnostics);
   if (diagnostics.errorCount > 0) return undefined;
   const plain = first.without(excused).with(new Map([...compared].filter(([key]) => !staying.has(key))));
@@ -66,7 +68,13 @@ function planIfKnown(input: PlanInput, wants: Wants, diagnostics: Diagnostics): 
   if (isUnanswered()) return undefined;
 
   diagnostics.add(describeNeighbours(first));
-  return finish(ordered, successors, selection, diagnostics);
+  const plan = finish(ordered, successors, selection, diagnostics);
+  if (plan === undefined || selection.target === undefined) return plan;
+  // Only now is it known which policies the targets need changed, and a referrer may block one of those.
+  const blocks = new Diagnostics();
+  checkReferrers(first, { ...selection, target: plan.steps.map(({ serves }) => serves) }, blocks);
+  diagnostics.add(blocks.all.filter(({ severity }) => severity === 'error'));
+  return blocks.errorCount > 0 ? undefined : plan;
 }
 
 function finish(

@@ -1,6 +1,7 @@
 // Any set of steps that is closed under "waits for" is a state that the full run could pass through, so it opens no gap.
 
 import { groupBy } from '../model/collections.js';
+import type { Diagnostic } from '../model/diagnostics.js';
 import { idKey, isNamed, type ObjectKind, sameId } from '../model/ids.js';
 import { type Edge, isOnObject, type Step } from './plan.js';
 
@@ -90,4 +91,21 @@ function skippedSteps(steps: readonly Step[], names: readonly string[]): Set<num
 /** Whether an object is skipped, or is no target, by a selection with full IDs. */
 export function isLeftOut(id: string, { skip = [], target }: Selection): boolean {
   return skip.some((each) => sameId(id, each)) || (target !== undefined && !target.some((each) => sameId(id, each)));
+}
+
+/** An error about objects that are no targets is only a warning. The selection has full IDs. */
+export function judgedBy({ target }: Selection, diagnostic: Diagnostic): Diagnostic {
+  const { severity, subject } = diagnostic;
+  const isAside =
+    target && severity === 'error' && subject?.names?.every((name) => !target.some((id) => isNamed(id, name)));
+  return isAside ? asLeftOut(diagnostic) : diagnostic;
+}
+
+export function asLeftOut(fault: Diagnostic): Diagnostic {
+  return {
+    ...fault,
+    severity: 'warning',
+    code: 'fault-left-out',
+    message: `${fault.message} That is left out of this run.`,
+  };
 }

@@ -2,6 +2,7 @@
 
 import type { Desired, DesiredObject } from '../model/desired.js';
 import { Diagnostics } from '../model/diagnostic-list.js';
+import { subjectOf } from '../model/diagnostics.js';
 import { idKey, nameOf, type PolicyKind, scopeOf } from '../model/ids.js';
 import { sameJson } from '../model/json.js';
 import { type Assignment, PORTAL_KEYS, principalOf } from '../model/kinds/assignment.js';
@@ -192,7 +193,7 @@ function reportOwner({ object, origin }: DesiredObject, existing: PolicyObject, 
   const [root, claimant] = [stampOf(existing)?.root, claimantOf(existing)];
   const message = `${object.id} already exists and belongs to ${claimant}${root ? ` (root ${root})` : ''}.`;
   const remedy = `Choose another name or scope, have its owner \`edict release\` it, or take it over by listing "${claimant}" in the environment's adoptFrom.`;
-  diagnostics.error(origin, 'owned-by-another', message, remedy);
+  diagnostics.error(origin, 'owned-by-another', message, remedy, subjectOf(object.id));
 }
 
 export function hasSystemIdentity(object: PolicyObject | undefined): object is Assignment {

@@ -1,6 +1,17 @@
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { appIn, codesOf, countsIn, denying, deploying, EFFECT, filesOf, summary } from '../support/policies.js';
+import {
+  appIn,
+  assignmentId,
+  codesOf,
+  countsIn,
+  definitionId,
+  denying,
+  deploying,
+  EFFECT,
+  filesOf,
+  summary,
+} from '../support/policies.js';
 import { scratchFolder } from '../support/scratch.js';
 import { guardedWorkspace } from './guarded.js';
 
@@ -26,6 +37,37 @@ describe('--target', () => {
       ['update definition f'],
       1,
     ]);
+  });
+
+  it("gets past another owner's object, unless the target needs it", async () => {
+    const workspace = await deployed();
+    await workspace.send('PUT', definitionId('theirs'), denying('theirs', {}, { metadata: { pacOwnerId: 'x' } }));
+    workspace.rest();
+    workspace.write({
+      ...filesOf(project({ effect: 'Deny', more: [{ name: 'b', policy: 'theirs' }] })),
+      'definitions/theirs.json': denying('theirs'),
+    });
+    expect(codesOf(await workspace.apply({ target: ['b'] }))).toEqual(['owned-by-another']);
+    expect([
+      codesOf(await workspace.apply({ target: ['a'] })),
+      workspace.writes.map(({ after }) => after.name),
+    ]).toEqual([[], ['a']]);
+  });
+
+  it("writes nothing if someone's assignment blocks a replacement that the target waits for", async () => {
+    const workspace = await deployed();
+    await workspace.send('PUT', assignmentId('theirs'), {
+      identity: { type: 'SystemAssigned' },
+      location: 'westeurope',
+      properties: { policyDefinitionId: definitionId('e') },
+    });
+    workspace.rest();
+    workspace.write(filesOf(project({ parameter: 'renamed', effect: 'Deny' })));
+    expect([codesOf(await workspace.apply({ target: ['x'] })), workspace.writes]).toEqual([
+      ['blocked-by-referrer'],
+      [],
+    ]);
+    expect(codesOf(await workspace.apply({ target: ['a'] }))).toEqual([]);
   });
 
   it('takes what the target needs, with no gap', async () => {
