@@ -2,16 +2,15 @@ import { dirname, resolve } from 'node:path';
 import { inputAt } from '../disk/output-file.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { EdictError } from '../model/diagnostics.js';
+import { isPlainName } from '../model/names.js';
 import { ROOT_FORMS, rootScope } from '../project/settings.js';
 import { MAX_STAMPED_NAME_CHARACTERS } from '../project/shapes/settings.js';
 import { halt } from './command.js';
 
-const PLAIN_NAME = /^[\p{L}\p{N}_][\p{L}\p{N}_.-]*$/u;
-
 /** Refuses names that would not do in a stamp. */
 export function checkNames(names: Readonly<Record<string, string | undefined>>, diagnostics: Diagnostics): void {
   for (const [what, name] of Object.entries(names)) {
-    if (name === undefined || (PLAIN_NAME.test(name) && name.length <= MAX_STAMPED_NAME_CHARACTERS)) continue;
+    if (name === undefined || (isPlainName(name) && name.length <= MAX_STAMPED_NAME_CHARACTERS)) continue;
     const remedy = `Use up to ${MAX_STAMPED_NAME_CHARACTERS} letters, digits, hyphens and dots.`;
     const message = `The ${what} cannot be "${name}".`;
     diagnostics.error(undefined, 'invalid-option', message, remedy);

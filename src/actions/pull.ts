@@ -7,6 +7,7 @@ import type { Desired } from '../model/desired.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { positionOf } from '../model/diagnostics.js';
 import { idKey, nameOf, type PolicyKind, sameId, scopeOf } from '../model/ids.js';
+import { sameText } from '../model/json.js';
 import { isPolicy, type PolicyObject } from '../model/kinds/index.js';
 import { choicesAmong, titleOf } from '../model/names.js';
 import type { ObjectChange } from '../plan/plan.js';
@@ -115,8 +116,7 @@ function keyOf({ path }: Edit): string {
 
 function reportLeft(edit: EditLeft, live: PolicyObject, sensitive: readonly string[], diagnostics: Diagnostics): void {
   const { path, value, cause, position } = edit;
-  const isSecret =
-    path[0] === 'parameters' && sensitive.some((name) => name.toLowerCase() === String(path[1]).toLowerCase());
+  const isSecret = path[0] === 'parameters' && sensitive.some((name) => sameText(name, String(path[1])));
   const text = isSecret ? 'the value that Azure holds' : toInlineYaml(value ?? null);
   const nested = path.reduceRight<string>((inner, key) => `{ ${key}: ${inner} }`, text);
   const isPatch = cause === 'source' && live.kind === 'assignment' && path.every((step) => typeof step === 'string');

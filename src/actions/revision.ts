@@ -3,7 +3,7 @@ import type { Session } from '../deploy/session.js';
 import { Revision } from '../export/revision.js';
 import type { Desired } from '../model/desired.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
-import { type Diagnostic, EdictError } from '../model/diagnostics.js';
+import { EdictError, withoutPosition } from '../model/diagnostics.js';
 import type { CommonOptions } from './command.js';
 import { loadProject } from './project.js';
 import { withProjectSession } from './session.js';
@@ -33,13 +33,7 @@ export function saveRevision(
   return revision.save(({ desired, diagnostics: found }) => {
     const errors = found.filter(({ severity }) => severity === 'error');
     // A new file is gone again by the time that its error is shown.
-    const unplaced = ({ severity, code, message, remedy }: Diagnostic): Diagnostic => ({
-      severity,
-      code,
-      message,
-      remedy,
-    });
-    diagnostics.add(errors.map((each) => (revision.adds(each.file ?? '') ? unplaced(each) : each)));
+    diagnostics.add(errors.map((each) => (revision.adds(each.file ?? '') ? withoutPosition(each) : each)));
     if (desired) check(desired);
     if (diagnostics.errorCount > 0) return false;
     diagnostics.add(found.filter(({ file = '', severity }) => severity === 'warning' && revision.adds(file)));

@@ -4,7 +4,7 @@
 import { type Azure, listResources, openTenant, type TenantReader } from '../azure/index.js';
 import type { DeclaredProject } from '../model/declared.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
-import { EdictError } from '../model/diagnostics.js';
+import { EdictError, withoutPosition } from '../model/diagnostics.js';
 import { isNamed, managementGroupScope, scopeLevel } from '../model/ids.js';
 import { type Live, type Read, readKey } from '../model/live.js';
 import { shellWord } from '../model/wording.js';
@@ -57,9 +57,7 @@ export async function findScope(
     text: isPrinted && !first.includes('/') ? printed : (/\(([\da-f-]{36})\)$/i.exec(first)?.[1] ?? first),
     position: project.environment.origin,
   });
-  diagnostics.add(
-    context.diagnostics.all.map(({ severity, code, message, remedy }) => ({ severity, code, message, remedy })),
-  );
+  diagnostics.add(context.diagnostics.all.map(withoutPosition));
   if (top === undefined || group === undefined) return top;
   const groupId = `${top}/resourceGroups/${group}`;
   if (scopeLevel(groupId) !== 'resourceGroup')

@@ -9,6 +9,7 @@ import {
   isJsonObject,
   type Json,
   type JsonObject,
+  nestedUnder,
   sameJson,
   sameText,
 } from '../model/json.js';
@@ -134,7 +135,7 @@ async function place(work: Work, desired: Desired, edit: Edit): Promise<Desired 
   );
   if (!isPolicy(live) && options.some(({ path }) => path.length > 0 && usesVariable(entry.value, path, edit)))
     return 'variable';
-  const [elsewhere, open] = [await revision.elsewhere(), editsFor(work, desired)];
+  const [others, open] = [await revision.otherEnvironments(), editsFor(work, desired)];
   const isOpen = ({ path }: Edit): boolean =>
     !sameJson(path, edit.path) && open.some((each) => sameJson(each.path, path));
   for (const { path, value } of [...options, ...asEffects]) {
@@ -146,7 +147,7 @@ async function place(work: Work, desired: Desired, edit: Edit): Promise<Desired 
     // It was only spelt otherwise.
     if (changed.length === 0) return desired;
     if (!isPolicy(live) && changed.some((key) => key !== idKey(live.id))) continue;
-    if ((await revision.elsewhere([origin.file, bytes])) !== elsewhere) continue;
+    if ((await revision.otherEnvironments([origin.file, bytes])) !== others) continue;
     revision.keep(origin.file, bytes);
     return next;
   }
@@ -171,10 +172,10 @@ function placesFor(written: Json, edit: Edit, body: JsonObject, live: PolicyObje
   const cleared = whole.value === undefined ? [{ path: keyPath, value: null }] : [];
   const under = (prefix: Path): Edit[] =>
     [...forms, ...cleared].map(({ path, value }) => ({ path: [...prefix, ...path], value }));
-  const nested = keyPath.reduceRight<Json>((value, step) => ({ [step]: value }), whole.value ?? null) as JsonObject;
+
   const atScopes = (prefix: Path, deeper: Path = []): Edit[] => {
     const scopes = valueAt(written, [...prefix, 'scopes']);
-    const wrapped = deeper.reduceRight<JsonObject>((value, step) => ({ [step]: value }), nested);
+    const wrapped = nestedUnder([...deeper, ...keyPath], whole.value ?? null) as JsonObject;
     return (isJsonArray(scopes) ? scopes : []).flatMap((item, index) => {
       const path = [...prefix, 'scopes', index];
       if (isJsonObject(item)) return under([...path, ...deeper]);

@@ -7,8 +7,8 @@ import { EdictError } from '../model/diagnostics.js';
 import { idKey, nameOf, parseObjectId, scopeOf } from '../model/ids.js';
 import { getIgnoringCase, type JsonObject } from '../model/json.js';
 import { isAssignment, isPolicy, type PolicyObject, referencesOf } from '../model/kinds/index.js';
-import type { Live, Read } from '../model/live.js';
-import { choicesAmong, objectsNamed, readingsOf, scopeLabel, titleOf } from '../model/names.js';
+import type { Live } from '../model/live.js';
+import { choicesAmong, objectsNamed, readsToFind, scopeLabel, titleOf } from '../model/names.js';
 import { didYouMean } from '../model/nearest.js';
 import { claimantOf, claimOf } from '../model/stamp.js';
 import { entryOf, ReferenceNames, withLiteralText } from './entries.js';
@@ -81,12 +81,7 @@ async function findNamed(
   declared: ReadonlySet<string>,
 ): Promise<PolicyObject[]> {
   const { diagnostics, root } = source;
-  const reads = names.flatMap((name): Read[] =>
-    parseObjectId(name)
-      ? [{ what: 'object', id: name }]
-      : readingsOf(name).map((each) => ({ what: 'called', id: each.name })),
-  );
-  const { objects, tree } = await readOrFail(source, reads);
+  const { objects, tree } = await readOrFail(source, names.flatMap(readsToFind));
   const all = [...objects.values()];
   const below = all.filter(({ id }) => tree.contains(root, scopeOf(id)));
   const ids = names.flatMap((name) => {

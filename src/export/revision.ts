@@ -1,6 +1,6 @@
 // Edits and new files for a project that exists. They are saved together, and only if the project then means what it should.
 import { readFile, rm, writeFile } from 'node:fs/promises';
-import { extname, join } from 'node:path';
+import { join } from 'node:path';
 import iconv from 'iconv-lite';
 import { resolveLive, type Session } from '../deploy/session.js';
 import { encodingOf } from '../disk/decoding.js';
@@ -10,7 +10,7 @@ import { type Diagnostic, hasErrors, type Position } from '../model/diagnostics.
 import { idKey } from '../model/ids.js';
 import { stableJson } from '../model/json.js';
 import { comparableForm } from '../model/kinds/index.js';
-import { DOCUMENT_EXTENSIONS } from '../project/documents/files.js';
+import { DOCUMENT_EXTENSIONS, extensionOf } from '../project/documents/files.js';
 import { type ReadOptions, readProject } from '../project/index.js';
 import { validate } from '../validate/index.js';
 import { exists, writeNewFiles } from './files.js';
@@ -32,7 +32,7 @@ export class Revision {
   readonly #options: ReadOptions;
   readonly #names = new FileNames();
   readonly #added = new Map<string, string>();
-  #edited: ReadonlyMap<string, Buffer> = new Map();
+  readonly #edited = new Map<string, Buffer>();
 
   constructor(session: Session, project: DeclaredProject, options: ReadOptions) {
     this.project = project;
@@ -64,7 +64,7 @@ export class Revision {
 
   /** The entry at a place, as it is edited so far. `with` gives the bytes of the whole file. */
   async entryAt({ file, line, column }: Position) {
-    if (!DOCUMENT_EXTENSIONS.includes(extname(file).toLowerCase())) return undefined;
+    if (!DOCUMENT_EXTENSIONS.includes(extensionOf(file))) return undefined;
     const bytes = this.#edited.get(file) ?? (await readFile(this.#pathOf(file)));
     const encoding = encodingOf(bytes);
     const whole = iconv.decode(bytes, encoding, { stripBOM: false });
@@ -80,7 +80,7 @@ export class Revision {
   }
 
   keep(file: string, bytes: Buffer): void {
-    this.#edited = new Map([...this.#edited, [file, bytes]]);
+    this.#edited.set(file, bytes);
   }
 
   /** With the edits so far, and perhaps one more. */
@@ -93,7 +93,7 @@ export class Revision {
   }
 
   /** A text that differs if what the other environments assign or exempt does. */
-  async elsewhere(...more: (readonly [file: string, bytes: Buffer])[]): Promise<string> {
+  async otherEnvironments(...more: (readonly [file: string, bytes: Buffer])[]): Promise<string> {
     const { environmentNames = [], environment } = this.project;
     const unsaved = new Map([...this.#edited, ...more]);
     const others = environmentNames.filter((name) => name !== environment.name);

@@ -12,7 +12,7 @@ import {
   type YAMLMap,
   type YAMLSeq,
 } from 'yaml';
-import type { Json } from '../model/json.js';
+import { type Json, nestedUnder } from '../model/json.js';
 import type { Path } from '../project/documents/located.js';
 import { toInlineYaml, toYaml } from './yaml.js';
 
@@ -92,10 +92,8 @@ function spliceFor(text: string, node: Node, [step, ...rest]: Path, value: Json 
     ({ key }) => isScalar(key) && String(key.value).toLowerCase() === String(step).toLowerCase(),
   );
   const pair = pairs[at];
-  if (pair === undefined) {
-    const nested = rest.reduceRight<Json | undefined>((inner, key) => ({ [key]: inner }), value);
-    return value === undefined ? undefined : insertion(text, node, { [step]: nested });
-  }
+  if (pair === undefined)
+    return value === undefined ? undefined : insertion(text, node, nestedUnder([step, ...rest], value));
   if (rest.length === 0 && value === undefined) return removal(text, node, at);
   return pair.value ? spliceFor(text, pair.value, rest, value) : undefined;
 }

@@ -141,3 +141,8 @@ export function concerns(subject: Subject, { action, kind, id }: Write): boolean
     (subject.names?.some((name) => isNamed(id, name) || fitsPattern(name, nameOf(id))) ?? true)
   );
 }
+
+/** For a diagnostic whose place is in no file that the user has. */
+export function withoutPosition({ severity, code, message, remedy }: Diagnostic): Diagnostic {
+  return { severity, code, message, remedy };
+}

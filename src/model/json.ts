@@ -38,6 +38,11 @@ export function getPath(value: Json | undefined, ...keys: readonly string[]): Js
   return current;
 }
 
+/** The opposite of `getPath`: a value under these keys. */
+export function nestedUnder(keys: readonly (string | number)[], value: Json): Json {
+  return keys.reduceRight<Json>((inner, key) => ({ [key]: inner }), value);
+}
+
 /** A copy with each member converted. One that comes out undefined is left out. */
 export function mapMembers(
   record: JsonObject,

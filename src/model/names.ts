@@ -1,4 +1,5 @@
 // What people call objects and scopes. Whatever is printed this way can be typed back.
+
 import { groupBy, memoize, uniqueBy } from './collections.js';
 import {
   idKey,
@@ -6,6 +7,7 @@ import {
   isNamed,
   nameOf,
   POLICY_KINDS,
+  parseObjectId,
   resourceGroupOf,
   sameId,
   scopeLevel,
@@ -13,6 +15,7 @@ import {
   subscriptionOf,
 } from './ids.js';
 import { sameText } from './json.js';
+import type { Read } from './live.js';
 import type { ScopeNode, ScopeTree } from './scope-tree.js';
 
 export interface Titled {
@@ -22,6 +25,11 @@ export interface Titled {
 
 const KIND_FIRST = new RegExp(`^(${POLICY_KINDS.join('|')}) `, 'i');
 const namesakes = new WeakMap<ScopeTree, ReadonlyMap<string | undefined, readonly ScopeNode[]>>();
+
+/** It needs no quotes in a stamp or a shell. */
+export function isPlainName(name: string): boolean {
+  return /^[\p{L}\p{N}_][\p{L}\p{N}_.-]*$/u.test(name);
+}
 
 /** The portal names things with a GUID, or with 24 hex digits. */
 export function isGenerated(name: string): boolean {
@@ -62,7 +70,7 @@ interface Reading {
 }
 
 /** The ways to read a text such as `assignment "Deny public IPs" at corp`, the plainest first. */
-export function readingsOf(text: string): Reading[] {
+function readingsOf(text: string): Reading[] {
   const bare = (name: string): string => /^".*" \(([^()]+)\)$/.exec(name)?.[1] ?? name.replace(/^"(.*)"$/, '$1');
   return [...new Set([text.trim(), text.trim().replace(KIND_FIRST, '')])].flatMap((whole) => [
     { name: bare(whole) },
@@ -71,6 +79,13 @@ export function readingsOf(text: string): Reading[] {
       scope: whole.slice(index + ' at '.length),
     })),
   ]);
+}
+
+/** What must be read for `objectsNamed` to find what a text names. */
+export function readsToFind(text: string): Read[] {
+  return parseObjectId(text)
+    ? [{ what: 'object', id: text }]
+    : readingsOf(text).map(({ name }) => ({ what: 'called', id: name }));
 }
 
 /** The objects that a text names: by ID or name, or failing that by display name. */

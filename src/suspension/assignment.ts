@@ -3,11 +3,10 @@ import { listInEffect } from '../azure/index.js';
 import type { Session } from '../deploy/session.js';
 import { uniqueBy } from '../model/collections.js';
 import { EdictError } from '../model/diagnostics.js';
-import { idKey, nameOf, parseObjectId, sameId, scopeOf } from '../model/ids.js';
+import { idKey, nameOf, sameId, scopeOf } from '../model/ids.js';
 import type { Assignment } from '../model/kinds/assignment.js';
 import { isAssignment } from '../model/kinds/index.js';
-import type { Read } from '../model/live.js';
-import { choicesAmong, objectsNamed, readingsOf, scopeLabel, type Titled, titleOf } from '../model/names.js';
+import { choicesAmong, objectsNamed, readsToFind, scopeLabel, type Titled, titleOf } from '../model/names.js';
 import { didYouMean } from '../model/nearest.js';
 import type { ScopeTree } from '../model/scope-tree.js';
 import { originalIdOf } from '../model/stamp.js';
@@ -25,10 +24,7 @@ export async function assignmentsToChooseFrom(
 ): Promise<Assignment[]> {
   const inherited = await listInEffect(session, 'assignment', scope ?? session.root);
   if (scope !== undefined) return inherited;
-  const reads: Read[] = parseObjectId(name)
-    ? [{ what: 'object', id: name }]
-    : readingsOf(name).map((each) => ({ what: 'called', id: each.name }));
-  const { objects, outcomes } = await session.tenant.read(reads);
+  const { objects, outcomes } = await session.tenant.read(readsToFind(name));
   for (const outcome of outcomes.values()) {
     if (outcome.status !== 'failed') continue;
     const message = `Could not look for "${name}": ${outcome.code}: ${outcome.message}`;

@@ -9,9 +9,13 @@ import type { PlannedRun, RaisedHazard } from './hazard.js';
 
 export function privilegedGrants({ context, steps }: PlannedRun): RaisedHazard[] {
   const { transitions, held, desired } = context;
-  const abroad = new Set(desired.grants.flatMap(({ scope, otherEnvironment }) => (otherEnvironment ? scope : [])));
+  const inOtherEnvironments = new Set(
+    desired.grants.flatMap(({ scope, otherEnvironment }) => (otherEnvironment ? scope : [])),
+  );
   const grants = steps.flatMap((step) =>
-    step.action === 'grant' && step.purpose !== 'restamp' && (isPrivilegedRole(step.role) || abroad.has(step.scope))
+    step.action === 'grant' &&
+    step.purpose !== 'restamp' &&
+    (isPrivilegedRole(step.role) || inOtherEnvironments.has(step.scope))
       ? [step]
       : [],
   );
