@@ -38,8 +38,17 @@ export type { CheckOutcome, ResourceVerdict } from './check/judge.js';
 export type { ResourceSource } from './check/resource.js';
 export type { MetCondition } from './check/wording.js';
 export type { DoctorFinding } from './compliance/doctor/finding.js';
-export type { Affected, Impact, ImpactKind, MemberImpact } from './compliance/impact.js';
-export type { MemberName } from './compliance/members.js';
+export type {
+  Affected,
+  AffectedResource,
+  Impact,
+  ImpactFinding,
+  ImpactKind,
+  ImpactTotals,
+  MemberImpact,
+  Unseen,
+} from './compliance/impact/result.js';
+export type { Blocker, MemberName } from './compliance/members.js';
 export type {
   AssignmentAtScope,
   Report,

@@ -6,11 +6,14 @@ import { differing } from '../export/revision.js';
 import { toYaml } from '../export/yaml.js';
 import { timeAfter } from '../model/clock.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
-import { EdictError } from '../model/diagnostics.js';
+import { EdictError, withoutPosition } from '../model/diagnostics.js';
 import { nameOf, resourceGroupOf, scopeLevel, scopeOf } from '../model/ids.js';
+import { sameText } from '../model/json.js';
 import { isAssignment, isPolicy } from '../model/kinds/index.js';
+import { MAX_DISPLAY_NAME_CHARACTERS } from '../model/limits.js';
 import { choicesAmong, objectsNamed, scopeLabel, titleOf } from '../model/names.js';
 import { shellWord } from '../model/wording.js';
+import { declaredBreaches } from '../validate/exemption-rules.js';
 import { type CommonOptions, guarded, halt, haltOnFailure, type Result } from './command.js';
 import { checkTerm } from './option-checks.js';
 import { saveRevision, withRevision } from './revision.js';
@@ -38,6 +41,8 @@ export interface ExemptResult extends Result {
 /** Leaves room, within Azure's 64, for a number and for the suffix that each assignment of a policy adds. */
 const MAX_NAME_PART = 22;
 
+const FLAGS = 'Here the end is set by --for, metadata by --metadata KEY=VALUE, and one member by --policy.';
+
 /** Writes an exemption's file, for review. It never writes to Azure. */
 export function exempt(given: ExemptOptions): Promise<ExemptResult> {
   return guarded(given, (diagnostics, options) => {
@@ -55,6 +60,9 @@ export function exempt(given: ExemptOptions): Promise<ExemptResult> {
       const { reason: description, metadata } = options;
       const entry = {
         name: basename(file, '.yaml'),
+        displayName: revision.project.exemptionRules?.require.some((field) => sameText(field, 'displayName'))
+          ? `${title} at ${place}`.slice(0, MAX_DISPLAY_NAME_CHARACTERS)
+          : undefined,
         description,
         scope: naming.scope(scope),
         ...target,
@@ -65,7 +73,10 @@ export function exempt(given: ExemptOptions): Promise<ExemptResult> {
       let exemptions: string[] = [];
       const files = await saveRevision(revision, diagnostics, (after) => {
         const keys = differing(desired, after);
-        exemptions = after.objects.filter(({ origin }) => origin.file === file).map(({ object }) => object.id);
+        const added = after.objects.filter(({ origin }) => origin.file === file);
+        exemptions = added.map(({ object }) => object.id);
+        const breaches = declaredBreaches(added, after, session.tenant.live, session.azure.time.now());
+        diagnostics.add(breaches.map((each) => ({ ...withoutPosition(each), remedy: `${each.remedy} ${FLAGS}` })));
         if (exemptions.length > 0 && keys.length === exemptions.length) return;
         const group = scopeLevel(scope) === 'resource' && resourceGroupOf(scope);
         const remedy = group

@@ -73,7 +73,7 @@ async function fromProject(
     (error: unknown) =>
       error instanceof EdictError ? resolveOffline(project, catalog, options) : Promise.reject(error),
   );
-  return { state: desiredState(desired, live), declared: desired.objects };
+  return { state: desiredState(desired, live), declared: desired.objects, exemptionRules: project.exemptionRules };
 }
 
 /** The tenant's policy, where that takes no sign-in or was asked for. It refused the request, whatever the files say now. */

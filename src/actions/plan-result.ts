@@ -1,4 +1,4 @@
-import type { Impact } from '../compliance/impact.js';
+import type { Impact } from '../compliance/impact/result.js';
 import type { RemediationTarget } from '../compliance/remediation/targets.js';
 import { settleFor } from '../deploy/converge.js';
 import type { Planning } from '../deploy/planning.js';

@@ -18,6 +18,7 @@ import type { Selection } from '../plan/selection.js';
 import { Files } from '../project/documents/files.js';
 import { readProject } from '../project/index.js';
 import { resolve } from '../resolve/index.js';
+import { declaredBreaches } from '../validate/exemption-rules.js';
 import { validate } from '../validate/index.js';
 import { offlineBuiltIns } from './built-ins.js';
 import { type CommonOptions, halt, systemClock } from './command.js';
@@ -93,7 +94,12 @@ function withCommit(project: DeclaredProject, diagnostics: Diagnostics): Declare
   return project;
 }
 
-export function takeAnswers({ allow, ignore }: DeclaredProject, now: number, diagnostics: Diagnostics): void {
+export function takeAnswers(
+  { allow, ignore, libraries }: DeclaredProject,
+  now: number,
+  diagnostics: Diagnostics,
+): void {
+  diagnostics.knowLibraries(libraries ?? []);
   diagnostics.ignore(ignore);
   diagnostics.judgeAnswersAt(now);
   for (const { until = '', position } of [...allow, ...ignore].filter((answer) => hasLapsed(answer, now))) {
@@ -112,7 +118,15 @@ function besideUnreadFiles(diagnostic: Diagnostic): Diagnostic {
 export async function checkOffline(project: DeclaredProject, options: CommonOptions): Promise<Diagnostic[]> {
   const catalog = await catalogFor(targetOf(project), options);
   const { desired, live, diagnostics } = await resolveOffline(project, catalog, options);
-  return [...diagnostics, ...validate(desired, live, () => catalog.aliasesToCheck)];
+  // Only a plan knows which exemptions stand already, and those may break the rules.
+  const breaches = declaredBreaches(desired.objects, desired, live, (options.clock ?? systemClock).now()).map(
+    (each): Diagnostic => ({
+      ...each,
+      severity: 'note',
+      message: `${each.message} A run that would create or change it stops.`,
+    }),
+  );
+  return [...diagnostics, ...validate(desired, live, () => catalog.aliasesToCheck), ...breaches];
 }
 
 export async function resolveOffline(project: DeclaredProject, catalog: Catalog, options: CommonOptions) {

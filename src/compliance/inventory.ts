@@ -18,7 +18,7 @@ const MAX_RELATED_LISTS = 2000;
 const NO_SUCH_LIST = [400, 404, 405];
 
 export class ResourceInventory {
-  /** Those that the rules can match, with every resource group and subscription. */
+  /** Those that the rules can match, with their parents and every resource group and subscription. */
   readonly resources: readonly Resource[];
   /** The IDs of those under excludeScopes, which are left out. */
   readonly excluded: readonly string[];
@@ -48,7 +48,9 @@ export class ResourceInventory {
     subscriptions: readonly string[],
   ) {
     const wanted = new Set(subscriptions);
-    const types = evaluator.types && [...new Set([...evaluator.types, ...evaluator.relatedTypes])];
+    const types = evaluator.types && [
+      ...new Set([...evaluator.types.flatMap(withParentTypes), ...evaluator.relatedTypes]),
+    ];
     if (wanted.size === 0 || types?.length === 0) return new ResourceInventory(session, providers, []);
     const found = await searchResources(session, { root: session.root, subscriptions: [...wanted], types });
     const isWanted = ({ id }: Resource): boolean => wanted.has(subscriptionKeyOf(id));
@@ -94,12 +96,13 @@ export class ResourceInventory {
       return false;
     });
     const fetch = async ([key, [type, scope]]: [string, readonly [string, string]]): Promise<unknown> =>
-      this.#lists.set(key, await this.#list(type, scope));
+      this.#lists.set(key, await this.list(type, scope));
     await Promise.all([...wanted].map(fetch));
     for (const resource of waiting) take(resource, judge(resource, inventory), inventory);
   }
 
-  async #list(type: string, scope: string): Promise<JsonObject[] | undefined> {
+  /** From Resource Manager. Undefined if they cannot be listed. */
+  async list(type: string, scope: string): Promise<JsonObject[] | undefined> {
     const path = listPathOf(type, scope);
     const apiVersion = this.#providers?.apiVersionOf(type);
     try {
@@ -116,11 +119,22 @@ export class ResourceInventory {
   }
 }
 
+/** Undefined for a type that is no child. */
+export function parentTypeOf(type: string): string | undefined {
+  const parent = type.slice(0, type.lastIndexOf('/'));
+  return parent.includes('/') ? parent : undefined;
+}
+
+function withParentTypes(type: string): string[] {
+  const parent = parentTypeOf(type);
+  return parent === undefined ? [type] : [type, ...withParentTypes(parent)];
+}
+
 /** Undefined where no one list holds them, as for grandchildren. */
 function listPathOf(type: string, scope: string): string | undefined {
-  const parentType = type.slice(0, type.lastIndexOf('/'));
-  if (addressOf(scope)?.type.toLowerCase() === parentType) return `${scope}/${nameOf(type)}`;
-  return parentType.includes('/') ? undefined : `${scope}/providers/${type}`;
+  const parentType = parentTypeOf(type);
+  if (parentType === undefined) return `${scope}/providers/${type}`;
+  return addressOf(scope)?.type.toLowerCase() === parentType ? `${scope}/${nameOf(type)}` : undefined;
 }
 
 /** It judges by these assignments only, with the policies and attachments of `state`. */

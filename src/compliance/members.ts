@@ -1,7 +1,7 @@
 // A *member* is one definition under one assignment, whether a set holds it or it is assigned directly.
 
 import { type EffectiveRule, rulesAnywhere } from '../effective/rules.js';
-import { uniqueBy } from '../model/collections.js';
+import { groupBy, uniqueBy } from '../model/collections.js';
 import { idKey, nameOf } from '../model/ids.js';
 import type { Assignment } from '../model/kinds/assignment.js';
 import { isRemediating, rolesListedBy } from '../model/kinds/definition.js';
@@ -22,6 +22,25 @@ export interface MemberName {
   readonly displayName?: string;
   /** In lower case. Absent where it cannot be worked out. */
   readonly effect?: string;
+}
+
+/** A member that would deny what a remediation writes. */
+export interface Blocker extends MemberName {
+  /** For how many resources. */
+  readonly count: number;
+}
+
+/** Given the members that block the remediation of each resource. Those that block most come first. */
+export function blockersAmong(byResource: readonly (readonly MemberName[])[]): Blocker[] {
+  const groups = groupBy(byResource.flat(), ({ assignmentId, referenceId }) => memberKey(assignmentId, referenceId));
+  return [...groups.values()]
+    .map((group) => ({ ...(group[0] as MemberName), count: group.length }))
+    .sort((a, b) => b.count - a.count);
+}
+
+/** As a message names it: "storage", or "baseline/tls" in a set. */
+export function memberPath({ assignmentId, referenceId }: Pick<MemberName, 'assignmentId' | 'referenceId'>): string {
+  return referenceId === undefined ? nameOf(assignmentId) : `${nameOf(assignmentId)}/${referenceId}`;
 }
 
 /** Tells a member from every other, whichever way Azure has cased it. */

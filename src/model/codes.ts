@@ -54,6 +54,7 @@ const ADVICE = [
   'filtered-out',
   'grant-scope-unknown',
   'grant-skipped',
+  'impact-unseen',
   'invalid-condition',
   'invalid-count',
   'invalid-details',
@@ -115,6 +116,7 @@ const ADVICE = [
 const FINDINGS = [
   'enrollment-dangling',
   'exemption-dangling',
+  'exemption-rule',
   'identity-gone',
   'missing-role',
   'missing-target-role',
@@ -122,6 +124,7 @@ const FINDINGS = [
   'orphaned-role',
   'policy-missing',
   'provider-not-registered',
+  'remediation-blocked',
   'unmanaged',
 ] as const;
 
@@ -170,6 +173,7 @@ const LINTS = [
 
 const NOTES = [
   'answer-expired',
+  'effect-kept',
   'file-exists',
   'former-owner',
   'new-resource-group',
@@ -317,6 +321,7 @@ const ERRORS = [
   'tenant-file-unreadable',
   'too-deep',
   'too-large',
+  'too-many-denied',
   'too-many-aliases',
   'too-many-at-scope',
   'too-many-conditions',
@@ -384,3 +389,25 @@ export function kindOfCode(code: string): CodeKind | undefined {
 
 /** The codes that `ignore` takes. */
 export const IGNORABLE_CODES: readonly string[] = [...DOUBTS, ...ADVICE, ...FINDINGS, ...LINTS, ...NOTES];
+
+/** The advice that follows from a file's text alone, whatever the tenant holds and whoever deploys it. */
+const FOR_AUTHORS: readonly (typeof ADVICE)[number][] = [
+  'alias-not-modifiable',
+  'built-in-mode',
+  'deprecated-policy',
+  'disabled-effect',
+  'encoding',
+  'mode-excludes-types',
+  'never-matches',
+  'outdated-built-in',
+  'pin-without-preview',
+  'skipped-condition-fails',
+  'unknown-alias',
+  'unknown-type',
+  'unused-placeholder',
+  'value-not-allowed',
+];
+
+export function isForAuthors(code: string): boolean {
+  return FOR_AUTHORS.some((each) => each === code);
+}

@@ -3,6 +3,7 @@
 
 import type { DiagnosticAnswer, HazardAnswer } from './answers.js';
 import type { Diagnostic, Origin, Position } from './diagnostics.js';
+import type { ExemptionRules } from './exemption-rules.js';
 import { managementGroupScope, type PolicyKind } from './ids.js';
 import type { Json, JsonObject } from './json.js';
 import type { AssignmentProperties } from './kinds/assignment.js';
@@ -209,6 +210,9 @@ export interface DeclaredProject {
   readonly leastPrivilege: boolean;
   readonly allow: readonly HazardAnswer[];
   readonly ignore: readonly DiagnosticAnswer[];
+  readonly exemptionRules?: ExemptionRules;
+  /** The folders of the libraries that it deploys, as diagnostics name files. */
+  readonly libraries?: readonly string[];
   /** The absolute paths of the files that it is read from, and of the folders in which any file would be. */
   readonly inputs: readonly string[];
   readonly definitions: readonly DeclaredDefinition[];

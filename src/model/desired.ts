@@ -1,6 +1,7 @@
 import type { HazardAnswer } from './answers.js';
 import type { GrantReach, RemediationSettings } from './declared.js';
 import type { Origin } from './diagnostics.js';
+import type { ExemptionRules } from './exemption-rules.js';
 import type { PolicyObject } from './kinds/index.js';
 import type { Commit, Ownership } from './stamp.js';
 
@@ -68,6 +69,8 @@ export interface Desired {
   /** The IDs of exemptions that the files declare but that have expired. */
   readonly expired: readonly string[];
   readonly allow: readonly HazardAnswer[];
+  /** A saved plan has met them, and so does not keep them. */
+  readonly exemptionRules?: ExemptionRules;
   /** Absent outside a git repository. */
   readonly commit?: Commit;
 }

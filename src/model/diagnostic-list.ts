@@ -1,7 +1,7 @@
 // Where diagnostics are gathered, and the one place that says whether they let a run go on.
 
 import { type DiagnosticAnswer, hasLapsed, kindNamedBy, namesObject } from './answers.js';
-import { type Code, kindOfCode, type WarningCode } from './codes.js';
+import { type Code, isForAuthors, kindOfCode, type WarningCode } from './codes.js';
 import type { Diagnostic, Position, Severity } from './diagnostics.js';
 import { concerns, isOfKind, type Subject, WHOLE_PROJECT, type Write } from './diagnostics.js';
 import { nameOf } from './ids.js';
@@ -26,13 +26,15 @@ export class Diagnostics {
   #errors = 0;
   readonly #ignore: DiagnosticAnswer[] = [];
   #now = 0;
+  #libraries: readonly string[] = [];
 
   /** All but the ignored ones. One that names no subject is about the whole project. */
   get all(): Diagnostic[] {
     return [...this.#entries.values()].flatMap(({ diagnostic, subjects, stops }): Diagnostic[] => {
       const { subject: _first, ...rest } = diagnostic;
       const kind = diagnostic.severity === 'warning' && ({ kind: isDoubt(diagnostic) ? 'doubt' : 'advice' } as const);
-      const whole = { ...rest, ...kind, subject: unionOf(subjects) };
+      const library = this.#libraryOf(diagnostic);
+      const whole = { ...rest, ...kind, ...(library && { library }), subject: unionOf(subjects) };
       if (stops) return [stopping(whole, stops)];
       return this.ignores(whole) ? [] : [whole];
     });
@@ -96,6 +98,10 @@ export class Diagnostics {
     this.#ignore.push(...answers);
   }
 
+  knowLibraries(folders: readonly string[]): void {
+    this.#libraries = folders;
+  }
+
   /** Answers whose day has passed by then no longer count. */
   judgeAnswersAt(now: number): void {
     this.#now = now;
@@ -136,6 +142,11 @@ export class Diagnostics {
     const place = position && { file: position.file, line: position.line, column: position.column };
     this.push({ severity, code, message, ...(remedy !== undefined && { remedy }), ...place, subject });
     return undefined;
+  }
+
+  #libraryOf({ severity, code, file = '' }: Diagnostic): string | undefined {
+    if (severity !== 'warning' || !isForAuthors(code)) return undefined;
+    return this.#libraries.find((folder) => file.startsWith(`${folder}/`));
   }
 
   #answersTo({ code, file }: Pick<Diagnostic, 'code' | 'file'>): DiagnosticAnswer[] {

@@ -29,6 +29,8 @@ export interface Diagnostic extends Partial<Position> {
   readonly kind?: 'advice' | 'doubt';
   /** A result's diagnostics all have one. */
   readonly subject?: Subject;
+  /** Of advice that is for the authors of a library: its folder. */
+  readonly library?: string;
   /** The cause. */
   readonly message: string;
   readonly remedy?: string;

@@ -9,6 +9,7 @@ import { withCommitRecorded } from './commits.js';
 import { Comparisons } from './comparisons.js';
 import { describeConsequences } from './consequences.js';
 import { PlanContext } from './context.js';
+import { exemptionRuleFaults } from './exemption-rules.js';
 import { findHazards } from './hazards/index.js';
 import type { Obstacle } from './methods.js';
 import { describeNeighbours } from './neighbours.js';
@@ -107,13 +108,12 @@ function finish(
   const after = deferred.length === 0 ? context.after : context.before.after(steps);
   const changes = describeChanges(context, placed, successors);
   const [served, postponed] = [new Set(steps.map((step) => step.serves)), new Set(deferred.map((step) => step.serves))];
+  const made = changes.filter(({ id }) => served.has(id));
+  diagnostics.add(exemptionRuleFaults(made, context, successors));
+  if (diagnostics.errorCount > 0) return undefined;
   const consequences = describeConsequences(context, after, successors);
   return {
-    changes: withComparisons(
-      changes.filter(({ id }) => served.has(id)),
-      consequences,
-      context,
-    ),
+    changes: withComparisons(made, consequences, context),
     consequences,
     hazards: findHazards({ context, index: guard.index, successors, steps, written, after, gaps }),
     steps: withCommitRecorded(steps, context, selection),

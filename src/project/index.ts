@@ -33,7 +33,12 @@ export async function readProject(options: ReadOptions): Promise<ReadResult> {
     const read = isEpacRepository(files)
       ? readEpacRepository(options, files, diagnostics)
       : { project: readNative(options, files, diagnostics) };
-    const project = read.project && { ...read.project, blanks: files.blanks, secrets: options.secrets };
+    const project = read.project && {
+      ...read.project,
+      blanks: files.blanks,
+      libraries: files.libraries,
+      secrets: options.secrets,
+    };
     return { ...read, project, diagnostics: diagnostics.all };
   } catch (error) {
     if (!(error instanceof OverBudget)) throw error;

@@ -15,6 +15,7 @@ import { type Field, type Located, startOf } from './documents/located.js';
 import { reportBlanks } from './entries/blanks.js';
 import { readExpiry } from './entries/expiry.js';
 import { scopeNames } from './entries/scope-names.js';
+import { readExemptionRules } from './exemption-rules.js';
 import { conform } from './shapes/conform.js';
 import {
   environmentSettings,
@@ -35,7 +36,7 @@ export interface ProjectChoices {
 
 type ProjectSettings = Located<z.infer<typeof projectSettings>>;
 
-interface ChosenSettings extends Pick<DeclaredProject, 'ownership' | 'allow' | 'ignore'> {
+interface ChosenSettings extends Pick<DeclaredProject, 'ownership' | 'allow' | 'ignore' | 'exemptionRules'> {
   readonly settings: ProjectSettings;
   readonly context: ReaderContext;
 }
@@ -100,7 +101,7 @@ export function readSettings(
   const context = { files, diagnostics, variables, budget: files.budget, secrets, environment, environmentNames };
   reportBlanks(document, false, context);
   const ownership = { owner, environment: name, root: environment.root, adoptFrom: entry.value.adoptFrom ?? [] };
-  return { settings, ownership, context, ...answers };
+  return { settings, ownership, context, ...answers, exemptionRules: readExemptionRules([settings, entry]) };
 }
 
 function givenVariables(

@@ -12,6 +12,7 @@ import type { ParameterDeclaration } from '../model/kinds/definition.js';
 import { isDefinition, isSet, type Policy } from '../model/kinds/index.js';
 import { MAX_SELECTOR_VALUES } from '../model/limits.js';
 import { isDefined, type ResolveContext } from './context.js';
+import { EffectGroups } from './effect-groups.js';
 import type { Lookups } from './lookups.js';
 import { isPassThrough } from './set-parameters.js';
 
@@ -46,9 +47,20 @@ export class Effects {
     const { policyDefinitionId, definitionVersion, parameters = {}, overrides = [] } = assignment.properties;
     const policy = findPolicy(policyDefinitionId, definitionVersion)?.policy;
     if (policy === undefined) return {};
-    const choices = choicesOf(this.#lookups, assignment, effects);
     const { rules } = effectiveRules(assignment, findPolicy);
-    if (!choices || !areAllowed(context, rules, choices)) return undefined;
+    const groups = new EffectGroups(policy, rules);
+    const general = effects.filter(({ member }) => groups.isGroup(member));
+    const reached = general.map((choice) =>
+      groups.membersOf(choice, context.diagnostics)?.map((id) => [id, choice] as const),
+    );
+    const single = choicesOf(
+      this.#lookups,
+      assignment,
+      effects.filter((choice) => !general.includes(choice)),
+    );
+    if (!single || !areAllowed(context, rules, single) || !reached.every(isDefined)) return undefined;
+    // A later pattern or control wins over an earlier one, and a member's own name over any.
+    const choices = new Map([...reached.flat(), ...single]);
     const chosen = parameterValues(policy, rules, choices);
     const untouched = Object.entries(parameters).filter(([name]) => !chosen.some(([other]) => sameText(name, other)));
     const values = [...untouched, ...chosen.map(([name, value]) => [name, { value }] as const)];

@@ -81,10 +81,10 @@ export function resolve(project: DeclaredProject, live: Live, now: number): Reso
   reportUnadopted(context, grants);
   doubtBlanks(context);
 
-  const { allow, commit } = project;
+  const { allow, commit, exemptionRules } = project;
   const objects = [...context.desired.values()];
   const desired = { ownership, objects, grants, othersGrants: others, kept: context.kept, expired, allow, commit };
-  return { desired, diagnostics: context.diagnostics.all, reads: context.wants.reads };
+  return { desired: { ...desired, exemptionRules }, diagnostics: context.diagnostics.all, reads: context.wants.reads };
 }
 
 function resolvePolicies(lookups: Lookups, { definitions, sets }: ScopedProject): void {

@@ -2,7 +2,7 @@
 
 import { nameOf, scopeLevel, scopeOf } from '../model/ids.js';
 import { isAssignment, type PolicyObject, STAMP_KEY } from '../model/kinds/index.js';
-import { MAX_NAME_CHARACTERS } from '../model/limits.js';
+import { MAX_DISPLAY_NAME_CHARACTERS, MAX_NAME_CHARACTERS } from '../model/limits.js';
 import type { Owner } from '../model/stamp.js';
 import { asWarning, error, type Fault, overLimit, show, showAll, warning } from './fault.js';
 
@@ -48,7 +48,7 @@ function nameCharacters({ id }: PolicyObject): Fault[] {
 
 function textLengths({ properties }: PolicyObject): Fault[] {
   const limits = [
-    ['displayName', 128, 'display-name-too-long'],
+    ['displayName', MAX_DISPLAY_NAME_CHARACTERS, 'display-name-too-long'],
     ['description', 512, 'description-too-long'],
   ] as const;
   return limits.flatMap(([key, most, code]) =>

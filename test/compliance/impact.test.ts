@@ -75,7 +75,7 @@ describe('plan with impact', () => {
     site.write(places(WEST, { name: 'renamed', previously: ['rule'] }));
     const { plan, impact } = await site.plan({ impact: true });
     expect(plan.changes).toContainEqual(expect.objectContaining({ kind: 'exemption', action: 'replace' }));
-    expect(impact.totals).toEqual({ denied: 0, nonCompliant: 0, remediated: 0, unknown: 0 });
+    expect(impact.totals).toEqual({ denied: 0, nonCompliant: 0, remediated: 0, blocked: 0, unknown: 0 });
   });
 
   it.each([

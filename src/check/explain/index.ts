@@ -9,11 +9,13 @@ import { interpretValue } from '../../language/interpreter.js';
 import { Rule } from '../../language/policy/index.js';
 import type { DesiredObject } from '../../model/desired.js';
 import { positionOf } from '../../model/diagnostics.js';
+import { type ExemptionRules, NO_EXEMPTION_RULES } from '../../model/exemption-rules.js';
 import { idKey, nameOf, resourceGroupOf, sameId, subscriptionOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
 import { type Assignment, isSwitchedOn, nonComplianceMessage } from '../../model/kinds/assignment.js';
 import { isSet } from '../../model/kinds/index.js';
 import { shellWord } from '../../model/wording.js';
+import { isForbidden } from '../../validate/exemption-rules.js';
 import type { ResourceSource } from '../resource.js';
 import { conditionsOf, DELETION_REMEDY, type MetCondition, reasonFrom, remedyFrom, textOf } from '../wording.js';
 import type { Denial } from './error-text.js';
@@ -38,13 +40,14 @@ export interface Explanation {
   readonly remedy?: string;
   /** Where it lists none: the rule in words, and then its values. */
   readonly rule?: readonly string[];
-  /** The command that writes the narrowest exemption. */
+  /** The command that writes the narrowest exemption. Absent where `exemptionRules` forbid one. */
   readonly exempt?: string;
 }
 
 export interface Knowledge {
   readonly state: TenantState | undefined;
   readonly declared: readonly DesiredObject[];
+  readonly exemptionRules?: ExemptionRules;
   /** Where the request went. */
   readonly scope: string | undefined;
 }
@@ -96,7 +99,7 @@ function usesFor(
 
 function explanationOf(
   denial: Denial,
-  { state, declared, scope }: Knowledge,
+  { state, declared, scope, exemptionRules: rules = NO_EXEMPTION_RULES }: Knowledge,
   { assignment, rule }: Partial<Use> = {},
 ): Explanation {
   const [assignmentId, definitionId] = [
@@ -114,6 +117,7 @@ function explanationOf(
     ? set.properties.policyDefinitions.findIndex((each) => sameText(each.policyDefinitionReferenceId, referenceId))
     : -1;
   const conditions = conditionsOf(denial.findings, (field) => field);
+  const isWaivable = ![assignment, set, rule?.definition].some((each) => each && isForbidden(each, rules, referenceId));
   return {
     resource: denial.resource,
     assignmentId,
@@ -134,7 +138,10 @@ function explanationOf(
       : conditions.length > 0
         ? { reason: reasonFrom(conditions), remedy: remedyFrom(conditions) }
         : rule && { rule: wordsOf(rule) }),
-    exempt: assignmentId && exemptCommand(assignmentId, referenceId === undefined ? undefined : definitionId, scope),
+    exempt:
+      assignmentId && isWaivable
+        ? exemptCommand(assignmentId, referenceId === undefined ? undefined : definitionId, scope, rules)
+        : undefined,
   };
 }
 
@@ -149,8 +156,15 @@ function wordsOf(rule: EffectiveRule): string[] {
   return [...ruleInWords(definition, []), ...values];
 }
 
+const USUAL_DAYS = 30;
+
 /** A resource that was refused may not exist, and an exemption needs a scope that does. So it is for the resource group. */
-function exemptCommand(assignmentId: string, memberId: string | undefined, scope: string | undefined): string {
+function exemptCommand(
+  assignmentId: string,
+  memberId: string | undefined,
+  scope: string | undefined,
+  { maxDays, widestScope, require }: ExemptionRules,
+): string {
   const group = scope && resourceGroupOf(scope);
   const place = group
     ? shellWord(group)
@@ -158,5 +172,10 @@ function exemptCommand(assignmentId: string, memberId: string | undefined, scope
   const target = memberId
     ? `--policy ${shellWord(nameOf(memberId))}`
     : `--assignment ${shellWord(nameOf(assignmentId))}`;
-  return `edict exempt ${place} ${target} --for 30d --reason REASON`;
+  const metadata = require.flatMap((field) => /^metadata\.(.+)/i.exec(field)?.[1] ?? []);
+  return [
+    `edict exempt ${widestScope === 'resource' ? 'RESOURCE-ID' : place} ${target}`,
+    `--for ${Math.min(USUAL_DAYS, maxDays.Waiver ?? USUAL_DAYS)}d --reason REASON`,
+    ...metadata.map((key) => `--metadata ${shellWord(key)}=VALUE`),
+  ].join(' ');
 }

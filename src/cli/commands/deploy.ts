@@ -4,7 +4,16 @@ import type { ApplyOptions, ApplyResult } from '../../actions/apply.js';
 import type { PlanOptions } from '../../actions/plan.js';
 import { HAZARD_KINDS, type HazardKind } from '../../model/answers.js';
 import type { ObjectKind } from '../../model/ids.js';
-import { type CommonFlags, defineCommand, duration, filterList, listOf, oneOf, wordsOf } from '../flags.js';
+import {
+  type CommonFlags,
+  defineCommand,
+  duration,
+  filterList,
+  listOf,
+  oneOf,
+  wholeNumber,
+  wordsOf,
+} from '../flags.js';
 
 interface SelectionFlags extends CommonFlags {
   readonly only?: readonly ObjectKind[];
@@ -38,6 +47,8 @@ export function register(program: Command): void {
     .option('--detailed-exitcode', 'exit with 2 if changes are pending')
     .option('--unmanaged', 'also list what others have made under the root, and count it as pending')
     .option('--impact', 'evaluate the changes over the resources that exist')
+    .option('--impact-out <file>', 'write every affected resource as CSV')
+    .option('--max-denied <count>', 'fail if more resources than this are newly denied', wholeNumber())
     .option('--remediate', 'list the tasks that `apply --remediate` would run')
     .action(planCommand);
   writing(selecting(defineCommand(program, 'apply', { summary: 'Make the changes', examples: APPLY_EXAMPLES })))
@@ -99,7 +110,10 @@ async function validateCommand(flags: CommonFlags & { readonly builtIns?: string
 }
 
 async function planCommand(
-  flags: SelectionFlags & Pick<PlanOptions, 'out' | 'impact' | 'unmanaged'> & { readonly detailedExitcode?: boolean },
+  flags: SelectionFlags &
+    Pick<PlanOptions, 'out' | 'impact' | 'impactOut' | 'maxDenied' | 'unmanaged'> & {
+      readonly detailedExitcode?: boolean;
+    },
 ): Promise<void> {
   const [{ EXIT, run }, { plan }, { renderPlan }] = await Promise.all([
     import('../run.js'),
@@ -107,8 +121,9 @@ async function planCommand(
     import('../../report/plan/index.js'),
   ]);
   await run(flags, async (invocation) => {
-    const { only, skip, target, out, impact, remediate, unmanaged } = flags;
-    const result = await plan({ ...invocation.options, only, skip, target, out, impact, remediate, unmanaged });
+    const { only, skip, target, out, impact, impactOut, maxDenied, remediate, unmanaged } = flags;
+    const extras = { out, impact, impactOut, maxDenied, remediate, unmanaged };
+    const result = await plan({ ...invocation.options, only, skip, target, ...extras });
     await invocation.diagnose(result.diagnostics);
     invocation.print(renderPlan(result, flags.format, invocation.style));
     const pending = (result.plan?.changes.length ?? 0) + (result.unmanaged?.length ?? 0);

@@ -9,6 +9,8 @@ import { isAssignment, isAttachment, isSet } from '../../model/kinds/index.js';
 import { enrollmentReads, type Read } from '../../model/live.js';
 import { asNamesOrIds } from '../../model/names.js';
 import { claimOf } from '../../model/stamp.js';
+import { desiredState } from '../../validate/desired-state.js';
+import { unmatchedNevers } from '../../validate/exemption-rules.js';
 import { undeployed, unknownAssignment } from '../assignment-names.js';
 import { readOrReport, readPolicies } from '../reads.js';
 import { Grants, NeededRoles } from '../roles.js';
@@ -18,13 +20,14 @@ import {
   advise,
   attachmentFindings,
   disabledMembers,
+  exemptionRuleFindings,
   idleness,
   missingPolicies,
   registrationFindings,
   suspensionNotes,
 } from './objects.js';
 import { orphanFindings } from './orphans.js';
-import { remediationFindings } from './remediation.js';
+import { blockedFindings, remediationFindings } from './remediation.js';
 import { readTargets, roleFindings } from './roles.js';
 
 interface DoctorRequest {
@@ -52,7 +55,10 @@ export async function diagnose(session: ComplianceSession, typed: readonly strin
   const wanted = new Set(desired?.objects.map(({ object }) => idKey(object.id)));
   const isOurs = (assignment: Assignment): boolean =>
     desired !== undefined && wanted.has(idKey(assignment.id)) && claimOf(assignment, desired.ownership) === 'ours';
-  const findings = (await examine(session, { assignments, isNamed: isAsked, desired, isOurs })).filter(
+  const found = await examine(session, { assignments, isNamed: isAsked, desired, isOurs });
+  if (desired?.exemptionRules && !isAsked)
+    diagnostics.add(unmatchedNevers(desired.exemptionRules, desiredState(desired, session.tenant.live)));
+  const findings = found.filter(
     ({ code, severity, objectId }) => !diagnostics.ignores({ code, severity, subject: subjectOf(objectId) }),
   );
   return {
@@ -116,6 +122,7 @@ async function examine(session: ComplianceSession, request: DoctorRequest): Prom
   const findings = [
     ...(await Promise.all(assignments.map((assignment) => roleFindings(assignment, check)))).flat(),
     ...(await Promise.all(assignments.map((assignment) => remediationFindings(assignment, check)))).flat(),
+    ...(await blockedFindings(session, assignments)),
     ...assignments.flatMap((assignment) => [
       ...missingPolicies(session, assignment, findPolicy),
       ...disabledMembers(assignment, findPolicy),
@@ -123,6 +130,7 @@ async function examine(session: ComplianceSession, request: DoctorRequest): Prom
     ]),
     ...advise([...assignments, ...sets], live),
     ...attachments.flatMap((each) => attachmentFindings(each, live, findPolicy, session.azure.time.now())),
+    ...exemptionRuleFindings(attachments, desired?.exemptionRules, live, session.azure.time.now()),
     ...suspensionNotes(attachments, live, session.azure.time.now()),
     ...(await orphanFindings(session, grants, scopes, isAsked)),
     ...(await registrationFindings(session, assignments, findPolicy)),

@@ -3,8 +3,10 @@
 import { REGISTER_INSIGHTS } from '../../azure/index.js';
 import { assignedVersions } from '../../effective/regions.js';
 import { rulesAnywhere } from '../../effective/rules.js';
+import { TenantState } from '../../effective/state.js';
 import { desiredOf } from '../../model/desired.js';
 import { subjectOf } from '../../model/diagnostics.js';
+import type { ExemptionRules } from '../../model/exemption-rules.js';
 import { idKey, nameOf, scopeOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
 import { type Assignment, isEnforcing, isEnrolling } from '../../model/kinds/assignment.js';
@@ -28,6 +30,7 @@ import { isSuspension, suspensionsInForce } from '../../model/suspension.js';
 import { shellWord } from '../../model/wording.js';
 import { adviceOn } from '../../validate/advice.js';
 import { desiredState } from '../../validate/desired-state.js';
+import { breachesOf } from '../../validate/exemption-rules.js';
 import { remediatingMembers } from '../members.js';
 import { excuseFor, reportFailure, whyUnread } from '../reads.js';
 import { unregisteredAmong } from '../registration.js';
@@ -184,4 +187,22 @@ function danglingFindings(attachment: Attachment, live: Live, findPolicy: Policy
   if (gone.length === 0) return [];
   const cause = `it names ${quoted(gone)}, which "${nameOf(assignment.id)}" has no member for`;
   return dangling(cause, "Give it the members' present reference IDs, or remove it.");
+}
+
+/** Anyone's exemptions in force that break the project's rules. */
+export function exemptionRuleFindings(
+  attachments: readonly Attachment[],
+  rules: ExemptionRules | undefined,
+  live: Live,
+  now: number,
+): DoctorFinding[] {
+  if (rules === undefined) return [];
+  const state = new TenantState(live);
+  const bound = attachments.filter(isExemption).filter((each) => !isExpired(each, now) && !isSuspension(each));
+  return bound.flatMap((exemption) =>
+    breachesOf(exemption, rules, state, now)
+      // One whose assignment is gone is found as dangling, and a read that failed is reported.
+      .filter(({ isUnread }) => !isUnread)
+      .map(({ message, remedy }) => finding('exemption-rule', exemption.id, `This exemption ${message}.`, remedy)),
+  );
 }

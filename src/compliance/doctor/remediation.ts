@@ -1,15 +1,21 @@
-// Whether a custom policy's deployment or change can work: the checks of `lint`, with the assignment's values and roles.
+// Whether a policy's deployment or change can work: the checks of `lint`, with the assignment's values and roles, and
+// the rules that would deny it.
 
 import { AzureError } from '../../azure/index.js';
 import { linted } from '../../lint/linted.js';
 import { remediationFaults } from '../../lint/remediation.js';
 import { type Need, unmetNeeds } from '../../lint/roles.js';
-import { uniqueBy } from '../../model/collections.js';
+import { groupBy, uniqueBy } from '../../model/collections.js';
 import { isBuiltIn, nameOf, scopeOf } from '../../model/ids.js';
 import { type Assignment, principalOf } from '../../model/kinds/assignment.js';
 import { rolesListedBy } from '../../model/kinds/definition.js';
+import { scopeLabel } from '../../model/names.js';
 import type { PolicyLookup } from '../../model/policy-lookup.js';
-import { type AssignedMember, remediatingMembers } from '../members.js';
+import type { ScopeTree } from '../../model/scope-tree.js';
+import { someOf } from '../../model/wording.js';
+import { type AssignedMember, blockersAmong, memberKey, memberPath, remediatingMembers } from '../members.js';
+import { unlessFailed } from '../reads.js';
+import { type BlockedRemediation, findBlocked } from '../remediation/blocked.js';
 import type { Grants } from '../roles.js';
 import type { ComplianceSession } from '../session.js';
 import { type DoctorFinding, finding, note } from './finding.js';
@@ -65,5 +71,29 @@ async function isHeld(need: Need, assignment: Assignment, grants: Grants): Promi
   const own = all.filter(({ principalId }) => principalId === principalOf(assignment));
   return (await Promise.all(own.flatMap((grant) => need.map((action) => grants.mayAllow(grant, action))))).includes(
     true,
+  );
+}
+
+export async function blockedFindings(
+  session: ComplianceSession,
+  assignments: readonly Assignment[],
+): Promise<DoctorFinding[]> {
+  const search = findBlocked(session, assignments);
+  const blocked = (await unlessFailed(session, 'the resources to remediate', session.root, search)) ?? [];
+  const byMember = groupBy(blocked, ({ member }) => memberKey(member.assignmentId, member.referenceId));
+  return [...byMember.values()].map((group) => blockedFinding(group, session.tenant.live.tree));
+}
+
+function blockedFinding(blocked: readonly BlockedRemediation[], tree: ScopeTree): DoctorFinding {
+  const { member } = blocked[0] as BlockedRemediation;
+  const causes = blockersAmong(blocked.map(({ blockers }) => blockers)).map(
+    (each) => `${each.count} blocked by ${memberPath(each)} at ${scopeLabel(scopeOf(each.assignmentId), tree)}`,
+  );
+  const resources = someOf(blocked.map(({ resourceId }) => scopeLabel(resourceId, tree)));
+  return finding(
+    'remediation-blocked',
+    member.assignmentId,
+    `What "${memberPath(member)}" writes would be denied for ${resources}: ${someOf(causes)}.`,
+    'Bring those resources into line with the rule that denies, or exempt them from it, and then remediate.',
   );
 }

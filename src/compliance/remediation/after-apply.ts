@@ -16,7 +16,7 @@ import { assignmentKeyOf } from '../../model/kinds/attachment.js';
 import type { Enrollment } from '../../model/kinds/enrollment.js';
 import type { Exemption } from '../../model/kinds/exemption.js';
 import { type Attachment, isAssignment, isExemption } from '../../model/kinds/index.js';
-import { type PlanOverLive, statesAround } from '../impact.js';
+import { type PlanOverLive, statesAround } from '../impact/index.js';
 import { canRemediate, memberKey, remediatingMembers } from '../members.js';
 import { readPolicies } from '../reads.js';
 import { type Listener, reportingTo } from '../session.js';

@@ -2,12 +2,12 @@
 
 import { isExcluded } from '../../effective/coverage.js';
 import { compareText } from '../../model/collections.js';
-import { idKey, isBuiltIn, nameOf, normalLocation, resourceGroupOf } from '../../model/ids.js';
+import { idKey, isBuiltIn, normalLocation, resourceGroupOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
 import type { Assignment } from '../../model/kinds/assignment.js';
 import { isSet, type PolicyObject } from '../../model/kinds/index.js';
 import type { PolicyLookup } from '../../model/policy-lookup.js';
-import { memberKey } from '../members.js';
+import { blockersAmong, type MemberName, memberKey, memberPath } from '../members.js';
 import type { MissingRole, NeededGrant } from '../roles.js';
 import { type ComplianceSession, subscriptionsIn } from '../session.js';
 import type { DeploymentError, RemediationOutcome, TaskSummary } from './report.js';
@@ -51,6 +51,8 @@ export class Job {
   readonly unverified = new Set<string>();
   readonly faults = new Map<string, DeploymentError>();
   readonly tasks = new Map<string, TaskSummary>();
+  /** The members that would deny each one's remediation, as far as a dry run can tell. */
+  readonly blockers = new Map<string, readonly MemberName[]>();
   missingRoles: readonly MissingRole[] = [];
   /** How many more resources it may change. */
   allowance: number;
@@ -71,8 +73,7 @@ export class Job {
   }
 
   get name(): string {
-    const { assignmentId, referenceId } = this.target;
-    return referenceId === undefined ? nameOf(assignmentId) : `${nameOf(assignmentId)}/${referenceId}`;
+    return memberPath(this.target);
   }
 
   /** Whether a resource is within the target's bounds. */
@@ -104,6 +105,10 @@ export class Job {
     return [...this.nonCompliant].filter((key) => !this.unverified.has(key)).sort(compareText);
   }
 
+  get blocked(): string[] {
+    return this.blockers.size === 0 ? [] : this.left.filter((key) => this.blockers.has(key));
+  }
+
   get outcome(): RemediationOutcome {
     const { left, missingRoles } = this;
     const failures = left.flatMap((key) => {
@@ -112,7 +117,17 @@ export class Job {
     });
     const counts = { found: this.found.size, fixed: this.found.size - left.length, left: left.length };
     const estimated = this.estimated.size > 0 || undefined;
-    return { ...this.target, ...counts, estimated, tasks: [...this.tasks.values()], failures, missingRoles };
+    const refusals = this.blocked.map((key) => this.blockers.get(key) ?? []);
+    const blocking = refusals.length > 0 && { blocked: refusals.length, blockedBy: blockersAmong(refusals) };
+    return {
+      ...this.target,
+      ...counts,
+      ...blocking,
+      estimated,
+      tasks: [...this.tasks.values()],
+      failures,
+      missingRoles,
+    };
   }
 
   isLeftOut(scope: string): boolean {

@@ -1,3 +1,4 @@
+import type { Blocker } from '../members.js';
 import type { MissingRole } from '../roles.js';
 import type { RemediationTarget } from './targets.js';
 
@@ -25,11 +26,14 @@ export interface ResourceCounts {
   readonly fixed: number;
   /** Those that still are not, whether they failed or were not tried. */
   readonly left: number;
+  /** In a dry run: those among them whose remediation a rule would deny, if there are any. */
+  readonly blocked?: number;
 }
 
 export interface RemediationOutcome extends RemediationTarget, ResourceCounts {
   /** Azure had no current data on some of them, so they were found by Edict's own evaluation. */
   readonly estimated?: true;
+  readonly blockedBy?: readonly Blocker[];
   readonly tasks: readonly TaskSummary[];
   readonly failures: readonly ResourceFailure[];
   readonly missingRoles: readonly MissingRole[];

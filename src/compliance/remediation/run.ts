@@ -5,9 +5,11 @@ import { EdictError } from '../../model/diagnostics.js';
 import { idKey } from '../../model/ids.js';
 import { isAssignment } from '../../model/kinds/index.js';
 import type { PolicyLookup } from '../../model/policy-lookup.js';
+import { memberKey } from '../members.js';
 import { excuseFor, reportFailure } from '../reads.js';
 import { Grants, NeededRoles, warnOfUncheckedRoles } from '../roles.js';
 import type { ComplianceSession } from '../session.js';
+import { findBlocked } from './blocked.js';
 import { rolesOf } from './denials.js';
 import { Fixing } from './fixing.js';
 import { Job } from './job.js';
@@ -83,7 +85,7 @@ async function work(
   const busy = jobs.filter(({ left }) => left.length > 0);
   warnOfErrors(session, jobs);
   await checkRoles(session, jobs);
-  if (dryRun) return 'planned';
+  if (dryRun) return noteBlocked(session, busy).then(() => 'planned');
   if (busy.length === 0) return 'complete';
   if (confirm && !(await confirm(reportOf(jobs, 'planned')))) return 'declined';
   if (!(await options.recheck())) return 'incomplete';
@@ -107,6 +109,13 @@ async function work(
   return jobs.some(({ left }) => left.length > 0) ? 'incomplete' : 'complete';
 }
 
+async function noteBlocked(session: ComplianceSession, jobs: readonly Job[]): Promise<void> {
+  const byKey = new Map(jobs.map((job) => [job.key, job]));
+  const assignments = [...new Set(jobs.map(({ assignment }) => assignment))];
+  for (const { resourceId, member, blockers } of await findBlocked(session, assignments))
+    byKey.get(memberKey(member.assignmentId, member.referenceId))?.blockers.set(idKey(resourceId), blockers);
+}
+
 async function checkRoles(session: ComplianceSession, jobs: readonly Job[]): Promise<void> {
   const grants = new Grants(session);
   const check = async (job: Job): Promise<void> => {
@@ -126,7 +135,8 @@ function reportOf(jobs: readonly Job[], status: RemediationReport['status']): Re
   const outcomes = jobs.filter(({ found }) => found.size > 0).map(({ outcome }) => outcome);
   const found = new Set(jobs.flatMap((job) => [...job.found.keys()])).size;
   const left = new Set(jobs.flatMap((job) => job.left)).size;
-  return { status, checked: jobs.length, found, fixed: found - left, left, outcomes };
+  const blocked = new Set(jobs.flatMap((job) => job.blocked)).size;
+  return { status, checked: jobs.length, found, fixed: found - left, left, ...(blocked > 0 && { blocked }), outcomes };
 }
 
 function warnOfErrors({ diagnostics }: ComplianceSession, jobs: readonly Job[]): void {

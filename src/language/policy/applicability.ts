@@ -94,8 +94,13 @@ export function modeExclusion(
   if (!isWithinProvider(mode, typeKey)) return "The rule's mode covers only the types of one resource provider.";
   if (mode !== 'indexed') return undefined;
   if (isContainer) return 'The mode Indexed leaves out subscriptions and resource groups.';
-  const isIndexed = aliases?.isIndexed(typeKey) ?? (!UNINDEXED_TYPES.test(typeKey) && looksIndexed(resource));
+  const isIndexed = isIndexedType(typeKey, aliases) ?? looksIndexed(resource);
   return isIndexed ? undefined : 'The mode Indexed covers only types that have tags and a location.';
+}
+
+/** Whether a type, in lower case, has tags and a location. Undefined where nothing says. */
+export function isIndexedType(type: string, aliases: AliasTable | undefined): boolean | undefined {
+  return aliases?.isIndexed(type) ?? (UNINDEXED_TYPES.test(type) ? false : undefined);
 }
 
 /** False if the mode is a resource provider's, and the type another's. Some such rules test no type at all. */

@@ -32,6 +32,8 @@ export class Files {
   /** The absolute path of each file that has been read or listed. */
   readonly seen = new Set<string>();
   readonly blanks: Blank[] = [];
+  /** The folders that were read as libraries, by name. */
+  readonly libraries: string[] = [];
   readonly #hidden = new Set<string>();
   readonly #diagnostics: Diagnostics;
   /** The places of the YAML keys that have no value, by file. */

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { HAZARD_KINDS } from '../../model/answers.js';
 import { CLOUD_NAMES } from '../../model/declared.js';
+import { EXEMPTION_LEVELS } from '../../model/exemption-rules.js';
 import { anyObject, anything, bareValues, text, word, words } from './conform.js';
 
 export const FORMAT_VERSION = 1;
@@ -31,6 +32,28 @@ export const answers = {
     .optional(),
 };
 
+const days = z.number().int().min(1, 'Give a number of days, from 1.').max(36_500, 'Give at most 36,500 days.');
+
+const requiredField = z
+  .string()
+  .regex(
+    /^(description|displayName|expiresOn|metadata\.\S.*)$/i,
+    'Give description, displayName, expiresOn, or a key such as metadata.ticket.',
+  );
+
+const exemptionRules = z
+  .strictObject({
+    maxDays: z
+      .union([days, z.strictObject({ Waiver: days.optional(), Mitigated: days.optional() })])
+      .describe('The most days from today to its end, for all or by category.')
+      .optional(),
+    widestScope: z.enum(EXEMPTION_LEVELS).optional(),
+    require: z.array(requiredField).describe('The keys that it must fill in.').optional(),
+    never: words.describe('Policies and assignments that may not be waived.').optional(),
+  })
+  .describe('What an exemption must meet to be created or changed.')
+  .optional();
+
 /** A stamp holds the names of the owner and the environment, and must fit within Azure's limit on metadata. */
 export const MAX_STAMPED_NAME_CHARACTERS = 128;
 
@@ -60,6 +83,7 @@ export const environmentSettings = z.strictObject({
   excludeScopes: words.describe('Subtrees that are neither read nor written.').optional(),
   metadata: anyObject.describe('Merged into every object.').optional(),
   adoptFrom: words.describe('Stamps (owner/environment) and EPAC owner IDs that count as unstamped.').optional(),
+  exemptionRules,
   ...answers,
 });
 
@@ -91,5 +115,6 @@ export const projectSettings = z.strictObject({
   catalog,
   leastPrivilege: z.boolean().describe('Grant only the roles of policies that deploy or modify.').optional(),
   sensitive: words.describe('Variables whose values are masked in every output.').optional(),
+  exemptionRules,
   ...answers,
 });

@@ -1,4 +1,4 @@
-import type { MemberName } from '../../compliance/members.js';
+import type { Blocker, MemberName } from '../../compliance/members.js';
 import type { RemediationOutcome, RemediationReport } from '../../compliance/remediation/report.js';
 import type { RemediationTarget } from '../../compliance/remediation/targets.js';
 import { isGuid, sameId, scopeOf } from '../../model/ids.js';
@@ -38,7 +38,12 @@ export function memberLabel({ assignmentId, referenceId, policy, displayName }: 
   return member === undefined ? places.object(assignmentId) : `${places.object(assignmentId)}: ${member}`;
 }
 
-function summaryOf({ status, checked, found, fixed, left, outcomes }: RemediationReport): string {
+/** A sentence for each member that would deny a remediation. */
+export function blockersText(blockers: readonly Blocker[] | undefined, places: Places): string[] {
+  return (blockers ?? []).map((each) => `${figure(each.count)} blocked by ${memberLabel(each, places)}`);
+}
+
+function summaryOf({ status, checked, found, fixed, left, blocked, outcomes }: RemediationReport): string {
   const tasks = outcomes.flatMap((outcome) => outcome.tasks).length;
   if (status === 'declined') return 'Nothing was remediated.';
   if (status === 'interrupted')
@@ -54,7 +59,8 @@ function summaryOf({ status, checked, found, fixed, left, outcomes }: Remediatio
       : `Nothing to fix under ${counted(checked, 'policy')}.`;
   }
   if (status === 'complete') return `Remediated ${counted(fixed, 'resource')}. Nothing is left to fix.`;
-  return `${counted(found, 'resource')} to fix under ${counted(outcomes.length, 'policy')}.`;
+  const caveat = blocked ? ` A Deny would block that for ${figure(blocked)} of them.` : '';
+  return `${counted(found, 'resource')} to fix under ${counted(outcomes.length, 'policy')}.${caveat}`;
 }
 
 function itemOf(outcome: RemediationOutcome, status: RemediationReport['status'], places: Places): Item {
@@ -76,6 +82,7 @@ function itemOf(outcome: RemediationOutcome, status: RemediationReport['status']
     aside: boundsOf(outcome, places),
     notes: [
       isAhead ? `${counted(found, 'resource')} to fix${estimate}` : counts.join(', '),
+      ...blockersText(outcome.blockedBy, places),
       ...tasks
         .filter(isTaskShown)
         .map(({ id, state, attached }) => `${attached ? 'Attached to task' : 'Task'} ${id}: ${state}`),

@@ -1,5 +1,7 @@
 // A document says what to show, in raw text. Only its renderers know a format's syntax, and so only they escape.
+
 import type { Tone } from '../terminal.js';
+import { counted } from '../wording.js';
 
 export const FORMATS = ['text', 'json', 'markdown', 'html'] as const;
 export type Format = (typeof FORMATS)[number];
@@ -76,4 +78,10 @@ export function isShown(block: Block): boolean {
   if (block.type === 'list') return block.items.length > 0;
   if (block.type === 'table') return block.rows.length > 0;
   return block.type !== 'listing' || block.lines.length > 0;
+}
+
+/** The first `most` items, and a count of the rest. */
+export function limited(items: readonly Item[], most: number, noun: string): readonly Item[] {
+  if (items.length <= most + 1) return items;
+  return [...items.slice(0, most), { text: `… and ${counted(items.length - most, `more ${noun}`)}` }];
 }

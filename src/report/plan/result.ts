@@ -1,4 +1,4 @@
-import type { Impact } from '../../compliance/impact.js';
+import type { Impact } from '../../compliance/impact/result.js';
 import type { RemediationTarget } from '../../compliance/remediation/targets.js';
 import type { PublishedPlan } from '../../deploy/published-plan.js';
 import type { UnmanagedObject } from '../../deploy/unmanaged.js';

@@ -84,7 +84,7 @@ export function forecastBlocks(
       })),
     },
     ...(wait ? [{ type: 'paragraph', text: wait } as const] : []),
-    ...(impact ? impactBlocks(impact, places) : []),
+    ...(impact ? impactBlocks(impact, places, false) : []),
     ...(remediations ? remediationBlocks(remediations, places) : []),
   ];
 }

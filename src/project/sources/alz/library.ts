@@ -38,6 +38,7 @@ export function readLibrary(
   const named = Object.fromEntries(NAMED_KINDS.map((kind) => [kind, new Map()]));
   const library = { ...named, defaults: new Map() } as unknown as AlzLibrary;
   for (const [index, folder] of folders.entries()) {
+    files.libraries.push(files.nameOf(folder.text));
     const own = new Set<Located>();
     const mayReplace = (other: Located): boolean | 'version' => (own.has(other) ? 'version' : overwrite);
     const listed = files.list(folder.text, folder).filter((file) => /(^|\.)alz_/i.test(posix.basename(file)));

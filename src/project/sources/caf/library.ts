@@ -61,6 +61,7 @@ export class CafLibrary {
   #readFolder(folder: Located): void {
     const { files, diagnostics } = this.#context;
     const before = diagnostics.errorCount;
+    files.libraries.push(files.nameOf(folder.text));
     const found = files.list(folder.text, folder).flatMap((file) => {
       const kind = KINDS.find((each) => posix.basename(file).toLowerCase().startsWith(`${each}_`));
       if (kind) return [{ file, kind }];

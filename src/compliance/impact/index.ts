@@ -1,56 +1,33 @@
 // What a plan would mean for the resources that exist.
 
-import { readAliases } from '../azure/index.js';
-import type { Session } from '../deploy/session.js';
-import type { Evaluator, MemberVerdict } from '../effective/evaluator.js';
-import { contentKeyOf, type EffectiveRule } from '../effective/rules.js';
-import { TenantState } from '../effective/state.js';
-import { describeFinding, type Inventory } from '../language/policy/index.js';
-import { compareText, memoize } from '../model/collections.js';
-import { Diagnostics } from '../model/diagnostic-list.js';
-import type { Diagnostic } from '../model/diagnostics.js';
-import { idKey, sameId, scopeOf } from '../model/ids.js';
-import { type Assignment, isEnrolling } from '../model/kinds/assignment.js';
-import { assignmentKeyOf } from '../model/kinds/attachment.js';
-import { isAttachment, referencesOf } from '../model/kinds/index.js';
-import type { Live, Resource } from '../model/live.js';
-import type { Plan } from '../plan/plan.js';
-import { evaluatorOf, ResourceInventory } from './inventory.js';
-import { canRemediate, type MemberName, memberKey, nameOfMember } from './members.js';
-import { unlessFailed } from './reads.js';
-import { type ComplianceSession, type Listener, reportingTo, subscriptionsIn } from './session.js';
-
-/** Each counts only what the plan brings about. `unknown` is for resources that only Azure can judge. */
-export type ImpactKind = 'denied' | 'nonCompliant' | 'remediated' | 'unknown';
-
-export interface Affected {
-  readonly count: number;
-  readonly examples: readonly { readonly resourceId: string; readonly reason: string }[];
-}
-
-export type MemberImpact = MemberName & Readonly<Partial<Record<ImpactKind, Affected>>>;
-
-export interface Impact {
-  /** How many resources the changed assignments apply to. */
-  readonly evaluated: number;
-  /** Distinct resources. */
-  readonly totals: Readonly<Record<ImpactKind, number>>;
-  /** The members that affect any. */
-  readonly members: readonly MemberImpact[];
-  /** The guesses that the verdicts rest on, such as an alias whose path was inferred. */
-  readonly assumptions: readonly string[];
-  /** A read failed, so more may be affected. */
-  readonly incomplete?: true;
-}
+import { readAliases } from '../../azure/index.js';
+import type { Session } from '../../deploy/session.js';
+import type { Evaluator, MemberVerdict } from '../../effective/evaluator.js';
+import { contentKeyOf, type EffectiveRule } from '../../effective/rules.js';
+import { TenantState } from '../../effective/state.js';
+import { describeFinding, type Inventory } from '../../language/policy/index.js';
+import { memoize } from '../../model/collections.js';
+import { Diagnostics } from '../../model/diagnostic-list.js';
+import type { Diagnostic } from '../../model/diagnostics.js';
+import { idKey, sameId, scopeOf } from '../../model/ids.js';
+import { type Assignment, isEnrolling } from '../../model/kinds/assignment.js';
+import { assignmentKeyOf } from '../../model/kinds/attachment.js';
+import { isAttachment, referencesOf } from '../../model/kinds/index.js';
+import type { Live, Resource } from '../../model/live.js';
+import { someOf } from '../../model/wording.js';
+import type { Plan } from '../../plan/plan.js';
+import { evaluatorOf, ResourceInventory } from '../inventory.js';
+import { canRemediate, memberKey, memberPath } from '../members.js';
+import { unlessFailed } from '../reads.js';
+import { blockersOf } from '../remediation/blocked.js';
+import { type ComplianceSession, type Listener, reportingTo, subscriptionsIn } from '../session.js';
+import { readChildren } from './children.js';
+import type { Impact } from './result.js';
+import { type Hit, ImpactTally } from './tally.js';
 
 export interface PlanOverLive {
   readonly live: Live;
   readonly plan: Pick<Plan, 'changes' | 'steps'>;
-}
-
-interface ImpactOnResource {
-  readonly kind: ImpactKind;
-  readonly verdict: MemberVerdict;
 }
 
 interface Evaluators {
@@ -61,10 +38,6 @@ interface Evaluators {
   readonly everyAfter: Evaluator;
   readonly now: number;
 }
-
-type Counter = { count: number; examples: Affected['examples'][number][] };
-
-const MAX_EXAMPLES = 5;
 
 const contents = new WeakMap<EffectiveRule, string>();
 
@@ -82,6 +55,30 @@ export async function assessImpact(
     impact: impact && diagnostics.fails() ? { ...impact, incomplete: true } : impact,
     diagnostics: diagnostics.all,
   };
+}
+
+/** An error past `most` newly denied resources, and a warning where that count may fall short. */
+export function deniedFaults({ totals, members, unseen }: Impact, most: number): Diagnostic[] {
+  const faults = new Diagnostics();
+  if (totals.denied > most) {
+    const causes = someOf(
+      members.flatMap((each) => (each.denied ? `${each.denied.count} by ${memberPath(each)}` : [])),
+    );
+    const message = `The plan newly denies ${totals.denied} of the resources that exist, and --max-denied allows ${most}: ${causes}.`;
+    const remedy = 'Bring them into line or exempt them first, or raise the limit. --impact-out FILE lists them.';
+    faults.error(undefined, 'too-many-denied', message, remedy);
+  }
+  const doubts = [
+    ...members.flatMap((each) =>
+      each.effect === 'deny' && each.unknown ? `${each.unknown.count} under ${memberPath(each)}` : [],
+    ),
+    ...unseen.flatMap(({ type, effects }) => (effects.includes('deny') && type !== '*' ? type : [])),
+  ];
+  if (doubts.length > 0) {
+    const message = `--max-denied does not count what Edict could not see or judge: ${someOf(doubts)}.`;
+    faults.warn(undefined, 'impact-unseen', message, 'Assign the rule as DoNotEnforce first, and read `edict report`.');
+  }
+  return faults.all;
 }
 
 /** `touched` holds the keys of the assignments that a plan changes, or whose policies or attachments it changes. */
@@ -106,7 +103,7 @@ async function impactOf(session: ComplianceSession, planned: PlanOverLive): Prom
   const { before, after, touched } = statesAround(planned);
   const touchedIn = (state: TenantState): Assignment[] => [...touched].flatMap((key) => state.assignment(key) ?? []);
   const changed = touchedIn(after);
-  if (changed.length === 0) return new ImpactCounter().impact;
+  if (changed.length === 0) return new ImpactTally().impact([]);
   session.progress('Evaluating the changes over the resources that exist');
   const providers = await readAliases(session, { required: true });
   const aliases = session.azure.catalog.aliasesBeside(providers);
@@ -121,19 +118,20 @@ async function impactOf(session: ComplianceSession, planned: PlanOverLive): Prom
     subscriptionsIn(session, scope),
   );
   const existing = await ResourceInventory.read(session, providers, evaluators.after, subscriptions);
-  const tally = new ImpactCounter();
+  const { children, unseen } = await readChildren(existing, evaluators.after.members, aliases);
+  const tally = new ImpactTally();
   await existing.visit(
-    existing.resources,
+    [...existing.resources, ...children.filter(({ id }) => !session.isExcluded(id))],
     (resource, inventory) => hitsOn(resource, inventory, evaluators),
     (resource, hits, inventory) => {
-      if (hits) tally.add(resource, hits, (verdict) => reasonFor(verdict, resource, inventory, evaluators.now));
+      if (hits) tally.add(resource, hits, (hit) => reasonFor(hit, resource, inventory, evaluators.now));
     },
   );
-  return tally.impact;
+  return tally.impact(unseen);
 }
 
 /** Undefined for a resource that none of the changed assignments applies to. */
-function hitsOn(resource: Resource, inventory: Inventory, evaluators: Evaluators): ImpactOnResource[] | undefined {
+function hitsOn(resource: Resource, inventory: Inventory, evaluators: Evaluators): Hit[] | undefined {
   const context = { now: evaluators.now, inventory };
   const verdicts = evaluators.after.evaluate(resource, context);
   if (verdicts.length === 0) return undefined;
@@ -146,7 +144,7 @@ function hitsOn(resource: Resource, inventory: Inventory, evaluators: Evaluators
   const precedes = (verdict: MemberVerdict) => (old: MemberVerdict) =>
     (keyOf(old) === keyOf(verdict) && sameId(old.member.definition.id, verdict.member.definition.id)) ||
     hasSameContent(old, verdict);
-  const hits = adverse.flatMap((verdict): ImpactOnResource[] => {
+  const hits = adverse.flatMap((verdict): Hit[] => {
     const alike = earlier.filter(({ state }) => state === verdict.state).filter(precedes(verdict));
     const same = alike.filter((old) => old.effect === verdict.effect && hasSameContent(old, verdict));
     const isUnchanged = same.some((old) => old.enforced || !verdict.enforced);
@@ -154,9 +152,11 @@ function hitsOn(resource: Resource, inventory: Inventory, evaluators: Evaluators
     if (verdict.state === 'unknown')
       return isUnchanged || verdict.effect === 'manual' ? [] : [{ kind: 'unknown', verdict }];
     const isFixed = verdict.triggered && canRemediate(verdict.member) && !isUnchanged && !isUnenrolled;
+    const blockers = isFixed ? blockersOf(verdict.member, resource, evaluators.everyAfter, context) : [];
     return [
       ...(alike.length === 0 ? [{ kind: 'nonCompliant', verdict } as const] : []),
       ...(isFixed ? [{ kind: 'remediated', verdict } as const] : []),
+      ...(blockers.length > 0 ? [{ kind: 'blocked', verdict, blockers } as const] : []),
     ];
   });
   const mayDeny = ({ enforced, state, effect }: MemberVerdict): boolean =>
@@ -164,7 +164,7 @@ function hitsOn(resource: Resource, inventory: Inventory, evaluators: Evaluators
   const denials = adverse.some(mayDeny) ? evaluators.everyAfter.admit(resource, context).denials : [];
   const oldDenials = denials.length > 0 ? evaluators.everyBefore.admit(resource, context).denials : [];
   const newDenials = denials.filter((verdict) => !oldDenials.some(precedes(verdict)));
-  return [...hits, ...newDenials.map((verdict): ImpactOnResource => ({ kind: 'denied', verdict }))];
+  return [...hits, ...newDenials.map((verdict): Hit => ({ kind: 'denied', verdict }))];
 }
 
 /** It hashes the rule, and is asked for with every resource. */
@@ -176,37 +176,11 @@ function keyOf({ member }: MemberVerdict): string {
   return memberKey(member.assignment.id, member.referenceId);
 }
 
-function reasonFor({ member, reason }: MemberVerdict, resource: Resource, inventory: Inventory, now: number): string {
+function reasonFor({ verdict, blockers }: Hit, resource: Resource, inventory: Inventory, now: number): string {
+  const { member, reason } = verdict;
+  if (blockers) return `Its remediation is blocked by ${blockers.map(memberPath).join(', ')}.`;
   if (reason !== undefined) return reason;
   const { findings } = member.rule.evaluate(resource, { now, inventory, policy: member.policy, explain: true });
   const telling = findings.filter(({ subject }) => subject.toLowerCase() !== 'type');
   return (telling.length > 0 ? telling : findings).map(describeFinding).join('; ');
-}
-
-class ImpactCounter {
-  #evaluated = 0;
-  readonly #totals = { denied: 0, nonCompliant: 0, remediated: 0, unknown: 0 };
-  readonly #members = new Map<string, MemberName & Partial<Record<ImpactKind, Counter>>>();
-  readonly #assumptions = new Set<string>();
-
-  add(resource: Resource, hits: readonly ImpactOnResource[], explain: (verdict: MemberVerdict) => string): void {
-    this.#evaluated++;
-    for (const kind of new Set(hits.map((hit) => hit.kind))) this.#totals[kind]++;
-    for (const { kind, verdict } of hits) {
-      const key = `${keyOf(verdict)} ${verdict.effect}`;
-      const entry = memoize(this.#members, key, () => nameOfMember(verdict.member)) as Partial<
-        Record<ImpactKind, Counter>
-      >;
-      entry[kind] ??= { count: 0, examples: [] };
-      if (entry[kind].count++ < MAX_EXAMPLES)
-        entry[kind].examples.push({ resourceId: resource.id, reason: explain(verdict) });
-      for (const assumption of verdict.assumptions) this.#assumptions.add(assumption);
-    }
-  }
-
-  get impact(): Impact {
-    const members = [...this.#members].sort(([a], [b]) => compareText(a, b)).map(([, member]) => member);
-    const assumptions = [...this.#assumptions].sort(compareText);
-    return { evaluated: this.#evaluated, totals: this.#totals, members, assumptions };
-  }
 }
