@@ -6,6 +6,7 @@ import { alzApply, alzCompare, alzPlan, alzSuspend } from './scenarios/alz.js';
 import { checkSpeed, checkTerraform } from './scenarios/check.js';
 import { cleanUp, throttledSubscription } from './scenarios/fairness.js';
 import { lintBuiltIns } from './scenarios/lint.js';
+import { largeReport } from './scenarios/report.js';
 import { scale, sweepingChanges, wideSets } from './scenarios/scale.js';
 import { startUp } from './scenarios/start-up.js';
 import { besideTerraform } from './scenarios/terraform.js';
@@ -17,6 +18,7 @@ const SCENARIOS: Readonly<Record<string, Scenario>> = {
   'alz-plan': alzPlan,
   'alz-suspend': alzSuspend,
   'alz-compare': alzCompare,
+  report: largeReport,
   lint: lintBuiltIns,
   check: checkSpeed,
   'check-terraform': checkTerraform,

@@ -54,12 +54,17 @@ export type {
   Report,
   ReportedAssignment,
   ReportedCompliance,
+  ReportedControl,
   ReportedEnrollment,
   ReportedExemption,
   ReportedIdentity,
+  ReportedMember,
   ReportedPolicy,
+  ReportedResource,
+  ReportedRole,
   ReportedScope,
 } from './compliance/overview/report.js';
+export type { ComplianceChange, ReportChange, Since } from './compliance/overview/since.js';
 export type { ShownMember, ShownPolicy } from './compliance/policy-view.js';
 export type {
   DeploymentError,
@@ -83,6 +88,7 @@ export type { LeftOut } from './export/import.js';
 export type { PipelineService } from './export/pipeline.js';
 export type { HazardKind } from './model/answers.js';
 export type { AzureCode, Code, CodeKind } from './model/codes.js';
+export type { ComplianceCounts, ComplianceState, MemberStates } from './model/compliance.js';
 export type { Credential } from './model/credential.js';
 export type { Cloud, RemediationSettings } from './model/declared.js';
 export type { GrantNeed } from './model/desired.js';
@@ -95,12 +101,13 @@ export type { Counts } from './model/kinds/index.js';
 export type { ResourceSelector, Selector } from './model/kinds/kind.js';
 export type { BuiltInSummary } from './model/policy-lookup.js';
 export type { ScopeNode } from './model/scope-tree.js';
-export type { Suspension } from './model/suspension.js';
+export type { Suspension, TimedExemption } from './model/suspension.js';
 export type {
   Change,
   Consequence,
   Edge,
   EffectChange,
+  EffectGroup,
   FieldDiff,
   GrantChange,
   Hazard,

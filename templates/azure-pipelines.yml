@@ -187,3 +187,18 @@ stages:
               scriptLocation: inlineScript
               inlineScript: |
                 edict plan -C "$PROJECT" --env "$ENVIRONMENT" --unmanaged --detailed-exitcode
+          # For `edict report --since`, and as a record for auditors.
+          - task: AzureCLI@2
+            displayName: Keep tonight's report
+            condition: succeededOrFailed()
+            env:
+              SYSTEM_ACCESSTOKEN: $(System.AccessToken)
+            inputs:
+              azureSubscription: edict-plan
+              scriptType: bash
+              scriptLocation: inlineScript
+              inlineScript: |
+                edict report -C "$PROJECT" --env "$ENVIRONMENT" --out "$AGENT_TEMPDIRECTORY/report.json"
+          - publish: $(Agent.TempDirectory)/report.json
+            artifact: report__SUFFIX__-$(System.StageAttempt)-$(System.JobAttempt)
+            condition: succeededOrFailed()

@@ -188,3 +188,13 @@ jobs:
             xargs -0 -r -n 1 bicep restore || echo "::warning::Some Bicep modules were not restored."
       - name: Fail if Azure differs from the files
         run: edict plan -C "$PROJECT" --env "$ENVIRONMENT" --unmanaged --format markdown --detailed-exitcode >> "$GITHUB_STEP_SUMMARY"
+      # For `edict report --since`, and as a record for auditors.
+      - name: Keep tonight's report
+        if: ${{ !cancelled() }}
+        run: edict report -C "$PROJECT" --env "$ENVIRONMENT" --out "$RUNNER_TEMP/report.json"
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: report__SUFFIX__
+          path: ${{ runner.temp }}/report.json
+          overwrite: true

@@ -1,13 +1,14 @@
 import type { Impact } from '../compliance/impact/result.js';
 import type { RemediationTarget } from '../compliance/remediation/targets.js';
 import { settleFor } from '../deploy/converge.js';
+import { expiringExemptions } from '../deploy/expiring.js';
 import type { Planning } from '../deploy/planning.js';
 import { type PublishedPlan, published } from '../deploy/published-plan.js';
 import type { DoubtOptions } from '../deploy/review.js';
 import type { UnmanagedObject } from '../deploy/unmanaged.js';
 import { displayNamesOf } from '../model/names.js';
 import type { ScopeNode } from '../model/scope-tree.js';
-import { type Suspension, suspensionsInForce } from '../model/suspension.js';
+import { type Suspension, suspensionsInForce, type TimedExemption } from '../model/suspension.js';
 import type { CommonOptions, Result } from './command.js';
 
 export interface PlanResult extends Result {
@@ -27,6 +28,8 @@ export interface PlanResult extends Result {
   readonly displayNames?: Readonly<Record<string, string>>;
   /** Those in force, if there are any. */
   readonly suspensions?: readonly Suspension[];
+  /** Other people's exemptions from our assignments that end soon, if there are any. */
+  readonly expiring?: readonly TimedExemption[];
   /** With `unmanaged`. */
   readonly unmanaged?: readonly UnmanagedObject[];
   /** Where one assignment takes over from another: the milliseconds for which both stay in place. */
@@ -52,6 +55,7 @@ export async function describePlanning(
   const takesOver = plan?.steps.some(({ after }) => after.some(({ settles }) => settles));
   const settle = (takesOver && settleFor(session, options)) || undefined;
   const suspensions = suspensionsInForce(live.objects.values(), session.azure.time.now());
+  const expiring = expiringExemptions({ desired, live }, session.azure.time.now());
   const described = {
     plan: plan && (options.withBodies ? plan : published(plan)),
     environment,
@@ -63,6 +67,7 @@ export async function describePlanning(
       ...desired.objects.map(({ object }) => object),
     ]),
     suspensions: suspensions.length > 0 ? suspensions : undefined,
+    expiring: expiring.length > 0 ? expiring : undefined,
   };
   if (!remediate || plan === undefined) return described;
   const { remediationsFor } = await import('../compliance/remediation/after-apply.js');

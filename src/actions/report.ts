@@ -1,5 +1,7 @@
+import type { SavedReport } from '../compliance/overview/earlier-report.js';
 import { readOverview } from '../compliance/overview/index.js';
 import { withOrigins } from '../compliance/overview/origins.js';
+import { changesSince } from '../compliance/overview/since.js';
 import { readOrReport } from '../compliance/reads.js';
 import { type ComplianceSession, maskEarlierSecrets, reportingTo } from '../compliance/session.js';
 import { writeOutput } from '../disk/output-file.js';
@@ -19,6 +21,8 @@ import { withSession } from './project.js';
 export interface ReportOptions extends CommonOptions {
   /** Narrows the report to a scope under the root, by name or full ID. What it inherits is still shown. */
   readonly scope?: string;
+  /** A file that `report --json` wrote. The result also says what has changed since. */
+  readonly since?: string;
 }
 
 const FORMS = "Give a management group's name, a subscription's ID or name, SUBSCRIPTION/RESOURCE-GROUP, or a full ID.";
@@ -28,23 +32,37 @@ const FORMS = "Give a management group's name, a subscription's ID or name, SUBS
  * `ok`.
  */
 export function report(given: ReportOptions = {}): Promise<ReportResult> {
-  return guarded(given, (diagnostics, options) =>
-    withSession(options, diagnostics, async (session, project) => {
+  return guarded(given, async (diagnostics, options) => {
+    const { since: path } = options;
+    const earlier = path && (await import('../compliance/overview/earlier-report.js')).readEarlierReport(path);
+    return withSession(options, diagnostics, async (session, project) => {
       const reporting = reportingTo(session, diagnostics, options);
-      const { ownership } = project;
       const top = options.scope === undefined ? reporting.root : await scopeNamed(options.scope, reporting);
-      const report = await readOverview(reporting, top, ownership).finally(() =>
+      const { tenantId, tree } = session.tenant.live;
+      if (earlier) checkComparable(earlier, top, tenantId, new Places(tree.nodes));
+      const read = await readOverview(reporting, top, project).finally(() =>
         maskEarlierSecrets(session, project, options.secrets),
       );
-      const { tenantId, tree } = session.tenant.live;
-      const { environment: name, owner, root } = ownership;
-      return {
-        environment: { name, owner, root, tenantId },
-        scopes: tree.nodes,
-        report: withOrigins(report, project, session.tenant.live),
-      };
-    }),
-  );
+      const report = withOrigins(read, project, session.tenant.live);
+      // What a failed read left out would seem to have gone. The earlier report is masked, so this one must be too.
+      const since =
+        earlier && !diagnostics.fails()
+          ? changesSince(earlier.report, earlier.tree, options.secrets?.mask(report) ?? report)
+          : undefined;
+      const { environment: name, owner, root } = project.ownership;
+      return { environment: { name, owner, root, tenantId }, scopes: tree.nodes, since, report };
+    });
+  });
+}
+
+function checkComparable(earlier: SavedReport, top: string, tenantId: string | undefined, places: Places): void {
+  if (!sameText(earlier.tenantId, tenantId)) {
+    const message = `The earlier report is of tenant ${earlier.tenantId}, and this is tenant ${tenantId}.`;
+    throw new EdictError('wrong-tenant', message, { remedy: 'Name a report of this environment.' });
+  }
+  if (earlier.tree.contains(earlier.top, top)) return;
+  const message = `The earlier report is of ${places.name(earlier.top)}, which did not hold ${places.name(top)}.`;
+  throw new EdictError('invalid-option', message, { remedy: `Name another, or add --scope ${earlier.top}.` });
 }
 
 /** The ID of a scope that is named as a report shows it. It must exist, at or below the root. */

@@ -4,7 +4,7 @@ import { scopeLevel, subscriptionOf } from '../model/ids.js';
 import type { Exemption } from '../model/kinds/exemption.js';
 import type { ScopeNode } from '../model/scope-tree.js';
 import type { Owner } from '../model/stamp.js';
-import { describeSuspension, type Suspension } from '../model/suspension.js';
+import { describeTimed, type Suspension } from '../model/suspension.js';
 import { readEnvironment } from '../project/index.js';
 import type { ShownEnvironment } from '../report/plan/result.js';
 import { suspensionsToEnd } from '../suspension/resume.js';
@@ -57,7 +57,7 @@ export function suspend(given: SuspendOptions): Promise<SuspendResult> {
     async (session, owner, scope, diagnostics) => {
       const request = { assignment, scope, members, reason, milliseconds };
       const { exemptions, stops } = await planSuspension(session, owner, request, diagnostics);
-      const top = describeSuspension(exemptions[0] as Exemption).scope;
+      const top = describeTimed(exemptions[0] as Exemption).scope;
       const below = session.tenant.live.tree.descendants(top).filter(({ id }) => scopeLevel(id) === 'subscription');
       return { exemptions, stops, subscriptions: subscriptionOf(top) ? 1 : below.length };
     },
@@ -103,7 +103,7 @@ function switching(
           environment: { name, owner, root, tenantId: tenant.live.tenantId },
           scopes: tenant.live.tree.nodes,
         };
-        const planned = { ...about, suspensions: exemptions.map(describeSuspension) };
+        const planned = { ...about, suspensions: exemptions.map(describeTimed) };
         const isAgreed = await options.confirm?.({
           ...planned,
           status: 'planned',

@@ -7,6 +7,8 @@ import { AzureError, textAt, unusableAnswer } from './errors.js';
 interface GraphOptions extends CallOptions {
   /** Names of the groups to search. The default is the whole tenant. */
   readonly managementGroups?: readonly string[];
+  /** GUIDs, in place of groups. */
+  readonly subscriptions?: readonly string[];
 }
 
 const MAX_PAGE = 1000;
@@ -19,14 +21,19 @@ export function literal(text: string): string {
 
 /** Every row of a query, or an error. To be paged, the query must project `id` and be ordered. */
 export async function queryGraph(azure: Azure, query: string, options: GraphOptions = {}): Promise<JsonObject[]> {
-  const { managementGroups, ...call } = options;
-  const route = { path: '/providers/Microsoft.ResourceGraph/resources', api: 'graph' } as const;
   const rows: JsonObject[] = [];
+  for await (const page of graphPages(azure, query, options)) rows.push(...page);
+  return rows;
+}
+
+export async function* graphPages(azure: Azure, query: string, options: GraphOptions): AsyncGenerator<JsonObject[]> {
+  const { managementGroups, subscriptions, ...call } = options;
+  const route = { path: '/providers/Microsoft.ResourceGraph/resources', api: 'graph' } as const;
   const paging = new Paging();
   let $top = MAX_PAGE;
   let $skipToken: string | undefined;
   for (;;) {
-    const body = { query, managementGroups, options: { resultFormat: 'objectArray', $top, $skipToken } };
+    const body = { query, managementGroups, subscriptions, options: { resultFormat: 'objectArray', $top, $skipToken } };
     const page = await azure.send({ ...call, ...route, method: 'POST', body }).catch((error) => {
       if (!isTooLarge(error) || $top === 1) throw error;
     });
@@ -36,11 +43,11 @@ export async function queryGraph(azure: Azure, query: string, options: GraphOpti
     }
     const data = getPath(page.body, 'data');
     if (!isJsonArray(data)) throw unusableAnswer('Resource Graph gave a page without rows.');
-    rows.push(...data.filter(isJsonObject));
+    yield data.filter(isJsonObject);
     const next = textAt(page.body, '$skipToken');
     const truncated = String(getPath(page.body, 'resultTruncated')).toLowerCase() === 'true';
     if (next === undefined && truncated) throw unusableAnswer('Resource Graph cut its answer short.');
-    if (next === undefined) return rows;
+    if (next === undefined) return;
     paging.follow(next, data.filter(isJsonObject));
     $skipToken = next;
   }

@@ -1,6 +1,6 @@
 // Every query that the reader sends to Resource Graph. Each projects little, and is ordered so that pages repeat.
 
-import { COLLECTIONS, type ObjectKind, POLICY_KINDS } from '../model/ids.js';
+import { COLLECTIONS, idKey, managementGroupScope, type ObjectKind, objectId, POLICY_KINDS } from '../model/ids.js';
 import { ATTACHMENT_KINDS } from '../model/kinds/attachment.js';
 import { STAMP_KEY } from '../model/kinds/index.js';
 import {
@@ -175,4 +175,29 @@ export function builtInVersions(names?: readonly string[]): string[] {
   return inChunks(names, VALUES_PER_LIST, (chunk) =>
     select('policyresources', [...conditions, isAmong('name', chunk)], ...columns),
   );
+}
+
+/** What `complianceByResource` leaves out of an assignment's ID, and what it puts in its place. */
+export const ID_ABBREVIATIONS: readonly (readonly [long: string, short: string])[] = [
+  [idKey(objectId('assignment', '', 'x')).slice(0, -1), '//'],
+  [`${idKey(managementGroupScope(''))}/`, '/g/'],
+];
+
+/**
+ * A large tenant has millions of policy states, so they come as one row for each resource. Each of its `states` is
+ * "STATE ASSIGNMENT/REFERENCE", in lower case.
+ */
+export function complianceByResource(): string {
+  const assignment = ID_ABBREVIATIONS.reduce(
+    (text, [long, short]) => `replace_string(${text}, ${literal(long)}, ${literal(short)})`,
+    'tolower(tostring(properties.policyAssignmentId))',
+  );
+  const state = `strcat(tostring(properties.complianceState), ' ', ${assignment}, '/', tostring(properties.policyDefinitionReferenceId))`;
+  return [
+    'policyresources',
+    "where type =~ 'microsoft.policyinsights/policystates'",
+    `summarize states = make_set(tolower(${state})), judgedAt = max(tostring(properties.timestamp)) by resourceId = tolower(tostring(properties.resourceId))`,
+    'project id = resourceId, states, judgedAt',
+    'order by id asc',
+  ].join(' | ');
 }

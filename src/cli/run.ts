@@ -95,8 +95,8 @@ class Invocation {
     process.stdout.write(text);
   }
 
-  /** To standard error, leaving out any that have been shown. */
-  async diagnose(diagnostics: readonly Diagnostic[]): Promise<void> {
+  /** To standard error, leaving out any that have been shown. Those that stand beside a long result can be condensed. */
+  async diagnose(diagnostics: readonly Diagnostic[], form?: 'condensed'): Promise<void> {
     const fresh = diagnostics.filter((diagnostic) => !this.#shown.has(JSON.stringify(diagnostic)));
     if (fresh.length === 0) return;
     for (const diagnostic of fresh) this.#shown.add(JSON.stringify(diagnostic));
@@ -107,6 +107,7 @@ class Invocation {
     stderr.write(
       renderDiagnostics(fresh, {
         color: hasColor(stderr),
+        condensed: form === 'condensed' && !this.style.verbose && !this.options.strict,
         sourceLine: sourceLines(directory, secrets),
         annotations: env.GITHUB_ACTIONS === 'true' ? 'github' : env.TF_BUILD ? 'azure-pipelines' : undefined,
         directory: pathBetween('.', directory),

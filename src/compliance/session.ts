@@ -5,7 +5,7 @@ import type { DeclaredProject } from '../model/declared.js';
 import type { Desired } from '../model/desired.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import type { EdictEvent } from '../model/events.js';
-import { idKey, scopeLevel, subscriptionOf } from '../model/ids.js';
+import { idKey, subscriptionOf } from '../model/ids.js';
 import type { Secrets } from '../model/secrets.js';
 
 /** A session, with the ways to tell its caller what happens. */
@@ -25,11 +25,7 @@ export function reportingTo(session: Session, diagnostics: Diagnostics, { onEven
 /** The enabled subscriptions under a management group, or else the one that the scope lies in. */
 export function subscriptionsIn({ tenant, isExcluded }: ComplianceSession, scope: string): string[] {
   const { tree } = tenant.live;
-  const own = subscriptionOf(scope);
-  const ids = own === undefined ? tree.descendants(scope).map(({ id }) => id) : [own];
-  return ids
-    .filter((id) => scopeLevel(id) === 'subscription' && !tree.node(id)?.disabled && !isExcluded(id))
-    .map(idKey);
+  return tree.subscriptionsAt(scope).filter((key) => !tree.node(key)?.disabled && !isExcluded(key));
 }
 
 export function subscriptionKeyOf(id: string): string {

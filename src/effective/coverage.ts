@@ -7,6 +7,7 @@ import { type Assignment, isEnforcing } from '../model/kinds/assignment.js';
 import { type AttachmentProperties, isExpired } from '../model/kinds/attachment.js';
 import type { Enrollment } from '../model/kinds/enrollment.js';
 import type { Exemption } from '../model/kinds/exemption.js';
+import type { ScopeTree } from '../model/scope-tree.js';
 import type { EffectiveRule } from './rules.js';
 import { type Slice, selects } from './selectors.js';
 import type { TenantState } from './state.js';
@@ -88,6 +89,12 @@ export function covers(
   slice: Slice = {},
 ): Partly {
   return (!named?.length || named.some((id) => sameText(id, referenceId))) && selects(resourceSelectors, slice);
+}
+
+/** How many subscriptions these scopes hold or lie in, less those that the assignment leaves out. */
+export function subscriptionsReached(tree: ScopeTree, scopes: readonly string[], assignment?: Assignment): number {
+  const subscriptions = [...new Set(scopes.flatMap((scope) => tree.subscriptionsAt(scope)))];
+  return subscriptions.filter((key) => !(assignment && isExcluded(assignment, tree.lineage(key)))).length;
 }
 
 const notScopeKeys = new WeakMap<Assignment, ReadonlySet<string>>();

@@ -16,6 +16,7 @@ export class ScopeTree {
   readonly #byKey: ReadonlyMap<string, ScopeNode>;
   readonly #children = new Map<string, ScopeNode[]>();
   readonly #lineages = new Map<string, readonly string[]>();
+  readonly #subscriptions = new Map<string, readonly string[]>();
 
   constructor(nodes: readonly ScopeNode[]) {
     this.nodes = nodes;
@@ -39,6 +40,14 @@ export class ScopeTree {
   /** The groups and subscriptions strictly below a scope, parents first. */
   descendants(scope: string): readonly ScopeNode[] {
     return this.children(scope).flatMap((child) => [child, ...this.descendants(child.id)]);
+  }
+
+  /** The keys of the subscriptions under a management group, or else of the one that the scope lies in. */
+  subscriptionsAt(scope: string): readonly string[] {
+    return memoize(this.#subscriptions, idKey(scope), () => {
+      const own = subscriptionOf(scope);
+      return own ? [idKey(own)] : this.children(scope).flatMap(({ id }) => this.subscriptionsAt(id));
+    });
   }
 
   /** The keys of a scope and of everything above it, nearest first, ending with the tenant's. */

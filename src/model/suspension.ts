@@ -13,8 +13,10 @@ export const SUSPENSION_KEY = 'edictSuspension';
 /** `metadata.edictSuspension`, format 1. */
 export type SuspensionMark = Owner & { readonly v: 1 };
 
-export interface Suspension {
-  /** Of the exemption. */
+export type Suspension = TimedExemption;
+
+/** An exemption that has an end. */
+export interface TimedExemption {
   readonly id: string;
   readonly assignmentId: string;
   readonly scope: string;
@@ -40,7 +42,7 @@ export function isSuspensionOf(object: PolicyObject | undefined, { owner, enviro
   return mark?.v === 1 && mark.owner === owner && mark.environment === environment && sameId(String(mark.root), root);
 }
 
-export function describeSuspension({ id, properties, systemData }: Exemption): Suspension {
+export function describeTimed({ id, properties, systemData }: Exemption): TimedExemption {
   const {
     policyAssignmentId: assignmentId,
     policyDefinitionReferenceIds: members = [],
@@ -55,6 +57,6 @@ export function suspensionsInForce(objects: Iterable<PolicyObject>, now: number)
   return [...objects]
     .filter(isSuspension)
     .filter((each) => !isExpired(each, now))
-    .map(describeSuspension)
+    .map(describeTimed)
     .sort((a, b) => Date.parse(a.expiresOn) - Date.parse(b.expiresOn) || compareText(a.id, b.id));
 }

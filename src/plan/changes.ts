@@ -9,7 +9,7 @@ import { olderVersionsOf } from '../model/versions.js';
 import type { PlanContext } from './context.js';
 import { diffObjects } from './diff.js';
 import { othersAttachments } from './others-attachments.js';
-import type { Change, Consequence, GrantChange, ObjectChange, Reach, Terms } from './plan.js';
+import type { Change, Consequence, GrantChange, ObjectChange, Terms } from './plan.js';
 import { isObjectStep, type PendingGrantStep, type PendingStep } from './steps/pending.js';
 import { predecessorsOf, type Successors } from './successors.js';
 import { endingPrincipal, type Transition } from './transitions.js';
@@ -61,18 +61,12 @@ function objectChange(transition: Transition, others: Attachment[], predecessors
   const meaning = {
     succeeds: predecessors?.map((each) => each.id),
     changesRule: (isDefinition(live) && differs('policyRule', 'mode')) || undefined,
-    reach: differs('notScopes', 'overrides', 'resourceSelectors') && isAssignment(desired) ? sides(reachOf) : undefined,
     terms: isAttachment(live ?? desired) ? sides(termsOf) : undefined,
   };
   const [costs, adopts] = [costsOf(transition, others), type === 'adopted' || undefined];
   return [
     { action, kind, id, name: nameOf(id), scope: scopeOf(id), displayName, diffs, reasons, costs, adopts, ...meaning },
   ];
-}
-
-function reachOf(assignment: PolicyObject): Reach {
-  const { notScopes = [], overrides = [], resourceSelectors = [] } = substanceOf(assignment, String) as Partial<Reach>;
-  return { notScopes, overrides, resourceSelectors };
 }
 
 function termsOf(attachment: PolicyObject): Terms {

@@ -1,58 +1,82 @@
-import { isExcluded } from '../effective/coverage.js';
+import { subscriptionsReached } from '../effective/coverage.js';
 import type { TenantState } from '../effective/state.js';
-import { compareText, groupBy, memoizePairs } from '../model/collections.js';
-import { idKey, scopeLevel, scopeOf } from '../model/ids.js';
+import { compareText, memoizePairs } from '../model/collections.js';
+import { idKey, scopeOf } from '../model/ids.js';
 import { type Assignment, isEnforcing, isEnrolling } from '../model/kinds/assignment.js';
-import type { Comparisons } from './comparisons.js';
+import { FORCES, forceOf, gravest } from '../model/kinds/definition.js';
+import { claimOf } from '../model/stamp.js';
 import type { PlanContext } from './context.js';
-import { type AppliedPolicy, type IndexedRule, NOTHING_APPLIED } from './coverage/rule-index.js';
-import { diffRecords } from './diff.js';
-import type { Consequence, EffectChange } from './plan.js';
+import { type AppliedPolicy, NOTHING_APPLIED } from './coverage/rule-index.js';
+import { differenceOf } from './differences.js';
+import type { Consequence } from './plan.js';
 import { progressOf } from './recover.js';
 import type { Successors } from './successors.js';
 import { isTemporary, ofKind } from './transitions.js';
 
-type Difference = Pick<Consequence, 'effects' | 'values' | 'rules'>;
-
-/** What each assignment enforces in `after` that it did not before, and the reverse. */
+/** What each assignment, ours or not, enforces in `after` that it did not before, and the reverse. The gravest come first. */
 export function describeConsequences(context: PlanContext, after: TenantState, successors: Successors): Consequence[] {
   const { before, rules, transitions } = context;
   const between = memoizePairs((from: AppliedPolicy, to: AppliedPolicy) => differenceOf(from, to, context.comparisons));
-  const compare = (old: Assignment | undefined, next: Assignment | undefined) => ({
-    enforcing: { before: old && isEnforcing(old), after: next && isEnforcing(next) },
-    enrolling: [old, next].some(isEnrolling)
-      ? { before: old && isEnrolling(old), after: next && isEnrolling(next) }
-      : undefined,
-    ...shownOf(
-      between(
-        old ? rules.appliedBy(old, before) : NOTHING_APPLIED,
-        next ? rules.appliedBy(next, after) : NOTHING_APPLIED,
-      ),
-      [old, next].some((each) => each && context.holdsSecret(idKey(each.id))),
-    ),
-  });
+  const compare = (old: Assignment | undefined, next: Assignment | undefined): Compared => {
+    const { kept, ...difference } = between(
+      old ? rules.appliedBy(old, before) : NOTHING_APPLIED,
+      next ? rules.appliedBy(next, after) : NOTHING_APPLIED,
+    );
+    const sides = (is: (assignment: Assignment) => boolean) => ({ before: old && is(old), after: next && is(next) });
+    const [enforcing, enrolling] = [sides(isEnforcing), sides(isEnrolling)];
+    const holdsSecret = [old, next].some((each) => each && context.holdsSecret(idKey(each.id)));
+    const shown = holdsSecret ? difference.rules.map((each) => ({ ...each, examples: [] })) : difference.rules;
+    return {
+      enforcing,
+      enrolling: enrolling.before || enrolling.after ? enrolling : undefined,
+      ...difference,
+      kept: old && next && changesMode({ enforcing, enrolling }) ? kept : undefined,
+      rules: shown.length > 0 ? shown : undefined,
+    };
+  };
   const takenOver = takeovers(context, after, successors);
-  const touched = ofKind(transitions, 'assignment').filter((each) => !isTemporary(each) && context.isTouched(each.key));
+  const own = ofKind(transitions, 'assignment').filter((each) => !isTemporary(each));
+  const others = before.assignments
+    .map((live) => ({ id: live.id, key: idKey(live.id), live }))
+    .filter(({ key, live }) => !transitions.has(key) && !progressOf(live).original);
+  const touched = [...own, ...others].filter(({ key }) => context.isTouched(key));
   const consequences = touched.flatMap(({ id, key, live }): Consequence[] => {
     const [next, old] = [after.assignment(key), takenOver.get(key)];
-    const difference = compare(live, next);
-    const { enforcing, enrolling, effects, values } = difference;
-    const shown = next ?? live;
-    if (
-      !shown ||
-      (enforcing.before === enforcing.after &&
-        enrolling?.before === enrolling?.after &&
-        effects.length + values.length === 0 &&
-        !difference.rules)
-    )
+    const [shown, compared] = [next ?? live, compare(live, next)];
+    if (!shown || !(changesMode(compared) || compared.effects.length + compared.values.length > 0 || compared.rules))
       return [];
-    const [subscriptions, takeover] = [
-      subscriptionsUnder(shown, context),
-      old && { assignmentId: old.id, ...compare(old, next) },
+    return [
+      {
+        assignmentId: id,
+        scope: scopeOf(id),
+        foreign: claimOf(shown, context.desired.ownership) !== 'ours' && !transitions.has(key) ? true : undefined,
+        notScopes: shown.properties.notScopes?.length ? shown.properties.notScopes : undefined,
+        subscriptions: subscriptionsReached(after.tree, [scopeOf(id)], shown),
+        ...compared,
+        takeover: old && { assignmentId: old.id, ...compare(old, next) },
+      },
     ];
-    return [{ assignmentId: id, scope: scopeOf(id), subscriptions, ...difference, takeover }];
   });
-  return consequences.sort((a, b) => compareText(a.assignmentId.toLowerCase(), b.assignmentId.toLowerCase()));
+  return byGravity(consequences);
+}
+
+type Compared = Omit<NonNullable<Consequence['takeover']>, 'assignmentId'>;
+
+function changesMode({ enforcing, enrolling }: Pick<Compared, 'enforcing' | 'enrolling'>): boolean {
+  return enforcing.before !== enforcing.after || enrolling?.before !== enrolling?.after;
+}
+
+function byGravity(consequences: readonly Consequence[]): Consequence[] {
+  const rankOf = ({ enforcing, enrolling, effects, kept = [], values, rules = [] }: Compared): number => {
+    const [was, is] = [enforcing.before || enrolling?.before, enforcing.after || enrolling?.after];
+    const sides = effects.flatMap(({ before, after }) => [was && before, is && after]);
+    const steady = [...(was || is ? kept : []), ...(is ? [...values, ...rules] : [])].map(({ effect }) => effect);
+    return FORCES.indexOf(gravest([...sides, ...steady].flatMap((effect) => (effect ? forceOf(effect) : []))));
+  };
+  return consequences
+    .map((each) => ({ each, rank: rankOf(each.takeover ?? each), key: idKey(each.assignmentId) }))
+    .sort((a, b) => a.rank - b.rank || compareText(a.key, b.key))
+    .map(({ each }) => each);
 }
 
 /** For the key of a new assignment, the one that goes from its scope and has most in common with it. */
@@ -80,52 +104,4 @@ function takeovers(
     paired.add(old);
   }
   return takenOver;
-}
-
-function subscriptionsUnder(assignment: Assignment, { live: { tree } }: PlanContext): number {
-  const scope = scopeOf(assignment.id);
-  if (scopeLevel(scope) !== 'managementGroup') return 1;
-  const subscriptions = tree.descendants(scope).filter(({ id }) => scopeLevel(id) === 'subscription');
-  return subscriptions.filter(({ id }) => !isExcluded(assignment, tree.lineage(id))).length;
-}
-
-function shownOf(difference: Difference, holdsSecret: boolean): Difference {
-  const { rules } = difference;
-  return rules && holdsSecret ? { ...difference, rules: rules.map((each) => ({ ...each, examples: [] })) } : difference;
-}
-
-function differenceOf(from: AppliedPolicy, to: AppliedPolicy, comparisons: Comparisons): Difference {
-  const unmatched = new Set(from.rules);
-  const byReference = new Map(from.rules.map((rule) => [rule.referenceKey, rule]));
-  const claim = (rule: IndexedRule, candidates: Iterable<IndexedRule | undefined>): IndexedRule | undefined => {
-    const match = [...candidates].find((old) => old && unmatched.has(old) && old.isSameRuleAs(rule));
-    if (match) unmatched.delete(match);
-    return match;
-  };
-  const pairs = to.rules
-    .map((rule) => ({ rule, old: claim(rule, [byReference.get(rule.referenceKey)]) }))
-    .map(({ rule, old }) => ({ rule, old: old ?? claim(rule, unmatched) }));
-  const moves = [
-    ...pairs.map(({ rule, old }) => ({ policy: rule.label, before: old?.effect, after: rule.effect })),
-    ...[...unmatched].map((old) => ({ policy: old.label, before: old.effect, after: undefined })),
-  ].filter(({ before, after }) => before !== after);
-  const effects = [...groupBy(moves, ({ before, after }) => `${before} ${after}`).values()].map(
-    (group): EffectChange => ({
-      before: group[0]?.before,
-      after: group[0]?.after,
-      policies: group.map(({ policy }) => policy),
-    }),
-  );
-  const values = pairs.flatMap(({ rule, old }) => {
-    const diffs = old && old.settings !== rule.settings ? diffRecords(old.values, rule.values, []) : [];
-    const besidesEffect = diffs.filter(
-      ({ after }) => old?.effect === rule.effect || String(after).toLowerCase() !== rule.effect,
-    );
-    return besidesEffect.length > 0 ? [{ policy: rule.label, diffs: besidesEffect }] : [];
-  });
-  const rules = pairs.flatMap(({ rule, old }) => {
-    const comparison = old && comparisons.between(old, rule);
-    return comparison ? { policy: rule.label, referenceId: rule.referenceId, ...comparison } : [];
-  });
-  return { effects, values, ...(rules.length > 0 && { rules }) };
 }

@@ -16,6 +16,7 @@ import { describeNeighbours } from './neighbours.js';
 import { type Ordered, orderSteps } from './order/index.js';
 import { fitIntoLimits } from './order/room.js';
 import { isOnObject, type Plan } from './plan.js';
+import { withReach } from './reach.js';
 import { askAboutDependents, askAboutExtras, askAboutObjects, reportFailedReads } from './reads.js';
 import { checkReferrers, spreadReplacements } from './replacements.js';
 import { withFullIds } from './selected-objects.js';
@@ -113,7 +114,7 @@ function finish(
   if (diagnostics.errorCount > 0) return undefined;
   const consequences = describeConsequences(context, after, successors);
   return {
-    changes: withComparisons(made, consequences, context),
+    changes: withReach(withComparisons(made, consequences, context), consequences, context),
     consequences,
     hazards: findHazards({ context, index: guard.index, successors, steps, written, after, gaps }),
     steps: withCommitRecorded(steps, context, selection),

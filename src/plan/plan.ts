@@ -43,10 +43,12 @@ export interface ObjectChange {
   readonly changesRule?: true;
   /** Of such a definition, unless a consequence compares it with the values that it is assigned. */
   readonly comparison?: RuleComparison;
-  /** Of an assignment that is written, where any of it differs. */
+  /** Of an assignment that is written, where any of it differs from what it had, or from the one that it takes over from. */
   readonly reach?: Sides<Reach>;
   /** Of an exemption or enrollment. */
   readonly terms?: Sides<Terms>;
+  /** With either of those: what the assignment applies there, before or after. */
+  readonly bearsOn?: { readonly enforced: boolean; readonly effects: readonly EffectGroup[] };
 }
 
 /** A side is left out where the object does not exist. */
@@ -99,22 +101,49 @@ export interface GrantChange {
 export interface Consequence {
   readonly assignmentId: string;
   readonly scope: string;
+  /** It is someone else's, and applies a policy of ours. */
+  readonly foreign?: true;
+  readonly notScopes?: readonly string[];
   /** How many subscriptions it reaches. */
   readonly subscriptions: number;
   readonly enforcing: Sides<boolean>;
   /** Present if either side has the mode Enroll, and so enforces only at the scopes that are enrolled. */
   readonly enrolling?: Sides<boolean>;
   readonly effects: readonly EffectChange[];
+  /** Where its enforcement mode changes: the policies whose effect does not. */
+  readonly kept?: readonly EffectGroup[];
   /** Parameter values that members end up with, where they differ. */
-  readonly values: readonly { readonly policy: string; readonly diffs: readonly FieldDiff[] }[];
+  readonly values: readonly {
+    readonly policy: string;
+    readonly effect: string;
+    readonly diffs: readonly FieldDiff[];
+  }[];
   /** Present where a member's rule or values differ. */
   readonly rules?: readonly RuleChange[];
   /** Of a new assignment that takes the place of one at its scope: how it differs from that one. */
-  readonly takeover?: Pick<Consequence, 'assignmentId' | 'enforcing' | 'enrolling' | 'effects' | 'values' | 'rules'>;
+  readonly takeover?: Pick<
+    Consequence,
+    'assignmentId' | 'enforcing' | 'enrolling' | 'effects' | 'kept' | 'values' | 'rules'
+  >;
 }
 
 /** An assignment with a sensitive value gets no examples. */
-export type RuleChange = RuleComparison & { readonly policy: string; readonly referenceId?: string };
+export type RuleChange = RuleComparison & {
+  readonly policy: string;
+  readonly referenceId?: string;
+  /** The most forceful that it has afterwards, in any region. */
+  readonly effect: string;
+  /** Where it differs. The comparison leaves it aside. */
+  readonly mode?: Sides<string>;
+};
+
+export interface EffectGroup {
+  /** In lower case. */
+  readonly effect: string;
+  readonly policies: readonly string[];
+  /** Only overrides by region give them this effect. */
+  readonly regional?: true;
+}
 
 export interface EffectChange {
   /** In lower case. Absent for policies that are added. */
@@ -122,6 +151,8 @@ export interface EffectChange {
   /** Absent for policies that are removed. */
   readonly after?: string;
   readonly policies: readonly string[];
+  /** These are their most forceful effects, which overrides by region give them on one side at least. */
+  readonly regional?: true;
 }
 
 export interface Hazard {
@@ -146,6 +177,8 @@ export type Loss = {
   readonly policies: readonly string[];
   /** The topmost scopes where it is lost. */
   readonly scopes: readonly string[];
+  /** How many those scopes lie in or hold. */
+  readonly subscriptions: number;
   /** It is lost only for some resources. */
   readonly partial: boolean;
   /** The rule still acts, but it or its values let more through. */

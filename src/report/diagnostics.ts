@@ -1,13 +1,16 @@
 // Diagnostics for a terminal, for a document, and as the log lines with which a pipeline pins one to a file.
 
 import { posix } from 'node:path';
+import { groupBy } from '../model/collections.js';
 import type { Diagnostic, Severity } from '../model/diagnostics.js';
 import type { Block } from './document/blocks.js';
 import { type Palette, paletteOf, plain, type Style, type Tone } from './terminal.js';
-import { counted } from './wording.js';
+import { counted, listed } from './wording.js';
 
 interface DiagnosticStyle extends Style {
   readonly sourceLine?: (file: string, line: number) => string | undefined;
+  /** Tells the warnings of one code together, and the advice for a library's authors in one line. */
+  readonly condensed?: boolean;
   /** Also marks each diagnostic up for this pipeline. */
   readonly annotations?: Pipeline;
   /** The project's folder, relative to the working directory. */
@@ -20,20 +23,29 @@ const TONES: Readonly<Record<Severity, Tone>> = { error: 'bad', warning: 'warnin
 /** Errors come last, where a terminal leaves the eye. */
 const ORDER: readonly Severity[] = ['note', 'warning', 'error'];
 const EXCERPT_WIDTH = 110;
+const MAX_FURTHER = 10;
+
+/** Diagnostics that are told as one: the first in full, and the others by their messages. */
+type Group = readonly [Diagnostic, ...Diagnostic[]];
 
 export function renderDiagnostics(diagnostics: readonly Diagnostic[], style: DiagnosticStyle): string {
   const paint = paletteOf(style);
-  return ORDER.flatMap((severity) => diagnostics.filter((diagnostic) => diagnostic.severity === severity))
-    .map((diagnostic) => {
-      const { severity, code, message, remedy, file, line, column } = diagnostic;
-      const located = { ...diagnostic, file: file && pathFrom(style.directory, file) };
+  const locate = (each: Diagnostic): Diagnostic => ({
+    ...each,
+    file: each.file && pathFrom(style.directory, each.file),
+  });
+  return ORDER.flatMap((severity) => groupsOf(diagnostics, severity, style.condensed))
+    .map((group) => {
+      const { severity, code, message, remedy, file, line, column } = group[0];
+      const [located, ...others] = group.map(locate) as [Diagnostic, ...Diagnostic[]];
       const source = file && line ? style.sourceLine?.(file, line) : undefined;
       const lines = [
         `${paint.strong(paint[TONES[severity]](`${severity}:`))} ${plain(message)} ${paint.quiet(`[${plain(code)}]`)}`,
         ...(file ? [`  ${paint.quiet('at')} ${plain(placeOf(located))}`] : []),
-        ...(source?.trim() ? excerpt(source, diagnostic.line ?? 0, column, paint, TONES[severity]) : []),
+        ...(source?.trim() ? excerpt(source, line ?? 0, column, paint, TONES[severity]) : []),
         ...(remedy ? [`  ${paint.good('fix:')} ${plain(remedy)}`] : []),
-        ...(style.annotations ? annotationOf(located, style.annotations) : []),
+        ...furtherLines(others, remedy).map((text) => `  ${paint.quiet('also:')} ${plain(text)}`),
+        ...[located, ...others].flatMap((each) => (style.annotations ? annotationOf(each, style.annotations) : [])),
       ];
       return `${lines.join('\n')}\n\n`;
     })
@@ -41,17 +53,49 @@ export function renderDiagnostics(diagnostics: readonly Diagnostic[], style: Dia
 }
 
 /** For the formats that are read away from the log, where standard error is not at hand. */
-export function diagnosticBlocks(diagnostics: readonly Diagnostic[]): Block[] {
+export function diagnosticBlocks(diagnostics: readonly Diagnostic[], form?: 'condensed'): Block[] {
   return ORDER.toReversed().flatMap((severity): Block[] => {
-    const items = diagnostics
-      .filter((diagnostic) => diagnostic.severity === severity)
-      .map((diagnostic) => ({
-        text: diagnostic.message,
-        notes: [diagnostic.file && `At ${placeOf(diagnostic)}`, diagnostic.remedy].flatMap((note) => note || []),
-      }));
-    const title = counted(items.length, severity);
+    const items = groupsOf(diagnostics, severity, form === 'condensed').map(([first, ...others]) => ({
+      text: first.message,
+      notes: [
+        ...[first.file && `At ${placeOf(first)}`, first.remedy].flatMap((note) => note || []),
+        ...furtherLines(others, first.remedy).map((text) => `Also: ${text}`),
+      ],
+    }));
+    const title = counted(diagnostics.filter((each) => each.severity === severity).length, severity);
     return items.length === 0 ? [] : [{ type: 'list', title, items, folded: severity !== 'error' }];
   });
+}
+
+/** Errors are never condensed. */
+function groupsOf(all: readonly Diagnostic[], severity: Severity, condensed = false): Group[] {
+  const diagnostics = all.filter((each) => each.severity === severity);
+  if (!condensed || severity === 'error') return diagnostics.map((each) => [each]);
+  const ofLibraries = diagnostics.filter(({ library }) => library !== undefined);
+  const byCode = groupBy(
+    diagnostics.filter(({ library }) => library === undefined),
+    ({ code }) => code,
+  );
+  const groups = [...byCode.values()].map(([first, ...others]): Group => [first as Diagnostic, ...others]);
+  return ofLibraries.length > 0 ? [[libraryAdvice(ofLibraries)], ...groups] : groups;
+}
+
+function libraryAdvice(advice: readonly Diagnostic[]): Diagnostic {
+  const byCode = [...groupBy(advice, ({ code }) => code)].sort(([, a], [, b]) => b.length - a.length);
+  const shares = listed(byCode.map(([code, own]) => `${own.length} ${code}`));
+  const libraries = listed([...new Set(advice.map(({ library = '' }) => library))]);
+  const message = `The library in ${libraries} has ${counted(advice.length, 'piece')} of advice for its authors: ${shares}. --verbose lists them.`;
+  return { severity: 'warning', code: 'library-advice', message };
+}
+
+/** A doubt is always named, as it may stop the next run. */
+function furtherLines(others: readonly Diagnostic[], given: string | undefined): string[] {
+  const most = others[0]?.kind === 'doubt' || others.length <= MAX_FURTHER + 1 ? others.length : MAX_FURTHER;
+  const lines = others
+    .slice(0, most)
+    .map((each) => [each.message, each.remedy !== given && each.remedy, each.file && `(${placeOf(each)})`])
+    .map((parts) => parts.filter(Boolean).join(' '));
+  return most < others.length ? [...lines, `${others.length - most} more like it. --verbose lists them.`] : lines;
 }
 
 function annotationOf(diagnostic: Diagnostic, pipeline: Pipeline): string[] {

@@ -1,10 +1,11 @@
 import { groupBy } from '../model/collections.js';
-import { nameOf, scopeOf } from '../model/ids.js';
+import { nameOf, scopeLevel, scopeOf } from '../model/ids.js';
 import { scopeLabel } from '../model/names.js';
 import { type ScopeNode, ScopeTree } from '../model/scope-tree.js';
-import { listed } from './wording.js';
+import { counted, listed } from './wording.js';
 
 const ROOM_FOR_A_NAME = 40;
+const ROOM_FOR_A_LINE = 150;
 
 /** Names scopes as people do (`landing-zones`, `Payments`, `Payments/legacy/kv1`), and built-ins by their titles. */
 export class Places {
@@ -31,6 +32,24 @@ export class Places {
 
   name(scope: string): string {
     return scopeLabel(scope, this.tree);
+  }
+
+  /** "landing-zones (240 subscriptions)", or the name of anything narrower. */
+  reach(scope: string, subscriptions = this.tree.subscriptionsAt(scope).length): string {
+    const isGroup = scopeLevel(scope) === 'managementGroup';
+    return this.name(scope) + (isGroup ? ` (${counted(subscriptions, 'subscription')})` : '');
+  }
+
+  /** Every one of the policies, in lines that each begin with `lead`. */
+  policyLines(names: readonly string[], lead = ''): string[] {
+    const labels = [...new Set(names)].map((name) => this.policy(name));
+    const lines: string[][] = [];
+    for (const label of labels) {
+      const last = lines.at(-1);
+      if (last && [...last, label].join(', ').length <= ROOM_FOR_A_LINE) last.push(label);
+      else lines.push([label]);
+    }
+    return lines.map((line) => lead + (lines.length > 1 ? line.join(', ') : listed(line)));
   }
 
   /** "diagnostics at landing-zones", given an object's ID. */

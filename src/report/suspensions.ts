@@ -9,7 +9,7 @@ import { renderDocument, renderJson } from './document/index.js';
 import { Places } from './places.js';
 import type { ShownPlan } from './plan/result.js';
 import { planTitle } from './plan/sections.js';
-import { suspensionItems } from './plan/suspended.js';
+import { timedEntries } from './plan/timed.js';
 import type { Style } from './terminal.js';
 import { counted } from './wording.js';
 
@@ -49,7 +49,11 @@ export function renderSwitch(
   }));
   const particulars: Block[] = [
     ...(format === 'text' ? [{ type: 'heading', text: title } as const] : []),
-    { type: 'list', title: command === 'suspend' ? 'Begins' : 'Ends', items: suspensionItems(suspensions, places) },
+    {
+      type: 'list',
+      title: command === 'suspend' ? 'Begins' : 'Ends',
+      items: timedEntries(suspensions, 'suspended', places),
+    },
     { type: 'list', title: `No longer applied, in ${counted(subscriptions, 'subscription')}`, items: effects },
   ];
   const outcome = status && OUTCOMES[status];

@@ -60,14 +60,22 @@ export function moment(iso: string): string {
 
 /** "in westeurope and northeurope", "outside westus". */
 export function regionsText({ in: within, notIn = [] }: Pick<Selector, 'in' | 'notIn'>): string {
-  return within ? `in ${listed(within)}` : `outside ${listed(notIn)}`;
+  if (within) return within.length > 0 ? `in ${listed(within)}` : 'in no region';
+  return notIn.length > 0 ? `outside ${listed(notIn)}` : 'in any region';
 }
 
-/** "resources in westeurope, or resources whose resourceType is not a or b". */
-export function selectorsText(resourceSelectors: readonly ResourceSelector[]): string {
-  const condition = (selector: Selector): string =>
-    sameText(selector.kind, 'resourceLocation')
-      ? regionsText(selector)
-      : `whose ${selector.kind} is ${selector.in ? '' : 'not '}${(selector.in ?? selector.notIn ?? []).join(' or ')}`;
-  return resourceSelectors.map(({ selectors = [] }) => `resources ${selectors.map(condition).join(' ')}`).join(', or ');
+/** "all resources", or "only resources in westeurope, or resources whose resourceType is not a or b". */
+export function selectionText(resourceSelectors: readonly ResourceSelector[] = []): string {
+  if (resourceSelectors.length === 0) return 'all resources';
+  const condition = (selector: Selector): string[] => {
+    const values = selector.in ?? selector.notIn ?? [];
+    if (sameText(selector.kind, 'resourceLocation')) return [regionsText(selector)];
+    return values.length > 0 ? [`whose ${selector.kind} is ${selector.in ? '' : 'not '}${values.join(' or ')}`] : [];
+  };
+  const choices = resourceSelectors
+    .filter(({ selectors = [] }) => selectors.every((selector) => selector.in?.length !== 0))
+    .map(({ selectors = [] }) => ['resources', ...selectors.flatMap(condition)].join(' '));
+  return choices.length > 0
+    ? `only ${choices.join(', or ')}`
+    : 'no resources, as a selector with an empty list selects nothing';
 }

@@ -22,6 +22,7 @@ const SAMPLES = {
   referrers: queries.referrers(['/a', AWKWARD]),
   identityUsers: queries.identityUsers(['/a', AWKWARD]),
   grantsTo: queries.grantsTo(['a', AWKWARD]),
+  complianceByResource: [queries.complianceByResource()],
   resourceGroups: [queries.resourceGroups()],
   builtInVersions: [...queries.builtInVersions(), ...queries.builtInVersions(['a', AWKWARD])],
 };

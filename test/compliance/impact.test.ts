@@ -1,6 +1,4 @@
 import { describe, expect, it } from 'vitest';
-import { connect } from '../../src/azure/index.js';
-import { readComplianceSummaries } from '../../src/compliance/overview/read.js';
 import { assignmentId, exemptionId } from '../support/policies.js';
 import { group } from '../support/workspace.js';
 import {
@@ -13,7 +11,6 @@ import {
   PAYMENTS,
   SHOP,
   tagFiles,
-  tagSetFiles,
   tenantWith,
   vault,
 } from './tenant.js';
@@ -188,25 +185,5 @@ describe('plan with impact', () => {
     ];
     expect([told.members[0].denied.examples[0].resourceId, told.assumptions]).toEqual([vaults[0].id, []]);
     expect(guessed.assumptions).toEqual([expect.stringContaining('inferred')]);
-  });
-});
-
-describe('compliance summaries', () => {
-  it('count each resource once, by its worst state, for each assignment and subscription', async () => {
-    const files = {
-      ...tagSetFiles(['a', 'b']),
-      'exemptions/e.json': { name: 'e', scope: SHOP, assignment: 'tags', category: 'Waiver' },
-    };
-    const tagged = [
-      vault(PAYMENTS, 'half', { tags: { a: 'x' } }),
-      vault(PAYMENTS, 'whole', { tags: { a: 'x', b: 'x' } }),
-      vault(SHOP, 'exempt'),
-    ];
-    const site = await (await createSite({ files, resources: tagged, lag: 0, pageSize: 2 })).deployed();
-    const azure = await connect({ ...site.options, cloud: 'AzureCloud' });
-    expect(await readComplianceSummaries({ azure }, group('contoso'))).toMatchObject([
-      { scope: PAYMENTS, nonCompliant: 1, compliant: 1, exempt: 0, other: 0 },
-      { scope: SHOP, nonCompliant: 0, compliant: 0, exempt: 1, other: 0 },
-    ]);
   });
 });

@@ -1,24 +1,10 @@
-import { existsSync, writeFileSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { type Browser, chromium } from 'playwright-core';
+import type { Browser } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, onTestFinished } from 'vitest';
+import { executablePath, launchChromium } from '../support/chromium.js';
 import { scratchFolder } from '../support/scratch.js';
-
-const executablePath =
-  process.env.CHROMIUM ??
-  (process.env.PATH ?? '')
-    .split(delimiter)
-    .flatMap((folder) => ['chromium', 'chromium-browser', 'google-chrome'].map((name) => join(folder, name)))
-    .find((path) => existsSync(path));
-
-const QUIET = [
-  '--disable-gpu',
-  '--disable-quic',
-  '--disable-background-networking',
-  '--disable-component-update',
-  '--disable-sync',
-];
 
 /** A suite that opens pages from disk. `body` is given `open(html)`; a page that errs or fetches anything fails its test. */
 export function describeInChromium(name, body) {
@@ -30,7 +16,7 @@ export function describeInChromium(name, body) {
   describe(name, () => {
     let browser: Browser;
     beforeAll(async () => {
-      browser = await chromium.launch({ executablePath, args: QUIET });
+      browser = await launchChromium();
     });
     afterAll(() => browser?.close());
     body(async (html, options = {}) => {

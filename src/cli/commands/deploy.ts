@@ -115,7 +115,7 @@ async function planCommand(
       readonly detailedExitcode?: boolean;
     },
 ): Promise<void> {
-  const [{ EXIT, run }, { plan }, { renderPlan }] = await Promise.all([
+  const [{ EXIT, run }, { plan }, { renderPlanParts }] = await Promise.all([
     import('../run.js'),
     import('../../actions/plan.js'),
     import('../../report/plan/index.js'),
@@ -124,15 +124,17 @@ async function planCommand(
     const { only, skip, target, out, impact, impactOut, maxDenied, remediate, unmanaged } = flags;
     const extras = { out, impact, impactOut, maxDenied, remediate, unmanaged };
     const result = await plan({ ...invocation.options, only, skip, target, ...extras });
-    await invocation.diagnose(result.diagnostics);
-    invocation.print(renderPlan(result, flags.format, invocation.style));
+    const [body, tally] = renderPlanParts(result, flags.format, invocation.style);
+    invocation.print(body);
+    await invocation.diagnose(result.diagnostics, 'condensed');
+    invocation.print(tally);
     const pending = (result.plan?.changes.length ?? 0) + (result.unmanaged?.length ?? 0);
     return result.ok && flags.detailedExitcode && pending > 0 ? EXIT.changesPending : result.ok;
   });
 }
 
 async function writeCommand(flags: WriteFlags, act: (options: ApplyOptions) => Promise<ApplyResult>): Promise<void> {
-  const [{ run }, { renderPlan }, { renderApply }] = await Promise.all([
+  const [{ run }, { renderPlan, renderPlanParts }, { renderApply }] = await Promise.all([
     import('../run.js'),
     import('../../report/plan/index.js'),
     import('../../report/apply.js'),
@@ -145,12 +147,16 @@ async function writeCommand(flags: WriteFlags, act: (options: ApplyOptions) => P
       shown = JSON.stringify([planned.plan?.changes, planned.plan?.hazards]);
       invocation.endProgress();
       invocation.scopes = planned.scopes;
-      await invocation.diagnose(planned.diagnostics);
       // Had the run no answer to `weaken`, from a flag or from this review, it would not have come so far.
       const shownPlan = { ...planned, allowed: [...(allow ?? []), 'weaken' as const] };
-      if (format === 'text') invocation.print(`${renderPlan(shownPlan, format, style)}\n`);
       // Standard output is kept for the one document that the other formats promise.
-      else if (!yes) process.stderr.write(`${renderPlan(shownPlan, 'text', { ...style, color: false })}\n`);
+      const write = (text: string): void => (format === 'text' ? invocation.print(text) : invocation.interject(text));
+      const isSilent = format !== 'text' && yes;
+      const textStyle = { ...style, color: style.color && format === 'text' };
+      const [body, tally] = isSilent ? [] : renderPlanParts(shownPlan, 'text', textStyle);
+      if (body) write(body);
+      await invocation.diagnose(planned.diagnostics, 'condensed');
+      if (tally) write(`${tally}\n`);
       return yes === true || invocation.ask('Make these changes?');
     };
     const result = await act({
@@ -166,7 +172,7 @@ async function writeCommand(flags: WriteFlags, act: (options: ApplyOptions) => P
     });
     const isShown = shown !== undefined && JSON.stringify([result.plan?.changes, result.plan?.hazards]) === shown;
     if (format === 'text' && result.plan && !isShown) invocation.print(renderPlan(result, format, style));
-    await invocation.diagnose(result.diagnostics);
+    await invocation.diagnose(result.diagnostics, 'condensed');
     invocation.print(renderApply(result, format, style));
     return result.ok;
   });

@@ -1,40 +1,37 @@
 // How each assignment stands at each scope: inherited, excluded or exempt.
 
 import { covers, isExcluded } from '../../effective/coverage.js';
-import { addTo, compareText, groupBy, memoize, uniqueBy } from '../../model/collections.js';
+import { compareText, groupBy, memoize, uniqueBy } from '../../model/collections.js';
+import { ComplianceTally } from '../../model/compliance.js';
 import { idKey, nameOf, sameId, scopeOf, subscriptionOf } from '../../model/ids.js';
 import { assignmentKeyOf, isExpired } from '../../model/kinds/attachment.js';
 import type { Exemption } from '../../model/kinds/exemption.js';
 import type { ScopeTree } from '../../model/scope-tree.js';
 import type { ComplianceSession } from '../session.js';
-import type { ComplianceSummary, TenantPolicies } from './read.js';
-import type { AssignmentAtScope, ReportedAssignment, ReportedCompliance, ReportedScope } from './report.js';
+import type { TenantPolicies } from './read.js';
+import type { AssignmentAtScope, ReportedAssignment, ReportedScope } from './report.js';
+import type { Results } from './results.js';
 
 type ExemptState = Pick<AssignmentAtScope, 'state' | 'exemptionIds' | 'exemptMembers'>;
 
 /** An exemption is met again at every scope beneath its own. */
 const coveredMembers = new WeakMap<Exemption, ReadonlySet<string>>();
 
-/** `described` are the assignments that were found, in the same order. */
+/** The assignments of `results` are those that were found, in the same order. */
 export function scopesReported(
   top: string,
-  { assignments, exemptions, compliance }: TenantPolicies,
-  described: readonly ReportedAssignment[],
+  { assignments, exemptions }: TenantPolicies,
+  results: Results,
   session: ComplianceSession,
   now: number,
 ): ReportedScope[] {
   const { tree } = session.tenant.live;
+  const described = results.assignments;
   const assigned = groupBy(assignments.entries(), ([, { id }]) => idKey(scopeOf(id)));
   const exempted = groupBy(
     exemptions.filter((each) => !isExpired(each, now)),
     ({ id }) => idKey(scopeOf(id)),
   );
-  const results = new Map<string, ComplianceSummary[]>();
-  for (const summary of compliance) {
-    // For a scope inside a subscription, Azure was asked about that scope alone.
-    const scopes = subscriptionOf(top) && !tree.node(top) ? [idKey(top)] : tree.lineage(summary.scope);
-    for (const key of scopes) addTo(results, `${key} ${summary.assignmentId}`, summary);
-  }
   const marked = [
     ...described.flatMap(({ scope, notScopes, enrollments = [] }) => [
       scope,
@@ -43,36 +40,42 @@ export function scopesReported(
     ]),
     ...exemptions.map(({ id }) => scopeOf(id)),
   ];
-  return scopesFrom(top, marked, tree)
-    .filter(({ scope }) => !session.isExcluded(scope))
-    .map(({ scope, parent }) => {
-      const lineage = tree.lineage(scope).toReversed();
-      const over = groupBy(
-        lineage.flatMap((key) => exempted.get(key) ?? []),
-        assignmentKeyOf,
-      );
-      const standings = lineage
-        .flatMap((key) => assigned.get(key) ?? [])
-        .map(([index, assignment]): AssignmentAtScope => {
-          const [key, shown] = [idKey(assignment.id), described[index] as ReportedAssignment];
-          return {
-            assignmentId: assignment.id,
-            inheritedFrom: sameId(shown.scope, scope) ? undefined : shown.scope,
-            ...(isExcluded(assignment, lineage)
-              ? { state: 'excluded', exemptionIds: [], exemptMembers: [] }
-              : stateUnder(over.get(key) ?? [], shown)),
-            enrollmentIds: shown.enrollments?.flatMap((each) => (lineage.includes(idKey(each.scope)) ? each.id : [])),
-            compliance: totalOf(results.get(`${idKey(scope)} ${key}`) ?? []),
-          };
-        });
-      return { scope, parent, standings };
-    });
+  const scopes = scopesFrom(top, marked, tree).filter(({ scope }) => !session.isExcluded(scope));
+  const tallies = talliesAt(
+    scopes.map(({ scope }) => scope),
+    results,
+    tree,
+  );
+  return scopes.map(({ scope, parent }) => {
+    const lineage = tree.lineage(scope).toReversed();
+    const over = groupBy(
+      lineage.flatMap((key) => exempted.get(key) ?? []),
+      assignmentKeyOf,
+    );
+    const standings = lineage
+      .flatMap((key) => assigned.get(key) ?? [])
+      .map(([index, assignment]): AssignmentAtScope => {
+        const [key, shown] = [idKey(assignment.id), described[index] as ReportedAssignment];
+        return {
+          assignmentId: assignment.id,
+          inheritedFrom: sameId(shown.scope, scope) ? undefined : shown.scope,
+          ...(isExcluded(assignment, lineage)
+            ? { state: 'excluded', exemptionIds: [], exemptMembers: [] }
+            : stateUnder(over.get(key) ?? [], shown)),
+          enrollmentIds: shown.enrollments?.flatMap((each) => (lineage.includes(idKey(each.scope)) ? each.id : [])),
+          compliance: tallies.get(idKey(scope))?.counts.get(assignment.id),
+        };
+      });
+    return { scope, parent, standings };
+  });
 }
 
-export function totalOf(summaries: readonly ComplianceSummary[]): ReportedCompliance | undefined {
-  const sum = (field: keyof ReportedCompliance): number => summaries.reduce((total, each) => total + each[field], 0);
-  if (summaries.length === 0) return undefined;
-  return { compliant: sum('compliant'), nonCompliant: sum('nonCompliant'), exempt: sum('exempt'), other: sum('other') };
+/** For each of the scopes: the resources in it, by assignment. */
+function talliesAt(scopes: readonly string[], { members, resources }: Results, tree: ScopeTree) {
+  const assignmentsOf = members.map(({ assignmentId }) => [assignmentId]);
+  const tallies = new Map(scopes.map((scope) => [idKey(scope), new ComplianceTally((at) => assignmentsOf[at] ?? [])]));
+  for (const resource of resources) for (const key of tree.lineage(resource.id)) tallies.get(key)?.add(resource);
+  return tallies;
 }
 
 function stateUnder(exemptions: readonly Exemption[], { policies, unread }: ReportedAssignment): ExemptState {

@@ -1,7 +1,7 @@
 // Reads what a report needs. A read that fails is an error, and the report is made of the rest.
 
-import { type Caller, listRoleNames, REGISTER_INSIGHTS, statesAt } from '../../azure/index.js';
-import { compareText, memoize } from '../../model/collections.js';
+import { listRoleNames } from '../../azure/index.js';
+import { compareText } from '../../model/collections.js';
 import { idKey, nameOf, scopeOf } from '../../model/ids.js';
 import { type Assignment, principalOf } from '../../model/kinds/assignment.js';
 import type { Exemption } from '../../model/kinds/exemption.js';
@@ -9,10 +9,9 @@ import type { Grant } from '../../model/kinds/grant.js';
 import { isAssignment, isExemption, type PolicyObject } from '../../model/kinds/index.js';
 import { enrollmentReads, type Live, type Read, readKey } from '../../model/live.js';
 import { roleName } from '../../model/roles.js';
-import { someOf } from '../../model/wording.js';
 import { excuseFor, readOrReport, readPolicies, unlessFailed } from '../reads.js';
-import { unregisteredAmong } from '../registration.js';
-import { type ComplianceSession, subscriptionKeyOf, subscriptionsIn } from '../session.js';
+import type { ComplianceSession } from '../session.js';
+import { type ComplianceRecord, readCompliance } from './resources.js';
 
 export interface TenantPolicies {
   readonly live: Live;
@@ -23,24 +22,8 @@ export interface TenantPolicies {
   readonly grants: readonly Grant[];
   /** By GUID, for the roles that Edict has no name for. */
   readonly roleNames?: ReadonlyMap<string, string | undefined>;
-  readonly compliance: readonly ComplianceSummary[];
+  readonly compliance: ComplianceRecord;
 }
-
-/** The resources of one subscription under one assignment. Each counts once, by the worst of its members' states. */
-export interface ComplianceSummary {
-  /** In lower case, as is the next. */
-  readonly assignmentId: string;
-  /** The subscription's scope. */
-  readonly scope: string;
-  readonly nonCompliant: number;
-  readonly compliant: number;
-  readonly exempt: number;
-  /** In error, in conflict, or not attested. */
-  readonly other: number;
-}
-
-/** As Azure rolls them up: the first that any member has is the resource's. */
-const PRECEDENCE = ['nonCompliant', 'compliant', 'other', 'exempt'] as const;
 
 export async function readTenantPolicies(session: ComplianceSession, top: string): Promise<TenantPolicies> {
   const { tenant } = session;
@@ -66,11 +49,10 @@ export async function readTenantPolicies(session: ComplianceSession, top: string
     .sort((a, b) => depth(a) - depth(b) || compareText(idKey(a.id), idKey(b.id)));
   const assignments = objects.filter(isAssignment);
   session.progress('Reading policies, roles and compliance');
-  const [compliance = [], grants] = await Promise.all([
-    unlessFailed(session, 'compliance', top, readComplianceSummaries(session, top)),
+  const [compliance, grants] = await Promise.all([
+    readCompliance(session, top),
     readPolicies(tenant, assignments).then(() => readGrants(session, assignments)),
   ]);
-  await reportUnregistered(session, top, compliance);
   return {
     live: tenant.live,
     assignments,
@@ -79,40 +61,8 @@ export async function readTenantPolicies(session: ComplianceSession, top: string
     roleNames: grants.some(({ role }) => roleName(role) === role)
       ? await unlessFailed(session, 'the names of roles', session.root, listRoleNames(session, session.root))
       : undefined,
-    compliance: compliance.filter(({ scope }) => !session.isExcluded(scope)),
+    compliance,
   };
-}
-
-async function reportUnregistered(
-  session: ComplianceSession,
-  top: string,
-  compliance: readonly ComplianceSummary[],
-): Promise<void> {
-  const withData = new Set(compliance.map(({ scope }) => scope));
-  const unregistered = await unregisteredAmong(
-    session,
-    subscriptionsIn(session, top).filter((key) => !withData.has(key)),
-  );
-  if (unregistered.length === 0) return;
-  const message = `Azure has no compliance data for ${someOf(unregistered)}, where Microsoft.PolicyInsights is not registered.`;
-  session.diagnostics.warn(undefined, 'report-incomplete', message, REGISTER_INSIGHTS);
-}
-
-/** What Azure has on record under a scope. It starts no scan, so an assignment that has had none is absent. */
-export async function readComplianceSummaries(reader: Caller, scope: string): Promise<ComplianceSummary[]> {
-  const ranks = new Map<string, Map<string, number>>();
-  for await (const { assignmentId, resourceId, state } of statesAt(reader, scope)) {
-    const known = PRECEDENCE.findIndex((name) => name.toLowerCase() === state);
-    const rank = known === -1 ? PRECEDENCE.indexOf('other') : known;
-    const group = memoize(ranks, `${subscriptionKeyOf(resourceId)} ${assignmentId}`, () => new Map<string, number>());
-    group.set(idKey(resourceId), Math.min(rank, group.get(idKey(resourceId)) ?? rank));
-  }
-  const summaries = [...ranks].map(([key, group]) => {
-    const counts = { nonCompliant: 0, compliant: 0, exempt: 0, other: 0 };
-    for (const rank of group.values()) counts[PRECEDENCE[rank] ?? 'other']++;
-    return { assignmentId: key.slice(key.indexOf(' ') + 1), scope: key.slice(0, key.indexOf(' ')), ...counts };
-  });
-  return summaries.sort((a, b) => compareText(a.assignmentId, b.assignmentId) || compareText(a.scope, b.scope));
 }
 
 async function readGrants(session: ComplianceSession, assignments: readonly Assignment[]): Promise<Grant[]> {

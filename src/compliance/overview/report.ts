@@ -1,5 +1,6 @@
 import type { RegionalEffect } from '../../effective/regions.js';
-import type { Json } from '../../model/json.js';
+import type { ComplianceCounts, MemberStates } from '../../model/compliance.js';
+import type { Json, JsonObject } from '../../model/json.js';
 import type { ResourceSelector } from '../../model/kinds/kind.js';
 
 export interface Report {
@@ -10,6 +11,38 @@ export interface Report {
   /** Anyone's assignments at, above and beneath that scope, highest first. */
   readonly assignments: readonly ReportedAssignment[];
   readonly exemptions: readonly ReportedExemption[];
+  /** Of all the resources. Absent, here and elsewhere, where Azure has no results or they could not be read. */
+  readonly compliance?: ReportedCompliance;
+  /** When Azure judged the first and the last of them. */
+  readonly judged?: { readonly from: string; readonly to: string };
+  /** The subscriptions of which Azure has no results. */
+  readonly unjudged: readonly string[];
+  /** Those that have results. */
+  readonly members: readonly ReportedMember[];
+  readonly controls: readonly ReportedControl[];
+  readonly resources: readonly ReportedResource[];
+}
+
+export interface ReportedMember {
+  readonly assignmentId: string;
+  /** Absent for a definition that is assigned directly. */
+  readonly referenceId?: string;
+  readonly compliance?: ReportedCompliance;
+}
+
+/** One of a set's `policyDefinitionGroups`, over all the assignments of that set. */
+export interface ReportedControl {
+  readonly setId: string;
+  readonly name: string;
+  readonly displayName?: string;
+  readonly category?: string;
+  readonly compliance?: ReportedCompliance;
+}
+
+/** Its ID and type are in lower case, as Azure records them. Each state lists places in `members`. */
+export interface ReportedResource extends MemberStates {
+  readonly id: string;
+  readonly type: string;
 }
 
 /** A resource group or resource is listed only if something is assigned, exempted or excluded there. */
@@ -32,7 +65,7 @@ export interface AssignmentAtScope {
   readonly exemptMembers: readonly string[];
   /** Under the mode Enroll: the enrollments in force at or above the scope. Only what they cover is enforced. */
   readonly enrollmentIds?: readonly string[];
-  /** Of the resources in this scope. Azure's results are told apart down to subscriptions. */
+  /** Of the resources in this scope. */
   readonly compliance?: ReportedCompliance;
 }
 
@@ -64,7 +97,6 @@ export interface ReportedAssignment {
   readonly policies: readonly ReportedPolicy[];
   /** The IDs of definitions or sets that could not be read, and so are missing from `policies`. */
   readonly unread: readonly string[];
-  /** Absent where Azure has no results, or they could not be read. */
   readonly compliance?: ReportedCompliance;
 }
 
@@ -77,6 +109,14 @@ export interface ReportedPolicy {
   readonly effect?: string;
   /** The regions in which overrides give it another effect. */
   readonly regional?: readonly RegionalEffect[];
+  /** The names of its set's controls that it serves. */
+  readonly controls?: readonly string[];
+  /** The only types that it can match, in lower case. Absent if it names none. */
+  readonly types?: readonly string[];
+  /** The GUIDs of the roles that it lists. */
+  readonly roles?: readonly string[];
+  /** Differs when its rule or its mode does. */
+  readonly ruleHash?: string;
 }
 
 export interface ReportedIdentity {
@@ -84,19 +124,23 @@ export interface ReportedIdentity {
   readonly principalId?: string;
   /** Of a user-assigned identity. */
   readonly resourceId?: string;
-  readonly roles: readonly { readonly role: string; readonly roleName: string; readonly scope: string }[];
+  readonly roles: readonly ReportedRole[];
 }
 
-/** Counts of resources, each by the worst of its states. */
-export interface ReportedCompliance {
-  readonly compliant: number;
-  readonly nonCompliant: number;
-  readonly exempt: number;
-  /** In error, in conflict, or not attested. */
-  readonly other: number;
+export interface ReportedRole {
+  readonly role: string;
+  readonly roleName: string;
+  readonly scope: string;
+  /** The names of the policies that deploy or modify with it there. */
+  readonly neededBy: readonly string[];
 }
 
-export type ReportedEnrollment = Omit<ReportedExemption, 'category' | 'expiresOn' | 'expired'>;
+export type ReportedCompliance = ComplianceCounts;
+
+export type ReportedEnrollment = Omit<
+  ReportedExemption,
+  'category' | 'expiresOn' | 'expired' | 'suspension' | 'breaches'
+>;
 
 export interface ReportedExemption {
   readonly id: string;
@@ -116,4 +160,17 @@ export interface ReportedExemption {
   readonly resourceSelectors: readonly ResourceSelector[];
   readonly expiresOn?: string;
   readonly expired: boolean;
+  /** How many it lies in or holds. */
+  readonly subscriptions: number;
+  /** Without our stamp, and what Azure adds. */
+  readonly metadata?: JsonObject;
+  /** The first of its metadata with "ticket" in its key. */
+  readonly ticket?: string;
+  /** Who wrote it last, and when. */
+  readonly modifiedBy?: string;
+  readonly modifiedAt?: string;
+  /** `suspend` wrote it. */
+  readonly suspension?: true;
+  /** How it breaks `exemptionRules`, each as the end of a sentence. */
+  readonly breaches?: readonly string[];
 }

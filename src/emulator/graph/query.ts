@@ -1,6 +1,6 @@
 // Resource Graph's queries: a table, and the tabular operators that follow it between pipes.
 
-import { compareText, groupBy } from '../../model/collections.js';
+import { compareText, groupBy, uniqueBy } from '../../model/collections.js';
 import { isJsonArray, isJsonObject, type Json } from '../../model/json.js';
 import type { Tokens } from '../tokens.js';
 import { admitsType, badQuery, parseScalar, type Row, type Scalar, textOf, tokensOf } from './scalar.js';
@@ -26,6 +26,7 @@ const AGGREGATES = new Map<string, (values: readonly Json[]) => Json>([
   ['count', (values) => values.length],
   ['countif', (values) => values.filter((value) => value === true).length],
   ['dcount', (values) => new Set(values.map(textOf)).size],
+  ['make_set', (values) => uniqueBy(values, textOf)],
   ['sum', (values) => values.reduce((total: number, value) => total + Number(value), 0)],
   ['min', (values) => values.toSorted(compare)[0] ?? null],
   ['max', (values) => values.toSorted(compare).at(-1) ?? null],

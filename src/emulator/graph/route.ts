@@ -11,7 +11,7 @@ import { COLUMNS, rowsOf, type ScopedRow } from './tables.js';
 const MAX_ROWS = 1000;
 const MAX_SCOPES = 1000;
 const MAX_BYTES = 16_777_216;
-const MAX_CACHED_RESULTS = 8;
+const MAX_CACHED_RESULTS = 16;
 
 function scopesOf({ backend, body }: Call): string[] {
   const [subscriptions = [], groups = []] = ['subscriptions', 'managementGroups'].map((key) => {
@@ -67,9 +67,11 @@ function resultOf(call: Call, query: Query): readonly Row[] {
     call.compliance.graphGeneration,
   ]);
   const known = results.get(backend) ?? new Map<string, readonly Row[]>();
-  const reached = (): ScopedRow[] => rowsOf(call, query).filter(reachTest(backend, scopes, filter));
+  const reached = (): ScopedRow[] => rowsOf(call, query, scopes).filter(reachTest(backend, scopes, filter));
   const rows = known.get(key) ?? query.run(reached().map(({ row }) => row));
-  if (known.size >= MAX_CACHED_RESULTS) known.clear();
+  // The one that was used longest ago makes room.
+  known.delete(key);
+  for (const oldest of [...known.keys()].slice(0, 1 - MAX_CACHED_RESULTS)) known.delete(oldest);
   results.set(backend, known.set(key, rows));
   return rows;
 }

@@ -47,6 +47,12 @@ const TESTS = new Map<string, Test>([
   ['>=', numeric((a, b) => a >= b)],
 ]);
 
+/** Those that take more than one argument. */
+const VARIADIC_FUNCTIONS = new Map<string, (values: readonly Json[]) => Json>([
+  ['strcat', (values) => values.map(textOf).join('')],
+  ['replace_string', ([text = '', old = '', next = '']) => textOf(text).split(textOf(old)).join(textOf(next))],
+]);
+
 const FUNCTIONS = new Map<string, (value: Json) => Json>([
   ['not', (value) => value !== true],
   ['tostring', textOf],
@@ -118,6 +124,12 @@ function parseAtom(tokens: Tokens, columns: readonly string[]): Scalar {
   const text = stringIn(token);
   if (text !== undefined) return constant(text);
   if (/^(-?\d|true$|false$)/.test(token)) return constant(/\d/.test(token) ? Number(token) : token === 'true');
+  const variadic = VARIADIC_FUNCTIONS.get(token);
+  if (variadic && tokens.accept('(')) {
+    const parts = tokens.list(() => parseScalar(tokens, columns));
+    tokens.expect(')');
+    return { of: (row) => variadic(parts.map((part) => part.of(row))) };
+  }
   if (token === '(' || tokens.accept('(')) {
     const apply = token === '(' ? undefined : (FUNCTIONS.get(token) ?? badQuery(`Unknown function '${token}'.`));
     const inner = parseScalar(tokens, columns);

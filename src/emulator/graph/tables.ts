@@ -1,11 +1,10 @@
-import { createHash } from 'node:crypto';
 import { memoize } from '../../model/collections.js';
 import { managementGroupScope, nameOf, resourceGroupOf, roleGuid, subscriptionOf } from '../../model/ids.js';
-import type { JsonObject } from '../../model/json.js';
+import { hashOf, type JsonObject } from '../../model/json.js';
 import { addressOf } from '../address.js';
 import { type Body, type Grant, type TreeNode, TYPES, typeOf } from '../bodies.js';
 import { ancestorsOf, isGroup, isTracked, nameAndDisplayName } from '../hierarchy.js';
-import { type PolicyState, stateKey } from '../policy/compliance.js';
+import type { PolicyState } from '../policy/compliance.js';
 import type { Services } from '../services.js';
 import type { Backend } from '../state/backend.js';
 import { indexKey } from '../state/store.js';
@@ -72,24 +71,26 @@ function grantRow(backend: Backend, grant: Grant): ScopedRow {
   );
 }
 
-const stateRows = new WeakMap<PolicyState, ScopedRow>();
+const BLANK_ROW: Row = Object.fromEntries(COLUMNS.map((column) => [column, TEXT_COLUMNS.includes(column) ? '' : null]));
 
-function stateRow(backend: Backend, state: PolicyState): ScopedRow {
-  return memoize(stateRows, state, () => {
-    const name = createHash('sha256').update(stateKey(state)).digest('hex').slice(0, 32);
-    const id = `${state.resourceId}/providers/microsoft.policyinsights/policystates/${name}`;
-    return scopedRow(backend, {
-      id,
-      name,
-      type: TYPES.policyState,
-      location: state.resourceLocation,
-      properties: state,
-    });
+/** There may be millions of states, and few members, so a state is named by its member. */
+function stateRows({ tenantId }: Backend, states: readonly PolicyState[]): ScopedRow[] {
+  const names = new Map<string, Map<string, string>>();
+  const type = TYPES.policyState;
+  return states.map((properties) => {
+    const { resourceId, resourceLocation: location, resourceGroup, subscriptionId } = properties;
+    const { policyAssignmentId: assignment, policyDefinitionReferenceId: reference } = properties;
+    const ofAssignment = memoize(names, assignment, () => new Map<string, string>());
+    const name = memoize(ofAssignment, reference, () => hashOf([assignment, reference]));
+    const id = `${resourceId}/providers/microsoft.policyinsights/policystates/${name}`;
+    const row = { ...BLANK_ROW, id, name, type, tenantId, location, resourceGroup, subscriptionId, properties };
+    return { row, scope: subscriptionOf(resourceId) ?? resourceId };
   });
 }
 
 /** The rows of a table that a query may select, as far as Resource Graph has caught up. */
-export function rowsOf({ backend, compliance }: Services, { table, admits }: Query): ScopedRow[] {
+export function rowsOf({ backend, compliance }: Services, query: Query, scopes: readonly string[]): ScopedRow[] {
+  const { table, admits } = query;
   const listed = <T extends Body>(...types: string[]): T[] =>
     types
       .filter((type) => admits(type) && !backend.cloud.unindexedTypes.includes(type))
@@ -103,10 +104,11 @@ export function rowsOf({ backend, compliance }: Services, { table, admits }: Que
   switch (backend.cloud.refusedTables.includes(table) ? undefined : table) {
     case 'policyresources': {
       const objects = plain(listed(TYPES.definition, TYPES.set, TYPES.assignment, TYPES.exemption, TYPES.enrollment));
-      const states = admits(TYPES.policyState)
-        ? compliance.statesAt(managementGroupScope(backend.tenantId), 'graph')
-        : [];
-      return [...objects, ...states.map((state) => stateRow(backend, state))];
+      // Resource Graph may not know yet where a subscription has moved, so only subscriptions narrow this.
+      const isNarrow = scopes.length > 0 && scopes.every(subscriptionOf);
+      const searched = !admits(TYPES.policyState) ? [] : isNarrow ? scopes : [managementGroupScope(backend.tenantId)];
+      const states = [...new Set(searched)].flatMap((scope) => compliance.statesAt(scope, 'graph'));
+      return [...objects, ...stateRows(backend, states)];
     }
     case 'authorizationresources':
       return [

@@ -1,6 +1,6 @@
 // Azure's compliance data: the policy states, and when resources are evaluated.
 
-import type { MemberVerdict } from '../../effective/evaluator.js';
+import type { CompiledRule, MemberVerdict } from '../../effective/evaluator.js';
 import { memoize } from '../../model/collections.js';
 import { idKey, nameOf, resourceGroupOf, scopeOf, subscriptionOf } from '../../model/ids.js';
 import { addressOf, liesWithin, pathAbove } from '../address.js';
@@ -130,14 +130,14 @@ export class Compliance {
 
 /** The compliance data that one reader sees. A subscription is evaluated when it is first read after an evaluation. */
 class ComplianceData {
-  readonly #evaluate: (subscription: string) => readonly PolicyState[];
-  readonly #states = new Map<string, readonly PolicyState[]>();
+  readonly #evaluate: (subscription: string) => readonly Result[];
+  readonly #states = new Map<string, readonly Result[]>();
   /** The generations in which assignments came or went, and in which scopes were evaluated, since the last cycle. */
   readonly #assignedIn = new Map<string, number>();
   readonly #evaluatedIn = new Map<string, number>();
   #generation = 0;
 
-  constructor(evaluate: (subscription: string) => readonly PolicyState[]) {
+  constructor(evaluate: (subscription: string) => readonly Result[]) {
     this.#evaluate = evaluate;
   }
 
@@ -164,10 +164,10 @@ class ComplianceData {
 
   statesIn(subscription: string): readonly PolicyState[] {
     const states = memoize(this.#states, idKey(subscription), () => this.#evaluate(subscription));
-    return this.#assignedIn.size === 0 ? states : states.filter((state) => this.#isKnown(state));
+    return states.filter((state) => this.#isKnown(state)).map(stateOf);
   }
 
-  #isKnown({ policyAssignmentId, resourceId }: PolicyState): boolean {
+  #isKnown({ member: { policyAssignmentId }, resource: { resourceId } }: Result): boolean {
     const since = this.#assignedIn.get(policyAssignmentId);
     if (since === undefined) return true;
     return [resourceId, ...pathAbove(resourceId)].some((scope) => (this.#evaluatedIn.get(scope) ?? 0) > since);
@@ -179,8 +179,17 @@ export function stateKey({ resourceId, policyAssignmentId, policyDefinitionRefer
   return `${resourceId} ${policyAssignmentId} ${policyDefinitionReferenceId}`;
 }
 
+/** A state in its parts, which many states share: a large tenant has millions. */
+interface Result {
+  readonly resource: ReturnType<typeof factsOf>;
+  readonly member: ReturnType<typeof memberFactsOf>;
+  readonly state: MemberVerdict['state'];
+}
+
+const memberFacts = new WeakMap<CompiledRule, Result['member']>();
+
 /** Evaluates a subscription and everything in it, as they are now. */
-function evaluateSubscription(backend: Backend, evaluation: Evaluation, subscription: string): PolicyState[] {
+function evaluateSubscription(backend: Backend, evaluation: Evaluation, subscription: string): Result[] {
   const timestamp = timeText(backend.now());
   const { unregistered = [] } = backend.current.get<TreeNode>(subscription)?.properties ?? {};
   // Assumed: without the provider there is no data, and a query from above does not say so.
@@ -188,8 +197,12 @@ function evaluateSubscription(backend: Backend, evaluation: Evaluation, subscrip
   return backend.current.list(indexKey.allIn(subscription)).flatMap((body) => {
     const verdicts = isJudgedType(body.type.toLowerCase()) ? evaluation.verdictsOn(body.id) : [];
     if (verdicts.length === 0) return [];
-    const facts = factsOf(body, timestamp);
-    return verdicts.map((verdict) => stateOf(facts, verdict));
+    const resource = factsOf(body, timestamp);
+    return verdicts.map(({ member, state }) => ({
+      resource,
+      member: memoize(memberFacts, member, () => memberFactsOf(member)),
+      state,
+    }));
   });
 }
 
@@ -205,22 +218,24 @@ function factsOf({ id, location = '' }: Body, timestamp: string) {
   };
 }
 
-function stateOf(facts: ReturnType<typeof factsOf>, { state, effect = '', member }: MemberVerdict) {
-  const policyAssignmentId = idKey(member.assignment.id);
-  const policyDefinitionId = idKey(member.definition.id);
-  const policySetDefinitionId = String(member.policy.setDefinitionId);
+function memberFactsOf({ assignment, definition, policy, referenceId, rule }: CompiledRule) {
+  const policyAssignmentId = idKey(assignment.id);
+  const policyDefinitionId = idKey(definition.id);
+  const policySetDefinitionId = String(policy.setDefinitionId);
   return {
-    ...facts,
     policyAssignmentId,
     policyAssignmentName: nameOf(policyAssignmentId),
-    policyAssignmentScope: scopeOf(member.assignment.id),
+    policyAssignmentScope: scopeOf(assignment.id),
     policyDefinitionId,
     policyDefinitionName: nameOf(policyDefinitionId),
-    policyDefinitionAction: effect,
-    policyDefinitionReferenceId: member.referenceId?.toLowerCase() ?? '',
+    policyDefinitionAction: rule.effect ?? '',
+    policyDefinitionReferenceId: referenceId?.toLowerCase() ?? '',
     policySetDefinitionId,
     policySetDefinitionName: nameOf(policySetDefinitionId),
-    complianceState: STATE_NAMES[state],
-    isCompliant: state === 'compliant' || state === 'exempt',
   };
+}
+
+function stateOf({ resource, member, state }: Result) {
+  const verdict = { complianceState: STATE_NAMES[state], isCompliant: state === 'compliant' || state === 'exempt' };
+  return Object.assign({}, resource, member, verdict);
 }

@@ -142,3 +142,18 @@ export function effectName(effect: string | undefined): string {
 export function effectRank(effect: string | undefined): number {
   return EFFECT_RANKS.get(effect?.toLowerCase() ?? '') ?? EFFECTS.length;
 }
+
+/** What an effect does to a write, the gravest first. */
+export const FORCES = ['denies', 'alters', 'audits', 'none'] as const;
+export type Force = (typeof FORCES)[number];
+
+/** An effect that cannot be worked out may deny, and one that is not listed here may alter. */
+export function forceOf(effect: string | undefined): Force {
+  const name = effectName(effect).toLowerCase();
+  if (name === 'disabled') return 'none';
+  return /^(deny|unknown$)/.test(name) ? 'denies' : /^(audit|manual$)/.test(name) ? 'audits' : 'alters';
+}
+
+export function gravest(forces: readonly Force[]): Force {
+  return FORCES.find((force) => forces.includes(force)) ?? 'none';
+}

@@ -1,4 +1,4 @@
-import { isBuiltIn } from '../ids.js';
+import { idKey, isBuiltIn } from '../ids.js';
 import type { JsonObject } from '../json.js';
 import { VERSIONED, type Versioned } from './definition.js';
 import type { ParameterValues, Spelling, Stored } from './kind.js';
@@ -75,4 +75,9 @@ export function leavesPinsToAzure({ properties }: PolicySet): boolean {
 export function withoutPins(set: PolicySet): PolicySet {
   const policyDefinitions = set.properties.policyDefinitions.map((each) => ({ ...each, definitionVersion: undefined }));
   return { ...set, properties: { ...set.properties, policyDefinitions } };
+}
+
+/** Tells a control, which is one of a set's `policyDefinitionGroups`, from every other. */
+export function controlKey(setId: string, name: string): string {
+  return `${idKey(setId)} ${name.toLowerCase()}`;
 }

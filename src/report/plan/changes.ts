@@ -4,19 +4,14 @@ import { idKey, nameOf, sameId, scopeOf } from '../../model/ids.js';
 import { isGrant } from '../../model/kinds/index.js';
 import type { Change, FieldDiff, GrantChange, ObjectChange } from '../../plan/plan.js';
 import { comparisonNotes, relationText } from '../comparison.js';
-import type { Item, Line, Mark } from '../document/blocks.js';
+import type { Line, Mark } from '../document/blocks.js';
 import type { Places } from '../places.js';
 import { counted, listed } from '../wording.js';
 import { bridgeNotes, stepsByChange } from './bridges.js';
 import { type Detail, fitLines } from './detail.js';
 import { diffLines } from './diff-lines.js';
+import type { Entry } from './entry.js';
 import { kindsText } from './tally.js';
-
-/** An item with what a page's filters need to know of it. */
-export interface Entry extends Item {
-  readonly scopes: readonly string[];
-  readonly change?: Change;
-}
 
 export const ACTION_MARKS: Readonly<Record<Change['action'], Mark>> = {
   create: '+',
@@ -100,6 +95,8 @@ export function roleEntries(changes: readonly Change[], places: Places, { names,
     return {
       change,
       scopes: all.flatMap(({ scope, assignmentId }) => [scope, scopeOf(assignmentId)]),
+      assignments: [...new Set(all.map(({ assignmentId }) => assignmentId))],
+      roles: [...new Set(all.map(({ roleName }) => roleName))],
       mark: ACTION_MARKS[change.action],
       text: grantTitle(all, places, names) + (action === 'create' && causes ? `, ${cause}` : ''),
       ...(condition && { notes: [`Under the condition: ${condition}`] }),

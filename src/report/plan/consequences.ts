@@ -1,48 +1,53 @@
 // What assignments will do differently, in sentences.
 
 import { groupBy } from '../../model/collections.js';
-import { nameOf, scopeLevel } from '../../model/ids.js';
-import { effectName, effectRank } from '../../model/kinds/definition.js';
-import type { Consequence, EffectChange, FieldDiff, RuleChange } from '../../plan/plan.js';
+import { nameOf } from '../../model/ids.js';
+import { effectName, type Force, forceOf, gravest } from '../../model/kinds/definition.js';
+import type { Consequence, EffectChange, EffectGroup, FieldDiff, RuleChange } from '../../plan/plan.js';
 import { comparisonNotes, relationText } from '../comparison.js';
-import type { Item } from '../document/blocks.js';
-import type { Places } from '../places.js';
-import { counted, figure, listed } from '../wording.js';
-import type { Entry } from './changes.js';
-import type { Detail } from './detail.js';
+import type { Mark } from '../document/blocks.js';
+import { counted, listed } from '../wording.js';
 import { pathText, transitionText, valueText } from './diff-lines.js';
+import { byForce, groupNotes, type Naming, namesOf, type Statement, sizeOf } from './statement.js';
 
-/** A sentence that still lacks its place, so that one said of many scopes can be said once. */
-interface Statement extends Item {
-  /** The lower, the more it matters to a reviewer. */
-  readonly rank: number;
-}
-
-const RANKS = { takeover: 0, effect: 1, enforcement: 2, removal: 3, rule: 4, members: 5, values: 6, addition: 7 };
-
-const MAX_EXAMPLES_PER_NAME = 10;
-
-/** Names a few policies, and counts the rest. */
-type Naming = (policies: readonly string[]) => string;
-
-export function consequenceEntries(consequences: readonly Consequence[], places: Places, { names }: Detail): Entry[] {
-  const naming: Naming = (policies) => places.policies(policies, names);
-  const said = withTakeovers(consequences).flatMap((consequence) =>
-    statementsOf(consequence, naming, names).map((statement) => ({ statement, consequence })),
-  );
-  said.sort((a, b) => a.statement.rank - b.statement.rank);
-  const alike = groupBy(said, ({ statement, consequence }) => JSON.stringify([statement, consequence.effects]));
-  return [...alike.values()].flatMap((group) => {
-    const reach = group.map(({ consequence }) => reachOf(consequence, places));
-    const scopes = group.map(({ consequence }) => consequence.scope);
-    return group
-      .slice(0, 1)
-      .map(({ statement }) => ({ ...statement, scopes, text: `${statement.text} at ${listed(reach, names)}` }));
-  });
-}
+/** It still lacks its place, so that one said of many scopes can be said once. */
+type Unplaced = Omit<Statement, 'scopes' | 'subscriptions'>;
 
 /** With `from`, it says how an assignment differs from the one whose place it takes. */
 type Shown = Consequence & { readonly from?: string };
+
+const MAX_EXAMPLES_PER_NAME = 10;
+
+export function consequenceStatements(consequences: readonly Consequence[], naming: Naming): Statement[] {
+  const { places, most } = naming;
+  const said = withTakeovers(consequences).flatMap((consequence) =>
+    statementsOf(consequence, naming).map((statement) => ({ statement, consequence })),
+  );
+  const alike = groupBy(said, ({ statement }) => JSON.stringify(statement));
+  return [...alike.values()].map((group) => {
+    const [{ statement }] = group as [(typeof said)[number]];
+    const own = group.map(({ consequence }) => consequence).sort((a, b) => b.subscriptions - a.subscriptions);
+    const reach = own.map(({ scope, subscriptions }) => places.reach(scope, subscriptions));
+    const notScopes = own.flatMap((each) => each.notScopes ?? []);
+    const reached = own.flatMap((each) =>
+      places.tree
+        .subscriptionsAt(each.scope)
+        .filter((key) => !each.notScopes?.some((not) => places.tree.contains(not, key))),
+    );
+    const subscriptions = new Set(reached).size;
+    const total = reach.length > most + 1 ? ` (${counted(subscriptions, 'subscription')} in all)` : '';
+    return {
+      ...statement,
+      text: `${statement.text} at ${listed(reach, most)}${total}`,
+      scopes: own.map(({ scope }) => scope),
+      notScopes: notScopes.filter((not) =>
+        own.every((each) => each.notScopes?.includes(not) || !places.tree.contains(each.scope, not)),
+      ),
+      assignments: own.map(({ assignmentId }) => assignmentId),
+      subscriptions,
+    };
+  });
+}
 
 /** An assignment that goes while its successor comes, as in a library upgrade, reads best as one edit. */
 function withTakeovers(consequences: readonly Consequence[]): Shown[] {
@@ -52,11 +57,6 @@ function withTakeovers(consequences: readonly Consequence[]): Shown[] {
     if (takeover) return [{ ...each, rules: undefined, ...takeover, assignmentId, from: takeover.assignmentId }];
     return replaced.has(assignmentId) ? [] : [each];
   });
-}
-
-function reachOf({ scope, subscriptions }: Consequence, places: Places): string {
-  const isGroup = scopeLevel(scope) === 'managementGroup';
-  return places.name(scope) + (isGroup ? ` (${counted(subscriptions, 'subscription')})` : '');
 }
 
 const MODES = {
@@ -73,97 +73,121 @@ function modeOf({ enforcing, enrolling }: Consequence, side: 'before' | 'after')
   return enforcing[side] ? 'enforcing' : enrolling?.[side] ? 'enrolling' : 'off';
 }
 
-function statementsOf(consequence: Shown, naming: Naming, most: number): Statement[] {
-  const { assignmentId, enforcing, effects, from } = consequence;
+function statementsOf(consequence: Shown, naming: Naming): Unplaced[] {
+  const { assignmentId, enforcing, effects, from, foreign } = consequence;
   const [was, is] = [modeOf(consequence, 'before'), modeOf(consequence, 'after')];
   const name = nameOf(assignmentId);
-  const held = (side: 'before' | 'after'): string[] => effectsHeld(effects, side, naming, most);
-  if (enforcing.before === undefined) {
-    const text = `${name} starts to apply${MODES[is].starting}`;
-    return [{ rank: RANKS.addition, mark: '+', text, notes: held('after') }];
-  }
-  if (enforcing.after === undefined) {
-    return [{ rank: RANKS.removal, mark: '-', text: `${name} no longer applies`, notes: held('before') }];
-  }
-  const aside = `in ${name}${MODES[is].aside}`;
-  const mark = is === 'enforcing' || was === 'off' ? '+' : '-';
-  const switched: Statement = { rank: RANKS.enforcement, mark, text: `${name} ${MODES[is].becoming}` };
+  const whole = (side: 'before' | 'after', text: string): Unplaced[] => {
+    const enforced = modeOf(consequence, side) !== 'off';
+    const [mark, movement] = side === 'after' ? (['+', 'start'] as const) : (['-', 'end'] as const);
+    const groups = byForce(groupsOn(consequence, side), enforced);
+    return (groups.length > 0 ? groups : [[enforced ? 'denies' : 'none', []] as [Force, EffectGroup[]]]).map(
+      ([force, own]) => ({
+        ...{ force, movement, mark, text: `${name} ${text}`, enforced, policies: sizeOf(own) },
+        effects: own.map(({ effect }) => effect),
+        notes: groupNotes(own, force, naming),
+      }),
+    );
+  };
+  if (enforcing.before === undefined) return whole('after', `starts to apply${MODES[is].starting}`);
+  if (enforcing.after === undefined) return whole('before', 'no longer applies');
+  const enforced = is !== 'off';
+  const aside = `in ${name}${foreign ? ', which is not ours' : ''}${MODES[is].aside}`;
   const moves = [
-    ...effects.map((effect) => effectStatement(effect, naming)),
-    ...ruleStatements(consequence, naming, most),
-    ...valueStatement(consequence, naming),
+    ...effects.map((effect) => effectStatement(effect, was !== 'off' && enforced, enforced, naming)),
+    ...ruleStatements(consequence, enforced, naming),
+    ...valueStatements(consequence, enforced, naming),
   ];
+  const takeover = { force: 'alters', movement: 'takeover', mark: '~', policies: 0, enforced } as const;
   return [
-    ...(from === undefined
-      ? []
-      : [{ rank: RANKS.takeover, mark: '~', text: `${name} takes over from ${nameOf(from)}` } as const]),
-    ...(was === is ? [] : [switched]),
-    ...moves.map((statement) => ({ ...statement, aside })),
+    ...(from === undefined ? [] : [{ ...takeover, text: `${name} takes over from ${nameOf(from)}` }]),
+    ...(was === is ? [] : whole(is === 'enforcing' || was === 'off' ? 'after' : 'before', MODES[is].becoming)),
+    ...moves.map((statement) => ({
+      ...statement,
+      enforced,
+      aside: [statement.aside, aside].filter(Boolean).join(' '),
+    })),
   ];
 }
 
-/** "Deny: a and b" for a few policies, and "52 policies: 12 Deny, 40 Audit" for many. */
-function effectsHeld(
-  effects: readonly EffectChange[],
-  side: 'before' | 'after',
-  naming: Naming,
-  most: number,
-): string[] {
-  const ranked = effects.toSorted((a, b) => effectRank(a[side]) - effectRank(b[side]));
-  const total = effects.reduce((sum, { policies }) => sum + policies.length, 0);
-  if (total <= most) return ranked.map((effect) => `${effectName(effect[side])}: ${naming(effect.policies)}`);
-  if (ranked.length === 1) return [`${effectName(ranked[0]?.[side])}: ${counted(total, 'policy')}`];
-  const shares = ranked.map((effect) => `${figure(effect.policies.length)} ${effectName(effect[side])}`);
-  return [`${counted(total, 'policy')}: ${shares.join(', ')}`];
+/** All that an assignment applies on one side, if it comes, goes or changes its mode. */
+function groupsOn({ effects, kept = [] }: Consequence, side: 'before' | 'after'): EffectGroup[] {
+  const moved = effects.flatMap(({ policies, regional, ...sides }) => {
+    const effect = sides[side];
+    return effect === undefined ? [] : { effect, policies, regional };
+  });
+  return [...groupBy([...kept, ...moved], ({ effect, regional }) => `${effect} ${regional}`).values()].map((group) => ({
+    ...(group[0] as EffectGroup),
+    policies: group.flatMap(({ policies }) => policies),
+  }));
 }
 
-function effectStatement({ before, after, policies }: EffectChange, naming: Naming): Statement {
-  const notes = [naming(policies)];
+function effectStatement(change: EffectChange, enforcedBefore: boolean, enforced: boolean, naming: Naming): Unplaced {
+  const { before, after, policies, regional } = change;
+  const was = before !== undefined && enforcedBefore ? forceOf(before) : 'none';
+  const is = after !== undefined && enforced ? forceOf(after) : 'none';
+  const force = gravest([was, is]);
   const [count, one] = [counted(policies.length, 'policy'), policies.length === 1];
-  if (before === undefined) {
-    return {
-      rank: RANKS.members,
-      mark: '+',
-      text: `${count} ${one ? 'joins' : 'join'} as ${effectName(after)}`,
-      notes,
-    };
-  }
-  if (after === undefined) {
-    const text = `${count} with ${effectName(before)} no longer ${one ? 'applies' : 'apply'}`;
-    return { rank: RANKS.removal, mark: '-', text, notes };
-  }
-  return { rank: RANKS.effect, mark: '~', text: `${effectName(before)} → ${effectName(after)} for ${count}`, notes };
+  const [mark, text]: [Mark, string] =
+    before === undefined
+      ? ['+', `${count} ${one ? 'joins' : 'join'} as ${effectName(after)}`]
+      : after === undefined
+        ? ['-', `${count} with ${effectName(before)} no longer ${one ? 'applies' : 'apply'}`]
+        : ['~', `${effectName(before)} → ${effectName(after)} for ${count}`];
+  const byMark = mark === '+' ? 'start' : mark === '-' ? 'end' : 'change';
+  return {
+    force,
+    movement: was === is ? byMark : force === is ? 'start' : 'end',
+    mark,
+    text: regional ? `${text} in some regions` : text,
+    policies: policies.length,
+    effects: [before ?? [], after ?? []].flat(),
+    notes: namesOf(policies, force, naming),
+  };
 }
 
 /** Each rule that gets stricter or looser has its examples, as far as there is room. The rest are only named. */
-function ruleStatements({ rules = [] }: Consequence, naming: Naming, most: number): Statement[] {
-  const [telling, silent] = [true, false].map((has) => rules.filter(({ examples }) => examples.length > 0 === has)) as [
-    RuleChange[],
-    RuleChange[],
-  ];
-  const room = Math.max(most, 1) * MAX_EXAMPLES_PER_NAME;
-  const alone = telling.slice(0, room).map((rule) => [rule]);
-  const together = groupBy([...telling.slice(room), ...silent], ({ relation }) => relation).values();
-  return [...alone, ...together].map((group): Statement => {
-    const [first] = group as [RuleChange];
-    const notes = group.length === 1 ? comparisonNotes(first) : [];
+function ruleStatements({ rules = [] }: Consequence, enforced: boolean, naming: Naming): Unplaced[] {
+  const room = Math.max(naming.most, 1) * MAX_EXAMPLES_PER_NAME;
+  const alone = rules.filter(({ examples }) => examples.length > 0).slice(0, room);
+  const rest = rules.filter((rule) => !alone.includes(rule));
+  const together = groupBy(rest, (rule) => `${rule.effect} ${changeText(rule)}`).values();
+  return [...alone.map((rule) => [rule]), ...together].map((group) => {
+    const [first, second] = group as [RuleChange, RuleChange?];
+    const [force, policies] = [enforced ? forceOf(first.effect) : 'none', group.map(({ policy }) => policy)];
+    const subject = second
+      ? `the rules or values of ${counted(group.length, 'policy')}`
+      : naming.places.policy(first.policy);
     return {
-      rank: RANKS.rule,
-      mark: '~',
-      text: `${naming(group.map(({ policy }) => policy))}: ${relationText(first)}`,
-      notes,
+      ...{ force, movement: 'change', mark: '~', policies: group.length, effects: [first.effect] },
+      text: `${subject}: ${changeText(first)}`,
+      aside: effectName(first.effect),
+      ...(second ? { notes: namesOf(policies, force, naming) } : { examples: comparisonNotes(first) }),
     };
   });
 }
 
+function changeText(rule: RuleChange): string {
+  const { mode, examples } = rule;
+  const modes = mode && `the mode goes from ${mode.before} to ${mode.after}`;
+  return modes && examples.length === 0 ? modes : [modes, relationText(rule)].filter(Boolean).join(', and ');
+}
+
 /** These are the values that reach each definition, so a default that moves shows here too. */
-function valueStatement({ values }: Consequence, naming: Naming): Statement[] {
-  const moves = values.flatMap(({ policy, diffs }) => diffs.map((diff) => ({ policy, diff })));
-  const notes = [...groupBy(moves, ({ diff }) => moveText(diff))].map(
-    ([move, group]) => `${move} for ${naming(group.map(({ policy }) => policy))}`,
-  );
-  const text = `parameter values change for ${counted(values.length, 'policy')}`;
-  return notes.length > 0 ? [{ rank: RANKS.values, mark: '~', text, notes }] : [];
+function valueStatements({ values }: Consequence, enforced: boolean, { places, most }: Naming): Unplaced[] {
+  return [...groupBy(values, ({ effect }): Force => (enforced ? forceOf(effect) : 'none'))].map(([force, own]) => {
+    const moves = own.flatMap(({ policy, diffs }) => diffs.map((diff) => ({ policy, diff })));
+    const notes = [...groupBy(moves, ({ diff }) => moveText(diff))].map(
+      ([move, group]) =>
+        `${move} for ${places.policies(
+          group.map(({ policy }) => policy),
+          most,
+        )}`,
+    );
+    const text = `parameter values change for ${counted(own.length, 'policy')}`;
+    const effects = [...new Set(own.map(({ effect }) => effect))];
+    return { force, movement: 'values', mark: '~', text, notes, effects, policies: own.length };
+  });
 }
 
 function moveText({ path, before, after }: FieldDiff): string {

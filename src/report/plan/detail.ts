@@ -1,3 +1,4 @@
+import type { Force } from '../../model/kinds/definition.js';
 import type { Block, Item, Line } from '../document/blocks.js';
 import { counted, figure, shortened } from '../wording.js';
 
@@ -13,10 +14,18 @@ export interface Detail {
   readonly newObjects: number;
   /** Lines of one change. */
   readonly lines: number;
-  /** Entries in each list other than the hazards. */
+  /** Entries in each list but those of the next three. */
   readonly items: number;
+  readonly weakenings: number;
+  readonly consequences: number;
   readonly hazards: number;
   readonly hazardLines: number;
+  /** Lines beneath one weakening or consequence. */
+  readonly consequenceLines: number;
+  /** The consequences of any lesser force are only counted, unless they are few. */
+  readonly leastForce: Force;
+  /** Whether examples stay beneath what they show, however many lines that takes. */
+  readonly keepsExamples: boolean;
   /** Characters of one line or sentence. */
   readonly width: number;
 }
@@ -32,7 +41,12 @@ export const EVERYTHING: Detail = {
   newObjects: ALL,
   lines: ALL,
   items: ALL,
+  weakenings: ALL,
+  consequences: ALL,
   hazards: ALL,
+  consequenceLines: ALL,
+  leastForce: 'none',
+  keepsExamples: true,
   hazardLines: ALL,
   width: ALL,
 };

@@ -9,10 +9,10 @@ import { type Branch, type Facet, type Placement, renderExplorer, sectionOf } fr
 import { html, type Markup } from '../html/markup.js';
 import { Places } from '../places.js';
 import { capitalised, KIND_NOUNS } from '../wording.js';
-import type { Entry } from './changes.js';
 import { EVERYTHING } from './detail.js';
+import type { Entry } from './entry.js';
 import { stepGraph } from './graph.js';
-import { hazardBlocks, hazardWarning, isWeakening, weakeningBlocks } from './hazards.js';
+import { hazardBlocks, hazardWarning, isWeakening } from './hazards.js';
 import type { ShownPlan } from './result.js';
 import { forecastBlocks, NO_PLAN, planTitle, sectionsOf } from './sections.js';
 import { ACTIONS, planSummary } from './tally.js';
@@ -43,10 +43,7 @@ export function planAsHtml(result: ShownPlan, title = planTitle(result), lead: r
     counting: 'changes',
     looksBeneath: true,
     facets: facetsOf(entries),
-    lead: [
-      blocksAsHtml([...lead, ...weakeningBlocks(plan.hazards, places, DETAIL)]),
-      count > MAX_HAZARDS_OPEN ? folded : hazards,
-    ],
+    lead: [blocksAsHtml([...lead]), count > MAX_HAZARDS_OPEN ? folded : hazards],
     content: [
       sections.map((section) =>
         sectionOf(
@@ -54,7 +51,7 @@ export function planAsHtml(result: ShownPlan, title = planTitle(result), lead: r
           section.entries.map((entry) => entryOf(entry, ids.get(entry))),
         ),
       ),
-      blocksAsHtml(forecastBlocks(result, places)),
+      blocksAsHtml(forecastBlocks(result, places, DETAIL)),
       plan.changes.length > 0 && stepGraph(plan.steps, places),
       blocksAsHtml(diagnostics),
     ],

@@ -10,7 +10,7 @@ import { planAsText } from './text.js';
 export function renderPlan(result: ShownPlan, format: Format, style: Style): string {
   switch (format) {
     case 'text':
-      return planAsText(result, style);
+      return planAsText(result, style).join('');
     case 'json':
       return renderJson('plan', planFields(result));
     case 'markdown':
@@ -18,4 +18,9 @@ export function renderPlan(result: ShownPlan, format: Format, style: Style): str
     case 'html':
       return planAsHtml(result);
   }
+}
+
+/** What is printed before the diagnostics, and what after them. */
+export function renderPlanParts(result: ShownPlan, format: Format, style: Style): readonly [string, string] {
+  return format === 'text' ? planAsText(result, style) : ['', renderPlan(result, format, style)];
 }

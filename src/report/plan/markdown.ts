@@ -1,10 +1,10 @@
 import { diagnosticBlocks } from '../diagnostics.js';
 import type { Block } from '../document/blocks.js';
 import { documentAsMarkdown } from '../document/markdown.js';
-import { Places } from '../places.js';
 import { type Detail, EVERYTHING, fitBlock } from './detail.js';
-import { hazardBlocks, hazardWarning, weakeningBlocks } from './hazards.js';
-import type { ShownPlan } from './result.js';
+import { hazardBlocks, hazardWarning } from './hazards.js';
+import { outlineOf } from './outline.js';
+import { placesOf, type ShownPlan } from './result.js';
 import { forecastBlocks, NO_PLAN, planTitle, readableDetail, sectionBlock, sectionsOf } from './sections.js';
 import { planSummary } from './tally.js';
 
@@ -12,7 +12,7 @@ import { planSummary } from './tally.js';
 const MAX_BYTES = 64_000;
 const LONGEST_OPEN_LIST = 25;
 
-/** Each gives up a little more than the one before. Hazards go last. */
+/** Each gives up a little more than the one before. What is weakened goes last. */
 const ECONOMIES: readonly Partial<Detail>[] = [
   { creations: 'none' },
   { lines: 40, width: 1000 },
@@ -21,8 +21,14 @@ const ECONOMIES: readonly Partial<Detail>[] = [
   { causes: false },
   ...[200, 120, 80, 50, 25].map((items) => ({ items })),
   { lines: 0, items: 10, width: 400 },
-  { hazardLines: 40 },
-  ...[200, 120, 80, 50, 25, 10, 3, 0].map((hazards) => ({ hazards })),
+  { leastForce: 'denies' },
+  { items: 3, hazardLines: 40 },
+  ...[200, 120, 80, 50, 25].map((hazards) => ({ hazards })),
+  { items: 0 },
+  ...[400, 250, 150, 100, 50, 25, 10].map((consequences) => ({ consequences })),
+  ...[100, 25, 5].map((consequenceLines) => ({ consequenceLines })),
+  ...[10, 3, 0].map((count) => ({ hazards: count, consequences: count })),
+  ...[200, 120, 80, 50, 25, 10, 3, 0].map((weakenings) => ({ weakenings })),
 ];
 
 const CUT_SHORT: Block = {
@@ -46,21 +52,20 @@ export function planAsMarkdown(result: ShownPlan, title = planTitle(result), lea
 
 function blocksOf(result: ShownPlan, detail: Detail, notices: readonly Block[]): Block[] {
   const { plan } = result;
-  const places = new Places(result.scopes, result.builtInTitles, result.displayNames);
-  const diagnostics = diagnosticBlocks(result.diagnostics).map((block) => fitBlock(block, detail));
+  const diagnostics = diagnosticBlocks(result.diagnostics, 'condensed').map((block) => fitBlock(block, detail));
   if (plan === undefined) return [NO_PLAN, ...notices, ...diagnostics];
-  const [consequences, ...others] = sectionsOf(plan, places, detail).map((section, index) =>
-    sectionBlock(section, detail, index > 0 && section.entries.length > LONGEST_OPEN_LIST),
+  const places = placesOf(result);
+  const { gravest, examples } = outlineOf(plan, places, detail);
+  const sections = sectionsOf(plan, places, detail).map((section) =>
+    sectionBlock(section, detail, section.entries.length > LONGEST_OPEN_LIST),
   );
   return [
     { type: 'paragraph', tone: 'strong', text: planSummary(plan) },
     ...hazardWarning(plan.hazards),
     ...notices,
-    ...weakeningBlocks(plan.hazards, places, detail),
-    ...(consequences ? [consequences] : []),
+    ...gravest,
     ...hazardBlocks(plan.hazards, places, detail),
-    ...forecastBlocks(result, places).map((block) => fitBlock(block, detail)),
-    ...others,
+    ...sections.toSpliced(1, 0, ...forecastBlocks(result, places, detail), examples),
     ...diagnostics,
   ];
 }

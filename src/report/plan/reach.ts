@@ -1,55 +1,98 @@
-// Consequences that no effect or value shows: where assignments reach, what is exempt or enrolled, and what rules say.
+// Consequences that no effect or value shows: where assignments reach, and what is exempt or enrolled.
 
 import type { PublishedPlan } from '../../deploy/published-plan.js';
-import { nameOf, sameId } from '../../model/ids.js';
+import { idKey, nameOf, sameId } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
 import type { Override } from '../../model/kinds/assignment.js';
 import { effectName } from '../../model/kinds/definition.js';
 import type { ObjectChange, Reach, Sides, Terms } from '../../plan/plan.js';
-import type { Item } from '../document/blocks.js';
+import type { Item, Mark } from '../document/blocks.js';
 import type { Places } from '../places.js';
-import { listed, moment, regionsText, selectorsText } from '../wording.js';
-import { type Entry, objectChanges } from './changes.js';
-import type { Detail } from './detail.js';
+import { listed, moment, regionsText, selectionText } from '../wording.js';
+import { objectChanges } from './changes.js';
+import { byForce, groupNotes, type Naming, type Statement, sizeOf } from './statement.js';
 
-export function reachEntries(plan: PublishedPlan, places: Places, { names }: Detail): Entry[] {
-  const objects = objectChanges(plan);
-  const reach = objects.flatMap((change) => {
-    const items = [
-      ...(change.reach
-        ? [
-            ...ringItems(change.id, change.reach, places, names),
-            ...exclusionItems(change.id, change.reach, places, names),
-          ]
-        : []),
-      ...(change.terms ? attachmentItems(change, change.terms, places, names) : []),
-    ];
-    return items.map((item) => ({ ...item, scopes: [change.scope] }));
+/** What a statement says before it is known which policies that bears on. */
+interface Said extends Item {
+  readonly movement: Statement['movement'];
+  /** Where it takes effect. */
+  readonly scopes: readonly string[];
+  /** Only the policies whose effect differs by region. */
+  readonly isRegional?: true;
+}
+
+/** Past this many, naming each Deny under each of them would bury the rest. */
+const MAX_NAMING_ALL = 5;
+
+export function reachStatements(plan: PublishedPlan, naming: Naming): Statement[] {
+  const { places, most } = naming;
+  const predecessors = new Map(objectChanges(plan).map(({ id, succeeds }) => [idKey(id), succeeds]));
+  const succeeds = (next: string, old: string): boolean =>
+    !!predecessors.get(idKey(next))?.some((id) => sameId(id, old));
+  const said = objectChanges(plan).flatMap((change) =>
+    [
+      ...(change.reach ? ringItems(change, change.reach, places, most) : []),
+      ...(change.reach ? exclusionItems(change, change.reach, places, most) : []),
+      ...(change.terms ? attachmentItems(change, naming, succeeds) : []),
+    ].map((item) => ({ item, change })),
+  );
+  const statements = said.map(({ item: { isRegional, ...item }, change }): Statement => {
+    const { enforced = false, effects = [] } = change.bearsOn ?? {};
+    const varying = new Set(effects.flatMap(({ regional, policies }) => (regional ? policies : [])));
+    const groups = isRegional
+      ? effects
+          .map(({ effect, policies }) => ({ effect, policies: policies.filter((each) => varying.has(each)) }))
+          .filter(({ policies }) => policies.length > 0)
+      : effects;
+    const [force, own] = (item.movement !== 'takeover' && byForce(groups, enforced)[0]) || ['none', []];
+    const names = groupNotes(own, force === 'denies' && said.length > MAX_NAMING_ALL ? 'alters' : force, naming);
+    return {
+      ...item,
+      ...{ force, enforced, policies: sizeOf(groups), effects: groups.map(({ effect }) => effect) },
+      notes: [...(item.notes ?? []), ...(force === 'none' ? [] : names)],
+      assignments: [(change.terms?.after ?? change.terms?.before)?.assignmentId ?? change.id],
+      subscriptions: new Set(item.scopes.flatMap((scope) => places.tree.subscriptionsAt(scope))).size,
+    };
   });
-  const rewritten = objects.filter(({ changesRule }) => changesRule);
+  return [...statements, ...unassignedRules(plan, most)];
+}
+
+/** A rule that some assignment has switched on is told under that assignment. */
+function unassignedRules(plan: PublishedPlan, most: number): Statement[] {
+  const rewritten = objectChanges(plan).filter(({ comparison }) => comparison);
   const named = listed(
     rewritten.map(({ name }) => name),
-    names,
+    most,
   );
   const text =
     rewritten.length > 1
       ? `the rules of ${named} change, wherever they are assigned`
       : `the rule of ${named} changes, wherever it is assigned`;
-  return rewritten.length === 0 ? reach : [...reach, { mark: '~', text, scopes: rewritten.map(({ scope }) => scope) }];
+  const scopes = rewritten.map(({ scope }) => scope);
+  const counts = { policies: rewritten.length, subscriptions: 0 };
+  return rewritten.length === 0 ? [] : [{ force: 'none', movement: 'change', mark: '~', text, scopes, ...counts }];
 }
 
 /** What an assignment does region by region, as when a Deny is rolled out in rings. */
-function ringItems(id: string, { before, after }: Sides<Reach>, places: Places, names: number): Item[] {
-  const describers: ((reach?: Reach) => string)[] = [
-    (reach) => regionalEffects(reach?.overrides ?? [], names).join('; ') || 'the same effects in every region',
-    (reach) => (reach?.resourceSelectors.length ? `only ${selectorsText(reach.resourceSelectors)}` : 'all resources'),
-  ];
-  return describers.flatMap((describe): Item[] => {
+function ringItems(
+  { name, scope }: ObjectChange,
+  { before, after }: Sides<Reach>,
+  places: Places,
+  names: number,
+): Said[] {
+  const item = (describe: (reach?: Reach) => string): Said[] => {
     const [was, is] = [describe(before), describe(after)];
     if (sameText(was, is)) return [];
-    const text = `${places.object(id)}: ${is}`;
-    return [before ? { mark: '~', text, notes: [`Before: ${was}`] } : { mark: '+', text }];
-  });
+    const common = { text: `${name} at ${places.reach(scope)}: ${is}`, scopes: [scope], movement: 'change' } as const;
+    return [before ? { ...common, mark: '~', notes: [`Before: ${was}`] } : { ...common, mark: '+' }];
+  };
+  const regional = item(
+    (reach) => regionalEffects(reach?.overrides ?? [], names).join('; ') || 'the same effects in every region',
+  );
+  return [
+    ...regional.map((each): Said => ({ ...each, isRegional: true })),
+    ...item((reach) => selectionText(reach?.resourceSelectors)),
+  ];
 }
 
 function regionalEffects(overrides: readonly Override[], names: number): string[] {
@@ -62,35 +105,41 @@ function regionalEffects(overrides: readonly Override[], names: number): string[
   });
 }
 
-function exclusionItems(id: string, { before, after }: Sides<Reach>, places: Places, names: number): Item[] {
+function exclusionItems({ id }: ObjectChange, { before, after }: Sides<Reach>, places: Places, names: number): Said[] {
   if (!before || !after) return [];
-  const only = (one: Reach, other: Reach): string =>
-    listed(
-      lackingIn(other.notScopes, one.notScopes).map((scope) => places.name(scope)),
+  const item = (scopes: readonly string[], verb: string, mark: Mark): Said[] => {
+    const where = listed(
+      scopes.map((scope) => places.reach(scope)),
       names,
     );
-  const [added, removed] = [only(after, before), only(before, after)];
+    const movement = mark === '+' ? 'start' : 'end';
+    return scopes.length > 0 ? [{ mark, movement, scopes, text: `${places.object(id)} ${verb} ${where}` }] : [];
+  };
   return [
-    added && ({ mark: '-', text: `${places.object(id)} now leaves out ${added}` } as const),
-    removed && ({ mark: '+', text: `${places.object(id)} no longer leaves out ${removed}` } as const),
-  ].flatMap((item) => item || []);
+    ...item(lackingIn(before.notScopes, after.notScopes), 'now leaves out', '-'),
+    ...item(lackingIn(after.notScopes, before.notScopes), 'no longer leaves out', '+'),
+  ];
 }
 
-function attachmentItems(change: ObjectChange, { before, after }: Sides<Terms>, places: Places, names: number): Item[] {
-  const subject = places.object(change.id);
-  if (!after) return [{ mark: '-', text: `${change.kind} ends: ${subject}` }];
+/** The marks say what becomes of protection, which an exemption takes away. */
+function attachmentItems(
+  change: ObjectChange,
+  { places, most: names }: Naming,
+  succeeds: (next: string, old: string) => boolean,
+): Said[] {
+  const { before, after } = change.terms ?? {};
+  const [subject, scopes] = [`${change.name} at ${places.reach(change.scope)}`, [change.scope]];
+  const protects = (change.kind === 'exemption') === !after;
+  const whole = { mark: protects ? '+' : '-', movement: protects ? 'start' : 'end', scopes } as const;
+  if (!after)
+    return [{ ...whole, text: `${change.kind} ends: ${subject}`, aside: `of ${nameOf(before?.assignmentId ?? '')}` }];
   const term = ({ expiresOn }: Terms): string => (expiresOn ? `until ${moment(expiresOn)}` : 'with no end date');
-  const selection = ({ resourceSelectors }: Terms): string =>
-    resourceSelectors ? `only ${selectorsText(resourceSelectors)}` : 'all resources';
+  const selection = ({ resourceSelectors }: Terms): string => selectionText(resourceSelectors);
   if (!before) {
     const covered = `${after.members.length > 0 ? `${listed(after.members, names)} in ` : ''}${nameOf(after.assignmentId)}${after.resourceSelectors ? ` (${selection(after)})` : ''}`;
-    return [
-      {
-        mark: '+',
-        text: `${places.name(change.scope)} ${change.kind === 'exemption' ? `becomes exempt from ${covered}, ${term(after)}` : `enrolls in ${covered}`}`,
-        aside: `by ${change.name}`,
-      },
-    ];
+    const what =
+      change.kind === 'exemption' ? `becomes exempt from ${covered}, ${term(after)}` : `enrolls in ${covered}`;
+    return [{ ...whole, text: `${places.reach(change.scope)} ${what}`, aside: `by ${change.name}` }];
   }
   const [added, removed] = [lackingIn(before.members, after.members), lackingIn(after.members, before.members)];
   const moves = !sameId(before.assignmentId, after.assignmentId);
@@ -105,7 +154,9 @@ function attachmentItems(change: ObjectChange, { before, after }: Sides<Terms>, 
     !isRenaming && more && `${before.members.length === 0 ? 'covers only' : 'also covers'} ${more}`,
     !isRenaming && fewer && (after.members.length === 0 ? 'covers every member' : `no longer covers ${fewer}`),
   ].flatMap((edit) => edit || []);
-  return edits.length > 0 ? [{ mark: '~', text: `${change.kind} ${subject} ${listed(edits)}` }] : [];
+  const follows = moves && succeeds(after.assignmentId, before.assignmentId) && edits.length === 1 + Number(isRenaming);
+  const movement = follows ? 'takeover' : 'change';
+  return edits.length > 0 ? [{ mark: '~', movement, scopes, text: `${change.kind} ${subject} ${listed(edits)}` }] : [];
 }
 
 /** Those of `texts` that `list` does not hold in any case. */

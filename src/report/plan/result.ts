@@ -5,7 +5,8 @@ import type { UnmanagedObject } from '../../deploy/unmanaged.js';
 import type { HazardKind } from '../../model/answers.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
 import type { ScopeNode } from '../../model/scope-tree.js';
-import type { Suspension } from '../../model/suspension.js';
+import type { Suspension, TimedExemption } from '../../model/suspension.js';
+import { Places } from '../places.js';
 
 export interface ShownEnvironment {
   readonly name: string;
@@ -25,6 +26,7 @@ export interface ShownPlan {
   readonly builtInTitles?: Readonly<Record<string, string>>;
   readonly displayNames?: Readonly<Record<string, string>>;
   readonly suspensions?: readonly Suspension[];
+  readonly expiring?: readonly TimedExemption[];
   readonly unmanaged?: readonly UnmanagedObject[];
   /** The hazards that the apply at hand has been told to accept. */
   readonly allowed?: readonly HazardKind[];
@@ -32,4 +34,8 @@ export interface ShownPlan {
   readonly settle?: number;
   readonly impact?: Impact;
   readonly remediations?: readonly RemediationTarget[];
+}
+
+export function placesOf({ scopes, builtInTitles, displayNames }: ShownPlan): Places {
+  return new Places(scopes, builtInTitles, displayNames);
 }

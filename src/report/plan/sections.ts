@@ -1,18 +1,18 @@
 // The parts of a plan, worded once for every format.
 
 import type { PublishedPlan } from '../../deploy/published-plan.js';
+import { NOTICE_DAYS } from '../../model/kinds/exemption.js';
 import { isGenerated } from '../../model/names.js';
 import { impactBlocks } from '../compliance/impact.js';
 import { remediationBlocks } from '../compliance/remediation.js';
 import type { Block } from '../document/blocks.js';
 import { Places } from '../places.js';
 import { duration } from '../wording.js';
-import { ACTION_MARKS, changeEntries, changeTitle, type Entry, roleEntries } from './changes.js';
-import { consequenceEntries } from './consequences.js';
+import { ACTION_MARKS, changeEntries, changeTitle, roleEntries } from './changes.js';
 import { type Detail, EVERYTHING, fitBlock } from './detail.js';
-import { reachEntries } from './reach.js';
+import { type Entry, withTitles } from './entry.js';
 import type { ShownPlan } from './result.js';
-import { suspensionItems } from './suspended.js';
+import { timedEntries } from './timed.js';
 
 interface Section {
   readonly title: string;
@@ -26,15 +26,11 @@ const MAX_CREATIONS_SHOWN = 40;
 
 export function readableDetail({ changes }: PublishedPlan): Detail {
   const created = changes.filter(({ action, kind }) => action === 'create' && kind !== 'grant');
-  return { ...EVERYTHING, names: 3, creations: created.length > MAX_CREATIONS_SHOWN ? 'none' : 'brief' };
+  const creations = created.length > MAX_CREATIONS_SHOWN ? 'none' : 'brief';
+  return { ...EVERYTHING, names: 3, creations, leastForce: 'alters', keepsExamples: false };
 }
 
 export function sectionsOf(plan: PublishedPlan, places: Places, detail: Detail): Section[] {
-  const shifts = consequenceEntries(plan.consequences, places, detail);
-  // Additions come last, lest they bury the edits.
-  const consequences = [...shifts, ...reachEntries(plan, places, detail)].sort(
-    (a, b) => Number(a.mark === '+') - Number(b.mark === '+'),
-  );
   const deferred = plan.deferred.map((change) => ({
     change,
     scopes: [change.scope],
@@ -42,51 +38,51 @@ export function sectionsOf(plan: PublishedPlan, places: Places, detail: Detail):
     text: changeTitle(change, places),
   }));
   return [
-    {
-      title: 'Consequences',
-      entries: consequences,
-    },
     { title: 'Roles', entries: roleEntries(plan.changes, places, detail) },
     { title: 'Changes', entries: changeEntries(plan, places, detail) },
     { title: 'Deferred to a later run', entries: deferred },
   ].map(({ title, entries }) => ({ title, entries: entries.map((entry) => withTitles(entry, places)) }));
 }
 
-/** The generated name takes the place of the display name beside a change. */
-function withTitles(entry: Entry, places: Places): Entry {
-  const text = places.titled(entry.text);
-  const { name, displayName } = entry.change?.kind === 'grant' ? {} : (entry.change ?? {});
-  const aside =
-    text !== entry.text && name && displayName ? entry.aside?.replace(displayName, () => name) : entry.aside;
-  return { ...entry, text, aside, notes: entry.notes?.map((note) => places.titled(note)) };
-}
-
 export function sectionBlock({ title, entries }: Section, detail: Detail, folded = false): Block {
   return fitBlock({ type: 'list', title: title, items: entries, folded }, detail);
 }
 
-/** What the run does beside its changes, and what else was asked for with the plan. */
-export function forecastBlocks(
-  { impact, remediations, settle, suspensions = [], unmanaged = [] }: ShownPlan,
+/** What others have made or ended, beside the plan. */
+export function neighbourSections(
+  { suspensions = [], expiring = [], unmanaged = [] }: ShownPlan,
   places: Places,
-): Block[] {
-  const wait =
-    settle &&
-    `Where one assignment takes over from another, the old one stays for ${duration(settle)} more, until Azure enforces the new. --settle sets that time.`;
+): Section[] {
+  const strays = unmanaged.map(({ kind, id, name, scope, displayName, by }) => ({
+    text: places.titled(`${kind} ${places.object(id)}`),
+    aside: [isGenerated(name) ? name : displayName, by && `by ${by}`].filter(Boolean).join(' · '),
+    scopes: [scope],
+  }));
   return [
-    { type: 'list', title: 'Suspended', items: suspensionItems(suspensions, places) },
+    { title: 'Suspended', entries: timedEntries(suspensions, 'suspended', places) },
     {
-      type: 'list',
-      title: 'Not managed (`edict pull` writes one into the files)',
-      items: unmanaged.map(({ kind, id, name, displayName, by }) => ({
-        text: places.titled(`${kind} ${places.object(id)}`),
-        aside: [isGenerated(name) ? name : displayName, by && `by ${by}`].filter(Boolean).join(' · '),
-      })),
+      title: `Other people's exemptions that expire within ${NOTICE_DAYS} days`,
+      entries: timedEntries(expiring, 'exempt', places),
     },
-    ...(wait ? [{ type: 'paragraph', text: wait } as const] : []),
-    ...(impact ? impactBlocks(impact, places, false) : []),
-    ...(remediations ? remediationBlocks(remediations, places) : []),
+    { title: 'Not managed (`edict pull` writes one into the files)', entries: strays },
   ];
+}
+
+export function settleBlocks({ settle }: ShownPlan): Block[] {
+  if (!settle) return [];
+  const text = `Where one assignment takes over from another, the old one stays for ${duration(settle)} more, until Azure enforces the new. --settle sets that time.`;
+  return [{ type: 'paragraph', text }];
+}
+
+/** What the run does beside its changes, and what else was asked for with the plan. */
+export function forecastBlocks(result: ShownPlan, places: Places, detail: Detail): Block[] {
+  const { impact, remediations } = result;
+  return [
+    ...neighbourSections(result, places).map((section) => sectionBlock(section, EVERYTHING)),
+    ...settleBlocks(result),
+    ...(impact ? impactBlocks(impact, places, detail.leastForce === 'none') : []),
+    ...(remediations ? remediationBlocks(remediations, places) : []),
+  ].map((block) => fitBlock(block, detail));
 }
 
 export function planTitle({ environment, scopes }: ShownPlan, what = 'Plan'): string {

@@ -1,14 +1,20 @@
 // The report as text and Markdown: what is in force at the topmost scope, then what each lower one adds or lifts.
 
-import type { AssignmentAtScope, Report, ReportedAssignment, ReportedScope } from '../../compliance/overview/report.js';
+import type {
+  AssignmentAtScope,
+  ReportedAssignment,
+  ReportedExemption,
+  ReportedRole,
+  ReportedScope,
+} from '../../compliance/overview/report.js';
 import { groupBy, uniqueBy } from '../../model/collections.js';
-import { idKey, nameOf, scopeOf } from '../../model/ids.js';
+import { nameOf } from '../../model/ids.js';
 import { effectName } from '../../model/kinds/definition.js';
 import { titleOf } from '../../model/names.js';
-import type { Block, Line } from '../document/blocks.js';
-import type { Places } from '../places.js';
-import { counted, figure, listed, moment, selectorsText } from '../wording.js';
-import { isExempt, isInForce, type ReportLookup } from './lookup.js';
+import type { Block, Item, Line } from '../document/blocks.js';
+import { counted, figure, listed, moment, selectionText } from '../wording.js';
+import { complianceBlocks, complianceSummary } from './compliance.js';
+import { byEnd, isExempt, isInForce, type ReportLookup } from './lookup.js';
 import {
   commitText,
   complianceText,
@@ -17,20 +23,25 @@ import {
   enforcementText,
   expiryText,
   identityText,
+  needText,
   ownerText,
+  reachText,
   regionalText,
-  rolesTexts,
   stateText,
 } from './phrases.js';
 
-export function reportBlocks(lookup: ReportLookup, withPolicies: boolean): Block[] {
+const MAX_NAMED = 2;
+
+export function reportBlocks(lookup: ReportLookup, withPolicies: boolean, withResources: boolean): Block[] {
   const { report } = lookup;
   return [
     { type: 'paragraph', text: `${lookup.summary}, as of ${moment(report.generatedAt)}.` },
+    { type: 'paragraph', text: complianceSummary(lookup) },
     { type: 'listing', lines: treeLines(lookup) },
+    ...complianceBlocks(lookup, withResources),
     ...report.coverage.flatMap((coverage) => scopeBlocks(coverage, lookup)),
     exemptionTable(lookup),
-    identityTable(lookup),
+    identityList(lookup, withResources ? Infinity : MAX_NAMED),
     ...(withPolicies ? policyLists(lookup) : []),
   ];
 }
@@ -87,7 +98,7 @@ function assignmentRow(atScope: AssignmentAtScope, lookup: ReportLookup): string
   const notes = [
     stateText(atScope),
     enforcementText(assignment, atScope),
-    resourceSelectors.length > 0 && `only ${selectorsText(resourceSelectors)}`,
+    resourceSelectors.length > 0 && selectionText(resourceSelectors),
     unread.length > 0 && `${counted(unread.length, 'policy')} could not be read`,
     ownerText(assignment),
     commitText(assignment),
@@ -103,40 +114,55 @@ function assignmentRow(atScope: AssignmentAtScope, lookup: ReportLookup): string
   ];
 }
 
-function exemptionTable({ report, places }: ReportLookup): Block {
-  const hasNotes = report.exemptions.some(({ commit, file }) => commit ?? file);
-  const titled = titledIn(report, places);
+/** The first to end comes first. */
+function exemptionTable(lookup: ReportLookup): Block {
+  const { report, places } = lookup;
+  const optional: [string, (exemption: ReportedExemption) => string | undefined][] = [
+    ['Ticket', ({ ticket }) => ticket],
+    ['Reason', ({ description }) => description],
+    ['Notes', (each) => [...(each.breaches ?? []), commitText(each), each.file].filter(Boolean).join('; ')],
+  ];
+  const filled = optional.filter(([, cellOf]) => report.exemptions.some(cellOf));
   return {
     type: 'table',
     title: 'Exemptions',
-    columns: ['Exemption', 'Scope', 'Assignment', 'Category', 'Expiry', 'Covers', ...(hasNotes ? ['Notes'] : [])],
-    rows: report.exemptions.map((exemption) => [
+    columns: [
+      'Exemption',
+      'Scope',
+      'Reach',
+      'Assignment',
+      'Category',
+      'Expiry',
+      'Covers',
+      ...filled.map(([name]) => name),
+    ],
+    rows: byEnd(report.exemptions).map((exemption) => [
       titleOf({ id: exemption.id, properties: exemption }),
       places.name(exemption.scope),
-      titled(exemption.assignmentId),
+      reachText(exemption),
+      lookup.titleOf(exemption.assignmentId),
       exemption.category,
       expiryText(exemption, report.generatedAt),
       coveredText(exemption),
-      ...(hasNotes ? [[commitText(exemption), exemption.file].filter(Boolean).join('; ')] : []),
+      ...filled.map(([, cellOf]) => cellOf(exemption) ?? ''),
     ]),
   };
 }
 
-function titledIn({ assignments }: Report, places: Places): (assignmentId: string) => string {
-  const byKey = new Map(assignments.map((each) => [idKey(each.id), each]));
-  return (id) => `${titleOf({ id, properties: byKey.get(idKey(id)) ?? {} })} at ${places.name(scopeOf(id))}`;
-}
-
-function identityTable({ report, places }: ReportLookup): Block {
-  const titled = titledIn(report, places);
-  return {
-    type: 'table',
-    title: 'Identities',
-    columns: ['Assignment', 'Identity', 'Roles'],
-    rows: report.assignments.flatMap(({ id, identity }) =>
-      identity ? [[titled(id), identityText(identity), rolesTexts(identity, places).join('; ') || 'none']] : [],
-    ),
-  };
+function identityList(lookup: ReportLookup, most: number): Block {
+  const items = lookup.report.assignments.flatMap((assignment): Item[] => {
+    const { id, identity } = assignment;
+    if (identity === undefined) return [];
+    const alike = groupBy(identity.roles, (role) => `${role.roleName} ${needText(role, assignment)}`);
+    const notes = [...alike.values()].map((roles) => {
+      const [first, scopes] = [roles[0] as ReportedRole, roles.map(({ scope }) => lookup.places.name(scope))];
+      return `${first.roleName} at ${listed(scopes, most)}, ${needText(first, assignment, most)}`;
+    });
+    return [
+      { text: lookup.titleOf(id), aside: identityText(identity), notes: notes.length > 0 ? notes : ['No roles'] },
+    ];
+  });
+  return { type: 'list', title: 'Identities', items };
 }
 
 /** Assignments of one name with the same policies share a list. */

@@ -21,7 +21,7 @@ import {
 import { type Content, html, type Markup } from '../html/markup.js';
 import { valueText } from '../plan/diff-lines.js';
 import type { Tone } from '../terminal.js';
-import { counted, figure, listed, moment, selectorsText } from '../wording.js';
+import { counted, figure, listed, moment, selectionText } from '../wording.js';
 import { isExempt, isInForce, type ReportLookup } from './lookup.js';
 import {
   commitText,
@@ -158,7 +158,7 @@ function factsOf(assignment: ReportedAssignment, lookup: ReportLookup): Markup {
     ['Parameters', Object.entries(parameters).map(([name, value]) => `${name}: ${valueText(value)}`)],
     ['Leaves out', notScopes.length > 0 ? [listed(notScopes.map((scope) => places.name(scope)))] : []],
     ['Enrolled', (assignment.enrollments ?? []).map((each) => `${places.name(each.scope)}: ${coveredText(each)}`)],
-    ['Only for', resourceSelectors.length > 0 ? [selectorsText(resourceSelectors)] : []],
+    ['Only for', resourceSelectors.length > 0 ? [selectionText(resourceSelectors)] : []],
     [
       'Exemptions',
       exemptions.map(

@@ -3,11 +3,15 @@ import type {
   Report,
   ReportedAssignment,
   ReportedExemption,
+  ReportedMember,
+  ReportedPolicy,
   ReportedScope,
 } from '../../compliance/overview/report.js';
-import { groupBy } from '../../model/collections.js';
+import type { Since } from '../../compliance/overview/since.js';
+import { groupBy, memoize } from '../../model/collections.js';
 import { type Diagnostic, hasErrors } from '../../model/diagnostics.js';
-import { idKey } from '../../model/ids.js';
+import { idKey, nameOf, sameId, scopeOf } from '../../model/ids.js';
+import { titleOf } from '../../model/names.js';
 import type { ScopeNode } from '../../model/scope-tree.js';
 import { Places } from '../places.js';
 import type { ShownEnvironment } from '../plan/result.js';
@@ -21,25 +25,32 @@ export interface ReportResult {
   readonly scopes?: readonly ScopeNode[];
   /** Absent if nothing could be read. Beside an error, it holds only what could. */
   readonly report?: Report;
+  /** With `since`, unless a read failed. */
+  readonly since?: Since;
 }
+
+const NO_POLICIES: readonly ReportedPolicy[] = [];
 
 /** A report with the look-ups that its renderers share. */
 export class ReportLookup {
   readonly report: Report;
   readonly places: Places;
   readonly title: string;
+  readonly since: Since | undefined;
   readonly #isPartial: boolean;
   readonly #assignments: ReadonlyMap<string, ReportedAssignment>;
   readonly #exemptions: ReadonlyMap<string, ReportedExemption>;
   readonly #exemptionsOn: ReadonlyMap<string, readonly ReportedExemption[]>;
+  readonly #policies = new Map<ReportedAssignment['policies'], Map<string, ReportedPolicy>>();
   readonly #coverage: ReadonlyMap<string, ReportedScope>;
 
-  constructor(report: Report, { scopes, diagnostics }: ReportResult) {
+  constructor(report: Report, { scopes, diagnostics, since }: ReportResult) {
+    this.since = since;
     this.report = report;
     this.places = new Places(scopes);
     this.title = `Azure Policy at ${this.places.name(report.coverage[0]?.scope ?? '')}`;
     this.#isPartial = hasErrors(diagnostics);
-    this.#assignments = new Map(report.assignments.map((each) => [each.id, each]));
+    this.#assignments = new Map(report.assignments.map((each) => [idKey(each.id), each]));
     this.#exemptions = new Map(report.exemptions.map((each) => [each.id, each]));
     this.#exemptionsOn = groupBy(report.exemptions, ({ assignmentId }) => idKey(assignmentId));
     this.#coverage = new Map(report.coverage.map((each) => [each.scope, each]));
@@ -57,8 +68,28 @@ export class ReportLookup {
     ].join(', ');
   }
 
-  assignment({ assignmentId }: AssignmentAtScope): ReportedAssignment {
-    return this.#assignments.get(assignmentId) as ReportedAssignment;
+  assignment({ assignmentId }: Pick<AssignmentAtScope, 'assignmentId'>): ReportedAssignment {
+    return this.#assignments.get(idKey(assignmentId)) as ReportedAssignment;
+  }
+
+  /** "Guard rails at landing-zones". The assignment may be gone. */
+  titleOf(id: string): string {
+    return `${titleOf({ id, properties: this.#assignments.get(idKey(id)) ?? {} })} at ${this.places.name(scopeOf(id))}`;
+  }
+
+  /** Undefined for one that has left its set since Azure judged it, or that could not be read. */
+  policyOf({ assignmentId, referenceId = '' }: ReportedMember): ReportedPolicy | undefined {
+    const { policies = NO_POLICIES } = this.#assignments.get(idKey(assignmentId)) ?? {};
+    const index = () => new Map(policies.map((each) => [(each.referenceId ?? '').toLowerCase(), each]));
+    return memoize(this.#policies, policies, index).get(referenceId.toLowerCase());
+  }
+
+  policyTitle(member: ReportedMember): string {
+    return this.policyOf(member)?.displayName ?? member.referenceId ?? nameOf(member.assignmentId);
+  }
+
+  setTitle(setId: string): string {
+    return this.report.assignments.find(({ policyId }) => sameId(policyId, setId))?.policyDisplayName ?? nameOf(setId);
   }
 
   exemptionsIn({ exemptionIds }: AssignmentAtScope): ReportedExemption[] {
@@ -93,4 +124,10 @@ export function isInForce({ state }: AssignmentAtScope): boolean {
 
 export function isExempt(atScope: AssignmentAtScope, referenceId = ''): boolean {
   return !isInForce(atScope) || atScope.exemptMembers.includes(referenceId);
+}
+
+/** The first to end comes first, and those that never do last. */
+export function byEnd(exemptions: readonly ReportedExemption[]): ReportedExemption[] {
+  const endOf = ({ expiresOn }: ReportedExemption): number => Date.parse(expiresOn ?? '') || Number.MAX_SAFE_INTEGER;
+  return exemptions.toSorted((a, b) => endOf(a) - endOf(b));
 }

@@ -4,17 +4,19 @@ import type {
   AssignmentAtScope,
   ReportedAssignment,
   ReportedCompliance,
+  ReportedControl,
   ReportedEnrollment,
   ReportedExemption,
   ReportedIdentity,
   ReportedPolicy,
+  ReportedRole,
 } from '../../compliance/overview/report.js';
 import { groupBy } from '../../model/collections.js';
-import { nameOf } from '../../model/ids.js';
+import { isNamed, nameOf, scopeLevel } from '../../model/ids.js';
 import { effectName, effectRank } from '../../model/kinds/definition.js';
 import { isExpiring } from '../../model/kinds/exemption.js';
 import type { Places } from '../places.js';
-import { counted, figure, listed, moment, regionsText, selectorsText } from '../wording.js';
+import { counted, figure, listed, moment, regionsText, selectionText } from '../wording.js';
 
 const DAY = 86_400_000;
 const SHORT_COMMIT = 7;
@@ -74,6 +76,31 @@ export function rolesTexts({ roles }: ReportedIdentity, places: Places): string[
   );
 }
 
+/** The policies for which an identity holds a role: those that use it there, or else those that only list it. */
+export function policiesBehind({ role, neededBy }: ReportedRole, { policies }: ReportedAssignment): ReportedPolicy[] {
+  return policies.filter(({ id, roles }) =>
+    neededBy.length > 0 ? neededBy.some((name) => isNamed(id, name)) : roles?.includes(role),
+  );
+}
+
+export function needText(role: ReportedRole, assignment: ReportedAssignment, most?: number): string {
+  const names = [...new Set(policiesBehind(role, assignment).map(({ displayName }) => `"${displayName}"`))];
+  if (names.length === 0) return 'needed by none of its policies';
+  return role.neededBy.length > 0
+    ? `needed by ${listed(names, most)}`
+    : `listed by ${listed(names, most)}, and not in use there`;
+}
+
+export function reachText({ scope, subscriptions }: ReportedExemption): string {
+  const level = scopeLevel(scope);
+  if (level === 'managementGroup' || level === 'subscription') return counted(subscriptions, 'subscription');
+  return level === 'resourceGroup' ? '1 resource group' : '1 resource';
+}
+
+export function controlTitle({ name, displayName }: ReportedControl): string {
+  return displayName && displayName !== name ? `${name}: ${displayName}` : name;
+}
+
 export function isEndingSoon({ expiresOn }: ReportedExemption, generatedAt: string): boolean {
   return isExpiring(expiresOn, Date.parse(generatedAt));
 }
@@ -90,7 +117,7 @@ export function expiryText(exemption: ReportedExemption, generatedAt: string): s
 
 export function coveredText({ members, resourceSelectors }: ReportedEnrollment): string {
   const policies = members.length > 0 ? listed(members) : 'every policy';
-  return resourceSelectors.length > 0 ? `${policies}, for ${selectorsText(resourceSelectors)}` : policies;
+  return resourceSelectors.length > 0 ? `${policies}, for ${selectionText(resourceSelectors)}` : policies;
 }
 
 export function commitText({ commit }: ReportedAssignment | ReportedExemption): string | undefined {

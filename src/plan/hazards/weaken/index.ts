@@ -1,5 +1,6 @@
 // Finds where a run weakens. effective/weakening.ts says what that means, and the index only says where to look.
 
+import { subscriptionsReached } from '../../../effective/coverage.js';
 import type { Slice } from '../../../effective/selectors.js';
 import type { TenantState } from '../../../effective/state.js';
 import { acts, type ComparedUse, canStandFor, isWeakened } from '../../../effective/weakening.js';
@@ -22,7 +23,7 @@ import { type Cause, causesOf, coveredBy, sameMemberOf } from './causes.js';
 import { withoutRoutineExemptions } from './routine.js';
 
 /** One rule that an assignment loses at one scope, by one cause. */
-interface LostRule extends Omit<Loss, 'policies' | 'scopes'> {
+interface LostRule extends Omit<Loss, 'policies' | 'scopes' | 'subscriptions'> {
   readonly policy: string;
   readonly scope: string;
 }
@@ -47,7 +48,7 @@ export function weakenings(planned: PlannedRun): RaisedHazard[] {
       ...new LossFinder(each, run).find(shared),
       ...unreadLosses(each, exemptions.get(idKey(each.id)) ?? [], run),
     ]);
-    return lost.length > 0 ? hazardOf(originalIdOf(forms[0] as Assignment), lost) : [];
+    return lost.length > 0 ? hazardOf(forms[0] as Assignment, lost, run) : [];
   });
 }
 
@@ -216,7 +217,8 @@ function causeKey({ cause, causeId }: Cause): string {
   return `${cause} ${causeId}`;
 }
 
-function hazardOf(objectId: string, lost: readonly LostRule[]): RaisedHazard {
+function hazardOf(assignment: Assignment, lost: readonly LostRule[], { after }: PlannedRun): RaisedHazard {
+  const objectId = originalIdOf(assignment);
   const alike = groupBy(
     lost,
     (each) => `${each.effect} ${each.partial} ${causeKey(each)} ${each.loosened && each.policy}`,
@@ -224,7 +226,8 @@ function hazardOf(objectId: string, lost: readonly LostRule[]): RaisedHazard {
   const losses = [...alike.values()].map((group): Loss => {
     const { policy: _policy, scope: _scope, effect, ...first } = group[0] as LostRule;
     const all = (part: 'policy' | 'scope'): string[] => [...new Set(group.map((each) => each[part]))];
-    return { effect, policies: all('policy'), scopes: all('scope'), ...first };
+    const subscriptions = subscriptionsReached(after.tree, all('scope'), assignment);
+    return { effect, policies: all('policy'), scopes: all('scope'), subscriptions, ...first };
   });
   const sentences = losses.map(
     ({ effect, policies, scopes, cause }) =>
