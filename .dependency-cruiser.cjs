@@ -39,6 +39,7 @@ const layers = {
   conformance: ['model', 'azure'],
   actions: [...engine, 'disk', 'report', 'emulator'],
   cli: ['model', 'disk', 'actions', 'report'],
+  page: ['model'],
 };
 
 // Any layer that reads from Azure may open a session and plan in it. Only `deploy/` carries a plan out.

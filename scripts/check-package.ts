@@ -12,7 +12,7 @@ const scratch = mkdtempSync(join(tmpdir(), 'edict package '));
 const env = { ...process.env, EDICT_CACHE_DIR: join(scratch, 'cache') };
 
 const ALLOWED =
-  /^(dist\/.*\.(js|d\.ts)|dist\/cli\/licences\.txt|sample\/[^.].*|schemas\/.*\.json|templates\/.*\.yml|docs\/.*\.md|package\.json|(README|CHANGELOG)\.md|LICENSE)$/;
+  /^(dist\/.*\.(js|d\.ts)|dist\/cli\/licences\.txt|dist\/page\/page\.css|sample\/[^.].*|schemas\/.*\.json|templates\/.*\.yml|docs\/.*\.md|package\.json|(README|CHANGELOG)\.md|LICENSE)$/;
 
 const CONSUMER = `import { apply, init, plan, type Plan } from 'azedict';
 
@@ -83,6 +83,7 @@ function tryInstalling(name: string, source: string): void {
   edict('test', '--strict');
   assert.equal(JSON.parse(edict('apply', '--yes', '--strict', '--json')).status, 'applied');
   edict('plan', '--detailed-exitcode');
+  assert.match(edict('report', '--format', 'html'), /<script>.*hashchange/s);
   const [, schema = ''] = /\$schema=(.*)/.exec(readFileSync(join(folder, 'edict.yaml'), 'utf8')) ?? [];
   assert(JSON.parse(readFileSync(join(folder, schema), 'utf8')).properties.owner);
 

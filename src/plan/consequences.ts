@@ -49,6 +49,7 @@ export function describeConsequences(context: PlanContext, after: TenantState, s
       {
         assignmentId: id,
         scope: scopeOf(id),
+        policyId: shown.properties.policyDefinitionId,
         foreign: claimOf(shown, context.desired.ownership) !== 'ours' && !transitions.has(key) ? true : undefined,
         notScopes: shown.properties.notScopes?.length ? shown.properties.notScopes : undefined,
         subscriptions: subscriptionsReached(after.tree, [scopeOf(id)], shown),

@@ -101,6 +101,8 @@ export interface GrantChange {
 export interface Consequence {
   readonly assignmentId: string;
   readonly scope: string;
+  /** The definition or set that it assigns. */
+  readonly policyId: string;
   /** It is someone else's, and applies a policy of ours. */
   readonly foreign?: true;
   readonly notScopes?: readonly string[];

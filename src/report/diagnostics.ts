@@ -3,7 +3,7 @@
 import { posix } from 'node:path';
 import { groupBy } from '../model/collections.js';
 import type { Diagnostic, Severity } from '../model/diagnostics.js';
-import type { Block } from './document/blocks.js';
+import type { Block, Item } from './document/blocks.js';
 import { type Palette, paletteOf, plain, type Style, type Tone } from './terminal.js';
 import { counted, listed } from './wording.js';
 
@@ -55,16 +55,20 @@ export function renderDiagnostics(diagnostics: readonly Diagnostic[], style: Dia
 /** For the formats that are read away from the log, where standard error is not at hand. */
 export function diagnosticBlocks(diagnostics: readonly Diagnostic[], form?: 'condensed'): Block[] {
   return ORDER.toReversed().flatMap((severity): Block[] => {
-    const items = groupsOf(diagnostics, severity, form === 'condensed').map(([first, ...others]) => ({
-      text: first.message,
-      notes: [
-        ...[first.file && `At ${placeOf(first)}`, first.remedy].flatMap((note) => note || []),
-        ...furtherLines(others, first.remedy).map((text) => `Also: ${text}`),
-      ],
-    }));
+    const items = diagnosticItems(diagnostics, severity, form);
     const title = counted(diagnostics.filter((each) => each.severity === severity).length, severity);
     return items.length === 0 ? [] : [{ type: 'list', title, items, folded: severity !== 'error' }];
   });
+}
+
+export function diagnosticItems(diagnostics: readonly Diagnostic[], severity: Severity, form?: 'condensed'): Item[] {
+  return groupsOf(diagnostics, severity, form === 'condensed').map(([first, ...others]) => ({
+    text: first.message,
+    notes: [
+      ...[first.file && `At ${placeOf(first)}`, first.remedy].flatMap((note) => note || []),
+      ...furtherLines(others, first.remedy).map((text) => `Also: ${text}`),
+    ],
+  }));
 }
 
 /** Errors are never condensed. */

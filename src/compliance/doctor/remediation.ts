@@ -2,16 +2,16 @@
 // the rules that would deny it.
 
 import { AzureError } from '../../azure/index.js';
+import { TenantState } from '../../effective/state.js';
 import { linted } from '../../lint/linted.js';
 import { remediationFaults } from '../../lint/remediation.js';
 import { type Need, unmetNeeds } from '../../lint/roles.js';
 import { groupBy, uniqueBy } from '../../model/collections.js';
-import { isBuiltIn, nameOf, scopeOf } from '../../model/ids.js';
-import { type Assignment, principalOf } from '../../model/kinds/assignment.js';
+import { idKey, isBuiltIn, nameOf, scopeOf } from '../../model/ids.js';
+import { type Assignment, isSwitchedOn, principalOf } from '../../model/kinds/assignment.js';
 import { rolesListedBy } from '../../model/kinds/definition.js';
 import { scopeLabel } from '../../model/names.js';
 import type { PolicyLookup } from '../../model/policy-lookup.js';
-import type { ScopeTree } from '../../model/scope-tree.js';
 import { someOf } from '../../model/wording.js';
 import { type AssignedMember, blockersAmong, memberKey, memberPath, remediatingMembers } from '../members.js';
 import { unlessFailed } from '../reads.js';
@@ -81,16 +81,18 @@ export async function blockedFindings(
   const search = findBlocked(session, assignments);
   const blocked = (await unlessFailed(session, 'the resources to remediate', session.root, search)) ?? [];
   const byMember = groupBy(blocked, ({ member }) => memberKey(member.assignmentId, member.referenceId));
-  return [...byMember.values()].map((group) => blockedFinding(group, session.tenant.live.tree));
+  return [...byMember.values()].map((group) => blockedFinding(group, new TenantState(session.tenant.live)));
 }
 
-function blockedFinding(blocked: readonly BlockedRemediation[], tree: ScopeTree): DoctorFinding {
-  const { member } = blocked[0] as BlockedRemediation;
+function blockedFinding(blocked: readonly BlockedRemediation[], state: TenantState): DoctorFinding {
+  const [{ member }, { tree }] = [blocked[0] as BlockedRemediation, state];
+  // One that is switched off is remediated only when it is named.
+  const isIdle = !isSwitchedOn(state.assignment(idKey(member.assignmentId)) as Assignment);
   const causes = blockersAmong(blocked.map(({ blockers }) => blockers)).map(
     (each) => `${each.count} blocked by ${memberPath(each)} at ${scopeLabel(scopeOf(each.assignmentId), tree)}`,
   );
   const resources = someOf(blocked.map(({ resourceId }) => scopeLabel(resourceId, tree)));
-  return finding(
+  return (isIdle ? note : finding)(
     'remediation-blocked',
     member.assignmentId,
     `What "${memberPath(member)}" writes would be denied for ${resources}: ${someOf(causes)}.`,

@@ -13,11 +13,13 @@ const MAX_UNFOLDED = 20;
 export function remediationBlocks(targets: readonly RemediationTarget[], places: Places): Block[] {
   if (targets.length === 0)
     return [{ type: 'paragraph', text: 'These changes call for no remediation.', tone: 'quiet' }];
-  const items = targets.map(
-    (target): Item => ({ mark: '~', text: memberLabel(target, places), aside: boundsOf(target, places) }),
-  );
+  const items = targets.map((target) => remediationItem(target, places));
   const title = `Remediation: ${counted(targets.length, 'task')}, each started if it has something to fix`;
   return [{ type: 'list', title, items, folded: items.length > MAX_UNFOLDED }];
+}
+
+export function remediationItem(target: RemediationTarget, places: Places): Item {
+  return { mark: '~', text: memberLabel(target, places), aside: boundsOf(target, places) };
 }
 
 /** How a run of remediation ended, or what it would do. */

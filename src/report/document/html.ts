@@ -24,16 +24,9 @@ function blockOf(block: Block): Markup {
   }
 }
 
-export function itemAsHtml(item: Item): Markup {
-  return html`<div class="headline">${headlineAsHtml(item)}</div>${particularsAsHtml(item)}`;
-}
-
-export function headlineAsHtml({ mark, text, aside }: Item): Markup {
-  return html`${mark && markAsHtml(mark)}<span>${text} ${aside && html`<span class="quiet">${aside}</span>`}</span>`;
-}
-
-export function particularsAsHtml({ notes = [], lines = [] }: Item): Markup {
-  return html`${notes.map((note) => html`<p class="note">${note}</p>`)}${lines.length > 0 && listingAsHtml(lines)}`;
+function itemAsHtml({ mark, text, aside, notes = [], lines = [] }: Item): Markup {
+  const headline = html`${mark && markAsHtml(mark)}<span>${text} ${aside && html`<span class="quiet">${aside}</span>`}</span>`;
+  return html`<div class="headline">${headline}</div>${notes.map((note) => html`<p class="note">${note}</p>`)}${lines.length > 0 && listingAsHtml(lines)}`;
 }
 
 function tableAsHtml(columns: readonly string[], rows: readonly (readonly Content[])[]): Markup {

@@ -15,6 +15,8 @@ export interface Entry extends Item {
   readonly enforced?: boolean;
   /** The names of the roles that it is about. */
   readonly roles?: readonly string[];
+  /** How many role grants it stands for. */
+  readonly grants?: number;
   /** Resources that show what it says. They stand beneath it if there is room. */
   readonly examples?: readonly string[];
 }

@@ -1,94 +1,145 @@
-import type { PublishedPlan } from '../../deploy/published-plan.js';
-import { addTo, groupBy } from '../../model/collections.js';
-import { idKey, subscriptionOf } from '../../model/ids.js';
+import type { Impact, ImpactFinding, ImpactKind } from '../../compliance/impact/result.js';
+import { memoize } from '../../model/collections.js';
+import { effectName, effectRank } from '../../model/kinds/definition.js';
+import type { PageEntry, PageFilter, PlanPage } from '../../model/page.js';
+import { IMPACT_PHRASES } from '../compliance/impact.js';
+import { memberLabel } from '../compliance/remediation.js';
 import { diagnosticBlocks } from '../diagnostics.js';
 import type { Block } from '../document/blocks.js';
-import { blocksAsHtml, headlineAsHtml, itemAsHtml, particularsAsHtml } from '../document/html.js';
 import { renderDocument } from '../document/index.js';
-import { type Branch, type Facet, type Placement, renderExplorer, sectionOf } from '../html/explorer.js';
-import { html, type Markup } from '../html/markup.js';
-import { Places } from '../places.js';
+import { ENFORCED_FILTER, filterOver, PageScopes, pageEntry, pageResources } from '../html/data.js';
+import { renderExplorer } from '../html/explorer.js';
+import type { Places } from '../places.js';
+import type { Tone } from '../terminal.js';
 import { capitalised, KIND_NOUNS } from '../wording.js';
-import { EVERYTHING } from './detail.js';
-import type { Entry } from './entry.js';
-import { stepGraph } from './graph.js';
-import { hazardBlocks, hazardWarning, isWeakening } from './hazards.js';
-import type { ShownPlan } from './result.js';
-import { forecastBlocks, NO_PLAN, planTitle, sectionsOf } from './sections.js';
+import { withExamples } from './entry.js';
+import { PlanFacts } from './facts.js';
+import { hazardWarning } from './hazards.js';
+import { type CountedEntry, DETAIL, partsOf } from './html-parts.js';
+import { statementsOf } from './outline.js';
+import { placesOf, type ShownPlan } from './result.js';
+import { NO_PLAN, planTitle, readableDetail } from './sections.js';
 import { ACTIONS, planSummary } from './tally.js';
+import { bodyBlocks } from './text.js';
 
-/** A list of hundreds of names is no sentence, and each of them is in a change further down. */
-const DETAIL = { ...EVERYTHING, names: 12 };
-const LONGEST_OPEN_DIFF = 30;
-const MAX_HAZARDS_OPEN = 6;
+const FIGURES: PlanPage['figures'] = [
+  { name: 'weakens', label: 'Assignments that are weakened', section: 'weakens', tone: 'bad' },
+  { name: 'hazards', label: 'Other hazards', section: 'hazards', tone: 'warning' },
+  { name: 'denies', label: 'New or changed Denies that are enforced', section: 'consequences', tone: 'bad' },
+  {
+    name: 'alters',
+    label: 'New or changed policies that modify or deploy',
+    section: 'consequences',
+    tone: 'changed',
+  },
+  { name: 'grants', label: 'New role grants', section: 'roles', tone: 'changed' },
+  { name: 'changes', label: 'Objects that change', section: 'changes', tone: 'strong' },
+];
+
+const IMPACT_TONES: Readonly<Record<ImpactKind, Tone>> = {
+  denied: 'bad',
+  blocked: 'warning',
+  remediated: 'good',
+  nonCompliant: 'changed',
+  unknown: 'quiet',
+};
 
 /** `lead` and `title` let an apply tell its outcome above the plan that it ran. */
 export function planAsHtml(result: ShownPlan, title = planTitle(result), lead: readonly Block[] = []): string {
-  const { plan } = result;
-  const diagnostics = diagnosticBlocks(result.diagnostics);
+  const { plan, impact, diagnostics } = result;
   if (plan === undefined)
-    return renderDocument({ title, blocks: [...lead, NO_PLAN, ...diagnostics] }, 'html', { color: false });
-  const places = new Places(result.scopes, result.builtInTitles, result.displayNames);
-  const sections = sectionsOf(plan, places, DETAIL);
-  const entries = sections.flatMap((section) => section.entries);
-  const ids = new Map(entries.map((entry, index) => [entry, `e${index}`]));
-  const hazards = blocksAsHtml(hazardBlocks(plan.hazards, places, DETAIL));
-  const count = plan.hazards.filter((each) => !isWeakening(each)).length;
-  const folded = html`<details class="fold"><summary><h2 class="warning">Read the ${count} hazards</h2></summary>${hazards}</details>`;
+    return renderDocument({ title, blocks: [...lead, NO_PLAN, ...diagnosticBlocks(diagnostics)] }, 'html', {
+      color: false,
+    });
+  const places = placesOf(result);
+  const statements = statementsOf(plan, places, DETAIL);
+  const [scopes, facts] = [scopesOf(result, places), new PlanFacts(plan, statements, impact, places)];
+  const parts = partsOf(result, plan, statements, places);
+  const shown = (entry: CountedEntry): PageEntry => ({
+    ...pageEntry(withExamples(entry), scopes.numbersOf(entry.scopes), facts.of(entry)),
+    ...(entry.change?.action === 'create' && { folded: true }),
+    notScopes: entry.notScopes?.length ? scopes.exactNumbersOf(entry.notScopes) : undefined,
+    counts: entry.counts,
+  });
+  const entries = Object.fromEntries(parts.map(({ id, entries }) => [id, entries.map(shown)]));
+  const affected = impactData(impact, scopes, facts, places);
+  const errors = diagnostics.filter(({ severity }) => severity === 'error');
   return renderExplorer({
     title,
-    summary: blocksAsHtml([{ type: 'paragraph', text: planSummary(plan) }, ...hazardWarning(plan.hazards)]),
-    places,
-    branches: branchesOf(plan, ids, places),
-    counting: 'changes',
-    looksBeneath: true,
-    facets: facetsOf(entries),
-    lead: [blocksAsHtml([...lead]), count > MAX_HAZARDS_OPEN ? folded : hazards],
-    content: [
-      sections.map((section) =>
-        sectionOf(
-          section.title,
-          section.entries.map((entry) => entryOf(entry, ids.get(entry))),
-        ),
-      ),
-      blocksAsHtml(forecastBlocks(result, places, DETAIL)),
-      plan.changes.length > 0 && stepGraph(plan.steps, places),
-      blocksAsHtml(diagnostics),
+    lead: [
+      { type: 'paragraph', text: planSummary(plan) },
+      ...hazardWarning(plan.hazards),
+      ...lead,
+      ...diagnosticBlocks(errors),
     ],
+    counting: 'changes',
+    sections: parts,
+    data: {
+      ...{ kind: 'plan', scopes: scopes.list, figures: FIGURES, entries, ...affected },
+      filters: filtersOver([...Object.values(entries).flat(), ...affected.members], affected.resources.types),
+    },
+    fallback: bodyBlocks(result, plan, readableDetail(plan)),
   });
 }
 
-function entryOf(entry: Entry, id: string | undefined): Markup {
-  const { change, lines = [] } = entry;
-  const attributes = html`id="${id}" data-entry data-action="${change?.action}" data-kind="${change?.kind}"`;
-  if (lines.length === 0) return html`<li ${attributes} class="leaf">${itemAsHtml(entry)}</li>`;
-  const isOpen = change?.action !== 'create' && lines.length <= LONGEST_OPEN_DIFF;
-  return html`<li ${attributes}><details${isOpen && html` open`}>
-    <summary><div class="headline">${headlineAsHtml(entry)}</div>${particularsAsHtml({ ...entry, lines: [] })}</summary>
-    <div class="inside">${particularsAsHtml({ ...entry, notes: [] })}</div>
-    </details></li>`;
+/** The environment's root, and all that is beneath it. */
+function scopesOf({ environment }: ShownPlan, places: Places): PageScopes {
+  const root = environment?.root ?? '';
+  return new PageScopes([places.tree.node(root) ?? { id: root }, ...places.tree.descendants(root)], places);
 }
 
-/** What lies inside a subscription is shown at the subscription. */
-function branchesOf({ changes }: PublishedPlan, ids: ReadonlyMap<Entry, string>, { tree }: Places): Branch[] {
-  const nodeOf = (scope: string): string => idKey(subscriptionOf(scope) ?? scope);
-  const placements = new Map<string, Placement[]>();
-  for (const [{ scopes }, entry] of ids)
-    for (const key of new Set(scopes.map(nodeOf))) addTo(placements, key, { entry });
-  const changesAt = groupBy(changes, ({ scope }) => nodeOf(scope));
-  return tree.nodes.map(({ id, parent }) => ({
+function impactData(
+  impact: Impact | undefined,
+  scopes: PageScopes,
+  facts: PlanFacts,
+  places: Places,
+): Pick<PlanPage, 'members' | 'impacts' | 'resources'> {
+  const numbers = new Map<ImpactFinding, number>();
+  const resources = (impact?.resources ?? []).map(({ id, type, findings }) => ({
     id,
-    parent,
-    count: changesAt.get(idKey(id))?.length ?? 0,
-    placements: placements.get(idKey(id)) ?? [],
+    type,
+    outcomes: findings.map((each) => memoize(numbers, each, () => numbers.size)),
   }));
+  const outcomes = [...numbers.keys()].map(({ member, kind, reason }) => ({ member, state: kind, reason }));
+  const phrases = new Map(IMPACT_PHRASES);
+  return {
+    members: (impact?.members ?? []).map((member) => ({
+      title: memberLabel(member, places),
+      effect: effectName(member.effect),
+      facts: facts.of({ assignments: [member.assignmentId], effects: [member.effect ?? 'unknown'] }),
+    })),
+    impacts: Object.entries(IMPACT_TONES).map(([state, tone]) => ({
+      state,
+      tone,
+      phrase: phrases.get(state as ImpactKind) ?? '',
+    })),
+    resources: pageResources(resources, outcomes, scopes),
+  };
 }
 
-function facetsOf(entries: readonly Entry[]): Facet[] {
-  const actions = ACTIONS.filter((action) => entries.some(({ change }) => change?.action === action));
-  const kinds = Object.entries(KIND_NOUNS).filter(([kind]) => entries.some(({ change }) => change?.kind === kind));
+function filtersOver(all: readonly Pick<PageEntry, 'facts'>[], types: readonly string[]): PageFilter[] {
+  const present = (name: string, label: string, options: PageFilter['options']): PageFilter => ({
+    name,
+    label,
+    options: options.filter(([value]) => all.some(({ facts }) => facts[name]?.includes(value))),
+  });
+  const impacts = types.length > 0 ? IMPACT_PHRASES.map(([kind, phrase]) => [kind, capitalised(phrase)] as const) : [];
   return [
-    { name: 'action', label: 'Action', options: actions.map((action) => [action, capitalised(action)]) },
-    { name: 'kind', label: 'Kind', options: kinds.map(([kind, noun]) => [kind, capitalised(noun)]) },
+    filterOver('effect', 'Effect', all, (a, b) => effectRank(a) - effectRank(b)),
+    ENFORCED_FILTER,
+    present(
+      'action',
+      'Action',
+      ACTIONS.map((action) => [action, capitalised(action)]),
+    ),
+    present(
+      'kind',
+      'Kind',
+      Object.entries(KIND_NOUNS).map(([kind, noun]) => [kind, capitalised(noun)]),
+    ),
+    filterOver('role', 'Role', all),
+    filterOver('type', 'Resource type', all),
+    { name: 'impact', label: 'Impact', options: impacts },
+    { name: 'policy', label: 'Policy', options: [], unlisted: true },
   ];
 }

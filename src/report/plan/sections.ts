@@ -52,19 +52,20 @@ export function sectionBlock({ title, entries }: Section, detail: Detail, folded
 export function neighbourSections(
   { suspensions = [], expiring = [], unmanaged = [] }: ShownPlan,
   places: Places,
-): Section[] {
+): (Section & { readonly link: string })[] {
   const strays = unmanaged.map(({ kind, id, name, scope, displayName, by }) => ({
     text: places.titled(`${kind} ${places.object(id)}`),
     aside: [isGenerated(name) ? name : displayName, by && `by ${by}`].filter(Boolean).join(' · '),
     scopes: [scope],
   }));
   return [
-    { title: 'Suspended', entries: timedEntries(suspensions, 'suspended', places) },
+    { title: 'Suspended', link: 'Suspended', entries: timedEntries(suspensions, 'suspended', places) },
     {
       title: `Other people's exemptions that expire within ${NOTICE_DAYS} days`,
+      link: 'Expiring',
       entries: timedEntries(expiring, 'exempt', places),
     },
-    { title: 'Not managed (`edict pull` writes one into the files)', entries: strays },
+    { title: 'Not managed (`edict pull` writes one into the files)', link: 'Unmanaged', entries: strays },
   ];
 }
 

@@ -1,7 +1,8 @@
+import type { PublishedPlan } from '../../deploy/published-plan.js';
 import type { Block } from '../document/blocks.js';
 import { blocksAsText } from '../document/text.js';
 import type { Style } from '../terminal.js';
-import { EVERYTHING } from './detail.js';
+import { type Detail, EVERYTHING } from './detail.js';
 import { hazardBlocks, hazardWarning } from './hazards.js';
 import { outlineOf } from './outline.js';
 import { placesOf, type ShownPlan } from './result.js';
@@ -15,20 +16,23 @@ import { planSummary } from './tally.js';
 export function planAsText(result: ShownPlan, style: Style): readonly [body: string, tally: string] {
   const { plan } = result;
   if (plan === undefined) return ['', ''];
-  const places = placesOf(result);
   const detail = style.verbose ? EVERYTHING : readableDetail(plan);
-  const { gravest, examples } = outlineOf(plan, places, detail);
-  const sections = sectionsOf(plan, places, detail).map((section) => sectionBlock(section, detail));
-  const body: Block[] = [
-    { type: 'heading', text: planTitle(result) },
-    ...gravest,
-    ...sections.toSpliced(1, 0, examples),
-    ...forecastBlocks(result, places, detail),
-    ...hazardBlocks(plan.hazards, places, detail),
-  ];
+  const body: Block[] = [{ type: 'heading', text: planTitle(result) }, ...bodyBlocks(result, plan, detail)];
   const tally: Block[] = [
     { type: 'paragraph', tone: 'strong', text: planSummary(plan) },
     ...hazardWarning(plan.hazards.filter(({ kind }) => !result.allowed?.includes(kind))),
   ];
   return [`${blocksAsText(body, style)}\n`, blocksAsText(tally, style)];
+}
+
+export function bodyBlocks(result: ShownPlan, plan: PublishedPlan, detail: Detail): Block[] {
+  const places = placesOf(result);
+  const { gravest, examples } = outlineOf(plan, places, detail);
+  const sections = sectionsOf(plan, places, detail).map((section) => sectionBlock(section, detail));
+  return [
+    ...gravest,
+    ...sections.toSpliced(1, 0, examples),
+    ...forecastBlocks(result, places, detail),
+    ...hazardBlocks(plan.hazards, places, detail),
+  ];
 }

@@ -1,17 +1,15 @@
 import type {
   AssignmentAtScope,
   ReportedAssignment,
-  ReportedEnrollment,
   ReportedPolicy,
   ReportedResource,
 } from '../../compliance/overview/report.js';
 import { memoize } from '../../model/collections.js';
 import { ComplianceTally } from '../../model/compliance.js';
 import { idKey, nameOf, subscriptionOf } from '../../model/ids.js';
-import { sameText } from '../../model/json.js';
 import { effectName } from '../../model/kinds/definition.js';
 import { BYTE_ORDER_MARK, cells } from '../csv.js';
-import { isExempt, isInForce, type ReportLookup } from './lookup.js';
+import { hasMember, isExempt, isInForce, type ReportLookup } from './lookup.js';
 import { identityText, regionalText, rolesTexts } from './phrases.js';
 
 const PLACE_COLUMNS = ['scope', 'scopeName', 'assignment', 'inheritedFrom'];
@@ -109,10 +107,6 @@ function enforcingCell(
     : over.every((each) => each.resourceSelectors.length > 0)
       ? 'partly'
       : 'true';
-}
-
-function hasMember({ members }: ReportedEnrollment, referenceId = ''): boolean {
-  return members.length === 0 || members.some((member) => sameText(member, referenceId));
 }
 
 function exemptionCells(atScope: AssignmentAtScope, { referenceId = '' }: ReportedPolicy, lookup: ReportLookup) {

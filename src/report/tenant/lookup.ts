@@ -2,6 +2,7 @@ import type {
   AssignmentAtScope,
   Report,
   ReportedAssignment,
+  ReportedEnrollment,
   ReportedExemption,
   ReportedMember,
   ReportedPolicy,
@@ -11,6 +12,7 @@ import type { Since } from '../../compliance/overview/since.js';
 import { groupBy, memoize } from '../../model/collections.js';
 import { type Diagnostic, hasErrors } from '../../model/diagnostics.js';
 import { idKey, nameOf, sameId, scopeOf } from '../../model/ids.js';
+import { sameText } from '../../model/json.js';
 import { titleOf } from '../../model/names.js';
 import type { ScopeNode } from '../../model/scope-tree.js';
 import { Places } from '../places.js';
@@ -130,4 +132,8 @@ export function isExempt(atScope: AssignmentAtScope, referenceId = ''): boolean 
 export function byEnd(exemptions: readonly ReportedExemption[]): ReportedExemption[] {
   const endOf = ({ expiresOn }: ReportedExemption): number => Date.parse(expiresOn ?? '') || Number.MAX_SAFE_INTEGER;
   return exemptions.toSorted((a, b) => endOf(a) - endOf(b));
+}
+
+export function hasMember({ members }: ReportedEnrollment, referenceId = ''): boolean {
+  return members.length === 0 || members.some((member) => sameText(member, referenceId));
 }

@@ -12,6 +12,7 @@ import type {
   ReportedRole,
 } from '../../compliance/overview/report.js';
 import { groupBy } from '../../model/collections.js';
+import { COMPLIANCE_STATES } from '../../model/compliance.js';
 import { isNamed, nameOf, scopeLevel } from '../../model/ids.js';
 import { effectName, effectRank } from '../../model/kinds/definition.js';
 import { isExpiring } from '../../model/kinds/exemption.js';
@@ -59,10 +60,17 @@ export function enforcementText(
     : `enrolled for ${listed([...new Set(over.map(coveredText))])}`;
 }
 
-export function complianceText({ compliant, nonCompliant, exempt, other }: ReportedCompliance): string {
-  return Object.entries({ 'non-compliant': nonCompliant, compliant, exempt, undecided: other })
-    .flatMap(([state, count]) => (count > 0 ? `${figure(count)} ${state}` : []))
-    .join(', ');
+export const STATE_WORDS = {
+  nonCompliant: 'non-compliant',
+  compliant: 'compliant',
+  exempt: 'exempt',
+  other: 'undecided',
+};
+
+export function complianceText(counts: ReportedCompliance): string {
+  return COMPLIANCE_STATES.flatMap((state) =>
+    counts[state] > 0 ? `${figure(counts[state])} ${STATE_WORDS[state]}` : [],
+  ).join(', ');
 }
 
 export function identityText({ resourceId, principalId }: ReportedIdentity): string {

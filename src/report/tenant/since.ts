@@ -8,7 +8,7 @@ import { fitLines } from '../plan/detail.js';
 import { diffLines } from '../plan/diff-lines.js';
 import { counted, figure, moment } from '../wording.js';
 import type { ReportLookup } from './lookup.js';
-import { coveredText, expiryText, reachText } from './phrases.js';
+import { coveredText, expiryText, reachText, STATE_WORDS } from './phrases.js';
 
 const MARKS: Readonly<Record<ReportChange['action'], Mark>> = { added: '+', changed: '~', removed: '-' };
 const MAX_LINES = 10;
@@ -74,8 +74,6 @@ export function changeItem({ kind, action, id, displayName, diffs }: ReportChang
     lines: diffs.flatMap((diff) => diffLines(diff, places)),
   };
 }
-
-const STATE_WORDS = { nonCompliant: 'non-compliant', compliant: 'compliant', exempt: 'exempt', other: 'undecided' };
 
 export function resultItem(change: ComplianceChange, lookup: ReportLookup): Item {
   const { before, after, resources } = change;
