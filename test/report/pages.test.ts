@@ -1,37 +1,135 @@
 import { expect, it } from 'vitest';
-import { subscription } from '../support/workspace.js';
+import { SHOP, vault } from '../compliance/tenant.js';
+import { filesOf } from '../support/policies.js';
+import { group } from '../support/workspace.js';
+import { AUDITED, audited } from './audited.js';
 import { AWKWARD, outputsWith } from './awkward.js';
 import { describeInChromium } from './chromium.js';
-import { guard, livedIn, planOf, reportAs, shown, waiver } from './scenes.js';
+import { livedIn, reportAs, shown } from './scenes.js';
 
 const visible = async (page, selector) =>
   (await page.locator(`${selector}:visible`).allInnerTexts()).map((text) => text.replace(/\s+/g, ' ').trim());
+const titles = (page, section) => visible(page, `#${section} li .strong`);
 const choose = (page, name) => page.click(`[data-name="${name}"] > .node .name`);
+const filter = (page, name, value) => page.selectOption(`[data-filter=${name}]`, value);
+const countAt = (page, name) => page.innerText(`[data-name="${name}"] > .node .count`);
+/** Follows a link, and waits until the page shows where it leads. */
+const follow = (page, act) =>
+  Promise.all([
+    page.evaluate(() => new Promise((shown) => addEventListener('hashchange', () => shown(true), { once: true }))),
+    act(),
+  ]);
+const click = (page, selector) => follow(page, () => page.click(selector));
+const widthOf = (page) => page.evaluate(() => document.documentElement.scrollWidth);
+const PHONE = { viewport: { width: 360, height: 700 } };
 
-describeInChromium('the pages', (open) => {
-  const openReport = async (options) => open(reportAs(await (await livedIn()).report(), 'html'), options);
+describeInChromium("a report's page", (open) => {
+  const openReport = async (options, settings) =>
+    open(reportAs(await (await audited(settings)).report(), 'html'), options);
 
-  it('show what is in force at the chosen scope, and remember it in the address', async () => {
+  it('leads from a control in the summary to the resources that fail it, and the policy that each fails', async () => {
     const page = await openReport();
-    await choose(page, 'Payments');
-    await page.reload();
-    expect(page.url()).toContain(`#${subscription(2)}`);
-    expect(await visible(page, '[data-entry]')).toEqual([
-      expect.stringMatching(/^logs .*inherited from contoso .*not enforced DeployIfNotExists$/),
-      expect.stringMatching(/^Guard rails .*inherited from landing-zones .*exempt from 1 policy 1 Deny 1 Audit$/),
-      expect.stringMatching(/^lapsed .*not ours Waiver expired /),
-      expect.stringMatching(/^partial .*expires 2027-01-20, in 19 days$/),
+    expect(await visible(page, '.tile')).toContainEqual(expect.stringMatching(/^4 Non-compliant resources/));
+    await click(page, '.bar:has-text("FI-2")');
+    expect(await page.innerText('#resources .shown')).toBe('2 non-compliant');
+    await page.click('#resources summary:has-text("Payments/app/bare")');
+    await page.waitForSelector('.outcome');
+    expect(await visible(page, '.outcome')).toEqual([
+      expect.stringMatching(/^non-compliant Vaults need a cost centre Audit in baseline/),
     ]);
-    await page.click('text=Guard rails');
-    await page.waitForSelector('tr.waived');
-    expect(await visible(page, 'tr.waived')).toEqual(['a a Deny']);
-    await choose(page, 'landing-zones');
-    expect(await visible(page, 'tr.waived')).toEqual([]);
-    expect(await visible(page, '.origin')).toEqual(['inherited from', 'assigned here, at']);
+    expect(await titles(page, 'policies')).toEqual(['Vaults need a cost centre']);
   });
 
-  it('are searched and walked by keyboard alone', async () => {
+  it('counts at a scope only what is there, in the tree as in the list, with the exemptions beneath it', async () => {
     const page = await openReport();
+    await choose(page, 'online');
+    expect([await countAt(page, 'online'), await page.innerText('#resources .shown')]).toEqual([
+      '1',
+      '1 non-compliant',
+    ]);
+    expect(await titles(page, 'exemptions')).toEqual(['migration at Shop/old']);
+    await filter(page, 'state', 'nonCompliant');
+    expect(await titles(page, 'assignments')).toEqual(['baseline']);
+    await filter(page, 'effect', 'Audit');
+    expect([await countAt(page, 'online'), await countAt(page, 'corp'), await titles(page, 'assignments')]).toEqual([
+      '',
+      '2',
+      [],
+    ]);
+  });
+
+  it('says why a resource is exempt, and why an identity holds a role', async () => {
+    const page = await openReport();
+    await page.fill('#search', 'old/waived');
+    await click(page, 'text=by which exemption?');
+    expect(await visible(page, '#exemptions li')).toEqual([
+      expect.stringMatching(
+        /in 19 days.*Covers Vaults need an owner Reach 1 resource group Reason Until the shop has moved Ticket SEC-12 Metadata approvedBy: the board/,
+      ),
+    ]);
+    await click(page, '.clear');
+    await filter(page, 'role', 'Owner');
+    expect(await visible(page, '#roles li')).toEqual([
+      expect.stringMatching(/^Owner for team at online privileged.*Needed by "Add the team"/),
+    ]);
+    expect(await titles(page, 'policies')).toEqual(['Add the team']);
+  });
+
+  it.each([
+    ['enforced', 'no', ['Management/app/logs'], ['trial'], ['forever at platform']],
+    ['type', 'microsoft.operationalinsights/workspaces', ['Management/app/logs'], ['trial'], ['forever at platform']],
+    ['ends', 'month', ['Shop/old/waived'], ['baseline'], ['migration at Shop/old']],
+    ['owner', 'others', [], [], []],
+  ])('filters every part by %s', async (name, value, resources, assignments, exemptions) => {
+    const page = await openReport();
+    await filter(page, name, value);
+    const parts = await Promise.all(['resources', 'assignments', 'exemptions', 'roles'].map((id) => titles(page, id)));
+    expect(parts).toEqual([resources, assignments, exemptions, []]);
+  });
+
+  it('shows how each assignment stands at the chosen scope, and no idle Deny in red', async () => {
+    const page = await open(reportAs(await (await livedIn()).report(), 'html'));
+    await choose(page, 'Payments');
+    expect(await visible(page, '#assignments li')).toEqual([
+      expect.stringMatching(/^logs .*inherited not enforced DeployIfNotExists/),
+      expect.stringMatching(/^Guard rails .*inherited exempt from 1 policy 1 Deny 1 Audit/),
+    ]);
+    expect([await visible(page, '#policies .waived'), await visible(page, '#assignments .tag.bad')]).toEqual([
+      ['Deny'],
+      [],
+    ]);
+    await choose(page, 'landing-zones');
+    expect(await visible(page, '#assignments .tag.bad')).toEqual(['1 Deny']);
+  });
+
+  it('keeps every choice in the address, through Back and a reload', async () => {
+    const page = await openReport();
+    const state = async () => [
+      await page.innerText('#scope-name'),
+      await page.inputValue('[data-filter=effect]'),
+      await page.inputValue('#search'),
+      await titles(page, 'resources'),
+    ];
+    await choose(page, 'corp');
+    await filter(page, 'effect', 'Deny');
+    await page.locator('#search').pressSequentially('bare');
+    await page.reload();
+    expect(await state()).toEqual(['corp', 'Deny', 'bare', ['Payments/app/bare']]);
+    expect(page.url()).toContain(`#scope=${group('corp')}&effect=Deny&q=bare`);
+    await follow(page, () => page.goBack());
+    expect((await state()).slice(0, 3)).toEqual(['corp', 'Deny', '']);
+    await follow(page, () => page.goBack());
+    expect(await state()).toEqual([
+      'corp',
+      '',
+      '',
+      ['Payments/app/bare', 'Payments/app/costless', 'Payments/app/good'],
+    ]);
+  });
+
+  it('works by keyboard alone, and never hides the focus behind the toolbar', async () => {
+    const resources = Array.from({ length: 40 }, (_, at) => vault(SHOP, `kv${at}`));
+    const page = await openReport({ viewport: { width: 1280, height: 600 } }, { resources });
     const press = async (...keys) => {
       for (const key of keys) await page.keyboard.press(key);
       return page.innerText('#scope-name');
@@ -39,59 +137,109 @@ describeInChromium('the pages', (open) => {
     expect(await press('Tab', 'ArrowDown', 'ArrowRight')).toBe('landing-zones');
     expect(await press('ArrowLeft', 'ArrowDown')).toBe('platform');
     expect(await press('Home', '/')).toBe('All scopes');
-    await page.keyboard.type('RAILS audit');
-    expect(await visible(page, 'summary .strong')).toEqual(['Guard rails']);
-    await page.fill('#search', 'log analytics');
-    expect(await visible(page, 'summary .strong')).toEqual(['logs']);
-    await page.fill('#search', 'no such thing');
-    expect(await page.isVisible('#nothing')).toBe(true);
+    await page.focus('#resources .more');
+    await press('Enter');
+    expect(await titles(page, 'resources')).toHaveLength(46);
+    await page.focus('[data-section=roles]');
+    await follow(page, () => press('Enter'));
+    for (let step = 0; step < 30; step++) {
+      await press('Shift+Tab');
+      const gap = () =>
+        document.activeElement.getBoundingClientRect().top -
+        document.querySelector('.toolbar').getBoundingClientRect().bottom;
+      expect(await page.evaluate(gap)).toBeGreaterThanOrEqual(0);
+    }
   });
 
-  it('filter policies by effect, and fill in a table that assignments share', async () => {
-    const { workspace, report } = await livedIn();
-    workspace.write({ 'assignments/more.json': { name: 'more', policy: 'c', scopes: ['corp', 'online'] } });
-    await workspace.deploy();
-    const page = await open(reportAs(await report(), 'html'));
-    await choose(page, 'Shop');
-    await page.selectOption('[data-facet=effect]', 'Deny');
-    for (const summary of await page.locator('summary:visible').all()) await summary.click();
-    await expect.poll(() => visible(page, 'tbody tr'), { timeout: 60_000 }).toEqual(['a a Deny', 'c c Deny']);
-  });
-
-  it('follow the dark setting, and fit a phone', async () => {
-    const page = await openReport({ viewport: { width: 380, height: 700 } });
+  it('follows the dark setting, fits a phone, and prints what is chosen, whole and on white', async () => {
+    const resources = Array.from({ length: 40 }, (_, at) => vault(SHOP, `kv${at}`));
+    const page = await openReport({ ...PHONE, colorScheme: 'dark' }, { resources });
     const brightness = () =>
       page.evaluate(() => Number(getComputedStyle(document.body).backgroundColor.match(/\d+/)[0]));
-    expect(await brightness()).toBeGreaterThan(200);
-    await page.emulateMedia({ colorScheme: 'dark' });
-    expect(await brightness()).toBeLessThan(50);
-    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(380);
+    expect([(await brightness()) < 50, await widthOf(page)]).toEqual([true, 360]);
+    await filter(page, 'effect', 'Modify');
+    await page.emulateMedia({ media: 'print' });
+    await page.pdf();
+    expect([await brightness(), await visible(page, '.chip')]).toEqual([255, ['Effect: Modify']]);
+    expect(await titles(page, 'resources')).toHaveLength(42);
   });
 
-  it('filter a plan, and draw every step and edge of it', async () => {
-    const result = await planOf(
-      guard(),
-      guard({ parameter: 'label', exemptions: [{ ...waiver('new', 'Shop'), expiresOn: '2027-06-30' }] }),
+  it('shows its text where no script runs', async () => {
+    const page = await openReport({ javaScriptEnabled: false });
+    expect(await page.innerText('body')).toMatch(/Payments\/app\/bare.*SEC-12/s);
+  });
+});
+
+describeInChromium("a plan's page", (open) => {
+  async function openPlan(options) {
+    const resources = Array.from({ length: 46 }, (_, at) => vault(SHOP, `kv${at}`));
+    const { workspace } = await audited({ deployed: false, resources });
+    workspace.write(
+      filesOf({
+        ...AUDITED,
+        exemptions: [
+          ...AUDITED.exemptions,
+          { name: 'soon', scope: 'Management', assignment: 'trial', expiresOn: '2027-01-09' },
+        ],
+      }),
     );
-    const page = await open(shown(result, 'html'));
-    await page.selectOption('[data-facet=action]', 'create');
-    await choose(page, 'online');
-    expect(await visible(page, '.headline')).toEqual(['+ create exemption new at Shop']);
+    const result = await workspace.plan({ impact: true });
+    return { result, page: await open(shown(result, 'html'), options) };
+  }
+
+  it('sums it up, and leads to every denied resource, by scope and by search', async () => {
+    const { page } = await openPlan();
+    expect(await visible(page, '.tile')).toEqual(
+      expect.arrayContaining([
+        '1 New or changed Denies that are enforced',
+        '48 Resources newly denied on their next write',
+      ]),
+    );
+    await click(page, '.tile:has-text("newly denied")');
+    await page.click('#impact .resources .more');
+    expect(await titles(page, 'impact')).toHaveLength(48);
     await choose(page, 'corp');
-    expect(await visible(page, '.headline')).toEqual([]);
-    const { steps } = result.plan;
-    expect(await page.locator('.graph circle').count()).toBe(steps.length);
-    expect(await page.locator('.graph path').count()).toBe(steps.flatMap(({ after }) => after).length);
-    await page.focus(`.graph li[data-id="${steps.length - 1}"]`);
-    expect(await page.locator('.graph path.lit').count()).toBe(steps.at(-1).after.length);
-    expect(await page.innerText('#step-reasons')).toContain(steps.at(-1).after[0].reason);
+    expect(await titles(page, 'impact')).toEqual(['Payments/app/bare']);
+    await choose(page, 'All scopes');
+    await page.fill('#search', 'kv45');
+    await page.click('#impact summary');
+    await page.waitForSelector('.outcome');
+    expect(await visible(page, '.outcome')).toEqual([
+      expect.stringMatching(/baseline at landing-zones: owner tags.owner is missing/),
+    ]);
   });
 
-  it('show HTML in names as text', async () => {
+  it('filters every part, the steps too, and counts in the tree what the list shows', async () => {
+    const { page, result } = await openPlan();
+    await click(page, '[data-section=steps]');
+    expect(await page.innerText('#steps .shown')).toBe(String(result.plan.steps.length));
+    expect(await visible(page, '#steps .note')).toContainEqual(
+      expect.stringContaining(result.plan.steps.at(-1).after[0].reason),
+    );
+    await filter(page, 'role', 'Owner');
+    expect(await visible(page, '#steps .headline')).toEqual(
+      [/definition add-tag/, /assignment team/, /Grant Owner/].map((each) => expect.stringMatching(each)),
+    );
+    expect(await visible(page, '#hazards .headline')).toHaveLength(1);
+    await filter(page, 'role', '');
+    await choose(page, 'platform');
+    expect(await page.innerText('#changes .shown')).toBe(`${await countAt(page, 'platform')} of 11`);
+    expect(await page.innerText('#consequences .shown')).toMatch(/^0 of /);
+  });
+
+  it('links to its warnings, and can be read on a phone', async () => {
+    const { page } = await openPlan(PHONE);
+    await click(page, '[data-section=warnings]');
+    expect(await visible(page, '#warnings .headline')).toEqual([expect.stringContaining('within 30 days')]);
+    await click(page, '[data-section=steps]');
+    expect(await widthOf(page)).toBe(360);
+  });
+
+  it('shows HTML in names as text, as does a report', async () => {
     const [, plan, report] = (await outputsWith(AWKWARD.HTML)).html;
     for (const html of [plan, report]) {
       const page = await open(html);
-      expect(await page.textContent('body')).toContain(AWKWARD.HTML);
+      expect(await page.innerText('.explorer main')).toContain(AWKWARD.HTML);
       expect(await page.locator('img, [onerror]').count()).toBe(0);
     }
   });

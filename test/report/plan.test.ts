@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { renderApply } from '../../src/report/apply.js';
+import { renderDiagnostics } from '../../src/report/diagnostics.js';
 import { alzProject } from '../support/alz.js';
 import { BUILT_INS, describeWithCorpus } from '../support/corpus.js';
 import {
@@ -79,7 +80,7 @@ describe('a plan leads with consequences', () => {
       'the first ring',
       denyIn(),
       denyIn('westeurope'),
-      'guard at landing-zones: Deny in westeurope\n      Before: the same effects in every region',
+      'guard at landing-zones (2 subscriptions): Deny in westeurope\n      Before: the same effects in every region',
     ],
     [
       'the next ring',
@@ -97,9 +98,9 @@ describe('a plan leads with consequences', () => {
       'an exemption begins',
       guard(),
       exempted(waiver('old', appIn(2), { members: ['a'], expiresOn: '2099-03-31' })),
-      '+ Payments/app becomes exempt from a in guard, until 2099-03-31',
+      '- Payments/app becomes exempt from a in guard, until 2099-03-31',
     ],
-    ['an exemption ends', exempted(waiver('old', appIn(2))), guard(), '- exemption ends: old at Payments/app'],
+    ['an exemption ends', exempted(waiver('old', appIn(2))), guard(), '+ exemption ends: old at Payments/app'],
     [
       'an exemption widens',
       exempted(waiver('old', 'Shop', { members: ['a'] })),
@@ -122,9 +123,9 @@ describe('a plan leads with consequences', () => {
     const upgraded = guard({ members: ['a', 'b', 'c'], assignment: { name: 'guard-2', effects: { a: 'Audit' } } });
     const lines = section(shown(await planOf(guard(), upgraded)), 'Consequences').match(/^ {2}\S.*(?= at )/gm);
     expect(lines).toEqual([
-      '  ~ guard-2 takes over from guard',
-      '  ~ Deny → Audit for 1 policy',
       '  + 1 policy joins as Deny',
+      '  ~ Deny → Audit for 1 policy',
+      '  ~ guard-2 takes over from guard',
     ]);
     const unrelated = { ...guard(), assignments: [{ name: 'other', policy: 'c', scopes: ['landing-zones'] }] };
     expect(shown(await planOf(guard(), unrelated))).toContain('- guard no longer applies');
@@ -291,6 +292,17 @@ describeWithCorpus('the plan of the whole landing zone library', () => {
     for (const each of [/ starts to apply/g, /\+`? grants /g, /privileged-role: /g]) {
       expect(markdown.match(each)).toHaveLength(text.match(each).length);
     }
+    const denies = result.plan.consequences
+      .filter(({ enforcing }) => enforcing.after)
+      .flatMap(({ effects }) => effects.flatMap(({ after, policies }) => (after === 'deny' ? policies : [])));
+    const gravest = text.slice(0, text.search(/DeployIfNotExists|Modify: |Audit: /));
+    expect(denies.length).toBeGreaterThan(100);
+    expect(denies.filter((name) => !gravest.includes(name))).toEqual([]);
+    const warnings = renderDiagnostics(result.diagnostics, { ...NO_COLOR, condensed: true }).match(/^warning: .*/gm);
+    expect(warnings).toEqual([
+      expect.stringMatching(/The library in .* has \d\d pieces of advice.*deprecated-policy/),
+      expect.stringContaining('[target-missing]'),
+    ]);
   });
 });
 

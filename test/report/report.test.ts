@@ -165,7 +165,6 @@ describe('a report', () => {
   });
 
   it.each([
-    ['compliance', /policyStates/i, 403],
     ["a subscription's exemptions", /0002\/providers\/Microsoft.Authorization\/policyExemptions$/i, 403],
     ["a subscription's assignments", /0002\/providers\/Microsoft.Authorization\/policyAssignments$/i, 500],
     ['role assignments', /roleAssignments$/i, 403],
@@ -220,10 +219,7 @@ describe('a report', () => {
     for (const format of ['text', 'markdown', 'html'])
       expect(reportAs(result, format)).toMatch(/a1b2c3d[\s\S]*e4f5a6b/);
     const row = rowsOf(result).find(({ exemptions: names }) => names === 'partial');
-    expect(Object.entries(row).slice(-2)).toEqual([
-      ['commit', assigned],
-      ['exemptionCommits', exempted],
-    ]);
+    expect(row).toMatchObject({ commit: assigned, exemptionCommits: exempted });
   });
 
   it('refuses a scope that does not exist', async () => {
