@@ -44,7 +44,7 @@ export class ResourceInventory {
   static async read(
     session: ComplianceSession,
     providers: AliasTable | undefined,
-    evaluator: Evaluator,
+    evaluator: Pick<Evaluator, 'types' | 'relatedTypes'>,
     subscriptions: readonly string[],
   ) {
     const wanted = new Set(subscriptions);

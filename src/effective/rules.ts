@@ -2,7 +2,7 @@
 // This is the one place where overrides are applied.
 
 import { groupBy, memoize, uniqueBy } from '../model/collections.js';
-import { idKey, nameOf } from '../model/ids.js';
+import { idKey, isBuiltIn, nameOf } from '../model/ids.js';
 import { hashOf, sameText, stableJson } from '../model/json.js';
 import type { Assignment, AssignmentProperties, Override } from '../model/kinds/assignment.js';
 import { isVersionOverride } from '../model/kinds/assignment.js';
@@ -24,6 +24,8 @@ export interface PlacedDefinition {
   readonly member?: Member;
   /** The worse of the set's fit and the member's. */
   readonly fit: PolicyMatch['fit'];
+  /** The pins that ask for another version of a built-in than the one at hand. */
+  readonly unheldPins?: string;
 }
 
 /** One definition as one assignment applies it. Its effect is the one that overrides leave. */
@@ -73,13 +75,20 @@ export function definitionsIn(
   const match = findPolicy(policyId, pin);
   if (match === undefined) return { placed: [], missing: [policyId] };
   const { policy: set } = match;
-  if (!isSet(set)) return { placed: [{ definition: set, fit: match.fit }], missing: [] };
+  const unheld = (id: string, fit: PolicyMatch['fit'], asked = ''): string =>
+    fit !== 'exact' && isBuiltIn(id) ? asked : '';
+  const ofWhole = unheld(policyId, match.fit, pin);
+  if (!isSet(set))
+    return { placed: [{ definition: set, fit: match.fit, unheldPins: ofWhole || undefined }], missing: [] };
   const [placed, missing] = [[] as PlacedDefinition[], new Set<string>()];
   for (const member of set.properties.policyDefinitions) {
     const { policy: definition, fit = 'exact' } = findPolicy(member.policyDefinitionId, member.definitionVersion) ?? {};
     const worse = FITS.indexOf(fit) > FITS.indexOf(match.fit) ? fit : match.fit;
+    const own = unheld(member.policyDefinitionId, fit, member.definitionVersion);
+    const unheldPins = (ofWhole ? `${own || versionOf(definition ?? set)} in ${ofWhole} of its set` : own) || undefined;
     if (!isDefinition(definition)) missing.add(member.policyDefinitionId);
-    else placed.push({ definition, referenceId: member.policyDefinitionReferenceId, set, member, fit: worse });
+    else
+      placed.push({ definition, referenceId: member.policyDefinitionReferenceId, set, member, fit: worse, unheldPins });
   }
   return { placed, missing: [...missing] };
 }

@@ -2,6 +2,7 @@
 
 import { groupBy, memoize, uniqueBy } from './collections.js';
 import {
+  addressOf,
   idKey,
   isGuid,
   isNamed,
@@ -56,7 +57,7 @@ export function scopeLabel(scope: string, tree: ScopeTree): string {
   if (level === 'tenant') return 'the tenant';
   const name = nameOf(scope);
   if (level === 'resourceGroup' || level === 'resource')
-    return `${scopeLabel((level === 'resource' && resourceGroupOf(scope)) || (subscriptionOf(scope) ?? ''), tree)}/${name}`;
+    return `${scopeLabel((level === 'resource' && resourceGroupOf(scope)) || (subscriptionOf(scope) ?? ''), tree)}/${addressOf(scope)?.names.join('/') ?? name}`;
   const displayName = tree.node(scope)?.displayName;
   if (!displayName || (level === 'managementGroup' && !isGuid(name))) return name;
   const alike = memoize(namesakes, tree, () => groupBy(tree.nodes, (node) => node.displayName)).get(displayName) ?? [];

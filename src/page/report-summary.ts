@@ -48,7 +48,7 @@ function tilesOf({ assignments, exemptions, roles }: ReportSelection, counts: Co
         figure(counts.nonCompliant),
         'Non-compliant resources',
         counts.nonCompliant > 0 ? 'bad' : 'good',
-        `under ${counted(rows.filter((row) => row.counts?.nonCompliant).length, 'policy', 'policies')}`,
+        `under ${counted(counts.nonCompliant && rows.filter((row) => row.counts?.nonCompliant).length, 'policy', 'policies')}`,
       ),
     ],
     tile(

@@ -77,7 +77,9 @@ class Selector {
 
   constructor(page: ReportPage, filter: Filter) {
     const test = new PolicyTest(page, filter);
-    const admits = ({ member }: Outcome, scope: number): number | undefined => {
+    const admits = ({ member, state }: Outcome, scope: number): number | undefined => {
+      // A resource that is exempt from one policy nearly always fails or meets another.
+      if (filter.choices.state === 'exempt' && state !== 'exempt') return undefined;
       const [assignment = 0, row = 0] = page.members[member] ?? [];
       const isWaived = test.isWaived(assignment, row, (scopes) => scopes.some((each) => filter.contains(each, scope)));
       return isWaived ? test.maskOf(assignment, row) : undefined;

@@ -1,13 +1,15 @@
-import { subscriptionsReached } from '../effective/coverage.js';
+import { covers, subscriptionsReached } from '../effective/coverage.js';
 import type { TenantState } from '../effective/state.js';
-import { compareText, memoizePairs } from '../model/collections.js';
-import { idKey, scopeOf } from '../model/ids.js';
-import { type Assignment, isEnforcing, isEnrolling } from '../model/kinds/assignment.js';
+import { compareText, groupBy, memoizePairs } from '../model/collections.js';
+import { idKey, scopeLevel, scopeOf } from '../model/ids.js';
+import { type Assignment, isEnforcing, isEnrolling, isSwitchedOn } from '../model/kinds/assignment.js';
+import { assignmentKeyOf, isExpired, referenceKeysOf } from '../model/kinds/attachment.js';
 import { FORCES, forceOf, gravest } from '../model/kinds/definition.js';
+import { type Attachment, isAttachment } from '../model/kinds/index.js';
 import { claimOf } from '../model/stamp.js';
 import type { PlanContext } from './context.js';
-import { type AppliedPolicy, NOTHING_APPLIED } from './coverage/rule-index.js';
-import { differenceOf } from './differences.js';
+import { type AppliedPolicy, type IndexedRule, NOTHING_APPLIED } from './coverage/rule-index.js';
+import { differenceOf, effectGroupsOf } from './differences.js';
 import type { Consequence } from './plan.js';
 import { progressOf } from './recover.js';
 import type { Successors } from './successors.js';
@@ -15,9 +17,51 @@ import { isTemporary, ofKind } from './transitions.js';
 
 /** What each assignment, ours or not, enforces in `after` that it did not before, and the reverse. The gravest come first. */
 export function describeConsequences(context: PlanContext, after: TenantState, successors: Successors): Consequence[] {
-  const { before, rules, transitions } = context;
+  const { before, transitions } = context;
+  const compare = comparerOf(context, after);
+  const attachments = groupBy([...after.objects.values()].filter(isAttachment), assignmentKeyOf);
+  const takenOver = takeovers(context, after, successors);
+  const own = ofKind(transitions, 'assignment').filter((each) => !isTemporary(each));
+  const others = before.assignments
+    .map((live) => ({ id: live.id, key: idKey(live.id), live }))
+    .filter(({ key, live }) => !transitions.has(key) && !progressOf(live).original);
+  const touched = [...own, ...others].filter(({ key }) => context.isTouched(key));
+  const consequences = touched.flatMap(({ id, key, live }): Consequence[] => {
+    const [next, old] = [after.assignment(key), takenOver.get(key)];
+    const [shown, compared] = [next ?? live, compare(live, next)];
+    const attached = attachments.get(key) ?? [];
+    const renamed = next ? attached.flatMap((each) => startsByRenaming(each, next, context, after)) : [];
+    const moves = compared.effects.length + compared.values.length + renamed.length;
+    if (!shown || !(changesMode(compared) || moves > 0 || compared.rules)) return [];
+    const exemptScopes = attached.flatMap((each) => (waivesAll(each, context.now) ? scopeOf(each.id) : []));
+    const leftOut = {
+      ...shown,
+      properties: { ...shown.properties, notScopes: [...(shown.properties.notScopes ?? []), ...exemptScopes] },
+    };
+    return [
+      {
+        assignmentId: id,
+        scope: scopeOf(id),
+        policyId: shown.properties.policyDefinitionId,
+        foreign: claimOf(shown, context.desired.ownership) !== 'ours' && !transitions.has(key) ? true : undefined,
+        notScopes: shown.properties.notScopes?.length ? shown.properties.notScopes : undefined,
+        exemptScopes: exemptScopes.length > 0 ? exemptScopes : undefined,
+        subscriptions: subscriptionsReached(after.tree, [scopeOf(id)], leftOut),
+        ...compared,
+        renamed: renamed.length > 0 ? renamed : undefined,
+        takeover: old && { assignmentId: old.id, ...compare(old, next) },
+      },
+    ];
+  });
+  return byGravity(consequences);
+}
+
+type Compared = Omit<NonNullable<Consequence['takeover']>, 'assignmentId'>;
+
+function comparerOf(context: PlanContext, after: TenantState): (old?: Assignment, next?: Assignment) => Compared {
+  const { before, rules } = context;
   const between = memoizePairs((from: AppliedPolicy, to: AppliedPolicy) => differenceOf(from, to, context.comparisons));
-  const compare = (old: Assignment | undefined, next: Assignment | undefined): Compared => {
+  return (old, next) => {
     const { kept, ...difference } = between(
       old ? rules.appliedBy(old, before) : NOTHING_APPLIED,
       next ? rules.appliedBy(next, after) : NOTHING_APPLIED,
@@ -34,34 +78,42 @@ export function describeConsequences(context: PlanContext, after: TenantState, s
       rules: shown.length > 0 ? shown : undefined,
     };
   };
-  const takenOver = takeovers(context, after, successors);
-  const own = ofKind(transitions, 'assignment').filter((each) => !isTemporary(each));
-  const others = before.assignments
-    .map((live) => ({ id: live.id, key: idKey(live.id), live }))
-    .filter(({ key, live }) => !transitions.has(key) && !progressOf(live).original);
-  const touched = [...own, ...others].filter(({ key }) => context.isTouched(key));
-  const consequences = touched.flatMap(({ id, key, live }): Consequence[] => {
-    const [next, old] = [after.assignment(key), takenOver.get(key)];
-    const [shown, compared] = [next ?? live, compare(live, next)];
-    if (!shown || !(changesMode(compared) || compared.effects.length + compared.values.length > 0 || compared.rules))
-      return [];
-    return [
-      {
-        assignmentId: id,
-        scope: scopeOf(id),
-        policyId: shown.properties.policyDefinitionId,
-        foreign: claimOf(shown, context.desired.ownership) !== 'ours' && !transitions.has(key) ? true : undefined,
-        notScopes: shown.properties.notScopes?.length ? shown.properties.notScopes : undefined,
-        subscriptions: subscriptionsReached(after.tree, [scopeOf(id)], shown),
-        ...compared,
-        takeover: old && { assignmentId: old.id, ...compare(old, next) },
-      },
-    ];
-  });
-  return byGravity(consequences);
 }
 
-type Compared = Omit<NonNullable<Consequence['takeover']>, 'assignmentId'>;
+function waivesAll(attachment: Attachment, now: number): boolean {
+  const isWide = ['managementGroup', 'subscription'].includes(scopeLevel(scopeOf(attachment.id)) ?? '');
+  const isWhole = covers(attachment.properties, undefined) === true;
+  return attachment.kind === 'exemption' && isWide && isWhole && !isExpired(attachment, now);
+}
+
+/** The policies that an exemption lets go of, or an enrollment takes in, though it names what it named before. */
+function startsByRenaming(
+  attachment: Attachment,
+  next: Assignment,
+  { before, rules, now }: PlanContext,
+  after: TenantState,
+): NonNullable<Consequence['renamed']> {
+  const named = referenceKeysOf(attachment);
+  const old = [before.get(idKey(attachment.id))].find(isAttachment);
+  const earlier = old && referenceKeysOf(old).join() === named.join() && before.assignment(assignmentKeyOf(old));
+  const matters = attachment.kind === 'exemption' ? isSwitchedOn(next) : isEnrolling(next);
+  if (!earlier || named.length === 0 || !matters || isExpired(attachment, now)) return [];
+  const [was, is] = [rules.appliedBy(earlier, before), rules.appliedBy(next, after)];
+  if (was === is) return [];
+  const isHeld = ({ referenceKey }: IndexedRule): boolean =>
+    named.includes(referenceKey) === (attachment.kind === 'enrollment');
+  const [held, free] = [was.everywhere.filter(isHeld), was.everywhere.filter((rule) => !isHeld(rule))];
+  const starting = is.everywhere.filter(
+    (rule) =>
+      free.some((each) => each.isSameRuleAs(rule)) &&
+      isHeld(rule) &&
+      !held.some(
+        (each) =>
+          each.isSameRuleAs(rule) && (each.referenceKey === rule.referenceKey || each.settings === rule.settings),
+      ),
+  );
+  return starting.length > 0 ? [{ attachmentId: attachment.id, effects: effectGroupsOf(starting, is) }] : [];
+}
 
 function changesMode({ enforcing, enrolling }: Pick<Compared, 'enforcing' | 'enrolling'>): boolean {
   return enforcing.before !== enforcing.after || enrolling?.before !== enrolling?.after;

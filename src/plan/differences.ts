@@ -2,6 +2,7 @@
 
 import { groupBy, memoize } from '../model/collections.js';
 import { effectRank } from '../model/kinds/definition.js';
+import { versionOf } from '../model/versions.js';
 import type { Comparisons } from './comparisons.js';
 import type { AppliedPolicy, IndexedRule } from './coverage/rule-index.js';
 import { diffRecords } from './diff.js';
@@ -23,7 +24,9 @@ interface Pair {
 export function differenceOf(from: AppliedPolicy, to: AppliedPolicy, comparisons: Comparisons): Difference {
   const pairs = paired(membersOf(from), membersOf(to));
   const moves = pairs.flatMap(movesOf);
-  const staying = pairs.flatMap(({ old, next }) => (old && next ? { old: old.gravest, next: next.gravest } : []));
+  const staying = pairs.flatMap(({ old, next }) =>
+    old && next ? { old: old.gravest, next: next.gravest, regional: next.gravest.effect !== next.usual.effect } : [],
+  );
   const effects = [...groupBy(moves, ({ before, after, regional }) => `${before} ${after} ${regional}`).values()].map(
     (group): EffectChange => ({ ...group[0], policies: group.flatMap(({ policies }) => policies) }),
   );
@@ -35,7 +38,9 @@ export function differenceOf(from: AppliedPolicy, to: AppliedPolicy, comparisons
       to,
     ),
     values: staying.flatMap(({ old, next }) => valueChange(old, next)),
-    rules: staying.flatMap(({ old, next }) => ruleChange(old, next, comparisons)),
+    rules: staying.flatMap(({ old, next, regional }) =>
+      ruleChange(old, next, comparisons).map((each) => (regional ? { ...each, regional } : each)),
+    ),
   };
 }
 
@@ -109,7 +114,11 @@ function ruleChange(old: IndexedRule, next: IndexedRule, comparisons: Comparison
   const isOff = old.effect === 'disabled' || next.effect === 'disabled';
   const [before, after] = [old, next].map(({ definition }) => definition.properties.mode ?? 'Indexed');
   const mode = !isOff && old.mode !== next.mode && { mode: { before, after } };
-  if (!comparison && !mode) return [];
   const { label: policy, referenceId, effect } = next;
+  if (!isOff && old.unheldPins !== next.unheldPins) {
+    const [before, after] = [old, next].map((each) => each.unheldPins ?? versionOf(each.definition));
+    return [{ policy, referenceId, effect, relation: 'unknown', examples: [], version: { before, after } }];
+  }
+  if (!comparison && !mode) return [];
   return [{ policy, referenceId, effect, ...(comparison ?? { relation: 'unknown', examples: [] }), ...mode }];
 }

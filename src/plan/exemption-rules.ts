@@ -1,16 +1,19 @@
-// Holds the exemptions that a run creates or changes against `exemptionRules`. Those that stand are left to `doctor`.
+// Holds the exemptions that a run creates, changes or widens against `exemptionRules`. Those that stand are left to `doctor`.
 
 import { covers } from '../effective/coverage.js';
+import type { EffectiveRule } from '../effective/rules.js';
 import type { TenantState } from '../effective/state.js';
 import { groupBy } from '../model/collections.js';
+import type { DesiredObject } from '../model/desired.js';
 import type { Diagnostic } from '../model/diagnostics.js';
+import type { ExemptionRules } from '../model/exemption-rules.js';
 import { idKey, sameId, scopeOf } from '../model/ids.js';
 import { sameJson, withoutKeys } from '../model/json.js';
 import { assignmentKeyOf, referenceKeysOf } from '../model/kinds/attachment.js';
 import type { Exemption } from '../model/kinds/exemption.js';
 import { comparableForm } from '../model/kinds/index.js';
 import { originalIdOf } from '../model/stamp.js';
-import { declaredBreaches, unmatchedNevers } from '../validate/exemption-rules.js';
+import { declaredBreaches, forbiddenIn, unmatchedNevers } from '../validate/exemption-rules.js';
 import type { PlanContext } from './context.js';
 import type { IndexedRule } from './coverage/rule-index.js';
 import type { Change } from './plan.js';
@@ -27,12 +30,34 @@ export function exemptionRuleFaults(
   if (rules === undefined) return [];
   const changed = new Set(changes.map(({ id }) => idKey(id)));
   const standing = groupBy(before.exemptions, ({ id }) => idKey(scopeOf(id)));
-  const written = ofKind(context.transitions, 'exemption').flatMap(({ key, entry, desired: next }) => {
-    if (!entry || !next || !changed.has(key)) return [];
-    return standing.get(scopeOf(key))?.some((old) => isCarried(old, next, context, successors)) ? [] : entry;
-  });
-  if (written.length === 0) return [];
-  return [...unmatchedNevers(rules, after), ...declaredBreaches(written, desired, live, now)];
+  const [written, widened]: [DesiredObject[], DesiredObject[]] = [[], []];
+  for (const { key, entry, live: stored, desired: next } of ofKind(context.transitions, 'exemption')) {
+    if (!entry || !next) continue;
+    const isPredecessor = (old: Exemption): boolean => isCarried(old, next, context, successors);
+    const old = changed.has(key) ? standing.get(scopeOf(key))?.find(isPredecessor) : stored;
+    if (old === undefined && changed.has(key)) written.push(entry);
+    else if (
+      old &&
+      (changed.has(key) || context.isTouched(assignmentKeyOf(next))) &&
+      waivesMore(old, next, rules, context)
+    )
+      widened.push(entry);
+  }
+  return [
+    ...(written.length > 0 ? unmatchedNevers(rules, after) : []),
+    ...declaredBreaches(written, desired, live, now),
+    ...declaredBreaches(widened, desired, live, now, { maxDays: {}, require: [], never: rules.never }),
+  ];
+}
+
+/** Whether an exemption that stays as it is comes to waive something that `never` names. */
+function waivesMore(old: Exemption, next: Exemption, rules: ExemptionRules, context: PlanContext): boolean {
+  if (rules.never.length === 0) return false;
+  const [was, is] = [forbiddenIn(old, rules, context.before), forbiddenIn(next, rules, context.after)];
+  const isNew = (rule: EffectiveRule): boolean =>
+    !was.members.some((each) => context.rules.identities.areSame(each, rule));
+  if (was.whole || was.unread.length > 0) return false;
+  return is.members.length > 0 ? is.members.some(isNew) : is.whole !== undefined;
 }
 
 /** Whether `next` only goes on with `old`: adopted, left as a twin by a killed run, or following its assignment. */

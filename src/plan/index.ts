@@ -114,7 +114,7 @@ function finish(
   if (diagnostics.errorCount > 0) return undefined;
   const consequences = describeConsequences(context, after, successors);
   return {
-    changes: withReach(withComparisons(made, consequences, context), consequences, context),
+    changes: withReach(withComparisons(made, consequences, context), consequences, context, successors),
     consequences,
     hazards: findHazards({ context, index: guard.index, successors, steps, written, after, gaps }),
     steps: withCommitRecorded(steps, context, selection),

@@ -106,7 +106,9 @@ export interface Consequence {
   /** It is someone else's, and applies a policy of ours. */
   readonly foreign?: true;
   readonly notScopes?: readonly string[];
-  /** How many subscriptions it reaches. */
+  /** The groups and subscriptions that are exempt from all of it. */
+  readonly exemptScopes?: readonly string[];
+  /** How many subscriptions it reaches, less those. */
   readonly subscriptions: number;
   readonly enforcing: Sides<boolean>;
   /** Present if either side has the mode Enroll, and so enforces only at the scopes that are enrolled. */
@@ -122,6 +124,11 @@ export interface Consequence {
   }[];
   /** Present where a member's rule or values differ. */
   readonly rules?: readonly RuleChange[];
+  /** Policies that come into force where an exemption or enrollment stays as it is, as their reference IDs change. */
+  readonly renamed?: readonly {
+    readonly attachmentId: string;
+    readonly effects: readonly EffectGroup[];
+  }[];
   /** Of a new assignment that takes the place of one at its scope: how it differs from that one. */
   readonly takeover?: Pick<
     Consequence,
@@ -137,6 +144,10 @@ export type RuleChange = RuleComparison & {
   readonly effect: string;
   /** Where it differs. The comparison leaves it aside. */
   readonly mode?: Sides<string>;
+  /** Where a built-in's version differs, and one of the two is not at hand. */
+  readonly version?: Sides<string>;
+  /** Only overrides by region give it that effect. */
+  readonly regional?: true;
 };
 
 export interface EffectGroup {

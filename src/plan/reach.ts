@@ -12,11 +12,13 @@ import type { PlanContext } from './context.js';
 import type { AppliedPolicy } from './coverage/rule-index.js';
 import { effectGroupsOf } from './differences.js';
 import type { Change, Consequence, EffectGroup, ObjectChange, Reach } from './plan.js';
+import type { Successors } from './successors.js';
 
 export function withReach(
   changes: readonly Change[],
   consequences: readonly Consequence[],
   context: PlanContext,
+  successors: Successors,
 ): Change[] {
   const { before, after, transitions } = context;
   const takenOver = new Map(consequences.map(({ assignmentId, takeover }) => [assignmentId, takeover?.assignmentId]));
@@ -39,9 +41,19 @@ export function withReach(
     return { reach, bearsOn: { enforced: isSwitchedOn(next), effects } };
   };
   const ofAttachment = (attachment: Attachment | undefined): [boolean, EffectGroup[]] => {
-    const assignment =
-      attachment && !isExpired(attachment, context.now) && after.assignment(assignmentKeyOf(attachment));
-    return assignment ? [isSwitchedOn(assignment), groupsOf(assignment, after, attachment)] : [false, []];
+    if (!attachment || isExpired(attachment, context.now)) return [false, []];
+    const key = assignmentKeyOf(attachment);
+    const [own, gone] = [after.assignment(key), before.assignment(key)];
+    if (own) return [isSwitchedOn(own), groupsOf(own, after, attachment)];
+    // It ends with its assignment, but what that applied goes on under another.
+    const enforcing = (successors.get(key) ?? []).flatMap((each) => after.assignment(each) ?? []).filter(isSwitchedOn);
+    if (attachment.kind !== 'exemption' || !gone || enforcing.length === 0) return [false, []];
+    const waived = new Set(groupsOf(gone, before, attachment).flatMap(({ policies }) => policies));
+    const carried = enforcing
+      .map((each) => groupsOf(each, after))
+      .reduce(joined)
+      .map((group) => ({ ...group, policies: group.policies.filter((each) => waived.has(each)) }));
+    return [true, carried.filter(({ policies }) => policies.length > 0)];
   };
   return changes.map((change): Change => {
     const { live, desired } = transitions.get(idKey(change.id)) ?? {};

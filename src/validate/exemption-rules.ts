@@ -1,7 +1,7 @@
 // Where an exemption breaks the project's `exemptionRules`.
 
 import { covers } from '../effective/coverage.js';
-import { rulesAnywhere } from '../effective/rules.js';
+import { type EffectiveRule, rulesAnywhere } from '../effective/rules.js';
 import type { ObjectLookup, TenantState } from '../effective/state.js';
 import type { Desired, DesiredObject } from '../model/desired.js';
 import { type Diagnostic, positionOf, subjectOf } from '../model/diagnostics.js';
@@ -43,8 +43,8 @@ export function declaredBreaches(
   desired: Desired,
   live: Live,
   now: number,
+  rules = desired.exemptionRules,
 ): Diagnostic[] {
-  const rules = desired.exemptionRules;
   if (rules === undefined) return [];
   const state = desiredState(desired, live);
   return entries.flatMap(({ object, origin }) =>
@@ -110,28 +110,19 @@ function missingFields({ properties }: Exemption, { require }: ExemptionRules): 
 
 function isBlank(value: Json | undefined): boolean {
   if (isJsonObject(value) || Array.isArray(value)) return Object.values(value).every(isBlank);
-  return String(value ?? '').trim() === '';
+  return value === false || String(value ?? '').trim() === '';
 }
 
 function forbiddenWaivers(exemption: Exemption, rules: ExemptionRules, state: ObjectLookup): Breach[] {
   if (rules.never.length === 0) return [];
   const { policyAssignmentId } = exemption.properties;
-  const assignment = [state.get(assignmentKeyOf(exemption))].find(isAssignment);
+  const { whole, members, unread } = forbiddenIn(exemption, rules, state);
   const breach = (message: string, remedy: string): Breach[] => [{ field: 'policyAssignmentId', message, remedy }];
-  const { policyDefinitionId = '', definitionVersion } = assignment?.properties ?? {};
-  const assigned = state.findPolicy(policyDefinitionId, definitionVersion)?.policy;
-  const wholes = [assignment ?? untitled(policyAssignmentId), assigned ?? untitled(policyDefinitionId)];
-  const whole = wholes.find((each) => isForbidden(each, rules));
   if (whole)
     return breach(
       `waives "${nameOf(whole.id)}", which exemptionRules.never forbids`,
       'Remove it, and bring its scope into line.',
     );
-  const applied = assignment && rulesAnywhere(assignment, state.findPolicy);
-  const members = (applied?.rules ?? []).filter(
-    ({ definition, referenceId }) =>
-      covers(exemption.properties, referenceId) !== false && isForbidden(definition, rules, referenceId),
-  );
   if (members.length > 0) {
     const names = someOf([...new Set(members.map(({ referenceId }) => `"${referenceId}"`))]);
     return breach(
@@ -139,12 +130,34 @@ function forbiddenWaivers(exemption: Exemption, rules: ExemptionRules, state: Ob
       'List under `members` only those that may be waived.',
     );
   }
-  const unread = applied?.missing ?? [policyAssignmentId];
   if (unread.length === 0) return [];
   return breach(
     `cannot be held against exemptionRules.never, as ${someOf(unread)} could not be read`,
     'Give this principal the Reader role there.',
   ).map((each) => ({ ...each, isUnread: true }));
+}
+
+/** What an exemption waives of all that `never` names: its assignment or that one's policy, and members. */
+export function forbiddenIn(
+  exemption: Exemption,
+  rules: ExemptionRules,
+  state: ObjectLookup,
+): { whole: Titled | undefined; members: EffectiveRule[]; unread: readonly string[] } {
+  const { policyAssignmentId } = exemption.properties;
+  const assignment = [state.get(assignmentKeyOf(exemption))].find(isAssignment);
+  const { policyDefinitionId = '', definitionVersion } = assignment?.properties ?? {};
+  const assigned = state.findPolicy(policyDefinitionId, definitionVersion)?.policy;
+  const wholes = [assignment ?? untitled(policyAssignmentId), assigned ?? untitled(policyDefinitionId)];
+  const applied = assignment && rulesAnywhere(assignment, state.findPolicy);
+  const members = (applied?.rules ?? []).filter(
+    ({ definition, referenceId }) =>
+      covers(exemption.properties, referenceId) !== false && isForbidden(definition, rules, referenceId),
+  );
+  return {
+    whole: wholes.find((each) => isForbidden(each, rules)),
+    members,
+    unread: applied?.missing ?? [policyAssignmentId],
+  };
 }
 
 function untitled(id: string): Titled {

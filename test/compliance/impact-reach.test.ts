@@ -21,6 +21,24 @@ const impactOf = async (resources, files, options) =>
   (await createSite({ resources, files })).plan({ impact: true, ...options });
 const deniedIn = ({ impact }) => impact.resources.map(({ id }) => id.split('/').slice(-3).join('/'));
 
+it('finds what is denied once the Modify that saved it goes', async () => {
+  const untagged = { field: 'tags.saved', exists: false };
+  const details = {
+    roleDefinitionIds: ['/providers/Microsoft.Authorization/roleDefinitions/4a9ae827-6dc8-4573-8ac7-8239d42aa03f'],
+    operations: [{ operation: 'add', field: 'tags.saved', value: 'yes' }],
+  };
+  const saving = { policyRule: { if: { allOf: [IS_VAULT, untagged] }, then: { effect: 'modify', details } } };
+  const files = {
+    ...denial('needs-tag', IS_VAULT, untagged),
+    'definitions/saves.json': saving,
+    'assignments/saves.json': { policy: 'saves' },
+  };
+  const site = await createSite({ resources: [vault(PAYMENTS, 'kv1')], files });
+  await site.deploy();
+  site.write({ 'assignments/saves.json': [] });
+  expect((await site.plan({ impact: true })).impact.totals.denied).toBe(1);
+});
+
 describe('the impact on children', () => {
   const network = (name, properties) => ({
     id: within(PAYMENTS, `Network/virtualNetworks/${name}`),

@@ -42,6 +42,16 @@ const withDefinition = (edit) => ({
   ...guard(),
   definitions: guard().definitions.map((each) => (each.name === 'b' ? edit(each) : each)),
 });
+const withReferences = (members) => ({
+  ...guard({ exemptions: [waiver('old', 'Shop', { members: ['one'] })] }),
+  sets: [
+    {
+      ...guard().sets[0],
+      shared: ['effect', 'tag'],
+      members: Object.entries(members).map(([referenceId, policy]) => ({ referenceId, policy })),
+    },
+  ],
+});
 const ringed = { parameters: { effect: 'Audit' }, overrides: inRegions('Deny', 'westus') };
 
 describe.each(['text', 'markdown'])('a large plan as %s begins with', (format) => {
@@ -88,6 +98,24 @@ describe.each(['text', 'markdown'])('a large plan as %s begins with', (format) =
       guard({ exemptions: [waiver('old', 'Shop', { members: ['b'] })] }),
       guard(),
       /exemption ends: old at Shop.*\n.*Deny: b/,
+    ],
+    [
+      'an exemption that a successor lacks',
+      guard({ exemptions: [waiver('old', 'Shop', { members: ['b'] })] }),
+      assigned({ name: 'next' }),
+      /exemption ends: old at Shop.*\n.*Deny: b/,
+    ],
+    [
+      'a member whose reference ID leaves an exemption',
+      withReferences({ one: 'a', two: 'b' }),
+      withReferences({ one: 'b', two: 'a' }),
+      /guard starts to enforce 1 policy at Shop.*\n.*Deny: a\n/,
+    ],
+    [
+      'a member that joins where a subscription is wholly exempt',
+      guard({ exemptions: [waiver('all', 'Shop')] }),
+      guard({ exemptions: [waiver('all', 'Shop')], members: ['a', 'b', 'c'] }),
+      /1 policy joins as Deny at landing-zones \(1 subscription\)/,
     ],
     [
       'an exemption that begins',

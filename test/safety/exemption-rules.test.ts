@@ -20,6 +20,18 @@ async function adopting(rules, before = guard()) {
   return workspace;
 }
 
+describe('an exemption that stands', () => {
+  const exemptions = [waiver('all', 'Shop')];
+  it.each([
+    ['comes to waive a forbidden member', ['c'], /waives "c" in "guard"/],
+    ['waived a forbidden member before', ['a'], undefined],
+  ])('and %s', async (_, never, breach) => {
+    const workspace = await adopting({ never, maxDays: 30 }, guard({ exemptions }));
+    workspace.write(filesOf(guard({ exemptions, members: ['a', 'b', 'c'] })));
+    expect(errorsOf(await workspace.plan())).toMatchObject(breach ? [{ message: expect.stringMatching(breach) }] : []);
+  });
+});
+
 describe('a new exemption', () => {
   it.each([
     ['has no end', { maxDays: 180 }, {}, /no end date.*180 days/],

@@ -3,14 +3,14 @@
 import { readAliases } from '../../azure/index.js';
 import type { Session } from '../../deploy/session.js';
 import type { Evaluator, MemberVerdict } from '../../effective/evaluator.js';
-import { contentKeyOf, type EffectiveRule } from '../../effective/rules.js';
+import { contentKeyOf, type EffectiveRule, rulesAnywhere } from '../../effective/rules.js';
 import { TenantState } from '../../effective/state.js';
 import { describeFinding, type Inventory } from '../../language/policy/index.js';
 import { memoize } from '../../model/collections.js';
 import { Diagnostics } from '../../model/diagnostic-list.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
 import { idKey, sameId, scopeOf } from '../../model/ids.js';
-import { type Assignment, isEnrolling } from '../../model/kinds/assignment.js';
+import type { Assignment } from '../../model/kinds/assignment.js';
 import { assignmentKeyOf } from '../../model/kinds/attachment.js';
 import { isAttachment, referencesOf } from '../../model/kinds/index.js';
 import type { Live, Resource } from '../../model/live.js';
@@ -33,6 +33,8 @@ export interface PlanOverLive {
 interface Evaluators {
   readonly before: Evaluator;
   readonly after: Evaluator;
+  /** Those of `before` that alter requests. */
+  readonly altering: Evaluator;
   /** With the assignments that stay as they are, since one's `modify` may satisfy another's `deny`. */
   readonly everyBefore: Evaluator;
   readonly everyAfter: Evaluator;
@@ -103,21 +105,33 @@ async function impactOf(session: ComplianceSession, planned: PlanOverLive): Prom
   const { before, after, touched } = statesAround(planned);
   const touchedIn = (state: TenantState): Assignment[] => [...touched].flatMap((key) => state.assignment(key) ?? []);
   const changed = touchedIn(after);
-  if (changed.length === 0) return new ImpactTally().impact([]);
+  // What a `modify` or `append` has kept from being denied may be denied once that changes or goes.
+  const altering = touchedIn(before).filter((each) =>
+    rulesAnywhere(each, before.findPolicy).rules.some(altersRequests),
+  );
+  if (changed.length + altering.length === 0) return new ImpactTally().impact([]);
   session.progress('Evaluating the changes over the resources that exist');
   const providers = await readAliases(session, { required: true });
   const aliases = session.azure.catalog.aliasesBeside(providers);
   const evaluators: Evaluators = {
     before: evaluatorOf(before, touchedIn(before), aliases),
     after: evaluatorOf(after, changed, aliases),
+    altering: evaluatorOf(before, altering, aliases),
     everyBefore: evaluatorOf(before, before.assignments, aliases),
     everyAfter: evaluatorOf(after, after.assignments, aliases),
     now: session.azure.time.now(),
   };
-  const subscriptions = [...new Set(changed.map(({ id }) => idKey(scopeOf(id))))].flatMap((scope) =>
+  const subscriptions = [...new Set([...changed, ...altering].map(({ id }) => idKey(scopeOf(id))))].flatMap((scope) =>
     subscriptionsIn(session, scope),
   );
-  const existing = await ResourceInventory.read(session, providers, evaluators.after, subscriptions);
+  const [now, earlier] = [evaluators.after, evaluators.altering];
+  const types = now.types && earlier.types && [...now.types, ...earlier.types];
+  const existing = await ResourceInventory.read(
+    session,
+    providers,
+    { types, relatedTypes: now.relatedTypes },
+    subscriptions,
+  );
   const { children, unseen } = await readChildren(existing, evaluators.after.members, aliases);
   const tally = new ImpactTally();
   await existing.visit(
@@ -134,9 +148,11 @@ async function impactOf(session: ComplianceSession, planned: PlanOverLive): Prom
 function hitsOn(resource: Resource, inventory: Inventory, evaluators: Evaluators): Hit[] | undefined {
   const context = { now: evaluators.now, inventory };
   const verdicts = evaluators.after.evaluate(resource, context);
-  if (verdicts.length === 0) return undefined;
+  const isAltered = (each: MemberVerdict): boolean => each.enforced && each.triggered && altersRequests(each);
+  const wasAltered = evaluators.altering.evaluate(resource, context).some(isAltered);
+  if (verdicts.length === 0 && !wasAltered) return undefined;
   const adverse = verdicts.filter(({ state }) => state !== 'compliant' && state !== 'exempt');
-  if (adverse.length === 0) return [];
+  if (adverse.length === 0 && !wasAltered) return [];
   const earlier = evaluators.before.evaluate(resource, context);
   const hasSameContent = (old: MemberVerdict, { member }: MemberVerdict): boolean =>
     contentOf(old.member) === contentOf(member);
@@ -148,10 +164,9 @@ function hitsOn(resource: Resource, inventory: Inventory, evaluators: Evaluators
     const alike = earlier.filter(({ state }) => state === verdict.state).filter(precedes(verdict));
     const same = alike.filter((old) => old.effect === verdict.effect && hasSameContent(old, verdict));
     const isUnchanged = same.some((old) => old.enforced || !verdict.enforced);
-    const isUnenrolled = isEnrolling(verdict.member.assignment) && !verdict.enforced;
     if (verdict.state === 'unknown')
       return isUnchanged || verdict.effect === 'manual' ? [] : [{ kind: 'unknown', verdict }];
-    const isFixed = verdict.triggered && canRemediate(verdict.member) && !isUnchanged && !isUnenrolled;
+    const isFixed = verdict.triggered && canRemediate(verdict.member) && !isUnchanged && verdict.enforced;
     const blockers = isFixed ? blockersOf(verdict.member, resource, evaluators.everyAfter, context) : [];
     return [
       ...(alike.length === 0 ? [{ kind: 'nonCompliant', verdict } as const] : []),
@@ -161,10 +176,14 @@ function hitsOn(resource: Resource, inventory: Inventory, evaluators: Evaluators
   });
   const mayDeny = ({ enforced, state, effect }: MemberVerdict): boolean =>
     enforced && (state === 'error' || ['deny', 'modify', 'append'].includes(effect ?? ''));
-  const denials = adverse.some(mayDeny) ? evaluators.everyAfter.admit(resource, context).denials : [];
+  const denials = wasAltered || adverse.some(mayDeny) ? evaluators.everyAfter.admit(resource, context).denials : [];
   const oldDenials = denials.length > 0 ? evaluators.everyBefore.admit(resource, context).denials : [];
   const newDenials = denials.filter((verdict) => !oldDenials.some(precedes(verdict)));
   return [...hits, ...newDenials.map((verdict): Hit => ({ kind: 'denied', verdict }))];
+}
+
+function altersRequests({ effect }: { readonly effect?: string }): boolean {
+  return effect === 'modify' || effect === 'append';
 }
 
 /** It hashes the rule, and is asked for with every resource. */

@@ -55,13 +55,15 @@ export class IndexedRule {
   /** One of the definitions that fare alike. */
   readonly definition: Definition;
   readonly unknown: EffectiveRule['unknown'];
+  readonly unheldPins: string | undefined;
   #valuesKey: string | undefined;
   #settings: string | undefined;
 
   constructor(
     { definition, referenceId, values, unknown, effect = 'unknown' }: EffectiveRule,
-    identities: readonly string[],
+    { identities, placed }: IndexedDefinition,
   ) {
+    this.unheldPins = placed.unheldPins;
     this.identities = identities;
     this.referenceId = referenceId;
     this.referenceKey = referenceId?.toLowerCase() ?? '';
@@ -183,6 +185,7 @@ export class RuleIndex {
         identities,
         takenBy(definition),
         referenceId,
+        placed.unheldPins,
         set && member && passedBy(set, member),
       ]);
       return memoize(this.#definitions, key, () => ({ id: this.#definitions.size, placed, identities }));
@@ -207,7 +210,7 @@ function apply({ properties, selection, regions: places }: Inputs, membersByRegi
   const regions = places.map(({ location, rules: known }, at): RegionRules => {
     const members = membersByRegion[at] as Members;
     const rules = members.list.map((each) =>
-      memoize(known, each, () => new IndexedRule(effectiveRule(each.placed, properties, location), each.identities)),
+      memoize(known, each, () => new IndexedRule(effectiveRule(each.placed, properties, location), each)),
     );
     return { key: regionKey(properties, location), members, rules };
   });

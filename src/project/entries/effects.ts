@@ -10,7 +10,7 @@ import { conform, word } from '../shapes/conform.js';
 export function readEffects(effects: Located, context: ReaderContext): DeclaredEffect[] {
   const byMember = new Map<string, DeclaredEffect>();
   for (const layer of effects.items()) {
-    const fields = typeof layer.value === 'string' ? readTable(layer.holding(layer.value), context) : layer.fields();
+    const fields = typeof layer.value === 'string' ? readTable(layer.holding(layer.value), context) : asWritten(layer);
     for (const [member, entry] of fields) {
       // Deleting first keeps the order of precedence, for a member that goes by two names.
       byMember.delete(member.toLowerCase());
@@ -19,6 +19,15 @@ export function readEffects(effects: Located, context: ReaderContext): DeclaredE
     }
   }
   return [...byMember.values()];
+}
+
+/** JavaScript puts the keys that are numbers first, and a control may be named "3". */
+function asWritten(map: Located): Field[] {
+  const fields = map.fields();
+  if (!fields.some(([key]) => /^\d+$/.test(key))) return fields;
+  return fields.sort(([, { position: a }], [, { position: b }]) =>
+    a.file === b.file ? a.line - b.line || a.column - b.column : 0,
+  );
 }
 
 /** Other columns are for people. */

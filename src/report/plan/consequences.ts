@@ -1,7 +1,7 @@
 // What assignments will do differently, in sentences.
 
 import { groupBy } from '../../model/collections.js';
-import { nameOf } from '../../model/ids.js';
+import { nameOf, scopeOf } from '../../model/ids.js';
 import { effectName, type Force, forceOf, gravest } from '../../model/kinds/definition.js';
 import type { Consequence, EffectChange, EffectGroup, FieldDiff, RuleChange } from '../../plan/plan.js';
 import { comparisonNotes, relationText } from '../comparison.js';
@@ -24,7 +24,7 @@ export function consequenceStatements(consequences: readonly Consequence[], nami
     statementsOf(consequence, naming).map((statement) => ({ statement, consequence })),
   );
   const alike = groupBy(said, ({ statement }) => JSON.stringify(statement));
-  return [...alike.values()].map((group) => {
+  const placed = [...alike.values()].map((group): Statement => {
     const [{ statement }] = group as [(typeof said)[number]];
     const own = group.map(({ consequence }) => consequence).sort((a, b) => b.subscriptions - a.subscriptions);
     const reach = own.map(({ scope, subscriptions }) => places.reach(scope, subscriptions));
@@ -32,7 +32,10 @@ export function consequenceStatements(consequences: readonly Consequence[], nami
     const reached = own.flatMap((each) =>
       places.tree
         .subscriptionsAt(each.scope)
-        .filter((key) => !each.notScopes?.some((not) => places.tree.contains(not, key))),
+        .filter(
+          (key) =>
+            ![...(each.notScopes ?? []), ...(each.exemptScopes ?? [])].some((not) => places.tree.contains(not, key)),
+        ),
     );
     const subscriptions = new Set(reached).size;
     const total = reach.length > most + 1 ? ` (${counted(subscriptions, 'subscription')} in all)` : '';
@@ -46,6 +49,22 @@ export function consequenceStatements(consequences: readonly Consequence[], nami
       assignments: own.map(({ assignmentId }) => assignmentId),
       subscriptions,
     };
+  });
+  return [...placed, ...consequences.flatMap((each) => renamingStatements(each, naming))];
+}
+
+function renamingStatements({ assignmentId, renamed = [] }: Consequence, naming: Naming): Statement[] {
+  return renamed.flatMap(({ attachmentId, effects }) => {
+    const scope = scopeOf(attachmentId);
+    return byForce(effects, true).map(([force, own]) => ({
+      ...{ force, movement: 'start', mark: '+', enforced: true, policies: sizeOf(own), scopes: [scope] },
+      text: `${nameOf(assignmentId)} starts to enforce ${counted(sizeOf(own), 'policy')} at ${naming.places.reach(scope)}`,
+      aside: `as the reference IDs in ${nameOf(attachmentId)} now mean other policies`,
+      notes: groupNotes(own, force, naming),
+      effects: own.map(({ effect }) => effect),
+      assignments: [assignmentId],
+      subscriptions: naming.places.tree.subscriptionsAt(scope).length,
+    }));
   });
 }
 
@@ -151,7 +170,7 @@ function ruleStatements({ rules = [] }: Consequence, enforced: boolean, naming: 
   const room = Math.max(naming.most, 1) * MAX_EXAMPLES_PER_NAME;
   const alone = rules.filter(({ examples }) => examples.length > 0).slice(0, room);
   const rest = rules.filter((rule) => !alone.includes(rule));
-  const together = groupBy(rest, (rule) => `${rule.effect} ${changeText(rule)}`).values();
+  const together = groupBy(rest, (rule) => `${rule.effect} ${rule.regional} ${changeText(rule)}`).values();
   return [...alone.map((rule) => [rule]), ...together].map((group) => {
     const [first, second] = group as [RuleChange, RuleChange?];
     const [force, policies] = [enforced ? forceOf(first.effect) : 'none', group.map(({ policy }) => policy)];
@@ -161,14 +180,15 @@ function ruleStatements({ rules = [] }: Consequence, enforced: boolean, naming: 
     return {
       ...{ force, movement: 'change', mark: '~', policies: group.length, effects: [first.effect] },
       text: `${subject}: ${changeText(first)}`,
-      aside: effectName(first.effect),
+      aside: effectName(first.effect) + (first.regional ? ' in some regions' : ''),
       ...(second ? { notes: namesOf(policies, force, naming) } : { examples: comparisonNotes(first) }),
     };
   });
 }
 
 function changeText(rule: RuleChange): string {
-  const { mode, examples } = rule;
+  const { mode, version, examples } = rule;
+  if (version) return `the version goes from ${version.before} to ${version.after}, which could not be compared,`;
   const modes = mode && `the mode goes from ${mode.before} to ${mode.after}`;
   return modes && examples.length === 0 ? modes : [modes, relationText(rule)].filter(Boolean).join(', and ');
 }

@@ -47,7 +47,8 @@ export function complianceBlocks(lookup: ReportLookup, whole: boolean): Block[] 
     const rest = nonCompliant.length > named.length ? [`and ${figure(nonCompliant.length - named.length)} more`] : [];
     return { mark: '✗', text: places.name(id), aside: type, notes: [...named, ...rest] } as const;
   });
-  const effectOf = (member: ReportedMember): string => effectName(lookup.policyOf(member)?.effect);
+  const effectOf = (member: ReportedMember): string =>
+    [effectName(lookup.policyOf(member)?.effect), lookup.limitOf(member.assignmentId)].filter(Boolean).join(', ');
   return [
     table(['Policies that resources fail', 'policy'], ['Effect', 'Assignment', 'Policy'], report.members, (each) => [
       effectOf(each),

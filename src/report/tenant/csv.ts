@@ -66,11 +66,18 @@ const RESOURCE_COLUMNS = ['resource', 'type', 'subscriptionName', 'assignment', 
 /** A row for each policy that a resource fails. */
 export function* resourcesAsCsv(lookup: ReportLookup): Generator<string> {
   const { report, places } = lookup;
-  yield `${BYTE_ORDER_MARK}${cells([...RESOURCE_COLUMNS, 'effect', 'controls'])}\r\n`;
+  yield `${BYTE_ORDER_MARK}${cells([...RESOURCE_COLUMNS, 'effect', 'enforcement', 'controls'])}\r\n`;
   const members = report.members.map((member) => {
     const { effect, controls } = lookup.policyOf(member) ?? {};
     const { assignmentId, referenceId } = member;
-    return cells([assignmentId, referenceId, lookup.policyTitle(member), effectName(effect), controls?.join('; ')]);
+    return cells([
+      assignmentId,
+      referenceId,
+      lookup.policyTitle(member),
+      effectName(effect),
+      lookup.limitOf(assignmentId) ?? 'enforced',
+      controls?.join('; '),
+    ]);
   });
   for (const { id, type, nonCompliant } of report.resources) {
     const place = cells([id, type, places.name(subscriptionOf(id) ?? '')]);

@@ -79,6 +79,12 @@ export class ReportLookup {
     return `${titleOf({ id, properties: this.#assignments.get(idKey(id)) ?? {} })} at ${this.places.name(scopeOf(id))}`;
   }
 
+  /** Undefined for an assignment that enforces wherever it reaches. */
+  limitOf(assignmentId: string): string | undefined {
+    const { enforcing, enrollments } = this.#assignments.get(idKey(assignmentId)) ?? {};
+    return enforcing === false ? (enrollments?.length ? 'enforced where enrolled' : 'not enforced') : undefined;
+  }
+
   /** Undefined for one that has left its set since Azure judged it, or that could not be read. */
   policyOf({ assignmentId, referenceId = '' }: ReportedMember): ReportedPolicy | undefined {
     const { policies = NO_POLICIES } = this.#assignments.get(idKey(assignmentId)) ?? {};
