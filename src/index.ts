@@ -119,6 +119,7 @@ export type {
   WritePurpose,
 } from './plan/plan.js';
 export type { Selection } from './plan/selection.js';
+export type { FoundSource } from './project/sources/discovery.js';
 export type { ShownEnvironment } from './report/plan/result.js';
 export type { SearchResult } from './report/search.js';
 export type { ReportResult } from './report/tenant/lookup.js';

@@ -72,25 +72,15 @@ export function findContainer(
   diagnostics: Diagnostics,
 ): string | undefined {
   const context = new ResolveContext(project, live, 0);
-  const isLabel = scopeLevel(tidyId(text)) === undefined && /^[^/]+\/[^/]+$/.test(text);
-  const [first = '', group] = isLabel ? text.split('/') : [text];
   // A plan prints a group's own name, which `groupNames` must not be applied to again.
-  const printed = managementGroupScope(first);
+  const printed = managementGroupScope(text);
   const isPrinted = project.environment.groupNames && live.tree.contains(project.environment.root, printed);
-  const top = new ScopeNames(context).find({
-    text: isPrinted && !first.includes('/') ? printed : (/\(([\da-f-]{36})\)$/i.exec(first)?.[1] ?? first),
+  const found = new ScopeNames(context).find({
+    text: isPrinted && !text.includes('/') ? printed : (/^[^/]*\(([\da-f-]{36})\)$/i.exec(text)?.[1] ?? text),
     position: project.environment.origin,
   });
   diagnostics.add(context.diagnostics.all.map(withoutPosition));
-  if (top === undefined || group === undefined) return top;
-  const groupId = `${top}/resourceGroups/${group}`;
-  if (scopeLevel(groupId) === 'resourceGroup') return groupId;
-  return diagnostics.error(
-    undefined,
-    'invalid-scope',
-    `"${text}" is not a scope.`,
-    'Write SUBSCRIPTION/GROUP, or a full ID.',
-  );
+  return found;
 }
 
 /** Resolves the project, reading from the tenant whatever that takes. */

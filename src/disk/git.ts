@@ -17,15 +17,15 @@ function git(directory: string, args: readonly string[], input?: string) {
   return spawnSync('git', ['-c', 'protocol.allow=never', ...args], options);
 }
 
-function isInRepository(directory: string): boolean {
-  return (
-    existsSync(join(directory, '.git')) || (dirname(directory) !== directory && isInRepository(dirname(directory)))
-  );
+/** The top of the repository that an absolute path lies in. */
+export function repositoryAround(folder: string): string | undefined {
+  if (existsSync(join(folder, '.git'))) return folder;
+  return dirname(folder) === folder ? undefined : repositoryAround(dirname(folder));
 }
 
 /** Undefined outside a repository, and before its first commit. `fault` says why git would not answer. */
 export function headOf(directory: string): Commit | { readonly fault: string } | undefined {
-  if (!isInRepository(resolve(directory))) return undefined;
+  if (!repositoryAround(resolve(directory))) return undefined;
   const { status, stdout, stderr, error } = git(directory, [
     'rev-list',
     '-1',
@@ -44,7 +44,7 @@ export function laterCommits(directory: string, own: Commit, others: readonly Co
   const candidates = others.filter(({ id }) => id !== own.id && COMMIT_ID.test(id));
   if (candidates.length === 0) return [];
   const ids = [own, ...candidates].map(({ id }) => id).join('\n');
-  const held = isInRepository(resolve(directory))
+  const held = repositoryAround(resolve(directory))
     ? (git(directory, ['cat-file', '--batch-check'], ids).stdout ?? '')
     : '';
   const isHeld = ({ id }: Commit): boolean => held.includes(`${id} commit`);

@@ -3,12 +3,15 @@
 import { readFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { glob } from 'tinyglobby';
+import { repositoryAround } from '../disk/git.js';
 import { pathBetween } from '../disk/paths.js';
 import { SETTINGS_FILES } from '../disk/project-folder.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { type Diagnostic, EdictError } from '../model/diagnostics.js';
 import { shellWord } from '../model/wording.js';
 import { readProject } from '../project/index.js';
+import type { Discovery } from '../project/sources/discovery.js';
+import { settingsFor } from './existing-repository.js';
 import { exists, type FileSet } from './files.js';
 import { newOwner } from './names.js';
 import { PIPELINE_FILES, type PipelineService, pipelineText } from './pipeline.js';
@@ -29,9 +32,14 @@ const PACKAGE_FOLDER = '.edict-package';
 /** Many repositories ignore tarballs, convert line ends or use Git LFS, and a clone must have this one as it is. */
 const PACKAGE_SETTINGS = { [GIT_IGNORE]: '!*.tgz\n', '.gitattributes': '*.tgz binary !filter\n' };
 
-/** The sample project, the pipeline, or both. A file that exists is left out, with a note or an error. */
+/** The sample project or the settings for what was `found`, the pipeline, or both. A file that exists is left out, with a note or an error. */
 export async function filesToInit(
-  { directory, environments, ci }: { directory: string; environments: readonly string[]; ci?: PipelineService },
+  {
+    directory,
+    environments,
+    ci,
+    found,
+  }: { directory: string; environments: readonly string[]; ci?: PipelineService; found?: Discovery },
   diagnostics: Diagnostics,
 ): Promise<Files> {
   const isProject = await holdsProject(directory);
@@ -40,7 +48,10 @@ export async function filesToInit(
     throw new EdictError('project-exists', `${directory} already holds a project.`, { remedy });
   }
   if (!isProject && ci !== undefined) await refuseProjectBeneath(directory);
-  const sample = isProject ? [] : await sampleProject(newOwner(basename(directory)));
+  const owner = newOwner(basename(directory));
+  const settings = found && new Map([['edict.yaml', settingsFor(found, owner, environments)]]);
+  const own = isProject ? [] : (settings ?? (await sampleProject(owner)));
+  const sample = isProject ? [] : [...withSchemaLines(new Map(own)), ...(await toolingFiles())];
   const pipeline = ci ? await pipelineFiles(ci, directory, environments) : [];
   return withoutExisting(new Map([...sample, ...pipeline]), directory, diagnostics);
 }
@@ -62,7 +73,7 @@ export async function noteIfMissing(directory: string, environment: string): Pro
 async function sampleProject(owner: string): Promise<FileSet> {
   const sample = new Map(await shippedFolder('sample'));
   sample.set('edict.yaml', sample.get('edict.yaml')?.replace(/^owner: .*$/m, () => `owner: ${owner}`) ?? '');
-  return new Map([...withSchemaLines(sample), ...(await toolingFiles())]);
+  return sample;
 }
 
 async function withoutExisting(files: Files, directory: string, diagnostics: Diagnostics): Promise<Files> {
@@ -102,7 +113,7 @@ async function pipelineFiles(
   directory: string,
   environments: readonly string[],
 ): Promise<Files> {
-  const repository = (await repositoryAround(directory)) ?? directory;
+  const repository = repositoryAround(directory) ?? directory;
   const { name, bytes } = await (await import('./tarball.js')).packThisBuild();
   const values: Readonly<Record<string, string>> = {
     PACKAGE: `./${PACKAGE_FOLDER}/${name}`,
@@ -119,11 +130,6 @@ async function pipelineFiles(
     if (!(await exists(path))) files.set(pathBetween(directory, path), content);
   }
   return files;
-}
-
-async function repositoryAround(folder: string): Promise<string | undefined> {
-  if (await exists(join(folder, '.git'))) return folder;
-  return dirname(folder) === folder ? undefined : repositoryAround(dirname(folder));
 }
 
 async function defaultBranch(repository: string): Promise<string> {

@@ -20,6 +20,8 @@ export interface Host {
   watcher?: Watcher;
   /** What cannot be known becomes a value of `unknown.ts`, and evaluation goes on. */
   keepsUnknowns?: boolean;
+  /** An escaped expression is unknown too. */
+  isCautious?: boolean;
 }
 
 /** Is shown the work of evaluating, and may end it by throwing. */
@@ -89,7 +91,7 @@ function accessMember(access: MemberAccess, host: Host): Json {
 /** Evaluates every expression in a value, those in the keys of objects included. */
 export function interpretValue(value: Json, host: Host, depth = 0): Json {
   // What a template escapes, a nested deployment may evaluate.
-  if (host.keepsUnknowns && typeof value === 'string' && /^\[\[\w+\(.*\]$/s.test(value))
+  if (host.isCautious && typeof value === 'string' && /^\[\[\w+\(.*\]$/s.test(value))
     return unknown('an escaped expression', value);
   if (typeof value === 'string')
     return isExpression(value) ? interpret(parseExpression(value), host) : literalText(value);

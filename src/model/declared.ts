@@ -25,6 +25,8 @@ export interface ScopeName {
   readonly text: string;
   /** Set by a source whose names can only be management groups. */
   readonly group?: true;
+  /** For when there is no such scope, and the name is a library's. */
+  readonly remedy?: string;
   readonly position: Position;
 }
 
@@ -67,6 +69,8 @@ export interface Declaration {
   readonly origin: Origin;
   /** Where it is stored. Absent means the root. */
   readonly scope?: ScopeName;
+  /** The scope in the `id` of a policy for which none was chosen. */
+  readonly exportedFrom?: string;
 }
 
 export interface DeclaredDefinition extends Declaration {

@@ -11,6 +11,8 @@ export interface DesiredObject {
   readonly origin: Origin;
   /** On an assignment: the IDs of the live assignments whose exemptions move to it. */
   readonly previously?: readonly string[];
+  /** Offline: the reference IDs of a set's members that the files do not pin, or '' for an assignment's policy. */
+  readonly unpinned?: readonly string[];
   /** On an assignment: the parameters whose values are sensitive. */
   readonly sensitive?: readonly string[];
   /** On an assignment: the wildcard patterns behind its `notScopes`. */

@@ -1,7 +1,7 @@
 // Definitions and sets in files that no project declares, as `lint` and `compare` are given them.
 
-import { existsSync, statSync } from 'node:fs';
-import { groupBy } from '../model/collections.js';
+import { readdirSync, statSync } from 'node:fs';
+import { posix } from 'node:path';
 import type { DeclaredSet, LoosePolicy } from '../model/declared.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { NO_OBJECT } from '../model/diagnostics.js';
@@ -11,7 +11,8 @@ import type { PolicySet } from '../model/kinds/set.js';
 import { DOCUMENT_EXTENSIONS, extensionOf, Files } from './documents/files.js';
 import type { Located } from './documents/located.js';
 import { readDefinition, readSet } from './entries/policies.js';
-import { DEFINITION_LAYOUT, type FileEntry, readPolicyFiles } from './folders/policy-files.js';
+import { apparentKindOf, isBareRule, propertiesOf } from './policy-files/classify.js';
+import { type FileEntry, familiesOf, isPart, readFamily, stemOf } from './policy-files/families.js';
 
 /** Paths, and those in diagnostics, start at `directory`. What is no policy is an error in a file that is named itself. */
 export function* readLoosePolicies(
@@ -27,10 +28,12 @@ export function* readLoosePolicies(
     .filter(isFolder)
     .flatMap((path) => files.list(path))
     .filter((file) => DOCUMENT_EXTENSIONS.includes(extensionOf(file)) && !/(^|\/)node_modules\//.test(file));
-  // A rule's file needs the parameters that lie beside it.
-  const beside = [...named]
-    .map((file) => file.replace(/\.rules(?=\.\w+$)/i, '.parameters'))
-    .filter((file) => existsSync(files.absolute(file)));
+  // A file may be one of several that make up a policy.
+  const stems = new Set([...named].map(stemOf));
+  const beside = [...new Set([...named].map(posix.dirname))]
+    .filter(isFolder)
+    .flatMap((folder) => readdirSync(files.absolute(folder)).map((name) => posix.join(folder, name)))
+    .filter((file) => stems.has(stemOf(file)) && isPart(file) && DOCUMENT_EXTENSIONS.includes(extensionOf(file)));
   const read = (found: FileEntry): LoosePolicy[] => {
     const kind = kindOf(found.entry);
     if (kind) return [policyOf(kind, found, diagnostics) ?? []].flat();
@@ -41,22 +44,16 @@ export function* readLoosePolicies(
     return diagnostics[named.has(found.file) ? 'error' : 'note'](found.entry, 'unread-file', message, remedy) ?? [];
   };
   // One policy's files at a time, as the places in thousands of files would fill the memory.
-  for (const family of groupBy(new Set([...named, ...beside, ...listed]), (file) =>
-    file.replace(/\.[^/]*$/, ''),
-  ).values())
+  for (const family of familiesOf(new Set([...named, ...beside, ...listed])))
     yield* diagnostics.about(
-      () => readPolicyFiles(family, DEFINITION_LAYOUT, { files }).flatMap(read),
+      () => readFamily(family, { files, diagnostics }).flatMap(read),
       () => NO_OBJECT,
     );
 }
 
 function kindOf(entry: Located): Policy['kind'] | undefined {
-  const body = entry.has('properties') ? entry.at('properties') : entry;
-  return body.has('policyRule') || (body.has('if') && body.has('then'))
-    ? 'definition'
-    : body.has('policyDefinitions')
-      ? 'set'
-      : undefined;
+  const kind = isBareRule(entry) ? 'definition' : apparentKindOf(entry);
+  return kind === 'definition' || kind === 'set' ? kind : undefined;
 }
 
 function policyOf(
@@ -64,7 +61,7 @@ function policyOf(
   { entry, fallbackName }: FileEntry,
   diagnostics: Diagnostics,
 ): LoosePolicy | undefined {
-  const policyType = (entry.has('properties') ? entry.at('properties') : entry).at('policyType').text.toLowerCase();
+  const policyType = propertiesOf(entry).at('policyType').text.toLowerCase();
   const definition = kind === 'definition' ? readDefinition(entry, diagnostics, fallbackName) : undefined;
   if (definition)
     return {

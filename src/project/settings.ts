@@ -9,6 +9,7 @@ import { managementGroupScope, nameOf, POLICY_KINDS, scopeLevel, subscriptionSco
 import { isJsonObject, type Json, keyIgnoringCase, sameText } from '../model/json.js';
 import { nearest, suggest } from '../model/nearest.js';
 import { Secrets } from '../model/secrets.js';
+import { Claims } from './claims.js';
 import type { ReaderContext } from './context.js';
 import { DOCUMENT_EXTENSIONS, type Files } from './documents/files.js';
 import { type Field, type Located, startOf } from './documents/located.js';
@@ -98,7 +99,17 @@ export function readSettings(
 
   const { owner } = settings.value;
   const environmentNames = Object.keys(settings.value.environments);
-  const context = { files, diagnostics, variables, budget: files.budget, secrets, environment, environmentNames };
+  const claims = new Claims(document, files);
+  const context = {
+    files,
+    claims,
+    diagnostics,
+    variables,
+    budget: files.budget,
+    secrets,
+    environment,
+    environmentNames,
+  };
   reportBlanks(document, false, context);
   const ownership = { owner, environment: name, root: environment.root, adoptFrom: entry.value.adoptFrom ?? [] };
   return { settings, ownership, context, ...answers, exemptionRules: readExemptionRules([settings, entry]) };

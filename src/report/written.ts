@@ -2,15 +2,18 @@ import type { Diagnostic } from '../model/diagnostics.js';
 import { parseObjectId } from '../model/ids.js';
 import type { Counts } from '../model/kinds/index.js';
 import { diagnosticBlocks } from './diagnostics.js';
-import type { Block, Format } from './document/blocks.js';
+import { type Block, type Format, limited } from './document/blocks.js';
 import { renderDocument, renderJson } from './document/index.js';
 import type { Style } from './terminal.js';
 import { countsText } from './wording.js';
+
+const MAX_SOURCES_SHOWN = 30;
 
 interface WrittenProject {
   readonly ok: boolean;
   readonly diagnostics: readonly Diagnostic[];
   readonly files?: readonly string[];
+  readonly sources?: readonly { readonly entry: object; readonly layout: string; readonly isAside: boolean }[];
   readonly environments?: Readonly<Record<string, Counts>>;
   readonly leftOut?: readonly { readonly id: string; readonly reason: string }[];
 }
@@ -34,13 +37,19 @@ export function renderWritten(result: WrittenProject, writing: WritingCommand, f
 }
 
 function contents(
-  { files = [], environments = {}, leftOut = [] }: WrittenProject,
+  { files = [], environments = {}, leftOut = [], sources = [] }: WrittenProject,
   { command, directory }: WritingCommand,
 ): Block[] {
   const shown = command === 'init' ? files.filter((file) => !file.startsWith('.schemas/')) : [];
   const holdings = Object.entries(environments).map(([name, counts]) => ({
     text: `${name}: ${countsText(counts)}`,
   }));
+  const found = sources
+    .toSorted((a, b) => Number(a.isAside) - Number(b.isAside))
+    .map(({ entry, layout, isAside }) => ({
+      text: String(Object.values(entry)[0]),
+      aside: isAside ? `${layout}; switched off` : layout,
+    }));
   const omissions = leftOut.map(({ id, reason }) => {
     const { kind, name, scope } = parseObjectId(id) ?? {};
     return { text: `${kind} ${name}`, aside: scope, notes: [reason] };
@@ -51,17 +60,22 @@ function contents(
       title: `Wrote ${directory === '.' ? 'this folder' : directory}`,
       items: [...shown.map((text) => ({ mark: '+', text }) as const), ...holdings],
     },
+    { type: 'list', title: 'Found', items: limited(found, MAX_SOURCES_SHOWN, 'source') },
     { type: 'list', title: 'Left as they are in Azure', items: omissions },
   ];
 }
 
-function nextSteps({ files = [], environments = {} }: WrittenProject, { command, directory }: WritingCommand): Block[] {
+function nextSteps(
+  { files = [], environments = {}, sources }: WrittenProject,
+  { command, directory }: WritingCommand,
+): Block[] {
   if (!files.includes('edict.yaml')) {
     return [{ type: 'paragraph', text: 'The comment at the top of the pipeline says how to let it sign in.' }];
   }
   const [first, second] = Object.keys(environments);
   const chosen = second === undefined ? '' : ` --env ${first}`;
-  const steps = command === 'init' ? ['test', 'plan', 'apply'] : [`plan${chosen}`, `apply${chosen} --allow adopt`];
+  const trial = sources ? ['validate', 'plan', 'apply --allow adopt'] : ['test', 'plan', 'apply'];
+  const steps = command === 'init' ? trial : [`plan${chosen}`, `apply${chosen} --allow adopt`];
   const entering = directory === '.' ? [] : [`cd ${/^[\w./\\:-]+$/.test(directory) ? directory : `"${directory}"`}`];
   const lines = [...entering, ...steps.map((step) => `edict ${step}`)];
   return [{ type: 'list', title: 'Next', items: lines.map((text) => ({ text })) }];

@@ -53,6 +53,7 @@ export function resolveAssignments(lookups: Lookups, copies: readonly ScopedAssi
       origin,
       ...(previously && { previously }),
       ...(patterns && { patterns }),
+      ...(context.live.offline && !declared.properties.definitionVersion && { unpinned: [''] }),
       ...(declared.grants && { grants: declared.grants }),
       ...(remediation !== undefined && { remediation }),
     });

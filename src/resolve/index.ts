@@ -10,6 +10,7 @@ import { resolveAttachments } from './attachments.js';
 import { doubtBlanks } from './blanks.js';
 import { NATIVE_CONVENTIONS, ResolveContext } from './context.js';
 import { epacFormat } from './epac/index.js';
+import { doubtSecondCopies } from './exported-policies.js';
 import { othersGrants } from './grants.js';
 import type { Lookups, ProjectFormat, ScopedProject } from './lookups.js';
 import { Members } from './members.js';
@@ -80,6 +81,7 @@ export function resolve(project: DeclaredProject, live: Live, now: number): Reso
   for (const excluded of scopes.excludedResourceGroups) doubtExcludedResourceGroup(context, excluded);
   reportUnadopted(context, grants);
   doubtBlanks(context);
+  doubtSecondCopies(lookups, scoped);
 
   const { allow, commit, exemptionRules } = project;
   const objects = [...context.desired.values()];

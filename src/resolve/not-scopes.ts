@@ -2,7 +2,7 @@ import { addTo, compareText, groupBy, memoize, uniqueBy } from '../model/collect
 import type { ScopeName } from '../model/declared.js';
 import type { DesiredObject, ExclusionPattern } from '../model/desired.js';
 import { subjectOf } from '../model/diagnostics.js';
-import { idKey, nameOf, sameId, scopeLevel, subscriptionOf } from '../model/ids.js';
+import { endsInType, idKey, nameOf, sameId, scopeLevel, subscriptionOf } from '../model/ids.js';
 import { hashOf } from '../model/json.js';
 import { MAX_NOT_SCOPES } from '../model/limits.js';
 import { hasWildcard } from '../model/wildcard.js';
@@ -56,7 +56,9 @@ export class NotScopes {
   of(copy: ScopedAssignment, predecessors: readonly string[]): Exclusions | undefined {
     const { notScopes } = copy.declared;
     const unfound = [...this.#sharedUnfound];
-    const own = notScopes.filter((name) => !isPattern(name)).map((name) => this.#literal(copy, name, unfound));
+    const own = notScopes
+      .filter((name) => !isPattern(name))
+      .map((name) => this.#heldMalformed(copy, name) ?? this.#literal(copy, name, unfound));
     const shared = this.#sharedLiterals.get(idKey(copy.scope)) ?? [];
     const deployed = [copy.id, ...predecessors].flatMap(
       (id) => this.#context.deployed('assignment', id)?.properties.notScopes ?? [],
@@ -83,6 +85,16 @@ export class NotScopes {
     if (this.#scopes.isUnderRoot(scope)) return [scope];
     if (isGroup(scope)) return this.#scopes.names.unknown(name, scope) ?? [];
     return this.#leaveOut({ name, scope }, this.#scopes.root, this.#sharedUnfound);
+  }
+
+  /** Azure holds entries that are no scope. They exclude nothing, and need not stop every other change. */
+  #heldMalformed({ id }: ScopedAssignment, { text, position }: ScopeName): string[] | undefined {
+    if (!text.includes('/') || scopeLevel(tidyId(text)) !== undefined || endsInType(tidyId(text))) return undefined;
+    const held = this.#context.deployed('assignment', id)?.properties.notScopes?.find((each) => sameId(each, text));
+    if (held === undefined) return undefined;
+    const message = `"${text}" is not a scope, and is kept only because Azure holds it.`;
+    this.#context.diagnostics.warn(position, 'kept-exclusion', message, 'Correct it, or remove it from notScopes.');
+    return [held];
   }
 
   #literal(copy: ScopedAssignment, name: ScopeName, unfound: UnfoundScope[]): string[] | undefined {

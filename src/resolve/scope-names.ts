@@ -19,7 +19,7 @@ import { fitsPattern, idFitsPattern } from '../model/wildcard.js';
 import type { ResolveContext } from './context.js';
 
 const SCOPE_FORMS =
-  "Give a management group's name, a subscription's ID or name, or a full ID such as /subscriptions/GUID/resourceGroups/NAME.";
+  "Give a management group's name, a subscription's ID or name, SUBSCRIPTION/RESOURCE-GROUP, or a full ID.";
 
 export function isGroup(scope: string): boolean {
   return scopeLevel(scope) === 'managementGroup';
@@ -51,6 +51,9 @@ export class ScopeNames {
     if (!name.text.includes('/')) return this.#findBare(name);
     const id = tidyId(name.text);
     if (scopeLevel(id) !== undefined) return this.#mapScope(id);
+    if (this.#subscriptionsByName.has(name.text.toLowerCase())) return this.#findBare(name);
+    const [, subscription, group] = /^(?!\/|(?:subscriptions|providers)\/)([^/]+)\/([^/]+)$/i.exec(name.text) ?? [];
+    if (subscription && !name.group) return this.#findResourceGroup({ ...name, text: subscription }, group);
     const message = `"${name.text}" is not a scope.`;
     return this.#context.diagnostics.error(name.position, 'invalid-scope', message, SCOPE_FORMS);
   }
@@ -79,7 +82,7 @@ export class ScopeNames {
     };
   }
 
-  unknown({ text, group, position }: ScopeName, groupId: string): undefined {
+  unknown({ text, group, position, remedy: own }: ScopeName, groupId: string): undefined {
     const mapped = text.toLowerCase().endsWith(nameOf(groupId).toLowerCase())
       ? ''
       : ` ("${nameOf(groupId)}" after groupNames)`;
@@ -92,7 +95,7 @@ export class ScopeNames {
       return didYouMean(mapped ? nameOf(groupId) : nameOf(tidyId(text)), names, SCOPE_FORMS);
     });
     const message = `No management group or subscription under ${nameOf(this.#root)} is named "${text}"${mapped}.`;
-    return this.#context.diagnostics.error(position, 'unknown-scope', message, remedy);
+    return this.#context.diagnostics.error(position, 'unknown-scope', message, own ?? remedy);
   }
 
   #findBare(name: ScopeName): string | undefined {
@@ -112,6 +115,22 @@ export class ScopeNames {
     const message = `"${name.text}" names ${inside.length} scopes: ${inside.join(', ')}.`;
     const remedy = 'Give the full ID of the one you mean.';
     return this.#context.diagnostics.error(name.position, 'ambiguous-scope', message, remedy);
+  }
+
+  /** "Payments/app", as plans print it. */
+  #findResourceGroup(subscription: ScopeName, name: string | undefined): string | undefined {
+    const text = /\(([\da-f-]{36})\)$/i.exec(subscription.text)?.[1] ?? subscription.text;
+    const namesakes = (this.#subscriptionsByName.get(text.toLowerCase()) ?? []).map(({ id }) => id);
+    const isOpen = this.#context.live.offline && namesakes.length === 0;
+    // Offline a subscription's name cannot be looked up, so it stands in for its ID.
+    const above = isOpen
+      ? subscriptionScope(text)
+      : namesakes.length === 1
+        ? namesakes[0]
+        : this.#findBare({ ...subscription, text });
+    if (above === undefined || !isGroup(above)) return above && `${above}/resourceGroups/${name}`;
+    const message = `"${subscription.text}/${name}" is not a scope: ${text} is a management group.`;
+    return this.#context.diagnostics.error(subscription.position, 'invalid-scope', message, SCOPE_FORMS);
   }
 
   #groupNamed(name: string): string {

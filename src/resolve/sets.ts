@@ -51,7 +51,10 @@ export function resolveSet(lookups: Lookups, scoped: Scoped<DeclaredSet>): undef
     ...groups,
     policyDefinitions,
   });
-  context.add({ object: { kind: 'set', id, properties }, origin: originByMember(declared, identified) });
+  const unpinned = context.live.offline && {
+    unpinned: identified.flatMap((each) => (each.declared.definitionVersion ? [] : each.referenceId)),
+  };
+  context.add({ object: { kind: 'set', id, properties }, origin: originByMember(declared, identified), ...unpinned });
   return undefined;
 }
 

@@ -43,7 +43,7 @@ export function assignedPolicyFaults(assignment: Assignment, lookup: ObjectLooku
   const refused = new Set(direct.map(({ field }) => field));
   return foldWarnings([
     ...unavailablePin(definitionVersion, match, 'definitionVersion'),
-    ...judgedBy(match.fit, direct),
+    ...judgedBy(match.fit, direct, { policy: match.policy }),
     ...versions
       .flatMap((version) => [
         ...(version.policy === match.policy ? [] : overridingVersionFaults(parameters, version)),
@@ -96,7 +96,12 @@ function valuesThroughSet({ properties }: Assignment, set: Policy, rules: readon
       const route = given === undefined ? `the default of ${show(feeders[0])}` : show(given);
       const cause = `gives, through ${route}, the parameter ${show(name)} of ${showPolicy(rule.definition)} ${misfit.cause}`;
       const report = given !== undefined && isBuiltInsOwnChoice(set, given, value, misfit) ? warning : error;
-      return judgedBy(rule.fit, [report(`parameters.${given ?? feeders[0]}`, misfit.code, cause, misfit.remedy)]);
+      const against = { policy: rule.definition, member: { setId: set.id, referenceId: rule.referenceId ?? '' } };
+      return judgedBy(
+        rule.fit,
+        [report(`parameters.${given ?? feeders[0]}`, misfit.code, cause, misfit.remedy)],
+        against,
+      );
     }),
   );
 }

@@ -5,7 +5,7 @@ import { uniqueBy } from '../model/collections.js';
 import type { Severity } from '../model/diagnostics.js';
 import { nameOf, type PolicyKind } from '../model/ids.js';
 import type { Json } from '../model/json.js';
-import type { ObjectOf, PolicyObject } from '../model/kinds/index.js';
+import type { ObjectOf, Policy, PolicyObject } from '../model/kinds/index.js';
 import { someOf } from '../model/wording.js';
 
 /** A diagnostic that has a field in place of a position. A rule words the message as a predicate: see `about`. */
@@ -16,6 +16,11 @@ export interface Fault {
   readonly remedy?: string;
   /** What `Origin.placeOf` takes. */
   readonly field?: string;
+  /** The policy whose parameters or effects are not met, and its place if a set holds it. */
+  readonly against?: {
+    readonly policy: Policy;
+    readonly member?: { readonly setId: string; readonly referenceId: string };
+  };
 }
 
 /** One check for each kind of object. */

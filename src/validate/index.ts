@@ -17,6 +17,7 @@ import { definitionFaults } from './definition.js';
 import { desiredState } from './desired-state.js';
 import { envelopeFaults } from './envelope.js';
 import { about, asWarning, type ChecksByKind, type Fault, runChecks } from './fault.js';
+import { withOlderVersion } from './older-versions.js';
 import { placementFaults } from './placement.js';
 import { quotaFaults } from './quotas.js';
 import { reachFaults } from './reach.js';
@@ -62,12 +63,13 @@ export function validate(
   const diagnostics = new Diagnostics();
   for (const entry of desired.objects) {
     const { object } = entry;
+    const withPin = (fault: Fault): Fault => withOlderVersion(fault, object, desired, state);
     const faults = [
       ...envelopeFaults(object, desired.ownership),
       ...runChecks(BODY_CHECKS, object),
       ...placementFaults(object, live),
       ...apiVersionFaults(object, live),
-      ...faultsAgainstReferences(object, state),
+      ...faultsAgainstReferences(object, state).map(withPin),
       ...roleFaults(object),
       ...(overflows.get(entry) ?? []),
       ...adviceOn(object, state),
@@ -113,6 +115,6 @@ function isUnchanged(object: PolicyObject, live: Live): boolean {
 }
 
 export function diagnosticOf({ object, origin }: DesiredObject, fault: Fault): Diagnostic {
-  const { field, ...diagnostic } = about(object, fault);
+  const { field, against: _against, ...diagnostic } = about(object, fault);
   return { ...diagnostic, ...positionOf(origin, field), subject: subjectOf(object.id) };
 }

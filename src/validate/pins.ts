@@ -17,8 +17,8 @@ export function unavailablePin(pin: string | undefined, { policy, fit }: PolicyM
 }
 
 /** What was found in the body of another version than the pinned one proves nothing. */
-export function judgedBy(fit: PolicyMatch['fit'], faults: Fault[]): Fault[] {
-  if (fit === 'exact') return faults;
+export function judgedBy(fit: PolicyMatch['fit'], faults: Fault[], against?: Fault['against']): Fault[] {
+  if (fit === 'exact') return faults.map((fault) => ({ ...fault, against }));
   if (fit === 'unavailable') return [];
   return faults.map((fault) => ({
     ...fault,

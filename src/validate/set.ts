@@ -93,16 +93,19 @@ function undeclaredGroups({ properties }: PolicySet): Fault[] {
 export function setMemberFaults(set: PolicySet, { findPolicy }: Pick<ObjectLookup, 'findPolicy'>): Fault[] {
   const members = set.properties.policyDefinitions;
   return foldWarnings(
-    members.flatMap((member, index) => memberPolicyFaults(member, `policyDefinitions.${index}`, findPolicy)),
+    members.flatMap((member, index) => memberPolicyFaults(member, set.id, `policyDefinitions.${index}`, findPolicy)),
   );
 }
 
-function memberPolicyFaults(member: Member, field: string, findPolicy: PolicyLookup): Fault[] {
+function memberPolicyFaults(member: Member, setId: string, field: string, findPolicy: PolicyLookup): Fault[] {
   const match = findPolicy(member.policyDefinitionId, member.definitionVersion);
   if (!match || !isDefinition(match.policy)) return [];
   return [
     ...unavailablePin(member.definitionVersion, match, `${field}.definitionVersion`),
-    ...judgedBy(match.fit, argumentFaults(member.parameters, match.policy, `${field}.parameters`, constantOf)),
+    ...judgedBy(match.fit, argumentFaults(member.parameters, match.policy, `${field}.parameters`, constantOf), {
+      policy: match.policy,
+      member: { setId, referenceId: member.policyDefinitionReferenceId },
+    }),
   ];
 }
 

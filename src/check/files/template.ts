@@ -18,6 +18,8 @@ import type { Deployment, Surroundings } from '../deployment.js';
 import { type DeployedResource, type ResourceSource, UNKNOWN_GROUP, untranslated } from '../resource.js';
 import { bicepSources } from './bicep-lines.js';
 
+const UNKNOWNS = { keepsUnknowns: true, isCautious: true } as const;
+
 export function readTemplateDeployment(
   document: Located,
   parameterFile: string | undefined,
@@ -41,7 +43,7 @@ export function readTemplateDeployment(
         template,
         parameters,
         scope,
-        keepsUnknowns: true,
+        ...UNKNOWNS,
         secrets,
         cloud,
         tenantId,

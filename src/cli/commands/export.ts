@@ -14,7 +14,7 @@ const IMPORT_EXAMPLES = [
 
 export function register(program: Command): void {
   defineCommand(program, 'init', {
-    summary: 'Write a small working project, or a pipeline for one',
+    summary: 'Write a sample project, settings for the policy that is there, or a pipeline',
     examples: ['init my-policies', 'init --ci github --env dev,prod'],
     env: 'the environments that the pipeline deploys, in order (default: the only one, or prod)',
   })

@@ -11,19 +11,22 @@ import { isUnknown } from '../unknown.js';
 import { holdsSecure } from './declared-types.js';
 import { entriesOf, expand, expandLoop, extendHost, inside, type TemplatePlace } from './expand.js';
 import { callWithLambda } from './lambdas.js';
+import { nestedTemplateOf } from './links.js';
 import { COSTS, type Meter } from './meter.js';
-import { parameterFaults, parametersOf, type Supplied, suppliedBy } from './parameters.js';
+import { parameterFaults, parametersOf, type Supplied } from './parameters.js';
 import { readResource } from './references.js';
 import { entriesIn, type ResourceEntry, type ResourceInstance } from './resources.js';
 import { scopeFunctions } from './scope-functions.js';
 import type { SecureValues } from './secure-values.js';
-import { faultAt, lazy, TemplateError, type TemplateFault, type TemplateOptions } from './types.js';
+import { faultAt, lazy, type TemplateFault, type TemplateOptions } from './types.js';
 
 interface DeploymentInput {
   readonly template: JsonObject;
   readonly path: string;
   readonly scope: string;
   readonly supplied: Supplied;
+  /** The addresses of the linked templates that lead here. The last is this one's own, or the nearest around it. */
+  readonly chain: readonly string[];
   name(): string;
   location(): string | undefined;
   /** For a nested template with the scope `outer`, whose expressions belong to the template around it. */
@@ -57,6 +60,7 @@ export class Deployment {
     ownHost.absent = absent;
     ownHost.watcher = watcherOf(input);
     ownHost.keepsUnknowns = options.keepsUnknowns;
+    ownHost.isCautious = options.isCautious;
     const place = { path, host: input.outerHost ?? ownHost, meter, doubt: input.doubt };
     this.options = options;
     this.meter = meter;
@@ -96,28 +100,20 @@ export class Deployment {
     return memoize(this.#nested, declaration, () => {
       const properties = getPath(declaration.json, 'properties');
       const place = inside({ ...declaration.place, doubt: declaration.doubt() }, 'properties');
-      const template = getPath(properties, 'template');
-      if (!isJsonObject(template)) {
-        const reason = 'Only a template that is written inline can be evaluated, not a linked or computed one.';
-        throw new TemplateError({ path: place.path, reason, failed: false });
-      }
-      if (getPath(properties, 'parametersLink')) {
-        const reason = 'Only parameters that are written inline can be evaluated, not linked ones.';
-        throw new TemplateError({ path: place.path, reason, failed: false });
-      }
+      const { chain, options } = this.#input;
+      const { uri, ...nested } = nestedTemplateOf(properties, place, chain, options.links);
       const written = getPath(properties, 'expressionEvaluationOptions', 'scope');
       const own = (key: string) => getPath(this.#input.template, key);
       const isSymbolic = own('languageVersion') === '2.0' || isJsonObject(own('resources'));
       const isInner = typeof written === 'string' ? sameText(written, 'inner') : isSymbolic;
       return new Deployment({
         ...this.#input,
-        template,
-        path: inside(place, 'template').path,
+        ...nested,
+        chain: uri ? [...chain, uri] : chain,
         scope: declaration.container(),
-        supplied: suppliedBy(getPath(properties, 'parameters'), inside(place, 'parameters')),
         name: () => declaration.name(),
         location: () => declaration.optionalText('location'),
-        outerHost: isInner ? undefined : place.host,
+        outerHost: isInner || uri ? undefined : place.host,
         doubt: place.doubt,
       });
     });
@@ -125,7 +121,8 @@ export class Deployment {
 
   /** Frees a nested deployment that has been gone through, unless it has outputs that may yet be read. */
   release(declaration: ResourceInstance): void {
-    if (getPath(declaration.json, 'properties', 'template', 'outputs') === undefined) this.#nested.delete(declaration);
+    const nested = this.#nested.get(declaration);
+    if (nested && getPath(nested.#input.template, 'outputs') === undefined) this.#nested.delete(declaration);
   }
 
   outputsOf(declaration: ResourceInstance): ReadonlyMap<string, () => Json> {
@@ -159,8 +156,9 @@ export class Deployment {
   }
 
   #describe(): JsonObject {
-    const { template, name, location } = this.#input;
-    return { name: name(), location: location(), properties: { template, mode: 'Incremental' } };
+    const { template, name, location, chain } = this.#input;
+    const link = chain.length > 0 && { templateLink: { uri: chain.at(-1) } };
+    return { name: name(), location: location(), properties: { template, mode: 'Incremental', ...link } };
   }
 
   #callUserFunction(name: string, args: Arguments): Json {

@@ -128,6 +128,7 @@ export function extendHost(outer: Host, answer: (...args: Parameters<Host>) => J
   extended.absent = outer.absent;
   extended.watcher = outer.watcher;
   extended.keepsUnknowns = outer.keepsUnknowns;
+  extended.isCautious = outer.isCautious;
   return extended;
 }
 

@@ -12,9 +12,17 @@ import { SecureValues } from './secure-values.js';
 import type { TemplateFault, TemplateOptions, TemplateResource, TemplateResult } from './types.js';
 import { at, describeFault, faultAt, TemplateError } from './types.js';
 
+export { principalOf } from './references.js';
 export { DEPLOYMENT_TYPE } from './resources.js';
 export { secureParameters } from './secure-values.js';
-export type { TemplateFault, TemplateOptions, TemplateResource, TemplateResult } from './types.js';
+export type {
+  LinkedDocument,
+  TemplateFault,
+  TemplateLinks,
+  TemplateOptions,
+  TemplateResource,
+  TemplateResult,
+} from './types.js';
 export { describeFault } from './types.js';
 
 /** Every resource that cannot be evaluated gives a fault, and the rest go on. Only the caller's own budget throws. */
@@ -48,6 +56,7 @@ function evaluate(options: TemplateOptions): TemplateResult {
     path: '',
     scope: options.scope.replace(/\/$/, ''),
     supplied: new Map(given.map(([name, value]) => [name, () => value])),
+    chain: options.links ? [options.links.uri] : [],
     name: () => options.name ?? 'main',
     location: () => options.location,
     options,
@@ -70,9 +79,11 @@ class ResourceCollector {
   /** By description. */
   readonly faults = new Map<string, TemplateFault>();
   readonly #wants: (type: string) => boolean;
+  readonly #canSpare: (type: string) => boolean;
   readonly #meter: Meter;
 
-  constructor({ wants }: TemplateOptions, meter: Meter) {
+  constructor({ wants, canSpare }: TemplateOptions, meter: Meter) {
+    this.#canSpare = (type) => canSpare?.(type.toLowerCase()) ?? false;
     this.#meter = meter;
     this.#wants = (type) => sameText(type, DEPLOYMENT_TYPE) || (wants?.(type.toLowerCase()) ?? true);
   }
@@ -89,7 +100,11 @@ class ResourceCollector {
       this.#guard(entry.path, () => {
         if (this.#skipsWhole(entry)) return;
         const collectAll = () => {
-          for (const each of entry.instances()) this.#guard(entry.path, () => this.#collectOne(each, deployment), each);
+          const collect = (each: ResourceInstance) => this.#collectOne(each, deployment);
+          if (!this.#canSpare(entry.type()))
+            for (const each of entry.instances()) this.#guard(entry.path, () => collect(each), each);
+          else if (!this.#meter.attempt(() => entry.instances().map(collect)))
+            this.skipped.set(entry.path, entry.type());
         };
         const loop = entry.loop();
         if (loop === undefined) collectAll();

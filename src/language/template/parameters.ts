@@ -3,7 +3,7 @@ import type { Json, JsonObject } from '../../model/json.js';
 import { getIgnoringCase, getPath, isJsonObject, keyIgnoringCase } from '../../model/json.js';
 import { ExpressionError, UnknownValue } from '../expression.js';
 import { asObject } from '../functions/arguments.js';
-import { isUnknown, unknown, unknownIn, unknownValue } from '../unknown.js';
+import { isUnknown, isWhollyUnknown, unknown, unknownIn, unknownValue } from '../unknown.js';
 import type { TypedPart } from './declared-types.js';
 import { breachOf, convertedTo, isAllowed, isOptional, resolveType, typedParts } from './declared-types.js';
 import { expand, inside, type TemplatePlace } from './expand.js';
@@ -16,15 +16,26 @@ export type Supplied = ReadonlyMap<string, () => Json | undefined>;
 
 /** What a nested deployment's `properties.parameters` passes on. */
 export function suppliedBy(written: Json | undefined, place: TemplatePlace): Supplied {
-  const isComputed = typeof written === 'string';
-  const all = (isComputed ? expand(written, place) : written) ?? {};
+  return typeof written === 'string' ? givenValues(expand(written, place), place) : valuesIn(written, place, expand);
+}
+
+/** The same for values that hold no expressions, or no longer do. */
+export function givenValues(given: Json | undefined, place: TemplatePlace): Supplied {
+  return valuesIn(given, place, (entry) => entry);
+}
+
+function valuesIn(
+  all: Json | undefined,
+  place: TemplatePlace,
+  evaluate: (entry: Json | undefined, place: TemplatePlace) => Json | undefined,
+): Supplied {
   if (isUnknown(all)) throw unknownValue(all);
-  const entries = Object.entries(asObject(all));
+  const entries = Object.entries(asObject(all ?? {}));
   place.meter.spend(COSTS.declaration * entries.length);
   return new Map(
     entries.map(([name, entry]) => {
       const here = inside(place, name);
-      return [name, lazy(here.path, () => unwrap(isComputed ? entry : expand(entry, here), place))];
+      return [name, lazy(here.path, () => unwrap(evaluate(entry, here), place))];
     }),
   );
 }
@@ -58,10 +69,9 @@ export function parametersOf(supplied: Supplied, setting: ParameterSetting): Map
       const here = inside(inside(place, 'parameters'), name);
       place.meter.spend(COSTS.declaration);
       const evaluate = () => {
-        const written =
-          given.get(name.toLowerCase())?.() ??
-          expand(getPath(declaration, 'defaultValue'), inside(here, 'defaultValue'));
-        const value = checksTypes ? convertedTo(resolveType(declaration, template), written) : written;
+        const written = given.get(name.toLowerCase())?.() ?? defaultOf(name, declaration, here);
+        const value =
+          checksTypes && !isUnknown(written) ? convertedTo(resolveType(declaration, template), written) : written;
         secure?.mark(value, declaration, template);
         for (const part of typedParts(value, declaration, template)) {
           const reason = faultOf(part, name, setting);
@@ -72,6 +82,13 @@ export function parametersOf(supplied: Supplied, setting: ParameterSetting): Map
       return [name.toLowerCase(), lazy(here.path, () => place.meter.making(`the parameter "${name}"`, evaluate))];
     }),
   );
+}
+
+/** What makes an outermost default unknown matters less than that the parameter can be given. */
+function defaultOf(name: string, declaration: Json | undefined, place: TemplatePlace): Json {
+  const value = expand(getPath(declaration, 'defaultValue'), inside(place, 'defaultValue'));
+  const isOutermost = place.path.startsWith('parameters.') && !place.host.isCautious;
+  return isOutermost && isWhollyUnknown(value) ? unknown(`parameter ${name}`) : value;
 }
 
 function faultOf(part: TypedPart, name: string, { place, checksTypes }: ParameterSetting): string | undefined {

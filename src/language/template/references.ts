@@ -1,6 +1,6 @@
 // `reference()` and its relatives, which read other resources.
 
-import { addressOf, nameOf, sameId } from '../../model/ids.js';
+import { addressOf, idKey, nameOf, sameId } from '../../model/ids.js';
 import { getPath, isJsonObject, type Json, type JsonObject, sameText } from '../../model/json.js';
 import { ExpressionError, UnknownValue } from '../expression.js';
 import { type Arguments, asText } from '../functions/arguments.js';
@@ -23,7 +23,7 @@ export function readResource(name: string, args: () => Arguments, others: Templa
   if (!/^(references?|resourceinfo|list.*)$/.test(name)) return undefined;
   const [first, ...rest] = args();
   const target = asText(first);
-  if (!others.options.keepsUnknowns) return read(name, target, rest, others);
+  if (!others.options.isCautious) return read(name, target, rest, others);
   try {
     return read(name, target, rest, others);
   } catch (error) {
@@ -60,7 +60,25 @@ function read(name: string, target: string, rest: Arguments, others: TemplateRes
   return onlyInAzure(name);
 }
 
+/** Stands for the principal of a policy assignment's own identity, or of a user-assigned one. It is never empty. */
+export function principalOf(id: string): string {
+  return `@${unknown(`the principal of ${nameOf(id)}`, idKey(id))}`.toLowerCase();
+}
+
+/** A resource's state as far as `known` tells it, with the principal that Azure would add. */
+function openState(id: string, known: JsonObject): JsonObject {
+  const [label, principalId] = [`the state of ${id.replaceAll('/', '\\')}`, principalOf(id)];
+  const part = (key: string, added: JsonObject): JsonObject => {
+    const own = getPath(known, key);
+    return opened({ ...added, ...(isJsonObject(own) && own) }, label);
+  };
+  const isIdentity = /\/userAssignedIdentities\/[^/]+$/i.test(id);
+  const properties = part('properties', isIdentity ? { principalId } : {});
+  return opened({ id, ...known, properties, identity: part('identity', { principalId }) }, label);
+}
+
 function existing(id: string, { options }: TemplateResources): JsonObject {
+  if (options.keepsUnknowns && !options.isCautious) return openState(id, options.lookup?.(id) ?? {});
   if (options.lookup === undefined || options.keepsUnknowns)
     throw new UnknownValue(`The state of ${id} is known only during a real deployment.`);
   const body = options.lookup(id);
@@ -76,7 +94,7 @@ function stateOf(declared: ResourceInstance, others: TemplateResources): JsonObj
     return { properties: { outputs, provisioningState: 'Succeeded' } };
   }
   // A provider may add to what it is sent, and change it.
-  if (others.options.keepsUnknowns) {
+  if (others.options.isCautious) {
     const label = `the state of ${declared.name()}`;
     return opened(
       { id: declared.id(), location: declared.optionalText('location'), properties: unknown(label) },
@@ -88,7 +106,8 @@ function stateOf(declared: ResourceInstance, others: TemplateResources): JsonObj
     const [old, sent] = [getPath(before, key), getPath(body, key)];
     return isJsonObject(old) && isJsonObject(sent) ? { [key]: { ...old, ...sent } } : {};
   };
-  return { ...before, ...body, ...merged('properties'), ...merged('identity') };
+  const state = { ...before, ...body, ...merged('properties'), ...merged('identity') };
+  return others.options.keepsUnknowns ? openState(declared.id(), state) : state;
 }
 
 /** One output that needs a real deployment must not spoil the others, so each is evaluated when it is read. */
@@ -96,7 +115,7 @@ function outputsOf(declared: ResourceInstance, others: TemplateResources, wrap: 
   const values = others.outputsOf(declared);
   others.meter.spend(COSTS.pass + COSTS.declaration * values.size);
   const outputOf = (name: string, value: () => Json): Json => {
-    const known = others.options.keepsUnknowns ? others.meter.attempt(value) : value();
+    const known = others.options.isCautious ? others.meter.attempt(value) : value();
     return known === undefined ? unknown(`the output ${name}`) : known;
   };
   const getters = [...values].map(([name, value]) => [
@@ -125,8 +144,11 @@ function findDeclaration(target: string, others: TemplateResources): ResourceIns
       ? sameId(each.id(), target)
       : sameText(each.name(), target) || each.id().toLowerCase().endsWith(`/providers/${target.toLowerCase()}`);
   let found = candidates.filter((each) => passes(() => fits(each)));
-  // Templates for a management group often name a nested deployment with resourceId(), which leaves out the group.
-  if (found.length === 0 && sameText(type, DEPLOYMENT_TYPE)) {
+  // Templates for a management group often name a resource with resourceId(), which leaves out the group.
+  if (
+    found.length === 0 &&
+    (sameText(type, DEPLOYMENT_TYPE) || /^\/providers\/Microsoft\.Authorization\//i.test(target))
+  ) {
     found = candidates.filter((each) => passes(() => sameText(each.name(), nameOf(target))));
   }
   return found.find((each) => each.isDeployed()) ?? found[0];

@@ -22,6 +22,12 @@ export interface TemplateOptions {
   readonly budget?: Budget;
   /** A parameter that is not given, and whatever only Azure knows, becomes a value of `unknown.ts` in place of a fault. */
   readonly keepsUnknowns?: boolean;
+  /** With that: so does what is only likely, as that a resource stays as it was sent, and an output that fails. */
+  readonly isCautious?: boolean;
+  /** Wanted resources of these types are only listed if they cannot be evaluated. */
+  canSpare?(type: string): boolean;
+  /** The address of the template, and the means to follow its links. Without these a link is a fault. */
+  readonly links?: TemplateLinks;
   /** What the budget's refusal calls the template. */
   readonly file?: string;
   /** Is given each value that the template marks as secure, and what functions make of any secret. */
@@ -41,6 +47,18 @@ export interface TemplateOptions {
   readonly name?: string;
   /** For `environment()`. By default `AzureCloud`. */
   readonly cloud?: string;
+}
+
+export interface TemplateLinks {
+  readonly uri: string;
+  /** A linked template or file of parameters, or a sentence that says why it is not followed. */
+  follow(uri: string): LinkedDocument | string;
+}
+
+export interface LinkedDocument {
+  readonly document: JsonObject;
+  /** The first step of the paths within it. */
+  readonly path: string;
 }
 
 export interface TemplateResource {
@@ -63,6 +81,8 @@ export interface TemplateFault {
   readonly reason: string;
   /** Azure would fail too. Otherwise the value exists only during a real deployment. */
   readonly failed: boolean;
+  /** A nested deployment could not be entered, and may hold anything. */
+  readonly isLink?: true;
 }
 
 export interface TemplateResult {

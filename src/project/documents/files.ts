@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { extname, resolve } from 'node:path';
+import { escapePath, globSync } from 'tinyglobby';
 import { decodeText, encodingOf } from '../../disk/decoding.js';
 import { isUnfetchedSubmodule } from '../../disk/git.js';
 import { pathBetween } from '../../disk/paths.js';
@@ -9,9 +10,9 @@ import type { Blank } from '../../model/declared.js';
 import type { Diagnostics } from '../../model/diagnostic-list.js';
 import type { Position } from '../../model/diagnostics.js';
 import { isJsonArray } from '../../model/json.js';
-import { parseJson } from './json.js';
+import { parseJson, withTextsOnOneLine } from './json.js';
 import { Located, startOf } from './located.js';
-import { MAX_FILE_BYTES, SourceText } from './source-text.js';
+import { MAX_FILE_BYTES, type Parsed, SourceText } from './source-text.js';
 import { parseYaml } from './yaml.js';
 
 export const DOCUMENT_EXTENSIONS: readonly string[] = ['.json', '.jsonc', '.yaml', '.yml'];
@@ -65,7 +66,18 @@ export class Files {
 
   /** The hidden entries that `list` has passed over in a folder. */
   hiddenIn(folder: string): string[] {
-    return [...this.#hidden].filter((file) => file.startsWith(`${this.nameOf(folder)}/`));
+    return [...this.#hidden].filter((file) =>
+      `./${file}`.startsWith(`./${this.nameOf(folder)}/`.replace('././', './')),
+    );
+  }
+
+  /** The files that fit a pattern, or lie in a folder that does. */
+  matching(pattern: string): string[] {
+    const options = { cwd: this.directory, caseSensitiveMatch: false, dot: true };
+    // Brackets and braces are in folders' names more often than they are meant as syntax.
+    const path = pattern.replaceAll('\\', '/');
+    const literal = globSync(path.split('*').map(escapePath).join('*'), options);
+    return literal.length > 0 ? literal : globSync(path, options);
   }
 
   text(file: string, wantedAt: Located = startOf(file)): SourceText | undefined {
@@ -101,20 +113,30 @@ export class Files {
     return source;
   }
 
+  /** A file's text, to tell whether it concerns us. Empty if it cannot be read, or is too large. */
+  peek(file: string): string {
+    try {
+      const path = this.absolute(file);
+      return statSync(path).size > MAX_FILE_BYTES ? '' : decodeText(this.#unsaved.get(file) ?? readFileSync(path));
+    } catch {
+      return '';
+    }
+  }
+
   /** A JSON or YAML file. Undefined, with a finding, if it cannot be read or holds nothing. */
   document(file: string, wantedAt?: Located): Located | undefined {
     const source = this.text(file, wantedAt);
     return source && this.parse(source);
   }
 
-  parse(source: SourceText, syntax = syntaxOf(source.file)): Located | undefined {
-    const {
-      value,
-      faults,
-      offsets,
-      blanks = [],
-      aliased = 0,
-    } = (syntax === 'json' ? parseJson : parseYaml)(source.text);
+  /** In a template, as in Azure, the last of two equal keys counts. */
+  parse(written: SourceText, syntax: Syntax = syntaxOf(written.file)): Located | undefined {
+    const [source, parsed] = syntax === 'yaml' ? [written, parseYaml(written.text)] : parseAsAzure(written);
+    const { value, offsets, blanks = [], aliased = 0 } = parsed;
+    const repeats = parsed.faults.filter(({ code }) => syntax === 'template' && code === 'duplicate-key');
+    const faults = parsed.faults.filter((fault) => !repeats.includes(fault));
+    for (const { offset, message, remedy } of repeats)
+      this.#diagnostics.warn(source.positionAt(offset), 'repeated-key', `${message} The last counts.`, remedy);
     this.budget.spend(aliased, () => `the aliases of ${source.file}`, startOf(source.file).position);
     this.#valueless.set(
       source.file,
@@ -150,7 +172,8 @@ export class Files {
     }));
     if (found === undefined || around.includes(found.real)) return [];
     const visible = found.entries.filter(({ name }) => !name.startsWith('.'));
-    for (const { name } of found.entries) if (name.startsWith('.')) this.#hidden.add(`${folder}/${name}`);
+    for (const { name } of found.entries)
+      if (name.startsWith('.')) this.#hidden.add(folder === '.' ? name : `${folder}/${name}`);
     if (visible.length === 0 && isUnfetchedSubmodule(found.real)) {
       const message = `${folder} is a git submodule that has not been fetched, so it only looks empty.`;
       this.#diagnostics.error(wantedAt, 'empty-submodule', message, 'Run `git submodule update --init --recursive`.');
@@ -184,6 +207,18 @@ const CAUSES = new Map<string | undefined, string>([
   ['ENOTDIR', 'it is not a folder'],
 ]);
 
-function syntaxOf(file: string): 'json' | 'yaml' {
+type Syntax = 'json' | 'template' | 'yaml';
+
+/** A quote that is missing looks like a text of several lines, and is best reported where it is. */
+function parseAsAzure(source: SourceText): [SourceText, Parsed] {
+  const isBroken = ({ faults }: Parsed): boolean => faults.some(({ code }) => code === 'syntax');
+  const parsed = parseJson(source.text);
+  if (!isBroken(parsed)) return [source, parsed];
+  const joined = new SourceText(source.file, withTextsOnOneLine(source.text));
+  const again = parseJson(joined.text);
+  return isBroken(again) ? [source, parsed] : [joined, again];
+}
+
+function syntaxOf(file: string): Syntax {
   return extensionOf(file).startsWith('.json') ? 'json' : 'yaml';
 }

@@ -7,6 +7,18 @@ export function parseJson(text: string): Parsed {
   return unlessAbandoned(() => new JsonReader(text).read());
 }
 
+const STRING_OR_COMMENT = /"[^"\\]*(?:\\.[^"\\]*)*"|\/\/.*|\/\*[\s\S]*?\*\//g;
+
+/** Azure lets a text run over several lines. The line ends move behind it, so that later lines keep their numbers. */
+export function withTextsOnOneLine(json: string): string {
+  return json.replace(STRING_OR_COMMENT, (token) => {
+    if (!token.startsWith('"')) return token;
+    const isExpression = token.startsWith('"[') && token.endsWith(']"');
+    const escaped = token.replace(/[\n\t]/g, (space) => (isExpression ? ' ' : JSON.stringify(space).slice(1, -1)));
+    return escaped + token.replace(/[^\n]/g, '');
+  });
+}
+
 function isExact(value: number): boolean {
   return Math.abs(value) <= Number.MAX_SAFE_INTEGER;
 }

@@ -5,7 +5,7 @@ import type { z } from 'zod';
 import { sizeOf, VALUES_PER_OBJECT } from '../../model/budget.js';
 import type { DeclaredAssignment, DeclaredRole, Placeholder, PolicyName, ScopeName } from '../../model/declared.js';
 import type { Diagnostics } from '../../model/diagnostic-list.js';
-import { isJsonObject } from '../../model/json.js';
+import { isJsonObject, sameText } from '../../model/json.js';
 import type { ReaderContext } from '../context.js';
 import { type Field, Located } from '../documents/located.js';
 import { conform, leftAfter, word } from '../shapes/conform.js';
@@ -24,6 +24,8 @@ export interface AssignmentDraft {
   /** What the source itself calls the scope, where the user has mapped that to another name. */
   readonly scopeAlias?: string;
   readonly placeholders?: readonly Placeholder[];
+  /** Entries of `roles` that its source has. A patch adds to them, or drops them with `grants: none`. */
+  readonly sourceRoles?: readonly Located[];
 }
 
 export const ASSIGNMENT_ENTRY: EntryKind = {
@@ -58,7 +60,11 @@ export function applySettings(draft: AssignmentDraft, top: Located, context: Rea
   const cost = placements.length * Math.max(VALUES_PER_OBJECT, sizeOf(settings.value));
   context.budget.spend(cost, () => `the scopes of the assignment "${settings.at('name').text}"`, scopes.position);
   if (placements.length === 0) conform(settings, shortAssignment, 'short', context.diagnostics);
-  return placements.map(({ scope, own }) => ({ scope, settings: overlay(settings, own) }));
+  return placements.map(({ scope, own }) => ({
+    scope,
+    settings: overlay(settings, own),
+    sourceRoles: draft.sourceRoles,
+  }));
 }
 
 function placementsOf(item: Located, context: ReaderContext): { scope: ScopeName; own: Located }[] {
@@ -81,7 +87,7 @@ const PLACED = leftAfter(['scopes', 'environments'], assignmentSettings);
 const USER_IDENTITY = /^\/subscriptions\/.+\/providers\/Microsoft\.ManagedIdentity\/userAssignedIdentities\/[^/]+$/i;
 
 export function declareAssignment(
-  { settings: draft, scope, placeholders }: AssignmentDraft,
+  { settings: draft, scope, placeholders, sourceRoles = [] }: AssignmentDraft,
   context: ReaderContext,
 ): DeclaredAssignment | undefined {
   const { diagnostics } = context;
@@ -105,7 +111,10 @@ export function declareAssignment(
     notScopes: scopeNames(settings.at('notScopes')),
     identity: identityOf(settings, diagnostics),
     location,
-    roles: settings.at('roles').items().map(roleOf),
+    roles: [
+      ...(grants === 'none' || sameText(settings.value.identity, 'none') ? [] : sourceRoles),
+      ...settings.at('roles').items(),
+    ].map(roleOf),
     grants,
     effects: readEffects(settings.at('effects'), context),
     previously,

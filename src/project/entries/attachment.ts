@@ -96,6 +96,8 @@ export function declareAttachment(
 }
 
 const JSON_KEYS = ['metadata', 'resourceSelectors', 'environments'];
+/** No title that could be meant as a limit, as "Region" or "Until" could. */
+const NOTES_COLUMN = /^(\w+[ _-])?(remarks?|notes?|comments?|justification|rationale|reason)$/i;
 const METADATA_COLUMN = /^metadata\.(.+)$/i;
 
 /** Turns the rows of a CSV file into short-form entries. A blank cell is an absent key. */
@@ -109,6 +111,7 @@ export function attachmentRows(kind: AttachmentKind, source: SourceText, diagnos
   const keys = table.header.value.map((title) => {
     if (title === '' || METADATA_COLUMN.test(title)) return title;
     const key = columns.find((known) => columnKey(known) === columnKey(title));
+    if (key === undefined && NOTES_COLUMN.test(title)) return `metadata.${title}`;
     const remedy = () => `${suggest(title, columns)} A column of your own can be "metadata.${title}".`;
     return key ?? diagnostics.error(table.header, 'unknown-key', `"${title}" is not a known column.`, remedy());
   });

@@ -67,6 +67,14 @@ export function reportUnfilled(entry: Located, { variables, diagnostics }: Reade
   }
 }
 
+/** Someone else's pipeline, or Terraform's `templatefile`, would have filled these in. */
+export function reportTokens(entry: Located, diagnostics: Diagnostics): void {
+  for (const [, token] of entry.text.matchAll(/"(\$\{[\w.]+\}|\{\{[\w .-]+\}\}|#\{[\w .-]+\}#?)"/g)) {
+    const remedy = 'Put its value in its place, or make it a parameter.';
+    diagnostics.warn(entry, 'placeholder', `"${token}" would be sent as it stands.`, remedy);
+  }
+}
+
 /** A library's list of policies that has lost its value would read as an empty one. */
 export function reportBlankLists(archetype: Located, diagnostics: Diagnostics): void {
   for (const [key, field] of archetype.fields()) {

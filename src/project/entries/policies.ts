@@ -5,6 +5,7 @@ import type { DeclaredDefinition, DeclaredMember, DeclaredSet } from '../../mode
 import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { type Json, mapTexts } from '../../model/json.js';
 import type { Field, Located, Path } from '../documents/located.js';
+import { isBareRule } from '../policy-files/classify.js';
 import { conform } from '../shapes/conform.js';
 import { azureDefinition, azureSet, shortSet } from '../shapes/entries.js';
 import { authored, conformAzure, isAzureForm, unwrapValues } from './azure-entry.js';
@@ -14,7 +15,7 @@ export function readDefinition(
   diagnostics: Diagnostics,
   fallbackName?: string,
 ): DeclaredDefinition | undefined {
-  if (entry.has('if') && entry.has('then') && !entry.has('policyRule') && !entry.has('properties')) {
+  if (isBareRule(entry)) {
     const remedy = 'Put it under "policyRule", or end the file\'s name in .rules.json.';
     return diagnostics.error(entry, 'missing-key', 'This is only the rule of a definition.', remedy);
   }

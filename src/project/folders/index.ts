@@ -1,4 +1,3 @@
-import { escapePath, globSync } from 'tinyglobby';
 import { VALUES_PER_OBJECT } from '../../model/budget.js';
 import type { DeclaredProject, ScopeName } from '../../model/declared.js';
 import type { Diagnostics } from '../../model/diagnostic-list.js';
@@ -16,23 +15,18 @@ import { forEnvironment } from '../entries/overlay.js';
 import { readDefinition, readSet } from '../entries/policies.js';
 import { readRuleTests } from '../entries/rule-tests.js';
 import { scopeName } from '../entries/scope-names.js';
+import { apparentKindOf, isTemplate, statedKindOf } from '../policy-files/classify.js';
+import { entriesOf, type FileEntry, familiesOf, readFamily, stemOf } from '../policy-files/families.js';
 import { conform, word } from '../shapes/conform.js';
 import { scopeSettings } from '../shapes/entries.js';
 import { type Folder, listFolder } from './listing.js';
-import { DEFINITION_LAYOUT, entriesOf, type FileEntry, readPolicyFiles, SET_LAYOUT } from './policy-files.js';
+import { withoutExamples } from './published.js';
 
 export type Declarations = Pick<DeclaredProject, Folder>;
 
 /** In place of the scope of a file that only other environments have. */
 const LEFT_OUT = null;
 
-/** Keys that tell which folder an object in Azure's form belongs in. */
-const HOMES: Readonly<Record<string, readonly Folder[]>> = {
-  policyRule: ['definitions'],
-  policyDefinitions: ['sets'],
-  policyDefinitionId: ['assignments'],
-  policyAssignmentId: ['exemptions', 'enrollments'],
-};
 const DEFINITION_KEYS = ['name', 'properties', 'policyRule', 'displayName', 'mode', 'parameters', 'if', 'value'];
 
 const KINDS: Readonly<Record<Folder, PolicyKind | undefined>> = {
@@ -50,15 +44,16 @@ export const FOLDERS = Object.keys(KINDS) as Folder[];
 export function readFolders(storeAt: Located, context: ReaderContext): Declarations {
   const { diagnostics } = context;
   const scopes = storedScopes(storeAt, context);
-  const stored = <T>(policy: T | undefined, file: string) =>
-    policy && scopes.get(file) !== LEFT_OUT ? [{ ...policy, scope: scopes.get(file) ?? undefined }] : [];
+  const stored = <T>(policy: T | undefined, { entry, file }: FileEntry) => {
+    const scope = scopes.get(file);
+    const exportedFrom = scope === undefined && parseObjectId(entry.at('id').text)?.scope;
+    return policy && scope !== LEFT_OUT ? [{ ...policy, scope, ...(exportedFrom && { exportedFrom }) }] : [];
+  };
   return {
-    definitions: readFolder('definitions', context, ({ entry, fallbackName, file }) =>
-      stored(readDefinition(entry, diagnostics, fallbackName), file),
+    definitions: readFolder('definitions', context, (found) =>
+      stored(readDefinition(found.entry, diagnostics, found.fallbackName), found),
     ),
-    sets: readFolder('sets', context, ({ entry, fallbackName, file }) =>
-      stored(readSet(entry, diagnostics, fallbackName), file),
-    ),
+    sets: readFolder('sets', context, (found) => stored(readSet(found.entry, diagnostics, found.fallbackName), found)),
     assignments: readFolder('assignments', context, ({ entry, fallbackName }) =>
       draftAssignments(entry, context, fallbackName).flatMap((draft) => declareAssignment(draft, context) ?? []),
     ),
@@ -116,18 +111,15 @@ function readFolder<T extends FolderItem>(
   );
 }
 
-/** A definition may be made of several files that differ only in their endings. */
-function stemOf(file: string): string {
-  return file.replace(/\.[^/]*$/, '');
-}
-
 function entriesIn(folder: Folder, context: ReaderContext): FileEntry[] {
   const { files, diagnostics } = context;
   const listed = listFolder(folder, context);
-  if (folder === 'definitions') return readPolicyFiles(listed, DEFINITION_LAYOUT, context);
-  if (folder === 'sets') return readPolicyFiles(listed, SET_LAYOUT, context);
+  if (folder === 'definitions' || folder === 'sets') {
+    const own = withoutExamples(listed, folder === 'sets' ? 'policyDefinitions' : 'policyRule', files);
+    return familiesOf(own).flatMap((family) => readFamily(family, context));
+  }
   return listed.flatMap((file) => {
-    if (extensionOf(file) !== '.csv') return entriesOf(file, files.document(file));
+    if (extensionOf(file) !== '.csv') return entriesOf(file, files.document(file), diagnostics);
     const source = files.text(file);
     return source
       ? attachmentRows(folder === 'enrollments' ? 'enrollment' : 'exemption', source, diagnostics).map((entry) => ({
@@ -139,18 +131,16 @@ function entriesIn(folder: Folder, context: ReaderContext): FileEntry[] {
 }
 
 function isAtHome(entry: Located, folder: Folder, diagnostics: Diagnostics): boolean {
-  const body = entry.has('properties') ? entry.at('properties') : entry;
+  const [stated, apparent] = [statedKindOf(entry), apparentKindOf(entry)];
   // An exemption taken for an enrollment, or the reverse, would do the opposite of what is meant.
-  const declared = FOLDERS.filter(
-    (each) => isAttachment({ kind: KINDS[each] ?? '' }) && KINDS[each] === statedKindOf(entry),
-  );
-  const homes =
-    declared.length > 0 ? declared : Object.entries(HOMES).flatMap(([key, some]) => (body.has(key) ? some : []));
+  const isSure = apparent !== 'exemption' && isAttachment({ kind: stated ?? '' });
+  const kinds = isSure ? [stated] : apparent === 'enrollment' ? ['exemption', apparent] : [apparent];
+  const homes = FOLDERS.filter((each) => KINDS[each] && kinds.includes(KINDS[each]));
   if (homes.length > 0 && !homes.includes(folder)) {
     diagnostics.error(entry, 'wrong-folder', `This belongs in ${homes[0]}/, not in ${folder}/.`, 'Move it there.');
     return false;
   }
-  if (entry.has('resources') && entry.has('contentVersion')) {
+  if (isTemplate(entry)) {
     const remedy = `Move it out of ${folder}/, and list it in edict.yaml: sources: [{ template: FILE }].`;
     diagnostics.error(entry, 'wrong-folder', 'This is a deployment template.', remedy);
     return false;
@@ -163,13 +153,6 @@ function isAtHome(entry: Located, folder: Folder, diagnostics: Diagnostics): boo
   return false;
 }
 
-/** What an object in Azure's form says that it is. */
-function statedKindOf(entry: Located): string | undefined {
-  const body = entry.has('properties') ? entry.at('properties') : entry;
-  if (body.has('exemptionCategory')) return 'exemption';
-  return (parseObjectId(entry.at('id').text) ?? parseObjectId(`/providers/${entry.at('type').text}/name`))?.kind;
-}
-
 /** The scope for each file that `storeAt` matches. Where several patterns match, the longest wins. */
 function storedScopes(storeAt: Located, context: ReaderContext): Map<string, ScopeName | typeof LEFT_OUT> {
   const { files, diagnostics, variables } = context;
@@ -178,11 +161,7 @@ function storedScopes(storeAt: Located, context: ReaderContext): Map<string, Sco
     const chosen = written.has('scope') ? forEnvironment(written, scopeSettings, context)?.at('scope') : written;
     const filled = chosen && variables.fill(chosen);
     const scope = filled && conform(filled, word, 'short', diagnostics);
-    const matching = (glob: string): string[] => globSync(glob, { cwd: files.directory, caseSensitiveMatch: false });
-    // Brackets and braces are in folders' names more often than they are meant as syntax.
-    const path = pattern.replaceAll('\\', '/');
-    const literal = matching(path.split('*').map(escapePath).join('*'));
-    const matches = literal.length > 0 ? literal : matching(path);
+    const matches = files.matching(pattern);
     if (matches.length === 0) {
       const remedy = 'Patterns start at the project\'s folder, as in "definitions/data/**".';
       const subject = undeclared(/^(\.[\\/])?set/i.test(pattern) ? 'set' : 'definition');

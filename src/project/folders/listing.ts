@@ -26,7 +26,7 @@ const LOOKS_LIKE_OURS = /\.(json|jsonc|ya?ml|csv)\s*(\.txt|\.)?$|\.(tsv|jsonnet)
 
 /** The files to read in one of the project's folders, whose name may be in any case. */
 export function listFolder(folder: Folder, context: ReaderContext): string[] {
-  const { files, diagnostics } = context;
+  const { files, diagnostics, claims } = context;
   let names: string[];
   try {
     names = readdirSync(files.directory);
@@ -36,8 +36,17 @@ export function listFolder(folder: Folder, context: ReaderContext): string[] {
   }
   const present = names.filter((name) => sameText(name, folder));
   // Tests deploy nothing, and a repository may well have a `test` folder of its own.
-  if (folder !== 'tests') reportMisnamed(folder, names, present.length > 0, context);
-  const all = present.flatMap((name) => files.list(name));
+  if (folder !== 'tests')
+    reportMisnamed(
+      folder,
+      names.filter((name) => !claims.reachesInto(name)),
+      present.length > 0,
+      context,
+    );
+  const all = present.flatMap((name) => files.list(name)).filter((file) => !claims.isOfSource(file));
+  // The tests of a repository that a source reads are not rule tests.
+  if (folder === 'tests' && claims.hasSources && !all.some((file) => /\bcases\b["']?\s*:/.test(files.peek(file))))
+    return [];
   for (const file of present.flatMap((name) => files.hiddenIn(name)).filter((each) => HIDDEN_DOCUMENT.test(each))) {
     const remedy = `Take the dot from the start of its name, or move it out of ${folder}/.`;
     diagnostics.warn(startOf(file), 'unread-file', 'A hidden file is not read.', remedy);

@@ -247,11 +247,20 @@ export const shortAssignment = assignmentSettings.partial().extend({
     .optional(),
 });
 
-export const patch = shortAssignment.extend({
+export const assignmentPatch = shortAssignment.extend({
   assignment: word.describe("The name of the source's assignment to change. * matches any part of a name."),
   at: words.describe('Change it only at these scopes.').optional(),
   remove: z.boolean().optional(),
 });
+
+export const setPatch = z.strictObject({
+  set: word.describe("The name of the source's set to change. * matches any part of a name."),
+  pins: z
+    .record(z.string(), word)
+    .describe("With set: a definitionVersion, by member's reference ID or policy's name."),
+});
+
+export const patch = assignmentPatch.partial({ assignment: true }).extend({ pins: setPatch.shape.pins.optional() });
 
 export const shortEnrollment = z.strictObject({
   name: word,

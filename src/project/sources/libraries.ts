@@ -10,23 +10,32 @@ import type { Located } from '../documents/located.js';
 import type { AssignmentDraft } from '../entries/assignment.js';
 import { overlay } from '../entries/overlay.js';
 
-const PLACEHOLDER = /\$\{\w+\}|\b0{8}(-0{4}){3}-0{12}\b|\/placeholder\b|replace_me|<edict:missing /i;
+export const PLACEHOLDER =
+  /\$\{\w+\}|^"(\{\{[\w .-]+\}\}|#\{[\w .-]+\}#?)"$|\b0{8}(-0{4}){3}-0{12}\b|\/placeholder\b|replace_me|<edict:missing /i;
+
+export interface NeededValue {
+  readonly name: string;
+  readonly type?: string;
+  readonly description?: string;
+}
 
 /** After the user's patches. Names each value that the source lacks, and leaves out the assignments that need one. */
 export function settlePlaceholders(
   drafts: readonly AssignmentDraft[],
-  missingFrom: (settings: Located) => readonly string[],
+  missingFrom: (settings: Located) => readonly NeededValue[],
   values: Located,
   diagnostics: Diagnostics,
 ): AssignmentDraft[] {
-  const needs = new Map<string, string[]>();
+  const needs = new Map<string, (NeededValue & { readonly assignment: string })[]>();
   const complete = drafts.filter(({ settings }) => {
     const missing = missingFrom(settings);
-    for (const name of missing) addTo(needs, name, settings.at('name').text);
+    for (const each of missing) addTo(needs, each.name, { ...each, assignment: settings.at('name').text });
     return missing.length === 0;
   });
-  for (const [name, assignments] of needs) {
-    const message = `The library needs a value for "${name}", for ${[...new Set(assignments)].join(', ')}.`;
+  for (const [name, uses] of needs) {
+    const [type, description] = [uses.find((use) => use.type)?.type, uses[0]?.description];
+    const assignments = [...new Set(uses.map(({ assignment }) => assignment))].join(', ');
+    const message = `The library needs a value for "${name}"${type ? ` (${type})` : ''}, for ${assignments}.${description ? ` ${description}` : ''}`;
     const remedy = `Add "${name}" under the source's "values", or remove those assignments with patches.`;
     diagnostics.error(values, 'missing-value', message, remedy);
   }

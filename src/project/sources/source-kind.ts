@@ -22,3 +22,17 @@ export interface SourceKind<Shape extends z.ZodObject = z.ZodObject> {
   /** Undefined, with an error, if the source cannot be read. */
   read(settings: Located<z.infer<Shape>>, context: ReaderContext): SourceContent | undefined;
 }
+
+export function isEmpty({ definitions, sets, assignments, exemptions = [], enrollments = [] }: SourceContent): boolean {
+  return [definitions, sets, assignments, exemptions, enrollments].every(({ length }) => length === 0);
+}
+
+export function joined(contents: readonly SourceContent[]): SourceContent {
+  return {
+    definitions: contents.flatMap((each) => each.definitions),
+    sets: contents.flatMap((each) => each.sets),
+    assignments: contents.flatMap((each) => each.assignments),
+    exemptions: contents.flatMap((each) => each.exemptions ?? []),
+    enrollments: contents.flatMap((each) => each.enrollments ?? []),
+  };
+}

@@ -96,6 +96,12 @@ export class EpacExemptions {
           const remedy = 'Correct the scope, or remove it.';
           this.#lookups.context.diagnostics.warn(name.position, 'policy-not-assigned', message, remedy);
         }
+        if (targets && targets.length > 1 && entry.target.kind !== 'definition') {
+          const assignments = targets.map(({ assignmentId }) => assignmentId).join(' and ');
+          const message = `Exemption "${entry.name}" would be written twice under one name at ${scope}, as its set is assigned by ${assignments}.`;
+          const remedy = 'Write one exemption for each, with a name of its own and a policyAssignmentId.';
+          return this.#lookups.context.diagnostics.error(name.position, 'duplicate-id', message, remedy) ?? [];
+        }
         return exemptionsAt({ ...name, text: scope }, entry, targets ?? []);
       }),
     );

@@ -13,12 +13,15 @@ import { bareValues, word, words } from '../../shapes/conform.js';
 import { type IsOwn, settlePlaceholders, withPlainMembers, withPlainPolicy } from '../libraries.js';
 import type { SourceContent, SourceKind } from '../source-kind.js';
 import { type AlzGroup, type AlzPolicyKind, groupsOf } from './architecture.js';
-import { type AlzLibrary, defaultParameters, missingValues, readLibrary } from './library.js';
+import { type AlzLibrary, defaultParameters, missingValues, neededOver, readLibrary } from './library.js';
 
 const shape = z.strictObject({
   alz: z.union([word, words]).describe("A library's folder, or a list of folders with dependencies first."),
   architecture: word.describe('Optional if the library has only one.').optional(),
-  groups: z.record(z.string(), word).describe("Your name for each of the library's management groups.").optional(),
+  groups: z
+    .record(z.string(), z.union([word, words.min(1), z.literal(false)]))
+    .describe("For each of the library's management groups: your name, several, or false for none.")
+    .optional(),
   values: bareValues.describe("The library's default values, by name.").optional(),
   overwrite: z.boolean().describe('Let a later folder redefine a name.').optional(),
 });
@@ -77,8 +80,11 @@ function place<T>(
 ): { item: T; scope: ScopeName; alias: string }[] {
   const items = new Map<Located, T | undefined>();
   const all = groups.flatMap((group) => {
-    const scope = groupName(mapping.has(group.id.value) ? mapping.at(group.id.value) : group.id);
-    return [...group[kind]].map((document) => ({ document, scope, alias: group.id.value }));
+    const alias = group.id.value;
+    const remedy = `Under the source's "groups", write ${alias}: YOUR-GROUP, a list of groups, or false to leave it out.`;
+    const mapped = mapping.at(alias).value === false ? [] : mapping.at(alias).items().map(groupName);
+    const scopes = mapping.has(alias) ? mapped : [{ ...groupName(group.id), remedy }];
+    return scopes.flatMap((scope) => [...group[kind]].map((document) => ({ document, scope, alias })));
   });
   const distinct = uniqueBy(all, ({ document, scope }) => `${scope.text.toLowerCase()} ${document.at('name').text}`);
   return distinct.flatMap(({ document, scope, alias }) => {
@@ -105,5 +111,12 @@ function readAssignment(
   );
   if (written === undefined) return undefined;
   const settings = withPlainPolicy(written.without('location'), isOwnOf(library));
-  return withParameters(settings, defaults.get(written.at('name').text) ?? []);
+  const set = library.policy_set_definition.get(settings.at('set').text);
+  const declarations = (set ?? library.policy_definition.get(settings.at('policy').text))
+    ?.at('properties')
+    .at('parameters');
+  return withParameters(
+    settings,
+    neededOver(settings.at('parameters'), defaults.get(written.at('name').text) ?? [], declarations),
+  );
 }

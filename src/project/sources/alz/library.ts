@@ -11,7 +11,7 @@ import { DOCUMENT_EXTENSIONS, extensionOf } from '../../documents/files.js';
 import { type Field, type Located, startOf } from '../../documents/located.js';
 import { reportNameless } from '../../entries/policies.js';
 import { conform, text, word, words } from '../../shapes/conform.js';
-import { doubtAssignmentName } from '../libraries.js';
+import { doubtAssignmentName, type NeededValue, PLACEHOLDER } from '../libraries.js';
 
 const NAMED_KINDS = [
   'policy_definition',
@@ -116,9 +116,13 @@ function reportDependencies(metadata: Located, folder: Located, { diagnostics }:
 /** Stands in for a value that was not given, until it is known whether a patch makes it needless. */
 class MissingValue {
   readonly name: string;
+  readonly description: string;
+  readonly type: string;
 
-  constructor(name: string) {
+  constructor(name: string, description: string, type = '') {
     this.name = name;
+    this.description = description;
+    this.type = type;
   }
 }
 
@@ -154,7 +158,7 @@ export function defaultParameters(
     const uses = entry.at('policy_assignments').items();
     const filled = uses.map((use) => use.at('policy_assignment_name').text);
     const unfilled = assignments.filter((each) => !filled.includes(each));
-    const value = given.holding(given.value ?? new MissingValue(name));
+    const value = given.holding(given.value ?? new MissingValue(name, entry.at('description').text));
     for (const use of uses) {
       const assignment = use.at('policy_assignment_name').text;
       if (!assignments.includes(assignment)) doubtAssignmentName(assignment, use, unfilled, diagnostics);
@@ -164,8 +168,30 @@ export function defaultParameters(
   return parameters;
 }
 
-/** The names of the values that an assignment still needs. */
-export function missingValues(settings: Located): string[] {
+/**
+ * Of the values that were not given, only those for which the assignment's own will not do. An empty one does only where
+ * the library's policy has that default too: an empty list of allowed regions would deny everything.
+ */
+export function neededOver(own: Located, defaults: readonly Field[], declarations: Located | undefined): Field[] {
+  return defaults.flatMap(([parameter, field]): Field[] => {
+    if (!(field.value instanceof MissingValue)) return [[parameter, field]];
+    const [{ value, text }, declaration] = [own.at(parameter), declarations?.at(parameter)];
+    const isEmpty = ['', '[]', '{}'].includes(text);
+    const isDefault = JSON.stringify(value) === JSON.stringify(declaration?.at('defaultValue').value);
+    const isUsable = isEmpty
+      ? isDefault
+      : !PLACEHOLDER.test(JSON.stringify(value)) && !/^defaultString\d*$|^placeholder$/i.test(text);
+    if (value !== undefined && isUsable) return [];
+    const type =
+      declaration?.at('type').text || (value === undefined ? '' : Array.isArray(value) ? 'array' : typeof value);
+    return [
+      [parameter, field.holding(new MissingValue(field.value.name, field.value.description, type.toLowerCase()))],
+    ];
+  });
+}
+
+/** The values that an assignment still needs. */
+export function missingValues(settings: Located): NeededValue[] {
   const parameters = settings.at('parameters').fields();
-  return parameters.flatMap(([, { value }]) => (value instanceof MissingValue ? [value.name] : []));
+  return parameters.flatMap(([, { value }]) => (value instanceof MissingValue ? [value] : []));
 }

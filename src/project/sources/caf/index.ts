@@ -11,7 +11,7 @@ import type { AssignmentDraft } from '../../entries/assignment.js';
 import { readDefinition, readSet } from '../../entries/policies.js';
 import { groupIdOf, groupName } from '../../entries/scope-names.js';
 import { bareValues, word, words } from '../../shapes/conform.js';
-import { type IsOwn, settlePlaceholders, withPlainMembers, withPlainPolicy } from '../libraries.js';
+import { type IsOwn, type NeededValue, settlePlaceholders, withPlainMembers, withPlainPolicy } from '../libraries.js';
 import type { SourceContent, SourceKind } from '../source-kind.js';
 import {
   archetypeAt,
@@ -147,8 +147,8 @@ const STAND_INS = new Map(
 );
 
 /** The missing values that only the user can know. */
-function withoutStandIn(settings: Located): string[] {
-  return missingValues(settings.value).filter((name) => !STAND_INS.has(name));
+function withoutStandIn(settings: Located): NeededValue[] {
+  return missingValues(settings.value).flatMap((name) => (STAND_INS.has(name) ? [] : { name }));
 }
 
 /** Fills the other missing values with IDs that lead nowhere, like those that the library's files hold themselves. */

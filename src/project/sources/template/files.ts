@@ -3,13 +3,14 @@
 import { type SpawnSyncReturns, spawnSync } from 'node:child_process';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
+import { unknown } from '../../../language/unknown.js';
 import { isJsonObject } from '../../../model/json.js';
 import { MASK } from '../../../model/secrets.js';
 import type { ReaderContext } from '../../context.js';
 import { type Field, Located, startOf } from '../../documents/located.js';
-import { SourceText } from '../../documents/source-text.js';
 
-const STRING_OR_COMMENT = /"[^"\\]*(?:\\.[^"\\]*)*"|\/\/.*|\/\*[\s\S]*?\*\//g;
+/** What a pipeline fills in before it deploys: `{{name}}` or `#{name}#`. */
+const TOKEN = /\{\{[\w .-]+\}\}|#\{[\w .-]+\}/;
 
 export function readTemplate(path: Located, context: ReaderContext): Located | undefined {
   const template = readArmFile(path, context);
@@ -19,7 +20,7 @@ export function readTemplate(path: Located, context: ReaderContext): Located | u
   return context.diagnostics.error(path, 'invalid-template', message, remedy);
 }
 
-/** The bare values of a `.bicepparam` file or an ARM parameters file. One that is `overridden` need have none. */
+/** The bare values of a `.bicepparam` file or an ARM parameters file. A key vault's, or a pipeline's, is unknown. */
 export function readParameterFile(path: Located, overridden: Located, context: ReaderContext): Field[] | undefined {
   const { files, diagnostics, secrets } = context;
   secrets.hideFile(files.nameOf(path.text));
@@ -27,10 +28,10 @@ export function readParameterFile(path: Located, overridden: Located, context: R
   if (document === undefined) return undefined;
   const before = diagnostics.errorCount;
   const fields = wrappedParameters(document, diagnostics).map(([name, entry]): Field => {
-    if (!entry.has('value') && !overridden.has(name)) {
-      const remedy = `Write { "value": … }. A key vault is not read: give "${name}" under the source's "parameters" instead.`;
-      diagnostics.error(entry, 'invalid-value', `The parameter "${name}" has no "value".`, remedy);
-    }
+    if (entry.has('reference') || TOKEN.test(entry.at('value').text))
+      return [name, entry.holding(unknown(`parameter ${name}`))];
+    if (!entry.has('value') && !overridden.has(name))
+      diagnostics.error(entry, 'invalid-value', `The parameter "${name}" has no "value".`, 'Write { "value": … }.');
     return [name, entry.holding(entry.at('value').value)];
   });
   return diagnostics.errorCount === before ? fields : undefined;
@@ -55,17 +56,7 @@ export function readArmFile(path: Located, context: FileContext): Located | unde
   const file = files.nameOf(path.text);
   if (/\.bicep(param)?$/i.test(file)) return compileBicep(file, path, context);
   const source = files.text(file, path);
-  return source && files.parse(new SourceText(file, source.text.replace(STRING_OR_COMMENT, onOneLine)), 'json');
-}
-
-/** ARM lets a text run over several lines. The line ends move behind it, so that later lines keep their numbers. */
-function onOneLine(token: string): string {
-  if (!token.startsWith('"')) return token;
-  const isExpression = token.startsWith('"[') && token.endsWith(']"');
-  return (
-    token.replace(/[\n\t]/g, (space) => (isExpression ? ' ' : JSON.stringify(space).slice(1, -1))) +
-    token.replace(/[^\n]/g, '')
-  );
+  return source && files.parse(source, 'template');
 }
 
 // Compiles Bicep with the user's own `bicep`. Modules from a registry are never fetched: reading files needs no network.

@@ -1,0 +1,69 @@
+// Which reader a file belongs to, where a project lies inside the repository that its sources read.
+
+import { SETTINGS_FILES } from '../disk/project-folder.js';
+import type { Files } from './documents/files.js';
+import type { Located } from './documents/located.js';
+import { filesUsedBy, withUsedFiles } from './sources/template/used-files.js';
+
+const OWN_FILE = /^(definitions|sets|assignments|exemptions|enrollments|tests)\//i;
+
+/** It holds for every environment alike, so that no file passes to another reader where its source is left out. */
+export class Claims {
+  readonly #files: Files;
+  readonly #folders: readonly string[];
+  readonly #templates: readonly string[];
+  readonly #settings: readonly string[];
+  #used: ReadonlySet<string> | undefined;
+
+  constructor(settings: Located, files: Files) {
+    const forms = (entry: Located): Located[] => [
+      entry,
+      ...entry
+        .at('environments')
+        .fields()
+        .map(([, form]) => form),
+    ];
+    const paths = (entries: readonly Located[], ...keys: string[]): string[] =>
+      entries
+        .flatMap((entry) => keys.flatMap((key) => entry.at(key).text || []))
+        .map((path) => files.nameOf(path.replace(/[^/]*\$\{.*/, '')));
+    const sources = settings.at('sources').items().flatMap(forms);
+    this.#files = files;
+    this.#folders = paths(sources, 'folder');
+    this.#templates = paths(sources, 'template', 'parameterFile');
+    this.#settings = [...SETTINGS_FILES, ...paths(forms(settings), 'emulator', 'builtIns', 'catalog')];
+  }
+
+  get hasSources(): boolean {
+    return this.#folders.length + this.#templates.length > 0;
+  }
+
+  /** Whether the project's own folders must leave a file or folder to a source. */
+  isOfSource(path: string): boolean {
+    const isRead = (folder: string): boolean => (folder === '.' ? !OWN_FILE.test(`${path}/`) : liesIn(path, folder));
+    return (
+      this.#folders.some(isRead) ||
+      (/\.bicep(param)?$/i.test(path) ? this.#isOfTemplate(path) : this.#templates.includes(path))
+    );
+  }
+
+  /** Whether some source reads a part of this folder. */
+  reachesInto(folder: string): boolean {
+    return this.isOfSource(folder) || [...this.#folders, ...this.#templates].some((path) => liesIn(path, folder));
+  }
+
+  /** Whether a `folder` source that holds the file is the one to read it. */
+  isLeftToFolder(file: string): boolean {
+    const isOwn = (OWN_FILE.test(file) && !this.isOfSource(file)) || this.#settings.some((path) => liesIn(file, path));
+    return !isOwn && !this.#isOfTemplate(file);
+  }
+
+  #isOfTemplate(file: string): boolean {
+    this.#used ??= withUsedFiles(this.#templates, (each) => filesUsedBy(each, this.#files));
+    return this.#used.has(file);
+  }
+}
+
+function liesIn(path: string, folder: string): boolean {
+  return `${path}/`.startsWith(`${folder}/`);
+}

@@ -1,0 +1,158 @@
+// Finds the sources that would read a repository which has no edict.yaml yet.
+
+import { posix } from 'node:path';
+import { groupBy, memoize } from '../../model/collections.js';
+import type { Files } from '../documents/files.js';
+import { parseJson, withTextsOnOneLine } from '../documents/json.js';
+import { startOf } from '../documents/located.js';
+import { isTemplate } from '../policy-files/classify.js';
+import { stemOf } from '../policy-files/families.js';
+import { azOpsScopes } from './folder/azops.js';
+import { DECLARATION, filesUnder, holdsPolicy, surveyOf } from './folder/survey.js';
+import { filesUsedBy, withUsedFiles } from './template/used-files.js';
+
+export interface FoundSource {
+  /** Its entry under `sources`. */
+  readonly entry: Readonly<Record<string, string | readonly string[]>>;
+  /** What it is, in a few words. */
+  readonly layout: string;
+  /** It seems to be an example, a test or an alternative, or cannot be read without more settings. */
+  readonly isAside: boolean;
+}
+
+export interface Discovery {
+  readonly sources: readonly FoundSource[];
+  /** The name of the group at the top of an export, or of the one that most policies are stored at. */
+  readonly root?: string;
+}
+
+const ASIDE =
+  /(^|\/)(docs?|examples?|samples?|tests?|demos?|learn|add-ons|unused|archived?|deprecated|china|gov)([-_][^/]*)?\/|[-_]unused\/|(^|\/)mc-/i;
+const ASIDE_FOLDER = new RegExp(`^.*?${ASIDE.source}`, 'i');
+/** A template that draws on so many others with policy is how the whole repository is deployed. */
+const MIN_PARTS_OF_A_WHOLE = 10;
+const TEMPLATE_RESOURCE = /"type"\s*:\s*"Microsoft\.Authorization\/policy/i;
+const STORED_AT = /managementGroups\/([\w.()-]+)\/providers\/Microsoft\.Authorization\/policy(?:Set)?Definitions/gi;
+
+export function discoverSources(files: Files): Discovery {
+  const all = filesUnder(startOf('.').holding('.'), files);
+  const libraries = librariesIn(all);
+  const others = all.filter(
+    (file) => !libraries.some(({ entry }) => file.startsWith(`${entry.alz ?? entry.caf}/`.replace(/^\.\//, ''))),
+  );
+  const scopeOf = azOpsScopes(others, files);
+  const {
+    found: templates,
+    used,
+    main,
+  } = templatesIn(
+    others.filter((file) => scopeOf(file) === undefined),
+    files,
+  );
+  const { families } = surveyOf(
+    others.filter((file) => !used.has(file)),
+    files,
+  );
+  const policies = families.flat().filter((file) => holdsPolicy(files.peek(file)));
+  const folders = [...groupBy(policies, (file) => (file.includes('/') ? file.split('/')[0] : '.')).values()].map(
+    (own) => folderFor(own, scopeOf, all),
+  );
+  const whole = folders.find(({ entry }) => entry.folder === '.') && folderFor(policies, scopeOf, all);
+  const wanted = policies.filter((file) => !ASIDE.test(file));
+  const [top] = wanted.flatMap((file) => /\(([^()/]+)\)\//.exec(scopeOf(file) ? file : '')?.[1] ?? []);
+  const stored = wanted.flatMap((file) => [...files.peek(file).matchAll(STORED_AT)].map(([, name = '']) => name));
+  const [commonest] = [...groupBy(stored, (name) => name.toLowerCase()).values()].sort((a, b) => b.length - a.length);
+  const found = [...libraries, ...(whole ? [whole] : folders), ...templates];
+  const sources = main ? found.map((each) => ({ ...each, isAside: each.entry.template !== main })) : found;
+  return { sources, root: top ?? commonest?.[0] };
+}
+
+function librariesIn(all: readonly string[]): FoundSource[] {
+  const foldersWith = (sign: RegExp, subfolder: RegExp): string[] => [
+    ...new Set(
+      all
+        .filter((file) => sign.test(posix.basename(file)))
+        .map((file) => posix.dirname(file).replace(subfolder, '') || '.'),
+    ),
+  ];
+  const alz = foldersWith(/(^|\.)alz_(library_metadata|architecture_definition)\./i, /(^|\/)architecture_definitions$/);
+  const caf = foldersWith(/^archetype_(definition|extension)_/i, /(^|\/)archetype_(definition|extension)s$/);
+  return [
+    ...alz.map((folder) => ({
+      entry: { alz: folder },
+      layout: 'an Azure Landing Zones library',
+      isAside: alz.length > 1 || ASIDE.test(`${folder}/`),
+    })),
+    ...caf.map((folder) => ({
+      entry: { caf: folder },
+      layout: 'a CAF library, which needs "archetypes"',
+      isAside: true,
+    })),
+  ];
+}
+
+/** Those that deploy policy and that no other uses, and every file that belongs to any template. */
+function templatesIn(all: readonly string[], files: Files): { found: FoundSource[]; used: Set<string>; main?: string } {
+  const isArm = (file: string): boolean => {
+    const text = /\.jsonc?$/i.test(file) ? files.peek(file) : '';
+    return (
+      /"contentVersion"/i.test(text) &&
+      isTemplate(startOf(file).holding(parseJson(withTextsOnOneLine(text.replaceAll('\r', ''))).value))
+    );
+  };
+  const templates = all.filter((file) => /\.bicep$/i.test(file) || isArm(file));
+  const [present, uses] = [new Set(all), new Map<string, string[]>()];
+  const usedBy = (file: string): string[] => memoize(uses, file, () => filesUsedBy(file, files));
+  const declaring = new Set(
+    templates.filter((file) => (/\.bicep$/i.test(file) ? DECLARATION : TEMPLATE_RESOURCE).test(files.peek(file))),
+  );
+  const modules = new Set(templates.filter((file) => !ASIDE.test(file)).flatMap(usedBy));
+  const isCompiled = (file: string): boolean =>
+    /\.json$/i.test(file) && present.has(file.replace(/\.json$/i, '.bicep'));
+  const outermost = templates.filter(
+    (file) =>
+      !modules.has(file) && !isCompiled(file) && [...withUsedFiles([file], usedBy)].some((each) => declaring.has(each)),
+  );
+  const found = outermost.map((template): FoundSource => {
+    const parameterFile = ['.bicepparam', '.parameters.json', '.param.json']
+      .map((ending) => template.replace(/\.\w+$/, ending))
+      .find((file) => present.has(file));
+    const layout = /\.bicep$/i.test(template) ? 'a Bicep template' : 'an ARM template';
+    return { entry: { template, ...(parameterFile && { parameterFile }) }, layout, isAside: ASIDE.test(template) };
+  });
+  const stems = new Set(templates.map(stemOf));
+  const parameterFiles = all.filter((file) => stems.has(stemOf(file)) && /"contentVersion"/i.test(files.peek(file)));
+  const sizeOf = (file: string): number =>
+    [...withUsedFiles([file], usedBy)].filter((each) => declaring.has(each)).length;
+  const wholes = outermost.filter((file) => !ASIDE.test(file) && sizeOf(file) >= MIN_PARTS_OF_A_WHOLE);
+  const [main] = wholes.sort((a, b) => sizeOf(b) - sizeOf(a));
+  return { found, used: withUsedFiles([...templates, ...parameterFiles], usedBy), main };
+}
+
+function folderFor(
+  policies: readonly string[],
+  scopeOf: (file: string) => string | undefined,
+  all: readonly string[],
+): FoundSource {
+  const wanted = policies.filter((file) => !ASIDE.test(file));
+  const own = wanted.length > 0 ? wanted : policies;
+  const isExport = own.some((file) => scopeOf(file) !== undefined);
+  // The outermost folder, so that a policy that is added beside these is read too.
+  const holds = (folder: string): boolean => folder === '.' || own.every((file) => file.startsWith(`${folder}/`));
+  const upwards = (path: string): string[] => (path === '.' ? [path] : [path, ...upwards(posix.dirname(path))]);
+  const [top = '.'] = upwards(posix.dirname(own[0] ?? ''))
+    .filter(holds)
+    .slice(-2, -1);
+  const asides =
+    wanted.length > 0
+      ? all.flatMap((file) => (top === '.' || file.startsWith(`${top}/`) ? (ASIDE_FOLDER.exec(file)?.[0] ?? []) : []))
+      : [];
+  const exclude = [...new Set(asides)].map((folder) => `${folder}**`);
+  const isOfAction = own.some((file) => /(^|\/)(policy(set)?|assign\..+)\.json$/.test(file));
+  const layout = isExport
+    ? 'an export of AzOps'
+    : isOfAction
+      ? "the layout of Microsoft's GitHub Action"
+      : 'policy files';
+  return { entry: { folder: top, ...(exclude.length > 0 && { exclude }) }, layout, isAside: wanted.length === 0 };
+}

@@ -1,0 +1,151 @@
+// The source that reads every policy object under a folder, where it lies.
+
+import * as z from 'zod';
+import { undeclared } from '../../../model/diagnostics.js';
+import { isBuiltIn, type PolicyKind } from '../../../model/ids.js';
+import { someOf } from '../../../model/wording.js';
+import type { ReaderContext } from '../../context.js';
+import { type Located, startOf } from '../../documents/located.js';
+import { reportTokens } from '../../entries/blanks.js';
+import { apparentKindOf, isBareRule, isTemplate, propertiesOf, statedKindOf } from '../../policy-files/classify.js';
+import { type FileEntry, readFamily, stemOf } from '../../policy-files/families.js';
+import { word, words } from '../../shapes/conform.js';
+import { settlePlaceholders } from '../libraries.js';
+import { isEmpty, joined, type SourceContent, type SourceKind } from '../source-kind.js';
+import { policyOfTemplate } from '../template/evaluation.js';
+import { readArmFile, readParameterFile } from '../template/files.js';
+import { checkKeys } from '../template/slips.js';
+import { azOpsScopes } from './azops.js';
+import { gettekDefaults } from './gettek.js';
+import { declaredBy, type FoundObject } from './objects.js';
+import { filesUnder, surveyOf } from './survey.js';
+
+const shape = z.strictObject({
+  folder: word.describe('A folder of policy files, in any layout.'),
+  exclude: words.describe("Patterns of the files and folders to leave unread, from the project's folder.").optional(),
+  scope: word.describe('For the objects whose files name none. The default is the root.').optional(),
+  storeAt: word.describe('For every definition and set, whatever its files say.').optional(),
+});
+
+type FolderSettings = Located<z.infer<typeof shape>>;
+
+export const folderSource: SourceKind<typeof shape> = { key: 'folder', shape, read };
+
+const MAX_FILES_NAMED = 10;
+
+function read(settings: FolderSettings, context: ReaderContext): SourceContent | undefined {
+  const { files, diagnostics } = context;
+  const before = diagnostics.errorCount;
+  const all = wantedFiles(settings, context);
+  const scopeOf = azOpsScopes(all, files);
+  const { families, suspects, rest } = surveyOf(all, files);
+  const entries = families.flatMap((family) => readFamily(family, context));
+  const sorted = entries.map((found) => ({ ...found, kind: kindOf(found), folderScope: scopeOf(found.file) }));
+  const objects = sorted.filter(
+    (each): each is FoundObject & typeof each => each.kind !== undefined && !isListedBuiltIn(each),
+  );
+  const unknown = sorted.filter(({ kind }) => kind === undefined);
+  // AzOps deploys each template in a scope's folder there.
+  const templates = [
+    ...unknown.filter(({ entry }) => isTemplate(entry)).map(({ file }) => file),
+    ...suspects.filter(isBicep),
+  ];
+  const placed = new Set(templates.filter((file) => scopeOf(file) !== undefined));
+  const deployed = [...placed].flatMap((file) => readPlaced(file, scopeOf(file) ?? '', all, context) ?? []);
+  for (const file of new Set([...unknown.map(({ file }) => file), ...suspects]))
+    if (!placed.has(file) && ![...placed].some((each) => stemOf(each) === stemOf(file)))
+      doubtUnread(file, templates.includes(file), context);
+  for (const { entry, kind } of objects) if (kind !== 'assignment') reportTokens(entry, diagnostics);
+  const own = declaredBy(objects, settings, diagnostics);
+  const content = joined([{ ...own, definitions: own.definitions.map(gettekDefaults(files)) }, ...deployed]);
+  if (isEmpty(content) && diagnostics.errorCount === before) {
+    const message = `${settings.value.folder} holds no policy object.`;
+    diagnostics.warn(
+      settings.at('folder'),
+      'empty-file',
+      message,
+      'Correct the path, or remove the source.',
+      undeclared('project'),
+    );
+  }
+  notePassedOver(rest, sorted.filter(isListedBuiltIn).length, settings.at('folder'), context);
+  return { ...content, afterPatches: (drafts) => settlePlaceholders(drafts, () => [], settings, diagnostics) };
+}
+
+/** Without what `exclude` names, and what the project's own folders or its templates read. */
+function wantedFiles(settings: FolderSettings, { files, diagnostics, claims }: ReaderContext): string[] {
+  const all = filesUnder(settings.at('folder'), files).filter((file) => claims.isLeftToFolder(file));
+  const excluded = settings
+    .at('exclude')
+    .items()
+    .flatMap((pattern) => {
+      const matches = files.matching(pattern.text);
+      const remedy = 'Patterns start at the project\'s folder, as in "policies/examples/**".';
+      if (matches.length === 0)
+        diagnostics.warn(pattern, 'unmatched-pattern', `"${pattern.text}" matches no file.`, remedy);
+      return matches;
+    });
+  const unwanted = new Set(excluded);
+  return all.filter((file) => !unwanted.has(file));
+}
+
+/** A set's list of members looks like a list of assignments, but for their names. */
+function kindOf({ entry, fallbackName }: FileEntry): PolicyKind | undefined {
+  const [stated, apparent] = [statedKindOf(entry), apparentKindOf(entry)];
+  if (stated !== undefined || isTemplate(entry) || isBareRule(entry)) return stated;
+  if (entry.has('type') || entry.has('kind') || apparent === 'enrollment') return undefined;
+  const isNameless = fallbackName === undefined && !entry.has('name');
+  return apparent === 'assignment' && (isNameless || propertiesOf(entry).has('policyDefinitionReferenceId'))
+    ? undefined
+    : apparent;
+}
+
+/** The tools list Microsoft's policies with one's own. A built-in in a file of its own is someone's copy. */
+function isListedBuiltIn({ entry, fallbackName }: FileEntry): boolean {
+  return fallbackName === undefined && isBuiltIn(entry.at('id').text);
+}
+
+function isBicep(file: string): boolean {
+  return /\.bicep$/i.test(file);
+}
+
+function readPlaced(
+  file: string,
+  scope: string,
+  all: readonly string[],
+  context: ReaderContext,
+): SourceContent | undefined {
+  const at = startOf(file).holding(file);
+  const beside = all.find(
+    (each) => each !== file && stemOf(each) === stemOf(file) && /\.(parameters\.json|bicepparam)$/i.test(each),
+  );
+  const [template, values] = [
+    readArmFile(at, context),
+    beside ? readParameterFile(at.holding(beside), at, context) : [],
+  ];
+  if (template === undefined || values === undefined) return undefined;
+  const settings = at.withFields([['template', at]]);
+  const isSound = checkKeys(template, context.diagnostics);
+  return policyOfTemplate({ template, parameters: at.withFields(values), scope, settings, isSound }, context);
+}
+
+function doubtUnread(file: string, isATemplate: boolean, { diagnostics }: ReaderContext): void {
+  const [message, remedy] = isATemplate
+    ? [
+        'This template may deploy policy, and a folder does not say where.',
+        `Add the source { template: ${JSON.stringify(file)} }`,
+      ]
+    : [
+        'This looks like policy, but is no object that Edict can read.',
+        'Make it one, as JSON in the form that Azure exports',
+      ];
+  diagnostics.warn(startOf(file), 'unread-file', message, `${remedy}, or list it under this source's "exclude".`);
+}
+
+function notePassedOver(rest: readonly string[], builtIns: number, at: Located, { diagnostics }: ReaderContext): void {
+  const passed = [
+    ...(rest.length > 0 ? [`these files hold no policy: ${someOf(rest, MAX_FILES_NAMED)}`] : []),
+    ...(builtIns > 0 ? [`the lists hold built-ins (${builtIns}), which are Microsoft's`] : []),
+  ];
+  if (passed.length > 0) diagnostics.note(at, 'skipped-files', `Passed over in ${at.text}: ${passed.join('; ')}.`);
+}
