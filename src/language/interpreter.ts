@@ -5,7 +5,7 @@ import { type Arguments, checkLength, describeType, MANY, type PureFunction, toT
 import { findMember, memberOf } from './functions/collections.js';
 import { PURE_FUNCTIONS } from './functions/index.js';
 import { callWithUnknowns, derived, possibleMember } from './functions/unknowns.js';
-import { isUnknown, unknown, unknownIn } from './unknown.js';
+import { isUnknown, isWhollyUnknown, unknown, unknownIn } from './unknown.js';
 
 /**
  * Evaluates the calls that depend on where an expression stands, such as `parameters` and `field`. It is handed the
@@ -22,6 +22,8 @@ export interface Host {
   keepsUnknowns?: boolean;
   /** An escaped expression is unknown too. */
   isCautious?: boolean;
+  /** Templates rely on it: Azure/missionlz has a fallback that fails in most of the regions that it is deployed in. */
+  coalescesLazily?: boolean;
 }
 
 /** Is shown the work of evaluating, and may end it by throwing. */
@@ -51,6 +53,7 @@ function interpretPart(expression: Call | MemberAccess, host: Host): Json {
   host.watcher?.step();
   if (expression.type === 'member') return accessMember(expression, host);
   const { name, args } = expression;
+  if (name === 'coalesce' && host.coalescesLazily && args.length > 0) return firstPresent(args, host);
   const pure = PURE_FUNCTIONS.get(name);
   if (pure) return applyFunction(name, pure, argumentsOf(expression, host), host);
   if (name === 'if') {
@@ -63,6 +66,14 @@ function interpretPart(expression: Call | MemberAccess, host: Host): Json {
   if (name !== 'and' && name !== 'or') return host(expression, host);
   checkCount(name, args.length, 2, MANY);
   return firstDecisive(expression, host);
+}
+
+function firstPresent(args: readonly Expression[], host: Host): Json {
+  for (const argument of args) {
+    const value = interpret(argument, host);
+    if (value !== null) return isWhollyUnknown(value) ? derived('coalesce', [value, JSON.stringify(args)]) : value;
+  }
+  return null;
 }
 
 /** An unknown argument of `and` or `or` matters only if no later one decides. It may be what guards a later one that fails. */

@@ -140,6 +140,8 @@ export interface DeclaredAssignment extends Declaration {
   /** Members in `overrides` and `nonComplianceMessages` may go by their policy's name. */
   readonly properties: Omit<AssignmentProperties, 'policyDefinitionId' | 'notScopes'>;
   readonly notScopes: readonly ScopeName[];
+  /** Its file has an `id`, as an export of Azure's does. */
+  readonly isExport?: boolean;
   /** `system`, `none` or a user-assigned identity's ID. Absent means a system identity if one is needed. */
   readonly identity?: string;
   readonly location?: string;

@@ -12,6 +12,7 @@ export class Claims {
   readonly #files: Files;
   readonly #folders: readonly string[];
   readonly #templates: readonly string[];
+  readonly #excluded: ReadonlySet<string>;
   readonly #settings: readonly string[];
   #used: ReadonlySet<string> | undefined;
 
@@ -30,6 +31,9 @@ export class Claims {
     const sources = settings.at('sources').items().flatMap(forms);
     this.#files = files;
     this.#folders = paths(sources, 'folder');
+    this.#excluded = new Set(
+      sources.flatMap((each) => each.at('exclude').items()).flatMap(({ text }) => files.matching(text)),
+    );
     this.#templates = paths(sources, 'template', 'parameterFile');
     this.#settings = [...SETTINGS_FILES, ...paths(forms(settings), 'emulator', 'builtIns', 'catalog')];
   }
@@ -43,6 +47,7 @@ export class Claims {
     const isRead = (folder: string): boolean => (folder === '.' ? !OWN_FILE.test(`${path}/`) : liesIn(path, folder));
     return (
       this.#folders.some(isRead) ||
+      this.#excluded.has(path) ||
       (/\.bicep(param)?$/i.test(path) ? this.#isOfTemplate(path) : this.#templates.includes(path))
     );
   }
@@ -50,6 +55,10 @@ export class Claims {
   /** Whether some source reads a part of this folder. */
   reachesInto(folder: string): boolean {
     return this.isOfSource(folder) || [...this.#folders, ...this.#templates].some((path) => liesIn(path, folder));
+  }
+
+  holdsFolderSource(folder: string): boolean {
+    return this.#folders.some((path) => liesIn(path, folder));
   }
 
   /** Whether a `folder` source that holds the file is the one to read it. */

@@ -58,7 +58,7 @@ export class NotScopes {
     const unfound = [...this.#sharedUnfound];
     const own = notScopes
       .filter((name) => !isPattern(name))
-      .map((name) => this.#heldMalformed(copy, name) ?? this.#literal(copy, name, unfound));
+      .map((name) => this.#idle(copy, name) ?? this.#literal(copy, name, unfound));
     const shared = this.#sharedLiterals.get(idKey(copy.scope)) ?? [];
     const deployed = [copy.id, ...predecessors].flatMap(
       (id) => this.#context.deployed('assignment', id)?.properties.notScopes ?? [],
@@ -87,14 +87,29 @@ export class NotScopes {
     return this.#leaveOut({ name, scope }, this.#scopes.root, this.#sharedUnfound);
   }
 
-  /** Azure holds entries that are no scope. They exclude nothing, and need not stop every other change. */
-  #heldMalformed({ id }: ScopedAssignment, { text, position }: ScopeName): string[] | undefined {
-    if (!text.includes('/') || scopeLevel(tidyId(text)) !== undefined || endsInType(tidyId(text))) return undefined;
-    const held = this.#context.deployed('assignment', id)?.properties.notScopes?.find((each) => sameId(each, text));
-    if (held === undefined) return undefined;
-    const message = `"${text}" is not a scope, and is kept only because Azure holds it.`;
-    this.#context.diagnostics.warn(position, 'kept-exclusion', message, 'Correct it, or remove it from notScopes.');
-    return [held];
+  /**
+   * Azure holds entries that are no scope, or lie beside the assignment's. They exclude nothing, so one that it holds stays,
+   * and one that an export has is not sent. Undefined for any other, which is judged as a slip would be.
+   */
+  #idle({ id, scope: own, declared }: ScopedAssignment, { text, position }: ScopeName): string[] | undefined {
+    const { tree } = this.#context.live;
+    const scope = tidyId(text);
+    const isExported = declared.isExport && position.file === declared.origin.file;
+    const isMalformed =
+      /^\/(subscriptions|providers)\//i.test(scope) && scopeLevel(scope) === undefined && !endsInType(scope);
+    const isPlaced = subscriptionOf(own) !== undefined || (tree.knows(scope) && tree.knows(own));
+    // A subscription that has moved away from a group is dropped from the project's own entries.
+    const cannotMove = isGroup(scope) || !isGroup(own);
+    const isBeside = (isExported || cannotMove) && text.includes('/') && isPlaced && !tree.contains(own, scope);
+    if (!isMalformed && !isBeside) return undefined;
+    const held = this.#context
+      .deployed('assignment', id)
+      ?.properties.notScopes?.find((each) => sameId(tidyId(each), scope));
+    if (held === undefined && !isExported) return undefined;
+    const cause = isMalformed ? 'is not a scope' : `does not lie beneath ${nameOf(own)}`;
+    const message = `"${text}" ${cause}, and excludes nothing. It is ${held ? 'kept, as Azure holds it' : 'left out'}.`;
+    this.#context.diagnostics.warn(position, 'idle-exclusion', message, 'Correct it, or remove it from notScopes.');
+    return held ? [held] : [];
   }
 
   #literal(copy: ScopedAssignment, name: ScopeName, unfound: UnfoundScope[]): string[] | undefined {

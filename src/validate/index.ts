@@ -80,7 +80,7 @@ export function validate(
       ...(isDefinition(object) ? meaningFaults(object, aliases()) : []),
     ];
     // Azure judges a policy only when it is written, so one that stays holds up no other change.
-    faults.push(...(isUnchanged(object, live) ? deeper.map(asWarning) : deeper));
+    faults.push(...(isUnchanged(object, live) ? deeper.map(asWarning) : deeper.map(withPin)));
     diagnostics.add(faults.map((fault) => diagnosticOf(entry, fault)));
   }
   return diagnostics.all;

@@ -3,10 +3,11 @@
 import type { ObjectLookup } from '../effective/state.js';
 import type { Desired } from '../model/desired.js';
 import { isBuiltIn, nameOf, sameId } from '../model/ids.js';
-import type { PolicyObject } from '../model/kinds/index.js';
+import { isSet, type PolicyObject } from '../model/kinds/index.js';
 import { listedVersions, majorOf, majorPin, versionOf } from '../model/versions.js';
 import { type Fault, show } from './fault.js';
 import { faultsAgainstReferences } from './references.js';
+import { memberValueFaults } from './values.js';
 
 /**
  * Gives the pin as the remedy, where an earlier major may take what the newest refuses. Offline the fault only warns, as
@@ -19,7 +20,8 @@ export function withOlderVersion(fault: Fault, object: PolicyObject, desired: De
   const suits = (pin: string): boolean => {
     const findPolicy: ObjectLookup['findPolicy'] = (id, asked) =>
       lookup.findPolicy(id, sameId(id, policy.id) ? pin : asked);
-    return !faultsAgainstReferences(object, { get: (key) => lookup.get(key), findPolicy }).some(
+    const again = faultsAgainstReferences(object, { get: (key) => lookup.get(key), findPolicy });
+    return ![...again, ...(isSet(object) ? memberValueFaults(object, findPolicy) : [])].some(
       ({ severity, against }) => severity === 'error' && against && sameId(against.policy.id, policy.id),
     );
   };

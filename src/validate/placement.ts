@@ -5,7 +5,7 @@ import { sameText } from '../model/json.js';
 import type { Assignment } from '../model/kinds/assignment.js';
 import { type Attachment, isAssignment, type PolicyObject } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
-import { type ChecksByKind, error, type Fault, runChecks, show, warning } from './fault.js';
+import { type ChecksByKind, error, type Fault, runChecks, show } from './fault.js';
 import { referenceFields } from './references.js';
 
 const PLACEMENT_CHECKS: ChecksByKind<[Live]> = {
@@ -56,13 +56,15 @@ function notScopesOutside({ id, properties }: Assignment, live: Live): Fault[] {
   const held = [live.objects.get(idKey(id))].find(isAssignment);
   return (properties.notScopes ?? [])
     .filter((excluded) => idKey(excluded) === idKey(scope) || isOutside(scope, excluded, live))
-    .map((excluded) => {
-      const cause = `excludes ${show(excluded)}, which is not beneath its scope ${show(scope)}`;
-      const remedy = 'Remove that entry from notScopes: Azure may refuse to write the assignment with it.';
-      return held?.properties.notScopes?.some((each) => sameId(each, excluded))
-        ? warning('notScopes', 'kept-exclusion', `${cause}, and is kept only because Azure holds it`, remedy)
-        : error('notScopes', 'not-scope-outside', cause, 'Remove that entry from notScopes.');
-    });
+    .filter((excluded) => !held?.properties.notScopes?.some((each) => sameId(each, excluded)))
+    .map((excluded) =>
+      error(
+        'notScopes',
+        'not-scope-outside',
+        `excludes ${show(excluded)}, which is not beneath its scope ${show(scope)}`,
+        'Remove that entry from notScopes.',
+      ),
+    );
 }
 
 function attachmentOutside({ id, properties }: Attachment, live: Live): Fault[] {

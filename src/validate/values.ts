@@ -57,7 +57,11 @@ export function memberValueFaults(set: PolicySet, findPolicy: PolicyLookup): Fau
         const cause = `gives ${showAll(given)} of ${showPolicy(definition)} a value on which it fails: ${sentenceOf(failure)}`;
         return [error(`policyDefinitions.${index}.parameters.${given[0]}`, 'expression-fails', cause, REMEDY)];
       });
-      return judgedBy(fit, [...misfits, ...faults]);
+      const against = {
+        policy: definition,
+        member: { setId: set.id, referenceId: member.policyDefinitionReferenceId },
+      };
+      return judgedBy(fit, [...misfits, ...faults], against);
     }),
   );
 }

@@ -61,6 +61,7 @@ export class Deployment {
     ownHost.watcher = watcherOf(input);
     ownHost.keepsUnknowns = options.keepsUnknowns;
     ownHost.isCautious = options.isCautious;
+    ownHost.coalescesLazily = true;
     const place = { path, host: input.outerHost ?? ownHost, meter, doubt: input.doubt };
     this.options = options;
     this.meter = meter;
@@ -88,6 +89,10 @@ export class Deployment {
     };
     for (const name of secureNames('parameters')) this.meter.attempt(() => named(this.#parameters, 'parameter', name));
     for (const name of secureNames('outputs')) this.meter.attempt(() => this.outputs().get(name)?.());
+  }
+
+  get template(): JsonObject {
+    return this.#input.template;
   }
 
   get parameterFaults(): readonly TemplateFault[] {

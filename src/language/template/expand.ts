@@ -125,11 +125,7 @@ export function extendHost(outer: Host, answer: (...args: Parameters<Host>) => J
     const value = answer(call, host);
     return value === undefined ? outer(call, host) : value;
   };
-  extended.absent = outer.absent;
-  extended.watcher = outer.watcher;
-  extended.keepsUnknowns = outer.keepsUnknowns;
-  extended.isCautious = outer.isCautious;
-  return extended;
+  return Object.assign(extended, outer);
 }
 
 export function expandText(value: Json | undefined, place: TemplatePlace): string {

@@ -1,7 +1,7 @@
 // ARM templates, evaluated offline to the resources that they would deploy.
 
 import { Budget, OverBudget, sizeOf } from '../../model/budget.js';
-import { getPath, type Json, keyIgnoringCase, sameText } from '../../model/json.js';
+import { getPath, isJsonObject, type Json, keyIgnoringCase, sameText } from '../../model/json.js';
 import { MAX_JSON_DEPTH } from '../interpreter.js';
 import { unknown } from '../unknown.js';
 import { Deployment } from './deployment.js';
@@ -80,11 +80,14 @@ class ResourceCollector {
   readonly faults = new Map<string, TemplateFault>();
   readonly #wants: (type: string) => boolean;
   readonly #canSpare: (type: string) => boolean;
+  readonly #needs: TemplateOptions['needs'];
   readonly #meter: Meter;
+  #isNeeded = true;
 
-  constructor({ wants, canSpare }: TemplateOptions, meter: Meter) {
+  constructor({ wants, canSpare, needs }: TemplateOptions, meter: Meter) {
     this.#canSpare = (type) => canSpare?.(type.toLowerCase()) ?? false;
     this.#meter = meter;
+    this.#needs = needs;
     this.#wants = (type) => sameText(type, DEPLOYMENT_TYPE) || (wants?.(type.toLowerCase()) ?? true);
   }
 
@@ -96,21 +99,33 @@ class ResourceCollector {
   }
 
   #collectEntries(entries: readonly ResourceEntry[], deployment: Deployment): void {
-    for (const entry of entries) {
-      this.#guard(entry.path, () => {
-        if (this.#skipsWhole(entry)) return;
-        const collectAll = () => {
-          const collect = (each: ResourceInstance) => this.#collectOne(each, deployment);
-          if (!this.#canSpare(entry.type()))
-            for (const each of entry.instances()) this.#guard(entry.path, () => collect(each), each);
-          else if (!this.#meter.attempt(() => entry.instances().map(collect)))
-            this.skipped.set(entry.path, entry.type());
-        };
-        const loop = entry.loop();
-        if (loop === undefined) collectAll();
-        else this.#meter.within(`the loop "${loop}"`, collectAll);
-      });
+    for (const entry of entries)
+      this.#within(getPath(entry.json, 'properties', 'template'), () => this.#collectEntry(entry, deployment));
+  }
+
+  #within(template: Json | undefined, work: () => void): void {
+    const around = this.#isNeeded;
+    if (isJsonObject(template) && this.#needs?.(template) === false) this.#isNeeded = false;
+    try {
+      work();
+    } finally {
+      this.#isNeeded = around;
     }
+  }
+
+  #collectEntry(entry: ResourceEntry, deployment: Deployment): void {
+    this.#guard(entry.path, () => {
+      if (this.#skipsWhole(entry)) return;
+      const collectAll = () => {
+        const collect = (each: ResourceInstance) => this.#collectOne(each, deployment);
+        if (!this.#canSpare(entry.type()))
+          for (const each of entry.instances()) this.#guard(entry.path, () => collect(each), each);
+        else if (!this.#meter.attempt(() => entry.instances().map(collect))) this.skipped.set(entry.path, entry.type());
+      };
+      const loop = entry.loop();
+      if (loop === undefined) collectAll();
+      else this.#meter.within(`the loop "${loop}"`, collectAll);
+    });
   }
 
   /** Where the written type settles it, not even the loop and the condition of an unwanted resource are evaluated. */
@@ -128,7 +143,8 @@ class ResourceCollector {
     if (declaration.isDeployed()) {
       const type = declaration.actualType;
       if (sameText(type, DEPLOYMENT_TYPE)) {
-        this.collect(deployment.nested(declaration), path);
+        const nested = deployment.nested(declaration);
+        this.#within(nested.template, () => this.collect(nested, path));
         deployment.release(declaration);
       } else if (!this.#wants(type)) this.skipped.set(path, type);
       else this.#take(declaration, type);
@@ -149,7 +165,7 @@ class ResourceCollector {
 
   #report(fault: TemplateFault): void {
     this.#meter.spend(COSTS.fault + sizeOf(fault.reason));
-    this.faults.set(describeFault(fault), fault);
+    if (this.#isNeeded) this.faults.set(describeFault(fault), fault);
   }
 
   /** What may not be deployed may not fail either. */

@@ -26,6 +26,8 @@ export interface TemplateOptions {
   readonly isCautious?: boolean;
   /** Wanted resources of these types are only listed if they cannot be evaluated. */
   canSpare?(type: string): boolean;
+  /** The faults of a nested template for which this is false are not reported. */
+  needs?(template: JsonObject): boolean;
   /** The address of the template, and the means to follow its links. Without these a link is a fault. */
   readonly links?: TemplateLinks;
   /** What the budget's refusal calls the template. */

@@ -129,11 +129,11 @@ export class Files {
     return source && this.parse(source);
   }
 
-  /** In a template, as in Azure, the last of two equal keys counts. */
+  /** In `lenient` JSON, as in Azure, the last of two equal keys counts. */
   parse(written: SourceText, syntax: Syntax = syntaxOf(written.file)): Located | undefined {
     const [source, parsed] = syntax === 'yaml' ? [written, parseYaml(written.text)] : parseAsAzure(written);
     const { value, offsets, blanks = [], aliased = 0 } = parsed;
-    const repeats = parsed.faults.filter(({ code }) => syntax === 'template' && code === 'duplicate-key');
+    const repeats = parsed.faults.filter(({ code }) => syntax === 'lenient' && code === 'duplicate-key');
     const faults = parsed.faults.filter((fault) => !repeats.includes(fault));
     for (const { offset, message, remedy } of repeats)
       this.#diagnostics.warn(source.positionAt(offset), 'repeated-key', `${message} The last counts.`, remedy);
@@ -207,7 +207,7 @@ const CAUSES = new Map<string | undefined, string>([
   ['ENOTDIR', 'it is not a folder'],
 ]);
 
-type Syntax = 'json' | 'template' | 'yaml';
+type Syntax = 'json' | 'lenient' | 'yaml';
 
 /** A quote that is missing looks like a text of several lines, and is best reported where it is. */
 function parseAsAzure(source: SourceText): [SourceText, Parsed] {

@@ -26,6 +26,7 @@ export interface AssignmentDraft {
   readonly placeholders?: readonly Placeholder[];
   /** Entries of `roles` that its source has. A patch adds to them, or drops them with `grants: none`. */
   readonly sourceRoles?: readonly Located[];
+  readonly isExport?: boolean;
 }
 
 export const ASSIGNMENT_ENTRY: EntryKind = {
@@ -42,7 +43,7 @@ export function draftAssignments(entry: Located, context: ReaderContext, fallbac
   if (layers === undefined) return [];
   const { base, top } = layers;
   const scope = base.has('scopes') ? scopeName(base.at('scopes')) : undefined;
-  return applySettings({ settings: base.without('scopes'), scope }, top, context);
+  return applySettings({ settings: base.without('scopes'), scope, isExport: entry.has('id') }, top, context);
 }
 
 /** Lays settings whose variables are not yet filled over a draft. If they have `scopes`, the draft moves there. */
@@ -87,7 +88,7 @@ const PLACED = leftAfter(['scopes', 'environments'], assignmentSettings);
 const USER_IDENTITY = /^\/subscriptions\/.+\/providers\/Microsoft\.ManagedIdentity\/userAssignedIdentities\/[^/]+$/i;
 
 export function declareAssignment(
-  { settings: draft, scope, placeholders, sourceRoles = [] }: AssignmentDraft,
+  { settings: draft, scope, placeholders, sourceRoles = [], isExport }: AssignmentDraft,
   context: ReaderContext,
 ): DeclaredAssignment | undefined {
   const { diagnostics } = context;
@@ -109,6 +110,7 @@ export function declareAssignment(
     policy,
     properties: { ...authored(properties), ...(wrapped.length > 0 && { parameters: Object.fromEntries(wrapped) }) },
     notScopes: scopeNames(settings.at('notScopes')),
+    ...(isExport && { isExport }),
     identity: identityOf(settings, diagnostics),
     location,
     roles: [

@@ -4,6 +4,7 @@ import { readdirSync } from 'node:fs';
 import { posix } from 'node:path';
 import { sameText } from '../../model/json.js';
 import { nearest } from '../../model/nearest.js';
+import { someOf } from '../../model/wording.js';
 import type { ReaderContext } from '../context.js';
 import { DOCUMENT_EXTENSIONS, extensionOf } from '../documents/files.js';
 import { startOf } from '../documents/located.js';
@@ -44,6 +45,15 @@ export function listFolder(folder: Folder, context: ReaderContext): string[] {
       context,
     );
   const all = present.flatMap((name) => files.list(name)).filter((file) => !claims.isOfSource(file));
+  if (folder !== 'tests' && all.length > 0 && present.some((name) => claims.holdsFolderSource(name))) {
+    const message = `A source reads a part of ${folder}/. The rest is read too, as the project's own: ${someOf(all)}.`;
+    diagnostics.warn(
+      startOf(all[0] ?? ''),
+      'shared-folder',
+      message,
+      'List what is not wanted under that source\'s "exclude".',
+    );
+  }
   // The tests of a repository that a source reads are not rule tests.
   if (folder === 'tests' && claims.hasSources && !all.some((file) => /\bcases\b["']?\s*:/.test(files.peek(file))))
     return [];

@@ -22,6 +22,8 @@ export interface FileEntry {
 export interface Reading {
   readonly files: Files;
   readonly diagnostics: Diagnostics;
+  /** The files are another tool's, which takes the last of two equal keys. */
+  readonly isForeign?: boolean;
 }
 
 /** The key that a part fills, by the ending of its name. A header has the name, the mode and the like. */
@@ -63,12 +65,12 @@ export function entriesOf(file: string, document: Located | undefined, diagnosti
   return entries.filter((entry) => isExportedWhole(entry, diagnostics)).map((entry) => ({ entry, file, fallbackName }));
 }
 
-export function readFamily(family: readonly string[], { files, diagnostics }: Reading): FileEntry[] {
-  const read = (file: string): FileEntry[] => {
+export function readFamily(family: readonly string[], { files, diagnostics, isForeign }: Reading): FileEntry[] {
+  const parse = (file: string): Located | undefined => {
     const source = files.text(file);
-    const syntax = /"contentVersion"/.test(source?.text ?? '') && /\.json/i.test(file) ? 'template' : undefined;
-    return entriesOf(file, source && files.parse(source, syntax), diagnostics);
+    return source && files.parse(source, isForeign && /\.jsonc?$/i.test(file) ? 'lenient' : undefined);
   };
+  const read = (file: string): FileEntry[] => entriesOf(file, parse(file), diagnostics);
   // "deny-open-rules.json" may be a whole definition that happens to be named so.
   const isWhole = (file: string): boolean =>
     keyOf(file) === undefined ||
@@ -77,7 +79,7 @@ export function readFamily(family: readonly string[], { files, diagnostics }: Re
   const [wholes, parts] = [family.filter(isWhole), family.filter((file) => !isWhole(file))];
   const partFor = (key: string): Located | null | undefined => {
     const file = parts.find((each) => keyOf(each) === key);
-    const document = file === undefined ? null : files.document(file);
+    const document = file === undefined ? null : parse(file);
     return document && unwrapped(document, key);
   };
   const mains = wholes.filter((file) => keyOf(file) === undefined);

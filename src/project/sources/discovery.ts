@@ -114,7 +114,7 @@ function templatesIn(all: readonly string[], files: Files): { found: FoundSource
       !modules.has(file) && !isCompiled(file) && [...withUsedFiles([file], usedBy)].some((each) => declaring.has(each)),
   );
   const found = outermost.map((template): FoundSource => {
-    const parameterFile = ['.bicepparam', '.parameters.json', '.param.json']
+    const parameterFile = ['.bicepparam', '.parameters.json', '.params.json', '.param.json', '_params.json']
       .map((ending) => template.replace(/\.\w+$/, ending))
       .find((file) => present.has(file));
     const layout = /\.bicep$/i.test(template) ? 'a Bicep template' : 'an ARM template';

@@ -39,7 +39,7 @@ function read(settings: FolderSettings, context: ReaderContext): SourceContent |
   const all = wantedFiles(settings, context);
   const scopeOf = azOpsScopes(all, files);
   const { families, suspects, rest } = surveyOf(all, files);
-  const entries = families.flatMap((family) => readFamily(family, context));
+  const entries = families.flatMap((family) => readFamily(family, { files, diagnostics, isForeign: true }));
   const sorted = entries.map((found) => ({ ...found, kind: kindOf(found), folderScope: scopeOf(found.file) }));
   const objects = sorted.filter(
     (each): each is FoundObject & typeof each => each.kind !== undefined && !isListedBuiltIn(each),

@@ -40,7 +40,15 @@ export function declaredBy(found: readonly FoundObject[], settings: Located, dia
   const read = <T>(kind: PolicyKind, readOne: (object: FoundObject) => T | undefined) =>
     distinct.flatMap((object) => {
       const item = object.kind === kind ? readOne(object) : undefined;
-      return item === undefined ? [] : [{ item, scope: statedScopeOf(object, diagnostics) }];
+      return item === undefined
+        ? []
+        : [
+            {
+              item,
+              scope: statedScopeOf(object, diagnostics),
+              isExport: object.entry.has('id') || object.folderScope !== undefined,
+            },
+          ];
     });
   const named = ({ entry, fallbackName }: FoundObject, short: Located | undefined, ...more: Field[]) =>
     short?.withFields([['name', entry.holding(fallbackName)], ...more, ...short.fields()]);
@@ -69,7 +77,8 @@ export function declaredBy(found: readonly FoundObject[], settings: Located, dia
   return {
     definitions: stored.definitions,
     sets: stored.sets.map((set) => withPlainMembers(set, storage.goesByName)),
-    assignments: assignments.map(({ item, scope }) => ({
+    assignments: assignments.map(({ item, scope, isExport }) => ({
+      isExport,
       settings: withPlainPolicy(item, storage.goesByName),
       scope: scope ?? given('scope'),
     })),

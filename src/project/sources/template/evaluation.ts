@@ -1,10 +1,10 @@
 // Evaluates a template as far as its policy needs, and reports what stands in the way.
 
 import { evaluateTemplate, type TemplateOptions, type TemplateResource } from '../../../language/template/index.js';
-import { groupBy } from '../../../model/collections.js';
+import { groupBy, memoize } from '../../../model/collections.js';
 import type { Diagnostics } from '../../../model/diagnostic-list.js';
 import { sameId } from '../../../model/ids.js';
-import { type JsonObject, stableJson, withoutKeys } from '../../../model/json.js';
+import { getPath, type JsonObject, stableJson, withoutKeys } from '../../../model/json.js';
 import type { ReaderContext } from '../../context.js';
 import type { Located } from '../../documents/located.js';
 import type { SourceContent } from '../source-kind.js';
@@ -68,6 +68,7 @@ function optionsOf(
     scope,
     wants: (type) => isPolicyType(type) || isRoleAssignment(type),
     canSpare: isRoleAssignment,
+    needs: mayHoldPolicy,
     keepsUnknowns: true,
     checksTypes: true,
     lookup: (id) => existing.find(([each]) => sameId(each, id))?.[1].value as JsonObject | undefined,
@@ -75,6 +76,15 @@ function optionsOf(
     file: template.position.file,
     ...{ budget, secrets, location: environment.location, tenantId: environment.tenantId, cloud: environment.cloud },
   };
+}
+
+/** A type that is computed or linked may be anything. A role assignment may be to a policy's identity. */
+const SIGN_OF_POLICY =
+  /Authorization\/policy|\/policy(Set)?(Definitions|Assignments|Exemptions|Enrollments)|roleAssignments|"templateLink"|"(type|template)":"\[/i;
+const signs = new WeakMap<JsonObject, boolean>();
+
+function mayHoldPolicy(template: JsonObject): boolean {
+  return memoize(signs, template, () => SIGN_OF_POLICY.test(JSON.stringify(getPath(template, 'resources') ?? '')));
 }
 
 /** Modules are commonly named after the deployment, which does no harm unless the name reaches a policy object. */

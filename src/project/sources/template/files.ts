@@ -56,7 +56,7 @@ export function readArmFile(path: Located, context: FileContext): Located | unde
   const file = files.nameOf(path.text);
   if (/\.bicep(param)?$/i.test(file)) return compileBicep(file, path, context);
   const source = files.text(file, path);
-  return source && files.parse(source, 'template');
+  return source && files.parse(source, 'lenient');
 }
 
 // Compiles Bicep with the user's own `bicep`. Modules from a registry are never fetched: reading files needs no network.

@@ -28,7 +28,7 @@ const DEPLOYMENT_KEYS = words(
   parameters parametersLink template templateLink validationLevel`,
 );
 /** Microsoft's templates count their own use with deployments that hold nothing. */
-const USAGE_COUNTER = /\bpid|46d3x|telemetry/i;
+const USAGE_COUNTER = /\bpid|pidcua|46d3x|telemetry/i;
 
 /** False if it raised an error. Azure refuses a misspelt key too. */
 export function checkKeys(template: Located, diagnostics: Diagnostics): boolean {
