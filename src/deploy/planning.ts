@@ -20,7 +20,7 @@ import type { Plan } from '../plan/plan.js';
 import { MAX_CONFIRMED } from '../plan/reads.js';
 import type { Selection } from '../plan/selection.js';
 import { type Resolution, resolve } from '../resolve/index.js';
-import { aliasFaults, definitionsWithNewAliases, validate } from '../validate/index.js';
+import { aliasFaults, definitionsWithNewAliases, earlierVersionsToRead, validate } from '../validate/index.js';
 import { canBeLeftOut, holdingFaulty, judgeFaults } from './faults-left-out.js';
 import { scopesInOtherEnvironments } from './other-environments.js';
 import { type Connection, openSession, type Session, untilAnswered } from './session.js';
@@ -38,6 +38,17 @@ export interface Planning {
 
 /** Reads the tenant afresh and plans. `suspects` are objects about which an earlier read proved wrong. */
 export type Planner = (suspects: readonly string[]) => Promise<Planning>;
+
+async function validated(
+  desired: Desired,
+  live: Live,
+  aliases: Parameters<typeof validate>[2],
+  read: (reads: readonly Read[]) => Promise<Live>,
+): Promise<Diagnostic[]> {
+  const faults = validate(desired, live, aliases);
+  const earlier = hasErrors(faults) ? earlierVersionsToRead(desired, live) : [];
+  return earlier.length > 0 ? validate(desired, await read(earlier), aliases) : faults;
+}
 
 export async function planAgainst(
   session: Session,
@@ -61,12 +72,8 @@ export async function planAgainst(
   const resolveFully = async () => {
     const { desired, live, diagnostics } = await untilAnswered(tenant, derive, read);
     const aliases = await aliasesToWrite(definitionsWithNewAliases(desired, live), session, unread);
-    const found = [
-      ...laterStampsOfOurs(desired, live),
-      ...diagnostics,
-      ...unread.all,
-      ...validate(desired, live, () => aliases ?? azure.catalog.aliasesToCheck),
-    ];
+    const faults = await validated(desired, live, () => aliases ?? azure.catalog.aliasesToCheck, read);
+    const found = [...laterStampsOfOurs(desired, live), ...diagnostics, ...unread.all, ...faults];
     if (!origin || !selection.target || !found.some(canBeLeftOut)) return { desired, live, found, aliases };
     const held = holdingFaulty(desired, live, found.filter(canBeLeftOut), origin);
     return { desired: held.desired, live, found: found.filter((each) => !canBeLeftOut(each)), held, aliases };

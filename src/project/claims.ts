@@ -26,7 +26,14 @@ export class Claims {
     ];
     const paths = (entries: readonly Located[], ...keys: string[]): string[] =>
       entries
-        .flatMap((entry) => keys.flatMap((key) => entry.at(key).text || []))
+        .flatMap((entry) =>
+          keys.flatMap((key) =>
+            entry
+              .at(key)
+              .items()
+              .map(({ text }) => text),
+          ),
+        )
         .map((path) => files.nameOf(path.replace(/[^/]*\$\{.*/, '')));
     const sources = settings.at('sources').items().flatMap(forms);
     this.#files = files;

@@ -47,7 +47,7 @@ function contents(
   const found = sources
     .toSorted((a, b) => Number(a.isAside) - Number(b.isAside))
     .map(({ entry, layout, isAside }) => ({
-      text: String(Object.values(entry)[0]),
+      text: [Object.values(entry)[0]].flat().join(', '),
       aside: isAside ? `${layout}; switched off` : layout,
     }));
   const omissions = leftOut.map(({ id, reason }) => {

@@ -28,6 +28,7 @@ import { assignedValueFaults, defaultValueFaults, memberValueFaults } from './va
 
 export { aliasFaults } from './aliases.js';
 export { desiredState } from './desired-state.js';
+export { earlierVersionsToRead } from './older-versions.js';
 export { referenceFaults } from './references.js';
 export { replacementReasons } from './replacement.js';
 

@@ -54,6 +54,26 @@ const summary = ({ assignments }) =>
   assignments.map(({ name, scope, properties }) => `${name} ${scope.text} ${properties.enforcementMode ?? ''}`.trim());
 
 describe('an ALZ library', () => {
+  test.each([
+    ['[a, b]', ['Deny contoso', 'Logs contoso', 'Deny a', 'Deny b']],
+    ['false', ['Deny contoso', 'Logs contoso']],
+  ])('maps a group to %s', async (mapped, expected) => {
+    const files = projectWith([VALUES]);
+    files['edict.yaml'] = files['edict.yaml'].replace('alz: contoso', `alz: contoso, corp: ${mapped}`);
+    expect(summary(await readClean(files))).toEqual(expected);
+  });
+
+  test.each([
+    ['one that will do', 'logs-01', undefined],
+    ['a placeholder', 'someone@replace_me', /"workspace" \(string\), for Logs/],
+    ['an empty list', [], /"workspace" \(array\)/],
+  ])('lacks a value where the assignment has %s', async (_, value, message) => {
+    const file = 'lib/logs.alz_policy_assignment.json';
+    const properties = { policyDefinitionId: BUILT_IN, parameters: { target: { value } } };
+    const { diagnostics } = await read(projectWith([], { [file]: { ...LIBRARY[file], properties } }));
+    expect(diagnostics).toMatchObject(message ? [{ message: expect.stringMatching(message) }] : []);
+  });
+
   test('is placed by its architecture, with plain names and values', async () => {
     const project = placeless(await readClean(projectWith([VALUES])));
     const scope = { text: 'contoso', group: true };

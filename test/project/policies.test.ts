@@ -47,7 +47,7 @@ describe('definitions', () => {
     const project = await readClean(
       Object.fromEntries(Object.entries(files).map(([name, body]) => [`definitions/${name}`, body])),
     );
-    expect(placeless(project.definitions)).toEqual([
+    expect(placeless(project.definitions).map(({ exportedFrom, ...rest }) => rest)).toEqual([
       { name: 'a', properties: { parameters: PARAMETERS, policyRule: RULE } },
     ]);
   });

@@ -11,7 +11,9 @@ import { environmentSettings, projectSettings } from '../../src/project/shapes/s
 import { SOURCE_KINDS } from '../../src/project/sources/index.js';
 import { createWorkspace } from '../support/workspace.js';
 
-const page = readFileSync(new URL('../../docs/project-format.md', import.meta.url), 'utf8').replaceAll('\r', '');
+const page = ['project-format', 'sources']
+  .map((name) => readFileSync(new URL(`../../docs/${name}.md`, import.meta.url), 'utf8').replaceAll('\r', ''))
+  .join('\n');
 
 test("the reference's examples make a project that deploys and passes its test", async () => {
   const files = [...page.matchAll(/^```\w+\n# (\S+)\n(.*?)^```/gms)].map(([, path, text]) => [path, text]);
@@ -27,7 +29,7 @@ test("the reference's examples make a project that deploys and passes its test",
 
 test('it has an example of each source, and each fits the schema', () => {
   const sources = [...page.matchAll(/^```yaml\n(sources:.*?)^```/gms)].flatMap(([, text]) => parse(text).sources);
-  expect(sources.map((source) => Object.keys(source)[0])).toEqual(SOURCE_KINDS.map(({ key }) => key));
+  expect(sources.map((source) => Object.keys(source)[0]).sort()).toEqual(SOURCE_KINDS.map(({ key }) => key));
   const settings = { owner: 'o', environments: { a: { root: 'r' } }, sources };
   expect(z.fromJSONSchema(jsonSchemas().edict).safeParse(settings).error).toBeUndefined();
 });

@@ -5,6 +5,7 @@ import { Secrets } from '../../src/model/secrets.js';
 import { read, SETTINGS } from '../project/reading.js';
 import { scratchFolder } from '../support/scratch.js';
 import { createWorkspace, group, SETTINGS as PROD } from '../support/workspace.js';
+import { EXPRESSIONS } from './functions-in-bicep.js';
 
 const hasBicep = spawnSync('bicep', ['--version']).status === 0;
 if (!hasBicep) process.stderr.write('Skipping "Bicep files": they need a working bicep on the PATH.\n');
@@ -21,7 +22,7 @@ describe.skipIf(!hasBicep)('Bicep files', () => {
     };
     const workspace = await createWorkspace({ files: { 'edict.yaml': { ...PROD, sources: [source] } }, lag: 45_000 });
     const { diagnostics } = await workspace.deploy();
-    expect(diagnostics).toMatchObject([{ severity: 'note', message: expect.stringContaining('roleAssignments (1)') }]);
+    expect(diagnostics).toEqual([]);
     expect(workspace.answers.some(({ transient }) => transient === 'lag')).toBe(true);
     const { definitions, sets, assignments, grants } = workspace.emulator.snapshot();
     expect(definitions.map(({ name }) => name).sort()).toEqual(['add-owner', 'add-team']);
@@ -37,17 +38,7 @@ describe.skipIf(!hasBicep)('Bicep files', () => {
   });
 
   test('expressions give what `bicep build-params` gives', async () => {
-    const values = `[
-      sort(['b', 'A', 'a', 'deny_c', 'Deny-a'], (x, y) => x < y)
-      objectKeys({ b: 1, a_b: 2, C: 3, ab: 4 })
-      map(items({ a_b: 1, ab: 2 }), each => each.key)
-      union({ a: 1, b: 1 }, { A: 2, b: null })
-      groupBy(['a', 'A', 'b'], each => each)
-      toUpper('maße')
-      map(['P1M', 'P14M', 'P2Y', '-P6M', 'PT36H'], length => dateTimeAdd('2027-01-31T00:00:00Z', length))
-      dateTimeAdd('20270101T000000Z', 'P1D')
-      dateTimeAdd('2027-01-01', 'P1D', 'o')
-    ]`;
+    const values = `[\n${EXPRESSIONS.join('\n')}\n]`;
     const rule = "{ if: { field: 'name', equals: 'x' }, then: { effect: 'audit' } }";
     const { project, diagnostics } = await read({
       'edict.yaml': `${SETTINGS}sources: [{ template: main.bicep, parameterFile: main.bicepparam }]`,
@@ -60,7 +51,8 @@ describe.skipIf(!hasBicep)('Bicep files', () => {
     });
     expect(diagnostics).toEqual([]);
     const { expected, actual } = project.definitions[0].properties.metadata;
-    expect([actual, actual.length]).toEqual([expected, 9]);
+    const named = (results) => Object.fromEntries(EXPRESSIONS.map((each, at) => [each, results[at]]));
+    expect([named(actual), actual.length]).toEqual([named(expected), EXPRESSIONS.length]);
   });
 
   const WITH_VALUES = {

@@ -176,10 +176,10 @@ describe("the deployment's name", () => {
   });
 });
 
-test('a parameter from a key vault is refused unless the source gives it a value', async () => {
+test('a parameter from a key vault that no policy needs may be left out', async () => {
   const main = { ...holding(), parameters: { password: { type: 'securestring' } } };
   const files = { 'values.json': { parameters: { password: { reference: { secretName: 's' } } } } };
   const source = { parameterFile: 'values.json' };
-  expect(await refusalOf({ ...projectWith(main, source), ...files })).toContain('key vault');
+  await readClean({ ...projectWith(main, source), ...files });
   await readClean({ ...projectWith(main, { ...source, parameters: { password: 'unused' } }), ...files });
 });

@@ -115,13 +115,13 @@ describe('an ARM template', () => {
       'a value that only Azure has',
       projectWith(LIVE),
       `main.json:${lineOf(LIVE, 'utcNow')}`,
-      /Cannot evaluate \[utcNow\(\)\]/,
+      /depends on utcNow\(\), which/,
     ],
     [
       'a missing parameter',
       projectWith(DESCRIBED, { parameters: { a: '' } }),
-      `main.json:${lineOf(DESCRIBED, '"b"')}`,
-      /"b" has no value/,
+      'edict.yaml:6',
+      /"b" \(string\) has no value/,
     ],
     ['an unknown parameter', projectWith(template([]), { parameters: { x: 1 } }), 'edict.yaml:6', /no parameter "x"/],
     [
@@ -135,9 +135,9 @@ describe('an ARM template', () => {
     ['a missing file', projectWith(null), 'edict.yaml:6', /does not exist/],
     [
       'a secret',
-      projectWith(LIVE, { parameterFile: 'v.json' }, { 'v.json': { a: { reference: {} } } }),
-      'v.json:2',
-      /no "value"/,
+      projectWith(DESCRIBED, { parameterFile: 'v.json' }, { 'v.json': { a: { reference: {} }, b: { value: '' } } }),
+      'edict.yaml:6',
+      /"a" \(string\) has no value/,
     ],
     [
       'an assignment that claims another scope',
@@ -152,10 +152,10 @@ describe('an ARM template', () => {
       /at the tenant/,
     ],
     [
-      'a linked template',
+      'a link without an address',
       projectWith(template([module([], { properties: { templateLink: {} } })])),
-      'main.json:10',
-      /linked/,
+      'main.json:11',
+      /is no address/,
     ],
   ])('refuses %s', async (_, files, place, words) => {
     const { diagnostics } = await read(files);

@@ -40,7 +40,7 @@ const COMPACT_TIME = /^(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z$/;
 
 export function dateFunctions(now: number | undefined): FunctionTable {
   const utcNow = ([format = COMPACT]: Arguments) => {
-    if (now === undefined) throw new UnknownValue('utcNow() differs in each deployment.');
+    if (now === undefined) throw new UnknownValue('utcNow() is known only during a real deployment.');
     return formatTime(now, asText(format));
   };
   return {

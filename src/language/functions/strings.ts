@@ -8,7 +8,7 @@ export const STRING_FUNCTIONS: FunctionTable = {
   base64: [1, 1, ([text]) => toBase64(asText(text))],
   base64ToJson: [1, 1, ([text]) => parseJson(fromBase64(asText(text)))],
   base64ToString: [1, 1, ([text]) => fromBase64(asText(text))],
-  dataUri: [1, 1, ([value]) => `data:text/plain;charset=utf8;base64,${toBase64(toText(value))}`],
+  dataUri: [1, 1, ([value]) => `data:text/plain;charset=utf-8;base64,${toBase64(toText(value))}`],
   dataUriToString: [1, 1, ([uri]) => fromDataUri(asText(uri))],
   endsWith: [2, 2, ([text, end]) => asText(text).toLowerCase().endsWith(asText(end).toLowerCase())],
   format: [1, MANY, ([pattern, ...values]) => format(asText(pattern), values)],

@@ -62,9 +62,19 @@ export function discoverSources(files: Files): Discovery {
   const [top] = wanted.flatMap((file) => /\(([^()/]+)\)\//.exec(scopeOf(file) ? file : '')?.[1] ?? []);
   const stored = wanted.flatMap((file) => [...files.peek(file).matchAll(STORED_AT)].map(([, name = '']) => name));
   const [commonest] = [...groupBy(stored, (name) => name.toLowerCase()).values()].sort((a, b) => b.length - a.length);
-  const found = [...libraries, ...(whole ? [whole] : folders), ...templates];
+  const found = [...libraries, ...(whole ? [whole] : together(folders)), ...templates];
   const sources = main ? found.map((each) => ({ ...each, isAside: each.entry.template !== main })) : found;
   return { sources, root: top ?? commonest?.[0] };
+}
+
+/** In one source, a policy without an ID is found by the files that refer to it. */
+function together(folders: readonly FoundSource[]): readonly FoundSource[] {
+  const read = folders.filter(({ isAside }) => !isAside);
+  if (read.length < 2) return folders;
+  const [folder = [], exclude = []] = ['folder', 'exclude'].map((key) => read.flatMap(({ entry }) => entry[key] ?? []));
+  const layout = [...new Set(read.map((each) => each.layout))].join(', and ');
+  const entry = { folder, ...(exclude.length > 0 && { exclude }) };
+  return [{ entry, layout, isAside: false }, ...folders.filter(({ isAside }) => isAside)];
 }
 
 function librariesIn(all: readonly string[]): FoundSource[] {

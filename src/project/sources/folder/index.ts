@@ -21,7 +21,9 @@ import { declaredBy, type FoundObject } from './objects.js';
 import { filesUnder, surveyOf } from './survey.js';
 
 const shape = z.strictObject({
-  folder: word.describe('A folder of policy files, in any layout.'),
+  folder: z
+    .union([word, words.min(1)])
+    .describe('A folder of policy files in any layout, or several that belong together.'),
   exclude: words.describe("Patterns of the files and folders to leave unread, from the project's folder.").optional(),
   scope: word.describe('For the objects whose files name none. The default is the root.').optional(),
   storeAt: word.describe('For every definition and set, whatever its files say.').optional(),
@@ -59,7 +61,7 @@ function read(settings: FolderSettings, context: ReaderContext): SourceContent |
   const own = declaredBy(objects, settings, diagnostics);
   const content = joined([{ ...own, definitions: own.definitions.map(gettekDefaults(files)) }, ...deployed]);
   if (isEmpty(content) && diagnostics.errorCount === before) {
-    const message = `${settings.value.folder} holds no policy object.`;
+    const message = `There is no policy object in ${[settings.value.folder].flat().join(' or ')}.`;
     diagnostics.warn(
       settings.at('folder'),
       'empty-file',
@@ -74,7 +76,14 @@ function read(settings: FolderSettings, context: ReaderContext): SourceContent |
 
 /** Without what `exclude` names, and what the project's own folders or its templates read. */
 function wantedFiles(settings: FolderSettings, { files, diagnostics, claims }: ReaderContext): string[] {
-  const all = filesUnder(settings.at('folder'), files).filter((file) => claims.isLeftToFolder(file));
+  const all = [
+    ...new Set(
+      settings
+        .at('folder')
+        .items()
+        .flatMap((folder) => filesUnder(folder, files)),
+    ),
+  ].filter((file) => claims.isLeftToFolder(file));
   const excluded = settings
     .at('exclude')
     .items()
@@ -147,5 +156,5 @@ function notePassedOver(rest: readonly string[], builtIns: number, at: Located, 
     ...(rest.length > 0 ? [`these files hold no policy: ${someOf(rest, MAX_FILES_NAMED)}`] : []),
     ...(builtIns > 0 ? [`the lists hold built-ins (${builtIns}), which are Microsoft's`] : []),
   ];
-  if (passed.length > 0) diagnostics.note(at, 'skipped-files', `Passed over in ${at.text}: ${passed.join('; ')}.`);
+  if (passed.length > 0) diagnostics.note(at, 'skipped-files', `Passed over: ${passed.join('; ')}.`);
 }

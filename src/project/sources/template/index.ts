@@ -50,8 +50,9 @@ function read(settings: TemplateSettings, context: ReaderContext): SourceContent
   const isSound = checkKeys(template, diagnostics);
   if (fromFile === undefined || scope === undefined) return undefined;
   const parameters = layers.reduce(withParameters, settings.only()).at('parameters');
+  const before = diagnostics.errorCount;
   const content = policyOfTemplate({ template, parameters, scope, settings, isSound }, context);
-  if (content && isEmpty(content)) {
+  if (content && isEmpty(content) && diagnostics.errorCount === before) {
     const remedy = 'Check its conditions and parameters, or remove the source.';
     const message = 'The template deploys no policy resource.';
     diagnostics.warn(settings.at('template'), 'empty-template', message, remedy, undeclared('project'));
