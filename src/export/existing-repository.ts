@@ -70,8 +70,8 @@ export async function leftToFillIn(
           'Correct "root" if anything lies above or beside that.',
         ),
     note('Identities are taken to be in westeurope.', 'Correct "location".'),
-    ...(sources.every(({ isAside }) => isAside)
-      ? [note('No source is switched on.', 'Take the # from those that you deploy.')]
+    ...(sources.some(({ isAside }) => isAside)
+      ? [note('Some of what was found is switched off.', 'Take the # from those that you deploy.')]
       : []),
     ...faults
       .slice(0, MAX_FAULTS_SHOWN)

@@ -1,7 +1,10 @@
 // What a project demands of the exemptions that it writes.
 
 import type { Position } from './diagnostics.js';
+import { isNamed, nameOf } from './ids.js';
 import type { ExemptionProperties } from './kinds/exemption.js';
+import type { Titled } from './names.js';
+import { fitsPattern } from './wildcard.js';
 
 /** The widest first. */
 export const EXEMPTION_LEVELS = ['managementGroup', 'subscription', 'resourceGroup', 'resource'] as const;
@@ -17,3 +20,12 @@ export interface ExemptionRules {
 }
 
 export const NO_EXEMPTION_RULES: ExemptionRules = { maxDays: {}, require: [], never: [] };
+
+export function isForbidden(object: Titled, { never }: ExemptionRules, referenceId?: string): boolean {
+  return never.some(({ name }) => goesBy(name, object, referenceId));
+}
+
+export function goesBy(name: string, { id, properties }: Titled, referenceId?: string): boolean {
+  const own = [nameOf(id), properties.displayName, referenceId];
+  return isNamed(id, name) || own.some((each) => !!each && fitsPattern(name, each));
+}

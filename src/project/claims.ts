@@ -3,7 +3,7 @@
 import { SETTINGS_FILES } from '../disk/project-folder.js';
 import type { Files } from './documents/files.js';
 import type { Located } from './documents/located.js';
-import { filesUsedBy, withUsedFiles } from './sources/template/used-files.js';
+import { TemplateIndex } from './sources/template/template-index.js';
 
 const OWN_FILE = /^(definitions|sets|assignments|exemptions|enrollments|tests)\//i;
 
@@ -55,7 +55,7 @@ export class Claims {
     return (
       this.#folders.some(isRead) ||
       this.#excluded.has(path) ||
-      (/\.bicep(param)?$/i.test(path) ? this.#isOfTemplate(path) : this.#templates.includes(path))
+      (/\.bicep(param)?$/i.test(path) ? this.isOfTemplate(path) : this.#templates.includes(path))
     );
   }
 
@@ -71,11 +71,12 @@ export class Claims {
   /** Whether a `folder` source that holds the file is the one to read it. */
   isLeftToFolder(file: string): boolean {
     const isOwn = (OWN_FILE.test(file) && !this.isOfSource(file)) || this.#settings.some((path) => liesIn(file, path));
-    return !isOwn && !this.#isOfTemplate(file);
+    return !isOwn && !this.isOfTemplate(file);
   }
 
-  #isOfTemplate(file: string): boolean {
-    this.#used ??= withUsedFiles(this.#templates, (each) => filesUsedBy(each, this.#files));
+  /** Whether a `template` source reads the file. */
+  isOfTemplate(file: string): boolean {
+    this.#used ??= new TemplateIndex([], this.#files).withUsedFiles(this.#templates);
     return this.#used.has(file);
   }
 }

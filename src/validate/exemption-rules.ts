@@ -5,8 +5,8 @@ import { type EffectiveRule, rulesAnywhere } from '../effective/rules.js';
 import type { ObjectLookup, TenantState } from '../effective/state.js';
 import type { Desired, DesiredObject } from '../model/desired.js';
 import { type Diagnostic, positionOf, subjectOf } from '../model/diagnostics.js';
-import { EXEMPTION_LEVELS, type ExemptionRules } from '../model/exemption-rules.js';
-import { isNamed, nameOf, scopeLevel, scopeOf } from '../model/ids.js';
+import { EXEMPTION_LEVELS, type ExemptionRules, goesBy, isForbidden } from '../model/exemption-rules.js';
+import { nameOf, scopeLevel, scopeOf } from '../model/ids.js';
 import { getPath, isJsonObject, type Json, type JsonObject, sameText } from '../model/json.js';
 import { assignmentKeyOf } from '../model/kinds/attachment.js';
 import type { Exemption } from '../model/kinds/exemption.js';
@@ -14,7 +14,6 @@ import { isAssignment, isAttachment, isExemption, isSet } from '../model/kinds/i
 import type { Live } from '../model/live.js';
 import type { Titled } from '../model/names.js';
 import { didYouMean } from '../model/nearest.js';
-import { fitsPattern } from '../model/wildcard.js';
 import { someOf } from '../model/wording.js';
 import { desiredState } from './desired-state.js';
 import type { Fault } from './fault.js';
@@ -162,15 +161,6 @@ export function forbiddenIn(
 
 function untitled(id: string): Titled {
   return { id, properties: {} };
-}
-
-export function isForbidden(object: Titled, { never }: ExemptionRules, referenceId?: string): boolean {
-  return never.some(({ name }) => goesBy(name, object, referenceId));
-}
-
-function goesBy(name: string, { id, properties }: Titled, referenceId?: string): boolean {
-  const own = [nameOf(id), properties.displayName, referenceId];
-  return isNamed(id, name) || own.some((each) => !!each && fitsPattern(name, each));
 }
 
 /** A misspelt name in `never` would forbid nothing. */

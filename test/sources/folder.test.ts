@@ -206,6 +206,39 @@ test('an export of AzOps deploys each object at the scope of its folder', async 
   ]);
 });
 
+describe('a template in an export of AzOps', () => {
+  const top = 'p/Top (contoso)';
+  const named = {
+    type: `${TYPE}/policyAssignments`,
+    apiVersion: '2023-04-01',
+    name: "[parameters('name')]",
+    ...assigning(definitionId('d')),
+  };
+  const module = { ...template(named), parameters: { name: { type: 'string', defaultValue: 'default' } } };
+  const values = (value) => ({ contentVersion: '1.0.0.0', parameters: { name: { value } } });
+  const linking = (relativePath) =>
+    template({
+      type: 'Microsoft.Resources/deployments',
+      apiVersion: '2022-09-01',
+      name: 'm',
+      properties: { templateLink: { relativePath }, parameters: values('real').parameters },
+    });
+  const exported = { [`${top}/microsoft.management_managementgroups-contoso.json`]: template() };
+  test.each([
+    ['its parameters', { [`${top}/t.json`]: module, [`${top}/t.parameters.json`]: values('real') }],
+    ['a module beside it', { [`${top}/t.json`]: linking('modules/m.json'), [`${top}/modules/m.json`]: module }],
+    ['a module elsewhere', { [`${top}/t.json`]: linking('../../m.json'), 'm.json': module }],
+  ])('is deployed once, with %s', async (_, files) => {
+    expect((await declared({ ...exported, ...files })).assignments.map(({ name }) => name)).toEqual(['real']);
+  });
+
+  test('is not deployed with its defaults where it has other files of parameters', async () => {
+    const files = { [`${top}/t.json`]: module, [`${top}/t.x1.parameters.json`]: values('one') };
+    const result = await read(withSource({ ...exported, ...files }));
+    expect([problemsIn(result).at(-1), result.project.assignments]).toEqual([`unread-file ${top}/t.json`, []]);
+  });
+});
+
 describe('a definition is stored', () => {
   const bare = { name: 'd', properties: { policyRule: RULE } };
   test.each([
@@ -244,6 +277,13 @@ describe('beside the policy', () => {
     ['Bicep', 'p/t.bicep', `resource a '${TYPE}/policyAssignments@2023-04-01' = {}`, 'unread-file'],
     ['Terraform', 'p/t.tf', 'resource "azurerm_management_group_policy_assignment" "a" {}', 'unread-file'],
     ['a copy with another ending', 'p/e.json.txt', JSON.stringify({ policyRule: RULE }), 'unread-file'],
+    [
+      'a module from a registry',
+      'p/t.bicep',
+      "module a 'br/public:avm/ptn/authorization/policy-assignment:0.1.0' = {}",
+      'unread-file',
+    ],
+    ['one page of a list', 'p/e.json', { value: [{ name: 'e', policyRule: RULE }], nextLink: 'next' }, 'unread-file'],
     ['a rule alone', 'p/e.json', RULE, 'unread-file'],
     ['a list of members', 'p/e.json', [{ policyDefinitionId: definitionId('d') }], 'unread-file'],
     ['the short form', 'p/e.yaml', 'policy: d', 'unread-file'],

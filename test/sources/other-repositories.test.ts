@@ -187,6 +187,23 @@ describe('init in a repository that holds policy', () => {
     expect(errorsOf(await validate({ directory }))).toEqual([]);
   });
 
+  test.each([
+    [
+      'takes the only file of parameters',
+      ['parameters/prod.json'],
+      [{ template: 'main.json', parameterFile: 'parameters/prod.json' }],
+    ],
+    ['leaves the choice among several', ['main.parameters.dev.json', 'main.parameters.prod.json'], undefined],
+  ])('%s', async (_, names, sources) => {
+    const values = { contentVersion: '1.0.0.0', parameters: { name: { value: 'd' } } };
+    const directory = scratchFolder({
+      'main.json': template,
+      ...Object.fromEntries(names.map((name) => [name, values])),
+    });
+    await init({ directory });
+    expect(parse(readFileSync(join(directory, 'edict.yaml'), 'utf8')).sources).toEqual(sources);
+  });
+
   test('says which values are left to fill in', async () => {
     const { diagnostics } = await init({ directory: scratchFolder({ 'main.json': template }) });
     expect(diagnostics.map(({ remedy }) => remedy)).toEqual(

@@ -19,6 +19,12 @@ export function withTextsOnOneLine(json: string): string {
   });
 }
 
+/** What a file holds, for telling its sort. Undefined if it is not JSON. */
+export function jsonValueOf(text: string): unknown {
+  const { value, faults } = parseJson(withTextsOnOneLine(text.replace(/\r+\n/g, '\n')));
+  return faults.some(({ code }) => code === 'syntax') ? undefined : value;
+}
+
 function isExact(value: number): boolean {
   return Math.abs(value) <= Number.MAX_SAFE_INTEGER;
 }

@@ -61,6 +61,16 @@ export function isPart(file: string): boolean {
 export function entriesOf(file: string, document: Located | undefined, diagnostics: Diagnostics): FileEntry[] {
   if (document === undefined) return [];
   const { entries, isList } = entriesIn(document);
+  const next = ['nextLink', 'skip_token', '$skipToken']
+    .map((key) => document.at(key))
+    .find(({ text }) => isList && text);
+  if (next)
+    diagnostics.warn(
+      next,
+      'unread-file',
+      'This is one page of a longer list.',
+      'Export the rest too, and remove this key.',
+    );
   const fallbackName = isList ? undefined : nameFor(withoutExtension(file));
   return entries.filter((entry) => isExportedWhole(entry, diagnostics)).map((entry) => ({ entry, file, fallbackName }));
 }

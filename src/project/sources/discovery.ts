@@ -1,15 +1,12 @@
 // Finds the sources that would read a repository which has no edict.yaml yet.
 
 import { posix } from 'node:path';
-import { groupBy, memoize } from '../../model/collections.js';
+import { groupBy } from '../../model/collections.js';
 import type { Files } from '../documents/files.js';
-import { parseJson, withTextsOnOneLine } from '../documents/json.js';
 import { startOf } from '../documents/located.js';
-import { isTemplate } from '../policy-files/classify.js';
-import { stemOf } from '../policy-files/families.js';
 import { azOpsScopes } from './folder/azops.js';
-import { DECLARATION, filesUnder, holdsPolicy, surveyOf } from './folder/survey.js';
-import { filesUsedBy, withUsedFiles } from './template/used-files.js';
+import { filesUnder, holdsPolicy, surveyOf } from './folder/survey.js';
+import { TemplateIndex } from './template/template-index.js';
 
 export interface FoundSource {
   /** Its entry under `sources`. */
@@ -31,7 +28,6 @@ const ASIDE =
 const ASIDE_FOLDER = new RegExp(`^.*?${ASIDE.source}`, 'i');
 /** A template that draws on so many others with policy is how the whole repository is deployed. */
 const MIN_PARTS_OF_A_WHOLE = 10;
-const TEMPLATE_RESOURCE = /"type"\s*:\s*"Microsoft\.Authorization\/policy/i;
 const STORED_AT = /managementGroups\/([\w.()-]+)\/providers\/Microsoft\.Authorization\/policy(?:Set)?Definitions/gi;
 
 export function discoverSources(files: Files): Discovery {
@@ -63,7 +59,9 @@ export function discoverSources(files: Files): Discovery {
   const stored = wanted.flatMap((file) => [...files.peek(file).matchAll(STORED_AT)].map(([, name = '']) => name));
   const [commonest] = [...groupBy(stored, (name) => name.toLowerCase()).values()].sort((a, b) => b.length - a.length);
   const found = [...libraries, ...(whole ? [whole] : together(folders)), ...templates];
-  const sources = main ? found.map((each) => ({ ...each, isAside: each.entry.template !== main })) : found;
+  const sources = main
+    ? found.map((each) => ({ ...each, isAside: each.isAside || each.entry.template !== main }))
+    : found;
   return { sources, root: top ?? commonest?.[0] };
 }
 
@@ -101,42 +99,25 @@ function librariesIn(all: readonly string[]): FoundSource[] {
   ];
 }
 
-/** Those that deploy policy and that no other uses, and every file that belongs to any template. */
+/** `main` is the one by which the whole repository seems to be deployed. `used` holds every file that belongs to any. */
 function templatesIn(all: readonly string[], files: Files): { found: FoundSource[]; used: Set<string>; main?: string } {
-  const isArm = (file: string): boolean => {
-    const text = /\.jsonc?$/i.test(file) ? files.peek(file) : '';
-    return (
-      /"contentVersion"/i.test(text) &&
-      isTemplate(startOf(file).holding(parseJson(withTextsOnOneLine(text.replaceAll('\r', ''))).value))
-    );
-  };
-  const templates = all.filter((file) => /\.bicep$/i.test(file) || isArm(file));
-  const [present, uses] = [new Set(all), new Map<string, string[]>()];
-  const usedBy = (file: string): string[] => memoize(uses, file, () => filesUsedBy(file, files));
-  const declaring = new Set(
-    templates.filter((file) => (/\.bicep$/i.test(file) ? DECLARATION : TEMPLATE_RESOURCE).test(files.peek(file))),
-  );
-  const modules = new Set(templates.filter((file) => !ASIDE.test(file)).flatMap(usedBy));
-  const isCompiled = (file: string): boolean =>
-    /\.json$/i.test(file) && present.has(file.replace(/\.json$/i, '.bicep'));
-  const outermost = templates.filter(
-    (file) =>
-      !modules.has(file) && !isCompiled(file) && [...withUsedFiles([file], usedBy)].some((each) => declaring.has(each)),
-  );
-  const found = outermost.map((template): FoundSource => {
-    const parameterFile = ['.bicepparam', '.parameters.json', '.params.json', '.param.json', '_params.json']
-      .map((ending) => template.replace(/\.\w+$/, ending))
-      .find((file) => present.has(file));
-    const layout = /\.bicep$/i.test(template) ? 'a Bicep template' : 'an ARM template';
-    return { entry: { template, ...(parameterFile && { parameterFile }) }, layout, isAside: ASIDE.test(template) };
+  const index = new TemplateIndex(all, files);
+  const outermost = index.outermost(index.templates.filter((file) => !ASIDE.test(file)));
+  const found = outermost.flatMap((template): FoundSource[] => {
+    const [sort, isAside] = [/\.bicep$/i.test(template) ? 'a Bicep template' : 'an ARM template', ASIDE.test(template)];
+    const parameterFiles = index.parameterFilesOf(template);
+    if (parameterFiles.length === 0) return [{ entry: { template }, layout: sort, isAside }];
+    // Its defaults, or the wrong file's values, could enforce what is not meant to be.
+    const isChoice = parameterFiles.length > 1;
+    return parameterFiles.map((parameterFile) => ({
+      entry: { template, parameterFile },
+      layout: `${sort} with ${posix.basename(parameterFile)}${isChoice ? ', one of several to choose from' : ''}`,
+      isAside: isAside || isChoice,
+    }));
   });
-  const stems = new Set(templates.map(stemOf));
-  const parameterFiles = all.filter((file) => stems.has(stemOf(file)) && /"contentVersion"/i.test(files.peek(file)));
-  const sizeOf = (file: string): number =>
-    [...withUsedFiles([file], usedBy)].filter((each) => declaring.has(each)).length;
-  const wholes = outermost.filter((file) => !ASIDE.test(file) && sizeOf(file) >= MIN_PARTS_OF_A_WHOLE);
-  const [main] = wholes.sort((a, b) => sizeOf(b) - sizeOf(a));
-  return { found, used: withUsedFiles([...templates, ...parameterFiles], usedBy), main };
+  const wholes = outermost.filter((file) => !ASIDE.test(file) && index.policyPartsOf(file) >= MIN_PARTS_OF_A_WHOLE);
+  const [main] = wholes.sort((a, b) => index.policyPartsOf(b) - index.policyPartsOf(a));
+  return { found, used: index.belongings, main };
 }
 
 function folderFor(

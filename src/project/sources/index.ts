@@ -5,7 +5,7 @@ import type { Located } from '../documents/located.js';
 import { declareAssignment } from '../entries/assignment.js';
 import { forEnvironment } from '../entries/overlay.js';
 import type { Declarations } from '../folders/index.js';
-import { conform } from '../shapes/conform.js';
+import { conform, leftAfter } from '../shapes/conform.js';
 import { patch, perEnvironment } from '../shapes/entries.js';
 import { alzSource } from './alz/index.js';
 import { cafSource } from './caf/index.js';
@@ -44,7 +44,7 @@ function declarationsOf(written: Located, context: ReaderContext): Declarations 
   conform(written.without('environments'), shape, 'unused', diagnostics);
   const entry = forEnvironment(written, shape, context);
   const filled = entry && variables.fill(entry.without('patches'));
-  const settings = filled && conform(filled, kind.shape, 'short', diagnostics);
+  const settings = filled && conform(filled, leftAfter(['patches'], kind.shape), 'short', diagnostics);
   const content = settings && kind.read(settings, context);
   if (entry === undefined || content === undefined) return undefined;
   const objects = [

@@ -170,7 +170,8 @@ export function defaultParameters(
 
 /**
  * Of the values that were not given, only those for which the assignment's own will not do. An empty one does only where
- * the library's policy has that default too: an empty list of allowed regions would deny everything.
+ * the library's policy has that default too: an empty list of allowed regions would deny everything. And nothing can be
+ * deployed in an empty subscription.
  */
 export function neededOver(own: Located, defaults: readonly Field[], declarations: Located | undefined): Field[] {
   return defaults.flatMap(([parameter, field]): Field[] => {
@@ -179,7 +180,7 @@ export function neededOver(own: Located, defaults: readonly Field[], declaration
     const isEmpty = ['', '[]', '{}'].includes(text);
     const isDefault = JSON.stringify(value) === JSON.stringify(declaration?.at('defaultValue').value);
     const isUsable = isEmpty
-      ? isDefault
+      ? isDefault && !/subscription_?id$/i.test(field.value.name)
       : !PLACEHOLDER.test(JSON.stringify(value)) && !/^defaultString\d*$|^placeholder$/i.test(text);
     if (value !== undefined && isUsable) return [];
     const type =

@@ -22,6 +22,13 @@ export function azOpsScopes(all: readonly string[], files: Files): (file: string
       ...(/microsoft\.management_managementgroups-/i.test(file) ? idsOf(file).slice(-1) : []),
     ]),
   );
+  const exportedAt = new Set(
+    exported.map((file) =>
+      foldersOf(file)
+        .filter((name, at, all) => at < all.length - 1 || !STATE_FOLDER.test(name))
+        .join('/'),
+    ),
+  );
   return (file) => {
     const folders = foldersOf(file);
     const at = folders.findLastIndex((name) => SCOPE_FOLDER.test(name));
@@ -29,6 +36,10 @@ export function azOpsScopes(all: readonly string[], files: Files): (file: string
     if (id === undefined) return undefined;
     if (!isGuid(id) || groups.has(id)) return managementGroupScope(id);
     const group = folders[at + 1];
-    return subscriptionScope(id) + (group === undefined || STATE_FOLDER.test(group) ? '' : `/resourceGroups/${group}`);
+    if (group === undefined || STATE_FOLDER.test(group)) return subscriptionScope(id);
+    // Any other folder there may be someone's own.
+    return exportedAt.has(folders.slice(0, at + 2).join('/'))
+      ? `${subscriptionScope(id)}/resourceGroups/${group}`
+      : undefined;
   };
 }

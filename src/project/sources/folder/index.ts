@@ -8,17 +8,16 @@ import type { ReaderContext } from '../../context.js';
 import { type Located, startOf } from '../../documents/located.js';
 import { reportTokens } from '../../entries/blanks.js';
 import { apparentKindOf, isBareRule, isTemplate, propertiesOf, statedKindOf } from '../../policy-files/classify.js';
-import { type FileEntry, readFamily, stemOf } from '../../policy-files/families.js';
+import { type FileEntry, readFamily } from '../../policy-files/families.js';
 import { word, words } from '../../shapes/conform.js';
 import { settlePlaceholders } from '../libraries.js';
 import { isEmpty, joined, type SourceContent, type SourceKind } from '../source-kind.js';
-import { policyOfTemplate } from '../template/evaluation.js';
-import { readArmFile, readParameterFile } from '../template/files.js';
-import { checkKeys } from '../template/slips.js';
+import { TemplateIndex } from '../template/template-index.js';
 import { azOpsScopes } from './azops.js';
 import { gettekDefaults } from './gettek.js';
 import { declaredBy, type FoundObject } from './objects.js';
 import { filesUnder, surveyOf } from './survey.js';
+import { readTemplates } from './templates.js';
 
 const shape = z.strictObject({
   folder: z
@@ -40,23 +39,27 @@ function read(settings: FolderSettings, context: ReaderContext): SourceContent |
   const before = diagnostics.errorCount;
   const all = wantedFiles(settings, context);
   const scopeOf = azOpsScopes(all, files);
-  const { families, suspects, rest } = surveyOf(all, files);
+  const index = new TemplateIndex(all, files);
+  const { belongings } = index;
+  const { families, suspects, rest } = surveyOf(
+    all.filter((file) => !belongings.has(file)),
+    files,
+  );
   const entries = families.flatMap((family) => readFamily(family, { files, diagnostics, isForeign: true }));
   const sorted = entries.map((found) => ({ ...found, kind: kindOf(found), folderScope: scopeOf(found.file) }));
   const objects = sorted.filter(
     (each): each is FoundObject & typeof each => each.kind !== undefined && !isListedBuiltIn(each),
   );
-  const unknown = sorted.filter(({ kind }) => kind === undefined);
-  // AzOps deploys each template in a scope's folder there.
-  const templates = [
-    ...unknown.filter(({ entry }) => isTemplate(entry)).map(({ file }) => file),
-    ...suspects.filter(isBicep),
-  ];
-  const placed = new Set(templates.filter((file) => scopeOf(file) !== undefined));
-  const deployed = [...placed].flatMap((file) => readPlaced(file, scopeOf(file) ?? '', all, context) ?? []);
-  for (const file of new Set([...unknown.map(({ file }) => file), ...suspects]))
-    if (!placed.has(file) && ![...placed].some((each) => stemOf(each) === stemOf(file)))
-      doubtUnread(file, templates.includes(file), context);
+  const deployed = readTemplates(index, scopeOf, context);
+  for (const file of new Set([...sorted.flatMap(({ kind, file }) => (kind ? [] : file)), ...suspects])) {
+    const remedy = 'Make it one, as JSON in the form that Azure exports, or list it under this source\'s "exclude".';
+    diagnostics.warn(
+      startOf(file),
+      'unread-file',
+      'This looks like policy, but is no object that Edict can read.',
+      remedy,
+    );
+  }
   for (const { entry, kind } of objects) if (kind !== 'assignment') reportTokens(entry, diagnostics);
   const own = declaredBy(objects, settings, diagnostics);
   const content = joined([{ ...own, definitions: own.definitions.map(gettekDefaults(files)) }, ...deployed]);
@@ -70,7 +73,9 @@ function read(settings: FolderSettings, context: ReaderContext): SourceContent |
       undeclared('project'),
     );
   }
-  notePassedOver(rest, sorted.filter(isListedBuiltIn).length, settings.at('folder'), context);
+  const withPolicy = index.withUsedFiles(index.outermost());
+  const idle = index.templates.filter((file) => !withPolicy.has(file));
+  notePassedOver([...rest, ...idle], sorted.filter(isListedBuiltIn).length, settings.at('folder'), context);
   return { ...content, afterPatches: (drafts) => settlePlaceholders(drafts, () => [], settings, diagnostics) };
 }
 
@@ -112,43 +117,6 @@ function kindOf({ entry, fallbackName }: FileEntry): PolicyKind | undefined {
 /** The tools list Microsoft's policies with one's own. A built-in in a file of its own is someone's copy. */
 function isListedBuiltIn({ entry, fallbackName }: FileEntry): boolean {
   return fallbackName === undefined && isBuiltIn(entry.at('id').text);
-}
-
-function isBicep(file: string): boolean {
-  return /\.bicep$/i.test(file);
-}
-
-function readPlaced(
-  file: string,
-  scope: string,
-  all: readonly string[],
-  context: ReaderContext,
-): SourceContent | undefined {
-  const at = startOf(file).holding(file);
-  const beside = all.find(
-    (each) => each !== file && stemOf(each) === stemOf(file) && /\.(parameters\.json|bicepparam)$/i.test(each),
-  );
-  const [template, values] = [
-    readArmFile(at, context),
-    beside ? readParameterFile(at.holding(beside), at, context) : [],
-  ];
-  if (template === undefined || values === undefined) return undefined;
-  const settings = at.withFields([['template', at]]);
-  const isSound = checkKeys(template, context.diagnostics);
-  return policyOfTemplate({ template, parameters: at.withFields(values), scope, settings, isSound }, context);
-}
-
-function doubtUnread(file: string, isATemplate: boolean, { diagnostics }: ReaderContext): void {
-  const [message, remedy] = isATemplate
-    ? [
-        'This template may deploy policy, and a folder does not say where.',
-        `Add the source { template: ${JSON.stringify(file)} }`,
-      ]
-    : [
-        'This looks like policy, but is no object that Edict can read.',
-        'Make it one, as JSON in the form that Azure exports',
-      ];
-  diagnostics.warn(startOf(file), 'unread-file', message, `${remedy}, or list it under this source's "exclude".`);
 }
 
 function notePassedOver(rest: readonly string[], builtIns: number, at: Located, { diagnostics }: ReaderContext): void {

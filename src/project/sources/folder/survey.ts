@@ -2,7 +2,7 @@
 
 import { posix } from 'node:path';
 import { DOCUMENT_EXTENSIONS, extensionOf, type Files } from '../../documents/files.js';
-import { parseJson, withTextsOnOneLine } from '../../documents/json.js';
+import { jsonValueOf } from '../../documents/json.js';
 import type { Located } from '../../documents/located.js';
 import { isPlainlyNoPolicy } from '../../folders/listing.js';
 import { familiesOf } from '../../policy-files/families.js';
@@ -20,8 +20,7 @@ const POLICY_KEY = /(?<![\w.-])(policyRule|policyDefinitions?|policyDefinitionId
 const STATED_KIND = /(?<![\w.-])((resource)?type|id)["']?\s*:\s*["']?[^"'\n]*Microsoft\.Authorization\/policy/i;
 const SHORT_FORM = /^(- )?(policy|assignment): \S/m;
 const BARE_RULE = /(?<![\w.-])then["']?\s*:\s*\{?[\s\S]{0,4000}?\beffect["']?\s*:/i;
-export const DECLARATION =
-  /^\s*resource\s+("azurerm_\w*policy_(definition|set_definition|assignment|exemption)"|\w+\s+'Microsoft\.Authorization\/policy(?!.*\bexisting\b))/im;
+const TERRAFORM_POLICY = /^\s*resource\s+"azurerm_\w*policy_(definition|set_definition|assignment|exemption)"/m;
 const NOT_DECLARING =
   /\.(ps[dm]1|[cm]?[jt]sx?|py|go|cs|html?|ipynb|lock|log|zip|t?gz|xlsx?|docx?|pptx?|vsdx|drawio|mof|ico|webp|mp4|woff2?|ttf|dll|exe)$/i;
 
@@ -40,22 +39,21 @@ export function holdsPolicy(text: string): boolean {
 
 export function surveyOf(all: readonly string[], files: Files): Survey {
   const isDocument = (file: string): boolean => DOCUMENT_EXTENSIONS.includes(extensionOf(file));
+  // A file that is not JSON may be a policy whose save failed, and passing it over would delete that.
   const mayBePolicy = (file: string): boolean => {
     const text = files.peek(file);
-    return holdsPolicy(text) || SHORT_FORM.test(text) || (extensionOf(file).startsWith('.json') && !isJson(text));
+    return (
+      holdsPolicy(text) ||
+      SHORT_FORM.test(text) ||
+      (extensionOf(file).startsWith('.json') && jsonValueOf(text) === undefined)
+    );
   };
   const isSuspect = (file: string): boolean => {
     if (isPlainlyNoPolicy(file) || NOT_DECLARING.test(file)) return false;
-    return /\.(tf|bicep)$/i.test(file) ? DECLARATION.test(files.peek(file)) : holdsPolicy(files.peek(file));
+    return /\.tf$/i.test(file) ? TERRAFORM_POLICY.test(files.peek(file)) : holdsPolicy(files.peek(file));
   };
   const families = familiesOf(all.filter(isDocument)).filter((family) => family.some(mayBePolicy));
   const suspects = all.filter((file) => !isDocument(file) && isSuspect(file));
   const taken = new Set([...families.flat(), ...suspects]);
   return { families, suspects, rest: all.filter((file) => !taken.has(file)) };
-}
-
-/** One that is not may be a policy whose save failed, and passing it over would delete that. */
-function isJson(text: string): boolean {
-  const { value, faults } = parseJson(withTextsOnOneLine(text.replace(/\r+\n/g, '\n')));
-  return value !== undefined && faults.every(({ code }) => code !== 'syntax');
 }

@@ -23,6 +23,8 @@ export interface TemplateDeployment {
   readonly settings: Located;
   /** Its keys have passed their check. */
   readonly isSound: boolean;
+  /** For an unknown value, where there is no `template` source to give it in. */
+  readonly remedy?: string;
 }
 
 export function policyOfTemplate(deployment: TemplateDeployment, context: ReaderContext): SourceContent | undefined {
@@ -42,7 +44,7 @@ export function policyOfTemplate(deployment: TemplateDeployment, context: Reader
   );
   const [ours = [], others = []] = [grants.get(true), grants.get(false)];
   for (const fault of faults) reportFault(fault, templates, parameters, diagnostics);
-  reportUnknowns([...policy, ...ours.map(substanceOfGrant)], templates, settings, diagnostics);
+  reportUnknowns([...policy, ...ours.map(substanceOfGrant)], templates, deployment, diagnostics);
   for (const { type, path } of skipped) reportMisspelt(type, templates.partAt(path).at('type'), diagnostics);
   if (diagnostics.errorCount === before && options.name === undefined)
     for (const fault of namedByDeployment(policy, options, templates))

@@ -38,7 +38,7 @@ export function reportFault(
 export function reportUnknowns(
   resources: readonly TemplateResource[],
   templates: LinkedTemplates,
-  settings: Located,
+  { settings, remedy }: { readonly settings: Located; readonly remedy?: string },
   diagnostics: Diagnostics,
 ): void {
   const needs = resources.flatMap((resource) => needsOf(resource).map((need) => ({ ...need, resource })));
@@ -53,13 +53,18 @@ export function reportUnknowns(
         .replace(/ is known only.*/, '')
         .replace(/^That /, 'a ');
       const message = `The ${user} depends on ${cause}, which is known only during a real deployment.`;
-      diagnostics.error(templates.partAt(`${resource.path}.${field}`), 'invalid-template', message, remedyFor(label));
+      diagnostics.error(
+        templates.partAt(`${resource.path}.${field}`),
+        'invalid-template',
+        message,
+        remedy ?? remedyFor(label),
+      );
       continue;
     }
     const declaration = templates.partAt('parameters').at(parameter);
     const [type, description] = [declaration.at('type').text, declaration.at('metadata').at('description').text];
     const message = `Parameter "${parameter}"${type && ` (${type.toLowerCase()})`} has no value here, and the ${user} depends on it. ${cut(description)}`;
-    diagnostics.error(settings.at('template'), 'invalid-template', message.trim(), remedyFor(label));
+    diagnostics.error(settings.at('template'), 'invalid-template', message.trim(), remedy ?? remedyFor(label));
   }
 }
 
