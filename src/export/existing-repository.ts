@@ -4,7 +4,7 @@ import { Diagnostics } from '../model/diagnostic-list.js';
 import type { Diagnostic } from '../model/diagnostics.js';
 import { Files } from '../project/documents/files.js';
 import { readProject } from '../project/index.js';
-import { type Discovery, discoverSources, type FoundSource } from '../project/sources/discovery.js';
+import { type Discovery, discoverSources, type FoundSource, TO_CHOOSE } from '../project/sources/discovery.js';
 import { exists } from './files.js';
 
 const ROOT_TO_FILL = 'YOUR-MANAGEMENT-GROUP';
@@ -60,7 +60,9 @@ export async function leftToFillIn(
     remedy,
   });
   const { diagnostics } = await readProject({ directory, environment });
-  const faults = diagnostics.filter(({ severity, kind }) => severity === 'error' || kind === 'doubt');
+  const faults = diagnostics.filter(
+    ({ severity, kind, message }) => (severity === 'error' || kind === 'doubt') && !message.includes(TO_CHOOSE),
+  );
   const rest = faults.length - MAX_FAULTS_SHOWN;
   return [
     root === undefined
@@ -73,6 +75,14 @@ export async function leftToFillIn(
     ...(sources.some(({ isAside }) => isAside)
       ? [note('Some of what was found is switched off.', 'Take the # from those that you deploy.')]
       : []),
+    ...sources.flatMap(({ entry, choices, isAside }) =>
+      choices && !isAside
+        ? note(
+            `${entry.template} has several files of parameters: ${choices.join(', ')}.`,
+            `Put one in place of ${TO_CHOOSE}.`,
+          )
+        : [],
+    ),
     ...faults
       .slice(0, MAX_FAULTS_SHOWN)
       .map(({ kind: _kind, ...fault }): Diagnostic => ({ ...fault, severity: 'note', code: 'to-fill-in' })),

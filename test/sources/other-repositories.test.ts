@@ -193,7 +193,11 @@ describe('init in a repository that holds policy', () => {
       ['parameters/prod.json'],
       [{ template: 'main.json', parameterFile: 'parameters/prod.json' }],
     ],
-    ['leaves the choice among several', ['main.parameters.dev.json', 'main.parameters.prod.json'], undefined],
+    [
+      'leaves the choice among several',
+      ['main.parameters.dev.json', 'main.parameters.prod.json'],
+      [{ template: 'main.json', parameterFile: 'CHOOSE-ONE' }],
+    ],
   ])('%s', async (_, names, sources) => {
     const values = { contentVersion: '1.0.0.0', parameters: { name: { value: 'd' } } };
     const directory = scratchFolder({

@@ -15,6 +15,8 @@ export interface FoundSource {
   readonly layout: string;
   /** It seems to be an example, a test or an alternative, or cannot be read without more settings. */
   readonly isAside: boolean;
+  /** Of a template with several files of parameters: those. */
+  readonly choices?: readonly string[];
 }
 
 export interface Discovery {
@@ -28,6 +30,7 @@ const ASIDE =
 const ASIDE_FOLDER = new RegExp(`^.*?${ASIDE.source}`, 'i');
 /** A template that draws on so many others with policy is how the whole repository is deployed. */
 const MIN_PARTS_OF_A_WHOLE = 10;
+export const TO_CHOOSE = 'CHOOSE-ONE';
 const STORED_AT = /managementGroups\/([\w.()-]+)\/providers\/Microsoft\.Authorization\/policy(?:Set)?Definitions/gi;
 
 export function discoverSources(files: Files): Discovery {
@@ -103,17 +106,16 @@ function librariesIn(all: readonly string[]): FoundSource[] {
 function templatesIn(all: readonly string[], files: Files): { found: FoundSource[]; used: Set<string>; main?: string } {
   const index = new TemplateIndex(all, files);
   const outermost = index.outermost(index.templates.filter((file) => !ASIDE.test(file)));
-  const found = outermost.flatMap((template): FoundSource[] => {
-    const [sort, isAside] = [/\.bicep$/i.test(template) ? 'a Bicep template' : 'an ARM template', ASIDE.test(template)];
-    const parameterFiles = index.parameterFilesOf(template);
-    if (parameterFiles.length === 0) return [{ entry: { template }, layout: sort, isAside }];
+  const found = outermost.map((template): FoundSource => {
+    const [layout, isAside] = [
+      /\.bicep$/i.test(template) ? 'a Bicep template' : 'an ARM template',
+      ASIDE.test(template),
+    ];
+    const choices = index.parameterFilesOf(template);
+    if (choices.length === 0) return { entry: { template }, layout, isAside };
+    if (choices.length === 1) return { entry: { template, parameterFile: choices[0] ?? '' }, layout, isAside };
     // Its defaults, or the wrong file's values, could enforce what is not meant to be.
-    const isChoice = parameterFiles.length > 1;
-    return parameterFiles.map((parameterFile) => ({
-      entry: { template, parameterFile },
-      layout: `${sort} with ${posix.basename(parameterFile)}${isChoice ? ', one of several to choose from' : ''}`,
-      isAside: isAside || isChoice,
-    }));
+    return { entry: { template, parameterFile: TO_CHOOSE }, layout, isAside, choices };
   });
   const wholes = outermost.filter((file) => !ASIDE.test(file) && index.policyPartsOf(file) >= MIN_PARTS_OF_A_WHOLE);
   const [main] = wholes.sort((a, b) => index.policyPartsOf(b) - index.policyPartsOf(a));
