@@ -68,6 +68,22 @@ describe('a definition in several files', () => {
     ).not.toContain('undeclared-parameter');
   });
 
+  test('takes no part from a policy whose name only ends like one', async () => {
+    const { definitions } = await declared({
+      'p/open.json': { policyRule: RULE },
+      'p/open-rules.json': { policyRule: RULE },
+    });
+    expect(definitions.map(({ name }) => name).sort()).toEqual(['open', 'open-rules']);
+  });
+
+  test('takes its mode from a configuration beside a main file', async () => {
+    const { definitions } = await declared({
+      'p/a/policy.json': { policyRule: RULE },
+      'p/a/policy.config.json': { mode: 'All' },
+    });
+    expect(definitions[0].properties.mode).toBe('All');
+  });
+
   test('is not read without a part that is broken', async () => {
     const result = await read(
       withSource({ 'p/a/policy.rules.json': SIZED, 'p/a/policy.parameters.json': '{ "size":' }),

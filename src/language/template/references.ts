@@ -73,7 +73,9 @@ function openState(id: string, known: JsonObject): JsonObject {
     return opened({ ...added, ...(isJsonObject(own) && own) }, label);
   };
   const isIdentity = /\/userAssignedIdentities\/[^/]+$/i.test(id);
-  const properties = part('properties', isIdentity ? { principalId } : {});
+  // Azure adds nothing that matters to a policy object, and templates pass those on whole.
+  const isPolicy = /\/Microsoft\.Authorization\/policy\w+\/[^/]+$/i.test(id) && known.properties !== undefined;
+  const properties = isPolicy ? known.properties : part('properties', isIdentity ? { principalId } : {});
   return opened({ id, ...known, properties, identity: part('identity', { principalId }) }, label);
 }
 
@@ -147,7 +149,7 @@ function findDeclaration(target: string, others: TemplateResources): ResourceIns
   // Templates for a management group often name a resource with resourceId(), which leaves out the group.
   if (
     found.length === 0 &&
-    (sameText(type, DEPLOYMENT_TYPE) || /^\/providers\/Microsoft\.Authorization\//i.test(target))
+    (sameText(type, DEPLOYMENT_TYPE) || /^\/providers\/Microsoft\.Authorization\/policyAssignments\//i.test(target))
   ) {
     found = candidates.filter((each) => passes(() => sameText(each.name(), nameOf(target))));
   }

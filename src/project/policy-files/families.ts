@@ -39,7 +39,11 @@ const PARTS: Readonly<Record<string, string>> = {
   properties: 'header',
   metadata: 'header',
 };
-const PART_ENDING = new RegExp(`(?:[._-]|(?<=^|/))(${Object.keys(PARTS).join('|')})$`, 'i');
+/** After a hyphen, such a word is mostly the end of a whole policy's name, as in "deny-open-rules". */
+const PART_ENDING = new RegExp(
+  `(?:\\.|(?<=(?:^|/)policy(?:set)?)[_-]|(?<=^|/))(${Object.keys(PARTS).join('|')})$`,
+  'i',
+);
 const BODY_KEYS = ['policyRule', 'policyDefinitions'];
 /** A file of such a name takes its folder's. */
 const COMMON_NAME = /^((azure)?policy(set)?)?$/i;
@@ -81,37 +85,39 @@ export function readFamily(family: readonly string[], { files, diagnostics, isFo
     return source && files.parse(source, isForeign && /\.jsonc?$/i.test(file) ? 'lenient' : undefined);
   };
   const read = (file: string): FileEntry[] => entriesOf(file, parse(file), diagnostics);
-  // "deny-open-rules.json" may be a whole definition that happens to be named so.
   const isWhole = (file: string): boolean =>
     keyOf(file) === undefined ||
     (family.length === 1 && keyOf(file) !== 'policyRule') ||
     holdsObject(files.peek(file), file);
   const [wholes, parts] = [family.filter(isWhole), family.filter((file) => !isWhole(file))];
   const partFor = (key: string): Located | null | undefined => {
-    const file = parts.find((each) => keyOf(each) === key);
-    const document = file === undefined ? null : parse(file);
-    return document && unwrapped(document, key);
+    const own = parts.filter((each) => keyOf(each) === key);
+    const [first, second] = own;
+    if (first === undefined) return null;
+    if (second && key !== 'header')
+      return diagnostics.error(
+        startOf(second),
+        'duplicate-key',
+        `${first} gives "${key}" too.`,
+        'Keep one of the two files.',
+      );
+    const documents = own.flatMap((file) => parse(file) ?? []);
+    if (documents.length < own.length) return undefined;
+    return key === 'header'
+      ? startOf(first).withFields(documents.flatMap(headerFields))
+      : documents.map((each) => unwrapped(each, key))[0];
   };
   const mains = wholes.filter((file) => keyOf(file) === undefined);
   const others = wholes.filter((file) => !mains.includes(file)).flatMap(read);
   if (mains.length > 0) return [...mains.flatMap(read).flatMap((found) => completed(found, partFor) ?? []), ...others];
   const body = parts.find((file) => BODY_KEYS.includes(keyOf(file) ?? ''));
   if (body === undefined) return [...parts.flatMap(read), ...others];
-  const header = partFor('header');
-  const found = {
-    entry: header ? fromHeader(header, body) : startOf(body).holding({}),
-    file: body,
-    fallbackName: nameFor(stemOf(body)),
-  };
-  return [...((header !== undefined && completed(found, partFor, true)) || []), ...others];
+  const found = { entry: startOf(body).holding({}), file: body, fallbackName: nameFor(stemOf(body)) };
+  return [...(completed(found, partFor) ?? []), ...others];
 }
 
 /** Fills what an entry lacks from its parts: null for none, and undefined for one that cannot be read. */
-function completed(
-  found: FileEntry,
-  partFor: (key: string) => Located | null | undefined,
-  isBare = false,
-): [FileEntry] | undefined {
+function completed(found: FileEntry, partFor: (key: string) => Located | null | undefined): [FileEntry] | undefined {
   const { entry, fallbackName } = found;
   const properties = propertiesOf(entry);
   if (fallbackName === undefined || !isJsonObject(properties.value) || isTemplate(entry)) return [found];
@@ -127,9 +133,13 @@ function completed(
   const parts = Object.keys(needs)
     .filter((key) => needs[key] && lacks(key))
     .map((key) => [key, partFor(key)] as const);
-  if (parts.some(([, part]) => part === undefined)) return undefined;
-  const fields = parts.flatMap(([key, part]): Field[] => (part ? [[key, part]] : []));
-  if (fields.length === 0 && !isBare) return [found];
+  const header = partFor('header');
+  if (header === undefined || parts.some(([, part]) => part === undefined)) return undefined;
+  const fields = [
+    ...(header?.fields() ?? []).filter(([key]) => lacks(key) && !entry.has(key)),
+    ...parts.flatMap(([key, part]): Field[] => (part ? [[key, part]] : [])),
+  ];
+  if (fields.length === 0) return [found];
   const rule = isBareRule(entry)
     ? ([['policyRule', entry]] as const)
     : properties.without(...fields.map(([key]) => key)).fields();
@@ -140,16 +150,12 @@ function completed(
 }
 
 /** A lone `name` is a title, as the folder's name is the definition's. */
-function fromHeader(header: Located, body: string): Located {
-  const describes = ['properties', 'name', 'displayName', 'description', 'mode', 'metadata'].some((key) =>
-    header.has(key),
-  );
-  if (!describes) return startOf(body).withFields([['metadata', header]]);
-  const isTitle = header.has('name') && !propertiesOf(header).has('displayName') && !header.has('properties');
-  const fields: Field[] = isTitle
-    ? [...header.without('name').fields(), ['displayName', header.at('name')]]
-    : header.fields();
-  return startOf(body).withFields(fields);
+function headerFields(header: Located): Field[] {
+  if (header.has('properties')) return [...header.without('properties').fields(), ...header.at('properties').fields()];
+  if (!['name', 'displayName', 'description', 'mode', 'metadata'].some((key) => header.has(key)))
+    return [['metadata', header]];
+  const isTitle = header.has('name') && !header.has('displayName');
+  return isTitle ? [...header.without('name').fields(), ['displayName', header.at('name')]] : header.fields();
 }
 
 function keyOf(file: string): string | undefined {

@@ -1,6 +1,11 @@
 // Evaluates a template as far as its policy needs, and reports what stands in the way.
 
-import { evaluateTemplate, type TemplateOptions, type TemplateResource } from '../../../language/template/index.js';
+import {
+  evaluateTemplate,
+  type TemplateFault,
+  type TemplateOptions,
+  type TemplateResource,
+} from '../../../language/template/index.js';
 import { groupBy, memoize } from '../../../model/collections.js';
 import type { Diagnostics } from '../../../model/diagnostic-list.js';
 import { sameId } from '../../../model/ids.js';
@@ -94,7 +99,7 @@ function namedByDeployment(
   resources: readonly TemplateResource[],
   options: TemplateOptions,
   templates: LinkedTemplates,
-) {
+): TemplateFault[] {
   if (!/deployment\(\)\.name/i.test(templates.text)) return [];
   const substance = ({ id, body }: TemplateResource): string =>
     stableJson([
