@@ -230,3 +230,12 @@ describe('a live exemption', () => {
     expect(summary(await workspace.deploy()).changes).toEqual(expected);
   });
 });
+
+it('an exemption from a set that is assigned twice above it names both assignments', async () => {
+  const { files } = withEntries({ scope: PAYMENTS, policySetDefinitionName: 's' });
+  const result = await planned({ files: { ...files, ...assignment('again', { policySetName: 's' }) } });
+  const errors = result.diagnostics.filter(({ severity }) => severity === 'error');
+  expect(errors).toMatchObject([
+    { message: expect.stringMatching(/policyAssignments\/again and .*policyAssignments\/bundle/) },
+  ]);
+});

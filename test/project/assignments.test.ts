@@ -191,3 +191,8 @@ environments:
     expect(JSON.stringify(properties.parameters)).toBe('{"__proto__":{"value":{"x":1}}}');
   });
 });
+
+test('effects keep the order in which they are written, though a control is named by a number', async () => {
+  const { assignments } = await readClean({ 'assignments/a.yaml': 'set: s\neffects:\n  "d*": Audit\n  "3": Deny' });
+  expect(assignments[0].effects.map(({ member }) => member)).toEqual(['d*', '3']);
+});

@@ -72,6 +72,22 @@ describe('files that suit an earlier major of a built-in', () => {
     await workspace.deploy();
   });
 
+  test('are said to change where their pin moves from a version that is not at hand', async () => {
+    const pinned = (definitionVersion) => ({
+      'p/a.json': { properties: { policyDefinitionId: use.policyDefinitionId, definitionVersion } },
+    });
+    const newestOnly = { ...tenant, resources: tenant.resources.slice(0, -2) };
+    const workspace = await createWorkspace({
+      tenant: newestOnly,
+      files: { 'edict.yaml': settings([]), 'tenant.json': newestOnly, ...pinned('2.*.*') },
+    });
+    await workspace.deploy();
+    workspace.write(pinned('3.*.*'));
+    expect((await workspace.plan()).plan.consequences).toMatchObject([
+      { rules: [{ effect: 'deny', version: { before: '2.*.*', after: '3.0.0' } }] },
+    ]);
+  });
+
   test('fail offline too if they pin the newest', async () => {
     const files = {
       'edict.yaml': settings([]),
