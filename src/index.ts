@@ -94,6 +94,7 @@ export type { Cloud, RemediationSettings } from './model/declared.js';
 export type { GrantNeed } from './model/desired.js';
 export type { Diagnostic, Position, Severity, Subject } from './model/diagnostics.js';
 export type { EdictEvent, RequestEvent, StepEvent, StepOutcome, StepSummary } from './model/events.js';
+export type { FoundSource } from './model/found-source.js';
 export type { ObjectKind, PolicyKind } from './model/ids.js';
 export type { Json, JsonObject } from './model/json.js';
 export type { Override } from './model/kinds/assignment.js';
@@ -119,7 +120,6 @@ export type {
   WritePurpose,
 } from './plan/plan.js';
 export type { Selection } from './plan/selection.js';
-export type { FoundSource } from './project/sources/discovery.js';
 export type { ShownEnvironment } from './report/plan/result.js';
 export type { SearchResult } from './report/search.js';
 export type { ReportResult } from './report/tenant/lookup.js';

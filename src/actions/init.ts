@@ -5,7 +5,7 @@ import { writeNewFiles } from '../export/files.js';
 import { environmentToDeploy, filesToInit, holdsProject, noteIfMissing } from '../export/init.js';
 import type { PipelineService } from '../export/pipeline.js';
 import { outdatedSchemas } from '../export/tooling.js';
-import type { FoundSource } from '../project/sources/discovery.js';
+import type { FoundSource } from '../model/found-source.js';
 import { type CommonOptions, guarded, haltOnFailure, type Result } from './command.js';
 
 export interface InitOptions extends Pick<CommonOptions, 'directory' | 'environment' | 'strict'> {

@@ -2,9 +2,10 @@
 
 import { Diagnostics } from '../model/diagnostic-list.js';
 import type { Diagnostic } from '../model/diagnostics.js';
+import type { FoundSource } from '../model/found-source.js';
 import { Files } from '../project/documents/files.js';
 import { readProject } from '../project/index.js';
-import { type Discovery, discoverSources, type FoundSource, TO_CHOOSE } from '../project/sources/discovery.js';
+import { type Discovery, discoverSources, TO_CHOOSE } from '../project/sources/discovery.js';
 import { exists } from './files.js';
 
 const ROOT_TO_FILL = 'YOUR-MANAGEMENT-GROUP';

@@ -1,4 +1,5 @@
 import type { Diagnostic } from '../model/diagnostics.js';
+import type { FoundSource } from '../model/found-source.js';
 import { parseObjectId } from '../model/ids.js';
 import type { Counts } from '../model/kinds/index.js';
 import { diagnosticBlocks } from './diagnostics.js';
@@ -13,7 +14,7 @@ interface WrittenProject {
   readonly ok: boolean;
   readonly diagnostics: readonly Diagnostic[];
   readonly files?: readonly string[];
-  readonly sources?: readonly { readonly entry: object; readonly layout: string; readonly isAside: boolean }[];
+  readonly sources?: readonly FoundSource[];
   readonly environments?: Readonly<Record<string, Counts>>;
   readonly leftOut?: readonly { readonly id: string; readonly reason: string }[];
 }

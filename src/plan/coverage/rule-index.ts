@@ -179,7 +179,8 @@ export class RuleIndex {
     const { definition, set, member, referenceId } = placed;
     const bySet = memoize(this.#placed, member ?? definition, () => new Map());
     const byDefinition: Map<Definition, IndexedDefinition> = memoize(bySet, set ?? definition, () => new Map());
-    return memoize(byDefinition, definition, () => {
+    // The same bodies stand in for every version that is not at hand.
+    return memoize(placed.unheldPins ? new Map() : byDefinition, definition, (): IndexedDefinition => {
       const identities = this.identities.of(definition);
       const key = JSON.stringify([
         identities,

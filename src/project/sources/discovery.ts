@@ -2,22 +2,12 @@
 
 import { posix } from 'node:path';
 import { groupBy } from '../../model/collections.js';
+import type { FoundSource } from '../../model/found-source.js';
 import type { Files } from '../documents/files.js';
 import { startOf } from '../documents/located.js';
 import { azOpsScopes } from './folder/azops.js';
 import { filesUnder, holdsPolicy, surveyOf } from './folder/survey.js';
 import { TemplateIndex } from './template/template-index.js';
-
-export interface FoundSource {
-  /** Its entry under `sources`. */
-  readonly entry: Readonly<Record<string, string | readonly string[]>>;
-  /** What it is, in a few words. */
-  readonly layout: string;
-  /** It seems to be an example, a test or an alternative, or cannot be read without more settings. */
-  readonly isAside: boolean;
-  /** Of a template with several files of parameters: those. */
-  readonly choices?: readonly string[];
-}
 
 export interface Discovery {
   readonly sources: readonly FoundSource[];
