@@ -9,10 +9,12 @@ import { group, SETTINGS, subscription } from '../support/workspace.js';
 import { errorsIn } from '../validate/judges.js';
 import { cafFiles, valuesFor } from './libraries.js';
 
-async function check(files, expected = []) {
+async function check(files, outdated = []) {
   const directory = scratchFolder({ 'edict.yaml': SETTINGS, ...files });
   const result = await validate({ directory, builtIns: BUILT_INS, cacheDirectory: false });
-  expect(errorsIn(result).map(({ file, message }) => `${file}: ${message}`)).toEqual(expected);
+  expect(errorsIn(result).map(({ file, message }) => `${file}: ${message}`)).toEqual([]);
+  const warned = result.diagnostics.filter(({ code }) => code === 'older-major');
+  expect(warned.map(({ message }) => message)).toEqual(outdated);
   return result.counts;
 }
 
@@ -51,7 +53,7 @@ describeWithCorpus('validation refuses nothing in', () => {
     expect(await check(alzProject().files)).toMatchObject({ definitions: 149, sets: 42, assignments: 123 });
   });
 
-  test('the older Terraform library, but for a value that an unpinned built-in no longer allows', async () => {
+  test('the older Terraform library, and warns of a value that an unpinned built-in no longer allows', async () => {
     const outdated = ['Enforce-EncryptTransit', 'Enforce-TLS-SSL'].map((name) =>
       expect.stringMatching(`"${name}" .* "deny", which is not among its allowedValues`),
     );
