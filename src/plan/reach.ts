@@ -2,7 +2,7 @@
 
 import { covers } from '../effective/coverage.js';
 import type { TenantState } from '../effective/state.js';
-import { memoize, uniqueBy } from '../model/collections.js';
+import { groupBy, memoize, memoizePairs } from '../model/collections.js';
 import { idKey } from '../model/ids.js';
 import { type Json, sameJson } from '../model/json.js';
 import { type Assignment, isSwitchedOn } from '../model/kinds/assignment.js';
@@ -22,38 +22,30 @@ export function withReach(
 ): Change[] {
   const { before, after, transitions } = context;
   const takenOver = new Map(consequences.map(({ assignmentId, takeover }) => [assignmentId, takeover?.assignmentId]));
-  const known = new Map<AppliedPolicy, Map<string, EffectGroup[]>>();
-  const groupsOf = (assignment: Assignment, state: TenantState, attachment?: Attachment): EffectGroup[] => {
-    const applied = context.rules.appliedBy(assignment, state);
-    const byMembers = memoize(known, applied, () => new Map<string, EffectGroup[]>());
-    const { policyDefinitionReferenceIds } = attachment?.properties ?? {};
-    return memoize(byMembers, attachment ? referenceKeysOf(attachment).join() : '', () =>
-      effectGroupsOf(
-        applied.everywhere.filter(({ referenceId }) => covers({ policyDefinitionReferenceIds }, referenceId)),
-        applied,
-      ),
-    );
-  };
+  const lists = new EffectLists();
+  const groupsOf = (assignment: Assignment, state: TenantState, attachment?: Attachment): Effects =>
+    lists.of(context.rules.appliedBy(assignment, state), attachment);
   const ofAssignment = (next: Assignment, old: Assignment | undefined): Partial<ObjectChange> => {
     if (sameJson(comparable(old), comparable(next))) return {};
-    const effects = joined(groupsOf(next, after), old ? groupsOf(old, before) : []);
+    const effects = lists.joined(groupsOf(next, after), old ? groupsOf(old, before) : NONE);
     const reach = { before: old && reachOf(old), after: reachOf(next) };
     return { reach, bearsOn: { enforced: isSwitchedOn(next), effects } };
   };
-  const ofAttachment = (attachment: Attachment | undefined): [boolean, EffectGroup[]] => {
-    if (!attachment || isExpired(attachment, context.now)) return [false, []];
+  const carried = new Map<string, readonly [boolean, Effects]>();
+  const ofSuccessors = (key: string): readonly [boolean, Effects] =>
+    memoize(carried, key, () => {
+      const enforcing = successors.get(key)?.flatMap((each) => after.assignment(each) ?? []).filter(isSwitchedOn) ?? [];
+      return [enforcing.length > 0, enforcing.map((each) => groupsOf(each, after)).reduce(lists.joined, NONE)];
+    });
+  const ofAttachment = (attachment: Attachment | undefined): [boolean, Effects] => {
+    if (!attachment || isExpired(attachment, context.now)) return [false, NONE];
     const key = assignmentKeyOf(attachment);
     const [own, gone] = [after.assignment(key), before.assignment(key)];
     if (own) return [isSwitchedOn(own), groupsOf(own, after, attachment)];
     // It ends with its assignment, but what that applied goes on under another.
-    const enforcing = (successors.get(key) ?? []).flatMap((each) => after.assignment(each) ?? []).filter(isSwitchedOn);
-    if (attachment.kind !== 'exemption' || !gone || enforcing.length === 0) return [false, []];
-    const waived = new Set(groupsOf(gone, before, attachment).flatMap(({ policies }) => policies));
-    const carried = enforcing
-      .map((each) => groupsOf(each, after))
-      .reduce(joined)
-      .map((group) => ({ ...group, policies: group.policies.filter((each) => waived.has(each)) }));
-    return [true, carried.filter(({ policies }) => policies.length > 0)];
+    const [goesOn, effects] = ofSuccessors(key);
+    if (attachment.kind !== 'exemption' || !gone || !goesOn) return [false, NONE];
+    return [true, lists.limitedTo(effects, groupsOf(gone, before, attachment))];
   };
   return changes.map((change): Change => {
     const { live, desired } = transitions.get(idKey(change.id)) ?? {};
@@ -67,7 +59,7 @@ export function withReach(
       ofAttachment([live].find(isAttachment)),
       ofAttachment([desired].find(isAttachment)),
     ];
-    return { ...change, bearsOn: { enforced: was || is, effects: joined(later, earlier) } };
+    return { ...change, bearsOn: { enforced: was || is, effects: lists.joined(later, earlier) } };
   });
 }
 
@@ -82,12 +74,43 @@ function reachOf(assignment: Assignment): Reach {
   return { notScopes, overrides, resourceSelectors: assignment.properties.resourceSelectors ?? [] };
 }
 
-function joined(these: EffectGroup[], those: EffectGroup[]): EffectGroup[] {
-  if (these === those || those.length === 0) return these;
-  const all = [...these, ...those];
-  const keyOf = ({ effect, regional }: EffectGroup): string => `${effect} ${regional}`;
-  return uniqueBy(all, keyOf).map((group) => ({
-    ...group,
-    policies: [...new Set(all.filter((each) => keyOf(each) === keyOf(group)).flatMap(({ policies }) => policies))],
-  }));
+type Effects = readonly EffectGroup[];
+
+const NONE: Effects = [];
+
+/** Equal lists are one object, so that thousands of changes which bear on the same policies are worked out once. */
+class EffectLists {
+  readonly #byContent = new Map<string, Effects>();
+  readonly #byMembers = new Map<AppliedPolicy, Map<string, Effects>>();
+
+  /** Of the members that an attachment covers, or else of all. */
+  of(applied: AppliedPolicy, attachment?: Attachment): Effects {
+    const known = memoize(this.#byMembers, applied, () => new Map<string, Effects>());
+    const { policyDefinitionReferenceIds } = attachment?.properties ?? {};
+    return memoize(known, attachment ? referenceKeysOf(attachment).join() : '', () => {
+      const rules = applied.everywhere.filter(({ referenceId }) => covers({ policyDefinitionReferenceIds }, referenceId));
+      return this.#interned(effectGroupsOf(rules, applied));
+    });
+  }
+
+  readonly joined = memoizePairs((these: Effects, those: Effects): Effects => {
+    const alike = groupBy([...these, ...those], ({ effect, regional }) => `${effect} ${regional}`);
+    return this.#interned(
+      [...alike.values()].map((groups) => ({
+        ...(groups[0] as EffectGroup),
+        policies: [...new Set(groups.flatMap(({ policies }) => policies))],
+      })),
+    );
+  });
+
+  /** The first list, with only the policies that the second has too. */
+  readonly limitedTo = memoizePairs((these: Effects, those: Effects): Effects => {
+    const named = new Set(those.flatMap(({ policies }) => policies));
+    const limited = these.map((group) => ({ ...group, policies: group.policies.filter((each) => named.has(each)) }));
+    return this.#interned(limited.filter(({ policies }) => policies.length > 0));
+  });
+
+  #interned(effects: Effects): Effects {
+    return memoize(this.#byContent, JSON.stringify(effects), () => effects);
+  }
 }
