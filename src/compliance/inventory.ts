@@ -69,7 +69,7 @@ export class ResourceInventory {
     return new ResourceInventory(this.#session, this.#providers, this.resources.filter(isContainer));
   }
 
-  /** Hands `take` what `judge` makes of each resource. One whose rules ask for a list waits until that is read. */
+  /** Hands `take` what `judge` makes of each resource. One whose rules ask for a list is judged again once that is read. */
   async visit<Subject, T>(
     resources: readonly Subject[],
     judge: (resource: Subject, inventory: Inventory) => T,

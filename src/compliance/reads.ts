@@ -92,6 +92,11 @@ export async function readPolicies(
   return findPolicy;
 }
 
+/** Whether Azure has answered this read by saying that there is no such thing. */
+export function isAbsent({ outcomes }: Live, read: Read): boolean {
+  return outcomes.get(readKey(read))?.status === 'absent';
+}
+
 /** Why a policy that the lookup lacks could not be read. Undefined if Azure says that there is none. */
 export function whyUnread({ outcomes }: Live, id: string): FailedRead | undefined {
   const failure = [...outcomes].find(([key, { status }]) => status === 'failed' && key.endsWith(` ${idKey(id)}`))?.[1];

@@ -2,7 +2,7 @@
 import { isRegistered, unlessRefused } from '../azure/index.js';
 import type { ComplianceSession } from './session.js';
 
-/** One that may not be asked passes. */
+/** A subscription whose registration may not be read counts as registered. */
 export async function unregisteredAmong(
   session: ComplianceSession,
   subscriptions: readonly string[],

@@ -12,20 +12,19 @@ import { claimOf } from '../../model/stamp.js';
 import { desiredState } from '../../validate/desired-state.js';
 import { unmatchedNevers } from '../../validate/exemption-rules.js';
 import { undeployed, unknownAssignment } from '../assignment-names.js';
+import { Grants } from '../grants.js';
 import { readOrReport, readPolicies } from '../reads.js';
-import { Grants, NeededRoles } from '../roles.js';
+import { NeededRoles } from '../roles.js';
 import type { ComplianceSession } from '../session.js';
-import type { DoctorFinding } from './finding.js';
 import {
-  advise,
-  attachmentFindings,
-  disabledMembers,
-  exemptionRuleFindings,
-  idleness,
-  missingPolicies,
+  adviceFindings,
+  disabledMemberFindings,
+  idleNotes,
+  missingPolicyFindings,
   registrationFindings,
-  suspensionNotes,
-} from './objects.js';
+} from './assignments.js';
+import { attachmentFindings, exemptionRuleFindings, suspensionNotes } from './attachments.js';
+import type { DoctorFinding } from './finding.js';
 import { orphanFindings } from './orphans.js';
 import { blockedFindings, remediationFindings } from './remediation.js';
 import { readTargets, roleFindings } from './roles.js';
@@ -33,7 +32,7 @@ import { readTargets, roleFindings } from './roles.js';
 interface DoctorRequest {
   readonly assignments: readonly Assignment[];
   /** Given when only some assignments are asked about: what concerns any other is left out. */
-  readonly isNamed?: (assignmentId: string) => boolean;
+  readonly isAsked?: (assignmentId: string) => boolean;
   /** What the project asks for, if there is one. */
   readonly desired: Desired | undefined;
   isOurs(assignment: Assignment): boolean;
@@ -55,7 +54,7 @@ export async function diagnose(session: ComplianceSession, typed: readonly strin
   const wanted = new Set(desired?.objects.map(({ object }) => idKey(object.id)));
   const isOurs = (assignment: Assignment): boolean =>
     desired !== undefined && wanted.has(idKey(assignment.id)) && claimOf(assignment, desired.ownership) === 'ours';
-  const found = await examine(session, { assignments, isNamed: isAsked, desired, isOurs });
+  const found = await examine(session, { assignments, isAsked, desired, isOurs });
   if (desired?.exemptionRules && !isAsked)
     diagnostics.add(unmatchedNevers(desired.exemptionRules, desiredState(desired, session.tenant.live)));
   const findings = found.filter(
@@ -86,9 +85,8 @@ async function readAssignments(session: ComplianceSession, names: readonly strin
 }
 
 async function examine(session: ComplianceSession, request: DoctorRequest): Promise<DoctorFinding[]> {
-  const { assignments, isNamed, desired, isOurs } = request;
+  const { assignments, isAsked = () => true, desired, isOurs } = request;
   const { tenant, root } = session;
-  const isAsked = isNamed ?? (() => true);
   await readOrReport(session, enrollmentReads(tenant.live, root));
   const attachments = [...tenant.live.objects.values()]
     .filter(isAttachment)
@@ -124,11 +122,11 @@ async function examine(session: ComplianceSession, request: DoctorRequest): Prom
     ...(await Promise.all(assignments.map((assignment) => remediationFindings(assignment, check)))).flat(),
     ...(await blockedFindings(session, assignments)),
     ...assignments.flatMap((assignment) => [
-      ...missingPolicies(session, assignment, findPolicy),
-      ...disabledMembers(assignment, findPolicy),
-      ...(isNamed ? idleness(assignment, findPolicy) : []),
+      ...missingPolicyFindings(session, assignment, findPolicy),
+      ...disabledMemberFindings(assignment, findPolicy),
+      ...(request.isAsked ? idleNotes(assignment, findPolicy) : []),
     ]),
-    ...advise([...assignments, ...sets], live),
+    ...adviceFindings([...assignments, ...sets], live),
     ...attachments.flatMap((each) => attachmentFindings(each, live, findPolicy, session.azure.time.now())),
     ...exemptionRuleFindings(attachments, desired?.exemptionRules, live, session.azure.time.now()),
     ...suspensionNotes(attachments, live, session.azure.time.now()),

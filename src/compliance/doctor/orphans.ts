@@ -6,10 +6,10 @@ import { uniqueBy } from '../../model/collections.js';
 import { idKey, scopeOf } from '../../model/ids.js';
 import { principalOf } from '../../model/kinds/assignment.js';
 import { isAssignment } from '../../model/kinds/index.js';
-import { type Read, readKey } from '../../model/live.js';
+import type { Read } from '../../model/live.js';
 import { shellWord } from '../../model/wording.js';
-import { readOrReport, unlessFailed } from '../reads.js';
-import type { Grants } from '../roles.js';
+import type { Grants } from '../grants.js';
+import { isAbsent, readOrReport, unlessFailed } from '../reads.js';
 import type { ComplianceSession } from '../session.js';
 import { type DoctorFinding, finding } from './finding.js';
 
@@ -41,9 +41,7 @@ export async function orphanFindings(
   const live = await readOrReport(session, suspects.map(readOf));
   const judge = async (described: DescribedGrant): Promise<DoctorFinding[]> => {
     const assignment = [live.objects.get(idKey(described.assignmentId))].find(isAssignment);
-    const isOrphan = assignment
-      ? principalOf(assignment) !== described.principalId
-      : live.outcomes.get(readKey(readOf(described)))?.status === 'absent';
+    const isOrphan = assignment ? principalOf(assignment) !== described.principalId : isAbsent(live, readOf(described));
     const grant = isOrphan
       ? await unlessFailed(session, described.id, described.id, grants.get(described.id))
       : undefined;

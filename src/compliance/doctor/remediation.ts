@@ -13,10 +13,10 @@ import { rolesListedBy } from '../../model/kinds/definition.js';
 import { scopeLabel } from '../../model/names.js';
 import type { PolicyLookup } from '../../model/policy-lookup.js';
 import { someOf } from '../../model/wording.js';
+import type { Grants } from '../grants.js';
 import { type AssignedMember, blockersAmong, memberKey, memberPath, remediatingMembers } from '../members.js';
 import { unlessFailed } from '../reads.js';
 import { type BlockedRemediation, findBlocked } from '../remediation/blocked.js';
-import type { Grants } from '../roles.js';
 import type { ComplianceSession } from '../session.js';
 import { type DoctorFinding, finding, note } from './finding.js';
 
@@ -81,11 +81,13 @@ export async function blockedFindings(
   const search = findBlocked(session, assignments);
   const blocked = (await unlessFailed(session, 'the resources to remediate', session.root, search)) ?? [];
   const byMember = groupBy(blocked, ({ member }) => memberKey(member.assignmentId, member.referenceId));
-  return [...byMember.values()].map((group) => blockedFinding(group, new TenantState(session.tenant.live)));
+  const state = new TenantState(session.tenant.live);
+  return [...byMember.values()].map((group) => blockedFinding(group, state));
 }
 
 function blockedFinding(blocked: readonly BlockedRemediation[], state: TenantState): DoctorFinding {
-  const [{ member }, { tree }] = [blocked[0] as BlockedRemediation, state];
+  const { member } = blocked[0] as BlockedRemediation;
+  const { tree } = state;
   // One that is switched off is remediated only when it is named.
   const isIdle = !isSwitchedOn(state.assignment(idKey(member.assignmentId)) as Assignment);
   const causes = blockersAmong(blocked.map(({ blockers }) => blockers)).map(

@@ -5,19 +5,12 @@ import type { Desired } from '../../model/desired.js';
 import { idKey, nameOf, sameId, scopeOf } from '../../model/ids.js';
 import { type Assignment, hasIdentity, principalOf, userIdentityOf } from '../../model/kinds/assignment.js';
 import { rolesListedBy } from '../../model/kinds/definition.js';
-import { readKey } from '../../model/live.js';
 import type { PolicyLookup } from '../../model/policy-lookup.js';
 import { shellWord } from '../../model/wording.js';
+import { type Grants, type RoleStatus, warnOfUncheckedRoles } from '../grants.js';
 import { remediatingMembers } from '../members.js';
-import { excuseFor, failedRead, readOrReport, reportFailure } from '../reads.js';
-import {
-  type AssignmentNeeds,
-  type Grants,
-  type NeededGrant,
-  type NeededRoles,
-  type RoleStatus,
-  warnOfUncheckedRoles,
-} from '../roles.js';
+import { excuseFor, failedRead, isAbsent, readOrReport, reportFailure } from '../reads.js';
+import type { AssignmentNeeds, NeededGrant, NeededRoles } from '../roles.js';
 import type { ComplianceSession } from '../session.js';
 import { type DoctorFinding, finding, note, quoted } from './finding.js';
 
@@ -52,12 +45,12 @@ export async function readTargets(assignments: readonly Assignment[], { session,
   );
 }
 
-/** Its targets have been read. */
+/** Call `readTargets` first. */
 export async function roleFindings(assignment: Assignment, check: RoleCheck): Promise<DoctorFinding[]> {
   const { id } = assignment;
   const definitions = remediatingMembers(assignment, check.findPolicy).map(({ definition }) => definition);
-  const namesOf = (some: typeof definitions): string[] => [...new Set(some.map((each) => nameOf(each.id)))];
   if (definitions.length === 0) return [];
+  const namesOf = (some: typeof definitions): string[] => [...new Set(some.map((each) => nameOf(each.id)))];
   const needs = check.needs.of(assignment);
   const roleless = needs.grants.some(({ neededBy }) => neededBy.length === 0)
     ? []
@@ -88,7 +81,7 @@ export async function roleFindings(assignment: Assignment, check: RoleCheck): Pr
   const { tree } = check.session.tenant.live;
   const isUncovered = (scope: string): boolean =>
     !tree.contains(scopeOf(id), scope) &&
-    (isAbsent(scope, check) || !needs.grants.some((need) => tree.contains(need.scope, scope)));
+    (isMissingResource(scope, check) || !needs.grants.some((need) => tree.contains(need.scope, scope)));
   const outside = groupBy(
     needs.unflagged.filter(({ scope }) => isUncovered(scope)),
     ({ field }) => field,
@@ -107,7 +100,7 @@ function withheldNotes({ id }: Assignment, { reach, withheld }: AssignmentNeeds)
 
 function identityFinding(assignment: Assignment, policies: readonly string[], check: RoleCheck) {
   const identity = userIdentityOf(assignment);
-  if (identity && isAbsent(identity, check)) {
+  if (identity && isMissingResource(identity, check)) {
     const message = `Its user-assigned identity ${identity} no longer exists.`;
     return finding(
       'identity-gone',
@@ -126,7 +119,7 @@ function identityFinding(assignment: Assignment, policies: readonly string[], ch
 
 async function needFindings(assignment: Assignment, principalId: string, need: NeededGrant, check: RoleCheck) {
   const { scope, role, neededBy, parameters } = need;
-  const holding = await holdingOf(assignment, principalId, need, check);
+  const holding = await roleStatusOf(assignment, principalId, need, check);
   if (holding.status === 'gone') return [targetGone(assignment, scope)];
   if (holding.status !== 'missing') return [];
   const roleName = await check.grants.nameOfRole(role, scope);
@@ -175,7 +168,7 @@ async function outsideFindings(
 ) {
   const judge = async (use: ParameterTarget) => ({
     ...use,
-    ...(await holdingOf(assignment, principalId, { scope: use.scope }, check)),
+    ...(await roleStatusOf(assignment, principalId, { scope: use.scope }, check)),
   });
   const judged = await Promise.all(all.map(judge));
   const gone = judged.filter(({ status }) => status === 'gone').map(({ scope }) => targetGone(assignment, scope));
@@ -201,7 +194,7 @@ async function outsideFindings(
   return [...gone, finding('no-grant-at-target', assignment.id, message, remedy, { scope, policies })];
 }
 
-async function holdingOf(
+async function roleStatusOf(
   { id }: Assignment,
   principalId: string,
   need: { scope: string; role?: string },
@@ -209,7 +202,7 @@ async function holdingOf(
 ): Promise<RoleStatus> {
   const { session, grants } = check;
   const { scope } = need;
-  if (isAbsent(scope, check)) return { status: 'gone' };
+  if (isMissingResource(scope, check)) return { status: 'gone' };
   const holding: RoleStatus = session.isExcluded(scope) ? EXCLUDED : await grants.holding(principalId, need);
   if (holding.status !== 'unread') return holding;
   const { failure } = holding;
@@ -218,8 +211,8 @@ async function holdingOf(
   return holding;
 }
 
-function isAbsent(id: string, { session }: RoleCheck): boolean {
-  return session.tenant.live.outcomes.get(readKey({ what: 'resource', id }))?.status === 'absent';
+function isMissingResource(id: string, { session }: RoleCheck): boolean {
+  return isAbsent(session.tenant.live, { what: 'resource', id });
 }
 
 /** A built-in's name is a GUID, which tells a reader nothing. */

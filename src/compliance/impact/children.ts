@@ -27,7 +27,8 @@ export async function readChildren(
     .filter(({ rule }) => rule.mode !== 'indexed')
     .sort((a, b) => effectRank(a.effect) - effectRank(b.effect))
     .flatMap(({ rule, effect }) => (rule.types ?? [ANY_TYPE]).map((type) => ({ type, effect })));
-  const [children, unseen] = [[] as (readonly Resource[])[], [] as Unseen[]];
+  const children: (readonly Resource[])[] = [];
+  const unseen: Unseen[] = [];
   for (const [type, own] of groupBy(uses, (use) => use.type)) {
     const { resources, reason } = await reader.read(type);
     children.push(resources);

@@ -18,7 +18,7 @@ export type MemberImpact = MemberName &
 
 export interface ImpactFinding {
   readonly kind: ImpactKind;
-  /** Its place in `members`. */
+  /** Its index in `members`. */
   readonly member: number;
   readonly reason: string;
 }

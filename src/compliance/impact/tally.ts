@@ -5,13 +5,8 @@ import { compareText, groupBy, memoize } from '../../model/collections.js';
 import { addressOf, idKey, subscriptionOf } from '../../model/ids.js';
 import type { Resource } from '../../model/live.js';
 import { blockersAmong, type MemberName, memberKey, nameOfMember } from '../members.js';
+import type { Hit } from './hits.js';
 import type { AffectedResource, Impact, ImpactKind, ImpactTotals, MemberImpact, Unseen } from './result.js';
-
-export interface Hit {
-  readonly kind: ImpactKind;
-  readonly verdict: MemberVerdict;
-  readonly blockers?: readonly MemberName[];
-}
 
 /** What one member does, to the resources so far. */
 interface MemberTally {

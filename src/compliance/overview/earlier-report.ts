@@ -8,14 +8,14 @@ import { EdictError } from '../../model/diagnostics.js';
 import { ScopeTree } from '../../model/scope-tree.js';
 import type { EarlierReport } from './since.js';
 
-/** No longer text can be parsed. */
+/** Node cannot hold a much longer string. */
 const MAX_BYTES = 500 * 2 ** 20;
 
 const texts = z.array(z.string());
-const places = z.custom<number[]>((value) => Array.isArray(value) && value.every(Number.isInteger));
-const placed = { id: z.string(), scope: z.string() };
+const indexes = z.custom<number[]>((value) => Array.isArray(value) && value.every(Number.isInteger));
+const atScope = { id: z.string(), scope: z.string() };
 
-/** As far as a comparison depends on it. */
+/** Only the fields that a comparison depends on are checked. */
 const SAVED = z.object({
   environment: z.object({ tenantId: z.string().optional() }),
   scopes: z.array(z.object({ id: z.string(), parent: z.string().optional() })),
@@ -24,16 +24,18 @@ const SAVED = z.object({
     coverage: z.array(z.object({ scope: z.string() })),
     assignments: z.array(
       z.looseObject({
-        ...{ ...placed, policyId: z.string(), notScopes: texts },
+        ...atScope,
+        policyId: z.string(),
+        notScopes: texts,
         policies: z.array(z.looseObject({ id: z.string(), referenceId: z.string().optional() })),
-        enrollments: z.array(z.object(placed)).optional(),
+        enrollments: z.array(z.object(atScope)).optional(),
         identity: z.looseObject({ roles: z.array(z.looseObject({ scope: z.string() })) }).optional(),
       }),
     ),
-    exemptions: z.array(z.looseObject({ ...placed, assignmentId: z.string(), members: texts })),
+    exemptions: z.array(z.looseObject({ ...atScope, assignmentId: z.string(), members: texts })),
     members: z.array(z.object({ assignmentId: z.string(), referenceId: z.string().optional() })).optional(),
     resources: z
-      .array(z.object({ id: z.string(), nonCompliant: places, compliant: places, other: places, exempt: places }))
+      .array(z.object({ id: z.string(), nonCompliant: indexes, compliant: indexes, other: indexes, exempt: indexes }))
       .optional(),
   }),
 });

@@ -20,8 +20,7 @@ import {
 import { assignmentKeyOf, isExpired } from '../../model/kinds/attachment.js';
 import { modeOf, rolesListedBy } from '../../model/kinds/definition.js';
 import type { Exemption } from '../../model/kinds/exemption.js';
-import type { Attachment, PolicyObject } from '../../model/kinds/index.js';
-import { authoredMetadata, isSet } from '../../model/kinds/index.js';
+import { type Attachment, authoredMetadata, isSet, type PolicyObject } from '../../model/kinds/index.js';
 import { roleName } from '../../model/roles.js';
 import { claimantOf, claimOf, type Ownership, stampOf } from '../../model/stamp.js';
 import { isSuspension, SUSPENSION_KEY } from '../../model/suspension.js';
@@ -34,17 +33,17 @@ import { readTenantPolicies, type TenantPolicies } from './read.js';
 import type { Report, ReportedAssignment, ReportedEnrollment, ReportedExemption, ReportedPolicy } from './report.js';
 import { controlsOf, resultsOf } from './results.js';
 
-type Standards = Pick<DeclaredProject, 'ownership' | 'exemptionRules'>;
+type ProjectSettings = Pick<DeclaredProject, 'ownership' | 'exemptionRules'>;
+type Applied = Pick<ReportedAssignment, 'policies' | 'unread'>;
 
 const HASH_DIGITS = 12;
 
-type Applied = Pick<ReportedAssignment, 'policies' | 'unread'>;
-
 /** Of the scope `top`: what it inherits, and all that is beneath it. */
-export async function readOverview(session: ComplianceSession, top: string, project: Standards): Promise<Report> {
+export async function readOverview(session: ComplianceSession, top: string, project: ProjectSettings): Promise<Report> {
   const found = await readTenantPolicies(session, top);
-  const [now, state] = [session.azure.time.now(), new TenantState(found.live)];
-  const { judged, silent: unjudged } = found.compliance;
+  const now = session.azure.time.now();
+  const state = new TenantState(found.live);
+  const { judged, unjudged } = found.compliance;
   const controls = controlsOf(found.assignments, state.findPolicy);
   const results = resultsOf(found.compliance, describeAssignments(found, state, project.ownership, session), controls);
   const iso = (time: number): string => new Date(time).toISOString();
@@ -109,7 +108,7 @@ function describeAssignments(
 function describeExemption(
   exemption: Exemption,
   state: TenantState,
-  project: Standards,
+  project: ProjectSettings,
   now: number,
 ): ReportedExemption {
   const { ownership, exemptionRules: rules } = project;

@@ -11,7 +11,7 @@ import { enrollmentReads, type Live, type Read, readKey } from '../../model/live
 import { roleName } from '../../model/roles.js';
 import { excuseFor, readOrReport, readPolicies, unlessFailed } from '../reads.js';
 import type { ComplianceSession } from '../session.js';
-import { type ComplianceRecord, readCompliance } from './resources.js';
+import { type ComplianceRecord, readCompliance } from './states.js';
 
 export interface TenantPolicies {
   readonly live: Live;

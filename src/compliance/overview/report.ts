@@ -39,7 +39,7 @@ export interface ReportedControl {
   readonly compliance?: ReportedCompliance;
 }
 
-/** Its ID and type are in lower case, as Azure records them. Each state lists places in `members`. */
+/** Its ID and type are in lower case, as Azure records them. Each state lists indexes in `members`. */
 export interface ReportedResource extends MemberStates {
   readonly id: string;
   readonly type: string;

@@ -11,7 +11,7 @@ import { controlKey } from '../../model/kinds/set.js';
 import type { PolicyLookup } from '../../model/policy-lookup.js';
 import { memberKey } from '../members.js';
 import type { Report, ReportedAssignment, ReportedControl, ReportedMember, ReportedResource } from './report.js';
-import type { ComplianceRecord } from './resources.js';
+import type { ComplianceRecord } from './states.js';
 
 export type Results = Pick<Report, 'compliance' | 'members' | 'controls' | 'resources' | 'assignments'>;
 
@@ -52,11 +52,11 @@ export function resultsOf(
 function membersIn(record: ComplianceRecord, assignments: readonly ReportedAssignment[]) {
   const recorded = groupBy(record.members.entries(), ([, { assignmentId }]) => assignmentId);
   const numbers: (number | undefined)[] = [];
-  const places = new Map<ReportedAssignment['policies'], Map<string, number>>();
+  const indexesByKey = new Map<ReportedAssignment['policies'], Map<string, number>>();
   const members = assignments.flatMap((assignment) => {
     const { id, policies } = assignment;
     const byKey = memoize(
-      places,
+      indexesByKey,
       policies,
       () => new Map(policies.map((each, at) => [memberKey('', each.referenceId), at])),
     );

@@ -88,7 +88,10 @@ function assignmentForm(assignment: ReportedAssignment, earlier: ReportedAssignm
     { effect, regional, rule: hasRules ? ruleHash : undefined },
   ]);
   return asJson({
-    ...{ policy: idKey(policyId), enforcing, parameters, resourceSelectors },
+    policy: idKey(policyId),
+    enforcing,
+    parameters,
+    resourceSelectors,
     notScopes: notScopes.map(idKey).sort(),
     enrolled: enrollments?.map(({ scope }) => idKey(scope)).sort(),
     policies: Object.fromEntries(members),
@@ -100,13 +103,18 @@ function assignmentForm(assignment: ReportedAssignment, earlier: ReportedAssignm
 function exemptionForm(exemption: ReportedExemption, earlier: ReportedExemption): JsonObject {
   const { assignmentId, category, members, resourceSelectors, expiresOn, expired, description, metadata } = exemption;
   return asJson({
-    ...{ assignment: idKey(assignmentId), category, resourceSelectors, expiresOn, expired, description },
+    assignment: idKey(assignmentId),
+    category,
+    resourceSelectors,
+    expiresOn,
+    expired,
+    description,
     members: members.map((each) => each.toLowerCase()).sort(),
     metadata: earlier.subscriptions === undefined ? undefined : metadata,
   });
 }
 
-/** As it would be once saved, which the earlier one has been. */
+/** Drops what is undefined, as saving did for the earlier report. */
 function asJson(form: Readonly<Record<string, unknown>>): Record<string, Json> {
   return JSON.parse(JSON.stringify(form));
 }

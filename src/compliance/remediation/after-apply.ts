@@ -16,8 +16,8 @@ import { assignmentKeyOf } from '../../model/kinds/attachment.js';
 import type { Enrollment } from '../../model/kinds/enrollment.js';
 import type { Exemption } from '../../model/kinds/exemption.js';
 import { type Attachment, isAssignment, isExemption } from '../../model/kinds/index.js';
-import { type PlanOverLive, statesAround } from '../impact/index.js';
 import { canRemediate, memberKey, remediatingMembers } from '../members.js';
+import { type PlanOverLive, statesAround } from '../plan-states.js';
 import { readPolicies } from '../reads.js';
 import { type Listener, reportingTo } from '../session.js';
 import { checkScopeKeys, holdRemediation } from './checks.js';
@@ -69,7 +69,7 @@ export async function checkRemediations(planning: Planning, diagnostics: Diagnos
   const ids = assignmentsOf(remediationsFor({ desired, live, plan }));
   const remedy = 'Run `edict apply` without --only and --skip, or without --remediate.';
   new Departures(desired, live, session.azure.time.now(), plan.deferred).check(ids, diagnostics, remedy);
-  // A mistyped scope leaves no task to notice it by.
+  // A mistyped scope would leave no task, so the scopes are checked for the tasks that there would be without them.
   const objects = desired.objects.map((entry) =>
     entry.remediation ? { ...entry, remediation: { ...entry.remediation, scopes: undefined } } : entry,
   );
@@ -136,17 +136,17 @@ function renewedMembers(assignment: Assignment, before: TenantState, after: Tena
 function liftedExemptions(before: TenantState, after: TenantState): Exemption[] {
   return before.exemptions.filter((old) => {
     const next = after.get(idKey(old.id));
-    return next !== old && (!isExemption(next) || coverOf(next) !== coverOf(old));
+    return next !== old && (!isExemption(next) || termsOf(next) !== termsOf(old));
   });
 }
 
 /** Those that come to be in force, or to cover something else. */
 function joinedEnrollments(before: TenantState, enrollments: readonly Enrollment[]): Enrollment[] {
-  const earlier = new Map(before.enrollments.map((each) => [idKey(each.id), coverOf(each)]));
-  return enrollments.filter((each) => earlier.get(idKey(each.id)) !== coverOf(each));
+  const earlier = new Map(before.enrollments.map((each) => [idKey(each.id), termsOf(each)]));
+  return enrollments.filter((each) => earlier.get(idKey(each.id)) !== termsOf(each));
 }
 
-function coverOf({
+function termsOf({
   properties: { policyAssignmentId, policyDefinitionReferenceIds, resourceSelectors },
 }: Attachment): string {
   return JSON.stringify([

@@ -5,15 +5,15 @@ import type { Code } from '../../model/codes.js';
 import type { DeclaredProject } from '../../model/declared.js';
 import type { Desired, DesiredObject } from '../../model/desired.js';
 import type { Diagnostics } from '../../model/diagnostic-list.js';
-import { concerns, isOfKind, positionOf, type Subject, subjectOf } from '../../model/diagnostics.js';
+import { concerns, isOfKind, positionOf, type Subject, subjectOf, withoutPosition } from '../../model/diagnostics.js';
 import { idKey, isBuiltIn, nameOf, normalLocation, subscriptionOf } from '../../model/ids.js';
 import { isExemption, type PolicyObject, referencesOf } from '../../model/kinds/index.js';
-import { type Read, readKey } from '../../model/live.js';
+import type { Read } from '../../model/live.js';
 import { didYouMean } from '../../model/nearest.js';
 import { ResolveContext } from '../../resolve/context.js';
 import { isUnknownRegion, regionsRead } from '../../resolve/regions.js';
 import { ScopeNames } from '../../resolve/scope-names.js';
-import { readOrReport } from '../reads.js';
+import { isAbsent, readOrReport } from '../reads.js';
 import { type ComplianceSession, subscriptionsIn } from '../session.js';
 
 export async function checkLocations(session: ComplianceSession, names: readonly string[] = []): Promise<void> {
@@ -37,17 +37,16 @@ export async function scopesAsked(
   const context = new ResolveContext(project, tenant.live, azure.time.now());
   const position = project.environment.origin;
   const scopes = texts?.flatMap((text) => new ScopeNames(context).find({ text, position }) ?? []);
-  for (const { severity, code, message, remedy } of context.diagnostics.all)
-    diagnostics.push({ severity, code, message, remedy });
+  diagnostics.push(...context.diagnostics.all.map(withoutPosition));
   const refuse = (code: Code, message: string, remedy: string): void =>
     diagnostics.error(undefined, code, message, remedy);
-  const isAbsent = await absenceOf(session, scopes ?? []);
+  const isMissing = await readMissing(session, scopes ?? []);
   for (const scope of scopes ?? []) {
     if (!tenant.live.tree.knows(scope))
       refuse('outside-root', `${scope} is not under the root, ${root}.`, 'Name a scope at or below the root.');
     else if (isExcluded(scope))
       refuse('excluded-scope', `${scope} is under excludeScopes, so nothing is remediated there.`, 'Leave it out.');
-    else if (isAbsent(scope)) refuse('unknown-scope', `${scope} does not exist.`, 'Correct it, or leave it out.');
+    else if (isMissing(scope)) refuse('unknown-scope', `${scope} does not exist.`, 'Correct it, or leave it out.');
   }
   return scopes;
 }
@@ -56,10 +55,10 @@ export async function scopesAsked(
 export async function checkScopeKeys(session: ComplianceSession, entries: readonly DesiredObject[]): Promise<void> {
   const scopesOf = ({ remediation }: DesiredObject): readonly string[] =>
     remediation ? (remediation.scopes ?? []) : [];
-  const isAbsent = await absenceOf(session, entries.flatMap(scopesOf));
+  const isMissing = await readMissing(session, entries.flatMap(scopesOf));
   const { tree } = session.tenant.live;
   for (const entry of entries) {
-    const missing = scopesOf(entry).filter((scope) => !tree.knows(scope) || isAbsent(scope));
+    const missing = scopesOf(entry).filter((scope) => !tree.knows(scope) || isMissing(scope));
     for (const scope of missing) {
       const isSkipped = !tree.knows(scope) && !!subscriptionOf(scope) && missing.length < scopesOf(entry).length;
       session.diagnostics.push({
@@ -88,12 +87,12 @@ export function holdRemediation(diagnostics: Diagnostics, desired: Desired, assi
   const isAbout = (subject: Subject, { kind, id }: PolicyObject): boolean =>
     concerns(subject, { action: 'remediate', kind, id });
   const exemptions = [...declared.values()].filter(isExemption);
-  const mayHideWaiver = (subject: Subject): boolean =>
+  const mayHideExemption = (subject: Subject): boolean =>
     subject.kind === 'exemption' ||
     (isOfKind(subject, 'exemption') && (!!subject.undeclared || exemptions.some((each) => isAbout(subject, each))));
   for (const { kind, subject, ...doubt } of diagnostics.all) {
     if (kind !== 'doubt' || doubt.severity !== 'warning' || subject === undefined) continue;
-    const concerned = mayHideWaiver(subject)
+    const concerned = mayHideExemption(subject)
       ? assignmentIds
       : assignmentIds.filter((id) => policiesOf(id).some((policy) => isAbout(subject, policy)));
     // The list holds a diagnostic once, so this widens its subject.
@@ -102,11 +101,11 @@ export function holdRemediation(diagnostics: Diagnostics, desired: Desired, assi
   diagnostics.holdAgainst(assignmentIds.map((id) => ({ action: 'remediate', kind: 'assignment', id })));
 }
 
-/** Tells the resource groups and resources that Azure says are not there. */
-async function absenceOf(session: ComplianceSession, scopes: readonly string[]): Promise<(scope: string) => boolean> {
+/** Asks for the resource groups and resources among these scopes. Gives a test for those that are not there. */
+async function readMissing(session: ComplianceSession, scopes: readonly string[]): Promise<(scope: string) => boolean> {
   const { tree } = session.tenant.live;
   const readOf = (id: string): Read => ({ what: 'resource', id });
   const inner = scopes.filter((scope) => tree.knows(scope) && !tree.node(scope));
-  const { outcomes } = await readOrReport(session, inner.map(readOf));
-  return (scope) => outcomes.get(readKey(readOf(scope)))?.status === 'absent';
+  const live = await readOrReport(session, inner.map(readOf));
+  return (scope) => isAbsent(live, readOf(scope));
 }

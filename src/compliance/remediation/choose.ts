@@ -35,7 +35,7 @@ export async function chooseTargets(session: ComplianceSession, desired: Desired
   const matchesFiles = await checkAgainstFiles(session, desired, found, request);
   const assignments = found.flatMap(({ id }) => tenant.live.objects.get(idKey(id)) ?? []).filter(isAssignment);
   const findPolicy = await readPolicies(tenant, assignments);
-  const keys = new Map(desired.objects.map(({ object, remediation }) => [idKey(object.id), remediation]));
+  const settings = new Map(desired.objects.map(({ object, remediation }) => [idKey(object.id), remediation]));
   const isAsked = request.assignments !== undefined;
   const enrolled = new Set(new TenantState(tenant.live).enrollments.map(assignmentKeyOf));
   const everyMember: AssignedMember[] = [];
@@ -51,7 +51,8 @@ export async function chooseTargets(session: ComplianceSession, desired: Desired
       });
       return [];
     };
-    const [own, members] = [keys.get(idKey(id)) ?? {}, remediatingMembers(assignment, findPolicy)];
+    const own = settings.get(idKey(id)) ?? {};
+    const members = remediatingMembers(assignment, findPolicy);
     everyMember.push(...members);
     if (own === false)
       return isAsked
@@ -86,7 +87,7 @@ function findAssignments(
   desired: Desired,
   names: readonly string[] = [],
 ): Promise<Assignment[]> {
-  return names.length > 0 ? named(session, desired, names) : declared(session, desired);
+  return names.length > 0 ? namedAssignments(session, desired, names) : deployedAssignments(session, desired);
 }
 
 function targetsOf(
@@ -185,13 +186,17 @@ async function readDeclared(
   return [...new Set(ids.map(idKey))].flatMap((key) => objects.get(key) ?? []).filter(isAssignment);
 }
 
-async function declared(session: ComplianceSession, desired: Desired): Promise<Assignment[]> {
+async function deployedAssignments(session: ComplianceSession, desired: Desired): Promise<Assignment[]> {
   const ours = (await readDeclared(session, desired)).filter((each) => claimOf(each, desired.ownership) === 'ours');
   session.diagnostics.add(undeployed(desired, new Map(ours.map((each) => [idKey(each.id), each])), 'warning'));
   return ours;
 }
 
-async function named(session: ComplianceSession, desired: Desired, typed: readonly string[]): Promise<Assignment[]> {
+async function namedAssignments(
+  session: ComplianceSession,
+  desired: Desired,
+  typed: readonly string[],
+): Promise<Assignment[]> {
   const { tenant, diagnostics } = session;
   const ids = typed.filter((name) => parseObjectId(name)?.kind === 'assignment');
   const isOurs = (each: Assignment): boolean => claimOf(each, desired.ownership) === 'ours';
@@ -202,10 +207,8 @@ async function named(session: ComplianceSession, desired: Desired, typed: readon
   const chosen = candidates.filter(({ id }) => names.some((name) => isNamed(id, name)));
   for (const name of names.filter((each) => !candidates.some(({ id }) => isNamed(id, each)))) {
     const others = [...tenant.live.objects.values()].filter(isAssignment).filter(({ id }) => isNamed(id, name));
-    const [message, remedy] = [
-      `The assignment "${name}" is not this project's.`,
-      `To remediate it all the same, give its full ID: ${others[0]?.id}`,
-    ];
+    const message = `The assignment "${name}" is not this project's.`;
+    const remedy = `To remediate it all the same, give its full ID: ${others[0]?.id}`;
     // Those that the files have dropped are chosen, to be refused as such.
     if (others.some(isOurs)) chosen.push(...others.filter(isOurs));
     else if (others.length > 0) diagnostics.error(undefined, 'not-ours', message, remedy);

@@ -30,7 +30,7 @@ export class Job {
   /** When the latest of those was written. */
   readonly changedAt: number;
   /** The subscriptions and resource groups that a scan must cover. */
-  readonly places: readonly string[];
+  readonly scanScopes: readonly string[];
 
   /** What the latest data shows to be non-compliant. */
   nonCompliant = new Set<string>();
@@ -40,7 +40,7 @@ export class Job {
   inError = 0;
   /** The subscriptions for which Azure has judged the assignment since it last changed. */
   judged = new Set<string>();
-  /** Resources and scopes that are not enrolled, or are excluded or exempt although Azure may not know it. No task may reach them. */
+  /** Resources and scopes that no task may reach: not enrolled, or excluded or exempt before Azure knows it. */
   readonly spared = new Set<string>();
   /** The ID of each resource that was ever found non-compliant. */
   readonly found = new Map<string, string>();
@@ -68,8 +68,8 @@ export class Job {
     this.sources = sourcesOf(assignment, target, findPolicy);
     this.changedAt = Math.max(changedAt, ...this.sources.map(writtenAt));
     this.allowance = target.maxResources ?? Number.POSITIVE_INFINITY;
-    const places = target.scopes.flatMap((scope) => resourceGroupOf(idKey(scope)) ?? subscriptionsIn(session, scope));
-    this.places = places.filter((place) => !this.isLeftOut(place));
+    const reached = target.scopes.flatMap((scope) => resourceGroupOf(idKey(scope)) ?? subscriptionsIn(session, scope));
+    this.scanScopes = reached.filter((scope) => !this.isLeftOut(scope));
   }
 
   get name(): string {

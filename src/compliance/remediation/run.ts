@@ -5,18 +5,19 @@ import { EdictError } from '../../model/diagnostics.js';
 import { idKey } from '../../model/ids.js';
 import { isAssignment } from '../../model/kinds/index.js';
 import type { PolicyLookup } from '../../model/policy-lookup.js';
+import { Grants, warnOfUncheckedRoles } from '../grants.js';
 import { memberKey } from '../members.js';
 import { excuseFor, reportFailure } from '../reads.js';
-import { Grants, NeededRoles, warnOfUncheckedRoles } from '../roles.js';
+import { NeededRoles } from '../roles.js';
 import type { ComplianceSession } from '../session.js';
+import { rolesOf } from './authorization.js';
 import { findBlocked } from './blocked.js';
-import { rolesOf } from './denials.js';
-import { Fixing } from './fixing.js';
 import { Job } from './job.js';
 import { allEnded, Pacing } from './pacing.js';
 import type { RemediationReport } from './report.js';
 import { ComplianceScan } from './scan.js';
 import type { RemediationTarget } from './targets.js';
+import { TaskRunner } from './task-runner.js';
 
 export interface RemediationOptions {
   /** Only say what would be fixed. Nothing is written, and no scan is started. */
@@ -61,7 +62,7 @@ export async function runRemediation(
   const { diagnostics } = session;
   const earlierErrors = diagnostics.errorCount;
   try {
-    const status = await work(session, jobs, { ...options, recheck });
+    const status = await remediate(session, jobs, { ...options, recheck });
     return reportOf(jobs, diagnostics.errorCount > earlierErrors ? 'incomplete' : status);
   } catch (error) {
     // What was done up to here is still worth telling.
@@ -73,7 +74,7 @@ export async function runRemediation(
   }
 }
 
-async function work(
+async function remediate(
   session: ComplianceSession,
   jobs: readonly Job[],
   options: RemediationOptions & Pick<RunSetting, 'recheck'>,
@@ -81,7 +82,7 @@ async function work(
   const { dryRun = false, wait = true, scan = true, timeout = DEFAULT_TIMEOUT, confirm } = options;
   const pacing = new Pacing(session, timeout);
   const complianceScan = new ComplianceScan(session, pacing, jobs);
-  await (dryRun || !wait ? complianceScan.estimate() : complianceScan.take(!scan));
+  await (dryRun || !wait ? complianceScan.estimate() : complianceScan.run({ trustsData: !scan }));
   const busy = jobs.filter(({ left }) => left.length > 0);
   warnOfErrors(session, jobs);
   await checkRoles(session, jobs);
@@ -89,9 +90,9 @@ async function work(
   if (busy.length === 0) return 'complete';
   if (confirm && !(await confirm(reportOf(jobs, 'planned')))) return 'declined';
   if (!(await options.recheck())) return 'incomplete';
-  const fixing = new Fixing(session, pacing);
+  const runner = new TaskRunner(session, pacing);
   if (!wait) {
-    await fixing.launch(busy);
+    await runner.launch(busy);
     return jobs.some(({ faults }) => faults.size > 0) ? 'incomplete' : 'started';
   }
   for (let round = 0; round < MAX_ROUNDS; round++) {
@@ -102,7 +103,7 @@ async function work(
       .map((job) => ({ job, resources: job.left.filter((key) => isDue(job, key)) }))
       .filter(({ job, resources }) => job.allowance > 0 && resources.length > 0);
     if (due.length === 0) break;
-    await allEnded(due.map(({ job, resources }) => fixing.fix(job, resources)));
+    await allEnded(due.map(({ job, resources }) => runner.fix(job, resources)));
     if (scan) await complianceScan.verify();
   }
   await checkRoles(session, jobs);

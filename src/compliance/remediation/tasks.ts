@@ -14,7 +14,7 @@ import {
 } from '../../azure/index.js';
 import { memoize } from '../../model/collections.js';
 import { idKey, normalLocation } from '../../model/ids.js';
-import { getPath, hashOf, isJsonArray, type Json, type JsonObject } from '../../model/json.js';
+import { getPath, hashOf, itemsIn, type Json, type JsonObject } from '../../model/json.js';
 import { memberKey } from '../members.js';
 import { unlessFailed } from '../reads.js';
 import type { ComplianceSession } from '../session.js';
@@ -30,7 +30,7 @@ const MAX_PARALLEL_DEPLOYMENTS = 30;
 
 export interface TaskRequest {
   readonly scope: string;
-  /** Left out, Azure would stop at 500. */
+  /** The most resources to fix. Azure's default is only 500. */
   readonly count: number;
   readonly resourceIds?: readonly string[];
   /** Without the names it would change more than it may. Otherwise they only save time. */
@@ -46,7 +46,7 @@ export interface Task extends RemediationTask {
 
 const ACTIVE = /^(Accepted|Evaluating|Running|Cancelling)$/i;
 const TOO_MANY = /TooMany|LimitExceeded|Quota|concurrent|maximum (allowed )?number|at (once|the same time)/i;
-const UNSEEN = /NotFound|not (be )?found|does not exist|reference ?id/i;
+const NOT_FOUND = /NotFound|not (be )?found|does not exist|reference ?id/i;
 const PROGRESS_EVERY = 10_000;
 
 export class Tasks {
@@ -73,14 +73,14 @@ export class Tasks {
     return [...new Map(unseen.map((task) => [idKey(task.id), { ...task, attached: true as const }])).values()];
   }
 
-  /** A member has one name at each scope, so a task that another run has started is met and not doubled. */
-  async start(job: Job, order: TaskRequest): Promise<Task> {
+  /** A member's task has a fixed name at each scope, so one that another run has started is followed, not repeated. */
+  async start(job: Job, request: TaskRequest): Promise<Task> {
     const { progress } = this.#session;
     const name = `edict-${job.name.replace(/[^\w-]+/g, '-').slice(0, 60)}-${hashOf(job.key, 8)}`.toLowerCase();
-    const id = taskId(order.scope, name);
+    const id = taskId(request.scope, name);
     const canName = canNameResources(this.#session);
-    if (order.resourceIds && order.needsNames && !canName) throw cannotName();
-    const properties = propertiesOf(job, canName ? order : { ...order, resourceIds: undefined });
+    if (request.resourceIds && request.needsNames && !canName) throw cannotName();
+    const properties = propertiesOf(job, canName ? request : { ...request, resourceIds: undefined });
     for (let wait = this.#pacing.begin('redo'), isFirst = true; ; isFirst = false) {
       try {
         return this.note(job, await putTask(this.#session, id, properties));
@@ -91,7 +91,7 @@ export class Tasks {
         }
         const text = `${error.code} ${error.message}`;
         const isFull = error.status === 429 || TOO_MANY.test(text);
-        if (!isFull && !(UNSEEN.test(text) && error.status !== 403 && this.#pacing.isRecent(job.changedAt)))
+        if (!isFull && !(NOT_FOUND.test(text) && error.status !== 403 && this.#pacing.isRecent(job.changedAt)))
           throw error;
         if (isFirst)
           progress(`${job.name}: waiting for ${isFull ? 'other tasks to end' : 'Azure to see the assignment'}`);
@@ -141,10 +141,7 @@ export class Tasks {
 
 /** Whether a task may pass over some of the job's resources beneath its scope. */
 export function isNarrower({ properties }: Task, { target }: Job): boolean {
-  const filter = (key: string): string[] => {
-    const listed = getPath(properties, 'filters', key);
-    return isJsonArray(listed) ? listed.map(String) : [];
-  };
+  const filter = (key: string): string[] => itemsIn(getPath(properties, 'filters', key)).map(String);
   const locations = filter('locations').map(normalLocation);
   const hasAll = locations.length === 0 || target.locations?.every((location) => locations.includes(location));
   return !hasAll || filter('resourceIds').length > 0;
@@ -190,8 +187,8 @@ function faultOf(row: JsonObject): DeploymentError | undefined {
   const status = textAt(row, 'status') ?? 'Unknown';
   if (/^Succeeded$/i.test(status)) return undefined;
   const causesOf = (error: Json | undefined): (Json | undefined)[] => {
-    const details = getPath(error, 'details');
-    return isJsonArray(details) && details.length > 0 ? details.flatMap(causesOf) : [error];
+    const details = itemsIn(getPath(error, 'details'));
+    return details.length > 0 ? details.flatMap(causesOf) : [error];
   };
   const causes = causesOf(getPath(row, 'error'));
   const message = [...new Set(causes.flatMap((cause) => textAt(cause, 'message') ?? []))].join(' ');

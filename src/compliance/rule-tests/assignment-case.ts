@@ -2,6 +2,7 @@
 
 import { contextOf, withId } from '../../analysis/cases.js';
 import { deployedFor } from '../../analysis/remediation.js';
+import { ALTERING } from '../../effective/alterations.js';
 import { isExcluded } from '../../effective/coverage.js';
 import { Evaluator, type MemberVerdict } from '../../effective/evaluator.js';
 import { labelOf } from '../../effective/rules.js';
@@ -99,8 +100,7 @@ function judge(
   });
   const context = { ...contextOf(testCase, { relatedType: evaluator.relatedTypes[0] }, now), now, explain: true };
   const { resource, denials } = evaluator.admit(testCase.resource, context);
-  const isAltering = ({ effect, enforced }: MemberVerdict): boolean =>
-    enforced && (effect === 'modify' || effect === 'append');
+  const isAltering = ({ effect, enforced }: MemberVerdict): boolean => enforced && ALTERING.includes(effect ?? '');
   // What `modify` and `append` have put right is no longer denied or audited.
   const verdicts = [
     ...evaluator.evaluate(testCase.resource, context).filter(isAltering),
@@ -126,9 +126,10 @@ function judge(
 
 /** The verdicts with the most forceful outcome. One that cannot be reached offline counts as the effect that it may have. */
 function decidingAmong(verdicts: readonly MemberVerdict[]): MemberVerdict[] {
+  // The fractions put what is not enforced just after an audit, and what is unknown just after the same effect when sure.
   const rankOf = ({ state, effect, enforced }: MemberVerdict): number =>
     state === 'exempt'
-      ? 99
+      ? Number.POSITIVE_INFINITY
       : (enforced ? effectRank(effect) : Math.max(effectRank(effect), effectRank('audit') + 0.5)) +
         (state === 'unknown' ? 0.25 : 0);
   const telling = verdicts.filter(({ state, triggered }) => triggered || state !== 'compliant');

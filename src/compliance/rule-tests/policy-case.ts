@@ -2,6 +2,7 @@
 
 import { contextOf, outcomeOf } from '../../analysis/cases.js';
 import { deployedFor } from '../../analysis/remediation.js';
+import { ALTERING } from '../../effective/alterations.js';
 import { possibleEffects } from '../../effective/binding.js';
 import type { Outcome } from '../../language/evaluate.js';
 import { type AliasTable, describeFinding, Rule } from '../../language/policy/index.js';
@@ -12,14 +13,16 @@ import { didYouMean, nearest } from '../../model/nearest.js';
 import { type CaseResult, resultOf, type TestSetting, type Warn, warningsOn } from './result.js';
 
 export function runPolicyCase(testCase: DeclaredTestCase, definition: Definition, setting: TestSetting): CaseResult {
-  const [{ parameters: values, resource }, { aliases, now }] = [testCase, setting];
+  const { parameters: values, resource } = testCase;
+  const { aliases, now } = setting;
   const rule = new Rule({ ...definition.properties, mode: 'All' }, { values, aliases });
   const context = contextOf(testCase, rule, now);
   const verdict = rule.evaluate(resource, { ...context, explain: true });
-  const [actual, warn] = [outcomeOf(verdict), warningsOn(testCase, setting.diagnostics)];
-  warnOfSetting(testCase, definition, aliases, warn);
+  const actual = outcomeOf(verdict);
+  const warn = warningsOn(testCase, setting.diagnostics);
+  warnOfInputs(testCase, definition, aliases, warn);
   const altered = (): Outcome<JsonObject> => {
-    const outcome = actual === 'modify' || actual === 'append' ? rule.alter(resource, context) : undefined;
+    const outcome = ALTERING.includes(actual) ? rule.alter(resource, context) : undefined;
     if (outcome?.known === false) return outcome;
     return outcome?.value.conflict
       ? { known: false, reason: outcome.value.conflict }
@@ -40,12 +43,12 @@ export function runPolicyCase(testCase: DeclaredTestCase, definition: Definition
     warn,
   );
   const { passed, expected, reasons } = result;
-  const slip = passed ? undefined : nearest(expected, ['compliant', ...possibleEffects(definition)]);
-  const isSlip = slip !== undefined && slip !== expected && !/^(audit|deploy)ifnotexists$/.test(expected);
-  return isSlip ? { ...result, reasons: [...reasons, `Did you mean to expect "${slip}"?`] } : result;
+  const meant = passed ? undefined : nearest(expected, ['compliant', ...possibleEffects(definition)]);
+  const isTypo = meant !== undefined && meant !== expected && !/^(audit|deploy)ifnotexists$/.test(expected);
+  return isTypo ? { ...result, reasons: [...reasons, `Did you mean to expect "${meant}"?`] } : result;
 }
 
-function warnOfSetting(
+function warnOfInputs(
   { parameters, resource }: DeclaredTestCase,
   { properties }: Definition,
   aliases: AliasTable | undefined,

@@ -57,7 +57,8 @@ export function warningsOn({ name, origin }: DeclaredTestCase, diagnostics: Diag
 }
 
 export function resultOf(testCase: DeclaredTestCase, judgement: Judgement, warn: Warn): CaseResult {
-  const [{ name, policy, origin }, { actual, reasons, assumptions, failure, skippedFailure }] = [testCase, judgement];
+  const { name, policy, origin } = testCase;
+  const { actual, reasons, assumptions, failure, skippedFailure } = judgement;
   const expected = testCase.expect.toLowerCase();
   const isDeniedByFailure = actual === 'error' && expected === 'deny' && failure !== undefined;
   if (isDeniedByFailure)

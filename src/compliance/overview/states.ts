@@ -24,7 +24,7 @@ export interface ComplianceRecord {
   /** When the oldest and the newest of the resources were judged. */
   readonly judged?: readonly [first: number, last: number];
   /** The subscriptions that have no states at all. */
-  readonly silent: readonly string[];
+  readonly unjudged: readonly string[];
 }
 
 /** Azure runs a query anew for each of its pages, so each is kept small. */
@@ -42,13 +42,13 @@ export async function readCompliance(session: ComplianceSession, top: string): P
       await read(top, unlessQueryRefused(searchCompliance(session, waiting.splice(0, SUBSCRIPTIONS_PER_QUERY))));
   };
   await Promise.all(Array.from({ length: QUERIES_AT_ONCE }, search));
-  // Resource Graph is as silent about what may not be read as about what has no data.
-  const isSilent = (key: string): boolean => !collector.answered.has(key);
-  const unanswered = subscriptions.filter(isSilent).map((key) => (subscriptionOf(top) ? top : key));
+  // Resource Graph gives no rows for what may not be read either, so such subscriptions are asked directly.
+  const hasNoStates = (key: string): boolean => !collector.answered.has(key);
+  const unanswered = subscriptions.filter(hasNoStates).map((key) => (subscriptionOf(top) ? top : key));
   await Promise.all(unanswered.map((scope) => read(scope, listCompliance(session, scope))));
-  const silent = subscriptions.filter(isSilent);
-  await reportUnregistered(session, silent);
-  return { ...collector.record, silent };
+  const unjudged = subscriptions.filter(hasNoStates);
+  await reportUnregistered(session, unjudged);
+  return { ...collector.record, unjudged };
 }
 
 /** As in a cloud whose Resource Graph lacks the states. */
@@ -70,7 +70,7 @@ class Collector {
   readonly #isWanted: (id: string) => boolean;
   readonly #members: ComplianceRecord['members'][number][] = [];
   readonly #numbers = new Map<string, number>();
-  readonly #places = new WeakMap<object, readonly [ComplianceState, number]>();
+  readonly #indexed = new WeakMap<object, readonly [ComplianceState, number]>();
   readonly #resources = new Map<string, Record<ComplianceState, number[]>>();
   #judged: ComplianceRecord['judged'];
 
@@ -84,7 +84,7 @@ class Collector {
       if (!this.#isWanted(id)) continue;
       const own = memoize(this.#resources, id, () => ({ nonCompliant: [], compliant: [], other: [], exempt: [] }));
       for (const each of states) {
-        const [state, member] = memoize(this.#places, each, () => this.#placeOf(each));
+        const [state, member] = memoize(this.#indexed, each, () => this.#indexOf(each));
         own[state].push(member);
       }
       const [first = judgedAt, last = judgedAt] = this.#judged ?? [];
@@ -92,20 +92,20 @@ class Collector {
     }
   }
 
-  get record(): Omit<ComplianceRecord, 'silent'> {
+  get record(): Omit<ComplianceRecord, 'unjudged'> {
     const resources = new Map([...this.#resources].sort(([a], [b]) => compareText(a, b)));
     return { members: this.#members, resources, judged: this.#judged };
   }
 
-  #placeOf({ assignmentId, referenceId, state }: ResourceStates['states'][number]): [ComplianceState, number] {
+  #indexOf({ assignmentId, referenceId, state }: ResourceStates['states'][number]): [ComplianceState, number] {
     const key = memberKey(assignmentId, referenceId);
     const member = memoize(this.#numbers, key, () => this.#members.push({ assignmentId, referenceId }) - 1);
     return [COMPLIANCE_STATES.find((name) => name.toLowerCase() === state) ?? 'other', member];
   }
 }
 
-async function reportUnregistered(session: ComplianceSession, silent: readonly string[]): Promise<void> {
-  const unregistered = await unregisteredAmong(session, silent);
+async function reportUnregistered(session: ComplianceSession, unjudged: readonly string[]): Promise<void> {
+  const unregistered = await unregisteredAmong(session, unjudged);
   if (unregistered.length === 0) return;
   const message = `Azure has no compliance data for ${someOf(unregistered)}, where Microsoft.PolicyInsights is not registered.`;
   session.diagnostics.warn(undefined, 'report-incomplete', message, REGISTER_INSIGHTS);

@@ -2,29 +2,21 @@
 
 import { AzureError, unlessRefused } from '../../azure/index.js';
 import { groupBy } from '../../model/collections.js';
-import { idKey, scopeOf } from '../../model/ids.js';
-import { Grants } from '../roles.js';
+import { Grants } from '../grants.js';
 import { type ComplianceSession, subscriptionKeyOf } from '../session.js';
-import { denialIn, grantedAt } from './denials.js';
+import { authorizationFailureIn, grantedAt } from './authorization.js';
 import type { Job } from './job.js';
 import { allEnded, type Pacing } from './pacing.js';
 import type { DeploymentError } from './report.js';
+import { scopesAbove, type TaskScope, taskScopesOf } from './task-scopes.js';
 import { isNarrower, MAX_NAMED, MAX_RESOURCES, MAX_RUNNING, type TaskRequest, Tasks } from './tasks.js';
-
-interface TaskScope {
-  readonly scope: string;
-  /** By `idKey`. */
-  readonly resources: readonly string[];
-  /** The resource is the scope itself, and the task must name it to spare what lies beneath. */
-  readonly named?: boolean;
-}
 
 const NOT_TRIED: DeploymentError = {
   code: 'NotDeployed',
   message: 'Azure reports the resource as non-compliant, yet its task deployed nothing for it.',
 };
 
-export class Fixing {
+export class TaskRunner {
   readonly #session: ComplianceSession;
   readonly #pacing: Pacing;
   readonly #tasks: Tasks;
@@ -43,25 +35,27 @@ export class Fixing {
       this.#session.progress(`${job.name}: following ${task.id}, which is already running`);
       await unlessRefused(this.#tasks.follow(job, task));
     }
-    const parts = partsOf(
+    const parts = taskScopesOf(
       this.#session,
       job,
       resources.filter((key) => !job.deployed.has(key)),
     );
-    await allEnded(parts.map((part) => this.#fixPart(job, part, allow(job, part.resources.length))));
+    await allEnded(parts.map((part) => this.#fixPart(job, part, takeAllowance(job, part.resources.length))));
   }
 
   /** Starts the tasks and leaves them, but for as many as must end to make room for the rest. */
   async launch(jobs: readonly Job[]): Promise<void> {
-    const orders = (await allEnded(jobs.map((job) => this.#ordersFor(job)))).flat();
-    const [followed, left] = [orders.slice(0, -MAX_RUNNING), orders.slice(-MAX_RUNNING)];
-    const each = (some: typeof orders, work: (job: Job, order: TaskRequest) => Promise<unknown>) =>
-      allEnded(some.map(({ job, part, order }) => this.#failingOnRefusal(job, part.resources, () => work(job, order))));
-    await each(followed, (job, order) => this.#run(job, order));
-    await each(left, (job, order) => this.#tasks.start(job, order));
+    const requests = (await allEnded(jobs.map((job) => this.#requestsFor(job)))).flat();
+    const [followed, left] = [requests.slice(0, -MAX_RUNNING), requests.slice(-MAX_RUNNING)];
+    const each = (some: typeof requests, work: (job: Job, request: TaskRequest) => Promise<unknown>) =>
+      allEnded(
+        some.map(({ job, part, request }) => this.#failingOnRefusal(job, part.resources, () => work(job, request))),
+      );
+    await each(followed, (job, request) => this.#run(job, request));
+    await each(left, (job, request) => this.#tasks.start(job, request));
   }
 
-  async #ordersFor(job: Job) {
+  async #requestsFor(job: Job) {
     const { tree } = this.#session.tenant.live;
     const running = await this.#tasks.running(job, scopesAbove(this.#session, job, job.left));
     for (const task of running) this.#tasks.note(job, task);
@@ -70,19 +64,12 @@ export class Fixing {
     // Without data a task does nothing unless it scans first, which it can only within a subscription.
     const scans = job.estimated.size > 0;
     const groups = scans ? [...groupBy(open, subscriptionKeyOf)] : [[undefined, open] as const];
-    const parts = groups.flatMap(([subscription, keys]) => partsOf(this.#session, job, keys, subscription));
+    const parts = groups.flatMap(([subscription, keys]) => taskScopesOf(this.#session, job, keys, subscription));
     return parts.flatMap((part) => {
-      const count = allow(job, part.resources.length);
+      const count = takeAllowance(job, part.resources.length);
       const resourceIds = part.named ? part.resources : undefined;
-      return count > 0
-        ? [
-            {
-              job,
-              part,
-              order: { scope: part.scope, count, resourceIds, needsNames: true, scans: scans && !part.named },
-            },
-          ]
-        : [];
+      const request = { scope: part.scope, count, resourceIds, needsNames: true, scans: scans && !part.named };
+      return count > 0 ? { job, part, request } : [];
     });
   }
 
@@ -92,13 +79,13 @@ export class Fixing {
     const isLimited = count < MAX_RESOURCES;
     for (const wait = this.#pacing.begin('redo'); open.length > 0; ) {
       const resourceIds = batch?.map((key) => job.found.get(key) ?? key);
-      const order = {
+      const request = {
         scope,
         count: isLimited ? Math.min(count, open.length) : count,
         resourceIds,
         needsNames: named || isLimited,
       };
-      const ended = await this.#failingOnRefusal(job, open, () => this.#run(job, order));
+      const ended = await this.#failingOnRefusal(job, open, () => this.#run(job, request));
       if (ended === undefined) return;
       // Azure has now chosen which resources make up the limit.
       if (isLimited && !batch && ended.resources.length > 0) open = ended.resources;
@@ -112,23 +99,23 @@ export class Fixing {
       const hasAdvanced = unsettled.length < open.length;
       open = await this.#worthRetrying(job, unsettled, hasAdvanced || wait.elapsed() < this.#pacing.grace);
       if (open.length > 0 && !hasAdvanced) await wait.pause();
-      const denied = open.filter((key) => job.faults.has(key));
+      const unauthorized = open.filter((key) => job.faults.has(key));
       const isRemnant = open.length < resources.length && open.length <= MAX_NAMED;
       // One resource is enough to show whether a role has taken effect.
-      if (!hasAdvanced && denied.length > MAX_NAMED) batch = denied.slice(0, 1);
+      if (!hasAdvanced && unauthorized.length > MAX_NAMED) batch = unauthorized.slice(0, 1);
       else batch = named || isRemnant || (isLimited && open.length <= count) ? open.slice(0, MAX_NAMED) : undefined;
     }
   }
 
-  /** Those whose role is still to take effect; and, `inDoubt`, those that something unseen may be holding up. */
+  /** Those whose role is still to take effect. With `inDoubt`, also those that may only be held up by Azure's lag. */
   async #worthRetrying(job: Job, open: readonly string[], inDoubt: boolean): Promise<string[]> {
     const grants = new Grants(this.#session);
-    const denialOf = (key: string) => denialIn(job.faults.get(key) ?? NOT_TRIED);
+    const failureOf = (key: string) => authorizationFailureIn(job.faults.get(key) ?? NOT_TRIED);
     const untried = open.filter((key) => !job.faults.has(key));
     if (!inDoubt) failAll(job, untried, NOT_TRIED);
     const retried = inDoubt ? [untried] : [];
-    for (const alike of groupBy(open.filter(denialOf), (key) => denialOf(key)?.action).values()) {
-      const time = await grantedAt(this.#session, job, grants, denialOf(alike[0] ?? '') ?? {});
+    for (const alike of groupBy(open.filter(failureOf), (key) => failureOf(key)?.action).values()) {
+      const time = await grantedAt(this.#session, job, grants, failureOf(alike[0] ?? '') ?? {});
       const isFresh = time !== undefined && this.#pacing.isRecent(time);
       if (!isFresh && !inDoubt) continue;
       const why = isFresh ? 'waiting for its roles to take effect' : 'trying again, in case a role was just granted';
@@ -138,8 +125,8 @@ export class Fixing {
     return retried.flat();
   }
 
-  #run(job: Job, order: TaskRequest) {
-    return this.#inTurn(async () => this.#tasks.follow(job, await this.#tasks.start(job, order)));
+  #run(job: Job, request: TaskRequest) {
+    return this.#inTurn(async () => this.#tasks.follow(job, await this.#tasks.start(job, request)));
   }
 
   /** A refusal fails these resources, and leaves the other members to go on. */
@@ -167,40 +154,8 @@ export class Fixing {
   }
 }
 
-/** Tasks go at the member's own scope if one there will do, and otherwise further down. None lies above `ceiling`. */
-function partsOf(session: ComplianceSession, job: Job, resources: readonly string[], ceiling?: string): TaskScope[] {
-  const { tree } = session.tenant.live;
-  // A task reaches everything beneath its scope, so none may lie above a resource that is to be left alone.
-  const barred = new Set(
-    [...job.spared, ...tree.nodes.map(({ id }) => id).filter(session.isExcluded)].flatMap((id) => tree.lineage(id)),
-  );
-  const place = (scope: string, inside: readonly string[]): TaskScope[] => {
-    if (inside.length <= MAX_RESOURCES && !barred.has(idKey(scope))) return [{ scope, resources: inside }];
-    const childHolding = (resource: string): string => {
-      const lineage = tree.lineage(resource);
-      return lineage[lineage.indexOf(idKey(scope)) - 1] ?? resource;
-    };
-    return [...groupBy(inside, childHolding)].flatMap(([child, beneath]) =>
-      child === idKey(scope)
-        ? [{ scope, resources: beneath, named: true }]
-        : place(tree.node(child)?.id ?? child, beneath),
-    );
-  };
-  return job.target.scopes.flatMap((scope) => {
-    const inside = resources.filter((resource) => tree.contains(scope, resource));
-    return inside.length > 0 ? place(ceiling && tree.contains(scope, ceiling) ? ceiling : scope, inside) : [];
-  });
-}
-
-/** The groups and subscriptions at which someone's task could be fixing these resources. */
-function scopesAbove({ tenant: { live } }: ComplianceSession, job: Job, resources: readonly string[]): string[] {
-  const above = new Set(resources.flatMap((resource) => live.tree.lineage(resource)));
-  const own = scopeOf(job.assignment.id);
-  return [own, ...[...above].filter((scope) => live.tree.node(scope) && live.tree.contains(own, scope))];
-}
-
 /** How many resources a task may take, out of the member's allowance. */
-function allow(job: Job, wanted: number): number {
+function takeAllowance(job: Job, wanted: number): number {
   if (job.allowance === Number.POSITIVE_INFINITY) return MAX_RESOURCES;
   const count = Math.min(wanted, job.allowance);
   job.allowance -= count;
@@ -210,7 +165,7 @@ function allow(job: Job, wanted: number): number {
 /** Fixed, or failed for something other than a role. */
 function isSettled({ deployed, faults }: Job, key: string): boolean {
   const fault = faults.get(key);
-  return deployed.has(key) || (fault !== undefined && denialIn(fault) === undefined);
+  return deployed.has(key) || (fault !== undefined && authorizationFailureIn(fault) === undefined);
 }
 
 function failAll(job: Job, resources: readonly string[], fault: DeploymentError): void {

@@ -4,50 +4,58 @@ import { type HeldGrant, unlessRefused } from '../../azure/index.js';
 import { parseObjectId, scopeOf } from '../../model/ids.js';
 import { principalOf } from '../../model/kinds/assignment.js';
 import type { FailedRead } from '../../model/live.js';
-import type { Grants, MissingRole } from '../roles.js';
+import type { Grants } from '../grants.js';
+import type { MissingRole } from '../roles.js';
 import type { ComplianceSession } from '../session.js';
 import type { Job } from './job.js';
 import type { DeploymentError } from './report.js';
 
 /** What the identity was refused, as far as the error says. */
-interface Denial {
+interface AuthorizationFailure {
   readonly action?: string;
   readonly scope?: string;
 }
 
-const DENIED = /AuthorizationFailed|Forbidden|PrincipalNotFound|does not have (authorization|permission)/i;
+const UNAUTHORIZED = /AuthorizationFailed|Forbidden|PrincipalNotFound|does not have (authorization|permission)/i;
 
 /** An error about a linked scope first names what is allowed, so the last action and scope are the ones that count. */
-export function denialIn({ code, message }: DeploymentError): Denial | undefined {
-  if (!DENIED.test(`${code} ${message}`)) return undefined;
+export function authorizationFailureIn({ code, message }: DeploymentError): AuthorizationFailure | undefined {
+  if (!UNAUTHORIZED.test(`${code} ${message}`)) return undefined;
   const last = (pattern: RegExp): string | undefined => [...message.matchAll(pattern)].at(-1)?.[1];
   return { action: last(/action(?:\(s\))? '([^',]+)/gi), scope: last(/scope(?:\(s\))? '(\/[^',]+)/gi) };
 }
 
+/** How the identity stands with each role that the job needs. */
 export async function rolesOf(job: Job, grants: Grants) {
   const principalId = principalOf(job.assignment);
-  const [held, missing]: [HeldGrant[], MissingRole[]] = [[], []];
+  const held: HeldGrant[] = [];
+  const missing: MissingRole[] = [];
   const unread: { scope: string; failure: FailedRead }[] = [];
   /** The scopes at which a role is missing that a policy or the files say is needed. */
-  const barred: string[] = [];
+  const lackingAt: string[] = [];
   for (const { scope, role, neededBy, isInferred } of job.needs) {
     const holding = principalId === undefined ? undefined : await grants.holding(principalId, { scope, role });
     if (holding?.status === 'held') held.push(holding.grant);
     else if (holding?.status === 'unread') unread.push({ scope, failure: holding.failure });
     else {
       missing.push({ scope, role, roleName: await grants.nameOfRole(role, scope), neededBy });
-      if (!isInferred) barred.push(scope);
+      if (!isInferred) lackingAt.push(scope);
     }
   }
-  return { held, missing, unread, barred };
+  return { held, missing, unread, lackingAt };
 }
 
-/** When the newest grant that would allow what was denied was made. Undefined if there is none. */
-export async function grantedAt(session: ComplianceSession, job: Job, grants: Grants, { action, scope }: Denial) {
-  const { held, barred } = await rolesOf(job, grants);
+/** When the newest grant that would allow what was refused was made. Undefined if there is none. */
+export async function grantedAt(
+  session: ComplianceSession,
+  job: Job,
+  grants: Grants,
+  { action, scope }: AuthorizationFailure,
+) {
+  const { held, lackingAt } = await rolesOf(job, grants);
   const reaches = (grant: { scope: string }): boolean =>
     scope === undefined || session.tenant.live.tree.contains(grant.scope, scope);
-  if (barred.some((at) => reaches({ scope: at }))) return undefined;
+  if (lackingAt.some((at) => reaches({ scope: at }))) return undefined;
   const listed = (scope && (await unlessRefused(grants.at(scope)))) || [];
   // A list may not show a grant that was made a moment ago, but this machine's journal does.
   const journalled = [...session.azure.journal.recent().keys()].filter(
