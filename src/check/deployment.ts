@@ -1,11 +1,11 @@
-// A file that has been read, and what its resources depend on.
+// A file that has been read, and where it is deployed.
 
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import type { JsonObject } from '../model/json.js';
 import type { DeployedResource } from './resource.js';
 
-/** What a file's resources depend on beside the file. */
-export interface Surroundings {
+/** Where and when a file is deployed. Its resources depend on that. */
+export interface DeploymentTarget {
   /** A resource group, a subscription or a management group. */
   readonly scope: string;
   /** The scope's, or under a management group a new one. */
@@ -22,5 +22,5 @@ export type DeploymentKind = 'bicep' | 'template' | 'what-if' | 'terraform' | 'b
 export interface Deployment {
   readonly kind: DeploymentKind;
   /** It is asked again once more resource groups are known, so only `diagnostics` of the last time count. */
-  resources(around: Surroundings, diagnostics: Diagnostics): DeployedResource[];
+  resources(target: DeploymentTarget, diagnostics: Diagnostics): DeployedResource[];
 }

@@ -7,7 +7,7 @@ import { addressOf, idKey, resourceGroupOf, scopeLevel, subscriptionOf } from '.
 import { isJsonObject, type JsonObject, textIn } from '../model/json.js';
 import type { DeployedResource } from './resource.js';
 
-export class Existing {
+export class ExistingResources {
   readonly #caller: Caller;
   readonly #isSnapshot: boolean;
   /** By key, as is the next. Undefined for one that does not exist or could not be read. */
@@ -68,6 +68,7 @@ export class Existing {
     if (this.#isSnapshot || isUnknown(scope)) return true;
     if (group === undefined) return false;
     if (scopeLevel(scope) === 'resourceGroup') return this.container(scope) === undefined;
+    // The ID of a top-level resource has nine parts.
     const top = idKey(scope.split('/').slice(0, 9).join('/'));
     return (
       this.container(group) === undefined ||
@@ -83,10 +84,10 @@ export class Existing {
     );
     const body = isJsonObject(answer?.body) ? answer.body : undefined;
     // A snapshot gives a group of which it knows only the name the location `global`.
-    const isOutline = this.#isSnapshot && (!isGroup || body?.location === 'global');
+    const isPartial = this.#isSnapshot && (!isGroup || body?.location === 'global');
     const known = body && { id: body.id, name: body.name, displayName: body.displayName, tenantId: body.tenantId };
     const whole = body && { ...body, type: addressOf(key)?.type };
-    this.#containers.set(key, known && isOutline ? opened(known, 'what the snapshot leaves out') : whole);
+    this.#containers.set(key, known && isPartial ? opened(known, 'what the snapshot leaves out') : whole);
     if (body && isGroup && !this.#isSnapshot)
       this.#contents.set(key, await unlessRefused(listResources(this.#caller, `${key}/resources`)));
   }

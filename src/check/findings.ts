@@ -2,7 +2,6 @@
 
 import { ALTERING } from '../effective/alterations.js';
 import type { MemberVerdict, TimedContext } from '../effective/evaluator.js';
-import { labelOf } from '../effective/rules.js';
 import { EACH, fieldNamed } from '../language/policy/fields.js';
 import { PreparedResource } from '../language/policy/resources.js';
 import { isUnknown } from '../language/unknown.js';
@@ -10,7 +9,15 @@ import { isJsonObject, type Json, sameJson, textIn } from '../model/json.js';
 import { nonComplianceMessage } from '../model/kinds/assignment.js';
 import type { CheckOutcome, Judgement } from './judge.js';
 import type { DeployedResource } from './resource.js';
-import { conditionsOf, DELETION_REMEDY, type MetCondition, reasonFrom, remedyFrom, textOf } from './wording.js';
+import {
+  conditionsOf,
+  DELETION_REMEDY,
+  type MetCondition,
+  policyTitleOf,
+  reasonFrom,
+  remedyFrom,
+  textOf,
+} from './wording.js';
 
 export interface CheckFinding {
   readonly assignmentId: string;
@@ -46,7 +53,7 @@ export function findingOf(judgement: Judgement, resource: DeployedResource, cont
   return {
     assignmentId: assignment.id,
     referenceId,
-    policy: definition && (definition.properties.displayName || labelOf(definition)),
+    policy: definition && policyTitleOf(definition),
     effect: verdict?.effect,
     outcome,
     ...(doubt && { undecided: true }),
@@ -78,7 +85,7 @@ function wordsFor(
     return { reason: `It has no related ${related} as the policy asks.${sequel}` };
   }
   const prepared = new PreparedResource(body, resource.apiVersion);
-  const nameOf = (field: string): string => {
+  const fieldNameOf = (field: string): string => {
     const steps = field.startsWith('[')
       ? undefined
       : fieldNamed(field, rule.environment.aliases).locationIn(prepared).path?.steps;
@@ -89,32 +96,33 @@ function wordsFor(
       ? `${name} (${attribute})`
       : name;
   };
-  const conditions = conditionsOf(rule.evaluate(prepared, { ...context, policy, explain: true }).findings, nameOf);
+  const conditions = conditionsOf(rule.evaluate(prepared, { ...context, policy, explain: true }).findings, fieldNameOf);
   if (resource.action === 'delete')
     return {
       reason: `${textIn(body, 'name') ?? 'It'} is protected from deletion.`,
       remedy: DELETION_REMEDY,
       conditions,
     };
-  const isSpared = resource.isInline && !/^audit/.test(verdict.effect ?? '');
-  const caveat = verdict.enforced
-    ? isSpared
-      ? ' Azure lets it pass within its parent, but not on its own.'
-      : ''
-    : ' The assignment does not enforce here.';
   return {
-    reason: (conditions.length > 0 ? reasonFrom(conditions) : 'The rule matches every resource.') + caveat,
+    reason:
+      (conditions.length > 0 ? reasonFrom(conditions) : 'The rule matches every resource.') +
+      caveatOn(verdict, resource),
     remedy: remedyFrom(conditions),
     conditions,
   };
 }
 
-interface Change {
+function caveatOn({ enforced, effect = '' }: MemberVerdict, { isInline }: DeployedResource): string {
+  if (!enforced) return ' The assignment does not enforce here.';
+  return isInline && !effect.startsWith('audit') ? ' Azure lets it pass within its parent, but not on its own.' : '';
+}
+
+interface PropertyChange {
   readonly path: readonly string[];
   readonly value: Json | undefined;
 }
 
-function changesBetween(before: Json | undefined, after: Json | undefined, path: readonly string[]): Change[] {
+function changesBetween(before: Json | undefined, after: Json | undefined, path: readonly string[]): PropertyChange[] {
   if (sameJson(before, after)) return [];
   if (!isJsonObject(after)) return [{ path, value: after }];
   const old = isJsonObject(before) ? before : {};
@@ -122,7 +130,7 @@ function changesBetween(before: Json | undefined, after: Json | undefined, path:
   return keys.flatMap((key) => changesBetween(old[key], after[key], [...path, key]));
 }
 
-function wordsForChange(found: readonly Change[], { attributeAt }: DeployedResource): Partial<CheckFinding> {
+function wordsForChange(found: readonly PropertyChange[], { attributeAt }: DeployedResource): Partial<CheckFinding> {
   const changes = found.map(({ path, value }) => ({ field: path.join('.'), ...(value !== undefined && { value }) }));
   const acts = changes.map(({ field, value }) =>
     value === undefined ? `removes ${field}` : `sets ${field} to ${textOf(value)}`,

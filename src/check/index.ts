@@ -10,8 +10,8 @@ import { EdictError } from '../model/diagnostics.js';
 import { idKey, resourceGroupOf, sameId, scopeLevel, subscriptionOf } from '../model/ids.js';
 import { mapTexts } from '../model/json.js';
 import type { Live } from '../model/live.js';
-import type { Deployment, Surroundings } from './deployment.js';
-import { Existing } from './existing.js';
+import type { Deployment, DeploymentTarget } from './deployment.js';
+import { ExistingResources } from './existing.js';
 import { type CheckFinding, findingOf } from './findings.js';
 import { PolicyInForce } from './in-force.js';
 import { withInlineChildren } from './inline.js';
@@ -33,7 +33,7 @@ export interface CheckedResource {
   readonly findings: readonly CheckFinding[];
 }
 
-export interface CheckSetting {
+interface CheckSetting {
   /** A resource group, a subscription, or a management group, in which the deployment goes to a new subscription. */
   readonly scope: string;
   readonly cloud: string;
@@ -51,7 +51,8 @@ export async function checkDeployment(
   setting: CheckSetting,
 ): Promise<CheckedResource[]> {
   const { scope, aliases } = setting;
-  const [inForce, existing] = [new PolicyInForce(session), new Existing(session, setting.isSnapshot)];
+  const inForce = new PolicyInForce(session);
+  const existing = new ExistingResources(session, setting.isSnapshot);
   await readScope(inForce, scope);
   const expanded = await expand(deployment, existing, session, setting);
   const resources = await Promise.all(
@@ -61,11 +62,9 @@ export async function checkDeployment(
   const placements = new Placements(state, (id) =>
     isInNewSubscription(id) ? [...inForce.lineage(id), ...inForce.lineage(scope)] : inForce.lineage(id),
   );
-  const [evaluator, inventoryOver, now] = [
-    evaluatorOf(state, state.assignments, aliases),
-    existing.inventory(resources),
-    session.azure.time.now(),
-  ];
+  const evaluator = evaluatorOf(state, state.assignments, aliases);
+  const inventoryOver = existing.inventory(resources);
+  const now = session.azure.time.now();
   const acting = resources.filter(({ action }) => action !== 'keep');
   const checked = new Map<DeployedResource, CheckedResource>();
   await ResourceInventory.onDemand(session, aliases).visit(
@@ -78,8 +77,8 @@ export async function checkDeployment(
         inventory: inventoryOver(stored),
         requestContext: apiVersion ? { apiVersion } : {},
       };
-      const judging = { evaluator, context, contentsOf: (group: string) => existing.contentsOf(group) };
-      return { context, judgements: resource.obstacle ? [] : judge(resource, placements.of(resource), judging) };
+      const input = { evaluator, context, contentsOf: (group: string) => existing.contentsOf(group) };
+      return { context, judgements: resource.obstacle ? [] : judge(resource, placements.of(resource), input) };
     },
     (resource, { context, judgements }) => {
       const findings = judgements.map((each) => findingOf(each, resource, context));
@@ -100,12 +99,12 @@ export async function readScope(inForce: PolicyInForce, scope: string): Promise<
 /** A template may read the resource group that it deploys to, which may be one that it creates, or one still to be read. */
 async function expand(
   deployment: Deployment,
-  existing: Existing,
+  existing: ExistingResources,
   session: ComplianceSession,
   { scope, cloud, isSnapshot }: CheckSetting,
 ): Promise<DeployedResource[]> {
   let groups: readonly DeployedResource[] = [];
-  const around: Surroundings = {
+  const target: DeploymentTarget = {
     scope,
     subscription: subscriptionOf(scope) ?? NEW_SUBSCRIPTION,
     cloud,
@@ -115,18 +114,18 @@ async function expand(
   };
   await existing.readAround([scope]);
   let diagnostics = new Diagnostics();
-  let resources = deployment.resources(around, diagnostics);
+  let resources = deployment.resources(target, diagnostics);
   groups = resources.filter(
     ({ id, action, doubt }) => scopeLevel(id) === 'resourceGroup' && action === 'write' && !doubt,
   );
   const hasMore = await existing.readAround(resources.map(({ id }) => id));
   if ((hasMore || groups.length > 0) && ['bicep', 'template'].includes(deployment.kind)) {
     diagnostics = new Diagnostics();
-    resources = deployment.resources(around, diagnostics);
+    resources = deployment.resources(target, diagnostics);
     await existing.readAround(resources.map(({ id }) => id));
   }
   session.diagnostics.add(diagnostics.all);
-  if (scopeLevel(scope) === 'resourceGroup' && !isSnapshot && around.container(scope) === undefined)
+  if (scopeLevel(scope) === 'resourceGroup' && !isSnapshot && target.container(scope) === undefined)
     session.diagnostics.note(
       undefined,
       'new-resource-group',

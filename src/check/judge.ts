@@ -35,7 +35,7 @@ export interface Judgement {
   readonly after?: JsonObject;
 }
 
-export interface Judging {
+interface JudgeInput {
   readonly evaluator: Evaluator;
   readonly context: TimedContext;
   /** What a resource group holds. Undefined if that is not known. */
@@ -54,12 +54,12 @@ export function verdictOf(judgements: readonly Judgement[]): ResourceVerdict {
 }
 
 /** Only what holds in every placement is sure. */
-export function judge(resource: DeployedResource, placements: readonly Placement[], judging: Judging): Judgement[] {
+export function judge(resource: DeployedResource, placements: readonly Placement[], input: JudgeInput): Judgement[] {
   const inEach = placements.map((placement) => {
-    const context = { ...judging.context, placement };
-    const unread = resource.isInline ? [] : judging.evaluator.missingAt(placement.lineage, context.now);
+    const context = { ...input.context, placement };
+    const unread = resource.isInline ? [] : input.evaluator.missingAt(placement.lineage, context.now);
     return [
-      ...(resource.action === 'delete' ? deletion : write)(resource, { ...judging, context }),
+      ...(resource.action === 'delete' ? deletion : write)(resource, { ...input, context }),
       ...unread.map(
         ({ assignment, missing }): Judgement => ({
           outcome: 'denied',
@@ -88,7 +88,7 @@ function judgesWrites({ member: { rule } }: Pick<MemberVerdict, 'member'>): bool
   return !rule.mode.endsWith('.data') && rule.effect !== 'manual' && rule.effect !== 'denyaction';
 }
 
-function write({ body, isInline }: DeployedResource, { evaluator, context }: Judging): Judgement[] {
+function write({ body, isInline }: DeployedResource, { evaluator, context }: JudgeInput): Judgement[] {
   const of = (outcome: CheckOutcome, verdict: MemberVerdict, judged: JsonObject, isSure: boolean): Judgement => {
     const doubt = isSure
       ? undefined
@@ -139,7 +139,7 @@ function changed(judgement: Judgement, after: JsonObject): Judgement[] {
 }
 
 /** Deleting a resource group is refused for what it holds, unless the rule lets that cascade. */
-function deletion({ id, body }: DeployedResource, { evaluator, context, contentsOf }: Judging): Judgement[] {
+function deletion({ id, body }: DeployedResource, { evaluator, context, contentsOf }: JudgeInput): Judgement[] {
   const blocks = ({ rule }: MemberVerdict['member'], enforced = true): boolean =>
     enforced && rule.effect === 'denyaction';
   const of =
@@ -159,21 +159,21 @@ function deletion({ id, body }: DeployedResource, { evaluator, context, contents
   const own = evaluator.evaluate(body, context, blocks).flatMap(of(body));
   if (scopeLevel(id) !== 'resourceGroup') return own;
   const contents = contentsOf(id);
-  const guarded = evaluator.members.filter((member) => blocks(member) && member.rule.blocksGroupDeletion);
-  const types = new Set(guarded.flatMap(({ rule }) => rule.types ?? 'Microsoft.Storage/storageAccounts'));
+  const blocking = evaluator.members.filter((member) => blocks(member) && member.rule.blocksGroupDeletion);
+  const types = new Set(blocking.flatMap(({ rule }) => rule.types ?? 'Microsoft.Storage/storageAccounts'));
   const inside = contents ?? [...types].map((type) => ({ type, id: `${id}/providers/${type}/any` }));
   const held = inside.flatMap((each) => {
-    const outline = opened(contents ? { tags: undefined, ...each } : each, 'what the resource group holds');
+    const partial = opened(contents ? { tags: undefined, ...each } : each, 'what the resource group holds');
     const placement = context.placement && {
       ...context.placement,
       lineage: [String(each.id).toLowerCase(), ...context.placement.lineage],
     };
     const verdicts = evaluator.evaluate(
-      outline,
+      partial,
       { ...context, placement },
       (member, enforced) => blocks(member, enforced) && member.rule.blocksGroupDeletion,
     );
-    return verdicts.flatMap(of(outline, contents ? undefined : 'What the resource group holds is not known.'));
+    return verdicts.flatMap(of(partial, contents ? undefined : 'What the resource group holds is not known.'));
   });
   return [...own, ...held];
 }

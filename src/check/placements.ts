@@ -42,15 +42,15 @@ export class Placements {
   #possibleScopes(id: string, own: readonly string[]): string[] {
     const subscription = subscriptionOf(id);
     // Without the right to read the hierarchy, an excluded management group may or may not lie above.
-    const isAdrift =
+    const isParentUnknown =
       subscription !== undefined &&
       !isUnknown(subscription) &&
       this.#state.tree.node(subscription)?.parent === undefined;
-    if (!isAdrift && !isUnknown(id)) return [];
+    if (!isParentUnknown && !isUnknown(id)) return [];
     const segments = id.split('/');
     return this.#scopes.filter((scope) => {
       if (own.includes(scope)) return false;
-      if (scopeLevel(scope) === 'managementGroup') return isAdrift && this.#isExcluded(scope);
+      if (scopeLevel(scope) === 'managementGroup') return isParentUnknown && this.#isExcluded(scope);
       const [, , guid = '', ...rest] = scope.split('/');
       return guid === segments[2]?.toLowerCase() && rest.every((part, at) => mayBe(segments[at + 3] ?? '', part));
     });

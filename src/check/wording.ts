@@ -1,8 +1,10 @@
 // A condition that was met, in words for someone who does not know policy.
 
+import { labelOf } from '../effective/rules.js';
 import type { Finding } from '../language/policy/index.js';
 import { shown } from '../language/unknown.js';
 import { isJsonArray, type Json } from '../model/json.js';
+import type { Definition } from '../model/kinds/definition.js';
 import { someOf } from '../model/wording.js';
 
 export interface MetCondition {
@@ -35,15 +37,19 @@ const MAX_EXPRESSION = 80;
 
 export const DELETION_REMEDY = 'Keep it, or ask for an exemption.';
 
-/** `nameOf` gives a field's name as the reader's own file has it. The type is left out, unless it is all that was tested. */
-export function conditionsOf(findings: readonly Finding[], nameOf: (field: string) => string): MetCondition[] {
+export function policyTitleOf(definition: Definition): string {
+  return definition.properties.displayName || labelOf(definition);
+}
+
+/** `fieldNameOf` gives a field's name as the reader's own file has it. The type is left out, unless it is all that was tested. */
+export function conditionsOf(findings: readonly Finding[], fieldNameOf: (field: string) => string): MetCondition[] {
   const flat = (each: Finding): readonly Finding[] => (each.within?.length ? each.within.flatMap(flat) : [each]);
   const all = findings.flatMap(flat);
   const telling = all.filter(({ subject }) => !/^type$/i.test(subject) && !isConstant(subject));
   const named = (subject: string): string => {
-    if (!subject.startsWith('[') || subject.length <= MAX_EXPRESSION) return nameOf(subject);
+    if (!subject.startsWith('[') || subject.length <= MAX_EXPRESSION) return fieldNameOf(subject);
     const read = [...subject.matchAll(/\b(?:field|current)\('([^']*\/[^']*)'\)/gi)].map(([, field = '']) =>
-      nameOf(field),
+      fieldNameOf(field),
     );
     return `what the rule computes from ${[...new Set(read)].join(' and ') || 'the resource'}`;
   };

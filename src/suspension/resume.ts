@@ -4,7 +4,7 @@ import type { Session } from '../deploy/session.js';
 import { uniqueBy } from '../model/collections.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { EdictError } from '../model/diagnostics.js';
-import { idKey, scopeOf } from '../model/ids.js';
+import { idKey, sameId, scopeOf } from '../model/ids.js';
 import { assignmentKeyOf, isExpired } from '../model/kinds/attachment.js';
 import type { Exemption } from '../model/kinds/exemption.js';
 import { isAssignment, isExemption, type PolicyObject } from '../model/kinds/index.js';
@@ -28,20 +28,15 @@ export async function suspensionsToEnd(
   const assignments = await assignmentsOf(session, all);
   const assignmentOf = (each: Exemption): Titled => assignments.get(assignmentKeyOf(each)) as Titled;
   const named = objectsNamed(name, [...assignments.values()], tree);
-  const own = all.filter((each) => named.some(({ id }) => idKey(id) === idKey(assignmentOf(each).id)));
+  const own = all.filter((each) => named.some(({ id }) => sameId(id, assignmentOf(each).id)));
   const ending = own.filter(({ id }) => tree.contains(top, scopeOf(id)));
   const meant = uniqueBy(ending.map(assignmentOf), ({ id }) => idKey(id));
   if (meant.length > 1) throw ambiguity(name, meant, tree);
   const wider = own.filter((each) => !ending.includes(each)).map(({ id }) => scopeLabel(scopeOf(id), tree));
   const stays = wider.length > 0 && `It is suspended for all of ${wider.join(', ')}: name that with --scope.`;
   if (ending.length === 0) {
-    const others =
-      all.length > 0
-        ? `Suspended now: ${choicesAmong(
-            uniqueBy([...assignments.values()], ({ id }) => idKey(id)),
-            tree,
-          )}.`
-        : 'Nothing is suspended there.';
+    const suspended = uniqueBy(assignments.values(), ({ id }) => idKey(id));
+    const others = all.length > 0 ? `Suspended now: ${choicesAmong(suspended, tree)}.` : 'Nothing is suspended there.';
     throw new EdictError('not-suspended', `"${name}" has no suspension at or below ${scopeLabel(top, tree)}.`, {
       remedy: stays || others,
     });

@@ -22,7 +22,7 @@ import { type Owner, originalIdOf } from '../model/stamp.js';
 import { isSuspensionOf, SUSPENSION_KEY, type SuspensionMark } from '../model/suspension.js';
 import { assignmentsToChooseFrom, chooseAssignment } from './assignment.js';
 
-export interface SuspendRequest {
+interface SuspendRequest {
   readonly assignment: string;
   /** A full ID. The default is the assignment's own. */
   readonly scope?: string;
@@ -67,14 +67,15 @@ export async function planSuspension(
     isListed ? found : listInEffect(session, 'assignment', scope),
     listInEffect(session, 'exemption', scope),
   ]);
-  const forms = uniqueBy([...inEffect, ...found], (each) => idKey(each.id)).filter((each) =>
+  // The assignment, its twin, or both.
+  const copies = uniqueBy([...inEffect, ...found], (each) => idKey(each.id)).filter((each) =>
     sameId(originalIdOf(each), id),
   );
   const members = await Promise.all(
-    forms.map(async (each) => chosenMembers(request.members, await membersOf(session, each), each)),
+    copies.map(async (each) => chosenMembers(request.members, await membersOf(session, each), each)),
   );
-  noteWhatStays(forms, inEffect, scope, session, diagnostics);
-  const exemptions = forms.map((assignment, at) => {
+  noteWhatStays(copies, inEffect, scope, session, diagnostics);
+  const exemptions = copies.map((assignment, at) => {
     const referenceIds =
       request.members.length > 0 ? (members[at] ?? []).flatMap(({ referenceId }) => referenceId ?? []) : [];
     const body = exemptionFor(
@@ -83,9 +84,9 @@ export async function planSuspension(
       owner,
       session.azure.time.now(),
     );
-    return { ...body, id: earlierCopyOf(body, exempt, owner, session.azure.time.now())?.id ?? body.id };
+    return { ...body, id: suspensionToRenew(body, exempt, owner, session.azure.time.now())?.id ?? body.id };
   });
-  const isInForce = forms.some((each) => actsAt(each, scope, tree));
+  const isInForce = copies.some((each) => actsAt(each, scope, tree));
   const stops = (isInForce ? members : [])
     .flat()
     .filter(({ effect }) => effect !== 'disabled')
@@ -115,8 +116,8 @@ function exemptionFor(
   return { kind: 'exemption', id: objectId('exemption', scope, name), properties };
 }
 
-/** To suspend the same again moves its end. */
-function earlierCopyOf(
+/** Suspending the same members at the same scope again only moves the end date. */
+function suspensionToRenew(
   body: Exemption,
   exemptions: readonly Exemption[],
   owner: Owner,
@@ -199,7 +200,7 @@ function actsAt(assignment: Assignment, scope: string, tree: ScopeTree): boolean
 
 /** In an incident it is easy to suspend what was not in the way. */
 function noteWhatStays(
-  forms: readonly Assignment[],
+  copies: readonly Assignment[],
   inEffect: readonly Assignment[],
   scope: string,
   { tenant }: Session,
@@ -207,11 +208,11 @@ function noteWhatStays(
 ): void {
   const { tree } = tenant.live;
   const acts = (each: Assignment): boolean => actsAt(each, scope, tree);
-  const [first] = forms as [Assignment];
+  const [first] = copies as [Assignment];
   const place = scopeLabel(scope, tree);
-  if (!forms.some(acts))
+  if (!copies.some(acts))
     diagnostics.note(undefined, 'not-enforced', `"${titleOf(first)}" enforces nothing at ${place} as it is.`);
-  if (!forms.some((each) => sameId(each.id, originalIdOf(first)))) {
+  if (!copies.some((each) => sameId(each.id, originalIdOf(first)))) {
     const message = `"${nameOf(originalIdOf(first))}" is being replaced, so only its stand-in is suspended.`;
     diagnostics.note(undefined, 'unfinished-run', message, 'Suspend it again once `edict apply` has finished.');
   }

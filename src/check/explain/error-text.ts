@@ -128,7 +128,7 @@ function findingsIn(text: string): Finding[] {
 }
 
 /** An ID as Terraform spells it out, and as everything else does. The last group is what follows the resource group. */
-const PLACES = [
+const SCOPE_PATTERNS = [
   /Subscription:\s*"([\da-f-]{36})"(?:\s*Resource\s*Group\s*Name:\s*"([^"]+)")?((?:\s*[\w ]{1,60}:\s*"[^"]*")*)/gi,
   /\/subscriptions\/([\da-f-]{36})(?:\/resourceGroups\/([\w.()-]+)(?=[/?"']))?([^\s"'?]*)/gi,
 ];
@@ -138,7 +138,7 @@ const PLACES = [
  * it is the place of the resource's own ID, or else of the deployment, and none if there are several.
  */
 export function placeIn(text: string, resource: string | undefined): string | undefined {
-  const found = PLACES.flatMap((pattern) => [...text.matchAll(pattern)])
+  const found = SCOPE_PATTERNS.flatMap((pattern) => [...text.matchAll(pattern)])
     .map(([, guid, group, rest = '']) => ({
       place: `/subscriptions/${guid}${group ? `/resourceGroups/${group}` : ''}`,
       names: [group, ...rest.split(/[/"]/)],

@@ -2,21 +2,28 @@
 
 import { ruleInWords } from '../../analysis/words.js';
 import { effectParameterOf } from '../../effective/binding.js';
-import { type EffectiveRule, labelOf, rulesAnywhere } from '../../effective/rules.js';
+import { type EffectiveRule, rulesAnywhere } from '../../effective/rules.js';
 import type { TenantState } from '../../effective/state.js';
 import { attempt } from '../../language/evaluate.js';
 import { interpretValue } from '../../language/interpreter.js';
 import { Rule } from '../../language/policy/index.js';
 import type { DesiredObject } from '../../model/desired.js';
-import { positionOf } from '../../model/diagnostics.js';
+import { type Position, positionOf } from '../../model/diagnostics.js';
 import { type ExemptionRules, isForbidden, NO_EXEMPTION_RULES } from '../../model/exemption-rules.js';
-import { idKey, nameOf, resourceGroupOf, sameId, subscriptionOf } from '../../model/ids.js';
+import { nameOf, resourceGroupOf, sameId, scopeOf, subscriptionOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
 import { type Assignment, isSwitchedOn, nonComplianceMessage } from '../../model/kinds/assignment.js';
 import { isSet } from '../../model/kinds/index.js';
 import { shellWord } from '../../model/wording.js';
-import type { ResourceSource } from '../resource.js';
-import { conditionsOf, DELETION_REMEDY, type MetCondition, reasonFrom, remedyFrom, textOf } from '../wording.js';
+import {
+  conditionsOf,
+  DELETION_REMEDY,
+  type MetCondition,
+  policyTitleOf,
+  reasonFrom,
+  remedyFrom,
+  textOf,
+} from '../wording.js';
 import type { Denial } from './error-text.js';
 
 export interface Explanation {
@@ -29,9 +36,9 @@ export interface Explanation {
   readonly message?: string;
   /** Where this project declares each. */
   readonly declared: {
-    readonly assignment?: ResourceSource;
-    readonly member?: ResourceSource;
-    readonly definition?: ResourceSource;
+    readonly assignment?: Pick<Position, 'file' | 'line'>;
+    readonly member?: Pick<Position, 'file' | 'line'>;
+    readonly definition?: Pick<Position, 'file' | 'line'>;
   };
   /** This and the next two are from the conditions that the error lists. */
   readonly conditions: readonly MetCondition[];
@@ -53,34 +60,33 @@ export interface Knowledge {
 
 export function explanationsOf(denial: Denial, knowledge: Knowledge): Explanation[] {
   const { state } = knowledge;
-  const uses = state ? usesFor(denial, state, knowledge.scope) : [];
-  return uses.length > 0
-    ? uses.map((use) => explanationOf(denial, knowledge, use))
+  const candidates = state ? candidatesFor(denial, state, knowledge.scope) : [];
+  return candidates.length > 0
+    ? candidates.map((candidate) => explanationOf(denial, knowledge, candidate))
     : [explanationOf(denial, knowledge)];
 }
 
-interface Use {
+/** An assignment that may have made the denial, with its rule if the error tells which. */
+interface Candidate {
   readonly assignment: Assignment;
   readonly rule?: EffectiveRule;
 }
 
 /** Many tools print only the assignment's message, which then has to tell which it was. */
-function usesFor(
+function candidatesFor(
   { assignmentId, definitionId, referenceId, message }: Denial,
   state: TenantState,
   scope: string | undefined,
-): Use[] {
+): Candidate[] {
   const squeezed = (text: string): string => text.replace(/\s+/g, '').toLowerCase();
   const quoted = (message ?? '').split(/['’]\s*,\s*['‘]/).map(squeezed);
   const isQuoted = (text: string | undefined): boolean => !!text && quoted.includes(squeezed(text));
   const mayReach = ({ id }: Assignment): boolean =>
-    scope === undefined ||
-    !state.tree.knows(scope) ||
-    state.tree.lineage(scope).some((key) => idKey(id).startsWith(`${key}/providers/microsoft.authorization/`));
+    scope === undefined || !state.tree.knows(scope) || state.tree.contains(scopeOf(id), scope);
   const assignments = state.assignments.filter((each) =>
     assignmentId ? sameId(each.id, assignmentId) : isSwitchedOn(each) && mayReach(each),
   );
-  return assignments.flatMap((assignment): Use[] => {
+  return assignments.flatMap((assignment): Candidate[] => {
     const rules = rulesAnywhere(assignment, state.findPolicy).rules.filter((rule) => {
       if (referenceId) return sameText(rule.referenceId, referenceId);
       if (definitionId) return sameId(rule.definition.id, definitionId.replace(/\/versions\/[^/]+$/i, ''));
@@ -99,37 +105,35 @@ function usesFor(
 function explanationOf(
   denial: Denial,
   { state, declared, scope, exemptionRules: rules = NO_EXEMPTION_RULES }: Knowledge,
-  { assignment, rule }: Partial<Use> = {},
+  { assignment, rule }: Partial<Candidate> = {},
 ): Explanation {
-  const [assignmentId, definitionId] = [
-    assignment?.id ?? denial.assignmentId,
-    rule?.definition.id ?? denial.definitionId,
-  ];
+  const assignmentId = assignment?.id ?? denial.assignmentId;
+  const definitionId = rule?.definition.id ?? denial.definitionId;
   const referenceId = denial.referenceId ?? rule?.referenceId;
-  const placeOf = (id: string | undefined, field?: string): ResourceSource | undefined => {
+  const declarationOf = (id: string | undefined, field?: string) => {
     const origin = declared.find(({ object }) => sameId(object.id, id ?? ''))?.origin;
-    const { file, line } = origin ? positionOf(origin, field) : { file: undefined, line: 0 };
-    return file === undefined ? undefined : { file, line };
+    const position = origin && positionOf(origin, field);
+    return position && { file: position.file, line: position.line };
   };
   const set = assignment && state?.findPolicy(assignment.properties.policyDefinitionId)?.policy;
   const index = isSet(set)
     ? set.properties.policyDefinitions.findIndex((each) => sameText(each.policyDefinitionReferenceId, referenceId))
     : -1;
   const conditions = conditionsOf(denial.findings, (field) => field);
-  const isWaivable = ![assignment, set, rule?.definition].some((each) => each && isForbidden(each, rules, referenceId));
+  const isExemptible = ![assignment, set, rule?.definition].some(
+    (each) => each && isForbidden(each, rules, referenceId),
+  );
   return {
     resource: denial.resource,
     assignmentId,
     referenceId,
     definitionId,
-    policy: rule
-      ? rule.definition.properties.displayName || labelOf(rule.definition)
-      : (denial.policy ?? (definitionId && nameOf(definitionId))),
+    policy: rule ? policyTitleOf(rule.definition) : (denial.policy ?? (definitionId && nameOf(definitionId))),
     message: (assignment && nonComplianceMessage(assignment, referenceId)) ?? denial.message,
     declared: {
-      assignment: placeOf(assignmentId),
-      member: index < 0 ? undefined : placeOf(set?.id, `policyDefinitions.${index}`),
-      definition: placeOf(definitionId, 'policyRule.if'),
+      assignment: declarationOf(assignmentId),
+      member: index < 0 ? undefined : declarationOf(set?.id, `policyDefinitions.${index}`),
+      definition: declarationOf(definitionId, 'policyRule.if'),
     },
     conditions,
     ...(denial.isDeletion || rule?.effect === 'denyaction'
@@ -138,7 +142,7 @@ function explanationOf(
         ? { reason: reasonFrom(conditions), remedy: remedyFrom(conditions) }
         : rule && { rule: wordsOf(rule) }),
     exempt:
-      assignmentId && isWaivable
+      assignmentId && isExemptible
         ? exemptCommand(assignmentId, referenceId === undefined ? undefined : definitionId, scope, rules)
         : undefined,
   };

@@ -7,10 +7,10 @@ import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { addressOf, RESOURCE_GROUP_TYPE, resourceGroupOf, subscriptionOf } from '../../model/ids.js';
 import { getPath, isJsonArray, isJsonObject, type JsonObject, sameText, textIn } from '../../model/json.js';
 import type { Located } from '../../project/documents/located.js';
-import type { Surroundings } from '../deployment.js';
+import type { DeploymentTarget } from '../deployment.js';
 import { type DeployedResource, UNKNOWN_GROUP } from '../resource.js';
 
-const UNSHOWN = 'what the file does not give under "properties"';
+const PROPERTIES_NOT_GIVEN = 'what the file does not give under "properties"';
 const OUTER_KEYS =
   /^(id|type|name|apiVersion|location|extendedLocation|zones|tags|kind|sku|plan|identity|managedBy|etag|systemData)$/i;
 
@@ -29,13 +29,13 @@ export function bodiesIn(document: Located): Located[] | undefined {
 
 export function bodyResources(
   bodies: readonly Located[],
-  around: Surroundings,
+  target: DeploymentTarget,
   diagnostics: Diagnostics,
 ): DeployedResource[] {
   return bodies.flatMap((item) => {
     const body = item.value as JsonObject;
     const [written, name] = [textIn(body, 'type'), textIn(body, 'name')];
-    const id = textIn(body, 'id') ?? (written && name && idIn(around, written, name));
+    const id = textIn(body, 'id') ?? (written && name && idIn(target, written, name));
     const address = id && /^\/(subscriptions|providers)\//i.test(id) ? addressOf(id) : undefined;
     if (!id || !address) {
       const remedy = 'Give it a full "id", or a "type" and a "name" with one part for each level of the type.';
@@ -46,14 +46,14 @@ export function bodyResources(
       id,
       type,
       action: 'write',
-      body: { ...body, id, type, ...(!showsProperties(body) && { properties: opened({}, UNSHOWN) }) },
+      body: { ...body, id, type, ...(!showsProperties(body) && { properties: opened({}, PROPERTIES_NOT_GIVEN) }) },
       apiVersion: textIn(body, 'apiVersion'),
       source: { file, line },
     };
   });
 }
 
-function idIn({ scope, subscription }: Surroundings, type: string, name: string): string | undefined {
+function idIn({ scope, subscription }: DeploymentTarget, type: string, name: string): string | undefined {
   const group = resourceGroupOf(scope) ?? `${subscriptionOf(scope) ?? subscription}/resourceGroups/${UNKNOWN_GROUP}`;
   const id = attempt(() =>
     resourceIdIn(group, sameText(type, RESOURCE_GROUP_TYPE) ? 'Microsoft.Resources/resourceGroups' : type, name),

@@ -36,19 +36,18 @@ export function readDeployment(
   if (isTemplate(document)) return readTemplateDeployment(document, parameters, context);
   if (parameters !== undefined) return refuse('is no template, so it takes no parameters', 'Leave out --parameters.');
   if (isTerraformPlan(document))
-    return { kind: 'terraform', resources: (around, found) => terraformResources(document, around, secrets, found) };
+    return { kind: 'terraform', resources: (target, found) => terraformResources(document, target, secrets, found) };
   if (isWhatIf(document)) return { kind: 'what-if', resources: (_, found) => whatIfResources(document, found) };
   if (document.has('terraform_version'))
     return refuse("is Terraform's state, not a plan", 'Give `terraform show -json` the file of a saved plan.');
   const bodies = bodiesIn(document);
   return bodies
-    ? { kind: 'bodies', resources: (around, found) => bodyResources(bodies, around, found) }
+    ? { kind: 'bodies', resources: (target, found) => bodyResources(bodies, target, found) }
     : refuse('is of no kind that can be checked');
 }
 
 function isTemplate(document: Located): boolean {
-  return document.has('resources') &&
-    ['$schema', 'contentVersion', 'languageVersion', 'parameters', 'variables'].some((key) => document.has(key))
-    ? !document.has('terraform_version')
-    : document.has('resources') && document.fields().length === 1;
+  if (!document.has('resources') || document.has('terraform_version')) return false;
+  const templateKeys = ['$schema', 'contentVersion', 'languageVersion', 'parameters', 'variables'];
+  return templateKeys.some((key) => document.has(key)) || document.fields().length === 1;
 }

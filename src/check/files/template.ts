@@ -14,7 +14,7 @@ import { resourceGroupOf, scopeLevel } from '../../model/ids.js';
 import type { Json, JsonObject } from '../../model/json.js';
 import { type Located, startOf } from '../../project/documents/located.js';
 import { type FileContext, readArmFile, wrappedParameters } from '../../project/sources/template/files.js';
-import type { Deployment, Surroundings } from '../deployment.js';
+import type { Deployment, DeploymentTarget } from '../deployment.js';
 import { type DeployedResource, type ResourceSource, UNKNOWN_GROUP, untranslated } from '../resource.js';
 import { bicepSources } from './bicep-lines.js';
 
@@ -35,8 +35,8 @@ export function readTemplateDeployment(
   const sourceOf = isBicep
     ? bicepSources(file, template, context.files)
     : (path: string): ResourceSource => ({ file, line: positionOf(origin, path).line });
-  const resources = (around: Surroundings, diagnostics: Diagnostics): DeployedResource[] => {
-    const { cloud, tenantId, now, container: lookup } = around;
+  const resources = (target: DeploymentTarget, diagnostics: Diagnostics): DeployedResource[] => {
+    const { cloud, tenantId, now, container: lookup } = target;
     const [name, location] = [unknown("the deployment's name"), unknown("the deployment's location")];
     const at = (scope: string) =>
       evaluateTemplate({
@@ -55,8 +55,8 @@ export function readTemplateDeployment(
       });
     const failing = ({ faults }: TemplateResult): boolean => faults.some(({ failed }) => failed);
     // Azure does not hold a template to its `$schema`, and many have one of the wrong level.
-    const usual = at(scopeFor(document.at('$schema').text, around));
-    const other = failing(usual) ? at(scopeFor('', around)) : usual;
+    const usual = at(scopeFor(document.at('$schema').text, target));
+    const other = failing(usual) ? at(scopeFor('', target)) : usual;
     const result = failing(other) ? usual : other;
     const report = (fault: TemplateFault): void => {
       const place = { line: 1, column: 1, ...sourceOf(fault.path) };
@@ -81,7 +81,7 @@ export function readTemplateDeployment(
 }
 
 /** The template's own level, around or within the scope that was named. */
-function scopeFor(schema: string, { scope, subscription }: Surroundings): string {
+function scopeFor(schema: string, { scope, subscription }: DeploymentTarget): string {
   const level = /(subscription|managementGroup|tenant)DeploymentTemplate/i.exec(schema)?.[1]?.toLowerCase();
   if (level === 'tenant') return '';
   if (level === 'subscription') return subscription;

@@ -4,18 +4,10 @@ import { attempt } from '../../language/evaluate.js';
 import { resourceIdIn } from '../../language/template/scope-functions.js';
 import { isUnknown, opened, unknown, unknownIn } from '../../language/unknown.js';
 import { addressOf, nameOf, RESOURCE_GROUP_TYPE, sameId } from '../../model/ids.js';
-import {
-  getPath,
-  isJsonArray,
-  isJsonObject,
-  type Json,
-  type JsonObject,
-  mapMembers,
-  sameText,
-} from '../../model/json.js';
+import { getPath, isJsonObject, type Json, type JsonObject, mapMembers, sameText } from '../../model/json.js';
 import { parseJson } from '../../project/documents/json.js';
 import { identityOf, tagAttribute, unknownParent } from './envelope.js';
-import { attributeOf, type PlannedResource, type Translation } from './planned.js';
+import { attributeOf, type PlannedResource, type Translation, textAttributeOf } from './planned.js';
 
 export function azapiResource(resource: PlannedResource): Translation | undefined {
   const read = (name: string): Json | undefined => attributeOf(resource, [name]);
@@ -46,15 +38,12 @@ export function azapiResource(resource: PlannedResource): Translation | undefine
     // An action is not read back, so nothing undoes what Azure changes.
     ...(resource.type !== 'azapi_resource_action' && { attributeAt }),
     ...(method === 'DELETE' && { action: 'delete' }),
-    ...(resource.type !== 'azapi_resource' && { outlives: true }),
+    ...(resource.type !== 'azapi_resource' && { survivesDestroy: true }),
   };
 }
 
 function idOf(resource: PlannedResource, type: string): string | undefined {
-  const read = (name: string): string | undefined => {
-    const value = attributeOf(resource, [name]);
-    return typeof value === 'string' && value !== '' ? value : undefined;
-  };
+  const read = (name: string): string | undefined => textAttributeOf(resource, name);
   const own = read('resource_id');
   const ofType = (id: string | undefined, wanted: string): string | undefined =>
     id && sameText(addressOf(id)?.type, wanted) ? id : undefined;
@@ -86,6 +75,6 @@ function bodyOf(resource: PlannedResource): JsonObject {
 
 /** An update is merged into what the resource has, and a `sensitive_body`, which no plan shows, into the body. */
 function openedThroughout(value: Json | undefined): Json | undefined {
-  if (isJsonArray(value) || !isJsonObject(value)) return value;
+  if (!isJsonObject(value)) return value;
   return opened(mapMembers(value, openedThroughout), 'what the plan does not show');
 }

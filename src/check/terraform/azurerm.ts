@@ -5,7 +5,7 @@ import { addressOf, nameOf, normalLocation, RESOURCE_GROUP_TYPE } from '../../mo
 import { isJsonArray, type Json, type JsonObject, sameText } from '../../model/json.js';
 import { AZURERM_TYPES, type Mapping, OMITS_IDENTITY, type Properties, type Property } from './azurerm-types.js';
 import { identityOf, tagAttribute, unknownParent } from './envelope.js';
-import { attributeOf, type PlannedResource, type Translation } from './planned.js';
+import { attributeOf, type PlannedResource, type Translation, textAttributeOf } from './planned.js';
 
 const UNMAPPED = 'an attribute that Edict does not translate';
 
@@ -46,29 +46,21 @@ export function azurermResource(resource: PlannedResource): Translation | undefi
     type,
     body: { ...envelope, ...bodyOf(properties, resource, []) },
     attributeAt,
-    ...(updates && { outlives: true }),
+    ...(updates && { survivesDestroy: true }),
   };
 }
 
 function sourceOf(property: Property | undefined): string | undefined {
   if (property === null || property === undefined || typeof property === 'string') return property ?? undefined;
   if ('when' in property) return sourceOf(property.sends);
-  return 'from' in property
-    ? property.from
-    : 'id' in property
-      ? property.id
-      : 'each' in property
-        ? property.each
-        : 'block' in property
-          ? property.block
-          : undefined;
+  if ('from' in property) return property.from;
+  if ('id' in property) return property.id;
+  if ('each' in property) return property.each;
+  return 'block' in property ? property.block : undefined;
 }
 
 function idOf(resource: PlannedResource, { type, parent, updates, scope }: Mapping): string {
-  const text = (name: string): string | undefined => {
-    const value = attributeOf(resource, [name]);
-    return typeof value === 'string' && value !== '' ? value : undefined;
-  };
+  const text = (name: string): string | undefined => textAttributeOf(resource, name);
   const known = (name: string, wanted?: string): string | undefined => {
     const id = isUnknown(text(name)) ? resource.referenced([name]) : text(name);
     return id && (wanted === undefined || sameText(addressOf(id)?.type, wanted)) ? id : undefined;

@@ -3,19 +3,19 @@
 import { unknown } from '../../language/unknown.js';
 import { getPath, isJsonArray, itemsIn, type Json, type JsonObject, objectsIn, textIn } from '../../model/json.js';
 
-const KEY = /\[(?:"(?:\\.|[^"\\])*"|\d+)\]/g;
+const INSTANCE_KEY = /\[(?:"(?:\\.|[^"\\])*"|\d+)\]/g;
 const MODULE = /module\.[^.[]+(?:\[(?:"(?:\\.|[^"\\])*"|\d+)\])?\./y;
 /** A value passes through no more modules than this. */
 const MAX_HOPS = 32;
 
-export function withoutKeys(address: string): string {
-  return address.replace(KEY, '');
+export function withoutInstanceKeys(address: string): string {
+  return address.replace(INSTANCE_KEY, '');
 }
 
 /** `modules` are the calls that lead to it, each as `module.name[key].`. */
 function split(address: string): { modules: string[]; local: string } {
   const modules = [...address.matchAll(new RegExp(MODULE, 'gy'))].map(([call]) => call);
-  return { modules, local: withoutKeys(address.slice(modules.join('').length)) };
+  return { modules, local: withoutInstanceKeys(address.slice(modules.join('').length)) };
 }
 
 export class Configuration {
@@ -91,7 +91,7 @@ export class Configuration {
   }
 
   #call(modules: readonly string[]): Json | undefined {
-    const name = withoutKeys(modules.at(-1) ?? '').split('.')[1];
+    const name = withoutInstanceKeys(modules.at(-1) ?? '').split('.')[1];
     return name === undefined ? undefined : getPath(this.#module(modules.slice(0, -1)), 'module_calls', name);
   }
 }

@@ -16,11 +16,11 @@ import {
 } from '../../model/json.js';
 import type { Secrets } from '../../model/secrets.js';
 import type { Located } from '../../project/documents/located.js';
-import type { Surroundings } from '../deployment.js';
+import type { DeploymentTarget } from '../deployment.js';
 import { type DeployedResource, untranslated } from '../resource.js';
 import { azapiResource } from './azapi.js';
 import { azurermResource } from './azurerm.js';
-import { Configuration, withoutKeys } from './configuration.js';
+import { Configuration, withoutInstanceKeys } from './configuration.js';
 import type { PlannedResource, Translation } from './planned.js';
 
 export function isTerraformPlan(document: Located): boolean {
@@ -29,7 +29,7 @@ export function isTerraformPlan(document: Located): boolean {
 
 export function terraformResources(
   document: Located,
-  around: Surroundings,
+  target: DeploymentTarget,
   secrets: Secrets,
   diagnostics: Diagnostics,
 ): DeployedResource[] {
@@ -63,7 +63,7 @@ export function terraformResources(
     .map(({ type, address }) =>
       untranslated(String(type), { file, address: String(address) }, 'Terraform has put off planning it.'),
     );
-  const translator = new Translator(changes, new Configuration(plan), around, secrets);
+  const translator = new Translator(changes, new Configuration(plan), target, secrets);
   const planned = changes.flatMap((change) => {
     const source = { file, address: String(change.address) };
     const actions = itemsIn(getPath(change, 'change', 'actions'));
@@ -71,7 +71,7 @@ export function terraformResources(
       if (action === 'forget' || action === 'read') return [];
       const translation = translator.translate(change, action === 'delete' ? 'before' : 'after');
       const kind = action === 'delete' ? 'delete' : action === 'no-op' ? 'keep' : 'write';
-      if (translation === undefined || (kind === 'delete' && translation.outlives)) return [];
+      if (translation === undefined || (kind === 'delete' && translation.survivesDestroy)) return [];
       if (translation.obstacle)
         return [{ ...untranslated(String(change.type), source, translation.obstacle), action: kind }];
       return [
@@ -93,19 +93,24 @@ function isChange(entry: Json): boolean {
 
 class Translator {
   readonly #configuration: Configuration;
-  readonly #around: Surroundings;
+  readonly #target: DeploymentTarget;
   readonly #secrets: Secrets;
   /** By address, without the keys of instances. */
   readonly #instances: ReadonlyMap<string, readonly JsonObject[]>;
   readonly #planned = new Map<JsonObject, Translation | undefined>();
 
-  constructor(changes: readonly JsonObject[], configuration: Configuration, around: Surroundings, secrets: Secrets) {
+  constructor(
+    changes: readonly JsonObject[],
+    configuration: Configuration,
+    target: DeploymentTarget,
+    secrets: Secrets,
+  ) {
     this.#configuration = configuration;
-    this.#around = around;
+    this.#target = target;
     this.#secrets = secrets;
     this.#instances = groupBy(
       changes.filter((each) => getPath(each, 'change', 'after')),
-      ({ address }) => withoutKeys(String(address)),
+      ({ address }) => withoutInstanceKeys(String(address)),
     );
   }
 
@@ -128,7 +133,7 @@ class Translator {
       ) as JsonObject,
       subscription:
         subscriptionOf(textIn(change, 'before', 'id') ?? textIn(change, 'after', 'id') ?? '') ??
-        (provider === undefined ? this.#around.subscription : subscriptionScope(provider)),
+        (provider === undefined ? this.#target.subscription : subscriptionScope(provider)),
       isSet: (path) => side === 'before' || this.#configuration.sets(address, path),
       isWritten: (name) => this.#configuration.writes(address, name),
       referenced: (path) => this.#referenced(address, path),
@@ -141,9 +146,10 @@ class Translator {
 
   /** Of several instances, only what their IDs have in common is known. */
   #referenced(address: string, path: readonly string[]): string | undefined {
-    const target = this.#configuration.idReferencedBy(address, path);
-    const instances = target === undefined ? [] : (this.#instances.get(withoutKeys(target)) ?? []);
-    const exact = instances.filter((each) => each.address === target);
+    const referencedAddress = this.#configuration.idReferencedBy(address, path);
+    const instances =
+      referencedAddress === undefined ? [] : (this.#instances.get(withoutInstanceKeys(referencedAddress)) ?? []);
+    const exact = instances.filter((each) => each.address === referencedAddress);
     const ids = (exact.length > 0 ? exact : instances).map((each) => this.translate(each, 'after')?.id?.split('/'));
     const [first] = ids;
     if (first === undefined || ids.some((each) => each?.length !== first.length)) return undefined;

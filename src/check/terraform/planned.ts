@@ -26,7 +26,7 @@ export interface Translation
     Pick<DeployedResource, 'id' | 'type' | 'body' | 'apiVersion' | 'attributeAt' | 'obstacle' | 'action'>
   > {
   /** Destroying it deletes no resource in Azure. */
-  readonly outlives?: true;
+  readonly survivesDestroy?: true;
 }
 
 /** Undefined for an attribute that the provider is not given. */
@@ -37,4 +37,10 @@ export function attributeOf({ values, isSet }: PlannedResource, path: readonly s
     if (isUnknown(value)) return isSet(path.slice(0, at + 1)) ? value : undefined;
   }
   return value ?? undefined;
+}
+
+/** Undefined unless the attribute is a text that is not empty. */
+export function textAttributeOf(resource: PlannedResource, name: string): string | undefined {
+  const value = attributeOf(resource, [name]);
+  return typeof value === 'string' && value !== '' ? value : undefined;
 }
