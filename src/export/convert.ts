@@ -19,11 +19,12 @@ interface RestoredPatterns {
   readonly objects: readonly PolicyObject[];
 }
 
-/** EPAC writes the first three itself, and the others unless a file gives them. */
+/** The metadata that EPAC always writes. */
 const MARKS = [EPAC_OWNER_KEY, 'epacMetadata', 'roles'];
-const SIGNATURES = ['deployedBy', 'assignedBy'];
+/** The metadata in which EPAC names itself, unless a file gives another value. */
+const DEPLOYER_KEYS = ['deployedBy', 'assignedBy'];
 
-export const EPAC_METADATA_KEYS = [...MARKS, ...SIGNATURES];
+export const EPAC_METADATA_KEYS = [...MARKS, ...DEPLOYER_KEYS];
 
 export function convertedEnvironment(
   project: DeclaredProject,
@@ -43,7 +44,12 @@ export function convertedEnvironment(
   );
   const asked = groupBy(desired.grants, ({ assignmentId }) => idKey(assignmentId));
   return {
-    ...{ name: environment.name.replace(/[\s/\\]+|^\./g, '-'), root, cloud, location, lock, live },
+    name: environment.name.replace(/[\s/\\]+|^\./g, '-'),
+    root,
+    cloud,
+    location,
+    lock,
+    live,
     ...withPatternsRestored(project, bodies, live, diagnostics),
     adoptFrom: [ownership.owner, ...ownership.adoptFrom],
     extras: new ImpliedRoles(bodies, live, root).extras(({ id }) => asked.get(idKey(id)) ?? []),
@@ -85,10 +91,10 @@ function withPatternsRestored(
   };
 }
 
-function withoutMarks(object: PolicyObject, signature: string | undefined): PolicyObject {
+function withoutMarks(object: PolicyObject, deployedBy: string | undefined): PolicyObject {
   const isMark = (key: string, value: unknown): boolean =>
     (MARKS.includes(key) && (key !== 'roles' || isAssignment(object))) ||
-    (SIGNATURES.includes(key) && value === signature);
+    (DEPLOYER_KEYS.includes(key) && value === deployedBy);
   const metadata = Object.entries(object.properties.metadata ?? {}).filter(([key, value]) => !isMark(key, value));
   return { ...object, properties: { ...object.properties, metadata: Object.fromEntries(metadata) } } as PolicyObject;
 }

@@ -42,7 +42,7 @@ export function definitionEntry(definition: Definition): JsonObject {
   const properties = {
     ...withoutBlanks({ ...described(definition), mode, version: unless('1.0.0', version), parameters }),
     policyRule,
-    ...carried(definition),
+    ...passedThroughOf(definition),
   };
   return { name: nameOf(definition.id), properties };
 }
@@ -54,7 +54,7 @@ export function setEntry(set: PolicySet, naming: ReferenceNames): JsonObject {
       policy: naming.reference(member.policyDefinitionId, scopeOf(set.id)),
       referenceId: member.policyDefinitionReferenceId,
       definitionVersion: naming.pin(member.policyDefinitionId, member.definitionVersion),
-      parameters: bare(member.parameters),
+      parameters: plainValues(member.parameters),
       groupNames: member.groupNames,
     });
   return withoutBlanks({
@@ -64,7 +64,7 @@ export function setEntry(set: PolicySet, naming: ReferenceNames): JsonObject {
     parameters,
     members: policyDefinitions.map(memberEntry),
     policyDefinitionGroups,
-    ...carried(set),
+    ...passedThroughOf(set),
   });
 }
 
@@ -83,7 +83,7 @@ export function assignmentEntry(assignment: Assignment, naming: ReferenceNames):
     definitionVersion: naming.pin(policyDefinitionId, properties.definitionVersion),
     enforcementMode: unless('Default', properties.enforcementMode),
     notScopes: properties.notScopes?.map((scope) => naming.scope(scope)),
-    parameters: bare(properties.parameters),
+    parameters: plainValues(properties.parameters),
     overrides: properties.overrides,
     resourceSelectors: properties.resourceSelectors,
     nonComplianceMessages: properties.nonComplianceMessages,
@@ -97,7 +97,7 @@ export function assignmentEntry(assignment: Assignment, naming: ReferenceNames):
       return Object.keys(limits).length === 0 ? roleName(role) : { role: roleName(role), ...limits };
     }),
     assignmentType: properties.assignmentType,
-    ...carried(assignment),
+    ...passedThroughOf(assignment),
     metadata,
   });
 }
@@ -115,7 +115,7 @@ export function attachmentEntry(attachment: Attachment, naming: ReferenceNames):
     expiresOn: properties.expiresOn?.replace(/T23:59:59(\.0+)?(Z|\+00:00)$/, ''),
     resourceSelectors: properties.resourceSelectors,
     assignmentScopeValidation: unless('Default', properties.assignmentScopeValidation),
-    ...carried(attachment),
+    ...passedThroughOf(attachment),
     metadata,
   });
 }
@@ -210,11 +210,11 @@ function described(object: PolicyObject): JsonObject {
   return { displayName, description, metadata };
 }
 
-function carried({ kind, properties }: PolicyObject): JsonObject {
+function passedThroughOf({ kind, properties }: PolicyObject): JsonObject {
   return Object.fromEntries(passedThrough(kind).map(([name]) => [name, (properties as JsonObject)[name]]));
 }
 
-function bare(values: ParameterValues = {}): JsonObject {
+function plainValues(values: ParameterValues = {}): JsonObject {
   return Object.fromEntries(Object.entries(values).map(([name, { value }]) => [name, value]));
 }
 

@@ -48,7 +48,6 @@ export interface ExportedEnvironment {
 export class ImpliedRoles {
   readonly #needs: RoleNeeds;
   readonly #assignments: readonly Assignment[];
-
   readonly #tree: ScopeTree;
   readonly #root: string;
 

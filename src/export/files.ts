@@ -6,6 +6,9 @@ import type { Json } from '../model/json.js';
 /** Text by path. A path has forward slashes and starts at the project's folder. */
 export type FileSet = ReadonlyMap<string, string>;
 
+/** The same, where some are not text. */
+export type NewFiles = ReadonlyMap<string, string | Uint8Array>;
+
 export function toJson(value: Json): string {
   return `${JSON.stringify(value, null, 2)}\n`;
 }
@@ -27,10 +30,7 @@ export async function requireEmptyFolder(directory: string): Promise<void> {
 }
 
 /** Writes all of the files or none, and never over one that exists. Gives the files and folders that it made. */
-export async function writeNewFiles(
-  directory: string,
-  files: ReadonlyMap<string, string | Uint8Array>,
-): Promise<string[]> {
+export async function writeNewFiles(directory: string, files: NewFiles): Promise<string[]> {
   const made: string[] = [];
   try {
     for (const [name, content] of files) {

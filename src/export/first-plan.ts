@@ -33,21 +33,21 @@ export function beyondStamps({ plan, desired, live }: FirstPlan, marks: readonly
   return [
     ...(created.length > 0 ? [warning('not-deployed', '', creations, READ_THE_PLAN)] : []),
     ...objects.flatMap((change) => {
-      const message = edit(change, marks);
+      const message = changeText(change, marks);
       return message ? [warning('more-than-stamps', change.id, message, READ_THE_PLAN)] : [];
     }),
     ...[...groupBy(grants, ({ assignmentId }) => assignmentId)].map(([id, lacking]) =>
       warning(
         'role-lacking',
         id,
-        lack(id, lacking),
+        lackingRolesText(id, lacking),
         'To put that off, apply with --only definitions,sets,assignments,exemptions,enrollments.',
       ),
     ),
   ];
 }
 
-function edit({ action, id, diffs }: ObjectChange, marks: readonly string[]): string | undefined {
+function changeText({ action, id, diffs }: ObjectChange, marks: readonly string[]): string | undefined {
   if (action === 'create') return undefined;
   if (action !== 'update') return `The first apply would ${action} ${id}.`;
   const edited = diffs.filter(({ path: [top, key] }) => top !== 'metadata' || !marks.includes(String(key)));
@@ -57,7 +57,7 @@ function edit({ action, id, diffs }: ObjectChange, marks: readonly string[]): st
   return edited.length > 0 ? `The first apply would change ${fields} in ${id}.` : undefined;
 }
 
-function lack(assignmentId: string, grants: readonly GrantChange[]): string {
+function lackingRolesText(assignmentId: string, grants: readonly GrantChange[]): string {
   const [{ roleName, scope }, ...others] = grants as [GrantChange, ...GrantChange[]];
   const more = others.length > 0 ? `, and ${others.length} more` : '';
   const holder = `${nameOf(assignmentId)} at ${nameOf(scopeOf(assignmentId))}`;

@@ -50,7 +50,7 @@ export function chooseObjects(found: readonly PolicyObject[], owner: Owner, live
   const verdicts = candidates.map((object) => {
     const [error] = errorsByObject.get(object.id) ?? [];
     const refusal = error && `Azure would refuse it as it stands. ${error.message}`;
-    return { object, reason: reasonToLeaveOut(object, live, now) ?? misreading(object) ?? refusal };
+    return { object, reason: reasonToLeaveOut(object, live, now) ?? whyMisread(object) ?? refusal };
   });
   return {
     taken: verdicts.flatMap(({ object, reason }) => (reason === undefined ? [object] : [])),
@@ -90,7 +90,7 @@ export async function requireRoom(directory: string, snapshot: string | undefine
   throw new EdictError('file-exists', `${snapshot} exists.`, { remedy: 'Remove it, or name another file.' });
 }
 
-function misreading(object: PolicyObject): string | undefined {
+function whyMisread(object: PolicyObject): string | undefined {
   const { properties } = object;
   if (!isDefinition(object) || withoutTemplateEscaping(startOf('').holding(properties)).value === properties)
     return undefined;

@@ -12,17 +12,16 @@ import { shellWord } from '../model/wording.js';
 import { readProject } from '../project/index.js';
 import type { Discovery } from '../project/sources/discovery.js';
 import { settingsFor } from './existing-repository.js';
-import { exists, type FileSet } from './files.js';
+import { exists, type FileSet, type NewFiles } from './files.js';
 import { newOwner } from './names.js';
 import { PIPELINE_FILES, type PipelineService, pipelineText } from './pipeline.js';
-import { EDITOR_SETTINGS, GIT_IGNORE, shippedFolder, toolingFiles, withSchemaLines } from './tooling.js';
-
-type Files = ReadonlyMap<string, string | Uint8Array>;
+import { shippedFolder } from './shipped.js';
+import { EDITOR_SETTINGS, GIT_IGNORE, toolingFiles, withSchemaLines } from './tooling.js';
 
 export const USUAL_ENVIRONMENT = 'prod';
 
 /** Where one of these exists already, the project works without ours. */
-const DISPENSABLE: Readonly<Record<string, string>> = {
+const OPTIONAL_FILES: Readonly<Record<string, string>> = {
   [GIT_IGNORE]: 'Add a line with .edict/ to it.',
   [EDITOR_SETTINGS]: 'To have JSON files checked as you type, list the files of .schemas/ under "json.schemas" in it.',
 };
@@ -32,16 +31,19 @@ const PACKAGE_FOLDER = '.edict-package';
 /** Many repositories ignore tarballs, convert line ends or use Git LFS, and a clone must have this one as it is. */
 const PACKAGE_SETTINGS = { [GIT_IGNORE]: '!*.tgz\n', '.gitattributes': '*.tgz binary !filter\n' };
 
-/** The sample project or the settings for what was `found`, the pipeline, or both. A file that exists is left out, with a note or an error. */
+interface InitRequest {
+  readonly directory: string;
+  readonly environments: readonly string[];
+  readonly ci?: PipelineService;
+  /** The policy that the folder holds already. Settings that read it then take the place of the sample. */
+  readonly found?: Discovery;
+}
+
+/** A project, a pipeline, or both. A file that exists is left out, with a note or an error. */
 export async function filesToInit(
-  {
-    directory,
-    environments,
-    ci,
-    found,
-  }: { directory: string; environments: readonly string[]; ci?: PipelineService; found?: Discovery },
+  { directory, environments, ci, found }: InitRequest,
   diagnostics: Diagnostics,
-): Promise<Files> {
+): Promise<NewFiles> {
   const isProject = await holdsProject(directory);
   if (isProject && ci === undefined) {
     const remedy = 'Name another folder, or pass --ci to add a pipeline to this one.';
@@ -76,12 +78,12 @@ async function sampleProject(owner: string): Promise<FileSet> {
   return sample;
 }
 
-async function withoutExisting(files: Files, directory: string, diagnostics: Diagnostics): Promise<Files> {
+async function withoutExisting(files: NewFiles, directory: string, diagnostics: Diagnostics): Promise<NewFiles> {
   const absent = new Map(files);
   for (const file of files.keys()) {
     if (!(await exists(join(directory, file)))) continue;
     absent.delete(file);
-    const { [file]: remedy } = DISPENSABLE;
+    const { [file]: remedy } = OPTIONAL_FILES;
     diagnostics.push({
       severity: remedy ? 'note' : 'error',
       code: 'file-exists',
@@ -112,13 +114,12 @@ async function pipelineFiles(
   service: PipelineService,
   directory: string,
   environments: readonly string[],
-): Promise<Files> {
+): Promise<NewFiles> {
   const repository = repositoryAround(directory) ?? directory;
   const { name, bytes } = await (await import('./tarball.js')).packThisBuild();
   const values: Readonly<Record<string, string>> = {
     PACKAGE: `./${PACKAGE_FOLDER}/${name}`,
     PROJECT: pathBetween(repository, directory) || '.',
-
     BRANCH: await defaultBranch(repository),
   };
   const text = await pipelineText(service, environments, values);

@@ -1,5 +1,5 @@
 // Fills a pipeline's template. What follows its last top-level key is written once for each environment.
-import { shippedFile } from './tooling.js';
+import { shippedFile } from './shipped.js';
 
 /** Where each service looks for a pipeline, from the top of the repository. */
 export const PIPELINE_FILES = { github: '.github/workflows/edict.yml', 'azure-pipelines': 'azure-pipelines.yml' };
@@ -9,7 +9,7 @@ export type PipelineService = keyof typeof PIPELINE_FILES;
 const ALL = '(all)';
 
 /** An environment, and what ends the names of its jobs. */
-interface Turn {
+interface Stage {
   readonly name: string;
   readonly suffix: string;
 }
@@ -21,7 +21,7 @@ const quoted = (text: string): string => `'${text.replaceAll("'", "''")}'`;
  * An approval that runs out skips its job, so a skipped apply counts only if its plan had no changes.
  */
 const PLAN_RULES: Readonly<
-  Record<PipelineService, (turn: Turn, earlier?: string) => { NEEDS: string[]; CONDITION: string }>
+  Record<PipelineService, (stage: Stage, earlier?: string) => { NEEDS: string[]; CONDITION: string }>
 > = {
   github({ name, suffix }, earlier) {
     const isNext = `needs.plan${earlier}.result == 'success' && (needs.plan${earlier}.outputs.pending != 'true' || needs.apply${earlier}.result == 'success')`;
@@ -53,14 +53,14 @@ export async function pipelineText(
 ): Promise<string> {
   const [head = '', body = ''] = (await shippedFile(`templates/${service}.yml`)).split(/(?<=^(?:jobs|stages):\r?\n)/m);
   const words = environments.map((name) => name.toLowerCase().replace(/\W/g, '_'));
-  const turns = environments.map((name, at): Turn => {
+  const stages = environments.map((name, at): Stage => {
     const number = words.indexOf(words[at] ?? '') === at ? '' : `_${at + 1}`;
     return { name, suffix: environments.length > 1 ? `_${words[at]}${number}` : '' };
   });
-  const bodies = turns.map((turn, at) =>
-    filled(body.replaceAll('__SUFFIX__', turn.suffix), {
-      ENVIRONMENT: turn.name,
-      ...PLAN_RULES[service](turn, turns[at - 1]?.suffix),
+  const bodies = stages.map((stage, at) =>
+    filled(body.replaceAll('__SUFFIX__', stage.suffix), {
+      ENVIRONMENT: stage.name,
+      ...PLAN_RULES[service](stage, stages[at - 1]?.suffix),
     }),
   );
   return filled(head, { ...values, CHOICES: [ALL, ...environments] }) + bodies.join('\n');

@@ -17,7 +17,7 @@ import { isPolicy, type PolicyObject } from '../model/kinds/index.js';
 import type { ObjectChange } from '../plan/plan.js';
 import type { Path } from '../project/documents/located.js';
 import { entryOf, type ReferenceNames, withLiteralText } from './entries.js';
-import { MERGED_BY_KEY } from './project.js';
+import { MERGED_BY_KEY } from './merged-entry.js';
 import { differing, type Revision } from './revision.js';
 
 /** A value of the short form. None means that the key goes. */
@@ -40,7 +40,7 @@ const AZURE_KEYS: Readonly<Record<string, string>> = {
   category: 'exemptionCategory',
 };
 
-interface Work {
+interface PulledChange {
   readonly revision: Revision;
   readonly naming: ReferenceNames;
   readonly change: ObjectChange;
@@ -49,17 +49,18 @@ interface Work {
 
 /** Gives what the files then come to, the edits that were made, and those that a person must make. */
 export async function pullEdit(
-  work: Work,
+  pulled: PulledChange,
   before: Desired,
 ): Promise<{ desired: Desired; made: Edit[]; left: EditLeft[] }> {
-  const [made, left]: [Edit[], EditLeft[]] = [[], []];
+  const made: Edit[] = [];
+  const left: EditLeft[] = [];
   let desired = before;
-  for (const edit of editsFor(work, before)) {
+  for (const edit of editsFor(pulled, before)) {
     // One edit may have made another too.
-    if (!editsFor(work, desired).some(({ path }) => sameJson(path, edit.path))) continue;
-    const result = await place(work, desired, edit);
+    if (!editsFor(pulled, desired).some(({ path }) => sameJson(path, edit.path))) continue;
+    const result = await makeEdit(pulled, desired, edit);
     if (typeof result === 'string') {
-      const { file, line, column } = declaredIn(desired, work).origin;
+      const { file, line, column } = declaredIn(desired, pulled).origin;
       left.push({ ...edit, cause: result, position: { file, line, column } });
     } else if (result !== desired) {
       made.push(edit);
@@ -69,7 +70,7 @@ export async function pullEdit(
   return { desired, made, left };
 }
 
-function declaredIn({ objects }: Desired, { live }: Work): DesiredObject {
+function declaredIn({ objects }: Desired, { live }: PulledChange): DesiredObject {
   return objects.find(({ object }) => sameId(object.id, live.id)) as DesiredObject;
 }
 
@@ -79,10 +80,10 @@ function bodyOf(object: PolicyObject, naming: ReferenceNames): JsonObject {
 }
 
 /** Only under the keys where the plan sees a difference, as Azure fills in and respells others. */
-function editsFor(work: Work, desired: Desired): Edit[] {
-  const { change, naming, live } = work;
+function editsFor(pulled: PulledChange, desired: Desired): Edit[] {
+  const { change, naming, live } = pulled;
   const planned = new Set(change.diffs.map(({ path }) => path[0]));
-  return differences(bodyOf(declaredIn(desired, work).object, naming), bodyOf(live, naming), []).filter(
+  return differences(bodyOf(declaredIn(desired, pulled).object, naming), bodyOf(live, naming), []).filter(
     ({ path: [key = ''] }) => planned.has(key) || planned.has(AZURE_KEYS[key]),
   );
 }
@@ -114,9 +115,10 @@ function itemEdits(from: readonly Json[], to: readonly Json[], path: Path): Edit
   return stays.flatMap((isKept, at) => (isKept ? [] : { path: [...path, at] })).reverse();
 }
 
-async function place(work: Work, desired: Desired, edit: Edit): Promise<Desired | EditLeft['cause']> {
-  const { revision, live, naming } = work;
-  const { origin } = declaredIn(desired, work);
+/** Gives what the files then come to, or why the edit cannot be made. */
+async function makeEdit(pulled: PulledChange, desired: Desired, edit: Edit): Promise<Desired | EditLeft['cause']> {
+  const { revision, live, naming } = pulled;
+  const { origin } = declaredIn(desired, pulled);
   if (!origin.file.toLowerCase().startsWith(`${live.kind}s/`)) return 'source';
   const entry = await revision.entryAt(origin);
   if (entry === undefined) return 'layout';
@@ -135,7 +137,7 @@ async function place(work: Work, desired: Desired, edit: Edit): Promise<Desired 
   );
   if (!isPolicy(live) && options.some(({ path }) => path.length > 0 && usesVariable(entry.value, path, edit)))
     return 'variable';
-  const [others, open] = [await revision.otherEnvironments(), editsFor(work, desired)];
+  const [others, open] = [await revision.otherEnvironments(), editsFor(pulled, desired)];
   const isOpen = ({ path }: Edit): boolean =>
     !sameJson(path, edit.path) && open.some((each) => sameJson(each.path, path));
   for (const { path, value } of [...options, ...asEffects]) {
@@ -143,7 +145,7 @@ async function place(work: Work, desired: Desired, edit: Edit): Promise<Desired 
     const next = bytes && (await revision.outcome([origin.file, bytes])).desired;
     if (!bytes || !next?.objects.some(({ object }) => sameId(object.id, live.id))) continue;
     const changed = differing(desired, next);
-    if (!editsFor(work, next).every(isOpen)) continue;
+    if (!editsFor(pulled, next).every(isOpen)) continue;
     // It was only spelt otherwise.
     if (changed.length === 0) return desired;
     if (!isPolicy(live) && changed.some((key) => key !== idKey(live.id))) continue;

@@ -1,10 +1,10 @@
-// Lays out a native project, for import and convert alike. What the copies of an assignment share is said once.
+// Lays out a native project, for import and convert alike.
 
 import { compareText, groupBy, memoize, uniqueBy } from '../model/collections.js';
 import { idKey, isGuid, nameOf, type PolicyKind, scopeLevel, scopeOf } from '../model/ids.js';
-import { getIgnoringCase, isJsonObject, type Json, type JsonObject, sameJson, stableJson } from '../model/json.js';
+import { getIgnoringCase, type Json, type JsonObject, stableJson } from '../model/json.js';
 import { ATTACHMENT_KINDS, type AttachmentKind } from '../model/kinds/attachment.js';
-import { isDefinition, type Policy, type PolicyObject } from '../model/kinds/index.js';
+import { isDefinition, type ObjectOf, type Policy } from '../model/kinds/index.js';
 import { titleOf } from '../model/names.js';
 import {
   assignmentEntry,
@@ -17,20 +17,9 @@ import {
 } from './entries.js';
 import type { ExportedEnvironment } from './environment.js';
 import { type FileSet, toJson } from './files.js';
+import { mergedEntry } from './merged-entry.js';
 import { caseless, FileNames, slug } from './names.js';
 import { toYaml } from './yaml.js';
-
-/** An assignment at one scope of one environment. */
-interface PlacedEntry {
-  readonly environment: string;
-  readonly scope: string;
-  readonly atRoot: boolean;
-  readonly entry: JsonObject;
-}
-
-/** When a project is read, a scope's or an environment's values for these are laid over the others key by key. */
-export const MERGED_BY_KEY = ['parameters', 'metadata'];
-const HEADING = ['name', 'displayName', 'description', 'policy', 'set', 'definitionVersion'];
 
 export function projectFiles(owner: string, environments: readonly ExportedEnvironment[]): FileSet {
   const writer = new ProjectWriter(environments);
@@ -40,19 +29,6 @@ export function projectFiles(owner: string, environments: readonly ExportedEnvir
   for (const kind of ATTACHMENT_KINDS) writer.addAttachments(kind);
   writer.addSettings(owner);
   return writer.files;
-}
-
-/** One entry that yields exactly these copies, in a project with these environments. */
-function mergedEntry(copies: readonly PlacedEntry[], environments: readonly string[]): JsonObject {
-  const byEnvironment = groupBy(copies, (copy) => copy.environment);
-  const entries = new Map([...byEnvironment].map(([name, own]) => [name, overScopes(own)]));
-  const shared = commonTo([...entries.values()]);
-  const settings = environments.flatMap((name): [string, Json][] => {
-    const entry = entries.get(name);
-    const own = entry && beyond(entry, shared);
-    return own && Object.keys(own).length === 0 ? [] : [[name, own ?? false]];
-  });
-  return { ...shared, ...withoutBlanks({ environments: Object.fromEntries(settings) }) };
 }
 
 class ProjectWriter {
@@ -126,12 +102,10 @@ class ProjectWriter {
     this.files.set(path, toYaml(withLiteralText(content), this.#captions));
   }
 
-  #all<Kind extends PolicyKind>(
-    kind: Kind,
-  ): { object: Extract<PolicyObject, { kind: Kind }>; naming: ReferenceNames }[] {
+  #all<Kind extends PolicyKind>(kind: Kind): { object: ObjectOf<Kind>; naming: ReferenceNames }[] {
     return this.#namings.flatMap((naming) =>
       naming.exported.objects
-        .filter((object): object is Extract<PolicyObject, { kind: Kind }> => object.kind === kind)
+        .filter((object): object is ObjectOf<Kind> => object.kind === kind)
         .sort((a, b) => compareText(idKey(a.id), idKey(b.id)))
         .map((object) => ({ object, naming })),
     );
@@ -166,35 +140,4 @@ function settingsOf({ root, location, cloud, lock, notScopes, adoptFrom, live }:
     notScopes,
     adoptFrom,
   });
-}
-
-export function overScopes(copies: readonly PlacedEntry[]): JsonObject {
-  const shared = commonTo(copies.map((copy) => copy.entry));
-  if (copies.every((copy) => copy.atRoot)) return shared;
-  const scopes = copies.map(({ scope, entry }) => {
-    const own = beyond(entry, shared);
-    return Object.keys(own).length === 0 ? scope : { scope, ...own };
-  });
-  const heading = Object.entries(shared).filter(([key]) => HEADING.includes(key));
-  return { ...Object.fromEntries(heading), scopes, ...shared };
-}
-
-function commonTo(entries: readonly JsonObject[], mergedKeys = MERGED_BY_KEY): JsonObject {
-  const common = Object.entries(entries[0] ?? {}).flatMap(([key, value]): [string, Json | undefined][] => {
-    const all = entries.map((entry) => (Object.hasOwn(entry, key) ? entry[key] : undefined));
-    if (all.every((other) => other !== undefined && sameJson(other, value))) return [[key, value]];
-    if (!mergedKeys.includes(key) || !all.every(isJsonObject)) return [];
-    return Object.entries(withoutBlanks({ [key]: commonTo(all, []) }));
-  });
-  return Object.fromEntries(common);
-}
-
-function beyond(entry: JsonObject, shared: JsonObject): JsonObject {
-  const own = Object.entries(entry).flatMap(([key, value]): [string, Json | undefined][] => {
-    if (!Object.hasOwn(shared, key)) return [[key, value]];
-    const under = shared[key];
-    if (sameJson(value, under) || !isJsonObject(value) || !isJsonObject(under)) return [];
-    return [[key, beyond(value, under)]];
-  });
-  return Object.fromEntries(own);
 }

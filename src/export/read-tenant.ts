@@ -90,12 +90,12 @@ export function readGrants(source: ImportSource, objects: readonly PolicyObject[
 export async function readOrFail(
   { tenant, diagnostics, haltOnFailure }: ImportSource,
   reads: readonly Read[],
-  isBearable: (failure: FailedRead, read: Read) => boolean = () => false,
+  isTolerated: (failure: FailedRead, read: Read) => boolean = () => false,
 ): Promise<Live> {
   const live = await tenant.read(reads);
   for (const read of reads) {
     const outcome = live.outcomes.get(readKey(read));
-    if (outcome?.status !== 'failed' || isBearable(outcome, read)) continue;
+    if (outcome?.status !== 'failed' || isTolerated(outcome, read)) continue;
     const message = `Could not read all of ${read.id}: ${outcome.code}: ${outcome.message}`;
     const remedy = isDenied(outcome) ? 'Give this principal the Reader role at the root.' : 'Run the command again.';
     diagnostics.error(undefined, 'read-failed', message, remedy);

@@ -12,8 +12,7 @@ import {
   scopeOf,
   subscriptionOf,
 } from '../model/ids.js';
-import type { JsonObject } from '../model/json.js';
-import { objectsIn, textIn } from '../model/json.js';
+import { type JsonObject, objectsIn, textIn } from '../model/json.js';
 import { principalOf } from '../model/kinds/assignment.js';
 import type { Definition } from '../model/kinds/definition.js';
 import type { Grant } from '../model/kinds/grant.js';

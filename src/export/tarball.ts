@@ -1,4 +1,4 @@
-// This very build as a file that npm installs. A name on a registry could be anyone's.
+// This build as a file that npm installs. A pipeline installs that, since a name on a registry could be anyone's.
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -9,7 +9,7 @@ import { glob } from 'tinyglobby';
 import { compareText } from '../model/collections.js';
 import { EdictError } from '../model/diagnostics.js';
 import { toJson } from './files.js';
-import { PACKAGE, shippedFile } from './tooling.js';
+import { PACKAGE, shippedFile } from './shipped.js';
 
 export interface Tarball {
   /** It holds a hash of the content, so two builds never share one. */

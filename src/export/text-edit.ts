@@ -24,7 +24,7 @@ export interface WrittenEntry {
 }
 
 type Splice = readonly [start: number, end: number, text: string];
-type Entry = Pair<Node, Node>;
+type MapPair = Pair<Node, Node>;
 
 /** The entry that begins last at or before an offset. */
 export function entryAt(text: string, isJson: boolean, offset: number): WrittenEntry | undefined {
@@ -87,7 +87,7 @@ function spliceFor(text: string, node: Node, [step, ...rest]: Path, value: Json 
     return step === node.items.length ? insertion(text, node, [value]) : undefined;
   }
   if (!isMap(node)) return undefined;
-  const pairs = node.items as Entry[];
+  const pairs = node.items as MapPair[];
   const at = pairs.findIndex(
     ({ key }) => isScalar(key) && String(key.value).toLowerCase() === String(step).toLowerCase(),
   );
@@ -110,7 +110,7 @@ function replacement(text: string, node: Node, value: Json): Splice {
 
 /** `addition` is a map of one member, or a list of one item. */
 function insertion(text: string, collection: YAMLMap | YAMLSeq, addition: Json): Splice {
-  const last = collection.items.at(-1) as Entry | Node | undefined;
+  const last = collection.items.at(-1) as MapPair | Node | undefined;
   if (last === undefined) return [startOf(collection), endOf(text, collection), toInlineYaml(addition)];
   const end = endOf(text, isNode(last) ? last : (last.value ?? last.key));
   if (collection.flow) return [end, end, `, ${toInlineYaml(addition).slice(1, -1).trim()}`];
@@ -134,8 +134,8 @@ function itemRemoval(text: string, list: YAMLSeq, at: number): Splice {
 }
 
 function removal(text: string, map: YAMLMap, at: number): Splice {
-  const [before, pair, after] = [at - 1, at, at + 1].map((index) => map.items[index]) as [Entry?, Entry?, Entry?];
-  const { key, value } = pair as Entry;
+  const [before, pair, after] = [at - 1, at, at + 1].map((index) => map.items[index]) as [MapPair?, MapPair?, MapPair?];
+  const { key, value } = pair as MapPair;
   const [start, end] = [startOf(key), endOf(text, value ?? key)];
   if (!before && !after) return [startOf(map), endOf(text, map), '{}'];
   const lineStart = start - indentAt(text, start).length;
@@ -145,7 +145,7 @@ function removal(text: string, map: YAMLMap, at: number): Splice {
     return rest === undefined
       ? [start, end + (/^[ \t]*/.exec(text.slice(end))?.[0].length ?? 0), '']
       : [lineStart, end + rest.length, ''];
-  return after ? [start, startOf(after.key), ''] : [endOf(text, (before as Entry).value ?? key), end, ''];
+  return after ? [start, startOf(after.key), ''] : [endOf(text, (before as MapPair).value ?? key), end, ''];
 }
 
 function startOf({ range }: Node): number {
@@ -155,7 +155,7 @@ function startOf({ range }: Node): number {
 /** The range of a block takes in the comments and line ends after its last value. */
 function endOf(text: string, node: Node): number {
   const last = (isMap(node) || isSeq(node)) && !node.flow ? node.items.at(-1) : undefined;
-  if (last) return endOf(text, isNode(last) ? last : ((last as Entry).value ?? (last as Entry).key));
+  if (last) return endOf(text, isNode(last) ? last : ((last as MapPair).value ?? (last as MapPair).key));
   return startOf(node) + text.slice(startOf(node), node.range?.[1]).trimEnd().length;
 }
 

@@ -1,11 +1,9 @@
-// The files that come with the package, and those among them that git and editors need in a project.
+// The files that git and editors need in a project.
 
 import { readFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { glob } from 'tinyglobby';
-import { compareText } from '../model/collections.js';
 import { exists, type FileSet, toJson } from './files.js';
+import { shippedFile } from './shipped.js';
 
 export const GIT_IGNORE = '.gitignore';
 export const EDITOR_SETTINGS = '.vscode/settings.json';
@@ -22,9 +20,6 @@ const SCHEMAS: Readonly<Record<string, string>> = {
 };
 
 const schemaPath = (schema: string): string => `.schemas/${schema}.schema.json`;
-
-/** Its files lie beside src/ in a checkout, and beside dist/ once installed. */
-export const PACKAGE = new URL('../../', import.meta.url);
 
 /** The schemas are copied, because the path to an installed package differs from one machine to the next. */
 export async function toolingFiles(): Promise<FileSet> {
@@ -60,16 +55,6 @@ export function withSchemaLines(files: FileSet): FileSet {
       return [path, `# yaml-language-server: $schema=${link}\n${text}`];
     }),
   );
-}
-
-export function shippedFile(path: string): Promise<string> {
-  return readFile(new URL(path, PACKAGE), 'utf8');
-}
-
-/** Hidden files are passed over, such as the state that trying the sample leaves in it. */
-export async function shippedFolder(folder: string): Promise<FileSet> {
-  const names = (await glob('**', { cwd: fileURLToPath(new URL(folder, PACKAGE)) })).sort(compareText);
-  return new Map(await Promise.all(names.map(async (name) => [name, await shippedFile(`${folder}/${name}`)] as const)));
 }
 
 function editorSettings(): string {
