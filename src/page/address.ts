@@ -2,7 +2,7 @@
 
 import type { Choices } from './filter.js';
 
-export function readChoices(): Choices {
+function readChoices(): Choices {
   return Object.fromEntries([...new URLSearchParams(location.hash.slice(1))].filter(([, value]) => value !== ''));
 }
 

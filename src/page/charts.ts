@@ -3,6 +3,8 @@
 import { type Child, element, link, withAttributes } from './elements.js';
 import type { Choices } from './filter.js';
 
+export const MAX_BARS = 8;
+
 export interface Segment {
   readonly count: number;
   readonly tone: string;

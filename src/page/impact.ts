@@ -2,13 +2,11 @@
 
 import { groupBy } from '../model/collections.js';
 import type { Outcome, PlanPage } from '../model/page.js';
-import { chart, tile } from './charts.js';
+import { chart, MAX_BARS, tile } from './charts.js';
 import { type Child, counted, element, figure, link, tag } from './elements.js';
 import type { Filter } from './filter.js';
 import { fillSection, fold, list, shareOf } from './lists.js';
 import { countsByScope, inChosenScope, type Match, matchesOf, type Resource, sizeOf } from './select-resources.js';
-
-const MAX_BARS = 8;
 
 /** Gives its tiles for the summary. */
 export function showImpact(page: PlanPage, filter: Filter): Child {

@@ -33,7 +33,7 @@ export function list<T>(items: readonly T[], rowOf: (item: T) => Child, first = 
   return [rows, more];
 }
 
-/** Paper has no buttons. */
+/** A printed page cannot be expanded by its reader. */
 export function expandForPrint(): void {
   for (const button of document.querySelectorAll('button.more')) growing.get(button)?.(PRINTED_ROWS);
   for (const fold of document.querySelectorAll<HTMLDetailsElement>('details.fold')) fold.open = true;

@@ -8,7 +8,7 @@ import { type Filter, sumsBeneath } from './filter.js';
 import { showImpact } from './impact.js';
 import { entryRow, fillSection, list, shareOf } from './lists.js';
 
-/** A reviewer must not have to ask for these. */
+/** The sections that show every row at once, so that a reviewer misses none. */
 const WHOLE = ['weakens', 'hazards'];
 const FIRST_CONSEQUENCES = 60;
 

@@ -2,14 +2,13 @@
 
 import { COMPLIANCE_STATES, type ComplianceCounts, percentCompliant, totalOf } from '../model/compliance.js';
 import type { ReportPage } from '../model/page.js';
-import { type Bar, chart, tile } from './charts.js';
+import { type Bar, chart, MAX_BARS, tile } from './charts.js';
 import { complianceText, STATES, segmentsOf } from './compliance.js';
 import { type Child, counted, element, figure, find } from './elements.js';
 import { type Filter, sumsBeneath } from './filter.js';
 import type { ReportSelection } from './select-report.js';
 import { countsByScope } from './select-resources.js';
 
-const MAX_BARS = 8;
 const END_TONES: Readonly<Record<string, string>> = { past: 'quiet', month: 'warning', never: 'bad' };
 
 export function showSummary(page: ReportPage, selection: ReportSelection, filter: Filter): void {

@@ -115,7 +115,7 @@ function resourceRow(
       ),
     );
   };
-  // What complies is the least of it, so it comes last.
+  // The policies that it complies with matter least, so they come last.
   const ordered = present.toSorted((a, b) => Number(a.state === 'compliant') - Number(b.state === 'compliant'));
   const inside = (): Child => [
     element('p.quiet.small', id),

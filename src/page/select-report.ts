@@ -11,7 +11,7 @@ import {
 } from '../model/compliance.js';
 import type { AssignmentPart, Outcome, PageAssignment, PagePolicy, ReportPage } from '../model/page.js';
 import { type Filter, sumsBeneath } from './filter.js';
-import { among, enforces, PolicyTest } from './policy-test.js';
+import { among, enforces, PolicyFilter } from './policy-filter.js';
 import { countsByScope, inChosenScope, type Match, matchesOf } from './select-resources.js';
 
 /** A policy under one assignment, as it stands at the chosen scope. */
@@ -48,45 +48,51 @@ export interface ReportSelection {
 
 export function selectReport(page: ReportPage, filter: Filter): ReportSelection {
   const { state, control } = filter.choices;
-  const selector = new Selector(page, filter);
-  const assignments = selector.assignments();
+  const reportFilter = new ReportFilter(page, filter);
+  const assignments = reportFilter.assignments();
   const served = assignments.flatMap(({ rows }) => rows.flatMap(({ policy }) => policy.controls));
   const policies = groupBy(served, Number);
   const controls = page.controls
-    .map((each, at) => ({ ...each, policies: policies.get(at)?.length ?? 0, counts: selector.counts.all.get(each) }))
+    .map((each, at) => ({
+      ...each,
+      policies: policies.get(at)?.length ?? 0,
+      counts: reportFilter.counts.all.get(each),
+    }))
     .filter((each) => each.policies > 0 && (control ?? each.value) === each.value);
-  const everywhere = selector.judged.filter(({ worst }) => state === undefined || worst === state);
+  const everywhere = reportFilter.judged.filter(({ worst }) => state === undefined || worst === state);
   return {
     everywhere,
     matches: inChosenScope(everywhere, filter),
     assignments,
     controls,
-    exemptions: page.exemptions.filter((each) => selector.keeps(each)),
-    roles: page.roles.filter((each) => selector.keeps(each)),
+    exemptions: page.exemptions.filter((each) => reportFilter.keeps(each)),
+    roles: page.roles.filter((each) => reportFilter.keeps(each)),
   };
 }
 
-class Selector {
+class ReportFilter {
   /** In every scope, and in every state. */
   readonly judged: readonly JudgedMatch[];
   readonly counts: ReturnType<typeof countsIn>;
   readonly #page: ReportPage;
   readonly #filter: Filter;
-  readonly #test: PolicyTest;
+  readonly #policies: PolicyFilter;
   readonly #resourcesIn: readonly number[];
 
   constructor(page: ReportPage, filter: Filter) {
-    const test = new PolicyTest(page, filter);
+    const policies = new PolicyFilter(page, filter);
     const admits = ({ member, state }: Outcome, scope: number): number | undefined => {
       // A resource that is exempt from one policy nearly always fails or meets another.
       if (filter.choices.state === 'exempt' && state !== 'exempt') return undefined;
       const [assignment = 0, row = 0] = page.members[member] ?? [];
-      const isWaived = test.isWaived(assignment, row, (scopes) => scopes.some((each) => filter.contains(each, scope)));
-      return isWaived ? test.maskOf(assignment, row) : undefined;
+      const meetsEndFilter = policies.meetsEndFilter(assignment, row, (scopes) =>
+        scopes.some((each) => filter.contains(each, scope)),
+      );
+      return meetsEndFilter ? policies.maskOf(assignment, row) : undefined;
     };
     this.#page = page;
     this.#filter = filter;
-    this.#test = test;
+    this.#policies = policies;
     this.judged = matchesOf(page, filter, admits, filter.choices.ends !== undefined).map(judge);
     this.counts = countsIn(page, inChosenScope(this.judged, filter));
     this.#resourcesIn = sumsBeneath(page.scopes, countsByScope(this.judged));
@@ -100,7 +106,8 @@ class Selector {
       if (!filter.isConcerned([assignment.scope])) return [];
       const standing = standings.get(at) ?? assignment.standing;
       const rows = (page.tables[assignment.table] ?? []).flatMap((policy, row): Row[] => {
-        if (!this.#isWaived(at, row) || !this.#isShown(at, row, this.#test.maskOf(at, row, standing))) return [];
+        if (!this.#meetsEndFilter(at, row) || !this.#isShown(at, row, this.#policies.maskOf(at, row, standing)))
+          return [];
         const [isInForce, isEnforced] = [!among(standing.waived, row), enforces(standing, policy, row)];
         return [{ assignment, policy, isInForce, isEnforced, counts: this.counts.ofRow(at, row) }];
       });
@@ -118,8 +125,8 @@ class Selector {
     if (assignment === undefined) return filter.admits({ text: text(), scopes, facts });
     const [words, hasResources] = [filter.maskOf(text), scopes.some((scope) => this.#resourcesIn[scope])];
     const isMet = (row: number): boolean => {
-      const mask = this.#test.maskOf(at, row, assignment.standing, own);
-      const isEnding = own.includes('ends') || this.#isWaived(at, row);
+      const mask = this.#policies.maskOf(at, row, assignment.standing, own);
+      const isEnding = own.includes('ends') || this.#meetsEndFilter(at, row);
       return isEnding && this.#isShown(at, row, mask === undefined ? mask : mask | words, hasResources);
     };
     // One whose members have all gone must still be seen.
@@ -127,8 +134,8 @@ class Selector {
     return (rows === 'all' || rows.length === 0 ? all() : rows).some(isMet);
   }
 
-  #isWaived(assignment: number, row: number): boolean {
-    return this.#test.isWaived(assignment, row, (scopes) => this.#filter.isConcerned(scopes));
+  #meetsEndFilter(assignment: number, row: number): boolean {
+    return this.#policies.meetsEndFilter(assignment, row, (scopes) => this.#filter.isConcerned(scopes));
   }
 
   /** A policy stays if it holds every word itself, or with `byResources`, if one of its resources has the rest. */
@@ -136,7 +143,9 @@ class Selector {
     const [{ everyWord, choices }, counts] = [this.#filter, this.counts.ofRow(assignment, row)];
     if (mask === undefined || (choices.state !== undefined && !counts?.[choices.state as ComplianceState]))
       return false;
-    return (mask === everyWord && this.#test.mayConcernType(assignment, row)) || (byResources && counts !== undefined);
+    return (
+      (mask === everyWord && this.#policies.mayConcernType(assignment, row)) || (byResources && counts !== undefined)
+    );
   }
 }
 

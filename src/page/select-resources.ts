@@ -19,8 +19,8 @@ export interface Match {
   readonly resources: readonly Resource[];
 }
 
-/** The words that an outcome's member holds, or undefined if it fails a filter at that scope. */
-export type Admission = (outcome: Outcome, scope: number) => number | undefined;
+/** A mask of the search words that an outcome's member holds, or undefined if it fails a filter at that scope. */
+type OutcomeFilter = (outcome: Outcome, scope: number) => number | undefined;
 
 const expanded = new WeakMap<PageData, readonly Resource[]>();
 
@@ -43,7 +43,7 @@ function resourcesOf(page: PageData): readonly Resource[] {
 }
 
 /** In every scope, so that the tree can count them. Unless `variesByScope`, `admits` is asked about one scope for all. */
-export function matchesOf(page: PageData, filter: Filter, admits: Admission, variesByScope = false): Match[] {
+export function matchesOf(page: PageData, filter: Filter, admits: OutcomeFilter, variesByScope = false): Match[] {
   const { outcomes, profiles } = page.resources;
   const { type } = filter.choices;
   const groups = new Map<string, { outcomes: Outcome[]; resources: Resource[] }>();

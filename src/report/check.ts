@@ -6,14 +6,14 @@ import type { CheckedResource } from '../check/index.js';
 import type { ResourceVerdict } from '../check/judge.js';
 import type { Diagnostic } from '../model/diagnostics.js';
 import { nameOf, scopeOf } from '../model/ids.js';
-import { diagnosticBlocks } from './diagnostics.js';
+import { diagnosticsFor } from './diagnostics.js';
 import type { Block, Format, Item, Mark } from './document/blocks.js';
 import { renderDocument, renderJson } from './document/index.js';
 import { renderSarif, type SarifResult } from './sarif.js';
 import type { Style } from './terminal.js';
-import { counted, listed } from './wording.js';
+import { capitalised, counted, figure, listed } from './wording.js';
 
-interface Checking {
+interface ShownCheck {
   readonly ok: boolean;
   readonly diagnostics: readonly Diagnostic[];
   readonly summary?: Readonly<Record<ResourceVerdict, number>>;
@@ -30,7 +30,7 @@ const GROUPS: Readonly<Record<ResourceVerdict, readonly [title: string, mark: Ma
 /** Of the findings that only audit or follow, for each resource. Under a large baseline there are dozens. */
 const MAX_MINOR = 3;
 
-export function renderCheck(result: Checking, format: Format, style: Style): string {
+export function renderCheck(result: ShownCheck, format: Format, style: Style): string {
   if (format === 'json') return renderJson('check', result);
   const { ok, diagnostics, summary, resources = [] } = result;
   const lists = Object.entries(GROUPS).map(([verdict, [title, mark]]): Block => {
@@ -39,7 +39,7 @@ export function renderCheck(result: Checking, format: Format, style: Style): str
     return { type: 'list', title, items, folded: verdict === 'noncompliant' || verdict === 'passes' };
   });
   const blocks: Block[] = [
-    ...(format === 'text' ? [] : diagnosticBlocks(diagnostics)),
+    ...diagnosticsFor(format, diagnostics),
     ...lists,
     {
       type: 'paragraph',
@@ -54,7 +54,7 @@ function summaryOf(summary: Readonly<Record<ResourceVerdict, number>>, resources
   if (resources.length === 0) return 'The file writes and deletes no resource in Azure.';
   const counts = Object.entries(GROUPS).flatMap(([verdict, [, , word]]) => {
     const count = summary[verdict as ResourceVerdict];
-    return count > 0 ? `${count.toLocaleString('en')} ${word}` : [];
+    return count > 0 ? `${figure(count)} ${word}` : [];
   });
   const open = resources.filter(({ verdict, findings }) => verdict === 'passes' && findings.length > 0).length;
   return [
@@ -97,7 +97,7 @@ function linesOf(
   verbose = false,
 ): string[] {
   const verb = { denied: 'denied', changed: 'changed', noncompliant: 'reported' }[outcome];
-  const lead = undecided ? `May be ${verb}` : verb.replace(/^./, (first) => first.toUpperCase());
+  const lead = undecided ? `May be ${verb}` : capitalised(verb);
   const details = [
     reason,
     message && `Its owners say: ${message}`,
@@ -114,12 +114,10 @@ function assignmentName(id: string): string {
   return `${nameOf(id)} at ${nameOf(scopeOf(id))}`;
 }
 
-export function renderCheckSarif({ diagnostics, resources }: Checking, directory: string): string {
+export function renderCheckSarif({ diagnostics, resources }: ShownCheck, directory: string): string {
   const results = (resources ?? []).flatMap((resource): SarifResult[] => {
-    const [{ file, line, address }, subject] = [
-      resource.source,
-      `${titleOf(resource)}${resource.source.address ? ` (${resource.source.address})` : ''}`,
-    ];
+    const { file, line, address } = resource.source;
+    const subject = `${titleOf(resource)}${address ? ` (${address})` : ''}`;
     const own = resource.findings
       .filter((each) => isMajor(each) || !each.undecided)
       .map((each): SarifResult => {
@@ -135,15 +133,15 @@ export function renderCheckSarif({ diagnostics, resources }: Checking, directory
   return renderSarif([...diagnostics, ...results], directory, resources !== undefined);
 }
 
-interface Explaining {
+interface ShownExplanation {
   readonly diagnostics: readonly Diagnostic[];
   readonly denials?: readonly Explanation[];
 }
 
-export function renderExplanation(result: Explaining, format: Format, style: Style): string {
+export function renderExplanation(result: ShownExplanation, format: Format, style: Style): string {
   if (format === 'json') return renderJson('explain', result);
   const blocks: Block[] = [
-    ...(format === 'text' ? [] : diagnosticBlocks(result.diagnostics)),
+    ...diagnosticsFor(format, result.diagnostics),
     { type: 'list', items: (result.denials ?? []).map(denialItem) },
   ];
   return renderDocument({ title: 'Edict explain', blocks }, format, style);
@@ -182,7 +180,7 @@ function denialItem({
     mark: '✗',
     text: `${resource ?? 'The request'} was denied by ${by}`,
     aside: referenceId && `member ${referenceId}`,
-    notes: notes.filter((each) => typeof each === 'string' && each !== '') as string[],
+    notes: notes.flatMap((note) => note || []),
     lines: rule?.map((text) => ({ text })),
   };
 }

@@ -3,13 +3,13 @@
 import type { Example, RuleComparison } from '../analysis/compare.js';
 import type { Diagnostic } from '../model/diagnostics.js';
 import { effectName } from '../model/kinds/definition.js';
-import { diagnosticBlocks } from './diagnostics.js';
+import { diagnosticsFor } from './diagnostics.js';
 import type { Block, Format } from './document/blocks.js';
 import { renderDocument, renderJson } from './document/index.js';
 import { plainJson, type Style } from './terminal.js';
 import { capitalised } from './wording.js';
 
-const FATES: Readonly<Record<string, string>> = {
+const EFFECT_VERBS: Readonly<Record<string, string>> = {
   deny: 'denied',
   denyaction: 'protected',
   audit: 'audited',
@@ -37,9 +37,9 @@ export function relationText({ relation, examples: [only] }: RuleComparison): st
 /** "stricter: this resource passed and is now denied". */
 function exampleText({ direction, before, after }: Example): string {
   const passes = (outcome: string): boolean => outcome === 'compliant' || outcome === 'disabled';
-  const fateOf = (outcome: string): string => FATES[outcome] ?? `subject to ${effectName(outcome)}`;
-  if (before === after) return `${direction}: this resource is still ${fateOf(after)}, but less so`;
-  return `${direction}: this resource ${passes(before) ? 'passed' : `was ${fateOf(before)}`} and ${passes(after) ? 'now passes' : `is now ${fateOf(after)}`}`;
+  const verbOf = (outcome: string): string => EFFECT_VERBS[outcome] ?? `subject to ${effectName(outcome)}`;
+  if (before === after) return `${direction}: this resource is still ${verbOf(after)}, but less so`;
+  return `${direction}: this resource ${passes(before) ? 'passed' : `was ${verbOf(before)}`} and ${passes(after) ? 'now passes' : `is now ${verbOf(after)}`}`;
 }
 
 /** An example on one line. */
@@ -60,7 +60,7 @@ export function renderComparison(
 ): string {
   if (format === 'json') return renderJson('compare', result);
   const { relation, examples = [], reason, diagnostics } = result;
-  const blocks: Block[] = format === 'text' ? [] : diagnosticBlocks(diagnostics);
+  const blocks: Block[] = diagnosticsFor(format, diagnostics);
   if (relation !== undefined) {
     const summary = SUMMARIES[relation];
     const text =

@@ -1,15 +1,16 @@
-// Diagnostics for a terminal, for a document, and as the log lines with which a pipeline pins one to a file.
+// Diagnostics for a terminal and for a document.
 
 import { posix } from 'node:path';
 import { groupBy } from '../model/collections.js';
 import type { Diagnostic, Severity } from '../model/diagnostics.js';
-import type { Block, Item } from './document/blocks.js';
+import { annotationOf, type Pipeline } from './annotations.js';
+import type { Block, Format, Item } from './document/blocks.js';
 import { type Palette, paletteOf, plain, type Style, type Tone } from './terminal.js';
 import { counted, listed } from './wording.js';
 
 interface DiagnosticStyle extends Style {
   readonly sourceLine?: (file: string, line: number) => string | undefined;
-  /** Tells the warnings of one code together, and the advice for a library's authors in one line. */
+  /** Groups the warnings of one code, and puts the advice for a library's authors in one line. */
   readonly condensed?: boolean;
   /** Also marks each diagnostic up for this pipeline. */
   readonly annotations?: Pipeline;
@@ -17,15 +18,13 @@ interface DiagnosticStyle extends Style {
   readonly directory?: string;
 }
 
-type Pipeline = 'github' | 'azure-pipelines';
-
 const TONES: Readonly<Record<Severity, Tone>> = { error: 'bad', warning: 'warning', note: 'changed' };
 /** Errors come last, where a terminal leaves the eye. */
 const ORDER: readonly Severity[] = ['note', 'warning', 'error'];
 const EXCERPT_WIDTH = 110;
 const MAX_FURTHER = 10;
 
-/** Diagnostics that are told as one: the first in full, and the others by their messages. */
+/** Diagnostics that are shown as one: the first in full, and the others by their messages. */
 type Group = readonly [Diagnostic, ...Diagnostic[]];
 
 export function renderDiagnostics(diagnostics: readonly Diagnostic[], style: DiagnosticStyle): string {
@@ -58,6 +57,19 @@ export function diagnosticBlocks(diagnostics: readonly Diagnostic[], form?: 'con
     const items = diagnosticItems(diagnostics, severity, form);
     const title = counted(diagnostics.filter((each) => each.severity === severity).length, severity);
     return items.length === 0 ? [] : [{ type: 'list', title, items, folded: severity !== 'error' }];
+  });
+}
+
+/** None for text, whose reader has them on standard error. */
+export function diagnosticsFor(format: Format, diagnostics: readonly Diagnostic[]): Block[] {
+  return format === 'text' ? [] : diagnosticBlocks(diagnostics);
+}
+
+/** "2 errors", for each of these severities that occurs. */
+export function severityCounts(diagnostics: readonly Diagnostic[], severities: readonly Severity[]): string[] {
+  return severities.flatMap((severity) => {
+    const { length } = diagnostics.filter((each) => each.severity === severity);
+    return length > 0 ? counted(length, severity) : [];
   });
 }
 
@@ -102,10 +114,6 @@ function furtherLines(others: readonly Diagnostic[], given: string | undefined):
   return most < others.length ? [...lines, `${others.length - most} more like it. --verbose lists them.`] : lines;
 }
 
-function annotationOf(diagnostic: Diagnostic, pipeline: Pipeline): string[] {
-  return pipeline === 'github' ? [forGitHub(diagnostic)] : forAzurePipelines(diagnostic);
-}
-
 function placeOf({ file, line, column }: Diagnostic): string {
   return [file, line, line && column].filter(Boolean).join(':');
 }
@@ -125,26 +133,4 @@ function excerpt(source: string, line: number, column: number | undefined, paint
   const shown = `  ${paint.quiet(`${line} |`)} ${upTo(end)}${end < text.length ? '…' : ''}`;
   const caret = `  ${paint.quiet(`${' '.repeat(String(line).length)} |`)} ${' '.repeat(upTo(at).length)}${paint[tone]('^')}`;
   return column === undefined ? [shown] : [shown, caret];
-}
-
-function forGitHub({ severity, code, message, remedy, file, line, column }: Diagnostic): string {
-  const data = (text: string): string => plain(text).replaceAll('%', '%25');
-  const property = (text: string): string => data(text).replaceAll(':', '%3A').replaceAll(',', '%2C');
-  const properties = propertiesOf({ file, line, col: column, title: code }, property).join(',');
-  const text = data(message) + (remedy ? `%0A${data(remedy)}` : '');
-  return `::${severity === 'note' ? 'notice' : severity} ${properties}::${text}`;
-}
-
-/** Azure Pipelines knows only errors and warnings. */
-function forAzurePipelines({ severity, code, message, remedy, file, line, column }: Diagnostic): string[] {
-  if (severity === 'note') return [];
-  const data = (text: string): string => plain(text).replaceAll('%', '%AZP25');
-  const property = (text: string): string => data(text).replaceAll(';', '%3B').replaceAll(']', '%5D');
-  const fields = { type: severity, sourcepath: file, linenumber: line, columnnumber: column, code };
-  const text = data(remedy ? `${message} ${remedy}` : message);
-  return [`##vso[task.logissue ${propertiesOf(fields, property).join(';')};]${text}`];
-}
-
-function propertiesOf(fields: Record<string, string | number | undefined>, encode: (text: string) => string): string[] {
-  return Object.entries(fields).flatMap(([key, value]) => (value ? [`${key}=${encode(String(value))}`] : []));
 }

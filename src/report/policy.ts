@@ -3,27 +3,24 @@
 import type { ShownPolicy } from '../compliance/policy-view.js';
 import type { Diagnostic } from '../model/diagnostics.js';
 import { effectName } from '../model/kinds/definition.js';
-import { BYTE_ORDER_MARK, cells } from './csv.js';
-import { diagnosticBlocks } from './diagnostics.js';
+import { cells, headerLine } from './csv.js';
+import { diagnosticsFor } from './diagnostics.js';
 import type { Block, Format } from './document/blocks.js';
 import { renderDocument, renderJson } from './document/index.js';
 import { Places } from './places.js';
 import { plainJson, type Style } from './terminal.js';
 import { counted, listed } from './wording.js';
 
-interface Showing {
+interface PolicyResult {
   readonly diagnostics: readonly Diagnostic[];
   readonly policy?: ShownPolicy;
 }
 
-export function renderPolicy(result: Showing, format: Format | 'csv', style: Style): string {
+export function renderPolicy(result: PolicyResult, format: Format | 'csv', style: Style): string {
   if (format === 'json') return renderJson('show', result);
   const { policy, diagnostics } = result;
   if (format === 'csv') return policy ? effectsTable(policy) : '';
-  const blocks = [
-    ...(format === 'text' ? [] : diagnosticBlocks(diagnostics)),
-    ...(policy ? policyBlocks(policy, style) : []),
-  ];
+  const blocks = [...diagnosticsFor(format, diagnostics), ...(policy ? policyBlocks(policy, style) : [])];
   return renderDocument({ title: policy?.displayName || policy?.name || 'Policy', blocks }, format, style);
 }
 
@@ -32,10 +29,8 @@ function effectsTable({ members }: ShownPolicy): string {
   const rows = members.flatMap(({ referenceId, policy, effect, effects = [], displayName, controls }) =>
     effect ? [[referenceId ?? policy, effect, effects.join(' '), displayName, controls.join(' ')]] : [],
   );
-  return (
-    BYTE_ORDER_MARK +
-    [['member', 'effect', 'possible', 'displayName', 'controls'], ...rows].map((row) => `${cells(row)}\r\n`).join('')
-  );
+  const header = headerLine(['member', 'effect', 'possible', 'displayName', 'controls']);
+  return header + rows.map((row) => `${cells(row)}\r\n`).join('');
 }
 
 function policyBlocks(policy: ShownPolicy, style: Style): Block[] {
@@ -99,7 +94,7 @@ function memberTable({ members }: ShownPolicy): Block {
 
 function assignmentList({ assignments }: ShownPolicy): Block {
   if (assignments.length === 0) return { type: 'paragraph', tone: 'quiet', text: 'No file here assigns it.' };
-  const places = new Places([]);
+  const places = new Places();
   const items = assignments.map(({ id, set, enforcementMode, effects }) => {
     const facts = [
       set && `through ${set}`,
@@ -121,13 +116,13 @@ interface CatalogUpdate {
 export function renderCatalogUpdate(result: CatalogUpdate, format: Format, style: Style): string {
   if (format === 'json') return renderJson('catalog update', result);
   const { catalog, diagnostics } = result;
-  const blocks: Block[] = format === 'text' ? [] : diagnosticBlocks(diagnostics);
+  const blocks: Block[] = diagnosticsFor(format, diagnostics);
   if (catalog) {
     const { definitions, sets, aliases, roles, source, file } = catalog;
     const counts = [
       counted(definitions, 'definition'),
       counted(sets, 'set'),
-      counted(aliases, 'alias').replace(/ss$/, 'ses'),
+      counted(aliases, 'alias'),
       counted(roles, 'role'),
     ];
     blocks.push({ type: 'paragraph', tone: 'good', text: `Wrote ${listed(counts)} from ${source} to ${file}.` });

@@ -1,5 +1,5 @@
 import type { Diagnostic } from '../model/diagnostics.js';
-import { diagnosticBlocks } from './diagnostics.js';
+import { diagnosticsFor } from './diagnostics.js';
 import type { Block, Format } from './document/blocks.js';
 import { renderDocument, renderJson } from './document/index.js';
 import { Places } from './places.js';
@@ -21,27 +21,25 @@ const OUTCOMES = {
   released: 'Released. Another project takes them over with `edict apply --allow adopt`.',
 };
 
-/** `isShown`: the terminal has what it does already, and lacks only the outcome. */
+/** With `isShown`, the details were printed before the prompt, so text gives only the outcome. */
 export function renderRelease(result: Shown, format: Format, style: Style, isShown = false): string {
   if (format === 'json') return renderJson('release', result);
   const { status, objects = [], grants = [] } = result;
-  const [places, title, outcome] = [
-    new Places(result.scopes),
-    planTitle(result, 'Release'),
-    status && OUTCOMES[status],
-  ];
+  const places = new Places(result.scopes);
+  const title = planTitle(result, 'Release');
+  const outcome = status && OUTCOMES[status];
   const items = [
     ...objects.map(({ kind, id, displayName }) => ({ text: `${kind} ${places.object(id)}`, aside: displayName })),
     ...(grants.length > 0 ? [{ text: counted(grants.length, 'role grant') }] : []),
   ];
-  const particulars: Block[] = [
+  const details: Block[] = [
     ...(format === 'text' ? [{ type: 'heading', text: title } as const] : []),
     { type: 'list', title: 'These stay in force, and are no longer ours', items },
   ];
   const blocks: Block[] = [
-    ...(status && !(isShown && format === 'text') ? particulars : []),
+    ...(status && !(isShown && format === 'text') ? details : []),
     ...(outcome ? [{ type: 'paragraph', tone: 'strong', text: outcome } as const] : []),
-    ...(format === 'text' ? [] : diagnosticBlocks(result.diagnostics)),
+    ...diagnosticsFor(format, result.diagnostics),
   ];
   return renderDocument({ title, blocks }, format, style);
 }

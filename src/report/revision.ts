@@ -1,7 +1,7 @@
 // What `exempt` and `pull` wrote.
 import type { Diagnostic } from '../model/diagnostics.js';
 import { titleOf } from '../model/names.js';
-import { diagnosticBlocks } from './diagnostics.js';
+import { diagnosticsFor } from './diagnostics.js';
 import type { Block, Format } from './document/blocks.js';
 import { renderDocument, renderJson } from './document/index.js';
 import type { Style } from './terminal.js';
@@ -49,6 +49,6 @@ export function renderRevision(command: 'exempt' | 'pull', result: Shown, format
         },
       ]
     : [{ type: 'paragraph', text: 'No file was written.' }];
-  const blocks = [...written, ...(format === 'text' ? [] : diagnosticBlocks(result.diagnostics))];
+  const blocks = [...written, ...diagnosticsFor(format, result.diagnostics)];
   return renderDocument({ title: `edict ${command}`, blocks }, format, style);
 }

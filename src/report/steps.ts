@@ -5,7 +5,7 @@ import { roleName } from '../model/roles.js';
 import type { WritePurpose } from '../plan/plan.js';
 import type { Places } from './places.js';
 
-/** As an order, and as something done. */
+/** The imperative, and the past tense. */
 type Verb = readonly [present: string, past: string];
 
 const WRITE_VERBS: Readonly<Record<WritePurpose, Verb>> = {
@@ -56,7 +56,7 @@ export function countTwins(steps: readonly PublishedStep[]): number {
 }
 
 /** The object that a step writes, or the assignment whose identity it concerns. */
-export function subjectOf(step: PublishedStep | StepSummary): string {
+function subjectOf(step: PublishedStep | StepSummary): string {
   if (!('after' in step)) return step.id;
   return step.kind === 'grant' ? step.assignmentId : step.objectId;
 }

@@ -3,7 +3,7 @@ import type { Diagnostic } from '../model/diagnostics.js';
 import { effectName } from '../model/kinds/definition.js';
 import type { Suspension } from '../model/suspension.js';
 import type { SuspendedPolicy } from '../suspension/suspend.js';
-import { diagnosticBlocks } from './diagnostics.js';
+import { diagnosticsFor } from './diagnostics.js';
 import type { Block, Format } from './document/blocks.js';
 import { renderDocument, renderJson } from './document/index.js';
 import { Places } from './places.js';
@@ -29,7 +29,7 @@ const OUTCOMES = {
   resumed: 'Resumed. Azure may take some minutes to enforce it again.',
 };
 
-/** `isShown`: the terminal has what it does already, and lacks only the outcome. */
+/** With `isShown`, the details were printed before the prompt, so text gives only the outcome. */
 export function renderSwitch(
   command: 'suspend' | 'resume',
   result: Shown,
@@ -47,7 +47,7 @@ export function renderSwitch(
       style.verbose ? Number.POSITIVE_INFINITY : MAX_NAMED,
     )}`,
   }));
-  const particulars: Block[] = [
+  const details: Block[] = [
     ...(format === 'text' ? [{ type: 'heading', text: title } as const] : []),
     {
       type: 'list',
@@ -58,9 +58,9 @@ export function renderSwitch(
   ];
   const outcome = status && OUTCOMES[status];
   const blocks: Block[] = [
-    ...(status && !(isShown && format === 'text') ? particulars : []),
+    ...(status && !(isShown && format === 'text') ? details : []),
     ...(outcome ? [{ type: 'paragraph', tone: 'strong', text: outcome } as const] : []),
-    ...(format === 'text' ? [] : diagnosticBlocks(result.diagnostics)),
+    ...diagnosticsFor(format, result.diagnostics),
   ];
   return renderDocument({ title, blocks }, format, style);
 }

@@ -18,9 +18,9 @@ export function figure(count: number): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
 }
 
-/** "1 policy", "1,200 policies". */
+/** "1 policy", "1,200 policies", "2 aliases". */
 export function counted(count: number, noun: string): string {
-  return `${figure(count)} ${count === 1 ? noun : `${noun.replace(/(?<![aeiou])y$/, 'ie')}s`}`;
+  return `${figure(count)} ${count === 1 ? noun : `${noun.replace(/(?<![aeiou])y$/, 'ie').replace(/s$/, 'se')}s`}`;
 }
 
 /** "a, b and c", or past `most`, "a, b and 7 more". */

@@ -2,7 +2,7 @@ import type { Diagnostic } from '../model/diagnostics.js';
 import type { FoundSource } from '../model/found-source.js';
 import { parseObjectId } from '../model/ids.js';
 import type { Counts } from '../model/kinds/index.js';
-import { diagnosticBlocks } from './diagnostics.js';
+import { diagnosticsFor } from './diagnostics.js';
 import { type Block, type Format, limited } from './document/blocks.js';
 import { renderDocument, renderJson } from './document/index.js';
 import type { Style } from './terminal.js';
@@ -32,7 +32,7 @@ export function renderWritten(result: WrittenProject, writing: WritingCommand, f
       ? contents(result, writing)
       : [{ type: 'paragraph', text: 'Nothing was written.', tone: 'bad' } as const]),
     ...(result.ok ? nextSteps(result, writing) : []),
-    ...(format === 'text' ? [] : diagnosticBlocks(result.diagnostics)),
+    ...diagnosticsFor(format, result.diagnostics),
   ];
   return renderDocument({ title: `Edict ${writing.command}`, blocks }, format, style);
 }

@@ -6,7 +6,7 @@ import { groupBy } from '../../model/collections.js';
 import { type Diagnostic, hasErrors } from '../../model/diagnostics.js';
 import { parseObjectId } from '../../model/ids.js';
 import type { ScopeNode } from '../../model/scope-tree.js';
-import { diagnosticBlocks } from '../diagnostics.js';
+import { diagnosticsFor } from '../diagnostics.js';
 import type { Block, Format, Item } from '../document/blocks.js';
 import { renderDocument, renderJson } from '../document/index.js';
 import { Places } from '../places.js';
@@ -54,7 +54,6 @@ export function renderRemediation(
   return render('remediate', 'Remediation', result, blocks, format, style);
 }
 
-/** Text leaves the diagnostics to standard error. The other formats are read away from it. */
 function render(
   command: string,
   title: string,
@@ -64,7 +63,7 @@ function render(
   style: Style,
 ) {
   if (format === 'json') return renderJson(command, result);
-  const diagnostics = format === 'text' ? [] : diagnosticBlocks(result.diagnostics);
+  const diagnostics = diagnosticsFor(format, result.diagnostics);
   return renderDocument({ title, blocks: [...diagnostics, ...blocks] }, format, style);
 }
 

@@ -9,7 +9,7 @@ import type {
 import { groupBy, memoize } from '../../model/collections.js';
 import { nameOf, resourceGroupOf, subscriptionOf } from '../../model/ids.js';
 import { effectName } from '../../model/kinds/definition.js';
-import { BYTE_ORDER_MARK, cells } from '../csv.js';
+import { cells, headerLine } from '../csv.js';
 import { type Block, type Item, limited } from '../document/blocks.js';
 import type { Places } from '../places.js';
 import { counted, figure, listed } from '../wording.js';
@@ -105,7 +105,7 @@ const COLUMNS = [
 
 /** A row for each thing that a member does to a resource. */
 export function* impactAsCsv({ resources, members }: Impact, places: Places): Generator<string> {
-  yield `${BYTE_ORDER_MARK}${cells(COLUMNS)}\r\n`;
+  yield headerLine(COLUMNS);
   const written = new Map<ImpactFinding, string>();
   const cellsOf = ({ kind, member, reason }: ImpactFinding): string => {
     const { assignmentId, referenceId, policy, displayName, effect } = members[member] as MemberImpact;

@@ -50,13 +50,14 @@ function pageLine({ mark, text }: Line): PageLine {
   return { mark, tone: mark && MARK_TONES[mark], text };
 }
 
-/** `resources` list their outcomes by their places in `outcomes`. */
+/** `resources` list their outcomes by their indexes in `outcomes`. */
 export function pageResources(
   resources: readonly { readonly id: string; readonly type: string; readonly outcomes: readonly number[] }[],
   outcomes: readonly Outcome[],
   scopes: PageScopes,
 ): PageResources {
-  const [types, profiles] = [new Map<string, number>(), [] as (readonly number[])[]];
+  const types = new Map<string, number>();
+  const profiles: (readonly number[])[] = [];
   const known = new Map<string, number>();
   const list = resources.map(({ id, type, outcomes: own }): PageResources['list'][number] => [
     id.slice(subscriptionOf(id)?.length),

@@ -9,14 +9,14 @@ import type { ReportLookup } from './lookup.js';
 import { complianceText, controlTitle } from './phrases.js';
 
 const MAX_ROWS = 15;
-const MAX_POLICIES_NAMED = 3;
+const MAX_NAMED = 3;
 
 export function complianceSummary({ report: { compliance, judged, unjudged }, places }: ReportLookup): string {
   if (compliance === undefined) return 'Azure has no compliance results.';
   const [from, to] = [moment(judged?.from ?? ''), moment(judged?.to ?? '')];
   const when = judged ? `, as Azure judged them ${from === to ? `at ${to}` : `between ${from} and ${to}`}` : '';
   const names = unjudged.map((scope) => places.name(scope));
-  const gap = names.length > 0 ? ` It has no results for ${listed(names, MAX_POLICIES_NAMED)}.` : '';
+  const gap = names.length > 0 ? ` It has no results for ${listed(names, MAX_NAMED)}.` : '';
   return `${percentCompliant(compliance)}% of ${counted(totalOf(compliance), 'resource')} comply${when}: ${complianceText(compliance)}.${gap}`;
 }
 
@@ -43,12 +43,14 @@ export function complianceBlocks(lookup: ReportLookup, whole: boolean): Block[] 
     .sort((a, b) => b.nonCompliant.length - a.nonCompliant.length);
   const titles = report.members.map((each) => `${lookup.policyTitle(each)}, in ${lookup.titleOf(each.assignmentId)}`);
   const resources = failing.map(({ id, type, nonCompliant }) => {
-    const named = nonCompliant.slice(0, whole ? Infinity : MAX_POLICIES_NAMED).map((at) => titles[at] ?? '');
+    const named = nonCompliant.slice(0, whole ? Infinity : MAX_NAMED).map((at) => titles[at] ?? '');
     const rest = nonCompliant.length > named.length ? [`and ${figure(nonCompliant.length - named.length)} more`] : [];
     return { mark: '✗', text: places.name(id), aside: type, notes: [...named, ...rest] } as const;
   });
   const effectOf = (member: ReportedMember): string =>
-    [effectName(lookup.policyOf(member)?.effect), lookup.limitOf(member.assignmentId)].filter(Boolean).join(', ');
+    [effectName(lookup.policyOf(member)?.effect), lookup.enforcementCaveat(member.assignmentId)]
+      .filter(Boolean)
+      .join(', ');
   return [
     table(['Policies that resources fail', 'policy'], ['Effect', 'Assignment', 'Policy'], report.members, (each) => [
       effectOf(each),

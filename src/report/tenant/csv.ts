@@ -8,7 +8,7 @@ import { memoize } from '../../model/collections.js';
 import { ComplianceTally } from '../../model/compliance.js';
 import { idKey, nameOf, subscriptionOf } from '../../model/ids.js';
 import { effectName } from '../../model/kinds/definition.js';
-import { BYTE_ORDER_MARK, cells } from '../csv.js';
+import { cells, headerLine } from '../csv.js';
 import { hasMember, isExempt, isInForce, type ReportLookup } from './lookup.js';
 import { identityText, regionalText, rolesTexts } from './phrases.js';
 
@@ -22,7 +22,14 @@ const LAST_COLUMNS = ['exemptionReasons', 'exemptionTickets', 'controls', 'polic
 /** A row for each policy at each scope. That can be more than one string holds, so it comes a scope at a time. */
 export function* reportAsCsv(lookup: ReportLookup): Generator<string> {
   const { report, places } = lookup;
-  yield `${BYTE_ORDER_MARK}${cells([...PLACE_COLUMNS, ...POLICY_COLUMNS, ...EXEMPTION_COLUMNS, ...ASSIGNMENT_COLUMNS, ...COMMIT_COLUMNS, ...LAST_COLUMNS])}\r\n`;
+  yield headerLine([
+    ...PLACE_COLUMNS,
+    ...POLICY_COLUMNS,
+    ...EXEMPTION_COLUMNS,
+    ...ASSIGNMENT_COLUMNS,
+    ...COMMIT_COLUMNS,
+    ...LAST_COLUMNS,
+  ]);
   const fixedParts = new Map<ReportedAssignment, ReturnType<typeof partsOf>>();
   const countsAt = policyCounter(lookup);
   for (const { scope, standings } of report.coverage) {
@@ -66,7 +73,7 @@ const RESOURCE_COLUMNS = ['resource', 'type', 'subscriptionName', 'assignment', 
 /** A row for each policy that a resource fails. */
 export function* resourcesAsCsv(lookup: ReportLookup): Generator<string> {
   const { report, places } = lookup;
-  yield `${BYTE_ORDER_MARK}${cells([...RESOURCE_COLUMNS, 'effect', 'enforcement', 'controls'])}\r\n`;
+  yield headerLine([...RESOURCE_COLUMNS, 'effect', 'enforcement', 'controls']);
   const members = report.members.map((member) => {
     const { effect, controls } = lookup.policyOf(member) ?? {};
     const { assignmentId, referenceId } = member;
@@ -75,7 +82,7 @@ export function* resourcesAsCsv(lookup: ReportLookup): Generator<string> {
       referenceId,
       lookup.policyTitle(member),
       effectName(effect),
-      lookup.limitOf(assignmentId) ?? 'enforced',
+      lookup.enforcementCaveat(assignmentId) ?? 'enforced',
       controls?.join('; '),
     ]);
   });

@@ -23,7 +23,7 @@ import {
 
 const TONES: Readonly<Record<Force, Tone>> = { denies: 'bad', alters: 'good', audits: 'changed', none: 'quiet' };
 
-export type AssignmentData = Pick<ReportPage, 'assignments' | 'tables' | 'members' | 'standings'>;
+type AssignmentData = Pick<ReportPage, 'assignments' | 'tables' | 'members' | 'standings'>;
 
 export function assignmentData(lookup: ReportLookup, scopes: PageScopes): AssignmentData {
   const { report } = lookup;
@@ -32,24 +32,28 @@ export function assignmentData(lookup: ReportLookup, scopes: PageScopes): Assign
   const roleNames = new Map(
     report.assignments.flatMap(({ identity }) => identity?.roles ?? []).map((each) => [each.role, each.roleName]),
   );
-  const strays = groupBy(
+  const formerMembers = groupBy(
     report.members.filter((each) => !lookup.policyOf(each)),
     ({ assignmentId }) => assignmentId,
   );
-  const [tables, known] = [[] as PagePolicy[][], new Map<object, number>()];
+  const tables: PagePolicy[][] = [];
+  const known = new Map<object, number>();
   const assignments = report.assignments.map((assignment): PageAssignment => {
     const { id, name, displayName, description, scope, policyId, policies, unread, identity, ours } = assignment;
     const rowOf = (policy: ReportedPolicy): PagePolicy =>
       policyRow(policy, (each) => controls.get(controlKey(policyId, each)), roleNames);
     const extra = [
-      ...(strays.get(id) ?? []).map((each) => ({
+      ...(formerMembers.get(id) ?? []).map((each) => ({
         id: '',
         displayName: `${lookup.policyTitle(each)}, which it may no longer hold`,
       })),
       ...unread.map((each) => ({ id: each, displayName: `${nameOf(each)}, which could not be read` })),
     ];
     return {
-      ...{ id: idKey(id), title: displayName || name, description, owner: ownerText(assignment) },
+      id: idKey(id),
+      title: displayName || name,
+      description,
+      owner: ownerText(assignment),
       place: `${name} at ${lookup.places.name(scope)}`,
       scope: scopes.numberOf(scope),
       details: detailsOf(assignment, lookup),
@@ -70,16 +74,19 @@ export function assignmentData(lookup: ReportLookup, scopes: PageScopes): Assign
     const [{ policies }, policy] = [lookup.assignment(member), lookup.policyOf(member)];
     const row = policy
       ? policies.indexOf(policy)
-      : policies.length + (strays.get(member.assignmentId)?.indexOf(member) ?? 0);
+      : policies.length + (formerMembers.get(member.assignmentId)?.indexOf(member) ?? 0);
     return [numbers.get(member.assignmentId) ?? 0, row];
   });
-  const standings = report.coverage.map((each) =>
+  return { assignments, tables, members, standings: standingsOf(lookup, numbers) };
+}
+
+function standingsOf(lookup: ReportLookup, numbers: ReadonlyMap<string, number>): ReportPage['standings'] {
+  return lookup.report.coverage.map((each) =>
     lookup.changesAt(each).map((atScope) => ({
       assignment: numbers.get(atScope.assignmentId) ?? 0,
       ...standingOf(lookup.assignment(atScope), atScope),
     })),
   );
-  return { assignments, tables, members, standings };
 }
 
 function policyRow(
@@ -90,7 +97,10 @@ function policyRow(
   const { id, displayName: title, referenceId, effect, regional = [], types, roles = [] } = policy;
   const effects = [effect, ...regional.map((each) => each.effect)].map(effectName);
   return {
-    ...{ title, reference: referenceId ?? nameOf(id), effect: effectName(effect), tone: TONES[forceOf(effect)] },
+    title,
+    reference: referenceId ?? nameOf(id),
+    effect: effectName(effect),
+    tone: TONES[forceOf(effect)],
     regional: regionalText(policy) || undefined,
     controls: (policy.controls ?? []).flatMap((name) => controlNamed(name) ?? []),
     facts: { effect: [...new Set(effects)], type: types, role: roles.flatMap((role) => roleNames.get(role) ?? []) },

@@ -10,7 +10,7 @@ import { valueText } from '../plan/diff-lines.js';
 import { capitalised, counted, listed, moment, selectionText } from '../wording.js';
 import { filledIn } from './html-assignments.js';
 import { hasMember, type ReportLookup } from './lookup.js';
-import { commitText, expiryText, needText, policiesBehind, reachText } from './phrases.js';
+import { commitText, daysUntil, expiryText, needText, policiesBehind, reachText } from './phrases.js';
 
 /** When an exemption ends, by the most days from now. */
 export const ENDS = [
@@ -21,7 +21,6 @@ export const ENDS = [
   { value: 'later', label: 'In more than a year', days: Number.MAX_VALUE },
   { value: 'never', label: 'Never', days: Infinity },
 ];
-const DAY = 86_400_000;
 const MAX_NAMED = 6;
 
 export function exemptionPart(
@@ -33,7 +32,7 @@ export function exemptionPart(
   const { report, places } = lookup;
   const { name, displayName, scope, members, expiresOn, breaches } = exemption;
   const policies = report.assignments[assignment ?? -1]?.policies ?? [];
-  const left = expiresOn === undefined ? Infinity : (Date.parse(expiresOn) - Date.parse(report.generatedAt)) / DAY;
+  const left = expiresOn === undefined ? Infinity : daysUntil(expiresOn, report.generatedAt);
   const ends = ENDS.find(({ days }) => left <= days)?.value ?? 'never';
   const rows = policies.flatMap(({ referenceId }, row) => (hasMember(exemption, referenceId) ? row : []));
   return {

@@ -4,7 +4,7 @@ import { effectRank } from '../../model/kinds/definition.js';
 import type { PageEntry, PageFilter, PageResources, ReportPage } from '../../model/page.js';
 import type { Block } from '../document/blocks.js';
 import { ENFORCED_FILTER, filterOver, PageScopes, pageEntry, pageResources } from '../html/data.js';
-import { renderExplorer, sectionNamed } from '../html/explorer.js';
+import { renderExplorer, type Section, sectionNamed } from '../html/explorer.js';
 import { capitalised, moment } from '../wording.js';
 import { complianceSummary } from './compliance.js';
 import { reportBlocks } from './document.js';
@@ -22,7 +22,9 @@ export function reportAsHtml(lookup: ReportLookup, caveats: readonly Block[]): s
   );
   const numbers = new Map(report.assignments.map(({ id }, at) => [idKey(id), at]));
   const data: Omit<ReportPage, 'filters'> = {
-    ...{ kind: 'report', scopes: scopes.list, ...assignmentData(lookup, scopes) },
+    kind: 'report',
+    scopes: scopes.list,
+    ...assignmentData(lookup, scopes),
     controls: report.controls.map((each) => ({
       value: `${nameOf(each.setId)}/${each.name}`,
       title: controlTitle(each),
@@ -35,7 +37,6 @@ export function reportAsHtml(lookup: ReportLookup, caveats: readonly Block[]): s
     entries: since ? { since: sinceEntries(lookup, scopes) } : {},
     resources: resourcesOf(lookup, scopes),
   };
-  const hasResults = report.resources.length > 0;
   return renderExplorer({
     title,
     lead: [
@@ -46,24 +47,29 @@ export function reportAsHtml(lookup: ReportLookup, caveats: readonly Block[]): s
       },
       ...caveats,
     ],
-    counting: hasResults ? 'non-compliant' : '',
-    sections: [
-      ...(since
-        ? [
-            sectionNamed('Since', {
-              title: `Since ${moment(since.generatedAt)}`,
-              blocks: [{ type: 'paragraph', text: sinceSummary(since, lookup) }],
-            }),
-          ]
-        : []),
-      ...(hasResults ? [sectionNamed('Resources')] : []),
-      sectionNamed('Policies'),
-      ...(report.controls.length > 0 ? [sectionNamed('Controls')] : []),
-      ...['Assignments', 'Exemptions', 'Roles'].map((each) => sectionNamed(each)),
-    ],
+    counting: report.resources.length > 0 ? 'non-compliant' : '',
+    sections: sectionsOf(lookup),
     data: { ...data, filters: filtersOf(data) },
     fallback: reportBlocks(lookup, false, false),
   });
+}
+
+function sectionsOf(lookup: ReportLookup): Section[] {
+  const { report, since } = lookup;
+  return [
+    ...(since
+      ? [
+          sectionNamed('Since', {
+            title: `Since ${moment(since.generatedAt)}`,
+            blocks: [{ type: 'paragraph', text: sinceSummary(since, lookup) }],
+          }),
+        ]
+      : []),
+    ...(report.resources.length > 0 ? [sectionNamed('Resources')] : []),
+    sectionNamed('Policies'),
+    ...(report.controls.length > 0 ? [sectionNamed('Controls')] : []),
+    ...['Assignments', 'Exemptions', 'Roles'].map((each) => sectionNamed(each)),
+  ];
 }
 
 function resourcesOf({ report }: ReportLookup, scopes: PageScopes): PageResources {
@@ -80,14 +86,9 @@ function sinceEntries(lookup: ReportLookup, scopes: PageScopes): PageEntry[] {
   const about = (id: string) => ({ assignment: [idKey(assignmentOf.get(id) ?? id)] });
   return [
     ...changes.map((each) => pageEntry(changeItem(each, lookup), [scopes.numberOf(scopeOf(each.id))], about(each.id))),
-    ...results.map((each) => {
-      const lines = each.resources.map((id) => ({ text: lookup.places.name(id) }));
-      return pageEntry(
-        { ...resultItem(each, lookup), lines },
-        scopes.numbersOf(each.resources),
-        about(each.assignmentId),
-      );
-    }),
+    ...results.map((each) =>
+      pageEntry(resultItem(each, lookup), scopes.numbersOf(each.resources), about(each.assignmentId)),
+    ),
   ];
 }
 

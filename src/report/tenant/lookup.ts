@@ -9,7 +9,7 @@ import type {
   ReportedScope,
 } from '../../compliance/overview/report.js';
 import type { Since } from '../../compliance/overview/since.js';
-import { groupBy, memoize } from '../../model/collections.js';
+import { memoize } from '../../model/collections.js';
 import { type Diagnostic, hasErrors } from '../../model/diagnostics.js';
 import { idKey, nameOf, sameId, scopeOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
@@ -42,7 +42,6 @@ export class ReportLookup {
   readonly #isPartial: boolean;
   readonly #assignments: ReadonlyMap<string, ReportedAssignment>;
   readonly #exemptions: ReadonlyMap<string, ReportedExemption>;
-  readonly #exemptionsOn: ReadonlyMap<string, readonly ReportedExemption[]>;
   readonly #policies = new Map<ReportedAssignment['policies'], Map<string, ReportedPolicy>>();
   readonly #coverage: ReadonlyMap<string, ReportedScope>;
 
@@ -54,7 +53,6 @@ export class ReportLookup {
     this.#isPartial = hasErrors(diagnostics);
     this.#assignments = new Map(report.assignments.map((each) => [idKey(each.id), each]));
     this.#exemptions = new Map(report.exemptions.map((each) => [each.id, each]));
-    this.#exemptionsOn = groupBy(report.exemptions, ({ assignmentId }) => idKey(assignmentId));
     this.#coverage = new Map(report.coverage.map((each) => [each.scope, each]));
   }
 
@@ -80,7 +78,7 @@ export class ReportLookup {
   }
 
   /** Undefined for an assignment that enforces wherever it reaches. */
-  limitOf(assignmentId: string): string | undefined {
+  enforcementCaveat(assignmentId: string): string | undefined {
     const { enforcing, enrollments } = this.#assignments.get(idKey(assignmentId)) ?? {};
     return enforcing === false ? (enrollments?.length ? 'enforced where enrolled' : 'not enforced') : undefined;
   }
@@ -104,17 +102,13 @@ export class ReportLookup {
     return exemptionIds.flatMap((id) => this.#exemptions.get(id) ?? []);
   }
 
-  exemptionsOn({ id }: ReportedAssignment): readonly ReportedExemption[] {
-    return this.#exemptionsOn.get(idKey(id)) ?? [];
-  }
-
-  parentOf({ parent }: ReportedScope): ReportedScope | undefined {
+  #parentOf({ parent }: ReportedScope): ReportedScope | undefined {
     return parent === undefined ? undefined : this.#coverage.get(parent);
   }
 
   /** The assignments whose state at a scope is not that at its parent. For the topmost scope, all. */
   changesAt(coverage: ReportedScope): AssignmentAtScope[] {
-    const above = new Map(this.parentOf(coverage)?.standings.map((each) => [each.assignmentId, each]));
+    const above = new Map(this.#parentOf(coverage)?.standings.map((each) => [each.assignmentId, each]));
     return coverage.standings.filter(({ assignmentId, state, exemptionIds, enrollmentIds }) => {
       const inherited = above.get(assignmentId);
       return (

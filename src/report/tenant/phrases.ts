@@ -23,7 +23,7 @@ const DAY = 86_400_000;
 const SHORT_COMMIT = 7;
 
 /** The most forceful first. */
-export function effectCounts(policies: readonly ReportedPolicy[]): { effect: string; count: number }[] {
+function effectCounts(policies: readonly ReportedPolicy[]): { effect: string; count: number }[] {
   return [...groupBy(policies, ({ effect }) => effectName(effect))]
     .map(([effect, group]) => ({ effect, count: group.length }))
     .sort((a, b) => effectRank(a.effect) - effectRank(b.effect));
@@ -109,15 +109,14 @@ export function controlTitle({ name, displayName }: ReportedControl): string {
   return displayName && displayName !== name ? `${name}: ${displayName}` : name;
 }
 
-export function isEndingSoon({ expiresOn }: ReportedExemption, generatedAt: string): boolean {
-  return isExpiring(expiresOn, Date.parse(generatedAt));
+export function daysUntil(time: string, from: string): number {
+  return (Date.parse(time) - Date.parse(from)) / DAY;
 }
 
-export function expiryText(exemption: ReportedExemption, generatedAt: string): string {
-  const { expiresOn, expired } = exemption;
+export function expiryText({ expiresOn, expired }: ReportedExemption, generatedAt: string): string {
   if (expiresOn === undefined) return 'never expires';
-  const days = Math.floor((Date.parse(expiresOn) - Date.parse(generatedAt)) / DAY);
-  const notice = isEndingSoon(exemption, generatedAt)
+  const days = Math.floor(daysUntil(expiresOn, generatedAt));
+  const notice = isExpiring(expiresOn, Date.parse(generatedAt))
     ? `, ${days > 0 ? `in ${counted(days, 'day')}` : 'within a day'}`
     : '';
   return `${expired ? 'expired' : 'expires'} ${moment(expiresOn)}${notice}`;

@@ -40,23 +40,14 @@ export function sinceBlocks(since: Since, lookup: ReportLookup, whole: boolean):
   });
   const changes = (kind: ReportChange['kind']): Item[] =>
     since.changes.filter((each) => each.kind === kind).map((each) => fitted(changeItem(each, lookup)));
-  const results = (since.results ?? []).map((each) => ({
-    isFailing: isFailing(each),
-    item: fitted({
-      ...resultItem(each, lookup),
-      lines: each.resources.map((id) => ({ text: lookup.places.name(id) })),
-    }),
-  }));
+  const results = (failing: boolean): Item[] =>
+    (since.results ?? []).filter((each) => isFailing(each) === failing).map((each) => fitted(resultItem(each, lookup)));
   return [
     { type: 'paragraph', tone: 'strong', text: sinceSummary(since, lookup) },
     { type: 'list', title: 'Assignments', items: changes('assignment') },
     { type: 'list', title: 'Exemptions', items: changes('exemption') },
-    { type: 'list', title: 'Newly non-compliant', items: results.flatMap((each) => (each.isFailing ? each.item : [])) },
-    {
-      type: 'list',
-      title: 'No longer non-compliant',
-      items: results.flatMap((each) => (each.isFailing ? [] : each.item)),
-    },
+    { type: 'list', title: 'Newly non-compliant', items: results(true) },
+    { type: 'list', title: 'No longer non-compliant', items: results(false) },
   ];
 }
 
@@ -82,6 +73,7 @@ export function resultItem(change: ComplianceChange, lookup: ReportLookup): Item
     mark: isFailing(change) ? '✗' : after === 'compliant' ? '✓' : '~',
     text: `${lookup.policyTitle(change)}: ${move} for ${counted(resources.length, 'resource')}`,
     aside: `in ${lookup.titleOf(change.assignmentId)}`,
+    lines: resources.map((id) => ({ text: lookup.places.name(id) })),
   };
 }
 

@@ -14,8 +14,8 @@ export function enforces(
   return !among(waived, row) && !among(unenforced, row) && !!facts.effect?.some((effect) => effect !== 'Disabled');
 }
 
-/** Holds a policy under an assignment against the filters that are about those. */
-export class PolicyTest {
+/** The filters that are about a policy or its assignment. */
+export class PolicyFilter {
   readonly #page: ReportPage;
   readonly #filter: Filter;
   readonly #masks = new Map<PageAssignment | PagePolicy, number>();
@@ -31,7 +31,7 @@ export class PolicyTest {
     );
   }
 
-  /** The words that it holds, or undefined if it fails a filter. Those of `passedOver` are not tried. */
+  /** A mask of the search words that it holds, or undefined if it fails a filter other than those `passedOver`. */
   maskOf(
     at: number,
     row: number,
@@ -62,8 +62,8 @@ export class PolicyTest {
     return facts.type === undefined || this.#filter.meets(facts, ['type']);
   }
 
-  /** Whether an exemption with the chosen end covers it, and its scopes are ones that it `reaches`. True if no end is chosen. */
-  isWaived(assignment: number, row: number, reaches: (scopes: readonly number[]) => boolean): boolean {
+  /** Whether an exemption with the chosen end covers it, at scopes that `reaches` accepts. True if no end is chosen. */
+  meetsEndFilter(assignment: number, row: number, reaches: (scopes: readonly number[]) => boolean): boolean {
     if (this.#filter.choices.ends === undefined) return true;
     return !!this.#ending.get(assignment)?.some(({ rows, scopes }) => among(rows, row) && reaches(scopes));
   }
