@@ -111,9 +111,9 @@ export class Revision {
     try {
       if (!accepts(await this.outcome())) return undefined;
       for (const [file, bytes] of this.#edited) {
-        const original = await readFile(this.#pathOf(file));
+        // Noted first, as a write that fails may have emptied the file.
+        originals.set(file, await readFile(this.#pathOf(file)));
         await writeFile(this.#pathOf(file), bytes);
-        originals.set(file, original);
       }
       isSaved = true;
       return [...this.#added.keys(), ...this.#edited.keys()];
