@@ -1,5 +1,7 @@
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { lint } from '../../src/index.js';
+import { readProject } from '../../src/project/index.js';
 import { placeless, RULE, read, SETTINGS } from '../project/reading.js';
 import { assignmentId, definitionId, exemptionId, setId } from '../support/policies.js';
 import { scratchFolder } from '../support/scratch.js';
@@ -351,5 +353,38 @@ describe('inside the repository that it reads, a project', () => {
     const source = { folder: ['initiatives', 'assignments/live'] };
     expect(problemsIn(await read(withSource(more, source)))).toEqual(['shared-folder assignments/old/b.json']);
     expect((await declared(more, { ...source, exclude: ['assignments/old'] })).assignments).toHaveLength(1);
+  });
+});
+
+describe('in a subfolder of the repository that it reads, a project', () => {
+  const readAbove = (source, files) =>
+    readProject({
+      directory: join(
+        scratchFolder({
+          'edict/edict.yaml': `${SETTINGS}sources: [${JSON.stringify({ folder: '..', ...source })}]`,
+          'policies/theirs.json': { policyRule: RULE },
+          ...files,
+        }),
+        'edict',
+      ),
+    });
+  const filesOf = (entries) => entries.map(({ origin }) => origin.file);
+
+  test('keeps its own folders from the source', async () => {
+    const result = await readAbove(
+      {},
+      { 'edict/definitions/own.json': { policyRule: RULE }, 'edict/assignments/a.yaml': 'policy: theirs' },
+    );
+    expect(problemsIn(result)).toEqual([]);
+    expect(filesOf(result.project.definitions)).toEqual(['definitions/own.json', '../policies/theirs.json']);
+  });
+
+  test.each([
+    ['drafts/**', 'edict/drafts/d.json'],
+    ['../edict/drafts/**', 'edict/drafts/d.json'],
+    ['../drafts/**', 'drafts/d.json'],
+  ])('can exclude %s', async (pattern, file) => {
+    const result = await readAbove({ exclude: [pattern] }, { [file]: { policyRule: RULE } });
+    expect([problemsIn(result), filesOf(result.project.definitions)]).toEqual([[], ['../policies/theirs.json']]);
   });
 });

@@ -28,9 +28,10 @@ const NOT_DECLARING =
 export function filesUnder(folder: Located, files: Files): string[] {
   const visible = files.list(folder.text, folder);
   const states = files.hiddenIn(folder.text).filter((each) => STATE_FOLDER.test(posix.basename(each)));
-  return [...visible, ...states.flatMap((each) => files.list(each))].filter(
-    (file) => !/(^|\/)node_modules\//.test(file),
-  );
+  const all = [...visible, ...states.flatMap((each) => files.list(each))];
+  // A folder above the project leads back into it, and a file there must have the name that the other readers know.
+  const names = all.map((file) => (file.startsWith('../') ? files.nameOf(file) : file));
+  return names.filter((file) => !/(^|\/)node_modules\//.test(file));
 }
 
 export function holdsPolicy(text: string): boolean {

@@ -81,7 +81,9 @@ export class TemplateIndex {
           ? LINKED_PATH
           : undefined;
       const paths = pattern
-        ? [...text.matchAll(pattern)].map(([, path = '']) => posix.join(posix.dirname(template), path))
+        ? [...text.matchAll(pattern)].map(([, path = '']) =>
+            this.#files.nameOf(posix.join(posix.dirname(template), path)),
+          )
         : [];
       return [...new Set(paths)].filter((file) => file !== template && existsSync(this.#files.absolute(file)));
     });
