@@ -51,9 +51,8 @@ export function release(given: ReleaseOptions): Promise<ReleaseResult> {
         environment: { name, owner, root, tenantId: live.tenantId },
         scopes: live.tree.nodes,
       };
-      if (
-        (await options.confirm?.({ ...planned, status: 'planned', ok: true, diagnostics: diagnostics.all })) === false
-      )
+      const { confirm } = options;
+      if (confirm && !(await confirm({ ...planned, status: 'planned', ok: true, diagnostics: diagnostics.all })))
         return { ...planned, status: 'declined', ok: false };
       // A grant that still bore our stamp after its assignment had lost it would be revoked by the next apply.
       for (const batch of [grants, objects]) for (const each of batch) await azure.put(each, { signal });

@@ -65,7 +65,7 @@ async function remediateIn(
   haltOnFailure(diagnostics, options);
   const scopes = session.tenant.live.tree.nodes;
   const confirm: RemediationOptions['confirm'] = (planned) =>
-    options.confirm?.({ ...planned, ok: true, diagnostics: diagnostics.all, scopes }) ?? true;
+    options.confirm ? options.confirm({ ...planned, ok: true, diagnostics: diagnostics.all, scopes }) : true;
   const recheck = () => isAsDeclared(reporting, desired, assignmentsOf(targets));
   const report = await runRemediation(reporting, targets, { findPolicy, desired, recheck }, { ...options, confirm });
   return { ...report, ok: ['complete', 'started', 'planned'].includes(report.status), scopes };

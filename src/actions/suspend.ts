@@ -104,13 +104,9 @@ function switching(
           scopes: tenant.live.tree.nodes,
         };
         const planned = { ...about, suspensions: exemptions.map(describeTimed) };
-        const isAgreed = await options.confirm?.({
-          ...planned,
-          status: 'planned',
-          ok: true,
-          diagnostics: diagnostics.all,
-        });
-        if (isAgreed === false) return { ...planned, status: 'declined', ok: false };
+        const { confirm } = options;
+        if (confirm && !(await confirm({ ...planned, status: 'planned', ok: true, diagnostics: diagnostics.all })))
+          return { ...planned, status: 'declined', ok: false };
         for (const each of exemptions)
           await (status === 'suspended' ? azure.put(each, { signal }) : azure.delete(each.id, { signal }));
         return { ...planned, status };

@@ -277,6 +277,11 @@ describe('without waiting or writing', () => {
     expect([result.ok, result.status, asked, site.writes]).toEqual([false, 'declined', [4], []]);
   });
 
+  it('takes a missing answer for no', async () => {
+    const site = await deployed({ files: tagFiles() });
+    expect([(await site.remediate({ confirm: () => {} })).status, site.writes]).toEqual(['declined', []]);
+  });
+
   it('fans out to the subscriptions, which scan first, where there is no data', async () => {
     const site = await deployed({ files: tagFiles() });
     expect(await site.remediate({ wait: false })).toMatchObject({ ok: true, status: 'started' });

@@ -70,13 +70,16 @@ describe('release', () => {
     ]);
   });
 
-  it('names what would be left behind, and writes nothing if the answer is no', async () => {
-    const workspace = await whole();
-    workspace.write(filesOf(STAYING));
-    const result = await release({ ...workspace.options, names: ['b'], confirm: () => false });
-    expect([result, workspace.writes]).toMatchObject([
-      { status: 'declined', diagnostics: [{ code: 'not-released' }] },
-      [],
-    ]);
-  });
+  it.each([false, undefined])(
+    'names what would be left behind, and writes nothing if the answer is %s',
+    async (answer) => {
+      const workspace = await whole();
+      workspace.write(filesOf(STAYING));
+      const result = await release({ ...workspace.options, names: ['b'], confirm: () => answer });
+      expect([result, workspace.writes]).toMatchObject([
+        { status: 'declined', diagnostics: [{ code: 'not-released' }] },
+        [],
+      ]);
+    },
+  );
 });

@@ -83,6 +83,12 @@ describe('suspend', () => {
     expect([await letsThrough(workspace, PAYMENTS), codesOf(await resuming())]).toEqual([false, ['not-suspended']]);
   });
 
+  it('takes a missing answer for no', async () => {
+    const workspace = await guardedWorkspace(project());
+    const { status } = await suspending(workspace, { confirm: () => {} });
+    expect([status, workspace.writes]).toEqual(['declined', []]);
+  });
+
   it('moves the end of the same suspension, and writes nothing if the answer is no', async () => {
     const workspace = await guardedWorkspace(project());
     expect([(await suspending(workspace, { confirm: () => false })).status, workspace.writes]).toEqual([
