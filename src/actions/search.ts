@@ -16,7 +16,7 @@ export interface SearchOptions extends CommonOptions {
 /** Finds built-in definitions and sets. It needs no project. */
 export function search(given: SearchOptions): Promise<SearchResult> {
   return guarded(given, async (diagnostics, options) => {
-    const words = options.words.flatMap((text) => text.toLowerCase().match(/\S+/g) ?? []);
+    const words = (options.words ?? []).flatMap((text) => text.toLowerCase().match(/\S+/g) ?? []);
     if (words.length === 0) {
       throw new EdictError('no-words', 'There is nothing to search for.', {
         remedy: 'Give some words of a display name.',

@@ -73,5 +73,6 @@ describe('search', () => {
       { severity: 'error', remedy: expect.stringContaining('catalog update') },
     ]);
     expect(codesOf(await search({ ...workspace.options, words: [' '] }))).toEqual(['no-words']);
+    expect(codesOf(await search(workspace.options))).toEqual(['no-words']);
   });
 });
