@@ -16,7 +16,8 @@ import { shellWord } from '../model/wording.js';
 import { declaredBreaches } from '../validate/exemption-rules.js';
 import { type CommonOptions, guarded, halt, haltOnFailure, type Result } from './command.js';
 import { checkTerm } from './option-checks.js';
-import { saveRevision, withRevision } from './revision.js';
+import { loadToRevise, revisionOf, saveRevision } from './revision.js';
+import { withProjectSession } from './session.js';
 
 export interface ExemptOptions extends CommonOptions {
   readonly scope: string;
@@ -45,14 +46,16 @@ const FLAGS = 'Here the end is set by --for, metadata by --metadata KEY=VALUE, a
 
 /** Writes an exemption's file, for review. It never writes to Azure. */
 export function exempt(given: ExemptOptions): Promise<ExemptResult> {
-  return guarded(given, (diagnostics, options) => {
+  return guarded(given, async (diagnostics, options) => {
     checkOptions(options, diagnostics);
-    return withRevision(options, diagnostics, async (revision, session): Promise<Partial<ExemptResult>> => {
-      const scope = (await findScope(session, revision.project, options.scope, diagnostics)) ?? halt();
-      const { desired, live } = await resolveLive(session, revision.project);
+    const project = await loadToRevise(options, diagnostics);
+    return withProjectSession(options, project, diagnostics, async (session): Promise<Partial<ExemptResult>> => {
+      const revision = revisionOf(project, session, options);
+      const scope = (await findScope(session, project, options.scope, diagnostics)) ?? halt();
+      const { desired, live } = await resolveLive(session, project);
       const captions = new Map<string, string>();
-      const naming = namingIn(revision.project, desired, live, [], captions);
-      const { title, ...target } = targetOf(options, scope, naming);
+      const naming = namingIn(project, desired, live, [], captions);
+      const { title, ...target } = exemptedFrom(options, scope, naming);
       const place = scopeLabel(scope, live.tree);
       const parts = [title, nameOf(place)].map((part) => part.slice(0, MAX_NAME_PART));
       const file = await revision.freePath('exemptions', parts.join(' '), '.yaml');
@@ -60,7 +63,7 @@ export function exempt(given: ExemptOptions): Promise<ExemptResult> {
       const { reason: description, metadata } = options;
       const entry = {
         name: basename(file, '.yaml'),
-        displayName: revision.project.exemptionRules?.require.some((field) => sameText(field, 'displayName'))
+        displayName: project.exemptionRules?.require.some((field) => sameText(field, 'displayName'))
           ? `${title} at ${place}`.slice(0, MAX_DISPLAY_NAME_CHARACTERS)
           : undefined,
         description,
@@ -102,8 +105,8 @@ function checkOptions(options: ExemptOptions, diagnostics: Diagnostics): void {
   haltOnFailure(diagnostics);
 }
 
-/** What is not known here, such as a built-in, is left for the file to name as it was typed. */
-function targetOf(
+/** The policy or assignment as the file names it. What is not known here, such as a built-in, stays as it was typed. */
+function exemptedFrom(
   { policy, assignment }: ExemptOptions,
   scope: string,
   naming: ReferenceNames,

@@ -12,7 +12,8 @@ import { isPolicy, type PolicyObject } from '../model/kinds/index.js';
 import { choicesAmong, titleOf } from '../model/names.js';
 import type { ObjectChange } from '../plan/plan.js';
 import { type CommonOptions, guarded, halt, haltOnFailure, type Result } from './command.js';
-import { saveRevision, withRevision } from './revision.js';
+import { loadToRevise, revisionOf, saveRevision } from './revision.js';
+import { reporting, targetOf, withConnection } from './session.js';
 
 export interface PullOptions extends CommonOptions {
   /** Names, display names or full IDs. */
@@ -42,34 +43,44 @@ const CAUSES = {
 
 /** Writes someone's objects, or an outside edit of ours, into the files. It never writes to Azure. */
 export function pull(given: PullOptions): Promise<PullResult> {
-  return guarded({ ...given, names: given.names ?? [] }, (diagnostics, options) =>
-    withRevision(options, diagnostics, async (revision, connection): Promise<Partial<PullResult>> => {
-      const planning = await planProject(connection, revision.project, {});
-      if (planning.plan === undefined)
-        diagnostics.add(planning.diagnostics.filter(({ severity }) => severity === 'error'));
-      haltOnFailure(diagnostics);
-      const source = { ...planning.session, diagnostics, haltOnFailure: () => haltOnFailure(diagnostics) };
-      const { declared, fresh } = await findPulled(source, planning, options.names);
-      const captions = new Map<string, string>();
-      const naming = namingIn(revision.project, planning.desired, source.tenant.live, fresh, captions);
-      const { desired, objects } = await pullEdits(revision, planning, declared, diagnostics);
-      for (const each of fresh)
-        objects.push({ ...shown(each), file: await addEntry(revision, each, naming, captions) });
-      const added = fresh.map(({ id }) => idKey(id));
-      const files = await saveRevision(revision, diagnostics, (after) => {
-        const changed = differing(desired, after);
-        const missing = added.find((key) => !changed.includes(key));
-        // A new assignment may fall under an exemption that names a policy.
-        const other = changed.find(
-          (key) => !added.includes(key) && desired.objects.some(({ object }) => sameId(object.id, key)),
-        );
-        if (missing === undefined && other === undefined) return;
-        const message = missing ? `The files would not yield ${missing}.` : `To pull this would also change ${other}.`;
-        diagnostics.error(undefined, 'not-pulled', message, 'Write its entry by hand, with full IDs.');
-      });
-      return files ? { files, objects } : halt();
-    }),
-  );
+  return guarded({ ...given, names: given.names ?? [] }, async (diagnostics, options) => {
+    const project = await loadToRevise(options, diagnostics);
+    return withConnection(targetOf(project), options, async (connection) => {
+      const planning = await planProject(connection, project, {});
+      return reporting(planning.session, diagnostics, (session) =>
+        pullInto(revisionOf(project, session, options), planning, options.names, diagnostics),
+      );
+    });
+  });
+}
+
+async function pullInto(
+  revision: Revision,
+  planning: Planning,
+  names: readonly string[],
+  diagnostics: Diagnostics,
+): Promise<Partial<PullResult>> {
+  if (planning.plan === undefined) diagnostics.add(planning.diagnostics.filter(({ severity }) => severity === 'error'));
+  haltOnFailure(diagnostics);
+  const source = { ...planning.session, diagnostics, haltOnFailure: () => haltOnFailure(diagnostics) };
+  const { declared, fresh } = await findPulled(source, planning, names);
+  const captions = new Map<string, string>();
+  const naming = namingIn(revision.project, planning.desired, source.tenant.live, fresh, captions);
+  const { desired, objects } = await pullEdits(revision, planning, declared, diagnostics);
+  for (const each of fresh) objects.push({ ...shown(each), file: await addEntry(revision, each, naming, captions) });
+  const added = fresh.map(({ id }) => idKey(id));
+  const files = await saveRevision(revision, diagnostics, (after) => {
+    const changed = differing(desired, after);
+    const missing = added.find((key) => !changed.includes(key));
+    // A new assignment may fall under an exemption that names a policy.
+    const other = changed.find(
+      (key) => !added.includes(key) && desired.objects.some(({ object }) => sameId(object.id, key)),
+    );
+    if (missing === undefined && other === undefined) return;
+    const message = missing ? `The files would not yield ${missing}.` : `To pull this would also change ${other}.`;
+    diagnostics.error(undefined, 'not-pulled', message, 'Write its entry by hand, with full IDs.');
+  });
+  return files ? { files, objects } : halt();
 }
 
 function shown({ kind, id, properties: { displayName } }: PolicyObject): Omit<PulledObject, 'file'> {

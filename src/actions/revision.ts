@@ -1,27 +1,24 @@
 // What the commands that write into a project share.
 import type { Session } from '../deploy/session.js';
 import { Revision } from '../export/revision.js';
+import type { DeclaredProject } from '../model/declared.js';
 import type { Desired } from '../model/desired.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { EdictError, withoutPosition } from '../model/diagnostics.js';
 import type { CommonOptions } from './command.js';
 import { loadProject } from './project.js';
-import { withProjectSession } from './session.js';
 
-export async function withRevision<T>(
-  options: CommonOptions,
-  diagnostics: Diagnostics,
-  work: (revision: Revision, session: Session) => Promise<T>,
-): Promise<T> {
+/** Only errors in the files are reported. An EPAC repository is refused. */
+export async function loadToRevise(options: CommonOptions, diagnostics: Diagnostics): Promise<DeclaredProject> {
   const project = await loadProject(options, diagnostics, ({ severity }) => severity === 'error');
-  if (project.epac) {
-    const remedy = 'Write the file by hand, or run `edict convert` first. `edict suspend` works here as it is.';
-    throw new EdictError('not-native', 'Edict does not write into an EPAC repository.', { remedy });
-  }
+  if (!project.epac) return project;
+  const remedy = 'Write the file by hand, or run `edict convert` first. `edict suspend` works here as it is.';
+  throw new EdictError('not-native', 'Edict does not write into an EPAC repository.', { remedy });
+}
+
+export function revisionOf(project: DeclaredProject, session: Session, options: CommonOptions): Revision {
   const choices = { ...options, directory: project.directory, environment: project.environment.name };
-  return withProjectSession(options, project, diagnostics, (session) =>
-    work(new Revision(session, project, choices), session),
-  );
+  return new Revision(session, project, choices);
 }
 
 /** Saves it unless the project would have an error, or `check` reports one. Gives the files that were written. */

@@ -262,6 +262,14 @@ describe('an edit in the portal changes that value alone', () => {
   });
 });
 
+it('pull reads the hierarchy once', async () => {
+  const workspace = await deployed();
+  await workspace.edit(assignmentId('a'), (properties) => Object.assign(properties, { description: 'Edited' }));
+  const paths = [];
+  const result = await pull({ ...workspace.options, names: ['a'], onEvent: ({ path = '' }) => paths.push(path) });
+  expect([result.files, paths.filter((path) => path.includes('/descendants')).length]).toEqual([[FILE], 1]);
+});
+
 describe('pull writes nothing', () => {
   it('where the value comes from a variable, and prints the edit', async () => {
     const workspace = await deployed({ 'edict.yaml': TWO, [FILE]: 'policy: d\nparameters: { effect: "${mode}" }\n' });
