@@ -1,20 +1,19 @@
-// Reads `edict.yaml`: the environments, the variables that they need, and the standing answers in `allow` and `ignore`.
+// Reads `edict.yaml`: the environments, and the variables that they need.
 
 import { existsSync } from 'node:fs';
 import type { z } from 'zod';
-import { type Answer, type DiagnosticAnswer, type HazardAnswer, whyNotIgnorable } from '../model/answers.js';
 import type { DeclaredProject, Environment } from '../model/declared.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
-import { managementGroupScope, nameOf, POLICY_KINDS, scopeLevel, subscriptionScope } from '../model/ids.js';
+import { managementGroupScope, nameOf, scopeLevel, subscriptionScope } from '../model/ids.js';
 import { isJsonObject, type Json, keyIgnoringCase, sameText } from '../model/json.js';
 import { nearest, suggest } from '../model/nearest.js';
 import { Secrets } from '../model/secrets.js';
+import { readAnswers } from './answers.js';
 import { Claims } from './claims.js';
 import type { ReaderContext } from './context.js';
 import { DOCUMENT_EXTENSIONS, type Files } from './documents/files.js';
 import { type Field, type Located, startOf } from './documents/located.js';
 import { reportBlanks } from './entries/blanks.js';
-import { readExpiry } from './entries/expiry.js';
 import { scopeNames } from './entries/scope-names.js';
 import { readExemptionRules } from './exemption-rules.js';
 import { conform } from './shapes/conform.js';
@@ -45,10 +44,10 @@ interface ChosenSettings extends Pick<DeclaredProject, 'ownership' | 'allow' | '
 /** The keys that say where an environment deploys, and as whom. */
 const DESTINATION = ['root', 'cloud', 'tenantId', 'emulator', 'builtIns', 'catalog', 'groupNames', 'variables'];
 
+/** The settings with only those keys of the chosen environment. The others keep their names, under a dummy root. */
 function destinationIn(document: Located, chosen: string | undefined): Located {
   const environments = document.at('environments');
-  const names = environments.fields().map(([name]) => name);
-  const wanted = chosen ?? (names.length === 1 ? names[0] : 'local');
+  const wanted = chosen ?? defaultAmong(environments.fields().map(([name]) => name));
   const entries = environments
     .fields()
     .map(
@@ -193,7 +192,7 @@ export function chooseEnvironment(
     const message = 'The project has no environment.';
     return diagnostics.error(environments, 'missing-key', message, 'Add one, with its "root".');
   }
-  const name = wanted === undefined && names.length === 1 ? names[0] : keyIgnoringCase(all, wanted ?? 'local');
+  const name = keyIgnoringCase(all, wanted ?? defaultAmong(names));
   if (name !== undefined) return name;
   if (wanted !== undefined) {
     const message = `There is no environment "${wanted}".`;
@@ -201,6 +200,11 @@ export function chooseEnvironment(
   }
   const remedy = `Choose one with --env: ${names.join(', ')}.`;
   return diagnostics.error(environments, 'no-environment', 'The project has several environments.', remedy);
+}
+
+/** The environment that is meant when none is named. */
+function defaultAmong([only, ...others]: readonly string[]): string {
+  return only !== undefined && others.length === 0 ? only : 'local';
 }
 
 function environmentOf(
@@ -242,53 +246,4 @@ export function rootScope(written: string): string | undefined {
   const level = scopeLevel(text);
   if (level === 'managementGroup') return managementGroupScope(nameOf(text));
   return level === 'subscription' ? subscriptionScope(nameOf(text)) : undefined;
-}
-
-type StandingAnswers = Pick<DeclaredProject, 'allow' | 'ignore'>;
-
-/** Each holder has been checked against a shape with those keys. */
-export function readAnswers(holders: readonly Located[], diagnostics: Diagnostics): StandingAnswers {
-  const entriesOf = (key: string): Located[] => holders.flatMap((holder) => holder.at(key).items());
-  return {
-    allow: entriesOf('allow').flatMap((entry) => readHazardAnswer(entry, diagnostics) ?? []),
-    ignore: entriesOf('ignore').flatMap((entry) => readDiagnosticAnswer(entry, diagnostics) ?? []),
-  };
-}
-
-function readHazardAnswer(entry: Located, diagnostics: Diagnostics): HazardAnswer | undefined {
-  const answer = entry.value as HazardAnswer;
-  const { hazard, role } = answer;
-  const objects = objectsNamedBy(answer);
-  if (hazard === 'outdated' && objects > 0) {
-    return diagnostics.error(entry, 'invalid-value', '"outdated" is about a whole run, not one object.', 'Name none.');
-  }
-  if (hazard !== 'outdated' && objects !== 1) {
-    const remedy = `Give one of definition, set, assignment, exemption and enrollment, or pass --allow ${hazard} for one run.`;
-    return diagnostics.error(entry, 'invalid-value', 'A standing answer must name exactly one object.', remedy);
-  }
-  if (role !== undefined && hazard !== 'privileged-role') {
-    const message = '"role" belongs only with privileged-role.';
-    return diagnostics.error(entry.at('role'), 'invalid-value', message, 'Remove it.');
-  }
-  return dated(answer, entry, diagnostics);
-}
-
-function readDiagnosticAnswer(entry: Located, diagnostics: Diagnostics): DiagnosticAnswer | undefined {
-  const answer = typeof entry.value === 'string' ? { code: entry.value } : (entry.value as DiagnosticAnswer);
-  const fault = whyNotIgnorable(answer.code);
-  if (fault) return diagnostics.error(entry, 'invalid-value', fault.message, fault.remedy);
-  if (objectsNamedBy(answer) > 1) {
-    return diagnostics.error(entry, 'invalid-value', 'An answer names one object at most.', 'Write an entry for each.');
-  }
-  return dated(answer, entry, diagnostics);
-}
-
-function objectsNamedBy(answer: Answer): number {
-  return POLICY_KINDS.filter((kind) => answer[kind] !== undefined).length;
-}
-
-function dated<T extends Answer>(answer: T, entry: Located, diagnostics: Diagnostics): T | undefined {
-  const until = answer.until && readExpiry(entry.at('until').holding(answer.until), diagnostics);
-  if (answer.until !== undefined && until === undefined) return undefined;
-  return { ...answer, ...(until && { until }), position: entry.locate([]) };
 }

@@ -6,7 +6,7 @@ import { startOf } from '../../documents/located.js';
 import type { SourceContent } from '../source-kind.js';
 import { policyOfTemplate } from '../template/evaluation.js';
 import { readArmFile, readParameterFile } from '../template/files.js';
-import { checkKeys } from '../template/slips.js';
+import { checkKeys } from '../template/keys.js';
 import type { TemplateIndex } from '../template/template-index.js';
 
 export function readTemplates(

@@ -16,8 +16,8 @@ import type { SourceContent } from '../source-kind.js';
 import { contentOf } from './content.js';
 import { reportFault, reportUnknowns } from './faults.js';
 import { LinkedTemplates } from './links.js';
+import { isPolicyType, typeMeantBy } from './resource-types.js';
 import { granteeOf, isRoleAssignment, principalsOf, substanceOfGrant } from './roles.js';
-import { isPolicyType, typeMeantBy } from './slips.js';
 
 export interface TemplateDeployment {
   readonly template: Located;

@@ -13,7 +13,7 @@ import { anyObject, bareValues, word } from '../../shapes/conform.js';
 import { isEmpty, type SourceContent, type SourceKind } from '../source-kind.js';
 import { policyOfTemplate } from './evaluation.js';
 import { readParameterFile, readTemplate } from './files.js';
-import { checkKeys } from './slips.js';
+import { checkKeys } from './keys.js';
 
 const shape = z.strictObject({
   template: word.describe('A Bicep file or an ARM template.'),

@@ -10,7 +10,7 @@ import { memoize } from '../../../model/collections.js';
 import { isJsonObject } from '../../../model/json.js';
 import type { Field, Located } from '../../documents/located.js';
 import { type FileContext, readArmFile } from './files.js';
-import { checkKeys } from './slips.js';
+import { checkKeys } from './keys.js';
 
 /** A template computes with its own address, so one on disk gets an address at a host that cannot exist. */
 export const LOCAL_HOST = 'https://template.invalid';

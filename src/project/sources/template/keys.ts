@@ -1,13 +1,13 @@
-// Finds the misspelt keys and types that evaluation would pass over, and with them a condition, a scope, a loop, a
-// resource or a whole module.
+// Finds the misspelt keys that evaluation would pass over, and with them a condition, a scope, a loop, a resource or
+// a whole module.
 
 import { DEPLOYMENT_TYPE } from '../../../language/template/index.js';
 import type { Diagnostics } from '../../../model/diagnostic-list.js';
 import { undeclared, WHOLE_PROJECT } from '../../../model/diagnostics.js';
-import { COLLECTIONS, POLICY_KINDS } from '../../../model/ids.js';
 import { isJsonObject, sameText } from '../../../model/json.js';
 import { nearest } from '../../../model/nearest.js';
 import type { Field, Located } from '../../documents/located.js';
+import { isPolicyType } from './resource-types.js';
 
 const words = (text: string) => text.split(/\s+/);
 
@@ -107,34 +107,4 @@ function refuseMisspelt(object: Located, known: readonly string[], diagnostics: 
       diagnostics.error(at, 'invalid-template', `A template has no key "${key}" here.`, `Did you mean "${meant}"?`);
     return meant === undefined;
   });
-}
-
-const POLICY_TYPES = POLICY_KINDS.map((kind) => `Microsoft.Authorization/${COLLECTIONS[kind]}`);
-const TYPES_READ = [...POLICY_TYPES, 'Microsoft.Resources/deployments'];
-/** Real types that are spelt much like those. */
-const NEIGHBOURS = [
-  'denyAssignments',
-  'deploymentScripts',
-  'deploymentStacks',
-  'policyEnrollments',
-  'roleAssignments',
-  'roleDefinitions',
-];
-
-export function isPolicyType(type: string): boolean {
-  return POLICY_TYPES.some((each) => sameText(each, type));
-}
-
-/** The type that a skipped one is a slip for, if any. */
-export function typeMeantBy(skipped: string): string | undefined {
-  // Bicep writes the API version behind the type.
-  const [, namespace = '', name = ''] = /^(?:([^/]*)[/.])?([^/.]*)\/?$/.exec(skipped.replace(/@.*|\s/g, '')) ?? [];
-  const near = nearest(name, [...TYPES_READ.map((type) => type.split('/')[1] as string), ...NEIGHBOURS]);
-  const meant = TYPES_READ.find((type) => type.endsWith(`/${near}`));
-  if (meant === undefined) return undefined;
-  // Other providers have deployments of their own, but none has policy.
-  if (isPolicyType(meant) && sameText(name, near)) return meant;
-  const [vendor = '', provider = ''] = meant.split(/[./]/);
-  const [first = '', second = first] = namespace.split('.');
-  return nearest(second, [provider]) && (second === first || nearest(first, [vendor])) ? meant : undefined;
 }
