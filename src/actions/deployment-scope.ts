@@ -58,13 +58,13 @@ async function scopeNamed(connection: Connection, text: string): Promise<string>
   const subscription = first === '' || rest.length > 0 ? undefined : await subscriptionNamed(connection, first);
   if (subscription !== undefined) return group ? `${subscription}/resourceGroups/${group}` : subscription;
   if (group === undefined) return managementGroupScope(first);
-  throw new EdictError('unknown-scope', `There is no scope "${text}" that you may read.`, { remedy: FORMS });
+  throw unknownScope(text);
 }
 
 function asScopeFault(error: unknown, text: string): unknown {
-  if (!(error instanceof EdictError) || error.code !== 'root-not-found') return error;
-  return new EdictError('unknown-scope', `There is no scope "${text}" that you may read.`, {
-    remedy: FORMS,
-    cause: error,
-  });
+  return error instanceof EdictError && error.code === 'root-not-found' ? unknownScope(text, error) : error;
+}
+
+function unknownScope(text: string, cause?: EdictError): EdictError {
+  return new EdictError('unknown-scope', `There is no scope "${text}" that you may read.`, { remedy: FORMS, cause });
 }

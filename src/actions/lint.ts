@@ -1,6 +1,6 @@
-import { isAbsolute, relative, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import type { Catalog } from '../catalog/catalog.js';
-import { pathBetween } from '../disk/paths.js';
+import { liesIn, pathBetween } from '../disk/paths.js';
 import { unusedAnswers } from '../lint/answers.js';
 import { lintProject, withLinterId } from '../lint/index.js';
 import type { LintSetting } from '../lint/linted.js';
@@ -105,11 +105,6 @@ async function lintOwn(
 /** `--verbose` asks for the notes here, and an embedded emulator's requests would bury them. */
 function withoutEmbeddedRequests({ environment }: DeclaredProject, options: CommonOptions): CommonOptions {
   return isEmbedded(environment, options) ? { ...options, onEvent: undefined } : options;
-}
-
-function liesIn(path: string, top: string): boolean {
-  const way = relative(top, path);
-  return !way.startsWith('..') && !isAbsolute(way);
 }
 
 function nothingIn(paths: readonly string[]): EdictError {

@@ -6,6 +6,7 @@ import type { ScopeNode } from '../model/scope-tree.js';
 import type { ShownEnvironment } from '../report/plan/result.js';
 import { type CommonOptions, guarded, haltOnFailure, type Result } from './command.js';
 import { withSession } from './project.js';
+import { shownEnvironment } from './shown-environment.js';
 
 export interface ReleaseOptions extends CommonOptions {
   /** Names, display names or full IDs of objects of ours that the files no longer hold. */
@@ -44,11 +45,10 @@ export function release(given: ReleaseOptions): Promise<ReleaseResult> {
       const { objects, grants } = planRelease(options.names, desired, fresh, diagnostics);
       diagnostics.holdAgainst(objects.map(({ kind, id }) => ({ action: 'delete', kind, id })));
       haltOnFailure(diagnostics, options);
-      const { owner, environment: name, root } = desired.ownership;
       const planned = {
         objects: objects.map(({ kind, id, properties: { displayName } }) => ({ kind, id, displayName })),
         grants: grants.map(({ id }) => id),
-        environment: { name, owner, root, tenantId: live.tenantId },
+        environment: shownEnvironment(desired.ownership, live),
         scopes: live.tree.nodes,
       };
       const { confirm } = options;

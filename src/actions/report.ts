@@ -17,6 +17,7 @@ import { tidyId } from '../resolve/scope-names.js';
 import { type CommonOptions, guarded, type Result } from './command.js';
 import { refuseInput } from './option-checks.js';
 import { withSession } from './project.js';
+import { shownEnvironment } from './shown-environment.js';
 
 export interface ReportOptions extends CommonOptions {
   /** Narrows the report to a scope under the root, by name or full ID. What it inherits is still shown. */
@@ -49,8 +50,12 @@ export function report(given: ReportOptions = {}): Promise<ReportResult> {
         earlier && !diagnostics.fails()
           ? changesSince(earlier.report, earlier.tree, options.secrets?.mask(report) ?? report)
           : undefined;
-      const { environment: name, owner, root } = project.ownership;
-      return { environment: { name, owner, root, tenantId }, scopes: tree.nodes, since, report };
+      return {
+        environment: shownEnvironment(project.ownership, session.tenant.live),
+        scopes: tree.nodes,
+        since,
+        report,
+      };
     });
   });
 }

@@ -13,6 +13,7 @@ import { planSuspension, type SuspendedPolicy } from '../suspension/suspend.js';
 import { type CommonOptions, guarded, halt, haltOnFailure, type Result } from './command.js';
 import { checkTerm } from './option-checks.js';
 import { targetOf, withConnection } from './session.js';
+import { shownEnvironment } from './shown-environment.js';
 
 export interface ResumeOptions extends CommonOptions {
   /** Its name, display name or ID. */
@@ -97,13 +98,12 @@ function switching(
         const seen = { ...project, environment: { ...project.environment, root: top } };
         const scope = options.scope && ((await findScope(session, seen, options.scope, diagnostics)) ?? halt());
         const { exemptions, ...rest } = await find(session, project.ownership, scope, diagnostics);
-        const { owner, environment: name, root } = project.ownership;
-        const about = {
+        const planned = {
           ...rest,
-          environment: { name, owner, root, tenantId: tenant.live.tenantId },
+          environment: shownEnvironment(project.ownership, tenant.live),
           scopes: tenant.live.tree.nodes,
+          suspensions: exemptions.map(describeTimed),
         };
-        const planned = { ...about, suspensions: exemptions.map(describeTimed) };
         const { confirm } = options;
         if (confirm && !(await confirm({ ...planned, status: 'planned', ok: true, diagnostics: diagnostics.all })))
           return { ...planned, status: 'declined', ok: false };

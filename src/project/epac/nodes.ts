@@ -2,6 +2,7 @@
 import * as z from 'zod';
 import type { PolicyName } from '../../model/declared.js';
 import type { Subject } from '../../model/diagnostics.js';
+import { EPAC_OWNER_KEY } from '../../model/stamp.js';
 import type { Located } from '../documents/located.js';
 import { anyObject, anything, text, word } from '../shapes/conform.js';
 import { assignmentProperties } from '../shapes/entries.js';
@@ -153,7 +154,7 @@ function checkPlace({ written, entries }: AssignmentNode, above: Branch, { diagn
     const key = written.has('definitionEntry') ? 'definitionEntry' : 'definitionEntryList';
     refuse(key, 'A node above this one already names the policies of this branch.', 'Keep one of the two.');
   }
-  for (const key of ['pacOwnerId', 'roles'].filter((name) => written.at('metadata').has(name))) {
+  for (const key of [EPAC_OWNER_KEY, 'roles'].filter((name) => written.at('metadata').has(name))) {
     const message = `The metadata key "${key}" is EPAC's own.`;
     diagnostics.error(written.at('metadata').at(key), 'invalid-value', message, 'Remove it.');
   }

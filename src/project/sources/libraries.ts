@@ -1,4 +1,4 @@
-// Libraries are written for their own tools, which fill in placeholders and IDs. This does the same for ALZ and CAF.
+// Libraries are written for their own tools, which fill in placeholders and IDs. This does the same for the sources.
 
 import { addTo } from '../../model/collections.js';
 import type { DeclaredSet, Placeholder } from '../../model/declared.js';
@@ -10,6 +10,7 @@ import type { Located } from '../documents/located.js';
 import type { AssignmentDraft } from '../entries/assignment.js';
 import { overlay } from '../entries/overlay.js';
 
+/** In a value's JSON: a template's variable, a pipeline's token, a GUID of zeros, or a word that libraries use. */
 export const PLACEHOLDER =
   /\$\{\w+\}|^"(\{\{[\w .-]+\}\}|#\{[\w .-]+\}#?)"$|\b0{8}(-0{4}){3}-0{12}\b|\/placeholder\b|replace_me|<edict:missing /i;
 
@@ -20,7 +21,7 @@ export interface NeededValue {
 }
 
 /** After the user's patches. Names each value that the source lacks, and leaves out the assignments that need one. */
-export function settlePlaceholders(
+export function withoutIncomplete(
   drafts: readonly AssignmentDraft[],
   missingFrom: (settings: Located) => readonly NeededValue[],
   values: Located,
@@ -39,7 +40,12 @@ export function settlePlaceholders(
     const remedy = `Add "${name}" under the source's "values", or remove those assignments with patches.`;
     diagnostics.error(values, 'missing-value', message, remedy);
   }
-  return complete.map((draft) => ({ ...withEnforcementWording(draft), placeholders: placeholdersIn(draft) }));
+  return complete;
+}
+
+/** After the user's patches. Fills the placeholder that needs no value, and lists those that are left. */
+export function withPlaceholdersListed(draft: AssignmentDraft): AssignmentDraft {
+  return { ...withEnforcementWording(draft), placeholders: placeholdersIn(draft) };
 }
 
 /** Turns `{enforcementMode}` in non-compliance messages into "must" or "should". */

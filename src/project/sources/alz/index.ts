@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { memoize, uniqueBy } from '../../../model/collections.js';
 import type { ScopeName } from '../../../model/declared.js';
 import type { Diagnostics } from '../../../model/diagnostic-list.js';
+import { sameText } from '../../../model/json.js';
 import { suggest } from '../../../model/nearest.js';
 import type { ReaderContext } from '../../context.js';
 import type { Field, Located } from '../../documents/located.js';
@@ -10,7 +11,13 @@ import { withParameters } from '../../entries/overlay.js';
 import { readDefinition, readSet } from '../../entries/policies.js';
 import { groupName } from '../../entries/scope-names.js';
 import { bareValues, word, words } from '../../shapes/conform.js';
-import { type IsOwn, settlePlaceholders, withPlainMembers, withPlainPolicy } from '../libraries.js';
+import {
+  type IsOwn,
+  withoutIncomplete,
+  withPlaceholdersListed,
+  withPlainMembers,
+  withPlainPolicy,
+} from '../libraries.js';
 import type { SourceContent, SourceKind } from '../source-kind.js';
 import { type AlzGroup, type AlzPolicyKind, groupsOf } from './architecture.js';
 import { type AlzLibrary, defaultParameters, missingValues, neededOver, readLibrary } from './library.js';
@@ -59,14 +66,15 @@ function read(settings: Located<z.infer<typeof shape>>, context: ReaderContext):
     assignments: placed('policy_assignment', (document) => readAssignment(document, library, defaults, context)).map(
       ({ item, scope, alias }) => ({ settings: item, scope, scopeAlias: alias }),
     ),
-    afterPatches: (drafts) => settlePlaceholders(drafts, missingValues, settings.at('values'), diagnostics),
+    afterPatches: (drafts) =>
+      withoutIncomplete(drafts, missingValues, settings.at('values'), diagnostics).map(withPlaceholdersListed),
   };
 }
 
 function checkMapping(mapping: Located, groups: readonly AlzGroup[], diagnostics: Diagnostics): void {
   const ids = groups.map(({ id }) => id.value);
   for (const [id, entry] of mapping.fields()) {
-    if (ids.some((known) => known.toLowerCase() === id.toLowerCase())) continue;
+    if (ids.some((known) => sameText(known, id))) continue;
     diagnostics.error(entry, 'unknown-group', `The architecture has no group "${id}".`, suggest(id, ids));
   }
 }

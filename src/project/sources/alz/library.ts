@@ -4,6 +4,7 @@ import { posix } from 'node:path';
 import * as z from 'zod';
 import { addTo } from '../../../model/collections.js';
 import type { Diagnostics } from '../../../model/diagnostic-list.js';
+import { sameText } from '../../../model/json.js';
 import { suggest } from '../../../model/nearest.js';
 import { newestFirst } from '../../../model/versions.js';
 import type { ReaderContext } from '../../context.js';
@@ -149,7 +150,7 @@ export function defaultParameters(
 ): Map<string, Field[]> {
   const names = [...defaults.keys()];
   for (const [name, value] of values.fields()) {
-    if (names.some((known) => known.toLowerCase() === name.toLowerCase())) continue;
+    if (names.some((known) => sameText(known, name))) continue;
     diagnostics.error(value, 'unknown-value', `The library has no default value "${name}".`, suggest(name, names));
   }
   const parameters = new Map<string, Field[]>();

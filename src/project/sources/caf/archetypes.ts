@@ -3,6 +3,7 @@
 import * as z from 'zod';
 import { uniqueBy } from '../../../model/collections.js';
 import type { Diagnostics } from '../../../model/diagnostic-list.js';
+import { sameText } from '../../../model/json.js';
 import { nearest, suggest } from '../../../model/nearest.js';
 import type { Field, Located } from '../../documents/located.js';
 import { assignmentFromSource } from '../../entries/assignment.js';
@@ -147,7 +148,7 @@ export function readAssignment(document: Located, levels: Levels, diagnostics: D
 /** Values that the settings give for an assignment that is not there would otherwise be lost in silence. */
 export function checkNames(level: Located, assigned: readonly string[], diagnostics: Diagnostics): void {
   for (const [name, entry] of ['parameters', 'enforcementMode'].flatMap((key) => level.at(key).fields())) {
-    if (assigned.some((known) => known.toLowerCase() === name.toLowerCase())) continue;
+    if (assigned.some((known) => sameText(known, name))) continue;
     const message = `No archetype here assigns "${name}".`;
     diagnostics.error(entry, 'unknown-assignment', message, suggest(name, new Set(assigned)));
   }

@@ -11,7 +11,14 @@ import type { AssignmentDraft } from '../../entries/assignment.js';
 import { readDefinition, readSet } from '../../entries/policies.js';
 import { groupIdOf, groupName } from '../../entries/scope-names.js';
 import { bareValues, word, words } from '../../shapes/conform.js';
-import { type IsOwn, type NeededValue, settlePlaceholders, withPlainMembers, withPlainPolicy } from '../libraries.js';
+import {
+  type IsOwn,
+  type NeededValue,
+  withoutIncomplete,
+  withPlaceholdersListed,
+  withPlainMembers,
+  withPlainPolicy,
+} from '../libraries.js';
 import type { SourceContent, SourceKind } from '../source-kind.js';
 import {
   archetypeAt,
@@ -90,7 +97,8 @@ function read(settings: CafSettings, context: ReaderContext): SourceContent | un
     }),
     afterPatches: (drafts) => {
       const values = settings.at('values');
-      return withStandIns(settlePlaceholders(drafts, withoutStandIn, values, diagnostics), values, diagnostics);
+      const complete = withoutIncomplete(drafts, withoutStandIn, values, diagnostics);
+      return withStandIns(complete.map(withPlaceholdersListed), values, diagnostics);
     },
   };
 }
@@ -161,13 +169,10 @@ function withStandIns(
     missingValues(settings.value).map((name) => ({ name, assignment: settings.at('name').text })),
   );
   for (const [name, uses] of groupBy(needs, (need) => need.name)) {
-    const assignments = [...new Set(uses.map(({ assignment }) => assignment))].join(', ');
-    const message = `"${name}" has no value, so a placeholder stands in, and these cannot remediate: ${assignments}.`;
+    const names = [...new Set(uses.map(({ assignment }) => assignment))];
+    const message = `"${name}" has no value, so a placeholder stands in, and these cannot remediate: ${names.join(', ')}.`;
     const remedy = `Add "${name}" under the source's "values", or remove those assignments with patches.`;
-    diagnostics.warn(values, 'stand-in-value', message, remedy, {
-      kind: 'assignment',
-      names: [...new Set(uses.map(({ assignment }) => assignment))],
-    });
+    diagnostics.warn(values, 'stand-in-value', message, remedy, { kind: 'assignment', names });
   }
   return drafts.map((draft) => ({
     ...draft,

@@ -10,7 +10,7 @@ import { reportTokens } from '../../entries/blanks.js';
 import { apparentKindOf, isBareRule, isTemplate, propertiesOf, statedKindOf } from '../../policy-files/classify.js';
 import { type FileEntry, readFamily } from '../../policy-files/families.js';
 import { word, words } from '../../shapes/conform.js';
-import { settlePlaceholders } from '../libraries.js';
+import { withPlaceholdersListed } from '../libraries.js';
 import { isEmpty, joined, type SourceContent, type SourceKind } from '../source-kind.js';
 import { TemplateIndex } from '../template/template-index.js';
 import { azOpsScopes } from './azops.js';
@@ -76,7 +76,7 @@ function read(settings: FolderSettings, context: ReaderContext): SourceContent |
   const withPolicy = index.withUsedFiles(index.outermost());
   const idle = index.templates.filter((file) => !withPolicy.has(file));
   notePassedOver([...rest, ...idle], sorted.filter(isListedBuiltIn).length, settings.at('folder'), context);
-  return { ...content, afterPatches: (drafts) => settlePlaceholders(drafts, () => [], settings, diagnostics) };
+  return { ...content, afterPatches: (drafts) => drafts.map(withPlaceholdersListed) };
 }
 
 /** Without what `exclude` names, and what the project's own folders or its templates read. */

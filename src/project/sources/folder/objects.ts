@@ -11,6 +11,7 @@ import {
   parseObjectId,
   sameId,
   scopeLevel,
+  TENANT_SCOPE,
 } from '../../../model/ids.js';
 import { stableJson } from '../../../model/json.js';
 import type { AttachmentKind } from '../../../model/kinds/attachment.js';
@@ -130,7 +131,8 @@ class Storage {
   }
 
   /** A copy of a built-in may have kept its name, and does not take its place. */
-  readonly goesByName = (id: ObjectId): boolean => this.#moved.has(keyOf(id)) && (id.scope !== '' || !isGuid(id.name));
+  readonly goesByName = (id: ObjectId): boolean =>
+    this.#moved.has(keyOf(id)) && (id.scope !== TENANT_SCOPE || !isGuid(id.name));
 }
 
 function keyOf({ kind, name }: Pick<ObjectId, 'kind' | 'name'>): string {

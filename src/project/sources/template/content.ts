@@ -4,7 +4,7 @@ import type { TemplateResource } from '../../../language/template/index.js';
 import { type Budget, sizeOf, VALUES_PER_OBJECT } from '../../../model/budget.js';
 import { groupBy, uniqueBy } from '../../../model/collections.js';
 import type { Diagnostics } from '../../../model/diagnostic-list.js';
-import { idKey, type PolicyKind, parseObjectId, sameId, scopeOf } from '../../../model/ids.js';
+import { idKey, type PolicyKind, parseObjectId, sameId, scopeOf, TENANT_SCOPE } from '../../../model/ids.js';
 import { stableJson } from '../../../model/json.js';
 import type { AttachmentKind } from '../../../model/kinds/attachment.js';
 import type { ReaderContext } from '../../context.js';
@@ -75,7 +75,7 @@ function isWellPlaced(entry: Located, scope: string, diagnostics: Diagnostics): 
   const name = entry.at('name').text;
   const claimed = entry.at('properties').at('scope');
   const remedy = 'Set "scope" on the source, or on the module that holds it.';
-  if (scope === '') {
+  if (scope === TENANT_SCOPE) {
     const message = `"${name}" would be deployed at the tenant, which holds no policy.`;
     diagnostics.error(entry, 'invalid-template', message, remedy);
     return false;

@@ -4,7 +4,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { repositoryAround } from '../../../disk/git.js';
-import { pathBetween } from '../../../disk/paths.js';
+import { liesIn } from '../../../disk/paths.js';
 import type { LinkedDocument, TemplateLinks } from '../../../language/template/index.js';
 import { memoize } from '../../../model/collections.js';
 import { isJsonObject } from '../../../model/json.js';
@@ -34,7 +34,7 @@ export class LinkedTemplates implements TemplateLinks {
     this.#copies = copies
       .map(([prefix, folder]) => [prefix.replace(/\/?$/, '/'), files.absolute(folder.text)] as const)
       .sort(([a], [b]) => b.length - a.length);
-    this.#repository = repositoryAround(path) ?? (liesIn(files.directory, path) ? files.directory : dirname(path));
+    this.#repository = repositoryAround(path) ?? (liesIn(path, files.directory) ? files.directory : dirname(path));
   }
 
   follow(uri: string): LinkedDocument | string {
@@ -66,7 +66,7 @@ export class LinkedTemplates implements TemplateLinks {
     if (/%2f|%5c|%(?![0-9a-f]{2})/i.test(address.pathname)) return `The link to ${address.pathname} names no file.`;
     const [path, bounds] = [fileURLToPath(address), folder ?? this.#repository];
     const file = files.nameOf(path);
-    if (!liesIn(bounds, path) || (existsSync(path) && !liesIn(realpathSync(bounds), realpathSync(path))))
+    if (!liesIn(path, bounds) || (existsSync(path) && !liesIn(realpathSync(path), realpathSync(bounds))))
       return `The link to ${file} leaves the repository.`;
     if (!existsSync(path)) return `The link to ${file} leads nowhere: there is no such file.`;
     const document = readArmFile(this.#top.holding(file), this.#context);
@@ -76,8 +76,4 @@ export class LinkedTemplates implements TemplateLinks {
       return `The linked file ${file} is no sound template.`;
     return { document: document.value, path: `@${this.#documents.push(document) - 1}` };
   }
-}
-
-function liesIn(folder: string, path: string): boolean {
-  return !/^(\.\.(\/|$)|\w:)/.test(pathBetween(folder, path));
 }
