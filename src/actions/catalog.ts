@@ -41,7 +41,7 @@ export interface UpdateCatalogResult extends Result {
 }
 
 /** Where the parts that the user has not named come from. */
-interface Source {
+interface CatalogSource {
   readonly name: string;
   builtIns(): Promise<BuiltIns>;
   aliases(): Promise<ProviderList>;
@@ -95,7 +95,7 @@ function withSource<T>(
   target: Target,
   options: UpdateCatalogOptions,
   diagnostics: Diagnostics,
-  work: (source: Source) => Promise<T>,
+  work: (source: CatalogSource) => Promise<T>,
 ): Promise<T> {
   const isAllNamed = options.builtIns && options.aliases && options.roles;
   if (options.public || options.from !== undefined || isAllNamed) return work(publishedSource(target, options));
@@ -115,7 +115,7 @@ function withSource<T>(
   );
 }
 
-function publishedSource({ cloud }: Target, { from, signal }: UpdateCatalogOptions): Source {
+function publishedSource({ cloud }: Target, { from, signal }: UpdateCatalogOptions): CatalogSource {
   const mirror = from !== undefined && /^https?:/i.test(from) ? checkedUrl(from) : undefined;
   const folder =
     from === undefined || mirror ? undefined : from.startsWith('file:') ? fileURLToPath(from) : resolve(from);
@@ -158,7 +158,11 @@ function checkedUrl(text: string): URL {
   return url;
 }
 
-async function partsFrom(source: Source, { cloud }: Target, options: UpdateCatalogOptions): Promise<CatalogParts> {
+async function partsFrom(
+  source: CatalogSource,
+  { cloud }: Target,
+  options: UpdateCatalogOptions,
+): Promise<CatalogParts> {
   const named = catalogWith(undefined, { cloud }, { ...options, catalog: undefined, cacheDirectory: false });
   const reading = <T>(what: string, read: () => Promise<T>): Promise<T> => {
     options.onEvent?.({ type: 'progress', message: `Reading the ${what} from ${source.name}` });

@@ -11,7 +11,7 @@ import { readLoosePolicies } from '../project/loose.js';
 import { definitionFaults } from '../validate/definition.js';
 import { diagnosticOf } from '../validate/index.js';
 import { type CommonOptions, guarded, halt, type Result, systemClock } from './command.js';
-import { policyNamed, type Surroundings, surroundingsOf } from './named-policy.js';
+import { type LookupContext, lookupContextFor, policyNamed } from './named-policy.js';
 import { offlineAliases } from './session.js';
 
 export interface CompareOptions extends CommonOptions {
@@ -29,24 +29,24 @@ const MALFORMED = ['invalid-rule', 'invalid-condition', 'invalid-expression', 'u
 /** Searches for resources that two definitions judge differently. It is `ok` whatever it finds. */
 export function compare(given: CompareOptions): Promise<CompareResult> {
   return guarded(given, async (diagnostics, options) => {
-    const around = await surroundingsOf(options, diagnostics);
-    const [before, after] = [await definitionAt(options.old, around), await definitionAt(options.new, around)];
+    const context = await lookupContextFor(options, diagnostics);
+    const [before, after] = [await definitionAt(options.old, context), await definitionAt(options.new, context)];
     if (before === undefined || after === undefined || diagnostics.errorCount > 0) halt();
-    const aliases = await offlineAliases(around.target, around.catalog, options, diagnostics);
+    const aliases = await offlineAliases(context.target, context.catalog, options, diagnostics);
     return compareDefinitions(before, after, { aliases, now: (options.clock ?? systemClock).now() });
   });
 }
 
-async function definitionAt(written: string, around: Surroundings): Promise<Definition | undefined> {
+async function definitionAt(written: string, context: LookupContext): Promise<Definition | undefined> {
   if (typeof written !== 'string')
     throw new EdictError('invalid-option', 'It takes two definitions.', { remedy: 'Give `old` and `new`.' });
   const isFile = DOCUMENT_EXTENSIONS.includes(extensionOf(written)) || (/[\\/]/.test(written) && existsSync(written));
   const policy = isFile
-    ? policyInFile(resolve(written), around.target.directory, around.diagnostics)
-    : (await policyNamed(written, around)).policy;
+    ? policyInFile(resolve(written), context.target.directory, context.diagnostics)
+    : (await policyNamed(written, context)).policy;
   if (policy === undefined || isDefinition(policy)) return policy;
   const remedy = 'Compare the definitions of its members. A plan compares each member of a set that is assigned.';
-  return around.diagnostics.error(
+  return context.diagnostics.error(
     undefined,
     'unknown-policy',
     `"${nameOf(policy.id)}" is a set, and only definitions are compared.`,
@@ -59,10 +59,8 @@ function policyInFile(path: string, directory: string, diagnostics: Diagnostics)
   const [first, ...others] = readLoosePolicies([path], directory, diagnostics);
   if (diagnostics.errorCount > before) return undefined;
   if (first === undefined || others.length > 0) {
-    const [message, remedy] = [
-      `${path} holds ${first ? others.length + 1 : 'no'} policies.`,
-      "Name a file that holds one, or give the definition's name.",
-    ];
+    const message = `${path} holds ${first ? others.length + 1 : 'no'} policies.`;
+    const remedy = "Name a file that holds one, or give the definition's name.";
     return diagnostics.error(undefined, first ? 'ambiguous-policy' : 'unknown-policy', message, remedy);
   }
   const faults = isDefinition(first.object) ? definitionFaults(first.object) : [];

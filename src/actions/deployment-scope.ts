@@ -23,12 +23,14 @@ const FORMS = "Give a full ID, SUBSCRIPTION/RESOURCE-GROUP, a subscription's ID 
 /** The snapshot's, if one is named, and else the project's own. */
 export async function targetFor(own: Target, options: ScopeOptions): Promise<Target> {
   const { snapshot, cloud = own.cloud } = options;
+  // A target without a name has no project, whose settings would name the cloud.
   if (snapshot === undefined) return own.name === '' ? { ...own, cloud } : own;
   if (options.endpoint !== undefined)
     throw new EdictError('invalid-option', 'A snapshot takes the place of an endpoint.', {
       remedy: 'Give one of --snapshot and --endpoint.',
     });
   const target = { ...own, tenantId: undefined, emulator: resolve(snapshot), isSnapshot: true as const };
+  // Not a copy: the tenant file that has been read is cached by this object.
   return Object.assign(target, { cloud: (await embeddedTenantOf(target, options))?.cloud ?? cloud });
 }
 

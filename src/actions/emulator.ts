@@ -9,7 +9,6 @@ export interface EmulatorOptions extends CatalogOptions {
   readonly tenant: string;
   /** The default, 0, picks a free one. */
   readonly port?: number;
-
   /** Behave as this cloud does. The default is the tenant file's. */
   readonly cloud?: Cloud;
   /** In milliseconds, as is `latency`. */

@@ -20,7 +20,7 @@ import type { CommonOptions } from './command.js';
 import { projectIfAny, resolveOffline } from './project.js';
 import { catalogFor, isEmbedded, type Target } from './session.js';
 
-export interface Surroundings {
+export interface LookupContext {
   readonly project?: DeclaredProject;
   readonly faults: readonly Diagnostic[];
   readonly target: Target;
@@ -37,20 +37,20 @@ interface NamedPolicy {
   readonly state: TenantState;
 }
 
-export async function surroundingsOf(options: CommonOptions, diagnostics: Diagnostics): Promise<Surroundings> {
+export async function lookupContextFor(options: CommonOptions, diagnostics: Diagnostics): Promise<LookupContext> {
   const found = await projectIfAny(options, diagnostics);
   return { ...found, catalog: await catalogFor(found.target, options), options, diagnostics };
 }
 
 /** `written` is a name, an ID or a display name, perhaps with `@` and a version or a pin. */
-export async function policyNamed(written: string, around: Surroundings): Promise<NamedPolicy> {
-  const { project, target, catalog, options, diagnostics } = around;
+export async function policyNamed(written: string, context: LookupContext): Promise<NamedPolicy> {
+  const { project, target, catalog, options, diagnostics } = context;
   const [, text = written, version] = /^(.+)@(\d[\w.*-]*)$/.exec(written) ?? [];
   const resolved = project && (await resolveOffline(project, catalog, options));
   const entries = resolved?.desired.objects ?? [];
   const tree = resolved?.live.tree ?? new ScopeTree([]);
   const own = objectsNamed(text, entries.map(({ object }) => object).filter(isPolicy), tree);
-  const builtIns = own.length > 0 ? await offlineBuiltIns(target, catalog, options) : await builtInsFor(text, around);
+  const builtIns = own.length > 0 ? await offlineBuiltIns(target, catalog, options) : await builtInsFor(text, context);
   const found =
     own.length > 0
       ? own.map((each) => [each])
@@ -59,9 +59,9 @@ export async function policyNamed(written: string, around: Surroundings): Promis
   if (bodies === undefined) {
     // It may be in a file that could not be read.
     diagnostics.add(
-      [...around.faults, ...(resolved?.diagnostics ?? [])].filter(({ severity }) => severity === 'error'),
+      [...context.faults, ...(resolved?.diagnostics ?? [])].filter(({ severity }) => severity === 'error'),
     );
-    throw absence(text, entries, builtIns);
+    throw unknownPolicy(text, entries, builtIns);
   }
   if (other) {
     const ids = found.map(([newest]) => newest?.id).join(', ');
@@ -69,7 +69,7 @@ export async function policyNamed(written: string, around: Surroundings): Promis
       remedy: 'Give the ID of the one you mean.',
     });
   }
-  const policy = await atVersion(bodies, version, own.length === 0, around);
+  const policy = await atVersion(bodies, version, own.length === 0, context);
   const state = new TenantState({
     objects: new Map(entries.map(({ object }) => [idKey(object.id), object])),
     tree,
@@ -81,17 +81,17 @@ export async function policyNamed(written: string, around: Surroundings): Promis
 /** A file with an error may hold what was asked for, and that is no reason to sign in. */
 async function builtInsFor(
   text: string,
-  { faults, target, catalog, options, diagnostics }: Surroundings,
+  { faults, target, catalog, options, diagnostics }: LookupContext,
 ): Promise<BuiltIns> {
-  const isDoubtful = hasErrors(faults) && !text.includes(' ');
-  return isDoubtful ? offlineBuiltIns(target, catalog, options) : allBuiltIns(target, catalog, options, diagnostics);
+  const mayBeUnread = hasErrors(faults) && !text.includes(' ');
+  return mayBeUnread ? offlineBuiltIns(target, catalog, options) : allBuiltIns(target, catalog, options, diagnostics);
 }
 
 async function atVersion(
   bodies: readonly Policy[],
   version: string | undefined,
   isBuiltIn: boolean,
-  { target, catalog, options }: Surroundings,
+  { target, catalog, options }: LookupContext,
 ): Promise<Policy> {
   const [newest] = bodies as [Policy];
   if (version === undefined) return newest;
@@ -114,7 +114,7 @@ async function atVersion(
   });
 }
 
-function absence(text: string, entries: readonly DesiredObject[], { summaries }: BuiltIns): EdictError {
+function unknownPolicy(text: string, entries: readonly DesiredObject[], { summaries }: BuiltIns): EdictError {
   const names = [
     ...entries.flatMap(({ object }) => (isPolicy(object) ? nameOf(object.id) : [])),
     ...summaries.map(({ displayName }) => displayName),

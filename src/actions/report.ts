@@ -70,7 +70,7 @@ function checkComparable(earlier: SavedReport, top: string, tenantId: string | u
   throw new EdictError('invalid-option', message, { remedy: `Name another, or add --scope ${earlier.top}.` });
 }
 
-/** The ID of a scope that is named as a report shows it. It must exist, at or below the root. */
+/** Unlike `findScope`, it takes a group's display name, applies no `groupNames`, and demands that the scope exists. */
 async function scopeNamed(text: string, reporting: ComplianceSession): Promise<string> {
   const { tenant, root, isExcluded } = reporting;
   const { tree } = tenant.live;
@@ -108,7 +108,7 @@ async function scopeNamed(text: string, reporting: ComplianceSession): Promise<s
   throw new EdictError('unknown-scope', `There is no scope "${text}" at or below ${places.name(root)}.`, { remedy });
 }
 
-/** An earlier file stays as it is until the new one is whole. */
+/** Refuses a path that the project is read from. The pieces are written as they come. */
 export function saveReport(path: string, pieces: Iterable<string>, options: CommonOptions): Promise<Result> {
   return guarded({}, async () => {
     const { project } = await readProject({ ...options, directory: options.directory ?? '.' });

@@ -2,7 +2,7 @@ import { type ShownPolicy, viewOf } from '../compliance/policy-view.js';
 import { EdictError } from '../model/diagnostics.js';
 import { someOf } from '../model/wording.js';
 import { type CommonOptions, guarded, type Result } from './command.js';
-import { policyNamed, surroundingsOf } from './named-policy.js';
+import { lookupContextFor, policyNamed } from './named-policy.js';
 
 export interface ShowOptions extends CommonOptions {
   /** A name, an ID or a display name, perhaps followed by `@` and a version. */
@@ -18,9 +18,9 @@ export function show(given: ShowOptions): Promise<ShowResult> {
   return guarded(given, async (diagnostics, options) => {
     if (typeof options.policy !== 'string')
       throw new EdictError('invalid-option', 'No policy is named.', { remedy: 'Give its name.' });
-    const around = await surroundingsOf(options, diagnostics);
-    const { policy, file, state } = await policyNamed(options.policy, around);
-    const view = viewOf(policy, state, around.catalog.roles);
+    const context = await lookupContextFor(options, diagnostics);
+    const { policy, file, state } = await policyNamed(options.policy, context);
+    const view = viewOf(policy, state, context.catalog.roles);
     const unknown = view.members
       .filter(({ effect }) => effect === undefined)
       .map((each) => each.referenceId ?? each.policy);

@@ -44,14 +44,14 @@ export interface SuspendResult extends Result {
   readonly scopes?: readonly ScopeNode[];
 }
 
-interface Switching extends Pick<SuspendResult, 'stops' | 'subscriptions'> {
+interface SuspensionChange extends Pick<SuspendResult, 'stops' | 'subscriptions'> {
   readonly exemptions: readonly Exemption[];
 }
 
 /** Switches an assignment off for a time, with an exemption that no apply removes before its end. */
 export function suspend(given: SuspendOptions): Promise<SuspendResult> {
   const { assignment, members = [], reason, for: milliseconds } = given;
-  return switching(
+  return changeSuspensions(
     given,
     'suspended',
     (diagnostics) => checkTerm(given, diagnostics),
@@ -67,7 +67,7 @@ export function suspend(given: SuspendOptions): Promise<SuspendResult> {
 
 /** Ends an assignment's suspensions early. */
 export function resume(given: ResumeOptions): Promise<SuspendResult> {
-  return switching(
+  return changeSuspensions(
     given,
     'resumed',
     () => {},
@@ -77,11 +77,16 @@ export function resume(given: ResumeOptions): Promise<SuspendResult> {
   );
 }
 
-function switching(
+function changeSuspensions(
   given: ResumeOptions,
   status: 'suspended' | 'resumed',
   check: (diagnostics: Diagnostics) => void,
-  find: (session: Session, owner: Owner, scope: string | undefined, diagnostics: Diagnostics) => Promise<Switching>,
+  find: (
+    session: Session,
+    owner: Owner,
+    scope: string | undefined,
+    diagnostics: Diagnostics,
+  ) => Promise<SuspensionChange>,
 ): Promise<SuspendResult> {
   return guarded(given, async (diagnostics, options): Promise<Partial<SuspendResult>> => {
     if (!options.assignment) diagnostics.error(undefined, 'invalid-option', 'No assignment is named.', 'Name one.');
@@ -95,8 +100,8 @@ function switching(
       async (connection) => {
         const session = await openNarrowly(connection, project, options.scope);
         const { azure, signal, tenant, root: top } = session;
-        const seen = { ...project, environment: { ...project.environment, root: top } };
-        const scope = options.scope && ((await findScope(session, seen, options.scope, diagnostics)) ?? halt());
+        const narrowed = { ...project, environment: { ...project.environment, root: top } };
+        const scope = options.scope && ((await findScope(session, narrowed, options.scope, diagnostics)) ?? halt());
         const { exemptions, ...rest } = await find(session, project.ownership, scope, diagnostics);
         const planned = {
           ...rest,

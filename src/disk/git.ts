@@ -12,8 +12,8 @@ interface Commit {
 const COMMIT_ID = /^[0-9a-f]{40}([0-9a-f]{24})?$/;
 
 function git(directory: string, args: readonly string[], input?: string) {
-  // A partial clone would otherwise ask its remote for a commit that it lacks.
   const options = { cwd: directory, input, encoding: 'utf8', maxBuffer: Number.POSITIVE_INFINITY } as const;
+  // Without this setting, a partial clone would ask its remote for a commit that it lacks.
   return spawnSync('git', ['-c', 'protocol.allow=never', ...args], options);
 }
 

@@ -37,10 +37,8 @@ export function* readLoosePolicies(
   const read = (found: FileEntry): LoosePolicy[] => {
     const kind = kindOf(found.entry);
     if (kind) return [policyOf(kind, found, diagnostics) ?? []].flat();
-    const [message, remedy] = [
-      'This is no definition or set, so it is left out.',
-      'A definition has a policyRule, and a set has policyDefinitions.',
-    ];
+    const message = 'This is no definition or set, so it is left out.';
+    const remedy = 'A definition has a policyRule, and a set has policyDefinitions.';
     return diagnostics[named.has(found.file) ? 'error' : 'note'](found.entry, 'unread-file', message, remedy) ?? [];
   };
   // One policy's files at a time, as the places in thousands of files would fill the memory.

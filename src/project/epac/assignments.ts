@@ -80,14 +80,17 @@ export class EpacAssignments {
         ...(identity ? [['identity', identity] as Field] : []),
       ]);
       const assignment = {
-        ...{ name: each.name, origin: places.origin(), policy: each.policy, properties: body.value },
-        ...{
-          notScopes: notScopes.map(scopeName),
-          identity: identity?.text,
-          location: location?.text || undefined,
-          roles,
-        },
-        ...{ effects: [], previously: [], epac: { leaf, entry: index } },
+        name: each.name,
+        origin: places.origin(),
+        policy: each.policy,
+        properties: body.value,
+        notScopes: notScopes.map(scopeName),
+        identity: identity?.text,
+        location: location?.text || undefined,
+        roles,
+        effects: [],
+        previously: [],
+        epac: { leaf, entry: index },
       };
       const cost = (scopes?.length ?? 0) * Math.max(VALUES_PER_OBJECT, sizeOf(body.value));
       this.#documents.files.budget.spend(cost, () => `the scopes of the assignment "${each.name}"`, end.position);

@@ -37,15 +37,18 @@ const entryShape = z.object({
 });
 
 export function readExemptionFile(file: string, settings: EpacSettings, documents: EpacDocuments): EpacExemption[] {
-  const document = isTable(file) ? undefined : documents.object(file);
-  const listed = document && documents.exactly(document, fileShape)?.at('exemptions').items();
-  const entries = isTable(file) ? exemptionRows(file, documents) : (listed ?? []);
+  const entries = isTable(file) ? exemptionRows(file, documents) : listedIn(file, documents);
   return entries.flatMap((entry) =>
     documents.diagnostics.about(
       () => readEntry(entry, settings, documents) ?? [],
       () => exemptionsOf(entry.at('name').text),
     ),
   );
+}
+
+function listedIn(file: string, documents: EpacDocuments): Located[] {
+  const document = documents.object(file);
+  return (document && documents.exactly(document, fileShape))?.at('exemptions').items() ?? [];
 }
 
 function readEntry(written: Located, settings: EpacSettings, documents: EpacDocuments): EpacExemption | undefined {
@@ -73,7 +76,12 @@ function readEntry(written: Located, settings: EpacSettings, documents: EpacDocu
     target: { kind, text: entry.at(key).text.trim() },
     members,
     properties: {
-      ...{ displayName, description, exemptionCategory, expiresOn, assignmentScopeValidation, resourceSelectors },
+      displayName,
+      description,
+      exemptionCategory,
+      expiresOn,
+      assignmentScopeValidation,
+      resourceSelectors,
       metadata: marked(metadata, settings),
     },
     provenance: {
@@ -141,7 +149,7 @@ const ID_KEYS = new Map([
   ['assignment', 'policyAssignmentId'],
 ]);
 
-export function exemptionRows(file: string, documents: EpacDocuments): Located[] {
+function exemptionRows(file: string, documents: EpacDocuments): Located[] {
   const { files, diagnostics } = documents;
   const source = files.text(file);
   const table = source?.text.trim() ? parseTable(source, ['name', 'exemptioncategory'], diagnostics) : undefined;

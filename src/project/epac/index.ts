@@ -81,8 +81,19 @@ function projectOf(settings: EpacSettings, global: GlobalSettings, documents: Ep
   const siblings = siblingsOf(settings, global, files.directory, { definition: definitions, set: sets });
   const inputs = [...files.seen, ...POLICY_KINDS.map((kind) => files.absolute(COLLECTIONS[kind]))];
   return {
-    ...{ directory: files.directory, inputs, environment, ownership, leastPrivilege: false, allow, ignore },
-    ...{ definitions, sets, assignments, exemptions: [], enrollments, tests: [] },
+    directory: files.directory,
+    inputs,
+    environment,
+    ownership,
+    leastPrivilege: false,
+    allow,
+    ignore,
+    definitions,
+    sets,
+    assignments,
+    exemptions: [],
+    enrollments,
+    tests: [],
     epac: { ...rules, managed: folders.managed, siblings, exemptions },
   };
 }

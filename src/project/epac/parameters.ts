@@ -190,7 +190,10 @@ export class ParameterFiles {
         diagnostics.error(row, 'invalid-value', cause, 'Correct it, or leave it blank.');
       }
       return {
-        ...{ policy: name(row), referencePath: path(row), effect: effect(row), message: message?.(row) ?? '' },
+        policy: name(row),
+        referencePath: path(row),
+        effect: effect(row),
+        message: message?.(row) ?? '',
         values: isJsonObject(parsed) ? parsed : {},
         position: row.position,
       };

@@ -120,7 +120,10 @@ export function settingsFor(
   return {
     environment,
     ownership: {
-      ...{ owner, environment: name, root: environment.root, adoptFrom: entry.value.adoptFrom ?? [] },
+      owner,
+      environment: name,
+      root: environment.root,
+      adoptFrom: entry.value.adoptFrom ?? [],
       epac: { deployedBy },
       ...(state.value.strategy === 'full' && { seeksUnmarked: true }),
     },
@@ -177,10 +180,17 @@ function environmentOf(
     return diagnostics.error(entry.at('deploymentRootScope'), 'invalid-value', message, remedy);
   }
   return {
-    ...{ name, origin: entry.origin(), root, cloud, location: managedIdentityLocation, lock },
+    name,
+    origin: entry.origin(),
+    root,
+    cloud,
+    location: managedIdentityLocation,
+    lock,
     // Under Lighthouse the caller signs in to one tenant, and the root reports the other.
     tenantId: entry.value.managedTenantId ? undefined : tenantId,
-    ...{ notScopes: [], excludeScopes: [], metadata: {} },
+    notScopes: [],
+    excludeScopes: [],
+    metadata: {},
   };
 }
 

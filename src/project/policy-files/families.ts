@@ -19,7 +19,7 @@ export interface FileEntry {
   readonly fallbackName?: string;
 }
 
-export interface Reading {
+interface FamilyContext {
   readonly files: Files;
   readonly diagnostics: Diagnostics;
   /** The files are another tool's, which takes the last of two equal keys. */
@@ -79,7 +79,7 @@ export function entriesOf(file: string, document: Located | undefined, diagnosti
   return entries.filter((entry) => isExportedWhole(entry, diagnostics)).map((entry) => ({ entry, file, fallbackName }));
 }
 
-export function readFamily(family: readonly string[], { files, diagnostics, isForeign }: Reading): FileEntry[] {
+export function readFamily(family: readonly string[], { files, diagnostics, isForeign }: FamilyContext): FileEntry[] {
   const parse = (file: string): Located | undefined => {
     const source = files.text(file);
     return source && files.parse(source, isForeign && /\.jsonc?$/i.test(file) ? 'lenient' : undefined);

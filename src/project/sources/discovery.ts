@@ -15,11 +15,13 @@ export interface Discovery {
   readonly root?: string;
 }
 
+/** Paths that hold examples, tests, retired files or those for another cloud. */
 const ASIDE =
   /(^|\/)(docs?|examples?|samples?|tests?|demos?|learn|add-ons|unused|archived?|deprecated|china|gov)([-_][^/]*)?\/|[-_]unused\/|(^|\/)mc-/i;
 const ASIDE_FOLDER = new RegExp(`^.*?${ASIDE.source}`, 'i');
 /** A template that draws on so many others with policy is how the whole repository is deployed. */
-const MIN_PARTS_OF_A_WHOLE = 10;
+const MIN_MODULES_OF_MAIN = 10;
+/** Written in place of a parameter file where the user must choose among several. */
 export const TO_CHOOSE = 'CHOOSE-ONE';
 const STORED_AT = /managementGroups\/([\w.()-]+)\/providers\/Microsoft\.Authorization\/policy(?:Set)?Definitions/gi;
 
@@ -30,14 +32,8 @@ export function discoverSources(files: Files): Discovery {
     (file) => !libraries.some(({ entry }) => file.startsWith(`${entry.alz ?? entry.caf}/`.replace(/^\.\//, ''))),
   );
   const scopeOf = azOpsScopes(others, files);
-  const {
-    found: templates,
-    used,
-    main,
-  } = templatesIn(
-    others.filter((file) => scopeOf(file) === undefined),
-    files,
-  );
+  const outsideAzOps = others.filter((file) => scopeOf(file) === undefined);
+  const { found: templates, used, main } = templatesIn(outsideAzOps, files);
   const { families } = surveyOf(
     others.filter((file) => !used.has(file)),
     files,
@@ -51,7 +47,7 @@ export function discoverSources(files: Files): Discovery {
   const [top] = wanted.flatMap((file) => /\(([^()/]+)\)\//.exec(scopeOf(file) ? file : '')?.[1] ?? []);
   const stored = wanted.flatMap((file) => [...files.peek(file).matchAll(STORED_AT)].map(([, name = '']) => name));
   const [commonest] = [...groupBy(stored, (name) => name.toLowerCase()).values()].sort((a, b) => b.length - a.length);
-  const found = [...libraries, ...(whole ? [whole] : together(folders)), ...templates];
+  const found = [...libraries, ...(whole ? [whole] : merged(folders)), ...templates];
   const sources = main
     ? found.map((each) => ({ ...each, isAside: each.isAside || each.entry.template !== main }))
     : found;
@@ -59,7 +55,7 @@ export function discoverSources(files: Files): Discovery {
 }
 
 /** In one source, a policy without an ID is found by the files that refer to it. */
-function together(folders: readonly FoundSource[]): readonly FoundSource[] {
+function merged(folders: readonly FoundSource[]): readonly FoundSource[] {
   const read = folders.filter(({ isAside }) => !isAside);
   if (read.length < 2) return folders;
   const [folder = [], exclude = []] = ['folder', 'exclude'].map((key) => read.flatMap(({ entry }) => entry[key] ?? []));
@@ -97,19 +93,17 @@ function templatesIn(all: readonly string[], files: Files): { found: FoundSource
   const index = new TemplateIndex(all, files);
   const outermost = index.outermost(index.templates.filter((file) => !ASIDE.test(file)));
   const found = outermost.map((template): FoundSource => {
-    const [layout, isAside] = [
-      /\.bicep$/i.test(template) ? 'a Bicep template' : 'an ARM template',
-      ASIDE.test(template),
-    ];
+    const layout = /\.bicep$/i.test(template) ? 'a Bicep template' : 'an ARM template';
+    const isAside = ASIDE.test(template);
     const choices = index.parameterFilesOf(template);
     if (choices.length === 0) return { entry: { template }, layout, isAside };
     if (choices.length === 1) return { entry: { template, parameterFile: choices[0] ?? '' }, layout, isAside };
     // Its defaults, or the wrong file's values, could enforce what is not meant to be.
     return { entry: { template, parameterFile: TO_CHOOSE }, layout, isAside, choices };
   });
-  const wholes = outermost.filter((file) => !ASIDE.test(file) && index.policyPartsOf(file) >= MIN_PARTS_OF_A_WHOLE);
-  const [main] = wholes.sort((a, b) => index.policyPartsOf(b) - index.policyPartsOf(a));
-  return { found, used: index.belongings, main };
+  const candidates = outermost.filter((file) => !ASIDE.test(file) && index.policyPartsOf(file) >= MIN_MODULES_OF_MAIN);
+  const [main] = candidates.sort((a, b) => index.policyPartsOf(b) - index.policyPartsOf(a));
+  return { found, used: index.allFiles, main };
 }
 
 function folderFor(

@@ -123,7 +123,7 @@ const MISSING = /<edict:missing ([\w.-]+)>/g;
 export type PlaceholderValues = (name: string, at: Located) => Json | undefined;
 
 /** Fills a file's placeholders and parses it. Lines keep their numbers. */
-export function render(
+function render(
   source: SourceText,
   values: PlaceholderValues,
   { files, diagnostics }: ReaderContext,

@@ -40,9 +40,9 @@ function read(settings: FolderSettings, context: ReaderContext): SourceContent |
   const all = wantedFiles(settings, context);
   const scopeOf = azOpsScopes(all, files);
   const index = new TemplateIndex(all, files);
-  const { belongings } = index;
+  const ofTemplates = index.allFiles;
   const { families, suspects, rest } = surveyOf(
-    all.filter((file) => !belongings.has(file)),
+    all.filter((file) => !ofTemplates.has(file)),
     files,
   );
   const entries = families.flatMap((family) => readFamily(family, { files, diagnostics, isForeign: true }));

@@ -8,7 +8,7 @@ import { isPlainlyNoPolicy } from '../../folders/listing.js';
 import { familiesOf } from '../../policy-files/families.js';
 import { STATE_FOLDER } from './azops.js';
 
-export interface Survey {
+interface Survey {
   /** JSON and YAML that may hold policy. */
   readonly families: readonly (readonly string[])[];
   /** Files of other sorts that seem to declare it. */

@@ -24,7 +24,6 @@ export function contentOf(
   home: { readonly id: string; readonly alias?: string },
   { diagnostics, budget }: ReaderContext,
 ): SourceContent {
-  // A module that is used twice may deploy the same definition each time.
   const grants = groupBy(
     resources.filter(({ type }) => isRoleAssignment(type)),
     granteeOf,
@@ -33,8 +32,9 @@ export function contentOf(
     principalsOf(assignment)
       .flatMap((each) => grants.get(each) ?? [])
       .map((grant) => templates.partAt(grant.path).holding(roleEntryOf(grant, assignment.id)));
+  // A module that is used twice may deploy the same definition each time.
   const distinct = uniqueBy(resources, ({ id, body }) => `${idKey(id)} ${stableJson(body)}`);
-  giveBack(distinct, budget);
+  refund(distinct, budget);
   const read = <T>(kind: PolicyKind, readOne: (entry: Located) => T | undefined) =>
     distinct.flatMap((resource) => {
       const { id, path, body } = resource;
@@ -67,7 +67,7 @@ export function contentOf(
 }
 
 /** Evaluation has paid for these, and they are charged again with all that the project declares. */
-function giveBack(resources: readonly TemplateResource[], budget: Budget): void {
+function refund(resources: readonly TemplateResource[], budget: Budget): void {
   for (const { id, body } of resources) budget.spend(-Math.max(VALUES_PER_OBJECT, sizeOf(body)), () => id);
 }
 

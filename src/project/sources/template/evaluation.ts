@@ -19,7 +19,7 @@ import { LinkedTemplates } from './links.js';
 import { isPolicyType, typeMeantBy } from './resource-types.js';
 import { granteeOf, isRoleAssignment, principalsOf, substanceOfGrant } from './roles.js';
 
-export interface TemplateDeployment {
+interface TemplateDeployment {
   readonly template: Located;
   /** Bare values. */
   readonly parameters: Located;
@@ -39,7 +39,7 @@ export function policyOfTemplate(deployment: TemplateDeployment, context: Reader
   const templates = new LinkedTemplates(template, settings.at('links').fields(), context);
   const options = { ...optionsOf(deployment, context), links: templates };
   const { resources, skipped, faults } = evaluateTemplate(options);
-  // Evaluation has found the secure values of the modules. Its faults would only follow from the slips.
+  // With misspelt keys it is evaluated only to learn its secure values. Any faults would follow from those keys.
   if (!deployment.isSound) return undefined;
   const policy = resources.filter(({ type }) => !isRoleAssignment(type));
   const principals = new Set(policy.flatMap(principalsOf));
@@ -81,7 +81,11 @@ function optionsOf(
     lookup: (id) => existing.find(([each]) => sameId(each, id))?.[1].value as JsonObject | undefined,
     name: settings.at('deploymentName').text || undefined,
     file: template.position.file,
-    ...{ budget, secrets, location: environment.location, tenantId: environment.tenantId, cloud: environment.cloud },
+    budget,
+    secrets,
+    location: environment.location,
+    tenantId: environment.tenantId,
+    cloud: environment.cloud,
   };
 }
 

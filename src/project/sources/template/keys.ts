@@ -90,10 +90,8 @@ function checkContent(module: Located, template: Located, diagnostics: Diagnosti
     const remedy = 'Restore them. A template that only has outputs needs "resources": [].';
     diagnostics.error(template, 'invalid-template', `The template of "${name}" has no "resources".`, remedy);
   } else if (resourcesOf(template).length + template.at('outputs').fields().length === 0 && !USAGE_COUNTER.test(name)) {
-    const [message, remedy] = [
-      `The module "${name}" has no resource and no output.`,
-      'Restore its content, or remove it.',
-    ];
+    const message = `The module "${name}" has no resource and no output.`;
+    const remedy = 'Restore its content, or remove it.';
     diagnostics.warn(template, 'empty-template', message, remedy, undeclared('project'));
   }
 }

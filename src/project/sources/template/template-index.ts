@@ -61,7 +61,7 @@ export class TemplateIndex {
   }
 
   /** The templates, with their files of parameters and all that they use. */
-  get belongings(): Set<string> {
+  get allFiles(): Set<string> {
     return this.withUsedFiles([...this.templates, ...[...this.#parameterFiles.values()].flat()]);
   }
 
