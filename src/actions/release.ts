@@ -6,6 +6,7 @@ import type { ScopeNode } from '../model/scope-tree.js';
 import type { ShownEnvironment } from '../report/plan/result.js';
 import { type CommonOptions, guarded, haltOnFailure, type Result } from './command.js';
 import { withSession } from './project.js';
+import { shownEnvironment } from './shown-environment.js';
 
 export interface ReleaseOptions extends CommonOptions {
   /** Names, display names or full IDs of objects of ours that the files no longer hold. */
@@ -44,16 +45,14 @@ export function release(given: ReleaseOptions): Promise<ReleaseResult> {
       const { objects, grants } = planRelease(options.names, desired, fresh, diagnostics);
       diagnostics.holdAgainst(objects.map(({ kind, id }) => ({ action: 'delete', kind, id })));
       haltOnFailure(diagnostics, options);
-      const { owner, environment: name, root } = desired.ownership;
       const planned = {
         objects: objects.map(({ kind, id, properties: { displayName } }) => ({ kind, id, displayName })),
         grants: grants.map(({ id }) => id),
-        environment: { name, owner, root, tenantId: live.tenantId },
+        environment: shownEnvironment(desired.ownership, live),
         scopes: live.tree.nodes,
       };
-      if (
-        (await options.confirm?.({ ...planned, status: 'planned', ok: true, diagnostics: diagnostics.all })) === false
-      )
+      const { confirm } = options;
+      if (confirm && !(await confirm({ ...planned, status: 'planned', ok: true, diagnostics: diagnostics.all })))
         return { ...planned, status: 'declined', ok: false };
       // A grant that still bore our stamp after its assignment had lost it would be revoked by the next apply.
       for (const batch of [grants, objects]) for (const each of batch) await azure.put(each, { signal });

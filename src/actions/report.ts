@@ -17,6 +17,7 @@ import { tidyId } from '../resolve/scope-names.js';
 import { type CommonOptions, guarded, type Result } from './command.js';
 import { refuseInput } from './option-checks.js';
 import { withSession } from './project.js';
+import { shownEnvironment } from './shown-environment.js';
 
 export interface ReportOptions extends CommonOptions {
   /** Narrows the report to a scope under the root, by name or full ID. What it inherits is still shown. */
@@ -49,8 +50,12 @@ export function report(given: ReportOptions = {}): Promise<ReportResult> {
         earlier && !diagnostics.fails()
           ? changesSince(earlier.report, earlier.tree, options.secrets?.mask(report) ?? report)
           : undefined;
-      const { environment: name, owner, root } = project.ownership;
-      return { environment: { name, owner, root, tenantId }, scopes: tree.nodes, since, report };
+      return {
+        environment: shownEnvironment(project.ownership, session.tenant.live),
+        scopes: tree.nodes,
+        since,
+        report,
+      };
     });
   });
 }
@@ -65,7 +70,7 @@ function checkComparable(earlier: SavedReport, top: string, tenantId: string | u
   throw new EdictError('invalid-option', message, { remedy: `Name another, or add --scope ${earlier.top}.` });
 }
 
-/** The ID of a scope that is named as a report shows it. It must exist, at or below the root. */
+/** Unlike `findScope`, it takes a group's display name, applies no `groupNames`, and demands that the scope exists. */
 async function scopeNamed(text: string, reporting: ComplianceSession): Promise<string> {
   const { tenant, root, isExcluded } = reporting;
   const { tree } = tenant.live;
@@ -103,7 +108,7 @@ async function scopeNamed(text: string, reporting: ComplianceSession): Promise<s
   throw new EdictError('unknown-scope', `There is no scope "${text}" at or below ${places.name(root)}.`, { remedy });
 }
 
-/** An earlier file stays as it is until the new one is whole. */
+/** Refuses a path that the project is read from. The pieces are written as they come. */
 export function saveReport(path: string, pieces: Iterable<string>, options: CommonOptions): Promise<Result> {
   return guarded({}, async () => {
     const { project } = await readProject({ ...options, directory: options.directory ?? '.' });

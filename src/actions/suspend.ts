@@ -13,6 +13,7 @@ import { planSuspension, type SuspendedPolicy } from '../suspension/suspend.js';
 import { type CommonOptions, guarded, halt, haltOnFailure, type Result } from './command.js';
 import { checkTerm } from './option-checks.js';
 import { targetOf, withConnection } from './session.js';
+import { shownEnvironment } from './shown-environment.js';
 
 export interface ResumeOptions extends CommonOptions {
   /** Its name, display name or ID. */
@@ -43,14 +44,14 @@ export interface SuspendResult extends Result {
   readonly scopes?: readonly ScopeNode[];
 }
 
-interface Switching extends Pick<SuspendResult, 'stops' | 'subscriptions'> {
+interface SuspensionChange extends Pick<SuspendResult, 'stops' | 'subscriptions'> {
   readonly exemptions: readonly Exemption[];
 }
 
 /** Switches an assignment off for a time, with an exemption that no apply removes before its end. */
 export function suspend(given: SuspendOptions): Promise<SuspendResult> {
   const { assignment, members = [], reason, for: milliseconds } = given;
-  return switching(
+  return changeSuspensions(
     given,
     'suspended',
     (diagnostics) => checkTerm(given, diagnostics),
@@ -66,7 +67,7 @@ export function suspend(given: SuspendOptions): Promise<SuspendResult> {
 
 /** Ends an assignment's suspensions early. */
 export function resume(given: ResumeOptions): Promise<SuspendResult> {
-  return switching(
+  return changeSuspensions(
     given,
     'resumed',
     () => {},
@@ -76,11 +77,16 @@ export function resume(given: ResumeOptions): Promise<SuspendResult> {
   );
 }
 
-function switching(
+function changeSuspensions(
   given: ResumeOptions,
   status: 'suspended' | 'resumed',
   check: (diagnostics: Diagnostics) => void,
-  find: (session: Session, owner: Owner, scope: string | undefined, diagnostics: Diagnostics) => Promise<Switching>,
+  find: (
+    session: Session,
+    owner: Owner,
+    scope: string | undefined,
+    diagnostics: Diagnostics,
+  ) => Promise<SuspensionChange>,
 ): Promise<SuspendResult> {
   return guarded(given, async (diagnostics, options): Promise<Partial<SuspendResult>> => {
     if (!options.assignment) diagnostics.error(undefined, 'invalid-option', 'No assignment is named.', 'Name one.');
@@ -94,23 +100,18 @@ function switching(
       async (connection) => {
         const session = await openNarrowly(connection, project, options.scope);
         const { azure, signal, tenant, root: top } = session;
-        const seen = { ...project, environment: { ...project.environment, root: top } };
-        const scope = options.scope && ((await findScope(session, seen, options.scope, diagnostics)) ?? halt());
+        const narrowed = { ...project, environment: { ...project.environment, root: top } };
+        const scope = options.scope && ((await findScope(session, narrowed, options.scope, diagnostics)) ?? halt());
         const { exemptions, ...rest } = await find(session, project.ownership, scope, diagnostics);
-        const { owner, environment: name, root } = project.ownership;
-        const about = {
+        const planned = {
           ...rest,
-          environment: { name, owner, root, tenantId: tenant.live.tenantId },
+          environment: shownEnvironment(project.ownership, tenant.live),
           scopes: tenant.live.tree.nodes,
+          suspensions: exemptions.map(describeTimed),
         };
-        const planned = { ...about, suspensions: exemptions.map(describeTimed) };
-        const isAgreed = await options.confirm?.({
-          ...planned,
-          status: 'planned',
-          ok: true,
-          diagnostics: diagnostics.all,
-        });
-        if (isAgreed === false) return { ...planned, status: 'declined', ok: false };
+        const { confirm } = options;
+        if (confirm && !(await confirm({ ...planned, status: 'planned', ok: true, diagnostics: diagnostics.all })))
+          return { ...planned, status: 'declined', ok: false };
         for (const each of exemptions)
           await (status === 'suspended' ? azure.put(each, { signal }) : azure.delete(each.id, { signal }));
         return { ...planned, status };

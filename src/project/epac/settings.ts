@@ -2,9 +2,10 @@ import * as z from 'zod';
 import { type DeclaredProject, displayNamePatternOf, type Environment, type EpacRules } from '../../model/declared.js';
 import type { PolicyKind } from '../../model/ids.js';
 import type { Ownership } from '../../model/stamp.js';
+import { readAnswers } from '../answers.js';
 import type { Field, Located } from '../documents/located.js';
 import { scopeNames } from '../entries/scope-names.js';
-import { chooseEnvironment, readAnswers, rootScope } from '../settings.js';
+import { chooseEnvironment, rootScope } from '../settings.js';
 import { anyObject, anything, text, word, words } from '../shapes/conform.js';
 import { answers, environmentSettings } from '../shapes/settings.js';
 import type { EpacDocuments } from './documents.js';
@@ -119,7 +120,10 @@ export function settingsFor(
   return {
     environment,
     ownership: {
-      ...{ owner, environment: name, root: environment.root, adoptFrom: entry.value.adoptFrom ?? [] },
+      owner,
+      environment: name,
+      root: environment.root,
+      adoptFrom: entry.value.adoptFrom ?? [],
       epac: { deployedBy },
       ...(state.value.strategy === 'full' && { seeksUnmarked: true }),
     },
@@ -176,10 +180,17 @@ function environmentOf(
     return diagnostics.error(entry.at('deploymentRootScope'), 'invalid-value', message, remedy);
   }
   return {
-    ...{ name, origin: entry.origin(), root, cloud, location: managedIdentityLocation, lock },
+    name,
+    origin: entry.origin(),
+    root,
+    cloud,
+    location: managedIdentityLocation,
+    lock,
     // Under Lighthouse the caller signs in to one tenant, and the root reports the other.
     tenantId: entry.value.managedTenantId ? undefined : tenantId,
-    ...{ notScopes: [], excludeScopes: [], metadata: {} },
+    notScopes: [],
+    excludeScopes: [],
+    metadata: {},
   };
 }
 

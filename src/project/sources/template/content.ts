@@ -4,7 +4,7 @@ import type { TemplateResource } from '../../../language/template/index.js';
 import { type Budget, sizeOf, VALUES_PER_OBJECT } from '../../../model/budget.js';
 import { groupBy, uniqueBy } from '../../../model/collections.js';
 import type { Diagnostics } from '../../../model/diagnostic-list.js';
-import { idKey, type PolicyKind, parseObjectId, sameId, scopeOf } from '../../../model/ids.js';
+import { idKey, type PolicyKind, parseObjectId, sameId, scopeOf, TENANT_SCOPE } from '../../../model/ids.js';
 import { stableJson } from '../../../model/json.js';
 import type { AttachmentKind } from '../../../model/kinds/attachment.js';
 import type { ReaderContext } from '../../context.js';
@@ -24,7 +24,6 @@ export function contentOf(
   home: { readonly id: string; readonly alias?: string },
   { diagnostics, budget }: ReaderContext,
 ): SourceContent {
-  // A module that is used twice may deploy the same definition each time.
   const grants = groupBy(
     resources.filter(({ type }) => isRoleAssignment(type)),
     granteeOf,
@@ -33,8 +32,9 @@ export function contentOf(
     principalsOf(assignment)
       .flatMap((each) => grants.get(each) ?? [])
       .map((grant) => templates.partAt(grant.path).holding(roleEntryOf(grant, assignment.id)));
+  // A module that is used twice may deploy the same definition each time.
   const distinct = uniqueBy(resources, ({ id, body }) => `${idKey(id)} ${stableJson(body)}`);
-  giveBack(distinct, budget);
+  refund(distinct, budget);
   const read = <T>(kind: PolicyKind, readOne: (entry: Located) => T | undefined) =>
     distinct.flatMap((resource) => {
       const { id, path, body } = resource;
@@ -67,7 +67,7 @@ export function contentOf(
 }
 
 /** Evaluation has paid for these, and they are charged again with all that the project declares. */
-function giveBack(resources: readonly TemplateResource[], budget: Budget): void {
+function refund(resources: readonly TemplateResource[], budget: Budget): void {
   for (const { id, body } of resources) budget.spend(-Math.max(VALUES_PER_OBJECT, sizeOf(body)), () => id);
 }
 
@@ -75,7 +75,7 @@ function isWellPlaced(entry: Located, scope: string, diagnostics: Diagnostics): 
   const name = entry.at('name').text;
   const claimed = entry.at('properties').at('scope');
   const remedy = 'Set "scope" on the source, or on the module that holds it.';
-  if (scope === '') {
+  if (scope === TENANT_SCOPE) {
     const message = `"${name}" would be deployed at the tenant, which holds no policy.`;
     diagnostics.error(entry, 'invalid-template', message, remedy);
     return false;
