@@ -21,8 +21,27 @@ export function memoizePairs<A extends object, B extends object, V>(work: (a: A,
   };
 }
 
+/** More than the IDs of the largest tenant, and few enough for a program that runs for months. */
+const MAX_REMEMBERED_TEXTS = 500_000;
+
+/** `work`, done once for each text. */
+export function memoizeTexts<V>(work: (text: string) => V): (text: string) => V {
+  const known = new Map<string, V>();
+  return (text) => {
+    let value = known.get(text);
+    if (value === undefined) {
+      if (known.size >= MAX_REMEMBERED_TEXTS) known.clear();
+      value = work(text);
+      known.set(text, value);
+    }
+    return value;
+  };
+}
+
 export function addTo<K, V>(groups: Map<K, V[]>, key: K, value: V): void {
-  memoize(groups, key, (): V[] => []).push(value);
+  const group = groups.get(key);
+  if (group) group.push(value);
+  else groups.set(key, [value]);
 }
 
 export function groupBy<K, V>(values: Iterable<V>, keyOf: (value: V) => K): Map<K, V[]> {

@@ -1,5 +1,7 @@
 // Resource IDs: of scopes, of policy objects and of any other resource.
 
+import { memoizeTexts } from './collections.js';
+
 export type PolicyKind = 'definition' | 'set' | 'assignment' | 'exemption' | 'enrollment';
 export type ObjectKind = PolicyKind | 'grant';
 export type ScopeLevel = 'tenant' | 'managementGroup' | 'subscription' | 'resourceGroup' | 'resource';
@@ -31,11 +33,15 @@ export interface ObjectId {
   readonly name: string;
 }
 
-/** The form in which IDs are compared and used as map keys: Azure re-cases them freely. */
-export function idKey(id: string): string {
+/**
+ * The form in which IDs are compared and used as map keys: Azure re-cases them freely. Equal keys are one string, which
+ * a map finds without reading it.
+ */
+export const idKey: (id: string) => string = memoizeTexts((id) => {
   const lower = id.toLowerCase();
-  return lower.startsWith('//') || lower.endsWith('/') ? lower.replace(/^\/+/, '/').replace(/\/+$/, '') : lower;
-}
+  const key = lower.startsWith('//') || lower.endsWith('/') ? lower.replace(/^\/+/, '/').replace(/\/+$/, '') : lower;
+  return key === id ? id : idKey(key);
+});
 
 export function sameId(a: string, b: string): boolean {
   return a === b || idKey(a) === idKey(b);
@@ -81,9 +87,7 @@ export function isNamed(id: string, name: string): boolean {
 }
 
 /** Where an object is stored, given its ID. */
-export function scopeOf(id: string): string {
-  return parseObjectId(id)?.scope ?? TENANT_SCOPE;
-}
+export const scopeOf: (id: string) => string = memoizeTexts((id) => parseObjectId(id)?.scope ?? TENANT_SCOPE);
 
 export function isBuiltIn(id: string): boolean {
   return parseObjectId(id)?.scope === TENANT_SCOPE;

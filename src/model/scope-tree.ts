@@ -52,10 +52,8 @@ export class ScopeTree {
 
   /** The keys of a scope and of everything above it, nearest first, ending with the tenant's. */
   lineage(scope: string): readonly string[] {
-    return memoize(this.#lineages, scope, () => {
-      const key = idKey(scope);
-      return key === '' ? [key] : [key, ...this.lineage(this.#parentKey(key))];
-    });
+    const key = idKey(scope);
+    return memoize(this.#lineages, key, () => (key === '' ? [key] : [key].concat(this.lineage(this.#parentKey(key)))));
   }
 
   /** Whether `scope` is `ancestor` or lies below it. */

@@ -8,7 +8,7 @@ import { selects } from '../../effective/selectors.js';
 import type { ObjectLookup, TenantState } from '../../effective/state.js';
 import type { ComparedUse } from '../../effective/weakening.js';
 import { groupBy, memoize, memoizePairs } from '../../model/collections.js';
-import { idKey } from '../../model/ids.js';
+import { idKey, scopeOf } from '../../model/ids.js';
 import { stableJson } from '../../model/json.js';
 import { type Assignment, isEnrolling, isSwitchedOn } from '../../model/kinds/assignment.js';
 import { assignmentKeyOf, isExpired, referenceKeysOf } from '../../model/kinds/attachment.js';
@@ -45,6 +45,11 @@ export interface Enforcement {
   readonly mask: Mask;
   /** What is enforced at all. Without the mode Enroll, everything is. */
   readonly enrolled: Mask;
+}
+
+interface StandIn {
+  readonly key: string;
+  readonly covered: ReadonlyMap<string, readonly string[]>;
 }
 
 const NOTHING: Mask = [];
@@ -102,8 +107,36 @@ export class CoverageIndex {
   /** The same for a state that never changes, so that the answers can be kept. */
   enforcementsIn(state: TenantState): (key: string, scope: string) => Enforcement {
     const known = memoize(this.#known, state, () => new Map<string, Map<string, Enforcement>>());
-    const at = (scope: string) => memoize(known, scope, () => new Map<string, Enforcement>());
-    return (key, scope) => memoize(at(scope), key, () => this.enforcementAt(state, key, scope));
+    return (key, scope) => {
+      const own = memoize(known, key, () => new Map<string, Enforcement>());
+      const named = this.scopes.nearestNamedBy(key, scope);
+      return memoize(own, named, () => this.enforcementAt(state, key, named));
+    };
+  }
+
+  /**
+   * Where another assignment does just what one did, as after a rename. `did` has that for some of the scopes which the
+   * one names. The answer has those where it holds all the way down, each with the scopes that the other names there.
+   */
+  standInFor(
+    assignment: string,
+    did: ReadonlyMap<string, Enforcement>,
+    does: (other: string, scope: string) => Enforcement | undefined,
+  ): StandIn | undefined {
+    const { scopes } = this;
+    const [first, enforcement] = did.entries().next().value ?? [];
+    if (first === undefined) return undefined;
+    const key = scopes.assignmentsOver(assignment).find((other) => does(other, first) === enforcement);
+    if (key === undefined) return undefined;
+    const covered = new Map<string, string[]>();
+    for (const [top, own] of did) if (does(key, top) === own) covered.set(top, [scopes.nearestNamedBy(key, top)]);
+    for (const scope of scopes.scopesNamedBy(key, idKey(scopeOf(assignment)))) {
+      const top = scopes.nearestNamedBy(assignment, scope);
+      if (top === scope) continue;
+      if (does(key, scope) === did.get(top)) covered.get(top)?.push(scope);
+      else covered.delete(top);
+    }
+    return { key, covered };
   }
 
   /** The assignments whose enforcement a write may change. With no body, it is a deletion. */

@@ -176,19 +176,39 @@ export class Guard {
     ];
   }
 
-  #breachesBy(moves: readonly Move[], state: TrialState, handover?: Handover): Breach[] {
+  /**
+   * The moves of one assignment, less those that are plainly safe. Nothing strays where it starts to do what it does at
+   * either end of the run, and nothing lapses where it stops while another does just what it did.
+   */
+  #doubtful(moves: readonly Move[], state: TrialState, handover?: Handover): Move[] {
+    const { index } = this;
+    const { assignment } = moves[0] as Move;
+    const stops = new Map(moves.filter(({ to }) => to === NO_ENFORCEMENT).map(({ scope, from }) => [scope, from]));
+    const standIn = index.standInFor(assignment, stops, (other, scope) => {
+      const enforcement = index.enforcementAt(state, other, scope);
+      // To hand over to one assignment alone, it must be one that stays as it is.
+      return !handover || enforcement === NO_ENFORCEMENT || enforcement === this.#ends[1](other, scope)
+        ? enforcement
+        : undefined;
+    });
+    return moves.filter((move) => {
+      const covered = standIn?.covered.get(move.scope);
+      const starts = move.from === NO_ENFORCEMENT && this.#cannotStray(move);
+      if (handover && starts) note(handover.gains, assignment, move.scope);
+      if (handover && standIn) for (const scope of covered ?? []) note(handover.keptBy, standIn.key, scope);
+      return !starts && !covered;
+    });
+  }
+
+  #breachesBy(all: readonly Move[], state: TrialState, handover?: Handover): Breach[] {
+    const moves = this.#doubtful(all, state, handover);
+    if (moves.length === 0) return [];
     const check = this.#checkOf(new Set(moves.map(({ from, to }) => rulesAtStake(from, to))));
     const breaches: Breach[] = [];
     for (const move of moves) {
       const { assignment } = move;
-      if (!handover && move.from === NO_ENFORCEMENT && this.#cannotStray(move)) continue;
       const [from, to] = [check.cellsOf(move.from), check.cellsOf(move.to)];
-      // Nothing lapses where an assignment stops and another does just what it did, as after a rename.
-      const isEqualAt = (other: string, scope: string) => this.index.enforcementAt(state, other, scope) === move.from;
-      const others = !handover && move.to === NO_ENFORCEMENT ? check.assignmentsSharingRules(move.scope) : [];
-      const equals = others.filter((other) => isEqualAt(other, move.scope));
       for (const scope of check.scopesToCheck(assignment, move.scope)) {
-        if (equals.some((other) => isEqualAt(other, scope))) continue;
         const invariant = check.invariantAt(scope, this.#ends);
         const [kept, keeps] = [invariant.keptBy(from), invariant.keptBy(to)];
         const unexpected = invariant.unexpectedIn(to) & ~invariant.unexpectedIn(from);

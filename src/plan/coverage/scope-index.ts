@@ -47,6 +47,12 @@ export class ScopeIndex {
     return this.#assignmentsAt.get(scope) ?? [];
   }
 
+  /** The others at the scope of an assignment, and then those above it. */
+  assignmentsOver(assignment: string): string[] {
+    const lineage = this.tree.lineage(scopeOf(assignment));
+    return lineage.flatMap((scope) => this.assignmentsAt(scope)).filter((other) => other !== assignment);
+  }
+
   assignmentsNaming(scope: string): readonly string[] {
     return this.#naming.get(scope) ?? [];
   }

@@ -116,9 +116,11 @@ class LossFinder {
     const [{ index, context, after }, key] = [this.#run, this.#key];
     const depth = (scope: string): number => after.tree.lineage(scope).length;
     const fromTop = (scopes: string[]): string[] => scopes.sort((a, b) => depth(a) - depth(b));
-    return fromTop(index.scopes.scopesNamedBy(key)).flatMap((top) => {
-      const [from, to] = [index.enforcementsIn(context.before)(key, top), index.enforcementAt(after, key, top)];
-      const rules = from === to ? [] : this.#stillOpen(atRisk(from, to), top);
+    const [was, is] = [index.enforcementsIn(context.before), index.enforcementsIn(after)];
+    const changing = fromTop(index.scopes.scopesNamedBy(key)).filter((top) => was(key, top) !== is(key, top));
+    const standIn = index.standInFor(key, new Map(changing.map((top) => [top, was(key, top)])), is);
+    return changing.flatMap((top) => {
+      const rules = standIn?.covered.has(top) ? [] : this.#stillOpen(atRisk(was(key, top), is(key, top)), top);
       if (rules.length === 0) return [];
       const check = memoize(checks, rules.map((rule) => rule.identities[0]).join(), () => new RuleCheck(rules, index));
       const lostAt = (scope: string): LostRule[] =>
