@@ -62,6 +62,13 @@ export function withId(resource: JsonObject, scope?: string): JsonObject {
   return id === '' ? { ...resource, id: someIdFor(type, fullName, scope) } : resource;
 }
 
+/** A resource of the rule's first type, which need not meet the rest of its `if`. */
+export function someCaseOf({ types }: Rule): Case | undefined {
+  const [type] = types ?? [];
+  const context = { resourceGroup: { location: 'westeurope' }, subscription: {}, policy: { assignmentId: 'example' } };
+  return type ? { resource: withId({ type, name: 'example', location: 'westeurope' }), context } : undefined;
+}
+
 /** A search chooses each value by itself, and an ID may then say other things than the context does. */
 export function isCoherent({ resource, context }: Case): boolean {
   const [group, subscription] = ['resourceGroup', 'subscription'].map((key) => getPath(context, key));

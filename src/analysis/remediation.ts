@@ -6,6 +6,7 @@ import { describeFault, evaluateTemplate } from '../language/template/index.js';
 import { resourceGroupOf, sameId, subscriptionOf } from '../model/ids.js';
 import { getPath, isJsonObject, type JsonObject } from '../model/json.js';
 import { type Case, contextOf, withId } from './cases.js';
+import { CaseSearch } from './search/index.js';
 
 /** The resources that a rule's template would write. `wants` is given a type in lower case. */
 export function deployedFor(
@@ -35,4 +36,17 @@ export function deployedFor(
   return fault
     ? { known: false, reason: describeFault(fault), ...(fault.failed && { failed: true }) }
     : { known: true, value: resources.map(({ body }) => body) };
+}
+
+/** A case that triggers a `modify` or `append`, with the resource as that leaves it. */
+export function alteredCase(
+  rule: Rule,
+  now: number,
+  types?: readonly string[],
+): (Case & { readonly altered: JsonObject }) | undefined {
+  const triggers = (each: Case): boolean => rule.evaluate(each.resource, contextOf(each, rule, now)).triggered;
+  const { case: found } = new CaseSearch([rule], { now, types }).find([true], triggers);
+  const outcome = found && rule.alter(found.resource, contextOf(found, rule, now));
+  const isMade = outcome?.known && !outcome.value.conflict && outcome.value.operations.length > 0;
+  return found && isMade ? { ...found, altered: outcome.value.resource } : undefined;
 }

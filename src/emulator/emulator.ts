@@ -17,8 +17,9 @@ import { activeRemediations, startRemediation } from './policy/remediation.js';
 import { nodeAt } from './routes/tree.js';
 import { type Services, servicesOf } from './services.js';
 import { Backend, type StoreWrite } from './state/backend.js';
-import { builtInBody, STAND_INS } from './state/built-ins.js';
+import { builtInBody } from './state/built-ins.js';
 import { addBuiltIn, restoreSaved, seed } from './state/seed.js';
+import { STAND_INS } from './state/stand-ins.js';
 import { indexKey } from './state/store.js';
 import { checkTenant, DEFAULT_TENANT_ID } from './tenant-file.js';
 

@@ -1,8 +1,8 @@
 // Two policies that fight: both are enforced at some scope, and one undoes or refuses what the other asks for.
 
-import { type Case, contextOf } from '../analysis/cases.js';
+import { type Case, contextOf, someCaseOf } from '../analysis/cases.js';
 import { isImpossible } from '../analysis/proof.js';
-import { deployedFor } from '../analysis/remediation.js';
+import { alteredCase, deployedFor } from '../analysis/remediation.js';
 import { exclusionOfType } from '../analysis/search/index.js';
 import { coverage, isEnforced } from '../effective/coverage.js';
 import { contentKeyOf, type EffectiveRule, labelOf } from '../effective/rules.js';
@@ -21,7 +21,6 @@ import { type Assignment, isSwitchedOn } from '../model/kinds/assignment.js';
 import { scopeLabel } from '../model/names.js';
 import { type Fault, show, warning } from '../validate/fault.js';
 import type { LintSetting } from './linted.js';
-import { alteredCase, someCaseOf } from './remediation.js';
 
 /** One rule with its values and effect, and the assignments that apply it so. */
 interface Party {

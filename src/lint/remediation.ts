@@ -1,17 +1,17 @@
 // Whether what a policy deploys or writes can succeed, and then satisfies its own rule. `doctor` makes these checks too.
 
-import { type Case, contextOf, withId } from '../analysis/cases.js';
-import { deployedFor } from '../analysis/remediation.js';
-import { CaseSearch } from '../analysis/search/index.js';
+import { contextOf, someCaseOf } from '../analysis/cases.js';
+import { alteredCase, deployedFor } from '../analysis/remediation.js';
 import { isExpression } from '../language/expression.js';
-import { describeFinding, type Finding, type Rule } from '../language/policy/index.js';
+import { describeFinding, type Finding } from '../language/policy/index.js';
 import { sameId } from '../model/ids.js';
-import { isJsonArray, type JsonObject, sameText } from '../model/json.js';
+import { isJsonArray, sameText } from '../model/json.js';
 import { isRemediating } from '../model/kinds/definition.js';
 import { type Fault, show, showAll, warning } from '../validate/fault.js';
 import type { Linted } from './linted.js';
 import { type Need, roleFaults } from './roles.js';
-import { DEPLOYMENT, declaredResources, deploymentIn, templateFaults } from './template.js';
+import { DEPLOYMENT, declaredResources, deploymentIn } from './template.js';
+import { templateFaults } from './template-faults.js';
 
 /** Azure makes resources of other types for these, such as a private endpoint's connection. */
 const MAKES_OTHERS = /privateEndpoints$|backup|\/fleets\/|\/extensions$|deploymentScripts$/i;
@@ -22,19 +22,6 @@ export function remediationFaults(linted: Linted, unmet?: Need[]): Fault[] {
   const failures = rule.effect === 'modify' ? [] : templateFaults(definition);
   const check = rule.effect === 'modify' ? unhelpfulChange : unhelpfulDeployment;
   return [...failures, ...(failures.length > 0 || rule.obstacle ? [] : check(linted)), ...roleFaults(linted, unmet)];
-}
-
-/** A case that triggers a `modify` or `append`, with the resource as that leaves it. */
-export function alteredCase(
-  rule: Rule,
-  now: number,
-  types?: readonly string[],
-): (Case & { readonly altered: JsonObject }) | undefined {
-  const triggers = (each: Case): boolean => rule.evaluate(each.resource, contextOf(each, rule, now)).triggered;
-  const { case: found } = new CaseSearch([rule], { now, types }).find([true], triggers);
-  const outcome = found && rule.alter(found.resource, contextOf(found, rule, now));
-  const isMade = outcome?.known && !outcome.value.conflict && outcome.value.operations.length > 0;
-  return found && isMade ? { ...found, altered: outcome.value.resource } : undefined;
 }
 
 function unhelpfulChange({ rule, now }: Linted): Fault[] {
@@ -85,13 +72,6 @@ function unhelpfulDeployment(linted: Linted): Fault[] {
         ),
       ]
     : [];
-}
-
-/** A resource of the rule's first type, which need not meet the rest of its `if`. */
-export function someCaseOf({ types }: Rule): Case | undefined {
-  const [type] = types ?? [];
-  const context = { resourceGroup: { location: 'westeurope' }, subscription: {}, policy: { assignmentId: 'example' } };
-  return type ? { resource: withId({ type, name: 'example', location: 'westeurope' }), context } : undefined;
 }
 
 /** Only a value that the template sets counts. Azure fills in much that it leaves out. */

@@ -1,5 +1,5 @@
 // Seeded resources that carry the fields which some rules test, so that conditions go both ways.
-import { EACH, parseSteps } from '../../src/language/policy/fields.js';
+import { EACH, parseSteps } from '../../src/language/policy/paths.js';
 import { addTo } from '../../src/model/collections.js';
 import { isJsonObject } from '../../src/model/json.js';
 

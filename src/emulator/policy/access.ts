@@ -8,7 +8,7 @@ import { addressOf, liesWithin } from '../address.js';
 import { type Grant, type Permission, type Role, TYPES } from '../bodies.js';
 import { Refusal } from '../errors.js';
 import type { Backend } from '../state/backend.js';
-import { CONTRIBUTOR } from '../state/built-ins.js';
+import { CONTRIBUTOR } from '../state/built-in-roles.js';
 import { referenceTo } from '../state/store.js';
 
 /** An assignment's identity, at work for one definition. */

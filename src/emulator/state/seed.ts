@@ -9,7 +9,8 @@ import { readShape } from '../shapes.js';
 import { type Problem, rejectProblems } from '../tenant-file.js';
 import { resourceFrom } from '../writes.js';
 import { type Backend, timeText } from './backend.js';
-import { BUILT_IN_ROLES, builtInBody, builtInRole } from './built-ins.js';
+import { BUILT_IN_ROLES, builtInRole } from './built-in-roles.js';
+import { builtInBody } from './built-ins.js';
 import { StateFile } from './state-file.js';
 
 /** Fixed, so that a seeded object reads the same in every process. */

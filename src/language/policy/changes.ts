@@ -15,9 +15,10 @@ import { ExpressionError } from '../expression.js';
 import { asArray, asBoolean, asObject, asText } from '../functions/arguments.js';
 import { interpretValue, MAX_JSON_DEPTH } from '../interpreter.js';
 import { isUnknown, opened, openedTo, restOf, unknown, unknownIn, unknownValue } from '../unknown.js';
-import { EACH, type FieldPath, fieldNamed, innerHolder } from './fields.js';
+import { fieldNamed } from './fields.js';
 import { detailText } from './if-not-exists.js';
 import { looselyEqual } from './operators.js';
+import { EACH, ENVELOPE, type FieldPath, innerHolder } from './paths.js';
 import type { Run } from './run.js';
 
 interface Operation {
@@ -39,9 +40,6 @@ export interface Alteration {
   readonly denies: boolean;
   readonly assumptions: readonly string[];
 }
-
-/** The keys that sit beside `properties` in a resource. */
-export const ENVELOPE = /^(identity|kind|managedBy|plan|properties|sku|tags|zones)$/i;
 
 export function alter(effect: 'modify' | 'append', details: Json | undefined, run: Run, doubt?: string): Alteration {
   const operations = operationsOf(effect, details, run);

@@ -1,20 +1,17 @@
 // Turns a condition into a function, doing once all the work that does not depend on the resource.
 
-import type { AliasTable } from '../../model/aliases.js';
-import { memoize } from '../../model/collections.js';
 import { normalLocation } from '../../model/ids.js';
 import { isJsonArray, type Json } from '../../model/json.js';
 import { attempt, type Unresolved, unresolvedBy } from '../evaluate.js';
 import { ExpressionError, UnknownValue } from '../expression.js';
 import { asText, describeType, toText } from '../functions/arguments.js';
 import { interpretValue } from '../interpreter.js';
-import { expressionsIn } from '../parameter-uses.js';
 import { isUnknown, unknownIn, unknownValue } from '../unknown.js';
-import { tableBound } from './alias-cache.js';
-import { type FieldValues, fieldNamed } from './fields.js';
+import { fieldNamed } from './fields.js';
 import { OPERATORS, type ValueTest } from './operators.js';
-import type { PreparedResource } from './resources.js';
+import type { FieldValues } from './paths.js';
 import type { Check, CountFrame, RuleEnvironment, Run, Truth } from './run.js';
+import { sharedAnswerTo } from './shared-answers.js';
 import { type ComparedValue, type Comparison, type Condition, type Count, fieldTestedBy } from './syntax.js';
 import { holdsForAll, isFallible, unknownTest } from './unknowns.js';
 import type { Finding } from './verdict.js';
@@ -213,55 +210,4 @@ function countPasses(
   } finally {
     Object.assign(run, { frame: outer, findings, counted: first, uncounted: reason });
   }
-}
-
-// Rules repeat one another: dozens hold the same lists of machine images, and hundreds the same test of the type. A
-// condition without expressions means the same in any rule, so it is compiled once and asked once for each resource.
-
-class SharedAnswer {
-  readonly #check: Check;
-  #subject: PreparedResource | undefined;
-  #holds: boolean | undefined;
-  #assumptions: readonly string[] | undefined;
-
-  constructor(check: Check) {
-    this.#check = check;
-  }
-
-  /** Undefined where the rule has to find out for itself: for findings, within a count, or to place a fault. */
-  ask(run: Run): boolean | undefined {
-    if (run.findings || run.frame) return undefined;
-    if (this.#subject !== run.subject) {
-      const earlier = run.assumptions;
-      run.assumptions = undefined;
-      const truth = this.#check(run);
-      this.#subject = run.subject;
-      this.#holds = typeof truth === 'boolean' && !run.mayFail ? truth : undefined;
-      this.#assumptions = run.assumptions;
-      run.assumptions = earlier;
-    }
-    if (this.#assumptions) for (const assumption of this.#assumptions) run.assume(assumption);
-    return this.#holds;
-  }
-}
-
-const answerTo = tableBound<SharedAnswer>();
-const keys = new WeakMap<Condition, string>();
-
-/** Undefined for a condition that may mean something else in another rule. */
-function sharedAnswerTo(condition: Condition, aliases: AliasTable | undefined, compile: () => Check) {
-  const key = keyOf(condition);
-  return key === '' ? undefined : answerTo(aliases, key, () => new SharedAnswer(compile()));
-}
-
-/** Empty unless the condition only compares named fields with literals. */
-function keyOf(condition: Condition): string {
-  return memoize(keys, condition, () => {
-    if (condition.kind === 'comparison') {
-      const terms = [condition.source.written, condition.operator, condition.operand];
-      return condition.source.kind === 'field' && expressionsIn(terms).length === 0 ? JSON.stringify(terms) : '';
-    }
-    const parts = (condition.kind === 'not' ? [condition.part] : condition.parts).map(keyOf);
-    return parts.includes('') ? '' : `${condition.kind}(${parts})`;
-  });
 }

@@ -4,6 +4,6 @@
 export { AliasTable, providerListOf } from '../../model/aliases.js';
 export type { Alteration } from './changes.js';
 export type { RemediationDeployment } from './if-not-exists.js';
-export { createInventory } from './resources.js';
+export { createInventory } from './inventory.js';
 export { Rule } from './rule.js';
 export { describeFinding, type EvaluationContext, type Finding, type Inventory, type Verdict } from './verdict.js';

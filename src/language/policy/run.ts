@@ -10,7 +10,8 @@ import { policyTime } from '../functions/dates.js';
 import { possibleMember } from '../functions/unknowns.js';
 import { type Host, nameArgument } from '../interpreter.js';
 import { opened } from '../unknown.js';
-import { type FieldValues, fieldNamed, type RuleField, select, stepAfterEach } from './fields.js';
+import { fieldNamed, type RuleField } from './fields.js';
+import { type FieldValues, select, stepAfterEach } from './paths.js';
 import { type PreparedResource, RESOURCE_GROUP_KEY, SUBSCRIPTION_KEY } from './resources.js';
 import type { EvaluationContext, Finding } from './verdict.js';
 

@@ -5,8 +5,8 @@ import { isJsonObject, type Json, keyIgnoringCase } from '../../model/json.js';
 import { parseExpression, visitExpression } from '../expression.js';
 import { expressionsIn } from '../parameter-uses.js';
 import { isWhollyUnknown, restOf, unknownIn, unknownValue } from '../unknown.js';
-import type { FieldValues } from './fields.js';
 import type { ValueTest } from './operators.js';
+import type { FieldValues } from './paths.js';
 import { type Comparison, conditionsIn, isComparison } from './syntax.js';
 
 /** These fail on some values of the very type that they expect. */

@@ -10,6 +10,7 @@ import { applyFunction, argumentsOf, type Host, nameArgument, type Watcher } fro
 import { isUnknown } from '../unknown.js';
 import { holdsSecure } from './declared-types.js';
 import { entriesOf, expand, expandLoop, extendHost, inside, type TemplatePlace } from './expand.js';
+import { faultAt, lazy, type TemplateFault } from './faults.js';
 import { callWithLambda } from './lambdas.js';
 import { nestedTemplateOf } from './links.js';
 import { COSTS, type Meter } from './meter.js';
@@ -18,7 +19,7 @@ import { readResource } from './references.js';
 import { entriesIn, type ResourceEntry, type ResourceInstance } from './resources.js';
 import { scopeFunctions } from './scope-functions.js';
 import type { SecureValues } from './secure-values.js';
-import { faultAt, lazy, type TemplateFault, type TemplateOptions } from './types.js';
+import type { TemplateOptions } from './types.js';
 
 interface DeploymentInput {
   readonly template: JsonObject;

@@ -6,8 +6,8 @@ import { ExpressionError, isExpression } from '../expression.js';
 import { asInteger, asText } from '../functions/arguments.js';
 import { argumentsOf, type Host, interpretValue } from '../interpreter.js';
 import { isUnknown, unknown, unknownIn } from '../unknown.js';
+import { at, faultAt, TemplateError } from './faults.js';
 import { COSTS, type Meter } from './meter.js';
-import { at, faultAt, TemplateError } from './types.js';
 
 /** Azure's limit for one loop. */
 const MAX_COPIES = 800;

@@ -5,25 +5,20 @@ import { getPath, isJsonObject, type Json, keyIgnoringCase, sameText } from '../
 import { MAX_JSON_DEPTH } from '../interpreter.js';
 import { unknown } from '../unknown.js';
 import { Deployment } from './deployment.js';
+import type { TemplateFault } from './faults.js';
+import { at, describeFault, faultAt, TemplateError } from './faults.js';
 import { COSTS, Meter } from './meter.js';
 import { missingParameters } from './parameters.js';
 import { DEPLOYMENT_TYPE, type ResourceEntry, type ResourceInstance } from './resources.js';
 import { SecureValues } from './secure-values.js';
-import type { TemplateFault, TemplateOptions, TemplateResource, TemplateResult } from './types.js';
-import { at, describeFault, faultAt, TemplateError } from './types.js';
+import type { TemplateOptions, TemplateResource, TemplateResult } from './types.js';
 
+export type { TemplateFault } from './faults.js';
+export { describeFault } from './faults.js';
 export { principalOf } from './references.js';
 export { DEPLOYMENT_TYPE } from './resources.js';
 export { secureParameters } from './secure-values.js';
-export type {
-  LinkedDocument,
-  TemplateFault,
-  TemplateLinks,
-  TemplateOptions,
-  TemplateResource,
-  TemplateResult,
-} from './types.js';
-export { describeFault } from './types.js';
+export type { LinkedDocument, TemplateLinks, TemplateOptions, TemplateResource, TemplateResult } from './types.js';
 
 /** Every resource that cannot be evaluated gives a fault, and the rest go on. Only the caller's own budget throws. */
 export function evaluateTemplate(options: TemplateOptions): TemplateResult {

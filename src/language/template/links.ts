@@ -3,8 +3,9 @@
 import { getPath, isJsonObject, type Json, type JsonObject } from '../../model/json.js';
 import { isUnknown, shown } from '../unknown.js';
 import { expand, inside, type TemplatePlace } from './expand.js';
+import { TemplateError } from './faults.js';
 import { givenValues, type Supplied, suppliedBy } from './parameters.js';
-import { type LinkedDocument, TemplateError, type TemplateLinks } from './types.js';
+import type { LinkedDocument, TemplateLinks } from './types.js';
 
 export interface NestedTemplate {
   readonly template: JsonObject;

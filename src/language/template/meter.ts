@@ -3,7 +3,7 @@
 import { type Budget, MAX_VALUES, sizeOf, VALUES_PER_OBJECT } from '../../model/budget.js';
 import { isJsonArray, isJsonObject, type Json } from '../../model/json.js';
 import type { Arguments } from '../functions/arguments.js';
-import { TemplateError } from './types.js';
+import { TemplateError } from './faults.js';
 
 /** In values, by the time and memory that each takes. */
 export const COSTS = {

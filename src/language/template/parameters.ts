@@ -7,9 +7,9 @@ import { isUnknown, isWhollyUnknown, unknown, unknownIn, unknownValue } from '..
 import type { TypedPart } from './declared-types.js';
 import { breachOf, convertedTo, isAllowed, isOptional, resolveType, typedParts } from './declared-types.js';
 import { expand, inside, type TemplatePlace } from './expand.js';
+import { faultAt, lazy, type TemplateFault } from './faults.js';
 import { COSTS } from './meter.js';
 import type { SecureValues } from './secure-values.js';
-import { faultAt, lazy, type TemplateFault } from './types.js';
 
 /** The values that a deployment is given, each evaluated only if something that is wanted needs it. */
 export type Supplied = ReadonlyMap<string, () => Json | undefined>;

@@ -5,11 +5,11 @@ import { getPath, isJsonObject, type Json, type JsonObject, sameText } from '../
 import { ExpressionError, UnknownValue } from '../expression.js';
 import { type Arguments, asText } from '../functions/arguments.js';
 import { isWhollyUnknown, opened, unknown } from '../unknown.js';
+import { TemplateError } from './faults.js';
 import { COSTS, type Meter } from './meter.js';
 import { DEPLOYMENT_TYPE, type ResourceEntry, type ResourceInstance } from './resources.js';
 import { onlyInAzure } from './scope-functions.js';
 import type { TemplateOptions } from './types.js';
-import { TemplateError } from './types.js';
 
 interface TemplateResources {
   readonly options: TemplateOptions;

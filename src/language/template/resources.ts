@@ -6,9 +6,9 @@ import { getIgnoringCase, getPath, isJsonArray, isJsonObject, sameText } from '.
 import { asBoolean } from '../functions/arguments.js';
 import { isUnknown, unknown, unknownIn } from '../unknown.js';
 import { expand, expandObject, expandText, inside, passesOf, type TemplatePlace } from './expand.js';
+import { at, dependsOnItself, faultAt, lazy } from './faults.js';
 import { COSTS } from './meter.js';
 import { resourceIdIn, scopeFrom } from './scope-functions.js';
-import { at, dependsOnItself, faultAt, lazy } from './types.js';
 
 export const DEPLOYMENT_TYPE = 'microsoft.resources/deployments';
 
