@@ -37,6 +37,10 @@ export function contextOf(
   };
 }
 
+export function evaluateCase(rule: Rule, given: Case, now: number, { explain = false } = {}): Verdict {
+  return rule.evaluate(given.resource, { ...contextOf(given, rule, now), explain });
+}
+
 /** An effect in lower case, `compliant`, `unknown` if only Azure can tell, or `error` if the evaluation fails. */
 export function outcomeOf({ state, effect, triggered }: Verdict): string {
   if (effect === 'disabled' || (triggered && effect !== undefined)) return effect;

@@ -17,7 +17,7 @@ import {
   sameText,
 } from '../model/json.js';
 import type { Definition } from '../model/kinds/definition.js';
-import { type Case, contextOf, isCoherent, outcomeOf } from './cases.js';
+import { type Case, evaluateCase, isCoherent, outcomeOf } from './cases.js';
 import { lostAction } from './lost-action.js';
 import { alternativesFor, inventedValues } from './parameter-values.js';
 import { CaseSearch, exclusionOfType, type Found } from './search/index.js';
@@ -130,9 +130,7 @@ function find(
 ): { example?: Example } & Found {
   const [strict, loose] = direction === 'looser' ? rules : [rules[1], rules[0]];
   const judge = (rule: Rule, found: Case): string =>
-    exclusionOfType(rule, String(found.resource.type))
-      ? 'compliant'
-      : outcomeOf(rule.evaluate(found.resource, contextOf(found, rule, now)));
+    exclusionOfType(rule, String(found.resource.type)) ? 'compliant' : outcomeOf(evaluateCase(rule, found, now));
   const accepts = (found: Case): boolean => {
     const lesser = judge(loose, found);
     return (
@@ -168,8 +166,7 @@ function find(
 function findLostAction(rules: readonly [Rule, Rule], search: CaseSearch, now: number): Example[] {
   const [{ effect = '' }, later] = rules;
   if (effect !== later.effect || !['append', 'denyaction', 'modify'].includes(effect)) return [];
-  const triggers = (found: Case): boolean =>
-    rules.every((rule) => rule.evaluate(found.resource, contextOf(found, rule, now)).triggered);
+  const triggers = (found: Case): boolean => rules.every((rule) => evaluateCase(rule, found, now).triggered);
   const { case: found } = search.find([true, true], triggers);
   const note = found && lostAction(...rules, found, now);
   return note

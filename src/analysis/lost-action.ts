@@ -1,6 +1,6 @@
 // Where two rules both take hold with one effect, and the later does less.
 
-import { tagNamedBy } from '../language/policy/fields.js';
+import { fieldKey } from '../language/policy/fields.js';
 import type { Rule } from '../language/policy/index.js';
 import { getPath, itemsIn } from '../model/json.js';
 import { type Case, contextOf } from './cases.js';
@@ -15,8 +15,7 @@ export function lostAction(before: Rule, after: Rule, found: Case, now: number):
     const altered = rule.alter(found.resource, contextOf(found, rule, now));
     return altered.known ? altered.value.operations.map(({ field }) => field) : undefined;
   });
-  const keyOf = (field: string): string => (tagNamedBy(field) ?? field).toLowerCase();
-  const lost = next && old?.find((field) => !next.some((each) => keyOf(each) === keyOf(field)));
+  const lost = next && old?.find((field) => !next.some((each) => fieldKey(each) === fieldKey(field)));
   return lost && `It no longer writes ${lost}.`;
 }
 

@@ -1,12 +1,11 @@
 // Values for the parameters of a definition that nothing assigns.
 
 import { soleParameterOf } from '../language/parameter-uses.js';
-import { Rule } from '../language/policy/index.js';
-import { conditionsIn, isComparison } from '../language/policy/syntax.js';
 import { uniqueBy } from '../model/collections.js';
 import { isJsonArray, type Json, sameJson, sameText, stableJson, textIn } from '../model/json.js';
 import type { Definition, ParameterDeclaration } from '../model/kinds/definition.js';
 import { SOME_GROUP } from './cases.js';
+import { outlineOf } from './outline.js';
 
 const MAX_ALTERNATIVES = 4;
 
@@ -49,10 +48,10 @@ function sampleOf(name: string, { type, allowedValues = [], metadata }: Paramete
 export function alternativesFor(definition: Definition, name: string, usual: Json | undefined): Json[] {
   const declaration = definition.properties.parameters?.[name];
   if (declaration === undefined) return [];
-  const { condition, existenceCondition } = new Rule(definition.properties);
-  const compared = [condition, existenceCondition]
-    .flatMap((each) => (each ? conditionsIn(each).filter(isComparison) : []))
-    .filter(({ source, operator }) => sameText(soleParameterOf(source.written), name) && /equals$|in$/i.test(operator))
+  const compared = outlineOf(definition)
+    .comparisons.filter(
+      ({ source, operator }) => sameText(soleParameterOf(source.written), name) && /equals$|in$/i.test(operator),
+    )
     .flatMap(({ operand }) => operand)
     .filter((value) => typeof value === typeof usual && !String(value).startsWith('['));
   const empty: Record<string, Json> = { array: [], string: '', boolean: false };

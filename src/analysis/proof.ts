@@ -1,12 +1,11 @@
 // What is certain of conditions. Only comparisons whose every outcome the search reaches are kept, and the rest are taken
 // to go the condition's way, so that finding no resource means that there is none.
 
-import { attempt } from '../language/evaluate.js';
+import { knownValue } from '../language/evaluate.js';
 import { isExpression } from '../language/expression.js';
-import { interpretValue } from '../language/interpreter.js';
 import { relaxed } from '../language/policy/applicability.js';
 import type { Rule } from '../language/policy/index.js';
-import { type Comparison, type Condition, comparisonsIn } from '../language/policy/syntax.js';
+import { type Comparison, type Condition, comparisonsIn, fieldTestedBy } from '../language/policy/syntax.js';
 import type { Json } from '../model/json.js';
 import { isAlias, ownerOf } from './outline.js';
 import { CaseSearch } from './search/index.js';
@@ -40,9 +39,7 @@ export function neverMatches(rule: Rule): boolean {
 
 /** Most rules test each field of their own type once, and some resource meets any such rule. That spares them the search. */
 function mayContradict(condition: Condition, types: readonly string[] | undefined): boolean {
-  const fields = comparisonsIn(condition).map(({ source }) =>
-    source.kind === 'field' ? String(source.written).toLowerCase() : '',
-  );
+  const fields = comparisonsIn(condition).map((each) => fieldTestedBy(each) ?? '');
   const others = fields.filter((field) => field !== 'type');
   const isForeign = (text: string): boolean => isAlias({ text }) && (types?.length !== 1 || types[0] !== ownerOf(text));
   const overlaps = (field: string, at: number): boolean =>
@@ -58,15 +55,13 @@ function mayContradict(condition: Condition, types: readonly string[] | undefine
 }
 
 function isPlain({ source, operator, operand }: Comparison, rule: Rule): boolean {
-  const [subject, value] = [source.written, operand].map((each) =>
-    attempt(() => interpretValue(each, rule.environment.host)),
-  );
-  if (!subject?.known || !value?.known || source.kind === 'count' || source.kind === 'source') return false;
+  const [subject, value] = [source.written, operand].map((each) => knownValue(each, rule.environment.host));
+  if (subject === undefined || value === undefined || source.kind === 'count' || source.kind === 'source') return false;
   if (source.kind === 'value') return true;
-  const text = String(subject.value);
+  const text = String(subject);
   const isScalar = (each: Json): boolean => typeof each !== 'object' && each !== '';
-  const isOrdered = /^(less|greater)/i.test(operator) && Number.isInteger(value.value);
-  const isListed = /^((not)?(equals|in)|exists)$/i.test(operator) && [value.value].flat().every(isScalar);
+  const isOrdered = /^(less|greater)/i.test(operator) && Number.isInteger(value);
+  const isListed = /^((not)?(equals|in)|exists)$/i.test(operator) && [value].flat().every(isScalar);
   return (isOrdered || isListed) && !text.includes('[*]') && isPlaced(text, rule);
 }
 

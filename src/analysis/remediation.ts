@@ -5,7 +5,7 @@ import type { Rule } from '../language/policy/index.js';
 import { describeFault, evaluateTemplate } from '../language/template/index.js';
 import { resourceGroupOf, sameId, subscriptionOf } from '../model/ids.js';
 import { getPath, isJsonObject, type JsonObject } from '../model/json.js';
-import { type Case, contextOf, withId } from './cases.js';
+import { type Case, contextOf, evaluateCase, withId } from './cases.js';
 import { CaseSearch } from './search/index.js';
 
 /** The resources that a rule's template would write. `wants` is given a type in lower case. */
@@ -44,7 +44,7 @@ export function alteredCase(
   now: number,
   types?: readonly string[],
 ): (Case & { readonly altered: JsonObject }) | undefined {
-  const triggers = (each: Case): boolean => rule.evaluate(each.resource, contextOf(each, rule, now)).triggered;
+  const triggers = (each: Case): boolean => evaluateCase(rule, each, now).triggered;
   const { case: found } = new CaseSearch([rule], { now, types }).find([true], triggers);
   const outcome = found && rule.alter(found.resource, contextOf(found, rule, now));
   const isMade = outcome?.known && !outcome.value.conflict && outcome.value.operations.length > 0;

@@ -3,6 +3,7 @@
 import { effectParameterOf } from '../effective/binding.js';
 import { isExpression } from '../language/expression.js';
 import { soleParameterOf } from '../language/parameter-uses.js';
+import { positiveOperator } from '../language/policy/operators.js';
 import type { Comparison, Condition } from '../language/policy/syntax.js';
 import { getPath, isJsonArray, itemsIn, type Json, textIn } from '../model/json.js';
 import { type Definition, effectName } from '../model/kinds/definition.js';
@@ -58,7 +59,7 @@ function linesOf(condition: Condition, holds: boolean, counted = ''): string[] {
 }
 
 function comparisonLines({ source, operator, operand }: Comparison, holds: boolean, within: string): string[] {
-  const name = operator.toLowerCase().replace(/^not/, '');
+  const name = positiveOperator(operator);
   const isNegated = name !== operator.toLowerCase() || (name === 'exists' && /^false$/i.test(String(operand)));
   const isEach = source.kind === 'field' && String(source.written).toLowerCase().replace(within, '').includes('[*]');
   // "Not every item is" differs from "every item is not".

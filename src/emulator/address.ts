@@ -58,8 +58,3 @@ export function pathAbove(id: string): string[] {
 export function liesWithin(id: string, container: string): boolean {
   return `${idKey(id)}/`.startsWith(`${idKey(container)}/`);
 }
-
-/** `West Europe` and `westeurope` are one place. */
-export function locationKey(location: string): string {
-  return location.replaceAll(' ', '').toLowerCase();
-}

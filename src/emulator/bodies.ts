@@ -1,4 +1,4 @@
-import { getPath, isJsonArray, type Json, type JsonObject } from '../model/json.js';
+import { getPath, itemsIn, type Json, type JsonObject } from '../model/json.js';
 
 /** Resource types in lower case, the form in which they are compared. */
 export const TYPES = {
@@ -110,7 +110,7 @@ export type ExemptionProperties = AttachedProperties & {
   readonly expiresOn?: string;
 };
 
-export type EnrollmentProperties = AttachedProperties & { readonly policyAssignmentInstanceId?: string };
+type EnrollmentProperties = AttachedProperties & { readonly policyAssignmentInstanceId?: string };
 
 export type GrantProperties = {
   readonly roleDefinitionId?: string;
@@ -186,7 +186,5 @@ export function principalOf({ identity }: SentBody<unknown>): string | undefined
 
 export function rolesOf({ properties }: Policy): readonly string[] {
   const holders = [getPath(properties.policyRule, 'then', 'details'), properties.externalEvaluationEnforcementSettings];
-  return holders
-    .map((holder) => getPath(holder, 'roleDefinitionIds'))
-    .flatMap((roles) => (isJsonArray(roles) ? roles.map(String) : []));
+  return holders.flatMap((holder) => itemsIn(getPath(holder, 'roleDefinitionIds')).map(String));
 }

@@ -11,7 +11,7 @@ import { LIST_ROUTES } from './routes/lists.js';
 import { OBJECT_ROUTES } from './routes/objects.js';
 import { POLICY_STATE_ROUTES } from './routes/policy-states.js';
 import { VERSION_ROUTES } from './routes/policy-versions.js';
-import { LOCATION_ROUTES, PROVIDER_ROUTES } from './routes/providers.js';
+import { PROVIDER_ROUTES } from './routes/providers.js';
 import { REMEDIATION_ROUTES } from './routes/remediations.js';
 import { ANY_TYPE_ROUTES, RESOURCE_ROUTES } from './routes/resources.js';
 import { answerSignIn } from './routes/sign-in.js';
@@ -31,7 +31,6 @@ const ROUTES = new Map<string, Route>(
     TREE_ROUTES,
     RESOURCE_ROUTES,
     PROVIDER_ROUTES,
-    LOCATION_ROUTES,
     GRAPH_ROUTES,
     ANY_TYPE_ROUTES,
   ].flatMap((routes) => Object.entries(routes)),
@@ -124,7 +123,7 @@ export class Gateway {
   }
 }
 
-export function route(method: string, call: Call): Answer {
+function route(method: string, call: Call): Answer {
   const version = queryOption(call, 'api-version');
   if (!version) refuse('MissingApiVersionParameter', 'The api-version query parameter is required for all requests.');
   checkVersionServed(call.backend.cloud, call.address, version);

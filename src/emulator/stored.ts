@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { idKey, roleDefinitionId, roleGuid, subscriptionOf } from '../model/ids.js';
+import { idKey, normalLocation, roleDefinitionId, roleGuid, subscriptionOf } from '../model/ids.js';
 import { type JsonObject, sameText, stableJson } from '../model/json.js';
-import { type Address, locationKey } from './address.js';
+import type { Address } from './address.js';
 import {
   type Assignment,
   type Body,
@@ -153,7 +153,7 @@ export function storedAssignment(write: WriteRequest<Assignment>): Assignment {
     ...heading(write, 'policyAssignments'),
     ...('sku' in sent && { sku: sent.sku }),
     ...(identity && { identity }),
-    ...(location && { location: locationKey(location) }),
+    ...(location && { location: normalLocation(location) }),
     systemData: systemDataOf(write),
   };
 }
@@ -252,7 +252,7 @@ export function storedResource({ backend, address, sent, old, time }: WriteReque
     id: old?.id ?? address.id.replace(/^(\/subscriptions\/[^/]+)\/resourceGroups\//i, '$1/resourceGroups/'),
     name: old?.name ?? address.name ?? '',
     type: isGroup ? 'Microsoft.Resources/resourceGroups' : (old?.type ?? address.spelledType),
-    ...(hasLocation && { location: locationKey(location) }),
+    ...(hasLocation && { location: normalLocation(location) }),
     properties: { ...(isGroup && { provisioningState: 'Succeeded' }), ...principal, ...sent.properties },
   };
 }

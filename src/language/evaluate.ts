@@ -25,6 +25,12 @@ export function evaluateValue(value: Json, scope: ParameterScope): Outcome {
   return attempt(() => interpretValue(value, parameterHost(scope)));
 }
 
+/** Undefined where the value fails, or needs more than the host knows. */
+export function knownValue(written: Json, host: Host): Json | undefined {
+  const outcome = attempt(() => interpretValue(written, host));
+  return outcome.known ? outcome.value : undefined;
+}
+
 /** Turns the two ways in which evaluation stops into an outcome. */
 export function attempt<T>(work: () => T): Outcome<T> {
   try {

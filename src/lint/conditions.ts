@@ -1,9 +1,9 @@
 // How a rule's conditions are written. These checks are also those of Microsoft's linter, and have its IDs.
 
 import { isAlias, type Outline, ownerOf } from '../analysis/outline.js';
-import { attempt } from '../language/evaluate.js';
+import { knownValue } from '../language/evaluate.js';
 import { isExpression } from '../language/expression.js';
-import { type Host, interpretValue } from '../language/interpreter.js';
+import type { Host } from '../language/interpreter.js';
 import {
   type Comparison,
   type Condition,
@@ -48,9 +48,9 @@ function comparisonFaults(comparison: Comparison, host: Host): Fault[] {
     const cause = `gives ${show(operator)} the pattern ${show(pattern)}, which has none of # ? and ., and so fits only that very text`;
     faults.push(note(field, 'match-without-wildcards', cause, `Add one of them, or write "${exact}".`));
   }
-  const given = /^(not)?match/i.test(operator) ? attempt(() => interpretValue(operand, host)) : undefined;
-  if (given?.known && typeof given.value === 'string' && given.value.includes('*') && given.value.length > 1) {
-    const cause = `gives ${show(operator)} the pattern ${show(given.value)}, in which * is an ordinary character`;
+  const given = /^(not)?match/i.test(operator) ? knownValue(operand, host) : undefined;
+  if (typeof given === 'string' && given.includes('*') && given.length > 1) {
+    const cause = `gives ${show(operator)} the pattern ${show(given)}, in which * is an ordinary character`;
     faults.push(warning(field, 'star-in-match', cause, 'Use "like", where * stands for any text.'));
   }
   return faults;

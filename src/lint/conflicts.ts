@@ -1,6 +1,6 @@
 // Two policies that fight: both are enforced at some scope, and one undoes or refuses what the other asks for.
 
-import { type Case, contextOf, someCaseOf } from '../analysis/cases.js';
+import { type Case, contextOf, evaluateCase, someCaseOf } from '../analysis/cases.js';
 import { isImpossible } from '../analysis/proof.js';
 import { alteredCase, deployedFor } from '../analysis/remediation.js';
 import { exclusionOfType } from '../analysis/search/index.js';
@@ -9,9 +9,8 @@ import { contentKeyOf, type EffectiveRule, labelOf } from '../effective/rules.js
 import { type Slice, selectorsOf, slicesOf } from '../effective/selectors.js';
 import type { TenantState } from '../effective/state.js';
 import { acts } from '../effective/weakening.js';
-import { attempt } from '../language/evaluate.js';
-import { interpretValue } from '../language/interpreter.js';
-import { tagNamedBy } from '../language/policy/fields.js';
+import { knownValue } from '../language/evaluate.js';
+import { fieldKey } from '../language/policy/fields.js';
 import { describeFinding, type Finding, Rule } from '../language/policy/index.js';
 import { type Comparison, type Condition, comparisonsIn } from '../language/policy/syntax.js';
 import { addTo, memoize } from '../model/collections.js';
@@ -95,20 +94,15 @@ function isAltering({ rule }: Pick<Party, 'rule'>): boolean {
   return rule.effect === 'modify' || rule.effect === 'append';
 }
 
-function fieldKey(text: string): string {
-  const tag = tagNamedBy(text);
-  return (tag === undefined ? text : `tags.${tag}`).toLowerCase();
-}
-
 function fieldsOf(rule: Rule): Set<string> {
   const operations = isJsonArray(rule.details) ? rule.details : itemsIn(getPath(rule.details, 'operations'));
   const tested = (rule.condition ? comparisonsIn(rule.condition) : []).flatMap(({ source }): Json[] =>
     source.kind === 'field' ? [source.written] : [],
   );
   const written = isAltering({ rule }) ? operations.map((each) => getPath(each, 'field') ?? '') : tested;
-  const names = written.map((each) => attempt(() => interpretValue(each, rule.environment.host)));
+  const names = written.map((each) => knownValue(each, rule.environment.host));
   return new Set(
-    names.flatMap((name) => (name.known ? fieldKey(String(name.value)) : [])).filter((key) => key !== 'type'),
+    names.flatMap((name) => (name === undefined ? [] : fieldKey(String(name)))).filter((key) => key !== 'type'),
   );
 }
 
@@ -142,7 +136,7 @@ function fightBetween(a: Party, b: Party, deploys: () => readonly JsonObject[], 
 
 /** What triggers a rule, beside the type. Undefined if it does not trigger. */
 function reasonsFor(rule: Rule, given: Case, now: number): Finding[] | undefined {
-  const { triggered, findings } = rule.evaluate(given.resource, { ...contextOf(given, rule, now), explain: true });
+  const { triggered, findings } = evaluateCase(rule, given, now, { explain: true });
   return triggered ? findings.filter(({ subject }) => fieldKey(subject) !== 'type') : undefined;
 }
 

@@ -1,18 +1,19 @@
 // Rules that match more, or less, than they seem to.
 
-import { contextOf } from '../analysis/cases.js';
+import { evaluateCase } from '../analysis/cases.js';
 import { type FieldUse, isAlias } from '../analysis/outline.js';
 import { CaseSearch, exclusionOfType } from '../analysis/search/index.js';
+import { countedArrayOf } from '../language/policy/fields.js';
 import { Rule } from '../language/policy/index.js';
-import type { Comparison, Condition } from '../language/policy/syntax.js';
+import { type Comparison, type Condition, fieldTestedBy, signedComparisonsIn } from '../language/policy/syntax.js';
 import { uniqueBy } from '../model/collections.js';
 import { getPath, isJsonArray } from '../model/json.js';
 import { type Fault, show, showAll, warning } from '../validate/fault.js';
 import type { Linted } from './linted.js';
 
 const UNTAGGED_TYPE = 'Microsoft.Network/virtualNetworks/subnets';
-/** With these, "all items" is read as "some item". */
-const SEEKING = /^(equals|in|like|match|matchInsensitively|contains|containsKey|(less|greater)(OrEquals)?)$/i;
+/** With these on `[*]`, authors tend to mean "some item", and Azure tests every item. */
+const POSITIVE_TESTS = /^(equals|in|like|match|matchInsensitively|contains|containsKey|(less|greater)(OrEquals)?)$/i;
 
 export function matchingFaults(linted: Linted): Fault[] {
   return [...tagsOnAllTypes(linted), ...emptyArrays(linted), ...foreignAliases(linted), ...unseenTypes(linted)];
@@ -21,7 +22,7 @@ export function matchingFaults(linted: Linted): Fault[] {
 function tagsOnAllTypes({ rule, outline, now }: Linted): Fault[] {
   if (rule.mode !== 'all' || rule.types !== undefined) return [];
   const found = { resource: { type: UNTAGGED_TYPE, name: 'example' } };
-  const { triggered, findings } = rule.evaluate(found.resource, { ...contextOf(found, rule, now), explain: true });
+  const { triggered, findings } = evaluateCase(rule, found, now, { explain: true });
   if (!triggered || !findings.some(({ subject }) => /^tags\b/i.test(subject)) || outline.condition === undefined)
     return [];
   const cause = 'asks for a tag in the mode All, so it also hits the types that have no tags, such as subnets';
@@ -37,21 +38,19 @@ function tagsOnAllTypes({ rule, outline, now }: Linted): Fault[] {
 
 /** A condition on `[*]` holds when every item meets it, and so when there is none. */
 function emptyArrays({ definition, rule, outline, values, now }: Linted): Fault[] {
-  const [fault] = (outline.condition ? seekingArrays(outline.condition) : []).flatMap(({ path, source }) => {
+  const [fault] = (outline.condition ? testsOfEveryItem(outline.condition) : []).flatMap(({ path, source }) => {
     const text = String(source.written);
-    const isEmpty = { count: { field: text.slice(0, text.lastIndexOf('[*]') + '[*]'.length) }, equals: 0 };
+    const isEmpty = { count: { field: countedArrayOf(text) }, equals: 0 };
     const policyRule = {
       if: { allOf: [getPath(definition.properties.policyRule, 'if') ?? null, isEmpty] },
       then: { effect: 'audit' },
     };
     const narrowed = new Rule({ ...definition.properties, policyRule }, { values, aliases: rule.environment.aliases });
     const { case: found } = new CaseSearch([narrowed], { now }).find([true], (each) =>
-      rule
-        .evaluate(each.resource, { ...contextOf(each, rule, now), explain: true })
-        .findings.some(
-          (finding) =>
-            finding.path === path && finding.holds && isJsonArray(finding.actual) && finding.actual.length === 0,
-        ),
+      evaluateCase(rule, each, now, { explain: true }).findings.some(
+        (finding) =>
+          finding.path === path && finding.holds && isJsonArray(finding.actual) && finding.actual.length === 0,
+      ),
     );
     const cause = `tests ${show(text)} outside a count, which holds only if every item meets it, and also when there is none`;
     return found
@@ -66,13 +65,10 @@ function emptyArrays({ definition, rule, outline, values, now }: Linted): Fault[
   return fault ? [fault] : [];
 }
 
-function seekingArrays(condition: Condition, wanted = true): Comparison[] {
-  if (condition.kind === 'not') return seekingArrays(condition.part, !wanted);
-  if (condition.kind !== 'comparison') return condition.parts.flatMap((part) => seekingArrays(part, wanted));
-  const { source, operator } = condition;
-  return wanted && source.kind === 'field' && String(source.written).includes('[*]') && SEEKING.test(operator)
-    ? [condition]
-    : [];
+function testsOfEveryItem(condition: Condition): Comparison[] {
+  return signedComparisonsIn(condition).filter(
+    (each) => !each.isNegated && fieldTestedBy(each)?.includes('[*]') && POSITIVE_TESTS.test(each.operator),
+  );
 }
 
 function foreignAliases({ rule, unbound, outline }: Linted): Fault[] {

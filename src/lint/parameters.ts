@@ -4,7 +4,7 @@ import type { Outline } from '../analysis/outline.js';
 import { effectParameterOf } from '../effective/binding.js';
 import { acts } from '../effective/weakening.js';
 import { isExpression } from '../language/expression.js';
-import { type Condition, fieldTestedBy } from '../language/policy/syntax.js';
+import { type Comparison, type Condition, fieldTestedBy, signedComparisonsIn } from '../language/policy/syntax.js';
 import { sameText, textIn } from '../model/json.js';
 import type { Definition } from '../model/kinds/definition.js';
 import { fitsPattern } from '../model/wildcard.js';
@@ -36,7 +36,7 @@ export function parameterFaults(definition: Definition, outline: Outline): Fault
 }
 
 /** Whether an assignment can give the rule an effect, which is in lower case. */
-export function canHave(definition: Definition, effect: string): boolean {
+function canHave(definition: Definition, effect: string): boolean {
   const written = textIn(definition.properties.policyRule, 'then', 'effect') ?? '';
   if (!isExpression(written)) return sameText(written, effect);
   const declaration = effectDeclarationOf(definition);
@@ -116,21 +116,21 @@ function mixedEffects(definition: Definition): Fault[] {
 }
 
 function lockOut(definition: Definition, { condition }: Outline): Fault[] {
-  const [path] = condition && canHave(definition, 'deny') ? accessTestsIn(condition, true) : [];
-  if (path === undefined) return [];
+  const [test] = condition && canHave(definition, 'deny') ? typeTestsOfAccess(condition) : [];
+  if (test === undefined) return [];
   const cause = 'can deny role assignments or their activation, which can lock out those who could undo it';
   const remedy = 'Make sure that someone holds a lasting role above the scope where it is assigned.';
-  return [warning(`policyRule.${path}`, 'blocking-effect-on-role-assignments', cause, remedy)];
+  return [warning(`policyRule.${test.path}`, 'blocking-effect-on-role-assignments', cause, remedy)];
 }
 
-function accessTestsIn(condition: Condition, wanted: boolean): string[] {
-  if (condition.kind === 'not') return accessTestsIn(condition.part, !wanted);
-  if (condition.kind !== 'comparison') return condition.parts.flatMap((part) => accessTestsIn(part, wanted));
-  const { operator, operand, path } = condition;
-  const selects = (wanted ? /^(equals|in|like)$/i : /^not(equals|in|like)$/i).test(operator);
-  const fits = /like$/i.test(operator) ? fitsPattern : sameText;
-  const isAccess = (type: unknown): boolean => ACCESS_TYPES.some((each) => fits(String(type), each));
-  return fieldTestedBy(condition) === 'type' && selects && [operand].flat().some(isAccess) ? [path] : [];
+function typeTestsOfAccess(condition: Condition): Comparison[] {
+  return signedComparisonsIn(condition).filter((each) => {
+    const { operator, operand, isNegated } = each;
+    const selects = (isNegated ? /^not(equals|in|like)$/i : /^(equals|in|like)$/i).test(operator);
+    const fits = /like$/i.test(operator) ? fitsPattern : sameText;
+    const isAccess = (type: unknown): boolean => ACCESS_TYPES.some((access) => fits(String(type), access));
+    return fieldTestedBy(each) === 'type' && selects && [operand].flat().some(isAccess);
+  });
 }
 
 function undescribed({ properties }: Definition): Fault[] {

@@ -1,6 +1,6 @@
 // Whether what a policy deploys or writes can succeed, and then satisfies its own rule. `doctor` makes these checks too.
 
-import { contextOf, someCaseOf } from '../analysis/cases.js';
+import { contextOf, evaluateCase, someCaseOf } from '../analysis/cases.js';
 import { alteredCase, deployedFor } from '../analysis/remediation.js';
 import { isExpression } from '../language/expression.js';
 import { describeFinding, type Finding } from '../language/policy/index.js';
@@ -26,7 +26,7 @@ export function remediationFaults(linted: Linted, unmet?: Need[]): Fault[] {
 
 function unhelpfulChange({ rule, now }: Linted): Fault[] {
   const found = alteredCase(rule, now);
-  const verdict = found && rule.evaluate(found.altered, { ...contextOf(found, rule, now), explain: true });
+  const verdict = found && evaluateCase(rule, { ...found, resource: found.altered }, now, { explain: true });
   const last = verdict?.triggered ? verdict.findings.at(-1) : undefined;
   if (last === undefined) return [];
   const cause = `leaves a resource that it has modified non-compliant: ${describeFinding(last)}`;

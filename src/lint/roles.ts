@@ -35,7 +35,7 @@ const MAX_SLIP = 3;
 const writes = new WeakMap<RoleDefinition, readonly string[]>();
 const narrowest = new WeakMap<ReadonlyMap<string, RoleDefinition>, Map<string, string>>();
 
-export function actionsNeededBy({ definition, rule, unbound, outline }: Linted): Needs {
+function actionsNeededBy({ definition, rule, unbound, outline }: Linted): Needs {
   const writing = (type: string): string =>
     `${sameText(type, 'Microsoft.Resources/resourceGroups') ? RESOURCE_GROUP_TYPE : type}/write`;
   if (rule.effect === 'deployifnotexists') {
@@ -58,7 +58,7 @@ export function actionsNeededBy({ definition, rule, unbound, outline }: Linted):
 }
 
 /** The GUIDs that a rule lists for its effect. Undefined if an expression gives any. */
-export function listedRoles({ rule }: Pick<Linted, 'rule'>): string[] | undefined {
+function listedRoles({ rule }: Pick<Linted, 'rule'>): string[] | undefined {
   const listed = getPath(rule.details, 'roleDefinitionIds');
   const ids = itemsIn(listed).map(String);
   return typeof listed === 'string' || ids.some(isExpression) ? undefined : ids.map(roleGuid);

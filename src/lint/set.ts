@@ -3,7 +3,7 @@
 import { soleParameterOf } from '../language/parameter-uses.js';
 import { groupBy } from '../model/collections.js';
 import { idKey, nameOf } from '../model/ids.js';
-import { getIgnoringCase, stableJson } from '../model/json.js';
+import { getIgnoringCase, sameJson, stableJson } from '../model/json.js';
 import { isDefinition } from '../model/kinds/index.js';
 import type { Member, PolicySet } from '../model/kinds/set.js';
 import type { PolicyLookup } from '../model/policy-lookup.js';
@@ -19,9 +19,7 @@ function repeatedMembers({ properties }: PolicySet, findPolicy: PolicyLookup): F
   const keyOf = ([, { policyDefinitionId: id, definitionVersion, parameters = {} }]: [number, Member]): string => {
     const declared = findPolicy(id, definitionVersion)?.policy.properties.parameters;
     const given = Object.entries(parameters).map(([name, { value }]) => [name.toLowerCase(), value] as const);
-    const own = given.filter(
-      ([name, value]) => stableJson(value) !== stableJson(getIgnoringCase(declared, name)?.defaultValue),
-    );
+    const own = given.filter(([name, value]) => !sameJson(value, getIgnoringCase(declared, name)?.defaultValue));
     return `${idKey(id)} ${stableJson(Object.fromEntries(own))}`;
   };
   const namesakes = [

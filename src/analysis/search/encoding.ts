@@ -1,11 +1,11 @@
 // Rules as formulas over the slots of one type of resource. Counts and `[*]` are written out over a few items, and each
 // comparison that remains is a test that the evaluator itself answers.
 
-import { attempt } from '../../language/evaluate.js';
-import { interpretValue } from '../../language/interpreter.js';
+import { knownValue } from '../../language/evaluate.js';
 import { compileCondition } from '../../language/policy/conditions.js';
-import { fieldNamed, type RuleField } from '../../language/policy/fields.js';
+import { countedArrayOf, fieldNamed, type RuleField } from '../../language/policy/fields.js';
 import type { Rule } from '../../language/policy/index.js';
+import { positiveOperator } from '../../language/policy/operators.js';
 import { PreparedResource } from '../../language/policy/resources.js';
 import { type Check, type CountFrame, Run } from '../../language/policy/run.js';
 import {
@@ -211,8 +211,9 @@ export class Encoding {
       if (!isJsonArray(given) || given.length > MAX_PASSES) return undefined;
       return given.map((value) => ({ isThere: TRUE, inner: within({ key: name, wildcards: 0, value }) }));
     }
-    if (typeof given !== 'string' || !given.includes('[*]')) return undefined;
-    const field = fieldNamed(given.slice(0, given.lastIndexOf('[*]') + '[*]'.length), place.environment.aliases);
+    const array = typeof given === 'string' ? countedArrayOf(given) : undefined;
+    if (array === undefined) return undefined;
+    const field = fieldNamed(array, place.environment.aliases);
     const { subject } = place;
     const selected = selectedBy(field, subject, place.focus, items);
     noteQuantifier(selected, comparison, place);
@@ -234,7 +235,7 @@ export class Encoding {
 
   /** A negated operator is the negation of its positive one, so that both are one test. */
   #test(written: Comparison, place: Place): Formula {
-    const operator = written.operator.toLowerCase().replace(/^not/, '');
+    const operator = positiveOperator(written.operator);
     const field = written.source.kind === 'field' ? fieldAt(written.source.written, place) : undefined;
     const isVacuous = field && field.wildcards > 0 && selectedBy(field, place.subject, place.focus).length === 0;
     if (isVacuous) return TRUE;
@@ -265,11 +266,9 @@ export class Encoding {
         return truth;
       },
       hintsFor: (slot, values) => {
-        const now =
-          operand === undefined
-            ? attempt(() => interpretValue(comparison.operand, this.#run(place, values).host))
-            : undefined;
-        return (now?.known ? readsOf(comparison, place, now.value) : reads).hints.get(slot) ?? [];
+        const chosen =
+          operand === undefined ? knownValue(comparison.operand, this.#run(place, values).host) : undefined;
+        return (chosen === undefined ? reads : readsOf(comparison, place, chosen)).hints.get(slot) ?? [];
       },
     });
     return /^not/i.test(written.operator) ? -formula : formula;
@@ -337,7 +336,7 @@ function readsOf(comparison: Comparison, place: Place, operand: Json | undefined
   const inner = conditionsIn(source.where ?? { kind: 'allOf', parts: [] }).filter(isComparison);
   const hints = inner.map((each) => {
     const constant = constantOf(each.operand, place);
-    const own = constant === undefined ? NO_HINTS : hintsFor(each.operator.toLowerCase().replace(/^not/, ''), constant);
+    const own = constant === undefined ? NO_HINTS : hintsFor(positiveOperator(each.operator), constant);
     reads.value(each.operand, NO_HINTS);
     readSide(reads, each, place, own);
     return own;

@@ -1,9 +1,9 @@
 // Which slots a comparison reads, and the values worth trying in each.
 
-import { attempt } from '../../language/evaluate.js';
+import { attempt, knownValue } from '../../language/evaluate.js';
 import { type Call, type Expression, isExpression, parseExpression, UnknownValue } from '../../language/expression.js';
 import { policyTime } from '../../language/functions/dates.js';
-import { type Host, interpret, interpretValue, nameArgument } from '../../language/interpreter.js';
+import { type Host, interpret, nameArgument } from '../../language/interpreter.js';
 import { fieldNamed, type RuleField } from '../../language/policy/fields.js';
 import { EACH, ENVELOPE } from '../../language/policy/paths.js';
 import type { PreparedResource } from '../../language/policy/resources.js';
@@ -92,7 +92,7 @@ function stepsTo(field: RuleField, { empty }: Subject): readonly (string | numbe
 }
 
 /** Evaluates what depends on no resource. */
-export function constantHost({ environment, passes, now }: Place): Host {
+function constantHost({ environment, passes, now }: Place): Host {
   return (call, host) => {
     if (call.name === 'utcnow') return policyTime(now);
     if (call.name !== 'current') return environment.host(call, host);
@@ -103,8 +103,7 @@ export function constantHost({ environment, passes, now }: Place): Host {
 }
 
 export function constantOf(written: Json, place: Place): Json | undefined {
-  const outcome = attempt(() => interpretValue(written, constantHost(place)));
-  return outcome.known ? outcome.value : undefined;
+  return knownValue(written, constantHost(place));
 }
 
 function passOf(call: Call, passes: readonly Pass[], host: Host): Pass | undefined {

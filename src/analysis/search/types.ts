@@ -1,12 +1,13 @@
 // The types of resource on which rules may differ.
 
-import { attempt } from '../../language/evaluate.js';
-import { interpretValue } from '../../language/interpreter.js';
+import { knownValue } from '../../language/evaluate.js';
 import type { Rule } from '../../language/policy/index.js';
+import { positiveOperator } from '../../language/policy/operators.js';
 import { type Comparison, conditionsIn, fieldTestedBy, isComparison } from '../../language/policy/syntax.js';
 import { uniqueBy } from '../../model/collections.js';
 import { RESOURCE_GROUP_TYPE } from '../../model/ids.js';
 import { textsIn } from '../../model/json.js';
+import { ownerOf } from '../outline.js';
 import { hintsFor, merged, samplesOf } from './hints.js';
 
 /** For a rule that does not name them: a type with tags, one without, a resource group, and one that no rule names. */
@@ -29,8 +30,8 @@ export function typesToTry(rules: readonly Rule[]): string[] {
   );
   const hints = merged(
     compared.flatMap(({ rule, comparison: { operator, operand, ...rest } }) => {
-      const value = testsType(rest) ? attempt(() => interpretValue(operand, rule.environment.host)) : undefined;
-      return value?.known ? hintsFor(operator.toLowerCase().replace(/^not/, ''), value.value) : [];
+      const value = testsType(rest) ? knownValue(operand, rule.environment.host) : undefined;
+      return value === undefined ? [] : hintsFor(positiveOperator(operator), value);
     }),
   );
   const aliases = new Set(
@@ -63,7 +64,7 @@ function testsType(comparison: Pick<Comparison, 'source'>): boolean {
 }
 
 function ownersOf(alias: string, { environment: { aliases } }: Rule): string[] {
-  const owner = alias.slice(0, alias.lastIndexOf('/'));
+  const owner = ownerOf(alias);
   const listed = aliases?.typesWith(alias.toLowerCase()) ?? [];
   if (listed.length > 0) return listed.map((type) => (type === owner.toLowerCase() ? owner : type));
   return [owner.includes('/') ? owner : `${owner}/examples`];

@@ -32,12 +32,12 @@ const AGGREGATES = new Map<string, (values: readonly Json[]) => Json>([
   ['max', (values) => values.toSorted(compare).at(-1) ?? null],
 ]);
 
-export const summarize: OperatorParser = (tokens, columns) => {
+const summarize: OperatorParser = (tokens, columns) => {
   const aggregates = tokens.peek() === 'by' ? [] : tokens.list(() => parseAggregate(tokens, columns));
   return grouping(tokens.accept('by') ? computing(false)(tokens, columns) : { columns: [], run: () => [] }, aggregates);
 };
 
-export const distinct: OperatorParser = (tokens, columns) => grouping(computing(false)(tokens, columns), []);
+const distinct: OperatorParser = (tokens, columns) => grouping(computing(false)(tokens, columns), []);
 
 /** Resource Graph's default for `mv-expand`, and its most (docs: query-language). */
 const EXPANSION = { usual: 128, most: 2000 };
@@ -130,7 +130,7 @@ function computing(keepsOthers: boolean): OperatorParser {
   };
 }
 
-export function compare(a: Json, b: Json): number {
+function compare(a: Json, b: Json): number {
   return typeof a === 'number' && typeof b === 'number' ? a - b : compareText(textOf(a), textOf(b));
 }
 

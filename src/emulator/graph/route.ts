@@ -1,5 +1,6 @@
 // Paging and limits are from Resource Graph's docs (work-with-data, query-language).
 
+import { memoize } from '../../model/collections.js';
 import { idKey, managementGroupScope, subscriptionOf, subscriptionScope } from '../../model/ids.js';
 import { getPath, isJsonArray, type Json, sameText } from '../../model/json.js';
 import { type Answer, type Call, ok, type Routes } from '../routes/call.js';
@@ -40,11 +41,8 @@ function reachTest(backend: Backend, scopes: readonly string[], filter: string):
     reach.includes('above') ? ['', ...scopes.flatMap((scope) => backend.current.chain(scope))] : [],
   );
   const verdicts = new Map<string, boolean>();
-  const isBelow = (node: string): boolean => {
-    const verdict = verdicts.get(node) ?? backend.graph.chain(node).some((key) => named.has(key));
-    verdicts.set(node, verdict);
-    return verdict;
-  };
+  const isBelow = (node: string): boolean =>
+    memoize(verdicts, node, () => backend.graph.chain(node).some((key) => named.has(key)));
   return ({ scope }) => {
     const key = idKey(scope);
     return named.has(key) || above.has(key) || (reach.includes('below') && isBelow(subscriptionOf(key) ?? key));

@@ -17,7 +17,7 @@ import { type Actor, authorize, authorizeWrite } from './access.js';
 /** Our own code, for what Azure could do and the emulator cannot. */
 const UNSUPPORTED = 'EmulatorCannotEvaluate';
 
-function knownValue<T>(outcome: Outcome<T>): T {
+function valueOrRefuse<T>(outcome: Outcome<T>): T {
   return outcome.known ? outcome.value : refuse(outcome.failed ? 'InvalidPolicyRule' : UNSUPPORTED, outcome.reason);
 }
 
@@ -32,7 +32,7 @@ function actorOf({ backend }: Services, { assignment, definition }: CompiledRule
 function modify(services: Services, member: CompiledRule, id: string, resource: JsonObject): void {
   const { backend, evaluation, access } = services;
   const actor = actorOf(services, member);
-  const altered = knownValue(member.rule.alter(resource, { ...evaluation.context, policy: member.policy }));
+  const altered = valueOrRefuse(member.rule.alter(resource, { ...evaluation.context, policy: member.policy }));
   if (altered.conflict) refuse('PolicyModifyConflict', altered.conflict);
   const address = addressOf(id);
   const onlyTags = sameJson({ ...resource, tags: null }, { ...altered.resource, tags: null });
@@ -47,7 +47,7 @@ function modify(services: Services, member: CompiledRule, id: string, resource: 
 function deploy(services: Services, member: CompiledRule, resource: JsonObject, name: string): void {
   const { backend, evaluation } = services;
   const actor = actorOf(services, member);
-  const deployment = knownValue(member.rule.deployment(resource, { ...evaluation.context, policy: member.policy }));
+  const deployment = valueOrRefuse(member.rule.deployment(resource, { ...evaluation.context, policy: member.policy }));
   authorize(services.access, actor, 'Microsoft.Resources/deployments/write', deployment.scope);
   checkScopeExists(backend.current, deployment.scope);
   const { resources, faults } = evaluateTemplate({

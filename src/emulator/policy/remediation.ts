@@ -2,9 +2,9 @@
 
 import type { CompiledRule } from '../../effective/evaluator.js';
 import { compareText } from '../../model/collections.js';
-import { idKey, resourceGroupOf, sameId, subscriptionOf } from '../../model/ids.js';
+import { idKey, normalLocation, resourceGroupOf, sameId, subscriptionOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
-import { addressOf, locationKey } from '../address.js';
+import { addressOf } from '../address.js';
 import { type Remediation, type RemediationRow, TYPES } from '../bodies.js';
 import type { Services } from '../services.js';
 import { type Backend, derivedGuid, timeText } from '../state/backend.js';
@@ -37,7 +37,7 @@ export function updated(
 
 function targetsOf({ compliance }: Services, { id, properties }: Remediation): PolicyState[] {
   const { policyAssignmentId = '', policyDefinitionReferenceId = '', filters, resourceCount } = properties;
-  const locations = filters?.locations?.map(locationKey) ?? [];
+  const locations = filters?.locations?.map(normalLocation) ?? [];
   const resourceIds = filters?.resourceIds?.map(idKey);
   const isTarget = (state: PolicyState): boolean =>
     sameId(state.policyAssignmentId, policyAssignmentId) &&

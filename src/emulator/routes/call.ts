@@ -1,7 +1,7 @@
 // What every route shares: the request, its query options, `$filter` and paging.
 
 import { idKey } from '../../model/ids.js';
-import type { Json } from '../../model/json.js';
+import { type Json, sameText } from '../../model/json.js';
 import type { Address } from '../address.js';
 import { Refusal, refuse } from '../errors.js';
 import type { Services } from '../services.js';
@@ -35,7 +35,7 @@ export function ok(body: Json): Answer {
 
 /** Resource Manager ignores the case of a query option's name. */
 export function queryOption({ url }: Pick<Call, 'url'>, name: string): string | undefined {
-  return [...url.searchParams].find(([key]) => key.toLowerCase() === name.toLowerCase())?.[1];
+  return [...url.searchParams].find(([key]) => sameText(key, name))?.[1];
 }
 
 /** The terms of a list's `$filter`, by lower-case name: `atscope()` has an empty value, `category eq 'x'` has x. */
@@ -45,7 +45,7 @@ export function filterOf(call: Call, supported: readonly string[]): ReadonlyMap<
   const terms = new Map<string, string>();
   while (term.lastIndex < text.length) {
     const [, name = '', value] = term.exec(text) ?? [];
-    const isKnown = supported.some((one) => one.toLowerCase() === name.toLowerCase());
+    const isKnown = supported.some((one) => sameText(one, name));
     // The code is asserted in Az PowerShell's tests.
     if (!isKnown || name.endsWith('()') !== (value === undefined)) {
       refuse('UnsupportedFilterValue', `The filter '${text}' is not supported. Use: ${supported.join(', ')}.`);
@@ -58,7 +58,7 @@ export function filterOf(call: Call, supported: readonly string[]): ReadonlyMap<
 /** Whether a value passes a term, which may be absent. Case is ignored. */
 export function passes(terms: ReadonlyMap<string, string>, name: string, value: unknown): boolean {
   const wanted = terms.get(name.toLowerCase());
-  return wanted === undefined || wanted.toLowerCase() === String(value).toLowerCase();
+  return wanted === undefined || sameText(wanted, String(value));
 }
 
 export function topOption(call: Call): number {

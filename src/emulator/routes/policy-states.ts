@@ -1,13 +1,13 @@
 import { compareText, groupBy } from '../../model/collections.js';
 import { idKey, parseObjectId, scopeLevel, subscriptionOf } from '../../model/ids.js';
 import type { JsonObject } from '../../model/json.js';
+import { TYPES } from '../bodies.js';
 import { Refusal, refuse } from '../errors.js';
 import { type PolicyState, STATE_COLUMNS, stateKey } from '../policy/compliance.js';
 import { checkScopeExists } from '../rules/scopes.js';
 import { type Answer, type Call, laterPage, ok, pageOf, queryOption, type Routes, topOption } from './call.js';
 import { ODataOption } from './odata.js';
 
-const TYPE = 'microsoft.policyinsights/policystates';
 const PAGE_SIZE = 1000;
 const MAX_POLL_SECONDS = 60;
 const NAMED_BY = {
@@ -136,9 +136,9 @@ function scanResult(call: Call): Answer {
 }
 
 export const POLICY_STATE_ROUTES: Routes = {
-  [`POST ${TYPE}/queryresults`]: queryResults,
-  [`GET ${TYPE}/queryresults`]: laterPage(queryResults),
-  [`POST ${TYPE}/summarize`]: summarize,
-  [`POST ${TYPE}/triggerevaluation`]: triggerEvaluation,
+  [`POST ${TYPES.policyState}/queryresults`]: queryResults,
+  [`GET ${TYPES.policyState}/queryresults`]: laterPage(queryResults),
+  [`POST ${TYPES.policyState}/summarize`]: summarize,
+  [`POST ${TYPES.policyState}/triggerevaluation`]: triggerEvaluation,
   'GET microsoft.policyinsights/asyncoperationresults/*': scanResult,
 };

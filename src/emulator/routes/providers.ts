@@ -1,8 +1,7 @@
 // What the cloud offers: resource providers and regions.
 
-import { subscriptionOf } from '../../model/ids.js';
-import { isJsonArray, isJsonObject, type JsonObject, sameText } from '../../model/json.js';
-import { locationKey } from '../address.js';
+import { normalLocation, subscriptionOf } from '../../model/ids.js';
+import { type JsonObject, objectsIn, sameText } from '../../model/json.js';
 import { type TreeNode, TYPES } from '../bodies.js';
 import { Refusal } from '../errors.js';
 import { checkScopeExists } from '../rules/scopes.js';
@@ -13,6 +12,7 @@ export const PROVIDER_ROUTES: Routes = {
   'GET microsoft.resources/providers/*': getProvider,
   [`GET ${TYPES.subscription}/providers`]: (call) => page(call, providers(call)),
   [`GET ${TYPES.subscription}/providers/*`]: getProvider,
+  [`GET ${TYPES.subscription}/locations`]: listLocations,
 };
 
 /** The regions of all three clouds. */
@@ -27,8 +27,6 @@ const REGIONS = `australiacentral australiacentral2 australiaeast australiasouth
   uaecentral uaenorth uksouth ukwest usdodcentral usdodeast usgovarizona usgovtexas usgovvirginia
   westcentralus westeurope westindia westus westus2 westus3`.split(/\s+/);
 
-export const LOCATION_ROUTES: Routes = { [`GET ${TYPES.subscription}/locations`]: listLocations };
-
 /** A subscription lists this provider whatever the tenant file holds. */
 const INSIGHTS: JsonObject & { namespace: string } = { namespace: 'Microsoft.PolicyInsights', resourceTypes: [] };
 
@@ -41,7 +39,7 @@ function providers(call: Call): (JsonObject & { id: string; namespace: string })
   const given = call.backend.options.tenant.providers ?? [];
   const hasInsights = subscription === '' || given.some(({ namespace }) => sameText(namespace, INSIGHTS.namespace));
   return [...given, ...(hasInsights ? [] : [INSIGHTS])].map((provider) => {
-    const types = isJsonArray(provider.resourceTypes) ? provider.resourceTypes.filter(isJsonObject) : [];
+    const types = objectsIn(provider.resourceTypes);
     const resourceTypes = wantsAliases ? types : types.map((type) => ({ ...type, aliases: undefined }));
     const id = `${subscription}/providers/${provider.namespace}`;
     const isUnregistered = unregistered.some((each) => sameText(each, provider.namespace));
@@ -60,7 +58,7 @@ function getProvider(call: Call): Answer {
 /** A tenant file can add a region by holding a resource there. */
 function listLocations({ backend, address }: Call): Answer {
   checkScopeExists(backend.current, address.parent);
-  const used = backend.current.all().flatMap(({ location }) => (location ? locationKey(location) : []));
+  const used = backend.current.all().flatMap(({ location }) => (location ? normalLocation(location) : []));
   const names = [...new Set([...REGIONS, ...used])];
   return ok({ value: names.map((name) => ({ id: `${address.parent}/locations/${name}`, name, type: 'Region' })) });
 }

@@ -27,5 +27,5 @@ export function checkAliases(name: string, rule: JsonObject, aliases: AliasTable
 function fieldsIn(condition: Json | undefined): string[] {
   if (!isJsonObject(condition)) return itemsIn(condition).flatMap(fieldsIn);
   const inner = ['allOf', 'anyOf', 'not', 'count', 'where'].flatMap((key) => fieldsIn(getPath(condition, key)));
-  return [...[textIn(condition, 'field') ?? []].flat(), ...inner];
+  return [textIn(condition, 'field') ?? [], inner].flat();
 }

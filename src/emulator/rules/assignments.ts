@@ -2,9 +2,17 @@
 // code is assumed.
 
 import { evaluateValue } from '../../language/evaluate.js';
-import { isBuiltIn, parseObjectId, sameId, scopeLevel, scopeOf, subscriptionOf } from '../../model/ids.js';
+import {
+  isBuiltIn,
+  normalLocation,
+  parseObjectId,
+  sameId,
+  scopeLevel,
+  scopeOf,
+  subscriptionOf,
+} from '../../model/ids.js';
 import { getIgnoringCase, getPath, type Json, sameText } from '../../model/json.js';
-import { addressOf, locationKey } from '../address.js';
+import { addressOf } from '../address.js';
 import {
   type Assignment,
   type AssignmentProperties,
@@ -105,7 +113,7 @@ function checkUnchanged({ sent, old }: WriteRequest<Assignment>): void {
     refuse('InvalidPolicyDefinitionIdUpdate', message);
   }
   // Azure/enterprise-azure-policy-as-code#246
-  if (old.location && old.location !== locationKey(sent.location ?? '')) {
+  if (old.location && old.location !== normalLocation(sent.location ?? '')) {
     const change = `from '${old.location}' to '${sent.location ?? ''}'`;
     refuse('InvalidLocationUpdate', `The existing assignment location cannot be changed ${change}.`);
   }
@@ -117,7 +125,7 @@ function checkUnchanged({ sent, old }: WriteRequest<Assignment>): void {
 /** The rules are documented (docs: assignment-structure). The codes are assumed. */
 function checkIdentity({ backend, sent: { identity, location } }: WriteRequest<Assignment>): void {
   if (identity === undefined || required(identity.type, 'type') === 'None') return;
-  if (!location || locationKey(location) === 'global') {
+  if (!location || normalLocation(location) === 'global') {
     refuse('LocationRequired', "A policy assignment with an identity needs a location other than 'global'.");
   }
   const userIdentities = Object.keys(identity.userAssignedIdentities ?? {});

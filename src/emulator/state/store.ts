@@ -48,7 +48,7 @@ export const referenceTo = {
     `grant:${scope}|${principalId}|${roleGuid(roleDefinitionId)}`,
 };
 
-const known = new WeakMap<Body, ReadonlySet<string>>();
+const references = new WeakMap<Body, ReadonlySet<string>>();
 
 /** Every object with its recent history, indexed by place and by what it refers to. */
 export class Store {
@@ -171,9 +171,7 @@ export class Store {
 /** The keys of everything that a body points at. */
 export function referencesOf(body: Body | undefined): ReadonlySet<string> {
   if (body === undefined) return new Set();
-  const keys = known.get(body) ?? new Set(targetsOf(body).flatMap((target) => (target ? [idKey(target)] : [])));
-  known.set(body, keys);
-  return keys;
+  return memoize(references, body, () => new Set(targetsOf(body).flatMap((target) => (target ? [idKey(target)] : []))));
 }
 
 function indexKeysOf(id: string): string[] {

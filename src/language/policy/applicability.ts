@@ -3,9 +3,8 @@
 
 import type { AliasTable } from '../../model/aliases.js';
 import { isJsonArray } from '../../model/json.js';
-import { attempt } from '../evaluate.js';
+import { knownValue } from '../evaluate.js';
 import { toText } from '../functions/arguments.js';
-import { interpretValue } from '../interpreter.js';
 import { type PreparedResource, RESOURCE_GROUP_KEY, SUBSCRIPTION_KEY } from './resources.js';
 import type { RuleEnvironment } from './run.js';
 import { type Comparison, type Condition, comparisonsIn, fieldTestedBy } from './syntax.js';
@@ -72,11 +71,9 @@ export function unionOfTypes(lists: readonly (readonly string[] | undefined)[]):
 function typesCompared(comparison: Comparison, environment: RuleEnvironment, wanted: boolean): string[] | undefined {
   const listing = wanted ? /^(equals|in|like)$/i : /^not(equals|in|like)$/i;
   if (fieldTestedBy(comparison) !== 'type' || !listing.test(comparison.operator)) return undefined;
-  const operand = attempt(() => interpretValue(comparison.operand, environment.host));
-  if (!operand.known) return undefined;
-  const types = (isJsonArray(operand.value) ? operand.value : [operand.value]).map((type) =>
-    toText(type).toLowerCase(),
-  );
+  const operand = knownValue(comparison.operand, environment.host);
+  if (operand === undefined) return undefined;
+  const types = (isJsonArray(operand) ? operand : [operand]).map((type) => toText(type).toLowerCase());
   return types.some((type) => type.includes('*')) ? undefined : [...new Set(types)];
 }
 

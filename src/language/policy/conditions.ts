@@ -7,7 +7,7 @@ import { ExpressionError, UnknownValue } from '../expression.js';
 import { asText, describeType, toText } from '../functions/arguments.js';
 import { interpretValue } from '../interpreter.js';
 import { isUnknown, unknownIn, unknownValue } from '../unknown.js';
-import { fieldNamed } from './fields.js';
+import { countedArrayOf, fieldNamed } from './fields.js';
 import { OPERATORS, type ValueTest } from './operators.js';
 import type { FieldValues } from './paths.js';
 import type { Check, CountFrame, RuleEnvironment, Run, Truth } from './run.js';
@@ -171,9 +171,9 @@ function compileCount(count: Count, environment: RuleEnvironment): (run: Run) =>
   const arrayOf = compileValue(count.written, environment, (written) => {
     const text = asText(written);
     if (isUnknown(text)) throw unknownValue(text);
-    const end = text.lastIndexOf('[*]');
-    if (end === -1) throw new ExpressionError(`A field count takes an alias with [*], not ${text}.`);
-    return fieldNamed(text.slice(0, end + '[*]'.length), environment.aliases);
+    const array = countedArrayOf(text);
+    if (array === undefined) throw new ExpressionError(`A field count takes an alias with [*], not ${text}.`);
+    return fieldNamed(array, environment.aliases);
   });
   return (run) => {
     const field = arrayOf(run);

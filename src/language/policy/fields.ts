@@ -90,9 +90,21 @@ export class RuleField {
 }
 
 /** The name in `tags['name']`, `tags[name]` or `tags.name`. */
-export function tagNamedBy(text: string): string | undefined {
+function tagNamedBy(text: string): string | undefined {
   const [, quoted, bracketed, dotted] = /^tags(?:\['(.*)'\]|\[(?!\*\])(.*)\]|\.(.+))$/is.exec(text) ?? [];
   return quoted?.replaceAll("''", "'") ?? bracketed ?? dotted;
+}
+
+/** The form in which fields are compared: every spelling of one tag has one key. */
+export function fieldKey(text: string): string {
+  const tag = tagNamedBy(text);
+  return (tag === undefined ? text : `tags.${tag}`).toLowerCase();
+}
+
+/** An alias up to its last `[*]`, which is what a field count goes through. Undefined if it has none. */
+export function countedArrayOf(alias: string): string | undefined {
+  const end = alias.lastIndexOf('[*]');
+  return end === -1 ? undefined : alias.slice(0, end + '[*]'.length);
 }
 
 const fieldFor = tableBound<RuleField>();

@@ -32,6 +32,11 @@ export const OPERATORS: ReadonlyMap<string, Operator> = new Map([
   ['exists', exists],
 ]);
 
+/** In lower case, and without its `not`. */
+export function positiveOperator(operator: string): string {
+  return operator.toLowerCase().replace(/^not/, '');
+}
+
 function negated(test: ValueTest): ValueTest {
   return (value) => !test(value);
 }

@@ -72,6 +72,13 @@ export function comparisonsIn(condition: Condition, found: Comparison[] = []): C
   return found;
 }
 
+/** The same, each with whether an odd number of `not` stands around it. */
+export function signedComparisonsIn(condition: Condition, isNegated = false): (Comparison & { isNegated: boolean })[] {
+  if (condition.kind === 'comparison') return [{ ...condition, isNegated }];
+  if (condition.kind === 'not') return signedComparisonsIn(condition.part, !isNegated);
+  return condition.parts.flatMap((part) => signedComparisonsIn(part, isNegated));
+}
+
 /** A condition and all that it holds, each before its parts, those in the `where` of a count included. */
 export function conditionsIn(condition: Condition, found: Condition[] = []): Condition[] {
   found.push(condition);

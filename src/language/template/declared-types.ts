@@ -1,7 +1,15 @@
 // The types that a template declares for its parameters and outputs, and what Azure asks of a value of each.
 
 import { memoize } from '../../model/collections.js';
-import { getPath, isJsonArray, isJsonObject, type Json, type JsonObject, keyIgnoringCase } from '../../model/json.js';
+import {
+  getPath,
+  isJsonArray,
+  isJsonObject,
+  type Json,
+  type JsonObject,
+  keyIgnoringCase,
+  textIn,
+} from '../../model/json.js';
 import { describeType } from '../functions/arguments.js';
 import { findMember } from '../functions/collections.js';
 import { looselyEqual } from '../policy/operators.js';
@@ -38,8 +46,7 @@ function referent(type: JsonObject, template: JsonObject): Json | undefined {
 
 /** In lower case, and empty if the type has none. */
 function nameOfType(type: JsonObject): string {
-  const name = getPath(type, 'type');
-  return typeof name === 'string' ? name.toLowerCase() : '';
+  return textIn(type, 'type')?.toLowerCase() ?? '';
 }
 
 export function isSecure(type: JsonObject): boolean {

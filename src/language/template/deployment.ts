@@ -1,7 +1,7 @@
 // A template at a scope with its parameters: the top one, or a nested one.
 
 import { memoize } from '../../model/collections.js';
-import { getPath, isJsonArray, isJsonObject, type Json, type JsonObject, sameText } from '../../model/json.js';
+import { getPath, isJsonObject, itemsIn, type Json, type JsonObject, sameText } from '../../model/json.js';
 import { type Call, callAtRootOf, type Expression, ExpressionError, UnknownValue } from '../expression.js';
 import { type Arguments, asBoolean, type PureFunction } from '../functions/arguments.js';
 import { findMember } from '../functions/collections.js';
@@ -170,15 +170,15 @@ export class Deployment {
   #callUserFunction(name: string, args: Arguments): Json {
     const { template, secure } = this.#input;
     const dot = name.lastIndexOf('.');
-    const namespaces = getPath(template, 'functions');
+    const namespaces = itemsIn(getPath(template, 'functions'));
     const member = name.slice(dot + 1);
-    const index = (isJsonArray(namespaces) ? namespaces : []).findIndex(
+    const index = namespaces.findIndex(
       (each) => sameText(String(getPath(each, 'namespace')), name.slice(0, dot)) && getPath(each, 'members', member),
     );
-    if (!isJsonArray(namespaces) || index === -1) throw new ExpressionError(`There is no function ${name}().`);
+    if (index === -1) throw new ExpressionError(`There is no function ${name}().`);
     const definition = getPath(namespaces[index], 'members', member);
     const declared = getPath(definition, 'parameters');
-    const names = (isJsonArray(declared) ? declared : []).map((each) => String(getPath(each, 'name')).toLowerCase());
+    const names = itemsIn(declared).map((each) => String(getPath(each, 'name')).toLowerCase());
     if (args.length > names.length) throw new ExpressionError(`${name}() takes ${names.length} arguments.`);
     this.meter.spend(COSTS.pass + COSTS.declaration * names.length);
     for (const [position, value] of args.entries()) secure?.mark(value, findMember(declared, position), template);

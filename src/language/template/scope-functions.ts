@@ -108,7 +108,7 @@ const CLOUDS = new Map(
 );
 
 /** The much-used part of what `environment()` returns. */
-export function environmentOf(name: string): JsonObject {
+function environmentOf(name: string): JsonObject {
   const hosts = CLOUDS.get(name)?.split(/\s+/);
   if (hosts === undefined) return { name };
   const [resourceManager, login, portal, storage, vault, sql] = hosts;
