@@ -4,7 +4,7 @@ import { attempt } from '../language/evaluate.js';
 import { type Expression, isExpression, parseExpression } from '../language/expression.js';
 import { isExcludedFunction, POLICY_FUNCTIONS } from '../language/functions/index.js';
 import { soleParameterOf } from '../language/parameter-uses.js';
-import { DEPLOYMENT_TYPE } from '../language/template/index.js';
+import { DEPLOYMENT_TYPE, hasInnerScope, missingParameters } from '../language/template/index.js';
 import {
   getIgnoringCase,
   getPath,
@@ -21,8 +21,9 @@ import { didYouMean, nearest } from '../model/nearest.js';
 import { error, type Fault, show, showAll, warning } from '../validate/fault.js';
 import { DEPLOYMENT, deploymentIn } from './template.js';
 
-/** What `parameters()` and `variables()` may name. */
-interface Names {
+/** The template that an expression stands in, and what `parameters()` and `variables()` may name there. */
+interface TemplateScope {
+  readonly template: JsonObject;
   readonly parameters: readonly string[];
   readonly variables: readonly string[];
 }
@@ -53,26 +54,25 @@ function fails(field: string, cause: string, remedy: string, report: typeof warn
   );
 }
 
-/** A nested template uses the names of the one around it, `outer`, unless it asks for its own. */
-function deploymentFaults(deployment: Json | undefined, base: string, outer: Names | undefined): Fault[] {
+/** A nested template uses the names of the one around it, `outer`, unless its scope is `inner`. */
+function deploymentFaults(deployment: Json | undefined, base: string, outer: TemplateScope | undefined): Fault[] {
   const template = getPath(deployment, 'properties', 'template');
   if (!isJsonObject(template)) return [];
-  const isOwn =
-    outer === undefined || sameText(textIn(deployment, 'properties', 'expressionEvaluationOptions', 'scope'), 'inner');
+  const isOwn = outer === undefined || hasInnerScope(getPath(deployment, 'properties'), outer.template);
   const faults = isOwn
     ? parameterFaults(getPath(deployment, 'properties', 'parameters'), template, `${base}.properties`)
     : [];
-  const names = isOwn ? namesIn(template) : outer;
+  const scope = isOwn ? scopeIn(template) : { ...outer, template };
   // User-defined functions have parameters of their own.
   for (const [key, part] of Object.entries(template))
-    if (!/^(functions|metadata)$/i.test(key)) findFaults(part, `${base}.properties.template.${key}`, names, faults);
+    if (!/^(functions|metadata)$/i.test(key)) findFaults(part, `${base}.properties.template.${key}`, scope, faults);
   return faults;
 }
 
-function namesIn(template: JsonObject): Names {
+function scopeIn(template: JsonObject): TemplateScope {
   const keysAt = (key: string): string[] => Object.keys([getPath(template, key)].find(isJsonObject) ?? {});
   const looped = itemsIn(getPath(template, 'variables', 'copy')).flatMap((loop) => textIn(loop, 'name') ?? []);
-  return { parameters: keysAt('parameters'), variables: [...keysAt('variables'), ...looped] };
+  return { template, parameters: keysAt('parameters'), variables: [...keysAt('variables'), ...looped] };
 }
 
 function parameterFaults(given: Json | undefined, template: JsonObject, base: string): Fault[] {
@@ -80,9 +80,7 @@ function parameterFaults(given: Json | undefined, template: JsonObject, base: st
   const [passed = {}, declared = {}] = [given, getPath(template, 'parameters')].map((each) =>
     [each].find(isJsonObject),
   );
-  const isRequired = (name: string): boolean =>
-    getPath(declared[name], 'defaultValue') === undefined && getPath(declared[name], 'nullable') !== true;
-  const missing = Object.keys(declared).filter((name) => isRequired(name) && !keyIgnoringCase(passed, name));
+  const missing = missingParameters(template, Object.keys(passed));
   const stray = Object.keys(passed).filter((name) => !keyIgnoringCase(declared, name));
   return [
     ...stray.map((name) =>
@@ -119,29 +117,29 @@ function mistypedValues({ properties }: Definition, deployment: Json | undefined
   );
 }
 
-function findFaults(value: Json | undefined, field: string, names: Names, faults: Fault[]): void {
+function findFaults(value: Json | undefined, field: string, scope: TemplateScope, faults: Fault[]): void {
   if (typeof value === 'string' && isExpression(value)) {
     const parsed = attempt(() => parseExpression(value));
-    if (parsed.known) findMisnamed(parsed.value, { field, names, faults }, false);
+    if (parsed.known) findMisnamed(parsed.value, { field, scope, faults }, false);
     else faults.push(fails(field, `has the malformed expression ${show(value)}`, parsed.reason));
   }
   if (typeof value !== 'object' || value === null) return;
   const isNested = isJsonObject(value) && typeof value.type === 'string' && sameText(value.type, DEPLOYMENT_TYPE);
-  if (isNested) faults.push(...deploymentFaults(value, field, names));
+  if (isNested) faults.push(...deploymentFaults(value, field, scope));
   const own = isNested ? { ...value, properties: getPath(value, 'properties', 'parameters') } : value;
-  for (const [key, part] of Object.entries(own)) findFaults(part, `${field}.${key}`, names, faults);
+  for (const [key, part] of Object.entries(own)) findFaults(part, `${field}.${key}`, scope, faults);
 }
 
 function findMisnamed(
   node: Expression,
-  place: { field: string; names: Names; faults: Fault[] },
+  place: { field: string; scope: TemplateScope; faults: Fault[] },
   isInBranch: boolean,
 ): void {
   if (node.type === 'literal') return;
   const parts = node.type === 'member' ? [node.target, node.key] : node.args;
   const name = node.type === 'call' ? node.name : '';
   for (const [at, part] of parts.entries()) findMisnamed(part, place, isInBranch || (name === 'if' && at > 0));
-  const [{ field, names, faults }, [first], report] = [place, parts, isInBranch ? warning : error];
+  const [{ field, scope, faults }, [first], report] = [place, parts, isInBranch ? warning : error];
   if (POLICY_ONLY.includes(name))
     faults.push(
       fails(
@@ -155,7 +153,7 @@ function findMisnamed(
   const meant = name && !POLICY_FUNCTIONS.has(name) && !isExcludedFunction(name) && nearest(name, POLICY_FUNCTIONS, 1);
   if (meant) faults.push(fails(field, `calls ${name}(), which is no function`, `Did you mean ${meant}()?`, warning));
   if ((name !== 'parameters' && name !== 'variables') || first?.type !== 'literal') return;
-  const [wanted, known] = [String(first.value), names[name]];
+  const [wanted, known] = [String(first.value), scope[name]];
   if (known.some((each) => sameText(each, wanted))) return;
   const otherwise = `Declare it in the template, which has ${showAll(known) || 'none'}.`;
   faults.push(

@@ -45,6 +45,30 @@ describe('a definition', () => {
     expect(await lintFiles({ 'a.json': definition })).toMatchObject({ checked: 1, diagnostics: [] });
   });
 
+  const nesting = (languageVersion, declaration = { type: 'string', defaultValue: 'a' }) => {
+    const definition = deploying();
+    const { properties } = definition.policyRule.then.details.deployment;
+    const template = {
+      languageVersion,
+      definitions: { optional: { type: 'string', nullable: true } },
+      parameters: { own: declaration },
+      resources: [{ ...properties.template.resources[0], scope: undefined, comments: "[parameters('own')]" }],
+    };
+    const nested = { type: 'Microsoft.Resources/deployments', apiVersion: '2022-09-01', name: 'inner' };
+    const resources = [{ ...nested, properties: { mode: 'incremental', template } }];
+    properties.template = { ...properties.template, languageVersion, resources };
+    return definition;
+  };
+
+  it.each([
+    ['has its own names under language version 2.0', nesting('2.0'), []],
+    ['has those of the template around it otherwise', nesting(undefined), ['error deployment-fails']],
+    ['needs a value for a required parameter', nesting('2.0', { type: 'string' }), ['error deployment-fails']],
+    ['needs none where the type that it names is nullable', nesting('2.0', { $ref: '#/definitions/optional' }), []],
+  ])('with a nested template that %s', async (_, definition, expected) => {
+    expect(findingsOf(await lintFiles({ 'a.json': definition }))).toEqual(expected);
+  });
+
   it.each([
     ['error all-parameter-references-must-resolve', testing(named('equals', "[parameters('none')]"))],
     [

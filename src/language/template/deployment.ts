@@ -12,7 +12,7 @@ import { holdsSecure } from './declared-types.js';
 import { entriesOf, expand, expandLoop, extendHost, inside, type TemplatePlace } from './expand.js';
 import { faultAt, lazy, type TemplateFault } from './faults.js';
 import { callWithLambda } from './lambdas.js';
-import { nestedTemplateOf } from './links.js';
+import { hasInnerScope, nestedTemplateOf } from './links.js';
 import { COSTS, type Meter } from './meter.js';
 import { parameterFaults, parametersOf, type Supplied } from './parameters.js';
 import { readResource } from './references.js';
@@ -108,10 +108,6 @@ export class Deployment {
       const place = inside({ ...declaration.place, doubt: declaration.doubt() }, 'properties');
       const { chain, options } = this.#input;
       const { uri, ...nested } = nestedTemplateOf(properties, place, chain, options.links);
-      const written = getPath(properties, 'expressionEvaluationOptions', 'scope');
-      const own = (key: string) => getPath(this.#input.template, key);
-      const isSymbolic = own('languageVersion') === '2.0' || isJsonObject(own('resources'));
-      const isInner = typeof written === 'string' ? sameText(written, 'inner') : isSymbolic;
       return new Deployment({
         ...this.#input,
         ...nested,
@@ -119,7 +115,7 @@ export class Deployment {
         scope: declaration.container(),
         name: () => declaration.name(),
         location: () => declaration.optionalText('location'),
-        outerHost: isInner || uri ? undefined : place.host,
+        outerHost: uri || hasInnerScope(properties, this.#input.template) ? undefined : place.host,
         doubt: place.doubt,
       });
     });

@@ -15,6 +15,8 @@ import type { TemplateOptions, TemplateResource, TemplateResult } from './types.
 
 export type { TemplateFault } from './faults.js';
 export { describeFault } from './faults.js';
+export { hasInnerScope } from './links.js';
+export { missingParameters } from './parameters.js';
 export { principalOf } from './references.js';
 export { DEPLOYMENT_TYPE } from './resources.js';
 export { secureParameters } from './secure-values.js';

@@ -1,6 +1,6 @@
 // The template and the parameters of a nested deployment, whether written inline or linked.
 
-import { getPath, isJsonObject, type Json, type JsonObject } from '../../model/json.js';
+import { getPath, isJsonObject, type Json, type JsonObject, sameText, textIn } from '../../model/json.js';
 import { isUnknown, shown } from '../unknown.js';
 import { expand, inside, type TemplatePlace } from './expand.js';
 import { TemplateError } from './faults.js';
@@ -31,6 +31,13 @@ export function nestedTemplateOf(
   if (!getPath(properties, 'templateLink')) throw refusal(place, 'A computed template cannot be evaluated.');
   const { document, path, uri } = follow('templateLink');
   return { template: document, path, uri, supplied };
+}
+
+/** Whether an inline template has parameters and variables of its own. Under language version 2.0 that is the default. */
+export function hasInnerScope(properties: Json | undefined, outer: JsonObject): boolean {
+  const written = textIn(properties, 'expressionEvaluationOptions', 'scope');
+  if (written !== undefined) return sameText(written, 'inner');
+  return getPath(outer, 'languageVersion') === '2.0' || isJsonObject(getPath(outer, 'resources'));
 }
 
 function followed(
