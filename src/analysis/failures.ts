@@ -139,7 +139,7 @@ class FailureFinder {
     else for (const [part, isSkippable] of this.#partsOf(node)) this.#expression(part, path, isGuarded || isSkippable);
   }
 
-  /** Those that may be evaluated, each with whether it depends on another if it is. */
+  /** Those that may be evaluated, each with whether an earlier argument decides if it is. */
   #partsOf(node: Call | MemberAccess): (readonly [Expression, boolean])[] {
     if (node.type === 'member')
       return [

@@ -11,8 +11,8 @@ const MAX_ALTERNATIVES = 4;
 
 /** For each parameter that has no default, a value of its type. */
 export function inventedValues({ properties: { parameters } }: Definition): Record<string, Json> {
-  const lacking = Object.entries(parameters ?? {}).filter(([, { defaultValue }]) => (defaultValue ?? null) === null);
-  return Object.fromEntries(lacking.map(([name, declaration]) => [name, sampleOf(name, declaration)]));
+  const required = Object.entries(parameters ?? {}).filter(([, { defaultValue }]) => (defaultValue ?? null) === null);
+  return Object.fromEntries(required.map(([name, declaration]) => [name, sampleOf(name, declaration)]));
 }
 
 function sampleOf(name: string, { type, allowedValues = [], metadata }: ParameterDeclaration): Json {

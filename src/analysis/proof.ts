@@ -11,20 +11,20 @@ import { isAlias, ownerOf } from './outline.js';
 import { CaseSearch } from './search/index.js';
 
 /** A condition, with the rule that gives its parameters their values. */
-export interface Claim {
+export interface BoundCondition {
   readonly rule: Rule;
   readonly condition: Condition;
 }
 
 /** Whether no resource, of these types or of any, meets all the conditions. */
-export function isImpossible(claims: readonly Claim[], types?: readonly string[]): boolean {
-  const conditions = claims.map(({ rule, condition }) => relaxed(condition, (each) => isPlain(each, rule)));
+export function isImpossible(bound: readonly BoundCondition[], types?: readonly string[]): boolean {
+  const conditions = bound.map(({ rule, condition }) => relaxed(condition, (each) => isSearchedFully(each, rule)));
   const search = new CaseSearch(
-    claims.map(({ rule }) => rule),
+    bound.map(({ rule }) => rule),
     { now: 0, conditions, types },
   );
   const found = search.find(
-    claims.map(() => true),
+    bound.map(() => true),
     () => true,
   );
   return found.case === undefined && !found.gaveUp;
@@ -54,7 +54,7 @@ function mayContradict(condition: Condition, types: readonly string[] | undefine
   );
 }
 
-function isPlain({ source, operator, operand }: Comparison, rule: Rule): boolean {
+function isSearchedFully({ source, operator, operand }: Comparison, rule: Rule): boolean {
   const [subject, value] = [source.written, operand].map((each) => knownValue(each, rule.environment.host));
   if (subject === undefined || value === undefined || source.kind === 'count' || source.kind === 'source') return false;
   if (source.kind === 'value') return true;
@@ -62,11 +62,11 @@ function isPlain({ source, operator, operand }: Comparison, rule: Rule): boolean
   const isScalar = (each: Json): boolean => typeof each !== 'object' && each !== '';
   const isOrdered = /^(less|greater)/i.test(operator) && Number.isInteger(value);
   const isListed = /^((not)?(equals|in)|exists)$/i.test(operator) && [value].flat().every(isScalar);
-  return (isOrdered || isListed) && !text.includes('[*]') && isPlaced(text, rule);
+  return (isOrdered || isListed) && !text.includes('[*]') && hasKnownPath(text, rule);
 }
 
 /** An alias may serve a type that it is not named after, which only a table shows. */
-function isPlaced(text: string, { environment: { aliases }, types }: Rule): boolean {
+function hasKnownPath(text: string, { environment: { aliases }, types }: Rule): boolean {
   if (!isAlias({ text })) return true;
   return (
     (aliases?.typesWith(text.toLowerCase()).length ?? 0) > 0 ||

@@ -28,21 +28,22 @@ export function ruleInWords(definition: Definition, deployed: readonly string[])
   const { condition, existence } = outlineOf(definition);
   const [effect, details] = ['effect', 'details'].map((key) => getPath(definition.properties.policyRule, 'then', key));
   const parameter = effectParameterOf(definition);
+  const written = isExpression(String(effect)) ? String(effect) : effectName(String(effect));
   const related = textIn(details, 'type');
   const name = getPath(details, 'name');
   const lacking = related && `And there is no related ${textOf(related)}${name ? ` named ${textOf(name)}` : ''}`;
   return [
-    ...led('When', condition ? linesOf(condition, true) : ['its condition, which is malformed, holds']),
-    ...(lacking ? (existence ? led(`${lacking} in which`, linesOf(existence, true)) : [lacking]) : []),
-    `The effect is ${parameter ? `the parameter ${parameter}` : isExpression(String(effect)) ? String(effect) : effectName(String(effect))}`,
+    ...withPrefix('When', condition ? linesOf(condition, true) : ['its condition, which is malformed, holds']),
+    ...(lacking ? (existence ? withPrefix(`${lacking} in which`, linesOf(existence, true)) : [lacking]) : []),
+    `The effect is ${parameter ? `the parameter ${parameter}` : written}`,
     ...(isJsonArray(details) ? details : itemsIn(getPath(details, 'operations'))).map((each) => `  ${changeOf(each)}`),
     ...(deployed.length > 0 ? [`  It deploys ${deployed.join(', ')}`] : []),
     ...itemsIn(getPath(details, 'actionNames')).map((action) => `  It blocks ${textOf(action)}`),
   ];
 }
 
-function led(lead: string, [first, ...rest]: readonly string[]): string[] {
-  return [`${lead} ${first}`, ...rest];
+function withPrefix(prefix: string, [first, ...rest]: readonly string[]): string[] {
+  return [`${prefix} ${first}`, ...rest];
 }
 
 /** Within a count, `counted` is the array, whose alias then means one item. */
@@ -72,7 +73,7 @@ function comparisonLines({ source, operator, operand }: Comparison, holds: boole
   if (source.kind !== 'count') return [`${isEach ? (holds ? 'every ' : 'not every ') : ''}${subject} ${predicate}`];
   const counted = `the number of ${source.over === 'value' ? `items in ${textOf(source.written)}` : subject} ${predicate}`;
   return source.where
-    ? led(
+    ? withPrefix(
         `${counted}, counting those where`,
         linesOf(source.where, true, source.over === 'field' ? subject.toLowerCase() : within),
       )

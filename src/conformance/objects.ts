@@ -8,7 +8,7 @@ export const TEXT = { type: 'String' };
 export const SIZE = { type: 'String', allowedValues: ['small', 'large'], defaultValue: 'small' };
 export const NEVER = { field: 'name', equals: 'edict-probe-matches-nothing' };
 
-export const ruled = (
+export const definitionWithRule = (
   condition: JsonObject,
   then: JsonObject = { effect: 'audit' },
   more: JsonObject = {},
@@ -19,12 +19,16 @@ export const ruled = (
 /** Its rule uses each of the parameters. */
 export function definition(parameters: JsonObject = {}, more: JsonObject = {}): JsonObject {
   const uses = Object.keys(parameters).map((name) => ({ value: `[string(parameters('${name}'))]`, equals: 'x' }));
-  return ruled({ allOf: [NEVER, ...uses] }, undefined, { parameters, ...more });
+  return definitionWithRule({ allOf: [NEVER, ...uses] }, undefined, { parameters, ...more });
 }
 
 export function modifying(effect = 'modify', more: JsonObject = {}): JsonObject {
   const operations = [{ operation: 'add', field: 'tags.probe', value: 'x' }];
-  return ruled(NEVER, { effect, details: { roleDefinitionIds: [READER], operations } }, { mode: 'Indexed', ...more });
+  return definitionWithRule(
+    NEVER,
+    { effect, details: { roleDefinitionIds: [READER], operations } },
+    { mode: 'Indexed', ...more },
+  );
 }
 
 export const set = (policyDefinitions: JsonObject[], more: JsonObject = {}): JsonObject => ({
@@ -62,13 +66,13 @@ export const readerGrant = (principalId: string): JsonObject => ({
 });
 
 /** Creates an object, and gives its ID. */
-export async function made(sandbox: Sandbox, kind: ObjectKind, body: JsonObject, scope?: string): Promise<string> {
+export async function create(sandbox: Sandbox, kind: ObjectKind, body: JsonObject, scope?: string): Promise<string> {
   const id = sandbox.newId(kind, scope);
   await sandbox.prepare(id, body);
   return id;
 }
 
-export async function madeGroup(sandbox: Sandbox): Promise<string> {
+export async function createResourceGroup(sandbox: Sandbox): Promise<string> {
   const id = `${sandbox.scope}/resourceGroups/${sandbox.newName()}`;
   await sandbox.prepare(id, { location: sandbox.location });
   return id;
@@ -84,9 +88,9 @@ export interface Chain {
   readonly body: JsonObject;
 }
 
-export async function madeChain(sandbox: Sandbox): Promise<Chain> {
-  const definitionId = await made(sandbox, 'definition', modifying());
-  const setId = await made(sandbox, 'set', set([member(definitionId)]));
+export async function createChain(sandbox: Sandbox): Promise<Chain> {
+  const definitionId = await create(sandbox, 'definition', modifying());
+  const setId = await create(sandbox, 'set', set([member(definitionId)]));
   const assignmentId = sandbox.newId('assignment');
   const body = withIdentity(sandbox, assignment(setId));
   const principalId = String(getPath(await sandbox.prepare(assignmentId, body), 'identity', 'principalId'));

@@ -110,7 +110,7 @@ export class Sandbox {
     return left;
   }
 
-  /** The DELETE of a resource group takes time, so a GET has the last word. */
+  /** The DELETE of a resource group takes time, so a GET decides whether it is gone. */
   async #remove(id: string): Promise<boolean> {
     const route = this.#routeOf(id);
     const status = await this.azure.send({ ...route, method: 'DELETE' }).then(

@@ -1,7 +1,7 @@
 // Runs every probe, and removes what they made. The report holds nothing that names the tenant or anything in it.
 import { AzureError } from '../azure/index.js';
 import { scopeLevel } from '../model/ids.js';
-import { type Basis, type Probe, wordOf } from './probe.js';
+import { type Basis, type Probe, printableCode } from './probe.js';
 import { COMPLIANCE } from './probes/compliance.js';
 import { ENROLLMENTS } from './probes/enrollments.js';
 import { INTEGRITY } from './probes/integrity.js';
@@ -77,6 +77,6 @@ async function outcomeOf([name, basis, expected, observe, needs]: Probe, sandbox
   } catch (error) {
     if (isNotServed(error)) return outcome('skipped', 'this cloud does not have it');
     if (sandbox.signal?.aborted) return outcome('failed', 'interrupted');
-    return outcome('failed', error instanceof AzureError && error.status > 0 ? wordOf(error.code) : 'no answer');
+    return outcome('failed', error instanceof AzureError && error.status > 0 ? printableCode(error.code) : 'no answer');
   }
 }

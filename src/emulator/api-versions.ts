@@ -6,7 +6,7 @@ import { TYPES } from './bodies.js';
 import type { CloudLimits } from './clouds.js';
 import { Refusal, refuse } from './errors.js';
 
-interface Member {
+interface VersionedMember {
   /** Dotted, from the top of the body. It passes through lists. */
   readonly path: string;
   readonly since?: string;
@@ -21,16 +21,16 @@ interface Member {
 }
 
 const SELECTORS = 'properties.resourceSelectors.selectors';
-const added = (since: string, ...names: string[]): Member[] =>
+const added = (since: string, ...names: string[]): VersionedMember[] =>
   names.map((name) => ({ path: `properties.${name}`, since }));
-const selectorKinds = (since: string, ...kinds: string[]): Member[] =>
+const selectorKinds = (since: string, ...kinds: string[]): VersionedMember[] =>
   kinds.map((only) => ({ path: SELECTORS, since, only }));
 
-const SYSTEM_DATA: Member = { path: 'systemData', since: '2021-06-01', readOnly: true };
-const POLICY: readonly Member[] = [SYSTEM_DATA, ...added('2023-04-01', 'version', 'versions')];
+const SYSTEM_DATA: VersionedMember = { path: 'systemData', since: '2021-06-01', readOnly: true };
+const POLICY: readonly VersionedMember[] = [SYSTEM_DATA, ...added('2023-04-01', 'version', 'versions')];
 const ROLLOUT = selectorKinds('2026-06-01', 'resourceRolloutPercentage');
 
-const MEMBERS: Readonly<Record<string, readonly Member[]>> = {
+const MEMBERS: Readonly<Record<string, readonly VersionedMember[]>> = {
   [TYPES.definition]: [...POLICY, ...added('2025-03-01', 'externalEvaluationEnforcementSettings')],
   [TYPES.set]: [...POLICY, ...added('2023-04-01', 'policyDefinitions.definitionVersion')],
   [TYPES.assignment]: [
@@ -72,7 +72,7 @@ function dateOf(version: string): string {
   return version.slice(0, '0000-00-00'.length);
 }
 
-function has(version: string, { since = '', until = '~' }: Member): boolean {
+function has(version: string, { since = '', until = '~' }: VersionedMember): boolean {
   return since <= dateOf(version) && dateOf(version) < until;
 }
 
@@ -101,7 +101,7 @@ function edited(value: Json, [name = '', ...rest]: readonly string[], edit: Edit
   return next === old ? value : mapMembers({ ...value, [key]: next }, (member) => member);
 }
 
-function without(body: Json, { path, only }: Member): Json {
+function without(body: Json, { path, only }: VersionedMember): Json {
   const isNew = (item: Json | undefined): boolean => sameText(String(isJsonObject(item) ? item.kind : item), only);
   return edited(body, path.split('.'), (value) => {
     if (only === undefined) return undefined;

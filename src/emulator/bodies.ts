@@ -1,3 +1,5 @@
+// The bodies that the emulator holds. Any member may be missing, since they are typed before they are checked.
+
 import { getPath, itemsIn, type Json, type JsonObject } from '../model/json.js';
 
 /** Resource types in lower case, the form in which they are compared. */

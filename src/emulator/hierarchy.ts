@@ -1,3 +1,5 @@
+// Management groups and subscriptions as they are stored, and what lies within them.
+
 import { managementGroupScope, subscriptionOf, subscriptionScope } from '../model/ids.js';
 import type { JsonObject } from '../model/json.js';
 import { liesWithin } from './address.js';

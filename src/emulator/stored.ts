@@ -1,3 +1,5 @@
+// The body that the service stores for each type: what was sent, with its defaults and the members that it owns.
+
 import { createHash } from 'node:crypto';
 import { idKey, normalLocation, roleDefinitionId, roleGuid, subscriptionOf } from '../model/ids.js';
 import { type JsonObject, sameText, stableJson } from '../model/json.js';
@@ -36,13 +38,16 @@ export function storedId({ id, type }: Address): string {
   return type === TYPES.role ? roleDefinitionId(roleGuid(id)) : id;
 }
 
-/** An ID keeps the spelling that it is sent in (recorded), but once took that of the object which it names. */
+/** An ID keeps the spelling that it is sent in (recorded). With `recasing`, it takes that of the object it names. */
 function spelled(backend: Backend, id: string): string {
   return (backend.has('recasing') && backend.current.get(id)?.id) || id;
 }
 
 /** Assumed: a name keeps the spelling that it was created with. */
-function heading({ backend, address, old }: WriteRequest, collection: string): Pick<Body, 'id' | 'name' | 'type'> {
+function idNameAndType(
+  { backend, address, old }: WriteRequest,
+  collection: string,
+): Pick<Body, 'id' | 'name' | 'type'> {
   const type = `Microsoft.Authorization/${collection}`;
   const name = old?.name ?? address.name ?? '';
   const fixedSegment = collection.endsWith('Definitions') ? /\/managementGroups\//i : /\/resourceGroups\//i;
@@ -50,12 +55,12 @@ function heading({ backend, address, old }: WriteRequest, collection: string): P
   return { id: old?.id ?? `${scope}/providers/${type}/${name}`, type, name };
 }
 
-/** Answers have spelled the fixed segments of a scope in lower case (hashicorp/terraform-provider-azurerm#7810). */
+/** With `recasing`, a scope's fixed segments are in lower case (hashicorp/terraform-provider-azurerm#7810). */
 function recased(backend: Backend, id: string, segment: RegExp): string {
   return backend.has('recasing') ? id.replace(segment, (text) => text.toLowerCase()) : id;
 }
 
-/** Until 2021, types came back in their documented spelling. */
+/** With `recasing`, types come back in their documented spelling, as they did until 2021. */
 function recasedTypes(declarations: Declarations): Declarations {
   const spelt = (type?: string) => PARAMETER_TYPES.find((known) => sameText(known, type)) ?? type;
   return Object.fromEntries(
@@ -100,7 +105,7 @@ function storedPolicy(write: WriteRequest<Policy>, collection: string, content: 
   const { parameters } = sent.properties;
   const types = parameters && backend.has('recasing') && { parameters: recasedTypes(parameters) };
   const properties = { ...sent.properties, ...types, ...content, ...owned, version };
-  return { properties, ...heading(write, collection), systemData: systemDataOf(write) };
+  return { properties, ...idNameAndType(write, collection), systemData: systemDataOf(write) };
 }
 
 export function storedDefinition(write: WriteRequest<Policy>): Policy {
@@ -150,7 +155,7 @@ export function storedAssignment(write: WriteRequest<Assignment>): Assignment {
   };
   return {
     properties,
-    ...heading(write, 'policyAssignments'),
+    ...idNameAndType(write, 'policyAssignments'),
     ...('sku' in sent && { sku: sent.sku }),
     ...(identity && { identity }),
     ...(location && { location: normalLocation(location) }),
@@ -171,14 +176,14 @@ export function storedExemption(write: WriteRequest<Exemption>): Exemption {
     ...write.sent.properties,
     ...(!Number.isNaN(expiry) && { expiresOn: new Date(expiry).toISOString().replace('.000Z', 'Z') }),
   };
-  return { properties, ...heading(write, 'policyExemptions'), systemData: systemDataOf(write) };
+  return { properties, ...idNameAndType(write, 'policyExemptions'), systemData: systemDataOf(write) };
 }
 
 export function storedEnrollment(write: WriteRequest<Enrollment>): Enrollment {
   const { policyAssignmentId = '' } = write.sent.properties;
   const policyAssignmentInstanceId = write.backend.current.get<Assignment>(policyAssignmentId)?.properties.instanceId;
   const properties = { policyAssignmentId, policyAssignmentInstanceId, ...write.sent.properties };
-  return { properties, ...heading(write, 'policyEnrollments'), systemData: systemDataOf(write) };
+  return { properties, ...idNameAndType(write, 'policyEnrollments'), systemData: systemDataOf(write) };
 }
 
 /** Under a subscription a role's ID carries that subscription (docs: role-based-access-control/troubleshooting). */
@@ -201,7 +206,7 @@ export function storedGrant(write: WriteRequest<Grant>): Grant {
     roleDefinitionId: roleIdAt(address.parent, sent.properties.roleDefinitionId ?? ''),
     scope: spelled(backend, address.parent),
   };
-  return { properties, ...heading(write, 'roleAssignments') };
+  return { properties, ...idNameAndType(write, 'roleAssignments') };
 }
 
 export function storedRole(write: WriteRequest<Role>): Role {

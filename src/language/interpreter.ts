@@ -22,7 +22,7 @@ export interface Host {
   keepsUnknowns?: boolean;
   /** An escaped expression is unknown too. */
   isCautious?: boolean;
-  /** Templates rely on it: Azure/missionlz has a fallback that fails in most of the regions that it is deployed in. */
+  /** `coalesce` stops at its first value. Templates such as Azure/missionlz have a fallback that would fail. */
   coalescesLazily?: boolean;
 }
 

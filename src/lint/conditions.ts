@@ -1,4 +1,4 @@
-// How a rule's conditions are written. These checks are also those of Microsoft's linter, and have its IDs.
+// How a rule's conditions are written. All checks but `star-in-match` are also in Microsoft's linter, and have its IDs.
 
 import { isAlias, type Outline, ownerOf } from '../analysis/outline.js';
 import { knownValue } from '../language/evaluate.js';

@@ -1,4 +1,4 @@
-// Two policies that fight: both are enforced at some scope, and one undoes or refuses what the other asks for.
+// Two policies that conflict: both are enforced at some scope, and one undoes or refuses what the other asks for.
 
 import { type Case, contextOf, evaluateCase, someCaseOf } from '../analysis/cases.js';
 import { isImpossible } from '../analysis/proof.js';
@@ -22,7 +22,7 @@ import { type Fault, show, warning } from '../validate/fault.js';
 import type { LintSetting } from './linted.js';
 
 /** One rule with its values and effect, and the assignments that apply it so. */
-interface Party {
+interface AssignedRule {
   readonly rule: Rule;
   readonly label: string;
   readonly uses: { readonly assignment: Assignment; readonly referenceId?: string }[];
@@ -40,20 +40,21 @@ const IS_REGIONAL: Comparison = {
   operand: 'global',
 };
 
-/** By the key of the assignment that is told of it: the lower of the two. */
+/** By the key of the assignment that gets the warning: the one at the lower scope. */
 export function conflictFaults(state: TenantState, { aliases, now }: LintSetting): Map<string, Fault[]> {
-  const parties = partiesIn(state, aliases);
+  const rules = assignedRulesIn(state, aliases);
   const faults = new Map<string, Fault[]>();
-  const deployments = new Map<Party, readonly JsonObject[]>();
-  for (const [at, a] of parties.entries()) {
-    for (const [other, b] of parties.entries()) {
+  const deployments = new Map<AssignedRule, readonly JsonObject[]>();
+  for (const [at, a] of rules.entries()) {
+    for (const [other, b] of rules.entries()) {
       // A pair with the same sort of effect is looked at once.
       const isRepeat = other <= at && (isAltering(a) ? isAltering(b) : a.rule.effect === b.rule.effect);
       const deploys = (): readonly JsonObject[] => memoize(deployments, a, () => deployedBy(a.rule, now));
-      const cause = !isRepeat && fightBetween(a, b, deploys, now);
-      const [first, second] = (cause && meetingOf(a, b, state, now)) || [];
+      const cause = !isRepeat && conflictBetween(a, b, deploys, now);
+      const [first, second] = (cause && overlapOf(a, b, state, now)) || [];
       if (!first || !second) continue;
-      const named = (party: Party, { id }: Assignment): string => `${show(party.label)} in ${show(nameOf(id))}`;
+      const named = (assigned: AssignedRule, { id }: Assignment): string =>
+        `${show(assigned.label)} in ${show(nameOf(id))}`;
       const lower = state.tree.contains(scopeOf(first.id), scopeOf(second.id)) ? second : first;
       const message = `has a policy that fights another at ${show(scopeLabel(scopeOf(lower.id), state.tree))}: ${named(a, first)} and ${named(b, second)}. ${cause}`;
       addTo(
@@ -71,26 +72,26 @@ export function conflictFaults(state: TenantState, { aliases, now }: LintSetting
   return faults;
 }
 
-function partiesIn(state: TenantState, aliases: LintSetting['aliases']): Party[] {
-  const parties = new Map<string, Party>();
+function assignedRulesIn(state: TenantState, aliases: LintSetting['aliases']): AssignedRule[] {
+  const rules = new Map<string, AssignedRule>();
   const keys = new WeakMap<EffectiveRule, string>();
   for (const assignment of state.assignments.filter(isSwitchedOn)) {
     for (const each of state.rulesOf(assignment).rules.filter(({ effect }) => effect !== undefined && acts(effect))) {
-      const party = memoize(
-        parties,
+      const assigned = memoize(
+        rules,
         memoize(keys, each, () => `${each.effect} ${contentKeyOf(each)}`),
         () => {
           const rule = new Rule(each.definition.properties, { ...each, aliases });
           return { rule, label: labelOf(each.definition), uses: [], fields: fieldsOf(rule) };
         },
       );
-      party.uses.push({ assignment, referenceId: each.referenceId });
+      assigned.uses.push({ assignment, referenceId: each.referenceId });
     }
   }
-  return [...parties.values()].filter(({ rule }) => !rule.obstacle);
+  return [...rules.values()].filter(({ rule }) => !rule.obstacle);
 }
 
-function isAltering({ rule }: Pick<Party, 'rule'>): boolean {
+function isAltering({ rule }: Pick<AssignedRule, 'rule'>): boolean {
   return rule.effect === 'modify' || rule.effect === 'append';
 }
 
@@ -106,8 +107,13 @@ function fieldsOf(rule: Rule): Set<string> {
   );
 }
 
-/** In a sentence, if they would fight wherever both were enforced. */
-function fightBetween(a: Party, b: Party, deploys: () => readonly JsonObject[], now: number): string | undefined {
+/** In a sentence, if they would conflict wherever both were enforced. */
+function conflictBetween(
+  a: AssignedRule,
+  b: AssignedRule,
+  deploys: () => readonly JsonObject[],
+  now: number,
+): string | undefined {
   const denies = b.rule.effect === 'deny';
   if (a.rule.effect === 'deployifnotexists') return denies ? refusedDeployment(deploys(), b.rule, now) : undefined;
   if (a.rule.effect === 'denyaction' || ![...a.fields].some((field) => b.fields.has(field))) return undefined;
@@ -172,7 +178,12 @@ function nothingPasses(a: Rule, b: Rule, types: readonly string[]): string | und
 }
 
 /** An assignment of each, where both are enforced at the lower one's scope. */
-function meetingOf(a: Party, b: Party, state: TenantState, now: number): [Assignment, Assignment] | undefined {
+function overlapOf(
+  a: AssignedRule,
+  b: AssignedRule,
+  state: TenantState,
+  now: number,
+): [Assignment, Assignment] | undefined {
   for (const x of a.uses) {
     for (const y of b.uses) {
       const scopes = [x, y].map(({ assignment }) => scopeOf(assignment.id));

@@ -114,7 +114,7 @@ function shortHost(length: number): Host {
 function shortTextFaults({ path, expression }: Outline['expressions'][number]): Fault[] {
   let mayFail = false;
   visitExpression(expression, (node) => {
-    mayFail ||= isFragile(node);
+    mayFail ||= needsLongText(node);
   });
   const lengths = Array.from({ length: mayFail ? MAX_SHORT : 0 }, (_, at) => at + 1);
   const reason = lengths.map((length) => failureIn(expression, shortHost(length))).find(Boolean);
@@ -134,12 +134,12 @@ function failureIn(node: Expression, host: Host): string | undefined {
   if (node.type === 'literal') return undefined;
   const parts = node.type === 'member' ? [node.target, node.key] : reachedArguments(node, host);
   const inner = parts.map((part) => failureIn(part, host)).find(Boolean);
-  if (inner || !isFragile(node)) return inner;
+  if (inner || !needsLongText(node)) return inner;
   const outcome = attempt(() => interpret(node, host));
   return !outcome.known && outcome.failed ? outcome.reason : undefined;
 }
 
-function isFragile(node: Expression): boolean {
+function needsLongText(node: Expression): boolean {
   return isCall(node, 'substring') || (node.type === 'member' && isCall(node.target, 'split'));
 }
 

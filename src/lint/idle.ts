@@ -58,7 +58,7 @@ export class IdleObjects {
       this.#rule(rule).types?.every((resourcetype) => selects(resourceSelectors, { resourcetype }) === false) ?? false;
     if (resourceSelectors?.length && active.every(isUnselected))
       return 'its resource selectors leave out every type that its rules name';
-    if (active.every((rule) => this.#isForeign(scope, rule)))
+    if (active.every((rule) => this.#isOfOtherType(scope, rule)))
       return 'its scope is a resource of a type that its rules do not name';
     const lasting = this.#state
       .exemptionsOver(idKey(assignment.id), scope)
@@ -77,16 +77,16 @@ export class IdleObjects {
   #doingTheSame(assignment: Assignment, rules: readonly EffectiveRule[]): Assignment | undefined {
     const [{ tree }, scope] = [this.#state, scopeOf(assignment.id)];
     const keyOf = (rule: EffectiveRule): string => `${rule.effect} ${contentKeyOf(rule)}`;
-    const hasHoles = ({ id, properties }: Assignment): boolean =>
+    const leavesScopesOut = ({ id, properties }: Assignment): boolean =>
       [...(properties.notScopes ?? []), ...(this.#exempted.get(idKey(id)) ?? []).map((each) => scopeOf(each.id))].some(
-        (hole) => !tree.knows(hole) || tree.contains(scope, hole),
+        (leftOut) => !tree.knows(leftOut) || tree.contains(scope, leftOut),
       );
     return this.#byPolicy.get(idKey(rules[0]?.definition.id ?? ''))?.find((other) => {
       if (
         other === assignment ||
         !tree.contains(scopeOf(other.id), scope) ||
         selectorsOf(other).length > 0 ||
-        hasHoles(other)
+        leavesScopesOut(other)
       )
         return false;
       const uses = coverage(this.#state, { scope, slice: {}, now: this.#setting.now }, [other]).filter(isEnforced);
@@ -113,7 +113,7 @@ export class IdleObjects {
     if (missing.length > 0 || named.length === 0) return undefined;
     const active = named.filter(({ effect }) => effect !== 'disabled');
     if (active.length === 0) return 'all that it covers is disabled';
-    if (active.every((rule) => this.#isForeign(scope, rule)))
+    if (active.every((rule) => this.#isOfOtherType(scope, rule)))
       return 'its scope is a resource of a type that the rules do not name';
     const slices = slicesOf([...selectorsOf(assignment), ...selectorsOf(exemption)]);
     if (
@@ -138,7 +138,7 @@ export class IdleObjects {
   }
 
   /** A resource's children, and extensions such as its diagnostic settings, lie in its scope too. */
-  #isForeign(scope: string, rule: EffectiveRule): boolean {
+  #isOfOtherType(scope: string, rule: EffectiveRule): boolean {
     const own = scopeLevel(scope) === 'resource' ? addressOf(scope)?.type.toLowerCase() : undefined;
     const mayLieWithin = (type: string): boolean =>
       `${type}/`.startsWith(`${own}/`) ||

@@ -47,9 +47,9 @@ function unhelpfulDeployment(linted: Linted): Fault[] {
     declaredResources(deploymentIn(definition), DEPLOYMENT).map(({ type }) => type),
   ];
   // A parent may hold its children inline, and a child may set a property of its parent.
-  const isKin = (type: string | undefined): boolean =>
+  const isRelated = (type: string | undefined): boolean =>
     type === undefined || MAKES_OTHERS.test(type) || sameText(type.split('/', 2).join(), related.split('/', 2).join());
-  if (related !== '' && !types.some(isKin)) {
+  if (related !== '' && !types.some(isRelated)) {
     const cause = `looks for ${show(related)}, but deploys ${types.length > 0 ? `only ${showAll([...new Set(types as string[])])}` : 'nothing'}`;
     return [
       warning(
@@ -60,14 +60,14 @@ function unhelpfulDeployment(linted: Linted): Fault[] {
       ),
     ];
   }
-  const miss = types.some((type) => sameText(type, related)) ? missOfDeployed(linted, related) : undefined;
+  const unmet = types.some((type) => sameText(type, related)) ? unmetByDeployed(linted, related) : undefined;
   const remedy = 'Make the template and the existence check agree.';
-  return miss
+  return unmet
     ? [
         warning(
-          `policyRule.${miss.path}`,
+          `policyRule.${unmet.path}`,
           'remediation-never-complies',
-          `deploys what its own existence check refuses: ${describeFinding(miss)}`,
+          `deploys what its own existence check refuses: ${describeFinding(unmet)}`,
           remedy,
         ),
       ]
@@ -75,14 +75,14 @@ function unhelpfulDeployment(linted: Linted): Fault[] {
 }
 
 /** Only a value that the template sets counts. Azure fills in much that it leaves out. */
-function missOfDeployed({ rule, now }: Linted, type: string): Finding | undefined {
+function unmetByDeployed({ rule, now }: Linted, type: string): Finding | undefined {
   const found = rule.existenceCondition && someCaseOf(rule);
   const deployed = found && deployedFor(rule, found, now, (each) => each === type);
   if (!found || !deployed?.known || deployed.value.length === 0) return undefined;
   const after = { ...found, related: deployed.value };
   // A deployment to the resource itself changes it.
   const resource = after.related.find(({ id }) => sameId(String(id), String(found.resource.id))) ?? found.resource;
-  const { triggered, findings: misses } = rule.evaluateExistence(resource, {
+  const { triggered, findings } = rule.evaluateExistence(resource, {
     ...contextOf(after, rule, now),
     explain: true,
   });
@@ -92,5 +92,5 @@ function missOfDeployed({ rule, now }: Linted, type: string): Finding | undefine
     !isExpression(String(actual)) &&
     !subject.startsWith('count of') &&
     !(isJsonArray(actual) && (actual.length === 0 || actual.includes(null)));
-  return triggered && misses.every(isSet) ? misses[0] : undefined;
+  return triggered && findings.every(isSet) ? findings[0] : undefined;
 }

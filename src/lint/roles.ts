@@ -30,9 +30,9 @@ interface Needs {
 const FIELD = 'policyRule.then.details.roleDefinitionIds';
 const DEPLOY: Need = ['Microsoft.Resources/deployments/write'];
 const WRITE_TAGS = 'Microsoft.Resources/tags/write';
-/** Of a GUID's 36 characters. */
-const MAX_SLIP = 3;
-const writes = new WeakMap<RoleDefinition, readonly string[]>();
+/** How many of a GUID's 36 characters may be mistyped. */
+const MAX_MISTYPED = 3;
+const writesOfRoles = new WeakMap<RoleDefinition, readonly string[]>();
 const narrowest = new WeakMap<ReadonlyMap<string, RoleDefinition>, Map<string, string>>();
 
 function actionsNeededBy({ definition, rule, unbound, outline }: Linted): Needs {
@@ -76,7 +76,7 @@ export function roleFaults(linted: Linted, unmet = unmetNeeds(linted)): Fault[] 
   const guids = listedRoles(linted) ?? [];
   const nameOf = (guid: string): string => linted.roles?.get(guid)?.name ?? roleName(guid);
   const unknown = guids.flatMap((guid, index) => unknownRole(guid, index, linted));
-  if (unmet.length === 0) return [...unknown, ...(unknown.length === 0 ? excess(guids, linted) : [])];
+  if (unmet.length === 0) return [...unknown, ...(unknown.length === 0 ? needlessRoles(guids, linted) : [])];
   const cause = `needs ${showAll([...new Set(unmet.map(([action]) => action))])}, which its roles (${showAll(guids.map(nameOf))}) do not give`;
   const enough = narrowestFor(unmet, linted.roles);
   return [warning(FIELD, 'role-lacks-action', cause, `Add a role that does${enough && `, such as ${enough}`}.`)];
@@ -89,7 +89,7 @@ function meets(role: RoleDefinition, need: Need): boolean {
 /** A custom role is in no catalogue, so only a near miss of a built-in one warns. */
 function unknownRole(guid: string, index: number, { roles }: Linted): Fault[] {
   if (roles?.has(guid) || roleName(guid) !== guid) return [];
-  const meant = nearest(guid, roles?.keys() ?? KNOWN_ROLE_GUIDS, MAX_SLIP);
+  const meant = nearest(guid, roles?.keys() ?? KNOWN_ROLE_GUIDS, MAX_MISTYPED);
   const [field, cause] = [`${FIELD}.${index}`, `lists the role ${show(guid)}, which is no built-in role`];
   if (meant)
     return [
@@ -122,7 +122,7 @@ function unknownRole(guid: string, index: number, { roles }: Linted): Fault[] {
 }
 
 /** A resource may need rights on those that it links to, which are not worked out. So this is never more than a note. */
-function excess(guids: readonly string[], linted: Linted): Fault[] {
+function needlessRoles(guids: readonly string[], linted: Linted): Fault[] {
   const broad = guids.filter((guid) => isPrivilegedRole(guid) || roleName(guid) === 'Contributor');
   const { actions, isPartial } = broad.length > 0 ? actionsNeededBy(linted) : { actions: [], isPartial: true };
   const grants = actions.some(([action]) => /^Microsoft\.Authorization\//i.test(action));
@@ -160,9 +160,9 @@ function narrowestFor(needs: readonly Need[], roles: Linted['roles']): string {
   );
 }
 
-/** Less what nearly every role has. */
+/** A role's actions, without reads and those that nearly every role has. */
 function writesOf(role: RoleDefinition): readonly string[] {
-  return memoize(writes, role, () =>
+  return memoize(writesOfRoles, role, () =>
     role.permissions
       .flatMap(({ actions }) => actions)
       .filter((action) => !/\/read$|^Microsoft\.(Support|Resources\/deployments|Insights\/alertRules)\//i.test(action)),

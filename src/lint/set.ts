@@ -45,8 +45,8 @@ function repeatedMembers({ properties }: PolicySet, findPolicy: PolicyLookup): F
 function refusedChoices({ properties }: PolicySet, findPolicy: PolicyLookup): Fault[] {
   return properties.policyDefinitions.flatMap(({ policyDefinitionId, definitionVersion, parameters = {} }) =>
     Object.entries(parameters).flatMap(([name, { value }]) => {
-      const feeder = soleParameterOf(value);
-      const offer = feeder === undefined ? undefined : getIgnoringCase(properties.parameters, feeder);
+      const setParameter = soleParameterOf(value);
+      const offer = setParameter === undefined ? undefined : getIgnoringCase(properties.parameters, setParameter);
       const offered = offer && allowedValuesOf(offer);
       const { policy, fit } = (offered && findPolicy(policyDefinitionId, definitionVersion)) || {};
       const declaration =
@@ -58,10 +58,10 @@ function refusedChoices({ properties }: PolicySet, findPolicy: PolicyLookup): Fa
           each !== offer.defaultValue &&
           misfitOf(isList ? [each].flat() : each, declaration)?.code === 'value-not-allowed',
       );
-      const cause = `allows ${showAll(refused)} for ${show(feeder)}, which ${showPolicy(policy)} does not take`;
+      const cause = `allows ${showAll(refused)} for ${show(setParameter)}, which ${showPolicy(policy)} does not take`;
       return refused.length > 0
         ? warning(
-            `parameters.${feeder}.allowedValues`,
+            `parameters.${setParameter}.allowedValues`,
             'choice-not-allowed',
             cause,
             `Allow only what the member does: ${showAll(declaration.allowedValues ?? [])}.`,

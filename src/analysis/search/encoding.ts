@@ -41,8 +41,8 @@ export class Encoding {
   readonly #now: number;
   readonly #related = new Map<string, Subject>();
 
-  constructor(type: string, usual: Readonly<Record<string, string>>, now: number, isRoomy: boolean) {
-    this.tree = new SlotTree(isRoomy);
+  constructor(type: string, usual: Readonly<Record<string, string>>, now: number, hasExtraItems: boolean) {
+    this.tree = new SlotTree(hasExtraItems);
     this.#resource = { slot: this.tree.root('resource', usual), empty: new PreparedResource({ type }) };
     this.#now = now;
   }

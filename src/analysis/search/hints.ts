@@ -64,7 +64,7 @@ export function around(value: Json): Json[] {
   const [, day, rest] = /^(\d{4}-\d\d-\d\d)(.*)$/s.exec(value) ?? [];
   const time = Date.parse(day ?? '');
   if (!Number.isNaN(time)) {
-    // A moment that follows from the time of day would be another when the example is run again.
+    // A time of day probably comes from utcNow(), and would differ when the example is run again.
     const near = [-2, 2, -4000, 4000].map((days) => new Date(time + days * DAY).toISOString().slice(0, 10) + rest);
     return /T.*[1-9]/.test(value) ? near : [value, ...near];
   }

@@ -54,31 +54,34 @@ export class CaseSearch {
     this.#types = setting.types ?? typesToTry(rules);
   }
 
-  /** `wanted` says for each rule whether it is to trigger. `accepts` has the last word on each case. */
+  /** `wanted` says for each rule whether it is to trigger. A case counts only if `accepts` takes it. */
   find(wanted: readonly boolean[], accepts: (found: Case) => boolean): Found {
     const effort = { steps: MAX_STEPS, refusals: MAX_REFUSALS, isUnsure: false };
     let types = this.#types.filter((type) =>
       this.#rules.every((rule, at) => !wanted[at] || this.#mayTrigger(rule, type)),
     );
-    for (const isRoomy of [false, true]) {
-      const cramped: string[] = [];
+    for (const hasExtraItems of [false, true]) {
+      const needingExtraItems: string[] = [];
       for (const type of types) {
-        const { encoding, triggers } = memoize(this.#encoded, `${isRoomy} ${type}`, () => this.#encode(type, isRoomy));
+        const { encoding, triggers } = memoize(this.#encoded, `${hasExtraItems} ${type}`, () =>
+          this.#encode(type, hasExtraItems),
+        );
         const { formulas, tree } = encoding;
         const holding = formulas.all(triggers.filter((_, at) => wanted[at]));
         const failing = formulas.any(triggers.filter((_, at) => !wanted[at]));
         // With too few items, a count that is never reached can make a rule look like another.
-        if (formulas.implies(holding, failing) && !(tree.isCut && (holding === FALSE || holding === failing))) continue;
+        if (formulas.implies(holding, failing) && !(tree.isTruncated && (holding === FALSE || holding === failing)))
+          continue;
         const goal = formulas.all([holding, -failing]);
         const found = new Solver(encoding, goal, accepts, effort).solve();
         if (found) return { case: found };
         if (effort.steps <= 0 || effort.refusals <= 0) return { gaveUp: true };
-        if (tree.lacksRoom) cramped.push(type);
+        if (tree.needsExtraItems) needingExtraItems.push(type);
         // An expression that always gave one answer may give the other for a value that nothing here suggests.
         const isUninverted = formulas.testsIn(goal).some(({ test }) => test.answers?.size === 1);
-        effort.isUnsure ||= tree.isCut || tree.isStale || isUninverted;
+        effort.isUnsure ||= tree.isTruncated || tree.isStale || isUninverted;
       }
-      types = cramped;
+      types = needingExtraItems;
     }
     return effort.isUnsure ? { gaveUp: true } : {};
   }
@@ -90,7 +93,7 @@ export class CaseSearch {
     );
   }
 
-  #encode(type: string, isRoomy: boolean): Encoded {
+  #encode(type: string, hasExtraItems: boolean): Encoded {
     const { now, conditions } = this.#setting;
     const { environment } = this.#rules[0] as Rule;
     const hasLocation = sameText(type, RESOURCE_GROUP_TYPE) || !exclusionOfType({ mode: 'indexed', environment }, type);
@@ -98,7 +101,7 @@ export class CaseSearch {
       type,
       { name: 'example', ...(hasLocation && { location: 'westeurope' }) },
       now,
-      isRoomy,
+      hasExtraItems,
     );
     for (let round = 1; ; round++) {
       encoding.tree.isStale = false;
@@ -179,7 +182,7 @@ class Solver {
       : [slot.usual, ...texts];
   }
 
-  /** The formula takes no account of a comparison that fails before the deciding one is reached. */
+  /** A comparison that the formula did not need may still fail the rule, so a refused case gets values for those too. */
   #finish(): Case | undefined {
     const values = new Map(this.#values);
     const first = this.#encoding.caseOf(values);

@@ -47,7 +47,7 @@ export interface Place {
 export interface Selected {
   readonly slot: Slot;
   readonly focus: Focus;
-  /** The arrays on the way that no count has in hand, each with the index taken. */
+  /** The arrays on the way that have no current item, each with the index taken. */
   readonly through: readonly (readonly [array: Slot, index: number])[];
 }
 
@@ -65,8 +65,8 @@ export function selectedBy(field: RuleField, subject: Subject, focus: Focus, ite
   for (const [at, step] of steps.entries()) {
     found = found.flatMap((each): Selected[] => {
       if (typeof step === 'string') return [{ ...each, slot: each.slot.child(step) }];
-      const inHand = each.focus.get(each.slot);
-      if (inHand) return [{ ...each, slot: inHand }];
+      const current = each.focus.get(each.slot);
+      if (current) return [{ ...each, slot: current }];
       const all = each.slot.withItems(step === EACH ? (at === steps.lastIndexOf(EACH) ? items : 0) : step + 1);
       if (step !== EACH)
         return all

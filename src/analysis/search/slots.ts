@@ -6,7 +6,7 @@ import { isJsonObject, type Json } from '../../model/json.js';
 /** For a slot that is an array, its length. Undefined is a property that is absent. */
 export type Value = Json | undefined;
 export type Values = ReadonlyMap<Slot, Value>;
-/** For each array that is being gone through, the item in hand. */
+/** For each array that is being gone through, the current item. */
 export type Focus = ReadonlyMap<Slot, Slot>;
 
 /** Two items tell "some" from "all". A rule that counts to more gets more, up to the limit. */
@@ -40,18 +40,18 @@ export class Slot {
 
   /** Makes it an array with room for so many items. */
   withItems(count = 0): readonly Slot[] {
-    if (count > MAX_ITEMS) this.#tree.isCut = true;
+    if (count > MAX_ITEMS) this.#tree.isTruncated = true;
     const wanted = Math.min(Math.max(count, USUAL_ITEMS), MAX_ITEMS);
     this.#tree.isStale ||= this.items.length > 0 && this.items.length < wanted;
     while (this.items.length < wanted) this.items.push(this.#grow(''));
     return this.items;
   }
 
-  /** Notes a condition on its items. Each may need an item of its own, which only a roomy tree gives. */
+  /** Notes a condition on its items. Each may need an item of its own, which only a tree with extra items gives. */
   quantifiedBy(condition: string): void {
     const { size } = this.#quantifiers.add(condition);
-    if (this.#tree.isRoomy) this.withItems(size);
-    else this.#tree.lacksRoom ||= size > this.items.length;
+    if (this.#tree.hasExtraItems) this.withItems(size);
+    else this.#tree.needsExtraItems ||= size > this.items.length;
   }
 
   /** The slots that decide its value. */
@@ -92,15 +92,16 @@ export class SlotTree {
   /** A slot gained a part after a test had been made of it, so the tests must be made again. */
   isStale = false;
   /** A rule counts to more items than an array is given. */
-  isCut = false;
+  isTruncated = false;
   /** An array has fewer items than conditions on them. */
-  lacksRoom = false;
-  readonly isRoomy: boolean;
+  needsExtraItems = false;
+  /** Each array has an item for every condition on it. That is slower, so it is tried second. */
+  readonly hasExtraItems: boolean;
   /** By name: `resource`, a function such as `resourceGroup`, or a related type. */
   readonly roots = new Map<string, Slot>();
 
-  constructor(isRoomy: boolean) {
-    this.isRoomy = isRoomy;
+  constructor(hasExtraItems: boolean) {
+    this.hasExtraItems = hasExtraItems;
   }
 
   /** `usual` gives the texts that such an object always has. */

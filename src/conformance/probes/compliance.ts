@@ -2,8 +2,8 @@
 import { scanCompliance, statesAt, taskId } from '../../azure/index.js';
 import { nameOf, subscriptionOf, subscriptionScope } from '../../model/ids.js';
 import { getPath, type JsonObject, sameJson } from '../../model/json.js';
-import { assignment, exemption, made, madeChain, madeGroup, ruled } from '../objects.js';
-import { ACCEPTED, codeOf, type Probe, wordOf } from '../probe.js';
+import { assignment, create, createChain, createResourceGroup, definitionWithRule, exemption } from '../objects.js';
+import { ACCEPTED, codeOf, type Probe, printableCode } from '../probe.js';
 import type { Sandbox } from '../sandbox.js';
 
 const LONGEST_SCAN = 30 * 60_000;
@@ -27,15 +27,17 @@ async function stateAfterScan(sandbox: Sandbox, group: string, assignmentId: str
       ? Promise.reject(new Error('The scan did not end.'))
       : sandbox.wait(Math.max(asked, SHORTEST_PAUSE));
   await scanCompliance(sandbox, group, () => ({ pause }));
-  for await (const { state } of statesAt(sandbox, group, assignmentId)) return wordOf(state);
+  for await (const { state } of statesAt(sandbox, group, assignmentId)) return printableCode(state);
   return 'no state';
 }
 
 async function exemptionAfterRecreation(sandbox: Sandbox): Promise<string> {
-  const group = await madeGroup(sandbox);
-  const body = assignment(await made(sandbox, 'definition', ruled({ field: 'name', equals: nameOf(group) })));
-  const id = await made(sandbox, 'assignment', body);
-  await made(sandbox, 'exemption', exemption(id), group);
+  const group = await createResourceGroup(sandbox);
+  const body = assignment(
+    await create(sandbox, 'definition', definitionWithRule({ field: 'name', equals: nameOf(group) })),
+  );
+  const id = await create(sandbox, 'assignment', body);
+  await create(sandbox, 'exemption', exemption(id), group);
   await sandbox.delete(id).then(() => sandbox.wait());
   await sandbox.prepare(id, body);
   return stateAfterScan(sandbox, group, id);
@@ -43,13 +45,13 @@ async function exemptionAfterRecreation(sandbox: Sandbox): Promise<string> {
 
 /** The rule is assigned only to the probe's own group, whose name is too short for the condition that is skipped. */
 async function writeWithSkippedFailure(sandbox: Sandbox): Promise<string> {
-  const group = await madeGroup(sandbox);
+  const group = await createResourceGroup(sandbox);
   const guarded = [
     { value: "[length(field('name'))]", greater: 80 },
     { value: "[substring(field('name'), 70, 10)]", equals: 'never' },
   ];
-  const id = await made(sandbox, 'definition', ruled({ allOf: guarded }));
-  await made(sandbox, 'assignment', assignment(id, { enforcementMode: 'Default' }), group);
+  const id = await create(sandbox, 'definition', definitionWithRule({ allOf: guarded }));
+  await create(sandbox, 'assignment', assignment(id, { enforcementMode: 'Default' }), group);
   await sandbox.wait(sandbox.settle > 0 ? ASSIGNMENT_DELAY : 0);
   return codeOf(sandbox.put(group, { location: sandbox.location, tags: { probe: 'written' } }));
 }
@@ -58,7 +60,7 @@ async function limitsReadBack(sandbox: Sandbox): Promise<string> {
   const group = `${subscriptionOf(sandbox.scope) ?? NO_SUBSCRIPTION}/resourcegroups/${sandbox.prefix}`;
   const resourceIds = [`${group}/providers/microsoft.storage/storageaccounts/none`.toLowerCase()];
   const limits = { filters: { resourceIds }, resourceCount: MOST_RESOURCES };
-  const { assignmentId } = await madeChain(sandbox);
+  const { assignmentId } = await createChain(sandbox);
   const stored = await remediate(sandbox, assignmentId, { policyDefinitionReferenceId: 'one', ...limits });
   const isKept = sameJson(getPath(stored, 'filters', 'resourceIds'), resourceIds);
   return isKept && stored.resourceCount === MOST_RESOURCES ? 'kept' : 'dropped';
@@ -76,15 +78,17 @@ export const COMPLIANCE: readonly Probe[] = [
     'Remediating a set without a reference ID',
     'known',
     'InvalidCreateRemediationRequest',
-    async (sandbox) => codeOf(remediate(sandbox, (await madeChain(sandbox)).assignmentId)),
+    async (sandbox) => codeOf(remediate(sandbox, (await createChain(sandbox)).assignmentId)),
   ],
   [
     'Remediating with no compliance data',
     'known',
     'Succeeded',
     async (sandbox) => {
-      const { assignmentId } = await madeChain(sandbox);
-      return wordOf((await remediate(sandbox, assignmentId, { policyDefinitionReferenceId: 'one' })).provisioningState);
+      const { assignmentId } = await createChain(sandbox);
+      return printableCode(
+        (await remediate(sandbox, assignmentId, { policyDefinitionReferenceId: 'one' })).provisioningState,
+      );
     },
   ],
   ['A write on which only a skipped condition fails', 'assumed', ACCEPTED, writeWithSkippedFailure, 'subscription'],

@@ -1,6 +1,6 @@
 // How an enrollment is tied to its assignment.
 import { getPath, type JsonObject, sameText } from '../../model/json.js';
-import { assignment, definition, enrollment, made } from '../objects.js';
+import { assignment, create, definition, enrollment } from '../objects.js';
 import { ACCEPTED, codeOf, type Observe, type Probe } from '../probe.js';
 import type { Sandbox } from '../sandbox.js';
 
@@ -15,9 +15,9 @@ const enrolling = (definitionId: string): JsonObject => assignment(definitionId,
 const onceEnrolled =
   (observe: (sandbox: Sandbox, enrolled: Enrolled) => Promise<string>): Observe =>
   async (sandbox) => {
-    const definitionId = await made(sandbox, 'definition', definition());
-    const assignmentId = await made(sandbox, 'assignment', enrolling(definitionId));
-    const id = await made(sandbox, 'enrollment', enrollment(assignmentId));
+    const definitionId = await create(sandbox, 'definition', definition());
+    const assignmentId = await create(sandbox, 'assignment', enrolling(definitionId));
+    const id = await create(sandbox, 'enrollment', enrollment(assignmentId));
     return observe(sandbox, { definitionId, assignmentId, id });
   };
 
@@ -37,7 +37,7 @@ export const ENROLLMENTS: readonly Probe[] = [
     'assumed',
     'InvalidCreatePolicyEnrollmentRequest',
     async (sandbox) => {
-      const id = await made(sandbox, 'assignment', assignment(await made(sandbox, 'definition', definition())));
+      const id = await create(sandbox, 'assignment', assignment(await create(sandbox, 'definition', definition())));
       return codeOf(sandbox.put(sandbox.newId('enrollment'), enrollment(id)));
     },
   ],

@@ -4,16 +4,16 @@ import { getPath, type JsonObject } from '../../model/json.js';
 import {
   assignment,
   type Chain,
+  create,
+  createChain,
+  createResourceGroup,
   definition,
+  definitionWithRule,
   exemption,
-  made,
-  madeChain,
-  madeGroup,
   member,
   modifying,
   NEVER,
   readerGrant,
-  ruled,
   SIZE,
   set,
   TEXT,
@@ -32,35 +32,35 @@ const defining =
 const updating =
   (before: JsonObject, after: JsonObject): Observe =>
   async (sandbox) =>
-    codeOf(sandbox.put(await made(sandbox, 'definition', before), after));
+    codeOf(sandbox.put(await create(sandbox, 'definition', before), after));
 
-const gathering =
+const creatingSet =
   (body: (id: string) => JsonObject, parameters?: JsonObject): Observe =>
   async (sandbox) =>
-    codeOf(sandbox.put(sandbox.newId('set'), body(await made(sandbox, 'definition', definition(parameters)))));
+    codeOf(sandbox.put(sandbox.newId('set'), body(await create(sandbox, 'definition', definition(parameters)))));
 
 const assigning =
   (body: JsonObject, more?: JsonObject): Observe =>
   async (sandbox) =>
-    codeOf(sandbox.put(sandbox.newId('assignment'), assignment(await made(sandbox, 'definition', body), more)));
+    codeOf(sandbox.put(sandbox.newId('assignment'), assignment(await create(sandbox, 'definition', body), more)));
 
 /** The last request that `act` makes is the one observed, so it is handed back unsent. */
 const inChain =
   (act: (sandbox: Sandbox, chain: Chain) => Promise<() => Promise<unknown>> | (() => Promise<unknown>)): Observe =>
   async (sandbox) =>
-    codeOf((await act(sandbox, await madeChain(sandbox)))());
+    codeOf((await act(sandbox, await createChain(sandbox)))());
 
 const exempting = (more: JsonObject): Observe =>
   inChain((sandbox, chain) => () => sandbox.put(sandbox.newId('exemption'), exemption(chain.assignmentId, more)));
 
 async function deletingAssigned(sandbox: Sandbox, scope?: string): Promise<string> {
-  const id = await made(sandbox, 'definition', definition());
-  await made(sandbox, 'assignment', assignment(id), scope);
+  const id = await create(sandbox, 'definition', definition());
+  await create(sandbox, 'assignment', assignment(id), scope);
   return codeOf(sandbox.delete(id));
 }
 
 async function principalAfter(sandbox: Sandbox, isDeleted: boolean): Promise<string> {
-  const { assignmentId, body, principalId } = await madeChain(sandbox);
+  const { assignmentId, body, principalId } = await createChain(sandbox);
   if (isDeleted) await sandbox.delete(assignmentId).then(() => sandbox.wait());
   const stored = await sandbox.prepare(assignmentId, isDeleted ? body : { ...body, identity: undefined });
   return getPath(stored, 'identity', 'principalId') === principalId ? 'the same' : 'another';
@@ -84,7 +84,7 @@ const DELETING: readonly Probe[] = [
     'Deleting a definition that is assigned at a lower scope',
     'assumed',
     'InvalidDeletePolicyDefinitionRequest',
-    async (sandbox) => deletingAssigned(sandbox, await madeGroup(sandbox)),
+    async (sandbox) => deletingAssigned(sandbox, await createResourceGroup(sandbox)),
     'subscription',
   ],
   [
@@ -93,8 +93,8 @@ const DELETING: readonly Probe[] = [
     ACCEPTED,
     inChain(async (sandbox, chain) => {
       const ids = [
-        await made(sandbox, 'exemption', exemption(chain.assignmentId)),
-        await made(sandbox, 'grant', readerGrant(chain.principalId)),
+        await create(sandbox, 'exemption', exemption(chain.assignmentId)),
+        await create(sandbox, 'grant', readerGrant(chain.principalId)),
       ];
       await sandbox.delete(chain.assignmentId).then(() => sandbox.wait());
       return () => Promise.all(ids.map((id) => sandbox.get(id)));
@@ -113,14 +113,14 @@ const DEFINITIONS: readonly Probe[] = [
     'assumed',
     'PolicyDefinitionVersionNotFound',
     async (sandbox) => {
-      const definitionId = await made(sandbox, 'definition', versioned('1.0.0'));
+      const definitionId = await create(sandbox, 'definition', versioned('1.0.0'));
       const body = assignment(definitionId, { definitionVersion: '1.*.*' });
-      const id = await made(sandbox, 'assignment', body);
+      const id = await create(sandbox, 'assignment', body);
       await sandbox.prepare(definitionId, versioned('2.0.0'));
       return codeOf(sandbox.put(id, body));
     },
   ],
-  ['A malformed rule', 'known', 'InvalidPolicyRule', defining(ruled({ field: 'name' }))],
+  ['A malformed rule', 'known', 'InvalidPolicyRule', defining(definitionWithRule({ field: 'name' }))],
   ['An unknown mode', 'known', 'InvalidPolicyDefinitionMode', defining(definition({}, { mode: 'Some' }))],
   [
     'An unknown key in a parameter',
@@ -132,13 +132,13 @@ const DEFINITIONS: readonly Probe[] = [
     'An unused parameter',
     'known',
     'UnusedPolicyParameters',
-    defining(ruled(NEVER, undefined, { parameters: { p: TEXT } })),
+    defining(definitionWithRule(NEVER, undefined, { parameters: { p: TEXT } })),
   ],
   [
     'An undeclared parameter',
     'known',
     'InvalidPolicyParameters',
-    defining(ruled({ field: 'name', equals: "[parameters('p')]" })),
+    defining(definitionWithRule({ field: 'name', equals: "[parameters('p')]" })),
   ],
   [
     'A default of the wrong type',
@@ -199,58 +199,58 @@ const DEFINITIONS: readonly Probe[] = [
 ];
 
 const SETS: readonly Probe[] = [
-  ['An empty set', 'known', 'InvalidCreatePolicySetDefinitionRequest', gathering(() => set([]))],
-  ['A missing member', 'known', 'PolicyDefinitionNotFound', gathering((id) => set([member(`${id}-missing`)]))],
+  ['An empty set', 'known', 'InvalidCreatePolicySetDefinitionRequest', creatingSet(() => set([]))],
+  ['A missing member', 'known', 'PolicyDefinitionNotFound', creatingSet((id) => set([member(`${id}-missing`)]))],
   [
     'One reference ID twice',
     'known',
     'DuplicateReferencesInPolicySet',
-    gathering((id) => set([member(id), member(id)])),
+    creatingSet((id) => set([member(id), member(id)])),
   ],
   [
     'Reference IDs that differ in case',
     'assumed',
     'DuplicateReferencesInPolicySet',
-    gathering((id) => set([member(id), member(id, 'ONE')])),
+    creatingSet((id) => set([member(id), member(id, 'ONE')])),
   ],
   [
     'One definition under two reference IDs',
     'known',
     ACCEPTED,
-    gathering((id) => set([member(id), member(id, 'two')])),
+    creatingSet((id) => set([member(id), member(id, 'two')])),
   ],
   [
     'A value for a parameter that the member lacks',
     'known',
     'UndefinedPolicyParameter',
-    gathering((id) => set([member(id, 'one', values('p', 'x'))])),
+    creatingSet((id) => set([member(id, 'one', values('p', 'x'))])),
   ],
   [
     "No value for a member's required parameter",
     'assumed',
     'MissingPolicyParameter',
-    gathering((id) => set([member(id)]), { p: TEXT }),
+    creatingSet((id) => set([member(id)]), { p: TEXT }),
   ],
   [
     'An undeclared group',
     'known',
     'InvalidPolicySetDefinitionGroups',
-    gathering((id) => set([member(id, 'one', { groupNames: ['g'] })])),
+    creatingSet((id) => set([member(id, 'one', { groupNames: ['g'] })])),
   ],
   [
     'An unused set parameter',
     'known',
     'UnusedPolicyParameters',
-    gathering((id) => set([member(id)], { parameters: { p: TEXT } })),
+    creatingSet((id) => set([member(id)], { parameters: { p: TEXT } })),
   ],
   [
     'Dropping a set parameter',
     'known',
     'InvalidPolicySetParameterUpdate',
     async (sandbox) => {
-      const id = await made(sandbox, 'definition', definition({ p: SIZE }));
+      const id = await create(sandbox, 'definition', definition({ p: SIZE }));
       const before = set([member(id, 'one', values('p', "[parameters('p')]"))], { parameters: { p: SIZE } });
-      return codeOf(sandbox.put(await made(sandbox, 'set', before), set([member(id)])));
+      return codeOf(sandbox.put(await create(sandbox, 'set', before), set([member(id)])));
     },
   ],
   [
@@ -258,7 +258,7 @@ const SETS: readonly Probe[] = [
     'assumed',
     ACCEPTED,
     inChain(async (sandbox, chain) => {
-      await made(sandbox, 'exemption', exemption(chain.assignmentId, { policyDefinitionReferenceIds: ['one'] }));
+      await create(sandbox, 'exemption', exemption(chain.assignmentId, { policyDefinitionReferenceIds: ['one'] }));
       return () => sandbox.put(chain.setId, set([member(chain.definitionId, 'two')]));
     }),
   ],
@@ -322,9 +322,15 @@ const ASSIGNMENTS: readonly Probe[] = [
 const PRINCIPAL = { kind: 'userPrincipalId', in: ['00000000-0000-4000-8000-000000000000'] };
 
 async function selectorReadBack(sandbox: Sandbox): Promise<string> {
-  const assignmentId = await made(sandbox, 'assignment', assignment(await made(sandbox, 'definition', definition())));
+  const assignmentId = await create(
+    sandbox,
+    'assignment',
+    assignment(await create(sandbox, 'definition', definition())),
+  );
   const resourceSelectors = [{ name: 'probe', selectors: [PRINCIPAL] }];
-  const { body } = await sandbox.get(await made(sandbox, 'exemption', exemption(assignmentId, { resourceSelectors })));
+  const { body } = await sandbox.get(
+    await create(sandbox, 'exemption', exemption(assignmentId, { resourceSelectors })),
+  );
   return JSON.stringify(body).includes(PRINCIPAL.kind) ? 'shown' : 'hidden';
 }
 
@@ -354,8 +360,8 @@ const DEPENDANTS: readonly Probe[] = [
     'InvalidPolicyAssignmentIdUpdate',
     inChain(async (sandbox, chain) => {
       const [id, other] = [
-        await made(sandbox, 'exemption', exemption(chain.assignmentId)),
-        await made(sandbox, 'assignment', chain.body),
+        await create(sandbox, 'exemption', exemption(chain.assignmentId)),
+        await create(sandbox, 'assignment', chain.body),
       ];
       return () => sandbox.put(id, exemption(other));
     }),
@@ -366,7 +372,7 @@ const DEPENDANTS: readonly Probe[] = [
     'known',
     'RoleAssignmentExists',
     inChain(async (sandbox, { principalId }) => {
-      await made(sandbox, 'grant', readerGrant(principalId));
+      await create(sandbox, 'grant', readerGrant(principalId));
       return () => sandbox.put(sandbox.newId('grant'), readerGrant(principalId));
     }),
   ],
@@ -375,7 +381,7 @@ const DEPENDANTS: readonly Probe[] = [
     'known',
     ACCEPTED,
     inChain(async (sandbox, { principalId }) => {
-      const id = await made(sandbox, 'grant', readerGrant(principalId));
+      const id = await create(sandbox, 'grant', readerGrant(principalId));
       return () => sandbox.put(id, readerGrant(principalId));
     }),
   ],

@@ -9,8 +9,8 @@ import {
 } from '../../azure/index.js';
 import { objectId } from '../../model/ids.js';
 import type { JsonObject } from '../../model/json.js';
-import { assignment, definition, made, modifying, withIdentity } from '../objects.js';
-import { ACCEPTED, allEnded, codeOf, type Observe, type Probe } from '../probe.js';
+import { assignment, create, definition, modifying, withIdentity } from '../objects.js';
+import { ACCEPTED, allFinished, codeOf, type Observe, type Probe } from '../probe.js';
 import type { Sandbox } from '../sandbox.js';
 import { timeUntil } from '../timings.js';
 
@@ -25,22 +25,22 @@ const querying =
     const ids = Array.from({ length: count }, (_, at) =>
       objectId('assignment', sandbox.scope, `${sandbox.prefix}-x${at}`),
     );
-    return codeOf(allEnded(queriesOf(ids).map((query) => search(sandbox, query))));
+    return codeOf(allFinished(queriesOf(ids).map((query) => search(sandbox, query))));
   };
 
 async function nestedMetadata(sandbox: Sandbox): Promise<string> {
-  const id = await made(sandbox, 'definition', definition({}, { metadata: { probe: { twinOf: 'Mixed Case' } } }));
+  const id = await create(sandbox, 'definition', definition({}, { metadata: { probe: { twinOf: 'Mixed Case' } } }));
   const query = `policyresources | where id =~ ${literal(id)} | project id, shown = tostring(properties.metadata.probe.twinOf)`;
   if ((await timeUntil(sandbox, async () => (await search(sandbox, query)).length > 0)) === undefined) return 'no row';
   return (await search(sandbox, query))[0]?.shown === 'Mixed Case' ? 'as written' : 'changed';
 }
 
 async function simultaneousWrites(sandbox: Sandbox): Promise<string> {
-  const body = withIdentity(sandbox, assignment(await made(sandbox, 'definition', modifying())));
+  const body = withIdentity(sandbox, assignment(await create(sandbox, 'definition', modifying())));
   const writes = Array.from({ length: SIMULTANEOUS_WRITES }, () =>
     codeOf(sandbox.put(sandbox.newId('assignment'), body)),
   );
-  return (await allEnded(writes)).find((code) => code !== ACCEPTED) ?? ACCEPTED;
+  return (await allFinished(writes)).find((code) => code !== ACCEPTED) ?? ACCEPTED;
 }
 
 export const SERVICES: readonly Probe[] = [

@@ -1,3 +1,5 @@
+// What enforced policies do to a request that writes or deletes a resource.
+
 import type { MemberVerdict } from '../../effective/evaluator.js';
 import { nameOf, scopeOf } from '../../model/ids.js';
 import { getPath, isJsonArray, type JsonObject, sameText } from '../../model/json.js';

@@ -130,14 +130,14 @@ export class Compliance {
 
 /** The compliance data that one reader sees. A subscription is evaluated when it is first read after an evaluation. */
 class ComplianceData {
-  readonly #evaluate: (subscription: string) => readonly Result[];
-  readonly #states = new Map<string, readonly Result[]>();
+  readonly #evaluate: (subscription: string) => readonly StateParts[];
+  readonly #states = new Map<string, readonly StateParts[]>();
   /** The generations in which assignments came or went, and in which scopes were evaluated, since the last cycle. */
   readonly #assignedIn = new Map<string, number>();
   readonly #evaluatedIn = new Map<string, number>();
   #generation = 0;
 
-  constructor(evaluate: (subscription: string) => readonly Result[]) {
+  constructor(evaluate: (subscription: string) => readonly StateParts[]) {
     this.#evaluate = evaluate;
   }
 
@@ -167,7 +167,7 @@ class ComplianceData {
     return states.filter((state) => this.#isKnown(state)).map(stateOf);
   }
 
-  #isKnown({ member: { policyAssignmentId }, resource: { resourceId } }: Result): boolean {
+  #isKnown({ member: { policyAssignmentId }, resource: { resourceId } }: StateParts): boolean {
     const since = this.#assignedIn.get(policyAssignmentId);
     if (since === undefined) return true;
     return [resourceId, ...pathAbove(resourceId)].some((scope) => (this.#evaluatedIn.get(scope) ?? 0) > since);
@@ -180,16 +180,16 @@ export function stateKey({ resourceId, policyAssignmentId, policyDefinitionRefer
 }
 
 /** A state in its parts, which many states share: a large tenant has millions. */
-interface Result {
-  readonly resource: ReturnType<typeof factsOf>;
-  readonly member: ReturnType<typeof memberFactsOf>;
+interface StateParts {
+  readonly resource: ReturnType<typeof resourceColumnsOf>;
+  readonly member: ReturnType<typeof memberColumnsOf>;
   readonly state: MemberVerdict['state'];
 }
 
-const memberFacts = new WeakMap<CompiledRule, Result['member']>();
+const memberColumns = new WeakMap<CompiledRule, StateParts['member']>();
 
 /** Evaluates a subscription and everything in it, as they are now. */
-function evaluateSubscription(backend: Backend, evaluation: Evaluation, subscription: string): Result[] {
+function evaluateSubscription(backend: Backend, evaluation: Evaluation, subscription: string): StateParts[] {
   const timestamp = timeText(backend.now());
   const { unregistered = [] } = backend.current.get<TreeNode>(subscription)?.properties ?? {};
   // Assumed: without the provider there is no data, and a query from above does not say so.
@@ -197,16 +197,16 @@ function evaluateSubscription(backend: Backend, evaluation: Evaluation, subscrip
   return backend.current.list(indexKey.allIn(subscription)).flatMap((body) => {
     const verdicts = isJudgedType(body.type.toLowerCase()) ? evaluation.verdictsOn(body.id) : [];
     if (verdicts.length === 0) return [];
-    const resource = factsOf(body, timestamp);
+    const resource = resourceColumnsOf(body, timestamp);
     return verdicts.map(({ member, state }) => ({
       resource,
-      member: memoize(memberFacts, member, () => memberFactsOf(member)),
+      member: memoize(memberColumns, member, () => memberColumnsOf(member)),
       state,
     }));
   });
 }
 
-function factsOf({ id, location = '' }: Body, timestamp: string) {
+function resourceColumnsOf({ id, location = '' }: Body, timestamp: string) {
   const resourceId = idKey(id);
   return {
     timestamp,
@@ -218,7 +218,7 @@ function factsOf({ id, location = '' }: Body, timestamp: string) {
   };
 }
 
-function memberFactsOf({ assignment, definition, policy, referenceId, rule }: CompiledRule) {
+function memberColumnsOf({ assignment, definition, policy, referenceId, rule }: CompiledRule) {
   const policyAssignmentId = idKey(assignment.id);
   const policyDefinitionId = idKey(definition.id);
   const policySetDefinitionId = String(policy.setDefinitionId);
@@ -235,7 +235,7 @@ function memberFactsOf({ assignment, definition, policy, referenceId, rule }: Co
   };
 }
 
-function stateOf({ resource, member, state }: Result) {
+function stateOf({ resource, member, state }: StateParts) {
   const verdict = { complianceState: STATE_NAMES[state], isCompliant: state === 'compliant' || state === 'exempt' };
   return Object.assign({}, resource, member, verdict);
 }

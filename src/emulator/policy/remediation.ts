@@ -10,7 +10,7 @@ import type { Services } from '../services.js';
 import { type Backend, derivedGuid, timeText } from '../state/backend.js';
 import { indexKey } from '../state/store.js';
 import type { PolicyState } from './compliance.js';
-import { fixResource } from './fixes.js';
+import { remediateResource } from './remediate-resource.js';
 
 const DEFAULTS = { resourceCount: 500, parallelDeployments: 10 };
 const WAITING = 'NotStarted';
@@ -74,7 +74,7 @@ function deployRow(services: Services, { properties: task }: Remediation, row: R
   const isMeant = ({ assignment, referenceId = '' }: CompiledRule): boolean =>
     sameId(assignment.id, task.policyAssignmentId ?? '') &&
     sameText(referenceId, task.policyDefinitionReferenceId ?? '');
-  const refusal = fixResource(services, resourceId, name, isMeant);
+  const refusal = remediateResource(services, resourceId, name, isMeant);
   const home = resourceGroupOf(resourceId) ?? subscriptionOf(resourceId);
   const outcome = {
     status: refusal ? 'Failed' : 'Succeeded',

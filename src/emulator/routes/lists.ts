@@ -84,9 +84,9 @@ function listGrants(call: Call): Answer {
   if (principal === undefined) return answer(call, reached(call, terms, true));
   const { current, lagged } = call.backend;
   const { scope } = call.address;
-  const isInLine = ({ properties: { scope: held = '' } }: Grant): boolean =>
+  const isAboveOrBelow = ({ properties: { scope: held = '' } }: Grant): boolean =>
     current.covers(held, scope) || (!terms.has('atscope()') && current.covers(scope, held));
-  return answer(call, lagged.referrers<Grant>(referenceTo.grantsOf(principal)).filter(isInLine));
+  return answer(call, lagged.referrers<Grant>(referenceTo.grantsOf(principal)).filter(isAboveOrBelow));
 }
 
 function listRoles(call: Call): Answer {

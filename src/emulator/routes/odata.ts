@@ -1,9 +1,9 @@
+// The part of OData that queries over policy states use. Names and text values ignore case.
+
 import { compareText, groupBy } from '../../model/collections.js';
 import { getIgnoringCase, type Json, type JsonObject, keyIgnoringCase } from '../../model/json.js';
 import { refuse } from '../errors.js';
 import { Tokens } from '../tokens.js';
-
-// The part of OData that queries over policy states use. Names and text values ignore case.
 
 type Transformation = (rows: readonly JsonObject[]) => readonly JsonObject[];
 type Test = (row: JsonObject) => boolean;

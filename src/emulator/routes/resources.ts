@@ -5,7 +5,7 @@ import { type Body, TYPES, typeOf } from '../bodies.js';
 import { Refusal, refuse } from '../errors.js';
 import { isTracked, removalOf } from '../hierarchy.js';
 import { admitDelete } from '../policy/admission.js';
-import { deployAfterWrite } from '../policy/fixes.js';
+import { deployAfterWrite } from '../policy/remediate-resource.js';
 import { checkChangeable, checkScopeExists, notFound } from '../rules/scopes.js';
 import { indexKey } from '../state/store.js';
 import { checkResourcePlace, writeAny } from '../writes.js';

@@ -24,13 +24,13 @@ export function nodeAt({ current }: Backend, id: string): TreeNode {
   return node;
 }
 
-function heading(node: TreeNode): { id: string; type: string; name: string } {
+function idNameAndType(node: TreeNode): { id: string; type: string; name: string } {
   return { id: node.id, type: isGroup(node) ? node.type : '/subscriptions', name: node.name };
 }
 
 function childrenOf(backend: Backend, group: TreeNode, recurse: boolean): JsonObject[] | null {
   const children = backend.current.children(group.id).map((child) => ({
-    ...heading(child),
+    ...idNameAndType(child),
     displayName: child.properties.displayName,
     children: (recurse && childrenOf(backend, child, true)) || undefined,
   }));
@@ -57,14 +57,14 @@ function getGroup(call: Call): Answer {
   const recurse = /^true$/i.test(queryOption(call, '$recurse') ?? '');
   const children = expand === 'children' ? childrenOf(backend, group, recurse) : undefined;
   const { displayName } = group.properties;
-  return ok({ ...heading(group), properties: { tenantId: backend.tenantId, displayName, details, children } });
+  return ok({ ...idNameAndType(group), properties: { tenantId: backend.tenantId, displayName, details, children } });
 }
 
 function listed(backend: Backend, node: TreeNode): JsonObject & { id: string; properties: JsonObject } {
   const { displayName, parent } = node.properties;
   const type = isGroup(node) ? node.type : 'Microsoft.Management/managementGroups/subscriptions';
   const properties = { tenantId: backend.tenantId, displayName, parent: parent ? { id: parent } : null };
-  return { ...heading(node), type, properties };
+  return { ...idNameAndType(node), type, properties };
 }
 
 function entity(backend: Backend, node: TreeNode): JsonObject {
@@ -81,7 +81,7 @@ function entity(backend: Backend, node: TreeNode): JsonObject {
     permissions: 'delete',
     inheritedPermissions: 'delete',
   };
-  return { ...heading(node), properties };
+  return { ...idNameAndType(node), properties };
 }
 
 function putGroup(call: Call): Answer {

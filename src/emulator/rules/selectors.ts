@@ -1,8 +1,8 @@
+// The rules are documented (docs: assignment-structure). The codes are assumed.
+
 import type { ResourceSelector, Selector } from '../bodies.js';
 import { refuse } from '../errors.js';
 import { checkLimit, firstDuplicate, required } from './limits.js';
-
-// The rules are documented (docs: assignment-structure). The codes are assumed.
 
 export function checkSelectors(selectors: readonly Selector[], kinds: readonly string[], code: string): void {
   const used = selectors.map((selector) => required(selector.kind, 'kind'));

@@ -118,7 +118,7 @@ export class Backend {
     if (written > this.#lastWriteTime) this.#lastWriteTime = written;
   }
 
-  /** Runs a check on the true state and then on the lagged one, where a refusal is marked as passing. */
+  /** Runs a check on the true state and then on the lagged one, where a refusal is marked as transient. */
   checkWithLag(check: (view: TenantView) => void): void {
     check(this.current);
     try {

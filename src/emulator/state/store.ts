@@ -109,7 +109,7 @@ export class Store {
     return this.#allSeen(this.#referrers.get(key) ?? [], consistency).filter((body) => referencesOf(body).has(key));
   }
 
-  /** A referrer that has let go of the target, but so recently that Azure may not have noticed. */
+  /** An object that has stopped referring to the target, but so recently that Azure may not have noticed. */
   recentReferrer(target: string): Body | undefined {
     const key = idKey(target);
     for (const history of this.#referrers.get(key) ?? []) {

@@ -30,16 +30,17 @@ export function callWithUnknowns(name: string, args: Arguments, run: () => Json)
   }
   if (name === 'tryget') return tryGet(args);
   if (args.every((each) => unknownIn(each) === undefined)) return run();
-  const settled = settledBy(name, args);
-  if (settled !== undefined) return settled;
+  const answer = answerFromKnownPart(name, args);
+  if (answer !== undefined) return answer;
   try {
-    return isBlindTo(name, args) ? run() : derived(name, args);
+    return passesUnknownsOn(name, args) ? run() : derived(name, args);
   } catch (error) {
     if (!(error instanceof ExpressionError)) throw error;
     return derived(name, args);
   }
 }
 
+/** The unknown result of a function. It has the label of the first unknown argument. */
 export function derived(name: string, args: Arguments): string {
   const label = args.map(unknownIn).find(Boolean) ?? name;
   return unknown(label, [name, ...args.map((each) => (typeof each === 'object' ? (unknownIn(each) ?? null) : each))]);
@@ -51,7 +52,7 @@ function tryGet([target, key, ...rest]: Arguments): Json {
 }
 
 /** The answers that the known part is enough for. */
-function settledBy(name: string, [first, second]: Arguments): Json | undefined {
+function answerFromKnownPart(name: string, [first, second]: Arguments): Json | undefined {
   const isFilled = (value: Json | undefined): boolean =>
     !isWhollyUnknown(value) && (isUnknown(value) || Object.keys(value ?? {}).some((key) => !isUnknown(key)));
   if (name === 'empty' && isFilled(first)) return false;
@@ -61,7 +62,8 @@ function settledBy(name: string, [first, second]: Arguments): Json | undefined {
   return key === undefined ? (restOf(first, second) ? undefined : false) : first[key] !== undefined;
 }
 
-function isBlindTo(name: string, args: Arguments): boolean {
+/** Whether the function only moves the unknown parts of its arguments, and can therefore be run on them. */
+function passesUnknownsOn(name: string, args: Arguments): boolean {
   if (name === 'format' && isUnknown(args[0])) return false;
   if (JOINING.test(name) && args.every((each) => typeof each !== 'object')) return true;
   if (args.some(isUnknown)) return false;

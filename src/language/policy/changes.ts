@@ -102,7 +102,7 @@ function write(current: Json | undefined, path: FieldPath, index: number, change
   const isLast = step === undefined || (step === EACH && index === path.steps.length - 1);
   const overwrites = step === undefined && /^(addorreplace|remove)$/.test(change.operation);
   if (isUnknown(current) && typeof step !== 'string' && !overwrites) return current;
-  // What may not be written may not make the objects around it either.
+  // If the write is in doubt, so are the objects that it would create on its way.
   if (change.doubt !== undefined && (isLast || !isPresent(current) || isUnknown(current))) {
     const sure = write(current, path, index, { ...change, doubt: undefined });
     return sameJson(sure, current) ? current : unknown(change.doubt);

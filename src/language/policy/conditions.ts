@@ -194,7 +194,7 @@ function countPasses(
   run.spend(PASS * items.length);
   const { frame: outer, findings } = run;
   let [passed, open, reason] = [0, 0, ''];
-  // The findings of every pass would bury the count's own, so only the first item that counts has its say.
+  // The findings of every pass would bury the count's own, so only those of the first item that counts are kept.
   let first: Finding[] | undefined;
   try {
     for (const item of items) {

@@ -3,7 +3,7 @@
 import type { AliasTable } from '../../model/aliases.js';
 import { memoize } from '../../model/collections.js';
 import type { Json } from '../../model/json.js';
-import { tableBound } from './alias-cache.js';
+import { cachePerAliasTable } from './alias-cache.js';
 import { type FieldPath, type FieldValues, parseSteps, select } from './paths.js';
 import type { PreparedResource } from './resources.js';
 
@@ -107,7 +107,7 @@ export function countedArrayOf(alias: string): string | undefined {
   return end === -1 ? undefined : alias.slice(0, end + '[*]'.length);
 }
 
-const fieldFor = tableBound<RuleField>();
+const fieldFor = cachePerAliasTable<RuleField>();
 
 export function fieldNamed(text: string, aliases: AliasTable | undefined): RuleField {
   return fieldFor(aliases, text, () => new RuleField(text, aliases));

@@ -10,7 +10,7 @@ import { firstDecisive } from './conditions.js';
 import { PreparedResource, SUBSCRIPTION_KEY } from './resources.js';
 import type { Check, Run, Truth } from './run.js';
 
-/** Types that hang on the resource that they describe, wherever a rule says to look. */
+/** These are looked for on the resource that they extend, wherever a rule says to look. */
 const EXTENSION_TYPES = new Set([
   'microsoft.guestconfiguration/guestconfigurationassignments',
   'microsoft.insights/datacollectionruleassociations',

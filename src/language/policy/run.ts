@@ -49,8 +49,9 @@ export class Run {
   frame: CountFrame | undefined;
   findings: Finding[] | undefined;
   assumptions: string[] | undefined;
-  /** Of the last count: the findings of the first item that counted, and why some item may or may not. */
+  /** Of the last count: the findings of the first item that counted. */
   counted: Finding[] | undefined;
+  /** Of the last count: why it is not known whether some item counts. */
   uncounted = '';
   /** A comparison that could not be decided may fail once its values are known. */
   mayFail = false;
@@ -83,7 +84,7 @@ export class Run {
   /** Counts nest, and each pass may call many functions on large values. */
   spend(values: number): void {
     this.#spent += values;
-    if (this.#spent > MAX_VALUES) unknown(`The rule reads more than ${MAX_VALUES.toLocaleString('en')} values.`);
+    if (this.#spent > MAX_VALUES) throwUnknown(`The rule reads more than ${MAX_VALUES.toLocaleString('en')} values.`);
   }
 
   assume(assumption: string | undefined): void {
@@ -119,9 +120,9 @@ export class Run {
       case 'requestcontext':
         return { apiVersion: this.#apiVersion(), ...this.context.requestContext };
       case 'policy':
-        return { ...NO_SET, ...(this.context.policy ?? unknown('policy() is known only for an assignment.')) };
+        return { ...NO_SET, ...(this.context.policy ?? throwUnknown('policy() is known only for an assignment.')) };
       case 'utcnow':
-        return policyTime(this.context.now ?? unknown('utcNow() needs the time of the evaluation.'));
+        return policyTime(this.context.now ?? throwUnknown('utcNow() needs the time of the evaluation.'));
       default:
         return this.environment.host(call, host);
     }
@@ -178,15 +179,15 @@ export class Run {
   /** The built-ins that inherit tags rely on a missing `resourceGroup().tags[name]` being empty, not a failure. */
   #absent(access: Expression): Json | undefined {
     const name = callAtRootOf(access);
-    if (name === 'requestcontext') return unknown('The rule reads a part of requestContext() that was not given.');
+    if (name === 'requestcontext') return throwUnknown('The rule reads a part of requestContext() that was not given.');
     if (name !== 'resourcegroup' && name !== 'subscription') return undefined;
     const what = name === 'subscription' ? name : 'resource group';
-    return this.#containerBody(name) ? '' : unknown(`The rule reads the resource's ${what}, which was not given.`);
+    return this.#containerBody(name) ? '' : throwUnknown(`The rule reads the resource's ${what}, which was not given.`);
   }
 }
 
 const NO_SET = { setDefinitionId: '', definitionReferenceId: '' };
 
-function unknown(reason: string): never {
+function throwUnknown(reason: string): never {
   throw new UnknownValue(reason);
 }

@@ -4,7 +4,7 @@
 import type { AliasTable } from '../../model/aliases.js';
 import { memoize } from '../../model/collections.js';
 import { expressionsIn } from '../parameter-uses.js';
-import { tableBound } from './alias-cache.js';
+import { cachePerAliasTable } from './alias-cache.js';
 import type { PreparedResource } from './resources.js';
 import type { Check, Run } from './run.js';
 import type { Condition } from './syntax.js';
@@ -36,7 +36,7 @@ class SharedAnswer {
   }
 }
 
-const answerTo = tableBound<SharedAnswer>();
+const answerTo = cachePerAliasTable<SharedAnswer>();
 const keys = new WeakMap<Condition, string>();
 
 /** Undefined for a condition that may mean something else in another rule. */

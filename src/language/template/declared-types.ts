@@ -136,7 +136,7 @@ export function isAllowed({ value, type }: TypedPart): boolean {
 }
 
 /** How a value fails its type, as the end of a sentence about it. */
-export function breachOf({ value, type }: TypedPart): string | undefined {
+export function typeFaultOf({ value, type }: TypedPart): string | undefined {
   const kind = KINDS.get(nameOfType(type));
   if (kind === undefined) return undefined;
   if (value === null || value === undefined) return isOptional(type) ? undefined : 'has no value';

@@ -79,7 +79,7 @@ export class Deployment {
     this.outputs = lazy(path, () => outputsOf(template, place, secure));
   }
 
-  /** Evaluates the secure parameters and outputs. No wanted resource may need one, and still show the same value. */
+  /** Evaluates every secure parameter and output, since a resource may show a secret's value without reading it. */
   findSecureValues(): void {
     const { template, secure } = this.#input;
     const secureNames = (key: string) => {

@@ -165,7 +165,7 @@ class ResourceCollector {
     if (this.#isNeeded) this.faults.set(describeFault(fault), fault);
   }
 
-  /** What may not be deployed may not fail either. */
+  /** Reports what stops the work. Where it is not known whether the resource is deployed, that is no sure failure. */
   #guard(path: string, work: () => void, instance?: ResourceInstance): void {
     try {
       at(path, work);

@@ -59,7 +59,7 @@ function lambdaOf(expression: Expression | undefined, outer: Host, meter: Meter)
       const wanted = nameArgument(call, host);
       return values[names.findIndex((name) => sameText(name, wanted))];
     };
-    return meter.fitting(interpret(body, extendHost(outer, variable)));
+    return meter.checkFits(interpret(body, extendHost(outer, variable)));
   };
 }
 

@@ -17,12 +17,12 @@ export const COSTS = {
   deployment: VALUES_PER_OBJECT,
   fault: 4 * VALUES_PER_OBJECT,
   /** A value that is only compared or copied. */
-  glance: 1 / 8,
+  comparison: 1 / 8,
 } as const;
 
 /** These read no more of a list or map for its being large. */
 const PICKS = /^(array|coalesce|create(array|object)|empty|first|last|length|tryget|(try)?indexfromend)$/;
-const GLANCES = /^(concat|contains|equals|flatten|(last)?indexof|skip|take|union)$/;
+const COMPARES = /^(concat|contains|equals|flatten|(last)?indexof|skip|take|union)$/;
 /** These go through a text a character at a time, and `sizeOf` counts many characters as one value. */
 const PARSES = /^(format|guid|json|replace|split|uniquestring|uri.*|.*to(json|string))$/;
 const PARSING_FACTOR = 4;
@@ -48,7 +48,7 @@ export class Meter {
     this.#budget.spend(values, this.#where);
   }
 
-  /** `name` is for the refusal, as in `the loop "a"`. */
+  /** `name` is for the message when the budget runs out, as in `the loop "a"`. */
   within<T>(name: string, work: () => T): T {
     this.#around.push(name);
     try {
@@ -60,13 +60,13 @@ export class Meter {
 
   /** As `within`, for work that makes a value. */
   making<T extends Json>(name: string, work: () => T): T {
-    return this.within(name, () => this.fitting(work()));
+    return this.within(name, () => this.checkFits(work()));
   }
 
   /**
    * Sharing a value is free until it is read or deployed. One that no budget could hold is refused where it is made.
    */
-  fitting<T extends Json>(value: T): T {
+  checkFits<T extends Json>(value: T): T {
     const size = this.#sizeOf(value);
     if (size > MAX_VALUES) this.spend(size);
     return value;
@@ -87,7 +87,7 @@ export class Meter {
   call(name: string, args: Arguments, run: () => Json): Json {
     return this.within(`the function ${name}()`, () => {
       if (PICKS.test(name) || (name === 'contains' && isJsonObject(args[0]))) {
-        this.spend(COSTS.glance * sum(args.map((each) => (typeof each === 'string' ? sizeOf(each) : 1))));
+        this.spend(COSTS.comparison * sum(args.map((each) => (typeof each === 'string' ? sizeOf(each) : 1))));
         return run();
       }
       const sizes = args.map((each) => this.#sizeOf(each));
@@ -105,9 +105,9 @@ export class Meter {
 }
 
 function costOfReading(name: string, args: Arguments, sizes: readonly number[]): number {
-  if (name === 'equals') return COSTS.glance * Math.min(...sizes);
+  if (name === 'equals') return COSTS.comparison * Math.min(...sizes);
   // A union of lists compares whole items.
-  if (GLANCES.test(name) && !(name === 'union' && args.some(isJsonArray))) return COSTS.glance * sum(sizes);
+  if (COMPARES.test(name) && !(name === 'union' && args.some(isJsonArray))) return COSTS.comparison * sum(sizes);
   if (name === 'split') return PARSING_FACTOR * sizeOf(args[0]) * sizeOf(args[1]);
   return (PARSES.test(name) ? PARSING_FACTOR : 1) * sum(sizes);
 }

@@ -5,7 +5,7 @@ import { ExpressionError, UnknownValue } from '../expression.js';
 import { asObject } from '../functions/arguments.js';
 import { isUnknown, isWhollyUnknown, unknown, unknownIn, unknownValue } from '../unknown.js';
 import type { TypedPart } from './declared-types.js';
-import { breachOf, convertedTo, isAllowed, isOptional, resolveType, typedParts } from './declared-types.js';
+import { convertedTo, isAllowed, isOptional, resolveType, typedParts, typeFaultOf } from './declared-types.js';
 import { expand, inside, type TemplatePlace } from './expand.js';
 import { faultAt, lazy, type TemplateFault } from './faults.js';
 import { COSTS } from './meter.js';
@@ -93,11 +93,11 @@ function defaultOf(name: string, declaration: Json | undefined, place: TemplateP
 
 function faultOf(part: TypedPart, name: string, { place, checksTypes }: ParameterSetting): string | undefined {
   const allowed = getPath(part.type, 'allowedValues');
-  place.meter.spend(COSTS.step + (allowed ? COSTS.glance * sizeOf(allowed) * sizeOf(part.value) : 0));
+  place.meter.spend(COSTS.step + (allowed ? COSTS.comparison * sizeOf(allowed) * sizeOf(part.value) : 0));
   if (place.host.keepsUnknowns && unknownIn(part.value)) return undefined;
   if (!isAllowed(part)) return `${JSON.stringify(part.value)} is not an allowed value of "${name}${part.path}".`;
-  const breach = checksTypes ? breachOf(part) : undefined;
-  return breach && `Parameter "${name}${part.path}" ${breach}.`;
+  const fault = checksTypes ? typeFaultOf(part) : undefined;
+  return fault && `Parameter "${name}${part.path}" ${fault}.`;
 }
 
 /** Parameters that are given but not declared, or required but not given. Azure refuses both before it starts. */

@@ -130,9 +130,9 @@ function outputsOf(declared: ResourceInstance, others: TemplateResources, wrap: 
 /** By symbolic name, ID or name. Of several with one ID, the one that is deployed counts. */
 function findDeclaration(target: string, others: TemplateResources): ResourceInstance | undefined {
   const [entries, { meter }] = [others.entries(), others];
-  // A neighbour that cannot be evaluated is not the one sought. If it is wanted, its fault is reported in its turn.
+  // A resource that cannot be evaluated is not the one sought. If it is wanted, its fault is reported in its turn.
   const passes = (test: () => boolean) => meter.attempt(test) === true;
-  meter.spend(COSTS.glance * entries.length);
+  meter.spend(COSTS.comparison * entries.length);
   const [, symbol, index = '0'] = /^([^/]*?)(?:\[(\d+)\])?$/.exec(target) ?? [];
   const symbolic = symbol === undefined ? undefined : entries.find((entry) => entry.symbol === symbol);
   if (symbolic) return symbolic.instances()[Number(index)];

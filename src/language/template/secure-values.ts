@@ -14,7 +14,7 @@ const RECODING = /^(base64.*|datauri.*|float|int|json|replace|split|string|subst
 const CUTTING = /^(first|last|skip|take)$/;
 /** A shorter text may be part of any word, so it counts only where it stands alone. */
 const MIN_PART_CHARACTERS = 6;
-const GAP = '\0';
+const MASK = '\0';
 
 /** The secure parts of the top template's literal defaults and of the values given, known without evaluating it. */
 export function secureParameters(template: JsonObject, given: JsonObject): Json[] {
@@ -50,20 +50,18 @@ export class SecureValues {
     for (const text of secureParts(value, type, template).flatMap(textsIn)) this.#add(text);
   }
 
-  /**
-   * What a function makes of a secret is secret too, unless masking the known ones leaves only what was in the open.
-   */
+  /** What a function makes of a secret is secret too, unless masking the known ones leaves only what was visible. */
   follow(name: string, args: Arguments, result: Json): void {
     if (this.#texts.size === 0) return;
     if (!RECODING.test(name) && !(CUTTING.test(name) && typeof args[0] === 'string')) return;
-    const open = this.#withoutSecrets(textsIn(args).join('\n'));
-    if (!open.includes(GAP)) return;
-    const isOpen = (text: string) => {
-      this.#meter.spend(COSTS.glance * sizeOf(open));
-      return open.includes(text);
+    const visible = this.#withoutSecrets(textsIn(args).join('\n'));
+    if (!visible.includes(MASK)) return;
+    const wasVisible = (text: string) => {
+      this.#meter.spend(COSTS.comparison * sizeOf(visible));
+      return visible.includes(text);
     };
-    const telling = textsIn(result).filter((text) => !this.#withoutSecrets(text).split(GAP).every(isOpen));
-    for (const text of telling) this.#add(text);
+    const revealing = textsIn(result).filter((text) => !this.#withoutSecrets(text).split(MASK).every(wasVisible));
+    for (const text of revealing) this.#add(text);
   }
 
   #add(text: string): void {
@@ -74,12 +72,12 @@ export class SecureValues {
   }
 
   #withoutSecrets(text: string): string {
-    this.#meter.spend(COSTS.glance * this.#texts.size * sizeOf(text));
+    this.#meter.spend(COSTS.comparison * this.#texts.size * sizeOf(text));
     let rest = text.toLowerCase();
     for (const secret of this.#texts) {
       if (!rest.includes(secret)) continue;
       const alone = () => new RegExp(`(?<![a-z0-9])${secret.replace(/\W/g, '\\$&')}(?![a-z0-9])`, 'g');
-      rest = rest.replaceAll(secret.length < MIN_PART_CHARACTERS ? alone() : secret, GAP);
+      rest = rest.replaceAll(secret.length < MIN_PART_CHARACTERS ? alone() : secret, MASK);
     }
     return rest;
   }

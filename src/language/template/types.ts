@@ -21,7 +21,7 @@ export interface TemplateOptions {
   readonly budget?: Budget;
   /** A parameter that is not given, and whatever only Azure knows, becomes a value of `unknown.ts` in place of a fault. */
   readonly keepsUnknowns?: boolean;
-  /** With that: so does what is only likely, as that a resource stays as it was sent, and an output that fails. */
+  /** With `keepsUnknowns`: a deployed resource's state, an escaped expression and an output that fails are unknown too. */
   readonly isCautious?: boolean;
   /** Wanted resources of these types are only listed if they cannot be evaluated. */
   canSpare?(type: string): boolean;
@@ -29,7 +29,7 @@ export interface TemplateOptions {
   needs?(template: JsonObject): boolean;
   /** The address of the template, and the means to follow its links. Without these a link is a fault. */
   readonly links?: TemplateLinks;
-  /** What the budget's refusal calls the template. */
+  /** What the template is called in the message when the budget runs out. */
   readonly file?: string;
   /** Is given each value that the template marks as secure, and what functions make of any secret. */
   readonly secrets?: Secrets;

@@ -68,8 +68,8 @@ function deploy(services: Services, member: CompiledRule, resource: JsonObject, 
   }
 }
 
-/** Gives what stopped the fix, if anything did. `choose` finds the rule among those that apply to the resource. */
-export function fixResource(
+/** Gives what stopped the remediation, if anything did. `choose` finds the rule among those that apply to the resource. */
+export function remediateResource(
   services: Services,
   resourceId: string,
   deploymentName: string,
@@ -100,6 +100,8 @@ export function deployAfterWrite(services: Services, resourceId: string): void {
     .filter(({ member, triggered, enforced }) => triggered && enforced && member.rule.effect === 'deployifnotexists');
   for (const { member } of due) {
     const isSame = (other: CompiledRule): boolean => sameJson(other.policy, member.policy);
-    backend.jobs.queue(backend.lagAt(resourceId), () => fixResource(services, resourceId, 'PolicyDeployment', isSame));
+    backend.jobs.queue(backend.lagAt(resourceId), () =>
+      remediateResource(services, resourceId, 'PolicyDeployment', isSame),
+    );
   }
 }
