@@ -37,6 +37,10 @@ export function contextOf(
   };
 }
 
+export function evaluateCase(rule: Rule, given: Case, now: number, { explain = false } = {}): Verdict {
+  return rule.evaluate(given.resource, { ...contextOf(given, rule, now), explain });
+}
+
 /** An effect in lower case, `compliant`, `unknown` if only Azure can tell, or `error` if the evaluation fails. */
 export function outcomeOf({ state, effect, triggered }: Verdict): string {
   if (effect === 'disabled' || (triggered && effect !== undefined)) return effect;
@@ -60,6 +64,13 @@ export function someIdFor(type: string, name = 'example', scope = SOME_GROUP): s
 export function withId(resource: JsonObject, scope?: string): JsonObject {
   const { id, type = '', fullName } = new PreparedResource(resource);
   return id === '' ? { ...resource, id: someIdFor(type, fullName, scope) } : resource;
+}
+
+/** A resource of the rule's first type, which need not meet the rest of its `if`. */
+export function someCaseOf({ types }: Rule): Case | undefined {
+  const [type] = types ?? [];
+  const context = { resourceGroup: { location: 'westeurope' }, subscription: {}, policy: { assignmentId: 'example' } };
+  return type ? { resource: withId({ type, name: 'example', location: 'westeurope' }), context } : undefined;
 }
 
 /** A search chooses each value by itself, and an ID may then say other things than the context does. */

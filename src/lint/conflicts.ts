@@ -1,17 +1,16 @@
-// Two policies that fight: both are enforced at some scope, and one undoes or refuses what the other asks for.
+// Two policies that conflict: both are enforced at some scope, and one undoes or refuses what the other asks for.
 
-import { type Case, contextOf } from '../analysis/cases.js';
+import { type Case, contextOf, evaluateCase, someCaseOf } from '../analysis/cases.js';
 import { isImpossible } from '../analysis/proof.js';
-import { deployedFor } from '../analysis/remediation.js';
+import { alteredCase, deployedFor } from '../analysis/remediation.js';
 import { exclusionOfType } from '../analysis/search/index.js';
 import { coverage, isEnforced } from '../effective/coverage.js';
 import { contentKeyOf, type EffectiveRule, labelOf } from '../effective/rules.js';
 import { type Slice, selectorsOf, slicesOf } from '../effective/selectors.js';
 import type { TenantState } from '../effective/state.js';
 import { acts } from '../effective/weakening.js';
-import { attempt } from '../language/evaluate.js';
-import { interpretValue } from '../language/interpreter.js';
-import { tagNamedBy } from '../language/policy/fields.js';
+import { knownValue } from '../language/evaluate.js';
+import { fieldKey } from '../language/policy/fields.js';
 import { describeFinding, type Finding, Rule } from '../language/policy/index.js';
 import { type Comparison, type Condition, comparisonsIn } from '../language/policy/syntax.js';
 import { addTo, memoize } from '../model/collections.js';
@@ -21,10 +20,9 @@ import { type Assignment, isSwitchedOn } from '../model/kinds/assignment.js';
 import { scopeLabel } from '../model/names.js';
 import { type Fault, show, warning } from '../validate/fault.js';
 import type { LintSetting } from './linted.js';
-import { alteredCase, someCaseOf } from './remediation.js';
 
 /** One rule with its values and effect, and the assignments that apply it so. */
-interface Party {
+interface AssignedRule {
   readonly rule: Rule;
   readonly label: string;
   readonly uses: { readonly assignment: Assignment; readonly referenceId?: string }[];
@@ -42,20 +40,21 @@ const IS_REGIONAL: Comparison = {
   operand: 'global',
 };
 
-/** By the key of the assignment that is told of it: the lower of the two. */
+/** By the key of the assignment that gets the warning: the one at the lower scope. */
 export function conflictFaults(state: TenantState, { aliases, now }: LintSetting): Map<string, Fault[]> {
-  const parties = partiesIn(state, aliases);
+  const rules = assignedRulesIn(state, aliases);
   const faults = new Map<string, Fault[]>();
-  const deployments = new Map<Party, readonly JsonObject[]>();
-  for (const [at, a] of parties.entries()) {
-    for (const [other, b] of parties.entries()) {
+  const deployments = new Map<AssignedRule, readonly JsonObject[]>();
+  for (const [at, a] of rules.entries()) {
+    for (const [other, b] of rules.entries()) {
       // A pair with the same sort of effect is looked at once.
       const isRepeat = other <= at && (isAltering(a) ? isAltering(b) : a.rule.effect === b.rule.effect);
       const deploys = (): readonly JsonObject[] => memoize(deployments, a, () => deployedBy(a.rule, now));
-      const cause = !isRepeat && fightBetween(a, b, deploys, now);
-      const [first, second] = (cause && meetingOf(a, b, state, now)) || [];
+      const cause = !isRepeat && conflictBetween(a, b, deploys, now);
+      const [first, second] = (cause && overlapOf(a, b, state, now)) || [];
       if (!first || !second) continue;
-      const named = (party: Party, { id }: Assignment): string => `${show(party.label)} in ${show(nameOf(id))}`;
+      const named = (assigned: AssignedRule, { id }: Assignment): string =>
+        `${show(assigned.label)} in ${show(nameOf(id))}`;
       const lower = state.tree.contains(scopeOf(first.id), scopeOf(second.id)) ? second : first;
       const message = `has a policy that fights another at ${show(scopeLabel(scopeOf(lower.id), state.tree))}: ${named(a, first)} and ${named(b, second)}. ${cause}`;
       addTo(
@@ -73,32 +72,27 @@ export function conflictFaults(state: TenantState, { aliases, now }: LintSetting
   return faults;
 }
 
-function partiesIn(state: TenantState, aliases: LintSetting['aliases']): Party[] {
-  const parties = new Map<string, Party>();
+function assignedRulesIn(state: TenantState, aliases: LintSetting['aliases']): AssignedRule[] {
+  const rules = new Map<string, AssignedRule>();
   const keys = new WeakMap<EffectiveRule, string>();
   for (const assignment of state.assignments.filter(isSwitchedOn)) {
     for (const each of state.rulesOf(assignment).rules.filter(({ effect }) => effect !== undefined && acts(effect))) {
-      const party = memoize(
-        parties,
+      const assigned = memoize(
+        rules,
         memoize(keys, each, () => `${each.effect} ${contentKeyOf(each)}`),
         () => {
           const rule = new Rule(each.definition.properties, { ...each, aliases });
           return { rule, label: labelOf(each.definition), uses: [], fields: fieldsOf(rule) };
         },
       );
-      party.uses.push({ assignment, referenceId: each.referenceId });
+      assigned.uses.push({ assignment, referenceId: each.referenceId });
     }
   }
-  return [...parties.values()].filter(({ rule }) => !rule.obstacle);
+  return [...rules.values()].filter(({ rule }) => !rule.obstacle);
 }
 
-function isAltering({ rule }: Pick<Party, 'rule'>): boolean {
+function isAltering({ rule }: Pick<AssignedRule, 'rule'>): boolean {
   return rule.effect === 'modify' || rule.effect === 'append';
-}
-
-function fieldKey(text: string): string {
-  const tag = tagNamedBy(text);
-  return (tag === undefined ? text : `tags.${tag}`).toLowerCase();
 }
 
 function fieldsOf(rule: Rule): Set<string> {
@@ -107,14 +101,19 @@ function fieldsOf(rule: Rule): Set<string> {
     source.kind === 'field' ? [source.written] : [],
   );
   const written = isAltering({ rule }) ? operations.map((each) => getPath(each, 'field') ?? '') : tested;
-  const names = written.map((each) => attempt(() => interpretValue(each, rule.environment.host)));
+  const names = written.map((each) => knownValue(each, rule.environment.host));
   return new Set(
-    names.flatMap((name) => (name.known ? fieldKey(String(name.value)) : [])).filter((key) => key !== 'type'),
+    names.flatMap((name) => (name === undefined ? [] : fieldKey(String(name)))).filter((key) => key !== 'type'),
   );
 }
 
-/** In a sentence, if they would fight wherever both were enforced. */
-function fightBetween(a: Party, b: Party, deploys: () => readonly JsonObject[], now: number): string | undefined {
+/** In a sentence, if they would conflict wherever both were enforced. */
+function conflictBetween(
+  a: AssignedRule,
+  b: AssignedRule,
+  deploys: () => readonly JsonObject[],
+  now: number,
+): string | undefined {
   const denies = b.rule.effect === 'deny';
   if (a.rule.effect === 'deployifnotexists') return denies ? refusedDeployment(deploys(), b.rule, now) : undefined;
   if (a.rule.effect === 'denyaction' || ![...a.fields].some((field) => b.fields.has(field))) return undefined;
@@ -143,7 +142,7 @@ function fightBetween(a: Party, b: Party, deploys: () => readonly JsonObject[], 
 
 /** What triggers a rule, beside the type. Undefined if it does not trigger. */
 function reasonsFor(rule: Rule, given: Case, now: number): Finding[] | undefined {
-  const { triggered, findings } = rule.evaluate(given.resource, { ...contextOf(given, rule, now), explain: true });
+  const { triggered, findings } = evaluateCase(rule, given, now, { explain: true });
   return triggered ? findings.filter(({ subject }) => fieldKey(subject) !== 'type') : undefined;
 }
 
@@ -179,7 +178,12 @@ function nothingPasses(a: Rule, b: Rule, types: readonly string[]): string | und
 }
 
 /** An assignment of each, where both are enforced at the lower one's scope. */
-function meetingOf(a: Party, b: Party, state: TenantState, now: number): [Assignment, Assignment] | undefined {
+function overlapOf(
+  a: AssignedRule,
+  b: AssignedRule,
+  state: TenantState,
+  now: number,
+): [Assignment, Assignment] | undefined {
   for (const x of a.uses) {
     for (const y of b.uses) {
       const scopes = [x, y].map(({ assignment }) => scopeOf(assignment.id));

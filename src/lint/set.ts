@@ -3,7 +3,7 @@
 import { soleParameterOf } from '../language/parameter-uses.js';
 import { groupBy } from '../model/collections.js';
 import { idKey, nameOf } from '../model/ids.js';
-import { getIgnoringCase, stableJson } from '../model/json.js';
+import { getIgnoringCase, sameJson, stableJson } from '../model/json.js';
 import { isDefinition } from '../model/kinds/index.js';
 import type { Member, PolicySet } from '../model/kinds/set.js';
 import type { PolicyLookup } from '../model/policy-lookup.js';
@@ -19,9 +19,7 @@ function repeatedMembers({ properties }: PolicySet, findPolicy: PolicyLookup): F
   const keyOf = ([, { policyDefinitionId: id, definitionVersion, parameters = {} }]: [number, Member]): string => {
     const declared = findPolicy(id, definitionVersion)?.policy.properties.parameters;
     const given = Object.entries(parameters).map(([name, { value }]) => [name.toLowerCase(), value] as const);
-    const own = given.filter(
-      ([name, value]) => stableJson(value) !== stableJson(getIgnoringCase(declared, name)?.defaultValue),
-    );
+    const own = given.filter(([name, value]) => !sameJson(value, getIgnoringCase(declared, name)?.defaultValue));
     return `${idKey(id)} ${stableJson(Object.fromEntries(own))}`;
   };
   const namesakes = [
@@ -47,8 +45,8 @@ function repeatedMembers({ properties }: PolicySet, findPolicy: PolicyLookup): F
 function refusedChoices({ properties }: PolicySet, findPolicy: PolicyLookup): Fault[] {
   return properties.policyDefinitions.flatMap(({ policyDefinitionId, definitionVersion, parameters = {} }) =>
     Object.entries(parameters).flatMap(([name, { value }]) => {
-      const feeder = soleParameterOf(value);
-      const offer = feeder === undefined ? undefined : getIgnoringCase(properties.parameters, feeder);
+      const setParameter = soleParameterOf(value);
+      const offer = setParameter === undefined ? undefined : getIgnoringCase(properties.parameters, setParameter);
       const offered = offer && allowedValuesOf(offer);
       const { policy, fit } = (offered && findPolicy(policyDefinitionId, definitionVersion)) || {};
       const declaration =
@@ -60,10 +58,10 @@ function refusedChoices({ properties }: PolicySet, findPolicy: PolicyLookup): Fa
           each !== offer.defaultValue &&
           misfitOf(isList ? [each].flat() : each, declaration)?.code === 'value-not-allowed',
       );
-      const cause = `allows ${showAll(refused)} for ${show(feeder)}, which ${showPolicy(policy)} does not take`;
+      const cause = `allows ${showAll(refused)} for ${show(setParameter)}, which ${showPolicy(policy)} does not take`;
       return refused.length > 0
         ? warning(
-            `parameters.${feeder}.allowedValues`,
+            `parameters.${setParameter}.allowedValues`,
             'choice-not-allowed',
             cause,
             `Allow only what the member does: ${showAll(declaration.allowedValues ?? [])}.`,

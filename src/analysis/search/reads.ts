@@ -1,11 +1,11 @@
 // Which slots a comparison reads, and the values worth trying in each.
 
-import { attempt } from '../../language/evaluate.js';
+import { attempt, knownValue } from '../../language/evaluate.js';
 import { type Call, type Expression, isExpression, parseExpression, UnknownValue } from '../../language/expression.js';
 import { policyTime } from '../../language/functions/dates.js';
-import { type Host, interpret, interpretValue, nameArgument } from '../../language/interpreter.js';
-import { ENVELOPE } from '../../language/policy/changes.js';
-import { EACH, fieldNamed, type RuleField } from '../../language/policy/fields.js';
+import { type Host, interpret, nameArgument } from '../../language/interpreter.js';
+import { fieldNamed, type RuleField } from '../../language/policy/fields.js';
+import { EACH, ENVELOPE } from '../../language/policy/paths.js';
 import type { PreparedResource } from '../../language/policy/resources.js';
 import type { RuleEnvironment } from '../../language/policy/run.js';
 import { addTo } from '../../model/collections.js';
@@ -47,7 +47,7 @@ export interface Place {
 export interface Selected {
   readonly slot: Slot;
   readonly focus: Focus;
-  /** The arrays on the way that no count has in hand, each with the index taken. */
+  /** The arrays on the way that have no current item, each with the index taken. */
   readonly through: readonly (readonly [array: Slot, index: number])[];
 }
 
@@ -65,8 +65,8 @@ export function selectedBy(field: RuleField, subject: Subject, focus: Focus, ite
   for (const [at, step] of steps.entries()) {
     found = found.flatMap((each): Selected[] => {
       if (typeof step === 'string') return [{ ...each, slot: each.slot.child(step) }];
-      const inHand = each.focus.get(each.slot);
-      if (inHand) return [{ ...each, slot: inHand }];
+      const current = each.focus.get(each.slot);
+      if (current) return [{ ...each, slot: current }];
       const all = each.slot.withItems(step === EACH ? (at === steps.lastIndexOf(EACH) ? items : 0) : step + 1);
       if (step !== EACH)
         return all
@@ -92,7 +92,7 @@ function stepsTo(field: RuleField, { empty }: Subject): readonly (string | numbe
 }
 
 /** Evaluates what depends on no resource. */
-export function constantHost({ environment, passes, now }: Place): Host {
+function constantHost({ environment, passes, now }: Place): Host {
   return (call, host) => {
     if (call.name === 'utcnow') return policyTime(now);
     if (call.name !== 'current') return environment.host(call, host);
@@ -103,8 +103,7 @@ export function constantHost({ environment, passes, now }: Place): Host {
 }
 
 export function constantOf(written: Json, place: Place): Json | undefined {
-  const outcome = attempt(() => interpretValue(written, constantHost(place)));
-  return outcome.known ? outcome.value : undefined;
+  return knownValue(written, constantHost(place));
 }
 
 function passOf(call: Call, passes: readonly Pass[], host: Host): Pass | undefined {

@@ -2,15 +2,15 @@
 
 import type { CompiledRule } from '../../effective/evaluator.js';
 import { compareText } from '../../model/collections.js';
-import { idKey, resourceGroupOf, sameId, subscriptionOf } from '../../model/ids.js';
+import { idKey, normalLocation, resourceGroupOf, sameId, subscriptionOf } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
-import { addressOf, locationKey } from '../address.js';
+import { addressOf } from '../address.js';
 import { type Remediation, type RemediationRow, TYPES } from '../bodies.js';
 import type { Services } from '../services.js';
 import { type Backend, derivedGuid, timeText } from '../state/backend.js';
 import { indexKey } from '../state/store.js';
 import type { PolicyState } from './compliance.js';
-import { fixResource } from './fixes.js';
+import { remediateResource } from './remediate-resource.js';
 
 const DEFAULTS = { resourceCount: 500, parallelDeployments: 10 };
 const WAITING = 'NotStarted';
@@ -37,7 +37,7 @@ export function updated(
 
 function targetsOf({ compliance }: Services, { id, properties }: Remediation): PolicyState[] {
   const { policyAssignmentId = '', policyDefinitionReferenceId = '', filters, resourceCount } = properties;
-  const locations = filters?.locations?.map(locationKey) ?? [];
+  const locations = filters?.locations?.map(normalLocation) ?? [];
   const resourceIds = filters?.resourceIds?.map(idKey);
   const isTarget = (state: PolicyState): boolean =>
     sameId(state.policyAssignmentId, policyAssignmentId) &&
@@ -74,7 +74,7 @@ function deployRow(services: Services, { properties: task }: Remediation, row: R
   const isMeant = ({ assignment, referenceId = '' }: CompiledRule): boolean =>
     sameId(assignment.id, task.policyAssignmentId ?? '') &&
     sameText(referenceId, task.policyDefinitionReferenceId ?? '');
-  const refusal = fixResource(services, resourceId, name, isMeant);
+  const refusal = remediateResource(services, resourceId, name, isMeant);
   const home = resourceGroupOf(resourceId) ?? subscriptionOf(resourceId);
   const outcome = {
     status: refusal ? 'Failed' : 'Succeeded',

@@ -15,9 +15,10 @@ import { ExpressionError } from '../expression.js';
 import { asArray, asBoolean, asObject, asText } from '../functions/arguments.js';
 import { interpretValue, MAX_JSON_DEPTH } from '../interpreter.js';
 import { isUnknown, opened, openedTo, restOf, unknown, unknownIn, unknownValue } from '../unknown.js';
-import { EACH, type FieldPath, fieldNamed, innerHolder } from './fields.js';
+import { fieldNamed } from './fields.js';
 import { detailText } from './if-not-exists.js';
 import { looselyEqual } from './operators.js';
+import { EACH, ENVELOPE, type FieldPath, innerHolder } from './paths.js';
 import type { Run } from './run.js';
 
 interface Operation {
@@ -39,9 +40,6 @@ export interface Alteration {
   readonly denies: boolean;
   readonly assumptions: readonly string[];
 }
-
-/** The keys that sit beside `properties` in a resource. */
-export const ENVELOPE = /^(identity|kind|managedBy|plan|properties|sku|tags|zones)$/i;
 
 export function alter(effect: 'modify' | 'append', details: Json | undefined, run: Run, doubt?: string): Alteration {
   const operations = operationsOf(effect, details, run);
@@ -104,7 +102,7 @@ function write(current: Json | undefined, path: FieldPath, index: number, change
   const isLast = step === undefined || (step === EACH && index === path.steps.length - 1);
   const overwrites = step === undefined && /^(addorreplace|remove)$/.test(change.operation);
   if (isUnknown(current) && typeof step !== 'string' && !overwrites) return current;
-  // What may not be written may not make the objects around it either.
+  // If the write is in doubt, so are the objects that it would create on its way.
   if (change.doubt !== undefined && (isLast || !isPresent(current) || isUnknown(current))) {
     const sure = write(current, path, index, { ...change, doubt: undefined });
     return sameJson(sure, current) ? current : unknown(change.doubt);

@@ -1,7 +1,7 @@
 // A template at a scope with its parameters: the top one, or a nested one.
 
 import { memoize } from '../../model/collections.js';
-import { getPath, isJsonArray, isJsonObject, type Json, type JsonObject, sameText } from '../../model/json.js';
+import { getPath, isJsonObject, itemsIn, type Json, type JsonObject, sameText } from '../../model/json.js';
 import { type Call, callAtRootOf, type Expression, ExpressionError, UnknownValue } from '../expression.js';
 import { type Arguments, asBoolean, type PureFunction } from '../functions/arguments.js';
 import { findMember } from '../functions/collections.js';
@@ -10,15 +10,16 @@ import { applyFunction, argumentsOf, type Host, nameArgument, type Watcher } fro
 import { isUnknown } from '../unknown.js';
 import { holdsSecure } from './declared-types.js';
 import { entriesOf, expand, expandLoop, extendHost, inside, type TemplatePlace } from './expand.js';
+import { faultAt, lazy, type TemplateFault } from './faults.js';
 import { callWithLambda } from './lambdas.js';
-import { nestedTemplateOf } from './links.js';
+import { hasInnerScope, nestedTemplateOf } from './links.js';
 import { COSTS, type Meter } from './meter.js';
 import { parameterFaults, parametersOf, type Supplied } from './parameters.js';
 import { readResource } from './references.js';
 import { entriesIn, type ResourceEntry, type ResourceInstance } from './resources.js';
 import { scopeFunctions } from './scope-functions.js';
 import type { SecureValues } from './secure-values.js';
-import { faultAt, lazy, type TemplateFault, type TemplateOptions } from './types.js';
+import type { TemplateOptions } from './types.js';
 
 interface DeploymentInput {
   readonly template: JsonObject;
@@ -78,7 +79,7 @@ export class Deployment {
     this.outputs = lazy(path, () => outputsOf(template, place, secure));
   }
 
-  /** Evaluates the secure parameters and outputs. No wanted resource may need one, and still show the same value. */
+  /** Evaluates every secure parameter and output, since a resource may show a secret's value without reading it. */
   findSecureValues(): void {
     const { template, secure } = this.#input;
     const secureNames = (key: string) => {
@@ -107,10 +108,6 @@ export class Deployment {
       const place = inside({ ...declaration.place, doubt: declaration.doubt() }, 'properties');
       const { chain, options } = this.#input;
       const { uri, ...nested } = nestedTemplateOf(properties, place, chain, options.links);
-      const written = getPath(properties, 'expressionEvaluationOptions', 'scope');
-      const own = (key: string) => getPath(this.#input.template, key);
-      const isSymbolic = own('languageVersion') === '2.0' || isJsonObject(own('resources'));
-      const isInner = typeof written === 'string' ? sameText(written, 'inner') : isSymbolic;
       return new Deployment({
         ...this.#input,
         ...nested,
@@ -118,7 +115,7 @@ export class Deployment {
         scope: declaration.container(),
         name: () => declaration.name(),
         location: () => declaration.optionalText('location'),
-        outerHost: isInner || uri ? undefined : place.host,
+        outerHost: uri || hasInnerScope(properties, this.#input.template) ? undefined : place.host,
         doubt: place.doubt,
       });
     });
@@ -169,15 +166,15 @@ export class Deployment {
   #callUserFunction(name: string, args: Arguments): Json {
     const { template, secure } = this.#input;
     const dot = name.lastIndexOf('.');
-    const namespaces = getPath(template, 'functions');
+    const namespaces = itemsIn(getPath(template, 'functions'));
     const member = name.slice(dot + 1);
-    const index = (isJsonArray(namespaces) ? namespaces : []).findIndex(
+    const index = namespaces.findIndex(
       (each) => sameText(String(getPath(each, 'namespace')), name.slice(0, dot)) && getPath(each, 'members', member),
     );
-    if (!isJsonArray(namespaces) || index === -1) throw new ExpressionError(`There is no function ${name}().`);
+    if (index === -1) throw new ExpressionError(`There is no function ${name}().`);
     const definition = getPath(namespaces[index], 'members', member);
     const declared = getPath(definition, 'parameters');
-    const names = (isJsonArray(declared) ? declared : []).map((each) => String(getPath(each, 'name')).toLowerCase());
+    const names = itemsIn(declared).map((each) => String(getPath(each, 'name')).toLowerCase());
     if (args.length > names.length) throw new ExpressionError(`${name}() takes ${names.length} arguments.`);
     this.meter.spend(COSTS.pass + COSTS.declaration * names.length);
     for (const [position, value] of args.entries()) secure?.mark(value, findMember(declared, position), template);

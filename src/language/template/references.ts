@@ -5,11 +5,11 @@ import { getPath, isJsonObject, type Json, type JsonObject, sameText } from '../
 import { ExpressionError, UnknownValue } from '../expression.js';
 import { type Arguments, asText } from '../functions/arguments.js';
 import { isWhollyUnknown, opened, unknown } from '../unknown.js';
+import { TemplateError } from './faults.js';
 import { COSTS, type Meter } from './meter.js';
 import { DEPLOYMENT_TYPE, type ResourceEntry, type ResourceInstance } from './resources.js';
 import { onlyInAzure } from './scope-functions.js';
 import type { TemplateOptions } from './types.js';
-import { TemplateError } from './types.js';
 
 interface TemplateResources {
   readonly options: TemplateOptions;
@@ -130,9 +130,9 @@ function outputsOf(declared: ResourceInstance, others: TemplateResources, wrap: 
 /** By symbolic name, ID or name. Of several with one ID, the one that is deployed counts. */
 function findDeclaration(target: string, others: TemplateResources): ResourceInstance | undefined {
   const [entries, { meter }] = [others.entries(), others];
-  // A neighbour that cannot be evaluated is not the one sought. If it is wanted, its fault is reported in its turn.
+  // A resource that cannot be evaluated is not the one sought. If it is wanted, its fault is reported in its turn.
   const passes = (test: () => boolean) => meter.attempt(test) === true;
-  meter.spend(COSTS.glance * entries.length);
+  meter.spend(COSTS.comparison * entries.length);
   const [, symbol, index = '0'] = /^([^/]*?)(?:\[(\d+)\])?$/.exec(target) ?? [];
   const symbolic = symbol === undefined ? undefined : entries.find((entry) => entry.symbol === symbol);
   if (symbolic) return symbolic.instances()[Number(index)];
