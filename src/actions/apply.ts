@@ -13,7 +13,7 @@ import type { StepOutcome } from '../model/events.js';
 import { Secrets } from '../model/secrets.js';
 import { type Selection, selectionOf } from '../plan/selection.js';
 import { readProject } from '../project/index.js';
-import { type CommonOptions, guarded } from './command.js';
+import { type CommonOptions, guarded, maskedResult } from './command.js';
 import { describePlanning, doubtOptionsOf, type PlanResult } from './plan-result.js';
 import { loadToDeploy } from './project.js';
 import { cacheDirectoryOf, type Target, targetOf, withConnection } from './session.js';
@@ -102,7 +102,7 @@ export async function deploy(
   // `strict` can refuse a run, but a warning that comes later does not fail one that has been made.
   const ok = reached === 'applied' && !hasErrors(diagnostics);
   const status = reached !== 'applied' && given.signal?.aborted ? 'interrupted' : reached;
-  return { ...secrets.mask({ ...described, outcomes }), ok, status, diagnostics };
+  return { ...(await maskedResult({ ...described, outcomes }, secrets, given)), ok, status, diagnostics };
 }
 
 async function remediateAfter(

@@ -5,7 +5,7 @@ import { readDeployment } from '../check/files/index.js';
 import { type CheckedResource, checkDeployment } from '../check/index.js';
 import { type ResourceVerdict, VERDICTS } from '../check/judge.js';
 import { reportingTo } from '../compliance/session.js';
-import { resolveLive, type Session } from '../deploy/session.js';
+import { computeIn, resolveLive, type Session } from '../deploy/session.js';
 import { TenantState } from '../effective/state.js';
 import { AliasTable, providerListOf } from '../model/aliases.js';
 import type { DeclaredProject } from '../model/declared.js';
@@ -108,7 +108,9 @@ async function plannedState(
 ): Promise<(live: Live) => TenantState> {
   const { desired, live, diagnostics: found } = await resolveLive(session, project);
   // Advice on the project is for those who keep it.
-  diagnostics.add([...found, ...validate(desired, live)].filter(({ severity }) => severity === 'error'));
+  diagnostics.add(
+    [...found, ...(await computeIn(session, validate(desired, live)))].filter(({ severity }) => severity === 'error'),
+  );
   haltOnFailure(diagnostics);
   return (read) => desiredState(desired, read);
 }

@@ -11,6 +11,7 @@ import { type Diagnostic, EdictError, positionOf } from '../model/diagnostics.js
 import type { EdictEvent } from '../model/events.js';
 import type { Json } from '../model/json.js';
 import { Secrets } from '../model/secrets.js';
+import { compute, type WorkOptions } from '../model/work.js';
 
 export interface CommonOptions extends CatalogOptions {
   /** The project's folder. The default is the working directory. */
@@ -65,6 +66,15 @@ export const systemClock: Clock = {
   },
 };
 
+export function workOptionsOf({ clock = systemClock, signal, onEvent }: CommonOptions): WorkOptions {
+  return { clock, signal, onEvent };
+}
+
+/** A result is owed even to a command that has been stopped, so this pauses but does not stop. */
+export function maskedResult<T>(result: T, secrets: Secrets, { clock = systemClock }: CommonOptions): Promise<T> {
+  return compute(secrets.masking(result), { clock });
+}
+
 /** Ends a command whose diagnostics already say why. */
 class Halt extends Error {}
 
@@ -100,7 +110,7 @@ export async function guarded<Options extends CommonOptions, Extra extends objec
     if (!(error instanceof Halt)) diagnostics.push(diagnosticOf(error, given.signal));
   }
   const ok = !diagnostics.fails(given) && !('ok' in extra && extra.ok === false);
-  return secrets.mask({ ...extra, ok, diagnostics: diagnostics.all });
+  return maskedResult({ ...extra, ok, diagnostics: diagnostics.all }, secrets, given);
 }
 
 /** What `--ignore` accepts. */
@@ -114,7 +124,7 @@ function withMasking<Options extends CommonOptions>(options: Options, secrets: S
     ...options,
     secrets,
     ...(onEvent && { onEvent: (event: EdictEvent) => onEvent(secrets.mask(event)) }),
-    ...(confirm && { confirm: (planned: Result) => confirm(secrets.mask(planned)) }),
+    ...(confirm && { confirm: async (planned: Result) => confirm(await maskedResult(planned, secrets, options)) }),
   };
 }
 

@@ -11,6 +11,7 @@ import { type Diagnostic, EdictError, hasErrors, NO_OBJECT } from '../model/diag
 import { rolesListedBy } from '../model/kinds/definition.js';
 import { isDefinition, type PolicyObject } from '../model/kinds/index.js';
 import { NO_BUILT_INS } from '../model/policy-lookup.js';
+import { computeAtOnce } from '../model/work.js';
 import { readProject } from '../project/index.js';
 import { readLoosePolicies } from '../project/loose.js';
 import { aliasesIn } from '../validate/aliases.js';
@@ -92,7 +93,7 @@ async function lintOwn(
   raised.add([
     ...faults,
     ...diagnostics,
-    ...validate(desired, live, () => setting.aliases),
+    ...computeAtOnce(validate(desired, live, () => setting.aliases)),
     ...lintProject(desired, state, setting),
   ]);
   // An object that could not be read may be the one that an answer is for.

@@ -14,6 +14,7 @@ import { type Diagnostic, hasErrors } from '../model/diagnostics.js';
 import type { Live } from '../model/live.js';
 import { ScopeTree } from '../model/scope-tree.js';
 import { Secrets } from '../model/secrets.js';
+import { compute } from '../model/work.js';
 import type { Selection } from '../plan/selection.js';
 import { Files } from '../project/documents/files.js';
 import { readProject } from '../project/index.js';
@@ -21,7 +22,7 @@ import { resolve } from '../resolve/index.js';
 import { declaredBreaches } from '../validate/exemption-rules.js';
 import { validate } from '../validate/index.js';
 import { offlineBuiltIns } from './built-ins.js';
-import { type CommonOptions, halt, systemClock } from './command.js';
+import { type CommonOptions, halt, systemClock, workOptionsOf } from './command.js';
 import { catalogFor, isEmbedded, type Target, targetOf, withProjectSession } from './session.js';
 
 /**
@@ -33,7 +34,11 @@ export async function loadProject(
   diagnostics: Diagnostics,
   concerns: (diagnostic: Diagnostic) => boolean = () => true,
 ): Promise<DeclaredProject> {
-  const { project, diagnostics: all } = await readProject({ ...options, directory: options.directory ?? '.' });
+  const { project, diagnostics: all } = await readProject({
+    ...options,
+    ...workOptionsOf(options),
+    directory: options.directory ?? '.',
+  });
   const found = project === undefined ? all : all.filter(concerns);
   diagnostics.add(found);
   if (project === undefined) halt();
@@ -126,7 +131,11 @@ export async function checkOffline(project: DeclaredProject, options: CommonOpti
       message: `${each.message} A run that would create or change it stops.`,
     }),
   );
-  return [...diagnostics, ...validate(desired, live, () => catalog.aliasesToCheck), ...breaches];
+  const faults = await compute(
+    validate(desired, live, () => catalog.aliasesToCheck),
+    workOptionsOf(options),
+  );
+  return [...diagnostics, ...faults, ...breaches];
 }
 
 export async function resolveOffline(project: DeclaredProject, catalog: Catalog, options: CommonOptions) {
@@ -140,7 +149,10 @@ export async function resolveOffline(project: DeclaredProject, catalog: Catalog,
     builtIns: await offlineBuiltIns(targetOf(project), catalog, options),
     outcomes: new Map(),
   };
-  const { desired, diagnostics } = resolve(project, live, (options.clock ?? systemClock).now());
+  const { desired, diagnostics } = await compute(
+    resolve(project, live, (options.clock ?? systemClock).now()),
+    workOptionsOf(options),
+  );
   return { desired, live, diagnostics };
 }
 

@@ -113,6 +113,7 @@ export async function withConnection<T>(
   const settings = { ...options, clock, random, catalog, cloud: target.cloud, tenantId: target.tenantId };
   const dataDirectory = join(target.directory, '.edict', target.name);
   const stop = new AbortController();
+  const hooks = { signal: stop.signal, onEvent: options.onEvent };
   const cleanUps: (() => unknown)[] = [];
   const stopOn = (signal: AbortSignal | undefined): void => {
     const abort = (): void => stop.abort(signal?.reason);
@@ -128,11 +129,11 @@ export async function withConnection<T>(
     stopOn(options.signal);
     if (tenant === undefined) {
       const azure = await connect({ ...settings, cacheDirectory: cacheDirectoryOf(options) });
-      if (!options.writes || target.lock === undefined) return await work({ azure, signal: stop.signal });
+      if (!options.writes || target.lock === undefined) return await work({ azure, ...hooks });
       const { acquireBlobLock } = await import('../deploy/lock/blob-lock.js');
       const lock = await acquireBlobLock({ url: target.lock, azure, clock });
       hold(lock);
-      return await work({ azure, signal: stop.signal, unlock: () => lock.release() });
+      return await work({ azure, ...hooks, unlock: () => lock.release() });
     }
     if (options.writes) {
       hold(await (await import('../deploy/lock/file-lock.js')).acquireFileLock(`${dataDirectory}.lock`, systemClock));
@@ -149,7 +150,7 @@ export async function withConnection<T>(
     });
     cleanUps.push(() => emulator.close());
     const embedded = { endpoint: EMBEDDED_ENDPOINT, transport: emulator.fetch, cacheDirectory: undefined };
-    return await work({ azure: await connect({ ...settings, ...embedded }), signal: stop.signal });
+    return await work({ azure: await connect({ ...settings, ...embedded }), ...hooks });
   } finally {
     for (const cleanUp of cleanUps.reverse()) await cleanUp();
   }

@@ -1,10 +1,11 @@
 // What every command does around its own work: progress, Ctrl-C, diagnostics and the exit code.
 
 import { createInterface } from 'node:readline/promises';
-import type { CommonOptions } from '../actions/command.js';
+import { type CommonOptions, workOptionsOf } from '../actions/command.js';
 import { pathBetween } from '../disk/paths.js';
 import type { Diagnostic } from '../model/diagnostics.js';
 import { Secrets } from '../model/secrets.js';
+import { compute, type Work } from '../model/work.js';
 import { renderDiagnostics } from '../report/diagnostics.js';
 import { createProgress, type Progress, type ProgressOptions } from '../report/progress.js';
 import type { Style } from '../report/terminal.js';
@@ -36,6 +37,9 @@ export async function run(
   try {
     const code = await work(invocation).then((end) => (typeof end === 'number' ? end : end ? EXIT.done : EXIT.failed));
     process.exitCode = code !== EXIT.done && interruption.signal.aborted ? EXIT.interrupted : code;
+  } catch (error) {
+    if (!interruption.signal.aborted || error !== interruption.signal.reason) throw error;
+    process.exitCode = EXIT.interrupted;
   } finally {
     invocation.endProgress();
     for (const signal of ['SIGINT', 'SIGTERM']) process.off(signal, interrupt);
@@ -76,6 +80,11 @@ class Invocation {
         this.#progress.onEvent(event);
       },
     };
+  }
+
+  /** For long work of the command's own. Ctrl-C ends it, and the command with it. */
+  compute<T>(work: Work<T>): Promise<T> {
+    return compute(work, workOptionsOf(this.options));
   }
 
   endProgress(): void {

@@ -1,5 +1,6 @@
 // With `target`, a fault in an object that the run leaves out stops nothing. Whatever the faults may concern is held as
 // it is in Azure, so that none can become a deletion, and a fault stops the run again if it concerns what the run needs.
+
 import type { Desired, DesiredObject } from '../model/desired.js';
 import { Diagnostics } from '../model/diagnostic-list.js';
 import { concerns, type Diagnostic, isOfKind, type Origin, type Subject, type Write } from '../model/diagnostics.js';
@@ -8,6 +9,7 @@ import { isAssignment, isAttachment, type PolicyObject, withoutReadOnly } from '
 import type { Live } from '../model/live.js';
 import { claimOf, stampOf } from '../model/stamp.js';
 import { isSuspension } from '../model/suspension.js';
+import type { Work } from '../model/work.js';
 import type { Plan } from '../plan/plan.js';
 import { withFullIds } from '../plan/selected-objects.js';
 import { asLeftOut, type Selection } from '../plan/selection.js';
@@ -31,13 +33,18 @@ function isAbout({ subject }: Diagnostic, { kind, id }: PolicyObject): boolean {
 }
 
 /** To take an object out can leave what refers to it at fault, so that goes on until the rest is sound. */
-export function holdingFaulty(resolved: Desired, live: Live, errors: readonly Diagnostic[], origin: Origin): Held {
+export function* holdingFaulty(
+  resolved: Desired,
+  live: Live,
+  errors: readonly Diagnostic[],
+  origin: Origin,
+): Work<Held> {
   const faults = [...errors];
   for (let sound = resolved.objects; ; ) {
     sound = sound.filter(({ object }) => !faults.some((fault) => isAbout(fault, object)));
     const held = holding(resolved, sound, live, origin);
     const isSound = (fault: Diagnostic): boolean => sound.some(({ object }) => isAbout(fault, object));
-    const more = validate(held.desired, live).filter(canBeLeftOut).filter(isSound);
+    const more = (yield* validate(held.desired, live)).filter(canBeLeftOut).filter(isSound);
     if (more.length === 0) return { ...held, faults };
     faults.push(...more);
   }

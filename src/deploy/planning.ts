@@ -23,7 +23,7 @@ import { type Resolution, resolve } from '../resolve/index.js';
 import { aliasFaults, definitionsWithNewAliases, earlierVersionsToRead, validate } from '../validate/index.js';
 import { canBeLeftOut, holdingFaulty, judgeFaults } from './faults-left-out.js';
 import { scopesInOtherEnvironments } from './other-environments.js';
-import { type Connection, openSession, type Session, untilAnswered } from './session.js';
+import { type Connection, computeIn, openSession, type Session, untilAnswered } from './session.js';
 
 export interface Planning {
   readonly session: Session;
@@ -39,20 +39,24 @@ export interface Planning {
 /** Reads the tenant afresh and plans. `suspects` are objects about which an earlier read proved wrong. */
 export type Planner = (suspects: readonly string[]) => Promise<Planning>;
 
+/** So many take seconds to answer. */
+const MANY_READS = 2000;
+
 async function validated(
+  session: Session,
   desired: Desired,
   live: Live,
   aliases: Parameters<typeof validate>[2],
   read: (reads: readonly Read[]) => Promise<Live>,
 ): Promise<Diagnostic[]> {
-  const faults = validate(desired, live, aliases);
+  const faults = await computeIn(session, validate(desired, live, aliases));
   const earlier = hasErrors(faults) ? earlierVersionsToRead(desired, live) : [];
-  return earlier.length > 0 ? validate(desired, await read(earlier), aliases) : faults;
+  return earlier.length > 0 ? computeIn(session, validate(desired, await read(earlier), aliases)) : faults;
 }
 
 export async function planAgainst(
   session: Session,
-  derive: (live: Live) => Resolution,
+  derive: (live: Live) => Resolution | Promise<Resolution>,
   selection: Selection,
   suspects: readonly string[],
   /** Where the objects that are held for a fault are said to be. Without it, every fault stops the run. */
@@ -62,6 +66,7 @@ export async function planAgainst(
   const made: (readonly Read[])[] = [];
   const read = (reads: readonly Read[]): Promise<Live> => {
     made.push(reads);
+    if (reads.length >= MANY_READS) session.onEvent?.({ type: 'progress', message: 'Reading the tenant.' });
     return tenant.read(reads);
   };
   if (suspects.length > 0) {
@@ -72,10 +77,10 @@ export async function planAgainst(
   const resolveFully = async () => {
     const { desired, live, diagnostics } = await untilAnswered(tenant, derive, read);
     const aliases = await aliasesToWrite(definitionsWithNewAliases(desired, live), session, unread);
-    const faults = await validated(desired, live, () => aliases ?? azure.catalog.aliasesToCheck, read);
+    const faults = await validated(session, desired, live, () => aliases ?? azure.catalog.aliasesToCheck, read);
     const found = [...laterStampsOfOurs(desired, live), ...diagnostics, ...unread.all, ...faults];
     if (!origin || !selection.target || !found.some(canBeLeftOut)) return { desired, live, found, aliases };
-    const held = holdingFaulty(desired, live, found.filter(canBeLeftOut), origin);
+    const held = await computeIn(session, holdingFaulty(desired, live, found.filter(canBeLeftOut), origin));
     return { desired: held.desired, live, found: found.filter((each) => !canBeLeftOut(each)), held, aliases };
   };
   let resolved = await resolveFully();
@@ -89,7 +94,7 @@ export async function planAgainst(
       now: azure.time.now(),
       aliases: () => resolved.aliases ?? azure.catalog.aliases,
     };
-    const planned = hasErrors(resolved.found) ? undefined : makePlan(input);
+    const planned = hasErrors(resolved.found) ? undefined : await computeIn(session, makePlan(input));
     return { planned, reads: planned?.reads ?? [] };
   };
   const { live, planned } = await untilAnswered(tenant, planOnce, read);
@@ -131,8 +136,11 @@ export async function planProject(
 ): Promise<Planning> {
   const session = await openSession(connection, project);
   const planWith = (others: ReadonlyMap<string, string>): Promise<Planning> => {
-    const derive = (live: Live): Resolution => {
-      const { desired, diagnostics, reads } = resolve(project, live, session.azure.time.now());
+    const derive = async (live: Live): Promise<Resolution> => {
+      const { desired, diagnostics, reads } = await computeIn(
+        session,
+        resolve(project, live, session.azure.time.now()),
+      );
       const grants = desired.grants.map((need) =>
         others.has(idKey(need.scope)) ? { ...need, otherEnvironment: others.get(idKey(need.scope)) } : need,
       );
@@ -160,11 +168,9 @@ export async function planDestruction(
 ): Promise<Planning> {
   const session = await openSession(connection, project);
   const emptied = withNothingDeclared(project);
-  const derive = (live: Live): Resolution => {
-    const [full, empty] = [project, emptied].map((each) => resolve(each, live, session.azure.time.now())) as [
-      Resolution,
-      Resolution,
-    ];
+  const derive = async (live: Live): Promise<Resolution> => {
+    const resolved = (each: DeclaredProject) => computeIn(session, resolve(each, live, session.azure.time.now()));
+    const [full, empty] = [await resolved(project), await resolved(emptied)];
     const wants = new Wants(live);
     const named = full.desired.objects.map(({ object }) => object.id);
     const unlisted = full.reads.length > 0 ? [] : named.filter((id) => !live.objects.has(idKey(id)));

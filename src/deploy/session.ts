@@ -5,9 +5,11 @@ import { type Azure, listResources, openTenant, type TenantReader } from '../azu
 import type { DeclaredProject } from '../model/declared.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { EdictError, withoutPosition } from '../model/diagnostics.js';
+import type { EdictEvent } from '../model/events.js';
 import { isNamed, managementGroupScope, scopeLevel } from '../model/ids.js';
 import { type Live, type Read, readKey } from '../model/live.js';
 import { shellWord } from '../model/wording.js';
+import { compute, type Work } from '../model/work.js';
 import { ResolveContext } from '../resolve/context.js';
 import { resolve } from '../resolve/index.js';
 import { ScopeNames, tidyId } from '../resolve/scope-names.js';
@@ -17,6 +19,7 @@ export interface Connection {
   readonly azure: Azure;
   /** Aborts when the caller's signal does, or when the lock is lost. */
   readonly signal: AbortSignal;
+  readonly onEvent?: (event: EdictEvent) => void;
   /** Lets other runs have the tenant, where they can share it with this one. */
   readonly unlock?: () => Promise<void>;
 }
@@ -84,8 +87,13 @@ export function findContainer(
 }
 
 /** Resolves the project, reading from the tenant whatever that takes. */
-export function resolveLive({ tenant, azure }: Session, project: DeclaredProject) {
-  return untilAnswered(tenant, (live) => resolve(project, live, azure.time.now()));
+export function resolveLive(session: Session, project: DeclaredProject) {
+  return untilAnswered(session.tenant, (live) => computeIn(session, resolve(project, live, session.azure.time.now())));
+}
+
+/** Runs long work so that the lock is still renewed, and so that it stops with the command. */
+export function computeIn<T>({ azure, signal, onEvent }: Connection, work: Work<T>): Promise<T> {
+  return compute(work, { clock: azure.clock, signal, onEvent });
 }
 
 // A pure stage cannot read the tenant. It returns the reads that it lacks, and is run again once they are answered.

@@ -22,15 +22,23 @@ export interface Binding {
 
 /** How a member passes values to a definition, which is the same under every assignment. */
 interface Wiring {
-  readonly definition: Definition;
   readonly sources: Binding['sources'];
-  /** The whole binding, where it depends on no parameter of the set. */
-  readonly fixed?: Binding;
+  /** Whether the binding depends on no parameter of the set. */
+  readonly isFixed: boolean;
+  /** By the values that the set is assigned. */
+  readonly bindings: WeakMap<ParameterValues, Binding>;
 }
 
-const NO_PARAMETERS: ParameterScope = { parameter: () => undefined };
+/** Members that are wired alike share one wiring, and so their bindings. */
+interface Wirings {
+  readonly byMember: Map<Member, { readonly definition: Definition; readonly wiring: Wiring }>;
+  readonly byContent: Map<string, Wiring>;
+}
+
+const NO_VALUES: ParameterValues = {};
+const ALL_KNOWN: Binding['unknown'] = {};
 const effectParameters = new WeakMap<Definition, readonly (string | undefined)[]>();
-const wirings = new WeakMap<PolicySet, Map<Member, Wiring>>();
+const wirings = new WeakMap<PolicySet, Wirings>();
 const foldedValues = new WeakMap<Policy | ParameterValues, ReadonlyMap<string, Json | undefined>>();
 
 /** What reaches a definition that is assigned these values. Overrides are not applied. */
@@ -45,10 +53,11 @@ export function memberBinding(
   definition: Definition,
   given: ParameterValues | undefined,
 ): Binding {
-  const { sources, fixed } = wiringOf(set, member, definition);
-  if (fixed) return fixed;
-  const scope = scopeOf(set, given);
-  return bind(definition, member.parameters, sources, (value) => evaluateValue(value, scope));
+  const { sources, isFixed, bindings } = wiringOf(set, member, definition);
+  return memoize(bindings, (!isFixed && given) || NO_VALUES, () => {
+    const scope = scopeOf(set, given);
+    return bind(definition, member.parameters, sources, (value) => evaluateValue(value, scope));
+  });
 }
 
 /** The default of each parameter, by its name in lower case. */
@@ -110,9 +119,22 @@ function scopeOf(policy: Policy, given: ParameterValues | undefined): ParameterS
 }
 
 function wiringOf(set: PolicySet, member: Member, definition: Definition): Wiring {
-  const ofSet = memoize(wirings, set, () => new Map<Member, Wiring>());
-  const known = ofSet.get(member);
-  if (known?.definition === definition) return known;
+  const { byMember, byContent } = memoize(wirings, set, (): Wirings => ({ byMember: new Map(), byContent: new Map() }));
+  const known = byMember.get(member);
+  if (known?.definition === definition) return known.wiring;
+  const content = JSON.stringify([member.parameters, bindingInputsOf(definition)]);
+  const wiring = memoize(byContent, content, () => wire(set, member, definition));
+  byMember.set(member, { definition, wiring });
+  return wiring;
+}
+
+/** All that `bind` reads of a definition. */
+function bindingInputsOf(definition: Definition): unknown {
+  const declared = Object.entries(definition.properties.parameters ?? {});
+  return [writtenEffect(definition), declared.map(([name, { defaultValue }]) => ({ name, defaultValue }))];
+}
+
+function wire(set: PolicySet, member: Member, definition: Definition): Wiring {
   const spelling = ({ properties }: Policy, name: string) => keyIgnoringCase(properties.parameters ?? {}, name) ?? name;
   let isFixed = true;
   const sources = Object.fromEntries(
@@ -123,14 +145,7 @@ function wiringOf(set: PolicySet, member: Member, definition: Definition): Wirin
       return [spelling(definition, name), feeders];
     }),
   );
-  const evaluate = (value: Json) => evaluateValue(value, NO_PARAMETERS);
-  const wiring = {
-    definition,
-    sources,
-    fixed: isFixed ? bind(definition, member.parameters, sources, evaluate) : undefined,
-  };
-  ofSet.set(member, wiring);
-  return wiring;
+  return { sources, isFixed, bindings: new WeakMap() };
 }
 
 function bind(
@@ -153,5 +168,5 @@ function bind(
     parameter: (name) => getIgnoringCase(values, name),
   });
   const effect = outcome.known && typeof outcome.value === 'string' ? outcome.value.toLowerCase() : undefined;
-  return { values, unknown: Object.fromEntries(unknown), sources, effect };
+  return { values, unknown: unknown.length > 0 ? Object.fromEntries(unknown) : ALL_KNOWN, sources, effect };
 }

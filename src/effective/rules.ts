@@ -173,11 +173,18 @@ export function ruleTextOf({ properties }: { readonly properties: Pick<Definitio
   return memoize(ruleTexts, properties.policyRule, () => hashOf(properties.policyRule));
 }
 
+/** Many members of a set may share their values. */
+const valuesKeys = new WeakMap<object, { readonly effect: string | undefined; readonly key: string }>();
+
 /** Equal for two uses of a rule with the same values, their effects aside. */
 export function valuesKeyOf({ definition, values }: Pick<EffectiveRule, 'definition' | 'values'>): string {
   const effect = effectParameterOf(definition);
+  const known = valuesKeys.get(values);
+  if (known && known.effect === effect) return known.key;
   const others = Object.entries(values).filter(([name]) => name !== effect);
-  return stableJson(Object.fromEntries(others.map(([name, value]) => [name.toLowerCase(), value])));
+  const key = stableJson(Object.fromEntries(others.map(([name, value]) => [name.toLowerCase(), value])));
+  valuesKeys.set(values, { effect, key });
+  return key;
 }
 
 /** Equal for two uses that match the same resources, whatever their definitions are called. */

@@ -21,6 +21,7 @@ import {
 import { type Live, policyLookupOf } from '../model/live.js';
 import { bearsOurMark, claimantOf, type Owner, type Ownership, stampOf } from '../model/stamp.js';
 import { isSuspension } from '../model/suspension.js';
+import { computeAtOnce } from '../model/work.js';
 import { startOf } from '../project/documents/located.js';
 import { withoutTemplateEscaping } from '../project/entries/policies.js';
 import { validate } from '../validate/index.js';
@@ -43,7 +44,7 @@ export function chooseObjects(found: readonly PolicyObject[], owner: Owner, live
   refuseUnfinished(found);
   const candidates = found.map((object) => withoutStaleExclusions(object, live));
   const entries = candidates.map((object) => ({ object, origin: { file: object.id, line: 1, column: 1 } }));
-  const errors = validate(desiredOf({ ...owner, adoptFrom: [] }, entries), live).filter(
+  const errors = computeAtOnce(validate(desiredOf({ ...owner, adoptFrom: [] }, entries), live)).filter(
     ({ severity }) => severity === 'error',
   );
   const errorsByObject = groupBy(errors, ({ file }) => file);

@@ -2,7 +2,7 @@
 import { readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import iconv from 'iconv-lite';
-import { resolveLive, type Session } from '../deploy/session.js';
+import { computeIn, resolveLive, type Session } from '../deploy/session.js';
 import { encodingOf } from '../disk/decoding.js';
 import type { DeclaredProject } from '../model/declared.js';
 import type { Desired } from '../model/desired.js';
@@ -88,7 +88,7 @@ export class Revision {
     const read = await readProject({ ...this.#options, unsaved: new Map([...this.#edited, ...more]) });
     if (read.project === undefined || hasErrors(read.diagnostics)) return { diagnostics: read.diagnostics };
     const { desired, live, diagnostics } = await resolveLive(this.#session, read.project);
-    const found = [...read.diagnostics, ...diagnostics, ...validate(desired, live)];
+    const found = [...read.diagnostics, ...diagnostics, ...(await computeIn(this.#session, validate(desired, live)))];
     return { desired: hasErrors(found) ? undefined : desired, diagnostics: found };
   }
 

@@ -61,3 +61,11 @@ export function uniqueBy<V>(values: Iterable<V>, keyOf: (value: V) => string): V
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : Number(a > b);
 }
+
+/** A copy in the order of `compareText`, with each key made once. */
+export function sortedBy<V>(values: readonly V[], keyOf: (value: V) => string): V[] {
+  return values
+    .map((value) => ({ value, key: keyOf(value) }))
+    .sort((a, b) => compareText(a.key, b.key))
+    .map(({ value }) => value);
+}

@@ -6,9 +6,12 @@ import type { Diagnostic, Position, Severity } from './diagnostics.js';
 import { concerns, isOfKind, type Subject, WHOLE_PROJECT, type Write } from './diagnostics.js';
 import { nameOf } from './ids.js';
 import { someOf } from './wording.js';
+import type { Work } from './work.js';
 
 /** Where a diagnostic points: a position, or anything that has one. */
 type Place = Position | { readonly position: Position } | undefined;
+
+type SubjectOf<T> = (result: T, diagnostic: Diagnostic) => Subject | undefined;
 
 /** A diagnostic, and all that it has been said of. */
 interface Collected {
@@ -78,20 +81,41 @@ export class Diagnostics {
   }
 
   /** Gives a subject to what `work` raises without one. If `subjectOf` has none, an `about` around this one decides. */
-  about<T>(work: () => T, subjectOf: (result: T, diagnostic: Diagnostic) => Subject | undefined): T {
-    const [outer, raised] = [this.#waiting, [] as Diagnostic[]];
-    let subjectFor = (_: Diagnostic): Subject | undefined => undefined;
-    this.#waiting = raised;
+  about<T>(work: () => T, subjectOf: SubjectOf<T>): T {
+    const close = this.#gather();
+    let subjectFor: Parameters<typeof close>[0];
     try {
       const result = work();
       subjectFor = (diagnostic) => subjectOf(result, diagnostic);
       return result;
     } finally {
+      close(subjectFor);
+    }
+  }
+
+  /** The same for work that pauses. Nothing else may report here meanwhile. */
+  *aboutWork<T>(work: Work<T>, subjectOf: SubjectOf<T>): Work<T> {
+    const close = this.#gather();
+    let subjectFor: Parameters<typeof close>[0];
+    try {
+      const result = yield* work;
+      subjectFor = (diagnostic) => subjectOf(result, diagnostic);
+      return result;
+    } finally {
+      close(subjectFor);
+    }
+  }
+
+  /** Holds back what is raised without a subject, until the function that this gives is called. */
+  #gather(): (subjectFor: ((diagnostic: Diagnostic) => Subject | undefined) | undefined) => void {
+    const [outer, raised] = [this.#waiting, [] as Diagnostic[]];
+    this.#waiting = raised;
+    return (subjectFor) => {
       this.#waiting = outer;
       const errors = this.#errors;
-      this.add(raised.map((diagnostic) => ({ ...diagnostic, subject: subjectFor(diagnostic) })));
+      this.add(raised.map((diagnostic) => ({ ...diagnostic, subject: subjectFor?.(diagnostic) })));
       this.#errors = errors;
-    }
+    };
   }
 
   ignore(answers: readonly DiagnosticAnswer[]): void {

@@ -52,13 +52,18 @@ export class ScopeTree {
 
   /** The keys of a scope and of everything above it, nearest first, ending with the tenant's. */
   lineage(scope: string): readonly string[] {
-    const key = idKey(scope);
-    return memoize(this.#lineages, key, () => (key === '' ? [key] : [key].concat(this.lineage(this.#parentKey(key)))));
+    return this.#lineages.get(scope) ?? memoize(this.#lineages, scope, () => this.#lineageOf(scope));
   }
 
   /** Whether `scope` is `ancestor` or lies below it. */
   contains(ancestor: string, scope: string): boolean {
     return this.lineage(scope).includes(idKey(ancestor));
+  }
+
+  #lineageOf(scope: string): readonly string[] {
+    const key = idKey(scope);
+    if (key !== scope) return this.lineage(key);
+    return key === '' ? [key] : [key].concat(this.lineage(this.#parentKey(key)));
   }
 
   #parentKey(key: string): string {

@@ -1,10 +1,11 @@
 // The values that no output may show, and the one masker for results, events and quoted lines.
 
-import { groupBy, memoize } from './collections.js';
+import { groupBy } from './collections.js';
 import { idKey, nameOf } from './ids.js';
 import { getIgnoringCase, isJsonObject, type Json, type JsonObject, textsIn } from './json.js';
 import { isAssignment, type PolicyObject } from './kinds/index.js';
 import { stampOf } from './stamp.js';
+import { computeAtOnce, type Work } from './work.js';
 
 export const MASK = '(sensitive)';
 
@@ -14,6 +15,15 @@ const SIGNATURE = /((?:[?&]|&amp;|%3F|%26|\\u0026)sig(?:=|%3D))[^&\s"'<>\\]+/gi;
 const VALUE_KEYS = new Set(['before', 'after', 'files', 'live', 'parameters', 'metadata']);
 /** The keys of a result that programs branch on. They hold only Edict's own words. */
 const FIXED_KEYS = new Set(['action', 'kind', 'severity', 'code', 'status', 'state', 'type', 'purpose']);
+
+const LONG_LIST = 16;
+
+/** A list or an object. */
+type Container = Record<string, unknown>;
+
+function isContainer(value: unknown): value is Container {
+  return typeof value === 'object' && value !== null;
+}
 
 /** An object as the files declare it, or as it is desired. */
 type Wanted = { readonly previously?: readonly string[] } & (
@@ -68,29 +78,44 @@ export class Secrets {
   }
 
   maskText(text: string): string {
-    return (this.#currentFinder()?.replace(text, MASK) ?? text).replace(SIGNATURE, `$1${MASK}`);
+    const masked = this.#currentFinder()?.replace(text, MASK) ?? text;
+    return masked.includes('=') || masked.includes('%') ? masked.replace(SIGNATURE, `$1${MASK}`) : masked;
   }
 
   /** A copy of plain data without any secret. What holds none is shared. */
   mask<T>(data: T): T {
-    const copies = new Map<object, unknown>();
-    const masked = (value: unknown, isUsers: boolean): unknown => {
-      if (typeof value === 'string') return this.maskText(value);
-      if (typeof value === 'number') return isUsers && this.#texts.has(String(value)) ? MASK : value;
-      if (typeof value !== 'object' || value === null) return value;
-      return memoize(copies, value, () => {
-        let copy: Record<string, unknown> | undefined;
-        for (const key of Object.keys(value)) {
-          const part = (value as Record<string, unknown>)[key];
-          const shown = !isUsers && FIXED_KEYS.has(key) ? part : masked(part, isUsers || VALUE_KEYS.has(key));
-          if (shown === part) continue;
-          copy ??= (Array.isArray(value) ? [...value] : { ...value }) as Record<string, unknown>;
-          copy[key] = shown;
-        }
-        return copy ?? value;
-      });
-    };
-    return masked(data, false) as T;
+    return computeAtOnce(this.masking(data));
+  }
+
+  /** As `mask`, for data that may be large. */
+  *masking<T>(data: T): Work<T> {
+    return (isContainer(data) ? yield* this.#maskParts(data, false, new Map()) : this.#maskLeaf(data, false)) as T;
+  }
+
+  /** `lists` holds the copies of long lists, which many parts of a result may share. */
+  *#maskParts(value: Container, isUsers: boolean, lists: Map<Container, Container>): Work<Container> {
+    const isLong = Array.isArray(value) && value.length >= LONG_LIST;
+    const known = isLong && !isUsers && lists.get(value);
+    if (known) return known;
+    let copy = value;
+    for (const key of Array.isArray(value) ? (value.keys() as Iterable<never>) : Object.keys(value)) {
+      if (!isUsers && FIXED_KEYS.has(key)) continue;
+      const [part, holdsUsers] = [value[key], isUsers || VALUE_KEYS.has(key)];
+      const shown = isContainer(part)
+        ? yield* this.#maskParts(part, holdsUsers, lists)
+        : this.#maskLeaf(part, holdsUsers);
+      if (isLong) yield;
+      if (shown === part) continue;
+      if (copy === value) copy = (Array.isArray(value) ? [...value] : { ...value }) as Container;
+      copy[key] = shown;
+    }
+    if (isLong && !isUsers) lists.set(value, copy);
+    return copy;
+  }
+
+  #maskLeaf(value: unknown, isUsers: boolean): unknown {
+    if (typeof value === 'string') return this.maskText(value);
+    return typeof value === 'number' && isUsers && this.#texts.has(String(value)) ? MASK : value;
   }
 
   #currentFinder(): SecretFinder | undefined {

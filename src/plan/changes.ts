@@ -1,11 +1,12 @@
 import { labelOf } from '../effective/rules.js';
-import { compareText } from '../model/collections.js';
+import { sortedBy } from '../model/collections.js';
 import { idKey, isBuiltIn, nameOf, POLICY_KINDS, scopeOf } from '../model/ids.js';
 import type { Assignment } from '../model/kinds/assignment.js';
 import type { Attachment, PolicyObject } from '../model/kinds/index.js';
 import { isAssignment, isAttachment, isDefinition, isPolicy, referencesOf, substanceOf } from '../model/kinds/index.js';
 import { roleName } from '../model/roles.js';
 import { olderVersionsOf } from '../model/versions.js';
+import { flatMapEach, type Work } from '../model/work.js';
 import type { PlanContext } from './context.js';
 import { diffObjects } from './diff.js';
 import { othersAttachments } from './others-attachments.js';
@@ -15,20 +16,25 @@ import { predecessorsOf, type Successors } from './successors.js';
 import { endingPrincipal, type Transition } from './transitions.js';
 
 /** What the tenant will hold differently. Twins come and go within the run, and so are no change. */
-export function describeChanges(context: PlanContext, steps: readonly PendingStep[], successors: Successors): Change[] {
+export function* describeChanges(
+  context: PlanContext,
+  steps: readonly PendingStep[],
+  successors: Successors,
+): Work<Change[]> {
   const others = othersAttachments(context);
   const ending = (key: string): Attachment[] =>
     (others.get(key) ?? []).filter(({ id }) => !context.transitions.has(idKey(id)));
   const predecessors = predecessorsOf(successors, context);
-  const objects = [...context.transitions.values()].flatMap((each) =>
+  const objects = yield* flatMapEach(context.transitions.values(), (each) =>
     objectChange(each, ending(each.key), predecessors.get(each.key)),
   );
   const grants = steps.flatMap((step) => (isObjectStep(step) ? [] : grantChange(step)));
-  const byPlace = (a: ObjectChange, b: ObjectChange): number =>
-    POLICY_KINDS.indexOf(a.kind) - POLICY_KINDS.indexOf(b.kind) || compareText(a.id.toLowerCase(), b.id.toLowerCase());
-  const placeOf = (grant: GrantChange): string =>
-    `${grant.assignmentId} ${grant.scope} ${grant.role} ${grant.action}`.toLowerCase();
-  return [...objects.sort(byPlace), ...grants.sort((a, b) => compareText(placeOf(a), placeOf(b)))];
+  return [
+    ...sortedBy(objects, ({ kind, id }) => `${POLICY_KINDS.indexOf(kind)} ${id}`.toLowerCase()),
+    ...sortedBy(grants, ({ assignmentId, scope, role, action }) =>
+      `${assignmentId} ${scope} ${role} ${action}`.toLowerCase(),
+    ),
+  ];
 }
 
 /** Compares each rule that changes, and that no consequence speaks of. */

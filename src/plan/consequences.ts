@@ -7,8 +7,15 @@ import { assignmentKeyOf, isExpired, referenceKeysOf } from '../model/kinds/atta
 import { FORCES, forceOf, gravest } from '../model/kinds/definition.js';
 import { type Attachment, isAttachment } from '../model/kinds/index.js';
 import { claimOf } from '../model/stamp.js';
+import { flatMapEach, type Work } from '../model/work.js';
 import type { PlanContext } from './context.js';
-import { type AppliedPolicy, type IndexedRule, NOTHING_APPLIED } from './coverage/rule-index.js';
+import {
+  type AppliedPolicy,
+  type IndexedRule,
+  type Members,
+  NOTHING_APPLIED,
+  type RegionRules,
+} from './coverage/rule-index.js';
 import { differenceOf, effectGroupsOf } from './differences.js';
 import type { Consequence } from './plan.js';
 import { progressOf } from './recover.js';
@@ -16,7 +23,11 @@ import type { Successors } from './successors.js';
 import { isTemporary, ofKind } from './transitions.js';
 
 /** What each assignment, ours or not, enforces in `after` that it did not before, and the reverse. The gravest come first. */
-export function describeConsequences(context: PlanContext, after: TenantState, successors: Successors): Consequence[] {
+export function* describeConsequences(
+  context: PlanContext,
+  after: TenantState,
+  successors: Successors,
+): Work<Consequence[]> {
   const { before, transitions } = context;
   const compare = comparerOf(context, after);
   const attachments = groupBy([...after.objects.values()].filter(isAttachment), assignmentKeyOf);
@@ -26,7 +37,7 @@ export function describeConsequences(context: PlanContext, after: TenantState, s
     .map((live) => ({ id: live.id, key: idKey(live.id), live }))
     .filter(({ key, live }) => !transitions.has(key) && !progressOf(live).original);
   const touched = [...own, ...others].filter(({ key }) => context.isTouched(key));
-  const consequences = touched.flatMap(({ id, key, live }): Consequence[] => {
+  const consequences = yield* flatMapEach(touched, ({ id, key, live }): Consequence[] => {
     const [next, old] = [after.assignment(key), takenOver.get(key)];
     const [shown, compared] = [next ?? live, compare(live, next)];
     const attached = attachments.get(key) ?? [];
@@ -138,16 +149,18 @@ function takeovers(
   after: TenantState,
   successors: Successors,
 ): Map<string, Assignment> {
-  const shared = memoizePairs((a: AppliedPolicy, b: AppliedPolicy): number => {
-    const identities = new Set(b.rules.flatMap((rule) => rule.identities));
-    return a.rules.filter((rule) => rule.identities.some((each) => identities.has(each))).length;
-  });
+  const shared = memoizePairs(
+    (a: Members, b: Members): number =>
+      a.list.filter((rule) => rule.identities.some((each) => b.positions.has(each))).length,
+  );
+  const membersOf = (assignment: Assignment, state: TenantState): Members =>
+    (rules.appliedBy(assignment, state).regions[0] as RegionRules).members;
   const pairs = [...successors].flatMap(([oldKey, keys]) => {
     const old = before.assignment(oldKey);
     if (!old || after.get(oldKey) || progressOf(old).original) return [];
     return keys.flatMap((key) => {
       const next = !before.get(key) && scopeOf(key) === scopeOf(oldKey) && after.assignment(key);
-      return next ? { key, old, likeness: shared(rules.appliedBy(old, before), rules.appliedBy(next, after)) } : [];
+      return next ? { key, old, likeness: shared(membersOf(old, before), membersOf(next, after)) } : [];
     });
   });
   const [takenOver, paired] = [new Map<string, Assignment>(), new Set<Assignment>()];

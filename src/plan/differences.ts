@@ -1,6 +1,6 @@
 // How what one assignment applies differs from what another does, member by member.
 
-import { groupBy, memoize } from '../model/collections.js';
+import { groupBy } from '../model/collections.js';
 import { effectRank } from '../model/kinds/definition.js';
 import { versionOf } from '../model/versions.js';
 import type { Comparisons } from './comparisons.js';
@@ -22,6 +22,7 @@ interface Pair {
 }
 
 export function differenceOf(from: AppliedPolicy, to: AppliedPolicy, comparisons: Comparisons): Difference {
+  if (from === to) return { effects: [], kept: groupsKept(membersOf(to), to), values: [], rules: [] };
   const pairs = paired(membersOf(from), membersOf(to));
   const moves = pairs.flatMap(movesOf);
   const staying = pairs.flatMap(({ old, next }) =>
@@ -33,10 +34,7 @@ export function differenceOf(from: AppliedPolicy, to: AppliedPolicy, comparisons
   const unmoved = pairs.flatMap((pair) => (pair.old && pair.next && movesOf(pair).length === 0 ? pair.next : []));
   return {
     effects,
-    kept: effectGroupsOf(
-      unmoved.flatMap(({ usual, gravest }) => [usual, gravest]),
-      to,
-    ),
+    kept: groupsKept(unmoved, to),
     values: staying.flatMap(({ old, next }) => valueChange(old, next)),
     rules: staying.flatMap(({ old, next, regional }) =>
       ruleChange(old, next, comparisons).map((each) => (regional ? { ...each, regional } : each)),
@@ -44,30 +42,37 @@ export function differenceOf(from: AppliedPolicy, to: AppliedPolicy, comparisons
   };
 }
 
-/** `rules` are some of those that `applied` has in any region. */
-export function effectGroupsOf(rules: readonly IndexedRule[], applied: AppliedPolicy): EffectGroup[] {
-  const usual = new Map(applied.rules.map(({ referenceKey, effect }) => [referenceKey, effect]));
-  const isRegional = ({ referenceKey, effect }: IndexedRule): boolean => usual.get(referenceKey) !== effect;
-  return [...groupBy(rules, (rule) => `${rule.effect} ${isRegional(rule)}`).values()].map((group) => {
-    const first = group[0] as IndexedRule;
-    const policies = [...new Set(group.map(({ label }) => label))];
-    return { effect: first.effect, policies, ...(isRegional(first) && { regional: true }) };
-  });
+function groupsKept(members: readonly Member[], applied: AppliedPolicy): EffectGroup[] {
+  const forms = members.flatMap(({ usual, gravest }) => (usual === gravest ? [usual] : [usual, gravest]));
+  return forms.length === 0 ? [] : effectGroupsOf(forms, applied);
 }
 
-const members = new WeakMap<AppliedPolicy, Member[]>();
+/** `rules` are some of those that `applied` has in any region. */
+export function effectGroupsOf(rules: readonly IndexedRule[], applied: AppliedPolicy): EffectGroup[] {
+  const usual =
+    applied.regions.length > 1 && new Map(applied.rules.map(({ referenceKey, effect }) => [referenceKey, effect]));
+  const isRegional = ({ referenceKey, effect }: IndexedRule): boolean => usual && usual.get(referenceKey) !== effect;
+  return [...groupBy(rules, (rule) => (isRegional(rule) ? `regional ${rule.effect}` : rule.effect)).values()].map(
+    (group) => {
+      const first = group[0] as IndexedRule;
+      const policies = [...new Set(group.map(({ label }) => label))];
+      return { effect: first.effect, policies, ...(isRegional(first) && { regional: true }) };
+    },
+  );
+}
 
 function membersOf(applied: AppliedPolicy): Member[] {
-  return memoize(members, applied, () =>
-    [...groupBy(applied.everywhere, ({ referenceKey }) => referenceKey).values()].map((forms) => ({
-      usual: forms[0] as IndexedRule,
-      gravest: forms.reduce((most, form) => (effectRank(form.effect) < effectRank(most.effect) ? form : most)),
-    })),
-  );
+  if (applied.regions.length === 1) return applied.rules.map((rule) => ({ usual: rule, gravest: rule }));
+  return [...groupBy(applied.everywhere, ({ referenceKey }) => referenceKey).values()].map((forms) => ({
+    usual: forms[0] as IndexedRule,
+    gravest: forms.reduce((most, form) => (effectRank(form.effect) < effectRank(most.effect) ? form : most)),
+  }));
 }
 
 /** By reference ID, and else by rule. One of two equal copies may come or go, and nothing is enforced otherwise. */
 function paired(before: readonly Member[], after: readonly Member[]): Pair[] {
+  if (before.length === 0 || after.length === 0)
+    return [...after.map((next) => ({ next })), ...before.map((old) => ({ old }))];
   const unmatched = new Set(before);
   const byReference = new Map(before.map((member) => [member.usual.referenceKey, member]));
   const claim = (next: Member, candidates: Iterable<Member | undefined>, fits = isSameRule): Member | undefined => {

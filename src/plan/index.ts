@@ -4,6 +4,7 @@ import { Diagnostics } from '../model/diagnostic-list.js';
 import type { Diagnostic } from '../model/diagnostics.js';
 import { idKey } from '../model/ids.js';
 import { type Live, type Read, Wants } from '../model/live.js';
+import type { Work } from '../model/work.js';
 import { builtInTitlesOf, describeChanges, withComparisons } from './changes.js';
 import { withCommitRecorded } from './commits.js';
 import { Comparisons } from './comparisons.js';
@@ -43,25 +44,27 @@ export interface Planned {
   readonly reads: readonly Read[];
 }
 
-export function makePlan(input: PlanInput): Planned {
+export function* makePlan(input: PlanInput): Work<Planned> {
   const [wants, diagnostics] = [new Wants(input.live), new Diagnostics()];
-  const plan = planIfKnown(input, wants, diagnostics);
+  const plan = yield* planIfKnown(input, wants, diagnostics);
   if (wants.reads.length > 0) return { diagnostics: [], reads: wants.reads };
   reportFailedReads(wants, diagnostics);
   return { plan, diagnostics: diagnostics.all, reads: [] };
 }
 
-function planIfKnown(input: PlanInput, wants: Wants, diagnostics: Diagnostics): Plan | undefined {
+function* planIfKnown(input: PlanInput, wants: Wants, diagnostics: Diagnostics): Work<Plan | undefined> {
   const { desired, live } = input;
   const isUnanswered = (): boolean => wants.reads.length + wants.failures.length > 0;
   const clashes = new Diagnostics();
-  const compared = compare(desired, live, clashes);
+  yield 'Comparing the files with the tenant.';
+  const compared = yield* compare(desired, live, clashes);
   const first = new PlanContext(
     { ...input, comparisons: new Comparisons(input.now, input.aliases) },
     spreadReplacements(compared, new Map()),
   );
-  const successors = findSuccessors(first);
+  const successors = yield* findSuccessors(first);
   askAboutObjects(first, successors, wants);
+  yield;
   askAboutDependents(first, successors, wants);
   if (isUnanswered()) return undefined;
 
@@ -70,14 +73,15 @@ function planIfKnown(input: PlanInput, wants: Wants, diagnostics: Diagnostics): 
   const { staying, excused } = checkReferrers(first, selection, diagnostics);
   if (diagnostics.errorCount > 0) return undefined;
   const plain = first.without(excused).with(new Map([...compared].filter(([key]) => !staying.has(key))));
-  const ordered = orderSteps(plain, successors);
+  yield 'Putting the steps in order.';
+  const ordered = yield* orderSteps(plain, successors);
   if ('impasse' in ordered) return reportImpasse(ordered.impasse, diagnostics);
   askAboutDependents(ordered.context, successors, wants);
   askAboutExtras(ordered.extras, ordered.context, wants);
   if (isUnanswered()) return undefined;
 
   diagnostics.add(describeNeighbours(first));
-  const plan = finish(ordered, successors, selection, diagnostics);
+  const plan = yield* finish(ordered, successors, selection, diagnostics);
   if (plan === undefined || selection.target === undefined) return plan;
   // Only now is it known which policies the targets need changed, and a referrer may block one of those.
   const blocks = new Diagnostics();
@@ -86,18 +90,20 @@ function planIfKnown(input: PlanInput, wants: Wants, diagnostics: Diagnostics): 
   return blocks.errorCount > 0 ? undefined : plan;
 }
 
-function finish(
+function* finish(
   ordered: Ordered,
   successors: Successors,
   selection: Selection,
   diagnostics: Diagnostics,
-): Plan | undefined {
+): Work<Plan | undefined> {
   const { context, guard } = ordered;
-  const { placed, unplaced } = fitIntoLimits(withGrants(ordered, successors, diagnostics), context);
+  yield;
+  const { placed, unplaced } = yield* fitIntoLimits(withGrants(ordered, successors, diagnostics), context);
   if (diagnostics.errorCount > 0) return undefined;
   if (unplaced.length > 0) return reportNoRoom(unplaced, diagnostics);
-  const { steps, deferred } = select(numberSteps(placed, context, successors), selection);
-  const { gaps, faults } = verify(steps, context, guard, deferred.length === 0);
+  const { steps, deferred } = select(yield* numberSteps(placed, context, successors), selection);
+  yield 'Proving that the order leaves no gap.';
+  const { gaps, faults } = yield* verify(steps, context, guard, deferred.length === 0);
   for (const fault of faults) {
     const remedy = 'This is a fault in Edict. Please report it; making the change in smaller parts may get round it.';
     const message = `The plan failed its own proof, so nothing was changed: ${fault}`;
@@ -105,18 +111,19 @@ function finish(
   }
   if (faults.length > 0) return undefined;
 
+  yield 'Working out what the changes mean.';
   const written = new Set(steps.filter(isOnObject).map(({ objectId }) => idKey(objectId)));
   const after = deferred.length === 0 ? context.after : context.before.after(steps);
-  const changes = describeChanges(context, placed, successors);
+  const changes = yield* describeChanges(context, placed, successors);
   const [served, postponed] = [new Set(steps.map((step) => step.serves)), new Set(deferred.map((step) => step.serves))];
   const made = changes.filter(({ id }) => served.has(id));
   diagnostics.add(exemptionRuleFaults(made, context, successors));
   if (diagnostics.errorCount > 0) return undefined;
-  const consequences = describeConsequences(context, after, successors);
+  const consequences = yield* describeConsequences(context, after, successors);
   return {
-    changes: withReach(withComparisons(made, consequences, context), consequences, context, successors),
+    changes: yield* withReach(withComparisons(made, consequences, context), consequences, context, successors),
     consequences,
-    hazards: findHazards({ context, index: guard.index, successors, steps, written, after, gaps }),
+    hazards: yield* findHazards({ context, index: guard.index, successors, steps, written, after, gaps }),
     steps: withCommitRecorded(steps, context, selection),
     deferred: changes.filter(({ id }) => postponed.has(id)),
     builtInTitles: builtInTitlesOf(changes, context),

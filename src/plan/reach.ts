@@ -8,6 +8,7 @@ import { type Json, sameJson } from '../model/json.js';
 import { type Assignment, isSwitchedOn } from '../model/kinds/assignment.js';
 import { assignmentKeyOf, isExpired, referenceKeysOf } from '../model/kinds/attachment.js';
 import { type Attachment, isAssignment, isAttachment, substanceOf } from '../model/kinds/index.js';
+import { mapEach, type Work } from '../model/work.js';
 import type { PlanContext } from './context.js';
 import type { AppliedPolicy } from './coverage/rule-index.js';
 import { effectGroupsOf } from './differences.js';
@@ -19,7 +20,7 @@ export function withReach(
   consequences: readonly Consequence[],
   context: PlanContext,
   successors: Successors,
-): Change[] {
+): Work<Change[]> {
   const { before, after, transitions } = context;
   const takenOver = new Map(consequences.map(({ assignmentId, takeover }) => [assignmentId, takeover?.assignmentId]));
   const lists = new EffectLists();
@@ -34,7 +35,11 @@ export function withReach(
   const carried = new Map<string, readonly [boolean, Effects]>();
   const ofSuccessors = (key: string): readonly [boolean, Effects] =>
     memoize(carried, key, () => {
-      const enforcing = successors.get(key)?.flatMap((each) => after.assignment(each) ?? []).filter(isSwitchedOn) ?? [];
+      const enforcing =
+        successors
+          .get(key)
+          ?.flatMap((each) => after.assignment(each) ?? [])
+          .filter(isSwitchedOn) ?? [];
       return [enforcing.length > 0, enforcing.map((each) => groupsOf(each, after)).reduce(lists.joined, NONE)];
     });
   const ofAttachment = (attachment: Attachment | undefined): [boolean, Effects] => {
@@ -47,19 +52,19 @@ export function withReach(
     if (attachment.kind !== 'exemption' || !gone || !goesOn) return [false, NONE];
     return [true, lists.limitedTo(effects, groupsOf(gone, before, attachment))];
   };
-  return changes.map((change): Change => {
+  return mapEach(changes, (change): Change => {
     const { live, desired } = transitions.get(idKey(change.id)) ?? {};
     if (change.kind === 'grant') return change;
     if (isAssignment(desired)) {
       const old = before.assignment(idKey(live?.id ?? takenOver.get(change.id) ?? ''));
-      return { ...change, ...ofAssignment(desired, old) };
+      return Object.assign({}, change, ofAssignment(desired, old));
     }
     if (!change.terms) return change;
     const [[was, earlier], [is, later]] = [
       ofAttachment([live].find(isAttachment)),
       ofAttachment([desired].find(isAttachment)),
     ];
-    return { ...change, bearsOn: { enforced: was || is, effects: lists.joined(later, earlier) } };
+    return Object.assign({}, change, { bearsOn: { enforced: was || is, effects: lists.joined(later, earlier) } });
   });
 }
 
@@ -88,7 +93,9 @@ class EffectLists {
     const known = memoize(this.#byMembers, applied, () => new Map<string, Effects>());
     const { policyDefinitionReferenceIds } = attachment?.properties ?? {};
     return memoize(known, attachment ? referenceKeysOf(attachment).join() : '', () => {
-      const rules = applied.everywhere.filter(({ referenceId }) => covers({ policyDefinitionReferenceIds }, referenceId));
+      const rules = applied.everywhere.filter(({ referenceId }) =>
+        covers({ policyDefinitionReferenceIds }, referenceId),
+      );
       return this.#interned(effectGroupsOf(rules, applied));
     });
   }

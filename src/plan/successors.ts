@@ -3,6 +3,7 @@ import { idKey, nameOf, sameId, scopeOf } from '../model/ids.js';
 import { sameText } from '../model/json.js';
 import type { Assignment } from '../model/kinds/assignment.js';
 import { originalIdOf } from '../model/stamp.js';
+import type { Work } from '../model/work.js';
 import type { PlanContext } from './context.js';
 import type { AppliedPolicy, Members } from './coverage/rule-index.js';
 import { progressOf } from './recover.js';
@@ -17,7 +18,7 @@ type Wanted = Transition<Assignment> & { readonly desired: Assignment };
  * A successor that an earlier, killed run created looks unchanged, so likeness is judged from the assignments
  * themselves, not from what this run changes.
  */
-export function findSuccessors(context: PlanContext): Successors {
+export function* findSuccessors(context: PlanContext): Work<Successors> {
   const assignments = ofKind(context.transitions, 'assignment');
   const leaving = assignments.flatMap(({ live, desired }) => (live && !desired ? [live] : []));
   const wanted = assignments.filter((each): each is Wanted => each.desired !== undefined);
@@ -29,9 +30,10 @@ export function findSuccessors(context: PlanContext): Successors {
   for (const old of leaving) {
     const changed: Wanted[] = [];
     const unchanged: Wanted[] = [];
+    const [key, original, was] = [idKey(old.id), idKey(originalIdOf(old)), rules.appliedBy(old, before)];
     for (const next of overlapping(scopeOf(old.id))) {
-      const [was, is] = [rules.appliedBy(old, before), rules.appliedBy(next.desired, after)];
-      if (isNamedSuccessor(old, next)) changed.push(next);
+      const is = rules.appliedBy(next.desired, after);
+      if (next.key === original || previousKeysOf(next).includes(key)) changed.push(next);
       else if (!was.regions.some((one) => is.regions.some((other) => sharesARule(one.members, other.members))))
         continue;
       else if (context.isTouched(next.key)) changed.push(next);
@@ -41,7 +43,8 @@ export function findSuccessors(context: PlanContext): Successors {
     }
     const onePerScope = [...groupBy(unchanged, (next) => idKey(scopeOf(next.id))).values()].flatMap(newestOf);
     const keys = [...changed, ...onePerScope].map((next) => next.key);
-    if (keys.length > 0) successors.set(idKey(old.id), keys);
+    if (keys.length > 0) successors.set(key, keys);
+    yield;
   }
   return successors;
 }
@@ -56,10 +59,6 @@ function keepsMostSettings(before: AppliedPolicy, after: AppliedPolicy): boolean
   const bySettings = groupBy(after.rules, ({ settings }) => settings);
   const carried = before.rules.filter((rule) => bySettings.get(rule.settings)?.some((each) => rule.isSameRuleAs(each)));
   return carried.length * 2 >= before.rules.length;
-}
-
-function isNamedSuccessor(old: Assignment, next: Wanted): boolean {
-  return sameId(originalIdOf(old), next.key) || previousKeysOf(next).includes(idKey(old.id));
 }
 
 function isAlike(old: Assignment, next: Assignment): boolean {

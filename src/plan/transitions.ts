@@ -25,6 +25,7 @@ import { withUnknownProperties } from '../model/kinds/unknown-properties.js';
 import type { Live } from '../model/live.js';
 import { bearsOurMark, claimantOf, claimOf, stampOf } from '../model/stamp.js';
 import { isSuspension } from '../model/suspension.js';
+import type { Work } from '../model/work.js';
 import { replacementReasons, withOlderVersions } from '../validate/replacement.js';
 import { type Progress, progressOf } from './recover.js';
 
@@ -112,7 +113,7 @@ export function keptScopeTest({ kept }: Desired, { tree }: Live): (scope: string
 }
 
 /** One transition for each desired object, and one for each live object of ours that is no longer wanted. */
-export function compare(desired: Desired, live: Live, diagnostics = new Diagnostics()): Transitions {
+export function* compare(desired: Desired, live: Live, diagnostics = new Diagnostics()): Work<Transitions> {
   const transitions = new Map<string, Transition>();
   const twins = new Map<string, PolicyObject>();
   for (const object of live.objects.values()) {
@@ -125,6 +126,7 @@ export function compare(desired: Desired, live: Live, diagnostics = new Diagnost
     const claim = existing && claimOf(existing, desired.ownership);
     if (existing && claim === 'foreign') reportOwner(entry, existing, diagnostics);
     else transitions.set(key, reattaching(transitionTo(entry, existing, claim === 'unstamped', twins.get(key)), live));
+    yield;
   }
   const keptIds = new Set(desired.kept.ids.map(idKey));
   const isKeptScope = keptScopeTest(desired, live);

@@ -8,6 +8,7 @@ import { assignmentKeyOf, isExpired } from '../model/kinds/attachment.js';
 import type { Attachment } from '../model/kinds/index.js';
 import { isSet, type PolicyObject, referencesOf, withProperties } from '../model/kinds/index.js';
 import { readKey } from '../model/live.js';
+import type { Work } from '../model/work.js';
 import type { PlanContext } from './context.js';
 import type { Methods } from './methods.js';
 import { fitted, othersAttachments } from './others-attachments.js';
@@ -22,7 +23,7 @@ export interface Bridges {
   readonly twinIds: ReadonlyMap<string, string>;
 }
 
-export function buildBridges(context: PlanContext, methods: Methods): Bridges {
+export function* buildBridges(context: PlanContext, methods: Methods): Work<Bridges> {
   const builder = new BridgeBuilder(context, methods);
   const { transitions } = context;
   for (const { desired, action } of ofKind(transitions, 'set')) {
@@ -33,11 +34,13 @@ export function buildBridges(context: PlanContext, methods: Methods): Bridges {
   for (const { key, desired, action } of ofKind(transitions, 'assignment')) {
     if (desired && (action === 'replace' || (methods.get(key) === 'twin' && isSwitchedOn(desired))))
       builder.cover(desired);
+    yield;
   }
   for (const { key, desired, action, type } of ofAttachments(transitions)) {
     if (desired && action === 'replace' && builder.mayTwin(key)) {
       builder.twinIds.set(key, builder.add(disowned(desired), desired.id, type === 'foreign' || undefined).id);
     }
+    yield;
   }
   return { context: context.with(builder.transitions), twinIds: builder.twinIds };
 }

@@ -4,6 +4,7 @@ import type { DeclaredProject } from '../model/declared.js';
 import { Diagnostics } from '../model/diagnostic-list.js';
 import { type Diagnostic, positionOf } from '../model/diagnostics.js';
 import { Secrets } from '../model/secrets.js';
+import { compute, flatMapEach, type Work, type WorkOptions } from '../model/work.js';
 import { Files } from './documents/files.js';
 import type { Field } from './documents/located.js';
 import { isEpacRepository, readEpacEnvironment, readEpacRepository } from './epac/index.js';
@@ -11,7 +12,7 @@ import { FOLDERS, readFolders } from './folders/index.js';
 import { findDocument, type ProjectChoices, readSettings, rootScope } from './settings.js';
 import { readSource } from './sources/index.js';
 
-export interface ReadOptions extends ProjectChoices {
+export interface ReadOptions extends ProjectChoices, WorkOptions {
   readonly directory: string;
   /** Edits to try out, by the file's name. */
   readonly unsaved?: ReadonlyMap<string, Buffer>;
@@ -32,7 +33,7 @@ export async function readProject(options: ReadOptions): Promise<ReadResult> {
   try {
     const read = isEpacRepository(files)
       ? readEpacRepository(options, files, diagnostics)
-      : { project: readNative(options, files, diagnostics) };
+      : { project: await compute(readNative(options, files, diagnostics), options) };
     const project = read.project && {
       ...read.project,
       blanks: files.blanks,
@@ -102,15 +103,20 @@ function otherRootsOf(environments: readonly Field[], own: string): Map<string, 
   );
 }
 
-function readNative(choices: ProjectChoices, files: Files, diagnostics: Diagnostics): DeclaredProject | undefined {
+function* readNative(
+  choices: ProjectChoices,
+  files: Files,
+  diagnostics: Diagnostics,
+): Work<DeclaredProject | undefined> {
+  yield 'Reading the files.';
   const setup = readSettings(choices, files, diagnostics);
   if (setup === undefined) return undefined;
 
   const { settings, context, ...ofSettings } = setup;
   const sources = settings.at('sources').items();
   const parts = [
-    readFolders(settings.at('storeAt'), context),
-    ...sources.flatMap((source) => readSource(source, context) ?? []),
+    yield* readFolders(settings.at('storeAt'), context),
+    ...(yield* flatMapEach(sources, (source) => [readSource(source, context) ?? []].flat())),
   ];
   // A file that was not read may be the one that uses a variable.
   const own = settings.at('environments').at(context.environment.name).at('variables');

@@ -1,5 +1,6 @@
 import type { RemediationReport } from '../compliance/remediation/report.js';
 import type { StepOutcome } from '../model/events.js';
+import { computeAtOnce } from '../model/work.js';
 import { remediationReportBlocks } from './compliance/remediation.js';
 import type { Block, Format, Item } from './document/blocks.js';
 import { renderJson } from './document/index.js';
@@ -36,7 +37,7 @@ export function renderApply(result: ShownApply, format: Format, style: Style): s
     case 'json':
       return renderJson('apply', planFields(result));
     case 'markdown':
-      return planAsMarkdown(result, planTitle(result, 'Apply'), outcomeBlocks(result));
+      return computeAtOnce(planAsMarkdown(result, planTitle(result, 'Apply'), outcomeBlocks(result)));
     case 'html':
       return planAsHtml(result, planTitle(result, 'Apply'), outcomeBlocks(result));
   }

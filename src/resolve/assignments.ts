@@ -15,6 +15,7 @@ import { isAssignment, isAttachment } from '../model/kinds/index.js';
 import type { Selector } from '../model/kinds/kind.js';
 import { originalIdOf } from '../model/stamp.js';
 import { someOf } from '../model/wording.js';
+import { flatMapEach, type Work } from '../model/work.js';
 import { isDefined, isTwin, type ResolveContext } from './context.js';
 import { Effects } from './effects.js';
 import { grantsFor, resolveIdentitySettings } from './grants.js';
@@ -26,7 +27,7 @@ import { RoleNeeds } from './role-needs.js';
 import type { ScopedAssignment } from './scopes.js';
 
 /** Adds each assignment to what is desired, or keeps its live copy. Gives the grants that they need. */
-export function resolveAssignments(lookups: Lookups, copies: readonly ScopedAssignment[]): GrantNeed[] {
+export function resolveAssignments(lookups: Lookups, copies: readonly ScopedAssignment[]): Work<GrantNeed[]> {
   const { context, scopes, members } = lookups;
   const exclusions = new NotScopes(context, scopes, copies);
   const effects = new Effects(lookups);
@@ -71,8 +72,8 @@ export function resolveEach(
   context: ResolveContext,
   copies: readonly ScopedAssignment[],
   resolveCopy: (copy: ScopedAssignment) => GrantNeed[] | undefined,
-): GrantNeed[] {
-  return copies.flatMap((copy) => {
+): Work<GrantNeed[]> {
+  return flatMapEach(copies, (copy) => {
     const subject = (): Subject => ({ kind: 'assignment', names: [copy.id] });
     return context.diagnostics.about(() => resolveCopy(copy), subject) ?? context.keepLive(copy.id) ?? [];
   });

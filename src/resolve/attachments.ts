@@ -11,6 +11,7 @@ import { isExpiring, NOTICE_DAYS } from '../model/kinds/exemption.js';
 import { type Attachment, isAssignment, isAttachment } from '../model/kinds/index.js';
 import { MAX_NAME_CHARACTERS } from '../model/limits.js';
 import { didYouMean } from '../model/nearest.js';
+import { flatMapEach, type Work } from '../model/work.js';
 import { isDefined, isTwin, type ResolveContext } from './context.js';
 import type { Lookups } from './lookups.js';
 import { byNameAndScope } from './policy-names.js';
@@ -38,7 +39,7 @@ export function resolveAttachments(
   kind: AttachmentKind,
   entries: readonly ScopedAttachment[],
   assignments: readonly ScopedAssignment[],
-): string[] {
+): Work<string[]> {
   const { context } = lookups;
   const finder = new AttachmentTargets(lookups, kind, assignments);
   const ourLive = groupBy(
@@ -65,7 +66,7 @@ export function resolveAttachments(
     for (const { id } of liveCopiesOf(entry)) if (!context.desired.has(idKey(id))) context.keep('ids', id);
     return [];
   };
-  return entries.flatMap((entry) => {
+  return flatMapEach(entries, (entry) => {
     const subject = (): Subject => ({ kind, names: [entry.id || entry.declared.name] });
     return context.diagnostics.about(() => resolveEntry(entry), subject);
   });

@@ -5,6 +5,7 @@ import { POLICY_KINDS } from '../model/ids.js';
 import { isAssignment, isSet } from '../model/kinds/index.js';
 import { isDenied, type Live, type Read } from '../model/live.js';
 import { claimOf, type Ownership } from '../model/stamp.js';
+import type { Work } from '../model/work.js';
 import { resolveAssignments } from './assignments.js';
 import { resolveAttachments } from './attachments.js';
 import { doubtBlanks } from './blanks.js';
@@ -37,31 +38,32 @@ export interface Resolution {
 
 const NATIVE_FORMAT: ProjectFormat = {
   ...NATIVE_CONVENTIONS,
-  resolveAssignmentsAndAttachments: (lookups, { assignments, exemptions, enrollments }, hasOverview) => ({
-    grants: resolveAssignments(lookups, assignments),
-    expired: hasOverview
+  *resolveAssignmentsAndAttachments(lookups, { assignments, exemptions, enrollments }, hasOverview) {
+    const grants = yield* resolveAssignments(lookups, assignments);
+    const expired = hasOverview
       ? [
-          ...resolveAttachments(lookups, 'exemption', exemptions, assignments),
-          ...resolveAttachments(lookups, 'enrollment', enrollments, assignments),
+          ...(yield* resolveAttachments(lookups, 'exemption', exemptions, assignments)),
+          ...(yield* resolveAttachments(lookups, 'enrollment', enrollments, assignments)),
         ]
-      : [],
-    ownership: lookups.context.project.ownership,
-  }),
+      : [];
+    return { grants, expired, ownership: lookups.context.project.ownership };
+  },
   reportDoubts: doubtLostCopies,
 };
 
 /** Turns a project's names, patterns and shorthands into the bodies and grants that the tenant should hold. */
-export function resolve(project: DeclaredProject, live: Live, now: number): Resolution {
+export function* resolve(project: DeclaredProject, live: Live, now: number): Work<Resolution> {
+  yield 'Resolving names and scopes.';
   const format = project.epac ? epacFormat(project.epac, project.environment.root, live.tree) : NATIVE_FORMAT;
   const context = new ResolveContext(project, live, now, format);
   const scopes = new Scopes(context);
   const hasOverview = readOverview(context);
   const scoped = {
-    definitions: scopes.withIds('definition', project.definitions),
-    sets: scopes.withIds('set', project.sets),
-    assignments: scopes.withIds('assignment', project.assignments),
-    exemptions: scopes.withIds('exemption', project.exemptions),
-    enrollments: scopes.withIds('enrollment', project.enrollments),
+    definitions: yield* scopes.withIds('definition', project.definitions),
+    sets: yield* scopes.withIds('set', project.sets),
+    assignments: yield* scopes.withIds('assignment', project.assignments),
+    exemptions: yield* scopes.withIds('exemption', project.exemptions),
+    enrollments: yield* scopes.withIds('enrollment', project.enrollments),
   };
   const policies = new PolicyNames(context, scopes, { definition: scoped.definitions, set: scoped.sets });
   const [bodies, members] = [new PolicyBodies(context), new Members(context, policies)];
@@ -69,7 +71,7 @@ export function resolve(project: DeclaredProject, live: Live, now: number): Reso
 
   // Each stage asks for what it lacks and passes over whatever waits on that, so one round gathers many reads.
   resolvePolicies(lookups, scoped);
-  const { grants, expired, ...claims } = format.resolveAssignmentsAndAttachments(lookups, scoped, hasOverview);
+  const { grants, expired, ...claims } = yield* format.resolveAssignmentsAndAttachments(lookups, scoped, hasOverview);
   const ownership = withSuspensions(claims.ownership, lookups);
   const others = othersGrants(context, bodies);
   checkRegions(context, scopes);

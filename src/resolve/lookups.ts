@@ -2,6 +2,7 @@
 
 import type { DeclaredDefinition, DeclaredSet } from '../model/declared.js';
 import type { Desired } from '../model/desired.js';
+import type { Work } from '../model/work.js';
 import type { Conventions, ResolveContext } from './context.js';
 import type { Members } from './members.js';
 import type { PolicyBodies } from './policy-bodies.js';
@@ -31,7 +32,11 @@ type ResolvedAssignments = Pick<Desired, 'grants' | 'expired' | 'ownership'>;
 /** All that resolving does differently for a format of project. */
 export interface ProjectFormat extends Conventions {
   /** Runs after definitions and sets. Attachments wait for the overview, which finds their assignments. */
-  resolveAssignmentsAndAttachments(lookups: Lookups, scoped: ScopedProject, hasOverview: boolean): ResolvedAssignments;
+  resolveAssignmentsAndAttachments(
+    lookups: Lookups,
+    scoped: ScopedProject,
+    hasOverview: boolean,
+  ): Work<ResolvedAssignments>;
   /** Runs once all that is desired or kept is known. */
   reportDoubts?(lookups: Lookups, scoped: ScopedProject, expired: readonly string[]): void;
 }

@@ -6,6 +6,7 @@ import { isAttachment } from '../model/kinds/index.js';
 import { isDenied, type ReadOutcome } from '../model/live.js';
 import type { ScopeTree } from '../model/scope-tree.js';
 import { hasWildcard } from '../model/wildcard.js';
+import { flatMapEach, type Work } from '../model/work.js';
 import type { ResolveContext } from './context.js';
 import { isGroup, ScopeNames } from './scope-names.js';
 
@@ -57,8 +58,8 @@ export class Scopes {
   }
 
   /** Gives each declaration its ID, and asks for the list that shows its live copy. */
-  withIds<Declared extends Declaration>(kind: PolicyKind, declarations: readonly Declared[]): Scoped<Declared>[] {
-    return declarations.flatMap((declared) => {
+  withIds<Declared extends Declaration>(kind: PolicyKind, declarations: readonly Declared[]): Work<Scoped<Declared>[]> {
+    return flatMapEach(declarations, (declared) => {
       const names = [declared.name, ...(kind === 'exemption' ? (exemptionsOf(declared.name).names ?? []) : [])];
       const found = this.#context.diagnostics.about(
         () => (declared.scope ? this.names.find(declared.scope) : this.root),

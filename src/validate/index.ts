@@ -9,6 +9,7 @@ import { type Json, sameJson } from '../model/json.js';
 import type { Definition } from '../model/kinds/definition.js';
 import { isDefinition, isPolicy, type Policy, type PolicyObject } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
+import type { Work } from '../model/work.js';
 import { adviceOn } from './advice.js';
 import { aliasesIn, aliasFaults, typeFaults } from './aliases.js';
 import { apiVersionFaults } from './api-versions.js';
@@ -52,11 +53,12 @@ const VALUE_CHECKS: ChecksByKind<[TenantState]> = {
 const MALFORMED: readonly Code[] = ['invalid-expression', 'invalid-operand'];
 
 /** Whatever Azure is known to refuse in the desired objects, and what it would accept to no good end. */
-export function validate(
+export function* validate(
   desired: Desired,
   live: Live,
   aliases: () => AliasTable | undefined = () => undefined,
-): Diagnostic[] {
+): Work<Diagnostic[]> {
+  yield 'Validating.';
   const state = desiredState(desired, live);
   const overflows = quotaFaults(desired, live, state);
   const roleFaults = malformedRoles(desired);
@@ -83,6 +85,7 @@ export function validate(
     // Azure judges a policy only when it is written, so one that stays holds up no other change.
     faults.push(...(isUnchanged(object, live) ? deeper.map(asWarning) : deeper.map(withPin)));
     diagnostics.add(faults.map((fault) => diagnosticOf(entry, fault)));
+    yield;
   }
   return diagnostics.all;
 }

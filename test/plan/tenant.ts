@@ -6,6 +6,7 @@ import { idKey, nameOf, objectId } from '../../src/model/ids.js';
 import { readKey } from '../../src/model/live.js';
 import { ScopeTree } from '../../src/model/scope-tree.js';
 import { originalIdOf } from '../../src/model/stamp.js';
+import { computeAtOnce } from '../../src/model/work.js';
 import { makePlan } from '../../src/plan/index.js';
 import { stamped } from '../../src/plan/stamping.js';
 
@@ -120,7 +121,7 @@ export function planAgainst(
     outcomes,
   };
   for (;;) {
-    const planned = makePlan({ ...selection, desired, live, now: NOW });
+    const planned = computeAtOnce(makePlan({ ...selection, desired, live, now: NOW }));
     if (planned.reads.length === 0) return { ...planned, live };
     for (const read of planned.reads) {
       const status = read.what === 'object' && !objects.has(idKey(read.id)) ? 'absent' : 'found';

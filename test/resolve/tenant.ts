@@ -8,6 +8,7 @@ import { managementGroupScope, nameOf, objectId } from '../../src/model/ids.js';
 import { grantId } from '../../src/model/kinds/grant.js';
 import { NO_BUILT_INS } from '../../src/model/policy-lookup.js';
 import { ScopeTree } from '../../src/model/scope-tree.js';
+import { computeAtOnce } from '../../src/model/work.js';
 import { readProject } from '../../src/project/index.js';
 import { resolve } from '../../src/resolve/index.js';
 import { scratchFolder } from '../support/scratch.js';
@@ -99,7 +100,7 @@ export async function resolved({ environment, settings, live = [], tenant, offli
   const { project, diagnostics } = await readProject({ directory, environment: 'prod' });
   expect(diagnostics.filter(({ severity }) => severity === 'error')).toEqual([]);
   const clock = new VirtualClock();
-  if (offline) return summarise(resolve(project, offlineLive(project), clock.now()), []);
+  if (offline) return summarise(computeAtOnce(resolve(project, offlineLive(project), clock.now())), []);
   const emulator = await createEmulator({
     tenant: await readTenantFile(join(directory, 'tenant.json')),
     clock,
@@ -117,7 +118,7 @@ export async function resolved({ environment, settings, live = [], tenant, offli
   const reader = await openTenant(azure, { ownership: project.ownership });
   const rounds = [];
   const result = await untilAnswered(reader, (live) => {
-    const resolution = resolve(project, live, clock.now());
+    const resolution = computeAtOnce(resolve(project, live, clock.now()));
     if (resolution.reads.length > 0) rounds.push(resolution.reads);
     return resolution;
   });

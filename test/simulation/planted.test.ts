@@ -16,8 +16,8 @@ const planted = vi.hoisted(() => ({ fault: undefined }));
 
 vi.mock('../../src/plan/index.js', async (importOriginal) => {
   const original = await importOriginal();
-  const makePlan = (input) => {
-    const planned = original.makePlan(input);
+  const makePlan = function* (input) {
+    const planned = yield* original.makePlan(input);
     return planned.plan && planted.fault ? { ...planned, plan: planted.fault(planned.plan) } : planned;
   };
   return { ...original, makePlan };

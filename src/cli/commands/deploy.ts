@@ -124,7 +124,7 @@ async function planCommand(
     const { only, skip, target, out, impact, impactOut, maxDenied, remediate, unmanaged } = flags;
     const extras = { out, impact, impactOut, maxDenied, remediate, unmanaged };
     const result = await plan({ ...invocation.options, only, skip, target, ...extras });
-    const [body, tally] = renderPlanParts(result, flags.format, invocation.style);
+    const [body, tally] = await invocation.compute(renderPlanParts(result, flags.format, invocation.style));
     invocation.print(body);
     await invocation.diagnose(result.diagnostics, 'condensed');
     invocation.print(tally);
@@ -153,7 +153,7 @@ async function writeCommand(flags: WriteFlags, act: (options: ApplyOptions) => P
       const write = (text: string): void => (format === 'text' ? invocation.print(text) : invocation.interject(text));
       const isSilent = format !== 'text' && yes;
       const textStyle = { ...style, color: style.color && format === 'text' };
-      const [body, tally] = isSilent ? [] : renderPlanParts(shownPlan, 'text', textStyle);
+      const [body, tally] = isSilent ? [] : await invocation.compute(renderPlanParts(shownPlan, 'text', textStyle));
       if (body) write(body);
       await invocation.diagnose(planned.diagnostics, 'condensed');
       if (tally) write(`${tally}\n`);

@@ -1,3 +1,4 @@
+import { flatMapEach, type Work } from '../../model/work.js';
 import type { Hazard } from '../plan.js';
 import { provenGaps, unlistedAttachments } from './gap.js';
 import { answered, type PlannedRun } from './hazard.js';
@@ -15,7 +16,6 @@ import {
 import { weakenings } from './weaken/index.js';
 
 const CHECKS = [
-  weakenings,
   provenGaps,
   unlistedAttachments,
   massDeletion,
@@ -30,7 +30,8 @@ const CHECKS = [
   drifts,
 ];
 
-export function findHazards(run: PlannedRun): Hazard[] {
+export function* findHazards(run: PlannedRun): Work<Hazard[]> {
   const { desired, now } = run.context;
-  return CHECKS.flatMap((check) => check(run)).map((hazard) => answered(hazard, desired.allow, now));
+  const raised = [...(yield* weakenings(run)), ...(yield* flatMapEach(CHECKS, (check) => check(run)))];
+  return raised.map((hazard) => answered(hazard, desired.allow, now));
 }

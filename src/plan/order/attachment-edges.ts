@@ -16,6 +16,7 @@ import {
   type PolicyObject,
   substanceOf,
 } from '../../model/kinds/index.js';
+import type { Work } from '../../model/work.js';
 import type { PlanContext } from '../context.js';
 import type { CoverageIndex } from '../coverage/coverage-index.js';
 import { type AppliedPolicy, differingRules } from '../coverage/rule-index.js';
@@ -30,12 +31,12 @@ interface Influence {
   readonly what: `${'adds' | 'ends'}-${AttachmentKind}` | 'edits' | 'changes-rules';
 }
 
-export function addAttachmentEdges(
+export function* addAttachmentEdges(
   steps: readonly PendingObjectStep[],
   handingOver: ReadonlySet<PendingObjectStep>,
   { context, index }: { readonly context: PlanContext; readonly index: CoverageIndex },
-): void {
-  for (const influences of influencesByAssignment(steps, context, index).values()) {
+): Work {
+  for (const influences of (yield* influencesByAssignment(steps, context, index)).values()) {
     const attachments = influences.filter(({ step }) => isAttachment(step.transition));
     for (const other of influences) {
       if (!isAttachment(other.step.transition)) for (const attachment of attachments) keepOrder(other, attachment);
@@ -51,6 +52,7 @@ export function addAttachmentEdges(
           keepOrder(influence, other);
       }
     }
+    yield;
   }
 }
 
@@ -60,17 +62,18 @@ function keepOrder(a: Influence, b: Influence): void {
   runAfter(second.step, first.step, { reason: 'both decide what the assignment enforces at that scope' });
 }
 
-function influencesByAssignment(
+function* influencesByAssignment(
   steps: readonly PendingObjectStep[],
   context: PlanContext,
   index: CoverageIndex,
-): Map<string, Influence[]> {
+): Work<Map<string, Influence[]>> {
   const attachmentsOf = (step: PendingObjectStep): Attachment[] =>
     [step.transition.live, step.write?.body].filter(isAttachment);
   const watched = new Set(steps.flatMap(attachmentsOf).map((each) => assignmentKeyOf(each)));
   const state = context.trial();
   const influences = new Map<string, Influence[]>();
   for (const [position, step] of steps.entries()) {
+    yield;
     const { key } = step.transition;
     const previous = state.get(key);
     const isOfAttachment = isAttachment(previous ?? step.write?.body);

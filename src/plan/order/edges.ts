@@ -19,6 +19,7 @@ import {
   referencesOf,
   substanceOf,
 } from '../../model/kinds/index.js';
+import type { Work } from '../../model/work.js';
 import type { CoverageIndex } from '../coverage/coverage-index.js';
 import type { Assessment } from '../coverage/guard.js';
 import type { ObjectSteps, PendingObjectStep } from '../steps/pending.js';
@@ -33,17 +34,19 @@ export interface Layout extends Bridges {
 }
 
 /** The edges that hold whatever order is found. */
-export function addPrecedence(layout: Layout): void {
+export function* addPrecedence(layout: Layout): Work {
   for (const own of layout.byObject.values()) {
     for (const step of own) {
       referencesFirst(step, layout);
       policiesBeforeEnforcing(step, layout);
     }
     crossBridge(own, layout);
+    yield;
   }
   for (const attachment of ofAttachments(layout.context.transitions)) {
     attachmentsBeforeEnforcing(attachment, layout);
     assignmentGoesFirst(attachment, layout);
+    yield;
   }
 }
 
@@ -87,8 +90,8 @@ function crossBridge(own: ObjectSteps, { byObject, twinIds }: Layout): void {
   runAfter(leaving, lastWrite(twin), { reason: 'its twin stands in first', settles });
   runAfter(deletion(twin), lastWrite(own), { reason: 'the original is back first', settles });
   if (!isAssignment(transition)) return;
-  leaving?.takenOverBy.add(idKey(twinId));
-  deletion(twin)?.takenOverBy.add(transition.key);
+  leaving?.takenOverBy.push(idKey(twinId));
+  deletion(twin)?.takenOverBy.push(transition.key);
 }
 
 /** An assignment starts to enforce with its exemptions in place, and stays staged until its enrollments are. */
@@ -153,16 +156,16 @@ interface EdgeInputs extends Layout {
   readonly successors: Successors;
 }
 
-export function addEdges(order: readonly AssessedStep[], inputs: EdgeInputs): void {
+export function* addEdges(order: readonly AssessedStep[], inputs: EdgeInputs): Work {
   const steps = order.map(({ step }) => step);
-  addReferenceEdges(steps, inputs);
-  const handingOver = addHandoverEdges(order);
+  yield* addReferenceEdges(steps, inputs);
+  const handingOver = yield* addHandoverEdges(order);
   addSuccessorEdges(steps, inputs);
-  addAttachmentEdges(steps, handingOver, inputs);
+  yield* addAttachmentEdges(steps, handingOver, inputs);
 }
 
 /** A step and the changes to what its old or new body refers to keep their order. */
-function addReferenceEdges(steps: readonly PendingObjectStep[], { context, byObject }: EdgeInputs): void {
+function* addReferenceEdges(steps: readonly PendingObjectStep[], { context, byObject }: EdgeInputs): Work {
   const state = context.trial();
   const writers = new Map<string, PendingObjectStep>();
   const readers = new Map<string, PendingObjectStep[]>();
@@ -182,6 +185,7 @@ function addReferenceEdges(steps: readonly PendingObjectStep[], { context, byObj
       writers.set(key, step);
     }
     state.set(key, body);
+    yield;
   }
 }
 
@@ -192,21 +196,27 @@ function isSeenByReferrers(previous: PolicyObject | undefined, body: PolicyObjec
   return !sameJson(substanceOf(previous), substanceOf(body));
 }
 
+const knownReferences = new WeakMap<PolicyObject, readonly string[]>();
+
+function keysReferredToBy(object: PolicyObject): readonly string[] {
+  return memoize(knownReferences, object, () => referencesOf(object).map(idKey));
+}
+
 function keysReadBy(body: PolicyObject | undefined, state: ObjectLookup): string[] {
   if (!body) return [];
   const direct = referencesOf(body).map(idKey);
   if (isSet(body) || (isAttachment(body) && referenceKeysOf(body).length === 0)) return direct;
   const referents = direct.flatMap((key) => state.get(key) ?? []);
-  return [...direct, ...referents.flatMap(referencesOf).map(idKey)];
+  return direct.concat(...referents.map(keysReferredToBy));
 }
 
 /** Gives the steps on either side of a handover. */
-function addHandoverEdges(order: readonly AssessedStep[]): Set<PendingObjectStep> {
+function* addHandoverEdges(order: readonly AssessedStep[]): Work<Set<PendingObjectStep>> {
   const gains = new Map<string, Map<string, PendingObjectStep[]>>();
   const handingOver = new Set<PendingObjectStep>();
   for (const { step, assessment } of order) {
     for (const [assignment, scopes] of assessment.keptBy) {
-      step.takenOverBy.add(assignment);
+      step.takenOverBy.push(assignment);
       for (const gain of new Set([...scopes].flatMap((scope) => gains.get(assignment)?.get(scope) ?? []))) {
         runAfter(step, gain, { reason: 'the new protection comes before the old goes', settles: true });
         handingOver.add(gain).add(step);
@@ -216,6 +226,7 @@ function addHandoverEdges(order: readonly AssessedStep[]): Set<PendingObjectStep
       const byScope = memoize(gains, assignment, () => new Map<string, PendingObjectStep[]>());
       for (const scope of scopes) addTo(byScope, scope, step);
     }
+    yield;
   }
   return handingOver;
 }
@@ -228,7 +239,7 @@ function addSuccessorEdges(steps: readonly PendingObjectStep[], { byObject, succ
       const arrival = lastWrite(byObject.get(successor));
       if (!leaving || !arrival || (positions.get(arrival) ?? 0) > (positions.get(leaving) ?? 0)) continue;
       runAfter(leaving, arrival, { reason: 'its successor is written first', settles: true });
-      leaving.takenOverBy.add(successor);
+      leaving.takenOverBy.push(successor);
     }
   }
 }

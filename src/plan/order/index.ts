@@ -5,6 +5,7 @@ import type { TrialState } from '../../effective/state.js';
 import { groupBy } from '../../model/collections.js';
 import { scopeOf } from '../../model/ids.js';
 import { isAssignment } from '../../model/kinds/index.js';
+import type { Work } from '../../model/work.js';
 import { type PlanContext, refusalOf } from '../context.js';
 import { CoverageIndex } from '../coverage/coverage-index.js';
 import { Guard } from '../coverage/guard.js';
@@ -36,27 +37,28 @@ const MAX_SINGLE_ESCALATIONS = 12;
 /** Each forced step costs another pass over all that wait, so after these an extra no longer holds a step back. */
 const MAX_FORCED_STEPS = 12;
 
-export function orderSteps(
+export function* orderSteps(
   plain: PlanContext,
   successors: Successors,
-): Ordered | { readonly impasse: readonly Obstacle[] } {
+): Work<Ordered | { readonly impasse: readonly Obstacle[] }> {
   const methods = new Map<string, Method>();
   for (let round = 0; ; round++) {
     const spread = plain.with(spreadReplacements(plain.transitions, methods));
-    const bridges = buildBridges(spread.with(carryOthersAttachments(spread)), methods);
+    const bridges = yield* buildBridges(spread.with(carryOthersAttachments(spread)), methods);
     const { context } = bridges;
-    const layout = { ...bridges, byObject: stepsByObject(bridges, methods, successors) };
-    addPrecedence(layout);
+    const layout = { ...bridges, byObject: yield* stepsByObject(bridges, methods, successors) };
+    yield* addPrecedence(layout);
     const steps = [...layout.byObject.values()].flat();
     const written = steps.flatMap(({ write }) => write?.body ?? []);
     const index = new CoverageIndex(context.before, written, context.rules, context.now);
     const guard = new Guard(context.before, context.after, index);
-    const outcome = new Trial(context, guard).run(steps, (obstacles) =>
+    yield;
+    const outcome = yield* new Trial(context, guard).run(steps, (obstacles) =>
       escalationsFor(obstacles, { context, guard, methods }),
     );
     if ('impasse' in outcome) return outcome;
     if ('order' in outcome) {
-      addEdges(outcome.order, { ...layout, index, successors });
+      yield* addEdges(outcome.order, { ...layout, index, successors });
       const breaches = outcome.order.flatMap(({ assessment }) =>
         assessment.breaches.filter(({ fault }) => fault === 'extra'),
       );
@@ -83,6 +85,8 @@ function rankOf({ transition, write }: PendingObjectStep): number {
   return write.purpose === 'update' ? WRITE_RANKS.assignment + 1 : WRITE_RANKS.assignment;
 }
 
+type Rank = readonly [rank: number, pending: Set<PendingObjectStep>];
+
 class Trial {
   readonly #order: AssessedStep[] = [];
   readonly #done = new Set<PendingStep>();
@@ -97,15 +101,13 @@ class Trial {
     this.#room = new Room(context.live);
   }
 
-  run(steps: readonly PendingObjectStep[], escalate: (obstacles: readonly Obstacle[]) => Escalation[]): Outcome {
+  *run(steps: readonly PendingObjectStep[], escalate: (obstacles: readonly Obstacle[]) => Escalation[]): Work<Outcome> {
     const ranks = [...groupBy(steps, rankOf)]
       .sort(([a], [b]) => a - b)
       .map(([rank, group]) => [rank, new Set(group)] as const);
     while (this.#order.length < steps.length) {
       const obstacles: Obstacle[] = [];
-      const mayTake = (rank: number): boolean =>
-        rank < LEFTOVER_RANK || !obstacles.some(({ cause }) => cause === 'extra');
-      if (ranks.some(([rank, pending]) => mayTake(rank) && this.#takeAll(pending, obstacles))) continue;
+      if (yield* this.#takeFirstRank(ranks, obstacles)) continue;
       const extra = obstacles.find(({ cause }) => cause === 'extra');
       const escalations = extra ? [] : escalate(obstacles);
       if (escalations.length > 0) return { escalations };
@@ -119,16 +121,21 @@ class Trial {
     return { order: this.#order };
   }
 
-  /** Takes every step that can be taken, and says whether there was one. */
-  #takeAll(pending: Set<PendingObjectStep>, obstacles: Obstacle[]): boolean {
-    const before = pending.size;
-    for (const step of pending) {
-      if (!this.#isReady(step)) continue;
-      const obstacle = this.#take(step, false);
-      if (obstacle) obstacles.push(obstacle);
-      else pending.delete(step);
+  /** Takes every step that can be taken in the first rank that has one, and says whether there was one. */
+  *#takeFirstRank(ranks: readonly Rank[], obstacles: Obstacle[]): Work<boolean> {
+    for (const [rank, pending] of ranks) {
+      if (rank === LEFTOVER_RANK && obstacles.some(({ cause }) => cause === 'extra')) break;
+      const before = pending.size;
+      for (const step of pending) {
+        if (!this.#isReady(step)) continue;
+        const obstacle = this.#take(step, false);
+        if (obstacle) obstacles.push(obstacle);
+        else pending.delete(step);
+        yield;
+      }
+      if (pending.size < before) return true;
     }
-    return pending.size < before;
+    return false;
   }
 
   #isReady(step: PendingObjectStep): boolean {

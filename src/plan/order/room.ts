@@ -2,6 +2,7 @@ import { memoize } from '../../model/collections.js';
 import { idKey, type ObjectKind, scopeOf, subscriptionOf } from '../../model/ids.js';
 import { MAX_GRANTS_PER_GROUP, MAX_GRANTS_PER_SUBSCRIPTION, MAX_PER_SCOPE } from '../../model/limits.js';
 import type { Live } from '../../model/live.js';
+import { flatMapEach, type Work } from '../../model/work.js';
 import type { PlanContext } from '../context.js';
 import { isObjectStep, type PendingStep, runAfter } from '../steps/pending.js';
 
@@ -13,7 +14,7 @@ interface Quota<T> {
 
 /** Counts objects against Azure's limits, and remembers which deletion makes room for which creation. */
 export class Room<T> {
-  readonly #quotas = new Map<string, Quota<T>>();
+  readonly #quotas = new Map<ObjectKind, Map<string, Quota<T>>>();
 
   constructor(live: Live) {
     for (const object of live.objects.values()) this.#quota(object.kind, scopeOf(object.id)).free--;
@@ -41,15 +42,16 @@ export class Room<T> {
     const subscription = kind === 'grant' ? subscriptionOf(scope) : undefined;
     const mostGrants = subscription ? MAX_GRANTS_PER_SUBSCRIPTION : MAX_GRANTS_PER_GROUP;
     const free = kind === 'grant' ? mostGrants : MAX_PER_SCOPE[kind];
-    return memoize(this.#quotas, `${kind} ${idKey(subscription ?? scope)}`, () => ({ free, freedBy: [] }));
+    const ofKind = memoize(this.#quotas, kind, () => new Map<string, Quota<T>>());
+    return memoize(ofKind, idKey(subscription ?? scope), () => ({ free, freedBy: [] }));
   }
 }
 
 /** Puts steps in an order that their edges and Azure's limits allow, with an edge from each deletion that makes room. */
-export function fitIntoLimits(
+export function* fitIntoLimits(
   steps: readonly PendingStep[],
   context: PlanContext,
-): { placed: PendingStep[]; unplaced: PendingStep[] } {
+): Work<{ placed: PendingStep[]; unplaced: PendingStep[] }> {
   const room = new Room<PendingStep>(context.live);
   const present = new Set(context.live.objects.keys());
   const placed = new Set<PendingStep>();
@@ -66,7 +68,7 @@ export function fitIntoLimits(
   let unplaced = [...steps];
   for (let before = Number.POSITIVE_INFINITY; unplaced.length < before; ) {
     before = unplaced.length;
-    unplaced = unplaced.filter((step) => !place(step));
+    unplaced = yield* flatMapEach(unplaced, (step) => (place(step) ? [] : [step]));
   }
   return { placed: [...placed], unplaced };
 }

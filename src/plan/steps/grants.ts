@@ -123,7 +123,7 @@ class GrantPlanner {
 
   /** Old protection stays until what replaces it can act. */
   grantBeforeHandover(step: PendingObjectStep): void {
-    for (const grant of [...step.takenOverBy].flatMap((key) => this.#byAssignment.get(key) ?? [])) {
+    for (const grant of step.takenOverBy.flatMap((key) => this.#byAssignment.get(key) ?? [])) {
       const { principal } = grant;
       const isPossible =
         typeof principal === 'string' || (this.#positions.get(principal) ?? 0) < (this.#positions.get(step) ?? 0);

@@ -5,20 +5,21 @@ import { idKey } from '../../model/ids.js';
 import { principalOf } from '../../model/kinds/assignment.js';
 import { assignmentKeyOf } from '../../model/kinds/attachment.js';
 import { isAssignment, isAttachment, type PolicyObject } from '../../model/kinds/index.js';
+import { mapEach, type Work } from '../../model/work.js';
 import type { PlanContext } from '../context.js';
-import type { Step, WriteStep } from '../plan.js';
+import type { Edge, Step, WriteStep } from '../plan.js';
 import type { Successors } from '../successors.js';
 import { hasSystemIdentity, isTemporary, ofAttachments, resumesStaged, type Transition } from '../transitions.js';
 import { isObjectStep, type PendingObjectStep, type PendingStep } from './pending.js';
 
-export function numberSteps(steps: readonly PendingStep[], context: PlanContext, successors: Successors): Step[] {
+export function numberSteps(steps: readonly PendingStep[], context: PlanContext, successors: Successors): Work<Step[]> {
   const numbers = new Map(steps.map((step, index) => [step, index]));
   const numberOf = (step: PendingStep): number => numbers.get(step) ?? -1;
   const knownAttachments = attachmentIndex(context);
-  return steps.map((step, id): Step => {
-    const after = [...step.after]
-      .map(([earlier, edge]) => ({ step: numberOf(earlier), ...edge }))
-      .sort((a, b) => a.step - b.step);
+  return mapEach(steps, (step, id): Step => {
+    const after = Array.from(step.after, ([earlier, { reason, settles }]): Edge => {
+      return settles ? { step: numberOf(earlier), reason, settles } : { step: numberOf(earlier), reason };
+    }).sort((a, b) => a.step - b.step);
     if (!isObjectStep(step)) {
       const principal = typeof step.principal === 'string' ? step.principal : { step: numberOf(step.principal) };
       return { id, kind: 'grant', ...step.grant, principal, after };
@@ -32,7 +33,7 @@ export function numberSteps(steps: readonly PendingStep[], context: PlanContext,
       after,
       knownAttachments: restsOnAttachments(step, successors) ? knownAttachments(transition.key) : undefined,
     };
-    if (!write) return { ...base, action: 'delete' };
+    if (!write) return { action: 'delete', ...base };
     return {
       action: 'write',
       ...base,

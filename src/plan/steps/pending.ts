@@ -18,7 +18,7 @@ export interface PendingObjectStep {
   readonly write?: PendingWrite;
   readonly after: Map<PendingStep, Omit<Edge, 'step'>>;
   /** The keys of the assignments that take over what this step lets go of. Their roles come first. */
-  readonly takenOverBy: Set<string>;
+  readonly takenOverBy: string[];
 }
 
 export interface PendingGrantStep {

@@ -28,6 +28,7 @@ import {
 } from '../../model/kinds/index.js';
 import { departingMembers, type PolicySet } from '../../model/kinds/set.js';
 import { withUnknownProperties } from '../../model/kinds/unknown-properties.js';
+import type { Work } from '../../model/work.js';
 import type { PlanContext } from '../context.js';
 import type { Methods } from '../methods.js';
 import type { WritePurpose } from '../plan.js';
@@ -62,11 +63,11 @@ const WRITERS: { readonly [K in PolicyKind]: Writer<ObjectOf<K>> } = {
 };
 
 /** By `idKey`. An object with nothing to do is left out. */
-export function stepsByObject(
+export function* stepsByObject(
   { context, twinIds }: Bridges,
   methods: Methods,
   successors: Successors,
-): Map<string, ObjectSteps> {
+): Work<Map<string, ObjectSteps>> {
   const { transitions } = context;
   const attachments = ofAttachments(transitions).flatMap((each) => [each.live, each.desired].filter(isAttachment));
   const inputs: Inputs = {
@@ -91,7 +92,7 @@ export function stepsByObject(
       transition,
       write,
       after: new Map(),
-      takenOverBy: new Set(),
+      takenOverBy: [],
     });
     const steps = [
       ...(action === 'delete' || action === 'replace' ? [stepOf()] : []),
@@ -100,6 +101,7 @@ export function stepsByObject(
     ];
     for (const [at, step] of steps.entries()) runAfter(step, steps[at - 1], { reason: 'it is the same object' });
     if (steps.length > 0) byObject.set(key, steps);
+    yield;
   }
   return byObject;
 }

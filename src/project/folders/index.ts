@@ -4,6 +4,7 @@ import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { exemptionsOf, NO_OBJECT, type Subject, undeclared } from '../../model/diagnostics.js';
 import { type PolicyKind, parseObjectId } from '../../model/ids.js';
 import { isAttachment } from '../../model/kinds/index.js';
+import { flatMapEach, type Work } from '../../model/work.js';
 import type { ReaderContext } from '../context.js';
 import { extensionOf } from '../documents/files.js';
 import type { Located } from '../documents/located.js';
@@ -41,7 +42,7 @@ const KINDS: Readonly<Record<Folder, PolicyKind | undefined>> = {
 export const FOLDERS = Object.keys(KINDS) as Folder[];
 
 /** Reads the project's own folders. */
-export function readFolders(storeAt: Located, context: ReaderContext): Declarations {
+export function* readFolders(storeAt: Located, context: ReaderContext): Work<Declarations> {
   const { diagnostics } = context;
   const scopes = storedScopes(storeAt, context);
   const stored = <T>(policy: T | undefined, { entry, file }: FileEntry) => {
@@ -50,20 +51,22 @@ export function readFolders(storeAt: Located, context: ReaderContext): Declarati
     return policy && scope !== LEFT_OUT ? [{ ...policy, scope, ...(exportedFrom && { exportedFrom }) }] : [];
   };
   return {
-    definitions: readFolder('definitions', context, (found) =>
+    definitions: yield* readFolder('definitions', context, (found) =>
       stored(readDefinition(found.entry, diagnostics, found.fallbackName), found),
     ),
-    sets: readFolder('sets', context, (found) => stored(readSet(found.entry, diagnostics, found.fallbackName), found)),
-    assignments: readFolder('assignments', context, ({ entry, fallbackName }) =>
+    sets: yield* readFolder('sets', context, (found) =>
+      stored(readSet(found.entry, diagnostics, found.fallbackName), found),
+    ),
+    assignments: yield* readFolder('assignments', context, ({ entry, fallbackName }) =>
       draftAssignments(entry, context, fallbackName).flatMap((draft) => declareAssignment(draft, context) ?? []),
     ),
-    exemptions: readFolder('exemptions', context, ({ entry, fallbackName }) =>
+    exemptions: yield* readFolder('exemptions', context, ({ entry, fallbackName }) =>
       [readAttachment('exemption', entry, context, fallbackName) ?? []].flat(),
     ),
-    enrollments: readFolder('enrollments', context, ({ entry, fallbackName }) =>
+    enrollments: yield* readFolder('enrollments', context, ({ entry, fallbackName }) =>
       [readAttachment('enrollment', entry, context, fallbackName) ?? []].flat(),
     ),
-    tests: readFolder('tests', context, ({ entry }) => readRuleTests(entry, diagnostics)),
+    tests: yield* readFolder('tests', context, ({ entry }) => readRuleTests(entry, diagnostics)),
   };
 }
 
@@ -74,7 +77,7 @@ function readFolder<T extends FolderItem>(
   folder: Folder,
   context: ReaderContext,
   readEntry: (found: FileEntry) => T[],
-): T[] {
+): Work<T[]> {
   const { diagnostics, budget } = context;
   const kind = KINDS[folder];
   const subjectOf = (declared: readonly T[], written: readonly string[] = []): Subject => {
@@ -102,23 +105,23 @@ function readFolder<T extends FolderItem>(
       ...(kind && (declared.length === 0 || entry.at('name').value === null) && { undeclared: true }),
     }));
   };
-  return diagnostics.about(
-    () => entriesIn(folder, context).flatMap(read),
-    (declared, { code, file = '' }) => {
-      if (!code.endsWith('encoding')) return kind ? undeclared(kind) : NO_OBJECT;
-      return subjectOf(declared.filter(({ origin }) => stemOf(origin.file) === stemOf(file)));
-    },
-  );
+  const readAll = function* (): Work<T[]> {
+    return yield* flatMapEach(yield* entriesIn(folder, context), read);
+  };
+  return diagnostics.aboutWork(readAll(), (declared, { code, file = '' }) => {
+    if (!code.endsWith('encoding')) return kind ? undeclared(kind) : NO_OBJECT;
+    return subjectOf(declared.filter(({ origin }) => stemOf(origin.file) === stemOf(file)));
+  });
 }
 
-function entriesIn(folder: Folder, context: ReaderContext): FileEntry[] {
+function entriesIn(folder: Folder, context: ReaderContext): Work<FileEntry[]> {
   const { files, diagnostics } = context;
   const listed = listFolder(folder, context);
   if (folder === 'definitions' || folder === 'sets') {
     const own = withoutExamples(listed, folder === 'sets' ? 'policyDefinitions' : 'policyRule', files);
-    return familiesOf(own).flatMap((family) => readFamily(family, context));
+    return flatMapEach(familiesOf(own), (family) => readFamily(family, context));
   }
-  return listed.flatMap((file) => {
+  return flatMapEach(listed, (file) => {
     if (extensionOf(file) !== '.csv') return entriesOf(file, files.document(file), diagnostics);
     const source = files.text(file);
     return source

@@ -11,22 +11,24 @@ import { counted, listed } from '../wording.js';
 export function stepsByChange({ changes, steps }: PublishedPlan): Map<string, PublishedStep[]> {
   const changed = new Set(changes.map(({ id }) => idKey(id)));
   const replaced = new Set(changes.filter(({ action }) => action === 'replace').map(({ id }) => idKey(id)));
-  const neighbours = new Map<string, string[]>();
-  for (const step of steps) {
-    for (const edge of step.after) {
-      const [own, other] = [idKey(step.serves), idKey(steps[edge.step]?.serves ?? '')];
-      addTo(neighbours, own, other);
-      addTo(neighbours, other, own);
+  const served = steps.map(({ serves }) => idKey(serves));
+  const isChanged = served.map((key) => changed.has(key));
+  const linkedChanges = new Map<string, string[]>();
+  for (const { id, after } of steps) {
+    for (const { step } of after) {
+      if (isChanged[id] === isChanged[step]) continue;
+      const [unchanged, change] = isChanged[id] ? [step, id] : [id, step];
+      addTo(linkedChanges, served[unchanged] ?? '', served[change] ?? '');
     }
   }
   const changeOf = (key: string): string => {
-    if (changed.has(key)) return key;
-    const linked = (neighbours.get(key) ?? []).filter((other) => changed.has(other));
+    const linked = linkedChanges.get(key) ?? [];
     return linked.find((other) => replaced.has(other)) ?? linked[0] ?? key;
   };
   const grouped = new Map<string, PublishedStep[]>();
-  for (const [key, own] of groupBy(steps, (step) => idKey(step.serves))) {
-    for (const step of own) addTo(grouped, changeOf(key), step);
+  for (const [key, own] of groupBy(steps, ({ id }) => served[id] ?? '')) {
+    const change = changeOf(key);
+    for (const step of own) addTo(grouped, change, step);
   }
   return grouped;
 }
@@ -36,7 +38,7 @@ export function bridgeNotes(id: string, steps: readonly PublishedStep[], places:
   const own = steps.filter((step) => idKey(step.serves) === idKey(id));
   const purposes = own.flatMap((step) => (step.action === 'write' && !isOnTwin(step) ? step.purpose : []));
   const twins = countTwins(steps);
-  const bystanders = uniqueBy(
+  const unchanged = uniqueBy(
     steps.filter((step) => idKey(step.serves) !== idKey(id) && step.action === 'write'),
     (step) => step.serves,
   ).map((step) => (isOnTwin(step) ? places.object(step.serves) : `${step.kind} ${places.object(step.serves)}`));
@@ -47,6 +49,6 @@ export function bridgeNotes(id: string, steps: readonly PublishedStep[], places:
       ? 'It enforces at each scope once that is enrolled.'
       : purposes.includes('stage') && 'It is switched on once its exemptions exist.',
     purposes.includes('interim') && 'It is written twice, so that no member is missing in between.',
-    bystanders.length > 0 && `Also written, and the same afterwards: ${listed(bystanders, names)}.`,
+    unchanged.length > 0 && `Also written, and the same afterwards: ${listed(unchanged, names)}.`,
   ].flatMap((note) => note || []);
 }

@@ -1,7 +1,8 @@
-import type { PublishedPlan } from '../../deploy/published-plan.js';
+import type { PublishedPlan, PublishedStep } from '../../deploy/published-plan.js';
 import { groupBy } from '../../model/collections.js';
 import { idKey, nameOf, sameId, scopeOf } from '../../model/ids.js';
 import { isGrant } from '../../model/kinds/index.js';
+import { flatMapEach, type Work } from '../../model/work.js';
 import type { Change, FieldDiff, GrantChange, ObjectChange } from '../../plan/plan.js';
 import { comparisonNotes, relationText } from '../comparison.js';
 import type { Line, Mark } from '../document/blocks.js';
@@ -29,43 +30,43 @@ export function objectChanges(plan: PublishedPlan): ObjectChange[] {
   return plan.changes.filter((change) => !isGrant(change));
 }
 
-export function changeEntries(plan: PublishedPlan, places: Places, detail: Detail): Entry[] {
+export function* changeEntries(plan: PublishedPlan, places: Places, detail: Detail): Work<Entry[]> {
   const steps = stepsByChange(plan);
   const changes = objectChanges(plan);
   // In a long plan the gravest come first, so that they are neither buried nor cut.
   if (detail.creations === 'none') changes.sort((a, b) => GRAVITY.indexOf(a.action) - GRAVITY.indexOf(b.action));
   const left = new Set(changes.filter(({ action }) => action === 'create').slice(detail.newObjects));
   const tail = left.size > 0 ? [{ scopes: [], text: `… and ${kindsText([...left])} to create, not shown` }] : [];
-  const entries = changes
-    .filter((change) => !left.has(change))
-    .map((change) => {
-      const { id, action, reasons, costs, adopts, displayName, name } = change;
-      const members = change.diffs.filter(({ path }) => path[0] === 'members').length;
-      const size = action === 'create' && change.kind === 'set' && counted(members, 'member');
-      return {
-        change,
-        scopes: [change.scope],
-        mark: ACTION_MARKS[action],
-        text: changeTitle(change, places),
-        aside: [displayName !== name && displayName, size].filter(Boolean).join(' · '),
-        notes: [
-          ...(adopts ? ['It exists already, and is adopted.'] : []),
-          ...reasons.map(
-            (reason) => `${action === 'replace' ? 'Forced' : 'Needed'} because ${reason.replace(/\.$/, '')}.`,
-          ),
-          ...(change.comparison
-            ? [
-                `Compared with what is deployed: ${relationText(change.comparison)}.`,
-                ...comparisonNotes(change.comparison),
-              ]
-            : []),
-          ...(costs.length > 0 ? [`Cost: ${listed(costs)}.`] : []),
-          ...bridgeNotes(id, steps.get(idKey(id)) ?? [], places, detail.names),
-        ],
-        lines: linesOf(change, places, detail),
-      };
-    });
+  const entries = yield* flatMapEach(changes, (change) =>
+    left.has(change) ? [] : [changeEntry(change, steps.get(idKey(change.id)) ?? [], places, detail)],
+  );
   return [...entries, ...tail];
+}
+
+function changeEntry(change: ObjectChange, steps: readonly PublishedStep[], places: Places, detail: Detail): Entry {
+  const { id, action, reasons, costs, adopts, displayName, name, comparison } = change;
+  const members = change.diffs.filter(({ path }) => path[0] === 'members').length;
+  const size = action === 'create' && change.kind === 'set' && counted(members, 'member');
+  return {
+    change,
+    scopes: [change.scope],
+    mark: ACTION_MARKS[action],
+    text: changeTitle(change, places),
+    aside: [displayName !== name && displayName, size].filter(Boolean).join(' · '),
+    notes: [
+      ...(adopts ? ['It exists already, and is adopted.'] : []),
+      ...reasons.map((reason) => `${action === 'replace' ? 'Forced' : 'Needed'} because ${reason.replace(/\.$/, '')}.`),
+      ...(comparison
+        ? [
+            `Compared with what is deployed: ${relationText(comparison).replace(/,$/, '')}.`,
+            ...comparisonNotes(comparison),
+          ]
+        : []),
+      ...(costs.length > 0 ? [`Cost: ${listed(costs)}.`] : []),
+      ...bridgeNotes(id, steps, places, detail.names),
+    ],
+    lines: linesOf(change, places, detail),
+  };
 }
 
 /** One entry for the roles that an identity gains or loses for the same policies, and for its like at other scopes. */

@@ -5,6 +5,7 @@ import { parseObjectId, scopeOf } from '../../model/ids.js';
 import type { Force } from '../../model/kinds/definition.js';
 import type { PageEntry } from '../../model/page.js';
 import { roleName } from '../../model/roles.js';
+import { computeAtOnce } from '../../model/work.js';
 import { impactCaveats, impactSummary } from '../compliance/impact.js';
 import { remediationItem } from '../compliance/remediation.js';
 import { diagnosticItems } from '../diagnostics.js';
@@ -40,7 +41,9 @@ export function partsOf(
         ...each,
         counts: [each.force, ['start', 'change'].includes(each.movement) ? each.policies : 0],
       }));
-  const [roles = [], changes = [], deferred = []] = sectionsOf(plan, places, DETAIL).map(({ entries }) => entries);
+  const [roles = [], changes = [], deferred = []] = computeAtOnce(sectionsOf(plan, places, DETAIL)).map(
+    ({ entries }) => entries,
+  );
   const hazards = otherHazards(plan.hazards);
   const raised = hazards.map((each) => hazardEntry(each, places));
   const caveats: Block[] = impact

@@ -2,6 +2,7 @@ import type { Impact, ImpactFinding, ImpactKind } from '../../compliance/impact/
 import { memoize } from '../../model/collections.js';
 import { effectName, effectRank } from '../../model/kinds/definition.js';
 import type { PageEntry, PageFilter, PlanPage } from '../../model/page.js';
+import { computeAtOnce } from '../../model/work.js';
 import { IMPACT_PHRASES } from '../compliance/impact.js';
 import { memberLabel } from '../compliance/remediation.js';
 import { diagnosticBlocks } from '../diagnostics.js';
@@ -52,7 +53,7 @@ export function planAsHtml(result: ShownPlan, title = planTitle(result), lead: r
       color: false,
     });
   const places = placesOf(result);
-  const statements = statementsOf(plan, places, DETAIL);
+  const statements = computeAtOnce(statementsOf(plan, places, DETAIL));
   const [scopes, facts] = [scopesOf(result, places), new PlanFacts(plan, statements, impact, places)];
   const parts = partsOf(result, plan, statements, places);
   const shown = (entry: CountedEntry): PageEntry => ({
@@ -78,7 +79,7 @@ export function planAsHtml(result: ShownPlan, title = planTitle(result), lead: r
       ...{ kind: 'plan', scopes: scopes.list, figures: FIGURES, entries, ...affected },
       filters: filtersOver([...Object.values(entries).flat(), ...affected.members], affected.resources.types),
     },
-    fallback: bodyBlocks(result, plan, readableDetail(plan)),
+    fallback: computeAtOnce(bodyBlocks(result, plan, readableDetail(plan))),
   });
 }
 

@@ -1,3 +1,4 @@
+import type { Work } from '../../model/work.js';
 import { diagnosticBlocks } from '../diagnostics.js';
 import type { Block } from '../document/blocks.js';
 import { documentAsMarkdown } from '../document/markdown.js';
@@ -13,7 +14,7 @@ const MAX_BYTES = 64_000;
 const LONGEST_OPEN_LIST = 25;
 
 /** Each gives up a little more than the one before. What is weakened goes last. */
-const ECONOMIES: readonly Partial<Detail>[] = [
+const CUTS: readonly Partial<Detail>[] = [
   { creations: 'none' },
   { lines: 40, width: 1000 },
   { newObjects: 0 },
@@ -38,25 +39,38 @@ const CUT_SHORT: Block = {
 };
 
 /** `lead` and `title` let an apply tell its outcome above the plan that it ran. */
-export function planAsMarkdown(result: ShownPlan, title = planTitle(result), lead: readonly Block[] = []): string {
-  let detail = result.plan ? readableDetail(result.plan) : EVERYTHING;
-  let markdown = documentAsMarkdown({ title, blocks: [...lead, ...blocksOf(result, detail, [])] });
-  for (const economy of ECONOMIES) {
-    if (Buffer.byteLength(markdown) <= MAX_BYTES) break;
-    detail = { ...detail, ...economy };
-    const blocks = [...lead.map((block) => fitBlock(block, detail)), ...blocksOf(result, detail, [CUT_SHORT])];
-    markdown = documentAsMarkdown({ title, blocks });
+export function* planAsMarkdown(
+  result: ShownPlan,
+  title = planTitle(result),
+  lead: readonly Block[] = [],
+): Work<string> {
+  const whole = result.plan ? readableDetail(result.plan) : EVERYTHING;
+  const render = function* (cuts: number): Work<string> {
+    const detail: Detail = Object.assign({}, whole, ...CUTS.slice(0, cuts));
+    const [head, notices] = cuts === 0 ? [lead, []] : [lead.map((block) => fitBlock(block, detail)), [CUT_SHORT]];
+    return documentAsMarkdown({ title, blocks: [...head, ...(yield* blocksOf(result, detail, notices))] });
+  };
+  const fits = (markdown: string): boolean => Buffer.byteLength(markdown) <= MAX_BYTES;
+  const uncut = yield* render(0);
+  if (fits(uncut)) return uncut;
+  // A large plan takes long to word, so the fewest cuts that will do are sought by halving.
+  let [tooFew, enough, fitting] = [0, CUTS.length, undefined as string | undefined];
+  while (enough - tooFew > 1) {
+    const cuts = (tooFew + enough) >> 1;
+    const markdown = yield* render(cuts);
+    if (fits(markdown)) [enough, fitting] = [cuts, markdown];
+    else tooFew = cuts;
   }
-  return markdown;
+  return fitting ?? (yield* render(enough));
 }
 
-function blocksOf(result: ShownPlan, detail: Detail, notices: readonly Block[]): Block[] {
+function* blocksOf(result: ShownPlan, detail: Detail, notices: readonly Block[]): Work<Block[]> {
   const { plan } = result;
   const diagnostics = diagnosticBlocks(result.diagnostics, 'condensed').map((block) => fitBlock(block, detail));
   if (plan === undefined) return [NO_PLAN, ...notices, ...diagnostics];
   const places = placesOf(result);
-  const { gravest, examples } = outlineOf(plan, places, detail);
-  const sections = sectionsOf(plan, places, detail).map((section) =>
+  const { gravest, examples } = yield* outlineOf(plan, places, detail);
+  const sections = (yield* sectionsOf(plan, places, detail)).map((section) =>
     sectionBlock(section, detail, section.entries.length > LONGEST_OPEN_LIST),
   );
   return [

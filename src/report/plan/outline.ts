@@ -4,6 +4,7 @@ import type { PublishedPlan } from '../../deploy/published-plan.js';
 import { groupBy } from '../../model/collections.js';
 import { FORCES } from '../../model/kinds/definition.js';
 import { isGrant } from '../../model/kinds/index.js';
+import type { Work } from '../../model/work.js';
 import type { Block } from '../document/blocks.js';
 import type { Places } from '../places.js';
 import { counted, figure, listed } from '../wording.js';
@@ -19,9 +20,9 @@ const FIRST_SCREEN = 35;
 /** So few are quicker to read than to ask for. */
 const MAX_UNFOLDED = 6;
 
-export function statementsOf(plan: PublishedPlan, places: Places, { names }: Detail): Statement[] {
+export function* statementsOf(plan: PublishedPlan, places: Places, { names }: Detail): Work<Statement[]> {
   const naming = { places, most: names };
-  const statements = [...consequenceStatements(plan.consequences, naming), ...reachStatements(plan, naming)];
+  const statements = [...consequenceStatements(plan.consequences, naming), ...(yield* reachStatements(plan, naming))];
   return byGravity(statements).map((each) => withTitles(each, places));
 }
 
@@ -30,13 +31,17 @@ export function weakeningsOf(plan: PublishedPlan, places: Places, { names }: Det
 }
 
 /** `examples` holds those for which there was no room in the first screen. */
-export function outlineOf(plan: PublishedPlan, places: Places, detail: Detail): { gravest: Block[]; examples: Block } {
+export function* outlineOf(
+  plan: PublishedPlan,
+  places: Places,
+  detail: Detail,
+): Work<{ gravest: Block[]; examples: Block }> {
   const weakenings = weakeningsOf(plan, places, detail);
   const said = new Set(weakenings.flatMap(({ examples = [] }) => examples));
-  const statements = statementsOf(plan, places, detail).map((each) => ({
-    ...each,
-    examples: each.examples?.filter((example) => !said.has(example)),
-  }));
+  const statements = (yield* statementsOf(plan, places, detail)).map((each) =>
+    each.examples ? { ...each, examples: each.examples.filter((example) => !said.has(example)) } : each,
+  );
+  yield;
   const lesser = statements.filter(({ force }) => FORCES.indexOf(force) > FORCES.indexOf(detail.leastForce));
   const folds = lesser.length > MAX_UNFOLDED;
   const listing = folds ? statements.slice(0, -lesser.length) : statements;

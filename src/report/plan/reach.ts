@@ -5,6 +5,7 @@ import { idKey, nameOf, sameId } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
 import type { Override } from '../../model/kinds/assignment.js';
 import { effectName } from '../../model/kinds/definition.js';
+import { flatMapEach, mapEach, type Work } from '../../model/work.js';
 import type { ObjectChange, Reach, Sides, Terms } from '../../plan/plan.js';
 import type { Item, Mark } from '../document/blocks.js';
 import type { Places } from '../places.js';
@@ -24,19 +25,19 @@ interface Said extends Item {
 /** Past this many, naming each Deny under each of them would bury the rest. */
 const MAX_NAMING_ALL = 5;
 
-export function reachStatements(plan: PublishedPlan, naming: Naming): Statement[] {
+export function* reachStatements(plan: PublishedPlan, naming: Naming): Work<Statement[]> {
   const { places, most } = naming;
   const predecessors = new Map(objectChanges(plan).map(({ id, succeeds }) => [idKey(id), succeeds]));
   const succeeds = (next: string, old: string): boolean =>
     !!predecessors.get(idKey(next))?.some((id) => sameId(id, old));
-  const said = objectChanges(plan).flatMap((change) =>
+  const said = yield* flatMapEach(objectChanges(plan), (change) =>
     [
-      ...(change.reach ? ringItems(change, change.reach, places, most) : []),
+      ...(change.reach ? regionItems(change, change.reach, places, most) : []),
       ...(change.reach ? exclusionItems(change, change.reach, places, most) : []),
       ...(change.terms ? attachmentItems(change, naming, succeeds) : []),
     ].map((item) => ({ item, change })),
   );
-  const statements = said.map(({ item: { isRegional, ...item }, change }): Statement => {
+  const statements = yield* mapEach(said, ({ item: { isRegional, ...item }, change }): Statement => {
     const { enforced = false, effects = [] } = change.bearsOn ?? {};
     const varying = new Set(effects.flatMap(({ regional, policies }) => (regional ? policies : [])));
     const groups = isRegional
@@ -47,8 +48,11 @@ export function reachStatements(plan: PublishedPlan, naming: Naming): Statement[
     const [force, own] = (item.movement !== 'takeover' && byForce(groups, enforced)[0]) || ['none', []];
     const names = groupNotes(own, force === 'denies' && said.length > MAX_NAMING_ALL ? 'alters' : force, naming);
     return {
+      force,
+      enforced,
+      policies: sizeOf(groups),
+      effects: groups.map(({ effect }) => effect),
       ...item,
-      ...{ force, enforced, policies: sizeOf(groups), effects: groups.map(({ effect }) => effect) },
       notes: [...(item.notes ?? []), ...(force === 'none' ? [] : names)],
       assignments: [(change.terms?.after ?? change.terms?.before)?.assignmentId ?? change.id],
       subscriptions: new Set(item.scopes.flatMap((scope) => places.tree.subscriptionsAt(scope))).size,
@@ -74,7 +78,7 @@ function unassignedRules(plan: PublishedPlan, most: number): Statement[] {
 }
 
 /** What an assignment does region by region, as when a Deny is rolled out in rings. */
-function ringItems(
+function regionItems(
   { name, scope }: ObjectChange,
   { before, after }: Sides<Reach>,
   places: Places,

@@ -3,6 +3,7 @@
 import type { PublishedPlan } from '../../deploy/published-plan.js';
 import { NOTICE_DAYS } from '../../model/kinds/exemption.js';
 import { isGenerated } from '../../model/names.js';
+import type { Work } from '../../model/work.js';
 import { impactBlocks } from '../compliance/impact.js';
 import { remediationBlocks } from '../compliance/remediation.js';
 import type { Block } from '../document/blocks.js';
@@ -30,7 +31,7 @@ export function readableDetail({ changes }: PublishedPlan): Detail {
   return { ...EVERYTHING, names: 3, creations, leastForce: 'alters', keepsExamples: false };
 }
 
-export function sectionsOf(plan: PublishedPlan, places: Places, detail: Detail): Section[] {
+export function* sectionsOf(plan: PublishedPlan, places: Places, detail: Detail): Work<Section[]> {
   const deferred = plan.deferred.map((change) => ({
     change,
     scopes: [change.scope],
@@ -39,13 +40,13 @@ export function sectionsOf(plan: PublishedPlan, places: Places, detail: Detail):
   }));
   return [
     { title: 'Roles', entries: roleEntries(plan.changes, places, detail) },
-    { title: 'Changes', entries: changeEntries(plan, places, detail) },
+    { title: 'Changes', entries: yield* changeEntries(plan, places, detail) },
     { title: 'Deferred to a later run', entries: deferred },
   ].map(({ title, entries }) => ({ title, entries: entries.map((entry) => withTitles(entry, places)) }));
 }
 
 export function sectionBlock({ title, entries }: Section, detail: Detail, folded = false): Block {
-  return fitBlock({ type: 'list', title: title, items: entries, folded }, detail);
+  return fitBlock({ type: 'list', title, items: entries, folded }, detail);
 }
 
 /** What others have made or ended, beside the plan. */
@@ -53,7 +54,7 @@ export function neighbourSections(
   { suspensions = [], expiring = [], unmanaged = [] }: ShownPlan,
   places: Places,
 ): (Section & { readonly link: string })[] {
-  const strays = unmanaged.map(({ kind, id, name, scope, displayName, by }) => ({
+  const others = unmanaged.map(({ kind, id, name, scope, displayName, by }) => ({
     text: places.titled(`${kind} ${places.object(id)}`),
     aside: [isGenerated(name) ? name : displayName, by && `by ${by}`].filter(Boolean).join(' · '),
     scopes: [scope],
@@ -65,7 +66,7 @@ export function neighbourSections(
       link: 'Expiring',
       entries: timedEntries(expiring, 'exempt', places),
     },
-    { title: 'Not managed (`edict pull` writes one into the files)', link: 'Unmanaged', entries: strays },
+    { title: 'Not managed (`edict pull` writes one into the files)', link: 'Unmanaged', entries: others },
   ];
 }
 

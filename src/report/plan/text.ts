@@ -1,4 +1,5 @@
 import type { PublishedPlan } from '../../deploy/published-plan.js';
+import type { Work } from '../../model/work.js';
 import type { Block } from '../document/blocks.js';
 import { blocksAsText } from '../document/text.js';
 import type { Style } from '../terminal.js';
@@ -13,11 +14,12 @@ import { planSummary } from './tally.js';
  * The gravest comes first. Other hazards and the tally come last, where a terminal leaves the eye. Diagnostics go to
  * standard error, between the two parts.
  */
-export function planAsText(result: ShownPlan, style: Style): readonly [body: string, tally: string] {
+export function* planAsText(result: ShownPlan, style: Style): Work<readonly [body: string, tally: string]> {
   const { plan } = result;
   if (plan === undefined) return ['', ''];
   const detail = style.verbose ? EVERYTHING : readableDetail(plan);
-  const body: Block[] = [{ type: 'heading', text: planTitle(result) }, ...bodyBlocks(result, plan, detail)];
+  const body: Block[] = [{ type: 'heading', text: planTitle(result) }, ...(yield* bodyBlocks(result, plan, detail))];
+  yield;
   const tally: Block[] = [
     { type: 'paragraph', tone: 'strong', text: planSummary(plan) },
     ...hazardWarning(plan.hazards.filter(({ kind }) => !result.allowed?.includes(kind))),
@@ -25,10 +27,10 @@ export function planAsText(result: ShownPlan, style: Style): readonly [body: str
   return [`${blocksAsText(body, style)}\n`, blocksAsText(tally, style)];
 }
 
-export function bodyBlocks(result: ShownPlan, plan: PublishedPlan, detail: Detail): Block[] {
+export function* bodyBlocks(result: ShownPlan, plan: PublishedPlan, detail: Detail): Work<Block[]> {
   const places = placesOf(result);
-  const { gravest, examples } = outlineOf(plan, places, detail);
-  const sections = sectionsOf(plan, places, detail).map((section) => sectionBlock(section, detail));
+  const { gravest, examples } = yield* outlineOf(plan, places, detail);
+  const sections = (yield* sectionsOf(plan, places, detail)).map((section) => sectionBlock(section, detail));
   return [
     ...gravest,
     ...sections.toSpliced(1, 0, examples),

@@ -6,6 +6,7 @@ import { type Assignment, withAzureKind } from '../../model/kinds/assignment.js'
 import { type Definition, isRemediating, rolesListedBy } from '../../model/kinds/definition.js';
 import { isSet } from '../../model/kinds/index.js';
 import type { PolicyLookup } from '../../model/policy-lookup.js';
+import type { Work } from '../../model/work.js';
 import { identityOf, resolveEach, withPolicy } from '../assignments.js';
 import { grantsFor, resolveIdentitySettings } from '../grants.js';
 import { type Needs, RoleNeeds } from '../role-needs.js';
@@ -17,7 +18,7 @@ import type { EpacLookups } from './scopes.js';
 import { reportLostRows } from './tables.js';
 
 /** Adds each assignment to what is desired, or keeps its live copy. Gives the grants that EPAC would make for them. */
-export function resolveEpacAssignments(lookups: EpacLookups, copies: readonly ScopedAssignment[]): GrantNeed[] {
+export function* resolveEpacAssignments(lookups: EpacLookups, copies: readonly ScopedAssignment[]): Work<GrantNeed[]> {
   const { context, scopes, rules, epacScopes } = lookups;
   const parameters = new EpacParameters(lookups);
   const pinnedNeeds = new RoleNeeds(context.findPolicy, false);
@@ -50,7 +51,7 @@ export function resolveEpacAssignments(lookups: EpacLookups, copies: readonly Sc
     const grants = grantsFor({ context, scopes, assignment, declared }, needs, ofIdentity);
     return rules.isDelegated ? grants.map((need) => ({ ...need, crossTenant: true })) : grants;
   };
-  const grants = resolveEach(context, copies, resolveCopy);
+  const grants = yield* resolveEach(context, copies, resolveCopy);
   parameters.reportDropped(copies);
   return grants;
 }

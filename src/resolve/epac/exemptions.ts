@@ -24,6 +24,7 @@ import { isAssignment, isExemption, isSet } from '../../model/kinds/index.js';
 import type { Member } from '../../model/kinds/set.js';
 import { readOf } from '../../model/live.js';
 import { didYouMean } from '../../model/nearest.js';
+import { computeAtOnce, flatMapEach, type Work } from '../../model/work.js';
 import { hasExpired } from '../attachments.js';
 import { isDefined, isTwin } from '../context.js';
 import type { Lookups } from '../lookups.js';
@@ -57,13 +58,13 @@ export class EpacExemptions {
   }
 
   /** Adds each exemption to what is desired, or keeps its live copy. Gives the IDs of those that have expired. */
-  resolve(entries: readonly EpacExemption[]): string[] {
+  resolve(entries: readonly EpacExemption[]): Work<string[]> {
     const { context, scopes } = this.#lookups;
     if (context.live.offline && entries[0]) {
       const message = 'Exemptions by policy, by set or by pattern depend on the tenant, so only their form is checked.';
       context.diagnostics.note(entries[0].origin, 'unchecked-assignment', message, 'Run `edict plan`.');
     }
-    return entries.flatMap((entry) => {
+    return flatMapEach(entries, (entry) => {
       const [isExpired, expanded] = context.diagnostics.about(
         () => [hasExpired(context, entry), this.#expand(entry)] as const,
         () => ({ kind: 'exemption', names: [entry.name] }),
@@ -73,7 +74,7 @@ export class EpacExemptions {
         for (const id of ids) context.keepLive(id);
         return ids;
       }
-      for (const { declared, id, writable } of scopes.withIds('exemption', expanded)) {
+      for (const { declared, id, writable } of computeAtOnce(scopes.withIds('exemption', expanded))) {
         if (writable)
           context.add({ object: { kind: 'exemption', id, properties: declared.properties }, origin: entry.origin });
       }

@@ -20,14 +20,14 @@ export function epacFormat(rules: EpacRules, root: string, tree: ScopeTree): Pro
     // EPAC sends no version of its own accord, and leaves Azure to choose one.
     pinsByDefault: false,
     checksResourceScopes: !rules.trustsExemptedResources,
-    resolveAssignmentsAndAttachments(shared, { assignments, enrollments }, hasOverview) {
+    *resolveAssignmentsAndAttachments(shared, { assignments, enrollments }, hasOverview) {
       const { context } = shared;
       const epacScopes = new EpacScopes(context, rules);
       const lookups = { ...shared, rules, epacScopes };
-      const grants = resolveEpacAssignments(lookups, assignments);
+      const grants = yield* resolveEpacAssignments(lookups, assignments);
       const deletions = new Deletions(lookups);
-      const expired = hasOverview ? new EpacExemptions(lookups, deletions).resolve(rules.exemptions) : [];
-      if (hasOverview) resolveAttachments(lookups, 'enrollment', enrollments, assignments);
+      const expired = hasOverview ? yield* new EpacExemptions(lookups, deletions).resolve(rules.exemptions) : [];
+      if (hasOverview) yield* resolveAttachments(lookups, 'enrollment', enrollments, assignments);
       holdUnappliedEdits(context, rules);
       for (const unfound of Object.values(epacScopes.unfound).flat()) reportUnfoundExclusion(context, unfound);
       return { grants, expired, ownership: deletions.finish() };

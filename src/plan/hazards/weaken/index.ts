@@ -13,6 +13,7 @@ import type { Exemption } from '../../../model/kinds/exemption.js';
 import { isExemption, type PolicyObject } from '../../../model/kinds/index.js';
 import { originalIdOf } from '../../../model/stamp.js';
 import { someOf } from '../../../model/wording.js';
+import { flatMapEach, type Work } from '../../../model/work.js';
 import type { Comparisons } from '../../comparisons.js';
 import { type Enforcement, NO_ENFORCEMENT, reachAlike, usesOf } from '../../coverage/coverage-index.js';
 import { RuleCheck } from '../../coverage/rule-check.js';
@@ -29,7 +30,7 @@ interface LostRule extends Omit<Loss, 'policies' | 'scopes' | 'subscriptions'> {
 }
 
 /** One hazard for each assignment, ours or not, that enforces less after the run. */
-export function weakenings(planned: PlannedRun): RaisedHazard[] {
+export function* weakenings(planned: PlannedRun): Work<RaisedHazard[]> {
   if (planned.written.size === 0) return [];
   const run = { ...planned, after: withoutRoutineExemptions(planned) };
   const written = [...run.written].map((key) => run.after.get(key));
@@ -43,12 +44,12 @@ export function weakenings(planned: PlannedRun): RaisedHazard[] {
     atRisk: memoizePairs((from: Enforcement, to: Enforcement) => rulesAtRisk(from, to, run.context.comparisons)),
   };
   // A twin that an earlier run left counts as its original.
-  return [...groupBy(affected, (each) => idKey(originalIdOf(each))).values()].flatMap((forms) => {
+  return yield* flatMapEach(groupBy(affected, (each) => idKey(originalIdOf(each))).values(), (forms) => {
     const lost = forms.flatMap((each) => [
       ...new LossFinder(each, run).find(shared),
       ...unreadLosses(each, exemptions.get(idKey(each.id)) ?? [], run),
     ]);
-    return lost.length > 0 ? hazardOf(forms[0] as Assignment, lost, run) : [];
+    return lost.length > 0 ? [hazardOf(forms[0] as Assignment, lost, run)] : [];
   });
 }
 
