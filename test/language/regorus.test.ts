@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { Rule } from '../../src/language/policy/index.js';
 import { getPath } from '../../src/model/json.js';
-import { describeWithCorpus } from '../support/corpus.js';
+import { describeWithCorpus, hasCorpus } from '../support/corpus.js';
 import { regorusCases } from './regorus-cases.js';
 import { EXCEPTIONS } from './regorus-exceptions.js';
 
@@ -34,7 +34,8 @@ function compare({ row, definition, aliases, context, resource }) {
 }
 
 describeWithCorpus('the regorus cases', () => {
-  const cases = regorusCases();
+  // The corpus names the cases, so without it one skipped test stands for them all.
+  const cases = hasCorpus ? regorusCases() : [{ name: 'every case' }];
   const names = cases.map(({ name }) => name);
   test.each(cases)('$name', (each) => {
     const { ours, theirs } = compare(each);

@@ -11,12 +11,11 @@ export const expectedPath = (...parts) => join(shared, 'expected', ...parts);
 export const BUILT_INS = corpusPath('azure-policy', 'built-in-policies');
 export const ALZ_LIBRARY = corpusPath('alz-library', 'platform', 'alz');
 
-/** A suite that reads real policy files from beside the checkout. Its body runs only where they are present. */
+/**
+ * A suite that reads real policy files from beside the checkout. Without them its tests count as skipped. `body` runs
+ * either way, to name the tests, so it must leave the reading to them and to their hooks.
+ */
 export function describeWithCorpus(name, body) {
-  if (hasCorpus) {
-    describe(name, body);
-    return;
-  }
-  process.stderr.write(`Skipping "${name}": it needs the corpus of real policy files in ../shared.\n`);
-  describe.skip(name, () => {});
+  if (!hasCorpus) process.stderr.write(`Skipping "${name}": it needs the corpus of real policy files in ../shared.\n`);
+  describe.runIf(hasCorpus)(name, body);
 }
