@@ -23,29 +23,30 @@ export interface CommonFlags<F extends string = Format>
   readonly refresh?: boolean;
 }
 
+export const COMMON_OPTIONS = 'Common options:';
+
 const WITHOUT_PROJECT = ['--endpoint', '--format', '--json', '--verbose', '--auth'];
 
-/** Adds a command that takes the common flags. Each of `examples` is a command line without its leading `edict`. */
+interface Description {
+  readonly summary: string;
+  /** Command lines without their leading `edict`. */
+  readonly examples: readonly string[];
+  /** The first is the default. */
+  readonly formats?: readonly string[];
+  /** The help for `--env`, where that does not choose one of a project's environments. `EDICT_ENV` is then not read. */
+  readonly env?: string;
+  readonly readsProject?: boolean;
+}
+
+/** Adds a command that takes the common flags. */
 export function defineCommand(
   program: Command,
   usage: string,
-  {
-    summary,
-    examples,
-    formats = FORMATS,
-    env,
-    readsProject = true,
-  }: {
-    summary: string;
-    examples: readonly string[];
-    formats?: readonly string[];
-    env?: string;
-    readsProject?: boolean;
-  },
+  { summary, examples, formats = FORMATS, env, readsProject = true }: Description,
 ): Command {
   const command = withExamples(program.command(usage).description(summary), examples);
   const options = commonOptions(formats, env).filter(({ long = '' }) => readsProject || WITHOUT_PROJECT.includes(long));
-  for (const option of options) command.addOption(option.helpGroup('Common options:'));
+  for (const option of options) command.addOption(option.helpGroup(COMMON_OPTIONS));
   return command;
 }
 
@@ -54,7 +55,6 @@ export function withExamples(command: Command, examples: readonly string[]): Com
   return command.addHelpText('after', `\n${examples.length > 1 ? 'Examples' : 'Example'}:\n${lines}`);
 }
 
-/** A command that gives `--env` a meaning of its own does not take it from `EDICT_ENV`. */
 function commonOptions(formats: readonly string[], env?: string): Option[] {
   return [
     new Option('-C, --directory <dir>', 'the project folder (default: the nearest at or above this one)'),
@@ -67,9 +67,7 @@ function commonOptions(formats: readonly string[], env?: string): Option[] {
     new Option('--format <format>', 'the form of the result').choices(formats).default(formats[0]),
     new Option('--json', 'the same as --format json').implies({ format: 'json' }),
     new Option('--strict', 'fail on warnings'),
-    new Option('--ignore <codes>', 'accept the advice, doubts and findings with these codes').argParser(
-      wordsOf(String),
-    ),
+    new Option('--ignore <codes>', 'accept the warnings and findings with these codes').argParser(wordsOf(String)),
     new Option('--verbose', 'leave nothing out, and log each request'),
     new Option('--auth <method>', 'sign in only this way').choices(['managed-identity']),
     new Option('--refresh', 'read the built-ins and aliases anew'),
@@ -90,6 +88,10 @@ export function commandFirst(args: readonly string[]): string[] {
   return [...args];
 }
 
+export function yesOption(): Option {
+  return new Option('-y, --yes', 'do not ask first');
+}
+
 export function cloudOption(description: string): Option {
   return new Option('--cloud <cloud>', description).choices(CLOUD_NAMES);
 }
@@ -103,34 +105,22 @@ export function catalogOptions(): Option[] {
   ];
 }
 
+/** The library's options for the common flags. */
 export function optionsOf(flags: CommonFlags<string>): CommonOptions {
-  const {
-    directory = projectAbove('.'),
-    endpoint,
-    strict,
-    ignore,
-    auth,
-    refresh,
-    catalog,
-    builtIns,
-    aliases,
-    roles,
-  } = flags;
-  const variables = Object.fromEntries((flags.var ?? []).map(([name, text]) => [name, variableValue(text)]));
   return {
-    directory,
-    endpoint,
-    strict,
-    ignore,
-    auth,
-    refresh,
-    catalog,
-    builtIns,
-    aliases,
-    roles,
-    variables,
+    directory: flags.directory ?? projectAbove('.'),
     environment: flags.env,
+    endpoint: flags.endpoint,
+    variables: Object.fromEntries((flags.var ?? []).map(([name, text]) => [name, variableValue(text)])),
     variableFiles: flags.varFile,
+    strict: flags.strict,
+    ignore: flags.ignore,
+    auth: flags.auth,
+    refresh: flags.refresh,
+    catalog: flags.catalog,
+    builtIns: flags.builtIns,
+    aliases: flags.aliases,
+    roles: flags.roles,
   };
 }
 

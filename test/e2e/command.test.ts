@@ -74,12 +74,14 @@ it.each([
 });
 
 it("every command's help has an example", async () => {
-  const commands = [
-    ...(await edict(['--help'])).stdout.split('Commands:')[1].matchAll(/^ {2}(?!edict|help)([a-z]+) /gm),
-  ];
+  const commands = [...(await edict(['--help'])).stdout.matchAll(/^ {2}(?!edict|help)([a-z]+) /gm)];
   expect(commands.length).toBeGreaterThanOrEqual(13);
   for (const [, name] of commands)
     expect((await edict([name, '--help'])).stdout).toMatch(new RegExp(`Examples?:\\n +edict ${name}`));
+});
+
+it("a command's help gives its own options before the common ones", async () => {
+  expect((await edict(['plan', '--help'])).stdout).toMatch(/^Options:\n.*--impact.*^Common options:\n.*--env/ms);
 });
 
 it('stops on Ctrl-C with exit code 130, and the next run finishes the job', async () => {

@@ -14,7 +14,7 @@ const NAMED: Readonly<Record<string, keyof ProjectNames>> = {
   skip: 'objects',
 };
 
-/** The library adds commands of its own to the program that it describes, so it is given a `copy`. */
+/** `@bomb.sh/tab` adds commands of its own to the program that it describes, so it is given a `copy`. */
 export function register(program: Command, copy: () => Command): void {
   const describe = async () =>
     (await import('@bomb.sh/tab/commander')).default(copy(), { completionCommandName: 'completion' });

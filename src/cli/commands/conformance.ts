@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { ConformanceOptions } from '../../actions/conformance.js';
-import { type CommonFlags, cloudOption, defineCommand, duration } from '../flags.js';
+import { type CommonFlags, cloudOption, defineCommand, duration, yesOption } from '../flags.js';
+import { perform } from '../perform.js';
 
 interface ConformanceFlags extends CommonFlags, Pick<ConformanceOptions, 'scope' | 'cloud' | 'location' | 'settle'> {
   readonly yes?: boolean;
@@ -13,7 +14,7 @@ export function register(program: Command): void {
     readsProject: false,
   })
     .requiredOption('--scope <sandbox>', "a subscription's GUID, a management group's name, or the full ID of either")
-    .option('-y, --yes', 'do not ask first')
+    .addOption(yesOption())
     .addOption(cloudOption('the cloud of the sandbox (default: AzureCloud)'))
     .option('--location <name>', 'for identities and resource groups (default: a main region of the cloud)')
     .option('--settle <time>', 'the least wait after a write that prepares a probe (default: 1m)', duration)
@@ -21,25 +22,22 @@ export function register(program: Command): void {
 }
 
 async function conformanceCommand(flags: ConformanceFlags): Promise<void> {
-  const [{ conformance }, { run }, { renderConformance, renderConformanceNotice }] = await Promise.all([
+  const [{ conformance }, { renderConformance, renderConformanceNotice }] = await Promise.all([
     import('../../actions/conformance.js'),
-    import('../run.js'),
     import('../../report/conformance.js'),
   ]);
-  const { scope, cloud, location, settle, yes, format } = flags;
-  await run(
+  const { scope, cloud, location, settle, yes } = flags;
+  await perform(
     flags,
-    async (invocation) => {
+    (options, invocation) => {
       // Standard output is kept for the report, which does not name the scope.
       const confirm: ConformanceOptions['confirm'] = (planned) => {
         invocation.interject(`${renderConformanceNotice(planned, scope, { ...invocation.style, color: false })}\n`);
         return yes || invocation.ask('Write these?');
       };
-      const result = await conformance({ ...invocation.options, scope, cloud, location, settle, confirm });
-      await invocation.diagnose(result.diagnostics);
-      invocation.print(renderConformance(result, format, invocation.style));
-      return result.ok;
+      return conformance({ ...options, scope, cloud, location, settle, confirm });
     },
+    renderConformance,
     'Stopping, and removing what was created.',
   );
 }

@@ -1,3 +1,5 @@
+// The commands that compare the files with Azure, and make Azure follow.
+
 import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import type { ApplyOptions, ApplyResult } from '../../actions/apply.js';
@@ -13,6 +15,7 @@ import {
   oneOf,
   wholeNumber,
   wordsOf,
+  yesOption,
 } from '../flags.js';
 
 interface SelectionFlags extends CommonFlags {
@@ -20,6 +23,12 @@ interface SelectionFlags extends CommonFlags {
   readonly skip?: readonly string[];
   readonly target?: readonly string[];
   readonly remediate?: boolean;
+}
+
+interface PlanFlags
+  extends SelectionFlags,
+    Pick<PlanOptions, 'out' | 'impact' | 'impactOut' | 'maxDenied' | 'unmanaged'> {
+  readonly detailedExitcode?: boolean;
 }
 
 interface WriteFlags extends SelectionFlags {
@@ -38,11 +47,7 @@ const KINDS: Readonly<Record<string, ObjectKind>> = {
 };
 
 export function register(program: Command): void {
-  defineCommand(program, 'validate', {
-    summary: 'Check the files without signing in',
-    examples: ['validate --built-ins ../azure-policy/built-in-policies'],
-  }).action(validateCommand);
-  selecting(defineCommand(program, 'plan', { summary: 'Show what would change', examples: PLAN_EXAMPLES }))
+  withSelectionFlags(defineCommand(program, 'plan', { summary: 'Show what would change', examples: PLAN_EXAMPLES }))
     .option('--out <file>', 'save the plan, for `edict apply FILE`')
     .option('--detailed-exitcode', 'exit with 2 if changes are pending')
     .option('--unmanaged', 'also list what others have made under the root, and count it as pending')
@@ -51,12 +56,14 @@ export function register(program: Command): void {
     .option('--max-denied <count>', 'fail if more resources than this are newly denied', wholeNumber())
     .option('--remediate', 'list the tasks that `apply --remediate` would run')
     .action(planCommand);
-  writing(selecting(defineCommand(program, 'apply', { summary: 'Make the changes', examples: APPLY_EXAMPLES })))
+  withWriteFlags(
+    withSelectionFlags(defineCommand(program, 'apply', { summary: 'Make the changes', examples: APPLY_EXAMPLES })),
+  )
     .argument('[file]', 'a saved plan')
     .option('--remediate', 'then fix existing resources under what changed, and wait for the outcome')
     .option(
       '--settle <time>',
-      'how long an assignment outlasts the one that takes over (default: 5m on Azure)',
+      'how long an old assignment stays once its successor is written (default: 5m on Azure)',
       duration,
     )
     .action(async (file: string | undefined, flags: WriteFlags) => {
@@ -66,15 +73,18 @@ export function register(program: Command): void {
         apply({ ...options, planFile }),
       );
     });
-  writing(
-    defineCommand(program, 'destroy', { summary: 'Remove everything that is ours', examples: ['destroy --env dev'] }),
+  withWriteFlags(
+    defineCommand(program, 'destroy', {
+      summary: 'Remove everything that this project has deployed',
+      examples: ['destroy --env dev'],
+    }),
   ).action(async (flags: WriteFlags) => writeCommand(flags, (await import('../../actions/destroy.js')).destroy));
 }
 
 const PLAN_EXAMPLES = ['plan --env prod --out prod.plan', 'plan --format markdown --detailed-exitcode'];
 const APPLY_EXAMPLES = ['apply --env prod --allow privileged-role --settle 30m', 'apply prod.plan'];
 
-function selecting(command: Command): Command {
+function withSelectionFlags(command: Command): Command {
   return command
     .option(
       '--only <kinds>',
@@ -88,33 +98,18 @@ function selecting(command: Command): Command {
     .option('--target <names>', 'change only these objects, and what they need', filterList);
 }
 
-function writing(command: Command): Command {
+function withWriteFlags(command: Command): Command {
   const hazard = oneOf(Object.fromEntries(HAZARD_KINDS.map((kind) => [kind, kind])));
   return command
-    .option('-y, --yes', 'do not ask first')
-    .addOption(new Option('--allow <hazards>', `accept these: ${HAZARD_KINDS.join(', ')}`).argParser(wordsOf(hazard)));
+    .addOption(yesOption())
+    .addOption(
+      new Option('--allow <hazards>', `accept these hazards of the plan: ${HAZARD_KINDS.join(', ')}`).argParser(
+        wordsOf(hazard),
+      ),
+    );
 }
 
-async function validateCommand(flags: CommonFlags & { readonly builtIns?: string }): Promise<void> {
-  const [{ run }, { validate }, { renderValidation }] = await Promise.all([
-    import('../run.js'),
-    import('../../actions/validate.js'),
-    import('../../report/validation.js'),
-  ]);
-  await run(flags, async (invocation) => {
-    const result = await validate({ ...invocation.options });
-    await invocation.diagnose(result.diagnostics);
-    invocation.print(renderValidation(result, flags.format, invocation.style));
-    return result.ok;
-  });
-}
-
-async function planCommand(
-  flags: SelectionFlags &
-    Pick<PlanOptions, 'out' | 'impact' | 'impactOut' | 'maxDenied' | 'unmanaged'> & {
-      readonly detailedExitcode?: boolean;
-    },
-): Promise<void> {
+async function planCommand(flags: PlanFlags): Promise<void> {
   const [{ EXIT, run }, { plan }, { renderPlanParts }] = await Promise.all([
     import('../run.js'),
     import('../../actions/plan.js'),
@@ -147,7 +142,7 @@ async function writeCommand(flags: WriteFlags, act: (options: ApplyOptions) => P
       shown = JSON.stringify([planned.plan?.changes, planned.plan?.hazards]);
       invocation.endProgress();
       invocation.scopes = planned.scopes;
-      // Had the run no answer to `weaken`, from a flag or from this review, it would not have come so far.
+      // `confirm` is called only if `weaken` is allowed, or if this review is what answers it.
       const shownPlan = { ...planned, allowed: [...(allow ?? []), 'weaken' as const] };
       // Standard output is kept for the one document that the other formats promise.
       const write = (text: string): void => (format === 'text' ? invocation.print(text) : invocation.interject(text));

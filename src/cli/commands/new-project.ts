@@ -1,20 +1,18 @@
+// The commands that write a new project.
+
 import { type Command, Option } from 'commander';
 import type { CommonOptions, Result } from '../../actions/command.js';
 import type { ImportOptions } from '../../actions/import.js';
 import type { InitOptions } from '../../actions/init.js';
 import { type CommonFlags, cloudOption, defineCommand } from '../flags.js';
+import { perform } from '../perform.js';
 
 type InitFlags = CommonFlags & Pick<InitOptions, 'ci'>;
 type ImportFlags = CommonFlags & Pick<ImportOptions, 'root' | 'owner' | 'cloud' | 'snapshot' | 'terraform'>;
 
-const IMPORT_EXAMPLES = [
-  'import policies --root contoso --snapshot tenant.json',
-  'import policies --root contoso --terraform state.json',
-];
-
 export function register(program: Command): void {
   defineCommand(program, 'init', {
-    summary: 'Write a sample project, settings for the policy that is there, or a pipeline',
+    summary: 'Write a sample project, edict.yaml for existing policy files, or a pipeline',
     examples: ['init my-policies', 'init --ci github --env dev,prod'],
     env: 'the environments that the pipeline deploys, in order (default: the only one, or prod)',
   })
@@ -23,18 +21,21 @@ export function register(program: Command): void {
     .action(initCommand);
   defineCommand(program, 'import', {
     summary: 'Write a project from what a tenant holds',
-    examples: IMPORT_EXAMPLES,
+    examples: [
+      'import policies --root contoso --snapshot tenant.json',
+      'import policies --root contoso --terraform state.json',
+    ],
     env: 'the name of the environment to write (default: prod)',
   })
     .argument('<dir>', 'a new or empty folder')
     .requiredOption('--root <scope>', "a management group's name, or the full ID of a group or subscription")
-    .option('--owner <name>', "the name in the project's stamps (default: ROOT-policy and a random suffix)")
+    .option('--owner <name>', "the name that marks the project's objects (default: ROOT-policy and a random suffix)")
     .addOption(cloudOption("the tenant's cloud"))
     .option('--snapshot <file>', 'also save the tenant as a file for the emulator')
     .option('--terraform <file>', 'take only the policy in this output of `terraform show -json`')
     .action(importCommand);
   defineCommand(program, 'convert', {
-    summary: 'Write a native project from an EPAC repository',
+    summary: 'Write an Edict project from an EPAC repository',
     examples: ['convert policies -C Definitions', 'convert policies -C Definitions --env tenant'],
     env: 'the pacSelector to convert',
   })
@@ -44,36 +45,31 @@ export function register(program: Command): void {
 
 function initCommand(given: string | undefined, flags: InitFlags): Promise<void> {
   const directory = given ?? flags.directory ?? '.';
-  return writeCommand('init', directory, { ...flags, directory }, async (options) =>
+  return writeProject('init', directory, { ...flags, directory }, async (options) =>
     (await import('../../actions/init.js')).init({ ...options, ci: flags.ci }),
   );
 }
 
 function importCommand(directory: string, flags: ImportFlags): Promise<void> {
   const { root, owner, cloud, snapshot, terraform } = flags;
-  return writeCommand('import', directory, { ...flags, directory }, async (options) => {
+  return writeProject('import', directory, { ...flags, directory }, async (options) => {
     const { importTenant } = await import('../../actions/import.js');
     return importTenant({ ...options, directory, root, owner, cloud, snapshot, terraform });
   });
 }
 
 function convertCommand(target: string, flags: CommonFlags): Promise<void> {
-  return writeCommand('convert', target, flags, async (options) =>
+  return writeProject('convert', target, flags, async (options) =>
     (await import('../../actions/convert.js')).convert({ ...options, target }),
   );
 }
 
-async function writeCommand(
+async function writeProject(
   command: 'init' | 'import' | 'convert',
   directory: string,
   flags: CommonFlags,
   act: (options: CommonOptions) => Promise<Result>,
 ): Promise<void> {
-  const [{ run }, { renderWritten }] = await Promise.all([import('../run.js'), import('../../report/written.js')]);
-  await run(flags, async (invocation) => {
-    const result = await act(invocation.options);
-    await invocation.diagnose(result.diagnostics);
-    invocation.print(renderWritten(result, { command, directory }, flags.format, invocation.style));
-    return result.ok;
-  });
+  const { renderWritten } = await import('../../report/written.js');
+  await perform(flags, act, (result, format, style) => renderWritten(result, { command, directory }, format, style));
 }

@@ -1,12 +1,18 @@
-import { resolve } from 'node:path';
+// The commands for resources that already exist.
+
 import type { Command } from 'commander';
 import type { DoctorOptions } from '../../actions/doctor.js';
 import type { RemediateOptions } from '../../actions/remediate.js';
-import { type CommonFlags, cloudOption, defineCommand, duration, filterList, wholeNumber } from '../flags.js';
-
-interface TestFlags extends CommonFlags {
-  readonly junit?: string;
-}
+import {
+  type CommonFlags,
+  cloudOption,
+  defineCommand,
+  duration,
+  filterList,
+  wholeNumber,
+  yesOption,
+} from '../flags.js';
+import { askingFirst, perform } from '../perform.js';
 
 type DoctorFlags = CommonFlags & Pick<DoctorOptions, 'root' | 'cloud'>;
 
@@ -24,7 +30,7 @@ export function register(program: Command): void {
     summary: 'Fix existing resources, and wait for the outcome',
     examples: ['remediate --dry-run', 'remediate diagnostics --member vaults --location westeurope --yes'],
   })
-    .option('-y, --yes', 'do not ask first')
+    .addOption(yesOption())
     .option('--dry-run', 'only show what would be fixed')
     .option('--location <locations>', 'only resources in these locations', filterList)
     .option('--scope <scopes>', 'only resources at or below these scopes', filterList)
@@ -35,18 +41,12 @@ export function register(program: Command): void {
     .option('--timeout <time>', 'stop waiting after this long (default: 6h)', duration)
     .action(remediateCommand);
   defineCommand(program, 'doctor [assignments...]', {
-    summary: "Explain why an assignment, ours or anyone's, cannot remediate",
+    summary: 'Explain why an assignment cannot remediate, whoever deployed it',
     examples: ['doctor diagnostics', 'doctor --root contoso'],
   })
     .option('--root <scope>', 'check this management group or subscription, with no project')
-    .addOption(cloudOption('with --root'))
+    .addOption(cloudOption("the tenant's cloud, with --root"))
     .action(doctorCommand);
-  defineCommand(program, 'test [filters...]', {
-    summary: 'Run the rule tests offline',
-    examples: ['test', 'test storage --aliases aliases.json --junit results.xml'],
-  })
-    .option('--junit <file>', 'also write the results as JUnit XML')
-    .action(testCommand);
 }
 
 /** With no argument, a command works on every assignment. */
@@ -54,72 +54,37 @@ function namedOnly(assignments: readonly string[]): readonly string[] | undefine
   return assignments.length > 0 ? assignments : undefined;
 }
 
-function loadOutput() {
-  return Promise.all([import('../run.js'), import('../../report/compliance/commands.js')]);
-}
-
 async function remediateCommand(assignments: readonly string[], flags: RemediateFlags): Promise<void> {
-  const [{ remediate }, [{ run }, { renderRemediation }]] = await Promise.all([
+  const [{ remediate }, { renderRemediation }] = await Promise.all([
     import('../../actions/remediate.js'),
-    loadOutput(),
+    import('../../report/compliance/commands.js'),
   ]);
-  await run(flags, async (invocation) => {
-    const { dryRun, wait, scan, timeout, maxResources, format } = flags;
-    const confirm: RemediateOptions['confirm'] = async (planned) => {
-      await invocation.diagnose(planned.diagnostics);
-      const text = `${renderRemediation(planned, 'text', { ...invocation.style, ...(format !== 'text' && { color: false }) })}\n`;
-      // Standard output is kept for the one document that the other formats promise.
-      if (format === 'text') invocation.print(text);
-      else process.stderr.write(text);
-      return invocation.ask('Fix these resources?');
-    };
-    const filters = {
-      assignments: namedOnly(assignments),
-      locations: flags.location,
-      scopes: flags.scope,
-      members: flags.member,
-      maxResources,
-    };
-    const result = await remediate({
-      ...invocation.options,
-      ...filters,
-      dryRun,
-      wait,
-      scan,
-      timeout,
-      ...(!flags.yes && { confirm }),
-    });
-    await invocation.diagnose(result.diagnostics);
-    invocation.print(renderRemediation(result, format, invocation.style));
-    return result.ok;
-  });
+  const request = {
+    assignments: namedOnly(assignments),
+    locations: flags.location,
+    scopes: flags.scope,
+    members: flags.member,
+    maxResources: flags.maxResources,
+    dryRun: flags.dryRun,
+    wait: flags.wait,
+    scan: flags.scan,
+    timeout: flags.timeout,
+  };
+  await perform(
+    flags,
+    (options, invocation) => {
+      const confirm = flags.yes ? undefined : askingFirst('Fix these resources?', renderRemediation, flags, invocation);
+      return remediate({ ...options, ...request, confirm });
+    },
+    renderRemediation,
+  );
 }
 
 async function doctorCommand(assignments: readonly string[], flags: DoctorFlags): Promise<void> {
-  const [{ doctor }, [{ run }, { renderDoctor }]] = await Promise.all([
+  const [{ doctor }, { renderDoctor }] = await Promise.all([
     import('../../actions/doctor.js'),
-    loadOutput(),
+    import('../../report/compliance/commands.js'),
   ]);
-  await run(flags, async (invocation) => {
-    const result = await doctor({
-      ...invocation.options,
-      assignments: namedOnly(assignments),
-      root: flags.root,
-      cloud: flags.cloud,
-    });
-    await invocation.diagnose(result.diagnostics);
-    invocation.print(renderDoctor(result, flags.format, invocation.style));
-    return result.ok;
-  });
-}
-
-async function testCommand(filters: readonly string[], flags: TestFlags): Promise<void> {
-  const [{ test }, [{ run }, { renderTests }]] = await Promise.all([import('../../actions/test.js'), loadOutput()]);
-  await run(flags, async (invocation) => {
-    const junit = flags.junit && resolve(flags.junit);
-    const result = await test({ ...invocation.options, filters, junit });
-    await invocation.diagnose(result.diagnostics);
-    invocation.print(renderTests(result, flags.format, invocation.style));
-    return result.ok;
-  });
+  const request = { assignments: namedOnly(assignments), root: flags.root, cloud: flags.cloud };
+  await perform(flags, (options) => doctor({ ...options, ...request }), renderDoctor);
 }

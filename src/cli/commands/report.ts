@@ -1,8 +1,10 @@
+// The command for auditors.
+
 import { once } from 'node:events';
 import { extname } from 'node:path';
 import type { Command } from 'commander';
 import { FORMATS, type Format } from '../../report/document/blocks.js';
-import { type CommonFlags, defineCommand, wholeNumber } from '../flags.js';
+import { type CommonFlags, defineCommand } from '../flags.js';
 
 type ReportFormat = Format | 'csv';
 
@@ -11,10 +13,6 @@ interface ReportFlags extends CommonFlags<ReportFormat> {
   readonly out?: string;
   readonly since?: string;
   readonly resources?: boolean;
-}
-
-interface SearchFlags extends CommonFlags {
-  readonly limit: number;
 }
 
 const FORMATS_BY_EXTENSION: Readonly<Record<string, ReportFormat>> = {
@@ -47,13 +45,6 @@ export function register(program: Command): void {
         command.error('error: --since has no CSV form. Choose another --format.');
       return reportCommand({ ...flags, format });
     });
-  defineCommand(program, 'search', {
-    summary: 'Find built-in policies and sets by display name',
-    examples: ['search storage public access', 'search "key vault" --built-ins ../azure-policy/built-in-policies'],
-  })
-    .argument('<words...>', 'words of the display name, category or description')
-    .option('--limit <count>', 'the most matches to show; 0 shows all', wholeNumber(), 20)
-    .action(searchCommand);
 }
 
 async function reportCommand(flags: ReportFlags): Promise<void> {
@@ -82,24 +73,5 @@ async function reportCommand(flags: ReportFlags): Promise<void> {
     await invocation.diagnose(saved.diagnostics);
     if (saved.ok) invocation.print(`Wrote ${plain(out)}\n`);
     return saved.ok;
-  });
-}
-
-async function searchCommand(words: readonly string[], flags: SearchFlags): Promise<void> {
-  const [{ run }, { search }, { renderSearch }] = await Promise.all([
-    import('../run.js'),
-    import('../../actions/search.js'),
-    import('../../report/search.js'),
-  ]);
-  await run(flags, async (invocation) => {
-    const result = await search({
-      ...invocation.options,
-      words,
-
-      limit: flags.limit || undefined,
-    });
-    await invocation.diagnose(result.diagnostics);
-    invocation.print(renderSearch(result, flags.format, invocation.style));
-    return result.ok;
   });
 }
