@@ -53,9 +53,11 @@ async function run(workspace, command) {
     var: values.var.map((pair) => pair.split('=')),
     varFile: values['var-file'].map((file) => join(workspace.directory, file)),
   });
-  const options = { variables, variableFiles, allow: values.allow, skip: values.skip };
+  const allow = values.allow?.flatMap((list) => list.split(','));
+  const options = { variables, variableFiles, allow, skip: values.skip };
   const name = positionals.join(' ').replace('edict ', '');
-  const result = await workspace[name](options);
+  // Each apply on the page has --yes, which is no review.
+  const result = await (name === 'apply' ? workspace.applyUnreviewed : workspace[name])(options);
   const style = { color: false, verbose: false };
   const said = result.diagnostics.map(({ message, remedy }) => `${message} ${remedy ?? ''}`);
   const text = [renderPlan(result, 'text', style), ...said, name === 'apply' ? renderApply(result, 'text', style) : ''];
