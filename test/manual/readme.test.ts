@@ -20,27 +20,48 @@ const blocksOf = (page) =>
   [...textOf(page).matchAll(/^```(\w*)\n(.*?)^```$/gms)].map(([, language, text]) => ({ language, text }));
 const linesOf = ({ text }) => text.split('\n').flatMap((line) => line.replace(/ +#.*/, '') || []);
 
-it("the README's walk-through runs as written, and shows the plan that it prints", async () => {
-  let cwd = scratchFolder();
+it("the README's walk-through runs as written, and prints what it shows", async () => {
+  const readme = textOf('README.md');
+  const withoutOwner = (text) => text.replace(/(?<=my-policies-)[0-9a-f]{8}/, '');
+  let [cwd, printed] = [scratchFolder(), ''];
   const run = async (line) => {
-    const result = await edict(line.split(' ').slice(1), { cwd });
-    expect(result.code, `${line}\n${result.stderr}`).toBe(0);
-    return result.stdout;
+    const [program, ...words] = line.replace(/ +#.*/, '').split(' ');
+    expect(program, 'Any other program belongs in a block that says what it needs.').toBe('edict');
+    const { code, stdout, stderr } = await edict(words, { cwd });
+    expect(code, `${line}\n${stderr}`).toBe(line.endsWith('# exits 1') ? 1 : 0);
+    printed = stdout;
   };
-  for (const block of blocksOf('README.md').slice(1)) {
-    if (block.language === 'yaml') writeFiles(cwd, { [/^# (\S+)/.exec(block.text)[1]]: block.text });
-    if (block.language === 'text') {
-      const [, from, to, file] = /Change `(.+?)` to `(.+?)` in `(.+?)`/.exec(textOf('README.md'));
+  for (const { language, text } of blocksOf('README.md').filter(({ text }) => !text.startsWith('# Needs '))) {
+    if (language === 'yaml') writeFiles(cwd, { [/^# (\S+)/.exec(text)[1]]: text });
+    if (language === 'json') writeFiles(cwd, { [/\sas `(\S+\.json)`/.exec(readme)[1]]: text });
+    if (text.startsWith('Plan for')) {
+      const [, from, to, file] = /Change `(.+?)` to `(.+?)` in `(.+?)`/.exec(readme);
       writeFiles(cwd, { [file]: readFileSync(join(cwd, file), 'utf8').replace(from, to) });
-      const withoutOwner = (text) => text.replace(/(?<=my-policies-)[0-9a-f]{8}/, '');
-      expect(withoutOwner(await run('edict plan'))).toBe(withoutOwner(block.text));
+      await run('edict plan');
     }
-    for (const line of block.language === 'sh' ? linesOf(block) : []) {
+    if (language === 'text') expect(withoutOwner(printed)).toBe(withoutOwner(text));
+    for (const line of language === 'sh' ? text.trim().split('\n') : []) {
       if (line.startsWith('cd ')) cwd = join(cwd, line.slice(3));
       else await run(line);
     }
   }
   expect(readFileSync(join(cwd, 'report.html'), 'utf8')).toContain('require-owner');
+  expect(readFileSync(join(cwd, 'failing.csv'), 'utf8')).toContain('ledgerexports');
+});
+
+it("--help groups the commands by the README's readers, as the manual does", async () => {
+  const { stdout } = await edict(['--help']);
+  const inHelp = [...stdout.matchAll(/^((?:For|Other) .*):\n((?: .*\n)+)/gm)].map(([, heading, lines]) => [
+    heading,
+    lines.match(/(?<=^ {2})(?!help)[a-z]+/gm),
+  ]);
+  const inManual = [...textOf('docs/commands.md').matchAll(/^### ((?:For|Other) .*)\n\n((?:\|.*\n)+)/gm)].map(
+    ([, heading, rows]) => [heading, rows.match(/(?<=^\| `)[a-z]+/gm)],
+  );
+  expect(inHelp).toEqual(inManual);
+  expect(stdout, 'A command without a group would stand under this heading.').not.toMatch(/^Commands:/m);
+  const readers = new Set(inHelp.flatMap(([heading]) => /^For [^,]+/.exec(heading) ?? []));
+  expect([...readers]).toEqual(textOf('README.md').match(/(?<=^## )For .*/gm));
 });
 
 it('the page on incidents runs as written, and suspends and resumes past a broken file', async () => {
