@@ -18,8 +18,8 @@ const MILLISECONDS_BETWEEN_PAUSES = 50;
 const MILLISECONDS_BEFORE_PROGRESS = 1000;
 
 /** Runs work to its end, pausing so that signals and timers are served. Rejects with the signal's reason if it aborts. */
-export async function perform<T>(work: Work<T>, { clock, signal, onEvent }: WorkOptions): Promise<T> {
-  if (clock === undefined) return performAtOnce(work);
+export async function compute<T>(work: Work<T>, { clock, signal, onEvent }: WorkOptions): Promise<T> {
+  if (clock === undefined) return computeAtOnce(work);
   let resumedAt = clock.now();
   let stage: { readonly message: string; readonly since: number } | undefined;
   for (;;) {
@@ -39,7 +39,7 @@ export async function perform<T>(work: Work<T>, { clock, signal, onEvent }: Work
   }
 }
 
-export function performAtOnce<T>(work: Work<T>): T {
+export function computeAtOnce<T>(work: Work<T>): T {
   for (;;) {
     const { done, value } = work.next();
     if (done) return value;

@@ -1,5 +1,5 @@
-// Small tenants for the planner alone: objects in, a plan out, with no HTTP and no files.
 import { expect } from 'vitest';
+// Small tenants for the planner alone: objects in, a plan out, with no HTTP and no files.
 import { TenantState } from '../../src/effective/state.js';
 import { desiredOf } from '../../src/model/desired.js';
 import { idKey, nameOf, objectId } from '../../src/model/ids.js';

@@ -1,5 +1,5 @@
-// Resolves a project's files against an in-process emulator that starts with the given objects.
 import { join } from 'node:path';
+// Resolves a project's files against an in-process emulator that starts with the given objects.
 import { expect } from 'vitest';
 import { connect, openTenant } from '../../src/azure/index.js';
 import { untilAnswered } from '../../src/deploy/session.js';
