@@ -132,7 +132,8 @@ export class TrialState implements ObjectLookup {
   findPolicy: PolicyLookup;
   readonly #base: ObjectLookup;
   readonly #builtIns: BuiltIns;
-  readonly #written = new Map<string, PolicyObject | undefined>();
+  /** Null for what has been deleted. */
+  readonly #written = new Map<string, PolicyObject | null>();
 
   constructor(base: ObjectLookup, builtIns: BuiltIns) {
     this.#base = base;
@@ -141,12 +142,13 @@ export class TrialState implements ObjectLookup {
   }
 
   get(key: string): PolicyObject | undefined {
-    return this.#written.has(key) ? this.#written.get(key) : this.#base.get(key);
+    const written = this.#written.get(key);
+    return written === undefined ? this.#base.get(key) : (written ?? undefined);
   }
 
   /** Stores a body, or with none deletes the object. */
   set(key: string, body: PolicyObject | undefined): void {
     if (isPolicy(body ?? this.get(key))) this.findPolicy = createPolicyLookup((each) => this.get(each), this.#builtIns);
-    this.#written.set(key, body);
+    this.#written.set(key, body ?? null);
   }
 }

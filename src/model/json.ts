@@ -90,14 +90,20 @@ export function stableJson(value: Json | undefined): string {
 export function sameJson(a: Json | undefined, b: Json | undefined): boolean {
   if (a === b) return true;
   if (isJsonArray(a)) return isJsonArray(b) && a.length === b.length && a.every((item, at) => sameJson(item, b[at]));
-  if (!isJsonObject(a) || !isJsonObject(b)) return stableJson(a) === stableJson(b);
-  const keys = definedKeys(a);
-  const isShared = (key: string) => Object.hasOwn(b, key) && b[key] !== undefined && sameJson(a[key], b[key]);
-  return keys.length === definedKeys(b).length && keys.every(isShared);
+  if (!isJsonObject(a) || !isJsonObject(b)) return isNull(a) && isNull(b);
+  let unmatched = 0;
+  for (const key of Object.keys(a)) {
+    if (a[key] === undefined) continue;
+    if (!Object.hasOwn(b, key) || b[key] === undefined || !sameJson(a[key], b[key])) return false;
+    unmatched--;
+  }
+  for (const key of Object.keys(b)) if (b[key] !== undefined) unmatched++;
+  return unmatched === 0;
 }
 
-function definedKeys(record: JsonObject): string[] {
-  return Object.keys(record).filter((key) => record[key] !== undefined);
+/** Whether JSON writes it as `null`. */
+function isNull(value: Json | undefined): boolean {
+  return value === undefined || value === null || (typeof value === 'number' && !Number.isFinite(value));
 }
 
 /** Hex digits of the SHA-256 of a value. Stamps and names in Azure rest on it, so it must never change. */

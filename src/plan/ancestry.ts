@@ -7,6 +7,13 @@ import { isDefinition, isSet, type PolicyObject } from '../model/kinds/index.js'
 import { createPolicyLookup, type PolicyLookup } from '../model/policy-lookup.js';
 import { type DeleteStep, isOnObject, type Step, type WriteStep } from './plan.js';
 
+/** Steps whose first `depth` predecessors have run, once `adds` have. */
+interface Branch {
+  readonly adds: readonly number[];
+  readonly steps: readonly Step[];
+  readonly depth: number;
+}
+
 /** How far the walk had come, so that it can go back there. */
 interface Checkpoint {
   readonly count: number;
@@ -38,12 +45,14 @@ export class Ancestry implements ObjectLookup {
   }
 
   /**
-   * Gives every step once, with this state set to its ancestors. A step follows on from the predecessor that has the
-   * most of them, so that thousands which wait for one write share the search for what that one waits for.
+   * Gives every step once, with this state set to its ancestors. Predecessors are taken as run one by one, those with the
+   * most ancestors first, so that thousands of steps which wait for the same writes share the search for theirs.
    */
   *eachStep(): Generator<Step> {
-    const followers = this.#byMainPredecessor();
-    const pending: (Step | Checkpoint)[] = (followers.get(undefined) ?? []).toReversed();
+    const predecessors = byAncestors(this.#steps);
+    const nextOf = (depth: number) => (step: Step) => predecessors[step.id]?.[depth];
+    const followers = groupBy(this.#steps, nextOf(0));
+    const pending: (Branch | Checkpoint)[] = [{ adds: [], steps: followers.get(undefined) ?? [], depth: 0 }];
     for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
       if ('count' in next) {
         for (const { id } of this.#run.splice(next.count)) this.#hasRun[id] = 0;
@@ -51,26 +60,21 @@ export class Ancestry implements ObjectLookup {
         continue;
       }
       pending.push({ count: this.#run.length, findPolicy: this.findPolicy });
-      this.#include(next.after.map((edge) => edge.step));
-      yield next;
-      const own = followers.get(next.id) ?? [];
-      if (own.length > 0) this.#include([next.id]);
-      for (const follower of own.toReversed()) pending.push(follower);
-    }
-  }
-
-  #byMainPredecessor(): Map<number | undefined, Step[]> {
-    // An ancestor counts once for each path to it, which is near enough to choose by.
-    const weights = new Float64Array(this.#steps.length).fill(1);
-    const weightOf = (id: number | undefined): number => (id === undefined ? 0 : (weights[id] ?? 0));
-    return groupBy(this.#steps, ({ id, after }) => {
-      let main: number | undefined;
-      for (const { step } of after) {
-        weights[id] = weightOf(id) + weightOf(step);
-        if (weightOf(step) >= weightOf(main)) main = step;
+      this.#include(next.adds);
+      const { depth } = next;
+      for (const [id, steps] of groupBy(next.steps, nextOf(depth))) {
+        if (id !== undefined) {
+          const adds = steps.length > 1 ? [id] : (predecessors[(steps[0] as Step).id] ?? []).slice(depth);
+          pending.push({ adds, steps, depth: depth + adds.length });
+          continue;
+        }
+        for (const step of steps) {
+          yield step;
+          const own = followers.get(step.id);
+          if (own) pending.push({ adds: [step.id], steps: own, depth: 1 });
+        }
       }
-      return main;
-    });
+    }
   }
 
   /** Takes these steps and their ancestors as run. */
@@ -88,4 +92,16 @@ export class Ancestry implements ObjectLookup {
     }
     if (writesPolicy) this.findPolicy = createPolicyLookup((key) => this.get(key), this.#before.builtIns);
   }
+}
+
+/** The predecessors of each step, those with the most ancestors first. */
+function byAncestors(steps: readonly Step[]): number[][] {
+  // An ancestor counts once for each path to it, which is near enough to choose by.
+  const weights = new Float64Array(steps.length);
+  const weightOf = (id: number): number => weights[id] ?? 0;
+  return steps.map(({ id, after }) => {
+    const ids = after.map(({ step }) => step);
+    weights[id] = ids.reduce((sum, each) => sum + weightOf(each), 1);
+    return ids.sort((a, b) => weightOf(b) - weightOf(a) || b - a);
+  });
 }

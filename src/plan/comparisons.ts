@@ -7,16 +7,18 @@ import {
   isLooser,
   type RuleComparison,
 } from '../analysis/compare.js';
+import { differOnlyInNames } from '../analysis/renamed-parameters.js';
 import { ruleTextOf, valuesKeyOf } from '../effective/rules.js';
 import type { AliasTable } from '../model/aliases.js';
 import { memoize } from '../model/collections.js';
 import type { Definition } from '../model/kinds/definition.js';
 
+const NO_DIFFERENCE: RuleComparison = { relation: 'none-found', examples: [] };
+
 /** Many assignments change alike, so each pair is compared once. */
 export class Comparisons {
   readonly #aliases: () => AliasTable | undefined;
   readonly #now: number;
-  readonly #keys = new WeakMap<ComparedRule, string>();
   readonly #known = new Map<string, RuleComparison>();
 
   constructor(now: number, aliases: () => AliasTable | undefined = () => undefined) {
@@ -27,8 +29,10 @@ export class Comparisons {
   /** Undefined where the two have the same rule and values, or either is disabled. */
   between(old: ComparedRule, next: ComparedRule): RuleComparison | undefined {
     if (old === next || old.effect === 'disabled' || next.effect === 'disabled') return undefined;
-    const [from, to] = [this.#keyOf(old), this.#keyOf(next)];
-    if (from === to) return undefined;
+    if (ruleTextOf(old.definition) === ruleTextOf(next.definition)) {
+      if (valuesKeyOf(old) === valuesKeyOf(next)) return undefined;
+    } else if (differOnlyInNames(old, next)) return NO_DIFFERENCE;
+    const [from, to] = [old, next].map((rule) => `${ruleTextOf(rule.definition)} ${valuesKeyOf(rule)}`);
     const { mode } = next.definition.properties;
     return memoize(this.#known, `${old.effect} ${next.effect} ${mode} ${from} ${to}`, () => {
       const [before, after] = [old, next].map(({ definition, values, unknown, effect }) => ({
@@ -49,9 +53,5 @@ export class Comparisons {
   /** For a definition that no assignment gives values. */
   ofDefinitions(old: Definition, next: Definition): RuleComparison {
     return compareDefinitions(old, next, { aliases: this.#aliases(), now: this.#now });
-  }
-
-  #keyOf(rule: ComparedRule): string {
-    return memoize(this.#keys, rule, () => `${ruleTextOf(rule.definition)} ${valuesKeyOf(rule)}`);
   }
 }

@@ -1,3 +1,4 @@
+import { memoizeTexts } from '../collections.js';
 import { sameText } from '../json.js';
 import { ATTACHMENT_PROPERTIES, type AttachmentProperties } from './attachment.js';
 import { caseless, type Kind, oneOf, passThrough, plain, type Stored } from './kind.js';
@@ -11,6 +12,8 @@ const { policyAssignmentId, policyDefinitionReferenceIds, ...limits } = ATTACHME
 /** Azure fills in `Admin`. */
 const unlessAdmin = (mode: string | undefined): string | undefined => (sameText(mode, 'Admin') ? undefined : mode);
 
+const inUtc = memoizeTexts((text) => (Number.isNaN(Date.parse(text)) ? text : new Date(text).toISOString()));
+
 export const EXEMPTION: Kind<Exemption> = {
   properties: {
     policyAssignmentId,
@@ -18,8 +21,7 @@ export const EXEMPTION: Kind<Exemption> = {
     policyDefinitionReferenceIds,
     expiresOn: {
       read: plain,
-      compare: (text: string | undefined) =>
-        Number.isNaN(Date.parse(text ?? '')) ? text : new Date(text ?? '').toISOString(),
+      compare: (text: string | undefined) => text && inUtc(text),
     },
     ...limits,
     exemptionManagementMode: {

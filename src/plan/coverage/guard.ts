@@ -8,10 +8,10 @@
 // A rule that is enforced for a moment where nothing is required of it is an *extra*. It is avoided if order alone can.
 
 import type { TenantState, TrialState } from '../../effective/state.js';
-import { groupBy, memoize } from '../../model/collections.js';
+import { memoize } from '../../model/collections.js';
 import { idKey, scopeOf } from '../../model/ids.js';
 import { isSwitchedOn } from '../../model/kinds/assignment.js';
-import { isAttachment, type PolicyObject } from '../../model/kinds/index.js';
+import { isAssignment, isAttachment, type PolicyObject } from '../../model/kinds/index.js';
 import { type CoverageIndex, type Enforcement, NO_ENFORCEMENT, rulesAtStake } from './coverage-index.js';
 import { type CellSets, type Cells, RuleCheck } from './rule-check.js';
 import type { IndexedRule } from './rule-index.js';
@@ -154,26 +154,28 @@ export class Guard {
   #write(state: TrialState, key: string, body: PolicyObject | undefined): Move[][] {
     const { index } = this;
     const top = isAttachment(state.get(key) ?? body) ? idKey(scopeOf(key)) : undefined;
+    const enforces = (object: PolicyObject | undefined): boolean => isAssignment(object) && isSwitchedOn(object);
     const starts = index
       .assignmentsAffectedBy(state, key, body)
-      .flatMap((assignment) =>
+      .filter((assignment) => enforces(state.get(assignment)) || enforces(body))
+      .map((assignment) =>
         index.scopes
           .scopesNamedBy(assignment, top)
           .map((scope) => ({ assignment, scope, from: index.enforcementAt(state, assignment, scope) })),
       );
     state.set(key, body);
-    const moves = starts.map(({ assignment, scope, from }) => ({
-      assignment,
-      scope,
-      from,
-      to: index.enforcementAt(state, assignment, scope),
-    }));
-    return [
-      ...groupBy(
-        moves.filter((move) => !this.#isHarmless(move)),
-        ({ assignment }) => assignment,
-      ).values(),
-    ];
+    return starts
+      .map((own) =>
+        own
+          .map(({ assignment, scope, from }) => ({
+            assignment,
+            scope,
+            from,
+            to: index.enforcementAt(state, assignment, scope),
+          }))
+          .filter((move) => !this.#isHarmless(move)),
+      )
+      .filter((moves) => moves.length > 0);
   }
 
   /**
