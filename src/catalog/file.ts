@@ -3,7 +3,7 @@
 
 import { readFileSync, statSync } from 'node:fs';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ProviderList } from '../model/aliases.js';
 import { EdictError } from '../model/diagnostics.js';
 import { getPath, type JsonObject } from '../model/json.js';
@@ -36,15 +36,25 @@ const header = z.object({
   label: z.string(),
   readAt: z.number(),
 });
-const INDEX = z.object({
-  format: z.literal(FORMAT),
-  version: z.literal(VERSION),
-  source: z.string(),
-  readAt: z.number(),
-  builtIns: z.object({ complete: z.array(kind), entries: z.array(z.tuple([header, length])) }).optional(),
-  aliases: z.array(z.tuple([z.string(), length])).optional(),
-  roles: length.optional(),
-});
+const entryList = z.array(z.tuple([header, length]));
+type EntryList = z.infer<typeof entryList>;
+
+function indexWith(entries: z.ZodType<EntryList>) {
+  return z.object({
+    format: z.literal(FORMAT),
+    version: z.literal(VERSION),
+    source: z.string(),
+    readAt: z.number(),
+    builtIns: z.object({ complete: z.array(kind), entries }).optional(),
+    aliases: z.array(z.tuple([z.string(), length])).optional(),
+    roles: length.optional(),
+  });
+}
+
+const INDEX = indexWith(entryList);
+/** Edict wrote the cache itself, and the checksum vouches for its thousands of entries. */
+const CACHED_INDEX = indexWith(z.custom<EntryList>(Array.isArray));
+type Index = z.infer<typeof INDEX>;
 
 /** The cache is read on every run, so it is stored without compression. */
 export function encodeCatalog(parts: CatalogParts, use: 'cache' | 'export'): Buffer {
@@ -55,7 +65,7 @@ export function encodeCatalog(parts: CatalogParts, use: 'cache' | 'export'): Buf
   };
   const json = (value: unknown): number => add(Buffer.from(JSON.stringify(value)));
   const { source, readAt, builtIns, aliases, roles } = parts;
-  const index: z.infer<typeof INDEX> = {
+  const index: Index = {
     format: FORMAT,
     version: VERSION,
     source,
@@ -78,10 +88,10 @@ function essentialsOf(type: JsonObject): JsonObject {
 }
 
 /** Throws an error that says what is wrong with the bytes. */
-export function decodeCatalog(bytes: Buffer): CatalogParts {
+export function decodeCatalog(bytes: Buffer, shape = INDEX): CatalogParts {
   const content = unpacked(bytes);
   let end = content.indexOf('\n') + 1;
-  const { source, readAt, builtIns, aliases, roles } = indexIn(content.toString('utf8', 0, end));
+  const { source, readAt, builtIns, aliases, roles } = indexIn(content.toString('utf8', 0, end), shape);
   const take = (size: number): Buffer => {
     end += size;
     return content.subarray(end - size, end);
@@ -105,13 +115,13 @@ export function decodeCatalog(bytes: Buffer): CatalogParts {
   return parts;
 }
 
-function indexIn(line: string): z.infer<typeof INDEX> {
+function indexIn(line: string, shape: typeof INDEX): Index {
   const written = line.startsWith(`{"format":"${FORMAT}"`) ? JSON.parse(line) : undefined;
   if (written?.version > VERSION) {
     const message = `it is in format ${written.version}, and this release of Edict reads format ${VERSION}`;
     throw new EdictError('newer-format', message, { remedy: 'Upgrade Edict.' });
   }
-  const { data } = INDEX.safeParse(written);
+  const { data } = shape.safeParse(written);
   if (data === undefined) throw new Error('it is not a catalogue');
   return data;
 }
@@ -143,7 +153,7 @@ export function readBounded(path: string): Buffer {
 /** A file of the cache. One that is missing or damaged counts as none, and the next save replaces it. */
 export function loadCached(path: string | undefined): CatalogParts | undefined {
   try {
-    return path === undefined ? undefined : decodeCatalog(readBounded(path));
+    return path === undefined ? undefined : decodeCatalog(readBounded(path), CACHED_INDEX);
   } catch {
     return undefined;
   }

@@ -1,7 +1,7 @@
 // Format 1 of a saved plan. Users keep these files, so a field may be added only as an optional one, and none may
 // change: where the engine's own types move away from these, a conversion goes here.
 
-import { z } from 'zod';
+import * as z from 'zod';
 import type { PolicyObject } from '../model/kinds/index.js';
 
 const texts = z.array(z.string()).readonly();

@@ -23,7 +23,8 @@ export function keyIgnoringCase(record: object | undefined, key: string): string
   if (record === undefined) return undefined;
   if (Object.hasOwn(record, key)) return key;
   const lower = key.toLowerCase();
-  return Object.keys(record).find((candidate) => candidate.toLowerCase() === lower);
+  for (const candidate of Object.keys(record)) if (candidate.toLowerCase() === lower) return candidate;
+  return undefined;
 }
 
 export function getIgnoringCase<T>(record: Readonly<Record<string, T>> | undefined, key: string): T | undefined {

@@ -37,19 +37,20 @@ export interface PolicyMatch {
 /** Finds definitions and sets by ID, at the version that a pin selects. */
 export type PolicyLookup = (id: string, pin?: string) => PolicyMatch | undefined;
 
-const customMatches = new WeakMap<Policy, Map<string | undefined, PolicyMatch | undefined>>();
+const matches = new WeakMap<Policy | readonly Policy[], Map<string | undefined, PolicyMatch | undefined>>();
 
 /** `custom` is given an `idKey`. */
 export function createPolicyLookup(
   custom: (key: string) => PolicyObject | undefined,
   builtIns: BuiltIns,
 ): PolicyLookup {
+  const builtInsById = new Map<string, readonly Policy[]>();
   return (id, pin) => {
     const stored = custom(idKey(id));
-    if (!isPolicy(stored)) return matchOf(builtInBodies(id, builtIns), pin);
+    const bodies = isPolicy(stored) ? stored : memoize(builtInsById, id, () => builtInBodies(id, builtIns));
     // A planner makes a lookup for every state that it tries, and most policies are the same in all of them.
-    const known = memoize(customMatches, stored, () => new Map<string | undefined, PolicyMatch | undefined>());
-    return memoize(known, pin, () => matchOf([stored], pin));
+    const known = memoize(matches, bodies, () => new Map<string | undefined, PolicyMatch | undefined>());
+    return memoize(known, pin, () => matchOf([bodies].flat(), pin));
   };
 }
 

@@ -1,3 +1,4 @@
+import { memoizeTexts } from './collections.js';
 import { isBuiltIn } from './ids.js';
 import { getPath } from './json.js';
 import type { Policy } from './kinds/index.js';
@@ -14,9 +15,9 @@ export function parsePin(text: string): Pin | undefined {
   return { major: Number(major), minor: minor === '*' ? undefined : Number(minor) };
 }
 
-function numbersOf(version: string): readonly number[] {
-  return version.split('.', 3).map((part) => Number.parseInt(part, 10) || 0);
-}
+const numbersOf = memoizeTexts((version): readonly number[] =>
+  version.split('.', 3).map((part) => Number.parseInt(part, 10) || 0),
+);
 
 export function isPreview(version: string): boolean {
   return /-preview$/i.test(version);

@@ -269,8 +269,8 @@ function reportPlaceholders(
 function receives({ referenceId, sources, values }: EffectiveRule, { parameter, text }: Placeholder): boolean {
   if (parameter === undefined || referenceId === undefined) return true;
   return Object.entries(sources).some(([name, feeders]) => {
+    if (!feeders.some((feeder) => sameText(feeder, parameter))) return false;
     const value = getIgnoringCase(values, name);
-    const holdsIt = value === undefined || JSON.stringify(value).toLowerCase().includes(text.toLowerCase());
-    return holdsIt && feeders.some((feeder) => sameText(feeder, parameter));
+    return value === undefined || JSON.stringify(value).toLowerCase().includes(text.toLowerCase());
   });
 }

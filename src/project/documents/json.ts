@@ -4,8 +4,44 @@ import { duplicateKey, MAX_DEPTH, tooDeep, unlessAbandoned } from './source-text
 
 /** JSON, with comments and trailing commas allowed. */
 export function parseJson(text: string): Parsed {
-  return unlessAbandoned(() => new JsonReader(text).read());
+  const read = (): Parsed => unlessAbandoned(() => new JsonReader(text).read());
+  const value = faultlessValueOf(text);
+  if (value === undefined) return read();
+  let offsets: OffsetTree | undefined;
+  const readOffsets = (): OffsetTree => {
+    offsets ??= read().offsets();
+    return offsets;
+  };
+  return { value, faults: [], offsets: readOffsets };
 }
+
+/** Most files are strict JSON whose places nobody asks for, and `JSON.parse` reads those ten times as fast. */
+function faultlessValueOf(text: string): unknown {
+  try {
+    const value: unknown = JSON.parse(text);
+    // A key that is given twice is in the text more often than in the value.
+    return keysIn(value, 0) === keysWritten(text) ? value : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Not a number if the value is too deep, or has a number that is not exact. */
+function keysIn(value: unknown, depth: number): number {
+  if (typeof value !== 'object' || value === null) return typeof value === 'number' && !isExact(value) ? Number.NaN : 0;
+  if (depth >= MAX_DEPTH) return Number.NaN;
+  const parts = Object.values(value);
+  let count = Array.isArray(value) ? 0 : parts.length;
+  for (const part of parts) if (typeof part !== 'string') count += keysIn(part, depth + 1);
+  return count;
+}
+
+/** Outside its texts, strict JSON has one colon for each key. */
+function keysWritten(json: string): number {
+  return json.replace(ALL_BUT_COLONS, '').length;
+}
+
+const ALL_BUT_COLONS = /"[^"\\]*(?:\\.[^"\\]*)*"|[^":]+/gs;
 
 const STRING_OR_COMMENT = /"[^"\\]*(?:\\.[^"\\]*)*"|\/\/.*|\/\*[\s\S]*?\*\//g;
 
@@ -64,7 +100,7 @@ class JsonReader {
       { allowTrailingComma: true, allowEmptyContent: true },
     );
     const { value, offsets } = this.#root;
-    return { value, faults: this.#faults, offsets };
+    return { value, faults: this.#faults, offsets: () => offsets };
   }
 
   #begin(value: Container['value'], offset: number): void {

@@ -1,5 +1,3 @@
-// Far above any real policy file: the largest known is 0.6 MB and the deepest has 23 levels.
-
 import type { Code } from '../../model/codes.js';
 import type { Position } from '../../model/diagnostics.js';
 import type { Path } from './located.js';
@@ -26,7 +24,8 @@ export interface Parsed {
   readonly blanks?: readonly number[];
   /** How many values its aliases stand for. */
   readonly aliased?: number;
-  readonly offsets: OffsetTree;
+  /** They may be worked out only when asked for. */
+  readonly offsets: () => OffsetTree;
 }
 
 /** Ends parsing at once, where going on would be slow or pointless. */
@@ -45,7 +44,7 @@ export function unlessAbandoned(parse: () => Parsed): Parsed {
     return parse();
   } catch (error) {
     if (!(error instanceof Abandoned)) throw error;
-    return { value: undefined, faults: [error.fault], offsets: { offset: 0 } };
+    return { value: undefined, faults: [error.fault], offsets: () => ({ offset: 0 }) };
   }
 }
 
@@ -92,6 +91,7 @@ export class SourceText {
   }
 }
 
+// Far above any real policy file: the largest known is 0.6 MB and the deepest has 23 levels.
 export const MAX_FILE_BYTES = 16 * 1024 * 1024;
 export const MAX_DEPTH = 128;
 /** How many values the aliases of one YAML file may stand for, in all. */

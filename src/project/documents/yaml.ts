@@ -40,7 +40,7 @@ function parseDocuments(text: string): Parsed {
   const entries = () => roots.flatMap((root) => (Array.isArray(root.value) ? itemsOf(root) : [root]));
   const root = roots.length > 1 ? listOf(entries(), 0) : roots[0];
   const { faults, blanks, aliased } = converter;
-  return { value: root?.value, faults, blanks, aliased, offsets: root ?? { offset: 0 } };
+  return { value: root?.value, faults, blanks, aliased, offsets: () => root ?? { offset: 0 } };
 }
 
 /** The parser is slow to give up on these. */

@@ -50,9 +50,16 @@ function mergeFields(
   merge: (key: string, field: Located) => Located,
 ): Located {
   const kept = base.fields().filter(([key]) => !top.has(key));
-  const given = top.fields().filter(([key, field]) => field.value !== null || keepsNull(key));
+  const written = top.fields();
+  const given = written
+    .filter(([key, field]) => field.value !== null || keepsNull(key))
+    .map(([key, field]): Field => [key, merge(key, field)]);
   const place = base.value === undefined ? top : base;
-  return place.withFields([...kept, ...given.map(([key, field]): Field => [key, merge(key, field)])]);
+  // Most entries are laid over nothing, and a copy of each would hold on to the place of every field.
+  const isAsWritten =
+    kept.length === 0 && given.length === written.length && given.every(([, field], at) => field === written[at]?.[1]);
+  if (isAsWritten && isJsonObject(top.value) && (place === top || place.locate === top.locate)) return top;
+  return place.withFields([...kept, ...given]);
 }
 
 /**

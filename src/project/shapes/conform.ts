@@ -1,7 +1,7 @@
 // Checks values against shapes. It walks zod's shapes itself, to forgive more and to report at each value's own place. So
 // it must follow every new zod type that a shape uses: one with no case in `Conformer.conform` is checked as a scalar.
 
-import { z } from 'zod';
+import * as z from 'zod';
 import { memoize } from '../../model/collections.js';
 import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { isJsonObject, type Json, type JsonObject, sameText } from '../../model/json.js';
