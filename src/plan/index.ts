@@ -16,7 +16,7 @@ import type { Obstacle } from './methods.js';
 import { describeNeighbours } from './neighbours.js';
 import { type Ordered, orderSteps } from './order/index.js';
 import { fitIntoLimits } from './order/room.js';
-import { isOnObject, type Plan } from './plan.js';
+import { type Change, isOnObject, type Plan, type Step } from './plan.js';
 import { withReach } from './reach.js';
 import { askAboutDependents, askAboutExtras, askAboutObjects, reportFailedReads } from './reads.js';
 import { checkReferrers, spreadReplacements } from './replacements.js';
@@ -54,7 +54,6 @@ export function* makePlan(input: PlanInput): Work<Planned> {
 
 function* planIfKnown(input: PlanInput, wants: Wants, diagnostics: Diagnostics): Work<Plan | undefined> {
   const { desired, live } = input;
-  const isUnanswered = (): boolean => wants.reads.length + wants.failures.length > 0;
   const clashes = new Diagnostics();
   yield 'Comparing the files with the tenant.';
   const compared = yield* compare(desired, live, clashes);
@@ -66,22 +65,18 @@ function* planIfKnown(input: PlanInput, wants: Wants, diagnostics: Diagnostics):
   askAboutObjects(first, successors, wants);
   yield;
   askAboutDependents(first, successors, wants);
-  if (isUnanswered()) return undefined;
+  if (isUnanswered(wants)) return undefined;
 
   const selection = withFullIds(input, desired, live, diagnostics);
   diagnostics.add(clashes.all.map((each) => judgedBy(selection, each)));
   const { staying, excused } = checkReferrers(first, selection, diagnostics);
   if (diagnostics.errorCount > 0) return undefined;
   const plain = first.without(excused).with(new Map([...compared].filter(([key]) => !staying.has(key))));
-  yield 'Putting the steps in order.';
-  const ordered = yield* orderSteps(plain, successors);
-  if ('impasse' in ordered) return reportImpasse(ordered.impasse, diagnostics);
-  askAboutDependents(ordered.context, successors, wants);
-  askAboutExtras(ordered.extras, ordered.context, wants);
-  if (isUnanswered()) return undefined;
+  const unproven = yield* findSteps(plain, successors, wants, diagnostics);
+  if (unproven === undefined) return undefined;
 
   diagnostics.add(describeNeighbours(first));
-  const plan = yield* finish(ordered, successors, selection, diagnostics);
+  const plan = yield* finish(unproven, successors, selection, diagnostics);
   if (plan === undefined || selection.target === undefined) return plan;
   // Only now is it known which policies the targets need changed, and a referrer may block one of those.
   const blocks = new Diagnostics();
@@ -90,18 +85,46 @@ function* planIfKnown(input: PlanInput, wants: Wants, diagnostics: Diagnostics):
   return blocks.errorCount > 0 ? undefined : plan;
 }
 
-function* finish(
-  ordered: Ordered,
+/** Every step of the change, before any is left out or proven safe. */
+interface Unproven extends Pick<Ordered, 'context' | 'guard'> {
+  readonly steps: readonly Step[];
+  readonly changes: readonly Change[];
+}
+
+/** The pending steps are the larger part of a large plan's memory, and do not outlast this. */
+function* findSteps(
+  plain: PlanContext,
   successors: Successors,
-  selection: Selection,
+  wants: Wants,
   diagnostics: Diagnostics,
-): Work<Plan | undefined> {
+): Work<Unproven | undefined> {
+  yield 'Putting the steps in order.';
+  const ordered = yield* orderSteps(plain, successors);
+  if ('impasse' in ordered) return reportImpasse(ordered.impasse, diagnostics);
   const { context, guard } = ordered;
+  askAboutDependents(context, successors, wants);
+  askAboutExtras(ordered.extras, context, wants);
+  if (isUnanswered(wants)) return undefined;
   yield;
   const { placed, unplaced } = yield* fitIntoLimits(withGrants(ordered, successors, diagnostics), context);
   if (diagnostics.errorCount > 0) return undefined;
   if (unplaced.length > 0) return reportNoRoom(unplaced, diagnostics);
-  const { steps, deferred } = select(yield* numberSteps(placed, context, successors), selection);
+  const steps = yield* numberSteps(placed, context, successors);
+  return { context, guard, steps, changes: yield* describeChanges(context, placed, successors) };
+}
+
+function isUnanswered({ reads, failures }: Wants): boolean {
+  return reads.length + failures.length > 0;
+}
+
+function* finish(
+  unproven: Unproven,
+  successors: Successors,
+  selection: Selection,
+  diagnostics: Diagnostics,
+): Work<Plan | undefined> {
+  const { context, guard, changes } = unproven;
+  const { steps, deferred } = select(unproven.steps, selection);
   yield 'Proving that the order leaves no gap.';
   const { gaps, faults } = yield* verify(steps, context, guard, deferred.length === 0);
   for (const fault of faults) {
@@ -114,7 +137,6 @@ function* finish(
   yield 'Working out what the changes mean.';
   const written = new Set(steps.filter(isOnObject).map(({ objectId }) => idKey(objectId)));
   const after = deferred.length === 0 ? context.after : context.before.after(steps);
-  const changes = yield* describeChanges(context, placed, successors);
   const [served, postponed] = [new Set(steps.map((step) => step.serves)), new Set(deferred.map((step) => step.serves))];
   const made = changes.filter(({ id }) => served.has(id));
   diagnostics.add(exemptionRuleFaults(made, context, successors));

@@ -1,6 +1,6 @@
 // What the planner must know beyond the lists. Lists may be stale, so whatever it would act on is confirmed by a GET.
 
-import { groupBy } from '../model/collections.js';
+import { groupBy, uniqueBy } from '../model/collections.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { idKey, isBuiltIn, scopeLevel, scopeOf } from '../model/ids.js';
 import { type Assignment, isEnrolling, principalOf } from '../model/kinds/assignment.js';
@@ -208,14 +208,15 @@ function askAboutGrants(context: PlanContext, successors: Successors, wants: Wan
 
 /** Where a live assignment may hold roles that are too fresh for Resource Graph: at its scope, and at IDs that it passes. */
 function likelyGrants(assignment: Assignment, { rules, before }: PlanContext): { scope: string; role: string }[] {
-  return rules.appliedBy(assignment, before).everywhere.flatMap(({ roles, values }) => {
+  const grants = rules.appliedBy(assignment, before).everywhere.flatMap(({ roles, values }) => {
     if (roles.length === 0) return [];
     const targets = Object.values(values).filter(
-      (value) => typeof value === 'string' && value !== '' && scopeLevel(value),
+      (value) => typeof value === 'string' && value.startsWith('/') && scopeLevel(value),
     );
     const scopes = [scopeOf(assignment.id), ...targets.map(String)];
     return roles.flatMap((role) => scopes.map((scope) => ({ scope, role })));
   });
+  return uniqueBy(grants, ({ scope, role }) => `${role} ${scope}`);
 }
 
 const READ_NAMES: Partial<Record<Read['what'], string>> = {

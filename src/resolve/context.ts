@@ -6,8 +6,8 @@ import type { DesiredObject, Kept } from '../model/desired.js';
 import { Diagnostics } from '../model/diagnostic-list.js';
 import type { Origin, Position } from '../model/diagnostics.js';
 import { idKey, nameOf, type PolicyKind } from '../model/ids.js';
-import type { JsonObject } from '../model/json.js';
-import { isAssignment, type ObjectOf, type PolicyObject } from '../model/kinds/index.js';
+import { type JsonObject, sameJson } from '../model/json.js';
+import { isAssignment, isPolicy, type ObjectOf, type Policy, type PolicyObject } from '../model/kinds/index.js';
 import type { Described } from '../model/kinds/kind.js';
 import { type FailedRead, isDenied, type Live, type Read, Wants } from '../model/live.js';
 import { createPolicyLookup, type PolicyLookup } from '../model/policy-lookup.js';
@@ -24,6 +24,8 @@ export interface Conventions {
 }
 
 export const NATIVE_CONVENTIONS: Conventions = { manages: () => true, pinsByDefault: true, checksResourceScopes: true };
+
+const lastPolicies = new WeakMap<DeclaredProject, Map<string, Policy>>();
 
 /**
  * What one round of resolving has found so far. Throughout this layer, a function that gives undefined in place of
@@ -130,10 +132,23 @@ export class ResolveContext {
   }
 
   add(desired: DesiredObject): void {
-    const { object, origin } = desired;
+    const { origin } = desired;
+    const object = isPolicy(desired.object) ? this.#asInLastRound(desired.object) : desired.object;
     this.#budget.spend(VALUES_PER_OBJECT, () => `the ${object.kind} "${nameOf(object.id)}"`, origin);
     const sensitive = this.project.secrets?.parametersOf(object) ?? [];
-    this.desired.set(idKey(object.id), sensitive.length > 0 ? { ...desired, sensitive } : desired);
+    this.desired.set(
+      idKey(object.id),
+      sensitive.length > 0 ? { ...desired, object, sensitive } : { ...desired, object },
+    );
+  }
+
+  /** What follows from a policy is remembered by its object, so one that has not changed stays the same object. */
+  #asInLastRound(policy: Policy): Policy {
+    const known = memoize(lastPolicies, this.project, () => new Map<string, Policy>());
+    const last = known.get(policy.id);
+    if (last && sameJson(last.properties as JsonObject, policy.properties as JsonObject)) return last;
+    known.set(policy.id, policy);
+    return policy;
   }
 
   /** An object's properties with the environment's metadata beneath its own. */

@@ -1,7 +1,9 @@
 import type { ObjectLookup } from '../effective/state.js';
 import { memoize } from '../model/collections.js';
 import { idKey } from '../model/ids.js';
-import { isAttachment, isSet, type PolicyObject, referencesOf } from '../model/kinds/index.js';
+import { type JsonObject, withoutKeys } from '../model/json.js';
+import { type Assignment, hasIdentity } from '../model/kinds/assignment.js';
+import { isAssignment, isAttachment, isSet, type PolicyObject, referencesOf } from '../model/kinds/index.js';
 import type { PolicyLookup } from '../model/policy-lookup.js';
 import { assignedPolicyFaults, attachedMemberFaults, enrollmentFaults } from './assigned-policy.js';
 import { about, type ChecksByKind, error, type Fault, runChecks, show } from './fault.js';
@@ -15,7 +17,8 @@ const REFERENCE_CHECKS: ChecksByKind<[ObjectLookup]> = {
   enrollment: enrollmentFaults,
 };
 
-const knownFaults = new WeakMap<PolicyLookup, Map<PolicyObject, readonly Fault[]>>();
+/** For each state of the policies, the bodies that have passed, by all that is judged of them. */
+const passed = new WeakMap<PolicyLookup, Set<PolicyObject | string>>();
 
 /** Why Azure would refuse to write an object, given what it refers to as that is in `lookup`. Errors only. */
 export function referenceFaults(object: PolicyObject, lookup: ObjectLookup): readonly Fault[] {
@@ -28,8 +31,17 @@ export function referenceFaults(object: PolicyObject, lookup: ObjectLookup): rea
   };
   // The planner asks several times about each body. Only an attachment refers to more than the lookup.
   if (isAttachment(object)) return judge();
-  const known = memoize(knownFaults, lookup.findPolicy, () => new Map());
-  return memoize(known, object, judge);
+  const known = memoize(passed, lookup.findPolicy, () => new Set<PolicyObject | string>());
+  const key = isAssignment(object) ? judgedPartsOf(object) : object;
+  const faults = known.has(key) ? [] : judge();
+  if (faults.length === 0) known.add(key);
+  return faults;
+}
+
+/** All but what only describes an assignment, or says where and whether it is enforced. */
+function judgedPartsOf(assignment: Assignment): string {
+  const aside = ['displayName', 'description', 'metadata', 'notScopes', 'enforcementMode', 'instanceId'];
+  return JSON.stringify([hasIdentity(assignment), withoutKeys(assignment.properties as JsonObject, aside)]);
 }
 
 /** Passes over a reference that leads nowhere, which is reported when names are resolved. */

@@ -1,3 +1,4 @@
+import { memoize } from '../collections.js';
 import { roleGuid } from '../ids.js';
 import { getIgnoringCase, getPath, isJsonArray, type Json, type JsonObject, sameText } from '../json.js';
 import type { Described, Spelling, Stored } from './kind.js';
@@ -85,10 +86,14 @@ function hintsForm(metadata: JsonObject | undefined): JsonObject {
 
 /** The GUIDs of the roles that a definition lists. */
 export function rolesListedBy(definition: Definition): readonly string[] {
-  const remediating = rolesIn(getPath(definition.properties.policyRule, 'then', 'details'));
-  const evaluating = rolesToEvaluate(definition);
-  return evaluating.length === 0 ? remediating : [...new Set([...remediating, ...evaluating])];
+  return memoize(listedRoles, definition, () => {
+    const remediating = rolesIn(getPath(definition.properties.policyRule, 'then', 'details'));
+    const evaluating = rolesToEvaluate(definition);
+    return evaluating.length === 0 ? remediating : [...new Set([...remediating, ...evaluating])];
+  });
 }
+
+const listedRoles = new WeakMap<Definition, readonly string[]>();
 
 /** Those among them that call an external endpoint, which is needed whatever the effect. */
 export function rolesToEvaluate({ properties }: Definition): readonly string[] {

@@ -5,7 +5,7 @@
 
 import type { ObjectLookup } from '../../effective/state.js';
 import { addTo, memoize } from '../../model/collections.js';
-import { idKey } from '../../model/ids.js';
+import { idKey, sameId, scopeOf } from '../../model/ids.js';
 import { sameJson } from '../../model/json.js';
 import { isEnrolling } from '../../model/kinds/assignment.js';
 import { assignmentKeyOf, referenceKeysOf } from '../../model/kinds/attachment.js';
@@ -20,6 +20,7 @@ import {
   substanceOf,
 } from '../../model/kinds/index.js';
 import type { Work } from '../../model/work.js';
+import type { PlanContext } from '../context.js';
 import type { CoverageIndex } from '../coverage/coverage-index.js';
 import type { Assessment } from '../coverage/guard.js';
 import type { ObjectSteps, PendingObjectStep } from '../steps/pending.js';
@@ -231,15 +232,26 @@ function* addHandoverEdges(order: readonly AssessedStep[]): Work<Set<PendingObje
   return handingOver;
 }
 
-function addSuccessorEdges(steps: readonly PendingObjectStep[], { byObject, successors }: EdgeInputs): void {
-  const positions = new Map(steps.map((step, index) => [step, index]));
+function addSuccessorEdges(steps: readonly PendingObjectStep[], { byObject, successors, context }: EdgeInputs): void {
+  const positions = new Map(steps.filter((step) => isAssignment(step.transition)).map((step, index) => [step, index]));
   for (const [key, keys] of successors) {
     const leaving = deletion(byObject.get(key));
+    const isRenamed = keys.some((successor) => isRenamedTo(key, successor, context));
     for (const successor of keys) {
       const arrival = lastWrite(byObject.get(successor));
       if (!leaving || !arrival || (positions.get(arrival) ?? 0) > (positions.get(leaving) ?? 0)) continue;
+      // Of a renamed assignment, a new one elsewhere takes over only what the handovers above have shown.
+      if (isRenamed && isNew(arrival.transition) && scopeOf(successor) !== scopeOf(key)) continue;
       runAfter(leaving, arrival, { reason: 'its successor is written first', settles: true });
       leaving.takenOverBy.push(successor);
     }
   }
+}
+
+/** Whether the successor is new, stands at the same scope, and differs in nothing that has any effect. */
+function isRenamedTo(key: string, successor: string, { before, after }: PlanContext): boolean {
+  if (scopeOf(key) !== scopeOf(successor) || before.get(successor)) return false;
+  const [old, next] = [before.assignment(key), after.assignment(successor)];
+  if (!old || !next || !sameId(old.properties.policyDefinitionId, next.properties.policyDefinitionId)) return false;
+  return sameJson(substanceOf(old), substanceOf(next));
 }
