@@ -33,8 +33,8 @@ export function bucketLimit({ answers }: Run): number {
   return Math.max(0, ...[...buckets.values()].map((writes) => (writes.length - 200) / 10));
 }
 
-export function nearLimit(run: Run, limit: number): Check {
-  return atMost(1.2, run.seconds / limit, `× the limit of ${figure(limit)} s`);
+export function nearLimit(run: Run, limit: number, most = 1.2): Check {
+  return atMost(most, run.seconds / limit, `× the limit of ${figure(limit)} s`);
 }
 
 export function seldomThrottled({ answers }: Run): Check {

@@ -58,13 +58,13 @@ export class Site {
   }
 
   /** The cache is cold unless it is to be `warm` from the run before. */
-  edict(args: readonly string[], cache: 'cold' | 'warm' = 'cold'): Promise<Run> {
+  edict(args: readonly string[], cache: 'cold' | 'warm' = 'cold', nodeFlags: readonly string[] = []): Promise<Run> {
     if (cache === 'cold') writeFiles(this.directory, { cache: null });
     const env = {
       EDICT_CACHE_DIR: join(this.directory, 'cache'),
       ...(this.url.startsWith('https:') && { NODE_EXTRA_CA_CERTS: this.#certificate }),
     };
-    const command = [process.execPath, MAIN, ...args, '--endpoint', this.url];
+    const command = [process.execPath, ...nodeFlags, MAIN, ...args, '--endpoint', this.url];
     return this.watch(() => measure(command, join(this.directory, 'project'), env));
   }
 

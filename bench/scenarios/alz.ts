@@ -7,6 +7,7 @@ import { subscriptionsUnder } from '../large-estate.js';
 import { median } from '../measure.js';
 import { atLeast, atMost, bucketLimit, nearLimit, type Scenario, seldomThrottled } from '../rows.js';
 import { APPLY, EMPTY_PLAN, type Run, type Site, withSite } from '../site.js';
+import { bareNode } from './start-up.js';
 
 export const FIRST_APPLY = [...APPLY, '--allow', 'privileged-role'];
 
@@ -28,7 +29,12 @@ export async function withAlz<T>(
 export const alzApply: Scenario = (report) =>
   withAlz(0, ['--latency', '100ms', '--throttle'], async (site) => {
     const run = await site.edict(FIRST_APPLY);
-    report('First ALZ apply; 100 ms latency, throttled', run, nearLimit(run, bucketLimit(run)), seldomThrottled(run));
+    report(
+      'First ALZ apply; 100 ms latency, throttled',
+      run,
+      nearLimit(run, bucketLimit(run), 1.1),
+      seldomThrottled(run),
+    );
   });
 
 export const alzSuspend: Scenario = (report) =>
@@ -52,7 +58,8 @@ function plansWith(unnamed: number) {
 
 export const alzPlan: Scenario = async (report) => {
   const { cold, warm } = await plansWith(0);
-  report('Plan no changes on ALZ; warm cache', warm, atMost(2, warm.seconds, 's'), atMost(300, warm.mebibytes, 'MiB'));
+  const starts = atMost(25, warm.seconds / (await bareNode()).seconds, '× a bare `node`');
+  report('Plan no changes on ALZ; warm cache', warm, starts, atMost(200, warm.mebibytes, 'MiB'));
   report('The same; cold cache', cold, atMost(100, cold.answers.length, 'requests'));
   const crowded = (await plansWith(2000)).cold;
   const more = crowded.answers.length - cold.answers.length;

@@ -51,7 +51,7 @@ async function createWithTerraform(site: Site, lag: number): Promise<Run & { run
 
 function create(site: Site): Promise<Run> {
   site.write(edictFiles(ESTATE));
-  return site.edict(APPLY);
+  return site.edict([...APPLY, '--settle', '0']);
 }
 
 const faster = (least: number, ours: Run, theirs: Run) => atLeast(least, theirs.seconds / ours.seconds, '× as fast');
@@ -67,15 +67,15 @@ export const besideTerraform: Scenario = (report) =>
       ]);
       const [withLag, withNone] = [await create(lagging), await create(prompt)];
       report(`Terraform: create 75 objects; 100 ms latency, 20 s lag (runs: ${theirsWithLag.runs})`, theirsWithLag);
-      report('Edict: the same', withLag, faster(12, withLag, theirsWithLag), nearLimit(withLag, CHAIN));
+      report('Edict: the same', withLag, faster(15, withLag, theirsWithLag), nearLimit(withLag, CHAIN));
       report('Terraform: create with no lag', theirsWithNone);
-      report('Edict: the same', withNone, faster(100, withNone, theirsWithNone));
+      report('Edict: the same', withNone, faster(300, withNone, theirsWithNone));
 
       await prompt.serve('--tls');
       const tofu = await tofuAt(prompt);
       const theirPlan = await median(5, () => prompt.watch(() => tofu('plan', '-detailed-exitcode')));
       const ourPlan = await median(5, () => prompt.edict(EMPTY_PLAN));
       report('Terraform: plan no changes; no latency', theirPlan);
-      report('Edict: the same', ourPlan, faster(3, ourPlan, theirPlan));
+      report('Edict: the same', ourPlan, faster(4, ourPlan, theirPlan));
     }),
   );

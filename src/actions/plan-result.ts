@@ -10,6 +10,7 @@ import { displayNamesOf } from '../model/names.js';
 import type { ScopeNode } from '../model/scope-tree.js';
 import { type Suspension, suspensionsInForce, type TimedExemption } from '../model/suspension.js';
 import type { CommonOptions, Result } from './command.js';
+import { shownEnvironment } from './shown-environment.js';
 
 export interface PlanResult extends Result {
   /** Absent if there are errors. */
@@ -50,15 +51,13 @@ export async function describePlanning(
   { plan, desired, live, session }: Planning,
   { remediate, ...options }: CommonOptions & { readonly remediate?: boolean; readonly settle?: number },
 ): Promise<Omit<PlanResult, keyof Result>> {
-  const { environment: name, owner, root } = desired.ownership;
-  const environment = { name, owner, root, tenantId: live.tenantId };
   const takesOver = plan?.steps.some(({ after }) => after.some(({ settles }) => settles));
   const settle = (takesOver && settleFor(session, options)) || undefined;
   const suspensions = suspensionsInForce(live.objects.values(), session.azure.time.now());
   const expiring = expiringExemptions({ desired, live }, session.azure.time.now());
   const described = {
     plan: plan && (options.withBodies ? plan : published(plan)),
-    environment,
+    environment: shownEnvironment(desired.ownership, live),
     settle,
     scopes: live.tree.nodes,
     builtInTitles: plan?.builtInTitles,

@@ -85,7 +85,7 @@ export class Channel {
       const { error, response, wait } = attempt;
       const target = redirects < MAX_REDIRECTS ? redirectTarget(call, response) : undefined;
       if (target) return this.send({ ...call, url: target }, redirects + 1);
-      if (wait === undefined || (call.timeout !== undefined && /timed out/.test(error.message))) throw error;
+      if (wait === undefined || (call.timeout !== undefined && error.timedOut)) throw error;
       if (error.status === 429) continue;
       onEvent?.({ type: 'wait', reason: `retry after ${error.code}`, milliseconds: wait });
       await clock.sleep(wait, call.signal);

@@ -12,6 +12,8 @@ interface AzureFault {
   readonly requestId?: string;
   readonly detailCodes?: readonly string[];
   readonly remedy?: string;
+  /** Our own patience ran out, so the request may still be at work. */
+  readonly timedOut?: boolean;
 }
 
 /** A request that Azure refused, with Azure's own code and message, or one that got no usable answer (status 0). */
@@ -19,6 +21,7 @@ export class AzureError extends EdictError {
   readonly status: number;
   readonly requestId: string | undefined;
   readonly detailCodes: readonly string[];
+  readonly timedOut: boolean;
 
   constructor(fault: AzureFault) {
     super(fault.code as AzureCode, fault.message, { remedy: fault.remedy });
@@ -26,6 +29,7 @@ export class AzureError extends EdictError {
     this.status = fault.status;
     this.requestId = fault.requestId;
     this.detailCodes = fault.detailCodes ?? [];
+    this.timedOut = fault.timedOut ?? false;
   }
 }
 

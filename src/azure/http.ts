@@ -10,7 +10,7 @@ import {
   setClientRequestIdPolicy,
   userAgentPolicy,
 } from '@azure/core-rest-pipeline';
-import pTimeout from 'p-timeout';
+import pTimeout, { TimeoutError } from 'p-timeout';
 import { isLoopback } from './clouds.js';
 import { AzureError } from './errors.js';
 
@@ -99,5 +99,11 @@ function networkFault(url: URL, error: unknown): AzureError {
     : 'Check the network, and HTTPS_PROXY if you need a proxy.';
   return /^(ECONNREFUSED|ENOTFOUND|EHOSTUNREACH|ENETUNREACH)$/.test(code)
     ? new AzureError({ status: 0, code: 'Unreachable', message: `Cannot reach ${url.origin}: ${reason}`, remedy })
-    : new AzureError({ status: 0, code: 'NoAnswer', message: `No answer from ${url.origin}: ${reason}`, remedy });
+    : new AzureError({
+        status: 0,
+        code: 'NoAnswer',
+        message: `No answer from ${url.origin}: ${reason}`,
+        remedy,
+        timedOut: error instanceof TimeoutError,
+      });
 }

@@ -2,7 +2,8 @@
 
 import { ALTERING } from '../effective/alterations.js';
 import type { MemberVerdict, TimedContext } from '../effective/evaluator.js';
-import { EACH, fieldNamed } from '../language/policy/fields.js';
+import { fieldNamed } from '../language/policy/fields.js';
+import { EACH } from '../language/policy/paths.js';
 import { PreparedResource } from '../language/policy/resources.js';
 import { isUnknown } from '../language/unknown.js';
 import { isJsonObject, type Json, sameJson, textIn } from '../model/json.js';

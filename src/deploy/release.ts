@@ -1,4 +1,5 @@
 // Takes our marks off objects that the files no longer hold, so that they stay in force and are nobody's.
+
 import type { Desired } from '../model/desired.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { positionOf } from '../model/diagnostics.js';
@@ -16,7 +17,7 @@ import {
 import type { Live } from '../model/live.js';
 import { choicesAmong, objectsNamed, titleOf } from '../model/names.js';
 import { didYouMean } from '../model/nearest.js';
-import { bearsOurMark, EPAC_OWNER_KEY, grantMadeFor, stampOf, theirDescription } from '../model/stamp.js';
+import { bearsOurMark, EPAC_OWNER_KEY, grantMadeFor, isUnfinished, theirDescription } from '../model/stamp.js';
 import { shellWord } from '../model/wording.js';
 
 export interface Release {
@@ -29,7 +30,7 @@ export function planRelease(names: readonly string[], desired: Desired, live: Li
   const ours = [...live.objects.values()].filter((each) => bearsOurMark(each, desired.ownership));
   const declared = new Map(desired.objects.map((entry) => [idKey(entry.object.id), entry]));
   const dropped = ours.filter(({ id }) => !declared.has(idKey(id)));
-  const unfinished = ours.find((each) => stampOf(each)?.twinOf !== undefined || stampOf(each)?.staged);
+  const unfinished = ours.find(isUnfinished);
   if (unfinished)
     diagnostics.error(
       undefined,

@@ -19,7 +19,7 @@ import {
   referencesOf,
 } from '../model/kinds/index.js';
 import { type Live, policyLookupOf } from '../model/live.js';
-import { bearsOurMark, claimantOf, type Owner, type Ownership, stampOf } from '../model/stamp.js';
+import { bearsOurMark, claimantOf, isUnfinished, type Owner, type Ownership } from '../model/stamp.js';
 import { isSuspension } from '../model/suspension.js';
 import { computeAtOnce } from '../model/work.js';
 import { startOf } from '../project/documents/located.js';
@@ -99,7 +99,7 @@ function whyMisread(object: PolicyObject): string | undefined {
 }
 
 function refuseUnfinished(objects: readonly PolicyObject[]): void {
-  const unfinished = objects.find((object) => stampOf(object)?.twinOf !== undefined || stampOf(object)?.staged);
+  const unfinished = objects.find(isUnfinished);
   if (unfinished === undefined) return;
   const message = `${unfinished.id} is part of a run of ${claimantOf(unfinished)} that has not finished.`;
   throw new EdictError('unfinished-run', message, { remedy: 'Run `edict apply` in that project, then import.' });

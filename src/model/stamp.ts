@@ -112,6 +112,15 @@ export function laterStampNames(object: PolicyObject | Grant, { owner, environme
   return stamp.owner === owner && stamp.environment === environment && sameId(String(stamp.root), root);
 }
 
+export function isTwin(object: PolicyObject): boolean {
+  return stampOf(object)?.twinOf !== undefined;
+}
+
+/** Whether it shows that a run stopped midway. */
+export function isUnfinished(object: PolicyObject): boolean {
+  return isTwin(object) || stampOf(object)?.staged === true;
+}
+
 /** An object's own ID or, for a twin, that of the object which it stands in for. */
 export function originalIdOf(object: PolicyObject): string {
   return stampOf(object)?.twinOf ?? object.id;

@@ -1,16 +1,15 @@
 // The objects that `skip` and `target` name.
+
 import type { Desired } from '../model/desired.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { idKey, nameOf } from '../model/ids.js';
+import { possibleEntriesOf } from '../model/kinds/attachment.js';
 import { isAttachment, type PolicyObject, referencesOf } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
 import { objectsNamed, rejoined, type Titled } from '../model/names.js';
 import { didYouMean } from '../model/nearest.js';
 import { claimOf, originalIdOf } from '../model/stamp.js';
 import type { Selection } from './selection.js';
-
-/** An entry that yields an attachment for each of several assignments gives each a name that begins with its own. */
-const DERIVED_ENDING = /^-.*-[0-9a-f]{8}$/;
 
 /** The same with full IDs. The targets gain all that they refer to. */
 export function withFullIds(
@@ -61,6 +60,5 @@ function neededBy(object: PolicyObject, { objects }: Live): readonly string[] {
 }
 
 function isDerivedFrom(name: string, object: PolicyObject): boolean {
-  const own = nameOf(idKey(object.id));
-  return isAttachment(object) && own.startsWith(name.toLowerCase()) && DERIVED_ENDING.test(own.slice(name.length));
+  return isAttachment(object) && possibleEntriesOf(nameOf(object.id)).includes(name.toLowerCase());
 }

@@ -13,10 +13,10 @@ import { isSwitchedOn, isVersionOverride, withAzureKind } from '../model/kinds/a
 import { assignmentKeyOf } from '../model/kinds/attachment.js';
 import { isAssignment, isAttachment } from '../model/kinds/index.js';
 import type { Selector } from '../model/kinds/kind.js';
-import { originalIdOf } from '../model/stamp.js';
+import { isTwin, originalIdOf } from '../model/stamp.js';
 import { someOf } from '../model/wording.js';
 import { flatMapEach, type Work } from '../model/work.js';
-import { isDefined, isTwin, type ResolveContext } from './context.js';
+import { isDefined, type ResolveContext } from './context.js';
 import { Effects } from './effects.js';
 import { grantsFor, resolveIdentitySettings } from './grants.js';
 import type { Lookups } from './lookups.js';

@@ -4,15 +4,15 @@ import { compareText, groupBy, memoize } from '../model/collections.js';
 import type { DeclaredAttachment } from '../model/declared.js';
 import { type Origin, type Position, positionOf, type Subject } from '../model/diagnostics.js';
 import { idKey, nameOf, objectId, parseObjectId, sameId, scopeOf, subscriptionOf } from '../model/ids.js';
-import { hashOf, sameText } from '../model/json.js';
+import { sameText } from '../model/json.js';
 import { type Assignment, isEnrolling } from '../model/kinds/assignment.js';
-import { type AttachmentKind, isExpired } from '../model/kinds/attachment.js';
+import { type AttachmentKind, derivedName, isExpired } from '../model/kinds/attachment.js';
 import { isExpiring, NOTICE_DAYS } from '../model/kinds/exemption.js';
 import { type Attachment, isAssignment, isAttachment } from '../model/kinds/index.js';
-import { MAX_NAME_CHARACTERS } from '../model/limits.js';
 import { didYouMean } from '../model/nearest.js';
+import { isTwin } from '../model/stamp.js';
 import { flatMapEach, type Work } from '../model/work.js';
-import { isDefined, isTwin, type ResolveContext } from './context.js';
+import { isDefined, type ResolveContext } from './context.js';
 import type { Lookups } from './lookups.js';
 import { byNameAndScope } from './policy-names.js';
 import { isGroup, tidyId } from './scope-names.js';
@@ -131,9 +131,7 @@ function derivedId(
   { declared: { name }, scope }: ScopedAttachment,
   assignmentId: string,
 ): string {
-  const suffix = `-${hashOf([name.toLowerCase(), idKey(assignmentId)], 8)}`;
-  const stem = `${name}-${nameOf(assignmentId)}`.slice(0, MAX_NAME_CHARACTERS - suffix.length);
-  return objectId(kind, scope, stem + suffix);
+  return objectId(kind, scope, derivedName(name, assignmentId));
 }
 
 /** Finds the assignments that an entry means. */

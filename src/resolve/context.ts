@@ -11,7 +11,7 @@ import { isAssignment, isPolicy, type ObjectOf, type Policy, type PolicyObject }
 import type { Described } from '../model/kinds/kind.js';
 import { type FailedRead, isDenied, type Live, type Read, Wants } from '../model/live.js';
 import { createPolicyLookup, type PolicyLookup } from '../model/policy-lookup.js';
-import { claimOf, stampOf } from '../model/stamp.js';
+import { claimOf, isTwin, stampOf } from '../model/stamp.js';
 
 /** Where the formats of a project differ in the stages that they share. */
 export interface Conventions {
@@ -186,10 +186,6 @@ function remedyFor(outcome: FailedRead): string {
   if (isVersionRefusal(outcome.code))
     return 'This cloud does not have that kind of object. Leave it out of this environment.';
   return isDenied(outcome) ? 'Give this principal the right to read it.' : 'Run the command again.';
-}
-
-export function isTwin(object: PolicyObject): boolean {
-  return stampOf(object)?.twinOf !== undefined;
 }
 
 function newestWrittenFirst(a: PolicyObject, b: PolicyObject): number {

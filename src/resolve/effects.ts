@@ -9,6 +9,7 @@ import { nameOf } from '../model/ids.js';
 import { getIgnoringCase, isJsonArray, type Json, sameText } from '../model/json.js';
 import type { Assignment, AssignmentProperties, Override } from '../model/kinds/assignment.js';
 import type { ParameterDeclaration } from '../model/kinds/definition.js';
+import { effectName } from '../model/kinds/definition.js';
 import { isDefinition, isSet, type Policy } from '../model/kinds/index.js';
 import { MAX_SELECTOR_VALUES } from '../model/limits.js';
 import { isDefined, type ResolveContext } from './context.js';
@@ -18,9 +19,6 @@ import { isPassThrough } from './set-parameters.js';
 
 /** By reference ID. A directly assigned definition has the empty one. */
 type ChosenEffects = ReadonlyMap<string, DeclaredEffect>;
-
-/** How Azure's documentation spells each effect, for where no parameter says. */
-const SPELLINGS = 'Audit AuditIfNotExists Append Deny DenyAction DeployIfNotExists Disabled Manual Modify'.split(' ');
 
 /** What `effects` decides of an assignment. */
 type EffectSettings = Pick<AssignmentProperties, 'parameters' | 'overrides'>;
@@ -106,7 +104,7 @@ function areAllowed(context: ResolveContext, rules: readonly EffectiveRule[], ch
     const possible = possibleEffects(definition);
     if (possible.includes(choice.effect.toLowerCase())) return true;
     const message = `"${choice.member}" does not allow the effect "${choice.effect}".`;
-    const remedy = `Use one of ${possible.map((effect) => spellingOf(effect, SPELLINGS) ?? effect).join(', ')}.`;
+    const remedy = `Use one of ${possible.map(effectName).join(', ')}.`;
     return context.diagnostics.error(choice.position, 'effect-not-allowed', message, remedy);
   });
   return verdicts.every(Boolean);
@@ -149,7 +147,7 @@ function commonSpelling(
     .map((declaration) => declaration?.allowedValues)
     .filter((list) => isJsonArray(list) && list.length > 0);
   const [first] = lists;
-  if (first === undefined) return spellingOf(effect, SPELLINGS) ?? effect;
+  if (first === undefined) return effectName(effect);
   return spellingOf(
     effect,
     first.filter((value) => lists.every((list) => list?.includes(value))),

@@ -19,9 +19,9 @@ import {
 import { isDenied } from '../model/live.js';
 import { didYouMean, nearest } from '../model/nearest.js';
 import { roleName } from '../model/roles.js';
-import { grantMadeFor } from '../model/stamp.js';
+import { grantMadeFor, isTwin } from '../model/stamp.js';
 import { someOf } from '../model/wording.js';
-import { isTwin, type ResolveContext } from './context.js';
+import type { ResolveContext } from './context.js';
 import type { Lookups, ScopedProject } from './lookups.js';
 import { isGroup } from './scope-names.js';
 import type { ScopedAssignment, Scopes, UnfoundScope } from './scopes.js';

@@ -7,9 +7,10 @@ import type { Policy } from '../model/kinds/index.js';
 import { isDenied, readOf } from '../model/live.js';
 import { didYouMean } from '../model/nearest.js';
 import type { BuiltInSummary } from '../model/policy-lookup.js';
+import { isTwin } from '../model/stamp.js';
 import { fitsPattern } from '../model/wildcard.js';
 import { someOf } from '../model/wording.js';
-import { isTwin, type ResolveContext } from './context.js';
+import type { ResolveContext } from './context.js';
 import { tidyId } from './scope-names.js';
 import type { Scoped, Scopes } from './scopes.js';
 

@@ -282,3 +282,25 @@ it('a change says what it succeeds, and how the two differ', () => {
     effects: [{ before: 'deny', policies: ['y'] }],
   });
 });
+
+describe('a renamed assignment', () => {
+  const at = (name, scope) => assignment(name, 'x', { scope });
+
+  it('waits for its own successor alone, though another is renamed above it', () => {
+    const plan = planChange([X, at('top', ROOT), at('low', CORP)], [X, at('top2', ROOT), at('low2', CORP)]);
+    expect(waitsFor(plan, 'delete low', 'create low2')).toBe(true);
+    expect(waitsFor(plan, 'delete low', 'create top2')).toBe(false);
+    expect(hazardsOf(plan)).toEqual([]);
+  });
+
+  it('waits too for whatever takes over where its successor is exempt', () => {
+    const plan = planChange([X, A], [X, at('b', ROOT), exemption('e', 'b'), at('c', SUB)]);
+    expect(waitsFor(plan, 'delete a', 'switch-on b')).toBe(true);
+    expect(waitsFor(plan, 'delete a', 'create c')).toBe(true);
+    expect(hazardsOf(plan)).toEqual([]);
+  });
+
+  it('weakens where its successor is exempt and nothing takes over', () => {
+    expect(hazardsOf(planChange([X, A], [X, at('b', ROOT), exemption('e', 'b')]))).toEqual(['weaken a']);
+  });
+});

@@ -8,12 +8,9 @@ import { scratchFolder } from '../support/scratch.js';
 
 /** A suite that opens pages from disk. `body` is given `open(html)`; a page that errs or fetches anything fails its test. */
 export function describeInChromium(name, body) {
-  if (executablePath === undefined) {
+  if (executablePath === undefined)
     process.stderr.write(`Skipping "${name}": it needs Chromium on PATH, or its path in CHROMIUM.\n`);
-    describe.skip(name, () => {});
-    return;
-  }
-  describe(name, () => {
+  describe.runIf(executablePath)(name, () => {
     let browser: Browser;
     beforeAll(async () => {
       browser = await launchChromium();

@@ -7,8 +7,6 @@ import { cachePerAliasTable } from './alias-cache.js';
 import { type FieldPath, type FieldValues, parseSteps, select } from './paths.js';
 import type { PreparedResource } from './resources.js';
 
-export { EACH } from './paths.js';
-
 /** Where a field lies in resources of one type. */
 interface FieldLocation {
   /** Absent where the type has no such field. */

@@ -1,5 +1,7 @@
 // Exemptions and enrollments are *attachments*: each ties a scope to one assignment, for some members and resources.
-import { idKey } from '../ids.js';
+import { idKey, nameOf } from '../ids.js';
+import { hashOf } from '../json.js';
+import { MAX_NAME_CHARACTERS } from '../limits.js';
 import type { Described, Property, ResourceSelector } from './kind.js';
 import { caseless, oneOf, RESOURCE_SELECTORS, UNORDERED } from './kind.js';
 
@@ -42,4 +44,16 @@ export function referenceKeysOf({ properties }: Attached): string[] {
 
 export function isExpired({ properties: { expiresOn } }: Attached, now: number): boolean {
   return expiresOn !== undefined && Date.parse(expiresOn) <= now;
+}
+
+/** The name of one of several attachments that an entry yields, one for each assignment. */
+export function derivedName(entry: string, assignmentId: string): string {
+  const suffix = `-${hashOf([entry.toLowerCase(), idKey(assignmentId)], 8)}`;
+  return `${entry}-${nameOf(assignmentId)}`.slice(0, MAX_NAME_CHARACTERS - suffix.length) + suffix;
+}
+
+/** In lower case, the names of the entries that an attachment's name may be derived from, the longest first. */
+export function possibleEntriesOf(name: string): string[] {
+  const [, stem = ''] = /^(.*)-[0-9a-f]{8}$/s.exec(name.toLowerCase()) ?? [];
+  return [...stem.matchAll(/-/g)].map(({ index }) => stem.slice(0, index)).reverse();
 }

@@ -6,8 +6,8 @@ import { idKey, nameOf, POLICY_KINDS, sameId, scopeLevel, scopeOf } from '../../
 import { getPath, sameText } from '../../model/json.js';
 import type { Exemption } from '../../model/kinds/exemption.js';
 import { isAssignment, isAttachment, isExemption, type PolicyObject, referencesOf } from '../../model/kinds/index.js';
-import { bearsOurMark, type Claim, claimantOf, grantMadeFor, type Ownership } from '../../model/stamp.js';
-import { isTwin, type ResolveContext } from '../context.js';
+import { bearsOurMark, type Claim, claimantOf, grantMadeFor, isTwin, type Ownership } from '../../model/stamp.js';
+import type { ResolveContext } from '../context.js';
 import { type EpacLookups, type EpacScopes, patternTest } from './scopes.js';
 
 export class Deletions {
