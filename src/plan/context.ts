@@ -5,7 +5,7 @@ import type { Desired } from '../model/desired.js';
 import { idKey, nameOf } from '../model/ids.js';
 import { asInstanceOf } from '../model/kinds/assignment.js';
 import { type Grant, grantKey } from '../model/kinds/grant.js';
-import { isAssignment, isDefinition, type PolicyObject, referencesOf } from '../model/kinds/index.js';
+import { isAssignment, isDefinition, keysReferredToBy, type PolicyObject, referencesOf } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
 import { stampOf } from '../model/stamp.js';
 import { referenceFaults, replacementReasons } from '../validate/index.js';
@@ -106,6 +106,6 @@ export function refusalOf(
   const current = state.get(key);
   if (body) return (current && replacementReasons(current, body)[0]) ?? referenceFaults(body, state)[0]?.message;
   const referrers = [...scopes.referrersOf(key)].flatMap((each) => state.get(each) ?? []);
-  const user = referrers.find((referrer) => referencesOf(referrer).some((id) => idKey(id) === key));
+  const user = referrers.find((referrer) => keysReferredToBy(referrer).has(key));
   return user && `it is still used by the ${user.kind} ${nameOf(user.id)}`;
 }

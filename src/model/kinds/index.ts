@@ -1,7 +1,7 @@
 // The kinds of policy object as one table, and all that is asked of an object whatever its kind.
 
 import { memoize } from '../collections.js';
-import type { PolicyKind } from '../ids.js';
+import { idKey, type PolicyKind } from '../ids.js';
 import { hashOf, isJsonObject, type Json, type JsonObject, mapMembers, withoutKeys } from '../json.js';
 import { ASSIGNMENT, type Assignment, PORTAL_KEYS } from './assignment.js';
 import { DEFINITION, type Definition } from './definition.js';
@@ -66,6 +66,14 @@ export function referencesOf(object: PolicyObject): readonly string[] {
   return kindOf(object.kind)
     .references(object)
     .map(({ id }) => id);
+}
+
+const keysReferredTo = new WeakMap<PolicyObject, ReadonlySet<string>>();
+
+/** The same as `idKey`s. Those of a set are kept, as it may have hundreds and be asked about at every step. */
+export function keysReferredToBy(object: PolicyObject): ReadonlySet<string> {
+  const keys = (): ReadonlySet<string> => new Set(referencesOf(object).map(idKey));
+  return isSet(object) ? memoize(keysReferredTo, object, keys) : keys();
 }
 
 export function withProperties<T extends PolicyObject>(object: T, properties: Partial<T['properties']>): T {

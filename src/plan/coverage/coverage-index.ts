@@ -22,6 +22,7 @@ import {
   isExemption,
   isPolicy,
   isSet,
+  keysReferredToBy,
   referencesOf,
 } from '../../model/kinds/index.js';
 import { type BuiltIns, builtInBodies, createPolicyLookup } from '../../model/policy-lookup.js';
@@ -49,6 +50,7 @@ export interface Enforcement {
 
 interface StandIn {
   readonly key: string;
+  /** For each scope that it covers, those which it names itself from there down. */
   readonly covered: ReadonlyMap<string, readonly string[]>;
 }
 
@@ -115,25 +117,30 @@ export class CoverageIndex {
   }
 
   /**
-   * Where another assignment does just what one did, as after a rename. `did` has that for some of the scopes which the
-   * one names. The answer has those where it holds all the way down, each with the scopes that the other names there.
+   * Another assignment that does just what this one does, as after a rename. `own` has that for some of the scopes which
+   * it names. The answer covers those where `matches` holds all the way down.
    */
   standInFor(
     assignment: string,
-    did: ReadonlyMap<string, Enforcement>,
-    does: (other: string, scope: string) => Enforcement | undefined,
+    own: ReadonlyMap<string, Enforcement>,
+    matches: (other: string, scope: string, enforcement: Enforcement) => boolean,
   ): StandIn | undefined {
     const { scopes } = this;
-    const [first, enforcement] = did.entries().next().value ?? [];
+    const [first] = own;
     if (first === undefined) return undefined;
-    const key = scopes.assignmentsOver(assignment).find((other) => does(other, first) === enforcement);
+    // Counting the rules is far quicker than working out what an assignment does, and rules most of them out.
+    const { size } = this.possibleRulesOf(assignment);
+    const key = scopes
+      .assignmentsOver(assignment)
+      .find((other) => this.possibleRulesOf(other).size === size && matches(other, ...first));
     if (key === undefined) return undefined;
     const covered = new Map<string, string[]>();
-    for (const [top, own] of did) if (does(key, top) === own) covered.set(top, [scopes.nearestNamedBy(key, top)]);
+    for (const [top, enforcement] of own)
+      if (matches(key, top, enforcement)) covered.set(top, [scopes.nearestNamedBy(key, top)]);
     for (const scope of scopes.scopesNamedBy(key, idKey(scopeOf(assignment)))) {
       const top = scopes.nearestNamedBy(assignment, scope);
-      if (top === scope) continue;
-      if (does(key, scope) === did.get(top)) covered.get(top)?.push(scope);
+      if (top === scope || !covered.has(top)) continue;
+      if (matches(key, scope, own.get(top) as Enforcement)) covered.get(top)?.push(scope);
       else covered.delete(top);
     }
     return { key, covered };
@@ -147,7 +154,10 @@ export class CoverageIndex {
     if (!isPolicy(previous ?? body))
       return [...new Set([previous, body].filter(isAttachment).map(assignmentKeyOf))].filter(exists);
     const written = createPolicyLookup((each) => (each === key ? body : state.get(each)), this.#builtIns);
-    const sets = [...this.scopes.referrersOf(key)].filter((each) => isSet(state.get(each)));
+    const sets = [...this.scopes.referrersOf(key)].filter((each) => {
+      const referrer = state.get(each);
+      return isSet(referrer) && keysReferredToBy(referrer).has(key);
+    });
     const changed = [key, ...sets].filter(
       (each) =>
         this.rules.membersOf(each, undefined, state.findPolicy) !== this.rules.membersOf(each, undefined, written),

@@ -178,28 +178,44 @@ export class Guard {
       .filter((moves) => moves.length > 0);
   }
 
-  /**
-   * The moves of one assignment, less those that are plainly safe. Nothing strays where it starts to do what it does at
-   * either end of the run, and nothing lapses where it stops while another does just what it did.
-   */
+  /** The moves of one assignment, less those that are plainly safe. */
   #doubtful(moves: readonly Move[], state: TrialState, handover?: Handover): Move[] {
+    const safe = new Set([
+      ...this.#safeStarts(moves, handover?.gains),
+      ...this.#safeStops(moves, state, handover?.keptBy),
+    ]);
+    return moves.filter((move) => !safe.has(move));
+  }
+
+  /** Nothing strays where an assignment starts to do what it, or the one that it is a twin of, does at an end of the run. */
+  #safeStarts(moves: readonly Move[], gains?: ScopesByAssignment): Move[] {
+    const { assignment } = moves[0] as Move;
+    const starts = moves.filter(({ from }) => from === NO_ENFORCEMENT);
+    const open = new Map(starts.filter((move) => !this.#cannotStray(move)).map(({ scope, to }) => [scope, to]));
+    const standIn = this.index.standInFor(assignment, open, (other, scope, to) =>
+      faresAlike(this.#ends[1](other, scope), to),
+    );
+    const safe = starts.filter(({ scope }) => !open.has(scope) || standIn?.covered.has(scope));
+    if (gains) for (const { scope } of safe) note(gains, assignment, scope);
+    return safe;
+  }
+
+  /** Nothing lapses where an assignment stops while another does just what it did. */
+  #safeStops(moves: readonly Move[], state: TrialState, keptBy?: ScopesByAssignment): Move[] {
     const { index } = this;
     const { assignment } = moves[0] as Move;
-    const stops = new Map(moves.filter(({ to }) => to === NO_ENFORCEMENT).map(({ scope, from }) => [scope, from]));
-    const standIn = index.standInFor(assignment, stops, (other, scope) => {
-      const enforcement = index.enforcementAt(state, other, scope);
-      // To hand over to one assignment alone, it must be one that stays as it is.
-      return !handover || enforcement === NO_ENFORCEMENT || enforcement === this.#ends[1](other, scope)
-        ? enforcement
-        : undefined;
+    const stops = moves.filter(({ to }) => to === NO_ENFORCEMENT);
+    const did = new Map(stops.map(({ scope, from }) => [scope, from]));
+    const standIn = index.standInFor(assignment, did, (other, scope, from) => {
+      // A step that waits for no other keeper must wait for one that this run makes, or that stays as it is.
+      const isLasting = (does: Enforcement): boolean =>
+        !this.#before.get(other) || does === this.#ends[1](other, scope);
+      const does = index.enforcementAt(state, other, scope);
+      return faresAlike(does, from) && (!keptBy || isLasting(does));
     });
-    return moves.filter((move) => {
-      const covered = standIn?.covered.get(move.scope);
-      const starts = move.from === NO_ENFORCEMENT && this.#cannotStray(move);
-      if (handover && starts) note(handover.gains, assignment, move.scope);
-      if (handover && standIn) for (const scope of covered ?? []) note(handover.keptBy, standIn.key, scope);
-      return !starts && !covered;
-    });
+    if (standIn === undefined) return [];
+    if (keptBy) for (const scope of [...standIn.covered.values()].flat()) note(keptBy, standIn.key, scope);
+    return stops.filter(({ scope }) => standIn.covered.has(scope));
   }
 
   #breachesBy(all: readonly Move[], state: TrialState, handover?: Handover): Breach[] {
@@ -269,7 +285,7 @@ export class Guard {
 
   /** An effect that the assignment has before or after the run is never stray. */
   #cannotStray({ assignment, scope, to }: Move): boolean {
-    const isAsAt = (end: Enforcements): boolean => rulesAtStake(end(assignment, scope), to).length === 0;
+    const isAsAt = (end: Enforcements): boolean => faresAlike(end(assignment, scope), to);
     return to === NO_ENFORCEMENT || isAsAt(this.#ends[1]) || isAsAt(this.#ends[0]);
   }
 
@@ -289,6 +305,10 @@ export class Guard {
     }
     return this.#lasting;
   }
+}
+
+function faresAlike(a: Enforcement, b: Enforcement): boolean {
+  return rulesAtStake(a, b).length === 0;
 }
 
 function note(scopes: ScopesByAssignment, assignment: string, scope: string): void {

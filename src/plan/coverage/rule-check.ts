@@ -132,7 +132,8 @@ export class RuleCheck {
     return memoize(this.#shares, possible, () => {
       const [few, many] =
         possible.size < this.#identities.size ? [possible, this.#identities] : [this.#identities, possible];
-      return [...few].some((identity) => many.has(identity));
+      for (const identity of few) if (many.has(identity)) return true;
+      return false;
     });
   };
 

@@ -16,6 +16,7 @@ import {
   isExemption,
   isPolicy,
   isSet,
+  keysReferredToBy,
   referencesOf,
   substanceOf,
 } from '../../model/kinds/index.js';
@@ -54,7 +55,7 @@ export function* addPrecedence(layout: Layout): Work {
 function referencesFirst(step: PendingObjectStep, { byObject, context }: Layout): void {
   if (!step.write || step.write.purpose === 'switch-off') return;
   const isInterim = step.write.purpose === 'interim';
-  for (const key of new Set(referencesOf(step.write.body).map(idKey))) {
+  for (const key of keysReferredToBy(step.write.body)) {
     const referent = context.transitions.get(key);
     if (!referent) continue;
     if (referent.type === 'twin') runAfter(deletion(byObject.get(key)), step, { reason: 'the twin is still needed' });
@@ -197,18 +198,12 @@ function isSeenByReferrers(previous: PolicyObject | undefined, body: PolicyObjec
   return !sameJson(substanceOf(previous), substanceOf(body));
 }
 
-const knownReferences = new WeakMap<PolicyObject, readonly string[]>();
-
-function keysReferredToBy(object: PolicyObject): readonly string[] {
-  return memoize(knownReferences, object, () => referencesOf(object).map(idKey));
-}
-
 function keysReadBy(body: PolicyObject | undefined, state: ObjectLookup): string[] {
   if (!body) return [];
   const direct = referencesOf(body).map(idKey);
   if (isSet(body) || (isAttachment(body) && referenceKeysOf(body).length === 0)) return direct;
   const referents = direct.flatMap((key) => state.get(key) ?? []);
-  return direct.concat(...referents.map(keysReferredToBy));
+  return direct.concat(...referents.map((each) => [...keysReferredToBy(each)]));
 }
 
 /** Gives the steps on either side of a handover. */

@@ -119,7 +119,8 @@ class LossFinder {
     const fromTop = (scopes: string[]): string[] => scopes.sort((a, b) => depth(a) - depth(b));
     const [was, is] = [index.enforcementsIn(context.before), index.enforcementsIn(after)];
     const changing = fromTop(index.scopes.scopesNamedBy(key)).filter((top) => was(key, top) !== is(key, top));
-    const standIn = index.standInFor(key, new Map(changing.map((top) => [top, was(key, top)])), is);
+    const did = new Map(changing.map((top) => [top, was(key, top)]));
+    const standIn = index.standInFor(key, did, (other, scope, enforcement) => is(other, scope) === enforcement);
     return changing.flatMap((top) => {
       const rules = standIn?.covered.has(top) ? [] : this.#stillOpen(atRisk(was(key, top), is(key, top)), top);
       if (rules.length === 0) return [];
