@@ -303,7 +303,7 @@ export interface EpacValue {
   readonly value: Json;
   readonly position: Position;
   /** Written where EPAC looks for the effects of deprecated policies. */
-  readonly isScreened: boolean;
+  readonly isCheckedForDeprecation: boolean;
 }
 
 /** The columns of a parameter CSV that one `parameterSelector` chooses. */
@@ -311,7 +311,7 @@ export interface EpacTable {
   readonly position: Position;
   readonly rows: readonly EpacRow[];
   /** These columns are among those where EPAC looks for a deprecated policy. */
-  readonly isScreened: boolean;
+  readonly isCheckedForDeprecation: boolean;
 }
 
 export interface EpacRow {

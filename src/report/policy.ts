@@ -1,4 +1,4 @@
-// What `show` and `catalog update` print.
+// What `show` prints.
 
 import type { ShownPolicy } from '../compliance/policy-view.js';
 import type { Diagnostic } from '../model/diagnostics.js';
@@ -104,28 +104,4 @@ function assignmentList({ assignments }: ShownPolicy): Block {
     return { text: places.object(id), aside: facts.filter(Boolean).join(' · ') };
   });
   return { type: 'list', title: 'Assigned in this project', items };
-}
-
-interface CatalogUpdate {
-  readonly diagnostics: readonly Diagnostic[];
-  readonly catalog?: Readonly<
-    Record<'file' | 'source', string> & Record<'definitions' | 'sets' | 'aliases' | 'roles', number>
-  >;
-}
-
-export function renderCatalogUpdate(result: CatalogUpdate, format: Format, style: Style): string {
-  if (format === 'json') return renderJson('catalog update', result);
-  const { catalog, diagnostics } = result;
-  const blocks: Block[] = diagnosticsFor(format, diagnostics);
-  if (catalog) {
-    const { definitions, sets, aliases, roles, source, file } = catalog;
-    const counts = [
-      counted(definitions, 'definition'),
-      counted(sets, 'set'),
-      counted(aliases, 'alias'),
-      counted(roles, 'role'),
-    ];
-    blocks.push({ type: 'paragraph', tone: 'good', text: `Wrote ${listed(counts)} from ${source} to ${file}.` });
-  }
-  return renderDocument({ title: 'Catalogue', blocks }, format, style);
 }

@@ -61,7 +61,7 @@ async function explainCommand(named: string | undefined, flags: ExplainFlags): P
   if (file === undefined && process.stdin.isTTY) process.stderr.write('Paste the error, and end with Ctrl-D.\n');
   const [{ explain }, { renderExplanation }, { decodeText }, bytes] = await Promise.all([
     import('../../actions/explain.js'),
-    import('../../report/check.js'),
+    import('../../report/explanation.js'),
     import('../../disk/decoding.js'),
     file === undefined ? buffer(process.stdin) : undefined,
   ]);

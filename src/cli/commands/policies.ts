@@ -61,7 +61,7 @@ function registerCatalog(program: Command): void {
 async function updateCommand(flags: CatalogFlags): Promise<void> {
   const [{ updateCatalog }, { renderCatalogUpdate }] = await Promise.all([
     import('../../actions/catalog.js'),
-    import('../../report/policy.js'),
+    import('../../report/catalog-update.js'),
   ]);
   const request = { public: flags.public, from: flags.from, out: flags.out };
   await perform(flags, (options) => updateCatalog({ ...options, ...request }), renderCatalogUpdate);

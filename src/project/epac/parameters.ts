@@ -42,15 +42,20 @@ export class Leaves {
     };
   }
 
-  #valuesOf({ written }: AssignmentNode, isScreened: boolean): Located<EpacValue>[] {
+  #valuesOf({ written }: AssignmentNode, isCheckedForDeprecation: boolean): Located<EpacValue>[] {
     const name = written.at('parameterFile');
     const file = name.text === '' || isTable(name.text.trim()) ? undefined : this.#files.find(name);
-    const listed = (values: Located | undefined, screened: boolean) =>
+    const listed = (values: Located | undefined, isChecked: boolean) =>
       (values?.fields() ?? []).map(([key, field]) =>
-        field.holding({ name: key, value: field.value as Json, position: field.position, isScreened: screened }),
+        field.holding({
+          name: key,
+          value: field.value as Json,
+          position: field.position,
+          isCheckedForDeprecation: isChecked,
+        }),
       );
     return [
-      ...listed(written.at('parameters'), isScreened),
+      ...listed(written.at('parameters'), isCheckedForDeprecation),
       ...listed(file ? this.#files.values(file, name) : undefined, false),
     ];
   }
@@ -84,8 +89,10 @@ export class Leaves {
     const file = this.#files.find(name);
     const rows = file === undefined ? undefined : this.#files.rows(file, selector, messageColumn);
     const children = naming.at('children').items();
-    const isScreened = children.some((child) => sameText(child.at('parameterSelector').text, selector.text));
-    return rows && { position: name.position, rows, isScreened };
+    const isCheckedForDeprecation = children.some((child) =>
+      sameText(child.at('parameterSelector').text, selector.text),
+    );
+    return rows && { position: name.position, rows, isCheckedForDeprecation };
   }
 }
 

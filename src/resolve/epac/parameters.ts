@@ -72,7 +72,7 @@ export class EpacParameters {
     const table = leaf.table && applyTable(this.#lookups, leaf.table, sets);
     if (leaf.table && !table) return undefined;
     const written = leaf.values.map(({ name, value }): NamedValue => [name, value]);
-    const screened = this.#screened(leaf.values, sets);
+    const isChecked = this.#isChecked(leaf.values, sets);
     return policies.map((policy) => {
       const {
         effects = [],
@@ -80,7 +80,7 @@ export class EpacParameters {
         messages = [],
         unlisted = [],
       } = (isSet(policy) && table?.choices.get(policy)) || {};
-      const values = isSet(policy) ? [...(table?.values ?? []), ...screened, ...effects] : written;
+      const values = isSet(policy) ? [...(table?.values ?? []), ...isChecked, ...effects] : written;
       return { parameters: this.#sent(policy, values, leaf), overrides, messages, unlisted };
     });
   }
@@ -95,14 +95,15 @@ export class EpacParameters {
   }
 
   /** The written values, with the effect of each deprecated member turned off. */
-  #screened(values: readonly EpacValue[], sets: readonly PolicySet[]): NamedValue[] {
+  #isChecked(values: readonly EpacValue[], sets: readonly PolicySet[]): NamedValue[] {
     const { context } = this.#lookups;
-    const isWanted = this.#lookups.rules.disablesDeprecated && values.some(({ isScreened }) => isScreened);
+    const isWanted =
+      this.#lookups.rules.disablesDeprecated && values.some(({ isCheckedForDeprecation }) => isCheckedForDeprecation);
     const deprecated = (isWanted ? sets : [])
       .flatMap((set) => memberEffects(set, context.findPolicy))
       .filter(({ definition }) => isDeprecatedByVersion(definition));
-    return values.map(({ name, value, position, isScreened }) => {
-      const member = isScreened && deprecated.find(({ parameter }) => sameText(parameter, name));
+    return values.map(({ name, value, position, isCheckedForDeprecation }) => {
+      const member = isCheckedForDeprecation && deprecated.find(({ parameter }) => sameText(parameter, name));
       if (!member || equalToEpac(value, 'Disabled')) return [name, value];
       const message = `"${name}" is the effect of a deprecated policy, so it is Disabled, as EPAC makes it.`;
       const remedy = 'Remove it, or set doNotDisableDeprecatedPolicies.';

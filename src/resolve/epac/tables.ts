@@ -46,7 +46,7 @@ export function applyTable(
   const membersBySet = keyedMembers(lookups, sets);
   const keys = new Set([...membersBySet.values()].flatMap((members) => [...members.keys()]));
   const all = [...membersBySet.values()].flatMap((members) => [...members.values()]);
-  const rows = screened(lookups, table, all);
+  const rows = isChecked(lookups, table, all);
   if (rows === undefined) return undefined;
   reportMismatches(lookups, table, keys);
   const used = new Set<EpacRow>();
@@ -81,9 +81,9 @@ function keyedMembers({ context }: Lookups, sets: readonly PolicySet[]): Map<Pol
 }
 
 /** The rows, once each is known to name a policy. EPAC disables the first deprecated one, and overlooks the rest. */
-function screened(
+function isChecked(
   { context, policies, scopes, rules }: EpacLookups,
-  { rows, isScreened }: EpacTable,
+  { rows, isCheckedForDeprecation }: EpacTable,
   members: readonly MemberEffect[],
 ): readonly EpacRow[] | undefined {
   const byName = new Map(members.map(({ definition }) => [nameOf(idKey(definition.id)), definition.id]));
@@ -97,7 +97,8 @@ function screened(
     .map((id) => context.findPolicy(id)?.policy)
     .findIndex((each) => each && isDeprecatedByVersion(each));
   const first = rows[index];
-  if (!first || !isScreened || !rules.disablesDeprecated || sameText(first.effect, 'Disabled')) return rows;
+  if (!first || !isCheckedForDeprecation || !rules.disablesDeprecated || sameText(first.effect, 'Disabled'))
+    return rows;
   const message = `The policy "${first.policy}" is deprecated, so its effect is Disabled, as EPAC makes it.`;
   const remedy = 'Remove the row, or set doNotDisableDeprecatedPolicies.';
   context.diagnostics.warn(first.position, 'epac-deprecated', message, remedy);
