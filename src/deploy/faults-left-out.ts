@@ -7,7 +7,7 @@ import { concerns, type Diagnostic, isOfKind, type Origin, type Subject, type Wr
 import { idKey, parseObjectId } from '../model/ids.js';
 import { isAssignment, isAttachment, type PolicyObject, withoutReadOnly } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
-import { claimOf, stampOf } from '../model/stamp.js';
+import { claimOf, isTwin, originalIdOf } from '../model/stamp.js';
 import { isSuspension } from '../model/suspension.js';
 import type { Work } from '../model/work.js';
 import type { Plan } from '../plan/plan.js';
@@ -57,9 +57,9 @@ function holding(resolved: Desired, sound: readonly DesiredObject[], live: Live,
     (each) => claimOf(each, resolved.ownership) === 'ours' && !declared.has(idKey(each.id)) && !isSuspension(each),
   );
   // A twin is all that is left of an object whose replacement was cut short.
-  const twins = others.filter((each) => stampOf(each)?.twinOf !== undefined);
-  const idle = twins.filter((each) => !declared.has(idKey(stampOf(each)?.twinOf ?? '')) && !isAttachment(each));
-  const held = others.filter((each) => !twins.includes(each) && (isAttachment(each) || !kept.has(idKey(each.id))));
+  const twins = others.filter(isTwin);
+  const idle = twins.filter((each) => !declared.has(idKey(originalIdOf(each))) && !isAttachment(each));
+  const held = others.filter((each) => !isTwin(each) && (isAttachment(each) || !kept.has(idKey(each.id))));
   const desired: Desired = {
     ...resolved,
     objects: [...sound, ...held.map((each) => ({ object: withoutReadOnly(each), origin }))],

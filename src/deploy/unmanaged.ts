@@ -43,8 +43,13 @@ export async function findUnmanaged(
     .filter((each) => isPeoples(each, azure.time.now()))
     .filter(({ id }) => !diagnostics.ignores({ code: 'unmanaged', severity: 'finding', subject: subjectOf(id) }))
     .map(({ kind, id, properties: { displayName }, systemData }) => ({
-      ...{ kind, id, name: nameOf(id), scope: scopeOf(id), displayName },
-      ...{ by: systemData?.lastModifiedBy, at: systemData?.lastModifiedAt },
+      kind,
+      id,
+      name: nameOf(id),
+      scope: scopeOf(id),
+      displayName,
+      by: systemData?.lastModifiedBy,
+      at: systemData?.lastModifiedAt,
     }));
 }
 

@@ -52,15 +52,13 @@ export function coverage(
     const { rules } = state.rulesOf(assignment, slice.resourcelocation);
     const isAsked = ({ referenceId = '' }: EffectiveRule) =>
       referenceKey === undefined || sameText(referenceId, referenceKey);
-    return rules.filter(isAsked).map((rule) => {
-      return {
-        assignment,
-        rule,
-        excluded,
-        enforcing: enforces(assignment, enrollments, rule.referenceId, slice),
-        exemptions: over.filter((each) => covers(each.properties, rule.referenceId, slice)),
-      };
-    });
+    return rules.filter(isAsked).map((rule) => ({
+      assignment,
+      rule,
+      excluded,
+      enforcing: enforces(assignment, enrollments, rule.referenceId, slice),
+      exemptions: over.filter((each) => covers(each.properties, rule.referenceId, slice)),
+    }));
   });
 }
 

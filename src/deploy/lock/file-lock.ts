@@ -1,5 +1,5 @@
 // The lock of an embedded emulator. It goes by the holder's process, not by the file's age: a killed run frees it at
-// once, and a run that plans for a long time without yielding does not lose it.
+// once, and a run that is slow or suspended does not lose it.
 
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';

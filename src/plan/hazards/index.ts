@@ -7,7 +7,7 @@ import { adoptions, drifts } from './overwrites.js';
 import { privilegedGrants } from './privileged-role.js';
 import {
   abandonedMoves,
-  slippedEnrollments,
+  enrollmentsOfRenamedMembers,
   strandedAttestations,
   strandedEnrollments,
   strandedExemptions,
@@ -23,7 +23,7 @@ const CHECKS = [
   privilegedGrants,
   strandedExemptions,
   strandedEnrollments,
-  slippedEnrollments,
+  enrollmentsOfRenamedMembers,
   strandedAttestations,
   abandonedMoves,
   strandedGrants,

@@ -54,11 +54,11 @@ function endsUnder(exemption: Exemption, old: Assignment, next: Assignment, run:
   const top = scopeOf(before.tree.contains(scopeOf(next.id), scopeOf(exemption.id)) ? exemption.id : next.id);
   const kept = after.get(idKey(exemption.id));
   const staying = isExemption(kept) && assignmentKeyOf(kept) === oldKey ? after.assignment(oldKey) : undefined;
-  const bystander = asBystander(next, old, exemption, run);
+  const unrelated = ifUnrelated(next, old, exemption, run);
   const holds = (uses: readonly Use[], { rule }: Use) => uses.some((each) => rules.identities.areSame(each.rule, rule));
   const selectors = [oldKey, nextKey].flatMap((key) => [...(run.index.scopes.selectors.get(key) ?? [])]);
-  // Where `next` was excluded it was no bystander.
-  const named = [...(bystander?.properties.notScopes ?? []), ...enrolledScopes([oldKey, nextKey], run)];
+  // Where `next` was excluded, it applied nothing before.
+  const named = [...(unrelated?.properties.notScopes ?? []), ...enrolledScopes([oldKey, nextKey], run)];
   const scopes = [top, ...named.filter((each) => before.tree.contains(top, each))];
   const cells = slicesOf(selectors).flatMap((slice) => scopes.map((scope) => ({ scope, slice })));
   return cells.some(({ scope, slice }) => {
@@ -78,7 +78,7 @@ function endsUnder(exemption: Exemption, old: Assignment, next: Assignment, run:
         ),
     );
     if (ended.length === 0) return false;
-    const allAlong = usesOf(before, bystander).filter((use) => isActive(use) && !(nextKey === oldKey && isWaived(use)));
+    const allAlong = usesOf(before, unrelated).filter((use) => isActive(use) && !(nextKey === oldKey && isWaived(use)));
     const open = usesOf(after, next).filter((use) => isActive(use) && use.exemptions.length === 0);
     const isNew = (use: Use): boolean =>
       !holds(
@@ -96,7 +96,7 @@ function enrolledScopes(assignmentKeys: readonly string[], { context: { before, 
 }
 
 /** `next` as it was, if what it applied then has nothing to do with the exemption. */
-function asBystander(next: Assignment, old: Assignment, exemption: Exemption, run: PlannedRun): Assignment | undefined {
+function ifUnrelated(next: Assignment, old: Assignment, exemption: Exemption, run: PlannedRun): Assignment | undefined {
   const earlier = run.context.before.assignment(idKey(next.id));
   if (!earlier || earlier === old) return earlier;
   // One that is younger than the exemption may be what an earlier, unfinished run made to take the rule over.
@@ -126,11 +126,11 @@ export function strandedEnrollments({ context, successors, written }: PlannedRun
   return [...othersAttachments(context)].flatMap(([key, attachments]) => {
     const { id = '', action } = transitions.get(key) ?? {};
     const keys = action === 'replace' ? [key] : (successors.get(key) ?? []);
-    const heirs = written.has(key) ? keys.flatMap((each) => after.assignment(each) ?? []) : [];
+    const takingOver = written.has(key) ? keys.flatMap((each) => after.assignment(each) ?? []) : [];
     return attachments.filter(isEnrollment).flatMap((enrollment): RaisedHazard[] => {
       const scope = scopeOf(enrollment.id);
-      const over = heirs.filter(
-        (heir) => after.tree.contains(scopeOf(heir.id), scope) || after.tree.contains(scope, scopeOf(heir.id)),
+      const over = takingOver.filter(
+        (next) => after.tree.contains(scopeOf(next.id), scope) || after.tree.contains(scope, scopeOf(next.id)),
       );
       const [next] = over;
       if (!next || transitions.has(idKey(enrollment.id)) || over.some(isEnforcing)) return [];
@@ -152,7 +152,7 @@ export function strandedEnrollments({ context, successors, written }: PlannedRun
 }
 
 /** Others' enrollments that name a member whose policy stays in the assignment under another reference ID. */
-export function slippedEnrollments(run: PlannedRun): RaisedHazard[] {
+export function enrollmentsOfRenamedMembers(run: PlannedRun): RaisedHazard[] {
   const [{ before, after, rules }, isAffected] = [run.context, affectedTest(run)];
   return [...othersAttachments(run.context)].flatMap(([key, attachments]) => {
     const [old, next] = [before.assignment(key), after.assignment(key)];
@@ -161,13 +161,13 @@ export function slippedEnrollments(run: PlannedRun): RaisedHazard[] {
     return attachments.filter(isEnrollment).flatMap(({ id, properties }): RaisedHazard[] => {
       const kept = after.get(idKey(id));
       if (!isEnrollment(kept) || assignmentKeyOf(kept) !== key) return [];
-      const slipped = was.filter((rule) => {
-        const heirs = is.filter(({ identities }) => identities.some((identity) => rule.identities.includes(identity)));
-        const isLost = heirs.length > 0 && heirs.every((each) => covers(kept.properties, each.referenceId) === false);
+      const uncovered = was.filter((rule) => {
+        const later = is.filter(({ identities }) => identities.some((identity) => rule.identities.includes(identity)));
+        const isLost = later.length > 0 && later.every((each) => covers(kept.properties, each.referenceId) === false);
         return isLost && covers(properties, rule.referenceId) !== false;
       });
-      if (slipped.length === 0) return [];
-      const names = someOf(slipped.map(({ referenceId = '' }) => referenceId));
+      if (uncovered.length === 0) return [];
+      const names = someOf(uncovered.map(({ referenceId = '' }) => referenceId));
       const message = `The enrollment ${nameOf(id)} at ${scopeOf(id)}, which is not ours, would no longer cover ${names}, which ${nameOf(next.id)} would hold under another reference ID.`;
       const remedy = 'Keep the reference ID. Otherwise tell its owner, or declare an enrollment that replaces it.';
       return [{ kind: 'strand', objectId: id, message, remedy, details: { id, properties } }];

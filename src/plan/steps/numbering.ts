@@ -17,9 +17,11 @@ export function numberSteps(steps: readonly PendingStep[], context: PlanContext,
   const numberOf = (step: PendingStep): number => numbers.get(step) ?? -1;
   const knownAttachments = attachmentIndex(context);
   return mapEach(steps, (step, id): Step => {
-    const after = Array.from(step.after, ([earlier, { reason, settles }]): Edge => {
-      return settles ? { step: numberOf(earlier), reason, settles } : { step: numberOf(earlier), reason };
-    }).sort((a, b) => a.step - b.step);
+    const after = Array.from(
+      step.after,
+      ([earlier, { reason, settles }]): Edge =>
+        settles ? { step: numberOf(earlier), reason, settles } : { step: numberOf(earlier), reason },
+    ).sort((a, b) => a.step - b.step);
     if (!isObjectStep(step)) {
       const principal = typeof step.principal === 'string' ? step.principal : { step: numberOf(step.principal) };
       return { id, kind: 'grant', ...step.grant, principal, after };
