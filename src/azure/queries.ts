@@ -128,6 +128,7 @@ export function othersAttachments(ownership: Ownership, assignmentIds: readonly 
     conditions,
     `assignmentId = tostring(${path})`,
     `suspendedBy = tostring(${SUSPENDED_BY})`,
+    'instanceId = tostring(properties.policyAssignmentInstanceId)',
   );
 }
 

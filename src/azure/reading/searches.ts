@@ -5,7 +5,8 @@ import { idKey, POLICY_KINDS, scopeOf } from '../../model/ids.js';
 import { type JsonObject, sameText } from '../../model/json.js';
 import { type Assignment, principalOf, userIdentityOf } from '../../model/kinds/assignment.js';
 import { assignmentKeyOf } from '../../model/kinds/attachment.js';
-import { isAssignment, isAttachment, isGrant, referencesOf, STAMP_KEY } from '../../model/kinds/index.js';
+import { isDetached } from '../../model/kinds/enrollment.js';
+import { isAssignment, isAttachment, isEnrollment, isGrant, referencesOf, STAMP_KEY } from '../../model/kinds/index.js';
 import type { ReadOutcome } from '../../model/live.js';
 import { claimOf, grantMadeFor, type Stamp } from '../../model/stamp.js';
 import { isSuspension } from '../../model/suspension.js';
@@ -212,9 +213,18 @@ function findOthersAttachments(search: Search): Promise<ReadOutcome> {
   const isWanted = (row: JsonObject): boolean =>
     keys.has(idKey(textAt(row, 'assignmentId') ?? '')) ||
     (textAt(row, 'suspendedBy') !== undefined && tree.contains(ownership.root, scopeOf(textAt(row, 'id') ?? '')));
-  return runSearch(search, [queries.othersAttachments(ownership, [...keys])], (row) =>
-    isWanted(row) ? candidateFrom(row, matches) : undefined,
-  );
+  return runSearch(search, [queries.othersAttachments(ownership, [...keys])], (row) => {
+    const isBehind = (held: StoredObject): boolean => onlySeemsDetached(held, row, search.context);
+    return isWanted(row) ? { ...candidateFrom(row, (held) => matches(held) && !isBehind(held)), isBehind } : undefined;
+  });
+}
+
+/** Whether a list shows an enrollment as ended, and Resource Graph has seen it written for the assignment as that is now. */
+function onlySeemsDetached(held: StoredObject, row: JsonObject, { cache }: ReadContext): boolean {
+  if (!isEnrollment(held)) return false;
+  const [assignment, instanceId] = [cache.objects.get(assignmentKeyOf(held)), textAt(row, 'instanceId')];
+  if (!instanceId || !isAssignment(assignment)) return false;
+  return isDetached(held, assignment) && sameText(instanceId, assignment.properties.instanceId);
 }
 
 /** Anyone's objects under the root that these queries find. */
