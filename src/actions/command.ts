@@ -66,13 +66,14 @@ export const systemClock: Clock = {
   },
 };
 
-export function workOptionsOf({ clock = systemClock, signal, onEvent }: CommonOptions): WorkOptions {
+export function workOptionsOf(options: CommonOptions): WorkOptions {
+  const { clock = systemClock, signal, onEvent } = options;
   return { clock, signal, onEvent };
 }
 
 /** A result is owed even to a command that has been stopped, so this pauses but does not stop. */
-export function maskedResult<T>(result: T, secrets: Secrets, { clock = systemClock }: CommonOptions): Promise<T> {
-  return compute(secrets.masking(result), { clock });
+export function maskedResult<T>(result: T, secrets: Secrets, options: CommonOptions): Promise<T> {
+  return compute(secrets.masking(result), { clock: options.clock ?? systemClock });
 }
 
 /** Ends a command whose diagnostics already say why. */
