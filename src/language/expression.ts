@@ -1,5 +1,7 @@
 // The syntax of template expressions, which policy rules and ARM templates share.
 
+import { memoizeTexts } from '../model/collections.js';
+
 export type Expression = Literal | Call | MemberAccess;
 type Literal = { readonly type: 'literal'; readonly value: string | number };
 /** `name` is in lower case; a user-defined function's is `namespace.name`. */
@@ -23,8 +25,6 @@ const NAME = /[\p{L}_$][\p{L}\p{N}_$]*/uy;
 const PROPERTY = /[\p{L}\p{N}_$][\p{L}\p{N}_$-]*/uy;
 const NUMBER = /-?\d+(?:\.\d+)?/y;
 
-const cache = new Map<string, Expression>();
-
 export function isExpression(text: string): boolean {
   return text.startsWith('[') && text.endsWith(']') && !text.startsWith('[[');
 }
@@ -35,19 +35,13 @@ export function literalText(text: string): string {
 }
 
 /** `text` includes the enclosing brackets. */
-export function parseExpression(text: string): Expression {
-  let expression = cache.get(text);
-  if (expression === undefined) {
-    if (!isExpression(text)) throw new ExpressionError('An expression starts with one [ and ends with ].');
-    if (text.length > MAX_CHARACTERS) {
-      throw new ExpressionError(`The expression is longer than ${MAX_CHARACTERS} characters.`);
-    }
-    expression = new Parser(text.slice(0, -1)).parse();
-    if (cache.size >= MAX_CACHED) cache.clear();
-    cache.set(text, expression);
+export const parseExpression: (text: string) => Expression = memoizeTexts((text) => {
+  if (!isExpression(text)) throw new ExpressionError('An expression starts with one [ and ends with ].');
+  if (text.length > MAX_CHARACTERS) {
+    throw new ExpressionError(`The expression is longer than ${MAX_CHARACTERS} characters.`);
   }
-  return expression;
-}
+  return new Parser(text.slice(0, -1)).parse();
+}, MAX_CACHED);
 
 /** Visits every node, each before its children. */
 export function visitExpression(expression: Expression, visit: (node: Expression) => void): void {

@@ -24,13 +24,13 @@ export function memoizePairs<A extends object, B extends object, V>(work: (a: A,
 /** More than the IDs of the largest tenant, and few enough for a program that runs for months. */
 const MAX_REMEMBERED_TEXTS = 500_000;
 
-/** `work`, done once for each text. */
-export function memoizeTexts<V>(work: (text: string) => V): (text: string) => V {
+/** `work`, done once for each text. With `most` texts known, it starts afresh. */
+export function memoizeTexts<V>(work: (text: string) => V, most = MAX_REMEMBERED_TEXTS): (text: string) => V {
   const known = new Map<string, V>();
   return (text) => {
     let value = known.get(text);
     if (value === undefined) {
-      if (known.size >= MAX_REMEMBERED_TEXTS) known.clear();
+      if (known.size >= most) known.clear();
       value = work(text);
       known.set(text, value);
     }

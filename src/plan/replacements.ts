@@ -2,7 +2,7 @@ import { addTo } from '../model/collections.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { subjectOf } from '../model/diagnostics.js';
 import { idKey, nameOf } from '../model/ids.js';
-import { type PolicyObject, referencesOf } from '../model/kinds/index.js';
+import { keysReferredToBy, type PolicyObject, referencesOf } from '../model/kinds/index.js';
 import { claimantOf, claimOf } from '../model/stamp.js';
 import type { PlanContext } from './context.js';
 import type { Methods } from './methods.js';
@@ -18,9 +18,9 @@ export function spreadReplacements(transitions: Transitions, methods: Methods): 
     if (live && desired) spread.set(key, { ...transition, action: 'replace', reasons: [...reasons, reason] });
   };
   const replacedUnder = ({ live, desired }: Transition): string[] => {
-    const before = new Set(live && referencesOf(live).map(idKey));
+    const before = live && keysReferredToBy(live);
     const after = desired ? referencesOf(desired) : [];
-    return after.filter((id) => before.has(idKey(id)) && spread.get(idKey(id))?.action === 'replace');
+    return after.filter((id) => before?.has(idKey(id)) && spread.get(idKey(id))?.action === 'replace');
   };
   for (const set of ofKind(transitions, 'set')) {
     const member = replacedUnder(set).find((id) => methods.get(idKey(id)) === 'no-twin');
@@ -47,7 +47,7 @@ export function checkReferrers(
   const [staying, excused] = [new Set<string>(), [] as PolicyObject[]];
   const referrers = new Map<string, PolicyObject[]>();
   const stays = (object: PolicyObject): void => {
-    for (const key of new Set(referencesOf(object).map(idKey))) addTo(referrers, key, object);
+    for (const key of keysReferredToBy(object)) addTo(referrers, key, object);
   };
   for (const [key, object] of live.objects) if (!transitions.has(key)) stays(object);
   for (const transition of [...ofKind(transitions, 'set'), ...ofKind(transitions, 'definition')]) {

@@ -179,7 +179,7 @@ export class Guard {
   }
 
   /** The moves of one assignment, less those that are plainly safe. */
-  #doubtful(moves: readonly Move[], state: TrialState, handover?: Handover): Move[] {
+  #movesToCheck(moves: readonly Move[], state: TrialState, handover?: Handover): Move[] {
     const safe = new Set([
       ...this.#safeStarts(moves, handover?.gains),
       ...this.#safeStops(moves, state, handover?.keptBy),
@@ -219,7 +219,7 @@ export class Guard {
   }
 
   #breachesBy(all: readonly Move[], state: TrialState, handover?: Handover): Breach[] {
-    const moves = this.#doubtful(all, state, handover);
+    const moves = this.#movesToCheck(all, state, handover);
     if (moves.length === 0) return [];
     const check = this.#checkOf(new Set(moves.map(({ from, to }) => rulesAtStake(from, to))));
     const breaches: Breach[] = [];

@@ -73,7 +73,7 @@ function policiesBeforeEnforcing(step: PendingObjectStep, { byObject, context }:
   const policyKey = idKey(body.properties.policyDefinitionId);
   const policy = context.transitions.get(policyKey)?.desired;
   const isCovered = !isNew(step.transition) && step.transition.type !== 'twin';
-  for (const key of [policyKey, ...(policy ? referencesOf(policy).map(idKey) : [])]) {
+  for (const key of [policyKey, ...(policy ? keysReferredToBy(policy) : [])]) {
     const transition = context.transitions.get(key);
     if (transition?.action !== 'update' || !changesSubstance(transition)) continue;
     runAfter(step, (isCovered ? lastWrite : firstWrite)(byObject.get(key)), { reason: 'it applies that policy' });
