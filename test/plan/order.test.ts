@@ -138,6 +138,39 @@ describe('a member that moves between sets assigned to one type', () => {
   });
 });
 
+describe('a write to a set that would hand a rule from one of its assignments to another', () => {
+  const sets = [
+    set('s0', [
+      ['m', 'x'],
+      ['n', 'y'],
+    ]),
+    set('s0', [
+      ['n', 'x'],
+      ['m', 'y'],
+    ]),
+  ];
+  const [first, second] = ['a0', 'a1'].map((name) => assignment(name, 's0'));
+  const waivers = [exemption('e0', 'a0', { members: ['m'] }), exemption('e1', 'a1', { members: ['n'] })];
+  const planWith = (ours, others = []) =>
+    planChange([X, Y, sets[0], ...ours, ...others.map(theirs)], [X, Y, sets[1], ...ours]);
+
+  it('waits until a twin has settled', () => {
+    const plan = planWith([first, second], waivers);
+    const update = plan.steps[told(plan).indexOf('update s0 [x, y]')];
+    const settling = update.after.filter(({ settles }) => settles).map(({ step }) => told(plan)[step]);
+    expect(settling).toEqual(expect.arrayContaining(['switch-on twin of a0', 'switch-on twin of a1']));
+    expect(hazardsOf(plan)).not.toContain('gap s0');
+  });
+
+  it("raises gap if the assignments are someone else's", () => {
+    expect(hazardsOf(planWith([], [first, second, ...waivers]))).toContain('gap s0');
+  });
+
+  it('is one step if a third assignment enforces the rule throughout', () => {
+    expect(told(planWith([first, second, assignment('a2', 's0'), ...waivers]))).toEqual(['update s0 [x, y]']);
+  });
+});
+
 describe('a rule that is enforced neither before nor after', () => {
   const waiving = (...members) => exemption('e', 'a0', { members });
   const POLICIES = [X, Y, A0];

@@ -5,6 +5,7 @@
 // A write is safe unless it causes
 //   a *lapse*: an assignment stops keeping a cell, and no other keeps it; or
 //   a *stray*: an assignment comes to enforce an effect that the cell has neither before nor after the run.
+// An assignment that begins to enforce a cell in that very write is no such other, as it has had no time to take effect.
 // A rule that is enforced for a moment where nothing is required of it is an *extra*. It is avoided if order alone can.
 
 import type { TenantState, TrialState } from '../../effective/state.js';
@@ -47,6 +48,25 @@ interface Move {
 }
 
 type Enforcements = (assignment: string, scope: string) => Enforcement;
+
+/** A write that has been tried: the state that it left, and its moves for each assignment. */
+class TriedWrite {
+  readonly state: TrialState;
+  readonly #moves: readonly (readonly Move[])[];
+  #earlier: ReadonlyMap<string, Enforcement> | undefined;
+
+  constructor(state: TrialState, moves: readonly (readonly Move[])[]) {
+    this.state = state;
+    this.#moves = moves;
+  }
+
+  /** What an assignment did before the write at a scope that it names, if the write moved it along with another. */
+  earlier(assignment: string, scope: string): Enforcement | undefined {
+    if (this.#moves.length < 2) return undefined;
+    this.#earlier ??= new Map(this.#moves.flat().map((move) => [`${move.assignment} ${move.scope}`, move.from]));
+    return this.#earlier.get(`${assignment} ${scope}`);
+  }
+}
 
 /** What must hold throughout the run, at the scopes that fare alike before and after it. */
 class Invariant {
@@ -128,12 +148,15 @@ export class Guard {
     const moves = this.#write(state, key, body);
     if (moves.length === 0) return HARMLESS;
     const handover: Handover = { gains: new Map(), keptBy: new Map() };
-    return { breaches: moves.flatMap((each) => this.#breachesBy(each, state, handover)), ...handover };
+    const tried = new TriedWrite(state, moves);
+    return { breaches: moves.flatMap((each) => this.#breachesBy(each, tried, handover)), ...handover };
   }
 
   /** The same, when only the breaches are wanted. */
   check(state: TrialState, key: string, body: PolicyObject | undefined): Breach[] {
-    return this.#write(state, key, body).flatMap((moves) => this.#breachesBy(moves, state));
+    const moves = this.#write(state, key, body);
+    const tried = new TriedWrite(state, moves);
+    return moves.flatMap((each) => this.#breachesBy(each, tried));
   }
 
   /** The assignments that keep a breach's cells once the run is over. */
@@ -218,8 +241,8 @@ export class Guard {
     return stops.filter(({ scope }) => standIn.covered.has(scope));
   }
 
-  #breachesBy(all: readonly Move[], state: TrialState, handover?: Handover): Breach[] {
-    const moves = this.#movesToCheck(all, state, handover);
+  #breachesBy(all: readonly Move[], tried: TriedWrite, handover?: Handover): Breach[] {
+    const moves = this.#movesToCheck(all, tried.state, handover);
     if (moves.length === 0) return [];
     const check = this.#checkOf(new Set(moves.map(({ from, to }) => rulesAtStake(from, to))));
     const breaches: Breach[] = [];
@@ -231,7 +254,7 @@ export class Guard {
         const [kept, keeps] = [invariant.keptBy(from), invariant.keptBy(to)];
         const unexpected = invariant.unexpectedIn(to) & ~invariant.unexpectedIn(from);
         const [strays, extras] = [unexpected & invariant.watched, unexpected & ~invariant.watched & check.active];
-        const lapses = this.#unkept(state, { scope, check, cells: kept & ~keeps }, handover?.keptBy);
+        const lapses = this.#unkept(tried, { scope, check, cells: kept & ~keeps }, handover?.keptBy);
         if (handover && (keeps & ~kept) !== 0n) note(handover.gains, assignment, move.scope);
         if (strays !== 0n) breaches.push({ assignment, scope, check, fault: 'stray', cells: strays });
         if (handover && extras !== 0n) breaches.push({ assignment, scope, check, fault: 'extra', cells: extras });
@@ -243,7 +266,7 @@ export class Guard {
 
   /** Those of the cells that no assignment keeps. All that keep some are noted in `keptBy`. */
   #unkept(
-    state: TrialState,
+    tried: TriedWrite,
     { scope, check, cells }: Pick<Breach, 'scope' | 'check' | 'cells'>,
     keptBy?: ScopesByAssignment,
   ): Cells {
@@ -251,10 +274,14 @@ export class Guard {
     const invariant = check.invariantAt(scope, this.#ends);
     let unkept = cells;
     for (const other of check.assignmentsSharingRules(scope)) {
-      const kept = cells & invariant.keptBy(check.cellsOf(this.index.enforcementAt(state, other, scope)));
+      let kept = cells & invariant.keptBy(check.cellsOf(this.index.enforcementAt(tried.state, other, scope)));
+      if (kept === 0n) continue;
+      const named = this.index.scopes.nearestNamedBy(other, scope);
+      const earlier = tried.earlier(other, named);
+      if (earlier) kept &= check.cellsOf(earlier).enforced | invariant.exempt;
       if (kept === 0n) continue;
       unkept &= ~kept;
-      if (keptBy) note(keptBy, other, this.index.scopes.nearestNamedBy(other, scope));
+      if (keptBy) note(keptBy, other, named);
       else if (unkept === 0n) break;
     }
     return unkept;
