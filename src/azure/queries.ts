@@ -16,6 +16,7 @@ import { literal } from './graph.js';
 const STAMP = `properties.metadata.${STAMP_KEY}`;
 const EPAC_OWNER = `properties.metadata.${EPAC_OWNER_KEY}`;
 const SUSPENDED_BY = `properties.metadata.${SUSPENSION_KEY}.owner`;
+const ENROLLED_INSTANCE = 'instanceId = tostring(properties.policyAssignmentInstanceId)';
 const CUSTOM = "id !startswith '/providers/Microsoft.Authorization/'";
 export const VALUES_PER_LIST = 400;
 export const VALUES_PER_SEARCH = 100;
@@ -55,6 +56,7 @@ export function ourObjects(ownership: Ownership): string {
     `staged = tostring(${STAMP}.staged)`,
     'principal = tostring(identity.principalId)',
     'updatedOn = tostring(properties.metadata.updatedOn)',
+    ENROLLED_INSTANCE,
   ];
   return select('policyresources', [isKind(...POLICY_KINDS), isOurs(ownership)], ...columns);
 }
@@ -128,7 +130,7 @@ export function othersAttachments(ownership: Ownership, assignmentIds: readonly 
     conditions,
     `assignmentId = tostring(${path})`,
     `suspendedBy = tostring(${SUSPENDED_BY})`,
-    'instanceId = tostring(properties.policyAssignmentInstanceId)',
+    ENROLLED_INSTANCE,
   );
 }
 

@@ -13,6 +13,7 @@ import { isSuspension } from '../../model/suspension.js';
 import type { StoredObject } from '../bodies.js';
 import { FOUND, failureOf, textAt, whole } from '../errors.js';
 import { isQueryRefused, queryGraph } from '../graph.js';
+import { modifiedAt } from '../journal.js';
 import * as queries from '../queries.js';
 import type { Candidate, Confirmation } from './confirmation.js';
 import type { ReadContext } from './context.js';
@@ -134,15 +135,8 @@ export async function findOurs(search: Search): Promise<ReadOutcome> {
     return candidate;
   };
   const [objects, described, ...others] = await Promise.all([
-    runSearch(search, [queries.ourObjects(ownership)], (row) =>
-      // EPAC's mark is the same in every environment, so only the root tells them apart.
-      ownership.epac && !isUnderRoot(row)
-        ? undefined
-        : noted({
-            ...candidateFrom(row, (held) => isSameWrite(held, row) && !isBehind(held, row)),
-            isBehind: (held) => isBehind(held, row),
-          }),
-    ),
+    // EPAC's mark is the same in every environment, so only the root tells them apart.
+    findOurObjects(search, (row) => !ownership.epac || isUnderRoot(row), noted),
     searchGrants(search, [queries.ourGrants(ownership)], (row) => noted(candidateFrom(row, isOurGrant))),
     findAdoptable(search, isUnderRoot),
     listDelegatedGrants(context),
@@ -162,6 +156,26 @@ export async function findOurs(search: Search): Promise<ReadOutcome> {
   });
   await search.confirmation.reconcile(true);
   return objects.status === 'failed' ? objects : whole([grants, ...others, await findOthersAttachments(search)]);
+}
+
+async function findOurObjects(
+  search: Search,
+  isWanted: (row: JsonObject) => boolean,
+  noted: (candidate: Candidate) => Candidate,
+): Promise<ReadOutcome> {
+  const { context, confirmation } = search;
+  const enrollments: Candidate[] = [];
+  const outcome = await runSearch(search, [queries.ourObjects(context.ownership)], (row) => {
+    if (!isWanted(row)) return undefined;
+    const isStale = (held: StoredObject): boolean => isBehind(held, row) || onlySeemsDetached(held, row, context);
+    const matches = (held: StoredObject): boolean => isSameWrite(held, row) && !isStale(held);
+    const candidate = noted({ ...candidateFrom(row, matches), isBehind: isStale });
+    if (!textAt(row, 'instanceId')) return candidate;
+    enrollments.push(candidate);
+    return undefined;
+  });
+  // An enrollment is judged against its assignment, so that is confirmed first.
+  return whole([outcome, await confirmation.follow(enrollments)]);
 }
 
 /** What the project may take over or delete without its stamp: the unmarked, and what a former owner has marked. */
@@ -224,7 +238,9 @@ function onlySeemsDetached(held: StoredObject, row: JsonObject, { cache }: ReadC
   if (!isEnrollment(held)) return false;
   const [assignment, instanceId] = [cache.objects.get(assignmentKeyOf(held)), textAt(row, 'instanceId')];
   if (!instanceId || !isAssignment(assignment)) return false;
-  return isDetached(held, assignment) && sameText(instanceId, assignment.properties.instanceId);
+  // If it was written after that instance was made, the other two are the stale ones, and waiting would not help.
+  const isLater = Date.parse(modifiedAt(held) ?? '') > Date.parse(assignment.systemData?.createdAt ?? '');
+  return !isLater && isDetached(held, assignment) && sameText(instanceId, assignment.properties.instanceId);
 }
 
 /** Anyone's objects under the root that these queries find. */
