@@ -1,12 +1,15 @@
 import { describe, expect, it } from 'vitest';
 import {
+  asLive,
   assignment,
+  byKey,
   CORP,
   definition,
   exemption,
   hazardsOf,
   LATER,
   OTHER,
+  planAgainst,
   planChange,
   RG,
   ROOT,
@@ -329,6 +332,25 @@ describe("strand, for someone else's exemption", () => {
     ],
   ])('%s', (_, before, after, isRaised) => {
     expect(hazardsOf(planChange(before, after)).includes('strand t')).toBe(isRaised);
+  });
+
+  describe('on an assignment in which its scope is not enrolled', () => {
+    const ENROLLING = a({ enforcementMode: 'Enroll' });
+    const [BEFORE_IT, AFTER_IT] = ['2026-01-01T00:00:00Z', '2026-03-01T00:00:00Z'];
+    it.each([
+      ['is raised by a new assignment, as a killed run may have just made the old one Enroll', AFTER_IT, [], [B], true],
+      ['is not raised if the old one was so when the exemption was made', BEFORE_IT, [], [B], false],
+      ['is not raised if ours covers the new one', AFTER_IT, [], [B, exemption('e', 'b')], false],
+      ['is not raised again by an edit', AFTER_IT, [B], [assignment('b', 'x', { values: { tag: 'cost' } })], false],
+    ])('%s', (_, lastModifiedAt, before, after, isRaised) => {
+      const live = [
+        { ...asLive(ENROLLING), systemData: { lastModifiedAt } },
+        { ...asLive(T), systemData: { createdAt: '2026-02-01T00:00:00Z' } },
+        ...[X, ...before].map(asLive),
+      ];
+      const { plan } = planAgainst(byKey(live), [X, ENROLLING, ...after]);
+      expect(hazardsOf(plan).includes('strand t')).toBe(isRaised);
+    });
   });
 
   it.each([

@@ -1,8 +1,8 @@
-import { coverage, covers, type Use } from '../../effective/coverage.js';
-import { slicesOf } from '../../effective/selectors.js';
+import { coverage, covers, isEnforced, type Use } from '../../effective/coverage.js';
+import { type Slice, slicesOf } from '../../effective/selectors.js';
 import type { TenantState } from '../../effective/state.js';
 import { addTo, groupBy } from '../../model/collections.js';
-import { idKey, nameOf, scopeOf } from '../../model/ids.js';
+import { idKey, nameOf, sameId, scopeOf } from '../../model/ids.js';
 import { type Assignment, isEnforcing, isEnrolling } from '../../model/kinds/assignment.js';
 import { assignmentKeyOf, isExpired } from '../../model/kinds/attachment.js';
 import type { Exemption } from '../../model/kinds/exemption.js';
@@ -31,15 +31,16 @@ export function strandedExemptions(run: PlannedRun): RaisedHazard[] {
     context,
   );
   return assignments.flatMap(({ key, live, original = key }) => {
-    if (!live || !(isAffected(key) || context.isTouched(key))) return [];
+    const isChanging = isAffected(key) || context.isTouched(key);
+    if (!live || !(isChanging || isEnrolling(live))) return [];
     // A run that defers the old assignment's change ends the waiver all the same, once the new one enforces.
     const isDue = ({ id }: Assignment): boolean => isAffected(key) || isAffected(idKey(id));
     // If an earlier run deleted an assignment to replace it, its twin shows what its exemptions waive.
     const isOrphaned = !context.transitions.has(idKey(original));
     return (others.get(isOrphaned ? idKey(original) : key) ?? []).filter(isExemption).flatMap((exemption) => {
-      const next = overlapping(scopeOf(exemption.id)).find(
-        (each) => isDue(each) && endsUnder(exemption, live, each, run),
-      );
+      const ends = (each: Assignment): boolean =>
+        (isChanging && endsUnder(exemption, live, each, run)) || endsUnenrolled(exemption, live, each, run);
+      const next = overlapping(scopeOf(exemption.id)).find((each) => isDue(each) && ends(each));
       return next ? strandedExemption(exemption, live, next) : [];
     });
   });
@@ -47,23 +48,13 @@ export function strandedExemptions(run: PlannedRun): RaisedHazard[] {
 
 /** Whether the exemption stops waiving a rule under `old`, and `next` takes that rule over with nothing to exempt it. */
 function endsUnder(exemption: Exemption, old: Assignment, next: Assignment, run: PlannedRun): boolean {
-  const { before, after, now, rules } = run.context;
+  const { before, after } = run.context;
   const [oldKey, nextKey] = [idKey(old.id), idKey(next.id)];
-  const possible = run.index.possibleRulesOf(nextKey);
-  if (![...run.index.possibleRulesOf(oldKey)].some((identity) => possible.has(identity))) return false;
-  const top = scopeOf(before.tree.contains(scopeOf(next.id), scopeOf(exemption.id)) ? exemption.id : next.id);
   const kept = after.get(idKey(exemption.id));
   const staying = isExemption(kept) && assignmentKeyOf(kept) === oldKey ? after.assignment(oldKey) : undefined;
   const unrelated = ifUnrelated(next, old, exemption, run);
-  const holds = (uses: readonly Use[], { rule }: Use) => uses.some((each) => rules.identities.areSame(each.rule, rule));
-  const selectors = [oldKey, nextKey].flatMap((key) => [...(run.index.scopes.selectors.get(key) ?? [])]);
-  // Where `next` was excluded, it applied nothing before.
-  const named = [...(unrelated?.properties.notScopes ?? []), ...enrolledScopes([oldKey, nextKey], run)];
-  const scopes = [top, ...named.filter((each) => before.tree.contains(top, each))];
-  const cells = slicesOf(selectors).flatMap((slice) => scopes.map((scope) => ({ scope, slice })));
-  return cells.some(({ scope, slice }) => {
-    const usesOf = (state: TenantState, one?: Assignment) =>
-      coverage(state, { scope, slice, now }, one ? [one] : []).filter((use) => !use.excluded);
+  const holds = holdsTest(run);
+  return placesAtStake(exemption, { old, next, earlier: unrelated }, run).some(({ slice, usesOf }) => {
     const isWaived = ({ rule }: Use, by = exemption) => covers(by.properties, rule.referenceId, slice);
     const waived = usesOf(before, old).filter((use) => isWaived(use));
     const stillWaived = usesOf(after, staying).filter((use) => isWaived(use, kept as Exemption));
@@ -87,6 +78,64 @@ function endsUnder(exemption: Exemption, old: Assignment, next: Assignment, run:
       );
     return open.some((use) => holds(ended, use) && isNew(use));
   });
+}
+
+/**
+ * The same, if `old` has been written since the exemption was made, and is not enrolled there. A killed run may have made
+ * it `Enroll`, and then the run that assigns the rule anew is the first that can tell that the waiver ends.
+ */
+function endsUnenrolled(exemption: Exemption, old: Assignment, next: Assignment, run: PlannedRun): boolean {
+  const { before, after } = run.context;
+  const isWrittenSince = (old.systemData?.lastModifiedAt ?? '') > (exemption.systemData?.createdAt ?? '~');
+  if (!isEnrolling(old) || !isWrittenSince || sameId(old.id, next.id)) return false;
+  const [earlier, staying] = [before.assignment(idKey(next.id)), after.assignment(idKey(old.id))];
+  const holds = holdsTest(run);
+  const acts = (use: Use): boolean => use.enforcing && isActive(use);
+  return placesAtStake(exemption, { old, next, earlier }, run).some(({ slice, usesOf }) => {
+    const idle = usesOf(before, old).filter(
+      (use) => !use.enforcing && isActive(use) && covers(exemption.properties, use.rule.referenceId, slice),
+    );
+    if (idle.length === 0) return false;
+    const applied = [...usesOf(before, earlier), ...usesOf(after, staying)].filter(acts);
+    return usesOf(after, next).some((use) => isEnforced(use) && holds(idle, use) && !holds(applied, use));
+  });
+}
+
+/** One slice of one scope. */
+interface Place {
+  readonly slice: Slice;
+  /** What an assignment applies there, if there is one. */
+  readonly usesOf: (state: TenantState, assignment?: Assignment) => Use[];
+}
+
+/** Where `next`, which was `earlier`, may take over a rule that the exemption waives under `old`. */
+function placesAtStake(
+  exemption: Exemption,
+  { old, next, earlier }: { readonly old: Assignment; readonly next: Assignment; readonly earlier?: Assignment },
+  run: PlannedRun,
+): Place[] {
+  const { before, now } = run.context;
+  const [oldKey, nextKey] = [idKey(old.id), idKey(next.id)];
+  const possible = run.index.possibleRulesOf(nextKey);
+  if (![...run.index.possibleRulesOf(oldKey)].some((identity) => possible.has(identity))) return [];
+  const top = scopeOf(before.tree.contains(scopeOf(next.id), scopeOf(exemption.id)) ? exemption.id : next.id);
+  const selectors = [oldKey, nextKey].flatMap((key) => [...(run.index.scopes.selectors.get(key) ?? [])]);
+  // Where `next` was excluded, it applied nothing before.
+  const named = [...(earlier?.properties.notScopes ?? []), ...enrolledScopes([oldKey, nextKey], run)];
+  const scopes = [top, ...named.filter((each) => before.tree.contains(top, each))];
+  return slicesOf(selectors).flatMap((slice) =>
+    scopes.map(
+      (scope): Place => ({
+        slice,
+        usesOf: (state, one) => coverage(state, { scope, slice, now }, one ? [one] : []).filter((use) => !use.excluded),
+      }),
+    ),
+  );
+}
+
+/** Whether one of the uses is of the same rule as another. */
+function holdsTest({ context: { rules } }: PlannedRun): (uses: readonly Use[], other: Use) => boolean {
+  return (uses, { rule }) => uses.some((each) => rules.identities.areSame(each.rule, rule));
 }
 
 function enrolledScopes(assignmentKeys: readonly string[], { context: { before, after } }: PlannedRun): string[] {
