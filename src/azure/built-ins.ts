@@ -7,7 +7,7 @@ import { type Diagnostic, EdictError } from '../model/diagnostics.js';
 import { COLLECTIONS, objectId, parseObjectId, TENANT_SCOPE } from '../model/ids.js';
 import { sameText } from '../model/json.js';
 import type { Policy } from '../model/kinds/index.js';
-import type { Read, ReadOutcome } from '../model/live.js';
+import { type Read, type ReadOutcome, readKey, referenceReads } from '../model/live.js';
 import type { BuiltIns } from '../model/policy-lookup.js';
 import { listedVersions, matchesPin, parsePin, versionOf } from '../model/versions.js';
 import { objectFrom } from './bodies.js';
@@ -27,8 +27,8 @@ interface Wanted {
 }
 
 const KINDS: readonly Kind[] = ['definition', 'set'];
-/** Up to this many of a kind are fetched one by one in a run, rather than the whole list. */
-const MAX_FETCHED_SINGLY = 12;
+/** Up to this many of a kind are fetched one by one in a run. The list of sets is some hundreds, but over 10 MB. */
+const MAX_FETCHED_SINGLY: Readonly<Record<Kind, number>> = { definition: 12, set: 50 };
 
 function wantedFrom(id: string, pin?: string): Wanted | undefined {
   const { kind, name = '', scope } = parseObjectId(id) ?? {};
@@ -36,8 +36,8 @@ function wantedFrom(id: string, pin?: string): Wanted | undefined {
   return isPolicy ? { kind, name, key: entryKey(kind, name), pin } : undefined;
 }
 
-function wantedBy(read: Read): Wanted | undefined {
-  return read.what === 'builtIn' ? wantedFrom(read.id, read.pin) : undefined;
+function wantedBy(reads: readonly Read[]): Wanted[] {
+  return reads.flatMap((read) => (read.what === 'builtIn' && wantedFrom(read.id, read.pin)) || []);
 }
 
 /** The version to fetch for a pin: none if a body that is held fits it, or if Azure lists none that does. */
@@ -105,7 +105,25 @@ export class BuiltInReader {
   /** Answers `builtIn` and `builtIns` reads. */
   async read(reads: readonly Read[]): Promise<(read: Read) => ReadOutcome> {
     const everything = reads.some((read) => read.what === 'builtIns') ? await this.#readEverything() : FOUND;
-    const wanted = reads.flatMap((read) => wantedBy(read) ?? []);
+    const wanted = wantedBy(reads);
+    await this.#readNewest(wanted);
+    await this.#readOlder(wanted);
+    this.#save();
+    return (read) => (read.what === 'builtIns' ? everything : this.#outcomeOf(wantedBy([read])[0]));
+  }
+
+  /** Reads built-ins, and the members of those that are sets. Gives what did not fail, by `readKey`. */
+  async readWithMembers(reads: readonly Read[]): Promise<Map<string, ReadOutcome>> {
+    const named = wantedBy(reads);
+    await this.#readNewest(named);
+    const sets = named.flatMap(({ kind, key }) => (kind === 'set' && this.#current.get(key)?.bodies[0]) || []);
+    const all = uniqueBy([...reads, ...[...new Set(sets)].flatMap(referenceReads)], readKey);
+    const outcomeOf = await this.read(all);
+    const outcomes = all.map((read) => [readKey(read), outcomeOf(read)] as const);
+    return new Map(outcomes.filter(([, { status }]) => status !== 'failed'));
+  }
+
+  async #readNewest(wanted: readonly Wanted[]): Promise<void> {
     const unasked = wanted.filter(({ kind, key }) => !this.#isAnswered(kind) && !this.#isAnswered(key));
     const unseen = uniqueBy(unasked, ({ key }) => key).filter(({ key }) => !this.#current.has(key));
     await this.#checkCached(unseen.flatMap(({ key }) => this.#store.entries.get(key) ?? []));
@@ -114,18 +132,19 @@ export class BuiltInReader {
         ({ key, pin }) => !this.#current.has(key) || !canServe(this.#current.get(key) as BuiltInEntry, pin),
       ),
     );
+  }
+
+  async #readOlder(wanted: readonly Wanted[]): Promise<void> {
     await Promise.all([...groupBy(wanted, ({ key }) => key)].map(([key, pins]) => this.#fetchOlder(key, pins)));
-    const {
-      cache: { folder },
-      origin: source,
-      clock,
-    } = this.#azure;
-    if (this.#unsaved && folder !== undefined) {
+  }
+
+  #save(): void {
+    const { cache, origin: source, clock } = this.#azure;
+    if (this.#unsaved && cache.folder !== undefined) {
       const parts = { source, readAt: clock.now(), builtIns: this.#store };
-      replaceCacheFile(cachedPartIn(folder, 'built-ins'), encodeCatalog(parts, 'cache'));
+      replaceCacheFile(cachedPartIn(cache.folder, 'built-ins'), encodeCatalog(parts, 'cache'));
     }
     this.#unsaved = false;
-    return (read) => (read.what === 'builtIns' ? everything : this.#outcomeOf(wantedBy(read)));
   }
 
   #isAnswered(question: string): boolean {
@@ -202,7 +221,7 @@ export class BuiltInReader {
     );
     const fetchKind = ([kind, ofKind]: [Kind, Wanted[]]) => {
       this.#fetchedSingly[kind] += ofKind.length;
-      return this.#fetchedSingly[kind] > MAX_FETCHED_SINGLY
+      return this.#fetchedSingly[kind] > MAX_FETCHED_SINGLY[kind]
         ? this.#fetchAll(kind)
         : Promise.all(ofKind.map((one) => this.#fetchOne(one)));
     };

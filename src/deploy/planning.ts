@@ -20,6 +20,7 @@ import type { Plan } from '../plan/plan.js';
 import { MAX_CONFIRMED } from '../plan/reads.js';
 import type { Selection } from '../plan/selection.js';
 import { type Resolution, resolve } from '../resolve/index.js';
+import { builtInsNamedBy } from '../resolve/policy-names.js';
 import { aliasFaults, definitionsWithNewAliases, earlierVersionsToRead, validate } from '../validate/index.js';
 import { canBeLeftOut, holdingFaulty, judgeFaults } from './faults-left-out.js';
 import { scopesInOtherEnvironments } from './other-environments.js';
@@ -134,7 +135,7 @@ export async function planProject(
   selection: Selection,
   suspects: readonly string[] = [],
 ): Promise<Planning> {
-  const session = await openSession(connection, project);
+  const session = await openSession(connection, project, builtInsNamedBy(project));
   const planWith = (others: ReadonlyMap<string, string>): Promise<Planning> => {
     const derive = async (live: Live): Promise<Resolution> => {
       const { desired, diagnostics, reads } = await computeIn(

@@ -33,12 +33,16 @@ export interface Session extends Connection {
 }
 
 /** A session that has read nothing but the hierarchy. */
-export async function openSession(connection: Connection, project: DeclaredProject): Promise<Session> {
+export async function openSession(
+  connection: Connection,
+  project: DeclaredProject,
+  foreseen?: readonly Read[],
+): Promise<Session> {
   const { azure, signal } = connection;
   // The names of excluded scopes can be looked up only once the hierarchy is read.
   const isExcluded = (scope: string): boolean => scopes.exclusionOf(scope) !== undefined;
   const excluded = project.environment.excludeScopes.length > 0 ? isExcluded : undefined;
-  const tenant = await openTenant(azure, { ownership: project.ownership, excluded, signal });
+  const tenant = await openTenant(azure, { ownership: project.ownership, excluded, foreseen, signal });
   const scopes: Scopes = new Scopes(new ResolveContext(project, tenant.live, azure.time.now()));
   return { ...connection, tenant, root: project.environment.root, isExcluded };
 }

@@ -110,12 +110,8 @@ function isMissing(context: ResolveContext, scope: string): boolean {
   if (live.tree.node(scope) || context.holdsGrants(scope)) return false;
   // The search for our grants proves most targets, so it is waited for.
   if (wants.ask({ what: 'ours', id: project.environment.root }) === undefined) return false;
-  // One resource group that is gone answers for all that it would hold.
-  for (const id of new Set([subscriptionOf(scope) ?? scope, resourceGroupOf(scope) ?? scope, scope])) {
-    const status = live.tree.node(id) ? 'found' : wants.ask({ what: 'resource', id })?.status;
-    if (status === undefined || status === 'absent') return status === 'absent';
-  }
-  return false;
+  const ids = [subscriptionOf(scope) ?? scope, resourceGroupOf(scope) ?? scope, scope];
+  return ids.some((id) => !live.tree.node(id) && wants.ask({ what: 'resource', id })?.status === 'absent');
 }
 
 /**

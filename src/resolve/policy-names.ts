@@ -1,14 +1,14 @@
 import { groupBy, memoize } from '../model/collections.js';
-import type { PolicyName } from '../model/declared.js';
+import type { DeclaredProject, PolicyName } from '../model/declared.js';
 import type { Position } from '../model/diagnostics.js';
-import { idKey, isGuid, nameOf, objectId, parseObjectId, scopeOf, TENANT_SCOPE } from '../model/ids.js';
+import { idKey, isBuiltIn, isGuid, nameOf, objectId, parseObjectId, scopeOf, TENANT_SCOPE } from '../model/ids.js';
 import { sameText } from '../model/json.js';
 import type { Policy } from '../model/kinds/index.js';
-import { isDenied, readOf } from '../model/live.js';
+import { isDenied, type Read, readOf } from '../model/live.js';
 import { didYouMean } from '../model/nearest.js';
 import type { BuiltInSummary } from '../model/policy-lookup.js';
 import { isTwin } from '../model/stamp.js';
-import { fitsPattern } from '../model/wildcard.js';
+import { fitsPattern, hasWildcard } from '../model/wildcard.js';
 import { someOf } from '../model/wording.js';
 import type { ResolveContext } from './context.js';
 import { tidyId } from './scope-names.js';
@@ -179,12 +179,12 @@ export class PolicyNames {
     if (context.isDeclared(id)) return this.#ready(id);
     const known = context.findPolicy(id)?.policy;
     if (context.live.offline) return known?.id ?? this.#leaveUnchecked(id, use);
-    const isBuiltIn = scopeOf(id) === TENANT_SCOPE;
     const read = readOf(id, use.pin);
     // A principal with no right above the root is still shown what the root inherits.
-    if (!isBuiltIn && known && context.wants.ask(read)?.status === 'failed' && context.isOthers(known)) return known.id;
+    if (!isBuiltIn(id) && known && context.wants.ask(read)?.status === 'failed' && context.isOthers(known))
+      return known.id;
     if (!context.require(read, id, use.at)) return undefined;
-    if (known && (isBuiltIn || context.isOthers(known))) return known.id;
+    if (known && (isBuiltIn(id) || context.isOthers(known))) return known.id;
     const state = known && !isTwin(known) ? 'is no longer in the project, so it would be deleted' : 'does not exist';
     const message = `The ${actual} ${id} ${state}.`;
     return context.diagnostics.error(use.at, 'unknown-policy', message, this.#remedy(actual, nameOf(id)));
@@ -264,4 +264,15 @@ export function byNameAndScope<Own extends OwnPolicy>(entries: readonly Own[]): 
   return new Map(
     [...byName].map(([name, named]) => [name, new Map(named.map((entry) => [idKey(entry.scope), entry]))]),
   );
+}
+
+/** The reads of the built-ins that the files name by ID, which is known before anything of the tenant is. */
+export function builtInsNamedBy({ sets, assignments }: DeclaredProject): Read[] {
+  const named = [
+    ...sets.flatMap(({ members }) => members),
+    ...assignments.map(({ policy, properties: { definitionVersion } }) => ({ policy: policy.text, definitionVersion })),
+  ];
+  return named
+    .filter(({ policy }) => isBuiltIn(policy) && !hasWildcard(policy))
+    .map(({ policy, definitionVersion }) => readOf(policy, definitionVersion));
 }

@@ -69,6 +69,35 @@ describe('with a cold cache', () => {
   });
 });
 
+describe('built-ins that are foreseen', () => {
+  const members = ['b1', 'b2'].map((name) => ({
+    policyDefinitionId: want(name).id,
+    policyDefinitionReferenceId: name,
+  }));
+  const set = { id: `${A}/policySetDefinitions/s`, properties: { policyDefinitions: members, version: '1.0.0' } };
+  const foreseen = [{ what: 'builtIn', id: set.id }];
+
+  it('come with their members in the first reading, and are fetched once', async () => {
+    const { live, reader, asked } = await run([...MANY, set], foreseen, { foreseen });
+    const early = reader.opening.map(({ id }) => id.slice(A.length + 1));
+    expect([...early, ...asked].filter((path) => path.startsWith('policy')).sort()).toEqual([
+      'policyDefinitions/b1',
+      'policyDefinitions/b2',
+      'policySetDefinitions/s',
+    ]);
+    expect([...foreseen, want('b1'), want('b2')].map((read) => outcomeOf(live, read).status)).toEqual(
+      Array(3).fill('found'),
+    );
+  });
+
+  it('are left unanswered where they fail, so that whoever needs one asks again', async () => {
+    const prepare = (tenant) => tenant.refuse(/b2$/);
+    const { live, reader } = await run([...MANY, set], [], { foreseen, prepare });
+    expect([outcomeOf(live, want('b1')), outcomeOf(live, want('b2'))]).toEqual([{ status: 'found' }, undefined]);
+    expect(outcomeOf(await reader.read([want('b2')]), want('b2')).status).toBe('failed');
+  });
+});
+
 describe('with a warm cache', () => {
   async function warmed(reads = [ALL]) {
     const cacheDirectory = scratchFolder();

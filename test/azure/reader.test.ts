@@ -232,6 +232,24 @@ describe('every sort of read', () => {
     expect([statuses(live, reads), tenant.requests.length]).toEqual([[...Array(200).fill('found'), 'absent'], 2]);
   });
 
+  it('takes a resource group that is gone for all that it would hold', async () => {
+    const tenant = await tenantWith(world);
+    const vaults = range(5, (n) => `${resourceGroup('none')}/providers/Microsoft.KeyVault/vaults/v${n}`);
+    const reads = [...vaults, resourceGroup('none'), VAULT, APP].map((id) => ({ what: 'resource', id }));
+    const live = await (await tenant.open()).read(reads);
+    expect(statuses(live, reads)).toEqual([...Array(6).fill('absent'), 'found', 'found']);
+    expect(tenant.requests.filter(({ id }) => id.includes('/vaults/')).map(({ id }) => id)).toEqual([VAULT]);
+  });
+
+  it("asks a resource's own subscription for its API version where the first one is gone", async () => {
+    const tenant = await tenantWith(world);
+    const ids = [VAULT.replace(subscription(1), subscription(77)), VAULT];
+    await (await tenant.open()).read(ids.map((id) => ({ what: 'resource', id })));
+    expect(tenant.requests.map(({ id }) => id).filter((id) => id.endsWith('KeyVault'))).toEqual(
+      [77, 1].map((n) => `${subscription(n)}/providers/Microsoft.KeyVault`),
+    );
+  });
+
   it('finds a role by its name in any case', async () => {
     const live = await (await (await tenantWith()).open()).read([{ what: 'roleNamed', id: 'READER' }]);
     expect([...live.roles]).toEqual([['reader', READER_ROLE]]);

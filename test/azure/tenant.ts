@@ -83,8 +83,13 @@ export async function tenantWith(resources = [], { subscriptions = [], clock = n
   const transport = (request) => emulator.fetch(request);
   const client = (more) =>
     connect({ cloud: 'AzureCloud', endpoint: 'http://127.0.0.1', clock, random: () => 0.5, transport, ...more });
-  const open = async ({ excluded, root = ROOT, signal, ...more } = {}) => {
-    const reader = await openTenant(await client(more), { ownership: { ...ownership, root }, excluded, signal });
+  const open = async ({ excluded, root = ROOT, signal, foreseen, ...more } = {}) => {
+    const reader = await openTenant(await client(more), {
+      ownership: { ...ownership, root },
+      excluded,
+      signal,
+      foreseen,
+    });
     const opening = requests.splice(0);
     return Object.assign(reader, { opening });
   };

@@ -103,7 +103,7 @@ export function remainingIn(headers: HttpResponse['headers']): number | undefine
   return counts.length === 0 ? undefined : Math.min(...counts);
 }
 
-const MAX_RESERVE = 5;
+const MAX_RESERVE = 2;
 const MAX_GUESS = 15_000;
 
 /** Resource Manager's token bucket. Its documented size is only the first guess: real ones are larger or smaller. */

@@ -20,13 +20,31 @@ interface TenantOptions {
   readonly ownership: Ownership;
   /** Asked about a scope and each one above it, by `idKey`. Nothing at or below one that it accepts is read. */
   readonly excluded?: (scope: string) => boolean;
+  /** Reads of built-ins that are sure to come. They need no hierarchy and may take longest, so they begin at once. */
+  readonly foreseen?: readonly Read[];
   readonly signal?: AbortSignal;
 }
 
 /** Reads the scope tree and the tenant's ID. Everything else is read when asked for. */
 export async function openTenant(azure: Azure, options: TenantOptions): Promise<TenantReader> {
-  const hierarchy = await readHierarchy(azure, options.ownership.root, options.signal);
-  return new TenantReader(azure, hierarchy, { ...options, caller: (await azure.caller()).names });
+  const { ownership, foreseen = [], signal } = options;
+  const diagnostics: Diagnostic[] = [];
+  const builtIns = new BuiltInReader(azure, signal, (diagnostic) => diagnostics.push(diagnostic));
+  const reading = readHierarchy(azure, ownership.root, signal);
+  // A fault shows when the same is asked for again.
+  const readAhead = builtIns.readWithMembers(foreseen).catch(() => new Map<string, ReadOutcome>());
+  const hierarchy = await reading.catch(async (error) => {
+    await readAhead;
+    throw error;
+  });
+  const caller = (await azure.caller()).names;
+  return new TenantReader(azure, hierarchy, { ...options, caller, builtIns, readAhead, diagnostics });
+}
+
+interface Opened extends TenantOptions, Pick<Live, 'caller'>, Pick<ReadContext, 'diagnostics'> {
+  readonly builtIns: BuiltInReader;
+  /** The outcomes of the foreseen reads, by `readKey`. */
+  readonly readAhead: Promise<ReadonlyMap<string, ReadOutcome>>;
 }
 
 type Outcomes = (read: Read) => ReadOutcome | undefined;
@@ -47,6 +65,7 @@ export class TenantReader {
   readonly #resources: Resources;
   readonly #attestations: Attestations;
   readonly #builtIns: BuiltInReader;
+  readonly #readAhead: Opened['readAhead'];
   readonly #outcomes = new Map<string, ReadOutcome>();
   readonly #askedById = new Set<string>();
   #writesSeen = 0;
@@ -55,7 +74,7 @@ export class TenantReader {
   constructor(
     azure: Azure,
     { tree, tenantId, elsewhere, subscriptions }: Hierarchy,
-    { ownership, excluded, signal, caller }: TenantOptions & Pick<Live, 'caller'>,
+    { ownership, excluded, signal, caller, builtIns, readAhead, diagnostics }: Opened,
   ) {
     const isExcluded = (scope: string) =>
       excluded !== undefined && tree.lineage(scope).some((key) => key !== '' && excluded(key));
@@ -69,7 +88,7 @@ export class TenantReader {
       unindexed: new Set(azure.cloud.unindexed),
       cache,
       answers,
-      diagnostics: [],
+      diagnostics,
       excludedReferrers: new Map(),
       isExcluded,
     };
@@ -77,7 +96,8 @@ export class TenantReader {
     this.#confirmation = new Confirmation(this.#context);
     this.#resources = new Resources(this.#context);
     this.#attestations = new Attestations(this.#context);
-    this.#builtIns = new BuiltInReader(azure, signal, (diagnostic) => this.#context.diagnostics.push(diagnostic));
+    this.#builtIns = builtIns;
+    this.#readAhead = readAhead;
     this.#live = this.#snapshot();
   }
 
@@ -102,7 +122,8 @@ export class TenantReader {
     const answerAll = (all: Read[][] = [], listsIn: Promise<unknown> = Promise.resolve()) =>
       Promise.all(all.map((batch) => this.#record(batch, listsIn)));
     const listsIn = answerAll(batches.get(true));
-    await Promise.all([listsIn, answerAll(batches.get(false), listsIn)]);
+    const [ahead] = await Promise.all([this.#readAhead, listsIn, answerAll(batches.get(false), listsIn)]);
+    for (const [key, outcome] of ahead) if (!this.#outcomes.has(key)) this.#outcomes.set(key, outcome);
     await this.#confirmation.reconcile(false);
     for (const id of this.#askedById) {
       // A single 404 may have been overturned since.
@@ -190,6 +211,7 @@ export class TenantReader {
         return each((name) => this.#resources.readRole(name));
       case 'builtIn':
       case 'builtIns':
+        await this.#readAhead;
         return this.#builtIns.read(batch);
     }
   }

@@ -1,7 +1,7 @@
 // Resource groups, resources and roles.
 
 import { groupBy } from '../../model/collections.js';
-import { idKey, nameOf, roleGuid, scopeLevel, subscriptionOf } from '../../model/ids.js';
+import { idKey, nameOf, resourceGroupOf, roleGuid, scopeLevel, subscriptionOf } from '../../model/ids.js';
 import { getPath, isJsonArray, isJsonObject, type Json, type JsonObject, sameText } from '../../model/json.js';
 import type { ReadOutcome, Resource } from '../../model/live.js';
 import type { Api } from '../api-versions.js';
@@ -60,7 +60,13 @@ export class Resources {
     const readNeighbours = async (group: readonly string[]) => {
       const resourceGroups = ids.length > FEW_RESOURCES ? group.filter((id) => scopeLevel(id) === 'resourceGroup') : [];
       const listed = await resourceGroupsIn(this.#context, resourceGroups);
-      await Promise.all(group.map(async (id) => outcomes.set(idKey(id), await this.#readOne(id, listed.get(id)))));
+      const answers = new Map<string, Promise<ReadOutcome>>();
+      // What holds others has the shorter ID.
+      for (const id of group.toSorted((a, b) => a.length - b.length)) {
+        const container = answers.get(idKey(resourceGroupOf(id) ?? '')) ?? answers.get(idKey(subscriptionOf(id) ?? ''));
+        answers.set(idKey(id), this.#readOne(id, listed.get(id), container));
+      }
+      await Promise.all([...answers].map(async ([key, answer]) => outcomes.set(key, await answer)));
     };
     await Promise.all([...groupBy(ids, (id) => idKey(subscriptionOf(id) ?? id)).values()].map(readNeighbours));
     return outcomes;
@@ -121,23 +127,26 @@ export class Resources {
     }
   }
 
-  async #readOne(id: string, listed: Resource | undefined): Promise<ReadOutcome> {
+  /** A subscription or resource group that is gone answers for all that it would hold. */
+  async #readOne(id: string, listed: Resource | undefined, container?: Promise<ReadOutcome>): Promise<ReadOutcome> {
     const { azure, signal } = this.#context;
-    const key = idKey(id);
     try {
-      const body = listed ?? (await azure.send({ path: id, api: await this.#apiOf(id), signal })).body;
+      const [api, around] = await Promise.all([this.#apiOf(id), container]);
+      if (around?.status === 'absent') return this.#settle(id, undefined);
+      const body = listed ?? (await azure.send({ path: id, api, signal })).body;
       if (!isResource(body)) throw unusableAnswer(`Azure gave ${id} without its ID.`);
-      this.#askedById.add(key);
-      this.held.set(key, body);
-      return FOUND;
+      return this.#settle(id, body);
     } catch (error) {
       const outcome = absenceOrFailure(error);
-      if (outcome.status === 'absent') {
-        this.#askedById.add(key);
-        this.held.delete(key);
-      }
-      return outcome;
+      return outcome.status === 'absent' ? this.#settle(id, undefined) : outcome;
     }
+  }
+
+  #settle(id: string, resource: Resource | undefined): ReadOutcome {
+    this.#askedById.add(idKey(id));
+    if (resource) this.held.set(idKey(id), resource);
+    else this.held.delete(idKey(id));
+    return resource ? FOUND : ABSENT;
   }
 
   /** Each type of resource has API versions of its own, which only its provider can tell. */
@@ -153,7 +162,9 @@ export class Resources {
       api: 'resourceGroup',
       signal,
     } as const;
-    const provider = await answers.once(`provider ${namespace}`, () => unlessRefused(azure.send(request)));
+    const askOwn = () => answers.once(`provider ${request.path}`, () => unlessRefused(azure.send(request)));
+    // One subscription answers for all, unless it is gone or may not be read.
+    const provider = (await answers.once(`provider ${namespace}`, askOwn)) ?? (await askOwn());
     const types = getPath(provider?.body, 'resourceTypes');
     const entry = (isJsonArray(types) ? types : []).find((item) => sameText(textAt(item, 'resourceType'), type));
     const listed = getPath(entry, 'apiVersions');
