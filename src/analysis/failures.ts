@@ -12,13 +12,13 @@ import {
 } from '../language/expression.js';
 import { describeType } from '../language/functions/arguments.js';
 import { type Host, interpret, interpretValue, nameArgument } from '../language/interpreter.js';
-import { parametersUsedBy } from '../language/parameter-uses.js';
+import { expressionsInRule, parametersUsedBy } from '../language/parameter-uses.js';
 import { OPERATORS } from '../language/policy/operators.js';
 import type { Comparison, Condition } from '../language/policy/syntax.js';
 import { memoize } from '../model/collections.js';
 import { getIgnoringCase, isJsonArray, type Json, sameText } from '../model/json.js';
 import type { Definition } from '../model/kinds/definition.js';
-import { type Outline, outlineOf } from './outline.js';
+import { type RuleSyntax, syntaxOf } from './outline.js';
 
 export interface Failure {
   /** From the rule. */
@@ -38,12 +38,12 @@ const parameterized = new WeakMap<Definition, boolean>();
 /** Whether a parameter does more than choose the effect. */
 export function usesValues(definition: Definition): boolean {
   return memoize(parameterized, definition, () =>
-    outlineOf(definition).expressions.some(({ path }) => !sameText(path, 'then.effect')),
+    expressionsInRule(definition.properties.policyRule).some(({ path }) => !sameText(path, 'then.effect')),
   );
 }
 
 export function failuresOf(definition: Definition, { values }: Pick<Binding, 'values'>): Failure[] {
-  return new FailureFinder(values).in(outlineOf(definition));
+  return new FailureFinder(values).in(syntaxOf(definition));
 }
 
 class FailureFinder {
@@ -70,7 +70,7 @@ class FailureFinder {
     };
   }
 
-  in({ condition, existence, expressions }: Outline): Failure[] {
+  in({ condition, existence, expressions }: RuleSyntax): Failure[] {
     for (const each of [condition, existence]) if (each) this.#condition(each, false);
     for (const { path, expression } of expressions)
       if (!/^(if|then\.details\.existenceCondition)\b/i.test(path)) this.#expression(expression, path, false);
@@ -91,6 +91,7 @@ class FailureFinder {
   }
 
   #comparison({ source, operator, operand, path }: Comparison, isGuarded: boolean): boolean | undefined {
+    if (source.kind === 'field' && isWrittenOut(source.written) && isWrittenOut(operand)) return undefined;
     const subject = this.#value(source.written, path, isGuarded);
     if (source.kind === 'count' && source.over === 'value' && subject !== undefined && !isJsonArray(subject))
       this.#fail(path, `A value count takes an array, not ${describeType(subject)}.`, isGuarded);
@@ -156,4 +157,9 @@ class FailureFinder {
     if (!REPORTED_ELSEWHERE.test(reason))
       memoize(this.#failures, path, () => ({ path, reason, parameters: [...this.#read], isGuarded }));
   }
+}
+
+function isWrittenOut(value: Json): boolean {
+  if (isJsonArray(value)) return value.every((item) => typeof item === 'string' && !isExpression(item));
+  return typeof value === 'string' ? !isExpression(value) : typeof value !== 'object';
 }

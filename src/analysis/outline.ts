@@ -21,48 +21,55 @@ export interface FieldUse {
   readonly by: 'rule' | 'existence' | 'modify' | 'append';
 }
 
-export interface Outline {
+export interface RuleSyntax {
   /** Absent if it is malformed, as is the next. */
   readonly condition?: Condition;
   readonly existence?: Condition;
-  /** Of both, and of the counts in them. */
-  readonly conditions: readonly Condition[];
-  readonly comparisons: readonly Comparison[];
   /** Those that parse. */
   readonly expressions: readonly { readonly path: string; readonly expression: Expression }[];
+}
+
+export interface Outline extends RuleSyntax {
+  /** Of the condition and the existence condition, and of the counts in them. */
+  readonly conditions: readonly Condition[];
+  readonly comparisons: readonly Comparison[];
   /** The fields whose names are written out. */
   readonly fields: readonly FieldUse[];
 }
 
 const EXISTENCE = 'then.details.existenceCondition';
+const syntaxes = new WeakMap<JsonObject, RuleSyntax>();
 const outlines = new WeakMap<JsonObject, Outline>();
 
-export function outlineOf({ properties: { policyRule } }: Definition): Outline {
-  return memoize(outlines, policyRule, () => {
-    const [condition, existence] = ['if', EXISTENCE].map((path) => {
-      const written = getPath(policyRule, ...path.split('.'));
-      const parsed = written ? attempt(() => parseCondition(written, path)) : undefined;
-      return parsed?.known ? parsed.value : undefined;
-    });
-    const conditions = [condition, existence].flatMap((each) => (each ? conditionsIn(each) : []));
-    const comparisons = conditions.filter(isComparison);
-    const expressions = expressionsInRule(policyRule).flatMap(({ text, path }) => {
+export function syntaxOf({ properties: { policyRule } }: Definition): RuleSyntax {
+  const conditionAt = (path: string): Condition | undefined => {
+    const written = getPath(policyRule, ...path.split('.'));
+    const parsed = written ? attempt(() => parseCondition(written, path)) : undefined;
+    return parsed?.known ? parsed.value : undefined;
+  };
+  return memoize(syntaxes, policyRule, () => ({
+    condition: conditionAt('if'),
+    existence: conditionAt(EXISTENCE),
+    expressions: expressionsInRule(policyRule).flatMap(({ text, path }) => {
       const parsed = attempt(() => parseExpression(text));
       return parsed.known ? { path, expression: parsed.value } : [];
-    });
-    const fields = [
+    }),
+  }));
+}
+
+export function outlineOf(definition: Definition): Outline {
+  const { policyRule } = definition.properties;
+  return memoize(outlines, policyRule, () => {
+    const { condition, existence, expressions } = syntaxOf(definition);
+    const conditions = [condition, existence].flatMap((each) => (each ? conditionsIn(each) : []));
+    const comparisons = conditions.filter(isComparison);
+    const used = [
       ...comparisons.flatMap(fieldTested),
       ...expressions.flatMap(fieldsRead),
       ...fieldsWritten(getPath(policyRule, 'then', 'details')),
     ];
-    return {
-      condition,
-      existence,
-      conditions,
-      comparisons,
-      expressions,
-      fields: fields.filter(({ text }) => !isExpression(text)),
-    };
+    const fields = used.filter(({ text }) => !isExpression(text));
+    return { condition, existence, expressions, conditions, comparisons, fields };
   });
 }
 

@@ -1,5 +1,5 @@
-import { memoize } from '../model/collections.js';
-import { isJsonArray, isJsonObject, type Json, type JsonObject } from '../model/json.js';
+import { memoize, memoizeTexts } from '../model/collections.js';
+import { type Json, type JsonObject, sameText } from '../model/json.js';
 import { attempt } from './evaluate.js';
 import { isExpression, parseExpression, visitExpression } from './expression.js';
 
@@ -20,8 +20,10 @@ const TEMPLATE_PATH = /^then\.details\.deployment\.properties\.template$/i;
 
 const sitesOfRules = new WeakMap<JsonObject, readonly ExpressionSite[]>();
 
+const usesInText = memoizeTexts((text) => usesAt(expressionsIn(text)));
+
 export function parametersUsedBy(value: Json): ParameterUses {
-  return usesAt(expressionsIn(value));
+  return typeof value === 'string' ? usesInText(value) : usesAt(expressionsIn(value));
 }
 
 export function parametersUsedByRule(policyRule: JsonObject): ParameterUses {
@@ -44,18 +46,24 @@ export function expressionsInRule(policyRule: JsonObject): readonly ExpressionSi
 /** Every string and key in a value that is an expression, in order. */
 export function expressionsIn(value: Json, skipped?: RegExp): ExpressionSite[] {
   const sites: ExpressionSite[] = [];
-  const pending: [Json | undefined, string][] = [[value, '']];
+  const pending: { readonly item: Json | undefined; readonly path: string }[] = [{ item: value, path: '' }];
   for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
-    const [item, path] = next;
+    const { item, path } = next;
     if (typeof item === 'string' && isExpression(item)) sites.push({ text: item, path });
-    if (!isJsonObject(item) && !isJsonArray(item)) continue;
-    for (const [key, child] of Object.entries(item).reverse()) {
+    if (typeof item !== 'object' || item === null) continue;
+    for (const key of Object.keys(item).reverse()) {
+      const child = (item as JsonObject)[key];
+      if (!mayHoldExpression(child) && !isExpression(key)) continue;
       const childPath = path === '' ? key : `${path}.${key}`;
-      if (key.toLowerCase() !== 'template' || !skipped?.test(childPath)) pending.push([child, childPath]);
-      if (isExpression(key)) pending.push([key, childPath]);
+      if (!sameText(key, 'template') || !skipped?.test(childPath)) pending.push({ item: child, path: childPath });
+      if (isExpression(key)) pending.push({ item: key, path: childPath });
     }
   }
   return sites;
+}
+
+function mayHoldExpression(value: Json | undefined): boolean {
+  return typeof value === 'string' ? isExpression(value) : typeof value === 'object';
 }
 
 function usesAt(sites: readonly ExpressionSite[]): ParameterUses {

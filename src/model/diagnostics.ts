@@ -42,6 +42,7 @@ export class LazyPosition implements Position {
   static readonly #GETTERS: PropertyDescriptorMap = Object.fromEntries(
     (['file', 'line', 'column'] as const).map((key) => {
       function get(this: LazyPosition) {
+        if (key === 'file' && this.#file !== undefined) return this.#file;
         if (typeof this.#place === 'function') this.#place = this.#place();
         return this.#place[key];
       }
@@ -51,10 +52,13 @@ export class LazyPosition implements Position {
   declare readonly file: string;
   declare readonly line: number;
   declare readonly column: number;
+  readonly #file: string | undefined;
   #place: Position | (() => Position);
 
-  constructor(find: () => Position) {
+  /** With `file`, asking for only that finds nothing. */
+  constructor(find: () => Position, file?: string) {
     this.#place = find;
+    this.#file = file;
     Object.defineProperties(this, LazyPosition.#GETTERS);
   }
 }

@@ -15,15 +15,14 @@ export function isJsonArray(value: unknown): value is readonly Json[] {
 }
 
 export function sameText(a: string | undefined, b: string | undefined): boolean {
-  return a === b || a?.toLowerCase() === b?.toLowerCase();
+  return a === b || (a?.length === b?.length && a?.toLowerCase() === b?.toLowerCase());
 }
 
 /** The spelling that `record` uses for `key`. Azure ignores the case of nearly every key. */
 export function keyIgnoringCase(record: object | undefined, key: string): string | undefined {
   if (record === undefined) return undefined;
   if (Object.hasOwn(record, key)) return key;
-  const lower = key.toLowerCase();
-  for (const candidate of Object.keys(record)) if (candidate.toLowerCase() === lower) return candidate;
+  for (const candidate in record) if (sameText(candidate, key)) return candidate;
   return undefined;
 }
 
@@ -66,12 +65,13 @@ export function mapMembers(
   rename?: (key: string) => string,
 ): JsonObject {
   let copy: Record<string, Json> = {};
-  for (const key of Object.keys(record)) {
+  for (const key in record) {
     const value = convert(record[key], key);
     if (value === undefined) continue;
+    const name = rename?.(key) ?? key;
     // Assigning to this key would set the copy's prototype.
-    if (key === '__proto__') copy = { ...copy, [key]: value };
-    else copy[rename?.(key) ?? key] = value;
+    if (name === '__proto__') copy = { ...copy, [name]: value };
+    else copy[name] = value;
   }
   return copy;
 }
@@ -93,12 +93,12 @@ export function sameJson(a: Json | undefined, b: Json | undefined): boolean {
   if (isJsonArray(a)) return isJsonArray(b) && a.length === b.length && a.every((item, at) => sameJson(item, b[at]));
   if (!isJsonObject(a) || !isJsonObject(b)) return isNull(a) && isNull(b);
   let unmatched = 0;
-  for (const key of Object.keys(a)) {
+  for (const key in a) {
     if (a[key] === undefined) continue;
     if (!Object.hasOwn(b, key) || b[key] === undefined || !sameJson(a[key], b[key])) return false;
     unmatched--;
   }
-  for (const key of Object.keys(b)) if (b[key] !== undefined) unmatched++;
+  for (const key in b) if (b[key] !== undefined) unmatched++;
   return unmatched === 0;
 }
 

@@ -1,6 +1,7 @@
 import type { TenantState } from '../effective/state.js';
 import type { AliasTable } from '../model/aliases.js';
 import type { Code } from '../model/codes.js';
+import { memoizePairs } from '../model/collections.js';
 import type { Desired, DesiredObject } from '../model/desired.js';
 import { Diagnostics } from '../model/diagnostic-list.js';
 import { type Diagnostic, positionOf, subjectOf } from '../model/diagnostics.js';
@@ -108,7 +109,10 @@ export function definitionsWithNewAliases({ objects }: Desired, live: Live): Def
 /** Whether Azure holds a policy with the same rule, or members, and the same parameters. */
 function isUnchanged(object: PolicyObject, live: Live): boolean {
   const held = live.objects.get(idKey(object.id));
-  if (!isPolicy(object) || !isPolicy(held)) return false;
+  return isPolicy(object) && isPolicy(held) && areJudgedAlike(object, held);
+}
+
+const areJudgedAlike = memoizePairs((object: Policy, held: Policy): boolean => {
   const judged = (policy: Policy): Json => [
     policy.properties.parameters ?? {},
     isDefinition(policy)
@@ -116,7 +120,7 @@ function isUnchanged(object: PolicyObject, live: Live): boolean {
       : policy.properties.policyDefinitions.map((each) => [idKey(each.policyDefinitionId), each.parameters ?? {}]),
   ];
   return sameJson(judged(held), judged(object));
-}
+});
 
 export function diagnosticOf({ object, origin }: DesiredObject, fault: Fault): Diagnostic {
   const { field, against: _against, ...diagnostic } = about(object, fault);

@@ -2,7 +2,7 @@
 
 import type { ObjectLookup } from '../effective/state.js';
 import { evaluateValue } from '../language/evaluate.js';
-import { expressionsIn, type ParameterUses, parametersUsedBy } from '../language/parameter-uses.js';
+import { expressionsIn, type ParameterUses, parametersUsedBy, soleParameterOf } from '../language/parameter-uses.js';
 import type { Json } from '../model/json.js';
 import { isDefinition } from '../model/kinds/index.js';
 import type { Member, PolicySet } from '../model/kinds/set.js';
@@ -111,6 +111,7 @@ function memberPolicyFaults(member: Member, setId: string, field: string, findPo
 
 /** A value that depends on the set's parameters is judged where the set is assigned. */
 function constantOf(written: Json): Json | undefined {
+  if (soleParameterOf(written) !== undefined) return undefined;
   const outcome = evaluateValue(written, { parameter: () => undefined });
   return outcome.known ? outcome.value : undefined;
 }

@@ -6,7 +6,7 @@ import { type Binding, directBinding, memberBinding } from '../effective/binding
 import { distinctRegions } from '../effective/rules.js';
 import type { TenantState } from '../effective/state.js';
 import { evaluateValue } from '../language/evaluate.js';
-import { memoize } from '../model/collections.js';
+import { memoizePairs } from '../model/collections.js';
 import { isBuiltIn } from '../model/ids.js';
 import { getIgnoringCase, isJsonObject, type Json, keyIgnoringCase, sameText } from '../model/json.js';
 import type { Assignment } from '../model/kinds/assignment.js';
@@ -20,7 +20,9 @@ import { fedValuesOf, misfitOf } from './parameters.js';
 import { judgedBy } from './pins.js';
 
 const REMEDY = 'Give a value of the shape that the rule expects, or guard the expression with if() or tryGet().';
-const knownFailures = new WeakMap<Binding, readonly Failure[]>();
+const failuresWith = memoizePairs((definition: Definition, values: Binding['values']) =>
+  failuresOf(definition, { values }),
+);
 
 /** An empty default is the usual way to say that an assignment must give a value. */
 export function defaultValueFaults(definition: Definition): Fault[] {
@@ -103,9 +105,7 @@ function failuresThrough(
   rule: Binding & { readonly definition: Definition },
   given: ParameterValues | undefined,
 ): (Failure & { readonly isEmpty: boolean })[] {
-  const own = memoize(knownFailures, rule, () =>
-    usesValues(rule.definition) ? failuresOf(rule.definition, rule) : [],
-  );
+  const own = usesValues(rule.definition) ? failuresWith(rule.definition, rule.values) : [];
   const parameter = (name: string): Json | undefined =>
     getIgnoringCase(given, name)?.value ?? getIgnoringCase(set?.properties.parameters, name)?.defaultValue;
   const passed = Object.keys(rule.unknown).flatMap((name) => {

@@ -1,6 +1,6 @@
 import { memoize } from '../collections.js';
 import { roleGuid } from '../ids.js';
-import { getIgnoringCase, getPath, isJsonArray, type Json, type JsonObject, sameText } from '../json.js';
+import { getIgnoringCase, getPath, isJsonArray, type Json, type JsonObject, mapMembers, sameText } from '../json.js';
 import type { Described, Spelling, Stored } from './kind.js';
 import {
   AUDIT_KEYS,
@@ -66,22 +66,19 @@ export const DEFINITION: Kind<Definition> = {
 };
 
 function declarationsForm(declarations: ParameterDeclarations | undefined, spell: Spelling): JsonObject {
-  const entries = Object.entries(declarations ?? {}).map(([name, { type, defaultValue, metadata, ...rest }]) => {
+  const formOf = (declaration: Json | undefined): JsonObject => {
+    const { type, defaultValue, metadata, ...rest } = declaration as ParameterDeclaration;
+    const others = compact(Object.assign(rest, { metadata: hintsForm(metadata) }));
     // An empty default is still a default.
-    const form = {
-      type: spell(type),
-      ...compact({ ...rest, metadata: hintsForm(metadata) }),
-      defaultValue: defaultValue ?? undefined,
-    };
-    return [spell(name), form] as const;
-  });
-  return Object.fromEntries(entries);
+    return { type: spell(type), ...others, defaultValue: defaultValue ?? undefined };
+  };
+  return mapMembers(declarations ?? {}, formOf, spell);
 }
 
 /** Azure re-cases the keys of a parameter's metadata that it knows, and keeps any other as written. */
 function hintsForm(metadata: JsonObject | undefined): JsonObject {
   const spelt = (key: string): string => HINT_KEYS.find((known) => sameText(known, key)) ?? key;
-  return Object.fromEntries(Object.entries(metadata ?? {}).map(([key, value]) => [spelt(key), value]));
+  return mapMembers(metadata ?? {}, (value) => value, spelt);
 }
 
 /** The GUIDs of the roles that a definition lists. */

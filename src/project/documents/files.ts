@@ -146,7 +146,7 @@ export class Files {
       this.#diagnostics.error(new Located(undefined, () => source.positionAt(offset)), code, message, remedy);
     }
     if (faults.length > 0) return undefined;
-    if (value !== undefined && value !== null) return new Located(value, (path) => source.positionOf(offsets(), path));
+    if (value !== undefined && value !== null) return source.locate(value, offsets);
     // Commenting everything out may be deliberate, whereas a blank file may be a save that failed.
     const report = /^\s*(#|\/[/*])/m.test(source.text) ? 'warn' : 'error';
     const remedy = 'Restore its content, delete it, or write [] to declare nothing.';

@@ -44,8 +44,9 @@ export class Located<T = unknown> {
   }
 
   fields(): Field[] {
-    if (!isJsonObject(this.value)) return [];
-    return Object.entries(this.value).map(([key, value]) => [key, this.#part(key, value)]);
+    const { value } = this;
+    if (!isJsonObject(value)) return [];
+    return Object.keys(value).map((key) => [key, this.#part(key, value[key])]);
   }
 
   /** Another value in the same place. */

@@ -1,6 +1,6 @@
 import type { Code } from '../../model/codes.js';
-import type { Position } from '../../model/diagnostics.js';
-import type { Path } from './located.js';
+import { LazyPosition, type Position } from '../../model/diagnostics.js';
+import { Located, type Path } from './located.js';
 
 /** Where a value starts (for a member, where its key does), and its parts by index or lower-case key. */
 export interface OffsetTree {
@@ -80,7 +80,12 @@ export class SourceText {
     return { file: this.file, line: low + 1, column: offset - (starts[low] ?? 0) + 1 };
   }
 
-  positionOf(root: OffsetTree, path: Path): Position {
+  /** What was parsed from this text, with the places of its parts. */
+  locate<T>(value: T, offsets: Parsed['offsets']): Located<T> {
+    return new Located(value, (path) => new LazyPosition(() => this.#positionOf(offsets(), path), this.file));
+  }
+
+  #positionOf(root: OffsetTree, path: Path): Position {
     let offsets = root;
     for (const step of path) {
       const part = offsets.parts?.get(typeof step === 'string' ? step.toLowerCase() : step);

@@ -109,5 +109,7 @@ export function withoutTemplateEscaping(entry: Located): Located {
 function someText(value: unknown, test: (text: string) => boolean, skippedKey?: string): boolean {
   if (typeof value === 'string') return test(value);
   if (typeof value !== 'object' || value === null) return false;
-  return Object.entries(value).some(([key, part]) => key !== skippedKey && someText(part, test, skippedKey));
+  const parts = value as Readonly<Record<string, unknown>>;
+  for (const key in parts) if (key !== skippedKey && someText(parts[key], test, skippedKey)) return true;
+  return false;
 }

@@ -36,7 +36,7 @@ export class EpacDocuments {
       else this.diagnostics.error(at, code, message, remedy);
     }
     if (this.diagnostics.errorCount > before) return undefined;
-    if (isJsonObject(value)) return new Located(value, (path) => positions.positionOf(offsets(), path));
+    if (isJsonObject(value)) return positions.locate(value, offsets);
     const remedy = file.startsWith('policyExemptions/')
       ? 'Write { "exemptions": [ … ] }.'
       : 'Restore its content, or delete it.';

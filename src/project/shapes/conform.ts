@@ -69,7 +69,20 @@ export function leftAfter<Shape extends z.ZodObject>(keys: readonly string[], sh
   return left;
 }
 
-const spellings = new WeakMap<object, Map<string, string>>();
+interface Keys {
+  /** By their lower case. */
+  readonly known: ReadonlyMap<string, string>;
+  readonly required: readonly string[];
+}
+
+const keysOfShapes = new WeakMap<object, Keys>();
+
+function keysOf({ shape }: z.ZodObject): Keys {
+  return memoize(keysOfShapes, shape, () => ({
+    known: new Map(Object.keys(shape).map((key) => [key.toLowerCase(), key])),
+    required: Object.keys(shape).filter((key) => shape[key].def.type !== 'optional'),
+  }));
+}
 
 class Conformer {
   readonly #form: Form;
@@ -132,16 +145,17 @@ class Conformer {
 
   #object(entry: Located, object: z.ZodObject): unknown {
     const { shape } = object;
-    const known = memoize(spellings, shape, () => new Map(Object.keys(shape).map((key) => [key.toLowerCase(), key])));
+    const { known, required } = keysOf(object);
     const result: Record<string, unknown> = {};
-    for (const [written, field] of this.#distinctFields(entry)) {
+    for (const written of this.#distinctKeys(entry)) {
+      const field = entry.at(written);
       const key = known.get(written.toLowerCase());
-      if (key === undefined) this.#unknownKey(written, field, [...known.values(), ...otherTaken(object, written)]);
+      if (key === undefined) this.#unknownKey(written, field, object);
       else if (field.value !== null && field.value !== undefined)
         result[key] = this.conform(field, shape[key], `"${key}"`);
     }
-    for (const key of this.#form === 'unused' ? [] : known.values()) {
-      if (shape[key].def.type === 'optional' || Object.hasOwn(result, key)) continue;
+    for (const key of this.#form === 'unused' ? [] : required) {
+      if (Object.hasOwn(result, key)) continue;
       this.#diagnostics.error(entry, 'missing-key', `"${key}" is missing.`, `Add "${key}": ${expected(shape[key])}.`);
     }
     return result;
@@ -150,26 +164,29 @@ class Conformer {
   #record(entry: Located, shape: z.ZodRecord): unknown {
     const values = shape.valueType as z.ZodType;
     if (values.def.type === 'unknown' && this.#isAzures) return entry.value;
-    const fields = this.#distinctFields(entry).filter(
-      ([, field]) => field.value !== null || values.def.type === 'unknown',
+    const keys = this.#distinctKeys(entry).filter(
+      (key) => (entry.value as JsonObject)[key] !== null || values.def.type === 'unknown',
     );
-    return Object.fromEntries(fields.map(([key, field]) => [key, this.conform(field, values, `"${key}"`)]));
+    return Object.fromEntries(keys.map((key) => [key, this.conform(entry.at(key), values, `"${key}"`)]));
   }
 
-  #distinctFields(entry: Located): ReturnType<Located['fields']> {
+  #distinctKeys(entry: Located): string[] {
+    const keys = Object.keys(entry.value as JsonObject);
+    if (keys.length < 2) return keys;
     const seen = new Map<string, string>();
-    return entry.fields().filter(([key, field]) => {
+    return keys.filter((key) => {
       const first = memoize(seen, key.toLowerCase(), () => key);
       if (first === key) return true;
       const message = `"${first}" and "${key}" are the same key.`;
-      return this.#diagnostics.error(field, 'duplicate-key', message, 'Keep one of them.');
+      return this.#diagnostics.error(entry.at(key), 'duplicate-key', message, 'Keep one of them.');
     });
   }
 
-  #unknownKey(key: string, field: Located, known: readonly string[]): void {
+  #unknownKey(key: string, field: Located, object: z.ZodObject): void {
     if (key === '$schema') return;
     const isHarmless = field.value === null || EXPORTED_KEYS.has(key.toLowerCase()) || isRemark(key);
     if (this.#isAzures && isHarmless) return;
+    const known = [...keysOf(object).known.values(), ...otherTaken(object, key)];
     if (!this.#isAzures || (this.#form === 'typed' && nearest(key, known) !== undefined)) {
       this.#diagnostics.error(field, 'unknown-key', `"${key}" is not a known key here.`, suggest(key, known));
     } else {
@@ -180,7 +197,8 @@ class Conformer {
 
   #scalar(entry: Located, shape: z.ZodType, label: string): unknown {
     const value = coerce(entry.value, shape);
-    const [issue] = shape.safeParse(value).error?.issues ?? [];
+    if (shape === text && typeof value === 'string') return value;
+    const issue = shape.safeParse(value).error?.issues[0];
     if (issue === undefined) return value;
     if (issue.code === 'invalid_type' || issue.code === 'invalid_value') return this.#mismatch(entry, shape, label);
     return this.#diagnostics.error(entry, 'invalid-value', `${label} cannot be ${shown(value)}.`, issue.message);
