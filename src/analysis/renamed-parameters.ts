@@ -19,10 +19,12 @@ const numberedRules = new WeakMap<JsonObject, Numbered>();
 
 /** Whether they are the same rule with the same effect, and known values that are the same in each place. */
 export function differOnlyInNames(a: BoundRule, b: BoundRule): boolean {
-  const [one, other] = [numbered(a.definition.properties.policyRule), numbered(b.definition.properties.policyRule)];
+  const one = numbered(a.definition.properties.policyRule);
+  const other = numbered(b.definition.properties.policyRule);
   if (a.effect !== b.effect || one.hash === undefined || one.hash !== other.hash) return false;
   return one.names.every((name, at) => {
-    const [value, counterpart] = [getIgnoringCase(a.values, name), getIgnoringCase(b.values, other.names[at] ?? '')];
+    const value = getIgnoringCase(a.values, name);
+    const counterpart = getIgnoringCase(b.values, other.names[at] ?? '');
     return value !== undefined && counterpart !== undefined && sameJson(value, counterpart);
   });
 }

@@ -39,9 +39,24 @@ export function published({ changes, consequences, hazards, steps, deferred }: P
 }
 
 function publishedStep(step: Step): PublishedStep {
-  const { id, action, serves, after } = step;
-  const purpose = step.action !== 'delete' && step.purpose && { purpose: step.purpose };
-  if (!isGrant(step)) return { id, action, ...purpose, kind: step.kind, objectId: step.objectId, serves, after };
-  const { kind, objectId, assignmentId, scope, role } = step;
-  return { id, action, ...purpose, kind, ...(objectId && { objectId }), assignmentId, scope, role, serves, after };
+  const { id, serves, after } = step;
+  if (!isGrant(step)) {
+    const { action, kind, objectId } = step;
+    return step.action === 'write'
+      ? { id, action, purpose: step.purpose, kind, objectId, serves, after }
+      : { id, action, kind, objectId, serves, after };
+  }
+  const { action, purpose, kind, objectId, assignmentId, scope, role } = step;
+  return {
+    id,
+    action,
+    ...(purpose && { purpose }),
+    kind,
+    ...(objectId && { objectId }),
+    assignmentId,
+    scope,
+    role,
+    serves,
+    after,
+  };
 }

@@ -91,8 +91,10 @@ export function covers(
 
 /** How many subscriptions these scopes hold or lie in, less those that the assignment leaves out. */
 export function subscriptionsReached(tree: ScopeTree, scopes: readonly string[], assignment?: Assignment): number {
-  const subscriptions = [...new Set(scopes.flatMap((scope) => tree.subscriptionsAt(scope)))];
-  return subscriptions.filter((key) => !(assignment && isExcluded(assignment, tree.lineage(key)))).length;
+  const subscriptions = tree.subscriptionsAtAny(scopes);
+  return assignment
+    ? subscriptions.filter((key) => !isExcluded(assignment, tree.lineage(key))).length
+    : subscriptions.length;
 }
 
 const notScopeKeys = new WeakMap<Assignment, ReadonlySet<string>>();

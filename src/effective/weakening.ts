@@ -24,8 +24,10 @@ interface Uses<Rule> {
 }
 
 /** An effect that cannot be worked out may act. */
+const ACTING = new Set(['deny', 'denyaction', 'modify', 'append', 'deployifnotexists', 'unknown']);
+
 export function acts(effect: string): boolean {
-  return ['deny', 'denyaction', 'modify', 'append', 'deployifnotexists', 'unknown'].includes(effect);
+  return ACTING.has(effect);
 }
 
 /**

@@ -16,23 +16,38 @@ export function memoize<K, V>(
 export function memoizePairs<A extends object, B extends object, V>(work: (a: A, b: B) => V): (a: A, b: B) => V {
   const known = new WeakMap<A, Map<B, V>>();
   return (a, b) => {
-    const withA = memoize(known, a, () => new Map<B, V>());
-    return memoize(withA, b, () => work(a, b));
+    const withA = memoize(known, a, newMap<B, V>);
+    let value = withA.get(b);
+    if (value === undefined) {
+      value = work(a, b);
+      withA.set(b, value);
+    }
+    return value;
   };
+}
+
+/** For `memoize`, which would otherwise be given a new function on each call. */
+export function newMap<K, V>(): Map<K, V> {
+  return new Map();
 }
 
 /** More than the IDs of the largest tenant, and few enough for a program that runs for months. */
 const MAX_REMEMBERED_TEXTS = 500_000;
 
-/** `work`, done once for each text. With `most` texts known, it starts afresh. */
+/**
+ * `work`, done once for each text. With `most` texts known, it starts afresh. The texts are an object's keys, which are
+ * interned: a `Map` would compare long IDs with a common start character by character, on every call.
+ */
 export function memoizeTexts<V>(work: (text: string) => V, most = MAX_REMEMBERED_TEXTS): (text: string) => V {
-  const known = new Map<string, V>();
+  let known: Record<string, V> = Object.create(null);
+  let size = 0;
   return (text) => {
-    let value = known.get(text);
+    let value = known[text];
     if (value === undefined) {
-      if (known.size >= most) known.clear();
+      if (size >= most) [known, size] = [Object.create(null), 0];
       value = work(text);
-      known.set(text, value);
+      known[text] = value;
+      size++;
     }
     return value;
   };

@@ -1,4 +1,5 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
+import { memoizeTexts } from './collections.js';
 
 export type Json = null | boolean | number | string | readonly Json[] | JsonObject;
 
@@ -76,13 +77,15 @@ export function mapMembers(
   return copy;
 }
 
+const quoted = memoizeTexts((key) => `${JSON.stringify(key)}:`);
+
 /** JSON text with sorted keys: equal values give equal text. */
 export function stableJson(value: Json | undefined): string {
   if (isJsonArray(value)) return `[${value.map(stableJson).join(',')}]`;
   if (!isJsonObject(value)) return JSON.stringify(value ?? null);
   let members = '';
   for (const key of Object.keys(value).sort()) {
-    if (value[key] !== undefined) members += `${members && ','}${JSON.stringify(key)}:${stableJson(value[key])}`;
+    if (value[key] !== undefined) members += `${members && ','}${quoted(key)}${stableJson(value[key])}`;
   }
   return `{${members}}`;
 }
@@ -109,7 +112,7 @@ function isNull(value: Json | undefined): boolean {
 
 /** Hex digits of the SHA-256 of a value. Stamps and names in Azure rest on it, so it must never change. */
 export function hashOf(value: Json | undefined, digits = 32): string {
-  return createHash('sha256').update(stableJson(value)).digest('hex').slice(0, digits);
+  return hash('sha256', stableJson(value)).slice(0, digits);
 }
 
 export function withoutKeys(record: JsonObject | undefined, keys: readonly string[]): JsonObject {

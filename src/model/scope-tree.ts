@@ -50,6 +50,12 @@ export class ScopeTree {
     });
   }
 
+  /** The same for several scopes, with each key once. */
+  subscriptionsAtAny(scopes: readonly string[]): readonly string[] {
+    if (scopes.length === 1) return this.subscriptionsAt(scopes[0] as string);
+    return [...new Set(scopes.flatMap((scope) => this.subscriptionsAt(scope)))];
+  }
+
   /** The keys of a scope and of everything above it, nearest first, ending with the tenant's. */
   lineage(scope: string): readonly string[] {
     return this.#lineages.get(scope) ?? memoize(this.#lineages, scope, () => this.#lineageOf(scope));

@@ -5,7 +5,7 @@ import { getIgnoringCase, isJsonObject, type Json, type JsonObject, textsIn } fr
 import { isAssignment, type PolicyObject } from './kinds/index.js';
 import { SecretFinder } from './secret-finder.js';
 import { stampOf } from './stamp.js';
-import { computeAtOnce, type Work } from './work.js';
+import type { Work } from './work.js';
 
 export const MASK = '(sensitive)';
 
@@ -23,6 +23,20 @@ type Container = Record<string, unknown>;
 
 function isContainer(value: unknown): value is Container {
   return typeof value === 'object' && value !== null;
+}
+
+/** The copies of long lists, which many parts of a result may share. */
+type Copies = Map<Container, Container>;
+
+function isLongList(value: Container): boolean {
+  return Array.isArray(value) && value.length >= LONG_LIST;
+}
+
+/** Sets a part of the copy, which is made when the first part differs. */
+function withPart(copy: Container, original: Container, key: string | number, part: unknown): Container {
+  const own = copy !== original ? copy : ((Array.isArray(original) ? [...original] : { ...original }) as Container);
+  own[key] = part;
+  return own;
 }
 
 /** An object as the files declare it, or as it is desired. */
@@ -84,38 +98,54 @@ export class Secrets {
 
   /** A copy of plain data without any secret. What holds none is shared. */
   mask<T>(data: T): T {
-    return computeAtOnce(this.masking(data));
+    return this.#masked(data, false, new Map()) as T;
   }
 
-  /** As `mask`, for data that may be large. */
+  /** As `mask`, for data that may be large. It pauses between the items of the outermost long lists. */
   *masking<T>(data: T): Work<T> {
-    return (isContainer(data) ? yield* this.#maskParts(data, false, new Map()) : this.#maskLeaf(data, false)) as T;
+    return (yield* this.#maskInParts(data, false, new Map())) as T;
   }
 
-  /** `lists` holds the copies of long lists, which many parts of a result may share. */
-  *#maskParts(value: Container, isUsers: boolean, lists: Map<Container, Container>): Work<Container> {
-    const isLong = Array.isArray(value) && value.length >= LONG_LIST;
-    const known = isLong && !isUsers && lists.get(value);
-    if (known) return known;
+  *#maskInParts(value: unknown, isUsers: boolean, lists: Copies): Work<unknown> {
+    if (!isContainer(value)) return this.#masked(value, isUsers, lists);
     let copy = value;
     for (const key of Array.isArray(value) ? (value.keys() as Iterable<never>) : Object.keys(value)) {
       if (!isUsers && FIXED_KEYS.has(key)) continue;
       const [part, holdsUsers] = [value[key], isUsers || VALUE_KEYS.has(key)];
-      const shown = isContainer(part)
-        ? yield* this.#maskParts(part, holdsUsers, lists)
-        : this.#maskLeaf(part, holdsUsers);
-      if (isLong) yield;
-      if (shown === part) continue;
-      if (copy === value) copy = (Array.isArray(value) ? [...value] : { ...value }) as Container;
-      copy[key] = shown;
+      const shown = isLongList(value)
+        ? this.#masked(part, holdsUsers, lists)
+        : yield* this.#maskInParts(part, holdsUsers, lists);
+      if (shown !== part) copy = withPart(copy, value, key, shown);
+      yield;
     }
-    if (isLong && !isUsers) lists.set(value, copy);
     return copy;
   }
 
-  #maskLeaf(value: unknown, isUsers: boolean): unknown {
+  #masked(value: unknown, isUsers: boolean, lists: Copies): unknown {
     if (typeof value === 'string') return this.maskText(value);
-    return typeof value === 'number' && isUsers && this.#texts.has(String(value)) ? MASK : value;
+    if (typeof value === 'number') return isUsers && this.#texts.has(String(value)) ? MASK : value;
+    if (!isContainer(value)) return value;
+    if (Array.isArray(value)) return this.#maskedList(value, isUsers, lists);
+    let copy = value;
+    for (const key of Object.keys(value)) {
+      const part = value[key];
+      const shown = this.#masked(part, isUsers || (typeof part !== 'string' && VALUE_KEYS.has(key)), lists);
+      if (shown !== part && (isUsers || !FIXED_KEYS.has(key))) copy = withPart(copy, value, key, shown);
+    }
+    return copy;
+  }
+
+  #maskedList(list: Container & unknown[], isUsers: boolean, lists: Copies): Container {
+    const mayBeShared = !isUsers && isLongList(list);
+    const known = mayBeShared && lists.get(list);
+    if (known) return known;
+    let copy: Container = list;
+    for (let at = 0; at < list.length; at++) {
+      const shown = this.#masked(list[at], isUsers, lists);
+      if (shown !== list[at]) copy = withPart(copy, list, at, shown);
+    }
+    if (mayBeShared) lists.set(list, copy);
+    return copy;
   }
 
   #currentFinder(): SecretFinder | undefined {

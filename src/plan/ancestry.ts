@@ -5,7 +5,7 @@ import { groupBy } from '../model/collections.js';
 import { idKey } from '../model/ids.js';
 import { isDefinition, isSet, type PolicyObject } from '../model/kinds/index.js';
 import { createPolicyLookup, type PolicyLookup } from '../model/policy-lookup.js';
-import { type DeleteStep, isOnObject, type Step, type WriteStep } from './plan.js';
+import { isOnObject, type Step } from './plan.js';
 
 /** Steps whose first `depth` predecessors have run, once `adds` have. */
 interface Branch {
@@ -20,11 +20,16 @@ interface Checkpoint {
   readonly findPolicy: PolicyLookup;
 }
 
+const NONE = -1;
+
 export class Ancestry implements ObjectLookup {
   findPolicy: PolicyLookup;
   readonly #steps: readonly Step[];
   readonly #before: TenantState;
-  readonly #writes: ReadonlyMap<string, readonly (WriteStep | DeleteStep)[]>;
+  /** The last step on each object, and for each step the one before it on the same object. */
+  readonly #lastWrites = new Map<string, number>();
+  readonly #earlierWrites: Int32Array;
+  readonly #bodies: readonly (PolicyObject | undefined)[];
   readonly #hasRun: Uint8Array;
   /** The steps that are taken as run, in the order in which they were added. */
   readonly #run: Step[] = [];
@@ -34,14 +39,21 @@ export class Ancestry implements ObjectLookup {
     this.findPolicy = before.findPolicy;
     this.#steps = steps;
     this.#before = before;
-    this.#writes = groupBy(steps.filter(isOnObject), ({ objectId }) => idKey(objectId));
+    this.#bodies = steps.map((step) => (step.action === 'write' ? step.body : undefined));
     this.#hasRun = new Uint8Array(steps.length);
+    this.#earlierWrites = new Int32Array(steps.length);
+    for (const { id, objectId } of steps.filter(isOnObject)) {
+      const key = idKey(objectId);
+      this.#earlierWrites[id] = this.#lastWrites.get(key) ?? NONE;
+      this.#lastWrites.set(key, id);
+    }
   }
 
   get(key: string): PolicyObject | undefined {
-    const last = this.#writes.get(key)?.findLast(({ id }) => this.#hasRun[id]);
-    if (last === undefined) return this.#before.get(key);
-    return last.action === 'write' ? last.body : undefined;
+    for (let id = this.#lastWrites.get(key) ?? NONE; id !== NONE; id = this.#earlierWrites[id] as number) {
+      if (this.#hasRun[id]) return this.#bodies[id];
+    }
+    return this.#before.get(key);
   }
 
   /**
@@ -55,7 +67,7 @@ export class Ancestry implements ObjectLookup {
     const pending: (Branch | Checkpoint)[] = [{ adds: [], steps: followers.get(undefined) ?? [], depth: 0 }];
     for (let next = pending.pop(); next !== undefined; next = pending.pop()) {
       if ('count' in next) {
-        for (const { id } of this.#run.splice(next.count)) this.#hasRun[id] = 0;
+        while (this.#run.length > next.count) this.#hasRun[(this.#run.pop() as Step).id] = 0;
         this.findPolicy = next.findPolicy;
         continue;
       }

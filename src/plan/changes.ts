@@ -62,16 +62,25 @@ function objectChange(transition: Transition, others: Attachment[], predecessors
   if (action === 'none' || type === 'twin') return [];
   const { displayName } = (desired ?? live)?.properties ?? {};
   const diffs = desired ? diffObjects(live, desired) : [];
-  const differs = (...fields: string[]): boolean => diffs.some(({ path }) => fields.includes(String(path[0])));
-  const sides = <T>(of: (object: PolicyObject) => T) => ({ before: live && of(live), after: desired && of(desired) });
-  const meaning = {
-    succeeds: predecessors?.map((each) => each.id),
-    changesRule: (isDefinition(live) && differs('policyRule', 'mode')) || undefined,
-    terms: isAttachment(live ?? desired) ? sides(termsOf) : undefined,
-  };
-  const [costs, adopts] = [costsOf(transition, others), type === 'adopted' || undefined];
+  const changesRule = isDefinition(live) && diffs.some(({ path }) => path[0] === 'policyRule' || path[0] === 'mode');
   return [
-    { action, kind, id, name: nameOf(id), scope: scopeOf(id), displayName, diffs, reasons, costs, adopts, ...meaning },
+    {
+      action,
+      kind,
+      id,
+      name: nameOf(id),
+      scope: scopeOf(id),
+      displayName,
+      diffs,
+      reasons,
+      costs: costsOf(transition, others),
+      adopts: type === 'adopted' || undefined,
+      succeeds: predecessors?.map((each) => each.id),
+      changesRule: changesRule || undefined,
+      terms: isAttachment(transition)
+        ? { before: live && termsOf(live), after: desired && termsOf(desired) }
+        : undefined,
+    },
   ];
 }
 
@@ -110,12 +119,15 @@ export function builtInTitlesOf(
   changes: readonly Change[],
   { transitions, live }: PlanContext,
 ): Record<string, string> {
-  const names = changes.flatMap((change) => {
-    if ('neededBy' in change) return change.neededBy;
-    const { live: before, desired } = transitions.get(idKey(change.id)) ?? {};
-    return [before ?? [], desired ?? []].flat().flatMap(referencesOf).filter(isBuiltIn).map(nameOf);
-  });
-  const named = new Set(names.map((name) => name.toLowerCase()));
+  const [referred, named] = [new Set<string>(), new Set<string>()];
+  for (const change of changes) {
+    if ('neededBy' in change) for (const name of change.neededBy) named.add(name.toLowerCase());
+    else if (!isAttachment(change)) {
+      const { live: before, desired } = transitions.get(idKey(change.id)) ?? {};
+      for (const body of [before, desired]) for (const id of body ? referencesOf(body) : []) referred.add(id);
+    }
+  }
+  for (const id of referred) if (isBuiltIn(id)) named.add(nameOf(id).toLowerCase());
   const titles =
     named.size > 0 ? live.builtIns.summaries.map(({ name, displayName }) => [name.toLowerCase(), displayName]) : [];
   return Object.fromEntries(titles.filter(([name = '']) => named.has(name)));

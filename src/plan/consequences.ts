@@ -3,9 +3,9 @@ import type { TenantState } from '../effective/state.js';
 import { compareText, groupBy, memoizePairs } from '../model/collections.js';
 import { idKey, scopeLevel, scopeOf } from '../model/ids.js';
 import { type Assignment, isEnforcing, isEnrolling, isSwitchedOn } from '../model/kinds/assignment.js';
-import { assignmentKeyOf, isExpired, referenceKeysOf } from '../model/kinds/attachment.js';
+import { assignmentKeyOf, isExpired, namesMembers, referenceKeysOf } from '../model/kinds/attachment.js';
 import { FORCES, forceOf, gravest } from '../model/kinds/definition.js';
-import { type Attachment, isAttachment } from '../model/kinds/index.js';
+import { type Attachment, isAttachment, withProperties } from '../model/kinds/index.js';
 import { claimOf } from '../model/stamp.js';
 import { flatMapEach, type Work } from '../model/work.js';
 import type { PlanContext } from './context.js';
@@ -16,7 +16,7 @@ import {
   NOTHING_APPLIED,
   type RegionRules,
 } from './coverage/rule-index.js';
-import { differenceOf, effectGroupsOf } from './differences.js';
+import { Differences, effectGroupsOf } from './differences.js';
 import type { Consequence } from './plan.js';
 import { progressOf } from './recover.js';
 import type { Successors } from './successors.js';
@@ -41,14 +41,14 @@ export function* describeConsequences(
     const [next, old] = [after.assignment(key), takenOver.get(key)];
     const [shown, compared] = [next ?? live, compare(live, next)];
     const attached = attachments.get(key) ?? [];
-    const renamed = next ? attached.flatMap((each) => startsByRenaming(each, next, context, after)) : [];
+    const renamed = next
+      ? attached.filter(namesMembers).flatMap((each) => startsByRenaming(each, next, context, after))
+      : [];
     const moves = compared.effects.length + compared.values.length + renamed.length;
     if (!shown || !(changesMode(compared) || moves > 0 || compared.rules)) return [];
-    const exemptScopes = attached.flatMap((each) => (waivesAll(each, context.now) ? scopeOf(each.id) : []));
-    const leftOut = {
-      ...shown,
-      properties: { ...shown.properties, notScopes: [...(shown.properties.notScopes ?? []), ...exemptScopes] },
-    };
+    const exemptScopes = attached.filter((each) => waivesAll(each, context.now)).map((each) => scopeOf(each.id));
+    const notScopes = [...(shown.properties.notScopes ?? []), ...exemptScopes];
+    const leftOut = notScopes.length > 0 ? withProperties(shown, { notScopes }) : undefined;
     return [
       {
         assignmentId: id,
@@ -71,12 +71,11 @@ type Compared = Omit<NonNullable<Consequence['takeover']>, 'assignmentId'>;
 
 function comparerOf(context: PlanContext, after: TenantState): (old?: Assignment, next?: Assignment) => Compared {
   const { before, rules } = context;
-  const between = memoizePairs((from: AppliedPolicy, to: AppliedPolicy) => differenceOf(from, to, context.comparisons));
+  const differences = new Differences(context.comparisons);
   return (old, next) => {
-    const { kept, ...difference } = between(
-      old ? rules.appliedBy(old, before) : NOTHING_APPLIED,
-      next ? rules.appliedBy(next, after) : NOTHING_APPLIED,
-    );
+    const from = old ? rules.appliedBy(old, before) : NOTHING_APPLIED;
+    const to = next ? rules.appliedBy(next, after) : NOTHING_APPLIED;
+    const difference = differences.between(from, to);
     const sides = (is: (assignment: Assignment) => boolean) => ({ before: old && is(old), after: next && is(next) });
     const [enforcing, enrolling] = [sides(isEnforcing), sides(isEnrolling)];
     const holdsSecret = [old, next].some((each) => each && context.holdsSecret(idKey(each.id)));
@@ -85,16 +84,18 @@ function comparerOf(context: PlanContext, after: TenantState): (old?: Assignment
       enforcing,
       enrolling: enrolling.before || enrolling.after ? enrolling : undefined,
       ...difference,
-      kept: old && next && changesMode({ enforcing, enrolling }) ? kept : undefined,
+      kept: old && next && changesMode({ enforcing, enrolling }) ? differences.kept(from, to) : undefined,
       rules: shown.length > 0 ? shown : undefined,
     };
   };
 }
 
 function waivesAll(attachment: Attachment, now: number): boolean {
-  const isWide = ['managementGroup', 'subscription'].includes(scopeLevel(scopeOf(attachment.id)) ?? '');
-  const isWhole = covers(attachment.properties, undefined) === true;
-  return attachment.kind === 'exemption' && isWide && isWhole && !isExpired(attachment, now);
+  if (attachment.kind !== 'exemption' || covers(attachment.properties, undefined) !== true) return false;
+  return (
+    ['managementGroup', 'subscription'].includes(scopeLevel(scopeOf(attachment.id)) ?? '') &&
+    !isExpired(attachment, now)
+  );
 }
 
 /** The policies that an exemption lets go of, or an enrollment takes in, though it names what it named before. */
@@ -108,9 +109,9 @@ function startsByRenaming(
   const old = [before.get(idKey(attachment.id))].find(isAttachment);
   const earlier = old && referenceKeysOf(old).join() === named.join() && before.assignment(assignmentKeyOf(old));
   const matters = attachment.kind === 'exemption' ? isSwitchedOn(next) : isEnrolling(next);
-  if (!earlier || named.length === 0 || !matters || isExpired(attachment, now)) return [];
+  if (!earlier || !matters || isExpired(attachment, now)) return [];
   const [was, is] = [rules.appliedBy(earlier, before), rules.appliedBy(next, after)];
-  if (was === is) return [];
+  if (was === is || hasSameMembers(was, is)) return [];
   const isHeld = ({ referenceKey }: IndexedRule): boolean =>
     named.includes(referenceKey) === (attachment.kind === 'enrollment');
   const [held, free] = [was.everywhere.filter(isHeld), was.everywhere.filter((rule) => !isHeld(rule))];
@@ -126,6 +127,13 @@ function startsByRenaming(
   return starting.length > 0 ? [{ attachmentId: attachment.id, effects: effectGroupsOf(starting, is) }] : [];
 }
 
+/** Whether each reference ID means the rule that it did. */
+function hasSameMembers({ everywhere: was }: AppliedPolicy, { everywhere: is }: AppliedPolicy): boolean {
+  const stays = (rule: IndexedRule, old?: IndexedRule): boolean =>
+    old?.referenceKey === rule.referenceKey && old.isSameRuleAs(rule);
+  return is.every((rule, at) => stays(rule, was[at]));
+}
+
 function changesMode({ enforcing, enrolling }: Pick<Compared, 'enforcing' | 'enrolling'>): boolean {
   return enforcing.before !== enforcing.after || enrolling?.before !== enrolling?.after;
 }
@@ -133,9 +141,10 @@ function changesMode({ enforcing, enrolling }: Pick<Compared, 'enforcing' | 'enr
 function byGravity(consequences: readonly Consequence[]): Consequence[] {
   const rankOf = ({ enforcing, enrolling, effects, kept = [], values, rules = [] }: Compared): number => {
     const [was, is] = [enforcing.before || enrolling?.before, enforcing.after || enrolling?.after];
-    const sides = effects.flatMap(({ before, after }) => [was && before, is && after]);
-    const steady = [...(was || is ? kept : []), ...(is ? [...values, ...rules] : [])].map(({ effect }) => effect);
-    return FORCES.indexOf(gravest([...sides, ...steady].flatMap((effect) => (effect ? forceOf(effect) : []))));
+    const enforced = new Set(effects.flatMap(({ before, after }) => [was && before, is && after]));
+    for (const steady of is ? [kept, values, rules] : was ? [kept] : [])
+      for (const { effect } of steady) enforced.add(effect);
+    return FORCES.indexOf(gravest([...enforced].flatMap((effect) => (effect ? forceOf(effect) : []))));
   };
   return consequences
     .map((each) => ({ each, rank: rankOf(each.takeover ?? each), key: idKey(each.assignmentId) }))
@@ -158,10 +167,13 @@ function takeovers(
   const pairs = [...successors].flatMap(([oldKey, keys]) => {
     const old = before.assignment(oldKey);
     if (!old || after.get(oldKey) || progressOf(old).original) return [];
-    return keys.flatMap((key) => {
-      const next = !before.get(key) && scopeOf(key) === scopeOf(oldKey) && after.assignment(key);
-      return next ? { key, old, likeness: shared(membersOf(old, before), membersOf(next, after)) } : [];
-    });
+    const scope = scopeOf(oldKey);
+    return keys
+      .filter((key) => scopeOf(key) === scope)
+      .flatMap((key) => {
+        const next = !before.get(key) && after.assignment(key);
+        return next ? { key, old, likeness: shared(membersOf(old, before), membersOf(next, after)) } : [];
+      });
   });
   const [takenOver, paired] = [new Map<string, Assignment>(), new Set<Assignment>()];
   for (const { key, old } of pairs.sort((a, b) => b.likeness - a.likeness)) {

@@ -34,7 +34,7 @@ export class PlanContext {
   constructor(input: Pick<PlanContext, 'desired' | 'live' | 'now'> & Partial<PlanContext>, transitions: Transitions) {
     const { desired, live } = input;
     const going = (): PolicyObject[] =>
-      [...transitions.values()].flatMap((each) => (each.action === 'delete' && each.live) || []);
+      [...transitions.values()].filter(({ action }) => action === 'delete').flatMap(({ live }) => live ?? []);
     this.desired = desired;
     this.live = live;
     this.now = input.now;
@@ -82,12 +82,15 @@ export class PlanContext {
 
   /** Whether an object changes in substance, or anything that it refers to does. */
   isTouched(key: string): boolean {
-    return memoize(this.#touched, key, () => {
-      const transition = this.transitions.get(key);
-      if (transition && changesSubstance(transition)) return true;
-      const object = this.after.get(key);
-      return object !== undefined && referencesOf(object).some((id) => this.isTouched(idKey(id)));
-    });
+    return (
+      this.#touched.get(key) ??
+      memoize(this.#touched, key, () => {
+        const transition = this.transitions.get(key);
+        if (transition && changesSubstance(transition)) return true;
+        const object = this.after.get(key);
+        return object !== undefined && referencesOf(object).some((id) => this.isTouched(idKey(id)));
+      })
+    );
   }
 }
 
@@ -103,9 +106,13 @@ export function refusalOf(
   body: PolicyObject | undefined,
   scopes: ScopeIndex,
 ): string | undefined {
-  const current = state.get(key);
-  if (body) return (current && replacementReasons(current, body)[0]) ?? referenceFaults(body, state)[0]?.message;
-  const referrers = [...scopes.referrersOf(key)].flatMap((each) => state.get(each) ?? []);
-  const user = referrers.find((referrer) => keysReferredToBy(referrer).has(key));
-  return user && `it is still used by the ${user.kind} ${nameOf(user.id)}`;
+  if (body) {
+    const current = state.get(key);
+    return (current && replacementReasons(current, body)[0]) ?? referenceFaults(body, state)[0]?.message;
+  }
+  for (const each of scopes.referrersOf(key)) {
+    const user = state.get(each);
+    if (user && keysReferredToBy(user).has(key)) return `it is still used by the ${user.kind} ${nameOf(user.id)}`;
+  }
+  return undefined;
 }

@@ -17,10 +17,13 @@ export function diffObjects(live: PolicyObject | undefined, desired: PolicyObjec
 }
 
 export function diffRecords(before: JsonObject, after: JsonObject, path: Path): FieldDiff[] {
-  const own = (record: JsonObject, key: string): Json | undefined =>
-    Object.hasOwn(record, key) ? record[key] : undefined;
-  const keys = new Set([...Object.keys(after), ...Object.keys(before)]);
-  return [...keys].flatMap((key) => diffValues(own(before, key), own(after, key), [...path, key]));
+  const diffs: FieldDiff[] = [];
+  const add = (key: string, old: Json | undefined, next: Json | undefined): void => {
+    if (old !== next) for (const diff of diffValues(old, next, path.concat(key))) diffs.push(diff);
+  };
+  for (const key of Object.keys(after)) add(key, Object.hasOwn(before, key) ? before[key] : undefined, after[key]);
+  for (const key of Object.keys(before)) if (!Object.hasOwn(after, key)) add(key, before[key], undefined);
+  return diffs;
 }
 
 function diffValues(before: Json | undefined, after: Json | undefined, path: Path): FieldDiff[] {

@@ -1,6 +1,7 @@
 // How what one assignment applies differs from what another does, member by member.
 
-import { groupBy } from '../model/collections.js';
+import { groupBy, memoize, memoizePairs } from '../model/collections.js';
+import { type Json, sameJson } from '../model/json.js';
 import { effectRank } from '../model/kinds/definition.js';
 import { versionOf } from '../model/versions.js';
 import type { Comparisons } from './comparisons.js';
@@ -8,7 +9,9 @@ import type { AppliedPolicy, IndexedRule } from './coverage/rule-index.js';
 import { diffRecords } from './diff.js';
 import type { Consequence, EffectChange, EffectGroup, RuleChange } from './plan.js';
 
-export type Difference = Required<Pick<Consequence, 'effects' | 'kept' | 'values' | 'rules'>>;
+export type Difference = Required<Pick<Consequence, 'effects' | 'values' | 'rules'>>;
+
+type ValueChange = Difference['values'][number];
 
 /** A member where no override by region holds, and where it is most forceful. */
 interface Member {
@@ -21,25 +24,66 @@ interface Pair {
   readonly next?: Member;
 }
 
-export function differenceOf(from: AppliedPolicy, to: AppliedPolicy, comparisons: Comparisons): Difference {
-  if (from === to) return { effects: [], kept: groupsKept(membersOf(to), to), values: [], rules: [] };
+const NO_DIFFERENCE: Difference = { effects: [], values: [], rules: [] };
+
+/** Thousands of assignments of a set may each have values of their own and yet change alike. Those share one answer. */
+export class Differences {
+  readonly #comparisons: Comparisons;
+  readonly #whole = new Map<string, Difference>();
+  readonly #latest = new Map<string, Difference>();
+
+  constructor(comparisons: Comparisons) {
+    this.#comparisons = comparisons;
+  }
+
+  readonly between = memoizePairs((from: AppliedPolicy, to: AppliedPolicy): Difference => {
+    if (from === to) return NO_DIFFERENCE;
+    const work = (): Difference => differenceOf(from, to, this.#comparisons);
+    const key = `${effectsKeyOf(from)} > ${effectsKeyOf(to)}`;
+    // Where one side applies nothing, no values are compared.
+    if (from.rules.length === 0 || to.rules.length === 0) return memoize(this.#whole, key, work);
+    const [difference, latest] = [work(), this.#latest.get(key)];
+    if (latest && sameJson(latest as unknown as Json, difference as unknown as Json)) return latest;
+    this.#latest.set(key, difference);
+    return difference;
+  });
+
+  /** The policies whose effect stays as it is. */
+  readonly kept = memoizePairs((from: AppliedPolicy, to: AppliedPolicy): EffectGroup[] => {
+    if (from === to) return groupsKept(membersOf(to), to);
+    const pairs = paired(membersOf(from), membersOf(to));
+    return groupsKept(
+      pairs.flatMap((pair) => (pair.old && pair.next && !moves(pair) ? pair.next : [])),
+      to,
+    );
+  });
+}
+
+/** Equal where the same members have the same effects in each region, whatever their values. */
+export function effectsKeyOf({ regions }: AppliedPolicy): string {
+  return regions
+    .map(({ members, rules }) => `${members.id} ${JSON.stringify(rules.map(({ effect }) => effect))}`)
+    .join();
+}
+
+function differenceOf(from: AppliedPolicy, to: AppliedPolicy, comparisons: Comparisons): Difference {
   const pairs = paired(membersOf(from), membersOf(to));
-  const moves = pairs.flatMap(movesOf);
-  const staying = pairs.flatMap(({ old, next }) =>
-    old && next ? { old: old.gravest, next: next.gravest, regional: next.gravest.effect !== next.usual.effect } : [],
+  const moved = groupBy(
+    pairs.filter(moves).flatMap(movesOf),
+    ({ before, after, regional }) => `${before} ${after} ${regional}`,
   );
-  const effects = [...groupBy(moves, ({ before, after, regional }) => `${before} ${after} ${regional}`).values()].map(
+  const effects = [...moved.values()].map(
     (group): EffectChange => ({ ...group[0], policies: group.flatMap(({ policies }) => policies) }),
   );
-  const unmoved = pairs.flatMap((pair) => (pair.old && pair.next && movesOf(pair).length === 0 ? pair.next : []));
-  return {
-    effects,
-    kept: groupsKept(unmoved, to),
-    values: staying.flatMap(({ old, next }) => valueChange(old, next)),
-    rules: staying.flatMap(({ old, next, regional }) =>
-      ruleChange(old, next, comparisons).map((each) => (regional ? { ...each, regional } : each)),
-    ),
-  };
+  const [values, rules] = [[] as ValueChange[], [] as RuleChange[]];
+  for (const { old, next } of pairs) {
+    if (!old || !next) continue;
+    const value = valueChange(old.gravest, next.gravest);
+    const rule = ruleChange(old.gravest, next.gravest, comparisons);
+    if (value) values.push(value);
+    if (rule) rules.push(next.gravest.effect === next.usual.effect ? rule : { ...rule, regional: true });
+  }
+  return { effects, values, rules };
 }
 
 function groupsKept(members: readonly Member[], applied: AppliedPolicy): EffectGroup[] {
@@ -73,6 +117,8 @@ function membersOf(applied: AppliedPolicy): Member[] {
 function paired(before: readonly Member[], after: readonly Member[]): Pair[] {
   if (before.length === 0 || after.length === 0)
     return [...after.map((next) => ({ next })), ...before.map((old) => ({ old }))];
+  const inPlace = after.map((next, at) => ({ next, old: before[at] as Member }));
+  if (before.length === after.length && inPlace.every(isSameMember)) return inPlace;
   const unmatched = new Set(before);
   const byReference = new Map(before.map((member) => [member.usual.referenceKey, member]));
   const claim = (next: Member, candidates: Iterable<Member | undefined>, fits = isSameRule): Member | undefined => {
@@ -91,12 +137,20 @@ function paired(before: readonly Member[], after: readonly Member[]): Pair[] {
   ];
 }
 
+function isSameMember({ old, next }: Required<Pair>): boolean {
+  return old.usual.referenceKey === next.usual.referenceKey && isSameRule(old, next);
+}
+
 function isSameRule(a: Member, b: Member): boolean {
   return a.usual.isSameRuleAs(b.usual);
 }
 
 function isCopy(a: Member, b: Member): boolean {
-  return isSameRule(a, b) && a.usual.settings === b.usual.settings && a.gravest.effect === b.gravest.effect;
+  return isSameRule(a, b) && a.usual.hasSettingsOf(b.usual) && a.gravest.effect === b.gravest.effect;
+}
+
+function moves({ old, next }: Pair): boolean {
+  return old?.usual.effect !== next?.usual.effect || old?.gravest.effect !== next?.gravest.effect;
 }
 
 function movesOf({ old, next }: Pair): EffectChange[] {
@@ -107,23 +161,29 @@ function movesOf({ old, next }: Pair): EffectChange[] {
   return (isRegional ? [usual, regional] : [usual]).filter(({ before, after }) => before !== after);
 }
 
-function valueChange(old: IndexedRule, next: IndexedRule): Difference['values'] {
-  const diffs = (old.settings === next.settings ? [] : diffRecords(old.values, next.values, [])).filter(
+function valueChange(old: IndexedRule, next: IndexedRule): ValueChange | undefined {
+  if (old.hasSettingsOf(next)) return undefined;
+  const diffs = diffRecords(old.values, next.values, []).filter(
     ({ after }) => old.effect === next.effect || String(after).toLowerCase() !== next.effect,
   );
-  return diffs.length > 0 ? [{ policy: next.label, effect: next.effect, diffs }] : [];
+  return diffs.length > 0 ? { policy: next.label, effect: next.effect, diffs } : undefined;
 }
 
-function ruleChange(old: IndexedRule, next: IndexedRule, comparisons: Comparisons): RuleChange[] {
-  const comparison = comparisons.between(old, next);
-  const isOff = old.effect === 'disabled' || next.effect === 'disabled';
-  const [before, after] = [old, next].map(({ definition }) => definition.properties.mode ?? 'Indexed');
-  const mode = !isOff && old.mode !== next.mode && { mode: { before, after } };
+function ruleChange(old: IndexedRule, next: IndexedRule, comparisons: Comparisons): RuleChange | undefined {
+  if (old.effect === 'disabled' || next.effect === 'disabled') return undefined;
   const { label: policy, referenceId, effect } = next;
-  if (!isOff && old.unheldPins !== next.unheldPins) {
+  if (old.unheldPins !== next.unheldPins) {
     const [before, after] = [old, next].map((each) => each.unheldPins ?? versionOf(each.definition));
-    return [{ policy, referenceId, effect, relation: 'unknown', examples: [], version: { before, after } }];
+    return { policy, referenceId, effect, relation: 'unknown', examples: [], version: { before, after } };
   }
-  if (!comparison && !mode) return [];
-  return [{ policy, referenceId, effect, ...(comparison ?? { relation: 'unknown', examples: [] }), ...mode }];
+  const comparison = comparisons.between(old, next);
+  if (old.mode === next.mode) return comparison && { policy, referenceId, effect, ...comparison };
+  const [before, after] = [old, next].map(({ definition }) => definition.properties.mode ?? 'Indexed');
+  return {
+    policy,
+    referenceId,
+    effect,
+    ...(comparison ?? { relation: 'unknown', examples: [] }),
+    mode: { before, after },
+  };
 }

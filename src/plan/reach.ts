@@ -2,16 +2,16 @@
 
 import { covers } from '../effective/coverage.js';
 import type { TenantState } from '../effective/state.js';
-import { groupBy, memoize, memoizePairs } from '../model/collections.js';
+import { groupBy, memoize, memoizePairs, newMap } from '../model/collections.js';
 import { idKey } from '../model/ids.js';
 import { type Json, sameJson } from '../model/json.js';
 import { type Assignment, isSwitchedOn } from '../model/kinds/assignment.js';
 import { assignmentKeyOf, isExpired, referenceKeysOf } from '../model/kinds/attachment.js';
-import { type Attachment, isAssignment, isAttachment, substanceOf } from '../model/kinds/index.js';
+import { type Attachment, isAssignment, isAttachment, type PolicyObject, substanceOf } from '../model/kinds/index.js';
 import { mapEach, type Work } from '../model/work.js';
 import type { PlanContext } from './context.js';
 import type { AppliedPolicy } from './coverage/rule-index.js';
-import { effectGroupsOf } from './differences.js';
+import { effectGroupsOf, effectsKeyOf } from './differences.js';
 import type { Change, Consequence, EffectGroup, ObjectChange, Reach } from './plan.js';
 import type { Successors } from './successors.js';
 
@@ -21,51 +21,85 @@ export function withReach(
   context: PlanContext,
   successors: Successors,
 ): Work<Change[]> {
-  const { before, after, transitions } = context;
   const takenOver = new Map(consequences.map(({ assignmentId, takeover }) => [assignmentId, takeover?.assignmentId]));
-  const lists = new EffectLists();
-  const groupsOf = (assignment: Assignment, state: TenantState, attachment?: Attachment): Effects =>
-    lists.of(context.rules.appliedBy(assignment, state), attachment);
-  const ofAssignment = (next: Assignment, old: Assignment | undefined): Partial<ObjectChange> => {
+  const finder = new ReachFinder(context, successors);
+  return mapEach(changes, (change): Change => {
+    if (change.kind === 'grant') return change;
+    const { live, desired } = context.transitions.get(idKey(change.id)) ?? {};
+    if (isAssignment(desired)) {
+      const old = context.before.assignment(idKey(live?.id ?? takenOver.get(change.id) ?? ''));
+      return Object.assign({}, change, finder.ofAssignment(desired, old));
+    }
+    return change.terms ? Object.assign({}, change, { bearsOn: finder.ofAttachment(live, desired) }) : change;
+  });
+}
+
+type BearsOn = NonNullable<ObjectChange['bearsOn']>;
+type Effects = readonly EffectGroup[];
+
+const NONE: Effects = [];
+const NOTHING: BearsOn = { enforced: false, effects: NONE };
+
+class ReachFinder {
+  readonly #context: PlanContext;
+  readonly #successors: Successors;
+  readonly #lists = new EffectLists();
+  readonly #carried = new Map<string, BearsOn>();
+  readonly #enforced = new Map<string, BearsOn>();
+
+  constructor(context: PlanContext, successors: Successors) {
+    this.#context = context;
+    this.#successors = successors;
+  }
+
+  ofAssignment(next: Assignment, old: Assignment | undefined): Partial<ObjectChange> {
     if (sameJson(comparable(old), comparable(next))) return {};
-    const effects = lists.joined(groupsOf(next, after), old ? groupsOf(old, before) : NONE);
+    const { before, after } = this.#context;
+    const effects = this.#lists.joined(this.#groupsOf(next, after), old ? this.#groupsOf(old, before) : NONE);
     const reach = { before: old && reachOf(old), after: reachOf(next) };
     return { reach, bearsOn: { enforced: isSwitchedOn(next), effects } };
-  };
-  const carried = new Map<string, readonly [boolean, Effects]>();
-  const ofSuccessors = (key: string): readonly [boolean, Effects] =>
-    memoize(carried, key, () => {
-      const enforcing =
-        successors
-          .get(key)
-          ?.flatMap((each) => after.assignment(each) ?? [])
-          .filter(isSwitchedOn) ?? [];
-      return [enforcing.length > 0, enforcing.map((each) => groupsOf(each, after)).reduce(lists.joined, NONE)];
-    });
-  const ofAttachment = (attachment: Attachment | undefined): [boolean, Effects] => {
-    if (!attachment || isExpired(attachment, context.now)) return [false, NONE];
+  }
+
+  ofAttachment(live: PolicyObject | undefined, desired: PolicyObject | undefined): BearsOn {
+    const was = this.#coveredBy(live);
+    const is = this.#coveredBy(desired);
+    return { enforced: was.enforced || is.enforced, effects: this.#lists.joined(is.effects, was.effects) };
+  }
+
+  #coveredBy(attachment: PolicyObject | undefined): BearsOn {
+    const { before, after, now } = this.#context;
+    if (!isAttachment(attachment) || isExpired(attachment, now)) return NOTHING;
     const key = assignmentKeyOf(attachment);
-    const [own, gone] = [after.assignment(key), before.assignment(key)];
-    if (own) return [isSwitchedOn(own), groupsOf(own, after, attachment)];
+    const own = after.assignment(key);
+    if (own) return { enforced: isSwitchedOn(own), effects: this.#groupsOf(own, after, attachment) };
     // It ends with its assignment, but what that applied goes on under another.
-    const [goesOn, effects] = ofSuccessors(key);
-    if (attachment.kind !== 'exemption' || !gone || !goesOn) return [false, NONE];
-    return [true, lists.limitedTo(effects, groupsOf(gone, before, attachment))];
-  };
-  return mapEach(changes, (change): Change => {
-    const { live, desired } = transitions.get(idKey(change.id)) ?? {};
-    if (change.kind === 'grant') return change;
-    if (isAssignment(desired)) {
-      const old = before.assignment(idKey(live?.id ?? takenOver.get(change.id) ?? ''));
-      return Object.assign({}, change, ofAssignment(desired, old));
-    }
-    if (!change.terms) return change;
-    const [[was, earlier], [is, later]] = [
-      ofAttachment([live].find(isAttachment)),
-      ofAttachment([desired].find(isAttachment)),
-    ];
-    return Object.assign({}, change, { bearsOn: { enforced: was || is, effects: lists.joined(later, earlier) } });
-  });
+    const gone = before.assignment(key);
+    if (attachment.kind !== 'exemption' || !gone) return NOTHING;
+    const { enforced, effects } = this.#carriedOn(key);
+    if (!enforced) return NOTHING;
+    return { enforced, effects: this.#lists.limitedTo(effects, this.#groupsOf(gone, before, attachment)) };
+  }
+
+  /** What the successors of an assignment enforce. */
+  #carriedOn(key: string): BearsOn {
+    return memoize(this.#carried, key, () => {
+      const enforcing = (this.#successors.get(key) ?? []).map(this.#enforcedBy).filter(({ enforced }) => enforced);
+      const lists = [...new Set(enforcing.map(({ effects }) => effects))];
+      return { enforced: lists.length > 0, effects: lists.reduce(this.#lists.joined, NONE) };
+    });
+  }
+
+  readonly #enforcedBy = (key: string): BearsOn =>
+    memoize(this.#enforced, key, () => {
+      const { after } = this.#context;
+      const assignment = after.assignment(key);
+      if (!assignment || !isSwitchedOn(assignment)) return NOTHING;
+      return { enforced: true, effects: this.#groupsOf(assignment, after) };
+    });
+
+  #groupsOf(assignment: Assignment, state: TenantState, attachment?: Attachment): Effects {
+    return this.#lists.of(this.#context.rules.appliedBy(assignment, state), attachment);
+  }
 }
 
 function comparable(assignment: Assignment | undefined): Json {
@@ -79,18 +113,17 @@ function reachOf(assignment: Assignment): Reach {
   return { notScopes, overrides, resourceSelectors: assignment.properties.resourceSelectors ?? [] };
 }
 
-type Effects = readonly EffectGroup[];
-
-const NONE: Effects = [];
-
 /** Equal lists are one object, so that thousands of changes which bear on the same policies are worked out once. */
 class EffectLists {
   readonly #byContent = new Map<string, Effects>();
+  readonly #byEffects = new Map<string, Map<string, Effects>>();
   readonly #byMembers = new Map<AppliedPolicy, Map<string, Effects>>();
 
   /** Of the members that an attachment covers, or else of all. */
   of(applied: AppliedPolicy, attachment?: Attachment): Effects {
-    const known = memoize(this.#byMembers, applied, () => new Map<string, Effects>());
+    const known = memoize(this.#byMembers, applied, () =>
+      memoize(this.#byEffects, effectsKeyOf(applied), newMap<string, Effects>),
+    );
     const { policyDefinitionReferenceIds } = attachment?.properties ?? {};
     return memoize(known, attachment ? referenceKeysOf(attachment).join() : '', () => {
       const rules = applied.everywhere.filter(({ referenceId }) =>

@@ -1,6 +1,6 @@
 // What the planner must know beyond the lists. Lists may be stale, so whatever it would act on is confirmed by a GET.
 
-import { groupBy, uniqueBy } from '../model/collections.js';
+import { groupBy, memoize } from '../model/collections.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { idKey, isBuiltIn, scopeLevel, scopeOf } from '../model/ids.js';
 import { type Assignment, isEnrolling, principalOf } from '../model/kinds/assignment.js';
@@ -10,7 +10,7 @@ import { isAnswered, isDenied, type Read, readKey, readOf, referenceReads, type 
 import { grantMadeFor, originalIdOf } from '../model/stamp.js';
 import type { PlanContext } from './context.js';
 import { unneededGrants } from './steps/live-grants.js';
-import type { Successors } from './successors.js';
+import { type Successors, succeedingKeys } from './successors.js';
 import {
   changesSubstance,
   endingPrincipal,
@@ -33,18 +33,19 @@ export function askAboutObjects(context: PlanContext, successors: Successors, wa
   const unconfirmed = changing.filter(
     ({ action, desired }) => action !== 'create' || !desired || !referencesOf(desired).some(isCreated),
   );
-  const succeeding = [...successors.values()].flat().map((key) => transitions.get(key)?.id ?? key);
   const sorts = [...groupBy(unconfirmed, isAttachment).values()].map((sort) => sort.map(({ id }) => id));
-  const originals = context.leftovers.twins.map(originalIdOf);
-  for (const ids of [[...originals, ...succeeding], ...sorts, possibleTwins(context)]) confirm(ids, context, wants);
+  for (const ids of [takingOver(context, successors), ...sorts, possibleTwins(context)]) confirm(ids, context, wants);
   for (const each of changing) {
     // Attachments are already known only for the live assignments that bear our stamp.
     if (each.kind === 'assignment' && (!each.live || each.type === 'adopted' || resumesStaged(each)))
       wants.require({ what: 'attachmentsOn', id: each.id });
   }
   // What an exemption, or the end of an enrollment, takes away lies in its assignment's policy, whoever made that.
-  const bodies = changing.flatMap(({ desired, live }) => [desired, isEnrollment(live) ? live : undefined]);
-  const attached = new Set(bodies.filter(isAttachment).map(({ properties }) => properties.policyAssignmentId));
+  const attached = new Set<string>();
+  for (const { desired, live } of changing) {
+    if (isAttachment(desired)) attached.add(desired.properties.policyAssignmentId);
+    if (isEnrollment(live)) attached.add(live.properties.policyAssignmentId);
+  }
   askWithReferences(
     [...attached].filter((id) => !transitions.has(idKey(id))),
     context,
@@ -60,6 +61,16 @@ export function askAboutObjects(context: PlanContext, successors: Successors, wa
   // Other people's assignments of the same rules may lose by the run, or make up for what it takes away.
   const changed = changing.filter((each) => !isAttachment(each) && changesSubstance(each)).map(({ key }) => key);
   askAboutUsers(policiesOf([...changed, ...attached], context), context, wants);
+}
+
+/** The IDs of the originals of leftover twins, and of the successors. It stops once they are too many to confirm. */
+function takingOver({ leftovers, transitions }: PlanContext, successors: Successors): string[] {
+  const ids = leftovers.twins.map(originalIdOf);
+  for (const keys of successors.values()) {
+    if (ids.length > MAX_CONFIRMED) break;
+    for (const key of keys) ids.push(transitions.get(key)?.id ?? key);
+  }
+  return ids;
 }
 
 /** The keys of the live definitions and sets among these objects, and of all that they refer to. */
@@ -169,7 +180,7 @@ export function endingAttestations(
 function askAboutGrants(context: PlanContext, successors: Successors, wants: Wants): void {
   const { desired, live, transitions } = context;
   const { held } = context;
-  const succeeding = new Set([...successors.values()].flat());
+  const succeeding = succeedingKeys(successors);
   const missing: string[] = [];
   for (const { assignmentId, scope, role, principalId } of desired.grants) {
     const transition = transitions.get(idKey(assignmentId));
@@ -208,15 +219,15 @@ function askAboutGrants(context: PlanContext, successors: Successors, wants: Wan
 
 /** Where a live assignment may hold roles that are too fresh for Resource Graph: at its scope, and at IDs that it passes. */
 function likelyGrants(assignment: Assignment, { rules, before }: PlanContext): { scope: string; role: string }[] {
-  const grants = rules.appliedBy(assignment, before).everywhere.flatMap(({ roles, values }) => {
-    if (roles.length === 0) return [];
-    const targets = Object.values(values).filter(
-      (value) => typeof value === 'string' && value.startsWith('/') && scopeLevel(value),
-    );
-    const scopes = [scopeOf(assignment.id), ...targets.map(String)];
-    return roles.flatMap((role) => scopes.map((scope) => ({ scope, role })));
-  });
-  return uniqueBy(grants, ({ scope, role }) => `${role} ${scope}`);
+  const scopesByRole = new Map<string, Set<string>>();
+  for (const { roles, values } of rules.appliedBy(assignment, before).everywhere) {
+    for (const role of roles) {
+      const scopes = memoize(scopesByRole, role, () => new Set([scopeOf(assignment.id)]));
+      for (const value of Object.values(values))
+        if (typeof value === 'string' && value.startsWith('/') && scopeLevel(value)) scopes.add(value);
+    }
+  }
+  return [...scopesByRole].flatMap(([role, scopes]) => [...scopes].map((scope) => ({ scope, role })));
 }
 
 const READ_NAMES: Partial<Record<Read['what'], string>> = {

@@ -67,8 +67,8 @@ export class Leftovers {
 
 /** An attachment's body for a twin of ours. No other tool may take the twin for its own, but the marks can be restored. */
 export function disowned(attachment: Attachment): Attachment {
-  const { metadata = {} } = attachment.properties;
+  const { metadata } = attachment.properties;
+  if (!metadata || !OWNER_KEYS.some((key) => Object.hasOwn(metadata, key))) return attachment;
   const owner = Object.fromEntries(Object.entries(metadata).filter(([key]) => OWNER_KEYS.includes(key)));
-  if (Object.keys(owner).length === 0) return attachment;
   return withProperties(attachment, { metadata: { ...withoutKeys(metadata, OWNER_KEYS), [ORIGINAL_OWNER]: owner } });
 }

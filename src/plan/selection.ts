@@ -23,7 +23,8 @@ export function selectionOf({ only, skip, target }: Selection): Selection {
 export function select(
   steps: readonly Step[],
   { only, skip = [], target }: Selection,
-): { steps: Step[]; deferred: Step[] } {
+): { steps: readonly Step[]; deferred: Step[] } {
+  if (only === undefined && skip.length === 0 && target === undefined) return { steps, deferred: [] };
   const deferred = skippedSteps(steps, skip);
   const needed = target && neededSteps(steps, target);
   for (const { id } of steps) if (needed && !needed.has(id)) deferred.add(id);

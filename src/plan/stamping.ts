@@ -1,7 +1,15 @@
 import type { Desired } from '../model/desired.js';
 import { idKey, objectId, scopeOf } from '../model/ids.js';
 import { hashOf, sameJson, withoutKeys } from '../model/json.js';
-import { bodyHash, isSet, kindOf, type PolicyObject, STAMP_KEY, withoutReadOnly } from '../model/kinds/index.js';
+import {
+  bodyHash,
+  isSet,
+  kindOf,
+  type PolicyObject,
+  STAMP_KEY,
+  withoutReadOnly,
+  withProperties,
+} from '../model/kinds/index.js';
 import { leavesPinsToAzure, withoutPins } from '../model/kinds/set.js';
 import { EPAC_OWNER_KEY, idHashOf, type Owner, type Stamp, stampOf } from '../model/stamp.js';
 import type { PlanContext } from './context.js';
@@ -18,17 +26,27 @@ export function stamped<T extends PolicyObject>(
   const { original: twinOf, moving } = transition;
   const stamp: Stamp = { v: 1, owner, environment, root, idHash: idHashOf(object.id), twinOf, moving, staged };
   const source = commit && { commit: commit.id, committedAt: commit.date };
-  const hashed = () =>
-    isSet(object) && leavesPinsToAzure(object)
-      ? { hash: bodyHash(withoutPins(object)), unpinned: true }
-      : { hash: bodyHash(object) };
-  const history = () => ({ ...hashed(), ...source, adoptedAt: adoptedAt(transition, now) });
   // To EPAC any other key is a change, so there a stamp must be gone by the end of the run.
   const marks = epac
     ? { [EPAC_OWNER_KEY]: owner, ...((twinOf || staged) && { [STAMP_KEY]: stamp }) }
-    : { [STAMP_KEY]: { ...stamp, ...history(), ...notesOf(transition) } };
-  const metadata = { ...withoutKeys(object.properties.metadata, kindOf(object.kind).auditKeys), ...marks };
-  return { ...object, properties: { ...object.properties, metadata } };
+    : {
+        [STAMP_KEY]: Object.assign(
+          stamp,
+          hashesOf(object),
+          source,
+          { adoptedAt: adoptedAt(transition, now) },
+          notesOf(transition),
+        ),
+      };
+  const { metadata } = object.properties;
+  const stampedMetadata = metadata ? Object.assign(withoutKeys(metadata, kindOf(object.kind).auditKeys), marks) : marks;
+  return withProperties<PolicyObject>(object, { metadata: stampedMetadata }) as T;
+}
+
+function hashesOf(object: PolicyObject): Pick<Stamp, 'hash' | 'unpinned'> {
+  return isSet(object) && leavesPinsToAzure(object)
+    ? { hash: bodyHash(withoutPins(object)), unpinned: true }
+    : { hash: bodyHash(object) };
 }
 
 /** Whether an object that stays as it is must be written all the same, for the sake of its stamp. */
@@ -51,9 +69,6 @@ function notesOf({ entry }: Transition): Pick<Stamp, 'sensitive' | 'patterns'> {
 /** The same body under a temporary name. Equal inputs give equal names, so a later run picks up a leftover twin. */
 export function asTwin<T extends PolicyObject>(object: T, { owner, environment, root }: Owner): T {
   const digits = hashOf([owner, environment, idKey(root), idKey(object.id), bodyHash(object)], 18);
-  return {
-    ...withoutReadOnly(object),
-    id: objectId(object.kind, scopeOf(object.id), `edict-${digits}`),
-    systemData: undefined,
-  };
+  const id = objectId(object.kind, scopeOf(object.id), `edict-${digits}`);
+  return Object.assign({}, withoutReadOnly(object), { id, systemData: undefined });
 }

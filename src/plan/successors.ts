@@ -21,32 +21,62 @@ type Wanted = Transition<Assignment> & { readonly desired: Assignment };
 export function* findSuccessors(context: PlanContext): Work<Successors> {
   const assignments = ofKind(context.transitions, 'assignment');
   const leaving = assignments.flatMap(({ live, desired }) => (live && !desired ? [live] : []));
+  const successors = new Map<string, string[]>();
+  if (leaving.length === 0) return successors;
   const wanted = assignments.filter((each): each is Wanted => each.desired !== undefined);
-  const overlapping = leaving.length > 0 ? overlapIndex(wanted, context) : () => [];
-  const { rules, before, after } = context;
+  const overlapping = overlapIndex(
+    wanted.map((each) => new Candidate(each, context)),
+    context,
+  );
   const sharesARule = memoizePairs(haveARuleInCommon);
   const carriesMost = memoizePairs(keepsMostSettings);
-  const successors = new Map<string, string[]>();
+  const overlap = (was: AppliedPolicy, is: AppliedPolicy): boolean => {
+    for (const one of was.regions)
+      for (const other of is.regions) if (sharesARule(one.members, other.members)) return true;
+    return false;
+  };
   for (const old of leaving) {
     const changed: Wanted[] = [];
     const unchanged: Wanted[] = [];
-    const [key, original, was] = [idKey(old.id), idKey(originalIdOf(old)), rules.appliedBy(old, before)];
-    for (const next of overlapping(scopeOf(old.id))) {
-      const is = rules.appliedBy(next.desired, after);
-      if (next.key === original || previousKeysOf(next).includes(key)) changed.push(next);
-      else if (!was.regions.some((one) => is.regions.some((other) => sharesARule(one.members, other.members))))
-        continue;
+    const [key, original, was] = [
+      idKey(old.id),
+      idKey(originalIdOf(old)),
+      context.rules.appliedBy(old, context.before),
+    ];
+    for (const candidate of overlapping(scopeOf(old.id))) {
+      const { transition: next, previousKeys, applied: is } = candidate;
+      if (next.key === original || previousKeys.includes(key)) changed.push(next);
+      else if (!overlap(was, is)) continue;
       else if (context.isTouched(next.key)) changed.push(next);
-      else if (isAlike(old, next.desired) || carriesMost(was, is)) {
-        unchanged.push(next);
-      }
+      else if (isAlike(old, next.desired) || carriesMost(was, is)) unchanged.push(next);
     }
     const onePerScope = [...groupBy(unchanged, (next) => idKey(scopeOf(next.id))).values()].flatMap(newestOf);
-    const keys = [...changed, ...onePerScope].map((next) => next.key);
+    const keys = changed.concat(onePerScope).map((next) => next.key);
     if (keys.length > 0) successors.set(key, keys);
     yield;
   }
   return successors;
+}
+
+/** An assignment that stays or comes. It is compared with every one that goes from above or below it. */
+class Candidate {
+  readonly id: string;
+  readonly transition: Wanted;
+  readonly previousKeys: readonly string[];
+  readonly #context: PlanContext;
+  #applied: AppliedPolicy | undefined;
+
+  constructor(transition: Wanted, context: PlanContext) {
+    this.id = transition.id;
+    this.transition = transition;
+    this.previousKeys = previousKeysOf(transition);
+    this.#context = context;
+  }
+
+  get applied(): AppliedPolicy {
+    this.#applied ??= this.#context.rules.appliedBy(this.transition.desired, this.#context.after);
+    return this.#applied;
+  }
 }
 
 function haveARuleInCommon(before: Members, after: Members): boolean {
@@ -83,12 +113,24 @@ export function overlapIndex<T extends { readonly id: string }>(
   const below = new Map<string, T[]>();
   for (const each of assignments)
     for (const above of tree.lineage(scopeOf(each.id)).slice(1)) addTo(below, above, each);
-  return (scope) => [...tree.lineage(scope).flatMap((key) => at.get(key) ?? []), ...(below.get(idKey(scope)) ?? [])];
+  const none: T[] = [];
+  return (scope) =>
+    none.concat(...tree.lineage(scope).map((key) => at.get(key) ?? none), below.get(idKey(scope)) ?? none);
 }
 
 /** For the key of each successor, the assignments whose work it carries on. */
 export function predecessorsOf(successors: Successors, { before }: PlanContext): Map<string, Assignment[]> {
   const byKey = new Map<string, Assignment[]>();
-  for (const [old, keys] of successors) for (const key of keys) addTo(byKey, key, before.get(old) as Assignment);
+  for (const [old, keys] of successors) {
+    const predecessor = before.get(old) as Assignment;
+    for (const key of keys) addTo(byKey, key, predecessor);
+  }
   return byKey;
+}
+
+/** The keys of the assignments that carry on the work of one that goes. */
+export function succeedingKeys(successors: Successors): Set<string> {
+  const succeeding = new Set<string>();
+  for (const keys of successors.values()) for (const key of keys) succeeding.add(key);
+  return succeeding;
 }

@@ -1,5 +1,6 @@
 // Compares each desired object with the live one.
 
+import { addTo, memoize } from '../model/collections.js';
 import type { Desired, DesiredObject } from '../model/desired.js';
 import { Diagnostics } from '../model/diagnostic-list.js';
 import { subjectOf } from '../model/diagnostics.js';
@@ -55,12 +56,27 @@ export interface Transition<T extends PolicyObject = PolicyObject> extends Progr
 /** By `idKey`. */
 export type Transitions = ReadonlyMap<string, Transition>;
 
-export function ofKind<K extends PolicyKind>(transitions: Transitions, kind: K): Transition<ObjectOf<K>>[] {
-  return [...transitions.values()].filter((each) => each.kind === kind) as Transition<ObjectOf<K>>[];
+/** Most stages go through the objects of one kind. Attachments are also listed together. */
+const byKind = new WeakMap<Transitions, Map<PolicyKind | 'attachment', Transition[]>>();
+
+function listOf(transitions: Transitions, kind: PolicyKind | 'attachment'): readonly Transition[] {
+  const lists = memoize(byKind, transitions, () => {
+    const found = new Map<PolicyKind | 'attachment', Transition[]>();
+    for (const each of transitions.values()) {
+      addTo(found, each.kind, each);
+      if (isAttachment(each)) addTo(found, 'attachment', each);
+    }
+    return found;
+  });
+  return lists.get(kind) ?? [];
 }
 
-export function ofAttachments(transitions: Transitions): Transition<Attachment>[] {
-  return [...transitions.values()].filter((each): boolean => isAttachment(each)) as Transition<Attachment>[];
+export function ofKind<K extends PolicyKind>(transitions: Transitions, kind: K): readonly Transition<ObjectOf<K>>[] {
+  return listOf(transitions, kind) as readonly Transition<ObjectOf<K>>[];
+}
+
+export function ofAttachments(transitions: Transitions): readonly Transition<Attachment>[] {
+  return listOf(transitions, 'attachment') as readonly Transition<Attachment>[];
 }
 
 /** Whether the change can matter to whatever refers to the object. */
@@ -163,16 +179,18 @@ function transitionTo(
   twin?: PolicyObject,
 ): Transition {
   const { id, kind } = entry.object;
-  const base = { key: idKey(id), id, kind, entry, type: adopts ? 'adopted' : 'own' } as const;
+  const key = idKey(id);
+  const type = adopts ? 'adopted' : 'own';
   const body = withUnknownProperties(withoutReadOnly(entry.object), live ?? twin);
-  if (!live) return { desired: body, action: 'create', reasons: [], ...base };
+  if (!live)
+    return { key, id, kind, type, live, desired: body, action: 'create', reasons: [], entry, staged: undefined };
   const desired = withOlderVersions(keepingPortalKeys(body, live), live);
   const same = sameJson(comparableForm(live), comparableForm(desired));
   const reasons = same ? [] : replacementReasons(live, desired);
   const { staged } = progressOf(live);
   const action = reasons.length > 0 ? 'replace' : same && !adopts && !staged ? 'none' : 'update';
   const notes = staged && !adopts && action === 'update' ? ['an earlier run stopped before finishing it'] : [];
-  return { live, desired, action, reasons: [...reasons, ...notes], staged, ...base };
+  return { key, id, kind, type, live, desired, action, reasons: reasons.concat(notes), entry, staged };
 }
 
 /** An enrollment that looks right is not in force if its assignment has been created again since. */

@@ -67,7 +67,6 @@ class BridgeBuilder {
     const { id, kind } = desired;
     const [key, entry] = [idKey(id), this.transitions.get(idKey(body.id))?.entry];
     const live = this.#context.before.get(key);
-    const progress = { original: body.id, moving, staged: progressOf(live).staged };
     this.transitions.set(key, {
       key,
       id,
@@ -79,7 +78,9 @@ class BridgeBuilder {
       reasons: [],
       entry,
       serves,
-      ...progress,
+      original: body.id,
+      moving,
+      staged: progressOf(live).staged,
     });
     return desired;
   }

@@ -4,6 +4,7 @@
 import type { ObjectLookup, TrialState } from '../effective/state.js';
 import { uniqueBy } from '../model/collections.js';
 import { idKey } from '../model/ids.js';
+import type { PolicyObject } from '../model/kinds/index.js';
 import type { Work } from '../model/work.js';
 import { Ancestry } from './ancestry.js';
 import { type PlanContext, refusalOf } from './context.js';
@@ -37,7 +38,8 @@ export function* verify(
   const [gaps, faults] = [[] as Gap[], new Set<string>()];
   const { scopes } = guard.index;
   const check = (step: WriteStep | DeleteStep, state: TrialState): void => {
-    const [key, body] = [idKey(step.objectId), step.action === 'write' ? step.body : undefined];
+    const key = idKey(step.objectId);
+    const body = step.action === 'write' ? step.body : undefined;
     const refusal = refusalOf(state, key, body, scopes);
     if (refusal !== undefined) faults.add(`Azure would refuse to ${step.action} ${step.objectId}: ${refusal}`);
     for (const breach of guard.check(state, key, body)) {
@@ -62,8 +64,13 @@ export function* verify(
 function* leftUndone({ desired, live, transitions }: PlanContext, state: ObjectLookup): Work<string[]> {
   // What needed no change and got none would compare as it did.
   const isOpen = (key: string) => transitions.get(key)?.action !== 'none' || state.get(key) !== live.objects.get(key);
-  const keys = [...new Set([...live.objects.keys(), ...transitions.keys()])].filter(isOpen);
-  const objects = new Map(keys.flatMap((key) => [state.get(key) ?? []].flat().map((object) => [key, object] as const)));
+  const objects = new Map<string, PolicyObject>();
+  for (const keys of [live.objects.keys(), transitions.keys()]) {
+    for (const key of keys) {
+      const object = state.get(key);
+      if (object && isOpen(key)) objects.set(key, object);
+    }
+  }
   const open = desired.objects.filter(({ object }) => isOpen(idKey(object.id)));
   const again = [...(yield* compare({ ...desired, objects: open }, { ...live, objects })).values()];
   const pending = again.filter(({ key, action }) => action !== 'none' && transitions.has(key));

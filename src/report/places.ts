@@ -1,4 +1,4 @@
-import { groupBy } from '../model/collections.js';
+import { groupBy, memoize } from '../model/collections.js';
 import { nameOf, scopeLevel, scopeOf } from '../model/ids.js';
 import { scopeLabel } from '../model/names.js';
 import { type ScopeNode, ScopeTree } from '../model/scope-tree.js';
@@ -14,6 +14,7 @@ export class Places {
   readonly #displayNames: ReadonlyMap<string, string>;
   readonly #sharedNames: ReadonlySet<string>;
   readonly #titles: ReadonlyMap<string, string>;
+  readonly #names = new Map<string, string>();
 
   constructor(
     scopes: readonly ScopeNode[] = [],
@@ -31,23 +32,28 @@ export class Places {
   }
 
   name(scope: string): string {
-    return scopeLabel(scope, this.tree);
+    return memoize(this.#names, scope, () => scopeLabel(scope, this.tree));
   }
 
   /** "landing-zones (240 subscriptions)", or the name of anything narrower. */
-  reach(scope: string, subscriptions = this.tree.subscriptionsAt(scope).length): string {
-    const isGroup = scopeLevel(scope) === 'managementGroup';
-    return this.name(scope) + (isGroup ? ` (${counted(subscriptions, 'subscription')})` : '');
+  reach(scope: string, subscriptions?: number): string {
+    if (scopeLevel(scope) !== 'managementGroup') return this.name(scope);
+    return `${this.name(scope)} (${counted(subscriptions ?? this.tree.subscriptionsAt(scope).length, 'subscription')})`;
   }
 
   /** Every one of the policies, in lines that each begin with `lead`. */
   policyLines(names: readonly string[], lead = ''): string[] {
     const labels = [...new Set(names)].map((name) => this.policy(name));
     const lines: string[][] = [];
+    let length = 0;
     for (const label of labels) {
       const last = lines.at(-1);
-      if (last && [...last, label].join(', ').length <= ROOM_FOR_A_LINE) last.push(label);
-      else lines.push([label]);
+      length += ', '.length + label.length;
+      if (last && length <= ROOM_FOR_A_LINE) last.push(label);
+      else {
+        lines.push([label]);
+        length = label.length;
+      }
     }
     return lines.map((line) => lead + (lines.length > 1 ? line.join(', ') : listed(line)));
   }
@@ -57,9 +63,14 @@ export class Places {
     return `${nameOf(id)} at ${this.name(scopeOf(id))}`;
   }
 
+  /** Whether any object has a generated name, and so `titled` can change a sentence. */
+  get hasTitledNames(): boolean {
+    return this.#displayNames.size > 0;
+  }
+
   /** A sentence with each generated name, other than within an ID, as its object's display name. */
   titled(text: string): string {
-    if (this.#displayNames.size === 0) return text;
+    if (!this.hasTitledNames) return text;
     return text.replace(/(?<![\w/-])"?([0-9a-f-]{20,})"?(?![\w/-])/gi, (written, name: string) => {
       const title = this.#displayNames.get(name.toLowerCase());
       if (title === undefined) return written;

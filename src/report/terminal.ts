@@ -23,8 +23,11 @@ const SHORT_ESCAPES: Readonly<Record<string, string>> = { '\n': '\\n', '\r': '\\
 /** GitHub Actions and Azure Pipelines obey `##[…]` and `##vso[…]` anywhere in a line of a log. */
 const PIPELINE_COMMAND = /(##(?:vso)?)\[/gi;
 
+const MAY_NEED_ESCAPES = new RegExp(`${UNPRINTABLE.source}|##|::`, 'u');
+
 /** One line that a terminal or a pipeline's log shows and does not obey. */
 export function plain(text: string): string {
+  if (!MAY_NEED_ESCAPES.test(text)) return text;
   return text
     .replace(UNPRINTABLE, (character) => SHORT_ESCAPES[character] ?? unicodeEscape(character))
     .replace(PIPELINE_COMMAND, '$1\\[')

@@ -1,5 +1,6 @@
 // The phrases that every renderer shares.
 
+import { memoizeTexts } from '../model/collections.js';
 import type { ObjectKind } from '../model/ids.js';
 import { sameText } from '../model/json.js';
 import type { Counts } from '../model/kinds/index.js';
@@ -18,9 +19,11 @@ export function figure(count: number): string {
   return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
 }
 
+const pluralOf = memoizeTexts((noun) => `${noun.replace(/(?<![aeiou])y$/, 'ie').replace(/s$/, 'se')}s`);
+
 /** "1 policy", "1,200 policies", "2 aliases". */
 export function counted(count: number, noun: string): string {
-  return `${figure(count)} ${count === 1 ? noun : `${noun.replace(/(?<![aeiou])y$/, 'ie').replace(/s$/, 'se')}s`}`;
+  return `${figure(count)} ${count === 1 ? noun : pluralOf(noun)}`;
 }
 
 /** "a, b and c", or past `most`, "a, b and 7 more". */

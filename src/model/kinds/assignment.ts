@@ -119,7 +119,7 @@ export function withAzureKind(override: Override): Override {
 
 /** Whether it enforces wherever it reaches. */
 export function isEnforcing(assignment: Assignment): boolean {
-  return (assignment.properties.enforcementMode ?? 'Default').toLowerCase() === 'default';
+  return sameText(assignment.properties.enforcementMode ?? 'Default', 'Default');
 }
 
 /** Whether it enforces only at the scopes that are enrolled. */
@@ -135,7 +135,9 @@ export function isSwitchedOn(assignment: Assignment): boolean {
 /** A body that updates `live`, and so is the same instance. */
 export function asInstanceOf(live: Assignment, body: Assignment): Assignment {
   const { instanceId } = live.properties;
-  return instanceId === undefined ? body : { ...body, properties: { ...body.properties, instanceId } };
+  return instanceId === undefined
+    ? body
+    : Object.assign({}, body, { properties: Object.assign({}, body.properties, { instanceId }) });
 }
 
 export function hasIdentity(assignment: Assignment): boolean {

@@ -1,4 +1,5 @@
 // Exemptions and enrollments are *attachments*: each ties a scope to one assignment, for some members and resources.
+import { memoizeTexts } from '../collections.js';
 import { idKey, nameOf } from '../ids.js';
 import { hashOf } from '../json.js';
 import { MAX_NAME_CHARACTERS } from '../limits.js';
@@ -42,8 +43,14 @@ export function referenceKeysOf({ properties }: Attached): string[] {
   return (properties.policyDefinitionReferenceIds ?? []).map((id) => id.toLowerCase());
 }
 
+export function namesMembers({ properties }: Attached): boolean {
+  return Boolean(properties.policyDefinitionReferenceIds?.length);
+}
+
+const timeOf = memoizeTexts(Date.parse);
+
 export function isExpired({ properties: { expiresOn } }: Attached, now: number): boolean {
-  return expiresOn !== undefined && Date.parse(expiresOn) <= now;
+  return expiresOn !== undefined && timeOf(expiresOn) <= now;
 }
 
 /** The name of one of several attachments that an entry yields, one for each assignment. */

@@ -1,13 +1,13 @@
 // The kinds of policy object as one table, and all that is asked of an object whatever its kind.
 
 import { memoize } from '../collections.js';
-import { idKey, type PolicyKind } from '../ids.js';
+import { idKey, POLICY_KINDS, type PolicyKind } from '../ids.js';
 import { hashOf, isJsonObject, type Json, type JsonObject, mapMembers, withoutKeys } from '../json.js';
 import { ASSIGNMENT, type Assignment, PORTAL_KEYS } from './assignment.js';
 import { DEFINITION, type Definition } from './definition.js';
 import { ENROLLMENT, type Enrollment } from './enrollment.js';
 import { EXEMPTION, type Exemption } from './exemption.js';
-import { compact, type Kind, type Property, type Reader, type Spelling, typed } from './kind.js';
+import { compact, isEmpty, type Kind, type Property, type Reader, type Spelling, typed } from './kind.js';
 import { type PolicySet, SET } from './set.js';
 
 /** What can be assigned. */
@@ -49,7 +49,8 @@ export const isExemption = isOf('exemption');
 export const isEnrollment = isOf('enrollment');
 
 export function isAttachment(object: { readonly kind: string } | undefined): object is Attachment {
-  return isExemption(object) || isEnrollment(object);
+  const kind = object?.kind;
+  return kind === 'exemption' || kind === 'enrollment';
 }
 
 /** For a role assignment, and for a step or change that is about one. */
@@ -68,7 +69,7 @@ export function referencesOf(object: PolicyObject): readonly string[] {
     .map(({ id }) => id);
 }
 
-const keysReferredTo = new WeakMap<PolicyObject, ReadonlySet<string>>();
+const keysReferredTo = new WeakMap<PolicySet, ReadonlySet<string>>();
 
 /** The same as `idKey`s. Those of a set are kept, as it may have hundreds and be asked about at every step. */
 export function keysReferredToBy(object: PolicyObject): ReadonlySet<string> {
@@ -77,7 +78,8 @@ export function keysReferredToBy(object: PolicyObject): ReadonlySet<string> {
 }
 
 export function withProperties<T extends PolicyObject>(object: T, properties: Partial<T['properties']>): T {
-  return { ...object, properties: { ...object.properties, ...properties } };
+  // Here and below, not a spread: Node 20 gives each spread copy a hidden class of its own, which slows large plans.
+  return Object.assign({}, object, { properties: Object.assign({}, object.properties, properties) });
 }
 
 /** The same object, if it has none of the properties that Azure sets. */
@@ -102,16 +104,18 @@ export function readProperties(kind: PolicyKind, properties: JsonObject): JsonOb
     const own = Object.entries(KINDS[kind].properties).map(([name, property]) => [name, property.read]);
     return typed(['displayName', 'description', 'metadata'], Object.fromEntries(own));
   });
-  // Here and below, not a spread: Node 20 gives each spread copy a hidden class of its own, which slows large plans.
   return Object.assign({}, KINDS[kind].required, read(properties) as JsonObject);
 }
 
 const lowerCase: Spelling = (text) => text.toLowerCase();
 
 export function comparableForm(object: PolicyObject, spell: Spelling = lowerCase): JsonObject {
-  const { displayName, description } = object.properties;
-  const texts = compact({ displayName, description, metadata: authoredMetadata(object) });
-  return Object.assign(texts, substanceOf(object, spell));
+  const { displayName, description, metadata } = object.properties;
+  const form: Form = {};
+  addUnlessEmpty(form, 'displayName', displayName);
+  addUnlessEmpty(form, 'description', description);
+  addUnlessEmpty(form, 'metadata', metadata && authoredMetadata(object));
+  return addSubstance(form, object, spell);
 }
 
 /** The metadata without our stamp and what Azure adds. */
@@ -122,20 +126,42 @@ export function authoredMetadata({ kind, properties: { metadata = {} } }: Policy
 
 /** The comparable form without the names, descriptions and metadata that no other object depends on. */
 export function substanceOf(object: PolicyObject, spell: Spelling = lowerCase): JsonObject {
-  const { properties, envelopeForm } = kindOf(object.kind);
-  const form: Record<string, Json | undefined> = {};
-  for (const name in properties) {
-    const { compare, comparedAs = name } = properties[name] as Property;
-    form[comparedAs] = compare?.((object.properties as JsonObject)[name] as never, spell);
-  }
-  return compact(Object.assign(form, envelopeForm?.(object, spell)));
+  return addSubstance({}, object, spell);
 }
 
-const hashes = new WeakMap<PolicyObject, string>();
+type Form = Record<string, Json | undefined>;
+
+const comparedProperties = new Map<
+  PolicyKind,
+  readonly (Required<Pick<Property, 'compare' | 'comparedAs'>> & { name: string })[]
+>(
+  POLICY_KINDS.map((kind) => [
+    kind,
+    Object.entries(KINDS[kind].properties).flatMap(([name, { compare, comparedAs = name }]) =>
+      compare ? { name, compare, comparedAs } : [],
+    ),
+  ]),
+);
+
+function addSubstance(form: Form, object: PolicyObject, spell: Spelling): Form {
+  const properties = object.properties as JsonObject;
+  for (const { name, compare, comparedAs } of comparedProperties.get(object.kind) ?? [])
+    addUnlessEmpty(form, comparedAs, compare(properties[name] as never, spell));
+  const envelope = kindOf(object.kind).envelopeForm?.(object, spell);
+  for (const name in envelope) addUnlessEmpty(form, name, envelope[name]);
+  return form;
+}
+
+function addUnlessEmpty(form: Form, name: string, value: Json | undefined): void {
+  if (!isEmpty(value)) form[name] = value;
+}
+
+const hashes = new WeakMap<object, string>();
 
 /** The hash that a stamp holds. A mere save in the portal does not change it. */
 export function bodyHash(object: PolicyObject): string {
-  return memoize(hashes, object, () => {
+  // A twin shares the properties of its original, and only an assignment is compared by more than those.
+  return memoize(hashes, isAssignment(object) ? object : object.properties, () => {
     const form = comparableForm(object);
     if (!isAssignment(object) || !isJsonObject(form.metadata)) return hashOf(form);
     const metadata = mapMembers(form.metadata, (value, key) => (PORTAL_KEYS.includes(key) ? undefined : value));

@@ -150,7 +150,8 @@ export const RESOURCE_SELECTORS: Property = {
 };
 
 export function unordered(texts: readonly string[] | undefined, spell: Spelling): readonly string[] {
-  return [...new Set(texts?.map(spell))].sort((a, b) => compareText(a.toLowerCase(), b.toLowerCase()));
+  if (!texts || texts.length < 2) return texts?.map(spell) ?? [];
+  return [...new Set(texts.map(spell))].sort((a, b) => compareText(a.toLowerCase(), b.toLowerCase()));
 }
 
 /** Azure does not tell an absent member from a null or empty one. */
@@ -158,7 +159,7 @@ export function compact(form: JsonObject): JsonObject {
   return mapMembers(form, (value) => (isEmpty(value) ? undefined : value));
 }
 
-function isEmpty(value: Json | undefined): boolean {
+export function isEmpty(value: Json | undefined): boolean {
   if (isJsonArray(value)) return value.length === 0;
   return isJsonObject(value) ? Object.keys(value).length === 0 : (value ?? '') === '';
 }

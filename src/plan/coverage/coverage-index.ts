@@ -7,7 +7,7 @@ import type { Slice } from '../../effective/selectors.js';
 import { selects } from '../../effective/selectors.js';
 import type { ObjectLookup, TenantState } from '../../effective/state.js';
 import type { ComparedUse } from '../../effective/weakening.js';
-import { groupBy, memoize, memoizePairs } from '../../model/collections.js';
+import { groupBy, memoize, memoizePairs, newMap } from '../../model/collections.js';
 import { idKey, scopeOf } from '../../model/ids.js';
 import { stableJson } from '../../model/json.js';
 import { type Assignment, isEnrolling, isSwitchedOn } from '../../model/kinds/assignment.js';
@@ -27,7 +27,7 @@ import {
 } from '../../model/kinds/index.js';
 import { type BuiltIns, builtInBodies, createPolicyLookup } from '../../model/policy-lookup.js';
 import { type AppliedPolicy, differingRules, type IndexedRule, NOTHING_APPLIED, type RuleIndex } from './rule-index.js';
-import { ScopeIndex } from './scope-index.js';
+import { type NamedScope, ScopeIndex } from './scope-index.js';
 
 /** An attachment, less its place and its name. */
 export interface MaskEntry extends AttachmentTerms {
@@ -46,6 +46,12 @@ export interface Enforcement {
   readonly mask: Mask;
   /** What is enforced at all. Without the mode Enroll, everything is. */
   readonly enrolled: Mask;
+}
+
+/** What a mask takes from an attachment. One that has expired has no terms. */
+interface Held {
+  readonly assignment: string;
+  readonly terms: MaskEntry | undefined;
 }
 
 interface StandIn {
@@ -68,7 +74,7 @@ export class CoverageIndex {
   readonly #bodies: ReadonlyMap<string, readonly PolicyObject[]>;
   readonly #possibleRules = new Map<string, ReadonlySet<string>>();
   readonly #terms = new Map<string, MaskEntry>();
-  readonly #termsOf = new Map<Attachment, { assignment: string; terms?: MaskEntry }>();
+  readonly #termsOf = new Map<Attachment, Held>();
   readonly #masks = new Map<string, Mask>();
   readonly #known = new Map<TenantState, Map<string, Map<string, Enforcement>>>();
   #enforcements = 0;
@@ -98,11 +104,13 @@ export class CoverageIndex {
   enforcementAt(state: ObjectLookup, key: string, scope: string): Enforcement {
     const assignment = state.get(key);
     if (!isAssignment(assignment) || !isSwitchedOn(assignment)) return NO_ENFORCEMENT;
-    const lineage = this.scopes.tree.lineage(scope);
-    const enrolled = isEnrolling(assignment) ? this.#enrolledIn(state, key, assignment, lineage) : EVERYTHING;
+    const named = this.scopes.namedOver(key, scope);
+    const enrolled = isEnrolling(assignment) ? this.#enrolledIn(state, key, assignment, named) : EVERYTHING;
     if (enrolled === NOTHING) return NO_ENFORCEMENT;
     // A scope is spared alike by `notScopes` and by an exemption, so one may be traded for the other.
-    const mask = isExcluded(assignment, lineage) ? EVERYTHING : this.#maskOf(state, key, lineage, isExemption);
+    const isLeftOut =
+      assignment.properties.notScopes?.length && isExcluded(assignment, this.scopes.tree.lineage(scope));
+    const mask = isLeftOut ? EVERYTHING : this.#maskOf(state, key, named, isExemption);
     return this.#enforcementOf(this.rules.appliedBy(assignment, state), this.#reachOf(mask, enrolled));
   }
 
@@ -110,9 +118,9 @@ export class CoverageIndex {
   enforcementsIn(state: TenantState): (key: string, scope: string) => Enforcement {
     const known = memoize(this.#known, state, () => new Map<string, Map<string, Enforcement>>());
     return (key, scope) => {
-      const own = memoize(known, key, () => new Map<string, Enforcement>());
+      const own = memoize(known, key, newMap<string, Enforcement>);
       const named = this.scopes.nearestNamedBy(key, scope);
-      return memoize(own, named, () => this.enforcementAt(state, key, named));
+      return own.get(named) ?? memoize(own, named, () => this.enforcementAt(state, key, named));
     };
   }
 
@@ -130,9 +138,10 @@ export class CoverageIndex {
     if (first === undefined) return undefined;
     // Counting the rules is far quicker than working out what an assignment does, and rules most of them out.
     const { size } = this.possibleRulesOf(assignment);
-    const key = scopes
-      .assignmentsOver(assignment)
-      .find((other) => this.possibleRulesOf(other).size === size && matches(other, ...first));
+    const key = scopes.findAssignmentOver(
+      assignment,
+      (other) => this.possibleRulesOf(other).size === size && matches(other, first[0], first[1]),
+    );
     if (key === undefined) return undefined;
     const covered = new Map<string, string[]>();
     for (const [top, enforcement] of own)
@@ -150,9 +159,14 @@ export class CoverageIndex {
   assignmentsAffectedBy(state: ObjectLookup, key: string, body: PolicyObject | undefined): string[] {
     const previous = state.get(key);
     if (isAssignment(previous ?? body)) return [key];
+    return isPolicy(previous ?? body)
+      ? this.#assignmentsApplying(state, key, body)
+      : assignmentsOf(previous, body, state);
+  }
+
+  /** Those for which the write of a policy changes anything. */
+  #assignmentsApplying(state: ObjectLookup, key: string, body: PolicyObject | undefined): string[] {
     const exists = (each: string): boolean => isAssignment(state.get(each));
-    if (!isPolicy(previous ?? body))
-      return [...new Set([previous, body].filter(isAttachment).map(assignmentKeyOf))].filter(exists);
     const written = createPolicyLookup((each) => (each === key ? body : state.get(each)), this.#builtIns);
     const sets = [...this.scopes.referrersOf(key)].filter((each) => {
       const referrer = state.get(each);
@@ -180,47 +194,60 @@ export class CoverageIndex {
     return possible;
   }
 
-  #enrolledIn(state: ObjectLookup, key: string, assignment: Assignment, lineage: readonly string[]): Mask {
-    const mask = this.#maskOf(state, key, lineage, (each) => isEnrollment(each) && isInForce(each, assignment));
+  #enrolledIn(state: ObjectLookup, key: string, assignment: Assignment, named: NamedScope | undefined): Mask {
+    const mask = this.#maskOf(state, key, named, (each) => isEnrollment(each) && isInForce(each, assignment));
     return mask.some((terms) => covers(terms, undefined)) ? EVERYTHING : mask;
   }
 
   #maskOf(
     state: ObjectLookup,
     assignment: string,
-    lineage: readonly string[],
+    nearest: NamedScope | undefined,
     counts: (attachment: Attachment) => boolean,
   ): Mask {
     let mask = NOTHING;
-    for (const key of this.scopes.attachmentsAlong(assignment, lineage)) {
-      const attachment = state.get(key);
-      const held =
-        isAttachment(attachment) &&
-        counts(attachment) &&
-        memoize(this.#termsOf, attachment, () => this.#intern(attachment));
-      if (held && held.assignment === assignment && held.terms) mask = this.#with(mask, held.terms);
+    for (let named = nearest; named !== undefined; named = named.above) {
+      for (const key of named.attachments) {
+        const attachment = state.get(key);
+        if (!isAttachment(attachment) || !counts(attachment)) continue;
+        const held = this.#termsOf.get(attachment) ?? this.#intern(attachment);
+        if (held.assignment === assignment && held.terms) mask = this.#with(mask, held.terms);
+      }
     }
     return mask;
   }
 
-  /** An exemption that has expired has no terms. */
-  #intern(attachment: Attachment): { assignment: string; terms?: MaskEntry } {
+  #intern(attachment: Attachment): Held {
     const { policyDefinitionReferenceIds, resourceSelectors, expiresOn } = attachment.properties;
-    const own = {
-      id: this.#terms.size,
-      policyDefinitionReferenceIds,
-      resourceSelectors,
-      ends: expiresOn !== undefined,
-    };
-    const key = stableJson([referenceKeysOf(attachment).sort(), resourceSelectors ?? [], own.ends]);
-    const terms = isExpired(attachment, this.#now) ? undefined : memoize(this.#terms, key, () => own);
-    return { assignment: assignmentKeyOf(attachment), terms };
+    const ends = expiresOn !== undefined;
+    const key = `${ends} ${stableJson(referenceKeysOf(attachment).sort())} ${stableJson(resourceSelectors ?? [])}`;
+    const make = (): MaskEntry => ({ id: this.#terms.size, policyDefinitionReferenceIds, resourceSelectors, ends });
+    const terms = isExpired(attachment, this.#now) ? undefined : memoize(this.#terms, key, make);
+    const held = { assignment: assignmentKeyOf(attachment), terms };
+    this.#termsOf.set(attachment, held);
+    return held;
   }
 
   readonly #with = memoizePairs((mask: Mask, terms: MaskEntry): Mask => {
     const wider = [...new Set([...mask, terms])].sort((a, b) => a.id - b.id);
     return memoize(this.#masks, wider.map(({ id }) => id).join(), () => wider);
   });
+}
+
+/** Those that exist of the assignments that an attachment is on, before a write and after it. */
+function assignmentsOf(
+  previous: PolicyObject | undefined,
+  body: PolicyObject | undefined,
+  state: ObjectLookup,
+): string[] {
+  const existing = (attachment: PolicyObject | undefined): string | undefined => {
+    const key = isAttachment(attachment) ? assignmentKeyOf(attachment) : undefined;
+    return key !== undefined && isAssignment(state.get(key)) ? key : undefined;
+  };
+  const old = existing(previous);
+  const next = existing(body);
+  if (old === undefined || old === next) return next === undefined ? [] : [next];
+  return next === undefined ? [old] : [old, next];
 }
 
 /** An assignment's uses of one rule in one slice. `assignment` names it alike before and after the run. */

@@ -47,6 +47,13 @@ interface Move {
   readonly to: Enforcement;
 }
 
+/** What an assignment enforces before a write, at each scope where that may change. */
+interface Start {
+  readonly assignment: string;
+  readonly scopes: readonly string[];
+  readonly earlier: readonly Enforcement[];
+}
+
 type Enforcements = (assignment: string, scope: string) => Enforcement;
 
 /** A write that has been tried: the state that it left, and its moves for each assignment. */
@@ -155,6 +162,7 @@ export class Guard {
   /** The same, when only the breaches are wanted. */
   check(state: TrialState, key: string, body: PolicyObject | undefined): Breach[] {
     const moves = this.#write(state, key, body);
+    if (moves.length === 0) return [];
     const tried = new TriedWrite(state, moves);
     return moves.flatMap((each) => this.#breachesBy(each, tried));
   }
@@ -175,38 +183,39 @@ export class Guard {
 
   /** Gives, for each assignment, the moves that may matter. */
   #write(state: TrialState, key: string, body: PolicyObject | undefined): Move[][] {
-    const { index } = this;
-    const top = isAttachment(state.get(key) ?? body) ? idKey(scopeOf(key)) : undefined;
-    const enforces = (object: PolicyObject | undefined): boolean => isAssignment(object) && isSwitchedOn(object);
-    const starts = index
-      .assignmentsAffectedBy(state, key, body)
-      .filter((assignment) => enforces(state.get(assignment)) || enforces(body))
-      .map((assignment) =>
-        index.scopes
-          .scopesNamedBy(assignment, top)
-          .map((scope) => ({ assignment, scope, from: index.enforcementAt(state, assignment, scope) })),
-      );
+    const starts = this.#startsOf(state, key, body);
     state.set(key, body);
-    return starts
-      .map((own) =>
-        own
-          .map(({ assignment, scope, from }) => ({
-            assignment,
-            scope,
-            from,
-            to: index.enforcementAt(state, assignment, scope),
-          }))
-          .filter((move) => !this.#isHarmless(move)),
-      )
-      .filter((moves) => moves.length > 0);
+    const moves: Move[][] = [];
+    for (const { assignment, scopes, earlier } of starts) {
+      const own: Move[] = [];
+      for (let at = 0; at < scopes.length; at++) {
+        const scope = scopes[at] as string;
+        const to = this.index.enforcementAt(state, assignment, scope);
+        const move = { assignment, scope, from: earlier[at] as Enforcement, to };
+        if (!this.#isHarmless(move)) own.push(move);
+      }
+      if (own.length > 0) moves.push(own);
+    }
+    return moves;
+  }
+
+  #startsOf(state: TrialState, key: string, body: PolicyObject | undefined): Start[] {
+    const { index } = this;
+    const enforcing = index
+      .assignmentsAffectedBy(state, key, body)
+      .filter((assignment) => enforces(body) || enforces(state.get(assignment)));
+    const top = enforcing.length > 0 && isAttachment(body ?? state.get(key)) ? idKey(scopeOf(key)) : undefined;
+    return enforcing.map((assignment) => {
+      const scopes = index.scopes.scopesNamedBy(assignment, top);
+      return { assignment, scopes, earlier: scopes.map((scope) => index.enforcementAt(state, assignment, scope)) };
+    });
   }
 
   /** The moves of one assignment, less those that are plainly safe. */
   #movesToCheck(moves: readonly Move[], state: TrialState, handover?: Handover): Move[] {
-    const safe = new Set([
-      ...this.#safeStarts(moves, handover?.gains),
-      ...this.#safeStops(moves, state, handover?.keptBy),
-    ]);
+    const [starts, stops] = [this.#safeStarts(moves, handover?.gains), this.#safeStops(moves, state, handover?.keptBy)];
+    if (starts.length === moves.length || stops.length === moves.length) return [];
+    const safe = new Set([...starts, ...stops]);
     return moves.filter((move) => !safe.has(move));
   }
 
@@ -214,6 +223,7 @@ export class Guard {
   #safeStarts(moves: readonly Move[], gains?: ScopesByAssignment): Move[] {
     const { assignment } = moves[0] as Move;
     const starts = moves.filter(({ from }) => from === NO_ENFORCEMENT);
+    if (starts.length === 0) return starts;
     const open = new Map(starts.filter((move) => !this.#cannotStray(move)).map(({ scope, to }) => [scope, to]));
     const standIn = this.index.standInFor(assignment, open, (other, scope, to) =>
       faresAlike(this.#ends[1](other, scope), to),
@@ -228,16 +238,16 @@ export class Guard {
     const { index } = this;
     const { assignment } = moves[0] as Move;
     const stops = moves.filter(({ to }) => to === NO_ENFORCEMENT);
+    if (stops.length === 0) return stops;
     const did = new Map(stops.map(({ scope, from }) => [scope, from]));
     const standIn = index.standInFor(assignment, did, (other, scope, from) => {
-      // A step that waits for no other keeper must wait for one that this run makes, or that stays as it is.
-      const isLasting = (does: Enforcement): boolean =>
-        !this.#before.get(other) || does === this.#ends[1](other, scope);
       const does = index.enforcementAt(state, other, scope);
-      return faresAlike(does, from) && (!keptBy || isLasting(does));
+      // A step that waits for no other keeper must wait for one that this run makes, or that stays as it is.
+      return faresAlike(does, from) && (!keptBy || !this.#before.get(other) || does === this.#ends[1](other, scope));
     });
     if (standIn === undefined) return [];
-    if (keptBy) for (const scope of [...standIn.covered.values()].flat()) note(keptBy, standIn.key, scope);
+    if (keptBy)
+      for (const scopes of standIn.covered.values()) for (const scope of scopes) note(keptBy, standIn.key, scope);
     return stops.filter(({ scope }) => standIn.covered.has(scope));
   }
 
@@ -312,8 +322,8 @@ export class Guard {
 
   /** An effect that the assignment has before or after the run is never stray. */
   #cannotStray({ assignment, scope, to }: Move): boolean {
-    const isAsAt = (end: Enforcements): boolean => faresAlike(end(assignment, scope), to);
-    return to === NO_ENFORCEMENT || isAsAt(this.#ends[1]) || isAsAt(this.#ends[0]);
+    if (to === NO_ENFORCEMENT) return true;
+    return faresAlike(this.#ends[1](assignment, scope), to) || faresAlike(this.#ends[0](assignment, scope), to);
   }
 
   /** The identities of the rules that enforcing assignments apply both before and after the run. */
@@ -332,6 +342,10 @@ export class Guard {
     }
     return this.#lasting;
   }
+}
+
+function enforces(object: PolicyObject | undefined): boolean {
+  return isAssignment(object) && isSwitchedOn(object);
 }
 
 function faresAlike(a: Enforcement, b: Enforcement): boolean {

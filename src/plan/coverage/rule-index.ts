@@ -17,9 +17,9 @@ import {
 import { selectorsOf } from '../../effective/selectors.js';
 import type { ObjectLookup } from '../../effective/state.js';
 import { parametersUsedBy } from '../../language/parameter-uses.js';
-import { addTo, memoize, memoizePairs } from '../../model/collections.js';
+import { addTo, memoize, memoizePairs, newMap } from '../../model/collections.js';
 import { idKey, isBuiltIn, nameOf } from '../../model/ids.js';
-import { type Json, stableJson } from '../../model/json.js';
+import { type Json, sameJson, stableJson } from '../../model/json.js';
 import type { Assignment, AssignmentProperties } from '../../model/kinds/assignment.js';
 import { type Definition, modeOf, rolesListedBy } from '../../model/kinds/definition.js';
 import { type Policy, substanceOf } from '../../model/kinds/index.js';
@@ -34,6 +34,9 @@ interface IndexedDefinition {
   /** One of the placed definitions that fare alike. */
   readonly placed: PlacedDefinition;
   readonly identities: readonly string[];
+  readonly referenceKey: string;
+  readonly label: string;
+  readonly mode: string;
 }
 
 /** What a definition or set holds. */
@@ -50,6 +53,8 @@ export class IndexedRule {
   readonly referenceId: string | undefined;
   /** In lower case; empty for a directly assigned definition. */
   readonly referenceKey: string;
+  readonly label: string;
+  readonly mode: string;
   readonly values: Readonly<Record<string, Json>>;
   readonly effect: string;
   /** One of the definitions that fare alike. */
@@ -61,12 +66,14 @@ export class IndexedRule {
 
   constructor(
     { definition, referenceId, values, unknown, effect = 'unknown' }: EffectiveRule,
-    { identities, placed }: IndexedDefinition,
+    { identities, placed, referenceKey, label, mode }: IndexedDefinition,
   ) {
     this.unheldPins = placed.unheldPins;
     this.identities = identities;
     this.referenceId = referenceId;
-    this.referenceKey = referenceId?.toLowerCase() ?? '';
+    this.referenceKey = referenceKey;
+    this.label = label;
+    this.mode = mode;
     this.values = values;
     this.effect = effect;
     this.unknown = unknown;
@@ -75,14 +82,6 @@ export class IndexedRule {
 
   get name(): string {
     return nameOf(originalIdOf(this.definition));
-  }
-
-  get label(): string {
-    return labelOf(this.definition);
-  }
-
-  get mode(): string {
-    return modeOf(this.definition);
   }
 
   get roles(): readonly string[] {
@@ -100,8 +99,13 @@ export class IndexedRule {
     return this.#settings;
   }
 
+  hasSettingsOf(other: IndexedRule): boolean {
+    return this.effect === other.effect && this.valuesKey === other.valuesKey;
+  }
+
   isSameRuleAs(other: IndexedRule): boolean {
-    return this.identities.some((identity) => other.identities.includes(identity));
+    for (const identity of this.identities) if (other.identities.includes(identity)) return true;
+    return false;
   }
 }
 
@@ -137,12 +141,14 @@ interface Inputs {
   readonly applied: Map<string, AppliedPolicy>;
 }
 
+type ByPin = Map<string | undefined, Members>;
+
 export class RuleIndex {
   readonly identities: RuleIdentities;
   readonly #placed = new WeakMap<Member | Definition, Map<Policy, Map<Definition, IndexedDefinition>>>();
   readonly #definitions = new Map<string, IndexedDefinition>();
   readonly #members = new Map<string, Members>();
-  readonly #membersIn = new WeakMap<PolicyLookup, Map<string, Members>>();
+  readonly #membersIn = new WeakMap<PolicyLookup, Map<string, ByPin>>();
   readonly #inputs = new Map<string, Inputs>();
   readonly #inputsOf = new WeakMap<Assignment, Inputs>();
   readonly #appliedIn = new WeakMap<PolicyLookup, Map<Assignment, AppliedPolicy>>();
@@ -152,20 +158,24 @@ export class RuleIndex {
   }
 
   appliedBy(assignment: Assignment, { findPolicy }: ObjectLookup): AppliedPolicy {
-    const known = memoize(this.#appliedIn, findPolicy, () => new Map<Assignment, AppliedPolicy>());
-    return memoize(known, assignment, () => {
-      const inputs = this.#inputsFor(assignment);
-      const { properties } = assignment;
-      const members = inputs.regions.map(({ location }) =>
-        this.membersOf(properties.policyDefinitionId, pinIn(properties, location), findPolicy),
-      );
-      return memoize(inputs.applied, members.map(({ id }) => id).join(), () => apply(inputs, members));
-    });
+    const known = memoize(this.#appliedIn, findPolicy, newMap<Assignment, AppliedPolicy>);
+    return known.get(assignment) ?? this.#apply(assignment, findPolicy, known);
+  }
+
+  #apply(assignment: Assignment, findPolicy: PolicyLookup, known: Map<Assignment, AppliedPolicy>): AppliedPolicy {
+    const inputs = this.#inputsFor(assignment);
+    const { properties } = assignment;
+    const members = inputs.regions.map(({ location }) =>
+      this.membersOf(properties.policyDefinitionId, pinIn(properties, location), findPolicy),
+    );
+    const applied = memoize(inputs.applied, members.map(({ id }) => id).join(), () => apply(inputs, members));
+    known.set(assignment, applied);
+    return applied;
   }
 
   membersOf(policyId: string, pin: string | undefined, findPolicy: PolicyLookup): Members {
-    const known = memoize(this.#membersIn, findPolicy, () => new Map<string, Members>());
-    return memoize(known, `${idKey(policyId)} ${pin}`, () => {
+    const byPolicy = memoize(this.#membersIn, findPolicy, newMap<string, ByPin>);
+    return memoize(memoize(byPolicy, idKey(policyId), newMap<string | undefined, Members>), pin, () => {
       const list = definitionsIn(policyId, pin, findPolicy).placed.map((placed) => this.#indexed(placed));
       return memoize(this.#members, list.map(({ id }) => id).join(), () => {
         const positions = new Map<string, number[]>();
@@ -177,8 +187,8 @@ export class RuleIndex {
 
   #indexed(placed: PlacedDefinition): IndexedDefinition {
     const { definition, set, member, referenceId } = placed;
-    const bySet = memoize(this.#placed, member ?? definition, () => new Map());
-    const byDefinition: Map<Definition, IndexedDefinition> = memoize(bySet, set ?? definition, () => new Map());
+    const bySet = memoize(this.#placed, member ?? definition, newMap<Policy, Map<Definition, IndexedDefinition>>);
+    const byDefinition = memoize(bySet, set ?? definition, newMap<Definition, IndexedDefinition>);
     // The same bodies stand in for every version that is not at hand.
     return memoize(placed.unheldPins ? new Map() : byDefinition, definition, (): IndexedDefinition => {
       const identities = this.identities.of(definition);
@@ -189,7 +199,14 @@ export class RuleIndex {
         placed.unheldPins,
         set && member && passedBy(set, member),
       ]);
-      return memoize(this.#definitions, key, () => ({ id: this.#definitions.size, placed, identities }));
+      return memoize(this.#definitions, key, () => ({
+        id: this.#definitions.size,
+        placed,
+        identities,
+        referenceKey: referenceId?.toLowerCase() ?? '',
+        label: labelOf(definition),
+        mode: modeOf(definition),
+      }));
     });
   }
 
@@ -235,12 +252,23 @@ export const differingRules = memoizePairs((a: AppliedPolicy, b: AppliedPolicy):
 });
 
 function unmatched(rules: readonly IndexedRule[], others: readonly IndexedRule[]): IndexedRule[] {
-  const byReference = new Map(others.map((rule) => [rule.referenceKey, rule]));
-  return rules.filter((rule) => {
-    const match = byReference.get(rule.referenceKey);
-    if (match === rule) return false;
-    return match?.identities.join() !== rule.identities.join() || match.settings !== rule.settings;
+  const matchOf = matcherAmong(others);
+  return rules.filter((rule, at) => {
+    const match = matchOf(rule, at);
+    return match !== rule && !(match && sameJson(match.identities, rule.identities) && match.hasSettingsOf(rule));
   });
+}
+
+/** Finds the rule with the same reference ID. Mostly it has the same position too. */
+export function matcherAmong(
+  others: readonly IndexedRule[],
+): (rule: IndexedRule, at: number) => IndexedRule | undefined {
+  let byReference: ReadonlyMap<string, IndexedRule> | undefined;
+  return ({ referenceKey }, at) => {
+    if (others[at]?.referenceKey === referenceKey) return others[at];
+    byReference ??= new Map(others.map((rule) => [rule.referenceKey, rule]));
+    return byReference.get(referenceKey);
+  };
 }
 
 /** All of a definition that decides what it is called, what it matches, its values and its effect. */

@@ -4,7 +4,7 @@
 // exactly as the nearest named one above it, so only named scopes are ever looked at.
 
 import { selectorsOf } from '../../effective/selectors.js';
-import { addTo, memoize } from '../../model/collections.js';
+import { addTo, memoize, newMap } from '../../model/collections.js';
 import { idKey, scopeOf } from '../../model/ids.js';
 import { stableJson } from '../../model/json.js';
 import type { Assignment } from '../../model/kinds/assignment.js';
@@ -14,6 +14,19 @@ import { isAssignment, isAttachment, type PolicyObject, referencesOf } from '../
 import type { Selector } from '../../model/kinds/kind.js';
 import type { ScopeTree } from '../../model/scope-tree.js';
 
+/** A scope that one assignment names. */
+export interface NamedScope {
+  readonly scope: string;
+  /** The attachments on the assignment that stand here. */
+  attachments: readonly string[];
+  /** The nearest above it that the assignment names. */
+  above: NamedScope | undefined;
+  /** Whether it lies at or below the assignment's own. */
+  isReached: boolean;
+}
+
+const NONE: readonly string[] = [];
+
 export class ScopeIndex {
   readonly tree: ScopeTree;
   /** Those of each assignment and its attachments, where it has any. Equal selectors are one object. */
@@ -22,16 +35,16 @@ export class ScopeIndex {
   readonly #referrers = new Map<string, Set<string>>();
   readonly #assignmentsAt = new Map<string, string[]>();
   readonly #scopeOf = new Map<string, string>();
-  readonly #attachments = new Map<string, Map<string, Set<string>>>();
   readonly #spellings = new Map<string, string>();
   readonly #namedBeneath = new Map<string, string[]>();
-  readonly #namedBy = new Map<string, Set<string>>();
+  readonly #namedBy = new Map<string, Map<string, NamedScope>>();
   readonly #naming = new Map<string, string[]>();
   readonly #alike = new Map<string, readonly string[]>();
 
   constructor(tree: ScopeTree, bodies: Iterable<PolicyObject>) {
     this.tree = tree;
     for (const body of bodies) this.#add(body);
+    for (const [assignment, named] of this.#namedBy) this.#link(named, this.#scopeOf.get(assignment));
   }
 
   get assignments(): string[] {
@@ -44,40 +57,39 @@ export class ScopeIndex {
   }
 
   assignmentsAt(scope: string): readonly string[] {
-    return this.#assignmentsAt.get(scope) ?? [];
+    return this.#assignmentsAt.get(scope) ?? NONE;
   }
 
-  /** The others at the scope of an assignment, and then those above it. */
-  assignmentsOver(assignment: string): string[] {
-    const lineage = this.tree.lineage(scopeOf(assignment));
-    return lineage.flatMap((scope) => this.assignmentsAt(scope)).filter((other) => other !== assignment);
+  /** The first of the others that passes a test: at the scope of an assignment, or else above it. */
+  findAssignmentOver(assignment: string, passes: (other: string) => boolean): string | undefined {
+    for (const scope of this.tree.lineage(scopeOf(assignment)))
+      for (const other of this.assignmentsAt(scope)) if (other !== assignment && passes(other)) return other;
+    return undefined;
   }
 
   assignmentsNaming(scope: string): readonly string[] {
     return this.#naming.get(scope) ?? [];
   }
 
-  attachmentsAlong(assignment: string, lineage: readonly string[]): string[] {
-    const byScope = this.#attachments.get(assignment);
-    const reaching: string[] = [];
-    if (byScope === undefined) return reaching;
-    for (const scope of lineage) for (const key of byScope.get(scope) ?? []) reaching.push(key);
-    return reaching;
-  }
-
   /** The scopes that an assignment names and reaches, at or below `top`. What it enforces changes only at these. */
   scopesNamedBy(assignment: string, top?: string): string[] {
-    const [own, named] = [this.#scopeOf.get(assignment), this.#namedBy.get(assignment)];
-    if (own === undefined || named === undefined) return [];
-    const scopes =
-      top === undefined ? [...named] : (this.#namedBeneath.get(top) ?? []).filter((each) => named.has(each));
-    return scopes.filter((scope) => this.tree.lineage(scope).includes(own));
+    const named = this.#namedBy.get(assignment);
+    const scopes: string[] = [];
+    if (named === undefined) return scopes;
+    for (const scope of top === undefined ? named.keys() : (this.#namedBeneath.get(top) ?? NONE))
+      if (named.get(scope)?.isReached) scopes.push(scope);
+    return scopes;
   }
 
   /** The nearest scope that an assignment names, at or above one that it reaches. */
   nearestNamedBy(assignment: string, scope: string): string {
+    return this.namedOver(assignment, scope)?.scope ?? scope;
+  }
+
+  /** The same, with its attachments and those above. */
+  namedOver(assignment: string, scope: string): NamedScope | undefined {
     const named = this.#namedBy.get(assignment);
-    return this.tree.lineage(scope).find((each) => named?.has(each)) ?? scope;
+    return named && (named.get(scope) ?? nearestIn(named, this.tree.lineage(scope), 0));
   }
 
   /** The named scopes where an assignment does as it does at `top`, which is one that it names. */
@@ -97,8 +109,8 @@ export class ScopeIndex {
     const key = idKey(body.id);
     if (isAttachment(body)) {
       const assignment = assignmentKeyOf(body);
-      const byScope = memoize(this.#attachments, assignment, () => new Map());
-      memoize(byScope, this.#name(scopeOf(body.id), assignment), () => new Set()).add(key);
+      const named = this.#name(scopeOf(body.id), assignment);
+      if (!named.attachments.includes(key)) named.attachments = named.attachments.concat(key);
       this.#addSelectors(body, assignment);
       return;
     }
@@ -107,7 +119,7 @@ export class ScopeIndex {
     this.#addSelectors(body, key);
     for (const excluded of body.properties.notScopes ?? []) this.#name(excluded, key);
     if (this.#scopeOf.has(key)) return;
-    const scope = this.#name(scopeOf(body.id), key);
+    const { scope } = this.#name(scopeOf(body.id), key);
     this.#scopeOf.set(key, scope);
     addTo(this.#assignmentsAt, scope, key);
   }
@@ -119,14 +131,36 @@ export class ScopeIndex {
     }
   }
 
-  #name(spelling: string, assignment: string): string {
+  #name(spelling: string, assignment: string): NamedScope {
     const scope = idKey(spelling);
-    const named = memoize(this.#namedBy, assignment, () => new Set<string>());
-    if (!named.has(scope)) addTo(this.#naming, scope, assignment);
-    named.add(scope);
-    if (this.#spellings.has(scope)) return scope;
-    this.#spellings.set(scope, spelling);
-    for (const ancestor of this.tree.lineage(scope)) addTo(this.#namedBeneath, ancestor, scope);
-    return scope;
+    return memoize(memoize(this.#namedBy, assignment, newMap<string, NamedScope>), scope, () => {
+      addTo(this.#naming, scope, assignment);
+      if (!this.#spellings.has(scope)) {
+        this.#spellings.set(scope, spelling);
+        for (const ancestor of this.tree.lineage(scope)) addTo(this.#namedBeneath, ancestor, scope);
+      }
+      return { scope, attachments: NONE, above: undefined, isReached: false };
+    });
   }
+
+  /** `own` is the scope of the assignment, if that ever exists. */
+  #link(named: ReadonlyMap<string, NamedScope>, own: string | undefined): void {
+    for (const each of named.values()) {
+      const lineage = this.tree.lineage(each.scope);
+      each.above = nearestIn(named, lineage, 1);
+      each.isReached = own !== undefined && lineage.includes(own);
+    }
+  }
+}
+
+function nearestIn(
+  named: ReadonlyMap<string, NamedScope>,
+  lineage: readonly string[],
+  from: number,
+): NamedScope | undefined {
+  for (let at = from; at < lineage.length; at++) {
+    const found = named.get(lineage[at] as string);
+    if (found) return found;
+  }
+  return undefined;
 }

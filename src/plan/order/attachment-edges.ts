@@ -22,6 +22,12 @@ import type { CoverageIndex } from '../coverage/coverage-index.js';
 import { type AppliedPolicy, differingRules } from '../coverage/rule-index.js';
 import { type PendingObjectStep, runAfter } from '../steps/pending.js';
 
+export interface TakenStep {
+  readonly step: PendingObjectStep;
+  /** The object as the step finds it. */
+  readonly previous: PolicyObject | undefined;
+}
+
 /** What one step does to one assignment. */
 interface Influence {
   readonly step: PendingObjectStep;
@@ -31,12 +37,14 @@ interface Influence {
   readonly what: `${'adds' | 'ends'}-${AttachmentKind}` | 'edits' | 'changes-rules';
 }
 
+type Bearing = Pick<Influence, 'members' | 'what'>;
+
 export function* addAttachmentEdges(
-  steps: readonly PendingObjectStep[],
+  order: readonly TakenStep[],
   handingOver: ReadonlySet<PendingObjectStep>,
   { context, index }: { readonly context: PlanContext; readonly index: CoverageIndex },
 ): Work {
-  for (const influences of (yield* influencesByAssignment(steps, context, index)).values()) {
+  for (const influences of (yield* influencesByAssignment(order, context, index)).values()) {
     const attachments = influences.filter(({ step }) => isAttachment(step.transition));
     for (const other of influences) {
       if (!isAttachment(other.step.transition)) for (const attachment of attachments) keepOrder(other, attachment);
@@ -44,53 +52,74 @@ export function* addAttachmentEdges(
     // Of two new attachments that overlap, the first is the one that lets go, so with a handover even they keep order.
     const likeStepsCommute = !attachments.some(({ step }) => handingOver.has(step));
     const byScope = groupBy(attachments, ({ step }) => idKey(scopeOf(step.transition.key)));
-    for (const influence of attachments) {
-      for (const other of context.live.tree
-        .lineage(scopeOf(influence.step.transition.key))
-        .flatMap((key) => byScope.get(key) ?? [])) {
-        if (!likeStepsCommute || influence.what !== other.what || influence.what === 'edits')
-          keepOrder(influence, other);
+    for (const [scope, own] of byScope) {
+      for (const key of context.live.tree.lineage(scope)) {
+        const others = byScope.get(key);
+        if (others) keepOrderOfOverlapping(own, others, likeStepsCommute);
       }
     }
     yield;
   }
 }
 
+function keepOrderOfOverlapping(
+  these: readonly Influence[],
+  those: readonly Influence[],
+  likeStepsCommute: boolean,
+): void {
+  for (const one of these) {
+    for (const other of those)
+      if (!likeStepsCommute || one.what !== other.what || one.what === 'edits') keepOrder(one, other);
+  }
+}
+
 function keepOrder(a: Influence, b: Influence): void {
-  const [first, second] = a.position < b.position ? [a, b] : [b, a];
-  if (first.members && second.members && ![...first.members].some((member) => second.members?.has(member))) return;
-  runAfter(second.step, first.step, { reason: 'both decide what the assignment enforces at that scope' });
+  if (a === b || (a.members && b.members && !intersect(a.members, b.members))) return;
+  const edge = { reason: 'both decide what the assignment enforces at that scope' };
+  if (a.position < b.position) runAfter(b.step, a.step, edge);
+  else runAfter(a.step, b.step, edge);
+}
+
+function intersect(a: ReadonlySet<string>, b: ReadonlySet<string>): boolean {
+  if (a.size > b.size) return intersect(b, a);
+  for (const member of a) if (b.has(member)) return true;
+  return false;
 }
 
 function* influencesByAssignment(
-  steps: readonly PendingObjectStep[],
+  order: readonly TakenStep[],
   context: PlanContext,
   index: CoverageIndex,
 ): Work<Map<string, Influence[]>> {
-  const attachmentsOf = (step: PendingObjectStep): Attachment[] =>
-    [step.transition.live, step.write?.body].filter(isAttachment);
-  const watched = new Set(steps.flatMap(attachmentsOf).map((each) => assignmentKeyOf(each)));
+  const watched = new Set<string>();
+  for (const { step } of order) {
+    if (isAttachment(step.transition.live)) watched.add(assignmentKeyOf(step.transition.live));
+    if (isAttachment(step.write?.body)) watched.add(assignmentKeyOf(step.write.body));
+  }
+  // What an assignment applies does not depend on its attachments, so this state need not follow those.
   const state = context.trial();
   const influences = new Map<string, Influence[]>();
-  for (const [position, step] of steps.entries()) {
+  for (let position = 0; position < order.length; position++) {
     yield;
+    const { step, previous } = order[position] as TakenStep;
     const { key } = step.transition;
-    const previous = state.get(key);
-    const isOfAttachment = isAttachment(previous ?? step.write?.body);
-    const assignments = isOfAttachment
-      ? []
-      : index.assignmentsAffectedBy(state, key, step.write?.body).filter((each) => watched.has(each));
-    const before = assignments.map((each) => reachOf(each, state, context));
-    state.set(key, step.write?.body);
-    for (const [at, assignment] of assignments.entries()) {
-      const change = changeOfReach(before[at], reachOf(assignment, state, context));
-      if (change) addTo(influences, assignment, { step, position, ...change });
+    const body = step.write?.body;
+    const note = (assignment: string, change: Bearing | undefined): void => {
+      if (change) addTo(influences, assignment, { step, position, members: change.members, what: change.what });
+    };
+    if (isAttachment(step.transition)) {
+      const old = ifCounted(previous, state, context.now);
+      const next = ifCounted(body, state, context.now);
+      const either = old ?? next;
+      if (either)
+        note(assignmentKeyOf(either), old && next ? editOf(old, next) : presenceOf(either, old ? 'ends' : 'adds'));
+      continue;
     }
-    if (!isOfAttachment) continue;
-    const [old, next] = [previous, step.write?.body].map((body) => ifCounted(body, state, context.now));
-    const assignment = idKey((old ?? next)?.properties.policyAssignmentId ?? '');
-    const change = changeOfAttachment(old, next);
-    if (change) addTo(influences, assignment, { step, position, ...change });
+    const assignments = index.assignmentsAffectedBy(state, key, body).filter((each) => watched.has(each));
+    const before = assignments.map((each) => reachOf(each, state, context));
+    state.set(key, body);
+    for (const [at, each] of assignments.entries())
+      note(each, changeOfReach(before[at], reachOf(each, state, context)));
   }
   return influences;
 }
@@ -98,16 +127,21 @@ function* influencesByAssignment(
 /** One that has expired or is detached covers nothing. */
 function ifCounted(body: PolicyObject | undefined, state: ObjectLookup, now: number): Attachment | undefined {
   if (!isAttachment(body) || isExpired(body, now)) return undefined;
+  if (!isEnrollment(body)) return body;
   const assignment = state.get(assignmentKeyOf(body));
-  return isEnrollment(body) && isAssignment(assignment) && isDetached(body, assignment) ? undefined : body;
+  return isAssignment(assignment) && isDetached(body, assignment) ? undefined : body;
 }
 
-function changeOfAttachment(old?: Attachment, next?: Attachment): Pick<Influence, 'members' | 'what'> | undefined {
-  const lists = [old, next].flatMap((attachment) => (attachment ? [referenceKeysOf(attachment)] : []));
-  const selectsAlike = sameJson(old?.properties.resourceSelectors ?? [], next?.properties.resourceSelectors ?? []);
-  if (lists.length === 0 || (lists.length === 2 && sameJson(lists[0], lists[1]) && selectsAlike)) return undefined;
-  const members = lists.some((list) => list.length === 0) ? undefined : new Set(lists.flat());
-  return { members, what: old && next ? 'edits' : `${old ? 'ends' : 'adds'}-${((old ?? next) as Attachment).kind}` };
+function presenceOf(attachment: Attachment, change: 'adds' | 'ends'): Bearing {
+  const named = referenceKeysOf(attachment);
+  return { members: named.length === 0 ? undefined : new Set(named), what: `${change}-${attachment.kind}` };
+}
+
+function editOf(old: Attachment, next: Attachment): Bearing | undefined {
+  const [was, is] = [referenceKeysOf(old), referenceKeysOf(next)];
+  const selectsAlike = sameJson(old.properties.resourceSelectors ?? [], next.properties.resourceSelectors ?? []);
+  if (selectsAlike && sameJson(was, is)) return undefined;
+  return { members: was.length === 0 || is.length === 0 ? undefined : new Set([...was, ...is]), what: 'edits' };
 }
 
 interface Applying {
@@ -120,7 +154,7 @@ function reachOf(key: string, state: ObjectLookup, { rules }: PlanContext): Appl
   return isAssignment(assignment) ? { assignment, applied: rules.appliedBy(assignment, state) } : undefined;
 }
 
-function changeOfReach(before?: Applying, after?: Applying): Omit<Influence, 'step' | 'position'> | undefined {
+function changeOfReach(before?: Applying, after?: Applying): Bearing | undefined {
   if (!before && !after) return undefined;
   const modeOf = ({ assignment }: Applying) => assignment.properties.enforcementMode ?? 'Default';
   if (!before || !after || modeOf(before) !== modeOf(after)) {

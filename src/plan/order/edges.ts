@@ -3,12 +3,11 @@
 // order, so it passes through the same states whatever the others do. Between assignments only handovers matter: a step
 // that lets go of a cell waits for the steps by which others came to keep it.
 
-import type { ObjectLookup } from '../../effective/state.js';
-import { addTo, memoize } from '../../model/collections.js';
+import { addTo, memoize, memoizeTexts, newMap } from '../../model/collections.js';
 import { idKey, sameId, scopeOf } from '../../model/ids.js';
 import { sameJson } from '../../model/json.js';
 import { isEnrolling } from '../../model/kinds/assignment.js';
-import { assignmentKeyOf, referenceKeysOf } from '../../model/kinds/attachment.js';
+import { assignmentKeyOf, namesMembers } from '../../model/kinds/attachment.js';
 import type { Attachment, PolicyObject } from '../../model/kinds/index.js';
 import {
   isAssignment,
@@ -24,12 +23,12 @@ import type { Work } from '../../model/work.js';
 import type { PlanContext } from '../context.js';
 import type { CoverageIndex } from '../coverage/coverage-index.js';
 import type { Assessment } from '../coverage/guard.js';
-import type { ObjectSteps, PendingObjectStep } from '../steps/pending.js';
+import type { ObjectSteps, PendingObjectStep, Positions } from '../steps/pending.js';
 import { deletion, firstWrite, lastWrite, runAfter } from '../steps/pending.js';
 import type { Successors } from '../successors.js';
 import { changesSubstance, isNew, ofAttachments, type Transition } from '../transitions.js';
 import type { Bridges } from '../twins.js';
-import { addAttachmentEdges } from './attachment-edges.js';
+import { addAttachmentEdges, type TakenStep } from './attachment-edges.js';
 
 export interface Layout extends Bridges {
   readonly byObject: ReadonlyMap<string, ObjectSteps>;
@@ -37,10 +36,11 @@ export interface Layout extends Bridges {
 
 /** The edges that hold whatever order is found. */
 export function* addPrecedence(layout: Layout): Work {
+  const updatedUnder = memoizeTexts((policy) => updatedPolicies(policy, layout.context));
   for (const own of layout.byObject.values()) {
     for (const step of own) {
       referencesFirst(step, layout);
-      policiesBeforeEnforcing(step, layout);
+      policiesBeforeEnforcing(step, layout, updatedUnder);
     }
     crossBridge(own, layout);
     yield;
@@ -55,7 +55,8 @@ export function* addPrecedence(layout: Layout): Work {
 function referencesFirst(step: PendingObjectStep, { byObject, context }: Layout): void {
   if (!step.write || step.write.purpose === 'switch-off') return;
   const isInterim = step.write.purpose === 'interim';
-  for (const key of keysReferredToBy(step.write.body)) {
+  for (const id of referencesOf(step.write.body)) {
+    const key = idKey(id);
     const referent = context.transitions.get(key);
     if (!referent) continue;
     if (referent.type === 'twin') runAfter(deletion(byObject.get(key)), step, { reason: 'the twin is still needed' });
@@ -67,17 +68,25 @@ function referencesFirst(step: PendingObjectStep, { byObject, context }: Layout)
 }
 
 /** An assignment that starts to enforce must not do so with policies as they were. */
-function policiesBeforeEnforcing(step: PendingObjectStep, { byObject, context }: Layout): void {
-  const { body, purpose } = step.write ?? {};
-  if (!isAssignment(body) || (purpose !== 'create' && !startsEnforcing(step))) return;
-  const policyKey = idKey(body.properties.policyDefinitionId);
-  const policy = context.transitions.get(policyKey)?.desired;
-  const isCovered = !isNew(step.transition) && step.transition.type !== 'twin';
-  for (const key of [policyKey, ...(policy ? keysReferredToBy(policy) : [])]) {
-    const transition = context.transitions.get(key);
-    if (transition?.action !== 'update' || !changesSubstance(transition)) continue;
+function policiesBeforeEnforcing(
+  step: PendingObjectStep,
+  { byObject }: Layout,
+  updatedUnder: (policy: string) => readonly string[],
+): void {
+  const { write, transition } = step;
+  if (!isAssignment(write?.body) || (write.purpose !== 'create' && !startsEnforcing(step))) return;
+  const isCovered = !isNew(transition) && transition.type !== 'twin';
+  for (const key of updatedUnder(idKey(write.body.properties.policyDefinitionId)))
     runAfter(step, (isCovered ? lastWrite : firstWrite)(byObject.get(key)), { reason: 'it applies that policy' });
-  }
+}
+
+/** Of a policy and its members, those that are updated in substance. */
+function updatedPolicies(policyKey: string, { transitions }: PlanContext): string[] {
+  const policy = transitions.get(policyKey)?.desired;
+  return [policyKey, ...(policy ? keysReferredToBy(policy) : [])].filter((key) => {
+    const transition = transitions.get(key);
+    return transition?.action === 'update' && changesSubstance(transition);
+  });
 }
 
 /** The twin is in place before the original goes, and goes once the original is back. */
@@ -148,46 +157,59 @@ function assignmentGoesFirst(transition: Transition<Attachment>, { byObject, con
   }
 }
 
-export interface AssessedStep {
-  readonly step: PendingObjectStep;
+export interface AssessedStep extends TakenStep {
   readonly assessment: Assessment;
 }
 
 interface EdgeInputs extends Layout {
   readonly index: CoverageIndex;
   readonly successors: Successors;
+  readonly positions: Positions;
 }
 
 export function* addEdges(order: readonly AssessedStep[], inputs: EdgeInputs): Work {
-  const steps = order.map(({ step }) => step);
-  yield* addReferenceEdges(steps, inputs);
+  yield* addReferenceEdges(order, inputs);
   const handingOver = yield* addHandoverEdges(order);
-  addSuccessorEdges(steps, inputs);
-  yield* addAttachmentEdges(steps, handingOver, inputs);
+  addSuccessorEdges(inputs);
+  yield* addAttachmentEdges(order, handingOver, inputs);
 }
 
 /** A step and the changes to what its old or new body refers to keep their order. */
-function* addReferenceEdges(steps: readonly PendingObjectStep[], { context, byObject }: EdgeInputs): Work {
+function* addReferenceEdges(order: readonly AssessedStep[], { context, byObject }: EdgeInputs): Work {
+  // Nothing refers to an attachment, so this state need not follow those.
   const state = context.trial();
   const writers = new Map<string, PendingObjectStep>();
   const readers = new Map<string, PendingObjectStep[]>();
-  for (const step of steps) {
-    const { key } = step.transition;
-    const [previous, body] = [state.get(key), step.write?.body];
-    const bodies = isAttachment(previous ?? body) ? [body] : [previous, body];
-    for (const read of new Set(bodies.flatMap((each) => keysReadBy(each, state)))) {
-      if (!byObject.has(read)) continue;
-      runAfter(step, writers.get(read), { reason: 'it depends on that object' });
-      addTo(readers, read, step);
+  const referents = new Map<PolicyObject, readonly string[]>();
+  const changingReferentsOf = (body: PolicyObject): readonly string[] =>
+    memoize(referents, body, () => [...keysReferredToBy(body)].filter((key) => byObject.has(key)));
+  const read = (step: PendingObjectStep, key: string): void => {
+    runAfter(step, writers.get(key), { reason: 'it depends on that object' });
+    addTo(readers, key, step);
+  };
+  const readFor = (step: PendingObjectStep, body: PolicyObject | undefined): void => {
+    if (!body) return;
+    for (const id of referencesOf(body)) {
+      const key = idKey(id);
+      if (byObject.has(key)) read(step, key);
+      const referent = readsThrough(body) && state.get(key);
+      if (referent) for (const each of changingReferentsOf(referent)) read(step, each);
     }
-    if (isSeenByReferrers(previous, body) && !isAttachment(previous ?? body)) {
+  };
+  for (const { step, previous } of order) {
+    yield;
+    const { key } = step.transition;
+    const body = step.write?.body;
+    readFor(step, body);
+    if (isAttachment(step.transition)) continue;
+    readFor(step, previous);
+    if (isSeenByReferrers(previous, body)) {
       for (const reader of readers.get(key) ?? [])
         runAfter(step, reader, { reason: 'that object depends on it as it was' });
       readers.delete(key);
       writers.set(key, step);
     }
     state.set(key, body);
-    yield;
   }
 }
 
@@ -198,12 +220,9 @@ function isSeenByReferrers(previous: PolicyObject | undefined, body: PolicyObjec
   return !sameJson(substanceOf(previous), substanceOf(body));
 }
 
-function keysReadBy(body: PolicyObject | undefined, state: ObjectLookup): string[] {
-  if (!body) return [];
-  const direct = referencesOf(body).map(idKey);
-  if (isSet(body) || (isAttachment(body) && referenceKeysOf(body).length === 0)) return direct;
-  const referents = direct.flatMap((key) => state.get(key) ?? []);
-  return direct.concat(...referents.map((each) => [...keysReferredToBy(each)]));
+/** Whether a body also depends on what its referents refer to. */
+function readsThrough(body: PolicyObject): boolean {
+  return isAttachment(body) ? namesMembers(body) : !isSet(body);
 }
 
 /** Gives the steps on either side of a handover. */
@@ -213,13 +232,15 @@ function* addHandoverEdges(order: readonly AssessedStep[]): Work<Set<PendingObje
   for (const { step, assessment } of order) {
     for (const [assignment, scopes] of assessment.keptBy) {
       step.takenOverBy.push(assignment);
-      for (const gain of new Set([...scopes].flatMap((scope) => gains.get(assignment)?.get(scope) ?? []))) {
-        runAfter(step, gain, { reason: 'the new protection comes before the old goes', settles: true });
-        handingOver.add(gain).add(step);
+      for (const scope of scopes) {
+        for (const gain of gains.get(assignment)?.get(scope) ?? []) {
+          runAfter(step, gain, { reason: 'the new protection comes before the old goes', settles: true });
+          handingOver.add(gain).add(step);
+        }
       }
     }
     for (const [assignment, scopes] of assessment.gains) {
-      const byScope = memoize(gains, assignment, () => new Map<string, PendingObjectStep[]>());
+      const byScope = memoize(gains, assignment, newMap<string, PendingObjectStep[]>);
       for (const scope of scopes) addTo(byScope, scope, step);
     }
     yield;
@@ -227,8 +248,7 @@ function* addHandoverEdges(order: readonly AssessedStep[]): Work<Set<PendingObje
   return handingOver;
 }
 
-function addSuccessorEdges(steps: readonly PendingObjectStep[], { byObject, successors, context }: EdgeInputs): void {
-  const positions = new Map(steps.filter((step) => isAssignment(step.transition)).map((step, index) => [step, index]));
+function addSuccessorEdges({ byObject, successors, context, positions }: EdgeInputs): void {
   for (const [key, keys] of successors) {
     const leaving = deletion(byObject.get(key));
     const isRenamed = keys.some((successor) => isRenamedTo(key, successor, context));

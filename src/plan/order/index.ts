@@ -12,7 +12,7 @@ import { Guard } from '../coverage/guard.js';
 import { type Escalation, escalationsFor, type Method, type Obstacle } from '../methods.js';
 import { carryOthersAttachments } from '../others-attachments.js';
 import { spreadReplacements } from '../replacements.js';
-import type { PendingObjectStep, PendingStep } from '../steps/pending.js';
+import type { PendingObjectStep, Positions } from '../steps/pending.js';
 import { stepsByObject } from '../steps/writes.js';
 import type { Successors } from '../successors.js';
 import { buildBridges } from '../twins.js';
@@ -22,13 +22,14 @@ import { Room } from './room.js';
 /** The steps on policy objects, with all their edges. */
 export interface Ordered extends Layout {
   readonly guard: Guard;
-  readonly steps: readonly PendingObjectStep[];
+  /** The steps in their order, each with its position. */
+  readonly positions: Positions;
   /** The keys of the definitions that are enforced for a moment where they are not before or after. */
   readonly extras: ReadonlySet<string>;
 }
 
 type Outcome =
-  | { readonly order: readonly AssessedStep[] }
+  | { readonly order: readonly AssessedStep[]; readonly positions: Positions }
   | { readonly escalations: readonly Escalation[] }
   | { readonly impasse: readonly Obstacle[] };
 
@@ -49,7 +50,7 @@ export function* orderSteps(
     const layout = { ...bridges, byObject: yield* stepsByObject(bridges, methods, successors) };
     yield* addPrecedence(layout);
     const steps = [...layout.byObject.values()].flat();
-    const written = steps.flatMap(({ write }) => write?.body ?? []);
+    const written = steps.map(({ write }) => write?.body).filter((body) => body !== undefined);
     const index = new CoverageIndex(context.before, written, context.rules, context.now);
     const guard = new Guard(context.before, context.after, index);
     yield;
@@ -58,13 +59,12 @@ export function* orderSteps(
     );
     if ('impasse' in outcome) return outcome;
     if ('order' in outcome) {
-      yield* addEdges(outcome.order, { ...layout, index, successors });
-      const breaches = outcome.order.flatMap(({ assessment }) =>
-        assessment.breaches.filter(({ fault }) => fault === 'extra'),
-      );
+      const { order, positions } = outcome;
+      yield* addEdges(order, { ...layout, index, successors, positions });
+      const breaches = order.flatMap(({ assessment }) => assessment.breaches).filter(({ fault }) => fault === 'extra');
       const rules = breaches.flatMap(({ check, cells }) => check.rulesIn(cells));
       const extras = new Set(rules.flatMap(({ identities }) => identities.slice(0, 1)));
-      return { ...layout, guard, extras, steps: outcome.order.map(({ step }) => step) };
+      return { ...layout, guard, extras, positions };
     }
     for (const [key, method] of outcome.escalations.slice(0, round < MAX_SINGLE_ESCALATIONS ? 1 : undefined))
       methods.set(key, method);
@@ -89,7 +89,7 @@ type Rank = readonly [rank: number, pending: Set<PendingObjectStep>];
 
 class Trial {
   readonly #order: AssessedStep[] = [];
-  readonly #done = new Set<PendingStep>();
+  readonly #positions = new Map<PendingObjectStep, number>();
   readonly #guard: Guard;
   readonly #state: TrialState;
   readonly #room: Room<PendingObjectStep>;
@@ -118,7 +118,7 @@ class Trial {
       this.#take(step, true);
       for (const [, pending] of ranks) pending.delete(step);
     }
-    return { order: this.#order };
+    return { order: this.#order, positions: this.#positions };
   }
 
   /** Takes every step that can be taken in the first rank that has one, and says whether there was one. */
@@ -139,7 +139,7 @@ class Trial {
   }
 
   #isReady(step: PendingObjectStep): boolean {
-    for (const earlier of step.after.keys()) if (!this.#done.has(earlier)) return false;
+    for (const earlier of step.after.keys()) if (!this.#positions.has(earlier as PendingObjectStep)) return false;
     return true;
   }
 
@@ -159,8 +159,8 @@ class Trial {
     }
     if (!previous) this.#room.take(kind, scopeOf(id));
     if (!body) this.#room.release(kind, scopeOf(id), step);
-    this.#done.add(step);
-    this.#order.push({ step, assessment });
+    this.#positions.set(step, this.#order.length);
+    this.#order.push({ step, previous, assessment });
     return undefined;
   }
 }

@@ -1,10 +1,10 @@
-import { memoize } from '../../model/collections.js';
+import { memoize, newMap } from '../../model/collections.js';
 import { idKey, type ObjectKind, scopeOf, subscriptionOf } from '../../model/ids.js';
 import { MAX_GRANTS_PER_GROUP, MAX_GRANTS_PER_SUBSCRIPTION, MAX_PER_SCOPE } from '../../model/limits.js';
 import type { Live } from '../../model/live.js';
 import { flatMapEach, type Work } from '../../model/work.js';
 import type { PlanContext } from '../context.js';
-import { isObjectStep, type PendingStep, runAfter } from '../steps/pending.js';
+import { isObjectStep, type PendingStep, type Positions, runAfter } from '../steps/pending.js';
 
 interface Quota<T> {
   free: number;
@@ -42,7 +42,7 @@ export class Room<T> {
     const subscription = kind === 'grant' ? subscriptionOf(scope) : undefined;
     const mostGrants = subscription ? MAX_GRANTS_PER_SUBSCRIPTION : MAX_GRANTS_PER_GROUP;
     const free = kind === 'grant' ? mostGrants : MAX_PER_SCOPE[kind];
-    const ofKind = memoize(this.#quotas, kind, () => new Map<string, Quota<T>>());
+    const ofKind = memoize(this.#quotas, kind, newMap<string, Quota<T>>);
     return memoize(ofKind, idKey(subscription ?? scope), () => ({ free, freedBy: [] }));
   }
 }
@@ -51,18 +51,19 @@ export class Room<T> {
 export function* fitIntoLimits(
   steps: readonly PendingStep[],
   context: PlanContext,
-): Work<{ placed: PendingStep[]; unplaced: PendingStep[] }> {
+): Work<{ placed: Positions<PendingStep>; unplaced: PendingStep[] }> {
   const room = new Room<PendingStep>(context.live);
   const present = new Set(context.live.objects.keys());
-  const placed = new Set<PendingStep>();
+  const placed = new Map<PendingStep, number>();
   const place = (step: PendingStep): boolean => {
     for (const earlier of step.after.keys()) if (!placed.has(earlier)) return false;
     const { kind, scope, adds, removes } = footprintOf(step, present);
     if (adds && !room.has(kind, scope)) return false;
     if (adds) runAfter(step, room.take(kind, scope), { reason: 'that makes room within the limit' });
     if (removes) room.release(kind, scope, step);
-    if (isObjectStep(step)) present[removes ? 'delete' : 'add'](step.transition.key);
-    placed.add(step);
+    if (isObjectStep(step) && removes) present.delete(step.transition.key);
+    else if (isObjectStep(step)) present.add(step.transition.key);
+    placed.set(step, placed.size);
     return true;
   };
   let unplaced = [...steps];
@@ -70,7 +71,7 @@ export function* fitIntoLimits(
     before = unplaced.length;
     unplaced = yield* flatMapEach(unplaced, (step) => (place(step) ? [] : [step]));
   }
-  return { placed: [...placed], unplaced };
+  return { placed, unplaced };
 }
 
 function footprintOf(

@@ -30,17 +30,16 @@ export function withGrants(ordered: Ordered, successors: Successors, diagnostics
   const assignments = ofKind(ordered.context.transitions, 'assignment');
   const needsOf = needsIndex(ordered.context);
   for (const transition of assignments) for (const need of needsOf(transition)) grants.meet(need, transition);
-  for (const step of ordered.steps) grants.grantBeforeHandover(step);
+  for (const step of ordered.positions.keys()) grants.grantBeforeHandover(step);
   for (const transition of assignments) grants.revokeBeforeIdentityEnds(transition);
   for (const grant of unneededGrants(ordered.context)) grants.revokeAfterLastUse(grant);
-  return [...ordered.steps, ...grants.steps];
+  return [...ordered.positions.keys(), ...grants.steps];
 }
 
 class GrantPlanner {
   readonly steps: PendingGrantStep[] = [];
   readonly #diagnostics: Diagnostics;
   readonly #ordered: Ordered;
-  readonly #positions: ReadonlyMap<PendingStep, number>;
   readonly #liveByPrincipal: ReadonlyMap<string, Grant[]>;
   readonly #usersByPrincipal: ReadonlyMap<string | undefined, Transition<Assignment>[]>;
   /** The live principals that have done the work of each assignment, by its key. */
@@ -53,13 +52,12 @@ class GrantPlanner {
     const { live, transitions } = ordered.context;
     const grants = [...live.grants.values()];
     this.#ordered = ordered;
-    this.#positions = new Map(ordered.steps.map((step, index) => [step, index]));
     this.#liveByPrincipal = groupBy(grants, (grant) => grant.principalId);
     this.#usersByPrincipal = groupBy(ofKind(transitions, 'assignment'), (each) => each.live && principalOf(each.live));
     for (const { key, original = key, live: assignment } of ofKind(transitions, 'assignment')) {
       const principal = assignment && principalOf(assignment);
-      const keys = [idKey(original), ...(successors.get(key) ?? [])];
-      if (principal) for (const each of keys) addTo(this.#earlier, each, principal);
+      if (principal)
+        for (const each of [idKey(original), ...(successors.get(key) ?? [])]) addTo(this.#earlier, each, principal);
     }
   }
 
@@ -123,11 +121,14 @@ class GrantPlanner {
 
   /** Old protection stays until what replaces it can act. */
   grantBeforeHandover(step: PendingObjectStep): void {
-    for (const grant of step.takenOverBy.flatMap((key) => this.#byAssignment.get(key) ?? [])) {
-      const { principal } = grant;
-      const isPossible =
-        typeof principal === 'string' || (this.#positions.get(principal) ?? 0) < (this.#positions.get(step) ?? 0);
-      if (isPossible) runAfter(step, grant, { reason: 'its successor has its roles first', settles: true });
+    const { positions } = this.#ordered;
+    for (const key of step.takenOverBy) {
+      for (const grant of this.#byAssignment.get(key) ?? []) {
+        const { principal } = grant;
+        const isPossible =
+          typeof principal === 'string' || (positions.get(principal) ?? 0) < (positions.get(step) ?? 0);
+        if (isPossible) runAfter(step, grant, { reason: 'its successor has its roles first', settles: true });
+      }
     }
   }
 

@@ -10,40 +10,43 @@ import type { PlanContext } from '../context.js';
 import type { Edge, Step, WriteStep } from '../plan.js';
 import type { Successors } from '../successors.js';
 import { hasSystemIdentity, isTemporary, ofAttachments, resumesStaged, type Transition } from '../transitions.js';
-import { isObjectStep, type PendingObjectStep, type PendingStep } from './pending.js';
+import { isObjectStep, type PendingObjectStep, type PendingStep, type Positions } from './pending.js';
 
-export function numberSteps(steps: readonly PendingStep[], context: PlanContext, successors: Successors): Work<Step[]> {
-  const numbers = new Map(steps.map((step, index) => [step, index]));
-  const numberOf = (step: PendingStep): number => numbers.get(step) ?? -1;
-  const knownAttachments = attachmentIndex(context);
-  return mapEach(steps, (step, id): Step => {
-    const after = Array.from(
-      step.after,
-      ([earlier, { reason, settles }]): Edge =>
-        settles ? { step: numberOf(earlier), reason, settles } : { step: numberOf(earlier), reason },
-    ).sort((a, b) => a.step - b.step);
+export function numberSteps(
+  numbers: Positions<PendingStep>,
+  context: PlanContext,
+  successors: Successors,
+): Work<Step[]> {
+  const knownAttachmentsOn = attachmentIndex(context);
+  return mapEach(numbers.keys(), (step, id): Step => {
+    const after = edgesOf(step, numbers);
     if (!isObjectStep(step)) {
-      const principal = typeof step.principal === 'string' ? step.principal : { step: numberOf(step.principal) };
+      const principal =
+        typeof step.principal === 'string' ? step.principal : { step: numbers.get(step.principal) ?? -1 };
       return { id, kind: 'grant', ...step.grant, principal, after };
     }
     const { transition, write } = step;
-    const base = {
-      id,
-      kind: transition.kind,
-      objectId: transition.id,
-      serves: transition.serves ?? transition.id,
-      after,
-      knownAttachments: restsOnAttachments(step, successors) ? knownAttachments(transition.key) : undefined,
-    };
-    if (!write) return { action: 'delete', ...base };
-    return {
-      action: 'write',
-      ...base,
-      ...write,
-      foreign: transition.type === 'foreign' || undefined,
-      expects: expectationOf(transition, write.body),
-    };
+    const { kind, id: objectId, serves = objectId } = transition;
+    const knownAttachments = restsOnAttachments(step, successors) ? knownAttachmentsOn(transition.key) : undefined;
+    if (!write) return { action: 'delete', id, kind, objectId, serves, after, knownAttachments };
+    const { body, purpose } = write;
+    const foreign = transition.type === 'foreign' || undefined;
+    const expects = expectationOf(transition, body);
+    return { action: 'write', id, kind, objectId, serves, after, knownAttachments, body, purpose, foreign, expects };
   });
+}
+
+function edgesOf({ after }: PendingStep, numbers: Positions<PendingStep>): Edge[] {
+  const edges = [...after.keys()].map((earlier): Edge => {
+    const { reason, settles } = after.get(earlier) as Omit<Edge, 'step'>;
+    const step = numbers.get(earlier) ?? -1;
+    return settles ? { step, reason, settles } : { step, reason };
+  });
+  return edges.sort(byStep);
+}
+
+function byStep(a: Edge, b: Edge): number {
+  return a.step - b.step;
 }
 
 /** Whether the step would end an attachment that someone has made since the plan. */

@@ -34,6 +34,9 @@ export interface PendingGrantStep {
 /** The steps of one object, in the order that they run. */
 export type ObjectSteps = readonly PendingObjectStep[];
 
+/** Steps in an order, each with its index. */
+export type Positions<T extends PendingStep = PendingObjectStep> = ReadonlyMap<T, number>;
+
 export function isObjectStep(step: PendingStep): step is PendingObjectStep {
   return 'transition' in step;
 }
@@ -44,7 +47,7 @@ export function runAfter(
   edge: Omit<Edge, 'step'>,
 ): void {
   if (!step || !earlier || step === earlier) return;
-  if (!step.after.has(earlier) || edge.settles) step.after.set(earlier, edge);
+  if (edge.settles || !step.after.has(earlier)) step.after.set(earlier, edge);
 }
 
 /** The write that brings the object, or its replacement, into being; for an update, the first write. */

@@ -11,28 +11,27 @@ export function blocksAsText(blocks: readonly Block[], style: Style): string {
 
 function linesOf(block: Block, paint: Palette): string[] {
   const title = 'title' in block && block.title ? [paint.strong(plain(block.title))] : [];
-  const indented = (lines: string[]): string[] => (title.length > 0 ? lines.map((line) => `  ${line}`) : lines);
+  const margin = title.length > 0 ? '  ' : '';
   switch (block.type) {
     case 'heading':
       return [paint.strong(plain(block.text))];
     case 'paragraph':
       return [block.tone ? paint[block.tone](plain(block.text)) : plain(block.text)];
     case 'list':
-      return [...title, ...indented(block.items.flatMap((item) => itemLines(item, paint)))];
+      return title.concat(block.items.map((item) => itemText(item, margin, paint)));
     case 'table':
-      return [...title, ...indented(tableLines(block, paint))];
+      return title.concat(tableLines(block, paint).map((line) => margin + line));
     case 'listing':
       return block.lines.map((line) => listingLine(line, paint));
   }
 }
 
-function itemLines({ mark, text, aside, notes = [], lines = [] }: Item, paint: Palette): string[] {
-  const indent = mark ? '    ' : '  ';
-  return [
-    (mark ? `${paint[MARK_TONES[mark]](mark)} ` : '') + plain(text) + (aside ? `  ${paint.quiet(plain(aside))}` : ''),
-    ...notes.map((note) => indent + plain(note)),
-    ...lines.map((line) => indent + listingLine(line, paint)),
-  ];
+function itemText({ mark, text, aside, notes = [], lines = [] }: Item, margin: string, paint: Palette): string {
+  const lead = mark ? `${paint[MARK_TONES[mark]](mark)} ` : '';
+  const parts = [margin + lead + plain(text) + (aside ? `  ${paint.quiet(plain(aside))}` : '')];
+  for (const note of notes) parts.push(plain(note));
+  for (const line of lines) parts.push(listingLine(line, paint));
+  return parts.join(`\n${margin}${mark ? '    ' : '  '}`);
 }
 
 function listingLine({ mark, text }: Line, paint: Palette): string {

@@ -2,7 +2,7 @@
 
 import type { PublishedPlan, PublishedStep } from '../../deploy/published-plan.js';
 import { addTo, groupBy, uniqueBy } from '../../model/collections.js';
-import { idKey } from '../../model/ids.js';
+import { idKey, sameId } from '../../model/ids.js';
 import type { Places } from '../places.js';
 import { countTwins, isOnTwin } from '../steps.js';
 import { counted, listed } from '../wording.js';
@@ -25,8 +25,10 @@ export function stepsByChange({ changes, steps }: PublishedPlan): Map<string, Pu
     const linked = linkedChanges.get(key) ?? [];
     return linked.find((other) => replaced.has(other)) ?? linked[0] ?? key;
   };
+  const byServed = groupBy(steps, ({ id }) => served[id] ?? '');
+  if (linkedChanges.size === 0) return byServed;
   const grouped = new Map<string, PublishedStep[]>();
-  for (const [key, own] of groupBy(steps, ({ id }) => served[id] ?? '')) {
+  for (const [key, own] of byServed) {
     const change = changeOf(key);
     for (const step of own) addTo(grouped, change, step);
   }
@@ -35,13 +37,14 @@ export function stepsByChange({ changes, steps }: PublishedPlan): Map<string, Pu
 
 /** How a change is carried out, where that is more than one write. */
 export function bridgeNotes(id: string, steps: readonly PublishedStep[], places: Places, names: number): string[] {
-  const own = steps.filter((step) => idKey(step.serves) === idKey(id));
-  const purposes = own.flatMap((step) => (step.action === 'write' && !isOnTwin(step) ? step.purpose : []));
+  const isOwn = (step: PublishedStep): boolean => sameId(step.serves, id);
+  const writes = steps.filter(({ action }) => action === 'write');
+  const purposes = writes.filter((step) => isOwn(step) && !isOnTwin(step)).map(({ purpose }) => purpose);
   const twins = countTwins(steps);
-  const unchanged = uniqueBy(
-    steps.filter((step) => idKey(step.serves) !== idKey(id) && step.action === 'write'),
-    (step) => step.serves,
-  ).map((step) => (isOnTwin(step) ? places.object(step.serves) : `${step.kind} ${places.object(step.serves)}`));
+  const others = writes.filter((step) => !isOwn(step));
+  const unchanged = uniqueBy(others, (step) => step.serves).map((step) =>
+    isOnTwin(step) ? places.object(step.serves) : `${step.kind} ${places.object(step.serves)}`,
+  );
   const standIns = `${counted(twins, 'temporary twin')} ${twins === 1 ? 'stands' : 'stand'} in meanwhile`;
   return [
     twins > 0 && `Bridge: ${standIns} (${counted(steps.length, 'step')}).`,
@@ -50,5 +53,5 @@ export function bridgeNotes(id: string, steps: readonly PublishedStep[], places:
       : purposes.includes('stage') && 'It is switched on once its exemptions exist.',
     purposes.includes('interim') && 'It is written twice, so that no member is missing in between.',
     unchanged.length > 0 && `Also written, and the same afterwards: ${listed(unchanged, names)}.`,
-  ].flatMap((note) => note || []);
+  ].filter((note) => note !== false);
 }

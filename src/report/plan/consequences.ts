@@ -1,6 +1,6 @@
 // What assignments will do differently, in sentences.
 
-import { groupBy } from '../../model/collections.js';
+import { groupBy, memoize, newMap } from '../../model/collections.js';
 import { nameOf, scopeOf } from '../../model/ids.js';
 import { effectName, type Force, forceOf, gravest } from '../../model/kinds/definition.js';
 import type { Consequence, EffectChange, EffectGroup, FieldDiff, RuleChange } from '../../plan/plan.js';
@@ -20,8 +20,9 @@ const MAX_EXAMPLES_PER_NAME = 10;
 
 export function consequenceStatements(consequences: readonly Consequence[], naming: Naming): Statement[] {
   const { places, most } = naming;
+  const ofRules = sharedRuleStatements(naming);
   const said = withTakeovers(consequences).flatMap((consequence) =>
-    statementsOf(consequence, naming).map((statement) => ({ statement, consequence })),
+    statementsOf(consequence, naming, ofRules).map((statement) => ({ statement, consequence })),
   );
   const alike = groupBy(said, ({ statement }) => JSON.stringify(statement));
   const placed = [...alike.values()].map((group): Statement => {
@@ -29,18 +30,15 @@ export function consequenceStatements(consequences: readonly Consequence[], nami
     const own = group.map(({ consequence }) => consequence).sort((a, b) => b.subscriptions - a.subscriptions);
     const reach = own.map(({ scope, subscriptions }) => places.reach(scope, subscriptions));
     const notScopes = own.flatMap((each) => each.notScopes ?? []);
-    const reached = own.flatMap((each) =>
-      places.tree
-        .subscriptionsAt(each.scope)
-        .filter(
-          (key) =>
-            ![...(each.notScopes ?? []), ...(each.exemptScopes ?? [])].some((not) => places.tree.contains(not, key)),
-        ),
-    );
-    const subscriptions = new Set(reached).size;
+    const reached = new Set<string>();
+    for (const { scope, notScopes = [], exemptScopes = [] } of own) {
+      const leftOut = notScopes.concat(exemptScopes);
+      for (const key of places.tree.subscriptionsAt(scope))
+        if (!leftOut.some((not) => places.tree.contains(not, key))) reached.add(key);
+    }
+    const subscriptions = reached.size;
     const total = reach.length > most + 1 ? ` (${counted(subscriptions, 'subscription')} in all)` : '';
-    return {
-      ...statement,
+    return Object.assign({}, statement, {
       text: `${statement.text} at ${listed(reach, most)}${total}`,
       scopes: own.map(({ scope }) => scope),
       notScopes: notScopes.filter((not) =>
@@ -48,7 +46,7 @@ export function consequenceStatements(consequences: readonly Consequence[], nami
       ),
       assignments: own.map(({ assignmentId }) => assignmentId),
       subscriptions,
-    };
+    });
   });
   return [...placed, ...consequences.flatMap((each) => renamingStatements(each, naming))];
 }
@@ -73,7 +71,8 @@ function withTakeovers(consequences: readonly Consequence[]): Shown[] {
   const replaced = new Set(consequences.map(({ takeover }) => takeover?.assignmentId));
   return consequences.flatMap((each): Shown[] => {
     const { assignmentId, takeover } = each;
-    if (takeover) return [{ ...each, rules: undefined, ...takeover, assignmentId, from: takeover.assignmentId }];
+    if (takeover)
+      return [Object.assign({}, each, { rules: undefined }, takeover, { assignmentId, from: takeover.assignmentId })];
     return replaced.has(assignmentId) ? [] : [each];
   });
 }
@@ -92,7 +91,7 @@ function modeOf({ enforcing, enrolling }: Consequence, side: 'before' | 'after')
   return enforcing[side] ? 'enforcing' : enrolling?.[side] ? 'enrolling' : 'off';
 }
 
-function statementsOf(consequence: Shown, naming: Naming): Unplaced[] {
+function statementsOf(consequence: Shown, naming: Naming, ofRules: RuleStatements): Unplaced[] {
   const { assignmentId, enforcing, effects, from, foreign } = consequence;
   const [was, is] = [modeOf(consequence, 'before'), modeOf(consequence, 'after')];
   const name = nameOf(assignmentId);
@@ -114,18 +113,16 @@ function statementsOf(consequence: Shown, naming: Naming): Unplaced[] {
   const aside = `in ${name}${foreign ? ', which is not ours' : ''}${MODES[is].aside}`;
   const moves = [
     ...effects.map((effect) => effectStatement(effect, was !== 'off' && enforced, enforced, naming)),
-    ...ruleStatements(consequence, enforced, naming),
+    ...(consequence.rules ? ofRules(consequence.rules, enforced) : []),
     ...valueStatements(consequence, enforced, naming),
   ];
   const takeover = { force: 'alters', movement: 'takeover', mark: '~', policies: 0, enforced } as const;
   return [
-    ...(from === undefined ? [] : [{ ...takeover, text: `${name} takes over from ${nameOf(from)}` }]),
+    ...(from === undefined ? [] : [{ text: `${name} takes over from ${nameOf(from)}`, ...takeover }]),
     ...(was === is ? [] : whole(is === 'enforcing' || was === 'off' ? 'after' : 'before', MODES[is].becoming)),
-    ...moves.map((statement) => ({
-      ...statement,
-      enforced,
-      aside: [statement.aside, aside].filter(Boolean).join(' '),
-    })),
+    ...moves.map((statement) =>
+      Object.assign({}, statement, { enforced, aside: [statement.aside, aside].filter(Boolean).join(' ') }),
+    ),
   ];
 }
 
@@ -165,8 +162,19 @@ function effectStatement(change: EffectChange, enforcedBefore: boolean, enforced
   };
 }
 
+type RuleStatements = (rules: readonly RuleChange[], enforced: boolean) => readonly Unplaced[];
+
+/** The assignments of one set mostly share a list of changed rules, which is then worded once. */
+function sharedRuleStatements(naming: Naming): RuleStatements {
+  const known = new Map<readonly RuleChange[], Map<boolean, Unplaced[]>>();
+  return (rules, enforced) =>
+    memoize(memoize(known, rules, newMap<boolean, Unplaced[]>), enforced, () =>
+      ruleStatements(rules, enforced, naming),
+    );
+}
+
 /** Each rule that gets stricter or looser has its examples, as far as there is room. The rest are only named. */
-function ruleStatements({ rules = [] }: Consequence, enforced: boolean, naming: Naming): Unplaced[] {
+function ruleStatements(rules: readonly RuleChange[], enforced: boolean, naming: Naming): Unplaced[] {
   const room = Math.max(naming.most, 1) * MAX_EXAMPLES_PER_NAME;
   const alone = rules.filter(({ examples }) => examples.length > 0).slice(0, room);
   const rest = rules.filter((rule) => !alone.includes(rule));

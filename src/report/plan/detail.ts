@@ -61,7 +61,8 @@ function notShown(count: number): string {
   return `… and ${figure(count)} more, not shown`;
 }
 
-function fitItems(items: readonly Item[], { items: most, lines, width }: Detail): Item[] {
+function fitItems(items: readonly Item[], { items: most, lines, width }: Detail): readonly Item[] {
+  if (most === ALL && lines === ALL && width === ALL) return items;
   const fitted = items.slice(0, most).map((item) => ({
     ...item,
     text: shortened(item.text, width),

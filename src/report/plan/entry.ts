@@ -27,9 +27,10 @@ export function withExamples<T extends Entry>(entry: T): T {
 
 /** The generated name takes the place of the display name beside a change. */
 export function withTitles<T extends Entry>(entry: T, places: Places): T {
+  if (!places.hasTitledNames) return entry;
   const text = places.titled(entry.text);
   const { name, displayName } = entry.change?.kind === 'grant' ? {} : (entry.change ?? {});
   const aside =
     text !== entry.text && name && displayName ? entry.aside?.replace(displayName, () => name) : entry.aside;
-  return { ...entry, text, aside, notes: entry.notes?.map((note) => places.titled(note)) };
+  return Object.assign({}, entry, { text, aside, notes: entry.notes?.map((note) => places.titled(note)) });
 }

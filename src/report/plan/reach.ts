@@ -6,7 +6,7 @@ import { sameText } from '../../model/json.js';
 import type { Override } from '../../model/kinds/assignment.js';
 import { effectName } from '../../model/kinds/definition.js';
 import { flatMapEach, mapEach, type Work } from '../../model/work.js';
-import type { ObjectChange, Reach, Sides, Terms } from '../../plan/plan.js';
+import type { EffectGroup, ObjectChange, Reach, Sides, Terms } from '../../plan/plan.js';
 import type { Item, Mark } from '../document/blocks.js';
 import type { Places } from '../places.js';
 import { listed, moment, regionsText, selectionText } from '../wording.js';
@@ -14,7 +14,7 @@ import { objectChanges } from './changes.js';
 import { byForce, groupNotes, type Naming, type Statement, sizeOf } from './statement.js';
 
 /** What a statement says before it is known which policies that bears on. */
-interface Said extends Item {
+interface Said extends Omit<Item, 'lines'> {
   readonly movement: Statement['movement'];
   /** Where it takes effect. */
   readonly scopes: readonly string[];
@@ -27,38 +27,49 @@ const MAX_NAMING_ALL = 5;
 
 export function* reachStatements(plan: PublishedPlan, naming: Naming): Work<Statement[]> {
   const { places, most } = naming;
-  const predecessors = new Map(objectChanges(plan).map(({ id, succeeds }) => [idKey(id), succeeds]));
-  const succeeds = (next: string, old: string): boolean =>
-    !!predecessors.get(idKey(next))?.some((id) => sameId(id, old));
-  const said = yield* flatMapEach(objectChanges(plan), (change) =>
+  const changes = objectChanges(plan);
+  const successors = changes.filter(({ succeeds }) => succeeds);
+  const predecessors = new Map(successors.map(({ id, succeeds }) => [idKey(id), new Set(succeeds?.map(idKey))]));
+  const succeeds = (next: string, old: string): boolean => !!predecessors.get(idKey(next))?.has(idKey(old));
+  const said = yield* flatMapEach(changes, (change) =>
     [
       ...(change.reach ? regionItems(change, change.reach, places, most) : []),
       ...(change.reach ? exclusionItems(change, change.reach, places, most) : []),
       ...(change.terms ? attachmentItems(change, naming, succeeds) : []),
     ].map((item) => ({ item, change })),
   );
-  const statements = yield* mapEach(said, ({ item: { isRegional, ...item }, change }): Statement => {
-    const { enforced = false, effects = [] } = change.bearsOn ?? {};
-    const varying = new Set(effects.flatMap(({ regional, policies }) => (regional ? policies : [])));
-    const groups = isRegional
-      ? effects
-          .map(({ effect, policies }) => ({ effect, policies: policies.filter((each) => varying.has(each)) }))
-          .filter(({ policies }) => policies.length > 0)
-      : effects;
-    const [force, own] = (item.movement !== 'takeover' && byForce(groups, enforced)[0]) || ['none', []];
-    const names = groupNotes(own, force === 'denies' && said.length > MAX_NAMING_ALL ? 'alters' : force, naming);
-    return {
-      force,
-      enforced,
-      policies: sizeOf(groups),
-      effects: groups.map(({ effect }) => effect),
-      ...item,
-      notes: [...(item.notes ?? []), ...(force === 'none' ? [] : names)],
-      assignments: [(change.terms?.after ?? change.terms?.before)?.assignmentId ?? change.id],
-      subscriptions: new Set(item.scopes.flatMap((scope) => places.tree.subscriptionsAt(scope))).size,
-    };
-  });
+  const namesAll = said.length <= MAX_NAMING_ALL;
+  const statements = yield* mapEach(said, ({ item, change }) => statementOf(item, change, namesAll, naming));
   return [...statements, ...unassignedRules(plan, most)];
+}
+
+function statementOf(said: Said, change: ObjectChange, namesAll: boolean, naming: Naming): Statement {
+  const { movement, mark, text, aside, scopes, notes = [], isRegional } = said;
+  const { enforced = false, effects = [] } = change.bearsOn ?? {};
+  const groups = isRegional ? varyingByRegion(effects) : effects;
+  const [force, own] = (movement !== 'takeover' && byForce(groups, enforced)[0]) || ['none', []];
+  const names = force === 'none' ? [] : groupNotes(own, force === 'denies' && !namesAll ? 'alters' : force, naming);
+  return {
+    force,
+    enforced,
+    policies: sizeOf(groups),
+    effects: groups.map(({ effect }) => effect),
+    movement,
+    mark,
+    text,
+    aside,
+    scopes,
+    notes: notes.concat(names),
+    assignments: [(change.terms?.after ?? change.terms?.before)?.assignmentId ?? change.id],
+    subscriptions: naming.places.tree.subscriptionsAtAny(scopes).length,
+  };
+}
+
+function varyingByRegion(effects: readonly EffectGroup[]): EffectGroup[] {
+  const varying = new Set(effects.flatMap(({ regional, policies }) => (regional ? policies : [])));
+  return effects
+    .map(({ effect, policies }) => ({ effect, policies: policies.filter((each) => varying.has(each)) }))
+    .filter(({ policies }) => policies.length > 0);
 }
 
 /** A rule that some assignment has switched on is told under that assignment. */
@@ -157,7 +168,7 @@ function attachmentItems(
     isRenaming && `names ${more} in place of ${fewer}`,
     !isRenaming && more && `${before.members.length === 0 ? 'covers only' : 'also covers'} ${more}`,
     !isRenaming && fewer && (after.members.length === 0 ? 'covers every member' : `no longer covers ${fewer}`),
-  ].flatMap((edit) => edit || []);
+  ].filter((edit): edit is string => Boolean(edit));
   const follows = moves && succeeds(after.assignmentId, before.assignmentId) && edits.length === 1 + Number(isRenaming);
   const movement = follows ? 'takeover' : 'change';
   return edits.length > 0 ? [{ mark: '~', movement, scopes, text: `${change.kind} ${subject} ${listed(edits)}` }] : [];
@@ -165,6 +176,7 @@ function attachmentItems(
 
 /** Those of `texts` that `list` does not hold in any case. */
 function lackingIn(list: readonly string[], texts: readonly string[]): string[] {
+  if (texts.length === 0) return [];
   const held = new Set(list.map((text) => text.toLowerCase()));
   return texts.filter((text) => !held.has(text.toLowerCase()));
 }

@@ -17,7 +17,7 @@ import { flatMapEach, type Work } from '../../../model/work.js';
 import type { Comparisons } from '../../comparisons.js';
 import { type Enforcement, NO_ENFORCEMENT, reachAlike, usesOf } from '../../coverage/coverage-index.js';
 import { RuleCheck } from '../../coverage/rule-check.js';
-import type { IndexedRule } from '../../coverage/rule-index.js';
+import { type AppliedPolicy, type IndexedRule, matcherAmong, NOTHING_APPLIED } from '../../coverage/rule-index.js';
 import type { Loss } from '../../plan.js';
 import { affectedTest, type PlannedRun, type RaisedHazard } from '../hazard.js';
 import { type Cause, causesOf, coveredBy, sameMemberOf } from './causes.js';
@@ -41,7 +41,7 @@ export function* weakenings(planned: PlannedRun): Work<RaisedHazard[]> {
   );
   const shared = {
     checks: new Map<string, RuleCheck>(),
-    atRisk: memoizePairs((from: Enforcement, to: Enforcement) => rulesAtRisk(from, to, run.context.comparisons)),
+    atRisk: riskFinder(run.context.comparisons),
   };
   // A twin that an earlier run left counts as its original.
   return yield* flatMapEach(groupBy(affected, (each) => idKey(originalIdOf(each))).values(), (forms) => {
@@ -69,15 +69,20 @@ function unreadLosses(assignment: Assignment, exemptions: readonly Exemption[], 
   );
 }
 
-/** The acting rules of one enforcement that may fare worse under another. */
-function rulesAtRisk(from: Enforcement, to: Enforcement, { loosens }: Comparisons): readonly IndexedRule[] {
-  const reachesAlike = reachAlike(from, to) && from.applied.selection === to.applied.selection;
-  return from.applied.regions.flatMap(({ rules }, at) => {
-    const next = new Map(reachesAlike ? to.applied.regions[at]?.rules.map((rule) => [rule.referenceKey, rule]) : []);
-    const stays = (rule: IndexedRule, as?: IndexedRule) =>
-      as?.isSameRuleAs(rule) && canStandFor(as, rule) && !loosens(rule, as);
-    return rules.filter((rule) => acts(rule.effect) && !stays(rule, next.get(rule.referenceKey)));
-  });
+/** Gives the acting rules of one enforcement that may fare worse under another. */
+function riskFinder({ loosens }: Comparisons): Shared['atRisk'] {
+  const stays = (rule: IndexedRule, as?: IndexedRule) =>
+    as?.isSameRuleAs(rule) && canStandFor(as, rule) && !loosens(rule, as);
+  const atRisk = memoizePairs((from: AppliedPolicy, to: AppliedPolicy) =>
+    from.regions.flatMap(({ rules }, region) => {
+      const matchOf = matcherAmong(to.regions[region]?.rules ?? []);
+      return rules.filter((rule, at) => acts(rule.effect) && !stays(rule, matchOf(rule, at)));
+    }),
+  );
+  return (from, to) => {
+    const reachesAlike = reachAlike(from, to) && from.applied.selection === to.applied.selection;
+    return atRisk(from.applied, reachesAlike ? to.applied : NOTHING_APPLIED);
+  };
 }
 
 /** What the assignments of one run share. */
@@ -119,6 +124,7 @@ class LossFinder {
     const fromTop = (scopes: string[]): string[] => scopes.sort((a, b) => depth(a) - depth(b));
     const [was, is] = [index.enforcementsIn(context.before), index.enforcementsIn(after)];
     const changing = fromTop(index.scopes.scopesNamedBy(key)).filter((top) => was(key, top) !== is(key, top));
+    if (changing.every((top) => atRisk(was(key, top), is(key, top)).length === 0)) return [];
     const did = new Map(changing.map((top) => [top, was(key, top)]));
     const standIn = index.standInFor(key, did, (other, scope, enforcement) => is(other, scope) === enforcement);
     return changing.flatMap((top) => {
