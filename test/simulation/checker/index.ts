@@ -126,7 +126,7 @@ export class Checker {
     const gaps = noGapBreaches({ before: this.#before, writes, after, settle }, { ...context, ignored });
     const undeclared = gaps.filter((gap) => !isDeclared(gap, hazards));
     const trespasses = writes.flatMap((write) => [
-      ...oursOnlyBreaches(write, { ...context, hazards, memory: this.#memory }),
+      ...oursOnlyBreaches(write, { ...context, hazards, hazardsSoFar: this.#hazards, memory: this.#memory }),
     ]);
     this.#before = context.tenant.snapshot();
     return [

@@ -17,7 +17,7 @@ function isAdopted({ id, before }, hazards) {
   return !stampOf(before) && !before.properties.metadata?.pacOwnerId && isNamed(hazards, 'adopt', id);
 }
 
-/** Adopting an assignment adopts its grants, of which only the description may change. */
+/** Adopting an assignment adopts its grants, of which only the description may change. A split run may defer that. */
 function isAdoptedGrant({ id, before, after }, hazards) {
   if (kindOf(id) !== 'roles' || !after) return false;
   const terms = ({ properties: { principalId, roleDefinitionId, condition } }) =>
@@ -39,7 +39,7 @@ function isEndOfIdentity({ id, before, after }, memory) {
 }
 
 export function* oursOnlyBreaches(write, context) {
-  const { owner, tenant, hazards, memory } = context;
+  const { owner, tenant, hazards, hazardsSoFar, memory } = context;
   const { number, method, id, before, after } = write;
   const subject = `Write ${number}, ${method} ${id},`;
   if (kindOf(id) !== 'roles' && !tenant.chain(scopeOf(id)).includes(lower(owner.root))) {
@@ -47,7 +47,7 @@ export function* oursOnlyBreaches(write, context) {
   }
   if (isCareOfAttachment(write, memory) || isEndOfIdentity(write, memory)) return;
   if (!after && isSpentSuspension(before, context)) return;
-  if (before && !isOurs(before, owner) && !isAdopted(write, hazards) && !isAdoptedGrant(write, hazards)) {
+  if (before && !isOurs(before, owner) && !isAdopted(write, hazards) && !isAdoptedGrant(write, hazardsSoFar)) {
     yield breach('ours only: wrote what is not ours', `${subject} changes an object without our stamp.`);
   } else if (after && !isOurs(after, owner)) {
     yield breach('ours only: wrote without the stamp', `${subject} leaves an object without our stamp.`);
