@@ -196,16 +196,20 @@ describe('a write to a resource', () => {
   });
 
   it.each([
-    ['deny', 403],
-    ['allow', 200],
-  ])('cannot be undone under denyAction; with cascade %s its group answers %d', async (resourceGroup, status) => {
-    const azure = await rig();
-    await assign(
-      azure,
-      'keep',
-      policy(IS_VAULT, 'denyAction', { actionNames: ['delete'], cascadeBehaviors: { resourceGroup } }),
-    );
-    expect((await azure.send('DELETE', VAULT)).code).toBe('RequestDisallowedByPolicy');
-    expect((await azure.send('DELETE', APP)).status).toBe(status);
-  });
+    ['deny', 'Indexed', 403],
+    ['allow', 'Indexed', 200],
+    ['deny', 'All', 200],
+  ])(
+    'cannot be undone under denyAction; with cascade %s and mode %s its group answers %d',
+    async (resourceGroup, mode, status) => {
+      const azure = await rig();
+      const { properties } = policy(IS_VAULT, 'denyAction', {
+        actionNames: ['delete'],
+        cascadeBehaviors: { resourceGroup },
+      });
+      await assign(azure, 'keep', { properties: { ...properties, mode } });
+      expect((await azure.send('DELETE', VAULT)).code).toBe('RequestDisallowedByPolicy');
+      expect((await azure.send('DELETE', APP)).status).toBe(status);
+    },
+  );
 });

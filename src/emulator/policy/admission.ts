@@ -48,18 +48,16 @@ export function admitWrite({ evaluator, context }: Evaluation, body: Body, apiVe
   return resource as Body;
 }
 
-/** A resource group goes unless something in it is protected with the cascade behaviour `deny`. */
+/** What keeps a resource group from going is documented (governance/policy/concepts/effect-deny-action). */
 export function admitDelete(evaluation: Evaluation, body: Body, contents: readonly string[]): void {
-  const detail = ({ member }: MemberVerdict, ...path: string[]) =>
-    getPath(member.definition.properties.policyRule, 'then', 'details', ...path);
   const protects = (verdict: MemberVerdict): boolean =>
     verdict.effect === 'denyaction' &&
     verdict.triggered &&
     verdict.enforced &&
-    isJsonArray(detail(verdict, 'actionNames'));
-  const cascades = (verdict: MemberVerdict): boolean =>
-    !sameText(String(detail(verdict, 'cascadeBehaviors', 'resourceGroup')), 'allow');
-  const inside = contents.flatMap((id) => evaluation.verdictsOn(id)).filter(cascades);
+    isJsonArray(getPath(verdict.member.rule.details, 'actionNames'));
+  const inside = contents
+    .flatMap((id) => evaluation.verdictsOn(id))
+    .filter(({ member }) => member.rule.blocksGroupDeletion);
   const denials = [...evaluation.verdictsOn(body.id), ...inside].filter(protects);
   if (denials.length > 0) throw disallowed(body, denials);
 }
