@@ -17,11 +17,11 @@ export function checkNames(names: Readonly<Record<string, string | undefined>>, 
   }
 }
 
-export function checkedRoot(written: string, diagnostics: Diagnostics): string {
-  const root = rootScope(written);
+export function checkedRoot(written: string | undefined, diagnostics: Diagnostics): string {
+  const root = rootScope(written ?? '');
   if (root !== undefined) return root;
 
-  const message = `"${written}" cannot be a root.`;
+  const message = written === undefined ? 'No root is given.' : `"${written}" cannot be a root.`;
   diagnostics.error(undefined, 'invalid-option', message, ROOT_FORMS);
   halt();
 }

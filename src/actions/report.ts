@@ -108,7 +108,7 @@ async function scopeNamed(text: string, reporting: ComplianceSession): Promise<s
   throw new EdictError('unknown-scope', `There is no scope "${text}" at or below ${places.name(root)}.`, { remedy });
 }
 
-/** Refuses a path that the project is read from. The pieces are written as they come. */
+/** Refuses a path that the project is read from. */
 export function saveReport(path: string, pieces: Iterable<string>, options: CommonOptions): Promise<Result> {
   return guarded({}, async () => {
     const { project } = await readProject({ ...options, directory: options.directory ?? '.' });

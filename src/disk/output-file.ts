@@ -28,21 +28,22 @@ export function replaceFile(
   }
 }
 
-/**
- * A text replaces a plain file whole. Pieces are written as they come, and so is anything for a link or a device. The
- * file keeps its mode unless `mode` is given.
- */
+/** A plain file is replaced whole, and keeps its mode unless `mode` is given. A link or a device is written through. */
 export function writeOutput(path: string, content: string | Iterable<string>, mode?: number): void {
   const existing = lstatSync(path, { throwIfNoEntry: false });
   if (existing === undefined) mkdirSync(dirname(path), { recursive: true });
-  if (typeof content === 'string' && (existing === undefined || (existing.isFile() && existing.nlink === 1))) {
-    replaceFile(path, content, { mode });
+  // All the pieces together may be longer than a string can be.
+  const bytes = Buffer.concat(
+    Array.from(typeof content === 'string' ? [content] : content, (piece) => Buffer.from(piece)),
+  );
+  if (existing === undefined || (existing.isFile() && existing.nlink === 1)) {
+    replaceFile(path, bytes, { mode });
     return;
   }
   const file = openSync(path, 'w', mode);
   try {
     if (mode !== undefined && statSync(path).isFile()) chmodSync(path, mode);
-    for (const piece of typeof content === 'string' ? [content] : content) writeFileSync(file, piece);
+    writeFileSync(file, bytes);
   } finally {
     closeSync(file);
   }

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { describe, expect, it } from 'vitest';
+import { saveReport } from '../../src/actions/report.js';
 import { report } from '../../src/index.js';
 import { edict } from '../support/command.js';
 import {
@@ -270,4 +271,14 @@ it('edict report --out takes the format from the extension, and writes nothing w
   expect(good).toMatchObject({ code: 0, stdout: 'Wrote out/r.HTML\n' });
   expect(readFileSync(join(cwd, 'out/r.HTML'), 'utf8')).toMatch(/^<!doctype html>/);
   expect([bad.code, existsSync(join(cwd, 'r.csv'))]).toEqual([1, false]);
+});
+
+it('keeps the earlier report if the new one breaks off', async () => {
+  const directory = scratchFolder({ 'r.json': 'earlier' });
+  function* pieces() {
+    yield '{';
+    throw new Error('Stopped.');
+  }
+  await expect(saveReport(join(directory, 'r.json'), pieces(), { directory })).rejects.toThrow('Stopped.');
+  expect(readFileSync(join(directory, 'r.json'), 'utf8')).toBe('earlier');
 });
