@@ -1,7 +1,8 @@
 import { resolve } from 'node:path';
 import type { RemediationReport } from '../compliance/remediation/report.js';
 import { Convergence, type RunStatus } from '../deploy/converge.js';
-import { type Planner, type Planning, planProject } from '../deploy/planning.js';
+import { planProject } from '../deploy/plan-project.js';
+import type { Planner, Planning } from '../deploy/planning.js';
 import { type PublishedPlan, published } from '../deploy/published-plan.js';
 import { loadPlan, noteUsed, savedPlanner, wasUsed } from '../deploy/saved-plan.js';
 import type { SavedPlan } from '../deploy/saved-plan-format.js';

@@ -1,4 +1,4 @@
-import { planDestruction } from '../deploy/planning.js';
+import { planDestruction } from '../deploy/plan-project.js';
 import type { Diagnostic } from '../model/diagnostics.js';
 import { type ApplyResult, deploy, type WriteOptions } from './apply.js';
 import { loadProject } from './project.js';

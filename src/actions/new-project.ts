@@ -1,7 +1,7 @@
 // Writes a native project, then plans it, so that the user hears at once of anything that it would change.
 
 import { resolve } from 'node:path';
-import { planProject } from '../deploy/planning.js';
+import { planProject } from '../deploy/plan-project.js';
 import { pathBetween } from '../disk/paths.js';
 import { countsOf, type ExportedEnvironment } from '../export/environment.js';
 import { type FileSet, writeNewFiles } from '../export/files.js';

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { Impact } from '../compliance/impact/result.js';
-import { type Planning, planProject } from '../deploy/planning.js';
+import { planProject } from '../deploy/plan-project.js';
+import type { Planning } from '../deploy/planning.js';
 import { reviewDoubts } from '../deploy/review.js';
 import { removePlan, savePlan } from '../deploy/saved-plan.js';
 import { findUnmanaged } from '../deploy/unmanaged.js';

@@ -1,4 +1,5 @@
-import { type Planning, planProject } from '../deploy/planning.js';
+import { planProject } from '../deploy/plan-project.js';
+import type { Planning } from '../deploy/planning.js';
 import { type Edit, type EditLeft, pullEdit } from '../export/portal-edit.js';
 import { addEntry, findPulled, namingIn } from '../export/pull.js';
 import { differing, type Revision } from '../export/revision.js';

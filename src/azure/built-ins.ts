@@ -112,14 +112,14 @@ export class BuiltInReader {
     return (read) => (read.what === 'builtIns' ? everything : this.#outcomeOf(wantedBy([read])[0]));
   }
 
-  /** Reads built-ins, and the members of those that are sets. Gives what did not fail, by `readKey`. */
-  async readWithMembers(reads: readonly Read[]): Promise<Map<string, ReadOutcome>> {
+  /** Reads built-ins, and the members of those that are sets. Gives the outcomes of those that did not fail. */
+  async readWithMembers(reads: readonly Read[]): Promise<Map<Read, ReadOutcome>> {
     const named = wantedBy(reads);
     await this.#readNewest(named);
     const sets = named.flatMap(({ kind, key }) => (kind === 'set' && this.#current.get(key)?.bodies[0]) || []);
     const all = uniqueBy([...reads, ...[...new Set(sets)].flatMap(referenceReads)], readKey);
     const outcomeOf = await this.read(all);
-    const outcomes = all.map((read) => [readKey(read), outcomeOf(read)] as const);
+    const outcomes = all.map((read) => [read, outcomeOf(read)] as const);
     return new Map(outcomes.filter(([, { status }]) => status !== 'failed'));
   }
 

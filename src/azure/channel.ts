@@ -7,7 +7,7 @@ import { isLoopback } from './clouds.js';
 import { AzureError, refusalOf, unusableAnswer } from './errors.js';
 import { createHttp, type Http, type HttpOptions, type HttpRequest, type HttpResponse } from './http.js';
 import { type Charge, chargeOf } from './pacing/bucket.js';
-import { type Claim, Scheduler } from './pacing/scheduler.js';
+import { type QueuedRequest, Scheduler } from './pacing/scheduler.js';
 import { PLACEHOLDER_TOKEN, type SignIn } from './sign-in.js';
 
 export interface ChannelOptions extends HttpOptions {
@@ -77,10 +77,10 @@ export class Channel {
     }
     const { clock, random, onEvent } = this.#options;
     const charge = chargeOf(call.method, call.url.pathname);
-    const claim = { charge, priority: call.priority ?? 0, order: this.#calls++, signal: call.signal };
+    const queued = { charge, priority: call.priority ?? 0, order: this.#calls++, signal: call.signal };
     const retries = new Retries(random);
     for (;;) {
-      const attempt = await this.#attempt(call, claim, retries);
+      const attempt = await this.#attempt(call, queued, retries);
       if ('answer' in attempt) return attempt.answer;
       const { error, response, wait } = attempt;
       const target = redirects < MAX_REDIRECTS ? redirectTarget(call, response) : undefined;
@@ -92,8 +92,8 @@ export class Channel {
     }
   }
 
-  async #attempt(call: Call, claim: Claim, retries: Retries): Promise<Attempt> {
-    const finish = await this.#scheduler.admit(claim);
+  async #attempt(call: Call, queued: QueuedRequest, retries: Retries): Promise<Attempt> {
+    const finish = await this.#scheduler.admit(queued);
     let response: HttpResponse | undefined;
     try {
       response = await this.#exchange(call);
@@ -102,7 +102,7 @@ export class Channel {
       if (!(error instanceof AzureError)) throw error;
       const wait = retries.after(error, response, this.#options.clock.now());
       // Before the place is given back, or the next in the queue would run into the same limit.
-      if (error.status === 429 && wait !== undefined) this.#pause(claim.charge, error, wait);
+      if (error.status === 429 && wait !== undefined) this.#pause(queued.charge, error, wait);
       return { error, response, wait };
     } finally {
       finish(response);

@@ -14,7 +14,7 @@ export class FileNames {
   readonly #taken = new Set<string>();
 
   /** A path in `folder` that was not handed out before. */
-  claim(folder: string, title: string, ending = ''): string {
+  reserve(folder: string, title: string, ending = ''): string {
     const stem = slug(title);
     for (let count = 1; ; count++) {
       const path = `${folder}/${stem}${count > 1 ? `-${count}` : ''}${ending}`;

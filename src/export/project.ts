@@ -51,7 +51,7 @@ class ProjectWriter {
       idKey(naming.isRoot(scopeOf(id)) ? nameOf(id) : id),
     );
     for (const { object, naming } of policies) {
-      const path = (ending: string) => this.#names.claim(this.#folderOf(object, naming), titleOf(object), ending);
+      const path = (ending: string) => this.#names.reserve(this.#folderOf(object, naming), titleOf(object), ending);
       if (isDefinition(object)) this.files.set(path('.json'), toJson(definitionEntry(object)));
       else this.files.set(path('.yaml'), toYaml(setEntry(object, naming), this.#captions));
     }
@@ -68,7 +68,7 @@ class ProjectWriter {
     for (const alike of groupBy(copies, ({ entry }) =>
       stableJson([entry.name ?? '', entry.set ?? '', entry.policy ?? '']),
     ).values()) {
-      const path = this.#names.claim('assignments', alike[0]?.title ?? '', '.yaml');
+      const path = this.#names.reserve('assignments', alike[0]?.title ?? '', '.yaml');
       this.#addWithVariables(path, mergedEntry(alike, this.#environments));
     }
   }
@@ -87,7 +87,7 @@ class ProjectWriter {
         const environments = Object.fromEntries(absent.map((name) => [name, false]));
         return { ...alike[0]?.entry, ...withoutBlanks({ environments }) };
       });
-      this.#addWithVariables(this.#names.claim(`${kind}s`, title, '.yaml'), entries);
+      this.#addWithVariables(this.#names.reserve(`${kind}s`, title, '.yaml'), entries);
     }
   }
 
@@ -116,7 +116,7 @@ class ProjectWriter {
     const { kind, id, properties } = policy;
     const [top, scope] = [`${kind}s`, scopeOf(id)];
     const folder = (key: string, title: string): string =>
-      memoize(this.#folders, `${top} ${key}`, () => this.#names.claim(top, title));
+      memoize(this.#folders, `${top} ${key}`, () => this.#names.reserve(top, title));
     if (naming.isRoot(scope)) {
       const category = getIgnoringCase(properties.metadata, 'category');
       const isSorted = isDefinition(policy) && typeof category === 'string' && category.trim() !== '';

@@ -48,7 +48,7 @@ export class Revision {
 
   async freePath(folder: string, title: string, ending: string): Promise<string> {
     for (;;) {
-      const stem = this.#names.claim(folder, title);
+      const stem = this.#names.reserve(folder, title);
       const taken = await Promise.all(DOCUMENT_EXTENSIONS.map((each) => exists(this.#pathOf(stem + each))));
       if (!taken.includes(true)) return stem + ending;
     }

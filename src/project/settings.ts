@@ -9,13 +9,13 @@ import { isJsonObject, type Json, keyIgnoringCase, sameText } from '../model/jso
 import { nearest, suggest } from '../model/nearest.js';
 import { Secrets } from '../model/secrets.js';
 import { readAnswers } from './answers.js';
-import { Claims } from './claims.js';
 import type { ReaderContext } from './context.js';
 import { DOCUMENT_EXTENSIONS, type Files } from './documents/files.js';
 import { type Field, type Located, startOf } from './documents/located.js';
 import { reportBlanks } from './entries/blanks.js';
 import { scopeNames } from './entries/scope-names.js';
 import { readExemptionRules } from './exemption-rules.js';
+import { FileReaders } from './file-readers.js';
 import { conform } from './shapes/conform.js';
 import {
   environmentSettings,
@@ -98,10 +98,10 @@ export function readSettings(
 
   const { owner } = settings.value;
   const environmentNames = Object.keys(settings.value.environments);
-  const claims = new Claims(document, files);
+  const readers = new FileReaders(document, files);
   const context = {
     files,
-    claims,
+    readers,
     diagnostics,
     variables,
     budget: files.budget,

@@ -192,23 +192,23 @@ function resolveRemediation(
  */
 function predecessorsOf({ context, scopes }: Lookups, assignments: readonly ScopedAssignment[]): Map<string, string[]> {
   const { tree } = context.live;
-  const claims = assignments.flatMap((copy) =>
+  const renames = assignments.flatMap((copy) =>
     (copy.writable ? copy.declared.previously : []).map((text) => ({ copy, text })),
   );
-  const claimsByName = groupBy(claims, ({ text }) => nameOf(idKey(text)));
-  for (const { copy } of claims) {
+  const renamesByName = groupBy(renames, ({ text }) => nameOf(idKey(text)));
+  for (const { copy } of renames) {
     const above = scopes.upwardsFrom(copy.scope).filter((scope) => scopes.isUnderRoot(scope));
     scopes.listAll('assignment', above, copy.declared.origin);
   }
   const attached = groupBy(
-    claims.length > 0 ? [...context.live.objects.values()].filter(isAttachment) : [],
+    renames.length > 0 ? [...context.live.objects.values()].filter(isAttachment) : [],
     assignmentKeyOf,
   );
   const predecessors = new Map<string, string[]>();
   for (const id of leavingAssignments(context).sort(compareText)) {
     const scope = scopeOf(id);
     if (!scopes.isInReach(scope)) continue;
-    const named = (claimsByName.get(nameOf(idKey(id))) ?? []).filter(
+    const named = (renamesByName.get(nameOf(idKey(id))) ?? []).filter(
       ({ text }) => !text.includes('/') || sameId(scopes.names.mapObjectId(text), id),
     );
     const successors = groupBy(new Set(named.map(({ copy }) => copy)), (copy) => idKey(copy.scope));

@@ -101,7 +101,7 @@ function addAttachments(
     const hasDeclaredName =
       targets.length === 1 || (held !== undefined && sameId(context.originalOf(held), assignmentId));
     const id = hasDeclaredName ? entry.id : derivedId(kind, entry, assignmentId);
-    if (!hasDeclaredName && !context.claim(kind, id, origin)) continue;
+    if (!hasDeclaredName && !context.declare(kind, id, origin)) continue;
     if (kind === 'enrollment' && keepsIdle(context, id, assignment, origin)) continue;
     const members = referenceIds.length > 0 && { policyDefinitionReferenceIds: referenceIds };
     const body = context.withMetadata({ ...properties, policyAssignmentId: assignmentId, ...members });

@@ -48,7 +48,7 @@ export class ResolveContext {
   readonly partlyKnown = new Set<string>();
   /** Patterns and exemptions by policy multiply objects only once the tenant is known. */
   readonly #budget = new Budget();
-  readonly #claims = new Map<string, Origin>();
+  readonly #declared = new Map<string, Origin>();
   readonly #twins = new Map<string, PolicyObject[]>();
   readonly #kept = {
     ids: new Map<string, string>(),
@@ -116,9 +116,9 @@ export class ResolveContext {
   }
 
   /** Reserves an ID for one declaration. False if another has it. */
-  claim(kind: PolicyKind, id: string, origin: Origin): boolean {
-    const first = this.#claims.get(idKey(id));
-    if (first === undefined) this.#claims.set(idKey(id), origin);
+  declare(kind: PolicyKind, id: string, origin: Origin): boolean {
+    const first = this.#declared.get(idKey(id));
+    if (first === undefined) this.#declared.set(idKey(id), origin);
     else {
       const places = `${first.file}:${first.line} and ${origin.file}:${origin.line}`;
       const message = `The ${kind} "${nameOf(id)}" is declared twice with the ID ${id}: in ${places}.`;
@@ -128,7 +128,7 @@ export class ResolveContext {
   }
 
   isDeclared(id: string): boolean {
-    return this.#claims.has(idKey(id));
+    return this.#declared.has(idKey(id));
   }
 
   add(desired: DesiredObject): void {

@@ -71,8 +71,8 @@ export function* resolve(project: DeclaredProject, live: Live, now: number): Wor
 
   // Each stage asks for what it lacks and passes over whatever waits on that, so one round gathers many reads.
   resolvePolicies(lookups, scoped);
-  const { grants, expired, ...claims } = yield* format.resolveAssignmentsAndAttachments(lookups, scoped, hasOverview);
-  const ownership = withSuspensions(claims.ownership, lookups);
+  const { grants, expired, ...resolved } = yield* format.resolveAssignmentsAndAttachments(lookups, scoped, hasOverview);
+  const ownership = withSuspensions(resolved.ownership, lookups);
   const others = othersGrants(context, bodies);
   checkRegions(context, scopes);
   keepUnreachable(lookups);

@@ -68,7 +68,7 @@ export class Scopes {
       if (found === undefined) return [{ declared, id: '', scope: '', writable: false }];
       const scope = this.#tree.node(found)?.id ?? found;
       const id = objectId(kind, scope, declared.name);
-      if (!this.#context.claim(kind, id, declared.origin)) return [];
+      if (!this.#context.declare(kind, id, declared.origin)) return [];
       const name = declared.scope ?? { text: scope, position: declared.origin };
       const writable = memoize(this.#writable, `${kind} ${scope}`, () => this.#isWritable(kind, scope, name));
       if (!writable) {

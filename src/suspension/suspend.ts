@@ -213,7 +213,7 @@ function noteWhatStays(
   if (!copies.some(acts))
     diagnostics.note(undefined, 'not-enforced', `"${titleOf(first)}" enforces nothing at ${place} as it is.`);
   if (!copies.some((each) => sameId(each.id, originalIdOf(first)))) {
-    const message = `"${nameOf(originalIdOf(first))}" is being replaced, so only its stand-in is suspended.`;
+    const message = `"${nameOf(originalIdOf(first))}" is being replaced, so only its twin is suspended.`;
     diagnostics.note(undefined, 'unfinished-run', message, 'Suspend it again once `edict apply` has finished.');
   }
   const others = inEffect.filter(

@@ -9,7 +9,7 @@ import { Bucket, type Charge, remainingIn } from './bucket.js';
 
 const MAX_IN_FLIGHT = 64;
 
-export interface Claim {
+export interface QueuedRequest {
   readonly charge: Charge;
   readonly priority: number;
   /** Breaks ties, lowest first. A retry keeps its number, and so its place. */
@@ -20,7 +20,7 @@ export interface Claim {
 /** Gives the place back, with the answer if there was one. */
 type Finish = (response?: HttpResponse) => void;
 
-interface Ticket extends Claim {
+interface Ticket extends QueuedRequest {
   readonly lane: Lane;
   readonly admit: (finish: Finish) => void;
   readonly reject: (reason: unknown) => void;
@@ -52,12 +52,12 @@ export class Scheduler {
   }
 
   /** Resolves when the request may be sent. Rejects with the signal's reason if that aborts first. */
-  admit(claim: Claim): Promise<Finish> {
+  admit(request: QueuedRequest): Promise<Finish> {
     return new Promise((admit, reject) => {
-      claim.signal?.throwIfAborted();
-      if (claim.signal) this.#watch(claim.signal);
-      const lane = this.#lane(claim.charge);
-      lane.queue.push({ lane, admit, reject, competing: false, ...claim });
+      request.signal?.throwIfAborted();
+      if (request.signal) this.#watch(request.signal);
+      const lane = this.#lane(request.charge);
+      lane.queue.push({ lane, admit, reject, competing: false, ...request });
       this.#offer(lane);
     });
   }

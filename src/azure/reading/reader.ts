@@ -32,7 +32,7 @@ export async function openTenant(azure: Azure, options: TenantOptions): Promise<
   const builtIns = new BuiltInReader(azure, signal, (diagnostic) => diagnostics.push(diagnostic));
   const reading = readHierarchy(azure, ownership.root, signal);
   // A fault shows when the same is asked for again.
-  const readAhead = builtIns.readWithMembers(foreseen).catch(() => new Map<string, ReadOutcome>());
+  const readAhead = builtIns.readWithMembers(foreseen).catch(() => new Map<Read, ReadOutcome>());
   const hierarchy = await reading.catch(async (error) => {
     await readAhead;
     throw error;
@@ -43,8 +43,8 @@ export async function openTenant(azure: Azure, options: TenantOptions): Promise<
 
 interface Opened extends TenantOptions, Pick<Live, 'caller'>, Pick<ReadContext, 'diagnostics'> {
   readonly builtIns: BuiltInReader;
-  /** The outcomes of the foreseen reads, by `readKey`. */
-  readonly readAhead: Promise<ReadonlyMap<string, ReadOutcome>>;
+  /** The outcomes of the foreseen reads. */
+  readonly readAhead: Promise<ReadonlyMap<Read, ReadOutcome>>;
 }
 
 type Outcomes = (read: Read) => ReadOutcome | undefined;
@@ -67,6 +67,7 @@ export class TenantReader {
   readonly #builtIns: BuiltInReader;
   readonly #readAhead: Opened['readAhead'];
   readonly #outcomes = new Map<string, ReadOutcome>();
+  readonly #answered: Read[] = [];
   readonly #askedById = new Set<string>();
   #writesSeen = 0;
   #live: Live;
@@ -106,6 +107,11 @@ export class TenantReader {
     return this.#live;
   }
 
+  /** All that has been read so far, whether it was asked for or foreseen. */
+  get answered(): readonly Read[] {
+    return [...this.#answered];
+  }
+
   get diagnostics(): readonly Diagnostic[] {
     return this.#context.diagnostics;
   }
@@ -116,14 +122,14 @@ export class TenantReader {
     signal?.throwIfAborted();
     this.#forgetOutdated(reads);
     const sorts = groupBy(uniqueBy(reads, readKey), (read) => (this.#isExcluded(read) ? 'excluded' : sortOf(read)));
-    for (const read of sorts.get('excluded') ?? []) this.#outcomes.set(readKey(read), EXCLUDED);
+    for (const read of sorts.get('excluded') ?? []) this.#answerWith(read, EXCLUDED);
     sorts.delete('excluded');
     const batches = groupBy(sorts.values(), ([first]) => LISTS.includes(first?.what ?? ''));
     const answerAll = (all: Read[][] = [], listsIn: Promise<unknown> = Promise.resolve()) =>
       Promise.all(all.map((batch) => this.#record(batch, listsIn)));
     const listsIn = answerAll(batches.get(true));
     const [ahead] = await Promise.all([this.#readAhead, listsIn, answerAll(batches.get(false), listsIn)]);
-    for (const [key, outcome] of ahead) if (!this.#outcomes.has(key)) this.#outcomes.set(key, outcome);
+    for (const [read, outcome] of ahead) if (!this.#outcomes.has(readKey(read))) this.#answerWith(read, outcome);
     await this.#confirmation.reconcile(false);
     for (const id of this.#askedById) {
       // A single 404 may have been overturned since.
@@ -159,7 +165,12 @@ export class TenantReader {
 
   async #record(batch: readonly Read[], listsIn: Promise<unknown>): Promise<void> {
     const outcomes = await this.#answer(batch, listsIn);
-    for (const read of batch) this.#outcomes.set(readKey(read), outcomes(read) as ReadOutcome);
+    for (const read of batch) this.#answerWith(read, outcomes(read) as ReadOutcome);
+  }
+
+  #answerWith(read: Read, outcome: ReadOutcome): void {
+    this.#answered.push(read);
+    this.#outcomes.set(readKey(read), outcome);
   }
 
   /** Answers reads of one sort together. */

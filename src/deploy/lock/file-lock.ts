@@ -38,7 +38,7 @@ export async function acquireFileLock(path: string, clock: Clock): Promise<Lock>
   };
   try {
     mkdirSync(dirname(path), { recursive: true });
-    await claim(path, self, clock);
+    await take(path, self, clock);
   } catch (error) {
     if (error instanceof EdictError) throw error;
     throw new EdictError('lock-failed', `Could not take the lock ${path}: ${(error as Error).message}`, {
@@ -62,13 +62,13 @@ export async function acquireFileLock(path: string, clock: Clock): Promise<Lock>
   };
 }
 
-async function claim(path: string, self: Holder, clock: Clock): Promise<void> {
+async function take(path: string, self: Holder, clock: Clock): Promise<void> {
   while (!create(path, self)) {
     if (holderOf(path) === undefined) await clock.sleep(TIME_TO_FILL);
     refuseIfHeld(path);
     // Of several who find the holder dead, only one at a time may look again and remove the file.
     const guard = `${path}.takeover`;
-    await claim(guard, self, clock);
+    await take(guard, self, clock);
     try {
       refuseIfHeld(path);
       rmSync(path, { force: true });

@@ -27,7 +27,7 @@ const LOOKS_LIKE_OURS = /\.(json|jsonc|ya?ml|csv)\s*(\.txt|\.)?$|\.(tsv|jsonnet)
 
 /** The files to read in one of the project's folders, whose name may be in any case. */
 export function listFolder(folder: Folder, context: ReaderContext): string[] {
-  const { files, diagnostics, claims } = context;
+  const { files, diagnostics, readers } = context;
   let names: string[];
   try {
     names = readdirSync(files.directory);
@@ -40,12 +40,12 @@ export function listFolder(folder: Folder, context: ReaderContext): string[] {
   if (folder !== 'tests')
     reportMisnamed(
       folder,
-      names.filter((name) => !claims.reachesInto(name)),
+      names.filter((name) => !readers.reachesInto(name)),
       present.length > 0,
       context,
     );
-  const all = present.flatMap((name) => files.list(name)).filter((file) => !claims.isOfSource(file));
-  if (folder !== 'tests' && all.length > 0 && present.some((name) => claims.holdsFolderSource(name))) {
+  const all = present.flatMap((name) => files.list(name)).filter((file) => !readers.isOfSource(file));
+  if (folder !== 'tests' && all.length > 0 && present.some((name) => readers.holdsFolderSource(name))) {
     const message = `A source reads a part of ${folder}/. The rest is read too, as the project's own: ${someOf(all)}.`;
     diagnostics.warn(
       startOf(all[0] ?? ''),
@@ -55,7 +55,7 @@ export function listFolder(folder: Folder, context: ReaderContext): string[] {
     );
   }
   // The tests of a repository that a source reads are not rule tests.
-  if (folder === 'tests' && claims.hasSources && !all.some((file) => /\bcases\b["']?\s*:/.test(files.peek(file))))
+  if (folder === 'tests' && readers.hasSources && !all.some((file) => /\bcases\b["']?\s*:/.test(files.peek(file))))
     return [];
   for (const file of present.flatMap((name) => files.hiddenIn(name)).filter((each) => HIDDEN_DOCUMENT.test(each))) {
     const remedy = `Take the dot from the start of its name, or move it out of ${folder}/.`;

@@ -97,8 +97,8 @@ function read(settings: CafSettings, context: ReaderContext): SourceContent | un
     }),
     afterPatches: (drafts) => {
       const values = settings.at('values');
-      const complete = withoutIncomplete(drafts, withoutStandIn, values, diagnostics);
-      return withStandIns(complete.map(withPlaceholdersListed), values, diagnostics);
+      const complete = withoutIncomplete(drafts, withoutPlaceholder, values, diagnostics);
+      return withPlaceholders(complete.map(withPlaceholdersListed), values, diagnostics);
     },
   };
 }
@@ -143,7 +143,7 @@ function reportMissingValues(document: Located, diagnostics: Diagnostics): void 
 
 const NOWHERE = '/subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/placeholder/providers';
 const RULES = `${NOWHERE}/Microsoft.Insights/dataCollectionRules`;
-const STAND_INS = new Map(
+const PLACEHOLDERS = new Map(
   Object.entries({
     azure_monitor_data_collection_rule_change_tracking_resource_id: `${RULES}/change-tracking`,
     azure_monitor_data_collection_rule_sql_resource_id: `${RULES}/sql`,
@@ -155,12 +155,12 @@ const STAND_INS = new Map(
 );
 
 /** The missing values that only the user can know. */
-function withoutStandIn(settings: Located): NeededValue[] {
-  return missingValues(settings.value).flatMap((name) => (STAND_INS.has(name) ? [] : { name }));
+function withoutPlaceholder(settings: Located): NeededValue[] {
+  return missingValues(settings.value).flatMap((name) => (PLACEHOLDERS.has(name) ? [] : { name }));
 }
 
 /** Fills the other missing values with IDs that lead nowhere, like those that the library's files hold themselves. */
-function withStandIns(
+function withPlaceholders(
   drafts: readonly AssignmentDraft[],
   values: Located,
   diagnostics: Diagnostics,
@@ -176,7 +176,7 @@ function withStandIns(
   }
   return drafts.map((draft) => ({
     ...draft,
-    settings: [...STAND_INS].reduce(
+    settings: [...PLACEHOLDERS].reduce(
       (filled, [name, text]) => filled.replacing(missingMark(name), text),
       draft.settings,
     ),

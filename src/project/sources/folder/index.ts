@@ -80,7 +80,7 @@ function read(settings: FolderSettings, context: ReaderContext): SourceContent |
 }
 
 /** Without what `exclude` names, and what the project's own folders or its templates read. */
-function wantedFiles(settings: FolderSettings, { files, diagnostics, claims }: ReaderContext): string[] {
+function wantedFiles(settings: FolderSettings, { files, diagnostics, readers }: ReaderContext): string[] {
   const all = [
     ...new Set(
       settings
@@ -88,7 +88,7 @@ function wantedFiles(settings: FolderSettings, { files, diagnostics, claims }: R
         .items()
         .flatMap((folder) => filesUnder(folder, files)),
     ),
-  ].filter((file) => claims.isLeftToFolder(file));
+  ].filter((file) => readers.isLeftToFolder(file));
   const excluded = settings
     .at('exclude')
     .items()

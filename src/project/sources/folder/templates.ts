@@ -28,7 +28,7 @@ export function readTemplates(
   return index.outermost().flatMap((file) => {
     const [scope, parameterFiles] = [scopeOf(file), index.parameterFilesOf(file)];
     const stem = file.slice(0, -posix.extname(file).length);
-    if (context.claims.isOfTemplate(file)) return [];
+    if (context.readers.isOfTemplate(file)) return [];
     if (scope === undefined)
       return doubt(index.templates.includes(file) ? file : (parameterFiles[0] ?? file), 'nothing says where');
     if (

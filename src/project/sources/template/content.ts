@@ -73,15 +73,15 @@ function refund(resources: readonly TemplateResource[], budget: Budget): void {
 
 function isWellPlaced(entry: Located, scope: string, diagnostics: Diagnostics): boolean {
   const name = entry.at('name').text;
-  const claimed = entry.at('properties').at('scope');
+  const stated = entry.at('properties').at('scope');
   const remedy = 'Set "scope" on the source, or on the module that holds it.';
   if (scope === TENANT_SCOPE) {
     const message = `"${name}" would be deployed at the tenant, which holds no policy.`;
     diagnostics.error(entry, 'invalid-template', message, remedy);
     return false;
   }
-  if (claimed.text === '' || sameId(claimed.text.replace(/\/$/, ''), scope)) return true;
-  const message = `"${name}" is deployed at ${scope}, but its "scope" is ${claimed.text}.`;
-  diagnostics.error(claimed, 'invalid-template', message, remedy);
+  if (stated.text === '' || sameId(stated.text.replace(/\/$/, ''), scope)) return true;
+  const message = `"${name}" is deployed at ${scope}, but its "scope" is ${stated.text}.`;
+  diagnostics.error(stated, 'invalid-template', message, remedy);
   return false;
 }

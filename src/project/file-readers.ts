@@ -8,7 +8,7 @@ import { TemplateIndex } from './sources/template/template-index.js';
 const OWN_FILE = /^(definitions|sets|assignments|exemptions|enrollments|tests)\//i;
 
 /** It holds for every environment alike, so that no file passes to another reader where its source is left out. */
-export class Claims {
+export class FileReaders {
   readonly #files: Files;
   readonly #folders: readonly string[];
   readonly #templates: readonly string[];
