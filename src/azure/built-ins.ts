@@ -243,7 +243,8 @@ export class BuiltInReader {
     const path = `/providers/Microsoft.Authorization/${COLLECTIONS[kind]}`;
     const fresh = new Map<string, BuiltInEntry>();
     try {
-      for await (const page of azure.pages({ path, api: kind, signal: this.#signal })) {
+      // Its pages come one after another, so they go before requests that can be made side by side.
+      for await (const page of azure.pages({ path, api: kind, priority: 1, signal: this.#signal })) {
         const entries = page.map((item) => BuiltInEntry.of(objectFrom(item) as Policy, azure.clock.now()));
         for (const entry of entries) fresh.set(entry.key, entry);
       }

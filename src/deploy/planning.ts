@@ -4,7 +4,8 @@ import type { Desired } from '../model/desired.js';
 import { Diagnostics } from '../model/diagnostic-list.js';
 import { type Diagnostic, hasErrors, type Origin } from '../model/diagnostics.js';
 import { type JsonObject, sameJson } from '../model/json.js';
-import type { Live, Read } from '../model/live.js';
+import { isDefinition } from '../model/kinds/index.js';
+import { isAnswered, type Live, type Read, readOf } from '../model/live.js';
 import { makePlan } from '../plan/index.js';
 import type { Plan } from '../plan/plan.js';
 import { MAX_CONFIRMED } from '../plan/reads.js';
@@ -45,6 +46,21 @@ async function validated(
   return earlier.length > 0 ? computeIn(session, validate(desired, await read(earlier), aliases)) : faults;
 }
 
+/** While the built-ins download, all else goes on. Definitions rest on none, so what it takes to write those is read too. */
+async function readDuringDownload(
+  session: Session,
+  { reads, desired }: Resolution,
+  diagnostics: Diagnostics,
+): Promise<void> {
+  const { tenant } = session;
+  const definitions = desired.objects.flatMap(({ object }) => (isDefinition(object) ? readOf(object.id) : []));
+  const confirmations = definitions.filter((read) => !isAnswered(read, tenant.live));
+  await Promise.all([
+    aliasesToWrite(definitionsWithNewAliases(desired, tenant.live), session, diagnostics),
+    tenant.readBesideDownload([...reads, ...(confirmations.length <= MAX_CONFIRMED ? confirmations : [])]),
+  ]);
+}
+
 export async function planAgainst(
   session: Session,
   derive: (live: Live) => Resolution | Promise<Resolution>,
@@ -63,8 +79,10 @@ export async function planAgainst(
     await read(confirming(suspects, desired, live));
   }
   const unread = new Diagnostics();
+  const readToResolve = (reads: readonly Read[], resolution: Resolution): Promise<unknown> =>
+    tenant.isDownloading ? readDuringDownload(session, resolution, unread) : read(reads);
   const resolveFully = async () => {
-    const { desired, live, diagnostics } = await untilAnswered(tenant, derive, read);
+    const { desired, live, diagnostics } = await untilAnswered(tenant, derive, readToResolve);
     const aliases = await aliasesToWrite(definitionsWithNewAliases(desired, live), session, unread);
     const faults = await validated(session, desired, live, () => aliases ?? azure.catalog.aliasesToCheck, read);
     const found = [...laterStampsOfOurs(desired, live), ...diagnostics, ...unread.all, ...faults];

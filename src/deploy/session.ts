@@ -109,7 +109,7 @@ const MAX_READ_ROUNDS = 100;
 export async function untilAnswered<Result extends { readonly reads: readonly Read[] }>(
   tenant: Pick<TenantReader, 'live' | 'read'>,
   stage: (live: Live) => Result | Promise<Result>,
-  read: (reads: readonly Read[]) => Promise<unknown> = (reads) => tenant.read(reads),
+  read: (reads: readonly Read[], result: Result) => Promise<unknown> = (reads) => tenant.read(reads),
 ): Promise<Result & { readonly live: Live }> {
   for (let round = 0; ; round++) {
     const result = await stage(tenant.live);
@@ -121,6 +121,6 @@ export async function untilAnswered<Result extends { readonly reads: readonly Re
         remedy: 'Run the command again. If this lasts, please report it.',
       });
     }
-    await read(result.reads);
+    await read(result.reads, result);
   }
 }

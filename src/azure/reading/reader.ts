@@ -69,6 +69,7 @@ export class TenantReader {
   readonly #outcomes = new Map<string, ReadOutcome>();
   readonly #answered: Read[] = [];
   readonly #askedById = new Set<string>();
+  #isDownloading = true;
   #writesSeen = 0;
   #live: Live;
 
@@ -98,7 +99,9 @@ export class TenantReader {
     this.#resources = new Resources(this.#context);
     this.#attestations = new Attestations(this.#context);
     this.#builtIns = builtIns;
-    this.#readAhead = readAhead;
+    this.#readAhead = readAhead.finally(() => {
+      this.#isDownloading = false;
+    });
     this.#live = this.#snapshot();
   }
 
@@ -116,8 +119,23 @@ export class TenantReader {
     return this.#context.diagnostics;
   }
 
+  /** Whether the foreseen built-ins are still on their way. */
+  get isDownloading(): boolean {
+    return this.#isDownloading;
+  }
+
   /** Answers the reads, each with an outcome. One that was answered before is made afresh. */
-  async read(reads: readonly Read[]): Promise<Live> {
+  read(reads: readonly Read[]): Promise<Live> {
+    return this.#read(reads, this.#readAhead);
+  }
+
+  /** Answers all but the reads of built-ins, without waiting for the foreseen ones. If only those are left, it is `read`. */
+  readBesideDownload(reads: readonly Read[]): Promise<Live> {
+    const others = reads.filter((read) => sortOf(read) !== 'builtIn');
+    return others.length > 0 ? this.#read(others) : this.read(reads);
+  }
+
+  async #read(reads: readonly Read[], readAhead?: Opened['readAhead']): Promise<Live> {
     const { cache, signal } = this.#context;
     signal?.throwIfAborted();
     this.#forgetOutdated(reads);
@@ -128,7 +146,7 @@ export class TenantReader {
     const answerAll = (all: Read[][] = [], listsIn: Promise<unknown> = Promise.resolve()) =>
       Promise.all(all.map((batch) => this.#record(batch, listsIn)));
     const listsIn = answerAll(batches.get(true));
-    const [ahead] = await Promise.all([this.#readAhead, listsIn, answerAll(batches.get(false), listsIn)]);
+    const [ahead = []] = await Promise.all([readAhead, listsIn, answerAll(batches.get(false), listsIn)]);
     for (const [read, outcome] of ahead) if (!this.#outcomes.has(readKey(read))) this.#answerWith(read, outcome);
     await this.#confirmation.reconcile(false);
     for (const id of this.#askedById) {
