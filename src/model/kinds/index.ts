@@ -109,7 +109,15 @@ export function readProperties(kind: PolicyKind, properties: JsonObject): JsonOb
 
 const lowerCase: Spelling = (text) => text.toLowerCase();
 
+const formsOfPolicies = new WeakMap<Policy['properties'], JsonObject>();
+
+/** That of a policy is kept, as it is large and several stages ask for it. */
 export function comparableForm(object: PolicyObject, spell: Spelling = lowerCase): JsonObject {
+  if (!isPolicy(object) || spell !== lowerCase) return formOf(object, spell);
+  return memoize(formsOfPolicies, object.properties, () => formOf(object, spell));
+}
+
+function formOf(object: PolicyObject, spell: Spelling): JsonObject {
   const { displayName, description, metadata } = object.properties;
   const form: Form = {};
   addUnlessEmpty(form, 'displayName', displayName);
