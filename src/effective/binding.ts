@@ -54,10 +54,17 @@ export function memberBinding(
   given: ParameterValues | undefined,
 ): Binding {
   const { sources, isFixed, bindings } = wiringOf(set, member, definition);
-  return memoize(bindings, (!isFixed && given) || NO_VALUES, () => {
-    const scope = scopeOf(set, given);
-    return bind(definition, member.parameters, sources, (value) => evaluateValue(value, scope));
-  });
+  const key = (!isFixed && given) || NO_VALUES;
+  let binding = bindings.get(key);
+  if (binding === undefined) {
+    binding = bind(definition, member.parameters, sources, evaluatorIn(scopeOf(set, given)));
+    bindings.set(key, binding);
+  }
+  return binding;
+}
+
+function evaluatorIn(scope: ParameterScope): (value: Json) => Outcome {
+  return (value) => evaluateValue(value, scope);
 }
 
 /** The default of each parameter, by its name in lower case. */

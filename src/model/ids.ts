@@ -89,6 +89,9 @@ export function isNamed(id: string, name: string): boolean {
 /** Where an object is stored, given its ID. */
 export const scopeOf: (id: string) => string = memoizeTexts((id) => parseObjectId(id)?.scope ?? TENANT_SCOPE);
 
+/** The `idKey` of that scope. */
+export const scopeKeyOf: (id: string) => string = memoizeTexts((id) => idKey(parseObjectId(id)?.scope ?? TENANT_SCOPE));
+
 export function isBuiltIn(id: string): boolean {
   return parseObjectId(id)?.scope === TENANT_SCOPE;
 }

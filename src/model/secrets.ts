@@ -5,7 +5,7 @@ import { getIgnoringCase, isJsonObject, type Json, type JsonObject, textsIn } fr
 import { isAssignment, type PolicyObject } from './kinds/index.js';
 import { SecretFinder } from './secret-finder.js';
 import { stampOf } from './stamp.js';
-import type { Work } from './work.js';
+import { mapEach, QUICK, type Work } from './work.js';
 
 export const MASK = '(sensitive)';
 
@@ -108,15 +108,15 @@ export class Secrets {
 
   *#maskInParts(value: unknown, isUsers: boolean, lists: Copies): Work<unknown> {
     if (!isContainer(value)) return this.#masked(value, isUsers, lists);
+    if (Array.isArray(value) && isLongList(value)) {
+      const items = yield* mapEach(value, (item) => this.#masked(item, isUsers, lists), QUICK);
+      return items.every((item, at) => item === value[at]) ? value : items;
+    }
     let copy = value;
-    for (const key of Array.isArray(value) ? (value.keys() as Iterable<never>) : Object.keys(value)) {
+    for (const [key, part] of Object.entries(value)) {
       if (!isUsers && FIXED_KEYS.has(key)) continue;
-      const [part, holdsUsers] = [value[key], isUsers || VALUE_KEYS.has(key)];
-      const shown = isLongList(value)
-        ? this.#masked(part, holdsUsers, lists)
-        : yield* this.#maskInParts(part, holdsUsers, lists);
+      const shown = yield* this.#maskInParts(part, isUsers || VALUE_KEYS.has(key), lists);
       if (shown !== part) copy = withPart(copy, value, key, shown);
-      yield;
     }
     return copy;
   }

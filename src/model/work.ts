@@ -46,22 +46,35 @@ export function computeAtOnce<T>(work: Work<T>): T {
   }
 }
 
+/** The batch for items that take microseconds. A pause passes through every stage above, and would cost as much as they do. */
+export const QUICK = 64;
+
+/** As `Array.forEach`. It may be paused after each `batch` of items. */
+export function* visitEach<T>(items: Iterable<T>, visit: (item: T, index: number) => void, batch = 1): Work {
+  let index = 0;
+  for (const item of items) {
+    visit(item, index++);
+    if (index % batch === 0) yield;
+  }
+}
+
 /** As `Array.map`. */
-export function* mapEach<T, U>(items: Iterable<T>, convert: (item: T, index: number) => U): Work<U[]> {
+export function* mapEach<T, U>(items: Iterable<T>, convert: (item: T, index: number) => U, batch = 1): Work<U[]> {
   const results: U[] = [];
   for (const item of items) {
     results.push(convert(item, results.length));
-    yield;
+    if (results.length % batch === 0) yield;
   }
   return results;
 }
 
 /** As `Array.flatMap`. */
-export function* flatMapEach<T, U>(items: Iterable<T>, convert: (item: T) => readonly U[]): Work<U[]> {
+export function* flatMapEach<T, U>(items: Iterable<T>, convert: (item: T) => readonly U[], batch = 1): Work<U[]> {
   const results: U[] = [];
+  let count = 0;
   for (const item of items) {
     for (const result of convert(item)) results.push(result);
-    yield;
+    if (++count % batch === 0) yield;
   }
   return results;
 }

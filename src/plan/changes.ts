@@ -6,7 +6,7 @@ import type { Attachment, PolicyObject } from '../model/kinds/index.js';
 import { isAssignment, isAttachment, isDefinition, isPolicy, referencesOf, substanceOf } from '../model/kinds/index.js';
 import { roleName } from '../model/roles.js';
 import { olderVersionsOf } from '../model/versions.js';
-import { flatMapEach, type Work } from '../model/work.js';
+import { flatMapEach, QUICK, type Work } from '../model/work.js';
 import type { PlanContext } from './context.js';
 import { diffObjects } from './diff.js';
 import { othersAttachments } from './others-attachments.js';
@@ -25,10 +25,12 @@ export function* describeChanges(
   const ending = (key: string): Attachment[] =>
     (others.get(key) ?? []).filter(({ id }) => !context.transitions.has(idKey(id)));
   const predecessors = predecessorsOf(successors, context);
-  const objects = yield* flatMapEach(context.transitions.values(), (each) =>
-    objectChange(each, ending(each.key), predecessors.get(each.key)),
+  const objects = yield* flatMapEach(
+    context.transitions.values(),
+    (each) => objectChange(each, ending(each.key), predecessors.get(each.key)),
+    QUICK,
   );
-  const grants = steps.flatMap((step) => (isObjectStep(step) ? [] : grantChange(step)));
+  const grants = steps.filter((step): step is PendingGrantStep => !isObjectStep(step)).flatMap(grantChange);
   return [
     ...sortedBy(objects, ({ kind, id }) => `${POLICY_KINDS.indexOf(kind)} ${id}`.toLowerCase()),
     ...sortedBy(grants, ({ assignmentId, scope, role, action }) =>

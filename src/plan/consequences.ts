@@ -1,7 +1,7 @@
 import { covers, subscriptionsReached } from '../effective/coverage.js';
 import type { TenantState } from '../effective/state.js';
 import { compareText, groupBy, memoizePairs } from '../model/collections.js';
-import { idKey, scopeLevel, scopeOf } from '../model/ids.js';
+import { idKey, scopeKeyOf, scopeLevel, scopeOf } from '../model/ids.js';
 import { type Assignment, isEnforcing, isEnrolling, isSwitchedOn } from '../model/kinds/assignment.js';
 import { assignmentKeyOf, isExpired, namesMembers, referenceKeysOf } from '../model/kinds/attachment.js';
 import { FORCES, forceOf, gravest } from '../model/kinds/definition.js';
@@ -78,7 +78,8 @@ function comparerOf(context: PlanContext, after: TenantState): (old?: Assignment
     const difference = differences.between(from, to);
     const sides = (is: (assignment: Assignment) => boolean) => ({ before: old && is(old), after: next && is(next) });
     const [enforcing, enrolling] = [sides(isEnforcing), sides(isEnrolling)];
-    const holdsSecret = [old, next].some((each) => each && context.holdsSecret(idKey(each.id)));
+    const holdsSecret =
+      difference.rules.length > 0 && [old, next].some((each) => each && context.holdsSecret(idKey(each.id)));
     const shown = holdsSecret ? difference.rules.map((each) => ({ ...each, examples: [] })) : difference.rules;
     return {
       enforcing,
@@ -167,9 +168,9 @@ function takeovers(
   const pairs = [...successors].flatMap(([oldKey, keys]) => {
     const old = before.assignment(oldKey);
     if (!old || after.get(oldKey) || progressOf(old).original) return [];
-    const scope = scopeOf(oldKey);
+    const scope = scopeKeyOf(oldKey);
     return keys
-      .filter((key) => scopeOf(key) === scope)
+      .filter((key) => scopeKeyOf(key) === scope)
       .flatMap((key) => {
         const next = !before.get(key) && after.assignment(key);
         return next ? { key, old, likeness: shared(membersOf(old, before), membersOf(next, after)) } : [];

@@ -5,7 +5,7 @@ import { type Json, sameJson } from '../model/json.js';
 import { effectRank } from '../model/kinds/definition.js';
 import { versionOf } from '../model/versions.js';
 import type { Comparisons } from './comparisons.js';
-import type { AppliedPolicy, IndexedRule } from './coverage/rule-index.js';
+import type { AppliedPolicy, IndexedRule, RegionRules } from './coverage/rule-index.js';
 import { diffRecords } from './diff.js';
 import type { Consequence, EffectChange, EffectGroup, RuleChange } from './plan.js';
 
@@ -59,11 +59,13 @@ export class Differences {
   });
 }
 
+const effectsKeys = new WeakMap<AppliedPolicy, string>();
+
 /** Equal where the same members have the same effects in each region, whatever their values. */
-export function effectsKeyOf({ regions }: AppliedPolicy): string {
-  return regions
-    .map(({ members, rules }) => `${members.id} ${JSON.stringify(rules.map(({ effect }) => effect))}`)
-    .join();
+export function effectsKeyOf(applied: AppliedPolicy): string {
+  const keyOf = ({ members, rules }: RegionRules): string =>
+    `${members.id} ${JSON.stringify(rules.map(({ effect }) => effect))}`;
+  return memoize(effectsKeys, applied, () => applied.regions.map(keyOf).join());
 }
 
 function differenceOf(from: AppliedPolicy, to: AppliedPolicy, comparisons: Comparisons): Difference {

@@ -110,7 +110,7 @@ function* findSteps(
   if (diagnostics.errorCount > 0) return undefined;
   if (unplaced.length > 0) return reportNoRoom(unplaced, diagnostics);
   const steps = yield* numberSteps(placed, context, successors);
-  return { context, guard, steps, changes: yield* describeChanges(context, [...placed.keys()], successors) };
+  return { context, guard, steps, changes: yield* describeChanges(context, placed, successors) };
 }
 
 function isUnanswered({ reads, failures }: Wants): boolean {

@@ -8,7 +8,7 @@ import { type Json, sameJson } from '../model/json.js';
 import { type Assignment, isSwitchedOn } from '../model/kinds/assignment.js';
 import { assignmentKeyOf, isExpired, referenceKeysOf } from '../model/kinds/attachment.js';
 import { type Attachment, isAssignment, isAttachment, type PolicyObject, substanceOf } from '../model/kinds/index.js';
-import { mapEach, type Work } from '../model/work.js';
+import { mapEach, QUICK, type Work } from '../model/work.js';
 import type { PlanContext } from './context.js';
 import type { AppliedPolicy } from './coverage/rule-index.js';
 import { effectGroupsOf, effectsKeyOf } from './differences.js';
@@ -23,15 +23,19 @@ export function withReach(
 ): Work<Change[]> {
   const takenOver = new Map(consequences.map(({ assignmentId, takeover }) => [assignmentId, takeover?.assignmentId]));
   const finder = new ReachFinder(context, successors);
-  return mapEach(changes, (change): Change => {
-    if (change.kind === 'grant') return change;
-    const { live, desired } = context.transitions.get(idKey(change.id)) ?? {};
-    if (isAssignment(desired)) {
-      const old = context.before.assignment(idKey(live?.id ?? takenOver.get(change.id) ?? ''));
-      return Object.assign({}, change, finder.ofAssignment(desired, old));
-    }
-    return change.terms ? Object.assign({}, change, { bearsOn: finder.ofAttachment(live, desired) }) : change;
-  });
+  return mapEach(
+    changes,
+    (change): Change => {
+      if (change.kind === 'grant') return change;
+      const { live, desired } = context.transitions.get(idKey(change.id)) ?? {};
+      if (isAssignment(desired)) {
+        const old = context.before.assignment(idKey(live?.id ?? takenOver.get(change.id) ?? ''));
+        return Object.assign({}, change, finder.ofAssignment(desired, old));
+      }
+      return change.terms ? Object.assign({}, change, { bearsOn: finder.ofAttachment(live, desired) }) : change;
+    },
+    QUICK,
+  );
 }
 
 type BearsOn = NonNullable<ObjectChange['bearsOn']>;

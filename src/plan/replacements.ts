@@ -15,12 +15,14 @@ export function spreadReplacements(transitions: Transitions, methods: Methods): 
   const spread = new Map(transitions);
   const replace = (transition: Transition, reason: string): void => {
     const { live, desired, key, reasons } = transition;
-    if (live && desired) spread.set(key, { ...transition, action: 'replace', reasons: [...reasons, reason] });
+    if (live && desired)
+      spread.set(key, Object.assign({}, transition, { action: 'replace', reasons: [...reasons, reason] } as const));
   };
   const replacedUnder = ({ live, desired }: Transition): string[] => {
-    const before = live && keysReferredToBy(live);
-    const after = desired ? referencesOf(desired) : [];
-    return after.filter((id) => before?.has(idKey(id)) && spread.get(idKey(id))?.action === 'replace');
+    if (!live || !desired) return [];
+    return referencesOf(desired).filter(
+      (id) => spread.get(idKey(id))?.action === 'replace' && keysReferredToBy(live).has(idKey(id)),
+    );
   };
   for (const set of ofKind(transitions, 'set')) {
     const member = replacedUnder(set).find((id) => methods.get(idKey(id)) === 'no-twin');

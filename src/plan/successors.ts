@@ -47,7 +47,7 @@ export function* findSuccessors(context: PlanContext): Work<Successors> {
       const { transition: next, previousKeys, applied: is } = candidate;
       if (next.key === original || previousKeys.includes(key)) changed.push(next);
       else if (!overlap(was, is)) continue;
-      else if (context.isTouched(next.key)) changed.push(next);
+      else if (candidate.isTouched) changed.push(next);
       else if (isAlike(old, next.desired) || carriesMost(was, is)) unchanged.push(next);
     }
     const onePerScope = [...groupBy(unchanged, (next) => idKey(scopeOf(next.id))).values()].flatMap(newestOf);
@@ -65,12 +65,18 @@ class Candidate {
   readonly previousKeys: readonly string[];
   readonly #context: PlanContext;
   #applied: AppliedPolicy | undefined;
+  #isTouched: boolean | undefined;
 
   constructor(transition: Wanted, context: PlanContext) {
     this.id = transition.id;
     this.transition = transition;
     this.previousKeys = previousKeysOf(transition);
     this.#context = context;
+  }
+
+  get isTouched(): boolean {
+    this.#isTouched ??= this.#context.isTouched(this.transition.key);
+    return this.#isTouched;
   }
 
   get applied(): AppliedPolicy {

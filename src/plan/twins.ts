@@ -8,7 +8,7 @@ import { assignmentKeyOf, isExpired } from '../model/kinds/attachment.js';
 import type { Attachment } from '../model/kinds/index.js';
 import { isSet, type PolicyObject, referencesOf, withProperties } from '../model/kinds/index.js';
 import { readKey } from '../model/live.js';
-import type { Work } from '../model/work.js';
+import { QUICK, visitEach, type Work } from '../model/work.js';
 import type { PlanContext } from './context.js';
 import type { Methods } from './methods.js';
 import { fitted, othersAttachments } from './others-attachments.js';
@@ -36,12 +36,12 @@ export function* buildBridges(context: PlanContext, methods: Methods): Work<Brid
       builder.cover(desired);
     yield;
   }
-  for (const { key, desired, action, type } of ofAttachments(transitions)) {
-    if (desired && action === 'replace' && builder.mayTwin(key)) {
+  const moving = ofAttachments(transitions).filter(({ key, action }) => action === 'replace' && builder.mayTwin(key));
+  const addTwin = ({ key, desired, type }: Transition<Attachment>): void => {
+    if (desired)
       builder.twinIds.set(key, builder.add(disowned(desired), desired.id, type === 'foreign' || undefined).id);
-    }
-    yield;
-  }
+  };
+  yield* visitEach(moving, addTwin, QUICK);
   return { context: context.with(builder.transitions), twinIds: builder.twinIds };
 }
 

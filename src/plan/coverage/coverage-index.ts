@@ -8,7 +8,7 @@ import { selects } from '../../effective/selectors.js';
 import type { ObjectLookup, TenantState } from '../../effective/state.js';
 import type { ComparedUse } from '../../effective/weakening.js';
 import { groupBy, memoize, memoizePairs, newMap } from '../../model/collections.js';
-import { idKey, scopeOf } from '../../model/ids.js';
+import { idKey, scopeKeyOf } from '../../model/ids.js';
 import { stableJson } from '../../model/json.js';
 import { type Assignment, isEnrolling, isSwitchedOn } from '../../model/kinds/assignment.js';
 import { assignmentKeyOf, isExpired, referenceKeysOf } from '../../model/kinds/attachment.js';
@@ -136,17 +136,18 @@ export class CoverageIndex {
     const { scopes } = this;
     const [first] = own;
     if (first === undefined) return undefined;
-    // Counting the rules is far quicker than working out what an assignment does, and rules most of them out.
+    // A look at its possible rules is far quicker than working out what an assignment does, and rules most of them out.
     const { size } = this.possibleRulesOf(assignment);
-    const key = scopes.findAssignmentOver(
-      assignment,
-      (other) => this.possibleRulesOf(other).size === size && matches(other, first[0], first[1]),
-    );
+    const sample = first[1].applied.rules[0]?.identities[0];
+    const key = scopes.findAssignmentOver(assignment, (other) => {
+      const possible = this.possibleRulesOf(other);
+      return possible.size === size && (sample === undefined || possible.has(sample)) && matches(other, ...first);
+    });
     if (key === undefined) return undefined;
     const covered = new Map<string, string[]>();
     for (const [top, enforcement] of own)
       if (matches(key, top, enforcement)) covered.set(top, [scopes.nearestNamedBy(key, top)]);
-    for (const scope of scopes.scopesNamedBy(key, idKey(scopeOf(assignment)))) {
+    for (const scope of scopes.scopesNamedBy(key, scopeKeyOf(assignment))) {
       const top = scopes.nearestNamedBy(assignment, scope);
       if (top === scope || !covered.has(top)) continue;
       if (matches(key, scope, own.get(top) as Enforcement)) covered.get(top)?.push(scope);

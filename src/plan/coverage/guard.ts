@@ -10,7 +10,7 @@
 
 import type { TenantState, TrialState } from '../../effective/state.js';
 import { memoize } from '../../model/collections.js';
-import { idKey, scopeOf } from '../../model/ids.js';
+import { scopeKeyOf } from '../../model/ids.js';
 import { isSwitchedOn } from '../../model/kinds/assignment.js';
 import { isAssignment, isAttachment, type PolicyObject } from '../../model/kinds/index.js';
 import { type CoverageIndex, type Enforcement, NO_ENFORCEMENT, rulesAtStake } from './coverage-index.js';
@@ -204,7 +204,7 @@ export class Guard {
     const enforcing = index
       .assignmentsAffectedBy(state, key, body)
       .filter((assignment) => enforces(body) || enforces(state.get(assignment)));
-    const top = enforcing.length > 0 && isAttachment(body ?? state.get(key)) ? idKey(scopeOf(key)) : undefined;
+    const top = enforcing.length > 0 && isAttachment(body ?? state.get(key)) ? scopeKeyOf(key) : undefined;
     return enforcing.map((assignment) => {
       const scopes = index.scopes.scopesNamedBy(assignment, top);
       return { assignment, scopes, earlier: scopes.map((scope) => index.enforcementAt(state, assignment, scope)) };

@@ -136,9 +136,11 @@ export const NOTHING_APPLIED: AppliedPolicy = { properties: {}, selection: '', r
 interface Inputs {
   readonly properties: AssignmentProperties;
   readonly selection: string;
-  readonly regions: readonly { readonly location?: string; readonly rules: Map<IndexedDefinition, IndexedRule> }[];
+  readonly locations: readonly (string | undefined)[];
   /** By the IDs of the members in each region. */
   readonly applied: Map<string, AppliedPolicy>;
+  /** The last of those. The next is likely to keep most of its rules. */
+  latest: AppliedPolicy;
 }
 
 type ByPin = Map<string | undefined, Members>;
@@ -165,10 +167,13 @@ export class RuleIndex {
   #apply(assignment: Assignment, findPolicy: PolicyLookup, known: Map<Assignment, AppliedPolicy>): AppliedPolicy {
     const inputs = this.#inputsFor(assignment);
     const { properties } = assignment;
-    const members = inputs.regions.map(({ location }) =>
+    const members = inputs.locations.map((location) =>
       this.membersOf(properties.policyDefinitionId, pinIn(properties, location), findPolicy),
     );
-    const applied = memoize(inputs.applied, members.map(({ id }) => id).join(), () => apply(inputs, members));
+    const applied = memoize(inputs.applied, members.map(({ id }) => id).join(), () => {
+      inputs.latest = apply(inputs, members);
+      return inputs.latest;
+    });
     known.set(assignment, applied);
     return applied;
   }
@@ -217,18 +222,24 @@ export class RuleIndex {
       return memoize(this.#inputs, stableJson({ parameters, overrides, resourceSelectors }), () => ({
         properties,
         selection: stableJson([resourceSelectors ?? [], selectorsOf(assignment)]),
-        regions: distinctRegions(properties).map((location) => ({ location, rules: new Map() })),
+        locations: distinctRegions(properties),
         applied: new Map(),
+        latest: NOTHING_APPLIED,
       }));
     });
   }
 }
 
-function apply({ properties, selection, regions: places }: Inputs, membersByRegion: readonly Members[]): AppliedPolicy {
-  const regions = places.map(({ location, rules: known }, at): RegionRules => {
-    const members = membersByRegion[at] as Members;
-    const rules = members.list.map((each) =>
-      memoize(known, each, () => new IndexedRule(effectiveRule(each.placed, properties, location), each)),
+function apply(
+  { properties, selection, locations, latest }: Inputs,
+  membersByRegion: readonly Members[],
+): AppliedPolicy {
+  const regions = locations.map((location, region): RegionRules => {
+    const [members, earlier] = [membersByRegion[region] as Members, latest.regions[region]];
+    const rules = members.list.map(
+      (each, at) =>
+        (earlier?.members.list[at] === each && earlier.rules[at]) ||
+        new IndexedRule(effectiveRule(each.placed, properties, location), each),
     );
     return { key: regionKey(properties, location), members, rules };
   });

@@ -5,7 +5,7 @@
 
 import { selectorsOf } from '../../effective/selectors.js';
 import { addTo, memoize, newMap } from '../../model/collections.js';
-import { idKey, scopeOf } from '../../model/ids.js';
+import { idKey, scopeKeyOf, scopeOf } from '../../model/ids.js';
 import { stableJson } from '../../model/json.js';
 import type { Assignment } from '../../model/kinds/assignment.js';
 import { assignmentKeyOf } from '../../model/kinds/attachment.js';
@@ -53,7 +53,7 @@ export class ScopeIndex {
 
   /** The sets and assignments that refer to a policy. */
   referrersOf(key: string): Iterable<string> {
-    return this.#referrers.get(key) ?? [];
+    return this.#referrers.get(key) ?? NONE;
   }
 
   assignmentsAt(scope: string): readonly string[] {
@@ -62,7 +62,7 @@ export class ScopeIndex {
 
   /** The first of the others that passes a test: at the scope of an assignment, or else above it. */
   findAssignmentOver(assignment: string, passes: (other: string) => boolean): string | undefined {
-    for (const scope of this.tree.lineage(scopeOf(assignment)))
+    for (const scope of this.tree.lineage(scopeKeyOf(assignment)))
       for (const other of this.assignmentsAt(scope)) if (other !== assignment && passes(other)) return other;
     return undefined;
   }
@@ -109,7 +109,7 @@ export class ScopeIndex {
     const key = idKey(body.id);
     if (isAttachment(body)) {
       const assignment = assignmentKeyOf(body);
-      const named = this.#name(scopeOf(body.id), assignment);
+      const named = this.#namedBy.get(assignment)?.get(scopeKeyOf(key)) ?? this.#name(scopeOf(body.id), assignment);
       if (!named.attachments.includes(key)) named.attachments = named.attachments.concat(key);
       this.#addSelectors(body, assignment);
       return;

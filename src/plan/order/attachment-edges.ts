@@ -3,7 +3,7 @@
 
 import type { ObjectLookup } from '../../effective/state.js';
 import { addTo, groupBy } from '../../model/collections.js';
-import { idKey, scopeOf } from '../../model/ids.js';
+import { scopeKeyOf } from '../../model/ids.js';
 import { sameJson } from '../../model/json.js';
 import type { Assignment } from '../../model/kinds/assignment.js';
 import { type AttachmentKind, assignmentKeyOf, isExpired, referenceKeysOf } from '../../model/kinds/attachment.js';
@@ -31,13 +31,14 @@ export interface TakenStep {
 /** What one step does to one assignment. */
 interface Influence {
   readonly step: PendingObjectStep;
-  readonly position: number;
   /** The reference keys concerned. Undefined means all. */
-  readonly members: ReadonlySet<string> | undefined;
+  readonly members: readonly string[] | undefined;
   readonly what: `${'adds' | 'ends'}-${AttachmentKind}` | 'edits' | 'changes-rules';
 }
 
 type Bearing = Pick<Influence, 'members' | 'what'>;
+
+const BOTH_DECIDE = { reason: 'both decide what the assignment enforces at that scope' };
 
 export function* addAttachmentEdges(
   order: readonly TakenStep[],
@@ -51,7 +52,7 @@ export function* addAttachmentEdges(
     }
     // Of two new attachments that overlap, the first is the one that lets go, so with a handover even they keep order.
     const likeStepsCommute = !attachments.some(({ step }) => handingOver.has(step));
-    const byScope = groupBy(attachments, ({ step }) => idKey(scopeOf(step.transition.key)));
+    const byScope = groupBy(attachments, ({ step }) => scopeKeyOf(step.transition.key));
     for (const [scope, own] of byScope) {
       for (const key of context.live.tree.lineage(scope)) {
         const others = byScope.get(key);
@@ -75,15 +76,12 @@ function keepOrderOfOverlapping(
 
 function keepOrder(a: Influence, b: Influence): void {
   if (a === b || (a.members && b.members && !intersect(a.members, b.members))) return;
-  const edge = { reason: 'both decide what the assignment enforces at that scope' };
-  if (a.position < b.position) runAfter(b.step, a.step, edge);
-  else runAfter(a.step, b.step, edge);
+  if ((a.step.position ?? 0) < (b.step.position ?? 0)) runAfter(b.step, a.step, BOTH_DECIDE);
+  else runAfter(a.step, b.step, BOTH_DECIDE);
 }
 
-function intersect(a: ReadonlySet<string>, b: ReadonlySet<string>): boolean {
-  if (a.size > b.size) return intersect(b, a);
-  for (const member of a) if (b.has(member)) return true;
-  return false;
+function intersect(a: readonly string[], b: readonly string[]): boolean {
+  return a.some((member) => b.includes(member));
 }
 
 function* influencesByAssignment(
@@ -99,27 +97,30 @@ function* influencesByAssignment(
   // What an assignment applies does not depend on its attachments, so this state need not follow those.
   const state = context.trial();
   const influences = new Map<string, Influence[]>();
-  for (let position = 0; position < order.length; position++) {
-    yield;
-    const { step, previous } = order[position] as TakenStep;
+  const note = (assignment: string, step: PendingObjectStep, bearing: Bearing | undefined): void => {
+    if (bearing) addTo(influences, assignment, { step, members: bearing.members, what: bearing.what });
+  };
+  for (const { step, previous } of order) {
     const { key } = step.transition;
     const body = step.write?.body;
-    const note = (assignment: string, change: Bearing | undefined): void => {
-      if (change) addTo(influences, assignment, { step, position, members: change.members, what: change.what });
-    };
     if (isAttachment(step.transition)) {
       const old = ifCounted(previous, state, context.now);
       const next = ifCounted(body, state, context.now);
       const either = old ?? next;
       if (either)
-        note(assignmentKeyOf(either), old && next ? editOf(old, next) : presenceOf(either, old ? 'ends' : 'adds'));
+        note(
+          assignmentKeyOf(either),
+          step,
+          old && next ? editOf(old, next) : presenceOf(either, old ? 'ends' : 'adds'),
+        );
       continue;
     }
     const assignments = index.assignmentsAffectedBy(state, key, body).filter((each) => watched.has(each));
     const before = assignments.map((each) => reachOf(each, state, context));
     state.set(key, body);
     for (const [at, each] of assignments.entries())
-      note(each, changeOfReach(before[at], reachOf(each, state, context)));
+      note(each, step, changeOfReach(before[at], reachOf(each, state, context)));
+    yield;
   }
   return influences;
 }
@@ -132,16 +133,21 @@ function ifCounted(body: PolicyObject | undefined, state: ObjectLookup, now: num
   return isAssignment(assignment) && isDetached(body, assignment) ? undefined : body;
 }
 
+const PRESENCE = {
+  adds: { exemption: 'adds-exemption', enrollment: 'adds-enrollment' },
+  ends: { exemption: 'ends-exemption', enrollment: 'ends-enrollment' },
+} as const;
+
 function presenceOf(attachment: Attachment, change: 'adds' | 'ends'): Bearing {
   const named = referenceKeysOf(attachment);
-  return { members: named.length === 0 ? undefined : new Set(named), what: `${change}-${attachment.kind}` };
+  return { members: named.length === 0 ? undefined : named, what: PRESENCE[change][attachment.kind] };
 }
 
 function editOf(old: Attachment, next: Attachment): Bearing | undefined {
   const [was, is] = [referenceKeysOf(old), referenceKeysOf(next)];
   const selectsAlike = sameJson(old.properties.resourceSelectors ?? [], next.properties.resourceSelectors ?? []);
   if (selectsAlike && sameJson(was, is)) return undefined;
-  return { members: was.length === 0 || is.length === 0 ? undefined : new Set([...was, ...is]), what: 'edits' };
+  return { members: was.length === 0 || is.length === 0 ? undefined : [...was, ...is], what: 'edits' };
 }
 
 interface Applying {
@@ -165,6 +171,6 @@ function changeOfReach(before?: Applying, after?: Applying): Bearing | undefined
   if (before.assignment !== after.assignment && !sameJson(notScopesOf(before), notScopesOf(after))) {
     return { members: undefined, what: 'changes-rules' };
   }
-  const members = new Set(differingRules(before.applied, after.applied).map(({ referenceKey }) => referenceKey));
-  return members.size === 0 ? undefined : { members, what: 'changes-rules' };
+  const members = [...new Set(differingRules(before.applied, after.applied).map(({ referenceKey }) => referenceKey))];
+  return members.length === 0 ? undefined : { members, what: 'changes-rules' };
 }

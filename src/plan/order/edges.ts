@@ -4,7 +4,7 @@
 // that lets go of a cell waits for the steps by which others came to keep it.
 
 import { addTo, memoize, memoizeTexts, newMap } from '../../model/collections.js';
-import { idKey, sameId, scopeOf } from '../../model/ids.js';
+import { idKey, sameId, scopeKeyOf } from '../../model/ids.js';
 import { sameJson } from '../../model/json.js';
 import { isEnrolling } from '../../model/kinds/assignment.js';
 import { assignmentKeyOf, namesMembers } from '../../model/kinds/attachment.js';
@@ -19,11 +19,11 @@ import {
   referencesOf,
   substanceOf,
 } from '../../model/kinds/index.js';
-import type { Work } from '../../model/work.js';
+import { QUICK, visitEach, type Work } from '../../model/work.js';
 import type { PlanContext } from '../context.js';
 import type { CoverageIndex } from '../coverage/coverage-index.js';
 import type { Assessment } from '../coverage/guard.js';
-import type { ObjectSteps, PendingObjectStep, Positions } from '../steps/pending.js';
+import type { ObjectSteps, PendingObjectStep } from '../steps/pending.js';
 import { deletion, firstWrite, lastWrite, runAfter } from '../steps/pending.js';
 import type { Successors } from '../successors.js';
 import { changesSubstance, isNew, ofAttachments, type Transition } from '../transitions.js';
@@ -37,19 +37,19 @@ export interface Layout extends Bridges {
 /** The edges that hold whatever order is found. */
 export function* addPrecedence(layout: Layout): Work {
   const updatedUnder = memoizeTexts((policy) => updatedPolicies(policy, layout.context));
-  for (const own of layout.byObject.values()) {
+  const ofObject = (own: ObjectSteps): void => {
     for (const step of own) {
       referencesFirst(step, layout);
       policiesBeforeEnforcing(step, layout, updatedUnder);
     }
     crossBridge(own, layout);
-    yield;
-  }
-  for (const attachment of ofAttachments(layout.context.transitions)) {
+  };
+  const ofAttachment = (attachment: Transition<Attachment>): void => {
     attachmentsBeforeEnforcing(attachment, layout);
     assignmentGoesFirst(attachment, layout);
-    yield;
-  }
+  };
+  yield* visitEach(layout.byObject.values(), ofObject, QUICK);
+  yield* visitEach(ofAttachments(layout.context.transitions), ofAttachment, QUICK);
 }
 
 function referencesFirst(step: PendingObjectStep, { byObject, context }: Layout): void {
@@ -164,13 +164,12 @@ export interface AssessedStep extends TakenStep {
 interface EdgeInputs extends Layout {
   readonly index: CoverageIndex;
   readonly successors: Successors;
-  readonly positions: Positions;
 }
 
 export function* addEdges(order: readonly AssessedStep[], inputs: EdgeInputs): Work {
   yield* addReferenceEdges(order, inputs);
   const handingOver = yield* addHandoverEdges(order);
-  addSuccessorEdges(inputs);
+  yield* addSuccessorEdges(inputs);
   yield* addAttachmentEdges(order, handingOver, inputs);
 }
 
@@ -196,12 +195,11 @@ function* addReferenceEdges(order: readonly AssessedStep[], { context, byObject 
       if (referent) for (const each of changingReferentsOf(referent)) read(step, each);
     }
   };
-  for (const { step, previous } of order) {
-    yield;
+  const follow = ({ step, previous }: AssessedStep): void => {
     const { key } = step.transition;
     const body = step.write?.body;
     readFor(step, body);
-    if (isAttachment(step.transition)) continue;
+    if (isAttachment(step.transition)) return;
     readFor(step, previous);
     if (isSeenByReferrers(previous, body)) {
       for (const reader of readers.get(key) ?? [])
@@ -210,7 +208,8 @@ function* addReferenceEdges(order: readonly AssessedStep[], { context, byObject 
       writers.set(key, step);
     }
     state.set(key, body);
-  }
+  };
+  yield* visitEach(order, follow, QUICK);
 }
 
 /** To an attachment, all that matters of an assignment is that it exists, and whether it takes enrollments. */
@@ -230,6 +229,7 @@ function* addHandoverEdges(order: readonly AssessedStep[]): Work<Set<PendingObje
   const gains = new Map<string, Map<string, PendingObjectStep[]>>();
   const handingOver = new Set<PendingObjectStep>();
   for (const { step, assessment } of order) {
+    if (assessment.keptBy.size + assessment.gains.size === 0) continue;
     for (const [assignment, scopes] of assessment.keptBy) {
       step.takenOverBy.push(assignment);
       for (const scope of scopes) {
@@ -248,24 +248,28 @@ function* addHandoverEdges(order: readonly AssessedStep[]): Work<Set<PendingObje
   return handingOver;
 }
 
-function addSuccessorEdges({ byObject, successors, context, positions }: EdgeInputs): void {
+function* addSuccessorEdges({ byObject, successors, context }: EdgeInputs): Work {
   for (const [key, keys] of successors) {
     const leaving = deletion(byObject.get(key));
-    const isRenamed = keys.some((successor) => isRenamedTo(key, successor, context));
+    if (!leaving) continue;
+    const scope = scopeKeyOf(key);
+    const beside = keys.filter((successor) => scopeKeyOf(successor) === scope);
+    const isRenamed = beside.some((successor) => isRenamedTo(key, successor, context));
     for (const successor of keys) {
       const arrival = lastWrite(byObject.get(successor));
-      if (!leaving || !arrival || (positions.get(arrival) ?? 0) > (positions.get(leaving) ?? 0)) continue;
+      if (!arrival || (arrival.position ?? 0) > (leaving.position ?? 0)) continue;
       // Of a renamed assignment, a new one elsewhere takes over only what the handovers above have shown.
-      if (isRenamed && isNew(arrival.transition) && scopeOf(successor) !== scopeOf(key)) continue;
+      if (isRenamed && isNew(arrival.transition) && !beside.includes(successor)) continue;
       runAfter(leaving, arrival, { reason: 'its successor is written first', settles: true });
       leaving.takenOverBy.push(successor);
     }
+    yield;
   }
 }
 
-/** Whether the successor is new, stands at the same scope, and differs in nothing that has any effect. */
+/** Whether the successor is new, and differs in nothing that has any effect. */
 function isRenamedTo(key: string, successor: string, { before, after }: PlanContext): boolean {
-  if (scopeOf(key) !== scopeOf(successor) || before.get(successor)) return false;
+  if (before.get(successor)) return false;
   const [old, next] = [before.assignment(key), after.assignment(successor)];
   if (!old || !next || !sameId(old.properties.policyDefinitionId, next.properties.policyDefinitionId)) return false;
   return sameJson(substanceOf(old), substanceOf(next));

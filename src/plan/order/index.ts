@@ -3,7 +3,7 @@
 
 import type { TrialState } from '../../effective/state.js';
 import { groupBy } from '../../model/collections.js';
-import { scopeOf } from '../../model/ids.js';
+import { scopeKeyOf } from '../../model/ids.js';
 import { isAssignment } from '../../model/kinds/index.js';
 import type { Work } from '../../model/work.js';
 import { type PlanContext, refusalOf } from '../context.js';
@@ -12,7 +12,7 @@ import { Guard } from '../coverage/guard.js';
 import { type Escalation, escalationsFor, type Method, type Obstacle } from '../methods.js';
 import { carryOthersAttachments } from '../others-attachments.js';
 import { spreadReplacements } from '../replacements.js';
-import type { PendingObjectStep, Positions } from '../steps/pending.js';
+import type { PendingObjectStep } from '../steps/pending.js';
 import { stepsByObject } from '../steps/writes.js';
 import type { Successors } from '../successors.js';
 import { buildBridges } from '../twins.js';
@@ -22,14 +22,13 @@ import { Room } from './room.js';
 /** The steps on policy objects, with all their edges. */
 export interface Ordered extends Layout {
   readonly guard: Guard;
-  /** The steps in their order, each with its position. */
-  readonly positions: Positions;
+  readonly steps: readonly PendingObjectStep[];
   /** The keys of the definitions that are enforced for a moment where they are not before or after. */
   readonly extras: ReadonlySet<string>;
 }
 
 type Outcome =
-  | { readonly order: readonly AssessedStep[]; readonly positions: Positions }
+  | { readonly order: readonly AssessedStep[] }
   | { readonly escalations: readonly Escalation[] }
   | { readonly impasse: readonly Obstacle[] };
 
@@ -59,12 +58,12 @@ export function* orderSteps(
     );
     if ('impasse' in outcome) return outcome;
     if ('order' in outcome) {
-      const { order, positions } = outcome;
-      yield* addEdges(order, { ...layout, index, successors, positions });
+      const { order } = outcome;
+      yield* addEdges(order, { ...layout, index, successors });
       const breaches = order.flatMap(({ assessment }) => assessment.breaches).filter(({ fault }) => fault === 'extra');
       const rules = breaches.flatMap(({ check, cells }) => check.rulesIn(cells));
       const extras = new Set(rules.flatMap(({ identities }) => identities.slice(0, 1)));
-      return { ...layout, guard, extras, positions };
+      return { ...layout, guard, extras, steps: order.map(({ step }) => step) };
     }
     for (const [key, method] of outcome.escalations.slice(0, round < MAX_SINGLE_ESCALATIONS ? 1 : undefined))
       methods.set(key, method);
@@ -85,11 +84,14 @@ function rankOf({ transition, write }: PendingObjectStep): number {
   return write.purpose === 'update' ? WRITE_RANKS.assignment + 1 : WRITE_RANKS.assignment;
 }
 
-type Rank = readonly [rank: number, pending: Set<PendingObjectStep>];
+interface Rank {
+  readonly rank: number;
+  /** Steps that have been taken stay here until the next pass. */
+  pending: readonly PendingObjectStep[];
+}
 
 class Trial {
   readonly #order: AssessedStep[] = [];
-  readonly #positions = new Map<PendingObjectStep, number>();
   readonly #guard: Guard;
   readonly #state: TrialState;
   readonly #room: Room<PendingObjectStep>;
@@ -104,7 +106,7 @@ class Trial {
   *run(steps: readonly PendingObjectStep[], escalate: (obstacles: readonly Obstacle[]) => Escalation[]): Work<Outcome> {
     const ranks = [...groupBy(steps, rankOf)]
       .sort(([a], [b]) => a - b)
-      .map(([rank, group]) => [rank, new Set(group)] as const);
+      .map(([rank, pending]): Rank => ({ rank, pending }));
     while (this.#order.length < steps.length) {
       const obstacles: Obstacle[] = [];
       if (yield* this.#takeFirstRank(ranks, obstacles)) continue;
@@ -116,40 +118,40 @@ class Trial {
       if (!step) return { impasse: obstacles };
       this.#forced++;
       this.#take(step, true);
-      for (const [, pending] of ranks) pending.delete(step);
     }
-    return { order: this.#order, positions: this.#positions };
+    return { order: this.#order };
   }
 
   /** Takes every step that can be taken in the first rank that has one, and says whether there was one. */
   *#takeFirstRank(ranks: readonly Rank[], obstacles: Obstacle[]): Work<boolean> {
-    for (const [rank, pending] of ranks) {
-      if (rank === LEFTOVER_RANK && obstacles.some(({ cause }) => cause === 'extra')) break;
-      const before = pending.size;
-      for (const step of pending) {
+    const taken = this.#order.length;
+    for (const each of ranks) {
+      if (each.rank === LEFTOVER_RANK && obstacles.some(({ cause }) => cause === 'extra')) break;
+      each.pending = each.pending.filter(({ position }) => position === undefined);
+      for (const step of each.pending) {
         if (!this.#isReady(step)) continue;
         const obstacle = this.#take(step, false);
         if (obstacle) obstacles.push(obstacle);
-        else pending.delete(step);
         yield;
       }
-      if (pending.size < before) return true;
+      if (this.#order.length > taken) return true;
     }
     return false;
   }
 
   #isReady(step: PendingObjectStep): boolean {
-    for (const earlier of step.after.keys()) if (!this.#positions.has(earlier as PendingObjectStep)) return false;
+    for (const earlier of step.after.keys()) if ((earlier as PendingObjectStep).position === undefined) return false;
     return true;
   }
 
   #take(step: PendingObjectStep, evenIfUnsafe: boolean): Obstacle | undefined {
-    const { key, kind, id } = step.transition;
+    const { key, kind } = step.transition;
     const body = step.write?.body;
     const previous = this.#state.get(key);
     const reason = refusalOf(this.#state, key, body, this.#guard.index.scopes);
     if (reason !== undefined) return { step, cause: 'refused', reason };
-    if (!previous && !this.#room.has(kind, scopeOf(id))) return { step, cause: 'full' };
+    const quota = this.#room.quotaAt(kind, scopeKeyOf(key));
+    if (!previous && !quota.hasRoom) return { step, cause: 'full' };
     const assessment = this.#guard.assess(this.#state, key, body);
     const breaches = assessment.breaches.filter(({ fault }) => fault !== 'extra');
     const mindsExtras = this.#forced < MAX_FORCED_STEPS && assessment.breaches.length > 0;
@@ -157,9 +159,9 @@ class Trial {
       this.#state.set(key, previous);
       return breaches.length > 0 ? { step, cause: 'unsafe', breaches } : { step, cause: 'extra' };
     }
-    if (!previous) this.#room.take(kind, scopeOf(id));
-    if (!body) this.#room.release(kind, scopeOf(id), step);
-    this.#positions.set(step, this.#order.length);
+    if (!previous) quota.take();
+    if (!body) quota.release(step);
+    step.position = this.#order.length;
     this.#order.push({ step, previous, assessment });
     return undefined;
   }

@@ -30,10 +30,10 @@ export function withGrants(ordered: Ordered, successors: Successors, diagnostics
   const assignments = ofKind(ordered.context.transitions, 'assignment');
   const needsOf = needsIndex(ordered.context);
   for (const transition of assignments) for (const need of needsOf(transition)) grants.meet(need, transition);
-  for (const step of ordered.positions.keys()) grants.grantBeforeHandover(step);
+  for (const step of ordered.steps) grants.grantBeforeHandover(step);
   for (const transition of assignments) grants.revokeBeforeIdentityEnds(transition);
   for (const grant of unneededGrants(ordered.context)) grants.revokeAfterLastUse(grant);
-  return [...ordered.positions.keys(), ...grants.steps];
+  return [...ordered.steps, ...grants.steps];
 }
 
 class GrantPlanner {
@@ -121,12 +121,10 @@ class GrantPlanner {
 
   /** Old protection stays until what replaces it can act. */
   grantBeforeHandover(step: PendingObjectStep): void {
-    const { positions } = this.#ordered;
     for (const key of step.takenOverBy) {
       for (const grant of this.#byAssignment.get(key) ?? []) {
         const { principal } = grant;
-        const isPossible =
-          typeof principal === 'string' || (positions.get(principal) ?? 0) < (positions.get(step) ?? 0);
+        const isPossible = typeof principal === 'string' || (principal.position ?? 0) < (step.position ?? 0);
         if (isPossible) runAfter(step, grant, { reason: 'its successor has its roles first', settles: true });
       }
     }
@@ -186,7 +184,7 @@ class GrantPlanner {
     isChange: boolean,
     need?: GrantNeed,
   ): PendingGrantStep {
-    const step: PendingGrantStep = { grant, principal, isChange, need, after: new Map() };
+    const step: PendingGrantStep = { grant, principal, isChange, need, after: new Map(), number: undefined };
     if (typeof principal !== 'string') runAfter(step, principal, { reason: 'that write creates the identity' });
     this.steps.push(step);
     return step;

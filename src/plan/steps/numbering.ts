@@ -5,41 +5,41 @@ import { idKey } from '../../model/ids.js';
 import { principalOf } from '../../model/kinds/assignment.js';
 import { assignmentKeyOf } from '../../model/kinds/attachment.js';
 import { isAssignment, isAttachment, type PolicyObject } from '../../model/kinds/index.js';
-import { mapEach, type Work } from '../../model/work.js';
+import { mapEach, QUICK, type Work } from '../../model/work.js';
 import type { PlanContext } from '../context.js';
 import type { Edge, Step, WriteStep } from '../plan.js';
 import type { Successors } from '../successors.js';
 import { hasSystemIdentity, isTemporary, ofAttachments, resumesStaged, type Transition } from '../transitions.js';
-import { isObjectStep, type PendingObjectStep, type PendingStep, type Positions } from './pending.js';
+import { isObjectStep, type PendingObjectStep, type PendingStep } from './pending.js';
 
-export function numberSteps(
-  numbers: Positions<PendingStep>,
-  context: PlanContext,
-  successors: Successors,
-): Work<Step[]> {
+/** `steps` are in the order of their numbers. */
+export function numberSteps(steps: readonly PendingStep[], context: PlanContext, successors: Successors): Work<Step[]> {
   const knownAttachmentsOn = attachmentIndex(context);
-  return mapEach(numbers.keys(), (step, id): Step => {
-    const after = edgesOf(step, numbers);
-    if (!isObjectStep(step)) {
-      const principal =
-        typeof step.principal === 'string' ? step.principal : { step: numbers.get(step.principal) ?? -1 };
-      return { id, kind: 'grant', ...step.grant, principal, after };
-    }
-    const { transition, write } = step;
-    const { kind, id: objectId, serves = objectId } = transition;
-    const knownAttachments = restsOnAttachments(step, successors) ? knownAttachmentsOn(transition.key) : undefined;
-    if (!write) return { action: 'delete', id, kind, objectId, serves, after, knownAttachments };
-    const { body, purpose } = write;
-    const foreign = transition.type === 'foreign' || undefined;
-    const expects = expectationOf(transition, body);
-    return { action: 'write', id, kind, objectId, serves, after, knownAttachments, body, purpose, foreign, expects };
-  });
+  return mapEach(
+    steps,
+    (step, id): Step => {
+      const after = edgesOf(step);
+      if (!isObjectStep(step)) {
+        const principal = typeof step.principal === 'string' ? step.principal : { step: step.principal.number ?? -1 };
+        return { id, kind: 'grant', ...step.grant, principal, after };
+      }
+      const { transition, write } = step;
+      const { kind, id: objectId, serves = objectId } = transition;
+      const knownAttachments = restsOnAttachments(step, successors) ? knownAttachmentsOn(transition.key) : undefined;
+      if (!write) return { action: 'delete', id, kind, objectId, serves, after, knownAttachments };
+      const { body, purpose } = write;
+      const foreign = transition.type === 'foreign' || undefined;
+      const expects = expectationOf(transition, body);
+      return { action: 'write', id, kind, objectId, serves, after, knownAttachments, body, purpose, foreign, expects };
+    },
+    QUICK,
+  );
 }
 
-function edgesOf({ after }: PendingStep, numbers: Positions<PendingStep>): Edge[] {
+function edgesOf({ after }: PendingStep): Edge[] {
   const edges = [...after.keys()].map((earlier): Edge => {
     const { reason, settles } = after.get(earlier) as Omit<Edge, 'step'>;
-    const step = numbers.get(earlier) ?? -1;
+    const step = earlier.number ?? -1;
     return settles ? { step, reason, settles } : { step, reason };
   });
   return edges.sort(byStep);

@@ -1,4 +1,4 @@
-// Steps that have no number yet. Their edges grow while the plan is put together.
+// Steps that have no number yet. Their edges grow, and they are given places, while the plan is put together.
 
 import type { GrantNeed } from '../../model/desired.js';
 import type { PolicyObject } from '../../model/kinds/index.js';
@@ -19,6 +19,10 @@ export interface PendingObjectStep {
   readonly after: Map<PendingStep, Omit<Edge, 'step'>>;
   /** The keys of the assignments that take over what this step lets go of. Their roles come first. */
   readonly takenOverBy: string[];
+  /** Its index in the safe order of the steps on objects, once it has been taken. */
+  position?: number;
+  /** Its `id` in the plan, once it has a place there. */
+  number?: number;
 }
 
 export interface PendingGrantStep {
@@ -29,13 +33,11 @@ export interface PendingGrantStep {
   /** False for a twin's grant, or a new stamp: the tenant ends as it began. */
   readonly isChange: boolean;
   readonly after: Map<PendingStep, Omit<Edge, 'step'>>;
+  number?: number;
 }
 
 /** The steps of one object, in the order that they run. */
 export type ObjectSteps = readonly PendingObjectStep[];
-
-/** Steps in an order, each with its index. */
-export type Positions<T extends PendingStep = PendingObjectStep> = ReadonlyMap<T, number>;
 
 export function isObjectStep(step: PendingStep): step is PendingObjectStep {
   return 'transition' in step;

@@ -2,7 +2,7 @@ import type { PublishedPlan, PublishedStep } from '../../deploy/published-plan.j
 import { groupBy } from '../../model/collections.js';
 import { idKey, nameOf, sameId, scopeOf } from '../../model/ids.js';
 import { isGrant } from '../../model/kinds/index.js';
-import { flatMapEach, type Work } from '../../model/work.js';
+import { flatMapEach, QUICK, type Work } from '../../model/work.js';
 import type { Change, FieldDiff, GrantChange, ObjectChange } from '../../plan/plan.js';
 import { comparisonNotes, relationText } from '../comparison.js';
 import type { Line, Mark } from '../document/blocks.js';
@@ -37,8 +37,10 @@ export function* changeEntries(plan: PublishedPlan, places: Places, detail: Deta
   if (detail.creations === 'none') changes.sort((a, b) => GRAVITY.indexOf(a.action) - GRAVITY.indexOf(b.action));
   const left = new Set(changes.filter(({ action }) => action === 'create').slice(detail.newObjects));
   const tail = left.size > 0 ? [{ scopes: [], text: `… and ${kindsText([...left])} to create, not shown` }] : [];
-  const entries = yield* flatMapEach(changes, (change) =>
-    left.has(change) ? [] : [changeEntry(change, steps.get(idKey(change.id)) ?? [], places, detail)],
+  const entries = yield* flatMapEach(
+    changes,
+    (change) => (left.has(change) ? [] : [changeEntry(change, steps.get(idKey(change.id)) ?? [], places, detail)]),
+    QUICK,
   );
   return [...entries, ...tail];
 }

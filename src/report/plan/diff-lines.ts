@@ -10,9 +10,10 @@ const LONGEST_INLINE = 140;
 export function diffLines({ path, before, after }: FieldDiff, places: Places): Line[] {
   const field = pathText(path);
   if (before !== undefined && after !== undefined) {
-    const both = transitionText(before, after);
+    const [was, is] = [valueText(before), valueText(after)];
+    const both = fromTo(was, is);
     if (both.length <= LONGEST_INLINE) return [{ mark: '~', text: `${field}: ${both}` }];
-    return [...valueLines('-', field, before), ...valueLines('+', field, after)];
+    return valueLines('-', field, before, was).concat(valueLines('+', field, after, is));
   }
   const [mark, value] = after === undefined ? (['-', before ?? null] as const) : (['+', after] as const);
   const member = path.length === 2 && path[0] === 'members' ? memberText(value, places) : undefined;
@@ -40,7 +41,11 @@ export function valueText(value: Json | undefined): string {
 }
 
 export function transitionText(before: Json | undefined, after: Json | undefined): string {
-  return `${valueText(before)} → ${valueText(after)}`;
+  return fromTo(valueText(before), valueText(after));
+}
+
+function fromTo(before: string, after: string): string {
+  return `${before} → ${after}`;
 }
 
 function valueLines(mark: Mark, field: string, value: Json, inline = valueText(value)): Line[] {

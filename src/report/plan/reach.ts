@@ -5,7 +5,7 @@ import { idKey, nameOf, sameId } from '../../model/ids.js';
 import { sameText } from '../../model/json.js';
 import type { Override } from '../../model/kinds/assignment.js';
 import { effectName } from '../../model/kinds/definition.js';
-import { flatMapEach, mapEach, type Work } from '../../model/work.js';
+import { flatMapEach, mapEach, QUICK, type Work } from '../../model/work.js';
 import type { EffectGroup, ObjectChange, Reach, Sides, Terms } from '../../plan/plan.js';
 import type { Item, Mark } from '../document/blocks.js';
 import type { Places } from '../places.js';
@@ -31,15 +31,18 @@ export function* reachStatements(plan: PublishedPlan, naming: Naming): Work<Stat
   const successors = changes.filter(({ succeeds }) => succeeds);
   const predecessors = new Map(successors.map(({ id, succeeds }) => [idKey(id), new Set(succeeds?.map(idKey))]));
   const succeeds = (next: string, old: string): boolean => !!predecessors.get(idKey(next))?.has(idKey(old));
-  const said = yield* flatMapEach(changes, (change) =>
-    [
-      ...(change.reach ? regionItems(change, change.reach, places, most) : []),
-      ...(change.reach ? exclusionItems(change, change.reach, places, most) : []),
-      ...(change.terms ? attachmentItems(change, naming, succeeds) : []),
-    ].map((item) => ({ item, change })),
+  const said = yield* flatMapEach(
+    changes,
+    (change) =>
+      [
+        ...(change.reach ? regionItems(change, change.reach, places, most) : []),
+        ...(change.reach ? exclusionItems(change, change.reach, places, most) : []),
+        ...(change.terms ? attachmentItems(change, naming, succeeds) : []),
+      ].map((item) => ({ item, change })),
+    QUICK,
   );
   const namesAll = said.length <= MAX_NAMING_ALL;
-  const statements = yield* mapEach(said, ({ item, change }) => statementOf(item, change, namesAll, naming));
+  const statements = yield* mapEach(said, ({ item, change }) => statementOf(item, change, namesAll, naming), QUICK);
   return [...statements, ...unassignedRules(plan, most)];
 }
 

@@ -57,8 +57,10 @@ function isBelowSubscription(scope: string): boolean {
 
 /** The keys of those scopes, by the key of their assignment. */
 function newMatchesOfOldPatterns({ context, successors }: PlannedRun): Map<string, Set<string>> {
+  const assignments = ofKind(context.transitions, 'assignment');
+  if (!assignments.some(({ entry }) => entry?.patterns)) return new Map();
   const predecessors = predecessorsOf(successors, context);
-  const patterned = ofKind(context.transitions, 'assignment').flatMap(({ key, live, entry, type }) => {
+  const patterned = assignments.flatMap(({ key, live, entry, type }) => {
     if (!entry?.patterns || type === 'twin') return [];
     const earlier = live ? [live] : (predecessors.get(key) ?? []);
     const held = new Set(earlier.flatMap(({ properties }) => properties.notScopes ?? []).map(idKey));
