@@ -128,6 +128,7 @@ export class Secrets {
     if (Array.isArray(value)) return this.#maskedList(value, isUsers, lists);
     let copy = value;
     for (const key of Object.keys(value)) {
+      // Most parts are texts without a secret, and for those the key need not be looked up.
       const part = value[key];
       const shown = this.#masked(part, isUsers || (typeof part !== 'string' && VALUE_KEYS.has(key)), lists);
       if (shown !== part && (isUsers || !FIXED_KEYS.has(key))) copy = withPart(copy, value, key, shown);

@@ -1,5 +1,5 @@
 import { labelOf } from '../effective/rules.js';
-import { sortedBy } from '../model/collections.js';
+import { groupBy, sortedBy } from '../model/collections.js';
 import { idKey, isBuiltIn, nameOf, POLICY_KINDS, scopeOf } from '../model/ids.js';
 import type { Assignment } from '../model/kinds/assignment.js';
 import type { Attachment, PolicyObject } from '../model/kinds/index.js';
@@ -30,9 +30,10 @@ export function* describeChanges(
     (each) => objectChange(each, ending(each.key), predecessors.get(each.key)),
     QUICK,
   );
+  const byKind = groupBy(objects, ({ kind }) => kind);
   const grants = steps.filter((step): step is PendingGrantStep => !isObjectStep(step)).flatMap(grantChange);
   return [
-    ...sortedBy(objects, ({ kind, id }) => `${POLICY_KINDS.indexOf(kind)} ${id}`.toLowerCase()),
+    ...POLICY_KINDS.flatMap((kind) => sortedBy(byKind.get(kind) ?? [], ({ id }) => idKey(id))),
     ...sortedBy(grants, ({ assignmentId, scope, role, action }) =>
       `${assignmentId} ${scope} ${role} ${action}`.toLowerCase(),
     ),

@@ -148,6 +148,8 @@ type ByPin = Map<string | undefined, Members>;
 export class RuleIndex {
   readonly identities: RuleIdentities;
   readonly #placed = new WeakMap<Member | Definition, Map<Policy, Map<Definition, IndexedDefinition>>>();
+  readonly #numbers = new WeakMap<Definition, number>();
+  readonly #contents = new Map<string, number>();
   readonly #definitions = new Map<string, IndexedDefinition>();
   readonly #members = new Map<string, Members>();
   readonly #membersIn = new WeakMap<PolicyLookup, Map<string, ByPin>>();
@@ -197,13 +199,8 @@ export class RuleIndex {
     // The same bodies stand in for every version that is not at hand.
     return memoize(placed.unheldPins ? new Map() : byDefinition, definition, (): IndexedDefinition => {
       const identities = this.identities.of(definition);
-      const key = JSON.stringify([
-        identities,
-        takenBy(definition),
-        referenceId,
-        placed.unheldPins,
-        set && member && passedBy(set, member),
-      ]);
+      const passed = JSON.stringify([referenceId, placed.unheldPins, set && member && passedBy(set, member)]);
+      const key = `${this.#numberOf(definition)} ${passed}`;
       return memoize(this.#definitions, key, () => ({
         id: this.#definitions.size,
         placed,
@@ -212,6 +209,14 @@ export class RuleIndex {
         label: labelOf(definition),
         mode: modeOf(definition),
       }));
+    });
+  }
+
+  /** Equal for definitions that fare alike. */
+  #numberOf(definition: Definition): number {
+    return memoize(this.#numbers, definition, () => {
+      const content = JSON.stringify([this.identities.of(definition), takenBy(definition)]);
+      return memoize(this.#contents, content, () => this.#contents.size);
     });
   }
 

@@ -3,35 +3,51 @@ import { type Block, type Item, isShown, type Line, MARK_TONES, type Table } fro
 
 export function blocksAsText(blocks: readonly Block[], style: Style): string {
   const paint = paletteOf(style);
-  return blocks
-    .filter(isShown)
-    .map((block) => `${linesOf(block, paint).join('\n')}\n`)
-    .join('\n');
+  // A plan may have 100,000 lines, so its pieces are joined only once.
+  const pieces: string[] = [];
+  const write: Writer = (margin, line) => pieces.push(margin, line, '\n');
+  for (const block of blocks.filter(isShown)) {
+    if (pieces.length > 0) pieces.push('\n');
+    writeBlock(block, paint, write);
+  }
+  return pieces.join('');
 }
 
-function linesOf(block: Block, paint: Palette): string[] {
-  const title = 'title' in block && block.title ? [paint.strong(plain(block.title))] : [];
-  const margin = title.length > 0 ? '  ' : '';
+type Writer = (margin: string, line: string) => void;
+
+function writeBlock(block: Block, paint: Palette, write: Writer): void {
+  const title = 'title' in block && block.title;
+  const margin = title ? '  ' : '';
+  if (title) write('', paint.strong(plain(title)));
   switch (block.type) {
     case 'heading':
-      return [paint.strong(plain(block.text))];
+      write('', paint.strong(plain(block.text)));
+      break;
     case 'paragraph':
-      return [block.tone ? paint[block.tone](plain(block.text)) : plain(block.text)];
+      write('', block.tone ? paint[block.tone](plain(block.text)) : plain(block.text));
+      break;
     case 'list':
-      return title.concat(block.items.map((item) => itemText(item, margin, paint)));
+      for (const item of block.items) writeItem(item, margin, paint, write);
+      break;
     case 'table':
-      return title.concat(tableLines(block, paint).map((line) => margin + line));
+      for (const line of tableLines(block, paint)) write(margin, line);
+      break;
     case 'listing':
-      return block.lines.map((line) => listingLine(line, paint));
+      for (const line of block.lines) write('', listingLine(line, paint));
   }
 }
 
-function itemText({ mark, text, aside, notes = [], lines = [] }: Item, margin: string, paint: Palette): string {
+function writeItem(
+  { mark, text, aside, notes = [], lines = [] }: Item,
+  margin: string,
+  paint: Palette,
+  write: Writer,
+): void {
   const lead = mark ? `${paint[MARK_TONES[mark]](mark)} ` : '';
-  const parts = [margin + lead + plain(text) + (aside ? `  ${paint.quiet(plain(aside))}` : '')];
-  for (const note of notes) parts.push(plain(note));
-  for (const line of lines) parts.push(listingLine(line, paint));
-  return parts.join(`\n${margin}${mark ? '    ' : '  '}`);
+  write(margin + lead, plain(text) + (aside ? `  ${paint.quiet(plain(aside))}` : ''));
+  const indent = margin + (mark ? '    ' : '  ');
+  for (const note of notes) write(indent, plain(note));
+  for (const line of lines) write(indent, listingLine(line, paint));
 }
 
 function listingLine({ mark, text }: Line, paint: Palette): string {
