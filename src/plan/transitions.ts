@@ -26,7 +26,7 @@ import { withUnknownProperties } from '../model/kinds/unknown-properties.js';
 import type { Live } from '../model/live.js';
 import { bearsOurMark, claimantOf, claimOf, stampOf } from '../model/stamp.js';
 import { isSuspension } from '../model/suspension.js';
-import { QUICK, visitEach, type Work } from '../model/work.js';
+import type { Work } from '../model/work.js';
 import { replacementReasons, withOlderVersions } from '../validate/replacement.js';
 import { type Progress, progressOf } from './recover.js';
 
@@ -136,14 +136,14 @@ export function* compare(desired: Desired, live: Live, diagnostics = new Diagnos
     const { original } = progressOf(object);
     if (original && bearsOurMark(object, desired.ownership)) twins.set(idKey(original), object);
   }
-  const add = (entry: DesiredObject): void => {
+  for (const entry of desired.objects) {
     const key = idKey(entry.object.id);
     const existing = live.objects.get(key);
     const claim = existing && claimOf(existing, desired.ownership);
     if (existing && claim === 'foreign') reportOwner(entry, existing, diagnostics);
     else transitions.set(key, reattaching(transitionTo(entry, existing, claim === 'unstamped', twins.get(key)), live));
-  };
-  yield* visitEach(desired.objects, add, QUICK);
+    yield;
+  }
   const keptIds = new Set(desired.kept.ids.map(idKey));
   const isKeptScope = keptScopeTest(desired, live);
   for (const [key, object] of live.objects) {

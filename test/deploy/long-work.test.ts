@@ -1,6 +1,6 @@
 // Long work lets timers and signals in. The clock here gains time whenever it is read, as if every stage were slow.
 import { expect, it } from 'vitest';
-import { compute, computeAtOnce, mapEach } from '../../src/model/work.js';
+import { compute, computeAtOnce, flatMapEach, mapEach, QUICK, visitEach } from '../../src/model/work.js';
 import { filesOf } from '../support/policies.js';
 import { VirtualClock } from '../support/virtual-clock.js';
 import { createWorkspace } from '../support/workspace.js';
@@ -26,6 +26,15 @@ it('gives the same result with and without pauses, and serves a timer meanwhile'
   expect(await compute(work(), { clock })).toEqual(numbers.map((each) => each * 2));
   expect(await doneWhenDue).toBeLessThan(60);
   expect(computeAtOnce(work())).toEqual(numbers.map((each) => each * 2));
+});
+
+it.each([visitEach, mapEach, flatMapEach])('%o can pause between batches, and meets every item', (loop) => {
+  const seen = [];
+  const pauses = Array.from(
+    loop(numbers, (each) => [seen.push(each)], QUICK),
+    () => seen.length,
+  );
+  expect([pauses, seen]).toEqual([[QUICK, 2 * QUICK, 3 * QUICK], numbers]);
 });
 
 it('names only the stages that take long', async () => {
