@@ -89,7 +89,7 @@ class ReachFinder {
     return memoize(this.#carried, key, () => {
       const enforcing = (this.#successors.get(key) ?? []).map(this.#enforcedBy).filter(({ enforced }) => enforced);
       const lists = [...new Set(enforcing.map(({ effects }) => effects))];
-      return { enforced: lists.length > 0, effects: lists.reduce(this.#lists.joined, NONE) };
+      return { enforced: lists.length > 0, effects: this.#lists.allJoined(lists) };
     });
   }
 
@@ -120,6 +120,8 @@ function reachOf(assignment: Assignment): Reach {
 /** Equal lists are one object, so that thousands of changes which bear on the same policies are worked out once. */
 class EffectLists {
   readonly #byContent = new Map<string, Effects>();
+  readonly #numbers = new Map<Effects, number>();
+  readonly #byParts = new Map<string, Effects>();
   readonly #byEffects = new Map<string, Map<string, Effects>>();
   readonly #byMembers = new Map<AppliedPolicy, Map<string, Effects>>();
 
@@ -137,15 +139,20 @@ class EffectLists {
     });
   }
 
-  readonly joined = memoizePairs((these: Effects, those: Effects): Effects => {
-    const alike = groupBy([...these, ...those], ({ effect, regional }) => `${effect} ${regional}`);
-    return this.#interned(
-      [...alike.values()].map((groups) => ({
-        ...(groups[0] as EffectGroup),
-        policies: [...new Set(groups.flatMap(({ policies }) => policies))],
-      })),
-    );
-  });
+  readonly joined = memoizePairs((these: Effects, those: Effects): Effects => this.allJoined([these, those]));
+
+  allJoined(lists: readonly Effects[]): Effects {
+    const key = lists.map((list) => memoize(this.#numbers, list, () => this.#numbers.size)).join();
+    return memoize(this.#byParts, key, () => {
+      const alike = groupBy(lists.flat(), ({ effect, regional }) => `${effect} ${regional}`);
+      return this.#interned(
+        [...alike.values()].map((groups) => ({
+          ...(groups[0] as EffectGroup),
+          policies: [...new Set(groups.flatMap(({ policies }) => policies))],
+        })),
+      );
+    });
+  }
 
   /** The first list, with only the policies that the second has too. */
   readonly limitedTo = memoizePairs((these: Effects, those: Effects): Effects => {

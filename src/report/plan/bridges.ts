@@ -10,7 +10,6 @@ import { counted, listed } from '../wording.js';
 /** The steps of each change, by the change's `idKey`. A step on an unchanged object joins a change that it is linked to. */
 export function stepsByChange({ changes, steps }: PublishedPlan): Map<string, PublishedStep[]> {
   const changed = new Set(changes.map(({ id }) => idKey(id)));
-  const replaced = new Set(changes.filter(({ action }) => action === 'replace').map(({ id }) => idKey(id)));
   const served = steps.map(({ serves }) => idKey(serves));
   const isChanged = served.map((key) => changed.has(key));
   const linkedChanges = new Map<string, string[]>();
@@ -21,12 +20,13 @@ export function stepsByChange({ changes, steps }: PublishedPlan): Map<string, Pu
       addTo(linkedChanges, served[unchanged] ?? '', served[change] ?? '');
     }
   }
+  const byServed = groupBy(steps, ({ id }) => served[id] ?? '');
+  if (linkedChanges.size === 0) return byServed;
+  const replaced = new Set(changes.filter(({ action }) => action === 'replace').map(({ id }) => idKey(id)));
   const changeOf = (key: string): string => {
     const linked = linkedChanges.get(key) ?? [];
     return linked.find((other) => replaced.has(other)) ?? linked[0] ?? key;
   };
-  const byServed = groupBy(steps, ({ id }) => served[id] ?? '');
-  if (linkedChanges.size === 0) return byServed;
   const grouped = new Map<string, PublishedStep[]>();
   for (const [key, own] of byServed) {
     const change = changeOf(key);
