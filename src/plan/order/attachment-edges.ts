@@ -22,12 +22,6 @@ import type { CoverageIndex } from '../coverage/coverage-index.js';
 import { type AppliedPolicy, differingRules } from '../coverage/rule-index.js';
 import { type PendingObjectStep, runAfter } from '../steps/pending.js';
 
-export interface TakenStep {
-  readonly step: PendingObjectStep;
-  /** The object as the step finds it. */
-  readonly previous: PolicyObject | undefined;
-}
-
 /** What one step does to one assignment. */
 interface Influence {
   readonly step: PendingObjectStep;
@@ -41,11 +35,11 @@ type Bearing = Pick<Influence, 'members' | 'what'>;
 const BOTH_DECIDE = { reason: 'both decide what the assignment enforces at that scope' };
 
 export function* addAttachmentEdges(
-  order: readonly TakenStep[],
+  steps: readonly PendingObjectStep[],
   handingOver: ReadonlySet<PendingObjectStep>,
   { context, index }: { readonly context: PlanContext; readonly index: CoverageIndex },
 ): Work {
-  for (const influences of (yield* influencesByAssignment(order, context, index)).values()) {
+  for (const influences of (yield* influencesByAssignment(steps, context, index)).values()) {
     const attachments = influences.filter(({ step }) => isAttachment(step.transition));
     for (const other of influences) {
       if (!isAttachment(other.step.transition)) for (const attachment of attachments) keepOrder(other, attachment);
@@ -85,12 +79,12 @@ function intersect(a: readonly string[], b: readonly string[]): boolean {
 }
 
 function* influencesByAssignment(
-  order: readonly TakenStep[],
+  steps: readonly PendingObjectStep[],
   context: PlanContext,
   index: CoverageIndex,
 ): Work<Map<string, Influence[]>> {
   const watched = new Set<string>();
-  for (const { step } of order) {
+  for (const step of steps) {
     if (isAttachment(step.transition.live)) watched.add(assignmentKeyOf(step.transition.live));
     if (isAttachment(step.write?.body)) watched.add(assignmentKeyOf(step.write.body));
   }
@@ -100,11 +94,11 @@ function* influencesByAssignment(
   const note = (assignment: string, step: PendingObjectStep, bearing: Bearing | undefined): void => {
     if (bearing) addTo(influences, assignment, { step, members: bearing.members, what: bearing.what });
   };
-  for (const { step, previous } of order) {
+  for (const step of steps) {
     const { key } = step.transition;
     const body = step.write?.body;
     if (isAttachment(step.transition)) {
-      const old = ifCounted(previous, state, context.now);
+      const old = ifCounted(step.previous, state, context.now);
       const next = ifCounted(body, state, context.now);
       const either = old ?? next;
       if (either)

@@ -28,7 +28,7 @@ import { deletion, firstWrite, lastWrite, runAfter } from '../steps/pending.js';
 import type { Successors } from '../successors.js';
 import { changesSubstance, isNew, ofAttachments, type Transition } from '../transitions.js';
 import type { Bridges } from '../twins.js';
-import { addAttachmentEdges, type TakenStep } from './attachment-edges.js';
+import { addAttachmentEdges } from './attachment-edges.js';
 
 export interface Layout extends Bridges {
   readonly byObject: ReadonlyMap<string, ObjectSteps>;
@@ -157,7 +157,8 @@ function assignmentGoesFirst(transition: Transition<Attachment>, { byObject, con
   }
 }
 
-export interface AssessedStep extends TakenStep {
+export interface AssessedStep {
+  readonly step: PendingObjectStep;
   readonly assessment: Assessment;
 }
 
@@ -167,14 +168,15 @@ interface EdgeInputs extends Layout {
 }
 
 export function* addEdges(order: readonly AssessedStep[], inputs: EdgeInputs): Work {
-  yield* addReferenceEdges(order, inputs);
+  const steps = order.map(({ step }) => step);
+  yield* addReferenceEdges(steps, inputs);
   const handingOver = yield* addHandoverEdges(order);
   yield* addSuccessorEdges(inputs);
-  yield* addAttachmentEdges(order, handingOver, inputs);
+  yield* addAttachmentEdges(steps, handingOver, inputs);
 }
 
 /** A step and the changes to what its old or new body refers to keep their order. */
-function* addReferenceEdges(order: readonly AssessedStep[], { context, byObject }: EdgeInputs): Work {
+function* addReferenceEdges(steps: readonly PendingObjectStep[], { context, byObject }: EdgeInputs): Work {
   // Nothing refers to an attachment, so this state need not follow those.
   const state = context.trial();
   const writers = new Map<string, PendingObjectStep>();
@@ -195,13 +197,13 @@ function* addReferenceEdges(order: readonly AssessedStep[], { context, byObject 
       if (referent) for (const each of changingReferentsOf(referent)) read(step, each);
     }
   };
-  const follow = ({ step, previous }: AssessedStep): void => {
+  const follow = (step: PendingObjectStep): void => {
     const { key } = step.transition;
     const body = step.write?.body;
     readFor(step, body);
     if (isAttachment(step.transition)) return;
-    readFor(step, previous);
-    if (isSeenByReferrers(previous, body)) {
+    readFor(step, step.previous);
+    if (isSeenByReferrers(step.previous, body)) {
       for (const reader of readers.get(key) ?? [])
         runAfter(step, reader, { reason: 'that object depends on it as it was' });
       readers.delete(key);
@@ -209,7 +211,7 @@ function* addReferenceEdges(order: readonly AssessedStep[], { context, byObject 
     }
     state.set(key, body);
   };
-  yield* visitEach(order, follow, QUICK);
+  yield* visitEach(steps, follow, QUICK);
 }
 
 /** To an attachment, all that matters of an assignment is that it exists, and whether it takes enrollments. */

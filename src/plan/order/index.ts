@@ -147,7 +147,7 @@ class Trial {
   #take(step: PendingObjectStep, evenIfUnsafe: boolean): Obstacle | undefined {
     const { key, kind } = step.transition;
     const body = step.write?.body;
-    const previous = this.#state.get(key);
+    const { previous } = step;
     const reason = refusalOf(this.#state, key, body, this.#guard.index.scopes);
     if (reason !== undefined) return { step, cause: 'refused', reason };
     const quota = this.#room.quotaAt(kind, scopeKeyOf(key));
@@ -162,7 +162,7 @@ class Trial {
     if (!previous) quota.take();
     if (!body) quota.release(step);
     step.position = this.#order.length;
-    this.#order.push({ step, previous, assessment });
+    this.#order.push({ step, assessment });
     return undefined;
   }
 }

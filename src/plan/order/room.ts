@@ -59,17 +59,14 @@ export function* fitIntoLimits(
   context: PlanContext,
 ): Work<{ placed: PendingStep[]; unplaced: readonly PendingStep[] }> {
   const room = new Room<PendingStep>(context.live);
-  const present = new Set(context.live.objects.keys());
   const placed: PendingStep[] = [];
   const place = (step: PendingStep): void => {
     for (const earlier of step.after.keys()) if (earlier.number === undefined) return;
-    const { kind, scope, adds, removes } = footprintOf(step, present);
+    const { kind, scope, adds, removes } = footprintOf(step);
     const quota = room.quotaAt(kind, scope);
     if (adds && !quota.hasRoom) return;
     if (adds) runAfter(step, quota.take(), { reason: 'that makes room within the limit' });
     if (removes) quota.release(step);
-    if (isObjectStep(step) && removes) present.delete(step.transition.key);
-    else if (isObjectStep(step)) present.add(step.transition.key);
     step.number = placed.length;
     placed.push(step);
   };
@@ -82,14 +79,11 @@ export function* fitIntoLimits(
   return { placed, unplaced };
 }
 
-function footprintOf(
-  step: PendingStep,
-  present: ReadonlySet<string>,
-): { kind: ObjectKind; scope: string; adds: boolean; removes: boolean } {
+function footprintOf(step: PendingStep): { kind: ObjectKind; scope: string; adds: boolean; removes: boolean } {
   if (!isObjectStep(step)) {
     const { action, scope, purpose } = step.grant;
     return { kind: 'grant', scope: idKey(scope), adds: action === 'grant' && !purpose, removes: action === 'revoke' };
   }
   const { kind, key } = step.transition;
-  return { kind, scope: scopeKeyOf(key), adds: !present.has(key), removes: !step.write };
+  return { kind, scope: scopeKeyOf(key), adds: !step.previous, removes: !step.write };
 }

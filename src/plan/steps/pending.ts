@@ -14,15 +14,17 @@ export interface PendingWrite {
 
 export interface PendingObjectStep {
   readonly transition: Transition;
+  /** The object as the step finds it. The steps of one object never change their order. */
+  readonly previous: PolicyObject | undefined;
   /** Absent for a deletion. */
   readonly write?: PendingWrite;
   readonly after: Map<PendingStep, Omit<Edge, 'step'>>;
   /** The keys of the assignments that take over what this step lets go of. Their roles come first. */
   readonly takenOverBy: string[];
   /** Its index in the safe order of the steps on objects, once it has been taken. */
-  position?: number;
+  position: number | undefined;
   /** Its `id` in the plan, once it has a place there. */
-  number?: number;
+  number: number | undefined;
 }
 
 export interface PendingGrantStep {
@@ -33,7 +35,7 @@ export interface PendingGrantStep {
   /** False for a twin's grant, or a new stamp: the tenant ends as it began. */
   readonly isChange: boolean;
   readonly after: Map<PendingStep, Omit<Edge, 'step'>>;
-  number?: number;
+  number: number | undefined;
 }
 
 /** The steps of one object, in the order that they run. */

@@ -19,22 +19,20 @@ import type { Attachment, ObjectOf, PolicyObject } from '../../model/kinds/index
 import {
   comparableForm,
   isAssignment,
-  isAttachment,
   isEnrollment,
-  isExemption,
   passedThrough,
   referencesOf,
   withProperties,
 } from '../../model/kinds/index.js';
 import { departingMembers, type PolicySet } from '../../model/kinds/set.js';
 import { withUnknownProperties } from '../../model/kinds/unknown-properties.js';
-import type { Work } from '../../model/work.js';
+import { QUICK, visitEach, type Work } from '../../model/work.js';
 import type { PlanContext } from '../context.js';
 import type { Methods } from '../methods.js';
 import type { WritePurpose } from '../plan.js';
 import { needsNewStamp, stamped } from '../stamping.js';
-import type { Successors } from '../successors.js';
-import { isNew, ofAttachments, resumesStaged, type Transition } from '../transitions.js';
+import { type Successors, succeedingKeys } from '../successors.js';
+import { isNew, ofKind, resumesStaged, type Transition } from '../transitions.js';
 import type { Bridges } from '../twins.js';
 import { type ObjectSteps, type PendingObjectStep, type PendingWrite, runAfter } from './pending.js';
 
@@ -69,41 +67,60 @@ export function* stepsByObject(
   successors: Successors,
 ): Work<Map<string, ObjectSteps>> {
   const { transitions } = context;
-  const attachments = ofAttachments(transitions).flatMap((each) => [each.live, each.desired].filter(isAttachment));
   const inputs: Inputs = {
     context,
     methods,
     detours: new Map([...twinIds].filter(([key]) => transitions.get(key)?.action === 'replace')),
-    exempted: new Set(attachments.filter(isExemption).map(assignmentKeyOf)),
-    enrolled: new Set(attachments.filter(isEnrollment).map(assignmentKeyOf)),
-    succeeding: new Set([...successors.values()].flat()),
+    exempted: assignmentsOf(ofKind(transitions, 'exemption')),
+    enrolled: assignmentsOf(ofKind(transitions, 'enrollment')),
+    succeeding: succeedingKeys(successors),
   };
   const byObject = new Map<string, ObjectSteps>();
-  for (const transition of transitions.values()) {
-    const { action, type, key } = transition;
-    // Until its last write, a new assignment says that its attachments may be missing.
-    const isUnfinished = transition.kind === 'assignment' && (isNew(transition) || resumesStaged(transition));
-    const writes = writesOf(transition, inputs).map(({ body, purpose }, at, { length }) => ({
+  const add = (transition: Transition): void => {
+    const steps = stepsOf(transition, inputs);
+    if (steps.length > 0) byObject.set(transition.key, steps);
+  };
+  yield* visitEach(transitions.values(), add, QUICK);
+  return byObject;
+}
+
+/** The keys of the assignments that these are on, before or after the run. */
+function assignmentsOf(attachments: readonly Transition<Attachment>[]): Set<string> {
+  const keys = new Set<string>();
+  for (const { live, desired } of attachments) {
+    if (live) keys.add(assignmentKeyOf(live));
+    if (desired) keys.add(assignmentKeyOf(desired));
+  }
+  return keys;
+}
+
+function stepsOf(transition: Transition, inputs: Inputs): ObjectSteps {
+  const { action, type, key } = transition;
+  const { context } = inputs;
+  // Until its last write, a new assignment says that its attachments may be missing.
+  const isUnfinished = transition.kind === 'assignment' && (isNew(transition) || resumesStaged(transition));
+  const writes: (PendingWrite | undefined)[] = writesOf(transition, inputs).map(
+    ({ body, purpose }, at, { length }) => ({
       body:
         type === 'foreign' ? body : stamped(body, transition, context, (isUnfinished && at < length - 1) || undefined),
       purpose,
-    }));
-    const stepOf = (write?: PendingWrite): PendingObjectStep => ({
+    }),
+  );
+  if (action === 'delete' || action === 'replace') writes.unshift(undefined);
+  if (type === 'twin') writes.push(undefined);
+  const steps = writes.map(
+    (write, at): PendingObjectStep => ({
       transition,
+      previous: at === 0 ? context.before.get(key) : writes[at - 1]?.body,
       write,
       after: new Map(),
       takenOverBy: [],
-    });
-    const steps = [
-      ...(action === 'delete' || action === 'replace' ? [stepOf()] : []),
-      ...writes.map(stepOf),
-      ...(type === 'twin' ? [stepOf()] : []),
-    ];
-    for (const [at, step] of steps.entries()) runAfter(step, steps[at - 1], { reason: 'it is the same object' });
-    if (steps.length > 0) byObject.set(key, steps);
-    yield;
-  }
-  return byObject;
+      position: undefined,
+      number: undefined,
+    }),
+  );
+  for (let at = 1; at < steps.length; at++) runAfter(steps[at], steps[at - 1], { reason: 'it is the same object' });
+  return steps;
 }
 
 function writesOf(transition: Transition, inputs: Inputs): PendingWrite[] {
