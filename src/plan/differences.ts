@@ -41,7 +41,7 @@ export class Differences {
     const work = (): Difference => differenceOf(from, to, this.#comparisons);
     const key = `${effectsKeyOf(from)} > ${effectsKeyOf(to)}`;
     // Where one side applies nothing, no values are compared.
-    if (from.rules.length === 0 || to.rules.length === 0) return memoize(this.#whole, key, work);
+    if (from.everywhere.length === 0 || to.everywhere.length === 0) return memoize(this.#whole, key, work);
     const [difference, latest] = [work(), this.#latest.get(key)];
     if (latest && sameJson(latest as unknown as Json, difference as unknown as Json)) return latest;
     this.#latest.set(key, difference);
