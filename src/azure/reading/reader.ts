@@ -1,6 +1,14 @@
 import { groupBy, uniqueBy } from '../../model/collections.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
-import { idKey, type ObjectKind, POLICY_KINDS, scopeLevel, scopeOf, subscriptionOf } from '../../model/ids.js';
+import {
+  idKey,
+  type ObjectKind,
+  POLICY_KINDS,
+  parseObjectId,
+  scopeLevel,
+  scopeOf,
+  subscriptionOf,
+} from '../../model/ids.js';
 import { type Live, type Read, type ReadOutcome, readKey } from '../../model/live.js';
 import type { Ownership } from '../../model/stamp.js';
 import { BuiltInReader } from '../built-ins.js';
@@ -32,25 +40,30 @@ export async function openTenant(azure: Azure, options: TenantOptions): Promise<
   const builtIns = new BuiltInReader(azure, signal, (diagnostic) => diagnostics.push(diagnostic));
   const reading = readHierarchy(azure, ownership.root, signal);
   // A fault shows when the same is asked for again.
-  const readAhead = builtIns.readWithMembers(foreseen).catch(() => new Map<Read, ReadOutcome>());
+  const download = builtIns.readWithMembers(foreseen).catch(() => new Map<Read, ReadOutcome>());
   const hierarchy = await reading.catch(async (error) => {
-    await readAhead;
+    await download;
     throw error;
   });
   const caller = (await azure.caller()).names;
-  return new TenantReader(azure, hierarchy, { ...options, caller, builtIns, readAhead, diagnostics });
+  return new TenantReader(azure, hierarchy, { ...options, caller, builtIns, download, diagnostics });
 }
 
 interface Opened extends TenantOptions, Pick<Live, 'caller'>, Pick<ReadContext, 'diagnostics'> {
   readonly builtIns: BuiltInReader;
   /** The outcomes of the foreseen reads. */
-  readonly readAhead: Promise<ReadonlyMap<Read, ReadOutcome>>;
+  readonly download: Promise<ReadonlyMap<Read, ReadOutcome>>;
 }
 
 type Outcomes = (read: Read) => ReadOutcome | undefined;
 
 /** The reads that list what is in a scope. */
 const LISTS = ['list', 'grantsAt', 'assignmentsBeneath', 'exemptionsBeneath', 'enrollmentsBeneath'];
+
+/** Each settles when those lists of a round are in: all of them, or all but those of grants. */
+type Lists = Readonly<Record<'all' | 'ofObjects', Promise<unknown>>>;
+
+const NO_LISTS: Lists = { all: Promise.resolve(), ofObjects: Promise.resolve() };
 
 const EXCLUDED: ReadOutcome = {
   status: 'failed',
@@ -65,18 +78,18 @@ export class TenantReader {
   readonly #resources: Resources;
   readonly #attestations: Attestations;
   readonly #builtIns: BuiltInReader;
-  readonly #readAhead: Opened['readAhead'];
+  readonly #download: Promise<unknown>;
   readonly #outcomes = new Map<string, ReadOutcome>();
   readonly #answered: Read[] = [];
   readonly #askedById = new Set<string>();
-  #isDownloading = true;
+  #foreseen: ReadonlyMap<Read, ReadOutcome> | undefined;
   #writesSeen = 0;
   #live: Live;
 
   constructor(
     azure: Azure,
     { tree, tenantId, elsewhere, subscriptions }: Hierarchy,
-    { ownership, excluded, signal, caller, builtIns, readAhead, diagnostics }: Opened,
+    { ownership, excluded, signal, caller, builtIns, download, diagnostics }: Opened,
   ) {
     const isExcluded = (scope: string) =>
       excluded !== undefined && tree.lineage(scope).some((key) => key !== '' && excluded(key));
@@ -99,8 +112,8 @@ export class TenantReader {
     this.#resources = new Resources(this.#context);
     this.#attestations = new Attestations(this.#context);
     this.#builtIns = builtIns;
-    this.#readAhead = readAhead.finally(() => {
-      this.#isDownloading = false;
+    this.#download = download.then((outcomes) => {
+      this.#foreseen = outcomes;
     });
     this.#live = this.#snapshot();
   }
@@ -121,12 +134,12 @@ export class TenantReader {
 
   /** Whether the foreseen built-ins are still on their way. */
   get isDownloading(): boolean {
-    return this.#isDownloading;
+    return this.#foreseen === undefined;
   }
 
   /** Answers the reads, each with an outcome. One that was answered before is made afresh. */
   read(reads: readonly Read[]): Promise<Live> {
-    return this.#read(reads, this.#readAhead);
+    return this.#read(reads, this.#download);
   }
 
   /** Answers all but the reads of built-ins, without waiting for the foreseen ones. If only those are left, it is `read`. */
@@ -135,19 +148,16 @@ export class TenantReader {
     return others.length > 0 ? this.#read(others) : this.read(reads);
   }
 
-  async #read(reads: readonly Read[], readAhead?: Opened['readAhead']): Promise<Live> {
+  async #read(reads: readonly Read[], download?: Promise<unknown>): Promise<Live> {
     const { cache, signal } = this.#context;
     signal?.throwIfAborted();
     this.#forgetOutdated(reads);
     const sorts = groupBy(uniqueBy(reads, readKey), (read) => (this.#isExcluded(read) ? 'excluded' : sortOf(read)));
     for (const read of sorts.get('excluded') ?? []) this.#answerWith(read, EXCLUDED);
     sorts.delete('excluded');
-    const batches = groupBy(sorts.values(), ([first]) => LISTS.includes(first?.what ?? ''));
-    const answerAll = (all: Read[][] = [], listsIn: Promise<unknown> = Promise.resolve()) =>
-      Promise.all(all.map((batch) => this.#record(batch, listsIn)));
-    const listsIn = answerAll(batches.get(true));
-    const [ahead = []] = await Promise.all([readAhead, listsIn, answerAll(batches.get(false), listsIn)]);
-    for (const [read, outcome] of ahead) if (!this.#outcomes.has(readKey(read))) this.#answerWith(read, outcome);
+    await Promise.all([this.#answerAll([...sorts.values()]), download]);
+    for (const [read, outcome] of this.#foreseen ?? [])
+      if (!this.#outcomes.has(readKey(read))) this.#answerWith(read, outcome);
     await this.#confirmation.reconcile(false);
     for (const id of this.#askedById) {
       // A single 404 may have been overturned since.
@@ -181,9 +191,21 @@ export class TenantReader {
     return (isPlace || what === 'object') && this.#context.isExcluded(isPlace ? id : scopeOf(id));
   }
 
-  async #record(batch: readonly Read[], listsIn: Promise<unknown>): Promise<void> {
-    const outcomes = await this.#answer(batch, listsIn);
-    for (const read of batch) this.#answerWith(read, outcomes(read) as ReadOutcome);
+  /** Lists go first, as they spare the other reads many requests. */
+  async #answerAll(batches: readonly Read[][]): Promise<void> {
+    const stages = groupBy(batches, ([first]) =>
+      first?.what === 'grantsAt' ? 'grants' : LISTS.includes(first?.what ?? '') ? 'objects' : 'others',
+    );
+    const answer = (stage: 'objects' | 'grants' | 'others', lists: Lists = NO_LISTS) =>
+      Promise.all(
+        (stages.get(stage) ?? []).map(async (batch) => {
+          const outcomes = await this.#answer(batch, lists);
+          for (const read of batch) this.#answerWith(read, outcomes(read) as ReadOutcome);
+        }),
+      );
+    const ofObjects = answer('objects');
+    const all = Promise.all([ofObjects, answer('grants')]);
+    await Promise.all([all, answer('others', { ofObjects, all })]);
   }
 
   #answerWith(read: Read, outcome: ReadOutcome): void {
@@ -192,9 +214,9 @@ export class TenantReader {
   }
 
   /** Answers reads of one sort together. */
-  async #answer(batch: readonly Read[], listsIn: Promise<unknown>): Promise<Outcomes> {
+  async #answer(batch: readonly Read[], lists: Lists): Promise<Outcomes> {
     const context = this.#context;
-    const search = { context, confirmation: this.#confirmation, listsIn };
+    const search = { context, confirmation: this.#confirmation, listsIn: lists.all };
     const first = batch[0] as Read;
     const ids = batch.map((read) => read.id);
     const byId = (outcomes: ReadonlyMap<string, ReadOutcome>) => (read: Read) => outcomes.get(idKey(read.id));
@@ -215,8 +237,10 @@ export class TenantReader {
         return each((id) => listAllBeneath(context, 'assignment', id));
       case 'object':
         for (const id of ids) this.#askedById.add(id);
-        await listsIn;
-        return each((id) => this.#confirmation.get(id));
+        return each(async (id) => {
+          await (parseObjectId(id)?.kind === 'grant' ? lists.all : lists.ofObjects);
+          return this.#confirmation.get(id);
+        });
       case 'ours':
         return forAll(await findOurs(search));
       case 'unmarked':
@@ -240,7 +264,7 @@ export class TenantReader {
         return each((name) => this.#resources.readRole(name));
       case 'builtIn':
       case 'builtIns':
-        await this.#readAhead;
+        await this.#download;
         return this.#builtIns.read(batch);
     }
   }
