@@ -12,7 +12,7 @@ import { describeConsequences } from './consequences.js';
 import { PlanContext } from './context.js';
 import { exemptionRuleFaults } from './exemption-rules.js';
 import { findHazards } from './hazards/index.js';
-import type { Obstacle } from './methods.js';
+import type { Blocker } from './methods.js';
 import { describeNeighbours } from './neighbours.js';
 import { type Ordered, orderSteps } from './order/index.js';
 import { fitIntoLimits } from './order/room.js';
@@ -152,10 +152,10 @@ function* finish(
   };
 }
 
-function reportImpasse(obstacles: readonly Obstacle[], diagnostics: Diagnostics): undefined {
-  const obstacle = obstacles.find(({ cause }) => cause === 'full') ?? obstacles[0];
-  const { id, kind, entry } = obstacle?.step.transition ?? {};
-  const cause = obstacle?.cause === 'refused' ? obstacle.reason : `its scope holds as many ${kind}s as Azure allows`;
+function reportImpasse(blockers: readonly Blocker[], diagnostics: Diagnostics): undefined {
+  const blocker = blockers.find(({ cause }) => cause === 'full') ?? blockers[0];
+  const { id, kind, entry } = blocker?.step.transition ?? {};
+  const cause = blocker?.cause === 'refused' ? blocker.reason : `its scope holds as many ${kind}s as Azure allows`;
   const message = id ? `No order of steps can change ${id}: ${cause}` : 'The steps of this change wait for each other.';
   const remedy = 'Make the change in two parts: first remove what is no longer wanted, then add the rest.';
   return diagnostics.error(entry?.origin, 'no-order', message, remedy);

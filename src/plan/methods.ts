@@ -27,7 +27,7 @@ export type Methods = ReadonlyMap<string, Method>;
 export type Escalation = readonly [key: string, method: Method];
 
 /** Why a step cannot be taken yet. */
-export type Obstacle = { readonly step: PendingObjectStep } & (
+export type Blocker = { readonly step: PendingObjectStep } & (
   | { readonly cause: 'refused'; readonly reason: string }
   | { readonly cause: 'full' | 'extra' }
   | { readonly cause: 'unsafe'; readonly breaches: readonly Breach[] }
@@ -43,29 +43,29 @@ interface Attempt {
 const REMEDIES = [writeSetTwice, avoidRefusedWrite, dropHarmfulTwin, twinStrays, twinKeepers, dropTwinWithNoRoom];
 
 /** The untried uses of the cheapest remedy that has any. */
-export function escalationsFor(obstacles: readonly Obstacle[], attempt: Attempt): Escalation[] {
+export function escalationsFor(blockers: readonly Blocker[], attempt: Attempt): Escalation[] {
   const isUntried = ([key, method]: Escalation): boolean =>
     METHODS.indexOf(method) > METHODS.indexOf(attempt.methods.get(key) ?? 'direct');
   for (const remedy of REMEDIES) {
-    const untried = obstacles.flatMap((obstacle) => remedy(obstacle, attempt)).filter(isUntried);
+    const untried = blockers.flatMap((blocker) => remedy(blocker, attempt)).filter(isUntried);
     if (untried.length > 0) return uniqueBy(untried, ([key]) => key);
   }
   return [];
 }
 
-function breachesOf(obstacle: Obstacle, fault: Breach['fault']): Breach[] {
-  return obstacle.cause === 'unsafe' ? obstacle.breaches.filter((breach) => breach.fault === fault) : [];
+function breachesOf(blocker: Blocker, fault: Breach['fault']): Breach[] {
+  return blocker.cause === 'unsafe' ? blocker.breaches.filter((breach) => breach.fault === fault) : [];
 }
 
-function writeSetTwice(obstacle: Obstacle): Escalation[] {
-  const { key, live, desired, action } = obstacle.step.transition;
+function writeSetTwice(blocker: Blocker): Escalation[] {
+  const { key, live, desired, action } = blocker.step.transition;
   if (action !== 'update' || !isSet(live) || !isSet(desired)) return [];
-  return breachesOf(obstacle, 'lapse').length > 0 && departingMembers(live, desired).length > 0
+  return breachesOf(blocker, 'lapse').length > 0 && departingMembers(live, desired).length > 0
     ? [[key, 'two-writes']]
     : [];
 }
 
-function avoidRefusedWrite({ cause, step }: Obstacle, { methods }: Attempt): Escalation[] {
+function avoidRefusedWrite({ cause, step }: Blocker, { methods }: Attempt): Escalation[] {
   const [{ key }, { write }] = [step.transition, step];
   if (cause !== 'refused') return [];
   if (write?.purpose === 'switch-off') return [[key, 'recreate']];
@@ -73,18 +73,18 @@ function avoidRefusedWrite({ cause, step }: Obstacle, { methods }: Attempt): Esc
 }
 
 /** An exemption's twin may waive what the original's deletion is meant to keep enforced. */
-function dropHarmfulTwin(obstacle: Obstacle): Escalation[] {
-  const { desired, serves, original, moving } = obstacle.step.transition;
+function dropHarmfulTwin(blocker: Blocker): Escalation[] {
+  const { desired, serves, original, moving } = blocker.step.transition;
   const standsAlone = isExemption(desired) && serves !== undefined && serves === original && !moving;
-  return standsAlone && breachesOf(obstacle, 'lapse').length > 0 ? [[idKey(serves), 'no-twin']] : [];
+  return standsAlone && breachesOf(blocker, 'lapse').length > 0 ? [[idKey(serves), 'no-twin']] : [];
 }
 
-function twinStrays(obstacle: Obstacle, { context }: Attempt): Escalation[] {
-  return breachesOf(obstacle, 'stray').flatMap(({ assignment }) => twinFor(assignment, context));
+function twinStrays(blocker: Blocker, { context }: Attempt): Escalation[] {
+  return breachesOf(blocker, 'stray').flatMap(({ assignment }) => twinFor(assignment, context));
 }
 
-function twinKeepers(obstacle: Obstacle, { context, guard }: Attempt): Escalation[] {
-  const keepers = breachesOf(obstacle, 'lapse').flatMap((breach) => guard.finalKeepers(breach));
+function twinKeepers(blocker: Blocker, { context, guard }: Attempt): Escalation[] {
+  const keepers = breachesOf(blocker, 'lapse').flatMap((breach) => guard.finalKeepers(breach));
   return keepers.flatMap((key) => twinFor(key, context));
 }
 
@@ -93,6 +93,6 @@ function twinFor(key: string, { transitions }: PlanContext): Escalation[] {
   return desired && type !== 'twin' && action !== 'replace' ? [[key, 'twin']] : [];
 }
 
-function dropTwinWithNoRoom({ cause, step }: Obstacle): Escalation[] {
+function dropTwinWithNoRoom({ cause, step }: Blocker): Escalation[] {
   return cause === 'full' && step.transition.serves ? [[idKey(step.transition.serves), 'no-twin']] : [];
 }

@@ -65,17 +65,17 @@ export function checkReferrers(
       const remedy = 'Take that scope out of excludeScopes, or have the reference removed first.';
       block(`${action}d`, `${unread.join(', ')}, under excludeScopes`, remedy);
     }
-    const blockers = referrers.get(key) ?? [];
-    if (blockers.length === 0) continue;
-    if (action === 'delete' && blockers.every((blocker) => claimOf(blocker, desired.ownership) === 'ours')) {
+    const remaining = referrers.get(key) ?? [];
+    if (remaining.length === 0) continue;
+    if (action === 'delete' && remaining.every((referrer) => claimOf(referrer, desired.ownership) === 'ours')) {
       staying.add(key);
       stays(transition.live);
-      const message = `The ${kind} ${name} is not deleted: it is still used by ${blockers.map((each) => each.id).join(', ')}, which this run leaves alone.`;
+      const message = `The ${kind} ${name} is not deleted: it is still used by ${remaining.map((each) => each.id).join(', ')}, which this run leaves alone.`;
       const remedy = 'It goes in the first run after that object is gone or can be changed again.';
       diagnostics.warn(undefined, 'kept-for-referrer', message, remedy, subjectOf(id));
-    } else if (isSkipped) excused.push(...blockers);
+    } else if (isSkipped) excused.push(...remaining);
     else {
-      const users = blockers.map((blocker) => `${blocker.id} (${claimantOf(blocker) ?? 'no owner'})`).join(', ');
+      const users = remaining.map((referrer) => `${referrer.id} (${claimantOf(referrer) ?? 'no owner'})`).join(', ');
       const change = action === 'delete' ? 'deleted' : `replaced (${reasons.join('; ')})`;
       const remedy = `Have that reference removed first, or keep the ${kind} as it is and give the new version another name. --skip ${name} applies the rest.`;
       block(change, `${users}, which Edict may not change`, remedy);

@@ -28,7 +28,7 @@ export function* buildBridges(context: PlanContext, methods: Methods): Work<Brid
   const { transitions } = context;
   for (const { desired, action } of ofKind(transitions, 'set')) {
     for (const id of desired && action !== 'replace' ? referencesOf(desired) : []) {
-      if (transitions.get(idKey(id))?.action === 'replace') builder.standInFor(id);
+      if (transitions.get(idKey(id))?.action === 'replace') builder.twinOrSelf(id);
     }
   }
   for (const { key, desired, action } of ofKind(transitions, 'assignment')) {
@@ -86,7 +86,7 @@ class BridgeBuilder {
   }
 
   /** The ID of a policy that has the desired body and that the run leaves alone. Undefined if there is no room for one. */
-  standInFor(id: string): string | undefined {
+  twinOrSelf(id: string): string | undefined {
     const key = idKey(id);
     const transition = this.#context.transitions.get(key);
     let body = transition?.desired;
@@ -101,7 +101,7 @@ class BridgeBuilder {
     if (isSet(body)) {
       const policyDefinitions = members.map((member) => ({
         ...member,
-        policyDefinitionId: this.standInFor(member.policyDefinitionId) ?? member.policyDefinitionId,
+        policyDefinitionId: this.twinOrSelf(member.policyDefinitionId) ?? member.policyDefinitionId,
       }));
       body = withProperties(body, { policyDefinitions });
     }
@@ -114,7 +114,7 @@ class BridgeBuilder {
   cover(assignment: Assignment): void {
     const key = idKey(assignment.id);
     if (!this.mayTwin(key)) return;
-    const policyDefinitionId = this.standInFor(assignment.properties.policyDefinitionId);
+    const policyDefinitionId = this.twinOrSelf(assignment.properties.policyDefinitionId);
     if (policyDefinitionId === undefined) return;
     const twin = this.add(withProperties(assignment, { policyDefinitionId }), assignment.id);
     this.twinIds.set(key, twin.id);
@@ -147,20 +147,20 @@ const MANY_MISSING = 50;
 export function possibleTwins(context: PlanContext): string[] {
   const { transitions, live, desired, leftovers } = context;
   if (transitions.size > MANY_MISSING && [...transitions.values()].every((each) => !each.live)) return [];
-  const standInsFor = (id: string): string[] => leftovers.twinsOf(id).map((twin) => twin.id);
+  const twinIdsOf = (id: string): string[] => leftovers.twinsOf(id).map((twin) => twin.id);
   const wasConfirmed = (id: string): boolean => live.outcomes.has(readKey({ what: 'object', id }));
   const bodies: PolicyObject[] = [];
   for (const { id, desired: body } of ofKind(transitions, 'assignment')) {
     if (!body || !wasConfirmed(id)) continue;
     const policy = body.properties.policyDefinitionId;
-    for (const policyDefinitionId of [policy, ...standInsFor(policy)])
+    for (const policyDefinitionId of [policy, ...twinIdsOf(policy)])
       bodies.push(withProperties(body, { policyDefinitionId }));
   }
   for (const { id, desired: body } of ofAttachments(transitions)) {
     if (body && wasConfirmed(id)) bodies.push(disowned(body));
   }
   for (const [key, attachments] of leftovers.twins.length > 0 ? attachmentsToCopy(context) : []) {
-    for (const policyAssignmentId of standInsFor(key)) {
+    for (const policyAssignmentId of twinIdsOf(key)) {
       for (const attachment of attachments) bodies.push(withProperties(disowned(attachment), { policyAssignmentId }));
     }
   }

@@ -54,7 +54,7 @@ interface Held {
   readonly terms: MaskEntry | undefined;
 }
 
-interface StandIn {
+interface Substitute {
   readonly key: string;
   /** For each scope that it covers, those which it names itself from there down. */
   readonly covered: ReadonlyMap<string, readonly string[]>;
@@ -128,11 +128,11 @@ export class CoverageIndex {
    * Another assignment that does just what this one does, as after a rename. `own` has that for some of the scopes which
    * it names. The answer covers those where `matches` holds all the way down.
    */
-  standInFor(
+  substituteFor(
     assignment: string,
     own: ReadonlyMap<string, Enforcement>,
     matches: (other: string, scope: string, enforcement: Enforcement) => boolean,
-  ): StandIn | undefined {
+  ): Substitute | undefined {
     const { scopes } = this;
     const [first] = own;
     if (first === undefined) return undefined;

@@ -225,10 +225,10 @@ export class Guard {
     const starts = moves.filter(({ from }) => from === NO_ENFORCEMENT);
     if (starts.length === 0) return starts;
     const open = new Map(starts.filter((move) => !this.#cannotStray(move)).map(({ scope, to }) => [scope, to]));
-    const standIn = this.index.standInFor(assignment, open, (other, scope, to) =>
+    const substitute = this.index.substituteFor(assignment, open, (other, scope, to) =>
       faresAlike(this.#ends[1](other, scope), to),
     );
-    const safe = starts.filter(({ scope }) => !open.has(scope) || standIn?.covered.has(scope));
+    const safe = starts.filter(({ scope }) => !open.has(scope) || substitute?.covered.has(scope));
     if (gains) for (const { scope } of safe) note(gains, assignment, scope);
     return safe;
   }
@@ -240,15 +240,15 @@ export class Guard {
     const stops = moves.filter(({ to }) => to === NO_ENFORCEMENT);
     if (stops.length === 0) return stops;
     const did = new Map(stops.map(({ scope, from }) => [scope, from]));
-    const standIn = index.standInFor(assignment, did, (other, scope, from) => {
+    const substitute = index.substituteFor(assignment, did, (other, scope, from) => {
       const does = index.enforcementAt(state, other, scope);
       // A step that waits for no other keeper must wait for one that this run makes, or that stays as it is.
       return faresAlike(does, from) && (!keptBy || !this.#before.get(other) || does === this.#ends[1](other, scope));
     });
-    if (standIn === undefined) return [];
+    if (substitute === undefined) return [];
     if (keptBy)
-      for (const scopes of standIn.covered.values()) for (const scope of scopes) note(keptBy, standIn.key, scope);
-    return stops.filter(({ scope }) => standIn.covered.has(scope));
+      for (const scopes of substitute.covered.values()) for (const scope of scopes) note(keptBy, substitute.key, scope);
+    return stops.filter(({ scope }) => substitute.covered.has(scope));
   }
 
   #breachesBy(all: readonly Move[], tried: TriedWrite, handover?: Handover): Breach[] {

@@ -1,5 +1,5 @@
 // Finds one safe order by trying steps on a model of the tenant, always taking what adds protection before what takes
-// it away. When no step can be taken, the obstacles say which object needs another method, and it starts again.
+// it away. When no step can be taken, the blockers say which object needs another method, and it starts again.
 
 import type { TrialState } from '../../effective/state.js';
 import { groupBy } from '../../model/collections.js';
@@ -9,7 +9,7 @@ import type { Work } from '../../model/work.js';
 import { type PlanContext, refusalOf } from '../context.js';
 import { CoverageIndex } from '../coverage/coverage-index.js';
 import { Guard } from '../coverage/guard.js';
-import { type Escalation, escalationsFor, type Method, type Obstacle } from '../methods.js';
+import { type Blocker, type Escalation, escalationsFor, type Method } from '../methods.js';
 import { carryOthersAttachments } from '../others-attachments.js';
 import { spreadReplacements } from '../replacements.js';
 import type { PendingObjectStep } from '../steps/pending.js';
@@ -30,9 +30,9 @@ export interface Ordered extends Layout {
 type Outcome =
   | { readonly order: readonly AssessedStep[] }
   | { readonly escalations: readonly Escalation[] }
-  | { readonly impasse: readonly Obstacle[] };
+  | { readonly impasse: readonly Blocker[] };
 
-/** One escalation often clears several obstacles, so they go singly at first. Each round starts again, which costs time. */
+/** One escalation often clears several blockers, so they go singly at first. Each round starts again, which costs time. */
 const MAX_SINGLE_ESCALATIONS = 12;
 /** Each forced step costs another pass over all that wait, so after these an extra no longer holds a step back. */
 const MAX_FORCED_STEPS = 12;
@@ -40,7 +40,7 @@ const MAX_FORCED_STEPS = 12;
 export function* orderSteps(
   plain: PlanContext,
   successors: Successors,
-): Work<Ordered | { readonly impasse: readonly Obstacle[] }> {
+): Work<Ordered | { readonly impasse: readonly Blocker[] }> {
   const methods = new Map<string, Method>();
   for (let round = 0; ; round++) {
     const spread = plain.with(spreadReplacements(plain.transitions, methods));
@@ -53,8 +53,8 @@ export function* orderSteps(
     const index = new CoverageIndex(context.before, written, context.rules, context.now);
     const guard = new Guard(context.before, context.after, index);
     yield;
-    const outcome = yield* new Trial(context, guard).run(steps, (obstacles) =>
-      escalationsFor(obstacles, { context, guard, methods }),
+    const outcome = yield* new Trial(context, guard).run(steps, (blockers) =>
+      escalationsFor(blockers, { context, guard, methods }),
     );
     if ('impasse' in outcome) return outcome;
     if ('order' in outcome) {
@@ -103,19 +103,19 @@ class Trial {
     this.#room = new Room(context.live);
   }
 
-  *run(steps: readonly PendingObjectStep[], escalate: (obstacles: readonly Obstacle[]) => Escalation[]): Work<Outcome> {
+  *run(steps: readonly PendingObjectStep[], escalate: (blockers: readonly Blocker[]) => Escalation[]): Work<Outcome> {
     const ranks = [...groupBy(steps, rankOf)]
       .sort(([a], [b]) => a - b)
       .map(([rank, pending]): Rank => ({ rank, pending }));
     while (this.#order.length < steps.length) {
-      const obstacles: Obstacle[] = [];
-      if (yield* this.#takeFirstRank(ranks, obstacles)) continue;
-      const extra = obstacles.find(({ cause }) => cause === 'extra');
-      const escalations = extra ? [] : escalate(obstacles);
+      const blockers: Blocker[] = [];
+      if (yield* this.#takeFirstRank(ranks, blockers)) continue;
+      const extra = blockers.find(({ cause }) => cause === 'extra');
+      const escalations = extra ? [] : escalate(blockers);
       if (escalations.length > 0) return { escalations };
       // If nothing helps, an unsafe step is taken anyway. Verifying the plan will report the gap.
-      const { step } = extra ?? obstacles.find(({ cause }) => cause === 'unsafe') ?? {};
-      if (!step) return { impasse: obstacles };
+      const { step } = extra ?? blockers.find(({ cause }) => cause === 'unsafe') ?? {};
+      if (!step) return { impasse: blockers };
       this.#forced++;
       this.#take(step, true);
     }
@@ -123,15 +123,15 @@ class Trial {
   }
 
   /** Takes every step that can be taken in the first rank that has one, and says whether there was one. */
-  *#takeFirstRank(ranks: readonly Rank[], obstacles: Obstacle[]): Work<boolean> {
+  *#takeFirstRank(ranks: readonly Rank[], blockers: Blocker[]): Work<boolean> {
     const taken = this.#order.length;
     for (const each of ranks) {
-      if (each.rank === LEFTOVER_RANK && obstacles.some(({ cause }) => cause === 'extra')) break;
+      if (each.rank === LEFTOVER_RANK && blockers.some(({ cause }) => cause === 'extra')) break;
       each.pending = each.pending.filter(({ position }) => position === undefined);
       for (const step of each.pending) {
         if (!this.#isReady(step)) continue;
-        const obstacle = this.#take(step, false);
-        if (obstacle) obstacles.push(obstacle);
+        const blocker = this.#take(step, false);
+        if (blocker) blockers.push(blocker);
         yield;
       }
       if (this.#order.length > taken) return true;
@@ -144,7 +144,7 @@ class Trial {
     return true;
   }
 
-  #take(step: PendingObjectStep, evenIfUnsafe: boolean): Obstacle | undefined {
+  #take(step: PendingObjectStep, evenIfUnsafe: boolean): Blocker | undefined {
     const { key, kind } = step.transition;
     const body = step.write?.body;
     const { previous } = step;

@@ -45,9 +45,9 @@ export function bridgeNotes(id: string, steps: readonly PublishedStep[], places:
   const unchanged = uniqueBy(others, (step) => step.serves).map((step) =>
     isOnTwin(step) ? places.object(step.serves) : `${step.kind} ${places.object(step.serves)}`,
   );
-  const standIns = `${counted(twins, 'temporary twin')} ${twins === 1 ? 'stands' : 'stand'} in meanwhile`;
+  const twinsText = `${counted(twins, 'temporary twin')} ${twins === 1 ? 'stands' : 'stand'} in meanwhile`;
   return [
-    twins > 0 && `Bridge: ${standIns} (${counted(steps.length, 'step')}).`,
+    twins > 0 && `Bridge: ${twinsText} (${counted(steps.length, 'step')}).`,
     purposes.includes('open')
       ? 'It enforces at each scope once that is enrolled.'
       : purposes.includes('stage') && 'It is switched on once its exemptions exist.',

@@ -126,9 +126,9 @@ class LossFinder {
     const changing = fromTop(index.scopes.scopesNamedBy(key)).filter((top) => was(key, top) !== is(key, top));
     if (changing.every((top) => atRisk(was(key, top), is(key, top)).length === 0)) return [];
     const did = new Map(changing.map((top) => [top, was(key, top)]));
-    const standIn = index.standInFor(key, did, (other, scope, enforcement) => is(other, scope) === enforcement);
+    const substitute = index.substituteFor(key, did, (other, scope, enforcement) => is(other, scope) === enforcement);
     return changing.flatMap((top) => {
-      const rules = standIn?.covered.has(top) ? [] : this.#stillOpen(atRisk(was(key, top), is(key, top)), top);
+      const rules = substitute?.covered.has(top) ? [] : this.#stillOpen(atRisk(was(key, top), is(key, top)), top);
       if (rules.length === 0) return [];
       const check = memoize(checks, rules.map((rule) => rule.identities[0]).join(), () => new RuleCheck(rules, index));
       const lostAt = (scope: string): LostRule[] =>
