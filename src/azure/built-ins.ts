@@ -36,8 +36,8 @@ function wantedFrom(id: string, pin?: string): Wanted | undefined {
   return isPolicy ? { kind, name, key: entryKey(kind, name), pin } : undefined;
 }
 
-function wantedBy(reads: readonly Read[]): Wanted[] {
-  return reads.flatMap((read) => (read.what === 'builtIn' && wantedFrom(read.id, read.pin)) || []);
+function wantedBy(read: Read): Wanted | undefined {
+  return read.what === 'builtIn' ? wantedFrom(read.id, read.pin) : undefined;
 }
 
 /** The version to fetch for a pin: none if a body that is held fits it, or if Azure lists none that does. */
@@ -105,16 +105,16 @@ export class BuiltInReader {
   /** Answers `builtIn` and `builtIns` reads. */
   async read(reads: readonly Read[]): Promise<(read: Read) => ReadOutcome> {
     const everything = reads.some((read) => read.what === 'builtIns') ? await this.#readEverything() : FOUND;
-    const wanted = wantedBy(reads);
+    const wanted = reads.flatMap((read) => wantedBy(read) ?? []);
     await this.#readNewest(wanted);
     await this.#readOlder(wanted);
     this.#save();
-    return (read) => (read.what === 'builtIns' ? everything : this.#outcomeOf(wantedBy([read])[0]));
+    return (read) => (read.what === 'builtIns' ? everything : this.#outcomeOf(wantedBy(read)));
   }
 
   /** Reads built-ins, and the members of those that are sets. Gives the outcomes of those that did not fail. */
   async readWithMembers(reads: readonly Read[]): Promise<Map<Read, ReadOutcome>> {
-    const named = wantedBy(reads);
+    const named = reads.flatMap((read) => wantedBy(read) ?? []);
     await this.#readNewest(named);
     const sets = named.flatMap(({ kind, key }) => (kind === 'set' && this.#current.get(key)?.bodies[0]) || []);
     const all = uniqueBy([...reads, ...[...new Set(sets)].flatMap(referenceReads)], readKey);

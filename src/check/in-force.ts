@@ -4,7 +4,7 @@ import { AzureError, isGone, listBearingOn } from '../azure/index.js';
 import { readPolicies } from '../compliance/reads.js';
 import type { Session } from '../deploy/session.js';
 import { memoize } from '../model/collections.js';
-import { idKey, resourceGroupOf, scopeLevel, scopeOf, subscriptionOf } from '../model/ids.js';
+import { idKey, resourceGroupOf, scopeKeyOf, scopeLevel, scopeOf, subscriptionOf } from '../model/ids.js';
 import { isEnrolling } from '../model/kinds/assignment.js';
 import { isAssignment, type PolicyObject } from '../model/kinds/index.js';
 import type { Live } from '../model/live.js';
@@ -59,7 +59,7 @@ export class PolicyInForce {
     const above = memoize(this.#above, idKey(subscriptionOf(scope) ?? scope), () => new Set<string>());
     for (const object of objects) {
       this.#objects.set(idKey(object.id), object);
-      if (scopeLevel(scopeOf(object.id)) === 'managementGroup') above.add(idKey(scopeOf(object.id)));
+      if (scopeLevel(scopeOf(object.id)) === 'managementGroup') above.add(scopeKeyOf(object.id));
     }
   }
 }

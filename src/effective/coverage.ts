@@ -1,7 +1,7 @@
 // What is in force where. The evaluator and the planner's index walk faster, by these same functions.
 
 import { memoize } from '../model/collections.js';
-import { idKey, scopeOf } from '../model/ids.js';
+import { idKey, scopeKeyOf } from '../model/ids.js';
 import { sameText } from '../model/json.js';
 import { type Assignment, isEnforcing } from '../model/kinds/assignment.js';
 import { type AttachmentProperties, isExpired } from '../model/kinds/attachment.js';
@@ -44,7 +44,7 @@ export function coverage(
 ): Use[] {
   const lineage = state.tree.lineage(scope);
   return assignments.flatMap((assignment) => {
-    const isReached = lineage.includes(idKey(scopeOf(assignment.id)));
+    const isReached = lineage.includes(scopeKeyOf(assignment.id));
     if (!isReached || selects(assignment.properties.resourceSelectors, slice) === false) return [];
     const excluded = isExcluded(assignment, lineage);
     const over = state.exemptionsOver(idKey(assignment.id), scope).filter((each) => !isExpired(each, now));

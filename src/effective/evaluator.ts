@@ -6,7 +6,7 @@ import { prepareResource, Rule } from '../language/policy/rule.js';
 import { type EvaluationContext, NONE, type Verdict } from '../language/policy/verdict.js';
 import type { AliasTable } from '../model/aliases.js';
 import { groupBy, memoize } from '../model/collections.js';
-import { idKey, scopeOf } from '../model/ids.js';
+import { idKey, scopeKeyOf } from '../model/ids.js';
 import type { JsonObject } from '../model/json.js';
 import type { Assignment } from '../model/kinds/assignment.js';
 import { isEnforcing } from '../model/kinds/assignment.js';
@@ -121,7 +121,7 @@ export class Evaluator {
   /** The assignments that may enforce in a lineage, with the policies of each that the lookup lacks. */
   missingAt(lineage: readonly string[], now: number): { assignment: Assignment; missing: readonly string[] }[] {
     return this.#reaches.flatMap(({ rules: { assignment, missing }, exemptions, enrollments }) => {
-      if (missing.length === 0 || !lineage.includes(idKey(scopeOf(assignment.id))) || isExcluded(assignment, lineage))
+      if (missing.length === 0 || !lineage.includes(scopeKeyOf(assignment.id)) || isExcluded(assignment, lineage))
         return [];
       const mayEnforce = isEnforcing(assignment) || over(enrollments, lineage, now).length > 0;
       const isExempt = over(exemptions, lineage, now).some(({ properties }) => covers(properties, undefined));
@@ -153,7 +153,7 @@ export class Evaluator {
     const byScope = memoize(this.#byType, type, () =>
       groupBy(
         this.#reaches.filter(({ rules }) => rules.mayConcern(type)),
-        ({ rules }) => idKey(scopeOf(rules.assignment.id)),
+        ({ rules }) => scopeKeyOf(rules.assignment.id),
       ),
     );
     const reaches: ScopedRules[] = [];
@@ -198,7 +198,7 @@ export class Evaluator {
 /** Gives an assignment's own by scope. */
 function indexed<T extends Attachment>(attachments: readonly T[]): (assignment: Assignment) => Map<string, T[]> {
   const byAssignment = groupBy(attachments, assignmentKeyOf);
-  return (assignment) => groupBy(byAssignment.get(idKey(assignment.id)) ?? [], ({ id }) => idKey(scopeOf(id)));
+  return (assignment) => groupBy(byAssignment.get(idKey(assignment.id)) ?? [], ({ id }) => scopeKeyOf(id));
 }
 
 function over<T extends Attachment>(

@@ -1,7 +1,7 @@
 // The policy objects of a tenant at one moment: before a run, after it, or in between.
 
 import { groupBy, memoize } from '../model/collections.js';
-import { idKey, scopeOf } from '../model/ids.js';
+import { idKey, scopeKeyOf } from '../model/ids.js';
 import type { Assignment } from '../model/kinds/assignment.js';
 import { assignmentKeyOf } from '../model/kinds/attachment.js';
 import { type Enrollment, isInForce } from '../model/kinds/enrollment.js';
@@ -115,7 +115,7 @@ export class TenantState implements ObjectLookup {
   }
 
   #attachmentsOver(assignment: string, scope: string): Attachment[] {
-    const byScope = (attachments: Attachment[]) => groupBy(attachments, ({ id }) => idKey(scopeOf(id)));
+    const byScope = (attachments: Attachment[]) => groupBy(attachments, ({ id }) => scopeKeyOf(id));
     this.#attachments ??= new Map(
       [...groupBy([...this.objects.values()].filter(isAttachment), assignmentKeyOf)].map(([key, own]) => [
         key,

@@ -7,7 +7,7 @@ import { selectorsOf, selects, slicesOf } from '../effective/selectors.js';
 import type { TenantState } from '../effective/state.js';
 import { Rule } from '../language/policy/index.js';
 import { groupBy, memoize } from '../model/collections.js';
-import { addressOf, idKey, nameOf, scopeLevel, scopeOf } from '../model/ids.js';
+import { addressOf, idKey, nameOf, scopeKeyOf, scopeLevel, scopeOf } from '../model/ids.js';
 import { type Assignment, isEnforcing } from '../model/kinds/assignment.js';
 import { assignmentKeyOf, isExpired } from '../model/kinds/attachment.js';
 import type { Exemption } from '../model/kinds/exemption.js';
@@ -91,7 +91,7 @@ export class IdleObjects {
         return false;
       const uses = coverage(this.#state, { scope, slice: {}, now: this.#setting.now }, [other]).filter(isEnforced);
       const isLater =
-        idKey(scopeOf(other.id)) === idKey(scope) &&
+        scopeKeyOf(other.id) === idKey(scope) &&
         uses.length === rules.length &&
         isEnforcing(assignment) &&
         other.id > assignment.id;

@@ -7,7 +7,7 @@ import { groupBy } from '../model/collections.js';
 import type { DesiredObject } from '../model/desired.js';
 import type { Diagnostic } from '../model/diagnostics.js';
 import type { ExemptionRules } from '../model/exemption-rules.js';
-import { idKey, sameId, scopeOf } from '../model/ids.js';
+import { idKey, sameId, scopeKeyOf, scopeOf } from '../model/ids.js';
 import { sameJson, withoutKeys } from '../model/json.js';
 import { assignmentKeyOf, referenceKeysOf } from '../model/kinds/attachment.js';
 import type { Exemption } from '../model/kinds/exemption.js';
@@ -29,7 +29,7 @@ export function exemptionRuleFaults(
   const rules = desired.exemptionRules;
   if (rules === undefined) return [];
   const changed = new Set(changes.map(({ id }) => idKey(id)));
-  const standing = groupBy(before.exemptions, ({ id }) => idKey(scopeOf(id)));
+  const standing = groupBy(before.exemptions, ({ id }) => scopeKeyOf(id));
   const [written, widened]: [DesiredObject[], DesiredObject[]] = [[], []];
   for (const { key, entry, live: stored, desired: next } of ofKind(context.transitions, 'exemption')) {
     if (!entry || !next) continue;

@@ -1,5 +1,5 @@
 import { addTo, groupBy, memoizePairs } from '../model/collections.js';
-import { idKey, nameOf, sameId, scopeOf } from '../model/ids.js';
+import { idKey, nameOf, sameId, scopeKeyOf, scopeOf } from '../model/ids.js';
 import { sameText } from '../model/json.js';
 import type { Assignment } from '../model/kinds/assignment.js';
 import { originalIdOf } from '../model/stamp.js';
@@ -50,7 +50,7 @@ export function* findSuccessors(context: PlanContext): Work<Successors> {
       else if (candidate.isTouched) changed.push(next);
       else if (isAlike(old, next.desired) || carriesMost(was, is)) unchanged.push(next);
     }
-    const onePerScope = [...groupBy(unchanged, (next) => idKey(scopeOf(next.id))).values()].flatMap(newestOf);
+    const onePerScope = [...groupBy(unchanged, (next) => scopeKeyOf(next.id)).values()].flatMap(newestOf);
     const keys = changed.concat(onePerScope).map((next) => next.key);
     if (keys.length > 0) successors.set(key, keys);
     yield;
@@ -115,7 +115,7 @@ export function overlapIndex<T extends { readonly id: string }>(
   assignments: readonly T[],
   { live: { tree } }: PlanContext,
 ): (scope: string) => T[] {
-  const at = groupBy(assignments, (each) => idKey(scopeOf(each.id)));
+  const at = groupBy(assignments, (each) => scopeKeyOf(each.id));
   const below = new Map<string, T[]>();
   for (const each of assignments)
     for (const above of tree.lineage(scopeOf(each.id)).slice(1)) addTo(below, above, each);

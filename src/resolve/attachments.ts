@@ -3,7 +3,7 @@
 import { compareText, groupBy, memoize } from '../model/collections.js';
 import type { DeclaredAttachment } from '../model/declared.js';
 import { type Origin, type Position, positionOf, type Subject } from '../model/diagnostics.js';
-import { idKey, nameOf, objectId, parseObjectId, sameId, scopeOf, subscriptionOf } from '../model/ids.js';
+import { idKey, nameOf, objectId, parseObjectId, sameId, scopeKeyOf, scopeOf, subscriptionOf } from '../model/ids.js';
 import { sameText } from '../model/json.js';
 import { type Assignment, isEnrolling } from '../model/kinds/assignment.js';
 import { type AttachmentKind, derivedName, isExpired } from '../model/kinds/attachment.js';
@@ -44,7 +44,7 @@ export function resolveAttachments(
   const finder = new AttachmentTargets(lookups, kind, assignments);
   const ourLive = groupBy(
     context.ours.filter(isAttachment).filter((each) => each.kind === kind),
-    ({ id }) => idKey(scopeOf(id)),
+    ({ id }) => scopeKeyOf(id),
   );
   const liveCopiesOf = (entry: ScopedAttachment): Attachment[] => {
     const declared = context.live.objects.get(idKey(entry.id));
@@ -154,7 +154,7 @@ class AttachmentTargets {
     const assignments = [...context.live.objects.values()].filter(isAssignment);
     this.#othersByScope = groupBy(
       assignments.filter((each) => context.isOthers(each)),
-      ({ id }) => idKey(scopeOf(id)),
+      ({ id }) => scopeKeyOf(id),
     );
   }
 

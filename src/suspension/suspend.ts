@@ -8,7 +8,7 @@ import { timeAfter } from '../model/clock.js';
 import { uniqueBy } from '../model/collections.js';
 import type { Diagnostics } from '../model/diagnostic-list.js';
 import { EdictError } from '../model/diagnostics.js';
-import { idKey, isNamed, nameOf, objectId, sameId, scopeOf } from '../model/ids.js';
+import { idKey, isNamed, nameOf, objectId, sameId, scopeKeyOf, scopeOf } from '../model/ids.js';
 import { hashOf, sameText } from '../model/json.js';
 import { type Assignment, isSwitchedOn } from '../model/kinds/assignment.js';
 import { assignmentKeyOf, isExpired, referenceKeysOf } from '../model/kinds/attachment.js';
@@ -124,7 +124,7 @@ function suspensionToRenew(
   now: number,
 ): Exemption | undefined {
   const termsOf = (each: Exemption): string =>
-    [idKey(scopeOf(each.id)), assignmentKeyOf(each), ...referenceKeysOf(each).sort()].join();
+    [scopeKeyOf(each.id), assignmentKeyOf(each), ...referenceKeysOf(each).sort()].join();
   return exemptions.find(
     (each) => isSuspensionOf(each, owner) && !isExpired(each, now) && termsOf(each) === termsOf(body),
   );

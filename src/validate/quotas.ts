@@ -3,7 +3,7 @@
 import type { TenantState } from '../effective/state.js';
 import { addTo, groupBy, uniqueBy } from '../model/collections.js';
 import type { Desired, DesiredObject, GrantNeed } from '../model/desired.js';
-import { idKey, type PolicyKind, scopeOf, subscriptionOf } from '../model/ids.js';
+import { idKey, type PolicyKind, scopeKeyOf, scopeOf, subscriptionOf } from '../model/ids.js';
 import { principalOf } from '../model/kinds/assignment.js';
 import { isAssignment, isSet, type PolicyObject } from '../model/kinds/index.js';
 import { MAX_GRANTS_PER_GROUP, MAX_GRANTS_PER_SUBSCRIPTION, MAX_PER_SCOPE } from '../model/limits.js';
@@ -53,7 +53,7 @@ function tally(wanted: number, others: number, what: string, most: number): stri
 }
 
 function objectsPerScope(entries: readonly DesiredObject[], staying: readonly PolicyObject[], live: Live): Overflow[] {
-  const placeOf = ({ kind, id }: PolicyObject) => `${kind} ${idKey(scopeOf(id))}`;
+  const placeOf = ({ kind, id }: PolicyObject) => `${kind} ${scopeKeyOf(id)}`;
   const stayingAt = groupBy(staying, placeOf);
   return [...groupBy(entries, ({ object }) => placeOf(object))].flatMap(([place, wanted]): Overflow[] => {
     const kind = (wanted[0] as DesiredObject).object.kind;

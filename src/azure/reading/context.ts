@@ -2,7 +2,7 @@
 
 import { groupBy, memoize } from '../../model/collections.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
-import { idKey, type ObjectKind, scopeOf, subscriptionOf } from '../../model/ids.js';
+import { idKey, type ObjectKind, scopeKeyOf, subscriptionOf } from '../../model/ids.js';
 import type { Grant } from '../../model/kinds/grant.js';
 import { isGrant, type PolicyObject } from '../../model/kinds/index.js';
 import type { ScopeTree } from '../../model/scope-tree.js';
@@ -101,7 +101,7 @@ export class LiveCache {
 
   /** Takes a list of all that is at and below a scope in a subscription. */
   takeDeepList(kind: ObjectKind, top: string, objects: readonly StoredObject[]): void {
-    const byScope = groupBy(objects, (object) => idKey(scopeOf(object.id)));
+    const byScope = groupBy(objects, (object) => scopeKeyOf(object.id));
     // That a list of grants reaches down is not documented, so its silence about a scope says nothing.
     const earlier = kind === 'grant' ? [] : [...this.#scopesNear(kind, top).keys()];
     const covered = earlier.filter((scope) => scope.startsWith(`${idKey(top)}/`));

@@ -6,6 +6,7 @@ import {
   isBuiltIn,
   type ObjectKind,
   sameId,
+  scopeKeyOf,
   scopeLevel,
   scopeOf,
   subscriptionOf,
@@ -86,7 +87,7 @@ export function listBeneath(context: ReadContext, kind: ObjectKind, scope: strin
     try {
       const objects = await fetchList(context, kind, scope, 'deep');
       context.cache.takeDeepList(kind, scope, objects);
-      return { outcome: FOUND, occupied: new Set(objects.map((object) => idKey(scopeOf(object.id)))) };
+      return { outcome: FOUND, occupied: new Set(objects.map((object) => scopeKeyOf(object.id))) };
     } catch (error) {
       return { outcome: absenceOrFailure(error), occupied: new Set<string>() };
     }

@@ -6,7 +6,7 @@ import { rulesAnywhere } from '../../effective/rules.js';
 import type { TenantState } from '../../effective/state.js';
 import { Diagnostics } from '../../model/diagnostic-list.js';
 import type { Diagnostic } from '../../model/diagnostics.js';
-import { idKey, scopeOf } from '../../model/ids.js';
+import { scopeKeyOf } from '../../model/ids.js';
 import type { Assignment } from '../../model/kinds/assignment.js';
 import { someOf } from '../../model/wording.js';
 import { evaluatorOf, ResourceInventory } from '../inventory.js';
@@ -79,7 +79,7 @@ async function impactOf(session: ComplianceSession, planned: PlanOverLive): Prom
     everyAfter: evaluatorOf(after, after.assignments, aliases),
     now: session.azure.time.now(),
   };
-  const subscriptions = [...new Set([...changed, ...altering].map(({ id }) => idKey(scopeOf(id))))].flatMap((scope) =>
+  const subscriptions = [...new Set([...changed, ...altering].map(({ id }) => scopeKeyOf(id)))].flatMap((scope) =>
     subscriptionsIn(session, scope),
   );
   const { types: afterTypes, relatedTypes } = evaluators.after;

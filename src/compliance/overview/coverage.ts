@@ -3,7 +3,7 @@
 import { covers, isExcluded } from '../../effective/coverage.js';
 import { compareText, groupBy, memoize, uniqueBy } from '../../model/collections.js';
 import { ComplianceTally } from '../../model/compliance.js';
-import { idKey, nameOf, sameId, scopeOf, subscriptionOf } from '../../model/ids.js';
+import { idKey, nameOf, sameId, scopeKeyOf, scopeOf, subscriptionOf } from '../../model/ids.js';
 import { assignmentKeyOf, isExpired } from '../../model/kinds/attachment.js';
 import type { Exemption } from '../../model/kinds/exemption.js';
 import type { ScopeTree } from '../../model/scope-tree.js';
@@ -27,10 +27,10 @@ export function scopesReported(
 ): ReportedScope[] {
   const { tree } = session.tenant.live;
   const described = results.assignments;
-  const assigned = groupBy(assignments.entries(), ([, { id }]) => idKey(scopeOf(id)));
+  const assigned = groupBy(assignments.entries(), ([, { id }]) => scopeKeyOf(id));
   const exempted = groupBy(
     exemptions.filter((each) => !isExpired(each, now)),
-    ({ id }) => idKey(scopeOf(id)),
+    ({ id }) => scopeKeyOf(id),
   );
   const marked = [
     ...described.flatMap(({ scope, notScopes, enrollments = [] }) => [

@@ -11,7 +11,7 @@ import type { Outcome } from '../../language/evaluate.js';
 import { describeFinding } from '../../language/policy/index.js';
 import type { DeclaredTestCase } from '../../model/declared.js';
 import { positionOf } from '../../model/diagnostics.js';
-import { idKey, nameOf, scopeLevel, scopeOf } from '../../model/ids.js';
+import { nameOf, scopeKeyOf, scopeLevel, scopeOf } from '../../model/ids.js';
 import type { JsonObject } from '../../model/json.js';
 import type { Assignment } from '../../model/kinds/assignment.js';
 import { effectRank } from '../../model/kinds/definition.js';
@@ -63,7 +63,7 @@ function assignmentOf(
   const { assignments, tree } = state;
   const named = objectsNamed(name, assignments, tree);
   const lineage = place === undefined ? [] : tree.lineage(place);
-  const [nearest] = lineage.flatMap((scope) => named.filter(({ id }) => idKey(scopeOf(id)) === scope));
+  const [nearest] = lineage.flatMap((scope) => named.filter(({ id }) => scopeKeyOf(id) === scope));
   if (nearest || named.length === 1 || (named.length > 1 && place !== undefined && !isOffline))
     return nearest ?? named[0];
   const at = positionOf(origin, 'policy');
@@ -150,7 +150,7 @@ function whyNotReached(
   verdicts: readonly MemberVerdict[],
 ): string[] {
   if (verdicts.length > 0) return [];
-  if (!lineage.includes(idKey(scopeOf(assignment.id)))) return ["The resource lies outside the assignment's scope."];
+  if (!lineage.includes(scopeKeyOf(assignment.id))) return ["The resource lies outside the assignment's scope."];
   return [
     isExcluded(assignment, lineage)
       ? "The resource lies in the assignment's notScopes."

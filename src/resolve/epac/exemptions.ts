@@ -12,6 +12,7 @@ import {
   parseObjectId,
   resourceGroupOf,
   sameId,
+  scopeKeyOf,
   scopeLevel,
   scopeOf,
   subscriptionOf,
@@ -201,7 +202,7 @@ class EpacExemptionTargets {
     );
     const all = [...staying, ...[...desired.values()].map(({ object }) => object)].filter(isAssignment);
     this.#assignments = new Map(all.map((each) => [idKey(each.id), each]));
-    this.#byScope = groupBy(this.#assignments.values(), ({ id }) => idKey(scopeOf(id)));
+    this.#byScope = groupBy(this.#assignments.values(), ({ id }) => scopeKeyOf(id));
   }
 
   /** The ID of what an entry names, or `unknown`. */
@@ -237,7 +238,7 @@ class EpacExemptionTargets {
     const keys = new Set(above.map(idKey));
     const isUnchecked = entry.properties.assignmentScopeValidation === 'DoNotValidate' && !scopes.isUnderRoot(scope);
     const candidates = (named ? [named] : [...keys].flatMap((key) => this.#byScope.get(key) ?? []))
-      .filter(({ id }) => isUnchecked || keys.has(idKey(scopeOf(id))))
+      .filter(({ id }) => isUnchecked || keys.has(scopeKeyOf(id)))
       .filter(({ properties }) => !properties.notScopes?.some((each) => keys.has(idKey(each))))
       .sort((a, b) => a.id.localeCompare(b.id, 'en', { sensitivity: 'accent' }));
     const found = candidates.map((each) => {
