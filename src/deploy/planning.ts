@@ -34,6 +34,10 @@ export type Planner = (suspects: readonly string[]) => Promise<Planning>;
 /** So many take seconds to answer. */
 const MANY_READS = 2000;
 
+function announce(reads: readonly Read[], { onEvent }: Session): void {
+  if (reads.length >= MANY_READS) onEvent?.({ type: 'progress', message: 'Reading the tenant.' });
+}
+
 async function validated(
   session: Session,
   desired: Desired,
@@ -53,6 +57,7 @@ async function readDuringDownload(
   diagnostics: Diagnostics,
 ): Promise<void> {
   const { tenant } = session;
+  announce(reads, session);
   const definitions = desired.objects.flatMap(({ object }) => (isDefinition(object) ? readOf(object.id) : []));
   const confirmations = definitions.filter((read) => !isAnswered(read, tenant.live));
   await Promise.all([
@@ -71,7 +76,7 @@ export async function planAgainst(
 ): Promise<Planning> {
   const { tenant, azure } = session;
   const read = (reads: readonly Read[]): Promise<Live> => {
-    if (reads.length >= MANY_READS) session.onEvent?.({ type: 'progress', message: 'Reading the tenant.' });
+    announce(reads, session);
     return tenant.read(reads);
   };
   if (suspects.length > 0) {
