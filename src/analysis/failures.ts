@@ -18,7 +18,7 @@ import type { Comparison, Condition } from '../language/policy/syntax.js';
 import { memoize } from '../model/collections.js';
 import { getIgnoringCase, isJsonArray, type Json, sameText } from '../model/json.js';
 import type { Definition } from '../model/kinds/definition.js';
-import { type ParsedRule, parsedRuleOf } from './outline.js';
+import { type RuleSyntax, ruleSyntaxOf } from './outline.js';
 
 export interface Failure {
   /** From the rule. */
@@ -43,7 +43,7 @@ export function usesValues(definition: Definition): boolean {
 }
 
 export function failuresOf(definition: Definition, { values }: Pick<Binding, 'values'>): Failure[] {
-  return new FailureFinder(values).in(parsedRuleOf(definition));
+  return new FailureFinder(values).in(ruleSyntaxOf(definition));
 }
 
 class FailureFinder {
@@ -70,7 +70,7 @@ class FailureFinder {
     };
   }
 
-  in({ condition, existence, expressions }: ParsedRule): Failure[] {
+  in({ condition, existence, expressions }: RuleSyntax): Failure[] {
     for (const each of [condition, existence]) if (each) this.#condition(each, false);
     for (const { path, expression } of expressions)
       if (!/^(if|then\.details\.existenceCondition)\b/i.test(path)) this.#expression(expression, path, false);

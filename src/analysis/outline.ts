@@ -21,7 +21,7 @@ export interface FieldUse {
   readonly by: 'rule' | 'existence' | 'modify' | 'append';
 }
 
-export interface ParsedRule {
+export interface RuleSyntax {
   /** Absent if it is malformed, as is the next. */
   readonly condition?: Condition;
   readonly existence?: Condition;
@@ -29,7 +29,7 @@ export interface ParsedRule {
   readonly expressions: readonly { readonly path: string; readonly expression: Expression }[];
 }
 
-export interface Outline extends ParsedRule {
+export interface Outline extends RuleSyntax {
   /** Of the condition and the existence condition, and of the counts in them. */
   readonly conditions: readonly Condition[];
   readonly comparisons: readonly Comparison[];
@@ -38,16 +38,16 @@ export interface Outline extends ParsedRule {
 }
 
 const EXISTENCE = 'then.details.existenceCondition';
-const parsedRules = new WeakMap<JsonObject, ParsedRule>();
+const ruleSyntaxes = new WeakMap<JsonObject, RuleSyntax>();
 const outlines = new WeakMap<JsonObject, Outline>();
 
-export function parsedRuleOf({ properties: { policyRule } }: Definition): ParsedRule {
+export function ruleSyntaxOf({ properties: { policyRule } }: Definition): RuleSyntax {
   const conditionAt = (path: string): Condition | undefined => {
     const written = getPath(policyRule, ...path.split('.'));
     const parsed = written ? attempt(() => parseCondition(written, path)) : undefined;
     return parsed?.known ? parsed.value : undefined;
   };
-  return memoize(parsedRules, policyRule, () => ({
+  return memoize(ruleSyntaxes, policyRule, () => ({
     condition: conditionAt('if'),
     existence: conditionAt(EXISTENCE),
     expressions: expressionsInRule(policyRule).flatMap(({ text, path }) => {
@@ -60,7 +60,7 @@ export function parsedRuleOf({ properties: { policyRule } }: Definition): Parsed
 export function outlineOf(definition: Definition): Outline {
   const { policyRule } = definition.properties;
   return memoize(outlines, policyRule, () => {
-    const { condition, existence, expressions } = parsedRuleOf(definition);
+    const { condition, existence, expressions } = ruleSyntaxOf(definition);
     const conditions = [condition, existence].flatMap((each) => (each ? conditionsIn(each) : []));
     const comparisons = conditions.filter(isComparison);
     const used = [
