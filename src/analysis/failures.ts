@@ -3,10 +3,8 @@
 import type { Binding } from '../effective/binding.js';
 import { attempt, parameterHost } from '../language/evaluate.js';
 import {
-  type Call,
   type Expression,
   isExpression,
-  type MemberAccess,
   parseExpression,
   UnknownValue,
 } from '../language/expression.js';
@@ -15,10 +13,10 @@ import { type Host, interpret, interpretValue, nameArgument } from '../language/
 import { expressionsInRule, parametersUsedBy } from '../language/parameter-uses.js';
 import { OPERATORS } from '../language/policy/operators.js';
 import type { Comparison, Condition } from '../language/policy/syntax.js';
-import { memoize } from '../model/collections.js';
-import { getIgnoringCase, isJsonArray, type Json, sameText } from '../model/json.js';
+import { groupBy, memoize } from '../model/collections.js';
+import { getIgnoringCase, isJsonArray, type Json, type JsonObject, sameText } from '../model/json.js';
 import type { Definition } from '../model/kinds/definition.js';
-import { type RuleSyntax, ruleSyntaxOf } from './outline.js';
+import { conditionAt, EXISTENCE, type ParsedSite, parsedSites } from './outline.js';
 
 export interface Failure {
   /** From the rule. */
@@ -33,7 +31,9 @@ export interface Failure {
 /** Syntax and unknown functions have checks of their own. */
 const REPORTED_ELSEWHERE = /There is no function|cannot be used in a policy/;
 const MAX_PASSES = 100;
+const CONDITION = /^(if|then\.details\.existenceCondition)\b/i;
 const parameterized = new WeakMap<Definition, boolean>();
+const fallibleParts = new WeakMap<JsonObject, FallibleParts>();
 
 /** Whether a parameter does more than choose the effect. */
 export function usesValues(definition: Definition): boolean {
@@ -43,7 +43,32 @@ export function usesValues(definition: Definition): boolean {
 }
 
 export function failuresOf(definition: Definition, { values }: Pick<Binding, 'values'>): Failure[] {
-  return new FailureFinder(values).in(ruleSyntaxOf(definition));
+  const parts = falliblePartsOf(definition.properties.policyRule);
+  return parts.conditions.length + parts.expressions.length > 0 ? new FailureFinder(values).in(parts) : [];
+}
+
+/** The parts of a rule in which a value can cause a failure. Most rules only hand their values on, and have none. */
+interface FallibleParts {
+  readonly conditions: readonly Condition[];
+  /** Those outside the conditions. */
+  readonly expressions: readonly ParsedSite[];
+}
+
+function falliblePartsOf(policyRule: JsonObject): FallibleParts {
+  return memoize(fallibleParts, policyRule, () => {
+    const sites = groupBy(expressionsInRule(policyRule), ({ path }) => CONDITION.exec(path)?.[0].toLowerCase());
+    return {
+      conditions: ['if', EXISTENCE].flatMap((path) => (sites.has(path.toLowerCase()) && conditionAt(policyRule, path)) || []),
+      expressions: parsedSites(sites.get(undefined) ?? []).filter(({ expression }) => !isLookup(expression)),
+    };
+  });
+}
+
+/** `parameters('a')` or `field('a')`, which has a value or is unknown. */
+function isLookup(node: Expression): boolean {
+  if (node.type !== 'call' || (node.name !== 'parameters' && node.name !== 'field')) return false;
+  const [name] = node.args;
+  return node.args.length === 1 && name?.type === 'literal' && typeof name.value === 'string';
 }
 
 class FailureFinder {
@@ -70,10 +95,9 @@ class FailureFinder {
     };
   }
 
-  in({ condition, existence, expressions }: RuleSyntax): Failure[] {
-    for (const each of [condition, existence]) if (each) this.#condition(each, false);
-    for (const { path, expression } of expressions)
-      if (!/^(if|then\.details\.existenceCondition)\b/i.test(path)) this.#expression(expression, path, false);
+  in({ conditions, expressions }: FallibleParts): Failure[] {
+    for (const each of conditions) this.#condition(each, false);
+    for (const { path, expression } of expressions) this.#expression(expression, path, false);
     return [...this.#failures.values()];
   }
 
@@ -121,27 +145,31 @@ class FailureFinder {
   #value(written: Json, path: string, isGuarded: boolean): Json | undefined {
     this.#read = new Set();
     if (typeof written !== 'string' && typeof written !== 'object') return written;
+    if (typeof written === 'string' && isExpression(written)) {
+      const parsed = attempt(() => parseExpression(written));
+      return parsed.known ? this.#expression(parsed.value, path, isGuarded) : undefined;
+    }
     const outcome = attempt(() => interpretValue(written, this.#host));
     if (outcome.known) return outcome.value;
-    const parsed =
-      typeof written === 'string' && isExpression(written) ? attempt(() => parseExpression(written)) : undefined;
-    if (parsed?.known) this.#expression(parsed.value, path, isGuarded);
-    else if (parsed === undefined)
-      for (const part of Object.values(written ?? {})) this.#value(part ?? null, path, isGuarded);
+    for (const part of Object.values(written ?? {})) this.#value(part ?? null, path, isGuarded);
     return undefined;
   }
 
-  /** Where the whole depends on the resource, some of its parts may not. */
-  #expression(node: Expression, path: string, isGuarded: boolean): void {
+  /** Gives its value, if that is known. Where the whole depends on the resource, some of its parts may not. */
+  #expression(node: Expression, path: string, isGuarded: boolean): Json | undefined {
     this.#read = new Set();
     const outcome = attempt(() => interpret(node, this.#host));
-    if (outcome.known || node.type === 'literal') return;
+    if (outcome.known) return outcome.value;
     if (outcome.failed) this.#fail(path, outcome.reason, isGuarded);
-    else for (const [part, isSkippable] of this.#partsOf(node)) this.#expression(part, path, isGuarded || isSkippable);
+    else
+      for (const [part, isSkippable] of this.#partsOf(node))
+        if (part.type !== 'literal' && !isLookup(part)) this.#expression(part, path, isGuarded || isSkippable);
+    return undefined;
   }
 
   /** Those that may be evaluated, each with whether an earlier argument decides if it is. */
-  #partsOf(node: Call | MemberAccess): (readonly [Expression, boolean])[] {
+  #partsOf(node: Expression): (readonly [Expression, boolean])[] {
+    if (node.type === 'literal') return [];
     if (node.type === 'member')
       return [
         [node.target, false],

@@ -2,7 +2,7 @@
 
 import { attempt } from '../language/evaluate.js';
 import { type Expression, isExpression, parseExpression, visitExpression } from '../language/expression.js';
-import { expressionsInRule } from '../language/parameter-uses.js';
+import { type ExpressionSite, expressionsInRule } from '../language/parameter-uses.js';
 import {
   type Comparison,
   type Condition,
@@ -21,15 +21,16 @@ export interface FieldUse {
   readonly by: 'rule' | 'existence' | 'modify' | 'append';
 }
 
-export interface RuleSyntax {
+export interface ParsedSite {
+  readonly path: string;
+  readonly expression: Expression;
+}
+
+export interface Outline {
   /** Absent if it is malformed, as is the next. */
   readonly condition?: Condition;
   readonly existence?: Condition;
-  /** Those that parse. */
-  readonly expressions: readonly { readonly path: string; readonly expression: Expression }[];
-}
-
-export interface Outline extends RuleSyntax {
+  readonly expressions: readonly ParsedSite[];
   /** Of the condition and the existence condition, and of the counts in them. */
   readonly conditions: readonly Condition[];
   readonly comparisons: readonly Comparison[];
@@ -37,30 +38,29 @@ export interface Outline extends RuleSyntax {
   readonly fields: readonly FieldUse[];
 }
 
-const EXISTENCE = 'then.details.existenceCondition';
-const ruleSyntaxes = new WeakMap<JsonObject, RuleSyntax>();
+export const EXISTENCE = 'then.details.existenceCondition';
 const outlines = new WeakMap<JsonObject, Outline>();
 
-export function ruleSyntaxOf({ properties: { policyRule } }: Definition): RuleSyntax {
-  const conditionAt = (path: string): Condition | undefined => {
-    const written = getPath(policyRule, ...path.split('.'));
-    const parsed = written ? attempt(() => parseCondition(written, path)) : undefined;
-    return parsed?.known ? parsed.value : undefined;
-  };
-  return memoize(ruleSyntaxes, policyRule, () => ({
-    condition: conditionAt('if'),
-    existence: conditionAt(EXISTENCE),
-    expressions: expressionsInRule(policyRule).flatMap(({ text, path }) => {
-      const parsed = attempt(() => parseExpression(text));
-      return parsed.known ? { path, expression: parsed.value } : [];
-    }),
-  }));
+/** Undefined if it is absent or malformed. */
+export function conditionAt(policyRule: JsonObject, path: string): Condition | undefined {
+  const written = getPath(policyRule, ...path.split('.'));
+  const parsed = written ? attempt(() => parseCondition(written, path)) : undefined;
+  return parsed?.known ? parsed.value : undefined;
+}
+
+/** Those that parse. */
+export function parsedSites(sites: readonly ExpressionSite[]): ParsedSite[] {
+  return sites.flatMap(({ text, path }) => {
+    const parsed = attempt(() => parseExpression(text));
+    return parsed.known ? { path, expression: parsed.value } : [];
+  });
 }
 
 export function outlineOf(definition: Definition): Outline {
   const { policyRule } = definition.properties;
   return memoize(outlines, policyRule, () => {
-    const { condition, existence, expressions } = ruleSyntaxOf(definition);
+    const [condition, existence] = ['if', EXISTENCE].map((path) => conditionAt(policyRule, path));
+    const expressions = parsedSites(expressionsInRule(policyRule));
     const conditions = [condition, existence].flatMap((each) => (each ? conditionsIn(each) : []));
     const comparisons = conditions.filter(isComparison);
     const used = [
@@ -89,7 +89,7 @@ function fieldTested({ source, path }: Comparison): FieldUse[] {
   return source.kind === 'field' ? [{ text: String(source.written), path: `${path}.field`, by }] : [];
 }
 
-function fieldsRead({ path, expression }: Outline['expressions'][number]): FieldUse[] {
+function fieldsRead({ path, expression }: ParsedSite): FieldUse[] {
   const uses: FieldUse[] = [];
   visitExpression(expression, (node) => {
     const [name] = node.type === 'call' && (node.name === 'field' || node.name === 'current') ? node.args : [];

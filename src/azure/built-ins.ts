@@ -2,10 +2,10 @@
 
 import { BuiltInEntry, type BuiltInStore, builtInsOf, entryKey } from '../catalog/built-in-store.js';
 import { encodeCatalog, loadCached } from '../catalog/file.js';
-import { groupBy, uniqueBy } from '../model/collections.js';
+import { groupBy, memoize, uniqueBy } from '../model/collections.js';
 import { type Diagnostic, EdictError } from '../model/diagnostics.js';
 import { COLLECTIONS, objectId, parseObjectId, TENANT_SCOPE } from '../model/ids.js';
-import { sameText } from '../model/json.js';
+import { type JsonObject, sameText } from '../model/json.js';
 import type { Policy } from '../model/kinds/index.js';
 import { type Read, type ReadOutcome, readKey, referenceReads } from '../model/live.js';
 import type { BuiltIns } from '../model/policy-lookup.js';
@@ -62,6 +62,7 @@ export class BuiltInReader {
   readonly #current = new Map<string, BuiltInEntry>();
   /** Azure's own answers in this run: by kind for a whole list, by key for one built-in. */
   readonly #answers = new Map<string, ReadOutcome>();
+  readonly #versions = new Map<string, Promise<Policy[]>>();
   readonly #fetchedSingly = { definition: 0, set: 0 };
   #cached: BuiltInStore | undefined;
   #unsaved = false;
@@ -222,7 +223,7 @@ export class BuiltInReader {
     const fetchKind = ([kind, ofKind]: [Kind, Wanted[]]) => {
       this.#fetchedSingly[kind] += ofKind.length;
       return this.#fetchedSingly[kind] > MAX_FETCHED_SINGLY[kind]
-        ? this.#fetchAll(kind)
+        ? this.#fetchAll(kind, wanted)
         : Promise.all(ofKind.map((one) => this.#fetchOne(one)));
     };
     await Promise.all([...byKind].map(fetchKind));
@@ -238,16 +239,26 @@ export class BuiltInReader {
     }
   }
 
-  async #fetchAll(kind: Kind): Promise<void> {
+  /** The older versions that `wanted` pins are asked for as the pages show them. */
+  async #fetchAll(kind: Kind, wanted: readonly Wanted[] = []): Promise<void> {
     const azure = this.#azure;
     const path = `/providers/Microsoft.Authorization/${COLLECTIONS[kind]}`;
     const fresh = new Map<string, BuiltInEntry>();
+    const pins = groupBy(wanted, ({ key }) => key);
+    const takeIn = async (page: readonly JsonObject[]): Promise<void> => {
+      // The pause lets the request for the next page leave first.
+      await azure.clock.sleep(0, this.#signal);
+      const entries = page.map((item) => BuiltInEntry.of(objectFrom(item) as Policy, azure.clock.now()));
+      for (const entry of entries) {
+        fresh.set(entry.key, entry);
+        // A fault shows when `#fetchOlder` waits for the same.
+        if (pins.has(entry.key)) this.#olderBodies(entry, pins.get(entry.key) ?? []).catch(() => {});
+      }
+    };
     try {
       // Its pages come one after another, so they go before requests that can be made side by side.
-      for await (const page of azure.pages({ path, api: kind, priority: 1, signal: this.#signal })) {
-        const entries = page.map((item) => BuiltInEntry.of(objectFrom(item) as Policy, azure.clock.now()));
-        for (const entry of entries) fresh.set(entry.key, entry);
-      }
+      const pages = azure.pages({ path, api: kind, priority: 1, signal: this.#signal });
+      for (let page = await pages.next(); !page.done; ) [page] = await Promise.all([pages.next(), takeIn(page.value)]);
     } catch (error) {
       this.#answers.set(kind, failureOf(error));
       return;
@@ -266,17 +277,21 @@ export class BuiltInReader {
   async #fetchOlder(key: string, wanted: readonly Wanted[]): Promise<void> {
     const entry = this.#current.get(key);
     if (entry === undefined) return;
+    const older = await this.#olderBodies(entry, wanted);
+    if (older.length > 0) this.#keep(key, entry.withOlder(older));
+  }
+
+  /** Those that the pins select and the entry lacks. Each is asked for once in a run. */
+  async #olderBodies(entry: BuiltInEntry, wanted: readonly Wanted[]): Promise<Policy[]> {
     const id = objectId(entry.header.kind, TENANT_SCOPE, entry.header.name);
     const fetchVersion = async (version: string) => {
       const route = { ...this.#azure.routeOf(id), path: `${id}/versions/${version}`, signal: this.#signal };
       const policy = await unlessRefused(this.#azure.send(route).then(({ body }) => objectFrom(body, id) as Policy));
-      this.#answers.set(`${key} ${version}`, policy ? FOUND : ABSENT);
       return policy ? [{ ...policy, properties: { version, ...policy.properties } } as Policy] : [];
     };
     const lacking = new Set(wanted.flatMap(({ pin }) => versionLacking(entry, pin) ?? []));
-    const unasked = [...lacking].filter((version) => !this.#isAnswered(`${key} ${version}`));
-    const older = (await Promise.all(unasked.map(fetchVersion))).flat();
-    if (older.length > 0) this.#keep(key, entry.withOlder(older));
+    const asked = [...lacking].map((version) => memoize(this.#versions, `${entry.key} ${version}`, () => fetchVersion(version)));
+    return (await Promise.all(asked)).flat();
   }
 
   #keep(key: string, entry: BuiltInEntry | undefined): void {

@@ -15,10 +15,10 @@ export function cacheFolder(cacheDirectory: string, cloud: Cloud, origin: string
 }
 
 /** A cache that cannot be written is done without. */
-export function replaceCacheFile(path: string, content: string | Uint8Array): void {
+export function replaceCacheFile(path: string, content: Buffer): void {
   try {
     mkdirSync(dirname(path), { recursive: true });
-    replaceFile(path, Buffer.from(content));
+    replaceFile(path, content);
   } catch {
     // The next run reads from Azure again.
   }

@@ -78,7 +78,8 @@ export function encodeCatalog(parts: CatalogParts, use: 'cache' | 'export'): Buf
     roles: roles && json(roles()),
   };
   const content = Buffer.concat([Buffer.from(`${JSON.stringify(index)}\n`), ...blobs]);
-  return gzipSync(content, { level: use === 'cache' ? 0 : 9 });
+  // With room for all of it and gzip's framing, no pieces have to be joined.
+  return gzipSync(content, { level: use === 'cache' ? 0 : 9, chunkSize: Math.ceil(content.length * 1.01) + 1024 });
 }
 
 function essentialsOf(type: JsonObject): JsonObject {

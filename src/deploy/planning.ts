@@ -3,10 +3,11 @@
 import type { Desired } from '../model/desired.js';
 import { Diagnostics } from '../model/diagnostic-list.js';
 import { type Diagnostic, hasErrors, type Origin } from '../model/diagnostics.js';
+import { idKey } from '../model/ids.js';
 import { type JsonObject, sameJson } from '../model/json.js';
 import { isDefinition } from '../model/kinds/index.js';
 import { isAnswered, type Live, type Read, readOf } from '../model/live.js';
-import { makePlan } from '../plan/index.js';
+import { firstReadsOf, makePlan } from '../plan/index.js';
 import type { Plan } from '../plan/plan.js';
 import { MAX_CONFIRMED } from '../plan/reads.js';
 import type { Selection } from '../plan/selection.js';
@@ -38,16 +39,30 @@ function announce(reads: readonly Read[], { onEvent }: Session): void {
   if (reads.length >= MANY_READS) onEvent?.({ type: 'progress', message: 'Reading the tenant.' });
 }
 
+function readIn(session: Session, reads: readonly Read[]): Promise<Live> {
+  announce(reads, session);
+  return session.tenant.read(reads);
+}
+
 async function validated(
   session: Session,
   desired: Desired,
   live: Live,
   aliases: Parameters<typeof validate>[2],
-  read: (reads: readonly Read[]) => Promise<Live>,
+  meanwhile: readonly Read[],
 ): Promise<Diagnostic[]> {
-  const faults = await computeIn(session, validate(desired, live, aliases));
+  const [, faults] = await Promise.all([
+    meanwhile.length > 0 && readIn(session, meanwhile),
+    computeIn(session, validate(desired, live, aliases)),
+  ]);
   const earlier = hasErrors(faults) ? earlierVersionsToRead(desired, live) : [];
-  return earlier.length > 0 ? computeIn(session, validate(desired, await read(earlier), aliases)) : faults;
+  return earlier.length > 0 ? computeIn(session, validate(desired, await readIn(session, earlier), aliases)) : faults;
+}
+
+/** A plan that creates something is sure to ask for reads that confirm it, and they need not wait for validation. */
+async function readsAhead(session: Session, desired: Desired, live: Live): Promise<readonly Read[]> {
+  const creates = desired.objects.some(({ object }) => !live.objects.has(idKey(object.id)));
+  return creates ? computeIn(session, firstReadsOf({ desired, live, now: session.azure.time.now() })) : [];
 }
 
 /** While the built-ins download, all else goes on. Definitions rest on none, so what it takes to write those is read too. */
@@ -75,10 +90,7 @@ export async function planAgainst(
   origin?: Origin,
 ): Promise<Planning> {
   const { tenant, azure } = session;
-  const read = (reads: readonly Read[]): Promise<Live> => {
-    announce(reads, session);
-    return tenant.read(reads);
-  };
+  const read = (reads: readonly Read[]): Promise<Live> => readIn(session, reads);
   if (suspects.length > 0) {
     const { desired, live } = await untilAnswered(tenant, derive, read);
     await read(confirming(suspects, desired, live));
@@ -86,16 +98,17 @@ export async function planAgainst(
   const unread = new Diagnostics();
   const readToResolve = (reads: readonly Read[], resolution: Resolution): Promise<unknown> =>
     tenant.isDownloading ? readDuringDownload(session, resolution, unread) : read(reads);
-  const resolveFully = async () => {
+  const resolveFully = async (isFirst = false) => {
     const { desired, live, diagnostics } = await untilAnswered(tenant, derive, readToResolve);
     const aliases = await aliasesToWrite(definitionsWithNewAliases(desired, live), session, unread);
-    const faults = await validated(session, desired, live, () => aliases ?? azure.catalog.aliasesToCheck, read);
+    const ahead = isFirst && !hasErrors(diagnostics) ? await readsAhead(session, desired, live) : [];
+    const faults = await validated(session, desired, live, () => aliases ?? azure.catalog.aliasesToCheck, ahead);
     const found = [...laterStampsOfOurs(desired, live), ...diagnostics, ...unread.all, ...faults];
     if (!origin || !selection.target || !found.some(canBeLeftOut)) return { desired, live, found, aliases };
     const held = await computeIn(session, holdingFaulty(desired, live, found.filter(canBeLeftOut), origin));
     return { desired: held.desired, live, found: found.filter((each) => !canBeLeftOut(each)), held, aliases };
   };
-  let resolved = await resolveFully();
+  let resolved = await resolveFully(true);
   const planOnce = async () => {
     // The planner's reads mostly confirm what the lists showed.
     if (resolved.live !== tenant.live && !holdsTheSame(resolved.live, tenant.live)) resolved = await resolveFully();

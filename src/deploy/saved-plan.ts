@@ -167,5 +167,5 @@ export function wasUsed(hash: string, cacheDirectory: string | undefined): boole
 }
 
 export function noteUsed(hash: string, cacheDirectory: string | undefined): void {
-  if (cacheDirectory !== undefined) replaceCacheFile(join(cacheDirectory, USED_PLANS, hash), '');
+  if (cacheDirectory !== undefined) replaceCacheFile(join(cacheDirectory, USED_PLANS, hash), Buffer.alloc(0));
 }

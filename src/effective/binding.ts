@@ -2,7 +2,7 @@
 
 import { evaluateValue, type Outcome, type ParameterScope } from '../language/evaluate.js';
 import { parametersUsedBy, soleParameterOf } from '../language/parameter-uses.js';
-import { memoize, uniqueBy } from '../model/collections.js';
+import { memoize, memoizePairs, uniqueBy } from '../model/collections.js';
 import { getIgnoringCase, getPath, type Json, keyIgnoringCase } from '../model/json.js';
 import type { Definition } from '../model/kinds/definition.js';
 import type { Policy } from '../model/kinds/index.js';
@@ -38,7 +38,10 @@ interface Wirings {
 const NO_VALUES: ParameterValues = {};
 const ALL_KNOWN: Binding['unknown'] = {};
 const effectParameters = new WeakMap<Definition, readonly (string | undefined)[]>();
-const wirings = new WeakMap<PolicySet, Wirings>();
+/** By a set's members and parameters, which its stamped copy shares. */
+const wiringsOf = memoizePairs(
+  (_members: readonly Member[], _parameters: object): Wirings => ({ byMember: new Map(), byContent: new Map() }),
+);
 const foldedValues = new WeakMap<Policy | ParameterValues, ReadonlyMap<string, Json | undefined>>();
 
 /** What reaches a definition that is assigned these values. Overrides are not applied. */
@@ -126,7 +129,7 @@ function scopeOf(policy: Policy, given: ParameterValues | undefined): ParameterS
 }
 
 function wiringOf(set: PolicySet, member: Member, definition: Definition): Wiring {
-  const { byMember, byContent } = memoize(wirings, set, (): Wirings => ({ byMember: new Map(), byContent: new Map() }));
+  const { byMember, byContent } = wiringsOf(set.properties.policyDefinitions, set.properties.parameters ?? NO_VALUES);
   const known = byMember.get(member);
   if (known?.definition === definition) return known.wiring;
   const content = JSON.stringify([member.parameters, bindingInputsOf(definition)]);

@@ -20,6 +20,8 @@ const MAX_CHARACTERS = 81_920;
 const MAX_DEPTH = 256;
 const MAX_CACHED = 50_000;
 
+/** Most expressions are just this, and a library has thousands. */
+const SOLE_PARAMETER = /^\[parameters\('([^']*)'\)\]$/;
 const SPACE = /\s*/y;
 const NAME = /[\p{L}_$][\p{L}\p{N}_$]*/uy;
 const PROPERTY = /[\p{L}\p{N}_$][\p{L}\p{N}_$-]*/uy;
@@ -40,6 +42,8 @@ export const parseExpression: (text: string) => Expression = memoizeTexts((text)
   if (text.length > MAX_CHARACTERS) {
     throw new ExpressionError(`The expression is longer than ${MAX_CHARACTERS} characters.`);
   }
+  const name = SOLE_PARAMETER.exec(text)?.[1];
+  if (name !== undefined) return { type: 'call', name: 'parameters', args: [{ type: 'literal', value: name }] };
   return new Parser(text.slice(0, -1)).parse();
 }, MAX_CACHED);
 

@@ -26,6 +26,7 @@ const PROVIDER = '/providers/Microsoft.Authorization';
 const KINDS = new Map(
   Object.entries(COLLECTIONS).map(([kind, name]) => [`${PROVIDER}/${name}`.toLowerCase(), kind as ObjectKind]),
 );
+const AT_TENANT = new RegExp(`^(${[...KINDS.keys()].join('|').replaceAll('.', '\\.')})/[^/]+$`, 'i');
 
 export interface ObjectId {
   readonly kind: ObjectKind;
@@ -93,7 +94,7 @@ export const scopeOf: (id: string) => string = memoizeTexts((id) => parseObjectI
 export const scopeKeyOf: (id: string) => string = memoizeTexts((id) => idKey(parseObjectId(id)?.scope ?? TENANT_SCOPE));
 
 export function isBuiltIn(id: string): boolean {
-  return parseObjectId(id)?.scope === TENANT_SCOPE;
+  return AT_TENANT.test(id);
 }
 
 /** Undefined for text that is no well-formed scope. */

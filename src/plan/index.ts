@@ -26,7 +26,7 @@ import { withGrants } from './steps/grants.js';
 import { numberSteps } from './steps/numbering.js';
 import { isObjectStep, type PendingStep } from './steps/pending.js';
 import { findSuccessors, type Successors } from './successors.js';
-import { compare } from './transitions.js';
+import { compare, type Transitions } from './transitions.js';
 import { verify } from './verify.js';
 
 export interface PlanInput extends Selection {
@@ -52,9 +52,22 @@ export function* makePlan(input: PlanInput): Work<Planned> {
   return { plan, diagnostics: diagnostics.all, reads: [] };
 }
 
-function* planIfKnown(input: PlanInput, wants: Wants, diagnostics: Diagnostics): Work<Plan | undefined> {
+/** The reads that `makePlan` asks for first. The desired objects need not be valid, as no step is worked out. */
+export function* firstReadsOf(input: PlanInput): Work<readonly Read[]> {
+  const wants = new Wants(input.live);
+  yield* compareAndAsk(input, wants, new Diagnostics());
+  return wants.reads;
+}
+
+interface Compared {
+  readonly compared: Transitions;
+  /** With the replacements spread. */
+  readonly first: PlanContext;
+  readonly successors: Successors;
+}
+
+function* compareAndAsk(input: PlanInput, wants: Wants, clashes: Diagnostics): Work<Compared> {
   const { desired, live } = input;
-  const clashes = new Diagnostics();
   yield 'Comparing the files with the tenant.';
   const compared = yield* compare(desired, live, clashes);
   const first = new PlanContext(
@@ -65,6 +78,13 @@ function* planIfKnown(input: PlanInput, wants: Wants, diagnostics: Diagnostics):
   askAboutObjects(first, successors, wants);
   yield;
   askAboutDependents(first, successors, wants);
+  return { compared, first, successors };
+}
+
+function* planIfKnown(input: PlanInput, wants: Wants, diagnostics: Diagnostics): Work<Plan | undefined> {
+  const { desired, live } = input;
+  const clashes = new Diagnostics();
+  const { compared, first, successors } = yield* compareAndAsk(input, wants, clashes);
   if (isUnanswered(wants)) return undefined;
 
   const selection = withFullIds(input, desired, live, diagnostics);

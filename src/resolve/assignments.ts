@@ -7,7 +7,7 @@ import type { DeclaredAssignment, Placeholder, RemediationSettings } from '../mo
 import type { GrantNeed } from '../model/desired.js';
 import { type Origin, positionOf, type Subject } from '../model/diagnostics.js';
 import { idKey, nameOf, parseObjectId, sameId, scopeOf } from '../model/ids.js';
-import { getIgnoringCase, keyIgnoringCase, sameText } from '../model/json.js';
+import { getIgnoringCase, type Json, keyIgnoringCase } from '../model/json.js';
 import type { Assignment, Identity, NonComplianceMessage, Override } from '../model/kinds/assignment.js';
 import { isSwitchedOn, isVersionOverride, withAzureKind } from '../model/kinds/assignment.js';
 import { assignmentKeyOf } from '../model/kinds/attachment.js';
@@ -252,8 +252,9 @@ function reportPlaceholders(
   if (placeholders.length === 0) return;
   const { rules, missing } = rulesAnywhere(assignment, context.findPolicy);
   const active = rules.filter(({ effect }) => effect !== 'disabled');
+  const isReceived = receptionTest(active);
   const reaches = (placeholder: Placeholder): boolean =>
-    isSwitchedOn(assignment) && (missing.length > 0 || active.some((each) => receives(each, placeholder)));
+    isSwitchedOn(assignment) && (missing.length > 0 || isReceived(placeholder));
 
   for (const [isDoubt, some] of groupBy(placeholders, reaches)) {
     const names = some.map(({ parameter = 'notScopes' }) => parameter);
@@ -266,11 +267,17 @@ function reportPlaceholders(
 }
 
 /** A set may pass a parameter on only where another is empty, so it is the value that arrives which counts. */
-function receives({ referenceId, sources, values }: EffectiveRule, { parameter, text }: Placeholder): boolean {
-  if (parameter === undefined || referenceId === undefined) return true;
-  return Object.entries(sources).some(([name, feeders]) => {
-    if (!feeders.some((feeder) => sameText(feeder, parameter))) return false;
-    const value = getIgnoringCase(values, name);
-    return value === undefined || JSON.stringify(value).toLowerCase().includes(text.toLowerCase());
-  });
+function receptionTest(rules: readonly EffectiveRule[]): (placeholder: Placeholder) => boolean {
+  const arriving = new Map<string, (Json | undefined)[]>();
+  for (const { sources, values } of rules) {
+    for (const [name, feeders] of Object.entries(sources))
+      for (const feeder of feeders) addTo(arriving, feeder.toLowerCase(), getIgnoringCase(values, name));
+  }
+  const isDirect = rules.some(({ referenceId }) => referenceId === undefined);
+  return ({ parameter, text }) => {
+    if (parameter === undefined || isDirect) return rules.length > 0;
+    return (arriving.get(parameter.toLowerCase()) ?? []).some(
+      (value) => value === undefined || JSON.stringify(value).toLowerCase().includes(text.toLowerCase()),
+    );
+  };
 }

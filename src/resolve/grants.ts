@@ -62,11 +62,11 @@ function atTargets(grantee: Grantee, needs: Needs, asked: readonly RoleRequest[]
   const own = scopeOf(assignment.id);
   // Offline there is no telling what lies under a group.
   if (offline && isGroup(own)) return [];
-  const rolesOver = (target: string): string[] =>
-    asked.flatMap(({ role, scope = own }) => (tree.contains(scope, target) ? role : []));
+  const askedAt = groupBy(asked, ({ scope = own }) => idKey(scope));
+  const askedOver = (target: string): RoleRequest[] => tree.lineage(target).flatMap((key) => askedAt.get(key) ?? []);
   const unanswered = <Use extends { readonly scope: string }>(uses: readonly Use[]): Use[] =>
     uniqueBy(
-      uses.filter(({ scope }) => rolesOver(scope).length === 0),
+      uses.filter(({ scope }) => askedOver(scope).length === 0),
       ({ scope }) => idKey(scope),
     );
 
@@ -88,7 +88,7 @@ function atTargets(grantee: Grantee, needs: Needs, asked: readonly RoleRequest[]
     context.diagnostics.warn(positionOf(declared.origin, wide[0].field), 'no-grant-at-target', message, remedy);
   }
   return rolesAtTargets(needs, assignment.id, tree).filter(
-    ({ role, scope = own }) => scopes.isUnderRoot(scope) && !rolesOver(scope).includes(role),
+    ({ role, scope = own }) => scopes.isUnderRoot(scope) && !askedOver(scope).some((each) => each.role === role),
   );
 }
 

@@ -61,8 +61,9 @@ function pinAdvice(object: Assignment | PolicySet, findPolicy: PolicyLookup): Fa
       return [warning(field, 'outdated-built-in', `${pins}, and its newest version is ${versionOf(newest)}`, remedy)];
     }
     // Azure/Enterprise-Scale#2038 had to add the suffix.
-    const hasRelease = listedVersions(newest).some((version) => matchesPin(version, pin) && !isPreview(version));
-    if (hasRelease || isPreview(definitionVersion)) return [];
+    const isRelease = (version: string): boolean => matchesPin(version, pin) && !isPreview(version);
+    if (isRelease(versionOf(newest)) || isPreview(definitionVersion) || listedVersions(newest).some(isRelease))
+      return [];
     const remedy = `Azure may find no such version. Write ${show(`${definitionVersion}-preview`)}.`;
     return [warning(field, 'pin-without-preview', `${pins}, which only previews match`, remedy)];
   });

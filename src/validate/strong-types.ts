@@ -3,9 +3,9 @@
 
 import type { EffectiveRule } from '../effective/rules.js';
 import { evaluateValue } from '../language/evaluate.js';
-import { groupBy } from '../model/collections.js';
+import { groupBy, memoize } from '../model/collections.js';
 import { addressOf, resourceGroupOf, scopeLevel } from '../model/ids.js';
-import { getIgnoringCase, isJsonArray, type Json, keyIgnoringCase, sameText } from '../model/json.js';
+import { getIgnoringCase, isJsonArray, type Json, keyIgnoringCase, sameText, textIn } from '../model/json.js';
 import type { Assignment } from '../model/kinds/assignment.js';
 import type { ParameterDeclaration } from '../model/kinds/definition.js';
 import { isDefinition, type Policy } from '../model/kinds/index.js';
@@ -34,7 +34,7 @@ export function assignedStrongTypeFaults(
 ): Fault[] {
   const given = properties.parameters ?? {};
   const mismatches = rules
-    .filter(({ effect }) => effect !== 'disabled')
+    .filter(({ effect, definition }) => effect !== 'disabled' && (hasStrongTypes(policy) || hasStrongTypes(definition)))
     .flatMap((rule) => typedValuesOf(rule, policy, given))
     .flatMap(({ value, declaration, feeders }) => {
       const mismatch = declaration && strongTypeMismatch(value, declaration);
@@ -51,7 +51,7 @@ export function memberStrongTypeFaults({ properties }: PolicySet, findPolicy: Po
     const declarations = findPolicy(member.policyDefinitionId, member.definitionVersion)?.policy.properties.parameters;
     return Object.entries(member.parameters ?? {}).flatMap(([name, { value }]) => {
       const declaration = getIgnoringCase(declarations, name);
-      const outcome = declaration?.metadata && evaluateValue(value ?? null, defaults);
+      const outcome = strongTypeOf(declaration) ? evaluateValue(value ?? null, defaults) : undefined;
       const mismatch = declaration && outcome?.known && strongTypeMismatch(outcome.value, declaration);
       return mismatch ? [{ ...mismatch, name, field: `policyDefinitions.${index}.parameters.${name}` }] : [];
     });
@@ -120,8 +120,7 @@ const NAMED: Readonly<Record<string, ExpectedValue>> = {
 
 /** Empty text and the parameter's own default always fit: policies use them to mean "none". */
 function strongTypeMismatch(value: Json, declaration: ParameterDeclaration): StrongTypeMismatch | undefined {
-  const strongType = getIgnoringCase(declaration.metadata, 'strongType');
-  const expectation = typeof strongType === 'string' ? expectationOf(strongType.trim()) : undefined;
+  const expectation = expectationOf(strongTypeOf(declaration));
   if (expectation === undefined) return undefined;
   const ownValues = [declaration.defaultValue, declaration.allowedValues].flat();
   const stray = (isJsonArray(value) ? value : [value])
@@ -130,7 +129,19 @@ function strongTypeMismatch(value: Json, declaration: ParameterDeclaration): Str
   return stray === undefined ? undefined : { value: stray, expected: expectation.expected };
 }
 
+/** Empty if it has none. */
+function strongTypeOf(declaration: ParameterDeclaration | undefined): string {
+  return textIn(declaration?.metadata, 'strongType')?.trim() ?? '';
+}
+
+const typedPolicies = new WeakMap<Policy, boolean>();
+
+function hasStrongTypes(policy: Policy): boolean {
+  return memoize(typedPolicies, policy, () => Object.values(policy.properties.parameters ?? {}).some(strongTypeOf));
+}
+
 function expectationOf(strongType: string): ExpectedValue | undefined {
+  if (strongType === '') return undefined;
   if (!RESOURCE_TYPE.test(strongType)) return getIgnoringCase(NAMED, strongType);
   // Scopes, roles and the like have IDs of other shapes.
   return /^Microsoft\.(Authorization|Management|Resources)\//i.test(strongType) ? undefined : idOf(strongType);

@@ -20,7 +20,7 @@ export function chargeOf(method: string, path: string): Charge {
   return { holder, operation: method === 'PUT' || method === 'PATCH' ? 'writes' : 'reads' };
 }
 
-const FIRST_BURST = 4;
+const FIRST_BURST = 8;
 const SUCCESSES_PER_WORKER = 8;
 
 /** Decides when the next request of one charge may go. */

@@ -180,8 +180,10 @@ export class Confirmation {
       return everywhere && !(entry.deleted && entry.done);
     };
     const entries = [...this.#recentWrites.values()];
-    await this.#listWhereCheaper(entries.filter(isOpen).map(({ id }) => id));
-    const ids = [...entries.filter(isOpen).map(({ id }) => id), ...cache.disputed.values()];
+    const openIds = (): string[] => entries.filter(isOpen).map(({ id }) => id);
+    const first = openIds();
+    await this.#listWhereCheaper(first);
+    const ids = [...(first.length > 0 ? openIds() : []), ...cache.disputed.values()];
     await Promise.all([
       ...ids.map((id) => this.#settleRecent(id)),
       ...this.#missingFromGraph().map((id) => this.#askUntilSteady(id)),

@@ -1,6 +1,6 @@
 import { memoize } from '../../model/collections.js';
 import { managementGroupScope, nameOf, resourceGroupOf, roleGuid, subscriptionOf } from '../../model/ids.js';
-import { hashOf, type JsonObject } from '../../model/json.js';
+import { hashOf, type Json, type JsonObject } from '../../model/json.js';
 import { addressOf } from '../address.js';
 import { type Body, type Grant, type TreeNode, TYPES, typeOf } from '../bodies.js';
 import { ancestorsOf, isGroup, isTracked, nameAndDisplayName } from '../hierarchy.js';
@@ -24,6 +24,7 @@ const TEXT_COLUMNS = [
 ];
 const DYNAMIC_COLUMNS = ['sku', 'plan', 'properties', 'tags', 'identity', 'zones', 'extendedLocation', 'systemData'];
 export const COLUMNS: readonly string[] = [...TEXT_COLUMNS, ...DYNAMIC_COLUMNS];
+const BLANK_ROW: Row = Object.fromEntries(COLUMNS.map((column) => [column, TEXT_COLUMNS.includes(column) ? '' : null]));
 
 /** A row, and the scope that decides which queries reach it. */
 export interface ScopedRow {
@@ -36,15 +37,15 @@ const bodyRows = new WeakMap<Body, ScopedRow>();
 function scopedRow(backend: Backend, body: Body, properties: JsonObject = body.properties): ScopedRow {
   const { type, parent } = addressOf(body.id);
   const source: JsonObject = body;
-  const row = {
-    ...Object.fromEntries(TEXT_COLUMNS.map((column) => [column, source[column] ?? ''])),
-    ...Object.fromEntries(DYNAMIC_COLUMNS.map((column) => [column, source[column] ?? null])),
+  const row: Record<string, Json> = {};
+  for (const column of COLUMNS) row[column] = source[column] ?? BLANK_ROW[column] ?? null;
+  Object.assign(row, {
     type,
     properties,
     tenantId: parent === '' && type.startsWith('microsoft.authorization/') ? '' : backend.tenantId,
     resourceGroup: nameOf(resourceGroupOf(body.id) ?? '').toLowerCase(),
     subscriptionId: nameOf(subscriptionOf(body.id) ?? ''),
-  };
+  });
   return { row, scope: type === TYPES.group || type === TYPES.subscription ? body.id : parent };
 }
 
@@ -70,8 +71,6 @@ function grantRow(backend: Backend, grant: Grant): ScopedRow {
     scopedRow(backend, grant, { ...grant.properties, ...blank, roleDefinitionId: role }),
   );
 }
-
-const BLANK_ROW: Row = Object.fromEntries(COLUMNS.map((column) => [column, TEXT_COLUMNS.includes(column) ? '' : null]));
 
 /** There may be millions of states, and few members, so a state is named by its member. */
 function stateRows({ tenantId }: Backend, states: readonly PolicyState[]): ScopedRow[] {

@@ -338,7 +338,8 @@ export class Guard {
     };
     if (this.#lasting === undefined) {
       const before = new Set(appliedIn(this.#before));
-      this.#lasting = new Set(appliedIn(this.#after).filter((identity) => before.has(identity)));
+      const after = before.size > 0 ? appliedIn(this.#after) : [];
+      this.#lasting = new Set(after.filter((identity) => before.has(identity)));
     }
     return this.#lasting;
   }

@@ -1,18 +1,14 @@
 import { printParseErrorCode, visit } from 'jsonc-parser';
+import { offsetsInStrictJson } from './json-offsets.js';
 import type { OffsetTree, Parsed, SyntaxFault } from './source-text.js';
 import { duplicateKey, MAX_DEPTH, tooDeep, unlessAbandoned } from './source-text.js';
 
 /** JSON, with comments and trailing commas allowed. */
 export function parseJson(text: string): Parsed {
-  const read = (): Parsed => unlessAbandoned(() => new JsonReader(text).read());
   const value = faultlessValueOf(text);
-  if (value === undefined) return read();
-  let offsets: OffsetTree | undefined;
-  const readOffsets = (): OffsetTree => {
-    offsets ??= read().offsets();
-    return offsets;
-  };
-  return { value, faults: [], offsets: readOffsets };
+  if (value === undefined) return unlessAbandoned(() => new JsonReader(text).read());
+  const offsets = offsetsInStrictJson(text);
+  return { value, faults: [], offsets: () => offsets };
 }
 
 /** Most files are strict JSON whose places nobody asks for, and `JSON.parse` reads those ten times as fast. */
