@@ -2,12 +2,7 @@
 
 import type { Binding } from '../effective/binding.js';
 import { attempt, parameterHost } from '../language/evaluate.js';
-import {
-  type Expression,
-  isExpression,
-  parseExpression,
-  UnknownValue,
-} from '../language/expression.js';
+import { type Expression, isExpression, parseExpression, UnknownValue } from '../language/expression.js';
 import { describeType } from '../language/functions/arguments.js';
 import { type Host, interpret, interpretValue, nameArgument } from '../language/interpreter.js';
 import { expressionsInRule, parametersUsedBy } from '../language/parameter-uses.js';
@@ -58,7 +53,9 @@ function falliblePartsOf(policyRule: JsonObject): FallibleParts {
   return memoize(fallibleParts, policyRule, () => {
     const sites = groupBy(expressionsInRule(policyRule), ({ path }) => CONDITION.exec(path)?.[0].toLowerCase());
     return {
-      conditions: ['if', EXISTENCE].flatMap((path) => (sites.has(path.toLowerCase()) && conditionAt(policyRule, path)) || []),
+      conditions: ['if', EXISTENCE].flatMap(
+        (path) => (sites.has(path.toLowerCase()) && conditionAt(policyRule, path)) || [],
+      ),
       expressions: parsedSites(sites.get(undefined) ?? []).filter(({ expression }) => !isLookup(expression)),
     };
   });

@@ -1,52 +1,24 @@
 // Built-ins come from the cache once Resource Graph has confirmed their versions, and otherwise from Azure.
 
-import { BuiltInEntry, type BuiltInStore, builtInsOf, entryKey } from '../catalog/built-in-store.js';
+import { type BuiltInEntry, type BuiltInStore, builtInsOf } from '../catalog/built-in-store.js';
 import { encodeCatalog, loadCached } from '../catalog/file.js';
-import { groupBy, memoize, uniqueBy } from '../model/collections.js';
+import { groupBy, uniqueBy } from '../model/collections.js';
 import { type Diagnostic, EdictError } from '../model/diagnostics.js';
-import { COLLECTIONS, objectId, parseObjectId, TENANT_SCOPE } from '../model/ids.js';
-import { type JsonObject, sameText } from '../model/json.js';
+import { sameText } from '../model/json.js';
 import type { Policy } from '../model/kinds/index.js';
 import { type Read, type ReadOutcome, readKey, referenceReads } from '../model/live.js';
 import type { BuiltIns } from '../model/policy-lookup.js';
-import { listedVersions, matchesPin, parsePin, versionOf } from '../model/versions.js';
-import { objectFrom } from './bodies.js';
+import { listedVersions, matchesPin, parsePin } from '../model/versions.js';
+import { BuiltInRequests, type Kind, type Wanted, wantedBy, wantedFrom } from './built-in-requests.js';
 import { cachedPartIn, replaceCacheFile } from './cache-folder.js';
 import type { Azure } from './client.js';
 import { ABSENT, FOUND, failureOf, textAt, unlessRefused, whole } from './errors.js';
 import { queryGraph } from './graph.js';
 import * as queries from './queries.js';
 
-type Kind = Policy['kind'];
-
-interface Wanted {
-  readonly kind: Kind;
-  readonly name: string;
-  readonly key: string;
-  readonly pin?: string;
-}
-
 const KINDS: readonly Kind[] = ['definition', 'set'];
 /** Up to this many of a kind are fetched one by one in a run. The list of sets is some hundreds, but over 10 MB. */
 const MAX_FETCHED_SINGLY: Readonly<Record<Kind, number>> = { definition: 12, set: 50 };
-
-function wantedFrom(id: string, pin?: string): Wanted | undefined {
-  const { kind, name = '', scope } = parseObjectId(id) ?? {};
-  const isPolicy = scope === TENANT_SCOPE && (kind === 'definition' || kind === 'set');
-  return isPolicy ? { kind, name, key: entryKey(kind, name), pin } : undefined;
-}
-
-function wantedBy(read: Read): Wanted | undefined {
-  return read.what === 'builtIn' ? wantedFrom(read.id, read.pin) : undefined;
-}
-
-/** The version to fetch for a pin: none if a body that is held fits it, or if Azure lists none that does. */
-function versionLacking(entry: BuiltInEntry, pinText: string | undefined): string | undefined {
-  const pin = parsePin(pinText ?? '');
-  if (!pin || matchesPin(entry.header.version, pin)) return undefined;
-  const best = listedVersions(entry.bodies[0] as Policy).find((version) => matchesPin(version, pin));
-  return entry.bodies.some((body) => sameText(versionOf(body), best)) ? undefined : best;
-}
 
 function canServe(entry: BuiltInEntry, pinText: string | undefined): boolean {
   const pin = parsePin(pinText ?? '');
@@ -57,12 +29,12 @@ function canServe(entry: BuiltInEntry, pinText: string | undefined): boolean {
 export class BuiltInReader {
   readonly #azure: Azure;
   readonly #signal: AbortSignal | undefined;
+  readonly #requests: BuiltInRequests;
   readonly #report: (diagnostic: Diagnostic) => void;
   /** The entries that this run rests on. Others in the cache are unchecked, and so not shown. */
   readonly #current = new Map<string, BuiltInEntry>();
-  /** Azure's own answers in this run: by kind for a whole list, by key for one built-in. */
+  /** Azure's own answers in this run: by kind for a list, by key for one built-in. */
   readonly #answers = new Map<string, ReadOutcome>();
-  readonly #versions = new Map<string, Promise<Policy[]>>();
   readonly #fetchedSingly = { definition: 0, set: 0 };
   #cached: BuiltInStore | undefined;
   #unsaved = false;
@@ -71,6 +43,7 @@ export class BuiltInReader {
   constructor(azure: Azure, signal: AbortSignal | undefined, report: (diagnostic: Diagnostic) => void) {
     this.#azure = azure;
     this.#signal = signal;
+    this.#requests = new BuiltInRequests(azure, signal);
     this.#report = report;
   }
 
@@ -125,7 +98,8 @@ export class BuiltInReader {
   }
 
   async #readNewest(wanted: readonly Wanted[]): Promise<void> {
-    const unasked = wanted.filter(({ kind, key }) => !this.#isAnswered(kind) && !this.#isAnswered(key));
+    const isListed = ({ kind, key }: Wanted): boolean => this.#isAnswered(kind) && this.#current.has(key);
+    const unasked = wanted.filter((each) => !isListed(each) && !this.#isAnswered(each.key));
     const unseen = uniqueBy(unasked, ({ key }) => key).filter(({ key }) => !this.#current.has(key));
     await this.#checkCached(unseen.flatMap(({ key }) => this.#store.entries.get(key) ?? []));
     await this.#fetch(
@@ -155,8 +129,8 @@ export class BuiltInReader {
   #outcomeOf(wanted: Wanted | undefined): ReadOutcome {
     if (wanted === undefined) return ABSENT;
     if (this.#current.has(wanted.key)) return FOUND;
-    const answer = this.#isAnswered(wanted.kind) ? ABSENT : this.#answers.get(wanted.key);
-    return answer ?? this.#answers.get(wanted.kind) ?? ABSENT;
+    // One that was not asked for by itself shares the fault of its list.
+    return this.#answers.get(wanted.key) ?? this.#answers.get(wanted.kind) ?? ABSENT;
   }
 
   async #readEverything(): Promise<ReadOutcome> {
@@ -220,78 +194,50 @@ export class BuiltInReader {
       uniqueBy(wanted, ({ key }) => key),
       ({ kind }) => kind,
     );
-    const fetchKind = ([kind, ofKind]: [Kind, Wanted[]]) => {
+    const fetchKind = async ([kind, ofKind]: [Kind, Wanted[]]): Promise<void> => {
       this.#fetchedSingly[kind] += ofKind.length;
-      return this.#fetchedSingly[kind] > MAX_FETCHED_SINGLY[kind]
-        ? this.#fetchAll(kind, wanted)
-        : Promise.all(ofKind.map((one) => this.#fetchOne(one)));
+      const lists = this.#fetchedSingly[kind] > MAX_FETCHED_SINGLY[kind] && !this.#isAnswered(kind);
+      if (lists) await this.#fetchAll(kind);
+      const left = lists ? ofKind.filter(({ key }) => this.#isAnswered(kind) && !this.#current.has(key)) : ofKind;
+      await Promise.all(left.map((one) => this.#fetchOne(one)));
     };
+    this.#requests.expect(wanted);
     await Promise.all([...byKind].map(fetchKind));
   }
 
-  async #fetchOne({ kind, name, key }: Wanted): Promise<void> {
+  async #fetchOne(wanted: Wanted): Promise<void> {
+    const { key } = wanted;
     try {
-      const policy = await this.#azure.get(objectId(kind, TENANT_SCOPE, name), { signal: this.#signal });
-      this.#keep(key, policy && BuiltInEntry.of(policy as Policy, this.#azure.clock.now()));
-      this.#answers.set(key, policy ? FOUND : ABSENT);
+      const entry = await this.#requests.one(wanted);
+      this.#keep(key, entry);
+      this.#answers.set(key, entry ? FOUND : ABSENT);
     } catch (error) {
       this.#answers.set(key, failureOf(error));
     }
   }
 
-  /** The older versions that `wanted` pins are asked for as the pages show them. */
-  async #fetchAll(kind: Kind, wanted: readonly Wanted[] = []): Promise<void> {
-    const azure = this.#azure;
-    const path = `/providers/Microsoft.Authorization/${COLLECTIONS[kind]}`;
-    const fresh = new Map<string, BuiltInEntry>();
-    const pins = groupBy(wanted, ({ key }) => key);
-    const takeIn = async (page: readonly JsonObject[]): Promise<void> => {
-      // The pause lets the request for the next page leave first.
-      await azure.clock.sleep(0, this.#signal);
-      const entries = page.map((item) => BuiltInEntry.of(objectFrom(item) as Policy, azure.clock.now()));
-      for (const entry of entries) {
-        fresh.set(entry.key, entry);
-        // A fault shows when `#fetchOlder` waits for the same.
-        if (pins.has(entry.key)) this.#olderBodies(entry, pins.get(entry.key) ?? []).catch(() => {});
-      }
-    };
+  async #fetchAll(kind: Kind): Promise<void> {
     try {
-      // Its pages come one after another, so they go before requests that can be made side by side.
-      const pages = azure.pages({ path, api: kind, priority: 1, signal: this.#signal });
-      for (let page = await pages.next(); !page.done; ) [page] = await Promise.all([pages.next(), takeIn(page.value)]);
+      const fresh = await this.#requests.list(kind);
+      const earlier = [...this.#store.entries.values()].filter(({ header }) => header.kind === kind);
+      for (const key of new Set([...earlier.map(({ key }) => key), ...fresh.keys()])) {
+        // A body that this run has already shown stays the same object.
+        if (!this.#current.has(key)) this.#keep(key, fresh.get(key));
+      }
+      this.#store.complete.add(kind);
+      this.#answers.set(kind, FOUND);
+      this.#unsaved = true;
     } catch (error) {
       this.#answers.set(kind, failureOf(error));
-      return;
     }
-    const earlier = [...this.#store.entries.values()].filter(({ header }) => header.kind === kind);
-    for (const key of new Set([...earlier.map(({ key }) => key), ...fresh.keys()])) {
-      // A body that this run has already shown stays the same object.
-      if (!this.#current.has(key)) this.#keep(key, fresh.get(key));
-    }
-    this.#store.complete.add(kind);
-    this.#answers.set(kind, FOUND);
-    this.#unsaved = true;
   }
 
   /** Azure need not serve an older body. Without it, the lookup offers the newest as approximate. */
   async #fetchOlder(key: string, wanted: readonly Wanted[]): Promise<void> {
     const entry = this.#current.get(key);
     if (entry === undefined) return;
-    const older = await this.#olderBodies(entry, wanted);
+    const older = await this.#requests.older(entry, wanted);
     if (older.length > 0) this.#keep(key, entry.withOlder(older));
-  }
-
-  /** Those that the pins select and the entry lacks. Each is asked for once in a run. */
-  async #olderBodies(entry: BuiltInEntry, wanted: readonly Wanted[]): Promise<Policy[]> {
-    const id = objectId(entry.header.kind, TENANT_SCOPE, entry.header.name);
-    const fetchVersion = async (version: string) => {
-      const route = { ...this.#azure.routeOf(id), path: `${id}/versions/${version}`, signal: this.#signal };
-      const policy = await unlessRefused(this.#azure.send(route).then(({ body }) => objectFrom(body, id) as Policy));
-      return policy ? [{ ...policy, properties: { version, ...policy.properties } } as Policy] : [];
-    };
-    const lacking = new Set(wanted.flatMap(({ pin }) => versionLacking(entry, pin) ?? []));
-    const asked = [...lacking].map((version) => memoize(this.#versions, `${entry.key} ${version}`, () => fetchVersion(version)));
-    return (await Promise.all(asked)).flat();
   }
 
   #keep(key: string, entry: BuiltInEntry | undefined): void {

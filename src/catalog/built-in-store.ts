@@ -59,11 +59,16 @@ export function entryKey(kind: string, name: string): string {
 
 export function builtInsOf(entries: ReadonlyMap<string, BuiltInEntry>): BuiltIns {
   const held = new Map(entries);
+  let summaries: readonly BuiltInSummary[] | undefined;
   return {
-    summaries: [...held.keys()].sort().map((key) => {
-      const { label, readAt, ...summary } = (held.get(key) as BuiltInEntry).header;
-      return summary;
-    }),
+    // Each round of reads makes one of these, and few runs name a built-in by anything but its ID.
+    get summaries() {
+      summaries ??= [...held.keys()].sort().map((key) => {
+        const { label, readAt, ...summary } = (held.get(key) as BuiltInEntry).header;
+        return summary;
+      });
+      return summaries;
+    },
     bodies: (kind, name) => held.get(entryKey(kind, name))?.bodies ?? [],
   };
 }

@@ -1,4 +1,4 @@
-import { memoize } from './collections.js';
+import { memoize, newMap } from './collections.js';
 import { idKey, nameOf, parseObjectId, TENANT_SCOPE } from './ids.js';
 import { getPath } from './json.js';
 import { isDeprecated } from './kinds/definition.js';
@@ -37,6 +37,7 @@ export interface PolicyMatch {
 /** Finds definitions and sets by ID, at the version that a pin selects. */
 export type PolicyLookup = (id: string, pin?: string) => PolicyMatch | undefined;
 
+const bodiesById = new WeakMap<BuiltIns, Map<string, readonly Policy[]>>();
 const matches = new WeakMap<Policy | readonly Policy[], Map<string | undefined, PolicyMatch | undefined>>();
 
 /** `custom` is given an `idKey`. */
@@ -44,12 +45,12 @@ export function createPolicyLookup(
   custom: (key: string) => PolicyObject | undefined,
   builtIns: BuiltIns,
 ): PolicyLookup {
-  const builtInsById = new Map<string, readonly Policy[]>();
+  const builtInsById = memoize(bodiesById, builtIns, newMap<string, readonly Policy[]>);
   return (id, pin) => {
     const stored = custom(idKey(id));
     const bodies = isPolicy(stored) ? stored : memoize(builtInsById, id, () => builtInBodies(id, builtIns));
     // A planner makes a lookup for every state that it tries, and most policies are the same in all of them.
-    const known = memoize(matches, bodies, () => new Map<string | undefined, PolicyMatch | undefined>());
+    const known = memoize(matches, bodies, newMap<string | undefined, PolicyMatch | undefined>);
     return memoize(known, pin, () => matchOf([bodies].flat(), pin));
   };
 }

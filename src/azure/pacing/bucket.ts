@@ -105,6 +105,8 @@ export function remainingIn(headers: HttpResponse['headers']): number | undefine
 
 const MAX_RESERVE = 2;
 const MAX_GUESS = 15_000;
+/** So many tokens at the documented rate show that the rate is no longer a guess. */
+const CONVINCING_TOKENS = 50;
 
 /** Resource Manager's token bucket. Its documented size is only the first guess: real ones are larger or smaller. */
 class TokenBucket implements Allowance {
@@ -117,6 +119,7 @@ class TokenBucket implements Allowance {
   #spent = 0;
   /** A reading taken while the bucket was low, from which its refill is measured. */
   #anchor: { readonly at: number; readonly supplied: number } | undefined;
+  #isAsDocumented = false;
 
   constructor(documented: BucketSize) {
     this.#documented = documented;
@@ -138,7 +141,8 @@ class TokenBucket implements Allowance {
       this.#at = now;
       return 0;
     }
-    const untilRefilled = Math.ceil((this.#reserve + 1 - this.#tokens) / this.#perMillisecond);
+    const kept = this.#isAsDocumented ? 0 : this.#reserve;
+    const untilRefilled = Math.ceil((kept + 1 - this.#tokens) / this.#perMillisecond);
     return Math.max(0, untilRefilled - elapsed);
   }
 
@@ -162,11 +166,14 @@ class TokenBucket implements Allowance {
     if (remaining > Math.max(2 * this.#reserve, 1) || remaining + 1 === this.#capacity) {
       if (this.#anchor) this.#perMillisecond = Math.min(this.#documented.perSecond / 1000, 2 * this.#perMillisecond);
       this.#anchor = undefined;
+      this.#isAsDocumented = false;
       return;
     }
     this.#anchor ??= { at: now, supplied };
     // The headers round down, so up to one more token may have come.
-    const atMost = (Math.max(0, supplied - this.#anchor.supplied) + 1) / (now - this.#anchor.at);
+    const come = Math.max(0, supplied - this.#anchor.supplied) + 1;
+    const atMost = come / (now - this.#anchor.at);
+    this.#isAsDocumented = come > CONVINCING_TOKENS && atMost >= this.#documented.perSecond / 1000;
     const slowest = (this.#reserve + 1) / MAX_GUESS;
     this.#perMillisecond = Math.min(this.#documented.perSecond / 1000, Math.max(slowest, atMost));
   }

@@ -203,6 +203,7 @@ function attachmentWrites(
 
 /** The desired set with twins in place of replaced members, and, if `live` is given, with its departing members too. */
 export function interimSet(desired: PolicySet, detours: ReadonlyMap<string, string>, live?: PolicySet): PolicySet {
+  if (!live && detours.size === 0) return desired;
   const members = desired.properties.policyDefinitions.map((member) => ({
     ...member,
     policyDefinitionId: detours.get(idKey(member.policyDefinitionId)) ?? member.policyDefinitionId,
