@@ -33,7 +33,19 @@ export async function measure(command: readonly string[], cwd: string, env: Node
 
 /** The run of median time. */
 export async function median<T extends { seconds: number }>(times: number, run: () => Promise<T>): Promise<T> {
-  const runs: T[] = [];
-  while (runs.length < times) runs.push(await run());
-  return runs.sort((a, b) => a.seconds - b.seconds)[times >> 1];
+  return (await inTurns(times, [run]))[0];
+}
+
+/** The same for several that are to be compared. They take turns, so that a slow minute slows them all. */
+export async function inTurns<T extends { seconds: number }>(
+  times: number,
+  runs: readonly (() => Promise<T>)[],
+): Promise<T[]> {
+  const results = runs.map((): T[] => []);
+  for (let turn = 0; turn < times; turn++) for (const [at, run] of runs.entries()) results[at].push(await run());
+  return results.map(medianOf);
+}
+
+export function medianOf<T extends { seconds: number }>(runs: readonly T[]): T {
+  return runs.toSorted((a, b) => a.seconds - b.seconds)[runs.length >> 1];
 }

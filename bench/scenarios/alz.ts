@@ -4,7 +4,7 @@ import type { JsonObject } from '../../src/model/json.js';
 import { alzProject } from '../../test/support/alz.js';
 import { ALZ_LIBRARY, BUILT_INS, hasCorpus } from '../../test/support/corpus.js';
 import { subscriptionsUnder } from '../large-estate.js';
-import { median } from '../measure.js';
+import { inTurns, type Measured } from '../measure.js';
 import { atLeast, atMost, bucketLimit, nearLimit, type Scenario, seldomThrottled } from '../rows.js';
 import { APPLY, EMPTY_PLAN, type Run, type Site, withSite } from '../site.js';
 import { bareNode } from './start-up.js';
@@ -52,13 +52,15 @@ export const alzSuspend: Scenario = (report) =>
 function plansWith(unnamed: number) {
   return withAlz(unnamed, [], async (site) => {
     await site.edict(FIRST_APPLY);
-    return { cold: await site.edict(EMPTY_PLAN), warm: await median(5, () => site.edict(EMPTY_PLAN, 'warm')) };
+    const cold = await site.edict(EMPTY_PLAN);
+    const [warm, bare] = await inTurns<Measured>(5, [() => site.edict(EMPTY_PLAN, 'warm'), bareNode]);
+    return { cold, warm, bare };
   });
 }
 
 export const alzPlan: Scenario = async (report) => {
-  const { cold, warm } = await plansWith(0);
-  const starts = atMost(25, warm.seconds / (await bareNode()).seconds, '× a bare `node`');
+  const { cold, warm, bare } = await plansWith(0);
+  const starts = atMost(25, warm.seconds / bare.seconds, '× a bare `node`');
   report('Plan no changes on ALZ; warm cache', warm, starts, atMost(200, warm.mebibytes, 'MiB'));
   report('The same; cold cache', cold, atMost(100, cold.answers.length, 'requests'));
   const crowded = (await plansWith(2000)).cold;

@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { corpusPath } from '../../test/support/corpus.js';
 import { subscriptionsUnder } from '../large-estate.js';
-import { measure, median } from '../measure.js';
+import { inTurns, type Measured, measure, median } from '../measure.js';
 import { atLeast, atMost, type Scenario } from '../rows.js';
 import { EMPTY_PLAN, MAIN, type Site } from '../site.js';
 import { SAMPLES } from '../terraform/azurerm-samples.js';
@@ -53,8 +53,11 @@ export const checkSpeed: Scenario = (report) =>
   withAlz(3, ALIASES, async (site) => {
     const check = await snapshotted(site);
     await site.edict(EMPTY_PLAN);
-    const plan = await median(5, () => site.edict(EMPTY_PLAN, 'warm'));
-    const [few, many] = [await median(5, () => check(templateOf(100))), await median(3, () => check(templateOf(1000)))];
+    const [plan, few] = await inTurns<Measured>(5, [
+      () => site.edict(EMPTY_PLAN, 'warm'),
+      () => check(templateOf(100)),
+    ]);
+    const many = await median(3, () => check(templateOf(1000)));
     report('Plan no changes on ALZ; warm cache', plan);
     report(
       'Check 100 resources against its snapshot',

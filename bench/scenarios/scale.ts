@@ -1,5 +1,7 @@
+import { addTo } from '../../src/model/collections.js';
 import { edited, membersMoved, parameterRenamed, renamed, replaced, switchedOff } from '../estate-changes.js';
 import { type Entries, filesOf, type Layout, largeEstate, widened } from '../large-estate.js';
+import { medianOf } from '../measure.js';
 import { atMost, type Check, type Scenario } from '../rows.js';
 import { APPLY, EMPTY_PLAN, type Run, withSite } from '../site.js';
 import { bareNode } from './start-up.js';
@@ -24,9 +26,12 @@ const everyday: Course = async (entries, run) => {
 
 const sweeping: Course = async (entries, run) => {
   await run(entries, APPLY);
-  await run(renamed(entries), ['plan'], RENAME);
-  await run(entries, EMPTY_PLAN, QUIET);
-  await run(parameterRenamed(entries), ['plan'], REPLACE);
+  // These are compared, so they take turns.
+  for (let turn = 0; turn < 3; turn++) {
+    await run(renamed(entries), ['plan'], RENAME);
+    await run(entries, EMPTY_PLAN, QUIET);
+    await run(parameterRenamed(entries), ['plan'], REPLACE);
+  }
   await run(membersMoved(entries), ['plan'], 'Plan to move a member of every set');
   await run(switchedOff(entries), ['plan'], 'Plan to switch off every assignment');
 };
@@ -38,27 +43,29 @@ const wide: Course = async (narrow, run) => {
 };
 
 /** The runs of a course, by their names. */
-function follow(course: Course, subscriptions: number, layout: Layout): Promise<Map<string, Run>> {
+function follow(course: Course, subscriptions: number, layout: Layout): Promise<Map<string, Run[]>> {
   const { tenant, entries } = largeEstate(subscriptions);
   return withSite(tenant, async (site) => {
     await site.serve();
-    const runs = new Map<string, Run>();
+    const runs = new Map<string, Run[]>();
     let written: Entries | undefined;
     await course(entries, async (project, args, work) => {
       if (project !== written) site.write(filesOf(project, layout));
       written = project;
       const run = await site.edict(args, 'cold', WATCH_STALLS);
-      if (work) runs.set(work, run);
+      if (work) addTo(runs, work, run);
     });
     return runs;
   });
 }
 
-function boundsOf(work: string, run: Run, quiet: Run, bareSeconds: number): Check[] {
+/** Time is that of the median run. Memory and stalls are those of the worst. */
+function boundsOf(work: string, runs: readonly Run[], quiet: Run, bareSeconds: number): Check[] {
   if (!work.startsWith('Plan')) return [];
-  const memory = atMost(1024, run.mebibytes, 'MiB');
+  const run = medianOf(runs);
+  const memory = atMost(1024, Math.max(...runs.map(({ mebibytes }) => mebibytes)), 'MiB');
   if (work !== RENAME && work !== REPLACE) return [atMost(30, run.seconds, 's'), memory];
-  const stall = Number(/longest stall: (\S+)/.exec(run.output)?.[1]);
+  const stall = Math.max(...runs.map(({ output }) => Number(/longest stall: (\S+)/.exec(output)?.[1])));
   return [
     atMost(2, run.seconds / quiet.seconds, '× a quiet plan'),
     memory,
@@ -72,9 +79,10 @@ const besideATenth =
     for (const size of sizes) {
       const [tenth, runs] = [await follow(course, size / 10, layout), await follow(course, size, layout)];
       const bare = await bareNode();
-      for (const [work, run] of runs) {
-        const growth = atMost(12, run.seconds / tenth.get(work).seconds, '× a tenth');
-        const bounds = boundsOf(work, run, runs.get(QUIET), bare.seconds);
+      for (const [work, turns] of runs) {
+        const run = medianOf(turns);
+        const growth = atMost(12, run.seconds / medianOf(tenth.get(work)).seconds, '× a tenth');
+        const bounds = boundsOf(work, turns, medianOf(runs.get(QUIET)), bare.seconds);
         report(`${work} (${size.toLocaleString('en')} subscriptions, ${label})`, run, ...bounds, growth);
       }
     }

@@ -81,7 +81,7 @@ async function assess(
   if (impact && maxDenied !== undefined) diagnostics.add(deniedFaults(impact, maxDenied));
   // A file cannot say that it is incomplete.
   if (impact && !impact.incomplete && impactOut !== undefined) {
-    const { impactAsCsv } = await import('../report/compliance/impact.js');
+    const { impactAsCsv } = await import('../report/compliance/impact-csv.js');
     const shown = secrets?.mask({ impact, scopes: live.tree.nodes }) ?? { impact, scopes: live.tree.nodes };
     writeOutput(impactOut, impactAsCsv(shown.impact, new Places(shown.scopes)));
   }

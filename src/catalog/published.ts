@@ -2,9 +2,9 @@
 
 import { readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { type ParseError, parse } from 'jsonc-parser';
-import { globSync } from 'tinyglobby';
 import { decodeText } from '../disk/decoding.js';
+import { filesMatching } from '../disk/glob.js';
+import { parseLenientJson } from '../disk/lenient-json.js';
 import { AliasTable, type ProviderList, providerListOf } from '../model/aliases.js';
 import { compareText, groupBy, uniqueBy } from '../model/collections.js';
 import type { Cloud } from '../model/declared.js';
@@ -27,7 +27,7 @@ const REMEDY = 'Name the built-in-policies folder of a checkout of https://githu
 
 /** Reads the `built-in-policies` folder of Azure/azure-policy. */
 export function readBuiltInFolder(folder: string, cloud: Cloud): BuiltIns {
-  const paths = globSync('**/*.json', { cwd: folder, caseSensitiveMatch: false }).sort();
+  const paths = filesMatching('**/*.json', { cwd: folder, caseSensitiveMatch: false }).sort();
   const builtIns = builtInsIn(
     paths.map((path) => ({ path, read: () => readFileSync(join(folder, path)) })),
     cloud,
@@ -78,22 +78,12 @@ function builtInsIn(files: readonly PublishedFile[], cloud: Cloud): BuiltIns {
 
 function documentIn({ path, read }: PublishedFile): Json {
   try {
-    return parseLeniently(decodeText(read()));
+    const { value, fault } = parseLenientJson(decodeText(read()));
+    if (fault) throw new Error(`${fault.cause}.`);
+    return value as Json;
   } catch (cause) {
     const message = `Cannot read the built-in ${path}: ${(cause as Error).message}`;
     throw new EdictError('unreadable', message, { remedy: REMEDY, cause });
-  }
-}
-
-/** There are thousands of files, and few have a comment or a trailing comma. */
-function parseLeniently(text: string): Json {
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    const faults: ParseError[] = [];
-    const value = parse(text, faults, { allowTrailingComma: true });
-    if (faults.length > 0) throw error;
-    return value;
   }
 }
 

@@ -65,6 +65,9 @@ async function readsAhead(session: Session, desired: Desired, live: Live): Promi
   return creates ? computeIn(session, firstReadsOf({ desired, live, now: session.azure.time.now() })) : [];
 }
 
+/** Few enough to be in flight together, so that they do not keep a run waiting once the download is over. */
+const CONFIRMED_AT_ONCE = 60;
+
 /** While the built-ins download, all else goes on. Definitions rest on none, so what it takes to write those is read too. */
 async function readDuringDownload(
   session: Session,
@@ -77,7 +80,10 @@ async function readDuringDownload(
   const confirmations = definitions.filter((read) => !isAnswered(read, tenant.live));
   await Promise.all([
     aliasesToWrite(definitionsWithNewAliases(desired, tenant.live), session, diagnostics),
-    tenant.readBesideDownload([...reads, ...(confirmations.length <= MAX_CONFIRMED ? confirmations : [])]),
+    tenant.readBesideDownload([
+      ...reads,
+      ...(confirmations.length <= MAX_CONFIRMED ? confirmations.slice(0, CONFIRMED_AT_ONCE) : []),
+    ]),
   ]);
 }
 

@@ -1,9 +1,10 @@
 // The tenant file: its format, and its faults with their lines.
 
 import { readFile } from 'node:fs/promises';
-import { findNodeAtLocation, type ParseError, parse, parseTree, printParseErrorCode } from 'jsonc-parser';
+import { findNodeAtLocation, parseTree } from 'jsonc-parser';
 import * as z from 'zod';
 import { decodeText } from '../disk/decoding.js';
+import { LENIENT, parseLenientJson } from '../disk/lenient-json.js';
 import { idKey, isBuiltIn, nameOf, scopeLevel, subscriptionOf } from '../model/ids.js';
 import { isJsonObject, type Json, type JsonObject } from '../model/json.js';
 import { addressOf } from './address.js';
@@ -66,8 +67,6 @@ const nameKey = (id: string): string => nameOf(idKey(id));
 
 /** Where in its file each part of a tenant stands, for a tenant that was read from one. */
 const places = new WeakMap<object, (path: Problem['path']) => string>();
-
-const LENIENT = { allowTrailingComma: true };
 
 /** Throws one error for all that is wrong with a tenant, with a line for each fault. */
 export function rejectProblems(tenant: object, problems: readonly Problem[]): void {
@@ -165,12 +164,8 @@ function lineAt(text: string, offset: number): number {
   return text.slice(0, offset).split('\n').length;
 }
 
-/** Reads JSON that may have comments and trailing commas. */
 function parseJson(text: string, file: string): Json {
-  const errors: ParseError[] = [];
-  const value: Json = parse(text, errors, LENIENT);
-  const [first] = errors;
-  if (first === undefined) return value;
-  const cause = printParseErrorCode(first.error).replace(/(?<=.)[A-Z]/g, ' $&');
-  throw invalid([`${file}:${lineAt(text, first.offset)}: ${cause.toLowerCase()}.`]);
+  const { value, fault } = parseLenientJson(text);
+  if (fault) throw invalid([`${file}:${lineAt(text, fault.offset)}: ${fault.cause}.`]);
+  return value as Json;
 }

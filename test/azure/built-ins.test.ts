@@ -49,9 +49,38 @@ describe('with a cold cache', () => {
   it('many come in bulk, and a body stays the same object', async () => {
     const { reader, live, tenant } = await run(MANY, [want('b1')]);
     const later = await reader.read([...WANT_MANY.slice(2), want('none')]);
-    expect(tenant.requests).toHaveLength(2);
+    expect(tenant.requests.map(({ id, url }) => url.searchParams.get('$filter') ?? id.split('/').at(-1))).toEqual([
+      'b1',
+      "policyType eq 'BuiltIn'",
+      "policyType eq 'Static'",
+      'none',
+    ]);
     expect(later.builtIns.bodies('definition', 'B1')[0]).toBe(live.builtIns.bodies('definition', 'b1')[0]);
     expect([versionsOf(later.builtIns, 'b39'), outcomeOf(later, want('none')).status]).toEqual([['1.0.0'], 'absent']);
+  });
+
+  it.each([
+    ['Static', []],
+    ['NotSpecified', ['policyDefinitions/other']],
+  ])('one of the type %s is found among many', async (policyType, singly) => {
+    const { live, asked } = await run(
+      [...MANY, builtIn('other', '1.0.0', { policyType })],
+      [...WANT_MANY, want('other')],
+    );
+    expect([outcomeOf(live, want('other')).status, asked.slice(2)]).toEqual(['found', singly]);
+  });
+
+  it('a list that fails calls none absent, and is not followed by a request for each', async () => {
+    const prepare = (tenant) => tenant.refuse(/policyDefinitions$/);
+    const { live, asked } = await run(MANY, WANT_MANY, { prepare });
+    expect(new Set(WANT_MANY.map((read) => outcomeOf(live, read).status))).toEqual(new Set(['failed']));
+    expect(new Set(asked)).toEqual(new Set(['policyDefinitions']));
+  });
+
+  it('an older version of one among many is fetched once', async () => {
+    const { live, asked } = await run([...MANY, builtIn('b1', '0.9.0')], [...WANT_MANY, want('b1', '0.*.*')]);
+    expect(asked.slice(2)).toEqual(['policyDefinitions/b1/versions/0.9.0']);
+    expect(versionsOf(live.builtIns, 'b1')).toEqual(['1.0.0', '0.9.0']);
   });
 
   it.each([
@@ -166,7 +195,7 @@ describe('with a warm cache', () => {
     const cacheDirectory = await warmed();
     const file = join(cacheDirectory, readdirSync(cacheDirectory)[0], 'built-ins.catalog');
     writeFileSync(file, damage(readFileSync(file, 'latin1')), 'latin1');
-    expect((await run(MANY, WANT_MANY, { cacheDirectory })).asked).toEqual(['policyDefinitions']);
+    expect((await run(MANY, WANT_MANY, { cacheDirectory })).asked).toEqual(['policyDefinitions', 'policyDefinitions']);
     expect((await run(MANY, WANT_MANY, { cacheDirectory })).asked).toEqual([]);
   });
 });

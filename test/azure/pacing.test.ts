@@ -55,6 +55,28 @@ describe('a token bucket', () => {
     expect(elapsed() / 1000).toBeLessThan((1.2 * (550 - capacity)) / perSecond);
   });
 
+  it('is used to its last token once it has been seen to refill as documented', async () => {
+    const { answer, counts } = limitedBy(tokenBucket(200, 10), 100);
+    const { azure, elapsed } = await scripted(answer);
+    await azure.send({ path: '/subscriptions', api: 'subscription' });
+    await deleteMany(azure, subscription(1), 500);
+    expect([counts.refused, elapsed()]).toEqual([0, 30_300]);
+  });
+
+  it('is paced with few refusals when another client begins to share it', async () => {
+    const bucket = tokenBucket(200, 10);
+    let count = 0;
+    const judge = (request, now) => {
+      if (++count > 350 && count % 4 === 0) bucket(request, now);
+      return bucket(request, now);
+    };
+    const { answer, counts } = limitedBy(judge, 100);
+    const { azure, seen } = await scripted(answer);
+    await azure.send({ path: '/subscriptions', api: 'subscription' });
+    await deleteMany(azure, subscription(1), 1000);
+    expect(counts.refused / seen.length).toBeLessThan(0.02);
+  });
+
   it('does not stall another subscription', async () => {
     const judge = ({ url }, now) => (url.pathname.startsWith(subscription(1)) ? slow({}, now) : done());
     const slow = tokenBucket(10, 1);

@@ -3,9 +3,14 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { parseJson } from '../../src/project/documents/json.js';
 
+const placesIn = ({ offset, parts }) => ({
+  offset,
+  parts: [...(parts ?? [])].map(([key, part]) => [key, placesIn(part)]),
+});
+
 const outcomeOf = (text) => {
   const { value, faults, offsets } = parseJson(text);
-  return { value, faults, offsets: offsets() };
+  return { value, faults, offsets: placesIn(offsets()) };
 };
 
 it.each([
@@ -21,8 +26,11 @@ it.each([
 });
 
 it('gives the same value, faults and places with a comment at the end', () => {
-  const check = (text) => {
+  const check = (value, indent) => {
+    const text = `${indent}${JSON.stringify(value, null, indent)}`;
     expect(outcomeOf(text)).toEqual(outcomeOf(`${text}\n// end`));
   };
-  fc.assert(fc.property(fc.json(), check), { seed: 1, numRuns: 300 });
+  const awkward = fc.string({ unit: fc.constantFrom(...'aA"\\{}[],: \n\u00a0') });
+  const values = fc.oneof(fc.jsonValue(), fc.dictionary(awkward, fc.array(fc.oneof(awkward, fc.jsonValue()))));
+  fc.assert(fc.property(values, fc.constantFrom('', '\t', ' \n'), check), { seed: 1, numRuns: 600 });
 });

@@ -7,7 +7,7 @@ import { memoize } from '../../model/collections.js';
 import type { HttpResponse } from '../http.js';
 import { Bucket, type Charge, remainingIn } from './bucket.js';
 
-const MAX_IN_FLIGHT = 100;
+const MAX_IN_FLIGHT = 64;
 
 export interface QueuedRequest {
   readonly charge: Charge;

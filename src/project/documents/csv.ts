@@ -1,4 +1,4 @@
-import { CsvError, parse } from 'csv-parse/sync';
+import { createRequire } from 'node:module';
 import type { Diagnostics } from '../../model/diagnostic-list.js';
 import { Located, startOf } from './located.js';
 import type { SourceText } from './source-text.js';
@@ -46,6 +46,8 @@ function parseRows(
   delimiter: string,
   diagnostics: Diagnostics,
 ): CsvTable['rows'] | undefined {
+  // Most projects have no table, so it is loaded only here.
+  const { CsvError, parse }: typeof import('csv-parse/sync') = createRequire(import.meta.url)('csv-parse/sync');
   const options = { delimiter, relax_column_count: true, skip_empty_lines: true, trim: delimiter !== '\t' };
   const rows: Located<readonly string[]>[] = [];
   let end = 0;

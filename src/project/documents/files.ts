@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { extname, resolve } from 'node:path';
-import { escapePath, globSync } from 'tinyglobby';
 import { decodeText, encodingOf } from '../../disk/decoding.js';
 import { isUnfetchedSubmodule } from '../../disk/git.js';
+import { filesMatching, starsOnly } from '../../disk/glob.js';
 import { pathBetween } from '../../disk/paths.js';
 import { Budget, sizeOf } from '../../model/budget.js';
 import { compareText } from '../../model/collections.js';
@@ -76,8 +76,8 @@ export class Files {
     const options = { cwd: this.directory, caseSensitiveMatch: false, dot: true };
     // Brackets and braces are in folders' names more often than they are meant as syntax.
     const path = pattern.replaceAll('\\', '/');
-    const literal = globSync(path.split('*').map(escapePath).join('*'), options);
-    return literal.length > 0 ? literal : globSync(path, options);
+    const literal = filesMatching(starsOnly(path), options);
+    return literal.length > 0 ? literal : filesMatching(path, options);
   }
 
   text(file: string, wantedAt: Located = startOf(file)): SourceText | undefined {

@@ -29,7 +29,8 @@ class Part implements OffsetTree {
   }
 }
 
-function partsAt(json: string, start: number): Map<string | number, OffsetTree> {
+function partsAt(json: string, start: number): OffsetTree['parts'] {
+  if (json[start] !== '{' && json[start] !== '[') return undefined;
   const tokens = outermostTokensAt(json, start);
   if (json[start] === '[') return new Map(tokens.map(({ index }, at) => [at, new Part(json, index, index)]));
   const parts = new Map<string, OffsetTree>();
@@ -40,7 +41,7 @@ function partsAt(json: string, start: number): Map<string | number, OffsetTree> 
   return parts;
 }
 
-/** The first token of each key and value that a list or an object holds itself. None for any other value. */
+/** The first token of each key and value that a list or an object holds itself. */
 function outermostTokensAt(json: string, start: number): RegExpExecArray[] {
   const tokens: RegExpExecArray[] = [];
   let depth = 0;

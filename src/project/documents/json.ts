@@ -1,4 +1,5 @@
-import { printParseErrorCode, visit } from 'jsonc-parser';
+import { visit } from 'jsonc-parser';
+import { causeOf } from '../../disk/lenient-json.js';
 import { offsetsInStrictJson } from './json-offsets.js';
 import type { OffsetTree, Parsed, SyntaxFault } from './source-text.js';
 import { duplicateKey, MAX_DEPTH, tooDeep, unlessAbandoned } from './source-text.js';
@@ -91,7 +92,7 @@ class JsonReader {
           this.#key = { name, offset };
         },
         onLiteralValue: (value, offset, length) => this.#literal(value, offset, length),
-        onError: (code, offset) => this.#fail(printParseErrorCode(code), offset),
+        onError: (code, offset) => this.#fail(causeOf(code), offset),
       },
       { allowTrailingComma: true, allowEmptyContent: true },
     );
@@ -132,10 +133,9 @@ class JsonReader {
   }
 
   /** Only the first syntax error is reported: the rest follow from it. */
-  #fail(code: string, offset: number): void {
+  #fail(cause: string, offset: number): void {
     if (this.#broken) return;
     this.#broken = true;
-    const cause = code.replace(/(?<=.)[A-Z]/g, ' $&').toLowerCase();
     const remedy = remedyFor(this.#text.slice(offset, offset + 7));
     this.#faults.push({ offset, code: 'syntax', message: `This is not valid JSON: ${cause}.`, remedy });
   }

@@ -1,7 +1,7 @@
 // The layout of gettek's Terraform modules: `policies/CATEGORY/NAME.json`, with defaults that are not Azure's.
 
 import { posix } from 'node:path';
-import { globSync } from 'tinyglobby';
+import { filesMatching } from '../../../disk/glob.js';
 import { memoize } from '../../../model/collections.js';
 import type { DeclaredDefinition } from '../../../model/declared.js';
 import type { Files } from '../../documents/files.js';
@@ -10,7 +10,7 @@ import type { Files } from '../../documents/files.js';
 export function gettekDefaults(files: Files): (definition: DeclaredDefinition) => DeclaredDefinition {
   const known = new Map<string, boolean>();
   const usesModules = (folder: string): boolean =>
-    globSync('**/*.tf', { cwd: files.absolute(folder), deep: 3 }).some((file) =>
+    filesMatching('**/*.tf', { cwd: files.absolute(folder), deep: 3 }).some((file) =>
       /\bpolicy_category\b/.test(files.peek(posix.join(folder, file))),
     );
   return (definition) => {
