@@ -152,6 +152,8 @@ export async function withConnection<T>(
     const embedded = { endpoint: EMBEDDED_ENDPOINT, transport: emulator.fetch, cacheDirectory: undefined };
     return await work({ azure: await connect({ ...settings, ...embedded }), ...hooks });
   } finally {
+    // What was read ahead and never needed must not outlast the command.
+    stop.abort();
     for (const cleanUp of cleanUps.reverse()) await cleanUp();
   }
 }

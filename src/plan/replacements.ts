@@ -4,6 +4,7 @@ import { subjectOf } from '../model/diagnostics.js';
 import { idKey, nameOf } from '../model/ids.js';
 import { keysReferredToBy, type PolicyObject, referencesOf } from '../model/kinds/index.js';
 import { claimantOf, claimOf } from '../model/stamp.js';
+import { shellWord } from '../model/wording.js';
 import type { PlanContext } from './context.js';
 import type { Methods } from './methods.js';
 import { isLeftOut, type Selection } from './selection.js';
@@ -76,8 +77,11 @@ export function checkReferrers(
     } else if (isSkipped) excused.push(...remaining);
     else {
       const users = remaining.map((referrer) => `${referrer.id} (${claimantOf(referrer) ?? 'no owner'})`).join(', ');
-      const change = action === 'delete' ? 'deleted' : `replaced (${reasons.join('; ')})`;
-      const remedy = `Have that reference removed first, or keep the ${kind} as it is and give the new version another name. --skip ${name} applies the rest.`;
+      const [change, wayOut] =
+        action === 'delete'
+          ? ['deleted', `give the ${kind} up with \`edict release ${shellWord(name)}\``]
+          : [`replaced (${reasons.join('; ')})`, `keep the ${kind} as it is and give the new version another name`];
+      const remedy = `Have that reference removed first, or ${wayOut}. --skip ${shellWord(name)} applies the rest.`;
       block(change, `${users}, which Edict may not change`, remedy);
     }
   }

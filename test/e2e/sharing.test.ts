@@ -1,5 +1,6 @@
 // Other people in the same tenant.
 import { describe, expect, it } from 'vitest';
+import { release } from '../../src/index.js';
 import {
   appIn,
   assignmentId,
@@ -195,6 +196,18 @@ it.each([
   const { status, plan } = await workspace.apply({ skip: ['d'] });
   expect([status, plan.deferred[0].name]).toEqual(['applied', 'd']);
   expect(workspace.writes.filter(({ after }) => after).map(({ after }) => after.name)).toEqual(['more']);
+});
+
+it("a definition that someone else's set keeps from being deleted can be given up, as the remedy says", async () => {
+  const workspace = await guardedWorkspace({ definitions: [denying('d')] });
+  await workspace.send('PUT', setId('theirs', subscription(2)), {
+    properties: { policyDefinitions: [{ policyDefinitionId: definitionId('d') }] },
+  });
+  workspace.rest();
+  workspace.write(filesOf({ definitions: [denying('other')] }));
+  expect(errorsOf(await workspace.plan())).toMatchObject([{ remedy: expect.stringContaining('`edict release d`') }]);
+  expect((await release({ ...workspace.options, names: ['d'] })).ok).toBe(true);
+  expect((await workspace.deploy()).plan.changes).toMatchObject([{ action: 'create', name: 'other' }]);
 });
 
 it('destroy removes ours from scopes that the files no longer name, and nothing else', async () => {

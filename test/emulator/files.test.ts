@@ -33,6 +33,8 @@ describe('a tenant file', () => {
   it.each([
     ['no content', '', ['1: value expected']],
     ['broken JSON', '{\n"resources": [}', ['2: ']],
+    ['nesting past the limit', `{"resources": ${'['.repeat(256)}${']'.repeat(256)}}`, ['1: .*more than 256 levels']],
+    ['the same beyond what a parser can follow', `// ours\n${'['.repeat(50_000)}`, ['1: .*more than 256 levels']],
     ['a list', '[]', ['1: A tenant file holds one object']],
     ['a newer version', '{\n"version": 2}', ['2: version: This version of Edict']],
     ['a wrong type', '{"subscriptions": [\n{"id": 1}]}', ['2: subscriptions.0.id']],

@@ -288,6 +288,7 @@ describe('an import that cannot go ahead writes nothing', () => {
 
   it.each([
     ['a folder that holds a file', (folder) => ({ directory: folder }), 'folder-not-empty'],
+    ['no root', (folder) => ({ directory: join(folder, 'new'), root: undefined }), 'invalid-option'],
     [
       'a snapshot that exists',
       (folder) => ({ directory: join(folder, 'new'), snapshot: join(folder, 'notes.txt') }),

@@ -41,10 +41,7 @@ export async function openTenant(azure: Azure, options: TenantOptions): Promise<
   const reading = readHierarchy(azure, ownership.root, signal);
   // A fault shows when the same is asked for again.
   const download = builtIns.readWithMembers(foreseen).catch(() => new Map<Read, ReadOutcome>());
-  const hierarchy = await reading.catch(async (error) => {
-    await download;
-    throw error;
-  });
+  const hierarchy = await reading;
   const caller = (await azure.caller()).names;
   return new TenantReader(azure, hierarchy, { ...options, caller, builtIns, download, diagnostics });
 }

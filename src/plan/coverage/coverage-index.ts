@@ -162,7 +162,7 @@ export class CoverageIndex {
     if (isAssignment(previous ?? body)) return [key];
     return isPolicy(previous ?? body)
       ? this.#assignmentsApplying(state, key, body)
-      : assignmentsOf(previous, body, state);
+      : assignmentsAttachedTo(previous, body, state);
   }
 
   /** Those for which the write of a policy changes anything. */
@@ -236,7 +236,7 @@ export class CoverageIndex {
 }
 
 /** Those that exist of the assignments that an attachment is on, before a write and after it. */
-function assignmentsOf(
+function assignmentsAttachedTo(
   previous: PolicyObject | undefined,
   body: PolicyObject | undefined,
   state: ObjectLookup,

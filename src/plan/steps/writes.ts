@@ -71,8 +71,8 @@ export function* stepsByObject(
     context,
     methods,
     detours: new Map([...twinIds].filter(([key]) => transitions.get(key)?.action === 'replace')),
-    exempted: assignmentsOf(ofKind(transitions, 'exemption')),
-    enrolled: assignmentsOf(ofKind(transitions, 'enrollment')),
+    exempted: assignmentKeysOf(ofKind(transitions, 'exemption')),
+    enrolled: assignmentKeysOf(ofKind(transitions, 'enrollment')),
     succeeding: succeedingKeys(successors),
   };
   const byObject = new Map<string, ObjectSteps>();
@@ -85,7 +85,7 @@ export function* stepsByObject(
 }
 
 /** The keys of the assignments that these are on, before or after the run. */
-function assignmentsOf(attachments: readonly Transition<Attachment>[]): Set<string> {
+function assignmentKeysOf(attachments: readonly Transition<Attachment>[]): Set<string> {
   const keys = new Set<string>();
   for (const { live, desired } of attachments) {
     if (live) keys.add(assignmentKeyOf(live));
