@@ -20,7 +20,7 @@ export interface Wanted {
   readonly pin?: string;
 }
 
-/** Pages come one after another, so the thousands of definitions are listed by their two types, side by side. */
+/** Pages come one after another, so the thousands of definitions are listed by type, side by side, as AzGovViz lists them. */
 const LIST_QUERIES: Readonly<Record<Kind, readonly Readonly<Record<string, string>>[]>> = {
   definition: [{ $filter: "policyType eq 'BuiltIn'" }, { $filter: "policyType eq 'Static'" }],
   set: [{}],

@@ -3,11 +3,9 @@
 import type { Desired } from '../model/desired.js';
 import { Diagnostics } from '../model/diagnostic-list.js';
 import { type Diagnostic, hasErrors, type Origin } from '../model/diagnostics.js';
-import { idKey } from '../model/ids.js';
 import { type JsonObject, sameJson } from '../model/json.js';
-import { isDefinition } from '../model/kinds/index.js';
-import { isAnswered, type Live, type Read, readOf } from '../model/live.js';
-import { firstReadsOf, makePlan } from '../plan/index.js';
+import type { Live, Read } from '../model/live.js';
+import { makePlan } from '../plan/index.js';
 import type { Plan } from '../plan/plan.js';
 import { MAX_CONFIRMED } from '../plan/reads.js';
 import type { Selection } from '../plan/selection.js';
@@ -16,7 +14,8 @@ import { definitionsWithNewAliases, earlierVersionsToRead, validate } from '../v
 import { aliasesToWrite } from './aliases-to-write.js';
 import { canBeLeftOut, holdingFaulty, judgeFaults } from './faults-left-out.js';
 import { laterStampsOfOurs, laterStampsWritten } from './later-stamps.js';
-import { computeIn, type Session, untilAnswered } from './session.js';
+import { readDuringDownload, readsAhead } from './reading-ahead.js';
+import { computeIn, readIn, type Session, untilAnswered } from './session.js';
 
 export interface Planning {
   readonly session: Session;
@@ -32,18 +31,6 @@ export interface Planning {
 /** Reads the tenant afresh and plans. `suspects` are objects about which an earlier read proved wrong. */
 export type Planner = (suspects: readonly string[]) => Promise<Planning>;
 
-/** So many take seconds to answer. */
-const MANY_READS = 2000;
-
-function announce(reads: readonly Read[], { onEvent }: Session): void {
-  if (reads.length >= MANY_READS) onEvent?.({ type: 'progress', message: 'Reading the tenant.' });
-}
-
-function readIn(session: Session, reads: readonly Read[]): Promise<Live> {
-  announce(reads, session);
-  return session.tenant.read(reads);
-}
-
 async function validated(
   session: Session,
   desired: Desired,
@@ -57,34 +44,6 @@ async function validated(
   ]);
   const earlier = hasErrors(faults) ? earlierVersionsToRead(desired, live) : [];
   return earlier.length > 0 ? computeIn(session, validate(desired, await readIn(session, earlier), aliases)) : faults;
-}
-
-/** A plan that creates something is sure to ask for reads that confirm it, and they need not wait for validation. */
-async function readsAhead(session: Session, desired: Desired, live: Live): Promise<readonly Read[]> {
-  const creates = desired.objects.some(({ object }) => !live.objects.has(idKey(object.id)));
-  return creates ? computeIn(session, firstReadsOf({ desired, live, now: session.azure.time.now() })) : [];
-}
-
-/** Few enough to be in flight together, so that they do not keep a run waiting once the download is over. */
-const CONFIRMED_AT_ONCE = 60;
-
-/** While the built-ins download, all else goes on. Definitions rest on none, so what it takes to write those is read too. */
-async function readDuringDownload(
-  session: Session,
-  { reads, desired }: Resolution,
-  diagnostics: Diagnostics,
-): Promise<void> {
-  const { tenant } = session;
-  announce(reads, session);
-  const definitions = desired.objects.flatMap(({ object }) => (isDefinition(object) ? readOf(object.id) : []));
-  const confirmations = definitions.filter((read) => !isAnswered(read, tenant.live));
-  await Promise.all([
-    aliasesToWrite(definitionsWithNewAliases(desired, tenant.live), session, diagnostics),
-    tenant.readBesideDownload([
-      ...reads,
-      ...(confirmations.length <= MAX_CONFIRMED ? confirmations.slice(0, CONFIRMED_AT_ONCE) : []),
-    ]),
-  ]);
 }
 
 export async function planAgainst(

@@ -100,6 +100,19 @@ export function computeIn<T>({ azure, signal, onEvent }: Connection, work: Work<
   return compute(work, { clock: azure.clock, signal, onEvent });
 }
 
+/** So many take seconds to answer. */
+const MANY_READS = 2000;
+
+export function announce(reads: readonly Read[], { onEvent }: Session): void {
+  if (reads.length >= MANY_READS) onEvent?.({ type: 'progress', message: 'Reading the tenant.' });
+}
+
+/** Reads from the tenant, and says so if that will take a while. */
+export function readIn(session: Session, reads: readonly Read[]): Promise<Live> {
+  announce(reads, session);
+  return session.tenant.read(reads);
+}
+
 // A pure stage cannot read the tenant. It returns the reads that it lacks, and is run again once they are answered.
 
 /** Each round follows one more reference, and a real tenant needs about ten. */

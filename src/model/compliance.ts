@@ -10,7 +10,7 @@ export type ComplianceCounts = Readonly<Record<ComplianceState, number>>;
 /** The members under which a resource has each state, by their numbers. */
 export type MemberStates = Readonly<Record<ComplianceState, readonly number[]>>;
 
-export function noCounts(): Record<ComplianceState, number> {
+function noCounts(): Record<ComplianceState, number> {
   return { nonCompliant: 0, compliant: 0, other: 0, exempt: 0 };
 }
 

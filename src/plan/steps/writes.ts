@@ -202,7 +202,7 @@ function attachmentWrites(
 }
 
 /** The desired set with twins in place of replaced members, and, if `live` is given, with its departing members too. */
-export function interimSet(desired: PolicySet, detours: ReadonlyMap<string, string>, live?: PolicySet): PolicySet {
+function interimSet(desired: PolicySet, detours: ReadonlyMap<string, string>, live?: PolicySet): PolicySet {
   if (!live && detours.size === 0) return desired;
   const members = desired.properties.policyDefinitions.map((member) => ({
     ...member,
@@ -245,7 +245,7 @@ export function switchedOff(live: Assignment, desired: Assignment): Assignment {
 }
 
 /** An update keeps an identity that the body leaves out, and is refused if it drops the location. */
-export function asUpdateOf(live: Assignment, desired: Assignment): Assignment {
+function asUpdateOf(live: Assignment, desired: Assignment): Assignment {
   const body = asInstanceOf(live, desired);
   if (hasIdentity(desired)) return body;
   return { ...body, location: live.location, identity: hasIdentity(live) ? { type: 'None' } : desired.identity };
