@@ -43,7 +43,10 @@ function parseAtAnyDepth(text: string): Parsed {
 
 function isDeeperThan(levels: number, value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return false;
-  return levels === 0 || Object.values(value).some((part) => isDeeperThan(levels - 1, part));
+  if (levels === 0) return true;
+  if (Array.isArray(value)) return value.some((item) => isDeeperThan(levels - 1, item));
+  for (const key in value) if (isDeeperThan(levels - 1, value[key as keyof object])) return true;
+  return false;
 }
 
 /** A parser's code in words, such as "comma expected". */

@@ -207,8 +207,8 @@ function invalid(detail: string, { path }: ShapeCursor): never {
   return refuse('InvalidRequestContent', message);
 }
 
-function within(cursor: ShapeCursor, key: string | number): ShapeCursor {
-  return { ...cursor, path: cursor.path === '' ? String(key) : `${cursor.path}.${key}` };
+function within({ path, lenient, newer }: ShapeCursor, key: string | number): ShapeCursor {
+  return { path: path === '' ? String(key) : `${path}.${key}`, lenient, newer };
 }
 
 function entriesOf(value: Json, cursor: ShapeCursor): [string, Json][] {
@@ -217,19 +217,27 @@ function entriesOf(value: Json, cursor: ShapeCursor): [string, Json][] {
 }
 
 function readTyped(value: Json, shape: Typed, cursor: ShapeCursor): JsonObject {
-  const entries = entriesOf(value, cursor).flatMap(([key, item]): [string, Json][] => {
+  const entries: [string, Json][] = [];
+  for (const [key, item] of entriesOf(value, cursor)) {
     const name = keyIgnoringCase(shape.members, key);
     const member = name === undefined ? undefined : shape.members[name];
     if (name === undefined || member === undefined) {
-      if (cursor.lenient) cursor.newer.add(`${shape.typeName}.${key}`);
-      if (shape.open || cursor.newer.has(`${shape.typeName}.${key}`)) return [[key, item]];
-      // Azure/azure-powershell#9012
-      invalid(`Could not find member '${key}' on object of type '${shape.typeName}'`, within(cursor, key));
+      acceptUnknownMember(key, shape, cursor);
+      entries.push([key, item]);
+    } else if (member === 'ignored') {
+      if (cursor.lenient) entries.push([name, item]);
+    } else if (item !== null || member === 'any') {
+      entries.push([name, read(item, member, within(cursor, name))]);
     }
-    if (member === 'ignored') return cursor.lenient ? [[name, item]] : [];
-    return item === null && member !== 'any' ? [] : [[name, read(item, member, within(cursor, name))]];
-  });
+  }
   return Object.fromEntries(entries);
+}
+
+function acceptUnknownMember(key: string, { typeName, open }: Typed, cursor: ShapeCursor): void {
+  if (cursor.lenient) cursor.newer.add(`${typeName}.${key}`);
+  if (open || cursor.newer.has(`${typeName}.${key}`)) return;
+  // Azure/azure-powershell#9012
+  invalid(`Could not find member '${key}' on object of type '${typeName}'`, within(cursor, key));
 }
 
 function readMap(value: Json, shape: Shape, cursor: ShapeCursor): JsonObject {

@@ -18,6 +18,8 @@ export function paletteOf({ color }: Style): Palette {
 
 /** Control characters, line separators, and the marks that reverse the direction of what follows. */
 const UNPRINTABLE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+/** Line feeds are left, since `JSON.stringify` writes them only between values. */
+const UNPRINTABLE_IN_JSON = new RegExp(`${UNPRINTABLE.source}(?<!\\n)`, 'gu');
 const SHORT_ESCAPES: Readonly<Record<string, string>> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
 
 /** GitHub Actions and Azure Pipelines obey `##[…]` and `##vso[…]` anywhere in a line of a log. */
@@ -37,7 +39,7 @@ export function plain(text: string): string {
 /** JSON that is as harmless as `plain` text, and still parses to the very same value. */
 export function plainJson(value: unknown, indent?: number): string {
   return (JSON.stringify(value, undefined, indent) ?? 'null')
-    .replace(UNPRINTABLE, (character) => (character === '\n' ? character : unicodeEscape(character)))
+    .replace(UNPRINTABLE_IN_JSON, unicodeEscape)
     .replace(PIPELINE_COMMAND, `$1${unicodeEscape('[')}`);
 }
 
