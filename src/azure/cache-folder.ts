@@ -15,10 +15,10 @@ export function cacheFolder(cacheDirectory: string, cloud: Cloud, origin: string
 }
 
 /** A cache that cannot be written is done without. */
-export function replaceCacheFile(path: string, content: Buffer): void {
+export function replaceCacheFile(path: string, content: Uint8Array): void {
   try {
     mkdirSync(dirname(path), { recursive: true });
-    replaceFile(path, content);
+    replaceFile(path, Buffer.from(content.buffer, content.byteOffset, content.byteLength));
   } catch {
     // The next run reads from Azure again.
   }
